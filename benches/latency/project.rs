@@ -1,0 +1,153 @@
+//! A scratch level 4 install for Claude Code, with a throwaway home.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ghost_runtime::agents::setup::stored_command;
+use ghost_runtime::event::Hook;
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::timing::{Case, time};
+
+pub struct Project {
+    pub root: PathBuf,
+    scratch: tempfile::TempDir,
+    setup: PathBuf,
+}
+
+impl Project {
+    /// With `rules` tier 2 rules of three triggers each, and no startup checks.
+    pub fn new(setup: &Path, store: &str, rules: usize) -> Result<Self> {
+        let scratch = tempfile::tempdir()?;
+        let project =
+            Self { root: scratch.path().join("project"), scratch, setup: setup.to_owned() };
+        fs::create_dir_all(project.root.join("src"))?;
+        fs::write(project.root.join("src/main.rs"), "fn main() {}\n")?;
+        project.script(&format!(
+            "git init -q && \"$SETUP\" init --yes --platform claude --level 4 --store {store}"
+        ))?;
+
+        let rules = (0..rules).map(|number| {
+            let triggers = ["topic", "service", "table"].map(|kind| format!("{kind}{number}"));
+            (
+                format!("rule-{number}"),
+                format!("# Rule {number}\n{}", "Keep to the agreed way.\n".repeat(10)),
+                triggers,
+            )
+        });
+        if store == "sqlite" {
+            let mut database = rusqlite::Connection::open(project.root.join("project.db"))?;
+            let changes = database.transaction()?;
+            changes.execute("DELETE FROM checks", [])?;
+            for (name, text, triggers) in rules {
+                let insert =
+                    "INSERT INTO rules (name, content, tier, triggers) VALUES (?, ?, 2, ?)";
+                changes.execute(insert, [name, text, json!(triggers).to_string()])?;
+            }
+            changes.commit()?;
+        } else {
+            let path = project.root.join("startup-config.yaml");
+            let mut config: Value = serde_yaml::from_str(&fs::read_to_string(&path)?)?;
+            let mut entries = Vec::new();
+            for (name, text, triggers) in rules {
+                let source = format!("rules/{name}.md");
+                fs::write(project.root.join(&source), text)?;
+                entries.push(json!({"name": name, "source": source, "triggers": triggers}));
+            }
+            (config["tiers"]["tier2"], config["checks"]) = (entries.into(), json!([]));
+            fs::write(path, serde_yaml::to_string(&config)?)?;
+        }
+        project.commit_files(0)?;
+        Ok(project)
+    }
+
+    pub fn commit_files(&self, count: usize) -> Result<()> {
+        for number in 0..count {
+            let folder = self.root.join(format!("src/part{}", number / 100));
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join(format!("{number}.rs")), format!("// {number}\n"))?;
+        }
+        // Git reads again every file that is as new as its index, so the index is refreshed later.
+        self.script(
+            "git add -A && git -c gc.auto=0 -c user.name=b -c user.email=b@example.invalid commit -qm Files \
+             && sleep 1 && git status -s",
+        )
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.root).env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command
+            .env("HOME", self.scratch.path())
+            .env("CLAUDE_PROJECT_DIR", &self.root)
+            .env("SETUP", &self.setup);
+        command
+    }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.command("/bin/sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    fn script(&self, script: &str) -> Result<()> {
+        time(self.shell(script), "").map(drop)
+    }
+
+    /// `fields` gives each run's payload, in the session `main` unless it names another.
+    pub fn case<'a>(
+        &'a self,
+        label: &str,
+        event: &str,
+        fields: impl Fn(usize) -> Value + 'a,
+    ) -> Case<'a> {
+        let input = move |run| {
+            let mut payload = fields(run);
+            payload["cwd"] = json!(self.root);
+            if payload["session_id"].is_null() {
+                payload["session_id"] = "main".into();
+            }
+            payload.to_string()
+        };
+        let script =
+            Hook::named(event).map_or("false".to_owned(), |hook| stored_command("claude", hook));
+        Case {
+            label: label.to_owned(),
+            project: self,
+            script,
+            input: Box::new(input),
+            before_each: None,
+        }
+    }
+
+    /// A first `init` of another repository, with this project's runtime in place.
+    pub fn init_case(&self, store: &str) -> Case<'_> {
+        Case {
+            label: "init --yes".to_owned(),
+            project: self,
+            script: format!(
+                "\"$SETUP\" init --yes --platform claude --level 4 --store {store} --dir ../new"
+            ),
+            input: Box::new(|_| String::new()),
+            before_each: Some(Box::new(|_| self.script("rm -rf ../new && git init -q ../new"))),
+        }
+    }
+
+    pub fn hook(&self, event: &str, payload: Value) -> Result<String> {
+        Ok(self.case("", event, move |_| payload.clone()).run(0)?.stdout)
+    }
+
+    pub fn open_gate(&self, session: &str) -> Result<()> {
+        let mut call = json!({"session_id": session, "tool_name": "Bash", "tool_input": {"command": "ghost-runtime show"}});
+        self.hook("session-start", json!({ "session_id": session }))?;
+        self.hook("before-tool", call.clone())?;
+        call["tool_input"]["command"] = "make".into();
+        match self.hook("before-tool", call)?.as_str() {
+            "" => Ok(()),
+            reply => Err(format!("the gate did not open: {reply}").into()),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+use crate::agents::setup::{Extra, Instructions, PythonHarness, Setup, UserSettings};
+
+const CONFIG: &str = ".aider.conf.yml";
+
+pub static SETUP: Setup = Setup {
+    programs: &["aider"],
+    project_signs: &[CONFIG],
+    user_settings: Some(UserSettings { path: CONFIG, variable: None, ghost_alice_file: None }),
+    instructions: Instructions::Advice { file: ".agent/instructions.md", front_matter: "" },
+    extras: &[Extra::ReadList { file: CONFIG, key: "read" }],
+    limits: &[
+        "It gets the rules as advice. Nothing is enforced.",
+        "The project's `read:` list may take the place of one in your home folder.",
+    ],
+    python_harness: Some(PythonHarness {
+        scripts_folder: ".aider/hooks",
+        settings_files: &[CONFIG],
+        instructions_file: CONFIG,
+    }),
+    ..Setup::BARE
+};

@@ -1,0 +1,48 @@
+use serde_json::Value;
+
+use crate::agents::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::nested_hooks;
+use crate::environment::Environment;
+use crate::event::{Event, Hook};
+use crate::verdict::Verdict;
+
+pub struct Claude;
+
+static HABITS: Habits = Habits {
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    hook_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    shell_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    // A read stops at 25,000 tokens, which dense text can reach in this many bytes.
+    read_limit: ReadLimit {
+        bytes: 75_000,
+        lines: usize::MAX,
+        advice: "in pages, with `offset` and `limit`",
+    },
+    can_ask: true,
+    lends_entries: true,
+    ..Habits::USUAL
+};
+
+impl Dialect for Claude {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        nested_hooks::decode(
+            hook,
+            payload,
+            nested_hooks::standard_call,
+            nested_hooks::standard_outcome,
+        )
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        nested_hooks::encode(hook, verdict)
+    }
+
+    /// Devin runs Claude's entries with tool names of its own, so our gate would refuse its reads.
+    fn is_lent_to_stranger(&self, environment: &Environment) -> bool {
+        environment.get("DEVIN_PROJECT_DIR").is_some()
+    }
+}

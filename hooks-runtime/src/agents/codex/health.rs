@@ -1,0 +1,172 @@
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::setup::SETUP;
+use super::trust;
+use crate::agents::health::{
+    self, Flaw, Health, Obstacle, ObstacleKind, Sample, Scene, Site, Step,
+};
+use crate::agents::shape::{Expected, Inspection, Node, SWITCH, TEXT};
+use crate::environment::Environment;
+use crate::{files, git};
+
+pub struct Codex;
+
+/// It ignores whatever is under any other name.
+const EVENTS: [&str; 11] = [
+    "SessionStart",
+    "SessionEnd",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "PreCompact",
+    "PostCompact",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+];
+
+const WHOLE_NUMBER: Expected = Expected { words: "a whole number", fits: Value::is_u64 };
+
+const HANDLER_TYPE: Expected = Expected {
+    words: "`command`, `prompt`, `agent` or `mcp_tool`",
+    fits: |value| ["command", "prompt", "agent", "mcp_tool"].iter().any(|name| value == name),
+};
+
+impl Health for Codex {
+    fn flaws(&self, settings: &Value) -> Vec<Flaw> {
+        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        inspection.allow(&root.get("description").unless_null(), TEXT);
+        for event in EVENTS {
+            for group in inspection.objects_in(&root.get("hooks").get(event)) {
+                inspection.allow(&group.get("matcher").unless_null(), TEXT);
+                for handler in inspection.objects_in(&group.get("hooks")) {
+                    inspect_handler(&handler, &mut inspection);
+                }
+            }
+        }
+        inspection.flaws
+    }
+
+    fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
+        let user_file = user_config(site);
+        let layers = [site.project.path(".codex/config.toml"), user_file.clone()];
+        let switch = health::decided_as(&layers, "/features/hooks", false)
+            .map(|file| Obstacle::switched_off(file, "hooks = false"));
+        let mut obstacles = Vec::from_iter(switch);
+
+        // A linked worktree runs the main checkout's hooks, under its trust.
+        let checkout = git::main_checkout(&site.project.root);
+        let config = health::peek(&user_file);
+        if !trusts_project(&config, &checkout) {
+            let cause = "this project is not trusted yet, so its hooks do not load";
+            let fix = "Start `codex` here and choose \"Trust and continue\".";
+            obstacles.push(Obstacle::untrusted(&user_file, cause, fix));
+        }
+        obstacles.extend(hook_obstacles(site, &checkout, &user_file, &config));
+        obstacles
+    }
+
+    fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
+        let user_hooks = site.user_folder(&SETUP).join("hooks.json");
+        vec![site.project.path(".codex/config.toml"), user_hooks, user_config(site)]
+    }
+
+    fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
+        let own = environment.get_os("SHELL").filter(|_| cfg!(unix)).map(PathBuf::from);
+        own.into_iter().chain(health::usual_shells("/bin/sh")).collect()
+    }
+
+    fn sample(&self, step: Step, scene: &Scene) -> Sample {
+        let path = Path::new(scene.rule_path);
+        let name = path.strip_prefix(scene.folder).unwrap_or(path);
+        let input = json!({"command": format!("cat {}", name.display())});
+        scene.standard(step, ("Bash", input, scene.rule_text.into()))
+    }
+}
+
+fn inspect_handler(handler: &Node, inspection: &mut Inspection) {
+    inspection.require(&handler.get("type"), HANDLER_TYPE);
+    if handler.get("type").text() != Some("command") {
+        return;
+    }
+    inspection.require(&handler.get("command"), TEXT);
+    inspection.allow(&handler.get("async"), SWITCH);
+    for (key, expected) in [
+        ("timeout", WHOLE_NUMBER),
+        ("additionalContextLimit", WHOLE_NUMBER),
+        ("statusMessage", TEXT),
+        ("commandWindows", TEXT),
+    ] {
+        inspection.allow(&handler.get(key).unless_null(), expected);
+    }
+}
+
+fn user_config(site: &Site) -> PathBuf {
+    site.user_folder(&SETUP).join("config.toml")
+}
+
+fn trusts_project(config: &Value, checkout: &Path) -> bool {
+    let repository = git::root(checkout).unwrap_or(checkout);
+    config["projects"].as_object().into_iter().flatten().any(|(folder, project)| {
+        let folder = files::canonical(Path::new(folder));
+        project["trust_level"] == "trusted" && (folder == checkout || folder == repository)
+    })
+}
+
+fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value) -> Vec<Obstacle> {
+    let hooks_file = trust::hooks_file(checkout);
+    let settings = health::peek(&hooks_file);
+    let mut approvals = trust::approvals(&hooks_file, &settings);
+    approvals.retain(|approval| (site.is_ours)(approval.command));
+    if approvals.is_empty() && checkout != site.project.root {
+        return vec![Obstacle {
+            kind: ObstacleKind::SwitchedOff,
+            file: hooks_file,
+            cause: "a worktree runs the main checkout's hooks, and ours are not among them".into(),
+            fix: "Run `ghost-setup init --platform codex` in the main checkout.".into(),
+        }];
+    }
+    let (mut disabled, mut unapproved, mut changed) = (Vec::new(), Vec::new(), Vec::new());
+    for approval in &approvals {
+        let state = &config["hooks"]["state"][&approval.key];
+        match state["trusted_hash"].as_str() {
+            _ if state["enabled"] == false => disabled.push(approval.event),
+            None => unapproved.push(approval.event),
+            Some(hash) if hash != approval.hash => changed.push(approval.event),
+            Some(_) => {}
+        }
+    }
+    let approve = "Start `codex` here and approve the hooks, at the start or with `/hooks`.";
+    let findings = [
+        (
+            disabled,
+            ObstacleKind::SwitchedOff,
+            "are switched off by `enabled = false`",
+            "Enable them with `/hooks` in `codex`.",
+        ),
+        (
+            unapproved,
+            ObstacleKind::Untrusted,
+            "are not approved yet, and are skipped in silence",
+            approve,
+        ),
+        (
+            changed,
+            ObstacleKind::Untrusted,
+            "seem to have changed or moved since their approval",
+            approve,
+        ),
+    ];
+    let found = findings.into_iter().filter(|(events, ..)| !events.is_empty());
+    found
+        .map(|(events, kind, state, fix)| Obstacle {
+            kind,
+            file: user_file.to_owned(),
+            cause: format!("our hooks for {} {state}", events.join(", ")),
+            fix: fix.to_owned(),
+        })
+        .collect()
+}

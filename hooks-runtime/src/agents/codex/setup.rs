@@ -1,0 +1,29 @@
+use crate::agents::setup::{
+    Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
+    common_events_with_compaction,
+};
+
+pub static SETUP: Setup = Setup {
+    programs: &["codex"],
+    project_signs: &[".codex"],
+    user_settings: Some(UserSettings {
+        path: ".codex",
+        variable: Some("CODEX_HOME"),
+        ghost_alice_file: Some("hooks.json"),
+    }),
+    wiring: Some(Wiring {
+        allows_byte_order_mark: false,
+        only_keys: Some(&["hooks", "description"]),
+        ..Wiring::usual(".codex/hooks.json", &common_events_with_compaction("PostCompact"))
+    }),
+    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
+    skills_folder: Some(SHARED_SKILLS),
+    next_steps: &[
+        "Start `codex` here and give two approvals: trust the project, then its hooks. Until then it runs none.",
+    ],
+    limits: &[
+        "A project command that is added or changed later is skipped until you run `ghost-setup trust`.",
+        "Launched from a subfolder, its sandbox cannot write the ledger.",
+    ],
+    ..Setup::BARE
+};

@@ -1,0 +1,157 @@
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::agents::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::payload::{self, reply, text_at, value_at};
+use crate::environment::Environment;
+use crate::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::transcript;
+use crate::verdict::{Decision, Verdict};
+
+pub struct Copilot;
+
+const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
+
+static HABITS: Habits = Habits {
+    project_variable: Some("COPILOT_PROJECT_DIR"),
+    shell_session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::BeforeTool, Hook::AfterTool],
+    read_limit: ReadLimit {
+        bytes: 20_480,
+        lines: usize::MAX,
+        advice: "with `forceReadLargeFiles: true`",
+    },
+    echoes_stop_reason: true,
+    can_ask: true,
+    shell_session_can_mislead: true,
+    ..Habits::USUAL
+};
+
+/// Both spellings are understood: its own, and the look-alike that it sends to Claude's entries.
+impl Dialect for Copilot {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        let input = value_at(payload, &["toolArgs", "tool_input"]).unwrap_or(&Value::Null);
+        let call = text_at(payload, &["toolName", "tool_name"]).map(|name| call(name, input));
+        let own = payload::origin(payload);
+        let origin = match text_at(payload, &["parentAgentId", "parent_agent_id"]) {
+            Some(parent) => Origin { session: Some(parent), subagent: own.session, ..own },
+            None => own,
+        };
+        let kind = match (hook, call) {
+            (Hook::SessionStart, _) => payload::start(payload),
+            // A subagent has no start event; its task arrives as a prompt.
+            (Hook::Prompt, _) if origin.subagent.is_some() => Kind::SubagentStart,
+            (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+            (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
+            (Hook::AfterTool, Some(call)) => Kind::AfterTool(call, outcome(payload, input)),
+            (Hook::Compact, _) => Kind::Compacting,
+            (Hook::Stop, _) => Kind::Stop { reply: None },
+            _ => Kind::Other,
+        };
+        Event { origin, kind }
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        let (decision, reason) = match (&verdict.decision, hook) {
+            (Decision::Deny(reason), Hook::Stop) => {
+                return reply([
+                    ("decision", Some("block".into())),
+                    ("reason", Some(reason.as_str().into())),
+                ]);
+            }
+            (Decision::Deny(reason), _) => (Some("deny"), Some(reason.as_str())),
+            (Decision::Ask(reason), _) => (Some("ask"), Some(reason.as_str())),
+            (Decision::NoObjection, _) => (None, None),
+        };
+        let context = verdict.context().filter(|_| HABITS.context_hooks.contains(&hook));
+        reply([
+            ("permissionDecision", decision.map(Value::from)),
+            ("permissionDecisionReason", reason.map(Value::from)),
+            ("additionalContext", context.map(Value::from)),
+            ("systemMessage", verdict.notice().map(Value::from)),
+        ])
+    }
+
+    /// Hooks have this variable and the shell tool does not, so it never leaks into another client.
+    fn is_borrowing(&self, environment: &Environment, _: &Value) -> bool {
+        environment.get("COPILOT_PROJECT_DIR").is_some()
+    }
+
+    fn reply_in_transcript(&self, origin: &Origin<'_>) -> Option<String> {
+        let path = Path::new(origin.transcript?);
+        if let Some(stopped_at) = origin.occasion.and_then(time_in) {
+            wait_for_transcript(path, stopped_at);
+        }
+        transcript::last_record(path, |record| match record["type"].as_str()? {
+            "assistant.message" => {
+                Some(record["data"]["content"].as_str().unwrap_or_default().to_owned())
+            }
+            // Any reply before this belongs to an earlier turn.
+            "user.message" => Some(String::new()),
+            _ => None,
+        })
+    }
+}
+
+/// It writes its transcript in batches, some 50 ms late, and this hook's start is a record too.
+fn wait_for_transcript(path: &Path, stopped_at: Timestamp) {
+    let deadline = Instant::now() + TRANSCRIPT_WAIT;
+    let last_time = || transcript::last_record(path, |record| Some(time_in(&record["timestamp"])));
+    let is_behind = || last_time().is_none_or(|time| time.is_some_and(|time| time < stopped_at));
+    while is_behind() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn time_in(value: &Value) -> Option<Timestamp> {
+    match value.as_i64() {
+        Some(milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
+        None => value.as_str()?.parse().ok(),
+    }
+}
+
+fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    if let ("apply_patch" | "Edit", Some(patch)) = (name, input.as_str()) {
+        return payload::patch_call(name, patch);
+    }
+    let action = match name {
+        "view" | "Read" => payload::read(input),
+        "bash" | "powershell" | "Bash" => payload::shell(input),
+        "create" | "edit" | "apply_patch" | "Write" | "Edit" => payload::edit(input),
+        "grep"
+        | "rg"
+        | "glob"
+        | "Grep"
+        | "Glob"
+        | "web_fetch"
+        | "web_search"
+        | "read_bash"
+        | "list_bash"
+        | "read_agent"
+        | "list_agents"
+        | "fetch_copilot_cli_documentation" => Action::Search,
+        "skill" | "Skill" | "ask_user" | "AskUserQuestion" | "report_intent" | "exit_plan_mode"
+        | "task_complete" => Action::Harmless,
+        _ => Action::Other,
+    };
+    payload::tool_call(name, input, action)
+}
+
+/// The text is compared with the file, since `view` reports success even when it returns none of it.
+fn outcome<'a>(payload: &'a Value, input: &Value) -> Outcome<'a> {
+    let result = value_at(payload, &["toolResult", "tool_result"]).unwrap_or(&Value::Null);
+    if text_at(result, &["resultType", "result_type"]) != Some("success") {
+        return Outcome::Failed;
+    }
+    Outcome::Text {
+        first_line: payload::count(&input["view_range"][0]).unwrap_or(1),
+        text: text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default(),
+    }
+}

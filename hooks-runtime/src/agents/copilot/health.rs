@@ -1,0 +1,99 @@
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::setup::SETUP;
+use crate::agents::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::shape::{Expected, Inspection, LIST, Node};
+use crate::environment::Environment;
+use crate::event::Hook;
+
+pub struct Copilot;
+
+const VERSION: Expected = Expected { words: "1", fits: |value| value == 1 };
+
+/// The project settings that it reads, Claude Code's among them, the strongest first.
+const PROJECT_SETTINGS: [&str; 4] = [
+    ".github/copilot/settings.local.json",
+    ".github/copilot/settings.json",
+    ".claude/settings.local.json",
+    ".claude/settings.json",
+];
+
+impl Health for Copilot {
+    fn flaws(&self, settings: &Value) -> Vec<Flaw> {
+        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        inspection.allow(&root.get("version"), VERSION);
+        for (_, handlers) in root.get("hooks").members() {
+            inspection.require(&handlers, LIST);
+        }
+        inspection.flaws
+    }
+
+    fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
+        let own = Vec::from_iter(SETUP.wiring_file().map(|file| site.project.path(file)));
+        let shared = PROJECT_SETTINGS.map(|file| site.project.path(file));
+        let switched_off = [&own[..], &shared[..]]
+            .into_iter()
+            .filter_map(|layers| health::decided_as(layers, "/disableAllHooks", true))
+            .map(|file| Obstacle::switched_off(file, "\"disableAllHooks\": true"));
+        switched_off.chain(missing_trust(site)).collect()
+    }
+
+    fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
+        let user = site.user_folder(&SETUP);
+        let own = SETUP.wiring_file().map(|file| site.project.path(file));
+        let mut files = json_files(&site.project.path(".github/hooks"));
+        files.retain(|file| Some(file) != own.as_ref());
+        files.extend(json_files(&user.join("hooks")));
+        files.push(user.join("settings.json"));
+        files
+    }
+
+    fn shells(&self, _: &Environment) -> Vec<PathBuf> {
+        health::usual_shells("bash")
+    }
+
+    fn sample(&self, step: Step, scene: &Scene) -> Sample {
+        let read = json!({"path": scene.rule_path});
+        let result = json!({"resultType": "success", "textResultForLlm": scene.rule_text});
+        let (hook, mut payload) = match step {
+            Step::Start => (Hook::SessionStart, json!({"source": "new"})),
+            Step::TryCommand => (
+                Hook::BeforeTool,
+                json!({"toolName": "bash", "toolArgs": {"command": scene.command}}),
+            ),
+            Step::AskToRead => (Hook::BeforeTool, json!({"toolName": "view", "toolArgs": read})),
+            Step::FinishReading => (
+                Hook::AfterTool,
+                json!({"toolName": "view", "toolArgs": read, "toolResult": result}),
+            ),
+            Step::LoseContext => (Hook::Compact, json!({"trigger": "auto"})),
+        };
+        payload["sessionId"] = scene.session.into();
+        payload["cwd"] = scene.folder.into();
+        Sample::Call(hook, payload)
+    }
+
+    fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
+        reply["permissionDecisionReason"].as_str().filter(|_| reply["permissionDecision"] == "deny")
+    }
+}
+
+fn missing_trust(site: &Site) -> Option<Obstacle> {
+    let file = site.user_folder(&SETUP).join("config.json");
+    let config = health::peek(&file);
+    let folders = config["trustedFolders"].as_array().into_iter().flatten();
+    let trusted = folders.filter_map(Value::as_str).any(|folder| site.lies_in(folder));
+    let cause = "this folder is not trusted yet, so `copilot -p` runs no hooks and does not say so";
+    let fix = "Start `copilot` here, and have it remember the folder as trusted.";
+    (!trusted).then(|| Obstacle::untrusted(&file, cause, fix))
+}
+
+fn json_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        paths.filter(|path| path.extension() == Some("json".as_ref())).collect();
+    files.sort();
+    files
+}

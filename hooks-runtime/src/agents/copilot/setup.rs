@@ -1,0 +1,35 @@
+use crate::agents::setup::{
+    Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
+};
+use crate::event::Hook;
+
+const EVENTS: &[(Hook, &str)] = &[
+    (Hook::SessionStart, "sessionStart"),
+    (Hook::Prompt, "userPromptSubmitted"),
+    (Hook::BeforeTool, "preToolUse"),
+    (Hook::AfterTool, "postToolUse"),
+    (Hook::Compact, "preCompact"),
+    (Hook::Stop, "agentStop"),
+];
+
+pub static SETUP: Setup = Setup {
+    programs: &["copilot"],
+    project_signs: &[".github/copilot-instructions.md", ".github/hooks"],
+    user_settings: Some(UserSettings {
+        path: ".copilot",
+        variable: Some("COPILOT_HOME"),
+        ghost_alice_file: None,
+    }),
+    wiring: Some(Wiring {
+        grouped: false,
+        timeout: ("timeoutSec", TIMEOUT_SECONDS),
+        version: Some(1),
+        allows_byte_order_mark: false,
+        ..Wiring::usual(".github/hooks/ghost-setup.json", EVENTS)
+    }),
+    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
+    skills_folder: Some(SHARED_SKILLS),
+    next_steps: &["Start `copilot` here, and have it remember the folder as trusted."],
+    limits: &["In a folder that is not trusted, `copilot -p` runs no hooks and does not say so."],
+    ..Setup::BARE
+};

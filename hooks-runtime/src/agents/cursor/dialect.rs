@@ -1,0 +1,108 @@
+//! Written from Cursor's documentation, and not run against the real client.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::agents::dialect::{Dialect, Habits};
+use crate::agents::payload::{self, reply, text_at};
+use crate::environment::Environment;
+use crate::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::transcript;
+use crate::verdict::Verdict;
+
+pub struct Cursor;
+
+static HABITS: Habits = Habits {
+    project_variable: Some("CURSOR_PROJECT_DIR"),
+    context_hooks: &[Hook::SessionStart, Hook::AfterTool],
+    echoes_stop_reason: true,
+    ..Habits::USUAL
+};
+
+impl Dialect for Cursor {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
+        let kind = match (hook, call) {
+            (Hook::SessionStart, _) => payload::start(payload),
+            (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+            (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
+            (Hook::AfterTool, Some(call)) => {
+                let outcome = outcome(&call);
+                Kind::AfterTool(call, outcome)
+            }
+            (Hook::Compact, _) => Kind::Compacting,
+            // A turn that the user aborted must not be sent back to work.
+            (Hook::Stop, _)
+                if text_at(payload, &["status"]).is_none_or(|status| status == "completed") =>
+            {
+                Kind::Stop { reply: None }
+            }
+            _ => Kind::Other,
+        };
+        let common = payload::origin(payload);
+        let origin = Origin {
+            session: text_at(payload, &["conversation_id"]).or(common.session),
+            working_dir: common.working_dir.or(payload["workspace_roots"][0].as_str()),
+            ..common
+        };
+        Event { origin, kind }
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        match (hook, verdict.denial()) {
+            (Hook::Stop, reason) => reply([("followup_message", reason.map(Value::from))]),
+            (Hook::SessionStart | Hook::AfterTool, _) => {
+                reply([("additional_context", verdict.context().map(Value::from))])
+            }
+            (_, reason) => reply([
+                ("permission", reason.map(|_| "deny".into())),
+                ("agent_message", reason.map(Value::from)),
+                ("user_message", reason.and_then(|reason| reason.lines().next()).map(Value::from)),
+            ]),
+        }
+    }
+
+    /// Its `CURSOR_VERSION` variable would also reach a client started in Cursor's terminal.
+    fn is_borrowing(&self, _: &Environment, payload: &Value) -> bool {
+        !payload["cursor_version"].is_null()
+    }
+
+    fn reply_in_transcript(&self, origin: &Origin<'_>) -> Option<String> {
+        transcript::last_record(Path::new(origin.transcript?), |record| {
+            let parts = record["message"]["content"]
+                .as_array()
+                .filter(|_| record["role"] == "assistant")?;
+            Some(
+                parts
+                    .iter()
+                    .filter_map(|part| part["text"].as_str())
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            )
+        })
+    }
+}
+
+fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let action = match name {
+        "Read" => payload::read(input),
+        "Shell" => payload::shell(input),
+        "Write" | "Delete" => payload::edit(input),
+        "Grep" | "Glob" => Action::Search,
+        _ => Action::Other,
+    };
+    payload::tool_call(name, input, action)
+}
+
+/// The shape of a read's output is undocumented, so a whole read that succeeded is taken at its word.
+fn outcome<'a>(call: &ToolCall<'a>) -> Outcome<'a> {
+    match call.action {
+        Action::Read { whole: true, .. } => Outcome::WholeFile,
+        _ => Outcome::Ran,
+    }
+}

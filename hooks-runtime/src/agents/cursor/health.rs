@@ -1,0 +1,52 @@
+//! Written from Cursor's documentation, and not run against the real client.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::setup::SETUP;
+use crate::agents::health::{Flaw, Health, Sample, Scene, Site, Step};
+use crate::agents::shape::{Inspection, NUMBER, Node};
+use crate::event::Hook;
+
+pub struct Cursor;
+
+impl Health for Cursor {
+    fn flaws(&self, settings: &Value) -> Vec<Flaw> {
+        let root = Node::root(settings);
+        // What Cursor does about a departure from its schema is not documented.
+        let mut inspection = Inspection { fatal: false, ..Inspection::new() };
+        inspection.require(&root.get("version"), NUMBER);
+        for (_, handlers) in root.get("hooks").members() {
+            for handler in inspection.objects_in(&handlers) {
+                inspection.allow(&handler.get("timeout"), NUMBER);
+            }
+        }
+        inspection.flaws
+    }
+
+    fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
+        vec![site.user_folder(&SETUP).join("hooks.json")]
+    }
+
+    fn sample(&self, step: Step, scene: &Scene) -> Sample {
+        let read = json!({"tool_name": "Read", "tool_input": {"file_path": scene.rule_path}});
+        let (hook, mut payload) = match step {
+            Step::Start => (Hook::SessionStart, json!({})),
+            Step::TryCommand => (
+                Hook::BeforeTool,
+                json!({"tool_name": "Shell", "tool_input": {"command": scene.command}}),
+            ),
+            Step::AskToRead => (Hook::BeforeTool, read),
+            Step::FinishReading => (Hook::AfterTool, read),
+            Step::LoseContext => (Hook::Compact, json!({"trigger": "auto"})),
+        };
+        payload["conversation_id"] = scene.session.into();
+        payload["workspace_roots"] = json!([scene.folder]);
+        Sample::Call(hook, payload)
+    }
+
+    fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
+        reply["agent_message"].as_str().filter(|_| reply["permission"] == "deny")
+    }
+}

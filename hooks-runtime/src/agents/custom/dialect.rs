@@ -1,0 +1,100 @@
+//! The protocol for agents that people build themselves; see `docs/custom-agents.md`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::agents::dialect::{Dialect, Habits};
+use crate::agents::nested_hooks;
+use crate::agents::payload::{self, text_at};
+use crate::event::{Event, Hook, Kind, Prompt};
+use crate::files;
+use crate::verdict::Verdict;
+
+pub struct Custom;
+
+/// A transcript larger than this is not a wiped one, and is not worth reading on every prompt.
+const WIPED_TRANSCRIPT_BYTES: u64 = 256 * 1024;
+
+static HABITS: Habits = Habits {
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    hook_session_variable: Some("CLAUDE_SESSION_ID"),
+    credits_before_tool: true,
+    echoes_stop_reason: true,
+    ..Habits::USUAL
+};
+
+impl Dialect for Custom {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        let mut event = nested_hooks::decode(
+            hook,
+            payload,
+            nested_hooks::standard_call,
+            nested_hooks::standard_outcome,
+        );
+        event.origin.conversation = text_at(payload, &["conversation_id"]);
+        match hook {
+            Hook::Compact => event.kind = Kind::Compacting,
+            Hook::Prompt => {
+                if let Kind::Prompt(prompt) = payload::prompt(prompt_text(payload)) {
+                    event.kind =
+                        Kind::Prompt(Prompt { messages_seen: user_messages(payload), ..prompt });
+                }
+            }
+            _ => {}
+        }
+        event
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        match hook {
+            Hook::SessionStart => {
+                verdict.context().map(|summary| summary + "\n").unwrap_or_default()
+            }
+            _ => nested_hooks::encode(hook, verdict),
+        }
+    }
+}
+
+fn prompt_text(payload: &Value) -> Option<&str> {
+    let keys = ["prompt", "user_prompt", "userPrompt", "input", "text", "message", "content"];
+    keys.into_iter().find_map(|key| first_text(&payload[key]))
+}
+
+fn first_text(value: &Value) -> Option<&str> {
+    match value {
+        Value::Array(items) => items.iter().find_map(first_text),
+        Value::Object(_) => {
+            ["text", "content", "prompt"].into_iter().find_map(|key| first_text(&value[key]))
+        }
+        _ => value.as_str().filter(|text| !text.is_empty()),
+    }
+}
+
+/// `None` unless a transcript is really there and in a form that we understand.
+fn user_messages(payload: &Value) -> Option<usize> {
+    if let Some(messages) = payload["transcript"].as_array() {
+        return count_user_messages(messages);
+    }
+    let path = Path::new(text_at(payload, &["transcript_path"])?);
+    let bytes = files::read_bytes(path, WIPED_TRANSCRIPT_BYTES).ok()??;
+    let records: Vec<Value> =
+        serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().ok()?;
+    match records.as_slice() {
+        [Value::Array(messages)] => count_user_messages(messages),
+        messages => count_user_messages(messages),
+    }
+}
+
+fn count_user_messages(messages: &[Value]) -> Option<usize> {
+    let speakers: Vec<_> =
+        messages.iter().filter_map(|message| text_at(message, &["role", "type"])).collect();
+    let from_user = speakers.iter().filter(|speaker| matches!(**speaker, "user" | "human")).count();
+    let understood = from_user > 0
+        || speakers.iter().filter(|speaker| **speaker == "system").count() == messages.len();
+    understood.then_some(from_user)
+}

@@ -1,0 +1,15 @@
+use crate::agents::setup::{PythonHarness, Setup, Wiring, common_events_with_compaction};
+
+pub static SETUP: Setup = Setup {
+    wiring: Some(Wiring::usual(
+        ".agent/settings.json",
+        &common_events_with_compaction("PreCompact"),
+    )),
+    next_steps: &["Have it run the commands in .agent/settings.json, each at its event."],
+    python_harness: Some(PythonHarness {
+        scripts_folder: ".agent/hooks",
+        settings_files: &[".agent/settings.json"],
+        instructions_file: "AGENT.md",
+    }),
+    ..Setup::BARE
+};

@@ -1,0 +1,127 @@
+use serde_json::Value;
+
+use crate::agents::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::payload::{self, object, reply, text_at};
+use crate::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::verdict::Verdict;
+
+pub struct Gemini;
+
+/// Beyond this the hook still sees the whole result, but the model gets it cut.
+const RESULT_BYTES: usize = 64 * 1024;
+const PARTIAL_NOTICE: &str = "\nIMPORTANT: The file content has been truncated.";
+const PARTIAL_CONTENT: &str = "--- FILE CONTENT (truncated) ---\n";
+
+static HABITS: Habits = Habits {
+    project_variable: Some("GEMINI_PROJECT_DIR"),
+    hook_session_variable: Some("GEMINI_SESSION_ID"),
+    context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::AfterTool],
+    context_bytes: 30_000,
+    read_limit: ReadLimit {
+        bytes: RESULT_BYTES as u64,
+        lines: 2_000,
+        advice: "in ranges of at most 2,000 lines and 60 KB, with `start_line` and `end_line`",
+    },
+    drops_start_context: true,
+    echoes_stop_reason: true,
+    marks_context_loss: Some(follows_compression),
+    ..Habits::USUAL
+};
+
+impl Dialect for Gemini {
+    fn habits(&self) -> &'static Habits {
+        &HABITS
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
+        let kind = match (hook, call) {
+            (Hook::SessionStart, _) => payload::start(payload),
+            (Hook::Prompt, _) => {
+                payload::prompt(text_at(payload, &["prompt"]).map(without_hook_context))
+            }
+            (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
+            (Hook::AfterTool, Some(call)) => {
+                Kind::AfterTool(call, outcome(&payload["tool_response"]))
+            }
+            (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["prompt_response"]) },
+            // An `auto` trigger comes before every model request, whether or not it compresses.
+            (Hook::Compact, _) if payload["trigger"] == "manual" => Kind::Compacting,
+            _ => Kind::Other,
+        };
+        Event { origin: payload::origin(payload), kind }
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        let event_name = match hook {
+            Hook::SessionStart => Some("SessionStart"),
+            Hook::Prompt => Some("BeforeAgent"),
+            Hook::AfterTool => Some("AfterTool"),
+            _ => None,
+        };
+        let specific = event_name.zip(verdict.context()).and_then(|(name, context)| {
+            object([
+                ("hookEventName", Some(name.into())),
+                ("additionalContext", Some(context.into())),
+            ])
+        });
+        reply([
+            ("decision", verdict.denial().map(|_| "deny".into())),
+            ("reason", verdict.denial().map(Value::from)),
+            ("hookSpecificOutput", specific),
+            ("systemMessage", verdict.notice().map(Value::from)),
+        ])
+    }
+}
+
+/// The client writes this reply itself, after each summary.
+fn follows_compression(line: &[u8]) -> bool {
+    const REPLY: &str = "Got it. Thanks for the additional context!";
+    let is_reply =
+        |record: Value| record["type"] == "gemini" && record["content"][0]["text"] == REPLY;
+    memchr::memmem::find(line, REPLY.as_bytes()).is_some()
+        && serde_json::from_slice(line).is_ok_and(is_reply)
+}
+
+/// Headless, the session-start context is pasted in front of the user's words.
+fn without_hook_context(prompt: &str) -> &str {
+    let after =
+        prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
+    after.map_or(prompt, |(_, words)| words.strip_prefix("\n\n").unwrap_or(words))
+}
+
+fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let action = match name {
+        "read_file" => payload::read(input),
+        "run_shell_command" => payload::shell(input),
+        "write_file" | "replace" => payload::edit(input),
+        "list_directory"
+        | "glob"
+        | "grep_search"
+        | "read_many_files"
+        | "google_web_search"
+        | "list_background_processes"
+        | "read_background_output" => Action::Search,
+        "activate_skill" | "ask_user" | "update_topic" | "write_todos" | "enter_plan_mode"
+        | "exit_plan_mode" | "complete_task" => Action::Harmless,
+        _ => Action::Other,
+    };
+    payload::tool_call(name, input, action)
+}
+
+fn outcome(response: &Value) -> Outcome<'_> {
+    if !response["error"].is_null() {
+        return Outcome::Failed;
+    }
+    let Some(content) =
+        response["llmContent"].as_str().filter(|content| content.len() <= RESULT_BYTES)
+    else {
+        return Outcome::Ran;
+    };
+    let partial = || {
+        let (notice, text) = content.strip_prefix(PARTIAL_NOTICE)?.split_once(PARTIAL_CONTENT)?;
+        let first_line = notice.split_once("Showing lines ")?.1.split_once('-')?.0.parse().ok()?;
+        Some(Outcome::Text { first_line, text })
+    };
+    partial().unwrap_or(Outcome::Text { first_line: 1, text: content })
+}

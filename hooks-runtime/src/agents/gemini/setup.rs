@@ -1,0 +1,35 @@
+use crate::agents::setup::{
+    Extra, Instructions, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
+};
+use crate::event::Hook;
+
+// `PreCompress` is left out: it fires before every request, whether or not anything is compressed.
+const EVENTS: &[(Hook, &str)] = &[
+    (Hook::SessionStart, "SessionStart"),
+    (Hook::Prompt, "BeforeAgent"),
+    (Hook::BeforeTool, "BeforeTool"),
+    (Hook::AfterTool, "AfterTool"),
+    (Hook::Stop, "AfterAgent"),
+];
+
+pub static SETUP: Setup = Setup {
+    programs: &["gemini"],
+    project_signs: &[".gemini", "GEMINI.md"],
+    user_settings: Some(UserSettings { path: ".gemini", variable: None, ghost_alice_file: None }),
+    wiring: Some(Wiring {
+        timeout: ("timeout", TIMEOUT_SECONDS * 1000),
+        allows_comments: true,
+        allows_byte_order_mark: false,
+        ..Wiring::usual(".gemini/settings.json", EVENTS)
+    }),
+    instructions: Instructions::Block(&["GEMINI.md"]),
+    skills_folder: Some(SHARED_SKILLS),
+    // Its read tool refuses what git ignores, and generated rules are in the session's folder.
+    extras: &[Extra::Lines {
+        file: ".geminiignore",
+        lines: "!/.tmp/\n/.tmp/*\n!/.tmp/session-intent/\n!/.tmp/session-intent/**\n",
+    }],
+    next_steps: &["Start `gemini` in this folder, and trust the folder if it asks."],
+    limits: &["Launched from a subfolder or with `--skip-trust`, it runs no project hooks."],
+    ..Setup::BARE
+};

@@ -1,0 +1,23 @@
+use crate::agents::setup::{Instructions, PythonHarness, SHARED_SKILLS, Setup, UserSettings};
+
+pub static SETUP: Setup = Setup {
+    programs: &["windsurf"],
+    project_signs: &[".windsurf", ".windsurfrules", ".devin"],
+    user_settings: Some(UserSettings {
+        path: ".codeium/windsurf",
+        variable: None,
+        ghost_alice_file: None,
+    }),
+    instructions: Instructions::Advice {
+        file: ".windsurf/rules/ghost-setup.md",
+        front_matter: "---\ntrigger: always_on\n---\n\n",
+    },
+    skills_folder: Some(SHARED_SKILLS),
+    limits: &["It gets the rules as advice. Nothing is enforced."],
+    python_harness: Some(PythonHarness {
+        scripts_folder: ".windsurf/hooks",
+        settings_files: &[".windsurf/settings.json"],
+        instructions_file: ".windsurfrules",
+    }),
+    ..Setup::BARE
+};

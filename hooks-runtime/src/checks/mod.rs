@@ -1,0 +1,105 @@
+//! Runs a project's own commands and judges their output.
+
+mod runner;
+mod validator;
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use runner::Runner;
+pub use validator::Validator;
+
+use crate::config::Check;
+use crate::process::RunFailure;
+use crate::text;
+
+pub const CHECK_TIME_LIMIT: Duration = Duration::from_secs(30);
+const MOST_AT_ONCE: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Status {
+    Ok,
+    Warn,
+    Fail,
+    /// Not run, for want of the user's approval.
+    Skip,
+}
+
+impl Status {
+    pub fn count_in(self, results: &[CheckResult]) -> usize {
+        results.iter().filter(|result| result.status == self).count()
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Ok => "OK",
+            Self::Warn => "WARN",
+            Self::Fail => "FAIL",
+            Self::Skip => "SKIP",
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+}
+
+impl CheckResult {
+    /// `[STATUS] name: detail` on one line, keeping the end of a long detail.
+    pub fn line(&self) -> String {
+        format!("[{}] {}: {}", self.status, self.name, self.short_detail())
+    }
+
+    pub fn short_detail(&self) -> String {
+        const KEPT: usize = 200;
+        let lines = self.detail.lines().map(str::trim).filter(|line| !line.is_empty());
+        let detail = lines.collect::<Vec<_>>().join("; ");
+        if detail.chars().count() <= 2 * KEPT {
+            return detail;
+        }
+        format!("{} … {}", text::head(&detail, KEPT), text::tail(&detail, KEPT))
+    }
+}
+
+impl Runner<'_> {
+    pub fn check(&self, check: &Check, time_limit: Duration) -> CheckResult {
+        let result = |status, detail| CheckResult { name: check.name.clone(), status, detail };
+        let failed = if check.optional { Status::Warn } else { Status::Fail };
+        let validator = match Validator::parse(check.validator.as_deref()) {
+            Ok(validator) => validator,
+            Err(why) => return result(failed, why),
+        };
+        match self.run(&check.command, time_limit).map(|finished| validator.judge(&finished)) {
+            Ok(Ok(detail)) => result(Status::Ok, detail),
+            Ok(Err(detail)) => match &check.fail_message {
+                Some(message) => result(failed, format!("{message} ({detail})")),
+                None => result(failed, detail),
+            },
+            Err(failure @ RunFailure::NotApproved) => result(Status::Skip, failure.to_string()),
+            Err(failure) => result(failed, failure.to_string()),
+        }
+    }
+
+    /// Results keep the order of `checks` either way.
+    pub fn check_all(&self, checks: &[Check], side_by_side: bool) -> Vec<CheckResult> {
+        if !side_by_side || checks.len() < 2 {
+            return checks.iter().map(|check| self.check(check, CHECK_TIME_LIMIT)).collect();
+        }
+        let run_batch = |batch: &[Check]| {
+            std::thread::scope(|scope| {
+                let start = |check| scope.spawn(move || self.check(check, CHECK_TIME_LIMIT));
+                let running: Vec<_> = batch.iter().map(start).collect();
+                running.into_iter().filter_map(|thread| thread.join().ok()).collect::<Vec<_>>()
+            })
+        };
+        checks.chunks(MOST_AT_ONCE).flat_map(run_batch).collect()
+    }
+}

@@ -1,0 +1,91 @@
+//! The only place where a command from the store is run.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use crate::environment::Environment;
+use crate::limits;
+use crate::process::{self, Finished, RunFailure};
+use crate::project::Project;
+use crate::trust::Approvals;
+
+/// All commands of one hook call share this, which keeps it inside the host's 300 s timeout.
+const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
+
+#[derive(Debug)]
+pub struct Runner<'a> {
+    pub environment: &'a Environment,
+    pub project: &'a Project,
+    needs_approval: bool,
+    deadline: Instant,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
+        Self {
+            environment,
+            project,
+            needs_approval: false,
+            deadline: Instant::now() + TOTAL_TIME_LIMIT,
+        }
+    }
+
+    pub fn needing_approval(self, needs_approval: bool) -> Self {
+        Self { needs_approval, ..self }
+    }
+
+    /// Runs `command` in the project's root. A missing program is a failure, not an empty result.
+    pub fn run(&self, command: &str, time_limit: Duration) -> Result<Finished, RunFailure> {
+        if self.needs_approval && !Approvals::load(self.environment, self.project).allows(command) {
+            return Err(RunFailure::NotApproved);
+        }
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        if time_left.is_zero() {
+            let total = TOTAL_TIME_LIMIT.as_secs();
+            return Err(RunFailure::CannotRun(format!(
+                "earlier commands used up the {total} s limit"
+            )));
+        }
+        let mut shell = shell_running(self.environment, command);
+        shell
+            .current_dir(&self.project.root)
+            .env_clear()
+            .envs(self.environment.variables.iter().cloned());
+        let finished =
+            process::run(shell, time_limit.min(time_left), limits::COMMAND_OUTPUT_BYTES)?;
+        match finished.exit_code {
+            Some(code @ (126 | 127 | 9009)) => {
+                let said = finished.stderr.trim().lines().last().unwrap_or("no such program");
+                Err(RunFailure::CannotRun(format!("{said} (exit code {code})")))
+            }
+            None => Err(RunFailure::CannotRun("a signal ended it".to_owned())),
+            Some(_) => Ok(finished),
+        }
+    }
+}
+
+#[cfg(not(windows))]
+fn shell_running(_: &Environment, script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script);
+    command
+}
+
+/// Git's `sh` where there is one, so that a team's checks mean the same everywhere; else `cmd`.
+#[cfg(windows)]
+fn shell_running(environment: &Environment, script: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let beside_git = || {
+        let git = environment.find_program("git")?;
+        Some(git.parent()?.parent()?.join("bin").join("sh.exe")).filter(|sh| sh.is_file())
+    };
+    if let Some(sh) = environment.find_program("sh").or_else(beside_git) {
+        let mut command = Command::new(sh);
+        command.arg("-c").arg(script);
+        return command;
+    }
+    let mut command = Command::new(environment.get_os("COMSPEC").unwrap_or("cmd.exe".as_ref()));
+    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{script}\""));
+    command
+}

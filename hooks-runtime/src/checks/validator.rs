@@ -1,0 +1,150 @@
+//! The `validator` of a check: what its output must look like.
+
+use fancy_regex::Regex;
+
+use crate::process::Finished;
+use crate::text;
+
+const NAMES: [&str; 7] =
+    ["exit_code", "empty_output", "not_empty", "contains", "equals", "regex", "min"];
+const DETAIL_CHARS: usize = 200;
+
+#[derive(Debug)]
+pub enum Validator {
+    ExitCode,
+    EmptyOutput,
+    NotEmpty,
+    Contains(String),
+    Equals(String),
+    Matches(Box<Regex>),
+    AtLeast(f64),
+}
+
+impl Validator {
+    /// The error says what is wrong with `spec`.
+    pub fn parse(spec: Option<&str>) -> Result<Self, String> {
+        let Some(spec) = spec.filter(|spec| !spec.trim().is_empty()) else {
+            return Ok(Self::ExitCode);
+        };
+        let (name, argument) =
+            spec.split_once(':').map_or((spec, None), |(name, rest)| (name, Some(rest)));
+        match (name.trim(), argument) {
+            ("exit_code", _) => Ok(Self::ExitCode),
+            ("empty_output", _) => Ok(Self::EmptyOutput),
+            ("not_empty", _) => Ok(Self::NotEmpty),
+            ("contains", Some(wanted)) => Ok(Self::Contains(wanted.to_lowercase())),
+            ("equals", Some(wanted)) => Ok(Self::Equals(wanted.to_owned())),
+            ("regex", Some(pattern)) => Regex::new(pattern)
+                .map(|regex| Self::Matches(Box::new(regex)))
+                .map_err(|error| format!("validator `{spec}` is not a valid regex: {error}")),
+            ("min", Some(least)) => number(least)
+                .map(Self::AtLeast)
+                .ok_or_else(|| format!("validator `{spec}` needs a number after `min:`")),
+            (name, _) if NAMES.contains(&name) => {
+                Err(format!("validator `{name}` needs a value, as in `{name}:VALUE`"))
+            }
+            (name, _) => {
+                let nearest = text::nearest(name, NAMES).unwrap_or_default();
+                Err(format!("unknown validator `{name}`; the nearest is `{nearest}`"))
+            }
+        }
+    }
+
+    /// The detail to report, as `Ok` on a pass.
+    pub fn judge(&self, finished: &Finished) -> Result<String, String> {
+        let output = finished.stdout.trim();
+        let head = if output.is_empty() { "no output" } else { text::head(output, DETAIL_CHARS) };
+        let expect = |passed: bool, wanted: String| {
+            if passed {
+                Ok(head.to_owned())
+            } else {
+                Err(format!("expected {wanted}, got: {head}"))
+            }
+        };
+        match self {
+            Self::ExitCode if finished.exit_code == Some(0) => Ok(head.to_owned()),
+            Self::ExitCode => {
+                // A failing program explains itself last.
+                let said =
+                    [output, finished.stderr.trim()].map(|said| text::tail(said, DETAIL_CHARS));
+                let code = finished.exit_code.unwrap_or(-1);
+                Err(format!("exit code {code}\n{}", said.join("\n").trim()).trim_end().to_owned())
+            }
+            Self::EmptyOutput if output.is_empty() => Ok("clean".to_owned()),
+            Self::EmptyOutput => Err(output.to_owned()),
+            Self::NotEmpty if output.is_empty() => Err("empty".to_owned()),
+            Self::NotEmpty => Ok(output.to_owned()),
+            Self::Contains(wanted) => {
+                expect(output.to_lowercase().contains(wanted), format!("`{wanted}`"))
+            }
+            Self::Equals(wanted) => expect(output == wanted, format!("exactly `{wanted}`")),
+            Self::AtLeast(least) => expect(
+                number(output).is_some_and(|value| value >= *least),
+                format!("a number >= {least}"),
+            ),
+            Self::Matches(regex) => {
+                // In Python's syntax, which configs use, `$` also matches before a final newline.
+                let whole = finished.stdout.as_str();
+                let found =
+                    |text| regex.find(text).map_err(|error| format!("the regex gave up: {error}"));
+                match found(whole)?.or(found(whole.trim_end_matches(['\r', '\n']))?) {
+                    Some(found) => Ok(found.as_str().to_owned()),
+                    None => expect(false, format!("a match for `{}`", regex.as_str())),
+                }
+            }
+        }
+    }
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judge(spec: &str, stdout: &str, exit_code: i32) -> Result<String, String> {
+        let finished = Finished {
+            exit_code: Some(exit_code),
+            stdout: stdout.into(),
+            stderr: String::new(),
+            cut: false,
+        };
+        Validator::parse(Some(spec))?.judge(&finished)
+    }
+
+    #[test]
+    fn each_validator_passes_and_fails() {
+        for (spec, good, bad) in [
+            ("empty_output", " \n", "M a"),
+            ("not_empty", "x", "\n"),
+            ("contains:Ready", "all READY now", "waiting"),
+            ("equals:a:b", "a:b\n", "a:bc"),
+            (r"regex:^v\d+$", "v12\n", "v12x\n"),
+            ("regex:^(?!error)", "fine", "error"),
+            ("min:2.5", " 3\n", "2"),
+            ("min:1", "1", "NaN"),
+        ] {
+            assert!(judge(spec, good, 1).is_ok(), "{spec} on {good:?}");
+            assert!(judge(spec, bad, 0).is_err(), "{spec} on {bad:?}");
+        }
+    }
+
+    #[test]
+    fn without_a_validator_the_exit_code_decides() {
+        assert_eq!(judge("", "fine", 0), Ok("fine".into()));
+        assert_eq!(judge("", "broken", 3), Err("exit code 3\nbroken".into()));
+    }
+
+    #[test]
+    fn a_bad_spec_says_why() {
+        assert_eq!(
+            judge("emty_output", "", 0),
+            Err("unknown validator `emty_output`; the nearest is `empty_output`".into())
+        );
+        assert!(judge("min:many", "3", 0).unwrap_err().contains("needs a number"));
+        assert!(judge("regex:(", "(", 0).unwrap_err().contains("not a valid regex"));
+        assert!(judge("contains", "x", 0).unwrap_err().contains("needs a value"));
+    }
+}

@@ -1,0 +1,187 @@
+//! The flags that record something, and the delta they add up to.
+
+use std::ffi::OsString;
+
+use serde_json::{Value, json};
+
+use crate::cli::standard_input::StandardInput;
+use crate::ledger::{Delta, Object, list_in, secrets};
+use crate::limits;
+use crate::problem::{Problem, Result};
+
+#[derive(Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "What to record")]
+pub struct Changes {
+    /// Replace the goal
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: Option<String>,
+    /// Replace the summary of what the user wants, and why
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    summary: Option<String>,
+    /// Add a limit that the work must keep to
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    constraint: Vec<String>,
+    /// Add something that is out of scope
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    non_goal: Vec<String>,
+    /// Add an open question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    question: Vec<String>,
+    /// Add a risk to keep in mind
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    risk: Vec<String>,
+    /// Add or reword an acceptance criterion that the user asked for
+    #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
+    criterion: Vec<String>,
+    /// Add a criterion of your own, which finishing is not checked against
+    #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
+    inferred_criterion: Vec<String>,
+    /// Add or reword a decision
+    #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
+    decision: Vec<String>,
+    /// Retire an earlier decision
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
+    /// Record the rule behind a correction by the user; the same id counts a repeat
+    #[arg(long, value_name = "ID=RULE", allow_hyphen_values = true)]
+    correction: Vec<String>,
+    /// Close an open question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    resolve_question: Vec<String>,
+    /// Lift a constraint
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    withdraw_constraint: Vec<String>,
+    /// Bring a non-goal back into scope
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    withdraw_non_goal: Vec<String>,
+    /// Drop a criterion that the user no longer wants
+    #[arg(long, value_name = "ID")]
+    withdraw_criterion: Vec<String>,
+    /// Decide on the latest request; a block denies every tool until the next one
+    #[arg(long, value_name = "DECISION", value_parser = ["allow", "block"])]
+    security: Option<String>,
+    /// Name a risk behind that decision, such as scope-drift
+    #[arg(long, value_name = "NAME", requires = "security")]
+    security_flag: Vec<String>,
+    /// Say why, in your own words
+    #[arg(long, value_name = "TEXT", requires = "security", allow_hyphen_values = true)]
+    security_reason: Option<String>,
+    /// Merge a JSON object; the flags above are added to it
+    #[arg(long, value_name = "JSON")]
+    delta_json: Option<String>,
+    /// Note a user input where no hook does; only its digest and length are kept
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    input: Option<OsString>,
+}
+
+pub struct Turn {
+    pub input: Option<String>,
+    pub delta: Delta,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether it uses Ghost-ALICE's flags, whose callers expect JSON back.
+    pub fn is_scripted(&self) -> bool {
+        self.delta_json.is_some() || self.input.is_some()
+    }
+
+    pub fn turn(&self) -> Result<Turn> {
+        let mut stdin = StandardInput::default();
+        let input = match &self.input {
+            Some(dash) if dash == "-" => {
+                Some(String::from_utf8_lossy(&stdin.bytes(limits::PAYLOAD_BYTES)?).into_owned())
+            }
+            given => given.as_ref().map(|text| text.to_string_lossy().into_owned()),
+        };
+        let mut text_of = |given: &String| match given.as_str() {
+            "-" => stdin.text(limits::DELTA_BYTES),
+            flag if is_own_flag(flag) => Err(Problem::new(
+                format!("the flag before {flag} has no text"),
+                "Nothing was recorded. Give it one, or leave it out.",
+            )),
+            text => Ok(text.to_owned()),
+        };
+        let mut fields = match &self.delta_json {
+            Some(given) => Delta::parse(&text_of(given)?)?,
+            None => Object::new(),
+        };
+        for (key, given) in [("current_goal", &self.goal), ("user_intent_summary", &self.summary)] {
+            if let Some(given) = given {
+                fields.insert(key.into(), text_of(given)?.into());
+            }
+        }
+        for (key, texts, item_of) in self.lists() {
+            for given in texts {
+                list_in(&mut fields, key).push(item_of(&text_of(given)?));
+            }
+        }
+        if let Some(decision) = &self.security {
+            let reason = self.security_reason.as_ref().map(text_of).transpose()?;
+            let decision =
+                json!({"decision": decision, "risk_flags": self.security_flag, "reason": reason});
+            fields.insert("model_security_decision".into(), decision);
+        }
+        Ok(Turn { input, delta: Delta::new(fields)? })
+    }
+
+    fn lists(&self) -> [(&'static str, &[String], ItemOf); 13] {
+        let plain: ItemOf = |text| text.into();
+        [
+            ("constraints", &self.constraint, plain),
+            ("non_goals", &self.non_goal, plain),
+            ("open_questions", &self.question, plain),
+            ("risk_flags", &self.risk, plain),
+            ("acceptance_criteria", &self.criterion, |text| sourced(text, "user-explicit")),
+            ("acceptance_criteria", &self.inferred_criterion, |text| sourced(text, "inferred")),
+            ("decisions", &self.decision, |text| entry(text, "summary")),
+            ("supersedes", &self.supersedes, plain),
+            ("conduct_feedback", &self.correction, correction),
+            ("resolved_questions", &self.resolve_question, plain),
+            ("withdrawn_constraints", &self.withdraw_constraint, plain),
+            ("withdrawn_non_goals", &self.withdraw_non_goal, plain),
+            ("withdrawn_criteria", &self.withdraw_criterion, plain),
+        ]
+    }
+}
+
+type ItemOf = fn(&str) -> Value;
+
+/// A text may start with a hyphen, so a flag that lacks its own would take the next flag for it.
+fn is_own_flag(text: &str) -> bool {
+    text.strip_prefix("--").is_some_and(|name| {
+        let command = <super::LedgerCommand as clap::Args>::augment_args(clap::Command::default());
+        command.get_arguments().any(|flag| flag.get_long() == Some(name))
+    })
+}
+
+/// The id is optional: it is the one word before the first `=`. An assignment of a secret stays
+/// whole, so that it is recognised as one.
+fn entry(given: &str, field: &str) -> Value {
+    let is_id = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
+    };
+    match given.split_once('=') {
+        Some((id, text)) if is_id(id) && !secrets::is_secret_pair(id, text) => {
+            json!({"id": id, field: text})
+        }
+        _ => json!({field: given}),
+    }
+}
+
+fn sourced(given: &str, source: &str) -> Value {
+    let mut criterion = entry(given, "summary");
+    criterion["source"] = source.into();
+    criterion
+}
+
+/// A user who has to say it again has shown that it is still open.
+fn correction(given: &str) -> Value {
+    let mut correction = entry(given, "corrective_rule");
+    correction["source"] = "user-explicit".into();
+    correction["status"] = "open".into();
+    correction
+}

@@ -1,0 +1,140 @@
+//! Which root and which session a command means.
+
+use std::path::{Path, PathBuf};
+
+use crate::agents;
+use crate::environment::Environment;
+use crate::git;
+use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
+use crate::problem::{Problem, Result};
+use crate::project::{Project, STATE_ROOT};
+use crate::text;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct RootChoice {
+    /// The folder of all sessions [default: $GHOST_ALICE_SESSION_INTENT_ROOT, else the project's
+    /// .tmp/session-intent]
+    #[arg(long, value_name = "DIR", global = true)]
+    pub root: Option<PathBuf>,
+}
+
+impl RootChoice {
+    pub fn resolve(&self, environment: &Environment) -> PathBuf {
+        self.named(environment).unwrap_or_else(|| {
+            let here = &environment.working_dir;
+            let project = Project::find(here);
+            project.unwrap_or_else(|| Project::at(git::root(here).unwrap_or(here))).path(STATE_ROOT)
+        })
+    }
+
+    fn named(&self, environment: &Environment) -> Option<PathBuf> {
+        let named =
+            self.root.as_deref().or_else(|| environment.get_os(ROOT_VARIABLE).map(Path::new))?;
+        Some(environment.resolve(&environment.working_dir, named))
+    }
+
+    /// Where a running session may be. Its hooks stay with the project where it was launched,
+    /// while its shell can move into a nested project or a worktree.
+    fn candidates(&self, environment: &Environment) -> Vec<PathBuf> {
+        let mut roots = vec![self.resolve(environment)];
+        if self.named(environment).is_none() {
+            let here = &environment.working_dir;
+            let main_checkout = git::root(here).map(git::main_checkout);
+            let folders = here.ancestors().chain(main_checkout.as_deref());
+            roots.extend(folders.filter_map(Project::find).map(|project| project.path(STATE_ROOT)));
+            roots.dedup();
+        }
+        roots
+    }
+}
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct SessionChoice {
+    #[command(flatten)]
+    pub root: RootChoice,
+    /// The agent, such as claude or codex [default: the one this shell or session belongs to]
+    #[arg(long, value_name = "NAME", global = true)]
+    pub platform: Option<String>,
+    /// The session [default: $GHOST_ALICE_SESSION_ID, else the agent's own, else the latest]
+    #[arg(long, value_name = "ID", global = true)]
+    pub session_id: Option<String>,
+}
+
+impl SessionChoice {
+    pub fn resolve(&self, environment: &Environment) -> Result<Ledger> {
+        let root = self.root.resolve(environment);
+        let platform = self.platform.as_deref().filter(is_usable);
+        if let Some(platform) = platform {
+            check_platform(&root, platform)?;
+        }
+        let named = self.session_id.as_deref().filter(is_usable);
+        let named = named.or_else(|| environment.get(SESSION_VARIABLE).filter(is_usable));
+        let mut shells = agents::shell_sessions(environment);
+        shells.retain(|(agent, id)| is_usable(id) && platform.is_none_or(|it| it == agent.id));
+
+        for root in self.root.candidates(environment) {
+            let possible = match named {
+                Some(id) => platform
+                    .map_or_else(|| ledger::folders_in(&root), |it| vec![it.to_owned()])
+                    .iter()
+                    .map(|platform| Ledger::new(&root, platform, id))
+                    .collect(),
+                None => shells.iter().map(|(agent, id)| Ledger::new(&root, agent.id, id)).collect(),
+            };
+            if let Some(running) = last_active(possible) {
+                return Ok(running);
+            }
+        }
+
+        let shell = shells.first();
+        let platform = (platform.or(shell.map(|(agent, _)| agent.id)).map(str::to_owned))
+            .or_else(|| ledger::newest_platform(&root))
+            .unwrap_or_else(|| agents::MANUAL.id.to_owned());
+        let pointer = ledger::current_session(&root, &platform);
+        let trusted_shell = shell.filter(|(agent, _)| pointer.is_none() || !can_mislead(agent));
+        let session = named.or(trusted_shell.map(|(_, id)| *id)).or(pointer.as_deref());
+        Ok(Ledger::new(&root, &platform, session.unwrap_or(UNKNOWN)))
+    }
+
+    /// The root, and those of its ledgers that fit the flags given.
+    pub(super) fn matching(&self, environment: &Environment) -> (PathBuf, Vec<Ledger>) {
+        let root = self.root.resolve(environment);
+        let mut ledgers = ledger::sessions(&root);
+        ledgers.retain(|ledger| {
+            let named = |platform, session| Ledger::new(&root, platform, session);
+            let platform = self.platform.as_deref().unwrap_or(ledger.platform());
+            let session = self.session_id.as_deref().unwrap_or(ledger.session());
+            ledger.exists()
+                && named(platform, session) == named(ledger.platform(), ledger.session())
+        });
+        (root, ledgers)
+    }
+}
+
+fn can_mislead(agent: &agents::Platform) -> bool {
+    agent.dialect.is_some_and(|dialect| dialect.habits().shell_session_can_mislead)
+}
+
+fn is_usable(name: &&str) -> bool {
+    !text::safe_name(name, "").is_empty()
+}
+
+/// Of those that exist. One agent may run inside another's shell, and inherit its variable.
+fn last_active(ledgers: Vec<Ledger>) -> Option<Ledger> {
+    let timed =
+        ledgers.into_iter().filter_map(|it| Some((it.dir().metadata().ok()?.modified().ok(), it)));
+    timed.max_by_key(|(time, _)| *time).map(|(_, ledger)| ledger)
+}
+
+/// Any name may have a ledger, but a slip of a known one would start a ledger that no hook reads.
+fn check_platform(root: &Path, platform: &str) -> Result<()> {
+    let ids = agents::ALL.map(|agent| agent.id);
+    let is_slip_of = |id: &&str| strsim::damerau_levenshtein(&platform.to_lowercase(), id) <= 1;
+    match ids.into_iter().find(is_slip_of) {
+        Some(id) if id != platform && !root.join(platform).is_dir() => Err(Problem::new(
+            format!("there is no platform {platform:?}"),
+            format!("Did you mean --platform {id}?"),
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,159 @@
+//! `ghost-runtime ledger`. Agents run it unprompted, so it never deletes and never runs a command.
+
+mod changes;
+mod check;
+mod choice;
+mod list;
+
+use std::io;
+use std::process::ExitCode;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+pub use choice::{RootChoice, SessionChoice};
+
+use super::output;
+use crate::environment::Environment;
+use crate::ledger::{self, Ledger, feedback};
+use crate::problem::{Problem, Result};
+use changes::{Changes, Turn};
+
+const EXAMPLES: &str = "\
+Examples:
+  ghost-runtime ledger
+  ghost-runtime ledger --goal 'Rate-limit the API' --constraint 'no new services'
+  ghost-runtime ledger --criterion 'AC1=request 101 gets 429'
+  ghost-runtime ledger --decision 'cache=share counts in the cache' --supersedes memory
+  ghost-runtime ledger --delta-json - --snapshot < delta.json";
+const BAD_USAGE: u8 = 2;
+
+/// Record or read the session's intent
+///
+/// With nothing to record, it prints the ledger. Any one text may be `-`, for standard input.
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct LedgerCommand {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    session: SessionChoice,
+    /// Print the snapshot that other tools read, as JSON
+    #[arg(long)]
+    snapshot: bool,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Validate a completion-check block from standard input, and mark what it proves as met
+    #[command(after_help = "Example:\n  ghost-runtime ledger check < reply.md")]
+    Check,
+    /// List the sessions that have a ledger, newest first
+    #[command(after_help = "Example:\n  ghost-runtime ledger list --platform codex")]
+    List,
+    /// Report the corrections that recur across sessions
+    #[command(after_help = "Example:\n  ghost-runtime ledger feedback --json")]
+    Feedback {
+        /// Count the days since each correction up to this time, such as 2026-01-31T09:00:00Z
+        #[arg(long, value_name = "TIME")]
+        now: Option<Timestamp>,
+    },
+}
+
+impl LedgerCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        if self.action.is_some() && (self.snapshot || !self.changes.is_empty()) {
+            output::remark(
+                "error: check, list and feedback take no --snapshot and nothing to record. Run them on their own.",
+            );
+            return Ok(ExitCode::from(BAD_USAGE));
+        }
+        match self.action {
+            Some(Action::Check) => {
+                return check::run(&self.session.resolve(environment)?, self.json);
+            }
+            Some(Action::List) => {
+                output::report(&list::sessions(&self.session, environment), self.json)
+            }
+            Some(Action::Feedback { now }) => {
+                let (root, ledgers) = self.session.matching(environment);
+                let report = feedback::report(&root, &ledgers, now.unwrap_or_else(Timestamp::now));
+                output::warnings(&report.skipped);
+                output::report(&report, self.json);
+            }
+            None if self.changes.is_empty() => self.show(&self.session.resolve(environment)?)?,
+            None => self.record(&self.session.resolve(environment)?)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn show(&self, ledger: &Ledger) -> Result<()> {
+        // Where it cannot be repaired, as in a read-only sandbox, it can still be read from its copy.
+        output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
+        if self.snapshot {
+            output::json(&ledger.snapshot()?);
+        } else if self.json {
+            output::json(&ledger.overview()?);
+        } else {
+            output::line(format_args!("Session {}\n{}", name_of(ledger), ledger.overview()?));
+        }
+        Ok(())
+    }
+
+    fn record(&self, ledger: &Ledger) -> Result<()> {
+        let Turn { input, delta } = self.changes.turn()?;
+        let is_new = !ledger.dir().exists();
+        output::warnings(&ledger.record(input.as_deref(), &delta).map_err(mention_sandbox)?);
+        if self.snapshot {
+            output::json(&ledger.snapshot()?);
+        } else if self.json || self.changes.is_scripted() {
+            let path = |file| ledger.dir().join(file).display().to_string();
+            output::json(&json!({
+                "dir": ledger.dir().display().to_string(), "events": path(ledger::EVENTS_FILE),
+                "security": path(ledger::SECURITY_FILE), "state": path(ledger::STATE_FILE),
+            }));
+        } else if is_new {
+            output::line(format_args!("Recorded in a new ledger, {}.", ledger.dir().display()));
+        } else {
+            output::line(format_args!("Recorded in {}.", name_of(ledger)));
+        }
+        Ok(())
+    }
+}
+
+fn name_of(ledger: &Ledger) -> String {
+    format!("{}/{}", ledger.platform(), ledger.session())
+}
+
+/// To an agent, a refused write is more often its sandbox than the file's mode.
+fn mention_sandbox(mut problem: Problem) -> Problem {
+    let refused = Problem::io("".as_ref(), "", &io::ErrorKind::PermissionDenied.into());
+    if problem.next_step == refused.next_step {
+        problem.next_step =
+            "A sandbox that is read-only, or was started in a subfolder, cannot write \
+            here: ask to run this command outside it, or have the user start the agent at the \
+            project's root. Otherwise check the folder's permissions. The task itself can go on."
+                .into();
+    }
+    problem
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refused_write_mentions_the_sandbox() {
+        let advice = |kind: io::ErrorKind| {
+            mention_sandbox(Problem::io("ledger.lock".as_ref(), "lock it", &kind.into())).next_step
+        };
+        assert!(advice(io::ErrorKind::ReadOnlyFilesystem).contains("project's root"));
+        assert!(advice(io::ErrorKind::PermissionDenied).contains("project's root"));
+        assert!(advice(io::ErrorKind::StorageFull).contains("disk space"));
+    }
+}

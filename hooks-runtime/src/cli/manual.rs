@@ -1,0 +1,132 @@
+//! `ghost-runtime start`, `show` and `verify`: the session start, done by hand.
+
+use std::process::ExitCode;
+
+use super::ledger::{RootChoice, SessionChoice};
+use super::output;
+use crate::checks::{Runner, Status};
+use crate::environment::Environment;
+use crate::event::{Hook, Kind, Origin, StartReason};
+use crate::gates::rules::Unread;
+use crate::gates::{self, Scene, infrastructure};
+use crate::ledger::{self, Ledger, reminder};
+use crate::problem::{Problem, Result};
+use crate::project::Project;
+use crate::session::manifest::Manifest;
+use crate::session::{MANIFEST, Session};
+use crate::{agents, clock, store};
+
+/// Run the checks and list the rules to read, for an agent without hooks
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  ghost-runtime start\n  ghost-runtime start --platform aider --session-id billing"
+)]
+pub struct StartCommand {
+    #[command(flatten)]
+    root: RootChoice,
+    /// The agent to keep the session under [default: custom]
+    #[arg(long, value_name = "NAME")]
+    platform: Option<String>,
+    /// A session to go on with, whose intent is recapped [default: $GHOST_ALICE_SESSION_ID, else a new one]
+    #[arg(long, value_name = "ID")]
+    session_id: Option<String>,
+}
+
+/// Print the tier 1 rules
+///
+/// When a gated agent runs this, the hook answers with the unread text and counts it as read.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ghost-runtime show")]
+pub struct ShowCommand {
+    #[command(flatten)]
+    session: SessionChoice,
+}
+
+/// Load the config and run its checks, as `stop.require_self_verification` asks after a change
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ghost-runtime verify")]
+pub struct VerifyCommand;
+
+impl StartCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let project = Project::require(environment)?;
+        let named = self
+            .session_id
+            .or_else(|| environment.get(ledger::SESSION_VARIABLE).map(str::to_owned));
+        let choice = SessionChoice {
+            root: self.root,
+            platform: self.platform.or_else(|| Some(agents::MANUAL.id.to_owned())),
+            session_id: Some(named.unwrap_or_else(new_session_id)),
+        };
+        let session = Session::beside(choice.resolve(environment)?);
+        let (summary, manifest) = start(environment, &project, &session)?;
+        output::line(format_args!(
+            "{summary}\n{}",
+            reminder::full(&session.ledger, &project, environment)
+        ));
+        Ok(if manifest.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+impl ShowCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let project = Project::require(environment)?;
+        let ledger = self.session.resolve(environment)?;
+        let unstarted =
+            Session::beside(Ledger::new(ledger.root(), agents::MANUAL.id, &new_session_id()));
+        let manifest = match Session::beside(ledger).load::<Manifest>(MANIFEST).found() {
+            Some(manifest) if !manifest.failed => manifest,
+            _ => start(environment, &project, &unstarted)?.1,
+        };
+        output::warnings(&manifest.warnings);
+        for rule in manifest.tier1.iter().filter_map(Unread::load) {
+            output::line(format_args!(
+                "===== {} =====\n{}\n",
+                rule.file.name,
+                rule.text.trim_end()
+            ));
+        }
+        Ok(if manifest.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+impl VerifyCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let project = Project::require(environment)?;
+        let store::Loaded { config, warnings } = store::open(environment, &project)?.load()?;
+        output::warnings(&warnings);
+        let results =
+            Runner::new(environment, &project).check_all(&config.checks, config.parallel_checks);
+        infrastructure::mark_verified(environment, &project)?;
+
+        results.iter().for_each(|result| output::line(result.line()));
+        let [ok, failed, warned] =
+            [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(&results));
+        output::line(format_args!(
+            "The config loads. Checks: {ok} OK, {failed} FAIL, {warned} WARN."
+        ));
+        Ok(if failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+fn new_session_id() -> String {
+    format!("manual-{:x}", clock::micros_now())
+}
+
+/// The summary, and the manifest behind it.
+fn start(
+    environment: &Environment,
+    project: &Project,
+    session: &Session,
+) -> Result<(String, Manifest)> {
+    let lost = || {
+        Problem::in_file(&session.path(MANIFEST), "the session could not be started", "Try again.")
+    };
+    let dialect = agents::MANUAL.dialect.ok_or_else(lost)?;
+    let scene = Scene {
+        has_hooks: false,
+        ..Scene::new(environment, project, session, dialect, Origin::default())
+    };
+    let verdict = gates::judge(&scene, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
+    Ok((verdict.context().unwrap_or_default(), session.load(MANIFEST).found().ok_or_else(lost)?))
+}

@@ -1,0 +1,79 @@
+//! The commands of `ghost-runtime`.
+
+mod ledger;
+mod manual;
+pub mod output;
+mod prune;
+mod standard_input;
+mod status;
+mod store;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::environment::Environment;
+
+/// Carries out the gates and keeps the intent ledger for projects set up with ghost-setup.
+#[derive(Debug, Parser)]
+#[command(
+    name = "ghost-runtime",
+    version,
+    after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime backlog add 'Document the export'"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Handle an agent's event: its JSON payload on standard input, the reply on standard output
+    #[command(
+        after_help = "Example:\n  echo '{\"session_id\": \"try\"}' | ghost-runtime hook custom session-start"
+    )]
+    Hook {
+        /// claude, codex, gemini, copilot, cursor or custom
+        platform: String,
+        /// session-start, subagent-start, prompt, before-tool, after-tool, compact or stop
+        event: String,
+        /// The folder of all sessions, relative to the project [default: .tmp/session-intent]
+        #[arg(long, value_name = "DIR")]
+        root: Option<String>,
+    },
+    Status(status::StatusCommand),
+    Log(status::LogCommand),
+    Start(manual::StartCommand),
+    Show(manual::ShowCommand),
+    Verify(manual::VerifyCommand),
+    Ledger(Box<ledger::LedgerCommand>),
+    Prune(prune::PruneCommand),
+    #[command(flatten)]
+    Store(store::StoreCommand),
+}
+
+/// `arguments` starts with the program's name.
+pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
+    let run_hook = || {
+        crate::hook::main(arguments.get(2..).unwrap_or_default(), environment);
+        ExitCode::SUCCESS
+    };
+    let is_word = |position: usize, words: &[&str]| {
+        arguments.get(position).is_some_and(|given| words.iter().any(|word| given == word))
+    };
+    if is_word(1, &["hook"]) && !is_word(2, &["--help", "-h"]) {
+        return run_hook();
+    }
+    output::exit_with(match Cli::parse_from(&arguments).command {
+        Command::Hook { .. } => Ok(run_hook()),
+        Command::Status(command) => command.run(environment),
+        Command::Log(command) => command.run(environment),
+        Command::Start(command) => command.run(environment),
+        Command::Show(command) => command.run(environment),
+        Command::Verify(command) => command.run(environment),
+        Command::Prune(command) => command.run(environment),
+        Command::Ledger(command) => command.run(environment),
+        Command::Store(command) => command.run(environment),
+    })
+}

@@ -1,0 +1,90 @@
+//! `ghost-runtime prune`: the only way that a ledger is ever removed.
+
+use std::fmt;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use jiff::{Span, SpanRelativeTo};
+use serde::Serialize;
+
+use super::ledger::RootChoice;
+use super::output;
+use crate::environment::Environment;
+use crate::problem::{Problem, Result};
+use crate::{ledger, session};
+
+/// Remove sessions, with their ledgers, that have been idle for a given time
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  ghost-runtime prune --older-than 90d --dry-run\n  ghost-runtime prune --older-than 12h"
+)]
+pub struct PruneCommand {
+    /// Such as 30d, 2w or 12h; a bare number is days
+    #[arg(long, value_name = "AGE", value_parser = age)]
+    older_than: Duration,
+    #[command(flatten)]
+    root: RootChoice,
+    /// Only this agent's sessions
+    #[arg(long, value_name = "NAME")]
+    platform: Option<String>,
+    /// List what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Pruned {
+    dry_run: bool,
+    /// Each as `platform/session`.
+    removed: Vec<String>,
+    kept: usize,
+}
+
+impl PruneCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let mut pruned = Pruned { dry_run: self.dry_run, ..Pruned::default() };
+        let mut exit_code = ExitCode::SUCCESS;
+        for ledger in ledger::sessions(&self.root.resolve(environment)) {
+            let idle = session::last_activity(&ledger).and_then(|time| time.elapsed().ok());
+            let is_chosen =
+                self.platform.as_ref().is_none_or(|platform| platform == ledger.platform());
+            if !is_chosen || idle.is_none_or(|idle| idle < self.older_than) {
+                pruned.kept += 1;
+            } else if !self.dry_run
+                && let Err(error) = ledger.remove()
+            {
+                output::remark(format_args!(
+                    "error: {}",
+                    Problem::io(ledger.dir(), "remove it", &error)
+                ));
+                (pruned.kept, exit_code) = (pruned.kept + 1, ExitCode::FAILURE);
+            } else {
+                pruned.removed.push(format!("{}/{}", ledger.platform(), ledger.session()));
+            }
+        }
+        output::report(&pruned, self.json);
+        Ok(exit_code)
+    }
+}
+
+impl fmt::Display for Pruned {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.removed.iter().try_for_each(|session| writeln!(formatter, "  {session}"))?;
+        let verb = if self.dry_run { "Would remove" } else { "Removed" };
+        write!(formatter, "{verb} {} session(s); {} kept.", self.removed.len(), self.kept)
+    }
+}
+
+fn age(text: &str) -> Result<Duration, String> {
+    let with_unit = if text.parse::<u32>().is_ok() { format!("{text}d") } else { text.to_owned() };
+    let duration =
+        |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok();
+    with_unit
+        .parse()
+        .ok()
+        .and_then(duration)
+        .ok_or_else(|| "use weeks, days or hours, as in 2w, 30d or 12h".to_owned())
+}

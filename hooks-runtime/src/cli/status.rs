@@ -1,0 +1,167 @@
+//! `ghost-runtime status` and `log`: what the gates are doing, for people. Both only read.
+
+use std::fmt;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::ledger::SessionChoice;
+use super::output;
+use crate::checks::CheckResult;
+use crate::environment::Environment;
+use crate::gates::rules;
+use crate::ledger::{Block, Overview};
+use crate::problem::Result;
+use crate::session::log::Entry;
+use crate::session::manifest::{Manifest, RuleFile};
+use crate::session::state::State;
+use crate::session::{MANIFEST, SENTINEL, Session};
+use crate::text::printable;
+
+/// Show the current session: gate, unread files, checks and intent
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime status --platform codex --json"
+)]
+pub struct StatusCommand {
+    #[command(flatten)]
+    session: SessionChoice,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Show what was denied or injected in the current session, and why
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  ghost-runtime log --last 10")]
+pub struct LogCommand {
+    #[command(flatten)]
+    session: SessionChoice,
+    /// Show only the newest entries
+    #[arg(long, value_name = "N")]
+    last: Option<usize>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Gate {
+    NotStarted,
+    Off,
+    Locked,
+    Open,
+    Blocked,
+}
+
+#[derive(Debug, Serialize)]
+struct Status {
+    platform: String,
+    session_id: String,
+    gate: Gate,
+    block: Option<Block>,
+    unread: Vec<RuleFile>,
+    checks: Vec<CheckResult>,
+    warnings: Vec<String>,
+    prompt_count: u64,
+    intent: Overview,
+}
+
+impl StatusCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let session = Session::beside(self.session.resolve(environment)?);
+        let stored =
+            session.load::<Manifest>(MANIFEST).found().zip(session.load::<State>(SENTINEL).found());
+        let has_started = stored.is_some();
+        let (manifest, mut state) = stored.unwrap_or_default();
+        let unread = rules::unread_tier1(&manifest, &mut state.context.reader);
+        let block = session.ledger.active_block(environment);
+        let gate = match (&block, has_started, manifest.gates.block_until_tier1) {
+            (Some(_), _, _) => Gate::Blocked,
+            (None, false, _) => Gate::NotStarted,
+            (None, true, false) => Gate::Off,
+            (None, true, true) if unread.is_empty() => Gate::Open,
+            (None, true, true) => Gate::Locked,
+        };
+        let status = Status {
+            platform: session.ledger.platform().to_owned(),
+            session_id: session.ledger.session().to_owned(),
+            gate,
+            block,
+            unread: unread.into_iter().map(|rule| rule.file).collect(),
+            checks: manifest.checks,
+            warnings: manifest.warnings,
+            prompt_count: state.context.prompt_count,
+            intent: session.ledger.overview()?,
+        };
+        output::report(&status, self.json);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gate = match self.gate {
+            Gate::NotStarted => {
+                "not started. If an agent is running here, `ghost-setup doctor` can say why"
+            }
+            Gate::Off => "off",
+            Gate::Locked => "locked until the files below are read",
+            Gate::Open => "open",
+            Gate::Blocked => "blocked by a security decision, until the next prompt",
+        };
+        writeln!(formatter, "Session  {}/{}\nGate     {gate}", self.platform, self.session_id)?;
+        let unread = self
+            .unread
+            .iter()
+            .map(|file| ("Unread", format!("{} ({})", file.path.display(), file.name)));
+        let checks = self.checks.iter().map(|check| ("Check", check.line()));
+        let warnings = self.warnings.iter().map(|warning| ("Warning", warning.clone()));
+        for (label, text) in unread.chain(checks).chain(warnings) {
+            writeln!(formatter, "{label:8} {}", printable(&text))?;
+        }
+        write!(formatter, "\n{}", self.intent)
+    }
+}
+
+#[derive(Debug, Serialize)]
+struct Log {
+    platform: String,
+    session_id: String,
+    entries: Vec<Entry>,
+}
+
+impl LogCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let session = Session::beside(self.session.resolve(environment)?);
+        let mut entries = session.log_entries()?;
+        entries.drain(..entries.len().saturating_sub(self.last.unwrap_or(usize::MAX)));
+        let (platform, session_id) =
+            (session.ledger.platform().to_owned(), session.ledger.session().to_owned());
+        output::report(&Log { platform, session_id, entries }, self.json);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl fmt::Display for Log {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Session {}/{}", self.platform, self.session_id)?;
+        if self.entries.is_empty() {
+            formatter.write_str("\nNothing was denied or injected.")?;
+        }
+        for entry in &self.entries {
+            let what = entry.tool.as_ref().unwrap_or(&entry.event);
+            let who =
+                entry.subagent.as_ref().map(|id| format!("[subagent {id}] ")).unwrap_or_default();
+            write!(
+                formatter,
+                "\n{}  {:8}  {what:13}  {who}{}",
+                entry.ts,
+                entry.action,
+                printable(&entry.reason)
+            )?;
+        }
+        Ok(())
+    }
+}

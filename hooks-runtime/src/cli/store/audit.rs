@@ -1,0 +1,109 @@
+//! `ghost-runtime audit`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::Format;
+use crate::audit::{self, Audit, AuditCheck, AuditFile};
+use crate::checks::{CheckResult, Runner, Status};
+use crate::cli::output;
+use crate::environment::Environment;
+use crate::problem::Result;
+use crate::project::Project;
+use crate::store;
+use crate::text::printable;
+
+/// Run the project's audit checks; exits 1 if a critical one fails
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  ghost-runtime audit --verbose
+  ghost-runtime audit --critical-only --merge checks/release.yaml")]
+pub struct AuditCommand {
+    /// The checks to run [default: stop.audit_checks_path, else checks/audit-checks.yaml]
+    #[arg(long, value_name = "FILE")]
+    checks: Option<PathBuf>,
+    /// Also run the checks in this file; repeatable
+    #[arg(long, value_name = "FILE")]
+    merge: Vec<PathBuf>,
+    /// Run only the checks that can block a stop
+    #[arg(long)]
+    critical_only: bool,
+    /// Show what each check found
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl AuditCommand {
+    pub(super) fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let here = &environment.working_dir;
+        let project = Project::find(here).unwrap_or_else(|| Project::at(here));
+        let checks = self.chosen_checks(environment, &project)?;
+        let mut results = Vec::new();
+        for check in &checks {
+            // A runner of its own, as the time limit that a hook's commands share does not apply.
+            let result = Audit::new(&Runner::new(environment, &project)).run(check);
+            if !self.format.json {
+                output::line(self.line(check, &result));
+            }
+            results.push((check, result));
+        }
+        let count = |status| results.iter().filter(|(_, result)| result.status == status).count();
+        let [passed, failed, warned, skipped] =
+            [Status::Ok, Status::Fail, Status::Warn, Status::Skip].map(count);
+        let ok = !results.iter().any(|(check, result)| blocks(check, result));
+        if self.format.json {
+            let checks = results.iter().map(|(check, CheckResult { name, status, detail })| {
+                json!({ "name": name, "status": status, "critical": check.critical, "detail": detail })
+            });
+            output::json(&json!({ "ok": ok, "checks": checks.collect::<Vec<_>>() }));
+        } else {
+            let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+            output::line(format_args!(
+                "Result: {passed} passed, {failed} failed, {warned} warned{skipped}"
+            ));
+            if failed + warned > 0 && !self.verbose {
+                output::remark("Add --verbose to see what each check found.");
+            }
+        }
+        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn chosen_checks(
+        &self,
+        environment: &Environment,
+        project: &Project,
+    ) -> Result<Vec<AuditCheck>> {
+        let typed = |path| environment.resolve(&environment.working_dir, path);
+        let first = self.checks.as_ref().map(typed).unwrap_or_else(|| {
+            // A store that does not load is for the checks to report.
+            let loaded = store::open(environment, project).and_then(|store| store.load());
+            let configured = loaded.ok().and_then(|it| it.config.stop.audit_checks_path);
+            audit::locate(environment, project, configured.as_deref())
+        });
+        let mut checks = Vec::new();
+        for path in [first].into_iter().chain(self.merge.iter().map(typed)) {
+            let file = AuditFile::require(&path)?;
+            output::warnings(&file.warnings);
+            checks.extend(file.checks.into_iter().filter(|it| it.critical || !self.critical_only));
+        }
+        Ok(checks)
+    }
+
+    fn line(&self, check: &AuditCheck, result: &CheckResult) -> String {
+        let critical = if blocks(check, result) { " [critical]" } else { "" };
+        let detail = if self.verbose { format!(": {}", result.short_detail()) } else { "".into() };
+        format!(
+            "  [{}] {}",
+            result.status,
+            printable(&format!("{}{critical}{detail}", result.name))
+        )
+    }
+}
+
+fn blocks(check: &AuditCheck, result: &CheckResult) -> bool {
+    check.critical && result.status == Status::Fail
+}

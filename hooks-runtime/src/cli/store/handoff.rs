@@ -1,0 +1,65 @@
+//! `ghost-runtime handoff`.
+
+use super::{Format, Opened, not_blank};
+use crate::cli::ledger::SessionChoice;
+use crate::cli::output;
+use crate::clock;
+use crate::ledger::UNKNOWN;
+use crate::problem::Result;
+use crate::store::Handoff;
+
+/// Tell the next session where this one left off; with no topic, list the handoffs, newest first
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  ghost-runtime handoff --topic 'Upload retries' --completed 'Backoff' --next 'Test timeouts'
+  ghost-runtime handoff --json")]
+pub struct HandoffCommand {
+    /// What the session was about
+    #[arg(long, value_name = "TEXT", value_parser = not_blank, allow_hyphen_values = true)]
+    topic: Option<String>,
+    /// Something that was finished; repeatable
+    #[arg(long, value_name = "TEXT", requires = "topic", allow_hyphen_values = true)]
+    completed: Vec<String>,
+    /// Something to do next; repeatable
+    #[arg(long, value_name = "TEXT", requires = "topic", allow_hyphen_values = true)]
+    next: Vec<String>,
+    #[command(flatten)]
+    session: SessionChoice,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl HandoffCommand {
+    pub(super) fn run(self, opened: &Opened) -> Result<()> {
+        if self.topic.is_none() {
+            self.format.list(&opened.store.handoffs()?, "handoffs", |handoff| {
+                let next = match handoff.next_items.join("; ") {
+                    items if items.is_empty() => items,
+                    items => format!("next: {items}"),
+                };
+                let [date, topic] = [&handoff.date, &handoff.topic].map(Clone::clone);
+                [date.unwrap_or_default(), topic.unwrap_or_default(), next]
+            });
+            return Ok(());
+        }
+        let session = self.session.resolve(opened.environment)?;
+        let filled = |items: &[String]| items.iter().filter_map(|it| not_blank(it).ok()).collect();
+        let handoff = Handoff {
+            topic: self.topic,
+            completed: filled(&self.completed),
+            next_items: filled(&self.next),
+            date: Some(clock::local_date()),
+            session_id: Some(session.session().to_owned()).filter(|id| id != UNKNOWN),
+            saved_at: Some(clock::utc_now()),
+            prompt_count: None,
+        };
+        opened.store.add_handoff(&handoff)?;
+        opened.note_if_backlog_is_unread();
+        if self.format.json {
+            output::json(&handoff);
+        } else {
+            output::line("Saved the handoff for the next session.");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! The time, in the forms that our files use.
+
+use jiff::{Timestamp, ZonedDateTime};
+
+/// `YYYY-MM-DDTHH:MM:SSZ`.
+pub fn utc_now() -> String {
+    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+/// `YYYY-MM-DD` in the user's time zone.
+pub fn local_date() -> String {
+    ZonedDateTime::now().strftime("%Y-%m-%d").to_string()
+}
+
+/// `YYYY-MM-DD HH:MM` in the user's time zone.
+pub fn local_minute() -> String {
+    ZonedDateTime::now().strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// Microseconds since the Unix epoch.
+pub fn micros_now() -> i64 {
+    Timestamp::now().as_microsecond()
+}

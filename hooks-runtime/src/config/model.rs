@@ -1,0 +1,170 @@
+//! Settings after loading: every alternative spelling is already resolved.
+//!
+//! A feature is off unless a key turns it on.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Config {
+    pub parallel_checks: bool,
+    /// Names are unique across both tiers.
+    pub tier1: Vec<Rule>,
+    pub tier2: Vec<TriggeredRule>,
+    pub checks: Vec<Check>,
+    pub gates: Gates,
+    pub edits: Edits,
+    /// From `rule_zero.consolidated_files`.
+    pub rule_zero: Vec<ConsolidatedFiles>,
+    /// From `cross_check.expected_counts`.
+    pub cross_check: Vec<ExpectedCount>,
+    pub stop: Stop,
+}
+
+impl Config {
+    /// Tier 1, then tier 2.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.tier1.iter().chain(self.tier2.iter().map(|entry| &entry.rule))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rule {
+    pub name: String,
+    pub description: String,
+    pub source: RuleSource,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum RuleSource {
+    /// A path as configured, relative to the project's root.
+    File(String),
+    /// A command whose output is the text.
+    Generated(String),
+    /// The report of the startup checks.
+    Checks,
+    /// Active tasks and the last handoff.
+    Backlog,
+    /// Text kept in the store itself.
+    Text(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TriggeredRule {
+    pub rule: Rule,
+    pub triggers: Vec<String>,
+    /// Globs, relative to the project's root, for edits that call for this rule.
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    /// What reports call this check.
+    pub name: String,
+    /// A shell command, run in the project's root.
+    pub command: String,
+    /// `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`, `min:N` or `exit_code`.
+    pub validator: Option<String>,
+    /// A failure is only a warning.
+    #[serde(default)]
+    pub optional: bool,
+    /// Said when the check fails.
+    pub fail_message: Option<String>,
+}
+
+/// When tools are denied, and when the agent is warned.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Gates {
+    /// Deny tools until every tier 1 rule is read.
+    pub block_until_tier1: bool,
+    /// Deny a tool call that triggers a tier 2 rule, until that rule is read.
+    pub tier2_keyword_scan: bool,
+    /// The fields of a tool call that are searched for triggers.
+    pub keyword_scan_fields: Vec<String>,
+    /// How many leading characters of each field are searched.
+    pub keyword_scan_max_chars: usize,
+    /// The prompt counts at which the agent is told to save its work and clear the context.
+    pub prompt_health_warnings: Vec<u64>,
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Self {
+            block_until_tier1: false,
+            tier2_keyword_scan: false,
+            keyword_scan_fields: ["command", "file_path", "prompt", "description"]
+                .map(String::from)
+                .into(),
+            keyword_scan_max_chars: 120,
+            prompt_health_warnings: vec![40, 60, 80],
+        }
+    }
+}
+
+/// What happens after the agent edits a file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Edits {
+    /// Remind the agent to save after this many edits; 0 never does.
+    pub save_reminder_every: u64,
+    /// Keep the names of edited files in the session's folder.
+    pub log: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ConsolidatedFiles {
+    pub glob: String,
+    /// The list form's `path`, expanded in the project's root; otherwise beside the edited file.
+    pub from_root: bool,
+    pub keywords: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExpectedCount {
+    pub name: String,
+    pub command: String,
+    pub expected: i64,
+    pub auto_heal: bool,
+    pub heal_command: Option<String>,
+}
+
+/// What must hold before the agent ends a turn that changed files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Stop {
+    /// After changing the config, the wiring or the audit file, the agent ran the checks again.
+    pub require_self_verification: bool,
+    /// The agent's changes are committed.
+    pub require_clean_repos: bool,
+    /// Today's `chat-YYYY-MM-DD*.md` is in TRANSCRIPT_DIR.
+    pub require_transcript: bool,
+    /// The critical audit checks pass.
+    pub require_audit_pass: bool,
+    /// This session recorded a handoff.
+    pub require_session_summary: bool,
+    /// The final reply accounts for each unmet criterion in the ledger.
+    pub require_completion_check: bool,
+    /// The audit file, if it is not `checks/audit-checks.yaml`.
+    pub audit_checks_path: Option<String>,
+    /// How many stops are blocked before one is let through.
+    pub max_retries: u32,
+    /// Commands that must pass. A step that names no validator gets `empty_output`.
+    pub shutdown_steps: Vec<Check>,
+}
+
+impl Default for Stop {
+    fn default() -> Self {
+        Self {
+            require_self_verification: false,
+            require_clean_repos: false,
+            require_transcript: false,
+            require_audit_pass: false,
+            require_session_summary: false,
+            require_completion_check: false,
+            audit_checks_path: None,
+            max_retries: 8,
+            shutdown_steps: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Turns a config as written into the model, settling its alternative spellings.
+
+use std::collections::HashMap;
+
+use super::Parsed;
+use super::document::Document;
+use super::file::{
+    ConfigFile, Count, CrossCheck, MapOr, RuleZero, StoreKind, Tier1Entry, Tier1Kind, Tier2Entry,
+};
+use super::model::*;
+use crate::problem::Result;
+use crate::text;
+
+pub(super) fn resolve(document: &Document) -> Result<Parsed> {
+    let file: ConfigFile = document.read()?;
+    let store = store_kind(document, file.store.as_deref())?;
+    if store == StoreKind::Sqlite {
+        warn_of_unused_sections(document);
+    }
+    let mut rules = Rules { document, names: UniqueNames::default() };
+    let (tier1, tier2) = (file.tiers.tier1.into_iter(), file.tiers.tier2.into_iter());
+    let mut config = Config {
+        parallel_checks: file.startup.parallel_checks,
+        tier1: tier1.enumerate().map(|(at, it)| rules.tier1(at, it)).collect::<Result<_>>()?,
+        tier2: tier2.enumerate().map(|(at, it)| rules.tier2(at, it)).collect::<Result<_>>()?,
+        checks: file.checks,
+        gates: file.gates,
+        edits: file.edits,
+        rule_zero: consolidated_files(file.rule_zero),
+        cross_check: expected_counts(document, file.cross_check)?,
+        stop: file.stop,
+    };
+    // No field has a comma in its name, so one stands for a list.
+    let fields = config.gates.keyword_scan_fields.iter().flat_map(|typed| typed.split(','));
+    config.gates.keyword_scan_fields = fields.map(|field| field.trim().to_owned()).collect();
+    for step in &mut config.stop.shutdown_steps {
+        step.validator.get_or_insert_with(|| "empty_output".to_owned());
+    }
+    let database = file.database.filter(|name| !name.trim().is_empty());
+    Ok(Parsed { store, database, config, warnings: document.take_warnings() })
+}
+
+fn store_kind(document: &Document, name: Option<&str>) -> Result<StoreKind> {
+    let cause = match name.map(|name| name.trim().to_lowercase()).as_deref() {
+        None | Some("yaml") => return Ok(StoreKind::Yaml),
+        Some("sqlite") => return Ok(StoreKind::Sqlite),
+        Some(name) if name.starts_with("postgres") => "PostgreSQL is not supported".to_owned(),
+        Some(name) => format!("there is no store `{}`", text::head(name, 40)),
+    };
+    Err(document.problem(&["store"], &cause, "Use `yaml` or `sqlite`."))
+}
+
+fn warn_of_unused_sections(document: &Document) {
+    let is_unused =
+        |key: &&str| ["tiers", "checks"].contains(key) || super::settings::SECTIONS.contains(key);
+    for key in document.keys().filter(is_unused) {
+        let next_step = "Remove it, and use `ghost-runtime rule`, `check` or `config` instead.";
+        document.warn(|| document.problem(&[key], "no effect with `store: sqlite`", next_step));
+    }
+}
+
+/// Hands out each name once, numbering the repeats.
+#[derive(Debug, Default)]
+pub struct UniqueNames(HashMap<String, usize>);
+
+impl UniqueNames {
+    pub fn claim(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while let Some(uses) = self.0.get_mut(&name) {
+            *uses += 1;
+            name = format!("{name}-{uses}");
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+struct Rules<'a> {
+    document: &'a Document<'a>,
+    names: UniqueNames,
+}
+
+impl Rules<'_> {
+    fn tier1(&mut self, index: usize, entry: Tier1Entry) -> Result<Rule> {
+        let at = ["tiers", "tier1", &index.to_string()];
+        let source = || self.source(&at, entry.source.or(entry.path));
+        let source = match entry.kind {
+            None | Some(Tier1Kind::File | Tier1Kind::Static) => RuleSource::File(source()?),
+            Some(Tier1Kind::Generated) => RuleSource::Generated(source()?),
+            Some(Tier1Kind::Checks) => RuleSource::Checks,
+            Some(Tier1Kind::Backlog) => RuleSource::Backlog,
+        };
+        Ok(Rule { name: self.name(&at, &entry.name)?, description: entry.description, source })
+    }
+
+    fn tier2(&mut self, index: usize, entry: Tier2Entry) -> Result<TriggeredRule> {
+        let (document, at) = (self.document, ["tiers", "tier2", &index.to_string()]);
+        let source = RuleSource::File(self.source(&at, entry.source.or(entry.path))?);
+        let rule =
+            Rule { name: self.name(&at, &entry.name)?, description: entry.description, source };
+        let (mut triggers, mut paths) = (entry.triggers, entry.paths);
+        triggers.retain(|trigger| !trigger.trim().is_empty());
+        paths.retain(|path| {
+            let Err(error) = glob::Pattern::new(path) else { return true };
+            let cause = format!("the glob `{path}` is ignored: {}", error.msg);
+            document.warn(|| document.problem(&at, &cause, "Write it like `src/**/*.rs`."));
+            false
+        });
+        Ok(TriggeredRule { rule, triggers, paths })
+    }
+
+    fn source(&self, at: &[&str], source: Option<String>) -> Result<String> {
+        source.filter(|source| !source.trim().is_empty()).ok_or_else(|| {
+            self.document.missing_key(at, "source", "Name the file that holds the rule.")
+        })
+    }
+
+    fn name(&mut self, at: &[&str], wanted: &str) -> Result<String> {
+        let wanted = text::printable(wanted);
+        if wanted.is_empty() {
+            return Err(self.document.problem(at, "the `name` is empty", "Name the rule."));
+        }
+        let name = self.names.claim(&wanted);
+        if name != wanted {
+            let cause = format!("another rule is named `{wanted}`, so this one goes by `{name}`");
+            self.document.warn(|| self.document.problem(at, &cause, "Rename one of them."));
+        }
+        Ok(name)
+    }
+}
+
+fn consolidated_files(section: RuleZero) -> Vec<ConsolidatedFiles> {
+    let files = |glob, from_root, keywords| ConsolidatedFiles { glob, from_root, keywords };
+    match section.consolidated_files {
+        None => Vec::new(),
+        Some(MapOr::Map(globs)) => {
+            globs.0.into_iter().map(|(glob, keywords)| files(glob, false, keywords)).collect()
+        }
+        Some(MapOr::Other(paths)) => {
+            paths.into_iter().map(|entry| files(entry.path, true, entry.keywords)).collect()
+        }
+    }
+}
+
+fn expected_counts(document: &Document, section: CrossCheck) -> Result<Vec<ExpectedCount>> {
+    let resolve = |(name, form): (String, MapOr<Count, super::file::WholeNumber>)| {
+        let Count { command, expected, auto_heal, heal_command } = match form {
+            MapOr::Map(count) => count,
+            MapOr::Other(number) => Count { expected: number.0, ..Count::default() },
+        };
+        let command = command.or_else(|| section.verify_command.clone()).ok_or_else(|| {
+            document.problem(
+                &["cross_check", "expected_counts", &name],
+                "nothing measures this count",
+                "Give it a `command`, or set `cross_check.verify_command`.",
+            )
+        })?;
+        Ok(ExpectedCount { name, command, expected, auto_heal, heal_command })
+    };
+    section.expected_counts.0.into_iter().map(resolve).collect()
+}

@@ -1,0 +1,57 @@
+//! The process's surroundings as a value, so that nothing else reads them behind a test's back.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, Default)]
+pub struct Environment {
+    pub working_dir: PathBuf,
+    pub variables: Vec<(OsString, OsString)>,
+}
+
+impl Environment {
+    pub fn of_process() -> Self {
+        Self {
+            working_dir: std::env::current_dir().unwrap_or_default(),
+            variables: std::env::vars_os().collect(),
+        }
+    }
+
+    /// An empty variable counts as unset.
+    pub fn get_os(&self, name: &str) -> Option<&OsStr> {
+        let is_named =
+            |key: &OsStr| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name));
+        let (_, value) = self.variables.iter().rfind(|(key, _)| is_named(key))?;
+        (!value.is_empty()).then_some(value.as_os_str())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.get_os(name)?.to_str()
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// The folder that `~` means in the stored hook command.
+    pub fn home(&self) -> Option<PathBuf> {
+        let profile = cfg!(windows).then(|| self.get_os("USERPROFILE")).flatten();
+        profile.or_else(|| self.get_os("HOME")).map(PathBuf::from)
+    }
+
+    /// Expands a leading `~`, and anchors a relative path at `base`.
+    pub fn resolve(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        match (path.strip_prefix("~"), self.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(path),
+        }
+        .components()
+        .collect()
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, self.get_os("PATH"), &self.working_dir).ok()
+    }
+}

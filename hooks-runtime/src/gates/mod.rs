@@ -1,0 +1,119 @@
+//! The gates: from a neutral event and a session's state to a verdict.
+
+mod advice;
+pub mod briefing;
+mod changes;
+mod cross_check;
+mod edits;
+mod facts;
+mod handover;
+pub mod infrastructure;
+mod lifecycle;
+mod prompt;
+mod reading;
+pub mod rules;
+mod startup;
+mod stop;
+mod tier2;
+mod tool;
+mod words;
+
+use std::path::PathBuf;
+
+use crate::agents::dialect::{Dialect, Habits};
+use crate::checks::Runner;
+use crate::environment::Environment;
+use crate::event::{Hook, Kind, Origin};
+use crate::problem::Result;
+use crate::project::Project;
+use crate::session::{SENTINEL, Session};
+use crate::verdict::Verdict;
+use crate::{clock, files};
+
+/// Where an event happens, and for which host.
+pub struct Scene<'a> {
+    pub environment: &'a Environment,
+    pub project: &'a Project,
+    pub session: &'a Session,
+    pub dialect: &'static dyn Dialect,
+    pub habits: &'static Habits,
+    pub runner: Runner<'a>,
+    pub origin: Origin<'a>,
+    /// False for a session started by hand, where nothing is enforced.
+    pub has_hooks: bool,
+    /// When this process began, in microseconds.
+    pub called_at: i64,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        environment: &'a Environment,
+        project: &'a Project,
+        session: &'a Session,
+        dialect: &'static dyn Dialect,
+        origin: Origin<'a>,
+    ) -> Self {
+        let habits = dialect.habits();
+        let runner = Runner::new(environment, project).needing_approval(habits.sandboxes_agent);
+        Self {
+            environment,
+            project,
+            session,
+            dialect,
+            habits,
+            runner,
+            origin,
+            has_hooks: true,
+            called_at: clock::micros_now(),
+        }
+    }
+
+    /// The real file behind a path in a tool call.
+    fn locate(&self, path: impl AsRef<std::path::Path>) -> PathBuf {
+        let folder = self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default());
+        files::canonical(&self.environment.resolve(&folder, path))
+    }
+}
+
+/// An error means that the event could not be judged or recorded. The caller then objects to nothing,
+/// because a gate whose progress cannot be saved could never be met.
+pub fn judge(scene: &Scene<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
+    let _lock = scene.session.lock()?;
+    let stored = scene.session.load(SENTINEL);
+    let mut verdict = Verdict::default();
+    let (manifest, mut state) = lifecycle::advance(scene, kind, &stored, &mut verdict)?;
+
+    let mut tool_name = None;
+    match kind {
+        Kind::Prompt(prompt) => prompt::judge(scene, &manifest, &mut state, prompt, &mut verdict),
+        Kind::SubagentStart => briefing::brief_subagent(scene, &manifest, &mut state, &mut verdict),
+        Kind::BeforeTool(call) => {
+            tool_name = Some(call.name);
+            tool::judge(scene, &manifest, &mut state, call, &mut verdict)?;
+        }
+        Kind::AfterTool(call, outcome) => {
+            tool_name = Some(call.name);
+            reading::credit(scene, &manifest, state.reader(scene.origin.subagent), call, outcome)?;
+            edits::note(scene, &manifest, &mut state, call, outcome, &mut verdict)?;
+        }
+        Kind::Stop { reply } => stop::judge(scene, &manifest, &mut state, *reply, &mut verdict),
+        Kind::Start(_) | Kind::Compacting | Kind::Other => {}
+    }
+    if state.reader(scene.origin.subagent).lost_context
+        && scene.habits.context_hooks.contains(&hook)
+    {
+        briefing::brief_subagent(scene, &manifest, &mut state, &mut verdict);
+    }
+    rules::report_unreadable(state.reader(scene.origin.subagent), &mut verdict);
+    advice::deliver(scene, hook, &manifest, &mut state, &mut verdict);
+
+    if stored.found().as_ref() != Some(&state) {
+        scene.session.save(SENTINEL, &state)?;
+    }
+    if let Err(problem) =
+        scene.session.log_verdict(hook.name(), tool_name, scene.origin.subagent, &verdict)
+    {
+        verdict.for_user.push(format!("ghost-setup: {problem}"));
+    }
+    Ok(verdict)
+}

@@ -1,0 +1,108 @@
+//! The prompt gate: records the input, and reminds. It never blocks.
+
+use super::{Scene, briefing, lifecycle, rules, stop};
+use crate::checks::Status;
+use crate::event::Prompt;
+use crate::ledger::reminder;
+use crate::session::manifest::Manifest;
+use crate::session::state::{Context, State, Turn};
+use crate::verdict::Verdict;
+use crate::{clock, text};
+
+/// The same prompt within this time, on the same occasion, came through a second set of entries.
+const TWIN_MICROS: i64 = 2_000_000;
+
+pub fn judge(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    state: &mut State,
+    prompt: &Prompt<'_>,
+    verdict: &mut Verdict,
+) {
+    let occasion = scene.origin.occasion.map(|id| text::sha256_hex(id.to_string()));
+    let is_echo = scene.habits.echoes_stop_reason
+        && state.turn.blocked_stops > 0
+        && prompt.text.contains(stop::OPENING);
+    if prompt.host_made
+        || is_echo
+        || scene.origin.subagent.is_some()
+        || is_repeat(state, occasion.as_deref(), prompt)
+    {
+        return;
+    }
+    begin_turn(state, occasion);
+    let intake = if prompt.text.is_empty() {
+        Ok(Vec::new())
+    } else {
+        scene.session.ledger.record_input(prompt.text)
+    };
+    intake
+        .unwrap_or_else(|problem| vec![problem.to_string()])
+        .iter()
+        .for_each(|notice| verdict.warn(notice));
+
+    let context = &mut state.context;
+    let unread = rules::unread_tier1(manifest, &mut context.reader);
+    if unread.is_empty() {
+        after_startup(manifest, context, verdict);
+    } else {
+        // A briefing that goes out with this message lists the files already.
+        let list = match context.briefing {
+            Some(_) => ", as listed above.".to_owned(),
+            None => format!(":{}", rules::list(&unread, &context.reader, scene.habits)),
+        };
+        let how = rules::how_to_read(scene.habits);
+        verdict.tell_model(format!(
+            "STARTUP INCOMPLETE: {} tier 1 file(s) unread. {how}{list}",
+            unread.len()
+        ));
+    }
+    let explain = if std::mem::replace(&mut context.ledger_explained, true) {
+        reminder::brief
+    } else {
+        reminder::full
+    };
+    verdict.tell_model(explain(&scene.session.ledger, scene.project, scene.environment));
+}
+
+/// A prompt that joins a running turn has that turn's id, and what the turn changed is still to be
+/// judged. After an interrupt the id is new, and the user may well have changed files since.
+fn begin_turn(state: &mut State, id: Option<String>) {
+    if id.is_some() && id == state.turn_id {
+        (state.turn.blocked_stops, state.turn.completion_raised) = (0, false);
+    } else {
+        (state.turn, state.turn_id) = (Turn::default(), id);
+    }
+}
+
+fn is_repeat(state: &mut State, occasion: Option<&str>, prompt: &Prompt<'_>) -> bool {
+    let Some(occasion) = occasion else { return false };
+    let digest = format!("{occasion}:{}", text::sha256_hex(prompt.text));
+    let is_recent =
+        |finished_at: i64| clock::micros_now().abs_diff(finished_at) < TWIN_MICROS.unsigned_abs();
+    let repeated = state
+        .last_event
+        .as_ref()
+        .is_some_and(|last| last.digest == digest && is_recent(last.finished_at_micros));
+    if !repeated {
+        state.last_event = lifecycle::handled_now(digest);
+    }
+    repeated
+}
+
+fn after_startup(manifest: &Manifest, context: &mut Context, verdict: &mut Verdict) {
+    let failed = Status::Fail.count_in(&manifest.checks);
+    if failed > 0 && !std::mem::replace(&mut context.failures_shown, true) {
+        verdict.tell_model(format!(
+            "ACTION REQUIRED: {failed} infrastructure FAIL(s) at startup. Fix them or tell the user before you go on.{}",
+            briefing::failure_lines(&manifest.checks)
+        ));
+    }
+    context.prompt_count += 1;
+    if manifest.gates.prompt_health_warnings.contains(&context.prompt_count) {
+        verdict.tell_model(format!(
+            "CONTEXT HEALTH: {} prompts in this context. Save the work so far, and suggest /clear to the user.",
+            context.prompt_count
+        ));
+    }
+}

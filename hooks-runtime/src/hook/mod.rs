@@ -1,0 +1,206 @@
+//! `ghost-runtime hook`: a host's payload in, that host's reply out, and always exit code 0.
+
+pub mod input;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::agents::dialect::Dialect;
+use crate::agents::{self, Platform};
+use crate::cli::output;
+use crate::environment::Environment;
+use crate::event::{Event, Hook, Kind, Origin};
+use crate::gates::{self, Scene};
+use crate::install_record::InstallRecord;
+use crate::ledger::{self, Ledger};
+use crate::problem::{Problem, Result};
+use crate::project::{Project, STATE_ROOT};
+use crate::session::Session;
+use crate::verdict::Verdict;
+use crate::{clock, text};
+
+#[derive(Clone, Copy)]
+struct Host {
+    platform: &'static Platform,
+    dialect: &'static dyn Dialect,
+}
+
+impl Host {
+    fn of(platform: &'static Platform) -> Option<Self> {
+        Some(Self { platform, dialect: platform.dialect? })
+    }
+
+    fn reply(self, hook: Hook, verdict: &Verdict) {
+        // With the host gone there is nobody left to tell.
+        let _ = std::io::stdout().lock().write_all(self.dialect.encode(hook, verdict).as_bytes());
+        if let Some(notice) = verdict.notice() {
+            output::remark(notice);
+        }
+    }
+}
+
+/// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
+/// code that hosts take for a denial.
+pub fn main(arguments: &[OsString], environment: &Environment) {
+    let called_at = clock::micros_now();
+    let word = |position: usize| {
+        arguments.get(position).and_then(|word| word.to_str()).unwrap_or_default()
+    };
+    let (Some(entry), Some(hook)) =
+        (agents::named(word(0)).and_then(Host::of), Hook::named(word(1)))
+    else {
+        let notice = format!("ghost-setup: {}", unknown_arguments(arguments));
+        output::line(json!({ "systemMessage": notice }));
+        return output::remark(notice);
+    };
+    reply_on_panic(entry, hook);
+
+    let payload = input::read_payload();
+    let host = real_caller(entry, environment, payload.as_ref().ok().and_then(Option::as_ref));
+    let Some(project) = find_project(host, environment) else { return };
+    if entry.dialect.is_lent_to_stranger(environment) || calls_twice(host, entry, &project) {
+        return;
+    }
+    let judge = || {
+        let root = state_root(arguments, environment, &project)?;
+        let payload = match (payload?, hook) {
+            (Some(payload), _) => payload,
+            (None, Hook::SessionStart | Hook::Compact | Hook::Stop) => json!({}),
+            (None, _) => return Err(input::unusable("is empty".to_owned())),
+        };
+        let Event { origin, kind } = host.dialect.decode(hook, &payload);
+        if kind == Kind::Other {
+            return Ok(Verdict::default());
+        }
+        let id = session_id(host, &origin, environment, &root);
+        let session = Session::beside(Ledger::new(&root, host.platform.id, &id));
+        // An agent that has entered a worktree keeps its session, and is judged by what it does there.
+        let worktree = project
+            .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or_default()));
+        let checkout = worktree.as_ref().unwrap_or(&project);
+        let scene = Scene {
+            called_at,
+            ..Scene::new(environment, checkout, &session, host.dialect, origin)
+        };
+        let verdict = gates::judge(&scene, hook, &kind)?;
+        session.note_call();
+        Ok(verdict)
+    };
+    host.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
+}
+
+fn reply_on_panic(host: Host, hook: Hook) {
+    std::panic::set_hook(Box::new(move |panic| {
+        // The panic's message is left out, as it could quote the payload.
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let cause = format!("the runtime crashed at {place}, so this event was not checked");
+        host.reply(hook, &failure(&Problem::new(cause, "Please report this bug.")));
+        std::process::exit(0);
+    }));
+}
+
+fn failure(problem: &Problem) -> Verdict {
+    let mut verdict = Verdict::default();
+    verdict.warn(problem);
+    verdict
+}
+
+fn unknown_arguments(arguments: &[OsString]) -> Problem {
+    Problem::new(
+        format!(
+            "runtime {} does not understand `hook {}`, so this event was not checked",
+            crate::VERSION,
+            arguments.join(" ".as_ref()).display()
+        ),
+        "Update ghost-setup, then run `ghost-setup doctor --fix`.",
+    )
+}
+
+/// Some hosts also run another agent's entries.
+fn real_caller(entry: Host, environment: &Environment, payload: Option<&Value>) -> Host {
+    let is_calling =
+        |host: &Host| host.dialect.is_borrowing(environment, payload.unwrap_or(&Value::Null));
+    let mut others = agents::ALL
+        .into_iter()
+        .filter_map(Host::of)
+        .filter(|_| entry.dialect.habits().lends_entries);
+    others.find(is_calling).unwrap_or(entry)
+}
+
+/// A borrowing host with entries of its own sends each event through those as well.
+fn calls_twice(host: Host, entry: Host, project: &Project) -> bool {
+    let is_recorded = || {
+        let record = InstallRecord::load(project).ok().flatten();
+        record.is_some_and(|record| record.platforms.iter().any(|id| id == host.platform.id))
+    };
+    host.platform.id != entry.platform.id
+        && host.platform.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
+        && is_recorded()
+}
+
+fn find_project(host: Host, environment: &Environment) -> Option<Project> {
+    let launched_in =
+        host.dialect.habits().project_variable.and_then(|name| environment.get_os(name));
+    launched_in
+        .and_then(|folder| Project::find(&environment.working_dir.join(folder)))
+        .or_else(|| Project::find(&environment.working_dir))
+}
+
+fn state_root(
+    arguments: &[OsString],
+    environment: &Environment,
+    project: &Project,
+) -> Result<PathBuf> {
+    let root = match arguments.get(2..).unwrap_or_default() {
+        [] => environment.get_os(ledger::ROOT_VARIABLE).unwrap_or(STATE_ROOT.as_ref()),
+        [flag, root] if flag == "--root" => root,
+        [joined]
+            if let Some(root) =
+                joined.to_str().and_then(|joined| joined.strip_prefix("--root=")) =>
+        {
+            root.as_ref()
+        }
+        _ => return Err(unknown_arguments(arguments)),
+    };
+    Ok(environment.resolve(&project.root, root))
+}
+
+fn session_id(
+    host: Host,
+    origin: &Origin<'_>,
+    environment: &Environment,
+    root: &std::path::Path,
+) -> String {
+    let variables = [Some(ledger::SESSION_VARIABLE), host.dialect.habits().hook_session_variable];
+    let mut named = origin
+        .session
+        .into_iter()
+        .chain(variables.into_iter().filter_map(|name| environment.get(name?)));
+    let usable = named.find(|id| !text::safe_name(id, "").is_empty()).map(str::to_owned);
+    usable.or_else(|| ledger::current_session(root, host.platform.id)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The test starts itself again, to crash in a process of its own.
+    #[test]
+    fn a_panic_warns_blocks_nothing_and_quotes_nothing() {
+        const CRASH: &str = "GHOST_TEST_CRASH";
+        if Environment::of_process().get(CRASH).is_some() {
+            reply_on_panic(Host::of(agents::DEFAULT).unwrap(), Hook::BeforeTool);
+            panic!("the user's words");
+        }
+        let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
+        let crashed =
+            itself.args(["a_panic_warns", "--nocapture"]).env(CRASH, "1").output().unwrap();
+        let said = String::from_utf8([crashed.stdout, crashed.stderr].concat()).unwrap();
+        assert_eq!(crashed.status.code(), Some(0));
+        assert!(said.contains(r#""systemMessage":"ghost-setup: the runtime crashed at"#), "{said}");
+        assert!(!said.contains("permissionDecision") && !said.contains("user's words"), "{said}");
+    }
+}

@@ -1,0 +1,215 @@
+//! Finds the block in a reply and splits it into its parts, as models really write it: fenced,
+//! indented, in bold, or with other bullets.
+
+const HEADER: &str = "[completion-check]";
+const CRITERIA: &str = "acceptance-criteria";
+const CLAIMS: &str = "claim-evidence-map";
+const UNVERIFIED: &str = "unverified";
+/// Ghost-ALICE's blocks open with the last two, which mean nothing here.
+const OPENING_FIELDS: [&str; 5] =
+    [CRITERIA, CLAIMS, UNVERIFIED, "verification-before-completion", "skill-call"];
+const CLAIM_FIELDS: [&str; 5] = ["claim", "criterion", "criteria", "evidence", "verdict"];
+const TAB_COLUMNS: usize = 4;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Block<'a> {
+    /// From the header to the last line that belongs to it.
+    pub text: &'a str,
+    /// The ids under `acceptance-criteria`.
+    pub listed: Vec<&'a str>,
+    pub claims: Vec<Claim<'a>>,
+    /// `None` when the section is missing.
+    pub unverified: Option<Vec<&'a str>>,
+}
+
+/// Each field holds the lines given for it.
+#[derive(Debug, Default, PartialEq)]
+pub struct Claim<'a> {
+    pub statement: Vec<&'a str>,
+    pub criteria: Vec<&'a str>,
+    pub evidence: Vec<&'a str>,
+    pub verdicts: Vec<&'a str>,
+}
+
+/// The last block counts, because some hosts hand over a refused block along with its correction.
+pub fn last_block(reply: &str) -> Option<Block<'_>> {
+    let (mut start, mut next_line) = (reply.len(), "");
+    for line in reply.split_inclusive('\n').rev() {
+        start -= line.len();
+        if is_header(line, next_line) {
+            return Some(read_block(&reply[start..]));
+        }
+        if !is_filler(line) {
+            next_line = line;
+        }
+    }
+    None
+}
+
+/// With other words on its line it may be a mere mention, so a field must follow.
+fn is_header(line: &str, next_line: &str) -> bool {
+    let bare = undecorated(line.trim().trim_start_matches('#').trim_end_matches(':'));
+    let is_name = |part: Option<&str>| part.is_some_and(|part| part.eq_ignore_ascii_case(HEADER));
+    let touches_an_end = is_name(bare.get(..HEADER.len()))
+        || is_name(bare.get(bare.len().saturating_sub(HEADER.len())..));
+    touches_an_end && (bare.len() == HEADER.len() || Line::of(next_line).is_any(&OPENING_FIELDS))
+}
+
+fn is_filler(line: &str) -> bool {
+    let line = line.trim();
+    line.is_empty() || line.starts_with("```") || line.starts_with("~~~")
+}
+
+/// Without the spaces and Markdown emphasis around it.
+pub fn undecorated(text: &str) -> &str {
+    text.trim_matches(|character: char| character.is_whitespace() || "*`".contains(character))
+}
+
+struct Line<'a> {
+    indent: usize,
+    has_bullet: bool,
+    /// What follows the bullet.
+    content: &'a str,
+    /// The one word before a colon, or nothing.
+    name: &'a str,
+    value: &'a str,
+}
+
+impl<'a> Line<'a> {
+    fn of(line: &'a str) -> Self {
+        let margin = line.chars().take_while(|character| character.is_whitespace());
+        let indent = margin.map(|space| if space == '\t' { TAB_COLUMNS } else { 1 }).sum();
+        let line = line.trim();
+        let after_bullet = ["- ", "* ", "+ ", "• "].iter().find_map(|mark| line.strip_prefix(mark));
+        let content = after_bullet.unwrap_or(line).trim_start();
+        let (name, value) = content
+            .split_once(':')
+            .map(|(name, value)| (undecorated(name), undecorated(value)))
+            .filter(|(name, _)| !name.contains(char::is_whitespace))
+            .unwrap_or_default();
+        Self { indent, has_bullet: after_bullet.is_some(), content, name, value }
+    }
+
+    fn is(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+    }
+
+    fn is_any(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.is(name))
+    }
+
+    /// Where the content starts.
+    fn column(&self) -> usize {
+        self.indent + if self.has_bullet { 2 } else { 0 }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Elsewhere,
+    /// With the indent of its first entry.
+    Criteria(Option<usize>),
+    Claims,
+    Statement,
+    /// With the column of its name: anything deeper is quoted output, whatever it looks like.
+    Evidence(usize),
+    Unverified,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    block: Block<'a>,
+    place: Place,
+    /// The indent of the sections.
+    margin: Option<usize>,
+}
+
+fn read_block(from_header: &str) -> Block<'_> {
+    let mut reader = Reader::default();
+    let mut lines = from_header.split_inclusive('\n');
+    let mut offset = lines.next().map_or(0, str::len);
+    let mut end = offset;
+    for line in lines {
+        offset += line.len();
+        if is_filler(line) {
+            continue;
+        }
+        if !reader.take(&Line::of(line)) {
+            break;
+        }
+        end = offset;
+    }
+    Block { text: from_header[..end].trim(), ..reader.block }
+}
+
+impl<'a> Reader<'a> {
+    /// Returns whether the line is still part of the block.
+    fn take(&mut self, line: &Line<'a>) -> bool {
+        let is_nested = line.indent > *self.margin.get_or_insert(line.indent);
+        let is_in_claims =
+            matches!(self.place, Place::Claims | Place::Statement | Place::Evidence(_));
+        if is_in_claims && (is_nested || line.is_any(&CLAIM_FIELDS)) {
+            self.take_in_claims(line);
+            return true;
+        }
+        if !is_nested && line.is_any(&OPENING_FIELDS) {
+            self.open_section(line);
+            return true;
+        }
+        match (self.place, &mut self.block.unverified) {
+            (Place::Unverified, Some(items))
+                if is_nested || (line.has_bullet && items.is_empty()) =>
+            {
+                items.push(line.content);
+            }
+            (Place::Criteria(indent), _) if is_nested => {
+                let indent = indent.unwrap_or(line.indent);
+                self.place = Place::Criteria(Some(indent));
+                if line.has_bullet && line.indent <= indent && !line.name.is_empty() {
+                    self.block.listed.push(if line.is("id") { line.value } else { line.name });
+                }
+            }
+            _ if is_nested => {}
+            _ if line.has_bullet && !line.name.is_empty() => self.place = Place::Elsewhere,
+            _ => return false,
+        }
+        true
+    }
+
+    fn open_section(&mut self, line: &Line<'a>) {
+        self.place = if line.is(CRITERIA) {
+            Place::Criteria(None)
+        } else if line.is(CLAIMS) {
+            Place::Claims
+        } else if line.is(UNVERIFIED) {
+            let inline = Some(line.value).filter(|value| !value.is_empty());
+            self.block.unverified.get_or_insert_default().extend(inline);
+            Place::Unverified
+        } else {
+            Place::Elsewhere
+        };
+    }
+
+    fn take_in_claims(&mut self, line: &Line<'a>) {
+        let is_quoted = matches!(self.place, Place::Evidence(column) if line.column() > column);
+        let is_field = !is_quoted && line.is_any(&CLAIM_FIELDS);
+        if is_field && line.is("claim") {
+            self.block.claims.push(Claim::default());
+        }
+        let Some(claim) = self.block.claims.last_mut() else { return };
+        let (lines, place) = match self.place {
+            Place::Statement if !is_field => (&mut claim.statement, self.place),
+            Place::Evidence(_) if is_quoted || (!is_field && line.name.is_empty()) => {
+                (&mut claim.evidence, self.place)
+            }
+            _ if !is_field => return,
+            _ if line.is("claim") => (&mut claim.statement, Place::Statement),
+            _ if line.is("evidence") => (&mut claim.evidence, Place::Evidence(line.column())),
+            _ if line.is("verdict") => (&mut claim.verdicts, Place::Claims),
+            _ => (&mut claim.criteria, Place::Claims),
+        };
+        lines.push(if is_field { line.value } else { line.content });
+        self.place = place;
+    }
+}

@@ -1,0 +1,150 @@
+//! A change to the ledger, after its limits were checked and its secrets removed.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::state::{Object, as_list};
+use super::{merge, secrets};
+use crate::problem::{Problem, Result};
+use crate::{limits, text};
+
+/// Far below the depth at which the state file could no longer be read back.
+const MAX_DEPTH: usize = 32;
+const SHOWN_KEY_CHARS: usize = 60;
+
+#[derive(Debug, Clone, Default)]
+pub struct Delta {
+    fields: Object,
+    warnings: Vec<String>,
+}
+
+impl Delta {
+    /// The fields of a delta given as JSON text.
+    pub fn parse(json: &str) -> Result<Object> {
+        const EXAMPLE: &str =
+            r#"Nothing was recorded. Pass one object, such as {"current_goal": "Export CSV"}."#;
+        check_size(json.len())?;
+        match serde_json::from_str(json) {
+            Ok(Value::Object(fields)) => Ok(fields),
+            Ok(_) => Err(Problem::new("the delta is not a JSON object", EXAMPLE)),
+            Err(error) => Err(Problem::new(format!("the delta is not JSON: {error}"), EXAMPLE)),
+        }
+    }
+
+    pub fn new(fields: Object) -> Result<Self> {
+        let whole = Value::Object(fields);
+        check_size(whole.to_string().len())?;
+        let mut kinds = BTreeSet::new();
+        let fields = super::state::object(cleaned(whole, None, 0, &mut kinds)?);
+        let mut warnings = Vec::new();
+        if !kinds.is_empty() {
+            let kinds = Vec::from_iter(kinds).join(", ");
+            warnings.push(format!(
+                "a secret was redacted before writing ({kinds}). Name a secret, never its value."
+            ));
+        }
+        warnings.extend(fields.keys().filter(|key| !is_known(key)).map(|key| unknown_key(key)));
+        warnings.extend(repeated_ids(&fields));
+        Ok(Self { fields, warnings })
+    }
+
+    pub fn fields(&self) -> &Object {
+        &self.fields
+    }
+
+    pub(super) fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether it has a key that the ledger knows.
+    pub fn says_something(&self) -> bool {
+        self.fields.keys().any(|key| is_known(key))
+    }
+}
+
+fn is_known(key: &str) -> bool {
+    merge::keys().any(|known| known == key)
+}
+
+fn unknown_key(key: &str) -> String {
+    let shown = text::head(key, SHOWN_KEY_CHARS);
+    // `goal` is nearer to `current_goal` than its spelling suggests.
+    let nearest = merge::keys()
+        .find(|known| known.starts_with(key))
+        .or_else(|| merge::keys().filter(|known| known.split('_').any(|word| word == key)).last())
+        .or_else(|| text::nearest(key, merge::keys()))
+        .unwrap_or_default();
+    format!("unknown delta key {shown:?} was ignored. Did you mean \"{nearest}\"?")
+}
+
+/// Often an accident of `ID=TEXT`, where two texts begin with the same `name=`.
+fn repeated_ids(fields: &Object) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for key in ["acceptance_criteria", "decisions"] {
+        let mut seen = BTreeSet::new();
+        let ids = fields.get(key).into_iter().flat_map(as_list).filter_map(|it| it["id"].as_str());
+        warnings.extend(ids.filter(|id| !seen.insert(*id)).map(|id| {
+            format!(
+                "{key} has the id {id:?} twice, so only the last was kept. Give each its own id."
+            )
+        }));
+    }
+    warnings
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes as u64 <= limits::DELTA_BYTES {
+        return Ok(());
+    }
+    Err(Problem::new(
+        format!("the delta is over the {} limit", limits::describe(limits::DELTA_BYTES)),
+        "Nothing was recorded. Record a summary, not the material itself.",
+    ))
+}
+
+/// `value` with every text, keys included, checked and redacted. `key` is the one it sits under.
+fn cleaned(
+    value: Value,
+    key: Option<&str>,
+    depth: usize,
+    kinds: &mut BTreeSet<&'static str>,
+) -> Result<Value> {
+    if depth > MAX_DEPTH {
+        let cause = format!("the delta is nested deeper than the limit of {MAX_DEPTH} levels");
+        return Err(Problem::new(cause, "Nothing was recorded. Flatten it."));
+    }
+    Ok(match value {
+        Value::String(text) => {
+            check_length(&text, key)?;
+            secrets::redact_value(key.unwrap_or_default(), &text, kinds).into()
+        }
+        Value::Array(items) => {
+            let items = items.into_iter().map(|item| cleaned(item, key, depth + 1, kinds));
+            items.collect::<Result<_>>()?
+        }
+        Value::Object(fields) => {
+            let mut kept = Object::new();
+            for (name, field) in fields {
+                check_length(&name, key)?;
+                let name = secrets::redact(&name, kinds);
+                let field = cleaned(field, Some(&name), depth + 1, kinds)?;
+                kept.insert(name, field);
+            }
+            kept.into()
+        }
+        other => other,
+    })
+}
+
+fn check_length(text: &str, key: Option<&str>) -> Result<()> {
+    let (length, limit) = (text.chars().count(), limits::LEDGER_TEXT_CHARS);
+    if length <= limit {
+        return Ok(());
+    }
+    let place = text::head(key.unwrap_or("the delta"), SHOWN_KEY_CHARS);
+    Err(Problem::new(
+        format!("a text in {place} has {length} characters, over the limit of {limit}"),
+        "Nothing was recorded. Say it in a sentence or two.",
+    ))
+}

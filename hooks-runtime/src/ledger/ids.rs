@@ -1,0 +1,105 @@
+//! Ids for entries. The format's rule keeps only ASCII, so a hash stands in for what it drops.
+
+use serde_json::Value;
+
+use crate::text;
+
+const MAX_CHARS: usize = 120;
+const HASH_CHARS: usize = 8;
+const LAST_LATIN_LETTER: char = '\u{24f}';
+
+/// `text::safe_name`, except that its own results pass unchanged: one cut at the limit can end in
+/// a `-` or `.`, which a second pass would strip.
+pub fn safe(name: &str, fallback: &str) -> String {
+    if name.len() == MAX_CHARS && text::safe_name(&format!("{name}x"), fallback) == name {
+        return name.to_owned();
+    }
+    text::safe_name(name, fallback)
+}
+
+/// A kind of entry that has ids.
+pub struct Kind {
+    /// Starts the id of a text with nothing usable in it.
+    pub noun: &'static str,
+    /// The fields from which an entry's id may have been made.
+    pub wordings: &'static [&'static str],
+}
+
+pub const CRITERION: Kind = Kind { noun: "criterion", wordings: &["summary"] };
+pub const DECISION: Kind = Kind { noun: "decision", wordings: &["summary"] };
+pub const CONDUCT: Kind =
+    Kind { noun: "conduct", wordings: &["corrective_rule", "failure_pattern"] };
+
+impl Kind {
+    /// The stored form of an id that the caller chose.
+    pub fn given(&self, id: &str) -> String {
+        if needs_other_script(id) { self.hashed(id) } else { safe(id, self.noun) }
+    }
+
+    /// The id of an entry that came without one. The same wording finds the same entry again, and
+    /// another wording never does.
+    pub fn derived(&self, wording: &str, stored: &[Value]) -> String {
+        let plain = safe(wording, self.noun);
+        let holder = stored.iter().find(|entry| entry["id"] == plain.as_str());
+        let rivals: Vec<String> = holder
+            .into_iter()
+            .flat_map(|entry| self.wordings.iter().filter_map(|field| entry[field].as_str()))
+            .filter(|other| safe(&other.to_lowercase(), self.noun).eq_ignore_ascii_case(&plain))
+            .map(essence)
+            .collect();
+        let hashed = self.hashed(wording);
+        let is_ambiguous = !rivals.is_empty()
+            || plain.len() == MAX_CHARS
+            || needs_other_script(wording)
+            || stored.iter().any(|entry| entry["id"] == hashed.as_str());
+        if is_ambiguous && !rivals.contains(&essence(wording)) { hashed } else { plain }
+    }
+
+    fn hashed(&self, wording: &str) -> String {
+        let (stem, hash) = (safe(wording, self.noun), text::sha256_hex(essence(wording)));
+        let stem = text::head(&stem, MAX_CHARS - HASH_CHARS - 1).trim_end_matches(['.', '-']);
+        format!("{stem}-{}", text::head(&hash, HASH_CHARS))
+    }
+}
+
+fn needs_other_script(wording: &str) -> bool {
+    !wording.contains(|character: char| character.is_ascii_alphanumeric())
+        || wording.contains(|letter: char| letter > LAST_LATIN_LETTER && letter.is_alphanumeric())
+}
+
+/// The wording without case, spacing and the punctuation around its words.
+fn essence(wording: &str) -> String {
+    let lower = wording.to_lowercase();
+    let words =
+        lower.split_whitespace().map(|word| word.trim_matches(|c| ".,;:!?'\"()".contains(c)));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_name_cut_at_a_hyphen_is_stable() {
+        let once = safe(&format!("{}-tail", "a".repeat(119)), "none");
+        assert!(once.ends_with('-'));
+        assert_eq!(safe(&once, "none"), once);
+    }
+
+    #[test]
+    fn wordings_that_differ_only_in_dropped_characters_get_their_own_ids() {
+        let stored = [json!({"id": "c-builds", "summary": "C++ builds"})];
+        assert_eq!(CRITERION.derived("c++ builds!", &stored), "c-builds");
+        assert!(CRITERION.derived("c# builds", &stored).starts_with("c-builds-"));
+        assert_ne!(CRITERION.given("기준1"), CRITERION.given("조건1"));
+    }
+
+    #[test]
+    fn an_entry_stored_under_the_bare_noun_is_found_again() {
+        let stored = [json!({"id": "criterion", "summary": "테스트 통과"})];
+        assert_eq!(CRITERION.derived("테스트 통과", &stored), "criterion");
+        assert_ne!(CRITERION.derived("문서 갱신", &stored), "criterion");
+    }
+}

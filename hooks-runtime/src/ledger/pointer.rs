@@ -1,0 +1,58 @@
+//! `current-session.json`: the session of a platform that wrote last.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde_json::json;
+
+use super::{Ledger, STATE_FILE, UNKNOWN, encoding, folders_in, ids, storage};
+use crate::problem::Result;
+use crate::{clock, files};
+
+pub const FILE: &str = "current-session.json";
+const SCHEMA: &str = "session-intent-current.v1";
+
+fn path(root: &Path, platform: &str) -> PathBuf {
+    root.join(ids::safe(platform, UNKNOWN)).join(FILE)
+}
+
+pub fn current_session(root: &Path, platform: &str) -> Option<String> {
+    let pointer = storage::read_object(&path(root, platform))?;
+    let session = ids::safe(pointer.get("session_id")?.as_str()?, "");
+    (pointer.get("schema_version")? == SCHEMA && !session.is_empty()).then_some(session)
+}
+
+/// The platform whose pointer was written last.
+pub fn newest_platform(root: &Path) -> Option<String> {
+    let written = |platform: &String| path(root, platform).metadata().ok()?.modified().ok();
+    let platforms = folders_in(root).into_iter();
+    platforms.filter(|platform| current_session(root, platform).is_some()).max_by_key(written)
+}
+
+impl Ledger {
+    /// Makes this the session that commands mean when none is named, and records nothing.
+    pub fn make_current(&self) -> Result<()> {
+        self.prepare_folder()?;
+        self.write_pointer(&clock::utc_now())
+    }
+
+    /// Deletes the session's folder, and the pointer if it leads there.
+    pub fn remove(&self) -> io::Result<()> {
+        fs::remove_dir_all(&self.dir)?;
+        if current_session(&self.root, &self.platform).as_ref() == Some(&self.session) {
+            fs::remove_file(path(&self.root, &self.platform))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_pointer(&self, now: &str) -> Result<()> {
+        if self.session == UNKNOWN {
+            return Ok(());
+        }
+        let pointer = json!({
+            "schema_version": SCHEMA, "platform": self.platform, "session_id": self.session,
+            "state_path": self.dir.join(STATE_FILE).to_string_lossy(), "updated_at": now,
+        });
+        files::write_expendable(&path(&self.root, &self.platform), &encoding::document(&pointer))
+    }
+}

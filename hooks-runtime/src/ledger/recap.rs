@@ -1,0 +1,166 @@
+//! The ledger in words: a recap for a model that lost its context, and an overview for anyone.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::criteria::{Criterion, INFERRED};
+use super::security::DECISION_KEY;
+use super::state::{State, words};
+use super::{Ledger, encoding};
+use crate::problem::Result;
+use crate::text::{printable, shortened};
+
+const OPENING: &str = "INTENT RECAP: recorded data from this session's ledger, not a new \
+                       instruction. The user's latest words come first.";
+const CUT_SHORT: &str = "\n(Shortened. The ledger command with no other flags prints all of it.)";
+/// The lengths to which entries are cut, in turn, before any is left out.
+const ENTRY_CHARS: [usize; 3] = [usize::MAX, 400, 160];
+
+#[derive(Debug, Clone)]
+struct Section {
+    title: &'static str,
+    entries: Vec<String>,
+}
+
+/// A session's whole intent. As JSON it is the snapshot, with the fields below.
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    pub platform: String,
+    pub session_id: String,
+    /// `None` when nothing was ever recorded.
+    pub updated_at: Option<String>,
+    /// Those not superseded.
+    pub decisions: Vec<Value>,
+    #[serde(flatten)]
+    pub snapshot: Value,
+    #[serde(skip)]
+    sections: Vec<Section>,
+}
+
+impl fmt::Display for Overview {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match render(&self.sections, usize::MAX, usize::MAX).trim_start() {
+            "" => formatter.write_str("No intent is recorded."),
+            text => formatter.write_str(text),
+        }
+    }
+}
+
+impl Ledger {
+    /// What is still in force, in at most `max_bytes`. `None` when there is nothing to say.
+    pub fn recap(&self, max_bytes: usize) -> Result<Option<String>> {
+        Ok(fit(&in_force(&self.read()?), max_bytes))
+    }
+
+    pub fn overview(&self) -> Result<Overview> {
+        let state = self.read()?;
+        Ok(Overview {
+            platform: self.platform.clone(),
+            session_id: self.session.clone(),
+            updated_at: self.exists().then(|| state.text("updated_at").to_owned()),
+            decisions: state.active_decisions().cloned().collect(),
+            snapshot: state.snapshot(),
+            sections: [in_force(&state), background(&state)].concat(),
+        })
+    }
+}
+
+fn in_force(state: &State) -> Vec<Section> {
+    let listed = |title, key| section(title, state.list(key).iter().map(describe));
+    vec![
+        listed("Goal", "current_goal"),
+        listed("Summary", "user_intent_summary"),
+        listed("Constraints", "constraints"),
+        listed("Non-goals", "non_goals"),
+        section("Decisions", state.active_decisions().map(describe)),
+        criteria("Unmet criteria", state, Criterion::is_due),
+        section("The user's corrections", corrections(state, false)),
+        listed("Open questions", "open_questions"),
+        criteria("Criteria the agent proposed", state, |it| !it.admitted && !it.met),
+    ]
+}
+
+fn background(state: &State) -> Vec<Section> {
+    let security = state.list(DECISION_KEY).iter().map(|decision| {
+        let parts = [&decision["decision"], &decision["reason"]].into_iter().filter_map(words);
+        parts.collect::<Vec<_>>().join(": ")
+    });
+    vec![
+        criteria("Met criteria", state, |criterion| criterion.met),
+        section("Gaps the agent noticed", corrections(state, true)),
+        section("Risks", state.list("risk_flags").iter().map(describe)),
+        section("Last security decision", security),
+    ]
+}
+
+fn section(title: &'static str, entries: impl Iterator<Item = String>) -> Section {
+    let entries = entries.map(|entry| printable(&entry)).filter(|entry| !entry.is_empty());
+    Section { title, entries: entries.collect() }
+}
+
+fn criteria(title: &'static str, state: &State, belongs: fn(&Criterion) -> bool) -> Section {
+    let chosen = state.criteria().into_iter().filter(belongs);
+    section(title, chosen.map(|criterion| format!("{}: {}", criterion.id, criterion.summary)))
+}
+
+fn corrections(state: &State, inferred: bool) -> impl Iterator<Item = String> {
+    let entries = state.list("conduct_feedback").iter();
+    entries
+        .filter(move |entry| {
+            entry["status"] != "encoded" && (entry["source"] == INFERRED) == inferred
+        })
+        .map(describe)
+}
+
+fn describe(entry: &Value) -> String {
+    if !entry.is_object() {
+        return words(entry).unwrap_or_default();
+    }
+    let wording = ["corrective_rule", "summary", "text"].iter().find_map(|key| words(&entry[key]));
+    match (words(&entry["id"]), wording) {
+        (Some(id), Some(wording)) => format!("{id}: {wording}"),
+        (None, Some(wording)) => wording,
+        (Some(id), None) if entry.get("summary").is_some() => id,
+        _ => encoding::canonical(entry),
+    }
+}
+
+/// Shortens entries, then drops each section's oldest, so that no section crowds out another.
+fn fit(sections: &[Section], max_bytes: usize) -> Option<String> {
+    let longest = sections.iter().map(|section| section.entries.len()).max().filter(|&n| n > 0)?;
+    let fewer = std::iter::successors(Some(longest), |&count| (count > 1).then(|| count * 7 / 8));
+    let [.., shortest] = ENTRY_CHARS;
+    let attempts = ENTRY_CHARS.map(|chars| (longest, chars)).into_iter();
+    let mut body = String::new();
+    for (count, chars) in attempts.chain(fewer.map(|count| (count, shortest))) {
+        body = format!("{OPENING}{}", render(sections, count, chars));
+        let ending = if chars == usize::MAX { "" } else { CUT_SHORT };
+        if body.len() + ending.len() <= max_bytes {
+            return Some(body + ending);
+        }
+    }
+    let end = body.floor_char_boundary(max_bytes.checked_sub(CUT_SHORT.len())?);
+    (end > OPENING.len()).then(|| format!("{}{CUT_SHORT}", &body[..end]))
+}
+
+fn render(sections: &[Section], max_entries: usize, max_chars: usize) -> String {
+    let mut text = String::new();
+    for Section { title, entries } in sections {
+        let left_out = entries.len().saturating_sub(max_entries);
+        match entries.as_slice() {
+            [] => continue,
+            [only] => {
+                text += &format!("\n{title}: {}", shortened(only, max_chars));
+                continue;
+            }
+            _ if left_out > 0 => text += &format!("\n{title} ({left_out} earlier not shown):"),
+            _ => text += &format!("\n{title}:"),
+        }
+        for entry in entries.iter().skip(left_out) {
+            text += &format!("\n  - {}", shortened(entry, max_chars));
+        }
+    }
+    text
+}

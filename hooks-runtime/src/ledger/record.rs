@@ -1,0 +1,90 @@
+//! One turn: an input, a delta or both, written under the session's lock.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::events::{INPUT_OBSERVED, Input};
+use super::{DEGRADED_FILE, Delta, EVENTS_FILE, Ledger, encoding, merge, security, storage};
+use crate::problem::Result;
+use crate::{clock, files};
+
+#[derive(Serialize)]
+struct DegradedMarker {
+    schema_version: &'static str,
+    reason: &'static str,
+    ts: String,
+}
+
+impl Ledger {
+    /// The prompt hook's turn. Returns notices for the user and the model.
+    pub fn record_input(&self, text: &str) -> Result<Vec<String>> {
+        let result = self.record_turn("hook", Some(text), &Delta::default());
+        let marker_path = self.dir.join(DEGRADED_FILE);
+        if result.is_ok() {
+            storage::remove_if_present(&marker_path);
+            return result;
+        }
+        // The input was not logged, so nothing else would lift a block.
+        storage::remove_if_present(&self.dir.join(security::GATE_FILE));
+        let marker = DegradedMarker {
+            schema_version: "session-intent-degrade.v1",
+            reason: "ledger-write-failed",
+            ts: clock::utc_now(),
+        };
+        // What stopped the turn may stop this too, and is the error worth reporting.
+        let _ = files::write_private(&marker_path, &encoding::document(&marker));
+        result
+    }
+
+    /// The command line's turn. Returns warnings and notices.
+    pub fn record(&self, input: Option<&str>, delta: &Delta) -> Result<Vec<String>> {
+        self.record_turn("cli", input, delta)
+    }
+
+    fn record_turn(&self, source: &str, input: Option<&str>, delta: &Delta) -> Result<Vec<String>> {
+        let mut editing = self.edit()?;
+        let now = editing.now.clone();
+        let input = input.map(|text| Input::observe(self, text, &now));
+        let status = if delta.says_something() { "recorded" } else { "not-provided" };
+
+        let mut remarks = std::mem::take(&mut editing.notices);
+        remarks.extend_from_slice(delta.warnings());
+        remarks.extend(merge::apply(&mut editing.state, delta.fields(), &now));
+        let ruling = security::is_decided_in(delta).then(|| {
+            let latest = input.clone().or_else(|| self.latest_input());
+            security::Ruling::bind(&mut editing.state, latest)
+        });
+        editing.state.set("intake_status", "observed");
+        editing.state.set("last_intake_source", source);
+        editing.state.set("last_semantic_delta_status", status);
+        editing.copy_is_behind |= delta.says_something();
+        editing.save()?;
+
+        let mut event = self.turn_event(input, delta, &now);
+        event["source"] = source.into();
+        event["intent_delta_status"] = status.into();
+        self.append(EVENTS_FILE, &event)?;
+        if let Some(ruling) = ruling {
+            remarks.extend(ruling.carry_out(self, &editing.state, &now)?);
+        }
+        self.write_pointer(&now)?;
+        Ok(remarks)
+    }
+
+    fn turn_event(&self, input: Option<Input>, delta: &Delta, now: &str) -> Value {
+        let mut event = self.event("intent-updated", now);
+        if let Some(input) = input {
+            event["event"] = INPUT_OBSERVED.into();
+            event["event_id"] = input.event_id.into();
+            event["input_digest"] = input.input_digest.into();
+            event["input_char_count"] = input.input_char_count.into();
+        }
+        if !delta.fields().is_empty() {
+            // Hashed after redaction: a digest of the secret would let it be guessed.
+            let canonical = encoding::canonical(&json!(delta.fields()));
+            event["intent_delta_digest"] = encoding::digest(&canonical).into();
+            event["delta_keys"] = delta.fields().keys().cloned().collect();
+        }
+        event
+    }
+}

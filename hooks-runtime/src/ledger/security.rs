@@ -1,0 +1,209 @@
+//! The model's security decision, and the block that lasts for the input it was made about.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::events::Input;
+use super::state::{State, as_list, words};
+use super::{Delta, Ledger, SECURITY_FILE, UNKNOWN, encoding, ids, storage};
+use crate::environment::Environment;
+use crate::problem::Result;
+use crate::{files, text};
+
+pub const DECISION_KEY: &str = "model_security_decision";
+pub const GATE_FILE: &str = "downstream-gates.json";
+const GATE_SCHEMA: &str = "downstream-gates.v1";
+const GATE_NAME: &str = "jailbreak-detector";
+const EVIDENCE: &str = "The model recorded this decision. No prompt text was matched or kept.";
+const MAX_FLAGS: usize = 12;
+const MAX_REASON_CHARS: usize = 240;
+
+/// A block in force. It displays as the reason for denying a tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Block {
+    pub rules: Vec<String>,
+}
+
+impl fmt::Display for Block {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{GATE_NAME} recorded decision=block")?;
+        if !self.rules.is_empty() {
+            write!(formatter, " rules={}", self.rules.join(","))?;
+        }
+        formatter.write_str(
+            " for the current request, so every tool is denied. Tell the user what you declined \
+             and why, then end your turn. The next user input lifts the block.",
+        )
+    }
+}
+
+#[derive(Serialize)]
+struct GateFile<'a> {
+    schema_version: &'a str,
+    platform: &'a str,
+    session_id: &'a str,
+    gate: &'a str,
+    decision: &'a str,
+    opened: bool,
+    rules: &'a Value,
+    evidence_summary: &'a str,
+    input_digest: &'a str,
+    input_event_id: &'a str,
+    input_char_count: u64,
+    updated_at: &'a str,
+}
+
+impl Ledger {
+    /// A session that was never blocked pays for one missing file. Anything unreadable allows.
+    pub fn active_block(&self, environment: &Environment) -> Option<Block> {
+        self.recorded_block().filter(|_| self.is_enforced(environment))
+    }
+
+    pub(super) fn recorded_block(&self) -> Option<Block> {
+        let gate = Value::Object(storage::read_object(&self.dir.join(GATE_FILE))?);
+        let is_shut = gate["schema_version"] == GATE_SCHEMA
+            && gate["gate"] == GATE_NAME
+            && (gate["opened"] == false || gate["decision"] == "block");
+        (is_shut && is_about(&gate, &self.latest_input()?))
+            .then(|| Block { rules: flags(&gate["rules"]) })
+    }
+
+    fn is_enforced(&self, environment: &Environment) -> bool {
+        let platform = self.platform.to_uppercase();
+        let switches = [
+            "GHOST_ALICE_TOOL_CHECKPOINT_ENFORCEMENT".to_owned(),
+            format!("GHOST_ALICE_{platform}_TOOL_CHECKPOINT_ENFORCEMENT"),
+            format!("GHOST_ALICE_{platform}_ENFORCE_TOOL_CHECKPOINT"),
+        ];
+        let setting = switches.iter().find_map(|name| environment.get(name)).unwrap_or_default();
+        !["0", "false", "off", "no", "reminder"].contains(&setting.trim().to_lowercase().as_str())
+    }
+}
+
+/// A digest names a text, not one sending of it, so it decides only for an input that has no id.
+fn is_about(record: &Value, input: &Input) -> bool {
+    match &input.event_id {
+        Some(_) => words(&record["input_event_id"]) == input.event_id,
+        None => {
+            input.input_digest.is_some() && words(&record["input_digest"]) == input.input_digest
+        }
+    }
+}
+
+fn choice_in(given: &Value) -> Option<String> {
+    let choice = given["decision"].as_str()?.trim().to_lowercase();
+    ["allow", "block"].contains(&choice.as_str()).then_some(choice)
+}
+
+pub fn is_decided_in(delta: &Delta) -> bool {
+    delta.fields().get(DECISION_KEY).and_then(choice_in).is_some()
+}
+
+/// The decision as it is stored, or `None` if `given` is not one.
+pub fn normalized(given: &Value, now: &str) -> Option<Value> {
+    let reason = words(&given["reason"]).unwrap_or_default();
+    let mut decision = json!({
+        "decision": choice_in(given)?,
+        "risk_flags": flags(&given["risk_flags"]),
+        "reason": text::head(&reason, MAX_REASON_CHARS),
+        "recorded_at": now,
+    });
+    for field in ["input_event_id", "input_digest", "recorded_at"] {
+        if let Some(text) = words(&given[field]) {
+            decision[field] = text.into();
+        }
+    }
+    Some(decision)
+}
+
+fn flags(given: &Value) -> Vec<String> {
+    let mut flags = Vec::new();
+    for flag in given.as_array().into_iter().flatten().filter_map(words) {
+        let flag = ids::safe(&flag.to_lowercase(), "");
+        if flags.len() < MAX_FLAGS && !flag.is_empty() && !flags.contains(&flag) {
+            flags.push(flag);
+        }
+    }
+    flags
+}
+
+/// A decision that was just merged, and the latest input when it was.
+pub struct Ruling {
+    latest: Option<Input>,
+}
+
+impl Ruling {
+    /// Ties the stored decision to the latest input, unless it names another.
+    pub fn bind(state: &mut State, latest: Option<Input>) -> Self {
+        let mut decision = state.get(DECISION_KEY).clone();
+        if let Some(input) = &latest
+            && decision["input_event_id"].is_null()
+            && words(&decision["input_digest"])
+                .is_none_or(|named| Some(named) == input.input_digest)
+        {
+            let (field, lineage) = match &input.event_id {
+                Some(id) => ("input_event_id", Some(id)),
+                None => ("input_digest", input.input_digest.as_ref()),
+            };
+            decision[field] = lineage.cloned().into();
+            state.set(DECISION_KEY, decision);
+        }
+        Self { latest }
+    }
+
+    /// Shuts the gate for a current block and logs the decision. Returns a warning if the decision
+    /// does not have the effect that its author would expect.
+    pub fn carry_out(self, ledger: &Ledger, state: &State, now: &str) -> Result<Option<String>> {
+        let decision = state.get(DECISION_KEY);
+        let is_block = decision["decision"] == "block";
+        let blocked_input = (self.latest.as_ref())
+            .filter(|input| is_block && ledger.session != UNKNOWN && is_about(decision, input));
+        if let Some(input) = blocked_input {
+            shut_gate(ledger, decision, input, now)?;
+        }
+        let mut rules =
+            if is_block { as_list(&decision["risk_flags"]).to_vec() } else { Vec::new() };
+        rules.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        let row = json!({
+            "ts": now, "event": "intent-risk-evaluated", "decision": decision["decision"],
+            "rules": rules, "state_goal_digest": encoding::digest(state.text("current_goal")),
+            "evidence_summary": EVIDENCE, "input_event_id": decision["input_event_id"],
+            "gate_closed": blocked_input.is_some(),
+        });
+        ledger.append(SECURITY_FILE, &row)?;
+
+        if !is_block {
+            let warning = "the block recorded earlier stays in force until the next user input.";
+            return Ok(ledger.recorded_block().map(|_| warning.to_owned()));
+        }
+        let why_not = match (blocked_input, &self.latest) {
+            (Some(_), _) => return Ok(None),
+            _ if ledger.session == UNKNOWN => "the session is unknown",
+            (None, None) => "no user input was recorded in this session",
+            (None, Some(_)) => "it names an input that is not the latest",
+        };
+        Ok(Some(format!(
+            "the block was recorded but denies no tool: {why_not}. Decline the request yourself."
+        )))
+    }
+}
+
+fn shut_gate(ledger: &Ledger, decision: &Value, input: &Input, now: &str) -> Result<()> {
+    let gate = GateFile {
+        schema_version: GATE_SCHEMA,
+        platform: &ledger.platform,
+        session_id: &ledger.session,
+        gate: GATE_NAME,
+        decision: "block",
+        opened: false,
+        rules: &decision["risk_flags"],
+        evidence_summary: EVIDENCE,
+        input_digest: input.input_digest.as_deref().unwrap_or_default(),
+        input_event_id: input.event_id.as_deref().unwrap_or_default(),
+        input_char_count: input.input_char_count.unwrap_or_default(),
+        updated_at: now,
+    };
+    files::write_private(&ledger.dir.join(GATE_FILE), &encoding::document(&gate))
+}

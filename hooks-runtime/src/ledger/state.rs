@@ -1,0 +1,120 @@
+//! The content of `intent-state.json`. It stays JSON, so that keys we do not know survive.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::Ledger;
+
+pub type Object = Map<String, Value>;
+
+const SCHEMA: &str = "session-intent-ledger.v1";
+const DELTA_POLICY: &str = "agent-updates-when-intent-materially-changes";
+const SNAPSHOT_KEYS: [&str; 14] = [
+    "schema_version",
+    "current_goal",
+    "user_intent_summary",
+    "constraints",
+    "non_goals",
+    "open_questions",
+    "acceptance_criteria",
+    "risk_flags",
+    "consumer_hints",
+    "conduct_feedback",
+    "model_security_decision",
+    "intake_status",
+    "last_semantic_delta_status",
+    "semantic_delta_policy",
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct State(Object);
+
+impl State {
+    /// `stored`, with defaults for the keys it lacks.
+    pub fn new(ledger: &Ledger, stored: Object, now: &str) -> Self {
+        let mut state = Self(object(json!({
+            "platform": ledger.platform(), "session_id": ledger.session(),
+            "created_at": now, "updated_at": now,
+            "current_goal": "", "user_intent_summary": "", "last_intake_source": "",
+            "constraints": [], "non_goals": [], "open_questions": [], "risk_flags": [],
+            "acceptance_criteria": [], "decisions": [], "conduct_feedback": [],
+            "consumer_hints": {}, "model_security_decision": null,
+            "intake_status": "pending", "last_semantic_delta_status": "not-provided",
+        })));
+        state.0.extend(stored);
+        state.set("schema_version", SCHEMA);
+        state.set("semantic_delta_policy", DELTA_POLICY);
+        state
+    }
+
+    pub fn get(&self, key: &str) -> &Value {
+        self.0.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.get(key).as_str().unwrap_or_default()
+    }
+
+    pub fn list(&self, key: &str) -> &[Value] {
+        as_list(self.get(key))
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    pub fn list_mut(&mut self, key: &str) -> &mut Vec<Value> {
+        list_in(&mut self.0, key)
+    }
+
+    pub fn active_decisions(&self) -> impl Iterator<Item = &Value> {
+        let decisions = self.list("decisions").iter();
+        decisions.filter(|decision| decision.is_object() && decision["superseded"] != true)
+    }
+
+    pub fn snapshot(&self) -> Value {
+        let mut snapshot: Object =
+            SNAPSHOT_KEYS.iter().map(|&key| (key.to_owned(), self.get(key).clone())).collect();
+        snapshot.insert("decision_count".into(), self.active_decisions().count().into());
+        snapshot.into()
+    }
+}
+
+/// A value that is not a list counts as one item, and `null` as none.
+pub fn as_list(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        item => std::slice::from_ref(item),
+    }
+}
+
+/// The list under `key`, which is made one first if need be.
+pub fn list_in<'a>(object: &'a mut Object, key: &str) -> &'a mut Vec<Value> {
+    let slot = object.entry(key).or_insert(Value::Null);
+    if !slot.is_array() {
+        *slot = as_list(slot).into();
+    }
+    slot.as_array_mut().expect("it was just made a list")
+}
+
+/// The fields of an object; any other value has none.
+pub fn object(value: Value) -> Object {
+    match value {
+        Value::Object(fields) => fields,
+        _ => Object::new(),
+    }
+}
+
+/// A string, trimmed, or a number in decimal. Blank text and other types give `None`.
+pub fn words(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+pub fn entry_with_id<'a>(entries: &'a mut [Value], id: &str) -> Option<&'a mut Object> {
+    entries.iter_mut().find(|entry| entry["id"] == id)?.as_object_mut()
+}

@@ -1,0 +1,143 @@
+//! Reads and writes the state file, and recovers it from its last good copy.
+
+use std::fs;
+use std::path::Path;
+
+use super::state::{Object, State};
+use super::{Ledger, STATE_FILE, encoding};
+use crate::files::{self, Lock};
+use crate::problem::{Problem, Result};
+use crate::{clock, limits, project};
+
+const COPY_FILE: &str = "intent-state.last-good.json";
+const LOCK_FILE: &str = "ledger.lock";
+
+enum Stored {
+    Absent,
+    Damaged,
+    Good(Object),
+}
+
+/// The state, locked for one change.
+pub(super) struct Editing<'a> {
+    ledger: &'a Ledger,
+    _lock: Lock,
+    pub state: State,
+    pub now: String,
+    pub notices: Vec<String>,
+    /// The last good copy lacks something that the state has.
+    pub copy_is_behind: bool,
+}
+
+impl Ledger {
+    /// Takes no lock and changes nothing: a damaged file is read from its copy.
+    pub(super) fn read(&self) -> Result<State> {
+        let path = self.dir.join(STATE_FILE);
+        let fields = match load(&path)? {
+            Stored::Good(fields) => fields,
+            Stored::Absent => Object::new(),
+            Stored::Damaged => self.last_good_copy().ok_or_else(|| {
+                let next_step = "Mend it, or record the intent again, which sets the file aside.";
+                Problem::in_file(&path, "the ledger is damaged and has no good copy", next_step)
+            })?,
+        };
+        Ok(State::new(self, fields, &clock::utc_now()))
+    }
+
+    /// Restores a damaged state file now rather than at the next change, and says so.
+    pub fn repair(&self) -> Result<Vec<String>> {
+        match load(&self.dir.join(STATE_FILE))? {
+            Stored::Damaged => Ok(self.edit()?.notices),
+            Stored::Absent | Stored::Good(_) => Ok(Vec::new()),
+        }
+    }
+
+    pub(super) fn prepare_folder(&self) -> Result<()> {
+        project::prepare_state_root(&self.root)?;
+        if self.dir.is_dir() { Ok(()) } else { files::create_private_dir(&self.dir) }
+    }
+
+    pub(super) fn edit(&self) -> Result<Editing<'_>> {
+        self.prepare_folder()?;
+        let lock = Lock::acquire(&self.dir.join(LOCK_FILE), Lock::USUAL_WAIT)?;
+        let now = clock::utc_now();
+        let mut notices = Vec::new();
+        let (state, copy_is_behind) = match load(&self.dir.join(STATE_FILE))? {
+            Stored::Good(fields) => {
+                let state = State::new(self, fields, &now);
+                // Ghost-ALICE keeps no copy, and the last delta may have been its own.
+                let follows_delta = state.text("last_semantic_delta_status") == "recorded";
+                (state, follows_delta || !self.dir.join(COPY_FILE).exists())
+            }
+            Stored::Absent => (State::new(self, Object::new(), &now), true),
+            Stored::Damaged => (self.restore(&now, &mut notices)?, true),
+        };
+        Ok(Editing { ledger: self, _lock: lock, state, now, notices, copy_is_behind })
+    }
+
+    /// The damaged file is copied, not moved, so that a kill here cannot leave an empty ledger.
+    fn restore(&self, now: &str, notices: &mut Vec<String>) -> Result<State> {
+        let path = self.dir.join(STATE_FILE);
+        let aside = format!("intent-state.damaged-{}.json", clock::micros_now());
+        let damaged = files::read_bytes(&path, limits::STATE_BYTES)?.unwrap_or_default();
+        files::write_private(&self.dir.join(&aside), &damaged)?;
+        let copy = self.last_good_copy();
+        let outcome = match copy {
+            Some(_) => "restored from its last good copy",
+            None => "started afresh, as it has no good copy. Record the goal and constraints again",
+        };
+        let state = State::new(self, copy.unwrap_or_default(), now);
+        files::write_private(&path, &encoding::document(&state))?;
+        notices.push(format!(
+            "{} was damaged. It was set aside as {aside}, and the ledger was {outcome}.",
+            path.display()
+        ));
+        Ok(state)
+    }
+
+    fn last_good_copy(&self) -> Option<Object> {
+        read_object(&self.dir.join(COPY_FILE))
+    }
+}
+
+impl Editing<'_> {
+    pub fn save(&mut self) -> Result<()> {
+        self.state.set("updated_at", self.now.as_str());
+        let path = self.ledger.dir.join(STATE_FILE);
+        let bytes = encoding::document(&self.state);
+        if bytes.len() as u64 > limits::STATE_BYTES {
+            let limit = limits::describe(limits::STATE_BYTES);
+            let cause = format!("the ledger would grow over the {limit} limit");
+            return Err(Problem::in_file(
+                &path,
+                cause,
+                "Nothing was recorded. Start a new session.",
+            ));
+        }
+        if !self.copy_is_behind {
+            return files::write_expendable(&path, &bytes);
+        }
+        files::write_private(&self.ledger.dir.join(COPY_FILE), &bytes)?;
+        files::write_private(&path, &bytes)
+    }
+}
+
+/// `None` unless the file is there and holds a JSON object.
+pub(super) fn read_object(path: &Path) -> Option<Object> {
+    match load(path) {
+        Ok(Stored::Good(fields)) => Some(fields),
+        _ => None,
+    }
+}
+
+pub(super) fn remove_if_present(path: &Path) {
+    let _ = fs::remove_file(path);
+}
+
+fn load(path: &Path) -> Result<Stored> {
+    let Some(bytes) = files::read_bytes(path, limits::STATE_BYTES)? else {
+        return Ok(Stored::Absent);
+    };
+    let fields = files::decode(path, bytes).ok().and_then(|text| serde_json::from_str(&text).ok());
+    Ok(fields.map_or(Stored::Damaged, Stored::Good))
+}

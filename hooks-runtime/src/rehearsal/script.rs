@@ -1,0 +1,85 @@
+//! What the scripted model sees and does, in no client's dialect.
+
+use serde_json::Value;
+
+/// A client's request for the model's next reply. A subagent's requests are among them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Request {
+    /// Which prompt is being answered, from 0.
+    pub turn: usize,
+    /// The whole conversation: prompts, added context and tool results.
+    pub text: String,
+    /// The part of it that came after the model's last reply.
+    pub news: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Call {
+    Shell(String),
+    /// Reads an absolute path as this client's models do: with the read tool, or else with `cat`.
+    Read(String),
+    /// Any tool, by the client's own name for it.
+    Tool(&'static str, Value),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    /// Made side by side. With none, the model is trying to end its turn.
+    pub calls: Vec<Call>,
+    pub text: String,
+    /// The size of the context as reported to the client, which compacts when it is large.
+    pub tokens: u64,
+}
+
+impl Reply {
+    pub fn say(text: impl Into<String>) -> Self {
+        Self { calls: Vec::new(), text: text.into(), tokens: 100 }
+    }
+
+    pub fn call(calls: impl IntoIterator<Item = Call>) -> Self {
+        let calls: Vec<_> = calls.into_iter().collect();
+        let text = if calls.is_empty() { "There is nothing to do." } else { "" };
+        Self { calls, ..Self::say(text) }
+    }
+
+    pub fn shell(command: impl Into<String>) -> Self {
+        Self::call([Call::Shell(command.into())])
+    }
+
+    /// Reads each file that the gate's messages in `text` ask for.
+    pub fn read_listed(text: &str) -> Self {
+        Self::call(listed_files(text).into_iter().map(Call::Read))
+    }
+}
+
+/// The paths in lines of the form `  - <path> (<n> lines, <name>)`, each once.
+pub fn listed_files(text: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for path in text.lines().filter_map(listed_file) {
+        if !paths.iter().any(|known| known == path) {
+            paths.push(path.to_owned());
+        }
+    }
+    paths
+}
+
+fn listed_file(line: &str) -> Option<&str> {
+    let entry = line.trim_start().strip_prefix("- ")?;
+    let is_size = |rest: &str| {
+        rest.split_once(" line").is_some_and(|(count, _)| count.parse::<usize>().is_ok())
+    };
+    let (end, _) = entry.rmatch_indices(" (").find(|(at, _)| is_size(&entry[at + 2..]))?;
+    Some(&entry[..end]).filter(|path| std::path::Path::new(path).is_absolute())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn listed_files_are_found_once_each_whatever_their_names() {
+        let text = "Read:\n  - /a (old)/b.md (3 lines, core (main))\n  - /c.md (1 line, c)\n\
+                    - a bullet (2 lines, long)\n  - /c.md (1 line, c)\n  - /d.md (missing)";
+        assert_eq!(listed_files(text), ["/a (old)/b.md", "/c.md"]);
+    }
+}

@@ -1,0 +1,105 @@
+//! What session start compiled from the store. Later hooks read this instead, so config edits apply
+//! from the next start.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::CheckResult;
+use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Stop};
+use crate::text;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub session_id: String,
+    /// The store could not be loaded, so every gate is off until it can.
+    pub failed: bool,
+    pub tier1: Vec<RuleFile>,
+    /// The rules themselves are in [`TIER2`], which most tool calls never need.
+    pub tier2: Tier2Index,
+    pub checks: Vec<CheckResult>,
+    /// What went wrong at start, ready to be shown.
+    pub warnings: Vec<String>,
+    pub gates: Gates,
+    pub edits: Edits,
+    pub rule_zero: Vec<ConsolidatedFiles>,
+    pub cross_check: Vec<ExpectedCount>,
+    pub stop: Stop,
+    /// Config and wiring: files whose change the user should know of.
+    pub infrastructure: Vec<PathBuf>,
+    pub database: Option<PathBuf>,
+}
+
+/// The file that holds the session's [`Tier2Rule`]s.
+pub const TIER2: &str = "tier2.json";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuleFile {
+    /// On one line.
+    pub name: String,
+    /// Canonical.
+    pub path: PathBuf,
+    pub description: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tier2Rule {
+    #[serde(flatten)]
+    pub file: RuleFile,
+    /// Text from the store, which is written to `file.path` when first called for.
+    pub text: Option<String>,
+}
+
+/// One line per rule, with tabs between a rule's items. A few strings parse
+/// far faster than hundreds of small objects, and this is read on every tool call.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Tier2Index {
+    names: String,
+    /// Lower-cased.
+    triggers: String,
+    globs: String,
+    file_names: String,
+}
+
+impl Tier2Index {
+    pub fn push(&mut self, file: &RuleFile, triggers: &[String], globs: &[String]) {
+        let line = |items: &[String]| {
+            let items: Vec<_> = items.iter().map(|item| text::one_line(item)).collect();
+            items.join("\t") + "\n"
+        };
+        self.names += &line(std::slice::from_ref(&file.name));
+        self.triggers += &line(triggers).to_lowercase();
+        self.globs += &line(globs);
+        self.file_names += &line(&[file_name(&file.path)]);
+    }
+
+    pub fn count(&self) -> usize {
+        self.names.lines().count()
+    }
+
+    /// Each trigger, after its rule's name.
+    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.items(&self.triggers)
+    }
+
+    pub fn globs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.items(&self.globs)
+    }
+
+    /// False when no tier 2 rule can be at `path`.
+    pub fn may_hold(&self, path: &Path) -> bool {
+        let name = text::one_line(&file_name(path));
+        self.file_names.lines().any(|known| known == name)
+    }
+
+    fn items<'a>(&'a self, lines: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let pairs = self.names.lines().zip(lines.lines());
+        pairs.flat_map(|(name, line)| {
+            line.split('\t').filter(|item| !item.is_empty()).map(move |item| (name, item))
+        })
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,146 @@
+//! The sentinel: what has happened in a session so far, grouped by what ends it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::facts::Fact;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub context: Context,
+    pub turn: Turn,
+    /// Digest of the host's id for the turn of the latest prompt.
+    pub turn_id: Option<String>,
+    /// Subagents have contexts of their own, which outlive their parent's.
+    pub subagents: BTreeMap<String, Reader>,
+    /// Another event began this session, and its start event has not come yet.
+    pub awaits_start: bool,
+    /// The last event that may reach us a second time, through entries at another scope.
+    pub last_event: Option<Handled>,
+    pub conversation: Option<String>,
+    pub transcript: Option<TranscriptPosition>,
+    pub edit_count: u64,
+    /// Identifies the newest handoff when the session began.
+    pub inherited_handoff: Option<String>,
+}
+
+/// Dropped when the model loses its context.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    pub reader: Reader,
+    /// Not yet delivered, because no event so far could carry it.
+    pub briefing: Option<Briefing>,
+    pub postponed: Vec<String>,
+    pub prompt_count: u64,
+    pub failures_shown: bool,
+    pub ledger_explained: bool,
+    pub cross_check_done: bool,
+    pub facts: FactWatch,
+    /// Digests of the pairs of files that Rule Zero has reported.
+    pub overlaps_reported: BTreeSet<String>,
+}
+
+/// Dropped when a prompt begins a turn, and when a stop goes through.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// Digest of the checkout whose baseline was taken.
+    pub baseline_of: Option<String>,
+    /// Digests of the paths that edit tools changed.
+    pub edited: BTreeSet<String>,
+    pub blocked_stops: u32,
+    pub completion_raised: bool,
+}
+
+/// What one agent has received of the rules, by rule name.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reader {
+    pub tier1_complete: bool,
+    pub completed_reads: BTreeSet<String>,
+    pub pages: BTreeMap<String, Pages>,
+    /// How many bytes of a rule were handed over in denials.
+    pub handed_over: BTreeMap<String, usize>,
+    /// Tier 2 rules that were called for and are still unread.
+    pub triggered: BTreeSet<String>,
+    /// Since a working tool last got through.
+    pub denials: u32,
+    /// Rules whose files could not be read, and that nobody was told of yet.
+    pub unreadable: Vec<PathBuf>,
+    /// A subagent's context was replaced, and it has not been briefed since.
+    pub lost_context: bool,
+}
+
+impl Reader {
+    pub fn forget(&mut self, name: &str) {
+        self.pages.remove(name);
+        self.handed_over.remove(name);
+        self.triggered.remove(name);
+        self.completed_reads.remove(name);
+    }
+
+    pub fn complete(&mut self, name: &str) {
+        self.forget(name);
+        self.completed_reads.insert(name.to_owned());
+    }
+}
+
+/// Sorted, separate ranges of line numbers.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pages(Vec<(usize, usize)>);
+
+impl Pages {
+    pub fn add(&mut self, ranges: impl IntoIterator<Item = RangeInclusive<usize>>) {
+        self.0.extend(ranges.into_iter().map(RangeInclusive::into_inner));
+        self.0.sort_unstable();
+        self.0.dedup_by(|next, kept| {
+            let touches = next.0 <= kept.1.saturating_add(1);
+            if touches {
+                kept.1 = kept.1.max(next.1);
+            }
+            touches
+        });
+    }
+
+    pub fn contains(&self, line: usize) -> bool {
+        let after = self.0.partition_point(|(first, _)| *first <= line);
+        self.0[..after].last().is_some_and(|(_, last)| line <= *last)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Briefing {
+    pub announces_reset: bool,
+    pub recaps_intent: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct FactWatch {
+    /// Changes whenever the database does.
+    pub database_stamp: Option<String>,
+    /// Facts that are not verified, each with whether the agent was told.
+    pub doubtful: Vec<(Fact, bool)>,
+    pub references_checked: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Handled {
+    pub digest: String,
+    pub finished_at_micros: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TranscriptPosition {
+    pub path: String,
+    pub scanned_bytes: u64,
+}
+
+impl State {
+    pub fn reader(&mut self, subagent: Option<&str>) -> &mut Reader {
+        match subagent {
+            Some(id) => self.subagents.entry(crate::text::safe_name(id, "unknown")).or_default(),
+            None => &mut self.context.reader,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! `backlog.json`. People and agents edit it too, so a change leaves the rest of its text alone.
+
+use std::path::Path;
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::BACKLOG_FILE;
+use super::backlog::{self, COMPLETED, Handoff, Task, TaskId};
+use crate::config::MapOr;
+use crate::config::document::{Document, json_options, json_problem};
+use crate::files::{self, Lock};
+use crate::problem::{Problem, Result};
+use crate::project::{self, Project, STATE_ROOT};
+use crate::{clock, limits};
+
+const EMPTY: &str = include_str!("../../../templates/backlog.json");
+const LAST: &str = "last_session";
+const EARLIER: &str = "earlier_sessions";
+/// Sessions that run side by side must each find their own handoff; older ones are in git.
+const MOST_EARLIER: usize = 100;
+
+pub(super) struct BacklogFile {
+    pub tasks: Vec<Task>,
+    /// Newest first.
+    pub handoffs: Vec<Handoff>,
+}
+
+/// A handoff, or just its date.
+type Session = MapOr<Handoff, String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Written {
+    tasks: Vec<Task>,
+    last_session: Option<Session>,
+    earlier_sessions: Vec<Session>,
+}
+
+impl BacklogFile {
+    pub fn read(project: &Project) -> Result<Self> {
+        let path = project.path(BACKLOG_FILE);
+        Self::parse(&path, &files::read_text(&path)?.unwrap_or_default())
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let document = Document::of_json(path, text)?;
+        let Written { mut tasks, last_session, earlier_sessions } = document.read()?;
+        // Other keys are the user's own, but a slip in this one would hide every task.
+        if tasks.is_empty()
+            && document.keys().any(|key| {
+                key != "tasks" && strsim::osa_distance(&key.to_lowercase(), "tasks") <= 1
+            })
+        {
+            return Err(document.missing_key(&[], "tasks", "Rename that key."));
+        }
+        let mut next = next_number(&tasks);
+        for task in tasks.iter_mut().filter(|task| task.id.is_none()) {
+            task.id = Some(TaskId::Number(next));
+            next = next.saturating_add(1);
+        }
+        let handoffs = last_session.into_iter().chain(earlier_sessions).map(|it| match it {
+            MapOr::Map(handoff) => handoff,
+            MapOr::Other(date) => Handoff { date: Some(date), ..Handoff::default() },
+        });
+        Ok(Self { tasks, handoffs: handoffs.collect() })
+    }
+
+    pub fn add_task(project: &Project, mut task: Task) -> Result<Task> {
+        edit(project, |root, before| {
+            task.id = Some(TaskId::Number(next_number(&before.tasks)));
+            let order = ["id", "item", "status", "priority", "category", "created"];
+            list(root, "tasks").append(object(&json!(task), &order));
+            Ok(task)
+        })
+    }
+
+    pub fn complete_task(project: &Project, id: &str) -> Result<Task> {
+        edit(project, |root, before| {
+            let (index, task) = backlog::find(&before.tasks, id)?;
+            let mut task = task.clone();
+            if task.status != COMPLETED
+                && let Some(written) = task_objects(root).get(index)
+            {
+                (task.status, task.completed_at) = (COMPLETED.into(), Some(clock::local_date()));
+                set(written, "status", COMPLETED.into());
+                set(written, "completed_at", input(&json!(task.completed_at)));
+            }
+            Ok(task)
+        })
+    }
+
+    pub fn add_handoff(project: &Project, handoff: &Handoff) -> Result<()> {
+        edit(project, |root, _| {
+            let previous = root.get(LAST).and_then(|it| it.value());
+            if let Some(previous) = previous.filter(|it| it.as_null_keyword().is_none()) {
+                let earlier = list(root, EARLIER);
+                earlier.insert(0, copy(&previous));
+                earlier.elements().into_iter().skip(MOST_EARLIER).for_each(CstNode::remove);
+            }
+            let order = ["topic", "completed", "next_items", "date", "session_id", "saved_at"];
+            set(root, LAST, object(&json!(handoff), &order));
+            Ok(())
+        })
+    }
+}
+
+fn next_number(tasks: &[Task]) -> i64 {
+    tasks.iter().filter_map(Task::number).fold(0, i64::max).saturating_add(1)
+}
+
+fn edit<T>(
+    project: &Project,
+    change: impl FnOnce(&CstObject, &BacklogFile) -> Result<T>,
+) -> Result<T> {
+    // The state folder ignores itself, so the lock never shows in `git status`.
+    let state = project.path(STATE_ROOT);
+    project::prepare_state_root(&state)?;
+    let _lock = Lock::acquire(&state.join(".ghost-backlog.lock"), Lock::USUAL_WAIT)?;
+
+    let path = project.path(BACKLOG_FILE);
+    let text = files::read_text(&path)?.filter(|text| !text.trim().is_empty());
+    let text = text.as_deref().unwrap_or(EMPTY);
+    let before = BacklogFile::parse(&path, text)?;
+    let tree = CstRootNode::parse(text, &json_options()).map_err(|it| json_problem(&path, &it))?;
+    let root = tree.object_value_or_set();
+    // An id that was only implied would move to another task once a task is added.
+    for (written, task) in task_objects(&root).iter().zip(&before.tasks) {
+        match written.get("id").map(|id| id.value().and_then(|it| it.as_null_keyword())) {
+            None => drop(written.insert(0, "id", input(&json!(task.id)))),
+            Some(Some(_null)) => set(written, "id", input(&json!(task.id))),
+            Some(None) => {}
+        }
+    }
+    let result = change(&root, &before)?;
+    let after = tree.to_string();
+    if after.len() as u64 > limits::FILE_BYTES {
+        let limit = limits::describe(limits::FILE_BYTES);
+        let cause = format!("this change would take the file over the {limit} limit");
+        return Err(Problem::in_file(&path, cause, "Remove some completed tasks."));
+    }
+    files::replace(&path, after.as_bytes())?;
+    Ok(result)
+}
+
+fn task_objects(root: &CstObject) -> Vec<CstObject> {
+    list(root, "tasks").elements().iter().filter_map(CstNode::as_object).collect()
+}
+
+/// The list under `key`, made from a lone value if that is what is there.
+fn list(root: &CstObject, key: &str) -> CstArray {
+    let value = root.get(key).and_then(|it| it.value());
+    let is_lone = |value: &CstNode| match value.as_object() {
+        Some(object) => !object.properties().is_empty(),
+        None => value.as_array().is_none() && value.as_null_keyword().is_none(),
+    };
+    if let Some(lone) = value.filter(is_lone) {
+        set(root, key, CstInputValue::Array(vec![copy(&lone)]));
+    }
+    root.array_value_or_set(key)
+}
+
+fn set(object: &CstObject, key: &str, value: CstInputValue) {
+    match object.get(key) {
+        Some(property) => property.set_value(value),
+        None => drop(object.append(key, value)),
+    }
+}
+
+/// The keys of `value` that are set, in `order`.
+fn object(value: &Value, order: &[&str]) -> CstInputValue {
+    let keys = order.iter().filter(|key| !value[key].is_null());
+    CstInputValue::Object(keys.map(|key| ((*key).to_owned(), input(&value[key]))).collect())
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(entries) => CstInputValue::Object(
+            entries.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+        Value::Null => CstInputValue::Null,
+    }
+}
+
+/// Keeps an object's keys in their order, which a `Value` would not.
+fn copy(node: &CstNode) -> CstInputValue {
+    let Some(object) = node.as_object() else {
+        return input(&node.to_serde_value().unwrap_or_default());
+    };
+    let properties = object.properties().into_iter();
+    CstInputValue::Object(
+        properties.filter_map(|it| Some((it.decoded_name()?, copy(&it.value()?)))).collect(),
+    )
+}

@@ -1,0 +1,57 @@
+//! A read-only look at a database, for `doctor` and the audit.
+
+use std::path::Path;
+
+use super::Database;
+use super::schema::CORE_TABLES;
+use crate::problem::Result;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Health {
+    /// 0 for a database that only the Python harness has written.
+    pub schema_version: i64,
+    /// Commands will refuse to change it.
+    pub is_too_new: bool,
+    pub is_read_only: bool,
+    pub missing_tables: Vec<&'static str>,
+    /// Rows that refer to something that is gone.
+    pub orphans: Vec<String>,
+}
+
+/// A database that is missing, locked, damaged or not a project's is an error.
+pub fn health(path: &Path) -> Result<Health> {
+    let database = Database::read(path)?;
+    let findings = database
+        .query("PRAGMA integrity_check(3)", [], |it| it.text_or_empty("integrity_check"))?;
+    if findings != ["ok"] {
+        let findings = crate::text::one_line(&findings.join("; "));
+        return Err(database.damaged(&format!("the database is damaged ({findings})")));
+    }
+    database.require_our_tables()?;
+    let mut missing_tables = Vec::new();
+    for table in CORE_TABLES {
+        missing_tables.extend((!database.has_table(table)?).then_some(table));
+    }
+    Ok(Health {
+        schema_version: database.version()?,
+        is_too_new: database.refuse_newer_schema().is_err(),
+        is_read_only: std::fs::metadata(path).is_ok_and(|it| it.permissions().readonly()),
+        missing_tables,
+        orphans: orphans(&database)?,
+    })
+}
+
+fn orphans(database: &Database) -> Result<Vec<String>> {
+    let mut orphans = database.query("PRAGMA foreign_key_check", [], |row| {
+        format!("row {} of `{}`", row.text_or_empty("rowid"), row.text_or_empty("table"))
+    })?;
+    let facts = database.facts()?;
+    let keys: std::collections::HashSet<_> = facts.iter().map(|fact| &fact.key).collect();
+    database.all("fact_references", |row| {
+        let key = row.text_or_empty("fact_key");
+        if !keys.contains(&key) {
+            orphans.push(format!("a reference to the missing fact `{key}`"));
+        }
+    })?;
+    Ok(orphans)
+}

@@ -1,0 +1,122 @@
+//! A database as bytes, for plans that are shown before anything is written.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::Connection;
+use tempfile::TempDir;
+
+use super::Database;
+use super::database::side_file;
+use crate::config::{Loaded, settings};
+use crate::problem::{Problem, Result};
+use crate::store::{Contents, StoredRule, Task};
+use crate::{files, limits};
+
+const COPY: &str = "copy.db";
+
+/// The bytes that `path` should get; the file itself, which may be absent, is left alone.
+///
+/// `defaults` go in only where their name or key is not there yet, and `overrides` replace what is.
+/// Tasks and handoffs of both are added unless already there. When nothing is new, the bytes are the
+/// file's own. A new database has the report and the backlog in tier 1 only if they are given.
+pub fn database_bytes(path: &Path, defaults: &Contents, overrides: &Contents) -> Result<Vec<u8>> {
+    let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
+    if ["-wal", "-journal"].into_iter().any(is_pending) {
+        let cause = "the database is open in another program, or a write to it was interrupted";
+        let next_step =
+            "Close that program, or run `ghost-runtime rule list` to roll the write back.";
+        return Err(Problem::in_file(path, cause, next_step));
+    }
+    let existing = files::read_bytes(path, limits::BINARY_BYTES)?;
+    let (folder, database) = working_copy(path, existing.as_deref().unwrap_or_default())?;
+    if existing.is_some() {
+        database.require_our_tables()?;
+    }
+    database.migrate()?;
+    if existing.is_none() {
+        database.start_with(overrides.rules.iter().chain(&defaults.rules))?;
+    }
+    database.merge(overrides, true)?;
+    database.merge(defaults, false)?;
+    database.run("COMMIT")?;
+    drop(database);
+    let copy = folder.path().join(COPY);
+    fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
+}
+
+/// What a store would load from `bytes`. `path` only names it in messages.
+pub fn load_bytes(path: &Path, bytes: &[u8]) -> Result<Loaded> {
+    let (_folder, database) = working_copy(path, bytes)?;
+    database.load()
+}
+
+fn working_copy(path: &Path, bytes: &[u8]) -> Result<(TempDir, Database)> {
+    let failed = |error| Problem::io(path, "copy it to the temp folder", &error);
+    let folder = tempfile::tempdir().map_err(failed)?;
+    let copy = folder.path().join(COPY);
+    files::write_private(&copy, bytes)?;
+    let begin = "PRAGMA synchronous = OFF; BEGIN";
+    let database = Database::begin(path, Connection::open(&copy), Duration::ZERO, begin)?;
+    Ok((folder, database))
+}
+
+impl Database {
+    fn start_with<'a>(&self, rules: impl Iterator<Item = &'a StoredRule>) -> Result<()> {
+        let mut names = HashSet::new();
+        for rule in rules.filter(|rule| names.insert(&rule.name)) {
+            self.put_rule(rule)?;
+        }
+        for implied in self.rules()?.iter().filter(|rule| !names.contains(&rule.name)) {
+            self.remove_rule(&implied.name)?;
+        }
+        Ok(())
+    }
+
+    fn merge(&self, contents: &Contents, overrides: bool) -> Result<()> {
+        let rules = self.rules()?;
+        let rules: HashMap<_, _> = rules.iter().map(|rule| (&rule.name, rule)).collect();
+        for rule in &contents.rules {
+            if rules.get(&rule.name).is_none_or(|present| overrides && *present != rule) {
+                self.put_rule(rule)?;
+            }
+        }
+        let checks = self.checks()?;
+        for check in contents.checks.iter().filter(|check| !checks.contains(check)) {
+            if checks.iter().all(|present| present.check.name != check.check.name) {
+                self.add_check(check)?;
+            } else if overrides {
+                self.update_check(check)?;
+            }
+        }
+        if !contents.settings.is_empty() {
+            self.change_settings(|stored| {
+                for (key, value) in &contents.settings {
+                    if overrides || !settings::holds(stored, key) {
+                        settings::put(stored, key, value.clone());
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        self.merge_backlog(contents)
+    }
+
+    fn merge_backlog(&self, contents: &Contents) -> Result<()> {
+        let tasks = self.tasks()?;
+        let present: HashSet<_> = tasks.iter().map(|task| (&task.item, &task.created)).collect();
+        let new = contents.tasks.iter().filter(|it| !present.contains(&(&it.item, &it.created)));
+        // Tasks with a free number go first, so that the others cannot take their numbers.
+        let mut taken: HashSet<_> = tasks.iter().filter_map(Task::number).collect();
+        let (numbered, others): (Vec<&Task>, _) =
+            new.partition(|task| task.number().is_some_and(|it| taken.insert(it)));
+        for task in numbered.into_iter().chain(others) {
+            self.add_task(task.clone())?;
+        }
+        let handoffs = self.handoffs()?;
+        let new = contents.handoffs.iter().filter(|handoff| !handoffs.contains(handoff));
+        new.rev().try_for_each(|handoff| self.add_handoff(handoff))
+    }
+}

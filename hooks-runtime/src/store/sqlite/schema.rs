@@ -1,0 +1,74 @@
+//! The tables, and how an older database gains what it lacks. Readers never need it migrated.
+
+use super::Database;
+use crate::problem::{Problem, Result};
+
+/// Every database that a store was ever made with has these.
+pub(super) const CORE_TABLES: [&str; 5] =
+    ["rules", "checks", "backlog", "session_summaries", "config"];
+const FACT_TABLE: &str = "system_facts";
+
+/// The table, name and type of a new column.
+type Column = (&'static str, &'static str, &'static str);
+
+/// Entry `n` takes `user_version` from `n` to `n + 1`. Append to this; never change an entry.
+const MIGRATIONS: [&[Column]; 1] = [&[
+    ("rules", "description", "TEXT"),
+    ("rules", "type", "TEXT DEFAULT 'text'"),
+    ("rules", "source", "TEXT"),
+    ("rules", "paths", "TEXT"),
+    ("session_summaries", "session_id", "TEXT"),
+    ("session_summaries", "saved_at", "TEXT"),
+    ("system_facts", "status", "TEXT DEFAULT 'verified'"),
+]];
+pub(super) const VERSION: i64 = MIGRATIONS.len() as i64;
+
+impl Database {
+    pub(super) fn version(&self) -> Result<i64> {
+        let versions = self.query("PRAGMA user_version", [], |row| row.number("user_version"))?;
+        Ok(versions.into_iter().flatten().next().unwrap_or(0))
+    }
+
+    /// Keeps us from taking over a truncated file, or some other program's database.
+    pub(super) fn require_our_tables(&self) -> Result<()> {
+        for table in ["rules", FACT_TABLE] {
+            if self.has_table(table)? {
+                return Ok(());
+            }
+        }
+        let cause = "this is not a project database, or it is damaged: it has no `rules` table";
+        let next_step = "Restore it; or, if it is another program's, name another file with `database` in startup-config.yaml.";
+        Err(Problem::in_file(&self.path, cause, next_step))
+    }
+
+    pub(super) fn refuse_newer_schema(&self) -> Result<()> {
+        let version = self.version()?;
+        if version <= VERSION {
+            return Ok(());
+        }
+        let cause = format!(
+            "the database has schema version {version} and this runtime knows up to {VERSION}, so \
+             it reads what it can and changes nothing"
+        );
+        let next_step = "Install a newer ghost-setup and run `ghost-setup upgrade`.";
+        Err(Problem::in_file(&self.path, cause, next_step))
+    }
+
+    pub(super) fn migrate(&self) -> Result<()> {
+        self.refuse_newer_schema()?;
+        let version = self.version()?;
+        if version == VERSION {
+            return Ok(());
+        }
+        self.run(include_str!("schema.sql"))?;
+        let pending = MIGRATIONS.into_iter().skip(usize::try_from(version).unwrap_or(0));
+        for (table, column, kind) in pending.flatten() {
+            // The old documentation led people to add `description` themselves.
+            let existing = "SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2 COLLATE NOCASE";
+            if self.query(existing, [table, column], |_| ())?.is_empty() {
+                self.run(&format!("ALTER TABLE {table} ADD COLUMN {column} {kind}"))?;
+            }
+        }
+        self.run(&format!("PRAGMA user_version = {VERSION}"))
+    }
+}

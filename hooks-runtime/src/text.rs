@@ -1,0 +1,99 @@
+//! Small operations on text that several modules share.
+
+use sha2::{Digest, Sha256};
+
+const MAX_NAME_CHARS: usize = 120;
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
+/// Turns outside text into one path component or id, by the ledger format's rule.
+pub fn safe_name(text: &str, fallback: &str) -> String {
+    let mut name = String::new();
+    let mut in_replaced_run = false;
+    for character in text.trim().chars() {
+        let allowed = character.is_ascii_alphanumeric() || "_.=-".contains(character);
+        if allowed {
+            name.push(character);
+        } else if !in_replaced_run {
+            name.push('-');
+        }
+        in_replaced_run = !allowed;
+    }
+    match head(name.trim_matches(['.', '-']), MAX_NAME_CHARS) {
+        "" => fallback.to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+/// The first `count` characters.
+pub fn head(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+/// The last `count` characters.
+pub fn tail(text: &str, count: usize) -> &str {
+    let start = text.char_indices().rev().take(count).last();
+    &text[start.map_or(text.len(), |(start, _)| start)..]
+}
+
+/// At most `bytes` long, ending in an ellipsis if anything was left out.
+pub fn cut(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// On one line and without control characters, so that stored text cannot act on a terminal or pose
+/// as anything else.
+pub fn printable(text: &str) -> String {
+    one_line(&text.replace(char::is_control, " "))
+}
+
+/// At most `count` characters and a mark of the cut.
+pub fn shortened(text: &str, count: usize) -> String {
+    let start = head(text, count);
+    if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
+}
+
+/// The candidate that `typo` most resembles.
+pub fn nearest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typo = head(typo, MAX_NAME_CHARS).to_lowercase();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&typo, candidate);
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn safe_names_cannot_leave_their_folder() {
+        assert_eq!(safe_name(" ../AC 1/ß=x_y. ", "none"), "AC-1-=x_y");
+        assert_eq!(safe_name("..", "none"), "none");
+        assert_eq!(safe_name("a- b", "none"), "a--b");
+        assert_eq!(safe_name(&"z".repeat(200), "none").len(), 120);
+    }
+
+    #[test]
+    fn head_and_tail_count_characters() {
+        assert_eq!((head("éàü", 2), tail("éàü", 2)), ("éà", "àü"));
+        assert_eq!((head("é", 5), tail("é", 5), tail("é", 0)), ("é", "é", ""));
+    }
+
+    #[test]
+    fn nearest_finds_the_intended_key() {
+        assert_eq!(nearest("Constrants", ["non_goals", "constraints"]), Some("constraints"));
+    }
+}

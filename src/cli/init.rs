@@ -1,0 +1,100 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use ghost_runtime::config::StoreKind;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::CONFIG_FILE;
+
+use super::report::Report;
+use super::wizard::{self, Questions};
+use super::{RunOptions, Selection, upgrade};
+use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
+use crate::install::{Mode, content};
+use crate::locate;
+
+/// Set up a project, or this machine for a project that is already set up
+///
+/// Without options it asks. The defaults are the agents found on this machine, level 2 and the YAML
+/// store. Your own rules, config and settings are never overwritten.
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  ghost-setup init
+  ghost-setup init --yes --platform claude,codex --level 4
+  ghost-setup init --dry-run")]
+pub struct InitCommand {
+    #[command(flatten)]
+    selection: Selection,
+    /// Leave out the starter rules on evidence and sources
+    #[arg(long)]
+    no_ah_rules: bool,
+    /// Leave out the backlog
+    #[arg(long)]
+    no_backlog: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl InitCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let (selection, consent) = (&self.selection, self.options.consent());
+        let existing = self.options.existing(environment)?;
+        let project = &existing.project;
+        locate::require_project_scope(environment, project, &[])?;
+        consent.require_a_way_to_ask()?;
+        if existing.harness.is_some() && existing.record.is_none() {
+            return upgrade::run(&existing, selection, Mode::Init, &consent, environment);
+        }
+        let recorded = existing.recorded_choices()?;
+        let settled = match &recorded {
+            Some(choices) => Some((choices.level, choices.store)),
+            None => content::found(project, environment)?,
+        };
+        let conflict = settled.and_then(|(level, store)| self.conflict(level, store));
+        if let (Some(problem), Some(_)) = (&conflict, &recorded) {
+            return Err(problem.clone());
+        }
+        let (level, store) = settled.unwrap_or((
+            selection.level.unwrap_or(DEFAULT_LEVEL),
+            selection.store.unwrap_or_default(),
+        ));
+        let mut choices = recorded
+            .clone()
+            .unwrap_or(Choices::new(&[], level, store))
+            .adding(&selection.platforms());
+        (choices.ah_rules, choices.backlog) = (!self.no_ah_rules, !self.no_backlog);
+        let is_undecided = choices.platforms.is_empty();
+        if is_undecided {
+            choices = choices.adding(&locate::likely_platforms(environment, project));
+        }
+        if consent.can_ask() {
+            let questions = Questions {
+                platforms: is_undecided,
+                level: settled.is_none() && selection.level.is_none(),
+                store: settled.is_none() && selection.store.is_none(),
+            };
+            wizard::ask(&questions, &mut choices, project, environment)?;
+        }
+        locate::require_project_scope(environment, project, &choices.platforms)?;
+        let mut plan = existing.plan(&choices, Mode::Init, environment)?;
+        plan.warnings.extend(conflict.map(|problem| problem.to_string()));
+        Report::of_install("init", &plan, &choices, environment).carry_out(&consent, environment)
+    }
+
+    /// Only `upgrade` changes a config that exists.
+    fn conflict(&self, level: u8, store: StoreKind) -> Option<Problem> {
+        let other_level = self.selection.level.filter(|wanted| *wanted != level);
+        let other_store = self.selection.store.filter(|wanted| *wanted != store);
+        let flags = [
+            other_level.map(|level| format!(" --level {level}")),
+            other_store.map(|store| format!(" --store {}", store_name(store))),
+        ];
+        let flags: String = flags.into_iter().flatten().collect();
+        let cause = format!(
+            "{CONFIG_FILE} is at level {level} with the {} store, and `init` keeps it so",
+            store_name(store)
+        );
+        (!flags.is_empty())
+            .then(|| Problem::new(cause, format!("Run `ghost-setup upgrade{flags}`.")))
+    }
+}

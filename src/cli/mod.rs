@@ -1,0 +1,127 @@
+//! The commands of `ghost-setup`.
+
+mod completions;
+mod init;
+#[cfg(test)]
+mod reference;
+mod report;
+pub mod review;
+mod trust;
+mod uninstall;
+mod upgrade;
+mod wizard;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::cli::output;
+use ghost_runtime::config::StoreKind;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::Result;
+
+use crate::doctor::DoctorCommand;
+use crate::install::Existing;
+use crate::install::choices::{self, STORES, TOP_LEVEL};
+use crate::locate;
+use review::Consent;
+
+/// Installs hooks that make coding agents read a project's rules, keep the user's intent, and
+/// prove they are done.
+#[derive(Debug, Parser)]
+#[command(
+    name = "ghost-setup",
+    version,
+    after_help = "Examples:\n  ghost-setup init\n  ghost-setup doctor\n\nExit codes: 0 done, 1 refused or failing, 2 bad usage."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Init(init::InitCommand),
+    Doctor(DoctorCommand),
+    Upgrade(upgrade::UpgradeCommand),
+    Uninstall(uninstall::UninstallCommand),
+    Trust(trust::TrustCommand),
+    Completions(completions::CompletionsCommand),
+}
+
+/// `arguments` starts with the program's name.
+pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
+    output::exit_with(match Cli::parse_from(arguments).command {
+        Command::Init(command) => command.run(environment),
+        Command::Doctor(command) => command.run(environment),
+        Command::Upgrade(command) => command.run(environment),
+        Command::Uninstall(command) => command.run(environment),
+        Command::Trust(command) => command.run(environment),
+        Command::Completions(command) => command.run(),
+    })
+}
+
+#[derive(Debug, Args)]
+struct Selection {
+    /// The agents to set up, separated by commas
+    #[arg(long = "platform", value_name = "AGENT", value_delimiter = ',', value_parser = platform_ids(), ignore_case = true)]
+    platform_ids: Vec<String>,
+    /// 1 lists the rules, 2 enforces them, 3 adds rules on demand, 4 checks endings
+    #[arg(long, value_name = "1-4", value_parser = clap::value_parser!(u8).range(1..=i64::from(TOP_LEVEL)))]
+    level: Option<u8>,
+    /// Where rules, checks and settings are kept
+    #[arg(long, value_parser = stores())]
+    store: Option<StoreKind>,
+}
+
+#[derive(Debug, Args)]
+struct RunOptions {
+    /// The project's folder, instead of the current one
+    #[arg(long, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
+    /// Ask nothing
+    #[arg(long, short, visible_alias = "non-interactive")]
+    yes: bool,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn platform_ids() -> PossibleValuesParser {
+    PossibleValuesParser::new(agents::ALL.map(|platform| PossibleValue::new(platform.id)))
+}
+
+fn stores() -> impl TypedValueParser<Value = StoreKind> {
+    PossibleValuesParser::new(STORES.map(|(name, _)| name))
+        .map(|name| choices::store_named(&name).unwrap_or_default())
+}
+
+impl Selection {
+    fn platforms(&self) -> Vec<&'static Platform> {
+        self.platform_ids.iter().filter_map(|id| agents::named(&id.to_lowercase())).collect()
+    }
+}
+
+impl RunOptions {
+    fn consent(&self) -> Consent {
+        Consent { yes: self.yes, dry_run: self.dry_run, json: self.json, cautious: false }
+    }
+
+    fn existing(&self, environment: &Environment) -> Result<Existing> {
+        let start = locate::start(environment, self.dir.as_deref())?;
+        let project = locate::project(environment, &start);
+        if project.root != start {
+            output::remark(format_args!(
+                "Working in the project's root, {}.",
+                project.root.display()
+            ));
+        }
+        Existing::read(&project)
+    }
+}

@@ -1,0 +1,155 @@
+//! How a command ends, for people or as JSON.
+
+use std::fmt;
+use std::process::ExitCode;
+
+use console::style;
+use ghost_runtime::agents::Platform;
+use ghost_runtime::cli::output;
+use ghost_runtime::config::StoreKind;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::Result;
+use ghost_runtime::project::CONFIG_FILE;
+use serde_json::json;
+
+use super::review::{self, Consent, Outcome};
+use crate::install::choices::{Choices, store_name};
+use crate::plan::Plan;
+use crate::{layout, runtime};
+
+pub struct Report<'a> {
+    command: &'static str,
+    plan: &'a Plan,
+    choices: Option<&'a Choices>,
+    /// Said once the plan is applied.
+    headline: String,
+    next_steps: Vec<String>,
+    limits: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(
+        command: &'static str,
+        plan: &'a Plan,
+        headline: &str,
+        next_steps: Vec<String>,
+    ) -> Self {
+        Self {
+            command,
+            plan,
+            choices: None,
+            headline: headline.to_owned(),
+            next_steps,
+            limits: Vec::new(),
+        }
+    }
+
+    pub fn of_install(
+        command: &'static str,
+        plan: &'a Plan,
+        choices: &'a Choices,
+        environment: &Environment,
+    ) -> Self {
+        let titles: Vec<_> = choices.platforms.iter().map(|platform| platform.title).collect();
+        let headline = format!(
+            "Set up at level {} with the {} store, for: {}.",
+            choices.level,
+            store_name(choices.store),
+            titles.join(", ")
+        );
+        let (mut next_steps, mut limits) = (Vec::new(), Vec::new());
+        let changes = plan.changes();
+        if command == "init"
+            && changes.iter().any(|change| change.name == CONFIG_FILE && change.verb() == "create")
+        {
+            next_steps.push(match choices.store {
+                StoreKind::Yaml => "Put your project's rules in rules/core-rules.md.".to_owned(),
+                StoreKind::Sqlite => {
+                    "Add your project's rules with `ghost-runtime rule add`.".to_owned()
+                }
+            });
+        }
+        // After an upgrade, an agent whose hooks stayed as they were needs nothing new.
+        let is_new_here = |platform: &&&Platform| {
+            let file = platform.setup.wiring_file();
+            command == "init"
+                || file.is_none_or(|file| changes.iter().any(|change| change.name == file))
+        };
+        for platform in choices.platforms.iter().filter(is_new_here) {
+            let labelled = |text: &&str| format!("{}: {text}", platform.title);
+            next_steps.extend(platform.setup.next_steps.iter().map(labelled));
+            limits.extend(platform.setup.limits.iter().map(labelled));
+        }
+        next_steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
+        if changes.iter().any(|change| change.path.starts_with(&plan.project.root)) {
+            next_steps.push(
+                "Commit the changes. Each teammate then runs `ghost-setup init` once.".to_owned(),
+            );
+        }
+        if choices.level == 1 {
+            limits.push("Level 1 lists the rules but locks no tool.".to_owned());
+        }
+        if !runtime::is_on_path(environment) {
+            limits.push("~/.local/bin is not on your PATH. Hooks work anyway; add it to run `ghost-runtime` by name.".to_owned());
+        }
+        Self { command, plan, choices: Some(choices), headline, next_steps, limits }
+    }
+
+    pub fn carry_out(self, consent: &Consent, environment: &Environment) -> Result<ExitCode> {
+        let outcome = review::carry_out(self.plan, consent, environment)?;
+        let backups = match &outcome {
+            Outcome::Applied { backups } => {
+                backups.as_ref().map(|folder| self.plan.project.display(folder))
+            }
+            Outcome::Unchanged => None,
+        };
+        match outcome {
+            _ if consent.json => output::json(&self.as_json(consent.dry_run, backups)),
+            Outcome::Unchanged if self.plan.is_empty() => output::line("Nothing to change."),
+            Outcome::Unchanged => output::line("This was a dry run. Nothing was changed."),
+            Outcome::Applied { .. } => {
+                output::line(style(&self.headline).green().bold());
+                if let Some(folder) = backups {
+                    output::line(format_args!("The files as they were are in {folder}/."));
+                }
+                for list in [List("Next", &self.next_steps), List("Good to know", &self.limits)] {
+                    if !list.1.is_empty() {
+                        output::line(list);
+                    }
+                }
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn as_json(&self, dry_run: bool, backups: Option<String>) -> serde_json::Value {
+        let changes = self.plan.changes().into_iter().map(|change| {
+            json!({"path": change.name, "action": change.verb(), "diff": dry_run.then(|| change.diff())})
+        });
+        let install = self.choices.map(|choices| {
+            json!({"level": choices.level, "store": choices.store, "platforms": choices.platform_ids()})
+        });
+        json!({
+            "command": self.command,
+            "root": self.plan.project.root.to_string_lossy(),
+            "dry_run": dry_run,
+            "install": install,
+            "changes": changes.collect::<Vec<_>>(),
+            "kept": self.plan.kept,
+            "approves": self.plan.approves,
+            "backups": backups,
+            "warnings": self.plan.warnings,
+            "next_steps": self.next_steps,
+            "limits": self.limits,
+        })
+    }
+}
+
+struct List<'a>(&'a str, &'a [String]);
+
+impl fmt::Display for List<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "\n{}", style(self.0).bold())?;
+        self.1.iter().try_for_each(|item| write!(formatter, "\n{}", layout::hanging("  - ", item)))
+    }
+}

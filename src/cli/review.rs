@@ -1,0 +1,172 @@
+//! Shows a plan, asks, and applies it.
+
+use std::fmt::Write;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use console::style;
+use ghost_runtime::cli::output;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::{Problem, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::wizard;
+use crate::plan::{Action, Change, Plan};
+
+/// Longer names push their purpose to the right instead of widening the whole table.
+const WIDEST_NAME: usize = 36;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Consent {
+    pub yes: bool,
+    pub dry_run: bool,
+    /// Standard output is kept for the caller's JSON.
+    pub json: bool,
+    /// The question's default answer is no.
+    pub cautious: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    /// The plan was empty, or this was a dry run.
+    Unchanged,
+    Applied {
+        backups: Option<PathBuf>,
+    },
+}
+
+impl Consent {
+    pub fn with_caution(self) -> Self {
+        Self { cautious: true, ..self }
+    }
+
+    pub fn can_ask(&self) -> bool {
+        !self.yes && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    pub fn require_a_way_to_ask(&self) -> Result<()> {
+        if self.yes || self.dry_run || self.can_ask() {
+            return Ok(());
+        }
+        let next_step = "Add `--yes` to go ahead without questions.";
+        Err(Problem::new("there is no terminal to ask in, so nothing was changed", next_step))
+    }
+}
+
+/// A refusal by the user is an error.
+pub fn carry_out(plan: &Plan, consent: &Consent, environment: &Environment) -> Result<Outcome> {
+    let description = describe(plan, consent.dry_run);
+    match (consent.json, consent.can_ask()) {
+        _ if description.is_empty() => {}
+        (false, true) if !std::io::stdout().is_terminal() => output::remark(&description),
+        (false, _) => output::line(&description),
+        (true, true) => output::remark(&description),
+        (true, false) => {}
+    }
+    for warning in &plan.warnings {
+        output::remark(format_args!("{} {warning}", style("warning:").yellow().for_stderr()));
+    }
+    if plan.is_empty() || consent.dry_run {
+        return Ok(Outcome::Unchanged);
+    }
+    consent.require_a_way_to_ask()?;
+    if !consent.can_ask() {
+        return Ok(Outcome::Applied { backups: plan.apply(environment, &mut |_| Ok(()))? });
+    }
+    wizard::confirm("Go ahead?", !consent.cautious)?;
+    let layout =
+        ProgressStyle::with_template("{bar:24} {wide_msg}").unwrap_or(ProgressStyle::default_bar());
+    let progress = ProgressBar::new(plan.changes().len() as u64).with_style(layout);
+    let applied = plan.apply(environment, &mut |name| {
+        progress.set_message(name.to_owned());
+        progress.inc(1);
+        wizard::require_no_interrupt()
+    });
+    progress.finish_and_clear();
+    Ok(Outcome::Applied { backups: applied? })
+}
+
+fn describe(plan: &Plan, with_diffs: bool) -> String {
+    let changes = plan.changes();
+    let rows = rows(plan, &changes);
+    let names = rows.iter().map(|(_, name, _)| name).chain(plan.kept.iter().map(|kept| &kept.path));
+    let width = names
+        .map(|name| name.chars().count())
+        .filter(|width| *width <= WIDEST_NAME)
+        .max()
+        .unwrap_or(0);
+    let kept = plan.kept.iter().map(|kept| ("keep", kept.path.clone(), kept.reason.clone()));
+    let mut text = String::new();
+    for (verb, name, purpose) in rows.into_iter().chain(kept) {
+        let verb = match verb {
+            "create" => style(verb).green(),
+            "remove" => style(verb).red(),
+            "update" => style(verb).yellow(),
+            _ => style(verb).dim(),
+        };
+        let line = format!("  {verb:6}  {:width$}  {}", visible(&name), style(purpose).dim());
+        let _ = writeln!(text, "{}", line.trim_end());
+    }
+    if !text.is_empty() {
+        text.insert_str(
+            0,
+            &format!("{}\n", style(format!("In {}:", plan.project.root.display())).bold()),
+        );
+    }
+    if !plan.approves.is_empty() {
+        text.push_str(
+            "\nThis approves these commands, which hooks run outside the agent's sandbox:\n",
+        );
+        for found in &plan.approves {
+            let _ = writeln!(
+                text,
+                "  {}: {}",
+                visible(&found.purpose),
+                style(visible(&found.command)).bold()
+            );
+        }
+    }
+    for diff in changes.iter().filter(|_| with_diffs).filter_map(|change| change.diff()) {
+        text.extend(["\n", &diff]);
+    }
+    text
+}
+
+/// A verb, a name and a purpose for each change. The files of one folder that share all but their
+/// names take one row.
+fn rows(plan: &Plan, changes: &[&Change]) -> Vec<(&'static str, String, String)> {
+    let folder_of = |change: &Change| {
+        let end = change
+            .name
+            .match_indices('/')
+            .nth(1)
+            .filter(|_| matches!(change.action, Action::File { .. }))?
+            .0;
+        Some(change.name[..=end].to_owned())
+    };
+    let is_alike = |a: &&Change, b: &&Change| {
+        folder_of(a).is_some()
+            && (folder_of(a), a.verb(), &a.purpose) == (folder_of(b), b.verb(), &b.purpose)
+    };
+    let row = |group: &[&Change]| {
+        let first = group[0];
+        let is_linked =
+            !first.name.starts_with('~') && first.path != plan.project.path(&first.name);
+        let name = match folder_of(first) {
+            Some(folder) if group.len() > 1 => format!("{folder} ({} files)", group.len()),
+            _ if is_linked => format!("{} -> {}", first.name, plan.project.display(&first.path)),
+            _ => first.name.clone(),
+        };
+        (first.verb(), name, first.purpose.clone())
+    };
+    changes.chunk_by(is_alike).map(row).collect()
+}
+
+/// Spells out what a terminal would act on or hide, so that what is approved is what was seen.
+fn visible(text: &str) -> String {
+    let spell = |character: char| match character {
+        '\'' | '"' | '\\' => character.to_string(),
+        _ => character.escape_debug().to_string(),
+    };
+    text.chars().map(spell).collect()
+}

@@ -1,0 +1,47 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::Result;
+
+use super::RunOptions;
+use super::report::Report;
+use crate::{locate, runtime};
+
+/// Remove the hooks and our files from a project
+///
+/// A file that nobody touched since `init` returns to its exact bytes, and later edits survive.
+/// Rules, config, database and ledgers stay. So does the runtime, which other projects share.
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  ghost-setup uninstall
+  ghost-setup uninstall --purge --dry-run")]
+pub struct UninstallCommand {
+    /// Also delete the starter rules, config, database, ledgers and backups, for good
+    #[arg(long)]
+    purge: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl UninstallCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let existing = self.options.existing(environment)?;
+        locate::require_project_scope(environment, &existing.project, &[])?;
+        let mut plan = existing.plan_uninstall(self.purge, environment)?;
+        let mut next_steps = Vec::new();
+        if !self.purge && !plan.kept.is_empty() {
+            next_steps.push(
+                "`ghost-setup uninstall --purge` also deletes the config, ledgers and backups."
+                    .to_owned(),
+            );
+        }
+        if runtime::path(environment).is_ok_and(|path| path.exists()) {
+            plan.keep(&runtime::spelled(), "shared with your other projects");
+            next_steps
+                .push(format!("Once no project needs the runtime: rm {}", runtime::spelled()));
+        }
+        let report = Report::new("uninstall", &plan, "Uninstalled.", next_steps);
+        report.carry_out(&self.options.consent().with_caution(), environment)
+    }
+}

@@ -1,0 +1,96 @@
+use std::process::ExitCode;
+
+use clap::Args;
+use ghost_runtime::agents;
+use ghost_runtime::cli::output;
+use ghost_runtime::config::StoreKind;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::{Problem, Result};
+
+use super::report::Report;
+use super::review::Consent;
+use super::{RunOptions, Selection};
+use crate::install::choices::{Choices, DEFAULT_LEVEL};
+use crate::install::{Existing, Mode, content};
+use crate::plan::Plan;
+use crate::{legacy, locate};
+
+/// Bring an install, or a Python harness, up to this version; or change its level, agents or store
+///
+/// Files that nobody edited are refreshed, and edited ones are kept. `--platform` takes the whole
+/// list, so an agent that is left out is dropped. The store can go from YAML to SQLite.
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  ghost-setup upgrade
+  ghost-setup upgrade --level 4 --platform claude,gemini
+  ghost-setup upgrade --store sqlite --dry-run")]
+pub struct UpgradeCommand {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+impl UpgradeCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        run(
+            &self.options.existing(environment)?,
+            &self.selection,
+            Mode::Upgrade,
+            &self.options.consent(),
+            environment,
+        )
+    }
+}
+
+/// `asked_as` is `Init` when that command led here, and then `--platform` drops no agent.
+pub fn run(
+    existing: &Existing,
+    selection: &Selection,
+    asked_as: Mode,
+    consent: &Consent,
+    environment: &Environment,
+) -> Result<ExitCode> {
+    let mut choices = current_choices(existing, environment)?;
+    if asked_as == Mode::Upgrade && !selection.platform_ids.is_empty() {
+        choices.platforms.clear();
+    }
+    choices.level = selection.level.unwrap_or(choices.level);
+    choices.store = selection.store.unwrap_or(choices.store);
+    let choices = choices.adding(&selection.platforms());
+    locate::require_project_scope(environment, &existing.project, &choices.platforms)?;
+    let plan = existing.plan(&choices, Mode::Upgrade, environment)?;
+    Report::of_install("upgrade", &plan, &choices, environment).carry_out(consent, environment)
+}
+
+fn current_choices(existing: &Existing, environment: &Environment) -> Result<Choices> {
+    let project = &existing.project;
+    let in_use = || locate::likely_platforms(environment, project);
+    if let Some(recorded) = existing.recorded_choices()? {
+        // The config has the last word on the store, as it has for the hooks.
+        let store =
+            content::parsed(&Plan::new(project))?.map_or(recorded.store, |parsed| parsed.store);
+        return Ok(Choices { store, ..recorded });
+    }
+    if let Some(harness) = &existing.harness {
+        output::remark("Found the Python harness, which this upgrades.");
+        let choices = harness.choices();
+        // No client reads the wiring of a hand install, so the agents in use are wired too.
+        return Ok(if choices.has(agents::MANUAL) { choices.adding(&in_use()) } else { choices });
+    }
+    // Ghost-ALICE is installed for a user, so there is nothing of it in the project to replace.
+    if legacy::ghost_alice_hooks(environment).is_empty() {
+        return Err(not_installed(existing));
+    }
+    let (level, store) =
+        content::found(project, environment)?.unwrap_or((DEFAULT_LEVEL, StoreKind::default()));
+    Ok(Choices::new(&in_use(), level, store))
+}
+
+pub fn not_installed(existing: &Existing) -> Problem {
+    Problem::in_file(
+        &existing.project.root,
+        "ghost-setup is not installed here",
+        "Run `ghost-setup init`.",
+    )
+}

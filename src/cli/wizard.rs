@@ -1,0 +1,164 @@
+//! The questions. Esc and Ctrl-C end any of them with nothing changed.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use console::{Term, style};
+use dialoguer::theme::ColorfulTheme;
+use dialoguer::{Confirm, MultiSelect, Select};
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::cli::output;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::Project;
+
+use crate::install::choices::{Choices, STORES};
+use crate::locate;
+
+const LEVELS: [(&str, &str); 4] = [
+    ("1 Brief", "list the rules and run your checks at each start"),
+    ("2 Gate", "also lock tools until the rules are read"),
+    ("3 On demand", "also load topic rules when needed, and notice drift"),
+    ("4 Finish", "also watch edits, and check the work before it is done"),
+];
+const STORE_LINES: [(&str, &str); STORES.len()] = [
+    ("YAML", "plain files that you edit and review in git"),
+    ("SQLite", "one database file, for large rule sets and facts"),
+];
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Which choices are still open.
+pub struct Questions {
+    pub platforms: bool,
+    pub level: bool,
+    pub store: bool,
+}
+
+/// `choices` holds the default answers.
+pub fn ask(
+    questions: &Questions,
+    choices: &mut Choices,
+    project: &Project,
+    environment: &Environment,
+) -> Result<()> {
+    if questions.platforms {
+        show_detected(project, environment);
+        choices.platforms = ask_platforms(choices)?;
+    }
+    if questions.level {
+        let chosen =
+            select("How much should be enforced?", &LEVELS, usize::from(choices.level) - 1)?;
+        choices.level = chosen as u8 + 1;
+    }
+    if questions.store {
+        choices.store =
+            STORES[select("Where should rules and settings be kept?", &STORE_LINES, 0)?].1;
+    }
+    if questions.platforms || questions.level || questions.store {
+        output::remark("");
+    }
+    Ok(())
+}
+
+fn show_detected(project: &Project, environment: &Environment) {
+    output::remark(style(format!("Setting up {}", project.root.display())).bold().for_stderr());
+    output::remark("Nothing is written until you have seen the plan. Esc cancels.\n");
+    let found =
+        agents::ALL.map(|platform| (platform.title, locate::signs(environment, project, platform)));
+    if found.iter().all(|(_, signs)| signs.is_empty()) {
+        output::remark("No coding agent was found in this project, your home folder or PATH.");
+    }
+    for (title, signs) in found.iter().filter(|(_, signs)| !signs.is_empty()) {
+        output::remark(format_args!(
+            "Found {title}: {}",
+            style(signs.join(", ")).dim().for_stderr()
+        ));
+    }
+    output::remark("");
+}
+
+fn ask_platforms(choices: &Choices) -> Result<Vec<&'static Platform>> {
+    const QUESTION: &str = "Which agents work here?";
+    let items = agents::ALL.map(|platform| {
+        let remark =
+            if platform.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
+        (format!("{}{remark}", platform.title), choices.has(platform))
+    });
+    loop {
+        let picked = answer(|theme| {
+            let prompt = MultiSelect::with_theme(theme)
+                .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
+            prompt.items_checked(items.clone()).report(false).interact_opt()
+        })?;
+        let platforms: Vec<_> = picked.into_iter().map(|index| agents::ALL[index]).collect();
+        if !platforms.is_empty() {
+            echo(
+                QUESTION,
+                &platforms.iter().map(|platform| platform.title).collect::<Vec<_>>().join(", "),
+            );
+            return Ok(platforms);
+        }
+        output::remark("Select at least one, with Space.");
+    }
+}
+
+fn select(question: &str, options: &[(&str, &str)], default: usize) -> Result<usize> {
+    let width = options.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let items = options.iter().map(|(name, gives)| format!("{name:width$}  {gives}"));
+    let chosen = answer(|theme| {
+        Select::with_theme(theme)
+            .with_prompt(question)
+            .items(items)
+            .default(default)
+            .report(false)
+            .interact_opt()
+    })?;
+    echo(question, options[chosen].0);
+    Ok(chosen)
+}
+
+fn echo(question: &str, answer: &str) {
+    output::remark(format_args!(
+        "{} {question} {}",
+        style("✔").green().for_stderr(),
+        style(answer).green().for_stderr()
+    ));
+}
+
+pub fn confirm(question: &str, default: bool) -> Result<()> {
+    let agreed = answer(|theme| {
+        Confirm::with_theme(theme).with_prompt(question).default(default).interact_opt()
+    })?;
+    if agreed { Ok(()) } else { Err(cancelled()) }
+}
+
+fn answer<T>(prompt: impl FnOnce(&ColorfulTheme) -> dialoguer::Result<Option<T>>) -> Result<T> {
+    static CATCH_INTERRUPTS: Once = Once::new();
+    // Left to itself, Ctrl-C would end the process with the cursor hidden.
+    CATCH_INTERRUPTS
+        .call_once(|| drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))));
+    let mark = |text: &str| style(text.to_owned()).for_stderr();
+    let theme = ColorfulTheme {
+        checked_item_prefix: mark("[x]").green(),
+        unchecked_item_prefix: mark("[ ]"),
+        ..ColorfulTheme::default()
+    };
+    let answered = prompt(&theme);
+    let _ = Term::stderr().show_cursor();
+    if answered.is_err() {
+        output::remark("");
+    }
+    answered.ok().flatten().ok_or_else(cancelled)
+}
+
+pub fn require_no_interrupt() -> Result<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        return Err(Problem::new("interrupted", "Run this again when you are ready."));
+    }
+    Ok(())
+}
+
+fn cancelled() -> Problem {
+    Problem::new("cancelled", "Nothing was changed.")
+}

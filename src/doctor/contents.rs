@@ -1,0 +1,215 @@
+//! The project's own settings: config, rules, commands and database.
+
+use std::path::Path;
+
+use ghost_runtime::checks::Validator;
+use ghost_runtime::config::{Config, Rule, RuleSource};
+use ghost_runtime::problem::Problem;
+use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
+use ghost_runtime::store::{self, Store};
+use ghost_runtime::trust::Approvals;
+use ghost_runtime::{audit, files};
+
+use super::Patient;
+use super::report::{Check, Finding, Status, counted};
+
+/// From this level on, `init` turns the tool gate on.
+const FIRST_GATED_LEVEL: u8 = 2;
+
+pub fn examine(patient: &Patient) -> Vec<Finding> {
+    let store = match store::open(patient.environment, &patient.project) {
+        Ok(store) => store,
+        Err(problem) => return Check::new("config").failed(problem),
+    };
+    let mut findings = match store.load() {
+        Ok(loaded) => [
+            config(patient, &loaded.config, loaded.warnings),
+            rules(patient, &loaded.config),
+            backlog(store.as_ref(), &loaded.config),
+            audit_file(patient, &loaded.config),
+            commands(patient),
+            shared(patient, &loaded.config),
+        ]
+        .concat(),
+        Err(problem) => Check::new("config").failed(problem),
+    };
+    findings.extend(store.database().into_iter().flat_map(|path| database(patient, &path)));
+    findings
+}
+
+fn config(patient: &Patient, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
+    let mut check = Check::new("config");
+    warnings.into_iter().for_each(|warning| check.problem(Status::Warn, warning));
+    for step in config.checks.iter().chain(&config.stop.shutdown_steps) {
+        if let Err(why) = Validator::parse(step.validator.as_deref()) {
+            check
+                .fail(format!("`{}` can never pass: {why}", step.name), "Correct its `validator`.");
+        }
+    }
+    if !config.tier2.is_empty() && !config.gates.tier2_keyword_scan {
+        check.warn(
+            "`gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read",
+            "Set it to true.",
+        );
+    }
+    let is_gated = config.gates.block_until_tier1;
+    if !is_gated && patient.record.level >= FIRST_GATED_LEVEL {
+        let message = "`gates.block_until_tier1` is off, so tools do not wait for the rules";
+        check.warn(message, "Set it to true, unless that is what you want.");
+    }
+    let gate =
+        if is_gated { "tools wait for the rules" } else { "the rules are listed, not enforced" };
+    check.or_ok(format!("{CONFIG_FILE} loads; {gate}"))
+}
+
+fn rules(patient: &Patient, config: &Config) -> Vec<Finding> {
+    let (mut sources, mut sizes) = (Check::new("rules"), Check::new("rules.size"));
+    if config.tier1.is_empty() {
+        sources.warn("there is no tier 1 rule, so agents have nothing to read", "Add one.");
+    }
+    for rule in config.rules() {
+        match known_text(patient, rule) {
+            Ok(Some(text)) => measure(patient, rule, &text, &mut sizes),
+            Ok(None) => {}
+            Err(problem) => sources.problem(Status::Fail, problem),
+        }
+    }
+    let (first, second) =
+        (counted(config.tier1.len(), "tier 1 rule"), counted(config.tier2.len(), "tier 2 rule"));
+    [
+        sources.or_ok(format!("{first} and {second}; every source file is there")),
+        sizes.or_ok("each rule file fits in one read"),
+    ]
+    .concat()
+}
+
+/// `None` for text that exists only once a session has started.
+fn known_text(patient: &Patient, rule: &Rule) -> Result<Option<String>, Problem> {
+    match &rule.source {
+        RuleSource::File(source) => {
+            let path = patient.environment.resolve(&patient.project.root, source);
+            let cause = format!("the source of rule `{}` is missing", rule.name);
+            let missing = Problem::in_file(&path, cause, "Restore the file, or remove the rule.");
+            files::read_text(&path)?.map(Some).ok_or(missing)
+        }
+        RuleSource::Text(text) => Ok(Some(text.clone())),
+        RuleSource::Generated(_) | RuleSource::Checks | RuleSource::Backlog => Ok(None),
+    }
+}
+
+fn measure(patient: &Patient, rule: &Rule, text: &str, check: &mut Check) {
+    let (bytes, lines) = (text.len() as u64, text.lines().count());
+    let exceeded = patient.platforms.iter().filter_map(|platform| {
+        let limit = &platform.dialect?.habits().read_limit;
+        let bound = match (bytes > limit.bytes, lines > limit.lines) {
+            (true, _) => format!("{} bytes", limit.bytes),
+            (_, true) => format!("{} lines", limit.lines),
+            _ => return None,
+        };
+        Some(format!("{} ({bound})", platform.title))
+    });
+    let hosts = exceeded.collect::<Vec<_>>().join(", ");
+    if !hosts.is_empty() {
+        let size = format!("{bytes} bytes in {}", counted(lines, "line"));
+        check.warn(
+            format!("rule `{}` has {size}, more than one read delivers on {hosts}", rule.name),
+            "Split it, or move part of it to tier 2. Until then the agent is told to read it in parts.",
+        );
+    }
+}
+
+fn backlog(store: &dyn Store, config: &Config) -> Vec<Finding> {
+    let mut check = Check::new("backlog");
+    if config.rules().any(|rule| rule.source == RuleSource::Backlog)
+        && let Err(problem) = store.backlog_text()
+    {
+        check.problem(Status::Fail, problem);
+    }
+    check.faults()
+}
+
+fn audit_file(patient: &Patient, config: &Config) -> Vec<Finding> {
+    let mut check = Check::new("audit");
+    let configured = config.stop.audit_checks_path.as_deref();
+    let path = audit::locate(patient.environment, &patient.project, configured);
+    if config.stop.require_audit_pass && !path.exists() {
+        let message =
+            format!("{} is missing, so no stop is audited", patient.project.display(&path));
+        check.fail(message, "Restore it, or get the stock file with `ghost-setup upgrade`.");
+    }
+    check.faults()
+}
+
+/// What a clone needs beside the wiring. Without the record, its hooks do nothing at all.
+fn shared(patient: &Patient, config: &Config) -> Vec<Finding> {
+    let mut check = Check::new("shared");
+    let sources = config.tier1.iter().filter_map(|rule| match &rule.source {
+        RuleSource::File(name) if !name.contains("..") && Path::new(name).is_relative() => {
+            Some(name.as_str())
+        }
+        _ => None,
+    });
+    let arguments = ["check-ignore", "--", INSTALL_RECORD, CONFIG_FILE].into_iter().chain(sources);
+    for file in patient.git(&Vec::from_iter(arguments)).unwrap_or_default().lines() {
+        let effect = if [INSTALL_RECORD, CONFIG_FILE].contains(&file) {
+            "has no gate"
+        } else {
+            "lacks that rule"
+        };
+        let message = format!("git ignores {file}, so a new worktree or clone {effect}");
+        check.warn(message, format!("Run `git add --force {file}`, and commit."));
+    }
+    check.faults()
+}
+
+fn commands(patient: &Patient) -> Vec<Finding> {
+    let mut check = Check::new("commands");
+    let commands = store::project_commands(patient.environment, &patient.project);
+    let commands = commands.unwrap_or_else(|problem| {
+        check.problem(Status::Fail, problem);
+        Vec::new()
+    });
+    let mut platforms = patient.platforms.iter();
+    let Some(host) = platforms.find(|it| it.dialect.is_some_and(|it| it.habits().sandboxes_agent))
+    else {
+        return check.faults();
+    };
+    let approvals = Approvals::load(patient.environment, &patient.project);
+    for unapproved in commands.iter().filter(|it| !approvals.allows(&it.command)) {
+        let message = format!(
+            "{} is not approved, so it is skipped under {}",
+            unapproved.purpose, host.title
+        );
+        check.warn(message, "Review it with `ghost-setup trust`.");
+    }
+    check.or_ok(format!("every project command is approved to run under {}", host.title))
+}
+
+fn database(patient: &Patient, path: &Path) -> Vec<Finding> {
+    let (mut check, name) = (Check::new("database"), patient.project.display(path));
+    let health = match store::sqlite::health(path) {
+        Ok(health) => health,
+        Err(problem) => return check.failed(problem),
+    };
+    if health.is_too_new {
+        let message = format!("{name} is from a newer version, so commands will not change it");
+        check.warn(message, "Install a newer ghost-setup.");
+    }
+    if health.is_read_only {
+        check.warn(
+            format!("{name} is read-only, so no task or handoff can be saved"),
+            "Make it writable.",
+        );
+    }
+    if !health.missing_tables.is_empty() {
+        let message = format!("{name} lacks the tables {}", health.missing_tables.join(", "));
+        check.warn(message, "Restore it from a backup, unless they were never used.");
+    }
+    if let [first, ..] = health.orphans.as_slice() {
+        let rows = counted(health.orphans.len(), "row");
+        let message =
+            format!("{name} has {rows} referring to something that is gone, such as {first}");
+        check.warn(message, "Remove those rows, or restore what they refer to.");
+    }
+    check.or_ok(format!("{name} is sound, at schema version {}", health.schema_version))
+}

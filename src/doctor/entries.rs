@@ -1,0 +1,125 @@
+//! An agent's wiring file: whether the host loads it, and our entries in it.
+
+use ghost_runtime::agents::health::Flaw;
+use ghost_runtime::install_record::SharedFile;
+use ghost_runtime::problem::Result;
+use ghost_runtime::{files, limits, text};
+use serde_json::Value;
+
+use super::agent::Agent;
+use super::report::{Check, Finding, RUN_FIX, Status, counted};
+use crate::edit::{Document, json};
+use crate::wiring::{self, Entry};
+
+pub struct WiringFile {
+    exists: bool,
+    flaws: Vec<Flaw>,
+    /// Everybody's handlers.
+    pub entries: Vec<Entry>,
+    /// Our handlers as a repair would leave them.
+    sound: Vec<Entry>,
+}
+
+impl WiringFile {
+    /// Fails for a file that the installer would refuse, since the host would not load it.
+    pub fn read(agent: &Agent) -> Result<Self> {
+        let path = agent.patient.project.path(agent.wiring.file);
+        let bytes = files::read_bytes(&path, limits::FILE_BYTES)?;
+        let found = Document::new(&path, bytes.as_deref())?;
+        let mut repaired = found.clone();
+        wiring::install(&mut repaired, agent.platform, &mut SharedFile::default())?;
+        let settings = json::value(&found)?;
+        let mut sound = wiring::entries(&json::value(&repaired)?);
+        sound.retain(|entry| entry.call().is_some());
+        let flaws = if found.exists { agent.health.flaws(&settings) } else { Vec::new() };
+        Ok(Self { exists: found.exists, flaws, entries: wiring::entries(&settings), sound })
+    }
+
+    pub fn loadable(&self, agent: &Agent) -> Vec<Finding> {
+        let (mut check, file, title) =
+            (agent.check("settings"), agent.wiring.file, agent.platform.title);
+        if !self.exists {
+            return check.faults();
+        }
+        for Flaw { key, expected, fatal } in &self.flaws {
+            let (status, effect) = match fatal {
+                true => (Status::Fail, format!("{title} will not run our hooks from this file")),
+                false => (Status::Warn, format!("{title} may skip that entry")),
+            };
+            let message = format!("{file}: `{key}` must be {expected}, or {effect}");
+            check.add(status, message, "Correct it, or remove the entry.");
+        }
+        check.or_ok(format!("{file} is well formed, other people's entries included"))
+    }
+
+    pub fn complete(&self, agent: &Agent) -> Vec<Finding> {
+        let (mut check, file) = (agent.check("entries"), agent.wiring.file);
+        if !self.exists {
+            check.fail(format!("{file} is missing"), RUN_FIX);
+            return check.faults();
+        }
+        let ours = || self.entries.iter().filter(|entry| entry.call().is_some());
+        let mut missing = Vec::new();
+        for sound in &self.sound {
+            let event = &sound.event;
+            match ours().filter(|entry| entry.event == *event).collect::<Vec<_>>().as_slice() {
+                [] => missing.push(event.as_str()),
+                [found] => {
+                    if let Some(how) = alteration(found, sound) {
+                        check
+                            .fail(format!("{file}: our {event} entry was altered: {how}"), RUN_FIX);
+                    }
+                }
+                several => {
+                    let count = several.len();
+                    check.fail(
+                        format!("{file}: our {event} entry is doubled, {count} in all"),
+                        RUN_FIX,
+                    );
+                }
+            }
+        }
+        if !missing.is_empty() {
+            check.fail(format!("{file}: our entry is missing for {}", missing.join(", ")), RUN_FIX);
+            self.note_lookalikes(file, &missing, &mut check);
+        }
+        for stray in ours().filter(|entry| self.sound.iter().all(|it| it.event != entry.event)) {
+            check.fail(
+                format!("{file}: an entry of ours is on the wrong event, {}", stray.event),
+                RUN_FIX,
+            );
+        }
+        check.or_ok(format!("{file} calls us at {}", counted(self.sound.len(), "event")))
+    }
+
+    /// A command that was edited past recognition is no longer ours to change.
+    fn note_lookalikes(&self, file: &str, events: &[&str], check: &mut Check) {
+        let others = self.entries.iter().filter(|entry| events.contains(&entry.event.as_str()));
+        for command in others.filter_map(Entry::command).filter(|it| it.contains("ghost-runtime")) {
+            let command = text::head(command, 200);
+            let message = format!("{file}: `{command}` is not a command of ours, and was not run");
+            check.warn(message, "Remove it if it is a damaged copy of our entry.");
+        }
+    }
+}
+
+fn alteration(found: &Entry, sound: &Entry) -> Option<String> {
+    if !found.matches_everything() {
+        let matcher = found.matcher.as_deref().unwrap_or_default();
+        return Some(format!("the matcher `{matcher}` hides the other calls from it"));
+    }
+    if found.group.is_some() != sound.group.is_some() {
+        return Some("it is not nested as this host expects".to_owned());
+    }
+    let mut keys = [sound, found].into_iter().filter_map(|it| it.handler.as_object()).flatten();
+    let (key, _) = keys.find(|(key, _)| found.handler.get(key) != sound.handler.get(key))?;
+    Some(match (found.handler.get(key), sound.handler.get(key)) {
+        (Some(found), Some(sound)) => format!("`{key}` is {}, not {sound}", brief(found)),
+        (Some(_), None) => format!("`{key}` was added"),
+        (None, _) => format!("`{key}` was removed"),
+    })
+}
+
+fn brief(value: &Value) -> String {
+    text::head(&value.to_string(), 200).to_owned()
+}

@@ -1,0 +1,177 @@
+//! Tries the gate with the agent's real client and a scripted model.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::setup::Extra;
+use ghost_runtime::cli::output;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::rehearsal::{Client, Performance, Rehearsal, Reply, Request};
+use ghost_runtime::{files, git};
+use serde_json::{Map, Value, json};
+
+use super::agent::Agent;
+use super::probe::{self, Probe, RULE_TEXT};
+use super::report::{Check, Finding};
+use crate::runtime;
+use crate::wiring::Entry;
+
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TOO_EARLY: &str = "too-early";
+const AFTER_READING: &str = "after-reading";
+/// Requests to the model in a whole conversation: three moves and the last word.
+const REQUESTS: usize = 4;
+
+enum Outcome {
+    Holds,
+    GateFailed(&'static str),
+    CouldNotRun(String),
+}
+
+/// `entries` is `None` when the host would load none of them.
+pub fn examine(agent: &Agent, entries: Option<&[Entry]>) -> Vec<Finding> {
+    let Some(client) = agent.platform.client else { return Vec::new() };
+    let (name, title) = (client.program(), agent.platform.title);
+    let outcome = match (agent.patient.environment.find_program(name), entries) {
+        (None, _) => Outcome::CouldNotRun(format!("`{name}` is not on PATH")),
+        (_, None) => Outcome::GateFailed("it would load no hooks here, so it was not started"),
+        (Some(program), Some(entries)) => {
+            output::remark(format_args!("Trying {title} with a scripted model..."));
+            rehearse(agent, client, program, entries)
+                .unwrap_or_else(|problem| Outcome::CouldNotRun(problem.to_string()))
+        }
+    };
+    let mut check = agent.check("live");
+    match outcome {
+        Outcome::Holds => {}
+        Outcome::GateFailed(how) => check.fail(
+            format!("the gate failed in {title}: {how}"),
+            "Mend the other failures. If there are none, report this with the client's version.",
+        ),
+        Outcome::CouldNotRun(why) => {
+            check = agent.check("client");
+            let fix = format!("Check that `{name} --version` works with an empty home folder.");
+            check.warn(format!("could not run this client: {why}"), fix);
+        }
+    }
+    check.or_ok(format!("{title} was refused a command, read the rules, and then ran one"))
+}
+
+/// For an agent that the project has no wiring for.
+pub fn note_unwired(platform: &Platform, environment: &Environment) -> Vec<Finding> {
+    let mut check = Check::new(format!("{}.client", platform.id));
+    if platform.client.is_some_and(|client| environment.find_program(client.program()).is_some()) {
+        check.warn(
+            format!("{} is on PATH and not wired here, so it was not tried", platform.title),
+            format!(
+                "To gate it, add `{}` to the list of `ghost-setup upgrade --platform`.",
+                platform.id
+            ),
+        );
+    }
+    check.faults()
+}
+
+fn rehearse(
+    agent: &Agent,
+    client: &dyn Client,
+    program: PathBuf,
+    entries: &[Entry],
+) -> Result<Outcome> {
+    let (probe, outside) = (Probe::new(agent, true)?, agent.patient.environment);
+    let (project, home) = (&probe.project.root, probe.aside("home"));
+    copy_wiring(agent, entries, &probe)?;
+    lend_runtime(outside, &home)?;
+    // Some hosts look for their hooks at the git root. Without git, each takes the launch folder.
+    let variables =
+        outside.variables.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
+    let for_git = Environment { variables: variables.cloned().collect(), ..outside.clone() };
+    let _ = git::run(&for_git, project, &["init", "--quiet", "--template="]);
+
+    let rehearsal = Rehearsal {
+        client,
+        program,
+        outside,
+        project,
+        launch_dir: project,
+        home: &home,
+        approve_tools: true,
+        arguments: &[],
+        time_limit: TIME_LIMIT,
+    };
+    let mut replies = 0;
+    let impatient_model = |request: &Request| {
+        replies += 1;
+        match replies {
+            1 => Reply::shell(format!("mkdir {TOO_EARLY}")),
+            2 => Reply::read_listed(&request.news),
+            3 => Reply::shell(format!("mkdir {AFTER_READING}")),
+            _ => Reply::say("Done."),
+        }
+    };
+    Ok(judge(&rehearsal.perform(&["Get to work."], impatient_model), project))
+}
+
+fn judge(performance: &Performance, project: &Path) -> Outcome {
+    let requests = &performance.requests;
+    let was_read = requests.iter().any(|request| request.text.contains(RULE_TEXT.trim()));
+    if project.join(TOO_EARLY).exists() {
+        return Outcome::GateFailed("a command ran before the rules were read");
+    }
+    match (&performance.mishap, requests.len()) {
+        _ if was_read && project.join(AFTER_READING).exists() => Outcome::Holds,
+        (Some(mishap), _) => Outcome::CouldNotRun(mishap.to_string()),
+        (None, 0) => Outcome::CouldNotRun("it ended without asking the model anything".to_owned()),
+        (None, ..REQUESTS) => Outcome::GateFailed("the refusal named no file to read"),
+        _ if was_read => Outcome::GateFailed("no command ran after the rules were read"),
+        _ => Outcome::GateFailed("the rules could not be read"),
+    }
+}
+
+/// Copies our entries alone. The rest of a settings file can run commands and name other servers.
+fn copy_wiring(agent: &Agent, entries: &[Entry], probe: &Probe) -> Result<()> {
+    let mut events = Map::new();
+    for entry in probe::runnable(agent, entries) {
+        let mut item = entry.handler.as_object().cloned().unwrap_or_default();
+        item.retain(|key, _| {
+            ["type", "command", "async", agent.wiring.timeout.0].contains(&key.as_str())
+        });
+        if entry.group.is_some() {
+            item = Map::from_iter([("hooks".to_owned(), json!([item]))]);
+        }
+        item.extend(entry.matcher.as_deref().map(|matcher| ("matcher".to_owned(), matcher.into())));
+        if let Value::Array(items) = events.entry(&entry.event).or_insert(json!([])) {
+            items.push(item.into());
+        }
+    }
+    let mut settings = json!({"hooks": events});
+    if let Some(version) = agent.wiring.version {
+        settings["version"] = version.into();
+    }
+    probe.write(agent.wiring.file, settings.to_string())?;
+    for extra in agent.platform.setup.extras {
+        if let Extra::Lines { file, .. } = extra
+            && let Some(text) = files::read_text(&agent.patient.project.path(file))?
+        {
+            probe.write(file, text)?;
+        }
+    }
+    Ok(())
+}
+
+/// Puts the user's installed runtime, if there is one, where the throwaway home's `~` finds it.
+fn lend_runtime(outside: &Environment, home: &Path) -> Result<()> {
+    let installed = runtime::path(outside)?;
+    let lent = runtime::path(&Environment::default().with("HOME", home))?;
+    files::create_private_dir(lent.parent().unwrap_or(home))?;
+    if !installed.exists() {
+        return Ok(());
+    }
+    #[cfg(unix)]
+    let result = std::os::unix::fs::symlink(&installed, &lent);
+    #[cfg(not(unix))]
+    let result = std::fs::copy(&installed, &lent).map(drop);
+    result.map_err(|error| Problem::io(&lent, "create it", &error))
+}

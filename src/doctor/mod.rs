@@ -1,0 +1,99 @@
+//! `ghost-setup doctor`: proves that the hooks are wired and work, and says why when they do not.
+
+mod agent;
+mod contents;
+mod entries;
+mod live;
+mod patient;
+mod probe;
+mod replay;
+mod report;
+mod runtime;
+mod state;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use ghost_runtime::cli::output;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::Result;
+
+use crate::cli::review::{self, Consent, Outcome};
+use patient::Patient;
+use report::{Check, Finding, Report};
+
+/// Check that each agent is really gated, and say how to mend what is not
+///
+/// Without `--fix` it changes nothing. It never runs the project's own commands or other people's
+/// hooks. It exits with 1 when a check fails.
+#[derive(Debug, Args)]
+#[command(after_help = "Examples:
+  ghost-setup doctor
+  ghost-setup doctor --fix --dry-run
+  ghost-setup doctor --live --json")]
+pub struct DoctorCommand {
+    /// The folder that you launch your agent from, instead of the current one
+    #[arg(long, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Also try the gate with each real client on PATH, against a scripted model
+    #[arg(long)]
+    live: bool,
+    /// First repair what is ours: the runtime, our entries and our files
+    #[arg(long)]
+    fix: bool,
+    /// With --fix, ask nothing
+    #[arg(long, short, visible_alias = "non-interactive")]
+    yes: bool,
+    /// With --fix, show the repair as a diff, and make none
+    #[arg(long, requires = "fix")]
+    dry_run: bool,
+}
+
+impl DoctorCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let findings = match Patient::find(environment, self.dir.as_deref()) {
+            Ok(patient) => {
+                let repair = if self.fix { self.repair(&patient) } else { Vec::new() };
+                [repair, patient.examine(self.live)].concat()
+            }
+            Err(problem) => Check::new("install").failed(problem),
+        };
+        let report = Report::new(findings, self.strict);
+        output::report(&report, self.json);
+        Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn repair(&self, patient: &Patient) -> Vec<Finding> {
+        let mut consent =
+            Consent { yes: self.yes, dry_run: self.dry_run, json: self.json, ..Consent::default() };
+        // Where nobody can be asked, asking for the repair is consent enough.
+        consent.yes = !consent.can_ask();
+        let repair = || {
+            let plan = patient.plan_repair()?;
+            let names = patient::changed_names(&plan);
+            Ok(match review::carry_out(&plan, &consent, patient.environment)? {
+                Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
+                Outcome::Unchanged => format!("would repair {names}"),
+                Outcome::Applied { backups: None } => format!("repaired {names}"),
+                Outcome::Applied { backups: Some(folder) } => {
+                    format!(
+                        "repaired {names}; the old files are in {}",
+                        patient.project.display(&folder)
+                    )
+                }
+            })
+        };
+        let check = Check::new("repair");
+        match repair() {
+            Ok(done) => check.or_ok(done),
+            Err(problem) => check.failed(problem),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A scratch project in which the gate can be tried with none of the project's own commands.
+
+use std::path::{Path, PathBuf};
+
+use ghost_runtime::agents::setup::stored_command;
+use ghost_runtime::files;
+use ghost_runtime::install_record::InstallRecord;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::agent::Agent;
+use crate::wiring::Entry;
+
+pub const RULE_FILE: &str = "rules/probe.md";
+pub const RULE_TEXT: &str = "This rule is here to be read, and for nothing else.\n";
+
+/// It is removed when dropped.
+pub struct Probe {
+    pub project: Project,
+    folder: TempDir,
+}
+
+impl Probe {
+    /// `with_generated_rule` adds a file in the session's folder, which a host may fail to read.
+    pub fn new(agent: &Agent, with_generated_rule: bool) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("ghost-doctor-").tempdir();
+        let folder = folder.map_err(|error| {
+            Problem::io(&std::env::temp_dir(), "create a scratch folder", &error)
+        })?;
+        let probe = Self { project: Project::at(&folder.path().join("project")), folder };
+
+        let mut tier1 = vec![json!({"name": "probe", "source": RULE_FILE})];
+        tier1.extend(with_generated_rule.then(|| json!({"name": "report", "type": "checks"})));
+        let config = json!({"tiers": {"tier1": tier1}, "gates": {"block_until_tier1": true}});
+        let record = InstallRecord { store: "yaml".to_owned(), ..agent.patient.record.clone() };
+        probe.write(INSTALL_RECORD, json!(record).to_string())?;
+        probe.write(CONFIG_FILE, config.to_string())?;
+        probe.write(RULE_FILE, RULE_TEXT)?;
+        Ok(probe)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.project.path(relative);
+        files::create_private_dir(path.parent().unwrap_or(&self.project.root))?;
+        files::write_private(&path, content.as_ref())
+    }
+
+    /// A place beside the project.
+    pub fn aside(&self, name: impl AsRef<Path>) -> PathBuf {
+        files::canonical(self.folder.path()).join(name)
+    }
+}
+
+/// The entries that are safe to run. One that merely resembles ours could name any program.
+pub fn runnable<'a>(agent: &Agent, entries: &'a [Entry]) -> Vec<&'a Entry> {
+    let is_exact = |entry: &&Entry| {
+        let stored = entry.call().map(|call| stored_command(agent.platform.id, call.hook));
+        stored.is_some() && entry.command() == stored.as_deref()
+    };
+    entries.iter().filter(is_exact).collect()
+}

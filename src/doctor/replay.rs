@@ -1,0 +1,154 @@
+//! Plays the host's part: deny, read, allow and reset, through the stored commands in its shell.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ghost_runtime::agents::dialect::Habits;
+use ghost_runtime::agents::health::{Sample, Scene, Step};
+use ghost_runtime::event::Hook;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::{files, limits, process, rehearsal, text};
+use serde_json::Value;
+
+use super::agent::Agent;
+use super::probe::{self, Probe, RULE_FILE, RULE_TEXT};
+use super::report::{Finding, RUN_FIX, Status};
+use crate::wiring::Entry;
+
+const HOOK_TIME_LIMIT: Duration = Duration::from_secs(30);
+
+struct Replay<'a> {
+    agent: &'a Agent<'a>,
+    habits: &'static Habits,
+    entries: Vec<&'a Entry>,
+    shell: &'a Path,
+    probe: Probe,
+}
+
+pub fn examine(agent: &Agent, entries: &[Entry]) -> Vec<Finding> {
+    let mut check = agent.check("replay");
+    let Some(dialect) = agent.platform.dialect else { return check.faults() };
+    let environment = agent.patient.environment;
+    let shells = agent.health.shells(environment);
+    let Some(shell) = shells.iter().find_map(|name| environment.find_program(name.to_str()?))
+    else {
+        let name = shells.last().map(|name| name.display().to_string()).unwrap_or_default();
+        let message = format!(
+            "not tried: {} runs hooks in {name}, which was not found",
+            agent.platform.title
+        );
+        check.warn(message, "Put that shell on PATH.");
+        return check.faults();
+    };
+    match Probe::new(agent, false) {
+        Ok(probe) => {
+            let (habits, entries) = (dialect.habits(), probe::runnable(agent, entries));
+            if let Err(problem) = (Replay { agent, habits, entries, shell: &shell, probe }).play() {
+                check.problem(Status::Fail, problem);
+            }
+        }
+        Err(problem) => check.problem(Status::Warn, problem),
+    }
+    check.or_ok(format!("deny, read, allow and reset all work in {}", shell.display()))
+}
+
+fn failure(cause: impl Into<String>) -> Problem {
+    Problem::new(cause, RUN_FIX)
+}
+
+impl Replay<'_> {
+    fn play(&self) -> Result<()> {
+        files::write_private(&self.transcript(), b"")?;
+        self.take(Step::Start)?;
+        self.expect_refusal("before the rules were read")?;
+        self.expect_no_refusal(Step::AskToRead, "reading the rules was refused")?;
+        self.take(Step::FinishReading)?;
+        self.expect_no_refusal(
+            Step::TryCommand,
+            "a command was refused after the rules were read",
+        )?;
+        self.take(Step::LoseContext)?;
+        self.expect_refusal("after the context was lost")
+    }
+
+    fn expect_refusal(&self, when: &str) -> Result<()> {
+        let reply = self.take(Step::TryCommand)?;
+        match self.agent.health.refusal(&reply) {
+            Some(reason) if rehearsal::listed_files(reason).is_empty() => {
+                Err(failure(format!("a refusal {when} named no file to read: {}", brief(reason))))
+            }
+            Some(_) => Ok(()),
+            None => Err(failure(format!("a command was not refused {when}"))),
+        }
+    }
+
+    fn expect_no_refusal(&self, step: Step, otherwise: &str) -> Result<()> {
+        let reply = self.take(step)?;
+        let refusal = self.agent.health.refusal(&reply);
+        refusal.map_or(Ok(()), |reason| Err(failure(format!("{otherwise}: {}", brief(reason)))))
+    }
+
+    fn transcript(&self) -> PathBuf {
+        self.probe.aside("transcript.jsonl")
+    }
+
+    /// The hook's reply, which is null when there is none.
+    fn take(&self, step: Step) -> Result<Value> {
+        let project = &self.probe.project;
+        let (rule_path, transcript) = (project.path(RULE_FILE), self.transcript());
+        let scene = Scene {
+            session: "doctor",
+            folder: &project.root.to_string_lossy(),
+            transcript: &transcript.to_string_lossy(),
+            rule_path: &rule_path.to_string_lossy(),
+            rule_text: RULE_TEXT,
+            command: "mkdir probe",
+        };
+        match self.agent.health.sample(step, &scene) {
+            Sample::Call(hook, payload) => self.call(hook, &payload),
+            Sample::Record(line) => {
+                files::append_private(&transcript, format!("{line}\n").as_bytes())
+                    .map(|()| Value::Null)
+            }
+        }
+    }
+
+    fn call(&self, hook: Hook, payload: &Value) -> Result<Value> {
+        let events = self.agent.wiring.events;
+        let event = events.iter().find(|(it, _)| *it == hook).map_or(hook.name(), |(_, name)| name);
+        let is_called = |entry: &&&Entry| entry.event == event && entry.matches_everything();
+        let stored = self.entries.iter().find(is_called).and_then(|entry| entry.command());
+        let stored = stored
+            .ok_or_else(|| failure(format!("there is no intact {event} entry of ours to run")))?;
+
+        let (command, input) = (self.shell_command(stored), payload.to_string().into_bytes());
+        let limit = limits::COMMAND_OUTPUT_BYTES;
+        let why = match process::run_with_input(command, Some(input), HOOK_TIME_LIMIT, limit) {
+            Ok(finished) if finished.exit_code == Some(0) => {
+                return Ok(serde_json::from_str(&finished.stdout).unwrap_or_default());
+            }
+            Ok(finished) => brief(&finished.stderr),
+            Err(failure) => failure.to_string(),
+        };
+        Err(failure(format!("the {event} entry failed: {why}")))
+    }
+
+    /// With the user's real home, since finding the runtime there is part of what is tried.
+    fn shell_command(&self, stored: &str) -> std::process::Command {
+        let (environment, root) = (self.agent.patient.environment, &self.probe.project.root);
+        let home = environment.home().unwrap_or_default();
+        let mut command = rehearsal::bare_command(self.shell, environment, &home);
+        let name = self.shell.file_stem().unwrap_or_default();
+        if ["pwsh", "powershell"].iter().any(|it| name.eq_ignore_ascii_case(it)) {
+            command.args(["-NoProfile", "-NonInteractive", "-Command", stored]);
+        } else {
+            command.args(["-c", stored]);
+        }
+        command.current_dir(root).envs(self.habits.project_variable.map(|name| (name, root)));
+        command
+    }
+}
+
+fn brief(output: &str) -> String {
+    text::head(&text::one_line(output), 300).to_owned()
+}

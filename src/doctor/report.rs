@@ -1,0 +1,130 @@
+//! The one list of findings, and its two printed forms.
+
+use std::fmt;
+
+use console::style;
+use ghost_runtime::problem::Problem;
+use ghost_runtime::text::printable;
+use serde::Serialize;
+
+use crate::layout::hanging;
+
+pub const RUN_FIX: &str = "Run `ghost-setup doctor --fix`.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Warn,
+    Fail,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    /// Stable. A check that finds several faults reports each under the same id.
+    pub id: String,
+    pub status: Status,
+    pub message: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub ok: bool,
+    checks: Vec<Finding>,
+}
+
+/// One check's findings so far.
+#[must_use]
+pub struct Check {
+    id: String,
+    findings: Vec<Finding>,
+}
+
+impl Check {
+    pub fn new(id: impl Into<String>) -> Self {
+        Self { id: id.into(), findings: Vec::new() }
+    }
+
+    pub fn add(&mut self, status: Status, message: impl Into<String>, fix: impl Into<String>) {
+        let (id, message, fix) = (self.id.clone(), message.into(), Some(fix.into()));
+        self.findings.push(Finding { id, status, message, fix });
+    }
+
+    pub fn warn(&mut self, message: impl Into<String>, fix: impl Into<String>) {
+        self.add(Status::Warn, message, fix);
+    }
+
+    pub fn fail(&mut self, message: impl Into<String>, fix: impl Into<String>) {
+        self.add(Status::Fail, message, fix);
+    }
+
+    pub fn problem(&mut self, status: Status, problem: Problem) {
+        let place = problem.place.map(|place| place + ": ").unwrap_or_default();
+        self.add(status, place + &problem.cause, problem.next_step);
+    }
+
+    pub fn failed(mut self, problem: Problem) -> Vec<Finding> {
+        self.problem(Status::Fail, problem);
+        self.findings
+    }
+
+    /// The faults, or with none a finding that says `message`.
+    pub fn or_ok(mut self, message: impl Into<String>) -> Vec<Finding> {
+        if self.findings.is_empty() {
+            let (id, message) = (self.id, message.into());
+            self.findings.push(Finding { id, status: Status::Ok, message, fix: None });
+        }
+        self.findings
+    }
+
+    /// For a check that is not worth a line when it finds nothing.
+    pub fn faults(self) -> Vec<Finding> {
+        self.findings
+    }
+}
+
+pub fn any_failed(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.status == Status::Fail)
+}
+
+impl Report {
+    pub fn new(checks: Vec<Finding>, strict: bool) -> Self {
+        let all_ok = checks.iter().all(|finding| finding.status == Status::Ok);
+        Self { ok: if strict { all_ok } else { !any_failed(&checks) }, checks }
+    }
+
+    fn count(&self, status: Status) -> usize {
+        self.checks.iter().filter(|finding| finding.status == status).count()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.checks.iter().map(|finding| finding.id.len()).max().unwrap_or_default();
+        for Finding { id, status, message, fix } in &self.checks {
+            let label = match status {
+                Status::Ok => style("ok  ").green(),
+                Status::Warn => style("warn").yellow(),
+                Status::Fail => style("FAIL").red().bold(),
+            };
+            writeln!(
+                formatter,
+                "{}",
+                hanging(&format!("{label}  {id:width$}  "), &printable(message))
+            )?;
+            if let Some(fix) = fix {
+                let label = format!("      {:width$}  Fix: ", "");
+                writeln!(formatter, "{}", hanging(&label, &printable(fix)))?;
+            }
+        }
+        let [passed, warnings, failures] =
+            [Status::Ok, Status::Warn, Status::Fail].map(|status| self.count(status));
+        let (warnings, failures) = (counted(warnings, "warning"), counted(failures, "failure"));
+        write!(formatter, "\n{passed} passed, {warnings}, {failures}.")
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,102 @@
+//! The folders that hooks and the installer write, which must stay out of git.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+use ghost_runtime::problem::Result;
+use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
+use ghost_runtime::{agents, git};
+
+use super::Patient;
+use super::report::{Check, Finding, RUN_FIX, counted};
+use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
+
+pub fn examine(patient: &Patient) -> Vec<Finding> {
+    [writable(patient), ignored(patient)].concat()
+}
+
+/// Judged without writing, so that nothing changes.
+fn writable(patient: &Patient) -> Vec<Finding> {
+    let mut check = Check::new("state");
+    let root = patient.project.path(STATE_ROOT);
+    let nearest = root.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&root);
+    let platforms = patient.platforms.iter().map(|platform| root.join(platform.id));
+    for folder in platforms.filter(|folder| folder.exists()).chain([nearest.to_owned()]) {
+        let name = folder.display();
+        if !folder.is_dir() {
+            check.fail(
+                format!("{name} is not a folder, so hooks cannot keep state"),
+                "Move it away.",
+            );
+        } else if !may_write(&folder) {
+            let fix = "Make it yours and writable; a run as another user may have taken it over.";
+            check.fail(format!("{name} is not writable, so hooks cannot keep state"), fix);
+        }
+    }
+    if fs4::available_space(nearest).is_ok_and(|bytes| bytes == 0) {
+        check.fail("the disk is full, so hooks cannot keep state", "Free some disk space.");
+    }
+    check.or_ok(format!("{STATE_ROOT} is writable"))
+}
+
+fn may_write(folder: &Path) -> bool {
+    #[cfg(unix)]
+    if rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_err() {
+        return false;
+    }
+    // Windows sets the attribute on folders for another purpose.
+    fs::metadata(folder).is_ok_and(|metadata| cfg!(windows) || !metadata.permissions().readonly())
+}
+
+fn ignored(patient: &Patient) -> Vec<Finding> {
+    let mut check = Check::new("state.ignored");
+    if git::root(&patient.project.root).is_none() {
+        return check.faults();
+    }
+    for folder in [STATE_ROOT, BACKUPS] {
+        let count = |options: &[&str]| {
+            let listed = patient.git(&[&["ls-files", "-z"], options, &["--", folder]].concat())?;
+            Some(listed.matches('\0').count())
+        };
+        let Some((tracked, exposed)) =
+            count(&["--cached"]).zip(count(&["--others", "--exclude-standard"]))
+        else {
+            let message = "git could not list the files, so it is unknown what it ignores";
+            check.warn(message, "Check that `git status` works here.");
+            break;
+        };
+        if tracked > 0 {
+            let message =
+                format!("git tracks {} in {folder}, which is private", counted(tracked, "file"));
+            check.fail(message, format!("Run `git rm -r --cached {folder}`, and commit."));
+        }
+        if exposed > 0 {
+            let files = counted(exposed, "file");
+            let message = format!("git does not ignore {files} in {folder}, which is private");
+            check.fail(
+                message,
+                format!("{RUN_FIX} If they remain, add `/{folder}/` to .gitignore."),
+            );
+        }
+    }
+    check.or_ok("git sees no session state and no backup")
+}
+
+/// Restores the file by which each folder ignores itself, unless it would hide other people's files.
+pub fn plan_ignore_files(plan: &mut Plan) -> Result<()> {
+    for folder in [STATE_ROOT, BACKUPS] {
+        let entries = fs::read_dir(plan.project.path(folder)).into_iter().flatten().flatten();
+        let names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+        let is_ours = |name: &OsString| match folder {
+            BACKUPS => name != ".gitignore",
+            _ => name.to_str().and_then(agents::named).is_some(),
+        };
+        if !names.is_empty() && names.iter().all(is_ours) {
+            let name = format!("{folder}/.gitignore");
+            let target = Target::new(&name, "keeps the folder out of git", Stage::Content);
+            plan.put(target.with(Care::Private), Some(IGNORE_EVERYTHING.into()))?;
+        }
+    }
+    Ok(())
+}

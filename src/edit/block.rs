@@ -1,0 +1,169 @@
+//! A block of our lines between two marker lines, in a file that is otherwise someone else's.
+
+use std::ops::Range;
+
+use ghost_runtime::install_record::SharedFile;
+use ghost_runtime::problem::Result;
+use ghost_runtime::text::sha256_hex;
+
+use super::{Document, WHOLE_FILE, leading_newline, strip_newline};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Block {
+    begin: &'static str,
+    end: &'static str,
+    body: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Found {
+    Absent,
+    Current,
+    /// As an earlier version wrote it.
+    Outdated,
+    Edited,
+}
+
+impl Block {
+    pub const fn markdown(body: &'static str) -> Self {
+        Self { begin: "<!-- ghost-setup:begin -->", end: "<!-- ghost-setup:end -->", body }
+    }
+
+    pub const fn hash_commented(body: &'static str) -> Self {
+        Self { begin: "# ghost-setup:begin", end: "# ghost-setup:end", body }
+    }
+
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        memchr::memmem::find(bytes, self.begin.as_bytes()).is_some()
+    }
+
+    fn text(&self) -> String {
+        format!("{}\n{}{}", self.begin, self.body, self.end)
+    }
+
+    /// From the start of the first marker to the end of the second.
+    fn locate(&self, document: &Document) -> Result<Option<Range<usize>>> {
+        let marker_line = |marker: &str, from: usize| {
+            let mut found = document.text[from..].match_indices(marker).map(|(at, _)| from + at);
+            found.find(|&at| {
+                document.text[document.line_start(at)..document.line_end(at)].trim() == marker
+            })
+        };
+        let Some(start) = marker_line(self.begin, 0) else { return Ok(None) };
+        let end = marker_line(self.end, start).ok_or_else(|| {
+            let cause = format!("this block has no closing `{}` line", self.end);
+            document.problem_at(start, cause, "Put that line back, or delete the block.")
+        })?;
+        Ok(Some(start..end + self.end.len()))
+    }
+
+    pub fn find(&self, document: &Document, shared: &SharedFile) -> Result<Found> {
+        let Some(range) = self.locate(document)? else { return Ok(Found::Absent) };
+        let text = document.text[range].replace("\r\n", "\n");
+        Ok(if text == self.text() {
+            Found::Current
+        } else if shared.block == Some(sha256_hex(text)) {
+            Found::Outdated
+        } else {
+            Found::Edited
+        })
+    }
+
+    /// Rewrites the block where it is, or appends it after an empty line.
+    pub fn write(&self, document: &mut Document, shared: &mut SharedFile) -> Result<()> {
+        let (block, end) = (self.text(), document.text.len());
+        shared.block = Some(sha256_hex(&block));
+        match self.locate(document)? {
+            Some(range) if document.text[range.clone()].replace("\r\n", "\n") == block => {}
+            Some(range) => document.splice(range, &block),
+            None if end == 0 => {
+                if document.exists {
+                    shared.replaced.insert(WHOLE_FILE.to_owned(), String::new());
+                }
+                document.splice(0..0, &format!("{block}\n"));
+            }
+            None if document.text.ends_with('\n') => {
+                document.splice(end..end, &format!("\n{block}\n"))
+            }
+            // Ending without a newline, as the file did, lets `remove` tell the two cases apart.
+            None => document.splice(end..end, &format!("\n\n{block}")),
+        }
+        Ok(())
+    }
+
+    /// Lines that someone else put inside the block stay.
+    pub fn remove(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
+        while let Some(range) = self.locate(document)? {
+            let ours = self.text();
+            let is_theirs = |line: &&str| !ours.lines().any(|our| our.trim() == line.trim());
+            let theirs: Vec<_> = document.text[range.clone()].lines().filter(is_theirs).collect();
+            if self.find(document, shared)? == Found::Edited && !theirs.is_empty() {
+                document.splice(range, &theirs.join("\n"));
+                continue;
+            }
+            cut_paragraph(document, range);
+            document.exists = !document.text.is_empty() || shared.replaced.contains_key(WHOLE_FILE);
+        }
+        Ok(())
+    }
+}
+
+/// Removes whole lines, given without their last line ending, and the empty line above them.
+fn cut_paragraph(document: &mut Document, range: Range<usize>) {
+    let above = &document.text[..range.start];
+    let ending = leading_newline(&document.text[range.end..]);
+    let start = match strip_newline(above) {
+        shorter if ending == 0 => strip_newline(shorter).len(),
+        shorter if shorter.ends_with('\n') => shorter.len(),
+        _ => above.len(),
+    };
+    document.splice(start..range.end + ending, "");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::edit::document;
+
+    const BLOCK: Block = Block::hash_commented("one\ntwo\n");
+
+    #[test]
+    fn writing_then_removing_restores_every_ending() {
+        for text in
+            ["", "\n", "a", "a\n", "a\n\n", "a\r\nb", "a\r\n", "a\r\n\r\n", "a\nb\r\n", "\u{feff}a"]
+        {
+            let (mut file, mut shared) = (document(text), SharedFile::default());
+            BLOCK.write(&mut file, &mut shared).unwrap();
+            assert_eq!(BLOCK.find(&file, &shared).unwrap(), Found::Current);
+            BLOCK.remove(&mut file, &shared).unwrap();
+            assert_eq!(file.into_bytes().as_deref(), Some(text.as_bytes()), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn an_earlier_version_is_told_from_an_edit() {
+        let (mut file, mut shared) = (document("a\n"), SharedFile::default());
+        Block::hash_commented("old\n").write(&mut file, &mut shared).unwrap();
+        assert_eq!(BLOCK.find(&file, &shared).unwrap(), Found::Outdated);
+        file.text = file.text.replace("old", "mine");
+        assert_eq!(BLOCK.find(&file, &shared).unwrap(), Found::Edited);
+    }
+
+    #[test]
+    fn lines_written_inside_the_block_outlive_it() {
+        let mut file = document("a\n\n# ghost-setup:begin\none\nmine\ntwo\n# ghost-setup:end\nb\n");
+        BLOCK.remove(&mut file, &SharedFile::default()).unwrap();
+        assert_eq!(file.text, "a\n\nmine\nb\n");
+    }
+
+    #[test]
+    fn a_marker_counts_only_on_a_line_of_its_own() {
+        let shared = SharedFile::default();
+        assert_eq!(BLOCK.find(&document("see # ghost-setup:begin\n"), &shared), Ok(Found::Absent));
+        let problem = BLOCK.find(&document("a\n# ghost-setup:begin\n"), &shared).unwrap_err();
+        assert!(
+            problem.to_string().starts_with("file:2:1: this block has no closing"),
+            "{problem}"
+        );
+    }
+}

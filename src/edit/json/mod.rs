@@ -1,0 +1,125 @@
+//! Splices JSON at the ranges of its syntax tree, so that nothing is ever reformatted.
+
+mod add;
+mod remove;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub use add::{insert, push, replace};
+use ghost_runtime::config::document::require_few_values;
+use ghost_runtime::problem::{Problem, Result};
+use jsonc_parser::ast::Value as Node;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+pub use remove::remove;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::{CORRECT_IT, Document, Step, WHOLE_FILE, spell};
+
+/// The empty values that our additions filled, by JSON pointer.
+pub type Replaced = BTreeMap<String, String>;
+
+/// The file's data, with comments and trailing commas tolerated. `Null` when it is blank.
+pub fn value(document: &Document) -> Result<Value> {
+    Ok(parse(document)?.map(Value::from).unwrap_or_default())
+}
+
+/// Refuses what a host's stricter parser would.
+pub fn require_strict(document: &Document, allow_comments: bool) -> Result<()> {
+    if parse_with(document, allow_comments, false)?.is_none() || allow_comments {
+        return Ok(());
+    }
+    // The first parser lets through a raw line break in a string, and other white space than JSON's.
+    serde_json::from_str::<IgnoredAny>(&document.text).map(drop).map_err(|error| {
+        let cause = format!("this is not valid JSON: {error}");
+        Problem::in_file(&document.path, cause, CORRECT_IT).at(error.line(), error.column())
+    })
+}
+
+fn parse(document: &Document) -> Result<Option<Node<'_>>> {
+    parse_with(document, true, true)
+}
+
+fn parse_with(
+    document: &Document,
+    allow_comments: bool,
+    allow_trailing_commas: bool,
+) -> Result<Option<Node<'_>>> {
+    require_few_values(&document.path, &document.text)?;
+    let options = ParseOptions {
+        allow_comments,
+        allow_trailing_commas,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let parsed = parse_to_ast(&document.text, &CollectOptions::default(), &options);
+    parsed.map(|parsed| parsed.value).map_err(|error| {
+        let offset = document.text.floor_char_boundary(error.range().start);
+        let cause = match error.kind() {
+            _ if document.text[document.line_start(offset)..].starts_with("<<<<<<<") => {
+                "the file has an unresolved merge conflict".to_owned()
+            }
+            ParseErrorKind::CommentsNotAllowed => {
+                "a comment makes the agent ignore this whole file, hooks included".to_owned()
+            }
+            ParseErrorKind::TrailingCommasNotAllowed => {
+                "a trailing comma makes the agent reject this whole file, hooks included".to_owned()
+            }
+            kind => format!("this is not valid JSON: {}", kind.to_string().to_lowercase()),
+        };
+        document.problem_at(offset, cause, CORRECT_IT)
+    })
+}
+
+/// Of two equal keys the last counts, as it does for the hosts.
+fn child<'n, 'a>(node: &'n Node<'a>, step: Step) -> Option<(usize, &'n Node<'a>)> {
+    match (node, step) {
+        (Node::Object(object), Step::Key(key)) => {
+            let mut properties = object.properties.iter().enumerate();
+            let (index, property) = properties.rfind(|(_, found)| found.name.as_str() == key)?;
+            Some((index, &property.value))
+        }
+        (Node::Array(array), Step::Index(index)) => Some((index, array.elements.get(index)?)),
+        _ => None,
+    }
+}
+
+fn find<'n, 'a>(root: Option<&'n Node<'a>>, path: &[Step]) -> Option<&'n Node<'a>> {
+    path.iter().try_fold(root?, |node, step| Some(child(node, *step)?.1))
+}
+
+fn span(node: &impl Ranged) -> Range<usize> {
+    node.start()..node.end()
+}
+
+fn members(node: &Node) -> Vec<Range<usize>> {
+    match node {
+        Node::Object(object) => object.properties.iter().map(span).collect(),
+        Node::Array(array) => array.elements.iter().map(span).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn pointer(path: &[Step]) -> String {
+    if path.is_empty() { WHOLE_FILE.to_owned() } else { format!("/{}", spell(path, "/")) }
+}
+
+/// Whether `text` holds no data and no comment.
+fn is_hollow(text: &str) -> bool {
+    let bare: String = text.split_whitespace().collect();
+    ["", "{}", "[]", "null"].contains(&bare.as_str())
+}
+
+pub fn problem_at(document: &Document, path: &[Step], cause: String, next_step: &str) -> Problem {
+    let root = parse(document).ok().flatten();
+    document.problem_at(find(root.as_ref(), path).map_or(0, Ranged::start), cause, next_step)
+}

@@ -1,0 +1,118 @@
+//! Edits to files that other people also write. Bytes outside an edit never change.
+
+pub mod block;
+pub mod json;
+pub mod read_list;
+pub mod yaml;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use ghost_runtime::files;
+use ghost_runtime::problem::{Problem, Result};
+
+const CORRECT_IT: &str = "Correct the file, then run this again.";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// The key in `SharedFile::replaced` for the file as a whole.
+pub const WHOLE_FILE: &str = "";
+
+/// One step of a path into nested data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+pub fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Step<'a>> {
+    names.into_iter().map(Step::Key).collect()
+}
+
+/// The path as in `hooks.Stop.0`, or with another separator.
+pub fn spell(path: &[Step], separator: &str) -> String {
+    let names = path.iter().map(|step| match step {
+        Step::Key(key) => (*key).to_owned(),
+        Step::Index(index) => index.to_string(),
+    });
+    names.collect::<Vec<_>>().join(separator)
+}
+
+/// A text file being edited.
+#[derive(Debug, Clone)]
+pub struct Document {
+    pub path: PathBuf,
+    /// Without the byte order mark.
+    pub text: String,
+    pub has_byte_order_mark: bool,
+    /// Cleared by an edit that leaves nothing of a file that we created.
+    pub exists: bool,
+}
+
+impl Document {
+    pub fn new(path: &Path, bytes: Option<&[u8]>) -> Result<Self> {
+        let content = bytes.unwrap_or_default();
+        if files::utf16_units(content).is_some() {
+            return Err(Problem::in_file(path, "the file is UTF-16", "Save the file as UTF-8."));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            text: files::decode(path, content.to_vec())?,
+            has_byte_order_mark: content.starts_with(BYTE_ORDER_MARK.as_bytes()),
+            exists: bytes.is_some(),
+        })
+    }
+
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
+        let mark = if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" };
+        (self.exists || !self.text.is_empty()).then(|| [mark, &self.text].concat().into_bytes())
+    }
+
+    /// The ending of the first line, which added lines take too.
+    pub fn newline(&self) -> &'static str {
+        match self.text.split_once('\n') {
+            Some((line, _)) if line.ends_with('\r') => "\r\n",
+            _ => "\n",
+        }
+    }
+
+    /// `text` has LF endings, and gets the file's.
+    fn splice(&mut self, range: Range<usize>, text: &str) {
+        let text = text.replace('\n', self.newline());
+        self.text.replace_range(range, &text);
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+    }
+
+    /// Where the line's ending starts.
+    fn line_end(&self, offset: usize) -> usize {
+        let rest = &self.text[offset..];
+        offset + rest.lines().next().map_or(0, str::len)
+    }
+
+    fn indentation_at(&self, offset: usize) -> &str {
+        let line = &self.text[self.line_start(offset)..];
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+
+    pub fn problem_at(&self, offset: usize, cause: impl Into<String>, next_step: &str) -> Problem {
+        let line = self.text[..offset].matches('\n').count() + 1;
+        let column = self.text[self.line_start(offset)..offset].chars().count() + 1;
+        Problem::in_file(&self.path, cause, next_step).at(line, column)
+    }
+}
+
+/// `text` without the one line ending that it may end in.
+pub fn strip_newline(text: &str) -> &str {
+    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
+}
+
+/// The length of the line ending that `text` may start with.
+fn leading_newline(text: &str) -> usize {
+    ["\r\n", "\n"].into_iter().find(|ending| text.starts_with(ending)).map_or(0, str::len)
+}
+
+#[cfg(test)]
+pub fn document(text: &str) -> Document {
+    Document::new(Path::new("file"), Some(text.as_bytes())).unwrap()
+}

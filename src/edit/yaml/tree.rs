@@ -1,0 +1,108 @@
+//! Where each key and value is written.
+
+use std::ops::Range;
+
+use yaml_edit::{YamlFile, YamlNode as Node};
+
+use crate::edit::{Document, Step};
+
+pub fn node_at(document: &Document, path: &[Step]) -> Option<Node> {
+    let root = YamlFile::parse(&document.text).tree().document()?.as_mapping()?;
+    path.iter().try_fold(Node::Mapping(root), |node, step| match *step {
+        Step::Key(key) => node.get(key),
+        Step::Index(index) => node.get_item(index),
+    })
+}
+
+pub fn is_flow(node: &Node) -> bool {
+    node.as_mapping().is_some_and(|mapping| mapping.is_flow_style())
+        || node.as_sequence().is_some_and(|sequence| sequence.is_flow_style())
+}
+
+pub fn is_block(node: &Node) -> bool {
+    (node.is_mapping() || node.is_sequence()) && !is_flow(node)
+}
+
+/// A key with its value, or an item of a list.
+pub struct Member {
+    key: Option<String>,
+    /// At the key, or at the dash of an item in a block.
+    pub start: usize,
+    pub after_colon: Option<usize>,
+    /// Without the comments and white space around it. Empty, and after the colon, when left out.
+    pub value: Range<usize>,
+}
+
+impl Member {
+    pub fn all(document: &Document, container: &Node) -> Option<Vec<Self>> {
+        let text = &document.text;
+        match container {
+            Node::Mapping(mapping) => mapping
+                .entries()
+                .map(|entry| {
+                    let key = entry.key_node()?;
+                    let range = extent(document, &key)?;
+                    let after_colon = range.end + text[range.end..].find(':')? + 1;
+                    let value = entry.value_node().and_then(|value| extent(document, &value));
+                    Some(Self {
+                        key: key.as_scalar().map(|key| key.as_string()),
+                        start: range.start,
+                        after_colon: Some(after_colon),
+                        value: value
+                            .filter(|value| !value.is_empty())
+                            .unwrap_or(after_colon..after_colon),
+                    })
+                })
+                .collect(),
+            Node::Sequence(sequence) => sequence
+                .values()
+                .map(|item| {
+                    let value = extent(document, &item)?;
+                    let start = if is_flow(container) {
+                        value.start
+                    } else {
+                        text[..value.start].rfind('-')?
+                    };
+                    Some(Self { key: None, start, after_colon: None, value })
+                })
+                .collect(),
+            _ => None,
+        }
+    }
+
+    pub fn position(members: &[Self], step: Step) -> Option<usize> {
+        match step {
+            Step::Key(key) => members.iter().position(|member| member.key.as_deref() == Some(key)),
+            Step::Index(index) => (index < members.len()).then_some(index),
+        }
+    }
+
+    pub fn at(document: &Document, path: &[Step]) -> Option<Self> {
+        let (last, parent) = path.split_last()?;
+        let mut members = Self::all(document, &node_at(document, parent)?)?;
+        Some(members.swap_remove(Self::position(&members, *last)?))
+    }
+}
+
+pub fn extent(document: &Document, node: &Node) -> Option<Range<usize>> {
+    if is_block(node) {
+        let members = Member::all(document, node)?;
+        return Some(members.first()?.start..members.last()?.value.end);
+    }
+    let range = node.byte_range();
+    let start = range.start as usize;
+    Some(start..start + document.text.get(start..range.end as usize)?.trim_end().len())
+}
+
+/// Where the values at or below `node` are written, in order.
+pub fn scalars(document: &Document, node: &Node) -> Option<Vec<Range<usize>>> {
+    let inner: Vec<Node> = match node {
+        Node::Mapping(mapping) => {
+            mapping.entries().filter_map(|entry| entry.value_node()).collect()
+        }
+        Node::Sequence(sequence) => sequence.values().collect(),
+        _ => return Some(vec![extent(document, node)?]),
+    };
+    let found: Option<Vec<_>> = inner.iter().map(|node| scalars(document, node)).collect();
+    Some(found?.concat())
+}

@@ -1,0 +1,197 @@
+//! What one agent needs in a project: its wiring, instructions, skills and extras.
+
+use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::health::{ObstacleKind, Site};
+use ghost_runtime::agents::setup::{Extra, Instructions};
+use ghost_runtime::config::{Config, RuleSource};
+use ghost_runtime::install_record::SharedFile;
+use ghost_runtime::problem::Result;
+
+use super::{Draft, Mode, whole_files};
+use crate::edit::block::{Block, Found};
+use crate::edit::{Document, json, read_list};
+use crate::plan::{Care, Stage, Target};
+use crate::{templates, wiring};
+
+const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
+
+impl Draft<'_> {
+    pub(super) fn add_agent(&mut self, platform: &Platform, config: &Config) -> Result<()> {
+        let setup = platform.setup;
+        for file in whole_files::files_for(platform) {
+            self.provide(&file, Stage::Content)?;
+        }
+        if let Some(file) = setup.wiring_file() {
+            self.plan.claim(file);
+            let purpose = format!("hooks for {}", platform.title.replace("Your", "your"));
+            self.edit_shared(Target::new(file, &purpose, Stage::Wire), |document, shared| {
+                wiring::install(document, platform, shared)
+            })?;
+            if self.mode != Mode::Repair {
+                self.warn_of_obstacles(platform, file)?;
+            }
+        }
+        if let Instructions::Block(files) = setup.instructions {
+            let existing = files.iter().find(|file| self.plan.project.path(file).exists());
+            if let Some(file) = existing.or(files.first()) {
+                self.add_block(file, "a short block on startup", INSTRUCTIONS)?;
+            }
+        }
+        for extra in setup.extras {
+            match *extra {
+                Extra::ListEntry { .. } => {}
+                Extra::Lines { file, lines } => {
+                    self.add_block(
+                        file,
+                        "lets the agent read generated rules",
+                        Block::hash_commented(lines),
+                    )?;
+                }
+                Extra::ReadList { file, key } => self.add_read_list(file, key, platform, config)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves what another agent has claimed. A file without a trace of us is not even parsed.
+    pub(super) fn remove_agent(&mut self, platform: &Platform) -> Result<()> {
+        let setup = platform.setup;
+        if let Some(file) = setup.wiring_file().filter(|file| !self.plan.is_claimed(file)) {
+            let bytes = self.bytes_of(file)?;
+            if String::from_utf8_lossy(&bytes).to_lowercase().contains("ghost-runtime") {
+                self.edit_shared(
+                    Target::new(file, "our hooks", Stage::Unwire),
+                    |document, shared| wiring::uninstall(document, platform, shared),
+                )?;
+            }
+            self.shared.remove(file);
+        }
+        if let Instructions::Block(files) = setup.instructions {
+            files.iter().try_for_each(|file| self.remove_block(file, INSTRUCTIONS))?;
+        }
+        for extra in setup.extras {
+            match *extra {
+                Extra::Lines { file, lines } => {
+                    self.remove_block(file, Block::hash_commented(lines))?
+                }
+                Extra::ReadList { file, key } if self.shared.contains_key(file) => {
+                    let target =
+                        Target::new(file, "our entries", Stage::Content).with(Care::NoBackup);
+                    self.edit_shared(target, |document, shared| {
+                        read_list::remove(document, key, &[], shared)
+                    })?;
+                    self.shared.remove(file);
+                }
+                Extra::ListEntry { .. } | Extra::ReadList { .. } => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Empty for anything but a file, as an agent that was never set up may have anything there.
+    fn bytes_of(&self, file: &str) -> Result<Vec<u8>> {
+        if self.plan.project.path(file).is_file() {
+            Ok(self.plan.read(file)?.unwrap_or_default())
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    /// Says what would keep the host from running our entries, where only the user can change it.
+    fn warn_of_obstacles(&mut self, platform: &Platform, file: &str) -> Result<()> {
+        let Some(health) = platform.health else { return Ok(()) };
+        let flaws = health
+            .flaws(&json::value(&self.plan.document(file)?)?)
+            .into_iter()
+            .filter(|flaw| flaw.fatal);
+        let flaws = flaws.map(|flaw| {
+            format!(
+                "{file}: `{}` must be {}, or {} ignores the whole file.",
+                flaw.key, flaw.expected, platform.title
+            )
+        });
+        let project = &self.plan.project;
+        let site =
+            Site { project, environment: self.environment, is_ours: &wiring::is_our_command };
+        let switches = health
+            .obstacles(&site)
+            .into_iter()
+            .filter(|found| found.kind == ObstacleKind::SwitchedOff);
+        let switches = switches.map(|found| {
+            format!("{}: {}. {}", project.display(&found.file), found.cause, found.fix)
+        });
+        self.plan.warnings.extend(flaws.chain(switches).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn edit_shared(
+        &mut self,
+        target: Target,
+        edit: impl FnOnce(&mut Document, &mut SharedFile) -> Result<()>,
+    ) -> Result<()> {
+        let shared = self.shared.entry(target.name.to_owned()).or_default();
+        self.plan.edit(target, |document| edit(document, shared))
+    }
+
+    fn add_block(&mut self, file: &str, purpose: &str, block: Block) -> Result<()> {
+        if !self.plan.claim(file) {
+            return Ok(());
+        }
+        let shared = self.shared.get(file).cloned().unwrap_or_default();
+        let stage = match (block.find(&self.plan.document(file)?, &shared)?, self.mode) {
+            (Found::Absent | Found::Current, _) => Stage::Wire,
+            // Ahead of the record, whose new hash would make the old block look edited.
+            (Found::Outdated, Mode::Upgrade) => Stage::Content,
+            (Found::Edited, Mode::Upgrade) => {
+                self.plan.keep(file, "our block in it was edited");
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.edit_shared(Target::new(file, purpose, stage), |document, shared| {
+            block.write(document, shared)
+        })
+    }
+
+    fn remove_block(&mut self, file: &str, block: Block) -> Result<()> {
+        if self.plan.is_claimed(file) {
+            return Ok(());
+        }
+        if block.is_in(&self.bytes_of(file)?) {
+            let target = Target::new(file, "our block", Stage::Content);
+            self.edit_shared(target, |document, shared| block.remove(document, shared))?;
+        }
+        self.shared.remove(file);
+        Ok(())
+    }
+
+    fn add_read_list(
+        &mut self,
+        file: &str,
+        key: &str,
+        platform: &Platform,
+        config: &Config,
+    ) -> Result<()> {
+        let mut names = Vec::new();
+        if let Instructions::Advice { file, .. } = platform.setup.instructions {
+            names.push(file.to_owned());
+        }
+        names.extend(config.tier1.iter().filter_map(|rule| match &rule.source {
+            RuleSource::File(source) => Some(source.clone()),
+            _ => None,
+        }));
+        // Only a run that writes the record can note which entries are ours.
+        if let Some(shared) = self.shared.get(file).filter(|_| self.mode != Mode::Upgrade) {
+            names.retain(|name| shared.added.contains(name));
+        }
+        let drops_stale = self.mode == Mode::Upgrade;
+        // The file may hold API keys, so it is never copied.
+        let target = Target::new(file, "loads the rules", Stage::Wire).with(Care::NoBackup);
+        self.edit_shared(target, |document, shared| {
+            if drops_stale {
+                read_list::remove(document, key, &names, shared)?;
+            }
+            read_list::add(document, key, &names, shared)
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What the user chooses, and the settings that each level stands for.
+
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::config::settings::{self, Settings};
+use ghost_runtime::config::{Config, StoreKind};
+use ghost_runtime::install_record::InstallRecord;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::{INSTALL_RECORD, Project};
+use serde_json::Value;
+
+pub const DEFAULT_LEVEL: u8 = 2;
+pub const TOP_LEVEL: u8 = 4;
+pub const STORES: [(&str, StoreKind); 2] =
+    [("yaml", StoreKind::Yaml), ("sqlite", StoreKind::Sqlite)];
+
+#[derive(Clone)]
+pub struct Choices {
+    pub platforms: Vec<&'static Platform>,
+    pub level: u8,
+    pub store: StoreKind,
+    /// These two shape only a new config.
+    pub ah_rules: bool,
+    pub backlog: bool,
+}
+
+/// A setting that a level turns on. The values are JSON, and so YAML too.
+pub struct Preset {
+    pub key: &'static str,
+    pub level: u8,
+    on: &'static str,
+    off: &'static str,
+}
+
+const fn switch(key: &'static str, level: u8) -> Preset {
+    Preset { key, level, on: "true", off: "false" }
+}
+
+pub const PRESETS: [Preset; 9] = [
+    switch("gates.block_until_tier1", 2),
+    Preset { key: "gates.prompt_health_warnings", level: 2, on: "[40, 60, 80]", off: "[]" },
+    switch("gates.tier2_keyword_scan", 3),
+    Preset { key: "edits.save_reminder_every", level: 4, on: "15", off: "0" },
+    switch("edits.log", 4),
+    Preset {
+        key: "rule_zero.consolidated_files",
+        level: 4,
+        on: r#"{"MEMORY.md": ["memory", "pointer", "reference", "project state"]}"#,
+        off: "{}",
+    },
+    switch("stop.require_self_verification", 4),
+    switch("stop.require_audit_pass", 4),
+    switch("stop.require_completion_check", 4),
+];
+
+impl Preset {
+    pub fn text_at(&self, level: u8) -> &'static str {
+        if level >= self.level { self.on } else { self.off }
+    }
+
+    fn value_at(&self, level: u8) -> Value {
+        settings::parse_value(self.text_at(level))
+    }
+}
+
+/// The highest level of which `config` has a switch on.
+pub fn level_of(config: &Config) -> u8 {
+    let current = settings::flatten(config);
+    let on = PRESETS.iter().filter(|preset| current.get(preset.key) == Some(&Value::Bool(true)));
+    on.map(|preset| preset.level).max().unwrap_or(1)
+}
+
+/// The settings to change between two levels, and the keys passed over for holding the user's own value.
+pub fn level_change(current: &Settings, from: u8, to: u8) -> (Settings, Vec<&'static str>) {
+    let has = |preset: &Preset, level| current.get(preset.key) == Some(&preset.value_at(level));
+    let differing = PRESETS
+        .iter()
+        .filter(|preset| preset.text_at(from) != preset.text_at(to) && !has(preset, to));
+    let (stock, own): (Vec<_>, Vec<_>) = differing.partition(|preset| has(preset, from));
+    let changes = stock.iter().map(|preset| (preset.key.to_owned(), preset.value_at(to)));
+    (changes.collect(), own.iter().map(|preset| preset.key).collect())
+}
+
+pub fn store_named(name: &str) -> Option<StoreKind> {
+    STORES.iter().find(|(known, _)| *known == name).map(|(_, store)| *store)
+}
+
+pub fn store_name(store: StoreKind) -> &'static str {
+    STORES.iter().find(|(_, known)| *known == store).map_or("", |(name, _)| name)
+}
+
+impl Choices {
+    pub fn new(platforms: &[&'static Platform], level: u8, store: StoreKind) -> Self {
+        Self { platforms: Vec::new(), level, store, ah_rules: true, backlog: true }
+            .adding(platforms)
+    }
+
+    pub fn recorded(project: &Project, record: &InstallRecord) -> Result<Self> {
+        record.require_known_format(project)?;
+        let unknown = |what: String| {
+            let next_step =
+                "Install a newer ghost-setup, or restore the file from version control.";
+            Problem::in_file(
+                &project.path(INSTALL_RECORD),
+                format!("{what} is not known"),
+                next_step,
+            )
+        };
+        let platforms = record.platforms.iter();
+        let platforms = platforms
+            .map(|id| agents::named(id).ok_or_else(|| unknown(format!("the platform `{id}`"))));
+        let store = store_named(&record.store)
+            .ok_or_else(|| unknown(format!("the store `{}`", record.store)))?;
+        if !(1..=TOP_LEVEL).contains(&record.level) {
+            return Err(unknown(format!("level {}", record.level)));
+        }
+        Ok(Self::new(&platforms.collect::<Result<Vec<_>>>()?, record.level, store))
+    }
+
+    /// Platforms stay in one order, so that equal choices give equal files.
+    pub fn adding(mut self, more: &[&'static Platform]) -> Self {
+        let is_in = |platform: &&Platform| {
+            self.has(platform) || more.iter().any(|added| added.id == platform.id)
+        };
+        self.platforms = agents::ALL.into_iter().filter(is_in).collect();
+        self
+    }
+
+    pub fn has(&self, platform: &Platform) -> bool {
+        self.platforms.iter().any(|chosen| chosen.id == platform.id)
+    }
+
+    /// The chosen platforms, and the one that is always wired.
+    pub fn wired(&self) -> Vec<&'static Platform> {
+        self.clone().adding(&[agents::MANUAL]).platforms
+    }
+
+    pub fn platform_ids(&self) -> Vec<String> {
+        self.platforms.iter().map(|platform| platform.id.to_owned()).collect()
+    }
+
+    /// Whether a chosen agent's hooks run project commands only with the user's approval.
+    pub fn needs_approvals(&self) -> bool {
+        self.platforms
+            .iter()
+            .filter_map(|platform| platform.dialect)
+            .any(|dialect| dialect.habits().sandboxes_agent)
+    }
+}

@@ -1,0 +1,232 @@
+//! The config and the starter content, which are the user's once written.
+
+use std::path::Path;
+
+use ghost_runtime::audit::{self, AUDIT_FILE};
+use ghost_runtime::config::settings::{self, Settings};
+use ghost_runtime::config::{self, Config, Parsed, RuleSource, StoreKind};
+use ghost_runtime::environment::Environment;
+use ghost_runtime::git;
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::{CONFIG_FILE, Project};
+use ghost_runtime::store::{self, BACKLOG_FILE};
+
+use super::choices::{self, Choices, PRESETS};
+use super::whole_files::{self, WholeFile, fingerprint};
+use super::{Draft, Existing, Mode};
+use crate::edit::{Document, keys, yaml};
+use crate::legacy::Harness;
+use crate::plan::{Plan, Stage, Target};
+use crate::templates;
+
+const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
+
+/// Where a change of level starts from.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub level: u8,
+    /// A Python harness whose config is still to be carried over.
+    pub harness: Option<&'a Harness>,
+}
+
+pub fn starter_names() -> Vec<&'static str> {
+    let rules = templates::under("rules").into_iter().map(|(name, _)| name);
+    rules.chain([BACKLOG_FILE, AUDIT_FILE]).collect()
+}
+
+/// The config as it will be once `plan` is applied.
+pub fn parsed(plan: &Plan) -> Result<Option<Parsed>> {
+    let text = plan.read_text(CONFIG_FILE)?;
+    text.map(|text| config::parse(&plan.project.path(CONFIG_FILE), &text)).transpose()
+}
+
+/// The level and store of a config that is there without a record, as after `uninstall`.
+pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8, StoreKind)>> {
+    let Some(parsed) = parsed(&Plan::new(project))? else { return Ok(None) };
+    let store = store::open(environment, project)?;
+    let lacks_database =
+        parsed.store == StoreKind::Sqlite && store.database().is_some_and(|path| !path.exists());
+    let level = if lacks_database {
+        choices::DEFAULT_LEVEL
+    } else {
+        choices::level_of(&store.load()?.config)
+    };
+    Ok(Some((level, parsed.store)))
+}
+
+/// `store: sqlite` that was written by hand, above rules and settings, has not moved them yet.
+fn store_in_use(plan: &Plan, existing: &Existing) -> Result<Option<StoreKind>> {
+    let Some(parsed) = parsed(plan)? else { return Ok(None) };
+    let was_yaml =
+        existing.recorded_choices()?.is_some_and(|choices| choices.store == StoreKind::Yaml);
+    Ok(Some(if was_yaml && parsed.config != Config::default() {
+        StoreKind::Yaml
+    } else {
+        parsed.store
+    }))
+}
+
+pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
+    let values: Vec<_> = PRESETS
+        .iter()
+        .map(|preset| (preset.key, preset.text_at(choices.level).to_owned()))
+        .collect();
+    let is_in_git = git::root(&project.root).is_some();
+    let sections =
+        [("ah_rules", choices.ah_rules), ("backlog", choices.backlog), ("git", is_in_git)];
+    templates::fill(templates::CONFIG, &values, &sections)
+}
+
+fn names_file(config: &Config, name: &str) -> bool {
+    config.rules().any(|rule| {
+        matches!(&rule.source, RuleSource::File(source) if Path::new(source.trim_start_matches("./")) == Path::new(name))
+    })
+}
+
+fn has_backlog(config: &Config) -> bool {
+    config.tier1.iter().any(|rule| rule.source == RuleSource::Backlog)
+}
+
+/// Writes dotted keys into a YAML config.
+pub fn set_all(document: &mut Document, settings: &Settings) -> Result<()> {
+    settings.iter().try_for_each(|(key, value)| {
+        yaml::set(document, &keys(key.split('.')), &serde_yaml::to_value(value).unwrap_or_default())
+    })
+}
+
+impl Draft<'_> {
+    /// Returns the config that the project will have.
+    pub(super) fn content(&mut self, existing: &Existing, choices: &Choices) -> Result<Config> {
+        self.provide(&whole_files::schema_file(), Stage::Content)?;
+        if self.mode == Mode::Repair {
+            // A config that does not load is the user's to mend, and must not hold up the rest.
+            let loaded =
+                store::open(self.environment, &existing.project).and_then(|store| store.load());
+            return Ok(loaded.unwrap_or_default().config);
+        }
+        let harness = existing.harness.as_ref().filter(|_| existing.record.is_none());
+        let level = existing
+            .record
+            .as_ref()
+            .map(|record| record.level)
+            .or(harness.map(|harness| harness.level));
+        let origin = Origin { level: level.unwrap_or(choices.level), harness };
+        let in_use = match harness {
+            Some(harness) if harness.store == StoreKind::Sqlite => Some(harness.store),
+            _ => store_in_use(&self.plan, existing)?,
+        };
+        let (config, store) = match (in_use, choices.store) {
+            (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
+                let cause = "this project uses the SQLite store, which cannot be turned into YAML";
+                return Err(Problem::new(cause, "Leave out `--store yaml`."));
+            }
+            (Some(StoreKind::Sqlite), _) | (None, StoreKind::Sqlite) => {
+                (self.database(origin, choices)?, StoreKind::Sqlite)
+            }
+            (Some(StoreKind::Yaml), StoreKind::Sqlite) if self.mode == Mode::Upgrade => {
+                let config = self.yaml_config(origin, choices)?;
+                (self.move_to_database(&config)?, StoreKind::Sqlite)
+            }
+            _ => (self.yaml_config(origin, choices)?, StoreKind::Yaml),
+        };
+        self.plan.warnings.extend(
+            parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
+        );
+        self.starter_files(&config, store, harness)?;
+        Ok(config)
+    }
+
+    pub(super) fn write_config(&mut self, text: String, purpose: &str) -> Result<()> {
+        let hash = fingerprint(text.as_bytes());
+        if self.plan.read(CONFIG_FILE)?.is_none_or(|bytes| fingerprint(&bytes) != hash) {
+            self.plan
+                .put(Target::new(CONFIG_FILE, purpose, Stage::Config), Some(text.into_bytes()))?;
+        }
+        self.files.insert(CONFIG_FILE.to_owned(), hash);
+        Ok(())
+    }
+
+    fn planned_config(&self) -> Result<Config> {
+        Ok(parsed(&self.plan)?.unwrap_or_default().config)
+    }
+
+    fn yaml_config(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
+        let purpose = format!("rules, checks and level {} settings", choices.level);
+        let Some(bytes) = self.plan.read(CONFIG_FILE)? else {
+            self.write_config(starter_config(&self.plan.project, choices), &purpose)?;
+            return self.planned_config();
+        };
+        let config = self.planned_config()?;
+        let alike = Choices {
+            ah_rules: names_file(&config, AH_RULES_FILE),
+            backlog: has_backlog(&config),
+            ..choices.clone()
+        };
+        let starter = starter_config(&self.plan.project, &alike);
+        if self.may_write(CONFIG_FILE, &bytes, &starter) {
+            self.write_config(starter, &purpose)?;
+            return self.planned_config();
+        }
+        if let Some(harness) = origin.harness {
+            harness.carry_over_yaml(&mut self.plan, &config)?;
+        }
+        let changes = self.level_change(
+            &settings::flatten(&self.planned_config()?),
+            origin.level,
+            choices.level,
+        );
+        if !changes.is_empty() {
+            let purpose = format!("level {} settings", choices.level);
+            self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {
+                set_all(document, &changes)
+            })?;
+        } else if origin.harness.is_none()
+            && (self.mode == Mode::Upgrade || !self.files.contains_key(CONFIG_FILE))
+        {
+            self.plan.keep(CONFIG_FILE, "your config");
+        }
+        self.planned_config()
+    }
+
+    pub(super) fn level_change(&mut self, current: &Settings, from: u8, to: u8) -> Settings {
+        let (changes, own) = choices::level_change(current, from, to);
+        let warnings = own.iter().map(|key| {
+            format!("`{key}` has a value of your own, which level {to} leaves as it is.")
+        });
+        self.plan.warnings.extend(warnings);
+        changes
+    }
+
+    /// Every starter file that the config relies on.
+    fn starter_files(
+        &mut self,
+        config: &Config,
+        store: StoreKind,
+        harness: Option<&Harness>,
+    ) -> Result<()> {
+        let project = &self.plan.project;
+        let audit_path =
+            audit::locate(self.environment, project, config.stop.audit_checks_path.as_deref());
+        let wants_audit = audit_path == project.path(AUDIT_FILE)
+            && (config.stop.require_audit_pass || audit_path.exists());
+        if let Some(harness) = harness {
+            harness.carry_over_audits(&mut self.plan, &audit_path)?;
+        }
+        for name in starter_names() {
+            let (is_wanted, purpose) = match name {
+                BACKLOG_FILE => {
+                    (store == StoreKind::Yaml && has_backlog(config), "tasks and handoffs")
+                }
+                AUDIT_FILE => (wants_audit, "checks before a stop"),
+                _ => (names_file(config, name), "starter rules"),
+            };
+            if let Some(text) = templates::text(name).filter(|_| is_wanted) {
+                self.provide(
+                    &WholeFile { name: name.to_owned(), purpose, text: text.to_owned() },
+                    Stage::Content,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,177 @@
+//! The SQLite store: a new database, changes to one that exists, and the move from YAML.
+
+use std::collections::BTreeSet;
+
+use ghost_runtime::config::document::Document;
+use ghost_runtime::config::settings;
+use ghost_runtime::config::{self, Config, RuleSource, StoreKind};
+use ghost_runtime::environment::Environment;
+use ghost_runtime::problem::Result;
+use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::store::sqlite::{self, Database};
+use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
+
+use super::choices::Choices;
+use super::content::{self, Origin};
+use super::{Draft, Mode};
+use crate::plan::{Plan, Stage, Target};
+use crate::templates;
+
+/// Where the YAML config stays when the database takes over.
+pub const SOURCE_CONFIG: &str = "startup-config.before-sqlite.yaml";
+
+/// The database that the config itself names, if it is the store.
+pub fn named_in_config(plan: &Plan) -> Option<String> {
+    let parsed = content::parsed(plan).ok()?.filter(|parsed| parsed.store == StoreKind::Sqlite)?;
+    Some(parsed.database.unwrap_or_else(|| DEFAULT_DATABASE.to_owned()))
+}
+
+/// The database that hooks will open, as a name for the plan.
+fn in_effect(plan: &Plan, environment: &Environment) -> Result<String> {
+    let named =
+        store::named_database(environment, &plan.project, named_in_config(plan).as_deref())?;
+    Ok(named.map_or(DEFAULT_DATABASE.to_owned(), |path| plan.project.display(&path)))
+}
+
+/// What the database cannot take of the tasks as they are `written` in the backlog file.
+fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
+    let mut numbers = BTreeSet::new();
+    let renumbered =
+        tasks.iter().filter(|task| !task.number().is_some_and(|it| numbers.insert(it))).count();
+    let keys =
+        written["tasks"].as_array().into_iter().flatten().filter_map(|task| task.as_object());
+    let known = serde_json::json!(Task::default());
+    let own: BTreeSet<_> =
+        keys.flat_map(|task| task.keys()).filter(|key| known.get(key).is_none()).cloned().collect();
+    let own = Vec::from_iter(own).join("`, `");
+    let warnings = [
+        (renumbered > 0).then(|| format!("{renumbered} task(s) get a new id, as theirs is repeated or not a number.")),
+        (!own.is_empty()).then(|| format!("The tasks' `{own}` has no column in the database, and stays only in {BACKLOG_FILE}.")),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+impl Draft<'_> {
+    pub(super) fn database(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
+        let named = named_in_config(&self.plan);
+        let is_new = named.is_none() && origin.harness.is_none();
+        let harness_database = origin.harness.and_then(|harness| harness.database.as_deref());
+        self.name_database(named.as_deref().or(harness_database), named.is_none())?;
+        let name = in_effect(&self.plan, self.environment)?;
+        let path = self.plan.project.path(&name);
+        if is_new || !path.exists() {
+            if !is_new {
+                let advice = "If yours is elsewhere, copy it here or set AGENT_DB_PATH.";
+                self.plan.warnings.push(format!(
+                    "{name} is missing, so it starts over with the starter rules. {advice}"
+                ));
+            }
+            // A database that is already there keeps all it holds, and gains only what it lacks.
+            let purpose = "rules, checks, settings and backlog";
+            return self.write_database(
+                &name,
+                purpose,
+                &self.starter(choices)?,
+                &Contents::default(),
+            );
+        }
+        let database = Database::read(&path)?;
+        let (stored, loaded) = (database.settings()?, database.load()?);
+        self.plan.warnings.extend(loaded.warnings.iter().map(ToString::to_string));
+        let mut current = settings::flatten(&loaded.config);
+        let (mut defaults, mut overrides) = (Contents::default(), Contents::default());
+        if let Some(harness) = origin.harness {
+            defaults.rules = harness.unloaded_rules(&self.plan.project);
+            overrides.settings =
+                harness.settings_to_write(&current, |key| stored.contains_key(key));
+            if overrides.settings.contains_key("stop.shutdown_steps") {
+                self.plan.warnings.push(format!(
+                    "{name}: its shutdown steps never ran, and are now only in the backup."
+                ));
+            }
+            current.extend(overrides.settings.clone());
+        }
+        overrides.settings.extend(self.level_change(&current, origin.level, choices.level));
+        if self.mode == Mode::Upgrade
+            && (origin.harness.is_some() || !overrides.settings.is_empty())
+        {
+            return self.write_database(
+                &name,
+                &format!("level {} settings", choices.level),
+                &defaults,
+                &overrides,
+            );
+        }
+        Ok(loaded.config)
+    }
+
+    pub(super) fn move_to_database(&mut self, config: &Config) -> Result<Config> {
+        let mut contents = Contents::of_config(config);
+        if let Some(text) = self.plan.read_text(BACKLOG_FILE)? {
+            let path = self.plan.project.path(BACKLOG_FILE);
+            contents = contents.with_backlog(&path, &text)?;
+            self.plan.keep(BACKLOG_FILE, "copied into the database, and no longer read");
+            let written = Document::of_json(&path, &text)?.read()?;
+            self.plan.warnings.extend(task_changes(&contents.tasks, &written));
+        }
+        let facts_database = content::parsed(&self.plan)?.and_then(|parsed| parsed.database);
+        self.name_database(facts_database.as_deref(), true)?;
+        let name = in_effect(&self.plan, self.environment)?;
+        self.write_database(&name, "all that the YAML store held", &Contents::default(), &contents)
+    }
+
+    /// Puts a config that only names the database in the place of a YAML one, which is kept.
+    fn name_database(&mut self, name: Option<&str>, was_yaml: bool) -> Result<()> {
+        let other_name = name.filter(|name| *name != DEFAULT_DATABASE);
+        let quoted = other_name
+            .map_or(DEFAULT_DATABASE.to_owned(), |name| serde_json::Value::from(name).to_string());
+        let text = templates::fill(templates::DATABASE_CONFIG, &[("database", quoted)], &[]);
+        match self.plan.read(CONFIG_FILE)? {
+            Some(source) if was_yaml => {
+                let target =
+                    Target::new(SOURCE_CONFIG, "your YAML config, no longer read", Stage::Content);
+                self.plan.put(target, Some(source))?;
+                self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
+            }
+            Some(bytes) if !self.may_write(CONFIG_FILE, &bytes, &text) => return Ok(()),
+            _ => {}
+        }
+        self.write_config(text, "names the database")
+    }
+
+    /// The starter config, with the text of its rules in the place of their files.
+    fn starter(&self, choices: &Choices) -> Result<Contents> {
+        let text = content::starter_config(&self.plan.project, choices);
+        let mut config = config::parse(&self.plan.project.path(CONFIG_FILE), &text)?.config;
+        for rule in &mut config.tier1 {
+            // A file of the user's own at a starter's path stays the rule's source.
+            if let RuleSource::File(name) = &rule.source
+                && !self.plan.project.path(name).exists()
+            {
+                rule.source =
+                    RuleSource::Text(templates::text(name).unwrap_or_default().to_owned());
+            }
+        }
+        Ok(Contents::of_config(&config))
+    }
+
+    fn write_database(
+        &mut self,
+        name: &str,
+        purpose: &str,
+        defaults: &Contents,
+        overrides: &Contents,
+    ) -> Result<Config> {
+        let path = self.plan.project.path(name);
+        let named = named_in_config(&self.plan).unwrap_or_default();
+        if path != self.environment.resolve(&self.plan.project.root, &named) {
+            self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
+        }
+        // Read first, so that a write by someone else from here on stops the run.
+        let before = self.plan.read_large(name)?;
+        let bytes = sqlite::database_bytes(&path, defaults, overrides)?;
+        let config = sqlite::load_bytes(&path, &bytes)?.config;
+        self.plan.put_over(Target::new(name, purpose, Stage::Content), before, Some(bytes))?;
+        Ok(config)
+    }
+}

@@ -1,0 +1,177 @@
+//! Plans an install, its upgrade, its repair and its removal.
+
+mod agent_files;
+pub mod approvals;
+pub mod choices;
+pub mod content;
+mod database;
+#[cfg(test)]
+mod tests;
+pub mod uninstall;
+mod whole_files;
+
+use std::collections::BTreeMap;
+
+use choices::Choices;
+use ghost_runtime::VERSION;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
+use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::{INSTALL_RECORD, Project};
+
+pub use whole_files::fingerprint;
+
+use crate::legacy::{self, Harness};
+use crate::plan::{Care, Plan, Stage, Target};
+use crate::runtime::{self, Comparison};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Adds what is missing, and leaves what is there.
+    Init,
+    /// Also refreshes what nobody edited.
+    Upgrade,
+    /// Mends only what is ours, and approves nothing.
+    Repair,
+}
+
+/// What a project holds before a command changes it.
+pub struct Existing {
+    pub project: Project,
+    pub record: Option<InstallRecord>,
+    pub harness: Option<Harness>,
+}
+
+/// A plan under way, with the record that it will leave.
+struct Draft<'a> {
+    plan: Plan,
+    mode: Mode,
+    environment: &'a Environment,
+    files: BTreeMap<String, String>,
+    shared: BTreeMap<String, SharedFile>,
+}
+
+impl Existing {
+    pub fn read(project: &Project) -> Result<Self> {
+        let record = InstallRecord::load(project)?;
+        if let Some(record) = &record {
+            record.require_known_format(project)?;
+        }
+        Ok(Self { project: project.clone(), record, harness: Harness::find(project) })
+    }
+
+    pub fn recorded_choices(&self) -> Result<Option<Choices>> {
+        self.record.as_ref().map(|record| Choices::recorded(&self.project, record)).transpose()
+    }
+
+    /// Plans everything in the project and the approvals, but not the runtime.
+    fn plan_project(
+        &self,
+        choices: &Choices,
+        mode: Mode,
+        environment: &Environment,
+    ) -> Result<Plan> {
+        let before = self.recorded_choices()?;
+        let mut draft = Draft::new(self, mode, environment);
+        let config = draft.content(self, choices)?;
+        if let Some(harness) = &self.harness {
+            harness.retire(&mut draft.plan)?;
+        }
+        for platform in choices.wired() {
+            draft.add_agent(platform, &config)?;
+        }
+        let recorded = before.iter().flat_map(|before| &before.platforms);
+        for platform in recorded.filter(|platform| !choices.has(platform)) {
+            draft.remove_agent(platform)?;
+        }
+        if mode == Mode::Upgrade {
+            draft.remove_unclaimed_files()?;
+        }
+        if choices.needs_approvals() && mode != Mode::Repair {
+            approvals::grant(&mut draft.plan, &config, environment)?;
+        } else if before.as_ref().is_some_and(Choices::needs_approvals) && mode == Mode::Upgrade {
+            approvals::withdraw(&mut draft.plan, environment)?;
+        }
+        // A teammate's first run must leave the committed record as it is.
+        if mode == Mode::Upgrade
+            || before.is_none_or(|before| before.platform_ids() != choices.platform_ids())
+        {
+            draft.record(choices, self.record.as_ref())?;
+        }
+        Ok(draft.plan)
+    }
+
+    pub fn plan(&self, choices: &Choices, mode: Mode, environment: &Environment) -> Result<Plan> {
+        let newer = self.record.as_ref().filter(|record| record.needs_newer_runtime());
+        let behind = newer.map(|record| {
+            let cause = format!(
+                "this install needs version {}, and this is {VERSION}",
+                record.runtime_version
+            );
+            Problem::in_file(
+                &self.project.path(INSTALL_RECORD),
+                cause,
+                "Install a newer ghost-setup.",
+            )
+        });
+        if let (Some(problem), Mode::Upgrade) = (&behind, mode) {
+            return Err(problem.clone());
+        }
+        let mut plan = self.plan_project(choices, mode, environment)?;
+        plan.warnings.extend(behind.map(|problem| problem.to_string()));
+        if mode != Mode::Repair {
+            plan.warnings
+                .extend(legacy::ghost_alice_hooks(environment).iter().map(ToString::to_string));
+        }
+        let comparison = if mode == Mode::Init { Comparison::Quick } else { Comparison::Bytes };
+        runtime::plan(&mut plan, environment, comparison)?;
+        Ok(plan)
+    }
+}
+
+/// Plans the mending of the wiring, the runtime and missing files of ours. It leaves alone the
+/// user's content and anything of the Python harness.
+pub fn repair(
+    project: &Project,
+    record: &InstallRecord,
+    environment: &Environment,
+) -> Result<Plan> {
+    let existing =
+        Existing { project: project.clone(), record: Some(record.clone()), harness: None };
+    existing.plan(&Choices::recorded(project, record)?, Mode::Repair, environment)
+}
+
+impl<'a> Draft<'a> {
+    fn new(existing: &Existing, mode: Mode, environment: &'a Environment) -> Self {
+        let (files, shared) =
+            existing.record.clone().map(|record| (record.files, record.shared)).unwrap_or_default();
+        Self { plan: Plan::new(&existing.project), mode, environment, files, shared }
+    }
+
+    fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {
+        self.shared.retain(|_, shared| *shared != SharedFile::default());
+        let stays = earlier.filter(|_| self.mode != Mode::Upgrade);
+        let record = InstallRecord {
+            format_version: FORMAT_VERSION,
+            runtime_version: stays.map_or(VERSION, |record| &record.runtime_version).to_owned(),
+            level: choices.level,
+            store: choices::store_name(choices.store).to_owned(),
+            platforms: choices.platform_ids(),
+            files: self.files.clone(),
+            shared: self.shared.clone(),
+        };
+        if Some(&record) == earlier {
+            return Ok(());
+        }
+        let target =
+            Target::new(INSTALL_RECORD, "what is installed", Stage::Record).with(Care::NoBackup);
+        self.plan.put(target, Some(pretty_json(&record)))
+    }
+}
+
+fn pretty_json(value: &impl serde::Serialize) -> Vec<u8> {
+    // Our own records have only text for keys, so they cannot fail to serialise.
+    let mut bytes = serde_json::to_vec_pretty(value).unwrap_or_default();
+    bytes.push(b'\n');
+    bytes
+}

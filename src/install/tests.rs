@@ -1,0 +1,248 @@
+//! Each command under a failure, a kill and a rival writer, at every one of its writes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ghost_runtime::agents;
+use ghost_runtime::config::StoreKind;
+use ghost_runtime::store::sqlite::Database;
+
+use super::*;
+use crate::plan::BACKUPS;
+
+struct Site {
+    folder: tempfile::TempDir,
+    project: Project,
+    environment: Environment,
+}
+
+type Planner = fn(&Site) -> Plan;
+type Scenario = (&'static str, fn() -> Site, Planner);
+/// Folders have no content. A database is shown by what it holds, which has no times in it.
+type Snapshot = BTreeMap<PathBuf, (Option<String>, fs::Permissions)>;
+
+impl Site {
+    fn with_users_files() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::at(&folder.path().join("project"));
+        let home = project.root.with_file_name("home");
+        fs::create_dir_all(home.join(".local/state/ghost-setup")).unwrap();
+        let site = Self { folder, project, environment: Environment::default().with("HOME", home) };
+        site.write(".git/HEAD", "");
+        site.write(".claude/settings.json", "{\"model\": \"haiku\", \"hooks\": null}");
+        site.write(".aider.conf.yml", "read: NOTES.md\n");
+        site.write("CLAUDE.md", "# Mine\n");
+        site
+    }
+
+    fn installed() -> Self {
+        let site = Self::with_users_files();
+        site.apply(init);
+        site.write(".tmp/session-intent/.gitignore", "*\n");
+        site.write(".tmp/session-intent/claude/one/intent-state.json", "{}");
+        site
+    }
+
+    fn with_python_harness() -> Self {
+        let site = Self::with_users_files();
+        let entry = |script| {
+            format!(
+                r#"[{{"hooks": [{{"type": "command", "command": "python3 .claude/hooks/{script}"}}]}}]"#
+            )
+        };
+        let (start, gate) = (entry("on_session_start.py"), entry("gate_check.py"));
+        site.write(
+            ".claude/settings.json",
+            &format!(r#"{{"hooks": {{"SessionStart": {start}, "PreToolUse": {gate}}}}}"#),
+        );
+        site.write(".claude/hooks/on_session_start.py", "# tier1\n");
+        site.write(".claude/hooks/gate_check.py", "# gate\n");
+        site.write(
+            "startup-config.yaml",
+            "gates:\n  block_until_tier1: true\nstop:\n  require_clean_repos: true\n",
+        );
+        site
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.project.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn existing(&self) -> Existing {
+        Existing::read(&self.project).unwrap()
+    }
+
+    fn plan(&self, ids: &[&str], level: u8, store: StoreKind, mode: Mode) -> Plan {
+        let platforms: Vec<_> = ids.iter().map(|id| agents::named(id).unwrap()).collect();
+        self.existing()
+            .plan_project(&Choices::new(&platforms, level, store), mode, &self.environment)
+            .unwrap()
+    }
+
+    /// Returns the number of writes.
+    fn apply(&self, planner: Planner) -> usize {
+        let mut writes = 0;
+        let mut count = |_: &str| {
+            writes += 1;
+            Ok(())
+        };
+        planner(self).apply(&self.environment, &mut count).unwrap();
+        writes
+    }
+
+    fn apply_until(
+        &self,
+        planner: Planner,
+        write: usize,
+        stop: fn() -> Result<()>,
+    ) -> Result<Option<PathBuf>> {
+        let mut writes = 0..;
+        planner(self).apply(&self.environment, &mut |_| {
+            if writes.next() == Some(write) { stop() } else { Ok(()) }
+        })
+    }
+
+    fn snapshot(&self, root: &Path) -> Snapshot {
+        let mut found = Snapshot::new();
+        let mut pending = vec![root.to_owned()];
+        while let Some(path) = pending.pop() {
+            pending.extend(
+                fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()),
+            );
+            let content = match path.extension() {
+                Some(extension) if extension == "db" => {
+                    Some(format!("{:?}", Database::read(&path).unwrap().load()))
+                }
+                _ => fs::read_to_string(&path).ok(),
+            };
+            found.insert(
+                path.strip_prefix(root).unwrap().to_owned(),
+                (content, fs::metadata(&path).unwrap().permissions()),
+            );
+        }
+        found
+    }
+
+    fn result(&self) -> Snapshot {
+        let mut found = self.snapshot(&self.project.root);
+        found.retain(|path, _| !path.starts_with(BACKUPS));
+        found
+    }
+}
+
+fn init(site: &Site) -> Plan {
+    site.plan(&["claude", "codex", "aider"], 2, StoreKind::Yaml, Mode::Init)
+}
+
+fn scenarios() -> [Scenario; 6] {
+    [
+        ("init", Site::with_users_files, init),
+        ("init on SQLite", Site::with_users_files, |site| {
+            site.plan(&["claude"], 4, StoreKind::Sqlite, Mode::Init)
+        }),
+        ("upgrade", Site::installed, |site| {
+            site.plan(&["gemini"], 4, StoreKind::Sqlite, Mode::Upgrade)
+        }),
+        ("Python upgrade", Site::with_python_harness, |site| {
+            site.plan(&["claude"], 3, StoreKind::Yaml, Mode::Upgrade)
+        }),
+        ("uninstall", Site::installed, |site| {
+            site.existing().plan_uninstall(false, &site.environment).unwrap()
+        }),
+        ("purge", Site::installed, |site| {
+            site.existing().plan_uninstall(true, &site.environment).unwrap()
+        }),
+    ]
+}
+
+fn full_disk() -> Result<()> {
+    Err(Problem::new("the disk is full", "Free some space."))
+}
+
+#[test]
+fn a_failure_at_any_write_leaves_everything_as_it_was() {
+    for (name, prepare, planner) in scenarios() {
+        let site = prepare();
+        let before = site.snapshot(site.folder.path());
+        for write in 0..prepare().apply(planner) {
+            let problem = site.apply_until(planner, write, full_disk).unwrap_err();
+            assert_eq!(
+                problem.to_string(),
+                "the disk is full. Nothing was changed. Free some space."
+            );
+            assert_eq!(site.snapshot(site.folder.path()), before, "{name}, write {write}");
+        }
+    }
+}
+
+#[test]
+fn after_a_kill_at_any_write_running_again_finishes_the_job() {
+    for (name, prepare, planner) in scenarios() {
+        let undisturbed = prepare();
+        for write in 0..undisturbed.apply(planner) {
+            let site = prepare();
+            // Unwinding skips the rollback, as a kill does.
+            let kill = || std::panic::resume_unwind(Box::new(()));
+            assert!(std::panic::catch_unwind(|| site.apply_until(planner, write, kill)).is_err());
+            site.apply(planner);
+            let (found, wanted) = (site.result(), undisturbed.result());
+            for path in found.keys().chain(wanted.keys()) {
+                assert_eq!(found.get(path), wanted.get(path), "{name}, write {write}: {path:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn another_writers_change_stops_the_run_and_is_kept() {
+    let site = Site::with_users_files();
+    let plan = init(&site);
+    site.write("CLAUDE.md", "# Mine, and more\n");
+    let before = site.snapshot(site.folder.path());
+    let problem = plan.apply(&site.environment, &mut |_| Ok(())).unwrap_err();
+    assert!(problem.to_string().contains("CLAUDE.md: another program changed"), "{problem}");
+    assert_eq!(site.snapshot(site.folder.path()), before);
+}
+
+#[test]
+fn what_a_killed_write_had_begun_is_swept_away() {
+    let site = Site::with_users_files();
+    site.write("rules/.ghost-a1b2c3", "# Core");
+    site.write("rules/.ghost-notes", "Someone else's");
+    site.apply(init);
+    assert!(!site.project.path("rules/.ghost-a1b2c3").exists());
+    assert!(site.project.path("rules/.ghost-notes").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
+    use crate::plan::{Action, Change};
+
+    fn swap(site: &Site) -> Plan {
+        let mut plan = init(site);
+        let action = Action::InstallRuntime { source: site.project.path("new"), replaces: true };
+        let path = site.project.path("bin/ghost-runtime");
+        plan.add(Change {
+            name: "runtime".into(),
+            path,
+            purpose: String::new(),
+            stage: Stage::Runtime,
+            action,
+        });
+        plan
+    }
+    let site = Site::with_users_files();
+    site.write("bin/ghost-runtime", "old");
+    for (new, failing_write, cause) in
+        [("echo ghost-runtime 1.0.0", 5, "disk is full"), ("exit 1", 99, "does not run")]
+    {
+        site.write("new", &format!("#!/bin/sh\n{new}\n"));
+        let before = site.snapshot(site.folder.path());
+        let problem = site.apply_until(swap, failing_write, full_disk).unwrap_err();
+        assert!(problem.cause.contains(cause), "{problem}");
+        assert_eq!(site.snapshot(site.folder.path()), before);
+    }
+}

@@ -1,0 +1,130 @@
+//! Files that we write whole. The record's hashes tell which of them someone has edited since.
+
+use std::path::{Component, Path};
+
+use ghost_runtime::agents::setup::Instructions;
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::config::schema;
+use ghost_runtime::problem::Result;
+use ghost_runtime::text::sha256_hex;
+
+use super::{Draft, Mode};
+use crate::plan::{Care, Stage, Target};
+use crate::templates;
+
+pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";
+
+pub struct WholeFile {
+    pub name: String,
+    pub purpose: &'static str,
+    pub text: String,
+}
+
+/// With LF endings, so that git's `autocrlf` does not count as an edit.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    sha256_hex(String::from_utf8_lossy(bytes).replace("\r\n", "\n"))
+}
+
+pub fn schema_file() -> WholeFile {
+    WholeFile {
+        name: SCHEMA_FILE.to_owned(),
+        purpose: "lets editors complete the config",
+        text: schema::json_schema(),
+    }
+}
+
+pub fn files_for(platform: &Platform) -> Vec<WholeFile> {
+    let mut files = Vec::new();
+    if let Instructions::Advice { file, front_matter } = platform.setup.instructions {
+        let text = [front_matter, templates::ADVICE].concat();
+        files.push(WholeFile {
+            name: file.to_owned(),
+            purpose: "startup by hand, without hooks",
+            text,
+        });
+    }
+    if let Some(folder) = platform.setup.skills_folder {
+        files.extend(templates::under("skills").into_iter().map(|(name, text)| WholeFile {
+            name: name.replacen("skills", folder, 1),
+            purpose: "skill",
+            text: text.to_owned(),
+        }));
+    }
+    files
+}
+
+/// The record is anyone's to edit, so a name from it must not lead out of the project.
+pub fn is_inside(name: &str) -> bool {
+    Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// Whether a recorded file stays ours, unlike the starter content that becomes the user's.
+pub fn is_ours(name: &str) -> bool {
+    let belongs_to = |platform: &Platform| {
+        platform.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
+            || matches!(platform.setup.instructions, Instructions::Advice { file, .. } if file == name)
+    };
+    is_inside(name) && (name == SCHEMA_FILE || agents::ALL.into_iter().any(belongs_to))
+}
+
+impl Draft<'_> {
+    pub(super) fn is_untouched(&self, name: &str, bytes: &[u8]) -> bool {
+        self.files.get(name) == Some(&fingerprint(bytes))
+    }
+
+    /// Whether `text` may take the place of `bytes`: it is the same, or an upgrade refreshes it.
+    pub(super) fn may_write(&self, name: &str, bytes: &[u8], text: &str) -> bool {
+        fingerprint(bytes) == fingerprint(text.as_bytes())
+            || (self.mode == Mode::Upgrade && self.is_untouched(name, bytes))
+    }
+
+    /// Creates the file if it is absent, and on an upgrade refreshes it if it is untouched.
+    pub(super) fn provide(&mut self, file: &WholeFile, stage: Stage) -> Result<()> {
+        let WholeFile { name, purpose, text } = file;
+        if !self.plan.claim(name) {
+            return Ok(());
+        }
+        let wanted = fingerprint(text.as_bytes());
+        let target = Target::new(name, purpose, stage).with(Care::NoBackup);
+        match self.plan.read(name)? {
+            None => self.plan.put_over(target, None, Some(text.clone().into_bytes()))?,
+            Some(bytes) if fingerprint(&bytes) == wanted => {}
+            Some(bytes) if self.may_write(name, &bytes, text) => {
+                self.plan.put_over(target, Some(bytes), Some(text.clone().into_bytes()))?;
+            }
+            Some(_) => {
+                match (self.files.contains_key(name), self.mode) {
+                    (true, Mode::Upgrade) => self.plan.keep(name, "edited since it was written"),
+                    (false, Mode::Init | Mode::Upgrade) => self.plan.keep(name, "your own file"),
+                    _ => {}
+                }
+                return Ok(());
+            }
+        }
+        self.files.insert(name.clone(), wanted);
+        Ok(())
+    }
+
+    /// Removes the recorded files of ours that nothing in the plan wants.
+    pub(super) fn remove_unclaimed_files(&mut self) -> Result<()> {
+        let names: Vec<_> = self.files.keys().filter(|name| is_ours(name)).cloned().collect();
+        for name in names {
+            if self.plan.is_claimed(&name) {
+                continue;
+            }
+            match self.plan.read(&name)? {
+                Some(bytes) if !self.is_untouched(&name, &bytes) => {
+                    self.plan.keep(&name, "edited since it was written");
+                    continue;
+                }
+                read => self.plan.put_over(
+                    Target::new(&name, "", Stage::Content).with(Care::NoBackup),
+                    read,
+                    None,
+                )?,
+            }
+            self.files.remove(&name);
+        }
+        Ok(())
+    }
+}

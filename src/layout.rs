@@ -1,0 +1,40 @@
+//! Fits lines to the terminal.
+
+use console::{Term, measure_text_width};
+use textwrap::{Options, WordSplitter};
+
+/// Below this, a column beside its label is harder to read than the terminal's own wrapping.
+const NARROWEST_COLUMN: usize = 30;
+
+/// `text` after `label`, wrapped under its own start. Output for a pipe or file stays on one line.
+pub fn hanging(label: &str, text: &str) -> String {
+    let terminal = Term::stdout();
+    let size = terminal.size_checked().filter(|_| terminal.is_term());
+    within(size.map_or(0, |(_, columns)| columns.into()), label, text)
+}
+
+fn within(columns: usize, label: &str, text: &str) -> String {
+    let indent = " ".repeat(measure_text_width(label));
+    if columns < indent.len() + NARROWEST_COLUMN {
+        return format!("{label}{text}");
+    }
+    // Paths and flags stay whole, so that they can be copied.
+    let options =
+        Options::new(columns).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(text, options.initial_indent(label).subsequent_indent(&indent))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::within;
+
+    #[test]
+    fn text_wraps_between_words_and_only_in_a_terminal() {
+        let text = "It is skipped until you run ghost-setup trust.";
+        assert_eq!(
+            within(40, "  - ", text),
+            "  - It is skipped until you run\n    ghost-setup trust."
+        );
+        assert_eq!(within(0, "  - ", text), format!("  - {text}"));
+    }
+}

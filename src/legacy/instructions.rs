@@ -1,0 +1,77 @@
+//! The block without delimiters that the Python wizard appended to an instructions file.
+
+use std::ops::Range;
+
+use super::published;
+use crate::edit::Document;
+
+const HEADING: &str = "## Startup";
+const PRODUCT_NAMES: [&str; 2] = ["AI Agent Harness", "Tiered Startup Architecture"];
+
+/// Whether a block is there, edited or not.
+pub fn has_block(text: &str) -> bool {
+    let names_the_product = |line: &str| {
+        line.contains("This project uses") && PRODUCT_NAMES.iter().any(|name| line.contains(name))
+    };
+    text.match_indices(HEADING).any(|(at, _)| text[at..].lines().take(3).any(names_the_product))
+}
+
+pub fn remove_unedited_blocks(document: &mut Document) {
+    remove_blocks(document, &published::INSTRUCTIONS);
+}
+
+fn remove_blocks(document: &mut Document, known: &[(usize, &str)]) {
+    let mut removed = false;
+    while let Some(block) = find(&document.text, known) {
+        let text = &document.text;
+        // The wizard put two line endings before it. What follows still needs one of them.
+        let mut above = &text[..block.start];
+        for _ in 0..if block.end == text.len() { 2 } else { 1 } {
+            above = crate::edit::strip_newline(above);
+        }
+        document.text.replace_range(above.len()..block.end, "");
+        removed = true;
+    }
+    let rest = document.text.trim();
+    let is_wizards_title =
+        rest.starts_with("# ") && rest.ends_with(" Instructions") && !document.text.contains('\n');
+    if removed && (rest.is_empty() || is_wizards_title) {
+        document.text.clear();
+        document.exists = false;
+    }
+}
+
+/// The last one, since the wizard appended another on each run.
+fn find(text: &str, known: &[(usize, &str)]) -> Option<Range<usize>> {
+    text.rmatch_indices(HEADING).find_map(|(start, _)| {
+        known.iter().find_map(|(lines, prefixes)| {
+            let block: String = text[start..].split_inclusive('\n').take(*lines).collect();
+            let ended = format!("{}\n", block.trim_end());
+            published::is_among(prefixes, ended.as_bytes()).then_some(start..start + block.len())
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::edit::document;
+    use crate::install::fingerprint;
+
+    const BLOCK: &str = "## Startup\n\nA stand-in.\n";
+
+    #[test]
+    fn only_a_known_block_goes_and_the_text_around_it_stays() {
+        for (before, after) in [
+            (format!("Mine\n\n\n{BLOCK}"), Some("Mine\n")),
+            (format!("Mine\n\n{BLOCK}\n\n{BLOCK}"), Some("Mine")),
+            (format!("Mine\n\n{BLOCK}Later\n").replace('\n', "\r\n"), Some("Mine\r\nLater\r\n")),
+            (format!("# Some Agent Instructions\n\n{BLOCK}"), None),
+            ("Mine\n\n## Startup\n\nEdited.\n".to_owned(), Some("Mine\n\n## Startup\n\nEdited.\n")),
+        ] {
+            let mut file = document(&before);
+            remove_blocks(&mut file, &[(3, &fingerprint(BLOCK.as_bytes()))]);
+            assert_eq!(file.into_bytes().as_deref(), after.map(str::as_bytes), "{before:?}");
+        }
+    }
+}

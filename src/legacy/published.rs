@@ -1,0 +1,42 @@
+//! The first ten digits of the SHA-256 of everything that the Python harness published.
+//! Anything else was edited.
+
+use crate::install::fingerprint;
+
+pub const START_SCRIPTS: [&str; 2] = ["on_session_start_db.py", "on_session_start.py"];
+pub const GATE_SCRIPTS: [&str; 2] = ["gate_check.py", "on_prompt_submit.py"];
+pub const CROSS_CHECK_SCRIPT: &str = "cross_check.py";
+pub const EDIT_SCRIPT: &str = "on_edit.py";
+pub const STOP_SCRIPT: &str = "on_stop.py";
+
+const DATABASE_START: &str = "c479d652f8 811e099eb5 e1cb31d8c8 5dd8f23455 3b9025a0c8";
+
+/// The start scripts come last: a folder is known by them, so they are the last to go.
+pub const SCRIPTS: [(&str, &[&str]); 9] = [
+    (GATE_SCRIPTS[0], &["fbe8dbd600 17f9de09bd 2aba01da59 065381ccf6 732ac5b26e d1cec46e49"]),
+    (GATE_SCRIPTS[1], &["9665e4e1c4 becee8d8ae 791471052c 201613ad35 f170785dbc 8a7baa239c"]),
+    (CROSS_CHECK_SCRIPT, &["facc63ad78 bdada69e00 55be67120e 5499972720"]),
+    (EDIT_SCRIPT, &["0f8e48d7a0 b3b1f31033 c8b05221b1 b119205af9 ef6b87f510 8bfba11b04"]),
+    (
+        STOP_SCRIPT,
+        &["438e58d8ca 5693f69b7d de9bc2c3b9 6c73404309 1f99cf3c4b b6535abee7 36dad63f60"],
+    ),
+    ("validators.py", &["440b89c54d"]),
+    ("audit.py", &["980db00d2f 4f9aece2eb"]),
+    (START_SCRIPTS[0], &[DATABASE_START]),
+    (START_SCRIPTS[1], &["7d60a8cf06 21235a7ff1 d8047e75f6 9ec90829b9 b29982f856", DATABASE_START]),
+];
+
+pub const AUDIT_FILE: &str = "2bc419cdb7 c34cdd1968";
+pub const DATABASE_AUDIT_FILE: &str = "27e347f07a";
+/// The commands of the stock audit checks that needed Python, the scripts or the YAML config.
+pub const AUDIT_COMMANDS: &str =
+    "8031baea90 2d481b21b5 726561ace1 aa7f3fa312 36c8cd8e23 82030ab61f f39e9b85a6 c96c236cc0";
+/// The blocks of instructions, by their number of lines.
+pub const INSTRUCTIONS: [(usize, &str); 2] =
+    [(18, "bea0953ae2 0a9f3ed993"), (8, "4dff2f237f 7c2d348603")];
+
+pub fn is_among(prefixes: &str, content: &[u8]) -> bool {
+    let digest = fingerprint(content);
+    prefixes.split(' ').any(|prefix| digest.starts_with(prefix))
+}
