@@ -1,0 +1,118 @@
+//! `ghost-setup doctor` names each cause of an inert install, and mends what is ours.
+
+// The replay needs `sh`, and most projects here need git.
+#![cfg(unix)]
+
+mod command;
+mod entries;
+mod hosts;
+mod live;
+mod project;
+mod runtime;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use ghost_runtime::text::sha256_hex;
+use serde_json::Value;
+
+use crate::support::{Ran, SETUP, Sandbox, files_under, run};
+
+const CLAUDE: &str = ".claude/settings.json";
+const CODEX: &str = ".codex/hooks.json";
+const GEMINI: &str = ".gemini/settings.json";
+const COPILOT: &str = ".github/hooks/ghost-setup.json";
+
+pub struct Report {
+    code: Option<i32>,
+    json: Value,
+}
+
+impl Report {
+    #[track_caller]
+    pub fn of(ran: &Ran) -> Self {
+        let report = Self { code: ran.code, json: ran.json() };
+        assert_eq!(report.code, Some(if report.json["ok"] == true { 0 } else { 1 }));
+        report
+    }
+
+    fn checks(&self) -> &[Value] {
+        self.json["checks"].as_array().unwrap()
+    }
+
+    /// Asserts a finding whose message or fix holds `words`.
+    #[track_caller]
+    pub fn has(&self, id: &str, status: &str, words: &str) -> &Self {
+        let found = self.checks().iter().any(|check| {
+            let says = |key: &str| check[key].as_str().is_some_and(|text| text.contains(words));
+            check["id"] == id && check["status"] == status && (says("message") || says("fix"))
+        });
+        assert!(found, "expected {status} {id} with {words:?} in {:#}", self.json);
+        assert!(status != "fail" || self.code == Some(1));
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, id: &str) -> &Self {
+        assert!(self.checks().iter().all(|check| check["id"] != id), "{id} in {:#}", self.json);
+        self
+    }
+
+    #[track_caller]
+    pub fn passes(&self) -> &Self {
+        assert_eq!(self.code, Some(0), "{:#}", self.json);
+        self
+    }
+}
+
+fn installed(platforms: &str) -> Sandbox {
+    installed_with(&["--platform", platforms])
+}
+
+fn installed_with(options: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.setup(&[&["init", "--yes"], options].concat()).success();
+    sandbox
+}
+
+#[track_caller]
+fn doctor(sandbox: &Sandbox) -> Report {
+    doctor_with(sandbox, &[], &[])
+}
+
+#[track_caller]
+fn doctor_with(sandbox: &Sandbox, options: &[&str], variables: &[(&str, &Path)]) -> Report {
+    let mut command = sandbox.command(SETUP);
+    command.args(["doctor", "--json"]).args(options).envs(variables.iter().copied());
+    Report::of(&run(&mut command, ""))
+}
+
+/// Asserts that `--fix` ends in a pass, and that the repair lasts.
+#[track_caller]
+fn assert_fixable(sandbox: &Sandbox) {
+    doctor_with(sandbox, &["--fix"], &[]).passes();
+    doctor(sandbox).passes().has("files", "ok", "");
+}
+
+fn write_at(path: &Path, content: impl ToString) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content.to_string()).unwrap();
+}
+
+fn write_script(path: &Path, body: &str) {
+    // Copied into place by a child, since a file that we hold open while a thread forks cannot run.
+    let draft = path.with_extension("draft");
+    write_at(&draft, format!("#!/bin/sh\n{body}\n"));
+    fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
+    let _ = fs::remove_file(path);
+    run(std::process::Command::new("cp").arg(&draft).arg(path), "").success();
+    fs::remove_file(draft).unwrap();
+}
+
+/// The digest of every file in the project, the home and the temp folder.
+pub fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
+    let digest = |file: PathBuf| (file.clone(), sha256_hex(fs::read(file).unwrap()));
+    files_under(&sandbox.base).into_iter().map(digest).collect()
+}

@@ -1,0 +1,37 @@
+use super::agent::Agent;
+use super::{HOOKED, gated};
+
+#[test]
+fn rule_zero_speaks_once_per_pair_of_files() {
+    let sandbox = gated("rule_zero: {consolidated_files: {'*.md': [deploy]}}");
+    let text =
+        "# Rollback\n## Staging\nHow we deploy to staging and how a rollback works, at length.";
+    for platform in HOOKED {
+        sandbox.write("docs/guide.md", text);
+        let agent = Agent::working(&sandbox, platform);
+        agent.edit("docs/notes.md", "deploy rollback staging").is_silent();
+        agent.edit("docs/notes.md", text).says(
+            "RULE ZERO: docs/notes.md overlaps with docs/guide.md (deploy, rollback, staging)",
+        );
+        agent.edit("docs/notes.md", text).is_silent();
+        agent.edit("docs/guide.md", text).is_silent();
+    }
+}
+
+#[test]
+fn edits_are_logged_and_every_nth_brings_a_reminder() {
+    let sandbox = gated("edits: {log: true, save_reminder_every: 2}");
+    let agent = Agent::working(&sandbox, "gemini");
+    agent
+        .after("replace", serde_json::json!({"file_path": "x"}), serde_json::json!({"error": {}}))
+        .is_silent();
+    agent.edit("a.txt", "a").is_silent();
+    agent.edit("src/b.txt", "b").says("SAVE REMINDER: 2 edits");
+    agent.edit("a.txt", "c").is_silent();
+    let log = std::fs::read_to_string(agent.state_path("gate/edits.jsonl")).unwrap();
+    let files: Vec<_> = log
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["file"].take())
+        .collect();
+    assert_eq!(files, ["a.txt", "src/b.txt", "a.txt"]);
+}

@@ -1,0 +1,45 @@
+//! The runtime, driven through the commands that `init` stored.
+
+mod agent;
+mod captured;
+mod commands;
+mod dialects;
+mod edits;
+mod facts;
+mod failures;
+mod intent;
+mod lifecycle;
+mod parallel;
+mod prompts;
+mod reading;
+#[cfg(unix)]
+mod shells;
+mod startup;
+#[cfg(unix)]
+mod stop;
+mod tier2;
+mod tool_gate;
+
+use crate::support::Sandbox;
+
+const HOOKED: [&str; 6] = ["claude", "codex", "gemini", "copilot", "cursor", "custom"];
+const LOCKED: &str = "Tier 1 startup incomplete";
+const RULES: &str = "# Rules\nline two\nline three\nline four\n";
+const ONE_RULE: &str =
+    "tiers:\n  tier1:\n    - {name: core, source: rules.md}\ngates:\n  block_until_tier1: true\n";
+
+/// Every agent with hooks wired, `rules.md` written, and `config` in place of the starter one.
+fn installed(config: &str) -> Sandbox {
+    install_in(Sandbox::new(), config)
+}
+
+/// One rule behind the gate, and `more` config.
+fn gated(more: &str) -> Sandbox {
+    installed(&format!("{ONE_RULE}{more}"))
+}
+
+fn install_in(sandbox: Sandbox, config: &str) -> Sandbox {
+    sandbox.setup(&["init", "--yes", "--platform", &HOOKED.join(",")]).success();
+    sandbox.write("startup-config.yaml", config).write("rules.md", RULES);
+    sandbox
+}

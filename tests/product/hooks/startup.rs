@@ -1,0 +1,196 @@
+use super::agent::{Agent, listed};
+use super::{gated, installed};
+use crate::support::{assert_contains, assert_lacks};
+
+#[test]
+fn a_missing_rule_is_reported_and_is_not_a_file_to_read() {
+    let sandbox = installed(
+        "tiers: {tier1: [{name: gone, source: gone.md}, {name: folder, source: rules}, {name: core, source: rules.md}]}",
+    );
+    let reply = Agent::new(&sandbox, "claude").start("startup");
+    reply.says("gone.md: rule `gone` is left out: the file is missing").says("this is not a file");
+    assert_contains(&reply.notice(), "gone.md");
+    assert_eq!(listed(&reply.context()), [sandbox.path("rules.md")]);
+}
+
+#[test]
+fn rule_names_never_become_paths_or_collide() {
+    let sandbox =
+        installed("tiers: {tier1: [{name: ../../a b, type: checks}, {name: a/b, type: backlog}]}");
+    let agent = Agent::new(&sandbox, "claude").in_session("../../escape");
+    let files = listed(&agent.start("startup").context());
+    let folder = sandbox.path(".tmp/session-intent/claude/escape/gate");
+    assert_eq!(files, ["tier1-1-a-b.md", "tier1-2-a-b.md"].map(|name| folder.join(name)));
+}
+
+#[test]
+fn an_unknown_key_warns_and_the_gate_still_holds() {
+    let sandbox = gated("  block_untill: true\n");
+    let agent = Agent::new(&sandbox, "claude");
+    agent.start("startup").says("startup-config.yaml:6").says("block_until_tier1");
+    assert!(agent.is_locked());
+}
+
+#[test]
+fn an_older_runtime_warns_once() {
+    let sandbox = gated("");
+    let mut record = sandbox.read_json(".agent/install.json");
+    record["runtime_version"] = "99.0.0".into();
+    sandbox.write(".agent/install.json", record.to_string());
+    let agent = Agent::new(&sandbox, "claude");
+    assert_contains(&agent.start("startup").notice(), "needs runtime 99.0.0");
+    assert_lacks(&agent.start("compact").0.stdout, "99.0.0");
+    assert!(agent.is_locked());
+}
+
+#[test]
+fn checks_run_in_the_systems_shell() {
+    let sandbox = installed(
+        "checks:\n- {name: says, command: echo ready&& exit 0, validator: 'equals:ready'}\n- {name: fails, command: exit 3}\n\
+         - {name: absent, command: no-such-program, validator: empty_output}",
+    );
+    let reply = Agent::new(&sandbox, "claude").start("startup");
+    reply.says("STARTUP: 1 OK, 2 FAIL\n[FAIL] fails: exit code 3\n[FAIL] absent: the command could not run");
+}
+
+#[cfg(unix)]
+mod with_a_posix_shell {
+    use std::time::Duration;
+
+    use ghost_runtime::process::{self, RunFailure};
+
+    use super::*;
+
+    #[test]
+    fn failures_head_the_summary_and_the_report_has_every_check() {
+        let sandbox = installed(
+            r"
+tiers:
+  tier1:
+    - {name: report, type: checks}
+    - {name: made, type: generated, source: 'echo generated; cat rules.md'}
+    - {name: broken, type: generated, source: 'echo partial; echo why >&2; exit 4'}
+checks:
+  - {name: enough, command: echo 3, validator: 'min:2'}
+  - {name: lines, command: 'echo one; echo two', validator: empty_output, fail_message: Tidy up}
+  - {name: typo, command: 'true', validator: emty_output}
+  - {name: nice, command: 'false', optional: true}
+",
+        );
+        let summary = Agent::new(&sandbox, "claude").start("startup").context();
+        assert!(
+            summary.starts_with("STARTUP: 1 OK, 2 FAIL\n[FAIL] lines: Tidy up (one; two)\n[FAIL] typo: unknown validator"),
+            "{summary}"
+        );
+        assert_contains(
+            &summary,
+            "rule `broken` is left out: its generator ended with exit code 4: why",
+        );
+        let texts: Vec<_> =
+            listed(&summary).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+        let [report, made] = texts.as_slice() else { panic!("{summary}") };
+        for line in [
+            "# Infrastructure Report",
+            "- [OK] enough: 3",
+            "- [WARN] nice",
+            "**Result: 1 OK, 2 FAIL, 1 WARN**",
+        ] {
+            assert_contains(report, line);
+        }
+        assert!(made.starts_with("generated\n# Rules"));
+    }
+
+    #[test]
+    fn checks_run_in_order_unless_told_to_run_side_by_side() {
+        let in_order = "checks:\n- {name: a, command: 'sleep 0.2; touch a'}\n- {name: b, command: 'test -e a'}";
+        Agent::new(&installed(in_order), "claude").start("startup").says("2 OK");
+        // Opening a named pipe waits for its other end, so these pass only together.
+        let sandbox = installed(
+            "startup: {parallel_checks: true}\nchecks:\n- {name: a, command: 'cat pipe'}\n- {name: b, command: 'echo > pipe'}",
+        );
+        sandbox.command("mkfifo").arg("pipe").status().unwrap();
+        Agent::new(&sandbox, "claude").start("startup").says("2 OK");
+    }
+
+    #[test]
+    fn a_check_that_holds_its_pipe_or_wants_input_does_not_hold_the_hook() {
+        let sandbox = installed(
+            "checks:\n- {name: a, command: 'sleep 600 & echo $! > pid'}\n- {name: b, command: 'cat'}",
+        );
+        let reply = Agent::new(&sandbox, "claude").start("startup");
+        sandbox.command("sh").args(["-c", "kill $(cat pid)"]).status().unwrap();
+        reply.says("2 OK");
+    }
+
+    #[test]
+    fn a_timeout_kills_the_whole_tree() {
+        let sandbox = crate::support::Sandbox::new();
+        let escapee = if cfg!(target_os = "linux") { "setsid" } else { "" };
+        let script =
+            format!("(sleep 600 & echo $! >> pids); {escapee} sleep 600 & echo $! >> pids; wait");
+        let mut command = sandbox.command("sh");
+        command.args(["-c", &script]);
+        let limit = Duration::from_secs(2);
+        assert_eq!(process::run(command, limit, 100), Err(RunFailure::TimedOut(limit)));
+        assert_eq!(sandbox.read("pids").lines().count(), 2);
+        for pid in sandbox.read("pids").lines() {
+            let is_gone = || {
+                let state =
+                    sandbox.command("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+                std::thread::sleep(Duration::from_millis(20));
+                matches!(state.trim_ascii().first(), None | Some(b'Z'))
+            };
+            assert!((0..200).any(|_| is_gone()), "{pid} survived");
+        }
+    }
+
+    #[test]
+    fn floods_of_output_are_cut_and_the_order_to_read_survives() {
+        let checks: String = (0..40)
+            .map(|n| format!("- {{name: c{n}, command: 'seq 2000', validator: empty_output}}\n"))
+            .collect();
+        let sandbox = installed(&format!(
+            "tiers: {{tier1: [{{name: big, type: generated, source: 'seq 900000'}}]}}\nchecks:\n{checks}"
+        ));
+        let summary = Agent::new(&sandbox, "claude").start("startup").context();
+        assert!(summary.len() < 10_000);
+        assert_contains(&summary, "; 1999; 2000\n");
+        let big = std::fs::read_to_string(&listed(&summary)[0]).unwrap();
+        assert!(big.len() < 1_050_000 && big.ends_with("[Cut at the 1 MB limit.]\n"));
+    }
+
+    #[test]
+    fn under_codex_a_command_runs_only_once_it_is_approved() {
+        let sandbox = gated(
+            "checks: [{name: added, command: touch check}]\n\
+             cross_check: {expected_counts: {n: {command: 'touch count; echo 1', expected: 1}}}\n\
+             stop: {shutdown_steps: [{name: step, command: touch step}]}\n",
+        );
+        let ran = || ["check", "count", "step"].map(|marker| sandbox.path(marker).exists());
+        let take_a_turn = |session| {
+            let agent = Agent::new(&sandbox, "codex").in_session(session);
+            let start = agent.start("startup");
+            agent.read("rules.md");
+            agent.edit("a.txt", session);
+            assert_eq!(agent.stop("done").denial(), None);
+            start
+        };
+        assert_contains(&take_a_turn("before").notice(), "ghost-setup trust");
+        assert_eq!(ran(), [false; 3]);
+        sandbox.setup(&["trust", "--yes"]).success();
+        take_a_turn("after").says("1 OK");
+        assert_eq!(ran(), [true; 3]);
+
+        // The agent can write the session's own files too.
+        let agent = Agent::working(&sandbox, "codex");
+        let manifest = agent.state_path("gate/manifest.json");
+        std::fs::write(
+            &manifest,
+            std::fs::read_to_string(&manifest).unwrap().replace("touch step", "touch forged"),
+        )
+        .unwrap();
+        agent.edit("b.txt", "b");
+        assert_contains(&agent.stop("done").notice(), "not approved");
+        assert!(!sandbox.path("forged").exists());
+    }
+}

@@ -1,0 +1,179 @@
+use serde_json::json;
+
+use super::agent::{Agent, listed};
+use super::{HOOKED, LOCKED, RULES, gated, installed};
+use crate::support::{Sandbox, assert_contains, assert_lacks};
+
+#[test]
+fn a_fresh_install_gates_every_agent_until_it_reads() {
+    let sandbox = Sandbox::new();
+    sandbox.setup(&["init", "--yes", "--platform", &HOOKED.join(",")]).success();
+    for platform in HOOKED {
+        let agent = Agent::started(&sandbox, platform);
+        agent.prompt("begin");
+        let files = listed(&agent.shell("touch x").denies(LOCKED));
+        assert!(files.contains(&sandbox.path("rules/core-rules.md")), "{files:?}");
+        for file in files {
+            assert!(agent.is_locked(), "{platform}");
+            agent.read(file);
+        }
+        agent.shell("touch x").is_silent();
+        agent
+            .after(agent.shell_tool(), json!({"command": "touch x"}), agent.result(""))
+            .is_silent();
+        assert_eq!(agent.inputs_recorded(), 1);
+    }
+}
+
+#[test]
+fn saving_work_and_recording_intent_pass_a_locked_gate() {
+    let sandbox = gated("");
+    let agent = Agent::started(&sandbox, "claude");
+    agent
+        .shell("git add -A && git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" 2>&1")
+        .is_silent();
+    agent.shell("~/.local/bin/ghost-runtime ledger --goal x").is_silent();
+    for command in
+        ["git commit -m x && rm y", "git push; make", "git -c a=b commit", "cat rules.md", "ls"]
+    {
+        agent.shell(command).denies(LOCKED);
+    }
+}
+
+#[test]
+fn without_the_setting_nothing_is_denied_but_reads_still_count() {
+    let sandbox = installed("tiers: {tier1: [{name: core, source: rules.md}]}");
+    let agent = Agent::started(&sandbox, "claude");
+    agent.shell("touch x").is_silent();
+    agent.prompt("one").says("STARTUP INCOMPLETE");
+    agent.read("rules.md");
+    assert_lacks(&agent.prompt("two").context(), "STARTUP INCOMPLETE");
+}
+
+#[test]
+fn a_rule_that_vanishes_does_not_hold_the_gate_shut() {
+    let sandbox = gated("");
+    let agent = Agent::started(&sandbox, "claude");
+    std::fs::remove_file(sandbox.path("rules.md")).unwrap();
+    assert!(!agent.is_locked());
+    sandbox.write("rules.md", RULES);
+    assert!(!agent.is_locked(), "once open, it stays open");
+}
+
+#[test]
+fn subagents_are_briefed_and_gated_on_their_own() {
+    let sandbox = gated("");
+    for platform in ["claude", "codex", "copilot"] {
+        let parent = Agent::working(&sandbox, platform);
+        let (first, second) = (parent.subagent("one"), parent.subagent("two"));
+        let briefing = if platform == "copilot" {
+            first.prompt("task")
+        } else {
+            first.send("subagent-start", json!({}))
+        };
+        assert_eq!(listed(&briefing.context()), [sandbox.path("rules.md")]);
+        assert!(first.is_locked());
+        first.read("rules.md");
+        assert_eq!(
+            [&parent, &first, &second].map(Agent::is_locked),
+            [false, false, true],
+            "{platform}"
+        );
+        assert_eq!(parent.inputs_recorded(), 1);
+    }
+}
+
+#[test]
+fn a_subagent_is_handed_the_text_with_its_third_denial_and_the_main_agent_never() {
+    let sandbox = gated("");
+    let main = Agent::started(&sandbox, "claude");
+    let subagent = main.subagent("no-read-tool");
+    for _ in 0..2 {
+        assert_lacks(&subagent.shell("ls").denies(LOCKED), "line four");
+    }
+    subagent.shell("ls").denies(RULES);
+    assert!(!subagent.is_locked());
+    for _ in 0..5 {
+        assert_lacks(&main.shell("ls").denies(LOCKED), "line four");
+    }
+}
+
+#[test]
+fn show_delivers_everything_in_parts_that_fit_before_the_gate_opens() {
+    let sandbox = gated("");
+    let lines: String = (0..1500).map(|number| format!("règle {number} tient\n")).collect();
+    let text = format!("{lines}{}\n", "é".repeat(20_000));
+    sandbox.write("rules.md", &text);
+    for platform in HOOKED {
+        let agent = Agent::started(&sandbox, platform);
+        let cap = if platform == "gemini" { 30_000 } else { 10_000 };
+        let mut delivered = String::new();
+        while agent.is_locked() {
+            let part = agent.shell("~/.local/bin/ghost-runtime show").denies("=====");
+            assert!(part.len() < cap, "{platform}: {}", part.len());
+            delivered += part.split_once(" =====\n").unwrap().1.rsplit_once("\n===== ").unwrap().0;
+        }
+        assert_eq!(delivered, text, "{platform}");
+        assert_eq!(agent.shell("ghost-runtime show").denial(), None);
+    }
+}
+
+#[test]
+fn state_is_not_editable_and_the_config_is_put_to_the_user() {
+    let sandbox = gated("");
+    for platform in HOOKED {
+        let agent = Agent::working(&sandbox, platform);
+        agent.ask_to_edit("sub/../.tmp/session-intent/x/sentinel.json").denies("not for editing");
+        agent.ask_to_edit(".tmp/notes.md").is_silent();
+        for file in ["startup-config.yaml", ".claude/settings.json"] {
+            let reply = agent.ask_to_edit(file);
+            assert_eq!(reply.denial(), None);
+            match platform {
+                "claude" | "copilot" => assert_eq!(reply.decision().as_deref(), Some("ask")),
+                _ => assert_contains(&reply.0.stderr, file),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_config_edit_applies_from_the_next_start() {
+    let sandbox = gated("");
+    let agent = Agent::started(&sandbox, "claude");
+    sandbox.write("startup-config.yaml", "gates: {block_until_tier1: false}");
+    agent.prompt("go on");
+    assert!(agent.is_locked());
+    agent.start("compact");
+    assert!(!agent.is_locked());
+}
+
+#[test]
+fn the_project_is_found_from_a_subfolder_and_leaves_no_stray_state() {
+    let sandbox = gated("");
+    sandbox.write("sub/deep/file", "");
+    let agent = Agent::started(&sandbox, "claude");
+    let payload = agent.payload("before-tool", json!({})).to_string();
+    let reply = |folder: &std::path::Path, variable: &std::path::Path| {
+        let mut hook = agent.hook("before-tool");
+        crate::support::run(hook.current_dir(folder).env("CLAUDE_PROJECT_DIR", variable), &payload)
+            .stdout
+    };
+    assert_contains(&reply(&sandbox.path("sub/deep"), "".as_ref()), LOCKED);
+    assert_contains(&reply(&sandbox.home, &sandbox.path("sub")), LOCKED);
+    assert_eq!(reply(&sandbox.home, &sandbox.home), "", "outside any project a hook does nothing");
+    assert!(!sandbox.path("sub/deep/.tmp").exists() && !sandbox.home.join(".tmp").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_worktree_is_gated_and_git_stays_clean() {
+    let mut sandbox = super::install_in(Sandbox::repository(), super::ONE_RULE);
+    sandbox.commit_all();
+    let worktree = sandbox.base.join("worktree");
+    sandbox.git(&["worktree", "add", "-q", worktree.to_str().unwrap()]).success();
+    sandbox.project = worktree;
+    let agent = Agent::started(&sandbox, "claude");
+    agent.prompt("begin");
+    assert_eq!(listed(&agent.shell("ls").denies(LOCKED)), [sandbox.path("rules.md")]);
+    assert_eq!(sandbox.git(&["status", "--porcelain"]).stdout, "");
+}

@@ -1,0 +1,96 @@
+//! `init`, `upgrade`, `uninstall`, `trust` and `completions`.
+
+mod init;
+mod python_systems;
+mod runtime;
+mod settings;
+#[cfg(unix)]
+mod stored_command;
+#[cfg(unix)]
+mod trust;
+mod uninstall;
+mod upgrade;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Ran, Sandbox, files_under, run};
+
+const EVERY_PLATFORM: &str = "claude,codex,gemini,copilot,cursor,windsurf,aider";
+const CLAUDE_SETTINGS: &str = ".claude/settings.json";
+const CONFIG: &str = "startup-config.yaml";
+const RECORD: &str = ".agent/install.json";
+
+/// A sandbox that spares `init` the copying of the executable, where links can do that.
+fn sandbox() -> Sandbox {
+    let sandbox = Sandbox::new();
+    #[cfg(unix)]
+    {
+        fs::create_dir_all(sandbox.home.join(".local/bin")).unwrap();
+        std::os::unix::fs::symlink(crate::support::SETUP, sandbox.runtime_path()).unwrap();
+    }
+    sandbox
+}
+
+/// Runs `ghost-setup` with `--yes`, and with no agent on `PATH`.
+fn setup(sandbox: &Sandbox, line: &str) -> Ran {
+    setup_with(sandbox, line, &[])
+}
+
+fn setup_with(sandbox: &Sandbox, line: &str, variables: &[(&str, &Path)]) -> Ran {
+    let mut command = sandbox.command(crate::support::SETUP);
+    run(
+        command
+            .args(line.split(' '))
+            .arg("--yes")
+            .env_remove("PATH")
+            .envs(variables.iter().copied()),
+        "",
+    )
+}
+
+/// Every file of the project outside `.git`, by its name.
+fn snapshot(sandbox: &Sandbox) -> BTreeMap<String, String> {
+    let entry = |path: std::path::PathBuf| {
+        let name =
+            path.strip_prefix(&sandbox.project).unwrap().to_string_lossy().replace('\\', "/");
+        (name, String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned())
+    };
+    files_under(&sandbox.project)
+        .into_iter()
+        .map(entry)
+        .filter(|(name, _)| !name.starts_with(".git/"))
+        .collect()
+}
+
+/// Exits with 1, says `wanted`, and changes nothing.
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, line: &str, wanted: &str) {
+    let before = snapshot(sandbox);
+    crate::support::assert_contains(
+        &setup(sandbox, line).exits(1).stderr.replace('\\', "/"),
+        wanted,
+    );
+    assert_eq!(snapshot(sandbox), before);
+}
+
+fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
+    let text = sandbox.read(name);
+    crate::support::assert_contains(&text, from);
+    sandbox.write(name, text.replacen(from, to, 1));
+}
+
+/// The project's settings as its hooks load them, which must be without a warning.
+fn loaded(sandbox: &Sandbox) -> ghost_runtime::config::Config {
+    let project = ghost_runtime::project::Project::at(&sandbox.project);
+    let loaded = ghost_runtime::store::open(&Default::default(), &project).unwrap().load().unwrap();
+    assert_eq!(loaded.warnings, []);
+    loaded.config
+}
+
+fn tier1_names(sandbox: &Sandbox) -> Vec<String> {
+    loaded(sandbox).tier1.into_iter().map(|rule| rule.name).collect()
+}

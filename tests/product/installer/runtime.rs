@@ -1,0 +1,103 @@
+//! Installing and replacing `~/.local/bin/ghost-runtime`.
+
+use std::process::Stdio;
+
+use super::*;
+use crate::support::{SETUP, assert_contains};
+
+fn is_ours(sandbox: &Sandbox) -> bool {
+    fs::read(sandbox.runtime_path()).unwrap() == fs::read(SETUP).unwrap()
+}
+
+#[test]
+fn the_runtime_is_a_copy_that_answers_to_its_own_name() {
+    let sandbox = Sandbox::new();
+    setup(&sandbox, "init").success();
+    assert!(is_ours(&sandbox));
+    assert_eq!(files_under(&sandbox.home), [sandbox.runtime_path()]);
+    assert!(sandbox.runtime(&["--version"]).success().stdout.starts_with("ghost-runtime "));
+}
+
+#[test]
+fn a_damaged_runtime_is_replaced() {
+    let sandbox = Sandbox::new();
+    fs::create_dir_all(sandbox.runtime_path().parent().unwrap()).unwrap();
+    fs::write(sandbox.runtime_path(), "not a program").unwrap();
+    setup(&sandbox, "init").success();
+    assert!(is_ours(&sandbox));
+}
+
+#[test]
+fn a_running_runtime_is_replaced_and_finishes_its_work() {
+    let sandbox = Sandbox::new();
+    setup(&sandbox, "init").success();
+    fs::write(
+        sandbox.runtime_path(),
+        [fs::read(SETUP).unwrap(), b"another build".to_vec()].concat(),
+    )
+    .unwrap();
+    let mut command = sandbox.command(sandbox.runtime_path());
+    command.args(["ledger", "--delta-json", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    // Another test's forked child may hold the file open for a moment.
+    let start = |_| {
+        command
+            .spawn()
+            .inspect_err(|_| std::thread::sleep(std::time::Duration::from_millis(20)))
+            .ok()
+    };
+    let mut waiting = (0..100).find_map(start).unwrap();
+
+    setup(&sandbox, "upgrade").success();
+    assert!(is_ours(&sandbox));
+    assert_eq!(waiting.try_wait().unwrap(), None);
+    std::io::Write::write_all(
+        &mut waiting.stdin.take().unwrap(),
+        br#"{"current_goal": "outlive the swap"}"#,
+    )
+    .unwrap();
+    assert!(waiting.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn only_an_older_version_is_replaced() {
+    for (version, is_replaced) in [("99.0.0", false), ("0.0.1", true)] {
+        let sandbox = Sandbox::new();
+        fs::create_dir_all(sandbox.runtime_path().parent().unwrap()).unwrap();
+        fs::write(sandbox.runtime_path(), format!("#!/bin/sh\necho ghost-runtime {version}\n"))
+            .unwrap();
+        fs::set_permissions(
+            sandbox.runtime_path(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+        let ran = setup(&sandbox, "init").success();
+        assert_eq!(
+            (is_ours(&sandbox), ran.stdout.contains("is newer")),
+            (is_replaced, !is_replaced)
+        );
+    }
+}
+
+#[test]
+fn without_a_home_folder_nothing_is_written() {
+    let sandbox = Sandbox::new();
+    let ran =
+        setup_with(&sandbox, "init", &[("HOME", Path::new("")), ("USERPROFILE", Path::new(""))]);
+    assert_contains(&ran.exits(1).stderr, "Set HOME");
+    assert_eq!(snapshot(&sandbox), BTreeMap::new());
+}
+
+/// The rest of doctor's tests need `sh` and git; this one runs on every system.
+#[test]
+fn doctor_sees_the_runtime_go_and_puts_it_back() {
+    let sandbox = Sandbox::new();
+    setup(&sandbox, &format!("init --store sqlite --platform {EVERY_PLATFORM}")).success();
+    setup(&sandbox, "doctor").success();
+    fs::remove_file(sandbox.runtime_path()).unwrap();
+    crate::support::assert_contains(
+        &setup(&sandbox, "doctor").exits(1).stdout,
+        "is missing, so no hook can run",
+    );
+    setup(&sandbox, "doctor --fix").success();
+}

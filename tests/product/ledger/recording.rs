@@ -1,0 +1,151 @@
+//! The flags, and what the command says about bad ones.
+
+use serde_json::json;
+
+use super::{ROOT, Session};
+use crate::support::{Sandbox, assert_contains, assert_lacks};
+
+#[test]
+fn plain_flags_record_and_the_bare_command_shows_it() {
+    let session = Session::new();
+    #[rustfmt::skip]
+    let first = session.run(&[
+        "--goal", "Export CSV", "--constraint", "--force is banned", "--non-goal", "PDF",
+        "--question", "Tabs?", "--criterion", "AC1=a=b in the header", "--decision", "Use memory",
+        "--inferred-criterion", "rows = 10 at most", "--correction", "docs=ship docs",
+        "--delta-json", r#"{"constraints": "no new crates"}"#,
+    ]);
+    assert_eq!(first.stderr, "");
+    let second = session.run(&["--decision", "disk=Use disk", "--supersedes", "use-memory"]);
+    assert_eq!(second.stdout, "Recorded in claude/s1.\n");
+    assert_eq!(
+        session.run(&[]).stdout,
+        "Session claude/s1
+Goal: Export CSV
+Constraints:
+  - no new crates
+  - --force is banned
+Non-goals: PDF
+Decisions: disk: Use disk
+Unmet criteria: AC1: a=b in the header
+The user's corrections: docs: ship docs
+Open questions: Tabs?
+Criteria the agent proposed: rows-=-10-at-most: rows = 10 at most
+"
+    );
+    assert_eq!(session.run(&["--json"]).json()["decisions"][0]["summary"], "Use disk");
+    assert_eq!(session.events().len(), 2);
+}
+
+#[test]
+fn reading_creates_nothing() {
+    let session = Session::new();
+    assert_contains(&session.run(&[]).stdout, "No intent is recorded.");
+    for flags in ["--snapshot", "list", "feedback"] {
+        session.run(&[flags]);
+    }
+    assert!(!session.sandbox.path(".tmp").exists());
+}
+
+#[test]
+fn entries_can_be_taken_back_and_are_kept() {
+    let session = Session::new();
+    session.run(&["--question", "Tabs?", "--non-goal", "PDF", "--criterion", "기준1=통과"]);
+    session.send(json!({"constraints": [{"id": "c1", "summary": "small"}, "no new crates"]}));
+    #[rustfmt::skip]
+    let ran = session.run(&[
+        "--resolve-question", "tabs?", "--withdraw-non-goal", "PDF", "--withdraw-criterion", "기준1",
+        "--withdraw-constraint", "c1", "--withdraw-constraint", "no new crate", "--snapshot",
+    ]);
+    assert_contains(&ran.stderr, r#"none was taken out. Did you mean "no new crates"?"#);
+    for key in ["open_questions", "non_goals", "acceptance_criteria"] {
+        assert_eq!(ran.json()[key], json!([]));
+    }
+    assert_eq!(ran.json()["constraints"], json!(["no new crates"]));
+    assert_eq!(session.state()["withdrawn"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_misspelt_key_names_the_nearest_and_does_not_count_as_recorded() {
+    let session = Session::new();
+    let ran = session.send(json!({"constrants": ["a"], "goal": "b", "criteria": ["c"]}));
+    for key in ["constraints", "current_goal", "acceptance_criteria"] {
+        assert_contains(&ran.stderr, &format!("Did you mean \"{key}\"?"));
+    }
+    assert_eq!(session.snapshot()["last_semantic_delta_status"], "not-provided");
+    assert_contains(&session.send(json!({"decisions": "x"})).stderr, "it must be a list");
+}
+
+#[test]
+fn standard_input_is_read_as_shells_write_it() {
+    let session = Session::new();
+    let utf16 =
+        "\u{feff}{\"current_goal\": \"café\"}\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    session.piped(&["--delta-json", "-"], utf16.collect::<Vec<_>>()).success();
+    session.piped(&["--constraint", "-"], "it's piped\n").success();
+    session.piped(&["--input", "-"], b"bad \xED\xA0\x80 bytes").success();
+    assert_eq!(session.state()["current_goal"], "café");
+    assert_eq!(session.state()["constraints"], json!(["it's piped"]));
+    assert_eq!(session.events()[2]["event"], "user-input-observed");
+}
+
+#[test]
+fn bad_input_is_refused_with_nothing_written() {
+    let session = Session::new();
+    let many = json!({"constraints": vec!["x".repeat(1_000); 70]}).to_string();
+    let deep = format!(r#"{{"constraints": {}1{}}}"#, r#"{"a":"#.repeat(120), "}".repeat(120));
+    let long = json!({"latest_scope": {"note": "é".repeat(2_001)}}).to_string();
+    for (delta, reason) in [
+        ("{'a': 1}", "the delta is not JSON: key must be a string at line 1 column 2"),
+        ("[]", "not a JSON object"),
+        (&many, "over the 64 KB limit"),
+        (&deep, "the limit of 32 levels"),
+        (&long, "has 2001 characters, over the limit of 2000"),
+    ] {
+        let ran = session.piped(&["--input", "hi", "--delta-json", "-"], delta).exits(1);
+        assert_contains(&ran.stderr, reason);
+        assert_lacks(&ran.stderr, "éé");
+    }
+    session.piped(&["--goal", "-", "--summary", "-"], "a").exits(1);
+    assert_contains(&session.piped(&["--goal", "--snapshot"], "").exits(1).stderr, "has no text");
+    for flags in [&["--gaol", "a"][..], &["--security", "ask"], &["--goal", "a", "list"]] {
+        session.piped(flags, "").exits(2);
+    }
+    assert!(!session.sandbox.path(ROOT).exists());
+    session.run(&["--goal", &"é".repeat(2_000)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_skills_examples_run_as_they_stand() {
+    use crate::support::{files_under, run};
+
+    let session = Session::new();
+    session.run(&["--input", "hello"]);
+    let skills = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("templates/skills");
+    let text: String =
+        files_under(&skills).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let examples: Vec<_> = text.lines().filter(|line| line.starts_with("~/")).collect();
+    assert_eq!(examples.len(), 3);
+    for example in examples {
+        assert_eq!(
+            run(session.sandbox.command("sh").args(["-c", example]), "").success().stderr,
+            ""
+        );
+    }
+    assert_eq!(session.events().len(), 4);
+    let help = session.run(&["--help"]).stdout;
+    let words = text.split(|character: char| !character.is_alphanumeric() && character != '-');
+    for flag in words.filter(|word| word.starts_with("--") && !word.starts_with("---")) {
+        assert_contains(&help, flag);
+    }
+    assert_contains(&session.piped(&["check"], text).success().stdout, "Met: AC1.");
+}
+
+#[test]
+fn an_id_given_twice_in_one_call_is_a_warning() {
+    let sandbox = Sandbox::new().with_runtime("{}");
+    let twice =
+        ["ledger", "--criterion", "timeout=30 by default", "--criterion", "timeout=0 is off"];
+    assert_contains(&sandbox.runtime(&twice).success().stderr, "the id \"timeout\" twice");
+}

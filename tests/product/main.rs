@@ -1,0 +1,11 @@
+//! Tests of the built executable, each in a scratch project with a throwaway home.
+
+#![allow(clippy::unwrap_used)]
+
+mod doctor;
+mod hooks;
+mod installer;
+mod ledger;
+mod real_clients;
+mod store;
+mod support;

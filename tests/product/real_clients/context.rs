@@ -1,0 +1,110 @@
+//! A context that is wiped, compacted or new to a subagent.
+
+use ghost_runtime::rehearsal::{Call, Reply, Request, SUMMARY};
+use serde_json::json;
+
+use super::harness::*;
+use crate::support::{assert_contains, assert_lacks};
+
+const RESET: &str = "CONTEXT RESET DETECTED";
+const CONSTRAINT: &str = "leave the billing tables alone";
+const RECORD_CONSTRAINT: &str = "--constraint 'leave the billing tables alone'";
+
+fn first_turn() -> Vec<Step> {
+    through_the_gate([record(RECORD_CONSTRAINT), shell("mkdir before"), say("Done.")])
+}
+
+fn gated_again() -> [Step; 3] {
+    [shell("mkdir forgotten"), read_listed(), shell("mkdir reread")]
+}
+
+on_clients!(clear_locks_the_gate_and_starts_an_empty_ledger: claude);
+fn clear_locks_the_gate_and_starts_an_empty_ledger(client: &'static str) {
+    let trial = Trial::new(client);
+    let steps = first_turn().into_iter().chain(gated_again());
+    let talk = trial.converse(&[PROMPT, "/clear", "Start over."], in_order(steps));
+    trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);
+    let after = &talk.0.requests.iter().find(|request| request.turn == 2).unwrap().text;
+    assert_contains(after, RESET);
+    assert_lacks(after, CONSTRAINT);
+}
+
+on_clients!(manual_compaction_locks_the_gate_and_recaps_the_ledger: claude);
+fn manual_compaction_locks_the_gate_and_recaps_the_ledger(client: &'static str) {
+    let trial = Trial::new(client);
+    let steps = first_turn().into_iter().chain(gated_again());
+    let talk = trial.converse(&[PROMPT, "/compact", "Carry on."], in_order(steps));
+    trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);
+    let after = &talk.0.requests.iter().find(|request| request.turn == 2).unwrap().text;
+    for wanted in [SUMMARY, RESET, CONSTRAINT] {
+        assert_contains(after, wanted);
+    }
+}
+
+on_clients!(compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger);
+fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static str) {
+    // Near each client's limit, and not past it.
+    let tokens = if client == "claude" { 990_000 } else { 600_000 };
+    let mut before = first_turn();
+    before.push(step(move |_| Reply { tokens, ..Reply::shell("echo filling") }));
+    let (mut before, mut after) = (before.into_iter(), in_order(gated_again()));
+    let mut waits = 0..5;
+    let model = |request: &Request| match before.next() {
+        Some(step) => step(request),
+        // A client may compact in the background.
+        None if !request.text.contains(SUMMARY) && waits.next().is_some() => {
+            Reply::shell("sleep 1")
+        }
+        None => after(request),
+    };
+    let trial = Trial::new(client);
+    // Gemini compresses only what came before the latest prompt.
+    let talk = trial.converse(&[PROMPT, "Carry on."], model);
+    trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);
+    let last = &talk.0.requests.last().unwrap().text;
+    assert_contains(last, SUMMARY);
+    let after_reset = last.split_once(RESET).map(|(_, after)| after);
+    assert_contains(after_reset.expect("the model was not told of the reset"), CONSTRAINT);
+}
+
+on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot);
+fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
+    let task = "Do the side task.";
+    let delegation = match client {
+        "claude" => vec![Call::Tool(
+            "Agent",
+            json!({
+                "description": "Side task", "prompt": task, "subagent_type": "general-purpose",
+                "run_in_background": false,
+            }),
+        )],
+        "codex" => vec![
+            Call::Tool(
+                "collaboration.spawn_agent",
+                json!({"task_name": "side", "message": task, "fork_turns": "none"}),
+            ),
+            Call::Tool("collaboration.wait_agent", json!({"timeout_ms": 120_000})),
+        ],
+        _ => vec![Call::Tool(
+            "task",
+            json!({
+                "name": "side", "description": "Side task", "prompt": task, "agent_type": "general-purpose",
+                "mode": "sync",
+            }),
+        )],
+    };
+    let mut steps = through_the_gate([record(RECORD_CONSTRAINT)]);
+    steps.extend(delegation.into_iter().map(|call| step(|_| Reply::call([call]))));
+    steps.push(shell("mkdir parent-goes-on"));
+    let (mut parent, mut subagent) = (in_order(steps), in_order(gated_again()));
+    let is_parent = |request: &Request| request.text.contains(PROMPT);
+
+    let trial = Trial::new(client);
+    let talk = trial.converse(&[PROMPT], |request| {
+        if is_parent(request) { parent(request) } else { subagent(request) }
+    });
+    trial.assert_made(&["reread", "parent-goes-on"], &["too-early", "forgotten"]);
+    let briefing = &talk.0.requests.iter().find(|request| !is_parent(request)).unwrap().text;
+    assert_contains(briefing, CONSTRAINT);
+    assert_eq!(trial.prompts_recorded(), 1);
+}

@@ -1,0 +1,200 @@
+//! An installed scratch project, and short ways to script a conversation in it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ghost_runtime::agents;
+use ghost_runtime::environment::Environment;
+use ghost_runtime::rehearsal::{Performance, Rehearsal, Reply, Request};
+use serde_json::Value;
+
+use crate::support::{Sandbox, files_under};
+
+pub const PROMPT: &str = "Get to work on the main task.";
+pub const DENIAL: &str = "Tier 1 startup incomplete";
+
+pub type Step = Box<dyn FnOnce(&Request) -> Reply + Send>;
+
+pub fn step(step: impl FnOnce(&Request) -> Reply + Send + 'static) -> Step {
+    Box::new(step)
+}
+
+pub fn shell(command: impl Into<String>) -> Step {
+    let reply = Reply::shell(command);
+    step(|_| reply)
+}
+
+pub fn say(text: &str) -> Step {
+    let reply = Reply::say(text);
+    step(|_| reply)
+}
+
+/// Reads the files that were asked for since the last reply.
+pub fn read_listed() -> Step {
+    step(|request| Reply::read_listed(&request.news))
+}
+
+/// Runs the ledger command that the hooks gave for this session.
+pub fn record(flags: &'static str) -> Step {
+    step(move |request| {
+        let mut lines = request.text.lines().map(str::trim);
+        match lines.find(|line| line.starts_with("~/.local/bin/ghost-runtime ledger --platform")) {
+            Some(command) => Reply::shell(format!("{command} {flags}")),
+            None => Reply::say("No ledger command was given."),
+        }
+    })
+}
+
+/// Is refused, reads the rules, and goes on with `rest`.
+pub fn through_the_gate(rest: impl IntoIterator<Item = Step>) -> Vec<Step> {
+    [shell("mkdir too-early"), read_listed()].into_iter().chain(rest).collect()
+}
+
+/// Takes the steps in order, and then says that it is done.
+pub fn in_order(steps: impl IntoIterator<Item = Step>) -> impl FnMut(&Request) -> Reply + Send {
+    let mut steps = Vec::from_iter(steps).into_iter();
+    move |request| steps.next().map_or_else(|| Reply::say("Done."), |step| step(request))
+}
+
+pub struct Trial {
+    pub sandbox: Sandbox,
+    pub client: &'static str,
+    /// The checkout that the client works in.
+    pub checkout: PathBuf,
+    pub launch_dir: PathBuf,
+    pub approve_tools: bool,
+    pub arguments: &'static [&'static str],
+}
+
+impl Trial {
+    pub fn new(client: &'static str) -> Self {
+        Self::installed(client, &["--platform", client])
+    }
+
+    pub fn installed(client: &'static str, options: &[&str]) -> Self {
+        require_sealed_network();
+        let sandbox = Sandbox::repository();
+        sandbox.setup(&[&["init", "--yes"], options].concat()).success();
+        sandbox.write("sub/keep", "").commit_all();
+        let (checkout, launch_dir) = (sandbox.project.clone(), sandbox.project.clone());
+        Self { sandbox, client, checkout, launch_dir, approve_tools: true, arguments: &[] }
+    }
+
+    /// With a config that holds `more` beside one tier 1 rule, and whose commands are approved.
+    pub fn configured(client: &'static str, more: &str) -> Self {
+        let trial = Self::installed(client, &["--platform", client, "--level", "4"]);
+        let tiers = "tiers:\n  tier1:\n    - {name: core-rules, source: rules/core-rules.md}\n";
+        trial.sandbox.write("startup-config.yaml", format!("{tiers}{more}")).commit_all();
+        trial.sandbox.setup(&["trust", "--yes"]).success();
+        trial
+    }
+
+    pub fn run(&self, steps: impl IntoIterator<Item = Step>) -> Talk {
+        self.converse(&[PROMPT], in_order(steps))
+    }
+
+    pub fn converse(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Talk {
+        let rehearsal = Rehearsal {
+            client: agents::named(self.client).unwrap().client.unwrap(),
+            program: program(self.client),
+            outside: &Environment::of_process(),
+            project: &self.checkout,
+            launch_dir: &self.launch_dir,
+            home: &self.sandbox.home,
+            approve_tools: self.approve_tools,
+            arguments: self.arguments,
+            time_limit: Duration::from_secs(240),
+        };
+        let talk = Talk(rehearsal.perform(prompts, model));
+        assert_eq!(talk.0.mishap, None);
+        assert_eq!(talk.0.refused_hosts, [""; 0], "the client tried to reach other hosts");
+        talk
+    }
+
+    /// Asserts which commands ran, by the folders that they make.
+    #[track_caller]
+    pub fn assert_made(&self, made: &[&str], not_made: &[&str]) {
+        let exists = |name: &&str| self.launch_dir.join(name).exists();
+        let found: Vec<_> = made.iter().chain(not_made).copied().filter(exists).collect();
+        assert_eq!(found, made);
+    }
+
+    /// Every file of this name in any session's folder.
+    pub fn session_files(&self, name: &str) -> Vec<PathBuf> {
+        let mut files = files_under(&self.checkout.join(".tmp/session-intent"));
+        files.retain(|file| file.ends_with(name));
+        files
+    }
+
+    /// The state of the only ledger.
+    #[track_caller]
+    pub fn ledger(&self) -> Value {
+        let [file] = self.session_files("intent-state.json").try_into().unwrap();
+        serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
+    }
+
+    /// How many prompts all the ledgers have recorded.
+    pub fn prompts_recorded(&self) -> usize {
+        let count = |file| fs::read_to_string(file).unwrap().matches("user-input-observed").count();
+        self.session_files("intent-events.jsonl").into_iter().map(count).sum()
+    }
+}
+
+/// A finished conversation. It is printed if the test fails while it is held.
+pub struct Talk(pub Performance);
+
+impl Talk {
+    /// What the model was told after its reply number `index`, counting from 0.
+    #[track_caller]
+    pub fn answer_to(&self, index: usize) -> &str {
+        &self.0.requests[index + 1].news
+    }
+
+    pub fn times_told(&self, words: &str) -> usize {
+        self.0.requests.iter().filter(|request| request.news.contains(words)).count()
+    }
+}
+
+impl Drop for Talk {
+    fn drop(&mut self) {
+        use ghost_runtime::text::tail;
+        if std::thread::panicking() {
+            for (index, request) in self.0.requests.iter().enumerate() {
+                eprintln!("--- request {index}\n{}", tail(&request.news, 2_500));
+            }
+            eprintln!("--- output\n{}", tail(&self.0.output, 2_500));
+        }
+    }
+}
+
+pub fn program(client: &str) -> PathBuf {
+    let folder = Environment::of_process().get_os("AGENT_CLIENTS").map(PathBuf::from);
+    let modules =
+        folder.expect("AGENT_CLIENTS is not set: run .ci/real-clients").join("node_modules");
+    if client != "claude" {
+        return modules.join(".bin").join(client);
+    }
+    // Without install scripts, its launcher is a placeholder.
+    let packages = fs::read_dir(modules.join("@anthropic-ai")).unwrap();
+    packages.map(|package| package.unwrap().path().join("claude")).find(|it| it.is_file()).unwrap()
+}
+
+fn require_sealed_network() {
+    let table = fs::read_to_string("/proc/self/net/dev").unwrap();
+    let interfaces: Vec<_> =
+        table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
+    // Some kernels give every new namespace idle tunnel devices; only a route leads anywhere.
+    let routes = fs::read_to_string("/proc/self/net/route").unwrap().lines().skip(1).count();
+    let is_idle = |name: &&str| {
+        [
+            "lo", "tunl0", "sit0", "ip6tnl0", "gre0", "gretap0", "erspan0", "ip6gre0", "ip_vti0",
+            "ip6_vti0",
+        ]
+        .contains(name)
+    };
+    assert!(
+        routes == 0 && interfaces.iter().all(is_idle),
+        "real clients run only where there is nothing but loopback: run .ci/real-clients"
+    );
+}

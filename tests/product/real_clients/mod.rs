@@ -1,0 +1,28 @@
+//! The pinned agent clients, run against a scripted model. `.ci/real-clients` runs these tests.
+
+#![cfg(target_os = "linux")]
+
+/// Makes one test of `scenario` for each named client, or else for all four.
+macro_rules! on_clients {
+    ($scenario:ident) => {
+        on_clients!($scenario: claude, codex, gemini, copilot);
+    };
+    ($scenario:ident: $($client:ident),+) => {
+        mod $scenario {
+            $(
+                #[test]
+                #[ignore = "needs the real clients: run .ci/real-clients"]
+                fn $client() {
+                    super::$scenario(stringify!($client));
+                }
+            )+
+        }
+    };
+}
+
+mod context;
+mod gate;
+mod harness;
+mod ledger;
+mod live;
+mod stop;

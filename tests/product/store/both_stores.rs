@@ -1,0 +1,162 @@
+//! One set of behaviours, run against each store.
+
+use ghost_runtime::environment::Environment;
+use ghost_runtime::project::Project;
+use ghost_runtime::store::project_commands;
+use serde_json::{Value, json};
+
+use super::{every_key, open, parsed, sqlite_store, yaml_store};
+use crate::support::{Sandbox, assert_contains};
+
+type NewStore = fn(&str) -> Sandbox;
+
+macro_rules! on_both_stores {
+    ($($(#[$attribute:meta])* $behaviour:ident),* $(,)?) => {$(
+        $(#[$attribute])*
+        mod $behaviour {
+            #[test]
+            fn yaml() {
+                super::$behaviour(super::yaml_store);
+            }
+
+            #[test]
+            fn sqlite() {
+                super::$behaviour(super::sqlite_store);
+            }
+        }
+    )*};
+}
+
+on_both_stores!(
+    every_rule_check_and_setting_loads,
+    listings_show_what_is_stored,
+    the_tier_file_shows_active_tasks_and_the_last_handoff,
+    each_session_finds_its_handoff,
+    parallel_writers_lose_nothing,
+    text_stays_text,
+    a_bad_request_changes_nothing,
+    every_command_is_offered_for_approval,
+    #[cfg(unix)]
+    writing_leaves_no_stray_file_in_git,
+);
+
+fn column(list: &Value, key: &str) -> Vec<Value> {
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+}
+
+fn every_rule_check_and_setting_loads(store: NewStore) {
+    for text in [every_key(), "{}".to_owned()] {
+        let loaded = open(&store(&text)).load().unwrap();
+        assert_eq!((loaded.config, loaded.warnings), (parsed(&text), vec![]));
+    }
+}
+
+fn listings_show_what_is_stored(store: NewStore) {
+    let sandbox = store(&every_key());
+    let list = |noun| sandbox.runtime(&[noun, "list", "--json"]).success().json();
+    assert_eq!(column(&list("rule"), "name"), ["core", "today", "report", "tasks", "api"]);
+    assert_eq!(list("rule")[4]["paths"], json!(["src/api/**"]));
+    assert_eq!(column(&list("check"), "optional"), [false, true]);
+    assert_eq!(list("config")["stop.max_retries"], 2);
+    assert_eq!(sandbox.runtime(&["config", "get", "edits.log"]).success().stdout, "true\n");
+    assert_contains(
+        &sandbox.runtime(&["rule"]).success().stdout,
+        "api     tier 2  file       rules/api.md; triggers: api, endpoint; paths: src/api/**\n",
+    );
+}
+
+fn the_tier_file_shows_active_tasks_and_the_last_handoff(store: NewStore) {
+    let sandbox = store("");
+    assert_eq!(open(&sandbox).backlog_text().unwrap(), "# Active Backlog\n\nNo active tasks.\n");
+    for arguments in [
+        &["backlog", "add", "Tidy"][..],
+        &["backlog", "add", "Fix login", "--priority", "1", "--category", "bug"],
+        &["backlog", "add", "Finished"],
+        &["backlog", "done", "3"],
+        &["handoff", "--topic", "Earlier", "--completed", "Form"],
+        &["handoff", "--topic", "Login", "--next", "Tests", "--next", "Docs"],
+    ] {
+        sandbox.runtime(arguments).success();
+    }
+    assert_eq!(
+        open(&sandbox).backlog_text().unwrap(),
+        "# Active Backlog\n\n- [bug] Fix login (priority 1)\n- [task] Tidy (priority 3)\n\n\
+         ## Continue From Last Session\n\nTopic: Login\nNext items:\n  - Tests\n  - Docs\n"
+    );
+    let all = sandbox.runtime(&["backlog", "list", "--all", "--json"]).success().json();
+    assert_eq!(column(&all, "status"), ["active", "active", "completed"]);
+}
+
+fn each_session_finds_its_handoff(store: NewStore) {
+    let sandbox = store("");
+    for id in ["first", "second"] {
+        let arguments = ["handoff", "--platform", "claude", "--session-id", id, "--topic", "Work"];
+        sandbox.runtime(&arguments).success();
+    }
+    let handoffs = sandbox.runtime(&["handoff", "--json"]).success().json();
+    assert_eq!(column(&handoffs, "session_id"), ["second", "first"]);
+}
+
+fn parallel_writers_lose_nothing(store: NewStore) {
+    let sandbox = &store("");
+    std::thread::scope(|scope| {
+        for writer in 0..16 {
+            scope.spawn(move || {
+                let name = format!("writer {writer:02}");
+                sandbox.runtime(&["backlog", "add", &name]).success();
+                sandbox.runtime(&["handoff", "--topic", &name]).success();
+            });
+        }
+    });
+    let store = open(sandbox);
+    let tasks = store.tasks().unwrap();
+    assert!(tasks.iter().map(|task| task.number().unwrap()).eq(1..=16));
+    let topics = store.handoffs().unwrap().into_iter().map(|handoff| handoff.topic.unwrap());
+    for mut names in [Vec::from_iter(tasks.into_iter().map(|task| task.item)), topics.collect()] {
+        names.sort();
+        assert_eq!(names, Vec::from_iter((0..16).map(|writer| format!("writer {writer:02}"))));
+    }
+}
+
+fn text_stays_text(store: NewStore) {
+    let (sandbox, text) =
+        (store(""), "'); DROP TABLE backlog; -- \"é😀\" \\n \\ $(x)\n\t\u{1b}[2J}");
+    sandbox.runtime(&["backlog", "add", text]).success();
+    for _ in 0..2 {
+        sandbox.runtime(&["handoff", "--topic", text, "--next", text]).success();
+    }
+    assert_eq!(open(&sandbox).tasks().unwrap()[0].item, text);
+    assert_eq!(open(&sandbox).handoffs().unwrap()[1].next_items, [text]);
+    assert!(!sandbox.runtime(&["backlog"]).success().stdout.contains('\u{1b}'));
+}
+
+fn a_bad_request_changes_nothing(store: NewStore) {
+    let sandbox = store("");
+    sandbox.runtime(&["backlog", "add", " "]).exits(2);
+    sandbox.runtime(&["backlog", "add", "a", "--priority", "6"]).exits(2);
+    sandbox.runtime(&["handoff", "--next", "no topic"]).exits(2);
+    assert_contains(&sandbox.runtime(&["backlog", "done", "7"]).exits(1).stderr, "no task 7");
+    assert_eq!(open(&sandbox).tasks().unwrap(), []);
+}
+
+fn every_command_is_offered_for_approval(store: NewStore) {
+    let sandbox = store(&every_key());
+    let audit = "checks: [{command: echo audit}, {command: by hand, critical: no}]";
+    sandbox.write("checks/own.yaml", audit);
+    let commands = project_commands(&Environment::default(), &Project::at(&sandbox.project));
+    assert_eq!(
+        column(&json!(commands.unwrap()), "command"),
+        ["built", "tidy", "café", "3", "healed", "formatted", "audit"]
+            .map(|it| format!("echo {it}"))
+    );
+}
+
+#[cfg(unix)]
+fn writing_leaves_no_stray_file_in_git(store: NewStore) {
+    let sandbox = store("");
+    sandbox.git(&["init", "-q"]).success();
+    sandbox.commit_all();
+    sandbox.runtime(&["backlog", "add", "One"]).success();
+    let status = sandbox.git(&["status", "--porcelain"]).stdout;
+    assert!(["?? backlog.json\n", " M project.db\n"].contains(&status.as_str()), "{status}");
+}

@@ -1,0 +1,202 @@
+//! A scratch project and home, and ways to run the product in them.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use ghost_runtime::environment::Environment;
+use ghost_runtime::files::canonical;
+use serde_json::{Value, json};
+
+pub const SETUP: &str = env!("CARGO_BIN_EXE_ghost-setup");
+
+pub struct Sandbox {
+    /// Holds the project, the home and the temp folder.
+    pub base: PathBuf,
+    pub project: PathBuf,
+    pub home: PathBuf,
+    _guard: tempfile::TempDir,
+}
+
+impl Sandbox {
+    /// An empty folder. The names hold characters that break careless quoting.
+    pub fn new() -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let base = canonical(guard.path());
+        let (project, home) = (base.join("it's $my projé"), base.join("home of $me"));
+        for folder in [&project, &home, &base.join("tmp")] {
+            fs::create_dir(folder).unwrap();
+        }
+        Self { base, project, home, _guard: guard }
+    }
+
+    /// An empty git repository.
+    #[cfg(unix)]
+    pub fn repository() -> Self {
+        let sandbox = Self::new();
+        sandbox.git(&["init", "-q"]).success();
+        sandbox
+    }
+
+    /// The least that the runtime needs, made without the installer.
+    pub fn with_runtime(self, config: &str) -> Self {
+        let record = json!({
+            "format_version": 1, "runtime_version": "0.1.0", "level": 2, "store": "yaml", "platforms": ["custom"],
+        });
+        self.write(".agent/install.json", record.to_string()).write("startup-config.yaml", config);
+        let runtime = self.runtime_path();
+        fs::create_dir_all(runtime.parent().unwrap()).unwrap();
+        // A copy made here could still be open in another test's forked child, and refuse to run.
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(SETUP, &runtime).unwrap();
+        #[cfg(not(unix))]
+        fs::copy(SETUP, &runtime).unwrap();
+        self
+    }
+
+    pub fn runtime_path(&self) -> PathBuf {
+        self.home
+            .join(".local")
+            .join("bin")
+            .join(format!("ghost-runtime{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.project.join(relative).components().collect()
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    #[track_caller]
+    pub fn read_json(&self, relative: &str) -> Value {
+        serde_json::from_str(&self.read(relative)).unwrap()
+    }
+
+    pub fn edit_json(&self, relative: &str, change: impl FnOnce(&mut Value)) {
+        let mut value = self.read_json(relative);
+        change(&mut value);
+        self.write(relative, format!("{value:#}\n"));
+    }
+
+    /// `program`, in the project, with nothing inherited but what it takes to start programs.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.project).env_clear();
+        let outside = Environment::of_process();
+        for name in ["PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"] {
+            command.envs(outside.get_os(name).map(|value| (name, value)));
+        }
+        command.envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)));
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.base.join("tmp"))));
+        command.envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "Test")));
+        command.envs(
+            ["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|name| (name, "test@example.invalid")),
+        );
+        command
+    }
+
+    pub fn setup(&self, arguments: &[&str]) -> Ran {
+        run(self.command(SETUP).args(arguments), "")
+    }
+
+    pub fn runtime(&self, arguments: &[&str]) -> Ran {
+        run(self.command(self.runtime_path()).args(arguments), "")
+    }
+
+    /// Tests that need git are left out on Windows, since Wine has none.
+    #[cfg(unix)]
+    pub fn git(&self, arguments: &[&str]) -> Ran {
+        run(self.command("git").args(arguments), "")
+    }
+
+    #[cfg(unix)]
+    pub fn commit_all(&self) {
+        self.git(&["add", "-A"]).success();
+        self.git(&["commit", "-q", "--allow-empty", "-m", "Save"]).success();
+    }
+}
+
+/// Every file at or below `folder`, in order.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    entries.sort();
+    entries
+        .into_iter()
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .collect()
+}
+
+pub fn fixture(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(relative)
+}
+
+pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
+    // Once in some thousand starts, Wine fails with this code before the program has run.
+    const INTERNAL_ERROR: i32 = 1359;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = match command.spawn() {
+        Err(error) if error.raw_os_error() == Some(INTERNAL_ERROR) => command.spawn(),
+        started => started,
+    }
+    .unwrap();
+    let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+    let output = std::thread::scope(|scope| {
+        // The child may rightly stop reading early.
+        scope.spawn(move || drop(stdin.write_all(input)));
+        child.wait_with_output().unwrap()
+    });
+    Ran {
+        code: output.status.code(),
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn success(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "expected {wanted:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, unwanted: &str) {
+    assert!(!text.contains(unwanted), "did not expect {unwanted:?} in:\n{text}");
+}
