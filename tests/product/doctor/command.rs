@@ -10,7 +10,14 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
     for (level, store) in
         [("1", "yaml"), ("2", "sqlite"), ("3", "yaml"), ("4", "yaml"), ("4", "sqlite")]
     {
-        let sandbox = installed_with(&["--platform", ALL, "--level", level, "--store", store]);
+        let sandbox = Sandbox::repository().installed(&[
+            "--platform",
+            ALL,
+            "--level",
+            level,
+            "--store",
+            store,
+        ]);
         let report = doctor(&sandbox);
         report.passes().has("config", "ok", "").has("files", "ok", "").has(
             "aider.advice",
@@ -25,8 +32,7 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
 
 #[test]
 fn it_works_outside_git() {
-    let sandbox = Sandbox::new();
-    sandbox.setup(&["init", "--yes", "--platform", "claude"]).success();
+    let sandbox = Sandbox::new().installed(&["--platform", "claude"]);
     doctor(&sandbox).passes().lacks("state.ignored");
 }
 

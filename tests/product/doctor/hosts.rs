@@ -159,7 +159,7 @@ fn a_worktree_without_the_settings_is_named_from_both_sides() {
 fn a_worktree_from_before_the_install_is_named() {
     let sandbox = Sandbox::repository();
     sandbox.commit_all();
-    sandbox.setup(&["init", "--yes", "--platform", "claude"]).success();
+    let sandbox = sandbox.installed(&["--platform", "claude"]);
     for tree in ["../beside", ".claude/worktrees/inside"] {
         sandbox.git(&["worktree", "add", "-q", tree]).success();
         doctor_with(&sandbox, &["--dir", tree], &[]).has("install", "fail", "this worktree");

@@ -68,13 +68,7 @@ impl Report {
 }
 
 fn installed(platforms: &str) -> Sandbox {
-    installed_with(&["--platform", platforms])
-}
-
-fn installed_with(options: &[&str]) -> Sandbox {
-    let sandbox = Sandbox::repository();
-    sandbox.setup(&[&["init", "--yes"], options].concat()).success();
-    sandbox
+    Sandbox::repository().installed(&["--platform", platforms])
 }
 
 #[track_caller]

@@ -61,7 +61,7 @@ fn a_damaged_backlog_is_named() {
 
 #[test]
 fn a_read_only_damaged_or_missing_database_is_named_and_never_recreated() {
-    let sandbox = installed_with(&["--platform", "claude", "--store", "sqlite"]);
+    let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--store", "sqlite"]);
     let database = sandbox.path("project.db");
     doctor(&sandbox).has("database", "ok", "project.db is sound");
     fs::set_permissions(&database, fs::Permissions::from_mode(0o444)).unwrap();

@@ -2,6 +2,11 @@
 
 use super::*;
 
+/// With a copy of the runtime, since these tests damage it.
+fn installed(platforms: &str) -> Sandbox {
+    Sandbox::repository().after_init(&["--platform", platforms])
+}
+
 #[test]
 fn a_missing_runtime_is_named_and_restored() {
     let sandbox = installed("claude");

@@ -7,8 +7,7 @@ use super::{LOCKED, ONE_RULE, RULES, gated};
 use crate::support::Sandbox;
 
 fn claude_only() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.setup(&["init", "--yes", "--platform", "claude"]).success();
+    let sandbox = Sandbox::new().installed(&["--platform", "claude"]);
     sandbox.write("startup-config.yaml", ONE_RULE).write("rules.md", RULES);
     sandbox
 }

@@ -5,8 +5,7 @@ use super::gated;
 use crate::support::{Sandbox, assert_contains};
 
 fn with_fact() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.setup(&["init", "--yes", "--platform", "claude", "--store", "sqlite"]).success();
+    let sandbox = Sandbox::new().installed(&["--platform", "claude", "--store", "sqlite"]);
     sandbox.write("README.md", "It listens on port 8080.\n");
     sandbox
         .runtime(&[

@@ -66,8 +66,7 @@ fn a_damaged_ledger_is_restored_with_a_notice_and_denies_nothing() {
 #[test]
 fn no_prompt_reply_command_or_output_reaches_the_disk() {
     const MARK: &str = "zebra-7f3a";
-    let sandbox = Sandbox::new();
-    sandbox.setup(&["init", "--yes", "--level", "4", "--platform", &HOOKED.join(",")]).success();
+    let sandbox = Sandbox::new().installed(&["--level", "4", "--platform", &HOOKED.join(",")]);
     for platform in HOOKED {
         let agent =
             Agent::new(&sandbox, platform).with("user_email", MARK).with("initialPrompt", MARK);

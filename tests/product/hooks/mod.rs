@@ -39,7 +39,7 @@ fn gated(more: &str) -> Sandbox {
 }
 
 fn install_in(sandbox: Sandbox, config: &str) -> Sandbox {
-    sandbox.setup(&["init", "--yes", "--platform", &HOOKED.join(",")]).success();
+    let sandbox = sandbox.installed(&["--platform", &HOOKED.join(",")]);
     sandbox.write("startup-config.yaml", config).write("rules.md", RULES);
     sandbox
 }

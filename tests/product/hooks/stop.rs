@@ -191,19 +191,14 @@ fn unmet_criteria_are_asked_for_once_and_a_valid_block_marks_them_met() {
 #[test]
 fn a_fresh_level_4_install_forces_nothing() {
     for store in ["yaml", "sqlite"] {
-        let sandbox = Sandbox::repository();
-        sandbox
-            .setup(&[
-                "init",
-                "--yes",
-                "--platform",
-                "claude,codex",
-                "--level",
-                "4",
-                "--store",
-                store,
-            ])
-            .success();
+        let sandbox = Sandbox::repository().installed(&[
+            "--platform",
+            "claude,codex",
+            "--level",
+            "4",
+            "--store",
+            store,
+        ]);
         for platform in ["claude", "codex"] {
             let agent = Agent::new(&sandbox, platform);
             let start = agent.start("startup");

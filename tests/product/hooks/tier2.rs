@@ -85,10 +85,8 @@ fn every_file_of_a_patch_is_scanned_and_its_headers_are_not() {
 
 #[test]
 fn a_rule_in_the_database_is_given_a_file_to_read() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .setup(&["init", "--yes", "--platform", "claude", "--level", "3", "--store", "sqlite"])
-        .success();
+    let sandbox =
+        Sandbox::new().installed(&["--platform", "claude", "--level", "3", "--store", "sqlite"]);
     let rule = [
         "rule",
         "add",

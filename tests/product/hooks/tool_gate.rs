@@ -6,8 +6,7 @@ use crate::support::{Sandbox, assert_contains, assert_lacks};
 
 #[test]
 fn a_fresh_install_gates_every_agent_until_it_reads() {
-    let sandbox = Sandbox::new();
-    sandbox.setup(&["init", "--yes", "--platform", &HOOKED.join(",")]).success();
+    let sandbox = Sandbox::new().after_init(&["--platform", &HOOKED.join(",")]);
     for platform in HOOKED {
         let agent = Agent::started(&sandbox, platform);
         agent.prompt("begin");

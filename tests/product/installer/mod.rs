@@ -24,15 +24,8 @@ const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CONFIG: &str = "startup-config.yaml";
 const RECORD: &str = ".agent/install.json";
 
-/// A sandbox that spares `init` the copying of the executable, where links can do that.
 fn sandbox() -> Sandbox {
-    let sandbox = Sandbox::new();
-    #[cfg(unix)]
-    {
-        fs::create_dir_all(sandbox.home.join(".local/bin")).unwrap();
-        std::os::unix::fs::symlink(crate::support::SETUP, sandbox.runtime_path()).unwrap();
-    }
-    sandbox
+    Sandbox::new().with_linked_runtime()
 }
 
 /// Runs `ghost-setup` with `--yes`, and with no agent on `PATH`.

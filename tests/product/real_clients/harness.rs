@@ -74,8 +74,7 @@ impl Trial {
 
     pub fn installed(client: &'static str, options: &[&str]) -> Self {
         require_sealed_network();
-        let sandbox = Sandbox::repository();
-        sandbox.setup(&[&["init", "--yes"], options].concat()).success();
+        let sandbox = Sandbox::repository().after_init(options);
         sandbox.write("sub/keep", "").commit_all();
         let (checkout, launch_dir) = (sandbox.project.clone(), sandbox.project.clone());
         Self { sandbox, client, checkout, launch_dir, approve_tools: true, arguments: &[] }

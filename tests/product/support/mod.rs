@@ -46,13 +46,33 @@ impl Sandbox {
             "format_version": 1, "runtime_version": "0.1.0", "level": 2, "store": "yaml", "platforms": ["custom"],
         });
         self.write(".agent/install.json", record.to_string()).write("startup-config.yaml", config);
+        let sandbox = self.with_linked_runtime();
+        #[cfg(not(unix))]
+        fs::copy(SETUP, sandbox.runtime_path()).unwrap();
+        sandbox
+    }
+
+    /// Spares `init` the copying of the executable, where links can do that. Not for a test that
+    /// alters the runtime in place, as that would reach the executable under test.
+    pub fn with_linked_runtime(self) -> Self {
         let runtime = self.runtime_path();
         fs::create_dir_all(runtime.parent().unwrap()).unwrap();
-        // A copy made here could still be open in another test's forked child, and refuse to run.
+        // A copy made here could also still be open in another test's forked child, and not run.
         #[cfg(unix)]
         std::os::unix::fs::symlink(SETUP, &runtime).unwrap();
-        #[cfg(not(unix))]
-        fs::copy(SETUP, &runtime).unwrap();
+        self
+    }
+
+    /// After `init` with `options`, and with a linked runtime.
+    #[track_caller]
+    pub fn installed(self, options: &[&str]) -> Self {
+        self.with_linked_runtime().after_init(options)
+    }
+
+    /// Unless the runtime is in place, `init` copies it, as it does for a user.
+    #[track_caller]
+    pub fn after_init(self, options: &[&str]) -> Self {
+        self.setup(&[&["init", "--yes"], options].concat()).success();
         self
     }
 
