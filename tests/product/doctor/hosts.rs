@@ -1,12 +1,13 @@
 //! Sound wiring that a host still would not run.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use ghost_runtime::agents;
 use ghost_runtime::rehearsal::Stage;
 use serde_json::json;
 
 use super::*;
+use crate::support::backdate;
 
 const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "copilot"];
 
@@ -52,9 +53,9 @@ fn each_off_switch_is_named_with_its_file() {
 #[test]
 fn a_stronger_settings_file_overrides_a_switch() {
     let sandbox = installed("claude,gemini");
-    write_at(&sandbox.home.join(CLAUDE), json!({"disableAllHooks": true}));
+    write_at(&sandbox.home.join(CLAUDE), json!({"disableAllHooks": true}).to_string());
     sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": false}"#);
-    write_at(&sandbox.home.join(GEMINI), json!({"hooksConfig": {"enabled": true}}));
+    write_at(&sandbox.home.join(GEMINI), json!({"hooksConfig": {"enabled": true}}).to_string());
     sandbox.edit_json(GEMINI, |settings| settings["hooksConfig"] = json!({"enabled": false}));
     doctor(&sandbox).has("claude.enabled", "ok", "").has(
         "gemini.enabled",
@@ -95,9 +96,9 @@ fn a_trusted_ancestor_counts_unless_a_closer_rule_says_no() {
     let config = format!("// Managed for you\n{}", json!({"trustedFolders": [base]}));
     write_at(&sandbox.home.join(".copilot/config.json"), config);
     let rules = sandbox.home.join(".gemini/trustedFolders.json");
-    write_at(&rules, json!({format!("{base}/x"): "TRUST_PARENT"}));
+    write_at(&rules, json!({format!("{base}/x"): "TRUST_PARENT"}).to_string());
     doctor(&sandbox).has("copilot.trust", "ok", "").has("gemini.trust", "ok", "");
-    write_at(&rules, json!({base: "TRUST_FOLDER", project: "DO_NOT_TRUST"}));
+    write_at(&rules, json!({base: "TRUST_FOLDER", project: "DO_NOT_TRUST"}).to_string());
     doctor(&sandbox).has("gemini.trust", "warn", "DO_NOT_TRUST");
 }
 
@@ -194,7 +195,6 @@ fn the_last_real_call_is_shown() {
     let mut hook = sandbox.command(sandbox.runtime_path());
     run(hook.args(["hook", "claude", "session-start"]), r#"{"session_id": "s"}"#).success();
     doctor(&sandbox).has("claude.last-call", "ok", "just now");
-    let marker = fs::File::open(sandbox.path(".tmp/session-intent/claude/last-call")).unwrap();
-    marker.set_modified(SystemTime::now() - Duration::from_hours(73)).unwrap();
+    backdate(&sandbox.path(".tmp/session-intent/claude/last-call"), Duration::from_hours(73));
     doctor(&sandbox).has("claude.last-call", "ok", "3 days ago");
 }

@@ -15,10 +15,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::text::sha256_hex;
 use serde_json::Value;
 
-use crate::support::{Ran, SETUP, Sandbox, files_under, run};
+use crate::support::{Ran, SETUP, Sandbox, digests_under, run, write_at, write_script};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/hooks.json";
@@ -90,23 +89,7 @@ fn assert_fixable(sandbox: &Sandbox) {
     doctor(sandbox).passes().has("files", "ok", "");
 }
 
-fn write_at(path: &Path, content: impl ToString) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, content.to_string()).unwrap();
-}
-
-fn write_script(path: &Path, body: &str) {
-    // Copied into place by a child, since a file that we hold open while a thread forks cannot run.
-    let draft = path.with_extension("draft");
-    write_at(&draft, format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
-    let _ = fs::remove_file(path);
-    run(std::process::Command::new("cp").arg(&draft).arg(path), "").success();
-    fs::remove_file(draft).unwrap();
-}
-
 /// The digest of every file in the project, the home and the temp folder.
 pub fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
-    let digest = |file: PathBuf| (file.clone(), sha256_hex(fs::read(file).unwrap()));
-    files_under(&sandbox.base).into_iter().map(digest).collect()
+    digests_under(&sandbox.base)
 }

@@ -114,7 +114,10 @@ fn leftovers_of_both_python_systems_are_named() {
         settings["hooks"]["SessionStart"].as_array_mut().unwrap().push(old);
     });
     let intake = entry("python3 intake.py # [session-intent-analyzer]");
-    write_at(&sandbox.home.join(CLAUDE), json!({"hooks": {"UserPromptSubmit": [intake]}}));
+    write_at(
+        &sandbox.home.join(CLAUDE),
+        json!({"hooks": {"UserPromptSubmit": [intake]}}).to_string(),
+    );
     doctor(&sandbox).has("leftovers", "warn", "ghost-setup upgrade").has(
         "leftovers",
         "warn",

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, assert_contains, fixture, run};
+use crate::support::{Ran, Sandbox, assert_contains, fixture, run, wiring_file};
 
 #[derive(Clone)]
 pub struct Agent<'a> {
@@ -72,8 +72,7 @@ impl<'a> Agent<'a> {
                 _ => None,
             }
         }
-        let file =
-            ghost_runtime::agents::named(self.platform).unwrap().setup.wiring_file().unwrap();
+        let file = wiring_file(self.platform);
         let wanted = format!("hook {} {event} ", self.platform);
         find(&self.sandbox.read_json(file), &wanted)
             .unwrap_or_else(|| panic!("{file} has no {wanted}"))
@@ -222,6 +221,12 @@ impl<'a> Agent<'a> {
         };
         assert_eq!(self.before(name, input.clone()).denial(), None);
         self.after(name, input, self.result(&text))
+    }
+
+    pub fn read_listed(&self, message: &str) {
+        for file in listed(message) {
+            self.read(file);
+        }
     }
 
     fn edit_call(&self, path: &str, content: &str) -> (&'static str, Value) {

@@ -1,12 +1,12 @@
 //! `status`, `log`, `start`, `show` and `prune`.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::agent::{Agent, listed};
 use super::{RULES, gated};
-use crate::support::{Sandbox, assert_contains, assert_lacks, files_under};
+use crate::support::{Sandbox, assert_contains, assert_lacks, backdate, files_under};
 
 #[test]
 fn status_follows_the_current_session() {
@@ -92,8 +92,7 @@ fn prune_removes_only_idle_sessions_and_only_when_told() {
     let old = Agent::working(&sandbox, "claude");
     let recent = Agent::working(&sandbox, "codex");
     for file in files_under(&old.state_path("")) {
-        let long_ago = SystemTime::now() - Duration::from_secs(40 * 24 * 3600);
-        std::fs::File::options().write(true).open(file).unwrap().set_modified(long_ago).unwrap();
+        backdate(&file, Duration::from_secs(40 * 24 * 3600));
     }
     let prune = |arguments: &[&str]| {
         sandbox.runtime(&[&["prune", "--json", "--older-than"], arguments].concat())

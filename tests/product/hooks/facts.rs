@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::agent::{Agent, listed};
+use super::agent::Agent;
 use super::gated;
 use crate::support::{Sandbox, assert_contains};
 
@@ -25,7 +25,7 @@ fn with_fact() -> Sandbox {
 
 fn past_tier1(sandbox: &Sandbox) -> Agent<'_> {
     let agent = Agent::new(sandbox, "claude");
-    listed(&agent.start("startup").context()).iter().for_each(|file| drop(agent.read(file)));
+    agent.read_listed(&agent.start("startup").context());
     agent
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::agent::{Agent, listed};
+use super::agent::Agent;
 use super::{HOOKED, gated};
 use crate::support::{Sandbox, assert_lacks, files_under};
 
@@ -70,11 +70,11 @@ fn no_prompt_reply_command_or_output_reaches_the_disk() {
     for platform in HOOKED {
         let agent =
             Agent::new(&sandbox, platform).with("user_email", MARK).with("initialPrompt", MARK);
-        let files = listed(&agent.start("startup").context());
+        let summary = agent.start("startup").context();
         agent.prompt(MARK);
         agent.shell(&format!("echo {MARK}")).denies("Tier 1");
         agent.subagent("one").before("Agent", json!({"prompt": MARK, "description": MARK}));
-        files.iter().for_each(|file| drop(agent.read(file)));
+        agent.read_listed(&summary);
         agent.shell(&format!("echo {MARK}"));
         agent.after(
             agent.shell_tool(),

@@ -1,13 +1,13 @@
 //! Starts, resumes, and every way that a context is lost.
 
 use std::io::Write;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::agent::Agent;
 use super::{HOOKED, LOCKED, ONE_RULE, gated};
-use crate::support::assert_lacks;
+use crate::support::{assert_lacks, backdate};
 
 const RESET: &str = "CONTEXT RESET DETECTED";
 const COUNTED_CHECK: &str = "checks: [{name: counted, command: echo ran>> runs}]\n";
@@ -167,8 +167,7 @@ fn old_gate_state_is_swept_and_ledgers_stay() {
     let recent = old.in_session("recent");
     recent.start("startup");
     for path in [old.state_path("gate/sentinel.json"), old.state_path("../last-sweep")] {
-        let long_ago = SystemTime::now() - Duration::from_secs(40 * 24 * 3600);
-        std::fs::File::options().write(true).open(path).unwrap().set_modified(long_ago).unwrap();
+        backdate(&path, Duration::from_secs(40 * 24 * 3600));
     }
     old.in_session("new").start("startup");
     assert!(!old.state_path("gate").exists());

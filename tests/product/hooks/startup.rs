@@ -34,9 +34,7 @@ fn an_unknown_key_warns_and_the_gate_still_holds() {
 #[test]
 fn an_older_runtime_warns_once() {
     let sandbox = gated("");
-    let mut record = sandbox.read_json(".agent/install.json");
-    record["runtime_version"] = "99.0.0".into();
-    sandbox.write(".agent/install.json", record.to_string());
+    sandbox.edit_json(".agent/install.json", |record| record["runtime_version"] = "99.0.0".into());
     let agent = Agent::new(&sandbox, "claude");
     assert_contains(&agent.start("startup").notice(), "needs runtime 99.0.0");
     assert_lacks(&agent.start("compact").0.stdout, "99.0.0");

@@ -1,4 +1,4 @@
-use super::agent::{Agent, listed};
+use super::agent::Agent;
 use super::{HOOKED, ONE_RULE, gated, install_in};
 use crate::support::{Sandbox, assert_contains, assert_lacks};
 
@@ -203,7 +203,7 @@ fn a_fresh_level_4_install_forces_nothing() {
             let agent = Agent::new(&sandbox, platform);
             let start = agent.start("startup");
             assert_eq!(start.says(" 0 FAIL").notice(), "");
-            listed(&start.context()).iter().for_each(|file| drop(agent.read(file)));
+            agent.read_listed(&start.context());
             agent.edit("src/main.rs", platform).is_silent();
             agent.stop("done").is_silent();
         }

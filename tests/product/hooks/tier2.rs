@@ -101,7 +101,7 @@ fn a_rule_in_the_database_is_given_a_file_to_read() {
     sandbox.runtime(&rule).success();
     let database = std::fs::read(sandbox.path("project.db")).unwrap();
     let agent = Agent::new(&sandbox, "claude");
-    listed(&agent.start("startup").context()).iter().for_each(|file| drop(agent.read(file)));
+    agent.read_listed(&agent.start("startup").context());
 
     let file = listed(&agent.shell("make api").denies(TRIGGERED)).remove(0);
     assert!(file.starts_with(agent.state_path("gate")));

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::*;
-use crate::support::{SETUP, assert_contains};
+use crate::support::{SETUP, assert_contains, write_at};
 
 fn is_ours(sandbox: &Sandbox) -> bool {
     fs::read(sandbox.runtime_path()).unwrap() == fs::read(SETUP).unwrap()
@@ -21,8 +21,7 @@ fn the_runtime_is_a_copy_that_answers_to_its_own_name() {
 #[test]
 fn a_damaged_runtime_is_replaced() {
     let sandbox = Sandbox::new();
-    fs::create_dir_all(sandbox.runtime_path().parent().unwrap()).unwrap();
-    fs::write(sandbox.runtime_path(), "not a program").unwrap();
+    write_at(&sandbox.runtime_path(), "not a program");
     setup(&sandbox, "init").success();
     assert!(is_ours(&sandbox));
 }
@@ -63,14 +62,10 @@ fn a_running_runtime_is_replaced_and_finishes_its_work() {
 fn only_an_older_version_is_replaced() {
     for (version, is_replaced) in [("99.0.0", false), ("0.0.1", true)] {
         let sandbox = Sandbox::new();
-        fs::create_dir_all(sandbox.runtime_path().parent().unwrap()).unwrap();
-        fs::write(sandbox.runtime_path(), format!("#!/bin/sh\necho ghost-runtime {version}\n"))
-            .unwrap();
-        fs::set_permissions(
-            sandbox.runtime_path(),
-            std::os::unix::fs::PermissionsExt::from_mode(0o755),
-        )
-        .unwrap();
+        crate::support::write_script(
+            &sandbox.runtime_path(),
+            &format!("echo ghost-runtime {version}"),
+        );
         let ran = setup(&sandbox, "init").success();
         assert_eq!(
             (is_ours(&sandbox), ran.stdout.contains("is newer")),

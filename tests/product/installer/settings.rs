@@ -3,13 +3,9 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, fixture};
+use crate::support::{assert_contains, fixture, wiring_file};
 
 const STOP: &str = "~/.local/bin/ghost-runtime hook claude stop --root .tmp/session-intent; exit 0";
-
-fn wiring_file(platform: &str) -> &'static str {
-    ghost_runtime::agents::named(platform).unwrap().setup.wiring_file().unwrap()
-}
 
 fn assert_round_trip(platform: &str, original: &[u8]) {
     let (sandbox, file) = (sandbox(), wiring_file(platform));

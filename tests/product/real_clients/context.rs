@@ -18,24 +18,30 @@ fn gated_again() -> [Step; 3] {
     [shell("mkdir forgotten"), read_listed(), shell("mkdir reread")]
 }
 
-on_clients!(clear_locks_the_gate_and_starts_an_empty_ledger: claude);
-fn clear_locks_the_gate_and_starts_an_empty_ledger(client: &'static str) {
+fn assert_locked_again_by(client: &'static str, command: &str, next_prompt: &str) -> Talk {
     let trial = Trial::new(client);
     let steps = first_turn().into_iter().chain(gated_again());
-    let talk = trial.converse(&[PROMPT, "/clear", "Start over."], in_order(steps));
+    let talk = trial.converse(&[PROMPT, command, next_prompt], in_order(steps));
     trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);
-    let after = &talk.0.requests.iter().find(|request| request.turn == 2).unwrap().text;
+    talk
+}
+
+fn first_request_after_the_command(talk: &Talk) -> &str {
+    &talk.0.requests.iter().find(|request| request.turn == 2).unwrap().text
+}
+
+on_clients!(clear_locks_the_gate_and_starts_an_empty_ledger: claude);
+fn clear_locks_the_gate_and_starts_an_empty_ledger(client: &'static str) {
+    let talk = assert_locked_again_by(client, "/clear", "Start over.");
+    let after = first_request_after_the_command(&talk);
     assert_contains(after, RESET);
     assert_lacks(after, CONSTRAINT);
 }
 
 on_clients!(manual_compaction_locks_the_gate_and_recaps_the_ledger: claude);
 fn manual_compaction_locks_the_gate_and_recaps_the_ledger(client: &'static str) {
-    let trial = Trial::new(client);
-    let steps = first_turn().into_iter().chain(gated_again());
-    let talk = trial.converse(&[PROMPT, "/compact", "Carry on."], in_order(steps));
-    trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);
-    let after = &talk.0.requests.iter().find(|request| request.turn == 2).unwrap().text;
+    let talk = assert_locked_again_by(client, "/compact", "Carry on.");
+    let after = first_request_after_the_command(&talk);
     for wanted in [SUMMARY, RESET, CONSTRAINT] {
         assert_contains(after, wanted);
     }

@@ -46,8 +46,7 @@ fn a_deleted_runtime_locks_nobody_out(client: &'static str) {
 
 on_clients!(changing_folder_keeps_the_gate_and_its_state: claude, copilot);
 fn changing_folder_keeps_the_gate_and_its_state(client: &'static str) {
-    let trial = Trial::configured(client, TIER_2);
-    trial.sandbox.write("rules/api.md", "Version every route.\n");
+    let trial = with_a_tier_2_rule(client);
     let talk = trial.run(through_the_gate([
         shell("cd sub"),
         shell("mkdir api-early"),
@@ -110,10 +109,15 @@ fn rules_out_of_a_subfolders_reach_leave_a_way_through(client: &'static str) {
 const TIER_2: &str = "  tier2:\n    - {name: api-rules, source: rules/api.md, triggers: [api]}
 gates: {block_until_tier1: true, tier2_keyword_scan: true}\n";
 
-on_clients!(a_trigger_waits_for_its_tier_2_file);
-fn a_trigger_waits_for_its_tier_2_file(client: &'static str) {
+fn with_a_tier_2_rule(client: &'static str) -> Trial {
     let trial = Trial::configured(client, TIER_2);
     trial.sandbox.write("rules/api.md", "Version every route.\n");
+    trial
+}
+
+on_clients!(a_trigger_waits_for_its_tier_2_file);
+fn a_trigger_waits_for_its_tier_2_file(client: &'static str) {
+    let trial = with_a_tier_2_rule(client);
     let talk = trial.run(through_the_gate([
         shell("mkdir capital"),
         shell("mkdir api-early"),

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::harness::*;
 use crate::doctor::Report;
-use crate::support::{SETUP, run};
+use crate::support::{SETUP, run, wiring_file};
 
 /// With the client on `PATH`.
 fn doctor(trial: &Trial, arguments: &[&str]) -> Report {
@@ -27,8 +27,7 @@ fn live_passes_and_leaves_nothing_behind(client: &'static str) {
 on_clients!(live_fails_when_the_tool_hook_is_gone);
 fn live_fails_when_the_tool_hook_is_gone(client: &'static str) {
     let trial = Trial::new(client);
-    let wiring = ghost_runtime::agents::named(client).unwrap().setup.wiring.as_ref().unwrap();
-    trial.sandbox.edit_json(wiring.file, |settings| {
+    trial.sandbox.edit_json(wiring_file(client), |settings| {
         let hooks = settings["hooks"].as_object_mut().unwrap();
         hooks.retain(|_, entries| !entries.to_string().contains("before-tool"));
     });

@@ -1,5 +1,6 @@
 //! Old, newer, busy and broken databases.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
@@ -10,11 +11,10 @@ use ghost_runtime::store::{Contents, facts};
 use serde_json::json;
 
 use super::{connect, every_key, old_database, open, parsed, sqlite_store, yaml_store};
-use crate::support::{Sandbox, assert_contains, assert_lacks, files_under, run};
+use crate::support::{Sandbox, assert_contains, assert_lacks, digests_under, run};
 
-fn snapshot(sandbox: &Sandbox) -> Vec<(PathBuf, Vec<u8>)> {
-    let files = files_under(&sandbox.project).into_iter();
-    files.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
+    digests_under(&sandbox.project)
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! A scratch project and home, and ways to run the product in them.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use ghost_runtime::environment::Environment;
 use ghost_runtime::files::canonical;
+use ghost_runtime::text::sha256_hex;
 use serde_json::{Value, json};
 
 pub const SETUP: &str = env!("CARGO_BIN_EXE_ghost-setup");
@@ -88,9 +91,7 @@ impl Sandbox {
     }
 
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
-        let path = self.path(relative);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        write_at(&self.path(relative), content);
         self
     }
 
@@ -158,6 +159,41 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
         .into_iter()
         .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
         .collect()
+}
+
+/// The digest of every file at or below `folder`.
+pub fn digests_under(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let digest = |file: PathBuf| (file.clone(), sha256_hex(fs::read(file).unwrap()));
+    files_under(folder).into_iter().map(digest).collect()
+}
+
+pub fn write_at(path: &Path, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+#[cfg(unix)]
+pub fn write_script(path: &Path, body: &str) {
+    // Copied into place by a child, since a file that we hold open while a thread forks cannot run.
+    let draft = path.with_extension("draft");
+    write_at(&draft, format!("#!/bin/sh\n{body}\n"));
+    fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let _ = fs::remove_file(path);
+    run(Command::new("cp").arg(&draft).arg(path), "").success();
+    fs::remove_file(draft).unwrap();
+}
+
+pub fn backdate(file: &Path, age: Duration) {
+    fs::File::options()
+        .write(true)
+        .open(file)
+        .unwrap()
+        .set_modified(SystemTime::now() - age)
+        .unwrap();
+}
+
+pub fn wiring_file(platform: &str) -> &'static str {
+    ghost_runtime::agents::named(platform).unwrap().setup.wiring_file().unwrap()
 }
 
 pub fn fixture(relative: &str) -> PathBuf {
