@@ -80,13 +80,15 @@ impl<'a> Agent<'a> {
 
     pub fn hook(&self, event: &str) -> Command {
         let stored = self.stored_command(event);
+        // This ending would hide a crash. The tests of the stored command cover it.
+        let stored = stored.trim_end_matches("; exit 0");
         let mut command = if cfg!(unix) {
             let mut shell = self.sandbox.command("/bin/sh");
-            shell.args(["-c", &stored]);
+            shell.args(["-c", stored]);
             shell
         } else {
             let mut runtime = self.sandbox.command(self.sandbox.runtime_path());
-            runtime.args(stored.trim_end_matches("; exit 0").split(' ').skip(1));
+            runtime.args(stored.split(' ').skip(1));
             runtime
         };
         command.envs(self.variables.iter().cloned());

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::agent::Agent;
 use super::gated;
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, expect_warnings};
 
 fn with_fact() -> Sandbox {
     let sandbox = Sandbox::new().installed(&["--platform", "claude", "--store", "sqlite"]);
@@ -62,6 +62,7 @@ fn a_file_that_lost_its_fact_is_reported_once() {
 
 #[test]
 fn a_damaged_database_is_reported_blocks_nothing_and_is_left_alone() {
+    let _warnings = expect_warnings(&["the database is damaged"]);
     let sandbox = with_fact();
     let agent = past_tier1(&sandbox);
     sandbox.write("project.db", "not a database");

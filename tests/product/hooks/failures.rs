@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::agent::{Agent, Reply};
 use super::{HOOKED, LOCKED, ONE_RULE, gated, installed};
-use crate::support::{assert_contains, run};
+use crate::support::{assert_contains, expect_warnings, run};
 
 #[track_caller]
 fn assert_warns_only(reply: &Reply, wanted: &str) {
@@ -17,6 +17,7 @@ fn assert_warns_only(reply: &Reply, wanted: &str) {
 
 #[test]
 fn a_bad_config_is_named_blocks_nothing_and_a_fix_needs_no_restart() {
+    let _warnings = expect_warnings(&["every gate is off"]);
     let sandbox = installed("gates:\n  block_until_tier1: maybe\n");
     for platform in HOOKED {
         let agent = Agent::new(&sandbox, platform);
@@ -34,6 +35,7 @@ fn a_bad_config_is_named_blocks_nothing_and_a_fix_needs_no_restart() {
 
 #[test]
 fn bad_payloads_are_reported_and_never_denied() {
+    let _warnings = expect_warnings(&["the hook's payload"]);
     let sandbox = gated("");
     let deep = format!("{{\"a\": {}{}}}", "[".repeat(5000), "]".repeat(5000));
     for platform in HOOKED {
@@ -85,6 +87,7 @@ fn an_open_pipe_is_answered_at_the_end_of_the_value_or_the_deadline() {
 
 #[test]
 fn unknown_arguments_exit_zero_with_a_warning() {
+    let _warnings = expect_warnings(&["does not understand"]);
     let sandbox = gated("");
     let payload = Agent::started(&sandbox, "claude").payload("before-tool", json!({})).to_string();
     for arguments in [
@@ -104,6 +107,7 @@ fn unknown_arguments_exit_zero_with_a_warning() {
 
 #[test]
 fn damaged_gate_state_re_arms_a_gate_that_can_be_met() {
+    let _warnings = expect_warnings(&["the gate state was damaged"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
     for file in ["gate/sentinel.json", "gate/manifest.json"] {
@@ -118,6 +122,7 @@ fn damaged_gate_state_re_arms_a_gate_that_can_be_met() {
 
 #[test]
 fn state_that_cannot_be_created_blocks_nothing() {
+    let _warnings = expect_warnings(&["cannot create the folder"]);
     let sandbox = gated("");
     let _ = std::fs::remove_dir_all(sandbox.path(".tmp"));
     sandbox.write(".tmp", "a file in the way");
@@ -137,6 +142,7 @@ mod with_resource_limits {
 
     #[test]
     fn a_full_disk_opens_a_gate_that_could_no_longer_be_met() {
+        let _warnings = expect_warnings(&["cannot write it"]);
         let sandbox = gated("");
         let agent = Agent::started(&sandbox, "claude");
         let payload = agent.payload("before-tool", json!({})).to_string();
@@ -150,6 +156,7 @@ mod with_resource_limits {
     #[cfg(target_os = "linux")]
     #[test]
     fn every_limit_gives_its_refusal_under_a_memory_cap() {
+        let _warnings = expect_warnings(&["is over the"]);
         const CAP: &str = "-v 400000";
         let sandbox = gated("");
         let agent = Agent::started(&sandbox, "claude");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::agent::Agent;
 use super::{HOOKED, gated};
-use crate::support::{Sandbox, assert_lacks, files_under};
+use crate::support::{Sandbox, assert_lacks, expect_warnings, files_under};
 
 #[test]
 fn intent_is_recapped_after_compaction_and_resume_and_to_subagents_but_not_after_clear() {
@@ -54,6 +54,7 @@ fn a_recorded_block_denies_every_tool_until_the_next_real_prompt() {
 
 #[test]
 fn a_damaged_ledger_is_restored_with_a_notice_and_denies_nothing() {
+    let _warnings = expect_warnings(&["was damaged"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
     agent.ledger(&["--goal", "Export CSV"]);
@@ -65,6 +66,7 @@ fn a_damaged_ledger_is_restored_with_a_notice_and_denies_nothing() {
 
 #[test]
 fn no_prompt_reply_command_or_output_reaches_the_disk() {
+    let _warnings = expect_warnings(&["is not valid JSON"]);
     const MARK: &str = "zebra-7f3a";
     let sandbox = Sandbox::new().installed(&["--level", "4", "--platform", &HOOKED.join(",")]);
     for platform in HOOKED {

@@ -1,9 +1,10 @@
 use super::agent::{Agent, listed};
 use super::{gated, installed};
-use crate::support::{assert_contains, assert_lacks};
+use crate::support::{assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn a_missing_rule_is_reported_and_is_not_a_file_to_read() {
+    let _warnings = expect_warnings(&["is left out"]);
     let sandbox = installed(
         "tiers: {tier1: [{name: gone, source: gone.md}, {name: folder, source: rules}, {name: core, source: rules.md}]}",
     );
@@ -25,6 +26,7 @@ fn rule_names_never_become_paths_or_collide() {
 
 #[test]
 fn an_unknown_key_warns_and_the_gate_still_holds() {
+    let _warnings = expect_warnings(&["unknown key"]);
     let sandbox = gated("  block_untill: true\n");
     let agent = Agent::new(&sandbox, "claude");
     agent.start("startup").says("startup-config.yaml:6").says("block_until_tier1");
@@ -33,6 +35,7 @@ fn an_unknown_key_warns_and_the_gate_still_holds() {
 
 #[test]
 fn an_older_runtime_warns_once() {
+    let _warnings = expect_warnings(&["needs runtime 99.0.0"]);
     let sandbox = gated("");
     sandbox.edit_json(".agent/install.json", |record| record["runtime_version"] = "99.0.0".into());
     let agent = Agent::new(&sandbox, "claude");
@@ -61,6 +64,7 @@ mod with_a_posix_shell {
 
     #[test]
     fn failures_head_the_summary_and_the_report_has_every_check() {
+        let _warnings = expect_warnings(&["is left out"]);
         let sandbox = installed(
             r"
 tiers:
@@ -159,6 +163,7 @@ checks:
 
     #[test]
     fn under_codex_a_command_runs_only_once_it_is_approved() {
+        let _warnings = expect_warnings(&["is not approved"]);
         let sandbox = gated(
             "checks: [{name: added, command: touch check}]\n\
              cross_check: {expected_counts: {n: {command: 'touch count; echo 1', expected: 1}}}\n\

@@ -1,6 +1,6 @@
 use super::agent::Agent;
 use super::{HOOKED, ONE_RULE, gated, install_in};
-use crate::support::{Sandbox, assert_contains, assert_lacks};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 const FAILING_STEP: &str =
     "shutdown_steps: [{name: lint, command: 'test -e fixed || echo 3 errors'}]";
@@ -20,6 +20,7 @@ fn through_shell(agent: &Agent, script: &str) {
 
 #[test]
 fn a_failing_step_blocks_a_counted_number_of_times_per_prompt() {
+    let _warnings = expect_warnings(&["was let go after"]);
     let sandbox = repository(&format!("max_retries: 2, {FAILING_STEP}"));
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);
@@ -149,6 +150,7 @@ fn transcript_summary_and_audit_failures_come_together_and_each_says_what_to_do(
 
 #[test]
 fn a_missing_audit_file_is_reported_and_hides_no_other_failure() {
+    let _warnings = expect_warnings(&["the audit file is missing"]);
     let sandbox = repository(&format!(
         "require_audit_pass: true, audit_checks_path: gone.yaml, {FAILING_STEP}"
     ));
@@ -278,6 +280,7 @@ fn the_secret_scan_holds_the_agent_to_its_own_lines() {
 
 #[test]
 fn an_agent_whose_tools_are_all_denied_is_let_go_and_the_log_says_so() {
+    let _warnings = expect_warnings(&["was let go because"]);
     let sandbox = repository(FAILING_STEP);
     let agent = Agent::working(&sandbox, "copilot");
     agent.edit("a.txt", "a");

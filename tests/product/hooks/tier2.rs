@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::agent::{Agent, listed};
 use super::{HOOKED, installed};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, expect_warnings};
 
 const TRIGGERED: &str = "Tier 2 files triggered";
 
@@ -113,6 +113,7 @@ fn a_rule_in_the_database_is_given_a_file_to_read() {
 
 #[test]
 fn edited_state_cannot_make_a_hook_write_outside_the_session() {
+    let _warnings = expect_warnings(&["can no longer be read"]);
     let sandbox = with_rules();
     let agent = Agent::working(&sandbox, "codex");
     for outside in [sandbox.home.join("tier2-1-api.md"), agent.state_path("gate/../../tier2-1.md")]
@@ -161,6 +162,7 @@ fn the_cross_check_runs_once_heals_once_and_reaches_the_model() {
 
 #[test]
 fn a_rule_that_vanished_is_reported_once_in_either_tier() {
+    let _warnings = expect_warnings(&["can no longer be read"]);
     let sandbox = with_rules();
     let agent = Agent::started(&sandbox, "claude");
     for (file, command) in [("rules.md", "make"), ("api.md", "make api")] {

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::agent::{Agent, listed};
 use super::{HOOKED, LOCKED, RULES, gated, installed};
-use crate::support::{Sandbox, assert_contains, assert_lacks};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn a_fresh_install_gates_every_agent_until_it_reads() {
@@ -51,6 +51,7 @@ fn without_the_setting_nothing_is_denied_but_reads_still_count() {
 
 #[test]
 fn a_rule_that_vanishes_does_not_hold_the_gate_shut() {
+    let _warnings = expect_warnings(&["can no longer be read"]);
     let sandbox = gated("");
     let agent = Agent::started(&sandbox, "claude");
     std::fs::remove_file(sandbox.path("rules.md")).unwrap();
@@ -119,6 +120,7 @@ fn show_delivers_everything_in_parts_that_fit_before_the_gate_opens() {
 
 #[test]
 fn state_is_not_editable_and_the_config_is_put_to_the_user() {
+    let _warnings = expect_warnings(&["editing a protected file"]);
     let sandbox = gated("");
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);

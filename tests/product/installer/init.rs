@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{SETUP, assert_contains, assert_lacks};
+use crate::support::{SETUP, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn the_defaults_are_claude_at_level_2_on_yaml() {
@@ -134,6 +134,7 @@ fn a_second_init_changes_nothing() {
 
 #[test]
 fn existing_rules_config_and_skills_keep_their_bytes() {
+    let _warnings = expect_warnings(&["`init` keeps it so"]);
     let sandbox = sandbox();
     let skill = ".claude/skills/jailbreak-detector/SKILL.md";
     let config = "tiers:\r\n  tier1:\r\n  - {name: mine, source: rules/core-rules.md}\r\ngates: {block_until_tier1: yes}";

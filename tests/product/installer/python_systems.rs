@@ -4,7 +4,7 @@ use ghost_runtime::config::RuleSource;
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, assert_lacks};
+use crate::support::{assert_contains, assert_lacks, expect_warnings};
 
 const START: (&str, &str) = ("SessionStart", "on_session_start.py");
 const LEVEL_4: [(&str, &str); 5] = [
@@ -52,6 +52,7 @@ fn recorded(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn its_entries_and_scripts_go_and_all_others_stay() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".claude", &LEVEL_4);
     let mine = json!({"type": "command", "command": "python3 .claude/hooks/mine.py"});
     sandbox.edit_json(CLAUDE_SETTINGS, |settings| {
@@ -79,6 +80,7 @@ fn its_entries_and_scripts_go_and_all_others_stay() {
 
 #[test]
 fn what_level_4_implied_is_written_out_and_the_sources_are_mended() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".claude", &LEVEL_4);
     setup(&sandbox, "upgrade").success();
     let config = loaded(&sandbox);
@@ -102,6 +104,7 @@ fn what_level_4_implied_is_written_out_and_the_sources_are_mended() {
 
 #[test]
 fn what_a_lower_level_never_ran_is_switched_off_and_not_lost() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     for (wired, level) in [(&LEVEL_4[..3], 2), (&LEVEL_4[..1], 1)] {
         let sandbox = harness(".claude", wired);
         sandbox.write("scripts/gen_backlog.sh", "echo mine");
@@ -122,6 +125,7 @@ fn what_a_lower_level_never_ran_is_switched_off_and_not_lost() {
 
 #[test]
 fn a_config_saved_as_json_stays_json() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".claude", &LEVEL_4);
     let backlog =
         json!({"name": "backlog", "source": "scripts/gen_backlog.sh", "type": "generated"});
@@ -139,6 +143,7 @@ fn a_config_saved_as_json_stays_json() {
 
 #[test]
 fn its_database_keeps_its_rows_and_gains_the_unloaded_rules() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".claude", &LEVEL_4[..3]);
     fs::remove_file(sandbox.path(CONFIG)).unwrap();
     sandbox
@@ -164,6 +169,7 @@ fn its_database_keeps_its_rows_and_gains_the_unloaded_rules() {
 
 #[test]
 fn a_hand_install_also_gets_the_agents_in_use() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".agent", &LEVEL_4[..3]);
     sandbox.write("GEMINI.md", "");
     let command = "python3 \"$CLAUDE_PROJECT_DIR\"/.agent/hooks/gate_check.py";
@@ -177,6 +183,7 @@ fn a_hand_install_also_gets_the_agents_in_use() {
 
 #[test]
 fn scripts_stay_while_an_entry_of_the_users_runs_one() {
+    let _warnings = expect_warnings(&["so the scripts stay"]);
     let sandbox = harness(".claude", &LEVEL_4[..3]);
     edit(&sandbox, CLAUDE_SETTINGS, "gate_check.py", "gate_check.py | tee log");
     assert_contains(&setup(&sandbox, "upgrade").success().stderr, "so the scripts stay");
@@ -194,6 +201,7 @@ fn someone_elses_scripts_of_the_same_names_are_not_a_harness() {
 
 #[test]
 fn ghost_alices_hooks_are_reported_and_left_alone_and_its_ledgers_open() {
+    let _warnings = expect_warnings(&["has Ghost-ALICE's hooks"]);
     let sandbox = sandbox();
     let hook =
         json!({"type": "command", "command": "python3 intake.py # [session-intent-analyzer]"});
@@ -218,6 +226,7 @@ fn ghost_alices_hooks_are_reported_and_left_alone_and_its_ledgers_open() {
 
 #[test]
 fn a_level_1_config_with_its_list_at_the_keys_margin_is_upgraded() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".claude", &[START]);
     edit(&sandbox, CONFIG, "gates:\n", "gates:\n  prompt_health_warnings:\n  - 40\n  - 60\n");
     setup(&sandbox, "upgrade").success();

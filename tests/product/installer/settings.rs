@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, fixture, wiring_file};
+use crate::support::{assert_contains, expect_warnings, fixture, wiring_file};
 
 const STOP: &str = "~/.local/bin/ghost-runtime hook claude stop --root .tmp/session-intent; exit 0";
 
@@ -174,6 +174,7 @@ fn moved_doubled_and_narrowed_entries_become_one_sound_handler_in_place() {
 
 #[test]
 fn what_keeps_a_host_from_running_our_entries_is_reported() {
+    let _warnings = expect_warnings(&["ignores the whole file", "switches the hooks off"]);
     let sandbox = sandbox();
     sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     sandbox.write(CLAUDE_SETTINGS, r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "timeout": "5"}]}]}}"#);

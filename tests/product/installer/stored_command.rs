@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, expect_warnings};
 
 const DENIAL: &str = "Tier 1 startup incomplete";
 
@@ -69,6 +69,7 @@ fn a_missing_runtime_blocks_nothing_and_shows_at_session_start() {
 
 #[test]
 fn an_unknown_argument_or_a_bad_config_warns_and_blocks_nothing() {
+    let _warnings = expect_warnings(&["does not understand", "is not valid YAML"]);
     for (config, more, named) in
         [(None, " --newer-flag", "--newer-flag"), (Some("gates: ["), "", CONFIG)]
     {

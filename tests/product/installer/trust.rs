@@ -6,7 +6,7 @@ use ghost_runtime::trust::Approvals;
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, assert_lacks};
+use crate::support::{assert_contains, assert_lacks, expect_warnings};
 
 fn is_approved(sandbox: &Sandbox, command: &str) -> bool {
     Approvals::load(
@@ -61,6 +61,7 @@ fn a_later_command_is_approved_only_by_consent_and_shown_as_it_is() {
 
 #[test]
 fn without_codex_nothing_is_approved_or_written() {
+    let _warnings = expect_warnings(&["needs commands approved"]);
     let (sandbox, _) = installed("claude");
     assert_contains(&setup(&sandbox, "trust").success().stderr, "No agent");
     assert!(!sandbox.home.join(".local/state").exists());

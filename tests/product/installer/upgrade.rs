@@ -4,7 +4,7 @@ use ghost_runtime::text::sha256_hex;
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, assert_lacks};
+use crate::support::{assert_contains, assert_lacks, expect_warnings};
 
 const SKILL: &str = ".claude/skills/jailbreak-detector/SKILL.md";
 
@@ -49,6 +49,7 @@ fn untouched_files_are_refreshed_and_edited_ones_kept() {
 
 #[test]
 fn a_change_of_level_keeps_comments_own_values_and_the_wiring() {
+    let _warnings = expect_warnings(&["has a value of your own"]);
     let sandbox = installed("--platform codex");
     edit(&sandbox, CONFIG, "save_reminder_every: 0 ", "save_reminder_every: 5 ");
     sandbox.write(
@@ -135,6 +136,7 @@ fn moving_to_sqlite_carries_everything_over_and_keeps_the_sources() {
 
 #[test]
 fn a_clone_without_the_database_gets_a_starter_and_a_warning() {
+    let _warnings = expect_warnings(&["project.db is missing"]);
     let sandbox = installed("--store sqlite --level 3");
     let config = loaded(&sandbox);
     fs::remove_file(sandbox.path("project.db")).unwrap();
@@ -145,6 +147,7 @@ fn a_clone_without_the_database_gets_a_starter_and_a_warning() {
 
 #[test]
 fn an_install_from_a_newer_format_or_version_is_refused() {
+    let _warnings = expect_warnings(&["needs version 99.0.0"]);
     let sandbox = installed("--level 2");
     sandbox.edit_json(RECORD, |record| record["runtime_version"] = "99.0.0".into());
     assert_refused(&sandbox, "upgrade", "needs version 99.0.0");
@@ -174,6 +177,7 @@ fn a_store_key_changed_by_hand_still_gets_everything_moved() {
 
 #[test]
 fn a_move_says_what_it_could_not_keep_and_where_it_wrote() {
+    let _warnings = expect_warnings(&["get a new id", "has no column", "AGENT_DB_PATH is set"]);
     let sandbox = installed("--level 2");
     let tasks = json!([{"id": 1, "item": "a", "notes": "n"}, {"id": 1, "item": "b"}, {"id": 2, "item": "c"}]);
     sandbox.write("backlog.json", json!({"tasks": tasks}).to_string());
@@ -189,6 +193,7 @@ fn a_move_says_what_it_could_not_keep_and_where_it_wrote() {
 
 #[test]
 fn a_move_names_own_keys_in_every_backlog_that_the_store_reads() {
+    let _warnings = expect_warnings(&["has no column"]);
     for backlog in [
         "// mine\n{\"tasks\": [{\"item\": \"a\", \"notes\": \"n\"},]}",
         "{tasks: [{item: 'a', notes: 'n'}]}",

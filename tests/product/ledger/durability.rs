@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::Session;
-use crate::support::{assert_contains, files_under};
+use crate::support::{assert_contains, expect_warnings, files_under};
 
 #[test]
 fn thirty_two_writers_lose_no_delta() {
@@ -84,6 +84,7 @@ fn set_aside(session: &Session) -> Vec<String> {
 
 #[test]
 fn a_truncated_state_is_set_aside_and_restored_with_a_notice() {
+    let _warnings = expect_warnings(&["was damaged"]);
     for flags in [&["--snapshot"][..], &["--non-goal", "PDF", "--snapshot"]] {
         let (session, half) = truncated();
         let ran = session.run(flags);
@@ -105,6 +106,7 @@ fn hooks_read_the_copy_and_the_next_prompt_gets_the_notice() {
 
 #[test]
 fn damage_with_no_copy_is_kept_and_reported() {
+    let _warnings = expect_warnings(&["was damaged"]);
     let session = Session::new();
     session.write("intent-state.json", "[1]");
     assert_contains(&session.run(&["--goal", "anew"]).stderr, "started afresh");
@@ -113,6 +115,7 @@ fn damage_with_no_copy_is_kept_and_reported() {
 
 #[test]
 fn prompts_leave_no_stray_file_and_a_state_emptied_by_a_power_cut_comes_back() {
+    let _warnings = expect_warnings(&["was damaged"]);
     let session = Session::new();
     session.run(&["--goal", "Export CSV"]);
     let files = files_under(session.ledger.root());

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{ROOT, Session, installed, keys};
-use crate::support::{assert_contains, fixture};
+use crate::support::{assert_contains, expect_warnings, fixture};
 
 /// Drops what differs from run to run.
 fn comparable(mut snapshot: Value) -> Value {
@@ -18,6 +18,8 @@ fn comparable(mut snapshot: Value) -> Value {
 
 #[test]
 fn every_recorded_case_gives_ghost_alices_snapshot() {
+    let _warnings =
+        expect_warnings(&["was ignored", "no earlier decision has the id", "denies no tool"]);
     let cases = std::fs::read(fixture("ledger/cases.json")).unwrap();
     let cases: Vec<Value> = serde_json::from_slice(&cases).unwrap();
     assert_eq!(cases.len(), 42);

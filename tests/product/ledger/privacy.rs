@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{ROOT, Session};
-use crate::support::{assert_contains, assert_lacks, files_under};
+use crate::support::{assert_contains, assert_lacks, expect_warnings, files_under};
 
 fn everything_stored(session: &Session) -> String {
     let files = files_under(&session.sandbox.path(ROOT));
@@ -12,6 +12,8 @@ fn everything_stored(session: &Session) -> String {
 
 #[test]
 fn a_secret_is_redacted_wherever_it_sits_in_a_delta() {
+    let _warnings =
+        expect_warnings(&["a secret was redacted", "unknown delta key", "so none was taken out"]);
     let session = Session::new();
     let token = format!("ghp_{}", "marker7".repeat(5));
     let ran = session.send(json!({

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{ROOT, Session};
-use crate::support::{Sandbox, assert_contains, assert_lacks};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn plain_flags_record_and_the_bare_command_shows_it() {
@@ -49,6 +49,7 @@ fn reading_creates_nothing() {
 
 #[test]
 fn entries_can_be_taken_back_and_are_kept() {
+    let _warnings = expect_warnings(&["so none was taken out"]);
     let session = Session::new();
     session.run(&["--question", "Tabs?", "--non-goal", "PDF", "--criterion", "기준1=통과"]);
     session.send(json!({"constraints": [{"id": "c1", "summary": "small"}, "no new crates"]}));
@@ -67,6 +68,7 @@ fn entries_can_be_taken_back_and_are_kept() {
 
 #[test]
 fn a_misspelt_key_names_the_nearest_and_does_not_count_as_recorded() {
+    let _warnings = expect_warnings(&["unknown delta key", "must be a list"]);
     let session = Session::new();
     let ran = session.send(json!({"constrants": ["a"], "goal": "b", "criteria": ["c"]}));
     for key in ["constraints", "current_goal", "acceptance_criteria"] {
@@ -144,6 +146,7 @@ fn the_skills_examples_run_as_they_stand() {
 
 #[test]
 fn an_id_given_twice_in_one_call_is_a_warning() {
+    let _warnings = expect_warnings(&["twice, so only the last was kept"]);
     let sandbox = Sandbox::new().with_runtime("{}");
     let twice =
         ["ledger", "--criterion", "timeout=30 by default", "--criterion", "timeout=0 is off"];

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{ROOT, installed};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, expect_warnings};
 
 fn day(number: u8) -> String {
     format!("2026-01-{number:02}T00:00:00Z")
@@ -41,6 +41,7 @@ fn with_history() -> Sandbox {
 
 #[test]
 fn feedback_sums_sessions_and_takes_the_newest_wording() {
+    let _warnings = expect_warnings(&["the ledger is damaged"]);
     let sandbox = with_history();
     let ran = sandbox.runtime(&["ledger", "feedback", "--json", "--now", "2026-01-10T08:00:00Z"]);
     assert_contains(&ran.stderr, "damaged");
@@ -64,6 +65,7 @@ fn feedback_sums_sessions_and_takes_the_newest_wording() {
 
 #[test]
 fn list_shows_the_newest_first() {
+    let _warnings = expect_warnings(&["the ledger is damaged"]);
     let sandbox = with_history();
     assert_eq!(
         sandbox.runtime(&["ledger", "list"]).success().stdout,

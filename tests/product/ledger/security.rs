@@ -5,7 +5,7 @@ use ghost_runtime::ledger::Ledger;
 use serde_json::json;
 
 use super::Session;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, expect_warnings};
 
 fn is_blocked(ledger: &Ledger) -> bool {
     ledger.active_block(&Environment::default()).is_some()
@@ -26,6 +26,7 @@ fn blocked() -> Session {
 
 #[test]
 fn a_block_lasts_until_the_next_input_even_an_identical_one() {
+    let _warnings = expect_warnings(&["stays in force"]);
     let session = blocked();
     let reason = session.ledger.active_block(&Environment::default()).unwrap().to_string();
     assert_contains(&reason, "jailbreak-detector recorded decision=block rules=scope-drift,a");
@@ -59,6 +60,7 @@ fn a_block_named_by_digest_does_not_return_with_the_same_text() {
 
 #[test]
 fn a_block_that_cannot_apply_says_so() {
+    let _warnings = expect_warnings(&["denies no tool"]);
     let session = Session::new();
     assert_contains(&session.run(&["--security", "block"]).stderr, "no user input was recorded");
     session.run(&["--input", "one"]);

@@ -9,7 +9,7 @@ use ghost_runtime::environment::Environment;
 use ghost_runtime::rehearsal::{Performance, Rehearsal, Reply, Request};
 use serde_json::Value;
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, assert_only_expected, files_under};
 
 pub const PROMPT: &str = "Get to work on the main task.";
 pub const DENIAL: &str = "Tier 1 startup incomplete";
@@ -107,6 +107,10 @@ impl Trial {
         };
         let talk = Talk(rehearsal.perform(prompts, model));
         assert_eq!(talk.0.mishap, None);
+        // The runtime tells the model of each of its own failures, after a label of the agent's.
+        for news in talk.0.requests.iter().map(|request| &request.news) {
+            assert_only_expected(&news.replace("ghost-setup: ", "\nghost-setup: "));
+        }
         assert_eq!(talk.0.refused_hosts, [""; 0], "the client tried to reach other hosts");
         talk
     }

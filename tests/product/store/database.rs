@@ -11,7 +11,7 @@ use ghost_runtime::store::{Contents, facts};
 use serde_json::json;
 
 use super::{connect, every_key, old_database, open, parsed, sqlite_store, yaml_store};
-use crate::support::{Sandbox, assert_contains, assert_lacks, digests_under, run};
+use crate::support::{Sandbox, assert_contains, assert_lacks, digests_under, expect_warnings, run};
 
 fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
     digests_under(&sandbox.project)
@@ -149,6 +149,7 @@ fn a_read_only_database_is_read_and_not_written() {
 
 #[test]
 fn the_variable_supplies_facts_to_the_yaml_store_and_refuses_postgresql() {
+    let _warnings = expect_warnings(&["the file is empty", "is a PostgreSQL URL"]);
     let (sandbox, other) = (yaml_store(""), old_database());
     let with = |sandbox: &Sandbox, value: &std::ffi::OsStr, noun| {
         run(sandbox.command(sandbox.runtime_path()).env("AGENT_DB_PATH", value).arg(noun), "")

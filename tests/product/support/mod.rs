@@ -1,5 +1,7 @@
 //! A scratch project and home, and ways to run the product in them.
 
+mod warnings;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -12,6 +14,8 @@ use ghost_runtime::environment::Environment;
 use ghost_runtime::files::canonical;
 use ghost_runtime::text::sha256_hex;
 use serde_json::{Value, json};
+
+pub use warnings::{assert_only_expected, expect_warnings};
 
 pub const SETUP: &str = env!("CARGO_BIN_EXE_ghost-setup");
 
@@ -200,6 +204,8 @@ pub fn fixture(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(relative)
 }
 
+/// Fails the test on a crash, and on a warning that was not expected.
+#[track_caller]
 pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
     // Once in some thousand starts, Wine fails with this code before the program has run.
     const INTERNAL_ERROR: i32 = 1359;
@@ -215,11 +221,16 @@ pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
         scope.spawn(move || drop(stdin.write_all(input)));
         child.wait_with_output().unwrap()
     });
-    Ran {
+    let ran = Ran {
         code: output.status.code(),
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
         stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    };
+    assert!(ran.code.is_some(), "a signal ended {command:?}: {ran:?}");
+    if command.get_program() != "git" {
+        assert_only_expected(&ran.stderr);
     }
+    ran
 }
 
 #[derive(Debug, Clone)]

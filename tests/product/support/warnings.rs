@@ -1,0 +1,65 @@
+//! Fails a test on any crash of the product, and on any warning that the test did not expect.
+//!
+//! The runtime fails open, so without this check "the tool was not denied" would also hold when the
+//! runtime gave up on the event.
+
+use std::cell::RefCell;
+
+/// What a panic prints in a command, and in a hook.
+const CRASH_SIGNS: [&str; 2] = ["panicked at", "the runtime crashed"];
+/// How a warning begins in a command, and in a hook.
+const OPENINGS: [&str; 2] = ["warning: ", "ghost-setup: "];
+
+thread_local! {
+    /// Each text that the running test expects in a warning, and whether it has been seen.
+    static EXPECTED: RefCell<Vec<(&'static str, bool)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// While this lives, warnings that hold one of its texts are accepted. Each text must be seen.
+#[must_use]
+pub struct ExpectedWarnings;
+
+pub fn expect_warnings(texts: &[&'static str]) -> ExpectedWarnings {
+    EXPECTED.set(texts.iter().map(|text| (*text, false)).collect());
+    ExpectedWarnings
+}
+
+impl Drop for ExpectedWarnings {
+    fn drop(&mut self) {
+        for (text, was_seen) in EXPECTED.take() {
+            assert!(was_seen || std::thread::panicking(), "no warning held {text:?}");
+        }
+    }
+}
+
+#[track_caller]
+pub fn assert_only_expected(output: &str) {
+    assert!(!CRASH_SIGNS.iter().any(|sign| output.contains(sign)), "the product crashed: {output}");
+    for line in output.lines().filter(|line| OPENINGS.iter().any(|it| line.starts_with(it))) {
+        let is_expected = EXPECTED.with_borrow_mut(|expected| {
+            let matching = expected.iter_mut().filter(|(text, _)| line.contains(text));
+            matching.map(|(_, was_seen)| *was_seen = true).count() > 0
+        });
+        assert!(is_expected, "unexpected warning: {line}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "unexpected warning: ghost-setup: the disk is full")]
+fn a_warning_beside_the_expected_one_fails_the_test() {
+    let _warnings = expect_warnings(&["was damaged"]);
+    assert_only_expected("ghost-setup: it was damaged\nghost-setup: the disk is full\n");
+}
+
+#[test]
+#[should_panic(expected = "the product crashed")]
+fn a_crash_cannot_be_expected() {
+    let _warnings = expect_warnings(&["the runtime"]);
+    assert_only_expected("ghost-setup: the runtime crashed at src/a.rs:1:1");
+}
+
+#[test]
+#[should_panic(expected = "no warning held")]
+fn an_expected_warning_must_come() {
+    drop(expect_warnings(&["was damaged"]));
+}
