@@ -7,5 +7,7 @@ mod hooks;
 mod installer;
 mod ledger;
 mod real_clients;
+#[cfg(unix)]
+mod released;
 mod store;
 mod support;

@@ -1,6 +1,6 @@
 //! The runtime, driven through the commands that `init` stored.
 
-mod agent;
+pub mod agent;
 mod captured;
 mod commands;
 mod dialects;
@@ -22,7 +22,7 @@ mod tool_gate;
 
 use crate::support::Sandbox;
 
-const HOOKED: [&str; 6] = ["claude", "codex", "gemini", "copilot", "cursor", "custom"];
+pub const HOOKED: [&str; 6] = ["claude", "codex", "gemini", "copilot", "cursor", "custom"];
 const LOCKED: &str = "Tier 1 startup incomplete";
 const RULES: &str = "# Rules\nline two\nline three\nline four\n";
 const ONE_RULE: &str =
