@@ -10,6 +10,8 @@ mod stored_command;
 mod trust;
 mod uninstall;
 mod upgrade;
+#[cfg(unix)]
+mod wizard;
 
 use std::collections::BTreeMap;
 use std::fs;
