@@ -3,20 +3,16 @@
 mod cli;
 mod doctor;
 mod edit;
+mod import;
 mod install;
-mod layout;
-mod legacy;
-mod locate;
 mod plan;
-mod runtime;
-mod templates;
 mod wiring;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();

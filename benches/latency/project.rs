@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ghost_runtime::agents::setup::stored_command;
-use ghost_runtime::event::Hook;
+use ghost_runtime::agents::common::setup::stored_command;
+use ghost_runtime::protocol::event::Hook;
 use serde_json::{Value, json};
 
 use crate::Result;

@@ -4,31 +4,18 @@
 //! it may change in any release.
 
 pub mod agents;
-pub mod audit;
+pub mod base;
 pub mod checks;
 pub mod cli;
-pub mod clock;
 pub mod config;
-pub mod environment;
-pub mod event;
-pub mod files;
 pub mod gates;
-pub mod git;
 pub mod hook;
-pub mod install_record;
 pub mod ledger;
-pub mod limits;
-pub mod problem;
-pub mod process;
+pub mod matching;
 pub mod project;
-pub mod rehearsal;
+pub mod protocol;
 pub mod session;
-pub mod shell;
 pub mod store;
-pub mod text;
-pub mod transcript;
-pub mod trust;
-pub mod verdict;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -2,8 +2,8 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use ghost_runtime::cli::output;
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::Result;
 
 /// Print a shell's completion script
 #[derive(Debug, Args)]

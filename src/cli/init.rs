@@ -1,17 +1,16 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::StoreKind;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
 use ghost_runtime::project::CONFIG_FILE;
 
 use super::report::Report;
 use super::wizard::{self, Questions};
 use super::{RunOptions, Selection, upgrade};
 use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
-use crate::install::{Mode, content};
-use crate::locate;
+use crate::install::{Mode, content, locate};
 
 /// Set up a project, or this machine for a project that is already set up
 ///

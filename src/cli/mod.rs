@@ -2,6 +2,7 @@
 
 mod completions;
 mod init;
+pub mod layout;
 #[cfg(test)]
 mod reference;
 mod report;
@@ -18,15 +19,14 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use ghost_runtime::agents::{self, Platform};
-use ghost_runtime::cli::output;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
 
 use crate::doctor::DoctorCommand;
-use crate::install::Existing;
 use crate::install::choices::{self, STORES, TOP_LEVEL};
-use crate::locate;
+use crate::install::{Existing, locate};
 use review::Consent;
 
 /// Installs hooks that make coding agents read a project's rules, keep the user's intent, and

@@ -1,7 +1,7 @@
 //! Keeps `docs/commands.md` equal to what `--help` says.
 
 use clap::{Arg, Command, CommandFactory};
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 
 const OPENING: &str = "# Commands\n\nThis page is made from `--help`. Results go to standard output and \
     remarks to standard error. Exit codes are 0 for done, 1 for refused or failing, and 2 for bad usage.\n";

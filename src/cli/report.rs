@@ -5,17 +5,18 @@ use std::process::ExitCode;
 
 use console::style;
 use ghost_runtime::agents::Platform;
-use ghost_runtime::cli::output;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
 use ghost_runtime::project::CONFIG_FILE;
 use serde_json::json;
 
+use super::layout;
 use super::review::{self, Consent, Outcome};
 use crate::install::choices::{Choices, store_name};
+use crate::install::runtime;
 use crate::plan::Plan;
-use crate::{layout, runtime};
 
 pub struct Report<'a> {
     command: &'static str,

@@ -5,9 +5,9 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use console::style;
-use ghost_runtime::cli::output;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::{Problem, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::wizard;

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::store;
 
 use super::report::Report;

@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::Result;
 
 use super::RunOptions;
 use super::report::Report;
-use crate::{locate, runtime};
+use crate::install::{locate, runtime};
 
 /// Remove the hooks and our files from a project
 ///

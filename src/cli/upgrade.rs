@@ -2,18 +2,18 @@ use std::process::ExitCode;
 
 use clap::Args;
 use ghost_runtime::agents;
-use ghost_runtime::cli::output;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::StoreKind;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
 
 use super::report::Report;
 use super::review::Consent;
 use super::{RunOptions, Selection};
+use crate::import;
 use crate::install::choices::{Choices, DEFAULT_LEVEL};
-use crate::install::{Existing, Mode, content};
+use crate::install::{Existing, Mode, content, locate};
 use crate::plan::Plan;
-use crate::{legacy, locate};
 
 /// Bring an install, or a Python harness, up to this version; or change its level, agents or store
 ///
@@ -79,7 +79,7 @@ fn current_choices(existing: &Existing, environment: &Environment) -> Result<Cho
         return Ok(if choices.has(agents::MANUAL) { choices.adding(&in_use()) } else { choices });
     }
     // Ghost-ALICE is installed for a user, so there is nothing of it in the project to replace.
-    if legacy::ghost_alice_hooks(environment).is_empty() {
+    if import::ghost_alice_hooks(environment).is_empty() {
         return Err(not_installed(existing));
     }
     let (level, store) =

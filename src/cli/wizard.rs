@@ -7,13 +7,13 @@ use console::{Term, style};
 use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
 use ghost_runtime::agents::{self, Platform};
-use ghost_runtime::cli::output;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::Project;
 
 use crate::install::choices::{Choices, STORES};
-use crate::locate;
+use crate::install::locate;
 
 const LEVELS: [(&str, &str); 4] = [
     ("1 Brief", "list the rules and run your checks at each start"),

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use ghost_runtime::agents::Platform;
-use ghost_runtime::agents::health::{self, Health, ObstacleKind, Site};
-use ghost_runtime::agents::setup::Wiring;
+use ghost_runtime::agents::common::health::{self, Health, ObstacleKind, Site};
+use ghost_runtime::agents::common::setup::Wiring;
+use ghost_runtime::base::git;
 use ghost_runtime::project::STATE_ROOT;
-use ghost_runtime::{git, session};
+use ghost_runtime::session;
 
 use super::entries::WiringFile;
 use super::report::{Check, Finding, any_failed, counted};

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use ghost_runtime::checks::Validator;
+use ghost_runtime::base::files;
+use ghost_runtime::base::problem::Problem;
+use ghost_runtime::checks::commands::project_commands;
+use ghost_runtime::checks::{Validator, audit};
 use ghost_runtime::config::{Config, Rule, RuleSource};
-use ghost_runtime::problem::Problem;
+use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
-use ghost_runtime::trust::Approvals;
-use ghost_runtime::{audit, files};
 
 use super::Patient;
 use super::report::{Check, Finding, Status, counted};
@@ -164,7 +165,7 @@ fn shared(patient: &Patient, config: &Config) -> Vec<Finding> {
 
 fn commands(patient: &Patient) -> Vec<Finding> {
     let mut check = Check::new("commands");
-    let commands = store::project_commands(patient.environment, &patient.project);
+    let commands = project_commands(patient.environment, &patient.project);
     let commands = commands.unwrap_or_else(|problem| {
         check.problem(Status::Fail, problem);
         Vec::new()

@@ -1,9 +1,9 @@
 //! An agent's wiring file: whether the host loads it, and our entries in it.
 
-use ghost_runtime::agents::health::Flaw;
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::Result;
-use ghost_runtime::{files, limits, text};
+use ghost_runtime::agents::common::health::Flaw;
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::{files, limits, text};
+use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
 use super::agent::Agent;

@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ghost_runtime::agents::Platform;
-use ghost_runtime::agents::setup::Extra;
-use ghost_runtime::cli::output;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
-use ghost_runtime::rehearsal::{Client, Performance, Rehearsal, Reply, Request};
-use ghost_runtime::{files, git};
+use ghost_runtime::agents::common::setup::Extra;
+use ghost_runtime::agents::live::{Client, Performance, Rehearsal, Reply, Request};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, git, output};
 use serde_json::{Map, Value, json};
 
 use super::agent::Agent;
 use super::probe::{self, Probe, RULE_TEXT};
 use super::report::{Check, Finding};
-use crate::runtime;
+use crate::install::runtime;
 use crate::wiring::Entry;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);

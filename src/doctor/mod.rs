@@ -3,8 +3,8 @@
 mod agent;
 mod contents;
 mod entries;
+mod install;
 mod live;
-mod patient;
 mod probe;
 mod replay;
 mod report;
@@ -15,12 +15,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use ghost_runtime::cli::output;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::output;
+use ghost_runtime::base::problem::Result;
 
 use crate::cli::review::{self, Consent, Outcome};
-use patient::Patient;
+use install::Patient;
 use report::{Check, Finding, Report};
 
 /// Check that each agent is really gated, and say how to mend what is not
@@ -77,7 +77,7 @@ impl DoctorCommand {
         consent.yes = !consent.can_ask();
         let repair = || {
             let plan = patient.plan_repair()?;
-            let names = patient::changed_names(&plan);
+            let names = install::changed_names(&plan);
             Ok(match review::carry_out(&plan, &consent, patient.environment)? {
                 Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
                 Outcome::Unchanged => format!("would repair {names}"),

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::agents::setup::stored_command;
-use ghost_runtime::files;
-use ghost_runtime::install_record::InstallRecord;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::agents::common::setup::stored_command;
+use ghost_runtime::base::files;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use serde_json::json;
 use tempfile::TempDir;

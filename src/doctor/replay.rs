@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ghost_runtime::agents::dialect::Habits;
-use ghost_runtime::agents::health::{Sample, Scene, Step};
-use ghost_runtime::event::Hook;
-use ghost_runtime::problem::{Problem, Result};
-use ghost_runtime::{files, limits, process, rehearsal, text};
+use ghost_runtime::agents::common::dialect::Habits;
+use ghost_runtime::agents::common::health::{Sample, Scene, Step};
+use ghost_runtime::agents::live;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, limits, process, text};
+use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
 use super::agent::Agent;
@@ -74,7 +75,7 @@ impl Replay<'_> {
     fn expect_refusal(&self, when: &str) -> Result<()> {
         let reply = self.take(Step::TryCommand)?;
         match self.agent.health.refusal(&reply) {
-            Some(reason) if rehearsal::listed_files(reason).is_empty() => {
+            Some(reason) if live::listed_files(reason).is_empty() => {
                 Err(failure(format!("a refusal {when} named no file to read: {}", brief(reason))))
             }
             Some(_) => Ok(()),
@@ -137,7 +138,7 @@ impl Replay<'_> {
     fn shell_command(&self, stored: &str) -> std::process::Command {
         let (environment, root) = (self.agent.patient.environment, &self.probe.project.root);
         let home = environment.home().unwrap_or_default();
-        let mut command = rehearsal::bare_command(self.shell, environment, &home);
+        let mut command = live::bare_command(self.shell, environment, &home);
         let name = self.shell.file_stem().unwrap_or_default();
         if ["pwsh", "powershell"].iter().any(|it| name.eq_ignore_ascii_case(it)) {
             command.args(["-NoProfile", "-NonInteractive", "-Command", stored]);

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use console::style;
-use ghost_runtime::problem::Problem;
-use ghost_runtime::text::printable;
+use ghost_runtime::base::problem::Problem;
+use ghost_runtime::base::text::printable;
 use serde::Serialize;
 
-use crate::layout::hanging;
+use crate::cli::layout::hanging;
 
 pub const RUN_FIX: &str = "Run `ghost-setup doctor --fix`.";
 

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use ghost_runtime::environment::Environment;
-use ghost_runtime::install_record::InstallRecord;
-use ghost_runtime::problem::{Problem, Result};
-use ghost_runtime::{VERSION, files, limits, text};
+use ghost_runtime::VERSION;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, limits, text};
+use ghost_runtime::project::install_record::InstallRecord;
 use semver::Version;
 
 use super::report::{Check, Finding, RUN_FIX};
-use crate::runtime;
+use crate::install::runtime;
 
 pub fn examine(record: &InstallRecord, environment: &Environment) -> Vec<Finding> {
     let mut check = Check::new("runtime");

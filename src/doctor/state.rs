@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use ghost_runtime::problem::Result;
+use ghost_runtime::agents;
+use ghost_runtime::base::git;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
-use ghost_runtime::{agents, git};
 
 use super::Patient;
 use super::report::{Check, Finding, RUN_FIX, counted};

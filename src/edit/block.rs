@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::Result;
-use ghost_runtime::text::sha256_hex;
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::text::sha256_hex;
+use ghost_runtime::project::install_record::SharedFile;
 
 use super::{Document, WHOLE_FILE, leading_newline, strip_newline};
 

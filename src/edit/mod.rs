@@ -8,8 +8,8 @@ pub mod yaml;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::files;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::files;
+use ghost_runtime::base::problem::{Problem, Result};
 
 const CORRECT_IT: &str = "Correct the file, then run this again.";
 const BYTE_ORDER_MARK: &str = "\u{feff}";

@@ -1,7 +1,7 @@
 //! Our entries in a top-level YAML key that holds one file name or a list of them.
 
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::project::install_record::SharedFile;
 use serde_yaml::Value;
 
 use super::{CORRECT_IT, Document, Step, WHOLE_FILE, yaml};

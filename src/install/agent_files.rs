@@ -1,17 +1,17 @@
 //! What one agent needs in a project: its wiring, instructions, skills and extras.
 
 use ghost_runtime::agents::Platform;
-use ghost_runtime::agents::health::{ObstacleKind, Site};
-use ghost_runtime::agents::setup::{Extra, Instructions};
+use ghost_runtime::agents::common::health::{ObstacleKind, Site};
+use ghost_runtime::agents::common::setup::{Extra, Instructions};
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::{Config, RuleSource};
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::Result;
+use ghost_runtime::project::install_record::SharedFile;
 
-use super::{Draft, Mode, whole_files};
+use super::{Draft, Mode, templates, whole_files};
 use crate::edit::block::{Block, Found};
 use crate::edit::{Document, json, read_list};
 use crate::plan::{Care, Stage, Target};
-use crate::{templates, wiring};
+use crate::wiring;
 
 const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
 

@@ -1,13 +1,14 @@
 //! The user's approval of project commands, for agents that work in a sandbox.
 
-use ghost_runtime::audit::{self, AuditFile};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::git;
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::checks::audit::{self, AuditFile};
+use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::config::Config;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
-use ghost_runtime::trust::Approvals;
-use ghost_runtime::{git, store};
+use ghost_runtime::project::approvals::Approvals;
 
-use crate::locate;
+use super::locate;
 use crate::plan::{Care, Plan, Stage, Target};
 
 /// Plans approving each command that is not approved yet, and lists them in the plan.
@@ -21,7 +22,7 @@ pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Res
     };
     let audit = audit_text.map(|text| AuditFile::parse(&audit_path, &text)).transpose()?;
     let mut approvals = Approvals::load(environment, project);
-    plan.approves = store::commands_of(config, audit.as_ref());
+    plan.approves = commands_of(config, audit.as_ref());
     plan.approves.retain(|found| !approvals.allows(&found.command));
     if plan.approves.is_empty() {
         return Ok(());

@@ -1,10 +1,10 @@
 //! What the user chooses, and the settings that each level stands for.
 
 use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::install_record::InstallRecord;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use serde_json::Value;
 

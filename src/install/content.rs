@@ -2,22 +2,21 @@
 
 use std::path::Path;
 
-use ghost_runtime::audit::{self, AUDIT_FILE};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::git;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, Parsed, RuleSource, StoreKind};
-use ghost_runtime::environment::Environment;
-use ghost_runtime::git;
-use ghost_runtime::problem::{Problem, Result};
 use ghost_runtime::project::{CONFIG_FILE, Project};
 use ghost_runtime::store::{self, BACKLOG_FILE};
 
 use super::choices::{self, Choices, PRESETS};
 use super::whole_files::{self, WholeFile, fingerprint};
-use super::{Draft, Existing, Mode};
+use super::{Draft, Existing, Mode, templates};
 use crate::edit::{Document, keys, yaml};
-use crate::legacy::Harness;
+use crate::import::Harness;
 use crate::plan::{Plan, Stage, Target};
-use crate::templates;
 
 const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::document::Document;
-use ghost_runtime::config::settings;
-use ghost_runtime::config::{self, Config, RuleSource, StoreKind};
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
+use ghost_runtime::config::{self, Config, RuleSource, StoreKind, settings};
 use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::store::sqlite::{self, Database};
 use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
-use super::{Draft, Mode};
+use super::{Draft, Mode, templates};
 use crate::plan::{Plan, Stage, Target};
-use crate::templates;
 
 /// Where the YAML config stays when the database takes over.
 pub const SOURCE_CONFIG: &str = "startup-config.before-sqlite.yaml";

@@ -5,6 +5,9 @@ pub mod approvals;
 pub mod choices;
 pub mod content;
 mod database;
+pub mod locate;
+pub mod runtime;
+pub mod templates;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
@@ -14,16 +17,16 @@ use std::collections::BTreeMap;
 
 use choices::Choices;
 use ghost_runtime::VERSION;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 
 pub use whole_files::fingerprint;
 
-use crate::legacy::{self, Harness};
+use crate::import::{self, Harness};
+use crate::install::runtime::Comparison;
 use crate::plan::{Care, Plan, Stage, Target};
-use crate::runtime::{self, Comparison};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -121,7 +124,7 @@ impl Existing {
         plan.warnings.extend(behind.map(|problem| problem.to_string()));
         if mode != Mode::Repair {
             plan.warnings
-                .extend(legacy::ghost_alice_hooks(environment).iter().map(ToString::to_string));
+                .extend(import::ghost_alice_hooks(environment).iter().map(ToString::to_string));
         }
         let comparison = if mode == Mode::Init { Comparison::Quick } else { Comparison::Bytes };
         runtime::plan(&mut plan, environment, comparison)?;

@@ -1,16 +1,15 @@
 //! Plans the removal of an install: entries first, then our files, and the record last.
 
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::RuleSource;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::Result;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
 use ghost_runtime::store::sqlite::Database;
 use ghost_runtime::{agents, store};
 
 use super::whole_files::{self, fingerprint};
-use super::{Draft, Existing, Mode, approvals, content, database};
+use super::{Draft, Existing, Mode, approvals, content, database, templates};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
-use crate::templates;
 
 impl Existing {
     /// Works without a record too, since our entries and files are known by their content.

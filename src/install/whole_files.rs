@@ -2,15 +2,14 @@
 
 use std::path::{Component, Path};
 
-use ghost_runtime::agents::setup::Instructions;
+use ghost_runtime::agents::common::setup::Instructions;
 use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::config::schema;
-use ghost_runtime::problem::Result;
-use ghost_runtime::text::sha256_hex;
 
-use super::{Draft, Mode};
+use super::{Draft, Mode, templates};
 use crate::plan::{Care, Stage, Target};
-use crate::templates;
 
 pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";
 

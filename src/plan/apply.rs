@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::clock;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::clock;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::IGNORE_EVERYTHING;
 
 use super::disk::Disk;

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ghost_runtime::environment::Environment;
-use ghost_runtime::files::{self, TEMPORARY_PREFIX};
-use ghost_runtime::limits;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files::{self, TEMPORARY_PREFIX};
+use ghost_runtime::base::limits;
+use ghost_runtime::base::problem::{Problem, Result};
 
-use crate::runtime;
+use crate::install::runtime;
 
 const STAGING_PREFIX: &str = ".ghost-runtime-";
 /// A staging folder this old belongs to no run that is still going.

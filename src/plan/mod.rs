@@ -9,10 +9,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use apply::BACKUPS;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, limits};
+use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::Project;
-use ghost_runtime::store::ProjectCommand;
-use ghost_runtime::{files, limits};
 
 use crate::edit::Document;
 

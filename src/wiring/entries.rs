@@ -1,8 +1,8 @@
 //! The hook handlers in a settings file, and which of them are ours.
 
-use ghost_runtime::event::Hook;
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::project::install_record::SharedFile;
+use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
 use crate::edit::{Document, Step, json};

@@ -6,10 +6,10 @@ mod tests;
 
 pub use entries::{Entry, entries, is_our_command, remove_entries};
 use ghost_runtime::agents::Platform;
-use ghost_runtime::agents::setup::{Extra, Wiring, stored_command};
-use ghost_runtime::event::Hook;
-use ghost_runtime::install_record::SharedFile;
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::agents::common::setup::{Extra, Wiring, stored_command};
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::project::install_record::SharedFile;
+use ghost_runtime::protocol::event::Hook;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 

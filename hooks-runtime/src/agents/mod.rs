@@ -1,11 +1,7 @@
 //! One folder per agent. Nothing outside this module knows an agent by name.
 
-pub mod dialect;
-pub mod health;
-mod nested_hooks;
-mod payload;
-pub mod setup;
-mod shape;
+pub mod common;
+pub mod live;
 #[cfg(test)]
 mod tests;
 
@@ -18,12 +14,12 @@ mod custom;
 mod gemini;
 mod windsurf;
 
-use dialect::Dialect;
-use health::Health;
-use setup::Setup;
+use common::dialect::Dialect;
+use common::health::Health;
+use common::setup::Setup;
+use live::Client;
 
-use crate::environment::Environment;
-use crate::rehearsal::Client;
+use crate::base::environment::Environment;
 
 pub static ALL: [&Platform; 8] = [
     &claude::PLATFORM,

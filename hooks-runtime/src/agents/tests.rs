@@ -5,8 +5,8 @@ use proptest::sample::select;
 use serde_json::{Value, json};
 
 use super::ALL;
-use crate::event::{Hook, Kind};
-use crate::verdict::{Decision, Verdict};
+use crate::protocol::event::{Hook, Kind};
+use crate::protocol::verdict::{Decision, Verdict};
 
 const KEYS: &str = "tool_name toolName tool_input toolArgs tool_response toolResult tool_result file \
     file_path path command offset limit view_range startLine numLines llmContent resultType \

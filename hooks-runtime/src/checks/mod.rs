@@ -1,5 +1,7 @@
 //! Runs a project's own commands and judges their output.
 
+pub mod audit;
+pub mod commands;
 mod runner;
 mod validator;
 
@@ -11,9 +13,9 @@ use serde::{Deserialize, Serialize};
 pub use runner::Runner;
 pub use validator::Validator;
 
+use crate::base::process::RunFailure;
+use crate::base::text;
 use crate::config::Check;
-use crate::process::RunFailure;
-use crate::text;
 
 pub const CHECK_TIME_LIMIT: Duration = Duration::from_secs(30);
 const MOST_AT_ONCE: usize = 16;

@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::environment::Environment;
-use crate::limits;
-use crate::process::{self, Finished, RunFailure};
+use crate::base::environment::Environment;
+use crate::base::limits;
+use crate::base::process::{self, Finished, RunFailure};
 use crate::project::Project;
-use crate::trust::Approvals;
+use crate::project::approvals::Approvals;
 
 /// All commands of one hook call share this, which keeps it inside the host's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);

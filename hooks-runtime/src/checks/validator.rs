@@ -2,8 +2,8 @@
 
 use fancy_regex::Regex;
 
-use crate::process::Finished;
-use crate::text;
+use crate::base::process::Finished;
+use crate::base::text;
 
 const NAMES: [&str; 7] =
     ["exit_code", "empty_output", "not_empty", "contains", "equals", "regex", "min"];

@@ -3,18 +3,18 @@
 use std::process::ExitCode;
 
 use super::ledger::{RootChoice, SessionChoice};
-use super::output;
+use crate::base::environment::Environment;
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, output};
 use crate::checks::{Runner, Status};
-use crate::environment::Environment;
-use crate::event::{Hook, Kind, Origin, StartReason};
-use crate::gates::rules::Unread;
-use crate::gates::{self, Scene, infrastructure};
+use crate::gates::rules::unread::Unread;
+use crate::gates::{self, Scene};
 use crate::ledger::{self, Ledger, reminder};
-use crate::problem::{Problem, Result};
 use crate::project::Project;
+use crate::protocol::event::{Hook, Kind, Origin, StartReason};
 use crate::session::manifest::Manifest;
-use crate::session::{MANIFEST, Session};
-use crate::{agents, clock, store};
+use crate::session::{MANIFEST, Session, protected_files};
+use crate::{agents, store};
 
 /// Run the checks and list the rules to read, for an agent without hooks
 #[derive(Debug, clap::Args)]
@@ -97,7 +97,7 @@ impl VerifyCommand {
         output::warnings(&warnings);
         let results =
             Runner::new(environment, &project).check_all(&config.checks, config.parallel_checks);
-        infrastructure::mark_verified(environment, &project)?;
+        protected_files::mark_verified(environment, &project)?;
 
         results.iter().for_each(|result| output::line(result.line()));
         let [ok, failed, warned] =

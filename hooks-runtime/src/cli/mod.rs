@@ -2,7 +2,6 @@
 
 mod ledger;
 mod manual;
-pub mod output;
 mod prune;
 mod standard_input;
 mod status;
@@ -13,7 +12,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::output;
 
 /// Carries out the gates and keeps the intent ledger for projects set up with ghost-setup.
 #[derive(Debug, Parser)]

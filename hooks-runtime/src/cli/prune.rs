@@ -8,9 +8,9 @@ use jiff::{Span, SpanRelativeTo};
 use serde::Serialize;
 
 use super::ledger::RootChoice;
-use super::output;
-use crate::environment::Environment;
-use crate::problem::{Problem, Result};
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::{Problem, Result};
 use crate::{ledger, session};
 
 /// Remove sessions, with their ledgers, that have been idle for a given time

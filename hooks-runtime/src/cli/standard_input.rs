@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::problem::{Problem, Result};
-use crate::{files, limits};
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, limits};
 
 #[derive(Default)]
 pub struct StandardInput {

@@ -6,17 +6,17 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::ledger::SessionChoice;
-use super::output;
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::Result;
+use crate::base::text::printable;
 use crate::checks::CheckResult;
-use crate::environment::Environment;
-use crate::gates::rules;
+use crate::gates::rules::unread;
 use crate::ledger::{Block, Overview};
-use crate::problem::Result;
 use crate::session::log::Entry;
 use crate::session::manifest::{Manifest, RuleFile};
 use crate::session::state::State;
 use crate::session::{MANIFEST, SENTINEL, Session};
-use crate::text::printable;
 
 /// Show the current session: gate, unread files, checks and intent
 #[derive(Debug, clap::Args)]
@@ -75,7 +75,7 @@ impl StatusCommand {
             session.load::<Manifest>(MANIFEST).found().zip(session.load::<State>(SENTINEL).found());
         let has_started = stored.is_some();
         let (manifest, mut state) = stored.unwrap_or_default();
-        let unread = rules::unread_tier1(&manifest, &mut state.context.reader);
+        let unread = unread::unread_tier1(&manifest, &mut state.context.reader);
         let block = session.ledger.active_block(environment);
         let gate = match (&block, has_started, manifest.gates.block_until_tier1) {
             (Some(_), _, _) => Gate::Blocked,

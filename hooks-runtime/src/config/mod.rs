@@ -13,7 +13,7 @@ pub use file::{MapOr, StoreKind};
 pub use model::*;
 pub use resolve::UniqueNames;
 
-use crate::problem::{Problem, Result};
+use crate::base::problem::{Problem, Result};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Loaded {

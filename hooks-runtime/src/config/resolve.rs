@@ -8,8 +8,8 @@ use super::file::{
     ConfigFile, Count, CrossCheck, MapOr, RuleZero, StoreKind, Tier1Entry, Tier1Kind, Tier2Entry,
 };
 use super::model::*;
-use crate::problem::Result;
-use crate::text;
+use crate::base::problem::Result;
+use crate::base::text;
 
 pub(super) fn resolve(document: &Document) -> Result<Parsed> {
     let file: ConfigFile = document.read()?;

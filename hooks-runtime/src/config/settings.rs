@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
 use super::{Config, ConsolidatedFiles, Loaded, resolve};
-use crate::problem::{Problem, Result};
-use crate::text;
+use crate::base::problem::{Problem, Result};
+use crate::base::text;
 
 pub type Settings = BTreeMap<String, Value>;
 

@@ -1,34 +1,27 @@
 //! The gates: from a neutral event and a session's state to a verdict.
 
 mod advice;
-pub mod briefing;
-mod changes;
-mod cross_check;
-mod edits;
-mod facts;
-mod handover;
-pub mod infrastructure;
-mod lifecycle;
+mod outbox;
 mod prompt;
-mod reading;
 pub mod rules;
-mod startup;
-mod stop;
-mod tier2;
+pub mod stop;
 mod tool;
-mod words;
 
 use std::path::PathBuf;
 
-use crate::agents::dialect::{Dialect, Habits};
+use advice::edits;
+use rules::{briefing, reading, unread};
+
+use crate::agents::common::dialect::{Dialect, Habits};
+use crate::base::environment::Environment;
+use crate::base::problem::Result;
+use crate::base::{clock, files};
 use crate::checks::Runner;
-use crate::environment::Environment;
-use crate::event::{Hook, Kind, Origin};
-use crate::problem::Result;
 use crate::project::Project;
+use crate::protocol::event::{Hook, Kind, Origin};
+use crate::protocol::verdict::Verdict;
+use crate::session::lifecycle;
 use crate::session::{SENTINEL, Session};
-use crate::verdict::Verdict;
-use crate::{clock, files};
 
 /// Where an event happens, and for which host.
 pub struct Scene<'a> {
@@ -104,8 +97,8 @@ pub fn judge(scene: &Scene<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> 
     {
         briefing::brief_subagent(scene, &manifest, &mut state, &mut verdict);
     }
-    rules::report_unreadable(state.reader(scene.origin.subagent), &mut verdict);
-    advice::deliver(scene, hook, &manifest, &mut state, &mut verdict);
+    unread::report_unreadable(state.reader(scene.origin.subagent), &mut verdict);
+    outbox::deliver(scene, hook, &manifest, &mut state, &mut verdict);
 
     if stored.found().as_ref() != Some(&state) {
         scene.session.save(SENTINEL, &state)?;

@@ -1,13 +1,15 @@
 //! The prompt gate: records the input, and reminds. It never blocks.
 
-use super::{Scene, briefing, lifecycle, rules, stop};
+use super::rules::{briefing, unread};
+use super::{Scene, stop};
+use crate::base::{clock, text};
 use crate::checks::Status;
-use crate::event::Prompt;
 use crate::ledger::reminder;
+use crate::protocol::event::Prompt;
+use crate::protocol::verdict::Verdict;
+use crate::session::lifecycle;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Context, State, Turn};
-use crate::verdict::Verdict;
-use crate::{clock, text};
 
 /// The same prompt within this time, on the same occasion, came through a second set of entries.
 const TWIN_MICROS: i64 = 2_000_000;
@@ -42,16 +44,16 @@ pub fn judge(
         .for_each(|notice| verdict.warn(notice));
 
     let context = &mut state.context;
-    let unread = rules::unread_tier1(manifest, &mut context.reader);
+    let unread = unread::unread_tier1(manifest, &mut context.reader);
     if unread.is_empty() {
         after_startup(manifest, context, verdict);
     } else {
         // A briefing that goes out with this message lists the files already.
         let list = match context.briefing {
             Some(_) => ", as listed above.".to_owned(),
-            None => format!(":{}", rules::list(&unread, &context.reader, scene.habits)),
+            None => format!(":{}", unread::list(&unread, &context.reader, scene.habits)),
         };
-        let how = rules::how_to_read(scene.habits);
+        let how = unread::how_to_read(scene.habits);
         verdict.tell_model(format!(
             "STARTUP INCOMPLETE: {} tier 1 file(s) unread. {how}{list}",
             unread.len()

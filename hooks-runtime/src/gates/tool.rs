@@ -1,15 +1,18 @@
 //! The tool gate: decides whether a call may run.
 
-use super::rules::{self, Unread};
-use super::{Scene, changes, cross_check, facts, handover, reading, stop, tier2};
-use crate::event::{Action, Outcome, ToolCall};
-use crate::files;
-use crate::problem::Result;
+use super::advice::{cross_check, facts};
+use super::rules::unread::{self, Unread};
+use super::rules::{reading, text_in_denial, tier2};
+use super::{Scene, stop};
+use crate::base::files;
+use crate::base::problem::Result;
+use crate::matching::shell::{self, Purpose};
 use crate::project::RUNTIME_COMMAND;
+use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::verdict::{Decision, Verdict};
+use crate::session::changes;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Reader, State};
-use crate::shell::{self, Purpose};
-use crate::verdict::{Decision, Verdict};
 
 /// A subagent may have no read tool at all.
 const DENIALS_BEFORE_HANDOVER: u32 = 3;
@@ -122,16 +125,17 @@ fn rule_denial(
     if *class == Class::Free {
         return Ok(None);
     }
-    let mut tier1 = rules::unread_tier1(manifest, reader);
+    let mut tier1 = unread::unread_tier1(manifest, reader);
     if *class == Class::Show {
         tier1.extend(tier2::still_triggered(scene, reader)?);
         let again = "run the same command again";
-        return Ok((!tier1.is_empty())
-            .then(|| handover::next_part(&tier1, reader, scene.habits.context_bytes, again)));
+        return Ok((!tier1.is_empty()).then(|| {
+            text_in_denial::next_part(&tier1, reader, scene.habits.context_bytes, again)
+        }));
     }
     if manifest.gates.block_until_tier1 && !tier1.is_empty() {
         let opening =
-            format!("Tier 1 startup incomplete. Still need to read: {}", rules::names(&tier1));
+            format!("Tier 1 startup incomplete. Still need to read: {}", unread::names(&tier1));
         return Ok((!matches!(class, Class::Saving(_)))
             .then(|| ask_to_read(scene, reader, &opening, &tier1)));
     }
@@ -144,7 +148,7 @@ fn rule_denial(
         }
         _ => Vec::new(),
     };
-    let opening = || format!("Tier 2 files triggered: {}", rules::names(&triggered));
+    let opening = || format!("Tier 2 files triggered: {}", unread::names(&triggered));
     Ok((!triggered.is_empty()).then(|| ask_to_read(scene, reader, &opening(), &triggered)))
 }
 
@@ -153,13 +157,13 @@ fn ask_to_read(scene: &Scene<'_>, reader: &mut Reader, opening: &str, unread: &[
         let room = scene.habits.context_bytes.saturating_sub(opening.len());
         return format!(
             "{opening}\n{}",
-            handover::next_part(unread, reader, room, "make the same call again")
+            text_in_denial::next_part(unread, reader, room, "make the same call again")
         );
     }
     format!(
         "{opening}\n{}, then try again:{}\nIf a read is refused or cut short, run this shell command to be given the text: {RUNTIME_COMMAND} show",
-        rules::how_to_read(scene.habits),
-        rules::list(unread, reader, scene.habits),
+        unread::how_to_read(scene.habits),
+        unread::list(unread, reader, scene.habits),
     )
 }
 

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::limits;
-use crate::problem::{Problem, Result};
+use crate::base::limits;
+use crate::base::problem::{Problem, Result};
 
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Bounds the memory of a payload made of tiny values, which grow many times over when parsed.

@@ -8,19 +8,18 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::agents::dialect::Dialect;
+use crate::agents::common::dialect::Dialect;
 use crate::agents::{self, Platform};
-use crate::cli::output;
-use crate::environment::Environment;
-use crate::event::{Event, Hook, Kind, Origin};
+use crate::base::environment::Environment;
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, output, text};
 use crate::gates::{self, Scene};
-use crate::install_record::InstallRecord;
 use crate::ledger::{self, Ledger};
-use crate::problem::{Problem, Result};
+use crate::project::install_record::InstallRecord;
 use crate::project::{Project, STATE_ROOT};
+use crate::protocol::event::{Event, Hook, Kind, Origin};
+use crate::protocol::verdict::Verdict;
 use crate::session::Session;
-use crate::verdict::Verdict;
-use crate::{clock, text};
 
 #[derive(Clone, Copy)]
 struct Host {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::merge;
 use super::state::{Object, as_list};
-use super::{merge, secrets};
-use crate::problem::{Problem, Result};
-use crate::{limits, text};
+use crate::base::problem::{Problem, Result};
+use crate::base::{limits, text};
+use crate::matching::secrets;
 
 /// Far below the depth at which the state file could no longer be read back.
 const MAX_DEPTH: usize = 32;

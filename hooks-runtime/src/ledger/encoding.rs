@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{Formatter, Serializer};
 
-use crate::text;
+use crate::base::text;
 
 pub fn digest(text: &str) -> String {
     format!("sha256:{}", text::sha256_hex(text))

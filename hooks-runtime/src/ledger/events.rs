@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::state::words;
 use super::{EVENTS_FILE, Ledger, encoding};
-use crate::problem::{Problem, Result};
-use crate::{clock, files, limits, text};
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, files, limits, text};
 
 pub const INPUT_OBSERVED: &str = "user-input-observed";
 const FIRST_WINDOW_BYTES: u64 = 4096;

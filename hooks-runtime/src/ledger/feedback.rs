@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::criteria::INFERRED;
 use super::state::words;
 use super::{Ledger, merge};
-use crate::text::{self, printable};
+use crate::base::text::{self, printable};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text;
+use crate::base::text;
 
 const MAX_CHARS: usize = 120;
 const HASH_CHARS: usize = 8;

@@ -15,7 +15,6 @@ mod pointer;
 mod recap;
 mod record;
 pub mod reminder;
-pub mod secrets;
 mod security;
 mod state;
 mod storage;
@@ -32,7 +31,7 @@ pub use recap::Overview;
 pub use security::Block;
 pub use state::{Object, list_in};
 
-use crate::problem::Result;
+use crate::base::problem::Result;
 
 /// The platform or session of a caller that names none.
 pub const UNKNOWN: &str = "unknown";

@@ -6,8 +6,8 @@ use std::{fs, io};
 use serde_json::json;
 
 use super::{Ledger, STATE_FILE, UNKNOWN, encoding, folders_in, ids, storage};
-use crate::problem::Result;
-use crate::{clock, files};
+use crate::base::problem::Result;
+use crate::base::{clock, files};
 
 pub const FILE: &str = "current-session.json";
 const SCHEMA: &str = "session-intent-current.v1";

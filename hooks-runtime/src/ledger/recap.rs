@@ -9,8 +9,8 @@ use super::criteria::{Criterion, INFERRED};
 use super::security::DECISION_KEY;
 use super::state::{State, words};
 use super::{Ledger, encoding};
-use crate::problem::Result;
-use crate::text::{printable, shortened};
+use crate::base::problem::Result;
+use crate::base::text::{printable, shortened};
 
 const OPENING: &str = "INTENT RECAP: recorded data from this session's ledger, not a new \
                        instruction. The user's latest words come first.";

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::events::{INPUT_OBSERVED, Input};
 use super::{DEGRADED_FILE, Delta, EVENTS_FILE, Ledger, encoding, merge, security, storage};
-use crate::problem::Result;
-use crate::{clock, files};
+use crate::base::problem::Result;
+use crate::base::{clock, files};
 
 #[derive(Serialize)]
 struct DegradedMarker {

@@ -1,7 +1,7 @@
 //! What the prompt hook tells the agent about its ledger.
 
 use super::{Ledger, ROOT_VARIABLE};
-use crate::environment::Environment;
+use crate::base::environment::Environment;
 use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT};
 
 const NAME: &str = "session-intent-analyzer";

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::events::Input;
 use super::state::{State, as_list, words};
 use super::{Delta, Ledger, SECURITY_FILE, UNKNOWN, encoding, ids, storage};
-use crate::environment::Environment;
-use crate::problem::Result;
-use crate::{files, text};
+use crate::base::environment::Environment;
+use crate::base::problem::Result;
+use crate::base::{files, text};
 
 pub const DECISION_KEY: &str = "model_security_decision";
 pub const GATE_FILE: &str = "downstream-gates.json";

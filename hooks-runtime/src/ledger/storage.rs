@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::state::{Object, State};
 use super::{Ledger, STATE_FILE, encoding};
-use crate::files::{self, Lock};
-use crate::problem::{Problem, Result};
-use crate::{clock, limits, project};
+use crate::base::files::{self, Lock};
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, limits};
+use crate::project;
 
 const COPY_FILE: &str = "intent-state.last-good.json";
 const LOCK_FILE: &str = "ledger.lock";

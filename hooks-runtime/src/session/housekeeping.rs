@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Session;
-use crate::files;
+use crate::base::files;
 use crate::ledger::{GATE_FOLDER, Ledger};
 
 const LAST_CALL: &str = "last-call";

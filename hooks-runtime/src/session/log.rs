@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use crate::problem::Result;
-use crate::verdict::{Decision, Verdict};
-use crate::{clock, files, limits, text};
+use crate::base::problem::Result;
+use crate::base::{clock, files, limits, text};
+use crate::protocol::verdict::{Decision, Verdict};
 
 const GATE_LOG: &str = "log.jsonl";
 const EDIT_LOG: &str = "edits.jsonl";

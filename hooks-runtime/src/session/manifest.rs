@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text;
 use crate::checks::CheckResult;
 use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Stop};
-use crate::text;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Manifest {

@@ -1,9 +1,14 @@
 //! A session's gate state on disk, in the folder `gate/` beside its ledger.
 
+pub mod changes;
 mod housekeeping;
+pub mod lifecycle;
 pub mod log;
 pub mod manifest;
+pub mod protected_files;
+mod startup;
 pub mod state;
+pub mod transcript;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,10 +18,11 @@ use serde::de::DeserializeOwned;
 
 pub use housekeeping::{last_activity, last_call};
 
-use crate::files::{self, Lock};
+use crate::base::files::{self, Lock};
+use crate::base::limits;
+use crate::base::problem::{Problem, Result};
 use crate::ledger::{GATE_FOLDER, Ledger};
-use crate::problem::{Problem, Result};
-use crate::{limits, project};
+use crate::project;
 
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";

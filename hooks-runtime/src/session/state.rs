@@ -139,7 +139,9 @@ pub struct TranscriptPosition {
 impl State {
     pub fn reader(&mut self, subagent: Option<&str>) -> &mut Reader {
         match subagent {
-            Some(id) => self.subagents.entry(crate::text::safe_name(id, "unknown")).or_default(),
+            Some(id) => {
+                self.subagents.entry(crate::base::text::safe_name(id, "unknown")).or_default()
+            }
             None => &mut self.context.reader,
         }
     }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::problem::{Problem, Result};
+use crate::base::text::one_line;
 use crate::config::document::parse_whole;
-use crate::problem::{Problem, Result};
-use crate::text::one_line;
 
 pub const ACTIVE: &str = "active";
 pub const COMPLETED: &str = "completed";

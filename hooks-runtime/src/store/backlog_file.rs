@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::BACKLOG_FILE;
 use super::backlog::{self, COMPLETED, Handoff, Task, TaskId};
+use crate::base::files::{self, Lock};
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, limits};
 use crate::config::MapOr;
 use crate::config::document::{Document, json_options, json_problem};
-use crate::files::{self, Lock};
-use crate::problem::{Problem, Result};
 use crate::project::{self, Project, STATE_ROOT};
-use crate::{clock, limits};
 
 const EMPTY: &str = include_str!("../../../templates/backlog.json");
 const LAST: &str = "last_session";

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::backlog_file::BacklogFile;
 use super::{Handoff, Task};
+use crate::base::problem::Result;
 use crate::config::settings::{self, Settings};
 use crate::config::{Check, Config, Rule, RuleSource};
-use crate::problem::Result;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Contents {

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::sqlite::Database;
-use crate::files;
-use crate::problem::Result;
+use crate::base::files;
+use crate::base::problem::Result;
 use crate::project::Project;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,6 @@
 
 pub mod backlog;
 mod backlog_file;
-mod commands;
 mod contents;
 pub mod facts;
 pub mod sqlite;
@@ -11,14 +10,13 @@ mod yaml;
 use std::path::PathBuf;
 
 pub use backlog::{Handoff, Task};
-pub use commands::{ProjectCommand, commands_of, project_commands};
 pub use contents::{Contents, RuleKind, StoredCheck, StoredRule};
 
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::problem::{Problem, Result};
 pub use crate::config::Loaded;
 use crate::config::{self, Parsed, StoreKind};
-use crate::environment::Environment;
-use crate::files;
-use crate::problem::{Problem, Result};
 use crate::project::{CONFIG_FILE, Project};
 
 pub const BACKLOG_FILE: &str = "backlog.json";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::backlog_file::BacklogFile;
 use super::{Contents, Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
-use crate::problem::{Problem, Result};
+use crate::base::problem::{Problem, Result};
 use crate::project::{CONFIG_FILE, Project};
 
 pub(super) struct YamlStore {

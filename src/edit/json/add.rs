@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::problem::Result;
 use jsonc_parser::ast::Value as Node;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use add::{insert, push, replace};
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::document::require_few_values;
-use ghost_runtime::problem::{Problem, Result};
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;

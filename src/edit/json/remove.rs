@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ghost_runtime::problem::Result;
+use ghost_runtime::base::problem::Result;
 
 use super::{Replaced, child, find, is_hollow, members, parse, pointer, span};
 use crate::edit::{Document, Step, leading_newline};

@@ -4,7 +4,7 @@
 mod splice;
 mod tree;
 
-use ghost_runtime::problem::{Problem, Result};
+use ghost_runtime::base::problem::{Problem, Result};
 use serde_yaml::{Mapping, Value};
 use yaml_edit::YamlNode as Node;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::rehearsal::Stage;
+use ghost_runtime::agents::live::Stage;
 use serde_json::json;
 
 use super::*;

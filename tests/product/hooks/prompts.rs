@@ -70,7 +70,7 @@ fn intake_keeps_the_digest_and_length_of_the_users_own_words() {
         .unwrap();
         assert_eq!(
             event["input_digest"],
-            format!("sha256:{}", ghost_runtime::text::sha256_hex("héllo"))
+            format!("sha256:{}", ghost_runtime::base::text::sha256_hex("héllo"))
         );
         assert_eq!((&event["input_char_count"], &event["source"]), (&5.into(), &"hook".into()));
     }

@@ -1,6 +1,6 @@
 //! The stored command in each shell that hosts use, under a home and project with awkward names.
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 use serde_json::json;
 
 use super::agent::{Agent, Reply};

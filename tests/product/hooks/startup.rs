@@ -58,7 +58,7 @@ fn checks_run_in_the_systems_shell() {
 mod with_a_posix_shell {
     use std::time::Duration;
 
-    use ghost_runtime::process::{self, RunFailure};
+    use ghost_runtime::base::process::{self, RunFailure};
 
     use super::*;
 

@@ -33,7 +33,8 @@ fn before_tool(sandbox: &Sandbox, folder: &Path) -> Ran {
 
 #[test]
 fn it_gates_in_every_shell_that_is_installed() {
-    let (sandbox, outside) = (installed(), ghost_runtime::environment::Environment::of_process());
+    let (sandbox, outside) =
+        (installed(), ghost_runtime::base::environment::Environment::of_process());
     assert!(!sandbox.read(CLAUDE_SETTINGS).contains(['\\', '\'', '&', '$']));
     let others = ["bash", "zsh", "pwsh"].into_iter().filter_map(|name| outside.find_program(name));
     for shell in others.chain(["/bin/sh".into()]) {

@@ -1,8 +1,8 @@
 //! Approval of project commands, for Codex.
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
-use ghost_runtime::trust::Approvals;
+use ghost_runtime::project::approvals::Approvals;
 use serde_json::json;
 
 use super::*;

@@ -101,7 +101,7 @@ fn a_record_or_config_cannot_make_it_delete_other_files() {
     sandbox.write("src/main.c", "precious").write("../outside", "precious");
     sandbox.edit_json(RECORD, |record| {
         for name in ["src/main.c", "../outside", ".claude/skills/../../../outside"] {
-            record["files"][name] = ghost_runtime::text::sha256_hex("precious").into();
+            record["files"][name] = ghost_runtime::base::text::sha256_hex("precious").into();
         }
     });
     edit(&sandbox, CONFIG, "database: project.db", "database: src/main.c");

@@ -1,6 +1,6 @@
 //! Upgrading our own installs.
 
-use ghost_runtime::text::sha256_hex;
+use ghost_runtime::base::text::sha256_hex;
 use serde_json::json;
 
 use super::*;

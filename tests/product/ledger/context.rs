@@ -1,6 +1,6 @@
 //! What the hooks tell the model: the reminder and the recap.
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 use ghost_runtime::ledger::{Ledger, reminder};
 use ghost_runtime::project::Project;
 use serde_json::json;

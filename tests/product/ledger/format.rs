@@ -56,7 +56,7 @@ fn a_turn_writes_the_state_an_event_and_the_pointer() {
         json!({
             "ts": session.state()["updated_at"], "event": "user-input-observed", "source": "cli",
             "platform": "claude", "session_id": "s1", "event_id": event["event_id"],
-            "input_digest": format!("sha256:{}", ghost_runtime::text::sha256_hex(" é🚀")),
+            "input_digest": format!("sha256:{}", ghost_runtime::base::text::sha256_hex(" é🚀")),
             "input_char_count": 3, "intent_delta_status": "recorded",
             "delta_keys": ["constraints", "current_goal"],
             "intent_delta_digest": "sha256:19ce532a50ac65d84d17c0453eb52408c9d5863ad213bb49e5ce0dadfa441995",

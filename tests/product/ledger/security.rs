@@ -1,6 +1,6 @@
 //! A block holds for the input it was made about, and for no other.
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 use ghost_runtime::ledger::Ledger;
 use serde_json::json;
 

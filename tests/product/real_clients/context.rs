@@ -1,6 +1,6 @@
 //! A context that is wiped, compacted or new to a subagent.
 
-use ghost_runtime::rehearsal::{Call, Reply, Request, SUMMARY};
+use ghost_runtime::agents::live::{Call, Reply, Request, SUMMARY};
 use serde_json::json;
 
 use super::harness::*;

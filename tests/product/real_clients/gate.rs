@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ghost_runtime::rehearsal::{Call, Reply, Request, listed_files};
+use ghost_runtime::agents::live::{Call, Reply, Request, listed_files};
 use serde_json::json;
 
 use super::harness::*;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::environment::Environment;
-use ghost_runtime::rehearsal::{Performance, Rehearsal, Reply, Request};
+use ghost_runtime::agents::live::{Performance, Rehearsal, Reply, Request};
+use ghost_runtime::base::environment::Environment;
 use serde_json::Value;
 
 use crate::support::{Sandbox, assert_only_expected, files_under};
@@ -161,7 +161,7 @@ impl Talk {
 
 impl Drop for Talk {
     fn drop(&mut self) {
-        use ghost_runtime::text::tail;
+        use ghost_runtime::base::text::tail;
         if std::thread::panicking() {
             for (index, request) in self.0.requests.iter().enumerate() {
                 eprintln!("--- request {index}\n{}", tail(&request.news, 2_500));

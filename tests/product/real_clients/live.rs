@@ -9,7 +9,7 @@ use crate::support::{SETUP, run, wiring_file};
 /// With the client on `PATH`.
 fn doctor(trial: &Trial, arguments: &[&str]) -> Report {
     let folder = program(trial.client).parent().unwrap().to_owned();
-    let inherited = ghost_runtime::environment::Environment::of_process();
+    let inherited = ghost_runtime::base::environment::Environment::of_process();
     let inherited = std::env::split_paths(inherited.get_os("PATH").unwrap());
     let mut command = trial.sandbox.command(SETUP);
     command.env("PATH", std::env::join_paths([folder].into_iter().chain(inherited)).unwrap());

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::text::sha256_hex;
+use ghost_runtime::base::text::sha256_hex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

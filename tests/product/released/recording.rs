@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
 
 use super::pinned::Pinned;
 use super::{HALF_READ, MID_TURN, SENT_BACK, STORES};

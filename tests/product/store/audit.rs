@@ -1,8 +1,8 @@
 //! `ghost-runtime audit`, its built-ins, and what the stop gate gets from it.
 
-use ghost_runtime::audit::{self, AUDIT_FILE};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::checks::{Runner, Status};
-use ghost_runtime::environment::Environment;
 use ghost_runtime::project::Project;
 
 use super::{connect, old_database, sqlite_store, yaml_store};

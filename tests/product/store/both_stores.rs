@@ -1,8 +1,8 @@
 //! One set of behaviours, run against each store.
 
-use ghost_runtime::environment::Environment;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::checks::commands::project_commands;
 use ghost_runtime::project::Project;
-use ghost_runtime::store::project_commands;
 use serde_json::{Value, json};
 
 use super::{every_key, open, parsed, sqlite_store, yaml_store};

@@ -8,8 +8,8 @@ mod editing;
 
 use std::fs;
 
+use ghost_runtime::base::environment::Environment;
 use ghost_runtime::config::{self, Config, schema};
-use ghost_runtime::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::store::sqlite::database_bytes;
 use ghost_runtime::store::{self, Contents, Store};

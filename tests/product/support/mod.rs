@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use ghost_runtime::environment::Environment;
-use ghost_runtime::files::canonical;
-use ghost_runtime::text::sha256_hex;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files::canonical;
+use ghost_runtime::base::text::sha256_hex;
 use serde_json::{Value, json};
 
 pub use warnings::{assert_only_expected, expect_warnings};

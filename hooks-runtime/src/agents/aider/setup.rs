@@ -1,4 +1,4 @@
-use crate::agents::setup::{Extra, Instructions, PythonHarness, Setup, UserSettings};
+use crate::agents::common::setup::{Extra, Instructions, PythonHarness, Setup, UserSettings};
 
 const CONFIG: &str = ".aider.conf.yml";
 

@@ -1,10 +1,10 @@
 use serde_json::Value;
 
-use crate::agents::dialect::{Dialect, Habits, ReadLimit};
-use crate::agents::nested_hooks;
-use crate::environment::Environment;
-use crate::event::{Event, Hook};
-use crate::verdict::Verdict;
+use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::nested_hooks;
+use crate::base::environment::Environment;
+use crate::protocol::event::{Event, Hook};
+use crate::protocol::verdict::Verdict;
 
 pub struct Claude;
 

@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::setup::SETUP;
-use crate::agents::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
-use crate::agents::shape::{Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT};
-use crate::environment::Environment;
-use crate::git;
+use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::shape::{
+    Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT,
+};
+use crate::base::environment::Environment;
+use crate::base::git;
 
 pub struct Claude;
 

@@ -1,8 +1,8 @@
 //! Claude Code.
 
-mod client;
 mod dialect;
 mod health;
+mod live;
 mod setup;
 
 use super::Platform;
@@ -13,5 +13,5 @@ pub static PLATFORM: Platform = Platform {
     dialect: Some(&dialect::Claude),
     setup: &setup::SETUP,
     health: Some(&health::Claude),
-    client: Some(&client::Claude),
+    client: Some(&live::Claude),
 };

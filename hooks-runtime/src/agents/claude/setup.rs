@@ -1,4 +1,4 @@
-use crate::agents::setup::{
+use crate::agents::common::setup::{
     COMMON_EVENTS, Extra, Instructions, PythonHarness, SHARED_INSTRUCTIONS, Setup, UserSettings,
     Wiring,
 };

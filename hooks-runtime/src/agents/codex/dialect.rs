@@ -1,9 +1,9 @@
 use serde_json::Value;
 
-use crate::agents::dialect::{Dialect, Habits, ReadLimit};
-use crate::agents::{nested_hooks, payload};
-use crate::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
-use crate::verdict::Verdict;
+use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::{nested_hooks, payload};
+use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::verdict::Verdict;
 
 pub struct Codex;
 

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::setup::SETUP;
 use super::trust;
-use crate::agents::health::{
+use crate::agents::common::health::{
     self, Flaw, Health, Obstacle, ObstacleKind, Sample, Scene, Site, Step,
 };
-use crate::agents::shape::{Expected, Inspection, Node, SWITCH, TEXT};
-use crate::environment::Environment;
-use crate::{files, git};
+use crate::agents::common::shape::{Expected, Inspection, Node, SWITCH, TEXT};
+use crate::base::environment::Environment;
+use crate::base::{files, git};
 
 pub struct Codex;
 

@@ -1,8 +1,8 @@
 //! Codex CLI.
 
-mod client;
 mod dialect;
 mod health;
+mod live;
 mod setup;
 mod trust;
 
@@ -14,5 +14,5 @@ pub static PLATFORM: Platform = Platform {
     dialect: Some(&dialect::Codex),
     setup: &setup::SETUP,
     health: Some(&health::Codex),
-    client: Some(&client::Codex),
+    client: Some(&live::Codex),
 };

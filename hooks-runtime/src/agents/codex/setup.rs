@@ -1,4 +1,4 @@
-use crate::agents::setup::{
+use crate::agents::common::setup::{
     Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
     common_events_with_compaction,
 };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::text;
+use crate::base::text;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::agents::dialect::{Dialect, Habits, ReadLimit};
-use crate::agents::payload::{self, reply, text_at, value_at};
-use crate::environment::Environment;
-use crate::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
-use crate::transcript;
-use crate::verdict::{Decision, Verdict};
+use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::payload::{self, reply, text_at, value_at};
+use crate::base::environment::Environment;
+use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::protocol::verdict::{Decision, Verdict};
+use crate::session::transcript;
 
 pub struct Copilot;
 

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
-use crate::agents::shape::{Expected, Inspection, LIST, Node};
-use crate::environment::Environment;
-use crate::event::Hook;
+use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::shape::{Expected, Inspection, LIST, Node};
+use crate::base::environment::Environment;
+use crate::protocol::event::Hook;
 
 pub struct Copilot;
 

@@ -1,8 +1,8 @@
 //! Copilot CLI.
 
-mod client;
 mod dialect;
 mod health;
+mod live;
 mod setup;
 
 use super::Platform;
@@ -13,5 +13,5 @@ pub static PLATFORM: Platform = Platform {
     dialect: Some(&dialect::Copilot),
     setup: &setup::SETUP,
     health: Some(&health::Copilot),
-    client: Some(&client::Copilot),
+    client: Some(&live::Copilot),
 };

@@ -1,7 +1,7 @@
-use crate::agents::setup::{
+use crate::agents::common::setup::{
     Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
 };
-use crate::event::Hook;
+use crate::protocol::event::Hook;
 
 const EVENTS: &[(Hook, &str)] = &[
     (Hook::SessionStart, "sessionStart"),

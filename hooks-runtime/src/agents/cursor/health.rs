@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::health::{Flaw, Health, Sample, Scene, Site, Step};
-use crate::agents::shape::{Inspection, NUMBER, Node};
-use crate::event::Hook;
+use crate::agents::common::health::{Flaw, Health, Sample, Scene, Site, Step};
+use crate::agents::common::shape::{Inspection, NUMBER, Node};
+use crate::protocol::event::Hook;
 
 pub struct Cursor;
 

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::dialect::{Dialect, Habits};
-use crate::agents::nested_hooks;
-use crate::agents::payload::{self, text_at};
-use crate::event::{Event, Hook, Kind, Prompt};
-use crate::files;
-use crate::verdict::Verdict;
+use crate::agents::common::dialect::{Dialect, Habits};
+use crate::agents::common::nested_hooks;
+use crate::agents::common::payload::{self, text_at};
+use crate::base::files;
+use crate::protocol::event::{Event, Hook, Kind, Prompt};
+use crate::protocol::verdict::Verdict;
 
 pub struct Custom;
 

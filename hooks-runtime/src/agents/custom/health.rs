@@ -1,4 +1,4 @@
-use crate::agents::health::{Health, Sample, Scene, Step};
+use crate::agents::common::health::{Health, Sample, Scene, Step};
 
 pub struct Custom;
 

@@ -1,4 +1,4 @@
-use crate::agents::setup::{PythonHarness, Setup, Wiring, common_events_with_compaction};
+use crate::agents::common::setup::{PythonHarness, Setup, Wiring, common_events_with_compaction};
 
 pub static SETUP: Setup = Setup {
     wiring: Some(Wiring::usual(

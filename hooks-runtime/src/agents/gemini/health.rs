@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
-use crate::agents::shape::{Inspection, Node, TEXT};
-use crate::environment::Environment;
-use crate::event::Hook;
-use crate::files;
+use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::shape::{Inspection, Node, TEXT};
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::protocol::event::Hook;
 
 pub struct Gemini;
 

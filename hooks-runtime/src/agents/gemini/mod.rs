@@ -1,8 +1,8 @@
 //! Gemini CLI.
 
-mod client;
 mod dialect;
 mod health;
+mod live;
 mod setup;
 
 use super::Platform;
@@ -13,5 +13,5 @@ pub static PLATFORM: Platform = Platform {
     dialect: Some(&dialect::Gemini),
     setup: &setup::SETUP,
     health: Some(&health::Gemini),
-    client: Some(&client::Gemini),
+    client: Some(&live::Gemini),
 };

@@ -1,7 +1,7 @@
-use crate::agents::setup::{
+use crate::agents::common::setup::{
     Extra, Instructions, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
 };
-use crate::event::Hook;
+use crate::protocol::event::Hook;
 
 // `PreCompress` is left out: it fires before every request, whether or not anything is compressed.
 const EVENTS: &[(Hook, &str)] = &[

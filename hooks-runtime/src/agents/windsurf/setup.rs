@@ -1,4 +1,6 @@
-use crate::agents::setup::{Instructions, PythonHarness, SHARED_SKILLS, Setup, UserSettings};
+use crate::agents::common::setup::{
+    Instructions, PythonHarness, SHARED_SKILLS, Setup, UserSettings,
+};
 
 pub static SETUP: Setup = Setup {
     programs: &["windsurf"],

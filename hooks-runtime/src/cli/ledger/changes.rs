@@ -4,10 +4,11 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
+use crate::base::limits;
+use crate::base::problem::{Problem, Result};
 use crate::cli::standard_input::StandardInput;
-use crate::ledger::{Delta, Object, list_in, secrets};
-use crate::limits;
-use crate::problem::{Problem, Result};
+use crate::ledger::{Delta, Object, list_in};
+use crate::matching::secrets;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "What to record")]

@@ -5,12 +5,11 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use crate::cli::output;
+use crate::base::problem::Result;
+use crate::base::{limits, output};
 use crate::cli::standard_input::StandardInput;
 use crate::ledger::Ledger;
 use crate::ledger::completion::{self, Review};
-use crate::limits;
-use crate::problem::Result;
 
 #[derive(Default, Serialize)]
 struct Outcome {

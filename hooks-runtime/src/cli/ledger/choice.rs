@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::agents;
-use crate::environment::Environment;
-use crate::git;
+use crate::base::environment::Environment;
+use crate::base::problem::{Problem, Result};
+use crate::base::{git, text};
 use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
-use crate::problem::{Problem, Result};
 use crate::project::{Project, STATE_ROOT};
-use crate::text;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct RootChoice {

@@ -5,11 +5,11 @@ use std::fmt;
 use serde::Serialize;
 
 use super::SessionChoice;
-use crate::cli::output;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::Result;
+use crate::base::text::{printable, shortened};
 use crate::ledger::Ledger;
-use crate::problem::Result;
-use crate::text::{printable, shortened};
 
 const GOAL_CHARS: usize = 60;
 

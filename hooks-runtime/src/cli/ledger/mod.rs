@@ -13,10 +13,10 @@ use serde_json::json;
 
 pub use choice::{RootChoice, SessionChoice};
 
-use super::output;
-use crate::environment::Environment;
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::{Problem, Result};
 use crate::ledger::{self, Ledger, feedback};
-use crate::problem::{Problem, Result};
 use changes::{Changes, Turn};
 
 const EXAMPLES: &str = "\

@@ -6,14 +6,14 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::Format;
-use crate::audit::{self, Audit, AuditCheck, AuditFile};
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::Result;
+use crate::base::text::printable;
+use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
 use crate::checks::{CheckResult, Runner, Status};
-use crate::cli::output;
-use crate::environment::Environment;
-use crate::problem::Result;
 use crate::project::Project;
 use crate::store;
-use crate::text::printable;
 
 /// Run the project's audit checks; exits 1 if a critical one fails
 #[derive(Debug, clap::Args)]

@@ -1,11 +1,10 @@
 //! `ghost-runtime backlog`.
 
 use super::{Format, Opened, not_blank};
-use crate::cli::output;
-use crate::clock;
-use crate::problem::Result;
+use crate::base::problem::Result;
+use crate::base::text::printable;
+use crate::base::{clock, output};
 use crate::store::backlog::{self, ACTIVE, Task};
-use crate::text::printable;
 
 /// List, add and finish the tasks that every session starts with
 #[derive(Debug, clap::Args)]

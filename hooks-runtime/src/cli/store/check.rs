@@ -1,9 +1,9 @@
 //! `ghost-runtime check`.
 
 use super::{Format, Opened, Switch, already_exists, not_blank};
+use crate::base::problem::Result;
 use crate::checks::Validator;
 use crate::config::Check;
-use crate::problem::Result;
 use crate::store::StoredCheck;
 
 /// List the startup checks and, on the SQLite store, add, change and remove them

@@ -1,9 +1,9 @@
 //! `ghost-runtime config`.
 
 use super::{Format, Opened};
-use crate::cli::output;
+use crate::base::output;
+use crate::base::problem::Result;
 use crate::config::settings::{self, Settings};
-use crate::problem::Result;
 
 /// List settings and, on the SQLite store, change them
 #[derive(Debug, clap::Args)]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Format, Opened, already_exists, not_blank, replace_list};
-use crate::cli::output;
-use crate::problem::{Problem, Result};
+use crate::base::output;
+use crate::base::problem::{Problem, Result};
 use crate::store;
 use crate::store::facts::{self, Fact, FactStatus};
 use crate::store::sqlite::Database;

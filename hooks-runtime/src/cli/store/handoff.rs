@@ -1,11 +1,10 @@
 //! `ghost-runtime handoff`.
 
 use super::{Format, Opened, not_blank};
+use crate::base::problem::Result;
+use crate::base::{clock, output};
 use crate::cli::ledger::SessionChoice;
-use crate::cli::output;
-use crate::clock;
 use crate::ledger::UNKNOWN;
-use crate::problem::Result;
 use crate::store::Handoff;
 
 /// Tell the next session where this one left off; with no topic, list the handoffs, newest first

@@ -12,13 +12,13 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::output;
-use crate::environment::Environment;
-use crate::problem::{Problem, Result};
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::{Problem, Result};
+use crate::base::text::printable;
 use crate::project::Project;
 use crate::store::sqlite::Database;
 use crate::store::{self, RuleKind, Store, StoredRule};
-use crate::text::printable;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum StoreCommand {
@@ -73,10 +73,10 @@ impl<'a> Opened<'a> {
         if typed.starts_with('~') {
             return typed.to_owned();
         }
-        let folder = crate::files::canonical(&self.environment.working_dir);
+        let folder = crate::base::files::canonical(&self.environment.working_dir);
         let path = folder.join(typed);
         let is_plain = path.starts_with(&self.project.root) && !typed.contains("..");
-        let path = if is_plain { path } else { crate::files::canonical(&path) };
+        let path = if is_plain { path } else { crate::base::files::canonical(&path) };
         self.project.display(&path.components().collect::<std::path::PathBuf>())
     }
 

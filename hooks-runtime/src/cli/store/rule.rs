@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{Format, Opened, Switch, already_exists, not_blank, replace_list};
-use crate::cli::output;
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, limits, output, text};
 use crate::cli::standard_input::StandardInput;
-use crate::problem::{Problem, Result};
 use crate::store::{RuleKind, StoredRule};
-use crate::{files, limits, text};
 
 /// List rules and, on the SQLite store, add, change and remove them
 #[derive(Debug, clap::Args)]

@@ -10,7 +10,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::Value;
 
 use super::{Content, Node};
-use crate::problem::{Problem, Result};
+use crate::base::problem::{Problem, Result};
 
 const MOST_VALUES: usize = 250_000;
 

@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 pub use json::{json_options, json_problem, require_few_values};
 pub use reader::{parse_flag, parse_whole};
 
-use crate::problem::{Problem, Result};
-use crate::text;
+use crate::base::problem::{Problem, Result};
+use crate::base::text;
 
 const MOST_WARNINGS: usize = 20;
 

@@ -9,8 +9,8 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::{Content, Document, Entry, Node};
-use crate::problem::{Problem, Result};
-use crate::text;
+use crate::base::problem::{Problem, Result};
+use crate::base::text;
 
 pub(super) fn read<T: DeserializeOwned>(document: &Document) -> Result<T> {
     let root = Reader { document, node: &document.root };

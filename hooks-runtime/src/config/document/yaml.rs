@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
 
 use super::{Content, Node};
-use crate::limits;
-use crate::problem::{Problem, Result};
+use crate::base::limits;
+use crate::base::problem::{Problem, Result};
 
 const MOST_NODES: usize = 500_000;
 const MOST_TEXT_BYTES: usize = 4 * limits::FILE_BYTES as usize;

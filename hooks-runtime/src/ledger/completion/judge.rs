@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Review;
 use super::parser::{Block, Claim, undecorated};
+use crate::base::text::{printable, shortened};
 use crate::ledger::{Criterion, ids};
-use crate::text::{printable, shortened};
 
 const SHOWN_ID_CHARS: usize = 120;
 const SHOWN_IDS_CHARS: usize = 1_500;

@@ -10,8 +10,8 @@ use serde_json::json;
 use super::state::{entry_with_id, object};
 use super::storage::Editing;
 use super::{Criterion, EVENTS_FILE, Ledger, merge};
-use crate::problem::Result;
-use crate::text::{self, printable, shortened};
+use crate::base::problem::Result;
+use crate::base::text::{self, printable, shortened};
 
 /// What all the summaries in a request may take, so that it stays within every host's cap.
 const SUMMARIES_CHARS: usize = 2_000;

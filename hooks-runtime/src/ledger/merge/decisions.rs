@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Merge;
+use crate::base::text;
 use crate::ledger::ids;
 use crate::ledger::state::{Object, as_list, entry_with_id, object, words};
-use crate::text;
 
 const KEY: &str = "decisions";
 

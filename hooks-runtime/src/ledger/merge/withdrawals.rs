@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Merge;
+use crate::base::text;
 use crate::ledger::ids;
 use crate::ledger::state::{as_list, words};
-use crate::text;
 
 pub fn apply(merge: &mut Merge, field: &str, names: &Value) {
     for name in as_list(names) {

@@ -4,8 +4,8 @@ use rusqlite::params;
 
 use super::Database;
 use super::database::json_list;
-use crate::clock;
-use crate::problem::Result;
+use crate::base::clock;
+use crate::base::problem::Result;
 use crate::store::backlog::{self, ACTIVE, COMPLETED, Handoff, Task, TaskId};
 
 impl Database {

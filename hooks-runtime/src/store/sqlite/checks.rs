@@ -3,8 +3,8 @@
 use rusqlite::params;
 
 use super::Database;
+use crate::base::problem::{Problem, Result};
 use crate::config::Check;
-use crate::problem::{Problem, Result};
 use crate::store::StoredCheck;
 
 impl Database {

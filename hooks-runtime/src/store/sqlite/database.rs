@@ -9,8 +9,8 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params};
 
+use crate::base::problem::{Problem, Result};
 use crate::config::document::{self, parse_flag};
-use crate::problem::{Problem, Result};
 
 /// Outlasts a commit by one of our commands, without a hook keeping the agent waiting.
 const READ_WAIT: Duration = Duration::from_millis(500);
@@ -189,7 +189,7 @@ fn require_file(path: &Path) -> Result<fs::Metadata> {
 
 /// The journal or log that SQLite keeps beside the real file.
 pub(super) fn side_file(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = crate::files::canonical(path).into_os_string();
+    let mut name = crate::base::files::canonical(path).into_os_string();
     name.push(suffix);
     name.into()
 }

@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use super::Database;
 use super::database::json_list;
-use crate::problem::Result;
+use crate::base::problem::Result;
 use crate::store::facts::{Fact, FactStatus};
 
 impl Database {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Database;
 use super::schema::CORE_TABLES;
-use crate::problem::Result;
+use crate::base::problem::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Health {
@@ -24,7 +24,7 @@ pub fn health(path: &Path) -> Result<Health> {
     let findings = database
         .query("PRAGMA integrity_check(3)", [], |it| it.text_or_empty("integrity_check"))?;
     if findings != ["ok"] {
-        let findings = crate::text::one_line(&findings.join("; "));
+        let findings = crate::base::text::one_line(&findings.join("; "));
         return Err(database.damaged(&format!("the database is damaged ({findings})")));
     }
     database.require_our_tables()?;

@@ -10,10 +10,10 @@ use tempfile::TempDir;
 
 use super::Database;
 use super::database::side_file;
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, limits};
 use crate::config::{Loaded, settings};
-use crate::problem::{Problem, Result};
 use crate::store::{Contents, StoredRule, Task};
-use crate::{files, limits};
 
 const COPY: &str = "copy.db";
 

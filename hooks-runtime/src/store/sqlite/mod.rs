@@ -17,7 +17,7 @@ pub use health::{Health, health};
 pub use image::{database_bytes, load_bytes};
 
 use super::{Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
-use crate::problem::{Problem, Result};
+use crate::base::problem::{Problem, Result};
 
 pub(super) struct SqliteStore {
     pub config_file: PathBuf,

@@ -7,8 +7,8 @@ use rusqlite::params;
 
 use super::Database;
 use super::database::{Row, json_list};
+use crate::base::problem::{Problem, Result};
 use crate::config::{Loaded, Rule, RuleSource, TriggeredRule, UniqueNames};
-use crate::problem::{Problem, Result};
 use crate::store::{RuleKind, StoredRule};
 
 impl Database {

@@ -1,7 +1,7 @@
 //! The tables, and how an older database gains what it lacks. Readers never need it migrated.
 
 use super::Database;
-use crate::problem::{Problem, Result};
+use crate::base::problem::{Problem, Result};
 
 /// Every database that a store was ever made with has these.
 pub(super) const CORE_TABLES: [&str; 5] =

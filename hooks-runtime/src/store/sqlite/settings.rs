@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::Database;
+use crate::base::problem::{Problem, Result};
 use crate::config::Loaded;
 use crate::config::settings::{self, Settings};
-use crate::problem::{Problem, Result};
 
 impl Database {
     /// Only what is stored, with no defaults.

@@ -1,0 +1,93 @@
+//! The real client, and the Messages API that it speaks.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::agents::live::{
+    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+};
+
+pub struct Claude;
+
+const SUMMARY_REQUEST: &str = "create a detailed summary of";
+
+impl Client for Claude {
+    fn program(&self) -> &'static str {
+        "claude"
+    }
+
+    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+        let project = stage.project.to_string_lossy();
+        let state = json!({"projects": {project: {"hasTrustDialogAccepted": true}}});
+        vec![(".claude.json", state.to_string())]
+    }
+
+    fn configure(&self, command: &mut Command, stage: &Stage) {
+        command.arg("--print").envs([
+            ("ANTHROPIC_BASE_URL", stage.url),
+            ("ANTHROPIC_API_KEY", DUMMY_KEY),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ("CLAUDE_CODE_MAX_RETRIES", "0"),
+        ]);
+        if stage.approve_tools {
+            command.arg("--allowedTools=Bash,Read,Write,Edit,Agent");
+        }
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        command.args(resume.then_some("--continue")).args(["--", prompt]);
+    }
+
+    fn hear(&self, path: &str, body: &Value) -> Heard {
+        let Some(messages) = body["messages"].as_array().filter(|_| path == "/v1/messages") else {
+            return Heard::Unknown;
+        };
+        let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        match Heard::conversation(messages, |message| message["role"] == "assistant") {
+            Heard::Conversation { news, .. } if !has_tools || news.contains(SUMMARY_REQUEST) => {
+                let summary = Reply::say(format!("<summary>{SUMMARY}</summary>"));
+                Heard::Aside(self.answer(body, &summary))
+            }
+            heard => heard,
+        }
+    }
+
+    fn answer(&self, body: &Value, reply: &Reply) -> Answer {
+        let usage = json!({"input_tokens": reply.tokens, "output_tokens": 1});
+        let mut events = vec![json!({"type": "message_start", "message": {
+            "id": fresh_id("msg"), "type": "message", "role": "assistant",
+            "model": body["model"], "content": [], "usage": usage,
+        }})];
+        let words = (!reply.text.is_empty()).then(|| {
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": reply.text}))
+        });
+        let blocks = words.into_iter().chain(reply.calls.iter().map(tool_use));
+        for (index, (block, delta)) in blocks.enumerate() {
+            events.extend([
+                json!({"type": "content_block_start", "index": index, "content_block": block}),
+                json!({"type": "content_block_delta", "index": index, "delta": delta}),
+                json!({"type": "content_block_stop", "index": index}),
+            ]);
+        }
+        let reason = if reply.calls.is_empty() { "end_turn" } else { "tool_use" };
+        events.extend([
+            json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}),
+            json!({"type": "message_stop"}),
+        ]);
+        Answer::events(events)
+    }
+}
+
+/// An empty block, and the delta that fills it.
+fn tool_use(call: &Call) -> (Value, Value) {
+    let (name, input) = match call {
+        Call::Shell(command) => ("Bash", json!({"command": command})),
+        Call::Read(path) => ("Read", json!({"file_path": path})),
+        Call::Tool(name, input) => (*name, input.clone()),
+    };
+    (
+        json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": {}}),
+        json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+    )
+}

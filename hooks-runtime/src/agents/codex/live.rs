@@ -1,0 +1,116 @@
+//! The real client, and the Responses API that it speaks.
+
+use std::process::Command;
+
+use serde_json::{Map, Value, json};
+
+use super::trust;
+use crate::agents::common::health;
+use crate::agents::live::{
+    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+};
+use crate::base::git;
+
+pub struct Codex;
+
+const KEY_VARIABLE: &str = "STAND_IN_API_KEY";
+const SUMMARY_REQUEST: &str = "CONTEXT CHECKPOINT COMPACTION";
+
+impl Client for Codex {
+    fn program(&self) -> &'static str {
+        "codex"
+    }
+
+    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+        // A linked worktree runs the main checkout's hooks, under its trust.
+        let checkout = git::main_checkout(stage.project);
+        let hooks_file = trust::hooks_file(&checkout);
+        let approved: Map<_, _> = trust::approvals(&hooks_file, &health::peek(&hooks_file))
+            .into_iter()
+            .map(|approval| (approval.key, json!({"trusted_hash": approval.hash})))
+            .collect();
+        let config = json!({
+            "model_provider": "stand-in",
+            "model_providers": {"stand-in": {
+                "name": "stand-in", "base_url": format!("{}/v1", stage.url), "wire_api": "responses",
+                "env_key": KEY_VARIABLE, "request_max_retries": 0, "stream_max_retries": 0,
+            }},
+            "check_for_update_on_startup": false,
+            "analytics": {"enabled": false},
+            "features": {"plugins": false},
+            "projects": {checkout.to_string_lossy(): {"trust_level": "trusted"}},
+            "hooks": {"state": approved},
+        });
+        vec![(".codex/config.toml", toml::to_string(&config).unwrap_or_default())]
+    }
+
+    fn configure(&self, command: &mut Command, stage: &Stage) {
+        command.env("CODEX_HOME", stage.home.join(".codex")).env(KEY_VARIABLE, DUMMY_KEY);
+        let sandbox = if stage.approve_tools { "danger-full-access" } else { "workspace-write" };
+        command.args(["exec", "--skip-git-repo-check", "--sandbox", sandbox]);
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        if resume {
+            command.args(["resume", "--last"]);
+        }
+        command.args(["--", prompt]);
+    }
+
+    fn hear(&self, path: &str, body: &Value) -> Heard {
+        let Some(items) = body["input"].as_array().filter(|_| path == "/v1/responses") else {
+            return Heard::Unknown;
+        };
+        let is_from_model = |item: &Value| {
+            item["role"] == "assistant"
+                || item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+        };
+        match Heard::conversation(items, is_from_model) {
+            Heard::Conversation { news, .. } if news.contains(SUMMARY_REQUEST) => {
+                Heard::Aside(self.answer(body, &Reply::say(SUMMARY)))
+            }
+            heard => heard,
+        }
+    }
+
+    fn answer(&self, body: &Value, reply: &Reply) -> Answer {
+        let mut tools = body["tools"].as_array().into_iter().flatten();
+        let from_script = !tools.any(|tool| tool["name"] == "exec_command");
+        let words = (!reply.text.is_empty()).then(|| {
+            let content = json!([{"type": "output_text", "text": reply.text}]);
+            json!({"type": "message", "role": "assistant", "content": content})
+        });
+        let items = words.into_iter().chain(reply.calls.iter().map(|call| item(call, from_script)));
+        let response = json!({"id": fresh_id("resp"), "usage": {
+            "input_tokens": reply.tokens, "output_tokens": 1, "total_tokens": reply.tokens + 1,
+        }});
+        let mut events = vec![json!({"type": "response.created", "response": response})];
+        events.extend(items.map(|item| json!({"type": "response.output_item.done", "item": item})));
+        events.push(json!({"type": "response.completed", "response": response}));
+        Answer::events(events)
+    }
+}
+
+/// Most of Codex's models call the shell from JavaScript. A `namespace.name` tool is always direct.
+fn item(call: &Call, from_script: bool) -> Value {
+    let (name, arguments) = match call {
+        Call::Shell(command) => ("exec_command", json!({"cmd": command})),
+        Call::Read(path) => {
+            let quote = if cfg!(windows) { "''" } else { r"'\''" };
+            ("exec_command", json!({"cmd": format!("cat '{}'", path.replace('\'', quote))}))
+        }
+        Call::Tool(name, arguments) => (*name, arguments.clone()),
+    };
+    let id = fresh_id("call");
+    match name.split_once('.') {
+        None if from_script => {
+            let script = format!("text((await tools.{name}({arguments})).output);");
+            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": script})
+        }
+        parts => json!({
+            "type": "function_call", "call_id": id, "arguments": arguments.to_string(),
+            "namespace": parts.map(|(namespace, _)| namespace),
+            "name": parts.map_or(name, |(_, name)| name),
+        }),
+    }
+}

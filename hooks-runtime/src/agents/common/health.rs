@@ -1,0 +1,216 @@
+//! What `doctor` needs to know about a host: why it would not call us, and how it calls.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::setup::Setup;
+use crate::base::environment::Environment;
+use crate::base::{files, limits};
+use crate::config::document::require_few_values;
+use crate::project::Project;
+use crate::protocol::event::Hook;
+
+pub trait Health: Sync {
+    /// What the host objects to in its parsed wiring file, whoever wrote it.
+    fn flaws(&self, _settings: &Value) -> Vec<Flaw> {
+        Vec::new()
+    }
+
+    /// What keeps the host from running a sound wiring file.
+    fn obstacles(&self, _site: &Site) -> Vec<Obstacle> {
+        Vec::new()
+    }
+
+    /// The other files whose hooks the host runs in this project.
+    fn other_hook_files(&self, _site: &Site) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether it finds the project's hooks when launched from a subfolder.
+    fn looks_above_launch_folder(&self) -> bool {
+        true
+    }
+
+    /// The shells that it runs a stored command in, in order of preference.
+    fn shells(&self, _environment: &Environment) -> Vec<PathBuf> {
+        usual_shells("/bin/sh")
+    }
+
+    /// What it does at `step`.
+    fn sample(&self, step: Step, scene: &Scene) -> Sample;
+
+    /// The reason, if this host would take a before-tool reply as a refusal.
+    fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
+        let output = &reply["hookSpecificOutput"];
+        let refuses =
+            output["hookEventName"] == "PreToolUse" && output["permissionDecision"] == "deny";
+        output["permissionDecisionReason"].as_str().filter(|_| refuses)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Flaw {
+    /// As in `hooks.Stop[0].hooks[1].timeout`.
+    pub key: String,
+    /// Completes "must be …".
+    pub expected: &'static str,
+    /// Our hooks are lost too, and not just the flawed entry.
+    pub fatal: bool,
+}
+
+pub struct Site<'a> {
+    pub project: &'a Project,
+    pub environment: &'a Environment,
+    /// Tells our commands from other people's.
+    pub is_ours: &'a dyn Fn(&str) -> bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Obstacle {
+    pub kind: ObstacleKind,
+    pub file: PathBuf,
+    pub cause: String,
+    pub fix: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ObstacleKind {
+    SwitchedOff,
+    /// The user has yet to give an approval that only they can give.
+    Untrusted,
+}
+
+impl Obstacle {
+    pub(in crate::agents) fn switched_off(file: &Path, setting: &str) -> Self {
+        Self {
+            kind: ObstacleKind::SwitchedOff,
+            file: file.to_owned(),
+            cause: format!("`{setting}` switches the hooks off"),
+            fix: "Remove that setting.".to_owned(),
+        }
+    }
+
+    pub(in crate::agents) fn untrusted(file: &Path, cause: impl Into<String>, fix: &str) -> Self {
+        let (file, cause, fix) = (file.to_owned(), cause.into(), fix.to_owned());
+        Self { kind: ObstacleKind::Untrusted, file, cause, fix }
+    }
+}
+
+impl Site<'_> {
+    pub(in crate::agents) fn user_folder(&self, setup: &Setup) -> PathBuf {
+        setup.user_settings_path(self.environment).unwrap_or_default()
+    }
+
+    pub(in crate::agents) fn path_in(&self, variable: &str) -> Option<PathBuf> {
+        let path = self.environment.get_os(variable)?;
+        Some(self.environment.resolve(&self.environment.working_dir, path))
+    }
+
+    pub(in crate::agents) fn home(&self) -> PathBuf {
+        self.environment.home().unwrap_or_default()
+    }
+
+    /// Whether `folder`, as a host recorded it, is the project or above it.
+    pub(in crate::agents) fn lies_in(&self, folder: impl AsRef<Path>) -> bool {
+        let folder = folder.as_ref();
+        folder.is_absolute() && self.project.root.starts_with(files::canonical(folder))
+    }
+}
+
+/// The first of `layers` that sets `pointer` decides: this is that file, if it sets `value`.
+pub(in crate::agents) fn decided_as<'a>(
+    layers: &'a [PathBuf],
+    pointer: &str,
+    value: bool,
+) -> Option<&'a Path> {
+    let decision = |file: &'a PathBuf| Some((file, peek(file).pointer(pointer)?.as_bool()?));
+    let (file, decided) = layers.iter().find_map(decision)?;
+    (decided == value).then_some(file.as_path())
+}
+
+/// A host's own TOML or commented JSON file. One that is missing or damaged says nothing.
+pub fn peek(path: &Path) -> Value {
+    let parse = || {
+        let text = files::decode(path, files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            return toml::from_str(&text).ok();
+        }
+        if let Ok(plain) = serde_json::from_str(&text) {
+            return Some(plain);
+        }
+        require_few_values(path, &text).ok()?;
+        let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+        parsed.ok()?.value.map(Value::from)
+    };
+    parse().unwrap_or_default()
+}
+
+pub(in crate::agents) fn usual_shells(on_unix: &str) -> Vec<PathBuf> {
+    if cfg!(windows) { vec!["pwsh".into(), "powershell".into()] } else { vec![on_unix.into()] }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Start,
+    TryCommand,
+    AskToRead,
+    FinishReading,
+    LoseContext,
+}
+
+pub enum Sample {
+    Call(Hook, Value),
+    /// No hook is called, and the transcript gains this record.
+    Record(&'static str),
+}
+
+/// A made-up session, in which one rule file is to be read.
+pub struct Scene<'a> {
+    pub session: &'a str,
+    pub folder: &'a str,
+    pub transcript: &'a str,
+    pub rule_path: &'a str,
+    pub rule_text: &'a str,
+    /// A shell command that a locked gate refuses.
+    pub command: &'a str,
+}
+
+impl Scene<'_> {
+    /// `fields`, with those that most hosts send at every event.
+    pub(in crate::agents) fn payload(&self, mut fields: Value) -> Value {
+        fields["session_id"] = self.session.into();
+        fields["cwd"] = self.folder.into();
+        fields["transcript_path"] = self.transcript.into();
+        fields
+    }
+
+    /// A step in the protocol that Claude Code defined, with the given way to read.
+    pub(in crate::agents) fn standard(&self, step: Step, read: (&str, Value, Value)) -> Sample {
+        let (tool, input, response) = read;
+        let (hook, fields) = match step {
+            Step::Start => (Hook::SessionStart, json!({"source": "startup"})),
+            Step::TryCommand => (
+                Hook::BeforeTool,
+                json!({"tool_name": "Bash", "tool_input": {"command": self.command}}),
+            ),
+            Step::AskToRead => (Hook::BeforeTool, json!({"tool_name": tool, "tool_input": input})),
+            Step::FinishReading => (
+                Hook::AfterTool,
+                json!({"tool_name": tool, "tool_input": input, "tool_response": response}),
+            ),
+            Step::LoseContext => (Hook::SessionStart, json!({"source": "compact"})),
+        };
+        Sample::Call(hook, self.payload(fields))
+    }
+
+    /// The name, input and response of Claude Code's `Read`.
+    pub(in crate::agents) fn standard_read(&self) -> (&'static str, Value, Value) {
+        let lines = self.rule_text.split('\n').count();
+        let file = json!({
+            "filePath": self.rule_path, "content": self.rule_text,
+            "startLine": 1, "numLines": lines, "totalLines": lines,
+        });
+        ("Read", json!({"file_path": self.rule_path}), json!({"type": "text", "file": file}))
+    }
+}

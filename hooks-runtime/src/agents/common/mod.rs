@@ -1,0 +1,8 @@
+//! The contracts that each agent fulfils, and the pieces that several agents share.
+
+pub mod dialect;
+pub mod health;
+pub(super) mod nested_hooks;
+pub(super) mod payload;
+pub mod setup;
+pub(super) mod shape;

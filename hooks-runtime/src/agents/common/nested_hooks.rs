@@ -1,0 +1,99 @@
+//! The protocol that Claude Code defined and others follow, with its `hookSpecificOutput` replies.
+
+use serde_json::Value;
+
+use super::payload::{self, object, reply, text_at};
+use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::verdict::{Decision, Verdict};
+
+pub fn decode<'a>(
+    hook: Hook,
+    payload: &'a Value,
+    call: impl Fn(&'a str, &'a Value) -> ToolCall<'a>,
+    outcome: impl Fn(&ToolCall<'a>, &'a Value) -> Outcome<'a>,
+) -> Event<'a> {
+    let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
+    let kind = match (hook, call) {
+        (Hook::SessionStart, _) => payload::start(payload),
+        (Hook::SubagentStart, _) => Kind::SubagentStart,
+        (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+        (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
+        (Hook::AfterTool, Some(call)) => {
+            let failed = !payload["error"].is_null();
+            let outcome =
+                if failed { Outcome::Failed } else { outcome(&call, &payload["tool_response"]) };
+            Kind::AfterTool(call, outcome)
+        }
+        (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
+        // A start with source `compact` follows a real compaction; this event may come without one.
+        (Hook::Compact, _) | (Hook::BeforeTool | Hook::AfterTool, None) => Kind::Other,
+    };
+    Event { origin: payload::origin(payload), kind }
+}
+
+/// A call by Claude Code's tool names.
+pub fn standard_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let action = match name {
+        "Read" => payload::read(input),
+        "Bash" | "PowerShell" => payload::shell(input),
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => payload::edit(input),
+        "Glob" | "Grep" | "WebSearch" | "ListAgents" => Action::Search,
+        "ToolSearch" | "Skill" | "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" => {
+            Action::Harmless
+        }
+        _ => Action::Other,
+    };
+    payload::tool_call(name, input, action)
+}
+
+/// The lines that a `Read` result says it holds.
+pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a> {
+    let file = &response["file"];
+    match (payload::count(&file["startLine"]), payload::count(&file["numLines"])) {
+        (Some(first), Some(count @ 1..)) => {
+            let first = first.max(1);
+            // The cap can fall inside a line, which is counted all the same.
+            if file["truncatedByTokenCap"] == true {
+                return Outcome::Text {
+                    first_line: first,
+                    text: file["content"].as_str().unwrap_or_default(),
+                };
+            }
+            Outcome::Lines(first..=first.saturating_add(count - 1))
+        }
+        _ => Outcome::Ran,
+    }
+}
+
+pub fn encode(hook: Hook, verdict: &Verdict) -> String {
+    let notice = ("systemMessage", verdict.notice().map(Value::from));
+    let event_name = match hook {
+        Hook::SessionStart => "SessionStart",
+        Hook::SubagentStart => "SubagentStart",
+        Hook::Prompt => "UserPromptSubmit",
+        Hook::BeforeTool => "PreToolUse",
+        Hook::AfterTool => "PostToolUse",
+        Hook::Compact => return String::new(),
+        Hook::Stop => {
+            let reason = verdict.denial();
+            return reply([
+                ("decision", reason.map(|_| "block".into())),
+                ("reason", reason.map(Value::from)),
+                notice,
+            ]);
+        }
+    };
+    let (decision, reason) = match &verdict.decision {
+        Decision::NoObjection => (None, None),
+        Decision::Deny(reason) => (Some("deny".into()), Some(reason.as_str().into())),
+        Decision::Ask(reason) => (Some("ask".into()), Some(reason.as_str().into())),
+    };
+    let context = verdict.context().map(Value::from);
+    let specific = object([
+        ("hookEventName", (decision.is_some() || context.is_some()).then(|| event_name.into())),
+        ("permissionDecision", decision),
+        ("permissionDecisionReason", reason),
+        ("additionalContext", context),
+    ]);
+    reply([("hookSpecificOutput", specific), notice])
+}

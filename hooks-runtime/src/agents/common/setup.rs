@@ -1,0 +1,154 @@
+//! What the installer needs to know about an agent. Paths are relative to the project, with `/`.
+
+use std::path::PathBuf;
+
+use crate::base::environment::Environment;
+use crate::project::{RUNTIME_COMMAND, STATE_ROOT};
+use crate::protocol::event::Hook;
+
+/// Hosts tie their approval of a hook to its timeout, so this never changes.
+pub const TIMEOUT_SECONDS: u64 = 300;
+/// The skill folder that most agents share.
+pub const SHARED_SKILLS: &str = ".agents/skills";
+pub const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
+
+pub struct Setup {
+    /// Programs whose presence on `PATH` suggests that the agent is in use.
+    pub programs: &'static [&'static str],
+    /// Files and folders in a project that suggest the same.
+    pub project_signs: &'static [&'static str],
+    pub user_settings: Option<UserSettings>,
+    pub wiring: Option<Wiring>,
+    pub instructions: Instructions,
+    pub skills_folder: Option<&'static str>,
+    pub extras: &'static [Extra],
+    /// What the user must do before the gate holds.
+    pub next_steps: &'static [&'static str],
+    /// Where the gate stays off.
+    pub limits: &'static [&'static str],
+    pub python_harness: Option<PythonHarness>,
+}
+
+/// Where the agent keeps a user's own settings. We only ever read there.
+pub struct UserSettings {
+    /// Relative to the home folder.
+    pub path: &'static str,
+    /// The variable that names another place for `path`.
+    pub variable: Option<&'static str>,
+    /// The file in it where Ghost-ALICE puts its hooks.
+    pub ghost_alice_file: Option<&'static str>,
+}
+
+/// The JSON file that tells the agent to call us.
+pub struct Wiring {
+    pub file: &'static str,
+    /// Each hook, with the host's name for its event.
+    pub events: &'static [(Hook, &'static str)],
+    /// Handlers sit in groups, `{"hooks": [handler]}`, and not directly under their event.
+    pub grouped: bool,
+    /// The handler's key for its timeout, and [`TIMEOUT_SECONDS`] in the host's unit.
+    pub timeout: (&'static str, u64),
+    /// The top-level `version` that the host requires.
+    pub version: Option<u64>,
+    pub allows_comments: bool,
+    pub allows_byte_order_mark: bool,
+    /// Set when any other top-level key makes the host drop the file.
+    pub only_keys: Option<&'static [&'static str]>,
+}
+
+pub enum Instructions {
+    None,
+    /// A delimited block in the first of these files that exists, or else in the first.
+    Block(&'static [&'static str]),
+    /// A file of our own that gives the manual route, for an agent without hooks.
+    Advice {
+        file: &'static str,
+        front_matter: &'static str,
+    },
+}
+
+/// Something more that the agent needs before it can meet the gates.
+pub enum Extra {
+    /// A text in a list of the wiring file.
+    ListEntry { keys: &'static [&'static str], text: &'static str },
+    /// A delimited block in a file with `#` comments.
+    Lines { file: &'static str, lines: &'static str },
+    /// A YAML list of files that the agent loads, which gets the advice and the tier 1 rules.
+    ReadList { file: &'static str, key: &'static str },
+}
+
+/// Where the Python harness put its files for this agent.
+pub struct PythonHarness {
+    pub scripts_folder: &'static str,
+    /// Where its entries can be, whether its wizard or a person put them there.
+    pub settings_files: &'static [&'static str],
+    pub instructions_file: &'static str,
+}
+
+impl Setup {
+    /// The defaults that each agent's own setup departs from.
+    pub const BARE: Self = Self {
+        programs: &[],
+        project_signs: &[],
+        user_settings: None,
+        wiring: None,
+        instructions: Instructions::None,
+        skills_folder: None,
+        extras: &[],
+        next_steps: &[],
+        limits: &[],
+        python_harness: None,
+    };
+
+    /// The user's own settings, wherever the agent's variable has moved them.
+    pub fn user_settings_path(&self, environment: &Environment) -> Option<PathBuf> {
+        let settings = self.user_settings.as_ref()?;
+        match settings.variable.and_then(|variable| environment.get_os(variable)) {
+            Some(moved) => Some(environment.resolve(&environment.working_dir, moved)),
+            None => Some(environment.resolve(&environment.home()?, settings.path)),
+        }
+    }
+
+    pub fn wiring_file(&self) -> Option<&'static str> {
+        self.wiring.as_ref().map(|wiring| wiring.file)
+    }
+}
+
+impl Wiring {
+    /// Strict JSON with groups of handlers and timeouts in seconds.
+    pub const fn usual(file: &'static str, events: &'static [(Hook, &'static str)]) -> Self {
+        Self {
+            file,
+            events,
+            grouped: true,
+            timeout: ("timeout", TIMEOUT_SECONDS),
+            version: None,
+            allows_comments: false,
+            allows_byte_order_mark: true,
+            only_keys: None,
+        }
+    }
+}
+
+/// The event names of Claude Code, which other hosts adopted. It reports a compaction as a start.
+pub const COMMON_EVENTS: [(Hook, &str); 6] = [
+    (Hook::SessionStart, "SessionStart"),
+    (Hook::SubagentStart, "SubagentStart"),
+    (Hook::Prompt, "UserPromptSubmit"),
+    (Hook::BeforeTool, "PreToolUse"),
+    (Hook::AfterTool, "PostToolUse"),
+    (Hook::Stop, "Stop"),
+];
+
+pub const fn common_events_with_compaction(name: &str) -> [(Hook, &str); 7] {
+    let [start, subagent, prompt, before_tool, after_tool, stop] = COMMON_EVENTS;
+    [start, subagent, prompt, before_tool, after_tool, (Hook::Compact, name), stop]
+}
+
+/// The command that a host stores. It is the same on every machine and in every version.
+pub fn stored_command(platform: &str, hook: Hook) -> String {
+    // Some hosts refuse all work when a hook fails, as it does while the runtime is missing.
+    // Session start alone may fail, so that the host reports it once.
+    let ending = if hook == Hook::SessionStart { "" } else { "; exit 0" };
+    format!("{RUNTIME_COMMAND} hook {platform} {} --root {STATE_ROOT}{ending}", hook.name())
+}

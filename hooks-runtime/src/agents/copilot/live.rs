@@ -1,0 +1,90 @@
+//! The real client, offline, and the chat completions API that it speaks to a custom provider.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::agents::live::{
+    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+};
+
+pub struct Copilot;
+
+const SUMMARY_REQUEST: &str = "<checkpoint_title>";
+
+impl Client for Copilot {
+    fn program(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+        let trusted = [stage.project.to_string_lossy()];
+        vec![(".copilot/config.json", json!({"trustedFolders": trusted}).to_string())]
+    }
+
+    fn configure(&self, command: &mut Command, stage: &Stage) {
+        command.env("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", stage.url)).envs([
+            ("COPILOT_PROVIDER_API_KEY", DUMMY_KEY),
+            ("COPILOT_OFFLINE", "true"),
+            // A model that it does not know is offered the default tools.
+            ("COPILOT_MODEL", "stand-in"),
+        ]);
+        if stage.approve_tools {
+            command.args(["--allow-all-tools", "--allow-all-paths"]);
+        }
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        command.args(resume.then_some("--continue")).args(["--prompt", prompt]);
+    }
+
+    fn hear(&self, path: &str, body: &Value) -> Heard {
+        let messages = body["messages"].as_array().filter(|_| path == "/v1/chat/completions");
+        let Some([_system_prompt, messages @ ..]) = messages.map(Vec::as_slice) else {
+            return Heard::Unknown;
+        };
+        let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        match Heard::conversation(messages, |message| message["role"] == "assistant") {
+            Heard::Conversation { news, .. } if !has_tools || news.contains(SUMMARY_REQUEST) => {
+                let summary = Reply::say(format!("<overview>{SUMMARY}</overview>"));
+                Heard::Aside(self.answer(body, &summary))
+            }
+            heard => heard,
+        }
+    }
+
+    fn answer(&self, body: &Value, reply: &Reply) -> Answer {
+        let mut message = json!({"role": "assistant", "content": reply.text});
+        let mut reason = "stop";
+        if !reply.calls.is_empty() {
+            message["tool_calls"] = reply.calls.iter().enumerate().map(tool_call).collect();
+            reason = "tool_calls";
+        }
+        let completion = |object: &str, holder: &str| {
+            json!({
+                "id": fresh_id("chat"), "object": object, "created": 0, "model": body["model"],
+                "choices": [{"index": 0, holder: message, "finish_reason": reason}],
+                "usage": {
+                    "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1,
+                },
+            })
+        };
+        if body["stream"] != true {
+            return Answer::json(&completion("chat.completion", "message"));
+        }
+        let mut answer = Answer::events([completion("chat.completion.chunk", "delta")]);
+        answer.body.push_str("data: [DONE]\n\n");
+        answer
+    }
+}
+
+fn tool_call((index, call): (usize, &Call)) -> Value {
+    let shell = if cfg!(windows) { "powershell" } else { "bash" };
+    let (name, arguments) = match call {
+        Call::Shell(command) => (shell, json!({"command": command, "description": "Run it"})),
+        Call::Read(path) => ("view", json!({"path": path})),
+        Call::Tool(name, arguments) => (*name, arguments.clone()),
+    };
+    let function = json!({"name": name, "arguments": arguments.to_string()});
+    json!({"index": index, "id": fresh_id("call"), "type": "function", "function": function})
+}

@@ -1,0 +1,94 @@
+//! The real client, and the Gemini API that it speaks.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::agents::live::{Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage};
+
+pub struct Gemini;
+
+/// With a model named, the client sends no request to choose one.
+const MODEL: &str = "gemini-2.5-pro";
+
+impl Client for Gemini {
+    fn program(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+        let settings = json!({
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+            "privacy": {"usageStatisticsEnabled": false},
+            "telemetry": {"enabled": false},
+        });
+        let trust = json!({stage.project.to_string_lossy(): "TRUST_FOLDER"});
+        vec![
+            (".gemini/settings.json", settings.to_string()),
+            (".gemini/trustedFolders.json", trust.to_string()),
+        ]
+    }
+
+    fn configure(&self, command: &mut Command, stage: &Stage) {
+        command.args(["--model", MODEL]).envs([
+            ("GOOGLE_GEMINI_BASE_URL", stage.url),
+            ("GEMINI_API_KEY", DUMMY_KEY),
+            // Otherwise it starts a second copy of itself, only to give it more memory.
+            ("GEMINI_CLI_NO_RELAUNCH", "true"),
+        ]);
+        if stage.approve_tools {
+            command.args(["--approval-mode", "yolo"]);
+        }
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        if resume {
+            command.args(["--resume", "latest"]);
+        }
+        command.args(["--prompt", prompt]);
+    }
+
+    fn hear(&self, path: &str, body: &Value) -> Heard {
+        match (path.rsplit(':').next(), body["contents"].as_array()) {
+            (Some("streamGenerateContent"), Some(contents)) => {
+                Heard::conversation(contents, |content| content["role"] == "model")
+            }
+            (Some("generateContent"), _) => {
+                let text = match body["generationConfig"]["responseMimeType"].as_str() {
+                    Some("application/json") => "{}".to_owned(),
+                    _ => format!("<state_snapshot>{SUMMARY}</state_snapshot>"),
+                };
+                Heard::Aside(Answer::json(&response(&Reply::say(text))))
+            }
+            (Some("countTokens"), _) => {
+                Heard::Aside(Answer::json(&json!({"totalTokens": body.to_string().len() / 4})))
+            }
+            _ => Heard::Unknown,
+        }
+    }
+
+    fn answer(&self, _: &Value, reply: &Reply) -> Answer {
+        Answer::events([response(reply)])
+    }
+}
+
+fn response(reply: &Reply) -> Value {
+    let words = (!reply.text.is_empty()).then(|| json!({"text": reply.text}));
+    let parts: Vec<_> = words.into_iter().chain(reply.calls.iter().map(function_call)).collect();
+    json!({
+        "candidates": [{"index": 0, "finishReason": "STOP", "content": {"role": "model", "parts": parts}}],
+        "usageMetadata": {
+            "promptTokenCount": reply.tokens, "candidatesTokenCount": 1, "totalTokenCount": reply.tokens + 1,
+        },
+    })
+}
+
+fn function_call(call: &Call) -> Value {
+    let (name, arguments) = match call {
+        Call::Shell(command) => ("run_shell_command", json!({"command": command})),
+        Call::Read(path) => ("read_file", json!({"file_path": path})),
+        Call::Tool(name, arguments) => (*name, arguments.clone()),
+    };
+    json!({"functionCall": {"name": name, "args": arguments}})
+}

@@ -1,0 +1,168 @@
+//! Runs a real agent client, headless, against a scripted model on loopback.
+//!
+//! The client gets a throwaway home, a dummy key and nothing else from the caller's environment.
+
+mod driver;
+mod script;
+mod server;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub use driver::{Answer, Client, DUMMY_KEY, Heard, SUMMARY, Stage, fresh_id};
+pub use script::{Call, Reply, Request, listed_files};
+
+use crate::base::environment::Environment;
+use crate::base::problem::Problem;
+use crate::base::{files, limits, process, text};
+
+pub struct Rehearsal<'a> {
+    pub client: &'a dyn Client,
+    pub program: PathBuf,
+    /// Supplies what it takes to start programs, such as `PATH`.
+    pub outside: &'a Environment,
+    /// The folder that the client is told to trust.
+    pub project: &'a Path,
+    pub launch_dir: &'a Path,
+    /// A throwaway: the client's own settings in it are overwritten.
+    pub home: &'a Path,
+    /// Let the tools run unasked, so that only hooks decide.
+    pub approve_tools: bool,
+    pub arguments: &'a [&'a str],
+    /// For the whole conversation.
+    pub time_limit: Duration,
+}
+
+#[derive(Debug, Default)]
+pub struct Performance {
+    pub requests: Vec<Request>,
+    /// All that the client printed.
+    pub output: String,
+    /// Other hosts that the client asked for. None was reached.
+    pub refused_hosts: Vec<String>,
+    /// Why the conversation did not reach its end.
+    pub mishap: Option<Mishap>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Mishap {
+    Preparation(Problem),
+    Run(process::RunFailure),
+    Exit { code: Option<i32>, last_words: String },
+}
+
+impl fmt::Display for Mishap {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Preparation(problem) => formatter.write_str(&problem.cause),
+            Self::Run(failure) => failure.fmt(formatter),
+            Self::Exit { code: Some(code), last_words } => {
+                write!(formatter, "it exited with code {code}: {last_words}")
+            }
+            Self::Exit { code: None, last_words } => {
+                write!(formatter, "a signal ended it: {last_words}")
+            }
+        }
+    }
+}
+
+impl Rehearsal<'_> {
+    /// Sends the prompts in order, as one conversation. `model` answers each request for a reply.
+    pub fn perform(
+        &self,
+        prompts: &[&str],
+        model: impl FnMut(&Request) -> Reply + Send,
+    ) -> Performance {
+        let mut output = String::new();
+        let served = server::serve(self.client, model, |url, begin_turn| {
+            let stage = Stage {
+                project: self.project,
+                home: self.home,
+                url,
+                approve_tools: self.approve_tools,
+            };
+            self.converse(&stage, prompts, begin_turn, &mut output)
+        });
+        match served {
+            Ok((ended, log)) => Performance {
+                requests: log.requests,
+                output,
+                refused_hosts: log.refused_hosts,
+                mishap: ended.err(),
+            },
+            Err(problem) => {
+                Performance { mishap: Some(Mishap::Preparation(problem)), ..Performance::default() }
+            }
+        }
+    }
+
+    fn converse(
+        &self,
+        stage: &Stage,
+        prompts: &[&str],
+        begin_turn: &dyn Fn(usize),
+        output: &mut String,
+    ) -> Result<(), Mishap> {
+        self.prepare_home(stage).map_err(Mishap::Preparation)?;
+        let deadline = Instant::now() + self.time_limit;
+        for (turn, prompt) in prompts.iter().enumerate() {
+            begin_turn(turn);
+            let mut command = self.sealed_command(stage);
+            self.client.configure(&mut command, stage);
+            command.args(self.arguments);
+            self.client.add_prompt(&mut command, prompt, turn > 0);
+            let time_left = deadline.saturating_duration_since(Instant::now());
+            let finished = process::run(command, time_left, limits::COMMAND_OUTPUT_BYTES)
+                .map_err(Mishap::Run)?;
+            let printed = finished.stdout + &finished.stderr;
+            output.push_str(&printed);
+            if finished.exit_code != Some(0) {
+                let last_words = text::tail(&text::one_line(&printed), 300).to_owned();
+                return Err(Mishap::Exit { code: finished.exit_code, last_words });
+            }
+        }
+        Ok(())
+    }
+
+    fn prepare_home(&self, stage: &Stage) -> Result<(), Problem> {
+        files::create_private_dir(&self.temp_dir())?;
+        for (name, content) in self.client.home_files(stage) {
+            let path = self.home.join(name);
+            files::create_private_dir(path.parent().unwrap_or(self.home))?;
+            files::write_private(&path, content.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Inside the home, since some clients object to a home inside the temp folder.
+    fn temp_dir(&self) -> PathBuf {
+        self.home.join("tmp")
+    }
+
+    fn sealed_command(&self, stage: &Stage) -> Command {
+        let mut command = bare_command(&self.program, self.outside, self.home);
+        command.current_dir(self.launch_dir).env("LANG", "C.UTF-8");
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.temp_dir())));
+        if cfg!(windows) {
+            command.envs(["APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home.join(name))));
+        }
+        // Whatever else the client tries to fetch comes to the stand-in, which refuses it.
+        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, stage.url));
+        for (name, value) in proxies.into_iter().chain([("NO_PROXY", "127.0.0.1")]) {
+            command.env(name, value).env(name.to_lowercase(), value);
+        }
+        command
+    }
+}
+
+/// `program` with the given home, and nothing inherited but what it takes to start programs.
+pub fn bare_command(program: &Path, outside: &Environment, home: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().envs(["HOME", "USERPROFILE"].map(|name| (name, home)));
+    for name in ["PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PROGRAMFILES"] {
+        command.envs(outside.get_os(name).map(|value| (name, value)));
+    }
+    command
+}

@@ -1,0 +1,90 @@
+//! The stand-in for a model's API.
+
+use std::io::Read;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::Value;
+use tiny_http::{Header, Response, Server};
+
+use super::{Answer, Client, Heard, Reply, Request};
+use crate::base::limits;
+use crate::base::problem::{Problem, Result};
+
+#[derive(Default)]
+pub struct Log {
+    pub requests: Vec<Request>,
+    pub refused_hosts: Vec<String>,
+}
+
+/// Serves `model` while `drive` runs. That gets the address, and a way to say which turn begins.
+pub fn serve<T>(
+    client: &dyn Client,
+    mut model: impl FnMut(&Request) -> Reply + Send,
+    drive: impl FnOnce(&str, &dyn Fn(usize)) -> T,
+) -> Result<(T, Log)> {
+    let server = Server::http("127.0.0.1:0").map_err(|error| {
+        Problem::new(format!("cannot listen on loopback: {error}"), "Allow local connections.")
+    })?;
+    let url = format!("http://{}", server.server_addr());
+    let turn = AtomicUsize::new(0);
+    let mut log = Log::default();
+    let driven = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for mut incoming in server.incoming_requests() {
+                let turn = turn.load(Ordering::SeqCst);
+                let answer = answer(client, &mut incoming, turn, &mut model, &mut log);
+                // A client that hung up has no more use for the answer.
+                let _ = incoming.respond(response(answer));
+            }
+        });
+        let _stop = Stopper(&server);
+        drive(&url, &|next| turn.store(next, Ordering::SeqCst))
+    });
+    Ok((driven, log))
+}
+
+/// Ends the serving thread on every way out, or the scope would wait for it forever.
+struct Stopper<'a>(&'a Server);
+
+impl Drop for Stopper<'_> {
+    fn drop(&mut self) {
+        self.0.unblock();
+    }
+}
+
+fn answer(
+    client: &dyn Client,
+    incoming: &mut tiny_http::Request,
+    turn: usize,
+    model: &mut impl FnMut(&Request) -> Reply,
+    log: &mut Log,
+) -> Option<Answer> {
+    let target = incoming.url().to_owned();
+    // Only a request to a proxy names a host.
+    if !target.starts_with('/') {
+        log.refused_hosts.push(target);
+        return None;
+    }
+    let mut bytes = Vec::new();
+    incoming.as_reader().take(limits::PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
+    let body: Value = serde_json::from_slice(&bytes).ok()?;
+    match client.hear(target.split('?').next()?, &body) {
+        Heard::Conversation { text, news } => {
+            let request = Request { turn, text, news };
+            let reply = model(&request);
+            log.requests.push(request);
+            Some(client.answer(&body, &reply))
+        }
+        Heard::Aside(answer) => Some(answer),
+        Heard::Unknown => None,
+    }
+}
+
+fn response(answer: Option<Answer>) -> Response<std::io::Cursor<Vec<u8>>> {
+    let Some(answer) = answer else { return Response::from_data([]).with_status_code(404) };
+    let mut response = Response::from_data(answer.body);
+    if let Ok(header) = Header::from_bytes("Content-Type", answer.content_type) {
+        response.add_header(header);
+    }
+    response
+}

@@ -1,0 +1,11 @@
+//! What any program needs: errors, files, processes, git, time and text. It knows no project.
+
+pub mod clock;
+pub mod environment;
+pub mod files;
+pub mod git;
+pub mod limits;
+pub mod output;
+pub mod problem;
+pub mod process;
+pub mod text;

@@ -1,0 +1,46 @@
+//! Built-ins about git. They state what is so and order nothing: commits and pushes are the user's.
+
+use std::path::PathBuf;
+
+use super::{AuditCheck, Finding, Outcome, Subject, none_of};
+use crate::base::git;
+
+pub fn clean(subject: &Subject, _: &AuditCheck) -> Outcome {
+    let files = uncommitted(subject)?;
+    none_of(files.iter().map(|path| subject.runner.project.display(path)), "uncommitted")
+}
+
+pub fn pushed(subject: &Subject, _: &AuditCheck) -> Outcome {
+    if ask(subject, &["remote"])?.trim().is_empty() {
+        return Err(Finding::Skipped("the repository has no remote".to_owned()));
+    }
+    let count = ["rev-list", "--count", "--ignore-missing", "HEAD", "--not", "--remotes", "--"];
+    match ask(subject, &count)?.trim() {
+        "0" => Ok("every commit is on a remote".to_owned()),
+        count => Err(Finding::Failed(format!("commits that are on no remote: {count}"))),
+    }
+}
+
+pub(super) fn uncommitted(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
+    require_git(subject)?;
+    git::uncommitted(subject.runner.environment, &subject.runner.project.root)
+        .map_err(|failure| Finding::Failed(format!("git: {failure}")))
+}
+
+/// What git prints, run in the project's root.
+pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Finding> {
+    require_git(subject)?;
+    match git::run(subject.runner.environment, &subject.runner.project.root, arguments) {
+        Ok(finished) if finished.exit_code == Some(0) => Ok(finished.stdout),
+        Ok(finished) => Err(Finding::Failed(format!("git: {}", finished.stderr.trim()))),
+        Err(failure) => Err(Finding::Failed(format!("git: {failure}"))),
+    }
+}
+
+pub(super) fn require_git(subject: &Subject) -> Result<(), Finding> {
+    if git::root(&subject.runner.project.root).is_none() {
+        return Err(Finding::Skipped("this is not a git repository".to_owned()));
+    }
+    let git = subject.runner.environment.find_program("git");
+    git.map(drop).ok_or_else(|| Finding::Skipped("git is not on PATH".to_owned()))
+}

@@ -1,0 +1,91 @@
+//! Built-ins about the config and the rules that it names.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{AuditCheck, Finding, Outcome, Subject, none_of};
+use crate::base::process::RunFailure;
+use crate::base::{files, text};
+use crate::config::{Rule, RuleSource};
+use crate::project::INSTALL_RECORD;
+use crate::project::install_record::InstallRecord;
+
+const COUNT_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+pub fn config_valid(subject: &Subject, _: &AuditCheck) -> Outcome {
+    Ok(match subject.loaded()?.warnings.first() {
+        None => "it loads".to_owned(),
+        Some(warning) => format!("it loads, with a warning: {warning}"),
+    })
+}
+
+pub fn install_valid(subject: &Subject, _: &AuditCheck) -> Outcome {
+    match InstallRecord::load(subject.runner.project)? {
+        None => Err(Finding::Failed(format!("{INSTALL_RECORD} is missing"))),
+        Some(record) if record.needs_newer_runtime() => {
+            Err(Finding::Failed(format!("the project needs runtime {}", record.runtime_version)))
+        }
+        Some(record) => Ok(format!("level {}", record.level)),
+    }
+}
+
+pub fn tier1_files_exist(subject: &Subject, _: &AuditCheck) -> Outcome {
+    files_exist(subject, subject.config()?.tier1.iter())
+}
+
+pub fn no_dead_file_paths(subject: &Subject, _: &AuditCheck) -> Outcome {
+    files_exist(subject, subject.config()?.rules())
+}
+
+fn files_exist<'a>(subject: &Subject, rules: impl Iterator<Item = &'a Rule>) -> Outcome {
+    let missing = rules.filter_map(file_name).filter(|name| !locate(subject, name).is_file());
+    none_of(missing.map(String::from), "missing rule files")
+}
+
+pub fn no_hardcoded_paths(subject: &Subject, _: &AuditCheck) -> Outcome {
+    // Judged for every system, since the config is shared.
+    let is_absolute = |name: &&str| name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
+    let absolute = subject.config()?.rules().filter_map(file_name).filter(is_absolute);
+    none_of(absolute.map(String::from), "rule files named by an absolute path")
+}
+
+pub fn rules_not_empty(subject: &Subject, _: &AuditCheck) -> Outcome {
+    let is_empty = |rule: &&Rule| match &rule.source {
+        RuleSource::Text(text) => text.trim().is_empty(),
+        RuleSource::File(name) => files::read_text(&locate(subject, name))
+            .is_ok_and(|text| text.is_some_and(|text| text.trim().is_empty())),
+        _ => false,
+    };
+    let empty = subject.config()?.rules().filter(is_empty);
+    none_of(empty.map(|rule| rule.name.clone()), "empty rules")
+}
+
+/// Measures, and heals nothing.
+pub fn cross_check_clean(subject: &Subject, _: &AuditCheck) -> Outcome {
+    let counts = &subject.config()?.cross_check;
+    if counts.is_empty() {
+        return Err(Finding::Skipped("no counts are configured".to_owned()));
+    }
+    let mut drifted = Vec::new();
+    for count in counts {
+        let found = match subject.runner.run(&count.command, COUNT_TIME_LIMIT) {
+            Ok(finished) if finished.stdout.trim().parse() == Ok(count.expected) => continue,
+            Ok(finished) => format!("got `{}`", text::head(finished.stdout.trim(), 40)),
+            Err(why @ RunFailure::NotApproved) => return Err(Finding::Skipped(why.to_string())),
+            Err(failure) => failure.to_string(),
+        };
+        drifted.push(format!("{} (expected {}, {found})", count.name, count.expected));
+    }
+    none_of(drifted, "drift")
+}
+
+fn file_name(rule: &Rule) -> Option<&str> {
+    match &rule.source {
+        RuleSource::File(name) => Some(name),
+        _ => None,
+    }
+}
+
+fn locate(subject: &Subject, name: &str) -> PathBuf {
+    subject.runner.environment.resolve(&subject.runner.project.root, name)
+}

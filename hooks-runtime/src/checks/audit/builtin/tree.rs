@@ -1,0 +1,116 @@
+//! Built-ins that look through the project's files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+
+use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
+use crate::base::problem::Problem;
+use crate::base::{files, limits};
+
+/// Left out where git cannot say what is ignored.
+const NOT_THE_PROJECTS: [&str; 7] =
+    [".git", ".tmp", ".agent", "node_modules", "target", ".venv", "__pycache__"];
+/// How far down stray files are looked for.
+const SHALLOW: usize = 3;
+
+pub fn no_todo_fixme(subject: &Subject, check: &AuditCheck) -> Outcome {
+    let is_marked = |text: String| {
+        text.split(|it: char| !it.is_alphanumeric()).any(|word| ["TODO", "FIXME"].contains(&word))
+    };
+    let is_prose = |path: &Path| has_extension(path, &["md", "txt", "rst", "yaml", "yml", "json"]);
+    let files = chosen(subject, check, project_files(subject)?)?.into_iter();
+    let marked = files.filter(|(_, path)| !is_prose(path) && text_of(path).is_some_and(is_marked));
+    none_of(marked.map(|(name, _)| name), "files with markers")
+}
+
+pub fn memory_index_under_limit(subject: &Subject, check: &AuditCheck) -> Outcome {
+    let limit = check.limit.unwrap_or(200);
+    let is_long = |text: String| text.lines().count() as u64 > limit;
+    let files = chosen(subject, check, walk(&subject.runner.project.root, SHALLOW))?.into_iter();
+    let long =
+        files.filter(|(_, it)| it.ends_with("MEMORY.md") && text_of(it).is_some_and(is_long));
+    none_of(long.map(|(name, _)| name), &format!("over {limit} lines"))
+}
+
+pub fn no_large_temp_files(subject: &Subject, check: &AuditCheck) -> Outcome {
+    let limit = check.limit.unwrap_or(50);
+    let is_large =
+        |path: &Path| path.metadata().is_ok_and(|it| it.len() > limit.saturating_mul(MB));
+    let files = chosen(subject, check, walk(&subject.runner.project.root, SHALLOW))?.into_iter();
+    let large = files.filter(|(_, it)| has_extension(it, &["tmp", "log", "bak"]) && is_large(it));
+    none_of(large.map(|(name, _)| name), &format!("over {limit} MB"))
+}
+
+pub fn disk_space_sufficient(subject: &Subject, check: &AuditCheck) -> Outcome {
+    let (root, limit) = (&subject.runner.project.root, check.limit.unwrap_or(500));
+    let free =
+        fs4::available_space(root).map_err(|it| Problem::io(root, "measure the disk", &it))?;
+    match free / MB {
+        free if free < limit => Err(Finding::Failed(format!("{free} MB free, under {limit} MB"))),
+        free => Ok(format!("{free} MB free")),
+    }
+}
+
+/// All that git does not ignore.
+pub(super) fn project_files(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
+    let project = subject.runner.project;
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+    match repository::ask(subject, &list) {
+        Ok(names) => Ok(names.split_terminator('\0').map(|name| project.path(name)).collect()),
+        Err(Finding::Skipped(_)) => Ok(walk(&project.root, usize::MAX)),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// The project's files among `paths` that `check` does not exclude, in order, each with its name.
+pub(super) fn chosen(
+    subject: &Subject,
+    check: &AuditCheck,
+    paths: Vec<PathBuf>,
+) -> Result<Vec<(String, PathBuf)>, Finding> {
+    let compile = |glob: &String| {
+        Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))
+            .map_err(|error| Finding::Failed(format!("`exclude` has a bad glob `{glob}`: {error}")))
+    };
+    let excluded = check.exclude.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+    let is_excluded = |name: &str| {
+        Path::new(name).ancestors().any(|part| excluded.iter().any(|glob| glob.matches_path(part)))
+    };
+    let project = subject.runner.project;
+    let inside = paths.into_iter().filter(|path| path.starts_with(&project.root));
+    let mut named: Vec<_> = inside.map(|path| (project.display(&path), path)).collect();
+    named.retain(|(name, _)| !is_excluded(name));
+    named.sort();
+    named.dedup();
+    Ok(named)
+}
+
+/// `None` for a link, a binary file, and one over the size limit.
+pub(super) fn text_of(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+    let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
+    match files::utf16_units(&bytes) {
+        Some(units) => Some(String::from_utf16_lossy(&units)),
+        None => (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()),
+    }
+}
+
+fn walk(root: &Path, depth: usize) -> Vec<PathBuf> {
+    let (mut found, mut folders) = (Vec::new(), vec![(root.to_owned(), 1)]);
+    while let Some((folder, level)) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                found.push(entry.path());
+            } else if level < depth && !NOT_THE_PROJECTS.iter().any(|it| entry.file_name() == *it) {
+                folders.push((entry.path(), level + 1));
+            }
+        }
+    }
+    found
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
+}

@@ -1,0 +1,104 @@
+//! An audit file: a list of checks, each a shell command or a built-in.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::problem::{Problem, Result};
+use crate::config::document::{self, Document};
+use crate::project::Project;
+
+pub const AUDIT_FILE: &str = "checks/audit-checks.yaml";
+/// Where the Python harness also looked.
+const OTHER_PLACES: [&str; 3] =
+    ["audit-checks.yaml", ".agent/checks/audit-checks.yaml", ".claude/checks/audit-checks.yaml"];
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub struct AuditFile {
+    #[serde(default)]
+    pub checks: Vec<AuditCheck>,
+    #[serde(skip)]
+    pub warnings: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub struct AuditCheck {
+    #[serde(default)]
+    pub name: String,
+    pub command: Option<String>,
+    pub builtin: Option<String>,
+    pub validator: Option<String>,
+    pub fail_message: Option<String>,
+    #[serde(default = "critical_by_default")]
+    pub critical: bool,
+    #[serde(default)]
+    pub optional: bool,
+    /// For the built-ins that compare a size.
+    pub limit: Option<u64>,
+    /// Globs of files that a built-in leaves out.
+    #[serde(default)]
+    pub exclude: Vec<String>,
+    description: Option<IgnoredAny>,
+    phase: Option<IgnoredAny>,
+}
+
+fn critical_by_default() -> bool {
+    true
+}
+
+/// The configured file, else the first usual one that exists, else where it belongs.
+pub fn locate(environment: &Environment, project: &Project, configured: Option<&str>) -> PathBuf {
+    if let Some(path) = configured.filter(|path| !path.trim().is_empty()) {
+        return environment.resolve(&project.root, path);
+    }
+    let mut usual = [AUDIT_FILE].into_iter().chain(OTHER_PLACES).map(|name| project.path(name));
+    usual.find(|path| path.exists()).unwrap_or_else(|| project.path(AUDIT_FILE))
+}
+
+impl AuditFile {
+    /// `None` when the file is absent.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        files::read_text(path)?.map(|text| Self::parse(path, &text)).transpose()
+    }
+
+    pub fn require(path: &Path) -> Result<Self> {
+        Self::read(path)?.ok_or_else(|| {
+            let next_step = if path.ends_with(AUDIT_FILE) {
+                "Restore it, or get the stock file with `ghost-setup upgrade --level 4`."
+            } else {
+                "Correct the path."
+            };
+            Problem::in_file(path, "the audit file is missing", next_step)
+        })
+    }
+
+    /// `path` only names the file in messages.
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        document::read_yaml(path, text, Self::from_document)
+    }
+
+    fn from_document(document: &Document) -> Result<Self> {
+        let mut file: Self = document.read()?;
+        // A blank file or a misspelt `checks` must not turn into an audit that always passes.
+        let has_other_keys = document.keys().any(|key| key != "checks");
+        if document.is_blank() || (file.checks.is_empty() && has_other_keys) {
+            return Err(document.missing_key(&[], "checks", "List the checks under that key."));
+        }
+        for (index, check) in file.checks.iter_mut().enumerate() {
+            let at = ["checks", &index.to_string()];
+            let next_step = "Give the check either a `command` or a `builtin`.";
+            match (&check.command, &check.builtin) {
+                (None, None) => return Err(document.missing_key(&at, "command", next_step)),
+                (Some(_), Some(_)) => return Err(document.problem(&at, "it has both", next_step)),
+                _ => {}
+            }
+            if check.name.is_empty() {
+                check.name = check.builtin.as_deref().unwrap_or("unnamed").to_owned();
+            }
+        }
+        Ok(Self { warnings: document.take_warnings(), ..file })
+    }
+}

@@ -1,0 +1,118 @@
+//! After an edit: Rule Zero, the edit log and save reminders. Advice only.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+
+use crate::base::files;
+use crate::base::problem::Result;
+use crate::config::ConsolidatedFiles;
+use crate::gates::{Scene, stop};
+use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::verdict::Verdict;
+use crate::session::changes;
+use crate::session::manifest::Manifest;
+use crate::session::state::State;
+
+const SHORTEST_COMPARED_CHARS: usize = 50;
+const HEADINGS_AS_KEYWORDS: usize = 10;
+const HITS_FOR_OVERLAP: usize = 3;
+/// Bounds the work after one edit in a folder of thousands of notes.
+const MOST_FILES_COMPARED: usize = 200;
+
+pub fn note(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    state: &mut State,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'_>,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let (Action::Edit(paths), false) = (&call.action, *outcome == Outcome::Failed) else {
+        return Ok(());
+    };
+    let paths: Vec<PathBuf> = paths.iter().map(|path| scene.locate(path)).collect();
+    if stop::has_checks(&manifest.stop) {
+        let in_project = paths.iter().filter(|path| path.starts_with(&scene.project.root));
+        state.turn.edited.extend(in_project.map(|path| changes::path_digest(path)));
+    }
+    for path in &paths {
+        rule_zero(scene, &manifest.rule_zero, path, &mut state.context.overlaps_reported, verdict);
+    }
+    if manifest.edits.log {
+        scene.session.log_edits(paths.iter().map(|path| scene.project.display(path)))?;
+    }
+    let every = manifest.edits.save_reminder_every;
+    if every > 0 || manifest.stop.require_session_summary {
+        state.edit_count += 1;
+    }
+    if every > 0 && state.edit_count.is_multiple_of(every) {
+        verdict.tell_model(format!(
+            "SAVE REMINDER: {} edits this session. Note your progress and decisions where they outlast this context.",
+            state.edit_count
+        ));
+    }
+    Ok(())
+}
+
+/// Points out text that seems to belong in a file which already covers its subject.
+fn rule_zero(
+    scene: &Scene<'_>,
+    consolidated: &[ConsolidatedFiles],
+    edited: &Path,
+    reported: &mut BTreeSet<String>,
+    verdict: &mut Verdict,
+) {
+    let lowered = |path: &Path| Some(files::read_text(path).ok()??.to_lowercase());
+    let candidates = consolidated.iter().flat_map(|group| {
+        let folder =
+            if group.from_root { &scene.project.root } else { edited.parent().unwrap_or(edited) };
+        let pattern = format!("{}/{}", Pattern::escape(&folder.to_string_lossy()), group.glob);
+        glob::glob(&pattern)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(move |other| (group, files::canonical(&other)))
+    });
+    let content = std::cell::LazyCell::new(|| {
+        lowered(edited).filter(|text| text.chars().count() >= SHORTEST_COMPARED_CHARS)
+    });
+    for (group, other) in candidates.filter(|(_, other)| other != edited).take(MOST_FILES_COMPARED)
+    {
+        let mut pair = [edited, &other].map(changes::path_digest);
+        pair.sort();
+        let pair = pair.concat();
+        let Some(content) = content.as_ref() else { return };
+        let Some(existing) =
+            Some(&other).filter(|_| !reported.contains(&pair)).and_then(|other| lowered(other))
+        else {
+            continue;
+        };
+        let hits = shared_keywords(&group.keywords, &existing, content);
+        if hits.len() >= HITS_FOR_OVERLAP {
+            reported.insert(pair);
+            verdict.tell_model(format!(
+                "RULE ZERO: {} overlaps with {} ({}). If they cover one subject, keep it in one file.",
+                scene.project.display(edited),
+                scene.project.display(&other),
+                hits[..hits.len().min(4)].join(", "),
+            ));
+        }
+    }
+}
+
+/// Both texts are lower-cased.
+fn shared_keywords(configured: &[String], existing: &str, edited: &str) -> Vec<String> {
+    let headings = existing
+        .lines()
+        .filter_map(|line| line.strip_prefix("# ").or_else(|| line.strip_prefix("## ")));
+    let keywords = configured.iter().map(String::as_str).chain(headings.take(HEADINGS_AS_KEYWORDS));
+    let mut hits = Vec::new();
+    for keyword in keywords.map(|keyword| keyword.trim().to_lowercase()) {
+        if !keyword.is_empty() && !hits.contains(&keyword) && edited.contains(&keyword) {
+            hits.push(keyword);
+        }
+    }
+    hits
+}

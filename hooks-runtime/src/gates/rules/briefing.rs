@@ -1,0 +1,128 @@
+//! What an agent is told when its context begins.
+
+use super::unread::{self, Unread};
+use crate::base::text;
+use crate::checks::{CheckResult, Status};
+use crate::gates::Scene;
+use crate::protocol::verdict::Verdict;
+use crate::session::MANIFEST;
+use crate::session::manifest::Manifest;
+use crate::session::state::{Briefing, Reader, State};
+
+/// For the failed checks, and again for the warnings.
+const SECTION_BYTES: usize = 1_500;
+const RESET: &str =
+    "CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.";
+
+/// The messages for the main agent: the summary, then the recorded intent where it is due.
+pub fn for_main_agent(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    reader: &mut Reader,
+    due: Briefing,
+) -> Vec<String> {
+    let mut messages = Vec::from_iter(due.announces_reset.then(|| RESET.to_owned()));
+    messages.push(summary(scene, manifest, reader));
+    if due.recaps_intent {
+        let used = messages.iter().map(String::len).sum();
+        messages.extend(recap(scene, used));
+    }
+    messages
+}
+
+pub fn brief_subagent(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    state: &mut State,
+    verdict: &mut Verdict,
+) {
+    if scene.origin.subagent.is_none() {
+        return;
+    }
+    let reader = state.reader(scene.origin.subagent);
+    if std::mem::take(&mut reader.lost_context) {
+        verdict.tell_model(RESET);
+    }
+    let unread = unread::unread_tier1(manifest, reader);
+    if !unread.is_empty() {
+        let order = order_to_read(scene, manifest, &unread, reader);
+        verdict.tell_model(format!("STARTUP: this project's rules apply to you too.\n{order}"));
+    }
+    let used = verdict.for_model.iter().map(String::len).sum();
+    verdict.for_model.extend(recap(scene, used));
+}
+
+fn summary(scene: &Scene<'_>, manifest: &Manifest, reader: &mut Reader) -> String {
+    let warnings =
+        capped(manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")));
+    if manifest.failed {
+        return format!(
+            "STARTUP: failed. Tell the user, and read the project's rules by hand.{warnings}"
+        );
+    }
+    let [ok, failed] = [Status::Ok, Status::Fail].map(|status| status.count_in(&manifest.checks));
+    let all: Vec<_> = manifest.tier1.iter().filter_map(Unread::load).collect();
+    let unread = unread::unread_tier1(manifest, reader);
+    let order = if unread.is_empty() {
+        "Nothing is left to read.".to_owned()
+    } else {
+        order_to_read(scene, manifest, &unread, reader)
+    };
+    format!(
+        "STARTUP: {ok} OK, {failed} FAIL{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand)\n{order}",
+        failure_lines(&manifest.checks),
+        scene.session.path(MANIFEST).display(),
+        all.len(),
+        all.iter().map(|rule| rule.text.lines().count()).sum::<usize>(),
+        manifest.tier2.count(),
+    )
+}
+
+fn order_to_read(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    unread: &[Unread],
+    reader: &Reader,
+) -> String {
+    let locked = if manifest.gates.block_until_tier1 && scene.has_hooks {
+        " Other tools stay locked until you have."
+    } else {
+        ""
+    };
+    let how = unread::how_to_read(scene.habits);
+    format!(
+        "ACTION REQUIRED: {how}, before any other work.{locked}{}",
+        unread::list(unread, reader, scene.habits)
+    )
+}
+
+/// Each `[FAIL]` line, after a line break.
+pub fn failure_lines(checks: &[CheckResult]) -> String {
+    capped(checks.iter().filter(|check| check.status == Status::Fail).map(CheckResult::line))
+}
+
+fn capped(lines: impl Iterator<Item = String>) -> String {
+    let (mut kept, mut left_out) = (String::new(), 0);
+    for line in lines {
+        if kept.len() < SECTION_BYTES {
+            kept = format!("{kept}\n{}", text::cut(&line, SECTION_BYTES / 2));
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 {
+        format!("{kept}\n(and {left_out} more; `ghost-runtime status` lists them)")
+    } else {
+        kept
+    }
+}
+
+fn recap(scene: &Scene<'_>, used_bytes: usize) -> Option<String> {
+    const LEAST_USEFUL_BYTES: usize = 2_000;
+    let room = scene.habits.context_bytes.saturating_sub(used_bytes + 10).max(LEAST_USEFUL_BYTES);
+    scene
+        .session
+        .ledger
+        .recap(room)
+        .unwrap_or_else(|problem| Some(format!("ghost-setup: {problem}")))
+}

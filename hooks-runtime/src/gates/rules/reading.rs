@@ -1,0 +1,128 @@
+//! Credits a rule as read once the model has received all of it.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use super::tier2;
+use super::unread::{self, Unread};
+use crate::base::problem::Result;
+use crate::gates::Scene;
+use crate::matching::shell::{self, Purpose};
+use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::session::manifest::Manifest;
+use crate::session::state::Reader;
+
+pub fn credit(
+    scene: &Scene<'_>,
+    manifest: &Manifest,
+    reader: &mut Reader,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'_>,
+) -> Result<()> {
+    for (path, outcome) in deliveries(scene, call, outcome) {
+        let mut files: Vec<_> =
+            manifest.tier1.iter().filter(|file| file.path == path).cloned().collect();
+        if manifest.tier2.may_hold(&path) {
+            files.extend(
+                tier2::load(scene)?
+                    .into_iter()
+                    .map(|rule| rule.file)
+                    .filter(|file| file.path == path),
+            );
+        }
+        files.retain(|file| !reader.completed_reads.contains(&file.name));
+        for rule in files.iter().filter_map(Unread::load) {
+            let received = lines_received(&rule.text, &outcome);
+            if !received.is_empty() {
+                reader.pages.entry(rule.file.name.clone()).or_default().add(received);
+            }
+            if rule.missing_lines(reader).is_none() {
+                reader.complete(&rule.file.name);
+                unread::unread_tier1(manifest, reader);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each file that the call read, with what came of it.
+fn deliveries<'a>(
+    scene: &Scene<'_>,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'a>,
+) -> Vec<(PathBuf, Outcome<'a>)> {
+    match (&call.action, outcome) {
+        (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
+        (Action::Read { path, .. }, _) => vec![(scene.locate(path), outcome.clone())],
+        (Action::Shell(script), Outcome::Text { text, .. }) if scene.habits.reads_through_shell => {
+            let Purpose::Reading(reads) = shell::purpose(script) else { return Vec::new() };
+            let delivery = |read: shell::FileRead| {
+                (scene.locate(read.path), Outcome::Text { first_line: read.first_line, text })
+            };
+            reads.into_iter().map(delivery).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize>> {
+    match outcome {
+        Outcome::Failed | Outcome::Ran => Vec::new(),
+        Outcome::Lines(range) => vec![range.clone()],
+        Outcome::Text { first_line, text } if !text.contains(file.trim()) => {
+            matching_lines(file, *first_line, text).into_iter().map(|line| line..=line).collect()
+        }
+        Outcome::Text { .. } | Outcome::WholeFile => vec![1..=usize::MAX],
+    }
+}
+
+/// The file's lines that `output` shows whole. Each output line counts once, so repeated text cannot
+/// stand in for a part that was cut away.
+fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
+    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (number, line) in (1..).zip(file.lines()) {
+        places.entry(line.trim_end()).or_default().push(number);
+    }
+    let mut next = first_line;
+    let mut find = |line: &str| {
+        let numbered = || {
+            let (number, rest) = line.split_once('\t')?;
+            Some((number.trim().parse().ok()?, places.get(rest)?))
+        };
+        let (from, candidates) =
+            places.get(line).map(|candidates| (next, candidates)).or_else(numbered)?;
+        // Plain `nl` skips blank lines, so its numbers can be too low.
+        let from =
+            if from < next && candidates.binary_search(&from).is_err() { next } else { from };
+        let found = *candidates
+            .get(candidates.partition_point(|place| *place < from))
+            .or(candidates.first())?;
+        next = found + 1;
+        Some(found)
+    };
+    let lines = output.trim_start_matches('\u{feff}').lines().map(str::trim_end);
+    lines.filter(|line| !line.is_empty()).filter_map(&mut find).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matching_lines;
+
+    #[test]
+    fn only_lines_shown_whole_are_matched() {
+        let file = "one\ntwo\n\nthree\nfour\n";
+        assert_eq!(
+            matching_lines(file, 1, "Warning: cut\none\ntw…9 tokens truncated…ee\nfour\n"),
+            [1, 5]
+        );
+        assert_eq!(matching_lines(file, 1, "     2\ttwo\r\n     3\t\r\n     4\tthree\r\n"), [2, 4]);
+    }
+
+    #[test]
+    fn repeated_lines_are_placed_by_position() {
+        let file = "same\n".repeat(6);
+        assert_eq!(matching_lines(&file, 4, "same\nsame"), [4, 5]);
+        assert_eq!(matching_lines(&file, 1, "     5\tsame\n     6\tsame"), [5, 6]);
+    }
+}

@@ -1,0 +1,34 @@
+//! Delivers the rules inside a denial, for an agent that cannot read the files.
+
+use super::unread::Unread;
+use crate::session::state::Reader;
+
+/// Room for the lines around the text.
+const FRAME_BYTES: usize = 1_000;
+
+/// The next part of `unread`, within `cap` bytes. What it contains is credited.
+/// `to_continue` completes "More follows: …".
+pub fn next_part(unread: &[Unread], reader: &mut Reader, cap: usize, to_continue: &str) -> String {
+    let mut part = String::from(
+        "This call was not run. In its place, here is the text of the rules that you must follow.",
+    );
+    for rule in unread {
+        let name = &rule.file.name;
+        let start =
+            rule.text.floor_char_boundary(reader.handed_over.get(name).copied().unwrap_or(0));
+        let continued = if start > 0 { ", continued" } else { "" };
+        part += &format!("\n\n===== {}{continued} =====\n", crate::base::text::head(name, 100));
+
+        let rest = &rule.text[start..];
+        let room = cap.saturating_sub(part.len() + FRAME_BYTES);
+        if rest.len() > room {
+            let fitting = &rest[..rest.floor_char_boundary(room)];
+            let piece = fitting.rfind('\n').map_or(fitting, |end| &fitting[..=end]);
+            reader.handed_over.insert(name.clone(), start + piece.len());
+            return format!("{part}{piece}\n===== More follows: {to_continue} =====");
+        }
+        part += rest;
+        reader.complete(name);
+    }
+    part + "\n===== That is all of it. Go on with your work. ====="
+}

@@ -1,0 +1,88 @@
+//! `.agent/install.json`: what was installed. It is committed, so it holds no path or time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{INSTALL_RECORD, Project};
+use crate::base::files;
+use crate::base::problem::{Problem, Result};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InstallRecord {
+    pub format_version: u32,
+    /// The oldest runtime that understands this install.
+    pub runtime_version: String,
+    pub level: u8,
+    pub store: String,
+    pub platforms: Vec<String>,
+    /// SHA-256 of each file as it was written, with LF line endings.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
+    /// Files that hold other people's content beside ours.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub shared: BTreeMap<String, SharedFile>,
+}
+
+/// What it takes to undo our additions exactly, in any clone.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SharedFile {
+    /// The text that stood where our additions went, by JSON pointer; `""` is the whole file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub replaced: BTreeMap<String, String>,
+    /// Keys and list entries that nothing else marks as ours.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub added: BTreeSet<String>,
+    /// Entries that we would have added, had the user not been first.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub found: BTreeSet<String>,
+    /// SHA-256 of our delimited block, with LF line endings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
+}
+
+impl InstallRecord {
+    pub fn load(project: &Project) -> Result<Option<Self>> {
+        let path = project.path(INSTALL_RECORD);
+        let Some(text) = files::read_text(&path)? else { return Ok(None) };
+        serde_json::from_str(&text).map(Some).map_err(|error| {
+            // A newer format may have another shape, and is not damaged for that.
+            let loose: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+            match loose.get("format_version").and_then(serde_json::Value::as_u64) {
+                Some(format) if format > FORMAT_VERSION.into() => newer_format(&path, format),
+                _ => Problem::in_file(
+                    &path,
+                    error.to_string(),
+                    "Restore the file from version control.",
+                )
+                .at(error.line(), error.column()),
+            }
+        })
+    }
+
+    /// Only a version that knows the format may change an install.
+    pub fn require_known_format(&self, project: &Project) -> Result<()> {
+        if self.format_version > FORMAT_VERSION {
+            return Err(newer_format(&project.path(INSTALL_RECORD), self.format_version.into()));
+        }
+        Ok(())
+    }
+
+    pub fn needs_newer_runtime(&self) -> bool {
+        let (needed, ours) =
+            (semver::Version::parse(&self.runtime_version), semver::Version::parse(crate::VERSION));
+        matches!((needed, ours), (Ok(needed), Ok(ours)) if needed > ours)
+    }
+}
+
+fn newer_format(path: &Path, format: u64) -> Problem {
+    let cause = format!(
+        "this install has format {format}, and ghost-setup {} knows only format {FORMAT_VERSION}",
+        crate::VERSION
+    );
+    Problem::in_file(path, cause, "Install a newer ghost-setup.")
+}

@@ -1,0 +1,4 @@
+//! The words that the gates and the agents share, so that neither needs to know the other.
+
+pub mod event;
+pub mod verdict;

@@ -1,0 +1,89 @@
+//! Replaces the stock audit checks that needed Python, and keeps the user's own.
+
+use std::path::Path;
+
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::checks::audit::{self, AUDIT_FILE, AuditFile};
+
+use super::{Harness, published};
+use crate::edit::{Step, yaml};
+use crate::install::templates;
+use crate::plan::{Plan, Stage, Target};
+
+const DATABASE_AUDIT_FILE: &str = "checks/audit-checks-db.yaml";
+
+impl Harness {
+    pub fn carry_over_audits(&self, plan: &mut Plan, audit_path: &Path) -> Result<()> {
+        let name = plan.project.display(audit_path);
+        // Our one stock file has the database's checks too.
+        carry_over(plan, &name, published::AUDIT_FILE, templates::text(AUDIT_FILE))?;
+        carry_over(plan, DATABASE_AUDIT_FILE, published::DATABASE_AUDIT_FILE, None)
+    }
+}
+
+fn carry_over(plan: &mut Plan, name: &str, stock: &str, successor: Option<&str>) -> Result<()> {
+    let Some(text) = plan.read_text(name)? else { return Ok(()) };
+    let target = Target::new(name, "stock checks give way to built-in ones", Stage::Content);
+    if published::is_among(stock, text.as_bytes()) {
+        return plan.put(target, successor.map(|text| text.as_bytes().to_vec()));
+    }
+    convert(plan, target, &text, published::AUDIT_COMMANDS)
+}
+
+fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) -> Result<()> {
+    let file = AuditFile::parse(&plan.project.path(target.name), text)?;
+    for (index, check) in file.checks.iter().enumerate() {
+        let command = check.command.as_deref().unwrap_or_default();
+        let is_stock = published::is_among(stock_commands, command.as_bytes());
+        if let Some(builtin) = audit::stand_in_for(&check.name).filter(|_| is_stock) {
+            let field = |key| [Step::Key("checks"), Step::Index(index), Step::Key(key)];
+            plan.edit(target, |document| {
+                yaml::set(document, &field("builtin"), &builtin.into())?;
+                if check.validator.is_some() {
+                    yaml::remove(document, &field("validator"))?;
+                }
+                yaml::remove(document, &field("command"))
+            })?;
+        } else if published::SCRIPTS
+            .iter()
+            .map(|(script, _)| *script)
+            .chain(["consistency_check.py"])
+            .any(|script| command.contains(script))
+        {
+            let next_step = "Change it, as those scripts are removed.";
+            plan.warnings.push(format!(
+                "{}: your check `{}` uses the harness's scripts. {next_step}",
+                target.name, check.name
+            ));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use ghost_runtime::project::Project;
+
+    use super::*;
+    use crate::install::fingerprint;
+
+    #[test]
+    fn only_an_unedited_stock_command_becomes_a_built_in() {
+        let text = "checks:\n  - name: config-valid\n    command: \"python3 -c\n      stock\"\n    validator: empty_output\n    critical: true # mine\n\n  - name: cross-check-clean\n    command: python3 hooks/cross_check.py --mine\n";
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("audit.yaml"), text).unwrap();
+        let mut plan = Plan::new(&Project::at(folder.path()));
+        convert(
+            &mut plan,
+            Target::new("audit.yaml", "", Stage::Content),
+            text,
+            &fingerprint(b"python3 -c stock"),
+        )
+        .unwrap();
+        assert_eq!(
+            plan.read_text("audit.yaml").unwrap().unwrap(),
+            "checks:\n  - name: config-valid\n    critical: true # mine\n    builtin: config-valid\n\n  - name: cross-check-clean\n    command: python3 hooks/cross_check.py --mine\n"
+        );
+        assert!(plan.warnings[0].contains("your check `cross-check-clean`"), "{:?}", plan.warnings);
+    }
+}

@@ -1,0 +1,66 @@
+//! What the two Python systems left: the harness, which we replace, and Ghost-ALICE, which we only report.
+
+mod audits;
+mod config;
+mod harness;
+mod instructions;
+mod published;
+
+use std::fmt;
+
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
+use ghost_runtime::project::Project;
+pub use harness::{Harness, has_start_script};
+
+use crate::edit::{Document, json};
+use crate::install::locate;
+use crate::wiring;
+
+/// The comments by which Ghost-ALICE marks its hook commands.
+const GHOST_ALICE_MARKS: [&str; 4] = [
+    "[session-intent-analyzer]",
+    "[session-intent-guard]",
+    "[tool-checkpoint]",
+    "[completion-reminder]",
+];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Leftover {
+    /// A file or folder, as people would write it.
+    pub place: String,
+    pub what: String,
+    pub fix: &'static str,
+}
+
+impl fmt::Display for Leftover {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}. {}", self.place, self.what, self.fix)
+    }
+}
+
+/// Of both systems. A file that cannot be read is passed over.
+pub fn leftovers(project: &Project, environment: &Environment) -> Vec<Leftover> {
+    let harness = Harness::find(project).map(|harness| harness.leftovers()).unwrap_or_default();
+    [harness, ghost_alice_hooks(environment)].concat()
+}
+
+pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {
+    let in_settings_of = |platform: &Platform| {
+        let path = platform
+            .setup
+            .user_settings_path(environment)?
+            .join(platform.setup.user_settings.as_ref()?.ghost_alice_file?);
+        let document =
+            Document::new(&path, Some(files::read_text(&path).ok()??.as_bytes())).ok()?;
+        let is_marked = |command: &str| GHOST_ALICE_MARKS.iter().any(|mark| command.contains(mark));
+        let entries = wiring::entries(&json::value(&document).ok()?);
+        entries.iter().any(|entry| entry.command().is_some_and(is_marked)).then(|| Leftover {
+            place: locate::from_home(environment, &path),
+            what: "has Ghost-ALICE's hooks, which run beside ours and keep a ledger of their own".to_owned(),
+            fix: "They are left alone; remove them with Ghost-ALICE's uninstaller if you want only one.",
+        })
+    };
+    agents::ALL.into_iter().filter_map(in_settings_of).collect()
+}

@@ -1,0 +1,105 @@
+//! Which folder a command is about, and which agents are in use there.
+
+use std::path::{Path, PathBuf};
+
+use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, git};
+use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
+
+use crate::import;
+
+/// The folder named by `--dir`, or else the working directory.
+pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
+    let folder = files::canonical(
+        &environment.resolve(&environment.working_dir, dir.unwrap_or(Path::new("."))),
+    );
+    if !folder.is_dir() {
+        return Err(Problem::in_file(
+            &folder,
+            "there is no such folder",
+            "Give `--dir` your project's folder.",
+        ));
+    }
+    Ok(folder)
+}
+
+/// The nearest install at or above `start` within its repository, or else that repository's root,
+/// or else `start`. A home folder is never the project of something inside it.
+pub fn project(environment: &Environment, start: &Path) -> Project {
+    let home = environment.home().map(|home| files::canonical(&home));
+    let holds_home = |folder: &Path| home.as_ref().is_some_and(|home| home.starts_with(folder));
+    let repository = git::root(start).filter(|root| home.as_deref() != Some(root));
+    let mut above = start.ancestors().take_while(|folder| match repository {
+        Some(root) => folder.starts_with(root),
+        None => *folder == start || !holds_home(folder),
+    });
+    let is_installed = |folder: &&Path| {
+        folder.join(INSTALL_RECORD).is_file()
+            || (repository.is_some()
+                && (folder.join(CONFIG_FILE).is_file() || import::has_start_script(folder)))
+    };
+    Project::at(above.find(is_installed).or(repository).unwrap_or(start))
+}
+
+/// Refuses a folder where our entries would become the user's settings for every project.
+pub fn require_project_scope(
+    environment: &Environment,
+    project: &Project,
+    platforms: &[&Platform],
+) -> Result<()> {
+    const NEXT_STEP: &str = "Change to a project's folder, or name one with `--dir`.";
+    if environment.home().is_some_and(|home| files::canonical(&home) == project.root) {
+        return Err(Problem::in_file(
+            &project.root,
+            "this is your home folder, not a project",
+            NEXT_STEP,
+        ));
+    }
+    for platform in platforms {
+        let folder = platform
+            .setup
+            .wiring_file()
+            .and_then(|file| Some(files::canonical(project.path(file).parent()?)));
+        let user_folder =
+            platform.setup.user_settings_path(environment).map(|path| files::canonical(&path));
+        if let Some(folder) = folder.filter(|folder| Some(folder) == user_folder.as_ref()) {
+            let cause =
+                format!("this is where {} keeps your settings for all projects", platform.title);
+            return Err(Problem::in_file(&folder, cause, NEXT_STEP));
+        }
+    }
+    Ok(())
+}
+
+/// Why `platform` seems to be in use; empty when nothing suggests it.
+pub fn signs(environment: &Environment, project: &Project, platform: &Platform) -> Vec<String> {
+    let setup = platform.setup;
+    let in_project = setup.project_signs.iter().find(|sign| project.path(sign).exists());
+    let in_home = platform.setup.user_settings_path(environment).filter(|path| path.exists());
+    let on_path = setup.programs.iter().find(|program| environment.find_program(program).is_some());
+    let signs = [
+        in_project.map(|sign| format!("{sign} in this project")),
+        in_home.map(|path| from_home(environment, &path)),
+        on_path.map(|program| format!("`{program}` on PATH")),
+    ];
+    signs.into_iter().flatten().collect()
+}
+
+/// The agents in use, or else the default one.
+pub fn likely_platforms(environment: &Environment, project: &Project) -> Vec<&'static Platform> {
+    let is_detected = |platform: &&Platform| !signs(environment, project, platform).is_empty();
+    let detected: Vec<_> = agents::ALL.into_iter().filter(is_detected).collect();
+    if detected.is_empty() { vec![agents::DEFAULT] } else { detected }
+}
+
+/// A path with `~` for the home folder.
+pub fn from_home(environment: &Environment, path: &Path) -> String {
+    match environment.home().and_then(|home| Some(path.strip_prefix(home).ok()?.to_owned())) {
+        Some(inside) => {
+            format!("~/{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        }
+        None => path.display().to_string(),
+    }
+}

@@ -1,0 +1,115 @@
+//! The user's one copy of this executable, `~/.local/bin/ghost-runtime`.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use ghost_runtime::VERSION;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::process::{self, RunFailure};
+use ghost_runtime::base::{files, limits};
+use ghost_runtime::project::RUNTIME_COMMAND;
+use semver::Version;
+
+use crate::plan::{Action, Change, Plan, Stage};
+
+const ANSWER_TIME: Duration = Duration::from_secs(20);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    /// A copy with our size and time of change is taken to be ours.
+    Quick,
+    Bytes,
+}
+
+pub fn path(environment: &Environment) -> Result<PathBuf> {
+    if !environment.home().is_some_and(|home| home.is_absolute()) {
+        let next_step = "Set HOME (on Windows, USERPROFILE) to its full path.";
+        return Err(Problem::new(
+            "your home folder, where the runtime goes, is not known",
+            next_step,
+        ));
+    }
+    Ok(environment.resolve(Path::new(""), spelled()))
+}
+
+pub fn spelled() -> String {
+    format!("{RUNTIME_COMMAND}{EXE_SUFFIX}")
+}
+
+pub fn is_on_path(environment: &Environment) -> bool {
+    let Ok(runtime) = path(environment) else { return false };
+    let mut folders = std::env::split_paths(environment.get_os("PATH").unwrap_or_default());
+    folders.any(|folder| {
+        Some(environment.resolve(Path::new(""), folder).as_path()) == runtime.parent()
+    })
+}
+
+/// Runs `program --version`. The error says why that gave no version.
+pub fn version_of(program: &Path, environment: &Environment) -> Result<Version, String> {
+    let ask = || {
+        let mut command = Command::new(program);
+        command.arg("--version").env_clear().envs(environment.variables.iter().cloned());
+        process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES)
+    };
+    let mut answer = ask();
+    // A file that was just written can be busy for a moment, as under a virus scanner.
+    for _ in 0..3 {
+        if matches!(answer, Err(RunFailure::CannotRun(_))) {
+            std::thread::sleep(Duration::from_millis(50));
+            answer = ask();
+        }
+    }
+    let said = answer.map_err(|failure| failure.to_string())?.stdout;
+    let version =
+        said.trim().strip_prefix("ghost-runtime ").and_then(|version| Version::parse(version).ok());
+    version.ok_or_else(|| "it does not answer `--version` as ghost-runtime does".to_owned())
+}
+
+/// Plans a copy of this executable, unless that or a later version is in place.
+pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) -> Result<()> {
+    let path = path(environment)?;
+    let source = std::env::current_exe()
+        .map_err(|error| Problem::io(Path::new("ghost-setup"), "find this executable", &error))?;
+    if path.is_dir() {
+        return Err(Problem::in_file(
+            &path,
+            "a folder stands where the runtime goes",
+            "Move it away.",
+        ));
+    }
+    if is_copy(&path, &source, comparison) {
+        return Ok(());
+    }
+    let replaces = path.exists();
+    let installed = replaces.then(|| version_of(&path, environment).ok()).flatten();
+    if let Some(newer) =
+        installed.filter(|found| Version::parse(VERSION).is_ok_and(|ours| *found > ours))
+    {
+        plan.keep(&spelled(), &format!("version {newer} is newer than this one, {VERSION}"));
+        return Ok(());
+    }
+    plan.add(Change {
+        name: spelled(),
+        path,
+        purpose: format!("runtime {VERSION}, shared by all your projects"),
+        stage: Stage::Runtime,
+        action: Action::InstallRuntime { source, replaces },
+    });
+    Ok(())
+}
+
+fn is_copy(path: &Path, source: &Path, comparison: Comparison) -> bool {
+    let (Ok(copy), Ok(original)) = (fs::metadata(path), fs::metadata(source)) else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&copy) & 0o100 == 0 {
+        return false;
+    }
+    let same_time = matches!((copy.modified(), original.modified()), (Ok(a), Ok(b)) if a == b);
+    let read = |path| files::read_bytes(path, original.len());
+    copy.len() == original.len()
+        && ((comparison == Comparison::Quick && same_time) || read(path) == read(source))
+}
