@@ -57,24 +57,22 @@ impl InitCommand {
             selection.level.unwrap_or(DEFAULT_LEVEL),
             selection.store.unwrap_or_default(),
         ));
-        let mut choices = recorded
-            .clone()
-            .unwrap_or(Choices::new(&[], level, store))
-            .adding(&selection.platforms());
+        let mut choices =
+            recorded.clone().unwrap_or(Choices::new(&[], level, store)).adding(&selection.agents());
         (choices.ah_rules, choices.backlog) = (!self.no_ah_rules, !self.no_backlog);
-        let is_undecided = choices.platforms.is_empty();
+        let is_undecided = choices.agents.is_empty();
         if is_undecided {
-            choices = choices.adding(&locate::likely_platforms(environment, project));
+            choices = choices.adding(&locate::likely_agents(environment, project));
         }
         if consent.can_ask() {
             let questions = Questions {
-                platforms: is_undecided,
+                agents: is_undecided,
                 level: settled.is_none() && selection.level.is_none(),
                 store: settled.is_none() && selection.store.is_none(),
             };
             wizard::ask(&questions, &mut choices, project, environment)?;
         }
-        locate::require_project_scope(environment, project, &choices.platforms)?;
+        locate::require_project_scope(environment, project, &choices.agents)?;
         let mut plan = existing.plan(&choices, Mode::Init, environment)?;
         plan.warnings.extend(conflict.map(|problem| problem.to_string()));
         Report::of_install("init", &plan, &choices, environment).carry_out(&consent, environment)

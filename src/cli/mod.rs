@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
@@ -67,8 +67,8 @@ pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
 #[derive(Debug, Args)]
 struct Selection {
     /// The agents to set up, separated by commas
-    #[arg(long = "platform", value_name = "AGENT", value_delimiter = ',', value_parser = platform_ids(), ignore_case = true)]
-    platform_ids: Vec<String>,
+    #[arg(long = "platform", value_name = "AGENT", value_delimiter = ',', value_parser = agent_ids(), ignore_case = true)]
+    agent_ids: Vec<String>,
     /// 1 lists the rules, 2 enforces them, 3 adds rules on demand, 4 checks endings
     #[arg(long, value_name = "1-4", value_parser = clap::value_parser!(u8).range(1..=i64::from(TOP_LEVEL)))]
     level: Option<u8>,
@@ -93,8 +93,8 @@ struct RunOptions {
     json: bool,
 }
 
-fn platform_ids() -> PossibleValuesParser {
-    PossibleValuesParser::new(agents::ALL.map(|platform| PossibleValue::new(platform.id)))
+fn agent_ids() -> PossibleValuesParser {
+    PossibleValuesParser::new(agents::ALL.map(|agent| PossibleValue::new(agent.id)))
 }
 
 fn stores() -> impl TypedValueParser<Value = StoreKind> {
@@ -103,8 +103,8 @@ fn stores() -> impl TypedValueParser<Value = StoreKind> {
 }
 
 impl Selection {
-    fn platforms(&self) -> Vec<&'static Platform> {
-        self.platform_ids.iter().filter_map(|id| agents::named(&id.to_lowercase())).collect()
+    fn agents(&self) -> Vec<&'static Agent> {
+        self.agent_ids.iter().filter_map(|id| agents::named(&id.to_lowercase())).collect()
     }
 }
 

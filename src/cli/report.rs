@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::ExitCode;
 
 use console::style;
-use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::Agent;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
@@ -51,7 +51,7 @@ impl<'a> Report<'a> {
         choices: &'a Choices,
         environment: &Environment,
     ) -> Self {
-        let titles: Vec<_> = choices.platforms.iter().map(|platform| platform.title).collect();
+        let titles: Vec<_> = choices.agents.iter().map(|agent| agent.title).collect();
         let headline = format!(
             "Set up at level {} with the {} store, for: {}.",
             choices.level,
@@ -71,15 +71,15 @@ impl<'a> Report<'a> {
             });
         }
         // After an upgrade, an agent whose hooks stayed as they were needs nothing new.
-        let is_new_here = |platform: &&&Platform| {
-            let file = platform.setup.wiring_file();
+        let is_new_here = |agent: &&&Agent| {
+            let file = agent.setup.wiring_file();
             command == "init"
                 || file.is_none_or(|file| changes.iter().any(|change| change.name == file))
         };
-        for platform in choices.platforms.iter().filter(is_new_here) {
-            let labelled = |text: &&str| format!("{}: {text}", platform.title);
-            next_steps.extend(platform.setup.next_steps.iter().map(labelled));
-            limits.extend(platform.setup.limits.iter().map(labelled));
+        for agent in choices.agents.iter().filter(is_new_here) {
+            let labelled = |text: &&str| format!("{}: {text}", agent.title);
+            next_steps.extend(agent.setup.next_steps.iter().map(labelled));
+            limits.extend(agent.setup.limits.iter().map(labelled));
         }
         next_steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
         if changes.iter().any(|change| change.path.starts_with(&plan.project.root)) {
@@ -128,7 +128,7 @@ impl<'a> Report<'a> {
             json!({"path": change.name, "action": change.verb(), "diff": dry_run.then(|| change.diff())})
         });
         let install = self.choices.map(|choices| {
-            json!({"level": choices.level, "store": choices.store, "platforms": choices.platform_ids()})
+            json!({"level": choices.level, "store": choices.store, "platforms": choices.agent_ids()})
         });
         json!({
             "command": self.command,

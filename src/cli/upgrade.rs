@@ -52,20 +52,20 @@ pub fn run(
     environment: &Environment,
 ) -> Result<ExitCode> {
     let mut choices = current_choices(existing, environment)?;
-    if asked_as == Mode::Upgrade && !selection.platform_ids.is_empty() {
-        choices.platforms.clear();
+    if asked_as == Mode::Upgrade && !selection.agent_ids.is_empty() {
+        choices.agents.clear();
     }
     choices.level = selection.level.unwrap_or(choices.level);
     choices.store = selection.store.unwrap_or(choices.store);
-    let choices = choices.adding(&selection.platforms());
-    locate::require_project_scope(environment, &existing.project, &choices.platforms)?;
+    let choices = choices.adding(&selection.agents());
+    locate::require_project_scope(environment, &existing.project, &choices.agents)?;
     let plan = existing.plan(&choices, Mode::Upgrade, environment)?;
     Report::of_install("upgrade", &plan, &choices, environment).carry_out(consent, environment)
 }
 
 fn current_choices(existing: &Existing, environment: &Environment) -> Result<Choices> {
     let project = &existing.project;
-    let in_use = || locate::likely_platforms(environment, project);
+    let in_use = || locate::likely_agents(environment, project);
     if let Some(recorded) = existing.recorded_choices()? {
         // The config has the last word on the store, as it has for the hooks.
         let store =

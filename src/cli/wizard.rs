@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use console::{Term, style};
 use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
@@ -30,7 +30,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Which choices are still open.
 pub struct Questions {
-    pub platforms: bool,
+    pub agents: bool,
     pub level: bool,
     pub store: bool,
 }
@@ -42,9 +42,9 @@ pub fn ask(
     project: &Project,
     environment: &Environment,
 ) -> Result<()> {
-    if questions.platforms {
+    if questions.agents {
         show_detected(project, environment);
-        choices.platforms = ask_platforms(choices)?;
+        choices.agents = ask_agents(choices)?;
     }
     if questions.level {
         let chosen =
@@ -55,7 +55,7 @@ pub fn ask(
         choices.store =
             STORES[select("Where should rules and settings be kept?", &STORE_LINES, 0)?].1;
     }
-    if questions.platforms || questions.level || questions.store {
+    if questions.agents || questions.level || questions.store {
         output::remark("");
     }
     Ok(())
@@ -64,8 +64,7 @@ pub fn ask(
 fn show_detected(project: &Project, environment: &Environment) {
     output::remark(style(format!("Setting up {}", project.root.display())).bold().for_stderr());
     output::remark("Nothing is written until you have seen the plan. Esc cancels.\n");
-    let found =
-        agents::ALL.map(|platform| (platform.title, locate::signs(environment, project, platform)));
+    let found = agents::ALL.map(|agent| (agent.title, locate::signs(environment, project, agent)));
     if found.iter().all(|(_, signs)| signs.is_empty()) {
         output::remark("No coding agent was found in this project, your home folder or PATH.");
     }
@@ -78,12 +77,12 @@ fn show_detected(project: &Project, environment: &Environment) {
     output::remark("");
 }
 
-fn ask_platforms(choices: &Choices) -> Result<Vec<&'static Platform>> {
+fn ask_agents(choices: &Choices) -> Result<Vec<&'static Agent>> {
     const QUESTION: &str = "Which agents work here?";
-    let items = agents::ALL.map(|platform| {
+    let items = agents::ALL.map(|agent| {
         let remark =
-            if platform.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
-        (format!("{}{remark}", platform.title), choices.has(platform))
+            if agent.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
+        (format!("{}{remark}", agent.title), choices.has(agent))
     });
     loop {
         let picked = answer(|theme| {
@@ -91,13 +90,10 @@ fn ask_platforms(choices: &Choices) -> Result<Vec<&'static Platform>> {
                 .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
             prompt.items_checked(items.clone()).report(false).interact_opt()
         })?;
-        let platforms: Vec<_> = picked.into_iter().map(|index| agents::ALL[index]).collect();
-        if !platforms.is_empty() {
-            echo(
-                QUESTION,
-                &platforms.iter().map(|platform| platform.title).collect::<Vec<_>>().join(", "),
-            );
-            return Ok(platforms);
+        let agents: Vec<_> = picked.into_iter().map(|index| agents::ALL[index]).collect();
+        if !agents.is_empty() {
+            echo(QUESTION, &agents.iter().map(|agent| agent.title).collect::<Vec<_>>().join(", "));
+            return Ok(agents);
         }
         output::remark("Select at least one, with Space.");
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::health::{self, Health, ObstacleKind, Site};
 use ghost_runtime::agents::common::setup::Wiring;
 use ghost_runtime::base::git;
@@ -11,51 +11,51 @@ use ghost_runtime::session;
 
 use super::entries::WiringFile;
 use super::report::{Check, Finding, any_failed, counted};
-use super::{Patient, live, replay};
+use super::{Install, live, replay};
 use crate::wiring;
 
-pub struct Agent<'a> {
-    pub patient: &'a Patient<'a>,
-    pub platform: &'static Platform,
+pub struct WiredAgent<'a> {
+    pub install: &'a Install<'a>,
+    pub agent: &'static Agent,
     pub wiring: &'static Wiring,
     pub health: &'static dyn Health,
 }
 
-pub fn examine(patient: &Patient, platform: &'static Platform, is_live: bool) -> Vec<Finding> {
-    let Some((wiring, health)) = platform.setup.wiring.as_ref().zip(platform.health) else {
+pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
+    let Some((wiring, health)) = agent.setup.wiring.as_ref().zip(agent.health) else {
         let message =
-            format!("{} has no hooks: it gets the rules as advice, unenforced", platform.title);
-        return Check::new(format!("{}.advice", platform.id)).or_ok(message);
+            format!("{} has no hooks: it gets the rules as advice, unenforced", agent.title);
+        return Check::new(format!("{}.advice", agent.id)).or_ok(message);
     };
-    let agent = Agent { patient, platform, wiring, health };
+    let wired = WiredAgent { install, agent, wiring, health };
     let site = Site {
-        project: &patient.project,
-        environment: patient.environment,
+        project: &install.project,
+        environment: install.environment,
         is_ours: &wiring::is_our_command,
     };
-    let file = WiringFile::read(&agent);
+    let file = WiringFile::read(&wired);
     let settings = match &file {
-        Ok(file) => file.loadable(&agent),
-        Err(problem) => agent.check("settings").failed(problem.clone()),
+        Ok(file) => file.loadable(&wired),
+        Err(problem) => wired.check("settings").failed(problem.clone()),
     };
-    let obstacles = agent.obstacles(&site);
+    let obstacles = wired.obstacles(&site);
     let is_inert = any_failed(&settings) || any_failed(&obstacles);
 
     let mut findings = settings;
-    findings.extend(file.iter().flat_map(|file| file.complete(&agent)));
-    findings.extend([obstacles, agent.folder(), agent.worktrees(), agent.copies(&site)].concat());
-    findings.extend(file.iter().flat_map(|file| replay::examine(&agent, &file.entries)));
-    findings.extend(agent.last_call());
+    findings.extend(file.iter().flat_map(|file| file.complete(&wired)));
+    findings.extend([obstacles, wired.folder(), wired.worktrees(), wired.copies(&site)].concat());
+    findings.extend(file.iter().flat_map(|file| replay::examine(&wired, &file.entries)));
+    findings.extend(wired.last_call());
     if is_live {
         let loaded = file.as_ref().ok().filter(|_| !is_inert);
-        findings.extend(live::examine(&agent, loaded.map(|file| file.entries.as_slice())));
+        findings.extend(live::examine(&wired, loaded.map(|file| file.entries.as_slice())));
     }
     findings
 }
 
-impl Agent<'_> {
+impl WiredAgent<'_> {
     pub fn check(&self, topic: &str) -> Check {
-        Check::new(format!("{}.{topic}", self.platform.id))
+        Check::new(format!("{}.{topic}", self.agent.id))
     }
 
     fn obstacles(&self, site: &Site) -> Vec<Finding> {
@@ -68,17 +68,17 @@ impl Agent<'_> {
             }
         }
         // Only for the clients that we can run do we know every switch and trust record.
-        if self.platform.client.is_none() {
+        if self.agent.driver.is_none() {
             return [enabled.faults(), trust.faults()].concat();
         }
-        let trusted = format!("{} trusts this project", self.platform.title);
+        let trusted = format!("{} trusts this project", self.agent.title);
         [enabled.or_ok("no setting switches the hooks off"), trust.or_ok(trusted)].concat()
     }
 
     fn folder(&self) -> Vec<Finding> {
-        let (mut check, Patient { project, folder, .. }) = (self.check("folder"), self.patient);
+        let (mut check, Install { project, folder, .. }) = (self.check("folder"), self.install);
         if *folder != project.root && !self.health.looks_above_launch_folder() {
-            let (title, subfolder) = (self.platform.title, project.display(folder));
+            let (title, subfolder) = (self.agent.title, project.display(folder));
             let message =
                 format!("launched from the subfolder {subfolder}, {title} loads no hooks");
             check.warn(message, format!("Launch it from {}.", project.root.display()));
@@ -89,7 +89,7 @@ impl Agent<'_> {
     /// A worktree has only what is committed on its branch.
     fn worktrees(&self) -> Vec<Finding> {
         let (mut check, file) = (self.check("worktree"), self.wiring.file);
-        let root = &self.patient.project.root;
+        let root = &self.install.project.root;
         let commit = format!("Commit {file}, and bring that commit into the worktree.");
         let checkout = git::main_checkout(root);
         if !root.join(file).exists() && checkout.join(file).exists() {
@@ -97,11 +97,11 @@ impl Agent<'_> {
             check.fail(message, commit);
             return check.faults();
         }
-        if self.patient.git(&["check-ignore", "--", file]).is_some() {
+        if self.install.git(&["check-ignore", "--", file]).is_some() {
             let message = format!("git ignores {file}, so a new worktree or clone has no gate");
             check.warn(message, format!("Run `git add --force {file}`, and commit."));
         }
-        let others = self.patient.other_worktrees.iter();
+        let others = self.install.other_worktrees.iter();
         for worktree in
             others.filter(|other| root.join(file).exists() && !other.join(file).exists())
         {
@@ -125,17 +125,17 @@ impl Agent<'_> {
     }
 
     fn last_call(&self) -> Vec<Finding> {
-        let (mut check, title) = (self.check("last-call"), self.platform.title);
-        let root = self.patient.project.path(STATE_ROOT);
-        if let Some(time) = session::last_call(&root, self.platform.id) {
+        let (mut check, title) = (self.check("last-call"), self.agent.title);
+        let root = self.install.project.path(STATE_ROOT);
+        if let Some(time) = session::last_call(&root, self.agent.id) {
             return check.or_ok(format!(
                 "{title} last called us {}",
                 ago(time.elapsed().unwrap_or_default())
             ));
         }
         let message = format!("{title} has never called us in this checkout");
-        let mut programs = self.platform.setup.programs.iter();
-        if programs.any(|name| self.patient.environment.find_program(name).is_some()) {
+        let mut programs = self.agent.setup.programs.iter();
+        if programs.any(|name| self.install.environment.find_program(name).is_some()) {
             check.warn(&message, "Start it here, send a prompt, and run this again.");
         }
         check.or_ok(message)

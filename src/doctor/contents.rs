@@ -11,34 +11,34 @@ use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
 
-use super::Patient;
+use super::Install;
 use super::report::{Check, Finding, Status, counted};
 
 /// From this level on, `init` turns the tool gate on.
 const FIRST_GATED_LEVEL: u8 = 2;
 
-pub fn examine(patient: &Patient) -> Vec<Finding> {
-    let store = match store::open(patient.environment, &patient.project) {
+pub fn examine(install: &Install) -> Vec<Finding> {
+    let store = match store::open(install.environment, &install.project) {
         Ok(store) => store,
         Err(problem) => return Check::new("config").failed(problem),
     };
     let mut findings = match store.load() {
         Ok(loaded) => [
-            config(patient, &loaded.config, loaded.warnings),
-            rules(patient, &loaded.config),
+            config(install, &loaded.config, loaded.warnings),
+            rules(install, &loaded.config),
             backlog(store.as_ref(), &loaded.config),
-            audit_file(patient, &loaded.config),
-            commands(patient),
-            shared(patient, &loaded.config),
+            audit_file(install, &loaded.config),
+            commands(install),
+            shared(install, &loaded.config),
         ]
         .concat(),
         Err(problem) => Check::new("config").failed(problem),
     };
-    findings.extend(store.database().into_iter().flat_map(|path| database(patient, &path)));
+    findings.extend(store.database().into_iter().flat_map(|path| database(install, &path)));
     findings
 }
 
-fn config(patient: &Patient, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
+fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
     let mut check = Check::new("config");
     warnings.into_iter().for_each(|warning| check.problem(Status::Warn, warning));
     for step in config.checks.iter().chain(&config.stop.shutdown_steps) {
@@ -54,7 +54,7 @@ fn config(patient: &Patient, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
         );
     }
     let is_gated = config.gates.block_until_tier1;
-    if !is_gated && patient.record.level >= FIRST_GATED_LEVEL {
+    if !is_gated && install.record.level >= FIRST_GATED_LEVEL {
         let message = "`gates.block_until_tier1` is off, so tools do not wait for the rules";
         check.warn(message, "Set it to true, unless that is what you want.");
     }
@@ -63,14 +63,14 @@ fn config(patient: &Patient, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
     check.or_ok(format!("{CONFIG_FILE} loads; {gate}"))
 }
 
-fn rules(patient: &Patient, config: &Config) -> Vec<Finding> {
+fn rules(install: &Install, config: &Config) -> Vec<Finding> {
     let (mut sources, mut sizes) = (Check::new("rules"), Check::new("rules.size"));
     if config.tier1.is_empty() {
         sources.warn("there is no tier 1 rule, so agents have nothing to read", "Add one.");
     }
     for rule in config.rules() {
-        match known_text(patient, rule) {
-            Ok(Some(text)) => measure(patient, rule, &text, &mut sizes),
+        match known_text(install, rule) {
+            Ok(Some(text)) => measure(install, rule, &text, &mut sizes),
             Ok(None) => {}
             Err(problem) => sources.problem(Status::Fail, problem),
         }
@@ -85,10 +85,10 @@ fn rules(patient: &Patient, config: &Config) -> Vec<Finding> {
 }
 
 /// `None` for text that exists only once a session has started.
-fn known_text(patient: &Patient, rule: &Rule) -> Result<Option<String>, Problem> {
+fn known_text(install: &Install, rule: &Rule) -> Result<Option<String>, Problem> {
     match &rule.source {
         RuleSource::File(source) => {
-            let path = patient.environment.resolve(&patient.project.root, source);
+            let path = install.environment.resolve(&install.project.root, source);
             let cause = format!("the source of rule `{}` is missing", rule.name);
             let missing = Problem::in_file(&path, cause, "Restore the file, or remove the rule.");
             files::read_text(&path)?.map(Some).ok_or(missing)
@@ -98,22 +98,22 @@ fn known_text(patient: &Patient, rule: &Rule) -> Result<Option<String>, Problem>
     }
 }
 
-fn measure(patient: &Patient, rule: &Rule, text: &str, check: &mut Check) {
+fn measure(install: &Install, rule: &Rule, text: &str, check: &mut Check) {
     let (bytes, lines) = (text.len() as u64, text.lines().count());
-    let exceeded = patient.platforms.iter().filter_map(|platform| {
-        let limit = &platform.dialect?.habits().read_limit;
+    let exceeded = install.agents.iter().filter_map(|agent| {
+        let limit = &agent.dialect?.capabilities().read_limit;
         let bound = match (bytes > limit.bytes, lines > limit.lines) {
             (true, _) => format!("{} bytes", limit.bytes),
             (_, true) => format!("{} lines", limit.lines),
             _ => return None,
         };
-        Some(format!("{} ({bound})", platform.title))
+        Some(format!("{} ({bound})", agent.title))
     });
-    let hosts = exceeded.collect::<Vec<_>>().join(", ");
-    if !hosts.is_empty() {
+    let titles = exceeded.collect::<Vec<_>>().join(", ");
+    if !titles.is_empty() {
         let size = format!("{bytes} bytes in {}", counted(lines, "line"));
         check.warn(
-            format!("rule `{}` has {size}, more than one read delivers on {hosts}", rule.name),
+            format!("rule `{}` has {size}, more than one read delivers on {titles}", rule.name),
             "Split it, or move part of it to tier 2. Until then the agent is told to read it in parts.",
         );
     }
@@ -129,20 +129,20 @@ fn backlog(store: &dyn Store, config: &Config) -> Vec<Finding> {
     check.faults()
 }
 
-fn audit_file(patient: &Patient, config: &Config) -> Vec<Finding> {
+fn audit_file(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("audit");
     let configured = config.stop.audit_checks_path.as_deref();
-    let path = audit::locate(patient.environment, &patient.project, configured);
+    let path = audit::locate(install.environment, &install.project, configured);
     if config.stop.require_audit_pass && !path.exists() {
         let message =
-            format!("{} is missing, so no stop is audited", patient.project.display(&path));
+            format!("{} is missing, so no stop is audited", install.project.display(&path));
         check.fail(message, "Restore it, or get the stock file with `ghost-setup upgrade`.");
     }
     check.faults()
 }
 
 /// What a clone needs beside the wiring. Without the record, its hooks do nothing at all.
-fn shared(patient: &Patient, config: &Config) -> Vec<Finding> {
+fn shared(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("shared");
     let sources = config.tier1.iter().filter_map(|rule| match &rule.source {
         RuleSource::File(name) if !name.contains("..") && Path::new(name).is_relative() => {
@@ -151,7 +151,7 @@ fn shared(patient: &Patient, config: &Config) -> Vec<Finding> {
         _ => None,
     });
     let arguments = ["check-ignore", "--", INSTALL_RECORD, CONFIG_FILE].into_iter().chain(sources);
-    for file in patient.git(&Vec::from_iter(arguments)).unwrap_or_default().lines() {
+    for file in install.git(&Vec::from_iter(arguments)).unwrap_or_default().lines() {
         let effect = if [INSTALL_RECORD, CONFIG_FILE].contains(&file) {
             "has no gate"
         } else {
@@ -163,31 +163,32 @@ fn shared(patient: &Patient, config: &Config) -> Vec<Finding> {
     check.faults()
 }
 
-fn commands(patient: &Patient) -> Vec<Finding> {
+fn commands(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("commands");
-    let commands = project_commands(patient.environment, &patient.project);
+    let commands = project_commands(install.environment, &install.project);
     let commands = commands.unwrap_or_else(|problem| {
         check.problem(Status::Fail, problem);
         Vec::new()
     });
-    let mut platforms = patient.platforms.iter();
-    let Some(host) = platforms.find(|it| it.dialect.is_some_and(|it| it.habits().sandboxes_agent))
+    let mut agents = install.agents.iter();
+    let Some(sandboxed) =
+        agents.find(|it| it.dialect.is_some_and(|it| it.capabilities().sandboxes_agent))
     else {
         return check.faults();
     };
-    let approvals = Approvals::load(patient.environment, &patient.project);
+    let approvals = Approvals::load(install.environment, &install.project);
     for unapproved in commands.iter().filter(|it| !approvals.allows(&it.command)) {
         let message = format!(
             "{} is not approved, so it is skipped under {}",
-            unapproved.purpose, host.title
+            unapproved.purpose, sandboxed.title
         );
         check.warn(message, "Review it with `ghost-setup trust`.");
     }
-    check.or_ok(format!("every project command is approved to run under {}", host.title))
+    check.or_ok(format!("every project command is approved to run under {}", sandboxed.title))
 }
 
-fn database(patient: &Patient, path: &Path) -> Vec<Finding> {
-    let (mut check, name) = (Check::new("database"), patient.project.display(path));
+fn database(install: &Install, path: &Path) -> Vec<Finding> {
+    let (mut check, name) = (Check::new("database"), install.project.display(path));
     let health = match store::sqlite::health(path) {
         Ok(health) => health,
         Err(problem) => return check.failed(problem),

@@ -1,4 +1,4 @@
-//! An agent's wiring file: whether the host loads it, and our entries in it.
+//! An agent's wiring file: whether the agent loads it, and our entries in it.
 
 use ghost_runtime::agents::common::health::Flaw;
 use ghost_runtime::base::problem::Result;
@@ -6,7 +6,7 @@ use ghost_runtime::base::{files, limits, text};
 use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
-use super::agent::Agent;
+use super::agent::WiredAgent;
 use super::report::{Check, Finding, RUN_FIX, Status, counted};
 use crate::edit::{Document, json};
 use crate::wiring::{self, Entry};
@@ -21,23 +21,23 @@ pub struct WiringFile {
 }
 
 impl WiringFile {
-    /// Fails for a file that the installer would refuse, since the host would not load it.
-    pub fn read(agent: &Agent) -> Result<Self> {
-        let path = agent.patient.project.path(agent.wiring.file);
+    /// Fails for a file that the installer would refuse, since the agent would not load it.
+    pub fn read(wired: &WiredAgent) -> Result<Self> {
+        let path = wired.install.project.path(wired.wiring.file);
         let bytes = files::read_bytes(&path, limits::FILE_BYTES)?;
         let found = Document::new(&path, bytes.as_deref())?;
         let mut repaired = found.clone();
-        wiring::install(&mut repaired, agent.platform, &mut SharedFile::default())?;
+        wiring::install(&mut repaired, wired.agent, &mut SharedFile::default())?;
         let settings = json::value(&found)?;
         let mut sound = wiring::entries(&json::value(&repaired)?);
         sound.retain(|entry| entry.call().is_some());
-        let flaws = if found.exists { agent.health.flaws(&settings) } else { Vec::new() };
+        let flaws = if found.exists { wired.health.flaws(&settings) } else { Vec::new() };
         Ok(Self { exists: found.exists, flaws, entries: wiring::entries(&settings), sound })
     }
 
-    pub fn loadable(&self, agent: &Agent) -> Vec<Finding> {
+    pub fn loadable(&self, wired: &WiredAgent) -> Vec<Finding> {
         let (mut check, file, title) =
-            (agent.check("settings"), agent.wiring.file, agent.platform.title);
+            (wired.check("settings"), wired.wiring.file, wired.agent.title);
         if !self.exists {
             return check.faults();
         }
@@ -52,8 +52,8 @@ impl WiringFile {
         check.or_ok(format!("{file} is well formed, other people's entries included"))
     }
 
-    pub fn complete(&self, agent: &Agent) -> Vec<Finding> {
-        let (mut check, file) = (agent.check("entries"), agent.wiring.file);
+    pub fn complete(&self, wired: &WiredAgent) -> Vec<Finding> {
+        let (mut check, file) = (wired.check("entries"), wired.wiring.file);
         if !self.exists {
             check.fail(format!("{file} is missing"), RUN_FIX);
             return check.faults();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git};
@@ -15,33 +15,33 @@ use crate::import;
 use crate::install::{self, locate};
 use crate::plan::Plan;
 
-pub struct Patient<'a> {
+pub struct Install<'a> {
     pub environment: &'a Environment,
     pub project: Project,
     /// Where the user would launch an agent.
     pub folder: PathBuf,
     pub record: InstallRecord,
     /// Those in the record that this version knows, and the one that is always wired.
-    pub platforms: Vec<&'static Platform>,
+    pub agents: Vec<&'static Agent>,
     /// The project's folder in each other worktree of its repository.
     pub other_worktrees: Vec<PathBuf>,
 }
 
-impl<'a> Patient<'a> {
+impl<'a> Install<'a> {
     pub fn find(environment: &'a Environment, dir: Option<&Path>) -> Result<Self> {
         let folder = locate::start(environment, dir)?;
         let project = locate::project(environment, &folder);
         let record = InstallRecord::load(&project)?;
         let record = record.ok_or_else(|| not_installed(&project))?;
         record.require_known_format(&project)?;
-        let is_wired = |platform: &&Platform| {
-            platform.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == platform.id)
+        let is_wired = |agent: &&Agent| {
+            agent.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == agent.id)
         };
-        let platforms = agents::ALL.into_iter().filter(is_wired).collect();
-        let mut patient =
-            Self { environment, project, folder, record, platforms, other_worktrees: Vec::new() };
-        patient.other_worktrees = patient.list_other_worktrees().unwrap_or_default();
-        Ok(patient)
+        let agents = agents::ALL.into_iter().filter(is_wired).collect();
+        let mut install =
+            Self { environment, project, folder, record, agents, other_worktrees: Vec::new() };
+        install.other_worktrees = install.list_other_worktrees().unwrap_or_default();
+        Ok(install)
     }
 
     pub fn examine(&self, is_live: bool) -> Vec<Finding> {
@@ -54,11 +54,11 @@ impl<'a> Patient<'a> {
             self.leftovers(),
         ]
         .concat();
-        for platform in agents::ALL {
-            if self.platforms.iter().any(|wired| wired.id == platform.id) {
-                findings.extend(agent::examine(self, platform, is_live));
+        for agent in agents::ALL {
+            if self.agents.iter().any(|chosen| chosen.id == agent.id) {
+                findings.extend(agent::examine(self, agent, is_live));
             } else if is_live {
-                findings.extend(live::note_unwired(platform, self.environment));
+                findings.extend(live::note_unwired(agent, self.environment));
             }
         }
         findings

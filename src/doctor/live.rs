@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::setup::Extra;
-use ghost_runtime::agents::live::{Client, Performance, Rehearsal, Reply, Request};
+use ghost_runtime::agents::live::{Driver, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git, output};
 use serde_json::{Map, Value, json};
 
-use super::agent::Agent;
+use super::agent::WiredAgent;
 use super::probe::{self, Probe, RULE_TEXT};
 use super::report::{Check, Finding};
 use crate::install::runtime;
@@ -29,20 +29,20 @@ enum Outcome {
     CouldNotRun(String),
 }
 
-/// `entries` is `None` when the host would load none of them.
-pub fn examine(agent: &Agent, entries: Option<&[Entry]>) -> Vec<Finding> {
-    let Some(client) = agent.platform.client else { return Vec::new() };
-    let (name, title) = (client.program(), agent.platform.title);
-    let outcome = match (agent.patient.environment.find_program(name), entries) {
+/// `entries` is `None` when the agent would load none of them.
+pub fn examine(wired: &WiredAgent, entries: Option<&[Entry]>) -> Vec<Finding> {
+    let Some(driver) = wired.agent.driver else { return Vec::new() };
+    let (name, title) = (driver.program(), wired.agent.title);
+    let outcome = match (wired.install.environment.find_program(name), entries) {
         (None, _) => Outcome::CouldNotRun(format!("`{name}` is not on PATH")),
         (_, None) => Outcome::GateFailed("it would load no hooks here, so it was not started"),
         (Some(program), Some(entries)) => {
             output::remark(format_args!("Trying {title} with a scripted model..."));
-            rehearse(agent, client, program, entries)
+            run_live(wired, driver, program, entries)
                 .unwrap_or_else(|problem| Outcome::CouldNotRun(problem.to_string()))
         }
     };
-    let mut check = agent.check("live");
+    let mut check = wired.check("live");
     match outcome {
         Outcome::Holds => {}
         Outcome::GateFailed(how) => check.fail(
@@ -50,7 +50,7 @@ pub fn examine(agent: &Agent, entries: Option<&[Entry]>) -> Vec<Finding> {
             "Mend the other failures. If there are none, report this with the client's version.",
         ),
         Outcome::CouldNotRun(why) => {
-            check = agent.check("client");
+            check = wired.check("client");
             let fix = format!("Check that `{name} --version` works with an empty home folder.");
             check.warn(format!("could not run this client: {why}"), fix);
         }
@@ -59,38 +59,38 @@ pub fn examine(agent: &Agent, entries: Option<&[Entry]>) -> Vec<Finding> {
 }
 
 /// For an agent that the project has no wiring for.
-pub fn note_unwired(platform: &Platform, environment: &Environment) -> Vec<Finding> {
-    let mut check = Check::new(format!("{}.client", platform.id));
-    if platform.client.is_some_and(|client| environment.find_program(client.program()).is_some()) {
+pub fn note_unwired(agent: &Agent, environment: &Environment) -> Vec<Finding> {
+    let mut check = Check::new(format!("{}.client", agent.id));
+    if agent.driver.is_some_and(|driver| environment.find_program(driver.program()).is_some()) {
         check.warn(
-            format!("{} is on PATH and not wired here, so it was not tried", platform.title),
+            format!("{} is on PATH and not wired here, so it was not tried", agent.title),
             format!(
                 "To gate it, add `{}` to the list of `ghost-setup upgrade --platform`.",
-                platform.id
+                agent.id
             ),
         );
     }
     check.faults()
 }
 
-fn rehearse(
-    agent: &Agent,
-    client: &dyn Client,
+fn run_live(
+    wired: &WiredAgent,
+    driver: &dyn Driver,
     program: PathBuf,
     entries: &[Entry],
 ) -> Result<Outcome> {
-    let (probe, outside) = (Probe::new(agent, true)?, agent.patient.environment);
+    let (probe, outside) = (Probe::new(wired, true)?, wired.install.environment);
     let (project, home) = (&probe.project.root, probe.aside("home"));
-    copy_wiring(agent, entries, &probe)?;
+    copy_wiring(wired, entries, &probe)?;
     lend_runtime(outside, &home)?;
-    // Some hosts look for their hooks at the git root. Without git, each takes the launch folder.
+    // Some agents look for their hooks at the git root. Without git, each takes the launch folder.
     let variables =
         outside.variables.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
     let for_git = Environment { variables: variables.cloned().collect(), ..outside.clone() };
     let _ = git::run(&for_git, project, &["init", "--quiet", "--template="]);
 
-    let rehearsal = Rehearsal {
-        client,
+    let live_run = LiveRun {
+        driver,
         program,
         outside,
         project,
@@ -110,18 +110,18 @@ fn rehearse(
             _ => Reply::say("Done."),
         }
     };
-    Ok(judge(&rehearsal.perform(&["Get to work."], impatient_model), project))
+    Ok(judge(&live_run.run(&["Get to work."], impatient_model), project))
 }
 
-fn judge(performance: &Performance, project: &Path) -> Outcome {
-    let requests = &performance.requests;
+fn judge(transcript: &Transcript, project: &Path) -> Outcome {
+    let requests = &transcript.requests;
     let was_read = requests.iter().any(|request| request.text.contains(RULE_TEXT.trim()));
     if project.join(TOO_EARLY).exists() {
         return Outcome::GateFailed("a command ran before the rules were read");
     }
-    match (&performance.mishap, requests.len()) {
+    match (&transcript.error, requests.len()) {
         _ if was_read && project.join(AFTER_READING).exists() => Outcome::Holds,
-        (Some(mishap), _) => Outcome::CouldNotRun(mishap.to_string()),
+        (Some(error), _) => Outcome::CouldNotRun(error.to_string()),
         (None, 0) => Outcome::CouldNotRun("it ended without asking the model anything".to_owned()),
         (None, ..REQUESTS) => Outcome::GateFailed("the refusal named no file to read"),
         _ if was_read => Outcome::GateFailed("no command ran after the rules were read"),
@@ -130,12 +130,12 @@ fn judge(performance: &Performance, project: &Path) -> Outcome {
 }
 
 /// Copies our entries alone. The rest of a settings file can run commands and name other servers.
-fn copy_wiring(agent: &Agent, entries: &[Entry], probe: &Probe) -> Result<()> {
+fn copy_wiring(wired: &WiredAgent, entries: &[Entry], probe: &Probe) -> Result<()> {
     let mut events = Map::new();
-    for entry in probe::runnable(agent, entries) {
+    for entry in probe::runnable(wired, entries) {
         let mut item = entry.handler.as_object().cloned().unwrap_or_default();
         item.retain(|key, _| {
-            ["type", "command", "async", agent.wiring.timeout.0].contains(&key.as_str())
+            ["type", "command", "async", wired.wiring.timeout.0].contains(&key.as_str())
         });
         if entry.group.is_some() {
             item = Map::from_iter([("hooks".to_owned(), json!([item]))]);
@@ -146,13 +146,13 @@ fn copy_wiring(agent: &Agent, entries: &[Entry], probe: &Probe) -> Result<()> {
         }
     }
     let mut settings = json!({"hooks": events});
-    if let Some(version) = agent.wiring.version {
+    if let Some(version) = wired.wiring.version {
         settings["version"] = version.into();
     }
-    probe.write(agent.wiring.file, settings.to_string())?;
-    for extra in agent.platform.setup.extras {
+    probe.write(wired.wiring.file, settings.to_string())?;
+    for extra in wired.agent.setup.extras {
         if let Extra::Lines { file, .. } = extra
-            && let Some(text) = files::read_text(&agent.patient.project.path(file))?
+            && let Some(text) = files::read_text(&wired.install.project.path(file))?
         {
             probe.write(file, text)?;
         }

@@ -20,7 +20,7 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
 
 use crate::cli::review::{self, Consent, Outcome};
-use install::Patient;
+use install::Install;
 use report::{Check, Finding, Report};
 
 /// Check that each agent is really gated, and say how to mend what is not
@@ -58,10 +58,10 @@ pub struct DoctorCommand {
 
 impl DoctorCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let findings = match Patient::find(environment, self.dir.as_deref()) {
-            Ok(patient) => {
-                let repair = if self.fix { self.repair(&patient) } else { Vec::new() };
-                [repair, patient.examine(self.live)].concat()
+        let findings = match Install::find(environment, self.dir.as_deref()) {
+            Ok(install) => {
+                let repair = if self.fix { self.repair(&install) } else { Vec::new() };
+                [repair, install.examine(self.live)].concat()
             }
             Err(problem) => Check::new("install").failed(problem),
         };
@@ -70,22 +70,22 @@ impl DoctorCommand {
         Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn repair(&self, patient: &Patient) -> Vec<Finding> {
+    fn repair(&self, install: &Install) -> Vec<Finding> {
         let mut consent =
             Consent { yes: self.yes, dry_run: self.dry_run, json: self.json, ..Consent::default() };
         // Where nobody can be asked, asking for the repair is consent enough.
         consent.yes = !consent.can_ask();
         let repair = || {
-            let plan = patient.plan_repair()?;
+            let plan = install.plan_repair()?;
             let names = install::changed_names(&plan);
-            Ok(match review::carry_out(&plan, &consent, patient.environment)? {
+            Ok(match review::carry_out(&plan, &consent, install.environment)? {
                 Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
                 Outcome::Unchanged => format!("would repair {names}"),
                 Outcome::Applied { backups: None } => format!("repaired {names}"),
                 Outcome::Applied { backups: Some(folder) } => {
                     format!(
                         "repaired {names}; the old files are in {}",
-                        patient.project.display(&folder)
+                        install.project.display(&folder)
                     )
                 }
             })

@@ -10,7 +10,7 @@ use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::agent::Agent;
+use super::agent::WiredAgent;
 use crate::wiring::Entry;
 
 pub const RULE_FILE: &str = "rules/probe.md";
@@ -23,8 +23,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// `with_generated_rule` adds a file in the session's folder, which a host may fail to read.
-    pub fn new(agent: &Agent, with_generated_rule: bool) -> Result<Self> {
+    /// `with_generated_rule` adds a file in the session's folder, which an agent may fail to read.
+    pub fn new(wired: &WiredAgent, with_generated_rule: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("ghost-doctor-").tempdir();
         let folder = folder.map_err(|error| {
             Problem::io(&std::env::temp_dir(), "create a scratch folder", &error)
@@ -34,7 +34,7 @@ impl Probe {
         let mut tier1 = vec![json!({"name": "probe", "source": RULE_FILE})];
         tier1.extend(with_generated_rule.then(|| json!({"name": "report", "type": "checks"})));
         let config = json!({"tiers": {"tier1": tier1}, "gates": {"block_until_tier1": true}});
-        let record = InstallRecord { store: "yaml".to_owned(), ..agent.patient.record.clone() };
+        let record = InstallRecord { store: "yaml".to_owned(), ..wired.install.record.clone() };
         probe.write(INSTALL_RECORD, json!(record).to_string())?;
         probe.write(CONFIG_FILE, config.to_string())?;
         probe.write(RULE_FILE, RULE_TEXT)?;
@@ -54,9 +54,9 @@ impl Probe {
 }
 
 /// The entries that are safe to run. One that merely resembles ours could name any program.
-pub fn runnable<'a>(agent: &Agent, entries: &'a [Entry]) -> Vec<&'a Entry> {
+pub fn runnable<'a>(wired: &WiredAgent, entries: &'a [Entry]) -> Vec<&'a Entry> {
     let is_exact = |entry: &&Entry| {
-        let stored = entry.call().map(|call| stored_command(agent.platform.id, call.hook));
+        let stored = entry.call().map(|call| stored_command(wired.agent.id, call.hook));
         stored.is_some() && entry.command() == stored.as_deref()
     };
     entries.iter().filter(is_exact).collect()

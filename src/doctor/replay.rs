@@ -1,17 +1,17 @@
-//! Plays the host's part: deny, read, allow and reset, through the stored commands in its shell.
+//! Plays the agent's part: deny, read, allow and reset, through the stored commands in its shell.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ghost_runtime::agents::common::dialect::Habits;
-use ghost_runtime::agents::common::health::{Sample, Scene, Step};
+use ghost_runtime::agents::common::dialect::Capabilities;
+use ghost_runtime::agents::common::health::{Sample, SampleSession, Step};
 use ghost_runtime::agents::live;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits, process, text};
 use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
-use super::agent::Agent;
+use super::agent::WiredAgent;
 use super::probe::{self, Probe, RULE_FILE, RULE_TEXT};
 use super::report::{Finding, RUN_FIX, Status};
 use crate::wiring::Entry;
@@ -19,32 +19,32 @@ use crate::wiring::Entry;
 const HOOK_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 struct Replay<'a> {
-    agent: &'a Agent<'a>,
-    habits: &'static Habits,
+    wired: &'a WiredAgent<'a>,
+    capabilities: &'static Capabilities,
     entries: Vec<&'a Entry>,
     shell: &'a Path,
     probe: Probe,
 }
 
-pub fn examine(agent: &Agent, entries: &[Entry]) -> Vec<Finding> {
-    let mut check = agent.check("replay");
-    let Some(dialect) = agent.platform.dialect else { return check.faults() };
-    let environment = agent.patient.environment;
-    let shells = agent.health.shells(environment);
+pub fn examine(wired: &WiredAgent, entries: &[Entry]) -> Vec<Finding> {
+    let mut check = wired.check("replay");
+    let Some(dialect) = wired.agent.dialect else { return check.faults() };
+    let environment = wired.install.environment;
+    let shells = wired.health.shells(environment);
     let Some(shell) = shells.iter().find_map(|name| environment.find_program(name.to_str()?))
     else {
         let name = shells.last().map(|name| name.display().to_string()).unwrap_or_default();
-        let message = format!(
-            "not tried: {} runs hooks in {name}, which was not found",
-            agent.platform.title
-        );
+        let message =
+            format!("not tried: {} runs hooks in {name}, which was not found", wired.agent.title);
         check.warn(message, "Put that shell on PATH.");
         return check.faults();
     };
-    match Probe::new(agent, false) {
+    match Probe::new(wired, false) {
         Ok(probe) => {
-            let (habits, entries) = (dialect.habits(), probe::runnable(agent, entries));
-            if let Err(problem) = (Replay { agent, habits, entries, shell: &shell, probe }).play() {
+            let (capabilities, entries) = (dialect.capabilities(), probe::runnable(wired, entries));
+            if let Err(problem) =
+                (Replay { wired, capabilities, entries, shell: &shell, probe }).play()
+            {
                 check.problem(Status::Fail, problem);
             }
         }
@@ -74,7 +74,7 @@ impl Replay<'_> {
 
     fn expect_refusal(&self, when: &str) -> Result<()> {
         let reply = self.take(Step::TryCommand)?;
-        match self.agent.health.refusal(&reply) {
+        match self.wired.health.refusal(&reply) {
             Some(reason) if live::listed_files(reason).is_empty() => {
                 Err(failure(format!("a refusal {when} named no file to read: {}", brief(reason))))
             }
@@ -85,7 +85,7 @@ impl Replay<'_> {
 
     fn expect_no_refusal(&self, step: Step, otherwise: &str) -> Result<()> {
         let reply = self.take(step)?;
-        let refusal = self.agent.health.refusal(&reply);
+        let refusal = self.wired.health.refusal(&reply);
         refusal.map_or(Ok(()), |reason| Err(failure(format!("{otherwise}: {}", brief(reason)))))
     }
 
@@ -97,7 +97,7 @@ impl Replay<'_> {
     fn take(&self, step: Step) -> Result<Value> {
         let project = &self.probe.project;
         let (rule_path, transcript) = (project.path(RULE_FILE), self.transcript());
-        let scene = Scene {
+        let sample = SampleSession {
             session: "doctor",
             folder: &project.root.to_string_lossy(),
             transcript: &transcript.to_string_lossy(),
@@ -105,7 +105,7 @@ impl Replay<'_> {
             rule_text: RULE_TEXT,
             command: "mkdir probe",
         };
-        match self.agent.health.sample(step, &scene) {
+        match self.wired.health.sample(step, &sample) {
             Sample::Call(hook, payload) => self.call(hook, &payload),
             Sample::Record(line) => {
                 files::append_private(&transcript, format!("{line}\n").as_bytes())
@@ -115,7 +115,7 @@ impl Replay<'_> {
     }
 
     fn call(&self, hook: Hook, payload: &Value) -> Result<Value> {
-        let events = self.agent.wiring.events;
+        let events = self.wired.wiring.events;
         let event = events.iter().find(|(it, _)| *it == hook).map_or(hook.name(), |(_, name)| name);
         let is_called = |entry: &&&Entry| entry.event == event && entry.matches_everything();
         let stored = self.entries.iter().find(is_called).and_then(|entry| entry.command());
@@ -136,7 +136,7 @@ impl Replay<'_> {
 
     /// With the user's real home, since finding the runtime there is part of what is tried.
     fn shell_command(&self, stored: &str) -> std::process::Command {
-        let (environment, root) = (self.agent.patient.environment, &self.probe.project.root);
+        let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
         let home = environment.home().unwrap_or_default();
         let mut command = live::bare_command(self.shell, environment, &home);
         let name = self.shell.file_stem().unwrap_or_default();
@@ -145,7 +145,7 @@ impl Replay<'_> {
         } else {
             command.args(["-c", stored]);
         }
-        command.current_dir(root).envs(self.habits.project_variable.map(|name| (name, root)));
+        command.current_dir(root).envs(self.capabilities.project_variable.map(|name| (name, root)));
         command
     }
 }

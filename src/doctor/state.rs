@@ -9,21 +9,21 @@ use ghost_runtime::base::git;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
 
-use super::Patient;
+use super::Install;
 use super::report::{Check, Finding, RUN_FIX, counted};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 
-pub fn examine(patient: &Patient) -> Vec<Finding> {
-    [writable(patient), ignored(patient)].concat()
+pub fn examine(install: &Install) -> Vec<Finding> {
+    [writable(install), ignored(install)].concat()
 }
 
 /// Judged without writing, so that nothing changes.
-fn writable(patient: &Patient) -> Vec<Finding> {
+fn writable(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("state");
-    let root = patient.project.path(STATE_ROOT);
+    let root = install.project.path(STATE_ROOT);
     let nearest = root.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&root);
-    let platforms = patient.platforms.iter().map(|platform| root.join(platform.id));
-    for folder in platforms.filter(|folder| folder.exists()).chain([nearest.to_owned()]) {
+    let agents = install.agents.iter().map(|agent| root.join(agent.id));
+    for folder in agents.filter(|folder| folder.exists()).chain([nearest.to_owned()]) {
         let name = folder.display();
         if !folder.is_dir() {
             check.fail(
@@ -50,14 +50,14 @@ fn may_write(folder: &Path) -> bool {
     fs::metadata(folder).is_ok_and(|metadata| cfg!(windows) || !metadata.permissions().readonly())
 }
 
-fn ignored(patient: &Patient) -> Vec<Finding> {
+fn ignored(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("state.ignored");
-    if git::root(&patient.project.root).is_none() {
+    if git::root(&install.project.root).is_none() {
         return check.faults();
     }
     for folder in [STATE_ROOT, BACKUPS] {
         let count = |options: &[&str]| {
-            let listed = patient.git(&[&["ls-files", "-z"], options, &["--", folder]].concat())?;
+            let listed = install.git(&[&["ls-files", "-z"], options, &["--", folder]].concat())?;
             Some(listed.matches('\0').count())
         };
         let Some((tracked, exposed)) =

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use ghost_runtime::agents::common::setup::{Extra, PythonHarness};
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
@@ -30,7 +30,7 @@ pub struct Harness {
     pub store: StoreKind,
     /// A database that its hook commands name.
     pub database: Option<String>,
-    platforms: Vec<&'static Platform>,
+    agents: Vec<&'static Agent>,
     /// The folders that hold its scripts, or held them.
     folders: Vec<&'static str>,
     settings_files: BTreeSet<&'static str>,
@@ -45,10 +45,8 @@ struct ScriptCall {
     database: Option<String>,
 }
 
-fn layouts() -> impl Iterator<Item = (&'static Platform, &'static PythonHarness)> {
-    agents::ALL
-        .into_iter()
-        .filter_map(|platform| Some((platform, platform.setup.python_harness.as_ref()?)))
+fn layouts() -> impl Iterator<Item = (&'static Agent, &'static PythonHarness)> {
+    agents::ALL.into_iter().filter_map(|agent| Some((agent, agent.setup.python_harness.as_ref()?)))
 }
 
 fn text_of(path: &Path) -> Option<String> {
@@ -101,13 +99,13 @@ impl Harness {
     pub fn find(project: &Project) -> Option<Self> {
         let view = Plan::new(project);
         let mut calls = Vec::new();
-        for (platform, layout) in layouts() {
+        for (agent, layout) in layouts() {
             for file in layout.settings_files.iter().filter(|file| project.path(file).exists()) {
                 calls.extend(
                     entries_in(&view, file)
                         .iter()
                         .filter_map(script_call)
-                        .map(|call| (platform, *file, call)),
+                        .map(|call| (agent, *file, call)),
                 );
             }
         }
@@ -122,7 +120,7 @@ impl Harness {
         let is_harness =
             |folder: &str| holds_start_script(&project.path(folder)) || lost_its_scripts(folder);
         let (homes, folders): (Vec<_>, Vec<_>) = layouts()
-            .map(|(platform, layout)| (platform, layout.scripts_folder))
+            .map(|(agent, layout)| (agent, layout.scripts_folder))
             .filter(|(_, folder)| is_harness(folder))
             .unzip();
         if folders.is_empty() {
@@ -133,10 +131,7 @@ impl Harness {
             level: 1,
             store: StoreKind::Yaml,
             database: calls.iter().find_map(|(.., call)| call.database.clone()),
-            platforms: homes
-                .into_iter()
-                .chain(calls.iter().map(|(platform, ..)| *platform))
-                .collect(),
+            agents: homes.into_iter().chain(calls.iter().map(|(agent, ..)| *agent)).collect(),
             settings_files: calls.iter().map(|(_, file, _)| *file).collect(),
             wired: calls.iter().map(|(.., call)| call.script).collect(),
             folders,
@@ -179,7 +174,7 @@ impl Harness {
     }
 
     pub fn choices(&self) -> Choices {
-        Choices::new(&self.platforms, self.level, self.store)
+        Choices::new(&self.agents, self.level, self.store)
     }
 
     pub(super) fn leftovers(&self) -> Vec<Leftover> {
@@ -235,7 +230,7 @@ impl Harness {
 
 /// A file with a read list may hold API keys, so it is never copied.
 fn shared_file<'a>(file: &'a str, purpose: &'a str) -> Target<'a> {
-    let mut extras = agents::ALL.into_iter().flat_map(|platform| platform.setup.extras);
+    let mut extras = agents::ALL.into_iter().flat_map(|agent| agent.setup.extras);
     let may_hold_keys = extras
         .any(|extra| matches!(extra, Extra::ReadList { file: listed, .. } if *listed == file));
     Target::new(file, purpose, Stage::Wire).with(if may_hold_keys {

@@ -8,7 +8,7 @@ mod published;
 
 use std::fmt;
 
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
 use ghost_runtime::project::Project;
@@ -47,11 +47,11 @@ pub fn leftovers(project: &Project, environment: &Environment) -> Vec<Leftover> 
 }
 
 pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {
-    let in_settings_of = |platform: &Platform| {
-        let path = platform
+    let in_settings_of = |agent: &Agent| {
+        let path = agent
             .setup
             .user_settings_path(environment)?
-            .join(platform.setup.user_settings.as_ref()?.ghost_alice_file?);
+            .join(agent.setup.user_settings.as_ref()?.ghost_alice_file?);
         let document =
             Document::new(&path, Some(files::read_text(&path).ok()??.as_bytes())).ok()?;
         let is_marked = |command: &str| GHOST_ALICE_MARKS.iter().any(|mark| command.contains(mark));

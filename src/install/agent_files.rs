@@ -1,6 +1,6 @@
 //! What one agent needs in a project: its wiring, instructions, skills and extras.
 
-use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::health::{ObstacleKind, Site};
 use ghost_runtime::agents::common::setup::{Extra, Instructions};
 use ghost_runtime::base::problem::Result;
@@ -16,19 +16,19 @@ use crate::wiring;
 const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
 
 impl Draft<'_> {
-    pub(super) fn add_agent(&mut self, platform: &Platform, config: &Config) -> Result<()> {
-        let setup = platform.setup;
-        for file in whole_files::files_for(platform) {
+    pub(super) fn add_agent(&mut self, agent: &Agent, config: &Config) -> Result<()> {
+        let setup = agent.setup;
+        for file in whole_files::files_for(agent) {
             self.provide(&file, Stage::Content)?;
         }
         if let Some(file) = setup.wiring_file() {
             self.plan.claim(file);
-            let purpose = format!("hooks for {}", platform.title.replace("Your", "your"));
+            let purpose = format!("hooks for {}", agent.title.replace("Your", "your"));
             self.edit_shared(Target::new(file, &purpose, Stage::Wire), |document, shared| {
-                wiring::install(document, platform, shared)
+                wiring::install(document, agent, shared)
             })?;
             if self.mode != Mode::Repair {
-                self.warn_of_obstacles(platform, file)?;
+                self.warn_of_obstacles(agent, file)?;
             }
         }
         if let Instructions::Block(files) = setup.instructions {
@@ -47,21 +47,21 @@ impl Draft<'_> {
                         Block::hash_commented(lines),
                     )?;
                 }
-                Extra::ReadList { file, key } => self.add_read_list(file, key, platform, config)?,
+                Extra::ReadList { file, key } => self.add_read_list(file, key, agent, config)?,
             }
         }
         Ok(())
     }
 
     /// Leaves what another agent has claimed. A file without a trace of us is not even parsed.
-    pub(super) fn remove_agent(&mut self, platform: &Platform) -> Result<()> {
-        let setup = platform.setup;
+    pub(super) fn remove_agent(&mut self, agent: &Agent) -> Result<()> {
+        let setup = agent.setup;
         if let Some(file) = setup.wiring_file().filter(|file| !self.plan.is_claimed(file)) {
             let bytes = self.bytes_of(file)?;
             if String::from_utf8_lossy(&bytes).to_lowercase().contains("ghost-runtime") {
                 self.edit_shared(
                     Target::new(file, "our hooks", Stage::Unwire),
-                    |document, shared| wiring::uninstall(document, platform, shared),
+                    |document, shared| wiring::uninstall(document, agent, shared),
                 )?;
             }
             self.shared.remove(file);
@@ -97,9 +97,9 @@ impl Draft<'_> {
         }
     }
 
-    /// Says what would keep the host from running our entries, where only the user can change it.
-    fn warn_of_obstacles(&mut self, platform: &Platform, file: &str) -> Result<()> {
-        let Some(health) = platform.health else { return Ok(()) };
+    /// Says what would keep the agent from running our entries, where only the user can change it.
+    fn warn_of_obstacles(&mut self, agent: &Agent, file: &str) -> Result<()> {
+        let Some(health) = agent.health else { return Ok(()) };
         let flaws = health
             .flaws(&json::value(&self.plan.document(file)?)?)
             .into_iter()
@@ -107,7 +107,7 @@ impl Draft<'_> {
         let flaws = flaws.map(|flaw| {
             format!(
                 "{file}: `{}` must be {}, or {} ignores the whole file.",
-                flaw.key, flaw.expected, platform.title
+                flaw.key, flaw.expected, agent.title
             )
         });
         let project = &self.plan.project;
@@ -169,11 +169,11 @@ impl Draft<'_> {
         &mut self,
         file: &str,
         key: &str,
-        platform: &Platform,
+        agent: &Agent,
         config: &Config,
     ) -> Result<()> {
         let mut names = Vec::new();
-        if let Instructions::Advice { file, .. } = platform.setup.instructions {
+        if let Instructions::Advice { file, .. } = agent.setup.instructions {
             names.push(file.to_owned());
         }
         names.extend(config.tier1.iter().filter_map(|rule| match &rule.source {

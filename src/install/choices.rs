@@ -1,6 +1,6 @@
 //! What the user chooses, and the settings that each level stands for.
 
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{Config, StoreKind};
@@ -15,7 +15,7 @@ pub const STORES: [(&str, StoreKind); 2] =
 
 #[derive(Clone)]
 pub struct Choices {
-    pub platforms: Vec<&'static Platform>,
+    pub agents: Vec<&'static Agent>,
     pub level: u8,
     pub store: StoreKind,
     /// These two shape only a new config.
@@ -89,9 +89,8 @@ pub fn store_name(store: StoreKind) -> &'static str {
 }
 
 impl Choices {
-    pub fn new(platforms: &[&'static Platform], level: u8, store: StoreKind) -> Self {
-        Self { platforms: Vec::new(), level, store, ah_rules: true, backlog: true }
-            .adding(platforms)
+    pub fn new(agents: &[&'static Agent], level: u8, store: StoreKind) -> Self {
+        Self { agents: Vec::new(), level, store, ah_rules: true, backlog: true }.adding(agents)
     }
 
     pub fn recorded(project: &Project, record: &InstallRecord) -> Result<Self> {
@@ -105,44 +104,43 @@ impl Choices {
                 next_step,
             )
         };
-        let platforms = record.platforms.iter();
-        let platforms = platforms
+        let agents = record.platforms.iter();
+        let agents = agents
             .map(|id| agents::named(id).ok_or_else(|| unknown(format!("the platform `{id}`"))));
         let store = store_named(&record.store)
             .ok_or_else(|| unknown(format!("the store `{}`", record.store)))?;
         if !(1..=TOP_LEVEL).contains(&record.level) {
             return Err(unknown(format!("level {}", record.level)));
         }
-        Ok(Self::new(&platforms.collect::<Result<Vec<_>>>()?, record.level, store))
+        Ok(Self::new(&agents.collect::<Result<Vec<_>>>()?, record.level, store))
     }
 
     /// Platforms stay in one order, so that equal choices give equal files.
-    pub fn adding(mut self, more: &[&'static Platform]) -> Self {
-        let is_in = |platform: &&Platform| {
-            self.has(platform) || more.iter().any(|added| added.id == platform.id)
-        };
-        self.platforms = agents::ALL.into_iter().filter(is_in).collect();
+    pub fn adding(mut self, more: &[&'static Agent]) -> Self {
+        let is_in =
+            |agent: &&Agent| self.has(agent) || more.iter().any(|added| added.id == agent.id);
+        self.agents = agents::ALL.into_iter().filter(is_in).collect();
         self
     }
 
-    pub fn has(&self, platform: &Platform) -> bool {
-        self.platforms.iter().any(|chosen| chosen.id == platform.id)
+    pub fn has(&self, agent: &Agent) -> bool {
+        self.agents.iter().any(|chosen| chosen.id == agent.id)
     }
 
     /// The chosen platforms, and the one that is always wired.
-    pub fn wired(&self) -> Vec<&'static Platform> {
-        self.clone().adding(&[agents::MANUAL]).platforms
+    pub fn wired(&self) -> Vec<&'static Agent> {
+        self.clone().adding(&[agents::MANUAL]).agents
     }
 
-    pub fn platform_ids(&self) -> Vec<String> {
-        self.platforms.iter().map(|platform| platform.id.to_owned()).collect()
+    pub fn agent_ids(&self) -> Vec<String> {
+        self.agents.iter().map(|agent| agent.id.to_owned()).collect()
     }
 
     /// Whether a chosen agent's hooks run project commands only with the user's approval.
     pub fn needs_approvals(&self) -> bool {
-        self.platforms
+        self.agents
             .iter()
-            .filter_map(|platform| platform.dialect)
-            .any(|dialect| dialect.habits().sandboxes_agent)
+            .filter_map(|agent| agent.dialect)
+            .any(|dialect| dialect.capabilities().sandboxes_agent)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git};
@@ -47,7 +47,7 @@ pub fn project(environment: &Environment, start: &Path) -> Project {
 pub fn require_project_scope(
     environment: &Environment,
     project: &Project,
-    platforms: &[&Platform],
+    agents: &[&Agent],
 ) -> Result<()> {
     const NEXT_STEP: &str = "Change to a project's folder, or name one with `--dir`.";
     if environment.home().is_some_and(|home| files::canonical(&home) == project.root) {
@@ -57,27 +57,27 @@ pub fn require_project_scope(
             NEXT_STEP,
         ));
     }
-    for platform in platforms {
-        let folder = platform
+    for agent in agents {
+        let folder = agent
             .setup
             .wiring_file()
             .and_then(|file| Some(files::canonical(project.path(file).parent()?)));
         let user_folder =
-            platform.setup.user_settings_path(environment).map(|path| files::canonical(&path));
+            agent.setup.user_settings_path(environment).map(|path| files::canonical(&path));
         if let Some(folder) = folder.filter(|folder| Some(folder) == user_folder.as_ref()) {
             let cause =
-                format!("this is where {} keeps your settings for all projects", platform.title);
+                format!("this is where {} keeps your settings for all projects", agent.title);
             return Err(Problem::in_file(&folder, cause, NEXT_STEP));
         }
     }
     Ok(())
 }
 
-/// Why `platform` seems to be in use; empty when nothing suggests it.
-pub fn signs(environment: &Environment, project: &Project, platform: &Platform) -> Vec<String> {
-    let setup = platform.setup;
+/// Why `agent` seems to be in use; empty when nothing suggests it.
+pub fn signs(environment: &Environment, project: &Project, agent: &Agent) -> Vec<String> {
+    let setup = agent.setup;
     let in_project = setup.project_signs.iter().find(|sign| project.path(sign).exists());
-    let in_home = platform.setup.user_settings_path(environment).filter(|path| path.exists());
+    let in_home = agent.setup.user_settings_path(environment).filter(|path| path.exists());
     let on_path = setup.programs.iter().find(|program| environment.find_program(program).is_some());
     let signs = [
         in_project.map(|sign| format!("{sign} in this project")),
@@ -88,8 +88,8 @@ pub fn signs(environment: &Environment, project: &Project, platform: &Platform) 
 }
 
 /// The agents in use, or else the default one.
-pub fn likely_platforms(environment: &Environment, project: &Project) -> Vec<&'static Platform> {
-    let is_detected = |platform: &&Platform| !signs(environment, project, platform).is_empty();
+pub fn likely_agents(environment: &Environment, project: &Project) -> Vec<&'static Agent> {
+    let is_detected = |agent: &&Agent| !signs(environment, project, agent).is_empty();
     let detected: Vec<_> = agents::ALL.into_iter().filter(is_detected).collect();
     if detected.is_empty() { vec![agents::DEFAULT] } else { detected }
 }

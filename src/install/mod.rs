@@ -80,12 +80,12 @@ impl Existing {
         if let Some(harness) = &self.harness {
             harness.retire(&mut draft.plan)?;
         }
-        for platform in choices.wired() {
-            draft.add_agent(platform, &config)?;
+        for agent in choices.wired() {
+            draft.add_agent(agent, &config)?;
         }
-        let recorded = before.iter().flat_map(|before| &before.platforms);
-        for platform in recorded.filter(|platform| !choices.has(platform)) {
-            draft.remove_agent(platform)?;
+        let recorded = before.iter().flat_map(|before| &before.agents);
+        for agent in recorded.filter(|agent| !choices.has(agent)) {
+            draft.remove_agent(agent)?;
         }
         if mode == Mode::Upgrade {
             draft.remove_unclaimed_files()?;
@@ -97,7 +97,7 @@ impl Existing {
         }
         // A teammate's first run must leave the committed record as it is.
         if mode == Mode::Upgrade
-            || before.is_none_or(|before| before.platform_ids() != choices.platform_ids())
+            || before.is_none_or(|before| before.agent_ids() != choices.agent_ids())
         {
             draft.record(choices, self.record.as_ref())?;
         }
@@ -159,7 +159,7 @@ impl<'a> Draft<'a> {
             runtime_version: stays.map_or(VERSION, |record| &record.runtime_version).to_owned(),
             level: choices.level,
             store: choices::store_name(choices.store).to_owned(),
-            platforms: choices.platform_ids(),
+            platforms: choices.agent_ids(),
             files: self.files.clone(),
             shared: self.shared.clone(),
         };

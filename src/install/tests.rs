@@ -75,9 +75,9 @@ impl Site {
     }
 
     fn plan(&self, ids: &[&str], level: u8, store: StoreKind, mode: Mode) -> Plan {
-        let platforms: Vec<_> = ids.iter().map(|id| agents::named(id).unwrap()).collect();
+        let agents: Vec<_> = ids.iter().map(|id| agents::named(id).unwrap()).collect();
         self.existing()
-            .plan_project(&Choices::new(&platforms, level, store), mode, &self.environment)
+            .plan_project(&Choices::new(&agents, level, store), mode, &self.environment)
             .unwrap()
     }
 

@@ -15,8 +15,8 @@ impl Existing {
     /// Works without a record too, since our entries and files are known by their content.
     pub fn plan_uninstall(&self, purge: bool, environment: &Environment) -> Result<Plan> {
         let mut draft = Draft::new(self, Mode::Upgrade, environment);
-        for platform in agents::ALL {
-            draft.remove_agent(platform)?;
+        for agent in agents::ALL {
+            draft.remove_agent(agent)?;
         }
         let ours = agents::ALL
             .into_iter()
@@ -113,8 +113,8 @@ impl Draft<'_> {
                 self.plan.remove_folder(name, what);
             } else if purge {
                 // Only a folder that is all ours hides itself from git.
-                agents::ALL.iter().for_each(|platform| {
-                    self.plan.remove_folder(&format!("{name}/{}", platform.id), what)
+                agents::ALL.iter().for_each(|agent| {
+                    self.plan.remove_folder(&format!("{name}/{}", agent.id), what)
                 });
                 self.plan.keep(&format!("{name}/"), "may hold other people's files");
             }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use ghost_runtime::agents::common::setup::Instructions;
-use ghost_runtime::agents::{self, Platform};
+use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::config::schema;
@@ -32,9 +32,9 @@ pub fn schema_file() -> WholeFile {
     }
 }
 
-pub fn files_for(platform: &Platform) -> Vec<WholeFile> {
+pub fn files_for(agent: &Agent) -> Vec<WholeFile> {
     let mut files = Vec::new();
-    if let Instructions::Advice { file, front_matter } = platform.setup.instructions {
+    if let Instructions::Advice { file, front_matter } = agent.setup.instructions {
         let text = [front_matter, templates::ADVICE].concat();
         files.push(WholeFile {
             name: file.to_owned(),
@@ -42,7 +42,7 @@ pub fn files_for(platform: &Platform) -> Vec<WholeFile> {
             text,
         });
     }
-    if let Some(folder) = platform.setup.skills_folder {
+    if let Some(folder) = agent.setup.skills_folder {
         files.extend(templates::under("skills").into_iter().map(|(name, text)| WholeFile {
             name: name.replacen("skills", folder, 1),
             purpose: "skill",
@@ -59,9 +59,9 @@ pub fn is_inside(name: &str) -> bool {
 
 /// Whether a recorded file stays ours, unlike the starter content that becomes the user's.
 pub fn is_ours(name: &str) -> bool {
-    let belongs_to = |platform: &Platform| {
-        platform.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
-            || matches!(platform.setup.instructions, Instructions::Advice { file, .. } if file == name)
+    let belongs_to = |agent: &Agent| {
+        agent.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
+            || matches!(agent.setup.instructions, Instructions::Advice { file, .. } if file == name)
     };
     is_inside(name) && (name == SCHEMA_FILE || agents::ALL.into_iter().any(belongs_to))
 }

@@ -12,7 +12,7 @@ pub const HOOKS: &str = "hooks";
 /// One handler, whoever put it there.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
-    /// The host's name for the event.
+    /// The agent's name for the event.
     pub event: String,
     /// `None` where handlers sit directly under their event.
     pub group: Option<usize>,
@@ -24,7 +24,7 @@ pub struct Entry {
 /// What one of our commands asks of the runtime.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Call {
-    pub platform: String,
+    pub agent: String,
     pub hook: Hook,
 }
 
@@ -95,7 +95,7 @@ fn words(command: &str) -> Option<Vec<String>> {
 impl Call {
     fn parse(words: &[String]) -> Option<Self> {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let [program, "hook", platform, event, options @ ..] = words.as_slice() else {
+        let [program, "hook", agent, event, options @ ..] = words.as_slice() else {
             return None;
         };
         let name = program.rsplit('/').next()?.to_lowercase();
@@ -107,7 +107,7 @@ impl Call {
             _ => return None,
         };
         let is_chained = [program, root].iter().any(|word| word.contains([';', '&', '|', '>']));
-        let call = Call { platform: (*platform).to_owned(), hook: Hook::named(event)? };
+        let call = Call { agent: (*agent).to_owned(), hook: Hook::named(event)? };
         (is_runtime && !is_chained).then_some(call)
     }
 }
@@ -140,7 +140,7 @@ impl Entry {
         Call::parse(&self.words()?)
     }
 
-    /// Whether the host calls it for every tool and every kind of start.
+    /// Whether the agent calls it for every tool and every kind of start.
     pub fn matches_everything(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*"))
     }

@@ -5,7 +5,7 @@ mod entries;
 mod tests;
 
 pub use entries::{Entry, entries, is_our_command, remove_entries};
-use ghost_runtime::agents::Platform;
+use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::setup::{Extra, Wiring, stored_command};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::SharedFile;
@@ -51,14 +51,10 @@ impl Handler<'_> {
 }
 
 /// Leaves exactly one sound handler of ours on each event. One that is already there keeps its
-/// position, and new ones go last, since a host may tie the user's approval to positions.
-pub fn install(
-    document: &mut Document,
-    platform: &Platform,
-    shared: &mut SharedFile,
-) -> Result<()> {
-    let Some(wiring) = &platform.setup.wiring else { return Ok(()) };
-    let settings = require_loadable(document, platform, wiring)?;
+/// position, and new ones go last, since an agent may tie the user's approval to positions.
+pub fn install(document: &mut Document, agent: &Agent, shared: &mut SharedFile) -> Result<()> {
+    let Some(wiring) = &agent.setup.wiring else { return Ok(()) };
+    let settings = require_loadable(document, agent, wiring)?;
     if let (Some(version), None) = (wiring.version, settings.get(VERSION_KEY)) {
         json::insert(document, VERSION_KEY, &version, &mut shared.replaced)?;
         let is_beside_others = entries(&settings).iter().any(|entry| entry.call().is_none());
@@ -77,13 +73,13 @@ pub fn install(
     // Appending and replacing move no entry, so these positions hold throughout.
     let present = entries(&settings);
     for &(hook, event) in wiring.events {
-        wire(document, platform, wiring, (hook, event), sound_entry(&present, event), shared)?;
+        wire(document, agent, wiring, (hook, event), sound_entry(&present, event), shared)?;
     }
     let all = entries(&json::value(document)?);
     let kept: Vec<_> =
         wiring.events.iter().filter_map(|(_, event)| sound_entry(&all, event)).collect();
     remove_entries(document, shared, |entry| entry.call().is_some() && !kept.contains(entry))?;
-    for (names, text) in list_entries(platform) {
+    for (names, text) in list_entries(agent) {
         if position(&settings, names, text).is_none() {
             json::push(document, &keys(names.iter().copied()), &text, &mut shared.replaced)?;
             shared.added.insert(text.to_owned());
@@ -97,13 +93,13 @@ pub fn install(
 
 fn wire(
     document: &mut Document,
-    platform: &Platform,
+    agent: &Agent,
     wiring: &Wiring,
     (hook, event): (Hook, &str),
     present: Option<Entry>,
     shared: &mut SharedFile,
 ) -> Result<()> {
-    let handler = Handler { command: stored_command(platform.id, hook), wiring };
+    let handler = Handler { command: stored_command(agent.id, hook), wiring };
     let list = keys([HOOKS, event]);
     match present {
         Some(entry) if handler.is(&entry.handler) => Ok(()),
@@ -115,9 +111,9 @@ fn wire(
     }
 }
 
-pub fn uninstall(document: &mut Document, platform: &Platform, shared: &SharedFile) -> Result<()> {
+pub fn uninstall(document: &mut Document, agent: &Agent, shared: &SharedFile) -> Result<()> {
     let before = json::value(document)?;
-    for (names, text) in list_entries(platform).filter(|(_, text)| !shared.found.contains(*text)) {
+    for (names, text) in list_entries(agent).filter(|(_, text)| !shared.found.contains(*text)) {
         if let Some(index) = position(&before, names, text) {
             let mut path = keys(names.iter().copied());
             path.push(Step::Index(index));
@@ -135,10 +131,8 @@ pub fn uninstall(document: &mut Document, platform: &Platform, shared: &SharedFi
     Ok(())
 }
 
-fn list_entries(
-    platform: &Platform,
-) -> impl Iterator<Item = (&'static [&'static str], &'static str)> {
-    platform.setup.extras.iter().filter_map(|extra| match *extra {
+fn list_entries(agent: &Agent) -> impl Iterator<Item = (&'static [&'static str], &'static str)> {
+    agent.setup.extras.iter().filter_map(|extra| match *extra {
         Extra::ListEntry { keys, text } => Some((keys, text)),
         _ => None,
     })
@@ -149,12 +143,12 @@ fn position(settings: &Value, names: &[&str], text: &str) -> Option<usize> {
     list.as_array()?.iter().rposition(|item| item == text)
 }
 
-/// Refuses a file that the host would not load, since our entries in it would never run.
-fn require_loadable(document: &Document, platform: &Platform, wiring: &Wiring) -> Result<Value> {
+/// Refuses a file that the agent would not load, since our entries in it would never run.
+fn require_loadable(document: &Document, agent: &Agent, wiring: &Wiring) -> Result<Value> {
     json::require_strict(document, wiring.allows_comments)?;
     if document.has_byte_order_mark && !wiring.allows_byte_order_mark {
         let cause =
-            format!("{} cannot load a file that starts with a byte order mark", platform.title);
+            format!("{} cannot load a file that starts with a byte order mark", agent.title);
         return Err(
             Problem::in_file(&document.path, cause, "Save it as UTF-8 without one.").at(1, 1)
         );
@@ -163,7 +157,7 @@ fn require_loadable(document: &Document, platform: &Platform, wiring: &Wiring) -
     let is_foreign =
         |key: &&String| wiring.only_keys.is_some_and(|only| !only.contains(&key.as_str()));
     if let Some(key) = settings.as_object().and_then(|object| object.keys().find(is_foreign)) {
-        let cause = format!("the key `{key}` makes {} ignore this whole file", platform.title);
+        let cause = format!("the key `{key}` makes {} ignore this whole file", agent.title);
         return Err(json::problem_at(
             document,
             &[Step::Key(key)],

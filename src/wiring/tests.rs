@@ -90,7 +90,7 @@ fn settings(wiring: &'static Wiring) -> impl Strategy<Value = String> {
 fn saved_file() -> impl Strategy<Value = (&'static str, String)> {
     let wired: Vec<_> = agents::ALL
         .into_iter()
-        .filter_map(|platform| Some((platform.id, platform.setup.wiring.as_ref()?)))
+        .filter_map(|agent| Some((agent.id, agent.setup.wiring.as_ref()?)))
         .collect();
     (0..wired.len()).prop_flat_map(move |index| {
         let (id, wiring) = wired[index];
@@ -124,10 +124,10 @@ proptest! {
 
     #[test]
     fn install_then_uninstall_is_the_identity((id, text) in saved_file()) {
-        let platform = agents::named(id).unwrap();
-        let wiring = platform.setup.wiring.as_ref().unwrap();
+        let agent = agents::named(id).unwrap();
+        let wiring = agent.setup.wiring.as_ref().unwrap();
         let (mut file, mut shared) = (document(&text), SharedFile::default());
-        install(&mut file, platform, &mut shared).unwrap();
+        install(&mut file, agent, &mut shared).unwrap();
 
         prop_assert!(json::require_strict(&file, wiring.allows_comments).is_ok(), "{}", file.text);
         let ours = entries(&json::value(&file).unwrap()).into_iter().filter_map(|entry| entry.call());
@@ -135,15 +135,15 @@ proptest! {
         prop_assert_eq!(theirs(&file), theirs(&document(&text)));
 
         let (mut again, mut shared_again) = (file.clone(), shared.clone());
-        install(&mut again, platform, &mut shared_again).unwrap();
+        install(&mut again, agent, &mut shared_again).unwrap();
         prop_assert_eq!((&again.text, &shared_again), (&file.text, &shared));
 
         // With no record, only empty containers may differ.
-        uninstall(&mut again, platform, &SharedFile::default()).unwrap();
+        uninstall(&mut again, agent, &SharedFile::default()).unwrap();
         prop_assert!(json::require_strict(&again, wiring.allows_comments).is_ok(), "{}", again.text);
         prop_assert!(!again.text.contains("session-intent"), "{}", again.text);
 
-        uninstall(&mut file, platform, &shared).unwrap();
+        uninstall(&mut file, agent, &shared).unwrap();
         prop_assert_eq!(file.into_bytes().map(String::from_utf8), Some(Ok(text)));
     }
 }

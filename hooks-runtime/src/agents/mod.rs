@@ -17,27 +17,27 @@ mod windsurf;
 use common::dialect::Dialect;
 use common::health::Health;
 use common::setup::Setup;
-use live::Client;
+use live::Driver;
 
 use crate::base::environment::Environment;
 
-pub static ALL: [&Platform; 8] = [
-    &claude::PLATFORM,
-    &codex::PLATFORM,
-    &gemini::PLATFORM,
-    &copilot::PLATFORM,
-    &cursor::PLATFORM,
-    &custom::PLATFORM,
-    &windsurf::PLATFORM,
-    &aider::PLATFORM,
+pub static ALL: [&Agent; 8] = [
+    &claude::AGENT,
+    &codex::AGENT,
+    &gemini::AGENT,
+    &copilot::AGENT,
+    &cursor::AGENT,
+    &custom::AGENT,
+    &windsurf::AGENT,
+    &aider::AGENT,
 ];
 
 /// Chosen when nothing is detected.
-pub static DEFAULT: &Platform = &claude::PLATFORM;
+pub static DEFAULT: &Agent = &claude::AGENT;
 /// Always wired, and used by the commands that work without hooks.
-pub static MANUAL: &Platform = &custom::PLATFORM;
+pub static MANUAL: &Agent = &custom::AGENT;
 
-pub struct Platform {
+pub struct Agent {
     /// As in `--platform` and the stored command.
     pub id: &'static str,
     pub title: &'static str,
@@ -47,17 +47,17 @@ pub struct Platform {
     /// `None` for an agent without hooks.
     pub health: Option<&'static dyn Health>,
     /// `None` for an agent that we cannot run headless.
-    pub client: Option<&'static dyn Client>,
+    pub driver: Option<&'static dyn Driver>,
 }
 
-pub fn named(id: &str) -> Option<&'static Platform> {
-    ALL.into_iter().find(|platform| platform.id == id)
+pub fn named(id: &str) -> Option<&'static Agent> {
+    ALL.into_iter().find(|agent| agent.id == id)
 }
 
 /// The agents whose shell this process seems to run in, each with the session id it exports.
-pub fn shell_sessions(environment: &Environment) -> Vec<(&'static Platform, &str)> {
-    let session_of = |platform: &'static Platform| {
-        Some((platform, environment.get(platform.dialect?.habits().shell_session_variable?)?))
+pub fn shell_sessions(environment: &Environment) -> Vec<(&'static Agent, &str)> {
+    let session_of = |agent: &'static Agent| {
+        Some((agent, environment.get(agent.dialect?.capabilities().shell_session_variable?)?))
     };
     ALL.into_iter().filter_map(session_of).collect()
 }

@@ -13,7 +13,7 @@ const KEYS: &str = "tool_name toolName tool_input toolArgs tool_response toolRes
     textResultForLlm prompt source trigger error transcript role session_id parentAgentId";
 const WORDS: &str = "Read Bash Edit Shell view bash read_file apply_patch success manual user";
 
-/// Hosts' own keys, holding anything.
+/// Agents' own keys, holding anything.
 fn payload() -> impl Strategy<Value = Value> {
     let word_of = |words: &'static str| select(Vec::from_iter(words.split(' ').map(String::from)));
     let object = move |values, most| {
@@ -32,7 +32,7 @@ proptest! {
 
     #[test]
     fn no_payload_turns_one_event_into_a_tool_call_or_a_stop(payload in payload()) {
-        for dialect in ALL.iter().filter_map(|platform| platform.dialect) {
+        for dialect in ALL.iter().filter_map(|agent| agent.dialect) {
             for hook in Hook::ALL {
                 let expected = match dialect.decode(hook, &payload).kind {
                     Kind::BeforeTool(_) => Hook::BeforeTool,

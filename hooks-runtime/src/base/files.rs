@@ -205,7 +205,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Long enough for a queue of hooks on a busy machine, and far below any host's timeout.
+    /// Long enough for a queue of hooks on a busy machine, and far below any agent's timeout.
     pub const USUAL_WAIT: Duration = Duration::from_secs(20);
 
     pub fn acquire(path: &Path, wait: Duration) -> Result<Self> {

@@ -9,7 +9,7 @@ use crate::base::process::{self, Finished, RunFailure};
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 
-/// All commands of one hook call share this, which keeps it inside the host's 300 s timeout.
+/// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
 
 #[derive(Debug)]

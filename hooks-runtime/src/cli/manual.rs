@@ -8,7 +8,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
 use crate::checks::{Runner, Status};
 use crate::gates::rules::unread::Unread;
-use crate::gates::{self, Scene};
+use crate::gates::{self, HookContext};
 use crate::ledger::{self, Ledger, reminder};
 use crate::project::Project;
 use crate::protocol::event::{Hook, Kind, Origin, StartReason};
@@ -123,10 +123,10 @@ fn start(
         Problem::in_file(&session.path(MANIFEST), "the session could not be started", "Try again.")
     };
     let dialect = agents::MANUAL.dialect.ok_or_else(lost)?;
-    let scene = Scene {
+    let context = HookContext {
         has_hooks: false,
-        ..Scene::new(environment, project, session, dialect, Origin::default())
+        ..HookContext::new(environment, project, session, dialect, Origin::default())
     };
-    let verdict = gates::judge(&scene, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
+    let verdict = gates::judge(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
     Ok((verdict.context().unwrap_or_default(), session.load(MANIFEST).found().ok_or_else(lost)?))
 }

@@ -75,7 +75,7 @@ impl StatusCommand {
             session.load::<Manifest>(MANIFEST).found().zip(session.load::<State>(SENTINEL).found());
         let has_started = stored.is_some();
         let (manifest, mut state) = stored.unwrap_or_default();
-        let unread = unread::unread_tier1(&manifest, &mut state.context.reader);
+        let unread = unread::unread_tier1(&manifest, &mut state.context.progress);
         let block = session.ledger.active_block(environment);
         let gate = match (&block, has_started, manifest.gates.block_until_tier1) {
             (Some(_), _, _) => Gate::Blocked,

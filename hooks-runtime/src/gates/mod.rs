@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use advice::edits;
 use rules::{briefing, reading, unread};
 
-use crate::agents::common::dialect::{Dialect, Habits};
+use crate::agents::common::dialect::{Capabilities, Dialect};
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{clock, files};
@@ -23,13 +23,13 @@ use crate::protocol::verdict::Verdict;
 use crate::session::lifecycle;
 use crate::session::{SENTINEL, Session};
 
-/// Where an event happens, and for which host.
-pub struct Scene<'a> {
+/// Where an event happens, and for which agent.
+pub struct HookContext<'a> {
     pub environment: &'a Environment,
     pub project: &'a Project,
     pub session: &'a Session,
     pub dialect: &'static dyn Dialect,
-    pub habits: &'static Habits,
+    pub capabilities: &'static Capabilities,
     pub runner: Runner<'a>,
     pub origin: Origin<'a>,
     /// False for a session started by hand, where nothing is enforced.
@@ -38,7 +38,7 @@ pub struct Scene<'a> {
     pub called_at: i64,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> HookContext<'a> {
     pub fn new(
         environment: &'a Environment,
         project: &'a Project,
@@ -46,14 +46,15 @@ impl<'a> Scene<'a> {
         dialect: &'static dyn Dialect,
         origin: Origin<'a>,
     ) -> Self {
-        let habits = dialect.habits();
-        let runner = Runner::new(environment, project).needing_approval(habits.sandboxes_agent);
+        let capabilities = dialect.capabilities();
+        let runner =
+            Runner::new(environment, project).needing_approval(capabilities.sandboxes_agent);
         Self {
             environment,
             project,
             session,
             dialect,
-            habits,
+            capabilities,
             runner,
             origin,
             has_hooks: true,
@@ -70,41 +71,49 @@ impl<'a> Scene<'a> {
 
 /// An error means that the event could not be judged or recorded. The caller then objects to nothing,
 /// because a gate whose progress cannot be saved could never be met.
-pub fn judge(scene: &Scene<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
-    let _lock = scene.session.lock()?;
-    let stored = scene.session.load(SENTINEL);
+pub fn judge(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
+    let _lock = context.session.lock()?;
+    let stored = context.session.load(SENTINEL);
     let mut verdict = Verdict::default();
-    let (manifest, mut state) = lifecycle::advance(scene, kind, &stored, &mut verdict)?;
+    let (manifest, mut state) = lifecycle::advance(context, kind, &stored, &mut verdict)?;
 
     let mut tool_name = None;
     match kind {
-        Kind::Prompt(prompt) => prompt::judge(scene, &manifest, &mut state, prompt, &mut verdict),
-        Kind::SubagentStart => briefing::brief_subagent(scene, &manifest, &mut state, &mut verdict),
+        Kind::Prompt(prompt) => prompt::judge(context, &manifest, &mut state, prompt, &mut verdict),
+        Kind::SubagentStart => {
+            briefing::brief_subagent(context, &manifest, &mut state, &mut verdict)
+        }
         Kind::BeforeTool(call) => {
             tool_name = Some(call.name);
-            tool::judge(scene, &manifest, &mut state, call, &mut verdict)?;
+            tool::judge(context, &manifest, &mut state, call, &mut verdict)?;
         }
         Kind::AfterTool(call, outcome) => {
             tool_name = Some(call.name);
-            reading::credit(scene, &manifest, state.reader(scene.origin.subagent), call, outcome)?;
-            edits::note(scene, &manifest, &mut state, call, outcome, &mut verdict)?;
+            reading::credit(
+                context,
+                &manifest,
+                state.progress(context.origin.subagent),
+                call,
+                outcome,
+            )?;
+            edits::note(context, &manifest, &mut state, call, outcome, &mut verdict)?;
         }
-        Kind::Stop { reply } => stop::judge(scene, &manifest, &mut state, *reply, &mut verdict),
+        Kind::Stop { reply } => stop::judge(context, &manifest, &mut state, *reply, &mut verdict),
         Kind::Start(_) | Kind::Compacting | Kind::Other => {}
     }
-    if state.reader(scene.origin.subagent).lost_context
-        && scene.habits.context_hooks.contains(&hook)
+    if state.progress(context.origin.subagent).lost_context
+        && context.capabilities.context_hooks.contains(&hook)
     {
-        briefing::brief_subagent(scene, &manifest, &mut state, &mut verdict);
+        briefing::brief_subagent(context, &manifest, &mut state, &mut verdict);
     }
-    unread::report_unreadable(state.reader(scene.origin.subagent), &mut verdict);
-    outbox::deliver(scene, hook, &manifest, &mut state, &mut verdict);
+    unread::report_unreadable(state.progress(context.origin.subagent), &mut verdict);
+    outbox::deliver(context, hook, &manifest, &mut state, &mut verdict);
 
     if stored.found().as_ref() != Some(&state) {
-        scene.session.save(SENTINEL, &state)?;
+        context.session.save(SENTINEL, &state)?;
     }
     if let Err(problem) =
-        scene.session.log_verdict(hook.name(), tool_name, scene.origin.subagent, &verdict)
+        context.session.log_verdict(hook.name(), tool_name, context.origin.subagent, &verdict)
     {
         verdict.for_user.push(format!("ghost-setup: {problem}"));
     }

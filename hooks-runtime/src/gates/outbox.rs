@@ -1,7 +1,7 @@
-//! Gets messages to the model. Hosts cap added context and drop it on some events, so what cannot go
+//! Gets messages to the model. Agents cap added context and drop it on some events, so what cannot go
 //! now waits for an event that can carry it.
 
-use super::Scene;
+use super::HookContext;
 use super::rules::briefing;
 use crate::base::text;
 use crate::protocol::event::Hook;
@@ -12,30 +12,30 @@ use crate::session::state::State;
 const MOST_POSTPONED: usize = 20;
 
 pub fn deliver(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     hook: Hook,
     manifest: &Manifest,
     state: &mut State,
     verdict: &mut Verdict,
 ) {
-    let is_main_agent = scene.origin.subagent.is_none();
-    let carries_context = scene.habits.context_hooks.contains(&hook);
-    let context = &mut state.context;
+    let is_main_agent = context.origin.subagent.is_none();
+    let carries_context = context.capabilities.context_hooks.contains(&hook);
+    let model_context = &mut state.context;
 
     let mut queue = Vec::new();
     if is_main_agent && carries_context {
-        if let Some(due) = context.briefing {
-            queue = briefing::for_main_agent(scene, manifest, &mut context.reader, due);
+        if let Some(due) = model_context.briefing {
+            queue = briefing::for_main_agent(context, manifest, &mut model_context.progress, due);
         }
-        if hook != Hook::SessionStart || !scene.habits.drops_start_context {
-            context.briefing = None;
-            queue.append(&mut context.postponed);
+        if hook != Hook::SessionStart || !context.capabilities.drops_start_context {
+            model_context.briefing = None;
+            queue.append(&mut model_context.postponed);
         }
     }
     queue.append(&mut verdict.for_model);
 
-    // Some hosts repeat the denial as context.
-    let cap = scene.habits.context_bytes;
+    // Some agents repeat the denial as context.
+    let cap = context.capabilities.context_bytes;
     let mut room =
         if carries_context { cap.saturating_sub(verdict.denial().map_or(0, str::len)) } else { 0 };
     for message in queue.iter().map(|message| text::cut(message, cap - 1)) {
@@ -43,10 +43,10 @@ pub fn deliver(
             room -= message.len() + 1;
             verdict.for_model.push(message);
         } else if is_main_agent
-            && context.postponed.len() < MOST_POSTPONED
-            && !context.postponed.contains(&message)
+            && model_context.postponed.len() < MOST_POSTPONED
+            && !model_context.postponed.contains(&message)
         {
-            context.postponed.push(message);
+            model_context.postponed.push(message);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The prompt gate: records the input, and reminds. It never blocks.
 
 use super::rules::{briefing, unread};
-use super::{Scene, stop};
+use super::{HookContext, stop};
 use crate::base::{clock, text};
 use crate::checks::Status;
 use crate::ledger::reminder;
@@ -9,62 +9,64 @@ use crate::protocol::event::Prompt;
 use crate::protocol::verdict::Verdict;
 use crate::session::lifecycle;
 use crate::session::manifest::Manifest;
-use crate::session::state::{Context, State, Turn};
+use crate::session::state::{ModelContext, State, Turn};
 
 /// The same prompt within this time, on the same occasion, came through a second set of entries.
-const TWIN_MICROS: i64 = 2_000_000;
+const DUPLICATE_MICROS: i64 = 2_000_000;
 
 pub fn judge(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
     prompt: &Prompt<'_>,
     verdict: &mut Verdict,
 ) {
-    let occasion = scene.origin.occasion.map(|id| text::sha256_hex(id.to_string()));
-    let is_echo = scene.habits.echoes_stop_reason
+    let turn_id = context.origin.turn_id.map(|id| text::sha256_hex(id.to_string()));
+    let is_echo = context.capabilities.echoes_stop_reason
         && state.turn.blocked_stops > 0
         && prompt.text.contains(stop::OPENING);
-    if prompt.host_made
+    if prompt.is_automatic
         || is_echo
-        || scene.origin.subagent.is_some()
-        || is_repeat(state, occasion.as_deref(), prompt)
+        || context.origin.subagent.is_some()
+        || is_repeat(state, turn_id.as_deref(), prompt)
     {
         return;
     }
-    begin_turn(state, occasion);
+    begin_turn(state, turn_id);
     let intake = if prompt.text.is_empty() {
         Ok(Vec::new())
     } else {
-        scene.session.ledger.record_input(prompt.text)
+        context.session.ledger.record_input(prompt.text)
     };
     intake
         .unwrap_or_else(|problem| vec![problem.to_string()])
         .iter()
         .for_each(|notice| verdict.warn(notice));
 
-    let context = &mut state.context;
-    let unread = unread::unread_tier1(manifest, &mut context.reader);
+    let model_context = &mut state.context;
+    let unread = unread::unread_tier1(manifest, &mut model_context.progress);
     if unread.is_empty() {
-        after_startup(manifest, context, verdict);
+        after_startup(manifest, model_context, verdict);
     } else {
         // A briefing that goes out with this message lists the files already.
-        let list = match context.briefing {
+        let list = match model_context.briefing {
             Some(_) => ", as listed above.".to_owned(),
-            None => format!(":{}", unread::list(&unread, &context.reader, scene.habits)),
+            None => {
+                format!(":{}", unread::list(&unread, &model_context.progress, context.capabilities))
+            }
         };
-        let how = unread::how_to_read(scene.habits);
+        let how = unread::how_to_read(context.capabilities);
         verdict.tell_model(format!(
             "STARTUP INCOMPLETE: {} tier 1 file(s) unread. {how}{list}",
             unread.len()
         ));
     }
-    let explain = if std::mem::replace(&mut context.ledger_explained, true) {
+    let explain = if std::mem::replace(&mut model_context.ledger_explained, true) {
         reminder::brief
     } else {
         reminder::full
     };
-    verdict.tell_model(explain(&scene.session.ledger, scene.project, scene.environment));
+    verdict.tell_model(explain(&context.session.ledger, context.project, context.environment));
 }
 
 /// A prompt that joins a running turn has that turn's id, and what the turn changed is still to be
@@ -77,11 +79,12 @@ fn begin_turn(state: &mut State, id: Option<String>) {
     }
 }
 
-fn is_repeat(state: &mut State, occasion: Option<&str>, prompt: &Prompt<'_>) -> bool {
-    let Some(occasion) = occasion else { return false };
-    let digest = format!("{occasion}:{}", text::sha256_hex(prompt.text));
-    let is_recent =
-        |finished_at: i64| clock::micros_now().abs_diff(finished_at) < TWIN_MICROS.unsigned_abs();
+fn is_repeat(state: &mut State, turn_id: Option<&str>, prompt: &Prompt<'_>) -> bool {
+    let Some(turn_id) = turn_id else { return false };
+    let digest = format!("{turn_id}:{}", text::sha256_hex(prompt.text));
+    let is_recent = |finished_at: i64| {
+        clock::micros_now().abs_diff(finished_at) < DUPLICATE_MICROS.unsigned_abs()
+    };
     let repeated = state
         .last_event
         .as_ref()
@@ -92,19 +95,19 @@ fn is_repeat(state: &mut State, occasion: Option<&str>, prompt: &Prompt<'_>) -> 
     repeated
 }
 
-fn after_startup(manifest: &Manifest, context: &mut Context, verdict: &mut Verdict) {
+fn after_startup(manifest: &Manifest, model_context: &mut ModelContext, verdict: &mut Verdict) {
     let failed = Status::Fail.count_in(&manifest.checks);
-    if failed > 0 && !std::mem::replace(&mut context.failures_shown, true) {
+    if failed > 0 && !std::mem::replace(&mut model_context.failures_shown, true) {
         verdict.tell_model(format!(
             "ACTION REQUIRED: {failed} infrastructure FAIL(s) at startup. Fix them or tell the user before you go on.{}",
             briefing::failure_lines(&manifest.checks)
         ));
     }
-    context.prompt_count += 1;
-    if manifest.gates.prompt_health_warnings.contains(&context.prompt_count) {
+    model_context.prompt_count += 1;
+    if manifest.gates.prompt_health_warnings.contains(&model_context.prompt_count) {
         verdict.tell_model(format!(
             "CONTEXT HEALTH: {} prompts in this context. Save the work so far, and suggest /clear to the user.",
-            context.prompt_count
+            model_context.prompt_count
         ));
     }
 }

@@ -1,4 +1,4 @@
-//! Reads one JSON object from a pipe that the host may never close.
+//! Reads one JSON object from a pipe that the agent may never close.
 
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ const DEADLINE: Duration = Duration::from_secs(5);
 /// Bounds the memory of a payload made of tiny values, which grow many times over when parsed.
 const MAX_VALUES: usize = 500_000;
 
-/// `None` when the host sent nothing.
+/// `None` when the agent sent nothing.
 pub fn read_payload() -> Result<Option<Value>> {
     read_from(TimedStdin::until(Instant::now() + DEADLINE))
 }
@@ -71,7 +71,7 @@ pub fn unusable(cause: String) -> Problem {
     )
 }
 
-/// JavaScript hosts write half a surrogate pair when they cut text inside an emoji.
+/// JavaScript agents write half a surrogate pair when they cut text inside an emoji.
 fn without_lone_surrogates(json: &str) -> String {
     let unit_at = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut mended = String::with_capacity(json.len());

@@ -1,4 +1,4 @@
-//! `ghost-runtime hook`: a host's payload in, that host's reply out, and always exit code 0.
+//! `ghost-runtime hook`: an agent's payload in, that agent's reply out, and always exit code 0.
 
 pub mod input;
 
@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::{self, Platform};
+use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output, text};
-use crate::gates::{self, Scene};
+use crate::gates::{self, HookContext};
 use crate::ledger::{self, Ledger};
 use crate::project::install_record::InstallRecord;
 use crate::project::{Project, STATE_ROOT};
@@ -22,18 +22,18 @@ use crate::protocol::verdict::Verdict;
 use crate::session::Session;
 
 #[derive(Clone, Copy)]
-struct Host {
-    platform: &'static Platform,
+struct Caller {
+    agent: &'static Agent,
     dialect: &'static dyn Dialect,
 }
 
-impl Host {
-    fn of(platform: &'static Platform) -> Option<Self> {
-        Some(Self { platform, dialect: platform.dialect? })
+impl Caller {
+    fn of(agent: &'static Agent) -> Option<Self> {
+        Some(Self { agent, dialect: agent.dialect? })
     }
 
     fn reply(self, hook: Hook, verdict: &Verdict) {
-        // With the host gone there is nobody left to tell.
+        // With the agent gone there is nobody left to tell.
         let _ = std::io::stdout().lock().write_all(self.dialect.encode(hook, verdict).as_bytes());
         if let Some(notice) = verdict.notice() {
             output::remark(notice);
@@ -42,14 +42,14 @@ impl Host {
 }
 
 /// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
-/// code that hosts take for a denial.
+/// code that agents take for a denial.
 pub fn main(arguments: &[OsString], environment: &Environment) {
     let called_at = clock::micros_now();
     let word = |position: usize| {
         arguments.get(position).and_then(|word| word.to_str()).unwrap_or_default()
     };
     let (Some(entry), Some(hook)) =
-        (agents::named(word(0)).and_then(Host::of), Hook::named(word(1)))
+        (agents::named(word(0)).and_then(Caller::of), Hook::named(word(1)))
     else {
         let notice = format!("ghost-setup: {}", unknown_arguments(arguments));
         output::line(json!({ "systemMessage": notice }));
@@ -58,9 +58,9 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     reply_on_panic(entry, hook);
 
     let payload = input::read_payload();
-    let host = real_caller(entry, environment, payload.as_ref().ok().and_then(Option::as_ref));
-    let Some(project) = find_project(host, environment) else { return };
-    if entry.dialect.is_lent_to_stranger(environment) || calls_twice(host, entry, &project) {
+    let caller = real_caller(entry, environment, payload.as_ref().ok().and_then(Option::as_ref));
+    let Some(project) = find_project(caller, environment) else { return };
+    if entry.dialect.called_by_unknown_agent(environment) || calls_twice(caller, entry, &project) {
         return;
     }
     let judge = || {
@@ -70,33 +70,33 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             (None, Hook::SessionStart | Hook::Compact | Hook::Stop) => json!({}),
             (None, _) => return Err(input::unusable("is empty".to_owned())),
         };
-        let Event { origin, kind } = host.dialect.decode(hook, &payload);
+        let Event { origin, kind } = caller.dialect.decode(hook, &payload);
         if kind == Kind::Other {
             return Ok(Verdict::default());
         }
-        let id = session_id(host, &origin, environment, &root);
-        let session = Session::beside(Ledger::new(&root, host.platform.id, &id));
+        let id = session_id(caller, &origin, environment, &root);
+        let session = Session::beside(Ledger::new(&root, caller.agent.id, &id));
         // An agent that has entered a worktree keeps its session, and is judged by what it does there.
         let worktree = project
             .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or_default()));
         let checkout = worktree.as_ref().unwrap_or(&project);
-        let scene = Scene {
+        let context = HookContext {
             called_at,
-            ..Scene::new(environment, checkout, &session, host.dialect, origin)
+            ..HookContext::new(environment, checkout, &session, caller.dialect, origin)
         };
-        let verdict = gates::judge(&scene, hook, &kind)?;
+        let verdict = gates::judge(&context, hook, &kind)?;
         session.note_call();
         Ok(verdict)
     };
-    host.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
+    caller.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
 }
 
-fn reply_on_panic(host: Host, hook: Hook) {
+fn reply_on_panic(caller: Caller, hook: Hook) {
     std::panic::set_hook(Box::new(move |panic| {
         // The panic's message is left out, as it could quote the payload.
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let cause = format!("the runtime crashed at {place}, so this event was not checked");
-        host.reply(hook, &failure(&Problem::new(cause, "Please report this bug.")));
+        caller.reply(hook, &failure(&Problem::new(cause, "Please report this bug.")));
         std::process::exit(0);
     }));
 }
@@ -118,31 +118,32 @@ fn unknown_arguments(arguments: &[OsString]) -> Problem {
     )
 }
 
-/// Some hosts also run another agent's entries.
-fn real_caller(entry: Host, environment: &Environment, payload: Option<&Value>) -> Host {
-    let is_calling =
-        |host: &Host| host.dialect.is_borrowing(environment, payload.unwrap_or(&Value::Null));
+/// Some agents also run another agent's entries.
+fn real_caller(entry: Caller, environment: &Environment, payload: Option<&Value>) -> Caller {
+    let is_calling = |caller: &Caller| {
+        caller.dialect.is_calling_through_other_entry(environment, payload.unwrap_or(&Value::Null))
+    };
     let mut others = agents::ALL
         .into_iter()
-        .filter_map(Host::of)
-        .filter(|_| entry.dialect.habits().lends_entries);
+        .filter_map(Caller::of)
+        .filter(|_| entry.dialect.capabilities().others_run_its_entries);
     others.find(is_calling).unwrap_or(entry)
 }
 
-/// A borrowing host with entries of its own sends each event through those as well.
-fn calls_twice(host: Host, entry: Host, project: &Project) -> bool {
+/// A borrowing agent with entries of its own sends each event through those as well.
+fn calls_twice(caller: Caller, entry: Caller, project: &Project) -> bool {
     let is_recorded = || {
         let record = InstallRecord::load(project).ok().flatten();
-        record.is_some_and(|record| record.platforms.iter().any(|id| id == host.platform.id))
+        record.is_some_and(|record| record.platforms.iter().any(|id| id == caller.agent.id))
     };
-    host.platform.id != entry.platform.id
-        && host.platform.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
+    caller.agent.id != entry.agent.id
+        && caller.agent.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
         && is_recorded()
 }
 
-fn find_project(host: Host, environment: &Environment) -> Option<Project> {
+fn find_project(caller: Caller, environment: &Environment) -> Option<Project> {
     let launched_in =
-        host.dialect.habits().project_variable.and_then(|name| environment.get_os(name));
+        caller.dialect.capabilities().project_variable.and_then(|name| environment.get_os(name));
     launched_in
         .and_then(|folder| Project::find(&environment.working_dir.join(folder)))
         .or_else(|| Project::find(&environment.working_dir))
@@ -168,18 +169,19 @@ fn state_root(
 }
 
 fn session_id(
-    host: Host,
+    caller: Caller,
     origin: &Origin<'_>,
     environment: &Environment,
     root: &std::path::Path,
 ) -> String {
-    let variables = [Some(ledger::SESSION_VARIABLE), host.dialect.habits().hook_session_variable];
+    let variables =
+        [Some(ledger::SESSION_VARIABLE), caller.dialect.capabilities().hook_session_variable];
     let mut named = origin
         .session
         .into_iter()
         .chain(variables.into_iter().filter_map(|name| environment.get(name?)));
     let usable = named.find(|id| !text::safe_name(id, "").is_empty()).map(str::to_owned);
-    usable.or_else(|| ledger::current_session(root, host.platform.id)).unwrap_or_default()
+    usable.or_else(|| ledger::current_session(root, caller.agent.id)).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -191,7 +193,7 @@ mod tests {
     fn a_panic_warns_blocks_nothing_and_quotes_nothing() {
         const CRASH: &str = "GHOST_TEST_CRASH";
         if Environment::of_process().get(CRASH).is_some() {
-            reply_on_panic(Host::of(agents::DEFAULT).unwrap(), Hook::BeforeTool);
+            reply_on_panic(Caller::of(agents::DEFAULT).unwrap(), Hook::BeforeTool);
             panic!("the user's words");
         }
         let mut itself = std::process::Command::new(std::env::current_exe().unwrap());

@@ -1,4 +1,4 @@
-//! The project commands that the user approved for hosts that sandbox their agent.
+//! The project commands that the user approved for agents that sandbox their agent.
 //!
 //! Such an agent can write the config, and hooks run outside its sandbox. The approvals live in the
 //! user's home, where it cannot write.

@@ -1,4 +1,4 @@
-//! What a host told us, in no host's dialect.
+//! What an agent told us, in no agent's dialect.
 
 use std::ops::RangeInclusive;
 
@@ -56,10 +56,10 @@ pub struct Origin<'a> {
     /// In a subagent, its parent's session.
     pub session: Option<&'a str>,
     pub subagent: Option<&'a str>,
-    /// Set by hosts that keep one session id across wiped conversations.
+    /// Set by agents that keep one session id across wiped conversations.
     pub conversation: Option<&'a str>,
     /// Tells a repeated prompt from one prompt that reached us twice.
-    pub occasion: Option<&'a Value>,
+    pub turn_id: Option<&'a Value>,
     pub working_dir: Option<&'a str>,
     pub transcript: Option<&'a str>,
     pub plan_mode: bool,
@@ -92,9 +92,9 @@ pub enum StartReason {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Prompt<'a> {
     pub text: &'a str,
-    /// The host wrote it, as with a background task's report.
-    pub host_made: bool,
-    /// How many user messages the conversation holds, where the host shows it.
+    /// The agent wrote it, as with a background task's report.
+    pub is_automatic: bool,
+    /// How many user messages the conversation holds, where the agent shows it.
     pub messages_seen: Option<usize>,
 }
 

@@ -1,6 +1,6 @@
-//! What the gates decided, in no host's dialect.
+//! What the gates decided, in no agent's dialect.
 
-/// There is no `Allow`: without an objection the host's own permission checks decide.
+/// There is no `Allow`: without an objection the agent's own permission checks decide.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Decision {
     #[default]

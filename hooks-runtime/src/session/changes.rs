@@ -12,7 +12,7 @@ use super::state::Turn;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, git, text};
 use crate::checks::audit::TurnChanges;
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::protocol::verdict::Verdict;
 
 const BASELINE: &str = "baseline.json";
@@ -25,7 +25,8 @@ const MOST_FILES_WALKED: usize = 50_000;
 struct Baseline {
     /// `None` if git did not answer.
     tree: Option<Tree>,
-    infrastructure: Option<String>,
+    #[serde(rename = "infrastructure")]
+    protected_files: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,40 +41,41 @@ struct Tree {
 pub struct Changes {
     pub any: bool,
     pub in_git: TurnChanges,
-    pub infrastructure: bool,
+    pub protected_files: bool,
 }
 
 pub fn take_baseline(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     turn: &mut Turn,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let checkout = Some(path_digest(&scene.project.root));
+    let checkout = Some(path_digest(&context.project.root));
     if turn.baseline_of == checkout {
         return Ok(());
     }
     turn.baseline_of = checkout;
-    let tree = look(scene).map_err(|problem| verdict.warn(problem)).ok().map(|(tree, _)| tree);
+    let tree = look(context).map_err(|problem| verdict.warn(problem)).ok().map(|(tree, _)| tree);
     let watches_config = manifest.stop.require_self_verification;
-    let infrastructure =
-        watches_config.then(|| protected_files::fingerprint(scene.environment, scene.project));
-    scene.session.save(BASELINE, &Baseline { tree, infrastructure })
+    let protected_files =
+        watches_config.then(|| protected_files::fingerprint(context.environment, context.project));
+    context.session.save(BASELINE, &Baseline { tree, protected_files })
 }
 
 pub fn since_baseline(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     turn: &Turn,
     verdict: &mut Verdict,
 ) -> Changes {
-    let has_baseline = turn.baseline_of == Some(path_digest(&scene.project.root));
+    let has_baseline = turn.baseline_of == Some(path_digest(&context.project.root));
     if !has_baseline && turn.edited.is_empty() {
         return Changes::default();
     }
-    let baseline = has_baseline.then(|| scene.session.load::<Baseline>(BASELINE).found());
-    let Baseline { tree: before, infrastructure } = baseline.flatten().unwrap_or_default();
-    let (now, mut uncommitted) = look(scene).map_err(|problem| verdict.warn(problem)).ok().unzip();
+    let baseline = has_baseline.then(|| context.session.load::<Baseline>(BASELINE).found());
+    let Baseline { tree: before, protected_files } = baseline.flatten().unwrap_or_default();
+    let (now, mut uncommitted) =
+        look(context).map_err(|problem| verdict.warn(problem)).ok().unzip();
     let differs = |digest: &String| {
         before.as_ref().zip(now.as_ref()).is_some_and(|(before, now)| {
             before.uncommitted.get(digest) != now.uncommitted.get(digest)
@@ -84,16 +86,20 @@ pub fn since_baseline(
         let digest = path_digest(path);
         turn.edited.contains(&digest) || differs(&digest)
     });
-    let infrastructure = match infrastructure {
-        Some(before) => before != protected_files::fingerprint(scene.environment, scene.project),
-        None => manifest.infrastructure.iter().any(|path| turn.edited.contains(&path_digest(path))),
+    let protected_files = match protected_files {
+        Some(before) => {
+            before != protected_files::fingerprint(context.environment, context.project)
+        }
+        None => {
+            manifest.protected_files.iter().any(|path| turn.edited.contains(&path_digest(path)))
+        }
     };
     let commit = before.as_ref().map(|tree| tree.head.trim().to_owned());
     let tree_changed = before.zip(now).is_some_and(|(before, now)| before != now);
     Changes {
-        any: tree_changed || infrastructure || !turn.edited.is_empty(),
+        any: tree_changed || protected_files || !turn.edited.is_empty(),
         in_git: TurnChanges { uncommitted, commit },
-        infrastructure,
+        protected_files,
     }
 }
 
@@ -111,9 +117,9 @@ pub fn stamp(path: &Path) -> String {
     path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
 }
 
-fn look(scene: &Scene<'_>) -> Result<(Tree, Vec<PathBuf>)> {
-    let root = &scene.project.root;
-    let state_root = files::canonical(scene.session.ledger.root());
+fn look(context: &HookContext<'_>) -> Result<(Tree, Vec<PathBuf>)> {
+    let root = &context.project.root;
+    let state_root = files::canonical(context.session.ledger.root());
     if git::root(root).is_none() {
         return Ok((Tree { head: walk(root, &state_root), ..Tree::default() }, Vec::new()));
     }
@@ -123,10 +129,10 @@ fn look(scene: &Scene<'_>) -> Result<(Tree, Vec<PathBuf>)> {
         );
         Problem::in_file(root, cause, "Check that `git status` works there.")
     };
-    let head = git::run(scene.environment, root, &["rev-parse", "--quiet", "--verify", "HEAD"])
+    let head = git::run(context.environment, root, &["rev-parse", "--quiet", "--verify", "HEAD"])
         .map_err(failed)?
         .stdout;
-    let mut paths = git::uncommitted(scene.environment, root).map_err(failed)?;
+    let mut paths = git::uncommitted(context.environment, root).map_err(failed)?;
     paths.retain(|path| !path.starts_with(&state_root));
     let uncommitted = paths.iter().map(|path| (path_digest(path), stamp(path))).collect();
     Ok((Tree { head, uncommitted }, paths))

@@ -1,4 +1,4 @@
-//! Notes when a host last called, and sweeps the gate state of sessions that are long over.
+//! Notes when an agent last called, and sweeps the gate state of sessions that are long over.
 
 use std::fs;
 use std::path::Path;

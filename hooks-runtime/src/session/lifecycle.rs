@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::manifest::{Manifest, RuleFile};
-use super::state::{Briefing, Context, Handled, Reader, State, TranscriptPosition, Turn};
+use super::state::{
+    Briefing, Handled, ModelContext, RuleProgress, State, TranscriptPosition, Turn,
+};
 use super::{MANIFEST, SENTINEL, Stored, protected_files, startup, transcript};
 use crate::base::clock;
 use crate::base::problem::Result;
-use crate::gates::{Scene, stop};
+use crate::gates::{HookContext, stop};
 use crate::ledger;
 use crate::protocol::event::{Kind, StartReason};
 use crate::protocol::verdict::Verdict;
@@ -19,7 +21,7 @@ const RESCAN_BYTES: u64 = 32 * 1024;
 
 /// The manifest and state that this event is judged by. Any event can be a session's first.
 pub fn advance(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     kind: &Kind<'_>,
     stored: &Stored<State>,
     verdict: &mut Verdict,
@@ -29,44 +31,44 @@ pub fn advance(
         Kind::Compacting => Some(StartReason::Compact),
         _ => None,
     };
-    let (manifest, mut state) = match (scene.session.load::<Manifest>(MANIFEST), stored) {
+    let (manifest, mut state) = match (context.session.load::<Manifest>(MANIFEST), stored) {
         (Stored::Found(manifest), Stored::Found(state)) => (manifest, state.clone()),
         (_, stored) => {
             if !matches!(stored, Stored::Absent) {
-                let sentinel = scene.session.path(SENTINEL);
+                let sentinel = context.session.path(SENTINEL);
                 let folder = sentinel.parent().unwrap_or(&sentinel).display();
                 verdict.warn(format!(
                     "{folder}: the gate state was damaged, so the rules must be read again."
                 ));
             }
             let mut state = State { awaits_start: announced.is_none(), ..State::default() };
-            unannounced_loss(scene, kind, &mut state);
-            let implied = if follows_other_conversation(scene) {
+            unannounced_loss(context, kind, &mut state);
+            let implied = if follows_other_conversation(context) {
                 StartReason::Clear
             } else {
                 StartReason::Resume
             };
-            let manifest = restart(scene, &mut state, announced.unwrap_or(implied), verdict)?;
-            state.inherited_handoff = stop::newest_handoff(scene, &manifest);
+            let manifest = restart(context, &mut state, announced.unwrap_or(implied), verdict)?;
+            state.inherited_handoff = stop::newest_handoff(context, &manifest);
             return Ok((manifest, state));
         }
     };
 
-    if scene.origin.subagent.is_some() {
+    if context.origin.subagent.is_some() {
         if announced.is_some() {
-            *state.reader(scene.origin.subagent) =
-                Reader { lost_context: true, ..Reader::default() };
+            *state.progress(context.origin.subagent) =
+                RuleProgress { lost_context: true, ..RuleProgress::default() };
         }
         return Ok((manifest, state));
     }
-    let reason = match (announced, unannounced_loss(scene, kind, &mut state)) {
-        (Some(reason), _) if is_late_start(scene, &state, reason) => {
+    let reason = match (announced, unannounced_loss(context, kind, &mut state)) {
+        (Some(reason), _) if is_late_start(context, &state, reason) => {
             state.awaits_start = false;
             state.context.briefing = Some(briefing_for(reason));
             None
         }
         (Some(reason), _) => {
-            Some(reason).filter(|reason| !is_twin(scene, &state, &format!("{reason:?}")))
+            Some(reason).filter(|reason| !is_duplicate(context, &state, &format!("{reason:?}")))
         }
         (None, Some(reason)) => Some(reason),
         // Each prompt tries a broken config again, so that a fix needs no restart.
@@ -76,8 +78,8 @@ pub fn advance(
     };
     match reason {
         Some(reason) => {
-            let renewed = restart(scene, &mut state, reason, verdict)?;
-            forget_replaced_rules(&manifest, &renewed, &mut state.context.reader);
+            let renewed = restart(context, &mut state, reason, verdict)?;
+            forget_replaced_rules(&manifest, &renewed, &mut state.context.progress);
             Ok((renewed, state))
         }
         None => Ok((manifest, state)),
@@ -85,28 +87,29 @@ pub fn advance(
 }
 
 /// A name that now stands for another file has not been read.
-fn forget_replaced_rules(old: &Manifest, new: &Manifest, reader: &mut Reader) {
+fn forget_replaced_rules(old: &Manifest, new: &Manifest, progress: &mut RuleProgress) {
     let is_replaced = |file: &&RuleFile| {
         old.tier1.iter().any(|earlier| earlier.name == file.name && earlier.path != file.path)
     };
     for file in new.tier1.iter().filter(is_replaced) {
-        reader.forget(&file.name);
+        progress.forget(&file.name);
     }
 }
 
-/// A host that names only its conversations starts another session with each.
-fn follows_other_conversation(scene: &Scene<'_>) -> bool {
-    let ledger = &scene.session.ledger;
-    scene.origin.conversation.is_some()
-        && scene.origin.conversation == scene.origin.session
+/// An agent that names only its conversations starts another session with each.
+fn follows_other_conversation(context: &HookContext<'_>) -> bool {
+    let ledger = &context.session.ledger;
+    context.origin.conversation.is_some()
+        && context.origin.conversation == context.origin.session
         && ledger::current_session(ledger.root(), ledger.platform())
             .is_some_and(|it| it != ledger.session())
 }
 
 /// Whether this event overlapped in time with the same one, sent through entries at another scope.
-pub fn is_twin(scene: &Scene<'_>, state: &State, digest: &str) -> bool {
-    let overlapped =
-        |last: &Handled| (scene.called_at..=clock::micros_now()).contains(&last.finished_at_micros);
+pub fn is_duplicate(context: &HookContext<'_>, state: &State, digest: &str) -> bool {
+    let overlapped = |last: &Handled| {
+        (context.called_at..=clock::micros_now()).contains(&last.finished_at_micros)
+    };
     state.last_event.as_ref().is_some_and(|last| last.digest == digest && overlapped(last))
 }
 
@@ -115,23 +118,23 @@ pub fn handled_now(digest: String) -> Option<Handled> {
 }
 
 /// The first prompt won a race with session start, and the checks have already run.
-fn is_late_start(scene: &Scene<'_>, state: &State, reason: StartReason) -> bool {
+fn is_late_start(context: &HookContext<'_>, state: &State, reason: StartReason) -> bool {
     state.awaits_start
         && match reason {
             StartReason::New | StartReason::Resume => true,
-            StartReason::Clear => scene.habits.drops_start_context,
+            StartReason::Clear => context.capabilities.drops_start_context,
             StartReason::Compact => false,
         }
 }
 
 fn restart(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     state: &mut State,
     reason: StartReason,
     verdict: &mut Verdict,
 ) -> Result<Manifest> {
-    let manifest = startup::compile(scene, reason)?;
-    scene.session.ledger.make_current()?;
+    let manifest = startup::compile(context, reason)?;
+    context.session.ledger.make_current()?;
     verdict
         .for_user
         .extend(manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")));
@@ -139,16 +142,18 @@ fn restart(
         StartReason::New | StartReason::Clear => {
             let (conversation, transcript) = (state.conversation.take(), state.transcript.take());
             *state = State { conversation, transcript, ..State::default() };
-            state.inherited_handoff = stop::newest_handoff(scene, &manifest);
-            scene.session.sweep_old_sessions();
+            state.inherited_handoff = stop::newest_handoff(context, &manifest);
+            context.session.sweep_old_sessions();
         }
-        StartReason::Compact => (state.context, state.awaits_start) = (Context::default(), false),
+        StartReason::Compact => {
+            (state.context, state.awaits_start) = (ModelContext::default(), false)
+        }
         // The config may have gained a rule.
-        StartReason::Resume => state.context.reader.tier1_complete = false,
+        StartReason::Resume => state.context.progress.tier1_complete = false,
     }
     if manifest.stop.require_self_verification && state.turn != Turn::default() && !manifest.failed
     {
-        protected_files::mark_verified(scene.environment, scene.project)?;
+        protected_files::mark_verified(context.environment, context.project)?;
     }
     // A reset that is still unannounced stays so across a resume.
     state.context.briefing =
@@ -164,10 +169,14 @@ fn briefing_for(reason: StartReason) -> Briefing {
     }
 }
 
-/// Finds a loss of context that the host has no event for, and keeps `state` abreast of the signs.
-fn unannounced_loss(scene: &Scene<'_>, kind: &Kind<'_>, state: &mut State) -> Option<StartReason> {
+/// Finds a loss of context that the agent has no event for, and keeps `state` abreast of the signs.
+fn unannounced_loss(
+    context: &HookContext<'_>,
+    kind: &Kind<'_>,
+    state: &mut State,
+) -> Option<StartReason> {
     let previous =
-        scene.origin.conversation.and_then(|id| state.conversation.replace(id.to_owned()));
+        context.origin.conversation.and_then(|id| state.conversation.replace(id.to_owned()));
     let conversation_changed = previous.is_some() && previous != state.conversation;
     let transcript_wiped = matches!(kind, Kind::Prompt(prompt) if prompt.messages_seen.is_some_and(|seen| seen <= 1))
         && state.context.prompt_count >= PROMPTS_OF_A_LONG_SESSION;
@@ -175,13 +184,14 @@ fn unannounced_loss(scene: &Scene<'_>, kind: &Kind<'_>, state: &mut State) -> Op
         return Some(StartReason::Clear);
     }
     // A start event can name a throwaway transcript.
-    let compressed = !matches!(kind, Kind::Start(_)) && transcript_shows_loss(scene, state);
+    let compressed = !matches!(kind, Kind::Start(_)) && transcript_shows_loss(context, state);
     let just_reset = state.context.briefing.is_some_and(|due| due.announces_reset);
     (compressed && !just_reset).then_some(StartReason::Compact)
 }
 
-fn transcript_shows_loss(scene: &Scene<'_>, state: &mut State) -> bool {
-    let (Some(marks_loss), Some(path)) = (scene.habits.marks_context_loss, scene.origin.transcript)
+fn transcript_shows_loss(context: &HookContext<'_>, state: &mut State) -> bool {
+    let (Some(marks_loss), Some(path)) =
+        (context.capabilities.marks_context_loss, context.origin.transcript)
     else {
         return false;
     };

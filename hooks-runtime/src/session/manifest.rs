@@ -26,7 +26,8 @@ pub struct Manifest {
     pub cross_check: Vec<ExpectedCount>,
     pub stop: Stop,
     /// Config and wiring: files whose change the user should know of.
-    pub infrastructure: Vec<PathBuf>,
+    #[serde(rename = "infrastructure")]
+    pub protected_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,
 }
 

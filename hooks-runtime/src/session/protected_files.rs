@@ -16,7 +16,7 @@ const VERIFIED: &str = "verified";
 
 /// Canonical paths, whether or not the files exist.
 pub fn files_of(project: &Project, store: &dyn Store, config: &Config) -> Vec<PathBuf> {
-    let wiring = agents::ALL.iter().filter_map(|platform| platform.setup.wiring_file());
+    let wiring = agents::ALL.iter().filter_map(|agent| agent.setup.wiring_file());
     let audit_file = config.stop.audit_checks_path.as_deref().unwrap_or(audit::AUDIT_FILE);
     let named =
         wiring.chain([INSTALL_RECORD]).chain(config.stop.require_audit_pass.then_some(audit_file));

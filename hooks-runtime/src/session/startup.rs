@@ -12,7 +12,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
 use crate::checks::{CheckResult, Status};
 use crate::config::{Rule, RuleSource};
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::project::install_record::InstallRecord;
 use crate::protocol::event::StartReason;
 use crate::store::{self, Loaded, Store};
@@ -20,34 +20,34 @@ use crate::store::{self, Loaded, Store};
 const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// A store that cannot be loaded gives a manifest with every gate off; only a failed write is an error.
-pub fn compile(scene: &Scene<'_>, reason: StartReason) -> Result<Manifest> {
-    let loaded =
-        store::open(scene.environment, scene.project).and_then(|store| Ok((store.load()?, store)));
+pub fn compile(context: &HookContext<'_>, reason: StartReason) -> Result<Manifest> {
+    let loaded = store::open(context.environment, context.project)
+        .and_then(|store| Ok((store.load()?, store)));
     let mut manifest = match loaded {
-        Ok((loaded, store)) => from_store(scene, store.as_ref(), loaded)?,
+        Ok((loaded, store)) => from_store(context, store.as_ref(), loaded)?,
         Err(problem) => Manifest {
             failed: true,
             warnings: vec![format!("{problem} Until then every gate is off.")],
             ..Manifest::default()
         },
     };
-    manifest.session_id = scene.session.ledger.session().to_owned();
-    if reason == StartReason::New || !scene.session.path(MANIFEST).exists() {
-        manifest.warnings.extend(version_warning(scene));
+    manifest.session_id = context.session.ledger.session().to_owned();
+    if reason == StartReason::New || !context.session.path(MANIFEST).exists() {
+        manifest.warnings.extend(version_warning(context));
     }
-    scene.session.save(MANIFEST, &manifest)?;
+    context.session.save(MANIFEST, &manifest)?;
     Ok(manifest)
 }
 
 fn from_store(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     store: &dyn Store,
     Loaded { config, warnings }: Loaded,
 ) -> Result<Manifest> {
-    let checks = scene.runner.check_all(&config.checks, config.parallel_checks);
+    let checks = context.runner.check_all(&config.checks, config.parallel_checks);
     let mut manifest = Manifest {
         warnings: warnings.iter().map(Problem::to_string).collect(),
-        infrastructure: protected_files::files_of(scene.project, store, &config),
+        protected_files: protected_files::files_of(context.project, store, &config),
         database: store.database(),
         ..Manifest::default()
     };
@@ -56,7 +56,7 @@ fn from_store(
         .warnings
         .extend(skipped.map(|check| format!("check `{}` was {}.", check.name, check.detail)));
 
-    let mut sources = Sources { scene, store, checks: &checks, real_folders: HashMap::new() };
+    let mut sources = Sources { context, store, checks: &checks, real_folders: HashMap::new() };
     for (position, rule) in config.tier1.iter().enumerate() {
         match sources.resolve(rule, 1, position) {
             Ok((file, text)) => {
@@ -79,7 +79,7 @@ fn from_store(
         }
     }
     if !tier2.is_empty() {
-        scene.session.save(TIER2, &tier2)?;
+        context.session.save(TIER2, &tier2)?;
     }
     Ok(Manifest {
         checks,
@@ -92,8 +92,8 @@ fn from_store(
     })
 }
 
-fn version_warning(scene: &Scene<'_>) -> Option<String> {
-    let record = InstallRecord::load(scene.project).ok()??;
+fn version_warning(context: &HookContext<'_>) -> Option<String> {
+    let record = InstallRecord::load(context.project).ok()??;
     record.needs_newer_runtime().then(|| {
         format!(
             "this project needs runtime {}, and this is {}. Update ghost-setup, then run `ghost-setup init`.",
@@ -104,7 +104,7 @@ fn version_warning(scene: &Scene<'_>) -> Option<String> {
 }
 
 struct Sources<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a HookContext<'a>,
     store: &'a dyn Store,
     checks: &'a [CheckResult],
     /// Hundreds of rules share a few folders, and resolving each path whole would dominate the start.
@@ -124,7 +124,7 @@ impl Sources<'_> {
             |path| RuleFile { name: name.clone(), path, description: rule.description.clone() };
         let text = match &rule.source {
             RuleSource::File(source) => {
-                let path = self.scene.environment.resolve(&self.scene.project.root, source);
+                let path = self.context.environment.resolve(&self.context.project.root, source);
                 let left_out = |cause: String| {
                     let next_step = "Put the rule there, or correct its `source` in the config.";
                     Problem::in_file(
@@ -134,7 +134,7 @@ impl Sources<'_> {
                     )
                 };
                 let real = self.real_file(&path).map_err(left_out)?;
-                // Hosts take UTF-16 for binary data, so they get a converted copy.
+                // Agents take UTF-16 for binary data, so they get a converted copy.
                 if tier != 1 || !is_utf16(&real).map_err(|error| left_out(error.to_string()))? {
                     return Ok((file(real), None));
                 }
@@ -153,7 +153,7 @@ impl Sources<'_> {
         // The position keeps names apart that become alike once made safe.
         let file_name =
             format!("tier{tier}-{}-{}.md", position + 1, text::safe_name(&name, "rule"));
-        Ok((file(self.in_real_folder(&self.scene.session.path(&file_name))), Some(text)))
+        Ok((file(self.in_real_folder(&self.context.session.path(&file_name))), Some(text)))
     }
 
     fn real_file(&mut self, path: &Path) -> Result<PathBuf, String> {
@@ -190,7 +190,7 @@ impl Sources<'_> {
 
     fn generate(&self, command: &str) -> Result<String, String> {
         let finished = self
-            .scene
+            .context
             .runner
             .run(command, GENERATOR_TIME_LIMIT)
             .map_err(|failure| failure.to_string())?;

@@ -10,12 +10,12 @@ use crate::store::facts::Fact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    pub context: Context,
+    pub context: ModelContext,
     pub turn: Turn,
-    /// Digest of the host's id for the turn of the latest prompt.
+    /// Digest of the agent's id for the turn of the latest prompt.
     pub turn_id: Option<String>,
     /// Subagents have contexts of their own, which outlive their parent's.
-    pub subagents: BTreeMap<String, Reader>,
+    pub subagents: BTreeMap<String, RuleProgress>,
     /// Another event began this session, and its start event has not come yet.
     pub awaits_start: bool,
     /// The last event that may reach us a second time, through entries at another scope.
@@ -29,8 +29,9 @@ pub struct State {
 
 /// Dropped when the model loses its context.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Context {
-    pub reader: Reader,
+pub struct ModelContext {
+    #[serde(rename = "reader")]
+    pub progress: RuleProgress,
     /// Not yet delivered, because no event so far could carry it.
     pub briefing: Option<Briefing>,
     pub postponed: Vec<String>,
@@ -56,12 +57,13 @@ pub struct Turn {
 
 /// What one agent has received of the rules, by rule name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reader {
+pub struct RuleProgress {
     pub tier1_complete: bool,
     pub completed_reads: BTreeSet<String>,
     pub pages: BTreeMap<String, Pages>,
     /// How many bytes of a rule were handed over in denials.
-    pub handed_over: BTreeMap<String, usize>,
+    #[serde(rename = "handed_over")]
+    pub bytes_sent_in_denials: BTreeMap<String, usize>,
     /// Tier 2 rules that were called for and are still unread.
     pub triggered: BTreeSet<String>,
     /// Since a working tool last got through.
@@ -72,10 +74,10 @@ pub struct Reader {
     pub lost_context: bool,
 }
 
-impl Reader {
+impl RuleProgress {
     pub fn forget(&mut self, name: &str) {
         self.pages.remove(name);
-        self.handed_over.remove(name);
+        self.bytes_sent_in_denials.remove(name);
         self.triggered.remove(name);
         self.completed_reads.remove(name);
     }
@@ -137,12 +139,12 @@ pub struct TranscriptPosition {
 }
 
 impl State {
-    pub fn reader(&mut self, subagent: Option<&str>) -> &mut Reader {
+    pub fn progress(&mut self, subagent: Option<&str>) -> &mut RuleProgress {
         match subagent {
             Some(id) => {
                 self.subagents.entry(crate::base::text::safe_name(id, "unknown")).or_default()
             }
-            None => &mut self.context.reader,
+            None => &mut self.context.progress,
         }
     }
 }

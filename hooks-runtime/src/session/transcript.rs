@@ -1,4 +1,4 @@
-//! Looks into a host's transcript without reading all of it. Nothing read here is stored.
+//! Looks into an agent's transcript without reading all of it. Nothing read here is stored.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};

@@ -27,7 +27,7 @@ pub fn value(document: &Document) -> Result<Value> {
     Ok(parse(document)?.map(Value::from).unwrap_or_default())
 }
 
-/// Refuses what a host's stricter parser would.
+/// Refuses what an agent's stricter parser would.
 pub fn require_strict(document: &Document, allow_comments: bool) -> Result<()> {
     if parse_with(document, allow_comments, false)?.is_none() || allow_comments {
         return Ok(());
@@ -80,7 +80,7 @@ fn parse_with(
     })
 }
 
-/// Of two equal keys the last counts, as it does for the hosts.
+/// Of two equal keys the last counts, as it does for the agents.
 fn child<'n, 'a>(node: &'n Node<'a>, step: Step) -> Option<(usize, &'n Node<'a>)> {
     match (node, step) {
         (Node::Object(object), Step::Key(key)) => {

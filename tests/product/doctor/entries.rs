@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::support::assert_contains;
 
-/// Each host, its file, its before-tool event, and the pointer to our handler there.
+/// Each agent, its file, its before-tool event, and the pointer to our handler there.
 const HOSTS: [(&str, &str, &str, &str); 4] = [
     ("claude", CLAUDE, "PreToolUse", "/hooks/PreToolUse/0/hooks/0"),
     ("codex", CODEX, "PreToolUse", "/hooks/PreToolUse/0/hooks/0"),
@@ -13,7 +13,7 @@ const HOSTS: [(&str, &str, &str, &str); 4] = [
     ("copilot", COPILOT, "preToolUse", "/hooks/preToolUse/0"),
 ];
 
-/// Breaks every host's file by `edit`, which gets the event's list and our handler.
+/// Breaks every agent's file by `edit`, which gets the event's list and our handler.
 fn assert_named_and_mended(cause: &str, edit: impl Fn(&mut Vec<Value>, &str)) -> Report {
     let sandbox = installed("claude,codex,gemini,copilot");
     for (_, file, event, handler) in HOSTS {

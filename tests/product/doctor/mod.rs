@@ -3,9 +3,9 @@
 // The replay needs `sh`, and most projects here need git.
 #![cfg(unix)]
 
+mod agents;
 mod command;
 mod entries;
-mod hosts;
 mod live;
 mod project;
 mod runtime;

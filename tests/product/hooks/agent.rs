@@ -1,4 +1,4 @@
-//! Plays a host: sends its payloads, built from the captured ones, to the stored commands.
+//! Plays an agent: sends its payloads, built from the captured ones, to the stored commands.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -104,7 +104,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn payload(&self, event: &str, fields: Value) -> Value {
-        static OCCASIONS: AtomicU32 = AtomicU32::new(0);
+        static TURNS: AtomicU32 = AtomicU32::new(0);
         let captured = match (self.platform, event) {
             ("claude", "session-start") | ("codex", "session-start") => {
                 Some("SessionStart-startup")
@@ -120,7 +120,7 @@ impl<'a> Agent<'a> {
         };
         let mut payload =
             captured.map_or(json!({}), |name| captured_payload(self.sandbox, self.platform, name));
-        let (session_key, occasion_key) = match self.platform {
+        let (session_key, turn_key) = match self.platform {
             "copilot" => ("sessionId", "timestamp"),
             "cursor" => ("conversation_id", "generation_id"),
             "codex" => ("session_id", "turn_id"),
@@ -128,7 +128,7 @@ impl<'a> Agent<'a> {
             _ => ("session_id", "prompt_id"),
         };
         payload[session_key] = self.session.clone().into();
-        payload[occasion_key] = OCCASIONS.fetch_add(1, Ordering::Relaxed).into();
+        payload[turn_key] = TURNS.fetch_add(1, Ordering::Relaxed).into();
         payload["cwd"] = json!(self.sandbox.project);
         for (key, value) in
             [&fields, &self.fields].into_iter().flat_map(|fields| fields.as_object().unwrap())
@@ -195,7 +195,7 @@ impl<'a> Agent<'a> {
         self.shell("touch x").denial().is_some()
     }
 
-    /// A result that holds `text`, in this host's shape.
+    /// A result that holds `text`, in this agent's shape.
     pub fn result(&self, text: &str) -> Value {
         let lines = text.split('\n').count();
         match self.platform {
@@ -208,7 +208,7 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// Reads a whole file as this host's model would. The reply is the one after the tool.
+    /// Reads a whole file as this agent's model would. The reply is the one after the tool.
     pub fn read(&self, path: impl AsRef<Path>) -> Reply {
         let path = path.as_ref();
         let text = std::fs::read_to_string(self.sandbox.project.join(path)).unwrap();

@@ -1,4 +1,4 @@
-//! Hosts that run another agent's entries, and the dialects for which nothing was captured.
+//! Agents that run another agent's entries, and the dialects for which nothing was captured.
 
 use serde_json::json;
 

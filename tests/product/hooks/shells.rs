@@ -1,4 +1,4 @@
-//! The stored command in each shell that hosts use, under a home and project with awkward names.
+//! The stored command in each shell that agents use, under a home and project with awkward names.
 
 use ghost_runtime::base::environment::Environment;
 use serde_json::json;

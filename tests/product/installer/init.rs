@@ -78,7 +78,7 @@ fn a_fresh_level_4_install_passes_its_own_checks_uncommitted() {
     for store in ["yaml", "sqlite"] {
         let sandbox = sandbox();
         sandbox.git(&["init", "-q"]).success();
-        setup(&sandbox, &format!("init --level 4 --store {store} --platform {EVERY_PLATFORM}"))
+        setup(&sandbox, &format!("init --level 4 --store {store} --platform {EVERY_AGENT}"))
             .success();
         assert_contains(&sandbox.runtime(&["audit"]).success().stdout, " 0 failed");
         assert_contains(&sandbox.runtime(&["start"]).success().stdout, "0 FAIL");
@@ -123,7 +123,7 @@ fn declined_starters_stay_out_also_after_an_upgrade() {
 fn a_second_init_changes_nothing() {
     for store in ["yaml", "sqlite"] {
         let sandbox = sandbox();
-        setup(&sandbox, &format!("init --level 4 --store {store} --platform {EVERY_PLATFORM}"))
+        setup(&sandbox, &format!("init --level 4 --store {store} --platform {EVERY_AGENT}"))
             .success();
         let before = snapshot(&sandbox);
         assert_eq!(setup(&sandbox, "init").success().stdout, "Nothing to change.\n");
@@ -253,7 +253,7 @@ fn a_dry_run_shows_only_our_changes_and_writes_nothing() {
 #[test]
 fn two_machines_write_the_same_files() {
     let [one, other] = [sandbox(), sandbox()].map(|sandbox| {
-        setup(&sandbox, &format!("init --level 4 --platform {EVERY_PLATFORM}")).success();
+        setup(&sandbox, &format!("init --level 4 --platform {EVERY_AGENT}")).success();
         snapshot(&sandbox)
     });
     assert_eq!(one, other);
@@ -264,7 +264,7 @@ fn two_machines_write_the_same_files() {
 fn a_teammates_clone_stays_clean_even_with_autocrlf() {
     let (origin, teammate) = (sandbox(), Sandbox::new());
     origin.git(&["init", "-q"]).success();
-    setup(&origin, &format!("init --level 4 --platform {EVERY_PLATFORM}")).success();
+    setup(&origin, &format!("init --level 4 --platform {EVERY_AGENT}")).success();
     origin.commit_all();
     teammate
         .git(&["clone", "-q", "-c", "core.autocrlf=true", origin.project.to_str().unwrap(), "."])

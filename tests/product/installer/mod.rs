@@ -21,7 +21,7 @@ use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, files_under, run};
 
-const EVERY_PLATFORM: &str = "claude,codex,gemini,copilot,cursor,windsurf,aider";
+const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,windsurf,aider";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CONFIG: &str = "startup-config.yaml";
 const RECORD: &str = ".agent/install.json";

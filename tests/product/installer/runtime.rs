@@ -87,7 +87,7 @@ fn without_a_home_folder_nothing_is_written() {
 #[test]
 fn doctor_sees_the_runtime_go_and_puts_it_back() {
     let sandbox = Sandbox::new();
-    setup(&sandbox, &format!("init --store sqlite --platform {EVERY_PLATFORM}")).success();
+    setup(&sandbox, &format!("init --store sqlite --platform {EVERY_AGENT}")).success();
     setup(&sandbox, "doctor").success();
     fs::remove_file(sandbox.runtime_path()).unwrap();
     crate::support::assert_contains(

@@ -93,7 +93,7 @@ fn a_file_that_its_host_cannot_load_is_refused_and_nothing_is_written() {
         let (sandbox, file) = (Sandbox::new(), wiring_file(platform));
         assert_refused(
             sandbox.write(file, content),
-            &format!("init --platform {EVERY_PLATFORM}"),
+            &format!("init --platform {EVERY_AGENT}"),
             &format!("{file}{wanted}"),
         );
         assert_eq!(files_under(&sandbox.home), [] as [&Path; 0]);
@@ -103,7 +103,7 @@ fn a_file_that_its_host_cannot_load_is_refused_and_nothing_is_written() {
 #[test]
 fn each_host_gets_its_own_events_shape_and_timeout_unit() {
     let sandbox = sandbox();
-    setup(&sandbox, &format!("init --level 1 --platform {EVERY_PLATFORM}")).success();
+    setup(&sandbox, &format!("init --level 1 --platform {EVERY_AGENT}")).success();
     let usual = "PostToolUse PreToolUse SessionStart Stop SubagentStart UserPromptSubmit";
     for (platform, events, stop, timeout) in [
         ("claude", usual, "Stop/0/hooks/0", ("timeout", 300)),

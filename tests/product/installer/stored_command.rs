@@ -1,4 +1,4 @@
-//! The stored command, run as a host runs it. The sandbox's paths hold a space, `'`, `$` and `é`.
+//! The stored command, run as an agent runs it. The sandbox's paths hold a space, `'`, `$` and `é`.
 
 use serde_json::json;
 

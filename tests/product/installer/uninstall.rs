@@ -13,7 +13,7 @@ fn purging_leaves_the_project_as_it_was_before_init() {
             .write(".geminiignore", "dist/\r\n");
         sandbox.write(".aider.conf.yml", "read: NOTES.md # mine\n").write(".tmp/scratch", "mine");
         let before = snapshot(&sandbox);
-        setup(&sandbox, &format!("init --level 4 {flags} --platform {EVERY_PLATFORM}")).success();
+        setup(&sandbox, &format!("init --level 4 {flags} --platform {EVERY_AGENT}")).success();
         setup(&sandbox, "upgrade --store sqlite").success();
         sandbox.runtime(&["ledger", "--goal", "leave no trace"]).success();
         setup(&sandbox, "uninstall --purge").success();

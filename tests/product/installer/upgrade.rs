@@ -90,7 +90,7 @@ fn a_change_of_level_gives_the_settings_of_a_fresh_install() {
 
 #[test]
 fn a_dropped_agent_loses_only_what_no_other_needs() {
-    let sandbox = installed(&format!("--platform {EVERY_PLATFORM}"));
+    let sandbox = installed(&format!("--platform {EVERY_AGENT}"));
     setup(&sandbox, "upgrade --platform copilot").success();
     let mut left = snapshot(&sandbox);
     left.retain(|name, _| !name.starts_with(".agent/backups/"));

@@ -79,7 +79,7 @@ fn a_new_worktree_is_gated(client: &'static str) {
     assert_eq!(trial.prompts_recorded(), 1);
 }
 
-/// The host refuses the reads, so the gate stays shut until `show` has delivered the text.
+/// The agent refuses the reads, so the gate stays shut until `show` has delivered the text.
 fn assert_show_opens_the_gate(trial: &Trial) {
     let talk = trial.run(through_the_gate([
         shell("mkdir still-early"),
@@ -132,7 +132,7 @@ fn a_trigger_waits_for_its_tier_2_file(client: &'static str) {
 const LARGE_FILE_LINES: usize = 3_000;
 const PAGE_LINES: usize = 500;
 
-/// The reads that follow the advice which each host's agent is given, and words from that advice.
+/// The reads that follow the advice which each agent's agent is given, and words from that advice.
 fn paged_reads(client: &str, path: &str) -> (&'static str, Vec<Call>) {
     let pages = |read: &dyn Fn(usize, usize) -> Call| {
         let firsts = (1..=LARGE_FILE_LINES).step_by(PAGE_LINES);

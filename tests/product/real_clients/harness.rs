@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::agents::live::{Performance, Rehearsal, Reply, Request};
+use ghost_runtime::agents::live::{LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use serde_json::Value;
 
@@ -94,8 +94,8 @@ impl Trial {
     }
 
     pub fn converse(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Talk {
-        let rehearsal = Rehearsal {
-            client: agents::named(self.client).unwrap().client.unwrap(),
+        let live_run = LiveRun {
+            driver: agents::named(self.client).unwrap().driver.unwrap(),
             program: program(self.client),
             outside: &Environment::of_process(),
             project: &self.checkout,
@@ -105,8 +105,8 @@ impl Trial {
             arguments: self.arguments,
             time_limit: Duration::from_secs(240),
         };
-        let talk = Talk(rehearsal.perform(prompts, model));
-        assert_eq!(talk.0.mishap, None);
+        let talk = Talk(live_run.run(prompts, model));
+        assert_eq!(talk.0.error, None);
         // The runtime tells the model of each of its own failures, after a label of the agent's.
         for news in talk.0.requests.iter().map(|request| &request.news) {
             assert_only_expected(&news.replace("ghost-setup: ", "\nghost-setup: "));
@@ -145,7 +145,7 @@ impl Trial {
 }
 
 /// A finished conversation. It is printed if the test fails while it is held.
-pub struct Talk(pub Performance);
+pub struct Talk(pub Transcript);
 
 impl Talk {
     /// What the model was told after its reply number `index`, counting from 0.

@@ -13,7 +13,7 @@ stop:
   shutdown_steps:
     - {name: notes, command: echo missing, fail_message: \"Write the <release> notes & push\"}\n";
     let trial = Trial::configured(client, config);
-    // A tool call between two stops resets some hosts' own sense of a loop.
+    // A tool call between two stops resets some agents' own sense of a loop.
     let talk =
         trial.run(through_the_gate([shell("echo 1 > work"), say("Done."), shell("echo 2 > work")]));
     assert_contains(talk.answer_to(3), "notes: Write the ");

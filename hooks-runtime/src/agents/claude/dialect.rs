@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
 use crate::agents::common::nested_hooks;
 use crate::base::environment::Environment;
 use crate::protocol::event::{Event, Hook};
@@ -8,7 +8,7 @@ use crate::protocol::verdict::Verdict;
 
 pub struct Claude;
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CLAUDE_PROJECT_DIR"),
     hook_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     shell_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
@@ -19,13 +19,13 @@ static HABITS: Habits = Habits {
         advice: "in pages, with `offset` and `limit`",
     },
     can_ask: true,
-    lends_entries: true,
-    ..Habits::USUAL
+    others_run_its_entries: true,
+    ..Capabilities::USUAL
 };
 
 impl Dialect for Claude {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
@@ -42,7 +42,7 @@ impl Dialect for Claude {
     }
 
     /// Devin runs Claude's entries with tool names of its own, so our gate would refuse its reads.
-    fn is_lent_to_stranger(&self, environment: &Environment) -> bool {
+    fn called_by_unknown_agent(&self, environment: &Environment) -> bool {
         environment.get("DEVIN_PROJECT_DIR").is_some()
     }
 }

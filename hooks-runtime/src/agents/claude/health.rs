@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::setup::SETUP;
-use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::health::{
+    self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
+};
 use crate::agents::common::shape::{
     Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT,
 };
@@ -106,8 +108,8 @@ impl Health for Claude {
         git_bash.into_iter().chain(health::usual_shells("/bin/sh")).collect()
     }
 
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        scene.standard(step, scene.standard_read())
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        sample.standard(step, sample.standard_read())
     }
 }
 

@@ -5,32 +5,32 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::agents::live::{
-    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+    Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
 
 pub struct Claude;
 
 const SUMMARY_REQUEST: &str = "create a detailed summary of";
 
-impl Client for Claude {
+impl Driver for Claude {
     fn program(&self) -> &'static str {
         "claude"
     }
 
-    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
-        let project = stage.project.to_string_lossy();
+    fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
+        let project = launch.project.to_string_lossy();
         let state = json!({"projects": {project: {"hasTrustDialogAccepted": true}}});
         vec![(".claude.json", state.to_string())]
     }
 
-    fn configure(&self, command: &mut Command, stage: &Stage) {
+    fn configure(&self, command: &mut Command, launch: &Launch) {
         command.arg("--print").envs([
-            ("ANTHROPIC_BASE_URL", stage.url),
+            ("ANTHROPIC_BASE_URL", launch.url),
             ("ANTHROPIC_API_KEY", DUMMY_KEY),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
             ("CLAUDE_CODE_MAX_RETRIES", "0"),
         ]);
-        if stage.approve_tools {
+        if launch.approve_tools {
             command.arg("--allowedTools=Bash,Read,Write,Edit,Agent");
         }
     }
@@ -39,17 +39,19 @@ impl Client for Claude {
         command.args(resume.then_some("--continue")).args(["--", prompt]);
     }
 
-    fn hear(&self, path: &str, body: &Value) -> Heard {
+    fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         let Some(messages) = body["messages"].as_array().filter(|_| path == "/v1/messages") else {
-            return Heard::Unknown;
+            return ParsedRequest::Unknown;
         };
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-        match Heard::conversation(messages, |message| message["role"] == "assistant") {
-            Heard::Conversation { news, .. } if !has_tools || news.contains(SUMMARY_REQUEST) => {
+        match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
+            ParsedRequest::Conversation { news, .. }
+                if !has_tools || news.contains(SUMMARY_REQUEST) =>
+            {
                 let summary = Reply::say(format!("<summary>{SUMMARY}</summary>"));
-                Heard::Aside(self.answer(body, &summary))
+                ParsedRequest::Aside(self.answer(body, &summary))
             }
-            heard => heard,
+            parsed => parsed,
         }
     }
 

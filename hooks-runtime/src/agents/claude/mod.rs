@@ -5,13 +5,13 @@ mod health;
 mod live;
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "claude",
     title: "Claude Code",
     dialect: Some(&dialect::Claude),
     setup: &setup::SETUP,
     health: Some(&health::Claude),
-    client: Some(&live::Claude),
+    driver: Some(&live::Claude),
 };

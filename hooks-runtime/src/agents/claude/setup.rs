@@ -12,7 +12,7 @@ pub static SETUP: Setup = Setup {
         ghost_alice_file: Some("settings.json"),
     }),
     wiring: Some(Wiring::usual(".claude/settings.json", &COMMON_EVENTS)),
-    // A new CLAUDE.md would stop the host from loading an existing AGENTS.md.
+    // A new CLAUDE.md would stop the agent from loading an existing AGENTS.md.
     instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS]),
     skills_folder: Some(".claude/skills"),
     extras: &[Extra::ListEntry {

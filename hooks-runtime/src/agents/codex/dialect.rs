@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
 use crate::agents::common::{nested_hooks, payload};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
@@ -10,7 +10,7 @@ pub struct Codex;
 /// A little under the 40,000 at which a result is cut.
 const OUTPUT_BYTES: usize = 39_000;
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     shell_session_variable: Some("CODEX_SESSION_ID"),
     read_limit: ReadLimit {
         bytes: 30_000,
@@ -19,12 +19,12 @@ static HABITS: Habits = Habits {
     },
     reads_through_shell: true,
     sandboxes_agent: true,
-    ..Habits::USUAL
+    ..Capabilities::USUAL
 };
 
 impl Dialect for Codex {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {

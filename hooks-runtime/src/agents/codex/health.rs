@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::setup::SETUP;
 use super::trust;
 use crate::agents::common::health::{
-    self, Flaw, Health, Obstacle, ObstacleKind, Sample, Scene, Site, Step,
+    self, Flaw, Health, Obstacle, ObstacleKind, Sample, SampleSession, Site, Step,
 };
 use crate::agents::common::shape::{Expected, Inspection, Node, SWITCH, TEXT};
 use crate::base::environment::Environment;
@@ -79,11 +79,11 @@ impl Health for Codex {
         own.into_iter().chain(health::usual_shells("/bin/sh")).collect()
     }
 
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        let path = Path::new(scene.rule_path);
-        let name = path.strip_prefix(scene.folder).unwrap_or(path);
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        let path = Path::new(sample.rule_path);
+        let name = path.strip_prefix(sample.folder).unwrap_or(path);
         let input = json!({"command": format!("cat {}", name.display())});
-        scene.standard(step, ("Bash", input, scene.rule_text.into()))
+        sample.standard(step, ("Bash", input, sample.rule_text.into()))
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::trust;
 use crate::agents::common::health;
 use crate::agents::live::{
-    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+    Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
 use crate::base::git;
 
@@ -16,14 +16,14 @@ pub struct Codex;
 const KEY_VARIABLE: &str = "STAND_IN_API_KEY";
 const SUMMARY_REQUEST: &str = "CONTEXT CHECKPOINT COMPACTION";
 
-impl Client for Codex {
+impl Driver for Codex {
     fn program(&self) -> &'static str {
         "codex"
     }
 
-    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+    fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
         // A linked worktree runs the main checkout's hooks, under its trust.
-        let checkout = git::main_checkout(stage.project);
+        let checkout = git::main_checkout(launch.project);
         let hooks_file = trust::hooks_file(&checkout);
         let approved: Map<_, _> = trust::approvals(&hooks_file, &health::peek(&hooks_file))
             .into_iter()
@@ -32,7 +32,7 @@ impl Client for Codex {
         let config = json!({
             "model_provider": "stand-in",
             "model_providers": {"stand-in": {
-                "name": "stand-in", "base_url": format!("{}/v1", stage.url), "wire_api": "responses",
+                "name": "stand-in", "base_url": format!("{}/v1", launch.url), "wire_api": "responses",
                 "env_key": KEY_VARIABLE, "request_max_retries": 0, "stream_max_retries": 0,
             }},
             "check_for_update_on_startup": false,
@@ -44,9 +44,9 @@ impl Client for Codex {
         vec![(".codex/config.toml", toml::to_string(&config).unwrap_or_default())]
     }
 
-    fn configure(&self, command: &mut Command, stage: &Stage) {
-        command.env("CODEX_HOME", stage.home.join(".codex")).env(KEY_VARIABLE, DUMMY_KEY);
-        let sandbox = if stage.approve_tools { "danger-full-access" } else { "workspace-write" };
+    fn configure(&self, command: &mut Command, launch: &Launch) {
+        command.env("CODEX_HOME", launch.home.join(".codex")).env(KEY_VARIABLE, DUMMY_KEY);
+        let sandbox = if launch.approve_tools { "danger-full-access" } else { "workspace-write" };
         command.args(["exec", "--skip-git-repo-check", "--sandbox", sandbox]);
     }
 
@@ -57,19 +57,19 @@ impl Client for Codex {
         command.args(["--", prompt]);
     }
 
-    fn hear(&self, path: &str, body: &Value) -> Heard {
+    fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         let Some(items) = body["input"].as_array().filter(|_| path == "/v1/responses") else {
-            return Heard::Unknown;
+            return ParsedRequest::Unknown;
         };
         let is_from_model = |item: &Value| {
             item["role"] == "assistant"
                 || item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
         };
-        match Heard::conversation(items, is_from_model) {
-            Heard::Conversation { news, .. } if news.contains(SUMMARY_REQUEST) => {
-                Heard::Aside(self.answer(body, &Reply::say(SUMMARY)))
+        match ParsedRequest::conversation(items, is_from_model) {
+            ParsedRequest::Conversation { news, .. } if news.contains(SUMMARY_REQUEST) => {
+                ParsedRequest::Aside(self.answer(body, &Reply::say(SUMMARY)))
             }
-            heard => heard,
+            parsed => parsed,
         }
     }
 

@@ -6,13 +6,13 @@ mod live;
 mod setup;
 mod trust;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "codex",
     title: "Codex CLI",
     dialect: Some(&dialect::Codex),
     setup: &setup::SETUP,
     health: Some(&health::Codex),
-    client: Some(&live::Codex),
+    driver: Some(&live::Codex),
 };

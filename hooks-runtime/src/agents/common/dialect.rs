@@ -1,4 +1,4 @@
-//! The contract between the gates and a host's hook protocol.
+//! The contract between the gates and an agent's hook protocol.
 
 use serde_json::Value;
 
@@ -7,7 +7,7 @@ use crate::protocol::event::{Event, Hook, Origin};
 use crate::protocol::verdict::Verdict;
 
 pub trait Dialect: Sync {
-    fn habits(&self) -> &'static Habits;
+    fn capabilities(&self) -> &'static Capabilities;
 
     /// Never fails: what a payload lacks is absent from the event.
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a>;
@@ -15,26 +15,26 @@ pub trait Dialect: Sync {
     /// The whole of standard output; empty when there is nothing to say.
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String;
 
-    /// Whether this host is the one calling, though through another agent's entry.
-    fn is_borrowing(&self, _environment: &Environment, _payload: &Value) -> bool {
+    /// Whether this agent is the one calling, though through another agent's entry.
+    fn is_calling_through_other_entry(&self, _environment: &Environment, _payload: &Value) -> bool {
         false
     }
 
-    /// Whether a host that we do not support is calling through this agent's entry.
-    fn is_lent_to_stranger(&self, _environment: &Environment) -> bool {
+    /// Whether an agent that we do not support is calling through this agent's entry.
+    fn called_by_unknown_agent(&self, _environment: &Environment) -> bool {
         false
     }
 
-    /// The model's last reply, for a host whose stop payload does not carry it.
+    /// The model's last reply, for an agent whose stop payload does not carry it.
     fn reply_in_transcript(&self, _origin: &Origin<'_>) -> Option<String> {
         None
     }
 }
 
-/// How a host behaves, as far as the gates must adapt to it.
+/// How an agent behaves, as far as the gates must adapt to it.
 #[derive(Debug)]
-pub struct Habits {
-    /// The hook's variable that names the folder where the host was launched.
+pub struct Capabilities {
+    /// The hook's variable that names the folder where the agent was launched.
     pub project_variable: Option<&'static str>,
     /// The hook's variable that names the session, for payloads that do not.
     pub hook_session_variable: Option<&'static str>,
@@ -60,8 +60,8 @@ pub struct Habits {
     pub can_ask: bool,
     /// Its agent is sandboxed and hooks are not, so project commands need the user's approval.
     pub sandboxes_agent: bool,
-    /// Other hosts run its entries too.
-    pub lends_entries: bool,
+    /// Other agents run its entries too.
+    pub others_run_its_entries: bool,
     /// Recognises the transcript line left by a loss of context that has no event.
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
 }
@@ -74,7 +74,7 @@ pub struct ReadLimit {
     pub advice: &'static str,
 }
 
-impl Habits {
+impl Capabilities {
     /// The defaults that each agent's own habits depart from.
     pub const USUAL: Self = Self {
         project_variable: None,
@@ -96,7 +96,7 @@ impl Habits {
         echoes_stop_reason: false,
         can_ask: false,
         sandboxes_agent: false,
-        lends_entries: false,
+        others_run_its_entries: false,
         marks_context_loss: None,
     };
 }

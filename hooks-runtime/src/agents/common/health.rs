@@ -1,4 +1,4 @@
-//! What `doctor` needs to know about a host: why it would not call us, and how it calls.
+//! What `doctor` needs to know about an agent: why it would not call us, and how it calls.
 
 use std::path::{Path, PathBuf};
 
@@ -12,17 +12,17 @@ use crate::project::Project;
 use crate::protocol::event::Hook;
 
 pub trait Health: Sync {
-    /// What the host objects to in its parsed wiring file, whoever wrote it.
+    /// What the agent objects to in its parsed wiring file, whoever wrote it.
     fn flaws(&self, _settings: &Value) -> Vec<Flaw> {
         Vec::new()
     }
 
-    /// What keeps the host from running a sound wiring file.
+    /// What keeps the agent from running a sound wiring file.
     fn obstacles(&self, _site: &Site) -> Vec<Obstacle> {
         Vec::new()
     }
 
-    /// The other files whose hooks the host runs in this project.
+    /// The other files whose hooks the agent runs in this project.
     fn other_hook_files(&self, _site: &Site) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -38,9 +38,9 @@ pub trait Health: Sync {
     }
 
     /// What it does at `step`.
-    fn sample(&self, step: Step, scene: &Scene) -> Sample;
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample;
 
-    /// The reason, if this host would take a before-tool reply as a refusal.
+    /// The reason, if this agent would take a before-tool reply as a refusal.
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
         let output = &reply["hookSpecificOutput"];
         let refuses =
@@ -111,7 +111,7 @@ impl Site<'_> {
         self.environment.home().unwrap_or_default()
     }
 
-    /// Whether `folder`, as a host recorded it, is the project or above it.
+    /// Whether `folder`, as an agent recorded it, is the project or above it.
     pub(in crate::agents) fn lies_in(&self, folder: impl AsRef<Path>) -> bool {
         let folder = folder.as_ref();
         folder.is_absolute() && self.project.root.starts_with(files::canonical(folder))
@@ -129,7 +129,7 @@ pub(in crate::agents) fn decided_as<'a>(
     (decided == value).then_some(file.as_path())
 }
 
-/// A host's own TOML or commented JSON file. One that is missing or damaged says nothing.
+/// An agent's own TOML or commented JSON file. One that is missing or damaged says nothing.
 pub fn peek(path: &Path) -> Value {
     let parse = || {
         let text = files::decode(path, files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
@@ -166,7 +166,7 @@ pub enum Sample {
 }
 
 /// A made-up session, in which one rule file is to be read.
-pub struct Scene<'a> {
+pub struct SampleSession<'a> {
     pub session: &'a str,
     pub folder: &'a str,
     pub transcript: &'a str,
@@ -176,8 +176,8 @@ pub struct Scene<'a> {
     pub command: &'a str,
 }
 
-impl Scene<'_> {
-    /// `fields`, with those that most hosts send at every event.
+impl SampleSession<'_> {
+    /// `fields`, with those that most agents send at every event.
     pub(in crate::agents) fn payload(&self, mut fields: Value) -> Value {
         fields["session_id"] = self.session.into();
         fields["cwd"] = self.folder.into();

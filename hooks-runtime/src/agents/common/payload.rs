@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::protocol::event::{Action, Kind, Origin, Prompt, StartReason, ToolCall};
 
 /// Reports of background tasks and shells, and messages from other agents.
-const HOST_MADE_OPENINGS: [&str; 3] =
+const AUTOMATIC_OPENINGS: [&str; 3] =
     ["<task-notification>", "<system_notification>", "<agent-message "];
 
 /// The first of `keys` that holds a non-empty string.
@@ -27,7 +27,7 @@ pub fn origin(payload: &Value) -> Origin<'_> {
         session: text_at(payload, &["session_id", "sessionId", "conversation_id", "thread_id"]),
         subagent: text_at(payload, &["agent_id"]),
         conversation: None,
-        occasion: value_at(payload, &["prompt_id", "turn_id", "generation_id", "timestamp"]),
+        turn_id: value_at(payload, &["prompt_id", "turn_id", "generation_id", "timestamp"]),
         working_dir: text_at(payload, &["cwd"]),
         transcript: text_at(payload, &["transcript_path", "transcriptPath"]),
         plan_mode: payload["permission_mode"] == "plan",
@@ -45,15 +45,15 @@ pub fn start(payload: &Value) -> Kind<'_> {
 
 pub fn prompt(text: Option<&str>) -> Kind<'_> {
     let text = text.unwrap_or_default();
-    let host_made = HOST_MADE_OPENINGS.iter().any(|opening| text.starts_with(opening));
-    Kind::Prompt(Prompt { text, host_made, messages_seen: None })
+    let is_automatic = AUTOMATIC_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    Kind::Prompt(Prompt { text, is_automatic, messages_seen: None })
 }
 
 pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> ToolCall<'a> {
     let arguments = input.as_object().into_iter().flatten();
     let mut fields: Vec<_> =
         arguments.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect();
-    // Hosts name these differently, and a config should not have to list every spelling.
+    // Agents name these differently, and a config should not have to list every spelling.
     fields.extend(text_at(input, &["path"]).map(|path| ("file_path", path)));
     fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
     if let Action::Edit(paths) = &action {

@@ -6,7 +6,7 @@ use crate::base::environment::Environment;
 use crate::project::{RUNTIME_COMMAND, STATE_ROOT};
 use crate::protocol::event::Hook;
 
-/// Hosts tie their approval of a hook to its timeout, so this never changes.
+/// Agents tie their approval of a hook to its timeout, so this never changes.
 pub const TIMEOUT_SECONDS: u64 = 300;
 /// The skill folder that most agents share.
 pub const SHARED_SKILLS: &str = ".agents/skills";
@@ -42,17 +42,17 @@ pub struct UserSettings {
 /// The JSON file that tells the agent to call us.
 pub struct Wiring {
     pub file: &'static str,
-    /// Each hook, with the host's name for its event.
+    /// Each hook, with the agent's name for its event.
     pub events: &'static [(Hook, &'static str)],
     /// Handlers sit in groups, `{"hooks": [handler]}`, and not directly under their event.
     pub grouped: bool,
-    /// The handler's key for its timeout, and [`TIMEOUT_SECONDS`] in the host's unit.
+    /// The handler's key for its timeout, and [`TIMEOUT_SECONDS`] in the agent's unit.
     pub timeout: (&'static str, u64),
-    /// The top-level `version` that the host requires.
+    /// The top-level `version` that the agent requires.
     pub version: Option<u64>,
     pub allows_comments: bool,
     pub allows_byte_order_mark: bool,
-    /// Set when any other top-level key makes the host drop the file.
+    /// Set when any other top-level key makes the agent drop the file.
     pub only_keys: Option<&'static [&'static str]>,
 }
 
@@ -130,7 +130,7 @@ impl Wiring {
     }
 }
 
-/// The event names of Claude Code, which other hosts adopted. It reports a compaction as a start.
+/// The event names of Claude Code, which other agents adopted. It reports a compaction as a start.
 pub const COMMON_EVENTS: [(Hook, &str); 6] = [
     (Hook::SessionStart, "SessionStart"),
     (Hook::SubagentStart, "SubagentStart"),
@@ -145,10 +145,10 @@ pub const fn common_events_with_compaction(name: &str) -> [(Hook, &str); 7] {
     [start, subagent, prompt, before_tool, after_tool, (Hook::Compact, name), stop]
 }
 
-/// The command that a host stores. It is the same on every machine and in every version.
-pub fn stored_command(platform: &str, hook: Hook) -> String {
-    // Some hosts refuse all work when a hook fails, as it does while the runtime is missing.
-    // Session start alone may fail, so that the host reports it once.
+/// The command that an agent stores. It is the same on every machine and in every version.
+pub fn stored_command(agent: &str, hook: Hook) -> String {
+    // Some agents refuse all work when a hook fails, as it does while the runtime is missing.
+    // Session start alone may fail, so that the agent reports it once.
     let ending = if hook == Hook::SessionStart { "" } else { "; exit 0" };
-    format!("{RUNTIME_COMMAND} hook {platform} {} --root {STATE_ROOT}{ending}", hook.name())
+    format!("{RUNTIME_COMMAND} hook {agent} {} --root {STATE_ROOT}{ending}", hook.name())
 }

@@ -1,4 +1,4 @@
-//! Compares a settings file with the shape that its host demands.
+//! Compares a settings file with the shape that its agent demands.
 
 use serde_json::Value;
 
@@ -49,7 +49,7 @@ impl<'a> Node<'a> {
         self.value?.as_str()
     }
 
-    /// For a host that takes `null` as no value.
+    /// For an agent that takes `null` as no value.
     pub fn unless_null(self) -> Self {
         Self { value: self.value.filter(|value| !value.is_null()), ..self }
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
 use crate::agents::common::payload::{self, reply, text_at, value_at};
 use crate::base::environment::Environment;
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
@@ -15,7 +15,7 @@ pub struct Copilot;
 
 const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("COPILOT_PROJECT_DIR"),
     shell_session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::BeforeTool, Hook::AfterTool],
@@ -27,13 +27,13 @@ static HABITS: Habits = Habits {
     echoes_stop_reason: true,
     can_ask: true,
     shell_session_can_mislead: true,
-    ..Habits::USUAL
+    ..Capabilities::USUAL
 };
 
 /// Both spellings are understood: its own, and the look-alike that it sends to Claude's entries.
 impl Dialect for Copilot {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
@@ -70,7 +70,7 @@ impl Dialect for Copilot {
             (Decision::Ask(reason), _) => (Some("ask"), Some(reason.as_str())),
             (Decision::NoObjection, _) => (None, None),
         };
-        let context = verdict.context().filter(|_| HABITS.context_hooks.contains(&hook));
+        let context = verdict.context().filter(|_| CAPABILITIES.context_hooks.contains(&hook));
         reply([
             ("permissionDecision", decision.map(Value::from)),
             ("permissionDecisionReason", reason.map(Value::from)),
@@ -80,13 +80,13 @@ impl Dialect for Copilot {
     }
 
     /// Hooks have this variable and the shell tool does not, so it never leaks into another client.
-    fn is_borrowing(&self, environment: &Environment, _: &Value) -> bool {
+    fn is_calling_through_other_entry(&self, environment: &Environment, _: &Value) -> bool {
         environment.get("COPILOT_PROJECT_DIR").is_some()
     }
 
     fn reply_in_transcript(&self, origin: &Origin<'_>) -> Option<String> {
         let path = Path::new(origin.transcript?);
-        if let Some(stopped_at) = origin.occasion.and_then(time_in) {
+        if let Some(stopped_at) = origin.turn_id.and_then(time_in) {
             wait_for_transcript(path, stopped_at);
         }
         transcript::last_record(path, |record| match record["type"].as_str()? {

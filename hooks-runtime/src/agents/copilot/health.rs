@@ -3,7 +3,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::health::{
+    self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
+};
 use crate::agents::common::shape::{Expected, Inspection, LIST, Node};
 use crate::base::environment::Environment;
 use crate::protocol::event::Hook;
@@ -54,14 +56,14 @@ impl Health for Copilot {
         health::usual_shells("bash")
     }
 
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        let read = json!({"path": scene.rule_path});
-        let result = json!({"resultType": "success", "textResultForLlm": scene.rule_text});
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        let read = json!({"path": sample.rule_path});
+        let result = json!({"resultType": "success", "textResultForLlm": sample.rule_text});
         let (hook, mut payload) = match step {
             Step::Start => (Hook::SessionStart, json!({"source": "new"})),
             Step::TryCommand => (
                 Hook::BeforeTool,
-                json!({"toolName": "bash", "toolArgs": {"command": scene.command}}),
+                json!({"toolName": "bash", "toolArgs": {"command": sample.command}}),
             ),
             Step::AskToRead => (Hook::BeforeTool, json!({"toolName": "view", "toolArgs": read})),
             Step::FinishReading => (
@@ -70,8 +72,8 @@ impl Health for Copilot {
             ),
             Step::LoseContext => (Hook::Compact, json!({"trigger": "auto"})),
         };
-        payload["sessionId"] = scene.session.into();
-        payload["cwd"] = scene.folder.into();
+        payload["sessionId"] = sample.session.into();
+        payload["cwd"] = sample.folder.into();
         Sample::Call(hook, payload)
     }
 

@@ -5,31 +5,31 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::agents::live::{
-    Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage, fresh_id,
+    Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
 
 pub struct Copilot;
 
 const SUMMARY_REQUEST: &str = "<checkpoint_title>";
 
-impl Client for Copilot {
+impl Driver for Copilot {
     fn program(&self) -> &'static str {
         "copilot"
     }
 
-    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
-        let trusted = [stage.project.to_string_lossy()];
+    fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
+        let trusted = [launch.project.to_string_lossy()];
         vec![(".copilot/config.json", json!({"trustedFolders": trusted}).to_string())]
     }
 
-    fn configure(&self, command: &mut Command, stage: &Stage) {
-        command.env("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", stage.url)).envs([
+    fn configure(&self, command: &mut Command, launch: &Launch) {
+        command.env("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", launch.url)).envs([
             ("COPILOT_PROVIDER_API_KEY", DUMMY_KEY),
             ("COPILOT_OFFLINE", "true"),
             // A model that it does not know is offered the default tools.
             ("COPILOT_MODEL", "stand-in"),
         ]);
-        if stage.approve_tools {
+        if launch.approve_tools {
             command.args(["--allow-all-tools", "--allow-all-paths"]);
         }
     }
@@ -38,18 +38,20 @@ impl Client for Copilot {
         command.args(resume.then_some("--continue")).args(["--prompt", prompt]);
     }
 
-    fn hear(&self, path: &str, body: &Value) -> Heard {
+    fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         let messages = body["messages"].as_array().filter(|_| path == "/v1/chat/completions");
         let Some([_system_prompt, messages @ ..]) = messages.map(Vec::as_slice) else {
-            return Heard::Unknown;
+            return ParsedRequest::Unknown;
         };
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-        match Heard::conversation(messages, |message| message["role"] == "assistant") {
-            Heard::Conversation { news, .. } if !has_tools || news.contains(SUMMARY_REQUEST) => {
+        match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
+            ParsedRequest::Conversation { news, .. }
+                if !has_tools || news.contains(SUMMARY_REQUEST) =>
+            {
                 let summary = Reply::say(format!("<overview>{SUMMARY}</overview>"));
-                Heard::Aside(self.answer(body, &summary))
+                ParsedRequest::Aside(self.answer(body, &summary))
             }
-            heard => heard,
+            parsed => parsed,
         }
     }
 

@@ -5,13 +5,13 @@ mod health;
 mod live;
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "copilot",
     title: "Copilot CLI",
     dialect: Some(&dialect::Copilot),
     setup: &setup::SETUP,
     health: Some(&health::Copilot),
-    client: Some(&live::Copilot),
+    driver: Some(&live::Copilot),
 };

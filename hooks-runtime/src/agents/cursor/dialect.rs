@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits};
+use crate::agents::common::dialect::{Capabilities, Dialect};
 use crate::agents::common::payload::{self, reply, text_at};
 use crate::base::environment::Environment;
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
@@ -13,16 +13,16 @@ use crate::session::transcript;
 
 pub struct Cursor;
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CURSOR_PROJECT_DIR"),
     context_hooks: &[Hook::SessionStart, Hook::AfterTool],
     echoes_stop_reason: true,
-    ..Habits::USUAL
+    ..Capabilities::USUAL
 };
 
 impl Dialect for Cursor {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
@@ -68,7 +68,7 @@ impl Dialect for Cursor {
     }
 
     /// Its `CURSOR_VERSION` variable would also reach a client started in Cursor's terminal.
-    fn is_borrowing(&self, _: &Environment, payload: &Value) -> bool {
+    fn is_calling_through_other_entry(&self, _: &Environment, payload: &Value) -> bool {
         !payload["cursor_version"].is_null()
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::common::health::{Flaw, Health, Sample, Scene, Site, Step};
+use crate::agents::common::health::{Flaw, Health, Sample, SampleSession, Site, Step};
 use crate::agents::common::shape::{Inspection, NUMBER, Node};
 use crate::protocol::event::Hook;
 
@@ -29,20 +29,20 @@ impl Health for Cursor {
         vec![site.user_folder(&SETUP).join("hooks.json")]
     }
 
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        let read = json!({"tool_name": "Read", "tool_input": {"file_path": scene.rule_path}});
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        let read = json!({"tool_name": "Read", "tool_input": {"file_path": sample.rule_path}});
         let (hook, mut payload) = match step {
             Step::Start => (Hook::SessionStart, json!({})),
             Step::TryCommand => (
                 Hook::BeforeTool,
-                json!({"tool_name": "Shell", "tool_input": {"command": scene.command}}),
+                json!({"tool_name": "Shell", "tool_input": {"command": sample.command}}),
             ),
             Step::AskToRead => (Hook::BeforeTool, read),
             Step::FinishReading => (Hook::AfterTool, read),
             Step::LoseContext => (Hook::Compact, json!({"trigger": "auto"})),
         };
-        payload["conversation_id"] = scene.session.into();
-        payload["workspace_roots"] = json!([scene.folder]);
+        payload["conversation_id"] = sample.session.into();
+        payload["workspace_roots"] = json!([sample.folder]);
         Sample::Call(hook, payload)
     }
 

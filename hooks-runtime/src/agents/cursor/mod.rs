@@ -4,13 +4,13 @@ mod dialect;
 mod health;
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "cursor",
     title: "Cursor",
     dialect: Some(&dialect::Cursor),
     setup: &setup::SETUP,
     health: Some(&health::Cursor),
-    client: None,
+    driver: None,
 };

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits};
+use crate::agents::common::dialect::{Capabilities, Dialect};
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, text_at};
 use crate::base::files;
@@ -16,17 +16,17 @@ pub struct Custom;
 /// A transcript larger than this is not a wiped one, and is not worth reading on every prompt.
 const WIPED_TRANSCRIPT_BYTES: u64 = 256 * 1024;
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CLAUDE_PROJECT_DIR"),
     hook_session_variable: Some("CLAUDE_SESSION_ID"),
     credits_before_tool: true,
     echoes_stop_reason: true,
-    ..Habits::USUAL
+    ..Capabilities::USUAL
 };
 
 impl Dialect for Custom {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {

@@ -1,9 +1,9 @@
-use crate::agents::common::health::{Health, Sample, Scene, Step};
+use crate::agents::common::health::{Health, Sample, SampleSession, Step};
 
 pub struct Custom;
 
 impl Health for Custom {
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        scene.standard(step, scene.standard_read())
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        sample.standard(step, sample.standard_read())
     }
 }

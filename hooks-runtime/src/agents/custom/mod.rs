@@ -4,13 +4,13 @@ mod dialect;
 mod health;
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "custom",
     title: "Your own agent",
     dialect: Some(&dialect::Custom),
     setup: &setup::SETUP,
     health: Some(&health::Custom),
-    client: None,
+    driver: None,
 };

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Dialect, Habits, ReadLimit};
+use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
 use crate::agents::common::payload::{self, object, reply, text_at};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
@@ -12,7 +12,7 @@ const RESULT_BYTES: usize = 64 * 1024;
 const PARTIAL_NOTICE: &str = "\nIMPORTANT: The file content has been truncated.";
 const PARTIAL_CONTENT: &str = "--- FILE CONTENT (truncated) ---\n";
 
-static HABITS: Habits = Habits {
+static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("GEMINI_PROJECT_DIR"),
     hook_session_variable: Some("GEMINI_SESSION_ID"),
     context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::AfterTool],
@@ -25,12 +25,12 @@ static HABITS: Habits = Habits {
     drops_start_context: true,
     echoes_stop_reason: true,
     marks_context_loss: Some(follows_compression),
-    ..Habits::USUAL
+    ..Capabilities::USUAL
 };
 
 impl Dialect for Gemini {
-    fn habits(&self) -> &'static Habits {
-        &HABITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {

@@ -3,7 +3,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::common::health::{self, Flaw, Health, Obstacle, Sample, Scene, Site, Step};
+use crate::agents::common::health::{
+    self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
+};
 use crate::agents::common::shape::{Inspection, Node, TEXT};
 use crate::base::environment::Environment;
 use crate::base::files;
@@ -58,16 +60,16 @@ impl Health for Gemini {
         health::usual_shells("bash")
     }
 
-    fn sample(&self, step: Step, scene: &Scene) -> Sample {
-        let response = json!({"llmContent": scene.rule_text, "returnDisplay": ""});
-        let read = ("read_file", json!({"file_path": scene.rule_path}), response);
+    fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
+        let response = json!({"llmContent": sample.rule_text, "returnDisplay": ""});
+        let read = ("read_file", json!({"file_path": sample.rule_path}), response);
         match step {
             Step::TryCommand => {
-                let call = json!({"tool_name": "run_shell_command", "tool_input": {"command": scene.command}});
-                Sample::Call(Hook::BeforeTool, scene.payload(call))
+                let call = json!({"tool_name": "run_shell_command", "tool_input": {"command": sample.command}});
+                Sample::Call(Hook::BeforeTool, sample.payload(call))
             }
             Step::LoseContext => Sample::Record(COMPRESSION_RECORD),
-            Step::Start | Step::AskToRead | Step::FinishReading => scene.standard(step, read),
+            Step::Start | Step::AskToRead | Step::FinishReading => sample.standard(step, read),
         }
     }
 

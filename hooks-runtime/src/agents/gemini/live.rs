@@ -4,40 +4,40 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::agents::live::{Answer, Call, Client, DUMMY_KEY, Heard, Reply, SUMMARY, Stage};
+use crate::agents::live::{Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY};
 
 pub struct Gemini;
 
 /// With a model named, the client sends no request to choose one.
 const MODEL: &str = "gemini-2.5-pro";
 
-impl Client for Gemini {
+impl Driver for Gemini {
     fn program(&self) -> &'static str {
         "gemini"
     }
 
-    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)> {
+    fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
         let settings = json!({
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
             "privacy": {"usageStatisticsEnabled": false},
             "telemetry": {"enabled": false},
         });
-        let trust = json!({stage.project.to_string_lossy(): "TRUST_FOLDER"});
+        let trust = json!({launch.project.to_string_lossy(): "TRUST_FOLDER"});
         vec![
             (".gemini/settings.json", settings.to_string()),
             (".gemini/trustedFolders.json", trust.to_string()),
         ]
     }
 
-    fn configure(&self, command: &mut Command, stage: &Stage) {
+    fn configure(&self, command: &mut Command, launch: &Launch) {
         command.args(["--model", MODEL]).envs([
-            ("GOOGLE_GEMINI_BASE_URL", stage.url),
+            ("GOOGLE_GEMINI_BASE_URL", launch.url),
             ("GEMINI_API_KEY", DUMMY_KEY),
             // Otherwise it starts a second copy of itself, only to give it more memory.
             ("GEMINI_CLI_NO_RELAUNCH", "true"),
         ]);
-        if stage.approve_tools {
+        if launch.approve_tools {
             command.args(["--approval-mode", "yolo"]);
         }
     }
@@ -49,22 +49,22 @@ impl Client for Gemini {
         command.args(["--prompt", prompt]);
     }
 
-    fn hear(&self, path: &str, body: &Value) -> Heard {
+    fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         match (path.rsplit(':').next(), body["contents"].as_array()) {
             (Some("streamGenerateContent"), Some(contents)) => {
-                Heard::conversation(contents, |content| content["role"] == "model")
+                ParsedRequest::conversation(contents, |content| content["role"] == "model")
             }
             (Some("generateContent"), _) => {
                 let text = match body["generationConfig"]["responseMimeType"].as_str() {
                     Some("application/json") => "{}".to_owned(),
                     _ => format!("<state_snapshot>{SUMMARY}</state_snapshot>"),
                 };
-                Heard::Aside(Answer::json(&response(&Reply::say(text))))
+                ParsedRequest::Aside(Answer::json(&response(&Reply::say(text))))
             }
-            (Some("countTokens"), _) => {
-                Heard::Aside(Answer::json(&json!({"totalTokens": body.to_string().len() / 4})))
-            }
-            _ => Heard::Unknown,
+            (Some("countTokens"), _) => ParsedRequest::Aside(Answer::json(
+                &json!({"totalTokens": body.to_string().len() / 4}),
+            )),
+            _ => ParsedRequest::Unknown,
         }
     }
 

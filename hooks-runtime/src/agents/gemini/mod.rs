@@ -5,13 +5,13 @@ mod health;
 mod live;
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "gemini",
     title: "Gemini CLI",
     dialect: Some(&dialect::Gemini),
     setup: &setup::SETUP,
     health: Some(&health::Gemini),
-    client: Some(&live::Gemini),
+    driver: Some(&live::Gemini),
 };

@@ -12,27 +12,27 @@ pub const DUMMY_KEY: &str = "dummy-key";
 /// What the model says when a client wants the conversation summarised.
 pub const SUMMARY: &str = "Some work was done earlier.";
 
-pub trait Client: Sync {
+pub trait Driver: Sync {
     /// Its name on `PATH`.
     fn program(&self) -> &'static str;
 
     /// Files for the throwaway home, by relative path, that skip sign-in and trust the project.
-    fn home_files(&self, stage: &Stage) -> Vec<(&'static str, String)>;
+    fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)>;
 
     /// Makes the client headless and points it at the stand-in.
-    fn configure(&self, command: &mut Command, stage: &Stage);
+    fn configure(&self, command: &mut Command, launch: &Launch);
 
     /// `resume` continues the conversation that the previous command left.
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool);
 
     /// Understands one request to the model's API.
-    fn hear(&self, path: &str, body: &Value) -> Heard;
+    fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest;
 
     /// Words `reply` as the answer to that request.
     fn answer(&self, body: &Value, reply: &Reply) -> Answer;
 }
 
-pub struct Stage<'a> {
+pub struct Launch<'a> {
     pub project: &'a Path,
     pub home: &'a Path,
     /// The stand-in's address, with no path.
@@ -40,7 +40,7 @@ pub struct Stage<'a> {
     pub approve_tools: bool,
 }
 
-pub enum Heard {
+pub enum ParsedRequest {
     /// The agent wants its next reply. The texts are those of a `Request`.
     Conversation {
         text: String,
@@ -51,7 +51,7 @@ pub enum Heard {
     Unknown,
 }
 
-impl Heard {
+impl ParsedRequest {
     pub fn conversation(messages: &[Value], is_from_model: impl Fn(&Value) -> bool) -> Self {
         let first_new = messages.iter().rposition(is_from_model).map_or(0, |last| last + 1);
         Self::Conversation { text: text_of(messages), news: text_of(&messages[first_new..]) }

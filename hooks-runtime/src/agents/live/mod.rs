@@ -11,15 +11,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use driver::{Answer, Client, DUMMY_KEY, Heard, SUMMARY, Stage, fresh_id};
+pub use driver::{Answer, DUMMY_KEY, Driver, Launch, ParsedRequest, SUMMARY, fresh_id};
 pub use script::{Call, Reply, Request, listed_files};
 
 use crate::base::environment::Environment;
 use crate::base::problem::Problem;
 use crate::base::{files, limits, process, text};
 
-pub struct Rehearsal<'a> {
-    pub client: &'a dyn Client,
+pub struct LiveRun<'a> {
+    pub driver: &'a dyn Driver,
     pub program: PathBuf,
     /// Supplies what it takes to start programs, such as `PATH`.
     pub outside: &'a Environment,
@@ -36,24 +36,24 @@ pub struct Rehearsal<'a> {
 }
 
 #[derive(Debug, Default)]
-pub struct Performance {
+pub struct Transcript {
     pub requests: Vec<Request>,
     /// All that the client printed.
     pub output: String,
     /// Other hosts that the client asked for. None was reached.
     pub refused_hosts: Vec<String>,
     /// Why the conversation did not reach its end.
-    pub mishap: Option<Mishap>,
+    pub error: Option<LiveError>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Mishap {
+pub enum LiveError {
     Preparation(Problem),
     Run(process::RunFailure),
     Exit { code: Option<i32>, last_words: String },
 }
 
-impl fmt::Display for Mishap {
+impl fmt::Display for LiveError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Preparation(problem) => formatter.write_str(&problem.cause),
@@ -68,67 +68,63 @@ impl fmt::Display for Mishap {
     }
 }
 
-impl Rehearsal<'_> {
+impl LiveRun<'_> {
     /// Sends the prompts in order, as one conversation. `model` answers each request for a reply.
-    pub fn perform(
-        &self,
-        prompts: &[&str],
-        model: impl FnMut(&Request) -> Reply + Send,
-    ) -> Performance {
+    pub fn run(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Transcript {
         let mut output = String::new();
-        let served = server::serve(self.client, model, |url, begin_turn| {
-            let stage = Stage {
+        let served = server::serve(self.driver, model, |url, begin_turn| {
+            let launch = Launch {
                 project: self.project,
                 home: self.home,
                 url,
                 approve_tools: self.approve_tools,
             };
-            self.converse(&stage, prompts, begin_turn, &mut output)
+            self.converse(&launch, prompts, begin_turn, &mut output)
         });
         match served {
-            Ok((ended, log)) => Performance {
+            Ok((ended, log)) => Transcript {
                 requests: log.requests,
                 output,
                 refused_hosts: log.refused_hosts,
-                mishap: ended.err(),
+                error: ended.err(),
             },
             Err(problem) => {
-                Performance { mishap: Some(Mishap::Preparation(problem)), ..Performance::default() }
+                Transcript { error: Some(LiveError::Preparation(problem)), ..Transcript::default() }
             }
         }
     }
 
     fn converse(
         &self,
-        stage: &Stage,
+        launch: &Launch,
         prompts: &[&str],
         begin_turn: &dyn Fn(usize),
         output: &mut String,
-    ) -> Result<(), Mishap> {
-        self.prepare_home(stage).map_err(Mishap::Preparation)?;
+    ) -> Result<(), LiveError> {
+        self.prepare_home(launch).map_err(LiveError::Preparation)?;
         let deadline = Instant::now() + self.time_limit;
         for (turn, prompt) in prompts.iter().enumerate() {
             begin_turn(turn);
-            let mut command = self.sealed_command(stage);
-            self.client.configure(&mut command, stage);
+            let mut command = self.sealed_command(launch);
+            self.driver.configure(&mut command, launch);
             command.args(self.arguments);
-            self.client.add_prompt(&mut command, prompt, turn > 0);
+            self.driver.add_prompt(&mut command, prompt, turn > 0);
             let time_left = deadline.saturating_duration_since(Instant::now());
             let finished = process::run(command, time_left, limits::COMMAND_OUTPUT_BYTES)
-                .map_err(Mishap::Run)?;
+                .map_err(LiveError::Run)?;
             let printed = finished.stdout + &finished.stderr;
             output.push_str(&printed);
             if finished.exit_code != Some(0) {
                 let last_words = text::tail(&text::one_line(&printed), 300).to_owned();
-                return Err(Mishap::Exit { code: finished.exit_code, last_words });
+                return Err(LiveError::Exit { code: finished.exit_code, last_words });
             }
         }
         Ok(())
     }
 
-    fn prepare_home(&self, stage: &Stage) -> Result<(), Problem> {
+    fn prepare_home(&self, launch: &Launch) -> Result<(), Problem> {
         files::create_private_dir(&self.temp_dir())?;
-        for (name, content) in self.client.home_files(stage) {
+        for (name, content) in self.driver.home_files(launch) {
             let path = self.home.join(name);
             files::create_private_dir(path.parent().unwrap_or(self.home))?;
             files::write_private(&path, content.as_bytes())?;
@@ -141,7 +137,7 @@ impl Rehearsal<'_> {
         self.home.join("tmp")
     }
 
-    fn sealed_command(&self, stage: &Stage) -> Command {
+    fn sealed_command(&self, launch: &Launch) -> Command {
         let mut command = bare_command(&self.program, self.outside, self.home);
         command.current_dir(self.launch_dir).env("LANG", "C.UTF-8");
         command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.temp_dir())));
@@ -149,7 +145,7 @@ impl Rehearsal<'_> {
             command.envs(["APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home.join(name))));
         }
         // Whatever else the client tries to fetch comes to the stand-in, which refuses it.
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, stage.url));
+        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, launch.url));
         for (name, value) in proxies.into_iter().chain([("NO_PROXY", "127.0.0.1")]) {
             command.env(name, value).env(name.to_lowercase(), value);
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
 
-use super::{Answer, Client, Heard, Reply, Request};
+use super::{Answer, Driver, ParsedRequest, Reply, Request};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 
@@ -18,7 +18,7 @@ pub struct Log {
 
 /// Serves `model` while `drive` runs. That gets the address, and a way to say which turn begins.
 pub fn serve<T>(
-    client: &dyn Client,
+    driver: &dyn Driver,
     mut model: impl FnMut(&Request) -> Reply + Send,
     drive: impl FnOnce(&str, &dyn Fn(usize)) -> T,
 ) -> Result<(T, Log)> {
@@ -32,7 +32,7 @@ pub fn serve<T>(
         scope.spawn(|| {
             for mut incoming in server.incoming_requests() {
                 let turn = turn.load(Ordering::SeqCst);
-                let answer = answer(client, &mut incoming, turn, &mut model, &mut log);
+                let answer = answer(driver, &mut incoming, turn, &mut model, &mut log);
                 // A client that hung up has no more use for the answer.
                 let _ = incoming.respond(response(answer));
             }
@@ -53,7 +53,7 @@ impl Drop for Stopper<'_> {
 }
 
 fn answer(
-    client: &dyn Client,
+    driver: &dyn Driver,
     incoming: &mut tiny_http::Request,
     turn: usize,
     model: &mut impl FnMut(&Request) -> Reply,
@@ -68,15 +68,15 @@ fn answer(
     let mut bytes = Vec::new();
     incoming.as_reader().take(limits::PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;
-    match client.hear(target.split('?').next()?, &body) {
-        Heard::Conversation { text, news } => {
+    match driver.parse_request(target.split('?').next()?, &body) {
+        ParsedRequest::Conversation { text, news } => {
             let request = Request { turn, text, news };
             let reply = model(&request);
             log.requests.push(request);
-            Some(client.answer(&body, &reply))
+            Some(driver.answer(&body, &reply))
         }
-        Heard::Aside(answer) => Some(answer),
-        Heard::Unknown => None,
+        ParsedRequest::Aside(answer) => Some(answer),
+        ParsedRequest::Unknown => None,
     }
 }
 

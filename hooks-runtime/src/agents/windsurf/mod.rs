@@ -2,13 +2,13 @@
 
 mod setup;
 
-use super::Platform;
+use super::Agent;
 
-pub static PLATFORM: Platform = Platform {
+pub static AGENT: Agent = Agent {
     id: "windsurf",
     title: "Windsurf",
     dialect: None,
     setup: &setup::SETUP,
     health: None,
-    client: None,
+    driver: None,
 };

@@ -110,8 +110,8 @@ impl SessionChoice {
     }
 }
 
-fn can_mislead(agent: &agents::Platform) -> bool {
-    agent.dialect.is_some_and(|dialect| dialect.habits().shell_session_can_mislead)
+fn can_mislead(agent: &agents::Agent) -> bool {
+    agent.dialect.is_some_and(|dialect| dialect.capabilities().shell_session_can_mislead)
 }
 
 fn is_usable(name: &&str) -> bool {

@@ -6,7 +6,7 @@ use crate::base::text;
 use crate::checks::Runner;
 use crate::config::ExpectedCount;
 use crate::protocol::verdict::Verdict;
-use crate::session::state::Context;
+use crate::session::state::ModelContext;
 
 const COMMAND_TIME_LIMIT: Duration = Duration::from_secs(10);
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -22,10 +22,10 @@ enum Finding {
 pub fn run_once(
     runner: &Runner<'_>,
     counts: &[ExpectedCount],
-    context: &mut Context,
+    model_context: &mut ModelContext,
     verdict: &mut Verdict,
 ) {
-    if counts.is_empty() || std::mem::replace(&mut context.cross_check_done, true) {
+    if counts.is_empty() || std::mem::replace(&mut model_context.cross_check_done, true) {
         return;
     }
     let deadline = Instant::now() + TOTAL_TIME_LIMIT;

@@ -8,7 +8,7 @@ use glob::Pattern;
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::config::ConsolidatedFiles;
-use crate::gates::{Scene, stop};
+use crate::gates::{HookContext, stop};
 use crate::protocol::event::{Action, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::changes;
@@ -22,7 +22,7 @@ const HITS_FOR_OVERLAP: usize = 3;
 const MOST_FILES_COMPARED: usize = 200;
 
 pub fn note(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
     call: &ToolCall<'_>,
@@ -32,16 +32,22 @@ pub fn note(
     let (Action::Edit(paths), false) = (&call.action, *outcome == Outcome::Failed) else {
         return Ok(());
     };
-    let paths: Vec<PathBuf> = paths.iter().map(|path| scene.locate(path)).collect();
+    let paths: Vec<PathBuf> = paths.iter().map(|path| context.locate(path)).collect();
     if stop::has_checks(&manifest.stop) {
-        let in_project = paths.iter().filter(|path| path.starts_with(&scene.project.root));
+        let in_project = paths.iter().filter(|path| path.starts_with(&context.project.root));
         state.turn.edited.extend(in_project.map(|path| changes::path_digest(path)));
     }
     for path in &paths {
-        rule_zero(scene, &manifest.rule_zero, path, &mut state.context.overlaps_reported, verdict);
+        rule_zero(
+            context,
+            &manifest.rule_zero,
+            path,
+            &mut state.context.overlaps_reported,
+            verdict,
+        );
     }
     if manifest.edits.log {
-        scene.session.log_edits(paths.iter().map(|path| scene.project.display(path)))?;
+        context.session.log_edits(paths.iter().map(|path| context.project.display(path)))?;
     }
     let every = manifest.edits.save_reminder_every;
     if every > 0 || manifest.stop.require_session_summary {
@@ -58,7 +64,7 @@ pub fn note(
 
 /// Points out text that seems to belong in a file which already covers its subject.
 fn rule_zero(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     consolidated: &[ConsolidatedFiles],
     edited: &Path,
     reported: &mut BTreeSet<String>,
@@ -67,7 +73,7 @@ fn rule_zero(
     let lowered = |path: &Path| Some(files::read_text(path).ok()??.to_lowercase());
     let candidates = consolidated.iter().flat_map(|group| {
         let folder =
-            if group.from_root { &scene.project.root } else { edited.parent().unwrap_or(edited) };
+            if group.from_root { &context.project.root } else { edited.parent().unwrap_or(edited) };
         let pattern = format!("{}/{}", Pattern::escape(&folder.to_string_lossy()), group.glob);
         glob::glob(&pattern)
             .into_iter()
@@ -94,8 +100,8 @@ fn rule_zero(
             reported.insert(pair);
             verdict.tell_model(format!(
                 "RULE ZERO: {} overlaps with {} ({}). If they cover one subject, keep it in one file.",
-                scene.project.display(edited),
-                scene.project.display(&other),
+                context.project.display(edited),
+                context.project.display(&other),
                 hits[..hits.len().min(4)].join(", "),
             ));
         }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::base::{files, text};
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::matching::words;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::event::{Action, ToolCall};
@@ -17,7 +17,7 @@ use crate::store::facts::{self, Fact, FactStatus};
 const MOST_REFERENCES_NAMED: usize = 5;
 
 pub fn report_stale_references(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     watch: &mut FactWatch,
     verdict: &mut Verdict,
@@ -28,7 +28,7 @@ pub fn report_stale_references(
     watch.references_checked = true;
     // A database that cannot be read is reported by `refresh`.
     let all = facts::load(database).unwrap_or_default();
-    let stale = facts::stale_references(scene.project, &all);
+    let stale = facts::stale_references(context.project, &all);
     if !stale.is_empty() {
         let named: Vec<_> =
             stale.iter().take(MOST_REFERENCES_NAMED).map(ToString::to_string).collect();
@@ -41,7 +41,7 @@ pub fn report_stale_references(
 }
 
 pub fn warn_of_doubtful(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     watch: &mut FactWatch,
     call: &ToolCall<'_>,
@@ -55,13 +55,13 @@ pub fn warn_of_doubtful(
     let said =
         call.fields.iter().map(|(_, value)| value.to_lowercase()).collect::<Vec<_>>().join("\n");
     let touched: Vec<_> = match &call.action {
-        Action::Read { path, .. } => vec![scene.locate(path)],
-        Action::Edit(paths) => paths.iter().map(|path| scene.locate(path)).collect(),
+        Action::Read { path, .. } => vec![context.locate(path)],
+        Action::Edit(paths) => paths.iter().map(|path| context.locate(path)).collect(),
         _ => Vec::new(),
     };
     let is_touched = |file: &String| match call.action {
         Action::Shell(_) => words::occurs(&said, &file.to_lowercase()),
-        _ => touched.contains(&files::canonical(&scene.project.path(file))),
+        _ => touched.contains(&files::canonical(&context.project.path(file))),
     };
     let is_involved = |fact: &Fact| {
         let mut forms = std::iter::once(&fact.key).chain(&fact.display_forms);

@@ -3,11 +3,11 @@
 use super::unread::{self, Unread};
 use crate::base::text;
 use crate::checks::{CheckResult, Status};
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::protocol::verdict::Verdict;
 use crate::session::MANIFEST;
 use crate::session::manifest::Manifest;
-use crate::session::state::{Briefing, Reader, State};
+use crate::session::state::{Briefing, RuleProgress, State};
 
 /// For the failed checks, and again for the warnings.
 const SECTION_BYTES: usize = 1_500;
@@ -16,43 +16,43 @@ const RESET: &str =
 
 /// The messages for the main agent: the summary, then the recorded intent where it is due.
 pub fn for_main_agent(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
-    reader: &mut Reader,
+    progress: &mut RuleProgress,
     due: Briefing,
 ) -> Vec<String> {
     let mut messages = Vec::from_iter(due.announces_reset.then(|| RESET.to_owned()));
-    messages.push(summary(scene, manifest, reader));
+    messages.push(summary(context, manifest, progress));
     if due.recaps_intent {
         let used = messages.iter().map(String::len).sum();
-        messages.extend(recap(scene, used));
+        messages.extend(recap(context, used));
     }
     messages
 }
 
 pub fn brief_subagent(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
     verdict: &mut Verdict,
 ) {
-    if scene.origin.subagent.is_none() {
+    if context.origin.subagent.is_none() {
         return;
     }
-    let reader = state.reader(scene.origin.subagent);
-    if std::mem::take(&mut reader.lost_context) {
+    let progress = state.progress(context.origin.subagent);
+    if std::mem::take(&mut progress.lost_context) {
         verdict.tell_model(RESET);
     }
-    let unread = unread::unread_tier1(manifest, reader);
+    let unread = unread::unread_tier1(manifest, progress);
     if !unread.is_empty() {
-        let order = order_to_read(scene, manifest, &unread, reader);
+        let order = order_to_read(context, manifest, &unread, progress);
         verdict.tell_model(format!("STARTUP: this project's rules apply to you too.\n{order}"));
     }
     let used = verdict.for_model.iter().map(String::len).sum();
-    verdict.for_model.extend(recap(scene, used));
+    verdict.for_model.extend(recap(context, used));
 }
 
-fn summary(scene: &Scene<'_>, manifest: &Manifest, reader: &mut Reader) -> String {
+fn summary(context: &HookContext<'_>, manifest: &Manifest, progress: &mut RuleProgress) -> String {
     let warnings =
         capped(manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")));
     if manifest.failed {
@@ -62,16 +62,16 @@ fn summary(scene: &Scene<'_>, manifest: &Manifest, reader: &mut Reader) -> Strin
     }
     let [ok, failed] = [Status::Ok, Status::Fail].map(|status| status.count_in(&manifest.checks));
     let all: Vec<_> = manifest.tier1.iter().filter_map(Unread::load).collect();
-    let unread = unread::unread_tier1(manifest, reader);
+    let unread = unread::unread_tier1(manifest, progress);
     let order = if unread.is_empty() {
         "Nothing is left to read.".to_owned()
     } else {
-        order_to_read(scene, manifest, &unread, reader)
+        order_to_read(context, manifest, &unread, progress)
     };
     format!(
         "STARTUP: {ok} OK, {failed} FAIL{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand)\n{order}",
         failure_lines(&manifest.checks),
-        scene.session.path(MANIFEST).display(),
+        context.session.path(MANIFEST).display(),
         all.len(),
         all.iter().map(|rule| rule.text.lines().count()).sum::<usize>(),
         manifest.tier2.count(),
@@ -79,20 +79,20 @@ fn summary(scene: &Scene<'_>, manifest: &Manifest, reader: &mut Reader) -> Strin
 }
 
 fn order_to_read(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     unread: &[Unread],
-    reader: &Reader,
+    progress: &RuleProgress,
 ) -> String {
-    let locked = if manifest.gates.block_until_tier1 && scene.has_hooks {
+    let locked = if manifest.gates.block_until_tier1 && context.has_hooks {
         " Other tools stay locked until you have."
     } else {
         ""
     };
-    let how = unread::how_to_read(scene.habits);
+    let how = unread::how_to_read(context.capabilities);
     format!(
         "ACTION REQUIRED: {how}, before any other work.{locked}{}",
-        unread::list(unread, reader, scene.habits)
+        unread::list(unread, progress, context.capabilities)
     )
 }
 
@@ -117,10 +117,11 @@ fn capped(lines: impl Iterator<Item = String>) -> String {
     }
 }
 
-fn recap(scene: &Scene<'_>, used_bytes: usize) -> Option<String> {
+fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {
     const LEAST_USEFUL_BYTES: usize = 2_000;
-    let room = scene.habits.context_bytes.saturating_sub(used_bytes + 10).max(LEAST_USEFUL_BYTES);
-    scene
+    let room =
+        context.capabilities.context_bytes.saturating_sub(used_bytes + 10).max(LEAST_USEFUL_BYTES);
+    context
         .session
         .ledger
         .recap(room)

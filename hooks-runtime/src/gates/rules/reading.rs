@@ -7,39 +7,39 @@ use std::path::PathBuf;
 use super::tier2;
 use super::unread::{self, Unread};
 use crate::base::problem::Result;
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::matching::shell::{self, Purpose};
 use crate::protocol::event::{Action, Outcome, ToolCall};
 use crate::session::manifest::Manifest;
-use crate::session::state::Reader;
+use crate::session::state::RuleProgress;
 
 pub fn credit(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
-    reader: &mut Reader,
+    progress: &mut RuleProgress,
     call: &ToolCall<'_>,
     outcome: &Outcome<'_>,
 ) -> Result<()> {
-    for (path, outcome) in deliveries(scene, call, outcome) {
+    for (path, outcome) in deliveries(context, call, outcome) {
         let mut files: Vec<_> =
             manifest.tier1.iter().filter(|file| file.path == path).cloned().collect();
         if manifest.tier2.may_hold(&path) {
             files.extend(
-                tier2::load(scene)?
+                tier2::load(context)?
                     .into_iter()
                     .map(|rule| rule.file)
                     .filter(|file| file.path == path),
             );
         }
-        files.retain(|file| !reader.completed_reads.contains(&file.name));
+        files.retain(|file| !progress.completed_reads.contains(&file.name));
         for rule in files.iter().filter_map(Unread::load) {
             let received = lines_received(&rule.text, &outcome);
             if !received.is_empty() {
-                reader.pages.entry(rule.file.name.clone()).or_default().add(received);
+                progress.pages.entry(rule.file.name.clone()).or_default().add(received);
             }
-            if rule.missing_lines(reader).is_none() {
-                reader.complete(&rule.file.name);
-                unread::unread_tier1(manifest, reader);
+            if rule.missing_lines(progress).is_none() {
+                progress.complete(&rule.file.name);
+                unread::unread_tier1(manifest, progress);
             }
         }
     }
@@ -48,17 +48,19 @@ pub fn credit(
 
 /// Each file that the call read, with what came of it.
 fn deliveries<'a>(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     call: &ToolCall<'_>,
     outcome: &Outcome<'a>,
 ) -> Vec<(PathBuf, Outcome<'a>)> {
     match (&call.action, outcome) {
         (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
-        (Action::Read { path, .. }, _) => vec![(scene.locate(path), outcome.clone())],
-        (Action::Shell(script), Outcome::Text { text, .. }) if scene.habits.reads_through_shell => {
+        (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
+        (Action::Shell(script), Outcome::Text { text, .. })
+            if context.capabilities.reads_through_shell =>
+        {
             let Purpose::Reading(reads) = shell::purpose(script) else { return Vec::new() };
             let delivery = |read: shell::FileRead| {
-                (scene.locate(read.path), Outcome::Text { first_line: read.first_line, text })
+                (context.locate(read.path), Outcome::Text { first_line: read.first_line, text })
             };
             reads.into_iter().map(delivery).collect()
         }

@@ -1,21 +1,27 @@
 //! Delivers the rules inside a denial, for an agent that cannot read the files.
 
 use super::unread::Unread;
-use crate::session::state::Reader;
+use crate::session::state::RuleProgress;
 
 /// Room for the lines around the text.
 const FRAME_BYTES: usize = 1_000;
 
 /// The next part of `unread`, within `cap` bytes. What it contains is credited.
 /// `to_continue` completes "More follows: …".
-pub fn next_part(unread: &[Unread], reader: &mut Reader, cap: usize, to_continue: &str) -> String {
+pub fn next_part(
+    unread: &[Unread],
+    progress: &mut RuleProgress,
+    cap: usize,
+    to_continue: &str,
+) -> String {
     let mut part = String::from(
         "This call was not run. In its place, here is the text of the rules that you must follow.",
     );
     for rule in unread {
         let name = &rule.file.name;
-        let start =
-            rule.text.floor_char_boundary(reader.handed_over.get(name).copied().unwrap_or(0));
+        let start = rule
+            .text
+            .floor_char_boundary(progress.bytes_sent_in_denials.get(name).copied().unwrap_or(0));
         let continued = if start > 0 { ", continued" } else { "" };
         part += &format!("\n\n===== {}{continued} =====\n", crate::base::text::head(name, 100));
 
@@ -24,11 +30,11 @@ pub fn next_part(unread: &[Unread], reader: &mut Reader, cap: usize, to_continue
         if rest.len() > room {
             let fitting = &rest[..rest.floor_char_boundary(room)];
             let piece = fitting.rfind('\n').map_or(fitting, |end| &fitting[..=end]);
-            reader.handed_over.insert(name.clone(), start + piece.len());
+            progress.bytes_sent_in_denials.insert(name.clone(), start + piece.len());
             return format!("{part}{piece}\n===== More follows: {to_continue} =====");
         }
         part += rest;
-        reader.complete(name);
+        progress.complete(name);
     }
     part + "\n===== That is all of it. Go on with your work. ====="
 }

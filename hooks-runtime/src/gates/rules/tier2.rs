@@ -8,17 +8,17 @@ use glob::{MatchOptions, Pattern};
 use super::unread::Unread;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
-use crate::gates::Scene;
+use crate::gates::HookContext;
 use crate::matching::words;
 use crate::session::MANIFEST;
 use crate::session::manifest::{Manifest, TIER2, Tier2Rule};
-use crate::session::state::Reader;
+use crate::session::state::RuleProgress;
 
 /// The unread rules that these fields or edited files call for.
 pub fn trigger(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
-    reader: &mut Reader,
+    progress: &mut RuleProgress,
     fields: &[(&str, &str)],
     edited: &[PathBuf],
 ) -> Result<Vec<Unread>> {
@@ -28,7 +28,7 @@ pub fn trigger(
         .filter(|(name, _)| gates.keyword_scan_fields.iter().any(|field| field == name));
     let mut names = BTreeSet::new();
     for (_, value) in scanned {
-        let text = searchable(scene, value, gates.keyword_scan_max_chars);
+        let text = searchable(context, value, gates.keyword_scan_max_chars);
         let bytes = text::head(&text, gates.keyword_scan_max_chars).len();
         let hits = manifest
             .tier2
@@ -36,29 +36,32 @@ pub fn trigger(
             .filter(|(_, trigger)| words::occurs_within(&text, trigger, bytes));
         names.extend(hits.map(|(name, _)| name));
     }
-    for path in edited.iter().filter(|path| path.starts_with(&scene.project.root)) {
-        let path = scene.project.display(path);
+    for path in edited.iter().filter(|path| path.starts_with(&context.project.root)) {
+        let path = context.project.display(path);
         names.extend(
             manifest.tier2.globs().filter(|(_, glob)| covers(glob, &path)).map(|(name, _)| name),
         );
     }
-    names.retain(|name| !reader.completed_reads.contains(*name));
-    let unread = unread_among(scene, reader, &names)?;
-    reader.triggered.extend(unread.iter().map(|rule| rule.file.name.clone()));
+    names.retain(|name| !progress.completed_reads.contains(*name));
+    let unread = unread_among(context, progress, &names)?;
+    progress.triggered.extend(unread.iter().map(|rule| rule.file.name.clone()));
     Ok(unread)
 }
 
-pub fn still_triggered(scene: &Scene<'_>, reader: &mut Reader) -> Result<Vec<Unread>> {
-    let names = reader.triggered.clone();
-    unread_among(scene, reader, &names.iter().map(String::as_str).collect())
+pub fn still_triggered(
+    context: &HookContext<'_>,
+    progress: &mut RuleProgress,
+) -> Result<Vec<Unread>> {
+    let names = progress.triggered.clone();
+    unread_among(context, progress, &names.iter().map(String::as_str).collect())
 }
 
-pub fn load(scene: &Scene<'_>) -> Result<Vec<Tier2Rule>> {
-    scene.session.load(TIER2).found().ok_or_else(|| {
+pub fn load(context: &HookContext<'_>) -> Result<Vec<Tier2Rule>> {
+    context.session.load(TIER2).found().ok_or_else(|| {
         // Without its manifest the session starts again at the next event.
-        let _ = std::fs::remove_file(scene.session.path(MANIFEST));
+        let _ = std::fs::remove_file(context.session.path(MANIFEST));
         Problem::in_file(
-            &scene.session.path(TIER2),
+            &context.session.path(TIER2),
             "the file is damaged",
             "It is rebuilt at the next tool call.",
         )
@@ -66,40 +69,40 @@ pub fn load(scene: &Scene<'_>) -> Result<Vec<Tier2Rule>> {
 }
 
 fn unread_among(
-    scene: &Scene<'_>,
-    reader: &mut Reader,
+    context: &HookContext<'_>,
+    progress: &mut RuleProgress,
     names: &BTreeSet<&str>,
 ) -> Result<Vec<Unread>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
     let mut unread = Vec::new();
-    for rule in load(scene)?.iter().filter(|rule| names.contains(rule.file.name.as_str())) {
+    for rule in load(context)?.iter().filter(|rule| names.contains(rule.file.name.as_str())) {
         // A sandboxed agent can edit the stored path, and must not make us write where it cannot.
-        if let Some(text) = rule.text.as_ref().filter(|_| is_own_file(scene, &rule.file.path)) {
+        if let Some(text) = rule.text.as_ref().filter(|_| is_own_file(context, &rule.file.path)) {
             files::write_private(&rule.file.path, text.as_bytes())?;
         }
         match Unread::load(&rule.file) {
             Some(loaded) => unread.push(loaded),
             None => {
-                reader.complete(&rule.file.name);
-                reader.unreadable.push(rule.file.path.clone());
+                progress.complete(&rule.file.name);
+                progress.unreadable.push(rule.file.path.clone());
             }
         }
     }
     Ok(unread)
 }
 
-fn is_own_file(scene: &Scene<'_>, path: &Path) -> bool {
+fn is_own_file(context: &HookContext<'_>, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("tier2-") && path == files::canonical(&scene.session.path("")).join(&*name)
+    name.starts_with("tier2-") && path == files::canonical(&context.session.path("")).join(&*name)
 }
 
 /// The lower-cased start of `value`. The project's own location is left out: it says nothing about the
 /// call, and would use up the characters that are scanned.
-fn searchable(scene: &Scene<'_>, value: &str, chars: usize) -> String {
+fn searchable(context: &HookContext<'_>, value: &str, chars: usize) -> String {
     const ROOM_FOR_PATHS: usize = 2_048;
-    let root = scene.project.root.to_string_lossy();
+    let root = context.project.root.to_string_lossy();
     let start = text::head(value, chars.saturating_add(ROOM_FOR_PATHS)).to_lowercase();
     if root.len() > 1 { start.replace(&root.to_lowercase(), "") } else { start }
 }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::Scene;
+use super::HookContext;
 use crate::base::problem::Result;
 use crate::base::{clock, text};
 use crate::checks::{CheckResult, Status, audit};
@@ -32,39 +32,39 @@ pub fn has_checks(stop: &Stop) -> bool {
 }
 
 pub fn judge(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
     reply: Option<&str>,
     verdict: &mut Verdict,
 ) {
     let settings = &manifest.stop;
-    if !has_checks(settings) || scene.origin.plan_mode || scene.origin.subagent.is_some() {
+    if !has_checks(settings) || context.origin.plan_mode || context.origin.subagent.is_some() {
         return;
     }
     // The twin has blocked this stop already, and counted it.
-    if lifecycle::is_twin(scene, state, OPENING) {
+    if lifecycle::is_duplicate(context, state, OPENING) {
         return;
     }
-    let changes = changes::since_baseline(scene, manifest, &state.turn, verdict);
+    let changes = changes::since_baseline(context, manifest, &state.turn, verdict);
     let mut failures = if changes.any {
-        failing_checks(scene, settings, state, &changes, verdict)
+        failing_checks(context, settings, state, &changes, verdict)
     } else {
         Vec::new()
     };
     if settings.require_completion_check {
-        let failure = completion_failure(scene, &mut state.turn, reply, changes.any);
+        let failure = completion_failure(context, &mut state.turn, reply, changes.any);
         failures.extend(unless_broken(failure, verdict));
     }
 
-    let room = scene.habits.context_bytes / (failures.len() + 1);
+    let room = context.capabilities.context_bytes / (failures.len() + 1);
     let listed: String =
         failures.iter().map(|failure| format!("\n  - {}", text::cut(failure, room))).collect();
     let (blocked, limit) = (state.turn.blocked_stops, settings.max_retries);
     let subjects =
         failures.iter().map(|failure| subject_of(failure)).collect::<Vec<_>>().join(", ");
     // With every tool denied, nothing could be put right.
-    let is_powerless = || scene.session.ledger.active_block(scene.environment).is_some();
+    let is_powerless = || context.session.ledger.active_block(context.environment).is_some();
     if failures.is_empty() || blocked >= limit || is_powerless() {
         state.turn = Turn::default();
         if !failures.is_empty() {
@@ -101,15 +101,15 @@ fn unless_broken(failure: Result<Option<String>>, verdict: &mut Verdict) -> Opti
 }
 
 fn failing_checks(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     settings: &Stop,
     state: &State,
     changes: &Changes,
     verdict: &mut Verdict,
 ) -> Vec<String> {
     let mut failures = Vec::new();
-    let is_verified = || protected_files::is_verified(scene.environment, scene.project);
-    if settings.require_self_verification && changes.infrastructure && !is_verified() {
+    let is_verified = || protected_files::is_verified(context.environment, context.project);
+    if settings.require_self_verification && changes.protected_files && !is_verified() {
         failures.push(format!(
             "Self-Verification: the config or hook wiring changed after the checks last ran. Run: {RUNTIME_COMMAND} verify"
         ));
@@ -120,7 +120,7 @@ fn failing_checks(
             .uncommitted
             .iter()
             .take(MOST_FILES_NAMED)
-            .map(|path| scene.project.display(path))
+            .map(|path| context.project.display(path))
             .collect();
         failures.push(format!(
             "Repos not clean: {} uncommitted files from this turn ({}). Commit them, and leave other files alone.",
@@ -129,20 +129,20 @@ fn failing_checks(
         ));
     }
     if settings.require_transcript {
-        failures.extend(missing_transcript(scene));
+        failures.extend(missing_transcript(context));
     }
     let steps: Vec<_> = settings
         .shutdown_steps
         .iter()
-        .map(|step| scene.runner.check(step, STEP_TIME_LIMIT))
+        .map(|step| context.runner.check(step, STEP_TIME_LIMIT))
         .collect();
     failures.extend(failed_among(&steps, verdict));
     if settings.require_session_summary {
-        failures.extend(unless_broken(missing_summary(scene, state), verdict));
+        failures.extend(unless_broken(missing_summary(context, state), verdict));
     }
     if settings.require_audit_pass {
         let results = audit::run_critical(
-            &scene.runner,
+            &context.runner,
             settings.audit_checks_path.as_deref(),
             &changes.in_git,
         );
@@ -179,10 +179,10 @@ fn audit_failure(results: &[CheckResult], verdict: &mut Verdict) -> Option<Strin
     })
 }
 
-fn missing_transcript(scene: &Scene<'_>) -> Option<String> {
-    let folder = scene.environment.resolve(
-        &scene.project.root,
-        scene.environment.get_os("TRANSCRIPT_DIR").unwrap_or_default(),
+fn missing_transcript(context: &HookContext<'_>) -> Option<String> {
+    let folder = context.environment.resolve(
+        &context.project.root,
+        context.environment.get_os("TRANSCRIPT_DIR").unwrap_or_default(),
     );
     let start = format!("chat-{}", clock::local_date());
     let mut names =
@@ -196,22 +196,22 @@ fn missing_transcript(scene: &Scene<'_>) -> Option<String> {
 }
 
 /// Identifies the handoff that a new session inherits, which cannot count as its own summary.
-pub fn newest_handoff(scene: &Scene<'_>, manifest: &Manifest) -> Option<String> {
-    let newest = || handoffs(scene).ok()?.first().and_then(digest_of);
+pub fn newest_handoff(context: &HookContext<'_>, manifest: &Manifest) -> Option<String> {
+    let newest = || handoffs(context).ok()?.first().and_then(digest_of);
     manifest.stop.require_session_summary.then(newest).flatten()
 }
 
-fn handoffs(scene: &Scene<'_>) -> Result<Vec<Handoff>> {
-    store::open(scene.environment, scene.project)?.handoffs()
+fn handoffs(context: &HookContext<'_>) -> Result<Vec<Handoff>> {
+    store::open(context.environment, context.project)?.handoffs()
 }
 
 fn digest_of(handoff: &Handoff) -> Option<String> {
     serde_json::to_vec(handoff).ok().map(text::sha256_hex)
 }
 
-fn missing_summary(scene: &Scene<'_>, state: &State) -> Result<Option<String>> {
-    let (platform, session) = (scene.session.ledger.platform(), scene.session.ledger.session());
-    let handoffs = handoffs(scene)?;
+fn missing_summary(context: &HookContext<'_>, state: &State) -> Result<Option<String>> {
+    let (platform, session) = (context.session.ledger.platform(), context.session.ledger.session());
+    let handoffs = handoffs(context)?;
     // One written by hand names no session, and counts if it is new.
     let mut since_start =
         handoffs.iter().take_while(|handoff| digest_of(handoff) != state.inherited_handoff);
@@ -226,19 +226,19 @@ fn missing_summary(scene: &Scene<'_>, state: &State) -> Result<Option<String>> {
 }
 
 fn completion_failure(
-    scene: &Scene<'_>,
+    context: &HookContext<'_>,
     turn: &mut Turn,
     reply: Option<&str>,
     changed_files: bool,
 ) -> Result<Option<String>> {
-    let from_transcript = || scene.dialect.reply_in_transcript(&scene.origin);
+    let from_transcript = || context.dialect.reply_in_transcript(&context.origin);
     let reply = reply.map(str::to_owned).or_else(from_transcript).unwrap_or_default();
-    match completion::review(&scene.session.ledger, &reply)? {
+    match completion::review(&context.session.ledger, &reply)? {
         // A reply that only shows the format claims nothing.
         Review::Refused(_) if !changed_files && completion::is_sample(&reply) => Ok(None),
         Review::Refused(why) => Ok(Some(format!("Completion check refused: {why}"))),
         Review::NoBlock if changed_files && !turn.completion_raised => {
-            let unmet = scene.session.ledger.unmet_criteria()?;
+            let unmet = context.session.ledger.unmet_criteria()?;
             turn.completion_raised = !unmet.is_empty();
             Ok(turn
                 .completion_raised

@@ -13,7 +13,7 @@ use super::{Criterion, EVENTS_FILE, Ledger, merge};
 use crate::base::problem::Result;
 use crate::base::text::{self, printable, shortened};
 
-/// What all the summaries in a request may take, so that it stays within every host's cap.
+/// What all the summaries in a request may take, so that it stays within every agent's cap.
 const SUMMARIES_CHARS: usize = 2_000;
 const SUMMARY_CHARS: usize = 200;
 

@@ -31,7 +31,7 @@ pub struct Claim<'a> {
     pub verdicts: Vec<&'a str>,
 }
 
-/// The last block counts, because some hosts hand over a refused block along with its correction.
+/// The last block counts, because some agents hand over a refused block along with its correction.
 pub fn last_block(reply: &str) -> Option<Block<'_>> {
     let (mut start, mut next_line) = (reply.len(), "");
     for line in reply.split_inclusive('\n').rev() {

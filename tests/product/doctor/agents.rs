@@ -1,9 +1,9 @@
-//! Sound wiring that a host still would not run.
+//! Sound wiring that an agent still would not run.
 
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::agents::live::Stage;
+use ghost_runtime::agents::live::Launch;
 use serde_json::json;
 
 use super::*;
@@ -13,9 +13,9 @@ const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "copilot"];
 
 /// Writes the records by which each real client trusts `project`.
 fn trust(project: &Path, home: &Path) {
-    let stage = Stage { project, home, url: "http://127.0.0.1:1", approve_tools: false };
-    for client in agents::ALL.iter().filter_map(|platform| platform.client) {
-        for (name, content) in client.home_files(&stage) {
+    let launch = Launch { project, home, url: "http://127.0.0.1:1", approve_tools: false };
+    for client in agents::ALL.iter().filter_map(|platform| platform.driver) {
+        for (name, content) in client.home_files(&launch) {
             write_at(&home.join(name), content);
         }
     }
