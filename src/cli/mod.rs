@@ -115,13 +115,20 @@ impl RunOptions {
 
     fn existing(&self, environment: &Environment) -> Result<Existing> {
         let start = locate::start(environment, self.dir.as_deref())?;
-        let project = locate::project(environment, &start);
+        let location = locate::project(environment, &start);
+        let project = &location.own;
         if project.root != start {
             output::remark(format_args!(
                 "Working in the project's root, {}.",
                 project.root.display()
             ));
         }
-        Existing::read(&project)
+        if let Some(outer) = location.surrounding_install() {
+            output::remark(format_args!(
+                "The install in {} is another project's, and stays as it is.",
+                outer.root.display()
+            ));
+        }
+        Existing::read(project)
     }
 }

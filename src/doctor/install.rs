@@ -7,7 +7,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git};
 use ghost_runtime::project::install_record::InstallRecord;
-use ghost_runtime::project::{INSTALL_RECORD, Project};
+use ghost_runtime::project::{INSTALL_RECORD, Location, Project};
 
 use super::report::{Check, Finding, RUN_FIX, Status};
 use super::{agent, contents, live, runtime, state};
@@ -30,9 +30,10 @@ pub struct Install<'a> {
 impl<'a> Install<'a> {
     pub fn find(environment: &'a Environment, dir: Option<&Path>) -> Result<Self> {
         let folder = locate::start(environment, dir)?;
-        let project = locate::project(environment, &folder);
+        let location = locate::project(environment, &folder);
+        let project = location.own.clone();
         let record = InstallRecord::load(&project)?;
-        let record = record.ok_or_else(|| not_installed(&project))?;
+        let record = record.ok_or_else(|| not_installed(&location))?;
         record.require_known_format(&project)?;
         let is_wired = |agent: &&Agent| {
             agent.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == agent.id)
@@ -125,7 +126,8 @@ pub fn changed_names(plan: &Plan) -> String {
     names.join(", ")
 }
 
-fn not_installed(project: &Project) -> Problem {
+fn not_installed(location: &Location) -> Problem {
+    let project = &location.own;
     let checkout = git::main_checkout(&project.root);
     let (cause, next_step) = if checkout.join(INSTALL_RECORD).is_file() {
         (
@@ -137,6 +139,14 @@ fn not_installed(project: &Project) -> Problem {
         )
     } else if import::has_start_script(&project.root) {
         ("only the Python harness is installed here".to_owned(), "Run `ghost-setup upgrade`.")
+    } else if let Some(outer) = location.surrounding_install() {
+        (
+            format!(
+                "nothing is installed here, and an agent that is launched here does not load the hooks of {}",
+                outer.root.display()
+            ),
+            "Launch the agent there, or run `ghost-setup init` here.",
+        )
     } else {
         (
             format!("nothing is installed here: there is no {INSTALL_RECORD}"),

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ghost_runtime::agents::common::dialect::Capabilities;
 use ghost_runtime::agents::common::health::{Sample, SampleSession, Step};
 use ghost_runtime::agents::live;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits, process, text};
+use ghost_runtime::protocol::capabilities::Capabilities;
 use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 

@@ -15,7 +15,6 @@ use ghost_runtime::project::Project;
 pub use harness::{Harness, has_start_script};
 
 use crate::edit::{Document, json};
-use crate::install::locate;
 use crate::wiring;
 
 /// The comments by which Ghost-ALICE marks its hook commands.
@@ -57,7 +56,7 @@ pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {
         let is_marked = |command: &str| GHOST_ALICE_MARKS.iter().any(|mark| command.contains(mark));
         let entries = wiring::entries(&json::value(&document).ok()?);
         entries.iter().any(|entry| entry.command().is_some_and(is_marked)).then(|| Leftover {
-            place: locate::from_home(environment, &path),
+            place: environment.display(&path),
             what: "has Ghost-ALICE's hooks, which run beside ours and keep a ledger of their own".to_owned(),
             fix: "They are left alone; remove them with Ghost-ALICE's uninstaller if you want only one.",
         })

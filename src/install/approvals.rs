@@ -8,7 +8,6 @@ use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::config::Config;
 use ghost_runtime::project::approvals::Approvals;
 
-use super::locate;
 use crate::plan::{Care, Plan, Stage, Target};
 
 /// Plans approving each command that is not approved yet, and lists them in the plan.
@@ -44,9 +43,6 @@ fn write(plan: &mut Plan, environment: &Environment, content: Option<Vec<u8>>) -
     let name = path.to_string_lossy();
     plan.put(Target::new(&name, "approved commands", Stage::Content).with(Care::Private), content)?;
     // The file's own name is a long digest.
-    plan.rename(
-        &name,
-        format!("{}/", locate::from_home(environment, path.parent().unwrap_or(&path))),
-    );
+    plan.rename(&name, format!("{}/", environment.display(path.parent().unwrap_or(&path))));
     Ok(())
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{files, git};
-use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
+use ghost_runtime::project::{CONFIG_FILE, Location, Project};
 
 use crate::import;
 
@@ -25,22 +25,11 @@ pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// The nearest install at or above `start` within its repository, or else that repository's root,
-/// or else `start`. A home folder is never the project of something inside it.
-pub fn project(environment: &Environment, start: &Path) -> Project {
-    let home = environment.home().map(|home| files::canonical(&home));
-    let holds_home = |folder: &Path| home.as_ref().is_some_and(|home| home.starts_with(folder));
-    let repository = git::root(start).filter(|root| home.as_deref() != Some(root));
-    let mut above = start.ancestors().take_while(|folder| match repository {
-        Some(root) => folder.starts_with(root),
-        None => *folder == start || !holds_home(folder),
-    });
-    let is_installed = |folder: &&Path| {
-        folder.join(INSTALL_RECORD).is_file()
-            || (repository.is_some()
-                && (folder.join(CONFIG_FILE).is_file() || import::has_start_script(folder)))
-    };
-    Project::at(above.find(is_installed).or(repository).unwrap_or(start))
+/// A config or the Python harness also marks a project's root, where there is no install record.
+pub fn project(environment: &Environment, start: &Path) -> Location {
+    let has_traces =
+        |folder: &Path| folder.join(CONFIG_FILE).is_file() || import::has_start_script(folder);
+    Location::with_traces(environment, start, has_traces)
 }
 
 /// Refuses a folder where our entries would become the user's settings for every project.
@@ -81,7 +70,7 @@ pub fn signs(environment: &Environment, project: &Project, agent: &Agent) -> Vec
     let on_path = setup.programs.iter().find(|program| environment.find_program(program).is_some());
     let signs = [
         in_project.map(|sign| format!("{sign} in this project")),
-        in_home.map(|path| from_home(environment, &path)),
+        in_home.map(|path| environment.display(&path)),
         on_path.map(|program| format!("`{program}` on PATH")),
     ];
     signs.into_iter().flatten().collect()
@@ -92,14 +81,4 @@ pub fn likely_agents(environment: &Environment, project: &Project) -> Vec<&'stat
     let is_detected = |agent: &&Agent| !signs(environment, project, agent).is_empty();
     let detected: Vec<_> = agents::ALL.into_iter().filter(is_detected).collect();
     if detected.is_empty() { vec![agents::DEFAULT] } else { detected }
-}
-
-/// A path with `~` for the home folder.
-pub fn from_home(environment: &Environment, path: &Path) -> String {
-    match environment.home().and_then(|home| Some(path.strip_prefix(home).ok()?.to_owned())) {
-        Some(inside) => {
-            format!("~/{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-        }
-        None => path.display().to_string(),
-    }
 }

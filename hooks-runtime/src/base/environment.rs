@@ -51,6 +51,16 @@ impl Environment {
         .collect()
     }
 
+    /// A path as people would write it, with `~` for the home folder.
+    pub fn display(&self, path: &Path) -> String {
+        match self.home().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(inside) => {
+                format!("~/{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+            }
+            None => path.display().to_string(),
+        }
+    }
+
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         which::which_in(name, self.get_os("PATH"), &self.working_dir).ok()
     }

@@ -12,16 +12,16 @@ use std::path::PathBuf;
 use advice::edits;
 use rules::{briefing, reading, unread};
 
-use crate::agents::common::dialect::{Capabilities, Dialect};
+use crate::agents::common::dialect::Dialect;
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{clock, files};
 use crate::checks::Runner;
 use crate::project::Project;
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
-use crate::session::lifecycle;
-use crate::session::{SENTINEL, Session};
+use crate::session::{SENTINEL, Session, lifecycle};
 
 /// Where an event happens, and for which agent.
 pub struct HookContext<'a> {

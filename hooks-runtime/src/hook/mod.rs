@@ -4,7 +4,7 @@ pub mod input;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ use crate::base::{clock, output, text};
 use crate::gates::{self, HookContext};
 use crate::ledger::{self, Ledger};
 use crate::project::install_record::InstallRecord;
-use crate::project::{Project, STATE_ROOT};
+use crate::project::{Location, Project, STATE_ROOT};
 use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::Session;
@@ -77,8 +77,10 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
         let id = session_id(caller, &origin, environment, &root);
         let session = Session::beside(Ledger::new(&root, caller.agent.id, &id));
         // An agent that has entered a worktree keeps its session, and is judged by what it does there.
-        let worktree = project
-            .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or_default()));
+        let worktree = project.in_worktree_at(
+            environment,
+            &environment.working_dir.join(origin.working_dir.unwrap_or_default()),
+        );
         let checkout = worktree.as_ref().unwrap_or(&project);
         let context = HookContext {
             called_at,
@@ -144,9 +146,10 @@ fn calls_twice(caller: Caller, entry: Caller, project: &Project) -> bool {
 fn find_project(caller: Caller, environment: &Environment) -> Option<Project> {
     let launched_in =
         caller.dialect.capabilities().project_variable.and_then(|name| environment.get_os(name));
+    let install_at = |folder: &Path| Location::of(environment, folder).installed;
     launched_in
-        .and_then(|folder| Project::find(&environment.working_dir.join(folder)))
-        .or_else(|| Project::find(&environment.working_dir))
+        .and_then(|folder| install_at(&environment.working_dir.join(folder)))
+        .or_else(|| install_at(&environment.working_dir))
 }
 
 fn state_root(
@@ -172,7 +175,7 @@ fn session_id(
     caller: Caller,
     origin: &Origin<'_>,
     environment: &Environment,
-    root: &std::path::Path,
+    root: &Path,
 ) -> String {
     let variables =
         [Some(ledger::SESSION_VARIABLE), caller.dialect.capabilities().hook_session_variable];

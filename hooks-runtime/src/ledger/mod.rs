@@ -26,12 +26,13 @@ use serde_json::Value;
 
 pub use criteria::Criterion;
 pub use delta::Delta;
-pub use pointer::{FILE as POINTER_FILE, current_session, newest_platform};
+pub use pointer::{current_session, newest_platform};
 pub use recap::Overview;
 pub use security::Block;
 pub use state::{Object, list_in};
 
 use crate::base::problem::Result;
+use crate::project::sessions::{GATE_FOLDER, POINTER_FILE};
 
 /// The platform or session of a caller that names none.
 pub const UNKNOWN: &str = "unknown";
@@ -42,8 +43,6 @@ pub const STATE_FILE: &str = "intent-state.json";
 pub const EVENTS_FILE: &str = "intent-events.jsonl";
 pub const SECURITY_FILE: &str = "security-events.jsonl";
 const DEGRADED_FILE: &str = "ledger-degraded.json";
-/// Where the gates keep their own state, in a session's folder.
-pub const GATE_FOLDER: &str = "gate";
 
 /// One session's folder, which need not exist yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,7 +56,7 @@ pub struct Ledger {
 impl Ledger {
     pub fn new(root: &Path, platform: &str, session: &str) -> Self {
         let mut session = ids::safe(session, UNKNOWN);
-        if session.eq_ignore_ascii_case(pointer::FILE) {
+        if session.eq_ignore_ascii_case(POINTER_FILE) {
             session.push('_');
         }
         Self::in_folders(root, ids::safe(platform, UNKNOWN), session)

@@ -8,12 +8,12 @@ use serde_json::json;
 use super::{Ledger, STATE_FILE, UNKNOWN, encoding, folders_in, ids, storage};
 use crate::base::problem::Result;
 use crate::base::{clock, files};
+use crate::project::sessions::POINTER_FILE;
 
-pub const FILE: &str = "current-session.json";
 const SCHEMA: &str = "session-intent-current.v1";
 
 fn path(root: &Path, platform: &str) -> PathBuf {
-    root.join(ids::safe(platform, UNKNOWN)).join(FILE)
+    root.join(ids::safe(platform, UNKNOWN)).join(POINTER_FILE)
 }
 
 pub fn current_session(root: &Path, platform: &str) -> Option<String> {

@@ -8,7 +8,7 @@ use super::{Ledger, STATE_FILE, encoding};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
-use crate::project;
+use crate::project::sessions::prepare_state_root;
 
 const COPY_FILE: &str = "intent-state.last-good.json";
 const LOCK_FILE: &str = "ledger.lock";
@@ -54,7 +54,7 @@ impl Ledger {
     }
 
     pub(super) fn prepare_folder(&self) -> Result<()> {
-        project::prepare_state_root(&self.root)?;
+        prepare_state_root(&self.root)?;
         if self.dir.is_dir() { Ok(()) } else { files::create_private_dir(&self.dir) }
     }
 

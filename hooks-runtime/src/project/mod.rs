@@ -1,14 +1,16 @@
 //! An installed repository, and where things are in it.
 
 pub mod approvals;
+mod finder;
 pub mod install_record;
+pub mod sessions;
 
 use std::path::{Path, PathBuf};
 
+pub use finder::Location;
+
 use crate::base::environment::Environment;
-use crate::base::problem::{Problem, Result};
 use crate::base::{files, git};
-use crate::ledger;
 
 pub const INSTALL_RECORD: &str = ".agent/install.json";
 pub const CONFIG_FILE: &str = "startup-config.yaml";
@@ -29,29 +31,16 @@ impl Project {
         Self { root: files::canonical(root) }
     }
 
-    /// The nearest installed folder at or above `start`.
-    pub fn find(start: &Path) -> Option<Self> {
-        start.ancestors().find(|folder| folder.join(INSTALL_RECORD).is_file()).map(Self::at)
-    }
-
     /// This project as it is checked out in another worktree, if that is where `folder` lies.
-    pub fn in_worktree_at(&self, folder: &Path) -> Option<Self> {
-        let found =
-            (folder != self.root).then(|| Self::find(folder)).flatten().filter(|it| it != self)?;
+    pub fn in_worktree_at(&self, environment: &Environment, folder: &Path) -> Option<Self> {
+        let found = (folder != self.root)
+            .then(|| Location::of(environment, folder).installed)
+            .flatten()
+            .filter(|it| it != self)?;
         let (ours, theirs) = (git::root(&self.root)?, git::root(&found.root)?);
         let is_same = git::main_checkout(ours) == git::main_checkout(theirs)
             && self.root.strip_prefix(ours) == found.root.strip_prefix(theirs);
         is_same.then(|| found.clone())
-    }
-
-    pub fn require(environment: &Environment) -> Result<Self> {
-        Self::find(&environment.working_dir).ok_or_else(|| {
-            Problem::in_file(
-                &environment.working_dir,
-                format!("there is no {INSTALL_RECORD} here or in any folder above"),
-                "Change to your project, or run `ghost-setup init` there.",
-            )
-        })
     }
 
     /// `relative` uses `/` on every system.
@@ -66,27 +55,4 @@ impl Project {
             Err(_) => path.display().to_string(),
         }
     }
-}
-
-/// Creates the folder that holds all sessions. It ignores itself in git unless it already held
-/// other people's files, which a `.gitignore` of ours would hide.
-pub fn prepare_state_root(root: &Path) -> Result<()> {
-    let ignore_file = root.join(".gitignore");
-    if ignore_file.exists() {
-        return Ok(());
-    }
-    files::create_private_dir(root)?;
-    let mut entries = std::fs::read_dir(root).into_iter().flatten().flatten();
-    if entries.all(|entry| is_ours(&entry.path())) {
-        files::write_private(&ignore_file, IGNORE_EVERYTHING.as_bytes())?;
-    }
-    Ok(())
-}
-
-/// A platform's folder of sessions, or a parallel hook's write in progress.
-fn is_ours(entry: &Path) -> bool {
-    let name = entry.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(files::TEMPORARY_PREFIX)
-        || name == ".gitignore"
-        || entry.join(ledger::POINTER_FILE).is_file()
 }

@@ -1,4 +1,5 @@
 //! The words that the gates and the agents share, so that neither needs to know the other.
 
+pub mod capabilities;
 pub mod event;
 pub mod verdict;

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::Session;
 use crate::base::files;
-use crate::ledger::{GATE_FOLDER, Ledger};
+use crate::ledger::Ledger;
+use crate::project::sessions::GATE_FOLDER;
 
 const LAST_CALL: &str = "last-call";
 const LAST_SWEEP: &str = "last-sweep";

@@ -21,8 +21,9 @@ pub use housekeeping::{last_activity, last_call};
 use crate::base::files::{self, Lock};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
-use crate::ledger::{GATE_FOLDER, Ledger};
-use crate::project;
+use crate::ledger::Ledger;
+use crate::project::sessions::GATE_FOLDER;
+use crate::project::sessions::prepare_state_root;
 
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";
@@ -64,7 +65,7 @@ impl Session {
     /// Creates the folder if this is the session's first event.
     pub fn lock(&self) -> Result<Lock> {
         if !self.folder.is_dir() {
-            project::prepare_state_root(self.ledger.root())?;
+            prepare_state_root(self.ledger.root())?;
             files::create_private_dir(&self.folder)?;
         }
         Lock::acquire(&self.path("lock"), LOCK_WAIT)

@@ -8,7 +8,8 @@ use crate::base::problem::Result;
 use crate::base::{files, limits, text};
 use crate::checks::audit;
 use crate::config::Config;
-use crate::project::{self, INSTALL_RECORD, Project, STATE_ROOT};
+use crate::project::sessions::prepare_state_root;
+use crate::project::{INSTALL_RECORD, Project, STATE_ROOT};
 use crate::store::{self, Store};
 
 /// The fingerprint at the time the checks last ran. It is the checkout's, wherever a session is kept.
@@ -45,7 +46,7 @@ pub fn fingerprint(environment: &Environment, project: &Project) -> String {
 
 pub fn mark_verified(environment: &Environment, project: &Project) -> Result<()> {
     let folder = project.path(STATE_ROOT);
-    project::prepare_state_root(&folder)?;
+    prepare_state_root(&folder)?;
     files::write_private(&folder.join(VERIFIED), fingerprint(environment, project).as_bytes())
 }
 

@@ -13,7 +13,8 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
 use crate::config::MapOr;
 use crate::config::document::{Document, json_options, json_problem};
-use crate::project::{self, Project, STATE_ROOT};
+use crate::project::sessions::prepare_state_root;
+use crate::project::{Project, STATE_ROOT};
 
 const EMPTY: &str = include_str!("../../../templates/backlog.json");
 const LAST: &str = "last_session";
@@ -116,7 +117,7 @@ fn edit<T>(
 ) -> Result<T> {
     // The state folder ignores itself, so the lock never shows in `git status`.
     let state = project.path(STATE_ROOT);
-    project::prepare_state_root(&state)?;
+    prepare_state_root(&state)?;
     let _lock = Lock::acquire(&state.join(".ghost-backlog.lock"), Lock::USUAL_WAIT)?;
 
     let path = project.path(BACKLOG_FILE);

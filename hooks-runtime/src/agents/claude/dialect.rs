@@ -1,8 +1,9 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::base::environment::Environment;
+use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Event, Hook};
 use crate::protocol::verdict::Verdict;
 

@@ -1,7 +1,8 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::{nested_hooks, payload};
+use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
 

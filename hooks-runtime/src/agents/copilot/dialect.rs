@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, reply, text_at, value_at};
 use crate::base::environment::Environment;
+use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::transcript;
@@ -27,6 +28,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     echoes_stop_reason: true,
     can_ask: true,
     shell_session_can_mislead: true,
+    reply_in_transcript: Some(reply_in_transcript),
     ..Capabilities::USUAL
 };
 
@@ -83,21 +85,21 @@ impl Dialect for Copilot {
     fn is_calling_through_other_entry(&self, environment: &Environment, _: &Value) -> bool {
         environment.get("COPILOT_PROJECT_DIR").is_some()
     }
+}
 
-    fn reply_in_transcript(&self, origin: &Origin<'_>) -> Option<String> {
-        let path = Path::new(origin.transcript?);
-        if let Some(stopped_at) = origin.turn_id.and_then(time_in) {
-            wait_for_transcript(path, stopped_at);
-        }
-        transcript::last_record(path, |record| match record["type"].as_str()? {
-            "assistant.message" => {
-                Some(record["data"]["content"].as_str().unwrap_or_default().to_owned())
-            }
-            // Any reply before this belongs to an earlier turn.
-            "user.message" => Some(String::new()),
-            _ => None,
-        })
+fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
+    let path = Path::new(origin.transcript?);
+    if let Some(stopped_at) = origin.turn_id.and_then(time_in) {
+        wait_for_transcript(path, stopped_at);
     }
+    transcript::last_record(path, |record| match record["type"].as_str()? {
+        "assistant.message" => {
+            Some(record["data"]["content"].as_str().unwrap_or_default().to_owned())
+        }
+        // Any reply before this belongs to an earlier turn.
+        "user.message" => Some(String::new()),
+        _ => None,
+    })
 }
 
 /// It writes its transcript in batches, some 50 ms late, and this hook's start is a record too.

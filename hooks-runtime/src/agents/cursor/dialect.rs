@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, reply, text_at};
 use crate::base::environment::Environment;
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
@@ -17,6 +18,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CURSOR_PROJECT_DIR"),
     context_hooks: &[Hook::SessionStart, Hook::AfterTool],
     echoes_stop_reason: true,
+    reply_in_transcript: Some(reply_in_transcript),
     ..Capabilities::USUAL
 };
 
@@ -71,21 +73,14 @@ impl Dialect for Cursor {
     fn is_calling_through_other_entry(&self, _: &Environment, payload: &Value) -> bool {
         !payload["cursor_version"].is_null()
     }
+}
 
-    fn reply_in_transcript(&self, origin: &Origin<'_>) -> Option<String> {
-        transcript::last_record(Path::new(origin.transcript?), |record| {
-            let parts = record["message"]["content"]
-                .as_array()
-                .filter(|_| record["role"] == "assistant")?;
-            Some(
-                parts
-                    .iter()
-                    .filter_map(|part| part["text"].as_str())
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            )
-        })
-    }
+fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
+    transcript::last_record(Path::new(origin.transcript?), |record| {
+        let parts =
+            record["message"]["content"].as_array().filter(|_| record["role"] == "assistant")?;
+        Some(parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"))
+    })
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {

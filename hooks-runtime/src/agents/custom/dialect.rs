@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, text_at};
 use crate::base::files;
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Event, Hook, Kind, Prompt};
 use crate::protocol::verdict::Verdict;
 

@@ -1,7 +1,8 @@
 use serde_json::Value;
 
-use crate::agents::common::dialect::{Capabilities, Dialect, ReadLimit};
+use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, object, reply, text_at};
+use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
 

@@ -7,7 +7,7 @@ use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{git, text};
 use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
-use crate::project::{Project, STATE_ROOT};
+use crate::project::{Location, Project, STATE_ROOT};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct RootChoice {
@@ -21,7 +21,7 @@ impl RootChoice {
     pub fn resolve(&self, environment: &Environment) -> PathBuf {
         self.named(environment).unwrap_or_else(|| {
             let here = &environment.working_dir;
-            let project = Project::find(here);
+            let project = Location::of(environment, here).installed;
             project.unwrap_or_else(|| Project::at(git::root(here).unwrap_or(here))).path(STATE_ROOT)
         })
     }
@@ -40,7 +40,8 @@ impl RootChoice {
             let here = &environment.working_dir;
             let main_checkout = git::root(here).map(git::main_checkout);
             let folders = here.ancestors().chain(main_checkout.as_deref());
-            roots.extend(folders.filter_map(Project::find).map(|project| project.path(STATE_ROOT)));
+            let installs = folders.filter_map(|folder| Location::of(environment, folder).installed);
+            roots.extend(installs.map(|project| project.path(STATE_ROOT)));
             roots.dedup();
         }
         roots

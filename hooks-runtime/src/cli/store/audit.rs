@@ -12,7 +12,7 @@ use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
 use crate::checks::{CheckResult, Runner, Status};
-use crate::project::Project;
+use crate::project::{Location, Project};
 use crate::store;
 
 /// Run the project's audit checks; exits 1 if a critical one fails
@@ -40,7 +40,8 @@ pub struct AuditCommand {
 impl AuditCommand {
     pub(super) fn run(self, environment: &Environment) -> Result<ExitCode> {
         let here = &environment.working_dir;
-        let project = Project::find(here).unwrap_or_else(|| Project::at(here));
+        let project =
+            Location::of(environment, here).installed.unwrap_or_else(|| Project::at(here));
         let checks = self.chosen_checks(environment, &project)?;
         let mut results = Vec::new();
         for check in &checks {

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use crate::agents::common::dialect::Capabilities;
 use crate::base::problem::Problem;
 use crate::base::{files, limits, text};
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::verdict::Verdict;
 use crate::session::manifest::{Manifest, RuleFile};
 use crate::session::state::RuleProgress;

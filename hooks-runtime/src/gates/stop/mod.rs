@@ -231,7 +231,7 @@ fn completion_failure(
     reply: Option<&str>,
     changed_files: bool,
 ) -> Result<Option<String>> {
-    let from_transcript = || context.dialect.reply_in_transcript(&context.origin);
+    let from_transcript = || context.capabilities.reply_in_transcript?(&context.origin);
     let reply = reply.map(str::to_owned).or_else(from_transcript).unwrap_or_default();
     match completion::review(&context.session.ledger, &reply)? {
         // A reply that only shows the format claims nothing.

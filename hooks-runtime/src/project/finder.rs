@@ -1,0 +1,102 @@
+//! Finds the project that a folder belongs to. Hooks, commands and the installer all ask here.
+
+use std::path::Path;
+
+use super::{INSTALL_RECORD, Project};
+use crate::base::environment::Environment;
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, git};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Location {
+    /// The folder's own project, whether or not anything is installed there. It never lies beyond
+    /// the folder's repository, so the installer cannot change a project that only surrounds it.
+    pub own: Project,
+    /// The nearest install, which gates the work in the folder. It differs from `own` in a
+    /// repository that is nested in an installed project, such as a submodule that an agent enters.
+    pub installed: Option<Project>,
+}
+
+impl Location {
+    pub fn of(environment: &Environment, folder: &Path) -> Self {
+        Self::with_traces(environment, folder, |_| false)
+    }
+
+    /// `has_traces` recognises the root of a project that has no install record, as after
+    /// `uninstall`. Without such a root, the project is the repository, or else the folder itself.
+    pub fn with_traces(
+        environment: &Environment,
+        folder: &Path,
+        has_traces: impl Fn(&Path) -> bool,
+    ) -> Self {
+        let nearest = folder.ancestors().find(|it| it.join(INSTALL_RECORD).is_file());
+        let installed = nearest.map(Project::at);
+        if let Some(project) = installed.as_ref().filter(|_| nearest == Some(folder)) {
+            return Self { own: project.clone(), installed };
+        }
+        // A home folder is never the project of something inside it, even when it is a repository.
+        let home = environment.home().map(|home| files::canonical(&home));
+        let repository = git::root(folder).filter(|root| home.as_deref() != Some(root));
+        let is_within_reach = |above: &&Path| match repository {
+            Some(root) => above.starts_with(root),
+            None => !home.as_ref().is_some_and(|home| home.starts_with(above)),
+        };
+        let is_root = |it: &&Path| Some(*it) == nearest || (repository.is_some() && has_traces(it));
+        let root = folder.ancestors().take_while(is_within_reach).find(is_root);
+        Self { own: Project::at(root.or(repository).unwrap_or(folder)), installed }
+    }
+
+    /// The install around the folder's own project, when that project has none itself.
+    pub fn surrounding_install(&self) -> Option<&Project> {
+        self.installed.as_ref().filter(|installed| **installed != self.own)
+    }
+}
+
+impl Project {
+    /// The install that gates the working directory.
+    pub fn require(environment: &Environment) -> Result<Self> {
+        Location::of(environment, &environment.working_dir).installed.ok_or_else(|| {
+            Problem::in_file(
+                &environment.working_dir,
+                format!("there is no {INSTALL_RECORD} here or in any folder above"),
+                "Change to your project, or run `ghost-setup init` there.",
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_folder_has_its_own_project_and_the_install_that_gates_it() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = files::canonical(scratch.path());
+        let records = ["shop", "shop/api", "loose"].map(|it| format!("{it}/{INSTALL_RECORD}"));
+        let others = [".git/HEAD", "shop/.git/HEAD", "shop/lib/.git", "shop/old/trace", "new/.git"];
+        for name in records.iter().map(String::as_str).chain(others) {
+            files::create_private_dir(home.join(name).parent().unwrap()).unwrap();
+            std::fs::write(home.join(name), "").unwrap();
+        }
+        let environment = Environment::default().with("HOME", &home);
+        for (folder, own, installed) in [
+            ("shop", "shop", Some("shop")),
+            ("shop/src/deep", "shop", Some("shop")),
+            ("shop/api/src", "shop/api", Some("shop/api")),
+            ("shop/lib/src", "shop/lib", Some("shop")),
+            ("shop/old/src", "shop/old", Some("shop")),
+            ("new/src", "new", None),
+            ("loose/src", "loose", Some("loose")),
+            ("notes/today", "notes/today", None),
+        ] {
+            let has_traces = |folder: &Path| folder.join("trace").exists();
+            let project = |name| Project::at(&home.join(name));
+            assert_eq!(
+                Location::with_traces(&environment, &home.join(folder), has_traces),
+                Location { own: project(own), installed: installed.map(project) },
+                "{folder}"
+            );
+        }
+    }
+}

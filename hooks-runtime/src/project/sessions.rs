@@ -1,0 +1,35 @@
+//! The state root: the folder that holds a folder for each agent, and in that one for each session.
+
+use std::path::Path;
+
+use super::IGNORE_EVERYTHING;
+use crate::base::files;
+use crate::base::problem::Result;
+
+/// In an agent's folder, this file names the session that wrote last.
+pub const POINTER_FILE: &str = "current-session.json";
+/// In a session's folder, the gates keep their own state here, beside the ledger.
+pub const GATE_FOLDER: &str = "gate";
+
+/// Creates the folder that holds all sessions. It ignores itself in git unless it already held
+/// other people's files, which a `.gitignore` of ours would hide.
+pub fn prepare_state_root(root: &Path) -> Result<()> {
+    let ignore_file = root.join(".gitignore");
+    if ignore_file.exists() {
+        return Ok(());
+    }
+    files::create_private_dir(root)?;
+    let mut entries = std::fs::read_dir(root).into_iter().flatten().flatten();
+    if entries.all(|entry| is_ours(&entry.path())) {
+        files::write_private(&ignore_file, IGNORE_EVERYTHING.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// An agent's folder of sessions, or a parallel hook's write in progress.
+fn is_ours(entry: &Path) -> bool {
+    let name = entry.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(files::TEMPORARY_PREFIX)
+        || name == ".gitignore"
+        || entry.join(POINTER_FILE).is_file()
+}
