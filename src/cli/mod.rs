@@ -1,12 +1,13 @@
 //! The commands of `ghost-setup`.
 
 mod completions;
+mod doctor;
 mod init;
-pub mod layout;
+mod layout;
 #[cfg(test)]
 mod reference;
 mod report;
-pub mod review;
+mod review;
 mod trust;
 mod uninstall;
 mod upgrade;
@@ -24,7 +25,6 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
 
-use crate::doctor::DoctorCommand;
 use crate::install::choices::{self, STORES, TOP_LEVEL};
 use crate::install::{Existing, locate};
 use review::Consent;
@@ -45,7 +45,7 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Init(init::InitCommand),
-    Doctor(DoctorCommand),
+    Doctor(doctor::DoctorCommand),
     Upgrade(upgrade::UpgradeCommand),
     Uninstall(uninstall::UninstallCommand),
     Trust(trust::TrustCommand),

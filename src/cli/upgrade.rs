@@ -74,7 +74,7 @@ fn current_choices(existing: &Existing, environment: &Environment) -> Result<Cho
     }
     if let Some(harness) = &existing.harness {
         output::remark("Found the Python harness, which this upgrades.");
-        let choices = harness.choices();
+        let choices = Choices::new(&harness.agents, harness.level, harness.store);
         // No client reads the wiring of a hand install, so the agents in use are wired too.
         return Ok(if choices.has(agents::MANUAL) { choices.adding(&in_use()) } else { choices });
     }

@@ -2,7 +2,7 @@
 
 use ghost_runtime::agents::common::health::Flaw;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::base::{files, limits, text};
+use ghost_runtime::base::text;
 use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
@@ -24,8 +24,7 @@ impl WiringFile {
     /// Fails for a file that the installer would refuse, since the agent would not load it.
     pub fn read(wired: &WiredAgent) -> Result<Self> {
         let path = wired.install.project.path(wired.wiring.file);
-        let bytes = files::read_bytes(&path, limits::FILE_BYTES)?;
-        let found = Document::new(&path, bytes.as_deref())?;
+        let found = Document::read(&path)?;
         let mut repaired = found.clone();
         wiring::install(&mut repaired, wired.agent, &mut SharedFile::default())?;
         let settings = json::value(&found)?;

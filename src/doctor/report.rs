@@ -1,13 +1,7 @@
-//! The one list of findings, and its two printed forms.
+//! The one list of findings, from which both the text and the JSON are printed.
 
-use std::fmt;
-
-use console::style;
 use ghost_runtime::base::problem::Problem;
-use ghost_runtime::base::text::printable;
 use serde::Serialize;
-
-use crate::cli::layout::hanging;
 
 pub const RUN_FIX: &str = "Run `ghost-setup doctor --fix`.";
 
@@ -31,7 +25,7 @@ pub struct Finding {
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub ok: bool,
-    checks: Vec<Finding>,
+    pub checks: Vec<Finding>,
 }
 
 /// One check's findings so far.
@@ -94,34 +88,8 @@ impl Report {
         Self { ok: if strict { all_ok } else { !any_failed(&checks) }, checks }
     }
 
-    fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: Status) -> usize {
         self.checks.iter().filter(|finding| finding.status == status).count()
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.checks.iter().map(|finding| finding.id.len()).max().unwrap_or_default();
-        for Finding { id, status, message, fix } in &self.checks {
-            let label = match status {
-                Status::Ok => style("ok  ").green(),
-                Status::Warn => style("warn").yellow(),
-                Status::Fail => style("FAIL").red().bold(),
-            };
-            writeln!(
-                formatter,
-                "{}",
-                hanging(&format!("{label}  {id:width$}  "), &printable(message))
-            )?;
-            if let Some(fix) = fix {
-                let label = format!("      {:width$}  Fix: ", "");
-                writeln!(formatter, "{}", hanging(&label, &printable(fix)))?;
-            }
-        }
-        let [passed, warnings, failures] =
-            [Status::Ok, Status::Warn, Status::Fail].map(|status| self.count(status));
-        let (warnings, failures) = (counted(warnings, "warning"), counted(failures, "failure"));
-        write!(formatter, "\n{passed} passed, {warnings}, {failures}.")
     }
 }
 

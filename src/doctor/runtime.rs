@@ -11,6 +11,7 @@ use semver::Version;
 
 use super::report::{Check, Finding, RUN_FIX};
 use crate::install::runtime;
+use crate::plan::version_of;
 
 pub fn examine(record: &InstallRecord, environment: &Environment) -> Vec<Finding> {
     let mut check = Check::new("runtime");
@@ -38,8 +39,8 @@ fn describe(
     let Some(digest) = sha256(&path)? else {
         return Err(broken("is missing, so no hook can run".to_owned()));
     };
-    let version = runtime::version_of(&path, environment)
-        .map_err(|why| broken(format!("does not run: {why}")))?;
+    let version =
+        version_of(&path, environment).map_err(|why| broken(format!("does not run: {why}")))?;
     let is_below = |other: &str| Version::parse(other).is_ok_and(|other| version < other);
     if is_below(&record.runtime_version) {
         let needed = &record.runtime_version;

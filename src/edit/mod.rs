@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::base::files;
+use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::{Problem, Result};
 
 const CORRECT_IT: &str = "Correct the file, then run this again.";
@@ -59,6 +60,11 @@ impl Document {
             has_byte_order_mark: content.starts_with(BYTE_ORDER_MARK.as_bytes()),
             exists: bytes.is_some(),
         })
+    }
+
+    /// The file as it is on disk now.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::new(path, files::read_bytes(path, limits::FILE_BYTES)?.as_deref())
     }
 
     pub fn into_bytes(self) -> Option<Vec<u8>> {

@@ -56,7 +56,7 @@ fn find(text: &str, known: &[(usize, &str)]) -> Option<Range<usize>> {
 mod tests {
     use super::*;
     use crate::edit::document;
-    use crate::install::fingerprint;
+    use ghost_runtime::project::install_record::fingerprint;
 
     const BLOCK: &str = "## Startup\n\nA stand-in.\n";
 

@@ -1,10 +1,10 @@
-//! What the two Python systems left: the harness, which we replace, and Ghost-ALICE, which we only report.
+//! Reads what the two Python systems left in a project, and returns it as data. `install` replaces
+//! the harness, and Ghost-ALICE is only reported.
 
-mod audits;
-mod config;
 mod harness;
-mod instructions;
-mod published;
+pub mod instructions;
+pub mod published;
+mod settings;
 
 use std::fmt;
 
@@ -12,7 +12,8 @@ use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
 use ghost_runtime::project::Project;
-pub use harness::{Harness, has_start_script};
+pub use harness::{Harness, has_start_script, layouts, text_of};
+pub use settings::WRITTEN_OUT;
 
 use crate::edit::{Document, json};
 use crate::wiring;

@@ -1,7 +1,7 @@
 //! The first ten digits of the SHA-256 of everything that the Python harness published.
 //! Anything else was edited.
 
-use crate::install::fingerprint;
+use ghost_runtime::project::install_record::fingerprint;
 
 pub const START_SCRIPTS: [&str; 2] = ["on_session_start_db.py", "on_session_start.py"];
 pub const GATE_SCRIPTS: [&str; 2] = ["gate_check.py", "on_prompt_submit.py"];

@@ -12,11 +12,13 @@ use ghost_runtime::project::{CONFIG_FILE, Project};
 use ghost_runtime::store::{self, BACKLOG_FILE};
 
 use super::choices::{self, Choices, PRESETS};
-use super::whole_files::{self, WholeFile, fingerprint};
+use super::takeover;
+use super::whole_files::{self, WholeFile};
 use super::{Draft, Existing, Mode, templates};
-use crate::edit::{Document, keys, yaml};
+use crate::edit::yaml;
 use crate::import::Harness;
 use crate::plan::{Plan, Stage, Target};
+use ghost_runtime::project::install_record::fingerprint;
 
 const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 
@@ -84,13 +86,6 @@ fn names_file(config: &Config, name: &str) -> bool {
 
 fn has_backlog(config: &Config) -> bool {
     config.tier1.iter().any(|rule| rule.source == RuleSource::Backlog)
-}
-
-/// Writes dotted keys into a YAML config.
-pub fn set_all(document: &mut Document, settings: &Settings) -> Result<()> {
-    settings.iter().try_for_each(|(key, value)| {
-        yaml::set(document, &keys(key.split('.')), &serde_yaml::to_value(value).unwrap_or_default())
-    })
 }
 
 impl Draft<'_> {
@@ -167,7 +162,7 @@ impl Draft<'_> {
             return self.planned_config();
         }
         if let Some(harness) = origin.harness {
-            harness.carry_over_yaml(&mut self.plan, &config)?;
+            takeover::carry_over_config(harness, &mut self.plan, &config)?;
         }
         let changes = self.level_change(
             &settings::flatten(&self.planned_config()?),
@@ -177,7 +172,7 @@ impl Draft<'_> {
         if !changes.is_empty() {
             let purpose = format!("level {} settings", choices.level);
             self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {
-                set_all(document, &changes)
+                yaml::set_all(document, &changes)
             })?;
         } else if origin.harness.is_none()
             && (self.mode == Mode::Upgrade || !self.files.contains_key(CONFIG_FILE))
@@ -208,8 +203,8 @@ impl Draft<'_> {
             audit::locate(self.environment, project, config.stop.audit_checks_path.as_deref());
         let wants_audit = audit_path == project.path(AUDIT_FILE)
             && (config.stop.require_audit_pass || audit_path.exists());
-        if let Some(harness) = harness {
-            harness.carry_over_audits(&mut self.plan, &audit_path)?;
+        if harness.is_some() {
+            takeover::carry_over_audits(&mut self.plan, &audit_path)?;
         }
         for name in starter_names() {
             let (is_wanted, purpose) = match name {

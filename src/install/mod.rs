@@ -7,7 +7,8 @@ pub mod content;
 mod database;
 pub mod locate;
 pub mod runtime;
-pub mod templates;
+mod takeover;
+mod templates;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
@@ -21,8 +22,6 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
-
-pub use whole_files::fingerprint;
 
 use crate::import::{self, Harness};
 use crate::install::runtime::Comparison;
@@ -78,7 +77,7 @@ impl Existing {
         let mut draft = Draft::new(self, mode, environment);
         let config = draft.content(self, choices)?;
         if let Some(harness) = &self.harness {
-            harness.retire(&mut draft.plan)?;
+            takeover::retire(harness, &mut draft.plan)?;
         }
         for agent in choices.wired() {
             draft.add_agent(agent, &config)?;

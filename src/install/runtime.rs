@@ -3,20 +3,15 @@
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::process::{self, RunFailure};
-use ghost_runtime::base::{files, limits};
 use ghost_runtime::project::RUNTIME_COMMAND;
 use semver::Version;
 
-use crate::plan::{Action, Change, Plan, Stage};
-
-const ANSWER_TIME: Duration = Duration::from_secs(20);
+use crate::plan::{Action, Change, Plan, Stage, version_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comparison {
@@ -46,27 +41,6 @@ pub fn is_on_path(environment: &Environment) -> bool {
     folders.any(|folder| {
         Some(environment.resolve(Path::new(""), folder).as_path()) == runtime.parent()
     })
-}
-
-/// Runs `program --version`. The error says why that gave no version.
-pub fn version_of(program: &Path, environment: &Environment) -> Result<Version, String> {
-    let ask = || {
-        let mut command = Command::new(program);
-        command.arg("--version").env_clear().envs(environment.variables.iter().cloned());
-        process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES)
-    };
-    let mut answer = ask();
-    // A file that was just written can be busy for a moment, as under a virus scanner.
-    for _ in 0..3 {
-        if matches!(answer, Err(RunFailure::CannotRun(_))) {
-            std::thread::sleep(Duration::from_millis(50));
-            answer = ask();
-        }
-    }
-    let said = answer.map_err(|failure| failure.to_string())?.stdout;
-    let version =
-        said.trim().strip_prefix("ghost-runtime ").and_then(|version| Version::parse(version).ok());
-    version.ok_or_else(|| "it does not answer `--version` as ghost-runtime does".to_owned())
 }
 
 /// Plans a copy of this executable, unless that or a later version is in place.

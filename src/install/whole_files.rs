@@ -5,8 +5,8 @@ use std::path::{Component, Path};
 use ghost_runtime::agents::common::setup::Instructions;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::config::schema;
+use ghost_runtime::project::install_record::fingerprint;
 
 use super::{Draft, Mode, templates};
 use crate::plan::{Care, Stage, Target};
@@ -17,11 +17,6 @@ pub struct WholeFile {
     pub name: String,
     pub purpose: &'static str,
     pub text: String,
-}
-
-/// With LF endings, so that git's `autocrlf` does not count as an edit.
-pub fn fingerprint(bytes: &[u8]) -> String {
-    sha256_hex(String::from_utf8_lossy(bytes).replace("\r\n", "\n"))
 }
 
 pub fn schema_file() -> WholeFile {

@@ -10,7 +10,7 @@ use ghost_runtime::base::files::{self, TEMPORARY_PREFIX};
 use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::{Problem, Result};
 
-use crate::install::runtime;
+use super::runtime_copy;
 
 const STAGING_PREFIX: &str = ".ghost-runtime-";
 /// A staging folder this old belongs to no run that is still going.
@@ -149,7 +149,7 @@ impl Disk {
             tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(folder).map_err(failed)?;
         let staged = staging.path().join(path.file_name().unwrap_or_default());
         copy_program(source, &staged).map_err(failed)?;
-        runtime::version_of(&staged, environment).map_err(|why| {
+        runtime_copy::version_of(&staged, environment).map_err(|why| {
             let cause = format!("the new runtime does not run from this folder: {why}");
             Problem::in_file(folder, cause, "Allow programs to run there, then try again.")
         })?;

@@ -3,6 +3,7 @@
 mod apply;
 mod diff;
 mod disk;
+mod runtime_copy;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,6 +14,7 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::Project;
+pub use runtime_copy::version_of;
 
 use crate::edit::Document;
 

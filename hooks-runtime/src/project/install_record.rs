@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{INSTALL_RECORD, Project};
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
+use crate::base::text::sha256_hex;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -77,6 +78,12 @@ impl InstallRecord {
             (semver::Version::parse(&self.runtime_version), semver::Version::parse(crate::VERSION));
         matches!((needed, ours), (Ok(needed), Ok(ours)) if needed > ours)
     }
+}
+
+/// The digest that the record keeps of a file. Line endings are made LF first, so that git's
+/// `autocrlf` does not count as an edit.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    sha256_hex(String::from_utf8_lossy(bytes).replace("\r\n", "\n"))
 }
 
 fn newer_format(path: &Path, format: u64) -> Problem {

@@ -22,8 +22,7 @@ use crate::base::files::{self, Lock};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 use crate::ledger::Ledger;
-use crate::project::sessions::GATE_FOLDER;
-use crate::project::sessions::prepare_state_root;
+use crate::project::sessions::{GATE_FOLDER, prepare_state_root};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";

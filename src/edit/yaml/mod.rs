@@ -8,7 +8,9 @@ use ghost_runtime::base::problem::{Problem, Result};
 use serde_yaml::{Mapping, Value};
 use yaml_edit::YamlNode as Node;
 
+use super::keys;
 use super::{CORRECT_IT, Document, Step, spell};
+use ghost_runtime::config::settings::Settings;
 use splice::{append, cut, write};
 use tree::{Member, is_flow, node_at};
 
@@ -136,6 +138,13 @@ fn slot<'v>(root: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
             }
             Some(value.as_mapping_mut()?.entry(key.into()).or_insert(Value::Null))
         }
+    })
+}
+
+/// Writes dotted keys into a YAML config.
+pub fn set_all(document: &mut Document, settings: &Settings) -> Result<()> {
+    settings.iter().try_for_each(|(key, value)| {
+        set(document, &keys(key.split('.')), &serde_yaml::to_value(value).unwrap_or_default())
     })
 }
 

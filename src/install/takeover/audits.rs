@@ -5,20 +5,18 @@ use std::path::Path;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AUDIT_FILE, AuditFile};
 
-use super::{Harness, published};
 use crate::edit::{Step, yaml};
+use crate::import::published;
 use crate::install::templates;
 use crate::plan::{Plan, Stage, Target};
 
 const DATABASE_AUDIT_FILE: &str = "checks/audit-checks-db.yaml";
 
-impl Harness {
-    pub fn carry_over_audits(&self, plan: &mut Plan, audit_path: &Path) -> Result<()> {
-        let name = plan.project.display(audit_path);
-        // Our one stock file has the database's checks too.
-        carry_over(plan, &name, published::AUDIT_FILE, templates::text(AUDIT_FILE))?;
-        carry_over(plan, DATABASE_AUDIT_FILE, published::DATABASE_AUDIT_FILE, None)
-    }
+pub fn carry_over_audits(plan: &mut Plan, audit_path: &Path) -> Result<()> {
+    let name = plan.project.display(audit_path);
+    // Our one stock file has the database's checks too.
+    carry_over(plan, &name, published::AUDIT_FILE, templates::text(AUDIT_FILE))?;
+    carry_over(plan, DATABASE_AUDIT_FILE, published::DATABASE_AUDIT_FILE, None)
 }
 
 fn carry_over(plan: &mut Plan, name: &str, stock: &str, successor: Option<&str>) -> Result<()> {
@@ -65,7 +63,7 @@ mod tests {
     use ghost_runtime::project::Project;
 
     use super::*;
-    use crate::install::fingerprint;
+    use ghost_runtime::project::install_record::fingerprint;
 
     #[test]
     fn only_an_unedited_stock_command_becomes_a_built_in() {

@@ -1,0 +1,72 @@
+//! What a Python harness's setup meant. There, what ran depended on which scripts were wired, and
+//! here it depends on the keys alone.
+
+use ghost_runtime::config::settings::{self, Settings};
+use ghost_runtime::config::{Config, StoreKind};
+use ghost_runtime::project::Project;
+use ghost_runtime::store::{RuleKind, StoredRule};
+use serde_json::{Value, json};
+
+use super::Harness;
+use super::published::{EDIT_SCRIPT, GATE_SCRIPTS, STOP_SCRIPT};
+
+const RULE_ZERO: &str = "rule_zero.consolidated_files";
+/// Settings that hold the user's own text, which is set aside instead of emptied.
+pub const WRITTEN_OUT: [&str; 2] = ["stop.shutdown_steps", RULE_ZERO];
+
+impl Harness {
+    /// The settings that keep the harness's behaviour: on for what its scripts did unasked, unless
+    /// the key `is_written`, and off for what no wired script ever ran.
+    pub fn settings_to_write(
+        &self,
+        current: &Settings,
+        is_written: impl Fn(&str) -> bool,
+    ) -> Settings {
+        let (mut implied, mut unused) = (Settings::new(), Vec::new());
+        let mut imply = |key: &str, value: Value| implied.insert(key.to_owned(), value);
+        if self.wired.contains(STOP_SCRIPT) {
+            imply("stop.require_self_verification", true.into());
+        } else {
+            unused.extend(["stop.require_", WRITTEN_OUT[0]]);
+        }
+        if self.wired.contains(EDIT_SCRIPT) {
+            imply("edits.save_reminder_every", 15.into());
+            imply("edits.log", (self.store == StoreKind::Sqlite).into());
+            imply(
+                RULE_ZERO,
+                json!({
+                    "MEMORY.md": ["memory", "pointer", "reference", "project state"],
+                    "*.md": ["feedback", "project", "reference", "architecture"],
+                }),
+            );
+        } else {
+            unused.push(RULE_ZERO);
+        }
+        if !self.wired.contains(GATE_SCRIPTS[0]) {
+            unused.extend(["gates.block_until_tier1", "gates.tier2_keyword_scan"]);
+        }
+        implied.retain(|key, _| !is_written(key));
+        let off = settings::flatten(&Config::default()).into_iter();
+        implied.extend(off.filter(|(key, _)| unused.iter().any(|prefix| key.starts_with(prefix))));
+        if !self.wired.contains(GATE_SCRIPTS[1]) {
+            implied.insert("gates.prompt_health_warnings".to_owned(), json!([]));
+        }
+        implied.retain(|key, value| current.get(key) != Some(value));
+        implied
+    }
+
+    /// The rule files that its SQLite wizard wrote and never put into the database.
+    pub fn unloaded_rules(&self, project: &Project) -> Vec<StoredRule> {
+        let files = [
+            ("core-rules", "rules/core-rules.md"),
+            ("ah-rules", "rules/anti-hallucination-rules.md"),
+        ];
+        let present = files.into_iter().filter(|(_, file)| project.path(file).is_file());
+        present
+            .map(|(name, file)| StoredRule {
+                source: file.to_owned(),
+                ..StoredRule::new(name, RuleKind::File)
+            })
+            .collect()
+    }
+}
