@@ -8,9 +8,8 @@ pub mod yaml;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::base::files;
-use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, limits};
 
 const CORRECT_IT: &str = "Correct the file, then run this again.";
 const BYTE_ORDER_MARK: &str = "\u{feff}";

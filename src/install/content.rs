@@ -8,17 +8,16 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, Parsed, RuleSource, StoreKind};
+use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, Project};
 use ghost_runtime::store::{self, BACKLOG_FILE};
 
 use super::choices::{self, Choices, PRESETS};
-use super::takeover;
 use super::whole_files::{self, WholeFile};
-use super::{Draft, Existing, Mode, templates};
+use super::{Draft, Existing, Mode, takeover, templates};
 use crate::edit::yaml;
 use crate::import::Harness;
 use crate::plan::{Plan, Stage, Target};
-use ghost_runtime::project::install_record::fingerprint;
 
 const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 

@@ -3,13 +3,13 @@
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::RuleSource;
+use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
 use ghost_runtime::store::sqlite::Database;
 use ghost_runtime::{agents, store};
 
 use super::{Draft, Existing, Mode, approvals, content, database, templates, whole_files};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
-use ghost_runtime::project::install_record::fingerprint;
 
 impl Existing {
     /// Works without a record too, since our entries and files are known by their content.

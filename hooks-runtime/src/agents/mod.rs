@@ -54,6 +54,11 @@ pub fn named(id: &str) -> Option<&'static Agent> {
     ALL.into_iter().find(|agent| agent.id == id)
 }
 
+/// The file in which each agent with hooks keeps them, relative to the project.
+pub fn wiring_files() -> Vec<&'static str> {
+    ALL.iter().filter_map(|agent| agent.setup.wiring_file()).collect()
+}
+
 /// The agents whose shell this process seems to run in, each with the session id it exports.
 pub fn shell_sessions(environment: &Environment) -> Vec<(&'static Agent, &str)> {
     let session_of = |agent: &'static Agent| {

@@ -91,6 +91,16 @@ pub fn utf16_units(bytes: &[u8]) -> Option<Vec<u16>> {
     Some(bytes[2..].as_chunks::<2>().0.iter().copied().map(unit).collect())
 }
 
+/// The file's size and time of change, which tell that it changed without reading it. The stamp of
+/// an absent file is empty.
+pub fn stamp(path: &Path) -> String {
+    let stamp = |metadata: fs::Metadata| {
+        let modified = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+        Some(format!("{}:{}", metadata.len(), modified.as_nanos()))
+    };
+    path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
+}
+
 /// Atomically writes one of our own files, owner-only.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     swap_in(path, bytes, |_| Ok(()))
@@ -207,6 +217,17 @@ pub struct Lock {
 impl Lock {
     /// Long enough for a queue of hooks on a busy machine, and far below any agent's timeout.
     pub const USUAL_WAIT: Duration = Duration::from_secs(20);
+
+    /// `None` when another process holds the lock.
+    pub fn if_free(path: &Path) -> Result<Option<Self>> {
+        let failed = |error: &io::Error| Problem::io(path, "lock it", error);
+        let file = private_options().write(true).open(path).map_err(|error| failed(&error))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(failed(&error)),
+        }
+    }
 
     pub fn acquire(path: &Path, wait: Duration) -> Result<Self> {
         let failed = |error: &io::Error| Problem::io(path, "lock it", error);

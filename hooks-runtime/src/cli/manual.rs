@@ -8,13 +8,14 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
 use crate::checks::{Runner, Status};
 use crate::gates::rules::unread::Unread;
-use crate::gates::{self, HookContext};
 use crate::ledger::{self, Ledger, reminder};
 use crate::project::Project;
 use crate::protocol::event::{Hook, Kind, Origin, StartReason};
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::{MANIFEST, Session, protected_files};
-use crate::{agents, store};
+use crate::session::protected_files::ProtectedFiles;
+use crate::session::{MANIFEST, Session};
+use crate::{agents, hook, store};
 
 /// Run the checks and list the rules to read, for an agent without hooks
 #[derive(Debug, clap::Args)]
@@ -74,7 +75,7 @@ impl ShowCommand {
         let ledger = self.session.resolve(environment)?;
         let unstarted =
             Session::beside(Ledger::new(ledger.root(), agents::MANUAL.id, &new_session_id()));
-        let manifest = match Session::beside(ledger).load::<Manifest>(MANIFEST).found() {
+        let manifest = match Session::beside(ledger).manifest().found() {
             Some(manifest) if !manifest.failed => manifest,
             _ => start(environment, &project, &unstarted)?.1,
         };
@@ -97,7 +98,8 @@ impl VerifyCommand {
         output::warnings(&warnings);
         let results =
             Runner::new(environment, &project).check_all(&config.checks, config.parallel_checks);
-        protected_files::mark_verified(environment, &project)?;
+        let wiring_files = &agents::wiring_files();
+        ProtectedFiles { environment, project: &project, wiring_files }.mark_verified()?;
 
         results.iter().for_each(|result| output::line(result.line()));
         let [ok, failed, warned] =
@@ -124,9 +126,16 @@ fn start(
     };
     let dialect = agents::MANUAL.dialect.ok_or_else(lost)?;
     let context = HookContext {
+        environment,
+        project,
+        session,
+        capabilities: dialect.capabilities(),
+        origin: Origin::default(),
+        wiring_files: &agents::wiring_files(),
         has_hooks: false,
-        ..HookContext::new(environment, project, session, dialect, Origin::default())
+        called_at: clock::micros_now(),
     };
-    let verdict = gates::judge(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
-    Ok((verdict.context().unwrap_or_default(), session.load(MANIFEST).found().ok_or_else(lost)?))
+    let verdict =
+        hook::judge_in_session(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
+    Ok((verdict.context().unwrap_or_default(), session.manifest().found().ok_or_else(lost)?))
 }

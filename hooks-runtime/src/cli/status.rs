@@ -14,9 +14,9 @@ use crate::checks::CheckResult;
 use crate::gates::rules::unread;
 use crate::ledger::{Block, Overview};
 use crate::session::log::Entry;
-use crate::session::manifest::{Manifest, RuleFile};
+use crate::session::manifest::RuleFile;
 use crate::session::state::State;
-use crate::session::{MANIFEST, SENTINEL, Session};
+use crate::session::{SENTINEL, Session};
 
 /// Show the current session: gate, unread files, checks and intent
 #[derive(Debug, clap::Args)]
@@ -71,8 +71,7 @@ struct Status {
 impl StatusCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let session = Session::beside(self.session.resolve(environment)?);
-        let stored =
-            session.load::<Manifest>(MANIFEST).found().zip(session.load::<State>(SENTINEL).found());
+        let stored = session.manifest().found().zip(session.load::<State>(SENTINEL).found());
         let has_started = stored.is_some();
         let (manifest, mut state) = stored.unwrap_or_default();
         let unread = unread::unread_tier1(&manifest, &mut state.context.progress);

@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::document::parse_whole;
 use super::model::{Check, Edits, Gates, Stop};
 
+/// The top-level keys whose settings a database keeps as dotted keys.
+pub(super) const SECTIONS: [&str; 6] =
+    ["startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
+
 /// What ghost-setup's hooks do in this project. A feature is off unless a key turns it on.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -52,7 +52,7 @@ fn store_kind(document: &Document, name: Option<&str>) -> Result<StoreKind> {
 
 fn warn_of_unused_sections(document: &Document) {
     let is_unused =
-        |key: &&str| ["tiers", "checks"].contains(key) || super::settings::SECTIONS.contains(key);
+        |key: &&str| ["tiers", "checks"].contains(key) || super::file::SECTIONS.contains(key);
     for key in document.keys().filter(is_unused) {
         let next_step = "Remove it, and use `ghost-runtime rule`, `check` or `config` instead.";
         document.warn(|| document.problem(&[key], "no effect with `store: sqlite`", next_step));

@@ -6,15 +6,13 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
+use super::file::SECTIONS;
 use super::{Config, ConsolidatedFiles, Loaded, resolve};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 
 pub type Settings = BTreeMap<String, Value>;
 
-/// The sections that hold settings. Rules and checks have tables of their own.
-pub(super) const SECTIONS: [&str; 6] =
-    ["startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
 /// Maps whose own keys are the user's, and may hold dots.
 const OPEN_MAPS: [&str; 2] = ["cross_check.expected_counts", "rule_zero.consolidated_files"];
 const SEE_LIST: &str = "See `ghost-runtime config list`.";

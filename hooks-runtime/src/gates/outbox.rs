@@ -1,11 +1,11 @@
 //! Gets messages to the model. Agents cap added context and drop it on some events, so what cannot go
 //! now waits for an event that can carry it.
 
-use super::HookContext;
 use super::rules::briefing;
 use crate::base::text;
 use crate::protocol::event::Hook;
 use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::State;
 
@@ -34,19 +34,46 @@ pub fn deliver(
     }
     queue.append(&mut verdict.for_model);
 
-    // Some agents repeat the denial as context.
+    // Some agents repeat a denial as context, where it takes up room too.
     let cap = context.capabilities.context_bytes;
-    let mut room =
-        if carries_context { cap.saturating_sub(verdict.denial().map_or(0, str::len)) } else { 0 };
-    for message in queue.iter().map(|message| text::cut(message, cap - 1)) {
-        if message.len() < room {
-            room -= message.len() + 1;
-            verdict.for_model.push(message);
-        } else if is_main_agent
-            && model_context.postponed.len() < MOST_POSTPONED
-            && !model_context.postponed.contains(&message)
-        {
-            model_context.postponed.push(message);
+    let taken = if carries_context { verdict.denial().map_or(0, str::len) } else { cap };
+    let (sent, left_over) = pack(&queue, cap, taken);
+    verdict.for_model = sent;
+    for message in left_over.into_iter().filter(|_| is_main_agent) {
+        let waiting = &mut model_context.postponed;
+        if waiting.len() < MOST_POSTPONED && !waiting.contains(&message) {
+            waiting.push(message);
+        }
+    }
+}
+
+/// Splits `queue` into the messages that fit within `cap` bytes, of which some are `taken`, and
+/// those that do not. A message that could never fit is cut first.
+fn pack(queue: &[String], cap: usize, taken: usize) -> (Vec<String>, Vec<String>) {
+    let mut room = cap.saturating_sub(taken);
+    queue.iter().map(|message| text::cut(message, cap - 1)).partition(|message| {
+        // Each message is followed by a line break.
+        let left = room.checked_sub(message.len() + 1);
+        room = left.unwrap_or(room);
+        left.is_some()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_does_not_fit_waits_and_what_never_could_is_cut() {
+        for (queue, taken, sent, left_over) in [
+            ("aaaa bbbb", 0, "aaaa bbbb", ""),
+            ("aaaa bbbbb c", 0, "aaaa c", "bbbbb"),
+            ("aaaa bbbb", 3, "aaaa", "bbbb"),
+            ("a", 10, "", "a"),
+            ("aaaaaaaaaaaa", 0, "aaaaaa…", ""),
+        ] {
+            let packed = pack(&Vec::from_iter(queue.split(' ').map(String::from)), 10, taken);
+            assert_eq!((packed.0.join(" "), packed.1.join(" ")), (sent.into(), left_over.into()));
         }
     }
 }

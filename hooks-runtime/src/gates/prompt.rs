@@ -1,17 +1,18 @@
 //! The prompt gate: records the input, and reminds. It never blocks.
 
 use super::rules::{briefing, unread};
-use super::{HookContext, stop};
+use super::stop;
 use crate::base::{clock, text};
 use crate::checks::Status;
 use crate::ledger::reminder;
 use crate::protocol::event::Prompt;
 use crate::protocol::verdict::Verdict;
-use crate::session::lifecycle;
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{ModelContext, State, Turn};
 
-/// The same prompt within this time, on the same occasion, came through a second set of entries.
+/// The same prompt in the same turn, within this time, came through a second set of entries. A prompt
+/// is handled so quickly that the two hooks need not overlap.
 const DUPLICATE_MICROS: i64 = 2_000_000;
 
 pub fn judge(
@@ -25,12 +26,16 @@ pub fn judge(
     let is_echo = context.capabilities.echoes_stop_reason
         && state.turn.blocked_stops > 0
         && prompt.text.contains(stop::OPENING);
-    if prompt.is_automatic
-        || is_echo
-        || context.origin.subagent.is_some()
-        || is_repeat(state, turn_id.as_deref(), prompt)
-    {
+    let is_from_user = !prompt.is_automatic && !is_echo && !context.is_subagent();
+    if !is_from_user {
         return;
+    }
+    if let Some(key) = turn_id.as_ref().map(|id| format!("{id}:{}", text::sha256_hex(prompt.text)))
+    {
+        if state.is_duplicate(&key, clock::micros_now() - DUPLICATE_MICROS) {
+            return;
+        }
+        state.note_handled(key);
     }
     begin_turn(state, turn_id);
     let intake = if prompt.text.is_empty() {
@@ -69,30 +74,15 @@ pub fn judge(
     verdict.tell_model(explain(&context.session.ledger, context.project, context.environment));
 }
 
-/// A prompt that joins a running turn has that turn's id, and what the turn changed is still to be
-/// judged. After an interrupt the id is new, and the user may well have changed files since.
+/// A prompt that joins a running turn has that turn's id, so what the turn changed is still judged
+/// at its stop. After an interrupt the id is new, and the earlier changes are dropped, since the user
+/// may have changed files in between.
 fn begin_turn(state: &mut State, id: Option<String>) {
     if id.is_some() && id == state.turn_id {
         (state.turn.blocked_stops, state.turn.completion_raised) = (0, false);
     } else {
         (state.turn, state.turn_id) = (Turn::default(), id);
     }
-}
-
-fn is_repeat(state: &mut State, turn_id: Option<&str>, prompt: &Prompt<'_>) -> bool {
-    let Some(turn_id) = turn_id else { return false };
-    let digest = format!("{turn_id}:{}", text::sha256_hex(prompt.text));
-    let is_recent = |finished_at: i64| {
-        clock::micros_now().abs_diff(finished_at) < DUPLICATE_MICROS.unsigned_abs()
-    };
-    let repeated = state
-        .last_event
-        .as_ref()
-        .is_some_and(|last| last.digest == digest && is_recent(last.finished_at_micros));
-    if !repeated {
-        state.last_event = lifecycle::handled_now(digest);
-    }
-    repeated
 }
 
 fn after_startup(manifest: &Manifest, model_context: &mut ModelContext, verdict: &mut Verdict) {
@@ -109,5 +99,25 @@ fn after_startup(manifest: &Manifest, model_context: &mut ModelContext, verdict:
             "CONTEXT HEALTH: {} prompts in this context. Save the work so far, and suggest /clear to the user.",
             model_context.prompt_count
         ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_prompt_with_the_running_turns_id_keeps_its_changes() {
+        for (running, new, is_kept) in [
+            (Some("a"), Some("a"), true),
+            (Some("a"), Some("b"), false),
+            (Some("a"), None, false),
+            (None, None, false),
+        ] {
+            let turn = Turn { edited: ["file".into()].into(), blocked_stops: 2, ..Turn::default() };
+            let mut state = State { turn, turn_id: running.map(String::from), ..State::default() };
+            begin_turn(&mut state, new.map(String::from));
+            assert_eq!((!state.turn.edited.is_empty(), state.turn.blocked_stops), (is_kept, 0));
+        }
     }
 }

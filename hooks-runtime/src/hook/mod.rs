@@ -13,13 +13,16 @@ use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output, text};
-use crate::gates::{self, HookContext};
+use crate::gates;
 use crate::ledger::{self, Ledger};
 use crate::project::install_record::InstallRecord;
 use crate::project::{Location, Project, STATE_ROOT};
 use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::Session;
+use crate::session::context::HookContext;
+use crate::session::lifecycle;
+use crate::session::locked::LockedSession;
 
 #[derive(Clone, Copy)]
 struct Caller {
@@ -71,7 +74,7 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             (None, _) => return Err(input::unusable("is empty".to_owned())),
         };
         let Event { origin, kind } = caller.dialect.decode(hook, &payload);
-        if kind == Kind::Other {
+        if matches!(kind, Kind::Other | Kind::UnnamedTool) {
             return Ok(Verdict::default());
         }
         let id = session_id(caller, &origin, environment, &root);
@@ -83,14 +86,39 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
         );
         let checkout = worktree.as_ref().unwrap_or(&project);
         let context = HookContext {
+            environment,
+            project: checkout,
+            session: &session,
+            capabilities: caller.dialect.capabilities(),
+            origin,
+            wiring_files: &agents::wiring_files(),
+            has_hooks: true,
             called_at,
-            ..HookContext::new(environment, checkout, &session, caller.dialect, origin)
         };
-        let verdict = gates::judge(&context, hook, &kind)?;
+        let verdict = judge_in_session(&context, hook, &kind)?;
         session.note_call();
         Ok(verdict)
     };
     caller.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
+}
+
+/// Takes the session's lock, brings the session up to the event, and asks the gates.
+///
+/// An error means that the event could not be judged or recorded. The caller then objects to
+/// nothing, because a gate whose progress cannot be saved could never be met.
+pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
+    let mut session = LockedSession::open(context)?;
+    let mut verdict = Verdict::default();
+    let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
+    gates::judge(&mut session, &manifest, hook, kind, &mut verdict)?;
+    session.save()?;
+    let tool = match kind {
+        Kind::BeforeTool(call) | Kind::AfterTool(call, ..) => Some(call.name),
+        _ => None,
+    };
+    let logged = context.session.log_verdict(hook.name(), tool, context.origin.subagent, &verdict);
+    logged.unwrap_or_else(|problem| verdict.tell_user(problem));
+    Ok(verdict)
 }
 
 fn reply_on_panic(caller: Caller, hook: Hook) {

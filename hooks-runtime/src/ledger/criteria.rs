@@ -28,7 +28,7 @@ impl Criterion {
         })
     }
 
-    pub(super) fn is_due(&self) -> bool {
+    pub fn is_due(&self) -> bool {
         self.admitted && !self.met
     }
 }

@@ -18,6 +18,7 @@ pub mod reminder;
 mod security;
 mod state;
 mod storage;
+mod verdicts;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -92,9 +93,13 @@ impl Ledger {
         Ok(self.read()?.snapshot())
     }
 
+    pub fn criteria(&self) -> Result<Vec<Criterion>> {
+        Ok(self.read()?.criteria())
+    }
+
     /// The admitted criteria that no completion check has passed.
     pub fn unmet_criteria(&self) -> Result<Vec<Criterion>> {
-        Ok(self.read()?.criteria().into_iter().filter(Criterion::is_due).collect())
+        Ok(self.criteria()?.into_iter().filter(Criterion::is_due).collect())
     }
 }
 

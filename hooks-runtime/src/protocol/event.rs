@@ -71,7 +71,9 @@ pub enum Kind<'a> {
     SubagentStart,
     Prompt(Prompt<'a>),
     BeforeTool(ToolCall<'a>),
-    AfterTool(ToolCall<'a>, Outcome<'a>),
+    AfterTool(ToolCall<'a>, Outcome<'a>, Exit),
+    /// A tool event whose payload names no tool, so that no gate can judge it.
+    UnnamedTool,
     /// The context is being replaced by a summary, and no start will follow.
     Compacting,
     Stop {
@@ -113,12 +115,44 @@ pub enum Action<'a> {
         whole: bool,
     },
     Shell(&'a str),
-    Edit(Vec<&'a str>),
+    Edit(Vec<FileEdit<'a>>),
     /// Looks around and changes nothing, but is no way to read the rules.
     Search,
     /// Needed to reach other tools or the user, so never held back by a rule.
     Harmless,
     Other,
+}
+
+/// One file that an edit tool writes or deletes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FileEdit<'a> {
+    pub path: &'a str,
+    pub added: Added<'a>,
+}
+
+/// The text that an edit puts into a file.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Added<'a> {
+    /// The whole file, or the new side of a replacement.
+    Text(&'a str),
+    /// The file's hunks in a patch, in which each added line starts with `+`.
+    Hunks(&'a str),
+    /// The payload does not show it.
+    Unknown,
+}
+
+impl<'a> Added<'a> {
+    pub fn hunks(&self) -> Option<&'a str> {
+        if let Self::Hunks(hunks) = self { Some(hunks) } else { None }
+    }
+}
+
+/// How a shell command ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    /// The payload leaves any doubt, as when the command still runs. Other tools always have this.
+    Unknown,
 }
 
 /// What the model received from a tool.

@@ -1,14 +1,15 @@
 //! What the gates decided, in no agent's dialect.
 
 /// There is no `Allow`: without an objection the agent's own permission checks decide.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// The variants go from the mildest to the strictest.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     #[default]
     NoObjection,
-    /// Refuse the tool call or the stop, for a reason that the model reads.
-    Deny(String),
     /// Let the user decide.
     Ask(String),
+    /// Refuse the tool call or the stop, for a reason that the model reads.
+    Deny(String),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,6 +20,15 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// The strictest decision stands, in whatever order the gates speak.
+    pub fn decide(&mut self, decision: Decision) {
+        self.decision = std::mem::take(&mut self.decision).max(decision);
+    }
+
+    pub fn tell_user(&mut self, message: impl std::fmt::Display) {
+        self.for_user.push(format!("ghost-setup: {message}"));
+    }
+
     pub fn tell_model(&mut self, message: impl Into<String>) {
         self.for_model.push(message.into());
     }
@@ -42,6 +52,24 @@ impl Verdict {
         match &self.decision {
             Decision::Deny(reason) => Some(reason),
             _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strictest_decision_stands() {
+        let (ask, deny) = (Decision::Ask("z".into()), Decision::Deny("a".into()));
+        for (first, second, wanted) in
+            [(&ask, &deny, &deny), (&deny, &ask, &deny), (&ask, &Decision::NoObjection, &ask)]
+        {
+            let mut verdict = Verdict::default();
+            verdict.decide(first.clone());
+            verdict.decide(second.clone());
+            assert_eq!(&verdict.decision, wanted);
         }
     }
 }

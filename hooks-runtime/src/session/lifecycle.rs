@@ -1,88 +1,228 @@
-//! Begins a session, and re-arms it when the model loses its context.
+//! Begins a session, and re-arms its gate when the model loses its context.
 
-use std::path::Path;
-
+use super::context_loss::{follows_other_conversation, unannounced_loss};
+use super::locked::{Job, LockedSession};
 use super::manifest::{Manifest, RuleFile};
-use super::state::{
-    Briefing, Handled, ModelContext, RuleProgress, State, TranscriptPosition, Turn,
-};
-use super::{MANIFEST, SENTINEL, Stored, protected_files, startup, transcript};
-use crate::base::clock;
+use super::state::{Briefing, ModelContext, RuleProgress, State, Turn};
+use super::{MANIFEST, Stored, startup, summary};
 use crate::base::problem::Result;
-use crate::gates::{HookContext, stop};
-use crate::ledger;
 use crate::protocol::event::{Kind, StartReason};
 use crate::protocol::verdict::Verdict;
 
-/// After this many prompts, a transcript with one message must have been wiped.
-const PROMPTS_OF_A_LONG_SESSION: u64 = 5;
-/// Reading this much of a transcript again is cheaper than saving the position on every call.
-const RESCAN_BYTES: u64 = 32 * 1024;
+/// What an event means for a session that has begun.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Step {
+    Continue,
+    ResetSubagent,
+    /// The first prompt won a race with the start event, so the checks have already run.
+    LateStart(StartReason),
+    /// The config is loaded again, and the checks run again.
+    Restart(StartReason),
+}
 
-/// The manifest and state that this event is judged by. Any event can be a session's first.
+/// All that the choice of a step rests on.
+#[derive(Debug, Clone, Copy, Default)]
+struct Signs {
+    /// The agent says that a context begins.
+    announced: Option<StartReason>,
+    /// The agent says nothing, but its conversation or its transcript shows a loss of context.
+    unannounced: Option<StartReason>,
+    is_duplicate: bool,
+    is_subagent: bool,
+    is_prompt: bool,
+    awaits_start: bool,
+    drops_start_context: bool,
+    /// The last start could not load the config, or did not finish.
+    needs_another_start: bool,
+}
+
+fn next_step(signs: Signs) -> Step {
+    let is_late = |reason| match reason {
+        StartReason::New | StartReason::Resume => signs.awaits_start,
+        StartReason::Clear => signs.awaits_start && signs.drops_start_context,
+        StartReason::Compact => false,
+    };
+    match (signs.announced, signs.unannounced) {
+        (Some(_), _) if signs.is_subagent => Step::ResetSubagent,
+        (None, _) if signs.is_subagent => Step::Continue,
+        (Some(reason), _) if is_late(reason) => Step::LateStart(reason),
+        (Some(_), _) if signs.is_duplicate => Step::Continue,
+        (Some(reason), _) | (None, Some(reason)) => Step::Restart(reason),
+        // Each prompt tries again, so that the user need not restart the agent after a fix.
+        (None, None) if signs.is_prompt && signs.needs_another_start => {
+            Step::Restart(StartReason::Resume)
+        }
+        (None, None) => Step::Continue,
+    }
+}
+
+/// Brings the session up to this event, and returns the manifest by which the event is judged. Any
+/// event can be a session's first.
 pub fn advance(
-    context: &HookContext<'_>,
+    session: &mut LockedSession<'_>,
     kind: &Kind<'_>,
-    stored: &Stored<State>,
     verdict: &mut Verdict,
-) -> Result<(Manifest, State)> {
-    let announced = match kind {
+) -> Result<Manifest> {
+    let context = session.context;
+    let unannounced =
+        (!context.is_subagent()).then(|| unannounced_loss(context, kind, &mut session.state));
+    let mut claim = None;
+    // This runs a second time only after waiting for another hook's start.
+    loop {
+        let manifest = context.session.manifest();
+        let begun = match (&manifest, session.stored()) {
+            (Stored::Found(manifest), Stored::Found(_)) => Some(manifest),
+            _ => None,
+        };
+        let step = begun.map(|it| next_step(signs(session, it, kind, unannounced.flatten())));
+        match step {
+            None | Some(Step::Continue) => {}
+            Some(Step::ResetSubagent) => {
+                *session.progress() = RuleProgress { lost_context: true, ..Default::default() };
+            }
+            Some(Step::LateStart(reason)) => {
+                session.state.awaits_start = false;
+                session.state.context.briefing = Some(briefing_for(reason));
+            }
+            // This is saved before any command runs, so a hook that is killed leaves the gate shut.
+            Some(Step::Restart(reason)) => rearm(&mut session.state, reason),
+        }
+        let runs_checks = matches!(step, None | Some(Step::Restart(_)));
+        if runs_checks && claim.is_none() && claim.insert(session.claim(Job::Start)?).had_to_wait {
+            continue;
+        }
+        return match (step, manifest) {
+            (Some(Step::Restart(reason)), Stored::Found(old)) => {
+                let new =
+                    session.unlocked(|runner| startup::compile(context, runner, reason))??;
+                forget_replaced_rules(&old, &new, &mut session.state.context.progress);
+                finish_start(session, new, reason, verdict)
+            }
+            (Some(_), Stored::Found(manifest)) => Ok(manifest),
+            (_, unusable) => begin(session, kind, &unusable, verdict),
+        };
+    }
+}
+
+fn announced_by(kind: &Kind<'_>) -> Option<StartReason> {
+    match kind {
         Kind::Start(reason) => Some(*reason),
         Kind::Compacting => Some(StartReason::Compact),
         _ => None,
-    };
-    let (manifest, mut state) = match (context.session.load::<Manifest>(MANIFEST), stored) {
-        (Stored::Found(manifest), Stored::Found(state)) => (manifest, state.clone()),
-        (_, stored) => {
-            if !matches!(stored, Stored::Absent) {
-                let sentinel = context.session.path(SENTINEL);
-                let folder = sentinel.parent().unwrap_or(&sentinel).display();
-                verdict.warn(format!(
-                    "{folder}: the gate state was damaged, so the rules must be read again."
-                ));
-            }
-            let mut state = State { awaits_start: announced.is_none(), ..State::default() };
-            unannounced_loss(context, kind, &mut state);
-            let implied = if follows_other_conversation(context) {
-                StartReason::Clear
-            } else {
-                StartReason::Resume
-            };
-            let manifest = restart(context, &mut state, announced.unwrap_or(implied), verdict)?;
-            state.inherited_handoff = stop::newest_handoff(context, &manifest);
-            return Ok((manifest, state));
-        }
-    };
-
-    if context.origin.subagent.is_some() {
-        if announced.is_some() {
-            *state.progress(context.origin.subagent) =
-                RuleProgress { lost_context: true, ..RuleProgress::default() };
-        }
-        return Ok((manifest, state));
     }
-    let reason = match (announced, unannounced_loss(context, kind, &mut state)) {
-        (Some(reason), _) if is_late_start(context, &state, reason) => {
-            state.awaits_start = false;
-            state.context.briefing = Some(briefing_for(reason));
-            None
-        }
-        (Some(reason), _) => {
-            Some(reason).filter(|reason| !is_duplicate(context, &state, &format!("{reason:?}")))
-        }
-        (None, Some(reason)) => Some(reason),
-        // Each prompt tries a broken config again, so that a fix needs no restart.
-        (None, None) => {
-            (manifest.failed && matches!(kind, Kind::Prompt(_))).then_some(StartReason::Resume)
-        }
+}
+
+fn signs(
+    session: &LockedSession<'_>,
+    manifest: &Manifest,
+    kind: &Kind<'_>,
+    unannounced: Option<StartReason>,
+) -> Signs {
+    let (context, state, announced) = (session.context, &session.state, announced_by(kind));
+    Signs {
+        announced,
+        unannounced,
+        is_duplicate: announced.is_some_and(|it| state.is_duplicate(&key(it), context.called_at)),
+        is_subagent: context.is_subagent(),
+        is_prompt: matches!(kind, Kind::Prompt(_)),
+        awaits_start: state.awaits_start,
+        drops_start_context: context.capabilities.drops_start_context,
+        needs_another_start: manifest.failed || state.start_is_unfinished,
+    }
+}
+
+/// Identifies a start among the events that can reach us twice.
+fn key(reason: StartReason) -> String {
+    format!("{reason:?}")
+}
+
+/// Starts a session that has no usable manifest or state.
+fn begin(
+    session: &mut LockedSession<'_>,
+    kind: &Kind<'_>,
+    manifest: &Stored<Manifest>,
+    verdict: &mut Verdict,
+) -> Result<Manifest> {
+    let context = session.context;
+    let fault = match (manifest, session.stored()) {
+        (_, Stored::Absent) => None,
+        (Stored::TooNew, _) | (_, Stored::TooNew) => Some("is from a newer runtime"),
+        _ => Some("was damaged"),
     };
-    match reason {
-        Some(reason) => {
-            let renewed = restart(context, &mut state, reason, verdict)?;
-            forget_replaced_rules(&manifest, &renewed, &mut state.context.progress);
-            Ok((renewed, state))
-        }
-        None => Ok((manifest, state)),
+    if let Some(fault) = fault {
+        let folder = context.session.folder.display();
+        verdict.warn(format!("{folder}: the gate state {fault}, so the rules must be read again."));
+    }
+    let announced = announced_by(kind);
+    let reason = announced.unwrap_or_else(|| {
+        if follows_other_conversation(context) { StartReason::Clear } else { StartReason::Resume }
+    });
+    let manifest = session.unlocked(|runner| startup::compile(context, runner, reason))??;
+    // Where only the manifest was lost, the turn's changes are still to be checked at its stop.
+    let State { turn, turn_id, .. } = std::mem::take(&mut session.state);
+    session.state = State { turn, turn_id, awaits_start: announced.is_none(), ..State::default() };
+    unannounced_loss(context, kind, &mut session.state);
+    rearm(&mut session.state, reason);
+    if !is_fresh(reason) {
+        session.state.inherited_handoff = summary::newest_handoff(context, &manifest);
+    }
+    finish_start(session, manifest, reason, verdict)
+}
+
+/// Whether nothing of the earlier conversation carries over.
+fn is_fresh(reason: StartReason) -> bool {
+    matches!(reason, StartReason::New | StartReason::Clear)
+}
+
+/// Forgets what the model no longer knows.
+fn rearm(state: &mut State, reason: StartReason) {
+    if is_fresh(reason) {
+        let (conversation, transcript) = (state.conversation.take(), state.transcript.take());
+        *state = State { conversation, transcript, ..State::default() };
+    } else if reason == StartReason::Compact {
+        (state.context, state.awaits_start) = (ModelContext::default(), false);
+    }
+    schedule_briefing(state, reason);
+    state.start_is_unfinished = true;
+}
+
+fn finish_start(
+    session: &mut LockedSession<'_>,
+    manifest: Manifest,
+    reason: StartReason,
+    verdict: &mut Verdict,
+) -> Result<Manifest> {
+    let (context, state) = (session.context, &mut session.state);
+    context.session.save(MANIFEST, &manifest)?;
+    context.session.ledger.make_current()?;
+    manifest.warnings.iter().for_each(|warning| verdict.tell_user(warning));
+    if is_fresh(reason) {
+        state.inherited_handoff = summary::newest_handoff(context, &manifest);
+        context.session.sweep_old_sessions();
+    }
+    if manifest.stop.require_self_verification && state.turn != Turn::default() && !manifest.failed
+    {
+        context.protected_files().mark_verified()?;
+    }
+    // The config may have gained a rule.
+    state.context.progress.tier1_complete = false;
+    // While the checks ran, another event may have carried a briefing from the old manifest.
+    schedule_briefing(state, reason);
+    state.start_is_unfinished = false;
+    state.note_handled(key(reason));
+    Ok(manifest)
+}
+
+/// A reset that the model has not been told of yet is still announced after a resume.
+fn schedule_briefing(state: &mut State, reason: StartReason) {
+    let waiting = state.context.briefing.filter(|due| due.announces_reset);
+    state.context.briefing = waiting.or(Some(briefing_for(reason)));
+}
+
+fn briefing_for(reason: StartReason) -> Briefing {
+    Briefing {
+        announces_reset: matches!(reason, StartReason::Clear | StartReason::Compact),
+        recaps_intent: !is_fresh(reason),
     }
 }
 
@@ -96,122 +236,35 @@ fn forget_replaced_rules(old: &Manifest, new: &Manifest, progress: &mut RuleProg
     }
 }
 
-/// An agent that names only its conversations starts another session with each.
-fn follows_other_conversation(context: &HookContext<'_>) -> bool {
-    let ledger = &context.session.ledger;
-    context.origin.conversation.is_some()
-        && context.origin.conversation == context.origin.session
-        && ledger::current_session(ledger.root(), ledger.platform())
-            .is_some_and(|it| it != ledger.session())
-}
+#[cfg(test)]
+mod tests {
+    use super::StartReason::{Clear, Compact, New, Resume};
+    use super::Step::{Continue, LateStart, ResetSubagent, Restart};
+    use super::*;
 
-/// Whether this event overlapped in time with the same one, sent through entries at another scope.
-pub fn is_duplicate(context: &HookContext<'_>, state: &State, digest: &str) -> bool {
-    let overlapped = |last: &Handled| {
-        (context.called_at..=clock::micros_now()).contains(&last.finished_at_micros)
-    };
-    state.last_event.as_ref().is_some_and(|last| last.digest == digest && overlapped(last))
-}
-
-pub fn handled_now(digest: String) -> Option<Handled> {
-    Some(Handled { digest, finished_at_micros: clock::micros_now() })
-}
-
-/// The first prompt won a race with session start, and the checks have already run.
-fn is_late_start(context: &HookContext<'_>, state: &State, reason: StartReason) -> bool {
-    state.awaits_start
-        && match reason {
-            StartReason::New | StartReason::Resume => true,
-            StartReason::Clear => context.capabilities.drops_start_context,
-            StartReason::Compact => false,
+    #[test]
+    fn each_event_takes_its_step() {
+        let tool = Signs::default();
+        let prompt = Signs { is_prompt: true, ..tool };
+        let start = |reason| Signs { announced: Some(reason), ..tool };
+        let late = |reason| Signs { awaits_start: true, ..start(reason) };
+        for (signs, step) in [
+            (tool, Continue),
+            (prompt, Continue),
+            (start(Resume), Restart(Resume)),
+            (Signs { is_duplicate: true, ..start(Compact) }, Continue),
+            (Signs { unannounced: Some(Compact), ..tool }, Restart(Compact)),
+            (Signs { unannounced: Some(Clear), ..start(Resume) }, Restart(Resume)),
+            (late(New), LateStart(New)),
+            (late(Compact), Restart(Compact)),
+            (late(Clear), Restart(Clear)),
+            (Signs { drops_start_context: true, ..late(Clear) }, LateStart(Clear)),
+            (Signs { is_subagent: true, ..start(Compact) }, ResetSubagent),
+            (Signs { needs_another_start: true, ..tool }, Continue),
+            (Signs { needs_another_start: true, ..prompt }, Restart(Resume)),
+            (Signs { needs_another_start: true, is_subagent: true, ..prompt }, Continue),
+        ] {
+            assert_eq!(next_step(signs), step, "{signs:?}");
         }
-}
-
-fn restart(
-    context: &HookContext<'_>,
-    state: &mut State,
-    reason: StartReason,
-    verdict: &mut Verdict,
-) -> Result<Manifest> {
-    let manifest = startup::compile(context, reason)?;
-    context.session.ledger.make_current()?;
-    verdict
-        .for_user
-        .extend(manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")));
-    match reason {
-        StartReason::New | StartReason::Clear => {
-            let (conversation, transcript) = (state.conversation.take(), state.transcript.take());
-            *state = State { conversation, transcript, ..State::default() };
-            state.inherited_handoff = stop::newest_handoff(context, &manifest);
-            context.session.sweep_old_sessions();
-        }
-        StartReason::Compact => {
-            (state.context, state.awaits_start) = (ModelContext::default(), false)
-        }
-        // The config may have gained a rule.
-        StartReason::Resume => state.context.progress.tier1_complete = false,
     }
-    if manifest.stop.require_self_verification && state.turn != Turn::default() && !manifest.failed
-    {
-        protected_files::mark_verified(context.environment, context.project)?;
-    }
-    // A reset that is still unannounced stays so across a resume.
-    state.context.briefing =
-        state.context.briefing.filter(|due| due.announces_reset).or(Some(briefing_for(reason)));
-    state.last_event = handled_now(format!("{reason:?}"));
-    Ok(manifest)
-}
-
-fn briefing_for(reason: StartReason) -> Briefing {
-    Briefing {
-        announces_reset: matches!(reason, StartReason::Clear | StartReason::Compact),
-        recaps_intent: matches!(reason, StartReason::Resume | StartReason::Compact),
-    }
-}
-
-/// Finds a loss of context that the agent has no event for, and keeps `state` abreast of the signs.
-fn unannounced_loss(
-    context: &HookContext<'_>,
-    kind: &Kind<'_>,
-    state: &mut State,
-) -> Option<StartReason> {
-    let previous =
-        context.origin.conversation.and_then(|id| state.conversation.replace(id.to_owned()));
-    let conversation_changed = previous.is_some() && previous != state.conversation;
-    let transcript_wiped = matches!(kind, Kind::Prompt(prompt) if prompt.messages_seen.is_some_and(|seen| seen <= 1))
-        && state.context.prompt_count >= PROMPTS_OF_A_LONG_SESSION;
-    if conversation_changed || transcript_wiped {
-        return Some(StartReason::Clear);
-    }
-    // A start event can name a throwaway transcript.
-    let compressed = !matches!(kind, Kind::Start(_)) && transcript_shows_loss(context, state);
-    let just_reset = state.context.briefing.is_some_and(|due| due.announces_reset);
-    (compressed && !just_reset).then_some(StartReason::Compact)
-}
-
-fn transcript_shows_loss(context: &HookContext<'_>, state: &mut State) -> bool {
-    let (Some(marks_loss), Some(path)) =
-        (context.capabilities.marks_context_loss, context.origin.transcript)
-    else {
-        return false;
-    };
-    let length = transcript::length(Path::new(path)).unwrap_or(0);
-    let known = state
-        .transcript
-        .as_mut()
-        .filter(|known| known.path == path && known.scanned_bytes <= length);
-    let Some(position) = known else {
-        // What it holds so far happened before the rules were read.
-        state.transcript =
-            Some(TranscriptPosition { path: path.to_owned(), scanned_bytes: length });
-        return false;
-    };
-    let mut lost = false;
-    let end = transcript::scan_from(Path::new(path), position.scanned_bytes, |line| {
-        lost |= marks_loss(line)
-    });
-    if lost || end - position.scanned_bytes > RESCAN_BYTES {
-        position.scanned_bytes = end;
-    }
-    lost
 }

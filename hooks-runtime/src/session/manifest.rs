@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::format::Format;
 use crate::base::text;
 use crate::checks::CheckResult;
 use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Stop};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Manifest {
+    pub format: Format,
     pub session_id: String,
     /// The store could not be loaded, so every gate is off until it can.
     pub failed: bool,
@@ -34,7 +37,8 @@ pub struct Manifest {
 /// The file that holds the session's [`Tier2Rule`]s.
 pub const TIER2: &str = "tier2.json";
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RuleFile {
     /// On one line.
     pub name: String,
@@ -54,6 +58,7 @@ pub struct Tier2Rule {
 /// One line per rule, with tabs between a rule's items. A few strings parse
 /// far faster than hundreds of small objects, and this is read on every tool call.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tier2Index {
     names: String,
     /// Lower-cased.

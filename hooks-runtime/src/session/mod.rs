@@ -1,22 +1,31 @@
-//! A session's gate state on disk, in the folder `gate/` beside its ledger.
+//! What the gates know of one session, kept in the folder `gate/` beside its ledger.
+//!
+//! The manifest holds what the session's start compiled from the store. The state, in the sentinel
+//! file, holds what has happened since.
 
-pub mod changes;
+pub mod context;
+mod context_loss;
+mod duplicates;
+mod format;
 mod housekeeping;
 pub mod lifecycle;
+pub mod locked;
 pub mod log;
 pub mod manifest;
 pub mod protected_files;
+pub mod snapshot;
 mod startup;
 pub mod state;
+pub mod summary;
 pub mod transcript;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use housekeeping::{last_activity, last_call};
+use manifest::Manifest;
 
 use crate::base::files::{self, Lock};
 use crate::base::limits;
@@ -26,9 +35,7 @@ use crate::project::sessions::{GATE_FOLDER, prepare_state_root};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";
-
-/// The holder may be running checks, which have a shorter deadline of their own.
-const LOCK_WAIT: Duration = Duration::from_secs(260);
+const LOCK: &str = "lock";
 
 #[derive(Debug)]
 pub struct Session {
@@ -40,6 +47,8 @@ pub struct Session {
 pub enum Stored<T> {
     Absent,
     Damaged,
+    /// A newer runtime wrote it, in a format that this one would misread.
+    TooNew,
     Found(T),
 }
 
@@ -47,7 +56,7 @@ impl<T> Stored<T> {
     pub fn found(self) -> Option<T> {
         match self {
             Self::Found(value) => Some(value),
-            Self::Absent | Self::Damaged => None,
+            Self::Absent | Self::Damaged | Self::TooNew => None,
         }
     }
 }
@@ -62,12 +71,12 @@ impl Session {
     }
 
     /// Creates the folder if this is the session's first event.
-    pub fn lock(&self) -> Result<Lock> {
+    fn lock(&self) -> Result<Lock> {
         if !self.folder.is_dir() {
             prepare_state_root(self.ledger.root())?;
             files::create_private_dir(&self.folder)?;
         }
-        Lock::acquire(&self.path("lock"), LOCK_WAIT)
+        Lock::acquire(&self.path(LOCK), Lock::USUAL_WAIT)
     }
 
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Stored<T> {
@@ -75,11 +84,22 @@ impl Session {
             Ok(None) => Stored::Absent,
             Ok(Some(bytes)) => {
                 // Checking the encoding once is faster than letting the parser check each string.
-                let parsed =
-                    str::from_utf8(&bytes).ok().and_then(|text| serde_json::from_str(text).ok());
-                parsed.map_or(Stored::Damaged, Stored::Found)
+                let text = str::from_utf8(&bytes).unwrap_or_default();
+                match serde_json::from_str(text) {
+                    Ok(value) => Stored::Found(value),
+                    Err(_) if format::is_newer(text) => Stored::TooNew,
+                    Err(_) => Stored::Damaged,
+                }
             }
             Err(_) => Stored::Damaged,
+        }
+    }
+
+    pub fn manifest(&self) -> Stored<Manifest> {
+        match self.load::<Manifest>(MANIFEST) {
+            // Every field has a default, so any JSON object would pass for a manifest with no gates.
+            Stored::Found(manifest) if manifest.session_id.is_empty() => Stored::Damaged,
+            stored => stored,
         }
     }
 

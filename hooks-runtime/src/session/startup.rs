@@ -6,13 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::MANIFEST;
+use super::context::HookContext;
 use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule};
-use super::{MANIFEST, protected_files};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
-use crate::checks::{CheckResult, Status};
+use crate::checks::{CheckResult, Runner, Status};
 use crate::config::{Rule, RuleSource};
-use crate::gates::HookContext;
 use crate::project::install_record::InstallRecord;
 use crate::protocol::event::StartReason;
 use crate::store::{self, Loaded, Store};
@@ -20,11 +20,15 @@ use crate::store::{self, Loaded, Store};
 const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// A store that cannot be loaded gives a manifest with every gate off; only a failed write is an error.
-pub fn compile(context: &HookContext<'_>, reason: StartReason) -> Result<Manifest> {
+pub fn compile(
+    context: &HookContext<'_>,
+    runner: &Runner<'_>,
+    reason: StartReason,
+) -> Result<Manifest> {
     let loaded = store::open(context.environment, context.project)
         .and_then(|store| Ok((store.load()?, store)));
     let mut manifest = match loaded {
-        Ok((loaded, store)) => from_store(context, store.as_ref(), loaded)?,
+        Ok((loaded, store)) => from_store(context, runner, store.as_ref(), loaded)?,
         Err(problem) => Manifest {
             failed: true,
             warnings: vec![format!("{problem} Until then every gate is off.")],
@@ -35,19 +39,19 @@ pub fn compile(context: &HookContext<'_>, reason: StartReason) -> Result<Manifes
     if reason == StartReason::New || !context.session.path(MANIFEST).exists() {
         manifest.warnings.extend(version_warning(context));
     }
-    context.session.save(MANIFEST, &manifest)?;
     Ok(manifest)
 }
 
 fn from_store(
     context: &HookContext<'_>,
+    runner: &Runner<'_>,
     store: &dyn Store,
     Loaded { config, warnings }: Loaded,
 ) -> Result<Manifest> {
-    let checks = context.runner.check_all(&config.checks, config.parallel_checks);
+    let checks = runner.check_all(&config.checks, config.parallel_checks);
     let mut manifest = Manifest {
         warnings: warnings.iter().map(Problem::to_string).collect(),
-        protected_files: protected_files::files_of(context.project, store, &config),
+        protected_files: context.protected_files().paths(store, &config),
         database: store.database(),
         ..Manifest::default()
     };
@@ -56,7 +60,8 @@ fn from_store(
         .warnings
         .extend(skipped.map(|check| format!("check `{}` was {}.", check.name, check.detail)));
 
-    let mut sources = Sources { context, store, checks: &checks, real_folders: HashMap::new() };
+    let mut sources =
+        Sources { context, runner, store, checks: &checks, real_folders: HashMap::new() };
     for (position, rule) in config.tier1.iter().enumerate() {
         match sources.resolve(rule, 1, position) {
             Ok((file, text)) => {
@@ -105,6 +110,7 @@ fn version_warning(context: &HookContext<'_>) -> Option<String> {
 
 struct Sources<'a> {
     context: &'a HookContext<'a>,
+    runner: &'a Runner<'a>,
     store: &'a dyn Store,
     checks: &'a [CheckResult],
     /// Hundreds of rules share a few folders, and resolving each path whole would dominate the start.
@@ -190,7 +196,6 @@ impl Sources<'_> {
 
     fn generate(&self, command: &str) -> Result<String, String> {
         let finished = self
-            .context
             .runner
             .run(command, GENERATOR_TIME_LIMIT)
             .map_err(|failure| failure.to_string())?;

@@ -1,4 +1,4 @@
-//! The sentinel: what has happened in a session so far, grouped by what ends it.
+//! What has happened in a session so far, grouped by how long it stays true.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -6,10 +6,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::format::Format;
 use crate::store::facts::Fact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct State {
+    pub format: Format,
     pub context: ModelContext,
     pub turn: Turn,
     /// Digest of the agent's id for the turn of the latest prompt.
@@ -18,7 +21,9 @@ pub struct State {
     pub subagents: BTreeMap<String, RuleProgress>,
     /// Another event began this session, and its start event has not come yet.
     pub awaits_start: bool,
-    /// The last event that may reach us a second time, through entries at another scope.
+    /// A start has re-armed the gate, and its checks are still running or were killed.
+    pub start_is_unfinished: bool,
+    /// The last event of a kind that can reach us twice.
     pub last_event: Option<Handled>,
     pub conversation: Option<String>,
     pub transcript: Option<TranscriptPosition>,
@@ -27,13 +32,15 @@ pub struct State {
     pub inherited_handoff: Option<String>,
 }
 
-/// Dropped when the model loses its context.
+/// What holds for the model's current context. It is dropped when the model loses its context.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ModelContext {
     #[serde(rename = "reader")]
     pub progress: RuleProgress,
-    /// Not yet delivered, because no event so far could carry it.
+    /// The start message, while no event so far could carry it to the model.
     pub briefing: Option<Briefing>,
+    /// Other messages that wait for an event that can carry them.
     pub postponed: Vec<String>,
     pub prompt_count: u64,
     pub failures_shown: bool,
@@ -44,8 +51,10 @@ pub struct ModelContext {
     pub overlaps_reported: BTreeSet<String>,
 }
 
-/// Dropped when a prompt begins a turn, and when a stop goes through.
+/// What holds for the current turn. It is dropped when a prompt begins another turn, and when a
+/// stop goes through.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Turn {
     /// Digest of the checkout whose baseline was taken.
     pub baseline_of: Option<String>,
@@ -57,16 +66,17 @@ pub struct Turn {
 
 /// What one agent has received of the rules, by rule name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RuleProgress {
     pub tier1_complete: bool,
     pub completed_reads: BTreeSet<String>,
     pub pages: BTreeMap<String, Pages>,
-    /// How many bytes of a rule were handed over in denials.
+    /// How many bytes of a rule were sent in denials.
     #[serde(rename = "handed_over")]
     pub bytes_sent_in_denials: BTreeMap<String, usize>,
     /// Tier 2 rules that were called for and are still unread.
     pub triggered: BTreeSet<String>,
-    /// Since a working tool last got through.
+    /// How many calls were denied since a working tool last got through.
     pub denials: u32,
     /// Rules whose files could not be read, and that nobody was told of yet.
     pub unreadable: Vec<PathBuf>,
@@ -111,13 +121,15 @@ impl Pages {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Briefing {
     pub announces_reset: bool,
     pub recaps_intent: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct FactWatch {
     /// Changes whenever the database does.
     pub database_stamp: Option<String>,
@@ -126,13 +138,15 @@ pub struct FactWatch {
     pub references_checked: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Handled {
     pub digest: String,
     pub finished_at_micros: i64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TranscriptPosition {
     pub path: String,
     pub scanned_bytes: u64,

@@ -2,13 +2,10 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::sqlite::Database;
 use crate::base::files;
-use crate::base::problem::Result;
 use crate::project::Project;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,11 +50,6 @@ impl fmt::Display for StaleReference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}={} in {}", self.key, self.value, self.file)
     }
-}
-
-/// By key. It only reads, and a database with no fact tables has no facts.
-pub fn load(database: &Path) -> Result<Vec<Fact>> {
-    Database::read(database)?.facts()
 }
 
 /// The referring files that exist and hold none of their fact's display forms, in any case. A fact

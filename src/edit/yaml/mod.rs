@@ -5,12 +5,11 @@ mod splice;
 mod tree;
 
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::config::settings::Settings;
 use serde_yaml::{Mapping, Value};
 use yaml_edit::YamlNode as Node;
 
-use super::keys;
-use super::{CORRECT_IT, Document, Step, spell};
-use ghost_runtime::config::settings::Settings;
+use super::{CORRECT_IT, Document, Step, keys, spell};
 use splice::{append, cut, write};
 use tree::{Member, is_flow, node_at};
 

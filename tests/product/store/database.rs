@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::Project;
+use ghost_runtime::store::sqlite::load_facts;
 use ghost_runtime::store::sqlite::{database_bytes, health, load_bytes};
 use ghost_runtime::store::{Contents, facts};
 use serde_json::json;
@@ -43,7 +44,7 @@ fn an_old_database_reads_whole() {
 fn only_files_that_exist_without_the_fact_are_stale() {
     let sandbox = old_database();
     sandbox.write("current.md", "It uses PORT 8080.").write("outdated.md", "It uses port 3000.");
-    let facts = facts::load(&sandbox.path("project.db")).unwrap();
+    let facts = load_facts(&sandbox.path("project.db")).unwrap();
     assert_eq!(facts[0].status, facts::FactStatus::Verified);
     let stale = facts::stale_references(&Project::at(&sandbox.project), &facts);
     assert_eq!(Vec::from_iter(stale.iter().map(ToString::to_string)), ["port=8080 in outdated.md"]);
@@ -72,7 +73,7 @@ fn the_first_write_migrates_and_keeps_everything() {
     let store = open(&sandbox);
     let everything = || (store.load().unwrap(), store.rules(), store.tasks(), store.handoffs());
     let before = everything();
-    assert_eq!(facts::load(&sandbox.path("project.db")).unwrap(), []);
+    assert_eq!(load_facts(&sandbox.path("project.db")).unwrap(), []);
     sandbox.runtime(&["fact", "add", "port", "80"]).success();
     assert_eq!(everything(), before);
     assert_eq!(health(&sandbox.path("project.db")).unwrap().schema_version, 1);

@@ -2,12 +2,19 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
+use crate::agents::common::payload::FileKeys;
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Event, Hook};
 use crate::protocol::verdict::Verdict;
 
 pub struct Claude;
+
+const KEYS: FileKeys = FileKeys {
+    path: &["file_path", "notebook_path"],
+    added: &["content", "new_string", "new_source"],
+    range: &["limit", "pages"],
+};
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CLAUDE_PROJECT_DIR"),
@@ -33,8 +40,9 @@ impl Dialect for Claude {
         nested_hooks::decode(
             hook,
             payload,
-            nested_hooks::standard_call,
+            |name, input| nested_hooks::standard_call(&KEYS, name, input),
             nested_hooks::standard_outcome,
+            exit_code,
         )
     }
 
@@ -46,4 +54,16 @@ impl Dialect for Claude {
     fn called_by_unknown_agent(&self, environment: &Environment) -> bool {
         environment.get("DEVIN_PROJECT_DIR").is_some()
     }
+}
+
+/// A command that succeeded has no code in its payload. Neither has one that went on in the
+/// background, nor one whose exit code 1 Claude Code takes for an answer, as with `grep`.
+fn exit_code(payload: &Value) -> Option<i32> {
+    if let Some(error) = payload["error"].as_str() {
+        return error.lines().next()?.strip_prefix("Exit code ")?.parse().ok();
+    }
+    let response = &payload["tool_response"];
+    let doubts = ["returnCodeInterpretation", "backgroundTaskId"];
+    let is_certain = doubts.iter().all(|key| response[key].is_null());
+    (is_certain && response["interrupted"] == false).then_some(0)
 }

@@ -29,7 +29,8 @@ impl Dialect for Codex {
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
-        let event = nested_hooks::decode(hook, payload, call, outcome);
+        // A command's exit code is in the transcript only.
+        let event = nested_hooks::decode(hook, payload, call, outcome, |_| None);
         // A start follows the main agent's compaction, but not a subagent's.
         if hook == Hook::Compact && event.origin.subagent.is_some() {
             return Event { kind: Kind::Compacting, ..event };

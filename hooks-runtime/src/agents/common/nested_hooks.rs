@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::payload::{self, object, reply, text_at};
+use super::payload::{self, FileKeys, object, reply, text_at};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 
@@ -11,6 +11,7 @@ pub fn decode<'a>(
     payload: &'a Value,
     call: impl Fn(&'a str, &'a Value) -> ToolCall<'a>,
     outcome: impl Fn(&ToolCall<'a>, &'a Value) -> Outcome<'a>,
+    exit: impl Fn(&Value) -> Option<i32>,
 ) -> Event<'a> {
     let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
     let kind = match (hook, call) {
@@ -22,21 +23,22 @@ pub fn decode<'a>(
             let failed = !payload["error"].is_null();
             let outcome =
                 if failed { Outcome::Failed } else { outcome(&call, &payload["tool_response"]) };
-            Kind::AfterTool(call, outcome)
+            payload::after_tool(call, outcome, || exit(payload))
         }
         (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
         // A start with source `compact` follows a real compaction; this event may come without one.
-        (Hook::Compact, _) | (Hook::BeforeTool | Hook::AfterTool, None) => Kind::Other,
+        (Hook::Compact, _) => Kind::Other,
+        (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
     };
     Event { origin: payload::origin(payload), kind }
 }
 
 /// A call by Claude Code's tool names.
-pub fn standard_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+pub fn standard_call<'a>(keys: &FileKeys, name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
-        "Read" => payload::read(input),
+        "Read" => keys.read(input),
         "Bash" | "PowerShell" => payload::shell(input),
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => payload::edit(input),
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => keys.edit(input),
         "Glob" | "Grep" | "WebSearch" | "ListAgents" => Action::Search,
         "ToolSearch" | "Skill" | "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" => {
             Action::Harmless

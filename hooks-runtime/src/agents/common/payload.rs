@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use crate::protocol::event::{Action, Kind, Origin, Prompt, StartReason, ToolCall};
+use crate::protocol::event::{
+    Action, Added, Exit, FileEdit, Kind, Origin, Outcome, Prompt, StartReason, ToolCall,
+};
 
 /// Reports of background tasks and shells, and messages from other agents.
 const AUTOMATIC_OPENINGS: [&str; 3] =
@@ -56,43 +58,68 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
     // Agents name these differently, and a config should not have to list every spelling.
     fields.extend(text_at(input, &["path"]).map(|path| ("file_path", path)));
     fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
-    if let Action::Edit(paths) = &action {
-        fields.extend(paths.iter().map(|path| ("file_path", *path)));
+    if let Action::Edit(edits) = &action {
+        fields.extend(edits.iter().map(|edit| ("file_path", edit.path)));
     }
     ToolCall { name, action, fields }
 }
 
-fn path_in(input: &Value) -> Option<&str> {
-    text_at(input, &["file_path", "path", "notebook_path", "target_file", "absolute_path"])
+/// `exit_code` is asked only about a shell command, and gives `None` unless it is certain.
+pub fn after_tool<'a>(
+    call: ToolCall<'a>,
+    outcome: Outcome<'a>,
+    exit_code: impl FnOnce() -> Option<i32>,
+) -> Kind<'a> {
+    let code = matches!(call.action, Action::Shell(_)).then(exit_code).flatten();
+    Kind::AfterTool(call, outcome, code.map_or(Exit::Unknown, Exit::Code))
 }
 
-pub fn read(input: &Value) -> Action<'_> {
-    let starts_at_top = count(&input["offset"]).is_none_or(|offset| offset <= 1);
-    let ranged =
-        value_at(input, &["limit", "start_line", "end_line", "view_range", "pages"]).is_some();
-    Action::Read { path: path_in(input).unwrap_or_default(), whole: starts_at_top && !ranged }
+/// What one agent's file tools call their arguments.
+pub struct FileKeys {
+    pub path: &'static [&'static str],
+    /// The text that an edit adds.
+    pub added: &'static [&'static str],
+    /// Any of these limits a read to a part of the file.
+    pub range: &'static [&'static str],
 }
 
-pub fn edit(input: &Value) -> Action<'_> {
-    Action::Edit(path_in(input).into_iter().collect())
+impl FileKeys {
+    pub fn read<'a>(&self, input: &'a Value) -> Action<'a> {
+        let starts_at_top = count(&input["offset"]).is_none_or(|offset| offset <= 1);
+        let whole = starts_at_top && value_at(input, self.range).is_none();
+        Action::Read { path: text_at(input, self.path).unwrap_or_default(), whole }
+    }
+
+    pub fn edit<'a>(&self, input: &'a Value) -> Action<'a> {
+        let text = self.added.iter().find_map(|key| input[key].as_str());
+        let added = text.map_or(Added::Unknown, Added::Text);
+        Action::Edit(Vec::from_iter(text_at(input, self.path).map(|path| FileEdit { path, added })))
+    }
 }
 
 pub fn shell(input: &Value) -> Action<'_> {
     Action::Shell(text_at(input, &["command"]).unwrap_or_default())
 }
 
-/// A call in the `*** Begin Patch` format. Its headers would match words like "update", so its
-/// fields are the files it touches and the changes themselves.
+/// A call in the `*** Begin Patch` format, in which a header line names each file.
 pub fn patch_call<'a>(name: &'a str, patch: &'a str) -> ToolCall<'a> {
     const HEADERS: [&str; 4] =
         ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let path_of =
-        |line: &'a str| HEADERS.iter().find_map(|header| line.trim().strip_prefix(header));
-    let paths = patch.lines().filter_map(path_of).map(str::trim).collect();
-    let mut call = tool_call(name, &Value::Null, Action::Edit(paths));
-    let changes = patch.split("\n***").filter_map(|section| Some(section.split_once('\n')?.1));
-    call.fields.extend(changes.map(|change| ("command", change)));
-    call
+    let (mut edits, mut end) = (Vec::new(), patch.len());
+    let mut start = end;
+    // Going backwards, each file's hunks end where the header seen last begins.
+    for line in patch.split_inclusive('\n').rev() {
+        let hunks = &patch[start..end];
+        start -= line.len();
+        if let Some(path) = HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)) {
+            edits.push(FileEdit { path: path.trim(), added: Added::Hunks(hunks) });
+            end = start;
+        } else if line.starts_with("*** End") {
+            end = start;
+        }
+    }
+    edits.reverse();
+    tool_call(name, &Value::Null, Action::Edit(edits))
 }
 
 /// A JSON object of the fields that have a value, or nothing at all when none has.

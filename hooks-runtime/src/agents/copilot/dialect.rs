@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::common::payload::{self, reply, text_at, value_at};
+use crate::agents::common::payload::{self, FileKeys, reply, text_at, value_at};
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
@@ -15,6 +15,13 @@ use crate::session::transcript;
 pub struct Copilot;
 
 const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
+
+/// Its own names come first, and then those that it sends to Claude Code's entries.
+const KEYS: FileKeys = FileKeys {
+    path: &["path", "file_path"],
+    added: &["file_text", "new_str", "content", "new_string"],
+    range: &["view_range", "limit"],
+};
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("COPILOT_PROJECT_DIR"),
@@ -52,7 +59,16 @@ impl Dialect for Copilot {
             (Hook::Prompt, _) if origin.subagent.is_some() => Kind::SubagentStart,
             (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
-            (Hook::AfterTool, Some(call)) => Kind::AfterTool(call, outcome(payload, input)),
+            (Hook::AfterTool, Some(call)) => {
+                let result =
+                    value_at(payload, &["toolResult", "tool_result"]).and_then(text_of_success);
+                let first_line = payload::count(&input["view_range"][0]).unwrap_or(1);
+                // The text is compared with the file, since `view` can succeed and return none of it.
+                let outcome =
+                    result.map_or(Outcome::Failed, |text| Outcome::Text { first_line, text });
+                payload::after_tool(call, outcome, || exit_code(result?))
+            }
+            (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Compact, _) => Kind::Compacting,
             (Hook::Stop, _) => Kind::Stop { reply: None },
             _ => Kind::Other,
@@ -124,9 +140,9 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         return payload::patch_call(name, patch);
     }
     let action = match name {
-        "view" | "Read" => payload::read(input),
+        "view" | "Read" => KEYS.read(input),
         "bash" | "powershell" | "Bash" => payload::shell(input),
-        "create" | "edit" | "apply_patch" | "Write" | "Edit" => payload::edit(input),
+        "create" | "edit" | "apply_patch" | "Write" | "Edit" => KEYS.edit(input),
         "grep"
         | "rg"
         | "glob"
@@ -146,14 +162,13 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-/// The text is compared with the file, since `view` reports success even when it returns none of it.
-fn outcome<'a>(payload: &'a Value, input: &Value) -> Outcome<'a> {
-    let result = value_at(payload, &["toolResult", "tool_result"]).unwrap_or(&Value::Null);
-    if text_at(result, &["resultType", "result_type"]) != Some("success") {
-        return Outcome::Failed;
-    }
-    Outcome::Text {
-        first_line: payload::count(&input["view_range"][0]).unwrap_or(1),
-        text: text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default(),
-    }
+fn text_of_success(result: &Value) -> Option<&str> {
+    (text_at(result, &["resultType", "result_type"]) == Some("success"))
+        .then(|| text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default())
+}
+
+/// Only the last line counts, since output can imitate it.
+fn exit_code(result: &str) -> Option<i32> {
+    let status = result.lines().next_back()?.strip_prefix("<shellId: ")?.strip_suffix('>')?;
+    status.split_once(" completed with exit code ")?.1.parse().ok()
 }

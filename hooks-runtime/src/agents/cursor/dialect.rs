@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::common::payload::{self, reply, text_at};
+use crate::agents::common::payload::{self, FileKeys, reply, text_at};
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
@@ -13,6 +13,13 @@ use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
 
 pub struct Cursor;
+
+/// The arguments of its tools are undocumented, so every likely spelling is accepted.
+const KEYS: FileKeys = FileKeys {
+    path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
+    added: &["content"],
+    range: &["limit", "start_line", "end_line", "view_range", "pages"],
+};
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CURSOR_PROJECT_DIR"),
@@ -35,8 +42,9 @@ impl Dialect for Cursor {
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let outcome = outcome(&call);
-                Kind::AfterTool(call, outcome)
+                payload::after_tool(call, outcome, || None)
             }
+            (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Compact, _) => Kind::Compacting,
             // A turn that the user aborted must not be sent back to work.
             (Hook::Stop, _)
@@ -85,9 +93,9 @@ fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
-        "Read" => payload::read(input),
+        "Read" => KEYS.read(input),
         "Shell" => payload::shell(input),
-        "Write" | "Delete" => payload::edit(input),
+        "Write" | "Delete" => KEYS.edit(input),
         "Grep" | "Glob" => Action::Search,
         _ => Action::Other,
     };

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
-use crate::agents::common::payload::{self, text_at};
+use crate::agents::common::payload::{self, FileKeys, text_at};
 use crate::base::files;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Event, Hook, Kind, Prompt};
@@ -16,6 +16,13 @@ pub struct Custom;
 
 /// A transcript larger than this is not a wiped one, and is not worth reading on every prompt.
 const WIPED_TRANSCRIPT_BYTES: u64 = 256 * 1024;
+
+/// People build their agents after any of the known ones, so each of their spellings is accepted.
+const KEYS: FileKeys = FileKeys {
+    path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
+    added: &["content", "new_string"],
+    range: &["limit", "start_line", "end_line", "view_range", "pages"],
+};
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CLAUDE_PROJECT_DIR"),
@@ -34,8 +41,9 @@ impl Dialect for Custom {
         let mut event = nested_hooks::decode(
             hook,
             payload,
-            nested_hooks::standard_call,
+            |name, input| nested_hooks::standard_call(&KEYS, name, input),
             nested_hooks::standard_outcome,
+            |_| None,
         );
         event.origin.conversation = text_at(payload, &["conversation_id"]);
         match hook {

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::common::payload::{self, object, reply, text_at};
+use crate::agents::common::payload::{self, FileKeys, object, reply, text_at};
 use crate::protocol::capabilities::{Capabilities, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
@@ -12,6 +12,12 @@ pub struct Gemini;
 const RESULT_BYTES: usize = 64 * 1024;
 const PARTIAL_NOTICE: &str = "\nIMPORTANT: The file content has been truncated.";
 const PARTIAL_CONTENT: &str = "--- FILE CONTENT (truncated) ---\n";
+
+const KEYS: FileKeys = FileKeys {
+    path: &["file_path", "absolute_path"],
+    added: &["content", "new_string"],
+    range: &["limit", "start_line", "end_line"],
+};
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("GEMINI_PROJECT_DIR"),
@@ -43,8 +49,10 @@ impl Dialect for Gemini {
             }
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
-                Kind::AfterTool(call, outcome(&payload["tool_response"]))
+                let response = &payload["tool_response"];
+                payload::after_tool(call, outcome(response), || exit_code(response))
             }
+            (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["prompt_response"]) },
             // An `auto` trigger comes before every model request, whether or not it compresses.
             (Hook::Compact, _) if payload["trigger"] == "manual" => Kind::Compacting,
@@ -93,9 +101,9 @@ fn without_hook_context(prompt: &str) -> &str {
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
-        "read_file" => payload::read(input),
+        "read_file" => KEYS.read(input),
         "run_shell_command" => payload::shell(input),
-        "write_file" | "replace" => payload::edit(input),
+        "write_file" | "replace" => KEYS.edit(input),
         "list_directory"
         | "glob"
         | "grep_search"
@@ -125,4 +133,17 @@ fn outcome(response: &Value) -> Outcome<'_> {
         Some(Outcome::Text { first_line, text })
     };
     partial().unwrap_or(Outcome::Text { first_line: 1, text: content })
+}
+
+/// A command that ran to its end has a last line with its process group. The line before that gives
+/// the exit code unless it is 0. Only these lines count, since output can imitate them.
+fn exit_code(response: &Value) -> Option<i32> {
+    let content = response["llmContent"].as_str().filter(|_| response["error"].is_null())?;
+    let mut lines = content.trim_end_matches("\n</untrusted_context>").lines().rev();
+    lines.next().filter(|line| line.starts_with("Process Group PGID: "))?;
+    let status = lines.next()?;
+    if status.starts_with("Signal: ") || status.starts_with("Background PIDs") {
+        return None;
+    }
+    status.strip_prefix("Exit Code: ").map_or(Some(0), |code| code.parse().ok())
 }

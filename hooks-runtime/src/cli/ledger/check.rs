@@ -24,7 +24,10 @@ pub fn run(ledger: &Ledger, as_json: bool) -> Result<ExitCode> {
     let reply = StandardInput::default().text(limits::FILE_BYTES)?;
     output::warnings(&ledger.repair().map_err(super::mention_sandbox)?);
     let refused = |reason| Outcome { reason: Some(reason), ..Outcome::default() };
-    let outcome = match completion::review(ledger, &reply).map_err(super::mention_sandbox)? {
+    let criteria = ledger.criteria()?;
+    let review = completion::review(&reply, &criteria);
+    ledger.record_review(&reply, &criteria, &review).map_err(super::mention_sandbox)?;
+    let outcome = match review {
         Review::Accepted { met, failed } => Outcome { accepted: true, reason: None, met, failed },
         Review::Refused(fault) => refused(format!("The block was refused: {fault}")),
         Review::NoBlock => {

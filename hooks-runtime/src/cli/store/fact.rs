@@ -9,7 +9,7 @@ use crate::base::output;
 use crate::base::problem::{Problem, Result};
 use crate::store;
 use crate::store::facts::{self, Fact, FactStatus};
-use crate::store::sqlite::Database;
+use crate::store::sqlite::{Database, load_facts};
 
 /// Keep facts that files repeat, so that the agent is told when one may be out of date
 #[derive(Debug, clap::Args)]
@@ -153,7 +153,7 @@ struct Listed<'a> {
 }
 
 fn list(opened: &Opened, database: &Path, format: &Format) -> Result<()> {
-    let facts = facts::load(database)?;
+    let facts = load_facts(database)?;
     let listed = facts.iter().map(|fact| {
         let stale = facts::stale_references(&opened.project, std::slice::from_ref(fact));
         Listed { fact, missing_from: stale.into_iter().map(|stale| stale.file).collect() }

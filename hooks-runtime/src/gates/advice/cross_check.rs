@@ -5,8 +5,6 @@ use std::time::{Duration, Instant};
 use crate::base::text;
 use crate::checks::Runner;
 use crate::config::ExpectedCount;
-use crate::protocol::verdict::Verdict;
-use crate::session::state::ModelContext;
 
 const COMMAND_TIME_LIMIT: Duration = Duration::from_secs(10);
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(15);
@@ -19,15 +17,8 @@ enum Finding {
     Error(String),
 }
 
-pub fn run_once(
-    runner: &Runner<'_>,
-    counts: &[ExpectedCount],
-    model_context: &mut ModelContext,
-    verdict: &mut Verdict,
-) {
-    if counts.is_empty() || std::mem::replace(&mut model_context.cross_check_done, true) {
-        return;
-    }
+/// Returns the report for the model.
+pub fn run(runner: &Runner<'_>, counts: &[ExpectedCount]) -> String {
     let deadline = Instant::now() + TOTAL_TIME_LIMIT;
     let run = |command: &str| match deadline.saturating_duration_since(Instant::now()) {
         Duration::ZERO => Err(format!(
@@ -70,7 +61,7 @@ pub fn run_once(
     let mut lines = report(counts, &findings);
     lines.extend(heal_failures);
     lines.extend(counts.iter().zip(&findings).filter_map(suggestion));
-    verdict.tell_model(lines.join("\n"));
+    lines.join("\n")
 }
 
 fn report(counts: &[ExpectedCount], findings: &[Finding]) -> Vec<String> {

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 
 use crate::base::files;
-use crate::base::problem::Result;
 use crate::config::ConsolidatedFiles;
-use crate::gates::{HookContext, stop};
-use crate::protocol::event::{Action, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
-use crate::session::changes;
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
+use crate::session::snapshot;
 use crate::session::state::State;
 
 const SHORTEST_COMPARED_CHARS: usize = 50;
@@ -25,19 +23,10 @@ pub fn note(
     context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
-    call: &ToolCall<'_>,
-    outcome: &Outcome<'_>,
+    paths: &[PathBuf],
     verdict: &mut Verdict,
-) -> Result<()> {
-    let (Action::Edit(paths), false) = (&call.action, *outcome == Outcome::Failed) else {
-        return Ok(());
-    };
-    let paths: Vec<PathBuf> = paths.iter().map(|path| context.locate(path)).collect();
-    if stop::has_checks(&manifest.stop) {
-        let in_project = paths.iter().filter(|path| path.starts_with(&context.project.root));
-        state.turn.edited.extend(in_project.map(|path| changes::path_digest(path)));
-    }
-    for path in &paths {
+) {
+    for path in paths {
         rule_zero(
             context,
             &manifest.rule_zero,
@@ -47,7 +36,9 @@ pub fn note(
         );
     }
     if manifest.edits.log {
-        context.session.log_edits(paths.iter().map(|path| context.project.display(path)))?;
+        let logged =
+            context.session.log_edits(paths.iter().map(|path| context.project.display(path)));
+        logged.unwrap_or_else(|problem| verdict.tell_user(problem));
     }
     let every = manifest.edits.save_reminder_every;
     if every > 0 || manifest.stop.require_session_summary {
@@ -59,7 +50,6 @@ pub fn note(
             state.edit_count
         ));
     }
-    Ok(())
 }
 
 /// Points out text that seems to belong in a file which already covers its subject.
@@ -86,7 +76,7 @@ fn rule_zero(
     });
     for (group, other) in candidates.filter(|(_, other)| other != edited).take(MOST_FILES_COMPARED)
     {
-        let mut pair = [edited, &other].map(changes::path_digest);
+        let mut pair = [edited, &other].map(snapshot::path_digest);
         pair.sort();
         let pair = pair.concat();
         let Some(content) = content.as_ref() else { return };

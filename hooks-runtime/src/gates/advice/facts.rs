@@ -4,15 +4,16 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::base::{files, text};
-use crate::gates::HookContext;
+use crate::gates::call::edited_files;
 use crate::matching::words;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::event::{Action, ToolCall};
 use crate::protocol::verdict::Verdict;
-use crate::session::changes;
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::FactWatch;
 use crate::store::facts::{self, Fact, FactStatus};
+use crate::store::sqlite::load_facts;
 
 const MOST_REFERENCES_NAMED: usize = 5;
 
@@ -27,7 +28,7 @@ pub fn report_stale_references(
     };
     watch.references_checked = true;
     // A database that cannot be read is reported by `refresh`.
-    let all = facts::load(database).unwrap_or_default();
+    let all = load_facts(database).unwrap_or_default();
     let stale = facts::stale_references(context.project, &all);
     if !stale.is_empty() {
         let named: Vec<_> =
@@ -52,12 +53,19 @@ pub fn warn_of_doubtful(
     if watch.doubtful.iter().all(|(_, told)| *told) {
         return;
     }
-    let said =
-        call.fields.iter().map(|(_, value)| value.to_lowercase()).collect::<Vec<_>>().join("\n");
+    let mut texts: Vec<&str> = call.fields.iter().map(|(_, value)| *value).collect();
+    if let Action::Edit(edits) = &call.action {
+        texts.extend(edits.iter().filter_map(|edit| edit.added.hunks()));
+    }
+    let said = texts
+        .join(
+            "
+",
+        )
+        .to_lowercase();
     let touched: Vec<_> = match &call.action {
         Action::Read { path, .. } => vec![context.locate(path)],
-        Action::Edit(paths) => paths.iter().map(|path| context.locate(path)).collect(),
-        _ => Vec::new(),
+        _ => edited_files(context, call),
     };
     let is_touched = |file: &String| match call.action {
         Action::Shell(_) => words::occurs(&said, &file.to_lowercase()),
@@ -88,7 +96,7 @@ fn refresh(database: &Path, watch: &mut FactWatch, verdict: &mut Verdict) {
         return;
     }
     watch.database_stamp = stamp;
-    match facts::load(database) {
+    match load_facts(database) {
         Ok(all) => {
             let was_told = |fact: &Fact| {
                 watch.doubtful.iter().any(|(known, told)| *told && known.key == fact.key)
@@ -105,11 +113,11 @@ fn stamp_of(database: &Path) -> String {
     const WRITE_AHEAD_MODE: (usize, u8) = (18, 2);
     let mut header = [0; 28];
     let _ = std::fs::File::open(database).and_then(|mut file| file.read_exact(&mut header));
-    let mut stamp = changes::stamp(database) + &text::hex(&header[CHANGE_COUNTER]);
+    let mut stamp = files::stamp(database) + &text::hex(&header[CHANGE_COUNTER]);
     if header[WRITE_AHEAD_MODE.0] == WRITE_AHEAD_MODE.1 {
         let mut log = database.as_os_str().to_owned();
         log.push("-wal");
-        stamp += &changes::stamp(Path::new(&log));
+        stamp += &files::stamp(Path::new(&log));
     }
     stamp
 }

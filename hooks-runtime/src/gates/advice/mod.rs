@@ -1,5 +1,41 @@
 //! Remarks that the model gets beside a tool call. None of them ever denies a call.
 
-pub mod cross_check;
+mod cross_check;
 pub mod edits;
-pub mod facts;
+mod facts;
+
+use super::call::Class;
+use crate::base::problem::Result;
+use crate::protocol::event::ToolCall;
+use crate::protocol::verdict::Verdict;
+use crate::session::locked::LockedSession;
+use crate::session::manifest::Manifest;
+
+pub fn before_tool(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    call: &ToolCall<'_>,
+    class: &Class,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let context = session.context;
+    let is_past_the_gate = session.progress().tier1_complete || !manifest.gates.block_until_tier1;
+    let is_at_work = matches!(class, Class::Working | Class::Looking);
+    if is_past_the_gate && is_at_work && !context.is_subagent() {
+        let counts = &manifest.cross_check;
+        // It is marked as done first, so that calls made alongside this one do not run it too.
+        if !counts.is_empty()
+            && !std::mem::replace(&mut session.state.context.cross_check_done, true)
+        {
+            verdict.tell_model(session.unlocked(|runner| cross_check::run(runner, counts))?);
+        }
+        facts::report_stale_references(
+            context,
+            manifest,
+            &mut session.state.context.facts,
+            verdict,
+        );
+    }
+    facts::warn_of_doubtful(context, manifest, &mut session.state.context.facts, call, verdict);
+    Ok(())
+}

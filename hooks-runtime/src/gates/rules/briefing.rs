@@ -3,11 +3,11 @@
 use super::unread::{self, Unread};
 use crate::base::text;
 use crate::checks::{CheckResult, Status};
-use crate::gates::HookContext;
 use crate::protocol::verdict::Verdict;
 use crate::session::MANIFEST;
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::state::{Briefing, RuleProgress, State};
+use crate::session::state::{Briefing, RuleProgress};
 
 /// For the failed checks, and again for the warnings.
 const SECTION_BYTES: usize = 1_500;
@@ -33,13 +33,12 @@ pub fn for_main_agent(
 pub fn brief_subagent(
     context: &HookContext<'_>,
     manifest: &Manifest,
-    state: &mut State,
+    progress: &mut RuleProgress,
     verdict: &mut Verdict,
 ) {
-    if context.origin.subagent.is_none() {
+    if !context.is_subagent() {
         return;
     }
-    let progress = state.progress(context.origin.subagent);
     if std::mem::take(&mut progress.lost_context) {
         verdict.tell_model(RESET);
     }

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use super::tier2;
 use super::unread::{self, Unread};
 use crate::base::problem::Result;
-use crate::gates::HookContext;
 use crate::matching::shell::{self, Purpose};
 use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::RuleProgress;
 

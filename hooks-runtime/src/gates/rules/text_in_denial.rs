@@ -1,4 +1,4 @@
-//! Delivers the rules inside a denial, for an agent that cannot read the files.
+//! Sends the text of the rules inside a denial, for an agent that cannot read the files.
 
 use super::unread::Unread;
 use crate::session::state::RuleProgress;

@@ -3,45 +3,62 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
-
 use super::unread::Unread;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
-use crate::gates::HookContext;
-use crate::matching::words;
+use crate::gates::call::Class;
+use crate::matching::{globs, words};
+use crate::project::Project;
+use crate::protocol::event::{Action, ToolCall};
 use crate::session::MANIFEST;
+use crate::session::context::HookContext;
 use crate::session::manifest::{Manifest, TIER2, Tier2Rule};
 use crate::session::state::RuleProgress;
 
-/// The unread rules that these fields or edited files call for.
+/// In `gates.keyword_scan_fields` this stands for a shell command, and for the hunks of a patch.
+const COMMAND_FIELD: &str = "command";
+
+/// The names of the rules that a call's words or edited files call for, read or not.
+pub fn called_for<'m>(
+    manifest: &'m Manifest,
+    project: &Project,
+    call: &ToolCall<'_>,
+    class: &Class,
+    edited: &[PathBuf],
+) -> BTreeSet<&'m str> {
+    let (gates, mut names) = (&manifest.gates, BTreeSet::new());
+    let mut scan = |field: &str, value: &str| {
+        if gates.keyword_scan_fields.iter().any(|scanned| scanned == field) {
+            let text = searchable(project, value, gates.keyword_scan_max_chars);
+            let bytes = text::head(&text, gates.keyword_scan_max_chars).len();
+            let is_hit = |(_, trigger): &(&str, &str)| words::occurs_within(&text, trigger, bytes);
+            names.extend(manifest.tier2.triggers().filter(is_hit).map(|(name, _)| name));
+        }
+    };
+    match class {
+        // A rule about committing or pushing applies, but a commit message does not count.
+        Class::Saving(verbs) | Class::SavingAndLooking(verbs) => {
+            scan(COMMAND_FIELD, &String::from_iter(verbs.iter().map(|it| format!("git {it} "))));
+        }
+        _ => call.fields.iter().for_each(|(field, value)| scan(field, value)),
+    }
+    if let Action::Edit(edits) = &call.action {
+        edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| scan(COMMAND_FIELD, it));
+    }
+    for path in edited.iter().filter(|path| path.starts_with(&project.root)) {
+        let path = project.display(path);
+        let matching = manifest.tier2.globs().filter(|(_, glob)| globs::covers(glob, &path));
+        names.extend(matching.map(|(name, _)| name));
+    }
+    names
+}
+
+/// Those of the named rules that are unread. They are noted, so that `show` sends them too.
 pub fn trigger(
     context: &HookContext<'_>,
-    manifest: &Manifest,
     progress: &mut RuleProgress,
-    fields: &[(&str, &str)],
-    edited: &[PathBuf],
+    mut names: BTreeSet<&str>,
 ) -> Result<Vec<Unread>> {
-    let gates = &manifest.gates;
-    let scanned = fields
-        .iter()
-        .filter(|(name, _)| gates.keyword_scan_fields.iter().any(|field| field == name));
-    let mut names = BTreeSet::new();
-    for (_, value) in scanned {
-        let text = searchable(context, value, gates.keyword_scan_max_chars);
-        let bytes = text::head(&text, gates.keyword_scan_max_chars).len();
-        let hits = manifest
-            .tier2
-            .triggers()
-            .filter(|(_, trigger)| words::occurs_within(&text, trigger, bytes));
-        names.extend(hits.map(|(name, _)| name));
-    }
-    for path in edited.iter().filter(|path| path.starts_with(&context.project.root)) {
-        let path = context.project.display(path);
-        names.extend(
-            manifest.tier2.globs().filter(|(_, glob)| covers(glob, &path)).map(|(name, _)| name),
-        );
-    }
     names.retain(|name| !progress.completed_reads.contains(*name));
     let unread = unread_among(context, progress, &names)?;
     progress.triggered.extend(unread.iter().map(|rule| rule.file.name.clone()));
@@ -100,50 +117,46 @@ fn is_own_file(context: &HookContext<'_>, path: &Path) -> bool {
 
 /// The lower-cased start of `value`. The project's own location is left out: it says nothing about the
 /// call, and would use up the characters that are scanned.
-fn searchable(context: &HookContext<'_>, value: &str, chars: usize) -> String {
+fn searchable(project: &Project, value: &str, chars: usize) -> String {
     const ROOM_FOR_PATHS: usize = 2_048;
-    let root = context.project.root.to_string_lossy();
+    let root = project.root.to_string_lossy();
     let start = text::head(value, chars.saturating_add(ROOM_FOR_PATHS)).to_lowercase();
     if root.len() > 1 { start.replace(&root.to_lowercase(), "") } else { start }
 }
 
-/// As in `.gitignore`: a pattern without a slash matches at any depth, and a folder covers its contents.
-fn covers(glob: &str, path: &str) -> bool {
-    let glob = glob.trim_end_matches('/');
-    let anchored = glob.contains('/');
-    let glob = glob.trim_start_matches("./").trim_start_matches('/');
-    let literal_start = &glob[..glob.find(['*', '?', '[']).unwrap_or(glob.len())];
-    let options = MatchOptions {
-        case_sensitive: cfg!(target_os = "linux"),
-        require_literal_separator: true,
-        require_literal_leading_dot: false,
-    };
-    // Compiling hundreds of patterns on every edit is avoided by this cheap test.
-    let start = path.as_bytes().get(..literal_start.len());
-    if anchored && !start.is_some_and(|start| start.eq_ignore_ascii_case(literal_start.as_bytes()))
-    {
-        return false;
-    }
-    let Ok(pattern) = Pattern::new(glob) else { return false };
-    let matches = |part: &str| pattern.matches_with(part, options);
-    if anchored {
-        matches(path) || path.match_indices('/').any(|(end, _)| matches(&path[..end]))
-    } else {
-        path.split('/').any(matches)
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::covers;
+    use super::*;
+    use crate::protocol::event::{Added, FileEdit};
+    use crate::session::manifest::RuleFile;
 
     #[test]
-    fn globs_work_as_in_gitignore() {
-        for glob in ["db/**", "db/", "./db/*/*.sql", "*.sql", "**/v1/*", "/db"] {
-            assert!(covers(glob, "db/v1/a.sql"), "{glob}");
+    fn a_rule_is_called_for_by_its_words_and_its_paths() {
+        let mut manifest = Manifest::default();
+        for (name, trigger, glob) in [("api", "API", "src/api/**"), ("git", "git push", "")] {
+            let file = RuleFile { name: name.into(), ..RuleFile::default() };
+            manifest.tier2.push(&file, &[trigger.into()], &[glob.into()]);
         }
-        for glob in ["db/*.sql", "v1/*", "*.rs", "/v1", "["] {
-            assert!(!covers(glob, "db/v1/a.sql"), "{glob}");
+        let project = Project { root: "/api".into() };
+        let edit = |added| Action::Edit(vec![FileEdit { path: "a", added }]);
+        let past_the_limit = format!("{} api", "x".repeat(120));
+        for (action, field, edited, wanted) in [
+            (Action::Other, ("command", "curl api.test"), "", "api"),
+            (Action::Other, ("command", "capital"), "", ""),
+            (Action::Other, ("command", &past_the_limit), "", ""),
+            (Action::Other, ("content", "api"), "", ""),
+            (Action::Other, ("file_path", "/api/a"), "", ""),
+            (Action::Shell("git commit -m api"), ("command", "git commit -m api"), "", ""),
+            (Action::Shell("git -C a push"), ("command", "git -C a push"), "", "git"),
+            (edit(Added::Hunks("+call the api")), ("", ""), "", "api"),
+            (edit(Added::Text("call the api")), ("", ""), "", ""),
+            (edit(Added::Unknown), ("", ""), "/api/src/api/a", "api"),
+            (edit(Added::Unknown), ("", ""), "/other/src/api/a", ""),
+        ] {
+            let class = Class::of(&action, false);
+            let call = ToolCall { name: "tool", action, fields: vec![field] };
+            let names = called_for(&manifest, &project, &call, &class, &[edited.into()]);
+            assert_eq!(String::from_iter(names), wanted, "{call:?} {edited}");
         }
     }
 }

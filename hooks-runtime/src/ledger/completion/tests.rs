@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{Review, judge, parser, request};
+use super::{Review, parser, request, review};
 use crate::ledger::Criterion;
 use crate::seeded;
 
@@ -23,10 +23,6 @@ fn criteria(count: usize) -> Vec<Criterion> {
     ids.map(|id| Criterion { id, summary: "it works".into(), admitted: true, met: false }).collect()
 }
 
-fn reviewed(reply: &str, criteria: &[Criterion]) -> Review {
-    parser::last_block(reply).map_or(Review::NoBlock, |block| judge::judge(&block, criteria))
-}
-
 fn accepted(met: &[&str], failed: &[&str]) -> Review {
     let owned = |ids: &[&str]| ids.iter().map(ToString::to_string).collect();
     Review::Accepted { met: owned(met), failed: owned(failed) }
@@ -34,7 +30,7 @@ fn accepted(met: &[&str], failed: &[&str]) -> Review {
 
 #[track_caller]
 fn assert_refused(reply: &str, criteria: &[Criterion], wanted: &str) {
-    let review = reviewed(reply, criteria);
+    let review = review(reply, criteria);
     assert!(matches!(&review, Review::Refused(why) if why.contains(wanted)), "{review:?}\n{reply}");
 }
 
@@ -73,7 +69,7 @@ proptest! {
             (0..verdicts.len()).filter(|&at| verdicts[at] == wanted).map(|at| format!("AC{at}")).collect()
         };
         let wanted = Review::Accepted { met: ids(true), failed: ids(false) };
-        prop_assert_eq!(reviewed(&reply, &criteria(verdicts.len())), wanted, "{}", reply);
+        prop_assert_eq!(review(&reply, &criteria(verdicts.len())), wanted, "{}", reply);
     }
 
     #[test]
@@ -81,7 +77,7 @@ proptest! {
         let block = filled_in(&verdicts);
         let mut lines: Vec<_> = block.lines().collect();
         lines.remove(lines.len() - 1 - from_end % (verdicts.len() * 4 + 2));
-        let review = reviewed(&lines.join("\n"), &criteria(verdicts.len()));
+        let review = review(&lines.join("\n"), &criteria(verdicts.len()));
         prop_assert!(matches!(review, Review::Refused(_)), "{review:?} for {lines:?}");
     }
 
@@ -97,7 +93,7 @@ proptest! {
             reply.splice(start..(start + removed).min(reply.len()), inserted.chars());
         }
         let reply = String::from_iter(reply);
-        if let review @ Review::Accepted { .. } = reviewed(&reply, &criteria(1)) {
+        if let review @ Review::Accepted { .. } = review(&reply, &criteria(1)) {
             prop_assert_eq!(review, accepted(&["AC0"], &[]));
             for part in ["criterion", "AC0", "evidence", "verdict", "unverified", "none"] {
                 prop_assert!(reply.contains(part), "{reply}");
@@ -131,7 +127,7 @@ fn ghost_alices_block_is_accepted() {
     let opening = "- verification-before-completion: done\n- skill-call: verification (this turn)\n\
                    - acceptance-criteria:\n  - AC0: 429 [source: user-explicit]\n- claim-e";
     let reply = PASSING.replace("- claim-e", opening) + "[io-trace]\n- skills-loaded: [a]\n";
-    assert_eq!(reviewed(&reply, &criteria(1)), accepted(&["AC0"], &[]));
+    assert_eq!(review(&reply, &criteria(1)), accepted(&["AC0"], &[]));
     assert!(parser::last_block(&reply).unwrap().text.ends_with("- none"));
 }
 
@@ -140,17 +136,17 @@ fn a_mention_or_a_quotation_is_no_block() {
     let quoted: String = PASSING.lines().map(|line| format!("> {line}\n")).collect();
     for reply in ["All done, tests pass.", "`[completion-check]` is its name.\nSee above.", &quoted]
     {
-        assert_eq!(reviewed(reply, &criteria(1)), Review::NoBlock);
+        assert_eq!(review(reply, &criteria(1)), Review::NoBlock);
     }
     let reply = format!("{PASSING}\nThat was the [completion-check]\n");
-    assert_eq!(reviewed(&reply, &criteria(1)), accepted(&["AC0"], &[]));
+    assert_eq!(review(&reply, &criteria(1)), accepted(&["AC0"], &[]));
 }
 
 #[test]
 fn output_quoted_as_evidence_is_not_read_as_fields() {
     let output = "\n      ```\n      [ok] 4 passed\n      verdict: fail\n      ```";
     let reply = PASSING.replace(" cargo test limiter, 4 passed", output);
-    assert_eq!(reviewed(&reply, &criteria(1)), accepted(&["AC0"], &[]));
+    assert_eq!(review(&reply, &criteria(1)), accepted(&["AC0"], &[]));
 }
 
 #[test]
@@ -158,7 +154,7 @@ fn a_block_that_lost_its_indentation_is_still_read() {
     let flat: String = PASSING.lines().map(|line| format!("{}\n", line.trim())).collect();
     let listed = flat.replace("- claim-e", "- acceptance-criteria:\n- AC0: it works\n- claim-e");
     for reply in [flat, listed] {
-        assert_eq!(reviewed(&reply, &criteria(1)), accepted(&["AC0"], &[]));
+        assert_eq!(review(&reply, &criteria(1)), accepted(&["AC0"], &[]));
     }
 }
 
@@ -166,13 +162,13 @@ fn a_block_that_lost_its_indentation_is_still_read() {
 fn one_failing_claim_outweighs_a_passing_one() {
     let failing =
         "  - claim: under load\n    criterion: AC0\n    evidence: none\n    verdict: FAIL\n- unv";
-    assert_eq!(reviewed(&PASSING.replace("- unv", failing), &criteria(1)), accepted(&[], &["AC0"]));
+    assert_eq!(review(&PASSING.replace("- unv", failing), &criteria(1)), accepted(&[], &["AC0"]));
 }
 
 #[test]
 fn only_admitted_unmet_criteria_need_a_claim() {
     let mut criteria = criteria(3);
     (criteria[1].met, criteria[2].admitted) = (true, false);
-    assert_eq!(reviewed(PASSING, &criteria), accepted(&["AC0"], &[]));
-    assert_eq!(reviewed(PASSING, &[]), accepted(&[], &[]));
+    assert_eq!(review(PASSING, &criteria), accepted(&["AC0"], &[]));
+    assert_eq!(review(PASSING, &[]), accepted(&[], &[]));
 }

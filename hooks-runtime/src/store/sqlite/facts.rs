@@ -1,6 +1,7 @@
 //! The `system_facts` and `fact_references` tables.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use clap::ValueEnum;
 use rusqlite::params;
@@ -9,6 +10,11 @@ use super::Database;
 use super::database::json_list;
 use crate::base::problem::Result;
 use crate::store::facts::{Fact, FactStatus};
+
+/// Reads the facts in the order of their keys. A database with no fact tables has no facts.
+pub fn load_facts(database: &Path) -> Result<Vec<Fact>> {
+    Database::read(database)?.facts()
+}
 
 impl Database {
     pub fn facts(&self) -> Result<Vec<Fact>> {

@@ -13,6 +13,7 @@ mod settings;
 use std::path::PathBuf;
 
 pub use database::Database;
+pub use facts::load_facts;
 pub use health::{Health, health};
 pub use image::{database_bytes, load_bytes};
 

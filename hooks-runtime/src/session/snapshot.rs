@@ -1,27 +1,28 @@
 //! What a turn changed, by any means: the project is compared with how it was before the turn's
 //! first tool that is not a read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::context::HookContext;
+use super::locked::{Job, LockedSession};
 use super::manifest::Manifest;
-use super::protected_files;
 use super::state::Turn;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, git, text};
 use crate::checks::audit::TurnChanges;
-use crate::gates::HookContext;
 use crate::protocol::verdict::Verdict;
 
-const BASELINE: &str = "baseline.json";
+pub(super) const BASELINE: &str = "baseline.json";
 /// Outside git there is no ignore list, so these are passed over, and only so many files are seen.
 const GENERATED_FOLDERS: [&str; 6] =
     [".git", ".tmp", ".venv", "__pycache__", "node_modules", "target"];
 const MOST_FILES_WALKED: usize = 50_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Baseline {
     /// `None` if git did not answer.
     tree: Option<Tree>,
@@ -30,6 +31,7 @@ struct Baseline {
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 struct Tree {
     /// The commit; outside git, a digest of every file's stamp.
     head: String,
@@ -44,24 +46,32 @@ pub struct Changes {
     pub protected_files: bool,
 }
 
+/// Notes how the checkout is now, unless this turn has done so already.
 pub fn take_baseline(
-    context: &HookContext<'_>,
+    session: &mut LockedSession<'_>,
     manifest: &Manifest,
-    turn: &mut Turn,
     verdict: &mut Verdict,
 ) -> Result<()> {
+    let context = session.context;
     let checkout = Some(path_digest(&context.project.root));
-    if turn.baseline_of == checkout {
+    if session.state.turn.baseline_of == checkout {
         return Ok(());
     }
-    turn.baseline_of = checkout;
-    let tree = look(context).map_err(|problem| verdict.warn(problem)).ok().map(|(tree, _)| tree);
-    let watches_config = manifest.stop.require_self_verification;
-    let protected_files =
-        watches_config.then(|| protected_files::fingerprint(context.environment, context.project));
-    context.session.save(BASELINE, &Baseline { tree, protected_files })
+    // A tool that is called alongside this one waits here, or its change would be in the baseline.
+    let _claim = session.claim(Job::Baseline)?;
+    if session.state.turn.baseline_of == checkout {
+        return Ok(());
+    }
+    let baseline = session.unlocked(|_| Baseline {
+        tree: look(context).map_err(|problem| verdict.warn(problem)).ok().map(|(tree, _)| tree),
+        protected_files: (manifest.stop.require_self_verification)
+            .then(|| context.protected_files().fingerprint()),
+    })?;
+    session.state.turn.baseline_of = checkout;
+    context.session.save(BASELINE, &baseline)
 }
 
+/// This runs git, so the session must not be locked.
 pub fn since_baseline(
     context: &HookContext<'_>,
     manifest: &Manifest,
@@ -74,47 +84,39 @@ pub fn since_baseline(
     }
     let baseline = has_baseline.then(|| context.session.load::<Baseline>(BASELINE).found());
     let Baseline { tree: before, protected_files } = baseline.flatten().unwrap_or_default();
-    let (now, mut uncommitted) =
-        look(context).map_err(|problem| verdict.warn(problem)).ok().unzip();
-    let differs = |digest: &String| {
-        before.as_ref().zip(now.as_ref()).is_some_and(|(before, now)| {
-            before.uncommitted.get(digest) != now.uncommitted.get(digest)
-        })
+    let (now, uncommitted) = look(context).map_err(|problem| verdict.warn(problem)).ok().unzip();
+    let protected_files = match protected_files {
+        Some(before) => before != context.protected_files().fingerprint(),
+        None => manifest.protected_files.iter().any(|it| turn.edited.contains(&path_digest(it))),
     };
-    let mut uncommitted = uncommitted.take().unwrap_or_default();
+    let in_tree = compare(before, now, uncommitted.unwrap_or_default(), &turn.edited);
+    Changes { any: in_tree.any || protected_files, protected_files, ..in_tree }
+}
+
+/// A tree is `None` when git did not answer. Then only what edit tools changed is known.
+fn compare(
+    before: Option<Tree>,
+    now: Option<Tree>,
+    mut uncommitted: Vec<PathBuf>,
+    edited: &BTreeSet<String>,
+) -> Changes {
+    let both = before.as_ref().zip(now.as_ref());
     uncommitted.retain(|path| {
         let digest = path_digest(path);
-        turn.edited.contains(&digest) || differs(&digest)
+        let stamp_in = |tree: &Tree| tree.uncommitted.get(&digest).cloned();
+        edited.contains(&digest) || both.is_some_and(|(old, new)| stamp_in(old) != stamp_in(new))
     });
-    let protected_files = match protected_files {
-        Some(before) => {
-            before != protected_files::fingerprint(context.environment, context.project)
-        }
-        None => {
-            manifest.protected_files.iter().any(|path| turn.edited.contains(&path_digest(path)))
-        }
-    };
     let commit = before.as_ref().map(|tree| tree.head.trim().to_owned());
-    let tree_changed = before.zip(now).is_some_and(|(before, now)| before != now);
     Changes {
-        any: tree_changed || protected_files || !turn.edited.is_empty(),
+        any: both.is_some_and(|(old, new)| old != new) || !edited.is_empty(),
         in_git: TurnChanges { uncommitted, commit },
-        protected_files,
+        protected_files: false,
     }
 }
 
 /// Paths are kept as digests, since they come from tool calls.
 pub fn path_digest(path: &Path) -> String {
     text::sha256_hex(path.as_os_str().as_encoded_bytes())[..16].to_owned()
-}
-
-/// Changes when the file does; empty when it is absent.
-pub fn stamp(path: &Path) -> String {
-    let stamp = |metadata: std::fs::Metadata| {
-        let modified = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
-        Some(format!("{}:{}", metadata.len(), modified.as_nanos()))
-    };
-    path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
 }
 
 fn look(context: &HookContext<'_>) -> Result<(Tree, Vec<PathBuf>)> {
@@ -134,7 +136,7 @@ fn look(context: &HookContext<'_>) -> Result<(Tree, Vec<PathBuf>)> {
         .stdout;
     let mut paths = git::uncommitted(context.environment, root).map_err(failed)?;
     paths.retain(|path| !path.starts_with(&state_root));
-    let uncommitted = paths.iter().map(|path| (path_digest(path), stamp(path))).collect();
+    let uncommitted = paths.iter().map(|path| (path_digest(path), files::stamp(path))).collect();
     Ok((Tree { head, uncommitted }, paths))
 }
 
@@ -145,7 +147,7 @@ fn walk(root: &Path, state_root: &Path) -> String {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             let path = entry.path();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                stamps.push(path_digest(&path) + &stamp(&path));
+                stamps.push(path_digest(&path) + &files::stamp(&path));
             } else if path != state_root
                 && !GENERATED_FOLDERS.iter().any(|name| entry.file_name() == *name)
             {
@@ -155,4 +157,35 @@ fn walk(root: &Path, state_root: &Path) -> String {
     }
     stamps.sort_unstable();
     text::sha256_hex(stamps.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each word of `files` is an uncommitted file and its stamp, as in `a=1`.
+    fn tree(head: &str, files: &str) -> Option<Tree> {
+        let stamps = files.split_whitespace().filter_map(|word| word.split_once('='));
+        let uncommitted = stamps.map(|(name, stamp)| (path_digest(name.as_ref()), stamp.into()));
+        Some(Tree { head: head.into(), uncommitted: uncommitted.collect() })
+    }
+
+    #[test]
+    fn a_turn_answers_only_for_what_it_changed() {
+        for (before, now, edited, any, to_commit) in [
+            (tree("c1", "a=1 b=1"), tree("c1", "a=1 b=1"), None, false, ""),
+            (tree("c1", "a=1 b=1"), tree("c1", "a=1 b=2"), None, true, "b"),
+            (tree("c1", "a=1"), tree("c1", "a=1 b=1"), None, true, "b"),
+            (tree("c1", "a=1 b=1"), tree("c2", "a=1 b=1"), None, true, ""),
+            (tree("c1", "a=1 b=1"), tree("c1", "a=1 b=1"), Some("a"), true, "a"),
+            (None, tree("c1", "a=1 b=1"), None, false, ""),
+            (None, tree("c1", "a=1 b=1"), Some("b"), true, "b"),
+        ] {
+            let case = format!("{before:?} {now:?} {edited:?}");
+            let edited = edited.iter().map(|name| path_digest(name.as_ref())).collect();
+            let changes = compare(before, now, vec!["a".into(), "b".into()], &edited);
+            let names: PathBuf = changes.in_git.uncommitted.iter().collect();
+            assert_eq!((changes.any, names), (any, to_commit.into()), "{case}");
+        }
+    }
 }

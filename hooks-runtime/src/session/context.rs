@@ -1,0 +1,44 @@
+//! What stays the same while one event is handled.
+
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use super::protected_files::ProtectedFiles;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::project::Project;
+use crate::protocol::capabilities::Capabilities;
+use crate::protocol::event::Origin;
+
+/// Where an event happens, and for which agent.
+pub struct HookContext<'a> {
+    pub environment: &'a Environment,
+    /// The checkout that the agent works in. That can be a worktree other than the session's.
+    pub project: &'a Project,
+    pub session: &'a Session,
+    pub capabilities: &'static Capabilities,
+    pub origin: Origin<'a>,
+    /// The files in which any of the known agents keeps its hooks, relative to the project.
+    pub wiring_files: &'a [&'static str],
+    /// This is false for a session that was started by hand, where nothing is enforced.
+    pub has_hooks: bool,
+    /// When this process began, in microseconds since the Unix epoch.
+    pub called_at: i64,
+}
+
+impl<'a> HookContext<'a> {
+    /// The real file behind a path in a tool call.
+    pub fn locate(&self, path: impl AsRef<Path>) -> PathBuf {
+        let folder = self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default());
+        files::canonical(&self.environment.resolve(&folder, path))
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.origin.subagent.is_some()
+    }
+
+    pub fn protected_files(&self) -> ProtectedFiles<'a> {
+        let Self { environment, project, wiring_files, .. } = *self;
+        ProtectedFiles { environment, project, wiring_files }
+    }
+}

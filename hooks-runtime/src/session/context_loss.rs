@@ -1,0 +1,71 @@
+//! Notices that the model has lost its context, for agents that have no event to say so.
+
+use std::path::Path;
+
+use super::context::HookContext;
+use super::state::{State, TranscriptPosition};
+use super::transcript;
+use crate::ledger;
+use crate::protocol::event::{Kind, StartReason};
+
+/// After this many prompts, a transcript with one message must have been wiped.
+const PROMPTS_OF_A_LONG_SESSION: u64 = 5;
+/// Reading this much of a transcript again is cheaper than saving the position on every call.
+const RESCAN_BYTES: u64 = 32 * 1024;
+
+/// Whether a new session is really the next conversation of an earlier one. An agent that names
+/// only its conversations seems to start another session each time that its context is wiped.
+pub fn follows_other_conversation(context: &HookContext<'_>) -> bool {
+    let ledger = &context.session.ledger;
+    context.origin.conversation.is_some()
+        && context.origin.conversation == context.origin.session
+        && ledger::current_session(ledger.root(), ledger.platform())
+            .is_some_and(|it| it != ledger.session())
+}
+
+/// Also notes the conversation and the transcript's length in `state`, to compare at the next event.
+pub fn unannounced_loss(
+    context: &HookContext<'_>,
+    kind: &Kind<'_>,
+    state: &mut State,
+) -> Option<StartReason> {
+    let previous =
+        context.origin.conversation.and_then(|id| state.conversation.replace(id.to_owned()));
+    let conversation_changed = previous.is_some() && previous != state.conversation;
+    let transcript_wiped = matches!(kind, Kind::Prompt(prompt) if prompt.messages_seen.is_some_and(|seen| seen <= 1))
+        && state.context.prompt_count >= PROMPTS_OF_A_LONG_SESSION;
+    if conversation_changed || transcript_wiped {
+        return Some(StartReason::Clear);
+    }
+    // A start event can name a throwaway transcript.
+    let compressed = !matches!(kind, Kind::Start(_)) && transcript_shows_loss(context, state);
+    let just_reset = state.context.briefing.is_some_and(|due| due.announces_reset);
+    (compressed && !just_reset).then_some(StartReason::Compact)
+}
+
+fn transcript_shows_loss(context: &HookContext<'_>, state: &mut State) -> bool {
+    let (Some(marks_loss), Some(path)) =
+        (context.capabilities.marks_context_loss, context.origin.transcript)
+    else {
+        return false;
+    };
+    let length = transcript::length(Path::new(path)).unwrap_or(0);
+    let known = state
+        .transcript
+        .as_mut()
+        .filter(|known| known.path == path && known.scanned_bytes <= length);
+    let Some(position) = known else {
+        // What it holds so far happened before the rules were read.
+        state.transcript =
+            Some(TranscriptPosition { path: path.to_owned(), scanned_bytes: length });
+        return false;
+    };
+    let mut lost = false;
+    let end = transcript::scan_from(Path::new(path), position.scanned_bytes, |line| {
+        lost |= marks_loss(line)
+    });
+    if lost || end - position.scanned_bytes > RESCAN_BYTES {
+        position.scanned_bytes = end;
+    }
+    lost
+}
