@@ -5,6 +5,7 @@
 mod doctor;
 mod hooks;
 mod installer;
+mod layers;
 mod ledger;
 mod real_clients;
 #[cfg(unix)]
