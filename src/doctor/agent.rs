@@ -3,23 +3,16 @@
 use std::time::Duration;
 
 use ghost_runtime::agents::Agent;
-use ghost_runtime::agents::common::health::{self, Health, ObstacleKind, Site};
-use ghost_runtime::agents::common::setup::Wiring;
-use ghost_runtime::base::git;
+use ghost_runtime::agents::common::health::{self, ObstacleKind, Site};
+use ghost_runtime::base::checkout;
 use ghost_runtime::project::STATE_ROOT;
 use ghost_runtime::session;
 
 use super::entries::WiringFile;
+use super::install::{Install, WiredAgent};
 use super::report::{Check, Finding, any_failed, counted};
-use super::{Install, live, replay};
+use super::{live, replay};
 use crate::wiring;
-
-pub struct WiredAgent<'a> {
-    pub install: &'a Install<'a>,
-    pub agent: &'static Agent,
-    pub wiring: &'static Wiring,
-    pub health: &'static dyn Health,
-}
 
 pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
     let Some((wiring, health)) = agent.setup.wiring.as_ref().zip(agent.health) else {
@@ -54,10 +47,6 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
 }
 
 impl WiredAgent<'_> {
-    pub fn check(&self, topic: &str) -> Check {
-        Check::new(format!("{}.{topic}", self.agent.id))
-    }
-
     fn obstacles(&self, site: &Site) -> Vec<Finding> {
         let (mut enabled, mut trust) = (self.check("enabled"), self.check("trust"));
         for obstacle in self.health.obstacles(site) {
@@ -91,7 +80,7 @@ impl WiredAgent<'_> {
         let (mut check, file) = (self.check("worktree"), self.wiring.file);
         let root = &self.install.project.root;
         let commit = format!("Commit {file}, and bring that commit into the worktree.");
-        let checkout = git::main_checkout(root);
+        let checkout = checkout::in_main_checkout(root);
         if !root.join(file).exists() && checkout.join(file).exists() {
             let message = format!("this worktree lacks {file}, which {} has", checkout.display());
             check.fail(message, commit);

@@ -11,7 +11,7 @@ use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
 
-use super::Install;
+use super::install::Install;
 use super::report::{Check, Finding, Status, counted};
 
 /// From this level on, `init` turns the tool gate on.

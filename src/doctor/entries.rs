@@ -6,7 +6,7 @@ use ghost_runtime::base::text;
 use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
-use super::agent::WiredAgent;
+use super::install::WiredAgent;
 use super::report::{Check, Finding, RUN_FIX, Status, counted};
 use crate::edit::{Document, json};
 use crate::wiring::{self, Entry};

@@ -1,19 +1,19 @@
-//! The install under examination, and the order of the checks.
+//! The install under examination.
 
 use std::path::{Path, PathBuf};
 
+use ghost_runtime::agents::common::health::Health;
+use ghost_runtime::agents::common::setup::Wiring;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{files, git};
+use ghost_runtime::base::{checkout, git};
 use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Location, Project};
 
-use super::report::{Check, Finding, RUN_FIX, Status};
-use super::{agent, contents, live, runtime, state};
+use super::report::Check;
 use crate::import;
-use crate::install::{self, locate};
-use crate::plan::Plan;
+use crate::install::locate;
 
 pub struct Install<'a> {
     pub environment: &'a Environment,
@@ -25,6 +25,20 @@ pub struct Install<'a> {
     pub agents: Vec<&'static Agent>,
     /// The project's folder in each other worktree of its repository.
     pub other_worktrees: Vec<PathBuf>,
+}
+
+/// One of the install's agents that has hooks.
+pub struct WiredAgent<'a> {
+    pub install: &'a Install<'a>,
+    pub agent: &'static Agent,
+    pub wiring: &'static Wiring,
+    pub health: &'static dyn Health,
+}
+
+impl WiredAgent<'_> {
+    pub fn check(&self, topic: &str) -> Check {
+        Check::new(format!("{}.{topic}", self.agent.id))
+    }
 }
 
 impl<'a> Install<'a> {
@@ -39,36 +53,8 @@ impl<'a> Install<'a> {
             agent.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == agent.id)
         };
         let agents = agents::ALL.into_iter().filter(is_wired).collect();
-        let mut install =
-            Self { environment, project, folder, record, agents, other_worktrees: Vec::new() };
-        install.other_worktrees = install.list_other_worktrees().unwrap_or_default();
-        Ok(install)
-    }
-
-    pub fn examine(&self, is_live: bool) -> Vec<Finding> {
-        let mut findings = [
-            self.install(),
-            runtime::examine(&self.record, self.environment),
-            contents::examine(self),
-            state::examine(self),
-            self.files(),
-            self.leftovers(),
-        ]
-        .concat();
-        for agent in agents::ALL {
-            if self.agents.iter().any(|chosen| chosen.id == agent.id) {
-                findings.extend(agent::examine(self, agent, is_live));
-            } else if is_live {
-                findings.extend(live::note_unwired(agent, self.environment));
-            }
-        }
-        findings
-    }
-
-    pub fn plan_repair(&self) -> Result<Plan> {
-        let mut plan = install::repair(&self.project, &self.record, self.environment)?;
-        state::plan_ignore_files(&mut plan)?;
-        Ok(plan)
+        let other_worktrees = checkout::in_other_checkouts(&project.root);
+        Ok(Self { environment, project, folder, record, agents, other_worktrees })
     }
 
     /// What git prints in the project, if it succeeds.
@@ -76,59 +62,11 @@ impl<'a> Install<'a> {
         let finished = git::run(self.environment, &self.project.root, arguments).ok()?;
         (finished.exit_code == Some(0)).then_some(finished.stdout)
     }
-
-    fn list_other_worktrees(&self) -> Option<Vec<PathBuf>> {
-        let root = &self.project.root;
-        let inside = root.strip_prefix(git::root(root)?).ok()?;
-        let list = self.git(&["worktree", "list", "--porcelain"])?;
-        let folders = list.lines().filter_map(|line| line.strip_prefix("worktree ")).map(Path::new);
-        let checkouts = folders.filter(|folder| folder.join(".git").exists());
-        let projects = checkouts.map(|checkout| files::canonical(&checkout.join(inside)));
-        Some(projects.filter(|project| project != root).collect())
-    }
-
-    fn install(&self) -> Vec<Finding> {
-        let (mut check, record) = (Check::new("install"), &self.record);
-        for id in record.platforms.iter().filter(|id| agents::named(id).is_none()) {
-            let message =
-                format!("this version does not know the platform `{id}`, and did not check it");
-            check.warn(message, "Install a newer ghost-setup.");
-        }
-        let InstallRecord { level, store, platforms, .. } = record;
-        let root = self.project.root.display();
-        check.or_ok(format!("{root}: level {level}, {store} store, for {}", platforms.join(", ")))
-    }
-
-    fn files(&self) -> Vec<Finding> {
-        let mut check = Check::new("files");
-        match self.plan_repair() {
-            Ok(plan) if plan.is_empty() => {}
-            Ok(plan) => check.warn(format!("to be repaired: {}", changed_names(&plan)), RUN_FIX),
-            Err(mut problem) => {
-                problem.next_step.push_str(" Until then `--fix` can repair nothing.");
-                check.problem(Status::Warn, problem);
-            }
-        }
-        check.or_ok("everything that we installed is in place")
-    }
-
-    fn leftovers(&self) -> Vec<Finding> {
-        let mut check = Check::new("leftovers");
-        for leftover in import::leftovers(&self.project, self.environment) {
-            check.warn(format!("{} {}", leftover.place, leftover.what), leftover.fix);
-        }
-        check.or_ok("nothing is left of the Python harness or of Ghost-ALICE")
-    }
-}
-
-pub fn changed_names(plan: &Plan) -> String {
-    let names: Vec<_> = plan.changes().iter().map(|change| change.name.as_str()).collect();
-    names.join(", ")
 }
 
 fn not_installed(location: &Location) -> Problem {
     let project = &location.own;
-    let checkout = git::main_checkout(&project.root);
+    let checkout = checkout::in_main_checkout(&project.root);
     let (cause, next_step) = if checkout.join(INSTALL_RECORD).is_file() {
         (
             format!(

@@ -11,7 +11,7 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git, output};
 use serde_json::{Map, Value, json};
 
-use super::agent::WiredAgent;
+use super::install::WiredAgent;
 use super::probe::{self, Probe, RULE_TEXT};
 use super::report::{Check, Finding};
 use crate::install::runtime;

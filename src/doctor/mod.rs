@@ -3,6 +3,7 @@
 mod agent;
 mod contents;
 mod entries;
+mod examination;
 mod install;
 mod live;
 mod probe;
@@ -11,5 +12,6 @@ mod report;
 mod runtime;
 mod state;
 
-pub use install::{Install, changed_names};
+pub use examination::changed_names;
+pub use install::Install;
 pub use report::{Check, Finding, Report, Status, counted};

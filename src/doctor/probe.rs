@@ -10,7 +10,7 @@ use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::agent::WiredAgent;
+use super::install::WiredAgent;
 use crate::wiring::Entry;
 
 pub const RULE_FILE: &str = "rules/probe.md";

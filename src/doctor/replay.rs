@@ -11,7 +11,7 @@ use ghost_runtime::protocol::capabilities::Capabilities;
 use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
-use super::agent::WiredAgent;
+use super::install::WiredAgent;
 use super::probe::{self, Probe, RULE_FILE, RULE_TEXT};
 use super::report::{Finding, RUN_FIX, Status};
 use crate::wiring::Entry;

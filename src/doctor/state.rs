@@ -5,11 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use ghost_runtime::agents;
-use ghost_runtime::base::git;
+use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
 
-use super::Install;
+use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, counted};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 
@@ -52,7 +52,7 @@ fn may_write(folder: &Path) -> bool {
 
 fn ignored(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("state.ignored");
-    if git::root(&install.project.root).is_none() {
+    if checkout::root(&install.project.root).is_none() {
         return check.faults();
     }
     for folder in [STATE_ROOT, BACKUPS] {

@@ -1,7 +1,9 @@
 //! The user's approval of project commands, for agents that work in a sandbox.
 
+use std::path::Path;
+
+use ghost_runtime::base::checkout::Checkout;
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::git;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AuditFile};
 use ghost_runtime::checks::commands::commands_of;
@@ -20,6 +22,9 @@ pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Res
         None
     };
     let audit = audit_text.map(|text| AuditFile::parse(&audit_path, &text)).transpose()?;
+    let Some(path) = Approvals::shared_path(environment, project) else { return Ok(()) };
+    // Reading it through the plan makes an approval that is given meanwhile stop the run.
+    let _ = plan.read(&path.to_string_lossy());
     let mut approvals = Approvals::load(environment, project);
     plan.approves = commands_of(config, audit.as_ref());
     plan.approves.retain(|found| !approvals.allows(&found.command));
@@ -27,22 +32,26 @@ pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Res
         return Ok(());
     }
     plan.approves.iter().for_each(|found| approvals.approve(&found.command));
-    write(plan, environment, Some(super::pretty_json(&approvals)))
+    write(plan, environment, &path, Some(super::pretty_json(&approvals)))
 }
 
-/// Worktrees share their checkout's approvals, so only that checkout gives them up.
+/// A repository's checkouts share their approvals, so only the main one gives those up.
 pub fn withdraw(plan: &mut Plan, environment: &Environment) -> Result<()> {
-    if git::main_checkout(&plan.project.root) != plan.project.root {
-        return Ok(());
-    }
-    write(plan, environment, None)
+    let is_linked = Checkout::around(&plan.project.root).is_some_and(|checkout| checkout.is_linked);
+    let shared = Approvals::shared_path(environment, &plan.project).filter(|_| !is_linked);
+    let mut paths = shared.into_iter().chain(Approvals::own_path(environment, &plan.project));
+    paths.try_for_each(|path| write(plan, environment, &path, None))
 }
 
-fn write(plan: &mut Plan, environment: &Environment, content: Option<Vec<u8>>) -> Result<()> {
-    let Some(path) = Approvals::path(environment, &plan.project) else { return Ok(()) };
+fn write(
+    plan: &mut Plan,
+    environment: &Environment,
+    path: &Path,
+    content: Option<Vec<u8>>,
+) -> Result<()> {
     let name = path.to_string_lossy();
     plan.put(Target::new(&name, "approved commands", Stage::Content).with(Care::Private), content)?;
     // The file's own name is a long digest.
-    plan.rename(&name, format!("{}/", environment.display(path.parent().unwrap_or(&path))));
+    plan.rename(&name, format!("{}/", environment.display(path.parent().unwrap_or(path))));
     Ok(())
 }

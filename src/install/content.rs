@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::git;
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{checkout, files};
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, Parsed, RuleSource, StoreKind};
@@ -14,7 +14,7 @@ use ghost_runtime::store::{self, BACKLOG_FILE};
 
 use super::choices::{self, Choices, PRESETS};
 use super::whole_files::{self, WholeFile};
-use super::{Draft, Existing, Mode, takeover, templates};
+use super::{Draft, Existing, Mode, config_origin, takeover, templates};
 use crate::edit::yaml;
 use crate::import::Harness;
 use crate::plan::{Plan, Stage, Target};
@@ -42,7 +42,16 @@ pub fn parsed(plan: &Plan) -> Result<Option<Parsed>> {
 
 /// The level and store of a config that is there without a record, as after `uninstall`.
 pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8, StoreKind)>> {
-    let Some(parsed) = parsed(&Plan::new(project))? else { return Ok(None) };
+    let path = project.path(CONFIG_FILE);
+    let Some(text) = files::read_text(&path)? else { return Ok(None) };
+    let parsed = config::parse(&path, &text).map_err(|problem| Problem {
+        next_step: format!(
+            "{} If it is another program's file, rename or move it.",
+            problem.next_step
+        ),
+        ..problem
+    })?;
+    config_origin::require_meant_for_us(&path, &text, &parsed)?;
     let store = store::open(environment, project)?;
     let lacks_database =
         parsed.store == StoreKind::Sqlite && store.database().is_some_and(|path| !path.exists());
@@ -71,7 +80,7 @@ pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
         .iter()
         .map(|preset| (preset.key, preset.text_at(choices.level).to_owned()))
         .collect();
-    let is_in_git = git::root(&project.root).is_some();
+    let is_in_git = checkout::root(&project.root).is_some();
     let sections =
         [("ah_rules", choices.ah_rules), ("backlog", choices.backlog), ("git", is_in_git)];
     templates::fill(templates::CONFIG, &values, &sections)
@@ -90,6 +99,11 @@ fn has_backlog(config: &Config) -> bool {
 impl Draft<'_> {
     /// Returns the config that the project will have.
     pub(super) fn content(&mut self, existing: &Existing, choices: &Choices) -> Result<Config> {
+        // An earlier install leaves its config, and a run that was killed leaves the schema.
+        let config_text = self.plan.read_text(CONFIG_FILE).ok().flatten().unwrap_or_default();
+        let is_first_run = existing.record.is_none()
+            && !config_origin::began_as_our_template(&config_text)
+            && self.plan.read(whole_files::SCHEMA_FILE)?.is_none();
         self.provide(&whole_files::schema_file(), Stage::Content)?;
         if self.mode == Mode::Repair {
             // A config that does not load is the user's to mend, and must not hold up the rest.
@@ -125,6 +139,9 @@ impl Draft<'_> {
         self.plan.warnings.extend(
             parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
         );
+        if is_first_run {
+            self.note_database_that_was_there();
+        }
         self.starter_files(&config, store, harness)?;
         Ok(config)
     }

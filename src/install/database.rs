@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::document::Document;
-use ghost_runtime::config::{self, Config, RuleSource, StoreKind, settings};
+use ghost_runtime::config::{self, Check, Config, RuleSource, StoreKind, settings};
 use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::store::sqlite::{self, Database};
-use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
+use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, StoredCheck, Task};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
@@ -47,6 +47,23 @@ fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
         (!own.is_empty()).then(|| format!("The tasks' `{own}` has no column in the database, and stays only in {BACKLOG_FILE}.")),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+/// Commands that starter checks had in earlier releases, by the check's name.
+const EARLIER_COMMANDS: [(&str, &str); 1] = [("git-clean", "git status --porcelain")];
+
+/// The stored checks that still have an earlier starter's command, each with today's instead.
+fn refreshed_starter_checks(stored: Vec<StoredCheck>, starter: &Contents) -> Vec<StoredCheck> {
+    let refresh = |old: &StoredCheck| {
+        let mut renewed = old.clone();
+        let Check { name, command, .. } = &mut renewed.check;
+        let is_unedited = EARLIER_COMMANDS.contains(&(name, command))
+            && stored.iter().filter(|other| other.check.name == *name).count() == 1;
+        let current = starter.checks.iter().find(|it| is_unedited && it.check.name == *name)?;
+        command.clone_from(&current.check.command);
+        Some(renewed)
+    };
+    stored.iter().filter_map(refresh).collect()
 }
 
 impl Draft<'_> {
@@ -90,8 +107,9 @@ impl Draft<'_> {
             current.extend(overrides.settings.clone());
         }
         overrides.settings.extend(self.level_change(&current, origin.level, choices.level));
+        overrides.checks = refreshed_starter_checks(database.checks()?, &self.starter(choices)?);
         if self.mode == Mode::Upgrade
-            && (origin.harness.is_some() || !overrides.settings.is_empty())
+            && (origin.harness.is_some() || overrides != Contents::default())
         {
             return self.write_database(
                 &name,
@@ -101,6 +119,11 @@ impl Draft<'_> {
             );
         }
         Ok(loaded.config)
+    }
+
+    pub(super) fn note_database_that_was_there(&mut self) {
+        let named = named_in_config(&self.plan);
+        self.found.extend(named.filter(|name| self.plan.project.path(name).exists()));
     }
 
     pub(super) fn move_to_database(&mut self, config: &Config) -> Result<Config> {
@@ -165,11 +188,11 @@ impl Draft<'_> {
         if path != self.environment.resolve(&self.plan.project.root, &named) {
             self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
         }
-        // Read first, so that a write by someone else from here on stops the run.
-        let before = self.plan.read_large(name)?;
+        // The plan reads it first, so that a write by someone else from here on stops the run.
+        self.plan.read_large(name)?;
         let bytes = sqlite::database_bytes(&path, defaults, overrides)?;
         let config = sqlite::load_bytes(&path, &bytes)?.config;
-        self.plan.put_over(Target::new(name, purpose, Stage::Content), before, Some(bytes))?;
+        self.plan.put(Target::new(name, purpose, Stage::Content), Some(bytes))?;
         Ok(config)
     }
 }

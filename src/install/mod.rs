@@ -3,6 +3,7 @@
 mod agent_files;
 pub mod approvals;
 pub mod choices;
+mod config_origin;
 pub mod content;
 mod database;
 pub mod locate;
@@ -14,7 +15,7 @@ mod tests;
 pub mod uninstall;
 mod whole_files;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use choices::Choices;
 use ghost_runtime::VERSION;
@@ -51,6 +52,7 @@ struct Draft<'a> {
     environment: &'a Environment,
     files: BTreeMap<String, String>,
     shared: BTreeMap<String, SharedFile>,
+    found: BTreeSet<String>,
 }
 
 impl Existing {
@@ -145,9 +147,9 @@ pub fn repair(
 
 impl<'a> Draft<'a> {
     fn new(existing: &Existing, mode: Mode, environment: &'a Environment) -> Self {
-        let (files, shared) =
-            existing.record.clone().map(|record| (record.files, record.shared)).unwrap_or_default();
-        Self { plan: Plan::new(&existing.project), mode, environment, files, shared }
+        let recorded = existing.record.clone().map(|it| (it.files, it.shared, it.found));
+        let (files, shared, found) = recorded.unwrap_or_default();
+        Self { plan: Plan::new(&existing.project), mode, environment, files, shared, found }
     }
 
     fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {
@@ -161,6 +163,7 @@ impl<'a> Draft<'a> {
             platforms: choices.agent_ids(),
             files: self.files.clone(),
             shared: self.shared.clone(),
+            found: self.found.clone(),
         };
         if Some(&record) == earlier {
             return Ok(());

@@ -58,8 +58,9 @@ pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) 
     if is_copy(&path, &source, comparison) {
         return Ok(());
     }
-    let replaces = path.exists();
-    let installed = replaces.then(|| version_of(&path, environment).ok()).flatten();
+    let (replaced, exists) = (files::stamp(&path), path.is_file());
+    let installed = exists.then(|| version_of(&path, environment).ok()).flatten();
+    let needs_backup = exists && installed.is_none();
     if let Some(newer) =
         installed.filter(|found| Version::parse(VERSION).is_ok_and(|ours| *found > ours))
     {
@@ -71,7 +72,7 @@ pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) 
         path,
         purpose: format!("runtime {VERSION}, shared by all your projects"),
         stage: Stage::Runtime,
-        action: Action::InstallRuntime { source, replaces },
+        action: Action::InstallRuntime { source, replaced, needs_backup },
     });
     Ok(())
 }

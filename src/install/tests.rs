@@ -38,8 +38,14 @@ impl Site {
     fn installed() -> Self {
         let site = Self::with_users_files();
         site.apply(init);
-        site.write(".tmp/session-intent/.gitignore", "*\n");
-        site.write(".tmp/session-intent/claude/one/intent-state.json", "{}");
+        let state = r#"{"schema_version": "session-intent-ledger.v1"}"#;
+        site.write(
+            ".tmp/session-intent/.gitignore",
+            "*
+",
+        );
+        site.write(".tmp/session-intent/claude/one/intent-state.json", state);
+        site.write(".tmp/session-intent/claude/one/ledger.lock", "");
         site
     }
 
@@ -223,8 +229,9 @@ fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
 
     fn swap(site: &Site) -> Plan {
         let mut plan = init(site);
-        let action = Action::InstallRuntime { source: site.project.path("new"), replaces: true };
-        let path = site.project.path("bin/ghost-runtime");
+        let (source, path) = (site.project.path("new"), site.project.path("bin/ghost-runtime"));
+        let replaced = ghost_runtime::base::files::stamp(&path);
+        let action = Action::InstallRuntime { source, replaced, needs_backup: false };
         plan.add(Change {
             name: "runtime".into(),
             path,

@@ -1,15 +1,22 @@
 //! Plans the removal of an install: entries first, then our files, and the record last.
 
+use std::path::PathBuf;
+
+use ghost_runtime::agents::common::setup::{Extra, Instructions};
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
+use ghost_runtime::session::removal;
 use ghost_runtime::store::sqlite::Database;
 use ghost_runtime::{agents, store};
 
-use super::{Draft, Existing, Mode, approvals, content, database, templates, whole_files};
-use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
+use super::{
+    Draft, Existing, Mode, approvals, config_origin, content, database, templates, whole_files,
+};
+use crate::plan::{BACKUPS, Care, Plan, Stage, Target, disposable_backups};
 
 impl Existing {
     /// Works without a record too, since our entries and files are known by their content.
@@ -27,13 +34,7 @@ impl Existing {
         }
         draft.remove_unclaimed_files()?;
         approvals::withdraw(&mut draft.plan, environment)?;
-        // With no record, a config is ours only if it points to our schema.
-        let config = draft.plan.read_text(CONFIG_FILE).ok().flatten();
-        let is_foreign = self.harness.is_some()
-            || config.is_some_and(|text| !text.contains(whole_files::SCHEMA_FILE));
-        if self.record.is_some() || !is_foreign {
-            draft.dispose_of_content(purge)?;
-        }
+        draft.dispose_of_content(purge)?;
         let record = Target::new(INSTALL_RECORD, "", Stage::Last).with(Care::NoBackup);
         draft.plan.put(record, None)?;
         if purge {
@@ -76,48 +77,89 @@ impl Draft<'_> {
                 _ => {}
             }
         }
-        let is_database = |name: &String| {
-            Database::read(&self.plan.project.path(name)).and_then(|it| it.settings()).is_ok()
-        };
-        files.extend(
-            database::named_in_config(&self.plan)
-                .map(|name| (is_database(&name), name))
-                .map(|(is_ours, name)| (name, "your database", is_ours)),
-        );
-        files.extend(
+        if let Some(name) = database::named_in_config(&self.plan) {
+            let opened = Database::read(&self.plan.project.path(&name));
+            let is_ours = opened.and_then(|it| it.was_created_by_us()).unwrap_or(false);
+            files.push((name.clone(), "your database", is_ours && !self.found.contains(&name)));
+        }
+        for (name, what) in
             [(database::SOURCE_CONFIG, "your earlier config"), (CONFIG_FILE, "your config")]
-                .map(|(name, what)| (name.to_owned(), what, true)),
-        );
-        for (name, what, began_with_us) in files {
-            let path = self.plan.resolve(&name);
+        {
+            let text = self.plan.read_text(name).ok().flatten().unwrap_or_default();
+            let is_ours = config_origin::began_as_our_template(&text)
+                || (name == CONFIG_FILE && self.files.contains_key(name));
+            files.push((name.to_owned(), what, is_ours));
+        }
+        for (name, what, began_with_us) in &files {
+            let path = self.plan.resolve(name);
             match (began_with_us, purge) {
                 _ if !path.is_file() => {}
-                (false, _) => self.plan.keep(&name, "your own file"),
-                (true, false) => self.plan.keep(&name, what),
-                _ if !path.starts_with(&self.plan.project.root) => {
-                    self.plan.keep(&name, "outside this project")
+                (false, _) => self.plan.keep(name, "your own file"),
+                (true, false) => self.plan.keep(name, what),
+                // We write no links, and the file behind one is not the file that we wrote.
+                _ if self.plan.project.path(name).is_symlink() => {
+                    self.plan.keep(name, "your own link")
                 }
-                _ => self.plan.put(Target::new(&name, what, Stage::Cleanup), None)?,
+                _ if !path.starts_with(&self.plan.project.root) => {
+                    self.plan.keep(name, "outside this project")
+                }
+                _ => self.plan.put(Target::new(name, what, Stage::Cleanup), None)?,
             }
         }
-        self.dispose_of_folders(purge);
+        let listed = files.iter().map(|(name, ..)| name.as_str());
+        // We only ever replace this file when it is someone else's, so its backup is the last copy.
+        let listed = listed.filter(|name| *name != database::SOURCE_CONFIG);
+        let managed: Vec<_> = listed.chain(files_of_agents()).collect();
+
+        let project = self.plan.project.clone();
+        self.dispose_of_folder(STATE_ROOT, "ledgers and session state", purge, || {
+            removal::files_written_below(&project.path(STATE_ROOT))
+        });
+        self.dispose_of_folder(BACKUPS, "backups", purge, || {
+            disposable_backups(&project, &managed)
+        });
         Ok(())
     }
 
-    fn dispose_of_folders(&mut self, purge: bool) {
-        for (name, what) in [(STATE_ROOT, "ledgers and session state"), (BACKUPS, "backups")] {
-            let folder = self.plan.project.path(name);
-            if !purge && folder.is_dir() {
-                self.plan.keep(&format!("{name}/"), what);
-            } else if purge && (folder.join(".gitignore").is_file() || !folder.exists()) {
-                self.plan.remove_folder(name, what);
-            } else if purge {
-                // Only a folder that is all ours hides itself from git.
-                agents::ALL.iter().for_each(|agent| {
-                    self.plan.remove_folder(&format!("{name}/{}", agent.id), what)
-                });
-                self.plan.keep(&format!("{name}/"), "may hold other people's files");
-            }
+    fn dispose_of_folder(
+        &mut self,
+        name: &str,
+        what: &str,
+        purge: bool,
+        own_files: impl FnOnce() -> Vec<PathBuf>,
+    ) {
+        let (folder, shown) = (self.plan.project.path(name), format!("{name}/"));
+        if !folder.is_dir() {
+            return;
         }
+        if !purge {
+            return self.plan.keep(&shown, what);
+        }
+        // Other projects may keep their sessions behind the same link.
+        if folder.is_symlink() {
+            return self.plan.keep(&shown, "your own link");
+        }
+        let mut own_files = own_files();
+        if files::all_below(&folder).len() > own_files.len() {
+            // What stays must stay out of git too.
+            own_files.retain(|file| *file != folder.join(".gitignore"));
+            self.plan.keep(&shown, "holds files that are not ours to delete");
+        }
+        self.plan.remove_files(name, what, own_files);
     }
+}
+
+/// The files into which we put entries or a block, for any agent.
+fn files_of_agents<'a>() -> impl Iterator<Item = &'a str> {
+    agents::ALL.into_iter().flat_map(|agent| {
+        let instructions = match agent.setup.instructions {
+            Instructions::Block(files) => files,
+            Instructions::None | Instructions::Advice { .. } => &[],
+        };
+        let extras = agent.setup.extras.iter().filter_map(|extra| match extra {
+            Extra::Lines { file, .. } | Extra::ReadList { file, .. } => Some(*file),
+            Extra::ListEntry { .. } => None,
+        });
+        instructions.iter().copied().chain(agent.setup.wiring_file()).chain(extras)
+    })
 }

@@ -81,10 +81,10 @@ impl Draft<'_> {
         let wanted = fingerprint(text.as_bytes());
         let target = Target::new(name, purpose, stage).with(Care::NoBackup);
         match self.plan.read(name)? {
-            None => self.plan.put_over(target, None, Some(text.clone().into_bytes()))?,
+            None => self.plan.put(target, Some(text.clone().into_bytes()))?,
             Some(bytes) if fingerprint(&bytes) == wanted => {}
             Some(bytes) if self.may_write(name, &bytes, text) => {
-                self.plan.put_over(target, Some(bytes), Some(text.clone().into_bytes()))?;
+                self.plan.put(target, Some(text.clone().into_bytes()))?;
             }
             Some(_) => {
                 match (self.files.contains_key(name), self.mode) {
@@ -111,11 +111,9 @@ impl Draft<'_> {
                     self.plan.keep(&name, "edited since it was written");
                     continue;
                 }
-                read => self.plan.put_over(
-                    Target::new(&name, "", Stage::Content).with(Care::NoBackup),
-                    read,
-                    None,
-                )?,
+                _ => self
+                    .plan
+                    .put(Target::new(&name, "", Stage::Content).with(Care::NoBackup), None)?,
             }
             self.files.remove(&name);
         }

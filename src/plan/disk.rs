@@ -1,20 +1,13 @@
 //! The installer's only writes. Each is atomic, and is remembered so that it can be undone.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::files::{self, TEMPORARY_PREFIX};
-use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{files, limits};
 
-use super::runtime_copy;
-
-const STAGING_PREFIX: &str = ".ghost-runtime-";
-/// A staging folder this old belongs to no run that is still going.
-const STAGING_LIFETIME: Duration = Duration::from_secs(60);
+use super::runtime_copy::Staging;
 
 enum Done {
     CreatedFolder(PathBuf),
@@ -24,24 +17,15 @@ enum Done {
         before: Option<(Vec<u8>, Permissions)>,
         after: Option<Vec<u8>>,
     },
-    SetAside(PathBuf),
-    /// The staging folder holds the previous runtime, if there was one.
-    Installed {
-        path: PathBuf,
-        staging: PathBuf,
-    },
+    /// These files, each with its stamp, go once nothing can fail any more.
+    ToRemove(Vec<(PathBuf, String)>),
+    Installed(Staging),
 }
 
 pub struct Disk {
     /// Folders are pruned only below this one.
     root: PathBuf,
     done: Vec<Done>,
-}
-
-/// Where a folder waits until its removal is final.
-pub fn set_aside_path(folder: &Path) -> PathBuf {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    folder.with_file_name(format!("{TEMPORARY_PREFIX}removed-{name}"))
 }
 
 impl Disk {
@@ -57,6 +41,7 @@ impl Disk {
             } else {
                 fs::create_dir_all(part)
                     .map_err(|error| Problem::io(part, "create the folder", &error))?;
+                files::give_to_folders_owner(part);
             }
             self.done.push(Done::CreatedFolder(part.to_owned()));
         }
@@ -76,29 +61,15 @@ impl Disk {
             return Ok(());
         }
         if current.as_deref() != before {
-            return Err(Problem::in_file(
-                path,
-                "another program changed this file meanwhile",
-                "Run this again.",
-            ));
+            return Err(files::changed_meanwhile(path));
         }
         let permissions = fs::metadata(path).ok().map(|metadata| metadata.permissions());
-        let folder = path.parent().unwrap_or(path);
-        match after {
-            None => {
-                fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))?
-            }
-            Some(content) => {
-                self.create_folders(folder, private)?;
-                sweep_unfinished(folder, content);
-                match (before, private) {
-                    (_, true) => files::write_private(path, content)?,
-                    (Some(_), false) => files::replace(path, content)?,
-                    (None, false) => create(path, content)
-                        .map_err(|error| Problem::io(path, "create it", &error))?,
-                }
-            }
+        if let Some(content) = after {
+            let folder = path.parent().unwrap_or(path);
+            self.create_folders(folder, private)?;
+            sweep_unfinished(folder, content);
         }
+        change(path, before, after, private)?;
         let (before, after) = (current.zip(permissions), after.map(<[u8]>::to_vec));
         self.done.push(Done::Swapped { path: path.to_owned(), before, after });
         self.prune_above(path);
@@ -123,160 +94,96 @@ impl Disk {
         }
     }
 
-    pub fn remove_folder(&mut self, path: &Path) -> Result<()> {
-        let aside = set_aside_path(path);
-        if path.exists() {
-            let _ = fs::remove_dir_all(&aside);
-            fs::rename(path, aside).map_err(|error| Problem::io(path, "remove it", &error))?;
+    /// A removal without a copy cannot be undone, so here it is only checked and noted.
+    pub fn remove_at_commit(&mut self, stamped: &[(PathBuf, String)]) -> Result<()> {
+        let has_changed =
+            |(path, stamp): &&(PathBuf, String)| path.exists() && files::stamp(path) != *stamp;
+        if let Some((path, _)) = stamped.iter().find(has_changed) {
+            return Err(files::changed_meanwhile(path));
         }
-        self.done.push(Done::SetAside(path.to_owned()));
+        self.done.push(Done::ToRemove(stamped.to_vec()));
         Ok(())
     }
 
-    /// Copies `source` beside `path`, sees it run, and renames it into place, so that a hook that
-    /// starts at any moment finds a whole runtime.
+    /// `replaced` is the stamp that the file at `path` had when the plan was made.
     pub fn install_runtime(
         &mut self,
         source: &Path,
         path: &Path,
+        replaced: &str,
         environment: &Environment,
     ) -> Result<()> {
-        let failed = |error: io::Error| Problem::io(path, "install the runtime", &error);
-        let folder = path.parent().unwrap_or(path);
-        self.create_folders(folder, false)?;
-        sweep_staging(folder);
-        let staging =
-            tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(folder).map_err(failed)?;
-        let staged = staging.path().join(path.file_name().unwrap_or_default());
-        copy_program(source, &staged).map_err(failed)?;
-        runtime_copy::version_of(&staged, environment).map_err(|why| {
-            let cause = format!("the new runtime does not run from this folder: {why}");
-            Problem::in_file(folder, cause, "Allow programs to run there, then try again.")
-        })?;
-        let previous = staging.path().join("previous");
-        if fs::hard_link(path, &previous).is_err() && path.exists() {
-            fs::copy(path, &previous).map_err(failed)?;
+        self.create_folders(path.parent().unwrap_or(path), false)?;
+        let staging = Staging::prepare(source, path, environment)?;
+        // A run in another project may have installed this very executable meanwhile, or a newer one.
+        if ![replaced, &files::stamp(source)].contains(&files::stamp(path).as_str()) {
+            return Err(files::changed_meanwhile(path));
         }
-        let staging = staging.keep();
-        self.done.push(Done::Installed { path: path.to_owned(), staging: staging.clone() });
-        match fs::rename(&staged, path) {
-            // Windows lets a running program be renamed, but not replaced.
-            Err(_) if cfg!(windows) => {
-                fs::rename(path, staging.join("running")).and_then(|()| fs::rename(&staged, path))
-            }
-            renamed => renamed,
-        }
-        .map_err(failed)
+        let installed = staging.swap_in();
+        self.done.push(Done::Installed(staging));
+        installed
     }
 
-    /// Clears away what only undoing would have needed.
-    pub fn commit(mut self) {
+    /// Carries out the removals that waited, and drops what only undoing would have needed.
+    pub fn commit(mut self) -> Result<()> {
         for done in std::mem::take(&mut self.done) {
-            match done {
-                Done::SetAside(path) => {
-                    let _ = fs::remove_dir_all(set_aside_path(&path));
-                    self.prune_above(&path);
-                }
-                Done::Installed { staging, .. } => drop(fs::remove_dir_all(staging)),
-                _ => {}
+            let Done::ToRemove(stamped) = done else { continue };
+            for (path, _) in stamped.iter().filter(|(path, stamp)| files::stamp(path) == *stamp) {
+                fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))?;
+                self.prune_above(path);
             }
         }
+        Ok(())
     }
 
     /// Stops at the first failure, so that the backups, which were written first, outlast it.
     pub fn roll_back(self) -> Result<()> {
-        self.done.into_iter().rev().try_for_each(|done| {
-            let (path, undone) = match done {
-                Done::CreatedFolder(path) => {
-                    // It stays if someone else has put a file in it.
-                    let _ = fs::remove_dir(path);
-                    return Ok(());
-                }
-                Done::Swapped { path, after, .. }
-                    if files::read_bytes(&path, limits::BINARY_BYTES)? != after =>
-                {
-                    return Ok(());
-                }
-                Done::Swapped { path, before: None, .. } => (path.clone(), fs::remove_file(path)),
-                Done::Swapped { path, before: Some((content, permissions)), .. } => {
-                    files::write_private(&path, &content)?;
-                    (path.clone(), fs::set_permissions(path, permissions))
-                }
-                Done::RemovedFolder(path, permissions) => {
-                    let made = fs::create_dir_all(&path)
-                        .and_then(|()| fs::set_permissions(&path, permissions));
-                    (path, made)
-                }
-                Done::SetAside(path) => (path.clone(), fs::rename(set_aside_path(&path), path)),
-                Done::Installed { path, staging } => {
-                    (path.clone(), restore_runtime(&path, &staging))
-                }
-            };
-            undone.map_err(|error| Problem::io(&path, "restore it", &error))
-        })
+        self.done.into_iter().rev().try_for_each(undo)
     }
 }
 
-/// Nothing is at stake in a new file, so this spares the wait for the disk.
-fn create(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut temporary =
-        builder.prefix(TEMPORARY_PREFIX).tempfile_in(path.parent().unwrap_or(path))?;
-    temporary.write_all(content)?;
-    temporary.persist_noclobber(path).map(drop).map_err(|error| error.error)
-}
-
-/// The copy takes the source's time of change, by which a later run knows it without reading it.
-fn copy_program(source: &Path, destination: &Path) -> io::Result<()> {
-    let mut original = File::open(source)?;
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
-    let mut copy = options.write(true).create_new(true).open(destination)?;
-    io::copy(&mut original, &mut copy)?;
-    copy.set_modified(original.metadata()?.modified()?)?;
-    copy.sync_all()
-}
-
-fn restore_runtime(path: &Path, staging: &Path) -> io::Result<()> {
-    let previous = staging.join("previous");
-    if previous.symlink_metadata().is_ok() {
-        fs::rename(previous, path)?;
-    } else if path.is_file() {
-        fs::remove_file(path)?;
+/// `None` stands for an absent file.
+fn change(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, private: bool) -> Result<()> {
+    match (before, after) {
+        (Some(before), Some(after)) => files::replace(path, before, after),
+        (Some(before), None) => files::remove(path, before),
+        (None, Some(after)) if private => files::write_private(path, after),
+        (None, Some(after)) => files::create(path, after),
+        (None, None) => Ok(()),
     }
-    let _ = fs::remove_dir_all(staging);
+}
+
+fn undo(done: Done) -> Result<()> {
+    let failed = |path: &Path, error| Problem::io(path, "restore it", &error);
+    match done {
+        // The folder stays if someone else has put a file in it.
+        Done::CreatedFolder(path) => drop(fs::remove_dir(path)),
+        Done::RemovedFolder(path, permissions) => {
+            files::create_private_dir(&path)?;
+            fs::set_permissions(&path, permissions).map_err(|error| failed(&path, error))?;
+        }
+        // What someone else has written since is newer than anything that we could restore.
+        Done::Swapped { path, after, .. }
+            if files::read_bytes(&path, limits::BINARY_BYTES)? != after => {}
+        Done::Swapped { path, before, after } => {
+            let (content, permissions) = before.unzip();
+            change(&path, after.as_deref(), content.as_deref(), true)?;
+            if let (Some(permissions), None) = (permissions, after) {
+                fs::set_permissions(&path, permissions).map_err(|error| failed(&path, error))?;
+            }
+        }
+        Done::ToRemove(_) => {}
+        Done::Installed(staging) => staging.restore()?,
+    }
     Ok(())
 }
 
-fn entries_named(folder: &Path, prefix: &'static str) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(move |entry| entry.file_name().to_string_lossy().starts_with(prefix))
-        .map(|entry| entry.path())
-}
-
-/// Removes what a killed run had begun to write of `content`.
+/// Removes what a killed run had begun to write of `content`. Its name and its bytes both show that.
 fn sweep_unfinished(folder: &Path, content: &[u8]) {
-    for path in entries_named(folder, TEMPORARY_PREFIX) {
+    for path in files::named_in(folder, files::is_temporary) {
         let begun = files::read_bytes(&path, content.len() as u64).ok().flatten();
-        if begun.is_some_and(|begun| content.starts_with(&begun)) {
+        if begun.is_some_and(|begun| !begun.is_empty() && content.starts_with(&begun)) {
             let _ = fs::remove_file(path);
-        }
-    }
-}
-
-/// Removes what a killed run left, and on Windows an old runtime that was running at the time.
-fn sweep_staging(folder: &Path) {
-    for path in entries_named(folder, STAGING_PREFIX) {
-        let age = fs::metadata(&path)
-            .and_then(|metadata| metadata.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > STAGING_LIFETIME) {
-            let _ = fs::remove_dir_all(path);
         }
     }
 }

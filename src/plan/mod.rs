@@ -1,15 +1,18 @@
 //! A plan of changes. Building one reads and validates, and only `apply` writes.
 
 mod apply;
+mod backups;
 mod diff;
 mod disk;
 mod runtime_copy;
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use apply::BACKUPS;
+pub use backups::{BACKUPS, disposable_backups};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
@@ -47,15 +50,16 @@ pub enum Care {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
     /// `None` stands for an absent file.
-    File {
-        before: Option<Vec<u8>>,
-        after: Option<Vec<u8>>,
-        care: Care,
-    },
-    RemoveFolder,
+    File { before: Option<Vec<u8>>, after: Option<Vec<u8>>, care: Care },
+    /// Removes files of ours below the change's folder, each listed with its stamp, and then the
+    /// folders that this leaves empty.
+    RemoveFiles(Vec<(PathBuf, String)>),
     InstallRuntime {
         source: PathBuf,
-        replaces: bool,
+        /// The stamp of the file that is replaced, which is empty when there is none.
+        replaced: String,
+        /// That file does not answer as our runtime does, so it may be anyone's.
+        needs_backup: bool,
     },
 }
 
@@ -91,6 +95,8 @@ pub struct Plan {
     pub project: Project,
     changes: Vec<Change>,
     claimed: BTreeSet<PathBuf>,
+    /// Each file that was read, as it was then. The plan holds only while they all stay so.
+    inputs: RefCell<BTreeMap<PathBuf, Option<Vec<u8>>>>,
     /// What the plan leaves alone, where one might expect otherwise.
     pub kept: Vec<Kept>,
     pub warnings: Vec<String>,
@@ -111,10 +117,9 @@ impl<'a> Target<'a> {
 impl Change {
     pub fn verb(&self) -> &'static str {
         match &self.action {
-            Action::File { after: None, .. } | Action::RemoveFolder => "remove",
-            Action::File { before: None, .. } | Action::InstallRuntime { replaces: false, .. } => {
-                "create"
-            }
+            Action::File { after: None, .. } | Action::RemoveFiles(_) => "remove",
+            Action::File { before: None, .. } => "create",
+            Action::InstallRuntime { replaced, .. } if replaced.is_empty() => "create",
             Action::File { .. } | Action::InstallRuntime { .. } => "update",
         }
     }
@@ -126,6 +131,7 @@ impl Plan {
             project: project.clone(),
             changes: Vec::new(),
             claimed: BTreeSet::new(),
+            inputs: RefCell::default(),
             kept: Vec::new(),
             warnings: Vec::new(),
             approves: Vec::new(),
@@ -162,7 +168,8 @@ impl Plan {
         self.claimed.contains(&self.resolve(name))
     }
 
-    /// Follows links, also to something that is yet to be created.
+    /// The one path of the file behind `name`. Symbolic links are followed, also to something that is
+    /// yet to be created, and a hard link goes by the first of its names that was read.
     pub fn resolve(&self, name: &str) -> PathBuf {
         let mut path = files::canonical(&self.project.path(name));
         for _ in 0..MOST_LINKS {
@@ -175,7 +182,7 @@ impl Plan {
             };
             path = files::canonical(&followed);
         }
-        path
+        files::other_name_among(&path, self.inputs.borrow().keys()).unwrap_or(path)
     }
 
     /// The file as it will be once the plan so far is applied.
@@ -189,10 +196,16 @@ impl Plan {
 
     fn read_within(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let path = self.resolve(name);
-        match self.changes.iter().find(|change| change.path == path).map(|change| &change.action) {
-            Some(Action::File { after, .. }) => Ok(after.clone()),
-            _ => files::read_bytes(&self.project.path(name), limit),
+        let change = self.changes.iter().find(|change| change.path == path);
+        if let Some(Action::File { after, .. }) = change.map(|change| &change.action) {
+            return Ok(after.clone());
         }
+        Ok(match self.inputs.borrow_mut().entry(path) {
+            Entry::Occupied(read) => read.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(files::read_bytes(&self.project.path(name), limit)?).clone()
+            }
+        })
     }
 
     pub fn read_text(&self, name: &str) -> Result<Option<String>> {
@@ -208,26 +221,14 @@ impl Plan {
         target: Target,
         edit: impl FnOnce(&mut Document) -> Result<()>,
     ) -> Result<()> {
-        let before = self.read(target.name)?;
-        let mut document = Document::new(&self.project.path(target.name), before.as_deref())?;
+        let mut document = self.document(target.name)?;
         edit(&mut document)?;
-        self.put_over(target, before, document.into_bytes())
+        self.put(target, document.into_bytes())
     }
 
     /// Plans the file's new content, or with `None` its removal.
     pub fn put(&mut self, target: Target, after: Option<Vec<u8>>) -> Result<()> {
-        self.put_over(target, self.read_large(target.name)?, after)
-    }
-
-    /// As `put`, for content that was derived from `read`. If the file holds anything else when the
-    /// plan is applied, the run stops.
-    pub fn put_over(
-        &mut self,
-        target: Target,
-        read: Option<Vec<u8>>,
-        after: Option<Vec<u8>>,
-    ) -> Result<()> {
-        let path = self.resolve(target.name);
+        let (read, path) = (self.read_large(target.name)?, self.resolve(target.name));
         let position = self.changes.iter().position(|change| change.path == path);
         let (before, stage, care) = match position.map(|position| &self.changes[position]) {
             Some(Change { action: Action::File { after: planned, .. }, .. })
@@ -271,19 +272,29 @@ impl Plan {
         }
     }
 
-    /// Of a link to a folder, only the link goes.
-    pub fn remove_folder(&mut self, name: &str, purpose: &str) {
-        let path = self.project.path(name);
-        if path.is_dir() || disk::set_aside_path(&path).exists() {
-            let (name, purpose) = (format!("{name}/"), purpose.to_owned());
+    /// `own_files` lie below `folder`, and the caller has proved each of them to be ours.
+    pub fn remove_files(&mut self, folder: &str, purpose: &str, own_files: Vec<PathBuf>) {
+        if !own_files.is_empty() {
+            let stamped = own_files.into_iter().map(|path| (path.clone(), files::stamp(&path)));
             self.add(Change {
-                name,
-                path,
-                purpose,
+                name: format!("{folder}/"),
+                path: self.project.path(folder),
+                purpose: purpose.to_owned(),
                 stage: Stage::Cleanup,
-                action: Action::RemoveFolder,
+                action: Action::RemoveFiles(stamped.collect()),
             });
         }
+    }
+
+    /// Fails if a file that the plan read, and does not change itself, holds something else by now.
+    fn require_unchanged_inputs(&self) -> Result<()> {
+        for (path, read) in self.inputs.borrow().iter() {
+            let is_changed_by_us = self.changes.iter().any(|change| change.path == *path);
+            if !is_changed_by_us && files::read_bytes(path, limits::BINARY_BYTES)? != *read {
+                return Err(files::changed_meanwhile(path));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,15 +1,111 @@
 //! Puts a copy of this executable in place as the runtime.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::limits;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::process::{self, RunFailure};
+use ghost_runtime::base::{files, limits};
 use semver::Version;
+use tempfile::TempDir;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
+const STAGING_PREFIX: &str = ".ghost-setup-staging-";
+/// A staging folder this old belongs to no run that is still going.
+const STAGING_LIFETIME: Duration = Duration::from_secs(60);
+/// In a staging folder, these hold the runtime that is being replaced.
+const PREVIOUS: &str = "previous";
+const RUNNING: &str = "running";
+
+/// A folder beside the runtime with its successor, and then with what it replaced. The new runtime
+/// is renamed into place, so that a hook that starts at any moment finds a whole one. The folder is
+/// removed when this is dropped.
+pub(super) struct Staging {
+    path: PathBuf,
+    folder: TempDir,
+}
+
+impl Staging {
+    /// Copies `source` beside `path`, and sees it run there.
+    pub fn prepare(source: &Path, path: &Path, environment: &Environment) -> Result<Self> {
+        let beside = path.parent().unwrap_or(path);
+        sweep_staging(beside, path);
+        let folder = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(beside);
+        let folder = folder.map_err(|error| cannot_install(path, &error))?;
+        files::give_to_folders_owner(folder.path());
+        let staging = Self { path: path.to_owned(), folder };
+        copy_program(source, &staging.successor()).map_err(|error| cannot_install(path, &error))?;
+        version_of(&staging.successor(), environment).map_err(|why| {
+            let cause = format!("the new runtime does not run from this folder: {why}");
+            Problem::in_file(beside, cause, "Allow programs to run there, then try again.")
+        })?;
+        let previous = staging.folder.path().join(PREVIOUS);
+        if fs::hard_link(path, &previous).is_err() && path.exists() {
+            fs::copy(path, &previous).map_err(|error| cannot_install(path, &error))?;
+        }
+        Ok(staging)
+    }
+
+    pub fn swap_in(&self) -> Result<()> {
+        let renamed = match fs::rename(self.successor(), &self.path) {
+            // Windows lets a running program be renamed, but not replaced.
+            Err(_) if cfg!(windows) => fs::rename(&self.path, self.folder.path().join(RUNNING))
+                .and_then(|()| fs::rename(self.successor(), &self.path)),
+            renamed => renamed,
+        };
+        renamed.map_err(|error| cannot_install(&self.path, &error))
+    }
+
+    pub fn restore(self) -> Result<()> {
+        let previous = self.folder.path().join(PREVIOUS);
+        let restored = match previous.symlink_metadata() {
+            Ok(_) => fs::rename(previous, &self.path),
+            Err(_) if self.path.is_file() => fs::remove_file(&self.path),
+            Err(_) => Ok(()),
+        };
+        restored.map_err(|error| Problem::io(&self.path, "restore it", &error))
+    }
+
+    fn successor(&self) -> PathBuf {
+        self.folder.path().join(self.path.file_name().unwrap_or_default())
+    }
+}
+
+fn cannot_install(path: &Path, error: &io::Error) -> Problem {
+    Problem::io(path, "install the runtime", error)
+}
+
+/// The copy takes the source's time of change, by which a later run knows it without reading it.
+fn copy_program(source: &Path, destination: &Path) -> io::Result<()> {
+    let mut original = files::open_to_read(source)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
+    let mut copy = options.write(true).create_new(true).open(destination)?;
+    files::give_to_folders_owner(destination);
+    io::copy(&mut original, &mut copy)?;
+    copy.set_modified(original.metadata()?.modified()?)?;
+    copy.sync_all()
+}
+
+/// Removes what a killed run left, and on Windows an old runtime that was running at the time.
+fn sweep_staging(beside: &Path, runtime: &Path) {
+    for entry in fs::read_dir(beside).into_iter().flatten().flatten() {
+        let is_staging = entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX);
+        let folder = entry.metadata().ok().filter(|it| is_staging && it.is_dir());
+        let age = folder.and_then(|it| it.modified().ok()?.elapsed().ok());
+        if age.is_some_and(|age| age > STAGING_LIFETIME) {
+            let names =
+                [runtime.file_name().unwrap_or_default(), PREVIOUS.as_ref(), RUNNING.as_ref()];
+            names.iter().for_each(|name| drop(fs::remove_file(entry.path().join(name))));
+            let _ = fs::remove_dir(entry.path());
+        }
+    }
+}
 
 /// Runs `program --version`. The error says why that gave no version.
 pub fn version_of(program: &Path, environment: &Environment) -> Result<Version, String> {

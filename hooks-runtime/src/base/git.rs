@@ -4,29 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::checkout::{self, Checkout};
 use super::environment::Environment;
+use super::limits;
 use super::process::{self, Finished, RunFailure};
-use super::{files, limits};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-
-/// The nearest folder at or above `start` with a `.git`, which is a file in a worktree. An empty
-/// one, as a sandbox puts in its working folder, does not count.
-pub fn root(start: &Path) -> Option<&Path> {
-    let is_repository = |git: PathBuf| git.is_file() || git.join("HEAD").exists();
-    start.ancestors().find(|folder| is_repository(folder.join(".git")))
-}
-
-/// The checkout that a linked worktree belongs to; any other folder is its own.
-pub fn main_checkout(folder: &Path) -> PathBuf {
-    let linked = || {
-        let pointer = files::read_text(&folder.join(".git")).ok()??;
-        let git_dir = files::canonical(&folder.join(pointer.strip_prefix("gitdir:")?.trim()));
-        let worktrees = git_dir.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
-        Some(worktrees.parent()?.parent()?.to_owned())
-    };
-    linked().unwrap_or_else(|| folder.to_owned())
-}
 
 /// Runs git without a shell. It takes no index lock, and starts no program that a config names.
 pub fn run(
@@ -42,7 +25,7 @@ pub fn run(
 
 /// Modified, staged and untracked files, as absolute paths. Empty outside a repository.
 pub fn uncommitted(environment: &Environment, folder: &Path) -> Result<Vec<PathBuf>, RunFailure> {
-    let Some(root) = root(folder) else { return Ok(Vec::new()) };
+    let Some(root) = checkout::root(folder) else { return Ok(Vec::new()) };
     let arguments = [
         "status",
         "--porcelain",
@@ -57,8 +40,9 @@ pub fn uncommitted(environment: &Environment, folder: &Path) -> Result<Vec<PathB
     }
     let names = status.stdout.split('\0').filter_map(|entry| entry.get(3..));
     // A worktree inside the checkout is listed as an untracked folder, and is nothing to commit.
-    let is_worktree =
-        |name: &&str| name.ends_with('/') && main_checkout(&root.join(name)) != root.join(name);
+    let is_worktree = |name: &&str| {
+        name.ends_with('/') && Checkout::around(&root.join(name)).is_some_and(|it| it.is_linked)
+    };
     Ok(names
         .filter(|name| !is_worktree(name))
         .map(|name| root.join(name).components().collect())

@@ -27,6 +27,15 @@ pub enum RunFailure {
     CannotRun(String),
     TimedOut(Duration),
     NotApproved,
+    /// The command has called, directly or not, the process that was about to run it.
+    AlreadyRunning,
+}
+
+impl RunFailure {
+    /// Whether the command was left out on purpose, which says nothing about the project.
+    pub fn is_skip(&self) -> bool {
+        matches!(self, Self::NotApproved | Self::AlreadyRunning)
+    }
 }
 
 impl fmt::Display for RunFailure {
@@ -34,6 +43,7 @@ impl fmt::Display for RunFailure {
         match self {
             Self::CannotRun(why) => write!(formatter, "the command could not run: {why}"),
             Self::TimedOut(limit) => write!(formatter, "timed out after {:.0} s", limit.as_secs_f32()),
+            Self::AlreadyRunning => formatter.write_str("skipped, as the command is running already"),
             Self::NotApproved => formatter
                 .write_str("skipped, as the command is not approved; the user can review it with `ghost-setup trust`"),
         }

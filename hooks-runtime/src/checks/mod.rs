@@ -10,10 +10,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use runner::Runner;
+pub use runner::{OFF, Runner, SWITCH_VARIABLE};
 pub use validator::Validator;
 
-use crate::base::process::RunFailure;
 use crate::base::text;
 use crate::config::Check;
 
@@ -26,7 +25,7 @@ pub enum Status {
     Ok,
     Warn,
     Fail,
-    /// Not run, for want of the user's approval.
+    /// The command was not run, as when the user has not approved it.
     Skip,
 }
 
@@ -85,7 +84,7 @@ impl Runner<'_> {
                 Some(message) => result(failed, format!("{message} ({detail})")),
                 None => result(failed, detail),
             },
-            Err(failure @ RunFailure::NotApproved) => result(Status::Skip, failure.to_string()),
+            Err(failure) if failure.is_skip() => result(Status::Skip, failure.to_string()),
             Err(failure) => result(failed, failure.to_string()),
         }
     }

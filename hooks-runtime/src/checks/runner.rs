@@ -4,13 +4,19 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::base::environment::Environment;
-use crate::base::limits;
 use crate::base::process::{self, Finished, RunFailure};
+use crate::base::{limits, text};
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 
 /// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
+
+/// With this variable set to [`OFF`], every hook does nothing.
+pub const SWITCH_VARIABLE: &str = "GHOST_SETUP";
+pub const OFF: &str = "off";
+/// The digests of the project commands inside which this process runs.
+const RUNNING_VARIABLE: &str = "GHOST_SETUP_RUNNING";
 
 #[derive(Debug)]
 pub struct Runner<'a> {
@@ -39,6 +45,11 @@ impl<'a> Runner<'a> {
         if self.needs_approval && !Approvals::load(self.environment, self.project).allows(command) {
             return Err(RunFailure::NotApproved);
         }
+        let running = self.environment.get(RUNNING_VARIABLE).unwrap_or_default();
+        let digest = text::sha256_hex(format!("{}\n{command}", self.project.root.display()));
+        if running.contains(&digest) {
+            return Err(RunFailure::AlreadyRunning);
+        }
         let time_left = self.deadline.saturating_duration_since(Instant::now());
         if time_left.is_zero() {
             let total = TOTAL_TIME_LIMIT.as_secs();
@@ -50,7 +61,12 @@ impl<'a> Runner<'a> {
         shell
             .current_dir(&self.project.root)
             .env_clear()
-            .envs(self.environment.variables.iter().cloned());
+            .envs(self.environment.variables.iter().cloned())
+            // A command that starts an agent, or calls `ghost-runtime verify`, must not run again.
+            .env(SWITCH_VARIABLE, OFF)
+            .env(RUNNING_VARIABLE, format!("{running}{digest} "))
+            // `git status` would take the index's lock, and could make the user's own git fail.
+            .env("GIT_OPTIONAL_LOCKS", "0");
         let finished =
             process::run(shell, time_limit.min(time_left), limits::COMMAND_OUTPUT_BYTES)?;
         match finished.exit_code {

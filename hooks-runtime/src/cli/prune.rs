@@ -10,8 +10,9 @@ use serde::Serialize;
 use super::ledger::RootChoice;
 use crate::base::environment::Environment;
 use crate::base::output;
-use crate::base::problem::{Problem, Result};
-use crate::{ledger, session};
+use crate::base::problem::Result;
+use crate::session;
+use crate::session::removal::{self, Part};
 
 /// Remove sessions, with their ledgers, that have been idle for a given time
 #[derive(Debug, clap::Args)]
@@ -47,22 +48,32 @@ impl PruneCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let mut pruned = Pruned { dry_run: self.dry_run, ..Pruned::default() };
         let mut exit_code = ExitCode::SUCCESS;
-        for ledger in ledger::sessions(&self.root.resolve(environment)) {
-            let idle = session::last_activity(&ledger).and_then(|time| time.elapsed().ok());
+        for session in removal::sessions(&self.root.resolve(environment)) {
+            let ledger = &session.ledger;
+            let is_idle = || {
+                let idle = session::last_activity(ledger).and_then(|time| time.elapsed().ok());
+                idle.is_some_and(|idle| idle >= self.older_than)
+            };
             let is_chosen =
-                self.platform.as_ref().is_none_or(|platform| platform == ledger.platform());
-            if !is_chosen || idle.is_none_or(|idle| idle < self.older_than) {
-                pruned.kept += 1;
-            } else if !self.dry_run
-                && let Err(error) = ledger.remove()
-            {
-                output::remark(format_args!(
-                    "error: {}",
-                    Problem::io(ledger.dir(), "remove it", &error)
-                ));
-                (pruned.kept, exit_code) = (pruned.kept + 1, ExitCode::FAILURE);
+                self.platform.as_ref().is_none_or(|it| it == ledger.platform()) && is_idle();
+            let removal = if is_chosen && !self.dry_run {
+                session.remove_if(Part::Whole, is_idle)
             } else {
-                pruned.removed.push(format!("{}/{}", ledger.platform(), ledger.session()));
+                Ok(is_chosen)
+            };
+            let is_removed = removal.unwrap_or_else(|problem| {
+                output::remark(format_args!("error: {problem}"));
+                exit_code = ExitCode::FAILURE;
+                false
+            });
+            if !is_removed {
+                pruned.kept += 1;
+                continue;
+            }
+            pruned.removed.push(format!("{}/{}", ledger.platform(), ledger.session()));
+            if !self.dry_run && ledger.dir().exists() {
+                let folder = ledger.dir().display();
+                output::remark(format_args!("note: {folder} stays, as it holds other files too."));
             }
         }
         output::report(&pruned, self.json);

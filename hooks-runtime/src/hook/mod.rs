@@ -1,48 +1,26 @@
 //! `ghost-runtime hook`: an agent's payload in, that agent's reply out, and always exit code 0.
 
+mod caller;
+mod gate_off;
 pub mod input;
 
 use std::ffi::OsString;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use caller::Caller;
 use serde_json::{Value, json};
 
-use crate::agents::common::dialect::Dialect;
-use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::{clock, output, text};
-use crate::gates;
+use crate::base::{clock, output};
 use crate::ledger::{self, Ledger};
-use crate::project::install_record::InstallRecord;
 use crate::project::{Location, Project, STATE_ROOT};
-use crate::protocol::event::{Event, Hook, Kind, Origin};
+use crate::protocol::event::{Event, Hook, Kind};
 use crate::protocol::verdict::Verdict;
-use crate::session::Session;
 use crate::session::context::HookContext;
-use crate::session::lifecycle;
 use crate::session::locked::LockedSession;
-
-#[derive(Clone, Copy)]
-struct Caller {
-    agent: &'static Agent,
-    dialect: &'static dyn Dialect,
-}
-
-impl Caller {
-    fn of(agent: &'static Agent) -> Option<Self> {
-        Some(Self { agent, dialect: agent.dialect? })
-    }
-
-    fn reply(self, hook: Hook, verdict: &Verdict) {
-        // With the agent gone there is nobody left to tell.
-        let _ = std::io::stdout().lock().write_all(self.dialect.encode(hook, verdict).as_bytes());
-        if let Some(notice) = verdict.notice() {
-            output::remark(notice);
-        }
-    }
-}
+use crate::session::{Session, lifecycle};
+use crate::{agents, gates};
 
 /// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
 /// code that agents take for a denial.
@@ -61,10 +39,19 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     reply_on_panic(entry, hook);
 
     let payload = input::read_payload();
-    let caller = real_caller(entry, environment, payload.as_ref().ok().and_then(Option::as_ref));
-    let Some(project) = find_project(caller, environment) else { return };
-    if entry.dialect.called_by_unknown_agent(environment) || calls_twice(caller, entry, &project) {
+    let object = payload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null);
+    let caller = Caller::behind(entry, environment, object);
+    let folders = || caller.folders(environment);
+    let installed = folders().find_map(|folder| Location::of(environment, &folder).installed);
+    let is_installed = installed.is_some();
+    let wired = || folders().find_map(|folder| gate_off::wired_project(environment, &folder));
+    let Some(project) = installed.or_else(wired) else { return };
+    let comes_twice = caller.agent.id != entry.agent.id && caller.has_own_entries(&project);
+    if comes_twice || entry.dialect.called_by_unknown_agent(environment) {
         return;
+    }
+    if let Some(verdict) = gate_off::by_switch(environment, hook) {
+        return caller.reply(hook, &verdict);
     }
     let judge = || {
         let root = state_root(arguments, environment, &project)?;
@@ -74,16 +61,22 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             (None, _) => return Err(input::unusable("is empty".to_owned())),
         };
         let Event { origin, kind } = caller.dialect.decode(hook, &payload);
-        if matches!(kind, Kind::Other | Kind::UnnamedTool) {
-            return Ok(Verdict::default());
+        match kind {
+            Kind::Other => return Ok(Verdict::default()),
+            Kind::UnnamedTool => {
+                let cause = "the hook's payload names no tool, so the gate is off for this call";
+                return Err(Problem::new(cause, "If it happens again, run `ghost-setup doctor`."));
+            }
+            _ => {}
         }
-        let id = session_id(caller, &origin, environment, &root);
+        let id = caller.session_id(&origin, environment, &root);
         let session = Session::beside(Ledger::new(&root, caller.agent.id, &id));
+        if !is_installed {
+            return Ok(gate_off::for_missing_record(&project, &session, &kind));
+        }
         // An agent that has entered a worktree keeps its session, and is judged by what it does there.
-        let worktree = project.in_worktree_at(
-            environment,
-            &environment.working_dir.join(origin.working_dir.unwrap_or_default()),
-        );
+        let worktree = project
+            .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or_default()));
         let checkout = worktree.as_ref().unwrap_or(&project);
         let context = HookContext {
             environment,
@@ -148,38 +141,6 @@ fn unknown_arguments(arguments: &[OsString]) -> Problem {
     )
 }
 
-/// Some agents also run another agent's entries.
-fn real_caller(entry: Caller, environment: &Environment, payload: Option<&Value>) -> Caller {
-    let is_calling = |caller: &Caller| {
-        caller.dialect.is_calling_through_other_entry(environment, payload.unwrap_or(&Value::Null))
-    };
-    let mut others = agents::ALL
-        .into_iter()
-        .filter_map(Caller::of)
-        .filter(|_| entry.dialect.capabilities().others_run_its_entries);
-    others.find(is_calling).unwrap_or(entry)
-}
-
-/// A borrowing agent with entries of its own sends each event through those as well.
-fn calls_twice(caller: Caller, entry: Caller, project: &Project) -> bool {
-    let is_recorded = || {
-        let record = InstallRecord::load(project).ok().flatten();
-        record.is_some_and(|record| record.platforms.iter().any(|id| id == caller.agent.id))
-    };
-    caller.agent.id != entry.agent.id
-        && caller.agent.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
-        && is_recorded()
-}
-
-fn find_project(caller: Caller, environment: &Environment) -> Option<Project> {
-    let launched_in =
-        caller.dialect.capabilities().project_variable.and_then(|name| environment.get_os(name));
-    let install_at = |folder: &Path| Location::of(environment, folder).installed;
-    launched_in
-        .and_then(|folder| install_at(&environment.working_dir.join(folder)))
-        .or_else(|| install_at(&environment.working_dir))
-}
-
 fn state_root(
     arguments: &[OsString],
     environment: &Environment,
@@ -197,22 +158,6 @@ fn state_root(
         _ => return Err(unknown_arguments(arguments)),
     };
     Ok(environment.resolve(&project.root, root))
-}
-
-fn session_id(
-    caller: Caller,
-    origin: &Origin<'_>,
-    environment: &Environment,
-    root: &Path,
-) -> String {
-    let variables =
-        [Some(ledger::SESSION_VARIABLE), caller.dialect.capabilities().hook_session_variable];
-    let mut named = origin
-        .session
-        .into_iter()
-        .chain(variables.into_iter().filter_map(|name| environment.get(name?)));
-    let usable = named.find(|id| !text::safe_name(id, "").is_empty()).map(str::to_owned);
-    usable.or_else(|| ledger::current_session(root, caller.agent.id)).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ impl Ledger {
     pub(super) fn latest_input(&self) -> Option<Input> {
         let path = self.dir.join(EVENTS_FILE);
         let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
-        let mut file = File::open(path).ok()?;
+        let mut file = files::open_to_read(&path).ok()?;
         let mut window = FIRST_WINDOW_BYTES;
         loop {
             let mut tail = Vec::new();
@@ -88,7 +88,7 @@ impl Ledger {
 }
 
 fn append_line(path: &Path, mut line: String) -> io::Result<()> {
-    let mut file = files::private_options().read(true).append(true).open(path)?;
+    let mut file = files::open_private(path, File::options().read(true).append(true))?;
     let metadata = file.metadata()?;
     if metadata.len() > 0 {
         // A write cut short by a full disk must not swallow the next record too.

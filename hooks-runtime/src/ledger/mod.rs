@@ -11,6 +11,7 @@ mod events;
 pub mod feedback;
 mod ids;
 mod merge;
+mod ownership;
 mod pointer;
 mod recap;
 mod record;
@@ -103,7 +104,8 @@ impl Ledger {
     }
 }
 
-/// Every session's folder, in path order. Links and other people's folders are left out.
+/// Every folder that looks like a session's, in path order. Links are left out. Only the names of
+/// files are looked at, which is too little for deleting anything.
 pub fn sessions(root: &Path) -> Vec<Ledger> {
     let mut found = Vec::new();
     for platform in folders_in(root) {

@@ -1,7 +1,6 @@
 //! `current-session.json`: the session of a platform that wrote last.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::json;
 
@@ -36,13 +35,11 @@ impl Ledger {
         self.write_pointer(&clock::utc_now())
     }
 
-    /// Deletes the session's folder, and the pointer if it leads there.
-    pub fn remove(&self) -> io::Result<()> {
-        fs::remove_dir_all(&self.dir)?;
-        if current_session(&self.root, &self.platform).as_ref() == Some(&self.session) {
-            fs::remove_file(path(&self.root, &self.platform))?;
-        }
-        Ok(())
+    /// The pointer file, while it names this session.
+    pub fn pointer_to_it(&self) -> Option<PathBuf> {
+        let is_current =
+            current_session(&self.root, &self.platform).as_ref() == Some(&self.session);
+        is_current.then(|| path(&self.root, &self.platform))
     }
 
     pub(super) fn write_pointer(&self, now: &str) -> Result<()> {

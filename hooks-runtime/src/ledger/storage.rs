@@ -10,8 +10,9 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
 use crate::project::sessions::prepare_state_root;
 
-const COPY_FILE: &str = "intent-state.last-good.json";
-const LOCK_FILE: &str = "ledger.lock";
+pub(super) const COPY_FILE: &str = "intent-state.last-good.json";
+pub(super) const LOCK_FILE: &str = "ledger.lock";
+pub(super) const DAMAGED_PREFIX: &str = "intent-state.damaged-";
 
 enum Stored {
     Absent,
@@ -79,7 +80,7 @@ impl Ledger {
     /// The damaged file is copied, not moved, so that a kill here cannot leave an empty ledger.
     fn restore(&self, now: &str, notices: &mut Vec<String>) -> Result<State> {
         let path = self.dir.join(STATE_FILE);
-        let aside = format!("intent-state.damaged-{}.json", clock::micros_now());
+        let aside = format!("{DAMAGED_PREFIX}{}.json", clock::micros_now());
         let damaged = files::read_bytes(&path, limits::STATE_BYTES)?.unwrap_or_default();
         files::write_private(&self.dir.join(&aside), &damaged)?;
         let copy = self.last_good_copy();

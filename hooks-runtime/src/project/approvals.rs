@@ -1,14 +1,15 @@
-//! The project commands that the user approved for agents that sandbox their agent.
+//! The project commands that the user approved for agents that work in a sandbox.
 //!
 //! Such an agent can write the config, and hooks run outside its sandbox. The approvals live in the
 //! user's home, where it cannot write.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Project;
+use crate::base::checkout::Checkout;
 use crate::base::environment::Environment;
 use crate::base::{files, limits, text};
 
@@ -19,19 +20,35 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    /// One file for a repository and all its worktrees. `None` without a home folder.
-    pub fn path(environment: &Environment, project: &Project) -> Option<PathBuf> {
-        let checkout = crate::base::git::main_checkout(&project.root);
-        let name = format!("{}.json", text::sha256_hex(checkout.as_os_str().as_encoded_bytes()));
-        Some(environment.home()?.join(".local").join("state").join("ghost-setup").join(name))
+    /// The one file for this project in all its repository's checkouts. `None` without a home folder.
+    pub fn shared_path(environment: &Environment, project: &Project) -> Option<PathBuf> {
+        let Some(checkout) = Checkout::around(&project.root) else {
+            return Self::own_path(environment, project);
+        };
+        // An ordinary repository goes by its main checkout, and any other by its git folder.
+        let common_dir = &checkout.common_dir;
+        let repository = common_dir.parent().filter(|_| common_dir.ends_with(".git"));
+        path_for(
+            environment,
+            &checkout.same_folder_in(repository.unwrap_or(common_dir), &project.root),
+        )
+    }
+
+    /// The file for this checkout alone. In an ordinary main checkout it is the shared one. Elsewhere
+    /// it holds what was approved before such checkouts shared a file.
+    pub fn own_path(environment: &Environment, project: &Project) -> Option<PathBuf> {
+        path_for(environment, &project.root)
     }
 
     /// A missing or damaged file approves nothing.
     pub fn load(environment: &Environment, project: &Project) -> Self {
-        Self::path(environment, project)
-            .and_then(|path| files::read_bytes(&path, limits::FILE_BYTES).ok().flatten())
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+        let read = |path: PathBuf| {
+            serde_json::from_slice::<Self>(&files::read_bytes(&path, limits::FILE_BYTES).ok()??)
+                .ok()
+        };
+        let paths = [Self::shared_path(environment, project), Self::own_path(environment, project)];
+        let stored = paths.into_iter().flatten().filter_map(read);
+        Self { digests: stored.flat_map(|approvals| approvals.digests).collect() }
     }
 
     pub fn allows(&self, command: &str) -> bool {
@@ -41,4 +58,9 @@ impl Approvals {
     pub fn approve(&mut self, command: &str) {
         self.digests.insert(text::sha256_hex(command));
     }
+}
+
+fn path_for(environment: &Environment, folder: &Path) -> Option<PathBuf> {
+    let name = format!("{}.json", text::sha256_hex(folder.as_os_str().as_encoded_bytes()));
+    Some(environment.home()?.join(".local").join("state").join("ghost-setup").join(name))
 }

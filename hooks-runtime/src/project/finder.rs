@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{INSTALL_RECORD, Project};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, git};
+use crate::base::{checkout, files};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location {
@@ -36,7 +36,7 @@ impl Location {
         }
         // A home folder is never the project of something inside it, even when it is a repository.
         let home = environment.home().map(|home| files::canonical(&home));
-        let repository = git::root(folder).filter(|root| home.as_deref() != Some(root));
+        let repository = checkout::root(folder).filter(|root| home.as_deref() != Some(root));
         let is_within_reach = |above: &&Path| match repository {
             Some(root) => above.starts_with(root),
             None => !home.as_ref().is_some_and(|home| home.starts_with(above)),

@@ -26,6 +26,9 @@ pub struct InstallRecord {
     /// Files that hold other people's content beside ours.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub shared: BTreeMap<String, SharedFile>,
+    /// Files that the install uses and that were there before it, so that a purge leaves them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub found: BTreeSet<String>,
 }
 
 /// What it takes to undo our additions exactly, in any clone.

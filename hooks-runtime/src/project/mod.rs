@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 pub use finder::Location;
 
-use crate::base::environment::Environment;
-use crate::base::{files, git};
+use crate::base::checkout::{self, Checkout};
+use crate::base::files;
 
 pub const INSTALL_RECORD: &str = ".agent/install.json";
 pub const CONFIG_FILE: &str = "startup-config.yaml";
@@ -31,16 +31,19 @@ impl Project {
         Self { root: files::canonical(root) }
     }
 
-    /// This project as it is checked out in another worktree, if that is where `folder` lies.
-    pub fn in_worktree_at(&self, environment: &Environment, folder: &Path) -> Option<Self> {
-        let found = (folder != self.root)
-            .then(|| Location::of(environment, folder).installed)
-            .flatten()
-            .filter(|it| it != self)?;
-        let (ours, theirs) = (git::root(&self.root)?, git::root(&found.root)?);
-        let is_same = git::main_checkout(ours) == git::main_checkout(theirs)
-            && self.root.strip_prefix(ours) == found.root.strip_prefix(theirs);
-        is_same.then(|| found.clone())
+    /// This project as it is installed in another checkout of its repository, when `folder` lies
+    /// anywhere in that checkout.
+    pub fn in_worktree_at(&self, folder: &Path) -> Option<Self> {
+        if folder == self.root || checkout::root(folder) == checkout::root(&self.root) {
+            return None;
+        }
+        let ours = Checkout::around(&self.root)?;
+        // The folder may be in a submodule of the other checkout.
+        let outer = |inner: &Checkout| Checkout::around(inner.root.parent()?);
+        let mut around = std::iter::successors(Checkout::around(folder), outer);
+        let theirs = around.find(|it| it.common_dir == ours.common_dir).filter(|it| *it != ours)?;
+        let project = Self::at(&ours.same_folder_in(&theirs.root, &self.root));
+        project.path(INSTALL_RECORD).is_file().then_some(project)
     }
 
     /// `relative` uses `/` on every system.

@@ -29,7 +29,5 @@ pub fn prepare_state_root(root: &Path) -> Result<()> {
 /// An agent's folder of sessions, or a parallel hook's write in progress.
 fn is_ours(entry: &Path) -> bool {
     let name = entry.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(files::TEMPORARY_PREFIX)
-        || name == ".gitignore"
-        || entry.join(POINTER_FILE).is_file()
+    files::is_temporary(&name) || name == ".gitignore" || entry.join(POINTER_FILE).is_file()
 }

@@ -89,6 +89,10 @@ impl Session {
     }
 }
 
+pub(super) fn is_log_file(name: &str) -> bool {
+    [GATE_LOG, EDIT_LOG].iter().any(|log| name == *log || name == previous(log))
+}
+
 fn previous(name: &str) -> String {
     format!("previous-{name}")
 }

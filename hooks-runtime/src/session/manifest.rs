@@ -106,6 +106,18 @@ impl Tier2Index {
     }
 }
 
+/// The file in the session's folder that holds a rule's text. The position in the tier keeps names
+/// apart that become alike once they are made safe.
+pub(super) fn generated_rule_name(tier: u8, position: usize, name: &str) -> String {
+    format!("tier{tier}-{}-{}.md", position + 1, text::safe_name(name, "rule"))
+}
+
+pub(super) fn is_generated_rule(name: &str) -> bool {
+    let after_tier = name.strip_prefix("tier1-").or_else(|| name.strip_prefix("tier2-"));
+    let parts = after_tier.and_then(|rest| rest.split_once('-'));
+    parts.is_some_and(|(position, rest)| position.parse::<usize>().is_ok() && rest.ends_with(".md"))
+}
+
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -13,10 +13,12 @@ pub mod locked;
 pub mod log;
 pub mod manifest;
 pub mod protected_files;
+pub mod removal;
 pub mod snapshot;
 mod startup;
 pub mod state;
 pub mod summary;
+mod sweep;
 pub mod transcript;
 
 use std::path::PathBuf;
@@ -36,6 +38,7 @@ use crate::project::sessions::{GATE_FOLDER, prepare_state_root};
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";
 const LOCK: &str = "lock";
+const TOLD_OF_NO_INSTALL: &str = "told-of-no-install";
 
 #[derive(Debug)]
 pub struct Session {
@@ -93,6 +96,13 @@ impl Session {
             }
             Err(_) => Stored::Damaged,
         }
+    }
+
+    /// Notes that the user has been told of a missing install record, and returns whether that is
+    /// the first time in this session.
+    pub fn note_missing_install(&self) -> Result<bool> {
+        let (_lock, marker) = (self.lock()?, self.path(TOLD_OF_NO_INSTALL));
+        Ok(!marker.exists() && files::write_private(&marker, b"").map(|()| true)?)
     }
 
     pub fn manifest(&self) -> Stored<Manifest> {

@@ -11,7 +11,7 @@ use super::locked::{Job, LockedSession};
 use super::manifest::Manifest;
 use super::state::Turn;
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, git, text};
+use crate::base::{checkout, files, git, text};
 use crate::checks::audit::TurnChanges;
 use crate::protocol::verdict::Verdict;
 
@@ -122,7 +122,7 @@ pub fn path_digest(path: &Path) -> String {
 fn look(context: &HookContext<'_>) -> Result<(Tree, Vec<PathBuf>)> {
     let root = &context.project.root;
     let state_root = files::canonical(context.session.ledger.root());
-    if git::root(root).is_none() {
+    if checkout::root(root).is_none() {
         return Ok((Tree { head: walk(root, &state_root), ..Tree::default() }, Vec::new()));
     }
     let failed = |failure| {

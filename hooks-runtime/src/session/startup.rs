@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::MANIFEST;
 use super::context::HookContext;
-use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule};
+use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule, generated_rule_name};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
 use crate::checks::{CheckResult, Runner, Status};
@@ -156,9 +156,7 @@ impl Sources<'_> {
             RuleSource::Backlog => self.store.backlog_text()?,
             RuleSource::Text(text) => text.clone(),
         };
-        // The position keeps names apart that become alike once made safe.
-        let file_name =
-            format!("tier{tier}-{}-{}.md", position + 1, text::safe_name(&name, "rule"));
+        let file_name = generated_rule_name(tier, position, &name);
         Ok((file(self.in_real_folder(&self.context.session.path(&file_name))), Some(text)))
     }
 
@@ -216,7 +214,7 @@ impl Sources<'_> {
 
 fn is_utf16(path: &Path) -> std::io::Result<bool> {
     let mut mark = Vec::new();
-    std::fs::File::open(path)?.take(2).read_to_end(&mut mark)?;
+    files::open_to_read(path)?.take(2).read_to_end(&mut mark)?;
     Ok(files::utf16_units(&mark).is_some())
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use crate::base::files;
 use serde_json::Value;
 
 /// The end of a turn is always this close to the end of the file.
@@ -34,7 +35,7 @@ pub fn scan_from(path: &Path, mut offset: u64, mut visit: impl FnMut(&[u8])) -> 
 }
 
 fn open_at(path: &Path, offset: u64) -> Option<File> {
-    let mut file = File::open(path).ok()?;
+    let mut file = files::open_to_read(path).ok()?;
     file.seek(SeekFrom::Start(offset)).ok()?;
     Some(file)
 }

@@ -11,10 +11,9 @@ use super::backlog::{self, COMPLETED, Handoff, Task, TaskId};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
-use crate::config::MapOr;
 use crate::config::document::{Document, json_options, json_problem};
-use crate::project::sessions::prepare_state_root;
-use crate::project::{Project, STATE_ROOT};
+use crate::config::{self, MapOr, StoreKind};
+use crate::project::{CONFIG_FILE, Project};
 
 const EMPTY: &str = include_str!("../../../templates/backlog.json");
 const LAST: &str = "last_session";
@@ -115,13 +114,13 @@ fn edit<T>(
     project: &Project,
     change: impl FnOnce(&CstObject, &BacklogFile) -> Result<T>,
 ) -> Result<T> {
-    // The state folder ignores itself, so the lock never shows in `git status`.
-    let state = project.path(STATE_ROOT);
-    prepare_state_root(&state)?;
-    let _lock = Lock::acquire(&state.join(".ghost-backlog.lock"), Lock::USUAL_WAIT)?;
-
+    // The installer holds the same lock while it moves the backlog into a database.
+    let _lock = Lock::on_folder(&project.root)?;
+    require_yaml_store(project)?;
     let path = project.path(BACKLOG_FILE);
-    let text = files::read_text(&path)?.filter(|text| !text.trim().is_empty());
+    let bytes = files::read_bytes(&path, limits::FILE_BYTES)?;
+    let text = bytes.clone().map(|bytes| files::decode(&path, bytes)).transpose()?;
+    let text = text.filter(|text| !text.trim().is_empty());
     let text = text.as_deref().unwrap_or(EMPTY);
     let before = BacklogFile::parse(&path, text)?;
     let tree = CstRootNode::parse(text, &json_options()).map_err(|it| json_problem(&path, &it))?;
@@ -141,8 +140,22 @@ fn edit<T>(
         let cause = format!("this change would take the file over the {limit} limit");
         return Err(Problem::in_file(&path, cause, "Remove some completed tasks."));
     }
-    files::replace(&path, after.as_bytes())?;
+    match bytes {
+        Some(bytes) => files::replace(&path, &bytes, after.as_bytes())?,
+        None => files::create(&files::canonical(&path), after.as_bytes())?,
+    }
     Ok(result)
+}
+
+/// The store may have changed since it was opened, and then nobody would read the file again.
+fn require_yaml_store(project: &Project) -> Result<()> {
+    let path = project.path(CONFIG_FILE);
+    let text = files::read_text(&path)?.unwrap_or_default();
+    if config::parse(&path, &text)?.store == StoreKind::Yaml {
+        return Ok(());
+    }
+    let cause = "the project has just moved to the SQLite store, so nothing was saved";
+    Err(Problem::in_file(&path, cause, "Run this again."))
 }
 
 fn task_objects(root: &CstObject) -> Vec<CstObject> {

@@ -74,7 +74,8 @@ fn retire_scripts(plan: &mut Plan, folder: &str) -> Result<()> {
         fs::read_dir(plan.project.path(folder).join("__pycache__")).into_iter().flatten().flatten()
     {
         let name = compiled.file_name().to_string_lossy().into_owned();
-        if SCRIPTS.iter().any(|(script, _)| name.starts_with(script.trim_end_matches("py"))) {
+        let is_of = |script: &str| name.starts_with(script.trim_end_matches("py"));
+        if name.ends_with(".pyc") && SCRIPTS.iter().any(|(script, _)| is_of(script)) {
             let name = format!("{folder}/__pycache__/{name}");
             plan.put(
                 Target::new(&name, "compiled Python", Stage::Cleanup).with(Care::NoBackup),

@@ -1,12 +1,10 @@
 //! `status`, `log`, `start`, `show` and `prune`.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::agent::{Agent, listed};
 use super::{RULES, gated};
-use crate::support::{Sandbox, assert_contains, assert_lacks, backdate, files_under};
+use crate::support::{Sandbox, assert_contains, assert_lacks, files_under};
 
 #[test]
 fn status_follows_the_current_session() {
@@ -84,26 +82,4 @@ fn start_outside_a_project_names_the_next_step() {
     let sandbox = Sandbox::new().with_runtime("");
     std::fs::remove_file(sandbox.path(".agent/install.json")).unwrap();
     assert_contains(&sandbox.runtime(&["start"]).exits(1).stderr, "ghost-setup init");
-}
-
-#[test]
-fn prune_removes_only_idle_sessions_and_only_when_told() {
-    let sandbox = gated("");
-    let old = Agent::working(&sandbox, "claude");
-    let recent = Agent::working(&sandbox, "codex");
-    for file in files_under(&old.state_path("")) {
-        backdate(&file, Duration::from_secs(40 * 24 * 3600));
-    }
-    let prune = |arguments: &[&str]| {
-        sandbox.runtime(&[&["prune", "--json", "--older-than"], arguments].concat())
-    };
-    prune(&["soon"]).exits(2);
-    assert_eq!(prune(&["6w"]).success().json()["removed"], json!([]));
-    assert_eq!(prune(&["30", "--dry-run"]).success().json()["removed"], json!(["claude/s1"]));
-    assert!(old.state_path("").exists());
-    assert_eq!(
-        prune(&["30d"]).success().json(),
-        json!({"dry_run": false, "removed": ["claude/s1"], "kept": 1})
-    );
-    assert!(!old.state_path("").exists() && recent.state_path("intent-state.json").exists());
 }

@@ -44,7 +44,8 @@ fn bad_payloads_are_reported_and_never_denied() {
             assert_warns_only(&agent.send_raw("before-tool", payload), "payload");
         }
         for payload in ["{}", r#"{"tool_name": 5, "session_id": [], "tool_input": "x"}"#] {
-            agent.send_raw("before-tool", payload).is_silent();
+            assert_warns_only(&agent.send_raw("before-tool", payload), "names no tool");
+            assert_warns_only(&agent.send_raw("after-tool", payload), "names no tool");
         }
     }
 }
@@ -179,4 +180,25 @@ mod with_resource_limits {
             assert_contains(&reply.notice(), file);
         }
     }
+}
+
+#[test]
+fn state_with_fields_added_or_missing_opens_and_a_newer_format_re_arms_the_gate() {
+    let _warnings = expect_warnings(&["is from a newer runtime", "was damaged"]);
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    for file in
+        ["sentinel", "manifest"].map(|it| format!(".tmp/session-intent/claude/s1/gate/{it}.json"))
+    {
+        sandbox.edit_json(&file, |stored| {
+            stored["of_a_later_release"] = true.into();
+            stored.as_object_mut().unwrap().retain(|key, _| key != "edit_count" && key != "edits");
+        });
+        assert!(!agent.is_locked());
+        sandbox.edit_json(&file, |stored| stored["format"] = 2.into());
+        assert!(agent.is_locked());
+        agent.read("rules.md");
+    }
+    std::fs::write(agent.state_path("gate/manifest.json"), "{}").unwrap();
+    assert!(agent.is_locked(), "a manifest of defaults must not pass for a project with no gate");
 }

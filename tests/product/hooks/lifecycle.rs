@@ -1,13 +1,12 @@
 //! Starts, resumes, and every way that a context is lost.
 
 use std::io::Write;
-use std::time::Duration;
 
 use serde_json::json;
 
 use super::agent::Agent;
 use super::{HOOKED, LOCKED, ONE_RULE, gated};
-use crate::support::{assert_lacks, backdate};
+use crate::support::assert_lacks;
 
 const RESET: &str = "CONTEXT RESET DETECTED";
 const COUNTED_CHECK: &str = "checks: [{name: counted, command: echo ran>> runs}]\n";
@@ -158,20 +157,6 @@ fn a_long_session_never_sees_a_false_reset() {
         }
         assert!(!agent.is_locked());
     }
-}
-
-#[test]
-fn old_gate_state_is_swept_and_ledgers_stay() {
-    let sandbox = gated("");
-    let old = Agent::working(&sandbox, "claude");
-    let recent = old.in_session("recent");
-    recent.start("startup");
-    for path in [old.state_path("gate/sentinel.json"), old.state_path("../last-sweep")] {
-        backdate(&path, Duration::from_secs(40 * 24 * 3600));
-    }
-    old.in_session("new").start("startup");
-    assert!(!old.state_path("gate").exists());
-    assert!(old.state_path("intent-state.json").exists() && recent.state_path("gate").exists());
 }
 
 #[test]

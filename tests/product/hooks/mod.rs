@@ -7,18 +7,25 @@ mod dialects;
 mod edits;
 mod facts;
 mod failures;
+#[cfg(unix)]
+mod gaps;
 mod intent;
 mod lifecycle;
 mod parallel;
 mod prompts;
+mod pruning;
 mod reading;
 #[cfg(unix)]
 mod shells;
+#[cfg(unix)]
+mod slow_commands;
 mod startup;
 #[cfg(unix)]
 mod stop;
 mod tier2;
 mod tool_gate;
+#[cfg(unix)]
+mod worktrees;
 
 use crate::support::Sandbox;
 

@@ -73,9 +73,9 @@ fn a_prompt_that_arrives_twice_counts_once_and_a_repeated_one_twice() {
 mod with_a_posix_shell {
     use std::io::Write;
     use std::process::Stdio;
-    use std::time::Duration;
 
     use super::*;
+    use crate::support::wait_until;
 
     #[test]
     fn entries_at_two_scopes_run_checks_once_and_count_one_retry() {
@@ -109,9 +109,7 @@ mod with_a_posix_shell {
         let mut holder =
             hook.args(["hook", "claude", "session-start"]).stdin(Stdio::piped()).spawn().unwrap();
         holder.stdin.take().unwrap().write_all(br#"{"session_id": "s1"}"#).unwrap();
-        while std::fs::read(sandbox.path("pid")).unwrap_or_default().is_empty() {
-            thread::sleep(Duration::from_millis(10));
-        }
+        wait_until(|| !std::fs::read(sandbox.path("pid")).unwrap_or_default().is_empty());
         holder.kill().unwrap();
         holder.wait().unwrap();
         let is_locked = Agent::new(&sandbox, "claude").is_locked();

@@ -82,6 +82,14 @@ fn a_turn_that_changed_nothing_stops_freely() {
 }
 
 #[test]
+fn a_step_keeps_its_whole_name_in_the_block() {
+    let sandbox = repository("shutdown_steps: [{name: 'test:unit (fast)', command: echo no}]");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("a.txt", "a");
+    agent.stop("done").denies("by test:unit (fast). Put this right");
+}
+
+#[test]
 fn a_committed_change_is_still_a_change() {
     let sandbox = repository(FAILING_STEP);
     let agent = Agent::working(&sandbox, "claude");

@@ -145,7 +145,10 @@ fn existing_rules_config_and_skills_keep_their_bytes() {
     assert_eq!(sandbox.read_json(RECORD)["level"], 2);
     own.iter().for_each(|(name, text)| assert_eq!(sandbox.read(name), *text));
     setup(&sandbox, "uninstall --purge").success();
-    assert_eq!(snapshot(&sandbox).into_keys().collect::<Vec<_>>(), [skill, "rules/core-rules.md"]);
+    assert_eq!(
+        snapshot(&sandbox).into_keys().collect::<Vec<_>>(),
+        [skill, "rules/core-rules.md", CONFIG]
+    );
 }
 
 #[test]

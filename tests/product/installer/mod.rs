@@ -1,6 +1,9 @@
 //! `init`, `upgrade`, `uninstall`, `trust` and `completions`.
 
 mod init;
+#[cfg(unix)]
+mod other_writers;
+mod ownership;
 mod python_systems;
 mod runtime;
 mod settings;

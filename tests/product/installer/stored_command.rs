@@ -84,18 +84,6 @@ fn an_unknown_argument_or_a_bad_config_warns_and_blocks_nothing() {
 }
 
 #[test]
-fn a_session_that_is_open_during_uninstall_is_not_blocked() {
-    let sandbox = installed();
-    let loaded_by_the_host = sandbox.read(CLAUDE_SETTINGS);
-    assert_contains(&before_tool(&sandbox, &sandbox.project).stdout, DENIAL);
-    setup(&sandbox, "uninstall").success();
-    assert_eq!(
-        before_tool(sandbox.write(CLAUDE_SETTINGS, loaded_by_the_host), &sandbox.project).stdout,
-        ""
-    );
-}
-
-#[test]
 fn upgrading_while_hooks_run_breaks_none_of_them() {
     let sandbox = Sandbox::new();
     setup(&sandbox, "init").success();

@@ -26,15 +26,15 @@ fn installed(platform: &str) -> (Sandbox, Ran) {
 #[test]
 fn init_shows_what_it_approves_and_uninstall_withdraws_it() {
     let (sandbox, ran) = installed("codex");
-    assert_contains(&ran.stdout, "check `git-clean`: git status --porcelain");
+    assert_contains(&ran.stdout, "check `git-clean`: git --no-optional-locks status --porcelain");
     assert_contains(&ran.stdout, "two approvals");
-    assert!(is_approved(&sandbox, "git status --porcelain"));
+    assert!(is_approved(&sandbox, "git --no-optional-locks status --porcelain"));
     assert!(
         !sandbox.home.join(".codex").exists(),
         "the host's own approvals are the user's to give"
     );
     setup(&sandbox, "uninstall").success();
-    assert!(!is_approved(&sandbox, "git status --porcelain"));
+    assert!(!is_approved(&sandbox, "git --no-optional-locks status --porcelain"));
 }
 
 #[test]
@@ -55,7 +55,10 @@ fn a_later_command_is_approved_only_by_consent_and_shown_as_it_is() {
     let shown = setup(&sandbox, "trust").success().stdout;
     assert_contains(&shown, r"rm x\r\u{1b}[2Kls");
     assert_lacks(&shown, "git status");
-    assert!(is_approved(&sandbox, command) && is_approved(&sandbox, "git status --porcelain"));
+    assert!(
+        is_approved(&sandbox, command)
+            && is_approved(&sandbox, "git --no-optional-locks status --porcelain")
+    );
     assert_eq!(setup(&sandbox, "trust").success().stdout, "Nothing to change.\n");
 }
 

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use ghost_runtime::ledger::{Ledger, current_session};
+use ghost_runtime::session::Session;
+use ghost_runtime::session::removal::Part;
 
 use super::{ROOT, installed};
 use crate::support::{Sandbox, assert_contains, run};
@@ -93,8 +95,8 @@ fn removing_a_session_takes_the_pointer_only_if_it_is_its_own() {
     for ledger in [&old, &new] {
         ledger.make_current().unwrap();
     }
-    old.remove().unwrap();
+    assert!(Session::beside(old).remove_if(Part::Whole, || true).unwrap());
     assert_eq!(current_session(root.path(), "claude").as_deref(), Some("new"));
-    new.remove().unwrap();
+    assert!(Session::beside(new).remove_if(Part::Whole, || true).unwrap());
     assert_eq!(std::fs::read_dir(root.path().join("claude")).unwrap().count(), 0);
 }

@@ -23,6 +23,8 @@ const HALF_READ: &str = "half-read";
 const SENT_BACK: &str = "sent-back";
 const PROOF: &str = "[completion-check]\n- claim-evidence-map:\n  - claim: it exports\n    \
                      criterion: AC1\n    evidence: ran the export\n    verdict: pass\n- unverified: none";
+/// The one thing in a store that `upgrade` is meant to change.
+const CURRENT_GIT_CHECK: &str = "git --no-optional-locks status --porcelain";
 
 /// Calls `check` on each pinned project, once with only the runtime replaced and once upgraded.
 fn on_each_install(check: impl Fn(&Sandbox, &Pinned, bool)) {
@@ -60,8 +62,11 @@ fn assert_keeps(released: &Value, now: &Value, place: &str) {
 
 #[test]
 fn every_command_gives_the_answer_that_the_release_gave() {
-    on_each_install(|sandbox, pinned, _| {
-        for (line, released) in pinned.answers(sandbox) {
+    on_each_install(|sandbox, pinned, is_upgraded| {
+        for (line, mut released) in pinned.answers(sandbox) {
+            if is_upgraded && line.starts_with("check list") {
+                released[0]["command"] = CURRENT_GIT_CHECK.into();
+            }
             let now = sandbox.runtime(&Vec::from_iter(line.split(' '))).success().json();
             assert_keeps(&released, &now, &line);
         }
@@ -138,5 +143,13 @@ fn the_store_takes_changes_and_doctor_and_uninstall_know_the_install() {
         let left: Vec<_> = left.lines().filter(|name| sandbox.path(name).exists()).collect();
         assert_eq!(left, ["CLAUDE.md", "src/export.txt"]);
         assert_eq!(sandbox.read("CLAUDE.md"), "# Our own notes\n");
+    });
+}
+
+#[test]
+fn upgrade_gives_an_unedited_starter_check_its_current_command() {
+    on_each_install(|sandbox, _, is_upgraded| {
+        let checks = sandbox.runtime(&["check", "list", "--json"]).success().json();
+        assert_eq!(checks[0]["command"] == CURRENT_GIT_CHECK, is_upgraded);
     });
 }

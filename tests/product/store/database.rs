@@ -6,8 +6,7 @@ use std::path::PathBuf;
 
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::Project;
-use ghost_runtime::store::sqlite::load_facts;
-use ghost_runtime::store::sqlite::{database_bytes, health, load_bytes};
+use ghost_runtime::store::sqlite::{database_bytes, health, load_bytes, load_facts};
 use ghost_runtime::store::{Contents, facts};
 use serde_json::json;
 

@@ -196,6 +196,19 @@ pub fn backdate(file: &Path, age: Duration) {
         .unwrap();
 }
 
+/// Waits for what another process is sure to do. The limit only keeps a failing test from hanging.
+#[cfg(unix)]
+#[track_caller]
+pub fn wait_until(has_happened: impl Fn() -> bool) {
+    for _ in 0..6_000 {
+        if has_happened() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it never happened");
+}
+
 pub fn wiring_file(platform: &str) -> &'static str {
     ghost_runtime::agents::named(platform).unwrap().setup.wiring_file().unwrap()
 }

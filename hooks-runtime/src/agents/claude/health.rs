@@ -9,8 +9,8 @@ use crate::agents::common::health::{
 use crate::agents::common::shape::{
     Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT,
 };
+use crate::base::checkout;
 use crate::base::environment::Environment;
-use crate::base::git;
 
 pub struct Claude;
 
@@ -131,7 +131,7 @@ fn inspect_group(group: &Node, inspection: &mut Inspection) {
 fn missing_trust(site: &Site) -> Option<Obstacle> {
     let folder = site.path_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| site.home());
     let file = folder.join(".claude.json");
-    let checkout = git::main_checkout(&site.project.root);
+    let checkout = checkout::in_main_checkout(&site.project.root);
     let state = health::peek(&file);
     let trusted = state["projects"].as_object().into_iter().flatten().any(|(folder, project)| {
         project["hasTrustDialogAccepted"] == true && (site.lies_in(folder) || checkout == *folder)
@@ -146,7 +146,7 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
 fn local_settings(site: &Site) -> PathBuf {
     let in_folder = |folder: &std::path::Path| folder.join(".claude").join("settings.local.json");
     let own = in_folder(&site.project.root);
-    if own.exists() { own } else { in_folder(&git::main_checkout(&site.project.root)) }
+    if own.exists() { own } else { in_folder(&checkout::in_main_checkout(&site.project.root)) }
 }
 
 fn user_settings(site: &Site) -> PathBuf {

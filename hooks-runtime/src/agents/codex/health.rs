@@ -9,7 +9,7 @@ use crate::agents::common::health::{
 };
 use crate::agents::common::shape::{Expected, Inspection, Node, SWITCH, TEXT};
 use crate::base::environment::Environment;
-use crate::base::{files, git};
+use crate::base::{checkout, files};
 
 pub struct Codex;
 
@@ -58,7 +58,7 @@ impl Health for Codex {
         let mut obstacles = Vec::from_iter(switch);
 
         // A linked worktree runs the main checkout's hooks, under its trust.
-        let checkout = git::main_checkout(&site.project.root);
+        let checkout = checkout::in_main_checkout(&site.project.root);
         let config = health::peek(&user_file);
         if !trusts_project(&config, &checkout) {
             let cause = "this project is not trusted yet, so its hooks do not load";
@@ -109,7 +109,7 @@ fn user_config(site: &Site) -> PathBuf {
 }
 
 fn trusts_project(config: &Value, checkout: &Path) -> bool {
-    let repository = git::root(checkout).unwrap_or(checkout);
+    let repository = checkout::root(checkout).unwrap_or(checkout);
     config["projects"].as_object().into_iter().flatten().any(|(folder, project)| {
         let folder = files::canonical(Path::new(folder));
         project["trust_level"] == "trusted" && (folder == checkout || folder == repository)

@@ -9,7 +9,7 @@ use crate::agents::common::health;
 use crate::agents::live::{
     Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
-use crate::base::git;
+use crate::base::checkout;
 
 pub struct Codex;
 
@@ -23,7 +23,7 @@ impl Driver for Codex {
 
     fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
         // A linked worktree runs the main checkout's hooks, under its trust.
-        let checkout = git::main_checkout(launch.project);
+        let checkout = checkout::in_main_checkout(launch.project);
         let hooks_file = trust::hooks_file(&checkout);
         let approved: Map<_, _> = trust::approvals(&hooks_file, &health::peek(&hooks_file))
             .into_iter()

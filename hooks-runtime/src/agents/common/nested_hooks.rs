@@ -28,6 +28,8 @@ pub fn decode<'a>(
         (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
         // A start with source `compact` follows a real compaction; this event may come without one.
         (Hook::Compact, _) => Kind::Other,
+        // The event for a whole batch lists calls that have each had an event of their own.
+        (Hook::AfterTool, None) if payload["tool_calls"].is_array() => Kind::Other,
         (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
     };
     Event { origin: payload::origin(payload), kind }

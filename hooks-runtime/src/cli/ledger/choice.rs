@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::{git, text};
+use crate::base::{checkout, text};
 use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
 use crate::project::{Location, Project, STATE_ROOT};
 
@@ -22,7 +22,9 @@ impl RootChoice {
         self.named(environment).unwrap_or_else(|| {
             let here = &environment.working_dir;
             let project = Location::of(environment, here).installed;
-            project.unwrap_or_else(|| Project::at(git::root(here).unwrap_or(here))).path(STATE_ROOT)
+            project
+                .unwrap_or_else(|| Project::at(checkout::root(here).unwrap_or(here)))
+                .path(STATE_ROOT)
         })
     }
 
@@ -38,8 +40,8 @@ impl RootChoice {
         let mut roots = vec![self.resolve(environment)];
         if self.named(environment).is_none() {
             let here = &environment.working_dir;
-            let main_checkout = git::root(here).map(git::main_checkout);
-            let folders = here.ancestors().chain(main_checkout.as_deref());
+            let elsewhere = checkout::in_other_checkouts(here);
+            let folders = here.ancestors().chain(elsewhere.iter().map(PathBuf::as_path));
             let installs = folders.filter_map(|folder| Location::of(environment, folder).installed);
             roots.extend(installs.map(|project| project.path(STATE_ROOT)));
             roots.dedup();

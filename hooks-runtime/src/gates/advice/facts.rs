@@ -112,7 +112,7 @@ fn stamp_of(database: &Path) -> String {
     const CHANGE_COUNTER: std::ops::Range<usize> = 24..28;
     const WRITE_AHEAD_MODE: (usize, u8) = (18, 2);
     let mut header = [0; 28];
-    let _ = std::fs::File::open(database).and_then(|mut file| file.read_exact(&mut header));
+    let _ = files::open_to_read(database).and_then(|mut file| file.read_exact(&mut header));
     let mut stamp = files::stamp(database) + &text::hex(&header[CHANGE_COUNTER]);
     if header[WRITE_AHEAD_MODE.0] == WRITE_AHEAD_MODE.1 {
         let mut log = database.as_os_str().to_owned();

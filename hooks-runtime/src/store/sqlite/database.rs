@@ -9,6 +9,7 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params};
 
+use crate::base::files;
 use crate::base::problem::{Problem, Result};
 use crate::config::document::{self, parse_flag};
 
@@ -41,8 +42,13 @@ impl Database {
         if require_file(path)?.permissions().readonly() {
             return Err(read_only(path));
         }
+        let opened = files::identity(path);
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
         let database = Self::begin(path, connection, WRITE_WAIT, "BEGIN IMMEDIATE")?;
+        // While this waited for its turn, `upgrade` or git may have put another file in its place.
+        if files::identity(path) != opened {
+            return Err(files::changed_meanwhile(path));
+        }
         database.require_our_tables()?;
         database.migrate()?;
         let result = change(&database)?;
@@ -53,7 +59,7 @@ impl Database {
     /// Rolls back a write that was interrupted, which a reader may not do. If that fails, the next
     /// use of the database says why.
     pub fn recover(path: &Path) {
-        if side_file(path, "-journal").exists() {
+        if side_file(path, "-journal").is_file() {
             let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
             let _ = Self::begin(path, connection, READ_WAIT, "PRAGMA user_version");
         }
@@ -175,6 +181,11 @@ pub(super) fn json_list(items: &[String]) -> String {
 }
 
 fn require_file(path: &Path) -> Result<fs::Metadata> {
+    // SQLite would wait forever on a named pipe in the place of one of these.
+    let side_files = ["-journal", "-wal", "-shm"].map(|suffix| side_file(path, suffix));
+    if let Some(odd) = side_files.iter().find(|it| it.metadata().is_ok_and(|it| !it.is_file())) {
+        return Err(Problem::in_file(odd, "this is not a regular file", "Move it away."));
+    }
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => Ok(metadata),
         Ok(_) => Err(Problem::in_file(path, "the database is not a regular file", RESTORE)),
@@ -189,7 +200,7 @@ fn require_file(path: &Path) -> Result<fs::Metadata> {
 
 /// The journal or log that SQLite keeps beside the real file.
 pub(super) fn side_file(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = crate::base::files::canonical(path).into_os_string();
+    let mut name = files::canonical(path).into_os_string();
     name.push(suffix);
     name.into()
 }
@@ -198,7 +209,8 @@ pub(super) fn side_file(path: &Path, suffix: &str) -> PathBuf {
 fn is_idle_in_wal_mode(path: &Path) -> bool {
     const WAL_FORMAT: u8 = 2;
     let mut header = [0; 20];
-    let is_read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok();
+    let is_read =
+        files::open_to_read(path).and_then(|mut file| file.read_exact(&mut header)).is_ok();
     is_read && header[19] == WAL_FORMAT && !side_file(path, "-wal").exists()
 }
 
@@ -226,6 +238,9 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Problem {
             "a write to the database was interrupted".to_owned(),
             "Run `ghost-runtime rule list`, which rolls it back.",
         ),
+        _ if extended == Some(rusqlite::ffi::SQLITE_READONLY_DBMOVED) => {
+            return files::changed_meanwhile(path);
+        }
         Some(ErrorCode::ReadOnly) => return read_only(path),
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
             (format!("the database is damaged ({error})"), RESTORE)

@@ -41,6 +41,20 @@ impl Database {
         Err(Problem::in_file(&self.path, cause, next_step))
     }
 
+    /// Whether we created the file, rather than opened one that was there. SQLite keeps the text of
+    /// each `CREATE TABLE`, and only ours is spelled and laid out as in `schema.sql`.
+    pub fn was_created_by_us(&self) -> Result<bool> {
+        let schema = include_str!("schema.sql").replace("IF NOT EXISTS ", "");
+        let statements = schema.match_indices("CREATE").map(|(start, _)| &schema[start..]);
+        // A migration adds its columns before the closing bracket.
+        let ours: Vec<_> = statements.filter_map(|rest| Some(rest.split_once("\n);")?.0)).collect();
+        let tables =
+            "SELECT sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+        let found = self.query(tables, [], |row| row.text_or_empty("sql"))?;
+        Ok(found.len() == ours.len()
+            && found.iter().all(|table| ours.iter().any(|start| table.starts_with(start))))
+    }
+
     pub(super) fn refuse_newer_schema(&self) -> Result<()> {
         let version = self.version()?;
         if version <= VERSION {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{AuditCheck, Finding, Outcome, Subject, none_of};
-use crate::base::git;
+use crate::base::{checkout, git};
 
 pub fn clean(subject: &Subject, _: &AuditCheck) -> Outcome {
     let files = uncommitted(subject)?;
@@ -38,7 +38,7 @@ pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Findi
 }
 
 pub(super) fn require_git(subject: &Subject) -> Result<(), Finding> {
-    if git::root(&subject.runner.project.root).is_none() {
+    if checkout::root(&subject.runner.project.root).is_none() {
         return Err(Finding::Skipped("this is not a git repository".to_owned()));
     }
     let git = subject.runner.environment.find_program("git");

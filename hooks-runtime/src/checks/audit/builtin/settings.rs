@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{AuditCheck, Finding, Outcome, Subject, none_of};
-use crate::base::process::RunFailure;
 use crate::base::{files, text};
 use crate::config::{Rule, RuleSource};
 use crate::project::INSTALL_RECORD;
@@ -71,7 +70,7 @@ pub fn cross_check_clean(subject: &Subject, _: &AuditCheck) -> Outcome {
         let found = match subject.runner.run(&count.command, COUNT_TIME_LIMIT) {
             Ok(finished) if finished.stdout.trim().parse() == Ok(count.expected) => continue,
             Ok(finished) => format!("got `{}`", text::head(finished.stdout.trim(), 40)),
-            Err(why @ RunFailure::NotApproved) => return Err(Finding::Skipped(why.to_string())),
+            Err(why) if why.is_skip() => return Err(Finding::Skipped(why.to_string())),
             Err(failure) => failure.to_string(),
         };
         drifted.push(format!("{} (expected {}, {found})", count.name, count.expected));

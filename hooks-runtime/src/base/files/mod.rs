@@ -1,0 +1,196 @@
+//! Reads files within limits, and never waits on one. The modules below write and lock them.
+
+mod lock;
+mod owner;
+mod private;
+mod shared;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub use lock::Lock;
+pub use owner::give_to_folders_owner;
+pub use private::{
+    append_private, create_private_dir, open_private, write_expendable, write_private,
+};
+pub use shared::{changed_meanwhile, create, identity, other_name_among, remove, replace};
+
+use super::limits;
+use super::problem::{Problem, Result};
+
+/// The name of a write in progress is this, and then six random letters and digits.
+const TEMPORARY_PREFIX: &str = ".ghost-";
+
+pub fn is_temporary(name: &str) -> bool {
+    let is_random =
+        |rest: &str| rest.len() == 6 && rest.bytes().all(|it| it.is_ascii_alphanumeric());
+    name.strip_prefix(TEMPORARY_PREFIX).is_some_and(is_random)
+}
+
+/// The regular files in `folder` whose names are wanted, in order. No link is followed, not even
+/// one that stands in the folder's own place.
+pub fn named_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).ok().filter(|_| !folder.is_symlink());
+    let mut found: Vec<_> = (entries.into_iter().flatten().flatten())
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+        .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
+        .map(|entry| entry.path())
+        .collect();
+    found.sort();
+    found
+}
+
+/// Everything below `folder` that is not a folder itself. No link below it is followed.
+pub fn all_below(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let contents = |entry: fs::DirEntry| match entry.file_type() {
+        Ok(kind) if kind.is_dir() => all_below(&entry.path()),
+        _ => vec![entry.path()],
+    };
+    entries.flat_map(contents).collect()
+}
+
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    open_regular(path, File::options().read(true))
+}
+
+fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(options, WITHOUT_WAITING);
+    Ok(require_regular(options.open(path))?.0)
+}
+
+/// Without this flag, opening a named pipe waits until some process opens its other end.
+#[cfg(unix)]
+const WITHOUT_WAITING: i32 = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+
+fn require_regular(opened: io::Result<File>) -> io::Result<(File, fs::Metadata)> {
+    let irregular = || io::Error::other("this is not a regular file");
+    #[cfg(unix)]
+    if opened
+        .as_ref()
+        .is_err_and(|it| it.raw_os_error() == Some(rustix::io::Errno::NXIO.raw_os_error()))
+    {
+        return Err(irregular());
+    }
+    let file = opened?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(irregular()) }
+}
+
+/// The path with links resolved as far as it exists, so that a file about to be created has one too.
+pub fn canonical(path: &Path) -> PathBuf {
+    let mut resolved = None;
+    for existing in path.ancestors() {
+        if let (Ok(real), Ok(rest)) = (dunce::canonicalize(existing), path.strip_prefix(existing)) {
+            resolved = Some((real, rest));
+            break;
+        }
+    }
+    let Some((mut real, rest)) = resolved else { return path.to_owned() };
+    for component in rest.components() {
+        if component == std::path::Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+        }
+    }
+    real
+}
+
+/// `None` when the file is absent.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let failed = |error: io::Error| Problem::io(path, "read it", &error);
+    // The file is looked at first, so that a named pipe or a device is never opened.
+    let metadata = match fs::metadata(path) {
+        Ok(metadata) => metadata,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(failed(error)),
+    };
+    if !metadata.is_file() {
+        return Err(Problem::in_file(
+            path,
+            "this is not a regular file",
+            "Put a file in its place.",
+        ));
+    }
+    if metadata.len() > limit {
+        let cause = format!("the file is over the {} limit", limits::describe(limit));
+        return Err(Problem::in_file(path, cause, "Make it smaller."));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    let file = File::options().read(true).open(path).map_err(failed)?;
+    file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
+    Ok(Some(bytes))
+}
+
+/// Reads a file that a person saved: UTF-8 or UTF-16, with the byte order mark dropped.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    read_bytes(path, limits::FILE_BYTES)?.map(|bytes| decode(path, bytes)).transpose()
+}
+
+pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    const SAVE_AS_UTF8: &str = "Save the file as UTF-8.";
+    if let Some(units) = utf16_units(&bytes) {
+        return String::from_utf16(&units)
+            .map_err(|_| Problem::in_file(path, "the file is damaged UTF-16", SAVE_AS_UTF8));
+    }
+    let mut text = String::from_utf8(bytes).map_err(|error| {
+        let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        let last_line = valid.rsplit('\n').next().unwrap_or_default();
+        Problem::in_file(path, "the file is not UTF-8", SAVE_AS_UTF8)
+            .at(valid.matches('\n').count() + 1, last_line.chars().count() + 1)
+    })?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// The code units after a UTF-16 byte order mark, which Windows PowerShell writes by default.
+pub fn utf16_units(bytes: &[u8]) -> Option<Vec<u16>> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xFF, 0xFE, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    Some(bytes[2..].as_chunks::<2>().0.iter().copied().map(unit).collect())
+}
+
+/// The file's size and time of change, which tell that it changed without reading it. The stamp of
+/// an absent file is empty.
+pub fn stamp(path: &Path) -> String {
+    let stamp = |metadata: fs::Metadata| {
+        let modified = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+        Some(format!("{}:{}", metadata.len(), modified.as_nanos()))
+    };
+    path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_decoded_as_people_save_it() {
+        let decoded = |bytes: &[u8]| decode(Path::new("a.md"), bytes.to_vec());
+        assert_eq!(decoded(b"\xEF\xBB\xBFcaf\xC3\xA9").unwrap(), "café");
+        assert_eq!(decoded(b"\xFF\xFEa\0\xE9\0").unwrap(), "aé");
+        assert_eq!(decoded(b"\xFE\xFF\0a\0\xE9").unwrap(), "aé");
+        assert_eq!(
+            decoded(b"one\ncaf\xE9").unwrap_err().to_string(),
+            "a.md:2:4: the file is not UTF-8. Save the file as UTF-8."
+        );
+    }
+
+    #[test]
+    fn a_missing_path_is_still_made_canonical() {
+        let folder = tempfile::tempdir().unwrap();
+        let real = canonical(folder.path());
+        assert_eq!(
+            canonical(&folder.path().join("new/../other/file")),
+            real.join("other").join("file")
+        );
+    }
+}

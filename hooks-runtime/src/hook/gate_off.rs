@@ -1,0 +1,52 @@
+//! Says so when hooks are called and nothing is gated, since a silent gap looks like a gate.
+
+use std::path::Path;
+
+use crate::agents;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::base::problem::Problem;
+use crate::checks::{OFF, SWITCH_VARIABLE};
+use crate::project::{INSTALL_RECORD, Location, Project};
+use crate::protocol::event::{Hook, Kind};
+use crate::protocol::verdict::Verdict;
+use crate::session::Session;
+
+/// `None` unless the variable turns every hook off. The user is told at the session's start.
+pub fn by_switch(environment: &Environment, hook: Hook) -> Option<Verdict> {
+    environment.get(SWITCH_VARIABLE).filter(|value| value.eq_ignore_ascii_case(OFF))?;
+    let mut verdict = Verdict::default();
+    if hook == Hook::SessionStart {
+        verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so every gate is off."));
+    }
+    Some(verdict)
+}
+
+/// The project around `folder`, if it has our hooks although it has no install record. After
+/// `uninstall` it has neither, and an agent that still calls is told nothing.
+pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project> {
+    let is_wired = |root: &Path| {
+        let text_of = |file| files::read_text(&root.join(file)).ok().flatten();
+        agents::wiring_files()
+            .into_iter()
+            .filter_map(text_of)
+            .any(|it| it.contains("ghost-runtime hook "))
+    };
+    Some(Location::with_traces(environment, folder, is_wired).own).filter(|it| is_wired(&it.root))
+}
+
+/// As with a broken config, this is said at each start and each prompt. Other events say it only
+/// when they are the first to notice.
+pub fn for_missing_record(project: &Project, session: &Session, kind: &Kind<'_>) -> Verdict {
+    let mut verdict = Verdict::default();
+    // No reply to a compaction is shown to anyone.
+    let is_first = *kind != Kind::Compacting && session.note_missing_install().unwrap_or(true);
+    if is_first || matches!(kind, Kind::Start(_) | Kind::Prompt(_)) {
+        verdict.warn(Problem::in_file(
+            &project.path(INSTALL_RECORD),
+            "the file is missing, so the gate is off",
+            "Restore it from version control, or run `ghost-setup init`.",
+        ));
+    }
+    verdict
+}

@@ -1,0 +1,51 @@
+//! Which files in a session's folder belong to its ledger, and what proves that the folder has one.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::storage::{self, COPY_FILE, DAMAGED_PREFIX, LOCK_FILE};
+use super::{DEGRADED_FILE, EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, security};
+use crate::base::{files, limits};
+
+impl Ledger {
+    /// Whether the content of a file shows that this folder holds a ledger, damaged or not.
+    pub fn shows_its_format(&self) -> bool {
+        let names_the_schema = |name: &str| {
+            let stored = storage::read_object(&self.dir.join(name)).unwrap_or_default();
+            let schema = stored.get("schema_version").and_then(Value::as_str);
+            schema.is_some_and(|schema| schema.starts_with("session-intent-"))
+        };
+        let first_event = || {
+            let file = files::open_to_read(&self.dir.join(EVENTS_FILE)).ok()?;
+            let line = BufReader::new(file.take(limits::DELTA_BYTES)).lines().next()?.ok()?;
+            serde_json::from_str::<Value>(&line).ok()
+        };
+        [STATE_FILE, COPY_FILE, DEGRADED_FILE].into_iter().any(names_the_schema)
+            || first_event().is_some_and(|event| event["session_id"] == self.session.as_str())
+    }
+
+    /// Ghost-ALICE writes the same ledgers, but takes no lock.
+    pub fn was_written_by_us(&self) -> bool {
+        self.dir.join(LOCK_FILE).exists()
+    }
+
+    /// The state file comes last.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        const NAMES: [&str; 7] = [
+            STATE_FILE,
+            COPY_FILE,
+            LOCK_FILE,
+            EVENTS_FILE,
+            SECURITY_FILE,
+            DEGRADED_FILE,
+            security::GATE_FILE,
+        ];
+        let mut found = files::named_in(&self.dir, |name| {
+            NAMES.contains(&name) || name.starts_with(DAMAGED_PREFIX) || files::is_temporary(name)
+        });
+        found.sort_by_key(|path| path.ends_with(STATE_FILE));
+        found
+    }
+}

@@ -1,0 +1,77 @@
+//! The order of the checks, and those that are about the install as a whole.
+
+use ghost_runtime::agents;
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::project::install_record::InstallRecord;
+
+use super::install::Install;
+use super::report::{Check, Finding, RUN_FIX, Status};
+use super::{agent, contents, live, runtime, state};
+use crate::plan::Plan;
+use crate::{import, install};
+
+impl Install<'_> {
+    pub fn examine(&self, is_live: bool) -> Vec<Finding> {
+        let mut findings = [
+            self.install(),
+            runtime::examine(&self.record, self.environment),
+            contents::examine(self),
+            state::examine(self),
+            self.files(),
+            self.leftovers(),
+        ]
+        .concat();
+        for agent in agents::ALL {
+            if self.agents.iter().any(|chosen| chosen.id == agent.id) {
+                findings.extend(agent::examine(self, agent, is_live));
+            } else if is_live {
+                findings.extend(live::note_unwired(agent, self.environment));
+            }
+        }
+        findings
+    }
+
+    pub fn plan_repair(&self) -> Result<Plan> {
+        let mut plan = install::repair(&self.project, &self.record, self.environment)?;
+        state::plan_ignore_files(&mut plan)?;
+        Ok(plan)
+    }
+
+    fn install(&self) -> Vec<Finding> {
+        let (mut check, record) = (Check::new("install"), &self.record);
+        for id in record.platforms.iter().filter(|id| agents::named(id).is_none()) {
+            let message =
+                format!("this version does not know the platform `{id}`, and did not check it");
+            check.warn(message, "Install a newer ghost-setup.");
+        }
+        let InstallRecord { level, store, platforms, .. } = record;
+        let root = self.project.root.display();
+        check.or_ok(format!("{root}: level {level}, {store} store, for {}", platforms.join(", ")))
+    }
+
+    fn files(&self) -> Vec<Finding> {
+        let mut check = Check::new("files");
+        match self.plan_repair() {
+            Ok(plan) if plan.is_empty() => {}
+            Ok(plan) => check.warn(format!("to be repaired: {}", changed_names(&plan)), RUN_FIX),
+            Err(mut problem) => {
+                problem.next_step.push_str(" Until then `--fix` can repair nothing.");
+                check.problem(Status::Warn, problem);
+            }
+        }
+        check.or_ok("everything that we installed is in place")
+    }
+
+    fn leftovers(&self) -> Vec<Finding> {
+        let mut check = Check::new("leftovers");
+        for leftover in import::leftovers(&self.project, self.environment) {
+            check.warn(format!("{} {}", leftover.place, leftover.what), leftover.fix);
+        }
+        check.or_ok("nothing is left of the Python harness or of Ghost-ALICE")
+    }
+}
+
+pub fn changed_names(plan: &Plan) -> String {
+    let names: Vec<_> = plan.changes().iter().map(|change| change.name.as_str()).collect();
+    names.join(", ")
+}
