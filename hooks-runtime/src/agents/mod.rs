@@ -32,13 +32,13 @@ pub static ALL: [&Agent; 8] = [
     &aider::AGENT,
 ];
 
-/// Chosen when nothing is detected.
+/// The agent that is set up when none is detected.
 pub static DEFAULT: &Agent = &claude::AGENT;
-/// Always wired, and used by the commands that work without hooks.
+/// The custom agent, which every install wires, and which the commands that work without hooks use.
 pub static MANUAL: &Agent = &custom::AGENT;
 
 pub struct Agent {
-    /// As in `--platform` and the stored command.
+    /// The agent's name in `--platform` and in the stored command.
     pub id: &'static str,
     pub title: &'static str,
     /// `None` for an agent without hooks, which gets advice and no enforcement.

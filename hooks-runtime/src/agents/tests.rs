@@ -13,7 +13,7 @@ const KEYS: &str = "tool_name toolName tool_input toolArgs tool_response toolRes
     textResultForLlm prompt source trigger error transcript role session_id parentAgentId";
 const WORDS: &str = "Read Bash Edit Shell view bash read_file apply_patch success manual user";
 
-/// Agents' own keys, holding anything.
+/// Payloads with the keys that agents really use, and values of any type.
 fn payload() -> impl Strategy<Value = Value> {
     let word_of = |words: &'static str| select(Vec::from_iter(words.split(' ').map(String::from)));
     let object = move |values, most| {
@@ -32,7 +32,7 @@ fn captured(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-/// `name` starts with the agent's id.
+/// Decodes `payload` in the dialect of the agent whose id starts `name`.
 fn decoded<'a>(name: &str, hook: Hook, payload: &'a Value) -> Kind<'a> {
     let agent = super::named(name.split('/').next().unwrap()).unwrap();
     agent.dialect.unwrap().decode(hook, payload).kind

@@ -1,4 +1,5 @@
-//! `startup-config.yaml` as it is written. The doc comments here become the JSON Schema's.
+//! `startup-config.yaml` as it is written. The doc comments on these types become the descriptions
+//! in the JSON Schema.
 
 use std::collections::BTreeMap;
 use std::fmt;

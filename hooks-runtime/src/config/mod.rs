@@ -27,7 +27,8 @@ pub struct Loaded {
 pub struct Parsed {
     pub store: StoreKind,
     pub database: Option<String>,
-    /// With `store: sqlite` this has no effect, as the database holds the settings.
+    /// The settings in the file. With `store: sqlite` they have no effect, as the database holds
+    /// the settings.
     pub config: Config,
     pub warnings: Vec<Problem>,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Config {
     pub parallel_checks: bool,
-    /// Names are unique across both tiers.
+    /// The rules that are read at every start. Rule names are unique across both tiers.
     pub tier1: Vec<Rule>,
     pub tier2: Vec<TriggeredRule>,
     pub checks: Vec<Check>,
@@ -22,7 +22,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Tier 1, then tier 2.
+    /// All rules: those of tier 1, then those of tier 2.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.tier1.iter().chain(self.tier2.iter().map(|entry| &entry.rule))
     }
@@ -115,7 +115,8 @@ pub struct Edits {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ConsolidatedFiles {
     pub glob: String,
-    /// The list form's `path`, expanded in the project's root; otherwise beside the edited file.
+    /// Whether `glob` is expanded in the project's root, as the `path` of the config's list form
+    /// is. Otherwise it is expanded in the folder of the edited file.
     pub from_root: bool,
     pub keywords: Vec<String>,
 }

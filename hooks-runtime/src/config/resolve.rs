@@ -1,4 +1,4 @@
-//! Turns a config as written into the model, settling its alternative spellings.
+//! Turns a config as written into a `Config`, resolving its alternative spellings.
 
 use std::collections::HashMap;
 
@@ -30,7 +30,7 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
         cross_check: expected_counts(document, file.cross_check)?,
         stop: file.stop,
     };
-    // No field has a comma in its name, so one stands for a list.
+    // No field has a comma in its name, so an entry with commas is a list of fields.
     let fields = config.gates.keyword_scan_fields.iter().flat_map(|typed| typed.split(','));
     config.gates.keyword_scan_fields = fields.map(|field| field.trim().to_owned()).collect();
     for step in &mut config.stop.shutdown_steps {

@@ -16,7 +16,8 @@ pub fn json_schema() -> String {
     format!("{:#}\n", generator.into_root_schema_for::<ConfigFile>().as_value())
 }
 
-/// Editors should flag what the loader warns of, and accept empty sections as it does.
+/// Adjusts the schema so that editors flag what the loader warns of, and accept the empty sections
+/// that the loader accepts.
 fn match_the_loader(schema: &mut Schema) {
     schema.remove("format");
     if schema.get("properties").is_some() {

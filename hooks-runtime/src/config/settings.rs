@@ -13,7 +13,7 @@ use crate::base::text;
 
 pub type Settings = BTreeMap<String, Value>;
 
-/// Maps whose own keys are the user's, and may hold dots.
+/// The maps whose keys the user chooses. Those keys may contain dots.
 const OPEN_MAPS: [&str; 2] = ["cross_check.expected_counts", "rule_zero.consolidated_files"];
 const SEE_LIST: &str = "See `ghost-runtime config list`.";
 const COUNT_FIELDS: [&str; 4] = ["command", "expected", "auto_heal", "heal_command"];
@@ -50,7 +50,8 @@ fn consolidated_files(files: &[ConsolidatedFiles]) -> Value {
     }
 }
 
-/// JSON, a list or map as YAML writes it on one line, or else the text itself.
+/// Parses a setting's value as JSON, or else as a one-line YAML list or map. Anything else is taken
+/// as plain text.
 pub fn parse_value(text: &str) -> Value {
     let is_nested = text.trim_start().starts_with(['[', '{']);
     let as_yaml =
@@ -75,7 +76,8 @@ pub fn load(path: &Path, settings: &Settings) -> Result<Loaded> {
     Ok(Loaded { config: parsed.config, warnings: [strays, parsed.warnings].concat() })
 }
 
-/// Splits values that hold a whole section, or all the counts, so that each can be changed alone.
+/// Splits a value that holds a whole section, or all of the expected counts, into one setting per
+/// key, so that each can be changed alone.
 pub fn one_per_key(settings: Settings) -> Settings {
     let mut split = Settings::new();
     for (key, value) in settings {
@@ -116,7 +118,7 @@ pub fn get(mut settings: Settings, key: &str) -> Option<Value> {
     })
 }
 
-/// Replaces `key` and all below it, unchecked.
+/// Replaces `key` and all the settings below it, without checking that `value` is valid.
 pub fn put(settings: &mut Settings, key: &str, value: Value) {
     settings.retain(|stored, _| !is_within(stored, key));
     insert_split(settings, key.to_owned(), value);
@@ -135,7 +137,7 @@ pub fn set(path: &Path, settings: &mut Settings, key: &str, value: Value) -> Res
     if let Some(warning) = loaded.warnings.into_iter().next() {
         return Err(Problem { next_step: SEE_LIST.to_owned(), ..warning });
     }
-    // `yes` is stored as `true`, and a lone value as a list.
+    // The value is stored in its normal form: `yes` as `true`, and a lone value as a list.
     if let Some(normal) = flatten(&loaded.config).remove(key).filter(|_| !is_count(key)) {
         put(settings, key, normal);
     }
@@ -148,7 +150,8 @@ pub fn remove(path: &Path, settings: &mut Settings, key: &str) -> Result<()> {
     }
     let loaded_before = load(path, settings).is_ok();
     settings.retain(|stored, _| !is_within(stored, key));
-    // A count may depend on what was removed.
+    // A removal must not break settings that loaded before. An expected count may depend on what
+    // was removed, such as `verify_command`.
     if loaded_before { load(path, settings).map(drop) } else { Ok(()) }
 }
 

@@ -1,3 +1,5 @@
+//! Tests of the config loader: what it accepts, what it warns of and what it refuses.
+
 use std::path::Path;
 
 use super::*;

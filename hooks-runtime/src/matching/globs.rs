@@ -2,7 +2,8 @@
 
 use glob::{MatchOptions, Pattern};
 
-/// As in `.gitignore`: a pattern without a slash matches at any depth, and a folder covers its contents.
+/// Whether `glob` matches `path` as it would in `.gitignore`: a pattern without a slash matches at
+/// any depth, and a folder covers its contents.
 pub fn covers(glob: &str, path: &str) -> bool {
     let glob = glob.trim_end_matches('/');
     let anchored = glob.contains('/');
@@ -13,7 +14,7 @@ pub fn covers(glob: &str, path: &str) -> bool {
         require_literal_separator: true,
         require_literal_leading_dot: false,
     };
-    // Compiling hundreds of patterns on every edit is avoided by this cheap test.
+    // This cheap test of the prefix avoids compiling hundreds of patterns on every edit.
     let start = path.as_bytes().get(..literal_start.len());
     if anchored && !start.is_some_and(|start| start.eq_ignore_ascii_case(literal_start.as_bytes()))
     {

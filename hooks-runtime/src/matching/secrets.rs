@@ -16,7 +16,7 @@ const SECRET_NAME: &str = concat!(
 
 struct Rule {
     kind: &'static str,
-    /// Its last group that matched is the secret.
+    /// The last capture group that takes part in a match is the secret.
     pattern: Regex,
     /// Tells a secret from ordinary words of the same shape.
     confirm: fn(&Captures) -> bool,
@@ -68,7 +68,8 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         rule(ASSIGNMENT, &format!(r"(?i)--[a-z-]*{SECRET_NAME} +([^\s-]\S*)"), |found| {
             is_literal(secret_in(found)) && looks_made_up(secret_in(found))
         }),
-        // With more to its name it may be a setting, such as `token_limit=4096` or `PWD=/srv/app2`.
+        // A name that only contains a secret's name, or is `pwd`, may be an ordinary setting, such
+        // as `token_limit=4096` or `PWD=/srv/app2`. So this rule asks more of the value.
         rule(
             ASSIGNMENT,
             &format!(
@@ -106,7 +107,8 @@ pub fn redact(text: &str, kinds: &mut BTreeSet<&'static str>) -> String {
     text
 }
 
-/// As `redact`, for the value of a JSON key, which may itself say that a secret follows.
+/// Like `redact`, for the value under a JSON key. The whole value is replaced if the key's name
+/// shows that it is a secret.
 pub fn redact_value(key: &str, text: &str, kinds: &mut BTreeSet<&'static str>) -> String {
     if is_secret_pair(key, text) {
         kinds.insert(ASSIGNMENT);
@@ -128,14 +130,15 @@ fn secret_in<'a>(found: &Captures<'a>) -> &'a str {
     found.iter().flatten().last().map_or("", |group| group.as_str())
 }
 
-/// A colon is also prose, as in "password: must be hashed", so a bare word after one must look odd.
+/// Whether the value in a matched assignment is a secret. A colon also occurs in prose, as in
+/// "password: must be hashed", so an unquoted word after a colon must look made up.
 fn is_assigned_secret(found: &Captures) -> bool {
     let is_prose_like =
         found.get(1).is_some_and(|sign| sign.as_str() == ":") && found.get(5).is_some();
     is_literal(secret_in(found)) && (!is_prose_like || looks_made_up(secret_in(found)))
 }
 
-/// Not a variable, a placeholder or a setting.
+/// Whether `value` is a literal, and not a variable, a placeholder or a setting such as `true`.
 fn is_literal(value: &str) -> bool {
     const SETTINGS: [&str; 8] =
         ["true", "false", "null", "none", "yes", "no", "required", "optional"];
@@ -150,7 +153,8 @@ fn is_literal(value: &str) -> bool {
         && !SETTINGS.iter().any(|setting| word.eq_ignore_ascii_case(setting))
 }
 
-/// Unlike a word: it has a digit, a symbol or a capital inside.
+/// Whether `value` is unlike an ordinary word: it is at least six bytes long, and has a digit, a
+/// symbol or a capital inside.
 fn looks_made_up(value: &str) -> bool {
     let word = value.trim_end_matches(['.', ',', ';', ':', ')', '!', '?']);
     let is_odd = |c: char| c.is_ascii_digit() || "!@#$%^&*+=".contains(c);
@@ -167,7 +171,7 @@ mod tests {
         redact(text, &mut BTreeSet::new())
     }
 
-    /// The samples are assembled, so that scanners do not take this file for a leak.
+    /// The samples are assembled at run time, so that secret scanners do not flag this file.
     #[test]
     fn tokens_are_removed_and_their_sentence_kept() {
         let body = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8";

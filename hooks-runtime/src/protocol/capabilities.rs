@@ -5,35 +5,39 @@ use super::event::{Hook, Origin};
 /// How an agent behaves, as far as the gates must adapt to it.
 #[derive(Debug)]
 pub struct Capabilities {
-    /// The hook's variable that names the folder where the agent was launched.
+    /// The variable in a hook's environment that names the folder where the agent was launched.
     pub project_variable: Option<&'static str>,
-    /// The hook's variable that names the session, for payloads that do not.
+    /// The variable in a hook's environment that names the session, for payloads that do not.
     pub hook_session_variable: Option<&'static str>,
     /// The variable that names the session in the agent's own shell.
     pub shell_session_variable: Option<&'static str>,
-    /// In a subagent, its shell variable names no real session.
+    /// Inside a subagent, `shell_session_variable` holds an id that is not a real session's.
     pub shell_session_can_mislead: bool,
     /// The hooks whose added context reaches the model.
     pub context_hooks: &'static [Hook],
-    /// The most context that arrives whole, in bytes.
+    /// The most added context that reaches the model uncut, in bytes.
     pub context_bytes: usize,
     /// What one read delivers, and what to do about a larger file.
     pub read_limit: ReadLimit,
-    /// It has no read tool.
+    /// The agent has no read tool, and reads files with shell commands.
     pub reads_through_shell: bool,
-    /// It may have no after-tool event, so a whole-file read counts when it is asked for.
+    /// The agent may send no after-tool event, so a read of a whole file is credited as soon as it
+    /// is requested.
     pub credits_before_tool: bool,
     /// Context from session start can be lost, so the first prompt repeats it.
     pub drops_start_context: bool,
-    /// It sends a stop block's reason back as if it were the user's next prompt.
+    /// When a stop is blocked, the agent sends the reason back as if it were the user's next
+    /// prompt.
     pub echoes_stop_reason: bool,
-    /// It can put a tool call to the user.
+    /// The agent can ask the user whether to allow a tool call.
     pub can_ask: bool,
-    /// Its agent is sandboxed and hooks are not, so project commands need the user's approval.
+    /// The agent runs the model's tools in a sandbox and hooks outside it, so the project's
+    /// commands need the user's approval.
     pub sandboxes_agent: bool,
-    /// Other agents run its entries too.
+    /// Other agents also run the hook entries in this agent's settings.
     pub others_run_its_entries: bool,
-    /// Recognises the transcript line left by a loss of context that has no event.
+    /// Recognises the transcript line that shows a loss of context, for an agent that sends no
+    /// event when that happens.
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
     /// Finds the model's last reply, for an agent whose stop payload does not carry it.
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
@@ -43,7 +47,7 @@ pub struct Capabilities {
 pub struct ReadLimit {
     pub bytes: u64,
     pub lines: usize,
-    /// Completes "read it …".
+    /// How to read a larger file, in words that complete "read it …".
     pub advice: &'static str,
 }
 

@@ -1,4 +1,4 @@
-//! What an agent told us, in no agent's dialect.
+//! What an agent told us, in a form that is the same for every agent.
 
 use std::ops::RangeInclusive;
 
@@ -44,7 +44,8 @@ impl Hook {
     }
 }
 
-/// Text is borrowed from the payload, which can be large and must never reach the disk.
+/// One decoded hook call. Its text is borrowed from the payload, which can be large and must never
+/// reach the disk.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event<'a> {
     pub origin: Origin<'a>,
@@ -53,12 +54,13 @@ pub struct Event<'a> {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Origin<'a> {
-    /// In a subagent, its parent's session.
+    /// The session's id. In a subagent, this is the id of its parent's session.
     pub session: Option<&'a str>,
     pub subagent: Option<&'a str>,
-    /// Set by agents that keep one session id across wiped conversations.
+    /// The conversation's id, from agents that keep one session id when a conversation is wiped.
     pub conversation: Option<&'a str>,
-    /// Tells a repeated prompt from one prompt that reached us twice.
+    /// The agent's id for the turn. It tells a prompt that the user sent again from a single prompt
+    /// that reached us twice.
     pub turn_id: Option<&'a Value>,
     pub working_dir: Option<&'a str>,
     pub transcript: Option<&'a str>,
@@ -74,7 +76,7 @@ pub enum Kind<'a> {
     AfterTool(ToolCall<'a>, Outcome<'a>, Exit),
     /// A tool event whose payload names no tool, so that no gate can judge it.
     UnnamedTool,
-    /// The context is being replaced by a summary, and no start will follow.
+    /// The context is being replaced by a summary, and no session-start event will follow.
     Compacting,
     Stop {
         reply: Option<&'a str>,
@@ -94,7 +96,7 @@ pub enum StartReason {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Prompt<'a> {
     pub text: &'a str,
-    /// The agent wrote it, as with a background task's report.
+    /// The agent made this prompt itself, as it does for a background task's report.
     pub is_automatic: bool,
     /// How many user messages the conversation holds, where the agent shows it.
     pub messages_seen: Option<usize>,
@@ -116,9 +118,9 @@ pub enum Action<'a> {
     },
     Shell(&'a str),
     Edit(Vec<FileEdit<'a>>),
-    /// Looks around and changes nothing, but is no way to read the rules.
+    /// A tool that searches or lists. It changes nothing, but does not count as reading a rule.
     Search,
-    /// Needed to reach other tools or the user, so never held back by a rule.
+    /// A tool that the model needs to reach other tools or the user, so no rule holds it back.
     Harmless,
     Other,
 }
@@ -137,7 +139,7 @@ pub enum Added<'a> {
     Text(&'a str),
     /// The file's hunks in a patch, in which each added line starts with `+`.
     Hunks(&'a str),
-    /// The payload does not show it.
+    /// The payload does not show the added text.
     Unknown,
 }
 
@@ -151,7 +153,8 @@ impl<'a> Added<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Code(i32),
-    /// The payload leaves any doubt, as when the command still runs. Other tools always have this.
+    /// The payload leaves some doubt, as when the command is still running. A tool other than the
+    /// shell always has this value.
     Unknown,
 }
 
@@ -159,12 +162,13 @@ pub enum Exit {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome<'a> {
     Failed,
-    /// It ran; a read delivered nothing that we can vouch for.
+    /// The tool ran. If it was a read, we cannot be sure of any text that it delivered.
     Ran,
     WholeFile,
-    /// Counted from 1.
+    /// The model received these lines of the file, counted from 1.
     Lines(RangeInclusive<usize>),
-    /// Text to compare with the file, which should begin at `first_line`.
+    /// The model received this text, which has to be compared with the file. It is expected to
+    /// begin at the file's line `first_line`.
     Text {
         first_line: usize,
         text: &'a str,

@@ -1,4 +1,4 @@
-//! The words that the gates and the agents share, so that neither needs to know the other.
+//! The types that the gates and the agents share, so that neither needs to know the other.
 
 pub mod capabilities;
 pub mod event;

@@ -1,7 +1,8 @@
-//! What the gates decided, in no agent's dialect.
+//! What the gates decided, in a form that is the same for every agent.
 
-/// There is no `Allow`: without an objection the agent's own permission checks decide.
-/// The variants go from the mildest to the strictest.
+/// Whether a tool call or a stop may go ahead. There is no `Allow`: without an objection, the
+/// agent's own permission checks decide. The variants are ordered from the mildest to the
+/// strictest.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     #[default]
@@ -20,7 +21,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The strictest decision stands, in whatever order the gates speak.
+    /// Keeps the stricter of `decision` and the one so far, so the order of the gates does not
+    /// matter.
     pub fn decide(&mut self, decision: Decision) {
         self.decision = std::mem::take(&mut self.decision).max(decision);
     }
@@ -33,7 +35,7 @@ impl Verdict {
         self.for_model.push(message.into());
     }
 
-    /// For our own failures, which are never silent.
+    /// Tells both the model and the user. This is for our own failures, which are never silent.
     pub fn warn(&mut self, message: impl std::fmt::Display) {
         let message = format!("ghost-setup: {message}");
         self.for_model.push(message.clone());

@@ -1,3 +1,5 @@
+//! How Aider is detected and given the rules. It has no hooks, so the rules are only advice.
+
 use crate::agents::common::setup::{Extra, Instructions, PythonHarness, Setup, UserSettings};
 
 const CONFIG: &str = ".aider.conf.yml";

@@ -1,3 +1,5 @@
+//! Decodes Claude Code's hook payloads and encodes our replies to them.
+
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
@@ -50,14 +52,16 @@ impl Dialect for Claude {
         nested_hooks::encode(hook, verdict)
     }
 
-    /// Devin runs Claude's entries with tool names of its own, so our gate would refuse its reads.
+    /// Detects Devin, which runs Claude Code's hook entries but has tool names of its own. The gate
+    /// would not recognise its reads, and would refuse them.
     fn called_by_unknown_agent(&self, environment: &Environment) -> bool {
         environment.get("DEVIN_PROJECT_DIR").is_some()
     }
 }
 
-/// A command that succeeded has no code in its payload. Neither has one that went on in the
-/// background, nor one whose exit code 1 Claude Code takes for an answer, as with `grep`.
+/// The exit code of a shell command, where it is certain. The payload of a command that succeeded
+/// has no code. Two other cases have none either and must not pass for success: a command that went
+/// on in the background, and one whose exit code 1 Claude Code takes for an answer, as with `grep`.
 fn exit_code(payload: &Value) -> Option<i32> {
     if let Some(error) = payload["error"].as_str() {
         return error.lines().next()?.strip_prefix("Exit code ")?.parse().ok();

@@ -1,3 +1,5 @@
+//! What keeps Claude Code from running our hooks, and sample payloads, for `doctor`.
+
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -14,10 +16,12 @@ use crate::base::environment::Environment;
 
 pub struct Claude;
 
-/// Under any other event, a malformed entry is skipped and the rest of the file still loads.
+/// The events under which a malformed entry makes Claude Code drop the whole settings file. Under
+/// any other event it skips the entry and still loads the rest.
 const GUARDING_EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
 
-/// The common settings. A wrong type in a rarer one drops the file just the same.
+/// The common settings and their types. A wrong type makes Claude Code drop the whole file. That is
+/// also true of the rarer settings, which are not checked here.
 const SETTINGS: [(&str, Expected); 7] = [
     ("model", TEXT),
     ("env", OBJECT),
@@ -47,7 +51,7 @@ const PERMISSION_MODE: Expected = Expected {
     },
 };
 
-/// The key that a handler of this type cannot do without.
+/// The key that a handler of this type must have, or `None` for an unknown type.
 fn main_key(handler_type: &str) -> Option<&'static str> {
     match handler_type {
         "command" => Some("command"),
@@ -102,7 +106,8 @@ impl Health for Claude {
     }
 
     fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
-        // On Windows it prefers the bash that comes with git, in `bin` beside git's `cmd` folder.
+        // On Windows, Claude Code prefers the bash that comes with git, which is in `bin` beside
+        // git's `cmd` folder.
         let git = environment.find_program("git").filter(|_| cfg!(windows));
         let git_bash = git.and_then(|git| Some(git.parent()?.with_file_name("bin").join("bash")));
         git_bash.into_iter().chain(health::usual_shells("/bin/sh")).collect()
@@ -142,7 +147,7 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
         .then(|| Obstacle::untrusted(&file, cause, "Start `claude` here and trust the folder."))
 }
 
-/// A linked worktree uses the main checkout's.
+/// The path of `settings.local.json`. A linked worktree without one uses the main checkout's.
 fn local_settings(site: &Site) -> PathBuf {
     let in_folder = |folder: &std::path::Path| folder.join(".claude").join("settings.local.json");
     let own = in_folder(&site.project.root);

@@ -1,4 +1,4 @@
-//! The real client, and the Messages API that it speaks.
+//! Drives Claude Code's real client in a live run, and imitates the Messages API that it calls.
 
 use std::process::Command;
 
@@ -81,7 +81,7 @@ impl Driver for Claude {
     }
 }
 
-/// An empty block, and the delta that fills it.
+/// A tool call as the API streams it: a content block with no input, and the delta that fills it.
 fn tool_use(call: &Call) -> (Value, Value) {
     let (name, input) = match call {
         Call::Shell(command) => ("Bash", json!({"command": command})),

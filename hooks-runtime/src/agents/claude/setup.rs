@@ -1,3 +1,5 @@
+//! How Claude Code is detected and wired.
+
 use crate::agents::common::setup::{
     COMMON_EVENTS, Extra, Instructions, PythonHarness, SHARED_INSTRUCTIONS, Setup, UserSettings,
     Wiring,
@@ -12,7 +14,7 @@ pub static SETUP: Setup = Setup {
         ghost_alice_file: Some("settings.json"),
     }),
     wiring: Some(Wiring::usual(".claude/settings.json", &COMMON_EVENTS)),
-    // A new CLAUDE.md would stop the agent from loading an existing AGENTS.md.
+    // Creating a CLAUDE.md would stop Claude Code from loading an existing AGENTS.md.
     instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS]),
     skills_folder: Some(".claude/skills"),
     extras: &[Extra::ListEntry {

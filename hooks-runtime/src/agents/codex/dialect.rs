@@ -1,3 +1,5 @@
+//! Decodes Codex's hook payloads and encodes our replies to them.
+
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
@@ -8,7 +10,8 @@ use crate::protocol::verdict::Verdict;
 
 pub struct Codex;
 
-/// A little under the 40,000 at which a result is cut.
+/// How much of a tool's result reaches the model whole. Codex cuts a result at 40,000 bytes, and
+/// this stays a little under that.
 const OUTPUT_BYTES: usize = 39_000;
 
 static CAPABILITIES: Capabilities = Capabilities {
@@ -29,19 +32,22 @@ impl Dialect for Codex {
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
-        // A command's exit code is in the transcript only.
+        // Codex puts a command's exit code only in the transcript, and never in the payload.
         let event = nested_hooks::decode(hook, payload, call, outcome, |_| None);
-        // A start follows the main agent's compaction, but not a subagent's.
+        // A session-start event follows the main agent's compaction, but none follows a subagent's.
+        // So for a subagent this event has to reset the gate.
         if hook == Hook::Compact && event.origin.subagent.is_some() {
             return Event { kind: Kind::Compacting, ..event };
         }
         event
     }
 
-    /// Codex discards a reply with any field that it does not know, and runs the tool.
+    /// The reply must hold only fields that Codex knows. Otherwise Codex discards the whole reply
+    /// and runs the tool.
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
         let mut verdict = verdict.clone();
-        // A model that calls tools from a script can swallow the denial; context always arrives.
+        // A model that calls tools from a script may never see the denial, since the script can
+        // swallow it. Added context always arrives, so the reason is repeated there.
         if let (Hook::BeforeTool, Some(reason)) = (hook, verdict.denial()) {
             verdict.for_model.insert(0, reason.to_owned());
         }
@@ -72,7 +78,9 @@ fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a> {
         .map_or(Outcome::Ran, |text| Outcome::Text { first_line: 1, text: surely_shown(text) })
 }
 
-/// A script may print the output as JSON, and past the cap the model gets only its two ends.
+/// The part of `output` that the model is certain to have seen. Past [`OUTPUT_BYTES`] the model
+/// gets only the two ends of a result, and then only the first is counted. Lengths are measured
+/// with JSON escapes, because the model's script may print the output as JSON.
 fn surely_shown(output: &str) -> &str {
     let escaped = |byte: u8| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,

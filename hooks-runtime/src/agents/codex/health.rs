@@ -1,3 +1,5 @@
+//! What keeps Codex from running our hooks, and sample payloads, for `doctor`.
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -13,7 +15,7 @@ use crate::base::{checkout, files};
 
 pub struct Codex;
 
-/// It ignores whatever is under any other name.
+/// The events that Codex knows. It ignores entries under any other name.
 const EVENTS: [&str; 11] = [
     "SessionStart",
     "SessionEnd",
@@ -57,7 +59,8 @@ impl Health for Codex {
             .map(|file| Obstacle::switched_off(file, "hooks = false"));
         let mut obstacles = Vec::from_iter(switch);
 
-        // A linked worktree runs the main checkout's hooks, under its trust.
+        // In a linked worktree, Codex runs the main checkout's hooks and goes by whether that
+        // checkout is trusted.
         let checkout = checkout::in_main_checkout(&site.project.root);
         let config = health::peek(&user_file);
         if !trusts_project(&config, &checkout) {

@@ -1,4 +1,4 @@
-//! The real client, and the Responses API that it speaks.
+//! Drives Codex's real client in a live run, and imitates the Responses API that it calls.
 
 use std::process::Command;
 
@@ -22,7 +22,8 @@ impl Driver for Codex {
     }
 
     fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)> {
-        // A linked worktree runs the main checkout's hooks, under its trust.
+        // In a linked worktree, Codex runs the main checkout's hooks and goes by whether that
+        // checkout is trusted.
         let checkout = checkout::in_main_checkout(launch.project);
         let hooks_file = trust::hooks_file(&checkout);
         let approved: Map<_, _> = trust::approvals(&hooks_file, &health::peek(&hooks_file))
@@ -91,7 +92,9 @@ impl Driver for Codex {
     }
 }
 
-/// Most of Codex's models call the shell from JavaScript. A `namespace.name` tool is always direct.
+/// A tool call as an output item of the API. With `from_script` the call is wrapped in JavaScript,
+/// which is how most of Codex's models call the shell. A tool named `namespace.name` is always
+/// called directly.
 fn item(call: &Call, from_script: bool) -> Value {
     let (name, arguments) = match call {
         Call::Shell(command) => ("exec_command", json!({"cmd": command})),

@@ -1,3 +1,5 @@
+//! How Codex is detected and wired.
+
 use crate::agents::common::setup::{
     Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
     common_events_with_compaction,

@@ -20,7 +20,8 @@ pub fn hooks_file(checkout: &Path) -> PathBuf {
     checkout.join(".codex").join("hooks.json")
 }
 
-/// One for each command in `settings`, the content of the hooks file at `path`.
+/// The approval that each command in `settings` needs. `settings` is the content of the hooks file
+/// at `path`.
 pub fn approvals<'a>(path: &Path, settings: &'a Value) -> Vec<Approval<'a>> {
     let items = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
     let mut approvals = Vec::new();

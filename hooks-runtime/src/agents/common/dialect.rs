@@ -10,13 +10,15 @@ use crate::protocol::verdict::Verdict;
 pub trait Dialect: Sync {
     fn capabilities(&self) -> &'static Capabilities;
 
-    /// Never fails: what a payload lacks is absent from the event.
+    /// Turns a payload into an event. This never fails: what the payload lacks is absent from the
+    /// event.
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a>;
 
-    /// The whole of standard output; empty when there is nothing to say.
+    /// Turns a verdict into all that the hook prints on standard output. The result is empty when
+    /// there is nothing to say.
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String;
 
-    /// Whether this agent is the one calling, though through another agent's entry.
+    /// Whether this agent is the real caller of a hook entry that was written for another agent.
     fn is_calling_through_other_entry(&self, _environment: &Environment, _payload: &Value) -> bool {
         false
     }

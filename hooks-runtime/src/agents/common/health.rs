@@ -12,12 +12,12 @@ use crate::project::Project;
 use crate::protocol::event::Hook;
 
 pub trait Health: Sync {
-    /// What the agent objects to in its parsed wiring file, whoever wrote it.
+    /// The flaws that the agent would find in its parsed wiring file, in our entries or anyone's.
     fn flaws(&self, _settings: &Value) -> Vec<Flaw> {
         Vec::new()
     }
 
-    /// What keeps the agent from running a sound wiring file.
+    /// What keeps the agent from running the hooks even when its wiring file has no flaws.
     fn obstacles(&self, _site: &Site) -> Vec<Obstacle> {
         Vec::new()
     }
@@ -27,20 +27,20 @@ pub trait Health: Sync {
         Vec::new()
     }
 
-    /// Whether it finds the project's hooks when launched from a subfolder.
+    /// Whether the agent finds the project's hooks when it is launched from a subfolder.
     fn looks_above_launch_folder(&self) -> bool {
         true
     }
 
-    /// The shells that it runs a stored command in, in order of preference.
+    /// The shells in which the agent runs a stored command, in order of preference.
     fn shells(&self, _environment: &Environment) -> Vec<PathBuf> {
         usual_shells("/bin/sh")
     }
 
-    /// What it does at `step`.
+    /// What the agent would send or record at `step` of a made-up session, for `doctor` to replay.
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample;
 
-    /// The reason, if this agent would take a before-tool reply as a refusal.
+    /// The reason in a before-tool reply, if this agent would take the reply as a refusal.
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
         let output = &reply["hookSpecificOutput"];
         let refuses =
@@ -51,11 +51,11 @@ pub trait Health: Sync {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Flaw {
-    /// As in `hooks.Stop[0].hooks[1].timeout`.
+    /// The path to the flawed value, such as `hooks.Stop[0].hooks[1].timeout`.
     pub key: String,
-    /// Completes "must be …".
+    /// What the value should be, in words that complete "must be …".
     pub expected: &'static str,
-    /// Our hooks are lost too, and not just the flawed entry.
+    /// Whether the flaw makes the agent drop our hooks too, and not just the flawed entry.
     pub fatal: bool,
 }
 
@@ -111,14 +111,15 @@ impl Site<'_> {
         self.environment.home().unwrap_or_default()
     }
 
-    /// Whether `folder`, as an agent recorded it, is the project or above it.
+    /// Whether `folder`, a path from the agent's own settings, is the project's root or above it.
     pub(in crate::agents) fn lies_in(&self, folder: impl AsRef<Path>) -> bool {
         let folder = folder.as_ref();
         folder.is_absolute() && self.project.root.starts_with(files::canonical(folder))
     }
 }
 
-/// The first of `layers` that sets `pointer` decides: this is that file, if it sets `value`.
+/// The settings file that makes the boolean at `pointer` equal `value`, if any does. `layers` is in
+/// order of precedence, so only the first file that sets the boolean counts.
 pub(in crate::agents) fn decided_as<'a>(
     layers: &'a [PathBuf],
     pointer: &str,
@@ -129,7 +130,8 @@ pub(in crate::agents) fn decided_as<'a>(
     (decided == value).then_some(file.as_path())
 }
 
-/// An agent's own TOML or commented JSON file. One that is missing or damaged says nothing.
+/// Reads one of an agent's own files, in TOML or in JSON with comments. A file that is missing or
+/// damaged gives `Null`.
 pub fn peek(path: &Path) -> Value {
     let parse = || {
         let text = files::decode(path, files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
@@ -161,7 +163,7 @@ pub enum Step {
 
 pub enum Sample {
     Call(Hook, Value),
-    /// No hook is called, and the transcript gains this record.
+    /// The agent calls no hook, and only appends this line to its transcript.
     Record(&'static str),
 }
 
@@ -177,7 +179,7 @@ pub struct SampleSession<'a> {
 }
 
 impl SampleSession<'_> {
-    /// `fields`, with those that most agents send at every event.
+    /// Adds to `fields` the ones that most agents send with every event.
     pub(in crate::agents) fn payload(&self, mut fields: Value) -> Value {
         fields["session_id"] = self.session.into();
         fields["cwd"] = self.folder.into();
@@ -185,7 +187,8 @@ impl SampleSession<'_> {
         fields
     }
 
-    /// A step in the protocol that Claude Code defined, with the given way to read.
+    /// The hook call for `step` in the protocol that Claude Code defined. `read` holds the name,
+    /// the input and the response of the tool with which the agent reads the rule.
     pub(in crate::agents) fn standard(&self, step: Step, read: (&str, Value, Value)) -> Sample {
         let (tool, input, response) = read;
         let (hook, fields) = match step {

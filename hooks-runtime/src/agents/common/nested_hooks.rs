@@ -26,7 +26,8 @@ pub fn decode<'a>(
             payload::after_tool(call, outcome, || exit(payload))
         }
         (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
-        // A start with source `compact` follows a real compaction; this event may come without one.
+        // A real compaction is followed by a session start with the source `compact`, which resets
+        // the gate. This event is ignored, since it can fire when nothing is compacted.
         (Hook::Compact, _) => Kind::Other,
         // The event for a whole batch lists calls that have each had an event of their own.
         (Hook::AfterTool, None) if payload["tool_calls"].is_array() => Kind::Other,
@@ -35,7 +36,7 @@ pub fn decode<'a>(
     Event { origin: payload::origin(payload), kind }
 }
 
-/// A call by Claude Code's tool names.
+/// Classifies a tool call that uses Claude Code's tool names.
 pub fn standard_call<'a>(keys: &FileKeys, name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
         "Read" => keys.read(input),
@@ -56,7 +57,8 @@ pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a
     match (payload::count(&file["startLine"]), payload::count(&file["numLines"])) {
         (Some(first), Some(count @ 1..)) => {
             let first = first.max(1);
-            // The cap can fall inside a line, which is counted all the same.
+            // The token cap can cut a line short, and `numLines` counts that line all the same. So
+            // the text itself has to be compared with the file.
             if file["truncatedByTokenCap"] == true {
                 return Outcome::Text {
                     first_line: first,

@@ -6,16 +6,17 @@ use crate::protocol::event::{
     Action, Added, Exit, FileEdit, Kind, Origin, Outcome, Prompt, StartReason, ToolCall,
 };
 
-/// Reports of background tasks and shells, and messages from other agents.
+/// How the prompts begin that the user did not write: reports of background tasks and shells, and
+/// messages from other agents.
 const AUTOMATIC_OPENINGS: [&str; 3] =
     ["<task-notification>", "<system_notification>", "<agent-message "];
 
-/// The first of `keys` that holds a non-empty string.
+/// The first non-empty string under any of `keys`.
 pub fn text_at<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {
     keys.iter().find_map(|key| object[key].as_str().filter(|text| !text.is_empty()))
 }
 
-/// The first of `keys` that holds anything.
+/// The first value under any of `keys` that is not null.
 pub fn value_at<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
     keys.iter().map(|key| &object[key]).find(|value| !value.is_null())
 }
@@ -55,7 +56,8 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
     let arguments = input.as_object().into_iter().flatten();
     let mut fields: Vec<_> =
         arguments.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect();
-    // Agents name these differently, and a config should not have to list every spelling.
+    // Agents have different names for these arguments. Each is also listed under its usual name, so
+    // that a config does not have to give every spelling.
     fields.extend(text_at(input, &["path"]).map(|path| ("file_path", path)));
     fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
     if let Action::Edit(edits) = &action {
@@ -64,7 +66,8 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
     ToolCall { name, action, fields }
 }
 
-/// `exit_code` is asked only about a shell command, and gives `None` unless it is certain.
+/// Builds an after-tool event. `exit_code` is called only for a shell command, and must return
+/// `None` unless the code is certain.
 pub fn after_tool<'a>(
     call: ToolCall<'a>,
     outcome: Outcome<'a>,
@@ -77,9 +80,9 @@ pub fn after_tool<'a>(
 /// What one agent's file tools call their arguments.
 pub struct FileKeys {
     pub path: &'static [&'static str],
-    /// The text that an edit adds.
+    /// The arguments that hold the text that an edit adds.
     pub added: &'static [&'static str],
-    /// Any of these limits a read to a part of the file.
+    /// The arguments that limit a read to a part of the file.
     pub range: &'static [&'static str],
 }
 
@@ -107,7 +110,7 @@ pub fn patch_call<'a>(name: &'a str, patch: &'a str) -> ToolCall<'a> {
         ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
     let (mut edits, mut end) = (Vec::new(), patch.len());
     let mut start = end;
-    // Going backwards, each file's hunks end where the header seen last begins.
+    // The lines are read backwards, so a file's hunks end where the header seen last begins.
     for line in patch.split_inclusive('\n').rev() {
         let hunks = &patch[start..end];
         start -= line.len();

@@ -6,7 +6,8 @@ use crate::base::environment::Environment;
 use crate::project::{RUNTIME_COMMAND, STATE_ROOT};
 use crate::protocol::event::Hook;
 
-/// Agents tie their approval of a hook to its timeout, so this never changes.
+/// The timeout of every hook. It must never change, because agents tie the user's approval of a
+/// hook to its timeout.
 pub const TIMEOUT_SECONDS: u64 = 300;
 /// The skill folder that most agents share.
 pub const SHARED_SKILLS: &str = ".agents/skills";
@@ -22,9 +23,9 @@ pub struct Setup {
     pub instructions: Instructions,
     pub skills_folder: Option<&'static str>,
     pub extras: &'static [Extra],
-    /// What the user must do before the gate holds.
+    /// What the user must still do after the install before the gate works.
     pub next_steps: &'static [&'static str],
-    /// Where the gate stays off.
+    /// The limits to tell the user of after the install, such as where the gate stays off.
     pub limits: &'static [&'static str],
     pub python_harness: Option<PythonHarness>,
 }
@@ -33,9 +34,9 @@ pub struct Setup {
 pub struct UserSettings {
     /// Relative to the home folder.
     pub path: &'static str,
-    /// The variable that names another place for `path`.
+    /// The environment variable with which the user can move `path` elsewhere.
     pub variable: Option<&'static str>,
-    /// The file in it where Ghost-ALICE puts its hooks.
+    /// The file under `path` where Ghost-ALICE puts its hooks.
     pub ghost_alice_file: Option<&'static str>,
 }
 
@@ -44,7 +45,7 @@ pub struct Wiring {
     pub file: &'static str,
     /// Each hook, with the agent's name for its event.
     pub events: &'static [(Hook, &'static str)],
-    /// Handlers sit in groups, `{"hooks": [handler]}`, and not directly under their event.
+    /// Whether handlers sit in groups, `{"hooks": [handler]}`, or directly under their event.
     pub grouped: bool,
     /// The handler's key for its timeout, and [`TIMEOUT_SECONDS`] in the agent's unit.
     pub timeout: (&'static str, u64),
@@ -52,15 +53,16 @@ pub struct Wiring {
     pub version: Option<u64>,
     pub allows_comments: bool,
     pub allows_byte_order_mark: bool,
-    /// Set when any other top-level key makes the agent drop the file.
+    /// The only top-level keys allowed, for an agent that drops a file with any other key.
     pub only_keys: Option<&'static [&'static str]>,
 }
 
 pub enum Instructions {
     None,
-    /// A delimited block in the first of these files that exists, or else in the first.
+    /// A delimited block in the first of these files that exists. If none does, the first is
+    /// created.
     Block(&'static [&'static str]),
-    /// A file of our own that gives the manual route, for an agent without hooks.
+    /// A file of our own that tells an agent without hooks how to follow the rules by itself.
     Advice {
         file: &'static str,
         front_matter: &'static str,
@@ -69,18 +71,20 @@ pub enum Instructions {
 
 /// Something more that the agent needs before it can meet the gates.
 pub enum Extra {
-    /// A text in a list of the wiring file.
+    /// A string to add to the list that `keys` lead to in the wiring file.
     ListEntry { keys: &'static [&'static str], text: &'static str },
     /// A delimited block in a file with `#` comments.
     Lines { file: &'static str, lines: &'static str },
-    /// A YAML list of files that the agent loads, which gets the advice and the tier 1 rules.
+    /// A YAML list of files that the agent loads. The advice file and the tier 1 rule files are
+    /// added to it.
     ReadList { file: &'static str, key: &'static str },
 }
 
 /// Where the Python harness put its files for this agent.
 pub struct PythonHarness {
     pub scripts_folder: &'static str,
-    /// Where its entries can be, whether its wizard or a person put them there.
+    /// The files that can hold the harness's hook entries, whether its wizard or a person put them
+    /// there.
     pub settings_files: &'static [&'static str],
     pub instructions_file: &'static str,
 }
@@ -100,7 +104,7 @@ impl Setup {
         python_harness: None,
     };
 
-    /// The user's own settings, wherever the agent's variable has moved them.
+    /// The path of the user's own settings, which the agent's environment variable can override.
     pub fn user_settings_path(&self, environment: &Environment) -> Option<PathBuf> {
         let settings = self.user_settings.as_ref()?;
         match settings.variable.and_then(|variable| environment.get_os(variable)) {
@@ -115,7 +119,7 @@ impl Setup {
 }
 
 impl Wiring {
-    /// Strict JSON with groups of handlers and timeouts in seconds.
+    /// The most common wiring: strict JSON, with groups of handlers and timeouts in seconds.
     pub const fn usual(file: &'static str, events: &'static [(Hook, &'static str)]) -> Self {
         Self {
             file,
@@ -130,7 +134,8 @@ impl Wiring {
     }
 }
 
-/// The event names of Claude Code, which other agents adopted. It reports a compaction as a start.
+/// Claude Code's event names, which other agents adopted. No compaction event is among them,
+/// because Claude Code reports a compaction as a session start.
 pub const COMMON_EVENTS: [(Hook, &str); 6] = [
     (Hook::SessionStart, "SessionStart"),
     (Hook::SubagentStart, "SubagentStart"),

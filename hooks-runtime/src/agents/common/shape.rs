@@ -6,7 +6,7 @@ use super::health::Flaw;
 
 #[derive(Clone, Copy)]
 pub struct Expected {
-    /// Completes "must be …".
+    /// What the value should be, in words that complete "must be …".
     pub words: &'static str,
     pub fits: fn(&Value) -> bool,
 }
@@ -49,7 +49,7 @@ impl<'a> Node<'a> {
         self.value?.as_str()
     }
 
-    /// For an agent that takes `null` as no value.
+    /// Treats `null` as an absent value, as some agents do.
     pub fn unless_null(self) -> Self {
         Self { value: self.value.filter(|value| !value.is_null()), ..self }
     }
@@ -57,7 +57,7 @@ impl<'a> Node<'a> {
 
 pub struct Inspection {
     pub flaws: Vec<Flaw>,
-    /// Whether the flaws found from now on cost us our hooks.
+    /// Whether the flaws found from now on make the agent drop our hooks.
     pub fatal: bool,
 }
 
@@ -66,7 +66,7 @@ impl Inspection {
         Self { flaws: Vec::new(), fatal: true }
     }
 
-    /// Returns whether the node is there and fits.
+    /// Records a flaw unless the node is present and fits `expected`. Returns whether it fits.
     pub fn require(&mut self, node: &Node, expected: Expected) -> bool {
         let fits = node.value.is_some_and(expected.fits);
         if !fits {
@@ -82,7 +82,8 @@ impl Inspection {
         }
     }
 
-    /// The items of an optional list of objects, less those that are no objects.
+    /// The objects in an optional list. Any other item, or a value that is not a list, is recorded
+    /// as a flaw.
     pub fn objects_in<'a>(&mut self, list: &Node<'a>) -> Vec<Node<'a>> {
         self.allow(list, LIST);
         list.items().filter(|item| self.require(item, OBJECT)).collect()

@@ -1,3 +1,5 @@
+//! Decodes Copilot's hook payloads and encodes our replies to them.
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -16,7 +18,8 @@ pub struct Copilot;
 
 const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
 
-/// Its own names come first, and then those that it sends to Claude Code's entries.
+/// The argument names of Copilot's file tools. Its own names come first, and then those that it
+/// uses when it runs Claude Code's hook entries.
 const KEYS: FileKeys = FileKeys {
     path: &["path", "file_path"],
     added: &["file_text", "new_str", "content", "new_string"],
@@ -39,7 +42,8 @@ static CAPABILITIES: Capabilities = Capabilities {
     ..Capabilities::USUAL
 };
 
-/// Both spellings are understood: its own, and the look-alike that it sends to Claude's entries.
+/// Copilot has two payload formats, and both are decoded: its own, and an imitation of Claude
+/// Code's that it sends when it runs Claude Code's hook entries.
 impl Dialect for Copilot {
     fn capabilities(&self) -> &'static Capabilities {
         &CAPABILITIES
@@ -63,7 +67,8 @@ impl Dialect for Copilot {
                 let result =
                     value_at(payload, &["toolResult", "tool_result"]).and_then(text_of_success);
                 let first_line = payload::count(&input["view_range"][0]).unwrap_or(1);
-                // The text is compared with the file, since `view` can succeed and return none of it.
+                // The text is compared with the file, since `view` can succeed and return none of
+                // it.
                 let outcome =
                     result.map_or(Outcome::Failed, |text| Outcome::Text { first_line, text });
                 payload::after_tool(call, outcome, || exit_code(result?))
@@ -97,7 +102,8 @@ impl Dialect for Copilot {
         ])
     }
 
-    /// Hooks have this variable and the shell tool does not, so it never leaks into another client.
+    /// Copilot sets this variable for hooks and not for its shell tool, so another agent that is
+    /// started from that shell never inherits it.
     fn is_calling_through_other_entry(&self, environment: &Environment, _: &Value) -> bool {
         environment.get("COPILOT_PROJECT_DIR").is_some()
     }
@@ -118,7 +124,8 @@ fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
     })
 }
 
-/// It writes its transcript in batches, some 50 ms late, and this hook's start is a record too.
+/// Waits until the transcript has caught up with the stop. Copilot writes it in batches, some 50 ms
+/// late. It records the start of this hook too, so a record as new as `stopped_at` will come.
 fn wait_for_transcript(path: &Path, stopped_at: Timestamp) {
     let deadline = Instant::now() + TRANSCRIPT_WAIT;
     let last_time = || transcript::last_record(path, |record| Some(time_in(&record["timestamp"])));
@@ -167,7 +174,8 @@ fn text_of_success(result: &Value) -> Option<&str> {
         .then(|| text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default())
 }
 
-/// Only the last line counts, since output can imitate it.
+/// The exit code from the status line that ends a shell result. Only the last line counts, since
+/// the command's own output can imitate a status line.
 fn exit_code(result: &str) -> Option<i32> {
     let status = result.lines().next_back()?.strip_prefix("<shellId: ")?.strip_suffix('>')?;
     status.split_once(" completed with exit code ")?.1.parse().ok()

@@ -1,3 +1,5 @@
+//! What keeps Copilot from running our hooks, and sample payloads, for `doctor`.
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -14,7 +16,7 @@ pub struct Copilot;
 
 const VERSION: Expected = Expected { words: "1", fits: |value| value == 1 };
 
-/// The project settings that it reads, Claude Code's among them, the strongest first.
+/// The project settings that Copilot reads, Claude Code's among them, in order of precedence.
 const PROJECT_SETTINGS: [&str; 4] = [
     ".github/copilot/settings.local.json",
     ".github/copilot/settings.json",

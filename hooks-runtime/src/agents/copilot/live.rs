@@ -1,4 +1,5 @@
-//! The real client, offline, and the chat completions API that it speaks to a custom provider.
+//! Drives Copilot's real client in a live run. The client runs offline with a custom provider,
+//! whose chat completions API is imitated here.
 
 use std::process::Command;
 
@@ -26,7 +27,7 @@ impl Driver for Copilot {
         command.env("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", launch.url)).envs([
             ("COPILOT_PROVIDER_API_KEY", DUMMY_KEY),
             ("COPILOT_OFFLINE", "true"),
-            // A model that it does not know is offered the default tools.
+            // Copilot offers its default tools to a model whose name it does not know.
             ("COPILOT_MODEL", "stand-in"),
         ]);
         if launch.approve_tools {

@@ -1,3 +1,5 @@
+//! How Copilot is detected and wired.
+
 use crate::agents::common::setup::{
     Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
 };

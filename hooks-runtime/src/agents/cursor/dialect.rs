@@ -1,4 +1,5 @@
-//! Written from Cursor's documentation, and not run against the real client.
+//! Decodes Cursor's hook payloads and encodes our replies to them. This was written from Cursor's
+//! documentation, and has not been run against Cursor itself.
 
 use std::path::Path;
 
@@ -14,7 +15,7 @@ use crate::session::transcript;
 
 pub struct Cursor;
 
-/// The arguments of its tools are undocumented, so every likely spelling is accepted.
+/// The arguments of Cursor's tools are undocumented, so every likely spelling is accepted.
 const KEYS: FileKeys = FileKeys {
     path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
     added: &["content"],
@@ -77,7 +78,8 @@ impl Dialect for Cursor {
         }
     }
 
-    /// Its `CURSOR_VERSION` variable would also reach a client started in Cursor's terminal.
+    /// Cursor is recognised by its payload. The `CURSOR_VERSION` variable would not do, because
+    /// another agent that is started in Cursor's terminal inherits it.
     fn is_calling_through_other_entry(&self, _: &Environment, payload: &Value) -> bool {
         !payload["cursor_version"].is_null()
     }
@@ -102,7 +104,8 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-/// The shape of a read's output is undocumented, so a whole read that succeeded is taken at its word.
+/// The shape of a read's output is undocumented. So a successful read that asked for the whole file
+/// is assumed to have delivered all of it.
 fn outcome<'a>(call: &ToolCall<'a>) -> Outcome<'a> {
     match call.action {
         Action::Read { whole: true, .. } => Outcome::WholeFile,

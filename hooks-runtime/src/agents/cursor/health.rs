@@ -1,4 +1,5 @@
-//! Written from Cursor's documentation, and not run against the real client.
+//! Checks of Cursor's hooks file, and sample payloads, for `doctor`. This was written from Cursor's
+//! documentation, and has not been run against Cursor itself.
 
 use std::path::PathBuf;
 
@@ -14,7 +15,8 @@ pub struct Cursor;
 impl Health for Cursor {
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
         let root = Node::root(settings);
-        // What Cursor does about a departure from its schema is not documented.
+        // No flaw counts as fatal, since Cursor does not document what it does with a file that
+        // departs from its schema.
         let mut inspection = Inspection { fatal: false, ..Inspection::new() };
         inspection.require(&root.get("version"), NUMBER);
         for (_, handlers) in root.get("hooks").members() {

@@ -1,3 +1,5 @@
+//! How Cursor is detected and wired.
+
 use crate::agents::common::setup::{
     Instructions, PythonHarness, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
 };

@@ -14,10 +14,11 @@ use crate::protocol::verdict::Verdict;
 
 pub struct Custom;
 
-/// A transcript larger than this is not a wiped one, and is not worth reading on every prompt.
+/// The largest transcript that is read to see whether the conversation was wiped. A larger one
+/// cannot have just been wiped, and is not worth reading on every prompt.
 const WIPED_TRANSCRIPT_BYTES: u64 = 256 * 1024;
 
-/// People build their agents after any of the known ones, so each of their spellings is accepted.
+/// A custom agent may copy the tools of any known agent, so all of their spellings are accepted.
 const KEYS: FileKeys = FileKeys {
     path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
     added: &["content", "new_string"],
@@ -84,7 +85,8 @@ fn first_text(value: &Value) -> Option<&str> {
     }
 }
 
-/// `None` unless a transcript is really there and in a form that we understand.
+/// The number of user messages in the transcript. It is `None` unless a transcript is really there
+/// and in a form that we understand.
 fn user_messages(payload: &Value) -> Option<usize> {
     if let Some(messages) = payload["transcript"].as_array() {
         return count_user_messages(messages);

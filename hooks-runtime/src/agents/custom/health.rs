@@ -1,3 +1,5 @@
+//! Sample payloads of a custom agent, for `doctor`.
+
 use crate::agents::common::health::{Health, Sample, SampleSession, Step};
 
 pub struct Custom;

@@ -1,4 +1,4 @@
-//! Your own agent.
+//! A custom agent: one that users build themselves.
 
 mod dialect;
 mod health;

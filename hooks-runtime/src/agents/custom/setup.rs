@@ -1,3 +1,5 @@
+//! How a custom agent is wired.
+
 use crate::agents::common::setup::{PythonHarness, Setup, Wiring, common_events_with_compaction};
 
 pub static SETUP: Setup = Setup {

@@ -1,3 +1,5 @@
+//! Decodes Gemini's hook payloads and encodes our replies to them.
+
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
@@ -8,7 +10,8 @@ use crate::protocol::verdict::Verdict;
 
 pub struct Gemini;
 
-/// Beyond this the hook still sees the whole result, but the model gets it cut.
+/// The largest tool result that reaches the model whole. The hook still sees all of a larger one,
+/// but the model gets it cut.
 const RESULT_BYTES: usize = 64 * 1024;
 const PARTIAL_NOTICE: &str = "\nIMPORTANT: The file content has been truncated.";
 const PARTIAL_CONTENT: &str = "--- FILE CONTENT (truncated) ---\n";
@@ -54,7 +57,8 @@ impl Dialect for Gemini {
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["prompt_response"]) },
-            // An `auto` trigger comes before every model request, whether or not it compresses.
+            // The `auto` trigger fires before every request to the model, whether or not anything
+            // is compressed, so only a manual one counts.
             (Hook::Compact, _) if payload["trigger"] == "manual" => Kind::Compacting,
             _ => Kind::Other,
         };
@@ -83,7 +87,8 @@ impl Dialect for Gemini {
     }
 }
 
-/// The client writes this reply itself, after each summary.
+/// Whether a transcript line shows that the context was compressed. Gemini itself writes this fixed
+/// reply, in the model's name, after each summary.
 fn follows_compression(line: &[u8]) -> bool {
     const REPLY: &str = "Got it. Thanks for the additional context!";
     let is_reply =
@@ -92,7 +97,8 @@ fn follows_compression(line: &[u8]) -> bool {
         && serde_json::from_slice(line).is_ok_and(is_reply)
 }
 
-/// Headless, the session-start context is pasted in front of the user's words.
+/// The user's own words in `prompt`. In headless mode, Gemini pastes the context from session start
+/// in front of them.
 fn without_hook_context(prompt: &str) -> &str {
     let after =
         prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
@@ -135,8 +141,9 @@ fn outcome(response: &Value) -> Outcome<'_> {
     partial().unwrap_or(Outcome::Text { first_line: 1, text: content })
 }
 
-/// A command that ran to its end has a last line with its process group. The line before that gives
-/// the exit code unless it is 0. Only these lines count, since output can imitate them.
+/// The exit code in a shell result, where it is certain. The result of a command that ran to its
+/// end has a last line with its process group. The line before that gives the exit code unless it
+/// is 0. Only these two lines count, since the command's own output can imitate them.
 fn exit_code(response: &Value) -> Option<i32> {
     let content = response["llmContent"].as_str().filter(|_| response["error"].is_null())?;
     let mut lines = content.trim_end_matches("\n</untrusted_context>").lines().rev();

@@ -1,3 +1,5 @@
+//! What keeps Gemini from running our hooks, and sample payloads, for `doctor`.
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -17,7 +19,8 @@ const COMPRESSION_RECORD: &str =
     r#"{"type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]}"#;
 
 impl Health for Gemini {
-    /// It skips most malformed entries, but a matcher of another type fails every hook of its event.
+    /// Gemini skips most malformed entries, but a matcher that is not a string makes every hook of
+    /// its event fail.
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
         let mut inspection = Inspection::new();
         for event in ["BeforeTool", "AfterTool"] {
@@ -105,7 +108,8 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
     Some(Obstacle::untrusted(&file, cause, fix))
 }
 
-/// This variable stands in for the home folder, and not for the settings folder itself.
+/// The user's `.gemini` folder. `GEMINI_CLI_HOME` replaces the home folder above it, and does not
+/// name the settings folder itself.
 fn user_folder(site: &Site) -> PathBuf {
     let moved = site.path_in("GEMINI_CLI_HOME").map(|home| home.join(".gemini"));
     moved.unwrap_or_else(|| site.user_folder(&SETUP))

@@ -1,4 +1,4 @@
-//! The real client, and the Gemini API that it speaks.
+//! Drives Gemini's real client in a live run, and imitates the Gemini API that it calls.
 
 use std::process::Command;
 
@@ -8,7 +8,7 @@ use crate::agents::live::{Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest
 
 pub struct Gemini;
 
-/// With a model named, the client sends no request to choose one.
+/// A model is named so that the real client sends no extra request to choose one.
 const MODEL: &str = "gemini-2.5-pro";
 
 impl Driver for Gemini {
@@ -34,7 +34,7 @@ impl Driver for Gemini {
         command.args(["--model", MODEL]).envs([
             ("GOOGLE_GEMINI_BASE_URL", launch.url),
             ("GEMINI_API_KEY", DUMMY_KEY),
-            // Otherwise it starts a second copy of itself, only to give it more memory.
+            // Without this, Gemini starts a second copy of itself, only to give it more memory.
             ("GEMINI_CLI_NO_RELAUNCH", "true"),
         ]);
         if launch.approve_tools {

@@ -1,3 +1,5 @@
+//! How Gemini is detected and wired.
+
 use crate::agents::common::setup::{
     Extra, Instructions, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
 };
@@ -24,7 +26,8 @@ pub static SETUP: Setup = Setup {
     }),
     instructions: Instructions::Block(&["GEMINI.md"]),
     skills_folder: Some(SHARED_SKILLS),
-    // Its read tool refuses what git ignores, and generated rules are in the session's folder.
+    // Gemini's read tool refuses files that git ignores, and generated rules are written to the
+    // session's folder, which git ignores. These lines make an exception for it.
     extras: &[Extra::Lines {
         file: ".geminiignore",
         lines: "!/.tmp/\n/.tmp/*\n!/.tmp/session-intent/\n!/.tmp/session-intent/**\n",

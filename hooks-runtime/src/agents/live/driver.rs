@@ -1,4 +1,4 @@
-//! The contract between a rehearsal and one agent's real client.
+//! The contract between a live run and one agent's real client.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,44 +9,47 @@ use serde_json::Value;
 use super::Reply;
 
 pub const DUMMY_KEY: &str = "dummy-key";
-/// What the model says when a client wants the conversation summarised.
+/// What the scripted model says when the real client asks for a summary of the conversation.
 pub const SUMMARY: &str = "Some work was done earlier.";
 
 pub trait Driver: Sync {
-    /// Its name on `PATH`.
+    /// The name of the real client's executable on `PATH`.
     fn program(&self) -> &'static str;
 
-    /// Files for the throwaway home, by relative path, that skip sign-in and trust the project.
+    /// The files to put in the throwaway home, by relative path, so that the real client skips
+    /// sign-in and trusts the project.
     fn home_files(&self, launch: &Launch) -> Vec<(&'static str, String)>;
 
-    /// Makes the client headless and points it at the stand-in.
+    /// Makes the real client headless and points it at the stand-in for its model's API.
     fn configure(&self, command: &mut Command, launch: &Launch);
 
-    /// `resume` continues the conversation that the previous command left.
+    /// Passes `prompt` on the command line. With `resume`, the real client continues the
+    /// conversation of the previous command.
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool);
 
-    /// Understands one request to the model's API.
+    /// Classifies one request to the model's API, and extracts its text.
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest;
 
-    /// Words `reply` as the answer to that request.
+    /// Encodes `reply` as the API's answer to the request with this `body`.
     fn answer(&self, body: &Value, reply: &Reply) -> Answer;
 }
 
 pub struct Launch<'a> {
     pub project: &'a Path,
     pub home: &'a Path,
-    /// The stand-in's address, with no path.
+    /// The URL of the stand-in for the model's API, with no path.
     pub url: &'a str,
     pub approve_tools: bool,
 }
 
 pub enum ParsedRequest {
-    /// The agent wants its next reply. The texts are those of a `Request`.
+    /// The agent asks for the model's next reply. The fields mean the same as in `Request`.
     Conversation {
         text: String,
         news: String,
     },
-    /// Housekeeping, such as a title or a summary, which the script does not see.
+    /// A housekeeping request, such as for a title or a summary. It gets this answer without
+    /// reaching the scripted model.
     Aside(Answer),
     Unknown,
 }
@@ -78,7 +81,7 @@ impl Answer {
     }
 }
 
-/// The words in messages of any of the model APIs, leaving out the model's own tool calls.
+/// The text of messages in the format of any of the model APIs, without the model's tool calls.
 fn text_of(messages: &[Value]) -> String {
     const HOLDERS: [&str; 7] =
         ["text", "content", "output", "error", "parts", "functionResponse", "response"];

@@ -1,6 +1,7 @@
-//! Runs a real agent client, headless, against a scripted model on loopback.
+//! A live run: an agent's real client runs headless against a scripted model on loopback.
 //!
-//! The client gets a throwaway home, a dummy key and nothing else from the caller's environment.
+//! The real client gets a throwaway home and a dummy key. Of the caller's environment it gets only
+//! what it takes to start programs.
 
 mod driver;
 mod script;
@@ -21,26 +22,27 @@ use crate::base::{files, limits, process, text};
 pub struct LiveRun<'a> {
     pub driver: &'a dyn Driver,
     pub program: PathBuf,
-    /// Supplies what it takes to start programs, such as `PATH`.
+    /// The caller's environment, which supplies what it takes to start programs, such as `PATH`.
     pub outside: &'a Environment,
-    /// The folder that the client is told to trust.
+    /// The folder that the real client is told to trust.
     pub project: &'a Path,
     pub launch_dir: &'a Path,
-    /// A throwaway: the client's own settings in it are overwritten.
+    /// The home folder for the run. It must be a throwaway one, because the agent's settings in it
+    /// are overwritten.
     pub home: &'a Path,
-    /// Let the tools run unasked, so that only hooks decide.
+    /// Whether tools run without the agent asking for permission, so that only hooks decide.
     pub approve_tools: bool,
     pub arguments: &'a [&'a str],
-    /// For the whole conversation.
+    /// The time allowed for the whole conversation.
     pub time_limit: Duration,
 }
 
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub requests: Vec<Request>,
-    /// All that the client printed.
+    /// All that the real client printed.
     pub output: String,
-    /// Other hosts that the client asked for. None was reached.
+    /// The other network hosts that the real client tried to reach. Each was refused.
     pub refused_hosts: Vec<String>,
     /// Why the conversation did not reach its end.
     pub error: Option<LiveError>,
@@ -132,7 +134,8 @@ impl LiveRun<'_> {
         Ok(())
     }
 
-    /// Inside the home, since some clients object to a home inside the temp folder.
+    /// The temp folder for the run. It is inside the home, since some agents object to a home that
+    /// is inside the temp folder.
     fn temp_dir(&self) -> PathBuf {
         self.home.join("tmp")
     }
@@ -144,7 +147,8 @@ impl LiveRun<'_> {
         if cfg!(windows) {
             command.envs(["APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home.join(name))));
         }
-        // Whatever else the client tries to fetch comes to the stand-in, which refuses it.
+        // The stand-in is also the proxy, so it gets whatever else the real client tries to fetch,
+        // and refuses it.
         let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, launch.url));
         for (name, value) in proxies.into_iter().chain([("NO_PROXY", "127.0.0.1")]) {
             command.env(name, value).env(name.to_lowercase(), value);
@@ -153,7 +157,8 @@ impl LiveRun<'_> {
     }
 }
 
-/// `program` with the given home, and nothing inherited but what it takes to start programs.
+/// A command that runs `program` with the given home, and inherits only the variables that it takes
+/// to start programs.
 pub fn bare_command(program: &Path, outside: &Environment, home: &Path) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(["HOME", "USERPROFILE"].map(|name| (name, home)));

@@ -1,33 +1,33 @@
-//! What the scripted model sees and does, in no client's dialect.
+//! What the scripted model sees and does, in a form that is the same for every agent.
 
 use serde_json::Value;
 
-/// A client's request for the model's next reply. A subagent's requests are among them.
+/// An agent's request for the model's next reply. Subagents' requests arrive the same way.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Request {
     /// Which prompt is being answered, from 0.
     pub turn: usize,
     /// The whole conversation: prompts, added context and tool results.
     pub text: String,
-    /// The part of it that came after the model's last reply.
+    /// The part of `text` that came after the model's last reply.
     pub news: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Call {
     Shell(String),
-    /// Reads an absolute path as this client's models do: with the read tool, or else with `cat`.
+    /// Reads an absolute path as this agent's models do: with the read tool, or else with `cat`.
     Read(String),
-    /// Any tool, by the client's own name for it.
+    /// Calls any tool, by the agent's own name for it, with this input.
     Tool(&'static str, Value),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reply {
-    /// Made side by side. With none, the model is trying to end its turn.
+    /// The tool calls to make in parallel. With none, the model is trying to end its turn.
     pub calls: Vec<Call>,
     pub text: String,
-    /// The size of the context as reported to the client, which compacts when it is large.
+    /// The size of the context as reported to the agent, which compacts it when it is large.
     pub tokens: u64,
 }
 

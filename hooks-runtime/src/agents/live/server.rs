@@ -16,7 +16,8 @@ pub struct Log {
     pub refused_hosts: Vec<String>,
 }
 
-/// Serves `model` while `drive` runs. That gets the address, and a way to say which turn begins.
+/// Serves `model` on loopback while `drive` runs. `drive` is given the server's URL, and a function
+/// to call with the number of each turn as it begins.
 pub fn serve<T>(
     driver: &dyn Driver,
     mut model: impl FnMut(&Request) -> Reply + Send,
@@ -33,7 +34,8 @@ pub fn serve<T>(
             for mut incoming in server.incoming_requests() {
                 let turn = turn.load(Ordering::SeqCst);
                 let answer = answer(driver, &mut incoming, turn, &mut model, &mut log);
-                // A client that hung up has no more use for the answer.
+                // Sending fails if the real client has hung up, and then it no longer needs the
+                // answer.
                 let _ = incoming.respond(response(answer));
             }
         });
@@ -43,7 +45,8 @@ pub fn serve<T>(
     Ok((driven, log))
 }
 
-/// Ends the serving thread on every way out, or the scope would wait for it forever.
+/// Ends the serving thread when dropped. Otherwise the thread scope would wait for it forever, also
+/// after a panic.
 struct Stopper<'a>(&'a Server);
 
 impl Drop for Stopper<'_> {
@@ -60,7 +63,7 @@ fn answer(
     log: &mut Log,
 ) -> Option<Answer> {
     let target = incoming.url().to_owned();
-    // Only a request to a proxy names a host.
+    // A target that names a network host is a request to us as a proxy, which is refused.
     if !target.starts_with('/') {
         log.refused_hosts.push(target);
         return None;

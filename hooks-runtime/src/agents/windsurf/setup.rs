@@ -1,3 +1,5 @@
+//! How Windsurf is detected and given the rules. No hooks are wired, so the rules are only advice.
+
 use crate::agents::common::setup::{
     Instructions, PythonHarness, SHARED_SKILLS, Setup, UserSettings,
 };

@@ -1,4 +1,4 @@
-//! JSON into the tree.
+//! Parses JSON into the tree of `Node`s.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::base::problem::{Problem, Result};
 
 const MOST_VALUES: usize = 250_000;
 
-/// Slips that cannot change the meaning are accepted.
+/// Parser options that accept the slips that cannot change the meaning, such as a trailing comma.
 pub fn json_options() -> ParseOptions {
     ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
 }
@@ -24,7 +24,8 @@ pub fn json_problem(path: &Path, error: &ParseError) -> Problem {
     Problem::in_file(path, cause, "Fix that line.").at(error.line_display(), error.column_display())
 }
 
-/// A syntax tree takes some hundred times the memory of the tiny values that it holds.
+/// Refuses text with too many values before it is parsed. When the values are tiny, their syntax
+/// tree takes some hundred times as much memory as the text.
 pub fn require_few_values(path: &Path, text: &str) -> Result<()> {
     if text.bytes().filter(|byte| b",[{".contains(byte)).count() > MOST_VALUES {
         let cause = format!("the file is over the limit of {MOST_VALUES} values");

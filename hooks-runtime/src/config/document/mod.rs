@@ -64,7 +64,8 @@ pub fn read_yaml<T>(
     })
 }
 
-/// Text from a web page or a chat fails in ways that do not show their cause.
+/// Advice for text that seems to be pasted from a web page or a chat. Such text fails to parse with
+/// errors that do not show their cause.
 fn pasting_advice(text: &str) -> Option<String> {
     (1..).zip(text.lines()).find_map(|(number, line)| {
         let start = line.trim_start_matches([' ', '-']);
@@ -95,13 +96,14 @@ fn parse_and_convert<T>(
 }
 
 impl<'a> Document<'a> {
-    /// Comments and trailing commas are accepted.
+    /// Parses JSON text. Comments and trailing commas are accepted.
     pub fn of_json(path: &'a Path, text: &'a str) -> Result<Self> {
         require_few_values(path, text)?;
         Self::new(path, text, json::parse(path, text)?)
     }
 
-    /// A value that has no text of its own, so that messages name only `path` and the key.
+    /// Wraps a value that was not parsed from text. Messages about it name only `path` and the key,
+    /// with no line.
     pub fn of_value(path: &'a Path, value: &'a serde_json::Value) -> Result<Self> {
         Self::new(path, "", json::from_value(value))
     }
@@ -122,7 +124,7 @@ impl<'a> Document<'a> {
         reader::read(self)
     }
 
-    /// Whether the file says nothing at all, as a failed write leaves it.
+    /// Whether the file holds no data at all, as after a failed write.
     pub fn is_blank(&self) -> bool {
         self.root.is_null()
     }
@@ -132,12 +134,13 @@ impl<'a> Document<'a> {
         self.root.entries().iter().filter(|(_, node)| !node.is_null()).map(|(key, _)| key.as_ref())
     }
 
-    /// A problem with the value that `steps`, keys and list indexes, lead to.
+    /// A problem placed at the value that `steps` lead to. Each step is a key or a list index.
     pub fn problem(&self, steps: &[&str], cause: &str, next_step: &str) -> Problem {
         self.problem_with(self.node_at(steps), cause, next_step)
     }
 
-    /// The value at `steps` lacks `key`. A key that looks like a slip for it takes the blame.
+    /// The problem that the value at `steps` lacks `key`. If a key there looks like a misspelling
+    /// of `key`, that one is reported instead.
     pub fn missing_key(&self, steps: &[&str], key: &str, next_step: &str) -> Problem {
         self.lacking(self.node_at(steps), key, next_step)
     }
@@ -162,7 +165,8 @@ impl<'a> Document<'a> {
         steps.iter().fold(&self.root, |node, step| node.child(step).unwrap_or(node))
     }
 
-    /// Only the first few are made, since finding a position takes a pass over the file.
+    /// Adds a warning. Past the first few, warnings are only counted and `problem` is not called,
+    /// since finding a position takes a pass over the file.
     pub fn warn(&self, problem: impl FnOnce() -> Problem) {
         let mut warnings = self.warnings.borrow_mut();
         if warnings.len() < MOST_WARNINGS {
@@ -210,7 +214,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The keys down to `target`, and the last position known on the way.
+    /// The path of keys from this node down to `target`, and the last byte offset known on the way.
     fn route_to(&self, target: &Node) -> Option<(String, Option<usize>)> {
         if std::ptr::addr_eq(self, target) {
             return Some((String::new(), self.offset));
@@ -228,7 +232,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Refuses repeated keys and applies `<<` merges, all the way down.
+/// Refuses repeated keys and applies YAML's `<<` merges, at every depth.
 fn settle_keys(node: &mut Node) -> Result<(), (Problem, Option<usize>)> {
     let entries = match &mut node.content {
         Content::List(items) => return items.iter_mut().try_for_each(settle_keys),

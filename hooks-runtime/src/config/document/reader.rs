@@ -1,4 +1,4 @@
-//! Lets serde read the tree as its author meant it.
+//! A forgiving serde deserializer over the parsed tree.
 //!
 //! The wanted type decides what a scalar is, a lone value stands for a list of one, a key with no
 //! value counts as absent, and an unknown key is a warning.
@@ -17,14 +17,14 @@ pub(super) fn read<T: DeserializeOwned>(document: &Document) -> Result<T> {
     T::deserialize(root).map_err(|fault| root.explain(fault))
 }
 
-/// Booleans as YAML 1.1 spells them.
+/// Parses a boolean in any of YAML 1.1's spellings, such as `yes` or `off`, or as `1` or `0`.
 pub fn parse_flag(text: &str) -> Option<bool> {
     let is_among = |words: [&str; 5]| words.iter().any(|it| it.eq_ignore_ascii_case(text.trim()));
     let is_true = is_among(["true", "yes", "on", "y", "1"]);
     (is_true || is_among(["false", "no", "off", "n", "0"])).then_some(is_true)
 }
 
-/// Also as `1_000`, and as the `3.0` that some tools write.
+/// Parses a whole number. `1_000` is accepted, and so is the `3.0` that some tools write.
 pub fn parse_whole<T: std::str::FromStr>(text: &str) -> Option<T> {
     let digits = text.trim().replace('_', "");
     digits.strip_suffix(".0").unwrap_or(&digits).parse().ok()
@@ -123,7 +123,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Keys that by custom hold comments, anchors or an editor's schema.
+/// Whether `key` is of a kind that by convention holds a comment, an anchor or an editor's schema.
+/// Such keys are not reported as unknown.
 fn is_private(key: &str) -> bool {
     key.starts_with(['_', '.', '$']) || key.starts_with("x-")
 }
@@ -191,8 +192,8 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    /// For a type with two forms: gives its visitor keys with values as a newtype, and a list or
-    /// a scalar as itself.
+    /// Serves types that can be written in two forms, such as `MapOr`. The visitor gets a mapping
+    /// as a newtype, and a list or a scalar as itself.
     fn deserialize_newtype_struct<V: Visitor<'a>>(
         self,
         _: &'static str,

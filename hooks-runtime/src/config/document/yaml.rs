@@ -1,4 +1,5 @@
-//! YAML into the tree, within a budget that aliases cannot multiply.
+//! Parses YAML into the tree of `Node`s. The size limits apply with aliases expanded, so aliases
+//! cannot multiply a small file into a huge tree.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,11 +13,13 @@ use crate::base::problem::{Problem, Result};
 
 const MOST_NODES: usize = 500_000;
 const MOST_TEXT_BYTES: usize = 4 * limits::FILE_BYTES as usize;
-/// The parser's time grows with the square of this depth, and its own limit comes too late.
+/// The deepest nesting of brackets that is passed to the parser. Its time grows with the square of
+/// the depth, and its own limit applies only after that time is spent.
 const DEEPEST_BRACKETS: usize = 500;
 
-/// Also gives the ordinals of the numbers and booleans. Passed back as `keep_spelling`, they make
-/// those arrive as text.
+/// Returns the tree, and the ordinals of the nodes that were parsed as numbers or booleans. Passing
+/// those ordinals to a second call as `keep_spelling` makes these nodes text, spelled as in the
+/// file.
 pub(super) fn parse<'a>(
     path: &Path,
     text: &'a str,
@@ -87,7 +90,8 @@ impl<'a> Builder<'a, '_> {
 
     fn text<E>(&mut self, text: Cow<'a, str>) -> Result<Node<'a>, E> {
         self.bytes += text.len();
-        // The parser lends unescaped text straight from the file, which gives away its position.
+        // The parser borrows text without escapes straight from the file, so the text's address
+        // gives its position.
         let offset = text.as_ptr().addr().checked_sub(self.text.as_ptr().addr());
         let offset = offset.filter(|_| matches!(text, Cow::Borrowed(_)));
         Ok(Node { offset, content: Content::Text(text) })
@@ -159,7 +163,8 @@ impl<'a> Visitor<'a> for &mut Builder<'a, '_> {
     }
 
     fn visit_enum<A: EnumAccess<'a>>(self, _: A) -> Result<Node<'a>, A::Error> {
-        // Dropping it would turn the command `! grep x` into its opposite.
+        // YAML reads a leading `!` as a tag. Dropping the tag would turn the command `! grep x`
+        // into its opposite.
         Err(de::Error::custom("a value that starts with `!` needs quotes"))
     }
 

@@ -13,7 +13,8 @@ pub enum Purpose {
     Reading(Vec<FileRead>),
     /// Only `git add`, `git commit` and `git push`, named here in order.
     Saving(Vec<&'static str>),
-    /// Searches, listings and reads, mixed with the saving verbs named here.
+    /// Searches, listings and reads, which may be mixed with the git verbs of `Saving`. Any such
+    /// verbs are named here.
     Searching(Vec<&'static str>),
     /// `ghost-runtime show`, which the hook answers itself.
     Show,
@@ -65,7 +66,8 @@ fn runtime_verb(command: &Command) -> Option<&str> {
 fn saving_verb(command: &Command) -> Option<&'static str> {
     let (verb, options) = command.git_verb()?;
     let verb = ["add", "commit", "push"].into_iter().find(|known| *known == verb)?;
-    // `push --receive-pack` and `--exec` run a program of the caller's choosing; git takes any prefix of them.
+    // `push --receive-pack` and `--exec` run a program of the caller's choosing, and git accepts
+    // these options abbreviated.
     let runs_program =
         |option: &String| ["--rece", "--e"].iter().any(|start| option.starts_with(start));
     (verb != "push" || !options.iter().any(runs_program)).then_some(verb)

@@ -6,13 +6,13 @@ use super::syntax::Command;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileRead {
-    /// Relative to where the script starts, unless absolute.
+    /// The file's path, which is absolute or relative to the folder where the script starts.
     pub path: PathBuf,
-    /// Where the output is expected to begin, counted from 1.
+    /// The line of the file at which the output is expected to begin, counted from 1.
     pub first_line: usize,
 }
 
-/// `None` unless every command is a plain read or a `cd`.
+/// The files that `commands` print, or `None` unless every command is a plain read or a `cd`.
 pub fn files_printed(commands: &[Command]) -> Option<Vec<FileRead>> {
     let mut folder = PathBuf::new();
     let mut reads: Vec<FileRead> = Vec::new();
@@ -39,8 +39,8 @@ pub fn files_printed(commands: &[Command]) -> Option<Vec<FileRead>> {
     Some(reads)
 }
 
-/// The words that may name files, and the first line printed. An option's value that slips in among
-/// the former is harmless, as it names no rule.
+/// For a command that only prints, the words that may name files and the number of the first line
+/// printed. An option's value may be mistaken for a file, which is harmless, as it names no rule.
 fn printer(words: &[String]) -> Option<(Vec<&str>, usize)> {
     let (program, arguments) = words.split_first()?;
     let (options, operands): (Vec<&str>, Vec<&str>) =
@@ -74,7 +74,8 @@ fn printer(words: &[String]) -> Option<(Vec<&str>, usize)> {
     }
 }
 
-/// For a script made only of `p` commands on line numbers, such as `1,200p;300,$p`.
+/// The first line that a `sed` script prints. It is `None` unless the script has only `p` commands
+/// on line numbers, such as `1,200p;300,$p`.
 fn first_printed_line(script: &str) -> Option<usize> {
     let is_address = |address: &str| address == "$" || address.parse::<usize>().is_ok();
     let start_of = |command: &str| {

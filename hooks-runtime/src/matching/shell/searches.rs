@@ -6,7 +6,7 @@ use super::syntax::Command;
 const GIT_VERBS: [&str; 7] = ["status", "log", "diff", "show", "grep", "ls-files", "blame"];
 
 pub fn only_looks(command: &Command) -> bool {
-    // Each is the start of options that write a file or run a program.
+    // An option that starts with one of these prefixes writes a file or runs a program.
     let active_options: &[&str] = match (command.words[0].as_str(), command.git_verb()) {
         (_, Some((verb, _))) if GIT_VERBS.contains(&verb) => &["--ou", "--op", "--ext", "-O"],
         ("grep" | "ls" | "wc" | "pwd", _) => &[],

@@ -3,15 +3,15 @@
 //! A gate needs certainty rather than coverage, so this is not a parser of the whole language:
 //! variables, substitutions, groups, background jobs and redirections to files all give `None`.
 
-/// Longer than any command that a gate lets through.
+/// A longer script is not parsed. No command that a locked gate should let through is this long.
 const MAX_SCRIPT_BYTES: usize = 256 * 1024;
 const HARMLESS_REDIRECTIONS: [&str; 4] = ["2>&1", "1>&2", ">&2", "2>/dev/null"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Command {
-    /// With quotes removed. Never empty.
+    /// The program and its arguments, with quotes removed. The list is never empty.
     pub words: Vec<String>,
-    /// It reads the previous command's output.
+    /// Whether the command reads the previous command's output through a pipe.
     pub piped: bool,
 }
 
@@ -126,7 +126,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The rest of `$(cat <<'EOF' … EOF)`, which is how agents write commit messages.
+    /// Reads the rest of `$(cat <<'EOF' … EOF)` after the `$(`, and returns the document's text.
+    /// This is how agents write commit messages.
     fn quoted_message(&mut self) -> Option<&'a str> {
         for token in ["cat", "<<"] {
             self.skip_blanks();
@@ -161,7 +162,8 @@ impl<'a> Scanner<'a> {
             self.take_while(|character| document.strips_tabs && character == '\t');
             let at_delimiter = self.eat(document.delimiter);
             let line = self.rest.split('\n').next().unwrap_or_default();
-            // Bash also ends the document at `EOF)`. Other shells read on, so no later line may end it for them.
+            // Bash also ends the document at `EOF)`, while other shells read on. If a later line
+            // would end it for them, the shells disagree, and the script is not recognised.
             let ends_for_bash = in_substitution && at_delimiter && line.contains(')');
             if ends_for_bash && self.rest.lines().any(|line| line.trim() == document.delimiter) {
                 return None;

@@ -1,3 +1,5 @@
+//! Tests of how shell scripts are classified.
+
 use proptest::prelude::*;
 
 use super::*;
@@ -159,7 +161,7 @@ proptest! {
         prop_assert_eq!(purpose(&format!("{quoted} && work")), Purpose::Work);
     }
 
-    /// The real shell is the judge: whatever passes as saving must run nothing but git.
+    /// Checks with a real bash that any script classified as saving runs nothing but git.
     #[cfg(unix)]
     #[test]
     fn what_passes_as_saving_runs_only_git(tail in shell_like_text()) {
