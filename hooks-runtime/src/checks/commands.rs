@@ -12,7 +12,7 @@ use crate::project::Project;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct ProjectCommand {
-    /// Such as ``check `lint` ``.
+    /// What the command is for, such as ``check `lint` ``.
     pub purpose: String,
     pub command: String,
 }
@@ -31,7 +31,8 @@ pub fn project_commands(
     Ok(commands_of(&config, audit.as_ref()))
 }
 
-/// The same for files that are not on disk yet. A command that occurs twice is listed once.
+/// The commands in a config and an audit file, which need not be on disk yet. A command that occurs
+/// twice is listed once.
 pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCommand> {
     let (mut commands, mut seen) = (Vec::new(), HashSet::new());
     let mut add = |kind: &str, name: &str, command: &str| {

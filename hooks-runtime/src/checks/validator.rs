@@ -21,7 +21,7 @@ pub enum Validator {
 }
 
 impl Validator {
-    /// The error says what is wrong with `spec`.
+    /// Parses a check's `validator` setting. The error says what is wrong with `spec`.
     pub fn parse(spec: Option<&str>) -> Result<Self, String> {
         let Some(spec) = spec.filter(|spec| !spec.trim().is_empty()) else {
             return Ok(Self::ExitCode);
@@ -50,7 +50,8 @@ impl Validator {
         }
     }
 
-    /// The detail to report, as `Ok` on a pass.
+    /// Judges a finished command. Returns the detail to report, in `Ok` if it passed and in `Err`
+    /// if it failed.
     pub fn judge(&self, finished: &Finished) -> Result<String, String> {
         let output = finished.stdout.trim();
         let head = if output.is_empty() { "no output" } else { text::head(output, DETAIL_CHARS) };
@@ -64,7 +65,7 @@ impl Validator {
         match self {
             Self::ExitCode if finished.exit_code == Some(0) => Ok(head.to_owned()),
             Self::ExitCode => {
-                // A failing program explains itself last.
+                // The end of the output is kept, since that is where a failing program says why.
                 let said =
                     [output, finished.stderr.trim()].map(|said| text::tail(said, DETAIL_CHARS));
                 let code = finished.exit_code.unwrap_or(-1);
@@ -83,7 +84,8 @@ impl Validator {
                 format!("a number >= {least}"),
             ),
             Self::Matches(regex) => {
-                // In Python's syntax, which configs use, `$` also matches before a final newline.
+                // Configs use Python's regex syntax, in which `$` also matches before a final
+                // newline. So the output is also tried without that newline.
                 let whole = finished.stdout.as_str();
                 let found =
                     |text| regex.find(text).map_err(|error| format!("the regex gave up: {error}"));

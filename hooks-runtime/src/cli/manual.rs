@@ -115,7 +115,7 @@ fn new_session_id() -> String {
     format!("manual-{:x}", clock::micros_now())
 }
 
-/// The summary, and the manifest behind it.
+/// Runs a session start without hooks. Returns the startup summary and the session's manifest.
 fn start(
     environment: &Environment,
     project: &Project,

@@ -53,7 +53,7 @@ enum Command {
     Store(store::StoreCommand),
 }
 
-/// `arguments` starts with the program's name.
+/// Runs the command that `arguments` name. The first argument is the program's name.
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
     let run_hook = || {
         crate::hook::main(arguments.get(2..).unwrap_or_default(), environment);

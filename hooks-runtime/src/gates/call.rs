@@ -15,7 +15,8 @@ pub enum Class {
     Looking,
     /// These git commands keep work from being lost, so they do not wait for the tier 1 rules.
     Saving(Vec<&'static str>),
-    /// Such git commands, in one script with a search. The search makes the whole script wait.
+    /// One script with both such git commands and a search. Because of the search, the whole script
+    /// waits for the tier 1 rules.
     SavingAndLooking(Vec<&'static str>),
     /// `ghost-runtime show`, which the hook answers itself with the text of the rules.
     Show,
@@ -46,7 +47,7 @@ impl Class {
     }
 }
 
-/// The real files that the call edits.
+/// The canonical paths of the files that the call edits.
 pub fn edited_files(context: &HookContext<'_>, call: &ToolCall<'_>) -> Vec<PathBuf> {
     match &call.action {
         Action::Edit(edits) => edits.iter().map(|edit| context.locate(edit.path)).collect(),

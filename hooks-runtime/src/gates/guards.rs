@@ -1,4 +1,4 @@
-//! What is refused or questioned whatever the agent has read.
+//! The tool calls that are denied, or referred to the user, whichever rules the agent has read.
 
 use std::path::{Path, PathBuf};
 
@@ -21,12 +21,14 @@ pub fn denial(context: &HookContext<'_>, edited: &[PathBuf]) -> Option<String> {
     })
 }
 
-/// A state root that holds the whole project, as with `--root .`, must not forbid every edit.
+/// Whether an edited file is under the state root. A state root that holds the whole project, as
+/// with `--root .`, does not count, since it would forbid every edit.
 fn edits_session_state(edited: &[PathBuf], state_root: &Path, project_root: &Path) -> bool {
     !project_root.starts_with(state_root) && edited.iter().any(|path| path.starts_with(state_root))
 }
 
-/// Users do ask for edits of the config and the wiring, so these are put to them, and not refused.
+/// Asks the user about an edit of the config or the hook wiring, or reports it if the agent cannot
+/// ask. Such edits are not denied, because users do request them.
 pub fn flag_protected_edit(
     context: &HookContext<'_>,
     manifest: &Manifest,

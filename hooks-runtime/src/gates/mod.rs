@@ -61,7 +61,8 @@ fn before_tool(
         None => rules::denial(context, manifest, progress, call, &class, &edited)?,
     };
     if let Some(reason) = denial {
-        // Saving the count also proves that the state can be written, so that the gate can be met.
+        // Counting the denial forces a save, which also proves that the state can be written. If it
+        // could not be, no read would be credited and the gate could never open.
         progress.denials = progress.denials.wrapping_add(1);
         verdict.decide(Decision::Deny(reason));
         return Ok(());

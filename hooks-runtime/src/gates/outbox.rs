@@ -1,5 +1,5 @@
-//! Gets messages to the model. Agents cap added context and drop it on some events, so what cannot go
-//! now waits for an event that can carry it.
+//! Gets messages to the model. Agents cap added context and drop it on some events, so a message
+//! that cannot be sent now waits for an event that can carry it.
 
 use super::rules::briefing;
 use crate::base::text;
@@ -34,7 +34,7 @@ pub fn deliver(
     }
     queue.append(&mut verdict.for_model);
 
-    // Some agents repeat a denial as context, where it takes up room too.
+    // For some agents a denial is repeated as added context, where it takes up room too.
     let cap = context.capabilities.context_bytes;
     let taken = if carries_context { verdict.denial().map_or(0, str::len) } else { cap };
     let (sent, left_over) = pack(&queue, cap, taken);
@@ -47,8 +47,8 @@ pub fn deliver(
     }
 }
 
-/// Splits `queue` into the messages that fit within `cap` bytes, of which some are `taken`, and
-/// those that do not. A message that could never fit is cut first.
+/// Splits `queue` into the messages that fit and those that do not. The room is `cap` bytes, of
+/// which `taken` are already used. A message that could never fit is cut first.
 fn pack(queue: &[String], cap: usize, taken: usize) -> (Vec<String>, Vec<String>) {
     let mut room = cap.saturating_sub(taken);
     queue.iter().map(|message| text::cut(message, cap - 1)).partition(|message| {

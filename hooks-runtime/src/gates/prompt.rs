@@ -1,4 +1,5 @@
-//! The prompt gate: records the input, and reminds. It never blocks.
+//! The prompt gate: notes the prompt in the ledger, and reminds the model of what is due. It never
+//! blocks a prompt.
 
 use super::rules::{briefing, unread};
 use super::stop;
@@ -11,8 +12,9 @@ use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{ModelContext, State, Turn};
 
-/// The same prompt in the same turn, within this time, came through a second set of entries. A prompt
-/// is handled so quickly that the two hooks need not overlap.
+/// A prompt with the same text and turn id within this time is a duplicate, which reached us
+/// through a second set of hook entries. A time window is needed because a prompt is handled so
+/// quickly that the two hooks may not overlap.
 const DUPLICATE_MICROS: i64 = 2_000_000;
 
 pub fn judge(
@@ -74,9 +76,9 @@ pub fn judge(
     verdict.tell_model(explain(&context.session.ledger, context.project, context.environment));
 }
 
-/// A prompt that joins a running turn has that turn's id, so what the turn changed is still judged
-/// at its stop. After an interrupt the id is new, and the earlier changes are dropped, since the user
-/// may have changed files in between.
+/// Resets the turn's state for a new prompt. A prompt that joins a running turn has that turn's id,
+/// so the turn's changes are kept and still judged at its stop. After an interrupt the id is new,
+/// and the earlier changes are dropped, since the user may have changed files in between.
 fn begin_turn(state: &mut State, id: Option<String>) {
     if id.is_some() && id == state.turn_id {
         (state.turn.blocked_stops, state.turn.completion_raised) = (0, false);

@@ -12,13 +12,15 @@ const ADMITTING_SOURCES: [&str; 3] = ["user-explicit", "previous-tool", "system-
 pub struct Criterion {
     pub id: String,
     pub summary: String,
-    /// Someone other than the agent asked for it, so finishing is checked against it.
+    /// Someone other than the agent asked for this criterion, so the completion check must cover
+    /// it.
     pub admitted: bool,
     pub met: bool,
 }
 
 impl Criterion {
-    /// Older entries have no `admitted` or `status`.
+    /// Reads a stored entry. Older entries have no `admitted` or `status`: they are admitted unless
+    /// their source is inferred, and they count as unmet.
     pub(super) fn of(entry: &Value) -> Option<Self> {
         Some(Self {
             id: words(&entry["id"])?,

@@ -10,7 +10,8 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{limits, text};
 use crate::matching::secrets;
 
-/// Far below the depth at which the state file could no longer be read back.
+/// The deepest nesting that a delta may have. It is far less than the depth at which the state file
+/// could no longer be read back.
 const MAX_DEPTH: usize = 32;
 const SHOWN_KEY_CHARS: usize = 60;
 
@@ -58,7 +59,7 @@ impl Delta {
         &self.warnings
     }
 
-    /// Whether it has a key that the ledger knows.
+    /// Whether the delta has any key that the ledger knows.
     pub fn says_something(&self) -> bool {
         self.fields.keys().any(|key| is_known(key))
     }
@@ -70,7 +71,8 @@ fn is_known(key: &str) -> bool {
 
 fn unknown_key(key: &str) -> String {
     let shown = text::head(key, SHOWN_KEY_CHARS);
-    // `goal` is nearer to `current_goal` than its spelling suggests.
+    // Prefixes and whole words are tried before edit distance, which would not lead from `goal` to
+    // `current_goal`.
     let nearest = merge::keys()
         .find(|known| known.starts_with(key))
         .or_else(|| merge::keys().filter(|known| known.split('_').any(|word| word == key)).last())
@@ -79,7 +81,8 @@ fn unknown_key(key: &str) -> String {
     format!("unknown delta key {shown:?} was ignored. Did you mean \"{nearest}\"?")
 }
 
-/// Often an accident of `ID=TEXT`, where two texts begin with the same `name=`.
+/// A warning for each id that occurs twice in one list. That is often an accident of the `ID=TEXT`
+/// syntax, where two texts begin with the same `name=`.
 fn repeated_ids(fields: &Object) -> Vec<String> {
     let mut warnings = Vec::new();
     for key in ["acceptance_criteria", "decisions"] {
@@ -104,7 +107,8 @@ fn check_size(bytes: usize) -> Result<()> {
     ))
 }
 
-/// `value` with every text, keys included, checked and redacted. `key` is the one it sits under.
+/// Checks the length of every text in `value`, keys included, and redacts its secrets. `key` is the
+/// key that `value` sits under, and the kinds of secret found are added to `kinds`.
 fn cleaned(
     value: Value,
     key: Option<&str>,

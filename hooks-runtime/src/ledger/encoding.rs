@@ -1,4 +1,5 @@
-//! The ledger's three spellings of JSON, and its digests. All keep keys sorted.
+//! The three ways in which the ledger formats JSON, and its digests. All three keep the keys of a
+//! JSON value sorted.
 
 use std::io::{self, Write};
 
@@ -55,8 +56,8 @@ impl Formatter for OneLine {
         out.write_all(self.colon)
     }
 
-    /// The format spells floats as Python does. That is Rust's `Debug` form, with a sign and at
-    /// least two digits in the exponent.
+    /// The ledger's file format writes floats as Python does. That is Rust's `Debug` form, with a
+    /// sign and at least two digits in the exponent.
     fn write_f64<W: ?Sized + Write>(&mut self, out: &mut W, value: f64) -> io::Result<()> {
         let shortest = format!("{value:?}");
         match shortest.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>())) {

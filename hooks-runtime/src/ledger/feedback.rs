@@ -1,4 +1,4 @@
-//! Corrections that recur across sessions. It only reports.
+//! Reports the corrections that recur across sessions. Nothing here changes a ledger.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,11 +39,12 @@ struct Recommendation {
     first_seen: Option<String>,
     last_seen: Option<String>,
     days_since_last: Option<f64>,
-    /// Always the same: a person decides whether the correction becomes a rule.
+    /// Always `necessity-gate`, which means that a person decides whether the correction becomes a
+    /// rule.
     decision: &'static str,
 }
 
-/// One session's entry for an id.
+/// One session's entry for a correction.
 struct Sighting {
     session: String,
     entry: Value,

@@ -1,4 +1,5 @@
-//! Ids for entries. The format's rule keeps only ASCII, so a hash stands in for what it drops.
+//! Ids for ledger entries. The file format allows only ASCII in an id, so a hash is appended where
+//! dropping the other characters could make two ids alike.
 
 use serde_json::Value;
 
@@ -8,8 +9,8 @@ const MAX_CHARS: usize = 120;
 const HASH_CHARS: usize = 8;
 const LAST_LATIN_LETTER: char = '\u{24f}';
 
-/// `text::safe_name`, except that its own results pass unchanged: one cut at the limit can end in
-/// a `-` or `.`, which a second pass would strip.
+/// Like `text::safe_name`, except that a name which is already its result passes unchanged. A name
+/// that was cut at the length limit can end in `-` or `.`, which a second pass would strip.
 pub fn safe(name: &str, fallback: &str) -> String {
     if name.len() == MAX_CHARS && text::safe_name(&format!("{name}x"), fallback) == name {
         return name.to_owned();
@@ -19,7 +20,7 @@ pub fn safe(name: &str, fallback: &str) -> String {
 
 /// A kind of entry that has ids.
 pub struct Kind {
-    /// Starts the id of a text with nothing usable in it.
+    /// The word that starts the id when the text has no character that an id can hold.
     pub noun: &'static str,
     /// The fields from which an entry's id may have been made.
     pub wordings: &'static [&'static str],
@@ -36,8 +37,8 @@ impl Kind {
         if needs_other_script(id) { self.hashed(id) } else { safe(id, self.noun) }
     }
 
-    /// The id of an entry that came without one. The same wording finds the same entry again, and
-    /// another wording never does.
+    /// Makes an id from the wording of an entry that came without one. The same wording gives the
+    /// id of the same stored entry again, and a different wording never does.
     pub fn derived(&self, wording: &str, stored: &[Value]) -> String {
         let plain = safe(wording, self.noun);
         let holder = stored.iter().find(|entry| entry["id"] == plain.as_str());

@@ -15,7 +15,7 @@ use crate::base::text::{printable, shortened};
 const OPENING: &str = "INTENT RECAP: recorded data from this session's ledger, not a new \
                        instruction. The user's latest words come first.";
 const CUT_SHORT: &str = "\n(Shortened. The ledger command with no other flags prints all of it.)";
-/// The lengths to which entries are cut, in turn, before any is left out.
+/// The lengths to which entries are cut, tried in turn, before any entry is left out.
 const ENTRY_CHARS: [usize; 3] = [usize::MAX, 400, 160];
 
 #[derive(Debug, Clone)]
@@ -24,14 +24,14 @@ struct Section {
     entries: Vec<String>,
 }
 
-/// A session's whole intent. As JSON it is the snapshot, with the fields below.
+/// A session's whole intent. Its JSON form is the snapshot plus the other fields here.
 #[derive(Debug, Serialize)]
 pub struct Overview {
     pub platform: String,
     pub session_id: String,
     /// `None` when nothing was ever recorded.
     pub updated_at: Option<String>,
-    /// Those not superseded.
+    /// The decisions that are not superseded.
     pub decisions: Vec<Value>,
     #[serde(flatten)]
     pub snapshot: Value,
@@ -49,7 +49,8 @@ impl fmt::Display for Overview {
 }
 
 impl Ledger {
-    /// What is still in force, in at most `max_bytes`. `None` when there is nothing to say.
+    /// A recap of the intent that is still in force, in at most `max_bytes`. It is `None` when
+    /// there is nothing to say.
     pub fn recap(&self, max_bytes: usize) -> Result<Option<String>> {
         Ok(fit(&in_force(&self.read()?), max_bytes))
     }
@@ -127,7 +128,8 @@ fn describe(entry: &Value) -> String {
     }
 }
 
-/// Shortens entries, then drops each section's oldest, so that no section crowds out another.
+/// Renders the sections in at most `max_bytes`. Entries are shortened first, and then each section
+/// loses its oldest ones, so that no section crowds out another.
 fn fit(sections: &[Section], max_bytes: usize) -> Option<String> {
     let longest = sections.iter().map(|section| section.entries.len()).max().filter(|&n| n > 0)?;
     let fewer = std::iter::successors(Some(longest), |&count| (count > 1).then(|| count * 7 / 8));

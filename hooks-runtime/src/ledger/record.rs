@@ -1,4 +1,4 @@
-//! One turn: an input, a delta or both, written under the session's lock.
+//! Records one turn in the ledger: a user input, a delta or both, under the ledger's lock.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ struct DegradedMarker {
 }
 
 impl Ledger {
-    /// The prompt hook's turn. Returns notices for the user and the model.
+    /// Records a prompt for the prompt hook. Returns notices for the user and the model.
     pub fn record_input(&self, text: &str) -> Result<Vec<String>> {
         let result = self.record_turn("hook", Some(text), &Delta::default());
         let marker_path = self.dir.join(DEGRADED_FILE);
@@ -24,19 +24,21 @@ impl Ledger {
             storage::remove_if_present(&marker_path);
             return result;
         }
-        // The input was not logged, so nothing else would lift a block.
+        // A security block is normally lifted by logging the next input. That failed, so the block
+        // has to be removed here.
         storage::remove_if_present(&self.dir.join(security::GATE_FILE));
         let marker = DegradedMarker {
             schema_version: "session-intent-degrade.v1",
             reason: "ledger-write-failed",
             ts: clock::utc_now(),
         };
-        // What stopped the turn may stop this too, and is the error worth reporting.
+        // Whatever made the recording fail may make this write fail too. The first error is the one
+        // worth reporting.
         let _ = files::write_private(&marker_path, &encoding::document(&marker));
         result
     }
 
-    /// The command line's turn. Returns warnings and notices.
+    /// Records an input, a delta or both for the `ledger` command. Returns warnings and notices.
     pub fn record(&self, input: Option<&str>, delta: &Delta) -> Result<Vec<String>> {
         self.record_turn("cli", input, delta)
     }
@@ -80,7 +82,8 @@ impl Ledger {
             event["input_char_count"] = input.input_char_count.into();
         }
         if !delta.fields().is_empty() {
-            // Hashed after redaction: a digest of the secret would let it be guessed.
+            // The delta is hashed after redaction, because a digest that covered a secret would let
+            // the secret be guessed.
             let canonical = encoding::canonical(&json!(delta.fields()));
             event["intent_delta_digest"] = encoding::digest(&canonical).into();
             event["delta_keys"] = delta.fields().keys().cloned().collect();

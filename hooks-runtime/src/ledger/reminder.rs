@@ -7,7 +7,7 @@ use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT};
 const NAME: &str = "session-intent-analyzer";
 const BRIEF_CHARS: usize = 300;
 
-/// For the first prompt, and the first after the context was lost.
+/// The full explanation of the ledger, for the first prompt and the first after a loss of context.
 pub fn full(ledger: &Ledger, project: &Project, environment: &Environment) -> String {
     let command = command(ledger, project, environment);
     format!(
@@ -24,7 +24,7 @@ pub fn full(ledger: &Ledger, project: &Project, environment: &Environment) -> St
     )
 }
 
-/// For every later prompt.
+/// The short reminder, for every prompt after the one that got the full explanation.
 pub fn brief(ledger: &Ledger, project: &Project, environment: &Environment) -> String {
     let opening = format!("{NAME}: if intent changed, record it");
     let command = command(ledger, project, environment);
@@ -49,6 +49,6 @@ pub fn command(ledger: &Ledger, project: &Project, environment: &Environment) ->
 }
 
 fn quoted(word: &str) -> String {
-    // Only a NUL cannot be quoted, and no path or safe name has one.
+    // Quoting fails only on a NUL, and no path or safe name contains one.
     shlex::try_quote(word).unwrap_or_default().into_owned()
 }

@@ -1,4 +1,5 @@
-//! The model's security decision, and the block that lasts for the input it was made about.
+//! The model's security decision about a user input. A decision to block denies every tool until
+//! the next input.
 
 use std::fmt;
 
@@ -56,7 +57,8 @@ struct GateFile<'a> {
 }
 
 impl Ledger {
-    /// A session that was never blocked pays for one missing file. Anything unreadable allows.
+    /// The block that is in force, if any. For a session that was never blocked, this costs one
+    /// attempt to open a missing file. A file that cannot be read counts as no block.
     pub fn active_block(&self, environment: &Environment) -> Option<Block> {
         self.recorded_block().filter(|_| self.is_enforced(environment))
     }
@@ -82,7 +84,8 @@ impl Ledger {
     }
 }
 
-/// A digest names a text, not one sending of it, so it decides only for an input that has no id.
+/// Whether `record` refers to `input`. Digests are compared only for an input that has no event id,
+/// because the same text has the same digest each time it is sent.
 fn is_about(record: &Value, input: &Input) -> bool {
     match &input.event_id {
         Some(_) => words(&record["input_event_id"]) == input.event_id,
@@ -129,13 +132,13 @@ fn flags(given: &Value) -> Vec<String> {
     flags
 }
 
-/// A decision that was just merged, and the latest input when it was.
+/// A security decision that was just merged into the state, with the latest input at that time.
 pub struct Ruling {
     latest: Option<Input>,
 }
 
 impl Ruling {
-    /// Ties the stored decision to the latest input, unless it names another.
+    /// Ties the stored decision to the latest input, unless the decision names another input.
     pub fn bind(state: &mut State, latest: Option<Input>) -> Self {
         let mut decision = state.get(DECISION_KEY).clone();
         if let Some(input) = &latest
@@ -153,8 +156,8 @@ impl Ruling {
         Self { latest }
     }
 
-    /// Shuts the gate for a current block and logs the decision. Returns a warning if the decision
-    /// does not have the effect that its author would expect.
+    /// Logs the decision, and writes the gate file that denies tools if it blocks the latest input.
+    /// Returns a warning if the decision does not have the effect that the model would expect.
     pub fn carry_out(self, ledger: &Ledger, state: &State, now: &str) -> Result<Option<String>> {
         let decision = state.get(DECISION_KEY);
         let is_block = decision["decision"] == "block";

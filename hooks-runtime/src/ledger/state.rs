@@ -1,4 +1,5 @@
-//! The content of `intent-state.json`. It stays JSON, so that keys we do not know survive.
+//! The content of `intent-state.json`. It is kept as untyped JSON, so that keys we do not know
+//! survive a rewrite.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -80,7 +81,7 @@ impl State {
     }
 }
 
-/// A value that is not a list counts as one item, and `null` as none.
+/// Views any value as a list. A value that is not a list counts as one item, and `null` as none.
 pub fn as_list(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
@@ -89,7 +90,7 @@ pub fn as_list(value: &Value) -> &[Value] {
     }
 }
 
-/// The list under `key`, which is made one first if need be.
+/// The list under `key`. A value there that is missing or not a list is first turned into one.
 pub fn list_in<'a>(object: &'a mut Object, key: &str) -> &'a mut Vec<Value> {
     let slot = object.entry(key).or_insert(Value::Null);
     if !slot.is_array() {
@@ -106,7 +107,8 @@ pub fn object(value: Value) -> Object {
     }
 }
 
-/// A string, trimmed, or a number in decimal. Blank text and other types give `None`.
+/// The text of a value: a string, trimmed, or a number in decimal. Blank text and other types give
+/// `None`.
 pub fn words(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),

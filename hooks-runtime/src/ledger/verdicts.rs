@@ -8,8 +8,9 @@ use super::{Criterion, EVENTS_FILE, Ledger, merge};
 use crate::base::problem::Result;
 
 impl Ledger {
-    /// `review` is the judgement of `reply` against `judged`. A criterion that has changed since
-    /// is left alone, because the block was not about its new wording.
+    /// Marks criteria as met or unmet after an accepted `review`, which judged `reply` against the
+    /// criteria in `judged`. A criterion that has changed since is left alone, because the block
+    /// was not about its new wording.
     pub fn record_review(&self, reply: &str, judged: &[Criterion], review: &Review) -> Result<()> {
         let Review::Accepted { met, failed } = review else { return Ok(()) };
         if judged.is_empty() {

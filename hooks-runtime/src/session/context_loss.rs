@@ -13,8 +13,8 @@ const PROMPTS_OF_A_LONG_SESSION: u64 = 5;
 /// Reading this much of a transcript again is cheaper than saving the position on every call.
 const RESCAN_BYTES: u64 = 32 * 1024;
 
-/// Whether a new session is really the next conversation of an earlier one. An agent that names
-/// only its conversations seems to start another session each time that its context is wiped.
+/// Whether a session that looks new is really the next conversation of an earlier one. An agent
+/// that sends only a conversation id seems to start a new session each time its context is wiped.
 pub fn follows_other_conversation(context: &HookContext<'_>) -> bool {
     let ledger = &context.session.ledger;
     context.origin.conversation.is_some()
@@ -23,7 +23,9 @@ pub fn follows_other_conversation(context: &HookContext<'_>) -> bool {
             .is_some_and(|it| it != ledger.session())
 }
 
-/// Also notes the conversation and the transcript's length in `state`, to compare at the next event.
+/// Detects a loss of context that no event announced, and returns the kind of start that it amounts
+/// to. It also notes the conversation and the transcript's length in `state`, to compare at the
+/// next event.
 pub fn unannounced_loss(
     context: &HookContext<'_>,
     kind: &Kind<'_>,
@@ -37,7 +39,7 @@ pub fn unannounced_loss(
     if conversation_changed || transcript_wiped {
         return Some(StartReason::Clear);
     }
-    // A start event can name a throwaway transcript.
+    // The transcript is not checked at a start event, which can name a throwaway one.
     let compressed = !matches!(kind, Kind::Start(_)) && transcript_shows_loss(context, state);
     let just_reset = state.context.briefing.is_some_and(|due| due.announces_reset);
     (compressed && !just_reset).then_some(StartReason::Compact)
@@ -55,7 +57,8 @@ fn transcript_shows_loss(context: &HookContext<'_>, state: &mut State) -> bool {
         .as_mut()
         .filter(|known| known.path == path && known.scanned_bytes <= length);
     let Some(position) = known else {
-        // What it holds so far happened before the rules were read.
+        // This transcript is new to us. What it holds so far happened before the rules were read,
+        // so scanning begins at its end.
         state.transcript =
             Some(TranscriptPosition { path: path.to_owned(), scanned_bytes: length });
         return false;

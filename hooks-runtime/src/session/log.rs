@@ -1,4 +1,5 @@
-//! What the gates did and why, for `ghost-runtime log`. It holds our own headlines, never a payload.
+//! The log of what the gates did and why, for `ghost-runtime log`. It holds the first line of each
+//! of our own messages, and never a payload.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,8 @@ use crate::protocol::verdict::{Decision, Verdict};
 
 const GATE_LOG: &str = "log.jsonl";
 const EDIT_LOG: &str = "edits.jsonl";
-/// A log this large becomes the previous one, so at most twice this is kept.
+/// A log over this size is renamed to replace the previous log, so about twice this is kept at
+/// most.
 const ROTATE_BYTES: u64 = 128 * 1024;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -58,7 +60,7 @@ impl Session {
         )
     }
 
-    /// Oldest first; damaged lines are skipped.
+    /// The entries of the previous and the current log, oldest first. Damaged lines are skipped.
     pub fn log_entries(&self) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for name in [&previous(GATE_LOG), GATE_LOG] {

@@ -1,5 +1,5 @@
-//! What session start compiled from the store. Later hooks read this instead, so config edits apply
-//! from the next start.
+//! The manifest: what session start compiled from the store. Later hooks read it instead of the
+//! store, so edits of the config apply from the next start.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,8 @@ pub struct Manifest {
     /// The store could not be loaded, so every gate is off until it can.
     pub failed: bool,
     pub tier1: Vec<RuleFile>,
-    /// The rules themselves are in [`TIER2`], which most tool calls never need.
+    /// The index of the tier 2 rules. The rules themselves are in [`TIER2`], which most tool calls
+    /// never need to read.
     pub tier2: Tier2Index,
     pub checks: Vec<CheckResult>,
     /// What went wrong at start, ready to be shown.
@@ -28,7 +29,7 @@ pub struct Manifest {
     pub rule_zero: Vec<ConsolidatedFiles>,
     pub cross_check: Vec<ExpectedCount>,
     pub stop: Stop,
-    /// Config and wiring: files whose change the user should know of.
+    /// The config and the hook wiring, which the user should be told of when the agent edits them.
     #[serde(rename = "infrastructure")]
     pub protected_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,
@@ -40,9 +41,9 @@ pub const TIER2: &str = "tier2.json";
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RuleFile {
-    /// On one line.
+    /// The rule's name, reduced to one line.
     pub name: String,
-    /// Canonical.
+    /// The canonical path of the file to read.
     pub path: PathBuf,
     pub description: String,
 }
@@ -51,17 +52,19 @@ pub struct RuleFile {
 pub struct Tier2Rule {
     #[serde(flatten)]
     pub file: RuleFile,
-    /// Text from the store, which is written to `file.path` when first called for.
+    /// The text of a rule that has no file of its own. It is written to `file.path` when the rule
+    /// is triggered.
     pub text: Option<String>,
 }
 
-/// One line per rule, with tabs between a rule's items. A few strings parse
-/// far faster than hundreds of small objects, and this is read on every tool call.
+/// What it takes to match a tool call against the tier 2 rules. Each field has one line per rule,
+/// with tabs between a rule's items. A few strings parse far faster than hundreds of small objects,
+/// and this is read on every tool call.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tier2Index {
     names: String,
-    /// Lower-cased.
+    /// The trigger words, in lower case.
     triggers: String,
     globs: String,
     file_names: String,
@@ -83,7 +86,7 @@ impl Tier2Index {
         self.names.lines().count()
     }
 
-    /// Each trigger, after its rule's name.
+    /// Every trigger, as a pair of its rule's name and the trigger.
     pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.items(&self.triggers)
     }
@@ -92,7 +95,8 @@ impl Tier2Index {
         self.items(&self.globs)
     }
 
-    /// False when no tier 2 rule can be at `path`.
+    /// Whether `path` may be a tier 2 rule's file. Only file names are compared, so only `false` is
+    /// certain.
     pub fn may_hold(&self, path: &Path) -> bool {
         let name = text::one_line(&file_name(path));
         self.file_names.lines().any(|known| known == name)

@@ -1,5 +1,5 @@
-//! What a turn changed, by any means: the project is compared with how it was before the turn's
-//! first tool that is not a read.
+//! Finds what a turn changed, by any means. The project is compared with a baseline, which is taken
+//! before the turn's first tool that may change files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,7 +16,8 @@ use crate::checks::audit::TurnChanges;
 use crate::protocol::verdict::Verdict;
 
 pub(super) const BASELINE: &str = "baseline.json";
-/// Outside git there is no ignore list, so these are passed over, and only so many files are seen.
+/// The folders that are skipped outside git, where there is no ignore list. The walk there is also
+/// limited to [`MOST_FILES_WALKED`] files.
 const GENERATED_FOLDERS: [&str; 6] =
     [".git", ".tmp", ".venv", "__pycache__", "node_modules", "target"];
 const MOST_FILES_WALKED: usize = 50_000;
@@ -24,7 +25,7 @@ const MOST_FILES_WALKED: usize = 50_000;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Baseline {
-    /// `None` if git did not answer.
+    /// The state of the project's files, or `None` if git failed.
     tree: Option<Tree>,
     #[serde(rename = "infrastructure")]
     protected_files: Option<String>,
@@ -33,7 +34,7 @@ struct Baseline {
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Tree {
-    /// The commit; outside git, a digest of every file's stamp.
+    /// The current commit. Outside git, it is a digest of every file's stamp (its size and time).
     head: String,
     /// The stamp of each uncommitted file, by the digest of its path.
     uncommitted: BTreeMap<String, String>,
@@ -57,7 +58,8 @@ pub fn take_baseline(
     if session.state.turn.baseline_of == checkout {
         return Ok(());
     }
-    // A tool that is called alongside this one waits here, or its change would be in the baseline.
+    // The hook of a parallel tool call waits here. Otherwise that tool's change could end up in the
+    // baseline.
     let _claim = session.claim(Job::Baseline)?;
     if session.state.turn.baseline_of == checkout {
         return Ok(());
@@ -71,7 +73,7 @@ pub fn take_baseline(
     context.session.save(BASELINE, &baseline)
 }
 
-/// This runs git, so the session must not be locked.
+/// What the turn has changed since its baseline. This runs git, so the session must not be locked.
 pub fn since_baseline(
     context: &HookContext<'_>,
     manifest: &Manifest,
@@ -93,7 +95,8 @@ pub fn since_baseline(
     Changes { any: in_tree.any || protected_files, protected_files, ..in_tree }
 }
 
-/// A tree is `None` when git did not answer. Then only what edit tools changed is known.
+/// Compares the project before and after a turn. A tree is `None` if git failed, and then only the
+/// changes of edit tools, in `edited`, are known.
 fn compare(
     before: Option<Tree>,
     now: Option<Tree>,
@@ -114,7 +117,8 @@ fn compare(
     }
 }
 
-/// Paths are kept as digests, since they come from tool calls.
+/// The digest under which a path is stored. Paths come from tool calls, whose text must not reach
+/// the disk.
 pub fn path_digest(path: &Path) -> String {
     text::sha256_hex(path.as_os_str().as_encoded_bytes())[..16].to_owned()
 }

@@ -19,7 +19,8 @@ use crate::store::{self, Loaded, Store};
 
 const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// A store that cannot be loaded gives a manifest with every gate off; only a failed write is an error.
+/// Builds the manifest from the store. A store that cannot be loaded gives a manifest with every
+/// gate off; only a failed write is an error.
 pub fn compile(
     context: &HookContext<'_>,
     runner: &Runner<'_>,
@@ -113,12 +114,14 @@ struct Sources<'a> {
     runner: &'a Runner<'a>,
     store: &'a dyn Store,
     checks: &'a [CheckResult],
-    /// Hundreds of rules share a few folders, and resolving each path whole would dominate the start.
+    /// A cache of the canonical path of each folder. Hundreds of rules share a few folders, and
+    /// resolving each whole path would take most of the start's time.
     real_folders: HashMap<PathBuf, PathBuf>,
 }
 
 impl Sources<'_> {
-    /// Where the rule is to be read, and the text to put there unless it is the user's own file.
+    /// The file from which the agent is to read the rule, and the text to write to that file. There
+    /// is no text when the file is the user's own.
     fn resolve(
         &mut self,
         rule: &Rule,
@@ -166,7 +169,8 @@ impl Sources<'_> {
             _ => error.to_string(),
         };
         let mut metadata = path.symlink_metadata().map_err(unreadable)?;
-        // Where file names ignore case, only the system knows the real spelling.
+        // On a file system that ignores case, only resolving the whole path gives the file name's
+        // real spelling.
         let real = if metadata.is_symlink() || !cfg!(target_os = "linux") {
             metadata = path.metadata().map_err(unreadable)?;
             files::canonical(path)

@@ -17,18 +17,21 @@ pub struct State {
     pub turn: Turn,
     /// Digest of the agent's id for the turn of the latest prompt.
     pub turn_id: Option<String>,
-    /// Subagents have contexts of their own, which outlive their parent's.
+    /// Each subagent's progress, by its id. A subagent has a context of its own, which survives
+    /// when its parent's is compacted.
     pub subagents: BTreeMap<String, RuleProgress>,
-    /// Another event began this session, and its start event has not come yet.
+    /// An event other than a start began this session, and its start event has not come yet.
     pub awaits_start: bool,
-    /// A start has re-armed the gate, and its checks are still running or were killed.
+    /// A start has locked the gate again, and its checks are still running or were killed.
     pub start_is_unfinished: bool,
-    /// The last event of a kind that can reach us twice.
+    /// The last event that was handled, of the kinds that can reach us twice through two sets of
+    /// hook entries.
     pub last_event: Option<Handled>,
     pub conversation: Option<String>,
     pub transcript: Option<TranscriptPosition>,
     pub edit_count: u64,
-    /// Identifies the newest handoff when the session began.
+    /// Identifies the handoff that was newest when the session began, so that it is not taken for
+    /// this session's own.
     pub inherited_handoff: Option<String>,
 }
 
@@ -38,7 +41,7 @@ pub struct State {
 pub struct ModelContext {
     #[serde(rename = "reader")]
     pub progress: RuleProgress,
-    /// The start message, while no event so far could carry it to the model.
+    /// The startup briefing that is due, kept until an event can carry it to the model.
     pub briefing: Option<Briefing>,
     /// Other messages that wait for an event that can carry them.
     pub postponed: Vec<String>,
@@ -64,7 +67,7 @@ pub struct Turn {
     pub completion_raised: bool,
 }
 
-/// What one agent has received of the rules, by rule name.
+/// What the main agent or one subagent has received of the rules, by rule name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RuleProgress {
@@ -74,11 +77,11 @@ pub struct RuleProgress {
     /// How many bytes of a rule were sent in denials.
     #[serde(rename = "handed_over")]
     pub bytes_sent_in_denials: BTreeMap<String, usize>,
-    /// Tier 2 rules that were called for and are still unread.
+    /// Tier 2 rules that were triggered and are still unread.
     pub triggered: BTreeSet<String>,
-    /// How many calls were denied since a working tool last got through.
+    /// How many calls were denied since a call of the class `Working` was last let through.
     pub denials: u32,
-    /// Rules whose files could not be read, and that nobody was told of yet.
+    /// The rule files that could not be read and have not been reported yet.
     pub unreadable: Vec<PathBuf>,
     /// A subagent's context was replaced, and it has not been briefed since.
     pub lost_context: bool,
@@ -131,7 +134,7 @@ pub struct Briefing {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FactWatch {
-    /// Changes whenever the database does.
+    /// A stamp of the database, which changes whenever the database does.
     pub database_stamp: Option<String>,
     /// Facts that are not verified, each with whether the agent was told.
     pub doubtful: Vec<(Fact, bool)>,

@@ -30,7 +30,7 @@ fn active() -> String {
     ACTIVE.to_owned()
 }
 
-/// A number, unless someone wrote another kind of id by hand.
+/// A task's id. It is a number, unless someone wrote another kind of id by hand.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, from = "String")]
 pub enum TaskId {
@@ -69,7 +69,7 @@ impl Task {
         }
     }
 
-    /// `[category] item (priority p)`.
+    /// The task on one line, as `[category] item (priority p)`.
     pub fn summary(&self) -> String {
         let category = self.category.as_deref().filter(|it| !it.is_empty()).unwrap_or("task");
         let priority = self.priority.map(|it| format!(" (priority {it})")).unwrap_or_default();
@@ -92,12 +92,13 @@ pub struct Handoff {
     pub prompt_count: Option<i64>,
 }
 
-/// Most urgent first; a task with no priority comes last.
+/// Sorts the most urgent tasks first. A task with no priority comes last.
 pub fn sort_by_priority(tasks: &mut [Task]) {
     tasks.sort_by_key(|task| task.priority.unwrap_or(i64::MAX));
 }
 
-/// A status typed by hand, such as `in_progress`, must not hide a task without a word.
+/// A note about the tasks with an unknown status, if there are any. A status typed by hand, such as
+/// `in_progress`, must not hide a task silently.
 pub fn note_of_odd_statuses(tasks: &[Task]) -> Option<String> {
     let mut odd = tasks.iter().filter(|task| !STATUSES.iter().any(|it| task.has_status(it)));
     let example = one_line(&odd.next()?.status);

@@ -16,7 +16,7 @@ pub struct Contents {
     pub checks: Vec<StoredCheck>,
     pub settings: Settings,
     pub tasks: Vec<Task>,
-    /// Newest first.
+    /// The handoffs, newest first.
     pub handoffs: Vec<Handoff>,
 }
 

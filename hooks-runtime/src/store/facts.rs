@@ -45,15 +45,15 @@ pub struct StaleReference {
     pub file: String,
 }
 
-/// `key=value in file`.
+/// Formats the reference as `key=value in file`.
 impl fmt::Display for StaleReference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}={} in {}", self.key, self.value, self.file)
     }
 }
 
-/// The referring files that exist and hold none of their fact's display forms, in any case. A fact
-/// with no display form is looked for by its value.
+/// Finds the files that should state a fact, exist, and hold none of the fact's display forms. Case
+/// is ignored. A fact with no display form is looked for by its value.
 pub fn stale_references(project: &Project, facts: &[Fact]) -> Vec<StaleReference> {
     let mut texts = HashMap::new();
     let mut stale = Vec::new();

@@ -12,7 +12,7 @@ use crate::config::document::{self, Document};
 use crate::project::Project;
 
 pub const AUDIT_FILE: &str = "checks/audit-checks.yaml";
-/// Where the Python harness also looked.
+/// The other places where the Python harness looked for the audit file.
 const OTHER_PLACES: [&str; 3] =
     ["audit-checks.yaml", ".agent/checks/audit-checks.yaml", ".claude/checks/audit-checks.yaml"];
 
@@ -36,7 +36,7 @@ pub struct AuditCheck {
     pub critical: bool,
     #[serde(default)]
     pub optional: bool,
-    /// For the built-ins that compare a size.
+    /// The threshold of a built-in that compares a size.
     pub limit: Option<u64>,
     /// Globs of files that a built-in leaves out.
     #[serde(default)]
@@ -49,7 +49,8 @@ fn critical_by_default() -> bool {
     true
 }
 
-/// The configured file, else the first usual one that exists, else where it belongs.
+/// The path of the audit file: the configured one, else the first usual one that exists, else
+/// [`AUDIT_FILE`].
 pub fn locate(environment: &Environment, project: &Project, configured: Option<&str>) -> PathBuf {
     if let Some(path) = configured.filter(|path| !path.trim().is_empty()) {
         return environment.resolve(&project.root, path);
@@ -59,7 +60,7 @@ pub fn locate(environment: &Environment, project: &Project, configured: Option<&
 }
 
 impl AuditFile {
-    /// `None` when the file is absent.
+    /// Reads the audit file at `path`, or returns `None` if it is absent.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         files::read_text(path)?.map(|text| Self::parse(path, &text)).transpose()
     }
@@ -75,7 +76,7 @@ impl AuditFile {
         })
     }
 
-    /// `path` only names the file in messages.
+    /// Parses the text of an audit file. `path` only names the file in messages.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         document::read_yaml(path, text, Self::from_document)
     }

@@ -16,15 +16,16 @@ use builtin::{Finding, Subject};
 /// What the turn under audit changed. Other uncommitted files are not the agent's to answer for.
 #[derive(Debug, Default)]
 pub struct TurnChanges {
-    /// Leaves out files that were uncommitted before the turn and that the agent did not touch.
+    /// The uncommitted files, except those that were uncommitted before the turn and that the agent
+    /// did not touch.
     pub uncommitted: Vec<PathBuf>,
-    /// The commit that it began at.
+    /// The commit at which the turn began.
     pub commit: Option<String>,
 }
 
-/// The critical checks, for the stop gate. Built-ins that do not apply here are left out, so `Skip`
-/// always means a command that is not approved. A database that cannot be read is only a `Warn`,
-/// as the agent cannot mend it.
+/// Runs the critical checks for the stop gate. Built-ins that do not apply here are left out of the
+/// results, so `Skip` always means a command that is not approved. A database that cannot be read
+/// is only a `Warn`, as the agent cannot mend it.
 pub fn run_critical(
     runner: &Runner,
     configured_path: Option<&str>,

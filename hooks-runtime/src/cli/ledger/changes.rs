@@ -85,7 +85,7 @@ impl Changes {
         *self == Self::default()
     }
 
-    /// Whether it uses Ghost-ALICE's flags, whose callers expect JSON back.
+    /// Whether Ghost-ALICE's flags are used, whose callers expect JSON back.
     pub fn is_scripted(&self) -> bool {
         self.delta_json.is_some() || self.input.is_some()
     }
@@ -151,7 +151,8 @@ impl Changes {
 
 type ItemOf = fn(&str) -> Value;
 
-/// A text may start with a hyphen, so a flag that lacks its own would take the next flag for it.
+/// Whether `text` is one of this command's flags. A value may start with a hyphen, so a flag that
+/// was given no value would otherwise take the next flag as its value.
 fn is_own_flag(text: &str) -> bool {
     text.strip_prefix("--").is_some_and(|name| {
         let command = <super::LedgerCommand as clap::Args>::augment_args(clap::Command::default());
@@ -159,8 +160,9 @@ fn is_own_flag(text: &str) -> bool {
     })
 }
 
-/// The id is optional: it is the one word before the first `=`. An assignment of a secret stays
-/// whole, so that it is recognised as one.
+/// Turns `ID=TEXT` into an entry with the text under `field`. The id is optional, and is the one
+/// word before the first `=`. Text that assigns a secret, such as `password=…`, is not split, so
+/// that redaction still recognises it.
 fn entry(given: &str, field: &str) -> Value {
     let is_id = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
@@ -179,7 +181,8 @@ fn sourced(given: &str, source: &str) -> Value {
     criterion
 }
 
-/// A user who has to say it again has shown that it is still open.
+/// The entry for a `--correction`. Its status is always `open`, because a correction that the user
+/// has to repeat is not settled.
 fn correction(given: &str) -> Value {
     let mut correction = entry(given, "corrective_rule");
     correction["source"] = "user-explicit".into();

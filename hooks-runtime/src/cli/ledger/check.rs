@@ -14,7 +14,7 @@ use crate::ledger::completion::{self, Review};
 #[derive(Default, Serialize)]
 struct Outcome {
     accepted: bool,
-    /// Why it was not accepted.
+    /// Why the completion check was not accepted.
     reason: Option<String>,
     met: Vec<String>,
     failed: Vec<String>,

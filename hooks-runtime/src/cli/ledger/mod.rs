@@ -1,4 +1,5 @@
-//! `ghost-runtime ledger`. Agents run it unprompted, so it never deletes and never runs a command.
+//! `ghost-runtime ledger`. Agents run it without asking the user for permission, so it never
+//! deletes and never runs a command.
 
 mod changes;
 mod check;
@@ -93,7 +94,8 @@ impl LedgerCommand {
     }
 
     fn show(&self, ledger: &Ledger) -> Result<()> {
-        // Where it cannot be repaired, as in a read-only sandbox, it can still be read from its copy.
+        // A failed repair, as in a read-only sandbox, is only a warning. The ledger can still be
+        // read from its last good copy.
         output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
         if self.snapshot {
             output::json(&ledger.snapshot()?);
@@ -130,7 +132,8 @@ fn name_of(ledger: &Ledger) -> String {
     format!("{}/{}", ledger.platform(), ledger.session())
 }
 
-/// To an agent, a refused write is more often its sandbox than the file's mode.
+/// Adds advice about sandboxes to a write that was refused. When an agent runs this command, the
+/// cause is more often its sandbox than the file's permissions.
 fn mention_sandbox(mut problem: Problem) -> Problem {
     let refused = Problem::io("".as_ref(), "", &io::ErrorKind::PermissionDenied.into());
     if problem.next_step == refused.next_step {

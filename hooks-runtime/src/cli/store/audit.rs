@@ -45,7 +45,8 @@ impl AuditCommand {
         let checks = self.chosen_checks(environment, &project)?;
         let mut results = Vec::new();
         for check in &checks {
-            // A runner of its own, as the time limit that a hook's commands share does not apply.
+            // Each check gets a new runner. A runner's commands share one time limit, which is
+            // meant for hooks and does not apply here.
             let result = Audit::new(&Runner::new(environment, &project)).run(check);
             if !self.format.json {
                 output::line(self.line(check, &result));
@@ -80,7 +81,7 @@ impl AuditCommand {
     ) -> Result<Vec<AuditCheck>> {
         let typed = |path| environment.resolve(&environment.working_dir, path);
         let first = self.checks.as_ref().map(typed).unwrap_or_else(|| {
-            // A store that does not load is for the checks to report.
+            // A store that fails to load is no error here, since the checks report that.
             let loaded = store::open(environment, project).and_then(|store| store.load());
             let configured = loaded.ok().and_then(|it| it.config.stop.audit_checks_path);
             audit::locate(environment, project, configured.as_deref())

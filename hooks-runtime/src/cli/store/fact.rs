@@ -148,7 +148,7 @@ fn database(opened: &Opened) -> Result<PathBuf> {
 struct Listed<'a> {
     #[serde(flatten)]
     fact: &'a Fact,
-    /// The referring files that no longer state it.
+    /// The files that should state the fact and no longer do.
     missing_from: Vec<String>,
 }
 

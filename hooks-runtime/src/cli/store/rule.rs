@@ -146,7 +146,8 @@ impl RuleCommand {
 }
 
 impl Body {
-    /// Read before the database is locked, as standard input may take its time.
+    /// The rule's kind and its text or source, if a flag gives them. Call this before the database
+    /// is locked, since reading standard input can take a long time.
     fn read(&self, opened: &Opened) -> Result<Option<(RuleKind, String)>> {
         opened.store.editable()?;
         if let Some(typed) = &self.source {

@@ -1,4 +1,5 @@
-//! Compares counts with what the config expects, once per context, and heals each at most once.
+//! The cross-check: compares measured counts with those that the config expects, once per model
+//! context. The heal command of a count that has drifted runs at most once.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,7 @@ enum Finding {
     Error(String),
 }
 
-/// Returns the report for the model.
+/// Measures the counts, heals those that allow it, and returns the report for the model.
 pub fn run(runner: &Runner<'_>, counts: &[ExpectedCount]) -> String {
     let deadline = Instant::now() + TOTAL_TIME_LIMIT;
     let run = |command: &str| match deadline.saturating_duration_since(Instant::now()) {

@@ -1,4 +1,5 @@
-//! After an edit: Rule Zero, the edit log and save reminders. Advice only.
+//! What follows an edit: the edit log, save reminders, and Rule Zero, which points out files that
+//! overlap. None of these denies anything.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -98,7 +99,8 @@ fn rule_zero(
     }
 }
 
-/// Both texts are lower-cased.
+/// The configured keywords and the headings of `existing` that occur in `edited`. Both texts must
+/// already be in lower case.
 fn shared_keywords(configured: &[String], existing: &str, edited: &str) -> Vec<String> {
     let headings = existing
         .lines()

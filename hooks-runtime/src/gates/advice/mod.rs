@@ -23,7 +23,8 @@ pub fn before_tool(
     let is_at_work = matches!(class, Class::Working | Class::Looking);
     if is_past_the_gate && is_at_work && !context.is_subagent() {
         let counts = &manifest.cross_check;
-        // It is marked as done first, so that calls made alongside this one do not run it too.
+        // The cross-check is marked as done before it runs, so that parallel tool calls do not run
+        // it too.
         if !counts.is_empty()
             && !std::mem::replace(&mut session.state.context.cross_check_done, true)
         {

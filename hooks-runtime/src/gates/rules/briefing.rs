@@ -1,4 +1,4 @@
-//! What an agent is told when its context begins.
+//! The briefing: what the model is told when its context begins.
 
 use super::unread::{self, Unread};
 use crate::base::text;
@@ -9,12 +9,13 @@ use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Briefing, RuleProgress};
 
-/// For the failed checks, and again for the warnings.
+/// The room for the list of failed checks. The list of warnings gets the same room.
 const SECTION_BYTES: usize = 1_500;
 const RESET: &str =
     "CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.";
 
-/// The messages for the main agent: the summary, then the recorded intent where it is due.
+/// The messages for the main agent: a notice of a context reset if one is due, the startup summary,
+/// and a recap of the ledger if one is due.
 pub fn for_main_agent(
     context: &HookContext<'_>,
     manifest: &Manifest,
@@ -95,7 +96,7 @@ fn order_to_read(
     )
 }
 
-/// Each `[FAIL]` line, after a line break.
+/// The `[FAIL]` lines of the failed checks, each preceded by a line break.
 pub fn failure_lines(checks: &[CheckResult]) -> String {
     capped(checks.iter().filter(|check| check.status == Status::Fail).map(CheckResult::line))
 }

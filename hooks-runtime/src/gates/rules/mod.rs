@@ -18,7 +18,8 @@ use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::RuleProgress;
 
-/// A subagent may have no read tool at all, so this denial in a row carries the text itself.
+/// From this many denials in a row, a subagent's denial carries the text of the rules, because a
+/// subagent may have no read tool at all.
 const DENIAL_WITH_TEXT: u32 = 3;
 
 /// What the rules ask of a call.
@@ -32,7 +33,8 @@ enum Demand {
     ReadTier2,
 }
 
-/// `is_locked` says that a tier 1 rule is unread, and that the config makes tools wait for it.
+/// What a call of this class has to wait for. `is_locked` says that a tier 1 rule is unread, and
+/// that the config makes tools wait for it.
 fn demand(class: &Class, is_locked: bool) -> Demand {
     match (class, is_locked) {
         (Class::Show, _) => Demand::SendText,

@@ -46,7 +46,7 @@ pub fn credit(
     Ok(())
 }
 
-/// Each file that the call read, with what came of it.
+/// Each file that the call read, with what the model received of it.
 fn deliveries<'a>(
     context: &HookContext<'_>,
     call: &ToolCall<'_>,
@@ -79,8 +79,8 @@ fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize
     }
 }
 
-/// The file's lines that `output` shows whole. Each output line counts once, so repeated text cannot
-/// stand in for a part that was cut away.
+/// The numbers of the file's lines that `output` shows whole. Each output line counts once, so
+/// repeated text cannot stand in for a part that was cut away.
 fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
     let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
     for (number, line) in (1..).zip(file.lines()) {

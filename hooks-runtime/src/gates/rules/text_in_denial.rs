@@ -3,11 +3,11 @@
 use super::unread::Unread;
 use crate::session::state::RuleProgress;
 
-/// Room for the lines around the text.
+/// The bytes reserved for the lines that surround the rules' text.
 const FRAME_BYTES: usize = 1_000;
 
-/// The next part of `unread`, within `cap` bytes. What it contains is credited.
-/// `to_continue` completes "More follows: …".
+/// The next part of the text of `unread`, within `cap` bytes. What the part contains is credited as
+/// read. `to_continue` tells the model how to get the rest, and completes "More follows: …".
 pub fn next_part(
     unread: &[Unread],
     progress: &mut RuleProgress,

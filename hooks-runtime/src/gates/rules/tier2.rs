@@ -15,10 +15,12 @@ use crate::session::context::HookContext;
 use crate::session::manifest::{Manifest, TIER2, Tier2Rule};
 use crate::session::state::RuleProgress;
 
-/// In `gates.keyword_scan_fields` this stands for a shell command, and for the hunks of a patch.
+/// The name in `gates.keyword_scan_fields` that stands for a shell command, and also for the hunks
+/// of a patch.
 const COMMAND_FIELD: &str = "command";
 
-/// The names of the rules that a call's words or edited files call for, read or not.
+/// The names of the rules that a call's words or edited files trigger, whether or not they have
+/// been read.
 pub fn called_for<'m>(
     manifest: &'m Manifest,
     project: &Project,
@@ -36,7 +38,8 @@ pub fn called_for<'m>(
         }
     };
     match class {
-        // A rule about committing or pushing applies, but a commit message does not count.
+        // Only the git verbs are scanned, so that a rule about committing or pushing is triggered
+        // but the words of a commit message trigger nothing.
         Class::Saving(verbs) | Class::SavingAndLooking(verbs) => {
             scan(COMMAND_FIELD, &String::from_iter(verbs.iter().map(|it| format!("git {it} "))));
         }
@@ -53,7 +56,8 @@ pub fn called_for<'m>(
     names
 }
 
-/// Those of the named rules that are unread. They are noted, so that `show` sends them too.
+/// Returns those of the named rules that are unread, and notes them as triggered, so that
+/// `ghost-runtime show` sends them too.
 pub fn trigger(
     context: &HookContext<'_>,
     progress: &mut RuleProgress,
@@ -75,7 +79,8 @@ pub fn still_triggered(
 
 pub fn load(context: &HookContext<'_>) -> Result<Vec<Tier2Rule>> {
     context.session.load(TIER2).found().ok_or_else(|| {
-        // Without its manifest the session starts again at the next event.
+        // Removing the manifest makes the next event start the session again, which rebuilds this
+        // file.
         let _ = std::fs::remove_file(context.session.path(MANIFEST));
         Problem::in_file(
             &context.session.path(TIER2),
@@ -95,7 +100,8 @@ fn unread_among(
     }
     let mut unread = Vec::new();
     for rule in load(context)?.iter().filter(|rule| names.contains(rule.file.name.as_str())) {
-        // A sandboxed agent can edit the stored path, and must not make us write where it cannot.
+        // The text is written only into the session's own folder. A sandboxed agent can edit the
+        // stored path, and must not be able to make us write outside its sandbox.
         if let Some(text) = rule.text.as_ref().filter(|_| is_own_file(context, &rule.file.path)) {
             files::write_private(&rule.file.path, text.as_bytes())?;
         }
@@ -115,8 +121,8 @@ fn is_own_file(context: &HookContext<'_>, path: &Path) -> bool {
     name.starts_with("tier2-") && path == files::canonical(&context.session.path("")).join(&*name)
 }
 
-/// The lower-cased start of `value`. The project's own location is left out: it says nothing about the
-/// call, and would use up the characters that are scanned.
+/// The start of `value` in lower case, for the search for triggers. The project's own path is
+/// removed: it says nothing about the call, and would use up the characters that are scanned.
 fn searchable(project: &Project, value: &str, chars: usize) -> String {
     const ROOM_FOR_PATHS: usize = 2_048;
     let root = project.root.to_string_lossy();

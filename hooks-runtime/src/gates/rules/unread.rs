@@ -10,7 +10,8 @@ use crate::protocol::verdict::Verdict;
 use crate::session::manifest::{Manifest, RuleFile};
 use crate::session::state::RuleProgress;
 
-/// Leaves room in an agent's 10,000 characters for what surrounds a list.
+/// The size at which a list of files is cut short. It leaves room for the rest of the message
+/// within the 10,000 characters of added context that an agent passes on.
 const LIST_BYTES: usize = 4_000;
 
 #[derive(Debug, Clone)]
@@ -20,12 +21,14 @@ pub struct Unread {
 }
 
 impl Unread {
-    /// `None` for a file that is gone or unreadable, which must not hold a gate shut.
+    /// Reads the rule's file. Returns `None` if it is gone or unreadable, since such a file must
+    /// not keep a gate locked.
     pub fn load(file: &RuleFile) -> Option<Self> {
         Some(Self { file: file.clone(), text: text_of(&file.path)? })
     }
 
-    /// The first and last line, counted from 1, of those that hold text and were not received.
+    /// The numbers of the first and last non-blank lines that the model has not received, counted
+    /// from 1.
     pub fn missing_lines(&self, progress: &RuleProgress) -> Option<(usize, usize)> {
         let pages = progress.pages.get(&self.file.name);
         let is_missing = |(number, line): &(usize, &str)| {
@@ -39,7 +42,8 @@ impl Unread {
 
 fn text_of(path: &Path) -> Option<String> {
     let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
-    // Agents show a stray byte as a replacement character, and so do we.
+    // Agents show an invalid byte as a replacement character, so decoding it the same way keeps the
+    // texts comparable.
     let text = files::utf16_units(&bytes).map_or_else(
         || String::from_utf8_lossy(&bytes).into_owned(),
         |units| String::from_utf16_lossy(&units),
@@ -47,7 +51,8 @@ fn text_of(path: &Path) -> Option<String> {
     Some(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// Once this is empty it stays so until the next start.
+/// The tier 1 rules that are still unread. Once none is left, tier 1 is marked complete, and the
+/// result stays empty until the next session start.
 pub fn unread_tier1(manifest: &Manifest, progress: &mut RuleProgress) -> Vec<Unread> {
     if progress.tier1_complete {
         return Vec::new();
@@ -78,7 +83,7 @@ pub fn names(rules: &[Unread]) -> String {
     text::cut(&names.join(", "), LIST_BYTES / 4)
 }
 
-/// The verb for this agent, completing "… in full".
+/// The instruction to read the rule files, worded for the way this agent reads.
 pub fn how_to_read(capabilities: &Capabilities) -> &'static str {
     if capabilities.reads_through_shell {
         "Read each file in full, with one `cat` per call"
@@ -87,7 +92,8 @@ pub fn how_to_read(capabilities: &Capabilities) -> &'static str {
     }
 }
 
-/// One line per file, each with what is special about reading it on this agent.
+/// Lists the files one per line, with a note under any that is too large for one read or was only
+/// partly received.
 pub fn list(rules: &[Unread], progress: &RuleProgress, capabilities: &Capabilities) -> String {
     let mut list = String::new();
     for (position, rule) in rules.iter().enumerate() {

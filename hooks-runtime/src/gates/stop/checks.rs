@@ -26,13 +26,14 @@ pub enum StopCheck<'a> {
     Transcript,
     ShutdownStep(&'a Check),
     SessionSummary,
-    /// With the configured path of the audit file.
+    /// The critical audit checks, with the path of the audit file if the config gives one.
     Audit(Option<&'a str>),
     Completion,
 }
 
 impl<'a> StopCheck<'a> {
-    /// In the order in which they are made. The audit follows the steps, which may commit.
+    /// The checks that `stop` enables, in the order in which they run. The audit comes after the
+    /// shutdown steps, because a step may commit.
     pub fn enabled_in(stop: &'a Stop) -> impl Iterator<Item = Self> {
         let before_steps = [
             stop.require_self_verification.then_some(Self::SelfVerification),
@@ -55,13 +56,14 @@ pub struct Evidence<'a> {
     pub runner: &'a Runner<'a>,
     pub state: &'a State,
     pub changes: Changes,
-    /// The model's last words, where the payload has them.
+    /// The model's final reply, if the payload carries it.
     pub reply: Option<&'a str>,
     pub completion_raised: bool,
 }
 
 impl Evidence<'_> {
-    /// A check that we could not make is reported, and never holds the agent back.
+    /// Runs one check, and returns its failure if it fails. A check that we could not run is
+    /// reported, and never blocks the stop.
     pub fn check(&mut self, check: StopCheck<'_>, verdict: &mut Verdict) -> Option<Failure> {
         let failure = match check {
             // A claim in the reply is judged even when the turn changed nothing.
@@ -161,7 +163,8 @@ impl Evidence<'_> {
     }
 }
 
-/// A command that was skipped is no failure, but the user is told of it.
+/// The failure in a check's result, if it failed. A skipped command is not a failure, but the user
+/// and the model are warned of it.
 fn failure_of(result: &CheckResult, verdict: &mut Verdict) -> Option<Failure> {
     if result.status == Status::Skip {
         verdict.warn(format!("`{}` was {}.", result.name, result.detail));

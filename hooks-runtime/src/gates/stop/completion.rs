@@ -1,4 +1,4 @@
-//! Holds a stop's last reply against the acceptance criteria in the ledger.
+//! Decides whether the model's final reply accounts for the acceptance criteria in the ledger.
 
 use super::ruling::Failure;
 use crate::ledger::Criterion;
@@ -7,15 +7,15 @@ use crate::ledger::completion::{self, Review};
 pub struct Ending<'a> {
     pub review: &'a Review,
     pub criteria: &'a [Criterion],
-    /// The reply only shows the format of a block, and claims nothing.
+    /// The reply only shows the format of a `[completion-check]` block, and claims nothing.
     pub is_sample: bool,
     pub changed_files: bool,
-    /// The agent was asked for a block in this turn, or has given one.
+    /// In this turn, the agent was already asked for a block or has given an accepted one.
     pub was_raised: bool,
 }
 
-/// Returns the failure, if any, and whether the completion check now counts as raised. The agent is
-/// asked only once in a turn, since it may have good reason to give no block.
+/// Returns the failure, if any, and the new value of `was_raised`. The agent is asked for a block
+/// only once in a turn, since it may have good reason to give none.
 pub fn decide(ending: &Ending<'_>) -> (Option<Failure>, bool) {
     let Ending { review, criteria, is_sample, changed_files, was_raised } = *ending;
     let unmet: Vec<_> = criteria.iter().filter(|it| it.is_due()).cloned().collect();

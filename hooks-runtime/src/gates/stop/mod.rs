@@ -1,5 +1,5 @@
-//! The stop gate: a turn that changed something ends only when its checks pass, or after a counted
-//! number of tries.
+//! The stop gate: a turn that changed something ends only when its checks pass, or after
+//! `stop.max_retries` blocked stops.
 
 mod checks;
 mod completion;
@@ -22,7 +22,8 @@ fn has_checks(manifest: &Manifest) -> bool {
     StopCheck::enabled_in(&manifest.stop).next().is_some()
 }
 
-/// Comes before each tool that may change files, so that the stop can tell what the turn changed.
+/// Takes the turn's baseline if it has none yet, so that the stop can tell what the turn changed.
+/// This is called before each tool that may change files.
 pub fn note_start_of_work(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
@@ -49,7 +50,8 @@ pub fn judge(
         return Ok(());
     }
     let _claim = session.claim(Job::Stop)?;
-    // When this stop reached us twice, the other hook has blocked it and counted the block.
+    // One stop can reach us through two sets of hook entries. If the other hook has already blocked
+    // it, this one must not count a second block.
     if session.state.is_duplicate(OPENING, context.called_at) {
         return Ok(());
     }
@@ -83,7 +85,8 @@ pub fn judge(
         Ruling::LetGo(notice) => verdict.tell_user(notice),
         Ruling::Pass => {}
     }
-    // What a subagent edited while the checks ran, or a new prompt began, is for the next stop.
+    // The turn is cleared only if it did not change while the checks ran. If a subagent edited a
+    // file or a new prompt began a turn in that time, the next stop has to judge that.
     if (&state.turn, &state.turn_id) == (&judged.turn, &judged.turn_id) {
         state.turn = Turn::default();
     }

@@ -1,4 +1,4 @@
-//! Decides what the failed checks mean for a stop, and words it.
+//! Decides whether the failed checks block a stop, and writes the message that says so.
 
 use crate::base::text;
 
@@ -26,7 +26,7 @@ pub struct Attempt<'a> {
     pub max_retries: u32,
     /// A security decision denies every tool, so the agent could put nothing right.
     pub are_tools_denied: bool,
-    /// The bytes that the agent can pass on to its model.
+    /// How many bytes of the message the agent can pass on to its model.
     pub room: usize,
 }
 

@@ -48,7 +48,8 @@ fn weigh(block: &Block, criteria: &[Criterion]) -> Result<Review, String> {
     })
 }
 
-/// The ledger's ids. A ledger without criteria is no reason to refuse, so the block's own stand in.
+/// The criterion ids that a block may cite, which are normally the ledger's. A ledger without
+/// criteria is no reason to refuse a block, so the ids that the block lists are then used.
 struct KnownIds<'a> {
     ids: HashSet<&'a str>,
     owner: &'static str,
@@ -127,7 +128,7 @@ fn check_unverified(block: &Block) -> Result<(), String> {
     }
 }
 
-/// It has words, and is not one of the request's `<…>` placeholders.
+/// Whether `line` has words in it, and is not one of the request's `<…>` placeholders.
 pub fn is_filled_in(line: &str) -> bool {
     let inside = line.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
     line.contains(char::is_alphanumeric) && inside.is_none_or(|inside| inside.contains('>'))

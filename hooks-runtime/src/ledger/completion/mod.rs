@@ -9,14 +9,16 @@ mod tests;
 use super::Criterion;
 use crate::base::text::{self, printable, shortened};
 
-/// What all the summaries in a request may take, so that it stays within every agent's cap.
+/// The total length of the criteria's summaries in a request, which keeps the request within every
+/// agent's limit on added context.
 const SUMMARIES_CHARS: usize = 2_000;
 const SUMMARY_CHARS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Review {
     NoBlock,
-    /// What to correct. It can quote an id from the reply, so it is never stored.
+    /// The block is refused, and this says what to correct. The text can quote an id from the
+    /// reply, so it is never stored.
     Refused(String),
     /// The ids of the criteria that passed, and of those that failed.
     Accepted {
@@ -25,12 +27,12 @@ pub enum Review {
     },
 }
 
-/// Judges the last block in `reply` against `criteria`. Recording the result is the caller's choice.
+/// Judges the last block in `reply` against `criteria`. Recording the result is left to the caller.
 pub fn review(reply: &str, criteria: &[Criterion]) -> Review {
     parser::last_block(reply).map_or(Review::NoBlock, |block| judge::judge(&block, criteria))
 }
 
-/// The digest of the last block in `reply`, which is all of it that may be stored.
+/// The digest of the last block in `reply`. Only this may be stored, and never the block's text.
 pub fn digest_of(reply: &str) -> Option<String> {
     parser::last_block(reply).map(|block| text::sha256_hex(block.text))
 }
@@ -41,7 +43,8 @@ pub fn is_sample(reply: &str) -> bool {
     !claims.iter().flat_map(|claim| &claim.statement).any(|line| judge::is_filled_in(line))
 }
 
-/// Asks for a block about `criteria`, and shows it with their ids filled in.
+/// The message that asks the model for a block about `criteria`. It includes a template with their
+/// ids filled in.
 pub fn request(criteria: &[Criterion]) -> String {
     let mut text = String::from(
         "The ledger has unmet acceptance criteria. Verify each one now, then end your reply with \

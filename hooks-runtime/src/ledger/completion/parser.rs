@@ -5,7 +5,8 @@ const HEADER: &str = "[completion-check]";
 const CRITERIA: &str = "acceptance-criteria";
 const CLAIMS: &str = "claim-evidence-map";
 const UNVERIFIED: &str = "unverified";
-/// Ghost-ALICE's blocks open with the last two, which mean nothing here.
+/// The top-level fields that can open a block. The last two open Ghost-ALICE's blocks, and their
+/// values are ignored here.
 const OPENING_FIELDS: [&str; 5] =
     [CRITERIA, CLAIMS, UNVERIFIED, "verification-before-completion", "skill-call"];
 const CLAIM_FIELDS: [&str; 5] = ["claim", "criterion", "criteria", "evidence", "verdict"];
@@ -13,16 +14,16 @@ const TAB_COLUMNS: usize = 4;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Block<'a> {
-    /// From the header to the last line that belongs to it.
+    /// The block's text, from the header to the last line that belongs to it.
     pub text: &'a str,
     /// The ids under `acceptance-criteria`.
     pub listed: Vec<&'a str>,
     pub claims: Vec<Claim<'a>>,
-    /// `None` when the section is missing.
+    /// The items under `unverified`, or `None` when that section is missing.
     pub unverified: Option<Vec<&'a str>>,
 }
 
-/// Each field holds the lines given for it.
+/// One claim in a block. Each field holds the lines that were given for it.
 #[derive(Debug, Default, PartialEq)]
 pub struct Claim<'a> {
     pub statement: Vec<&'a str>,
@@ -31,7 +32,8 @@ pub struct Claim<'a> {
     pub verdicts: Vec<&'a str>,
 }
 
-/// The last block counts, because some agents hand over a refused block along with its correction.
+/// Parses the last block in `reply`. Only the last counts, because some agents pass us a refused
+/// block together with its correction.
 pub fn last_block(reply: &str) -> Option<Block<'_>> {
     let (mut start, mut next_line) = (reply.len(), "");
     for line in reply.split_inclusive('\n').rev() {
@@ -46,7 +48,8 @@ pub fn last_block(reply: &str) -> Option<Block<'_>> {
     None
 }
 
-/// With other words on its line it may be a mere mention, so a field must follow.
+/// Whether `line` opens a block. A header with other words on its line may be a mere mention, so it
+/// counts only if `next_line` is one of the opening fields.
 fn is_header(line: &str, next_line: &str) -> bool {
     let bare = undecorated(line.trim().trim_start_matches('#').trim_end_matches(':'));
     let is_name = |part: Option<&str>| part.is_some_and(|part| part.eq_ignore_ascii_case(HEADER));
@@ -60,7 +63,7 @@ fn is_filler(line: &str) -> bool {
     line.is_empty() || line.starts_with("```") || line.starts_with("~~~")
 }
 
-/// Without the spaces and Markdown emphasis around it.
+/// `text` without the spaces and Markdown emphasis around it.
 pub fn undecorated(text: &str) -> &str {
     text.trim_matches(|character: char| character.is_whitespace() || "*`".contains(character))
 }
@@ -70,7 +73,7 @@ struct Line<'a> {
     has_bullet: bool,
     /// What follows the bullet.
     content: &'a str,
-    /// The one word before a colon, or nothing.
+    /// The single word before a colon, or an empty string if the line has no such word.
     name: &'a str,
     value: &'a str,
 }
@@ -98,7 +101,7 @@ impl<'a> Line<'a> {
         names.iter().any(|name| self.is(name))
     }
 
-    /// Where the content starts.
+    /// The column at which the content starts.
     fn column(&self) -> usize {
         self.indent + if self.has_bullet { 2 } else { 0 }
     }
@@ -108,11 +111,12 @@ impl<'a> Line<'a> {
 enum Place {
     #[default]
     Elsewhere,
-    /// With the indent of its first entry.
+    /// In `acceptance-criteria`, with the indent of the first entry once that is known.
     Criteria(Option<usize>),
     Claims,
     Statement,
-    /// With the column of its name: anything deeper is quoted output, whatever it looks like.
+    /// In an `evidence` field, with the column of the field's name. Any line that is indented
+    /// deeper is quoted output, even if it looks like a field.
     Evidence(usize),
     Unverified,
 }
@@ -121,7 +125,7 @@ enum Place {
 struct Reader<'a> {
     block: Block<'a>,
     place: Place,
-    /// The indent of the sections.
+    /// The indent of the block's top-level fields, which is taken from the first of them.
     margin: Option<usize>,
 }
 
@@ -144,7 +148,7 @@ fn read_block(from_header: &str) -> Block<'_> {
 }
 
 impl<'a> Reader<'a> {
-    /// Returns whether the line is still part of the block.
+    /// Adds a line to the block. Returns false if the block has ended before this line.
     fn take(&mut self, line: &Line<'a>) -> bool {
         let is_nested = line.indent > *self.margin.get_or_insert(line.indent);
         let is_in_claims =

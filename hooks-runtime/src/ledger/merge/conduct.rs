@@ -8,7 +8,7 @@ use crate::ledger::state::{as_list, words};
 
 const TEXTS: [&str; 3] = ["summary", "corrective_rule", "failure_pattern"];
 const COUNT: &str = "occurrence_count";
-/// Each field with the one value that departs from its default, and the default.
+/// The fields that have two possible values, each as its name, its other value and its default.
 const CHOICES: [(&str, &str, &str); 2] =
     [("source", "inferred", "user-explicit"), ("status", "encoded", "open")];
 
@@ -41,7 +41,8 @@ pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
     }
 }
 
-/// A text that was given overwrites; one borrowed from another field only fills a gap.
+/// Merges `item` into the stored `entry`. A text that `item` gives for a field overwrites the
+/// stored one. A field that is still empty then borrows the text of a related field.
 fn update(entry: &mut Value, item: &Value, now: &str) {
     let [summary, rule, pattern] = TEXTS.map(|field| words(&item[field]));
     let borrowed = [rule.or(pattern), summary, None];
@@ -67,7 +68,7 @@ fn id_of(item: &Value, stored: &[Value]) -> Option<String> {
     Some(ids::CONDUCT.derived(&fields.iter().find_map(|field| words(&item[field]))?, stored))
 }
 
-/// An entry's count. One that is missing, invalid or below 1 is 1.
+/// How often a correction occurred. A count that is missing, invalid or below 1 is taken as 1.
 pub fn occurrences(entry: &Value) -> u64 {
     let count = match &entry[COUNT] {
         Value::String(text) => text.trim().parse().ok(),

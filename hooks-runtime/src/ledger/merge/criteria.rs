@@ -32,7 +32,7 @@ fn store(stored: &mut Vec<Value>, item: &Value, summary: &str) {
     let mut fields = json!({"id": id, "summary": summary, "source": source, "admitted": admitted});
     match entry_with_id(stored, &id) {
         Some(entry) => {
-            // The evidence was for the old wording.
+            // A reworded criterion is unmet again, since the evidence was for the old wording.
             if entry.get("summary").is_none_or(|old| old != summary) {
                 reopen(entry);
             }

@@ -1,4 +1,5 @@
-//! Lists that grow in order, where the first of two equal items wins.
+//! Lists that keep their items in the order added. An item that is already there is not added
+//! again.
 
 use std::collections::HashSet;
 
@@ -32,7 +33,7 @@ pub fn append_hints(merge: &mut Merge, key: &str, value: &Value) {
     merge.state.set(key, hints);
 }
 
-/// Returns whether every item had a type that a list can hold.
+/// Appends the items that `list` lacks. Returns whether every item had a type that a list can hold.
 fn extend(list: &mut Vec<Value>, items: &Value) -> bool {
     let mut seen: HashSet<Identity> = list.iter().filter_map(identity).collect();
     for item in as_list(items) {

@@ -18,7 +18,8 @@ use super::state::{Object, State};
 
 type Rule = fn(&mut Merge, &str, &Value);
 
-/// In the order applied: removals come first, so that one delta can replace an entry.
+/// Each key of a delta with the function that merges it, in the order applied. Removals come before
+/// additions, so that one delta can replace an entry.
 const RULES: [(&str, Rule); 17] = [
     ("current_goal", replace_text),
     ("user_intent_summary", replace_text),
@@ -59,7 +60,8 @@ impl Merge<'_> {
     }
 }
 
-/// Returns a warning for each part of the delta that had no effect through its own fault.
+/// Merges `delta` into `state`. Returns a warning for each part of the delta that had no effect
+/// because it was malformed or matched nothing.
 pub fn apply(state: &mut State, delta: &Object, now: &str) -> Vec<String> {
     let mut merge = Merge { state, delta, now, warnings: Vec::new() };
     for (key, rule) in RULES {

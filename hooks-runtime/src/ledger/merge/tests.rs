@@ -19,7 +19,7 @@ fn stored(fields: Value) -> State {
     State::new(&Ledger::new(Path::new("root"), "custom", "s"), object(fields), "t0")
 }
 
-/// The first delta is applied at time `t1`, the next at `t2`.
+/// Applies `deltas` in order, the first at time `t1`, the next at `t2`, and so on.
 fn after(mut state: State, deltas: &[Value]) -> State {
     for (index, delta) in deltas.iter().enumerate() {
         super::apply(&mut state, &object(delta.clone()), &format!("t{}", index + 1));
@@ -35,7 +35,7 @@ fn ids<'a>(state: &'a State, key: &str) -> Vec<&'a str> {
     state.list(key).iter().map(|entry| entry["id"].as_str().unwrap()).collect()
 }
 
-/// Few enough that entries often meet again.
+/// Texts from a set so small that generated entries often collide.
 fn text() -> impl Strategy<Value = Value> {
     let texts =
         ["a", " a ", "A", "b", "", "C++", "C#", "통과", "실패", "met", "block", "user-explicit"];

@@ -1,4 +1,4 @@
-//! Takes an entry out of force. It moves to the state's `withdrawn` list, so nothing is lost.
+//! Withdraws entries. A withdrawn entry moves to the state's `withdrawn` list, so nothing is lost.
 
 use serde_json::{Value, json};
 

@@ -21,7 +21,7 @@ impl Database {
         })
     }
 
-    /// The task keeps its number if that is free.
+    /// Inserts a task. It keeps its number if that is free, and otherwise gets a new one.
     pub(super) fn add_task(&self, task: Task) -> Result<Task> {
         let insert = "INSERT INTO backlog (id, item, status, priority, category, created_at, \
             completed_at) VALUES ((SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM backlog WHERE id = \

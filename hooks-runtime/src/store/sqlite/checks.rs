@@ -21,7 +21,8 @@ impl Database {
         })
     }
 
-    /// The table allows a name twice, and then no command can tell which is meant.
+    /// The check called `name`. The table allows two checks to share a name, which is an error
+    /// here, since no command could tell which one is meant.
     pub fn check(&self, name: &str) -> Result<StoredCheck> {
         let mut named = self.checks()?.into_iter().filter(|stored| stored.check.name == name);
         let found = named.next().ok_or_else(|| self.no_such("check", name))?;

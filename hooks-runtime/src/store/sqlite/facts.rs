@@ -25,7 +25,8 @@ impl Database {
         })?;
         self.all("system_facts", |row| {
             let key = row.text_or_empty("fact_key");
-            // Facts from before there was a status were taken to be true.
+            // A row with no status is from before facts had one, when every fact was taken to be
+            // true.
             let status = row.filled("status").map_or(FactStatus::Verified, |status| {
                 FactStatus::from_str(status.trim(), true).unwrap_or(FactStatus::Unverified)
             });
@@ -59,7 +60,8 @@ impl Database {
         Ok(())
     }
 
-    /// Also clears references whose fact is already gone.
+    /// Removes a fact and its references. The references are removed even if the fact is already
+    /// gone.
     pub fn remove_fact(&self, key: &str) -> Result<()> {
         let facts = self.execute("DELETE FROM system_facts WHERE fact_key = ?1", [key])?;
         match facts + self.remove_references(key)? {

@@ -8,9 +8,9 @@ use crate::base::problem::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Health {
-    /// 0 for a database that only the Python harness has written.
+    /// The schema's version, which is 0 for a database that only the Python harness has written.
     pub schema_version: i64,
-    /// Commands will refuse to change it.
+    /// The schema is from a newer version, so commands will refuse to change the database.
     pub is_too_new: bool,
     pub is_read_only: bool,
     pub missing_tables: Vec<&'static str>,
@@ -18,7 +18,8 @@ pub struct Health {
     pub orphans: Vec<String>,
 }
 
-/// A database that is missing, locked, damaged or not a project's is an error.
+/// Inspects the database at `path`. One that is missing, locked, damaged or without our tables is
+/// an error.
 pub fn health(path: &Path) -> Result<Health> {
     let database = Database::read(path)?;
     let findings = database

@@ -17,11 +17,13 @@ use crate::store::{Contents, StoredRule, Task};
 
 const COPY: &str = "copy.db";
 
-/// The bytes that `path` should get; the file itself, which may be absent, is left alone.
+/// Returns the bytes that the database at `path` should have once the given contents are merged in.
+/// The file itself, which may be absent, is left alone.
 ///
-/// `defaults` go in only where their name or key is not there yet, and `overrides` replace what is.
-/// Tasks and handoffs of both are added unless already there. When nothing is new, the bytes are the
-/// file's own. A new database has the report and the backlog in tier 1 only if they are given.
+/// `defaults` are added only where their name or key is not there yet, and `overrides` replace what
+/// is there. The tasks and handoffs of both are added unless they are already there. When nothing
+/// is new, the result equals the file. A new database has the infrastructure report and the backlog
+/// in tier 1 only if they are among the given rules.
 pub fn database_bytes(path: &Path, defaults: &Contents, overrides: &Contents) -> Result<Vec<u8>> {
     let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
     if ["-wal", "-journal"].into_iter().any(is_pending) {
@@ -47,7 +49,7 @@ pub fn database_bytes(path: &Path, defaults: &Contents, overrides: &Contents) ->
     fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
 }
 
-/// What a store would load from `bytes`. `path` only names it in messages.
+/// The config that a database with these `bytes` would load. `path` only names it in messages.
 pub fn load_bytes(path: &Path, bytes: &[u8]) -> Result<Loaded> {
     let (_folder, database) = working_copy(path, bytes)?;
     database.load()
@@ -108,7 +110,8 @@ impl Database {
         let tasks = self.tasks()?;
         let present: HashSet<_> = tasks.iter().map(|task| (&task.item, &task.created)).collect();
         let new = contents.tasks.iter().filter(|it| !present.contains(&(&it.item, &it.created)));
-        // Tasks with a free number go first, so that the others cannot take their numbers.
+        // Tasks whose own number is free are inserted first, so that the tasks that need a new
+        // number cannot take it.
         let mut taken: HashSet<_> = tasks.iter().filter_map(Task::number).collect();
         let (numbered, others): (Vec<&Task>, _) =
             new.partition(|task| task.number().is_some_and(|it| taken.insert(it)));

@@ -23,7 +23,7 @@ use crate::base::problem::{Problem, Result};
 pub(super) struct SqliteStore {
     pub config_file: PathBuf,
     pub path: PathBuf,
-    /// About the config file.
+    /// The warnings from loading the config file.
     pub warnings: Vec<Problem>,
 }
 

@@ -12,8 +12,9 @@ use crate::config::{Loaded, Rule, RuleSource, TriggeredRule, UniqueNames};
 use crate::store::{RuleKind, StoredRule};
 
 impl Database {
-    /// The infrastructure report and the backlog are part of tier 1 without having a row, as they
-    /// were in the Python harness. A row of their type takes their place, even a disabled one.
+    /// All rules, including the two built-in ones. The infrastructure report and the backlog are
+    /// part of tier 1 without having a row, as they were in the Python harness. A row of the same
+    /// type replaces the built-in rule, even if the row is disabled.
     pub fn rules(&self) -> Result<Vec<StoredRule>> {
         let mut rules = self.all("rules", stored_rule)?;
         let names: HashSet<_> = rules.iter().map(|rule| rule.name.as_str()).collect();
@@ -61,7 +62,8 @@ impl Database {
         Ok(())
     }
 
-    /// A built-in rule would come back without its row, so it is disabled instead.
+    /// Removes a rule and returns it. A built-in rule is disabled instead, since it would come back
+    /// if it had no row.
     pub fn remove_rule(&self, name: &str) -> Result<StoredRule> {
         let rule = StoredRule { active: false, ..self.rule(name)? };
         if rule.kind.is_built_in() {

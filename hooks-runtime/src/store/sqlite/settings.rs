@@ -8,7 +8,7 @@ use crate::config::Loaded;
 use crate::config::settings::{self, Settings};
 
 impl Database {
-    /// Only what is stored, with no defaults.
+    /// The settings that are stored, with no defaults added.
     pub fn settings(&self) -> Result<Settings> {
         let rows = self.all("config", |row| {
             (row.text_or_empty("key"), settings::parse_value(&row.text_or_empty("value")))
@@ -23,12 +23,12 @@ impl Database {
         })
     }
 
-    /// Refuses a key or value that would not load.
+    /// Stores a setting, and refuses a key or value that would not load.
     pub fn set_setting(&self, key: &str, value: Value) -> Result<()> {
         self.change_settings(|stored| settings::set(&self.path, stored, key, value))
     }
 
-    /// The key goes back to its default.
+    /// Removes a stored setting, so that the key goes back to its default.
     pub fn remove_setting(&self, key: &str) -> Result<()> {
         self.change_settings(|stored| settings::remove(&self.path, stored, key))
     }

@@ -1,4 +1,4 @@
-//! Built-ins about the database. Without one they are skipped.
+//! Built-in checks of the database. They are skipped in a project that has none.
 
 use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of};
 use crate::base::problem::Problem;

@@ -1,4 +1,5 @@
-//! Checks that need no shell and no other program, except git for those about git.
+//! The audit's built-in checks. They need no shell, and run no other program except git for the
+//! checks about git, and the project's own count commands for `cross-check-clean`.
 
 mod database;
 mod repository;
@@ -75,7 +76,7 @@ pub(super) enum Finding {
     Skipped(String),
 }
 
-/// The detail of a pass, or why there is none.
+/// The result of a built-in: the detail to report if it passed, or else why it did not.
 type Outcome = Result<String, Finding>;
 
 impl From<Problem> for Finding {
@@ -99,7 +100,7 @@ fn none_of(offenders: impl IntoIterator<Item = String>, what: &str) -> Outcome {
 /// The project under audit.
 pub(super) struct Subject<'a> {
     pub runner: &'a Runner<'a>,
-    /// `None` outside the stop gate.
+    /// What the turn changed. It is `None` unless the stop gate runs the audit.
     pub turn: Option<&'a TurnChanges>,
     store: OnceCell<(Result<Loaded>, Option<PathBuf>)>,
 }

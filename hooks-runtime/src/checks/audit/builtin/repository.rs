@@ -1,4 +1,5 @@
-//! Built-ins about git. They state what is so and order nothing: commits and pushes are the user's.
+//! Built-in checks of the git repository. Their messages state what is so and give no order,
+//! because whether to commit or push is the user's decision.
 
 use std::path::PathBuf;
 
@@ -27,7 +28,7 @@ pub(super) fn uncommitted(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
         .map_err(|failure| Finding::Failed(format!("git: {failure}")))
 }
 
-/// What git prints, run in the project's root.
+/// Runs git in the project's root and returns what it prints.
 pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Finding> {
     require_git(subject)?;
     match git::run(subject.runner.environment, &subject.runner.project.root, arguments) {

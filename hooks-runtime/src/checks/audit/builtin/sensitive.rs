@@ -1,4 +1,5 @@
-//! The scan for secrets and for the user's own patterns. It reports places, never what is there.
+//! The scan for secrets and for the user's own patterns. It reports where a match is, and never the
+//! text that matched.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -14,7 +15,7 @@ use crate::checks::CHECK_TIME_LIMIT;
 use crate::matching::secrets;
 use crate::project::Project;
 
-/// The second is where the Python harness kept them.
+/// The files that hold the user's own patterns. The second is where the Python harness kept them.
 const PATTERN_FILES: [&str; 2] = ["checks/sensitive-patterns.txt", "tests/sensitive-patterns.txt"];
 const OLD_EXAMPLE: &str = "tests/sensitive-patterns.example.txt";
 const MOST_MOVED_FILES: usize = 200;
@@ -24,7 +25,8 @@ pub fn anywhere(subject: &Subject, check: &AuditCheck) -> Outcome {
     scan(subject, check, tree::project_files(subject)?, |_| String::new())
 }
 
-/// Only lines that an earlier commit lacks, so that an old test fixture never blocks a stop.
+/// Scans only the lines that are new since the commit at which the turn began, or else since
+/// `HEAD`, so that an old test fixture never blocks a stop.
 pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
     repository::require_git(subject)?;
     let is_hash =
@@ -41,7 +43,8 @@ pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
         None => repository::uncommitted(subject)?,
     };
     if let Some(commit) = began_at {
-        // What a pull brought is on a remote, and is other people's work.
+        // Commits that are on a remote are left out, since those that a pull brought are other
+        // people's work.
         let committed = names(&["log", "--format=", "HEAD", "--not", commit, "--remotes"]);
         paths.extend(committed.iter().map(|name| subject.runner.project.path(name)));
     }
@@ -49,7 +52,7 @@ pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
         repository::ask(subject, &["cat-file", "blob", &format!("{base}:./{name}")])
             .unwrap_or_default()
     };
-    // A file that was moved brings its old lines along.
+    // The lines of deleted files count as old too, because a moved file brings them along.
     let removed = LazyCell::new(|| {
         let names = names(&["diff", "--diff-filter=D", base]);
         names.iter().take(MOST_MOVED_FILES).map(|name| old_text(name) + "\n").collect::<String>()
@@ -94,8 +97,9 @@ fn sensitive_kind<'a>(line: &str, patterns: &'a [(String, Regex)]) -> Option<&'a
     secret_kind(line).or_else(|| by_user().map(|(origin, _)| origin.as_str()))
 }
 
-/// The ledger's detector errs towards hiding. Source code is full of `token = next()` and sample
-/// passwords, so here a match must also look generated.
+/// The kind of secret in `line`, if there is one. The detector that the ledger uses errs towards
+/// redacting. Source code is full of `token = next()` and sample passwords, so here a match must
+/// also look generated.
 fn secret_kind(line: &str) -> Option<&'static str> {
     if !may_hold_secret(line) {
         return None;
@@ -114,7 +118,8 @@ fn secret_kind(line: &str) -> Option<&'static str> {
     })
 }
 
-/// A cheap test that spares the regexes most lines: is there a long word that is not a plain name?
+/// A cheap test that keeps most lines from reaching the regexes. A line passes if it has a long
+/// word that is not a plain name, a private key's header, or a URL with an `@`.
 fn may_hold_secret(line: &str) -> bool {
     let is_odd = |word: &[u8]| {
         let count = |kind: fn(&u8) -> bool| word.iter().filter(|it| kind(it)).count();
@@ -127,7 +132,8 @@ fn may_hold_secret(line: &str) -> bool {
         || line.as_bytes().split(ends_word).any(|word| word.len() >= 12 && is_odd(word))
 }
 
-/// Each regex with where it came from, as the pattern itself is personal data.
+/// The user's regexes, each with its file and line. Reports name that place, because the pattern
+/// itself is personal data.
 fn user_patterns(project: &Project) -> Result<Vec<(String, Regex)>> {
     let mut patterns = Vec::new();
     for name in PATTERN_FILES {

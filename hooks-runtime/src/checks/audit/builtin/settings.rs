@@ -42,7 +42,7 @@ fn files_exist<'a>(subject: &Subject, rules: impl Iterator<Item = &'a Rule>) -> 
 }
 
 pub fn no_hardcoded_paths(subject: &Subject, _: &AuditCheck) -> Outcome {
-    // Judged for every system, since the config is shared.
+    // The absolute paths of every operating system count, since a team shares the config.
     let is_absolute = |name: &&str| name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
     let absolute = subject.config()?.rules().filter_map(file_name).filter(is_absolute);
     none_of(absolute.map(String::from), "rule files named by an absolute path")
@@ -59,7 +59,7 @@ pub fn rules_not_empty(subject: &Subject, _: &AuditCheck) -> Outcome {
     none_of(empty.map(|rule| rule.name.clone()), "empty rules")
 }
 
-/// Measures, and heals nothing.
+/// Measures the expected counts, and never runs a `heal_command`.
 pub fn cross_check_clean(subject: &Subject, _: &AuditCheck) -> Outcome {
     let counts = &subject.config()?.cross_check;
     if counts.is_empty() {

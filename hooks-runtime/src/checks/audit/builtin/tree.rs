@@ -9,10 +9,10 @@ use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
 use crate::base::problem::Problem;
 use crate::base::{files, limits};
 
-/// Left out where git cannot say what is ignored.
+/// The folders that are left out when files are listed without git, which knows what is ignored.
 const NOT_THE_PROJECTS: [&str; 7] =
     [".git", ".tmp", ".agent", "node_modules", "target", ".venv", "__pycache__"];
-/// How far down stray files are looked for.
+/// How many folder levels are searched for memory indexes and large temp files.
 const SHALLOW: usize = 3;
 
 pub fn no_todo_fixme(subject: &Subject, check: &AuditCheck) -> Outcome {
@@ -53,7 +53,7 @@ pub fn disk_space_sufficient(subject: &Subject, check: &AuditCheck) -> Outcome {
     }
 }
 
-/// All that git does not ignore.
+/// All the project's files that git does not ignore. Without git, the folders are walked instead.
 pub(super) fn project_files(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
     let project = subject.runner.project;
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
@@ -64,7 +64,8 @@ pub(super) fn project_files(subject: &Subject) -> Result<Vec<PathBuf>, Finding> 
     }
 }
 
-/// The project's files among `paths` that `check` does not exclude, in order, each with its name.
+/// The files among `paths` that are in the project and that `check` does not exclude. They are
+/// sorted, and each comes with its name relative to the project's root.
 pub(super) fn chosen(
     subject: &Subject,
     check: &AuditCheck,
@@ -87,7 +88,7 @@ pub(super) fn chosen(
     Ok(named)
 }
 
-/// `None` for a link, a binary file, and one over the size limit.
+/// The text of a file, or `None` for a link, a binary file or a file over the size limit.
 pub(super) fn text_of(path: &Path) -> Option<String> {
     path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
     let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
