@@ -1,3 +1,5 @@
+//! `ghost-setup completions`.
+
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory};

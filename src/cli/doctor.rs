@@ -65,7 +65,7 @@ impl DoctorCommand {
     fn repair(&self, install: &Install) -> Vec<Finding> {
         let mut consent =
             Consent { yes: self.yes, dry_run: self.dry_run, json: self.json, ..Consent::default() };
-        // Where nobody can be asked, asking for the repair is consent enough.
+        // Without a terminal to ask in, `--fix` itself counts as consent.
         consent.yes = !consent.can_ask();
         let repair = || {
             let plan = install.plan_repair()?;

@@ -3,10 +3,12 @@
 use console::{Term, measure_text_width};
 use textwrap::{Options, WordSplitter};
 
-/// Below this, a column beside its label is harder to read than the terminal's own wrapping.
+/// The narrowest column of text to wrap beside a label. A narrower one is harder to read than the
+/// terminal's own wrapping.
 const NARROWEST_COLUMN: usize = 30;
 
-/// `text` after `label`, wrapped under its own start. Output for a pipe or file stays on one line.
+/// Puts `text` after `label`, wrapped to the terminal with a hanging indent. Output for a pipe or a
+/// file stays on one line.
 pub fn hanging(label: &str, text: &str) -> String {
     let terminal = Term::stdout();
     let size = terminal.size_checked().filter(|_| terminal.is_term());

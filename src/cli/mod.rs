@@ -52,7 +52,7 @@ enum Command {
     Completions(completions::CompletionsCommand),
 }
 
-/// `arguments` starts with the program's name.
+/// Runs the command that `arguments` name. The first argument is the program's name.
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
     output::exit_with(match Cli::parse_from(arguments).command {
         Command::Init(command) => command.run(environment),

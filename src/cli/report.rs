@@ -1,4 +1,4 @@
-//! How a command ends, for people or as JSON.
+//! The report with which a command ends, as text or as JSON.
 
 use std::fmt;
 use std::process::ExitCode;
@@ -22,7 +22,7 @@ pub struct Report<'a> {
     command: &'static str,
     plan: &'a Plan,
     choices: Option<&'a Choices>,
-    /// Said once the plan is applied.
+    /// The line that is printed once the plan is applied.
     headline: String,
     next_steps: Vec<String>,
     limits: Vec<String>,

@@ -13,16 +13,17 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::wizard;
 use crate::plan::{Action, Change, Plan};
 
-/// Longer names push their purpose to the right instead of widening the whole table.
+/// The greatest width of the table's column of names. A longer name pushes its own purpose to the
+/// right instead of widening the whole table.
 const WIDEST_NAME: usize = 36;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Consent {
     pub yes: bool,
     pub dry_run: bool,
-    /// Standard output is kept for the caller's JSON.
+    /// The command prints JSON, so nothing else may go to standard output.
     pub json: bool,
-    /// The question's default answer is no.
+    /// The confirmation question defaults to no.
     pub cautious: bool,
 }
 
@@ -53,7 +54,8 @@ impl Consent {
     }
 }
 
-/// A refusal by the user is an error.
+/// Shows the plan, asks for consent where that is needed, and applies the plan. If the user
+/// declines, that is an error.
 pub fn carry_out(plan: &Plan, consent: &Consent, environment: &Environment) -> Result<Outcome> {
     let description = describe(plan, consent.dry_run);
     match (consent.json, consent.can_ask()) {
@@ -132,8 +134,8 @@ fn describe(plan: &Plan, with_diffs: bool) -> String {
     text
 }
 
-/// A verb, a name and a purpose for each change. The files of one folder that share all but their
-/// names take one row.
+/// The table's rows: a verb, a name and a purpose for each change. Consecutive files in one folder
+/// with the same verb and purpose share a row.
 fn rows(plan: &Plan, changes: &[&Change]) -> Vec<(&'static str, String, String)> {
     let folder_of = |change: &Change| {
         let end = change
@@ -162,7 +164,8 @@ fn rows(plan: &Plan, changes: &[&Change]) -> Vec<(&'static str, String, String)>
     changes.chunk_by(is_alike).map(row).collect()
 }
 
-/// Spells out what a terminal would act on or hide, so that what is approved is what was seen.
+/// Escapes the characters that a terminal would act on or hide, so that the user sees exactly what
+/// they approve.
 fn visible(text: &str) -> String {
     let spell = |character: char| match character {
         '\'' | '"' | '\\' => character.to_string(),

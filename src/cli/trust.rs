@@ -1,3 +1,5 @@
+//! `ghost-setup trust`.
+
 use std::process::ExitCode;
 
 use clap::Args;

@@ -1,4 +1,4 @@
-//! The questions. Esc and Ctrl-C end any of them with nothing changed.
+//! The interactive questions. Esc and Ctrl-C end any of them with nothing changed.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,14 +28,14 @@ const STORE_LINES: [(&str, &str); STORES.len()] = [
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Which choices are still open.
+/// Which choices the user still has to be asked about.
 pub struct Questions {
     pub agents: bool,
     pub level: bool,
     pub store: bool,
 }
 
-/// `choices` holds the default answers.
+/// Asks the open questions. `choices` supplies the default agents and level, and gets the answers.
 pub fn ask(
     questions: &Questions,
     choices: &mut Choices,
@@ -131,7 +131,7 @@ pub fn confirm(question: &str, default: bool) -> Result<()> {
 
 fn answer<T>(prompt: impl FnOnce(&ColorfulTheme) -> dialoguer::Result<Option<T>>) -> Result<T> {
     static CATCH_INTERRUPTS: Once = Once::new();
-    // Left to itself, Ctrl-C would end the process with the cursor hidden.
+    // Without a handler, Ctrl-C would end the process with the cursor still hidden.
     CATCH_INTERRUPTS
         .call_once(|| drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))));
     let mark = |text: &str| style(text.to_owned()).for_stderr();

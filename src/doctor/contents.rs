@@ -1,4 +1,4 @@
-//! The project's own settings: config, rules, commands and database.
+//! Checks the project's own settings: its config, rules, commands and database.
 
 use std::path::Path;
 
@@ -84,7 +84,7 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
     .concat()
 }
 
-/// `None` for text that exists only once a session has started.
+/// The text of a rule, or `None` if that text exists only once a session has started.
 fn known_text(install: &Install, rule: &Rule) -> Result<Option<String>, Problem> {
     match &rule.source {
         RuleSource::File(source) => {
@@ -141,7 +141,8 @@ fn audit_file(install: &Install, config: &Config) -> Vec<Finding> {
     check.faults()
 }
 
-/// What a clone needs beside the wiring. Without the record, its hooks do nothing at all.
+/// Warns if git ignores a file that a clone needs besides the wiring. Without the install record, a
+/// clone's hooks do nothing at all.
 fn shared(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("shared");
     let sources = config.tier1.iter().filter_map(|rule| match &rule.source {

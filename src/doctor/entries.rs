@@ -1,4 +1,5 @@
-//! An agent's wiring file: whether the agent loads it, and our entries in it.
+//! Checks an agent's wiring file: whether the agent would load it, and whether our entries in it
+//! are intact.
 
 use ghost_runtime::agents::common::health::Flaw;
 use ghost_runtime::base::problem::Result;
@@ -14,14 +15,15 @@ use crate::wiring::{self, Entry};
 pub struct WiringFile {
     exists: bool,
     flaws: Vec<Flaw>,
-    /// Everybody's handlers.
+    /// Every handler in the file, ours and other people's.
     pub entries: Vec<Entry>,
     /// Our handlers as a repair would leave them.
     sound: Vec<Entry>,
 }
 
 impl WiringFile {
-    /// Fails for a file that the installer would refuse, since the agent would not load it.
+    /// Reads the agent's wiring file. This fails for a file that the installer would refuse, since
+    /// the agent would not load it.
     pub fn read(wired: &WiredAgent) -> Result<Self> {
         let path = wired.install.project.path(wired.wiring.file);
         let found = Document::read(&path)?;
@@ -91,7 +93,8 @@ impl WiringFile {
         check.or_ok(format!("{file} calls us at {}", counted(self.sound.len(), "event")))
     }
 
-    /// A command that was edited past recognition is no longer ours to change.
+    /// Warns of commands on these events that mention `ghost-runtime` but are not recognised as
+    /// ours. They may be edited copies of our entry, but a repair does not change them.
     fn note_lookalikes(&self, file: &str, events: &[&str], check: &mut Check) {
         let others = self.entries.iter().filter(|entry| events.contains(&entry.event.as_str()));
         for command in others.filter_map(Entry::command).filter(|it| it.contains("ghost-runtime")) {

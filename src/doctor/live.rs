@@ -1,4 +1,4 @@
-//! Tries the gate with the agent's real client and a scripted model.
+//! Tries the gate in a live run: the agent's own executable against a scripted model.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,7 +20,8 @@ use crate::wiring::Entry;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const TOO_EARLY: &str = "too-early";
 const AFTER_READING: &str = "after-reading";
-/// Requests to the model in a whole conversation: three moves and the last word.
+/// The number of requests to the model in a complete run: three that are answered with tool calls,
+/// and one for the final reply.
 const REQUESTS: usize = 4;
 
 enum Outcome {
@@ -29,7 +30,8 @@ enum Outcome {
     CouldNotRun(String),
 }
 
-/// `entries` is `None` when the agent would load none of them.
+/// Tries the gate with one agent's real client. `entries` holds the handlers in its wiring file,
+/// and is `None` when the agent would load none of them.
 pub fn examine(wired: &WiredAgent, entries: Option<&[Entry]>) -> Vec<Finding> {
     let Some(driver) = wired.agent.driver else { return Vec::new() };
     let (name, title) = (driver.program(), wired.agent.title);
@@ -58,7 +60,7 @@ pub fn examine(wired: &WiredAgent, entries: Option<&[Entry]>) -> Vec<Finding> {
     check.or_ok(format!("{title} was refused a command, read the rules, and then ran one"))
 }
 
-/// For an agent that the project has no wiring for.
+/// Warns that an agent was not tried, if it is on `PATH` but the project has no wiring for it.
 pub fn note_unwired(agent: &Agent, environment: &Environment) -> Vec<Finding> {
     let mut check = Check::new(format!("{}.client", agent.id));
     if agent.driver.is_some_and(|driver| environment.find_program(driver.program()).is_some()) {
@@ -83,7 +85,8 @@ fn run_live(
     let (project, home) = (&probe.project.root, probe.aside("home"));
     copy_wiring(wired, entries, &probe)?;
     lend_runtime(outside, &home)?;
-    // Some agents look for their hooks at the git root. Without git, each takes the launch folder.
+    // The scratch project is made a repository, because some agents look for their hooks at the git
+    // root. If git fails that is no error, as each agent then uses the launch folder.
     let variables =
         outside.variables.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
     let for_git = Environment { variables: variables.cloned().collect(), ..outside.clone() };
@@ -129,7 +132,8 @@ fn judge(transcript: &Transcript, project: &Path) -> Outcome {
     }
 }
 
-/// Copies our entries alone. The rest of a settings file can run commands and name other servers.
+/// Copies only our entries into the scratch project. The rest of a settings file is left out,
+/// because it can run commands and name other servers.
 fn copy_wiring(wired: &WiredAgent, entries: &[Entry], probe: &Probe) -> Result<()> {
     let mut events = Map::new();
     for entry in probe::runnable(wired, entries) {
@@ -160,7 +164,8 @@ fn copy_wiring(wired: &WiredAgent, entries: &[Entry], probe: &Probe) -> Result<(
     Ok(())
 }
 
-/// Puts the user's installed runtime, if there is one, where the throwaway home's `~` finds it.
+/// Links or copies the user's installed runtime, if there is one, into the throwaway home, where
+/// the `~` in a stored command finds it.
 fn lend_runtime(outside: &Environment, home: &Path) -> Result<()> {
     let installed = runtime::path(outside)?;
     let lent = runtime::path(&Environment::default().with("HOME", home))?;

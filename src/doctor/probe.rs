@@ -16,14 +16,15 @@ use crate::wiring::Entry;
 pub const RULE_FILE: &str = "rules/probe.md";
 pub const RULE_TEXT: &str = "This rule is here to be read, and for nothing else.\n";
 
-/// It is removed when dropped.
+/// A scratch project, which is removed when this is dropped.
 pub struct Probe {
     pub project: Project,
     folder: TempDir,
 }
 
 impl Probe {
-    /// `with_generated_rule` adds a file in the session's folder, which an agent may fail to read.
+    /// Creates the project with one rule file. `with_generated_rule` adds a second rule whose file
+    /// is in the session's folder, where an agent may fail to read it.
     pub fn new(wired: &WiredAgent, with_generated_rule: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("ghost-doctor-").tempdir();
         let folder = folder.map_err(|error| {
@@ -47,13 +48,14 @@ impl Probe {
         files::write_private(&path, content.as_ref())
     }
 
-    /// A place beside the project.
+    /// A path in the scratch folder that is outside the project.
     pub fn aside(&self, name: impl AsRef<Path>) -> PathBuf {
         files::canonical(self.folder.path()).join(name)
     }
 }
 
-/// The entries that are safe to run. One that merely resembles ours could name any program.
+/// The entries that are safe to run, which are those with exactly our stored command. One that
+/// merely resembles it could name any program.
 pub fn runnable<'a>(wired: &WiredAgent, entries: &'a [Entry]) -> Vec<&'a Entry> {
     let is_exact = |entry: &&Entry| {
         let stored = entry.call().map(|call| stored_command(wired.agent.id, call.hook));

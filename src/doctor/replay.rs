@@ -1,4 +1,6 @@
-//! Plays the agent's part: deny, read, allow and reset, through the stored commands in its shell.
+//! Plays the agent's part by running the stored commands in its shell with sample payloads. The
+//! gate must deny a command, allow the read, then allow the command, and lock again after a loss of
+//! context.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -93,7 +95,7 @@ impl Replay<'_> {
         self.probe.aside("transcript.jsonl")
     }
 
-    /// The hook's reply, which is null when there is none.
+    /// Plays one step, and returns the hook's reply, or `Null` if there is none.
     fn take(&self, step: Step) -> Result<Value> {
         let project = &self.probe.project;
         let (rule_path, transcript) = (project.path(RULE_FILE), self.transcript());
@@ -134,7 +136,8 @@ impl Replay<'_> {
         Err(failure(format!("the {event} entry failed: {why}")))
     }
 
-    /// With the user's real home, since finding the runtime there is part of what is tried.
+    /// The command that runs `stored` in the agent's shell. It gets the user's real home, since
+    /// finding the runtime there is part of the test.
     fn shell_command(&self, stored: &str) -> std::process::Command {
         let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
         let home = environment.home().unwrap_or_default();

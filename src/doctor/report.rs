@@ -15,7 +15,8 @@ pub enum Status {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
-    /// Stable. A check that finds several faults reports each under the same id.
+    /// The check's id, which stays the same across versions. A check that finds several faults
+    /// reports each under the same id.
     pub id: String,
     pub status: Status,
     pub message: String,
@@ -63,7 +64,7 @@ impl Check {
         self.findings
     }
 
-    /// The faults, or with none a finding that says `message`.
+    /// The faults that were found or, if there are none, one passing finding that says `message`.
     pub fn or_ok(mut self, message: impl Into<String>) -> Vec<Finding> {
         if self.findings.is_empty() {
             let (id, message) = (self.id, message.into());
@@ -72,7 +73,7 @@ impl Check {
         self.findings
     }
 
-    /// For a check that is not worth a line when it finds nothing.
+    /// Only the faults that were found, for a check that is not worth a line when it passes.
     pub fn faults(self) -> Vec<Finding> {
         self.findings
     }

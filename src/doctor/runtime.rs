@@ -1,4 +1,4 @@
-//! The user's copy of the runtime.
+//! Checks the user's installed copy of the runtime.
 
 use std::path::Path;
 

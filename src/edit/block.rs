@@ -19,7 +19,7 @@ pub struct Block {
 pub enum Found {
     Absent,
     Current,
-    /// As an earlier version wrote it.
+    /// The block is unedited, but an earlier version wrote it.
     Outdated,
     Edited,
 }
@@ -41,7 +41,7 @@ impl Block {
         format!("{}\n{}{}", self.begin, self.body, self.end)
     }
 
-    /// From the start of the first marker to the end of the second.
+    /// The block's range, from the start of its opening marker to the end of its closing marker.
     fn locate(&self, document: &Document) -> Result<Option<Range<usize>>> {
         let marker_line = |marker: &str, from: usize| {
             let mut found = document.text[from..].match_indices(marker).map(|(at, _)| from + at);
@@ -85,13 +85,14 @@ impl Block {
             None if document.text.ends_with('\n') => {
                 document.splice(end..end, &format!("\n{block}\n"))
             }
-            // Ending without a newline, as the file did, lets `remove` tell the two cases apart.
+            // The file had no final newline, so the block gets none. That is how `remove` knows to
+            // restore the file without one.
             None => document.splice(end..end, &format!("\n\n{block}")),
         }
         Ok(())
     }
 
-    /// Lines that someone else put inside the block stay.
+    /// Removes the block. Lines that someone else put inside it stay in the file.
     pub fn remove(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
         while let Some(range) = self.locate(document)? {
             let ours = self.text();
@@ -108,7 +109,8 @@ impl Block {
     }
 }
 
-/// Removes whole lines, given without their last line ending, and the empty line above them.
+/// Removes the whole lines in `range`, and the empty line above them. `range` does not include the
+/// last line's ending.
 fn cut_paragraph(document: &mut Document, range: Range<usize>) {
     let above = &document.text[..range.start];
     let ending = leading_newline(&document.text[range.end..]);

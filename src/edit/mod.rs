@@ -27,7 +27,7 @@ pub fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Step<'a>> {
     names.into_iter().map(Step::Key).collect()
 }
 
-/// The path as in `hooks.Stop.0`, or with another separator.
+/// Joins the steps of a path with `separator`, as in `hooks.Stop.0`.
 pub fn spell(path: &[Step], separator: &str) -> String {
     let names = path.iter().map(|step| match step {
         Step::Key(key) => (*key).to_owned(),
@@ -40,10 +40,11 @@ pub fn spell(path: &[Step], separator: &str) -> String {
 #[derive(Debug, Clone)]
 pub struct Document {
     pub path: PathBuf,
-    /// Without the byte order mark.
+    /// The file's text, without any byte order mark.
     pub text: String,
     pub has_byte_order_mark: bool,
-    /// Cleared by an edit that leaves nothing of a file that we created.
+    /// Whether the file exists. An edit that leaves nothing of a file that we created clears this,
+    /// so that the file is deleted.
     pub exists: bool,
 }
 
@@ -71,7 +72,7 @@ impl Document {
         (self.exists || !self.text.is_empty()).then(|| [mark, &self.text].concat().into_bytes())
     }
 
-    /// The ending of the first line, which added lines take too.
+    /// The line ending of the file's first line, which added lines get too.
     pub fn newline(&self) -> &'static str {
         match self.text.split_once('\n') {
             Some((line, _)) if line.ends_with('\r') => "\r\n",
@@ -79,7 +80,7 @@ impl Document {
         }
     }
 
-    /// `text` has LF endings, and gets the file's.
+    /// Replaces `range` with `text`, whose LF line endings are converted to the file's own.
     fn splice(&mut self, range: Range<usize>, text: &str) {
         let text = text.replace('\n', self.newline());
         self.text.replace_range(range, &text);
@@ -89,7 +90,7 @@ impl Document {
         self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
     }
 
-    /// Where the line's ending starts.
+    /// The offset at which the line that holds `offset` ends, before its line ending.
     fn line_end(&self, offset: usize) -> usize {
         let rest = &self.text[offset..];
         offset + rest.lines().next().map_or(0, str::len)

@@ -52,7 +52,7 @@ pub fn add(
     Ok(())
 }
 
-/// Takes out the entries that we added, except those to `keep`.
+/// Takes out the entries that we added, except those in `keep`.
 pub fn remove(
     document: &mut Document,
     key: &str,

@@ -20,10 +20,10 @@ use crate::wiring::{self, Entry};
 pub struct Harness {
     pub level: u8,
     pub store: StoreKind,
-    /// A database that its hook commands name.
+    /// The database that the harness's hook commands name, if they name one.
     pub database: Option<String>,
     pub agents: Vec<&'static Agent>,
-    /// The folders that hold its scripts, or held them.
+    /// The folders that hold the harness's scripts, or once held them.
     pub folders: Vec<&'static str>,
     pub settings_files: BTreeSet<&'static str>,
     /// The scripts that some entry runs.
@@ -49,7 +49,8 @@ pub fn has_start_script(root: &Path) -> bool {
     layouts().any(|(_, layout)| holds_start_script(&root.join(layout.scripts_folder)))
 }
 
-/// The file names are common ones, so the content has to show whose they are.
+/// Whether `folder` holds one of the harness's start scripts. Their file names are common ones, so
+/// the content is checked too.
 fn holds_start_script(folder: &Path) -> bool {
     START_SCRIPTS
         .iter()
@@ -75,7 +76,8 @@ fn script_call(entry: &Entry) -> Option<ScriptCall> {
     })
 }
 
-/// The entries of a settings file, which for one agent has the instructions appended.
+/// The hook entries in a settings file. For one agent the harness's wizard appended its
+/// instructions to that same file, so they are removed before it is parsed.
 fn entries_in(path: &Path) -> Vec<Entry> {
     let read = |mut document: Document| {
         instructions::remove_unedited_blocks(&mut document);
@@ -136,7 +138,7 @@ impl Harness {
             self.folders.iter().find_map(|folder| text_of(&project.path(folder).join(name)))
         };
         if self.wired.is_empty() {
-            // Scripts that were copied but never wired are taken at their word.
+            // If no script is wired, the ones that were copied into the project count as wired.
             self.wired = SCRIPTS
                 .iter()
                 .map(|(name, _)| *name)

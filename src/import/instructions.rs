@@ -8,7 +8,7 @@ use crate::edit::Document;
 const HEADING: &str = "## Startup";
 const PRODUCT_NAMES: [&str; 2] = ["AI Agent Harness", "Tiered Startup Architecture"];
 
-/// Whether a block is there, edited or not.
+/// Whether `text` holds the wizard's block, edited or not.
 pub fn has_block(text: &str) -> bool {
     let names_the_product = |line: &str| {
         line.contains("This project uses") && PRODUCT_NAMES.iter().any(|name| line.contains(name))
@@ -24,7 +24,8 @@ fn remove_blocks(document: &mut Document, known: &[(usize, &str)]) {
     let mut removed = false;
     while let Some(block) = find(&document.text, known) {
         let text = &document.text;
-        // The wizard put two line endings before it. What follows still needs one of them.
+        // The wizard put two line endings before the block. If text follows the block, one of them
+        // has to stay.
         let mut above = &text[..block.start];
         for _ in 0..if block.end == text.len() { 2 } else { 1 } {
             above = crate::edit::strip_newline(above);
@@ -41,7 +42,7 @@ fn remove_blocks(document: &mut Document, known: &[(usize, &str)]) {
     }
 }
 
-/// The last one, since the wizard appended another on each run.
+/// Finds the last unedited block. There can be several, since the wizard appended one on each run.
 fn find(text: &str, known: &[(usize, &str)]) -> Option<Range<usize>> {
     text.rmatch_indices(HEADING).find_map(|(start, _)| {
         known.iter().find_map(|(lines, prefixes)| {

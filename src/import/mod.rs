@@ -1,5 +1,5 @@
-//! Reads what the two Python systems left in a project, and returns it as data. `install` replaces
-//! the harness, and Ghost-ALICE is only reported.
+//! Reads what the Python harness and Ghost-ALICE left behind, and returns it as data. `install`
+//! replaces the harness, and Ghost-ALICE is only reported.
 
 mod harness;
 pub mod instructions;
@@ -40,7 +40,7 @@ impl fmt::Display for Leftover {
     }
 }
 
-/// Of both systems. A file that cannot be read is passed over.
+/// What the Python harness and Ghost-ALICE left behind. A file that cannot be read is skipped.
 pub fn leftovers(project: &Project, environment: &Environment) -> Vec<Leftover> {
     let harness = Harness::find(project).map(|harness| harness.leftovers()).unwrap_or_default();
     [harness, ghost_alice_hooks(environment)].concat()

@@ -1,5 +1,5 @@
-//! The first ten digits of the SHA-256 of everything that the Python harness published.
-//! Anything else was edited.
+//! Fingerprints of everything that the Python harness published: the first ten hex digits of each
+//! SHA-256. Content with any other fingerprint was edited by the user.
 
 use ghost_runtime::project::install_record::fingerprint;
 
@@ -11,7 +11,8 @@ pub const STOP_SCRIPT: &str = "on_stop.py";
 
 const DATABASE_START: &str = "c479d652f8 811e099eb5 e1cb31d8c8 5dd8f23455 3b9025a0c8";
 
-/// The start scripts come last: a folder is known by them, so they are the last to go.
+/// Each script with the fingerprints of its versions. The start scripts come last so that they are
+/// removed last, because they are what identifies a folder as the harness's.
 pub const SCRIPTS: [(&str, &[&str]); 9] = [
     (GATE_SCRIPTS[0], &["fbe8dbd600 17f9de09bd 2aba01da59 065381ccf6 732ac5b26e d1cec46e49"]),
     (GATE_SCRIPTS[1], &["9665e4e1c4 becee8d8ae 791471052c 201613ad35 f170785dbc 8a7baa239c"]),
@@ -29,10 +30,11 @@ pub const SCRIPTS: [(&str, &[&str]); 9] = [
 
 pub const AUDIT_FILE: &str = "2bc419cdb7 c34cdd1968";
 pub const DATABASE_AUDIT_FILE: &str = "27e347f07a";
-/// The commands of the stock audit checks that needed Python, the scripts or the YAML config.
+/// The fingerprints of the stock audit commands that needed Python, the harness's scripts or the
+/// YAML config.
 pub const AUDIT_COMMANDS: &str =
     "8031baea90 2d481b21b5 726561ace1 aa7f3fa312 36c8cd8e23 82030ab61f f39e9b85a6 c96c236cc0";
-/// The blocks of instructions, by their number of lines.
+/// The fingerprints of the blocks of instructions, grouped by each block's number of lines.
 pub const INSTRUCTIONS: [(usize, &str); 2] =
     [(18, "bea0953ae2 0a9f3ed993"), (8, "4dff2f237f 7c2d348603")];
 

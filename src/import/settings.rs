@@ -1,5 +1,5 @@
-//! What a Python harness's setup meant. There, what ran depended on which scripts were wired, and
-//! here it depends on the keys alone.
+//! Translates an install of the Python harness into settings. In the harness, what ran depended on
+//! which scripts were wired. Here it depends on the config's keys alone.
 
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{Config, StoreKind};
@@ -11,12 +11,14 @@ use super::Harness;
 use super::published::{EDIT_SCRIPT, GATE_SCRIPTS, STOP_SCRIPT};
 
 const RULE_ZERO: &str = "rule_zero.consolidated_files";
-/// Settings that hold the user's own text, which is set aside instead of emptied.
+/// The settings that hold the user's own text. To turn one off, its key is renamed instead of its
+/// value being emptied, so that the text is kept.
 pub const WRITTEN_OUT: [&str; 2] = ["stop.shutdown_steps", RULE_ZERO];
 
 impl Harness {
-    /// The settings that keep the harness's behaviour: on for what its scripts did unasked, unless
-    /// the key `is_written`, and off for what no wired script ever ran.
+    /// The settings to write so that the project behaves as it did under the harness. What the
+    /// wired scripts did by default is turned on, unless `is_written` says that the config sets
+    /// that key. What no wired script ever ran is turned off.
     pub fn settings_to_write(
         &self,
         current: &Settings,
@@ -55,7 +57,7 @@ impl Harness {
         implied
     }
 
-    /// The rule files that its SQLite wizard wrote and never put into the database.
+    /// The rule files that the harness's SQLite wizard wrote and never put into the database.
     pub fn unloaded_rules(&self, project: &Project) -> Vec<StoredRule> {
         let files = [
             ("core-rules", "rules/core-rules.md"),

@@ -53,7 +53,8 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Leaves what another agent has claimed. A file without a trace of us is not even parsed.
+    /// Plans the removal of what was installed for `agent`, except from files that another agent
+    /// has claimed. A file with no trace of us is not even parsed.
     pub(super) fn remove_agent(&mut self, agent: &Agent) -> Result<()> {
         let setup = agent.setup;
         if let Some(file) = setup.wiring_file().filter(|file| !self.plan.is_claimed(file)) {
@@ -88,7 +89,8 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Empty for anything but a file, as an agent that was never set up may have anything there.
+    /// The content of `file`, or nothing if it is not a regular file. For an agent that was never
+    /// set up, the path may hold anything, such as a folder.
     fn bytes_of(&self, file: &str) -> Result<Vec<u8>> {
         if self.plan.project.path(file).is_file() {
             Ok(self.plan.read(file)?.unwrap_or_default())
@@ -97,7 +99,7 @@ impl Draft<'_> {
         }
     }
 
-    /// Says what would keep the agent from running our entries, where only the user can change it.
+    /// Warns of what would keep the agent from running our entries and only the user can change.
     fn warn_of_obstacles(&mut self, agent: &Agent, file: &str) -> Result<()> {
         let Some(health) = agent.health else { return Ok(()) };
         let flaws = health
@@ -140,7 +142,8 @@ impl Draft<'_> {
         let shared = self.shared.get(file).cloned().unwrap_or_default();
         let stage = match (block.find(&self.plan.document(file)?, &shared)?, self.mode) {
             (Found::Absent | Found::Current, _) => Stage::Wire,
-            // Ahead of the record, whose new hash would make the old block look edited.
+            // The block is written before the install record. If the run were killed between the
+            // two in the other order, the record's new hash would make the old block look edited.
             (Found::Outdated, Mode::Upgrade) => Stage::Content,
             (Found::Edited, Mode::Upgrade) => {
                 self.plan.keep(file, "our block in it was edited");
@@ -180,12 +183,13 @@ impl Draft<'_> {
             RuleSource::File(source) => Some(source.clone()),
             _ => None,
         }));
-        // Only a run that writes the record can note which entries are ours.
+        // A new entry must be noted as ours in the install record, which only an upgrade is sure to
+        // rewrite. So other runs only restore the entries that the record already lists.
         if let Some(shared) = self.shared.get(file).filter(|_| self.mode != Mode::Upgrade) {
             names.retain(|name| shared.added.contains(name));
         }
         let drops_stale = self.mode == Mode::Upgrade;
-        // The file may hold API keys, so it is never copied.
+        // The file may hold API keys, so it is never backed up.
         let target = Target::new(file, "loads the rules", Stage::Wire).with(Care::NoBackup);
         self.edit_shared(target, |document, shared| {
             if drops_stale {

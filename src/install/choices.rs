@@ -18,12 +18,14 @@ pub struct Choices {
     pub agents: Vec<&'static Agent>,
     pub level: u8,
     pub store: StoreKind,
-    /// These two shape only a new config.
+    /// Whether to include the anti-hallucination rules. This and `backlog` affect only a new
+    /// config.
     pub ah_rules: bool,
     pub backlog: bool,
 }
 
-/// A setting that a level turns on. The values are JSON, and so YAML too.
+/// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
+/// too.
 pub struct Preset {
     pub key: &'static str,
     pub level: u8,
@@ -62,14 +64,15 @@ impl Preset {
     }
 }
 
-/// The highest level of which `config` has a switch on.
+/// The highest level for which `config` has a boolean preset turned on.
 pub fn level_of(config: &Config) -> u8 {
     let current = settings::flatten(config);
     let on = PRESETS.iter().filter(|preset| current.get(preset.key) == Some(&Value::Bool(true)));
     on.map(|preset| preset.level).max().unwrap_or(1)
 }
 
-/// The settings to change between two levels, and the keys passed over for holding the user's own value.
+/// The settings to change when going from one level to another, and the keys that are left alone
+/// because they hold a value of the user's own.
 pub fn level_change(current: &Settings, from: u8, to: u8) -> (Settings, Vec<&'static str>) {
     let has = |preset: &Preset, level| current.get(preset.key) == Some(&preset.value_at(level));
     let differing = PRESETS
@@ -115,7 +118,8 @@ impl Choices {
         Ok(Self::new(&agents.collect::<Result<Vec<_>>>()?, record.level, store))
     }
 
-    /// Platforms stay in one order, so that equal choices give equal files.
+    /// Adds agents to the choice. They are kept in one fixed order, so that equal choices give
+    /// equal files.
     pub fn adding(mut self, more: &[&'static Agent]) -> Self {
         let is_in =
             |agent: &&Agent| self.has(agent) || more.iter().any(|added| added.id == agent.id);
@@ -127,7 +131,7 @@ impl Choices {
         self.agents.iter().any(|chosen| chosen.id == agent.id)
     }
 
-    /// The chosen platforms, and the one that is always wired.
+    /// The chosen agents, and the custom agent, which is always wired.
     pub fn wired(&self) -> Vec<&'static Agent> {
         self.clone().adding(&[agents::MANUAL]).agents
     }

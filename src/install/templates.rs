@@ -31,7 +31,8 @@ pub fn under(folder: &str) -> Vec<(&'static str, &'static str)> {
     found
 }
 
-/// Fills each `{{name}}`, and keeps the lines between `{{#name}}` and `{{/name}}` if that is on.
+/// Replaces each `{{name}}` with its value. The lines between `{{#name}}` and `{{/name}}` are kept
+/// only if `sections` turns that name on.
 pub fn fill(template: &str, values: &[(&str, String)], sections: &[(&str, bool)]) -> String {
     let mut text = String::new();
     let mut is_on = true;

@@ -1,4 +1,5 @@
-//! What a change does to a file, with nothing around it: settings files hold other people's secrets.
+//! The diff of a planned change. It has no context lines, because settings files hold other
+//! people's secrets.
 
 use std::fmt::Write;
 
@@ -7,7 +8,7 @@ use similar::{DiffTag, TextDiff};
 use super::{Action, Care, Change, Stage};
 
 impl Change {
-    /// `None` for what is not text.
+    /// The change as a diff, or `None` for a private file and for anything that is not a text file.
     pub fn diff(&self) -> Option<String> {
         let Action::File { before, after, care } = &self.action else { return None };
         if *care == Care::Private {
@@ -34,7 +35,8 @@ impl Change {
                 to.len()
             );
             let (removed, added) = (old[from].join("\n"), new[to].join("\n"));
-            // Our own config reads better in whole lines.
+            // Changes to our own config are shown as whole lines, which read better. In other files
+            // only the part of a line that changed is shown, where that is possible.
             let is_shared = tag == DiffTag::Replace && self.stage != Stage::Config;
             let lines = match is_shared.then(|| splice(&removed, &added)).flatten() {
                 Some(splice) => vec![splice],
@@ -50,12 +52,12 @@ impl Change {
     }
 }
 
-/// If one side is the other with text put in, as when a line gains a comma or an entry: the sign and
-/// that text, with `…` for what stays.
+/// If one side is the other with text inserted, as when a line gains a comma or an entry, returns
+/// the diff's sign and the inserted text, with `…` for what is unchanged.
 fn splice(old: &str, new: &str) -> Option<(&'static str, String)> {
     let (sign, short, long) = if old.len() < new.len() { ("+", old, new) } else { ("-", new, old) };
     let (mut short, long) = (tokens(short), tokens(long));
-    // A `null` gives way to the value that we fill in.
+    // A `null` is ignored, so that replacing it with our value still counts as an insertion.
     short.retain(|token| *token != "null");
     let mut shown = String::new();
     for operation in TextDiff::configure().diff_slices(&short, &long).ops() {

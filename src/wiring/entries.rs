@@ -14,7 +14,7 @@ pub const HOOKS: &str = "hooks";
 pub struct Entry {
     /// The agent's name for the event.
     pub event: String,
-    /// `None` where handlers sit directly under their event.
+    /// The index of the handler's group, or `None` if the handler sits directly under its event.
     pub group: Option<usize>,
     pub index: usize,
     pub matcher: Option<String>,
@@ -61,7 +61,7 @@ pub fn remove_entries(
     is_unwanted: impl Fn(&Entry) -> bool,
 ) -> Result<()> {
     let all = entries(&json::value(document)?);
-    // From the back, so that the positions of those still to go stay true.
+    // Entries are removed from the back, so that the positions of the remaining ones stay valid.
     for entry in all.iter().rev().filter(|entry| is_unwanted(entry)) {
         let mut path = entry.path();
         let is_sibling =
@@ -82,7 +82,8 @@ pub fn is_our_command(command: &str) -> bool {
     words(command).and_then(|words| Call::parse(&words)).is_some()
 }
 
-/// With `/` for the backslashes of a Windows path, and without a closing `; exit 0`.
+/// Splits a command into words. The backslashes of a Windows path become `/`, and a closing
+/// `; exit 0` is dropped.
 fn words(command: &str) -> Option<Vec<String>> {
     let command = command.trim().replace('\\', "/");
     let command = match command.rsplit_once(';') {
@@ -135,12 +136,12 @@ impl Entry {
         [Some(self.command()?.replace('\\', "/"))].into_iter().chain(arguments).collect()
     }
 
-    /// `Some` when the handler calls our runtime and does nothing else.
+    /// What the handler asks of our runtime, if it calls the runtime and does nothing else.
     pub fn call(&self) -> Option<Call> {
         Call::parse(&self.words()?)
     }
 
-    /// Whether the agent calls it for every tool and every kind of start.
+    /// Whether the agent calls this handler for every tool and every kind of start.
     pub fn matches_everything(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*"))
     }

@@ -17,7 +17,8 @@ use crate::edit::{Document, Step, json, keys};
 use entries::HOOKS;
 
 const VERSION_KEY: &str = "version";
-/// Recorded when the key went into a file whose hooks had done without it.
+/// The marker in `SharedFile::added` for a `version` key that we added to a file which already had
+/// other people's hooks. Those did without the key, so an uninstall always removes it.
 const VERSION_BESIDE_OTHERS: &str = "version, beside other hooks";
 /// Keys that people may add to our handlers, since they change nothing about how one runs.
 const LABEL_KEYS: [&str; 3] = ["name", "description", "statusMessage"];
@@ -121,7 +122,8 @@ pub fn uninstall(document: &mut Document, agent: &Agent, shared: &SharedFile) ->
         }
     }
     remove_entries(document, shared, |entry| entry.call().is_some())?;
-    // In a file that began with us, hooks that others added since rely on our version.
+    // If we added `version` to a file with no other hooks, those that people have added since rely
+    // on it, so it stays.
     let is_relied_on = !entries(&json::value(document)?).is_empty();
     if shared.added.contains(VERSION_BESIDE_OTHERS)
         || (shared.added.contains(VERSION_KEY) && !is_relied_on)

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 use crate::edit::document;
 
-/// JSON with a mark wherever white space or a comment may go.
+/// The mark that generated JSON has wherever white space or a comment may go.
 const GAP: char = '¦';
 const SPACES: [&str; 9] = ["", "", " ", "\n", "\n  ", "\r\n\t", "  \n\n    ", "\t", "\n"];
 const COMMENTS: [&str; 4] = [" /* a, ] */ ", " // b, }\n", "/* // */", "\n  // c  \r\n"];
@@ -29,7 +29,7 @@ fn one_of(texts: &'static [&'static str]) -> impl Strategy<Value = String> {
     select(texts).prop_map(str::to_owned)
 }
 
-/// Absent, null, or with a value.
+/// An object member that is absent, null, or has the given value.
 fn member(
     key: &'static str,
     value: impl Strategy<Value = String>,
@@ -138,7 +138,8 @@ proptest! {
         install(&mut again, agent, &mut shared_again).unwrap();
         prop_assert_eq!((&again.text, &shared_again), (&file.text, &shared));
 
-        // With no record, only empty containers may differ.
+        // An uninstall with no record of the install must still remove our entries and leave valid
+        // JSON. Only empty containers may differ from the original.
         uninstall(&mut again, agent, &SharedFile::default()).unwrap();
         prop_assert!(json::require_strict(&again, wiring.allows_comments).is_ok(), "{}", again.text);
         prop_assert!(!again.text.contains("session-intent"), "{}", again.text);

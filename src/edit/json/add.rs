@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::{Replaced, find, is_hollow, members, parse, pointer, span};
 use crate::edit::{CORRECT_IT, Document, Step, spell};
 
-/// Makes sure of objects along `path`, and at its end of a container like `empty`.
+/// Makes sure that `path` leads through objects to a container of the same type as `empty`, and
+/// creates whatever is missing.
 fn open(
     document: &mut Document,
     path: &[Step],
@@ -100,7 +101,8 @@ fn add_member(
     let text = &document.text;
     let is_one_line = |range: Range<usize>| !text[range].contains('\n');
     let inside = range.start + 1..range.end - 1;
-    // After any comment that follows the last member, which belongs to that member.
+    // The new member goes after any comment that follows the last member, since the comment belongs
+    // to that member.
     let end = inside.start + text[inside.clone()].trim_end().len();
     let is_empty = end == inside.start;
     let is_inline = match path.split_last() {
@@ -143,7 +145,8 @@ fn indent_unit(document: &Document, root: Option<&Node>) -> String {
     found.filter(|unit| !unit.is_empty()).unwrap_or("  ").to_owned()
 }
 
-/// On one line, or spread with the given indentation and its unit.
+/// Serialises `item` on one line, or over several if `spread` gives the current indentation and the
+/// indentation of one level.
 fn render(item: &impl Serialize, spread: Option<(&str, &str)>) -> String {
     let Some((indentation, unit)) = spread else {
         return serde_json::to_string(item).unwrap_or_default();

@@ -19,7 +19,8 @@ use serde_json::Value;
 
 use super::{CORRECT_IT, Document, Step, WHOLE_FILE, spell};
 
-/// The empty values that our additions filled, by JSON pointer.
+/// The original text of the empty values that our additions filled, by JSON pointer, so that a
+/// removal can restore it.
 pub type Replaced = BTreeMap<String, String>;
 
 /// The file's data, with comments and trailing commas tolerated. `Null` when it is blank.
@@ -27,12 +28,13 @@ pub fn value(document: &Document) -> Result<Value> {
     Ok(parse(document)?.map(Value::from).unwrap_or_default())
 }
 
-/// Refuses what an agent's stricter parser would.
+/// Refuses a file that an agent's stricter JSON parser would refuse.
 pub fn require_strict(document: &Document, allow_comments: bool) -> Result<()> {
     if parse_with(document, allow_comments, false)?.is_none() || allow_comments {
         return Ok(());
     }
-    // The first parser lets through a raw line break in a string, and other white space than JSON's.
+    // `jsonc_parser` accepts a raw line break in a string, and white space that JSON does not
+    // allow, so `serde_json` checks the text too.
     serde_json::from_str::<IgnoredAny>(&document.text).map(drop).map_err(|error| {
         let cause = format!("this is not valid JSON: {error}");
         Problem::in_file(&document.path, cause, CORRECT_IT).at(error.line(), error.column())
@@ -80,7 +82,8 @@ fn parse_with(
     })
 }
 
-/// Of two equal keys the last counts, as it does for the agents.
+/// The child at `step`, with its index. Of two equal keys the last counts, as it does for the
+/// agents.
 fn child<'n, 'a>(node: &'n Node<'a>, step: Step) -> Option<(usize, &'n Node<'a>)> {
     match (node, step) {
         (Node::Object(object), Step::Key(key)) => {

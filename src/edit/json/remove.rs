@@ -7,8 +7,8 @@ use ghost_runtime::base::problem::Result;
 use super::{Replaced, child, find, is_hollow, members, parse, pointer, span};
 use crate::edit::{Document, Step, leading_newline};
 
-/// Removes the value at `path`. A container left empty goes too, or returns to what `replaced` says
-/// it was; one that holds a comment stays.
+/// Removes the value at `path`. A container that this leaves empty is removed too, or restored to
+/// the text that `replaced` has for it. A container that holds a comment stays.
 pub fn remove(document: &mut Document, path: &[Step], replaced: &Replaced) -> Result<()> {
     let root = parse(document)?;
     let Some((last, parent)) = path.split_last() else { return Ok(()) };
@@ -43,7 +43,7 @@ pub fn remove(document: &mut Document, path: &[Step], replaced: &Replaced) -> Re
     let stays_on_the_line =
         !text[member.end..].trim_start_matches([',', ' ', '\t']).starts_with(['\r', '\n']);
     let mut cuts = vec![match after.comma {
-        // The next member moves into its place.
+        // The cut runs up to the next member, which then starts where this one did.
         Some(_) if !after.has_comment && index + 1 < members.len() => {
             member.start..members[index + 1].start
         }

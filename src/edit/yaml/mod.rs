@@ -1,5 +1,5 @@
-//! Splices YAML, keeping comments and layout. An edit stands only if the result reads back as
-//! exactly the data that was meant.
+//! Splices YAML, keeping comments and layout. An edit is kept only if the result parses to exactly
+//! the intended data.
 
 mod splice;
 mod tree;
@@ -14,7 +14,8 @@ use splice::{append, cut, write};
 use tree::{Member, is_flow, node_at};
 
 pub fn value(document: &Document) -> Result<Value> {
-    // The parser has no limits of its own on depth or on aliases.
+    // The config loader checks the text first, because `serde_yaml` alone does not limit depth or
+    // aliases.
     ghost_runtime::config::document::read_yaml(&document.path, &document.text, |_| Ok(()))?;
     serde_yaml::from_str(&document.text).map_err(|error| {
         let cause = format!("this is not valid YAML: {error}");
@@ -31,7 +32,7 @@ pub fn get<'v>(root: &'v Value, path: &[Step]) -> Option<&'v Value> {
     })
 }
 
-/// The value at `path` as it is written.
+/// The source text of the value at `path`.
 pub fn source(document: &Document, path: &[Step]) -> Option<String> {
     let member = Member::at(document, path)?;
     Some(document.text[member.value].to_owned())
@@ -91,7 +92,7 @@ pub fn remove(document: &mut Document, path: &[Step]) -> Result<()> {
     checked(document, parent, expect, |document| cut(document, &node_at(document, parent)?, *last))
 }
 
-/// Renames the key at `path` where it stands.
+/// Renames the key at `path` in place, by putting `prefix` in front of it.
 pub fn prefix_key(document: &mut Document, path: &[Step], prefix: &str) -> Result<()> {
     let Some((Step::Key(key), parent)) = path.split_last() else { return Ok(()) };
     let expect = |slot: &mut Value| {

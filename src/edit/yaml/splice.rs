@@ -1,4 +1,4 @@
-//! The changes to the text. Each gives `None` for a layout that it cannot handle.
+//! The edits to a YAML file's text. Each returns `None` for a layout that it cannot handle.
 
 use serde_yaml::{Mapping, Value};
 use yaml_edit::YamlNode as Node;
@@ -8,7 +8,7 @@ use crate::edit::{Document, Step, leading_newline, strip_newline};
 
 pub fn write(document: &mut Document, path: &[Step], new: &Value) -> Option<()> {
     let Some((last, parent)) = path.split_last() else {
-        // The file holds comments at most.
+        // The path is empty only when the file holds no data, though it may hold comments.
         let (end, lines) = (document.text.len(), block_lines(new, 0)?);
         let is_on_a_new_line = end == 0 || document.text.ends_with('\n');
         let text = if is_on_a_new_line { format!("{}\n", lines.trim_start()) } else { lines };
@@ -44,7 +44,8 @@ pub fn write(document: &mut Document, path: &[Step], new: &Value) -> Option<()> 
     Some(())
 }
 
-/// Puts `text` on the key's line. Of the block below it only the comments stay.
+/// Replaces a key's block value with `text`, which goes on the key's own line. Only the comments of
+/// the old block are kept.
 fn replace_block(
     document: &mut Document,
     block: &Node,
@@ -65,7 +66,7 @@ fn replace_block(
     Some(())
 }
 
-/// Adds the one member of `addition`, a container of the same kind.
+/// Appends to `container` the single member of `addition`, which is a container of the same kind.
 pub fn append(document: &mut Document, container: &Node, addition: &Value) -> Option<()> {
     let last = Member::all(document, container)?.pop();
     if is_flow(container) {
@@ -87,7 +88,7 @@ pub fn append(document: &mut Document, container: &Node, addition: &Value) -> Op
     Some(())
 }
 
-/// Each line starts with its newline.
+/// `value` as indented lines of block YAML, with a newline before each line instead of after it.
 fn block_lines(value: &Value, indentation: usize) -> Option<String> {
     let text = serde_yaml::to_string(value).ok()?;
     Some(text.lines().map(|line| format!("\n{}{line}", " ".repeat(indentation))).collect())

@@ -1,4 +1,4 @@
-//! Where each key and value is written.
+//! Finds where each key and value is in the text of a YAML file.
 
 use std::ops::Range;
 
@@ -26,10 +26,11 @@ pub fn is_block(node: &Node) -> bool {
 /// A key with its value, or an item of a list.
 pub struct Member {
     key: Option<String>,
-    /// At the key, or at the dash of an item in a block.
+    /// The offset of the key, or of the item in a list. In a block list, it is that of the dash.
     pub start: usize,
     pub after_colon: Option<usize>,
-    /// Without the comments and white space around it. Empty, and after the colon, when left out.
+    /// The value's range, without the comments and white space around it. For a key with no value,
+    /// it is the empty range after the colon.
     pub value: Range<usize>,
 }
 
