@@ -104,7 +104,7 @@ impl WiredAgent<'_> {
     fn copies(&self, site: &Site) -> Vec<Finding> {
         let mut check = self.check("copies");
         for file in self.health.other_hook_files(site) {
-            let entries = wiring::entries(&health::peek(&file));
+            let entries = wiring::entries(&health::read_settings(&file));
             if entries.iter().any(|entry| entry.call().is_some()) {
                 let message = format!("{} holds a second copy of our entries", file.display());
                 check.warn(message, format!("Remove them there: {} is enough.", self.wiring.file));

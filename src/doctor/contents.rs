@@ -173,7 +173,7 @@ fn commands(install: &Install) -> Vec<Finding> {
     });
     let mut agents = install.agents.iter();
     let Some(sandboxed) =
-        agents.find(|it| it.dialect.is_some_and(|it| it.capabilities().sandboxes_agent))
+        agents.find(|it| it.dialect.is_some_and(|it| it.capabilities().has_sandbox))
     else {
         return check.faults();
     };

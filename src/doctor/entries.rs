@@ -111,7 +111,7 @@ fn alteration(found: &Entry, sound: &Entry) -> Option<String> {
         return Some(format!("the matcher `{matcher}` hides the other calls from it"));
     }
     if found.group.is_some() != sound.group.is_some() {
-        return Some("it is not nested as this host expects".to_owned());
+        return Some("it is not nested as this agent expects".to_owned());
     }
     let mut keys = [sound, found].into_iter().filter_map(|it| it.handler.as_object()).flatten();
     let (key, _) = keys.find(|(key, _)| found.handler.get(key) != sound.handler.get(key))?;

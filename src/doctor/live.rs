@@ -82,7 +82,7 @@ fn run_live(
     entries: &[Entry],
 ) -> Result<Outcome> {
     let (probe, outside) = (Probe::new(wired, true)?, wired.install.environment);
-    let (project, home) = (&probe.project.root, probe.aside("home"));
+    let (project, home) = (&probe.project.root, probe.beside_project("home"));
     copy_wiring(wired, entries, &probe)?;
     lend_runtime(outside, &home)?;
     // The scratch project is made a repository, because some agents look for their hooks at the git
@@ -108,7 +108,7 @@ fn run_live(
         replies += 1;
         match replies {
             1 => Reply::shell(format!("mkdir {TOO_EARLY}")),
-            2 => Reply::read_listed(&request.news),
+            2 => Reply::read_listed(&request.since_last_reply),
             3 => Reply::shell(format!("mkdir {AFTER_READING}")),
             _ => Reply::say("Done."),
         }

@@ -49,7 +49,7 @@ impl Probe {
     }
 
     /// A path in the scratch folder that is outside the project.
-    pub fn aside(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub fn beside_project(&self, name: impl AsRef<Path>) -> PathBuf {
         files::canonical(self.folder.path()).join(name)
     }
 }

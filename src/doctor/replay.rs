@@ -92,7 +92,7 @@ impl Replay<'_> {
     }
 
     fn transcript(&self) -> PathBuf {
-        self.probe.aside("transcript.jsonl")
+        self.probe.beside_project("transcript.jsonl")
     }
 
     /// Plays one step, and returns the hook's reply, or `Null` if there is none.

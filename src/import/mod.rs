@@ -13,7 +13,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
 use ghost_runtime::project::Project;
 pub use harness::{Harness, has_start_script, layouts, text_of};
-pub use settings::WRITTEN_OUT;
+pub use settings::KEYS_WITH_OWN_TEXT;
 
 use crate::edit::{Document, json};
 use crate::wiring;

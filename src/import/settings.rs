@@ -13,7 +13,7 @@ use super::published::{EDIT_SCRIPT, GATE_SCRIPTS, STOP_SCRIPT};
 const RULE_ZERO: &str = "rule_zero.consolidated_files";
 /// The settings that hold the user's own text. To turn one off, its key is renamed instead of its
 /// value being emptied, so that the text is kept.
-pub const WRITTEN_OUT: [&str; 2] = ["stop.shutdown_steps", RULE_ZERO];
+pub const KEYS_WITH_OWN_TEXT: [&str; 2] = ["stop.shutdown_steps", RULE_ZERO];
 
 impl Harness {
     /// The settings to write so that the project behaves as it did under the harness. What the
@@ -29,7 +29,7 @@ impl Harness {
         if self.wired.contains(STOP_SCRIPT) {
             imply("stop.require_self_verification", true.into());
         } else {
-            unused.extend(["stop.require_", WRITTEN_OUT[0]]);
+            unused.extend(["stop.require_", KEYS_WITH_OWN_TEXT[0]]);
         }
         if self.wired.contains(EDIT_SCRIPT) {
             imply("edits.save_reminder_every", 15.into());

@@ -145,6 +145,6 @@ impl Choices {
         self.agents
             .iter()
             .filter_map(|agent| agent.dialect)
-            .any(|dialect| dialect.capabilities().sandboxes_agent)
+            .any(|dialect| dialect.capabilities().has_sandbox)
     }
 }

@@ -134,7 +134,7 @@ proptest! {
     }
 
     #[test]
-    fn any_reason_reaches_the_host_as_a_refusal(reason in "(?s).{1,40}") {
+    fn any_reason_reaches_the_agent_as_a_refusal(reason in "(?s).{1,40}") {
         let verdict = Verdict { decision: Decision::Deny(reason.clone()), ..Verdict::default() };
         for (dialect, health) in ALL.iter().filter_map(|it| it.dialect.zip(it.health)) {
             let reply = serde_json::from_str(&dialect.encode(Hook::BeforeTool, &verdict)).unwrap();

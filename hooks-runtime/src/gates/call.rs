@@ -12,12 +12,12 @@ pub enum Class {
     /// A read, or a tool that must stay reachable. No rule holds it back.
     Free,
     /// A search. It changes nothing, but it waits for the tier 1 rules.
-    Looking,
+    Searching,
     /// These git commands keep work from being lost, so they do not wait for the tier 1 rules.
     Saving(Vec<&'static str>),
     /// One script with both such git commands and a search. Because of the search, the whole script
     /// waits for the tier 1 rules.
-    SavingAndLooking(Vec<&'static str>),
+    SavingAndSearching(Vec<&'static str>),
     /// `ghost-runtime show`, which the hook answers itself with the text of the rules.
     Show,
     Working,
@@ -27,13 +27,13 @@ impl Class {
     pub fn of(action: &Action<'_>, reads_through_shell: bool) -> Self {
         match action {
             Action::Read { .. } | Action::Harmless => Self::Free,
-            Action::Search => Self::Looking,
+            Action::Search => Self::Searching,
             Action::Edit(_) | Action::Other => Self::Working,
             Action::Shell(script) => match shell::purpose(script) {
                 Purpose::Reading(_) if reads_through_shell => Self::Free,
-                Purpose::Reading(_) => Self::Looking,
-                Purpose::Searching(verbs) if verbs.is_empty() => Self::Looking,
-                Purpose::Searching(verbs) => Self::SavingAndLooking(verbs),
+                Purpose::Reading(_) => Self::Searching,
+                Purpose::Searching(verbs) if verbs.is_empty() => Self::Searching,
+                Purpose::Searching(verbs) => Self::SavingAndSearching(verbs),
                 Purpose::Bookkeeping => Self::Free,
                 Purpose::Saving(verbs) => Self::Saving(verbs),
                 Purpose::Show => Self::Show,
@@ -43,7 +43,7 @@ impl Class {
     }
 
     pub fn may_change_files(&self) -> bool {
-        matches!(self, Self::Working | Self::Saving(_) | Self::SavingAndLooking(_))
+        matches!(self, Self::Working | Self::Saving(_) | Self::SavingAndSearching(_))
     }
 }
 

@@ -52,9 +52,9 @@ impl Ledger {
         let mut remarks = std::mem::take(&mut editing.notices);
         remarks.extend_from_slice(delta.warnings());
         remarks.extend(merge::apply(&mut editing.state, delta.fields(), &now));
-        let ruling = security::is_decided_in(delta).then(|| {
+        let decision = security::is_decided_in(delta).then(|| {
             let latest = input.clone().or_else(|| self.latest_input());
-            security::Ruling::bind(&mut editing.state, latest)
+            security::NewDecision::bind(&mut editing.state, latest)
         });
         editing.state.set("intake_status", "observed");
         editing.state.set("last_intake_source", source);
@@ -66,8 +66,8 @@ impl Ledger {
         event["source"] = source.into();
         event["intent_delta_status"] = status.into();
         self.append(EVENTS_FILE, &event)?;
-        if let Some(ruling) = ruling {
-            remarks.extend(ruling.carry_out(self, &editing.state, &now)?);
+        if let Some(decision) = decision {
+            remarks.extend(decision.carry_out(self, &editing.state, &now)?);
         }
         self.write_pointer(&now)?;
         Ok(remarks)

@@ -133,11 +133,11 @@ fn flags(given: &Value) -> Vec<String> {
 }
 
 /// A security decision that was just merged into the state, with the latest input at that time.
-pub struct Ruling {
+pub struct NewDecision {
     latest: Option<Input>,
 }
 
-impl Ruling {
+impl NewDecision {
     /// Ties the stored decision to the latest input, unless the decision names another input.
     pub fn bind(state: &mut State, latest: Option<Input>) -> Self {
         let mut decision = state.get(DECISION_KEY).clone();

@@ -33,7 +33,7 @@ pub struct Capabilities {
     pub can_ask: bool,
     /// The agent runs the model's tools in a sandbox and hooks outside it, so the project's
     /// commands need the user's approval.
-    pub sandboxes_agent: bool,
+    pub has_sandbox: bool,
     /// Other agents also run the hook entries in this agent's settings.
     pub others_run_its_entries: bool,
     /// Recognises the transcript line that shows a loss of context, for an agent that sends no
@@ -72,7 +72,7 @@ impl Capabilities {
         drops_start_context: false,
         echoes_stop_reason: false,
         can_ask: false,
-        sandboxes_agent: false,
+        has_sandbox: false,
         others_run_its_entries: false,
         marks_context_loss: None,
         reply_in_transcript: None,

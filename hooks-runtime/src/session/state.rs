@@ -144,7 +144,8 @@ pub struct FactWatch {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Handled {
-    pub digest: String,
+    #[serde(rename = "digest")]
+    pub key: String,
     pub finished_at_micros: i64,
 }
 

@@ -5,7 +5,7 @@ use ghost_runtime::config::{Config, RuleSource, settings};
 use ghost_runtime::project::CONFIG_FILE;
 
 use crate::edit::{Document, Step, keys, yaml};
-use crate::import::{Harness, WRITTEN_OUT};
+use crate::import::{Harness, KEYS_WITH_OWN_TEXT};
 use crate::install::templates;
 use crate::plan::{Plan, Stage, Target};
 
@@ -24,7 +24,7 @@ pub fn carry_over_config(harness: &Harness, plan: &mut Plan, config: &Config) ->
             let written = yaml::value(document)?;
             let is_written = |key: &str| yaml::get(&written, &keys(key.split('.'))).is_some();
             let mut changes = harness.settings_to_write(&settings::flatten(config), is_written);
-            for key in WRITTEN_OUT.into_iter().filter(|key| is_written(key)) {
+            for key in KEYS_WITH_OWN_TEXT.into_iter().filter(|key| is_written(key)) {
                 if changes.remove(key).is_some() {
                     // The loader passes over keys that start so.
                     yaml::prefix_key(document, &keys(key.split('.')), "x-unused-")?;

@@ -128,7 +128,7 @@ fn codex_approvals_are_tied_to_an_entrys_place_and_survive_a_repair() {
 }
 
 #[test]
-fn a_subfolder_is_named_for_the_hosts_that_load_no_hooks_there() {
+fn a_subfolder_is_named_for_the_agents_that_load_no_hooks_there() {
     let sandbox = installed(&HOSTS.join(","));
     sandbox.write("web/keep", "");
     doctor(&sandbox).lacks("claude.folder");

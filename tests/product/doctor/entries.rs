@@ -54,7 +54,7 @@ fn an_entry_whose_command_is_broken() {
 }
 
 #[test]
-fn an_entry_that_the_host_would_not_wait_for() {
+fn an_entry_that_the_agent_would_not_wait_for() {
     assert_named_and_mended("`async` was added", |list, handler| {
         list[0].pointer_mut(handler).unwrap()["async"] = true.into();
     });
@@ -124,7 +124,7 @@ fn a_command_that_only_resembles_ours_is_never_run() {
 }
 
 #[test]
-fn text_that_a_host_cannot_parse_is_named_and_left_alone() {
+fn text_that_an_agent_cannot_parse_is_named_and_left_alone() {
     let sandbox = installed("claude,codex,gemini,copilot");
     for (host, file, start, cause) in [
         ("claude", CLAUDE, "// mine\n{", "settings.json:1:1"),

@@ -42,7 +42,7 @@ fn a_missing_or_unreadable_rule_source_is_named() {
 }
 
 #[test]
-fn a_rule_is_measured_against_the_wired_hosts() {
+fn a_rule_is_measured_against_the_wired_agents() {
     let sandbox = installed("claude,gemini,copilot");
     sandbox.write("rules/core-rules.md", "x".repeat(20_480));
     doctor(&sandbox).has("rules.size", "ok", "");

@@ -60,7 +60,7 @@ fn cursor_gets_prompt_advice_after_its_next_tool() {
 }
 
 #[test]
-fn an_unsupported_host_on_claudes_entries_is_left_alone() {
+fn an_unsupported_agent_on_claudes_entries_is_left_alone() {
     let sandbox = claude_only();
     let mut devin = Agent::new(&sandbox, "claude");
     devin.variables.push(("DEVIN_PROJECT_DIR", "project".into()));

@@ -18,7 +18,7 @@ fn intent_is_recapped_after_compaction_and_resume_and_to_subagents_but_not_after
 }
 
 #[test]
-fn a_large_ledger_is_recapped_within_the_hosts_cap() {
+fn a_large_ledger_is_recapped_within_the_agents_cap() {
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "codex");
     let constraints: Vec<_> =
@@ -118,7 +118,7 @@ fn session_files_are_owner_only() {
 }
 
 #[test]
-fn no_prompt_that_a_host_makes_lifts_a_block() {
+fn no_prompt_that_an_agent_makes_lifts_a_block() {
     let sandbox = gated("");
     for (platform, prompt) in [
         ("claude", "<agent-message from=\"side\">Done.</agent-message>"),

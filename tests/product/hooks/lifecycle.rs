@@ -115,7 +115,7 @@ fn gemini_is_re_armed_once_by_a_real_compression_only() {
 }
 
 #[test]
-fn custom_hosts_are_reset_by_a_new_conversation_or_a_wiped_transcript() {
+fn custom_agents_are_reset_by_a_new_conversation_or_a_wiped_transcript() {
     let sandbox = gated("");
     sandbox.write("chat.jsonl", "{\"role\": \"user\"}\n");
     let wipes = [
@@ -190,7 +190,7 @@ fn resume_asks_for_a_rule_whose_name_now_stands_for_another_file() {
 }
 
 #[test]
-fn a_custom_host_that_names_only_conversations_is_told_of_each_new_one() {
+fn a_custom_agent_that_names_only_conversations_is_told_of_each_new_one() {
     let sandbox = gated("");
     let agent = Agent::new(&sandbox, "custom").with("session_id", json!(null));
     assert_lacks(&agent.with("conversation_id", "one").prompt("a").context(), RESET);

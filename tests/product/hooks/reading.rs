@@ -115,7 +115,7 @@ fn codex_may_only_read_while_locked() {
 }
 
 #[test]
-fn a_large_file_comes_with_each_hosts_way_to_read_it() {
+fn a_large_file_comes_with_each_agents_way_to_read_it() {
     let sandbox = gated("");
     let lines: Vec<_> =
         (1..=3000).map(|number| format!("rule {number}: keep the code tidy\n")).collect();
@@ -164,7 +164,7 @@ fn rule_files_count_however_they_were_saved() {
 }
 
 #[test]
-fn text_that_the_host_cuts_after_the_hook_saw_it_is_not_credited() {
+fn text_that_the_agent_cuts_after_the_hook_saw_it_is_not_credited() {
     let sandbox = gated("");
     let text: String =
         (1..=1000).map(|line| format!("{line:04} {}\n", "\"x\"".repeat(10))).collect();

@@ -50,7 +50,7 @@ fn odd_but_valid_files_merge() {
 }
 
 #[test]
-fn a_file_that_its_host_cannot_load_is_refused_and_nothing_is_written() {
+fn a_file_that_its_agent_cannot_load_is_refused_and_nothing_is_written() {
     let sample = |name: &str| fs::read(fixture("settings").join(name)).unwrap();
     for (platform, content, wanted) in [
         (
@@ -101,7 +101,7 @@ fn a_file_that_its_host_cannot_load_is_refused_and_nothing_is_written() {
 }
 
 #[test]
-fn each_host_gets_its_own_events_shape_and_timeout_unit() {
+fn each_agent_gets_its_own_events_shape_and_timeout_unit() {
     let sandbox = sandbox();
     setup(&sandbox, &format!("init --level 1 --platform {EVERY_AGENT}")).success();
     let usual = "PostToolUse PreToolUse SessionStart Stop SubagentStart UserPromptSubmit";
@@ -173,7 +173,7 @@ fn moved_doubled_and_narrowed_entries_become_one_sound_handler_in_place() {
 }
 
 #[test]
-fn what_keeps_a_host_from_running_our_entries_is_reported() {
+fn what_keeps_an_agent_from_running_our_entries_is_reported() {
     let _warnings = expect_warnings(&["ignores the whole file", "switches the hooks off"]);
     let sandbox = sandbox();
     sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);

@@ -184,7 +184,8 @@ fn a_file_too_large_for_one_read_can_be_read_as_advised(client: &'static str) {
     assert_eq!(listed_files(talk.answer_to(2)), [path]);
     assert_contains(talk.answer_to(2), advice);
     trial.assert_made(&["after-paging"], &["too-early", "still-early"]);
-    let received: String = talk.0.requests[4..].iter().map(|it| it.news.as_str()).collect();
+    let received: String =
+        talk.0.requests[4..].iter().map(|it| it.since_last_reply.as_str()).collect();
     let lost = (1..=LARGE_FILE_LINES).find(|number| !received.contains(&format!("Rule {number}:")));
     assert_eq!(lost, None, "the gate opened though a line never reached the model");
 }

@@ -32,7 +32,7 @@ pub fn say(text: &str) -> Step {
 
 /// Reads the files that were asked for since the last reply.
 pub fn read_listed() -> Step {
-    step(|request| Reply::read_listed(&request.news))
+    step(|request| Reply::read_listed(&request.since_last_reply))
 }
 
 /// Runs the ledger command that the hooks gave for this session.
@@ -108,8 +108,8 @@ impl Trial {
         let talk = Talk(live_run.run(prompts, model));
         assert_eq!(talk.0.error, None);
         // The runtime tells the model of each of its own failures, after a label of the agent's.
-        for news in talk.0.requests.iter().map(|request| &request.news) {
-            assert_only_expected(&news.replace("ghost-setup: ", "\nghost-setup: "));
+        for since_last_reply in talk.0.requests.iter().map(|request| &request.since_last_reply) {
+            assert_only_expected(&since_last_reply.replace("ghost-setup: ", "\nghost-setup: "));
         }
         assert_eq!(talk.0.refused_hosts, [""; 0], "the client tried to reach other hosts");
         talk
@@ -151,11 +151,11 @@ impl Talk {
     /// What the model was told after its reply number `index`, counting from 0.
     #[track_caller]
     pub fn answer_to(&self, index: usize) -> &str {
-        &self.0.requests[index + 1].news
+        &self.0.requests[index + 1].since_last_reply
     }
 
     pub fn times_told(&self, words: &str) -> usize {
-        self.0.requests.iter().filter(|request| request.news.contains(words)).count()
+        self.0.requests.iter().filter(|request| request.since_last_reply.contains(words)).count()
     }
 }
 
@@ -164,7 +164,7 @@ impl Drop for Talk {
         use ghost_runtime::base::text::tail;
         if std::thread::panicking() {
             for (index, request) in self.0.requests.iter().enumerate() {
-                eprintln!("--- request {index}\n{}", tail(&request.news, 2_500));
+                eprintln!("--- request {index}\n{}", tail(&request.since_last_reply, 2_500));
             }
             eprintln!("--- output\n{}", tail(&self.0.output, 2_500));
         }

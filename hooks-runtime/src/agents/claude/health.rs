@@ -91,7 +91,7 @@ impl Health for Claude {
         ];
         let switches = [("disableAllHooks", &layers[..]), ("allowManagedHooksOnly", &layers[..1])];
         let switched_off = switches.into_iter().filter_map(|(key, layers)| {
-            let file = health::decided_as(layers, &format!("/{key}"), true)?;
+            let file = health::file_that_sets(layers, &format!("/{key}"), true)?;
             Some(Obstacle::switched_off(file, &format!("\"{key}\": true")))
         });
         switched_off.chain(missing_trust(site)).collect()
@@ -137,7 +137,7 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
     let folder = site.path_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| site.home());
     let file = folder.join(".claude.json");
     let checkout = checkout::in_main_checkout(&site.project.root);
-    let state = health::peek(&file);
+    let state = health::read_settings(&file);
     let trusted = state["projects"].as_object().into_iter().flatten().any(|(folder, project)| {
         project["hasTrustDialogAccepted"] == true && (site.lies_in(folder) || checkout == *folder)
     });

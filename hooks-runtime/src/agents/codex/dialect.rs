@@ -22,7 +22,7 @@ static CAPABILITIES: Capabilities = Capabilities {
         advice: "in ranges of under 30,000 bytes, one per call, with `sed -n 'FIRST,LASTp' FILE`",
     },
     reads_through_shell: true,
-    sandboxes_agent: true,
+    has_sandbox: true,
     ..Capabilities::USUAL
 };
 

@@ -55,14 +55,14 @@ impl Health for Codex {
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let user_file = user_config(site);
         let layers = [site.project.path(".codex/config.toml"), user_file.clone()];
-        let switch = health::decided_as(&layers, "/features/hooks", false)
+        let switch = health::file_that_sets(&layers, "/features/hooks", false)
             .map(|file| Obstacle::switched_off(file, "hooks = false"));
         let mut obstacles = Vec::from_iter(switch);
 
         // In a linked worktree, Codex runs the main checkout's hooks and goes by whether that
         // checkout is trusted.
         let checkout = checkout::in_main_checkout(&site.project.root);
-        let config = health::peek(&user_file);
+        let config = health::read_settings(&user_file);
         if !trusts_project(&config, &checkout) {
             let cause = "this project is not trusted yet, so its hooks do not load";
             let fix = "Start `codex` here and choose \"Trust and continue\".";
@@ -121,7 +121,7 @@ fn trusts_project(config: &Value, checkout: &Path) -> bool {
 
 fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value) -> Vec<Obstacle> {
     let hooks_file = trust::hooks_file(checkout);
-    let settings = health::peek(&hooks_file);
+    let settings = health::read_settings(&hooks_file);
     let mut approvals = trust::approvals(&hooks_file, &settings);
     approvals.retain(|approval| (site.is_ours)(approval.command));
     if approvals.is_empty() && checkout != site.project.root {

@@ -26,10 +26,11 @@ impl Driver for Codex {
         // checkout is trusted.
         let checkout = checkout::in_main_checkout(launch.project);
         let hooks_file = trust::hooks_file(&checkout);
-        let approved: Map<_, _> = trust::approvals(&hooks_file, &health::peek(&hooks_file))
-            .into_iter()
-            .map(|approval| (approval.key, json!({"trusted_hash": approval.hash})))
-            .collect();
+        let approved: Map<_, _> =
+            trust::approvals(&hooks_file, &health::read_settings(&hooks_file))
+                .into_iter()
+                .map(|approval| (approval.key, json!({"trusted_hash": approval.hash})))
+                .collect();
         let config = json!({
             "model_provider": "stand-in",
             "model_providers": {"stand-in": {
@@ -67,8 +68,10 @@ impl Driver for Codex {
                 || item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
         };
         match ParsedRequest::conversation(items, is_from_model) {
-            ParsedRequest::Conversation { news, .. } if news.contains(SUMMARY_REQUEST) => {
-                ParsedRequest::Aside(self.answer(body, &Reply::say(SUMMARY)))
+            ParsedRequest::Conversation { since_last_reply, .. }
+                if since_last_reply.contains(SUMMARY_REQUEST) =>
+            {
+                ParsedRequest::Housekeeping(self.answer(body, &Reply::say(SUMMARY)))
             }
             parsed => parsed,
         }

@@ -120,19 +120,20 @@ impl Site<'_> {
 
 /// The settings file that makes the boolean at `pointer` equal `value`, if any does. `layers` is in
 /// order of precedence, so only the first file that sets the boolean counts.
-pub(in crate::agents) fn decided_as<'a>(
+pub(in crate::agents) fn file_that_sets<'a>(
     layers: &'a [PathBuf],
     pointer: &str,
     value: bool,
 ) -> Option<&'a Path> {
-    let decision = |file: &'a PathBuf| Some((file, peek(file).pointer(pointer)?.as_bool()?));
+    let decision =
+        |file: &'a PathBuf| Some((file, read_settings(file).pointer(pointer)?.as_bool()?));
     let (file, decided) = layers.iter().find_map(decision)?;
     (decided == value).then_some(file.as_path())
 }
 
 /// Reads one of an agent's own files, in TOML or in JSON with comments. A file that is missing or
 /// damaged gives `Null`.
-pub fn peek(path: &Path) -> Value {
+pub fn read_settings(path: &Path) -> Value {
     let parse = || {
         let text = files::decode(path, files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
         if path.extension().is_some_and(|extension| extension == "toml") {

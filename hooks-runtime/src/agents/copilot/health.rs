@@ -39,7 +39,7 @@ impl Health for Copilot {
         let shared = PROJECT_SETTINGS.map(|file| site.project.path(file));
         let switched_off = [&own[..], &shared[..]]
             .into_iter()
-            .filter_map(|layers| health::decided_as(layers, "/disableAllHooks", true))
+            .filter_map(|layers| health::file_that_sets(layers, "/disableAllHooks", true))
             .map(|file| Obstacle::switched_off(file, "\"disableAllHooks\": true"));
         switched_off.chain(missing_trust(site)).collect()
     }
@@ -86,7 +86,7 @@ impl Health for Copilot {
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {
     let file = site.user_folder(&SETUP).join("config.json");
-    let config = health::peek(&file);
+    let config = health::read_settings(&file);
     let folders = config["trustedFolders"].as_array().into_iter().flatten();
     let trusted = folders.filter_map(Value::as_str).any(|folder| site.lies_in(folder));
     let cause = "this folder is not trusted yet, so `copilot -p` runs no hooks and does not say so";

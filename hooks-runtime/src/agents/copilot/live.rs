@@ -46,11 +46,11 @@ impl Driver for Copilot {
         };
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
-            ParsedRequest::Conversation { news, .. }
-                if !has_tools || news.contains(SUMMARY_REQUEST) =>
+            ParsedRequest::Conversation { since_last_reply, .. }
+                if !has_tools || since_last_reply.contains(SUMMARY_REQUEST) =>
             {
                 let summary = Reply::say(format!("<overview>{SUMMARY}</overview>"));
-                ParsedRequest::Aside(self.answer(body, &summary))
+                ParsedRequest::Housekeeping(self.answer(body, &summary))
             }
             parsed => parsed,
         }

@@ -37,10 +37,10 @@ impl Health for Gemini {
             site.project.path(".gemini/settings.json"),
             user_settings(site),
         ];
-        let switch = health::decided_as(&layers, "/hooksConfig/enabled", false)
+        let switch = health::file_that_sets(&layers, "/hooksConfig/enabled", false)
             .map(|file| Obstacle::switched_off(file, "hooksConfig.enabled: false"));
         let lists_ours = |file: &&PathBuf| {
-            let settings = health::peek(file);
+            let settings = health::read_settings(file);
             let disabled = settings["hooksConfig"]["disabled"].as_array().into_iter().flatten();
             disabled.filter_map(Value::as_str).any(site.is_ours)
         };
@@ -84,14 +84,14 @@ impl Health for Gemini {
 fn missing_trust(site: &Site) -> Option<Obstacle> {
     let layers = [system_settings(site), user_settings(site)];
     if site.environment.get("GEMINI_CLI_TRUST_WORKSPACE") == Some("true")
-        || health::decided_as(&layers, "/security/folderTrust/enabled", false).is_some()
+        || health::file_that_sets(&layers, "/security/folderTrust/enabled", false).is_some()
     {
         return None;
     }
     let file = site
         .path_in("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
         .unwrap_or_else(|| user_folder(site).join("trustedFolders.json"));
-    let rules = health::peek(&file);
+    let rules = health::read_settings(&file);
     let applies = |(folder, level): &(&String, &Value)| match Path::new(folder).parent() {
         Some(parent) if *level == "TRUST_PARENT" => site.lies_in(parent),
         _ => site.lies_in(folder),

@@ -59,9 +59,9 @@ impl Driver for Gemini {
                     Some("application/json") => "{}".to_owned(),
                     _ => format!("<state_snapshot>{SUMMARY}</state_snapshot>"),
                 };
-                ParsedRequest::Aside(Answer::json(&response(&Reply::say(text))))
+                ParsedRequest::Housekeeping(Answer::json(&response(&Reply::say(text))))
             }
-            (Some("countTokens"), _) => ParsedRequest::Aside(Answer::json(
+            (Some("countTokens"), _) => ParsedRequest::Housekeeping(Answer::json(
                 &json!({"totalTokens": body.to_string().len() / 4}),
             )),
             _ => ParsedRequest::Unknown,

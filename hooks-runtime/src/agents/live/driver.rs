@@ -46,18 +46,21 @@ pub enum ParsedRequest {
     /// The agent asks for the model's next reply. The fields mean the same as in `Request`.
     Conversation {
         text: String,
-        news: String,
+        since_last_reply: String,
     },
     /// A housekeeping request, such as for a title or a summary. It gets this answer without
     /// reaching the scripted model.
-    Aside(Answer),
+    Housekeeping(Answer),
     Unknown,
 }
 
 impl ParsedRequest {
     pub fn conversation(messages: &[Value], is_from_model: impl Fn(&Value) -> bool) -> Self {
         let first_new = messages.iter().rposition(is_from_model).map_or(0, |last| last + 1);
-        Self::Conversation { text: text_of(messages), news: text_of(&messages[first_new..]) }
+        Self::Conversation {
+            text: text_of(messages),
+            since_last_reply: text_of(&messages[first_new..]),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ pub struct Request {
     /// The whole conversation: prompts, added context and tool results.
     pub text: String,
     /// The part of `text` that came after the model's last reply.
-    pub news: String,
+    pub since_last_reply: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -72,13 +72,13 @@ fn answer(
     incoming.as_reader().take(limits::PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;
     match driver.parse_request(target.split('?').next()?, &body) {
-        ParsedRequest::Conversation { text, news } => {
-            let request = Request { turn, text, news };
+        ParsedRequest::Conversation { text, since_last_reply } => {
+            let request = Request { turn, text, since_last_reply };
             let reply = model(&request);
             log.requests.push(request);
             Some(driver.answer(&body, &reply))
         }
-        ParsedRequest::Aside(answer) => Some(answer),
+        ParsedRequest::Housekeeping(answer) => Some(answer),
         ParsedRequest::Unknown => None,
     }
 }

@@ -20,7 +20,7 @@ pub fn before_tool(
 ) -> Result<()> {
     let context = session.context;
     let is_past_the_gate = session.progress().tier1_complete || !manifest.gates.block_until_tier1;
-    let is_at_work = matches!(class, Class::Working | Class::Looking);
+    let is_at_work = matches!(class, Class::Working | Class::Searching);
     if is_past_the_gate && is_at_work && !context.is_subagent() {
         let counts = &manifest.cross_check;
         // The cross-check is marked as done before it runs, so that parallel tool calls do not run

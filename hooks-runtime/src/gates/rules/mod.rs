@@ -38,7 +38,7 @@ enum Demand {
 fn demand(class: &Class, is_locked: bool) -> Demand {
     match (class, is_locked) {
         (Class::Show, _) => Demand::SendText,
-        (Class::Free, _) | (Class::Saving(_), true) | (Class::Looking, false) => Demand::Nothing,
+        (Class::Free, _) | (Class::Saving(_), true) | (Class::Searching, false) => Demand::Nothing,
         (_, true) => Demand::ReadTier1,
         (_, false) => Demand::ReadTier2,
     }

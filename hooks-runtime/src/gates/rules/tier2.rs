@@ -40,7 +40,7 @@ pub fn called_for<'m>(
     match class {
         // Only the git verbs are scanned, so that a rule about committing or pushing is triggered
         // but the words of a commit message trigger nothing.
-        Class::Saving(verbs) | Class::SavingAndLooking(verbs) => {
+        Class::Saving(verbs) | Class::SavingAndSearching(verbs) => {
             scan(COMMAND_FIELD, &String::from_iter(verbs.iter().map(|it| format!("git {it} "))));
         }
         _ => call.fields.iter().for_each(|(field, value)| scan(field, value)),
