@@ -6,7 +6,7 @@ use ghost_runtime::agents::live::{Call, Reply, Request, listed_files};
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{assert_contains, assert_lacks};
+use crate::support::{assert_contains, assert_lacks, write_script};
 
 const SHOW: &str = "~/.local/bin/ghost-runtime show";
 
@@ -42,6 +42,18 @@ fn a_deleted_runtime_locks_nobody_out(client: &'static str) {
     let talk = trial.run([shell("mkdir worked")]);
     trial.assert_made(&["worked"], &[]);
     assert_eq!(talk.0.requests.len(), 2);
+}
+
+// The project's own commands run with this variable, so a check that starts an agent cannot recurse.
+on_clients!(the_off_switch_reaches_the_hooks);
+fn the_off_switch_reaches_the_hooks(client: &'static str) {
+    let mut trial = Trial::new(client);
+    let launcher = trial.sandbox.base.join("launcher");
+    write_script(&launcher, &format!("GHOST_SETUP=off exec '{}' \"$@\"", trial.program.display()));
+    trial.program = launcher;
+    trial.run([shell("mkdir ungated")]);
+    trial.assert_made(&["ungated"], &[]);
+    assert_eq!(trial.session_files("manifest.json"), [] as [std::path::PathBuf; 0]);
 }
 
 on_clients!(changing_folder_keeps_the_gate_and_its_state: claude, copilot);

@@ -60,6 +60,7 @@ pub fn in_order(steps: impl IntoIterator<Item = Step>) -> impl FnMut(&Request) -
 pub struct Trial {
     pub sandbox: Sandbox,
     pub client: &'static str,
+    pub program: PathBuf,
     /// The checkout that the client works in.
     pub checkout: PathBuf,
     pub launch_dir: PathBuf,
@@ -77,7 +78,15 @@ impl Trial {
         let sandbox = Sandbox::repository().after_init(options);
         sandbox.write("sub/keep", "").commit_all();
         let (checkout, launch_dir) = (sandbox.project.clone(), sandbox.project.clone());
-        Self { sandbox, client, checkout, launch_dir, approve_tools: true, arguments: &[] }
+        Self {
+            sandbox,
+            client,
+            program: program(client),
+            checkout,
+            launch_dir,
+            approve_tools: true,
+            arguments: &[],
+        }
     }
 
     /// With a config that holds `more` beside one tier 1 rule, and whose commands are approved.
@@ -96,7 +105,7 @@ impl Trial {
     pub fn converse(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Talk {
         let live_run = LiveRun {
             driver: agents::named(self.client).unwrap().driver.unwrap(),
-            program: program(self.client),
+            program: self.program.clone(),
             outside: &Environment::of_process(),
             project: &self.checkout,
             launch_dir: &self.launch_dir,
