@@ -1,3 +1,5 @@
+//! `ghost-setup init`.
+
 use std::process::ExitCode;
 
 use clap::Args;

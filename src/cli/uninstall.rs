@@ -1,3 +1,5 @@
+//! `ghost-setup uninstall`.
+
 use std::process::ExitCode;
 
 use clap::Args;
@@ -17,7 +19,7 @@ use crate::install::{locate, runtime};
   ghost-setup uninstall
   ghost-setup uninstall --purge --dry-run")]
 pub struct UninstallCommand {
-    /// Also delete the starter rules, config, database, ledgers and backups, for good
+    /// Also delete, for good, the rules, config, database, ledgers and backups that began with the install
     #[arg(long)]
     purge: bool,
     #[command(flatten)]

@@ -1,3 +1,5 @@
+//! `ghost-setup upgrade`.
+
 use std::process::ExitCode;
 
 use clap::Args;

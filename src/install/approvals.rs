@@ -1,13 +1,14 @@
 //! The user's approval of project commands, for agents that work in a sandbox.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use ghost_runtime::base::checkout::Checkout;
+use ghost_runtime::base::checkout::{self, Checkout};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AuditFile};
 use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::config::Config;
+use ghost_runtime::project::INSTALL_RECORD;
 use ghost_runtime::project::approvals::Approvals;
 
 use crate::plan::{Care, Plan, Stage, Target};
@@ -35,10 +36,15 @@ pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Res
     write(plan, environment, &path, Some(super::pretty_json(&approvals)))
 }
 
-/// A repository's checkouts share their approvals, so only the main one gives those up.
+/// A repository's checkouts share their approvals, so a worktree leaves those to any other
+/// checkout that still has an install, and to a main checkout that cannot be found.
 pub fn withdraw(plan: &mut Plan, environment: &Environment) -> Result<()> {
-    let is_linked = Checkout::around(&plan.project.root).is_some_and(|checkout| checkout.is_linked);
-    let shared = Approvals::shared_path(environment, &plan.project).filter(|_| !is_linked);
+    let root = &plan.project.root;
+    let is_installed = |other: &PathBuf| other.join(INSTALL_RECORD).is_file();
+    let are_needed = Checkout::around(root).filter(|it| it.is_linked).is_some_and(|linked| {
+        linked.main_root().is_none() || checkout::in_other_checkouts(root).iter().any(is_installed)
+    });
+    let shared = Approvals::shared_path(environment, &plan.project).filter(|_| !are_needed);
     let mut paths = shared.into_iter().chain(Approvals::own_path(environment, &plan.project));
     paths.try_for_each(|path| write(plan, environment, &path, None))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::document::read_yaml;
-use ghost_runtime::config::{Config, Parsed};
+use ghost_runtime::config::{Config, Parsed, StoreKind};
 
 /// One of these stands in the opening comment of every config that any release has written.
 const OPENINGS: [&str; 2] = [
@@ -19,20 +19,28 @@ pub fn began_as_our_template(text: &str) -> bool {
 
 /// Refuses to adopt a config that nothing shows to be meant for us.
 pub fn require_meant_for_us(path: &Path, text: &str, parsed: &Parsed) -> Result<()> {
-    let Config { gates, stop, .. } = Config::default();
-    let config = &parsed.config;
-    let has_our_settings =
-        config.rules().next().is_some() || config.gates != gates || config.stop != stop;
-    // `paths` is accepted without effect, and so would let any file pass that has only that key.
-    let keys = read_yaml(path, text, |it| Ok(it.keys().filter(|key| *key != "paths").count()))?;
-    let is_understood =
-        parsed.warnings.is_empty() && (keys > 0 || ["", "{}"].contains(&text.trim()));
-    if has_our_settings || is_understood || began_as_our_template(text) {
+    let (config, default) = (&parsed.config, Config::default());
+    let is_certain = config.rules().next().is_some()
+        || (&config.gates, &config.stop) != (&default.gates, &default.stop)
+        || began_as_our_template(text);
+    // Other programs have `checks` or a `store` too, so these count against the unknown keys.
+    let signs = config.checks.len()
+        + config.cross_check.len()
+        + config.rule_zero.len()
+        + usize::from(parsed.store == StoreKind::Sqlite);
+    let keys: Vec<String> = read_yaml(path, text, |it| Ok(it.keys().map(Into::into).collect()))?;
+    let is_understood = match keys.as_slice() {
+        [] => ["", "{}", "---"].contains(&text.trim()),
+        keys => keys.iter().any(|key| !["paths", "database"].contains(&key.as_str())),
+    };
+    let unknown = parsed.warnings.len();
+    if is_certain || (is_understood && unknown <= signs) {
         return Ok(());
     }
+    let first = parsed.warnings.first().map(|it| format!(" ({})", it.cause)).unwrap_or_default();
     Err(Problem::in_file(
         path,
-        "this seems to be another program's file: it has no rules and sets no gate",
+        format!("this seems to be another program's file: it has no rules and sets no gate{first}"),
         "Nothing was changed. Rename or move it, then run this again. If it is meant for \
          ghost-setup, correct its keys.",
     ))
@@ -51,7 +59,11 @@ mod tests {
         for (text, is_adopted) in [
             ("#cloud-config\npackages: [nginx]\nruncmd: [ls]\n", false),
             ("#cloud-config\n", false),
-            ("hostname: edge\nchecks: [{name: ping, command: reboot}]\n", false),
+            ("hostname: edge\nport: 80\nchecks: [{name: ping, command: reboot}]\n", false),
+            ("database: app.db\n", false),
+            ("checks: [{name: a, command: b, critcal: true}]\n", true),
+            ("store: sqlite\ndatbase: mine.db\n", true),
+            ("---\n", true),
             ("startup: {delay: 5}\n", false),
             ("paths: {logs: /var/log}\n", false),
             ("database: app.db\nport: 80\n", false),

@@ -99,11 +99,6 @@ fn has_backlog(config: &Config) -> bool {
 impl Draft<'_> {
     /// Returns the config that the project will have.
     pub(super) fn content(&mut self, existing: &Existing, choices: &Choices) -> Result<Config> {
-        // An earlier install leaves its config, and a run that was killed leaves the schema.
-        let config_text = self.plan.read_text(CONFIG_FILE).ok().flatten().unwrap_or_default();
-        let is_first_run = existing.record.is_none()
-            && !config_origin::began_as_our_template(&config_text)
-            && self.plan.read(whole_files::SCHEMA_FILE)?.is_none();
         self.provide(&whole_files::schema_file(), Stage::Content)?;
         if self.mode == Mode::Repair {
             // A config that does not load is the user's to mend, and must not hold up the rest.
@@ -139,9 +134,6 @@ impl Draft<'_> {
         self.plan.warnings.extend(
             parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
         );
-        if is_first_run {
-            self.note_database_that_was_there();
-        }
         self.starter_files(&config, store, harness)?;
         Ok(config)
     }

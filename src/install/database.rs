@@ -121,11 +121,6 @@ impl Draft<'_> {
         Ok(loaded.config)
     }
 
-    pub(super) fn note_database_that_was_there(&mut self) {
-        let named = named_in_config(&self.plan);
-        self.found.extend(named.filter(|name| self.plan.project.path(name).exists()));
-    }
-
     pub(super) fn move_to_database(&mut self, config: &Config) -> Result<Config> {
         let mut contents = Contents::of_config(config);
         if let Some(text) = self.plan.read_text(BACKLOG_FILE)? {

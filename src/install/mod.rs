@@ -7,6 +7,7 @@ mod config_origin;
 pub mod content;
 mod database;
 pub mod locate;
+mod ownership;
 pub mod runtime;
 mod takeover;
 mod templates;
@@ -147,9 +148,12 @@ pub fn repair(
 
 impl<'a> Draft<'a> {
     fn new(existing: &Existing, mode: Mode, environment: &'a Environment) -> Self {
-        let recorded = existing.record.clone().map(|it| (it.files, it.shared, it.found));
-        let (files, shared, found) = recorded.unwrap_or_default();
-        Self { plan: Plan::new(&existing.project), mode, environment, files, shared, found }
+        let plan = Plan::new(&existing.project);
+        let (files, shared, found) = match existing.record.clone() {
+            Some(record) => (record.files, record.shared, record.found),
+            None => (BTreeMap::new(), BTreeMap::new(), ownership::found_without_record(&plan)),
+        };
+        Self { plan, mode, environment, files, shared, found }
     }
 
     fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {

@@ -10,13 +10,10 @@ use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
 use ghost_runtime::session::removal;
-use ghost_runtime::store::sqlite::Database;
 use ghost_runtime::{agents, store};
 
-use super::{
-    Draft, Existing, Mode, approvals, config_origin, content, database, templates, whole_files,
-};
-use crate::plan::{BACKUPS, Care, Plan, Stage, Target, disposable_backups};
+use super::{Draft, Existing, Mode, approvals, content, database, ownership, whole_files};
+use crate::plan::{BACKUPS, Plan, Stage, Target, disposable_backups};
 
 impl Existing {
     /// Works without a record too, since our entries and files are known by their content.
@@ -35,8 +32,8 @@ impl Existing {
         draft.remove_unclaimed_files()?;
         approvals::withdraw(&mut draft.plan, environment)?;
         draft.dispose_of_content(purge)?;
-        let record = Target::new(INSTALL_RECORD, "", Stage::Last).with(Care::NoBackup);
-        draft.plan.put(record, None)?;
+        // The record's backup tells a later purge or install which files were there before us.
+        draft.plan.put(Target::new(INSTALL_RECORD, "", Stage::Last), None)?;
         if purge {
             draft.plan.forgo_backups();
         }
@@ -53,49 +50,52 @@ impl Draft<'_> {
         }
     }
 
-    fn dispose_of_content(&mut self, purge: bool) -> Result<()> {
+    /// Each file of content, with the words for it if it began with us.
+    fn content_files(&self) -> Vec<(String, Option<&'static str>)> {
         let mut files = Vec::new();
         for name in content::starter_names() {
-            self.adopt(name, templates::text(name).unwrap_or_default());
-            let is_as_written = self
-                .plan
-                .read(name)
-                .ok()
-                .flatten()
-                .is_some_and(|bytes| self.is_untouched(name, &bytes));
+            let bytes = self.plan.read(name).ok().flatten().unwrap_or_default();
+            let is_as_written =
+                self.is_untouched(name, &bytes) || ownership::looks_like_ours(&self.plan, name);
             let what = if is_as_written { "starter content" } else { "with your edits" };
-            files.push((name.to_owned(), what, self.files.contains_key(name)));
+            files.push((name.to_owned(), Some(what)));
         }
         // A rule can be any file, so only those that we wrote are ever deleted.
         let loaded =
             store::open(self.environment, &self.plan.project).and_then(|store| store.load());
         for rule in loaded.unwrap_or_default().config.rules() {
             match &rule.source {
-                RuleSource::File(name) if files.iter().all(|(listed, ..)| listed != name) => {
-                    files.push((name.clone(), "", false))
+                RuleSource::File(name) if files.iter().all(|(listed, _)| listed != name) => {
+                    files.push((name.clone(), None))
                 }
                 _ => {}
             }
         }
-        if let Some(name) = database::named_in_config(&self.plan) {
-            let opened = Database::read(&self.plan.project.path(&name));
-            let is_ours = opened.and_then(|it| it.was_created_by_us()).unwrap_or(false);
-            files.push((name.clone(), "your database", is_ours && !self.found.contains(&name)));
-        }
-        for (name, what) in
-            [(database::SOURCE_CONFIG, "your earlier config"), (CONFIG_FILE, "your config")]
-        {
-            let text = self.plan.read_text(name).ok().flatten().unwrap_or_default();
-            let is_ours = config_origin::began_as_our_template(&text)
-                || (name == CONFIG_FILE && self.files.contains_key(name));
-            files.push((name.to_owned(), what, is_ours));
-        }
-        for (name, what, began_with_us) in &files {
+        files.extend(database::named_in_config(&self.plan).map(|it| (it, Some("your database"))));
+        files.push((database::SOURCE_CONFIG.to_owned(), Some("your earlier config")));
+        files.push((CONFIG_FILE.to_owned(), Some("your config")));
+        let began_with_us = |name: &str| {
+            // The record is anyone's to edit, so it counts only for the names that we would write.
+            let may_be_recorded = name == CONFIG_FILE || content::starter_names().contains(&name);
+            let is_recorded = may_be_recorded && self.files.contains_key(name);
+            (is_recorded || ownership::looks_like_ours(&self.plan, name))
+                && !ownership::was_found(&self.plan, &self.found, name)
+        };
+        files
+            .iter()
+            .map(|(name, what)| (name.clone(), what.filter(|_| began_with_us(name))))
+            .collect()
+    }
+
+    fn dispose_of_content(&mut self, purge: bool) -> Result<()> {
+        let content = self.content_files();
+        let mut managed: Vec<_> = files_of_agents().chain([INSTALL_RECORD]).collect();
+        for (name, what) in &content {
             let path = self.plan.resolve(name);
-            match (began_with_us, purge) {
+            match what {
                 _ if !path.is_file() => {}
-                (false, _) => self.plan.keep(name, "your own file"),
-                (true, false) => self.plan.keep(name, what),
+                None => self.plan.keep(name, "your own file"),
+                Some(what) if !purge => self.plan.keep(name, what),
                 // We write no links, and the file behind one is not the file that we wrote.
                 _ if self.plan.project.path(name).is_symlink() => {
                     self.plan.keep(name, "your own link")
@@ -103,13 +103,14 @@ impl Draft<'_> {
                 _ if !path.starts_with(&self.plan.project.root) => {
                     self.plan.keep(name, "outside this project")
                 }
-                _ => self.plan.put(Target::new(name, what, Stage::Cleanup), None)?,
+                Some(what) => {
+                    self.plan.put(Target::new(name, what, Stage::Cleanup), None)?;
+                    managed.push(name);
+                }
             }
         }
-        let listed = files.iter().map(|(name, ..)| name.as_str());
         // We only ever replace this file when it is someone else's, so its backup is the last copy.
-        let listed = listed.filter(|name| *name != database::SOURCE_CONFIG);
-        let managed: Vec<_> = listed.chain(files_of_agents()).collect();
+        managed.retain(|name| *name != database::SOURCE_CONFIG);
 
         let project = self.plan.project.clone();
         self.dispose_of_folder(STATE_ROOT, "ledgers and session state", purge, || {
@@ -136,7 +137,7 @@ impl Draft<'_> {
             return self.plan.keep(&shown, what);
         }
         // Other projects may keep their sessions behind the same link.
-        if folder.is_symlink() {
+        if files::canonical(&folder) != folder {
             return self.plan.keep(&shown, "your own link");
         }
         let mut own_files = own_files();

@@ -66,13 +66,13 @@ fn start_run(project: &Project, disk: &mut Disk) -> Result<PathBuf> {
 pub fn disposable_backups(project: &Project, managed: &[&str]) -> Vec<PathBuf> {
     let all = project.path(BACKUPS);
     let mut found = Vec::new();
-    for run in fs::read_dir(&all).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for run in backup_runs(project) {
         let copies = files::all_below(&run);
         let is_managed = |copy: &PathBuf| {
             !copy.is_symlink()
                 && managed.iter().chain(&[IGNORE_FILE]).any(|name| *copy == run.join(name))
         };
-        if is_run(&run) && copies.iter().all(is_managed) {
+        if copies.iter().all(is_managed) {
             found.extend(copies);
         }
     }
@@ -80,6 +80,14 @@ pub fn disposable_backups(project: &Project, managed: &[&str]) -> Vec<PathBuf> {
     let text = files::read_text(&ignore_file).ok().flatten();
     found.extend((text.as_deref() == Some(IGNORE_EVERYTHING)).then_some(ignore_file));
     found
+}
+
+/// The folders that earlier runs left, oldest first.
+pub fn backup_runs(project: &Project) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project.path(BACKUPS)).into_iter().flatten().flatten();
+    let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|it| is_run(it)).collect();
+    runs.sort();
+    runs
 }
 
 /// A run's folder is named after its time, as in `2026-01-31T090000Z`.

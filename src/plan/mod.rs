@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use backups::{BACKUPS, disposable_backups};
+pub use backups::{BACKUPS, backup_runs, disposable_backups};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
@@ -168,9 +168,8 @@ impl Plan {
         self.claimed.contains(&self.resolve(name))
     }
 
-    /// The one path of the file behind `name`. Symbolic links are followed, also to something that is
-    /// yet to be created, and a hard link goes by the first of its names that was read.
-    pub fn resolve(&self, name: &str) -> PathBuf {
+    /// Follows symbolic links, also to something that is yet to be created.
+    fn follow_links(&self, name: &str) -> PathBuf {
         let mut path = files::canonical(&self.project.path(name));
         for _ in 0..MOST_LINKS {
             let mut missing = path.ancestors().take_while(|part| !part.exists());
@@ -182,7 +181,19 @@ impl Plan {
             };
             path = files::canonical(&followed);
         }
-        files::other_name_among(&path, self.inputs.borrow().keys()).unwrap_or(path)
+        path
+    }
+
+    /// The one path of the file behind `name`. A hard link goes by the first of its names that was read.
+    pub fn resolve(&self, name: &str) -> PathBuf {
+        let path = self.follow_links(name);
+        // Removing one name of a hard link leaves the file under its others.
+        let is_removed = |other: &PathBuf| {
+            self.changes.iter().any(|change| change.path == *other && change.verb() == "remove")
+        };
+        let inputs = self.inputs.borrow();
+        let others = inputs.keys().filter(|other| **other == path || !is_removed(other));
+        files::other_name_among(&path, others).unwrap_or(path)
     }
 
     /// The file as it will be once the plan so far is applied.
@@ -228,7 +239,12 @@ impl Plan {
 
     /// Plans the file's new content, or with `None` its removal.
     pub fn put(&mut self, target: Target, after: Option<Vec<u8>>) -> Result<()> {
-        let (read, path) = (self.read_large(target.name)?, self.resolve(target.name));
+        let read = self.read_large(target.name)?;
+        let path = if after.is_some() {
+            self.resolve(target.name)
+        } else {
+            self.follow_links(target.name)
+        };
         let position = self.changes.iter().position(|change| change.path == path);
         let (before, stage, care) = match position.map(|position| &self.changes[position]) {
             Some(Change { action: Action::File { after: planned, .. }, .. })

@@ -51,15 +51,18 @@ pub struct SharedFile {
 
 impl InstallRecord {
     pub fn load(project: &Project) -> Result<Option<Self>> {
-        let path = project.path(INSTALL_RECORD);
-        let Some(text) = files::read_text(&path)? else { return Ok(None) };
+        Self::read(&project.path(INSTALL_RECORD))
+    }
+
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Some(text) = files::read_text(path)? else { return Ok(None) };
         serde_json::from_str(&text).map(Some).map_err(|error| {
             // A newer format may have another shape, and is not damaged for that.
             let loose: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
             match loose.get("format_version").and_then(serde_json::Value::as_u64) {
-                Some(format) if format > FORMAT_VERSION.into() => newer_format(&path, format),
+                Some(format) if format > FORMAT_VERSION.into() => newer_format(path, format),
                 _ => Problem::in_file(
-                    &path,
+                    path,
                     error.to_string(),
                     "Restore the file from version control.",
                 )

@@ -79,6 +79,19 @@ fn approvals_hold_in_every_checkout_of_their_repository_and_in_no_other() {
 }
 
 #[test]
+fn the_last_checkout_to_uninstall_withdraws_the_approvals() {
+    let (sandbox, second) = checked_out_twice(LAYOUTS[0], "");
+    let in_second = |command| sandbox.setup(&[command, "--yes", "--dir", second.to_str().unwrap()]);
+    let approvals = || crate::support::files_under(&sandbox.home.join(".local/state")).len();
+    sandbox.setup(&["uninstall", "--yes"]).success();
+    let of_origin = approvals();
+    in_second("trust").success();
+    assert_eq!(approvals(), of_origin + 1);
+    in_second("uninstall").success();
+    assert_eq!(approvals(), of_origin);
+}
+
+#[test]
 fn approvals_that_a_worktree_kept_under_its_own_name_still_hold() {
     let (sandbox, _) = checked_out_twice(LAYOUTS[1], "apps/shop");
     let digest = ghost_runtime::base::text::sha256_hex;

@@ -1,11 +1,20 @@
 //! What was there before us is neither adopted by mistake nor deleted.
 
+use std::collections::BTreeMap;
+
 use super::*;
 use crate::support::{assert_contains, write_at};
 
 const CLOUD_INIT: &str =
     "#cloud-config\npackages:\n  - nginx\nruncmd:\n  - systemctl start nginx\n";
 const OWN_CONFIG: &str = "tiers:\n  tier1:\n    - {name: mine, source: MINE.md}\n";
+
+/// A purge keeps the backups of the files that it keeps.
+fn left_without_backups(sandbox: &Sandbox) -> BTreeMap<String, String> {
+    let mut left = snapshot(sandbox);
+    left.retain(|name, _| !name.starts_with(".agent/backups"));
+    left
+}
 
 #[test]
 fn init_refuses_another_programs_config() {
@@ -43,7 +52,10 @@ fn purge_leaves_the_config_that_the_user_wrote_before_init() {
             setup(&sandbox, line).success();
         }
         let left = [("MINE.md", "Mine"), (name, OWN_CONFIG)];
-        assert_eq!(snapshot(&sandbox), left.map(|(name, text)| (name.into(), text.into())).into());
+        assert_eq!(
+            left_without_backups(&sandbox),
+            left.map(|(name, text)| (name.into(), text.into())).into()
+        );
     }
 }
 
@@ -65,11 +77,62 @@ fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
         setup(sandbox, "init --store sqlite").success();
     }
     // Without its record, the database itself has to show whose it is.
-    setup(&by_hand, "uninstall").success();
+    fs::remove_file(by_hand.path(RECORD)).unwrap();
     for sandbox in [&earlier, &copied, &by_hand] {
         setup(sandbox, "uninstall --purge").success();
-        assert_eq!(Vec::from_iter(snapshot(sandbox).keys()), ["project.db"]);
+        assert_eq!(Vec::from_iter(left_without_backups(sandbox).keys()), ["project.db"]);
     }
+}
+
+#[test]
+fn purge_leaves_what_was_copied_from_another_project() {
+    let (yaml, sqlite) = (sandbox(), sandbox());
+    setup(&yaml, "init --platform claude").success();
+    setup(&sqlite, "init --platform claude --store sqlite").success();
+    let yaml_files = [CONFIG, "rules/core-rules.md", "backlog.json"];
+    for (source, names, lines) in [
+        (&yaml, &yaml_files[..], &[][..]),
+        (&yaml, &yaml_files, &["init"]),
+        (&yaml, &yaml_files, &["init", "uninstall"]),
+        (&yaml, &yaml_files, &["init", "uninstall", "init"]),
+        (&sqlite, &[CONFIG, "project.db"], &[]),
+        (&sqlite, &[CONFIG, "project.db"], &["init", "uninstall"]),
+        (&sqlite, &["project.db"], &["init", "upgrade --store sqlite"]),
+    ] {
+        let sandbox = sandbox();
+        for name in names {
+            sandbox.write(name, fs::read(source.path(name)).unwrap());
+        }
+        for line in lines.iter().chain(&["uninstall --purge"]) {
+            setup(&sandbox, line).success();
+        }
+        assert!(names.iter().all(|name| sandbox.path(name).exists()), "{names:?}, {lines:?}");
+    }
+}
+
+#[test]
+fn purge_takes_all_that_began_with_us_however_often_it_was_installed() {
+    for init in ["init", "init --store sqlite"] {
+        let sandbox = sandbox();
+        for line in [init, "uninstall", init, "uninstall", "uninstall --purge"] {
+            setup(&sandbox, line).success();
+        }
+        assert_eq!(snapshot(&sandbox), [].into(), "{init}");
+    }
+}
+
+#[test]
+fn a_hard_link_to_a_file_of_ours_is_removed_under_each_name() {
+    let sandbox = sandbox();
+    setup(&sandbox, "init --platform claude,codex").success();
+    let skills =
+        Vec::from_iter(snapshot(&sandbox).into_keys().filter(|it| it.ends_with("SKILL.md")));
+    let (first, twin) = (&skills[0], skills[0].replacen(".agents", ".claude", 1));
+    assert_ne!(*first, twin);
+    fs::remove_file(sandbox.path(&twin)).unwrap();
+    fs::hard_link(sandbox.path(first), sandbox.path(&twin)).unwrap();
+    setup(&sandbox, "uninstall --purge").success();
+    assert_eq!(snapshot(&sandbox), [].into());
 }
 
 #[test]
@@ -148,6 +211,44 @@ mod on_unix {
         symlink("../docs/RULES.md", sandbox.path("rules/core-rules.md")).unwrap();
         setup(&sandbox, "uninstall --purge").success();
         assert_eq!(sandbox.read("docs/RULES.md"), "Older than the install");
+    }
+
+    #[test]
+    fn purge_leaves_sessions_behind_a_linked_folder() {
+        let (sandbox, other) = (sandbox(), sandbox());
+        for each in [&sandbox, &other] {
+            setup(each, "init --platform claude").success();
+        }
+        other.runtime(&["start", "--platform", "claude"]).success();
+        symlink(other.path(".tmp"), sandbox.path(".tmp")).unwrap();
+        let before = snapshot(&other);
+        setup(&sandbox, "uninstall --purge").success();
+        assert_eq!(snapshot(&other), before);
+    }
+
+    /// An earlier `sudo` leaves such files. Only root can set this up, so others just uninstall.
+    #[test]
+    fn roots_files_in_a_users_folders_do_not_lock_the_user_out() {
+        use std::os::unix::process::CommandExt;
+
+        let sandbox = sandbox();
+        sandbox.write("CLAUDE.md", "# Ours\n");
+        setup(&sandbox, "init --platform claude").success();
+        // The user may not be able to reach the build folder.
+        let program = sandbox.home.join("ghost-setup");
+        fs::copy(sandbox.runtime_path(), &program).unwrap();
+        let mut uninstall = sandbox.command(program);
+        let top = sandbox.home.parent().unwrap();
+        if chown(top, Some(4321), None).is_ok() {
+            for file in files_under(top) {
+                let folders = file.ancestors().skip(1).take_while(|part| *part != top);
+                folders.for_each(|folder| chown(folder, Some(4321), None).unwrap());
+            }
+            uninstall.uid(4321);
+        }
+        crate::support::run(uninstall.args(["uninstall", "--yes"]), "").success();
+        assert_eq!(sandbox.read("CLAUDE.md"), "# Ours\n");
+        assert!(!sandbox.path(RECORD).exists());
     }
 
     /// Only root can give files away. Anyone else runs this on their own files, and tests the modes.

@@ -1,6 +1,6 @@
 //! Keeps files in their user's hands when root runs us, as under `sudo` or in a container.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::Path;
 
@@ -20,6 +20,16 @@ pub fn give_to_folders_owner(new: &Path) {
 
 #[cfg(not(unix))]
 pub fn give_to_folders_owner(_: &Path) {}
+
+#[cfg(unix)]
+pub fn is_roots(file: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::uid(file) == 0
+}
+
+#[cfg(not(unix))]
+pub fn is_roots(_: &Metadata) -> bool {
+    false
+}
 
 /// Gives `new` the owner, group, mode and extended attributes of `old`. The last include its ACL.
 pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {

@@ -41,8 +41,11 @@ pub fn create(path: &Path, content: &[u8]) -> Result<()> {
 /// for a file with a hard link, the old file is overwritten.
 pub fn replace(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
     let (target, failed) = (canonical(path), |error| Problem::io(path, "write it", &error));
-    let mut file = open_to_change(&target)?;
-    let successor = prepare_successor(&target, &file, after).map_err(failed)?;
+    let (mut file, may_write) = open_to_change(&target)?;
+    let successor = match prepare_successor(&target, &file, after).map_err(failed)? {
+        None if !may_write => Some(take_over_from_root(&target, &file, after).map_err(failed)?),
+        successor => successor,
+    };
     hold_unchanged(&target, &mut file, before)?;
     let Some(successor) = successor else {
         return overwrite(&mut file, before, after).map_err(failed);
@@ -53,7 +56,7 @@ pub fn replace(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
 }
 
 pub fn remove(path: &Path, before: &[u8]) -> Result<()> {
-    let mut file = open_to_change(path)?;
+    let (mut file, _) = open_to_change(path)?;
     hold_unchanged(path, &mut file, before)?;
     fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))
 }
@@ -91,16 +94,36 @@ fn identity_in(_: &fs::Metadata) -> Option<(u64, u64)> {
     None
 }
 
-fn open_to_change(path: &Path) -> Result<File> {
+/// Also returns whether the file may be written. Removing or replacing one needs only its folder.
+fn open_to_change(path: &Path) -> Result<(File, bool)> {
     // Root could write it all the same.
     if fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly()) {
         let next_step = "Make it writable, then try again.";
         return Err(Problem::in_file(path, "the file is read-only", next_step));
     }
-    open_regular(path, File::options().read(true).write(true)).map_err(|error| match error.kind() {
+    let opened = match open_regular(path, File::options().read(true).write(true)) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            open_to_read(path).map(|file| (file, false))
+        }
+        writable => writable.map(|file| (file, true)),
+    };
+    opened.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => changed_meanwhile(path),
         _ => Problem::io(path, "write it", &error),
     })
+}
+
+/// A file that root left in the user's folder becomes the user's, or they would be locked out of
+/// it. Any other user's file is not ours to take.
+fn take_over_from_root(path: &Path, old: &File, content: &[u8]) -> io::Result<NamedTempFile> {
+    let metadata = old.metadata()?;
+    if !owner::is_roots(&metadata) || link_count(old)? > 1 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    let new = temporary_beside(path, content)?;
+    new.as_file().set_permissions(metadata.permissions())?;
+    new.as_file().sync_all()?;
+    Ok(new)
 }
 
 /// `None` when a new file could not be all that the old one is.
