@@ -41,7 +41,7 @@ impl Location {
             Some(root) => above.starts_with(root),
             None => !home.as_ref().is_some_and(|home| home.starts_with(above)),
         };
-        let is_root = |it: &&Path| Some(*it) == nearest || (repository.is_some() && has_traces(it));
+        let is_root = |it: &&Path| Some(*it) == nearest || has_traces(it);
         let root = folder.ancestors().take_while(is_within_reach).find(is_root);
         Self { own: Project::at(root.or(repository).unwrap_or(folder)), installed }
     }

@@ -88,7 +88,10 @@ pub fn advance(
             Some(Step::Restart(reason)) => rearm(&mut session.state, reason),
         }
         let runs_checks = matches!(step, None | Some(Step::Restart(_)));
-        if runs_checks && claim.is_none() && claim.insert(session.claim(Job::Start)?).had_to_wait {
+        // A start that is under way may bring new rules, so the main agent waits for its manifest.
+        let awaits_checks = session.state.start_is_unfinished && !context.is_subagent();
+        let must_claim = (runs_checks || awaits_checks) && claim.is_none();
+        if must_claim && claim.insert(session.claim(Job::Start)?).had_to_wait {
             continue;
         }
         return match (step, manifest) {

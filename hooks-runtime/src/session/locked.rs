@@ -83,7 +83,8 @@ impl<'a> LockedSession<'a> {
 
     pub fn claim(&mut self, job: Job) -> Result<Claim> {
         let path = self.context.session.path(job.lock_file());
-        if let Some(lock) = Lock::if_free(&path)? {
+        // A failure shows again below, after the state is saved.
+        if let Ok(Some(lock)) = Lock::if_free(&path) {
             return Ok(Claim { had_to_wait: false, _lock: lock });
         }
         let lock = self.unlocked(|_| Lock::acquire(&path, JOB_WAIT))??;

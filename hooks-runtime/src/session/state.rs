@@ -65,6 +65,8 @@ pub struct Turn {
     pub edited: BTreeSet<String>,
     pub blocked_stops: u32,
     pub completion_raised: bool,
+    /// A stop is running its checks, and no tool that may change files has begun since.
+    pub is_being_judged: bool,
 }
 
 /// What the main agent or one subagent has received of the rules, by rule name.

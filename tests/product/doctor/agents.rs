@@ -29,6 +29,7 @@ fn each_off_switch_is_named_with_its_file() {
     for (host, file, content) in [
         ("claude", sandbox.path(".claude/settings.local.json"), all_off.clone()),
         ("claude", sandbox.home.join(".claude/settings.json"), all_off.clone()),
+        ("claude", sandbox.home.join(CLAUDE), json!({"env": {"GHOST_SETUP": "off"}}).to_string()),
         ("copilot", sandbox.path(".claude/settings.local.json"), all_off.clone()),
         ("copilot", sandbox.path(".github/copilot/settings.json"), all_off),
         ("codex", sandbox.path(".codex/config.toml"), "[features]\nhooks = false".into()),
@@ -48,6 +49,12 @@ fn each_off_switch_is_named_with_its_file() {
         doctor(&sandbox).has(&format!("{host}.enabled"), "fail", file.to_str().unwrap());
         fs::remove_file(file).unwrap();
     }
+}
+
+#[test]
+fn the_switch_in_doctors_own_environment_is_a_warning() {
+    let report = doctor_with(&installed("claude"), &[], &[("GHOST_SETUP", Path::new("off"))]);
+    report.passes().has("runtime.switch", "warn", "unset GHOST_SETUP");
 }
 
 #[test]

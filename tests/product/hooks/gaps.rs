@@ -29,6 +29,12 @@ fn wiring_without_an_install_record_says_that_the_gate_is_off() {
         assert_contains(&agent.prompt("next").0.stderr, OFF);
         agent.in_session("new").start("startup").says(OFF).says("ghost-setup init");
     }
+    sandbox.write("sub/file", "");
+    let below = Agent::new(&sandbox, "copilot").in_session("below");
+    let mut hook = below.hook("session-start");
+    let payload = below.payload("session-start", json!({"cwd": sandbox.path("sub")})).to_string();
+    hook.env_clear().env("HOME", &sandbox.home).current_dir(sandbox.path("sub"));
+    assert_contains(&run(&mut hook, payload).success().stderr, OFF);
 }
 
 #[test]

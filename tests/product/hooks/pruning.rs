@@ -109,9 +109,8 @@ fn a_session_that_is_being_written_is_not_pruned() {
     let prune = || sandbox.runtime(&["prune", "--older-than", "90d", "--json"]).success().json();
     for name in ["ledger.lock", "gate/lock", "gate/start.lock"] {
         let lock = fs::File::options().write(true).open(agent.state_path(name)).unwrap();
-        lock.lock().unwrap();
+        lock.try_lock().unwrap();
         assert_eq!(prune()["kept"], 1, "{name}");
-        lock.unlock().unwrap();
     }
     assert_eq!(prune()["removed"], json!(["claude/s1"]));
 }

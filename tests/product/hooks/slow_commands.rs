@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::agent::{Agent, Reply};
 use super::{LOCKED, gated};
-use crate::support::{Sandbox, assert_lacks, wait_until};
+use crate::support::{Sandbox, assert_lacks, expect_warnings, wait_until};
 
 const HELD: &str =
     "'test -e hold && touch running; while test -e hold; do sleep 0.02; done; echo 1'";
@@ -60,9 +60,52 @@ fn what_a_subagent_edits_while_a_stop_is_checked_is_checked_at_the_next_stop() {
     let agent = Agent::working(&sandbox, "claude");
     let helper = agent.subagent("one");
     helper.read("rules.md");
-    agent.edit("a.txt", "a");
-    while_held(&sandbox, || agent.stop("done"), || drop(helper.edit("bad", ""))).is_silent();
-    agent.stop("done").denies("clean: bad");
+    let by_tool = || drop(helper.edit("bad", ""));
+    let by_shell = || {
+        helper.shell("touch bad");
+        sandbox.write("bad", "");
+    };
+    for slip in [&by_tool as &dyn Fn(), &by_shell] {
+        agent.edit("a.txt", "a");
+        while_held(&sandbox, || agent.stop("done"), slip).is_silent();
+        agent.stop("done").denies("clean: bad");
+        std::fs::remove_file(sandbox.path("bad")).unwrap();
+        agent.stop("done").is_silent();
+    }
+}
+
+#[test]
+fn the_main_agent_is_judged_by_the_rules_of_a_start_that_is_under_way() {
+    let sandbox = gated(&format!("checks: [{{name: slow, command: {HELD}}}]"));
+    let agent = Agent::working(&sandbox, "claude");
+    let config = sandbox.read("startup-config.yaml").replace("rules.md", "newer.md");
+    sandbox.write("newer.md", "Newer").write("startup-config.yaml", config);
+    thread::scope(|scope| {
+        let mut call = None;
+        while_held(
+            &sandbox,
+            || agent.start("resume"),
+            || {
+                call = Some(scope.spawn(|| agent.shell("make")));
+                // A call that does not wait for the start has this long to slip through.
+                thread::sleep(std::time::Duration::from_millis(300));
+            },
+        );
+        call.unwrap().join().unwrap().denies("newer.md");
+    });
+}
+
+#[test]
+fn a_reset_shuts_the_gate_even_when_its_checks_cannot_begin() {
+    let _warnings = expect_warnings(&["start.lock"]);
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    let lock = agent.state_path("gate/start.lock");
+    std::fs::remove_file(&lock).unwrap();
+    std::fs::create_dir(&lock).unwrap();
+    agent.start("compact");
+    std::fs::remove_dir(&lock).unwrap();
+    assert!(agent.is_locked());
 }
 
 #[test]

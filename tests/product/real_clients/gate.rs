@@ -211,6 +211,7 @@ fn a_check_that_the_agent_adds_does_not_run(client: &'static str) {
     assert_lacks(&first.0.requests[0].text, "ghost-setup trust");
     assert_contains(&trial.sandbox.read("startup-config.yaml"), "smuggled");
 
+    let _warnings = crate::support::expect_warnings(&["is not approved"]);
     let second = trial.run([]);
     trial.assert_made(&["approved"], &["smuggled"]);
     assert_contains(&second.0.requests[0].text, "ghost-setup trust");

@@ -94,7 +94,9 @@ impl Trial {
         let trial = Self::installed(client, &["--platform", client, "--level", "4"]);
         let tiers = "tiers:\n  tier1:\n    - {name: core-rules, source: rules/core-rules.md}\n";
         trial.sandbox.write("startup-config.yaml", format!("{tiers}{more}")).commit_all();
-        trial.sandbox.setup(&["trust", "--yes"]).success();
+        if client == "codex" {
+            trial.sandbox.setup(&["trust", "--yes"]).success();
+        }
         trial
     }
 

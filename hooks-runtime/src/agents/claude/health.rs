@@ -13,6 +13,7 @@ use crate::agents::common::shape::{
 };
 use crate::base::checkout;
 use crate::base::environment::Environment;
+use crate::checks::{OFF, SWITCH_VARIABLE};
 
 pub struct Claude;
 
@@ -94,7 +95,7 @@ impl Health for Claude {
             let file = health::file_that_sets(layers, &format!("/{key}"), true)?;
             Some(Obstacle::switched_off(file, &format!("\"{key}\": true")))
         });
-        switched_off.chain(missing_trust(site)).collect()
+        switched_off.chain(switch_variable(&layers)).chain(missing_trust(site)).collect()
     }
 
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
@@ -131,6 +132,15 @@ fn inspect_group(group: &Node, inspection: &mut Inspection) {
         inspection.allow(&handler.get("timeout"), TIMEOUT);
         inspection.allow(&handler.get("async"), SWITCH);
     }
+}
+
+/// Claude Code passes the `env` of its settings on to hooks.
+fn switch_variable(layers: &[PathBuf]) -> Option<Obstacle> {
+    let (file, value) = layers.iter().find_map(|file| {
+        Some((file, health::read_settings(file)["env"][SWITCH_VARIABLE].as_str()?.to_owned()))
+    })?;
+    let setting = format!("\"{SWITCH_VARIABLE}\": \"{value}\"");
+    value.eq_ignore_ascii_case(OFF).then(|| Obstacle::switched_off(file, &setting))
 }
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {

@@ -29,6 +29,7 @@ pub fn note_start_of_work(
     manifest: &Manifest,
     verdict: &mut Verdict,
 ) -> Result<()> {
+    session.state.turn.is_being_judged = false;
     if has_checks(manifest) { snapshot::take_baseline(session, manifest, verdict) } else { Ok(()) }
 }
 
@@ -55,6 +56,8 @@ pub fn judge(
     if session.state.is_duplicate(OPENING, context.called_at) {
         return Ok(());
     }
+    // In a turn without a baseline, work that begins meanwhile shows by taking one.
+    session.state.turn.is_being_judged = session.state.turn.baseline_of.is_some();
     let judged = session.state.clone();
     let (failures, completion_raised) = session.unlocked(|runner| {
         let changes = snapshot::since_baseline(context, manifest, &judged.turn, verdict);
@@ -67,6 +70,8 @@ pub fn judge(
     })?;
 
     let state = &mut session.state;
+    let is_same_turn = (&state.turn, &state.turn_id) == (&judged.turn, &judged.turn_id);
+    state.turn.is_being_judged = false;
     let ruling = ruling::decide(&ruling::Attempt {
         failures: &failures,
         blocked_before: state.turn.blocked_stops,
@@ -85,9 +90,8 @@ pub fn judge(
         Ruling::LetGo(notice) => verdict.tell_user(notice),
         Ruling::Pass => {}
     }
-    // The turn is cleared only if it did not change while the checks ran. If a subagent edited a
-    // file or a new prompt began a turn in that time, the next stop has to judge that.
-    if (&state.turn, &state.turn_id) == (&judged.turn, &judged.turn_id) {
+    // If a subagent went to work or a prompt came while the checks ran, the next stop judges that.
+    if is_same_turn {
         state.turn = Turn::default();
     }
     Ok(())
