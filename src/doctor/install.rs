@@ -21,7 +21,7 @@ pub struct Install<'a> {
     /// Where the user would launch an agent.
     pub folder: PathBuf,
     pub record: InstallRecord,
-    /// Those in the record that this version knows, and the one that is always wired.
+    /// The recorded agents that this version knows, and the custom one, which is always wired.
     pub agents: Vec<&'static Agent>,
     /// The project's folder in each other worktree of its repository.
     pub other_worktrees: Vec<PathBuf>,

@@ -17,7 +17,7 @@ pub fn examine(install: &Install) -> Vec<Finding> {
     [writable(install), ignored(install)].concat()
 }
 
-/// Judged without writing, so that nothing changes.
+/// This goes by permissions instead of trying a write, since `doctor` must change nothing.
 fn writable(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("state");
     let root = install.project.path(STATE_ROOT);

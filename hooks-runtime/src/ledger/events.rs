@@ -47,7 +47,7 @@ impl Input {
     }
 }
 
-/// It only has to tell two sendings of one prompt apart, which the time also does.
+/// The value only has to tell two sendings of one prompt apart, so it need not be secret.
 fn nonce() -> String {
     let mut bytes = [0; 16];
     if getrandom::fill(&mut bytes).is_err() {

@@ -89,7 +89,7 @@ impl Ledger {
         self.dir.join(STATE_FILE).exists()
     }
 
-    /// What other tools read. A session with no ledger gives the defaults.
+    /// The summary of the ledger that other tools read. A session with no ledger gives the defaults.
     pub fn snapshot(&self) -> Result<Value> {
         Ok(self.read()?.snapshot())
     }

@@ -23,24 +23,24 @@ pub const BACKLOG_FILE: &str = "backlog.json";
 pub const DEFAULT_DATABASE: &str = "project.db";
 pub const DATABASE_VARIABLE: &str = "AGENT_DB_PATH";
 
-/// Only the methods that say so write anything.
+/// A project's rules, checks, settings and backlog. Only the methods that say so write anything.
 pub trait Store {
     fn load(&self) -> Result<Loaded>;
 
     /// The config file, and the database if it is the store.
     fn settings_files(&self) -> Vec<PathBuf>;
 
-    /// Where facts are. The YAML store has one only if it is named.
+    /// The database that holds the facts. The YAML store has one only if its config names it.
     fn database(&self) -> Option<PathBuf>;
 
     /// The database in which commands may change rules, checks and settings. The YAML store's
     /// answer is the file to edit by hand.
     fn editable(&self) -> Result<PathBuf>;
 
-    /// Disabled ones included.
+    /// This includes the disabled rules.
     fn rules(&self) -> Result<Vec<StoredRule>>;
 
-    /// Disabled ones included.
+    /// This includes the disabled checks.
     fn checks(&self) -> Result<Vec<StoredCheck>>;
 
     /// In the order they were added, each with an id.

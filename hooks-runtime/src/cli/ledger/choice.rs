@@ -121,7 +121,8 @@ fn is_usable(name: &&str) -> bool {
     !text::safe_name(name, "").is_empty()
 }
 
-/// Of those that exist. One agent may run inside another's shell, and inherit its variable.
+/// The one of `ledgers` that was written last. Several can fit, since an agent that runs inside
+/// another's shell inherits its variable.
 fn last_active(ledgers: Vec<Ledger>) -> Option<Ledger> {
     let timed =
         ledgers.into_iter().filter_map(|it| Some((it.dir().metadata().ok()?.modified().ok(), it)));

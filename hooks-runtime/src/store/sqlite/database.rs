@@ -19,13 +19,13 @@ const WRITE_WAIT: Duration = Duration::from_secs(10);
 const RESTORE: &str = "Restore it from version control or a backup.";
 
 pub struct Database {
-    /// What messages call it.
+    /// The path by which messages name the database.
     pub(super) path: PathBuf,
     pub(super) connection: Connection,
 }
 
 impl Database {
-    /// One consistent view. No byte of the file changes, and no file appears beside it.
+    /// Opens one consistent view. No byte of the file changes, and no file appears beside it.
     pub fn read(path: &Path) -> Result<Self> {
         require_file(path)?;
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY;
