@@ -53,6 +53,8 @@ enum Command {
 }
 
 /// Runs the command that `arguments` name. The first argument is the program's name.
+// Inlined, its large stack frame would cost every hook a page fault.
+#[inline(never)]
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
     output::exit_with(match Cli::parse_from(arguments).command {
         Command::Init(command) => command.run(environment),

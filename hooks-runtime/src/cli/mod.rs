@@ -55,18 +55,25 @@ enum Command {
 
 /// Runs the command that `arguments` name. The first argument is the program's name.
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
-    let run_hook = || {
-        crate::hook::main(arguments.get(2..).unwrap_or_default(), environment);
-        ExitCode::SUCCESS
-    };
     let is_word = |position: usize, words: &[&str]| {
         arguments.get(position).is_some_and(|given| words.iter().any(|word| given == word))
     };
     if is_word(1, &["hook"]) && !is_word(2, &["--help", "-h"]) {
-        return run_hook();
+        return run_hook(&arguments, environment);
     }
-    output::exit_with(match Cli::parse_from(&arguments).command {
-        Command::Hook { .. } => Ok(run_hook()),
+    run_command(&arguments, environment)
+}
+
+fn run_hook(arguments: &[OsString], environment: &Environment) -> ExitCode {
+    crate::hook::main(arguments.get(2..).unwrap_or_default(), environment);
+    ExitCode::SUCCESS
+}
+
+// Inlined, its large stack frame would cost every hook a page fault.
+#[inline(never)]
+fn run_command(arguments: &[OsString], environment: &Environment) -> ExitCode {
+    output::exit_with(match Cli::parse_from(arguments).command {
+        Command::Hook { .. } => Ok(run_hook(arguments, environment)),
         Command::Status(command) => command.run(environment),
         Command::Log(command) => command.run(environment),
         Command::Start(command) => command.run(environment),

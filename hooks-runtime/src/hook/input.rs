@@ -19,7 +19,7 @@ pub fn read_payload() -> Result<Option<Value>> {
 
 pub fn read_from(mut source: impl Read) -> Result<Option<Value>> {
     let mut bytes = Vec::new();
-    let mut chunk = vec![0; 8 * 1024];
+    let mut chunk = vec![0; 2 * 1024];
     let mut extent = Extent::default();
     loop {
         let count = match source.read(&mut chunk) {
@@ -134,12 +134,13 @@ impl Read for TimedStdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-        let stdin = io::stdin();
+        // The standard library's handle would allocate a buffer that is never used.
+        let stdin = rustix::stdio::stdin();
         let wait = Timespec::try_from(self.deadline.saturating_duration_since(Instant::now())).ok();
         if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], wait.as_ref())? == 0 {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        Ok(rustix::io::read(&stdin, buffer)?)
+        Ok(rustix::io::read(stdin, buffer)?)
     }
 }
 

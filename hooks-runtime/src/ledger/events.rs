@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::state::words;
 use super::{EVENTS_FILE, Ledger, encoding};
 use crate::base::problem::{Problem, Result};
-use crate::base::{clock, files, limits, text};
+use crate::base::{files, limits, text};
 
 pub const INPUT_OBSERVED: &str = "user-input-observed";
 const FIRST_WINDOW_BYTES: u64 = 4096;
@@ -49,11 +49,7 @@ impl Input {
 
 /// The value only has to tell two sendings of one prompt apart, so it need not be secret.
 fn nonce() -> String {
-    let mut bytes = [0; 16];
-    if getrandom::fill(&mut bytes).is_err() {
-        bytes = i128::from(clock::micros_now()).to_be_bytes();
-    }
-    text::hex(&bytes)
+    text::hex(&fastrand::u128(..).to_be_bytes())
 }
 
 impl Ledger {

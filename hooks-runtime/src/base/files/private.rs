@@ -72,6 +72,10 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
         let no_link = rustix::fs::OFlags::NOFOLLOW.bits() as i32;
         options.mode(0o600).custom_flags(no_link | super::WITHOUT_WAITING);
     }
+    match options.open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        existing => return Ok(require_regular(existing)?.0),
+    }
     let (file, metadata) = require_regular(options.create(true).open(path))?;
     // An empty file with one name is as good as new, and cannot be someone else's under an alias.
     #[cfg(unix)]
