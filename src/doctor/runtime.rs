@@ -6,7 +6,7 @@ use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits, text};
-use ghost_runtime::checks::{OFF, SWITCH_VARIABLE};
+use ghost_runtime::checks::{OFF, SWITCH_VARIABLE, switches_off};
 use ghost_runtime::project::install_record::InstallRecord;
 use semver::Version;
 
@@ -28,7 +28,7 @@ pub fn examine(record: &InstallRecord, environment: &Environment) -> Vec<Finding
     }
     findings.extend(reach.faults());
     let mut switch = Check::new("runtime.switch");
-    if environment.get(SWITCH_VARIABLE).is_some_and(|value| value.eq_ignore_ascii_case(OFF)) {
+    if environment.get(SWITCH_VARIABLE).is_some_and(switches_off) {
         let message =
             format!("{SWITCH_VARIABLE}={OFF} is set, so an agent started here is not gated");
         switch.warn(message, format!("Run `unset {SWITCH_VARIABLE}`."));

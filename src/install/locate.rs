@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{checkout, files};
 use ghost_runtime::project::{CONFIG_FILE, Location, Project};
 
 use crate::import;
@@ -28,8 +28,7 @@ pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
 /// A config or the Python harness also marks a project's root, where there is no install record.
 /// Outside git they do not, since nothing there bounds the search for so common a file name.
 pub fn project(environment: &Environment, start: &Path) -> Location {
-    let home = environment.home().map(|home| files::canonical(&home));
-    let is_in_git = checkout::root(start).is_some_and(|root| Some(root) != home.as_deref());
+    let is_in_git = Location::repository(environment, start).is_some();
     let has_traces = |folder: &Path| {
         is_in_git && (folder.join(CONFIG_FILE).is_file() || import::has_start_script(folder))
     };

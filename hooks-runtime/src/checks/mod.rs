@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use runner::{OFF, Runner, SWITCH_VARIABLE};
+pub use runner::{OFF, Runner, SWITCH_VARIABLE, switches_off};
 pub use validator::Validator;
 
 use crate::base::text;

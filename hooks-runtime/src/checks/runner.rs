@@ -18,6 +18,11 @@ pub const OFF: &str = "off";
 /// The digests of the project commands inside which this process runs.
 const RUNNING_VARIABLE: &str = "GHOST_SETUP_RUNNING";
 
+/// Whether this value of [`SWITCH_VARIABLE`] turns the hooks off.
+pub fn switches_off(value: &str) -> bool {
+    value.eq_ignore_ascii_case(OFF)
+}
+
 #[derive(Debug)]
 pub struct Runner<'a> {
     pub environment: &'a Environment,

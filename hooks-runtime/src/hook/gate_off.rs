@@ -6,7 +6,7 @@ use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::Problem;
-use crate::checks::{OFF, SWITCH_VARIABLE};
+use crate::checks::{OFF, SWITCH_VARIABLE, switches_off};
 use crate::project::{INSTALL_RECORD, Location, Project};
 use crate::protocol::event::{Hook, Kind};
 use crate::protocol::verdict::Verdict;
@@ -14,7 +14,7 @@ use crate::session::Session;
 
 /// `None` unless the variable turns every hook off. The user is told at the session's start.
 pub fn by_switch(environment: &Environment, hook: Hook) -> Option<Verdict> {
-    environment.get(SWITCH_VARIABLE).filter(|value| value.eq_ignore_ascii_case(OFF))?;
+    environment.get(SWITCH_VARIABLE).filter(|value| switches_off(value))?;
     let mut verdict = Verdict::default();
     if hook == Hook::SessionStart {
         verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so every gate is off."));

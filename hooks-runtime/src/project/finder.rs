@@ -34,9 +34,9 @@ impl Location {
         if let Some(project) = installed.as_ref().filter(|_| nearest == Some(folder)) {
             return Self { own: project.clone(), installed };
         }
-        // A home folder is never the project of something inside it, even when it is a repository.
-        let home = environment.home().map(|home| files::canonical(&home));
-        let repository = checkout::root(folder).filter(|root| home.as_deref() != Some(root));
+        let repository = Self::repository(environment, folder);
+        let home = || environment.home().map(|home| files::canonical(&home));
+        let home = repository.is_none().then(home).flatten();
         let is_within_reach = |above: &&Path| match repository {
             Some(root) => above.starts_with(root),
             None => !home.as_ref().is_some_and(|home| home.starts_with(above)),
@@ -44,6 +44,14 @@ impl Location {
         let is_root = |it: &&Path| Some(*it) == nearest || has_traces(it);
         let root = folder.ancestors().take_while(is_within_reach).find(is_root);
         Self { own: Project::at(root.or(repository).unwrap_or(folder)), installed }
+    }
+
+    /// The root of the repository around `folder`. A home folder is never the project of something
+    /// inside it, so it does not count even when it is a repository.
+    pub fn repository<'a>(environment: &Environment, folder: &'a Path) -> Option<&'a Path> {
+        let is_home =
+            |root: &Path| environment.home().is_some_and(|it| files::canonical(&it) == root);
+        checkout::root(folder).filter(|root| !is_home(root))
     }
 
     /// The install around the folder's own project, when that project has none itself.

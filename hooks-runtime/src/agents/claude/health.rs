@@ -13,7 +13,7 @@ use crate::agents::common::shape::{
 };
 use crate::base::checkout;
 use crate::base::environment::Environment;
-use crate::checks::{OFF, SWITCH_VARIABLE};
+use crate::checks::{SWITCH_VARIABLE, switches_off};
 
 pub struct Claude;
 
@@ -140,7 +140,7 @@ fn switch_variable(layers: &[PathBuf]) -> Option<Obstacle> {
         Some((file, health::read_settings(file)["env"][SWITCH_VARIABLE].as_str()?.to_owned()))
     })?;
     let setting = format!("\"{SWITCH_VARIABLE}\": \"{value}\"");
-    value.eq_ignore_ascii_case(OFF).then(|| Obstacle::switched_off(file, &setting))
+    switches_off(&value).then(|| Obstacle::switched_off(file, &setting))
 }
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {
