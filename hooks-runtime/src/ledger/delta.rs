@@ -39,13 +39,7 @@ impl Delta {
         check_size(whole.to_string().len())?;
         let mut kinds = BTreeSet::new();
         let fields = super::state::object(cleaned(whole, None, 0, &mut kinds)?);
-        let mut warnings = Vec::new();
-        if !kinds.is_empty() {
-            let kinds = Vec::from_iter(kinds).join(", ");
-            warnings.push(format!(
-                "a secret was redacted before writing ({kinds}). Name a secret, never its value."
-            ));
-        }
+        let mut warnings = Vec::from_iter(secrets::warning(&kinds));
         warnings.extend(fields.keys().filter(|key| !is_known(key)).map(|key| unknown_key(key)));
         warnings.extend(repeated_ids(&fields));
         Ok(Self { fields, warnings })

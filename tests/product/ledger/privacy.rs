@@ -35,6 +35,25 @@ fn a_secret_is_redacted_wherever_it_sits_in_a_delta() {
 }
 
 #[test]
+fn a_setting_with_a_secrets_name_is_kept() {
+    let session = Session::new();
+    for text in ["credentials: 'include' must stay", "the job needs id-token: \"write\""] {
+        assert_lacks(&session.run(&["--constraint", text]).stderr, "redacted");
+        assert_contains(&session.run(&[]).stdout, text);
+    }
+}
+
+#[test]
+fn a_secrets_name_is_not_taken_for_an_id() {
+    let _warnings = expect_warnings(&["a secret was redacted"]);
+    let session = Session::new();
+    session.run(&["--decision", "DB_PASSWORD_PROD=marker2x9"]);
+    let stored = everything_stored(&session);
+    assert_contains(&stored, "DB_PASSWORD_PROD=[REDACTED]");
+    assert_lacks(&stored, "marker");
+}
+
+#[test]
 fn prompts_and_replies_leave_only_digests() {
     let session = Session::new();
     session.ledger.record_input("MARKER from a hook").unwrap();
