@@ -6,7 +6,7 @@ use ghost_runtime::project::Project;
 use serde_json::{Value, json};
 
 use super::{every_key, open, parsed, sqlite_store, yaml_store};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 type NewStore = fn(&str) -> Sandbox;
 
@@ -34,6 +34,7 @@ on_both_stores!(
     each_session_finds_its_handoff,
     parallel_writers_lose_nothing,
     text_stays_text,
+    secrets_are_redacted_before_they_are_stored,
     a_bad_request_changes_nothing,
     every_command_is_offered_for_approval,
     #[cfg(unix)]
@@ -128,6 +129,26 @@ fn text_stays_text(store: NewStore) {
     assert_eq!(open(&sandbox).tasks().unwrap()[0].item, text);
     assert_eq!(open(&sandbox).handoffs().unwrap()[1].next_items, [text]);
     assert!(!sandbox.runtime(&["backlog"]).success().stdout.contains('\u{1b}'));
+}
+
+fn secrets_are_redacted_before_they_are_stored(store: NewStore) {
+    let _warnings = expect_warnings(&["a secret was redacted"]);
+    let (sandbox, text) = (store(""), &format!("use ghp_{}", "marker7".repeat(5)));
+    for arguments in [
+        &["handoff", "--topic", text][..],
+        &["handoff", "--topic", "Login", "--completed", text],
+        &["handoff", "--topic", "Login", "--next", "Docs", "--next", text, "--json"],
+        &["backlog", "add", text],
+        &["backlog", "add", "Tidy", "--category", text],
+    ] {
+        let ran = sandbox.runtime(arguments).success();
+        assert_contains(&ran.stderr, "warning: a secret was redacted before writing (API token).");
+        assert_lacks(&format!("{}{}", ran.stdout, ran.stderr), "marker");
+    }
+    let store = open(&sandbox);
+    let stored = json!([store.handoffs().unwrap(), store.tasks().unwrap()]).to_string();
+    assert_eq!(stored.matches("use [REDACTED]").count(), 5, "{stored}");
+    assert_lacks(&stored, "marker");
 }
 
 fn a_bad_request_changes_nothing(store: NewStore) {

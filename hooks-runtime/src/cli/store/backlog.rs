@@ -1,9 +1,12 @@
 //! `ghost-runtime backlog`.
 
+use std::collections::BTreeSet;
+
 use super::{Format, Opened, not_blank};
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::base::{clock, output};
+use crate::matching::secrets;
 use crate::store::backlog::{self, ACTIVE, Task};
 
 /// List, add and finish the tasks that every session starts with
@@ -65,10 +68,14 @@ impl BacklogCommand {
                 return Ok(());
             }
             Action::Add { item, priority, category } => {
+                let mut kinds = BTreeSet::new();
+                let item = secrets::redact(&item, &mut kinds);
+                let category = category.map(|name| secrets::redact(&name, &mut kinds));
                 let (priority, created) = (Some(priority), Some(clock::local_date()));
                 let status = ACTIVE.to_owned();
                 let task = Task { item, status, priority, category, created, ..Task::default() };
                 let added = store.add_task(task)?;
+                output::warnings(secrets::warning(&kinds).as_slice());
                 opened.note_if_backlog_is_unread();
                 ("Added", added)
             }

@@ -1,10 +1,13 @@
 //! `ghost-runtime handoff`.
 
+use std::collections::BTreeSet;
+
 use super::{Format, Opened, not_blank};
 use crate::base::problem::Result;
 use crate::base::{clock, output};
 use crate::cli::ledger::SessionChoice;
 use crate::ledger::UNKNOWN;
+use crate::matching::secrets;
 use crate::store::Handoff;
 
 /// Tell the next session where this one left off; with no topic, list the handoffs, newest first
@@ -42,17 +45,23 @@ impl HandoffCommand {
             return Ok(());
         }
         let session = self.session.resolve(opened.environment)?;
-        let filled = |items: &[String]| items.iter().filter_map(|it| not_blank(it).ok()).collect();
+        let mut kinds = BTreeSet::new();
+        let mut redacted = |text: String| secrets::redact(&text, &mut kinds);
+        let topic = self.topic.map(&mut redacted);
+        let [completed, next_items] = [self.completed, self.next].map(|items| {
+            items.iter().filter_map(|it| not_blank(it).ok()).map(&mut redacted).collect()
+        });
         let handoff = Handoff {
-            topic: self.topic,
-            completed: filled(&self.completed),
-            next_items: filled(&self.next),
+            topic,
+            completed,
+            next_items,
             date: Some(clock::local_date()),
             session_id: Some(session.session().to_owned()).filter(|id| id != UNKNOWN),
             saved_at: Some(clock::utc_now()),
             prompt_count: None,
         };
         opened.store.add_handoff(&handoff)?;
+        output::warnings(secrets::warning(&kinds).as_slice());
         opened.note_if_backlog_is_unread();
         if self.format.json {
             output::json(&handoff);
