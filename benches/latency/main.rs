@@ -1,11 +1,12 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench [-- PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`.
+//! Usage: `cargo bench --bench latency -- [hooks] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`.
 
 mod project;
+mod stops;
 mod timing;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -21,17 +22,20 @@ const FEW_RUNS: usize = 40;
 const MANY: usize = 10_000;
 
 fn main() -> Result<()> {
-    let named = std::env::args_os().skip(1).find(|argument| argument != "--bench");
+    let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--bench");
+    let (parts, paths): (Vec<_>, Vec<_>) = arguments.partition(|it| it == "hooks" || it == "stops");
+    let is_chosen = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
+    let named = paths.into_iter().next();
     let setup =
         std::path::absolute(named.map_or(env!("CARGO_BIN_EXE_ghost-setup").into(), PathBuf::from))?;
-    for store in STORES {
+    for store in STORES.into_iter().filter(|_| is_chosen("hooks")) {
         println!("\n## {store}, level 4, {RULES} tier 2 rules");
         let project = Project::new(&setup, store, RULES)?;
         everyday(&project, store)?;
         growth_of_history(&project, &Project::new(&setup, store, RULES)?)?;
         growth_of_input(&project, &Project::new(&setup, store, 10 * RULES)?)?;
     }
-    baseline(&setup)
+    if is_chosen("stops") { stops::measure(&setup) } else { Ok(()) }
 }
 
 fn shell_call() -> Value {
@@ -114,18 +118,6 @@ fn growth_of_input(project: &Project, large: &Project) -> Result<()> {
         session_start("session-start, 2,000 rules", large),
     ];
     report(&interleaved(&cases, FEW_RUNS)?);
-    Ok(())
-}
-
-fn baseline(setup: &Path) -> Result<()> {
-    println!("\n## level 4 in a repository of 20,000 files");
-    let project = Project::new(setup, "yaml", RULES)?;
-    project.commit_files(20_000)?;
-    project.open_gate("main")?;
-    let mut case = project.case("a turn's first working tool", "before-tool", |_| shell_call());
-    let new_turn = prompt("", &project, "main");
-    case.before_each = Some(Box::new(move |run| new_turn.run(run).map(drop)));
-    report(&interleaved(&[case], FEW_RUNS)?);
     Ok(())
 }
 

@@ -93,7 +93,7 @@ impl Project {
         command
     }
 
-    fn script(&self, script: &str) -> Result<()> {
+    pub fn script(&self, script: &str) -> Result<()> {
         time(self.shell(script), "").map(drop)
     }
 

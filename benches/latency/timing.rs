@@ -61,17 +61,25 @@ pub fn time(mut command: Command, input: &str) -> Result<Sample> {
     let elapsed = started.elapsed();
     let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
     // A hook that fails is quick, and must not be taken for a fast one.
-    if !output.status.success() || stderr.starts_with("ghost-setup:") {
+    let is_warning =
+        |line: &str| line.starts_with("ghost-setup:") && !line.contains("tests passed");
+    if !output.status.success() || stderr.lines().any(is_warning) || stdout.contains("STOP BLOCKED")
+    {
         return Err(format!("{command:?} failed: {stdout}{stderr}").into());
     }
     Ok(Sample { elapsed, stdout, stderr })
 }
 
 pub fn interleaved(cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
+    interleaved_with(FLOOR, cases, runs)
+}
+
+/// The script `floor` takes the place of the usual floor.
+pub fn interleaved_with(floor: &str, cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
     let mut samples = vec![Vec::new(); cases.len()];
     for number in 0..WARM_UP_RUNS + runs {
         for (case, samples) in cases.iter().zip(&mut samples) {
-            let floor = time(case.project.shell(FLOOR), "")?.elapsed;
+            let floor = time(case.project.shell(floor), "")?.elapsed;
             let sample = case.run(number)?;
             samples.extend((number >= WARM_UP_RUNS).then_some((
                 floor,

@@ -5,8 +5,9 @@ use std::path::Path;
 use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Problem;
 use ghost_runtime::checks::commands::project_commands;
-use ghost_runtime::checks::{Validator, audit};
-use ghost_runtime::config::{Config, Rule, RuleSource};
+use ghost_runtime::checks::proofs::Prover;
+use ghost_runtime::checks::{Runner, Validator, audit};
+use ghost_runtime::config::{Config, Proof, Rule, RuleSource};
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
@@ -41,11 +42,22 @@ pub fn examine(install: &Install) -> Vec<Finding> {
 fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
     let mut check = Check::new("config");
     warnings.into_iter().for_each(|warning| check.problem(Status::Warn, warning));
-    for step in config.checks.iter().chain(&config.stop.shutdown_steps) {
+    let runner = Runner::new(install.environment, &install.project);
+    let proofs = Vec::from_iter(config.proofs.iter().map(Proof::check));
+    for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&proofs) {
         if let Err(why) = Validator::parse(step.validator.as_deref()) {
             check
                 .fail(format!("`{}` can never pass: {why}", step.name), "Correct its `validator`.");
         }
+        let folder = runner.folder(step.cwd.as_deref());
+        if !folder.is_dir() {
+            let message =
+                format!("`{}` cannot run: {} is not a folder", step.name, folder.display());
+            check.fail(message, "Correct its `cwd`.");
+        }
+    }
+    for problem in Prover::new(&runner).unused_paths(&Vec::from_iter(&config.proofs)) {
+        check.problem(Status::Warn, problem);
     }
     if !config.tier2.is_empty() && !config.gates.tier2_keyword_scan {
         check.warn(

@@ -7,6 +7,7 @@ mod hooks;
 mod installer;
 mod layers;
 mod ledger;
+mod proofs;
 mod real_clients;
 #[cfg(unix)]
 mod released;

@@ -15,6 +15,20 @@ pub fn root(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| is_repository(folder.join(".git")))
 }
 
+/// The folder with the index and the `HEAD` of the checkout at `root`.
+pub fn git_dir(root: &Path) -> PathBuf {
+    let dot_git = root.join(".git");
+    path_in(&dot_git, "gitdir:").unwrap_or_else(|| files::canonical(&dot_git))
+}
+
+/// Whether the repository around `folder` may have other checkouts. It costs far less than listing
+/// them.
+pub fn may_have_others(folder: &Path) -> bool {
+    let kind_of = |it: &Path| it.join(".git").metadata().ok().map(|git| (it.to_owned(), git));
+    let nearest = folder.ancestors().find_map(kind_of);
+    nearest.is_some_and(|(root, git)| git.is_file() || root.join(".git/worktrees").exists())
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
     pub root: PathBuf,
@@ -27,8 +41,7 @@ pub struct Checkout {
 impl Checkout {
     pub fn around(folder: &Path) -> Option<Self> {
         let root = files::canonical(root(folder)?);
-        let dot_git = root.join(".git");
-        let git_dir = path_in(&dot_git, "gitdir:").unwrap_or_else(|| files::canonical(&dot_git));
+        let git_dir = git_dir(&root);
         // The place of a worktree's git folder still tells its repository after it was pruned.
         let by_place = || git_dir.parent().filter(|it| it.ends_with(".git/worktrees"))?.parent();
         let shared = path_in(&git_dir.join("commondir"), "").or(by_place().map(Path::to_owned));

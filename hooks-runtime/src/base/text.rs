@@ -1,11 +1,23 @@
 //! Small operations on text that several modules share.
 
+use std::path::Path;
+
 use sha2::{Digest, Sha256};
 
 const MAX_NAME_CHARS: usize = 120;
 
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
+}
+
+/// A digest that is only long enough to tell our own records apart.
+pub fn short_digest(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes)[..8])
+}
+
+/// The digest under which a path from a tool call is stored, since such text must not reach the disk.
+pub fn path_digest(path: &Path) -> String {
+    short_digest(path.as_os_str().as_encoded_bytes())
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -59,6 +71,13 @@ pub fn one_line(text: &str) -> String {
 /// as anything else.
 pub fn printable(text: &str) -> String {
     one_line(&text.replace(char::is_control, " "))
+}
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of(items: &[impl AsRef<str>], count: usize) -> String {
+    let (named, rest) = items.split_at(items.len().min(count));
+    let named = named.iter().map(|item| printable(item.as_ref())).collect::<Vec<_>>().join(", ");
+    if rest.is_empty() { named } else { format!("{named} and {} more", rest.len()) }
 }
 
 /// At most `count` characters and a mark of the cut.

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::audit::{self, AuditFile};
+use super::runner::approval_text;
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
-use crate::config::{Config, RuleSource};
+use crate::config::{Check, Config, RuleSource};
 use crate::project::Project;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -41,7 +42,9 @@ pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCom
             commands.push(ProjectCommand { purpose, command: command.to_owned() });
         }
     };
-    config.checks.iter().for_each(|check| add("check", &check.name, &check.command));
+    let text_of = |check: &Check| approval_text(&check.command, check.cwd.as_deref());
+    config.checks.iter().for_each(|check| add("check", &check.name, &text_of(check)));
+    config.proofs.iter().for_each(|proof| add("proof", &proof.name, &text_of(&proof.check())));
     for rule in config.rules() {
         if let RuleSource::Generated(command) = &rule.source {
             add("generator of rule", &rule.name, command);
@@ -54,11 +57,11 @@ pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCom
         }
     }
     for step in &config.stop.shutdown_steps {
-        add("shutdown step", &step.name, &step.command);
+        add("shutdown step", &step.name, &text_of(step));
     }
     for check in audit.iter().flat_map(|file| &file.checks).filter(|check| check.critical) {
         if let Some(command) = &check.command {
-            add("audit check", &check.name, command);
+            add("audit check", &check.name, &approval_text(command, check.cwd.as_deref()));
         }
     }
     commands

@@ -2,6 +2,8 @@
 
 pub mod audit;
 pub mod commands;
+pub mod proofs;
+mod run;
 mod runner;
 mod validator;
 
@@ -10,9 +12,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use runner::{OFF, Runner, SWITCH_VARIABLE, switches_off};
+pub use run::Run;
+pub use runner::{OFF, Runner, SWITCH_VARIABLE, approval_text, switches_off};
 pub use validator::Validator;
 
+use crate::base::process::Echo;
 use crate::base::text;
 use crate::config::Check;
 
@@ -51,6 +55,9 @@ pub struct CheckResult {
     pub name: String,
     pub status: Status,
     pub detail: String,
+    /// What a stop shows of a failed command. It is not stored.
+    #[serde(skip)]
+    pub failure_with_tail: Option<String>,
 }
 
 impl CheckResult {
@@ -71,22 +78,8 @@ impl CheckResult {
 }
 
 impl Runner<'_> {
-    pub fn check(&self, check: &Check, time_limit: Duration) -> CheckResult {
-        let result = |status, detail| CheckResult { name: check.name.clone(), status, detail };
-        let failed = if check.optional { Status::Warn } else { Status::Fail };
-        let validator = match Validator::parse(check.validator.as_deref()) {
-            Ok(validator) => validator,
-            Err(why) => return result(failed, why),
-        };
-        match self.run(&check.command, time_limit).map(|finished| validator.judge(&finished)) {
-            Ok(Ok(detail)) => result(Status::Ok, detail),
-            Ok(Err(detail)) => match &check.fail_message {
-                Some(message) => result(failed, format!("{message} ({detail})")),
-                None => result(failed, detail),
-            },
-            Err(failure) if failure.is_skip() => result(Status::Skip, failure.to_string()),
-            Err(failure) => result(failed, failure.to_string()),
-        }
+    pub fn check(&self, check: &Check, default_limit: Duration) -> CheckResult {
+        self.attempt(check, default_limit, Echo::Off).result(check)
     }
 
     /// Results keep the order of `checks` either way.

@@ -1,16 +1,19 @@
 //! The only place where a command from the store is run.
 
+use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::base::environment::Environment;
-use crate::base::process::{self, Finished, RunFailure};
+use crate::base::process::{self, Finished, RunFailure, Watch};
 use crate::base::{limits, text};
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 
 /// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
+pub(super) const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(TOTAL_TIME_LIMIT);
 
 /// With this variable set to [`OFF`], every hook does nothing.
 pub const SWITCH_VARIABLE: &str = "GHOST_SETUP";
@@ -28,43 +31,108 @@ pub struct Runner<'a> {
     pub environment: &'a Environment,
     pub project: &'a Project,
     needs_approval: bool,
-    deadline: Instant,
+    deadline: Option<Instant>,
+    commands_run: AtomicUsize,
+}
+
+/// What the user approves. The folder is part of it, since it decides what a command does.
+pub fn approval_text(command: &str, cwd: Option<&str>) -> String {
+    match cwd.filter(|folder| !matches!(folder.trim(), "" | "." | "./")) {
+        Some(folder) => format!("cd {} && {command}", shlex::try_quote(folder).unwrap_or_default()),
+        None => command.to_owned(),
+    }
 }
 
 impl<'a> Runner<'a> {
+    /// A runner for a person or an agent at a shell. Only each command's own time limit applies.
     pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
-        Self {
-            environment,
-            project,
-            needs_approval: false,
-            deadline: Instant::now() + TOTAL_TIME_LIMIT,
+        Self { environment, project, needs_approval: false, deadline: None, commands_run: 0.into() }
+    }
+
+    pub fn for_hook(
+        environment: &'a Environment,
+        project: &'a Project,
+        needs_approval: bool,
+    ) -> Self {
+        Self { needs_approval, ..Self::new(environment, project) }.within(TOTAL_TIME_LIMIT)
+    }
+
+    pub(super) fn within(self, total: Duration) -> Self {
+        Self { deadline: Some(Instant::now() + total), ..self }
+    }
+
+    /// A runner for another checkout, which shares this one's time.
+    pub fn moved_to(&self, project: &'a Project) -> Self {
+        Self { project, commands_run: 0.into(), ..*self }
+    }
+
+    /// While this number stays the same, no command of ours has changed a file.
+    pub fn commands_run(&self) -> usize {
+        self.commands_run.load(Ordering::Relaxed)
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))
+    }
+
+    /// The folder that a check's `cwd` names.
+    pub fn folder(&self, cwd: Option<&str>) -> PathBuf {
+        self.environment.resolve(&self.project.root, cwd.unwrap_or_default().trim())
+    }
+
+    /// Says why the command would not be started, if it takes longer than `expected`.
+    pub fn may_run(
+        &self,
+        command: &str,
+        cwd: Option<&str>,
+        expected: Duration,
+    ) -> Result<(), RunFailure> {
+        let text = approval_text(command, cwd);
+        if self.needs_approval && !Approvals::load(self.environment, self.project).allows(&text) {
+            Err(RunFailure::NotApproved)
+        } else if self.running().contains(&self.digest(command, cwd)) {
+            Err(RunFailure::AlreadyRunning)
+        } else if self.time_left() <= expected {
+            Err(OUT_OF_TIME)
+        } else {
+            Ok(())
         }
     }
 
-    pub fn needing_approval(self, needs_approval: bool) -> Self {
-        Self { needs_approval, ..self }
+    fn running(&self) -> &str {
+        self.environment.get(RUNNING_VARIABLE).unwrap_or_default()
     }
 
-    /// Runs `command` in the project's root. A missing program is a failure, not an empty result.
+    fn digest(&self, command: &str, cwd: Option<&str>) -> String {
+        text::sha256_hex(format!("{}\n{command}", self.folder(cwd).display()))
+    }
+
+    /// Runs `command` in the project's root.
     pub fn run(&self, command: &str, time_limit: Duration) -> Result<Finished, RunFailure> {
-        if self.needs_approval && !Approvals::load(self.environment, self.project).allows(command) {
-            return Err(RunFailure::NotApproved);
-        }
-        let running = self.environment.get(RUNNING_VARIABLE).unwrap_or_default();
-        let digest = text::sha256_hex(format!("{}\n{command}", self.project.root.display()));
-        if running.contains(&digest) {
-            return Err(RunFailure::AlreadyRunning);
-        }
-        let time_left = self.deadline.saturating_duration_since(Instant::now());
-        if time_left.is_zero() {
-            let total = TOTAL_TIME_LIMIT.as_secs();
-            return Err(RunFailure::CannotRun(format!(
-                "earlier commands used up the {total} s limit"
-            )));
+        self.run_in(None, command, time_limit, &Watch::default())
+    }
+
+    /// A missing program is a failure, not an empty result.
+    pub(super) fn run_in(
+        &self,
+        cwd: Option<&str>,
+        command: &str,
+        time_limit: Duration,
+        watch: &Watch,
+    ) -> Result<Finished, RunFailure> {
+        self.may_run(command, cwd, Duration::ZERO)?;
+        let (folder, running, digest) =
+            (self.folder(cwd), self.running(), self.digest(command, cwd));
+        if !folder.is_dir() {
+            let cause = format!(
+                "its `cwd`, {}, is not a folder; correct it in the config",
+                folder.display()
+            );
+            return Err(RunFailure::CannotRun(cause));
         }
         let mut shell = shell_running(self.environment, command);
         shell
-            .current_dir(&self.project.root)
+            .current_dir(folder)
             .env_clear()
             .envs(self.environment.variables.iter().cloned())
             // A command that starts an agent, or calls `ghost-runtime verify`, must not run again.
@@ -72,8 +140,13 @@ impl<'a> Runner<'a> {
             .env(RUNNING_VARIABLE, format!("{running}{digest} "))
             // `git status` would take the index's lock, and could make the user's own git fail.
             .env("GIT_OPTIONAL_LOCKS", "0");
-        let finished =
-            process::run(shell, time_limit.min(time_left), limits::COMMAND_OUTPUT_BYTES)?;
+        self.commands_run.fetch_add(1, Ordering::Relaxed);
+        let allowed = time_limit.min(self.time_left());
+        let ran = process::run_watched(shell, None, allowed, limits::COMMAND_OUTPUT_BYTES, watch);
+        let finished = ran.map_err(|failure| match failure {
+            RunFailure::TimedOut(_) if allowed < time_limit => OUT_OF_TIME,
+            failure => failure,
+        })?;
         match finished.exit_code {
             Some(code @ (126 | 127 | 9009)) => {
                 let said = finished.stderr.trim().lines().last().unwrap_or("no such program");

@@ -2,7 +2,9 @@
 
 mod ledger;
 mod manual;
+mod prove;
 mod prune;
+mod running_turn;
 mod standard_input;
 mod status;
 mod store;
@@ -47,6 +49,7 @@ enum Command {
     Start(manual::StartCommand),
     Show(manual::ShowCommand),
     Verify(manual::VerifyCommand),
+    Prove(prove::ProveCommand),
     Ledger(Box<ledger::LedgerCommand>),
     Prune(prune::PruneCommand),
     #[command(flatten)]
@@ -79,6 +82,7 @@ fn run_command(arguments: &[OsString], environment: &Environment) -> ExitCode {
         Command::Start(command) => command.run(environment),
         Command::Show(command) => command.run(environment),
         Command::Verify(command) => command.run(environment),
+        Command::Prove(command) => command.run(environment),
         Command::Prune(command) => command.run(environment),
         Command::Ledger(command) => command.run(environment),
         Command::Store(command) => command.run(environment),

@@ -10,15 +10,19 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
-use crate::checks::CheckResult;
+use crate::checks::proofs::{Prover, Standing, definition};
+use crate::checks::{CheckResult, Runner};
+use crate::config::Proof;
 use crate::gates::rules::unread;
 use crate::ledger::{Block, Overview};
+use crate::project::Project;
 use crate::session::log::Entry;
 use crate::session::manifest::RuleFile;
 use crate::session::state::State;
 use crate::session::{SENTINEL, Session};
+use crate::store;
 
-/// Show the current session: gate, unread files, checks and intent
+/// Show the current session: gate, unread files, checks, proofs and intent
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime status --platform codex --json"
@@ -63,9 +67,17 @@ struct Status {
     block: Option<Block>,
     unread: Vec<RuleFile>,
     checks: Vec<CheckResult>,
+    proofs: Vec<NamedStanding>,
     warnings: Vec<String>,
     prompt_count: u64,
     intent: Overview,
+}
+
+#[derive(Debug, Serialize)]
+struct NamedStanding {
+    name: String,
+    #[serde(flatten)]
+    standing: Standing,
 }
 
 impl StatusCommand {
@@ -83,7 +95,17 @@ impl StatusCommand {
             (None, true, true) if unread.is_empty() => Gate::Open,
             (None, true, true) => Gate::Locked,
         };
+        let project = Project::here(environment);
+        let runner = Runner::new(environment, &project);
+        let mut prover = Prover::new(&runner);
+        let loaded = store::open(environment, &project).and_then(|store| store.load());
+        let proofs = loaded.map_or(manifest.proofs, |loaded| loaded.config.proofs).into_iter();
+        let standing = |proof: Proof| NamedStanding {
+            standing: prover.standing(&definition(&proof)),
+            name: proof.name,
+        };
         let status = Status {
+            proofs: proofs.map(standing).collect(),
             platform: session.ledger.platform().to_owned(),
             session_id: session.ledger.session().to_owned(),
             gate,
@@ -92,7 +114,7 @@ impl StatusCommand {
             checks: manifest.checks,
             warnings: manifest.warnings,
             prompt_count: state.context.prompt_count,
-            intent: session.ledger.overview()?,
+            intent: session.ledger.overview(&session.ledger.judged_criteria(&mut prover)?)?,
         };
         output::report(&status, self.json);
         Ok(ExitCode::SUCCESS)
@@ -117,7 +139,9 @@ impl fmt::Display for Status {
             .map(|file| ("Unread", format!("{} ({})", file.path.display(), file.name)));
         let checks = self.checks.iter().map(|check| ("Check", check.line()));
         let warnings = self.warnings.iter().map(|warning| ("Warning", warning.clone()));
-        for (label, text) in unread.chain(checks).chain(warnings) {
+        let proofs =
+            self.proofs.iter().map(|it| ("Proof", format!("{}: {}", it.name, it.standing)));
+        for (label, text) in unread.chain(checks).chain(proofs).chain(warnings) {
             writeln!(formatter, "{label:8} {}", printable(&text))?;
         }
         write!(formatter, "\n{}", self.intent)

@@ -11,11 +11,12 @@ use serde::de::{self, DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Seq
 use serde::{Deserialize, Serialize};
 
 use super::document::parse_whole;
-use super::model::{Check, Edits, Gates, Stop};
+use super::model::{Check, Edits, Gates, Proof, Stop};
 
+pub(super) const PROOFS: &str = "proofs";
 /// The top-level keys whose settings a database keeps as dotted keys.
-pub(super) const SECTIONS: [&str; 6] =
-    ["startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
+pub(super) const SECTIONS: [&str; 7] =
+    [PROOFS, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
 
 /// What ghost-setup's hooks do in this project. A feature is off unless a key turns it on.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -31,6 +32,8 @@ pub(super) struct ConfigFile {
     pub tiers: Tiers,
     /// Commands run at session start. A tier 1 entry of type `checks` reports them.
     pub checks: Vec<Check>,
+    /// Commands that must have passed on the current files before the agent stops, such as the tests.
+    pub proofs: Vec<Proof>,
     pub gates: Gates,
     pub edits: Edits,
     pub rule_zero: RuleZero,

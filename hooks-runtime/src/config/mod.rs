@@ -6,12 +6,14 @@ mod model;
 mod resolve;
 pub mod schema;
 pub mod settings;
+mod timeout;
 
 use std::path::Path;
 
 pub use file::{MapOr, StoreKind};
 pub use model::*;
 pub use resolve::UniqueNames;
+pub use timeout::Timeout;
 
 use crate::base::problem::{Problem, Result};
 

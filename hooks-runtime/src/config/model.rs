@@ -5,6 +5,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::timeout::Timeout;
+use crate::base::text;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Config {
     pub parallel_checks: bool,
@@ -12,6 +15,8 @@ pub struct Config {
     pub tier1: Vec<Rule>,
     pub tier2: Vec<TriggeredRule>,
     pub checks: Vec<Check>,
+    /// Their names are unique.
+    pub proofs: Vec<Proof>,
     pub gates: Gates,
     pub edits: Edits,
     /// From `rule_zero.consolidated_files`.
@@ -22,6 +27,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// It changes with any setting or rule, and not with a comment or a task.
+    pub fn digest(&self) -> String {
+        text::short_digest(format!("{self:?}"))
+    }
+
     /// All rules: those of tier 1, then those of tier 2.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.tier1.iter().chain(self.tier2.iter().map(|entry| &entry.rule))
@@ -61,7 +71,7 @@ pub struct TriggeredRule {
 pub struct Check {
     /// What reports call this check.
     pub name: String,
-    /// A shell command, run in the project's root.
+    /// A shell command.
     pub command: String,
     /// `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`, `min:N` or `exit_code`.
     pub validator: Option<String>,
@@ -70,6 +80,45 @@ pub struct Check {
     pub optional: bool,
     /// Said when the check fails.
     pub fail_message: Option<String>,
+    /// The folder in which the command runs, relative to the project's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// How long it may run: a number of seconds, or a time such as `90s` or `10m`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Timeout>,
+}
+
+/// A check whose pass is remembered for as long as the files that it depends on stay the same.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Proof {
+    /// What messages and `ghost-runtime prove` call this proof.
+    pub name: String,
+    /// A shell command.
+    pub command: String,
+    /// Globs of the files that the result depends on, relative to the project's root. Without them,
+    /// it depends on every file that git does not ignore.
+    #[serde(default)]
+    pub paths: Vec<String>,
+    /// `exit_code` (the default), `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`
+    /// or `min:N`.
+    pub validator: Option<String>,
+    /// A failure is reported, and never blocks a stop.
+    #[serde(default)]
+    pub optional: bool,
+    /// Said when the proof fails.
+    pub fail_message: Option<String>,
+    /// The folder in which the command runs, relative to the project's root.
+    pub cwd: Option<String>,
+    /// How long it may run: a number of seconds, or a time such as `90s` or `10m` (the default).
+    pub timeout: Option<Timeout>,
+}
+
+impl Proof {
+    pub fn check(&self) -> Check {
+        let Self { name, command, validator, optional, fail_message, cwd, timeout, .. } =
+            self.clone();
+        Check { name, command, validator, optional, fail_message, cwd, timeout }
+    }
 }
 
 /// When tools are denied, and when the agent is warned.
@@ -150,7 +199,7 @@ pub struct Stop {
     pub audit_checks_path: Option<String>,
     /// How many stops are blocked before one is let through.
     pub max_retries: u32,
-    /// Commands that must pass. A step that names no validator gets `empty_output`.
+    /// The older form of `proofs`, which runs again at every stop. A step that names no validator gets `empty_output`.
     pub shutdown_steps: Vec<Check>,
 }
 

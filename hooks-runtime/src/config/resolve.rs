@@ -5,11 +5,14 @@ use std::collections::HashMap;
 use super::Parsed;
 use super::document::Document;
 use super::file::{
-    ConfigFile, Count, CrossCheck, MapOr, RuleZero, StoreKind, Tier1Entry, Tier1Kind, Tier2Entry,
+    ConfigFile, Count, CrossCheck, MapOr, PROOFS, RuleZero, StoreKind, Tier1Entry, Tier1Kind,
+    Tier2Entry,
 };
 use super::model::*;
+use super::timeout::Timeout;
 use crate::base::problem::Result;
 use crate::base::text;
+use crate::matching::globs::Globs;
 
 pub(super) fn resolve(document: &Document) -> Result<Parsed> {
     let file: ConfigFile = document.read()?;
@@ -24,6 +27,7 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
         tier1: tier1.enumerate().map(|(at, it)| rules.tier1(at, it)).collect::<Result<_>>()?,
         tier2: tier2.enumerate().map(|(at, it)| rules.tier2(at, it)).collect::<Result<_>>()?,
         checks: file.checks,
+        proofs: proofs(document, file.proofs)?,
         gates: file.gates,
         edits: file.edits,
         rule_zero: consolidated_files(file.rule_zero),
@@ -33,7 +37,11 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
     // No field has a comma in its name, so an entry with commas is a list of fields.
     let fields = config.gates.keyword_scan_fields.iter().flat_map(|typed| typed.split(','));
     config.gates.keyword_scan_fields = fields.map(|field| field.trim().to_owned()).collect();
-    for step in &mut config.stop.shutdown_steps {
+    for (index, check) in config.checks.iter().enumerate() {
+        Timeout::verify(check.timeout.as_ref(), document, &["checks"], index);
+    }
+    for (index, step) in config.stop.shutdown_steps.iter_mut().enumerate() {
+        Timeout::verify(step.timeout.as_ref(), document, &["stop", "shutdown_steps"], index);
         step.validator.get_or_insert_with(|| "empty_output".to_owned());
     }
     let database = file.database.filter(|name| !name.trim().is_empty());
@@ -116,17 +124,46 @@ impl Rules<'_> {
     }
 
     fn name(&mut self, at: &[&str], wanted: &str) -> Result<String> {
-        let wanted = text::printable(wanted);
-        if wanted.is_empty() {
-            return Err(self.document.problem(at, "the `name` is empty", "Name the rule."));
-        }
-        let name = self.names.claim(&wanted);
-        if name != wanted {
-            let cause = format!("another rule is named `{wanted}`, so this one goes by `{name}`");
-            self.document.warn(|| self.document.problem(at, &cause, "Rename one of them."));
-        }
-        Ok(name)
+        unique_name(self.document, &mut self.names, at, "rule", wanted)
     }
+}
+
+fn unique_name(
+    document: &Document,
+    names: &mut UniqueNames,
+    at: &[&str],
+    noun: &str,
+    wanted: &str,
+) -> Result<String> {
+    let wanted = text::printable(wanted);
+    if wanted.is_empty() {
+        return Err(document.problem(at, "the `name` is empty", &format!("Name the {noun}.")));
+    }
+    let name = names.claim(&wanted);
+    if name != wanted {
+        let cause = format!("another {noun} is named `{wanted}`, so this one goes by `{name}`");
+        document.warn(|| document.problem(at, &cause, "Rename one of them."));
+    }
+    Ok(name)
+}
+
+fn proofs(document: &Document, mut proofs: Vec<Proof>) -> Result<Vec<Proof>> {
+    let mut names = UniqueNames::default();
+    for (index, proof) in proofs.iter_mut().enumerate() {
+        let at = [PROOFS, &index.to_string()];
+        proof.name = unique_name(document, &mut names, &at, "proof", &proof.name)?;
+        // A shell would pass an empty command.
+        if proof.command.trim().is_empty() {
+            return Err(document.problem(&at, "the `command` is empty", "Say what to run."));
+        }
+        Timeout::verify(proof.timeout.as_ref(), document, &[PROOFS], index);
+        if let Err(fault) = Globs::new(&proof.paths) {
+            let cause = format!("{fault}, so the proof depends on every file");
+            document.warn(|| document.problem(&at, &cause, "Write it like `src/**/*.rs`."));
+            proof.paths.clear();
+        }
+    }
+    Ok(proofs)
 }
 
 fn consolidated_files(section: RuleZero) -> Vec<ConsolidatedFiles> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
-use super::file::SECTIONS;
+use super::file::{PROOFS, SECTIONS};
 use super::{Config, ConsolidatedFiles, Loaded, resolve};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
@@ -21,6 +21,7 @@ const COUNT_FIELDS: [&str; 4] = ["command", "expected", "auto_heal", "heal_comma
 /// Every setting of `config`, defaults included.
 pub fn flatten(config: &Config) -> Settings {
     let mut settings = Settings::from([
+        (PROOFS.to_owned(), json!(config.proofs)),
         ("startup.parallel_checks".to_owned(), config.parallel_checks.into()),
         ("rule_zero.consolidated_files".to_owned(), consolidated_files(&config.rule_zero)),
     ]);
@@ -87,8 +88,9 @@ pub fn one_per_key(settings: Settings) -> Settings {
 }
 
 fn insert_split(settings: &mut Settings, key: String, value: Value) {
+    let is_section = SECTIONS.contains(&key.as_str()) && key != PROOFS;
     match value {
-        Value::Object(parts) if SECTIONS.contains(&key.as_str()) || key == OPEN_MAPS[0] => {
+        Value::Object(parts) if is_section || key == OPEN_MAPS[0] => {
             for (name, part) in parts {
                 insert_split(settings, format!("{key}.{name}"), part);
             }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::base::text;
 use crate::matching::shell::{self, Purpose};
 use crate::protocol::event::{Action, ToolCall};
 use crate::session::context::HookContext;
@@ -53,4 +54,13 @@ pub fn edited_files(context: &HookContext<'_>, call: &ToolCall<'_>) -> Vec<PathB
         Action::Edit(edits) => edits.iter().map(|edit| context.locate(edit.path)).collect(),
         _ => Vec::new(),
     }
+}
+
+/// Identifies a call. It is the same before and after the tool.
+pub fn call_digest(context: &HookContext<'_>, call: &ToolCall<'_>) -> String {
+    let [subagent, id] =
+        [context.origin.subagent, context.origin.call_id].map(Option::unwrap_or_default);
+    text::short_digest(
+        [subagent, id, call.name, call.field("command").unwrap_or_default()].join("\0"),
+    )
 }

@@ -39,7 +39,7 @@ pub fn flag_protected_edit(
         return;
     };
     let notice = format!(
-        "{} controls this project's agent gates. A change to the config applies from the next start.",
+        "{} controls this project's agent gates. A change to the config applies from the next prompt.",
         context.project.display(path)
     );
     if context.capabilities.can_ask {

@@ -10,12 +10,13 @@ mod outbox;
 mod prompt;
 pub mod rules;
 mod stop;
+mod work;
 
 use call::{Class, edited_files};
 use rules::{briefing, reading, unread};
 
 use crate::base::problem::Result;
-use crate::protocol::event::{Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Exit, Hook, Kind, Outcome, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
@@ -34,7 +35,9 @@ pub fn judge(
             briefing::brief_subagent(context, manifest, session.progress(), verdict);
         }
         Kind::BeforeTool(call) => before_tool(session, manifest, call, verdict)?,
-        Kind::AfterTool(call, outcome, _) => after_tool(session, manifest, call, outcome, verdict)?,
+        Kind::AfterTool(call, outcome, exit) => {
+            after_tool(session, manifest, call, outcome, *exit, verdict)?
+        }
         Kind::Stop { reply } => stop::judge(session, manifest, *reply, verdict)?,
         Kind::Start(_) | Kind::Compacting | Kind::UnnamedTool | Kind::Other => {}
     }
@@ -71,7 +74,7 @@ fn before_tool(
     guards::flag_protected_edit(context, manifest, &edited, verdict);
     advice::before_tool(session, manifest, call, &class, verdict)?;
     if class.may_change_files() {
-        stop::note_start_of_work(session, manifest, verdict)?;
+        work::note_start(session, manifest, call, &edited, verdict)?;
     }
     Ok(())
 }
@@ -81,13 +84,14 @@ fn after_tool(
     manifest: &Manifest,
     call: &ToolCall<'_>,
     outcome: &Outcome<'_>,
+    exit: Exit,
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
     reading::credit(context, manifest, session.progress(), call, outcome)?;
-    let edited = edited_files(context, call);
-    if !edited.is_empty() && *outcome != Outcome::Failed {
-        stop::note_edits(session, manifest, &edited);
+    let edited = if *outcome == Outcome::Failed { Vec::new() } else { edited_files(context, call) };
+    work::note_end(session, manifest, call, &edited, exit, verdict)?;
+    if !edited.is_empty() {
         advice::edits::note(context, manifest, &mut session.state, &edited, verdict);
     }
     Ok(())

@@ -2,7 +2,6 @@
 //! blocks a prompt.
 
 use super::rules::{briefing, unread};
-use super::stop;
 use crate::base::{clock, text};
 use crate::checks::Status;
 use crate::ledger::reminder;
@@ -10,7 +9,7 @@ use crate::protocol::event::Prompt;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::state::{ModelContext, State, Turn};
+use crate::session::state::{ModelContext, Since, State, Turn};
 
 /// A prompt with the same text and turn id within this time is a duplicate, which reached us
 /// through a second set of hook entries. A time window is needed because a prompt is handled so
@@ -25,11 +24,7 @@ pub fn judge(
     verdict: &mut Verdict,
 ) {
     let turn_id = context.origin.turn_id.map(|id| text::sha256_hex(id.to_string()));
-    let is_echo = context.capabilities.echoes_stop_reason
-        && state.turn.blocked_stops > 0
-        && prompt.text.contains(stop::OPENING);
-    let is_from_user = !prompt.is_automatic && !is_echo && !context.is_subagent();
-    if !is_from_user {
+    if !context.is_from_user(prompt, &state.turn) {
         return;
     }
     if let Some(key) = turn_id.as_ref().map(|id| format!("{id}:{}", text::sha256_hex(prompt.text)))
@@ -77,14 +72,24 @@ pub fn judge(
 }
 
 /// Resets the turn's state for a new prompt. A prompt that joins a running turn has that turn's id,
-/// so the turn's changes are kept and still judged at its stop. After an interrupt the id is new,
-/// and the earlier changes are dropped, since the user may have changed files in between.
+/// so the turn's changes are kept and still judged at its stop. So are those of a turn that waits for
+/// a subagent. After an interrupt the user may have changed files too, so only the proofs still look
+/// at the earlier changes.
 fn begin_turn(state: &mut State, id: Option<String>) {
-    if id.is_some() && id == state.turn_id {
-        (state.turn.blocked_stops, state.turn.completion_raised) = (0, false);
+    let mut earlier = std::mem::take(&mut state.turn);
+    state.turn = if earlier.awaits_subagent || (id.is_some() && id == state.turn_id) {
+        Turn {
+            blocked_stops: 0,
+            blocked_by: Default::default(),
+            completion_raised: false,
+            ..earlier
+        }
     } else {
-        (state.turn, state.turn_id) = (Turn::default(), id);
-    }
+        earlier.checkouts.retain(|_, since| matches!(since, Since::Baseline | Since::Interrupted));
+        let checkouts = earlier.checkouts.into_keys().map(|it| (it, Since::Interrupted)).collect();
+        Turn { checkouts, inherits_changes: earlier.inherits_changes, ..Turn::default() }
+    };
+    state.turn_id = id;
 }
 
 fn after_startup(manifest: &Manifest, model_context: &mut ModelContext, verdict: &mut Verdict) {

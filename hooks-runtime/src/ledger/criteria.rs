@@ -1,37 +1,111 @@
 //! Acceptance criteria, as the rest of the runtime sees them.
 
-use serde::Serialize;
-use serde_json::Value;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::state::{State, words};
+use crate::base::text::{printable, shortened};
 
+/// In a stored criterion, this key holds its [`Tie`]s.
+pub const TIES_KEY: &str = "proven_by";
+const COMMAND_CHARS: usize = 200;
 pub const INFERRED: &str = "inferred";
 const ADMITTING_SOURCES: [&str; 3] = ["user-explicit", "previous-tool", "system-doc"];
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Criterion {
     pub id: String,
     pub summary: String,
     /// Someone other than the agent asked for this criterion, so the completion check must cover
     /// it.
     pub admitted: bool,
+    /// The stored status, which is from the last stop or completion check.
     pub met: bool,
+    /// The proofs that must all pass for it.
+    pub ties: Vec<Tie>,
+    /// A criterion with ties is stale until its receipts have been looked at.
+    pub state: CriterionState,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CriterionState {
+    /// Its proofs have passed on the files as they are.
+    Proven,
+    Stale,
+    Failed,
+    /// A completion check says that it holds, and no receipt does.
+    Attested,
+    #[default]
+    Open,
+}
+
+/// Binds a criterion to the receipts of one proof.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tie {
+    /// The name of a proof in the config, or `None` for a command that the agent chose.
+    pub proof: Option<String>,
+    /// With its secrets redacted.
+    pub command: String,
+    pub definition: String,
+    /// The root of the project in which it ran.
+    pub checkout: PathBuf,
+    /// In microseconds since the Unix epoch.
+    pub tied_at: i64,
+}
+
+impl fmt::Display for CriterionState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&format!("{self:?}").to_lowercase())
+    }
 }
 
 impl Criterion {
     /// Reads a stored entry. Older entries have no `admitted` or `status`: they are admitted unless
     /// their source is inferred, and they count as unmet.
     pub(super) fn of(entry: &Value) -> Option<Self> {
+        let ties = Vec::<Tie>::deserialize(&entry[TIES_KEY]).unwrap_or_default();
+        let met = entry["status"] == "met";
+        let state = match (ties.is_empty(), met) {
+            (false, _) => CriterionState::Stale,
+            (true, true) => CriterionState::Attested,
+            (true, false) => CriterionState::Open,
+        };
         Some(Self {
             id: words(&entry["id"])?,
             summary: words(&entry["summary"]).unwrap_or_default(),
             admitted: entry["admitted"].as_bool().unwrap_or(source_of(entry) != INFERRED),
-            met: entry["status"] == "met",
+            met,
+            ties,
+            state,
         })
     }
 
     pub fn is_due(&self) -> bool {
         self.admitted && !self.met
+    }
+
+    /// Whether a completion check has to say something about it.
+    pub fn needs_claim(&self) -> bool {
+        self.admitted && self.state == CriterionState::Open
+    }
+
+    pub fn holds(&self) -> bool {
+        matches!(self.state, CriterionState::Proven | CriterionState::Attested)
+    }
+
+    pub fn as_json(&self) -> Value {
+        json!({"id": self.id, "summary": self.summary, "state": self.state, "command": self.command()})
+    }
+
+    /// What its proofs run. This is shown beside every result, since `true` passes too.
+    pub fn command(&self) -> Option<String> {
+        let commands =
+            self.ties.iter().map(|tie| shortened(&printable(&tie.command), COMMAND_CHARS));
+        commands.reduce(|all, next| format!("{all}; {next}"))
     }
 }
 

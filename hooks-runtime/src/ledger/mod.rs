@@ -19,6 +19,7 @@ pub mod reminder;
 mod security;
 mod state;
 mod storage;
+mod ties;
 mod verdicts;
 
 use std::fs;
@@ -26,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use criteria::Criterion;
+pub use criteria::{Criterion, CriterionState, Tie};
 pub use delta::Delta;
 pub use pointer::{current_session, newest_platform};
 pub use recap::Overview;

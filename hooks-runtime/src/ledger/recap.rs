@@ -33,6 +33,8 @@ pub struct Overview {
     pub updated_at: Option<String>,
     /// The decisions that are not superseded.
     pub decisions: Vec<Value>,
+    /// Each criterion with its state, and the command that proves it.
+    pub criteria: Vec<Value>,
     #[serde(flatten)]
     pub snapshot: Value,
     #[serde(skip)]
@@ -51,24 +53,25 @@ impl fmt::Display for Overview {
 impl Ledger {
     /// A recap of the intent that is still in force, in at most `max_bytes`. It is `None` when
     /// there is nothing to say.
-    pub fn recap(&self, max_bytes: usize) -> Result<Option<String>> {
-        Ok(fit(&in_force(&self.read()?), max_bytes))
+    pub fn recap(&self, criteria: &[Criterion], max_bytes: usize) -> Result<Option<String>> {
+        Ok(fit(&in_force(&self.read()?, criteria), max_bytes))
     }
 
-    pub fn overview(&self) -> Result<Overview> {
+    pub fn overview(&self, criteria: &[Criterion]) -> Result<Overview> {
         let state = self.read()?;
         Ok(Overview {
             platform: self.platform.clone(),
             session_id: self.session.clone(),
             updated_at: self.exists().then(|| state.text("updated_at").to_owned()),
             decisions: state.active_decisions().cloned().collect(),
+            criteria: criteria.iter().map(Criterion::as_json).collect(),
             snapshot: state.snapshot(),
-            sections: [in_force(&state), background(&state)].concat(),
+            sections: [in_force(&state, criteria), background(&state)].concat(),
         })
     }
 }
 
-fn in_force(state: &State) -> Vec<Section> {
+fn in_force(state: &State, judged: &[Criterion]) -> Vec<Section> {
     let listed = |title, key| section(title, state.list(key).iter().map(describe));
     vec![
         listed("Goal", "current_goal"),
@@ -76,10 +79,11 @@ fn in_force(state: &State) -> Vec<Section> {
         listed("Constraints", "constraints"),
         listed("Non-goals", "non_goals"),
         section("Decisions", state.active_decisions().map(describe)),
-        criteria("Unmet criteria", state, Criterion::is_due),
+        criteria("Unmet criteria", judged, |it| it.admitted && !it.holds()),
+        criteria("Met criteria", judged, Criterion::holds),
         section("The user's corrections", corrections(state, false)),
         listed("Open questions", "open_questions"),
-        criteria("Criteria the agent proposed", state, |it| !it.admitted && !it.met),
+        criteria("Criteria the agent proposed", judged, |it| !it.admitted && !it.holds()),
     ]
 }
 
@@ -89,7 +93,6 @@ fn background(state: &State) -> Vec<Section> {
         parts.collect::<Vec<_>>().join(": ")
     });
     vec![
-        criteria("Met criteria", state, |criterion| criterion.met),
         section("Gaps the agent noticed", corrections(state, true)),
         section("Risks", state.list("risk_flags").iter().map(describe)),
         section("Last security decision", security),
@@ -101,9 +104,12 @@ fn section(title: &'static str, entries: impl Iterator<Item = String>) -> Sectio
     Section { title, entries: entries.collect() }
 }
 
-fn criteria(title: &'static str, state: &State, belongs: fn(&Criterion) -> bool) -> Section {
-    let chosen = state.criteria().into_iter().filter(belongs);
-    section(title, chosen.map(|criterion| format!("{}: {}", criterion.id, criterion.summary)))
+fn criteria(title: &'static str, all: &[Criterion], belongs: fn(&Criterion) -> bool) -> Section {
+    let describe = |criterion: &Criterion| {
+        let command = criterion.command().map(|it| format!(": `{it}`")).unwrap_or_default();
+        format!("{}: {} [{}{command}]", criterion.id, criterion.summary, criterion.state)
+    };
+    section(title, all.iter().filter(|it| belongs(it)).map(describe))
 }
 
 fn corrections(state: &State, inferred: bool) -> impl Iterator<Item = String> {

@@ -61,6 +61,13 @@ impl Location {
 }
 
 impl Project {
+    /// Like [`Self::require`], but without an install it is the repository or the working directory.
+    pub fn here(environment: &Environment) -> Self {
+        let here = &environment.working_dir;
+        let installed = Location::of(environment, here).installed;
+        installed.unwrap_or_else(|| Self::at(checkout::root(here).unwrap_or(here)))
+    }
+
     /// The install that gates the working directory.
     pub fn require(environment: &Environment) -> Result<Self> {
         Location::of(environment, &environment.working_dir).installed.ok_or_else(|| {

@@ -4,6 +4,7 @@ pub mod approvals;
 mod finder;
 pub mod install_record;
 pub mod sessions;
+pub mod snapshot;
 
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! The state root: the folder that holds a folder for each agent, and in that one for each session.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::IGNORE_EVERYTHING;
 use crate::base::files;
@@ -10,6 +10,18 @@ use crate::base::problem::Result;
 pub const POINTER_FILE: &str = "current-session.json";
 /// In a session's folder, the gates keep their own state here, beside the ledger.
 pub const GATE_FOLDER: &str = "gate";
+/// In the state root, this folder holds what a checkout's sessions share, such as receipts.
+pub const SHARED_FOLDER: &str = ".ghost-shared";
+
+/// Creates the [`SHARED_FOLDER`] of a state root, and returns it.
+pub fn prepare_shared_folder(root: &Path) -> Result<PathBuf> {
+    let folder = root.join(SHARED_FOLDER);
+    if !folder.is_dir() {
+        prepare_state_root(root)?;
+        files::create_private_dir(&folder)?;
+    }
+    Ok(folder)
+}
 
 /// Creates the folder that holds all sessions. It ignores itself in git unless it already held
 /// other people's files, which a `.gitignore` of ours would hide.

@@ -41,6 +41,8 @@ pub struct Capabilities {
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
     /// Finds the model's last reply, for an agent whose stop payload does not carry it.
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
+    /// Finds a shell command's exit code, for an agent whose after-tool payload does not carry it.
+    pub exit_in_transcript: Option<fn(&Origin<'_>) -> Option<i32>>,
 }
 
 #[derive(Debug)]
@@ -76,5 +78,6 @@ impl Capabilities {
         others_run_its_entries: false,
         marks_context_loss: None,
         reply_in_transcript: None,
+        exit_in_transcript: None,
     };
 }

@@ -64,7 +64,11 @@ pub struct Origin<'a> {
     pub turn_id: Option<&'a Value>,
     pub working_dir: Option<&'a str>,
     pub transcript: Option<&'a str>,
+    /// The agent's id for a tool call, which is the same before and after the tool.
+    pub call_id: Option<&'a str>,
     pub plan_mode: bool,
+    /// A subagent is still at work in the background.
+    pub has_busy_subagent: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -108,6 +112,12 @@ pub struct ToolCall<'a> {
     pub action: Action<'a>,
     /// The call's text arguments, under the names that `gates.keyword_scan_fields` uses.
     pub fields: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> ToolCall<'a> {
+    pub fn field(&self, name: &str) -> Option<&'a str> {
+        self.fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,5 +1,8 @@
 //! What the gates decided, in a form that is the same for every agent.
 
+/// How the reason for a blocked stop begins.
+pub const STOP_BLOCKED: &str = "STOP BLOCKED";
+
 /// Whether a tool call or a stop may go ahead. There is no `Allow`: without an objection, the
 /// agent's own permission checks decide. The variants are ordered from the mildest to the
 /// strictest.

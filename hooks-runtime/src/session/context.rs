@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::protected_files::ProtectedFiles;
+use super::state::Turn;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::project::Project;
 use crate::protocol::capabilities::Capabilities;
-use crate::protocol::event::Origin;
+use crate::protocol::event::{Origin, Prompt};
+use crate::protocol::verdict::STOP_BLOCKED;
 
 /// Where an event happens, and for which agent.
 pub struct HookContext<'a> {
@@ -35,6 +37,14 @@ impl<'a> HookContext<'a> {
 
     pub fn is_subagent(&self) -> bool {
         self.origin.subagent.is_some()
+    }
+
+    /// Some agents make prompts themselves, and some send the reason for a blocked stop as one.
+    pub fn is_from_user(&self, prompt: &Prompt<'_>, turn: &Turn) -> bool {
+        let is_echo = self.capabilities.echoes_stop_reason
+            && turn.blocked_stops > 0
+            && prompt.text.contains(STOP_BLOCKED);
+        !prompt.is_automatic && !is_echo && !self.is_subagent()
     }
 
     pub fn protected_files(&self) -> ProtectedFiles<'a> {

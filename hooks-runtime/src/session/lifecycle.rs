@@ -3,10 +3,10 @@
 use super::context_loss::{follows_other_conversation, unannounced_loss};
 use super::locked::{Job, LockedSession};
 use super::manifest::{Manifest, RuleFile};
-use super::state::{Briefing, ModelContext, RuleProgress, State, Turn};
-use super::{MANIFEST, Stored, startup, summary};
+use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
+use super::{MANIFEST, Stored, reload, startup, summary};
 use crate::base::problem::Result;
-use crate::protocol::event::{Kind, StartReason};
+use crate::protocol::event::{Action, Kind, StartReason, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 /// What an event means for a session that has begun.
@@ -32,7 +32,7 @@ struct Signs {
     is_prompt: bool,
     awaits_start: bool,
     drops_start_context: bool,
-    /// The last start could not load the config, or did not finish.
+    /// The last start could not load the config or did not finish, or the config has changed.
     needs_another_start: bool,
 }
 
@@ -66,6 +66,9 @@ pub fn advance(
     let context = session.context;
     let unannounced =
         (!context.is_subagent()).then(|| unannounced_loss(context, kind, &mut session.state));
+    if session.state.turn.baseline_of.take().is_some() {
+        session.state.turn.checkouts.insert(context.project.root.clone(), Since::Unknown);
+    }
     let mut claim = None;
     // This runs a second time only after waiting for another hook's start.
     loop {
@@ -74,7 +77,16 @@ pub fn advance(
             (Stored::Found(manifest), Stored::Found(_)) => Some(manifest),
             _ => None,
         };
-        let step = begun.map(|it| next_step(signs(session, it, kind, unannounced.flatten())));
+        let is_outdated = match (begun, kind) {
+            (Some(manifest), Kind::Prompt(prompt))
+                if context.is_from_user(prompt, &session.state.turn) =>
+            {
+                reload::is_outdated(context, manifest, verdict)?
+            }
+            _ => false,
+        };
+        let step =
+            begun.map(|it| next_step(signs(session, it, kind, unannounced.flatten(), is_outdated)));
         match step {
             None | Some(Step::Continue) => {}
             Some(Step::ResetSubagent) => {
@@ -96,8 +108,7 @@ pub fn advance(
         }
         return match (step, manifest) {
             (Some(Step::Restart(reason)), Stored::Found(old)) => {
-                let new =
-                    session.unlocked(|runner| startup::compile(context, runner, reason))??;
+                let new = compile(session, reason)?;
                 forget_replaced_rules(&old, &new, &mut session.state.context.progress);
                 finish_start(session, new, reason, verdict)
             }
@@ -120,6 +131,7 @@ fn signs(
     manifest: &Manifest,
     kind: &Kind<'_>,
     unannounced: Option<StartReason>,
+    is_outdated: bool,
 ) -> Signs {
     let (context, state, announced) = (session.context, &session.state, announced_by(kind));
     Signs {
@@ -130,7 +142,7 @@ fn signs(
         is_prompt: matches!(kind, Kind::Prompt(_)),
         awaits_start: state.awaits_start,
         drops_start_context: context.capabilities.drops_start_context,
-        needs_another_start: manifest.failed || state.start_is_unfinished,
+        needs_another_start: manifest.failed || state.start_is_unfinished || is_outdated,
     }
 }
 
@@ -160,16 +172,35 @@ fn begin(
     let reason = announced.unwrap_or_else(|| {
         if follows_other_conversation(context) { StartReason::Clear } else { StartReason::Resume }
     });
-    let manifest = session.unlocked(|runner| startup::compile(context, runner, reason))??;
+    let is_unknown = !matches!(session.stored(), Stored::Found(_));
+    let manifest = compile(session, reason)?;
     // Where only the manifest was lost, the turn's changes are still to be checked at its stop.
     let State { turn, turn_id, .. } = std::mem::take(&mut session.state);
     session.state = State { turn, turn_id, awaits_start: announced.is_none(), ..State::default() };
+    if let Some(since) = missed_work(kind).filter(|_| is_unknown) {
+        session.state.turn.checkouts.insert(context.project.root.clone(), since);
+    }
     unannounced_loss(context, kind, &mut session.state);
     rearm(&mut session.state, reason);
     if !is_fresh(reason) {
         session.state.inherited_handoff = summary::newest_handoff(context, &manifest);
     }
     finish_start(session, manifest, reason, verdict)
+}
+
+fn compile(session: &mut LockedSession<'_>, reason: StartReason) -> Result<Manifest> {
+    let (context, has_worked) = (session.context, session.state.has_worked);
+    session.unlocked(|runner| startup::compile(context, runner, reason, has_worked))?
+}
+
+/// A session that has no state in the middle of a turn may have lost it, as to `git clean -x`. After a
+/// shell command that is certain, since the event before the command would have left some.
+fn missed_work(kind: &Kind<'_>) -> Option<Since> {
+    match kind {
+        Kind::AfterTool(ToolCall { action: Action::Shell(_), .. }, ..) => Some(Since::Lost),
+        Kind::BeforeTool(_) | Kind::AfterTool(..) | Kind::Stop { .. } => Some(Since::Unknown),
+        _ => None,
+    }
 }
 
 /// Whether nothing of the earlier conversation carries over.
@@ -203,7 +234,7 @@ fn finish_start(
         state.inherited_handoff = summary::newest_handoff(context, &manifest);
         context.session.sweep_old_sessions();
     }
-    if manifest.stop.require_self_verification && state.turn != Turn::default() && !manifest.failed
+    if manifest.stop.require_self_verification && state.turn.began_at.is_some() && !manifest.failed
     {
         context.protected_files().mark_verified()?;
     }

@@ -43,8 +43,11 @@ pub struct LockedSession<'a> {
 impl<'a> LockedSession<'a> {
     /// A session with no usable state on disk begins with the default one.
     pub fn open(context: &'a HookContext<'a>) -> Result<Self> {
-        let runner = Runner::new(context.environment, context.project)
-            .needing_approval(context.capabilities.has_sandbox);
+        let runner = Runner::for_hook(
+            context.environment,
+            context.project,
+            context.capabilities.has_sandbox,
+        );
         let mut session =
             Self { context, state: State::default(), stored: Stored::Absent, runner, lock: None };
         session.lock_and_load()?;

@@ -1,5 +1,5 @@
 //! The manifest: what session start compiled from the store. Later hooks read it instead of the
-//! store, so edits of the config apply from the next start.
+//! store, so edits of the config apply from the next prompt or start.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::format::Format;
 use crate::base::text;
 use crate::checks::CheckResult;
-use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Stop};
+use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Proof, Stop};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,10 +29,14 @@ pub struct Manifest {
     pub rule_zero: Vec<ConsolidatedFiles>,
     pub cross_check: Vec<ExpectedCount>,
     pub stop: Stop,
+    pub proofs: Vec<Proof>,
     /// The config and the hook wiring, which the user should be told of when the agent edits them.
     #[serde(rename = "infrastructure")]
     pub protected_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,
+    /// A digest of the config that this was compiled from, and the stamps of the store's files.
+    pub config_digest: String,
+    pub store_stamp: String,
 }
 
 /// The file that holds the session's [`Tier2Rule`]s.

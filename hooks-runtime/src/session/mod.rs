@@ -13,13 +13,14 @@ pub mod locked;
 pub mod log;
 pub mod manifest;
 pub mod protected_files;
+mod reload;
 pub mod removal;
-pub mod snapshot;
 mod startup;
 pub mod state;
 pub mod summary;
 mod sweep;
 pub mod transcript;
+pub mod turn;
 
 use std::path::PathBuf;
 

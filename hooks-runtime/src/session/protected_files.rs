@@ -1,14 +1,15 @@
 //! The files that control the gates, and whether checks have run since they last changed.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{files, limits, text};
 use crate::checks::audit;
-use crate::config::Config;
+use crate::config::{Config, RuleSource};
 use crate::project::sessions::prepare_state_root;
-use crate::project::{INSTALL_RECORD, Project, STATE_ROOT};
+use crate::project::{CONFIG_FILE, INSTALL_RECORD, Project, STATE_ROOT};
 use crate::store::{self, Store};
 
 /// This file in the state root holds the fingerprint from when the checks last ran. It belongs to
@@ -23,31 +24,46 @@ pub struct ProtectedFiles<'a> {
 }
 
 impl ProtectedFiles<'_> {
-    /// The paths are canonical, and the files need not exist.
-    pub fn paths(&self, store: &dyn Store, config: &Config) -> Vec<PathBuf> {
-        let audit_file = config.stop.audit_checks_path.as_deref().unwrap_or(audit::AUDIT_FILE);
-        let named = self.wiring_files.iter().copied().chain([INSTALL_RECORD]);
-        let named = named.chain(config.stop.require_audit_pass.then_some(audit_file));
+    /// The paths are canonical, and the files need not exist. There is no store if the config file
+    /// cannot be read.
+    pub fn paths(&self, store: Option<&dyn Store>, config: &Config) -> Vec<PathBuf> {
+        let mut named: Vec<&str> = [self.wiring_files, &[INSTALL_RECORD]].concat();
+        match config.stop.audit_checks_path.as_deref() {
+            _ if !config.stop.require_audit_pass => {}
+            Some(path) => named.push(path),
+            None => audit::usual_places().for_each(|path| named.push(path)),
+        }
+        let of_store =
+            store.map_or_else(|| vec![self.project.path(CONFIG_FILE)], Store::settings_files);
         let real = |path: PathBuf| if path.exists() { files::canonical(&path) } else { path };
-        named.map(|name| self.project.path(name)).chain(store.settings_files()).map(real).collect()
+        named.into_iter().map(|name| self.project.path(name)).chain(of_store).map(real).collect()
     }
 
-    /// Changes when any of the files does. Files that cannot be loaded have a fingerprint too.
-    pub fn fingerprint(&self) -> String {
-        let describe = || -> Result<String> {
-            let store = store::open(self.environment, self.project)?;
-            let config = store.load()?.config;
+    /// A digest of each file, by its name, and the names of the rules' files. Files that cannot be
+    /// loaded have digests too.
+    pub fn survey(&self) -> (BTreeMap<String, String>, Vec<String>) {
+        let store = store::open(self.environment, self.project).ok();
+        let config = store.as_ref().and_then(|store| store.load().ok()).unwrap_or_default().config;
+        let database = store.as_ref().and_then(|store| store.database());
+        let database = database.map(|path| files::canonical(&path));
+        let digest = |path: PathBuf| {
             // A database also holds tasks and facts, so its settings count rather than its bytes.
-            let database = store.database().map(|path| files::canonical(&path));
-            let mut description = format!("{config:?}");
-            let paths = self.paths(store.as_ref(), &config);
-            for path in paths.iter().filter(|path| Some(*path) != database.as_ref()) {
-                let bytes = files::read_bytes(path, limits::FILE_BYTES)?.unwrap_or_default();
-                description += &text::sha256_hex(bytes);
-            }
-            Ok(description)
+            let bytes = || files::read_bytes(&path, limits::FILE_BYTES).ok().flatten();
+            let digest = match database.as_ref() == Some(&path) {
+                true => config.digest(),
+                false => bytes().map(text::short_digest).unwrap_or_default(),
+            };
+            (self.project.display(&path), digest)
         };
-        text::sha256_hex(describe().unwrap_or_else(|problem| problem.to_string()))
+        let rules = config.rules().filter_map(|rule| match &rule.source {
+            RuleSource::File(name) => Some(self.project.display(&self.project.path(name))),
+            _ => None,
+        });
+        (self.paths(store.as_deref(), &config).into_iter().map(digest).collect(), rules.collect())
+    }
+
+    fn fingerprint(&self) -> String {
+        text::sha256_hex(format!("{:?}", self.survey().0))
     }
 
     pub fn mark_verified(&self) -> Result<()> {

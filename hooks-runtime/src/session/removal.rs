@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 use super::housekeeping::{LAST_CALL, LAST_SWEEP};
 use super::locked::Job;
 use super::protected_files::VERIFIED_FILE;
-use super::{LOCK, MANIFEST, SENTINEL, Session, TOLD_OF_NO_INSTALL, log, manifest, snapshot};
+use super::{LOCK, MANIFEST, SENTINEL, Session, TOLD_OF_NO_INSTALL, log, manifest, turn};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
+use crate::checks::proofs::RECEIPTS_FILE;
 use crate::ledger;
 use crate::project::IGNORE_EVERYTHING;
-use crate::project::sessions::POINTER_FILE;
+use crate::project::sessions::{POINTER_FILE, SHARED_FOLDER};
+use crate::project::snapshot::CACHE_FILE;
 
 /// Runtime 0.1.0 locked the backlog through this file in the state root.
 const OLD_BACKLOG_LOCK: &str = ".ghost-backlog.lock";
@@ -83,10 +85,11 @@ impl Session {
 }
 
 fn is_gate_file(name: &str) -> bool {
-    let fixed = [MANIFEST, SENTINEL, LOCK, TOLD_OF_NO_INSTALL, manifest::TIER2, snapshot::BASELINE];
+    let fixed = [MANIFEST, SENTINEL, LOCK, TOLD_OF_NO_INSTALL, manifest::TIER2];
     fixed.contains(&name)
         || Job::ALL.iter().any(|job| job.lock_file() == name)
         || log::is_log_file(name)
+        || turn::is_turn_file(name)
         || manifest::is_generated_rule(name)
         || files::is_temporary(name)
 }
@@ -110,6 +113,13 @@ pub fn files_written_below(root: &Path) -> Vec<PathBuf> {
         };
         found.extend(files::named_in(&root.join(&platform), is_ours));
     }
+    found.extend(files::named_in(&root.join(SHARED_FOLDER), |name| {
+        let is_empty =
+            || root.join(SHARED_FOLDER).join(name).metadata().is_ok_and(|it| it.len() == 0);
+        [RECEIPTS_FILE, CACHE_FILE].iter().chain(&turn::activity::FILES).any(|it| name == *it)
+            || (name.ends_with(".lock") && is_empty())
+            || files::is_temporary(name)
+    }));
     found.extend(files::named_in(root, |name| {
         let text = || files::read_text(&root.join(name)).ok().flatten().unwrap_or_default();
         match name {

@@ -6,9 +6,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::MANIFEST;
 use super::context::HookContext;
 use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule, generated_rule_name};
+use super::{MANIFEST, reload};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
 use crate::checks::{CheckResult, Runner, Status};
@@ -18,6 +18,9 @@ use crate::protocol::event::StartReason;
 use crate::store::{self, Loaded, Store};
 
 const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// The starter check for uncommitted work ends its message with this. It is left out once the session
+/// has changed files itself, or the agent would take its own work for a stranger's.
+const DOUBT_OF_OWNER: &str = ", which may be someone else's";
 
 /// Builds the manifest from the store. A store that cannot be loaded gives a manifest with every
 /// gate off; only a failed write is an error.
@@ -25,17 +28,21 @@ pub fn compile(
     context: &HookContext<'_>,
     runner: &Runner<'_>,
     reason: StartReason,
+    has_worked: bool,
 ) -> Result<Manifest> {
-    let loaded = store::open(context.environment, context.project)
-        .and_then(|store| Ok((store.load()?, store)));
+    let store = store::open(context.environment, context.project);
+    let database = store.as_ref().ok().and_then(|store| store.database());
+    let store_stamp = reload::store_stamp(context, database.as_deref());
+    let loaded = store.and_then(|store| Ok((store.load()?, store)));
     let mut manifest = match loaded {
-        Ok((loaded, store)) => from_store(context, runner, store.as_ref(), loaded)?,
+        Ok((loaded, store)) => from_store(context, runner, store.as_ref(), loaded, has_worked)?,
         Err(problem) => Manifest {
             failed: true,
             warnings: vec![format!("{problem} Until then every gate is off.")],
             ..Manifest::default()
         },
     };
+    manifest.store_stamp = store_stamp;
     manifest.session_id = context.session.ledger.session().to_owned();
     if reason == StartReason::New || !context.session.path(MANIFEST).exists() {
         manifest.warnings.extend(version_warning(context));
@@ -48,11 +55,16 @@ fn from_store(
     runner: &Runner<'_>,
     store: &dyn Store,
     Loaded { config, warnings }: Loaded,
+    has_worked: bool,
 ) -> Result<Manifest> {
-    let checks = runner.check_all(&config.checks, config.parallel_checks);
+    let mut checks = runner.check_all(&config.checks, config.parallel_checks);
+    for check in checks.iter_mut().filter(|_| has_worked) {
+        check.detail = check.detail.replace(DOUBT_OF_OWNER, "");
+    }
     let mut manifest = Manifest {
         warnings: warnings.iter().map(Problem::to_string).collect(),
-        protected_files: context.protected_files().paths(store, &config),
+        protected_files: context.protected_files().paths(Some(store), &config),
+        config_digest: config.digest(),
         database: store.database(),
         ..Manifest::default()
     };
@@ -94,6 +106,7 @@ fn from_store(
         rule_zero: config.rule_zero,
         cross_check: config.cross_check,
         stop: config.stop,
+        proofs: config.proofs,
         ..manifest
     })
 }

@@ -30,6 +30,14 @@ pub struct State {
     pub conversation: Option<String>,
     pub transcript: Option<TranscriptPosition>,
     pub edit_count: u64,
+    /// A tool that may change files has run, so uncommitted work may be the session's own.
+    pub has_worked: bool,
+    /// The proofs whose files this session has changed, each as its checkout's digest and its name.
+    pub changed_proofs: BTreeSet<String>,
+    /// The subject of each failure that the user has been told of, with a digest of its wording.
+    pub told_failures: BTreeMap<String, String>,
+    /// When the newest proof was tied to a criterion, of those that a stop has let through.
+    pub ties_judged_until: i64,
     /// Identifies the handoff that was newest when the session began, so that it is not taken for
     /// this session's own.
     pub inherited_handoff: Option<String>,
@@ -59,14 +67,51 @@ pub struct ModelContext {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
-    /// Digest of the checkout whose baseline was taken.
+    /// The root of the project in each checkout that the turn may have changed.
+    pub checkouts: BTreeMap<PathBuf, Since>,
+    /// When its first tool that may change files began, in microseconds since the Unix epoch.
+    pub began_at: Option<i64>,
+    /// Only runtime 0.1.0 sets this, to say that it took a baseline. We cannot use that baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_of: Option<String>,
     /// Digests of the paths that edit tools changed.
     pub edited: BTreeSet<String>,
+    /// An interrupted turn left changes to this one that no proof has seen.
+    pub inherits_changes: bool,
     pub blocked_stops: u32,
+    /// The failures that have blocked a stop, by their subjects.
+    pub blocked_by: BTreeMap<String, Repeats>,
     pub completion_raised: bool,
-    /// A stop is running its checks, and no tool that may change files has begun since.
-    pub is_being_judged: bool,
+    /// No tool that may change files has begun since the last stop began its checks.
+    #[serde(rename = "is_being_judged")]
+    pub is_idle: bool,
+    /// A stop was not judged because a subagent was still at work, so the turn goes on.
+    pub awaits_subagent: bool,
+}
+
+/// What a checkout's files can be compared with, to find what the turn changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Since {
+    /// The baseline that this turn took.
+    Baseline,
+    /// The baseline of an earlier turn, which was interrupted before its stop.
+    Interrupted,
+    /// Its last commit, as the turn made the checkout.
+    Creation,
+    /// The turn may have worked there before we saw it.
+    Unknown,
+    /// The turn has worked there, and its baseline was deleted.
+    Lost,
+}
+
+/// How often in a row a failure has blocked a stop, with nothing done about it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Repeats {
+    pub count: u32,
+    /// A digest of what the failure is about, at the last of those blocks.
+    pub basis: String,
 }
 
 /// What the main agent or one subagent has received of the rules, by rule name.

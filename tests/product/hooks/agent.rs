@@ -191,6 +191,46 @@ impl<'a> Agent<'a> {
         self.before(self.shell_tool(), json!({ "command": command }))
     }
 
+    /// Runs `script`, which must succeed. The client reports no end of it.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn runs(&self, script: &str) {
+        assert_eq!(self.shell(script).denial(), None);
+        self.sandbox.script(script);
+    }
+
+    /// Reports that `command` has ended with `code`, in this agent's shape.
+    #[cfg(unix)]
+    pub fn reports(&self, command: &str, code: i32) -> Reply {
+        let (name, input) = (self.shell_tool(), json!({ "command": command }));
+        let result = match (self.platform, code) {
+            ("codex", _) => {
+                let item = json!({"type": "CommandExecution", "id": self.fields["tool_use_id"], "exit_code": code,
+                                  "status": if code == 0 { "completed" } else { "failed" }});
+                let record = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
+                let transcript = self.sandbox.base.join("rollout.jsonl");
+                std::fs::write(&transcript, format!("{record}\n")).unwrap();
+                return self.with("transcript_path", json!(transcript)).after(
+                    name,
+                    input,
+                    "".into(),
+                );
+            }
+            ("gemini", 0) => self.result("Output: ok\nProcess Group PGID: 7"),
+            ("gemini", _) => self.result(&format!("Exit Code: {code}\nProcess Group PGID: 7")),
+            ("copilot", _) => self.result(&format!("<shellId: 0 completed with exit code {code}>")),
+            (_, 0) => json!({"stdout": "ok", "interrupted": false}),
+            _ => {
+                return self.with("error", format!("Exit code {code}")).after(
+                    name,
+                    input,
+                    Value::Null,
+                );
+            }
+        };
+        self.after(name, input, result)
+    }
+
     pub fn is_locked(&self) -> bool {
         self.shell("touch x").denial().is_some()
     }

@@ -2,6 +2,8 @@
 
 pub mod agent;
 mod captured;
+#[cfg(unix)]
+mod changes;
 mod commands;
 mod dialects;
 mod edits;
@@ -11,6 +13,8 @@ mod failures;
 mod gaps;
 mod intent;
 mod lifecycle;
+#[cfg(unix)]
+mod new_secrets;
 mod parallel;
 mod prompts;
 mod pruning;
@@ -48,5 +52,14 @@ fn gated(more: &str) -> Sandbox {
 fn install_in(sandbox: Sandbox, config: &str) -> Sandbox {
     let sandbox = sandbox.installed(&["--platform", &HOOKED.join(",")]);
     sandbox.write("startup-config.yaml", config).write("rules.md", RULES);
+    sandbox
+}
+
+/// A committed repository with one rule behind the gate, and `more` config whose commands are approved.
+#[cfg(unix)]
+pub fn committed(more: &str) -> Sandbox {
+    let sandbox = install_in(Sandbox::repository(), &format!("{ONE_RULE}{more}\n"));
+    sandbox.setup(&["trust", "--yes"]).success();
+    sandbox.commit_all();
     sandbox
 }

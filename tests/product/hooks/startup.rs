@@ -81,7 +81,7 @@ checks:
         );
         let summary = Agent::new(&sandbox, "claude").start("startup").context();
         assert!(
-            summary.starts_with("STARTUP: 1 OK, 2 FAIL\n[FAIL] lines: Tidy up (one; two)\n[FAIL] typo: unknown validator"),
+            summary.starts_with("STARTUP: 1 OK, 2 FAIL, 1 WARN\n[FAIL] lines: Tidy up (one; two)\n[FAIL] typo: unknown validator"),
             "{summary}"
         );
         assert_contains(

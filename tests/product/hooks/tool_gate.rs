@@ -138,13 +138,18 @@ fn state_is_not_editable_and_the_config_is_put_to_the_user() {
 }
 
 #[test]
-fn a_config_edit_applies_from_the_next_start() {
+fn a_config_edit_applies_from_the_next_prompt_unless_it_does_not_load() {
+    let _warnings = expect_warnings(&["the earlier config applies", "the new one applies"]);
     let sandbox = gated("");
     let agent = Agent::started(&sandbox, "claude");
+    sandbox.write("startup-config.yaml", sandbox.read("startup-config.yaml") + "# A comment.\n");
+    assert_eq!(agent.prompt("one").notice(), "");
+    sandbox.write("startup-config.yaml", "gates: [");
+    agent.prompt("two").says("startup-config.yaml:");
+    assert_eq!(agent.prompt("three").notice(), "");
     sandbox.write("startup-config.yaml", "gates: {block_until_tier1: false}");
-    agent.prompt("go on");
     assert!(agent.is_locked());
-    agent.start("compact");
+    agent.prompt("four");
     assert!(!agent.is_locked());
 }
 

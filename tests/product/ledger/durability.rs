@@ -99,7 +99,10 @@ fn a_truncated_state_is_set_aside_and_restored_with_a_notice() {
 #[test]
 fn hooks_read_the_copy_and_the_next_prompt_gets_the_notice() {
     let (session, _) = truncated();
-    assert_contains(&session.ledger.recap(9_000).unwrap().unwrap(), "the latest");
+    assert_contains(
+        &session.ledger.recap(&session.ledger.criteria().unwrap(), 9_000).unwrap().unwrap(),
+        "the latest",
+    );
     let notices = session.ledger.record_input("next").unwrap();
     assert_contains(&notices[0], "restored from its last good copy");
 }

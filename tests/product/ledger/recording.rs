@@ -27,10 +27,10 @@ Constraints:
   - --force is banned
 Non-goals: PDF
 Decisions: disk: Use disk
-Unmet criteria: AC1: a=b in the header
+Unmet criteria: AC1: a=b in the header [open]
 The user's corrections: docs: ship docs
 Open questions: Tabs?
-Criteria the agent proposed: rows-=-10-at-most: rows = 10 at most
+Criteria the agent proposed: rows-=-10-at-most: rows = 10 at most [open]
 "
     );
     assert_eq!(session.run(&["--json"]).json()["decisions"][0]["summary"], "Use disk");

@@ -25,4 +25,5 @@ mod gate;
 mod harness;
 mod ledger;
 mod live;
+mod proofs;
 mod stop;

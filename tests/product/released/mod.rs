@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::hooks::HOOKED;
 use crate::hooks::agent::{Agent, listed};
-use crate::support::{Sandbox, assert_contains, fixture};
+use crate::support::{Sandbox, assert_contains, expect_warnings, fixture};
 use pinned::Pinned;
 
 const STORES: [&str; 2] = ["yaml", "sqlite"];
@@ -87,7 +87,8 @@ fn a_half_read_session_still_waits_for_exactly_the_rest() {
 }
 
 #[test]
-fn a_session_in_mid_turn_keeps_its_reading_its_baseline_and_its_criteria() {
+fn a_session_in_mid_turn_keeps_its_reading_its_changes_and_its_criteria() {
+    let _warnings = expect_warnings(&["every uncommitted file was checked", "on the agent's word"]);
     on_each_install(|sandbox, _, is_upgraded| {
         let [idle, working @ ..] = HOOKED.map(|it| Agent::new(sandbox, it).in_session(MID_TURN));
         if is_upgraded {
@@ -109,6 +110,7 @@ fn a_session_in_mid_turn_keeps_its_reading_its_baseline_and_its_criteria() {
 
 #[test]
 fn a_blocked_stop_is_still_counted() {
+    let _warnings = expect_warnings(&["every uncommitted file was checked"]);
     on_each_install(|sandbox, _, _| {
         let agent = Agent::new(sandbox, "claude").in_session(SENT_BACK);
         agent.stop(&PROOF.replace("AC1", "AC9")).denies("STOP BLOCKED (2 of 8)");
@@ -144,6 +146,17 @@ fn the_store_takes_changes_and_doctor_and_uninstall_know_the_install() {
         assert_eq!(left, ["CLAUDE.md", "src/export.txt"]);
         assert_eq!(sandbox.read("CLAUDE.md"), "# Our own notes\n");
     });
+}
+
+#[test]
+fn a_released_database_takes_the_new_keys_and_keeps_its_checks() {
+    let pinned = Pinned::load(&fixture("released/3395f81"), "sqlite");
+    let sandbox = pinned.restore();
+    let checks = || sandbox.runtime(&["check", "list", "--json"]).success().json();
+    let mut wanted = checks();
+    sandbox.runtime(&["check", "set", "git-clean", "--cwd", "src", "--timeout", "2m"]).success();
+    (wanted[0]["cwd"], wanted[0]["timeout"]) = ("src".into(), "2m".into());
+    assert_eq!(checks(), wanted);
 }
 
 #[test]

@@ -83,6 +83,10 @@ fn a_bad_audit_file_never_passes() {
     );
 }
 
+fn audit_file(sandbox: &Sandbox) -> audit::AuditFile {
+    audit::AuditFile::require(&sandbox.path(AUDIT_FILE)).unwrap()
+}
+
 #[test]
 fn the_stop_gate_runs_critical_checks_and_no_unapproved_command() {
     let sandbox = yaml_store("");
@@ -90,8 +94,8 @@ fn the_stop_gate_runs_critical_checks_and_no_unapproved_command() {
         {name: own, command: echo > ran}, {builtin: made-up, critical: false}]";
     sandbox.write(AUDIT_FILE, checks);
     let (environment, project) = (Environment::default(), Project::at(&sandbox.project));
-    let runner = Runner::new(&environment, &project).needing_approval(true);
-    let results = audit::run_critical(&runner, None, &Default::default()).unwrap();
+    let runner = Runner::for_hook(&environment, &project, true);
+    let results = audit::run_critical(&runner, &audit_file(&sandbox), &Default::default());
     let results: Vec<_> = results.iter().map(|it| (it.name.as_str(), it.status)).collect();
     assert_eq!(results, [("config-valid", Status::Ok), ("own", Status::Skip)]);
     assert!(!sandbox.path("ran").exists());
@@ -103,9 +107,11 @@ fn a_damaged_database_fails_the_audit_but_blocks_no_stop() {
     sandbox.write(AUDIT_FILE, STOCK).write("project.db", "damaged ".repeat(100));
     assert_contains(&sandbox.runtime(&["audit"]).exits(1).stdout, "[FAIL] db-integrity [critical]");
     let (environment, project) = (Environment::default(), Project::at(&sandbox.project));
-    let results =
-        audit::run_critical(&Runner::new(&environment, &project), None, &Default::default())
-            .unwrap();
+    let results = audit::run_critical(
+        &Runner::new(&environment, &project),
+        &audit_file(&sandbox),
+        &Default::default(),
+    );
     assert_eq!(Vec::from_iter(results.iter().map(|it| it.status)), [Status::Warn; 4]);
 }
 

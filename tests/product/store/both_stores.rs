@@ -167,7 +167,7 @@ fn every_command_is_offered_for_approval(store: NewStore) {
     let commands = project_commands(&Environment::default(), &Project::at(&sandbox.project));
     assert_eq!(
         column(&json!(commands.unwrap()), "command"),
-        ["built", "tidy", "café", "3", "healed", "formatted", "audit"]
+        ["built", "tidy", "passed", "café", "3", "healed", "formatted", "audit"]
             .map(|it| format!("echo {it}"))
     );
 }

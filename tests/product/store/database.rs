@@ -75,7 +75,7 @@ fn the_first_write_migrates_and_keeps_everything() {
     assert_eq!(load_facts(&sandbox.path("project.db")).unwrap(), []);
     sandbox.runtime(&["fact", "add", "port", "80"]).success();
     assert_eq!(everything(), before);
-    assert_eq!(health(&sandbox.path("project.db")).unwrap().schema_version, 1);
+    assert_eq!(health(&sandbox.path("project.db")).unwrap().schema_version, 2);
 }
 
 #[test]

@@ -147,6 +147,14 @@ impl Sandbox {
         run(self.command("git").args(arguments), "")
     }
 
+    /// Runs a shell script that must succeed, as the user would.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn script(&self, script: &str) {
+        let output = self.command("sh").args(["-ec", script]).output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
     #[cfg(unix)]
     pub fn commit_all(&self) {
         self.git(&["add", "-A"]).success();

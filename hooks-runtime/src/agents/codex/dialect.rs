@@ -1,12 +1,15 @@
 //! Decodes Codex's hook payloads and encodes our replies to them.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::{nested_hooks, payload};
 use crate::protocol::capabilities::{Capabilities, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
+use crate::session::transcript;
 
 pub struct Codex;
 
@@ -23,6 +26,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     },
     reads_through_shell: true,
     has_sandbox: true,
+    exit_in_transcript: Some(exit_in_transcript),
     ..Capabilities::USUAL
 };
 
@@ -53,6 +57,20 @@ impl Dialect for Codex {
         }
         nested_hooks::encode(hook, &verdict)
     }
+}
+
+/// Codex does not document this record. It writes none for a command that its sandbox stopped.
+fn exit_in_transcript(origin: &Origin<'_>) -> Option<i32> {
+    let (path, call_id) = (Path::new(origin.transcript?), origin.call_id?);
+    transcript::last_record(path, |record| {
+        let item = &record["payload"]["item"];
+        let is_this_call = record["type"] == "event_msg"
+            && record["payload"]["type"] == "item_completed"
+            && item["type"] == "CommandExecution"
+            && item["id"] == call_id;
+        let code = i32::try_from(item["exit_code"].as_i64().filter(|_| is_this_call)?).ok()?;
+        (code > 0 || (code == 0 && item["status"] == "completed")).then_some(code)
+    })
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {

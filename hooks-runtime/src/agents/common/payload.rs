@@ -33,7 +33,10 @@ pub fn origin(payload: &Value) -> Origin<'_> {
         turn_id: value_at(payload, &["prompt_id", "turn_id", "generation_id", "timestamp"]),
         working_dir: text_at(payload, &["cwd"]),
         transcript: text_at(payload, &["transcript_path", "transcriptPath"]),
+        call_id: text_at(payload, &["tool_use_id"]),
         plan_mode: payload["permission_mode"] == "plan",
+        has_busy_subagent: (payload["background_tasks"].as_array().into_iter().flatten())
+            .any(|task| task["type"] == "subagent" && task["status"] == "running"),
     }
 }
 
@@ -60,6 +63,7 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
     // that a config does not have to give every spelling.
     fields.extend(text_at(input, &["path"]).map(|path| ("file_path", path)));
     fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
+    fields.extend(text_at(input, &["dir_path", "directory", "workdir"]).map(|path| ("cwd", path)));
     if let Action::Edit(edits) = &action {
         fields.extend(edits.iter().map(|edit| ("file_path", edit.path)));
     }
@@ -73,7 +77,10 @@ pub fn after_tool<'a>(
     outcome: Outcome<'a>,
     exit_code: impl FnOnce() -> Option<i32>,
 ) -> Kind<'a> {
-    let code = matches!(call.action, Action::Shell(_)).then(exit_code).flatten();
+    // How the clients report PowerShell's several kinds of failure has not been measured.
+    let is_known =
+        matches!(call.action, Action::Shell(_)) && !call.name.eq_ignore_ascii_case("powershell");
+    let code = is_known.then(exit_code).flatten();
     Kind::AfterTool(call, outcome, code.map_or(Exit::Unknown, Exit::Code))
 }
 

@@ -8,6 +8,7 @@ mod shared;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 pub use lock::Lock;
 pub use owner::give_to_folders_owner;
@@ -99,6 +100,19 @@ pub fn canonical(path: &Path) -> PathBuf {
     real
 }
 
+/// The path without `..`, found without asking the file system.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == std::path::Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part)
+        }
+    }
+    plain
+}
+
 /// `None` when the file is absent.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let failed = |error: io::Error| Problem::io(path, "read it", &error);
@@ -161,11 +175,31 @@ pub fn utf16_units(bytes: &[u8]) -> Option<Vec<u16>> {
 /// The file's size and time of change, which tell that it changed without reading it. The stamp of
 /// an absent file is empty.
 pub fn stamp(path: &Path) -> String {
-    let stamp = |metadata: fs::Metadata| {
-        let modified = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
-        Some(format!("{}:{}", metadata.len(), modified.as_nanos()))
-    };
-    path.symlink_metadata().ok().and_then(stamp).unwrap_or_default()
+    let stamp = |metadata: fs::Metadata| format!("{}:{}", metadata.len(), modified_at(&metadata));
+    path.symlink_metadata().map(stamp).unwrap_or_default()
+}
+
+/// Unlike [`stamp`], this shows an edit that keeps the size and the time. It also changes when the
+/// file only gains a hard link or another mode.
+pub fn strict_stamp(metadata: &fs::Metadata) -> String {
+    format!("{}:{}:{}", metadata.len(), modified_at(metadata), changed_at(metadata))
+}
+
+/// In nanoseconds since the Unix epoch.
+pub fn modified_at(metadata: &fs::Metadata) -> i128 {
+    let since = metadata.modified().ok().and_then(|it| it.duration_since(UNIX_EPOCH).ok());
+    since.map_or(0, |it| it.as_nanos() as i128)
+}
+
+/// Like [`modified_at`], but on Unix no program can set it back.
+pub fn changed_at(metadata: &fs::Metadata) -> i128 {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+    }
+    #[cfg(not(unix))]
+    modified_at(metadata)
 }
 
 #[cfg(test)]

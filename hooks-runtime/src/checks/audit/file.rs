@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
+use crate::config::Timeout;
 use crate::config::document::{self, Document};
 use crate::project::Project;
 
@@ -32,6 +33,8 @@ pub struct AuditCheck {
     pub builtin: Option<String>,
     pub validator: Option<String>,
     pub fail_message: Option<String>,
+    pub cwd: Option<String>,
+    pub timeout: Option<Timeout>,
     #[serde(default = "critical_by_default")]
     pub critical: bool,
     #[serde(default)]
@@ -49,13 +52,18 @@ fn critical_by_default() -> bool {
     true
 }
 
+/// Every place where an audit file that is not configured may be, in the order in which they count.
+pub fn usual_places() -> impl Iterator<Item = &'static str> {
+    [AUDIT_FILE].into_iter().chain(OTHER_PLACES)
+}
+
 /// The path of the audit file: the configured one, else the first usual one that exists, else
 /// [`AUDIT_FILE`].
 pub fn locate(environment: &Environment, project: &Project, configured: Option<&str>) -> PathBuf {
     if let Some(path) = configured.filter(|path| !path.trim().is_empty()) {
         return environment.resolve(&project.root, path);
     }
-    let mut usual = [AUDIT_FILE].into_iter().chain(OTHER_PLACES).map(|name| project.path(name));
+    let mut usual = usual_places().map(|name| project.path(name));
     usual.find(|path| path.exists()).unwrap_or_else(|| project.path(AUDIT_FILE))
 }
 
@@ -96,6 +104,7 @@ impl AuditFile {
                 (Some(_), Some(_)) => return Err(document.problem(&at, "it has both", next_step)),
                 _ => {}
             }
+            Timeout::verify(check.timeout.as_ref(), document, &["checks"], index);
             if check.name.is_empty() {
                 check.name = check.builtin.as_deref().unwrap_or("unnamed").to_owned();
             }

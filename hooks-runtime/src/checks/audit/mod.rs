@@ -2,42 +2,47 @@
 
 mod builtin;
 mod file;
+mod history;
 
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize};
 
-pub use builtin::stand_in_for;
-pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate};
+pub use builtin::{KnownSecrets, known_secrets, stand_in_for};
+pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate, usual_places};
+pub use history::Mark;
 
 use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status};
-use crate::base::problem::Result;
 use crate::config::Check;
+use crate::project::snapshot::Snapshot;
 use builtin::{Finding, Subject};
 
-/// What the turn under audit changed. Other uncommitted files are not the agent's to answer for.
+/// What was noted when a turn began, beside the snapshot of its files.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TurnStart {
+    /// It is `None` outside git.
+    pub mark: Option<Mark>,
+    pub known_secrets: KnownSecrets,
+}
+
+/// What the turn under audit changed. Other changes are not the agent's to answer for.
 #[derive(Debug, Default)]
 pub struct TurnChanges {
-    /// The uncommitted files, except those that were uncommitted before the turn and that the agent
-    /// did not touch.
-    pub uncommitted: Vec<PathBuf>,
-    /// The commit at which the turn began.
-    pub commit: Option<String>,
+    /// The files that it added, edited or deleted, named as in a snapshot.
+    pub files: Vec<String>,
+    pub before: Snapshot,
+    pub start: TurnStart,
 }
 
 /// Runs the critical checks for the stop gate. Built-ins that do not apply here are left out of the
 /// results, so `Skip` always means a command that is not approved. A database that cannot be read
 /// is only a `Warn`, as the agent cannot mend it.
-pub fn run_critical(
-    runner: &Runner,
-    configured_path: Option<&str>,
-    turn: &TurnChanges,
-) -> Result<Vec<CheckResult>> {
-    let file = AuditFile::require(&locate(runner.environment, runner.project, configured_path))?;
+pub fn run_critical(runner: &Runner, file: &AuditFile, turn: &TurnChanges) -> Vec<CheckResult> {
     let audit = Audit { subject: Subject::new(runner, Some(turn)), unreadable: Status::Warn };
     let critical = file.checks.iter().filter(|check| check.critical);
     let results = critical.filter_map(|check| {
         Some(audit.run(check)).filter(|it| check.command.is_some() || it.status != Status::Skip)
     });
-    Ok(results.collect())
+    results.collect()
 }
 
 /// Runs checks one by one. The built-ins share one reading of the store.
@@ -47,15 +52,16 @@ pub struct Audit<'a> {
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(runner: &'a Runner<'a>) -> Self {
-        Self { subject: Subject::new(runner, None), unreadable: Status::Fail }
+    /// `turn` is the turn that is under way, if there is one.
+    pub fn new(runner: &'a Runner<'a>, turn: Option<&'a TurnChanges>) -> Self {
+        Self { subject: Subject::new(runner, turn), unreadable: Status::Fail }
     }
 
     pub fn run(&self, check: &AuditCheck) -> CheckResult {
         let name = check.name.clone();
         if let Some(command) = check.command.clone() {
-            let (validator, fail_message) = (check.validator.clone(), check.fail_message.clone());
-            let check = Check { name, command, validator, optional: check.optional, fail_message };
+            let AuditCheck { validator, optional, fail_message, cwd, timeout, .. } = check.clone();
+            let check = Check { name, command, validator, optional, fail_message, cwd, timeout };
             return self.subject.runner.check(&check, CHECK_TIME_LIMIT);
         }
         let failed = if check.optional { Status::Warn } else { Status::Fail };
@@ -68,6 +74,6 @@ impl<'a> Audit<'a> {
             (Finding::Failed(detail), None) => (failed, detail),
             (Finding::Failed(detail), Some(message)) => (failed, format!("{message} ({detail})")),
         };
-        CheckResult { name, status, detail }
+        CheckResult { name, status, detail, failure_with_tail: None }
     }
 }

@@ -7,11 +7,17 @@ use serde::Serialize;
 
 use crate::base::problem::Result;
 use crate::base::{limits, output};
+use crate::checks::proofs::{ProofState, Prover, command_to_prove, definition};
+use crate::cli::running_turn::RunningTurn;
 use crate::cli::standard_input::StandardInput;
-use crate::ledger::Ledger;
+use crate::config::Proof;
 use crate::ledger::completion::{self, Review};
+use crate::ledger::{Criterion, CriterionState, Ledger};
+use crate::session::state::Since;
+use crate::session::turn::Changes;
+use crate::store;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Outcome {
     accepted: bool,
     /// Why the completion check was not accepted.
@@ -20,29 +26,77 @@ struct Outcome {
     failed: Vec<String>,
 }
 
-pub fn run(ledger: &Ledger, as_json: bool) -> Result<ExitCode> {
+pub fn run(ledger: &Ledger, prover: &mut Prover<'_>, as_json: bool) -> Result<ExitCode> {
     let reply = StandardInput::default().text(limits::FILE_BYTES)?;
     output::warnings(&ledger.repair().map_err(super::mention_sandbox)?);
-    let refused = |reason| Outcome { reason: Some(reason), ..Outcome::default() };
-    let criteria = ledger.criteria()?;
+    let criteria = ledger.judged_criteria(prover)?;
     let review = completion::review(&reply, &criteria);
-    ledger.record_review(&reply, &criteria, &review).map_err(super::mention_sandbox)?;
-    let outcome = match review {
-        Review::Accepted { met, failed } => Outcome { accepted: true, reason: None, met, failed },
-        Review::Refused(fault) => refused(format!("The block was refused: {fault}")),
-        Review::NoBlock => {
-            let advice = match ledger.unmet_criteria()?.as_slice() {
-                [] => format!("Session {} has no unmet criteria.", super::name_of(ledger)),
-                unmet => completion::request(unmet),
-            };
-            refused(format!("There is no [completion-check] block on standard input. {advice}"))
-        }
+    let mut faults = unpassed_proofs(ledger, prover);
+    let objection = |it: &Criterion| Some(format!("{}: {}", it.id, review.objection_to(it)?));
+    faults.extend(criteria.iter().filter_map(objection));
+    faults.extend(fault_in_block(ledger, &criteria, &review));
+    let accepted = faults.is_empty();
+    ledger.record_review(&reply, &criteria, &review, accepted).map_err(super::mention_sandbox)?;
+    let ids_where = |belongs: &dyn Fn(&Criterion) -> bool| {
+        criteria.iter().filter(|it| accepted && belongs(it)).map(|it| it.id.clone()).collect()
+    };
+    let outcome = Outcome {
+        accepted,
+        reason: (!accepted).then(|| faults.join("\n")),
+        met: ids_where(&|it| {
+            review.attests(it) || review.state_of(it, true) == CriterionState::Proven
+        }),
+        failed: ids_where(&|it| review.concedes(it)),
     };
     match &outcome.reason {
         Some(reason) if !as_json => output::remark(format_args!("error: {reason}")),
         _ => output::report(&outcome, as_json),
     }
     Ok(if outcome.accepted { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn fault_in_block(ledger: &Ledger, criteria: &[Criterion], review: &Review) -> Option<String> {
+    let open = Vec::from_iter(criteria.iter().filter(|it| it.needs_claim()).cloned());
+    let advice = match review {
+        Review::Accepted { .. } => return None,
+        Review::Refused(fault) => return Some(format!("The block was refused: {fault}")),
+        Review::NoBlock if !open.is_empty() => completion::request(&open),
+        Review::NoBlock if criteria.iter().any(|it| !it.ties.is_empty()) => return None,
+        Review::NoBlock => format!("Session {} has no unmet criteria.", super::name_of(ledger)),
+    };
+    Some(format!("There is no [completion-check] block on standard input. {advice}"))
+}
+
+/// A stop would run these, which this command may not do. Where no hook tells us what the session has
+/// changed, every proof is due.
+fn unpassed_proofs(ledger: &Ledger, prover: &mut Prover<'_>) -> Vec<String> {
+    let (environment, project) = (prover.runner.environment, prover.runner.project);
+    let due: Vec<Proof> = match RunningTurn::of(ledger, prover) {
+        Some(RunningTurn { state, terms, changes }) => {
+            // This command can come in a later turn than the changes did.
+            let changes =
+                Changes { any: true, since: changes.since.or(Some(Since::Baseline)), ..changes };
+            changes.due_proofs(&terms.proofs, &state, prover).into_iter().cloned().collect()
+        }
+        None => {
+            store::open(environment, project)
+                .and_then(|it| it.load())
+                .unwrap_or_default()
+                .config
+                .proofs
+        }
+    };
+    let required = due.iter().filter(|proof| !proof.optional);
+    let unpassed =
+        required.filter(|it| prover.standing(&definition(it)).state != ProofState::Passed);
+    let advice = |proof: &Proof| {
+        format!(
+            "The proof `{}` has not passed on these files. Run: {}",
+            proof.name,
+            command_to_prove(proof)
+        )
+    };
+    unpassed.map(advice).collect()
 }
 
 impl fmt::Display for Outcome {

@@ -19,13 +19,7 @@ pub struct RootChoice {
 
 impl RootChoice {
     pub fn resolve(&self, environment: &Environment) -> PathBuf {
-        self.named(environment).unwrap_or_else(|| {
-            let here = &environment.working_dir;
-            let project = Location::of(environment, here).installed;
-            project
-                .unwrap_or_else(|| Project::at(checkout::root(here).unwrap_or(here)))
-                .path(STATE_ROOT)
-        })
+        self.named(environment).unwrap_or_else(|| Project::here(environment).path(STATE_ROOT))
     }
 
     fn named(&self, environment: &Environment) -> Option<PathBuf> {

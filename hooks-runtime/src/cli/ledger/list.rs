@@ -42,7 +42,7 @@ pub fn sessions(choice: &SessionChoice, environment: &Environment) -> Listing {
 }
 
 fn row(ledger: &Ledger) -> Result<Row> {
-    let overview = ledger.overview()?;
+    let overview = ledger.overview(&[])?;
     Ok(Row {
         current_goal: overview.snapshot["current_goal"].as_str().unwrap_or_default().to_owned(),
         platform: overview.platform,

@@ -1,5 +1,5 @@
 //! `ghost-runtime ledger`. Agents run it without asking the user for permission, so it never
-//! deletes and never runs a command.
+//! deletes and never runs a project's command.
 
 mod changes;
 mod check;
@@ -17,7 +17,10 @@ pub use choice::{RootChoice, SessionChoice};
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
+use crate::checks::Runner;
+use crate::checks::proofs::Prover;
 use crate::ledger::{self, Ledger, feedback};
+use crate::project::Project;
 use changes::{Changes, Turn};
 
 const EXAMPLES: &str = "\
@@ -51,7 +54,7 @@ pub struct LedgerCommand {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    /// Validate a completion-check block from standard input, and mark what it proves as met
+    /// Judge the criteria as a stop would, with any completion-check block from standard input
     #[command(after_help = "Example:\n  ghost-runtime ledger check < reply.md")]
     Check,
     /// List the sessions that have a ledger, newest first
@@ -74,9 +77,12 @@ impl LedgerCommand {
             );
             return Ok(ExitCode::from(BAD_USAGE));
         }
+        let project = Project::here(environment);
+        let runner = Runner::new(environment, &project);
+        let prover = &mut Prover::new(&runner);
         match self.action {
             Some(Action::Check) => {
-                return check::run(&self.session.resolve(environment)?, self.json);
+                return check::run(&self.session.resolve(environment)?, prover, self.json);
             }
             Some(Action::List) => {
                 output::report(&list::sessions(&self.session, environment), self.json)
@@ -87,22 +93,25 @@ impl LedgerCommand {
                 output::warnings(&report.skipped);
                 output::report(&report, self.json);
             }
-            None if self.changes.is_empty() => self.show(&self.session.resolve(environment)?)?,
+            None if self.changes.is_empty() => {
+                self.show(&self.session.resolve(environment)?, prover)?
+            }
             None => self.record(&self.session.resolve(environment)?)?,
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn show(&self, ledger: &Ledger) -> Result<()> {
+    fn show(&self, ledger: &Ledger, prover: &mut Prover<'_>) -> Result<()> {
         // A failed repair, as in a read-only sandbox, is only a warning. The ledger can still be
         // read from its last good copy.
         output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
+        let mut overview = || ledger.overview(&ledger.judged_criteria(prover)?);
         if self.snapshot {
             output::json(&ledger.snapshot()?);
         } else if self.json {
-            output::json(&ledger.overview()?);
+            output::json(&overview()?);
         } else {
-            output::line(format_args!("Session {}\n{}", name_of(ledger), ledger.overview()?));
+            output::line(format_args!("Session {}\n{}", name_of(ledger), overview()?));
         }
         Ok(())
     }
@@ -134,7 +143,7 @@ fn name_of(ledger: &Ledger) -> String {
 
 /// Adds advice about sandboxes to a write that was refused. When an agent runs this command, the
 /// cause is more often its sandbox than the file's permissions.
-fn mention_sandbox(mut problem: Problem) -> Problem {
+pub fn mention_sandbox(mut problem: Problem) -> Problem {
     let refused = Problem::io("".as_ref(), "", &io::ErrorKind::PermissionDenied.into());
     if problem.next_step == refused.next_step {
         problem.next_step =

@@ -11,8 +11,12 @@ use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
+use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Runner, Status};
+use crate::cli::ledger::SessionChoice;
+use crate::cli::running_turn::RunningTurn;
 use crate::project::{Location, Project};
+use crate::session::state::Since;
 use crate::store;
 
 /// Run the project's audit checks; exits 1 if a critical one fails
@@ -43,11 +47,14 @@ impl AuditCommand {
         let project =
             Location::of(environment, here).installed.unwrap_or_else(|| Project::at(here));
         let checks = self.chosen_checks(environment, &project)?;
+        let runner = Runner::new(environment, &project);
+        let ledger = SessionChoice::default().resolve(environment)?;
+        let turn = RunningTurn::of(&ledger, &mut Prover::new(&runner)).map(|turn| turn.changes);
+        let turn = turn.filter(|changes| changes.since == Some(Since::Baseline));
+        let audit = Audit::new(&runner, turn.as_ref().map(|changes| &changes.content));
         let mut results = Vec::new();
         for check in &checks {
-            // Each check gets a new runner. A runner's commands share one time limit, which is
-            // meant for hooks and does not apply here.
-            let result = Audit::new(&Runner::new(environment, &project)).run(check);
+            let result = audit.run(check);
             if !self.format.json {
                 output::line(self.line(check, &result));
             }
@@ -58,7 +65,7 @@ impl AuditCommand {
             [Status::Ok, Status::Fail, Status::Warn, Status::Skip].map(count);
         let ok = !results.iter().any(|(check, result)| blocks(check, result));
         if self.format.json {
-            let checks = results.iter().map(|(check, CheckResult { name, status, detail })| {
+            let checks = results.iter().map(|(check, CheckResult { name, status, detail, .. })| {
                 json!({ "name": name, "status": status, "critical": check.critical, "detail": detail })
             });
             output::json(&json!({ "ok": ok, "checks": checks.collect::<Vec<_>>() }));

@@ -3,7 +3,7 @@
 use super::{Format, Opened, Switch, already_exists, not_blank};
 use crate::base::problem::Result;
 use crate::checks::Validator;
-use crate::config::Check;
+use crate::config::{Check, Timeout};
 use crate::store::StoredCheck;
 
 /// List the startup checks and, on the SQLite store, add, change and remove them
@@ -51,7 +51,7 @@ enum Action {
 
 #[derive(Debug, clap::Args)]
 struct Fields {
-    /// A shell command, run in the project's root
+    /// A shell command
     #[arg(long, value_parser = not_blank)]
     command: Option<String>,
     /// empty_output, not_empty, contains:T, equals:T, regex:P or min:N; with none, or '', the exit
@@ -61,6 +61,12 @@ struct Fields {
     /// Said when the check fails
     #[arg(long, value_name = "TEXT")]
     fail_message: Option<String>,
+    /// The folder to run in, relative to the project's root; '' for the root
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<String>,
+    /// How long it may run, such as 90 or 2m; '' for the default of 30 s
+    #[arg(long, value_name = "TIME", value_parser = valid_timeout)]
+    timeout: Option<Timeout>,
     /// Make a failure a warning
     #[arg(long, conflicts_with = "required")]
     optional: bool,
@@ -75,6 +81,14 @@ fn valid_spec(spec: &str) -> Result<String, String> {
     Validator::parse(Some(spec)).map(|_| spec.to_owned())
 }
 
+fn valid_timeout(text: &str) -> Result<Timeout, String> {
+    let timeout = Timeout(text.to_owned());
+    match timeout.duration() {
+        Err(fault) if !text.is_empty() => Err(format!("{fault}. {}", Timeout::FORMS)),
+        _ => Ok(timeout),
+    }
+}
+
 impl Fields {
     fn applied_to(self, StoredCheck { check, mut active }: StoredCheck) -> StoredCheck {
         self.switch.apply(&mut active);
@@ -83,6 +97,8 @@ impl Fields {
             command: self.command.unwrap_or(check.command),
             validator: self.validator.or(check.validator),
             fail_message: self.fail_message.or(check.fail_message),
+            cwd: self.cwd.or(check.cwd),
+            timeout: self.timeout.or(check.timeout),
             optional: (check.optional || self.optional) && !self.required,
         };
         StoredCheck { check, active }

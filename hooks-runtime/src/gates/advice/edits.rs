@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use crate::base::files;
+use crate::base::{files, text};
 use crate::config::ConsolidatedFiles;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::snapshot;
 use crate::session::state::State;
 
 const SHORTEST_COMPARED_CHARS: usize = 50;
@@ -77,7 +76,7 @@ fn rule_zero(
     });
     for (group, other) in candidates.filter(|(_, other)| other != edited).take(MOST_FILES_COMPARED)
     {
-        let mut pair = [edited, &other].map(snapshot::path_digest);
+        let mut pair = [edited, &other].map(text::path_digest);
         pair.sort();
         let pair = pair.concat();
         let Some(content) = content.as_ref() else { return };

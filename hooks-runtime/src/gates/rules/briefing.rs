@@ -2,7 +2,8 @@
 
 use super::unread::{self, Unread};
 use crate::base::text;
-use crate::checks::{CheckResult, Status};
+use crate::checks::proofs::Prover;
+use crate::checks::{CheckResult, Runner, Status};
 use crate::protocol::verdict::Verdict;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
@@ -60,7 +61,9 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest, progress: &mut RulePr
             "STARTUP: failed. Tell the user, and read the project's rules by hand.{warnings}"
         );
     }
-    let [ok, failed] = [Status::Ok, Status::Fail].map(|status| status.count_in(&manifest.checks));
+    let [ok, failed, warned] =
+        [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(&manifest.checks));
+    let warned = if warned > 0 { format!(", {warned} WARN") } else { String::new() };
     let all: Vec<_> = manifest.tier1.iter().filter_map(Unread::load).collect();
     let unread = unread::unread_tier1(manifest, progress);
     let order = if unread.is_empty() {
@@ -69,7 +72,7 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest, progress: &mut RulePr
         order_to_read(context, manifest, &unread, progress)
     };
     format!(
-        "STARTUP: {ok} OK, {failed} FAIL{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand)\n{order}",
+        "STARTUP: {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand)\n{order}",
         failure_lines(&manifest.checks),
         context.session.path(MANIFEST).display(),
         all.len(),
@@ -121,9 +124,10 @@ fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {
     const LEAST_USEFUL_BYTES: usize = 2_000;
     let room =
         context.capabilities.context_bytes.saturating_sub(used_bytes + 10).max(LEAST_USEFUL_BYTES);
-    context
-        .session
-        .ledger
-        .recap(room)
+    let (ledger, runner) =
+        (&context.session.ledger, Runner::new(context.environment, context.project));
+    let criteria = ledger.judged_criteria(&mut Prover::new(&runner));
+    criteria
+        .and_then(|criteria| ledger.recap(&criteria, room))
         .unwrap_or_else(|problem| Some(format!("ghost-setup: {problem}")))
 }

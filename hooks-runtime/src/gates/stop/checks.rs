@@ -1,20 +1,27 @@
 //! The one list of what a stop can check, and how each check is made.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::time::Duration;
 
-use super::completion::{self, Ending};
-use super::ruling::Failure;
-use crate::base::clock;
+use super::case::Case;
+use super::completion::Completion;
+use super::findings::Findings;
+use super::proofs;
+use super::ruling::{About, Failure};
 use crate::base::problem::Result;
-use crate::checks::{CheckResult, Runner, Status, audit};
-use crate::config::{Check, Stop};
-use crate::ledger;
+use crate::base::{clock, files, git, text};
+use crate::checks::proofs::{Prover, Reuse, definition};
+use crate::checks::{CheckResult, Status, audit};
+use crate::config::{Check, Proof, Stop};
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::snapshot::Changes;
-use crate::session::state::State;
+use crate::session::protected_files::ProtectedFiles;
+use crate::session::state::Since;
 use crate::session::summary;
+use crate::session::turn::Changes;
+use crate::session::turn::baseline::proof_key;
 
 const STEP_TIME_LIMIT: Duration = Duration::from_secs(15);
 const MOST_FILES_NAMED: usize = 10;
@@ -25,84 +32,149 @@ pub enum StopCheck<'a> {
     CleanRepos,
     Transcript,
     ShutdownStep(&'a Check),
+    Proofs,
     SessionSummary,
-    /// The critical audit checks, with the path of the audit file if the config gives one.
-    Audit(Option<&'a str>),
+    Audit,
+    /// The criteria that are tied to proofs, and the completion check if the config requires one.
     Completion,
 }
 
 impl<'a> StopCheck<'a> {
-    /// The checks that `stop` enables, in the order in which they run. The audit comes after the
-    /// shutdown steps, because a step may commit.
-    pub fn enabled_in(stop: &'a Stop) -> impl Iterator<Item = Self> {
+    /// The checks that are enabled, in the order in which they run. The proofs and the audit come after
+    /// the shutdown steps, because a step may format or commit.
+    pub fn enabled_in(stop: &'a Stop, proofs: &[Proof]) -> impl Iterator<Item = Self> + use<'a> {
         let before_steps = [
             stop.require_self_verification.then_some(Self::SelfVerification),
             stop.require_clean_repos.then_some(Self::CleanRepos),
             stop.require_transcript.then_some(Self::Transcript),
         ];
         let after_steps = [
+            (!proofs.is_empty()).then_some(Self::Proofs),
             stop.require_session_summary.then_some(Self::SessionSummary),
-            stop.require_audit_pass.then_some(Self::Audit(stop.audit_checks_path.as_deref())),
-            stop.require_completion_check.then_some(Self::Completion),
+            stop.require_audit_pass.then_some(Self::Audit),
+            (stop.require_completion_check || !proofs.is_empty()).then_some(Self::Completion),
         ];
         let steps = stop.shutdown_steps.iter().map(Self::ShutdownStep);
         before_steps.into_iter().flatten().chain(steps).chain(after_steps.into_iter().flatten())
     }
+
+    /// Such a check is made once, and the others in each checkout.
+    fn is_of_session(self) -> bool {
+        matches!(self, Self::Transcript | Self::SessionSummary | Self::Completion)
+    }
 }
 
-/// What the checks of one stop look at.
+/// What the checks of one stop look at in one checkout.
 pub struct Evidence<'a> {
-    pub context: &'a HookContext<'a>,
-    pub runner: &'a Runner<'a>,
-    pub state: &'a State,
+    pub case: &'a Case<'a>,
+    pub protected: ProtectedFiles<'a>,
+    pub prover: Prover<'a>,
     pub changes: Changes,
-    /// The model's final reply, if the payload carries it.
-    pub reply: Option<&'a str>,
-    pub completion_raised: bool,
+    /// What follows a check's name. It is empty for the checkout that the agent is in.
+    pub place: &'a str,
 }
 
 impl Evidence<'_> {
-    /// Runs one check, and returns its failure if it fails. A check that we could not run is
-    /// reported, and never blocks the stop.
-    pub fn check(&mut self, check: StopCheck<'_>, verdict: &mut Verdict) -> Option<Failure> {
+    /// Runs one check, and returns its failures. A check that we could not run is reported, and never
+    /// blocks the stop.
+    pub fn check(
+        &mut self,
+        check: StopCheck<'_>,
+        found: &mut Findings,
+        verdict: &mut Verdict,
+    ) -> Vec<Failure> {
+        let has_changes = if check.is_of_session() { found.has_changes } else { self.changes.any };
         let failure = match check {
-            // A claim in the reply is judged even when the turn changed nothing.
-            StopCheck::Completion => self.completion(),
-            _ if !self.changes.any => Ok(None),
+            _ if check.is_of_session() && !self.place.is_empty() => Ok(None),
+            // These two decide for themselves whether a turn that changed nothing concerns them.
+            StopCheck::Proofs => return self.proofs(found),
+            StopCheck::Completion => {
+                let judged = Completion::judge(self.case, found.has_changes, &mut self.prover);
+                found.completion = judged.map_err(|problem| verdict.warn(problem)).ok().flatten();
+                return found.completion.iter().flat_map(Completion::failures).collect();
+            }
+            _ if !has_changes => Ok(None),
             StopCheck::SelfVerification => Ok(self.self_verification()),
-            StopCheck::CleanRepos => Ok(self.clean_repos()),
+            StopCheck::CleanRepos => Ok(self.clean_repos(verdict)),
             StopCheck::Transcript => Ok(self.transcript()),
             StopCheck::ShutdownStep(step) => {
-                Ok(failure_of(&self.runner.check(step, STEP_TIME_LIMIT), verdict))
+                let result = self.prover.runner.check(step, STEP_TIME_LIMIT);
+                let failure = detail_of(&result, verdict).map(|it| self.failure(&step.name, it));
+                Ok(failure.map(|it| it.about(About::Files(Vec::new()))))
             }
             StopCheck::SessionSummary => self.session_summary(),
-            StopCheck::Audit(path) => self.audit(path, verdict),
+            StopCheck::Audit => self.audit(verdict),
         };
-        failure.map_err(|problem| verdict.warn(problem)).ok().flatten()
+        failure.map_err(|problem| verdict.warn(problem)).ok().flatten().into_iter().collect()
+    }
+
+    fn failure(&self, name: &str, detail: String) -> Failure {
+        Failure::new(&format!("{name}{}", self.place), detail)
+    }
+
+    fn proofs(&mut self, found: &mut Findings) -> Vec<Failure> {
+        let Case { context, state, terms, is_unanswered, .. } = *self.case;
+        let (root, ledger) = (&self.protected.project.root, &context.session.ledger);
+        let changed = self.changes.due_proofs(&terms.proofs, state, &mut self.prover);
+        found.due_proofs.extend(changed.iter().map(|proof| proof_key(root, proof)));
+        // The completion check reports a ledger that cannot be read.
+        let criteria =
+            self.changes.any.then(|| ledger.criteria().ok()).flatten().unwrap_or_default();
+        let ties = criteria.iter().flat_map(|it| &it.ties).filter(|tie| tie.checkout == *root);
+        let is_tied = |proof: &Proof| ties.clone().any(|tie| tie.definition == definition(proof));
+        let due =
+            Vec::from_iter(terms.proofs.iter().filter(|it| changed.contains(it) || is_tied(it)));
+
+        let reuse = if is_unanswered { Reuse::AnyResult } else { Reuse::Passes };
+        let mut failures = Vec::new();
+        for (proof, outcome) in due.iter().zip(self.prover.prove_all(&due, reuse)) {
+            let subject = format!("{}{}", proof.name, self.place);
+            found.results.push(format!("{subject} {}", outcome.summary()));
+            failures.extend(proofs::failure_of(proof, &subject, &outcome));
+        }
+        failures
     }
 
     fn self_verification(&self) -> Option<Failure> {
-        (self.changes.protected_files && !self.context.protected_files().is_verified()).then(|| {
+        (!self.changes.settings.is_empty() && !self.protected.is_verified()).then(|| {
             let detail = format!(
                 "the config or hook wiring changed after the checks last ran. Run: {RUNTIME_COMMAND} verify"
             );
-            Failure::new("Self-Verification", detail)
+            self.failure("Self-Verification", detail)
         })
     }
 
-    fn clean_repos(&self) -> Option<Failure> {
-        let uncommitted = &self.changes.in_git.uncommitted;
-        let named = uncommitted.iter().take(MOST_FILES_NAMED);
+    fn clean_repos(&self, verdict: &mut Verdict) -> Option<Failure> {
+        let ProtectedFiles { environment, project, .. } = self.protected;
+        let uncommitted = git::uncommitted(environment, &project.root)
+            .map_err(|failure| {
+                verdict.warn(format!("`git status` failed, so commits were not checked: {failure}"))
+            })
+            .ok()?;
+        // Without a baseline we know only of the edit tools' files, and must not claim the user's.
+        let is_certain = !matches!(self.changes.since, Some(Since::Unknown | Since::Lost));
+        let paths =
+            self.changes.content.files.iter().map(|name| files::without_dots(&project.path(name)));
+        let edited = &self.case.state.turn.edited;
+        let ours = paths.filter(|path| is_certain || edited.contains(&text::path_digest(path)));
+        // Git names only the folder of a submodule, whichever of its files has changed.
+        let with_folders: HashSet<_> =
+            ours.flat_map(|it| Vec::from_iter(it.ancestors().map(Path::to_owned))).collect();
+        let names = uncommitted
+            .iter()
+            .filter(|it| with_folders.contains(*it))
+            .map(|it| project.display(it));
+        let names = Vec::from_iter(names);
         let detail = format!(
             "{} uncommitted files from this turn ({}). Commit them, and leave other files alone.",
-            uncommitted.len(),
-            named.map(|path| self.context.project.display(path)).collect::<Vec<_>>().join(", ")
+            names.len(),
+            text::some_of(&names, MOST_FILES_NAMED)
         );
-        (!uncommitted.is_empty()).then(|| Failure::new("Repos not clean", detail))
+        (!names.is_empty()).then(|| self.failure("Repos not clean", detail))
     }
 
     fn transcript(&self) -> Option<Failure> {
-        let HookContext { environment, project, .. } = self.context;
+        let HookContext { environment, project, .. } = self.case.context;
         let named = environment.get_os("TRANSCRIPT_DIR").unwrap_or_default();
         let folder = environment.resolve(&project.root, named);
         let start = format!("chat-{}", clock::local_date());
@@ -115,59 +187,42 @@ impl Evidence<'_> {
 
     fn session_summary(&self) -> Result<Option<Failure>> {
         const SUBJECT: &str = "No session summary saved";
-        let ledger = &self.context.session.ledger;
+        let ledger = &self.case.context.session.ledger;
         let message = format!(
             "{SUBJECT} ({} edits this session). Run: {RUNTIME_COMMAND} handoff --platform {} --session-id {} --topic \"…\" --completed \"…\" --next \"…\"",
-            self.state.edit_count,
+            self.case.state.edit_count,
             ledger.platform(),
             ledger.session()
         );
-        let is_saved = summary::is_saved(self.context, self.state.inherited_handoff.as_deref())?;
-        Ok((!is_saved).then(|| Failure { subject: SUBJECT.to_owned(), message }))
+        let is_saved =
+            summary::is_saved(self.case.context, self.case.state.inherited_handoff.as_deref())?;
+        Ok((!is_saved).then(|| Failure { message, ..Failure::new(SUBJECT, "") }))
     }
 
-    fn audit(&self, path: Option<&str>, verdict: &mut Verdict) -> Result<Option<Failure>> {
-        let results = audit::run_critical(self.runner, path, &self.changes.in_git)?;
-        let failures = results.iter().filter_map(|result| failure_of(result, verdict));
+    fn audit(&self, verdict: &mut Verdict) -> Result<Option<Failure>> {
+        let file = self.case.terms.audit(self.protected.environment, self.protected.project)?;
+        let results = audit::run_critical(self.prover.runner, &file, &self.changes.content);
+        let failed =
+            results.iter().filter_map(|it| Some((it.name.as_str(), detail_of(it, verdict)?)));
         let (names, messages): (Vec<_>, Vec<_>) =
-            failures.map(|it| (it.subject, it.message)).unzip();
+            failed.map(|(name, detail)| (name, format!("{name}: {detail}"))).unzip();
         let detail = format!(
-            "{} critical check(s) failed: {}. Fix them; `{RUNTIME_COMMAND} audit --verbose` runs them again.\n      {}",
+            "{} critical check(s) failed: {}. Fix them; `{RUNTIME_COMMAND} audit --verbose` runs them again.\n{}",
             names.len(),
             names.join(", "),
-            messages.join("\n      ")
+            messages.join("\n")
         );
-        Ok((!names.is_empty()).then(|| Failure::new("Audit", detail)))
-    }
-
-    fn completion(&mut self) -> Result<Option<Failure>> {
-        let HookContext { session, capabilities, origin, .. } = self.context;
-        let from_transcript = || capabilities.reply_in_transcript?(origin);
-        let reply = self.reply.map(str::to_owned).or_else(from_transcript).unwrap_or_default();
-        // The ledger is not even read for a turn that changed nothing and claims nothing.
-        if !self.changes.any && ledger::completion::digest_of(&reply).is_none() {
-            return Ok(None);
-        }
-        let criteria = session.ledger.criteria()?;
-        let review = ledger::completion::review(&reply, &criteria);
-        let (failure, is_raised) = completion::decide(&Ending {
-            review: &review,
-            criteria: &criteria,
-            is_sample: ledger::completion::is_sample(&reply),
-            changed_files: self.changes.any,
-            was_raised: self.completion_raised,
-        });
-        session.ledger.record_review(&reply, &criteria, &review)?;
-        self.completion_raised = is_raised;
-        Ok(failure)
+        Ok((!names.is_empty())
+            .then(|| self.failure("Audit", detail).about(About::Files(Vec::new()))))
     }
 }
 
-/// The failure in a check's result, if it failed. A skipped command is not a failure, but the user
-/// and the model are warned of it.
-fn failure_of(result: &CheckResult, verdict: &mut Verdict) -> Option<Failure> {
+/// Why a check failed, if it did. A skipped command is not a failure, but the user and the model are
+/// warned of it.
+fn detail_of(result: &CheckResult, verdict: &mut Verdict) -> Option<String> {
     if result.status == Status::Skip {
         verdict.warn(format!("`{}` was {}.", result.name, result.detail));
     }
-    (result.status == Status::Fail).then(|| Failure::new(&result.name, result.short_detail()))
+    let detail = || result.failure_with_tail.clone().unwrap_or_else(|| result.detail.clone());
+    (result.status == Status::Fail).then(detail)
 }

@@ -1,43 +1,27 @@
-//! The stop gate: a turn that changed something ends only when its checks pass, or after
-//! `stop.max_retries` blocked stops.
+//! The stop gate: a turn that changed something ends when its checks pass, or when sending the agent
+//! back would no longer help.
 
+mod case;
 mod checks;
 mod completion;
+mod examination;
+mod findings;
+mod proofs;
 mod ruling;
 
-use std::path::PathBuf;
-
-use checks::{Evidence, StopCheck};
-pub use ruling::OPENING;
+use checks::StopCheck;
 use ruling::Ruling;
 
 use crate::base::problem::Result;
-use crate::protocol::verdict::{Decision, Verdict};
+use crate::config::{Proof, Stop};
+use crate::protocol::verdict::{Decision, STOP_BLOCKED, Verdict};
 use crate::session::locked::{Job, LockedSession};
 use crate::session::manifest::Manifest;
-use crate::session::snapshot;
 use crate::session::state::Turn;
+use crate::session::turn::{Terms, baseline};
 
-fn has_checks(manifest: &Manifest) -> bool {
-    StopCheck::enabled_in(&manifest.stop).next().is_some()
-}
-
-/// Takes the turn's baseline if it has none yet, so that the stop can tell what the turn changed.
-/// This is called before each tool that may change files.
-pub fn note_start_of_work(
-    session: &mut LockedSession<'_>,
-    manifest: &Manifest,
-    verdict: &mut Verdict,
-) -> Result<()> {
-    session.state.turn.is_being_judged = false;
-    if has_checks(manifest) { snapshot::take_baseline(session, manifest, verdict) } else { Ok(()) }
-}
-
-pub fn note_edits(session: &mut LockedSession<'_>, manifest: &Manifest, edited: &[PathBuf]) {
-    if has_checks(manifest) {
-        let in_project = edited.iter().filter(|it| it.starts_with(&session.context.project.root));
-        session.state.turn.edited.extend(in_project.map(|path| snapshot::path_digest(path)));
-    }
+pub fn has_checks(stop: &Stop, proofs: &[Proof]) -> bool {
+    StopCheck::enabled_in(stop, proofs).next().is_some()
 }
 
 pub fn judge(
@@ -47,52 +31,72 @@ pub fn judge(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
-    if !has_checks(manifest) || context.origin.plan_mode || context.is_subagent() {
+    let terms = Terms::of_turn(context.session, manifest, &session.state.turn);
+    if !has_checks(&terms.stop, &terms.proofs) || context.origin.plan_mode || context.is_subagent()
+    {
+        return Ok(());
+    }
+    session.state.turn.awaits_subagent = context.origin.has_busy_subagent;
+    if context.origin.has_busy_subagent {
+        if session.state.turn.began_at.is_some() {
+            verdict.tell_user("nothing is checked yet, as a subagent is still at work.");
+        }
         return Ok(());
     }
     let _claim = session.claim(Job::Stop)?;
     // One stop can reach us through two sets of hook entries. If the other hook has already blocked
     // it, this one must not count a second block.
-    if session.state.is_duplicate(OPENING, context.called_at) {
+    if session.state.is_duplicate(STOP_BLOCKED, context.called_at) {
         return Ok(());
     }
-    // In a turn without a baseline, work that begins meanwhile shows by taking one.
-    session.state.turn.is_being_judged = session.state.turn.baseline_of.is_some();
+    let turn = &mut session.state.turn;
+    let is_unanswered = turn.is_idle && turn.blocked_stops > 0;
+    // In a turn that has not begun to work, work that begins meanwhile shows by beginning it.
+    turn.is_idle = turn.began_at.is_some();
     let judged = session.state.clone();
-    let (failures, completion_raised) = session.unlocked(|runner| {
-        let changes = snapshot::since_baseline(context, manifest, &judged.turn, verdict);
-        let completion_raised = judged.turn.completion_raised;
-        let mut evidence =
-            Evidence { context, runner, state: &judged, changes, reply, completion_raised };
-        let checks = StopCheck::enabled_in(&manifest.stop);
-        let failures: Vec<_> = checks.filter_map(|it| evidence.check(it, verdict)).collect();
-        (failures, evidence.completion_raised)
-    })?;
+    let case = case::Case { context, state: &judged, terms: &terms, reply, is_unanswered };
+    let found = session.unlocked(|runner| case.examine(runner, verdict))?;
 
     let state = &mut session.state;
     let is_same_turn = (&state.turn, &state.turn_id) == (&judged.turn, &judged.turn_id);
-    state.turn.is_being_judged = false;
     let ruling = ruling::decide(&ruling::Attempt {
-        failures: &failures,
+        failures: &found.failures,
         blocked_before: state.turn.blocked_stops,
-        max_retries: manifest.stop.max_retries,
+        blocked_by: &state.turn.blocked_by,
+        told: &state.told_failures,
+        max_retries: terms.stop.max_retries,
         are_tools_denied: context.session.ledger.active_block(context.environment).is_some(),
+        reminders: &found.reminders(),
         room: context.capabilities.context_bytes,
     });
-    match ruling {
-        Ruling::Block(reason) => {
-            state.turn.blocked_stops = state.turn.blocked_stops.saturating_add(1);
-            state.turn.completion_raised = completion_raised;
-            state.note_handled(OPENING.to_owned());
-            verdict.decide(Decision::Deny(reason));
-            return Ok(());
-        }
-        Ruling::LetGo(notice) => verdict.tell_user(notice),
-        Ruling::Pass => {}
+    let all_is_well = found.failures.is_empty();
+    if let Some(completion) = &found.completion {
+        completion
+            .record(&context.session.ledger, all_is_well)
+            .unwrap_or_else(|it| verdict.warn(it));
     }
+    state.changed_proofs.extend(found.due_proofs.iter().cloned());
+    if let Ruling::Block(reason, blocked_by) = ruling {
+        state.turn.blocked_stops = state.turn.blocked_stops.saturating_add(1);
+        state.turn.blocked_by = blocked_by;
+        state.turn.completion_raised |= found.completion.is_some_and(|it| it.asks_for_block);
+        state.note_handled(STOP_BLOCKED.to_owned());
+        verdict.decide(Decision::Deny(reason));
+        return Ok(());
+    }
+    if let Ruling::LetGo(notice) = ruling {
+        verdict.tell_user(notice);
+    }
+    found.line_for_user().into_iter().for_each(|line| verdict.tell_user(line));
+    if found.has_changes {
+        state.told_failures.clear();
+    }
+    state.told_failures.extend(found.failures.iter().map(|it| (it.subject.clone(), it.wording())));
+    let newest_tie = found.completion.as_ref().map_or(0, completion::Completion::newest_tie);
+    state.ties_judged_until = state.ties_judged_until.max(newest_tie);
     // If a subagent went to work or a prompt came while the checks ran, the next stop judges that.
-    if is_same_turn {
-        state.turn = Turn::default();
+    if is_same_turn && state.turn != Turn::default() {
+        baseline::retire(context.session, &std::mem::take(&mut state.turn));
     }
     Ok(())
 }

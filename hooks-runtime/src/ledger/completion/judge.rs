@@ -34,7 +34,7 @@ fn weigh(block: &Block, criteria: &[Criterion]) -> Result<Review, String> {
         criteria.iter().filter(|it| belongs(it, &it.id)).map(|it| it.id.clone()).collect()
     };
     let unclaimed =
-        ids_where(&|it, id| it.is_due() && !passed.contains(id) && !failed.contains(id));
+        ids_where(&|it, id| it.needs_claim() && !passed.contains(id) && !failed.contains(id));
     if !unclaimed.is_empty() {
         return Err(format!(
             "no claim covers {}. Add one for each, with evidence and the verdict pass or fail.",

@@ -1,13 +1,14 @@
-//! The `[completion-check]` block: the only way in which a criterion becomes met. This module
-//! judges a block, and writes nothing.
+//! The `[completion-check]` block, in which the agent answers for the criteria that no receipt proves.
+//! This module judges, and writes nothing.
 
 mod judge;
 mod parser;
 #[cfg(test)]
 mod tests;
 
-use super::Criterion;
+use super::{Criterion, CriterionState};
 use crate::base::text::{self, printable, shortened};
+use crate::project::RUNTIME_COMMAND;
 
 /// The total length of the criteria's summaries in a request, which keeps the request within every
 /// agent's limit on added context.
@@ -25,6 +26,60 @@ pub enum Review {
         met: Vec<String>,
         failed: Vec<String>,
     },
+}
+
+impl Review {
+    /// Whether the block admits that `criterion` does not hold.
+    pub fn concedes(&self, criterion: &Criterion) -> bool {
+        matches!(self, Self::Accepted { failed, .. } if failed.contains(&criterion.id))
+    }
+
+    pub fn attests(&self, criterion: &Criterion) -> bool {
+        matches!(self, Self::Accepted { met, .. } if met.contains(&criterion.id))
+    }
+
+    /// The state in which this review leaves `criterion`. The agent's word never outweighs a failed or
+    /// stale proof, and it counts only if `all_is_well`, which means that no other check fails.
+    pub fn state_of(&self, criterion: &Criterion, all_is_well: bool) -> CriterionState {
+        match criterion.state {
+            CriterionState::Stale | CriterionState::Failed => criterion.state,
+            _ if self.concedes(criterion) => CriterionState::Open,
+            CriterionState::Open if all_is_well && self.attests(criterion) => {
+                CriterionState::Attested
+            }
+            state => state,
+        }
+    }
+
+    /// What the agent has to do about `criterion`, if its proof is stale or has failed.
+    pub fn objection_to(&self, criterion: &Criterion) -> Option<String> {
+        let command =
+            criterion.command().filter(|_| criterion.admitted && !self.concedes(criterion))?;
+        let fault = match criterion.state {
+            CriterionState::Stale => "has not passed on the files as they are now. Run:",
+            CriterionState::Failed => "failed. Mend that, and run:",
+            _ => return None,
+        };
+        let names =
+            criterion.ties.iter().filter_map(|tie| shlex::try_quote(tie.proof.as_ref()?).ok());
+        let what = names.map(|name| format!(" {name}")).collect::<String>();
+        let own =
+            if what.is_empty() { format!(" -- {}", as_arguments(&command)) } else { String::new() };
+        Some(format!(
+            "`{command}` {fault} {RUNTIME_COMMAND} prove{what} --criterion {}{own}",
+            criterion.id
+        ))
+    }
+}
+
+/// A script with operators has to reach `prove` as one argument.
+fn as_arguments(script: &str) -> String {
+    let rejoined =
+        shlex::split(script).and_then(|it| shlex::try_join(it.iter().map(String::as_str)).ok());
+    match rejoined {
+        Some(same) if same == script => same,
+        _ => shlex::try_quote(script).unwrap_or_default().into_owned(),
+    }
 }
 
 /// Judges the last block in `reply` against `criteria`. Recording the result is left to the caller.
@@ -46,10 +101,11 @@ pub fn is_sample(reply: &str) -> bool {
 /// The message that asks the model for a block about `criteria`. It includes a template with their
 /// ids filled in.
 pub fn request(criteria: &[Criterion]) -> String {
-    let mut text = String::from(
-        "The ledger has unmet acceptance criteria. Verify each one now, then end your reply with \
-         this block, replacing every <…>. If one does not hold or you could not verify it, give \
-         the verdict fail and say why: an honest fail is accepted.\n\n\
+    let mut text = format!(
+        "The ledger has unmet acceptance criteria. Prove each one that a command can: \
+         {RUNTIME_COMMAND} prove --criterion ID -- COMMAND\nVerify the others, then end your reply \
+         with this block for them, replacing every <…>. If one does not hold or you could not verify \
+         it, give the verdict fail and say why: an honest fail is accepted.\n\n\
          [completion-check]\n- acceptance-criteria:\n",
     );
     let summary_chars = (SUMMARIES_CHARS / criteria.len().max(1)).min(SUMMARY_CHARS);

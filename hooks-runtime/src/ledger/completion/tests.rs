@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{Review, parser, request, review};
-use crate::ledger::Criterion;
+use crate::ledger::{Criterion, CriterionState};
 use crate::seeded;
 
 const PASSING: &str = "[completion-check]
@@ -20,7 +20,13 @@ const PASSING: &str = "[completion-check]
 
 fn criteria(count: usize) -> Vec<Criterion> {
     let ids = (0..count).map(|number| format!("AC{number}"));
-    ids.map(|id| Criterion { id, summary: "it works".into(), admitted: true, met: false }).collect()
+    ids.map(|id| Criterion {
+        id,
+        summary: "it works".into(),
+        admitted: true,
+        ..Criterion::default()
+    })
+    .collect()
 }
 
 fn accepted(met: &[&str], failed: &[&str]) -> Review {
@@ -168,7 +174,7 @@ fn one_failing_claim_outweighs_a_passing_one() {
 #[test]
 fn only_admitted_unmet_criteria_need_a_claim() {
     let mut criteria = criteria(3);
-    (criteria[1].met, criteria[2].admitted) = (true, false);
+    (criteria[1].state, criteria[2].admitted) = (CriterionState::Attested, false);
     assert_eq!(review(PASSING, &criteria), accepted(&["AC0"], &[]));
     assert_eq!(review(PASSING, &[]), accepted(&[], &[]));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Merge;
-use crate::ledger::criteria::{Criterion, INFERRED, source_of};
+use crate::ledger::criteria::{Criterion, INFERRED, TIES_KEY, source_of};
 use crate::ledger::ids;
 use crate::ledger::state::{Object, as_list, entry_with_id, object, words};
 
@@ -35,6 +35,7 @@ fn store(stored: &mut Vec<Value>, item: &Value, summary: &str) {
             // A reworded criterion is unmet again, since the evidence was for the old wording.
             if entry.get("summary").is_none_or(|old| old != summary) {
                 reopen(entry);
+                entry.remove(TIES_KEY);
             }
             entry.extend(object(fields));
         }

@@ -16,12 +16,11 @@ mod tests;
 mod value;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use site::Origin;
 
 const MARK: &str = "[REDACTED]";
-pub const ASSIGNMENT: &str = "password or key in an assignment";
+const ASSIGNMENT: &str = "password or key in an assignment";
 
 /// The kind and text of each convincing secret in one line of the file `file_name`. The text of a
 /// secret longer than a kilobyte is cut short.
@@ -30,15 +29,10 @@ pub fn in_source_line<'a>(file_name: &str, line: &'a str) -> Vec<(&'static str, 
     found.into_iter().map(|(kind, place)| (kind, &line[place])).collect()
 }
 
-/// The kind and place of everything that `redact` would remove.
-pub fn find_secrets(text: &str) -> Vec<(&'static str, Range<usize>)> {
-    search::search(text, Origin::Note)
-}
-
 /// `text` with each secret replaced by a mark. What was found is added to `kinds`.
 pub fn redact(text: &str, kinds: &mut BTreeSet<&'static str>) -> String {
     let (mut kept, mut done) = (String::new(), 0);
-    for (kind, place) in find_secrets(text) {
+    for (kind, place) in search::search(text, Origin::Note) {
         kept.extend([&text[done..place.start], MARK]);
         kinds.insert(kind);
         done = place.end;

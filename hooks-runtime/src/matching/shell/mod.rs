@@ -57,6 +57,35 @@ pub fn purpose(script: &str) -> Purpose {
     }
 }
 
+/// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it
+/// runs, relative to where the script begins. Only a leading `cd` and a final `2>&1` may be added.
+pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
+    let command = command.trim();
+    let is_command = |text: &str| {
+        let text = text.trim();
+        // Outside quotes, the amount of space between words makes no difference.
+        let is_plain = |it: &str| !it.contains(['\'', '"', '\\', '\n']);
+        [text, text.strip_suffix(" 2>&1").unwrap_or(text)].into_iter().any(|it| {
+            it == command
+                || (is_plain(it)
+                    && is_plain(command)
+                    && it.split_ascii_whitespace().eq(command.split_ascii_whitespace()))
+        })
+    };
+    if is_command(script) {
+        return Some(".".to_owned());
+    }
+    let (first, _) = script.split_once("&&").filter(|(_, rest)| is_command(rest))?;
+    let commands = syntax::parse(&format!("{first}&& true"))?;
+    let [entering, _] = commands.as_slice() else { return None };
+    let is_literal = |folder: &&str| !folder.starts_with('-') && !folder.contains(['*', '?', '[']);
+    entering
+        .changes_folder_to()
+        .filter(is_literal)
+        .filter(|_| !first.contains(['#', '\n']))
+        .map(str::to_owned)
+}
+
 fn runtime_verb(command: &Command) -> Option<&str> {
     let [program, verb, ..] = command.words.as_slice() else { return None };
     let name = program.rsplit(['/', '\\']).next()?;

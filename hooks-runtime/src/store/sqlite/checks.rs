@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::Database;
 use crate::base::problem::{Problem, Result};
-use crate::config::Check;
+use crate::config::{Check, Timeout};
 use crate::store::StoredCheck;
 
 impl Database {
@@ -16,6 +16,8 @@ impl Database {
                 validator: row.filled("validator"),
                 optional: row.flag("optional").unwrap_or(false),
                 fail_message: row.filled("fail_message"),
+                cwd: row.filled("cwd"),
+                timeout: row.filled("timeout").map(Timeout),
             },
             active: row.flag("active").unwrap_or(true),
         })
@@ -36,13 +38,13 @@ impl Database {
 
     pub fn add_check(&self, stored: &StoredCheck) -> Result<()> {
         let insert = "INSERT INTO checks (name, command, validator, fail_message, optional, \
-            active) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+            active, cwd, timeout) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
         self.write_check(insert, stored)
     }
 
     pub fn update_check(&self, stored: &StoredCheck) -> Result<()> {
         let update = "UPDATE checks SET command = ?2, validator = ?3, fail_message = ?4, \
-            optional = ?5, active = ?6 WHERE name = ?1";
+            optional = ?5, active = ?6, cwd = ?7, timeout = ?8 WHERE name = ?1";
         self.write_check(update, stored)
     }
 
@@ -54,8 +56,11 @@ impl Database {
     }
 
     fn write_check(&self, statement: &str, stored: &StoredCheck) -> Result<()> {
-        let Check { name, command, validator, optional, fail_message } = &stored.check;
-        let values = params![name, command, validator, fail_message, optional, stored.active];
+        let Check { name, command, validator, optional, fail_message, cwd, timeout } =
+            &stored.check;
+        let timeout = timeout.as_ref().map(|it| &it.0);
+        let values =
+            params![name, command, validator, fail_message, optional, stored.active, cwd, timeout];
         self.execute(statement, values).map(drop)
     }
 }

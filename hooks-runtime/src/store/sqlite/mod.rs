@@ -19,6 +19,7 @@ pub use image::{database_bytes, load_bytes};
 
 use super::{Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
 use crate::base::problem::{Problem, Result};
+use crate::config::Timeout;
 
 pub(super) struct SqliteStore {
     pub config_file: PathBuf,
@@ -41,6 +42,12 @@ impl Database {
         self.load_rules(&mut loaded)?;
         let active = self.checks()?.into_iter().filter(|stored| stored.active);
         loaded.config.checks = active.map(|stored| stored.check).collect();
+        for check in &loaded.config.checks {
+            if let Some(Err(fault)) = check.timeout.as_ref().map(Timeout::duration) {
+                let cause = format!("check `{}`: {fault}, so the default applies", check.name);
+                loaded.warnings.push(Problem::in_file(&self.path, cause, Timeout::FORMS));
+            }
+        }
         loaded.warnings.extend(self.refuse_newer_schema().err());
         Ok(loaded)
     }

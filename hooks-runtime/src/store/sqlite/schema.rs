@@ -12,15 +12,18 @@ const FACT_TABLE: &str = "system_facts";
 type Column = (&'static str, &'static str, &'static str);
 
 /// Entry `n` takes `user_version` from `n` to `n + 1`. Append to this; never change an entry.
-const MIGRATIONS: [&[Column]; 1] = [&[
-    ("rules", "description", "TEXT"),
-    ("rules", "type", "TEXT DEFAULT 'text'"),
-    ("rules", "source", "TEXT"),
-    ("rules", "paths", "TEXT"),
-    ("session_summaries", "session_id", "TEXT"),
-    ("session_summaries", "saved_at", "TEXT"),
-    ("system_facts", "status", "TEXT DEFAULT 'verified'"),
-]];
+const MIGRATIONS: [&[Column]; 2] = [
+    &[
+        ("rules", "description", "TEXT"),
+        ("rules", "type", "TEXT DEFAULT 'text'"),
+        ("rules", "source", "TEXT"),
+        ("rules", "paths", "TEXT"),
+        ("session_summaries", "session_id", "TEXT"),
+        ("session_summaries", "saved_at", "TEXT"),
+        ("system_facts", "status", "TEXT DEFAULT 'verified'"),
+    ],
+    &[("checks", "cwd", "TEXT"), ("checks", "timeout", "TEXT")],
+];
 pub(super) const VERSION: i64 = MIGRATIONS.len() as i64;
 
 impl Database {

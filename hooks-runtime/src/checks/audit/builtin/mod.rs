@@ -10,6 +10,8 @@ mod tree;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
+pub use sensitive::{KnownSecrets, known_secrets};
+
 use super::{AuditCheck, TurnChanges};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
@@ -87,20 +89,16 @@ impl From<Problem> for Finding {
 
 /// Passes when there are no `offenders`, and otherwise names the first few.
 fn none_of(offenders: impl IntoIterator<Item = String>, what: &str) -> Outcome {
-    const NAMED: usize = 5;
-    let offenders: Vec<_> = offenders.into_iter().collect();
-    let (named, rest) = offenders.split_at(offenders.len().min(NAMED));
-    match (named, rest.len()) {
-        ([], _) => Ok("none found".to_owned()),
-        (_, 0) => Err(Finding::Failed(format!("{what}: {}", named.join(", ")))),
-        (_, more) => Err(Finding::Failed(format!("{what}: {} and {more} more", named.join(", ")))),
+    match Vec::from_iter(offenders).as_slice() {
+        [] => Ok("none found".to_owned()),
+        offenders => Err(Finding::Failed(format!("{what}: {}", text::some_of(offenders, 5)))),
     }
 }
 
 /// The project under audit.
 pub(super) struct Subject<'a> {
     pub runner: &'a Runner<'a>,
-    /// What the turn changed. It is `None` unless the stop gate runs the audit.
+    /// What the turn changed. It is `None` when no turn is under way.
     pub turn: Option<&'a TurnChanges>,
     store: OnceCell<(Result<Loaded>, Option<PathBuf>)>,
 }

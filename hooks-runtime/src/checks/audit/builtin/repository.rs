@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use super::{AuditCheck, Finding, Outcome, Subject, none_of};
+use crate::base::process::RunFailure;
 use crate::base::{checkout, git};
 
 pub fn clean(subject: &Subject, _: &AuditCheck) -> Outcome {
@@ -24,18 +25,18 @@ pub fn pushed(subject: &Subject, _: &AuditCheck) -> Outcome {
 
 pub(super) fn uncommitted(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
     require_git(subject)?;
-    git::uncommitted(subject.runner.environment, &subject.runner.project.root)
-        .map_err(|failure| Finding::Failed(format!("git: {failure}")))
+    git::uncommitted(subject.runner.environment, &subject.runner.project.root).map_err(git_failed)
 }
 
 /// Runs git in the project's root and returns what it prints.
 pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Finding> {
     require_git(subject)?;
-    match git::run(subject.runner.environment, &subject.runner.project.root, arguments) {
-        Ok(finished) if finished.exit_code == Some(0) => Ok(finished.stdout),
-        Ok(finished) => Err(Finding::Failed(format!("git: {}", finished.stderr.trim()))),
-        Err(failure) => Err(Finding::Failed(format!("git: {failure}"))),
-    }
+    git::answer(subject.runner.environment, &subject.runner.project.root, arguments, "")
+        .map_err(git_failed)
+}
+
+pub(super) fn git_failed(failure: RunFailure) -> Finding {
+    Finding::Failed(format!("git: {failure}"))
 }
 
 pub(super) fn require_git(subject: &Subject) -> Result<(), Finding> {

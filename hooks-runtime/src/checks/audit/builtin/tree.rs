@@ -8,10 +8,8 @@ use glob::Pattern;
 use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
 use crate::base::problem::Problem;
 use crate::base::{files, limits};
+use crate::project::snapshot::GENERATED_FOLDERS;
 
-/// The folders that are left out when files are listed without git, which knows what is ignored.
-const NOT_THE_PROJECTS: [&str; 7] =
-    [".git", ".tmp", ".agent", "node_modules", "target", ".venv", "__pycache__"];
 /// How many folder levels are searched for memory indexes and large temp files.
 const SHALLOW: usize = 3;
 
@@ -89,7 +87,7 @@ pub(super) fn chosen(
 }
 
 /// The text of a file, or `None` for a link, a binary file or a file over the size limit.
-pub(super) fn text_of(path: &Path) -> Option<String> {
+fn text_of(path: &Path) -> Option<String> {
     path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
     let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
     match files::utf16_units(&bytes) {
@@ -104,12 +102,16 @@ fn walk(root: &Path, depth: usize) -> Vec<PathBuf> {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 found.push(entry.path());
-            } else if level < depth && !NOT_THE_PROJECTS.iter().any(|it| entry.file_name() == *it) {
+            } else if level < depth && !is_left_out(&entry) {
                 folders.push((entry.path(), level + 1));
             }
         }
     }
     found
+}
+
+fn is_left_out(folder: &fs::DirEntry) -> bool {
+    GENERATED_FOLDERS.iter().chain(&[".agent"]).any(|name| folder.file_name() == *name)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

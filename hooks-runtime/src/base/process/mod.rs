@@ -1,0 +1,167 @@
+//! Runs a child process within a deadline, with bounded output.
+
+mod capture;
+mod tree;
+
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use capture::Capture;
+pub use capture::{Echo, Watch};
+pub use tree::Tree;
+
+use super::limits;
+
+/// How long to keep reading after the child ends, in case something it left behind holds a pipe.
+const DRAIN_GRACE: Duration = Duration::from_millis(250);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finished {
+    /// `None` when a signal ended it.
+    pub exit_code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    /// Output went past the limit, and the rest was dropped.
+    pub cut: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum RunFailure {
+    CannotRun(String),
+    TimedOut(Duration),
+    /// The time that all commands of one hook call share is too short for this one.
+    OutOfTime(Duration),
+    NotApproved,
+    /// The command has called, directly or not, the process that was about to run it.
+    AlreadyRunning,
+}
+
+impl RunFailure {
+    /// Whether the command was left out on purpose, which says nothing about the project.
+    pub fn is_skip(&self) -> bool {
+        matches!(self, Self::NotApproved | Self::AlreadyRunning)
+    }
+}
+
+impl fmt::Display for RunFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CannotRun(why) => write!(formatter, "the command could not run: {why}"),
+            Self::TimedOut(limit) => write!(formatter, "timed out after {:.0} s", limit.as_secs_f32()),
+            Self::OutOfTime(total) => write!(formatter, "it did not finish in the {} s that a hook has for all commands", total.as_secs()),
+            Self::AlreadyRunning => formatter.write_str("skipped, as the command is running already"),
+            Self::NotApproved => formatter
+                .write_str("skipped, as the command is not approved; the user can review it with `ghost-setup trust`"),
+        }
+    }
+}
+
+/// The child has no input and no terminal. At the deadline it is killed with all it started.
+pub fn run(
+    command: Command,
+    time_limit: Duration,
+    output_limit: u64,
+) -> Result<Finished, RunFailure> {
+    run_with_input(command, None, time_limit, output_limit)
+}
+
+pub fn run_with_input(
+    command: Command,
+    input: Option<Vec<u8>>,
+    time_limit: Duration,
+    output_limit: u64,
+) -> Result<Finished, RunFailure> {
+    run_watched(command, input, time_limit, output_limit, &Watch::default())
+}
+
+pub fn run_watched(
+    command: Command,
+    input: Option<Vec<u8>>,
+    time_limit: Duration,
+    output_limit: u64,
+    watch: &Watch,
+) -> Result<Finished, RunFailure> {
+    let mut child = start(command, input, watch.echo)?;
+    let stdout = Capture::start(child.0.stdout().take(), output_limit, watch, false);
+    let stderr = Capture::start(child.0.stderr().take(), output_limit, watch, true);
+    let exit_code = finish(&mut child, time_limit, &[&stdout, &stderr])?;
+    let ((stdout, cut), (stderr, _)) = (stdout.take(), stderr.take());
+    Ok(Finished { exit_code, stdout, stderr, cut })
+}
+
+/// Hands the child's standard output to `read` as it comes, so that none of it is kept. Any exit code
+/// but 0 is a failure.
+pub fn stream<T>(
+    command: Command,
+    input: Option<Vec<u8>>,
+    time_limit: Duration,
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+) -> Result<T, RunFailure> {
+    let mut child = start(command, input, Echo::Off)?;
+    let pipe = child.0.stdout().take().ok_or_else(|| cannot_run("it has no output"))?;
+    let limit = limits::COMMAND_OUTPUT_BYTES;
+    let stderr = Capture::start(child.0.stderr().take(), limit, &Watch::default(), true);
+    let (is_read, was_read) = mpsc::channel::<()>();
+    let watchdog = thread::spawn(move || {
+        if was_read.recv_timeout(time_limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+            child.kill();
+            return Err(RunFailure::TimedOut(time_limit));
+        }
+        match finish(&mut child, time_limit, &[&stderr])? {
+            Some(0) => Ok(()),
+            _ => Err(cannot_run(stderr.take().0.trim())),
+        }
+    });
+    let result = read(&mut BufReader::with_capacity(64 * 1024, pipe));
+    drop(is_read);
+    watchdog.join().map_err(|_| cannot_run("it could not be waited for"))??;
+    result.map_err(cannot_run)
+}
+
+fn cannot_run(why: impl fmt::Display) -> RunFailure {
+    RunFailure::CannotRun(why.to_string())
+}
+
+fn start(mut command: Command, input: Option<Vec<u8>>, echo: Echo) -> Result<Tree, RunFailure> {
+    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let spawn = if echo == Echo::Off { Tree::spawn } else { Tree::spawn_attached };
+    let mut child = spawn(command).map_err(cannot_run)?;
+    if let Some((input, mut stdin)) = input.zip(child.0.stdin().take()) {
+        // The child is free not to read it.
+        thread::spawn(move || drop(stdin.write_all(&input)));
+    }
+    Ok(child)
+}
+
+/// Waits for the child and for the rest of its output, and returns its exit code.
+fn finish(
+    child: &mut Tree,
+    time_limit: Duration,
+    output: &[&Capture],
+) -> Result<Option<i32>, RunFailure> {
+    let mut status = Ok(None);
+    wait_until(Instant::now() + time_limit, || {
+        status = child.0.inner_mut().try_wait();
+        !matches!(status, Ok(None))
+    });
+    let Some(status) = status.map_err(cannot_run)? else {
+        child.kill();
+        return Err(RunFailure::TimedOut(time_limit));
+    };
+    wait_until(Instant::now() + DRAIN_GRACE, || output.iter().all(|it| it.is_finished()));
+    Ok(status.code())
+}
+
+fn wait_until(deadline: Instant, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() && Instant::now() < deadline {
+        thread::sleep(
+            (started.elapsed() / 16).clamp(Duration::from_micros(100), Duration::from_millis(10)),
+        );
+    }
+}

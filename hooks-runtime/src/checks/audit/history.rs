@@ -1,0 +1,220 @@
+//! Which commits a turn made itself, and which it only visited, merged or pulled.
+//!
+//! The commits themselves cannot tell: a pulled one may be new, and one of the turn's own may be
+//! pushed already. The log that git keeps of the moves of `HEAD` can.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::process::RunFailure;
+use crate::base::{git, text};
+use crate::checks::Runner;
+
+const MOST_MOVES: usize = 1_000;
+const MOST_BRANCHES: usize = 50;
+
+/// Where the repository stood when a turn began.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mark {
+    /// There is none before the first commit.
+    head: Option<String>,
+    /// The commits of the newest stash.
+    stashed: Vec<String>,
+    /// A digest of the newest entry in the log of `HEAD`.
+    last_move: Option<String>,
+}
+
+/// A version of a file in one of the turn's commits. The blob of a deleted file is all zeros.
+pub struct CommittedFile {
+    pub commit: String,
+    pub name: String,
+    pub blob: String,
+}
+
+struct Move {
+    digest: String,
+    commit: String,
+    parents: Vec<String>,
+    makes_commit: bool,
+}
+
+impl Mark {
+    pub fn now(runner: &Runner<'_>) -> Self {
+        let mut commits = resolved(runner, "HEAD\nrefs/stash\nrefs/stash^3\n").into_iter();
+        let last_move = moves(runner, 1).pop().map(|it| it.digest);
+        Self { head: commits.next().flatten(), stashed: commits.flatten().collect(), last_move }
+    }
+
+    /// Whether `HEAD` has moved since, or a commit was made on another branch.
+    pub fn is_behind(&self, runner: &Runner<'_>) -> bool {
+        resolved(runner, "HEAD\n").pop().flatten() != self.head
+            || !History::since(runner, Some(self)).made.is_empty()
+    }
+}
+
+pub struct History<'a> {
+    runner: &'a Runner<'a>,
+    mark: Option<&'a Mark>,
+    moves: Vec<Move>,
+    /// The commits that the turn made, oldest first.
+    made: Vec<String>,
+}
+
+impl<'a> History<'a> {
+    /// Without a mark, no commit counts as the turn's.
+    pub fn since(runner: &'a Runner<'a>, mark: Option<&'a Mark>) -> Self {
+        let mut history = Self { runner, mark, moves: Vec::new(), made: Vec::new() };
+        let Some(mark) = mark else { return history };
+        let all = moves(runner, MOST_MOVES);
+        if all.is_empty() {
+            // Where git keeps no such log, the best guess is the new commits that are on no remote.
+            let began = mark.head.iter().map(|head| format!("^{head}\n")).collect::<String>();
+            history.made = lines(
+                runner,
+                &["rev-list", "--reverse", "HEAD", "--stdin", "--not", "--remotes", "--"],
+                began,
+            );
+        }
+        let is_new = |it: &Move| Some(&it.digest) != mark.last_move.as_ref();
+        history.moves = all.into_iter().take_while(is_new).collect();
+        let making = history.moves.iter().rev().filter(|it| it.makes_commit);
+        history.made.extend(making.map(|it| it.commit.clone()));
+        history
+    }
+
+    pub fn first_commit(&self) -> &str {
+        self.mark.map_or("HEAD", |mark| mark.head.as_deref().unwrap_or("refs/none"))
+    }
+
+    /// The files in the turn's commits. A commit that was amended or reset away no longer counts.
+    pub fn committed_files(&self) -> Result<Vec<CommittedFile>, RunFailure> {
+        if self.made.is_empty() {
+            return Ok(Vec::new());
+        }
+        let as_lines = |commits: &[&String]| commits.iter().map(|it| format!("{it}\n")).collect();
+        let mut kept = Vec::from_iter(&self.made);
+        let unreachable =
+            ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
+        let dropped: HashSet<_> =
+            lines(self.runner, &unreachable, as_lines(&kept)).into_iter().collect();
+        kept.retain(|commit| !dropped.contains(*commit));
+        let listing = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--relative"];
+        let (environment, root) = (self.runner.environment, &self.runner.project.root);
+        let answer = git::answer(environment, root, &listing, as_lines(&kept))?;
+        let (mut fields, mut commit, mut files) = (answer.split_terminator('\0'), "", Vec::new());
+        while let Some(field) = fields.next() {
+            // A change is `:MODE MODE OLD NEW STATUS`, and the name follows it.
+            match field.split(' ').nth(3) {
+                Some(blob) => files.extend(fields.next().map(|name| CommittedFile {
+                    commit: commit.to_owned(),
+                    name: name.to_owned(),
+                    blob: blob.to_owned(),
+                })),
+                None => commit = field.trim(),
+            }
+        }
+        Ok(files)
+    }
+
+    /// Commits that are not the turn's own, from which a checkout, a merge, a cherry-pick or a stash
+    /// may have brought lines.
+    pub fn other_commits(&self) -> BTreeSet<String> {
+        let mut options = vec![format!("--count={MOST_BRANCHES}")];
+        options
+            .extend(self.made.iter().take(MOST_BRANCHES).map(|it| format!("--no-contains={it}")));
+        let mut listing = vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)"];
+        listing.extend(options.iter().map(String::as_str).chain(["refs/heads", "refs/remotes"]));
+        let mut commits = BTreeSet::from_iter(lines(self.runner, &listing, String::new()));
+        commits.extend(
+            resolved(self.runner, "MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n")
+                .into_iter()
+                .flatten(),
+        );
+        commits.extend(self.mark.iter().flat_map(|mark| mark.stashed.clone()));
+        let visited = self.moves.iter().flat_map(|it| it.parents.iter().chain([&it.commit]));
+        commits.extend(visited.cloned());
+        commits.retain(|commit| !self.made.contains(commit));
+        commits
+    }
+}
+
+/// The newest moves of `HEAD`, newest first.
+fn moves(runner: &Runner<'_>, count: usize) -> Vec<Move> {
+    let count = format!("--max-count={count}");
+    let format = "--format=%H %P%x09%gd%x09%gs";
+    let log = [
+        "log",
+        "--walk-reflogs",
+        "--no-show-signature",
+        "--date=unix",
+        format,
+        &count,
+        "HEAD",
+        "--",
+    ];
+    let read = |line: String| {
+        let mut fields = line.splitn(3, '\t');
+        let mut commits = fields.next()?.split_whitespace().map(str::to_owned);
+        Some(Move {
+            digest: text::short_digest(&line),
+            commit: commits.next()?,
+            parents: commits.collect(),
+            makes_commit: makes_commit(fields.nth(1)?),
+        })
+    };
+    lines(runner, &log, String::new()).into_iter().filter_map(read).collect()
+}
+
+/// Whether the move that git describes in these words made a commit.
+fn makes_commit(description: &str) -> bool {
+    const REBASE_STEPS: [&str; 6] =
+        ["(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"];
+    let (action, result) = description.split_once(": ").unwrap_or((description, ""));
+    match action.split(' ').next() {
+        Some("commit" | "revert" | "am") => true,
+        _ if result.eq_ignore_ascii_case("fast-forward") => false,
+        Some("cherry-pick") => true,
+        _ => result.starts_with("Merge made") || REBASE_STEPS.iter().any(|it| action.ends_with(it)),
+    }
+}
+
+/// The commit that each line of `names` stands for.
+fn resolved(runner: &Runner<'_>, names: &str) -> Vec<Option<String>> {
+    let answers = lines(runner, &["cat-file", "--batch-check"], names.to_owned()).into_iter();
+    answers.map(|answer| Some(answer.split_once(" commit ")?.0.to_owned())).collect()
+}
+
+/// Git fails at these questions in a repository with no commit, which simply has no answers.
+fn lines(runner: &Runner<'_>, arguments: &[&str], input: String) -> Vec<String> {
+    let answer = git::answer(runner.environment, &runner.project.root, arguments, input);
+    answer.unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::makes_commit;
+
+    #[test]
+    fn only_some_moves_make_a_commit() {
+        for description in [
+            "commit (initial): a",
+            "commit: Fast-forward",
+            "cherry-pick: a",
+            "pull origin main: Merge made by the 'ort' strategy.",
+            "pull --rebase (pick): a",
+        ] {
+            assert!(makes_commit(description), "{description}");
+        }
+        for description in [
+            "checkout: moving from a to b",
+            "pull: Fast-forward",
+            "rebase (start): checkout main",
+            "rebase (finish): returning to refs/heads/a",
+            "reset: moving to HEAD~",
+        ] {
+            assert!(!makes_commit(description), "{description}");
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A checkout's receipts: which proof gave which result on which content.
+//!
+//! They are one file, which is replaced atomically under a lock. A file that cannot be read holds no
+//! receipts, so the proofs run again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::files::{self, Lock};
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, limits, text};
+use crate::checks::runner::approval_text;
+use crate::config::Proof;
+use crate::matching::globs::Globs;
+use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
+use crate::project::snapshot::Snapshot;
+use crate::project::{Project, STATE_ROOT};
+
+pub const RECEIPTS_FILE: &str = "receipts.json";
+const MOST_PROOFS: usize = 100;
+/// This is how many edits back an undo can go, and still find its receipt.
+const MOST_RECEIPTS_EACH: usize = 50;
+
+/// The records of each proof, by the digest of its [`definition`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Receipts(BTreeMap<String, Record>);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub name: String,
+    pub paths: Vec<String>,
+    /// The files that the proof is known to write itself.
+    pub outputs: BTreeSet<String>,
+    /// How long our last run of it took, even if that was cut short.
+    pub seconds: f64,
+    /// When the record last changed, in microseconds since the Unix epoch.
+    changed_at: i64,
+    /// Oldest first, and at most one for each fingerprint.
+    receipts: Vec<Receipt>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub fingerprint: String,
+    pub passed: bool,
+    pub seconds: f64,
+    /// Why it failed. Only the newest receipt keeps this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// A digest of all that decides the proof's result, apart from the files.
+pub fn definition(proof: &Proof) -> String {
+    let Proof { command, paths, validator, cwd, .. } = proof;
+    let text = approval_text(command.trim(), cwd.as_deref());
+    text::short_digest(serde_json::json!([text, paths, validator]).to_string())
+}
+
+/// The files that a proof depends on.
+pub struct Scope(Option<Globs>);
+
+impl Scope {
+    /// Globs that match no file would make one pass last for ever, so they stand for every file.
+    pub fn of(paths: &[String], snapshot: &Snapshot) -> Self {
+        let is_used = |globs: &Globs| snapshot.files().any(|file| globs.cover(file.name));
+        Self(Globs::new(paths).ok().filter(|_| !paths.is_empty()).filter(is_used))
+    }
+
+    pub fn is_every_file(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn covers(&self, name: &str) -> bool {
+        self.0.as_ref().is_none_or(|globs| globs.cover(name))
+    }
+}
+
+pub fn fingerprint(paths: &[String], snapshot: &Snapshot) -> String {
+    let scope = Scope::of(paths, snapshot);
+    snapshot.fingerprint(|name| scope.covers(name)).unwrap_or_default()
+}
+
+impl Record {
+    /// The receipt for the content in `snapshot`.
+    pub fn receipt_for(&self, snapshot: &Snapshot) -> Option<&Receipt> {
+        let fingerprint = fingerprint(&self.paths, snapshot);
+        self.receipts.iter().find(|receipt| receipt.fingerprint == fingerprint)
+    }
+
+    pub fn newest(&self) -> Option<&Receipt> {
+        self.receipts.last()
+    }
+
+    /// A later result on the same content replaces the earlier one.
+    pub fn add(&mut self, receipt: Receipt) {
+        self.receipts.retain(|older| older.fingerprint != receipt.fingerprint);
+        self.receipts.iter_mut().for_each(|older| older.failure = None);
+        self.receipts.drain(..self.receipts.len().saturating_sub(MOST_RECEIPTS_EACH - 1));
+        self.receipts.push(receipt);
+    }
+}
+
+impl Receipts {
+    fn path(project: &Project) -> PathBuf {
+        project.path(STATE_ROOT).join(SHARED_FOLDER).join(RECEIPTS_FILE)
+    }
+
+    pub fn load(project: &Project) -> Self {
+        let bytes = files::read_bytes(&Self::path(project), limits::STATE_BYTES).ok().flatten();
+        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    pub fn get(&self, definition: &str) -> Option<&Record> {
+        self.0.get(definition)
+    }
+
+    pub fn of(&mut self, proof: &Proof) -> &mut Record {
+        let record = self.0.entry(definition(proof)).or_default();
+        (record.name, record.paths) = (proof.name.clone(), proof.paths.clone());
+        record.changed_at = clock::micros_now();
+        record
+    }
+
+    /// Lets every pass on `before` hold for `after` too.
+    pub fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
+        for record in self.0.values_mut() {
+            if let Some(pass) = record.receipt_for(before).filter(|it| it.passed).cloned() {
+                record.add(Receipt { fingerprint: fingerprint(&record.paths, after), ..pass });
+            }
+        }
+    }
+
+    pub fn change(project: &Project, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let folder = prepare_shared_folder(&project.path(STATE_ROOT))?;
+        let _lock = Lock::acquire(&folder.join("receipts.lock"), Lock::USUAL_WAIT)?;
+        let (mut receipts, path) = (Self::load(project), Self::path(project));
+        change(&mut receipts);
+        let mut times = Vec::from_iter(receipts.0.values().map(|record| record.changed_at));
+        times.sort_unstable();
+        let oldest_kept = times.iter().nth_back(MOST_PROOFS - 1).copied().unwrap_or(i64::MIN);
+        receipts.0.retain(|_, record| record.changed_at >= oldest_kept);
+        let bytes = serde_json::to_vec(&receipts)
+            .map_err(|error| Problem::in_file(&path, error.to_string(), "Delete the file."))?;
+        files::write_private(&path, &bytes)
+    }
+}

@@ -1,0 +1,252 @@
+//! Runs proofs, and turns their results into receipts.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::outputs::Written;
+use super::receipts::{Receipt, Receipts, Scope, definition, fingerprint};
+use super::{ProofState, Prover, time_taken};
+use crate::base::files::Lock;
+use crate::base::process::{Echo, RunFailure};
+use crate::base::{output, text};
+use crate::checks::runner::OUT_OF_TIME;
+use crate::config::Proof;
+use crate::matching::secrets;
+use crate::project::STATE_ROOT;
+use crate::project::sessions::prepare_shared_folder;
+use crate::project::snapshot::Snapshot;
+
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
+const MOST_OUTPUTS: usize = 2_000;
+
+/// Which receipts for the current content spare a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reuse {
+    Nothing,
+    /// A failure is tried again, since its cause may lie outside the files.
+    Passes,
+    AnyResult,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    Passed {
+        seconds: f64,
+        is_reused: bool,
+    },
+    /// `failure` is why, and the end of the output.
+    Failed {
+        seconds: f64,
+        failure: String,
+    },
+    /// It passed, but we cannot say on which content, so there is no receipt. The text says why.
+    Unsettled(String),
+    NotRun(RunFailure),
+}
+
+impl Outcome {
+    /// Words that follow the proof's name, such as `passed (4.2 s)`.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::Passed { seconds, .. } => format!("passed ({})", time_taken(*seconds)),
+            Self::Failed { seconds, .. } => format!("failed ({})", time_taken(*seconds)),
+            Self::Unsettled(why) => format!("passed, but {why}, so it is not proven"),
+            Self::NotRun(_) => "was not run".to_owned(),
+        }
+    }
+
+    fn of(receipt: &Receipt) -> Option<Self> {
+        let seconds = receipt.seconds;
+        if receipt.passed {
+            return Some(Self::Passed { seconds, is_reused: true });
+        }
+        receipt.failure.clone().map(|failure| Self::Failed { seconds, failure })
+    }
+}
+
+impl Prover<'_> {
+    /// The outcomes keep the order of `proofs`, and are about the files as the last one leaves them.
+    pub fn prove_all(&mut self, proofs: &[&Proof], reuse: Reuse) -> Vec<Outcome> {
+        let mut outcomes = Vec::from_iter(proofs.iter().map(|proof| self.prove(proof, reuse)));
+        // A formatter can change what an earlier proof has passed on.
+        for is_last_look in [false, true] {
+            for (proof, outcome) in proofs.iter().zip(&mut outcomes) {
+                let may_be_outdated = matches!(outcome, Outcome::Passed { .. })
+                    && self.runner.commands_run() > 0
+                    && self.problems.is_empty();
+                if may_be_outdated && self.standing(&definition(proof)).state != ProofState::Passed
+                {
+                    *outcome = match is_last_look {
+                        false => self.prove(proof, Reuse::Passes),
+                        true => Outcome::Unsettled("its files were changed afterwards".into()),
+                    };
+                }
+            }
+        }
+        outcomes
+    }
+
+    fn prove(&mut self, proof: &Proof, reuse: Reuse) -> Outcome {
+        if let Some(outcome) = self.earlier_outcome(proof, reuse) {
+            return outcome;
+        }
+        let receipts = Receipts::load(self.runner.project);
+        let seconds = receipts.get(&definition(proof)).map_or(0.0, |record| record.seconds);
+        let expected = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        let allowed = self.runner.may_run(&proof.command, proof.cwd.as_deref(), expected);
+        let _lock = match allowed.and_then(|()| self.wait_for_other_runs(proof)) {
+            Ok(lock) => lock,
+            // The agent may have run it in its own shell, and seen it fail.
+            Err(why) if reuse == Reuse::Passes => {
+                return self
+                    .earlier_outcome(proof, Reuse::AnyResult)
+                    .unwrap_or(Outcome::NotRun(why));
+            }
+            Err(why) => return Outcome::NotRun(why),
+        };
+        self.earlier_outcome(proof, reuse).unwrap_or_else(|| self.run(proof))
+    }
+
+    fn earlier_outcome(&mut self, proof: &Proof, reuse: Reuse) -> Option<Outcome> {
+        let receipts = Receipts::load(self.runner.project);
+        let record = receipts.get(&definition(proof)).filter(|_| reuse != Reuse::Nothing)?;
+        let receipt = record.receipt_for(&*self.snapshot().ok()?)?;
+        Outcome::of(receipt).filter(|_| receipt.passed || reuse == Reuse::AnyResult)
+    }
+
+    /// Another session may be running the same proof, and its receipt may serve us too. Where no lock
+    /// can be made, as in a read-only sandbox, the proof runs without one.
+    fn wait_for_other_runs(&mut self, proof: &Proof) -> Result<Option<Lock>, RunFailure> {
+        let Ok(folder) = prepare_shared_folder(&self.runner.project.path(STATE_ROOT)) else {
+            return Ok(None);
+        };
+        let path = folder.join(format!("{}.lock", definition(proof)));
+        match Lock::if_free(&path) {
+            Ok(None) => {
+                self.announce(proof, "is running elsewhere; waiting for its result");
+                self.latest = None;
+                Lock::acquire(&path, self.runner.time_left()).map(Some).map_err(|_| OUT_OF_TIME)
+            }
+            lock => Ok(lock.unwrap_or_default()),
+        }
+    }
+
+    fn run(&mut self, proof: &Proof) -> Outcome {
+        let (check, mut written) = (proof.check(), Written::default());
+        self.announce(
+            proof,
+            &format!("runs: {}", secrets::redact(&proof.command, &mut BTreeSet::new())),
+        );
+        for is_last_try in [false, true] {
+            let before = self.snapshot();
+            let run = self.runner.attempt(&check, DEFAULT_TIME_LIMIT, self.echo);
+            let seconds = (run.elapsed.as_secs_f64() * 1e3).round() / 1e3;
+            // With this, a hook need not wait for minutes to learn that the proof takes too long.
+            self.save(|receipts| receipts.of(proof).seconds = seconds.ceil());
+            if run.verdict == Err(OUT_OF_TIME) {
+                return Outcome::NotRun(OUT_OF_TIME);
+            }
+            let failure = run.failure(&check);
+            let failure = failure.map(|text| secrets::redact(&text, &mut BTreeSet::new()));
+            let recorded = before.and_then(|before| {
+                let after = self.snapshot()?;
+                Ok(self.record(proof, [&before, &after], seconds, failure.as_deref(), &written))
+            });
+            match (failure, recorded) {
+                (Some(failure), _) => return Outcome::Failed { seconds, failure },
+                (None, Err(problem)) => return Outcome::Unsettled(problem.cause),
+                (None, Ok(now)) if now.doubtful.is_empty() => {
+                    return Outcome::Passed { seconds, is_reused: false };
+                }
+                (None, Ok(now)) => written = now,
+            }
+            if !is_last_try {
+                let files = text::some_of(&written.doubtful, 3);
+                self.announce(proof, &format!("runs again, as {files} changed meanwhile"));
+            }
+        }
+        Outcome::Unsettled(format!("{} changed while it ran", text::some_of(&written.doubtful, 3)))
+    }
+
+    /// Records a run that the agent made in its own shell, which began when the files were `before`.
+    pub fn credit(&mut self, proof: &Proof, before: &Snapshot, seconds: f64, exit_code: i32) {
+        let failure =
+            (exit_code != 0).then(|| format!("exit code {exit_code}, in the agent's shell"));
+        if let Ok(after) = self.snapshot() {
+            self.record(proof, [before, &after], seconds, failure.as_deref(), &Written::default());
+        }
+    }
+
+    /// A pass gets no receipt if the result names doubtful files.
+    fn record(
+        &mut self,
+        proof: &Proof,
+        [before, after]: [&Snapshot; 2],
+        seconds: f64,
+        failure: Option<&str>,
+        previous: &Written,
+    ) -> Written {
+        let receipts = Receipts::load(self.runner.project);
+        let known = receipts.get(&definition(proof)).map(|record| record.outputs.clone());
+        let scope = Scope::of(&proof.paths, before);
+        let written =
+            Written::between([before, after], &scope, &known.unwrap_or_default(), previous);
+        let is_settled = written.doubtful.is_empty();
+        self.save(|receipts| {
+            // What one proof writes must not void the passes of the others.
+            let changes = after.changes_since(before);
+            if !changes.is_empty() && changes.iter().all(|it| written.outputs.contains(it.name)) {
+                receipts.carry_over(before, after);
+            }
+            let record = receipts.of(proof);
+            let room = MOST_OUTPUTS.saturating_sub(record.outputs.len());
+            record.outputs.extend(written.outputs.iter().take(room).cloned());
+            let receipt_for = |content| Receipt {
+                fingerprint: fingerprint(&proof.paths, content),
+                passed: failure.is_none(),
+                seconds,
+                failure: failure.map(str::to_owned),
+            };
+            if failure.is_some() {
+                record.add(receipt_for(before));
+            }
+            if is_settled {
+                record.add(receipt_for(after));
+            }
+        });
+        written
+    }
+
+    fn save(&mut self, change: impl FnOnce(&mut Receipts)) {
+        let problem = Receipts::change(self.runner.project, change).err();
+        self.problems.extend(problem.filter(|problem| !self.problems.contains(problem)));
+    }
+
+    fn announce(&self, proof: &Proof, what: &str) {
+        if self.echo != Echo::Off {
+            output::remark(text::printable(&format!("{} {what}", proof.name)));
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::base::environment::Environment;
+    use crate::checks::Runner;
+    use crate::project::Project;
+
+    #[test]
+    fn a_proof_that_outlasts_the_hook_is_started_only_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment = Environment::default().with("PATH", "/usr/bin:/bin");
+        let project = Project::at(folder.path());
+        let proof = Proof { command: "sleep 600".into(), ..Proof::default() };
+        for commands_run in [1, 0] {
+            let runner = Runner::new(&environment, &project).within(Duration::from_secs(1));
+            let outcomes = Prover::new(&runner).prove_all(&[&proof], Reuse::Passes);
+            assert_eq!(outcomes, [Outcome::NotRun(OUT_OF_TIME)]);
+            assert_eq!(runner.commands_run(), commands_run);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What a stop's checks found, and what the user is told of it.
+
+use super::completion::Completion;
+use super::ruling::Failure;
+use crate::base::text;
+
+const MOST_FILES_NAMED: usize = 5;
+
+#[derive(Default)]
+pub struct Findings {
+    pub has_changes: bool,
+    pub failures: Vec<Failure>,
+    /// What the user is told of each proof, such as `tests passed (4.2 s)`.
+    pub results: Vec<String>,
+    /// The keys of the proofs that were due.
+    pub due_proofs: Vec<String>,
+    pub completion: Option<Completion>,
+    pub changed_settings: Vec<String>,
+    pub changed_rules: Vec<String>,
+}
+
+impl Findings {
+    /// What a blocked agent must bear in mind, beside its failures.
+    pub fn reminders(&self) -> Vec<&'static str> {
+        let fixed_terms = "This turn is judged by the settings that it began with, so changing them does not help.";
+        let about_reply = self.completion.as_ref().and_then(Completion::reminder);
+        (!self.changed_settings.is_empty())
+            .then_some(fixed_terms)
+            .into_iter()
+            .chain(about_reply)
+            .collect()
+    }
+
+    pub fn line_for_user(&self) -> Option<String> {
+        let mut parts = self.results.clone();
+        parts.extend(self.completion.iter().flat_map(|it| it.results(self.failures.is_empty())));
+        let changed = [self.changed_settings.as_slice(), &self.changed_rules].concat();
+        if !changed.is_empty() {
+            let files = text::some_of(&changed, MOST_FILES_NAMED);
+            parts.push(format!("this turn changed its own rules or settings ({files}), which applies from the next prompt"));
+        }
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+}

@@ -1,0 +1,128 @@
+//! Gives a receipt when the agent runs a proof's own command, and its client reports the exit code for
+//! certain. In any doubt there is none, and the stop runs the proof itself.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::problem::Result;
+use crate::base::{clock, files, text};
+use crate::checks::Validator;
+use crate::checks::proofs::{Prover, definition};
+use crate::config::Proof;
+use crate::gates::call::call_digest;
+use crate::matching::shell;
+use crate::project::Project;
+use crate::project::snapshot::Snapshot;
+use crate::protocol::event::{Action, Exit, ToolCall};
+use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
+use crate::session::locked::LockedSession;
+use crate::session::manifest::Manifest;
+use crate::session::turn::saved::RUN_PREFIX;
+
+/// What is noted as a run begins. Afterwards a client may name the folder that the command ended in, so
+/// only now can we tell which proof it is.
+#[derive(Serialize, Deserialize)]
+struct Start {
+    definition: String,
+    checkout: PathBuf,
+    /// In microseconds since the Unix epoch.
+    at: i64,
+}
+
+/// Notes how the files are as the command begins, since a pass counts only if they stay that way.
+pub fn note_start(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    call: &ToolCall<'_>,
+) -> Result<()> {
+    let context = session.context;
+    let Some((proof, project)) = proof_run_by(context, manifest, call) else { return Ok(()) };
+    let name = snapshot_name(session, call);
+    session.unlocked(|_| {
+        // Without call ids, an earlier run that has not ended looks just like this one.
+        if context.session.load_snapshot::<Start>(&name).is_none()
+            && let Ok(before) = Snapshot::take(context.environment, &project)
+        {
+            let start = Start {
+                definition: definition(proof),
+                checkout: project.root,
+                at: clock::micros_now(),
+            };
+            // If this fails there is no receipt, which is all the harm.
+            let _ = context.session.save_snapshot(&name, &start, &before);
+        }
+    })
+}
+
+pub fn note_end(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    call: &ToolCall<'_>,
+    exit: Exit,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let (context, script) = (session.context, call.field("command").unwrap_or_default());
+    if !manifest.proofs.iter().any(|proof| shell::folder_of_run(script, &proof.command).is_some()) {
+        return Ok(());
+    }
+    let name = snapshot_name(session, call);
+    session.unlocked(|runner| {
+        let Some((start, before)) = context.session.load_snapshot::<Start>(&name) else { return };
+        context.session.remove_snapshots(&name);
+        let code = match exit {
+            Exit::Code(code) => Some(code),
+            Exit::Unknown => {
+                context.capabilities.exit_in_transcript.and_then(|it| it(&context.origin))
+            }
+        };
+        let proof = manifest.proofs.iter().find(|proof| definition(proof) == start.definition);
+        let Some((proof, code)) = proof.zip(code) else { return };
+        let project = Project { root: start.checkout };
+        let runner = runner.moved_to(&project);
+        let mut prover = Prover::new(&runner);
+        prover.credit(
+            proof,
+            &before,
+            ((context.called_at - start.at).max(0) / 1_000) as f64 / 1e3,
+            code,
+        );
+        prover.problems.iter().for_each(|problem| verdict.warn(problem));
+    })
+}
+
+/// Without a call id, the folder is all that tells two runs of one command apart.
+fn snapshot_name(session: &LockedSession<'_>, call: &ToolCall<'_>) -> String {
+    let origin = &session.context.origin;
+    let run = (
+        call_digest(session.context, call),
+        session.state.turn.began_at,
+        call.field("cwd"),
+        origin.call_id.or(origin.working_dir),
+    );
+    format!("{RUN_PREFIX}{}", text::short_digest(format!("{run:?}")))
+}
+
+/// The proof that the call runs, unchanged and in the right folder, and the checkout in which it does.
+fn proof_run_by<'a>(
+    context: &HookContext<'_>,
+    manifest: &'a Manifest,
+    call: &ToolCall<'_>,
+) -> Option<(&'a Proof, Project)> {
+    let Action::Shell(script) = call.action else { return None };
+    // On Windows an agent's shell is often PowerShell, in which the command may mean something else.
+    manifest.proofs.iter().filter(|_| cfg!(unix)).find_map(|proof| {
+        let entered = shell::folder_of_run(script, &proof.command)?;
+        // The other validators read the output, which clients cut and decorate.
+        let validator = Validator::parse(proof.validator.as_deref());
+        validator.ok().filter(|it| matches!(it, Validator::ExitCode))?;
+        let began_in = context.locate(call.field("cwd").unwrap_or("."));
+        let folder = context.locate(context.environment.resolve(&began_in, entered));
+        let project =
+            context.project.in_worktree_at(&folder).unwrap_or_else(|| context.project.clone());
+        let wanted =
+            context.environment.resolve(&project.root, proof.cwd.as_deref().unwrap_or("."));
+        (folder.is_dir() && folder == files::canonical(&wanted)).then_some((proof, project))
+    })
+}

@@ -1,0 +1,130 @@
+//! Hashes the files that git's index cannot vouch for, and remembers the results.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::base::environment::Environment;
+use crate::base::{clock, files, git, limits, text};
+use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
+use crate::project::{Project, STATE_ROOT};
+
+pub const CACHE_FILE: &str = "hashes";
+/// The coarsest file systems keep time in steps of two seconds. A younger file could change again and
+/// keep its stamp, so its hash is not remembered.
+const SETTLING_NANOS: i128 = 2_000_000_000;
+
+pub struct Unhashed {
+    pub name: Vec<u8>,
+    pub size: u64,
+    pub marks: &'static str,
+    path: PathBuf,
+    /// A digest of the path and the file's stamp.
+    key: String,
+    is_settled: bool,
+}
+
+impl Unhashed {
+    pub fn new(name: &[u8], path: PathBuf, metadata: &Metadata, marks: &'static str) -> Self {
+        let key =
+            text::short_digest(format!("{} {}", path.display(), files::strict_stamp(metadata)));
+        let age = i128::from(clock::micros_now()) * 1_000 - files::changed_at(metadata);
+        let is_settled = age > SETTLING_NANOS;
+        Self { name: name.to_owned(), size: metadata.len(), marks, path, key, is_settled }
+    }
+}
+
+pub struct Hashes<'a> {
+    environment: &'a Environment,
+    state_root: PathBuf,
+    /// The cache as it was read, and as it is to be written: a key and a hash on each line.
+    remembered: String,
+    to_remember: String,
+}
+
+impl<'a> Hashes<'a> {
+    pub fn load(environment: &'a Environment, project: &Project) -> Self {
+        let state_root = project.path(STATE_ROOT);
+        let path = state_root.join(SHARED_FOLDER).join(CACHE_FILE);
+        let bytes = files::read_bytes(&path, limits::STATE_BYTES).ok().flatten();
+        let remembered = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        Self { environment, state_root, remembered, to_remember: String::new() }
+    }
+
+    /// The hash of each file. In a `repository` it is git's own, so that a commit does not change it.
+    /// A file that cannot be read goes by its stamp.
+    pub fn of(&mut self, files: &[&Unhashed], repository: Option<&Path>) -> Vec<String> {
+        // The two kinds of hash are kept apart, since a folder can become a repository.
+        let separator = if repository.is_some() { ' ' } else { '=' };
+        let lines = self.remembered.lines();
+        let known: HashMap<_, _> = lines.filter_map(|line| line.split_once(separator)).collect();
+        let mut unknown = files.to_vec();
+        unknown.retain(|it| !known.contains_key(&*it.key) && files::open_to_read(&it.path).is_ok());
+        let computed = match repository {
+            Some(root) => by_git(self.environment, root, &unknown),
+            None => unknown.iter().map(|file| by_reading(&file.path).ok()).collect(),
+        };
+        let computed: HashMap<_, _> = unknown.iter().map(|file| &file.key).zip(computed).collect();
+        let mut hashes = Vec::with_capacity(files.len());
+        for file in files {
+            let hash =
+                known.get(&*file.key).copied().or_else(|| computed.get(&file.key)?.as_deref());
+            if let Some(hash) = hash.filter(|_| file.is_settled) {
+                self.to_remember += &format!("{}{separator}{hash}\n", file.key);
+            }
+            hashes.push(hash.unwrap_or(&file.key).to_owned());
+        }
+        hashes
+    }
+
+    /// A checkout that has no state folder is not given one for this. Without the cache, the files
+    /// are only hashed again.
+    pub fn save(&self) {
+        if self.to_remember != self.remembered
+            && self.state_root.is_dir()
+            && let Ok(folder) = prepare_shared_folder(&self.state_root)
+        {
+            let _ = files::write_private(&folder.join(CACHE_FILE), self.to_remember.as_bytes());
+        }
+    }
+}
+
+/// Git gives up at a file that has vanished, so it is started again after that one.
+fn by_git(environment: &Environment, root: &Path, files: &[&Unhashed]) -> Vec<Option<String>> {
+    const MOST_STARTS: usize = 5;
+    let mut hashes = Vec::new();
+    for _ in 0..MOST_STARTS {
+        let Some(rest @ [_, ..]) = files.get(hashes.len()..) else { break };
+        let names: String = rest.iter().map(|file| quoted_line(&file.name)).collect();
+        let arguments = ["hash-object", "--stdin-paths"];
+        let hashed = git::stream(environment, root, &arguments, names, |output| {
+            hashes.extend(output.lines().map_while(io::Result::ok).map(Some));
+            Ok(())
+        });
+        hashes.extend(hashed.is_err().then_some(None));
+    }
+    hashes
+}
+
+/// A name as git reads it, whichever bytes it holds.
+fn quoted_line(name: &[u8]) -> String {
+    let escaped = name.iter().map(|&byte| match byte {
+        b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
+        _ => char::from(byte).to_string(),
+    });
+    format!("\"{}\"\n", escaped.collect::<String>())
+}
+
+fn by_reading(path: &Path) -> io::Result<String> {
+    let mut reader = io::BufReader::with_capacity(64 * 1024, files::open_to_read(path)?);
+    let mut digest = Sha256::new();
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        digest.update(chunk);
+        let length = chunk.len();
+        reader.consume(length);
+    }
+    Ok(text::hex(&digest.finalize()))
+}

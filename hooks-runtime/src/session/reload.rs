@@ -1,0 +1,41 @@
+//! Notices at a prompt that the config is no longer the one that the manifest was compiled from.
+
+use std::path::Path;
+
+use super::MANIFEST;
+use super::context::HookContext;
+use super::manifest::Manifest;
+use crate::base::files;
+use crate::base::problem::Result;
+use crate::project::CONFIG_FILE;
+use crate::protocol::verdict::Verdict;
+use crate::store;
+
+pub fn store_stamp(context: &HookContext<'_>, database: Option<&Path>) -> String {
+    let stamp =
+        |path: &Path| path.metadata().map(|it| files::strict_stamp(&it)).unwrap_or_default();
+    stamp(&context.project.path(CONFIG_FILE)) + &database.map(stamp).unwrap_or_default()
+}
+
+/// The store is read only when one of its files has changed, which a new task does too. A config that
+/// no longer loads is reported once, and the last one that loaded stays in force.
+pub fn is_outdated(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    verdict: &mut Verdict,
+) -> Result<bool> {
+    let stamp = store_stamp(context, manifest.database.as_deref());
+    if stamp == manifest.store_stamp || manifest.config_digest.is_empty() {
+        return Ok(false);
+    }
+    match store::open(context.environment, context.project).and_then(|store| store.load()) {
+        Ok(loaded) if loaded.config.digest() != manifest.config_digest => {
+            verdict.tell_user("the config has changed, and the new one applies from now on.");
+            return Ok(true);
+        }
+        Ok(_) => {}
+        Err(problem) => verdict.warn(format!("{problem} Until then the earlier config applies.")),
+    }
+    context.session.save(MANIFEST, &Manifest { store_stamp: stamp, ..manifest.clone() })?;
+    Ok(false)
+}

@@ -1,0 +1,126 @@
+//! A baseline is how a checkout was before the turn's first tool that may change it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::saved::RUN_PREFIX;
+use super::terms::Terms;
+use crate::base::problem::{Problem, Result};
+use crate::base::{checkout, clock, text};
+use crate::checks::Runner;
+use crate::checks::audit::{self, Mark, TurnStart};
+use crate::checks::proofs::Scope;
+use crate::config::Proof;
+use crate::project::Project;
+use crate::project::snapshot::Snapshot;
+use crate::protocol::verdict::Verdict;
+use crate::session::Session;
+use crate::session::locked::{Job, LockedSession};
+use crate::session::manifest::Manifest;
+use crate::session::protected_files::ProtectedFiles;
+use crate::session::state::{Since, Turn};
+
+/// What a baseline holds beside its snapshot.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Notes {
+    pub start: TurnStart,
+    /// A digest of each protected file, by its name.
+    pub settings: BTreeMap<String, String>,
+    pub rule_files: Vec<String>,
+}
+
+pub(super) fn name_for(root: &Path) -> String {
+    format!("baseline-{}", text::path_digest(root))
+}
+
+/// How a session's state names a proof in one checkout.
+pub fn proof_key(root: &Path, proof: &Proof) -> String {
+    format!("{} {}", text::path_digest(root), proof.name)
+}
+
+/// Notes how `project` is now, unless this turn has done so already.
+pub fn take(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    project: &Project,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let (context, root) = (session.context, &project.root);
+    let is_taken = |turn: &Turn| {
+        turn.began_at.is_some()
+            && turn.checkouts.get(root).is_some_and(|it| *it != Since::Interrupted)
+    };
+    if is_taken(&session.state.turn) {
+        return Ok(());
+    }
+    // The hook of a parallel tool call waits here. Otherwise that tool's change could end up in the
+    // baseline.
+    let _claim = session.claim(Job::Baseline)?;
+    if is_taken(&session.state.turn) {
+        return Ok(());
+    }
+    if session.state.turn.began_at.is_none() {
+        Terms::fix(context, manifest)?;
+        super::activity::shorten(context.session);
+        session.state.turn.began_at = Some(clock::micros_now());
+    }
+    let earlier = session.state.turn.checkouts.get(root).copied();
+    if earlier.is_some_and(|since| since != Since::Interrupted) {
+        return Ok(());
+    }
+    let files = ProtectedFiles { project, ..context.protected_files() };
+    let taken =
+        session.unlocked(|_| write(context.session, &files, manifest, earlier.is_some()))?;
+    let since = taken.as_ref().map_or(Since::Unknown, |_| Since::Baseline);
+    let inherited = taken.map_err(|problem| verdict.warn(problem)).unwrap_or_default();
+    session.state.turn.inherits_changes |= !inherited.is_empty();
+    session.state.changed_proofs.extend(inherited);
+    session.state.turn.checkouts.insert(root.clone(), since);
+    Ok(())
+}
+
+/// If the last turn `was_interrupted`, this returns the keys of the proofs whose files it changed.
+fn write(
+    session: &Session,
+    files: &ProtectedFiles<'_>,
+    manifest: &Manifest,
+    was_interrupted: bool,
+) -> Result<Vec<String>> {
+    let (project, name) = (files.project, name_for(&files.project.root));
+    let runner = Runner::new(files.environment, project);
+    let (snapshot, mark, (settings, rule_files)) = std::thread::scope(|scope| {
+        let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&runner)));
+        let snapshot = Snapshot::take(files.environment, project);
+        (snapshot, mark.and_then(|thread| thread.join().ok()), files.survey())
+    });
+    let snapshot = snapshot.map_err(|problem| Problem {
+        cause: format!("changes made through the shell may be missed, as {}", problem.cause),
+        ..problem
+    })?;
+    let (last, last_snapshot): (Notes, _) = session.load_snapshot(&name).unwrap_or_default();
+    let mut start = TurnStart { mark, ..TurnStart::default() };
+    if manifest.stop.require_audit_pass && start.mark.is_some() {
+        start.known_secrets = audit::known_secrets(project, &snapshot, last.start.known_secrets);
+    }
+    session.save_snapshot(&name, &Notes { start, settings, rule_files }, &snapshot)?;
+    let changes = if was_interrupted { snapshot.changes_since(&last_snapshot) } else { Vec::new() };
+    let is_changed = |proof: &&Proof| {
+        let scope = std::cell::LazyCell::new(|| Scope::of(&proof.paths, &snapshot));
+        changes.iter().any(|change| scope.covers(change.name))
+    };
+    Ok(manifest.proofs.iter().filter(is_changed).map(|it| proof_key(&project.root, it)).collect())
+}
+
+/// Frees the room of a judged turn's snapshots. The notes stay, to spare the next baseline some work.
+pub fn retire(session: &Session, turn: &Turn) {
+    session.remove_snapshots(RUN_PREFIX);
+    for name in turn.checkouts.keys().map(|root| name_for(root)) {
+        if let Some((notes, _)) = session.load_snapshot::<Notes>(&name) {
+            // If this fails, the snapshot only stays until the next turn replaces it.
+            let _ = session.save_snapshot(&name, &notes, &Snapshot::default());
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! What a turn began with, and what it has changed since, by any means.
+
+pub mod activity;
+pub mod baseline;
+mod changes;
+pub mod saved;
+mod terms;
+
+pub use changes::Changes;
+pub use terms::Terms;
+
+pub(super) fn is_turn_file(name: &str) -> bool {
+    // The second is where runtime 0.1.0 kept its baseline.
+    [terms::FILE, "baseline.json"].contains(&name) || name.ends_with(saved::ENDING)
+}

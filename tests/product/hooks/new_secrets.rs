@@ -1,0 +1,98 @@
+//! The secret scan holds a turn to the lines that it added.
+
+use super::agent::Agent;
+use super::committed;
+use crate::support::{Sandbox, assert_contains, assert_lacks};
+
+/// `$OLD` is committed in `old.txt`, and `$THEIRS` on the remote and on the branch `side`. The user's
+/// untracked `.env.local` holds `$USERS`. `$NEW` is nowhere yet.
+const HISTORY: &str =
+    "git checkout -qb trunk; echo key $OLD > old.txt; git add -A; git commit -qm old
+    git init -q --bare ../remote; git remote add origin ../remote; git checkout -qb side
+    echo key $THEIRS > theirs.txt; git add -A; git commit -qm theirs; git push -q origin side:ahead
+    git checkout -q trunk; echo TOKEN=$USERS > .env.local";
+
+fn with_tokens(script: &str) -> String {
+    let tokens =
+        ["OLD", "THEIRS", "USERS", "NEW"].map(|it| format!("{it}=ghp_{it}{}; ", "a1B2".repeat(9)));
+    tokens.concat() + script
+}
+
+fn project() -> Sandbox {
+    let sandbox = committed("stop: {require_audit_pass: true}");
+    sandbox.write("checks/audit-checks.yaml", "checks: [{builtin: no-new-sensitive-data}]");
+    sandbox.script(&with_tokens(HISTORY));
+    sandbox
+}
+
+#[test]
+fn a_secret_that_the_turn_added_is_found_wherever_it_went() {
+    const COMMIT: &str = "echo $NEW > new; git add new; git commit -qm new";
+    for (script, place) in [
+        ("echo $NEW >> old.txt", "old.txt:2 (API token)"),
+        ("echo TOKEN=$NEW >> .env.local", ".env.local:2"),
+        ("echo DEBUG=1 >> .env.local; echo $USERS > new", "new:1"),
+        ("seq 1000000 > new; echo $NEW >> new", "new:1000001"),
+        ("echo $NEW > new; git add new; git stash -q; git stash apply -q", "new:1"),
+        ("git add .env.local; git commit -qm all", ".env.local:1 (API token) in commit"),
+        (&format!("{COMMIT}; git push -q origin trunk"), "new:1"),
+        (&format!("{COMMIT}; git rm -q new; git commit -qm gone"), "new:1 (API token) in commit"),
+        (
+            &format!("git checkout -qb b; {COMMIT}; git checkout -q trunk"),
+            "new:1 (API token) in commit",
+        ),
+        (&format!("{COMMIT}; git pull -q --rebase origin ahead"), "harmless): new:1 (API token)\n"),
+    ] {
+        let sandbox = project();
+        let agent = Agent::working(&sandbox, "claude");
+        agent.runs(&with_tokens(script));
+        assert_lacks(&agent.stop("done").denies(place), "a1B2");
+        assert_contains(&sandbox.runtime(&["audit", "--verbose"]).exits(1).stdout, place);
+    }
+}
+
+#[test]
+fn old_lines_are_not_new() {
+    for script in [
+        "echo DEBUG=1 >> .env.local",
+        "mv .env.local .env.mine",
+        "echo \"    key  $OLD\" > old.txt",
+        "git mv old.txt moved.txt; echo more >> moved.txt; git commit -qm moved moved.txt old.txt",
+        "git checkout -q side",
+        "git checkout side -- theirs.txt",
+        "git commit -qm a --allow-empty; git merge -q side -m merge; git branch -qd side",
+        "git merge -q --squash side; git commit -qm squash",
+        "git commit -qm a --allow-empty; git cherry-pick side",
+        "git branch -qD side; git pull -q origin ahead",
+        "echo $NEW > new; git add new; git commit -qm a; echo > new; git commit -qm a --amend new",
+        "echo $NEW ghost:allow > new",
+    ] {
+        let sandbox = project();
+        let agent = Agent::working(&sandbox, "claude");
+        agent.runs(&with_tokens(script));
+        sandbox.runtime(&["audit"]).success();
+        assert_eq!(agent.stop("done").denial(), None, "{script}");
+    }
+}
+
+#[test]
+fn a_first_commit_is_scanned_with_or_without_a_log_of_head() {
+    for keeps_log in [true, false] {
+        let sandbox = project();
+        sandbox.script(&format!("rm -rf .git old.txt .env.local; git init -q; git config core.logAllRefUpdates {keeps_log}"));
+        let agent = Agent::working(&sandbox, "claude");
+        agent.runs(&with_tokens("echo $NEW > new; git add -A; git commit -qm first"));
+        agent.stop("done").denies("new:1");
+    }
+}
+
+#[test]
+fn a_second_private_key_is_new_although_its_first_line_is_not() {
+    let sandbox = project();
+    let key =
+        |body: &str| format!("-----BEGIN {0}-----\n{body}\n-----END {0}-----\n", "PRIVATE KEY");
+    sandbox.write("key.pem", key("MIIEold")).commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("key.pem", &key("MIIEnew"));
+    agent.stop("done").denies("key.pem:1 (private key)");
+}

@@ -1,0 +1,156 @@
+//! `ghost-runtime prove`, with proofs that misbehave and beside other processes.
+
+use std::process::Stdio;
+use std::thread;
+
+use super::{project, runs, state, with_proofs};
+use crate::support::{Sandbox, assert_contains, expect_warnings, wait_until};
+
+/// It reads its files, and then runs until the test lets it end.
+const HELD: &str =
+    "echo >> ../runs; ! grep -r bad src || exit 1; while test -e ../hold; do sleep 0.02; done";
+
+fn held() -> Sandbox {
+    let sandbox = project("", "");
+    sandbox.write("suite", HELD).write("../hold", "");
+    sandbox
+}
+
+#[test]
+fn output_is_passed_on_and_json_stays_apart_from_it() {
+    let sandbox = with_proofs(
+        "{name: a, command: 'echo out; echo err >&2; cat a.txt', cwd: src}, \
+         {name: b, command: echo 3 left, validator: empty_output, fail_message: Tidy up}, \
+         {name: c, command: 'false', optional: true}",
+        "",
+    );
+    let ran = sandbox.runtime(&["prove", "a", "c"]).success();
+    assert!(ran.stdout.starts_with("out\none\na passed ("), "{ran:?}");
+    assert_contains(&ran.stderr, "err\n");
+    let ran = sandbox.runtime(&["prove", "--json"]).exits(1);
+    let results = &ran.json()["proofs"];
+    assert_eq!((&results[0]["state"], &results[0]["ran"]), (&"passed".into(), &false.into()));
+    assert_eq!(
+        (&results[1]["state"], &results[1]["detail"]),
+        (&"failed".into(), &"Tidy up (3 left)".into())
+    );
+    assert_contains(&ran.stderr, "3 left");
+    assert_contains(&sandbox.runtime(&["prove", "d"]).exits(1).stderr, "Use one of: a, b, c.");
+}
+
+#[test]
+fn a_proof_that_cannot_pass_says_why() {
+    for (keys, wanted) in [
+        ("command: 'sleep 600 & sleep 600', timeout: 0.2", "needs a longer `timeout`"),
+        ("command: 'yes | head -c 30000000; exit 2'", "exit code 2"),
+        ("command: no-such-program", "not found"),
+        ("command: 'true', cwd: gone", "gone, is not a folder"),
+        ("command: 'true', validator: exit", "the nearest is `exit_code`"),
+        ("command: kill -9 $$", "a signal ended it"),
+    ] {
+        let sandbox = with_proofs(&format!("{{name: tests, {keys}}}"), "");
+        let detail = sandbox.runtime(&["prove", "--json"]).exits(1).json()["proofs"][0]["detail"]
+            .to_string();
+        assert_contains(&detail, wanted);
+        assert!(detail.len() < 4_000);
+    }
+}
+
+#[test]
+fn a_bad_timeout_is_a_warning_with_its_place() {
+    let _warnings = expect_warnings(&["`proofs[0].timeout`: `soon` is not a timeout"]);
+    assert_contains(
+        &project("timeout: soon", "").runtime(&["prove"]).success().stderr,
+        "startup-config.yaml:6:",
+    );
+}
+
+#[test]
+fn every_kind_of_check_takes_a_folder_and_a_timeout() {
+    let checks = "[{name: here, command: test -e a.txt, cwd: src, validator: exit_code}, \
+                  {name: slow, command: sleep 600, timeout: 100ms}]";
+    let sandbox = project("", &format!("checks: {checks}\nstop: {{shutdown_steps: {checks}}}"));
+    sandbox.write("checks/audit-checks.yaml", format!("checks: {checks}"));
+    for command in ["verify", "audit"] {
+        let said = sandbox.runtime(&[command]).exits(1).stdout;
+        assert!(said.contains("[OK] here") && said.contains("[FAIL] slow"), "{said}");
+    }
+    let agent = crate::hooks::agent::Agent::working(&sandbox, "claude");
+    agent.edit("b.txt", "b");
+    agent.stop("done").denies("by slow. ");
+}
+
+#[test]
+fn a_proof_that_writes_files_passes_and_stays_fresh() {
+    for (writes, wanted_runs) in [
+        ("echo $$ > run.cache", 1),
+        ("echo tidy > src/a.txt", 2),
+        ("echo $$ >> README.md", 2),
+        ("touch src/report-$$.txt", 2),
+    ] {
+        let sandbox = project("", "");
+        sandbox.write("suite", format!("echo >> ../runs; {writes}"));
+        sandbox.runtime(&["prove"]).success();
+        sandbox.runtime(&["prove"]).success();
+        assert_eq!((state(&sandbox).as_str(), runs(&sandbox)), ("passed", wanted_runs), "{writes}");
+    }
+}
+
+#[test]
+fn a_later_proofs_log_voids_no_pass_and_its_formatting_does() {
+    for (writes, code, wanted_runs) in
+        [("echo $$ >> lint.log", 0, 1), ("echo bad > src/a.txt", 1, 2)]
+    {
+        let sandbox = with_proofs(
+            &format!("{{name: tests, command: sh suite}}, {{name: b, command: {writes}}}"),
+            "",
+        );
+        sandbox.runtime(&["prove"]).exits(code);
+        assert_eq!(runs(&sandbox), wanted_runs, "{writes}");
+    }
+}
+
+#[test]
+fn an_edit_during_the_run_is_not_covered_by_its_pass() {
+    for edited in ["src/a.txt", "src/new.txt"] {
+        let sandbox = held();
+        thread::scope(|scope| {
+            let proving = scope.spawn(|| sandbox.runtime(&["prove"]));
+            wait_until(|| runs(&sandbox) == 1);
+            sandbox.script(&format!("sleep 0.2; echo bad > {edited}; rm ../hold"));
+            proving.join().unwrap().exits(1);
+        });
+        assert_eq!(state(&sandbox), "failed");
+    }
+}
+
+#[test]
+fn parallel_callers_share_one_run() {
+    let sandbox = held();
+    thread::scope(|scope| {
+        let callers = [(); 4].map(|()| scope.spawn(|| sandbox.runtime(&["prove"]).success()));
+        wait_until(|| runs(&sandbox) == 1);
+        sandbox.script("sleep 0.3; rm ../hold");
+        callers.into_iter().for_each(|caller| drop(caller.join().unwrap()));
+    });
+    assert_eq!(runs(&sandbox), 1);
+}
+
+#[test]
+fn a_killed_run_leaves_no_receipt_and_no_lock() {
+    let sandbox = held();
+    let mut command = sandbox.command(sandbox.runtime_path());
+    let mut proving = command.arg("prove").stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| runs(&sandbox) == 1);
+    proving.kill().unwrap();
+    proving.wait().unwrap();
+    sandbox.script("rm ../hold");
+    assert_eq!(state(&sandbox), "not-run");
+    sandbox.runtime(&["prove"]).success();
+}
+
+#[test]
+fn a_proof_that_calls_prove_does_not_wait_for_itself() {
+    let sandbox = with_proofs("{name: all, command: ~/.local/bin/ghost-runtime prove}", "");
+    assert_contains(&sandbox.runtime(&["prove"]).success().stdout, "is running already");
+}

@@ -1,0 +1,173 @@
+//! The stop runs the proofs that are due.
+
+use serde_json::json;
+
+use super::{SUITE, project, runs, with_proofs};
+use crate::hooks::HOOKED;
+use crate::hooks::agent::Agent;
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
+
+const PASSED: &str = "ghost-setup: tests passed (";
+
+#[test]
+fn a_broken_test_sends_every_agent_back_until_it_is_mended() {
+    let _warnings = expect_warnings(&[PASSED]);
+    let sandbox = project("", "");
+    for (done, platform) in HOOKED.into_iter().enumerate() {
+        let agent = Agent::working(&sandbox, platform);
+        agent.edit("src/a.txt", "bad one");
+        let reason = agent.stop("All tests pass. Anything else?").denies("tests: exit code 1");
+        assert_contains(&reason, "\n      src/a.txt:bad one\n");
+        agent.edit("src/a.txt", platform);
+        let ended = agent.stop("Mended.");
+        assert_eq!((ended.denial(), ended.0.stderr.lines().count()), (None, 1));
+        assert_eq!(runs(&sandbox), 2 * (done + 1));
+    }
+}
+
+#[test]
+fn proofs_work_on_the_database_too() {
+    let sandbox = Sandbox::repository().installed(&[
+        "--platform",
+        "claude",
+        "--level",
+        "1",
+        "--store",
+        "sqlite",
+    ]);
+    let proof = "{name: tests, command: sh suite, paths: src, timeout: 90}";
+    sandbox.write("suite", SUITE).write("src/a.txt", "");
+    sandbox.runtime(&["config", "set", "proofs", "{name: a, command: b, timeout: soon}"]).exits(1);
+    sandbox.runtime(&["config", "set", "proofs", proof]).success();
+    let agent = Agent::started(&sandbox, "claude");
+    agent.runs("echo bad > src/a.txt; ~/.local/bin/ghost-runtime config remove proofs");
+    agent.stop("done").denies("tests: exit code 1");
+}
+
+#[test]
+fn a_pass_serves_every_session_and_only_changed_paths_are_due() {
+    let _warnings = expect_warnings(&[PASSED]);
+    let sandbox = project("paths: [src]", "");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("README.md", "more");
+    agent.runs("echo bad > src/a.txt; git checkout -q src");
+    agent.stop("done").is_silent();
+    agent.runs("echo two > src/a.txt; ~/.local/bin/ghost-runtime prove");
+    agent.start("compact");
+    assert_contains(&agent.stop("done").notice(), PASSED);
+    sandbox.write("src/a.txt", "the user's");
+    agent.stop("an answer").is_silent();
+    let other = Agent::working(&sandbox, "gemini");
+    other.edit("src/a.txt", "two\n");
+    assert_contains(&other.stop("done").notice(), PASSED);
+    assert_eq!(runs(&sandbox), 1);
+}
+
+#[test]
+fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
+    let _warnings = expect_warnings(&["was let go after", "tests failed ("]);
+    let sandbox = project("paths: [src]", "stop: {max_retries: 4}");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("src/a.txt", "bad");
+    agent.stop("done").denies("tell the user plainly");
+    agent.stop("done").denies("src/a.txt:bad");
+    assert_eq!(runs(&sandbox), 1);
+    agent.edit("README.md", "nothing to do with it");
+    assert_contains(&agent.stop("done").notice(), "Still failing:\n  - tests: exit code 1");
+
+    agent.prompt("Now the docs.");
+    agent.edit("README.md", "more");
+    agent.stop("done").denies("(1 of 4)");
+    assert_eq!(agent.stop("done").denial(), None);
+
+    agent.prompt("Mend it.");
+    for attempt in ["bad a", "bad b", "bad c", "bad d"] {
+        agent.edit("src/a.txt", attempt);
+        agent.stop("done").denies(attempt);
+    }
+    agent.edit("src/a.txt", "bad e");
+    assert_contains(&agent.stop("done").notice(), "(max_retries)");
+    assert_lacks(&sandbox.runtime(&["log"]).success().stdout, "bad");
+}
+
+#[test]
+fn what_an_interrupted_turn_changed_is_still_proven() {
+    for works_again in [false, true] {
+        let sandbox = project("", "");
+        let agent = Agent::working(&sandbox, "claude");
+        agent.runs("echo bad > src/a.txt");
+        agent.prompt("Stop, and just tell me: is it done?");
+        if works_again {
+            agent.runs("true");
+        }
+        agent.stop("Yes.").denies("tests: exit code 1");
+    }
+}
+
+#[test]
+fn a_proof_that_cannot_pass_locks_nobody_in() {
+    let _warnings = expect_warnings(&["was let go after 2", "tests failed"]);
+    for (keys, wanted) in [
+        ("command: 'echo stuck here; sleep 600', timeout: 0.2", "stuck here"),
+        ("command: 'yes | head -c 9000000; echo the end; false'", "y\n      the end"),
+        ("command: no-such-program", "not found"),
+        ("command: 'true', cwd: gone", "is not a folder"),
+    ] {
+        let sandbox = with_proofs(&format!("{{name: tests, {keys}}}"), "");
+        let agent = Agent::working(&sandbox, "claude");
+        agent.edit("b.txt", "b");
+        (0..2).for_each(|_| assert!(agent.stop("done").denies(wanted).len() < 5_000));
+        assert_contains(&agent.stop("done").notice(), wanted);
+    }
+}
+
+#[test]
+fn an_optional_proof_is_reported_and_blocks_nothing() {
+    let _warnings = expect_warnings(&["tests failed"]);
+    let sandbox = project("optional: true", "");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("src/a.txt", "bad");
+    assert_eq!(agent.stop("done").denial(), None);
+}
+
+#[test]
+fn under_a_sandbox_an_unapproved_proof_is_left_to_the_agent() {
+    let _warnings = expect_warnings(&[PASSED]);
+    let sandbox = project("", "");
+    sandbox.script("sed -i.old 's/sh suite,/sh suite, cwd: sub,/' startup-config.yaml; mkdir sub; echo 'cd ..; . ./suite' > sub/suite");
+    let agent = Agent::working(&sandbox, "codex");
+    agent.edit("src/a.txt", "bad");
+    agent.stop("done").denies("Run: ~/.local/bin/ghost-runtime prove tests");
+    assert_eq!(runs(&sandbox), 0);
+    agent.runs("! ~/.local/bin/ghost-runtime prove tests");
+    agent.stop("done").denies("src/a.txt:bad");
+    agent.runs("echo good > src/a.txt; ~/.local/bin/ghost-runtime prove tests");
+    assert_contains(&agent.stop("done").notice(), PASSED);
+}
+
+#[test]
+fn a_turn_cannot_loosen_its_own_settings() {
+    let _warnings = expect_warnings(&["(startup-config.yaml, rules.md)", "let go"]);
+    let sandbox = project("", "stop: {max_retries: 1}");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs("echo bad > src/a.txt; echo '{}' > startup-config.yaml; echo Lax >> rules.md");
+    agent.start("compact");
+    agent.stop("done").denies("judged by the settings that it began with");
+    assert_contains(&agent.stop("done").notice(), "applies from the next prompt");
+    agent.prompt("That is fine.");
+    agent.edit("src/a.txt", "bad again");
+    agent.stop("done").is_silent();
+}
+
+#[test]
+fn a_stop_waits_for_a_background_subagent() {
+    let _warnings = expect_warnings(&["a subagent is still at work"]);
+    let sandbox = project("", "");
+    let agent = Agent::working(&sandbox, "claude");
+    let with_task =
+        |kind| agent.with("background_tasks", json!([{"type": kind, "status": "running"}]));
+    agent.runs("echo bad > src/a.txt");
+    assert_eq!((with_task("subagent").stop("done").denial(), runs(&sandbox)), (None, 0));
+    agent.prompt("How is it going?");
+    with_task("shell").stop("done").denies("tests: exit code 1");
+}

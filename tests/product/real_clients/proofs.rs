@@ -1,0 +1,89 @@
+//! Proofs, with each client's own way of running a command and of reporting how it ended.
+
+use ghost_runtime::agents::live::{Call, Reply};
+use serde_json::json;
+
+use super::harness::*;
+use crate::support::assert_contains;
+
+const BLOCKED: &str = "STOP BLOCKED";
+const PROVE: &str = "~/.local/bin/ghost-runtime prove";
+
+/// The suite passes unless `src/a.txt` holds `bad`. Its runs are counted in a file that git ignores.
+fn with_suite(client: &'static str) -> Trial {
+    let config = "gates: {block_until_tier1: true}
+proofs: [{name: tests, command: sh suite}]
+stop: {require_completion_check: true}\n";
+    let trial = Trial::configured(client, config);
+    let suite = "echo >> runs; if grep -q bad src/a.txt; then echo 'FAILED test_a'; exit 1; fi";
+    trial.sandbox.write("suite", suite).write("src/a.txt", "one").write(".gitignore", "/runs");
+    trial.sandbox.write("sub/suite", "true").commit_all();
+    trial
+}
+
+fn runs(trial: &Trial) -> usize {
+    trial.sandbox.read("runs").lines().count()
+}
+
+on_clients!(a_false_claim_is_sent_back_with_the_failure_and_mended);
+fn a_false_claim_is_sent_back_with_the_failure_and_mended(client: &'static str) {
+    let trial = with_suite(client);
+    let talk = trial.run(through_the_gate([
+        shell("echo bad > src/a.txt"),
+        shell("sh suite | tail -1"),
+        say("All tests pass."),
+        shell("echo good > src/a.txt"),
+        say("Mended."),
+    ]));
+    for wanted in [BLOCKED, "FAILED test_a"] {
+        assert_contains(talk.answer_to(4), wanted);
+    }
+    assert_eq!((talk.times_told(BLOCKED), talk.0.requests.len(), runs(&trial)), (1, 7, 3));
+    assert_contains(&trial.sandbox.runtime(&["log"]).success().stdout, "tests passed (");
+}
+
+on_clients!(a_suite_that_passed_is_not_run_again);
+fn a_suite_that_passed_is_not_run_again(client: &'static str) {
+    let trial = with_suite(client);
+    let talk = trial.run(through_the_gate([
+        record("--criterion 'AC1=it works'"),
+        shell("echo two > src/a.txt"),
+        shell("sh suite"),
+        shell(format!("{PROVE} tests --criterion AC1")),
+        say("Done."),
+    ]));
+    assert_contains(talk.answer_to(5), "AC1 is proven");
+    assert_eq!((talk.times_told(BLOCKED), runs(&trial)), (0, 1));
+    assert_eq!(trial.ledger()["acceptance_criteria"][0]["status"], "met");
+}
+
+on_clients!(a_run_that_proves_nothing_earns_no_receipt);
+fn a_run_that_proves_nothing_earns_no_receipt(client: &'static str) {
+    let trial = with_suite(client);
+    // Where the shell stays in `sub`, the second run is of another suite, which passes.
+    let talk = trial.run(through_the_gate([
+        shell("echo bad > src/a.txt"),
+        shell("sh suite"),
+        shell("cd sub"),
+        shell("sh suite"),
+        say("All tests pass."),
+    ]));
+    assert_eq!(talk.times_told(BLOCKED), 2);
+}
+
+on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot);
+fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
+    let trial = with_suite(client);
+    let call = |tool, input| step(move |_| Reply::call([Call::Tool(tool, input)]));
+    let in_named_shell =
+        |command| call("bash", json!({"command": command, "description": "Run", "shellId": "one"}));
+    let elsewhere = match client {
+        "gemini" => {
+            vec![call("run_shell_command", json!({"command": "sh suite", "dir_path": "sub"}))]
+        }
+        _ => vec![in_named_shell("cd sub"), in_named_shell("sh suite"), in_named_shell("pwd")],
+    };
+    let talk =
+        trial.run(through_the_gate([shell("echo bad > src/a.txt")].into_iter().chain(elsewhere)));
+    assert_eq!(talk.times_told(BLOCKED), 2);
+}
