@@ -3,8 +3,8 @@
 #
 # A check is a `builtin`, or a shell `command` with an optional `validator`:
 #
-#   - name: tests
-#     command: npm test
+#   - name: licences
+#     command: make check-licences
 #     critical: true     # a failure blocks the stop (the default)
 #     optional: false    # true turns a failure into a warning
 #
@@ -26,7 +26,7 @@ checks:
   # Both scans also use your own regexes in checks/sensitive-patterns.txt, one a line. Keep that
   # file out of git. To accept a line, put ghost:allow on it; to skip files, list globs in `exclude`.
   - builtin: no-new-sensitive-data
-    description: No secret in uncommitted changes
+    description: No secret in the lines that the turn added
 
   - builtin: no-sensitive-data
     description: No secret in any file that git does not ignore
