@@ -52,7 +52,7 @@ fn stop_after<'a>(label: &str, project: &'a Project, script: &'a str) -> Case<'a
 /// The secret scan has to read the old versions here, since each moved file holds an old token.
 fn large_changes(setup: &Path) -> Result<()> {
     println!("\n## level 4, with old tokens in the files that a turn moves");
-    for (files, megabytes) in [(200, 0), (2_000, 0), (200, 200)] {
+    for (files, megabytes) in [(200, 0), (2_000, 0), (20_000, 0), (200, 200)] {
         let project = Project::new(setup, "yaml", 0)?;
         project.script(&format!(
             "mkdir at0 images && for n in $(seq {files}); do echo key ghp_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5$n > at0/$n; done \

@@ -6,6 +6,7 @@ use super::manifest::{Manifest, RuleFile};
 use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
 use super::{MANIFEST, Stored, reload, startup, summary};
 use crate::base::problem::Result;
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Kind, StartReason, ToolCall};
 use crate::protocol::verdict::Verdict;
 
@@ -177,7 +178,7 @@ fn begin(
     // Where only the manifest was lost, the turn's changes are still to be checked at its stop.
     let State { turn, turn_id, .. } = std::mem::take(&mut session.state);
     session.state = State { turn, turn_id, awaits_start: announced.is_none(), ..State::default() };
-    if let Some(since) = missed_work(kind).filter(|_| is_unknown) {
+    if let Some(since) = missed_work(kind, context.capabilities).filter(|_| is_unknown) {
         session.state.turn.checkouts.insert(context.project.root.clone(), since);
     }
     unannounced_loss(context, kind, &mut session.state);
@@ -195,9 +196,11 @@ fn compile(session: &mut LockedSession<'_>, reason: StartReason) -> Result<Manif
 
 /// A session that has no state in the middle of a turn may have lost it, as to `git clean -x`. After a
 /// shell command that is certain, since the event before the command would have left some.
-fn missed_work(kind: &Kind<'_>) -> Option<Since> {
+fn missed_work(kind: &Kind<'_>, capabilities: &Capabilities) -> Option<Since> {
     match kind {
         Kind::AfterTool(ToolCall { action: Action::Shell(_), .. }, ..) => Some(Since::Lost),
+        // An agent that may send only this event begins every session with it.
+        Kind::BeforeTool(_) if capabilities.credits_before_tool => None,
         Kind::BeforeTool(_) | Kind::AfterTool(..) | Kind::Stop { .. } => Some(Since::Unknown),
         _ => None,
     }

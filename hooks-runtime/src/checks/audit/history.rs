@@ -4,6 +4,7 @@
 //! pushed already. The log that git keeps of the moves of `HEAD` can.
 
 use std::collections::{BTreeSet, HashSet};
+use std::io::BufRead;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use crate::checks::Runner;
 
 const MOST_MOVES: usize = 1_000;
 const MOST_BRANCHES: usize = 50;
+const MOST_NAMES_ASKED: usize = 50;
 
 /// Where the repository stood when a turn began.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -84,8 +86,29 @@ impl<'a> History<'a> {
         history
     }
 
-    pub fn first_commit(&self) -> &str {
-        self.mark.map_or("HEAD", |mark| mark.head.as_deref().unwrap_or("refs/none"))
+    /// The commit at which the turn began, if there was one.
+    pub fn first_commit(&self) -> Option<&str> {
+        self.mark.map_or(Some("HEAD"), |mark| mark.head.as_deref())
+    }
+
+    /// The name and the blob of each of the files `names` that `commit` has.
+    pub fn blobs_in(&self, commit: &str, names: &HashSet<&str>) -> Vec<(String, String)> {
+        let mut listing = vec!["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
+        // Git compares each file with each name, so with many names it is faster to list all files.
+        if names.len() <= MOST_NAMES_ASKED {
+            listing.extend(names);
+        }
+        let (environment, root) = (self.runner.environment, &self.runner.project.root);
+        let listed = git::stream(environment, root, &listing, "", |output| {
+            let read = |entry: Vec<u8>| {
+                // An entry is `MODE TYPE ID`, a tab and the name.
+                let (head, name) = str::from_utf8(&entry).ok()?.split_once('\t')?;
+                let blob = head.rsplit(' ').next().filter(|_| names.contains(name))?;
+                Some((name.to_owned(), blob.to_owned()))
+            };
+            Ok(output.split(0).map_while(Result::ok).filter_map(read).collect())
+        });
+        listed.unwrap_or_default()
     }
 
     /// The files in the turn's commits. A commit that was amended or reset away no longer counts.

@@ -5,7 +5,10 @@
 //! is written to the index or to the object store.
 
 mod hashes;
+mod index;
 mod listing;
+mod naming;
+mod stat;
 
 use std::cmp::Ordering;
 
@@ -53,20 +56,29 @@ pub struct Change<'a> {
 }
 
 impl Tracking {
-    const LETTERS: [(Self, char); 4] =
-        [(Self::Stored, 's'), (Self::Modified, 'm'), (Self::Untracked, 'u'), (Self::Nested, 'n')];
+    const ALL: [Self; 4] = [Self::Stored, Self::Modified, Self::Untracked, Self::Nested];
 
-    fn letter(self) -> char {
-        Self::LETTERS[self as usize].1
+    fn letter(self) -> &'static str {
+        ["s", "m", "u", "n"][self as usize]
     }
+}
+
+/// Each record in `text`, with the NUL that ends it.
+fn records(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    memchr::memchr_iter(0, text.as_bytes())
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..=end])
 }
 
 impl<'a> File<'a> {
     fn of(record: &'a str) -> Option<Self> {
-        let (name, rest) = record.rsplit_once('\t')?;
-        let mut letters = Tracking::LETTERS.into_iter();
-        letters.find_map(|(tracking, letter)| {
-            Some(Self { name, content: rest.strip_prefix(letter)?, tracking })
+        let tab = memchr::memrchr(b'\t', record.as_bytes())?;
+        let letter = record.as_bytes().get(tab + 1)?;
+        let tracking = Tracking::ALL.into_iter().find(|it| it.letter().as_bytes()[0] == *letter)?;
+        Some(Self {
+            name: &record[..tab],
+            content: record.get(tab + 2..record.len() - 1)?,
+            tracking,
         })
     }
 
@@ -81,11 +93,12 @@ impl Snapshot {
         listing::records(environment, project).map(|records| Self::sorted(&records))
     }
 
-    fn sorted(records: &str) -> Self {
+    fn sorted(texts: &[String]) -> Self {
         let named = |record| Some((File::of(record)?.name, record));
-        let mut named: Vec<_> = records.split_inclusive('\0').filter_map(named).collect();
+        let mut named: Vec<_> =
+            texts.iter().flat_map(|text| records(text)).filter_map(named).collect();
         named.sort_by_key(|(name, _)| *name);
-        let mut text = String::with_capacity(records.len());
+        let mut text = String::with_capacity(texts.iter().map(String::len).sum());
         text.extend(named.into_iter().map(|(_, record)| record));
         Self(text)
     }
@@ -100,7 +113,7 @@ impl Snapshot {
     }
 
     pub fn files(&self) -> impl Iterator<Item = File<'_>> {
-        self.0.split_terminator('\0').filter_map(File::of)
+        records(&self.0).filter_map(File::of)
     }
 
     /// A digest of the names and contents of the chosen files, or `None` if no file is chosen.
@@ -135,7 +148,7 @@ impl Snapshot {
     #[cfg(test)]
     pub fn of_words(files: &str) -> Self {
         let records = files.split_whitespace().map(|word| word.replace('=', "\t") + "\0");
-        Self::sorted(&records.collect::<String>())
+        Self::sorted(&Vec::from_iter(records))
     }
 }
 

@@ -1,9 +1,12 @@
 //! The built-ins that look for sensitive data.
 
+mod blobs;
+mod known;
 mod new_lines;
 mod scanner;
 
-pub use new_lines::{KnownSecrets, known_secrets, new_lines};
+pub use known::{KnownSecrets, known_secrets};
+pub use new_lines::new_lines;
 use scanner::{ALLOW_MARK, Hit, Scanner};
 
 use super::{AuditCheck, Finding, Outcome, Subject, none_of, tree};

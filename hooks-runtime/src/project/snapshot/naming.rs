@@ -1,0 +1,57 @@
+//! Names files relative to the project, wherever their repository's root is.
+
+use std::path::Path;
+
+/// Names the files below one folder from the point of view of another.
+pub struct Naming {
+    /// The way down from the first folder to the project, when the project lies below it.
+    down: Vec<String>,
+    /// The way from the project to the first folder, when the project does not lie below it.
+    prefix: String,
+}
+
+impl Naming {
+    pub fn new(folder: &Path, project: &Path) -> Self {
+        let parts = |path: &Path, skipped| -> Vec<String> {
+            path.iter().skip(skipped).map(|part| format!("{}/", part.display())).collect()
+        };
+        let shared = folder.iter().zip(project).take_while(|(a, b)| a == b).count();
+        let (to_folder, down) = (parts(folder, shared), parts(project, shared));
+        if to_folder.is_empty() {
+            return Self { down, prefix: String::new() };
+        }
+        Self { prefix: "../".repeat(down.len()) + &to_folder.concat(), down: Vec::new() }
+    }
+
+    pub fn write(&self, mut name: &str, text: &mut String) {
+        let mut down = self.down.as_slice();
+        while let [part, below @ ..] = down
+            && let Some(rest) = name.strip_prefix(part)
+        {
+            (name, down) = (rest, below);
+        }
+        text.extend(down.iter().map(|_| "../").chain([self.prefix.as_str()]));
+        if cfg!(windows) { text.push_str(&name.replace('\\', "/")) } else { text.push_str(name) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_relative_to_the_project() {
+        for (folder, project, name, wanted) in [
+            ("/r", "/r", "a/b", "a/b"),
+            ("/r", "/r/apps/shop", "apps/shop/a", "a"),
+            ("/r", "/r/apps/shop", "apps/shopping/a", "../shopping/a"),
+            ("/r", "/r/apps/shop", "lib/a", "../../lib/a"),
+            ("/r/vendor/x", "/r", "a", "vendor/x/a"),
+            ("/r/apps/x", "/r/apps/shop", "a", "../x/a"),
+        ] {
+            let mut text = String::new();
+            Naming::new(folder.as_ref(), project.as_ref()).write(name, &mut text);
+            assert_eq!(text, wanted);
+        }
+    }
+}

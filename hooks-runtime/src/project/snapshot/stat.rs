@@ -1,0 +1,86 @@
+//! Asks the file system about many files, at the least cost that each system allows.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use crate::base::files;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Stat {
+    pub size: u64,
+    /// Both times are in nanoseconds since the Unix epoch.
+    pub modified_at: i128,
+    pub changed_at: i128,
+    pub is_executable: bool,
+}
+
+impl Stat {
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let is_executable = std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
+        #[cfg(not(unix))]
+        let is_executable = false;
+        let (modified_at, changed_at) = (files::modified_at(metadata), files::changed_at(metadata));
+        Self { size: metadata.len(), modified_at, changed_at, is_executable }
+    }
+
+    /// What a snapshot notes beside the hash and the size.
+    pub fn marks(&self) -> &'static str {
+        if self.is_executable { "x" } else { "" }
+    }
+}
+
+/// Looks at files below one root, which come in the order of their names.
+pub struct Looker<'a> {
+    root: &'a Path,
+    /// The last file's folder is kept open, which spares the system the walk down to it.
+    #[cfg(unix)]
+    folder: Option<(Vec<u8>, rustix::fd::OwnedFd)>,
+}
+
+#[cfg(unix)]
+impl<'a> Looker<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, folder: None }
+    }
+
+    pub fn regular_file(&mut self, name: &[u8]) -> Option<Stat> {
+        use rustix::fs::{AtFlags, FileType, Mode, OFlags, open, statat};
+
+        let (folder, file) =
+            name.split_at(memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1));
+        if self.folder.as_ref().is_none_or(|(open, _)| open != folder) {
+            let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+            let opened = open(self.root.join(path_of(folder)), flags, Mode::empty()).ok()?;
+            self.folder = Some((folder.to_owned(), opened));
+        }
+        let stat = statat(&self.folder.as_ref()?.1, file, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let nanos = |seconds, nanos| i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
+        FileType::from_raw_mode(stat.st_mode).is_file().then(|| Stat {
+            size: stat.st_size as u64,
+            modified_at: nanos(stat.st_mtime, stat.st_mtime_nsec),
+            changed_at: nanos(stat.st_ctime, stat.st_ctime_nsec),
+            is_executable: stat.st_mode & 0o100 != 0,
+        })
+    }
+}
+
+#[cfg(not(unix))]
+impl<'a> Looker<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root }
+    }
+
+    pub fn regular_file(&mut self, name: &[u8]) -> Option<Stat> {
+        let metadata = self.root.join(path_of(name)).symlink_metadata().ok();
+        metadata.filter(Metadata::is_file).as_ref().map(Stat::of)
+    }
+}
+
+/// The path for a name as git prints it.
+pub fn path_of(name: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into();
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(name).into_owned().into()
+}
