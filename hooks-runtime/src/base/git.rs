@@ -48,7 +48,7 @@ pub fn stream<T>(
     folder: &Path,
     arguments: &[&str],
     input: impl Into<Vec<u8>>,
-    read: impl FnOnce(&mut (dyn BufRead + Send)) -> io::Result<T>,
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
     let input = Some(input.into()).filter(|bytes| !bytes.is_empty());
     process::stream(command(environment, folder, arguments), input, STREAM_TIME_LIMIT, read)

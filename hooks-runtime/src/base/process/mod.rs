@@ -99,7 +99,7 @@ pub fn stream<T>(
     command: Command,
     input: Option<Vec<u8>>,
     time_limit: Duration,
-    read: impl FnOnce(&mut (dyn BufRead + Send)) -> io::Result<T>,
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
     let mut child = start(command, input, Echo::Off)?;
     let pipe = child.0.stdout().take().ok_or_else(|| cannot_run("it has no output"))?;

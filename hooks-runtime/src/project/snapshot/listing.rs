@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io::{self, BufRead};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use super::Tracking;
 use super::hashes::{Hashes, Unhashed};
-use super::index;
+use super::index::Index;
 use super::naming::Naming;
 use super::stat::{Looker, Stat, path_of};
 use crate::base::checkout::{self, Checkout};
@@ -22,7 +22,7 @@ use crate::project::{IGNORE_EVERYTHING, Location, Project};
 pub const GENERATED_FOLDERS: [&str; 6] =
     [".git", ".tmp", ".venv", "__pycache__", "node_modules", "target"];
 const MOST_FILES_WALKED: usize = 50_000;
-const MOST_THREADS: usize = 8;
+const LEAST_FILES_PER_THREAD: usize = 2_000;
 
 struct Listing<'a> {
     environment: &'a Environment,
@@ -69,21 +69,26 @@ impl Listing<'_> {
         let environment = self.environment;
         let naming = Naming::new(root, &self.project.root);
         let mut found = Found::new(root, &naming, is_nested);
-        let index = checkout::git_dir(root).join("index").metadata();
-        let indexed_at = index.map_or(0, |index| files::modified_at(&index));
-        let list_untracked = || {
-            let arguments = ["ls-files", "-z", "--others", "--exclude-standard"];
-            git::stream(environment, root, &arguments, "", |output| {
-                output.split(0).collect::<io::Result<Vec<_>>>()
-            })
+        let list = |which: &str| {
+            git::stream(
+                environment,
+                root,
+                &["ls-files", "-z", which, "--exclude-standard"],
+                "",
+                |output| output.split(0).collect::<io::Result<Vec<_>>>(),
+            )
         };
         let untracked = thread::scope(|scope| {
-            let untracked = scope.spawn(list_untracked);
-            let arguments = ["ls-files", "-z", "--stage", "--debug"];
-            git::stream(environment, root, &arguments, "", |output| {
-                found.add_index(output, indexed_at)
-            })?;
-            untracked.join().unwrap_or_else(|_| list_untracked())
+            let untracked = scope.spawn(|| list("--others"));
+            match Index::read(root) {
+                Some(index) => found.add_index(&index),
+                None => {
+                    let mut tracked = list("--cached")?;
+                    tracked.dedup();
+                    tracked.iter().for_each(|name| found.add(name, Tracking::Modified, None));
+                }
+            }
+            untracked.join().unwrap_or_else(|panic| resume_unwind(panic))
         })?;
         for name in &untracked {
             found.add(name.strip_suffix(b"/").unwrap_or(name), Tracking::Untracked, None);
@@ -135,49 +140,37 @@ impl<'a> Found<'a> {
 
     /// Adds the tracked files. Asking the file system about each is most of a snapshot's cost, so
     /// several threads share that.
-    fn add_index(&mut self, output: &mut (dyn BufRead + Send), indexed_at: i128) -> io::Result<()> {
+    fn add_index(&mut self, index: &Index) {
         let (root, naming, is_nested) = (self.root, self.naming, self.is_nested);
-        let reader = Mutex::new(index::Reader::new(output));
-        let work = || -> io::Result<_> {
+        let work = move |positions| {
             let (mut found, mut looker) = (Found::new(root, naming, is_nested), Looker::new(root));
-            let next_batch = || reader.lock().unwrap_or_else(PoisonError::into_inner).next_batch();
-            while let Some(batch) = next_batch()? {
-                for entry in batch.entries() {
-                    match looker
-                        .regular_file(entry.name)
-                        .filter(|it| entry.vouches_for(it, indexed_at))
-                    {
-                        Some(file) => found.write(
-                            entry.name,
-                            Tracking::Stored,
-                            entry.id,
-                            file.size,
-                            file.marks(),
-                        ),
-                        None => found.add(entry.name, Tracking::Modified, Some(entry.id)),
+            for entry in index.entries(positions) {
+                let id = text::hex(entry.id);
+                match looker.regular_file(entry.name).filter(|file| entry.vouches_for(file)) {
+                    Some(file) => {
+                        found.write(entry.name, Tracking::Stored, &id, file.size, file.marks())
                     }
+                    None => found.add(entry.name, Tracking::Modified, Some(id)),
                 }
             }
-            Ok(found)
+            found
         };
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-        let parts = thread::scope(|scope| {
-            let helpers = Vec::from_iter((1..threads).map(|_| scope.spawn(work)));
-            let lost = || Err(io::Error::other("a thread crashed"));
-            let mut parts = vec![work()];
-            parts.extend(helpers.into_iter().map(|it| it.join().unwrap_or_else(|_| lost())));
-            parts
+        let (count, cores) =
+            (index.count(), thread::available_parallelism().map_or(1, usize::from));
+        let share = count.div_ceil(cores).max(LEAST_FILES_PER_THREAD);
+        thread::scope(|scope| {
+            let start = |first| scope.spawn(move || work(first..count.min(first + share)));
+            for thread in Vec::from_iter((0..count).step_by(share).map(start)) {
+                let mut part = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+                self.records.append(&mut part.records);
+                self.unhashed.append(&mut part.unhashed);
+                self.repositories.append(&mut part.repositories);
+            }
         });
-        for mut part in parts.into_iter().collect::<io::Result<Vec<_>>>()? {
-            self.records.append(&mut part.records);
-            self.unhashed.append(&mut part.unhashed);
-            self.repositories.append(&mut part.repositories);
-        }
-        Ok(())
     }
 
     /// Adds something that the index does not vouch for. `indexed` is the id that it has there.
-    fn add(&mut self, name: &[u8], tracking: Tracking, indexed: Option<&str>) {
+    fn add(&mut self, name: &[u8], tracking: Tracking, indexed: Option<String>) {
         let path = self.root.join(path_of(name));
         let Ok(metadata) = path.symlink_metadata() else { return };
         if metadata.is_symlink() {
@@ -187,7 +180,7 @@ impl<'a> Found<'a> {
             self.repositories.push(path);
         } else if metadata.is_file() {
             let file = Unhashed::new(name, path, &metadata, Stat::of(&metadata).marks());
-            self.unhashed.push((file, tracking, indexed.map(str::to_owned)));
+            self.unhashed.push((file, tracking, indexed));
         }
     }
 
