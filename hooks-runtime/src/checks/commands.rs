@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::audit::{self, AuditFile};
-use super::runner::approval_text;
+use super::runner::with_folder;
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::config::{Check, Config, RuleSource};
@@ -42,7 +42,7 @@ pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCom
             commands.push(ProjectCommand { purpose, command: command.to_owned() });
         }
     };
-    let text_of = |check: &Check| approval_text(&check.command, check.cwd.as_deref());
+    let text_of = |check: &Check| with_folder(&check.command, check.cwd.as_deref());
     config.checks.iter().for_each(|check| add("check", &check.name, &text_of(check)));
     config.proofs.iter().for_each(|proof| add("proof", &proof.name, &text_of(&proof.check())));
     for rule in config.rules() {
@@ -61,7 +61,7 @@ pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCom
     }
     for check in audit.iter().flat_map(|file| &file.checks).filter(|check| check.critical) {
         if let Some(command) = &check.command {
-            add("audit check", &check.name, &approval_text(command, check.cwd.as_deref()));
+            add("audit check", &check.name, &with_folder(command, check.cwd.as_deref()));
         }
     }
     commands

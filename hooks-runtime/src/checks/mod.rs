@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use run::Run;
-pub use runner::{OFF, Runner, SWITCH_VARIABLE, approval_text, switches_off};
+pub use runner::{OFF, Runner, SWITCH_VARIABLE, switches_off, with_folder};
 pub use validator::Validator;
 
 use crate::base::process::Echo;

@@ -7,8 +7,8 @@ use crate::base::process::{Echo, RunFailure, Watch};
 use crate::base::text;
 use crate::config::Check;
 
-const TAIL_LINES: usize = 40;
-const TAIL_CHARS: usize = 3_000;
+const TAIL_LINES: usize = 30;
+const TAIL_BYTES: usize = 2_400;
 const LINE_CHARS: usize = 400;
 
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub struct Run {
     pub verdict: Result<Result<String, String>, RunFailure>,
     pub elapsed: Duration,
     tail: String,
+    /// The lines from the first that looks like a failure, if the check failed.
+    first_failure: String,
 }
 
 impl Runner<'_> {
@@ -24,6 +26,7 @@ impl Runner<'_> {
     pub fn attempt(&self, check: &Check, default_limit: Duration, echo: Echo) -> Run {
         let (watch, started) = (Watch::new(echo), Instant::now());
         let limit = check.timeout.as_ref().and_then(|it| it.duration().ok());
+        let mut first_failure = String::new();
         let verdict = match Validator::parse(check.validator.as_deref()) {
             Ok(validator) => self
                 .run_in(
@@ -32,10 +35,18 @@ impl Runner<'_> {
                     limit.unwrap_or(default_limit),
                     &watch,
                 )
-                .map(|finished| validator.judge(&finished)),
+                .map(|finished| {
+                    validator.judge(&finished).inspect_err(|_| {
+                        let streams = [&finished.stdout, &finished.stderr].into_iter();
+                        first_failure = streams
+                            .filter_map(|it| from_first_failure(it))
+                            .next()
+                            .unwrap_or_default();
+                    })
+                }),
             Err(why) => Ok(Err(why)),
         };
-        Run { verdict, elapsed: started.elapsed(), tail: watch.tail() }
+        Run { verdict, elapsed: started.elapsed(), tail: watch.tail(), first_failure }
     }
 }
 
@@ -69,7 +80,11 @@ impl Run {
             }
             Err(failure) => failure.to_string(),
         };
-        let tail = last_lines(&self.tail);
+        let mut tail = last_lines(&self.tail);
+        // Some test runners end with pages of passed tests or of coverage.
+        if !tail.contains(self.first_failure.lines().next().unwrap_or_default()) {
+            tail = format!("{}\n…\n{tail}", self.first_failure);
+        }
         Some(if why.contains(&tail) { why } else { format!("{why}\n{tail}") })
     }
 }
@@ -82,12 +97,30 @@ fn with_message(check: &Check, detail: &str) -> String {
 }
 
 fn last_lines(output: &str) -> String {
-    let lines = output.lines().rev().map(readable).filter(|line| !line.is_empty());
-    let mut room = TAIL_CHARS;
-    let fits = |line: &String| room.checked_sub(line.len()).map(|left| room = left).is_some();
-    let mut lines: Vec<_> = lines.take(TAIL_LINES).take_while(fits).collect();
+    let mut lines = as_many_as_fit(output.lines().rev(), TAIL_LINES, TAIL_BYTES);
     lines.reverse();
     lines.join("\n")
+}
+
+fn from_first_failure(output: &str) -> Option<String> {
+    const SIGNS: [&str; 8] = ["not ok", "FAIL", "--- FAIL", "---- ", "✖", "●", "E  ", "error"];
+    let is_sign = |line: &&str| {
+        let line = console::strip_ansi_codes(line);
+        let is_exception = line.split_whitespace().take(2).any(|word| word.ends_with("Error:"));
+        is_exception || SIGNS.iter().any(|sign| line.trim_start().starts_with(sign))
+    };
+    let lines = output.lines().skip_while(|line| !is_sign(line));
+    Some(as_many_as_fit(lines, TAIL_LINES / 2, TAIL_BYTES / 2).join("\n"))
+        .filter(|it| !it.is_empty())
+}
+
+fn as_many_as_fit<'a>(
+    lines: impl Iterator<Item = &'a str>,
+    count: usize,
+    mut bytes: usize,
+) -> Vec<String> {
+    let fits = |line: &String| bytes.checked_sub(line.len()).map(|left| bytes = left).is_some();
+    lines.map(readable).filter(|line| !line.is_empty()).take(count).take_while(fits).collect()
 }
 
 /// A line as a terminal would leave it, without colours, and of bounded length.
@@ -111,8 +144,8 @@ mod tests {
             "99%\n  FAIL a b"
         );
         let counted: String = (1..=500).map(|number| format!("{number}\n")).collect();
-        assert!(last_lines(&counted).starts_with("461\n"));
+        assert!(last_lines(&counted).starts_with("471\n"));
         let wide = last_lines(&format!("{}end\n", "é".repeat(900)).repeat(30));
-        assert!(wide.len() <= TAIL_CHARS + TAIL_LINES && wide.ends_with("éend"));
+        assert!(wide.len() <= TAIL_BYTES + TAIL_LINES && wide.ends_with("éend"));
     }
 }

@@ -35,8 +35,9 @@ pub struct Runner<'a> {
     commands_run: AtomicUsize,
 }
 
-/// What the user approves. The folder is part of it, since it decides what a command does.
-pub fn approval_text(command: &str, cwd: Option<&str>) -> String {
+/// The command as one would type it in the project's root. This is also what the user approves, since
+/// the folder decides what a command does.
+pub fn with_folder(command: &str, cwd: Option<&str>) -> String {
     match cwd.filter(|folder| !matches!(folder.trim(), "" | "." | "./")) {
         Some(folder) => format!("cd {} && {command}", shlex::try_quote(folder).unwrap_or_default()),
         None => command.to_owned(),
@@ -87,7 +88,7 @@ impl<'a> Runner<'a> {
         cwd: Option<&str>,
         expected: Duration,
     ) -> Result<(), RunFailure> {
-        let text = approval_text(command, cwd);
+        let text = with_folder(command, cwd);
         if self.needs_approval && !Approvals::load(self.environment, self.project).allows(&text) {
             Err(RunFailure::NotApproved)
         } else if self.running().contains(&self.digest(command, cwd)) {

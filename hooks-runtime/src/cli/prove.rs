@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::ledger::{SessionChoice, mention_sandbox};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::process::{Echo, RunFailure};
+use crate::base::process::{self, Echo, RunFailure};
 use crate::base::text::printable;
 use crate::base::{clock, files, output, text};
 use crate::checks::proofs::{Outcome, Prover, Reuse, definition};
-use crate::checks::{Runner, approval_text};
+use crate::checks::{Runner, with_folder};
 use crate::config::Proof;
 use crate::ledger::{Criterion, Ledger, Tie};
 use crate::matching::secrets;
@@ -61,6 +61,14 @@ impl ProveCommand {
         let criteria =
             self.criterion.iter().map(|id| ledger.criterion(id)).collect::<Result<Vec<_>>>()?;
 
+        // Someone who means to try a criterion again must not replace its command unawares.
+        let tied = criteria.iter().find_map(|it| Some((&it.id, it.command()?)));
+        if let Some((id, command)) = tied.filter(|_| self.names.is_empty() && own.is_none()) {
+            let cause = format!("criterion {id} is tied to `{command}`");
+            return Err(Problem::new(cause, "Name the proof, or give the command after `--`."));
+        }
+
+        process::let_children_clean_up_on_ctrl_c();
         let echo = if self.json { Echo::ToStandardError } else { Echo::On };
         let mut prover = Prover::new(&runner).with_echo(echo);
         output::warnings(&prover.unused_paths(&proofs));
@@ -77,8 +85,8 @@ impl ProveCommand {
                 .for_each(|(proof, outcome)| output::line(printable(&line(proof, outcome))));
         }
         let criteria = tie(&ledger, &criteria, &results, &declared, &mut prover)?;
-        let is_required = |proof: &Proof| !proof.optional || !criteria.is_empty();
-        let ok = !results.iter().any(|(proof, outcome)| is_required(proof) && has_failed(outcome));
+        let ok = !results.iter().any(|(proof, outcome)| !proof.optional && has_failed(outcome))
+            && criteria.iter().all(Criterion::holds);
         if self.json {
             let criteria = Vec::from_iter(criteria.iter().map(Criterion::as_json));
             output::json(
@@ -87,7 +95,7 @@ impl ProveCommand {
         } else {
             for it in &criteria {
                 output::line(format_args!(
-                    "{} is {}: `{}`",
+                    "{} {}: `{}`",
                     it.id,
                     it.state,
                     it.command().unwrap_or_default()
@@ -161,7 +169,7 @@ fn tie(
         checkout: prover.runner.project.root.clone(),
         tied_at: clock::micros_now(),
     }));
-    let have_passed = !results.iter().any(|(_, outcome)| has_failed(outcome));
+    let have_passed = results.iter().all(|(_, outcome)| matches!(outcome, Outcome::Passed { .. }));
     criteria
         .iter()
         .try_for_each(|it| ledger.tie(it, &ties, have_passed))
@@ -173,12 +181,17 @@ fn tie(
 
 /// The command as it can be repeated from the project's root, without its secrets.
 fn redacted(proof: &Proof) -> String {
-    secrets::redact(&approval_text(&proof.command, proof.cwd.as_deref()), &mut BTreeSet::new())
+    secrets::redact(&with_folder(&proof.command, proof.cwd.as_deref()), &mut BTreeSet::new())
 }
 
 /// A proof that calls `prove` does not fail for being the one that runs.
 fn has_failed(outcome: &Outcome) -> bool {
-    !matches!(outcome, Outcome::Passed { .. } | Outcome::NotRun(RunFailure::AlreadyRunning))
+    !matches!(
+        outcome,
+        Outcome::Passed { .. }
+            | Outcome::Unsettled(_)
+            | Outcome::NotRun(RunFailure::AlreadyRunning)
+    )
 }
 
 fn line(proof: &Proof, outcome: &Outcome) -> String {
@@ -189,7 +202,6 @@ fn line(proof: &Proof, outcome: &Outcome) -> String {
         Outcome::Failed { failure, .. } => {
             format!(": {}", failure.lines().next().unwrap_or_default())
         }
-        Outcome::NotRun(why) => format!(": {why}"),
         _ => String::new(),
     };
     format!("{} {}{more}", proof.name, outcome.summary())

@@ -85,7 +85,7 @@ fn begin_turn(state: &mut State, id: Option<String>) {
             ..earlier
         }
     } else {
-        earlier.checkouts.retain(|_, since| matches!(since, Since::Baseline | Since::Interrupted));
+        earlier.checkouts.retain(|_, since| since.has_snapshot());
         let checkouts = earlier.checkouts.into_keys().map(|it| (it, Since::Interrupted)).collect();
         Turn { checkouts, inherits_changes: earlier.inherits_changes, ..Turn::default() }
     };

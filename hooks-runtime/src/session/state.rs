@@ -97,12 +97,16 @@ pub enum Since {
     Baseline,
     /// The baseline of an earlier turn, which was interrupted before its stop.
     Interrupted,
-    /// Its last commit, as the turn made the checkout.
-    Creation,
     /// The turn may have worked there before we saw it.
     Unknown,
     /// The turn has worked there, and its baseline was deleted.
     Lost,
+}
+
+impl Since {
+    pub fn has_snapshot(self) -> bool {
+        matches!(self, Self::Baseline | Self::Interrupted)
+    }
 }
 
 /// How often in a row a failure has blocked a stop, with nothing done about it.

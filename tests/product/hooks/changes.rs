@@ -65,6 +65,10 @@ fn a_write_in_a_worktree_that_was_not_entered_is_checked_there() {
         ("echo 1 >.claude/worktrees/w1/stray", "w1: stray"),
         ("cd '../w 2' && touch stray", "w 2: stray"),
         ("git worktree add -q ../w3 && touch ../w3/stray", "w3: stray"),
+        (
+            "git worktree add -q ../w4; cd ../w4; touch stray; git add .; git commit -qm a",
+            "w4: stray",
+        ),
     ] {
         let agent = agent.in_session(&place.replace([' ', ':'], ""));
         agent.start("startup");
@@ -73,6 +77,34 @@ fn a_write_in_a_worktree_that_was_not_entered_is_checked_there() {
         agent.reports(script, 0);
         agent.stop("done").denies(place);
     }
+}
+
+#[test]
+fn a_worktree_that_is_only_looked_at_or_only_made_is_not_checked() {
+    let sandbox = committed(NO_STRAY);
+    sandbox.write("stray", "").commit_all();
+    sandbox.script("git worktree add -q .claude/worktrees/w1; touch .claude/worktrees/w1/theirs");
+    let agent = Agent::working(&sandbox, "claude");
+    for script in ["git worktree add -q ../w2; ls .claude/worktrees/w1", "ls .claude/worktrees/w1"]
+    {
+        agent.runs(script);
+        agent.reports(script, 0);
+    }
+    agent.stop("done").is_silent();
+}
+
+#[test]
+fn a_change_that_another_session_stashes_and_pops_is_still_checked() {
+    let sandbox = committed(NO_STRAY);
+    let [ours, theirs] = ["claude", "gemini"].map(|it| Agent::working(&sandbox, it));
+    for (agent, script) in
+        [(&ours, "touch stray"), (&theirs, "sleep 0.05; git stash -uq; git stash pop -q")]
+    {
+        agent.runs(script);
+        agent.reports(script, 0);
+    }
+    ours.stop("done").denies("tidy: stray");
+    theirs.stop("done").is_silent();
 }
 
 #[test]

@@ -32,6 +32,10 @@ fn a_secret_that_the_turn_added_is_found_wherever_it_went() {
         ("echo $NEW >> old.txt", "old.txt:2 (API token)"),
         ("echo TOKEN=$NEW >> .env.local", ".env.local:2"),
         ("echo DEBUG=1 >> .env.local; echo $USERS > new", "new:1"),
+        ("git worktree add -q ../w; cd ../w; echo $NEW > new; git add new; git commit -qm new; cd -
+          git merge -q w; git worktree remove ../w", "new:1"),
+        ("git commit -qm a --allow-empty; git merge -q --no-commit side; echo $NEW > new; git add new
+          git commit -qm merge; git rm -q new; git commit -qm gone", "new:1 (API token) in commit"),
         ("seq 1000000 > new; echo $NEW >> new", "new:1000001"),
         ("echo $NEW > new; git add new; git stash -q; git stash apply -q", "new:1"),
         ("git add .env.local; git commit -qm all", ".env.local:1 (API token) in commit"),
@@ -65,6 +69,8 @@ fn old_lines_are_not_new() {
         "git commit -qm a --allow-empty; git cherry-pick side",
         "git branch -qD side; git pull -q origin ahead",
         "echo $NEW > new; git add new; git commit -qm a; echo > new; git commit -qm a --amend new",
+        "git checkout -q side; git mv theirs.txt moved.txt",
+        "git commit -qm a --allow-empty; git push -q origin :ahead; git rebase -q trunk side",
         "echo $NEW ghost:allow > new",
     ] {
         let sandbox = project();
@@ -72,6 +78,26 @@ fn old_lines_are_not_new() {
         agent.runs(&with_tokens(script));
         sandbox.runtime(&["audit"]).success();
         assert_eq!(agent.stop("done").denial(), None, "{script}");
+    }
+}
+
+#[test]
+fn an_older_stash_and_rebased_commits_bring_no_new_lines() {
+    for (before, script) in [
+        (
+            "echo $NEW > a; git add a; git stash -q; echo > b; git add b; git stash -q",
+            "git stash pop -q stash@{1}",
+        ),
+        (
+            "echo $NEW > a; git add a; git commit -qm a; git rm -q a; git commit -qm b",
+            "git rebase -q side",
+        ),
+    ] {
+        let sandbox = project();
+        sandbox.script(&with_tokens(before));
+        let agent = Agent::working(&sandbox, "claude");
+        agent.runs(script);
+        agent.stop("done").is_silent();
     }
 }
 

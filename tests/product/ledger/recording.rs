@@ -127,7 +127,8 @@ fn the_skills_examples_run_as_they_stand() {
     let skills = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("templates/skills");
     let text: String =
         files_under(&skills).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
-    let examples: Vec<_> = text.lines().filter(|line| line.starts_with("~/")).collect();
+    let examples: Vec<_> =
+        text.lines().filter(|line| line.starts_with("~/.local/bin/ghost-runtime ledger")).collect();
     assert_eq!(examples.len(), 3);
     for example in examples {
         assert_eq!(

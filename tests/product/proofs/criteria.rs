@@ -66,6 +66,20 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
 }
 
 #[test]
+fn the_command_in_a_block_works_as_it_is_given_beside_another_session() {
+    let _warnings = expect_warnings(&["AC1 proven by `cd src && test -s a.txt`"]);
+    let sandbox = project("", REQUIRED);
+    let agent = Agent::working(&sandbox, "gemini");
+    agent.ledger(&["--criterion", "AC1=it works"]);
+    agent.runs("cd src; ~/.local/bin/ghost-runtime prove --criterion AC1 -- test -s a.txt");
+    agent.edit("src/a.txt", "two");
+    agent.in_session("other").start("startup");
+    let reason = agent.stop("done").denies("AC1 (stale)");
+    agent.runs(reason.split_once("Run: ").unwrap().1.lines().next().unwrap());
+    assert_eq!(agent.stop("done").denial(), None);
+}
+
+#[test]
 fn a_declared_proof_keeps_its_criterion_proven_with_no_help() {
     let _warnings = expect_warnings(&["AC1 proven by `sh suite`"]);
     let sandbox = project("", REQUIRED);
@@ -82,6 +96,8 @@ fn an_honest_fail_is_accepted_for_a_failed_criterion() {
     let sandbox = project("", REQUIRED);
     let agent = with_criteria(&sandbox, 1);
     agent.runs(&format!("! {PROVE}"));
+    let retried = sandbox.runtime(&["prove", "--criterion", "AC1"]).exits(1);
+    assert_contains(&retried.stderr, "AC1 is tied to `grep");
     assert_eq!(agent.stop(&block("AC1", "fail")).denial(), None);
 }
 
@@ -136,4 +152,16 @@ fn a_question_reaches_the_user_without_the_template() {
     let agent = with_criteria(&sandbox, 1);
     agent.edit("src/a.txt", "two");
     assert_eq!(agent.stop("I began. Should it be CSV or TSV?").denial(), None);
+}
+
+#[test]
+fn the_skills_example_proves_its_criterion() {
+    let sandbox = project("", "");
+    with_criteria(&sandbox, 1);
+    let skill = sandbox.read(".claude/skills/session-intent-analyzer/SKILL.md");
+    let example =
+        skill.lines().find(|line| line.starts_with("~/.local/bin/ghost-runtime prove")).unwrap();
+    crate::support::write_script(&sandbox.base.join("bin/cargo"), "test $1 = test");
+    sandbox.script(&format!("PATH=../bin:$PATH; {example}"));
+    assert_eq!(states(&sandbox), "proven/unmet");
 }

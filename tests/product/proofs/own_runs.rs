@@ -97,3 +97,20 @@ fn a_client_may_report_the_folder_that_the_command_ended_in() {
     agent.with("cwd", json!(sandbox.path("src"))).reports("cd src && make", 0);
     assert_eq!(state(&sandbox), "passed");
 }
+
+#[test]
+fn a_later_run_whose_end_was_not_reported_puts_a_pass_in_doubt() {
+    let _warnings = expect_warnings(&["tests passed"]);
+    let sandbox = project("", "");
+    let agent = Agent::working(&sandbox, "claude");
+    let run = |id: &str, is_reported: bool| {
+        let agent = agent.with("tool_use_id", id);
+        agent.shell("sh suite");
+        is_reported.then(|| agent.reports("sh suite", 0));
+    };
+    for (content, reports, wanted_runs) in [("a", [false, true], 0), ("b", [true, false], 1)] {
+        agent.edit("src/a.txt", content);
+        ["one", "two"].into_iter().zip(reports).for_each(|(id, it)| run(id, it));
+        assert_eq!((agent.stop("done").denial(), runs(&sandbox)), (None, wanted_runs));
+    }
+}

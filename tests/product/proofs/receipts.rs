@@ -25,6 +25,7 @@ fn a_receipt_outlasts_all_that_leaves_the_content_as_it_is() {
         "git reset -q HEAD~; git stash -q; git stash pop -q",
         "git worktree add -q .claude/worktrees/w",
         "git update-index --split-index",
+        "cd ~/.local/bin; PATH=$PWD:$PATH; cd -; ghost-runtime handoff --topic a; ghost-runtime backlog add b",
     ] {
         sandbox.script(script);
         assert_contains(&sandbox.runtime(&["prove"]).success().stdout, "on these files already");

@@ -82,12 +82,9 @@ fn every_kind_of_check_takes_a_folder_and_a_timeout() {
 
 #[test]
 fn a_proof_that_writes_files_passes_and_stays_fresh() {
-    for (writes, wanted_runs) in [
-        ("echo $$ > run.cache", 1),
-        ("echo tidy > src/a.txt", 2),
-        ("echo $$ >> README.md", 2),
-        ("touch src/report-$$.txt", 2),
-    ] {
+    for (writes, wanted_runs) in
+        [("echo $$ > run.cache", 1), ("echo tidy > src/a.txt", 2), ("touch src/report-$$.txt", 2)]
+    {
         let sandbox = project("", "");
         sandbox.write("suite", format!("echo >> ../runs; {writes}"));
         sandbox.runtime(&["prove"]).success();
@@ -97,16 +94,25 @@ fn a_proof_that_writes_files_passes_and_stays_fresh() {
 }
 
 #[test]
-fn a_later_proofs_log_voids_no_pass_and_its_formatting_does() {
-    for (writes, code, wanted_runs) in
-        [("echo $$ >> lint.log", 0, 1), ("echo bad > src/a.txt", 1, 2)]
+fn a_tracked_file_that_changes_in_every_run_leaves_a_pass_without_a_receipt() {
+    let sandbox = project("", "");
+    let said = sandbox.write("suite", "echo $$ >> README.md").runtime(&["prove"]).success().stdout;
+    assert_contains(&said, "README.md changed while it ran");
+    assert_eq!(state(&sandbox), "not-run");
+}
+
+#[test]
+fn what_a_later_proof_writes_is_put_to_the_earlier_one() {
+    for (writes, code) in
+        [("echo $$ >> lint.out", 0), ("echo bad > src/a.txt", 1), ("echo bad > src/a.gen", 1)]
     {
-        let sandbox = with_proofs(
-            &format!("{{name: tests, command: sh suite}}, {{name: b, command: {writes}}}"),
-            "",
+        let proofs = format!(
+            "{{name: tests, command: echo $$ > tests.log; sh suite}}, {{name: b, command: {writes}}}"
         );
+        let sandbox = with_proofs(&proofs, "");
         sandbox.runtime(&["prove"]).exits(code);
-        assert_eq!(runs(&sandbox), wanted_runs, "{writes}");
+        assert_eq!(runs(&sandbox), 2, "{writes}");
+        assert_eq!(state(&sandbox), if code == 0 { "passed" } else { "failed" }, "{writes}");
     }
 }
 
@@ -153,4 +159,22 @@ fn a_killed_run_leaves_no_receipt_and_no_lock() {
 fn a_proof_that_calls_prove_does_not_wait_for_itself() {
     let sandbox = with_proofs("{name: all, command: ~/.local/bin/ghost-runtime prove}", "");
     assert_contains(&sandbox.runtime(&["prove"]).success().stdout, "is running already");
+}
+
+#[test]
+fn ctrl_c_lets_the_suite_clean_up_and_leaves_no_receipt() {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    use std::os::unix::process::CommandExt;
+
+    let sandbox = project("", "");
+    let suite = "trap 'sleep 0.2; echo tidying; touch ../tidied; exit 0' INT; echo >> ../runs
+                 while :; do sleep 0.02; done";
+    sandbox.write("suite", suite);
+    let mut command = sandbox.command(sandbox.runtime_path());
+    command.arg("prove").process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut proving = command.spawn().unwrap();
+    wait_until(|| runs(&sandbox) == 1);
+    kill_process_group(Pid::from_child(&proving), Signal::INT).unwrap();
+    assert_eq!(proving.wait().unwrap().code(), Some(130));
+    assert_eq!((sandbox.base.join("tidied").exists(), state(&sandbox).as_str()), (true, "not-run"));
 }

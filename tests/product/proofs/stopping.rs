@@ -65,7 +65,7 @@ fn a_pass_serves_every_session_and_only_changed_paths_are_due() {
 
 #[test]
 fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
-    let _warnings = expect_warnings(&["was let go after", "tests failed ("]);
+    let _warnings = expect_warnings(&["was let go after", "tests failed (", "still failing"]);
     let sandbox = project("paths: [src]", "stop: {max_retries: 4}");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/a.txt", "bad");
@@ -77,6 +77,10 @@ fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
 
     agent.prompt("Now the docs.");
     agent.edit("README.md", "more");
+    let runs_so_far = runs(&sandbox);
+    assert_eq!(agent.stop("done").notice(), "ghost-setup: tests still failing");
+    assert_eq!(runs(&sandbox), runs_so_far);
+    agent.edit("src/b.txt", "more");
     agent.stop("done").denies("(1 of 4)");
     assert_eq!(agent.stop("done").denial(), None);
 
@@ -119,6 +123,31 @@ fn a_proof_that_cannot_pass_locks_nobody_in() {
         (0..2).for_each(|_| assert!(agent.stop("done").denies(wanted).len() < 5_000));
         assert_contains(&agent.stop("done").notice(), wanted);
     }
+}
+
+#[test]
+fn the_command_for_another_checkout_runs_there() {
+    let sandbox = project("", "");
+    let agent = Agent::working(&sandbox, "claude");
+    sandbox.script("git worktree add -q ../other");
+    agent.runs("echo bad > ../other/src/a.txt");
+    let reason = agent.stop("done").denies("tests in /");
+    let command = reason.split_once("To try again: ").unwrap().1.lines().next().unwrap();
+    agent.runs(&format!("! ({command})"));
+}
+
+#[test]
+fn a_block_shows_the_first_failure_beside_the_end_of_a_long_output() {
+    let sandbox = project("", "");
+    sandbox
+        .write("suite", "seq 100; echo 'not ok 7 - exports'; echo '  wanted: 2'; seq 500; false");
+    let agent = Agent::new(&sandbox, "claude");
+    agent.start("startup").says("tests (`sh suite`). Run them with");
+    agent.read("rules.md");
+    agent.edit("b.txt", "b");
+    let reason = agent.stop("done").denies("not ok 7 - exports\n        wanted: 2");
+    assert_contains(&reason, "\n      500\n");
+    agent.stop("It still fails.").denies("your next stop goes through");
 }
 
 #[test]

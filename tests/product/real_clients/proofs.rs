@@ -52,7 +52,7 @@ fn a_suite_that_passed_is_not_run_again(client: &'static str) {
         shell(format!("{PROVE} tests --criterion AC1")),
         say("Done."),
     ]));
-    assert_contains(talk.answer_to(5), "AC1 is proven");
+    assert_contains(talk.answer_to(5), "AC1 proven");
     assert_eq!((talk.times_told(BLOCKED), runs(&trial)), (0, 1));
     assert_eq!(trial.ledger()["acceptance_criteria"][0]["status"], "met");
 }

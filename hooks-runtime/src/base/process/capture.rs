@@ -34,6 +34,13 @@ impl Watch {
         String::from_utf8_lossy(&locked(&self.tail)).into_owned()
     }
 
+    /// Keeps what we print next off the child's unfinished line.
+    pub(super) fn end_line(&self) {
+        if locked(&self.tail).last().is_some_and(|byte| *byte != b'\n') {
+            self.note(b"\n", false);
+        }
+    }
+
     fn note(&self, bytes: &[u8], is_standard_error: bool) {
         // A reader that has gone away is no reason to end the child.
         let _ = match (self.echo, is_standard_error) {

@@ -1,6 +1,7 @@
 //! Runs a child process within a deadline, with bounded output.
 
 mod capture;
+mod interrupt;
 mod tree;
 
 use std::fmt;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use capture::Capture;
 pub use capture::{Echo, Watch};
+pub use interrupt::let_children_clean_up_on_ctrl_c;
 pub use tree::Tree;
 
 use super::limits;
@@ -52,7 +54,7 @@ impl fmt::Display for RunFailure {
         match self {
             Self::CannotRun(why) => write!(formatter, "the command could not run: {why}"),
             Self::TimedOut(limit) => write!(formatter, "timed out after {:.0} s", limit.as_secs_f32()),
-            Self::OutOfTime(total) => write!(formatter, "it did not finish in the {} s that a hook has for all commands", total.as_secs()),
+            Self::OutOfTime(total) => write!(formatter, "it needs more than the {} s that a hook has for all commands", total.as_secs()),
             Self::AlreadyRunning => formatter.write_str("skipped, as the command is running already"),
             Self::NotApproved => formatter
                 .write_str("skipped, as the command is not approved; the user can review it with `ghost-setup trust`"),
@@ -88,7 +90,11 @@ pub fn run_watched(
     let mut child = start(command, input, watch.echo)?;
     let stdout = Capture::start(child.0.stdout().take(), output_limit, watch, false);
     let stderr = Capture::start(child.0.stderr().take(), output_limit, watch, true);
-    let exit_code = finish(&mut child, time_limit, &[&stdout, &stderr])?;
+    let mut wait = || finish(&mut child, time_limit, &[&stdout, &stderr]);
+    let exit_code =
+        if watch.echo == Echo::Off { wait() } else { interrupt::while_child_runs(wait) };
+    watch.end_line();
+    let exit_code = exit_code?;
     let ((stdout, cut), (stderr, _)) = (stdout.take(), stderr.take());
     Ok(Finished { exit_code, stdout, stderr, cut })
 }

@@ -22,8 +22,9 @@ const MOST_NAMES_ASKED: usize = 50;
 pub struct Mark {
     /// There is none before the first commit.
     head: Option<String>,
-    /// The commits of the newest stash.
-    stashed: Vec<String>,
+    /// The commits at the ends of its branches.
+    branches: Vec<String>,
+    stashes: Vec<String>,
     /// A digest of the newest entry in the log of `HEAD`.
     last_move: Option<String>,
 }
@@ -44,9 +45,29 @@ struct Move {
 
 impl Mark {
     pub fn now(runner: &Runner<'_>) -> Self {
-        let mut commits = resolved(runner, "HEAD\nrefs/stash\nrefs/stash^3\n").into_iter();
-        let last_move = moves(runner, 1).pop().map(|it| it.digest);
-        Self { head: commits.next().flatten(), stashed: commits.flatten().collect(), last_move }
+        let list = |arguments: &[&str]| lines(runner, arguments, String::new());
+        Self {
+            head: resolved(runner, "HEAD\n").pop().flatten(),
+            branches: list(&["rev-parse", "--branches"]),
+            stashes: list(&["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"]),
+            last_move: moves(runner, 1).pop().map(|it| it.digest),
+        }
+    }
+
+    /// Moves the mark back to when its worktree was made, and returns the files that were committed
+    /// since.
+    pub fn go_back_to_creation(&mut self, runner: &Runner<'_>) -> Vec<String> {
+        let Some(first) = moves(runner, MOST_MOVES).pop() else { return Vec::new() };
+        let listing = ["diff-tree", "-r", "-z", "--name-only", "--relative", &first.commit, "HEAD"];
+        let names =
+            git::answer(runner.environment, &runner.project.root, &listing, "").unwrap_or_default();
+        (self.head, self.last_move) = (Some(first.commit), Some(first.digest));
+        names.split_terminator('\0').map(str::to_owned).collect()
+    }
+
+    /// The ends of the history that was there, each on a line of its own after `prefix`.
+    fn ends(&self, prefix: &str) -> String {
+        self.head.iter().chain(&self.branches).map(|commit| format!("{prefix}{commit}\n")).collect()
     }
 
     /// Whether `HEAD` has moved since, or a commit was made on another branch.
@@ -69,20 +90,21 @@ impl<'a> History<'a> {
     pub fn since(runner: &'a Runner<'a>, mark: Option<&'a Mark>) -> Self {
         let mut history = Self { runner, mark, moves: Vec::new(), made: Vec::new() };
         let Some(mark) = mark else { return history };
-        let all = moves(runner, MOST_MOVES);
-        if all.is_empty() {
-            // Where git keeps no such log, the best guess is the new commits that are on no remote.
-            let began = mark.head.iter().map(|head| format!("^{head}\n")).collect::<String>();
-            history.made = lines(
-                runner,
-                &["rev-list", "--reverse", "HEAD", "--stdin", "--not", "--remotes", "--"],
-                began,
-            );
-        }
         let is_new = |it: &Move| Some(&it.digest) != mark.last_move.as_ref();
-        history.moves = all.into_iter().take_while(is_new).collect();
+        history.moves = moves(runner, MOST_MOVES).into_iter().take_while(is_new).collect();
         let making = history.moves.iter().rev().filter(|it| it.makes_commit);
         history.made.extend(making.map(|it| it.commit.clone()));
+        // A commit that is new and did not come from a remote was made here too. The log lacks it if
+        // that happened in another worktree, or if git keeps no log.
+        if resolved(runner, "HEAD\n").pop().flatten() != mark.head {
+            let listing = ["rev-list", "--reverse", "--ignore-missing", "HEAD", "--stdin"];
+            let listing =
+                [listing.as_slice(), &["--not", "--remotes", "--tags", "FETCH_HEAD", "--"]]
+                    .concat();
+            let mut unlogged = lines(runner, &listing, mark.ends("^"));
+            unlogged.retain(|commit| !history.made.contains(commit));
+            history.made.extend(unlogged.into_iter().take(MOST_MOVES));
+        }
         history
     }
 
@@ -123,13 +145,14 @@ impl<'a> History<'a> {
         let dropped: HashSet<_> =
             lines(self.runner, &unreachable, as_lines(&kept)).into_iter().collect();
         kept.retain(|commit| !dropped.contains(*commit));
-        let listing = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--relative"];
+        let listing =
+            ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--relative"];
         let (environment, root) = (self.runner.environment, &self.runner.project.root);
         let answer = git::answer(environment, root, &listing, as_lines(&kept))?;
         let (mut fields, mut commit, mut files) = (answer.split_terminator('\0'), "", Vec::new());
         while let Some(field) = fields.next() {
-            // A change is `:MODE MODE OLD NEW STATUS`, and the name follows it.
-            match field.split(' ').nth(3) {
+            // A change ends in its new blob and its status, and the name follows it.
+            match field.rsplit(' ').nth(1) {
                 Some(blob) => files.extend(fields.next().map(|name| CommittedFile {
                     commit: commit.to_owned(),
                     name: name.to_owned(),
@@ -141,21 +164,26 @@ impl<'a> History<'a> {
         Ok(files)
     }
 
-    /// Commits that are not the turn's own, from which a checkout, a merge, a cherry-pick or a stash
-    /// may have brought lines.
+    /// Commits that are not the turn's own, from which a checkout, a merge, a cherry-pick, a rebase or a
+    /// stash may have brought lines.
     pub fn other_commits(&self) -> BTreeSet<String> {
-        let mut options = vec![format!("--count={MOST_BRANCHES}")];
-        options
-            .extend(self.made.iter().take(MOST_BRANCHES).map(|it| format!("--no-contains={it}")));
-        let mut listing = vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)"];
-        listing.extend(options.iter().map(String::as_str).chain(["refs/heads", "refs/remotes"]));
-        let mut commits = BTreeSet::from_iter(lines(self.runner, &listing, String::new()));
-        commits.extend(
-            resolved(self.runner, "MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n")
-                .into_iter()
-                .flatten(),
+        let count = format!("--count={MOST_BRANCHES}");
+        let not_ours = Vec::from_iter(
+            self.made.iter().take(MOST_BRANCHES).map(|it| format!("--no-contains={it}")),
         );
-        commits.extend(self.mark.iter().flat_map(|mark| mark.stashed.clone()));
+        let mut listing =
+            vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", &count];
+        listing.extend(not_ours.iter().map(String::as_str).chain(["refs/heads", "refs/remotes"]));
+        let mut commits = BTreeSet::from_iter(lines(self.runner, &listing, String::new()));
+        let mut names = String::from("MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n");
+        if let Some(mark) = self.mark {
+            // A stash keeps its untracked files in its third parent.
+            names.extend(mark.stashes.iter().map(|stash| format!("{stash}\n{stash}^3\n")));
+            let count = format!("--max-count={MOST_BRANCHES}");
+            let rewritten = ["rev-list", &count, "--stdin", "--not", "--branches", "--"];
+            commits.extend(lines(self.runner, &rewritten, mark.ends("")));
+        }
+        commits.extend(resolved(self.runner, &names).into_iter().flatten());
         let visited = self.moves.iter().flat_map(|it| it.parents.iter().chain([&it.commit]));
         commits.extend(visited.cloned());
         commits.retain(|commit| !self.made.contains(commit));

@@ -1,7 +1,7 @@
 //! Tells what a proof wrote itself from what somebody edited while it ran.
 //!
 //! A pass says nothing about an edit that came after the file was read. So a change during the run is
-//! taken for the proof's own only on evidence. After any other, the proof runs once more.
+//! taken for the proof's own only on evidence, and never if git tracks the file. After any other, the proof runs once more.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -44,7 +44,7 @@ impl Written {
                 [change.name, &habit(&change)].iter().any(|it| previous.habits.contains(*it));
             if is_untracked && (known.contains(change.name) || is_unlike_inputs || is_repeated) {
                 written.outputs.insert(change.name.to_owned());
-            } else if !is_repeated {
+            } else {
                 written.doubtful.push(change.name.to_owned());
             }
             written.habits.extend([change.name.to_owned(), habit(&change)]);
@@ -83,7 +83,7 @@ mod tests {
             ("a.py=s1 b.py=s1 > a.py=s1", "", "", "b.py"),
             ("a.py=s1 > a.py=m2", "a.py", "", "a.py"),
             ("a.py=s1 > a.py=m2 > a.py=m2", "", "", ""),
-            ("a.py=s1 > a.py=m2 > a.py=m3", "", "", ""),
+            ("a.py=s1 > a.py=m2 > a.py=m3", "", "", "a.py"),
             ("a.py=s1 b.py=s1 > a.py=m2 b.py=s1 > a.py=m2 b.py=m2", "", "", "b.py"),
             ("log=u1 > log=u2 > log=u3", "", "log", ""),
             ("a.py=s1 > a.py=s1 o/1.py=u1 > a.py=s1 o/1.py=u1 o/2.py=u1", "", "o/2.py", ""),

@@ -5,13 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits, text};
-use crate::checks::runner::approval_text;
+use crate::checks::runner::with_folder;
 use crate::config::Proof;
 use crate::matching::globs::Globs;
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
@@ -34,8 +35,8 @@ pub struct Record {
     pub paths: Vec<String>,
     /// The files that the proof is known to write itself.
     pub outputs: BTreeSet<String>,
-    /// How long our last run of it took, even if that was cut short.
-    pub seconds: f64,
+    /// If a hook ran out of time for its last run: the fingerprint, and how many seconds it had.
+    pub cut_short: Option<(String, f64)>,
     /// When the record last changed, in microseconds since the Unix epoch.
     changed_at: i64,
     /// Oldest first, and at most one for each fingerprint.
@@ -47,6 +48,8 @@ pub struct Receipt {
     pub fingerprint: String,
     pub passed: bool,
     pub seconds: f64,
+    /// When the run ended, in microseconds since the Unix epoch.
+    pub ended_at: i64,
     /// Why it failed. Only the newest receipt keeps this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
@@ -55,7 +58,7 @@ pub struct Receipt {
 /// A digest of all that decides the proof's result, apart from the files.
 pub fn definition(proof: &Proof) -> String {
     let Proof { command, paths, validator, cwd, .. } = proof;
-    let text = approval_text(command.trim(), cwd.as_deref());
+    let text = with_folder(command.trim(), cwd.as_deref());
     text::short_digest(serde_json::json!([text, paths, validator]).to_string())
 }
 
@@ -90,8 +93,28 @@ impl Record {
         self.receipts.iter().find(|receipt| receipt.fingerprint == fingerprint)
     }
 
+    /// How long a run on `snapshot` will take, as far as we know. This spares a hook from waiting for
+    /// minutes to learn that a proof takes too long. A hang says nothing about other content, if an
+    /// earlier run has ended.
+    pub fn expected_time(&self, snapshot: &Snapshot) -> Duration {
+        let last = self.newest().map(|receipt| receipt.seconds);
+        let seconds = match (&self.cut_short, last) {
+            (Some((on, cut)), _) if last.is_none() || *on == fingerprint(&self.paths, snapshot) => {
+                *cut
+            }
+            _ => last.unwrap_or_default(),
+        };
+        Duration::try_from_secs_f64(seconds).unwrap_or_default()
+    }
+
     pub fn newest(&self) -> Option<&Receipt> {
         self.receipts.last()
+    }
+
+    pub fn withdraw_pass(&mut self, snapshot: &Snapshot, if_before: i64) {
+        let fingerprint = fingerprint(&self.paths, snapshot);
+        self.receipts
+            .retain(|it| !(it.passed && it.fingerprint == fingerprint && it.ended_at < if_before));
     }
 
     /// A later result on the same content replaces the earlier one.
@@ -106,6 +129,10 @@ impl Record {
 impl Receipts {
     fn path(project: &Project) -> PathBuf {
         project.path(STATE_ROOT).join(SHARED_FOLDER).join(RECEIPTS_FILE)
+    }
+
+    pub fn exist(project: &Project) -> bool {
+        Self::path(project).exists()
     }
 
     pub fn load(project: &Project) -> Self {

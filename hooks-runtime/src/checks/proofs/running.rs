@@ -8,7 +8,7 @@ use super::receipts::{Receipt, Receipts, Scope, definition, fingerprint};
 use super::{ProofState, Prover, time_taken};
 use crate::base::files::Lock;
 use crate::base::process::{Echo, RunFailure};
-use crate::base::{output, text};
+use crate::base::{clock, output, text};
 use crate::checks::runner::OUT_OF_TIME;
 use crate::config::Proof;
 use crate::matching::secrets;
@@ -50,8 +50,8 @@ impl Outcome {
         match self {
             Self::Passed { seconds, .. } => format!("passed ({})", time_taken(*seconds)),
             Self::Failed { seconds, .. } => format!("failed ({})", time_taken(*seconds)),
-            Self::Unsettled(why) => format!("passed, but {why}, so it is not proven"),
-            Self::NotRun(_) => "was not run".to_owned(),
+            Self::Unsettled(why) => format!("passed, but {why}, so there is no receipt"),
+            Self::NotRun(why) => format!("did not run ({why})"),
         }
     }
 
@@ -67,8 +67,9 @@ impl Outcome {
 impl Prover<'_> {
     /// The outcomes keep the order of `proofs`, and are about the files as the last one leaves them.
     pub fn prove_all(&mut self, proofs: &[&Proof], reuse: Reuse) -> Vec<Outcome> {
-        let mut outcomes = Vec::from_iter(proofs.iter().map(|proof| self.prove(proof, reuse)));
-        // A formatter can change what an earlier proof has passed on.
+        let mut outcomes =
+            Vec::from_iter(proofs.iter().map(|proof| self.prove(proof, reuse, false)));
+        // A formatter or a generator can change what an earlier proof has passed on.
         for is_last_look in [false, true] {
             for (proof, outcome) in proofs.iter().zip(&mut outcomes) {
                 let may_be_outdated = matches!(outcome, Outcome::Passed { .. })
@@ -77,7 +78,7 @@ impl Prover<'_> {
                 if may_be_outdated && self.standing(&definition(proof)).state != ProofState::Passed
                 {
                     *outcome = match is_last_look {
-                        false => self.prove(proof, Reuse::Passes),
+                        false => self.prove(proof, Reuse::Passes, true),
                         true => Outcome::Unsettled("its files were changed afterwards".into()),
                     };
                 }
@@ -86,13 +87,16 @@ impl Prover<'_> {
         outcomes
     }
 
-    fn prove(&mut self, proof: &Proof, reuse: Reuse) -> Outcome {
+    /// With `is_repeat`, the proof has just passed, and the others have run after it. What it writes
+    /// now is what they have seen, so it does not void their passes. Otherwise two proofs that each
+    /// write a log could never both be fresh.
+    fn prove(&mut self, proof: &Proof, reuse: Reuse, is_repeat: bool) -> Outcome {
         if let Some(outcome) = self.earlier_outcome(proof, reuse) {
             return outcome;
         }
         let receipts = Receipts::load(self.runner.project);
-        let seconds = receipts.get(&definition(proof)).map_or(0.0, |record| record.seconds);
-        let expected = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        let (record, now) = (receipts.get(&definition(proof)), self.snapshot().unwrap_or_default());
+        let expected = record.map(|record| record.expected_time(&now)).unwrap_or_default();
         let allowed = self.runner.may_run(&proof.command, proof.cwd.as_deref(), expected);
         let _lock = match allowed.and_then(|()| self.wait_for_other_runs(proof)) {
             Ok(lock) => lock,
@@ -104,7 +108,34 @@ impl Prover<'_> {
             }
             Err(why) => return Outcome::NotRun(why),
         };
-        self.earlier_outcome(proof, reuse).unwrap_or_else(|| self.run(proof))
+        if let Some(outcome) = self.earlier_outcome(proof, reuse) {
+            return outcome;
+        }
+        let before = self.snapshot().ok().filter(|_| is_repeat);
+        let outcome = self.run(proof);
+        if let Some(before) = before {
+            let receipts = Receipts::load(self.runner.project);
+            let outputs = receipts.get(&definition(proof)).map(|record| &record.outputs);
+            self.keep_passes(&before, |name| outputs.is_some_and(|it| it.contains(name)));
+        }
+        outcome
+    }
+
+    /// Does `write`, and lets no pass go stale through what that does to `files`.
+    pub fn keeping_passes<T>(&mut self, files: &[String], write: impl FnOnce() -> T) -> T {
+        let before = Receipts::exist(self.runner.project).then(|| self.snapshot().ok()).flatten();
+        let result = write();
+        self.latest = None;
+        before.inspect(|before| self.keep_passes(before, |name| files.iter().any(|it| it == name)));
+        result
+    }
+
+    /// Lets the passes on `before` hold for the present files, if only harmless ones have changed.
+    fn keep_passes(&mut self, before: &Snapshot, is_harmless: impl Fn(&str) -> bool) {
+        let Ok(after) = self.snapshot() else { return };
+        if after.changes_since(before).iter().all(|change| is_harmless(change.name)) {
+            self.save(|receipts| receipts.carry_over(before, &after));
+        }
     }
 
     fn earlier_outcome(&mut self, proof: &Proof, reuse: Reuse) -> Option<Outcome> {
@@ -123,7 +154,7 @@ impl Prover<'_> {
         let path = folder.join(format!("{}.lock", definition(proof)));
         match Lock::if_free(&path) {
             Ok(None) => {
-                self.announce(proof, "is running elsewhere; waiting for its result");
+                self.announce(proof, "waiting for a run that is under way");
                 self.latest = None;
                 Lock::acquire(&path, self.runner.time_left()).map(Some).map_err(|_| OUT_OF_TIME)
             }
@@ -133,21 +164,17 @@ impl Prover<'_> {
 
     fn run(&mut self, proof: &Proof) -> Outcome {
         let (check, mut written) = (proof.check(), Written::default());
-        self.announce(
-            proof,
-            &format!("runs: {}", secrets::redact(&proof.command, &mut BTreeSet::new())),
-        );
+        self.announce(proof, &secrets::redact(&proof.command, &mut BTreeSet::new()));
         for is_last_try in [false, true] {
             let before = self.snapshot();
             let run = self.runner.attempt(&check, DEFAULT_TIME_LIMIT, self.echo);
             let seconds = (run.elapsed.as_secs_f64() * 1e3).round() / 1e3;
-            // With this, a hook need not wait for minutes to learn that the proof takes too long.
-            self.save(|receipts| receipts.of(proof).seconds = seconds.ceil());
             if run.verdict == Err(OUT_OF_TIME) {
+                let on = before.map(|it| fingerprint(&proof.paths, &it)).unwrap_or_default();
+                self.save(|receipts| receipts.of(proof).cut_short = Some((on, seconds.ceil())));
                 return Outcome::NotRun(OUT_OF_TIME);
             }
             let failure = run.failure(&check);
-            let failure = failure.map(|text| secrets::redact(&text, &mut BTreeSet::new()));
             let recorded = before.and_then(|before| {
                 let after = self.snapshot()?;
                 Ok(self.record(proof, [&before, &after], seconds, failure.as_deref(), &written))
@@ -162,10 +189,13 @@ impl Prover<'_> {
             }
             if !is_last_try {
                 let files = text::some_of(&written.doubtful, 3);
-                self.announce(proof, &format!("runs again, as {files} changed meanwhile"));
+                self.announce(proof, &format!("running again, as {files} changed meanwhile"));
             }
         }
-        Outcome::Unsettled(format!("{} changed while it ran", text::some_of(&written.doubtful, 3)))
+        let files = text::some_of(&written.doubtful, 3);
+        Outcome::Unsettled(format!(
+            "{files} changed while it ran (if it writes that, leave it out of its `paths`)"
+        ))
     }
 
     /// Records a run that the agent made in its own shell, which began when the files were `before`.
@@ -175,6 +205,11 @@ impl Prover<'_> {
         if let Ok(after) = self.snapshot() {
             self.record(proof, [before, &after], seconds, failure.as_deref(), &Written::default());
         }
+    }
+
+    /// Withdraws the pass on the content `before`, if a run that `began_at` a later time may have failed.
+    pub fn doubt(&mut self, proof: &Proof, before: &Snapshot, began_at: i64) {
+        self.save(|receipts| receipts.of(proof).withdraw_pass(before, began_at));
     }
 
     /// A pass gets no receipt if the result names doubtful files.
@@ -193,19 +228,16 @@ impl Prover<'_> {
             Written::between([before, after], &scope, &known.unwrap_or_default(), previous);
         let is_settled = written.doubtful.is_empty();
         self.save(|receipts| {
-            // What one proof writes must not void the passes of the others.
-            let changes = after.changes_since(before);
-            if !changes.is_empty() && changes.iter().all(|it| written.outputs.contains(it.name)) {
-                receipts.carry_over(before, after);
-            }
             let record = receipts.of(proof);
+            record.cut_short = None;
             let room = MOST_OUTPUTS.saturating_sub(record.outputs.len());
             record.outputs.extend(written.outputs.iter().take(room).cloned());
             let receipt_for = |content| Receipt {
                 fingerprint: fingerprint(&proof.paths, content),
                 passed: failure.is_none(),
+                ended_at: clock::micros_now(),
                 seconds,
-                failure: failure.map(str::to_owned),
+                failure: failure.map(|text| secrets::redact(text, &mut BTreeSet::new())),
             };
             if failure.is_some() {
                 record.add(receipt_for(before));
@@ -224,7 +256,7 @@ impl Prover<'_> {
 
     fn announce(&self, proof: &Proof, what: &str) {
         if self.echo != Echo::Off {
-            output::remark(text::printable(&format!("{} {what}", proof.name)));
+            output::remark(text::printable(&format!("{}: {what}", proof.name)));
         }
     }
 }
@@ -247,6 +279,20 @@ mod tests {
             let outcomes = Prover::new(&runner).prove_all(&[&proof], Reuse::Passes);
             assert_eq!(outcomes, [Outcome::NotRun(OUT_OF_TIME)]);
             assert_eq!(runner.commands_run(), commands_run);
+        }
+    }
+
+    #[test]
+    fn a_hang_that_was_mended_is_forgotten() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment = Environment::default().with("PATH", "/usr/bin:/bin");
+        let project = Project::at(folder.path());
+        let proof = Proof { command: ". ./suite".into(), ..Proof::default() };
+        for (suite, passes) in [("true", true), ("sleep 600", false), (": mended", true)] {
+            std::fs::write(folder.path().join("suite"), suite).unwrap();
+            let runner = Runner::new(&environment, &project).within(Duration::from_secs(3));
+            let outcomes = Prover::new(&runner).prove_all(&[&proof], Reuse::Passes);
+            assert_eq!(matches!(outcomes[..], [Outcome::Passed { .. }]), passes, "{suite}");
         }
     }
 }

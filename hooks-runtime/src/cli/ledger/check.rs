@@ -32,7 +32,7 @@ pub fn run(ledger: &Ledger, prover: &mut Prover<'_>, as_json: bool) -> Result<Ex
     let criteria = ledger.judged_criteria(prover)?;
     let review = completion::review(&reply, &criteria);
     let mut faults = unpassed_proofs(ledger, prover);
-    let objection = |it: &Criterion| Some(format!("{}: {}", it.id, review.objection_to(it)?));
+    let objection = |it: &Criterion| Some(format!("{}: {}", it.id, review.objection_to(it, "")?));
     faults.extend(criteria.iter().filter_map(objection));
     faults.extend(fault_in_block(ledger, &criteria, &review));
     let accepted = faults.is_empty();
@@ -60,7 +60,7 @@ fn fault_in_block(ledger: &Ledger, criteria: &[Criterion], review: &Review) -> O
     let advice = match review {
         Review::Accepted { .. } => return None,
         Review::Refused(fault) => return Some(format!("The block was refused: {fault}")),
-        Review::NoBlock if !open.is_empty() => completion::request(&open),
+        Review::NoBlock if !open.is_empty() => completion::request(&open, ""),
         Review::NoBlock if criteria.iter().any(|it| !it.ties.is_empty()) => return None,
         Review::NoBlock => format!("Session {} has no unmet criteria.", super::name_of(ledger)),
     };

@@ -74,12 +74,14 @@ impl BacklogCommand {
                 let (priority, created) = (Some(priority), Some(clock::local_date()));
                 let status = ACTIVE.to_owned();
                 let task = Task { item, status, priority, category, created, ..Task::default() };
-                let added = store.add_task(task)?;
+                let added = opened.keeping_receipts(|| store.add_task(task))?;
                 output::warnings(secrets::warning(&kinds).as_slice());
                 opened.note_if_backlog_is_unread();
                 ("Added", added)
             }
-            Action::Done { id } => ("Completed", store.complete_task(&id)?),
+            Action::Done { id } => {
+                ("Completed", opened.keeping_receipts(|| store.complete_task(&id))?)
+            }
         };
         if self.format.json {
             output::json(&task);

@@ -60,7 +60,7 @@ impl HandoffCommand {
             saved_at: Some(clock::utc_now()),
             prompt_count: None,
         };
-        opened.store.add_handoff(&handoff)?;
+        opened.keeping_receipts(|| opened.store.add_handoff(&handoff))?;
         output::warnings(secrets::warning(&kinds).as_slice());
         opened.note_if_backlog_is_unread();
         if self.format.json {

@@ -16,6 +16,8 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
 use crate::base::text::printable;
+use crate::checks::Runner;
+use crate::checks::proofs::Prover;
 use crate::project::Project;
 use crate::store::sqlite::Database;
 use crate::store::{self, RuleKind, Store, StoredRule};
@@ -64,8 +66,15 @@ impl<'a> Opened<'a> {
     /// Changes rules, checks or settings, and prints what `change` says it did.
     fn edit(&self, change: impl FnOnce(&Database) -> Result<String>) -> Result<()> {
         output::line(Database::edit(&self.store.editable()?, change)?);
-        output::remark("It applies from the next session start.");
+        output::remark("It applies from the next prompt.");
         Ok(())
+    }
+
+    /// Changes the backlog. No proof depends on that, though its file is among the project's.
+    fn keeping_receipts<T>(&self, change: impl FnOnce() -> T) -> T {
+        let file = self.store.editable().unwrap_or_else(|_| self.project.path(store::BACKLOG_FILE));
+        let runner = Runner::new(self.environment, &self.project);
+        Prover::new(&runner).keeping_passes(&[self.project.display(&file)], change)
     }
 
     /// A path typed in the working directory, as the store names it.

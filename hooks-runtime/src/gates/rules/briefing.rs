@@ -4,6 +4,8 @@ use super::unread::{self, Unread};
 use crate::base::text;
 use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Runner, Status};
+use crate::config::Proof;
+use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::Verdict;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
@@ -72,12 +74,26 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest, progress: &mut RulePr
         order_to_read(context, manifest, &unread, progress)
     };
     format!(
-        "STARTUP: {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand)\n{order}",
+        "STARTUP: {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand){}\n{order}",
         failure_lines(&manifest.checks),
         context.session.path(MANIFEST).display(),
         all.len(),
         all.iter().map(|rule| rule.text.lines().count()).sum::<usize>(),
         manifest.tier2.count(),
+        proofs_line(manifest),
+    )
+}
+
+/// An agent that does not know of the proofs runs the tests in a way of its own, and then they run twice.
+fn proofs_line(manifest: &Manifest) -> String {
+    if manifest.proofs.is_empty() {
+        return String::new();
+    }
+    let describe =
+        |proof: &Proof| format!("{} (`{}`)", proof.name, text::shortened(&proof.command, 60));
+    let proofs = text::some_of(&Vec::from_iter(manifest.proofs.iter().map(describe)), 5);
+    format!(
+        "\nProofs, which must pass before you finish: {proofs}. Run them with `{RUNTIME_COMMAND} prove`, so that your stop need not run them again."
     )
 }
 

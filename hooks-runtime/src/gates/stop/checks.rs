@@ -1,7 +1,6 @@
 //! The one list of what a stop can check, and how each check is made.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::Duration;
 
 use super::case::Case;
@@ -10,18 +9,16 @@ use super::findings::Findings;
 use super::proofs;
 use super::ruling::{About, Failure};
 use crate::base::problem::Result;
-use crate::base::{clock, files, git, text};
-use crate::checks::proofs::{Prover, Reuse, definition};
+use crate::base::{clock, git, text};
+use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Status, audit};
 use crate::config::{Check, Proof, Stop};
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::protected_files::ProtectedFiles;
-use crate::session::state::Since;
 use crate::session::summary;
 use crate::session::turn::Changes;
-use crate::session::turn::baseline::proof_key;
 
 const STEP_TIME_LIMIT: Duration = Duration::from_secs(15);
 const MOST_FILES_NAMED: usize = 10;
@@ -87,7 +84,15 @@ impl Evidence<'_> {
         let failure = match check {
             _ if check.is_of_session() && !self.place.is_empty() => Ok(None),
             // These two decide for themselves whether a turn that changed nothing concerns them.
-            StopCheck::Proofs => return self.proofs(found),
+            StopCheck::Proofs => {
+                return proofs::check(
+                    self.case,
+                    &self.changes,
+                    self.place,
+                    &mut self.prover,
+                    found,
+                );
+            }
             StopCheck::Completion => {
                 let judged = Completion::judge(self.case, found.has_changes, &mut self.prover);
                 found.completion = judged.map_err(|problem| verdict.warn(problem)).ok().flatten();
@@ -112,29 +117,6 @@ impl Evidence<'_> {
         Failure::new(&format!("{name}{}", self.place), detail)
     }
 
-    fn proofs(&mut self, found: &mut Findings) -> Vec<Failure> {
-        let Case { context, state, terms, is_unanswered, .. } = *self.case;
-        let (root, ledger) = (&self.protected.project.root, &context.session.ledger);
-        let changed = self.changes.due_proofs(&terms.proofs, state, &mut self.prover);
-        found.due_proofs.extend(changed.iter().map(|proof| proof_key(root, proof)));
-        // The completion check reports a ledger that cannot be read.
-        let criteria =
-            self.changes.any.then(|| ledger.criteria().ok()).flatten().unwrap_or_default();
-        let ties = criteria.iter().flat_map(|it| &it.ties).filter(|tie| tie.checkout == *root);
-        let is_tied = |proof: &Proof| ties.clone().any(|tie| tie.definition == definition(proof));
-        let due =
-            Vec::from_iter(terms.proofs.iter().filter(|it| changed.contains(it) || is_tied(it)));
-
-        let reuse = if is_unanswered { Reuse::AnyResult } else { Reuse::Passes };
-        let mut failures = Vec::new();
-        for (proof, outcome) in due.iter().zip(self.prover.prove_all(&due, reuse)) {
-            let subject = format!("{}{}", proof.name, self.place);
-            found.results.push(format!("{subject} {}", outcome.summary()));
-            failures.extend(proofs::failure_of(proof, &subject, &outcome));
-        }
-        failures
-    }
-
     fn self_verification(&self) -> Option<Failure> {
         (!self.changes.settings.is_empty() && !self.protected.is_verified()).then(|| {
             let detail = format!(
@@ -151,18 +133,12 @@ impl Evidence<'_> {
                 verdict.warn(format!("`git status` failed, so commits were not checked: {failure}"))
             })
             .ok()?;
-        // Without a baseline we know only of the edit tools' files, and must not claim the user's.
-        let is_certain = !matches!(self.changes.since, Some(Since::Unknown | Since::Lost));
-        let paths =
-            self.changes.content.files.iter().map(|name| files::without_dots(&project.path(name)));
-        let edited = &self.case.state.turn.edited;
-        let ours = paths.filter(|path| is_certain || edited.contains(&text::path_digest(path)));
         // Git names only the folder of a submodule, whichever of its files has changed.
         let with_folders: HashSet<_> =
-            ours.flat_map(|it| Vec::from_iter(it.ancestors().map(Path::to_owned))).collect();
+            self.changes.surely_own.iter().flat_map(|it| it.ancestors()).collect();
         let names = uncommitted
             .iter()
-            .filter(|it| with_folders.contains(*it))
+            .filter(|it| with_folders.contains(it.as_path()))
             .map(|it| project.display(it));
         let names = Vec::from_iter(names);
         let detail = format!(

@@ -5,7 +5,7 @@ use super::ruling::{About, Failure};
 use crate::base::problem::Result;
 use crate::checks::proofs::Prover;
 use crate::ledger::completion::{self, Review};
-use crate::ledger::{Criterion, CriterionState, Ledger};
+use crate::ledger::{Criterion, CriterionState, Ledger, reminder};
 
 const MOST_CRITERIA_NAMED: usize = 12;
 
@@ -14,6 +14,7 @@ pub struct Completion {
     criteria: Vec<Criterion>,
     review: Review,
     ending: Ending,
+    session_flags: String,
     /// The agent is sent back to give a completion block. That happens once in a turn, since it may
     /// have good reason to give none.
     pub asks_for_block: bool,
@@ -77,14 +78,22 @@ impl Completion {
             was_asked: case.state.turn.completion_raised,
         };
         let asks_for_block = ending.asks_for_block(&review, &criteria);
-        Ok(Some(Self { reply, criteria, review, ending, asks_for_block }))
+        let mut session_flags =
+            reminder::session_flags(ledger, context.project, context.environment);
+        // Most agents name the session in their shell, which keeps the command short.
+        if context.capabilities.shell_session_variable.is_some()
+            && !session_flags.contains(" --root ")
+        {
+            session_flags.clear();
+        }
+        Ok(Some(Self { reply, criteria, review, ending, session_flags, asks_for_block }))
     }
 
     pub fn failures(&self) -> Vec<Failure> {
         let objection = |it: &Criterion| {
             let subject = format!("{} ({})", it.id, it.state);
             Some(
-                Failure::new(&subject, self.review.objection_to(it)?)
+                Failure::new(&subject, self.review.objection_to(it, &self.session_flags)?)
                     .about(About::Files(Vec::new())),
             )
         };
@@ -93,7 +102,10 @@ impl Completion {
         failures.extend(refusal.map(|why| Failure::new("Completion check refused", why)));
         if self.asks_for_block {
             let open = Vec::from_iter(self.criteria.iter().filter(|it| it.needs_claim()).cloned());
-            failures.push(Failure::new("Completion check", completion::request(&open)));
+            failures.push(Failure::new(
+                "Completion check",
+                completion::request(&open, &self.session_flags),
+            ));
         }
         failures
     }

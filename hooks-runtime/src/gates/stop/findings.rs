@@ -12,6 +12,8 @@ pub struct Findings {
     pub failures: Vec<Failure>,
     /// What the user is told of each proof, such as `tests passed (4.2 s)`.
     pub results: Vec<String>,
+    /// The subjects of the proofs that the user knows to fail, and that this turn had nothing to do with.
+    pub known_failures: Vec<String>,
     /// The keys of the proofs that were due.
     pub due_proofs: Vec<String>,
     pub completion: Option<Completion>,
@@ -33,6 +35,7 @@ impl Findings {
 
     pub fn line_for_user(&self) -> Option<String> {
         let mut parts = self.results.clone();
+        parts.extend(self.known_failures.iter().map(|subject| format!("{subject} still failing")));
         parts.extend(self.completion.iter().flat_map(|it| it.results(self.failures.is_empty())));
         let changed = [self.changed_settings.as_slice(), &self.changed_rules].concat();
         if !changed.is_empty() {

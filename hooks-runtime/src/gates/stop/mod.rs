@@ -89,7 +89,7 @@ pub fn judge(
     }
     found.line_for_user().into_iter().for_each(|line| verdict.tell_user(line));
     if found.has_changes {
-        state.told_failures.clear();
+        state.told_failures.retain(|subject, _| found.known_failures.contains(subject));
     }
     state.told_failures.extend(found.failures.iter().map(|it| (it.subject.clone(), it.wording())));
     let newest_tie = found.completion.as_ref().map_or(0, completion::Completion::newest_tie);

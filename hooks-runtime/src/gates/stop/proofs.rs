@@ -1,23 +1,75 @@
-//! What the agent is told of a proof that did not pass at a stop.
+//! Runs the proofs that are due at a stop.
 
+use std::path::Path;
+
+use super::case::Case;
+use super::findings::Findings;
 use super::ruling::{About, Failure};
 use crate::base::process::RunFailure;
-use crate::checks::proofs::{Outcome, command_to_prove};
+use crate::checks::proofs::{Outcome, ProofState, Prover, Reuse, command_to_prove, definition};
+use crate::checks::with_folder;
 use crate::config::Proof;
+use crate::session::turn::baseline::proof_key;
+use crate::session::turn::{Changes, runs};
 
-/// The failure that blocks a stop, if the outcome amounts to one. `subject` is the proof's name, with
-/// its checkout if that is not the agent's own.
-pub fn failure_of(proof: &Proof, subject: &str, outcome: &Outcome) -> Option<Failure> {
-    let prove = command_to_prove(proof);
+/// `place` follows each proof's name, and is empty in the checkout that the agent is in.
+pub fn check(
+    case: &Case<'_>,
+    changes: &Changes,
+    place: &str,
+    prover: &mut Prover<'_>,
+    found: &mut Findings,
+) -> Vec<Failure> {
+    let Case { context, state, terms, is_unanswered, .. } = *case;
+    let root = &prover.runner.project.root;
+    // Claude Code does not tell our hooks of a command that failed.
+    for (run, before) in runs::close(context.session, root) {
+        let proof = terms.proofs.iter().find(|proof| definition(proof) == run.definition);
+        proof.inspect(|proof| prover.doubt(proof, &before, run.at));
+    }
+    let changed = changes.due_proofs(&terms.proofs, state, prover);
+    found.due_proofs.extend(changed.iter().map(|proof| proof_key(root, proof)));
+    // The completion check reports a ledger that cannot be read.
+    let criteria =
+        changes.any.then(|| context.session.ledger.criteria().ok()).flatten().unwrap_or_default();
+    let ties = criteria.iter().flat_map(|it| &it.ties).filter(|tie| tie.checkout == *root);
+    let is_tied = |proof: &Proof| ties.clone().any(|tie| tie.definition == definition(proof));
+    let subject = |proof: &Proof| format!("{}{place}", proof.name);
+    let wanted = terms.proofs.iter().filter(|it| changed.contains(it) || is_tied(it));
+    let (known, due): (Vec<_>, Vec<_>) = wanted.partition(|proof| {
+        state.told_failures.contains_key(&subject(proof))
+            && !changes.may_touch(proof, prover)
+            && prover.standing(&definition(proof)).state == ProofState::Failed
+    });
+    found.known_failures.extend(known.into_iter().map(subject));
+
+    let reuse = if is_unanswered { Reuse::AnyResult } else { Reuse::Passes };
+    let elsewhere = (!place.is_empty()).then_some(root.as_path());
+    let mut failures = Vec::new();
+    for (proof, outcome) in due.iter().zip(prover.prove_all(&due, reuse)) {
+        found.results.push(format!("{} {}", subject(proof), outcome.summary()));
+        failures.extend(failure_of(proof, &subject(proof), elsewhere, &outcome));
+    }
+    failures
+}
+
+/// The failure that blocks a stop, if the outcome amounts to one. `elsewhere` is the proof's checkout
+/// if that is not the agent's own, and `subject` then names it too.
+fn failure_of(
+    proof: &Proof,
+    subject: &str,
+    elsewhere: Option<&Path>,
+    outcome: &Outcome,
+) -> Option<Failure> {
+    let prove = with_folder(&command_to_prove(proof), elsewhere.and_then(Path::to_str));
     let detail = match outcome {
         _ if proof.optional => return None,
-        Outcome::Passed { .. } | Outcome::NotRun(RunFailure::AlreadyRunning) => return None,
+        Outcome::Passed { .. }
+        | Outcome::Unsettled(_)
+        | Outcome::NotRun(RunFailure::AlreadyRunning) => return None,
         Outcome::Failed { failure, .. } => {
             let (why, tail) = failure.split_once('\n').unwrap_or((failure, ""));
             format!("{why}. To try again: {prove}\n{tail}")
-        }
-        Outcome::Unsettled(why) => {
-            format!("{why}, so it is not proven. When nothing else is writing, run: {prove}")
         }
         Outcome::NotRun(RunFailure::NotApproved) => {
             format!(

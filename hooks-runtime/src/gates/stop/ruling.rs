@@ -10,11 +10,13 @@ use crate::protocol::verdict::STOP_BLOCKED;
 use crate::session::state::Repeats;
 
 const SUBJECT_CHARS: usize = 60;
-const LET_GO_BYTES: usize = 700;
+const LET_GO_BYTES: usize = 400;
 /// How often a failure blocks while the agent does nothing about it.
 const MOST_REPEATS: u32 = 2;
 const WAY_OUT: &str = "Do not weaken a check to pass it. If you cannot fix one, or it is not your \
                        doing, tell the user plainly that it still fails.";
+const LAST_WORD: &str = "Nothing has changed since the last block. If that is so again, your next stop \
+                         goes through, so say in that reply what still fails.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Failure {
@@ -132,7 +134,7 @@ pub fn decide(attempt: &Attempt<'_>) -> Ruling {
         return let_go("because a security decision denies its tools");
     }
     if !failures.iter().any(|failure| attempt.may_block(failure)) {
-        return let_go(&format!("after {blocked_before} blocked stop(s) that did not help"));
+        return let_go(&format!("after {blocked_before} blocked stop(s)"));
     }
     let number = blocked_before + 1;
     let listed: String =
@@ -142,8 +144,10 @@ pub fn decide(attempt: &Attempt<'_>) -> Ruling {
     );
     let way_out = if number == max_retries {
         Some("This is the last try. Tell the user what you could not fix.")
+    } else if failures.iter().all(|it| it.about == About::Message) {
+        None
     } else {
-        failures.iter().any(|it| it.about != About::Message).then_some(WAY_OUT)
+        Some(if failures.iter().all(|it| attempt.repeats(it) > 0) { LAST_WORD } else { WAY_OUT })
     };
     attempt.reminders.iter().copied().chain(way_out).for_each(|line| reason.extend(["\n", line]));
     let mut blocked_by = attempt.blocked_by.clone();

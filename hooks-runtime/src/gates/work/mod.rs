@@ -9,7 +9,7 @@ use super::call::call_digest;
 use super::stop::has_checks;
 use crate::base::problem::Result;
 use crate::base::text;
-use crate::project::INSTALL_RECORD;
+use crate::project::{INSTALL_RECORD, Project};
 use crate::protocol::event::{Action, Exit, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::locked::LockedSession;
@@ -32,13 +32,7 @@ pub fn note_start(
         return Ok(());
     }
     baseline::take(session, manifest, context.project, verdict)?;
-    for project in checkouts::reached_by(context, call, edited) {
-        if project.path(INSTALL_RECORD).is_file() {
-            baseline::take(session, manifest, &project, verdict)?;
-        } else {
-            session.state.turn.checkouts.insert(project.root, Since::Unknown);
-        }
-    }
+    follow(session, manifest, checkouts::reached_by(context, call, edited), verdict)?;
     if edited.is_empty() {
         activity::note(context.session, &Activity::Began(call_digest(context, call)));
         own_runs::note_start(session, manifest, call)?;
@@ -68,10 +62,28 @@ pub fn note_end(
         return Ok(());
     }
     activity::note(context.session, &Activity::Ended(call_digest(context, call)));
-    if matches!(call.action, Action::Shell(script) if script.contains("worktree")) {
-        for project in checkouts::reached_by(context, call, &[]) {
-            turn.checkouts.entry(project.root).or_insert(Since::Creation);
-        }
+    // A command can make a worktree and change it, with no event in between.
+    if matches!(call.action, Action::Shell(script) if script.contains("worktree add")) {
+        let mut made = checkouts::reached_by(context, call, &[]);
+        made.retain(|project| baseline::was_made_in(turn, project));
+        follow(session, manifest, made, verdict)?;
     }
     own_runs::note_end(session, manifest, call, exit, verdict)
+}
+
+/// Has the stop look at these other checkouts too.
+fn follow(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    projects: Vec<Project>,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    for project in projects {
+        if project.path(INSTALL_RECORD).is_file() {
+            baseline::take(session, manifest, &project, verdict)?;
+        } else {
+            session.state.turn.checkouts.insert(project.root, Since::Unknown);
+        }
+    }
+    Ok(())
 }

@@ -1,10 +1,6 @@
 //! Gives a receipt when the agent runs a proof's own command, and its client reports the exit code for
 //! certain. In any doubt there is none, and the stop runs the proof itself.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-
 use crate::base::problem::Result;
 use crate::base::{clock, files, text};
 use crate::checks::Validator;
@@ -19,17 +15,7 @@ use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
-use crate::session::turn::saved::RUN_PREFIX;
-
-/// What is noted as a run begins. Afterwards a client may name the folder that the command ended in, so
-/// only now can we tell which proof it is.
-#[derive(Serialize, Deserialize)]
-struct Start {
-    definition: String,
-    checkout: PathBuf,
-    /// In microseconds since the Unix epoch.
-    at: i64,
-}
+use crate::session::turn::runs::{self, Start};
 
 /// Notes how the files are as the command begins, since a pass counts only if they stay that way.
 pub fn note_start(
@@ -70,7 +56,7 @@ pub fn note_end(
     let name = snapshot_name(session, call);
     session.unlocked(|runner| {
         let Some((start, before)) = context.session.load_snapshot::<Start>(&name) else { return };
-        context.session.remove_snapshots(&name);
+        context.session.remove_snapshot(&name);
         let code = match exit {
             Exit::Code(code) => Some(code),
             Exit::Unknown => {
@@ -101,7 +87,7 @@ fn snapshot_name(session: &LockedSession<'_>, call: &ToolCall<'_>) -> String {
         call.field("cwd"),
         origin.call_id.or(origin.working_dir),
     );
-    format!("{RUN_PREFIX}{}", text::short_digest(format!("{run:?}")))
+    format!("{}{}", runs::PREFIX, text::short_digest(format!("{run:?}")))
 }
 
 /// The proof that the call runs, unchanged and in the right folder, and the checkout in which it does.

@@ -52,7 +52,8 @@ impl Review {
     }
 
     /// What the agent has to do about `criterion`, if its proof is stale or has failed.
-    pub fn objection_to(&self, criterion: &Criterion) -> Option<String> {
+    /// `session_flags` go into the command, for a shell that does not know its session.
+    pub fn objection_to(&self, criterion: &Criterion, session_flags: &str) -> Option<String> {
         let command =
             criterion.command().filter(|_| criterion.admitted && !self.concedes(criterion))?;
         let fault = match criterion.state {
@@ -66,7 +67,7 @@ impl Review {
         let own =
             if what.is_empty() { format!(" -- {}", as_arguments(&command)) } else { String::new() };
         Some(format!(
-            "`{command}` {fault} {RUNTIME_COMMAND} prove{what} --criterion {}{own}",
+            "`{command}` {fault} {RUNTIME_COMMAND} prove{what} --criterion {}{session_flags}{own}",
             criterion.id
         ))
     }
@@ -100,10 +101,10 @@ pub fn is_sample(reply: &str) -> bool {
 
 /// The message that asks the model for a block about `criteria`. It includes a template with their
 /// ids filled in.
-pub fn request(criteria: &[Criterion]) -> String {
+pub fn request(criteria: &[Criterion], session_flags: &str) -> String {
     let mut text = format!(
         "The ledger has unmet acceptance criteria. Prove each one that a command can: \
-         {RUNTIME_COMMAND} prove --criterion ID -- COMMAND\nVerify the others, then end your reply \
+         {RUNTIME_COMMAND} prove --criterion ID{session_flags} -- COMMAND\nVerify the others, then end your reply \
          with this block for them, replacing every <…>. If one does not hold or you could not verify \
          it, give the verdict fail and say why: an honest fail is accepted.\n\n\
          [completion-check]\n- acceptance-criteria:\n",

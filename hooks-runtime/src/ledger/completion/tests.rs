@@ -41,7 +41,7 @@ fn assert_refused(reply: &str, criteria: &[Criterion], wanted: &str) {
 }
 
 fn filled_in(verdicts: &[bool]) -> String {
-    let block = request(&criteria(verdicts.len()))
+    let block = request(&criteria(verdicts.len()), "")
         .replace("<what is now true>", "it holds")
         .replace("<what you ran or read, and its result>", "make test: 3 ran");
     let words = verdicts.iter().map(|&passes| if passes { "pass" } else { "fail" });
@@ -125,7 +125,7 @@ fn each_fault_is_named() {
     }
     assert_refused(PASSING, &criteria(3), "no claim covers AC1, AC2");
     assert_refused("Done.\n[completion-check]\n", &criteria(1), "has no `- claim:`");
-    assert_refused(&request(&criteria(2)), &criteria(2), "claim 1 is not filled in");
+    assert_refused(&request(&criteria(2), ""), &criteria(2), "claim 1 is not filled in");
 }
 
 #[test]

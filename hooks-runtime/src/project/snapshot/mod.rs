@@ -11,6 +11,7 @@ mod naming;
 mod stat;
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
 
@@ -101,6 +102,14 @@ impl Snapshot {
         let mut text = String::with_capacity(texts.iter().map(String::len).sum());
         text.extend(named.into_iter().map(|(_, record)| record));
         Self(text)
+    }
+
+    /// A snapshot that differs from any real one in the files `names`.
+    pub fn with_unknown_content(&self, names: &HashSet<String>) -> Self {
+        let is_kept =
+            |record: &&str| File::of(record).is_some_and(|file| !names.contains(file.name));
+        let unknown = names.iter().map(|name| format!("{name}\t{}?\0", Tracking::Stored.letter()));
+        Self::sorted(&[records(&self.0).filter(is_kept).collect(), unknown.collect()])
     }
 
     /// The snapshot that [`Self::as_text`] gave.

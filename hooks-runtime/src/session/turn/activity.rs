@@ -54,6 +54,14 @@ pub(super) fn shorten(session: &Session) {
     }
 }
 
+/// Who changed a file last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Author {
+    Us,
+    TheirEdit,
+    TheirCommand,
+}
+
 /// What other sessions did during one of our turns.
 #[derive(Debug, Default)]
 pub(super) struct Others {
@@ -104,50 +112,60 @@ impl Others {
         others
     }
 
-    pub fn changed(&self, path: &Path) -> bool {
+    pub fn author_of(&self, path: &Path) -> Author {
         if self.wrote.is_empty() && self.their_tools.is_empty() {
-            return false;
+            return Author::Us;
         }
-        let changed_at =
-            path.symlink_metadata().ok().map(|it| (files::changed_at(&it) / 1_000) as i64);
-        self.made_change(&text::path_digest(path), changed_at)
+        // A deleted file has no time of change, so that of the nearest folder stands in for it.
+        let found = path.ancestors().find_map(|it| Some((it == path, it.symlink_metadata().ok()?)));
+        let Some((exists, metadata)) = found else { return Author::Us };
+        let written_at =
+            self.wrote.get(&text::path_digest(path)).map(|it| if exists { *it } else { i64::MAX });
+        self.author(written_at, (files::changed_at(&metadata) / 1_000) as i64)
     }
 
-    /// A deleted file has no time of change.
-    fn made_change(&self, digest: &str, changed_at: Option<i64>) -> bool {
-        let is_during = |tools: &[RangeInclusive<i64>]| {
-            changed_at.is_some_and(|time| tools.iter().any(|tool| tool.contains(&time)))
-        };
-        let is_last_written = |written_at: &i64| changed_at.is_none_or(|time| time <= *written_at);
-        self.wrote.get(digest).is_some_and(is_last_written)
-            || (is_during(&self.their_tools) && !is_during(&self.our_tools))
+    fn author(&self, written_at: Option<i64>, changed_at: i64) -> Author {
+        let is_during =
+            |tools: &[RangeInclusive<i64>]| tools.iter().any(|it| it.contains(&changed_at));
+        if written_at.is_some_and(|written_at| changed_at <= written_at) {
+            Author::TheirEdit
+        } else if is_during(&self.their_tools) && !is_during(&self.our_tools) {
+            Author::TheirCommand
+        } else {
+            Author::Us
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Author::{TheirCommand, TheirEdit, Us};
     use super::*;
 
     #[test]
     fn a_change_is_another_sessions_only_when_it_cannot_be_ours() {
         // The turn began at second 1, and the file `f` was changed at second 5.
-        for (events, is_theirs) in [
-            ("", false),
-            ("6 they wrote f", true),
-            ("6 they wrote g", false),
-            ("3 they wrote f", false),
-            ("2 we began a, 6 they wrote f", true),
-            ("2 we began a, 3 we ended a, 4 they began b, 6 they ended b", true),
-            ("2 we began a, 4 they began b, 6 they ended b", false),
-            ("2 we began a, 2 we began a, 3 we ended a, 4 they began b", false),
-            ("0 they began b, 6 they ended b", true),
-            ("0 they began b", false),
-            ("0 we began a, 4 they began b", true),
+        for (events, author) in [
+            ("", Us),
+            ("6 they wrote f", TheirEdit),
+            ("6 they wrote g", Us),
+            ("3 they wrote f", Us),
+            ("2 we began a, 6 they wrote f", TheirEdit),
+            ("2 we began a, 3 we ended a, 4 they began b, 6 they ended b", TheirCommand),
+            ("2 we began a, 4 they began b, 6 they ended b", Us),
+            ("2 we began a, 2 we began a, 3 we ended a, 4 they began b", Us),
+            ("0 they began b, 6 they ended b", TheirCommand),
+            ("0 they began b", Us),
+            ("0 we began a, 4 they began b", TheirCommand),
         ] {
             let log: String =
                 events.split(", ").map(|it| it.replacen(' ', "000000 ", 1) + "\n").collect();
             let others = Others::in_log(&log, "we", 1_000_000);
-            assert_eq!(others.made_change("f", Some(5_000_000)), is_theirs, "{events}");
+            assert_eq!(
+                others.author(others.wrote.get("f").copied(), 5_000_000),
+                author,
+                "{events}"
+            );
         }
     }
 }

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::saved::RUN_PREFIX;
 use super::terms::Terms;
 use crate::base::problem::{Problem, Result};
-use crate::base::{checkout, clock, text};
+use crate::base::{checkout, clock, files, git, text};
 use crate::checks::Runner;
 use crate::checks::audit::{self, Mark, TurnStart};
 use crate::checks::proofs::Scope;
@@ -41,6 +40,26 @@ pub fn proof_key(root: &Path, proof: &Proof) -> String {
     format!("{} {}", text::path_digest(root), proof.name)
 }
 
+/// What may have happened in a checkout before its baseline is taken.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Untouched,
+    /// An earlier turn changed it, and had no stop.
+    Interrupted,
+    /// It is a worktree that this turn made, and perhaps changed with the same command.
+    Made,
+}
+
+/// Git writes a worktree's `.git` file once, when it makes the worktree.
+pub fn was_made_in(turn: &Turn, project: &Project) -> bool {
+    let is_newer = |began_at: i64| {
+        let pointer =
+            checkout::root(&project.root).and_then(|root| root.join(".git").metadata().ok());
+        pointer.is_some_and(|it| it.is_file() && files::modified_at(&it) / 1_000 >= began_at.into())
+    };
+    turn.began_at.is_some_and(is_newer)
+}
+
 /// Notes how `project` is now, unless this turn has done so already.
 pub fn take(
     session: &mut LockedSession<'_>,
@@ -49,31 +68,28 @@ pub fn take(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let (context, root) = (session.context, &project.root);
-    let is_taken = |turn: &Turn| {
-        turn.began_at.is_some()
-            && turn.checkouts.get(root).is_some_and(|it| *it != Since::Interrupted)
+    let origin_in = |turn: &Turn| match turn.checkouts.get(root) {
+        Some(Since::Interrupted) => Some(Origin::Interrupted),
+        Some(_) => None,
+        None => Some(if was_made_in(turn, project) { Origin::Made } else { Origin::Untouched }),
     };
-    if is_taken(&session.state.turn) {
+    if session.state.turn.began_at.is_some() && origin_in(&session.state.turn).is_none() {
         return Ok(());
     }
     // The hook of a parallel tool call waits here. Otherwise that tool's change could end up in the
     // baseline.
     let _claim = session.claim(Job::Baseline)?;
-    if is_taken(&session.state.turn) {
-        return Ok(());
-    }
+    let origin = origin_in(&session.state.turn);
+    let began_at = session.state.turn.began_at.unwrap_or_else(clock::micros_now);
     if session.state.turn.began_at.is_none() {
         Terms::fix(context, manifest)?;
         super::activity::shorten(context.session);
-        session.state.turn.began_at = Some(clock::micros_now());
-    }
-    let earlier = session.state.turn.checkouts.get(root).copied();
-    if earlier.is_some_and(|since| since != Since::Interrupted) {
-        return Ok(());
     }
     let files = ProtectedFiles { project, ..context.protected_files() };
-    let taken =
-        session.unlocked(|_| write(context.session, &files, manifest, earlier.is_some()))?;
+    let take = |origin| session.unlocked(|_| write(context.session, &files, manifest, origin));
+    let taken = origin.map(take).transpose()?;
+    session.state.turn.began_at = Some(began_at);
+    let Some(taken) = taken else { return Ok(()) };
     let since = taken.as_ref().map_or(Since::Unknown, |_| Since::Baseline);
     let inherited = taken.map_err(|problem| verdict.warn(problem)).unwrap_or_default();
     session.state.turn.inherits_changes |= !inherited.is_empty();
@@ -82,31 +98,41 @@ pub fn take(
     Ok(())
 }
 
-/// If the last turn `was_interrupted`, this returns the keys of the proofs whose files it changed.
+/// After an interrupted turn, this returns the keys of the proofs whose files that turn changed.
 fn write(
     session: &Session,
     files: &ProtectedFiles<'_>,
     manifest: &Manifest,
-    was_interrupted: bool,
+    origin: Origin,
 ) -> Result<Vec<String>> {
     let (project, name) = (files.project, name_for(&files.project.root));
     let runner = Runner::new(files.environment, project);
-    let (snapshot, mark, (settings, rule_files)) = std::thread::scope(|scope| {
+    let (snapshot, mut mark, (settings, rule_files)) = std::thread::scope(|scope| {
         let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&runner)));
         let snapshot = Snapshot::take(files.environment, project);
         (snapshot, mark.and_then(|thread| thread.join().ok()), files.survey())
     });
-    let snapshot = snapshot.map_err(|problem| Problem {
+    let mut snapshot = snapshot.map_err(|problem| Problem {
         cause: format!("changes made through the shell may be missed, as {}", problem.cause),
         ..problem
     })?;
+    if let Some(mark) = mark.as_mut().filter(|_| origin == Origin::Made) {
+        let uncommitted = git::uncommitted(files.environment, &project.root).unwrap_or_default();
+        let mut changed = mark.go_back_to_creation(&runner);
+        changed.extend(uncommitted.iter().map(|path| project.display(path)));
+        snapshot = snapshot.with_unknown_content(&changed.into_iter().collect());
+    }
     let (last, last_snapshot): (Notes, _) = session.load_snapshot(&name).unwrap_or_default();
     let mut start = TurnStart { mark, ..TurnStart::default() };
     if manifest.stop.require_audit_pass && start.mark.is_some() {
         start.known_secrets = audit::known_secrets(project, &snapshot, last.start.known_secrets);
     }
     session.save_snapshot(&name, &Notes { start, settings, rule_files }, &snapshot)?;
-    let changes = if was_interrupted { snapshot.changes_since(&last_snapshot) } else { Vec::new() };
+    let changes = if origin == Origin::Interrupted {
+        snapshot.changes_since(&last_snapshot)
+    } else {
+        Vec::new()
+    };
     let is_changed = |proof: &&Proof| {
         let scope = std::cell::LazyCell::new(|| Scope::of(&proof.paths, &snapshot));
         changes.iter().any(|change| scope.covers(change.name))
@@ -116,7 +142,6 @@ fn write(
 
 /// Frees the room of a judged turn's snapshots. The notes stay, to spare the next baseline some work.
 pub fn retire(session: &Session, turn: &Turn) {
-    session.remove_snapshots(RUN_PREFIX);
     for name in turn.checkouts.keys().map(|root| name_for(root)) {
         if let Some((notes, _)) = session.load_snapshot::<Notes>(&name) {
             // If this fails, the snapshot only stays until the next turn replaces it.

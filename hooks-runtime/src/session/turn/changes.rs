@@ -1,8 +1,8 @@
 //! What a turn has changed in one checkout, by content.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::activity;
+use super::activity::{self, Author};
 use super::baseline::{self, Notes, proof_key};
 use crate::base::problem::Problem;
 use crate::base::{files, git, text};
@@ -22,6 +22,8 @@ pub struct Changes {
     /// Whether the turn changed anything, which a commit does too.
     pub any: bool,
     pub content: TurnChanges,
+    /// Those of the files that cannot be another session's, or the user's from before the turn.
+    pub surely_own: Vec<PathBuf>,
     /// The protected files that it changed, such as the config.
     pub settings: Vec<String>,
     pub rules: Vec<String>,
@@ -39,15 +41,14 @@ impl Changes {
     ) -> Self {
         let (root, turn) = (&protected.project.root, &state.turn);
         let mut changes = Self { since: turn.checkouts.get(root).copied(), ..Self::default() };
-        if matches!(changes.since, Some(Since::Baseline | Since::Interrupted)) {
+        if changes.is_exact() {
             match session.load_snapshot(&baseline::name_for(root)) {
                 Some((notes, before)) => changes.compare(notes, before, protected, prover),
                 None => changes.since = Some(Since::Lost),
             }
         }
         let is_edited = |path: &Path| turn.edited.contains(&text::path_digest(path));
-        let is_compared = matches!(changes.since, Some(Since::Baseline | Since::Interrupted));
-        if !is_compared && (changes.since.is_some() || !turn.edited.is_empty()) {
+        if !changes.is_exact() && (changes.since.is_some() || !turn.edited.is_empty()) {
             let uncommitted = git::uncommitted(protected.environment, root).unwrap_or_default();
             let ours = uncommitted.iter().filter(|it| changes.since.is_some() || is_edited(it));
             changes.content.files = ours.map(|path| protected.project.display(path)).collect();
@@ -60,8 +61,16 @@ impl Changes {
         if changes.since == Some(Since::Interrupted) {
             return Self { settings: Vec::new(), rules: Vec::new(), any: false, ..changes };
         }
-        changes.any |= !changes.content.files.is_empty() || !changes.settings.is_empty();
+        changes.any = changes.any
+            || !changes.content.files.is_empty()
+            || !changes.settings.is_empty()
+            || changes.content.start.mark.as_ref().is_some_and(|it| it.is_behind(prover.runner));
         changes
+    }
+
+    /// Whether the files were compared with a snapshot.
+    fn is_exact(&self) -> bool {
+        self.since.is_some_and(Since::has_snapshot)
     }
 
     fn compare(
@@ -85,12 +94,12 @@ impl Changes {
             protected.survey().0.into_iter().filter(is_changed).map(|it| it.0).collect();
         self.rules = notes.rule_files;
         self.rules.retain(|name| files.binary_search(name).is_ok());
-        let mark = notes.start.mark.as_ref();
-        self.any = files.is_empty() && mark.is_some_and(|mark| mark.is_behind(prover.runner));
         self.content = TurnChanges { files, before, start: notes.start };
     }
 
-    /// Leaves out what other sessions changed, and our own state where git does not ignore it.
+    /// Leaves out what other sessions' edit tools wrote, and our own state where git does not ignore it.
+    /// A file that another session's command touched last is still checked, since that command may
+    /// only have written our change again, as `git stash pop` does.
     fn keep_own_files(&mut self, session: &Session, state: &State, root: &Path) {
         if self.content.files.is_empty() {
             return;
@@ -98,10 +107,17 @@ impl Changes {
         let state_root = files::canonical(session.ledger.root());
         let own_folders = [session.ledger.platform(), SHARED_FOLDER].map(|it| state_root.join(it));
         let others = activity::Others::since(session, state.turn.began_at);
+        let is_exact = self.is_exact();
         self.content.files.retain(|name| {
             let path = files::without_dots(&root.join(name));
-            state.turn.edited.contains(&text::path_digest(&path))
-                || !(others.changed(&path) || own_folders.iter().any(|it| path.starts_with(it)))
+            let is_edited = state.turn.edited.contains(&text::path_digest(&path));
+            let author = if is_edited { Author::Us } else { others.author_of(&path) };
+            let is_kept =
+                author != Author::TheirEdit && !own_folders.iter().any(|it| path.starts_with(it));
+            if is_kept && author == Author::Us && (is_edited || is_exact) {
+                self.surely_own.push(path);
+            }
+            is_kept
         });
     }
 
@@ -117,16 +133,18 @@ impl Changes {
         if proofs.is_empty() || !(self.any || state.turn.inherits_changes || !files.is_empty()) {
             return Vec::new();
         }
-        let is_exact =
-            matches!(self.since, Some(Since::Baseline | Since::Interrupted | Since::Creation));
-        let now = prover.snapshot().ok().filter(|_| is_exact);
         let is_due = |proof: &&Proof| {
             state.changed_proofs.contains(&proof_key(&prover.runner.project.root, proof))
-                || now.as_ref().is_none_or(|now| {
-                    let scope = Scope::of(&proof.paths, now);
-                    files.iter().any(|name| scope.covers(name))
-                })
+                || self.may_touch(proof, prover)
         };
         proofs.iter().filter(is_due).collect()
+    }
+
+    /// Whether this turn may have changed a file that `proof` depends on.
+    pub fn may_touch(&self, proof: &Proof, prover: &mut Prover<'_>) -> bool {
+        prover.snapshot().ok().filter(|_| self.is_exact()).is_none_or(|now| {
+            let scope = Scope::of(&proof.paths, &now);
+            self.content.files.iter().any(|name| scope.covers(name))
+        })
     }
 }

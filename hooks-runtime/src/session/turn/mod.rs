@@ -3,7 +3,8 @@
 pub mod activity;
 pub mod baseline;
 mod changes;
-pub mod saved;
+pub mod runs;
+mod saved;
 mod terms;
 
 pub use changes::Changes;

@@ -1,5 +1,7 @@
 //! A snapshot in a session's folder: one line of JSON with notes about it, and then its own text.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -8,8 +10,6 @@ use crate::base::{files, limits};
 use crate::project::snapshot::Snapshot;
 use crate::session::Session;
 
-/// How the name begins of a snapshot that was taken as the agent began to run a proof.
-pub const RUN_PREFIX: &str = "run-";
 pub(super) const ENDING: &str = ".snapshot";
 /// This ends the file, and shows that a crash has not cut it short.
 const END_MARK: char = '\n';
@@ -37,11 +37,15 @@ impl Session {
         Some((notes, Snapshot::from_text(text)))
     }
 
-    /// Removes the snapshots whose names begin with `start`. Any that stays goes with the session.
-    pub fn remove_snapshots(&self, start: &str) {
-        let is_wanted = |name: &str| name.starts_with(start) && name.ends_with(ENDING);
-        for path in files::named_in(&self.folder, is_wanted) {
-            let _ = std::fs::remove_file(path);
-        }
+    pub fn snapshot_names(&self, start: &str) -> Vec<String> {
+        let paths = files::named_in(&self.folder, |name| name.starts_with(start));
+        let name_of =
+            |path: &PathBuf| Some(path.file_name()?.to_str()?.strip_suffix(ENDING)?.to_owned());
+        paths.iter().filter_map(name_of).collect()
+    }
+
+    /// One that cannot be removed goes with the session.
+    pub fn remove_snapshot(&self, name: &str) {
+        let _ = std::fs::remove_file(self.path(&format!("{name}{ENDING}")));
     }
 }

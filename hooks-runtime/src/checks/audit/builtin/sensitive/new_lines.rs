@@ -68,7 +68,10 @@ pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
         // A secret that was only in the user's files before is still new to the history.
         let old = in_baseline(turn, &touched, &mut blobs)?;
         suspects.retain(|suspect| suspect.commit.is_some() || !old.has(suspect));
-        clear_by_history(&mut suspects, &history, &touched, &mut blobs)?;
+        // A file that came with a checkout and was then moved is not among the turn's changes.
+        let uncommitted = repository::uncommitted(subject)?;
+        let deleted = uncommitted.iter().filter(|it| !it.exists()).map(|it| project.display(it));
+        clear_by_history(&mut suspects, &history, &touched, &Vec::from_iter(deleted), &mut blobs)?;
     }
     let mut reported = HashSet::new();
     suspects
@@ -90,17 +93,16 @@ struct Old {
 }
 
 impl Old {
-    /// `now` is given for the version that the turn began with, since only that can have lost lines.
+    /// `now` are the hits that the file has now.
     fn add<'a>(
         &mut self,
         name: &str,
         identities: impl Iterator<Item = &'a String>,
         now: Option<&Vec<Hit>>,
     ) {
-        let kept = now.map(|hits| hits.iter().map(|hit| &hit.identity).collect::<HashSet<_>>());
+        let kept: HashSet<_> = now.into_iter().flatten().map(|hit| &hit.identity).collect();
         for identity in identities {
-            let has_left = kept.as_ref().is_some_and(|kept| !kept.contains(identity));
-            self.moved.extend(has_left.then(|| identity.clone()));
+            self.moved.extend((!kept.contains(identity)).then(|| identity.clone()));
             self.by_file.insert((name.to_owned(), identity.clone()));
         }
     }
@@ -134,22 +136,19 @@ fn clear_by_history(
     suspects: &mut Vec<Suspect<'_>>,
     history: &History<'_>,
     touched: &Touched,
+    deleted: &[String],
     blobs: &mut Blobs<'_>,
 ) -> Result<(), Finding> {
-    let first = history.first_commit().map(|commit| (commit.to_owned(), true));
     let others = std::iter::once_with(|| history.other_commits()).flatten();
-    let mut commits = first.into_iter().chain(others.map(|commit| (commit, false)));
-    while let Some((commit, is_first)) = (!suspects.is_empty()).then(|| commits.next()).flatten() {
-        let names = match is_first {
-            true => touched.keys().map(String::as_str).collect(),
-            false => suspects.iter().map(|suspect| suspect.name).collect(),
-        };
+    let mut commits = history.first_commit().map(str::to_owned).into_iter().chain(others);
+    let names = touched.keys().chain(deleted).map(String::as_str).collect();
+    while let Some(commit) = (!suspects.is_empty()).then(|| commits.next()).flatten() {
         let versions = history.blobs_in(&commit, &names);
         blobs.read(versions.iter().map(|(name, blob)| (&**name, &**blob)))?;
         let mut old = Old::default();
         for (name, blob) in &versions {
             let identities = blobs.hits(blob).iter().map(|hit| &hit.identity);
-            old.add(name, identities, touched.get(name).filter(|_| is_first));
+            old.add(name, identities, touched.get(name));
         }
         suspects.retain(|suspect| !old.has(suspect));
     }
