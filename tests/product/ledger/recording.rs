@@ -142,7 +142,9 @@ fn the_skills_examples_run_as_they_stand() {
     for flag in words.filter(|word| word.starts_with("--") && !word.starts_with("---")) {
         assert_contains(&help, flag);
     }
-    assert_contains(&session.piped(&["check"], text).success().stdout, "Met: AC1.");
+    // The skill settles this one with `prove`, which has a test of its own.
+    session.run(&["--withdraw-criterion", "AC1"]);
+    assert_contains(&session.piped(&["check"], text).success().stdout, "Met: AC2.");
 }
 
 #[test]

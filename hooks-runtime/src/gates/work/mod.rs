@@ -12,6 +12,7 @@ use crate::base::text;
 use crate::project::{INSTALL_RECORD, Project};
 use crate::protocol::event::{Action, Exit, ToolCall};
 use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
 use crate::session::state::Since;
@@ -34,7 +35,7 @@ pub fn note_start(
     baseline::take(session, manifest, context.project, verdict)?;
     follow(session, manifest, checkouts::reached_by(context, call, edited), verdict)?;
     if edited.is_empty() {
-        activity::note(context.session, &Activity::Began(call_digest(context, call)));
+        note_tool(context, manifest, call, Activity::Began);
         own_runs::note_start(session, manifest, call)?;
     }
     Ok(())
@@ -61,7 +62,7 @@ pub fn note_end(
     if turn.began_at.is_none() || !matches!(call.action, Action::Shell(_) | Action::Other) {
         return Ok(());
     }
-    activity::note(context.session, &Activity::Ended(call_digest(context, call)));
+    note_tool(context, manifest, call, Activity::Ended);
     // A command can make a worktree and change it, with no event in between.
     if matches!(call.action, Action::Shell(script) if script.contains("worktree add")) {
         let mut made = checkouts::reached_by(context, call, &[]);
@@ -69,6 +70,19 @@ pub fn note_end(
         follow(session, manifest, made, verdict)?;
     }
     own_runs::note_end(session, manifest, call, exit, verdict)
+}
+
+/// Only the check for uncommitted files asks whose command changed a file, so no other config pays for
+/// these lines.
+fn note_tool(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    call: &ToolCall<'_>,
+    kind: fn(String) -> Activity,
+) {
+    if manifest.stop.require_clean_repos {
+        activity::note(context.session, &kind(call_digest(context, call)));
+    }
 }
 
 /// Has the stop look at these other checkouts too.
