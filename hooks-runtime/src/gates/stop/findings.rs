@@ -22,6 +22,10 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn all_is_well(&self) -> bool {
+        self.failures.is_empty() && self.known_failures.is_empty()
+    }
+
     /// What a blocked agent must bear in mind, beside its failures.
     pub fn reminders(&self) -> Vec<&'static str> {
         let fixed_terms = "This turn is judged by the settings that it began with, so changing them does not help.";
@@ -36,7 +40,7 @@ impl Findings {
     pub fn line_for_user(&self) -> Option<String> {
         let mut parts = self.results.clone();
         parts.extend(self.known_failures.iter().map(|subject| format!("{subject} still failing")));
-        parts.extend(self.completion.iter().flat_map(|it| it.results(self.failures.is_empty())));
+        parts.extend(self.completion.iter().flat_map(|it| it.results(self.all_is_well())));
         let changed = [self.changed_settings.as_slice(), &self.changed_rules].concat();
         if !changed.is_empty() {
             let files = text::some_of(&changed, MOST_FILES_NAMED);

@@ -69,10 +69,9 @@ pub fn judge(
         reminders: &found.reminders(),
         room: context.capabilities.context_bytes,
     });
-    let all_is_well = found.failures.is_empty();
     if let Some(completion) = &found.completion {
         completion
-            .record(&context.session.ledger, all_is_well)
+            .record(&context.session.ledger, found.all_is_well())
             .unwrap_or_else(|it| verdict.warn(it));
     }
     state.changed_proofs.extend(found.due_proofs.iter().cloned());
