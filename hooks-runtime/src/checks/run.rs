@@ -37,11 +37,9 @@ impl Runner<'_> {
                 )
                 .map(|finished| {
                     validator.judge(&finished).inspect_err(|_| {
-                        let streams = [&finished.stdout, &finished.stderr].into_iter();
-                        first_failure = streams
-                            .filter_map(|it| from_first_failure(it))
-                            .next()
-                            .unwrap_or_default();
+                        let mut streams = [&finished.stdout, &finished.stderr].into_iter();
+                        first_failure =
+                            streams.find_map(|it| from_first_failure(it)).unwrap_or_default();
                     })
                 }),
             Err(why) => Ok(Err(why)),

@@ -47,7 +47,7 @@ impl Mark {
     pub fn now(runner: &Runner<'_>) -> Self {
         let list = |arguments: &[&str]| lines(runner, arguments, String::new());
         Self {
-            head: resolved(runner, "HEAD\n").pop().flatten(),
+            head: head(runner),
             branches: list(&["rev-parse", "--branches"]),
             stashes: list(&["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"]),
             last_move: moves(runner, 1).pop().map(|it| it.digest),
@@ -72,8 +72,7 @@ impl Mark {
 
     /// Whether `HEAD` has moved since, or a commit was made on another branch.
     pub fn is_behind(&self, runner: &Runner<'_>) -> bool {
-        resolved(runner, "HEAD\n").pop().flatten() != self.head
-            || !History::since(runner, Some(self)).made.is_empty()
+        head(runner) != self.head || !History::since(runner, Some(self)).made.is_empty()
     }
 }
 
@@ -96,7 +95,7 @@ impl<'a> History<'a> {
         history.made.extend(making.map(|it| it.commit.clone()));
         // A commit that is new and did not come from a remote was made here too. The log lacks it if
         // that happened in another worktree, or if git keeps no log.
-        if resolved(runner, "HEAD\n").pop().flatten() != mark.head {
+        if head(runner) != mark.head {
             let listing = ["rev-list", "--reverse", "--ignore-missing", "HEAD", "--stdin"];
             let listing =
                 [listing.as_slice(), &["--not", "--remotes", "--tags", "FETCH_HEAD", "--"]]
@@ -229,6 +228,10 @@ fn makes_commit(description: &str) -> bool {
         Some("cherry-pick") => true,
         _ => result.starts_with("Merge made") || REBASE_STEPS.iter().any(|it| action.ends_with(it)),
     }
+}
+
+fn head(runner: &Runner<'_>) -> Option<String> {
+    resolved(runner, "HEAD\n").pop().flatten()
 }
 
 /// The commit that each line of `names` stands for.

@@ -1,7 +1,8 @@
 //! Tells what a proof wrote itself from what somebody edited while it ran.
 //!
 //! A pass says nothing about an edit that came after the file was read. So a change during the run is
-//! taken for the proof's own only on evidence, and never if git tracks the file. After any other, the proof runs once more.
+//! taken for the proof's own only on evidence, and never if git tracks the file. After any other,
+//! the proof runs once more.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -55,8 +55,9 @@ pub fn note_end(
     }
     for path in edited {
         if turn.checkouts.keys().chain([&context.project.root]).any(|root| path.starts_with(root)) {
-            activity::note(context.session, &Activity::Wrote(text::path_digest(path)));
-            turn.edited.insert(text::path_digest(path));
+            let digest = text::path_digest(path);
+            activity::note(context.session, &Activity::Wrote(digest.clone()));
+            turn.edited.insert(digest);
         }
     }
     if turn.began_at.is_none() || !matches!(call.action, Action::Shell(_) | Action::Other) {
