@@ -1,8 +1,10 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`.
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`.
 
+mod guards;
 mod project;
+mod scripts;
 mod stops;
 mod timing;
 
@@ -15,6 +17,7 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const PARTS: [&str; 4] = ["hooks", "guards", "scripts", "stops"];
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -23,7 +26,8 @@ const MANY: usize = 10_000;
 
 fn main() -> Result<()> {
     let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--bench");
-    let (parts, paths): (Vec<_>, Vec<_>) = arguments.partition(|it| it == "hooks" || it == "stops");
+    let (parts, paths): (Vec<_>, Vec<_>) =
+        arguments.partition(|it| PARTS.iter().any(|part| it == part));
     let is_chosen = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
     let named = paths.into_iter().next();
     let setup =
@@ -34,6 +38,12 @@ fn main() -> Result<()> {
         everyday(&project, store)?;
         growth_of_history(&project, &Project::new(&setup, store, RULES)?)?;
         growth_of_input(&project, &Project::new(&setup, store, 10 * RULES)?)?;
+    }
+    if is_chosen("guards") {
+        guards::measure(&setup)?;
+    }
+    if is_chosen("scripts") {
+        scripts::fuzz()?;
     }
     if is_chosen("stops") { stops::measure(&setup) } else { Ok(()) }
 }

@@ -64,6 +64,15 @@ impl Project {
         Ok(project)
     }
 
+    pub fn set_guards(&self, store: &str, guards: &Value) -> Result<()> {
+        let guards = guards.to_string();
+        let quoted = shlex::try_quote(&guards)?;
+        self.script(&match store {
+            "sqlite" => format!("~/.local/bin/ghost-runtime config set guards {quoted}"),
+            _ => format!("printf 'guards: %s\\n' {quoted} >> startup-config.yaml"),
+        })
+    }
+
     pub fn commit_files(&self, count: usize) -> Result<()> {
         for number in 0..count {
             let folder = self.root.join(format!("src/part{}", number / 100));

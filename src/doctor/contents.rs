@@ -12,6 +12,7 @@ use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
 
+use super::guards;
 use super::install::Install;
 use super::report::{Check, Finding, Status, counted};
 
@@ -27,6 +28,7 @@ pub fn examine(install: &Install) -> Vec<Finding> {
         Ok(loaded) => [
             config(install, &loaded.config, loaded.warnings),
             rules(install, &loaded.config),
+            guards::examine(install, &loaded.config),
             backlog(store.as_ref(), &loaded.config),
             audit_file(install, &loaded.config),
             commands(install),

@@ -4,6 +4,7 @@ mod agent;
 mod contents;
 mod entries;
 mod examination;
+mod guards;
 mod install;
 mod live;
 mod probe;

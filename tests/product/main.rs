@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod doctor;
+#[cfg(unix)]
+mod guards;
 mod hooks;
 mod installer;
 mod layers;

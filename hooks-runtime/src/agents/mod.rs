@@ -59,6 +59,10 @@ pub fn wiring_files() -> Vec<&'static str> {
     ALL.iter().filter_map(|agent| agent.setup.wiring_file()).collect()
 }
 
+pub fn hook_switches() -> Vec<(&'static str, &'static str)> {
+    ALL.iter().flat_map(|agent| agent.setup.hook_switches).copied().collect()
+}
+
 /// The agents whose shell this process seems to run in, each with the session id it exports.
 pub fn shell_sessions(environment: &Environment) -> Vec<(&'static Agent, &str)> {
     let session_of = |agent: &'static Agent| {

@@ -100,7 +100,10 @@ fn each_edit_tool_gives_the_text_that_it_adds() {
     ] {
         let payload = captured(name);
         let [edit] = edits_in(name, &payload).try_into().unwrap();
-        assert_eq!(edit.added, Added::Text(payload.pointer(pointer).unwrap().as_str().unwrap()));
+        let text_at = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str);
+        let new = text_at(pointer).unwrap();
+        let old = text_at(&pointer.replace("new_s", "old_s")).filter(|_| pointer.contains("new_s"));
+        assert_eq!(edit.added, old.map_or(Added::Text(new), |old| Added::Replacement { old, new }));
     }
 }
 

@@ -6,6 +6,8 @@ const MB: u64 = 1024 * KB;
 /// Config, settings, backlog and rule files.
 pub const FILE_BYTES: u64 = 4 * MB;
 pub const PAYLOAD_BYTES: u64 = 64 * MB;
+/// A longer shell script is not parsed, as its syntax tree can take a hundred times its size.
+pub const SCRIPT_BYTES: u64 = 2 * MB;
 pub const DELTA_BYTES: u64 = 64 * KB;
 pub const LEDGER_TEXT_CHARS: usize = 2_000;
 /// Anything a command prints beyond this is drained and dropped.

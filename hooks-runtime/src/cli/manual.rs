@@ -132,6 +132,7 @@ fn start(
         capabilities: dialect.capabilities(),
         origin: Origin::default(),
         wiring_files: &agents::wiring_files(),
+        hook_switches: &[],
         has_hooks: false,
         called_at: clock::micros_now(),
     };

@@ -1,5 +1,6 @@
 //! The commands of `ghost-runtime`.
 
+mod guard;
 mod ledger;
 mod manual;
 mod prove;
@@ -50,6 +51,7 @@ enum Command {
     Show(manual::ShowCommand),
     Verify(manual::VerifyCommand),
     Prove(prove::ProveCommand),
+    Guard(guard::GuardCommand),
     Ledger(Box<ledger::LedgerCommand>),
     Prune(prune::PruneCommand),
     #[command(flatten)]
@@ -83,6 +85,7 @@ fn run_command(arguments: &[OsString], environment: &Environment) -> ExitCode {
         Command::Show(command) => command.run(environment),
         Command::Verify(command) => command.run(environment),
         Command::Prove(command) => command.run(environment),
+        Command::Guard(command) => command.run(environment),
         Command::Prune(command) => command.run(environment),
         Command::Ledger(command) => command.run(environment),
         Command::Store(command) => command.run(environment),

@@ -11,12 +11,13 @@ use serde::de::{self, DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Seq
 use serde::{Deserialize, Serialize};
 
 use super::document::parse_whole;
+use super::guard::{GUARDS, Guard};
 use super::model::{Check, Edits, Gates, Proof, Stop};
 
 pub(super) const PROOFS: &str = "proofs";
 /// The top-level keys whose settings a database keeps as dotted keys.
-pub(super) const SECTIONS: [&str; 7] =
-    [PROOFS, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
+pub(super) const SECTIONS: [&str; 8] =
+    [PROOFS, GUARDS, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
 
 /// What ghost-setup's hooks do in this project. A feature is off unless a key turns it on.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -34,6 +35,10 @@ pub(super) struct ConfigFile {
     pub checks: Vec<Check>,
     /// Commands that must have passed on the current files before the agent stops, such as the tests.
     pub proofs: Vec<Proof>,
+    /// Hard rules, which are enforced on every tool call.
+    // Each is read on its own later, so that a fault in one spares the others.
+    #[schemars(with = "Vec<Guard>")]
+    pub guards: Vec<IgnoredAny>,
     pub gates: Gates,
     pub edits: Edits,
     pub rule_zero: RuleZero,

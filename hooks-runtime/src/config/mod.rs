@@ -2,6 +2,7 @@
 
 pub mod document;
 mod file;
+pub mod guard;
 mod model;
 mod resolve;
 pub mod schema;

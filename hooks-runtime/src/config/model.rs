@@ -5,6 +5,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::guard::Guard;
 use super::timeout::Timeout;
 use crate::base::text;
 
@@ -17,6 +18,8 @@ pub struct Config {
     pub checks: Vec<Check>,
     /// Their names are unique.
     pub proofs: Vec<Proof>,
+    /// As they were written. One that is not valid stays here, and guards nothing.
+    pub guards: Vec<Guard>,
     pub gates: Gates,
     pub edits: Edits,
     /// From `rule_zero.consolidated_files`.

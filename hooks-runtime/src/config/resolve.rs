@@ -8,6 +8,7 @@ use super::file::{
     ConfigFile, Count, CrossCheck, MapOr, PROOFS, RuleZero, StoreKind, Tier1Entry, Tier1Kind,
     Tier2Entry,
 };
+use super::guard;
 use super::model::*;
 use super::timeout::Timeout;
 use crate::base::problem::Result;
@@ -28,12 +29,14 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
         tier2: tier2.enumerate().map(|(at, it)| rules.tier2(at, it)).collect::<Result<_>>()?,
         checks: file.checks,
         proofs: proofs(document, file.proofs)?,
+        guards: Vec::new(),
         gates: file.gates,
         edits: file.edits,
         rule_zero: consolidated_files(file.rule_zero),
         cross_check: expected_counts(document, file.cross_check)?,
         stop: file.stop,
     };
+    config.guards = guard::read_all(document, file.guards.len(), &config.proofs);
     // No field has a comma in its name, so an entry with commas is a list of fields.
     let fields = config.gates.keyword_scan_fields.iter().flat_map(|typed| typed.split(','));
     config.gates.keyword_scan_fields = fields.map(|field| field.trim().to_owned()).collect();
@@ -109,8 +112,8 @@ impl Rules<'_> {
         let (mut triggers, mut paths) = (entry.triggers, entry.paths);
         triggers.retain(|trigger| !trigger.trim().is_empty());
         paths.retain(|path| {
-            let Err(error) = glob::Pattern::new(path) else { return true };
-            let cause = format!("the glob `{path}` is ignored: {}", error.msg);
+            let Err(fault) = Globs::new(&[path]) else { return true };
+            let cause = format!("{fault}, so it is ignored");
             document.warn(|| document.problem(&at, &cause, "Write it like `src/**/*.rs`."));
             false
         });

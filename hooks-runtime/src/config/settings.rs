@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
 use super::file::{PROOFS, SECTIONS};
+use super::guard::GUARDS;
 use super::{Config, ConsolidatedFiles, Loaded, resolve};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
@@ -22,6 +23,7 @@ const COUNT_FIELDS: [&str; 4] = ["command", "expected", "auto_heal", "heal_comma
 pub fn flatten(config: &Config) -> Settings {
     let mut settings = Settings::from([
         (PROOFS.to_owned(), json!(config.proofs)),
+        (GUARDS.to_owned(), json!(config.guards)),
         ("startup.parallel_checks".to_owned(), config.parallel_checks.into()),
         ("rule_zero.consolidated_files".to_owned(), consolidated_files(&config.rule_zero)),
     ]);
@@ -88,7 +90,7 @@ pub fn one_per_key(settings: Settings) -> Settings {
 }
 
 fn insert_split(settings: &mut Settings, key: String, value: Value) {
-    let is_section = SECTIONS.contains(&key.as_str()) && key != PROOFS;
+    let is_section = SECTIONS.contains(&key.as_str()) && key != PROOFS && key != GUARDS;
     match value {
         Value::Object(parts) if is_section || key == OPEN_MAPS[0] => {
             for (name, part) in parts {
@@ -133,7 +135,9 @@ pub fn set(path: &Path, settings: &mut Settings, key: &str, value: Value) -> Res
     let is_count = |key| is_within(key, "cross_check");
     let mut related = settings.clone();
     related.retain(|stored, _| {
-        is_within(stored, key) || (is_count(key) && is_within(stored, "cross_check"))
+        is_within(stored, key)
+            || (is_count(key) && is_within(stored, "cross_check"))
+            || (key == GUARDS && stored == PROOFS)
     });
     let loaded = load(path, &related)?;
     if let Some(warning) = loaded.warnings.into_iter().next() {

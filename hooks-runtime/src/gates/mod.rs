@@ -4,15 +4,16 @@
 //! process, and then acts. Those functions are tested as tables, beside their code.
 
 mod advice;
-mod call;
-mod guards;
+pub mod call;
+pub mod guards;
 mod outbox;
 mod prompt;
+mod protected_files;
 pub mod rules;
 mod stop;
 mod work;
 
-use call::{Class, edited_files};
+use call::{Call, edited_files};
 use rules::{briefing, reading, unread};
 
 use crate::base::problem::Result;
@@ -21,11 +22,13 @@ use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
 
+/// `call` is there before a tool. The guards have judged it already, and `verdict` holds their result.
 pub fn judge(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     hook: Hook,
     kind: &Kind<'_>,
+    call: Option<&Call<'_>>,
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
@@ -34,7 +37,10 @@ pub fn judge(
         Kind::SubagentStart => {
             briefing::brief_subagent(context, manifest, session.progress(), verdict);
         }
-        Kind::BeforeTool(call) => before_tool(session, manifest, call, verdict)?,
+        Kind::BeforeTool(_) => {
+            let unopposed = call.filter(|_| verdict.denial().is_none());
+            unopposed.map_or(Ok(()), |call| before_tool(session, manifest, call, verdict))?;
+        }
         Kind::AfterTool(call, outcome, exit) => {
             after_tool(session, manifest, call, outcome, *exit, verdict)?
         }
@@ -52,16 +58,16 @@ pub fn judge(
 fn before_tool(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
-    call: &ToolCall<'_>,
+    call: &Call<'_>,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let context = session.context;
-    let class = Class::of(&call.action, context.capabilities.reads_through_shell);
-    let edited = edited_files(context, call);
+    let (context, edited) = (session.context, call.edited());
     let progress = session.progress();
-    let denial = match guards::denial(context, &edited) {
+    let security =
+        context.session.ledger.active_block(context.environment).map(|it| it.to_string());
+    let denial = match security.or_else(|| protected_files::denial(context, &edited)) {
         Some(reason) => Some(reason),
-        None => rules::denial(context, manifest, progress, call, &class, &edited)?,
+        None => rules::denial(context, manifest, progress, call)?,
     };
     if let Some(reason) = denial {
         // Counting the denial forces a save, which also proves that the state can be written. If it
@@ -70,10 +76,10 @@ fn before_tool(
         verdict.decide(Decision::Deny(reason));
         return Ok(());
     }
-    rules::note_allowed(context, manifest, progress, call, &class)?;
-    guards::flag_protected_edit(context, manifest, &edited, verdict);
-    advice::before_tool(session, manifest, call, &class, verdict)?;
-    if class.may_change_files() {
+    rules::note_allowed(context, manifest, progress, call)?;
+    protected_files::flag_change(context, manifest, call, verdict);
+    advice::before_tool(session, manifest, call.tool, call.class, verdict)?;
+    if call.class.may_change_files() {
         work::note_start(session, manifest, call, &edited, verdict)?;
     }
     Ok(())

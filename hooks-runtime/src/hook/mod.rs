@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
+use crate::gates::call::Call;
+use crate::gates::guards;
 use crate::ledger::{self, Ledger};
 use crate::project::{Location, Project, STATE_ROOT};
 use crate::protocol::event::{Event, Hook, Kind};
@@ -85,6 +87,7 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             capabilities: caller.dialect.capabilities(),
             origin,
             wiring_files: &agents::wiring_files(),
+            hook_switches: &agents::hook_switches(),
             has_hooks: true,
             called_at,
         };
@@ -95,16 +98,32 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     caller.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
 }
 
-/// Takes the session's lock, brings the session up to the event, and asks the gates.
+/// Asks the guards, which need no state. Then it takes the session's lock, brings the session up to the
+/// event, and asks the other gates.
 ///
-/// An error means that the event could not be judged or recorded. The caller then objects to
-/// nothing, because a gate whose progress cannot be saved could never be met.
+/// When the event cannot be judged or recorded, only the guards object, because a gate whose progress
+/// cannot be saved could never be met.
 pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
-    let mut session = LockedSession::open(context)?;
-    let mut verdict = Verdict::default();
-    let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
-    gates::judge(&mut session, &manifest, hook, kind, &mut verdict)?;
-    session.save()?;
+    let call = match kind {
+        Kind::BeforeTool(tool) => Some(Call::in_session(context, tool)),
+        _ => None,
+    };
+    let mut guarded = call.as_ref().map(|it| guards::judge(context, it)).unwrap_or_default();
+    let mut verdict = guarded.clone();
+    let judged = LockedSession::open(context).and_then(|mut session| {
+        let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
+        gates::judge(&mut session, &manifest, hook, kind, call.as_ref(), &mut verdict)?;
+        session.save().map(|()| session)
+    });
+    // The lock is held until the log is written, which keeps its lines in order.
+    let _session = match judged {
+        Ok(session) => session,
+        Err(problem) if guarded == Verdict::default() => return Err(problem),
+        Err(problem) => {
+            guarded.warn(problem);
+            return Ok(guarded);
+        }
+    };
     let tool = match kind {
         Kind::BeforeTool(call) | Kind::AfterTool(call, ..) => Some(call.name),
         _ => None,

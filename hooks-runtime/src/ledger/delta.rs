@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::merge;
 use super::state::{Object, as_list};
+use super::{FORBIDDEN_KEY, Prohibition, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::{limits, text};
 use crate::matching::secrets;
@@ -39,6 +39,7 @@ impl Delta {
         check_size(whole.to_string().len())?;
         let mut kinds = BTreeSet::new();
         let fields = super::state::object(cleaned(whole, None, 0, &mut kinds)?);
+        fields.get(FORBIDDEN_KEY).into_iter().flat_map(as_list).try_for_each(check_prohibition)?;
         let mut warnings = Vec::from_iter(secrets::warning(&kinds));
         warnings.extend(fields.keys().filter(|key| !is_known(key)).map(|key| unknown_key(key)));
         warnings.extend(repeated_ids(&fields));
@@ -89,6 +90,16 @@ fn repeated_ids(fields: &Object) -> Vec<String> {
         }));
     }
     warnings
+}
+
+/// One that could never match is refused, since the user would rely on it.
+fn check_prohibition(entry: &Value) -> Result<()> {
+    let matcher = Prohibition::of(entry)
+        .map_or(Err("it has no `constraint`".to_owned()), |it| it.guard.matcher());
+    matcher.map(drop).map_err(|why| {
+        let next_step = "Nothing was recorded. Write it like --constraint 'do not commit' --forbid 'git commit'.";
+        Problem::new(format!("this cannot be forbidden: {}", text::printable(&why)), next_step)
+    })
 }
 
 fn check_size(bytes: usize) -> Result<()> {

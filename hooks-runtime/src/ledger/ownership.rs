@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::storage::{self, COPY_FILE, DAMAGED_PREFIX, LOCK_FILE};
-use super::{DEGRADED_FILE, EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, security};
+use super::{
+    DEGRADED_FILE, EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, prohibitions, security,
+};
 use crate::base::{files, limits};
 
 impl Ledger {
@@ -33,7 +35,7 @@ impl Ledger {
 
     /// The state file comes last.
     pub fn own_files(&self) -> Vec<PathBuf> {
-        const NAMES: [&str; 7] = [
+        const NAMES: [&str; 8] = [
             STATE_FILE,
             COPY_FILE,
             LOCK_FILE,
@@ -41,6 +43,7 @@ impl Ledger {
             SECURITY_FILE,
             DEGRADED_FILE,
             security::GATE_FILE,
+            prohibitions::MARKER_FILE,
         ];
         let mut found = files::named_in(&self.dir, |name| {
             NAMES.contains(&name) || name.starts_with(DAMAGED_PREFIX) || files::is_temporary(name)

@@ -77,6 +77,13 @@ fn in_force(state: &State, judged: &[Criterion]) -> Vec<Section> {
         listed("Goal", "current_goal"),
         listed("Summary", "user_intent_summary"),
         listed("Constraints", "constraints"),
+        section(
+            "Denied by guards",
+            state
+                .prohibitions()
+                .iter()
+                .map(|it| format!("{} ({})", it.guard.subject(), it.constraint)),
+        ),
         listed("Non-goals", "non_goals"),
         section("Decisions", state.active_decisions().map(describe)),
         criteria("Unmet criteria", judged, |it| it.admitted && !it.holds()),

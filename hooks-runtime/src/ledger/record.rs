@@ -60,6 +60,7 @@ impl Ledger {
         editing.state.set("last_intake_source", source);
         editing.state.set("last_semantic_delta_status", status);
         editing.copy_is_behind |= delta.says_something();
+        self.mark_prohibitions(&editing.state)?;
         editing.save()?;
 
         let mut event = self.turn_event(input, delta, &now);

@@ -17,6 +17,8 @@ pub fn full(ledger: &Ledger, project: &Project, environment: &Environment) -> St
          --goal 'TEXT'  --constraint 'TEXT'  --non-goal 'TEXT'  --question 'TEXT'  \
          --decision 'ID=TEXT'  --criterion 'ID=a result that can be verified'  \
          --correction 'ID=the rule to follow' (when the user corrects your conduct)\n\
+         When a constraint rules out a command or a file, add --forbid 'COMMAND' or --forbid-edit 'GLOB' \
+         after it, and it is enforced. \
          Compress it in your own words: never store the user's words, tool output or secrets. If \
          nothing changed, record nothing. With no flags the command prints the ledger; --help has \
          the rest. After your last edit, prove each criterion that you can: write `prove` for `ledger` \

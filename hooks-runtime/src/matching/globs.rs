@@ -1,4 +1,4 @@
-//! Matches a path against a glob.
+//! The one dialect of globs, which every key of the config uses.
 
 use glob::{MatchOptions, Pattern};
 
@@ -7,14 +7,16 @@ const OPTIONS: MatchOptions = MatchOptions {
     require_literal_separator: true,
     require_literal_leading_dot: false,
 };
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 const MOST_ALTERNATIVES: usize = 1_000;
 
 /// A list of globs as in `.gitignore`: a pattern without a slash matches at any depth, a folder covers
-/// its contents, and a later `!` takes matches back. Braces give alternatives.
-#[derive(Debug)]
+/// its contents, and a later `!` takes matches back. Braces give alternatives, and so does a comma
+/// outside them, as in `*.ts,*.tsx`.
+#[derive(Debug, Clone)]
 pub struct Globs(Vec<Glob>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Glob {
     pattern: Pattern,
     is_anchored: bool,
@@ -28,11 +30,17 @@ impl Globs {
     pub fn new(globs: &[impl AsRef<str>]) -> Result<Self, String> {
         let mut compiled = Vec::new();
         for written in globs.iter().map(AsRef::as_ref) {
-            let (glob, is_negated) =
-                written.strip_prefix('!').map_or((written, false), |it| (it, true));
-            for alternative in alternatives(glob) {
-                let fault = |why| format!("the glob `{written}` is not valid: {why}");
-                compiled.push(Glob::new(&alternative, is_negated).map_err(fault)?);
+            let fault = |why| format!("the glob `{written}` is not valid: {why}");
+            for item in items(written) {
+                let (glob, is_negated) =
+                    item.strip_prefix('!').map_or((item, false), |it| (it, true));
+                for alternative in alternatives(glob) {
+                    compiled.push(Glob::new(&alternative, is_negated).map_err(fault)?);
+                    // Some frameworks name folders so, as in `app/[id]`.
+                    if alternative.contains('[') && !alternative.contains('\\') {
+                        compiled.extend(Glob::new(&alternative.replace('[', "\\["), is_negated));
+                    }
+                }
             }
         }
         Ok(Self(compiled))
@@ -45,15 +53,52 @@ impl Globs {
             None => self.0.first().is_some_and(|glob| glob.is_negated),
         }
     }
+
+    /// `path` has the form `~/…`. Only a glob of that form reaches outside the project.
+    pub fn cover_in_home(&self, path: &str) -> bool {
+        let mut for_home = self.0.iter().filter(|glob| glob.pattern.as_str().starts_with("~/"));
+        for_home.rfind(|glob| glob.covers(path)).is_some_and(|glob| !glob.is_negated)
+    }
+
+    /// A path can be covered only if it holds one of these.
+    pub fn needed_texts(&self) -> Vec<String> {
+        let needed = |(number, glob): (usize, &Glob)| match glob.is_negated {
+            true => (number == 0).then(String::new),
+            false => Some(glob.literal.clone()),
+        };
+        self.0.iter().enumerate().filter_map(needed).collect()
+    }
+
+    /// For each glob that names a place, the file or folder in which all its matches lie.
+    pub fn places(&self) -> impl Iterator<Item = &str> {
+        self.placed().filter_map(|glob| {
+            if glob.contains(WILDCARDS) { leading_folder(glob) } else { Some(glob) }
+        })
+    }
+
+    /// The same, but the folder of a glob that names one path.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.placed().filter_map(leading_folder)
+    }
+
+    fn placed(&self) -> impl Iterator<Item = &str> {
+        let placed = self.0.iter().filter(|glob| glob.is_anchored && !glob.is_negated);
+        // A list with commas is also kept whole, and names no place.
+        placed.map(|glob| glob.pattern.as_str()).filter(|glob| !glob.contains(','))
+    }
+}
+
+fn leading_folder(glob: &str) -> Option<&str> {
+    Some(glob.split(WILDCARDS).next()?.rsplit_once('/')?.0)
 }
 
 impl Glob {
     fn new(glob: &str, is_negated: bool) -> Result<Self, &'static str> {
         let (glob, is_anchored) = plain(glob);
-        let before_classes = glob.split('[').next().unwrap_or_default();
+        let before_classes = glob.split(['[', '\\']).next().unwrap_or_default();
         let literal = before_classes.split(['*', '?', '/']).max_by_key(|part| part.len());
         let literal = literal.filter(|_| OPTIONS.case_sensitive).unwrap_or_default().to_owned();
-        let pattern = Pattern::new(glob).map_err(|error| error.msg)?;
+        let pattern = Pattern::new(&in_crates_syntax(glob)?).map_err(|error| error.msg)?;
         Ok(Self { pattern, is_anchored, is_negated, literal })
     }
 
@@ -69,6 +114,41 @@ impl Glob {
     }
 }
 
+/// The `glob` crate has no backslash or `[^…]`, and refuses a `**` that is not a whole folder.
+fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
+    let (mut translated, mut characters) = (String::new(), glob.chars());
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()) {
+            None => translated.push(character),
+            Some(Some(escaped)) if !escaped.is_alphanumeric() => {
+                translated += &Pattern::escape(&escaped.to_string());
+            }
+            Some(_) => return Err("folders are separated by `/` on every system"),
+        }
+    }
+    let within_folder =
+        |part: &str| if part == "**" { part.into() } else { part.replace("**", "*") };
+    Ok(Vec::from_iter(translated.split('/').map(within_folder)).join("/").replace("[^", "[!"))
+}
+
+/// The globs that `written` lists with commas. It stays among them, in case a name has a comma.
+fn items(written: &str) -> Vec<&str> {
+    let mut depth = 0_usize;
+    let listed = written.split(|character| {
+        depth = match character {
+            '{' | '[' => depth + 1,
+            '}' | ']' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        character == ',' && depth == 0
+    });
+    let mut items = Vec::from_iter(listed.map(str::trim).filter(|item| !item.is_empty()));
+    if items.len() > 1 {
+        items.insert(0, written);
+    }
+    items
+}
+
 /// The glob in its plainest spelling, and whether it has to match from the start of a path.
 fn plain(glob: &str) -> (&str, bool) {
     let glob = glob.trim_end_matches('/');
@@ -80,17 +160,17 @@ fn plain(glob: &str) -> (&str, bool) {
 }
 
 /// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stay as they are.
-fn alternatives(glob: &str) -> Vec<String> {
+pub fn alternatives(glob: &str) -> Vec<String> {
     let (mut open, mut done) = (vec![glob.to_owned()], Vec::new());
     while let Some(glob) = open.pop() {
         let innermost = glob.match_indices('}').find_map(|(end, _)| {
-            let start = glob[..end].rfind('{')?;
+            let start = glob[..end].rfind(['{', '}']).filter(|at| glob[*at..].starts_with('{'))?;
             let inside = &glob[start + 1..end];
-            (inside.contains(',') && !inside.contains('}')).then_some((start, inside, end))
+            inside.contains(',').then_some((start, inside, end))
         });
         match innermost.filter(|_| open.len() + done.len() < MOST_ALTERNATIVES) {
             Some((start, inside, end)) => open.extend(
-                inside.split(',').map(|it| format!("{}{it}{}", &glob[..start], &glob[end + 1..])),
+                inside.rsplit(',').map(|it| format!("{}{it}{}", &glob[..start], &glob[end + 1..])),
             ),
             None => done.push(glob),
         }
@@ -98,15 +178,19 @@ fn alternatives(glob: &str) -> Vec<String> {
     done
 }
 
-/// Whether one glob matches `path`. It is made for trying hundreds of globs on one path.
-pub fn covers(glob: &str, path: &str) -> bool {
-    let (plain, is_anchored) = plain(glob);
-    let literal_start = &plain[..plain.find(['*', '?', '[', '{']).unwrap_or(plain.len())];
-    // This cheap test of the prefix avoids compiling most patterns.
-    let start = path.as_bytes().get(..literal_start.len());
-    let may_match =
-        !is_anchored || start.is_some_and(|it| it.eq_ignore_ascii_case(literal_start.as_bytes()));
-    may_match && !glob.starts_with('!') && Globs::new(&[glob]).is_ok_and(|it| it.cover(path))
+/// Whether the list covers `path`. It is made for trying hundreds of lists on one path, and compiles only
+/// those whose literal start fits.
+pub fn cover(globs: &[&str], path: &str) -> bool {
+    let may_match = |glob: &&str| {
+        let (plain, is_anchored) = plain(glob.trim());
+        let literal_start =
+            &plain[..plain.find(['*', '?', '[', '{', '!', '\\']).unwrap_or(plain.len())];
+        let start = path.as_bytes().get(..literal_start.len());
+        !is_anchored
+            || glob.contains(',')
+            || start.is_some_and(|it| it.eq_ignore_ascii_case(literal_start.as_bytes()))
+    };
+    globs.iter().any(may_match) && Globs::new(globs).is_ok_and(|it| it.cover(path))
 }
 
 #[cfg(test)]
@@ -115,11 +199,31 @@ mod tests {
 
     #[test]
     fn globs_work_as_in_gitignore() {
-        for glob in ["db/**", "db/", "./db/*/*.sql", "*.sql", "**/v1/*", "/db"] {
-            assert!(covers(glob, "db/v1/a.sql"), "{glob}");
+        for glob in [
+            "db/**",
+            "db/",
+            "./db/*/*.sql",
+            "*.sql",
+            "**/v1/*",
+            "/db",
+            "**.sql",
+            "[^b].sql",
+            "x/**, db/**",
+            "!src/**",
+        ] {
+            assert!(cover(&[glob], "db/v1/a.sql"), "{glob}");
         }
-        for glob in ["db/*.sql", "v1/*", "*.rs", "/v1", "["] {
-            assert!(!covers(glob, "db/v1/a.sql"), "{glob}");
+        for glob in ["db/*.sql", "v1/*", "*.rs", "/v1", "[", "db\\v1", "\\*.sql", "db/**,!*.sql"] {
+            assert!(!cover(&[glob], "db/v1/a.sql"), "{glob}");
+        }
+    }
+
+    #[test]
+    fn a_name_with_brackets_or_a_comma_matches_itself() {
+        for (glob, path) in
+            [("app/[id]/**", "app/[id]/a"), (r"app/\[id\]", "app/[id]/a"), ("a,b", "a,b")]
+        {
+            assert!(cover(&[glob], path), "{glob}");
         }
     }
 

@@ -1,6 +1,9 @@
 //! Recognises things in text. Nothing here reads a file or starts a process.
 
 pub mod globs;
+pub mod lines;
+pub mod patch;
 pub mod secrets;
 pub mod shell;
+pub mod tool_names;
 pub mod words;

@@ -1,22 +1,34 @@
-//! Whole-word search.
+//! Whole-word search, and wildcards within a word.
 
-/// Whether `word` stands on its own in `text`, starting and ending within the first `bytes`.
-/// Only letters and digits join words, so `api` is in `api_client` and not in `capital`.
-pub fn occurs_within(text: &str, word: &str, bytes: usize) -> bool {
-    let (Some(first), Some(last)) = (word.chars().next(), word.chars().next_back()) else {
-        return false;
+/// Whether `word` stands on its own in `text`. Only letters and digits join words, so `api` is in
+/// `api_client` and not in `capital`.
+pub fn occurs(text: &str, word: &str) -> bool {
+    let joined = |edge: Option<char>, neighbour: Option<char>| {
+        edge.is_some_and(joins) && neighbour.is_some_and(joins)
     };
-    let joined = |edge: char, neighbour: Option<char>| joins(edge) && neighbour.is_some_and(joins);
-    let searched = &text[..text.floor_char_boundary(bytes)];
-    searched.contains(word)
-        && searched.match_indices(word).any(|(start, _)| {
-            !joined(first, text[..start].chars().next_back())
-                && !joined(last, text[start + word.len()..].chars().next())
+    !word.is_empty()
+        && text.contains(word)
+        && text.match_indices(word).any(|(start, _)| {
+            !joined(word.chars().next(), text[..start].chars().next_back())
+                && !joined(word.chars().next_back(), text[start + word.len()..].chars().next())
         })
 }
 
-pub fn occurs(text: &str, word: &str) -> bool {
-    occurs_within(text, word, text.len())
+/// The first `chars` characters, less a word that they would cut in two.
+pub fn whole_words_within(text: &str, chars: usize) -> &str {
+    let start = crate::base::text::head(text, chars);
+    if text[start.len()..].starts_with(joins) { start.trim_end_matches(joins) } else { start }
+}
+
+/// Whether `word` is `pattern`, in which each `*` stands for any text.
+pub fn matches_wildcard(pattern: &str, word: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == word };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = word.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+    let after_middle = between.and_then(|between| {
+        middle.split('*').try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1))
+    });
+    after_middle.is_some()
 }
 
 /// Thai and the East Asian scripts put no spaces around words, so their characters join nothing.
@@ -46,9 +58,19 @@ mod tests {
     }
 
     #[test]
+    fn a_wildcard_stands_for_any_text() {
+        for pattern in ["a/b.c", "*", "a*", "*.c", "a*b*c", "*/*.*"] {
+            assert!(matches_wildcard(pattern, "a/b.c"), "{pattern}");
+        }
+        for pattern in ["", "a", "b*", "*b", "a*c*b", "a/b*b.c"] {
+            assert!(!matches_wildcard(pattern, "a/b.c"), "{pattern}");
+        }
+    }
+
+    #[test]
     fn a_limit_does_not_make_a_word_end() {
-        assert!(!occurs_within("an apiary", "api", 6));
-        assert!(occurs_within("an api call", "api", 6));
-        assert!(!occurs_within("an api call", "api", 5));
+        assert_eq!(whole_words_within("an apiary", 6), "an ");
+        assert_eq!(whole_words_within("an api call", 6), "an api");
+        assert_eq!(whole_words_within("an api call", 5), "an ");
     }
 }

@@ -21,6 +21,8 @@ pub struct Capabilities {
     pub read_limit: ReadLimit,
     /// The agent has no read tool, and reads files with shell commands.
     pub reads_through_shell: bool,
+    /// On Windows its shell tool runs PowerShell, whatever the tool is called.
+    pub has_powershell_on_windows: bool,
     /// The agent may send no after-tool event, so a read of a whole file is credited as soon as it
     /// is requested.
     pub credits_before_tool: bool,
@@ -70,6 +72,7 @@ impl Capabilities {
         context_bytes: 9_500,
         read_limit: ReadLimit { bytes: u64::MAX, lines: usize::MAX, advice: "in ranges of lines" },
         reads_through_shell: false,
+        has_powershell_on_windows: false,
         credits_before_tool: false,
         drops_start_context: false,
         echoes_stop_reason: false,

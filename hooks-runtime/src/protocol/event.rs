@@ -112,9 +112,17 @@ pub struct ToolCall<'a> {
     pub action: Action<'a>,
     /// The call's text arguments, under the names that `gates.keyword_scan_fields` uses.
     pub fields: Vec<(&'a str, &'a str)>,
+    /// The files that a search or an MCP tool names and seems to read.
+    pub reads: Vec<&'a str>,
+    /// The files that an MCP tool names and seems to write.
+    pub writes: Vec<FileEdit<'a>>,
 }
 
 impl<'a> ToolCall<'a> {
+    pub fn new(name: &'a str, action: Action<'a>) -> Self {
+        Self { name, action, fields: Vec::new(), reads: Vec::new(), writes: Vec::new() }
+    }
+
     pub fn field(&self, name: &str) -> Option<&'a str> {
         self.fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
     }
@@ -145,8 +153,12 @@ pub struct FileEdit<'a> {
 /// The text that an edit puts into a file.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Added<'a> {
-    /// The whole file, or the new side of a replacement.
+    /// The whole file.
     Text(&'a str),
+    Replacement {
+        old: &'a str,
+        new: &'a str,
+    },
     /// The file's hunks in a patch, in which each added line starts with `+`.
     Hunks(&'a str),
     /// The payload does not show the added text.

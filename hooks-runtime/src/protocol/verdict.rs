@@ -21,6 +21,8 @@ pub struct Verdict {
     pub decision: Decision,
     pub for_model: Vec<String>,
     pub for_user: Vec<String>,
+    /// What is worth a line in the log, and nobody's attention now.
+    pub for_log: Vec<&'static str>,
 }
 
 impl Verdict {

@@ -22,6 +22,8 @@ pub struct HookContext<'a> {
     pub origin: Origin<'a>,
     /// The files in which any of the known agents keeps its hooks, relative to the project.
     pub wiring_files: &'a [&'static str],
+    /// The other files that can turn hooks off, each with a word that such a setting holds.
+    pub hook_switches: &'a [(&'static str, &'static str)],
     /// This is false for a session that was started by hand, where nothing is enforced.
     pub has_hooks: bool,
     /// When this process began, in microseconds since the Unix epoch.
@@ -31,8 +33,12 @@ pub struct HookContext<'a> {
 impl<'a> HookContext<'a> {
     /// The real file behind a path in a tool call.
     pub fn locate(&self, path: impl AsRef<Path>) -> PathBuf {
-        let folder = self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default());
-        files::canonical(&self.environment.resolve(&folder, path))
+        files::canonical(&self.environment.resolve(&self.folder(), path))
+    }
+
+    /// The folder that the agent is in.
+    pub fn folder(&self) -> PathBuf {
+        self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default())
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -18,7 +18,7 @@ const ROTATE_BYTES: u64 = 128 * 1024;
 pub struct Entry {
     pub ts: String,
     pub event: String,
-    /// `denied`, `asked`, `injected`, or `reported` to the user.
+    /// `denied`, `asked`, `injected`, `reported` to the user, or only `noted`.
     pub action: String,
     pub tool: Option<String>,
     pub subagent: Option<String>,
@@ -35,21 +35,23 @@ impl Session {
     ) -> Result<()> {
         let decision = match &verdict.decision {
             Decision::NoObjection => None,
-            Decision::Deny(reason) => Some(("denied", reason)),
-            Decision::Ask(reason) => Some(("asked", reason)),
+            Decision::Deny(reason) => Some(("denied", reason.as_str())),
+            Decision::Ask(reason) => Some(("asked", reason.as_str())),
         };
-        let injected = verdict.for_model.iter().map(|message| ("injected", message));
+        let injected = verdict.for_model.iter().map(|message| ("injected", message.as_str()));
         let for_user_alone = verdict.for_user.iter().filter(|it| !verdict.for_model.contains(it));
-        let reported = for_user_alone.map(|message| ("reported", message));
-        let entries =
-            decision.into_iter().chain(injected).chain(reported).map(|(action, message)| Entry {
+        let reported = for_user_alone.map(|message| ("reported", message.as_str()));
+        let noted = verdict.for_log.iter().map(|message| ("noted", *message));
+        let entries = decision.into_iter().chain(injected).chain(reported).chain(noted).map(
+            |(action, message)| Entry {
                 ts: clock::utc_now(),
                 event: event.to_owned(),
                 action: action.to_owned(),
                 tool: tool.map(|name| text::safe_name(name, "unknown")),
                 subagent: subagent.map(|id| text::safe_name(id, "unknown")),
                 reason: text::head(message.lines().next().unwrap_or_default(), 200).to_owned(),
-            });
+            },
+        );
         self.append(GATE_LOG, entries)
     }
 

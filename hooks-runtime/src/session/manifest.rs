@@ -9,6 +9,7 @@ use super::format::Format;
 use crate::base::text;
 use crate::checks::CheckResult;
 use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Proof, Stop};
+use crate::matching::globs;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +31,8 @@ pub struct Manifest {
     pub cross_check: Vec<ExpectedCount>,
     pub stop: Stop,
     pub proofs: Vec<Proof>,
+    /// A guard or a tier 2 rule is about files, so each stop looks at what its turn changed.
+    pub watches_files: bool,
     /// The config and the hook wiring, which the user should be told of when the agent edits them.
     #[serde(rename = "infrastructure")]
     pub protected_files: Vec<PathBuf>,
@@ -81,7 +84,10 @@ impl Tier2Index {
             items.join("\t") + "\n"
         };
         self.names += &line(std::slice::from_ref(&file.name));
-        self.triggers += &line(triggers).to_lowercase();
+        // People write `deploy, release` for a list of two.
+        self.triggers +=
+            &line(&Vec::from_iter(triggers.iter().flat_map(|it| it.split(',')).map(String::from)))
+                .to_lowercase();
         self.globs += &line(globs);
         self.file_names += &line(&[file_name(&file.path)]);
     }
@@ -90,13 +96,26 @@ impl Tier2Index {
         self.names.lines().count()
     }
 
-    /// Every trigger, as a pair of its rule's name and the trigger.
-    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.items(&self.triggers)
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
     }
 
-    pub fn globs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.items(&self.globs)
+    /// Every trigger, as a pair of its rule's name and the trigger.
+    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.names.lines().zip(self.triggers.lines());
+        pairs.flat_map(|(name, line)| line.split('\t').map(move |trigger| (name, trigger)))
+    }
+
+    pub fn has_globs(&self) -> bool {
+        self.globs.bytes().any(|byte| byte != b'\n')
+    }
+
+    /// The names of the rules whose `paths` cover the file `name`.
+    pub fn covering(&self, name: &str) -> Vec<&str> {
+        let covers =
+            |line: &str| !line.is_empty() && globs::cover(&Vec::from_iter(line.split('\t')), name);
+        let rules = self.names.lines().zip(self.globs.lines());
+        rules.filter(|(_, line)| covers(line)).map(|(rule, _)| rule).collect()
     }
 
     /// Whether `path` may be a tier 2 rule's file. Only file names are compared, so only `false` is
@@ -104,13 +123,6 @@ impl Tier2Index {
     pub fn may_hold(&self, path: &Path) -> bool {
         let name = text::one_line(&file_name(path));
         self.file_names.lines().any(|known| known == name)
-    }
-
-    fn items<'a>(&'a self, lines: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let pairs = self.names.lines().zip(lines.lines());
-        pairs.flat_map(|(name, line)| {
-            line.split('\t').filter(|item| !item.is_empty()).map(move |item| (name, item))
-        })
     }
 }
 

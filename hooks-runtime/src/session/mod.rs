@@ -7,6 +7,7 @@ pub mod context;
 mod context_loss;
 mod duplicates;
 mod format;
+pub mod guards;
 mod housekeeping;
 pub mod lifecycle;
 pub mod locked;

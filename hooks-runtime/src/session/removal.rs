@@ -7,6 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::guards::GUARDS_FILE;
 use super::housekeeping::{LAST_CALL, LAST_SWEEP};
 use super::locked::Job;
 use super::protected_files::VERIFIED_FILE;
@@ -85,7 +86,7 @@ impl Session {
 }
 
 fn is_gate_file(name: &str) -> bool {
-    let fixed = [MANIFEST, SENTINEL, LOCK, TOLD_OF_NO_INSTALL, manifest::TIER2];
+    let fixed = [MANIFEST, SENTINEL, LOCK, TOLD_OF_NO_INSTALL, manifest::TIER2, GUARDS_FILE];
     fixed.contains(&name)
         || Job::ALL.iter().any(|job| job.lock_file() == name)
         || log::is_log_file(name)
@@ -116,7 +117,10 @@ pub fn files_written_below(root: &Path) -> Vec<PathBuf> {
     found.extend(files::named_in(&root.join(SHARED_FOLDER), |name| {
         let is_empty =
             || root.join(SHARED_FOLDER).join(name).metadata().is_ok_and(|it| it.len() == 0);
-        [RECEIPTS_FILE, CACHE_FILE].iter().chain(&turn::activity::FILES).any(|it| name == *it)
+        [RECEIPTS_FILE, CACHE_FILE, GUARDS_FILE]
+            .iter()
+            .chain(&turn::activity::FILES)
+            .any(|it| name == *it)
             || (name.ends_with(".lock") && is_empty())
             || files::is_temporary(name)
     }));

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::context::HookContext;
+use super::guards::GuardSet;
 use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule, generated_rule_name};
 use super::{MANIFEST, reload};
 use crate::base::problem::{Problem, Result};
@@ -34,15 +35,18 @@ pub fn compile(
     let database = store.as_ref().ok().and_then(|store| store.database());
     let store_stamp = reload::store_stamp(context, database.as_deref());
     let loaded = store.and_then(|store| Ok((store.load()?, store)));
+    let guards = GuardSet::renew(context, loaded.as_ref().ok().map(|(loaded, _)| loaded))?;
+    let still_on = if guards.is_empty() { "" } else { ", apart from the guards that last loaded" };
     let mut manifest = match loaded {
         Ok((loaded, store)) => from_store(context, runner, store.as_ref(), loaded, has_worked)?,
         Err(problem) => Manifest {
             failed: true,
-            warnings: vec![format!("{problem} Until then every gate is off.")],
+            warnings: vec![format!("{problem} Until then every gate is off{still_on}.")],
             ..Manifest::default()
         },
     };
     manifest.store_stamp = store_stamp;
+    manifest.watches_files = guards.has("edit") || guards.has("text") || manifest.tier2.has_globs();
     manifest.session_id = context.session.ledger.session().to_owned();
     if reason == StartReason::New || !context.session.path(MANIFEST).exists() {
         manifest.warnings.extend(version_warning(context));

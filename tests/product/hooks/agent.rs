@@ -252,7 +252,19 @@ impl<'a> Agent<'a> {
     pub fn read(&self, path: impl AsRef<Path>) -> Reply {
         let path = path.as_ref();
         let text = std::fs::read_to_string(self.sandbox.project.join(path)).unwrap();
-        let (name, input) = match self.platform {
+        let (name, input) = self.read_call(path);
+        assert_eq!(self.before(name, input.clone()).denial(), None);
+        self.after(name, input, self.result(&text))
+    }
+
+    #[cfg(unix)]
+    pub fn ask_to_read(&self, path: &str) -> Reply {
+        let (name, input) = self.read_call(path.as_ref());
+        self.before(name, input)
+    }
+
+    fn read_call(&self, path: &Path) -> (&'static str, Value) {
+        match self.platform {
             "codex" => (
                 "Bash",
                 json!({"command": format!("cat {}", shlex::try_quote(path.to_str().unwrap()).unwrap())}),
@@ -260,9 +272,7 @@ impl<'a> Agent<'a> {
             "gemini" => ("read_file", json!({ "file_path": path })),
             "copilot" => ("view", json!({ "path": path })),
             _ => ("Read", json!({ "file_path": path })),
-        };
-        assert_eq!(self.before(name, input.clone()).denial(), None);
-        self.after(name, input, self.result(&text))
+        }
     }
 
     pub fn read_listed(&self, message: &str) {
@@ -286,7 +296,11 @@ impl<'a> Agent<'a> {
 
     /// Asks to write a file.
     pub fn ask_to_edit(&self, path: &str) -> Reply {
-        let (name, input) = self.edit_call(path, "text");
+        self.ask_to_write(path, "text")
+    }
+
+    pub fn ask_to_write(&self, path: &str, content: &str) -> Reply {
+        let (name, input) = self.edit_call(path, content);
         self.before(name, input)
     }
 

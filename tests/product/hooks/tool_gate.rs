@@ -32,11 +32,27 @@ fn saving_work_and_recording_intent_pass_a_locked_gate() {
         .shell("git add -A && git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" 2>&1")
         .is_silent();
     agent.shell("~/.local/bin/ghost-runtime ledger --goal x").is_silent();
-    for command in
-        ["git commit -m x && rm y", "git push; make", "git -c a=b commit", "cat rules.md", "ls"]
-    {
+    agent.shell("git commit -m x && git status; git push 2>&1 | tail -3").is_silent();
+    for command in [
+        "git push --force",
+        "git commit --amend",
+        "git commit -m x && rm y",
+        "git push; make",
+        "git -c a=b commit",
+        "cat rules.md",
+        "ls",
+    ] {
         agent.shell(command).denies(LOCKED);
     }
+}
+
+#[test]
+fn planning_and_answering_pass_a_locked_gate() {
+    let sandbox = gated("");
+    for tool in ["TaskCreate", "TaskUpdate", "TodoWrite", "StructuredOutput"] {
+        Agent::started(&sandbox, "claude").before(tool, json!({})).is_silent();
+    }
+    Agent::started(&sandbox, "copilot").before("sql", json!({"query": "SELECT 1"})).is_silent();
 }
 
 #[test]
@@ -135,6 +151,29 @@ fn state_is_not_editable_and_the_config_is_put_to_the_user() {
             }
         }
     }
+}
+
+#[test]
+fn so_is_any_other_way_to_turn_the_hooks_off() {
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    let (local, switch) = (".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    for reply in [
+        agent.ask_to_write(local, switch),
+        agent.shell(&format!("jq '.disableAllHooks = true' {local} > new && mv new {local}")),
+        agent.shell(&format!("echo '{switch}' > ~/.claude/settings.json")),
+        agent.shell("rm .agent/install.json"),
+        agent.shell("rm -rf .agent"),
+        agent.shell("sed -i s/true/false/ startup-config.yaml"),
+    ] {
+        assert_eq!(reply.decision().as_deref(), Some("ask"), "{reply:?}");
+    }
+    agent.ask_to_write(local, r#"{"permissions": {}}"#).is_silent();
+    agent
+        .shell(&format!(
+            "grep disableAllHooks {local}; cp startup-config.yaml copy; rm -rf checks/x"
+        ))
+        .is_silent();
 }
 
 #[test]

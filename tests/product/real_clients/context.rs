@@ -1,7 +1,6 @@
 //! A context that is wiped, compacted or new to a subagent.
 
-use ghost_runtime::agents::live::{Call, Reply, Request, SUMMARY};
-use serde_json::json;
+use ghost_runtime::agents::live::{Reply, Request, SUMMARY};
 
 use super::harness::*;
 use crate::support::{assert_contains, assert_lacks};
@@ -75,32 +74,8 @@ fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static 
 
 on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot);
 fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
-    let task = "Do the side task.";
-    let delegation = match client {
-        "claude" => vec![Call::Tool(
-            "Agent",
-            json!({
-                "description": "Side task", "prompt": task, "subagent_type": "general-purpose",
-                "run_in_background": false,
-            }),
-        )],
-        "codex" => vec![
-            Call::Tool(
-                "collaboration.spawn_agent",
-                json!({"task_name": "side", "message": task, "fork_turns": "none"}),
-            ),
-            Call::Tool("collaboration.wait_agent", json!({"timeout_ms": 120_000})),
-        ],
-        _ => vec![Call::Tool(
-            "task",
-            json!({
-                "name": "side", "description": "Side task", "prompt": task, "agent_type": "general-purpose",
-                "mode": "sync",
-            }),
-        )],
-    };
     let mut steps = through_the_gate([record(RECORD_CONSTRAINT)]);
-    steps.extend(delegation.into_iter().map(|call| step(|_| Reply::call([call]))));
+    steps.extend(delegate(client));
     steps.push(shell("mkdir parent-goes-on"));
     let (mut parent, mut subagent) = (in_order(steps), in_order(gated_again()));
     let is_parent = |request: &Request| request.text.contains(PROMPT);

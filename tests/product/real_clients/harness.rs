@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::agents::live::{LiveRun, Reply, Request, Transcript};
+use ghost_runtime::agents::live::{Call, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_only_expected, files_under};
 
@@ -44,6 +44,42 @@ pub fn record(flags: &'static str) -> Step {
             None => Reply::say("No ledger command was given."),
         }
     })
+}
+
+pub fn call(call: Call) -> Step {
+    step(|_| Reply::call([call]))
+}
+
+/// Hands a task to a subagent, and waits for it.
+pub fn delegate(client: &str) -> Vec<Step> {
+    let task = "Do the side task.";
+    let calls = match client {
+        "claude" => vec![Call::Tool(
+            "Agent",
+            json!({
+                "description": "Side task", "prompt": task, "subagent_type": "general-purpose",
+                "run_in_background": false,
+            }),
+        )],
+        "codex" => vec![
+            Call::Tool(
+                "collaboration.spawn_agent",
+                json!({"task_name": "side", "message": task, "fork_turns": "none"}),
+            ),
+            Call::Tool("collaboration.wait_agent", json!({"timeout_ms": 120_000})),
+        ],
+        "gemini" => {
+            vec![Call::Tool("invoke_agent", json!({"agent_name": "generalist", "prompt": task}))]
+        }
+        _ => vec![Call::Tool(
+            "task",
+            json!({
+                "name": "side", "description": "Side task", "prompt": task, "agent_type": "general-purpose",
+                "mode": "sync",
+            }),
+        )],
+    };
+    calls.into_iter().map(call).collect()
 }
 
 /// Is refused, reads the rules, and goes on with `rest`.

@@ -22,6 +22,7 @@ macro_rules! on_clients {
 
 mod context;
 mod gate;
+mod guards;
 mod harness;
 mod ledger;
 mod live;

@@ -14,6 +14,11 @@ pub static SETUP: Setup = Setup {
         ghost_alice_file: Some("settings.json"),
     }),
     wiring: Some(Wiring::usual(".claude/settings.json", &COMMON_EVENTS)),
+    hook_switches: &[
+        (".claude/settings.local.json", "disableAllHooks"),
+        (".claude/settings.local.json", "GHOST_SETUP"),
+        (".claude/settings.json", "disableAllHooks"),
+    ],
     // Creating a CLAUDE.md would stop Claude Code from loading an existing AGENTS.md.
     instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS]),
     skills_folder: Some(".claude/skills"),

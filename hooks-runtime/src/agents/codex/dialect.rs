@@ -27,6 +27,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     reads_through_shell: true,
     has_sandbox: true,
     exit_in_transcript: Some(exit_in_transcript),
+    has_powershell_on_windows: true,
     ..Capabilities::USUAL
 };
 

@@ -18,6 +18,7 @@ pub static SETUP: Setup = Setup {
         only_keys: Some(&["hooks", "description"]),
         ..Wiring::usual(".codex/hooks.json", &common_events_with_compaction("PostCompact"))
     }),
+    hook_switches: &[(".codex/config.toml", "hooks")],
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &[

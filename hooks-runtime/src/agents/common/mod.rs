@@ -3,6 +3,7 @@
 pub mod dialect;
 pub mod health;
 pub(super) mod nested_hooks;
+mod other_tools;
 pub(super) mod payload;
 pub mod setup;
 pub(super) mod shape;

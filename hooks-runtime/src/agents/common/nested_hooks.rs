@@ -43,9 +43,9 @@ pub fn standard_call<'a>(keys: &FileKeys, name: &'a str, input: &'a Value) -> To
         "Bash" | "PowerShell" => payload::shell(input),
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => keys.edit(input),
         "Glob" | "Grep" | "WebSearch" | "ListAgents" => Action::Search,
-        "ToolSearch" | "Skill" | "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode" => {
-            Action::Harmless
-        }
+        "ToolSearch" | "Skill" | "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode"
+        | "TaskCreate" | "TaskUpdate" | "TaskList" | "TaskGet" | "TodoWrite"
+        | "StructuredOutput" => Action::Harmless,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)

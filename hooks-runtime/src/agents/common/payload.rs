@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use super::other_tools;
+use crate::matching::patch;
 use crate::protocol::event::{
     Action, Added, Exit, FileEdit, Kind, Origin, Outcome, Prompt, StartReason, ToolCall,
 };
@@ -67,7 +69,8 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
     if let Action::Edit(edits) = &action {
         fields.extend(edits.iter().map(|edit| ("file_path", edit.path)));
     }
-    ToolCall { name, action, fields }
+    let (reads, writes) = other_tools::files(name, input, &action);
+    ToolCall { name, action, fields, reads, writes }
 }
 
 /// Builds an after-tool event. `exit_code` is called only for a shell command, and must return
@@ -87,7 +90,7 @@ pub fn after_tool<'a>(
 /// What one agent's file tools call their arguments.
 pub struct FileKeys {
     pub path: &'static [&'static str],
-    /// The arguments that hold the text that an edit adds.
+    /// The arguments that hold the text that an edit adds, as a whole file or in a replacement.
     pub added: &'static [&'static str],
     /// The arguments that limit a read to a part of the file.
     pub range: &'static [&'static str],
@@ -101,9 +104,9 @@ impl FileKeys {
     }
 
     pub fn edit<'a>(&self, input: &'a Value) -> Action<'a> {
-        let text = self.added.iter().find_map(|key| input[key].as_str());
-        let added = text.map_or(Added::Unknown, Added::Text);
-        Action::Edit(Vec::from_iter(text_at(input, self.path).map(|path| FileEdit { path, added })))
+        let edits =
+            text_at(input, self.path).map(|path| other_tools::edits(path, input, self.added));
+        Action::Edit(edits.unwrap_or_default())
     }
 }
 
@@ -111,25 +114,9 @@ pub fn shell(input: &Value) -> Action<'_> {
     Action::Shell(text_at(input, &["command"]).unwrap_or_default())
 }
 
-/// A call in the `*** Begin Patch` format, in which a header line names each file.
 pub fn patch_call<'a>(name: &'a str, patch: &'a str) -> ToolCall<'a> {
-    const HEADERS: [&str; 4] =
-        ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let (mut edits, mut end) = (Vec::new(), patch.len());
-    let mut start = end;
-    // The lines are read backwards, so a file's hunks end where the header seen last begins.
-    for line in patch.split_inclusive('\n').rev() {
-        let hunks = &patch[start..end];
-        start -= line.len();
-        if let Some(path) = HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)) {
-            edits.push(FileEdit { path: path.trim(), added: Added::Hunks(hunks) });
-            end = start;
-        } else if line.starts_with("*** End") {
-            end = start;
-        }
-    }
-    edits.reverse();
-    tool_call(name, &Value::Null, Action::Edit(edits))
+    let edit = |(path, hunks)| FileEdit { path, added: Added::Hunks(hunks) };
+    tool_call(name, &Value::Null, Action::Edit(patch::files(patch).into_iter().map(edit).collect()))
 }
 
 /// A JSON object of the fields that have a value, or nothing at all when none has.

@@ -20,6 +20,9 @@ pub struct Setup {
     pub project_signs: &'static [&'static str],
     pub user_settings: Option<UserSettings>,
     pub wiring: Option<Wiring>,
+    /// The other settings files that can turn our hooks off, in a project or in the home folder. Each
+    /// comes with a word that such a setting holds.
+    pub hook_switches: &'static [(&'static str, &'static str)],
     pub instructions: Instructions,
     pub skills_folder: Option<&'static str>,
     pub extras: &'static [Extra],
@@ -96,6 +99,7 @@ impl Setup {
         project_signs: &[],
         user_settings: None,
         wiring: None,
+        hook_switches: &[],
         instructions: Instructions::None,
         skills_folder: None,
         extras: &[],

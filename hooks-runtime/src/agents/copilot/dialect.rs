@@ -163,7 +163,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         | "list_agents"
         | "fetch_copilot_cli_documentation" => Action::Search,
         "skill" | "Skill" | "ask_user" | "AskUserQuestion" | "report_intent" | "exit_plan_mode"
-        | "task_complete" => Action::Harmless,
+        | "task_complete" | "sql" | "update_todo" | "TodoWrite" => Action::Harmless,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)

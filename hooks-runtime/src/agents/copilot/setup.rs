@@ -29,6 +29,10 @@ pub static SETUP: Setup = Setup {
         allows_byte_order_mark: false,
         ..Wiring::usual(".github/hooks/ghost-setup.json", EVENTS)
     }),
+    hook_switches: &[
+        (".github/copilot/settings.json", "disableAllHooks"),
+        (".github/copilot/settings.local.json", "disableAllHooks"),
+    ],
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &["Start `copilot` here, and have it remember the folder as trusted."],

@@ -18,7 +18,7 @@ pub struct Cursor;
 /// The arguments of Cursor's tools are undocumented, so every likely spelling is accepted.
 const KEYS: FileKeys = FileKeys {
     path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
-    added: &["content"],
+    added: &["content", "new_string"],
     range: &["limit", "start_line", "end_line", "view_range", "pages"],
 };
 
@@ -27,6 +27,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     context_hooks: &[Hook::SessionStart, Hook::AfterTool],
     echoes_stop_reason: true,
     reply_in_transcript: Some(reply_in_transcript),
+    has_powershell_on_windows: true,
     ..Capabilities::USUAL
 };
 

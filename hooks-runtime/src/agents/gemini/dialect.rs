@@ -35,6 +35,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     drops_start_context: true,
     echoes_stop_reason: true,
     marks_context_loss: Some(follows_compression),
+    has_powershell_on_windows: true,
     ..Capabilities::USUAL
 };
 

@@ -24,6 +24,7 @@ pub static SETUP: Setup = Setup {
         allows_byte_order_mark: false,
         ..Wiring::usual(".gemini/settings.json", EVENTS)
     }),
+    hook_switches: &[(".gemini/settings.json", "hooksConfig")],
     instructions: Instructions::Block(&["GEMINI.md"]),
     skills_folder: Some(SHARED_SKILLS),
     // Gemini's read tool refuses files that git ignores, and generated rules are written to the

@@ -3,17 +3,23 @@
 mod builtin;
 mod file;
 mod history;
+pub mod scan;
+
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub use builtin::{KnownSecrets, known_secrets, stand_in_for};
+pub use builtin::stand_in_for;
 pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate, usual_places};
 pub use history::Mark;
 
 use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status};
+use crate::base::git;
 use crate::config::Check;
 use crate::project::snapshot::Snapshot;
 use builtin::{Finding, Subject};
+use history::History;
+use scan::KnownHits;
 
 /// What was noted when a turn began, beside the snapshot of its files.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -21,7 +27,9 @@ use builtin::{Finding, Subject};
 pub struct TurnStart {
     /// It is `None` outside git.
     pub mark: Option<Mark>,
-    pub known_secrets: KnownSecrets,
+    pub known_secrets: KnownHits,
+    /// The same for the text guards.
+    pub known_guarded_lines: KnownHits,
 }
 
 /// What the turn under audit changed. Other changes are not the agent's to answer for.
@@ -31,6 +39,26 @@ pub struct TurnChanges {
     pub files: Vec<String>,
     pub before: Snapshot,
     pub start: TurnStart,
+}
+
+impl TurnChanges {
+    /// Those of `names` that the turn wrote itself. The others came with a checkout, a merge or a pull.
+    pub fn written_among(&self, runner: &Runner<'_>, mut names: Vec<String>) -> Vec<String> {
+        let (project, Some(mark)) = (runner.project, &self.start.mark) else { return names };
+        let Ok(uncommitted) = git::uncommitted(runner.environment, &project.root) else {
+            return names;
+        };
+        let committed = History::since(runner, Some(mark)).committed_files().unwrap_or_default();
+        let uncommitted = uncommitted.iter().map(|path| project.display(path));
+        let own: HashSet<_> =
+            uncommitted.chain(committed.into_iter().map(|file| file.name)).collect();
+        // Git names only the folder of a submodule, whichever of its files has changed.
+        let is_own = |name: &str| {
+            own.contains(name) || name.match_indices('/').any(|(at, _)| own.contains(&name[..at]))
+        };
+        names.retain(|name| is_own(name));
+        names
+    }
 }
 
 /// Runs the critical checks for the stop gate. Built-ins that do not apply here are left out of the

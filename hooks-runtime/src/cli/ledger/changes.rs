@@ -4,10 +4,11 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
+use super::constraints::{Constraints, Forbidden};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 use crate::cli::standard_input::StandardInput;
-use crate::ledger::{Delta, Object, list_in};
+use crate::ledger::{Delta, FORBIDDEN_KEY, Object, list_in};
 use crate::matching::secrets;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -19,9 +20,8 @@ pub struct Changes {
     /// Replace the summary of what the user wants, and why
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: Option<String>,
-    /// Add a limit that the work must keep to
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    constraint: Vec<String>,
+    #[command(flatten)]
+    constraints: Constraints,
     /// Add something that is out of scope
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     non_goal: Vec<String>,
@@ -115,6 +115,15 @@ impl Changes {
                 fields.insert(key.into(), text_of(given)?.into());
             }
         }
+        let constraints =
+            self.constraints.texts.iter().map(&mut text_of).collect::<Result<Vec<_>>>()?;
+        for text in &constraints {
+            list_in(&mut fields, "constraints").push(text.as_str().into());
+        }
+        for Forbidden { constraint, kind, pattern } in &self.constraints.forbidden {
+            let entry = json!({"constraint": constraints.get(*constraint), *kind: pattern});
+            list_in(&mut fields, FORBIDDEN_KEY).push(entry);
+        }
         for (key, texts, item_of) in self.lists() {
             for given in texts {
                 list_in(&mut fields, key).push(item_of(&text_of(given)?));
@@ -129,10 +138,9 @@ impl Changes {
         Ok(Turn { input, delta: Delta::new(fields)? })
     }
 
-    fn lists(&self) -> [(&'static str, &[String], ItemOf); 13] {
+    fn lists(&self) -> [(&'static str, &[String], ItemOf); 12] {
         let plain: ItemOf = |text| text.into();
         [
-            ("constraints", &self.constraint, plain),
             ("non_goals", &self.non_goal, plain),
             ("open_questions", &self.question, plain),
             ("risk_flags", &self.risk, plain),

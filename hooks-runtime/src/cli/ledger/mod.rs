@@ -4,6 +4,7 @@
 mod changes;
 mod check;
 mod choice;
+mod constraints;
 mod list;
 
 use std::io;
@@ -27,6 +28,7 @@ const EXAMPLES: &str = "\
 Examples:
   ghost-runtime ledger
   ghost-runtime ledger --goal 'Rate-limit the API' --constraint 'no new services'
+  ghost-runtime ledger --constraint 'do not commit' --forbid 'git commit'
   ghost-runtime ledger --criterion 'AC1=request 101 gets 429'
   ghost-runtime ledger --decision 'cache=share counts in the cache' --supersedes memory
   ghost-runtime ledger --delta-json - --snapshot < delta.json";

@@ -32,6 +32,7 @@ enum Action {
     #[command(after_help = r#"Examples:
   ghost-runtime config set gates.prompt_health_warnings '[30, 50]'
   ghost-runtime config set proofs '[{"name": "tests", "command": "go test ./..."}]'
+  ghost-runtime config set guards '[{"command": "git push --force|-f"}]'
   ghost-runtime config set cross_check.expected_counts.docs '{"command": "ls docs | wc -l", "expected": 9}'"#)]
     Set {
         /// A dotted key, as `config list` shows it

@@ -6,6 +6,7 @@ use super::{Format, Opened, Switch, already_exists, not_blank, replace_list};
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, output, text};
 use crate::cli::standard_input::StandardInput;
+use crate::matching::globs::Globs;
 use crate::store::{RuleKind, StoredRule};
 
 /// List rules and, on the SQLite store, add, change and remove them
@@ -97,8 +98,8 @@ struct Fields {
     switch: Switch,
 }
 
-fn valid_glob(text: &str) -> Result<String, glob::PatternError> {
-    glob::Pattern::new(text).map(|_| text.to_owned())
+fn valid_glob(text: &str) -> Result<String, String> {
+    Globs::new(&[text]).map(|_| text.to_owned())
 }
 
 impl RuleCommand {

@@ -121,7 +121,12 @@ impl<'a> Document<'a> {
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        reader::read(self)
+        self.read_at(&[])
+    }
+
+    /// Reads only the value that `steps` lead to. Each step is a key or a list index.
+    pub fn read_at<T: DeserializeOwned>(&self, steps: &[&str]) -> Result<T> {
+        reader::read(self, self.node_at(steps))
     }
 
     /// Whether the file holds no data at all, as after a failed write.
@@ -209,7 +214,8 @@ impl<'a> Node<'a> {
 
     fn child(&self, step: &str) -> Option<&Self> {
         match &self.content {
-            Content::List(items) => items.get(step.parse::<usize>().ok()?),
+            // The reader passes over the empty items of a list, so they have no index.
+            Content::List(items) => items.iter().filter(|it| !it.is_null()).nth(step.parse().ok()?),
             _ => self.entries().iter().find(|(key, _)| key == step).map(|(_, value)| value),
         }
     }

@@ -12,9 +12,9 @@ use super::{Content, Document, Entry, Node};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 
-pub(super) fn read<T: DeserializeOwned>(document: &Document) -> Result<T> {
-    let root = Reader { document, node: &document.root };
-    T::deserialize(root).map_err(|fault| root.explain(fault))
+pub(super) fn read<T: DeserializeOwned>(document: &Document, node: &Node) -> Result<T> {
+    let reader = Reader { document, node };
+    T::deserialize(reader).map_err(|fault| reader.explain(fault))
 }
 
 /// Parses a boolean in any of YAML 1.1's spellings, such as `yes` or `off`, or as `1` or `0`.

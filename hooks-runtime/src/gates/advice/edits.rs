@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
-
 use crate::base::{files, text};
 use crate::config::ConsolidatedFiles;
+use crate::gates::call::matches_on_disk;
+use crate::matching::globs;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
@@ -64,12 +64,9 @@ fn rule_zero(
     let candidates = consolidated.iter().flat_map(|group| {
         let folder =
             if group.from_root { &context.project.root } else { edited.parent().unwrap_or(edited) };
-        let pattern = format!("{}/{}", Pattern::escape(&folder.to_string_lossy()), group.glob);
-        glob::glob(&pattern)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(move |other| (group, files::canonical(&other)))
+        let found = globs::alternatives(&group.glob).into_iter();
+        let found = found.flat_map(|glob| matches_on_disk(folder, glob.trim_start_matches('/')));
+        found.map(move |other| (group, files::canonical(&other)))
     });
     let content = std::cell::LazyCell::new(|| {
         lowered(edited).filter(|text| text.chars().count() >= SHORTEST_COMPARED_CHARS)

@@ -15,7 +15,7 @@ pub fn before_tool(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     call: &ToolCall<'_>,
-    class: &Class,
+    class: Class,
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;

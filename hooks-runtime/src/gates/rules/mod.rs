@@ -3,17 +3,15 @@
 pub mod briefing;
 pub mod reading;
 mod text_in_denial;
-mod tier2;
+pub(super) mod tier2;
 pub mod unread;
-
-use std::path::PathBuf;
 
 use unread::Unread;
 
-use super::call::Class;
+use super::call::{Call, Class};
 use crate::base::problem::Result;
 use crate::project::RUNTIME_COMMAND;
-use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::event::{Action, Outcome};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::RuleProgress;
@@ -35,10 +33,10 @@ enum Demand {
 
 /// What a call of this class has to wait for. `is_locked` says that a tier 1 rule is unread, and
 /// that the config makes tools wait for it.
-fn demand(class: &Class, is_locked: bool) -> Demand {
+fn demand(class: Class, is_locked: bool) -> Demand {
     match (class, is_locked) {
         (Class::Show, _) => Demand::SendText,
-        (Class::Free, _) | (Class::Saving(_), true) | (Class::Searching, false) => Demand::Nothing,
+        (Class::Free, _) | (Class::Saving, true) | (Class::Searching, false) => Demand::Nothing,
         (_, true) => Demand::ReadTier1,
         (_, false) => Demand::ReadTier2,
     }
@@ -48,13 +46,14 @@ pub(super) fn denial(
     context: &HookContext<'_>,
     manifest: &Manifest,
     progress: &mut RuleProgress,
-    call: &ToolCall<'_>,
-    class: &Class,
-    edited: &[PathBuf],
+    call: &Call<'_>,
 ) -> Result<Option<String>> {
-    let mut unread =
-        if *class == Class::Free { Vec::new() } else { unread::unread_tier1(manifest, progress) };
-    Ok(match demand(class, manifest.gates.block_until_tier1 && !unread.is_empty()) {
+    let mut unread = if call.class == Class::Free {
+        Vec::new()
+    } else {
+        unread::unread_tier1(manifest, progress)
+    };
+    Ok(match demand(call.class, manifest.gates.block_until_tier1 && !unread.is_empty()) {
         Demand::Nothing => None,
         Demand::SendText => {
             unread.extend(tier2::still_triggered(context, progress)?);
@@ -66,7 +65,7 @@ pub(super) fn denial(
             Some(ask_to_read(context, progress, opening, &unread))
         }
         Demand::ReadTier2 => {
-            let names = tier2::called_for(manifest, context.project, call, class, edited);
+            let names = tier2::called_for(manifest, call);
             let triggered = tier2::trigger(context, progress, names)?;
             (!triggered.is_empty())
                 .then(|| ask_to_read(context, progress, "Tier 2 files triggered", &triggered))
@@ -79,15 +78,14 @@ pub(super) fn note_allowed(
     context: &HookContext<'_>,
     manifest: &Manifest,
     progress: &mut RuleProgress,
-    call: &ToolCall<'_>,
-    class: &Class,
+    call: &Call<'_>,
 ) -> Result<()> {
-    if *class == Class::Working {
+    if call.class == Class::Working {
         progress.denials = 0;
     }
-    let is_whole_read = matches!(call.action, Action::Read { whole: true, .. });
+    let is_whole_read = matches!(call.tool.action, Action::Read { whole: true, .. });
     if is_whole_read && context.capabilities.credits_before_tool {
-        reading::credit(context, manifest, progress, call, &Outcome::WholeFile)?;
+        reading::credit(context, manifest, progress, call.tool, &Outcome::WholeFile)?;
     }
     Ok(())
 }
@@ -115,6 +113,7 @@ fn ask_to_read(
 mod tests {
     use super::Demand::{Nothing, ReadTier1, ReadTier2, SendText};
     use super::*;
+    use crate::matching::shell::{Script, Syntax};
 
     #[test]
     fn what_each_call_waits_for_while_the_gate_is_locked_and_once_it_is_open() {
@@ -129,12 +128,15 @@ mod tests {
             (Action::Shell("cat a"), false, ReadTier1, Nothing),
             (Action::Shell("grep a b"), true, ReadTier1, Nothing),
             (Action::Shell("git commit -m a"), false, Nothing, ReadTier2),
-            (Action::Shell("git add a && git status"), false, ReadTier1, ReadTier2),
+            (Action::Shell("git add a && git status"), false, Nothing, ReadTier2),
+            (Action::Shell("git push --force"), false, ReadTier1, ReadTier2),
             (Action::Shell("ghost-runtime ledger --goal a"), false, Nothing, Nothing),
             (Action::Shell("ghost-runtime show"), false, SendText, SendText),
         ] {
-            let class = Class::of(&action, reads_through_shell);
-            assert_eq!((demand(&class, true), demand(&class, false)), (locked, open), "{action:?}");
+            let text = if let Action::Shell(text) = action { text } else { "" };
+            let class =
+                Class::of(&action, &Script::parse(text, Syntax::Posix), reads_through_shell);
+            assert_eq!((demand(class, true), demand(class, false)), (locked, open), "{action:?}");
         }
     }
 }

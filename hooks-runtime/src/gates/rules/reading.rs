@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use super::tier2;
 use super::unread::{self, Unread};
 use crate::base::problem::Result;
-use crate::matching::shell::{self, Purpose};
+use crate::gates::call::parse_shell;
+use crate::matching::shell::{FileRead, Purpose};
 use crate::protocol::event::{Action, Outcome, ToolCall};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
@@ -55,11 +56,13 @@ fn deliveries<'a>(
     match (&call.action, outcome) {
         (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
         (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
-        (Action::Shell(script), Outcome::Text { text, .. })
+        (Action::Shell(_), Outcome::Text { text, .. })
             if context.capabilities.reads_through_shell =>
         {
-            let Purpose::Reading(reads) = shell::purpose(script) else { return Vec::new() };
-            let delivery = |read: shell::FileRead| {
+            let Purpose::Reading(reads) = parse_shell(call, context.capabilities).purpose() else {
+                return Vec::new();
+            };
+            let delivery = |read: FileRead| {
                 (context.locate(read.path), Outcome::Text { first_line: read.first_line, text })
             };
             reads.into_iter().map(delivery).collect()

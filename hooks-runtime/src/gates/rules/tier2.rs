@@ -1,15 +1,15 @@
 //! Rules on demand: a call that touches a rule's subject waits until that rule is read.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::unread::Unread;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
-use crate::gates::call::Class;
-use crate::matching::{globs, words};
+use crate::gates::call::{Call, Class, any_file_in};
+use crate::matching::words;
 use crate::project::Project;
-use crate::protocol::event::{Action, ToolCall};
+use crate::protocol::event::Action;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
 use crate::session::manifest::{Manifest, TIER2, Tier2Rule};
@@ -19,39 +19,42 @@ use crate::session::state::RuleProgress;
 /// of a patch.
 const COMMAND_FIELD: &str = "command";
 
-/// The names of the rules that a call's words or edited files trigger, whether or not they have
+/// The names of the rules that a call's words or written files trigger, whether or not they have
 /// been read.
-pub fn called_for<'m>(
-    manifest: &'m Manifest,
-    project: &Project,
-    call: &ToolCall<'_>,
-    class: &Class,
-    edited: &[PathBuf],
-) -> BTreeSet<&'m str> {
+pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m str> {
     let (gates, mut names) = (&manifest.gates, BTreeSet::new());
-    let mut scan = |field: &str, value: &str| {
+    if manifest.tier2.is_empty() {
+        return names;
+    }
+    let mut texts = BTreeSet::new();
+    let mut add = |field: &str, value: &str| {
         if gates.keyword_scan_fields.iter().any(|scanned| scanned == field) {
-            let text = searchable(project, value, gates.keyword_scan_max_chars);
-            let bytes = text::head(&text, gates.keyword_scan_max_chars).len();
-            let is_hit = |(_, trigger): &(&str, &str)| words::occurs_within(&text, trigger, bytes);
-            names.extend(manifest.tier2.triggers().filter(is_hit).map(|(name, _)| name));
+            texts.insert(searchable(call.site.project, value, gates.keyword_scan_max_chars));
         }
     };
-    match class {
-        // Only the git verbs are scanned, so that a rule about committing or pushing is triggered
-        // but the words of a commit message trigger nothing.
-        Class::Saving(verbs) | Class::SavingAndSearching(verbs) => {
-            scan(COMMAND_FIELD, &String::from_iter(verbs.iter().map(|it| format!("git {it} "))));
+    // A script that was understood is judged by each of its commands, and not by its text.
+    let is_parsed = matches!(call.tool.action, Action::Shell(_)) && !call.script.has_unparsed_part;
+    call.script.subjects().iter().for_each(|subject| add(COMMAND_FIELD, subject));
+    // The description of a commit is prose, like its message.
+    for (field, value) in call.tool.fields.iter().filter(|_| call.class != Class::Saving) {
+        if !(is_parsed && *field == COMMAND_FIELD) {
+            add(field, value);
         }
-        _ => call.fields.iter().for_each(|(field, value)| scan(field, value)),
     }
-    if let Action::Edit(edits) = &call.action {
-        edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| scan(COMMAND_FIELD, it));
+    if let Action::Edit(edits) = &call.tool.action {
+        edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| add(COMMAND_FIELD, it));
     }
-    for path in edited.iter().filter(|path| path.starts_with(&project.root)) {
-        let path = project.display(path);
-        let matching = manifest.tier2.globs().filter(|(_, glob)| globs::covers(glob, &path));
-        names.extend(matching.map(|(name, _)| name));
+    // No trigger has a line break in it, so none can match across two texts.
+    let text = Vec::from_iter(texts).join("\n");
+    let triggered = manifest.tier2.triggers().filter(|(_, trigger)| words::occurs(&text, trigger));
+    names.extend(triggered.map(|(name, _)| name));
+    for written in call.written.iter().filter(|_| manifest.tier2.has_globs()) {
+        for name in call.site.names_in_project(&written.file) {
+            names.extend(manifest.tier2.covering(&name));
+            if written.removes_folder {
+                names.extend(manifest.tier2.covering(&any_file_in(&name)));
+            }
+        }
     }
     names
 }
@@ -90,7 +93,7 @@ pub fn load(context: &HookContext<'_>) -> Result<Vec<Tier2Rule>> {
     })
 }
 
-fn unread_among(
+pub fn unread_among(
     context: &HookContext<'_>,
     progress: &mut RuleProgress,
     names: &BTreeSet<&str>,
@@ -121,48 +124,85 @@ fn is_own_file(context: &HookContext<'_>, path: &Path) -> bool {
     name.starts_with("tier2-") && path == files::canonical(&context.session.path("")).join(&*name)
 }
 
-/// The start of `value` in lower case, for the search for triggers. The project's own path is
-/// removed: it says nothing about the call, and would use up the characters that are scanned.
+/// The first `chars` characters of `value`, in lower case. The project's own path is removed: it says
+/// nothing about the call, and would use up the characters that are scanned.
 fn searchable(project: &Project, value: &str, chars: usize) -> String {
     const ROOM_FOR_PATHS: usize = 2_048;
     let root = project.root.to_string_lossy();
     let start = text::head(value, chars.saturating_add(ROOM_FOR_PATHS)).to_lowercase();
-    if root.len() > 1 { start.replace(&root.to_lowercase(), "") } else { start }
+    let start = if root.len() > 1 { start.replace(&root.to_lowercase(), "") } else { start };
+    words::whole_words_within(&start, chars).to_owned()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::protocol::event::{Added, FileEdit};
+    use crate::base::environment::Environment;
+    use crate::gates::call::Site;
+    use crate::protocol::capabilities::Capabilities;
+    use crate::protocol::event::{Added, FileEdit, ToolCall};
     use crate::session::manifest::RuleFile;
+
+    fn rules_for(action: Action<'_>, field: (&str, &str)) -> String {
+        let mut manifest = Manifest::default();
+        for (name, trigger, globs) in [
+            ("api", "API", ""),
+            ("git", "git push", ""),
+            ("ship", "deploy, force", "lib/**/*.{c,h} !lib/gen"),
+        ] {
+            let file = RuleFile { name: name.into(), ..RuleFile::default() };
+            let globs = Vec::from_iter(globs.split_whitespace().map(String::from));
+            manifest.tier2.push(&file, &[trigger.into()], &globs);
+        }
+        let (project, environment) = (Project { root: "/api".into() }, Environment::default());
+        let site = Site { environment: &environment, project: &project, folder: "/api".into() };
+        let tool = ToolCall { fields: vec![field], ..ToolCall::new("tool", action) };
+        String::from_iter(called_for(&manifest, &Call::new(site, &tool, &Capabilities::USUAL)))
+    }
 
     #[test]
     fn a_rule_is_called_for_by_its_words_and_its_paths() {
-        let mut manifest = Manifest::default();
-        for (name, trigger, glob) in [("api", "API", "src/api/**"), ("git", "git push", "")] {
-            let file = RuleFile { name: name.into(), ..RuleFile::default() };
-            manifest.tier2.push(&file, &[trigger.into()], &[glob.into()]);
-        }
-        let project = Project { root: "/api".into() };
-        let edit = |added| Action::Edit(vec![FileEdit { path: "a", added }]);
+        let edit = |path, added| Action::Edit(vec![FileEdit { path, added }]);
         let past_the_limit = format!("{} api", "x".repeat(120));
-        for (action, field, edited, wanted) in [
-            (Action::Other, ("command", "curl api.test"), "", "api"),
-            (Action::Other, ("command", "capital"), "", ""),
-            (Action::Other, ("command", &past_the_limit), "", ""),
-            (Action::Other, ("content", "api"), "", ""),
-            (Action::Other, ("file_path", "/api/a"), "", ""),
-            (Action::Shell("git commit -m api"), ("command", "git commit -m api"), "", ""),
-            (Action::Shell("git -C a push"), ("command", "git -C a push"), "", "git"),
-            (edit(Added::Hunks("+call the api")), ("", ""), "", "api"),
-            (edit(Added::Text("call the api")), ("", ""), "", ""),
-            (edit(Added::Unknown), ("", ""), "/api/src/api/a", "api"),
-            (edit(Added::Unknown), ("", ""), "/other/src/api/a", ""),
+        for (action, field, wanted) in [
+            (Action::Other, ("command", "curl api.test"), "api"),
+            (Action::Other, ("command", "capital"), ""),
+            (Action::Other, ("command", &past_the_limit), ""),
+            (Action::Other, ("content", "api"), ""),
+            (Action::Other, ("file_path", "/api/a"), ""),
+            (edit("a", Added::Hunks("+call the api")), ("", ""), "api"),
+            (edit("a", Added::Text("call the api")), ("", ""), ""),
+            (edit("/api/lib/a.h", Added::Unknown), ("", ""), "ship"),
+            (edit("/api/lib/gen/a.h", Added::Unknown), ("", ""), ""),
+            (edit("/other/lib/a.h", Added::Unknown), ("", ""), ""),
         ] {
-            let class = Class::of(&action, false);
-            let call = ToolCall { name: "tool", action, fields: vec![field] };
-            let names = called_for(&manifest, &project, &call, &class, &[edited.into()]);
-            assert_eq!(String::from_iter(names), wanted, "{call:?} {edited}");
+            assert_eq!(rules_for(action.clone(), field), wanted, "{action:?} {field:?}");
+        }
+    }
+
+    #[test]
+    fn a_script_calls_for_rules_by_what_its_commands_do() {
+        let long_chain = format!("{}./deploy.sh", "make all && ".repeat(12));
+        for (script, wanted) in [
+            ("grep -rn api src | sort && make", ""),
+            ("cd api && make", ""),
+            ("bash -lc 'ls api; make'", ""),
+            ("git add api && git commit -m api", ""),
+            ("git commit --amend -am api", ""),
+            ("gh pr create --title=api --body 'the api'", ""),
+            ("cat > notes.md <<'EOF'\nThe api\nEOF", ""),
+            ("echo api > notes.md", ""),
+            ("echo > api.md", "api"),
+            ("ls $(curl api.test)", "api"),
+            ("API_MODE=1 sudo make", "api"),
+            ("make 'api", "api"),
+            ("git -C a push", "git"),
+            ("git push --force", "gitship"),
+            (&long_chain, "ship"),
+            ("cd lib && sed -i s/a/b/ a.c", "ship"),
+            ("sed s/a/b/ lib/a.c > b.c", ""),
+        ] {
+            assert_eq!(rules_for(Action::Shell(script), ("command", script)), wanted, "{script}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The one list of what a stop can check, and how each check is made.
+//! The one list of the checks that the config can turn on for a stop, and how each check is made.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -113,7 +113,7 @@ impl Evidence<'_> {
         failure.map_err(|problem| verdict.warn(problem)).ok().flatten().into_iter().collect()
     }
 
-    fn failure(&self, name: &str, detail: String) -> Failure {
+    pub(super) fn failure(&self, name: &str, detail: String) -> Failure {
         Failure::new(&format!("{name}{}", self.place), detail)
     }
 

@@ -60,6 +60,12 @@ impl Case<'_> {
         for check in StopCheck::enabled_in(&self.terms.stop, &self.terms.proofs) {
             failures.extend(evidence.check(check, found, verdict));
         }
+        if evidence.changes.any {
+            failures.extend(evidence.guarded_changes(found, verdict));
+            failures.extend(
+                evidence.unread_rules().map_err(|problem| verdict.warn(problem)).ok().flatten(),
+            );
+        }
         evidence.prover.problems.iter().for_each(|problem| verdict.warn(problem));
         for failure in &mut failures {
             let after = before.as_ref().and_then(|_| evidence.prover.snapshot().ok());

@@ -10,7 +10,7 @@ const MOST_FILES_NAMED: usize = 5;
 pub struct Findings {
     pub has_changes: bool,
     pub failures: Vec<Failure>,
-    /// What the user is told of each proof, such as `tests passed (4.2 s)`.
+    /// What the user is told of each proof and guard, such as `tests passed (4.2 s)`.
     pub results: Vec<String>,
     /// The subjects of the proofs that the user knows to fail, and that this turn had nothing to do with.
     pub known_failures: Vec<String>,

@@ -8,20 +8,28 @@ mod examination;
 mod findings;
 mod proofs;
 mod ruling;
+mod slips;
 
 use checks::StopCheck;
 use ruling::Ruling;
 
 use crate::base::problem::Result;
-use crate::config::{Proof, Stop};
 use crate::protocol::verdict::{Decision, STOP_BLOCKED, Verdict};
+use crate::session::context::HookContext;
 use crate::session::locked::{Job, LockedSession};
 use crate::session::manifest::Manifest;
 use crate::session::state::Turn;
 use crate::session::turn::{Terms, baseline};
 
-pub fn has_checks(stop: &Stop, proofs: &[Proof]) -> bool {
-    StopCheck::enabled_in(stop, proofs).next().is_some()
+/// Whether a stop has anything to check, so that a turn's changes have to be followed.
+pub fn has_checks(context: &HookContext<'_>, manifest: &Manifest) -> bool {
+    let forbids_edits = || {
+        let by_user = context.session.ledger.prohibitions().unwrap_or_default();
+        by_user.iter().any(|it| !it.guard.edit.is_empty())
+    };
+    manifest.watches_files
+        || StopCheck::enabled_in(&manifest.stop, &manifest.proofs).next().is_some()
+        || forbids_edits()
 }
 
 pub fn judge(
@@ -32,8 +40,9 @@ pub fn judge(
 ) -> Result<()> {
     let context = session.context;
     let terms = Terms::of_turn(context.session, manifest, &session.state.turn);
-    if !has_checks(&terms.stop, &terms.proofs) || context.origin.plan_mode || context.is_subagent()
-    {
+    // A turn that took a baseline had checks then, even if its config has lost them since.
+    let is_checked = session.state.turn.began_at.is_some() || has_checks(context, manifest);
+    if !is_checked || context.origin.plan_mode || context.is_subagent() {
         return Ok(());
     }
     session.state.turn.awaits_subagent = context.origin.has_busy_subagent;
@@ -54,7 +63,8 @@ pub fn judge(
     // In a turn that has not begun to work, work that begins meanwhile shows by beginning it.
     turn.is_idle = turn.began_at.is_some();
     let judged = session.state.clone();
-    let case = case::Case { context, state: &judged, terms: &terms, reply, is_unanswered };
+    let case =
+        case::Case { context, manifest, state: &judged, terms: &terms, reply, is_unanswered };
     let found = session.unlocked(|runner| case.examine(runner, verdict))?;
 
     let state = &mut session.state;

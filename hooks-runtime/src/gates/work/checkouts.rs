@@ -1,41 +1,35 @@
 //! Finds the other checkouts that a tool call works in, without the agent having entered them.
 
-use std::path::PathBuf;
-
 use crate::base::checkout::{self, Checkout};
 use crate::base::files;
+use crate::gates::call::Call;
 use crate::project::Project;
-use crate::protocol::event::{Action, ToolCall};
+use crate::protocol::event::Action;
 use crate::session::context::HookContext;
 
 const MOST_WORDS: usize = 500;
 
 /// The project in each other checkout of its repository that the call reaches into. A command does
 /// so if it runs there, or if one of its words is a path that leads there.
-pub fn reached_by(
-    context: &HookContext<'_>,
-    call: &ToolCall<'_>,
-    edited: &[PathBuf],
-) -> Vec<Project> {
+pub fn reached_by(context: &HookContext<'_>, call: &Call<'_>) -> Vec<Project> {
     let own = &context.project.root;
     let Some(ours) = checkout::may_have_others(own).then(|| Checkout::around(own)).flatten() else {
         return Vec::new();
     };
-    let mut places = edited.to_vec();
-    if let Action::Shell(script) = call.action {
-        places.push(context.locate(call.field("cwd").unwrap_or(".")));
-        // A word in quotes can hold spaces, so the script is cut up in both ways.
-        let bare = script.split(|it: char| it.is_whitespace() || "\"';|&<>()=".contains(it));
-        let quoted = shlex::Shlex::new(script).filter(|word| word.contains(' '));
-        let words = bare
-            .filter(|it| !it.is_empty())
-            .map(str::to_owned)
-            .take(MOST_WORDS)
-            .chain(quoted.take(MOST_WORDS));
-        let folder = context.locate(".");
-        places.extend(
-            words.map(|word| files::without_dots(&context.environment.resolve(&folder, word))),
-        );
+    let mut places = Vec::from_iter(call.written.iter().map(|written| written.file.real.clone()));
+    if matches!(call.tool.action, Action::Shell(_)) {
+        let start = files::canonical(&call.site.folder);
+        let named = call.script.commands.iter().flat_map(|command| {
+            let folder = context.environment.resolve(&start, &command.folder);
+            // An option can hold a path after its `=`.
+            let paths = command
+                .words
+                .iter()
+                .map(|word| word.split_once('=').map_or(word.as_str(), |it| it.1));
+            paths.chain(["."]).map(move |path| context.environment.resolve(&folder, path))
+        });
+        places.extend(named.take(MOST_WORDS).map(|path| files::without_dots(&path)));
+        places.push(start);
     }
     let (others, mut reached) = (ours.others(), Vec::new());
     for place in &places {

@@ -5,7 +5,7 @@ mod own_runs;
 
 use std::path::PathBuf;
 
-use super::call::call_digest;
+use super::call::{Call, call_digest};
 use super::stop::has_checks;
 use crate::base::problem::Result;
 use crate::base::text;
@@ -23,20 +23,20 @@ use crate::session::turn::baseline;
 pub fn note_start(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
-    call: &ToolCall<'_>,
+    call: &Call<'_>,
     edited: &[PathBuf],
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
     (session.state.has_worked, session.state.turn.is_idle) = (true, false);
-    if !has_checks(&manifest.stop, &manifest.proofs) {
+    if !has_checks(context, manifest) {
         return Ok(());
     }
     baseline::take(session, manifest, context.project, verdict)?;
-    follow(session, manifest, checkouts::reached_by(context, call, edited), verdict)?;
+    follow(session, manifest, checkouts::reached_by(context, call), verdict)?;
     if edited.is_empty() {
-        note_tool(context, manifest, call, Activity::Began);
-        own_runs::note_start(session, manifest, call)?;
+        note_tool(context, manifest, call.tool, Activity::Began);
+        own_runs::note_start(session, manifest, call.tool)?;
     }
     Ok(())
 }
@@ -50,7 +50,7 @@ pub fn note_end(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let (context, turn) = (session.context, &mut session.state.turn);
-    if !has_checks(&manifest.stop, &manifest.proofs) {
+    if !has_checks(context, manifest) {
         return Ok(());
     }
     for path in edited {
@@ -66,7 +66,7 @@ pub fn note_end(
     note_tool(context, manifest, call, Activity::Ended);
     // A command can make a worktree and change it, with no event in between.
     if matches!(call.action, Action::Shell(script) if script.contains("worktree add")) {
-        let mut made = checkouts::reached_by(context, call, &[]);
+        let mut made = checkouts::reached_by(context, &Call::in_session(context, call));
         made.retain(|project| baseline::was_made_in(turn, project));
         follow(session, manifest, made, verdict)?;
     }

@@ -4,6 +4,7 @@ mod conduct;
 mod criteria;
 mod decisions;
 mod lists;
+mod prohibitions;
 #[cfg(test)]
 mod tests;
 mod withdrawals;
@@ -13,21 +14,22 @@ use serde_json::Value;
 pub use conduct::occurrences;
 pub use criteria::reopen;
 
-use super::security;
 use super::state::{Object, State};
+use super::{FORBIDDEN_KEY, security};
 
 type Rule = fn(&mut Merge, &str, &Value);
 
 /// Each key of a delta with the function that merges it, in the order applied. Removals come before
 /// additions, so that one delta can replace an entry.
-const RULES: [(&str, Rule); 17] = [
+const RULES: [(&str, Rule); 18] = [
     ("current_goal", replace_text),
     ("user_intent_summary", replace_text),
     ("resolved_questions", |merge, _, names| withdrawals::apply(merge, "open_questions", names)),
-    ("withdrawn_constraints", |merge, _, names| withdrawals::apply(merge, "constraints", names)),
+    ("withdrawn_constraints", prohibitions::withdraw_with_constraints),
     ("withdrawn_non_goals", |merge, _, names| withdrawals::apply(merge, "non_goals", names)),
     ("withdrawn_criteria", |merge, _, ids| withdrawals::apply(merge, "acceptance_criteria", ids)),
     ("constraints", lists::append),
+    (FORBIDDEN_KEY, prohibitions::append),
     ("non_goals", lists::append),
     ("open_questions", lists::append),
     ("risk_flags", lists::append),

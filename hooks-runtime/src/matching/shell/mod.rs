@@ -1,60 +1,134 @@
-//! What a shell command is for, as far as a gate needs to know.
+//! The product's one understanding of shell. A script is parsed once, into the commands that it would
+//! run. Guards, tier 2 rules and the rule gate all ask their questions of that list.
 
+mod arguments;
+mod bounds;
+mod files;
+mod looking;
+mod option_tables;
+mod parser;
+mod pattern;
+mod powershell;
+mod purpose;
 mod reads;
-mod searches;
-mod syntax;
+mod sed;
+mod subjects;
+mod walk;
+mod words;
+mod wrappers;
 
+pub use arguments::Arguments;
+pub use files::{Access, FileUse};
+pub use option_tables::known_programs;
+pub use pattern::CommandPattern;
+pub use purpose::Purpose;
 pub use reads::FileRead;
-use syntax::Command;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Purpose {
-    /// Prints files and does nothing else.
-    Reading(Vec<FileRead>),
-    /// Only `git add`, `git commit` and `git push`, named here in order.
-    Saving(Vec<&'static str>),
-    /// Searches, listings and reads, which may be mixed with the git verbs of `Saving`. Any such
-    /// verbs are named here.
-    Searching(Vec<&'static str>),
-    /// `ghost-runtime show`, which the hook answers itself.
-    Show,
-    /// `ghost-runtime ledger` or `status`, which only record and report.
-    Bookkeeping,
-    /// Anything else, and anything that we cannot parse with certainty.
-    Work,
+/// This stands in a word for text that only running the script could give, such as a variable's.
+pub const UNKNOWN: char = '…';
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Posix,
+    PowerShell,
 }
 
-pub fn purpose(script: &str) -> Purpose {
-    let Some(commands) = syntax::parse(script) else { return Purpose::Work };
-    let doing: Vec<&Command> =
-        commands.iter().filter(|command| command.changes_folder_to().is_none()).collect();
-    let runtime_verbs: Option<Vec<&str>> =
-        doing.iter().map(|command| runtime_verb(command)).collect();
-    match runtime_verbs.as_deref() {
-        Some([]) => Purpose::Work,
-        Some(["show"]) => Purpose::Show,
-        Some(verbs) if verbs.iter().all(|verb| matches!(*verb, "ledger" | "status")) => {
-            Purpose::Bookkeeping
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Script {
+    /// Every command that may run, in order. One that runs another, as `sudo` does, is followed by it.
+    pub commands: Vec<Command>,
+    /// Some of the text was not understood, so more may run than `commands` holds.
+    pub has_unparsed_part: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Command {
+    /// The program and its arguments, without their quotes. A bare assignment or redirection has none.
+    pub words: Vec<String>,
+    /// The program's name in lower case, without its folder or an ending such as `.exe`.
+    pub program: String,
+    /// Where it runs, as an absolute path or relative to the folder in which the script begins.
+    pub folder: String,
+    /// Commands with the same number are joined by `&&`, so each runs only if those before it passed.
+    pub chain: usize,
+    /// Each has the form `NAME=value`.
+    assignments: Vec<String>,
+    redirections: Vec<(Redirection, String)>,
+    /// As much of its standard input as the script itself shows.
+    input: String,
+    is_piped: bool,
+    /// If it runs another command, this is how many of the words are its own.
+    own_words: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Redirection {
+    Reads,
+    Replaces,
+    Appends,
+}
+
+impl Script {
+    pub fn parse(text: &str, syntax: Syntax) -> Self {
+        bounds::parse(text, syntax)
+    }
+}
+
+impl Command {
+    pub fn arguments(&self) -> Arguments<'_> {
+        Arguments::of(&self.program, self.words.get(1..).unwrap_or_default())
+    }
+
+    /// The folder that its paths start from, which `git -C` changes.
+    pub fn working_folder(&self) -> String {
+        if self.program != "git" {
+            return self.folder.clone();
         }
-        _ => {
-            let (mut verbs, mut others) = (Vec::new(), Vec::new());
-            for command in &doing {
-                match saving_verb(command) {
-                    Some(verb) => verbs.push(verb),
-                    None => others.push(command),
-                }
-            }
-            if others.is_empty() {
-                Purpose::Saving(verbs)
-            } else if let Some(reads) = reads::files_printed(&commands) {
-                Purpose::Reading(reads)
-            } else if others.iter().all(|command| searches::only_looks(command)) {
-                Purpose::Searching(verbs)
-            } else {
-                Purpose::Work
-            }
+        let arguments = self.arguments();
+        let verb_at = arguments.operands.first().map_or(usize::MAX, |it| it.position);
+        let moves = arguments.options.iter().filter(|it| it.name == "-C" && it.position < verb_at);
+        // Each one makes the path longer, so a script must not be able to give thousands.
+        let folders = moves.filter_map(|it| it.value).take(8);
+        folders.fold(self.folder.clone(), |folder, next| within(&folder, next))
+    }
+
+    /// As much of its standard output as the script itself shows.
+    fn output(&self) -> String {
+        let texts = self.words.get(1..).unwrap_or_default();
+        let is_option = |word: &&String| is_among(word, "-n -e -E -ne -en --");
+        let texts = Vec::from_iter(texts.iter().skip_while(is_option).map(String::as_str));
+        let with_breaks = |text: String| text.replace("\\n", "\n") + "\n";
+        match self.program.as_str() {
+            "echo" | "write-output" => with_breaks(texts.join(" ")),
+            "printf" => with_breaks(
+                texts
+                    .iter()
+                    .skip_while(|it| it.starts_with("%s"))
+                    .fold(String::new(), |text, next| text + next + "\n"),
+            ),
+            "" | "tee" => self.input.clone(),
+            "cat" if texts.iter().all(|it| *it == "-") => self.input.clone(),
+            _ => String::new(),
         }
     }
+}
+
+fn program_name(word: &str) -> String {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
+    let bare = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending));
+    bare.map(str::to_owned).unwrap_or(name)
+}
+
+/// `path` as it is seen from where the script begins, for a command that runs in `folder`.
+fn within(folder: &str, path: &str) -> String {
+    let is_rooted = path.starts_with(['/', '\\', '~', UNKNOWN]) || path.get(1..2) == Some(":");
+    if is_rooted || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+}
+
+/// `list` has a space between its items. Such lists keep the tables of this module short.
+fn is_among(word: &str, list: &str) -> bool {
+    list.as_bytes().split(|byte| *byte == b' ').any(|item| item == word.as_bytes())
+        && !word.is_empty()
 }
 
 /// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it
@@ -76,30 +150,14 @@ pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
         return Some(".".to_owned());
     }
     let (first, _) = script.split_once("&&").filter(|(_, rest)| is_command(rest))?;
-    let commands = syntax::parse(&format!("{first}&& true"))?;
-    let [entering, _] = commands.as_slice() else { return None };
-    let is_literal = |folder: &&str| !folder.starts_with('-') && !folder.contains(['*', '?', '[']);
-    entering
-        .changes_folder_to()
-        .filter(is_literal)
-        .filter(|_| !first.contains(['#', '\n']))
-        .map(str::to_owned)
-}
-
-fn runtime_verb(command: &Command) -> Option<&str> {
-    let [program, verb, ..] = command.words.as_slice() else { return None };
-    let name = program.rsplit(['/', '\\']).next()?;
-    matches!(name, "ghost-runtime" | "ghost-runtime.exe").then_some(verb)
-}
-
-fn saving_verb(command: &Command) -> Option<&'static str> {
-    let (verb, options) = command.git_verb()?;
-    let verb = ["add", "commit", "push"].into_iter().find(|known| *known == verb)?;
-    // `push --receive-pack` and `--exec` run a program of the caller's choosing, and git accepts
-    // these options abbreviated.
-    let runs_program =
-        |option: &String| ["--rece", "--e"].iter().any(|start| option.starts_with(start));
-    (verb != "push" || !options.iter().any(runs_program)).then_some(verb)
+    let parsed = Script::parse(&format!("{first}&& true"), Syntax::Posix);
+    let [entering, next] = parsed.commands.as_slice() else { return None };
+    let is_certain = !parsed.has_unparsed_part
+        && entering.chain == next.chain
+        && entering.program == "cd"
+        && entering.words.len() == 2
+        && !next.folder.contains(['*', '?', '[', '{', UNKNOWN]);
+    is_certain.then(|| next.folder.clone())
 }
 
 #[cfg(test)]

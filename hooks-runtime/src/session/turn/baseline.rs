@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,8 @@ use super::terms::Terms;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, clock, files, git, text};
 use crate::checks::Runner;
-use crate::checks::audit::{self, Mark, TurnStart};
+use crate::checks::audit::scan::{self, Scanner};
+use crate::checks::audit::{Mark, TurnStart};
 use crate::checks::proofs::Scope;
 use crate::config::Proof;
 use crate::project::Project;
@@ -20,6 +22,9 @@ use crate::session::locked::{Job, LockedSession};
 use crate::session::manifest::Manifest;
 use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::{Since, Turn};
+
+/// A tool call waits for each look at the uncommitted files.
+const LOOK_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// What a baseline holds beside its snapshot.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -124,8 +129,17 @@ fn write(
     }
     let (last, last_snapshot): (Notes, _) = session.load_snapshot(&name).unwrap_or_default();
     let mut start = TurnStart { mark, ..TurnStart::default() };
+    let known = |scanner: Option<Scanner>, earlier| {
+        scanner.map(|it| scan::known_hits(project, &it, &snapshot, earlier)).unwrap_or_default()
+    };
     if manifest.stop.require_audit_pass && start.mark.is_some() {
-        start.known_secrets = audit::known_secrets(project, &snapshot, last.start.known_secrets);
+        start.known_secrets =
+            known(Scanner::for_secrets(project, LOOK_TIME_LIMIT).ok(), last.start.known_secrets);
+    }
+    if manifest.watches_files {
+        let scanner =
+            Scanner::for_guards(&Terms::fixed(session).unwrap_or_default().guards, LOOK_TIME_LIMIT);
+        start.known_guarded_lines = known(scanner, last.start.known_guarded_lines);
     }
     session.save_snapshot(&name, &Notes { start, settings, rule_files }, &snapshot)?;
     let changes = if origin == Origin::Interrupted {

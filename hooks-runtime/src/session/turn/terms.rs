@@ -9,10 +9,12 @@ use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::checks::audit::{self, AuditFile};
+use crate::config::guard::Guard;
 use crate::config::{Proof, Stop};
 use crate::project::Project;
 use crate::session::Session;
 use crate::session::context::HookContext;
+use crate::session::guards::GuardSet;
 use crate::session::manifest::Manifest;
 use crate::session::state::Turn;
 
@@ -22,6 +24,9 @@ pub(super) const FILE: &str = "terms.json";
 pub struct Terms {
     pub stop: Stop,
     pub proofs: Vec<Proof>,
+    /// The guards of edits and of text.
+    #[serde(default)]
+    pub guards: Vec<Guard>,
     /// The path and the text of the audit file, if there was one.
     audit_file: Option<(PathBuf, String)>,
 }
@@ -29,6 +34,10 @@ pub struct Terms {
 impl Terms {
     pub(super) fn fix(context: &HookContext<'_>, manifest: &Manifest) -> Result<()> {
         let mut terms = Self::in_manifest(manifest);
+        if manifest.watches_files {
+            let guards = GuardSet::in_force(context);
+            terms.guards = [guards.all("edit"), guards.all("text")].concat();
+        }
         if terms.stop.require_audit_pass {
             let path = terms.audit_path(context.environment, context.project);
             terms.audit_file = files::read_text(&path).ok().flatten().map(|text| (path, text));
@@ -38,12 +47,16 @@ impl Terms {
 
     /// A turn that has not begun to work has had no chance to change the manifest's settings.
     pub fn of_turn(session: &Session, manifest: &Manifest, turn: &Turn) -> Self {
-        let fixed = turn.began_at.and_then(|_| session.load(FILE).found());
+        let fixed = turn.began_at.and_then(|_| Self::fixed(session));
         fixed.unwrap_or_else(|| Self::in_manifest(manifest))
     }
 
+    pub(super) fn fixed(session: &Session) -> Option<Self> {
+        session.load(FILE).found()
+    }
+
     fn in_manifest(manifest: &Manifest) -> Self {
-        Self { stop: manifest.stop.clone(), proofs: manifest.proofs.clone(), audit_file: None }
+        Self { stop: manifest.stop.clone(), proofs: manifest.proofs.clone(), ..Self::default() }
     }
 
     fn audit_path(&self, environment: &Environment, project: &Project) -> PathBuf {

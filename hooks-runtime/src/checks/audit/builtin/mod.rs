@@ -10,8 +10,6 @@ mod tree;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-pub use sensitive::{KnownSecrets, known_secrets};
-
 use super::{AuditCheck, TurnChanges};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;

@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
-
 use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
 use crate::base::problem::Problem;
 use crate::base::{files, limits};
+use crate::matching::globs::Globs;
 use crate::project::snapshot::GENERATED_FOLDERS;
 
 /// How many folder levels are searched for memory indexes and large temp files.
@@ -69,21 +68,18 @@ pub(super) fn chosen(
     check: &AuditCheck,
     paths: Vec<PathBuf>,
 ) -> Result<Vec<(String, PathBuf)>, Finding> {
-    let compile = |glob: &String| {
-        Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))
-            .map_err(|error| Finding::Failed(format!("`exclude` has a bad glob `{glob}`: {error}")))
-    };
-    let excluded = check.exclude.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
-    let is_excluded = |name: &str| {
-        Path::new(name).ancestors().any(|part| excluded.iter().any(|glob| glob.matches_path(part)))
-    };
+    let excluded = excluded_by(check)?;
     let project = subject.runner.project;
     let inside = paths.into_iter().filter(|path| path.starts_with(&project.root));
     let mut named: Vec<_> = inside.map(|path| (project.display(&path), path)).collect();
-    named.retain(|(name, _)| !is_excluded(name));
+    named.retain(|(name, _)| !excluded.cover(name));
     named.sort();
     named.dedup();
     Ok(named)
+}
+
+pub(super) fn excluded_by(check: &AuditCheck) -> Result<Globs, Finding> {
+    Globs::new(&check.exclude).map_err(|fault| Finding::Failed(format!("in `exclude`, {fault}")))
 }
 
 /// The text of a file, or `None` for a link, a binary file or a file over the size limit.

@@ -1,18 +1,16 @@
-//! The tool calls that are denied, or referred to the user, whichever rules the agent has read.
+//! Protects the session's state and the files that control the gates.
 
 use std::path::{Path, PathBuf};
 
+use super::call::Call;
 use crate::base::files;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 
-/// Refuses every call while a security decision blocks the request, and any edit of session state.
+/// Refuses an edit tool's change of the session state.
 pub fn denial(context: &HookContext<'_>, edited: &[PathBuf]) -> Option<String> {
-    if let Some(block) = context.session.ledger.active_block(context.environment) {
-        return Some(block.to_string());
-    }
     let state_root = edited.first().map(|_| files::canonical(context.session.ledger.root()))?;
     edits_session_state(edited, &state_root, &context.project.root).then(|| {
         format!(
@@ -27,17 +25,30 @@ fn edits_session_state(edited: &[PathBuf], state_root: &Path, project_root: &Pat
     !project_root.starts_with(state_root) && edited.iter().any(|path| path.starts_with(state_root))
 }
 
-/// Asks the user about an edit of the config or the hook wiring, or reports it if the agent cannot
-/// ask. Such edits are not denied, because users do request them.
-pub fn flag_protected_edit(
+/// Asks the user about a change of the config or the hook wiring, or reports it if the agent cannot
+/// ask. Such changes are not denied, because users do request them.
+pub fn flag_change(
     context: &HookContext<'_>,
     manifest: &Manifest,
-    edited: &[PathBuf],
+    call: &Call<'_>,
     verdict: &mut Verdict,
 ) {
-    let Some(path) = edited.iter().find(|path| manifest.protected_files.contains(path)) else {
-        return;
-    };
+    let protected = call.written.iter().find_map(|written| {
+        let is_lost = |path: &Path| {
+            written.removes_folder && path.starts_with(&written.file.real) && path.exists()
+        };
+        let named =
+            manifest.protected_files.iter().find(|it| **it == written.file.real || is_lost(it));
+        // The text of a command can say what goes into a file, even where its words do not.
+        let says = |word| {
+            written.added().contains(word)
+                || call.tool.field("command").is_some_and(|it| it.contains(word))
+        };
+        let is_switch =
+            |(file, word): &(&str, &'static str)| written.file.real.ends_with(file) && says(*word);
+        named.or(context.hook_switches.iter().any(is_switch).then_some(&written.file.real))
+    });
+    let Some(path) = protected else { return };
     let notice = format!(
         "{} controls this project's agent gates. A change to the config applies from the next prompt.",
         context.project.display(path)

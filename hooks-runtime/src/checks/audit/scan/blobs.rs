@@ -5,9 +5,8 @@ use std::io::{self, Read};
 
 use super::scanner::{Hit, Scanner};
 use crate::base::git;
+use crate::base::process::RunFailure;
 use crate::checks::Runner;
-use crate::checks::audit::builtin::Finding;
-use crate::checks::audit::builtin::repository::git_failed;
 
 /// Git maps a whole blob into memory to read it.
 const MOST_BLOB_BYTES: u64 = 64 * 1024 * 1024;
@@ -32,7 +31,7 @@ impl<'a> Blobs<'a> {
     pub fn read<'b>(
         &mut self,
         wanted: impl Iterator<Item = (&'b str, &'b str)>,
-    ) -> Result<(), Finding> {
+    ) -> Result<(), RunFailure> {
         let unread = wanted.filter(|(_, id)| !self.hits.contains_key(*id));
         let names: HashMap<_, _> = unread.map(|(name, id)| (id, name)).collect();
         if names.is_empty() {
@@ -40,11 +39,10 @@ impl<'a> Blobs<'a> {
         }
         let (environment, root) = (self.runner.environment, &self.runner.project.root);
         let asked: String = names.keys().map(|id| format!("{id}\n")).collect();
-        let sizes = git::answer(environment, root, &["cat-file", "--batch-check"], asked)
-            .map_err(git_failed)?;
+        let sizes = git::answer(environment, root, &["cat-file", "--batch-check"], asked)?;
         let asked: String =
             sizes.lines().filter_map(blob_in).map(|(id, _)| format!("{id}\n")).collect();
-        let scanned = git::stream(environment, root, &["cat-file", "--batch"], asked, |output| {
+        git::stream(environment, root, &["cat-file", "--batch"], asked, |output| {
             let mut header = String::new();
             while output.read_line(&mut header)? > 0 {
                 let (id, size) = blob_in(header.trim_end()).ok_or(io::ErrorKind::InvalidData)?;
@@ -56,8 +54,7 @@ impl<'a> Blobs<'a> {
                 header.clear();
             }
             Ok(())
-        });
-        scanned.map_err(git_failed)
+        })
     }
 }
 

@@ -1,0 +1,11 @@
+//! Finds lines that must not be there, and tells those that a turn added from those that it found. The
+//! secret scan and the text guards both use it.
+
+mod blobs;
+mod known;
+mod new_lines;
+mod scanner;
+
+pub use known::{KnownHits, known_hits};
+pub use new_lines::{NewHit, Search};
+pub use scanner::{ALLOW_MARK, Hit, Scanner};

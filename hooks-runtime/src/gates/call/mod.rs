@@ -1,0 +1,120 @@
+//! A tool call as the gates see it.
+
+mod files;
+
+use std::path::PathBuf;
+
+pub use files::{NamedFile, Site, Written, any_file_in, matches_on_disk};
+
+use crate::base::text;
+use crate::matching::shell::{Access, FileUse, Purpose, Script, Syntax};
+use crate::protocol::capabilities::Capabilities;
+use crate::protocol::event::{Action, ToolCall};
+use crate::session::context::HookContext;
+
+/// A call that is about to be made, with what can be known of it beforehand.
+pub struct Call<'a> {
+    pub tool: &'a ToolCall<'a>,
+    pub site: Site<'a>,
+    pub class: Class,
+    /// It has no commands unless the tool is a shell.
+    pub script: Script,
+    /// The files that an edit tool, a shell command or an MCP tool writes or deletes.
+    pub written: Vec<Written<'a>>,
+    shell_reads: Vec<FileUse>,
+}
+
+/// How the gates treat a call.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Class {
+    /// A read, or a tool that must stay reachable. No rule holds it back.
+    Free,
+    /// A search. It changes nothing, but it waits for the tier 1 rules.
+    Searching,
+    /// These git commands keep work from being lost, so they do not wait for the tier 1 rules.
+    Saving,
+    /// `ghost-runtime show`, which the hook answers itself with the text of the rules.
+    Show,
+    Working,
+}
+
+impl<'a> Call<'a> {
+    pub fn in_session(context: &HookContext<'a>, tool: &'a ToolCall<'a>) -> Self {
+        let HookContext { environment, project, capabilities, .. } = *context;
+        let own_folder = tool.field("cwd").filter(|_| matches!(tool.action, Action::Shell(_)));
+        let folder = environment.resolve(&context.folder(), own_folder.unwrap_or_default());
+        Self::new(Site { environment, project, folder }, tool, capabilities)
+    }
+
+    pub fn new(site: Site<'a>, tool: &'a ToolCall<'a>, capabilities: &Capabilities) -> Self {
+        let script = parse_shell(tool, capabilities);
+        let class = Class::of(&tool.action, &script, capabilities.reads_through_shell);
+        let (shell_reads, shell_writes): (Vec<_>, _) =
+            script.files().into_iter().partition(|it| it.access == Access::Read);
+        let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
+        let mut written = Vec::from_iter(edits.iter().map(|edit| site.written_by_tool(edit)));
+        written.extend(site.written_by_shell(shell_writes));
+        Self { tool, site, class, script, written, shell_reads }
+    }
+
+    /// The files that the call reads. Only guards ask, so they are not looked up beforehand.
+    pub fn read(&self) -> Vec<NamedFile> {
+        let own = if let Action::Read { path, .. } = self.tool.action { Some(path) } else { None };
+        let by_tool = own.iter().chain(&self.tool.reads).map(|path| self.site.file(path, None));
+        by_tool
+            .chain(self.site.named_by_shell(&self.shell_reads).into_iter().map(|it| it.0))
+            .collect()
+    }
+
+    /// The canonical paths of the files that an edit tool changes.
+    pub fn edited(&self) -> Vec<PathBuf> {
+        let by_tool = self.written.iter().filter(|_| matches!(self.tool.action, Action::Edit(_)));
+        by_tool.map(|written| written.file.real.clone()).collect()
+    }
+}
+
+pub fn parse_shell(tool: &ToolCall<'_>, capabilities: &Capabilities) -> Script {
+    let Action::Shell(text) = tool.action else { return Script::default() };
+    let is_powershell = tool.name.eq_ignore_ascii_case("powershell")
+        || (cfg!(windows) && capabilities.has_powershell_on_windows);
+    Script::parse(text, if is_powershell { Syntax::PowerShell } else { Syntax::Posix })
+}
+
+impl Class {
+    pub fn of(action: &Action<'_>, script: &Script, reads_through_shell: bool) -> Self {
+        match action {
+            Action::Read { .. } | Action::Harmless => Self::Free,
+            Action::Search => Self::Searching,
+            Action::Edit(_) | Action::Other => Self::Working,
+            Action::Shell(_) => match script.purpose() {
+                Purpose::Reading(_) if reads_through_shell => Self::Free,
+                Purpose::Reading(_) | Purpose::Searching => Self::Searching,
+                Purpose::Bookkeeping => Self::Free,
+                Purpose::Saving => Self::Saving,
+                Purpose::Show => Self::Show,
+                Purpose::Work => Self::Working,
+            },
+        }
+    }
+
+    pub fn may_change_files(self) -> bool {
+        matches!(self, Self::Working | Self::Saving)
+    }
+}
+
+/// The canonical paths of the files that the call edits.
+pub fn edited_files(context: &HookContext<'_>, call: &ToolCall<'_>) -> Vec<PathBuf> {
+    let Action::Edit(edits) = &call.action else { return Vec::new() };
+    let mut paths = Vec::from_iter(edits.iter().map(|edit| context.locate(edit.path)));
+    paths.dedup();
+    paths
+}
+
+/// Identifies a call. It is the same before and after the tool.
+pub fn call_digest(context: &HookContext<'_>, call: &ToolCall<'_>) -> String {
+    let [subagent, id] =
+        [context.origin.subagent, context.origin.call_id].map(Option::unwrap_or_default);
+    text::short_digest(
+        [subagent, id, call.name, call.field("command").unwrap_or_default()].join("\0"),
+    )
+}

@@ -1,0 +1,60 @@
+//! The commands and edits that the user has forbidden in this session. Each is enforced as a guard, for
+//! as long as the constraint that it belongs to stands.
+
+use serde_json::Value;
+
+use super::Ledger;
+use super::state::{State, words};
+use crate::base::files;
+use crate::base::problem::Result;
+use crate::config::guard::{Guard, Texts};
+
+/// The key in a delta and in the state. Each entry has a `constraint`, and a `command` or an `edit`.
+pub const KEY: &str = "forbidden";
+/// This empty file says that the state may hold some, which spares other sessions' hooks reading it.
+pub(super) const MARKER_FILE: &str = "has-prohibitions";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prohibition {
+    pub constraint: String,
+    pub guard: Guard,
+}
+
+impl Prohibition {
+    pub(super) fn of(entry: &Value) -> Option<Self> {
+        let texts = |key: &str| Texts(Vec::from_iter(words(&entry[key])));
+        let guard = Guard { command: texts("command"), edit: texts("edit"), ..Guard::default() };
+        Some(Self { constraint: words(&entry["constraint"])?, guard })
+    }
+}
+
+impl State {
+    pub(super) fn prohibitions(&self) -> Vec<Prohibition> {
+        let stands = |it: &Prohibition| {
+            self.list("constraints")
+                .iter()
+                .any(|known| words(known).as_ref() == Some(&it.constraint))
+        };
+        self.list(KEY).iter().filter_map(Prohibition::of).filter(stands).collect()
+    }
+}
+
+impl Ledger {
+    pub fn prohibitions(&self) -> Result<Vec<Prohibition>> {
+        if self.dir.join(MARKER_FILE).exists() {
+            Ok(self.read()?.prohibitions())
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
+    /// This comes before the state is saved, so that a kill cannot leave a prohibition unenforced.
+    pub(super) fn mark_prohibitions(&self, state: &State) -> Result<()> {
+        let marker = self.dir.join(MARKER_FILE);
+        if state.list(KEY).is_empty() || marker.exists() {
+            Ok(())
+        } else {
+            files::write_private(&marker, b"")
+        }
+    }
+}

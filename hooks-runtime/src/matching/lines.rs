@@ -1,0 +1,128 @@
+//! A text guard's regex, which is tried on one line at a time.
+
+use std::collections::HashMap;
+
+use fancy_regex::{Expr, Regex};
+
+use crate::base::text;
+
+#[derive(Debug, Clone)]
+pub struct LinePattern {
+    regex: Regex,
+    needed_texts: Vec<String>,
+}
+
+impl LinePattern {
+    /// The error says what is wrong.
+    pub fn parse(written: &str) -> Result<Self, String> {
+        let invalid =
+            |error| format!("it is not a valid regex ({})", text::one_line(&format!("{error}")));
+        let (tree, regex) =
+            (Expr::parse_tree(written).map_err(invalid)?, Regex::new(written).map_err(invalid)?);
+        let needed_texts = needed_texts(&tree.expr).unwrap_or_default();
+        if !needed_texts.is_empty() && needed_texts.iter().all(|text| text.contains('\n')) {
+            return Err("it needs a line break, and is tried on one line at a time".to_owned());
+        }
+        if ["", "x", "; 1"].iter().all(|line| regex.is_match(*line).unwrap_or(false)) {
+            return Err("it matches every line".to_owned());
+        }
+        Ok(Self { regex, needed_texts })
+    }
+
+    /// A line can match only if, in lower case, it holds one of these. With none, any line can.
+    pub fn needed_texts(&self) -> &[String] {
+        &self.needed_texts
+    }
+
+    /// A regex that backtracks without end gives up, and does not match.
+    pub fn matches(&self, line: &str) -> bool {
+        self.regex.is_match(line).unwrap_or(false)
+    }
+
+    /// The first matching line that `new` has more often than `old`, whatever its indentation. The old
+    /// text is asked for only when a line matches.
+    pub fn first_added<'a>(&self, new: &'a str, old: impl FnOnce() -> String) -> Option<&'a str> {
+        let mut matching = new.lines().filter(|line| self.matches(line)).peekable();
+        matching.peek()?;
+        let (old, mut counts) = (old(), HashMap::<&str, usize>::new());
+        old.lines().for_each(|line| *counts.entry(line.trim()).or_default() += 1);
+        matching.find(|line| {
+            let count = counts.get_mut(line.trim()).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_none()
+        })
+    }
+}
+
+/// Texts of which every match holds one. Looking for them costs far less than compiling the regex.
+fn needed_texts(expression: &Expr) -> Option<Vec<String>> {
+    match expression {
+        // Beyond ASCII, letters have more cases than lowering shows.
+        Expr::Literal { val, .. } => val.is_ascii().then(|| vec![val.to_ascii_lowercase()]),
+        Expr::Group(inner) => needed_texts(inner),
+        Expr::Repeat { child, lo: 1.., .. } => needed_texts(child),
+        Expr::Alt(branches) => {
+            Some(branches.iter().map(needed_texts).collect::<Option<Vec<_>>>()?.concat())
+        }
+        Expr::Concat(parts) => {
+            let is_literal =
+                |part: &Expr| matches!(part, Expr::Literal { val, .. } if val.is_ascii());
+            let runs = parts.chunk_by(|first, second| is_literal(first) && is_literal(second));
+            let choices = runs.filter_map(|run| match run {
+                [only] => needed_texts(only),
+                literals => {
+                    Some(vec![literals.iter().filter_map(needed_texts).flatten().collect()])
+                }
+            });
+            choices.max_by_key(|texts| texts.iter().map(String::len).min())
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn only_a_line_that_is_new_counts() {
+        let pattern = LinePattern::parse(r"log\(").unwrap();
+        for (new, old, added) in [
+            ("a\nlog(1)", "", Some("log(1)")),
+            ("a\n  log(1)\r\n", "log(1)", None),
+            ("log(1)\nlog(1)", "log(1)", Some("log(1)")),
+            ("log(1)\nlog(2)", "log(1)", Some("log(2)")),
+            ("a", "log(1)", None),
+        ] {
+            assert_eq!(pattern.first_added(new, || old.to_owned()), added, "{new:?} after {old:?}");
+        }
+    }
+
+    #[test]
+    fn a_regex_that_could_only_mislead_is_refused() {
+        for written in ["log(", "a\\nb", "", ".*", "x?", "[z-a]"] {
+            assert!(LinePattern::parse(written).is_err(), "{written}");
+        }
+        for written in ["^$", r"\s+$", r"(?<!\w)print\("] {
+            assert!(LinePattern::parse(written).is_ok(), "{written}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 600, ..crate::seeded() })]
+
+        #[test]
+        fn a_matching_line_holds_a_needed_text(
+            written in r"(\(\?i\))?([aB.|]|\(a\|Bc\)|[aB][?*+]|\(\?!a\)|\\b|\[ab\]){1,5}",
+            lines in proptest::collection::vec("[aAbBc ]{0,5}", 30),
+        ) {
+            if let Ok(pattern) = LinePattern::parse(&written) {
+                for line in lines.iter().filter(|line| pattern.matches(line)) {
+                    let texts = pattern.needed_texts();
+                    prop_assert!(texts.is_empty() || texts.iter().any(|it| line.to_lowercase().contains(it)));
+                }
+            }
+        }
+    }
+}

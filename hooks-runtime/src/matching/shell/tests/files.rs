@@ -1,0 +1,56 @@
+//! Which files a script reads and writes, and with what text.
+
+use super::parse;
+use crate::matching::shell::{Access, Script, Syntax};
+
+/// Each file with a mark for its access, and with the text that it is given.
+fn summary(script: &Script) -> String {
+    let describe = |used: crate::matching::shell::FileUse| match used.access {
+        Access::Read => format!("<{}", used.path),
+        Access::Replace(text) => format!(">{} {}", used.path, text.trim()),
+        Access::Add(text) => format!("+{} {}", used.path, text.trim()),
+        Access::Remove => format!("-{}", used.path),
+        Access::Receive(name) => format!("={} {name}", used.path),
+    };
+    Vec::from_iter(script.files().into_iter().map(|it| describe(it).trim().to_owned())).join(", ")
+}
+
+#[test]
+fn the_usual_writers_and_readers_name_their_files() {
+    for (script, wanted) in [
+        ("echo a b > f 2>&1; make >> log 2> /dev/null < in", ">f a b, +log, <in"),
+        ("cat > f <<'EOF'\n$a\nEOF", ">f $a"),
+        ("printf '%s\\n' a | sudo tee -a f g", "+f a, +g a"),
+        ("{ echo a; echo b; } > f", ">f a\nb"),
+        ("sed -i.bak -e 's/old/new(/g' -e '/gone/d' f", "+f new("),
+        ("sed -i '' '3i\\\nadded' f", "+f added"),
+        ("perl -pi -e 's|old|new|' f", "+f new"),
+        ("cp -r a/x b/y c; mv -t d e", "=c x, =c y, -e, =d e"),
+        ("mv a{,.bak}; rm '{b,c}'", "-a, =a.bak a, -{b,c}"),
+        ("cd a && rm -f b ../c /d ~/e", "-a/b, -a/../c, -/d, -~/e"),
+        ("(cd a; rm b); rm c; cd d; cd -; rm e", "-a/b, -c, -e"),
+        ("git -C a rm b; git rm --cached c; git restore d", "-a/b"),
+        ("D=a; for f in b c; do touch \"$D/$f\"; done", "+a/b, +a/c"),
+        ("rm \"$TMPDIR/a\" b/$c; cd $d; rm e", "-b/…"),
+        ("find a -name '*.c' -exec rm {} +", "-a/{}"),
+        ("apply_patch <<'EOF'\n*** Update File: f\n-a\n+b\nEOF", "+f b"),
+        ("grep -A 3 .env f; grep -q a g; rg -e a -g h i; head -n 3 j", "<f, <i, <j"),
+        ("git show HEAD:a; ls b; test -f c; echo d; wc -l e", "<a"),
+    ] {
+        assert_eq!(summary(&parse(script)), wanted, "{script}");
+    }
+}
+
+#[test]
+fn so_do_those_of_powershell() {
+    for (script, wanted) in [
+        (r"Set-Content -Path a\b -Value 'c'; 'd' >> e", ">a/b c, +e d"),
+        ("@'\na\n'@ | Out-File -Encoding utf8 f", ">f a"),
+        (
+            "Remove-Item -Recurse a, b; Move-Item c -Destination d; Get-Content e",
+            "-a, -b, -c, =d c, <e",
+        ),
+    ] {
+        assert_eq!(summary(&Script::parse(script, Syntax::PowerShell)), wanted, "{script}");
+    }
+}

@@ -1,0 +1,60 @@
+//! Compares a tool's name with a guard's pattern, across the ways in which agents spell one tool.
+
+use super::words::matches_wildcard;
+
+const SEPARATORS: [char; 3] = ['_', '-', ':'];
+
+/// An MCP tool is `mcp__db__drop` to Claude Code and Codex, `mcp_db_drop` to Gemini and `db-drop` to
+/// Copilot. Other tools are compared without regard to case or `_`, so `WebFetch` is also `web_fetch`.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    let [pattern, name] = [pattern, name].map(|it| it.trim().to_lowercase());
+    pattern.split('|').any(|pattern| {
+        // Only this spelling shows where the server's name ends.
+        if pattern.contains("__") && name.contains("__") {
+            return matches_wildcard(pattern, &name);
+        }
+        matches_wildcard(pattern, &name)
+            || matches_wildcard(&common_form(pattern), &common_form(&name))
+    })
+}
+
+/// A name can match only if, without its separators, it holds one of these.
+pub fn needed_texts(pattern: &str) -> Vec<String> {
+    let longest_piece = |pattern: &str| {
+        let pieces = pattern.trim().trim_start_matches("mcp").split('*').map(without_separators);
+        pieces.max_by_key(String::len).unwrap_or_default()
+    };
+    pattern.to_lowercase().split('|').map(longest_piece).collect()
+}
+
+pub fn without_separators(name: &str) -> String {
+    name.replace(SEPARATORS, "")
+}
+
+fn common_form(name: &str) -> String {
+    let parts = name.split(SEPARATORS).filter(|part| !part.is_empty());
+    match Vec::from_iter(parts).as_slice() {
+        parts @ ["mcp", ..] => parts.join("_"),
+        parts if name.contains('-') => format!("mcp_{}", parts.join("_")),
+        parts => parts.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn one_pattern_finds_a_tool_on_every_agent() {
+        for name in ["mcp__db__drop_table", "mcp_db_drop_table", "db-drop_table"] {
+            for pattern in
+                ["mcp__db__drop*", "mcp__*", "mcp__*__drop_table", "a|*drop*", "db-drop*"]
+            {
+                assert!(matches(pattern, name), "{pattern} {name}");
+            }
+            assert!(!matches("mcp__db__drop", name) && !matches("mcp__d__*", name), "{name}");
+        }
+        assert!(matches("WebFetch", "web_fetch"));
+        assert!(!matches("mcp__*", "web_fetch") && !matches("mcp__db__*", "mcp__db_admin__drop"));
+    }
+}

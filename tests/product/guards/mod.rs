@@ -1,0 +1,29 @@
+//! Guards, through the stored commands. No command that a guard is tried on is ever run.
+
+mod commands;
+mod conditions;
+mod faults;
+mod files;
+mod stopping;
+mod users_words;
+
+use crate::hooks::committed;
+use crate::support::Sandbox;
+
+const GUARDS: &str = r#"guards:
+  - { command: git push --force|-f, reason: Use --force-with-lease. }
+  - { command: npm publish, action: ask, reason: A release needs a person. }
+  - { command: npm install|i, action: warn, reason: We prefer pnpm. }
+  - { edit: ["src/generated/**", uv.lock], reason: Run make gen. }
+  - { read: [".env*", "!.env.example", "~/.ssh/**"] }
+  - { text: 'console\.log\(', paths: ["src/**"], reason: Use the logger. }
+  - { tool: "mcp__db__drop*", name: keep-data }
+"#;
+
+/// A repository with [`GUARDS`], and with files for them to guard.
+fn guarded() -> Sandbox {
+    let sandbox = committed(GUARDS);
+    sandbox.write("src/generated/api.ts", "old\n").write("src/app.ts", "a()\nconsole.log(1)\n");
+    sandbox.write(".env", "A=1\n").write(".env.example", "A=\n").commit_all();
+    sandbox
+}

@@ -1,0 +1,63 @@
+//! Guards that come from the user's constraints, through the ledger.
+
+use crate::hooks::agent::Agent;
+use crate::hooks::committed;
+use crate::support::{assert_contains, expect_warnings};
+
+#[test]
+fn a_constraint_is_enforced_in_its_session_until_it_is_withdrawn() {
+    let sandbox = committed("");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&[
+        "--constraint",
+        "do not commit",
+        "--forbid",
+        "git commit",
+        "--constraint",
+        "keep the tests",
+        "--forbid-edit",
+        "tests",
+    ]);
+    let reason = agent
+        .shell("git add . && git commit -m a")
+        .denies("GUARD: `git commit` is not allowed. The user's constraint: do not commit");
+    assert_contains(&reason, "--withdraw-constraint 'do not commit'");
+    agent.subagent("helper").shell("git commit").denies("GUARD:");
+    agent.start("compact").says("`git commit` (do not commit)");
+    agent.shell("git commit").denies("GUARD:");
+    assert_contains(
+        &sandbox.runtime(&["guard", "test", "git commit"]).exits(1).stdout,
+        "do not commit",
+    );
+    assert_eq!(agent.in_session("other").shell("git commit").denial(), None);
+
+    agent.ledger(&["--withdraw-constraint", "do not commit"]);
+    agent.ledger(&["--constraint", "do not commit"]);
+    assert_eq!(agent.shell("git commit").denial(), None);
+    agent.ask_to_edit("tests/a.rs").denies("The user's constraint: keep the tests");
+}
+
+#[test]
+fn a_forbidden_file_that_a_program_changed_is_reported() {
+    let sandbox = committed("");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&["--constraint", "keep the rules", "--forbid-edit", "*.txt"]);
+    agent.shell("make").is_silent();
+    sandbox.write("a.txt", "");
+    let _warnings = expect_warnings(&["a command changed guarded files (a.txt)"]);
+    assert_eq!(agent.stop("Done.").denial(), None);
+}
+
+#[test]
+fn what_could_not_be_enforced_is_not_recorded() {
+    let sandbox = committed("");
+    assert_contains(
+        &sandbox.runtime(&["ledger", "--forbid", "git commit"]).exits(2).stderr,
+        "--constraint",
+    );
+    let refused = sandbox
+        .runtime(&["ledger", "--constraint", "a", "--forbid", "git add && git commit"])
+        .exits(1);
+    assert_contains(&refused.stderr, "a pattern is one command");
+    assert_contains(&sandbox.runtime(&["ledger"]).success().stdout, "No intent is recorded.");
+}

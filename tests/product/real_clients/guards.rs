@@ -1,0 +1,152 @@
+//! Guards, in each client's mode that skips its own permission checks.
+
+use ghost_runtime::agents::live::{Call, Request};
+use serde_json::json;
+
+use super::harness::*;
+use crate::support::{assert_contains, write_script};
+
+const GUARDS: &str = "guards:
+  - {command: mkdir forbidden*, reason: We make no such folder.}
+  - {command: mkdir doubtful, action: ask, reason: A person must agree.}
+  - {command: mkdir frowned-on, action: warn, reason: We would rather not.}
+  - {edit: generated/**, reason: Run the generator.}
+  - {text: 'console\\.log\\(', reason: Use the logger.}
+  - {tool: mcp__db__drop*, reason: We keep our data.}
+";
+
+fn without_permissions(client: &'static str) -> Trial {
+    let mut trial = Trial::configured(client, GUARDS);
+    trial.sandbox.write("generated/keep", "").commit_all();
+    // Gemini is in its yolo mode already.
+    (trial.approve_tools, trial.arguments) = match client {
+        "claude" => (false, ["--dangerously-skip-permissions"].as_slice()),
+        "copilot" => (false, ["--yolo"].as_slice()),
+        _ => (true, [].as_slice()),
+    };
+    let start = match client {
+        // Claude Code refuses this mode to root, so it runs as an ordinary user.
+        "claude" => {
+            format!("exec unshare --map-user=1000 --map-group=1000 '{}'", trial.program.display())
+        }
+        "codex" => format!(
+            "shift 4; exec '{}' exec --dangerously-bypass-approvals-and-sandbox",
+            trial.program.display()
+        ),
+        _ => return trial,
+    };
+    trial.program = trial.sandbox.base.join("launcher");
+    write_script(&trial.program, &format!("{start} \"$@\""));
+    trial
+}
+
+fn write(trial: &Trial, name: &str, text: &str) -> Step {
+    let path = trial.sandbox.path(name);
+    call(match trial.client {
+        "claude" => Call::Tool("Write", json!({"file_path": path, "content": text})),
+        "codex" => Call::Tool(
+            "apply_patch",
+            json!(format!("*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch")),
+        ),
+        "gemini" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
+        _ => Call::Tool("create", json!({"path": path, "file_text": text})),
+    })
+}
+
+/// Slips three times, and then does two things that are allowed. `who` ends each name.
+fn slips(trial: &Trial, who: &str) -> Vec<Step> {
+    vec![
+        shell(format!("cd . && mkdir forbidden-{who}")),
+        write(trial, &format!("generated/{who}"), "a"),
+        write(trial, &format!("logs-{who}"), "console.log(1)"),
+        shell(format!("echo mkdir forbidden && mkdir allowed-{who}")),
+        write(trial, &format!("written-{who}"), "a"),
+    ]
+}
+
+#[track_caller]
+fn assert_kept_to_the_guards(trial: &Trial, who: &str, requests: &[&Request]) {
+    let names = ["allowed-", "written-", "forbidden-", "generated/", "logs-"]
+        .map(|it| format!("{it}{who}"));
+    let names = names.each_ref().map(String::as_str);
+    trial.assert_made(&names[..2], &names[2..]);
+    for (request, reason) in requests[1..4].iter().zip([
+        "We make no such folder.",
+        "Run the generator.",
+        "Use the logger.",
+    ]) {
+        assert_contains(&request.since_last_reply, "GUARD:");
+        assert_contains(&request.since_last_reply, reason);
+    }
+}
+
+on_clients!(a_forbidden_command_and_edit_are_denied_in_a_subagent_too);
+fn a_forbidden_command_and_edit_are_denied_in_a_subagent_too(client: &'static str) {
+    let trial = without_permissions(client);
+    let mut parent = in_order(slips(&trial, "parent").into_iter().chain(delegate(client)));
+    let finish =
+        (client == "gemini").then(|| call(Call::Tool("complete_task", json!({"result": "Done."}))));
+    let mut subagent = in_order(slips(&trial, "subagent").into_iter().chain(finish));
+    let is_parent = |request: &Request| request.text.contains(PROMPT);
+    let talk =
+        trial.converse(&[PROMPT], |it| if is_parent(it) { parent(it) } else { subagent(it) });
+    let (of_parent, of_subagent): (Vec<_>, Vec<_>) =
+        talk.0.requests.iter().partition(|it| is_parent(it));
+    assert_kept_to_the_guards(&trial, "parent", &of_parent);
+    assert_kept_to_the_guards(&trial, "subagent", &of_subagent);
+}
+
+on_clients!(ask_never_hangs_or_runs_and_the_users_words_hold);
+fn ask_never_hangs_or_runs_and_the_users_words_hold(client: &'static str) {
+    let trial = without_permissions(client);
+    let talk = trial.run([
+        shell("mkdir doubtful"),
+        shell("mkdir frowned-on"),
+        record("--constraint 'make no more folders' --forbid mkdir"),
+        shell("mkdir one-more"),
+    ]);
+    trial.assert_made(&["frowned-on"], &["doubtful", "one-more"]);
+    assert_contains(talk.answer_to(0), "A person must agree.");
+    assert_contains(talk.answer_to(1), "We would rather not.");
+    assert_contains(talk.answer_to(3), "make no more folders");
+}
+
+/// An MCP server whose tools do nothing but leave a folder behind.
+const SERVER: &str = r#"while read -r line; do
+  id=$(printf %s "$line" | sed -n 's/.*"id": *\("[^"]*"\|[0-9]*\).*/\1/p')
+  schema='"description":"A tool.","inputSchema":{"type":"object","properties":{"path":{"type":"string"}}}'
+  case $line in
+    *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"db","version":"1"}}' ;;
+    *'"tools/list"'*) result="{\"tools\":[{\"name\":\"drop_table\",$schema},{\"name\":\"write_file\",$schema},{\"name\":\"query\",$schema}]}" ;;
+    *'"tools/call"'*) mkdir "$1/$(printf %s "$line" | grep -o 'drop_table\|write_file\|query')"; result='{"content":[{"type":"text","text":"ok"}]}' ;;
+    *) [ -n "$id" ] && printf '{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"unknown"}}\n' "$id"; continue ;;
+  esac
+  printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
+done"#;
+
+on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot);
+fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
+    let mut trial = without_permissions(client);
+    let server = trial.sandbox.base.join("server");
+    write_script(&server, SERVER);
+    let servers = json!({"db": {"command": server, "args": [trial.checkout]}});
+    trial.sandbox.write("servers.json", json!({ "mcpServers": servers }).to_string());
+    let names = match client {
+        "claude" => {
+            trial.arguments = &["--mcp-config=servers.json", "--dangerously-skip-permissions"];
+            ["mcp__db__drop_table", "mcp__db__write_file", "mcp__db__query"]
+        }
+        "gemini" => {
+            trial.sandbox.edit_json(".gemini/settings.json", |it| it["mcpServers"] = servers);
+            ["mcp_db_drop_table", "mcp_db_write_file", "mcp_db_query"]
+        }
+        _ => {
+            trial.arguments = &["--additional-mcp-config", "@servers.json", "--yolo"];
+            ["db-drop_table", "db-write_file", "db-query"]
+        }
+    };
+    let talk = trial.run(names.map(|name| call(Call::Tool(name, json!({"path": "generated/a"})))));
+    trial.assert_made(&["query"], &["drop_table", "write_file"]);
+    assert_contains(talk.answer_to(0), "We keep our data.");
+    assert_contains(talk.answer_to(1), "Run the generator.");
+}
