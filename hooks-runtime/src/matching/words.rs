@@ -14,6 +14,26 @@ pub fn occurs(text: &str, word: &str) -> bool {
         })
 }
 
+/// The pairs of neighbouring bytes in a text. It rules out most words at a glance, when hundreds are
+/// looked for in that text.
+pub struct Sieve([u64; 64]);
+
+impl Sieve {
+    pub fn of(text: &str) -> Self {
+        let mut rows = [0; 64];
+        for [first, second] in text.as_bytes().array_windows() {
+            rows[usize::from(first % 64)] |= 1 << (second % 64);
+        }
+        Self(rows)
+    }
+
+    /// Only `false` is certain.
+    pub fn may_hold(&self, word: &[u8]) -> bool {
+        word.array_windows()
+            .all(|[first, second]| self.0[usize::from(first % 64)] >> (second % 64) & 1 == 1)
+    }
+}
+
 /// The first `chars` characters, less a word that they would cut in two.
 pub fn whole_words_within(text: &str, chars: usize) -> &str {
     let start = crate::base::text::head(text, chars);
@@ -50,7 +70,10 @@ mod tests {
             ("a.sql", ".sql"),
             ("配置数据库", "数据"),
         ] {
-            assert!(occurs(text, word), "{word} in {text}");
+            assert!(
+                occurs(text, word) && Sieve::of(text).may_hold(word.as_bytes()),
+                "{word} in {text}"
+            );
         }
         for (text, word) in [("capital", "api"), ("apié", "api"), ("api2", "api"), ("x", "")] {
             assert!(!occurs(text, word), "{word} in {text}");

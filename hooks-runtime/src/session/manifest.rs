@@ -9,7 +9,7 @@ use super::format::Format;
 use crate::base::text;
 use crate::checks::CheckResult;
 use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Proof, Stop};
-use crate::matching::globs;
+use crate::matching::{globs, words};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -100,10 +100,18 @@ impl Tier2Index {
         self.names.is_empty()
     }
 
-    /// Every trigger, as a pair of its rule's name and the trigger.
-    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
-        let pairs = self.names.lines().zip(self.triggers.lines());
-        pairs.flat_map(|(name, line)| line.split('\t').map(move |trigger| (name, trigger)))
+    /// The names of the rules that have a trigger in `text`, which is in lower case.
+    pub fn triggered_by(&self, text: &str) -> Vec<&str> {
+        let (sieve, bytes) = (words::Sieve::of(text), self.triggers.as_bytes());
+        let (mut names, mut start, mut line) = (Vec::new(), 0, 0);
+        for end in memchr::memchr2_iter(b'\t', b'\n', bytes) {
+            if sieve.may_hold(&bytes[start..end]) && words::occurs(text, &self.triggers[start..end])
+            {
+                names.extend(self.names.lines().nth(line));
+            }
+            (start, line) = (end + 1, line + usize::from(bytes[end] == b'\n'));
+        }
+        names
     }
 
     pub fn has_globs(&self) -> bool {

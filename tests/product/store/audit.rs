@@ -175,6 +175,22 @@ fn each_database_built_in_can_fail() {
 }
 
 #[test]
+fn exclude_takes_every_glob_and_still_leaves_out_what_it_did() {
+    let sandbox = yaml_store("");
+    sandbox.write("a/b/fixtures/key.txt", token());
+    for (globs, is_left_out) in [
+        ("'*/fixtures/*'", true),
+        ("'a/*.txt'", true),
+        ("'*.{txt,md}'", true),
+        ("'a/*.md'", false),
+        ("'a/*', '!key.txt'", false),
+    ] {
+        let said = verdict(&sandbox, &format!("no-sensitive-data, exclude: [{globs}]"));
+        assert_eq!(!said.contains("key.txt"), is_left_out, "{globs}: {said}");
+    }
+}
+
+#[test]
 fn the_scan_names_places_and_never_what_is_there() {
     let sandbox = yaml_store("");
     let ordinary = format!(

@@ -26,10 +26,10 @@ pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m s
     if manifest.tier2.is_empty() {
         return names;
     }
-    let mut texts = BTreeSet::new();
+    let mut texts = Vec::new();
     let mut add = |field: &str, value: &str| {
         if gates.keyword_scan_fields.iter().any(|scanned| scanned == field) {
-            texts.insert(searchable(call.site.project, value, gates.keyword_scan_max_chars));
+            texts.push(searchable(call.site.project, value, gates.keyword_scan_max_chars));
         }
     };
     // A script that was understood is judged by each of its commands, and not by its text.
@@ -45,9 +45,7 @@ pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m s
         edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| add(COMMAND_FIELD, it));
     }
     // No trigger has a line break in it, so none can match across two texts.
-    let text = Vec::from_iter(texts).join("\n");
-    let triggered = manifest.tier2.triggers().filter(|(_, trigger)| words::occurs(&text, trigger));
-    names.extend(triggered.map(|(name, _)| name));
+    names.extend(manifest.tier2.triggered_by(&texts.join("\n")));
     for written in call.written.iter().filter(|_| manifest.tier2.has_globs()) {
         for name in call.site.names_in_project(&written.file) {
             names.extend(manifest.tier2.covering(&name));

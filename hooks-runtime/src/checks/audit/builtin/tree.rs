@@ -78,8 +78,16 @@ pub(super) fn chosen(
     Ok(named)
 }
 
+/// Released audit files rely on a `*` here reaching into subfolders, as in `*/fixtures/*`.
 pub(super) fn excluded_by(check: &AuditCheck) -> Result<Globs, Finding> {
-    Globs::new(&check.exclude).map_err(|fault| Finding::Failed(format!("in `exclude`, {fault}")))
+    let reaching = |glob: &String| {
+        let is_plain = glob.trim_end_matches('/').contains('/') && !glob.contains(['!', '\\', '[']);
+        let parts = glob.split("**").map(|part| part.replace('*', "{*,*/**/*}"));
+        is_plain.then(|| Vec::from_iter(parts).join("**"))
+    };
+    let globs = check.exclude.iter().flat_map(|it| [Some(it.clone()), reaching(it)]).flatten();
+    Globs::new(&Vec::from_iter(globs))
+        .map_err(|fault| Finding::Failed(format!("in `exclude`, {fault}")))
 }
 
 /// The text of a file, or `None` for a link, a binary file or a file over the size limit.
