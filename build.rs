@@ -1,6 +1,7 @@
 //! Links the release executable statically and at a fixed address on glibc Linux: loading libraries
-//! and relocating would be most of a hook's own time. `cargo install --git` reads no
-//! `.cargo/config.toml`, so it is done here.
+//! and relocating would be most of a hook's own time. The functions that hooks run are put side by side,
+//! so that fewer pages have to be mapped. `cargo install --git` reads no `.cargo/config.toml`, so all
+//! this is done here.
 
 // A build script's inputs are its environment variables.
 #![allow(clippy::disallowed_methods)]
@@ -11,6 +12,8 @@ use std::path::Path;
 use std::process::Command;
 
 const OPT_OUT: &str = "GHOST_SETUP_DYNAMIC";
+/// The latency benchmark writes this list. A name that is out of date only makes a hook a little slower.
+const HOOK_FUNCTIONS: &str = include_str!("hook-functions.txt");
 const C_RUNTIME: &[&str] = &["libc.a", "libgcc_eh.a", "libgcc.a"];
 /// Each shared library that rustc asks for, and the archives that stand in for it.
 const STAND_INS: [(&str, &[&str]); 3] =
@@ -43,7 +46,16 @@ fn static_link_arguments() -> Option<Vec<String>> {
         let paths: Option<Vec<_>> = archives.iter().map(|name| archive_path(name)).collect();
         fs::write(folder.join(library), format!("GROUP({})\n", paths?.join(" "))).ok()?;
     }
-    let arguments = vec![format!("-L{}", folder.to_str()?), "-static".into(), "-no-pie".into()];
+    let sections: String = HOOK_FUNCTIONS.lines().map(|name| format!(".text*.{name}\n")).collect();
+    let script = format!("SECTIONS {{ .text.hooks : {{ *({sections}) }} }} INSERT BEFORE .text;\n");
+    fs::write(folder.join("order.ld"), script).ok()?;
+    let place = folder.to_str()?;
+    let arguments = vec![
+        format!("-L{place}"),
+        format!("-T{place}/order.ld"),
+        "-static".into(),
+        "-no-pie".into(),
+    ];
     probe_runs(&folder, &variable("RUSTC"), &arguments)?.then_some(arguments)
 }
 

@@ -22,19 +22,11 @@ pub fn measure(setup: &Path) -> Result<()> {
         println!("\n## {store}, level 4, {RULES} tier 2 rules; with no guards, and with {GUARDS}");
         let (bare, guarded) =
             (Project::new(setup, store, RULES)?, Project::new(setup, store, RULES)?);
-        guarded.set_guards(store, &Value::from_iter((0..GUARDS).map(mixed_guard)))?;
-        let text = "    let total = items.iter().map(|item| item.price).sum::<u64>();\n".repeat(76);
+        guarded.set_guards(store, &mixed())?;
         let mut cases = Vec::new();
         for (project, count) in [(&bare, 0), (&guarded, GUARDS)] {
             project.open_gate("main")?;
-            for (label, call) in [
-                ("plain command", shell("cargo test --workspace")),
-                (
-                    "script",
-                    shell("cd src && git add -A && git commit -m \"Fix it\" 2>&1 | tail -3; make"),
-                ),
-                ("5 KB edit", edit_call(project, &text)),
-            ] {
+            for (label, call) in calls(project) {
                 cases.push(project.case(
                     &format!("{label}, {count} guards"),
                     "before-tool",
@@ -48,6 +40,19 @@ pub fn measure(setup: &Path) -> Result<()> {
         report(&interleaved(&cases, RUNS)?);
     }
     labelled_commands(setup)
+}
+
+pub fn calls(project: &Project) -> [(&'static str, Value); 3] {
+    let text = "    let total = items.iter().map(|item| item.price).sum::<u64>();\n".repeat(76);
+    [
+        ("plain command", shell("cargo test --workspace")),
+        ("script", shell("cd src && git add -A && git commit -m \"Fix it\" 2>&1 | tail -3; make")),
+        ("5 KB edit", edit_call(project, &text)),
+    ]
+}
+
+pub fn mixed() -> Value {
+    (0..GUARDS).map(mixed_guard).collect()
 }
 
 /// Half of them guard commands, of the programs that the timed calls use too.

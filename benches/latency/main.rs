@@ -1,8 +1,10 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`.
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
+//! `git` and GNU `time`. The part `order` runs only when it is named, and needs Valgrind.
 
 mod guards;
+mod order;
 mod project;
 mod scripts;
 mod stops;
@@ -17,7 +19,7 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 4] = ["hooks", "guards", "scripts", "stops"];
+const PARTS: [&str; 5] = ["hooks", "guards", "scripts", "stops", "order"];
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -32,6 +34,9 @@ fn main() -> Result<()> {
     let named = paths.into_iter().next();
     let setup =
         std::path::absolute(named.map_or(env!("CARGO_BIN_EXE_ghost-setup").into(), PathBuf::from))?;
+    if parts == ["order"] {
+        return order::write_list(&setup);
+    }
     for store in STORES.into_iter().filter(|_| is_chosen("hooks")) {
         println!("\n## {store}, level 4, {RULES} tier 2 rules");
         let project = Project::new(&setup, store, RULES)?;
@@ -51,6 +56,11 @@ fn main() -> Result<()> {
 fn shell_call() -> Value {
     json!({"tool_name": "Bash", "tool_input": {"command": "cargo test --workspace", "description": "Run the tests"},
            "tool_response": {"stdout": "test result: ok"}})
+}
+
+fn read_call(project: &Project) -> Value {
+    json!({"tool_name": "Read", "tool_input": {"file_path": project.root.join("src/main.rs")},
+           "tool_response": {"file": {"content": "fn main() {}", "startLine": 1, "numLines": 1}}})
 }
 
 fn edit_call(project: &Project, content: &str) -> Value {
@@ -76,8 +86,7 @@ fn session_start<'a>(label: &str, project: &'a Project) -> Case<'a> {
 
 fn everyday(project: &Project, store: &str) -> Result<()> {
     project.open_gate("main")?;
-    let read = json!({"tool_name": "Read", "tool_input": {"file_path": project.root.join("src/main.rs")},
-                      "tool_response": {"file": {"content": "fn main() {}", "startLine": 1, "numLines": 1}}});
+    let read = read_call(project);
     let edit = edit_call(project, "fn main() {}");
     let mut cases = Vec::new();
     for event in ["before-tool", "after-tool"] {

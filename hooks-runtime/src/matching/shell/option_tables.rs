@@ -102,7 +102,11 @@ const COMPOSE: &str =
 /// The rows for `program`, each as its operands and its options.
 pub(super) fn rows_of(program: &str) -> Vec<(&'static str, &'static str)> {
     let program = if is_python(program) { "python" } else { program };
-    let rows = ROWS.iter().filter(|(programs, ..)| is_among(program, programs));
+    // Each command asks this several times, and most rows are ruled out by the quicker search.
+    let finder = memchr::memmem::Finder::new(program);
+    let rows = ROWS.iter().filter(|(programs, ..)| {
+        finder.find(programs.as_bytes()).is_some() && is_among(program, programs)
+    });
     rows.map(|(_, verbs, options)| (*verbs, *options)).collect()
 }
 
