@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ghost_runtime::matching::shell::{CommandPattern, Script, Syntax};
+use ghost_runtime::matching::shell::{CommandPatterns, Script, Syntax};
 
 use crate::Result;
 
@@ -80,8 +80,10 @@ pub fn fuzz() -> Result<()> {
     println!(
         "\n## {SHORT_SCRIPTS} random scripts, and {REPEATED_SCRIPTS} made of one repeated piece"
     );
-    let (mut random, pattern) =
-        (fastrand::Rng::with_seed(1), CommandPattern::parse("git push -f")?);
+    let (mut random, pattern) = (
+        fastrand::Rng::with_seed(1),
+        CommandPatterns::parse(&["git push -f"]).map_err(|(_, why)| why)?,
+    );
     let mut text = |most: usize| {
         String::from_iter((0..random.usize(1..=most)).map(|_| PIECES[random.usize(..PIECES.len())]))
     };
@@ -91,7 +93,7 @@ pub fn fuzz() -> Result<()> {
             text,
             if number.is_multiple_of(4) { Syntax::PowerShell } else { Syntax::Posix },
         );
-        let matches = script.commands.iter().filter(|it| pattern.matches(it)).count();
+        let matches = pattern.find_in(&script);
         std::hint::black_box((script.purpose(), script.files(), script.subjects(), matches));
         started.elapsed()
     };

@@ -23,12 +23,19 @@ pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
             Matcher::Edit(globs) | Matcher::Read(globs) | Matcher::Text(_, globs) => {
                 missing_folder(install, globs)
             }
-            Matcher::Command(patterns) => patterns
-                .iter()
-                .flat_map(|it| it.programs())
-                .find_map(|it| misspelt_program(install, it)),
+            Matcher::Command(patterns) => patterns.wanted.iter().find_map(|it| {
+                let program = it.programs().iter().find_map(|it| misspelt_program(install, it));
+                let verbs = if it.programs() == ["git"] { it.verbs() } else { &[] };
+                program.or_else(|| verbs.iter().find_map(|it| misspelt_git_verb(install, it)))
+            }),
             Matcher::Tool(_) => None,
         };
+        // Examples show that its writer knows what it matches.
+        if let Some(why) = matcher.doubt().filter(|_| guard.allows.is_empty()) {
+            let message =
+                format!("the guard `{}` may match less than it seems to: {why}", guard.label());
+            check.warn(message, "Remove that word, or give an `allows` example of what it spares.");
+        }
         for why in of_pattern.into_iter().chain(missing_branch(install, guard)) {
             let message = format!("the guard `{}` may never match: {why}", guard.label());
             check.warn(message, "Correct it, unless that is yet to come.");
@@ -68,6 +75,13 @@ fn misspelt_program(install: &Install, program: &str) -> Option<String> {
         || install.environment.find_program(program).is_some();
     let meant = known_programs().find(is_slip).filter(|_| !is_real && !program.contains('*'))?;
     Some(format!("there is no program `{program}`; is `{meant}` meant?"))
+}
+
+fn misspelt_git_verb(install: &Install, verb: &str) -> Option<String> {
+    let verbs = install.git(&["--list-cmds=main,others,alias"])?;
+    let is_real = verb.contains('*') || verbs.lines().any(|it| it == verb);
+    let meant = verbs.lines().find(|it| !is_real && strsim::osa_distance(it, verb) == 1)?;
+    Some(format!("git has no command `{verb}`; is `{meant}` meant?"))
 }
 
 fn missing_branch(install: &Install, guard: &Guard) -> Option<String> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::call::Call;
 use crate::base::files;
+use crate::matching::shell::Command;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::context::HookContext;
@@ -48,10 +49,20 @@ pub fn flag_change(
             |(file, word): &(&str, &'static str)| written.file.real.ends_with(file) && says(*word);
         named.or(context.hook_switches.iter().any(is_switch).then_some(&written.file.real))
     });
-    let Some(path) = protected else { return };
+    let changes_setting = |command: &Command| {
+        command.program == "ghost-runtime"
+            && matches!(
+                command.arguments().operands_from(0)[..],
+                ["config", "set" | "remove", _, ..]
+            )
+    };
+    let name = match protected {
+        Some(path) => context.project.display(path),
+        None if call.script.commands.iter().any(changes_setting) => "This setting".to_owned(),
+        None => return,
+    };
     let notice = format!(
-        "{} controls this project's agent gates. A change to the config applies from the next prompt.",
-        context.project.display(path)
+        "{name} controls this project's agent gates. A change to the config applies from the next prompt."
     );
     if context.capabilities.can_ask {
         verdict.decide(Decision::Ask(notice));

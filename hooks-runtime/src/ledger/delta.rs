@@ -39,8 +39,10 @@ impl Delta {
         check_size(whole.to_string().len())?;
         let mut kinds = BTreeSet::new();
         let fields = super::state::object(cleaned(whole, None, 0, &mut kinds)?);
-        fields.get(FORBIDDEN_KEY).into_iter().flat_map(as_list).try_for_each(check_prohibition)?;
         let mut warnings = Vec::from_iter(secrets::warning(&kinds));
+        for entry in fields.get(FORBIDDEN_KEY).into_iter().flat_map(as_list) {
+            warnings.extend(check_prohibition(entry)?);
+        }
         warnings.extend(fields.keys().filter(|key| !is_known(key)).map(|key| unknown_key(key)));
         warnings.extend(repeated_ids(&fields));
         Ok(Self { fields, warnings })
@@ -92,11 +94,12 @@ fn repeated_ids(fields: &Object) -> Vec<String> {
     warnings
 }
 
-/// One that could never match is refused, since the user would rely on it.
-fn check_prohibition(entry: &Value) -> Result<()> {
+/// One that could never match is refused, since the user would rely on it. A doubtful one gives a warning.
+fn check_prohibition(entry: &Value) -> Result<Option<String>> {
     let matcher = Prohibition::of(entry)
         .map_or(Err("it has no `constraint`".to_owned()), |it| it.guard.matcher());
-    matcher.map(drop).map_err(|why| {
+    let warning = |why| format!("A forbidden command may never match: {why}.");
+    matcher.map(|it| it.doubt().map(warning)).map_err(|why| {
         let next_step = "Nothing was recorded. Write it like --constraint 'do not commit' --forbid 'git commit'.";
         Problem::new(format!("this cannot be forbidden: {}", text::printable(&why)), next_step)
     })

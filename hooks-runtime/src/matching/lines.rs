@@ -45,9 +45,9 @@ impl LinePattern {
         let mut matching = new.lines().filter(|line| self.matches(line)).peekable();
         matching.peek()?;
         let (old, mut counts) = (old(), HashMap::<&str, usize>::new());
-        old.lines().for_each(|line| *counts.entry(line.trim()).or_default() += 1);
+        old.lines().for_each(|line| *counts.entry(line.trim_start()).or_default() += 1);
         matching.find(|line| {
-            let count = counts.get_mut(line.trim()).filter(|count| **count > 0);
+            let count = counts.get_mut(line.trim_start()).filter(|count| **count > 0);
             count.map(|count| *count -= 1).is_none()
         })
     }

@@ -9,6 +9,10 @@ const SEPARATORS: [char; 3] = ['_', '-', ':'];
 pub fn matches(pattern: &str, name: &str) -> bool {
     let [pattern, name] = [pattern, name].map(|it| it.trim().to_lowercase());
     pattern.split('|').any(|pattern| {
+        // `mcp__db` stands for all of a server's tools.
+        let is_server = pattern.starts_with("mcp__") && pattern.matches("__").count() == 1;
+        let pattern =
+            &[pattern, if is_server && !pattern.contains('*') { "__*" } else { "" }].concat();
         // Only this spelling shows where the server's name ends.
         if pattern.contains("__") && name.contains("__") {
             return matches_wildcard(pattern, &name);
@@ -47,9 +51,14 @@ mod tests {
     #[test]
     fn one_pattern_finds_a_tool_on_every_agent() {
         for name in ["mcp__db__drop_table", "mcp_db_drop_table", "db-drop_table"] {
-            for pattern in
-                ["mcp__db__drop*", "mcp__*", "mcp__*__drop_table", "a|*drop*", "db-drop*"]
-            {
+            for pattern in [
+                "mcp__db__drop*",
+                "mcp__db",
+                "mcp__*",
+                "mcp__*__drop_table",
+                "a|*drop*",
+                "db-drop*",
+            ] {
                 assert!(matches(pattern, name), "{pattern} {name}");
             }
             assert!(!matches("mcp__db__drop", name) && !matches("mcp__d__*", name), "{name}");

@@ -118,7 +118,7 @@ fn copy_of(project: &Project) -> PathBuf {
 /// An empty list, like an empty text, is always met.
 fn needs_of(matcher: &Matcher) -> String {
     let patterns: Vec<Vec<Vec<String>>> = match matcher {
-        Matcher::Command(patterns) => patterns.iter().map(|it| it.needed_texts()).collect(),
+        Matcher::Command(patterns) => patterns.wanted.iter().map(|it| it.needed_texts()).collect(),
         Matcher::Edit(globs) | Matcher::Read(globs) => vec![vec![globs.needed_texts()]],
         Matcher::Text(patterns, _) => {
             patterns.iter().map(|it| vec![it.needed_texts().to_vec()]).collect()

@@ -16,6 +16,8 @@ fn on_branch_goes_by_the_branch_that_the_command_would_run_on() {
         ("git -C ../side commit -m a", false),
         ("cd ../side && git commit -m a", false),
         ("git checkout rules.md && git commit -m a", true),
+        ("git checkout src/gone.ts && git commit -m a", true),
+        ("git switch -c fix && git switch - && git commit -m a", true),
         ("git -C ../side switch -c fix && git commit -m a", true),
         ("git commit -m a && git switch -c fix", true),
     ] {

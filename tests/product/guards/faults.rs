@@ -16,6 +16,7 @@ fn a_bad_guard_is_named_by_its_line_and_spares_the_others() {
         ("{reason: none}", "it needs one of"),
         ("{edit: a, read: a}", "both `edit` and `read`"),
         (r"{edit: 'src\gen'}", "separated by `/`"),
+        (r"{edit: '.*\.lock$'}", "is a regex"),
         ("{command: git tag, paths: a}", "goes only with `text`"),
         ("{command: git tag, unless_proven: tests}", "there is no such proof"),
         ("{command: git add | sh}", "a pattern is one command"),
@@ -51,18 +52,20 @@ fn doctor_reports_a_guard_that_can_never_match() {
         String::from_iter(own.map(|it| format!("{} {}\n", it["status"], it["message"])))
     };
     assert_eq!(findings(), "\"ok\" \"7 guards in force\"\n");
-    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}]";
+    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}]";
     sandbox.write("startup-config.yaml", guards).write(".gitignore", "dist/\n");
     let found = findings();
     for wanted in [
         "no folder src/genrated",
         "is `git` meant?",
+        "is `push` meant?",
+        "`git commit *` may match less",
         "no branch `trunk`",
         "\"fail\" \"the guard `a b` can never match",
     ] {
         assert_contains(&found, wanted);
     }
-    assert_eq!(found.lines().count(), 4, "{found}");
+    assert_eq!(found.lines().count(), 6, "{found}");
 }
 
 #[test]
@@ -104,4 +107,12 @@ fn a_purge_leaves_nothing_of_them() {
     Agent::working(&sandbox, "claude").ledger(&["--constraint", "a", "--forbid", "b"]);
     sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
     assert!(!sandbox.path(".tmp").exists());
+}
+
+#[test]
+fn a_command_that_replaces_the_guards_is_put_to_the_user() {
+    let sandbox = guarded();
+    let agent = Agent::working(&sandbox, "claude");
+    assert_contains(&agent.shell("ghost-runtime config set guards '[]'").0.stdout, "\"ask\"");
+    agent.shell("ghost-runtime config list").is_silent();
 }

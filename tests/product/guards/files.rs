@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::guarded;
-use crate::hooks::HOOKED;
 use crate::hooks::agent::Agent;
+use crate::hooks::{HOOKED, committed};
 use crate::support::fixture;
 
 #[test]
@@ -19,7 +19,9 @@ fn every_agents_edit_and_read_tools_are_guarded() {
             .ask_to_write("src/b.ts", "  console.log(2)")
             .denies("Use the logger.\nIt matched: src/b.ts: console.log(2)");
         assert_eq!(agent.ask_to_write("docs/b.md", "console.log(2)").denial(), None);
-        agent.ask_to_read(".env").denies("GUARD: reading `.env*`");
+        agent
+            .ask_to_read(".env")
+            .denies("GUARD: reading `.env*`, `~/.ssh/**` (except `.env.example`) is not");
         assert_eq!(agent.ask_to_read(".env.example").denial(), None);
     }
 }
@@ -37,6 +39,8 @@ fn only_a_line_that_the_edit_adds_counts() {
     replace("a()\nconsole.log(1)", "if (b) {\n  console.log(1)\n}").is_silent();
     replace("console.log(1)", "log(1)").is_silent();
     replace("a()", "console.log(1)").denies("GUARD:");
+    replace("(1)", " // console.log").is_silent();
+    replace("a(", "a(); console.log(").denies("It matched: src/app.ts: a(); console.log()");
     claude.ask_to_write("src/app.ts", "b()\nconsole.log(1)\n").is_silent();
     claude.ask_to_write("src/app.ts", "console.log(1)\nconsole.log(1)\n").denies("GUARD:");
 
@@ -60,6 +64,11 @@ fn the_shells_writers_and_readers_are_guarded() {
         ("rm src/gen*/*.ts", "edit"),
         ("mv src/{app,generated/app}.ts", "edit"),
         ("echo > link/api.ts", "edit"),
+        ("cd \"$(git rev-parse --show-toplevel)\" && cat .e*", "read"),
+        ("cd /tmp; rm $CLAUDE_PROJECT_DIR/src/generated/api.ts", "edit"),
+        ("cp -r /tmp/out/. src/generated", "edit"),
+        ("cp -r /tmp/generated src/", "edit"),
+        ("cp -r /tmp/out src/", ""),
         ("rm link", ""),
         ("rm -rf node_modules docs /tmp/uv.lock", ""),
         ("cat .e*", "read"),
@@ -99,6 +108,8 @@ fn searches_and_mcp_tools_that_name_a_path_are_guarded() {
     agent.before("mcp__fs__read_file", json!({"path": ".env"})).denies("GUARD: reading");
     agent.before("Grep", json!({"pattern": "A", "path": ".env"})).denies("GUARD: reading");
     agent.before("Grep", json!({"pattern": ".env", "path": "src"})).is_silent();
+    agent.before("Monitor", json!({"command": "git push -f"})).denies("GUARD:");
+    agent.before("mcp__fs__create_directory", json!({"path": "src"})).is_silent();
     agent.before("Glob", json!({"pattern": ".env*"})).is_silent();
 }
 
@@ -111,4 +122,18 @@ fn a_file_in_another_worktree_is_guarded_too() {
         .ask_to_edit(".claude/worktrees/a/src/generated/api.ts")
         .denies("It matched: src/generated/api.ts");
     agent.shell("cd ../b && rm src/generated/api.ts").denies("GUARD: changing");
+}
+
+#[test]
+fn an_edit_is_judged_by_its_whole_lines_and_a_folder_by_all_that_it_holds() {
+    let sandbox = committed("guards: [{text: ' $'}, {read: secrets/**}]");
+    sandbox.write("a.md", "the old way\n").write("secrets/key", "");
+    let agent = Agent::working(&sandbox, "claude");
+    let replace = |old, new| {
+        agent.before("Edit", json!({"file_path": "a.md", "old_string": old, "new_string": new}))
+    };
+    replace("the old ", "the new ").is_silent();
+    replace("way", "way ").denies("GUARD:");
+    agent.shell("grep -r a secrets/").denies("GUARD: reading");
+    agent.shell("ls secrets").is_silent();
 }

@@ -61,3 +61,18 @@ fn what_could_not_be_enforced_is_not_recorded() {
     assert_contains(&refused.stderr, "a pattern is one command");
     assert_contains(&sandbox.runtime(&["ledger"]).success().stdout, "No intent is recorded.");
 }
+
+#[test]
+fn an_agents_habits_neither_void_a_prohibition_nor_lock_it_in() {
+    let sandbox = committed("");
+    let agent = Agent::working(&sandbox, "claude");
+    let absolute = sandbox.path("src/a.ts").display().to_string();
+    agent.ledger(&["--constraint", "a", "--forbid-edit", &absolute, "--forbid", "ghost*"]);
+    agent.ask_to_edit("src/a.ts").denies("GUARD: changing `/src/a.ts`");
+    agent.shell("ghost-runtime prove").denies("GUARD:");
+    agent.shell("ghost-runtime ledger --withdraw-constraint a").is_silent();
+
+    let _warnings = expect_warnings(&["needs one more operand"]);
+    let said = sandbox.runtime(&["ledger", "--constraint", "b", "--forbid", "git commit *"]);
+    assert_contains(&said.stderr, "needs one more operand");
+}

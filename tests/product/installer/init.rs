@@ -89,8 +89,9 @@ fn a_fresh_level_4_install_passes_its_own_checks_uncommitted() {
 fn the_commented_examples_in_the_config_are_valid() {
     let sandbox = sandbox();
     setup(&sandbox, "init").success();
-    let is_example =
-        |rest: &str| rest.starts_with(['-', ' ']) || ["cross_check:", "proofs:"].contains(&rest);
+    let is_example = |rest: &str| {
+        rest.starts_with(['-', ' ']) || ["cross_check:", "guards:", "proofs:"].contains(&rest)
+    };
     let uncomment = |line: &str| match line.trim_start().strip_prefix("# ") {
         Some(rest) if is_example(rest) => line.replacen("# ", "", 1) + "\n",
         _ => format!("{line}\n"),
@@ -100,6 +101,7 @@ fn the_commented_examples_in_the_config_are_valid() {
     let counts =
         [config.tier2.len(), config.checks.len(), config.cross_check.len(), config.proofs.len()];
     assert_eq!((config.tier1.len(), counts), (5, [1; 4]));
+    assert_eq!(config.guards.len(), 5);
 }
 
 #[test]

@@ -129,14 +129,14 @@ fn the_skills_examples_run_as_they_stand() {
         files_under(&skills).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
     let examples: Vec<_> =
         text.lines().filter(|line| line.starts_with("~/.local/bin/ghost-runtime ledger")).collect();
-    assert_eq!(examples.len(), 3);
+    assert_eq!(examples.len(), 4);
     for example in examples {
         assert_eq!(
             run(session.sandbox.command("sh").args(["-c", example]), "").success().stderr,
             ""
         );
     }
-    assert_eq!(session.events().len(), 4);
+    assert_eq!(session.events().len(), 5);
     let help = session.run(&["--help"]).stdout;
     let words = text.split(|character: char| !character.is_alphanumeric() && character != '-');
     for flag in words.filter(|word| word.starts_with("--") && !word.starts_with("---")) {

@@ -58,6 +58,11 @@ pub fn files<'a>(
             return (named(PATH_KEYS), Vec::new());
         }
         _ if *action == Action::Search => Vec::new(),
+        _ if words.first().is_some_and(|it| it == "create")
+            && words.iter().any(|it| is_among(it, "directory folder dir")) =>
+        {
+            Vec::new()
+        }
         Some(MOVING_VERBS) => [PATH_KEYS, SOURCE_KEYS, TARGET_KEYS].map(named).concat(),
         Some(WRITING_VERBS) if !named(TARGET_KEYS).is_empty() => named(TARGET_KEYS),
         Some(WRITING_VERBS) => named(PATH_KEYS),
@@ -116,6 +121,7 @@ mod tests {
             ("mcp__fs__copy_file", &moving, "", "b"),
             ("mcp__edit__read_files", &json!({"paths": ["a", "b"]}), "ab", ""),
             ("mcp__fs__get_file_info", &plain, "", ""),
+            ("mcp__fs__create_directory", &plain, "", ""),
             ("mcp__fs__list_directory", &plain, "", ""),
             ("mcp__x__frobnicate", &plain, "", ""),
             ("mcp__x__frobnicate", &json!({"path": "a", "content": ""}), "", "a"),

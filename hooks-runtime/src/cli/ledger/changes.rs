@@ -4,12 +4,14 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
-use super::constraints::{Constraints, Forbidden};
+use super::constraints::{Constraints, Forbidden, as_glob};
+use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 use crate::cli::standard_input::StandardInput;
 use crate::ledger::{Delta, FORBIDDEN_KEY, Object, list_in};
 use crate::matching::secrets;
+use crate::project::Project;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "What to record")]
@@ -90,7 +92,7 @@ impl Changes {
         self.delta_json.is_some() || self.input.is_some()
     }
 
-    pub fn turn(&self) -> Result<Turn> {
+    pub fn turn(&self, environment: &Environment, project: &Project) -> Result<Turn> {
         let mut stdin = StandardInput::default();
         let input = match &self.input {
             Some(dash) if dash == "-" => {
@@ -121,6 +123,10 @@ impl Changes {
             list_in(&mut fields, "constraints").push(text.as_str().into());
         }
         for Forbidden { constraint, kind, pattern } in &self.constraints.forbidden {
+            let pattern = match *kind {
+                "edit" => as_glob(environment, project, pattern),
+                _ => pattern.clone(),
+            };
             let entry = json!({"constraint": constraints.get(*constraint), *kind: pattern});
             list_in(&mut fields, FORBIDDEN_KEY).push(entry);
         }

@@ -1,7 +1,13 @@
 //! `--constraint`, with the flags that have one enforced. They are read by hand, because each of those
 //! belongs to the constraint before it, and clap's derived form forgets the order.
 
+use std::path::Path;
+
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::project::Project;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Constraints {
@@ -34,6 +40,19 @@ const FLAGS: [[&str; 4]; 2] = [
         "Deny changes to these files until the constraint before it is withdrawn",
     ],
 ];
+
+/// Agents give absolute paths out of habit, and a glob would take the leading `/` for the project's root.
+pub fn as_glob(environment: &Environment, project: &Project, given: &str) -> String {
+    let path = Path::new(given).is_absolute().then(|| files::canonical(given.as_ref()));
+    match path {
+        Some(path) if path == project.root => "*".to_owned(),
+        Some(path) if path.starts_with(&project.root) => format!("/{}", project.display(&path)),
+        Some(path) if environment.home().is_some_and(|home| path.starts_with(home)) => {
+            environment.display(&path)
+        }
+        _ => given.to_owned(),
+    }
+}
 
 impl Args for Constraints {
     fn augment_args(command: Command) -> Command {

@@ -98,7 +98,10 @@ impl LedgerCommand {
             None if self.changes.is_empty() => {
                 self.show(&self.session.resolve(environment)?, prover)?
             }
-            None => self.record(&self.session.resolve(environment)?)?,
+            None => self.record(
+                &self.session.resolve(environment)?,
+                self.changes.turn(environment, &project)?,
+            )?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -118,8 +121,7 @@ impl LedgerCommand {
         Ok(())
     }
 
-    fn record(&self, ledger: &Ledger) -> Result<()> {
-        let Turn { input, delta } = self.changes.turn()?;
+    fn record(&self, ledger: &Ledger, Turn { input, delta }: Turn) -> Result<()> {
         let is_new = !ledger.dir().exists();
         output::warnings(&ledger.record(input.as_deref(), &delta).map_err(mention_sandbox)?);
         if self.snapshot {

@@ -4,15 +4,23 @@ use super::Guard;
 use crate::config::Proof;
 use crate::matching::globs::Globs;
 use crate::matching::lines::LinePattern;
-use crate::matching::shell::CommandPattern;
+use crate::matching::shell::CommandPatterns;
 
 #[derive(Debug, Clone)]
 pub enum Matcher {
-    Command(Vec<CommandPattern>),
+    Command(CommandPatterns),
     Edit(Globs),
     Read(Globs),
     Text(Vec<LinePattern>, Globs),
     Tool(Vec<String>),
+}
+
+impl Matcher {
+    /// Why it may not match what its writer meant, although it is valid.
+    pub fn doubt(&self) -> Option<&'static str> {
+        let Self::Command(patterns) = self else { return None };
+        patterns.wanted.iter().find_map(|it| it.doubt())
+    }
 }
 
 impl Guard {
@@ -45,11 +53,9 @@ impl Guard {
         }
         let unusable = |pattern: &str, why: &str| format!("`{pattern}` cannot be used: {why}");
         Ok(match kind {
-            "command" => {
-                let parse =
-                    |it: &String| CommandPattern::parse(it).map_err(|why| unusable(it, why));
-                Matcher::Command(patterns.iter().map(parse).collect::<Result<_, _>>()?)
-            }
+            "command" => Matcher::Command(
+                CommandPatterns::parse(patterns).map_err(|(it, why)| unusable(it, why))?,
+            ),
             "edit" => Matcher::Edit(globs(patterns)?),
             "read" => Matcher::Read(globs(patterns)?),
             "text" => {
@@ -73,13 +79,20 @@ impl Guard {
 
     /// The files to which a text guard applies.
     pub fn text_scope(&self) -> Result<Globs, String> {
+        if self.paths.0.iter().any(|glob| glob.starts_with("~/")) {
+            return Err("`text` applies only to the project's files".into());
+        }
         if self.paths.is_empty() { Globs::new(&["*"]) } else { globs(&self.paths.0) }
     }
 }
 
 fn globs(written: &[String]) -> Result<Globs, String> {
-    match written.iter().find(|glob| glob.starts_with("../")) {
-        Some(glob) => Err(format!("`{glob}` lies outside the project; only `~/…` can reach there")),
-        None => Globs::new(written),
+    for glob in written {
+        if glob.starts_with("../") {
+            return Err(format!("`{glob}` lies outside the project; only `~/…` can reach there"));
+        } else if glob.starts_with('^') || glob.ends_with('$') || glob.starts_with(".*\\.") {
+            return Err(format!("`{glob}` is a regex; write a glob, such as `*.lock`"));
+        }
     }
+    Globs::new(written)
 }

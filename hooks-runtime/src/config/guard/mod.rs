@@ -23,6 +23,7 @@ pub struct Guard {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// A command as one would type it. `a|b` gives alternatives, and `*` is a wildcard within a word.
+    /// In a list, one that begins with `!` is an exception.
     #[serde(skip_serializing_if = "Texts::is_empty")]
     pub command: Texts,
     /// Globs of files that must not be changed.
@@ -112,9 +113,18 @@ impl Texts {
 /// Each text in backticks, for a message.
 impl fmt::Display for Texts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted =
-            Vec::from_iter(self.0.iter().map(|it| format!("`{}`", text::shortened(it, 200))));
-        formatter.write_str(&text::some_of(&quoted, 8))
+        let listed = |texts: Vec<&str>| {
+            let quoted = texts.iter().map(|it| format!("`{}`", text::shortened(it, 200)));
+            text::some_of(&Vec::from_iter(quoted), 8)
+        };
+        let exceptions = Vec::from_iter(self.0.iter().filter_map(|it| it.strip_prefix('!')));
+        let others =
+            Vec::from_iter(self.0.iter().map(String::as_str).filter(|it| !it.starts_with('!')));
+        if exceptions.is_empty() || others.is_empty() {
+            formatter.write_str(&listed(self.0.iter().map(String::as_str).collect()))
+        } else {
+            write!(formatter, "{} (except {})", listed(others), listed(exceptions))
+        }
     }
 }
 

@@ -51,9 +51,7 @@ fn try_examples(document: &Document, at: &[&str], guard: &Guard, matcher: &Match
 fn matches_example(matcher: &Matcher, example: &str) -> bool {
     let script = || Script::parse(example, Syntax::Posix);
     match matcher {
-        Matcher::Command(patterns) => {
-            script().commands.iter().any(|command| patterns.iter().any(|it| it.matches(command)))
-        }
+        Matcher::Command(patterns) => !patterns.find_in(&script()).is_empty(),
         Matcher::Edit(globs) | Matcher::Read(globs) => {
             let (uses, is_for_reads) = (script().files(), matches!(matcher, Matcher::Read(_)));
             let of_its_kind = uses.iter().filter(|it| (it.access == Access::Read) == is_for_reads);

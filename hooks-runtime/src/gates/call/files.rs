@@ -7,8 +7,9 @@ use glob::{MatchOptions, Pattern};
 
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::matching::lines::LinePattern;
 use crate::matching::patch;
-use crate::matching::shell::{Access, FileUse};
+use crate::matching::shell::{Access, FileUse, ROOT};
 use crate::project::Project;
 use crate::protocol::event::{Added, FileEdit};
 
@@ -49,8 +50,15 @@ enum Change<'a> {
 
 impl Site<'_> {
     pub fn file(&self, path: impl AsRef<Path>, command: Option<usize>) -> NamedFile {
-        let given = self.environment.resolve(&self.folder, path);
+        let (start, path) = self.start_of(path.as_ref());
+        let given = self.environment.resolve(start, path);
         NamedFile { real: files::canonical(&given), given: files::without_dots(&given), command }
+    }
+
+    /// The folder that `path` starts from, and the rest of it.
+    fn start_of<'p>(&self, path: &'p Path) -> (&Path, &'p Path) {
+        let below_root = path.strip_prefix(ROOT.to_string());
+        below_root.map_or((&self.folder, path), |rest| (&self.project.root, rest))
     }
 
     pub(super) fn written_by_tool<'a>(&self, edit: &FileEdit<'a>) -> Written<'a> {
@@ -82,8 +90,9 @@ impl Site<'_> {
         let paths_of = |used: &'u FileUse| {
             let is_glob = used.path.contains(['*', '?', '[']);
             // Without an option of its own, a shell takes `**` for `*`.
+            let (start, rest) = self.start_of(used.path.as_ref());
             let found =
-                is_glob.then(|| matches_on_disk(&self.folder, &used.path.replace("**", "*")));
+                is_glob.then(|| matches_on_disk(start, &rest.to_string_lossy().replace("**", "*")));
             let mut found = Vec::from_iter(found.into_iter().flatten().take(MOST_FILES));
             found.extend(found.is_empty().then(|| PathBuf::from(&used.path)));
             found.into_iter().map(move |path| (self.file(path, Some(used.command)), used))
@@ -129,8 +138,22 @@ impl Written<'_> {
         }
     }
 
-    /// The text whose place that takes. For a file that is written whole, this reads the file.
-    pub fn replaced(&self) -> String {
+    /// The first line that the call adds and `pattern` matches. A replacement may begin or end within a
+    /// line, so it is made in a copy of the file.
+    pub fn first_line_matching(&self, pattern: &LinePattern) -> Option<String> {
+        if let Change::ByTool(Added::Replacement { old, new }) = self.change
+            && let Ok(Some(before)) = files::read_text(&self.file.real)
+            && !old.is_empty()
+            && before.contains(old)
+        {
+            let after = before.replacen(old, new, 1);
+            return pattern.first_added(&after, || before).map(str::to_owned);
+        }
+        pattern.first_added(&self.added(), || self.replaced()).map(str::to_owned)
+    }
+
+    /// The text whose place the added text takes. For a file that is written whole, this reads the file.
+    fn replaced(&self) -> String {
         match &self.change {
             Change::ByTool(Added::Replacement { old, .. }) => (*old).to_owned(),
             Change::ByTool(Added::Hunks(hunks)) => {

@@ -17,7 +17,7 @@ pub struct Call<'a> {
     pub tool: &'a ToolCall<'a>,
     pub site: Site<'a>,
     pub class: Class,
-    /// It has no commands unless the tool is a shell.
+    /// It has no commands unless the tool runs some.
     pub script: Script,
     /// The files that an edit tool, a shell command or an MCP tool writes or deletes.
     pub written: Vec<Written<'a>>,
@@ -74,7 +74,12 @@ impl<'a> Call<'a> {
 }
 
 pub fn parse_shell(tool: &ToolCall<'_>, capabilities: &Capabilities) -> Script {
-    let Action::Shell(text) = tool.action else { return Script::default() };
+    let text = match (&tool.action, tool.field("command")) {
+        (Action::Shell(text), _) => text,
+        // Other tools run scripts too, such as one that watches a command, or an MCP server's terminal.
+        (Action::Other, Some(text)) => text,
+        _ => return Script::default(),
+    };
     let is_powershell = tool.name.eq_ignore_ascii_case("powershell")
         || (cfg!(windows) && capabilities.has_powershell_on_windows);
     Script::parse(text, if is_powershell { Syntax::PowerShell } else { Syntax::Posix })

@@ -122,15 +122,20 @@ fn branch(call: &Call<'_>, place: &Path, earlier: Range<usize>) -> Option<String
             .iter()
             .rfind(|it| it.position > verb.position && CREATING.contains(&it.name.as_str()));
         let target = arguments.operand(1);
+        let has_extension = target
+            .rsplit_once('.')
+            .is_some_and(|it| it.1.len() > 1 && it.1.bytes().all(|it| it.is_ascii_lowercase()));
         let names_files = arguments.operands.len() != 2
             || arguments.has("-- -p --patch")
-            || (verb.text == "checkout" && folder.join(target).exists());
+            || (verb.text == "checkout" && (has_extension || folder.join(target).exists()));
         created.and_then(|it| it.value).or((!names_files).then_some(target)).map(str::to_owned)
     };
     call.script.commands[earlier]
         .iter()
         .rev()
         .find_map(switched_by)
+        // `-` goes back, most often to the branch on which the script began.
+        .filter(|target| target != "-")
         .or_else(|| checkout::branch(root))
 }
 

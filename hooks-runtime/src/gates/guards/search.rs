@@ -6,6 +6,7 @@ use crate::config::guard::{Guard, Matcher};
 use crate::gates::call::{Call, NamedFile, Written, any_file_in};
 use crate::ledger::Prohibition;
 use crate::matching::globs::Globs;
+use crate::matching::shell::Purpose;
 use crate::matching::tool_names;
 use crate::project::CONFIG_FILE;
 use crate::protocol::event::Action;
@@ -47,7 +48,9 @@ pub fn hits(set: &GuardSet, prohibitions: &[Prohibition], call: &Call<'_>) -> Ve
     let subject = Subject { call, written, read: read.iter().map(named).collect() };
 
     let of_project = subject.candidates(set).into_iter().map(|guard| (guard, None));
-    let of_user = prohibitions.iter().map(|it| (it.guard.clone(), Some(it.constraint.clone())));
+    // Nothing that was forbidden may stand in the way of the command that withdraws it.
+    let standing = prohibitions.iter().filter(|_| call.script.purpose() != Purpose::Bookkeeping);
+    let of_user = standing.map(|it| (it.guard.clone(), Some(it.constraint.clone())));
     let mut circumstances = Circumstances::new(call, set);
     let hit = |(guard, constraint): (Guard, Option<String>)| {
         let found =
@@ -114,16 +117,12 @@ impl<'a> Subject<'a> {
         let written = self.written.iter().zip(&self.call.written);
         match guard.matcher() {
             Ok(Matcher::Command(patterns)) => {
-                let commands = self.call.script.commands.iter().enumerate();
-                let matching =
-                    commands.filter(|(_, command)| patterns.iter().any(|it| it.matches(command)));
-                matching
-                    .map(|(number, it)| Match {
-                        text: it.words.join(" "),
-                        command: Some(number),
-                        file: None,
-                    })
-                    .collect()
+                let found = |number: usize| Match {
+                    text: self.call.script.commands[number].words.join(" "),
+                    command: Some(number),
+                    file: None,
+                };
+                patterns.find_in(&self.call.script).into_iter().map(found).collect()
             }
             Ok(Matcher::Edit(globs)) => {
                 let changes = |(named, written): &(&Named<'_>, &Written<'_>)| {
@@ -140,10 +139,7 @@ impl<'a> Subject<'a> {
                 .collect(),
             Ok(Matcher::Text(patterns, scope)) => {
                 let with_line = |(named, written): (&Named<'a>, &Written<'_>)| {
-                    let added = written.added();
-                    let line = patterns
-                        .iter()
-                        .find_map(|it| it.first_added(&added, || written.replaced()))?;
+                    let line = patterns.iter().find_map(|it| written.first_line_matching(it))?;
                     Some(named.as_match(&format!(": {}", line.trim())))
                 };
                 written.filter(|(named, _)| in_scope(&scope, named)).filter_map(with_line).collect()
@@ -164,8 +160,12 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Named<'a> {
+    /// A folder is covered when all that it holds is.
     fn is_covered_by(&self, globs: &Globs) -> bool {
-        self.in_project.iter().any(|name| !name.is_empty() && globs.cover(name))
+        let is_covered = |name: &String| {
+            globs.cover(name) || (globs.cover(&any_file_in(name)) && self.file.real.is_dir())
+        };
+        self.in_project.iter().any(|name| !name.is_empty() && is_covered(name))
             || self.in_home.as_ref().is_some_and(|name| globs.cover_in_home(name))
     }
 

@@ -103,6 +103,7 @@ impl<'a> Arguments<'a> {
             word[1..].split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
         let is_cluster = !option_tables::has_no_clusters(program)
             && !word.starts_with("--")
+            && !word[1..].bytes().all(|byte| byte.is_ascii_digit())
             && (is_described
                 || takes(word.get(..2).unwrap_or(word)) != Takes::Perhaps
                 || (letters.len() <= LONGEST_CLUSTER && !written[1..].contains('-')));

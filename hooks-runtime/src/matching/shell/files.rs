@@ -1,5 +1,7 @@
 //! The files that a script names for reading or writing, through redirections and the usual programs.
 
+use std::collections::BTreeSet;
+
 use super::{Arguments, Command, Redirection, Script, UNKNOWN, is_among, sed, within};
 use crate::matching::patch;
 
@@ -28,8 +30,8 @@ pub enum Access {
 const READERS: &str = "cat tac nl head tail less more bat cut sort uniq paste column diff od xxd hexdump \
                        strings base64 get-content gc";
 /// The first operand of these is a pattern or a script, unless an option gives that.
-const FILTERS: &str = "grep egrep fgrep rg ag sed gsed awk gawk jq yq select-string";
-const SCRIPT_OPTIONS: &str = "-e -f --regexp --expression --file --from-file -pattern";
+const FILTERS: &str = "grep egrep fgrep rg ag sed gsed awk gawk select-string";
+const SCRIPT_OPTIONS: &str = "-e -f --regexp --expression --file -pattern";
 const PATH_OPTIONS: &str = "-path -literalpath -filepath";
 /// One command can give its text to this many files, which keeps the work in proportion to the script.
 const MOST_FILES_WITH_TEXT: usize = 32;
@@ -74,7 +76,10 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
     let all = || [arguments.values(PATH_OPTIONS), arguments.operands_from(0)].concat();
     let unknown_text = || Access::Add(String::new());
     match program {
-        "rm" | "rmdir" | "unlink" | "shred" | "remove-item" | "del" => each(all(), Access::Remove),
+        "rm" | "rmdir" | "unlink" | "shred" | "remove-item" | "del" => {
+            let is_cache = |path: &&str| path.contains("__pycache__") || path.ends_with(".pyc");
+            each(all().into_iter().filter(|it| !is_cache(it)).collect(), Access::Remove)
+        }
         "touch" | "truncate" | "clear-content" => each(all(), unknown_text()),
         "tee" | "sponge" if arguments.has("-a --append") => {
             each(all(), Access::Add(command.input.clone()))
@@ -110,7 +115,7 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
         }
         "patch" => each(vec![arguments.operand(0)], unknown_text()),
         // Which of the files in the folder go depends on the other options.
-        "find" if arguments.has("-delete") => {
+        "find" if arguments.has("-delete") && !arguments.values("-name").contains(&"*.pyc") => {
             vec![(arguments.operand(0), Access::Receive("{}".into()))]
         }
         "apply_patch" => {
@@ -125,13 +130,21 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
             Vec::new()
         }
         "rg" if arguments.has("-q -l -c --quiet --count --files") => Vec::new(),
-        _ if is_among(program, FILTERS) => {
-            let options = if program.ends_with('q') { "-f --from-file" } else { SCRIPT_OPTIONS };
-            each(
-                [script_and_files(&arguments, options).1, arguments.values(PATH_OPTIONS)].concat(),
-                Access::Read,
-            )
+        "jq" | "yq" => {
+            // These options take two words, and `yq` may begin with a verb.
+            let pairs = arguments.options.iter().filter(|it| is_among(&it.name, "--arg --argjson"));
+            let seconds = BTreeSet::from_iter(pairs.map(|it| it.position + 2));
+            let operands = arguments.operands.iter().filter(|it| !seconds.contains(&it.position));
+            let operands =
+                operands.map(|it| it.text).skip_while(|it| is_among(it, "e eval ea eval-all"));
+            let filters = usize::from(!arguments.has("-f --from-file"));
+            each(operands.skip(filters).collect(), Access::Read)
         }
+        _ if is_among(program, FILTERS) => each(
+            [script_and_files(&arguments, SCRIPT_OPTIONS).1, arguments.values(PATH_OPTIONS)]
+                .concat(),
+            Access::Read,
+        ),
         _ => Vec::new(),
     }
 }

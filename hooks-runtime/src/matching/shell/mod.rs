@@ -5,6 +5,7 @@ mod arguments;
 mod bounds;
 mod files;
 mod looking;
+mod notations;
 mod option_tables;
 mod parser;
 mod pattern;
@@ -20,12 +21,14 @@ mod wrappers;
 pub use arguments::Arguments;
 pub use files::{Access, FileUse};
 pub use option_tables::known_programs;
-pub use pattern::CommandPattern;
+pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;
 
 /// This stands in a word for text that only running the script could give, such as a variable's.
 pub const UNKNOWN: char = '…';
+/// This stands at the start of a path for the project's root, which a script can ask git or its client for.
+pub const ROOT: char = '⌂';
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -106,6 +109,7 @@ impl Command {
                     .skip_while(|it| it.starts_with("%s"))
                     .fold(String::new(), |text, next| text + next + "\n"),
             ),
+            "git" if texts == ["rev-parse", "--show-toplevel"] => ROOT.to_string(),
             "" | "tee" => self.input.clone(),
             "cat" if texts.iter().all(|it| *it == "-") => self.input.clone(),
             _ => String::new(),
@@ -121,7 +125,8 @@ fn program_name(word: &str) -> String {
 
 /// `path` as it is seen from where the script begins, for a command that runs in `folder`.
 fn within(folder: &str, path: &str) -> String {
-    let is_rooted = path.starts_with(['/', '\\', '~', UNKNOWN]) || path.get(1..2) == Some(":");
+    let is_rooted =
+        path.starts_with(['/', '\\', '~', UNKNOWN, ROOT]) || path.get(1..2) == Some(":");
     if is_rooted || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
 
@@ -156,7 +161,7 @@ pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
         && entering.chain == next.chain
         && entering.program == "cd"
         && entering.words.len() == 2
-        && !next.folder.contains(['*', '?', '[', '{', UNKNOWN]);
+        && !next.folder.contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
     is_certain.then(|| next.folder.clone())
 }
 

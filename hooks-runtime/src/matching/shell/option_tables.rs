@@ -35,8 +35,8 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("yarn", "", "--cwd --registry --tag --access --otp --cache-folder --modules-folder --network-timeout --mutex --from --include --exclude"),
     ("bun", "", "-F -e --filter --cwd --registry --tag --eval --env-file"),
     ("npx pnpx bunx", ".", "-p -w --package --workspace --registry --prefix"),
-    ("pip pip3 pipx", "", "-r -c -e -i -f -t --requirement --constraint --editable --index-url --extra-index-url --find-links --target --prefix --root --python --log --proxy --retries --timeout --trusted-host --cert --cache-dir --spec"),
-    ("uv uvx", "", "-p -r -c -i -w --python --project --directory --with --with-requirements --with-editable --from --package --group --only-group --no-group --extra --index --index-url --env-file --config-file --cache-dir --color --optional --token"),
+    ("pip pipx", "", "-r -c -e -i -f -t --requirement --constraint --editable --index-url --extra-index-url --find-links --target --prefix --root --python --log --proxy --retries --timeout --trusted-host --cert --cache-dir --spec"),
+    ("uv uvx", "", "-p -r -c -i -w --python --project --directory --with --with-requirements --with-editable --from --package --group --only-group --no-group --extra --index --index-url --extra-index-url --default-index --find-links --no-extra --python-platform --resolution --prerelease --exclude-newer --link-mode --env-file --config-file --cache-dir --color --optional --token"),
     ("poetry pdm hatch pipenv rye", "", "-C -P -G -p --directory --project --group --with --without --only --source --repository --python"),
     ("conda mamba micromamba", "", "-n -p -c -f --name --prefix --channel --file --cwd"),
     ("cargo", "", "-p -F -j -Z -C --package --features --jobs --config --color --manifest-path --target --target-dir --profile --bin --example --test --bench --exclude --registry --token --message-format --path --git --branch"),
@@ -44,6 +44,8 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("apt apt-get", "", "-o -c -t --option --config-file --target-release"),
     ("go", "", "-C -o -p -run -tags -count -timeout -ldflags -gcflags -bench -coverprofile"),
     ("make gmake", "", "-C -f -I -o -W --directory --file *"),
+    ("mvn mvnw", "", "-f -s -T --file --settings --projects *"),
+    ("gradle gradlew", "", "-x -p --exclude-task --project-dir --tests *"),
     ("just", ".", "-f -d --justfile --working-directory --shell"),
     ("docker podman nerdctl", ".", "-c -H -l --context --host --config --log-level --connection"),
     ("docker podman nerdctl", "compose .", COMPOSE),
@@ -69,15 +71,15 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("head tail", "", "-n -c --lines --bytes"),
     ("sed gsed", "", "-e -f -l -i? --expression --file"),
     ("perl ruby", "", "-e -E -I -M? -i? -l? -0?"),
-    ("grep egrep fgrep", "", "-e -f -m -A -B -C -d --regexp --file --max-count --include --exclude --exclude-dir"),
-    ("rg", "", "-e -f -m -A -B -C -g -t -T -r -M -j -d --regexp --file --max-count --glob --iglob --type --type-not --replace --max-depth --sort"),
+    ("grep egrep fgrep", "", "-e -f -m -A -B -C -d --regexp --file --max-count --context --after-context --before-context --include --exclude --exclude-dir"),
+    ("rg", "", "-e -f -m -A -B -C -g -t -T -r -M -j -d --regexp --file --max-count --context --after-context --before-context --color --colors --max-columns --glob --iglob --type --type-not --replace --max-depth --sort"),
     ("awk gawk", "", "-F -v -f -i"),
     ("jq yq", "", "-f --from-file --indent --arg --argjson"),
     ("sort", "", "-k -t -o -S -T --key --output"),
     ("cut uniq xxd", "", "-d -f -l -s"),
     ("find", "", "-name -iname -path -ipath -regex -type -maxdepth -mindepth -mtime -mmin -size -perm -user -newer -printf"),
     ("sh bash zsh dash ksh ash fish", ".", "-o -O --rcfile"),
-    ("python python3 py", ".", "-m -c -W -X"),
+    ("python", ".", "-m -c -W -X"),
     ("node", ".", "-e -p -r --eval --print --require --import --env-file"),
     ("pwsh powershell", ".", "-executionpolicy -ep -workingdirectory -windowstyle"),
     ("sudo doas", ".", "-u -g -h -p -C -D -r -t -T -U --user --group --host --prompt --chdir"),
@@ -101,7 +103,7 @@ const COMPOSE: &str =
 
 /// The rows for `program`, each as its operands and its options.
 pub(super) fn rows_of(program: &str) -> Vec<(&'static str, &'static str)> {
-    let program = if is_python(program) { "python" } else { program };
+    let program = without_version(program);
     // Each command asks this several times, and most rows are ruled out by the quicker search.
     let finder = memchr::memmem::Finder::new(program);
     let rows = ROWS.iter().filter(|(programs, ..)| {
@@ -114,9 +116,23 @@ pub fn known_programs() -> impl Iterator<Item = &'static str> {
     ROWS.iter().flat_map(|(programs, ..)| programs.split(' '))
 }
 
-pub(super) fn is_python(program: &str) -> bool {
-    let version = program.strip_prefix("python");
-    program == "py" || version.is_some_and(|it| it.bytes().all(|it| b"0123456789.".contains(&it)))
+/// `python3.12` is `python`, and `pip3` is `pip`.
+pub(super) fn without_version(program: &str) -> &str {
+    match program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
+        "py" | "python" => "python",
+        "pip" => "pip",
+        _ => program,
+    }
+}
+
+/// How many of a command's operands have an order. The rest are a list of targets or files, as in
+/// `make build deploy`.
+pub(super) fn ordered_operands(program: &str, first: &str) -> usize {
+    match program {
+        "make" | "gmake" | "mvn" | "mvnw" | "gradle" | "gradlew" | "rm" => 0,
+        "git" if is_among(first, "add rm restore checkout") => 1,
+        _ => usize::MAX,
+    }
 }
 
 /// Such a program writes a whole word after one dash, as in `find -delete`.

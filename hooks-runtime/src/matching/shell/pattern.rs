@@ -1,16 +1,25 @@
 //! A guard's command pattern, which is written as one would type the command.
 
 use super::arguments::{Flag, LONGEST_CLUSTER};
-use super::option_tables::usual_spelling;
-use super::{Arguments, Command, program_name};
+use super::option_tables::{ordered_operands, usual_spelling, without_version};
+use super::{Arguments, Command, Script, notations, program_name, within};
 use crate::matching::words::matches_wildcard;
 
 /// The spellings that one word allows.
 type Alternatives = Vec<String>;
 
+/// The patterns of one guard. One that begins with `!` is an exception to the others.
+#[derive(Debug, Clone, Default)]
+pub struct CommandPatterns {
+    pub wanted: Vec<CommandPattern>,
+    exceptions: Vec<CommandPattern>,
+}
+
 #[derive(Debug, Clone)]
 pub struct CommandPattern {
     programs: Alternatives,
+    /// Where the program must be. It counts only for a name with a wildcard, as in `scripts/prod/*`.
+    folder: Option<String>,
     /// There are two when we cannot know whether a word after an option is its value or an operand.
     readings: Vec<Reading>,
 }
@@ -22,28 +31,72 @@ struct Reading {
     options: Vec<(Alternatives, Option<Alternatives>)>,
 }
 
+impl CommandPatterns {
+    /// The error gives the pattern, and says what is wrong with it.
+    pub fn parse<T: AsRef<str>>(written: &[T]) -> Result<Self, (&str, &'static str)> {
+        let mut patterns = Self::default();
+        for text in written.iter().map(AsRef::as_ref) {
+            let (list, pattern) = match text.strip_prefix('!') {
+                Some(rest) => (&mut patterns.exceptions, rest),
+                None => (&mut patterns.wanted, text),
+            };
+            list.push(CommandPattern::parse(pattern).map_err(|why| (text, why))?);
+        }
+        match written.first().filter(|_| patterns.wanted.is_empty()) {
+            Some(text) => Err((text.as_ref(), "an exception needs a pattern beside it")),
+            None => Ok(patterns),
+        }
+    }
+
+    /// The numbers of the commands that match. An exception also spares what its command runs, so
+    /// `!uv run` spares `uv run pytest`.
+    pub fn find_in(&self, script: &Script) -> Vec<usize> {
+        let (mut found, mut is_spared) = (Vec::new(), false);
+        for (number, command) in script.commands.iter().enumerate() {
+            is_spared |= self.exceptions.iter().any(|it| it.matches(command));
+            if !is_spared && self.wanted.iter().any(|it| it.matches(command)) {
+                found.push(number);
+            }
+            is_spared &= command.own_words.is_some();
+        }
+        found
+    }
+}
+
 impl CommandPattern {
-    /// The error says what is wrong, and how to write it instead.
-    pub fn parse(written: &str) -> Result<Self, &'static str> {
+    fn parse(written: &str) -> Result<Self, &'static str> {
         let words = shlex::split(written).ok_or("a quote is not closed")?;
-        refuse_other_notations(written, &words)?;
+        notations::refuse(written, &words)?;
         let words =
             Vec::from_iter(words.iter().map(|it| Vec::from_iter(it.split('|').map(String::from))));
         let (first, rest) = words.split_first().ok_or("it is empty")?;
         if words.iter().flatten().any(String::is_empty) {
             return Err("`|` needs a word on each side, with no space, as in `install|i`");
         }
-        if first.iter().any(|it| it.starts_with('-') || it.contains('=')) {
-            return Err("it must begin with the program");
-        }
         let programs = Vec::from_iter(first.iter().map(|it| program_name(it)));
         let mut readings = Vec::from([false, true].map(|it| Reading::of(&programs[0], rest, it)));
         readings.dedup();
-        Ok(Self { programs, readings })
+        let folder = first[0].rsplit_once('/').filter(|(_, name)| name.contains('*'));
+        let folder = folder.map(|(folder, _)| plain(folder).to_owned()).filter(|it| it != ".");
+        Ok(Self { programs, folder, readings })
     }
 
     pub fn programs(&self) -> &[String] {
         &self.programs
+    }
+
+    /// The spellings of its first operand.
+    pub fn verbs(&self) -> &[String] {
+        self.readings[0].operands.first().map_or(&[], |it| it)
+    }
+
+    /// Elsewhere a last `*` stands for any arguments or none, so its writer may be relying on that.
+    pub fn doubt(&self) -> Option<&'static str> {
+        let last = self.readings[0].operands.last()?;
+        (*last == ["*"] || (*last == [".*"] && self.readings[0].operands.len() > 1)).then_some(
+            "its last word needs one more operand, which an option is not; \
+             further arguments match without that word",
+        )
     }
 
     /// A command can match only if it has, for each of these lists, a word that holds one of its texts.
@@ -59,46 +112,28 @@ impl CommandPattern {
             .collect()
     }
 
-    pub fn matches(&self, command: &Command) -> bool {
-        if command.words.is_empty()
-            || !self.programs.iter().any(|it| matches_wildcard(it, &command.program))
-        {
+    fn matches(&self, command: &Command) -> bool {
+        let Some(written) = command.words.first() else { return false };
+        let is_named = |name: &String| {
+            matches_wildcard(name, &command.program) || name == without_version(&command.program)
+        };
+        let is_in = |folder: &String| {
+            let path = format!("/{}", within(&command.folder, plain(written)));
+            matches_wildcard(&format!("*/{}/*", folder.trim_start_matches('/')), &path)
+        };
+        if !self.programs.iter().any(is_named) || !self.folder.iter().all(is_in) {
             return false;
         }
         let arguments = command.arguments();
+        let ordered = ordered_operands(&command.program, arguments.operand(0));
         self.readings.iter().any(|reading| {
-            reading.has_its_operands(&arguments)
+            reading.has_its_operands(&arguments, ordered)
                 && reading.options.iter().all(|(spellings, values)| {
                     spellings
                         .iter()
                         .any(|it| has_option(&command.program, &arguments, it, values.as_ref()))
                 })
         })
-    }
-}
-
-/// Patterns in these notations would never match, and nobody would notice.
-fn refuse_other_notations(written: &str, words: &[String]) -> Result<(), &'static str> {
-    let is_operator =
-        |word: &String| super::is_among(word, "&& || | ; & > >> <") || word.ends_with(';');
-    // Claude Code's permission rules end so, and no verb of these programs has a colon.
-    let has_prefix_mark = match words {
-        [program] => program.ends_with(":*"),
-        [program, verb] => {
-            verb.ends_with(":*") && super::is_among(program, "git npm pip cargo docker kubectl gh")
-        }
-        _ => false,
-    };
-    if written.trim().contains('\n') || words.iter().any(is_operator) {
-        Err("a pattern is one command, with no `&&`, `;`, pipe or redirection")
-    } else if written.starts_with("Bash(") || has_prefix_mark {
-        Err("write just the command, as in `git push`; further arguments are always allowed")
-    } else if written.starts_with('^')
-        || ["\\s", "\\b", " .* ", ".*-", "(", "["].iter().any(|it| written.contains(it))
-    {
-        Err("a pattern is not a regex; use `a|b` for alternatives and `*` within a word")
-    } else {
-        Ok(())
     }
 }
 
@@ -125,17 +160,18 @@ impl Reading {
     }
 
     /// Whether the command's first operands are these, when each doubtful one may be counted or not.
-    fn has_its_operands(&self, arguments: &Arguments<'_>) -> bool {
+    /// After the first `ordered`, any may be passed over.
+    fn has_its_operands(&self, arguments: &Arguments<'_>, ordered: usize) -> bool {
         // Each number says how many have been matched so far, in one way of counting.
         let mut counts = vec![0];
-        for operand in &arguments.operands {
+        for (number, operand) in arguments.operands.iter().enumerate() {
             if counts.is_empty() || counts.contains(&self.operands.len()) {
                 break;
             }
             let advanced =
                 counts.iter().filter(|count| allows(&self.operands[**count], operand.text));
             let mut next = Vec::from_iter(advanced.map(|count| count + 1));
-            next.extend(counts.iter().filter(|_| operand.may_be_value));
+            next.extend(counts.iter().filter(|_| operand.may_be_value || number >= ordered));
             next.sort_unstable();
             next.dedup();
             counts = next;
@@ -149,9 +185,13 @@ fn is_option(word: &str) -> bool {
 }
 
 fn allows(alternatives: &[String], word: &str) -> bool {
-    alternatives
-        .iter()
-        .any(|it| matches_wildcard(it, word) || matches_wildcard(plain(it), plain(word)))
+    // A package can be given with a version, as in `prisma@5`.
+    let package = word.rsplit_once('@').map(|(name, _)| name);
+    alternatives.iter().any(|it| {
+        matches_wildcard(it, word)
+            || matches_wildcard(plain(it), plain(word))
+            || package == Some(it)
+    })
 }
 
 /// `./build/` and `build` name the same thing.
@@ -167,7 +207,7 @@ fn has_option(
     values: Option<&Alternatives>,
 ) -> bool {
     if !is_option(spelling) {
-        return arguments.operands.iter().any(|it| matches_wildcard(spelling, it.text));
+        return arguments.operands.iter().any(|it| allows(&[spelling.to_owned()], it.text));
     }
     let has_value = |option: &Flag<'_>, wanted: Option<&str>| match (wanted, values) {
         (Some(wanted), _) => option.value.is_some_and(|it| matches_wildcard(wanted, it)),

@@ -4,7 +4,7 @@ use shuck_ast::{self as ast, AssignmentValue, HeredocBodyPart, Span, StmtSeq, Wo
 
 use super::parser::unmasked;
 use super::walk::Walk;
-use super::{Syntax, UNKNOWN};
+use super::{ROOT, Syntax, UNKNOWN};
 use crate::matching::globs;
 
 /// The characters that a backslash escapes between double quotes, and in a here-document.
@@ -120,6 +120,7 @@ impl Walk {
             (None, "HOME") => "~",
             // The paths that follow are taken from the command's folder anyway.
             (None, "PWD") if !self.folder().starts_with(UNKNOWN) => ".",
+            (None, _) if name.ends_with("_PROJECT_DIR") => return ROOT.to_string(),
             _ => return UNKNOWN.to_string(),
         };
         let value = value.to_owned();

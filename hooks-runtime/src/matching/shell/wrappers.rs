@@ -1,6 +1,6 @@
 //! Commands that run other commands, such as `sudo`, `sh -c`, `npx` and `find -exec`.
 
-use super::option_tables::is_python;
+use super::option_tables::without_version;
 use super::{Arguments, Command, Syntax, is_among};
 
 pub(super) const SHELLS: &str = "sh bash zsh dash ksh ash fish";
@@ -13,7 +13,8 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("timeout gtimeout flock", "_"),
     ("npm", "exec|x"),
     ("pnpm yarn", "exec|dlx"),
-    ("bun", "x"),
+    ("bun", "x|run"),
+    ("yarn", "run"),
     ("uv poetry pdm hatch pipenv pipx rye pixi conda mamba micromamba coverage", "run"),
     ("uv", "tool run"),
     ("bundle pyenv rbenv asdf", "exec"),
@@ -64,12 +65,16 @@ pub(super) fn unwrap(command: &Command) -> Option<Wrapped> {
         "su" | "runuser" | "script" => in_options(&arguments, "-c --command", command),
         "git" if arguments.operand(0) == "rebase" => in_options(&arguments, "-x --exec", command),
         "ghost-runtime" if arguments.operand(0) == "prove" => starting_at(command, after("--")?),
+        "docker-compose" => {
+            let words = [&["docker".to_owned(), "compose".to_owned()], words].concat();
+            wrapped(command.words.len(), vec![Inner::Words { assignments: Vec::new(), words }])
+        }
         "nix" => starting_at(command, after("-c").or(after("--command"))?),
         "node" if !arguments.has("-e -p --eval --print") => {
             starting_at(command, arguments.operands.first()?.position)
         }
         _ if is_among(program, SHELLS) => shell(command, &arguments),
-        _ if is_python(program) => python(command, &arguments),
+        _ if without_version(program) == "python" => python(command, &arguments),
         _ if is_among(program, AFTER_DASHES) => starting_at(command, after("--")?),
         _ => listed(command, &arguments),
     }

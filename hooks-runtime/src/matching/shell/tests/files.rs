@@ -35,6 +35,8 @@ fn the_usual_writers_and_readers_name_their_files() {
         ("find a -name '*.c' -exec rm {} +", "-a/{}"),
         ("apply_patch <<'EOF'\n*** Update File: f\n-a\n+b\nEOF", "+f b"),
         ("grep -A 3 .env f; grep -q a g; rg -e a -g h i; head -n 3 j", "<f, <i, <j"),
+        ("yq e .env a; jq --arg b c .env d; rg --context 2 .env e", "<a, <d, <e"),
+        ("rm -r a/__pycache__ b; find c -name '*.pyc' -delete", "-b"),
         ("git show HEAD:a; ls b; test -f c; echo d; wc -l e", "<a"),
     ] {
         assert_eq!(summary(&parse(script)), wanted, "{script}");

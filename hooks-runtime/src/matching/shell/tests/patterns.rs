@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
-use crate::matching::shell::{CommandPattern, Script, Syntax};
+use crate::matching::shell::{CommandPatterns, Script, Syntax};
 
 pub fn matches_in(syntax: Syntax, pattern: &str, script: &str) -> bool {
-    let pattern = CommandPattern::parse(pattern).unwrap();
+    let patterns = CommandPatterns::parse(&Vec::from_iter(pattern.split(" but "))).unwrap();
     let script = Script::parse(script, syntax);
-    let mut matching = script.commands.iter().filter(|command| pattern.matches(command)).peekable();
     // A hook does not try a guard on a script that lacks these texts.
     let text = script
         .commands
@@ -15,11 +14,11 @@ pub fn matches_in(syntax: Syntax, pattern: &str, script: &str) -> bool {
         .flat_map(|it| &it.words)
         .map(|it| it.to_ascii_lowercase() + " ")
         .collect::<String>();
-    let has_texts = pattern
+    let has_texts = patterns.wanted[0]
         .needed_texts()
         .iter()
         .all(|list| list.iter().any(|it| text.contains(&it.to_ascii_lowercase())));
-    matching.peek().is_some() && has_texts
+    !patterns.find_in(&script).is_empty() && has_texts
 }
 
 #[track_caller]
@@ -190,6 +189,40 @@ fn options_and_their_values_are_told_apart() {
         ("ship -f", "ship -xf; ship -f=1; ship -x -f", "ship -config a; ship --f; ship -- -f"),
         ("python manage.py flush", "python ./manage.py flush", "python manage.py help flush"),
         ("pip* install", "pip3 -q install a; python -mpip install a", "uv pip install a"),
+        ("pip install", "pip3.12 install a; python3 -m pip install a", "pipx install a"),
+        ("python2 a.py", "python2 a.py", "python3 a.py"),
+        (
+            "scripts/prod/*",
+            "./scripts/prod/a.sh; cd scripts/prod && bash a.sh",
+            "ls; scripts/a.sh; cat scripts/prod/a",
+        ),
+        ("* --no-verify", "git push --no-verify", "git push"),
+        (
+            "make deploy",
+            "make ENV=prod deploy; make build deploy",
+            "make -C deploy; make deploy-docs",
+        ),
+        ("gradlew publish", "./gradlew clean publish", "./gradlew build -x publish"),
+        ("git add .env", "git add src .env", "git -C add status .env"),
+        ("git add .|-A", "git add ./", "git add ./a"),
+        ("docker compose down -v", "docker-compose -f a down -v", "docker-compose down"),
+        (
+            "prisma migrate reset",
+            "yarn run prisma migrate reset; bun run prisma migrate reset",
+            "yarn run prisma generate",
+        ),
+        ("npx prisma", "npx prisma@latest", "npx @prisma/a"),
+        ("kill -9", "kill -9 3", "kill -19 3"),
+        (
+            "git tag but !git tag -l|--list",
+            "git tag a; git tag -l && git tag a",
+            "git tag -l; sudo git tag --list",
+        ),
+        (
+            "pytest but !uv run",
+            "pytest; uv run a && pytest",
+            "uv run pytest; uv run python -m pytest",
+        ),
         ("psql -c '*DROP TABLE*'", "psql db -c 'DROP TABLE a'", "psql -c 'SELECT 1'"),
     ] {
         let [matching, others] = [matching, others].map(|list| Vec::from_iter(list.split("; ")));
@@ -244,10 +277,27 @@ fn a_pattern_that_could_never_match_is_refused() {
         "git push.*--force",
         "git (push|pull)",
         "echo > a",
+        "git push --force:*",
+        "terraform destroy:*",
+        "gh pr merge:*",
+        "git push|git tag",
+        "npm install, yarn add",
+        "git push <remote> main",
+        "*--no-verify*",
+        "DROP TABLE",
+        "*",
+        "!git tag",
     ] {
-        assert!(CommandPattern::parse(pattern).is_err(), "{pattern}");
+        assert!(CommandPatterns::parse(&[pattern]).is_err(), "{pattern}");
     }
-    for pattern in ["npm run deploy:*", "rm .*", "git push origin *:main", "make db:*"] {
-        assert!(CommandPattern::parse(pattern).is_ok(), "{pattern}");
+    for pattern in [
+        "npm run deploy:*",
+        "rm .*",
+        "git push origin *:main",
+        "make db:*",
+        "rails db:*",
+        "npx yarn|pnpm add",
+    ] {
+        assert!(CommandPatterns::parse(&[pattern]).is_ok(), "{pattern}");
     }
 }
