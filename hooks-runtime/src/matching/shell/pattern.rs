@@ -65,6 +65,8 @@ impl CommandPatterns {
 
 impl CommandPattern {
     fn parse(written: &str) -> Result<Self, &'static str> {
+        // Text that was copied from a web page can have spaces that do not break.
+        let written = &written.replace('\u{a0}', " ");
         let words = shlex::split(written).ok_or("a quote is not closed")?;
         notations::refuse(written, &words)?;
         let words =

@@ -212,7 +212,7 @@ fn options_and_their_values_are_told_apart() {
             "yarn run prisma generate",
         ),
         ("npx prisma", "npx prisma@latest", "npx @prisma/a"),
-        ("kill -9", "kill -9 3", "kill -19 3"),
+        ("kill\u{a0}-9", "kill -9 3", "kill -19 3"),
         (
             "git tag but !git tag -l|--list",
             "git tag a; git tag -l && git tag a",
