@@ -4,7 +4,7 @@ use ghost_runtime::config::Config;
 use ghost_runtime::config::guard::{Guard, Matcher};
 use ghost_runtime::gates::guards::conditions::applies_on;
 use ghost_runtime::matching::globs::Globs;
-use ghost_runtime::matching::shell::known_programs;
+use ghost_runtime::matching::shell::{known_programs, without_version};
 
 use super::install::Install;
 use super::report::{Check, Finding, counted};
@@ -12,6 +12,9 @@ use super::report::{Check, Finding, counted};
 /// The check of the config has already named the line of each guard that is not valid.
 pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("guards");
+    let git_verbs = std::cell::LazyCell::new(|| {
+        install.git(&["--list-cmds=main,others,alias"]).unwrap_or_default()
+    });
     for guard in &config.guards {
         let Ok(matcher) = guard.verified(&config.proofs) else {
             let message =
@@ -26,7 +29,7 @@ pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
             Matcher::Command(patterns) => patterns.wanted.iter().find_map(|it| {
                 let program = it.programs().iter().find_map(|it| misspelt_program(install, it));
                 let verbs = if it.programs() == ["git"] { it.verbs() } else { &[] };
-                program.or_else(|| verbs.iter().find_map(|it| misspelt_git_verb(install, it)))
+                program.or_else(|| verbs.iter().find_map(|it| misspelt_git_verb(&git_verbs, it)))
             }),
             Matcher::Tool(_) => None,
         };
@@ -71,14 +74,13 @@ fn misspelt_program(install: &Install, program: &str) -> Option<String> {
         strsim::osa_distance(program, known) == 1
             && (known.len() > 5 || sorted(program) == sorted(known))
     };
-    let is_real = known_programs().any(|it| it == program)
+    let is_real = known_programs().any(|it| it == without_version(program))
         || install.environment.find_program(program).is_some();
     let meant = known_programs().find(is_slip).filter(|_| !is_real && !program.contains('*'))?;
     Some(format!("there is no program `{program}`; is `{meant}` meant?"))
 }
 
-fn misspelt_git_verb(install: &Install, verb: &str) -> Option<String> {
-    let verbs = install.git(&["--list-cmds=main,others,alias"])?;
+fn misspelt_git_verb(verbs: &str, verb: &str) -> Option<String> {
     let is_real = verb.contains('*') || verbs.lines().any(|it| it == verb);
     let meant = verbs.lines().find(|it| !is_real && strsim::osa_distance(it, verb) == 1)?;
     Some(format!("git has no command `{verb}`; is `{meant}` meant?"))

@@ -52,7 +52,7 @@ fn doctor_reports_a_guard_that_can_never_match() {
         String::from_iter(own.map(|it| format!("{} {}\n", it["status"], it["message"])))
     };
     assert_eq!(findings(), "\"ok\" \"7 guards in force\"\n");
-    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}]";
+    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: python9}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}]";
     sandbox.write("startup-config.yaml", guards).write(".gitignore", "dist/\n");
     let found = findings();
     for wanted in [

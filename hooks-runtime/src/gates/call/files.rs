@@ -89,10 +89,11 @@ impl Site<'_> {
     pub(super) fn named_by_shell<'u>(&self, uses: &'u [FileUse]) -> Vec<(NamedFile, &'u FileUse)> {
         let paths_of = |used: &'u FileUse| {
             let is_glob = used.path.contains(['*', '?', '[']);
-            // Without an option of its own, a shell takes `**` for `*`.
-            let (start, rest) = self.start_of(used.path.as_ref());
-            let found =
-                is_glob.then(|| matches_on_disk(start, &rest.to_string_lossy().replace("**", "*")));
+            let found = is_glob.then(|| {
+                let (start, rest) = self.start_of(used.path.as_ref());
+                // Without an option of its own, a shell takes `**` for `*`.
+                matches_on_disk(start, &rest.to_string_lossy().replace("**", "*"))
+            });
             let mut found = Vec::from_iter(found.into_iter().flatten().take(MOST_FILES));
             found.extend(found.is_empty().then(|| PathBuf::from(&used.path)));
             found.into_iter().map(move |path| (self.file(path, Some(used.command)), used))
@@ -138,18 +139,20 @@ impl Written<'_> {
         }
     }
 
-    /// The first line that the call adds and `pattern` matches. A replacement may begin or end within a
-    /// line, so it is made in a copy of the file.
-    pub fn first_line_matching(&self, pattern: &LinePattern) -> Option<String> {
+    /// The first line that the call adds and one of `patterns` matches. A replacement may begin or end
+    /// within a line, so it is made in a copy of the file.
+    pub fn first_line_matching(&self, patterns: &[LinePattern]) -> Option<String> {
+        let first = |new: &str, old: &dyn Fn() -> String| {
+            patterns.iter().find_map(|it| it.first_added(new, old)).map(str::to_owned)
+        };
         if let Change::ByTool(Added::Replacement { old, new }) = self.change
             && let Ok(Some(before)) = files::read_text(&self.file.real)
             && !old.is_empty()
             && before.contains(old)
         {
-            let after = before.replacen(old, new, 1);
-            return pattern.first_added(&after, || before).map(str::to_owned);
+            return first(&before.replacen(old, new, 1), &|| before.clone());
         }
-        pattern.first_added(&self.added(), || self.replaced()).map(str::to_owned)
+        first(&self.added(), &|| self.replaced())
     }
 
     /// The text whose place the added text takes. For a file that is written whole, this reads the file.

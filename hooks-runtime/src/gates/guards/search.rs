@@ -49,8 +49,9 @@ pub fn hits(set: &GuardSet, prohibitions: &[Prohibition], call: &Call<'_>) -> Ve
 
     let of_project = subject.candidates(set).into_iter().map(|guard| (guard, None));
     // Nothing that was forbidden may stand in the way of the command that withdraws it.
-    let standing = prohibitions.iter().filter(|_| call.script.purpose() != Purpose::Bookkeeping);
-    let of_user = standing.map(|it| (it.guard.clone(), Some(it.constraint.clone())));
+    let applies = !prohibitions.is_empty() && call.script.purpose() != Purpose::Bookkeeping;
+    let standing = if applies { prohibitions } else { &[] };
+    let of_user = standing.iter().map(|it| (it.guard.clone(), Some(it.constraint.clone())));
     let mut circumstances = Circumstances::new(call, set);
     let hit = |(guard, constraint): (Guard, Option<String>)| {
         let found =
@@ -139,7 +140,7 @@ impl<'a> Subject<'a> {
                 .collect(),
             Ok(Matcher::Text(patterns, scope)) => {
                 let with_line = |(named, written): (&Named<'a>, &Written<'_>)| {
-                    let line = patterns.iter().find_map(|it| written.first_line_matching(it))?;
+                    let line = written.first_line_matching(&patterns)?;
                     Some(named.as_match(&format!(": {}", line.trim())))
                 };
                 written.filter(|(named, _)| in_scope(&scope, named)).filter_map(with_line).collect()

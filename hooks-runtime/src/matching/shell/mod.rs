@@ -20,7 +20,7 @@ mod wrappers;
 
 pub use arguments::Arguments;
 pub use files::{Access, FileUse};
-pub use option_tables::known_programs;
+pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;

@@ -117,7 +117,7 @@ pub fn known_programs() -> impl Iterator<Item = &'static str> {
 }
 
 /// `python3.12` is `python`, and `pip3` is `pip`.
-pub(super) fn without_version(program: &str) -> &str {
+pub fn without_version(program: &str) -> &str {
     match program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
         "py" | "python" => "python",
         "pip" => "pip",
