@@ -1,5 +1,6 @@
 //! One executable with two names: the installer `ghost-setup`, and its copy `ghost-runtime`.
 
+mod adopt;
 mod cli;
 mod doctor;
 mod edit;

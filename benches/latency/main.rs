@@ -1,9 +1,10 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
 //! `git` and GNU `time`. The part `order` runs only when it is named, and needs Valgrind.
 
 mod guards;
+mod imports;
 mod order;
 mod project;
 mod scripts;
@@ -19,7 +20,7 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 5] = ["hooks", "guards", "scripts", "stops", "order"];
+const PARTS: [&str; 6] = ["hooks", "guards", "scripts", "imports", "stops", "order"];
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -49,6 +50,9 @@ fn main() -> Result<()> {
     }
     if is_chosen("scripts") {
         scripts::fuzz()?;
+    }
+    if is_chosen("imports") {
+        imports::measure(&setup)?;
     }
     if is_chosen("stops") { stops::measure(&setup) } else { Ok(()) }
 }

@@ -27,7 +27,7 @@ impl Project {
         fs::create_dir_all(project.root.join("src"))?;
         fs::write(project.root.join("src/main.rs"), "fn main() {}\n")?;
         project.script(&format!(
-            "git init -q && \"$SETUP\" init --yes --platform claude --level 4 --store {store}"
+            "git init -q && \"$SETUP\" init --yes --platform claude --level 4 --no-adopt --store {store}"
         ))?;
 
         let rules = (0..rules).map(|number| {

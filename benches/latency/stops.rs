@@ -8,8 +8,8 @@ use crate::project::Project;
 use crate::timing::{Case, interleaved_with};
 use crate::{FEW_RUNS, RULES, Result, prompt, report, shell_call};
 
-const FILES: usize = 50_000;
-const GIT_STATUS: &str = "git --no-optional-locks status";
+pub const FILES: usize = 50_000;
+pub const GIT_STATUS: &str = "git --no-optional-locks status";
 const PROOFS: &str = "proofs:
   - {name: tests, command: 'true'}
   - {name: lint, command: 'true', paths: ['**/*.rs', 'Cargo.*']}";

@@ -14,6 +14,7 @@ pub mod ledger;
 pub mod matching;
 pub mod project;
 pub mod protocol;
+pub mod rule_files;
 pub mod session;
 pub mod store;
 

@@ -9,11 +9,12 @@ use console::style;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::text::counted;
 use ghost_runtime::base::text::printable;
 
 use super::layout::hanging;
 use super::review::{self, Consent, Outcome};
-use crate::doctor::{self, Check, Finding, Install, Report, Status, counted};
+use crate::doctor::{self, Check, Finding, Install, Report, Status};
 
 /// Check that each agent is really gated, and say how to mend what is not
 ///

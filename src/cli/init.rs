@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use clap::Args;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::StoreKind;
+use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
 
+use super::adoption::Wishes;
 use super::report::Report;
 use super::wizard::{self, Questions};
 use super::{RunOptions, Selection, upgrade};
@@ -17,7 +18,8 @@ use crate::install::{Mode, content, locate};
 /// Set up a project, or this machine for a project that is already set up
 ///
 /// Without options it asks. The defaults are the agents found on this machine, level 2 and the YAML
-/// store. Your own rules, config and settings are never overwritten.
+/// store. The project's own rules are adopted, and at level 4 also its test and lint commands and some
+/// starter guards. Your own rules, config and settings are never overwritten.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup init
@@ -32,6 +34,9 @@ pub struct InitCommand {
     /// Leave out the backlog
     #[arg(long)]
     no_backlog: bool,
+    /// Take up none of the project's own rules and commands, and no starter guards
+    #[arg(long)]
+    no_adopt: bool,
     #[command(flatten)]
     options: RunOptions,
 }
@@ -44,14 +49,18 @@ impl InitCommand {
         locate::require_project_scope(environment, project, &[])?;
         consent.require_a_way_to_ask()?;
         if existing.harness.is_some() && existing.record.is_none() {
-            return upgrade::run(&existing, selection, Mode::Init, &consent, environment);
+            return upgrade::run(&existing, selection, false, Mode::Init, &consent, environment);
         }
         let recorded = existing.recorded_choices()?;
         let settled = match &recorded {
             Some(choices) => Some((choices.level, choices.store)),
             None => content::found(project, environment)?,
         };
-        let conflict = settled.and_then(|(level, store)| self.conflict(level, store));
+        let lacks_delivery = selection.deliver_rules
+            && !upgrade::current_config(project, environment)
+                .is_ok_and(|it| it.gates.deliver_rules);
+        let conflict =
+            settled.and_then(|(level, store)| self.conflict(level, store, lacks_delivery));
         if let (Some(problem), Some(_)) = (&conflict, &recorded) {
             return Err(problem.clone());
         }
@@ -75,18 +84,29 @@ impl InitCommand {
             wizard::ask(&questions, &mut choices, project, environment)?;
         }
         locate::require_project_scope(environment, project, &choices.agents)?;
+        if settled.is_none() {
+            let wishes = Wishes { adopt: !self.no_adopt, deliver_rules: selection.deliver_rules };
+            choices.adopted = wishes.choose(
+                &Config::default(),
+                choices.level,
+                consent.can_ask(),
+                project,
+                environment,
+            )?;
+        }
         let mut plan = existing.plan(&choices, Mode::Init, environment)?;
         plan.warnings.extend(conflict.map(|problem| problem.to_string()));
         Report::of_install("init", &plan, &choices, environment).carry_out(&consent, environment)
     }
 
     /// Only `upgrade` changes a config that exists.
-    fn conflict(&self, level: u8, store: StoreKind) -> Option<Problem> {
+    fn conflict(&self, level: u8, store: StoreKind, lacks_delivery: bool) -> Option<Problem> {
         let other_level = self.selection.level.filter(|wanted| *wanted != level);
         let other_store = self.selection.store.filter(|wanted| *wanted != store);
         let flags = [
             other_level.map(|level| format!(" --level {level}")),
             other_store.map(|store| format!(" --store {}", store_name(store))),
+            lacks_delivery.then(|| " --deliver-rules".to_owned()),
         ];
         let flags: String = flags.into_iter().flatten().collect();
         let cause = format!(

@@ -6,6 +6,8 @@ use textwrap::{Options, WordSplitter};
 /// The narrowest column of text to wrap beside a label. A narrower one is harder to read than the
 /// terminal's own wrapping.
 const NARROWEST_COLUMN: usize = 30;
+/// A wider cell pushes its own neighbour to the right instead of widening its column.
+const WIDEST_COLUMN: usize = 32;
 
 /// Puts `text` after `label`, wrapped to the terminal with a hanging indent. Output for a pipe or a
 /// file stays on one line.
@@ -13,6 +15,17 @@ pub fn hanging(label: &str, text: &str) -> String {
     let terminal = Term::stdout();
     let size = terminal.size_checked().filter(|_| terminal.is_term());
     within(size.map_or(0, |(_, columns)| columns.into()), label, text)
+}
+
+/// One line for each row, with the cells of a column under each other.
+pub fn columns(rows: &[[String; 3]]) -> Vec<String> {
+    let width = rows
+        .iter()
+        .map(|[_, title, _]| measure_text_width(title))
+        .filter(|it| *it <= WIDEST_COLUMN)
+        .max();
+    let width = width.unwrap_or(0);
+    rows.iter().map(|[kind, title, detail]| format!("{kind}  {title:width$}  {detail}")).collect()
 }
 
 fn within(columns: usize, label: &str, text: &str) -> String {

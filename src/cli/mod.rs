@@ -1,5 +1,6 @@
 //! The commands of `ghost-setup`.
 
+mod adoption;
 mod completions;
 mod doctor;
 mod init;
@@ -77,6 +78,9 @@ struct Selection {
     /// Where rules, checks and settings are kept
     #[arg(long, value_parser = stores())]
     store: Option<StoreKind>,
+    /// Send agents the text of the rules, so that they need not read the files
+    #[arg(long)]
+    deliver_rules: bool,
 }
 
 #[derive(Debug, Args)]

@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::layout;
 use super::review::{self, Consent, Outcome};
+use crate::adopt::Addition;
 use crate::install::choices::{Choices, store_name};
 use crate::install::runtime;
 use crate::plan::Plan;
@@ -60,7 +61,10 @@ impl<'a> Report<'a> {
         );
         let (mut next_steps, mut limits) = (Vec::new(), Vec::new());
         let changes = plan.changes();
+        let imports_rules =
+            choices.adopted.iter().any(|it| matches!(it.addition, Addition::Import(_)));
         if command == "init"
+            && !imports_rules
             && changes.iter().any(|change| change.name == CONFIG_FILE && change.verb() == "create")
         {
             next_steps.push(match choices.store {
@@ -88,7 +92,9 @@ impl<'a> Report<'a> {
             );
         }
         if choices.level == 1 {
-            limits.push("Level 1 lists the rules but locks no tool.".to_owned());
+            limits.push(
+                "Level 1 lists the rules for the start, but no tool waits for them.".to_owned(),
+            );
         }
         if !runtime::is_on_path(environment) {
             limits.push("~/.local/bin is not on your PATH. Hooks work anyway; add it to run `ghost-runtime` by name.".to_owned());
@@ -137,6 +143,7 @@ impl<'a> Report<'a> {
             "install": install,
             "changes": changes.collect::<Vec<_>>(),
             "kept": self.plan.kept,
+            "adopts": Vec::from_iter(self.plan.adopts.iter().map(|[kind, title, _]| json!({"kind": kind, "title": title}))),
             "approves": self.plan.approves,
             "backups": backups,
             "warnings": self.plan.warnings,

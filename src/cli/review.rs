@@ -10,7 +10,7 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::wizard;
+use super::{layout, wizard};
 use crate::plan::{Action, Change, Plan};
 
 /// The greatest width of the table's column of names. A longer name pushes its own purpose to the
@@ -114,6 +114,10 @@ fn describe(plan: &Plan, with_diffs: bool) -> String {
             0,
             &format!("{}\n", style(format!("In {}:", plan.project.root.display())).bold()),
         );
+    }
+    if !plan.adopts.is_empty() {
+        text.push_str("\nThis adopts:\n");
+        layout::columns(&plan.adopts).iter().for_each(|line| text.extend(["  ", line, "\n"]));
     }
     if !plan.approves.is_empty() {
         text.push_str(

@@ -7,8 +7,11 @@ use ghost_runtime::agents;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::StoreKind;
+use ghost_runtime::config::{Config, StoreKind};
+use ghost_runtime::project::{CONFIG_FILE, Project};
+use ghost_runtime::store;
 
+use super::adoption::Wishes;
 use super::report::Report;
 use super::review::Consent;
 use super::{RunOptions, Selection};
@@ -24,11 +27,15 @@ use crate::plan::Plan;
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup upgrade
+  ghost-setup upgrade --adopt
   ghost-setup upgrade --level 4 --platform claude,gemini
   ghost-setup upgrade --store sqlite --dry-run")]
 pub struct UpgradeCommand {
     #[command(flatten)]
     selection: Selection,
+    /// Offer the project's own rules and commands, and starter guards, as a first `init` does
+    #[arg(long)]
+    adopt: bool,
     #[command(flatten)]
     options: RunOptions,
 }
@@ -38,6 +45,7 @@ impl UpgradeCommand {
         run(
             &self.options.existing(environment)?,
             &self.selection,
+            self.adopt,
             Mode::Upgrade,
             &self.options.consent(),
             environment,
@@ -49,6 +57,7 @@ impl UpgradeCommand {
 pub fn run(
     existing: &Existing,
     selection: &Selection,
+    adopt: bool,
     asked_as: Mode,
     consent: &Consent,
     environment: &Environment,
@@ -59,10 +68,27 @@ pub fn run(
     }
     choices.level = selection.level.unwrap_or(choices.level);
     choices.store = selection.store.unwrap_or(choices.store);
-    let choices = choices.adding(&selection.agents());
+    let mut choices = choices.adding(&selection.agents());
     locate::require_project_scope(environment, &existing.project, &choices.agents)?;
+    if adopt || selection.deliver_rules {
+        let (project, wishes) =
+            (&existing.project, Wishes { adopt, deliver_rules: selection.deliver_rules });
+        let config = current_config(project, environment)?;
+        choices.adopted =
+            wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
+    }
     let plan = existing.plan(&choices, Mode::Upgrade, environment)?;
     Report::of_install("upgrade", &plan, &choices, environment).carry_out(consent, environment)
+}
+
+/// A config or a database that is missing counts as empty, since the upgrade brings a new one.
+pub fn current_config(project: &Project, environment: &Environment) -> Result<Config> {
+    let store = store::open(environment, project);
+    let is_missing = match &store {
+        Ok(store) => store.settings_files().last().is_some_and(|file| !file.exists()),
+        Err(_) => !project.path(CONFIG_FILE).exists(),
+    };
+    if is_missing { Ok(Config::default()) } else { Ok(store?.load()?.config) }
 }
 
 fn current_choices(existing: &Existing, environment: &Environment) -> Result<Choices> {

@@ -12,6 +12,8 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::Project;
 
+use super::layout;
+use crate::adopt::Offer;
 use crate::install::choices::{Choices, STORES};
 use crate::install::locate;
 
@@ -97,6 +99,24 @@ fn ask_agents(choices: &Choices) -> Result<Vec<&'static Agent>> {
         }
         output::remark("Select at least one, with Space.");
     }
+}
+
+/// Returns for each offer whether it is taken.
+pub fn ask_offers(offers: &[Offer], preselected: &[bool]) -> Result<Vec<bool>> {
+    const QUESTION: &str = "What should be adopted?";
+    // A line that wraps would be drawn again below itself at each key.
+    let room = usize::from(Term::stderr().size().1).saturating_sub("[x] ".len() + 1).max(20);
+    let lines = layout::columns(&Vec::from_iter(offers.iter().map(Offer::row)));
+    let lines = lines.iter().map(|line| console::truncate_str(line, room, "…").into_owned());
+    let items = Vec::from_iter(lines.zip(preselected.iter().copied()));
+    let picked = answer(|theme| {
+        let prompt = MultiSelect::with_theme(theme)
+            .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
+        prompt.items_checked(items).report(false).interact_opt()
+    })?;
+    echo(QUESTION, &format!("{} of {}", picked.len(), offers.len()));
+    output::remark("");
+    Ok((0..offers.len()).map(|index| picked.contains(&index)).collect())
 }
 
 fn select(question: &str, options: &[(&str, &str)], default: usize) -> Result<usize> {

@@ -5,12 +5,13 @@ use std::time::Duration;
 use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::health::{self, ObstacleKind, Site};
 use ghost_runtime::base::checkout;
+use ghost_runtime::base::text::counted;
 use ghost_runtime::project::STATE_ROOT;
 use ghost_runtime::session;
 
 use super::entries::WiringFile;
 use super::install::{Install, WiredAgent};
-use super::report::{Check, Finding, any_failed, counted};
+use super::report::{Check, Finding, any_failed};
 use super::{live, replay};
 use crate::wiring;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Problem;
+use ghost_runtime::base::text::counted;
 use ghost_runtime::checks::commands::project_commands;
 use ghost_runtime::checks::proofs::Prover;
 use ghost_runtime::checks::{Runner, Validator, audit};
@@ -12,9 +13,9 @@ use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::store::{self, Store};
 
-use super::guards;
 use super::install::Install;
-use super::report::{Check, Finding, Status, counted};
+use super::report::{Check, Finding, Status};
+use super::{guards, imports};
 
 /// From this level on, `init` turns the tool gate on.
 const FIRST_GATED_LEVEL: u8 = 2;
@@ -28,6 +29,7 @@ pub fn examine(install: &Install) -> Vec<Finding> {
         Ok(loaded) => [
             config(install, &loaded.config, loaded.warnings),
             rules(install, &loaded.config),
+            imports::examine(install, &loaded.config),
             guards::examine(install, &loaded.config),
             backlog(store.as_ref(), &loaded.config),
             audit_file(install, &loaded.config),
@@ -79,7 +81,7 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
 
 fn rules(install: &Install, config: &Config) -> Vec<Finding> {
     let (mut sources, mut sizes) = (Check::new("rules"), Check::new("rules.size"));
-    if config.tier1.is_empty() {
+    if config.tier1.is_empty() && config.import.is_empty() {
         sources.warn("there is no tier 1 rule, so agents have nothing to read", "Add one.");
     }
     for rule in config.rules() {

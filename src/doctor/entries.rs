@@ -4,11 +4,12 @@
 use ghost_runtime::agents::common::health::Flaw;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text;
+use ghost_runtime::base::text::counted;
 use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
 use super::install::WiredAgent;
-use super::report::{Check, Finding, RUN_FIX, Status, counted};
+use super::report::{Check, Finding, RUN_FIX, Status};
 use crate::edit::{Document, json};
 use crate::wiring::{self, Entry};
 

@@ -1,5 +1,6 @@
 //! Looks for guards that are valid, and still can never match in this project.
 
+use ghost_runtime::base::text::counted;
 use ghost_runtime::config::Config;
 use ghost_runtime::config::guard::{Guard, Matcher};
 use ghost_runtime::gates::guards::conditions::applies_on;
@@ -7,7 +8,7 @@ use ghost_runtime::matching::globs::Globs;
 use ghost_runtime::matching::shell::{known_programs, without_version};
 
 use super::install::Install;
-use super::report::{Check, Finding, counted};
+use super::report::{Check, Finding};
 
 /// The check of the config has already named the line of each guard that is not valid.
 pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {

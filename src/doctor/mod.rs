@@ -5,6 +5,7 @@ mod contents;
 mod entries;
 mod examination;
 mod guards;
+mod imports;
 mod install;
 mod live;
 mod probe;
@@ -15,4 +16,4 @@ mod state;
 
 pub use examination::changed_names;
 pub use install::Install;
-pub use report::{Check, Finding, Report, Status, counted};
+pub use report::{Check, Finding, Report, Status};

@@ -93,7 +93,3 @@ impl Report {
         self.checks.iter().filter(|finding| finding.status == status).count()
     }
 }
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -7,10 +7,11 @@ use std::path::Path;
 use ghost_runtime::agents;
 use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::text::counted;
 use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
 
 use super::install::Install;
-use super::report::{Check, Finding, RUN_FIX, counted};
+use super::report::{Check, Finding, RUN_FIX};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 
 pub fn examine(install: &Install) -> Vec<Finding> {

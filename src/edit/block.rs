@@ -5,6 +5,7 @@ use std::ops::Range;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::project::install_record::SharedFile;
+use ghost_runtime::rule_files::body::{BLOCK_BEGIN, BLOCK_END};
 
 use super::{Document, WHOLE_FILE, leading_newline, strip_newline};
 
@@ -26,7 +27,7 @@ pub enum Found {
 
 impl Block {
     pub const fn markdown(body: &'static str) -> Self {
-        Self { begin: "<!-- ghost-setup:begin -->", end: "<!-- ghost-setup:end -->", body }
+        Self { begin: BLOCK_BEGIN, end: BLOCK_END, body }
     }
 
     pub const fn hash_commented(body: &'static str) -> Self {

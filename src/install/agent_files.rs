@@ -6,8 +6,11 @@ use ghost_runtime::agents::common::setup::{Extra, Instructions};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::{Config, RuleSource};
 use ghost_runtime::project::install_record::SharedFile;
+use ghost_runtime::rule_files::imports::{self, Imports};
+use ghost_runtime::rule_files::scope::Applies;
+use ghost_runtime::rule_files::search::Tree;
 
-use super::{Draft, Mode, templates, whole_files};
+use super::{Draft, Mode, block_place, templates, whole_files};
 use crate::edit::block::{Block, Found};
 use crate::edit::{Document, json, read_list};
 use crate::plan::{Care, Stage, Target};
@@ -16,7 +19,12 @@ use crate::wiring;
 const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
 
 impl Draft<'_> {
-    pub(super) fn add_agent(&mut self, agent: &Agent, config: &Config) -> Result<()> {
+    pub(super) fn add_agent(
+        &mut self,
+        agent: &Agent,
+        config: &Config,
+        tree: &Tree<'_>,
+    ) -> Result<()> {
         let setup = agent.setup;
         for file in whole_files::files_for(agent) {
             self.provide(&file, Stage::Content)?;
@@ -32,9 +40,13 @@ impl Draft<'_> {
             }
         }
         if let Instructions::Block(files) = setup.instructions {
-            let existing = files.iter().find(|file| self.plan.project.path(file).exists());
-            if let Some(file) = existing.or(files.first()) {
-                self.add_block(file, "a short block on startup", INSTRUCTIONS)?;
+            match block_place::choose(agent, files, self.environment, tree) {
+                Some(file) => self.add_block(file, "a short block on startup", INSTRUCTIONS)?,
+                None if self.mode == Mode::Repair => {}
+                None => self.plan.warnings.push(format!(
+                    "{} gets no block of instructions, as a new {} would hide the file that an agent loads in its place. The hooks work without it.",
+                    agent.title, files[0]
+                )),
             }
         }
         for extra in setup.extras {
@@ -47,7 +59,9 @@ impl Draft<'_> {
                         Block::hash_commented(lines),
                     )?;
                 }
-                Extra::ReadList { file, key } => self.add_read_list(file, key, agent, config)?,
+                Extra::ReadList { file, key } => {
+                    self.add_read_list(file, key, agent, config, tree)?
+                }
             }
         }
         Ok(())
@@ -174,6 +188,7 @@ impl Draft<'_> {
         key: &str,
         agent: &Agent,
         config: &Config,
+        tree: &Tree<'_>,
     ) -> Result<()> {
         let mut names = Vec::new();
         if let Instructions::Advice { file, .. } = agent.setup.instructions {
@@ -183,6 +198,12 @@ impl Draft<'_> {
             RuleSource::File(source) => Some(source.clone()),
             _ => None,
         }));
+        let imported =
+            imports::distinct(Imports::read(tree, &config.import).rules, &Default::default());
+        let always = imported.into_iter().filter(|rule| rule.applies == Applies::Always);
+        names.extend(Vec::from_iter(
+            always.map(|rule| rule.name).filter(|name| !names.contains(name)),
+        ));
         // A new entry must be noted as ours in the install record, which only an upgrade is sure to
         // rewrite. So other runs only restore the entries that the record already lists.
         if let Some(shared) = self.shared.get(file).filter(|_| self.mode != Mode::Upgrade) {

@@ -8,6 +8,8 @@ use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use serde_json::Value;
 
+use crate::adopt::Offer;
+
 pub const DEFAULT_LEVEL: u8 = 2;
 pub const TOP_LEVEL: u8 = 4;
 pub const STORES: [(&str, StoreKind); 2] =
@@ -22,6 +24,8 @@ pub struct Choices {
     /// config.
     pub ah_rules: bool,
     pub backlog: bool,
+    /// What this run adds to the config.
+    pub adopted: Vec<Offer>,
 }
 
 /// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
@@ -93,7 +97,15 @@ pub fn store_name(store: StoreKind) -> &'static str {
 
 impl Choices {
     pub fn new(agents: &[&'static Agent], level: u8, store: StoreKind) -> Self {
-        Self { agents: Vec::new(), level, store, ah_rules: true, backlog: true }.adding(agents)
+        Self {
+            agents: Vec::new(),
+            level,
+            store,
+            ah_rules: true,
+            backlog: true,
+            adopted: Vec::new(),
+        }
+        .adding(agents)
     }
 
     pub fn recorded(project: &Project, record: &InstallRecord) -> Result<Self> {

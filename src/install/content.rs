@@ -7,7 +7,7 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{checkout, files};
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{self, Config, Parsed, RuleSource, StoreKind};
+use ghost_runtime::config::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, Project};
 use ghost_runtime::store::{self, BACKLOG_FILE};
@@ -76,10 +76,16 @@ fn store_in_use(plan: &Plan, existing: &Existing) -> Result<Option<StoreKind>> {
 }
 
 pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
-    let values: Vec<_> = PRESETS
+    let mut values: Vec<_> = PRESETS
         .iter()
         .map(|preset| (preset.key, preset.text_at(choices.level).to_owned()))
         .collect();
+    // These keys are comments unless something is about to be added to them.
+    for key in [IMPORT, "guards", "proofs"] {
+        let is_used =
+            choices.adopted.iter().any(|it| it.addition.items().is_some_and(|it| it.0 == key));
+        values.push((key, if is_used { "" } else { "# " }.to_owned()));
+    }
     let is_in_git = checkout::root(&project.root).is_some();
     let sections =
         [("ah_rules", choices.ah_rules), ("backlog", choices.backlog), ("git", is_in_git)];
@@ -131,6 +137,7 @@ impl Draft<'_> {
             }
             _ => (self.yaml_config(origin, choices)?, StoreKind::Yaml),
         };
+        let config = self.adopt_offers(&choices.adopted, config, store)?;
         self.plan.warnings.extend(
             parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
         );
@@ -148,7 +155,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn planned_config(&self) -> Result<Config> {
+    pub(super) fn planned_config(&self) -> Result<Config> {
         Ok(parsed(&self.plan)?.unwrap_or_default().config)
     }
 

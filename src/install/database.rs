@@ -25,7 +25,7 @@ pub fn named_in_config(plan: &Plan) -> Option<String> {
 }
 
 /// The database that hooks will open, as a name for the plan.
-fn in_effect(plan: &Plan, environment: &Environment) -> Result<String> {
+pub(super) fn in_effect(plan: &Plan, environment: &Environment) -> Result<String> {
     let named =
         store::named_database(environment, &plan.project, named_in_config(plan).as_deref())?;
     Ok(named.map_or(DEFAULT_DATABASE.to_owned(), |path| plan.project.display(&path)))
@@ -171,7 +171,7 @@ impl Draft<'_> {
         Ok(Contents::of_config(&config))
     }
 
-    fn write_database(
+    pub(super) fn write_database(
         &mut self,
         name: &str,
         purpose: &str,
@@ -180,12 +180,13 @@ impl Draft<'_> {
     ) -> Result<Config> {
         let path = self.plan.project.path(name);
         let named = named_in_config(&self.plan).unwrap_or_default();
-        if path != self.environment.resolve(&self.plan.project.root, &named) {
+        let is_first_write = self.plan.changes().iter().all(|change| change.name != name);
+        if is_first_write && path != self.environment.resolve(&self.plan.project.root, &named) {
             self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
         }
-        // The plan reads it first, so that a write by someone else from here on stops the run.
-        self.plan.read_large(name)?;
-        let bytes = sqlite::database_bytes(&path, defaults, overrides)?;
+        // It is read through the plan, so that a write by someone else from here on stops the run.
+        let planned = self.plan.read_large(name)?;
+        let bytes = sqlite::database_bytes(&path, planned.as_deref(), defaults, overrides)?;
         let config = sqlite::load_bytes(&path, &bytes)?.config;
         self.plan.put(Target::new(name, purpose, Stage::Content), Some(bytes))?;
         Ok(config)

@@ -1,7 +1,9 @@
 //! Plans an install, its upgrade, its repair and its removal.
 
+mod adoption;
 mod agent_files;
 pub mod approvals;
+mod block_place;
 pub mod choices;
 mod config_origin;
 pub mod content;
@@ -24,6 +26,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
+use ghost_runtime::rule_files::search::Tree;
 
 use crate::import::{self, Harness};
 use crate::install::runtime::Comparison;
@@ -82,8 +85,9 @@ impl Existing {
         if let Some(harness) = &self.harness {
             takeover::retire(harness, &mut draft.plan)?;
         }
+        let tree = Tree::new(environment, &self.project);
         for agent in choices.wired() {
-            draft.add_agent(agent, &config)?;
+            draft.add_agent(agent, &config, &tree)?;
         }
         let recorded = before.iter().flat_map(|before| &before.agents);
         for agent in recorded.filter(|agent| !choices.has(agent)) {

@@ -102,6 +102,8 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// Project commands that applying the plan approves.
     pub approves: Vec<ProjectCommand>,
+    /// What the config gains from the project, each as its kind, its title and what it does.
+    pub adopts: Vec<[String; 3]>,
 }
 
 impl<'a> Target<'a> {
@@ -135,6 +137,7 @@ impl Plan {
             kept: Vec::new(),
             warnings: Vec::new(),
             approves: Vec::new(),
+            adopts: Vec::new(),
         }
     }
 

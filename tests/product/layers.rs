@@ -12,9 +12,9 @@ use crate::support::files_under;
 const LAYERS: [(&str, &str); 2] = [
     (
         "hooks-runtime/src",
-        "base project protocol matching config store checks ledger session gates agents hook cli",
+        "base project matching rule_files protocol config store checks ledger session gates agents hook cli",
     ),
-    ("src", "edit plan wiring import install doctor cli"),
+    ("src", "edit plan wiring import adopt install doctor cli"),
 ];
 
 type Module = Vec<String>;

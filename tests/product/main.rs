@@ -13,5 +13,6 @@ mod proofs;
 mod real_clients;
 #[cfg(unix)]
 mod released;
+mod rules;
 mod store;
 mod support;

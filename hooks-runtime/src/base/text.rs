@@ -84,6 +84,10 @@ pub fn some_of(items: &[impl AsRef<str>], count: usize) -> String {
     if rest.is_empty() { named } else { format!("{named} and {} more", rest.len()) }
 }
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// At most `count` characters and a mark of the cut.
 pub fn shortened(text: &str, count: usize) -> String {
     let start = head(text, count);

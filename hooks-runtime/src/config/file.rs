@@ -15,6 +15,8 @@ use super::guard::{GUARDS, Guard};
 use super::model::{Check, Edits, Gates, Proof, Stop};
 
 pub(super) const PROOFS: &str = "proofs";
+/// The one key of `tiers` that a database keeps as a setting, since the others are its rules.
+pub const IMPORT: &str = "tiers.import";
 /// The top-level keys whose settings a database keeps as dotted keys.
 pub(super) const SECTIONS: [&str; 8] =
     [PROOFS, GUARDS, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
@@ -70,6 +72,9 @@ pub(super) struct Startup {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Tiers {
+    /// Files, folders or globs of the rules that the team wrote for any agent, such as `**/AGENTS.md`
+    /// or `.cursor/rules`. An entry that begins with `!` leaves files out.
+    pub import: Vec<String>,
     /// Read at the start of every session.
     pub tier1: Vec<Tier1Entry>,
     /// Read when a tool call first needs them.

@@ -11,7 +11,7 @@ mod timeout;
 
 use std::path::Path;
 
-pub use file::{MapOr, StoreKind};
+pub use file::{IMPORT, MapOr, StoreKind};
 pub use model::*;
 pub use resolve::UniqueNames;
 pub use timeout::Timeout;

@@ -15,6 +15,8 @@ pub struct Config {
     /// The rules that are read at every start. Rule names are unique across both tiers.
     pub tier1: Vec<Rule>,
     pub tier2: Vec<TriggeredRule>,
+    /// From `tiers.import`.
+    pub import: Vec<String>,
     pub checks: Vec<Check>,
     /// Their names are unique.
     pub proofs: Vec<Proof>,
@@ -130,6 +132,8 @@ impl Proof {
 pub struct Gates {
     /// Deny tools until every tier 1 rule is read.
     pub block_until_tier1: bool,
+    /// Send the text of a rule that is due, where it arrives whole, so that the agent need not read it.
+    pub deliver_rules: bool,
     /// Deny a tool call that triggers a tier 2 rule, until that rule is read.
     pub tier2_keyword_scan: bool,
     /// The fields of a tool call that are searched for triggers.
@@ -144,6 +148,7 @@ impl Default for Gates {
     fn default() -> Self {
         Self {
             block_until_tier1: false,
+            deliver_rules: false,
             tier2_keyword_scan: false,
             keyword_scan_fields: ["command", "file_path", "prompt", "description"]
                 .map(String::from)

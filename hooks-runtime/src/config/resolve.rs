@@ -23,10 +23,12 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
     }
     let mut rules = Rules { document, names: UniqueNames::default() };
     let (tier1, tier2) = (file.tiers.tier1.into_iter(), file.tiers.tier2.into_iter());
+    let import = file.tiers.import.into_iter();
     let mut config = Config {
         parallel_checks: file.startup.parallel_checks,
         tier1: tier1.enumerate().map(|(at, it)| rules.tier1(at, it)).collect::<Result<_>>()?,
         tier2: tier2.enumerate().map(|(at, it)| rules.tier2(at, it)).collect::<Result<_>>()?,
+        import: import.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect(),
         checks: file.checks,
         proofs: proofs(document, file.proofs)?,
         guards: Vec::new(),

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
-use super::file::{PROOFS, SECTIONS};
+use super::file::{IMPORT, PROOFS, SECTIONS};
 use super::guard::GUARDS;
 use super::{Config, ConsolidatedFiles, Loaded, resolve};
 use crate::base::problem::{Problem, Result};
@@ -24,6 +24,7 @@ pub fn flatten(config: &Config) -> Settings {
     let mut settings = Settings::from([
         (PROOFS.to_owned(), json!(config.proofs)),
         (GUARDS.to_owned(), json!(config.guards)),
+        (IMPORT.to_owned(), json!(config.import)),
         ("startup.parallel_checks".to_owned(), config.parallel_checks.into()),
         ("rule_zero.consolidated_files".to_owned(), consolidated_files(&config.rule_zero)),
     ]);
@@ -68,7 +69,7 @@ pub fn load(path: &Path, settings: &Settings) -> Result<Loaded> {
     let mut strays = Vec::new();
     for (key, value) in settings {
         match steps(key).as_slice() {
-            steps @ [section, ..] if SECTIONS.contains(section) => {
+            steps @ [section, ..] if SECTIONS.contains(section) || key == IMPORT => {
                 *steps.iter().fold(&mut tree, |node, step| entry(node, step)) = value.clone();
             }
             ["paths", ..] => {}

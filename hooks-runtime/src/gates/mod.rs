@@ -14,7 +14,8 @@ mod stop;
 mod work;
 
 use call::{Call, edited_files};
-use rules::{briefing, reading, unread};
+use outbox::{Due, Outbox};
+use rules::{Hold, expiry, reading, unread};
 
 use crate::base::problem::Result;
 use crate::protocol::event::{Exit, Hook, Kind, Outcome, ToolCall};
@@ -25,21 +26,28 @@ use crate::session::manifest::Manifest;
 /// `call` is there before a tool. The guards have judged it already, and `verdict` holds their result.
 pub fn judge(
     session: &mut LockedSession<'_>,
-    manifest: &Manifest,
+    mut manifest: Manifest,
     hook: Hook,
     kind: &Kind<'_>,
     call: Option<&Call<'_>>,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let context = session.context;
+    let (context, mut due) = (session.context, Due::default());
+    if matches!(kind, Kind::Prompt(_) | Kind::Start(_)) && !context.is_subagent() {
+        expiry::revoke_changed(context, &mut manifest, session.progress(), verdict)?;
+    }
+    let manifest = &manifest;
     match kind {
-        Kind::Prompt(input) => prompt::judge(context, manifest, &mut session.state, input, verdict),
-        Kind::SubagentStart => {
-            briefing::brief_subagent(context, manifest, session.progress(), verdict);
+        Kind::Prompt(input) => {
+            due.reminds = prompt::judge(context, manifest, &mut session.state, input, verdict);
+            due.follows_briefing = input.follows_briefing;
         }
+        Kind::SubagentStart => due.subagent_begins = context.is_subagent(),
         Kind::BeforeTool(_) => {
-            let unopposed = call.filter(|_| verdict.denial().is_none());
-            unopposed.map_or(Ok(()), |call| before_tool(session, manifest, call, verdict))?;
+            expiry::revoke_rewound(context, manifest, &mut session.state)?;
+            if let Some(unopposed) = call.filter(|_| verdict.denial().is_none()) {
+                due.hold = before_tool(session, manifest, unopposed, verdict)?;
+            }
         }
         Kind::AfterTool(call, outcome, exit) => {
             after_tool(session, manifest, call, outcome, *exit, verdict)?
@@ -47,11 +55,8 @@ pub fn judge(
         Kind::Stop { reply } => stop::judge(session, manifest, *reply, verdict)?,
         Kind::Start(_) | Kind::Compacting | Kind::UnnamedTool | Kind::Other => {}
     }
-    if session.progress().lost_context && context.capabilities.context_hooks.contains(&hook) {
-        briefing::brief_subagent(context, manifest, session.progress(), verdict);
-    }
     unread::report_unreadable(session.progress(), verdict);
-    outbox::deliver(context, hook, manifest, &mut session.state, verdict);
+    Outbox { context, manifest, hook }.send(due, &mut session.state, verdict);
     Ok(())
 }
 
@@ -60,21 +65,20 @@ fn before_tool(
     manifest: &Manifest,
     call: &Call<'_>,
     verdict: &mut Verdict,
-) -> Result<()> {
+) -> Result<Option<Hold>> {
     let (context, edited) = (session.context, call.edited());
     let progress = session.progress();
     let security =
         context.session.ledger.active_block(context.environment).map(|it| it.to_string());
-    let denial = match security.or_else(|| protected_files::denial(context, &edited)) {
-        Some(reason) => Some(reason),
-        None => rules::denial(context, manifest, progress, call)?,
-    };
-    if let Some(reason) = denial {
+    let denial = security.or_else(|| protected_files::denial(context, &edited));
+    let hold =
+        if denial.is_none() { rules::hold(context, manifest, progress, call)? } else { None };
+    if denial.is_some() || hold.is_some() {
         // Counting the denial forces a save, which also proves that the state can be written. If it
         // could not be, no read would be credited and the gate could never open.
         progress.denials = progress.denials.wrapping_add(1);
-        verdict.decide(Decision::Deny(reason));
-        return Ok(());
+        verdict.decide(denial.map(Decision::Deny).unwrap_or_default());
+        return Ok(hold);
     }
     rules::note_allowed(context, manifest, progress, call)?;
     protected_files::flag_change(context, manifest, call, verdict);
@@ -82,7 +86,7 @@ fn before_tool(
     if call.class.may_change_files() {
         work::note_start(session, manifest, call, &edited, verdict)?;
     }
-    Ok(())
+    Ok(None)
 }
 
 fn after_tool(
@@ -95,6 +99,7 @@ fn after_tool(
 ) -> Result<()> {
     let context = session.context;
     reading::credit(context, manifest, session.progress(), call, outcome)?;
+    reading::credit_added_by_client(context, manifest, &mut session.state, call, outcome)?;
     let edited = if *outcome == Outcome::Failed { Vec::new() } else { edited_files(context, call) };
     work::note_end(session, manifest, call, &edited, exit, verdict)?;
     if !edited.is_empty() {

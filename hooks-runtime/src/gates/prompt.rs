@@ -16,21 +16,22 @@ use crate::session::state::{ModelContext, Since, State, Turn};
 /// quickly that the two hooks may not overlap.
 const DUPLICATE_MICROS: i64 = 2_000_000;
 
+/// Returns whether the prompt begins a turn of the user's.
 pub fn judge(
     context: &HookContext<'_>,
     manifest: &Manifest,
     state: &mut State,
     prompt: &Prompt<'_>,
     verdict: &mut Verdict,
-) {
+) -> bool {
     let turn_id = context.origin.turn_id.map(|id| text::sha256_hex(id.to_string()));
     if !context.is_from_user(prompt, &state.turn) {
-        return;
+        return false;
     }
     if let Some(key) = turn_id.as_ref().map(|id| format!("{id}:{}", text::sha256_hex(prompt.text)))
     {
         if state.is_duplicate(&key, clock::micros_now() - DUPLICATE_MICROS) {
-            return;
+            return false;
         }
         state.note_handled(key);
     }
@@ -46,22 +47,8 @@ pub fn judge(
         .for_each(|notice| verdict.warn(notice));
 
     let model_context = &mut state.context;
-    let unread = unread::unread_tier1(manifest, &mut model_context.progress);
-    if unread.is_empty() {
+    if unread::unread_tier1(manifest, &mut model_context.progress).is_empty() {
         after_startup(manifest, model_context, verdict);
-    } else {
-        // A briefing that goes out with this message lists the files already.
-        let list = match model_context.briefing {
-            Some(_) => ", as listed above.".to_owned(),
-            None => {
-                format!(":{}", unread::list(&unread, &model_context.progress, context.capabilities))
-            }
-        };
-        let how = unread::how_to_read(context.capabilities);
-        verdict.tell_model(format!(
-            "STARTUP INCOMPLETE: {} tier 1 file(s) unread. {how}{list}",
-            unread.len()
-        ));
     }
     let explain = if std::mem::replace(&mut model_context.ledger_explained, true) {
         reminder::brief
@@ -69,6 +56,7 @@ pub fn judge(
         reminder::full
     };
     verdict.tell_model(explain(&context.session.ledger, context.project, context.environment));
+    true
 }
 
 /// Resets the turn's state for a new prompt. A prompt that joins a running turn has that turn's id,

@@ -112,7 +112,7 @@ pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) 
     let mut verdict = guarded.clone();
     let judged = LockedSession::open(context).and_then(|mut session| {
         let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
-        gates::judge(&mut session, &manifest, hook, kind, call.as_ref(), &mut verdict)?;
+        gates::judge(&mut session, manifest, hook, kind, call.as_ref(), &mut verdict)?;
         session.save().map(|()| session)
     });
     // The lock is held until the log is written, which keeps its lines in order.

@@ -131,10 +131,10 @@ fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
     Ok(Vec::from_iter(translated.split('/').map(within_folder)).join("/").replace("[^", "[!"))
 }
 
-/// The globs that `written` lists with commas. It stays among them, in case a name has a comma.
-fn items(written: &str) -> Vec<&str> {
+/// The parts of `written` between those of its commas that are outside braces and brackets.
+pub fn between_commas(written: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0_usize;
-    let listed = written.split(|character| {
+    let listed = written.split(move |character| {
         depth = match character {
             '{' | '[' => depth + 1,
             '}' | ']' => depth.saturating_sub(1),
@@ -142,7 +142,20 @@ fn items(written: &str) -> Vec<&str> {
         };
         character == ',' && depth == 0
     });
-    let mut items = Vec::from_iter(listed.map(str::trim).filter(|item| !item.is_empty()));
+    listed.map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// A glob that matches only the path `name`.
+pub fn literal(name: &str) -> String {
+    let escaped = ['*', '?', '[']
+        .iter()
+        .fold(name.to_owned(), |name, wildcard| name.replace(*wildcard, &format!("\\{wildcard}")));
+    if name.starts_with('!') { format!("/{escaped}") } else { escaped }
+}
+
+/// The globs that `written` lists with commas. It stays among them, in case a name has a comma.
+fn items(written: &str) -> Vec<&str> {
+    let mut items = Vec::from_iter(between_commas(written));
     if items.len() > 1 {
         items.insert(0, written);
     }

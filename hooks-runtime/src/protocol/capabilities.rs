@@ -1,6 +1,9 @@
 //! What an agent can and cannot do. The gates adapt to an agent only through this.
 
+use std::path::Path;
+
 use super::event::{Hook, Origin};
+use crate::rule_files::launch::{Launch, OwnRules};
 
 /// How an agent behaves, as far as the gates must adapt to it.
 #[derive(Debug)]
@@ -17,6 +20,9 @@ pub struct Capabilities {
     pub context_hooks: &'static [Hook],
     /// The most added context that reaches the model uncut, in bytes.
     pub context_bytes: usize,
+    /// What it takes for a rule's text to reach the model whole.
+    pub delivery: Delivery,
+    pub own_rules: OwnRules,
     /// What one read delivers, and what to do about a larger file.
     pub read_limit: ReadLimit,
     /// The agent has no read tool, and reads files with shell commands.
@@ -28,6 +34,8 @@ pub struct Capabilities {
     pub credits_before_tool: bool,
     /// Context from session start can be lost, so the first prompt repeats it.
     pub drops_start_context: bool,
+    /// A start event follows the event for a compaction, and a tool call can come between the two.
+    pub starts_after_compaction: bool,
     /// When a stop is blocked, the agent sends the reason back as if it were the user's next
     /// prompt.
     pub echoes_stop_reason: bool,
@@ -41,10 +49,43 @@ pub struct Capabilities {
     /// Recognises the transcript line that shows a loss of context, for an agent that sends no
     /// event when that happens.
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
+    /// Looks for rewinds in a transcript from an offset on, for an agent that announces none.
+    pub rewinds_in_transcript: Option<fn(&Path, u64) -> Rewinds>,
     /// Finds the model's last reply, for an agent whose stop payload does not carry it.
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
     /// Finds a shell command's exit code, for an agent whose after-tool payload does not carry it.
     pub exit_in_transcript: Option<fn(&Origin<'_>) -> Option<i32>>,
+}
+
+#[derive(Debug)]
+pub struct Delivery {
+    /// The most added context that arrives at a start or a prompt, where that is more than usual.
+    pub opening_bytes: Option<usize>,
+    pub denial_bytes: usize,
+    /// Whether this text would be changed on its way as added context. No agent changes a denial.
+    pub alters: fn(&str) -> bool,
+    /// Whether this hook's added context may fail to arrive.
+    pub may_lose: fn(&Launch<'_>, Hook) -> bool,
+    /// The hooks whose added context is gone when the conversation is resumed.
+    pub lost_at_resume: &'static [Hook],
+}
+
+#[derive(Debug, Default)]
+pub struct Rewinds {
+    /// The records that the model no longer sees.
+    pub abandoned: Vec<u8>,
+    /// The offset from which to look next time.
+    pub scanned_bytes: u64,
+}
+
+impl Delivery {
+    pub const USUAL: Self = Self {
+        opening_bytes: None,
+        denial_bytes: 9_500,
+        alters: |_| false,
+        may_lose: |_, _| false,
+        lost_at_resume: &[],
+    };
 }
 
 #[derive(Debug)]
@@ -70,16 +111,20 @@ impl Capabilities {
             Hook::AfterTool,
         ],
         context_bytes: 9_500,
+        delivery: Delivery::USUAL,
+        own_rules: OwnRules::NONE,
         read_limit: ReadLimit { bytes: u64::MAX, lines: usize::MAX, advice: "in ranges of lines" },
         reads_through_shell: false,
         has_powershell_on_windows: false,
         credits_before_tool: false,
         drops_start_context: false,
+        starts_after_compaction: false,
         echoes_stop_reason: false,
         can_ask: false,
         has_sandbox: false,
         others_run_its_entries: false,
         marks_context_loss: None,
+        rewinds_in_transcript: None,
         reply_in_transcript: None,
         exit_in_transcript: None,
     };

@@ -102,6 +102,8 @@ pub struct Prompt<'a> {
     pub text: &'a str,
     /// The agent made this prompt itself, as it does for a background task's report.
     pub is_automatic: bool,
+    /// The agent has put what we said at the session's start in front of the prompt.
+    pub follows_briefing: bool,
     /// How many user messages the conversation holds, where the agent shows it.
     pub messages_seen: Option<usize>,
 }

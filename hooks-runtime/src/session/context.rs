@@ -11,6 +11,7 @@ use crate::project::Project;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Origin, Prompt};
 use crate::protocol::verdict::STOP_BLOCKED;
+use crate::rule_files::launch::Launch;
 
 /// Where an event happens, and for which agent.
 pub struct HookContext<'a> {
@@ -39,6 +40,12 @@ impl<'a> HookContext<'a> {
     /// The folder that the agent is in.
     pub fn folder(&self) -> PathBuf {
         self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default())
+    }
+
+    /// The client as it was started, which can be in another folder than the agent is in now.
+    pub fn launch(&self) -> Launch<'a> {
+        let named = self.capabilities.project_variable.and_then(|it| self.environment.get_os(it));
+        Launch::new(self.environment, self.project, &self.locate(named.unwrap_or_default()))
     }
 
     pub fn is_subagent(&self) -> bool {

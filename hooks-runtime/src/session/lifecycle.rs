@@ -2,7 +2,7 @@
 
 use super::context_loss::{follows_other_conversation, unannounced_loss};
 use super::locked::{Job, LockedSession};
-use super::manifest::{Manifest, RuleFile};
+use super::manifest::Manifest;
 use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
 use super::{MANIFEST, Stored, reload, startup, summary};
 use crate::base::problem::Result;
@@ -15,7 +15,7 @@ use crate::protocol::verdict::Verdict;
 enum Step {
     Continue,
     ResetSubagent,
-    /// The first prompt won a race with the start event, so the checks have already run.
+    /// Another event came before the start event, so the checks have already run.
     LateStart(StartReason),
     /// The config is loaded again, and the checks run again.
     Restart(StartReason),
@@ -32,6 +32,8 @@ struct Signs {
     is_subagent: bool,
     is_prompt: bool,
     awaits_start: bool,
+    /// This is the start event of a compaction that an event of its own has announced.
+    confirms_compaction: bool,
     drops_start_context: bool,
     /// The last start could not load the config or did not finish, or the config has changed.
     needs_another_start: bool,
@@ -41,7 +43,7 @@ fn next_step(signs: Signs) -> Step {
     let is_late = |reason| match reason {
         StartReason::New | StartReason::Resume => signs.awaits_start,
         StartReason::Clear => signs.awaits_start && signs.drops_start_context,
-        StartReason::Compact => false,
+        StartReason::Compact => signs.confirms_compaction,
     };
     match (signs.announced, signs.unannounced) {
         (Some(_), _) if signs.is_subagent => Step::ResetSubagent,
@@ -93,12 +95,18 @@ pub fn advance(
             Some(Step::ResetSubagent) => {
                 *session.progress() = RuleProgress { lost_context: true, ..Default::default() };
             }
+            Some(Step::LateStart(StartReason::Compact)) => {
+                session.state.context.awaits_start = false
+            }
             Some(Step::LateStart(reason)) => {
                 session.state.awaits_start = false;
                 session.state.context.briefing = Some(briefing_for(reason));
             }
             // This is saved before any command runs, so a hook that is killed leaves the gate shut.
-            Some(Step::Restart(reason)) => rearm(&mut session.state, reason),
+            Some(Step::Restart(reason)) => {
+                rearm(&mut session.state, reason);
+                adapt_to_agent(&mut session.state, kind, context.capabilities);
+            }
         }
         let runs_checks = matches!(step, None | Some(Step::Restart(_)));
         // A start that is under way may bring new rules, so the main agent waits for its manifest.
@@ -108,9 +116,8 @@ pub fn advance(
             continue;
         }
         return match (step, manifest) {
-            (Some(Step::Restart(reason)), Stored::Found(old)) => {
+            (Some(Step::Restart(reason)), Stored::Found(_)) => {
                 let new = compile(session, reason)?;
-                forget_replaced_rules(&old, &new, &mut session.state.context.progress);
                 finish_start(session, new, reason, verdict)
             }
             (Some(_), Stored::Found(manifest)) => Ok(manifest),
@@ -142,6 +149,7 @@ fn signs(
         is_subagent: context.is_subagent(),
         is_prompt: matches!(kind, Kind::Prompt(_)),
         awaits_start: state.awaits_start,
+        confirms_compaction: state.context.awaits_start && matches!(kind, Kind::Start(_)),
         drops_start_context: context.capabilities.drops_start_context,
         needs_another_start: manifest.failed || state.start_is_unfinished || is_outdated,
     }
@@ -218,9 +226,23 @@ fn rearm(state: &mut State, reason: StartReason) {
         *state = State { conversation, transcript, ..State::default() };
     } else if reason == StartReason::Compact {
         (state.context, state.awaits_start) = (ModelContext::default(), false);
+        state.was_compacted = true;
     }
     schedule_briefing(state, reason);
     state.start_is_unfinished = true;
+}
+
+fn adapt_to_agent(state: &mut State, kind: &Kind<'_>, capabilities: &Capabilities) {
+    match kind {
+        Kind::Compacting => state.context.awaits_start = capabilities.starts_after_compaction,
+        Kind::Start(StartReason::Resume) if !capabilities.delivery.lost_at_resume.is_empty() => {
+            let progress = &mut state.context.progress;
+            std::mem::take(&mut progress.lost_at_resume)
+                .iter()
+                .for_each(|name| progress.revoke(name));
+        }
+        _ => {}
+    }
 }
 
 fn finish_start(
@@ -263,16 +285,6 @@ fn briefing_for(reason: StartReason) -> Briefing {
     }
 }
 
-/// A name that now stands for another file has not been read.
-fn forget_replaced_rules(old: &Manifest, new: &Manifest, progress: &mut RuleProgress) {
-    let is_replaced = |file: &&RuleFile| {
-        old.tier1.iter().any(|earlier| earlier.name == file.name && earlier.path != file.path)
-    };
-    for file in new.tier1.iter().filter(is_replaced) {
-        progress.forget(&file.name);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::StartReason::{Clear, Compact, New, Resume};
@@ -294,6 +306,7 @@ mod tests {
             (Signs { unannounced: Some(Clear), ..start(Resume) }, Restart(Resume)),
             (late(New), LateStart(New)),
             (late(Compact), Restart(Compact)),
+            (Signs { confirms_compaction: true, ..start(Compact) }, LateStart(Compact)),
             (late(Clear), Restart(Clear)),
             (Signs { drops_start_context: true, ..late(Clear) }, LateStart(Clear)),
             (Signs { is_subagent: true, ..start(Compact) }, ResetSubagent),

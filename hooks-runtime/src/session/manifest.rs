@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
-use crate::base::text;
+use crate::base::{files, text};
 use crate::checks::CheckResult;
 use crate::config::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Proof, Stop};
 use crate::matching::{globs, words};
+use crate::rule_files::body;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +23,14 @@ pub struct Manifest {
     /// The index of the tier 2 rules. The rules themselves are in [`TIER2`], which most tool calls
     /// never need to read.
     pub tier2: Tier2Index,
+    /// The tier 2 rules that the client adds by itself when it reads a file in these paths.
+    pub loaded_on_read: Tier2Index,
+    /// Some rules are left out because the client has them. They are in [`LOADED`].
+    pub has_loaded_rules: bool,
+    /// The lines of the start message that offer the rules on request.
+    pub on_request: String,
+    /// The names of all the imported files, one on each line.
+    pub imported: String,
     pub checks: Vec<CheckResult>,
     /// What went wrong at start, ready to be shown.
     pub warnings: Vec<String>,
@@ -44,6 +53,8 @@ pub struct Manifest {
 
 /// The file that holds the session's [`Tier2Rule`]s.
 pub const TIER2: &str = "tier2.json";
+/// The file that holds the session's [`LoadedRule`]s.
+pub const LOADED: &str = "loaded.json";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,6 +64,25 @@ pub struct RuleFile {
     /// The canonical path of the file to read.
     pub path: PathBuf,
     pub description: String,
+    /// Each start writes the text anew, as with the report of the checks. That is no change of the rule.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_regenerated: bool,
+}
+
+/// A rule that the client loaded at its start, and will not load again when the file changes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LoadedRule {
+    pub file: RuleFile,
+    pub stamp: String,
+    /// A digest of its body.
+    pub version: String,
+}
+
+impl LoadedRule {
+    pub fn as_it_is_now(file: RuleFile) -> Self {
+        let stamp = files::stamp(&file.path);
+        Self { stamp, version: text::short_digest(body::of(&body::text_at(&file.path))), file }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

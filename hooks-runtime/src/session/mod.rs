@@ -16,6 +16,8 @@ pub mod manifest;
 pub mod protected_files;
 mod reload;
 pub mod removal;
+mod selection;
+mod sources;
 mod startup;
 pub mod state;
 pub mod summary;

@@ -86,7 +86,15 @@ impl Session {
 }
 
 fn is_gate_file(name: &str) -> bool {
-    let fixed = [MANIFEST, SENTINEL, LOCK, TOLD_OF_NO_INSTALL, manifest::TIER2, GUARDS_FILE];
+    let fixed = [
+        MANIFEST,
+        SENTINEL,
+        LOCK,
+        TOLD_OF_NO_INSTALL,
+        manifest::TIER2,
+        manifest::LOADED,
+        GUARDS_FILE,
+    ];
     fixed.contains(&name)
         || Job::ALL.iter().any(|job| job.lock_file() == name)
         || log::is_log_file(name)

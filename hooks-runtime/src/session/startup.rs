@@ -1,24 +1,25 @@
 //! Session start: reads the store once, runs the checks, and compiles the manifest.
 
-use std::collections::HashMap;
-use std::fmt::Write;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
 use super::context::HookContext;
 use super::guards::GuardSet;
-use super::manifest::{Manifest, RuleFile, TIER2, Tier2Rule, generated_rule_name};
+use super::manifest::{
+    LOADED, LoadedRule, Manifest, RuleFile, TIER2, Tier2Rule, generated_rule_name,
+};
+use super::selection::Selection;
+use super::sources::Sources;
 use super::{MANIFEST, reload};
 use crate::base::problem::{Problem, Result};
-use crate::base::{clock, files, limits, text};
-use crate::checks::{CheckResult, Runner, Status};
-use crate::config::{Rule, RuleSource};
+use crate::base::{files, text};
+use crate::checks::{Runner, Status};
+use crate::config::RuleSource;
 use crate::project::install_record::InstallRecord;
 use crate::protocol::event::StartReason;
-use crate::store::{self, Loaded, Store};
+use crate::rule_files::imports::{ImportedRule, Imports};
+use crate::rule_files::search::Tree;
+use crate::store::{self, Loaded, Store, backlog};
 
-const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// The room in the start message for the rules on request.
+const ON_REQUEST_BYTES: usize = 3_000;
 /// The starter check for uncommitted work ends its message with this. It is left out once the session
 /// has changed files itself, or the agent would take its own work for a stranger's.
 const DOUBT_OF_OWNER: &str = ", which may be someone else's";
@@ -61,12 +62,22 @@ fn from_store(
     Loaded { config, warnings }: Loaded,
     has_worked: bool,
 ) -> Result<Manifest> {
-    let mut checks = runner.check_all(&config.checks, config.parallel_checks);
+    let (environment, project) = (context.environment, context.project);
+    let import = || Imports::read(&Tree::new(environment, project), &config.import);
+    // In a large repository the search for rules and the usual check each wait for git.
+    let (mut checks, mut imports) = std::thread::scope(|scope| {
+        let search = (!config.import.is_empty()).then(|| scope.spawn(import));
+        let checks = runner.check_all(&config.checks, config.parallel_checks);
+        (checks, search.and_then(|thread| thread.join().ok()).unwrap_or_default())
+    });
+    let selection = Selection::of(context, &config, &mut imports);
     for check in checks.iter_mut().filter(|_| has_worked) {
         check.detail = check.detail.replace(DOUBT_OF_OWNER, "");
     }
     let mut manifest = Manifest {
-        warnings: warnings.iter().map(Problem::to_string).collect(),
+        warnings: warnings.iter().chain(&imports.problems).map(Problem::to_string).collect(),
+        imported: imports.rules.iter().map(|rule| rule.name.clone() + "\n").collect(),
+        on_request: offer(context, &selection.on_request)?,
         protected_files: context.protected_files().paths(Some(store), &config),
         config_digest: config.digest(),
         database: store.database(),
@@ -77,32 +88,7 @@ fn from_store(
         .warnings
         .extend(skipped.map(|check| format!("check `{}` was {}.", check.name, check.detail)));
 
-    let mut sources =
-        Sources { context, runner, store, checks: &checks, real_folders: HashMap::new() };
-    for (position, rule) in config.tier1.iter().enumerate() {
-        match sources.resolve(rule, 1, position) {
-            Ok((file, text)) => {
-                text.map_or(Ok(()), |text| files::write_private(&file.path, text.as_bytes()))?;
-                manifest.tier1.push(file);
-            }
-            Err(problem) => manifest.warnings.push(problem.to_string()),
-        }
-    }
-    let mut tier2 = Vec::new();
-    for (position, triggered) in
-        config.tier2.iter().enumerate().filter(|_| config.gates.tier2_keyword_scan)
-    {
-        match sources.resolve(&triggered.rule, 2, position) {
-            Ok((file, text)) => {
-                manifest.tier2.push(&file, &triggered.triggers, &triggered.paths);
-                tier2.push(Tier2Rule { file, text });
-            }
-            Err(problem) => manifest.warnings.push(problem.to_string()),
-        }
-    }
-    if !tier2.is_empty() {
-        context.session.save(TIER2, &tier2)?;
-    }
+    add_rules(context, selection, Sources::new(context, runner, store, &checks), &mut manifest)?;
     Ok(Manifest {
         checks,
         gates: config.gates,
@@ -115,6 +101,66 @@ fn from_store(
     })
 }
 
+fn add_rules(
+    context: &HookContext<'_>,
+    selection: Selection,
+    mut sources: Sources<'_>,
+    manifest: &mut Manifest,
+) -> Result<()> {
+    for (position, rule) in selection.tier1.iter().enumerate() {
+        match sources.resolve(rule, 1, position) {
+            Ok((_, Some(text)))
+                if rule.source == RuleSource::Backlog && backlog::is_empty(&text) => {}
+            Ok((file, text)) => {
+                text.map_or(Ok(()), |text| files::write_private(&file.path, text.as_bytes()))?;
+                manifest.tier1.push(file);
+            }
+            Err(problem) => manifest.warnings.push(problem.to_string()),
+        }
+    }
+    let mut tier2 = Vec::new();
+    for (position, triggered) in selection.tier2.iter().enumerate() {
+        match sources.resolve(&triggered.rule, 2, position) {
+            Ok((file, text)) => {
+                manifest.tier2.push(&file, &triggered.triggers, &triggered.paths);
+                tier2.push(Tier2Rule { file, text });
+            }
+            Err(problem) => manifest.warnings.push(problem.to_string()),
+        }
+    }
+    if !tier2.is_empty() {
+        context.session.save(TIER2, &tier2)?;
+    }
+    for (name, globs) in selection.loaded_on_read {
+        manifest.loaded_on_read.push(&RuleFile { name, ..RuleFile::default() }, &[], &globs);
+    }
+    let loaded = selection.loaded_at_start.into_iter().map(|(name, path)| {
+        LoadedRule::as_it_is_now(RuleFile {
+            name,
+            path: files::canonical(&path),
+            ..RuleFile::default()
+        })
+    });
+    let loaded = Vec::from_iter(loaded);
+    manifest.has_loaded_rules = !loaded.is_empty();
+    if loaded.is_empty() { Ok(()) } else { context.session.save(LOADED, &loaded) }
+}
+
+/// One line for each rule, after a line break. What does not fit goes to a file, which the last line names.
+fn offer(context: &HookContext<'_>, rules: &[ImportedRule]) -> Result<String> {
+    let (mut shown, mut rest) = (String::new(), String::new());
+    for rule in rules {
+        let list = if shown.len() < ON_REQUEST_BYTES { &mut shown } else { &mut rest };
+        list.extend(["\n  ", &text::printable(&rule.name), ": ", &rule.description]);
+    }
+    if !rest.is_empty() {
+        let path = context.session.path(&generated_rule_name(2, 0, "more-rules-on-request"));
+        files::write_private(&path, rest.as_bytes())?;
+        shown += &format!("\n  {}: a list of {} more", path.display(), rest.matches('\n').count());
+    }
+    Ok(shown)
+}
+
 fn version_warning(context: &HookContext<'_>) -> Option<String> {
     let record = InstallRecord::load(context.project).ok()??;
     record.needs_newer_runtime().then(|| {
@@ -124,127 +170,4 @@ fn version_warning(context: &HookContext<'_>) -> Option<String> {
             crate::VERSION
         )
     })
-}
-
-struct Sources<'a> {
-    context: &'a HookContext<'a>,
-    runner: &'a Runner<'a>,
-    store: &'a dyn Store,
-    checks: &'a [CheckResult],
-    /// A cache of the canonical path of each folder. Hundreds of rules share a few folders, and
-    /// resolving each whole path would take most of the start's time.
-    real_folders: HashMap<PathBuf, PathBuf>,
-}
-
-impl Sources<'_> {
-    /// The file from which the agent is to read the rule, and the text to write to that file. There
-    /// is no text when the file is the user's own.
-    fn resolve(
-        &mut self,
-        rule: &Rule,
-        tier: u8,
-        position: usize,
-    ) -> Result<(RuleFile, Option<String>)> {
-        let name = text::one_line(&rule.name);
-        let file =
-            |path| RuleFile { name: name.clone(), path, description: rule.description.clone() };
-        let text = match &rule.source {
-            RuleSource::File(source) => {
-                let path = self.context.environment.resolve(&self.context.project.root, source);
-                let left_out = |cause: String| {
-                    let next_step = "Put the rule there, or correct its `source` in the config.";
-                    Problem::in_file(
-                        &path,
-                        format!("rule `{name}` is left out: {cause}"),
-                        next_step,
-                    )
-                };
-                let real = self.real_file(&path).map_err(left_out)?;
-                // Agents take UTF-16 for binary data, so they get a converted copy.
-                if tier != 1 || !is_utf16(&real).map_err(|error| left_out(error.to_string()))? {
-                    return Ok((file(real), None));
-                }
-                files::read_text(&real)?.unwrap_or_default()
-            }
-            RuleSource::Generated(command) => self.generate(command).map_err(|cause| {
-                Problem::new(
-                    format!("rule `{name}` is left out: {cause}"),
-                    "Its `source` in the config is the command.",
-                )
-            })?,
-            RuleSource::Checks => report(self.checks),
-            RuleSource::Backlog => self.store.backlog_text()?,
-            RuleSource::Text(text) => text.clone(),
-        };
-        let file_name = generated_rule_name(tier, position, &name);
-        Ok((file(self.in_real_folder(&self.context.session.path(&file_name))), Some(text)))
-    }
-
-    fn real_file(&mut self, path: &Path) -> Result<PathBuf, String> {
-        let unreadable = |error: std::io::Error| match error.kind() {
-            std::io::ErrorKind::NotFound => "the file is missing".to_owned(),
-            _ => error.to_string(),
-        };
-        let mut metadata = path.symlink_metadata().map_err(unreadable)?;
-        // On a file system that ignores case, only resolving the whole path gives the file name's
-        // real spelling.
-        let real = if metadata.is_symlink() || !cfg!(target_os = "linux") {
-            metadata = path.metadata().map_err(unreadable)?;
-            files::canonical(path)
-        } else {
-            self.in_real_folder(path)
-        };
-        match (metadata.is_file(), metadata.len() <= limits::FILE_BYTES) {
-            (false, _) => Err("this is not a file".to_owned()),
-            (_, false) => {
-                Err(format!("the file is over the {} limit", limits::describe(limits::FILE_BYTES)))
-            }
-            _ => Ok(real),
-        }
-    }
-
-    fn in_real_folder(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return path.to_owned();
-        };
-        self.real_folders
-            .entry(folder.to_owned())
-            .or_insert_with(|| files::canonical(folder))
-            .join(name)
-    }
-
-    fn generate(&self, command: &str) -> Result<String, String> {
-        let finished = self
-            .runner
-            .run(command, GENERATOR_TIME_LIMIT)
-            .map_err(|failure| failure.to_string())?;
-        if let Some(code) = finished.exit_code.filter(|code| *code != 0) {
-            let said = text::one_line(text::tail(&finished.stderr, 200));
-            return Err(format!("its generator ended with exit code {code}: {said}")
-                .trim_end_matches([':', ' '])
-                .into());
-        }
-        let limit = limits::describe(limits::COMMAND_OUTPUT_BYTES);
-        Ok(if finished.cut {
-            format!("{}\n[Cut at the {limit} limit.]\n", finished.stdout)
-        } else {
-            finished.stdout
-        })
-    }
-}
-
-fn is_utf16(path: &Path) -> std::io::Result<bool> {
-    let mut mark = Vec::new();
-    files::open_to_read(path)?.take(2).read_to_end(&mut mark)?;
-    Ok(files::utf16_units(&mark).is_some())
-}
-
-fn report(checks: &[CheckResult]) -> String {
-    let mut report = format!("# Infrastructure Report\n\nTime: {}\n\n", clock::local_minute());
-    for check in checks {
-        let _ = writeln!(report, "- {}", check.line());
-    }
-    let [ok, failed, warned] =
-        [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(checks));
-    format!("{report}\n**Result: {ok} OK, {failed} FAIL, {warned} WARN**\n")
 }

@@ -29,6 +29,8 @@ pub struct State {
     pub last_event: Option<Handled>,
     pub conversation: Option<String>,
     pub transcript: Option<TranscriptPosition>,
+    /// After a compaction, a client may not add again the rules that it adds on a read.
+    pub was_compacted: bool,
     pub edit_count: u64,
     /// A tool that may change files has run, so uncommitted work may be the session's own.
     pub has_worked: bool,
@@ -51,6 +53,8 @@ pub struct ModelContext {
     pub progress: RuleProgress,
     /// The startup briefing that is due, kept until an event can carry it to the model.
     pub briefing: Option<Briefing>,
+    /// A compaction began this context, and the start event that tells of it has not come yet.
+    pub awaits_start: bool,
     /// Other messages that wait for an event that can carry them.
     pub postponed: Vec<String>,
     pub prompt_count: u64,
@@ -78,6 +82,8 @@ pub struct Turn {
     pub edited: BTreeSet<String>,
     /// An interrupted turn left changes to this one that no proof has seen.
     pub inherits_changes: bool,
+    /// The transcript has been searched for a rewind.
+    pub knows_its_history: bool,
     pub blocked_stops: u32,
     /// The failures that have blocked a stop, by their subjects.
     pub blocked_by: BTreeMap<String, Repeats>,
@@ -124,6 +130,10 @@ pub struct Repeats {
 pub struct RuleProgress {
     pub tier1_complete: bool,
     pub completed_reads: BTreeSet<String>,
+    /// A digest of each received rule as it was then.
+    pub versions: BTreeMap<String, String>,
+    /// The received rules that came in a way that does not outlast a resume.
+    pub lost_at_resume: BTreeSet<String>,
     pub pages: BTreeMap<String, Pages>,
     /// How many bytes of a rule were sent in denials.
     #[serde(rename = "handed_over")]
@@ -132,6 +142,10 @@ pub struct RuleProgress {
     pub triggered: BTreeSet<String>,
     /// How many calls were denied since a call of the class `Working` was last let through.
     pub denials: u32,
+    /// It grows with each denial for an unread rule, and is zero again once any rule text is read.
+    pub doubt_of_reading: u32,
+    /// A digest of the call that was last denied for an unread rule.
+    pub last_held_call: String,
     /// The rule files that could not be read and have not been reported yet.
     pub unreadable: Vec<PathBuf>,
     /// A subagent's context was replaced, and it has not been briefed since.
@@ -144,6 +158,20 @@ impl RuleProgress {
         self.bytes_sent_in_denials.remove(name);
         self.triggered.remove(name);
         self.completed_reads.remove(name);
+        self.versions.remove(name);
+        self.lost_at_resume.remove(name);
+    }
+
+    /// The agent is getting at the rules by itself.
+    pub fn note_reading(&mut self) {
+        self.doubt_of_reading = 0;
+        self.last_held_call.clear();
+    }
+
+    /// Makes a rule due again.
+    pub fn revoke(&mut self, name: &str) {
+        self.forget(name);
+        self.tier1_complete = false;
     }
 
     pub fn complete(&mut self, name: &str) {

@@ -125,6 +125,11 @@ pub(super) fn find<'a>(tasks: &'a [Task], id: &str) -> Result<(usize, &'a Task)>
     }
 }
 
+/// Whether this text of the built-in rule tells the agent nothing.
+pub fn is_empty(text: &str) -> bool {
+    text == tier_file(Vec::new(), None)
+}
+
 pub(super) fn tier_file(mut tasks: Vec<Task>, last: Option<&Handoff>) -> String {
     let note = note_of_odd_statuses(&tasks);
     tasks.retain(Task::is_active);

@@ -147,3 +147,24 @@ fn an_ignored_file_that_every_clone_needs_is_named() {
         "core-rules.md",
     );
 }
+
+#[test]
+fn rule_files_that_are_not_imported_are_named() {
+    let sandbox = installed("claude");
+    sandbox.write("CLAUDE.md", sandbox.read("CLAUDE.md") + "Team\n");
+    doctor(&sandbox).has("rules.unimported", "ok", "CLAUDE.md");
+    sandbox.write(".cursor/rules/a.mdc", "A").write(".cursor/rules/b.mcd", "B");
+    doctor(&sandbox).passes().has("rules.unimported", "warn", ".cursor/rules/a.mdc");
+    sandbox.setup(&["upgrade", "--adopt", "--yes"]).success();
+    doctor(&sandbox).lacks("rules.unimported").has("rules.import", "warn", "b.mcd");
+}
+
+#[test]
+fn a_file_that_codex_cuts_is_named() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("AGENTS.md", "A rule.\n".repeat(4_400));
+    let sandbox = sandbox.installed(&["--platform", "codex"]);
+    doctor(&sandbox).has("rules.cut", "warn", "our block is past that cut");
+    sandbox.write(".codex/config.toml", "project_doc_max_bytes = 65536");
+    doctor(&sandbox).lacks("rules.cut");
+}

@@ -34,18 +34,18 @@ mod worktrees;
 use crate::support::Sandbox;
 
 pub const HOOKED: [&str; 6] = ["claude", "codex", "gemini", "copilot", "cursor", "custom"];
-const LOCKED: &str = "Tier 1 startup incomplete";
-const RULES: &str = "# Rules\nline two\nline three\nline four\n";
+pub const LOCKED: &str = "Tier 1 startup incomplete";
+pub const RULES: &str = "# Rules\nline two\nline three\nline four\n";
 const ONE_RULE: &str =
     "tiers:\n  tier1:\n    - {name: core, source: rules.md}\ngates:\n  block_until_tier1: true\n";
 
 /// Every agent with hooks wired, `rules.md` written, and `config` in place of the starter one.
-fn installed(config: &str) -> Sandbox {
+pub fn installed(config: &str) -> Sandbox {
     install_in(Sandbox::new(), config)
 }
 
 /// One rule behind the gate, and `more` config.
-fn gated(more: &str) -> Sandbox {
+pub fn gated(more: &str) -> Sandbox {
     installed(&format!("{ONE_RULE}{more}"))
 }
 

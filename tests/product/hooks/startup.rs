@@ -17,7 +17,7 @@ fn a_missing_rule_is_reported_and_is_not_a_file_to_read() {
 #[test]
 fn rule_names_never_become_paths_or_collide() {
     let sandbox =
-        installed("tiers: {tier1: [{name: ../../a b, type: checks}, {name: a/b, type: backlog}]}");
+        installed("tiers: {tier1: [{name: ../../a b, type: checks}, {name: a/b, type: checks}]}");
     let agent = Agent::new(&sandbox, "claude").in_session("../../escape");
     let files = listed(&agent.start("startup").context());
     let folder = sandbox.path(".tmp/session-intent/claude/escape/gate");

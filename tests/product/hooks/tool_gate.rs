@@ -42,7 +42,7 @@ fn saving_work_and_recording_intent_pass_a_locked_gate() {
         "cat rules.md",
         "ls",
     ] {
-        agent.shell(command).denies(LOCKED);
+        agent.in_session(command).shell(command).denies(LOCKED);
     }
 }
 
@@ -100,18 +100,22 @@ fn subagents_are_briefed_and_gated_on_their_own() {
 }
 
 #[test]
-fn a_subagent_is_handed_the_text_with_its_third_denial_and_the_main_agent_never() {
+fn an_agent_that_keeps_being_denied_is_handed_the_text() {
     let sandbox = gated("");
     let main = Agent::started(&sandbox, "claude");
-    let subagent = main.subagent("no-read-tool");
-    for _ in 0..2 {
-        assert_lacks(&subagent.shell("ls").denies(LOCKED), "line four");
+    for (agent, commands) in [
+        (main.subagent("no-read-tool"), "a b c"),
+        (main.in_session("one-call"), "a a a"),
+        (main.in_session("several-at-once"), "a b c d e"),
+    ] {
+        let (first, last) = commands.rsplit_once(' ').unwrap();
+        for command in first.split(' ') {
+            assert_lacks(&agent.shell(command).denies(LOCKED), "line four");
+        }
+        agent.shell(last).denies(RULES);
+        assert!(!agent.is_locked());
     }
-    subagent.shell("ls").denies(RULES);
-    assert!(!subagent.is_locked());
-    for _ in 0..5 {
-        assert_lacks(&main.shell("ls").denies(LOCKED), "line four");
-    }
+    assert!(main.is_locked());
 }
 
 #[test]

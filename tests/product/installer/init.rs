@@ -264,7 +264,7 @@ fn two_machines_write_the_same_files() {
 fn a_teammates_clone_stays_clean_even_with_autocrlf() {
     let (origin, teammate) = (sandbox(), Sandbox::new());
     origin.git(&["init", "-q"]).success();
-    setup(&origin, &format!("init --level 4 --platform {EVERY_AGENT}")).success();
+    setup(&origin, &format!("init --level 4 --no-adopt --platform {EVERY_AGENT}")).success();
     origin.commit_all();
     teammate
         .git(&["clone", "-q", "-c", "core.autocrlf=true", origin.project.to_str().unwrap(), "."])

@@ -1,5 +1,6 @@
 //! `init`, `upgrade`, `uninstall`, `trust` and `completions`.
 
+mod adoption;
 mod init;
 #[cfg(unix)]
 mod other_writers;

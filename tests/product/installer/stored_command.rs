@@ -101,6 +101,8 @@ fn upgrading_while_hooks_run_breaks_none_of_them() {
             }
         });
         while !upgrades.is_finished() {
+            // A session that is denied again and again is given the rules, so each call has a new one.
+            let _ = fs::remove_dir_all(sandbox.path(".tmp/session-intent/claude"));
             let ran = before_tool(&sandbox, &sandbox.project);
             assert_contains(&ran.stdout, DENIAL);
             assert_eq!(ran.stderr, "");

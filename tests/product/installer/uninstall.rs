@@ -81,6 +81,7 @@ fn files_of_agents_that_were_never_set_up_do_not_hold_it_up() {
         .write(".gemini/settings.json", "{ broken")
         .write("GEMINI.md", b"caf\xE9");
     let before = snapshot(&sandbox);
+    let _warnings = crate::support::expect_warnings(&["GEMINI.md:1:4: this is not imported"]);
     setup(&sandbox, "init --platform claude").success();
     setup(&sandbox, "uninstall --purge").success();
     assert_eq!(snapshot(&sandbox), before);

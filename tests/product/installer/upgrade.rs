@@ -82,7 +82,7 @@ fn a_change_of_level_gives_the_settings_of_a_fresh_install() {
             setup(&sandbox, &format!("upgrade --level {level}")).success();
             assert_eq!(
                 loaded(&sandbox),
-                loaded(&installed(&format!("--store {store} --level {level}")))
+                loaded(&installed(&format!("--store {store} --level {level} --no-adopt")))
             );
         }
     }

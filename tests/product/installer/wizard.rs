@@ -18,6 +18,9 @@ const PATIENCE_MILLISECONDS: u64 = 60_000;
 const QUESTIONS: [&str; 4] =
     ["Aider (advice only", "check the work before it is done", "rule sets and facts", "Go ahead?"];
 
+/// The same for the question that comes before the last, when there is something to adopt.
+const ADOPTION: &str = "send rules as text";
+
 pub struct Terminal {
     session: PtySession,
     screen: String,
@@ -65,7 +68,8 @@ fn enter_alone_takes_the_detected_agent_and_the_defaults() {
     let sandbox = sandbox();
     sandbox.write("GEMINI.md", "# Ours\n");
     let mut terminal = Terminal::start(&sandbox, "init");
-    for question in QUESTIONS {
+    let [agents, level, store, last] = QUESTIONS;
+    for question in [agents, level, store, ADOPTION, last] {
         terminal.wait_for(question);
         assert!(!sandbox.path(".agent").exists(), "something was written before the last answer");
         terminal.press(ENTER);
@@ -82,6 +86,7 @@ fn each_answer_is_carried_out_and_an_empty_list_of_agents_is_asked_again() {
     terminal.wait_for(QUESTIONS[0]).press(&[DOWN, " ", ENTER].concat());
     terminal.wait_for(QUESTIONS[1]).press(&[DOWN, DOWN, ENTER].concat());
     terminal.wait_for(QUESTIONS[2]).press(&[DOWN, ENTER].concat());
+    terminal.wait_for(ADOPTION).press(ENTER);
     terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
     assert_eq!(recorded(&sandbox), serde_json::json!([["claude", "codex"], 4, "sqlite"]));
 }
@@ -106,6 +111,20 @@ fn escape_and_ctrl_c_at_any_question_change_nothing() {
         assert_contains(&screen, "Nothing was changed.");
         assert_eq!(snapshot(&sandbox), BTreeMap::new());
     }
+}
+
+#[test]
+fn what_is_ticked_is_adopted() {
+    let sandbox = adoption::team_project();
+    let line = "init --platform claude --level 2 --store yaml";
+    let screen = Terminal::start(&sandbox, line).wait_for(ADOPTION).press(ESCAPE).exits(1);
+    assert_contains(&screen, "1 line at the start");
+    let mut terminal = Terminal::start(&sandbox, line);
+    terminal
+        .wait_for(ADOPTION)
+        .press(&[DOWN, " ", DOWN, " ", &DOWN.repeat(4), " ", ENTER].concat());
+    terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+    assert_eq!(adoption::adopted(&sandbox), ("**/AGENTS.md".into(), "pnpm test".into(), 0, true));
 }
 
 #[test]

@@ -27,4 +27,5 @@ mod harness;
 mod ledger;
 mod live;
 mod proofs;
+mod rules;
 mod stop;

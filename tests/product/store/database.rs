@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::Project;
-use ghost_runtime::store::sqlite::{database_bytes, health, load_bytes, load_facts};
+use ghost_runtime::store::sqlite::{health, load_bytes, load_facts};
 use ghost_runtime::store::{Contents, facts};
 use serde_json::json;
 
-use super::{connect, every_key, old_database, open, parsed, sqlite_store, yaml_store};
+use super::{connect, every_key, old_database, open, parsed, planned, sqlite_store, yaml_store};
 use crate::support::{Sandbox, assert_contains, assert_lacks, digests_under, expect_warnings, run};
 
 fn snapshot(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
@@ -87,7 +87,7 @@ fn a_newer_schema_is_read_but_never_written() {
     assert_eq!((loaded.config, loaded.warnings.len()), (parsed(&every_key()), 1));
     assert_contains(&sandbox.runtime(&["backlog", "add", "a"]).exits(1).stderr, "version 99");
     let nothing = Contents::default();
-    assert!(database_bytes(&sandbox.path("project.db"), &nothing, &nothing).is_err());
+    assert!(planned(&sandbox.path("project.db"), &nothing, &nothing).is_err());
     assert!(snapshot(&sandbox) == before);
 }
 
@@ -102,7 +102,7 @@ fn a_broken_database_is_named_and_never_replaced() {
             assert!(said.contains("project.db") && said.contains("damaged"), "{said}");
         }
         let (path, nothing) = (sandbox.path("project.db"), Contents::default());
-        assert!(health(&path).is_err() && database_bytes(&path, &nothing, &nothing).is_err());
+        assert!(health(&path).is_err() && planned(&path, &nothing, &nothing).is_err());
         assert_eq!(fs::read(path).unwrap(), bytes);
     }
 }
@@ -176,7 +176,7 @@ fn planned_bytes_respect_what_is_there() {
     ));
     let settings = [("gates.tier2_keyword_scan".to_owned(), json!(true))].into();
     let overrides = Contents { settings, ..Contents::default() };
-    let bytes = database_bytes(&path, &defaults, &overrides).unwrap();
+    let bytes = planned(&path, &defaults, &overrides).unwrap();
     assert!(snapshot(&sandbox) == before);
 
     let mut wanted = open(&sandbox).load().unwrap().config;
@@ -184,5 +184,5 @@ fn planned_bytes_respect_what_is_there() {
     wanted.gates.tier2_keyword_scan = true;
     assert_eq!(load_bytes(&path, &bytes).unwrap().config, wanted);
     sandbox.write("project.db", &bytes);
-    assert!(database_bytes(&path, &defaults, &overrides).unwrap() == bytes);
+    assert!(planned(&path, &defaults, &overrides).unwrap() == bytes);
 }

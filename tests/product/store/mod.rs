@@ -36,12 +36,20 @@ fn sqlite_store(config: &str) -> Sandbox {
     moved_to_sqlite(yaml_store(config))
 }
 
+fn planned(
+    path: &std::path::Path,
+    defaults: &Contents,
+    overrides: &Contents,
+) -> ghost_runtime::base::problem::Result<Vec<u8>> {
+    database_bytes(path, fs::read(path).ok().as_deref(), defaults, overrides)
+}
+
 fn moved_to_sqlite(sandbox: Sandbox) -> Sandbox {
     let backlog = sandbox.path("backlog.json");
     let text = fs::read_to_string(&backlog).unwrap_or_default();
     let contents = Contents::of_config(&open(&sandbox).load().unwrap().config);
     let contents = contents.with_backlog(&backlog, &text).unwrap();
-    let bytes = database_bytes(&sandbox.path("project.db"), &Contents::default(), &contents);
+    let bytes = planned(&sandbox.path("project.db"), &Contents::default(), &contents);
     sandbox.write("project.db", bytes.unwrap()).write("startup-config.yaml", "store: sqlite\n");
     sandbox
 }

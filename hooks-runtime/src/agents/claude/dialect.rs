@@ -6,7 +6,7 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::FileKeys;
 use crate::base::environment::Environment;
-use crate::protocol::capabilities::{Capabilities, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Event, Hook};
 use crate::protocol::verdict::Verdict;
 
@@ -28,8 +28,15 @@ static CAPABILITIES: Capabilities = Capabilities {
         lines: usize::MAX,
         advice: "in pages, with `offset` and `limit`",
     },
+    delivery: Delivery {
+        denial_bytes: 48_000,
+        alters: |text| text.to_lowercase().contains("system-reminder"),
+        ..Delivery::USUAL
+    },
+    rewinds_in_transcript: Some(super::rewind::find),
     can_ask: true,
     others_run_its_entries: true,
+    own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
 

@@ -3,6 +3,8 @@
 mod dialect;
 mod health;
 mod live;
+mod rewind;
+mod rules;
 mod setup;
 
 use super::Agent;

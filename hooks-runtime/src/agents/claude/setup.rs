@@ -19,8 +19,7 @@ pub static SETUP: Setup = Setup {
         (".claude/settings.local.json", "GHOST_SETUP"),
         (".claude/settings.json", "disableAllHooks"),
     ],
-    // Creating a CLAUDE.md would stop Claude Code from loading an existing AGENTS.md.
-    instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS]),
+    instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS, ".claude/AGENTS.md"]),
     skills_folder: Some(".claude/skills"),
     extras: &[Extra::ListEntry {
         keys: &["permissions", "allow"],

@@ -25,9 +25,11 @@ static CAPABILITIES: Capabilities = Capabilities {
         advice: "in ranges of under 30,000 bytes, one per call, with `sed -n 'FIRST,LASTp' FILE`",
     },
     reads_through_shell: true,
+    starts_after_compaction: true,
     has_sandbox: true,
     exit_in_transcript: Some(exit_in_transcript),
     has_powershell_on_windows: true,
+    own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
 
@@ -39,9 +41,9 @@ impl Dialect for Codex {
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
         // Codex puts a command's exit code only in the transcript, and never in the payload.
         let event = nested_hooks::decode(hook, payload, call, outcome, |_| None);
-        // A session-start event follows the main agent's compaction, but none follows a subagent's.
-        // So for a subagent this event has to reset the gate.
-        if hook == Hook::Compact && event.origin.subagent.is_some() {
+        // Codex sends this only after a real compaction. No start event follows a subagent's, and the
+        // main agent's can come after its next tool call.
+        if hook == Hook::Compact {
             return Event { kind: Kind::Compacting, ..event };
         }
         event

@@ -3,6 +3,7 @@
 mod dialect;
 mod health;
 mod live;
+mod rules;
 mod setup;
 mod trust;
 

@@ -19,7 +19,7 @@ pub static SETUP: Setup = Setup {
         ..Wiring::usual(".codex/hooks.json", &common_events_with_compaction("PostCompact"))
     }),
     hook_switches: &[(".codex/config.toml", "hooks")],
-    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
+    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &[
         "Start `codex` here and give two approvals: trust the project, then its hooks. Until then it runs none.",

@@ -62,8 +62,8 @@ pub struct Wiring {
 
 pub enum Instructions {
     None,
-    /// A delimited block in the first of these files that exists. If none does, the first is
-    /// created.
+    /// A delimited block in the first of these files that the agent loads, and that takes the place of
+    /// no file of the team's.
     Block(&'static [&'static str]),
     /// A file of our own that tells an agent without hooks how to follow the rules by itself.
     Advice {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at, value_at};
 use crate::base::environment::Environment;
-use crate::protocol::capabilities::{Capabilities, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::transcript;
@@ -35,10 +35,22 @@ static CAPABILITIES: Capabilities = Capabilities {
         lines: usize::MAX,
         advice: "with `forceReadLargeFiles: true`",
     },
+    delivery: Delivery {
+        opening_bytes: Some(100_000),
+        denial_bytes: 100_000,
+        // At a prompt only the last hook that adds context counts. After a tool, all share one limit.
+        may_lose: |launch, hook| match hook {
+            Hook::Prompt => super::health::has_other_prompt_hook(launch),
+            hook => hook == Hook::AfterTool,
+        },
+        lost_at_resume: &[Hook::SessionStart, Hook::BeforeTool],
+        ..Delivery::USUAL
+    },
     echoes_stop_reason: true,
     can_ask: true,
     shell_session_can_mislead: true,
     reply_in_transcript: Some(reply_in_transcript),
+    own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
 

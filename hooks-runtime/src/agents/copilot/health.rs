@@ -10,7 +10,9 @@ use crate::agents::common::health::{
 };
 use crate::agents::common::shape::{Expected, Inspection, LIST, Node};
 use crate::base::environment::Environment;
+use crate::project::RUNTIME_COMMAND;
 use crate::protocol::event::Hook;
+use crate::rule_files::launch::Launch;
 
 pub struct Copilot;
 
@@ -82,6 +84,30 @@ impl Health for Copilot {
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
         reply["permissionDecisionReason"].as_str().filter(|_| reply["permissionDecision"] == "deny")
     }
+}
+
+/// Whether Copilot runs someone else's command at a prompt.
+pub(super) fn has_other_prompt_hook(launch: &Launch<'_>) -> bool {
+    fn has_other_command(value: &Value) -> bool {
+        match value {
+            Value::Array(handlers) => handlers.iter().any(has_other_command),
+            Value::Object(group) if group.contains_key("hooks") => {
+                has_other_command(&group["hooks"])
+            }
+            Value::Object(_) => !value.to_string().contains(RUNTIME_COMMAND),
+            _ => false,
+        }
+    }
+    let site =
+        Site { project: launch.project, environment: launch.environment, is_ours: &|_| false };
+    let of_project =
+        PROJECT_SETTINGS.into_iter().chain(SETUP.wiring_file()).map(|it| site.project.path(it));
+    of_project.chain(Copilot.other_hook_files(&site)).any(|file| {
+        let hooks = &health::read_settings(&file)["hooks"];
+        ["userPromptSubmitted", "UserPromptSubmit"]
+            .iter()
+            .any(|event| has_other_command(&hooks[event]))
+    })
 }
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {

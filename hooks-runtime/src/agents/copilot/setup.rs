@@ -33,7 +33,7 @@ pub static SETUP: Setup = Setup {
         (".github/copilot/settings.json", "disableAllHooks"),
         (".github/copilot/settings.local.json", "disableAllHooks"),
     ],
-    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
+    instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &["Start `copilot` here, and have it remember the folder as trusted."],
     limits: &["In a folder that is not trusted, `copilot -p` runs no hooks and does not say so."],

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at};
 use crate::base::environment::Environment;
-use crate::protocol::capabilities::Capabilities;
+use crate::protocol::capabilities::{Capabilities, Delivery};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
@@ -25,9 +25,12 @@ const KEYS: FileKeys = FileKeys {
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CURSOR_PROJECT_DIR"),
     context_hooks: &[Hook::SessionStart, Hook::AfterTool],
+    // How much of its added context arrives has not been measured.
+    delivery: Delivery { may_lose: |_, _| true, ..Delivery::USUAL },
     echoes_stop_reason: true,
     reply_in_transcript: Some(reply_in_transcript),
     has_powershell_on_windows: true,
+    own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
 

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod health;
+mod rules;
 mod setup;
 
 use super::Agent;

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, object, reply, text_at};
-use crate::protocol::capabilities::{Capabilities, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
-use crate::protocol::verdict::Verdict;
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, Prompt, ToolCall};
+use crate::protocol::verdict::{STARTUP, Verdict};
 
 pub struct Gemini;
 
@@ -27,6 +27,13 @@ static CAPABILITIES: Capabilities = Capabilities {
     hook_session_variable: Some("GEMINI_SESSION_ID"),
     context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::AfterTool],
     context_bytes: 30_000,
+    delivery: Delivery {
+        opening_bytes: Some(100_000),
+        denial_bytes: 100_000,
+        alters: |text| text.contains(['<', '>']),
+        may_lose: |_, hook| hook == Hook::SessionStart,
+        lost_at_resume: &[Hook::SessionStart, Hook::Prompt, Hook::AfterTool],
+    },
     read_limit: ReadLimit {
         bytes: RESULT_BYTES as u64,
         lines: 2_000,
@@ -36,6 +43,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     echoes_stop_reason: true,
     marks_context_loss: Some(follows_compression),
     has_powershell_on_windows: true,
+    own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
 
@@ -48,9 +56,7 @@ impl Dialect for Gemini {
         let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
         let kind = match (hook, call) {
             (Hook::SessionStart, _) => payload::start(payload),
-            (Hook::Prompt, _) => {
-                payload::prompt(text_at(payload, &["prompt"]).map(without_hook_context))
-            }
+            (Hook::Prompt, _) => prompt(text_at(payload, &["prompt"]).unwrap_or_default()),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let response = &payload["tool_response"];
@@ -98,12 +104,17 @@ fn follows_compression(line: &[u8]) -> bool {
         && serde_json::from_slice(line).is_ok_and(is_reply)
 }
 
-/// The user's own words in `prompt`. In headless mode, Gemini pastes the context from session start
-/// in front of them.
-fn without_hook_context(prompt: &str) -> &str {
-    let after =
-        prompt.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
-    after.map_or(prompt, |(_, words)| words.strip_prefix("\n\n").unwrap_or(words))
+/// In headless mode, Gemini pastes the context from session start in front of the user's words.
+fn prompt(text: &str) -> Kind<'_> {
+    let pasted =
+        text.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"));
+    let Some((context, words)) = pasted else { return payload::prompt(Some(text)) };
+    match payload::prompt(Some(words.strip_prefix("\n\n").unwrap_or(words))) {
+        Kind::Prompt(prompt) => {
+            Kind::Prompt(Prompt { follows_briefing: context.contains(STARTUP), ..prompt })
+        }
+        other => other,
+    }
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {

@@ -11,6 +11,8 @@ pub struct Request {
     pub text: String,
     /// The part of `text` that came after the model's last reply.
     pub since_last_reply: String,
+    /// The request as it was sent. Some clients put their instructions files only here.
+    pub body: Value,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -73,10 +73,11 @@ fn answer(
     let body: Value = serde_json::from_slice(&bytes).ok()?;
     match driver.parse_request(target.split('?').next()?, &body) {
         ParsedRequest::Conversation { text, since_last_reply } => {
-            let request = Request { turn, text, since_last_reply };
+            let request = Request { turn, text, since_last_reply, body };
             let reply = model(&request);
+            let answer = driver.answer(&request.body, &reply);
             log.requests.push(request);
-            Some(driver.answer(&body, &reply))
+            Some(answer)
         }
         ParsedRequest::Housekeeping(answer) => Some(answer),
         ParsedRequest::Unknown => None,

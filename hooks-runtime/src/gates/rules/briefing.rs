@@ -6,7 +6,7 @@ use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Runner, Status};
 use crate::config::Proof;
 use crate::project::RUNTIME_COMMAND;
-use crate::protocol::verdict::Verdict;
+use crate::protocol::verdict::STARTUP;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
@@ -17,64 +17,72 @@ const SECTION_BYTES: usize = 1_500;
 const RESET: &str =
     "CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.";
 
-/// The messages for the main agent: a notice of a context reset if one is due, the startup summary,
-/// and a recap of the ledger if one is due.
-pub fn for_main_agent(
-    context: &HookContext<'_>,
-    manifest: &Manifest,
-    progress: &mut RuleProgress,
-    due: Briefing,
-) -> Vec<String> {
-    let mut messages = Vec::from_iter(due.announces_reset.then(|| RESET.to_owned()));
-    messages.push(summary(context, manifest, progress));
-    if due.recaps_intent {
-        let used = messages.iter().map(String::len).sum();
-        messages.extend(recap(context, used));
-    }
-    messages
+/// A briefing without its last word on the unread rules, which depends on what is sent along with it.
+#[derive(Debug)]
+pub struct Opening {
+    announces_reset: bool,
+    /// A subagent has none when there is nothing for it to read.
+    heading: Option<String>,
+    recap: Option<String>,
 }
 
-pub fn brief_subagent(
-    context: &HookContext<'_>,
-    manifest: &Manifest,
-    progress: &mut RuleProgress,
-    verdict: &mut Verdict,
-) {
-    if !context.is_subagent() {
-        return;
+impl Opening {
+    /// `order_bytes` is the room that the order to read may take.
+    pub fn for_main_agent(
+        context: &HookContext<'_>,
+        manifest: &Manifest,
+        due: Briefing,
+        order_bytes: usize,
+    ) -> Self {
+        let heading = Some(summary(context, manifest));
+        let opening = Self { announces_reset: due.announces_reset, heading, recap: None };
+        let used = opening.bytes() + order_bytes;
+        Self { recap: due.recaps_intent.then(|| recap(context, used)).flatten(), ..opening }
     }
-    if std::mem::take(&mut progress.lost_context) {
-        verdict.tell_model(RESET);
+
+    pub fn for_subagent(
+        context: &HookContext<'_>,
+        announces_reset: bool,
+        order_bytes: usize,
+    ) -> Self {
+        let heading =
+            (order_bytes > 0).then(|| format!("{STARTUP} this project's rules apply to you too."));
+        let opening = Self { announces_reset, heading, recap: None };
+        Self { recap: recap(context, opening.bytes() + order_bytes), ..opening }
     }
-    let unread = unread::unread_tier1(manifest, progress);
-    if !unread.is_empty() {
-        let order = order_to_read(context, manifest, &unread, progress);
-        verdict.tell_model(format!("STARTUP: this project's rules apply to you too.\n{order}"));
+
+    pub fn bytes(&self) -> usize {
+        self.messages("").iter().map(|message| message.len() + 1).sum()
     }
-    let used = verdict.for_model.iter().map(String::len).sum();
-    verdict.for_model.extend(recap(context, used));
+
+    /// `last_word` begins with a line break, unless it is empty.
+    pub fn messages(&self, last_word: &str) -> Vec<String> {
+        let reset = self.announces_reset.then(|| RESET.to_owned());
+        let heading = self.heading.clone().map(|heading| heading + last_word);
+        [reset, heading, self.recap.clone()].into_iter().flatten().collect()
+    }
 }
 
-fn summary(context: &HookContext<'_>, manifest: &Manifest, progress: &mut RuleProgress) -> String {
+fn summary(context: &HookContext<'_>, manifest: &Manifest) -> String {
     let warnings =
         capped(manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")));
     if manifest.failed {
         return format!(
-            "STARTUP: failed. Tell the user, and read the project's rules by hand.{warnings}"
+            "{STARTUP} failed. Tell the user, and read the project's rules by hand.{warnings}"
         );
     }
     let [ok, failed, warned] =
         [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(&manifest.checks));
     let warned = if warned > 0 { format!(", {warned} WARN") } else { String::new() };
     let all: Vec<_> = manifest.tier1.iter().filter_map(Unread::load).collect();
-    let unread = unread::unread_tier1(manifest, progress);
-    let order = if unread.is_empty() {
-        "Nothing is left to read.".to_owned()
-    } else {
-        order_to_read(context, manifest, &unread, progress)
+    let on_request = match manifest.on_request.as_str() {
+        "" => String::new(),
+        lines => {
+            format!("\nRules on request. Read one when your task is about its subject:{lines}")
+        }
     };
     format!(
-        "STARTUP: {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand){}\n{order}",
+        "{STARTUP} {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand){}{on_request}",
         failure_lines(&manifest.checks),
         context.session.path(MANIFEST).display(),
         all.len(),
@@ -97,12 +105,16 @@ fn proofs_line(manifest: &Manifest) -> String {
     )
 }
 
-fn order_to_read(
+/// The order begins with a line break, and is empty if nothing is unread.
+pub fn order_to_read(
     context: &HookContext<'_>,
     manifest: &Manifest,
     unread: &[Unread],
     progress: &RuleProgress,
 ) -> String {
+    if unread.is_empty() {
+        return String::new();
+    }
     let locked = if manifest.gates.block_until_tier1 && context.has_hooks {
         " Other tools stay locked until you have."
     } else {
@@ -110,7 +122,7 @@ fn order_to_read(
     };
     let how = unread::how_to_read(context.capabilities);
     format!(
-        "ACTION REQUIRED: {how}, before any other work.{locked}{}",
+        "\nACTION REQUIRED: {how}, before any other work.{locked}{}",
         unread::list(unread, progress, context.capabilities)
     )
 }

@@ -1,8 +1,9 @@
 //! The rule gate: work waits until the rules have reached the model.
 
 pub mod briefing;
+pub(super) mod expiry;
+pub(super) mod parcel;
 pub mod reading;
-mod text_in_denial;
 pub(super) mod tier2;
 pub mod unread;
 
@@ -10,19 +11,28 @@ use unread::Unread;
 
 use super::call::{Call, Class};
 use crate::base::problem::Result;
-use crate::project::RUNTIME_COMMAND;
+use crate::base::text;
 use crate::protocol::event::{Action, Outcome};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::RuleProgress;
 
-/// From this many denials in a row, a subagent's denial carries the text of the rules, because a
-/// subagent may have no read tool at all.
-const DENIAL_WITH_TEXT: u32 = 3;
+/// From this much doubt that an agent can read, its denial carries the text of the rules. That is the
+/// third denial of one call or of a subagent, and else the fifth, since several different calls may
+/// have been made at once.
+const CANNOT_READ: u32 = 5;
+
+/// A call that must wait for rules. The outbox words its denial.
+#[derive(Debug)]
+pub struct Hold {
+    pub demand: Demand,
+    pub rules: Vec<Unread>,
+    pub cannot_read: bool,
+}
 
 /// What the rules ask of a call.
-#[derive(Debug, PartialEq)]
-enum Demand {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Demand {
     Nothing,
     /// The call is not run, and its denial carries the text of the unread rules.
     SendText,
@@ -42,35 +52,39 @@ fn demand(class: Class, is_locked: bool) -> Demand {
     }
 }
 
-pub(super) fn denial(
+pub(super) fn hold(
     context: &HookContext<'_>,
     manifest: &Manifest,
     progress: &mut RuleProgress,
     call: &Call<'_>,
-) -> Result<Option<String>> {
+) -> Result<Option<Hold>> {
     let mut unread = if call.class == Class::Free {
         Vec::new()
     } else {
         unread::unread_tier1(manifest, progress)
     };
-    Ok(match demand(call.class, manifest.gates.block_until_tier1 && !unread.is_empty()) {
-        Demand::Nothing => None,
-        Demand::SendText => {
-            unread.extend(tier2::still_triggered(context, progress)?);
-            let (room, again) = (context.capabilities.context_bytes, "run the same command again");
-            (!unread.is_empty()).then(|| text_in_denial::next_part(&unread, progress, room, again))
-        }
-        Demand::ReadTier1 => {
-            let opening = "Tier 1 startup incomplete. Still need to read";
-            Some(ask_to_read(context, progress, opening, &unread))
-        }
+    let demand = demand(call.class, manifest.gates.block_until_tier1 && !unread.is_empty());
+    match demand {
+        Demand::Nothing => return Ok(None),
+        Demand::SendText => unread.extend(tier2::still_triggered(context, progress)?),
+        Demand::ReadTier1 => {}
         Demand::ReadTier2 => {
-            let names = tier2::called_for(manifest, call);
-            let triggered = tier2::trigger(context, progress, names)?;
-            (!triggered.is_empty())
-                .then(|| ask_to_read(context, progress, "Tier 2 files triggered", &triggered))
+            unread = tier2::trigger(context, progress, tier2::called_for(manifest, call))?
         }
-    })
+    }
+    if unread.is_empty() {
+        return Ok(None);
+    }
+    if demand == Demand::SendText {
+        progress.note_reading();
+        return Ok(Some(Hold { demand, rules: unread, cannot_read: true }));
+    }
+    let subject = ["command", "file_path"].map(|field| call.tool.field(field).unwrap_or_default());
+    let digest = text::short_digest([call.tool.name, &subject.concat()].concat());
+    let is_repeat = std::mem::replace(&mut progress.last_held_call, digest.clone()) == digest;
+    let doubt = if is_repeat || context.is_subagent() { 2 } else { 1 };
+    progress.doubt_of_reading = progress.doubt_of_reading.saturating_add(doubt);
+    Ok(Some(Hold { demand, rules: unread, cannot_read: progress.doubt_of_reading >= CANNOT_READ }))
 }
 
 /// Takes note of a call that no gate has denied.
@@ -82,31 +96,13 @@ pub(super) fn note_allowed(
 ) -> Result<()> {
     if call.class == Class::Working {
         progress.denials = 0;
+        progress.note_reading();
     }
     let is_whole_read = matches!(call.tool.action, Action::Read { whole: true, .. });
     if is_whole_read && context.capabilities.credits_before_tool {
         reading::credit(context, manifest, progress, call.tool, &Outcome::WholeFile)?;
     }
     Ok(())
-}
-
-fn ask_to_read(
-    context: &HookContext<'_>,
-    progress: &mut RuleProgress,
-    opening: &str,
-    rules: &[Unread],
-) -> String {
-    let opening = format!("{opening}: {}", unread::names(rules));
-    if context.is_subagent() && progress.denials >= DENIAL_WITH_TEXT - 1 {
-        let room = context.capabilities.context_bytes.saturating_sub(opening.len());
-        let part = text_in_denial::next_part(rules, progress, room, "make the same call again");
-        return format!("{opening}\n{part}");
-    }
-    format!(
-        "{opening}\n{}, then try again:{}\nIf a read is refused or cut short, run this shell command to be given the text: {RUNTIME_COMMAND} show",
-        unread::how_to_read(context.capabilities),
-        unread::list(rules, progress, context.capabilities),
-    )
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crate::matching::shell::{FileRead, Purpose};
 use crate::protocol::event::{Action, Outcome, ToolCall};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::state::RuleProgress;
+use crate::session::state::{RuleProgress, State};
 
 pub fn credit(
     context: &HookContext<'_>,
@@ -37,12 +37,40 @@ pub fn credit(
             let received = lines_received(&rule.text, &outcome);
             if !received.is_empty() {
                 progress.pages.entry(rule.file.name.clone()).or_default().add(received);
+                progress.note_reading();
             }
             if rule.missing_lines(progress).is_none() {
-                progress.complete(&rule.file.name);
+                rule.credit(progress, false);
                 unread::unread_tier1(manifest, progress);
             }
         }
+    }
+    Ok(())
+}
+
+/// Credits the tier 2 rules that the client itself adds to the result of a read.
+pub fn credit_added_by_client(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    state: &mut State,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'_>,
+) -> Result<()> {
+    let Action::Read { path, .. } = call.action else { return Ok(()) };
+    // A client adds each rule once, so a later context may not get it.
+    let is_first_context = !state.was_compacted && !context.is_subagent();
+    if manifest.loaded_on_read.is_empty()
+        || !is_first_context
+        || matches!(outcome, Outcome::Failed | Outcome::Ran)
+    {
+        return Ok(());
+    }
+    let progress = &mut state.context.progress;
+    let mut names =
+        manifest.loaded_on_read.covering(&context.project.display(&context.locate(path)));
+    names.retain(|name| !progress.completed_reads.contains(*name));
+    for rule in tier2::unread_among(context, progress, &names.into_iter().collect())? {
+        rule.credit(progress, true);
     }
     Ok(())
 }
@@ -86,6 +114,7 @@ fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize
 /// repeated text cannot stand in for a part that was cut away.
 fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
     let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    let file = file.replace('\u{feff}', "");
     for (number, line) in (1..).zip(file.lines()) {
         places.entry(line.trim_end()).or_default().push(number);
     }
@@ -106,7 +135,9 @@ fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
         next = found + 1;
         Some(found)
     };
-    let lines = output.trim_start_matches('\u{feff}').lines().map(str::trim_end);
+    // A byte order mark can follow a line number, or the text of another file.
+    let output = output.replace('\u{feff}', "");
+    let lines = output.lines().map(str::trim_end);
     lines.filter(|line| !line.is_empty()).filter_map(&mut find).collect()
 }
 

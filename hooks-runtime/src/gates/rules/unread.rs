@@ -27,6 +27,23 @@ impl Unread {
         Some(Self { file: file.clone(), text: text_of(&file.path)? })
     }
 
+    /// It differs when the rule has changed, or when its name now stands for another.
+    pub fn version(&self) -> String {
+        if self.file.is_regenerated {
+            text::short_digest(&self.file.name)
+        } else {
+            text::short_digest(&self.text)
+        }
+    }
+
+    /// Notes that all of the rule has reached the model.
+    pub fn credit(&self, progress: &mut RuleProgress, is_lost_at_resume: bool) {
+        let name = &self.file.name;
+        progress.complete(name);
+        progress.versions.insert(name.clone(), self.version());
+        progress.lost_at_resume.extend(is_lost_at_resume.then(|| name.clone()));
+    }
+
     /// The numbers of the first and last non-blank lines that the model has not received, counted
     /// from 1.
     pub fn missing_lines(&self, progress: &RuleProgress) -> Option<(usize, usize)> {

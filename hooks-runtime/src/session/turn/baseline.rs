@@ -112,11 +112,14 @@ fn write(
 ) -> Result<Vec<String>> {
     let (project, name) = (files.project, name_for(&files.project.root));
     let runner = Runner::new(files.environment, project);
-    let (snapshot, mut mark, (settings, rule_files)) = std::thread::scope(|scope| {
+    let (snapshot, mut mark, (settings, mut rule_files)) = std::thread::scope(|scope| {
         let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&runner)));
         let snapshot = Snapshot::take(files.environment, project);
         (snapshot, mark.and_then(|thread| thread.join().ok()), files.survey())
     });
+    rule_files.extend(manifest.imported.lines().map(str::to_owned));
+    rule_files.sort_unstable();
+    rule_files.dedup();
     let mut snapshot = snapshot.map_err(|problem| Problem {
         cause: format!("changes made through the shell may be missed, as {}", problem.cause),
         ..problem

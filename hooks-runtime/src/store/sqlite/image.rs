@@ -10,21 +10,26 @@ use tempfile::TempDir;
 
 use super::Database;
 use super::database::side_file;
+use crate::base::files;
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, limits};
 use crate::config::{Loaded, settings};
 use crate::store::{Contents, StoredRule, Task};
 
 const COPY: &str = "copy.db";
 
-/// Returns the bytes that the database at `path` should have once the given contents are merged in.
-/// The file itself, which may be absent, is left alone.
+/// Returns the bytes that the database at `path` should have once the given contents are merged into
+/// its `existing` ones. The file itself, which may be absent, is left alone.
 ///
 /// `defaults` are added only where their name or key is not there yet, and `overrides` replace what
 /// is there. The tasks and handoffs of both are added unless they are already there. When nothing
 /// is new, the result equals the file. A new database has the infrastructure report and the backlog
 /// in tier 1 only if they are among the given rules.
-pub fn database_bytes(path: &Path, defaults: &Contents, overrides: &Contents) -> Result<Vec<u8>> {
+pub fn database_bytes(
+    path: &Path,
+    existing: Option<&[u8]>,
+    defaults: &Contents,
+    overrides: &Contents,
+) -> Result<Vec<u8>> {
     let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
     if ["-wal", "-journal"].into_iter().any(is_pending) {
         let cause = "the database is open in another program, or a write to it was interrupted";
@@ -32,8 +37,7 @@ pub fn database_bytes(path: &Path, defaults: &Contents, overrides: &Contents) ->
             "Close that program, or run `ghost-runtime rule list` to roll the write back.";
         return Err(Problem::in_file(path, cause, next_step));
     }
-    let existing = files::read_bytes(path, limits::BINARY_BYTES)?;
-    let (folder, database) = working_copy(path, existing.as_deref().unwrap_or_default())?;
+    let (folder, database) = working_copy(path, existing.unwrap_or_default())?;
     if existing.is_some() {
         database.require_our_tables()?;
     }

@@ -1,0 +1,125 @@
+//! What an agent's folder needs in order to say which rule files its client loads by itself.
+//!
+//! A wrong "loaded" loses a rule, and a wrong "not loaded" only repeats one. So where a client was
+//! not measured, the answer is "not loaded".
+
+use std::path::{Path, PathBuf};
+
+use super::front_matter::FrontMatter;
+use super::references::{self, Reach};
+use super::scope::{Applies, Place};
+use super::{body, search};
+use crate::base::checkout;
+use crate::base::environment::Environment;
+use crate::project::Project;
+
+/// The rule files that a client loads without us.
+#[derive(Debug)]
+pub struct OwnRules {
+    pub at_start: fn(&Launch<'_>) -> Vec<Loaded>,
+    /// Given a rule that applies to some paths, the files that the client adds when its read tool
+    /// opens one of those paths.
+    pub on_read: fn(&Launch<'_>, Place<'_>) -> Vec<Loaded>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Loaded {
+    pub path: PathBuf,
+    /// Where the client stops reading, if that is before the file's end.
+    pub cut: Option<Cut>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cut {
+    pub at_byte: usize,
+    /// How the user can have the client load more, as a sentence.
+    pub remedy: &'static str,
+}
+
+/// A client that is started in `folder`.
+#[derive(Clone)]
+pub struct Launch<'a> {
+    pub environment: &'a Environment,
+    pub project: &'a Project,
+    pub folder: PathBuf,
+    supposing: Supposition<'a>,
+}
+
+/// Some files take the place of others. Supposing a change shows which.
+#[derive(Clone, Copy)]
+pub enum Supposition<'a> {
+    Nothing,
+    Written(&'a Path),
+    /// The files that hold only our block are gone.
+    OursAbsent,
+}
+
+impl OwnRules {
+    pub const NONE: Self = Self { at_start: |_| Vec::new(), on_read: |_, _| Vec::new() };
+}
+
+impl<'a> Launch<'a> {
+    /// A folder outside the project counts as its root.
+    pub fn new(environment: &'a Environment, project: &'a Project, folder: &Path) -> Self {
+        let folder = if folder.starts_with(&project.root) { folder } else { &project.root };
+        Self { environment, project, folder: folder.to_owned(), supposing: Supposition::Nothing }
+    }
+
+    pub fn supposing(&self, supposing: Supposition<'a>) -> Self {
+        Self { supposing, ..self.clone() }
+    }
+
+    /// The folders from the repository's root down to the one of the launch.
+    pub fn folders(&self) -> Vec<&Path> {
+        let top = checkout::root(&self.project.root).unwrap_or(&self.project.root);
+        let mut folders = Vec::from_iter(self.folder.ancestors().filter(|it| it.starts_with(top)));
+        folders.reverse();
+        folders
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        match self.supposing {
+            Supposition::Written(written) if written == path => true,
+            Supposition::OursAbsent if body::is_only_our_block(&body::text_at(path)) => false,
+            _ => path.is_file(),
+        }
+    }
+
+    pub fn has_text(&self, path: &Path) -> bool {
+        matches!(self.supposing, Supposition::Written(written) if written == path)
+            || (self.exists(path) && !body::text_at(path).trim().is_empty())
+    }
+
+    /// The files with one of these names, in each of [`Self::folders`].
+    pub fn named(&self, names: &[&str]) -> Vec<PathBuf> {
+        let in_folder = |folder: &'_ Path| Vec::from_iter(names.iter().map(|it| folder.join(it)));
+        self.folders().into_iter().flat_map(in_folder).filter(|it| self.exists(it)).collect()
+    }
+
+    /// The files that always apply, among those in the rule folder `place` of each of
+    /// [`Self::folders`] whose names have this `ending`.
+    pub fn always_in(&self, place: &str, ending: &str) -> Vec<PathBuf> {
+        let is_always = |path: &PathBuf| {
+            let applies =
+                |name: &str| Place::of(name).applies(&FrontMatter::split(&body::text_at(path)).0);
+            path.to_string_lossy().ends_with(ending) && applies(place) == Ok(Applies::Always)
+        };
+        let folders = self.folders().into_iter().map(|folder| folder.join(place));
+        folders.flat_map(|folder| search::walk(self.project, &folder)).filter(is_always).collect()
+    }
+}
+
+impl Loaded {
+    pub fn whole(path: PathBuf) -> Self {
+        Self { path, cut: None }
+    }
+
+    /// Each of the files, and those that it imports.
+    pub fn with_imports(paths: impl IntoIterator<Item = PathBuf>, reach: Reach) -> Vec<Self> {
+        let with_imports = |path: PathBuf| {
+            let imports = reach.imports(&path, references::beside);
+            [path].into_iter().chain(imports)
+        };
+        paths.into_iter().flat_map(with_imports).map(Self::whole).collect()
+    }
+}

@@ -1,0 +1,12 @@
+//! The rule files that teams write for coding agents: where they are, when they apply, and which of
+//! them a client loads by itself.
+
+pub mod body;
+pub mod front_matter;
+pub mod imports;
+pub mod launch;
+pub mod references;
+pub mod scope;
+pub mod search;
+#[cfg(test)]
+mod tests;

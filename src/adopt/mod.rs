@@ -1,0 +1,101 @@
+//! Finds what a project has that the config can take up: its rules, its test and lint commands, and
+//! guards that suit it. Nothing that is found is run.
+
+mod commands;
+mod guards;
+mod packages;
+pub mod rules;
+#[cfg(test)]
+mod tests;
+
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::config::guard::{GUARDS, Guard};
+use ghost_runtime::config::{Config, IMPORT, Proof};
+use ghost_runtime::project::Project;
+use ghost_runtime::rule_files::search::Tree;
+use serde_yaml::Value;
+
+pub const DELIVER_RULES: &str = "gates.deliver_rules";
+
+/// One line of the wizard's step.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Offer {
+    pub title: String,
+    pub detail: String,
+    pub addition: Addition,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Addition {
+    Import(String),
+    Proofs(Vec<Proof>),
+    Guard(Box<Guard>),
+    Delivery,
+}
+
+/// All that `config` lacks.
+pub fn offers(environment: &Environment, project: &Project, config: &Config) -> Vec<Offer> {
+    let tree = Tree::new(environment, project);
+    let files = packages::Files::of(&tree);
+    let rules = rules::unimported(environment, &tree, config).into_iter().map(rules::Source::offer);
+    let proofs = commands::offers(environment, &files, &config.proofs);
+    let delivery = (!config.gates.deliver_rules).then(Offer::delivery);
+    rules.chain(proofs).chain(guards::offers(&files, &config.guards)).chain(delivery).collect()
+}
+
+impl Offer {
+    pub fn delivery() -> Self {
+        Self {
+            title: "send rules as text".to_owned(),
+            detail: "saves a model request at each start".to_owned(),
+            addition: Addition::Delivery,
+        }
+    }
+
+    /// Its kind, its title and its detail.
+    pub fn row(&self) -> [String; 3] {
+        let kind = match self.addition {
+            Addition::Import(_) => "rules",
+            Addition::Proofs(_) => "proof",
+            Addition::Guard(_) => "guard",
+            Addition::Delivery => "speed",
+        };
+        [kind.to_owned(), self.title.clone(), self.detail.clone()]
+    }
+
+    /// `checks_the_work` says that the level is the one that judges what the agent did.
+    pub fn is_preselected(&self, checks_the_work: bool) -> bool {
+        match self.addition {
+            Addition::Import(_) => true,
+            Addition::Proofs(_) | Addition::Guard(_) => checks_the_work,
+            Addition::Delivery => false,
+        }
+    }
+
+    /// Whether it comes from the project's own files, and would not be offered to any other project.
+    pub fn is_projects_own(&self) -> bool {
+        matches!(self.addition, Addition::Import(_) | Addition::Proofs(_))
+    }
+}
+
+impl Addition {
+    /// The dotted key of the list that this adds to, and the items. Delivery is a switch, and has none.
+    pub fn items(&self) -> Option<(&'static str, Vec<Value>)> {
+        Some(match self {
+            Self::Import(entry) => (IMPORT, vec![entry.as_str().into()]),
+            Self::Proofs(proofs) => ("proofs", proofs.iter().map(without_defaults).collect()),
+            Self::Guard(guard) => (GUARDS, vec![without_defaults(guard.as_ref())]),
+            Self::Delivery => return None,
+        })
+    }
+}
+
+/// The value as a person would write it.
+fn without_defaults<T: Default + serde::Serialize>(value: &T) -> Value {
+    let [mut value, default] =
+        [value, &T::default()].map(|it| serde_yaml::to_value(it).unwrap_or_default());
+    if let Some(keys) = value.as_mapping_mut() {
+        keys.retain(|key, value| default.get(key) != Some(value));
+    }
+    value
+}

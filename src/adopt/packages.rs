@@ -1,0 +1,136 @@
+//! A project's packages, which are the folders that have a language's manifest.
+
+use std::collections::BTreeSet;
+
+use ghost_runtime::project::Project;
+use ghost_runtime::rule_files::body;
+use ghost_runtime::rule_files::search::Tree;
+
+pub const GRADLE_FILES: [&str; 4] =
+    ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+pub const PYTHON_FILES: [&str; 6] =
+    ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+const OTHER_MANIFESTS: [&str; 4] = ["package.json", "Cargo.toml", "go.mod", "pom.xml"];
+/// Each of the JavaScript package managers, with its lock files.
+pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
+    ("pnpm", &["pnpm-lock.yaml"]),
+    ("yarn", &["yarn.lock"]),
+    ("bun", &["bun.lock", "bun.lockb"]),
+    ("npm", &["package-lock.json", "npm-shrinkwrap.json"]),
+];
+/// A manifest below a folder whose name ends in one of these words belongs to no package of the project.
+const SIDE_FOLDERS: [&str; 11] = [
+    "example",
+    "sample",
+    "demo",
+    "fixture",
+    "template",
+    "testdata",
+    "vendor",
+    "third_party",
+    "node_module",
+    "resource",
+    "benchmark",
+];
+
+/// The files that git does not ignore.
+pub struct Files<'a> {
+    pub project: &'a Project,
+    names: BTreeSet<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Package<'a> {
+    pub files: &'a Files<'a>,
+    /// It ends in `/`, or is empty for the project's root.
+    pub folder: &'a str,
+}
+
+impl<'a> Files<'a> {
+    pub fn of(tree: &'a Tree<'a>) -> Self {
+        Self { project: tree.project, names: tree.names().collect() }
+    }
+
+    pub fn root(&'a self) -> Package<'a> {
+        Package { files: self, folder: "" }
+    }
+
+    /// The packages below the root, in order.
+    pub fn packages(&'a self) -> Vec<Package<'a>> {
+        let is_aside = |part: &str| {
+            let word = part.to_lowercase();
+            let word = word.trim_end_matches('s');
+            word.starts_with('.')
+                || word == "test"
+                || SIDE_FOLDERS.iter().any(|it| word.ends_with(it))
+        };
+        let folders = self.names.iter().filter_map(|name| {
+            let (folder, file) = name.split_at(name.rfind('/')? + 1);
+            (is_manifest(file) && !folder.split('/').any(is_aside)).then_some(folder)
+        });
+        BTreeSet::from_iter(folders)
+            .into_iter()
+            .map(|folder| Package { files: self, folder })
+            .collect()
+    }
+}
+
+fn is_manifest(file: &str) -> bool {
+    [&GRADLE_FILES[..], &PYTHON_FILES[..2], &OTHER_MANIFESTS]
+        .iter()
+        .any(|names| names.contains(&file))
+}
+
+impl<'a> Package<'a> {
+    /// A lock file counts even where git ignores it.
+    pub fn has(self, name: &str) -> bool {
+        self.files.project.path(&[self.folder, name].concat()).is_file()
+    }
+
+    pub fn has_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.has(name))
+    }
+
+    pub fn has_manifest(self) -> bool {
+        self.names().any(is_manifest)
+    }
+
+    /// The file's text, which is empty if it cannot be read.
+    pub fn text(self, name: &str) -> String {
+        body::text_at(&self.files.project.path(&[self.folder, name].concat()))
+    }
+
+    /// The names below this folder, relative to it.
+    pub fn names(self) -> impl Iterator<Item = &'a str> {
+        self.files.names.range(self.folder..).map_while(move |name| name.strip_prefix(self.folder))
+    }
+
+    /// This folder, and then each one above it up to the root.
+    pub fn and_above(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |inner| {
+            let end = inner.folder.strip_suffix('/')?.rfind('/').map_or(0, |slash| slash + 1);
+            Some(Self { folder: &inner.folder[..end], ..*inner })
+        })
+    }
+
+    pub fn package_json(self) -> serde_json::Value {
+        serde_json::from_str(&self.text("package.json")).unwrap_or_default()
+    }
+
+    /// The JavaScript package manager that this very folder declares, or else has the lock file of.
+    pub fn node_manager(self) -> Option<&'static str> {
+        let manifest = self.package_json();
+        let declared = manifest["packageManager"].as_str().and_then(|it| it.split('@').next());
+        let named = NODE_MANAGERS.iter().find(|(name, _)| Some(*name) == declared);
+        named.or_else(|| NODE_MANAGERS.iter().find(|(_, locks)| self.has_any(locks))).map(|it| it.0)
+    }
+
+    /// The same for Python.
+    pub fn python_manager(self) -> Option<&'static str> {
+        let (managers, manifest) = (["uv", "poetry", "pdm"], self.text("pyproject.toml"));
+        let locked = managers.into_iter().find(|name| self.has(&format!("{name}.lock")));
+        locked.or_else(|| {
+            managers.into_iter().find(|name| manifest.contains(&format!("[tool.{name}")))
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Writes what the user chose to adopt into either store.
+
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::config::settings::{self, Settings};
+use ghost_runtime::config::{Config, StoreKind};
+use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::rule_files::imports::Imports;
+use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::store::Contents;
+use serde_json::json;
+
+use super::{Draft, database};
+use crate::adopt::{DELIVER_RULES, Offer};
+use crate::edit::{keys, yaml};
+use crate::plan::{Stage, Target};
+
+const PURPOSE: &str = "settings, with what is adopted below";
+
+impl Draft<'_> {
+    /// Returns the config that results. The record keeps the digest of the config without these
+    /// additions, so that no upgrade takes the file for a starter that it may replace.
+    pub(super) fn adopt_offers(
+        &mut self,
+        offers: &[Offer],
+        config: Config,
+        store: StoreKind,
+    ) -> Result<Config> {
+        if offers.is_empty() {
+            return Ok(config);
+        }
+        let config = match store {
+            StoreKind::Yaml => self.add_to_yaml(offers)?,
+            StoreKind::Sqlite => {
+                let overrides =
+                    Contents { settings: with_offers(&config, offers), ..Contents::default() };
+                let name = database::in_effect(&self.plan, self.environment)?;
+                self.write_database(&name, PURPOSE, &Contents::default(), &overrides)?
+            }
+        };
+        let imports =
+            Imports::read(&Tree::new(self.environment, &self.plan.project), &config.import);
+        self.plan.warnings.extend(imports.problems.iter().map(ToString::to_string));
+        self.plan.adopts = offers.iter().map(Offer::row).collect();
+        Ok(config)
+    }
+
+    fn add_to_yaml(&mut self, offers: &[Offer]) -> Result<Config> {
+        self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
+        self.plan.edit(Target::new(CONFIG_FILE, PURPOSE, Stage::Config), |document| {
+            offers.iter().try_for_each(|offer| {
+                let Some((key, items)) = offer.addition.items() else {
+                    return yaml::set(document, &keys(DELIVER_RULES.split('.')), &true.into());
+                };
+                let path = keys(key.split('.'));
+                // The config takes a lone value for a list of one, and it must not be lost.
+                let lone = yaml::get(&yaml::value(document)?, &path)
+                    .filter(|it| !it.is_sequence() && !it.is_null())
+                    .cloned();
+                lone.iter().chain(&items).try_for_each(|item| yaml::push(document, &path, item))
+            })
+        })?;
+        self.planned_config()
+    }
+}
+
+/// The settings that the offers change, with their new values.
+fn with_offers(config: &Config, offers: &[Offer]) -> Settings {
+    let (current, mut changed) = (settings::flatten(config), Settings::new());
+    for offer in offers {
+        let Some((key, items)) = offer.addition.items() else {
+            changed.insert(DELIVER_RULES.to_owned(), true.into());
+            continue;
+        };
+        let list = changed
+            .entry(key.to_owned())
+            .or_insert_with(|| current.get(key).cloned().unwrap_or_default());
+        list.as_array_mut()
+            .into_iter()
+            .for_each(|list| list.extend(items.iter().map(|item| json!(item))));
+    }
+    changed
+}

@@ -1,0 +1,18 @@
+//! The team's own rules: their import, their delivery, and when they are due again.
+
+mod delivery;
+mod expiry;
+mod importing;
+
+use crate::hooks::agent::{Reply, listed};
+use crate::support::Sandbox;
+
+const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "copilot"];
+
+/// The files that a reply lists, relative to the project.
+fn asked_for(sandbox: &Sandbox, reply: &Reply) -> String {
+    let name = |path: &std::path::PathBuf| {
+        path.strip_prefix(&sandbox.project).unwrap().to_string_lossy().replace('\\', "/")
+    };
+    Vec::from_iter(listed(&reply.denial().unwrap_or(reply.context())).iter().map(name)).join(" ")
+}
