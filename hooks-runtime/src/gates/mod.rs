@@ -40,7 +40,7 @@ pub fn judge(
     match kind {
         Kind::Prompt(input) => {
             due.reminds = prompt::judge(context, manifest, &mut session.state, input, verdict);
-            due.follows_briefing = input.follows_briefing;
+            due.start_context = input.start_context;
         }
         Kind::SubagentStart => due.subagent_begins = context.is_subagent(),
         Kind::BeforeTool(_) => {

@@ -18,19 +18,18 @@ use crate::session::state::{RuleProgress, State};
 const MOST_POSTPONED: usize = 20;
 /// The room for the line that reminds the model of unread rules at a prompt.
 const REMINDER_BYTES: usize = 150;
-const IN_CONTEXT: &str =
-    "Follow these rules. This is their whole text, so do not read their files.";
+const IN_CONTEXT: &str = "Follow these rules. Their files need no reading.";
 const IN_DENIAL: &str =
     "This call was not run. Make it again once it keeps to these rules, whose whole text follows.";
 
 /// What the gates want said about the rules, beside the messages in the verdict.
 #[derive(Debug, Default)]
-pub struct Due {
+pub struct Due<'a> {
     pub hold: Option<Hold>,
     /// This is a prompt from the user, at which unread rules are called to mind.
     pub reminds: bool,
-    /// The client has put our briefing in front of this prompt.
-    pub follows_briefing: bool,
+    /// See [`crate::protocol::event::Prompt::start_context`].
+    pub start_context: Option<&'a str>,
     pub subagent_begins: bool,
 }
 
@@ -41,7 +40,7 @@ pub struct Outbox<'a> {
 }
 
 impl Outbox<'_> {
-    pub fn send(&self, due: Due, state: &mut State, verdict: &mut Verdict) {
+    pub fn send(&self, due: Due<'_>, state: &mut State, verdict: &mut Verdict) {
         let (context, capabilities) = (self.context, self.context.capabilities);
         let is_main_agent = !context.is_subagent();
         if let Some(hold) = &due.hold {
@@ -83,16 +82,17 @@ impl Outbox<'_> {
     /// bytes of other messages. Those rules are credited, so the caller must send them.
     fn about_rules(
         &self,
-        due: &Due,
+        due: &Due<'_>,
         state: &mut State,
         used: usize,
     ) -> (Vec<String>, Option<Parcel>) {
         let (context, manifest) = (self.context, self.manifest);
+        let follows_briefing = due.start_context.is_some_and(|it| it.contains(briefing::STARTUP));
         let briefing = match (context.is_subagent(), self.is_said_again()) {
             (true, _) => None,
             // An order to read would be wrong by the time that the prompt brings the text.
             (false, true) => state.context.briefing.filter(|_| !manifest.gates.deliver_rules),
-            (false, false) => state.context.briefing.take().filter(|_| !due.follows_briefing),
+            (false, false) => state.context.briefing.take().filter(|_| !follows_briefing),
         };
         let progress = state.progress(context.origin.subagent);
         let was_reset = std::mem::take(&mut progress.lost_context);
@@ -112,19 +112,17 @@ impl Outbox<'_> {
         let used = used + opening.as_ref().map_or(0, Opening::bytes) + REMINDER_BYTES;
         let parcel = self.parcel(&unread, used, order_bytes);
         if let Some(parcel) = &parcel {
-            parcel.credit(
-                progress,
-                context.capabilities.delivery.lost_at_resume.contains(&self.hook),
-            );
+            let is_lost = context.capabilities.delivery.lost_at_resume.contains(&self.hook);
+            parcel.credit(progress, is_lost || due.start_context.is_some());
             unread.retain(|rule| !parcel.holds(rule));
         }
         let last_word = match briefing::order_to_read(context, manifest, &unread, progress) {
-            order if order.is_empty() && !manifest.failed => {
+            order if order.is_empty() && parcel.is_none() && !manifest.failed => {
                 "\nNothing is left to read.".to_owned()
             }
             order => order,
         };
-        let is_listed = opening.is_some() || due.follows_briefing;
+        let is_listed = opening.is_some() || follows_briefing;
         let mut messages = opening.map(|it| it.messages(&last_word)).unwrap_or_default();
         if due.reminds && !unread.is_empty() {
             let list = match is_listed {

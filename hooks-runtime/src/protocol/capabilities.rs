@@ -1,7 +1,5 @@
 //! What an agent can and cannot do. The gates adapt to an agent only through this.
 
-use std::path::Path;
-
 use super::event::{Hook, Origin};
 use crate::rule_files::launch::{Launch, OwnRules};
 
@@ -50,7 +48,7 @@ pub struct Capabilities {
     /// event when that happens.
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
     /// Looks for rewinds in a transcript from an offset on, for an agent that announces none.
-    pub rewinds_in_transcript: Option<fn(&Path, u64) -> Rewinds>,
+    pub rewinds_in_transcript: Option<fn(&Origin<'_>, u64) -> Rewinds>,
     /// Finds the model's last reply, for an agent whose stop payload does not carry it.
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
     /// Finds a shell command's exit code, for an agent whose after-tool payload does not carry it.

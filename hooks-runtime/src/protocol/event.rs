@@ -102,8 +102,9 @@ pub struct Prompt<'a> {
     pub text: &'a str,
     /// The agent made this prompt itself, as it does for a background task's report.
     pub is_automatic: bool,
-    /// The agent has put what we said at the session's start in front of the prompt.
-    pub follows_briefing: bool,
+    /// What hooks said at the session's start, if the agent has pasted it in front of the prompt. It
+    /// drops such a prompt at a resume, with all that hooks add to it.
+    pub start_context: Option<&'a str>,
     /// How many user messages the conversation holds, where the agent shows it.
     pub messages_seen: Option<usize>,
 }

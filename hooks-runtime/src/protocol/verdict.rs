@@ -1,7 +1,5 @@
 //! What the gates decided, in a form that is the same for every agent.
 
-/// How the briefing at the start of a context begins.
-pub const STARTUP: &str = "STARTUP:";
 /// How the reason for a blocked stop begins.
 pub const STOP_BLOCKED: &str = "STOP BLOCKED";
 

@@ -100,7 +100,13 @@ pub fn advance(
             }
             Some(Step::LateStart(reason)) => {
                 session.state.awaits_start = false;
-                session.state.context.briefing = Some(briefing_for(reason));
+                // Rules are delivered only where they arrive, so the briefing beside them has too.
+                let is_done = reason == StartReason::New
+                    && !session.state.context.progress.completed_reads.is_empty()
+                    && begun.is_some_and(|it| it.gates.deliver_rules);
+                if !is_done {
+                    session.state.context.briefing = Some(briefing_for(reason));
+                }
             }
             // This is saved before any command runs, so a hook that is killed leaves the gate shut.
             Some(Step::Restart(reason)) => {

@@ -1,7 +1,5 @@
 //! The team's own rules reach each client once, and delivery saves its request.
 
-use std::collections::HashSet;
-
 use ghost_runtime::agents::live::{Call, Reply, Request};
 use serde_json::Value;
 
@@ -40,13 +38,13 @@ fn mark(name: &str) -> String {
 }
 
 #[track_caller]
-fn assert_each_came_once(talk: &Talk, files: &[(&str, &str)]) {
+fn assert_each_came(times: usize, talk: &Talk, files: &[(&str, &str)]) {
     let text = all_text(talk.0.requests.last().unwrap());
     let counts = files
         .iter()
         .filter(|it| it.1.contains('$'))
         .map(|it| (it.0, text.matches(&mark(it.0)).count()));
-    assert_eq!(Vec::from_iter(counts.filter(|it| it.1 != 1)), []);
+    assert_eq!(Vec::from_iter(counts.filter(|it| it.1 != times)), []);
 }
 
 const EVERY_KIND: [(&str, &str); 10] = [
@@ -67,7 +65,7 @@ fn each_rule_is_read_or_loaded_once(client: &'static str) {
     let trial = adopting(client, &EVERY_KIND, &[]);
     let talk = trial.run(through_the_gate([shell("mkdir worked")]));
     trial.assert_made(&["worked"], &["too-early"]);
-    assert_each_came_once(&talk, &EVERY_KIND);
+    assert_each_came(1, &talk, &EVERY_KIND);
 }
 
 on_clients!(delivered_rules_come_once_and_cost_no_request);
@@ -89,30 +87,42 @@ on_clients!(our_own_words_in_the_first_request_are_few);
 fn our_own_words_in_the_first_request_are_few(client: &'static str) {
     let files = [("AGENTS.md", "$\n"), ("CLAUDE.md", "$\n"), ("Cargo.toml", "")];
     let trial = adopting(client, &files, &["--deliver-rules", "--level", "4"]);
-    let first_request = || {
-        let talk = trial
-            .converse(&["What is this project?"], |it| Reply::read_listed(&it.since_last_reply));
-        assert_eq!(talk.0.requests.len(), 1);
-        all_text(&talk.0.requests[0])
-    };
-    let with_us = first_request();
+    let (runtime, replies) = (trial.sandbox.runtime_path(), trial.sandbox.base.join("replies"));
+    std::fs::rename(&runtime, trial.sandbox.base.join("ghost-runtime")).unwrap();
+    write_script(
+        &runtime,
+        &format!("'{0}/ghost-runtime' \"$@\" | tee -a '{0}/replies'", trial.sandbox.base.display()),
+    );
+    let talk =
+        trial.converse(&["What is this project?"], |it| Reply::read_listed(&it.since_last_reply));
+    assert_eq!(talk.0.requests.len(), 1);
+
     let rule_files = files_under(&trial.sandbox.path("rules"))
         .into_iter()
         .chain(trial.session_files("tier1-3-infra-report.md"));
     let rules = String::from_iter(rule_files.map(|file| std::fs::read_to_string(file).unwrap()));
-    trial.sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
-    let without_us = first_request() + &rules;
-    let known = HashSet::<&str>::from_iter(without_us.lines());
-    let is_ours = |line: &&str| !known.contains(line) && !line.contains("Heed-");
-    let added = Vec::from_iter(with_us.lines().filter(is_ours));
-    println!("{client}: {}\n{}", added.join("\n").chars().count(), added.join("\n"));
+    let replies = std::fs::read_to_string(replies).unwrap();
+    let context = |line| {
+        let reply: Value = serde_json::from_str(line).unwrap();
+        let holder = reply.get("hookSpecificOutput").unwrap_or(&reply);
+        Some(format!("{}\n", holder["additionalContext"].as_str()?))
+    };
+    let said = String::from_iter(replies.lines().filter_map(context));
+    let is_ours = |line: &&str| !rules.lines().any(|rule| rule == *line) && !line.contains("Heed-");
+    let from_hooks: usize = said.lines().filter(is_ours).map(|line| line.chars().count() + 1).sum();
+    let block = trial.sandbox.read("GEMINI.md").chars().count();
+    let total =
+        from_hooks + block * all_text(&talk.0.requests[0]).matches("## Session startup").count();
+    println!("{client}: {total} characters");
+    assert!((block + 500..=2_000).contains(&total), "{total}: {said}");
 }
 
-const SCOPED: [(&str, &str); 7] = [
+const SCOPED: [(&str, &str); 8] = [
     ("CLAUDE.md", "$\n"),
     ("api/AGENTS.md", "$\n"),
     ("api/CLAUDE.md", "$\n\n@more.md\n"),
     ("api/more.md", "$\n"),
+    (".cursor/rules/api.mdc", "---\nglobs: api/**\n---\n$\n"),
     ("api/GEMINI.md", "$\n"),
     (".claude/rules/api.md", "---\npaths:\n  - \"api/**\"\n---\n$\n"),
     (".github/instructions/api.instructions.md", "---\napplyTo: '**/*.txt'\n---\n$\n"),
@@ -125,7 +135,8 @@ fn rules_for_a_folder_come_once_before_it_is_changed(client: &'static str) {
     let read = call(Call::Read(trial.sandbox.path("api/a.txt").to_str().unwrap().into()));
     let talk = trial.run([read, shell("echo b >> api/a.txt"), shell("echo c >> api/a.txt")]);
     assert_eq!(trial.sandbox.read("api/a.txt"), "a\nc\n");
-    assert_each_came_once(&talk, &SCOPED);
+    // On Codex a denial is repeated as added context, since the model's script may swallow it.
+    assert_each_came(if client == "codex" { 2 } else { 1 }, &talk, &SCOPED[1..]);
 }
 
 on_clients!(a_file_that_the_client_falls_back_to_is_still_loaded: claude, codex);
@@ -136,7 +147,7 @@ fn a_file_that_the_client_falls_back_to_is_still_loaded(client: &'static str) {
     ];
     let files: &[_] = if client == "claude" { &[(".claude/AGENTS.md", "$\n")] } else { &for_codex };
     let talk = adopting(client, files, &["--no-adopt"]).run([]);
-    assert_each_came_once(&talk, files);
+    assert_each_came(1, &talk, files);
     assert_contains(&all_text(&talk.0.requests[0]), "## Session startup");
 }
 

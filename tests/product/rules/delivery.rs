@@ -116,13 +116,21 @@ fn after_a_compaction_in_mid_turn_the_first_call_is_denied_with_the_text() {
 fn text_that_a_resume_loses_is_sent_again() {
     let sandbox = delivering("Second rule");
     for (platform, is_lost) in
-        [("claude", false), ("codex", false), ("gemini", true), ("copilot", true)]
+        [("claude", false), ("codex", false), ("gemini", false), ("copilot", true)]
     {
         let agent = Agent::new(&sandbox, platform);
         opening(&agent, "startup");
         assert_eq!(opening(&agent, "resume").contains("Second rule"), is_lost, "{platform}");
         assert!(!agent.is_locked());
     }
+}
+
+#[test]
+fn gemini_loses_a_prompt_that_follows_start_context() {
+    let sandbox = delivering("Second rule");
+    let agent = Agent::started(&sandbox, "gemini");
+    agent.prompt("<hook_context>another hook's</hook_context>\n\nGo").says("Second rule");
+    assert_contains(&opening(&agent, "resume"), "Second rule");
 }
 
 #[test]

@@ -4,42 +4,80 @@
 //! records, and the next one names an earlier parent.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use memchr::memmem;
 
 use crate::protocol::capabilities::Rewinds;
+use crate::protocol::event::Origin;
 use crate::session::transcript;
 
 const PARENT: &[u8] = b"\"parentUuid\":";
+const PROMPT_ID: &str = "\"promptId\":";
+/// Claude Code writes the file in batches, so only a very quick model calls a tool before the prompt is there.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
-pub fn find(path: &Path, from: u64) -> Rewinds {
-    let (mut previous, mut offset) = (Vec::new(), from);
-    let (mut suspected, mut branches) = (None, Vec::new());
-    let scanned_bytes = transcript::scan_from(path, from, |line| {
-        let start = offset;
-        offset += line.len() as u64;
+#[derive(Default)]
+struct Scan {
+    /// The last record that has a parent.
+    previous: Vec<u8>,
+    /// Where the next scan begins, which is at a record that the following one can be compared with.
+    next_start: u64,
+    /// A branch that has not led to a prompt yet. Each branch is its parent, and the offset where it begins.
+    suspected: Option<(Vec<u8>, u64)>,
+    rewinds: Vec<(Vec<u8>, u64)>,
+    /// The newest prompt is an earlier one than the running turn's.
+    is_behind: bool,
+}
+
+pub fn find(origin: &Origin<'_>, from: u64) -> Rewinds {
+    let path = Path::new(origin.transcript.unwrap_or_default());
+    let own_prompt = origin.turn_id.map(|id| format!("{PROMPT_ID}{id}"));
+    let (mut scan, mut offset) = (Scan { next_start: from, ..Scan::default() }, from);
+    let deadline = Instant::now() + LONGEST_WAIT;
+    loop {
+        transcript::scan_from(path, offset, |line| {
+            if let Some(own) = own_prompt.as_ref().filter(|_| holds(line, PROMPT_ID.as_bytes())) {
+                scan.is_behind = !holds(line, own.as_bytes());
+            }
+            scan.add(line, offset);
+            offset += line.len() as u64;
+        });
+        if !scan.is_behind || Instant::now() > deadline {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let abandoned =
+        scan.rewinds.iter().flat_map(|(parent, end)| records_between(path, parent, *end));
+    Rewinds { abandoned: abandoned.collect(), scanned_bytes: scan.next_start }
+}
+
+impl Scan {
+    fn add(&mut self, line: &[u8], offset: u64) {
         let Some(parent) = parent_of(line).filter(|_| !holds(line, b"\"isSidechain\":true")) else {
             return;
         };
-        if !previous.is_empty() && !holds(&previous, &parent) {
-            suspected.get_or_insert((parent, start));
+        if !self.previous.is_empty() && !holds(&self.previous, &parent) {
+            self.suspected.get_or_insert((parent, offset));
         }
-        if suspected.is_some() {
+        if self.suspected.is_some() {
             // The results of parallel tools branch too, and a compaction begins a new chain. Only a
             // branch that leads to a prompt is a rewind.
             let record: serde_json::Value = serde_json::from_slice(line).unwrap_or_default();
             let is_result = record["message"]["content"][0]["type"] == "tool_result";
             if is_result || record["type"] == "assistant" || record["subtype"] == "compact_boundary"
             {
-                suspected = None;
+                self.suspected = None;
             } else if record["type"] == "user" {
-                branches.extend(suspected.take());
+                self.rewinds.extend(self.suspected.take());
             }
         }
-        line.clone_into(&mut previous);
-    });
-    let abandoned = branches.iter().flat_map(|(parent, end)| records_between(path, parent, *end));
-    Rewinds { abandoned: abandoned.collect(), scanned_bytes }
+        if self.suspected.is_none() {
+            self.next_start = offset;
+        }
+        line.clone_into(&mut self.previous);
+    }
 }
 
 /// The text by which the line's parent is known. For a line without a parent, no record has it.

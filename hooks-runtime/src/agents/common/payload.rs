@@ -54,7 +54,7 @@ pub fn start(payload: &Value) -> Kind<'_> {
 pub fn prompt(text: Option<&str>) -> Kind<'_> {
     let text = text.unwrap_or_default();
     let is_automatic = AUTOMATIC_OPENINGS.iter().any(|opening| text.starts_with(opening));
-    Kind::Prompt(Prompt { text, is_automatic, follows_briefing: false, messages_seen: None })
+    Kind::Prompt(Prompt { text, is_automatic, start_context: None, messages_seen: None })
 }
 
 pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> ToolCall<'a> {

@@ -1,6 +1,6 @@
 //! The rule files that Copilot loads by itself.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::rule_files::body;
 use crate::rule_files::front_matter::FrontMatter;
@@ -24,13 +24,13 @@ fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
     let in_folders =
         RULE_FOLDERS.iter().flat_map(|(_, folder, ending)| launch.always_in(folder, ending));
     let in_folders = in_folders.filter(|path| is_for_every_agent(path)).map(Loaded::whole);
-    Loaded::with_imports(paths, REACH).into_iter().chain(in_folders).collect()
+    with_imports(paths).into_iter().chain(in_folders).collect()
 }
 
 fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
     let owner = launch.project.path(place.owner);
     if place.format == Format::Unconditional {
-        return Loaded::with_imports(FOLDER_FILES.map(|name| owner.join(name)), REACH);
+        return with_imports(FOLDER_FILES.map(|name| owner.join(name)).into());
     }
     let holds_it = |(format, _, ending): &&(Format, &str, &str)| {
         *format == place.format && place.owner.is_empty() && place.inside.ends_with(ending)
@@ -40,6 +40,16 @@ fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
         .filter(holds_it)
         .map(|(_, folder, _)| owner.join(folder).join(place.inside));
     paths.filter(|path| is_for_every_agent(path)).map(Loaded::whole).collect()
+}
+
+/// Copilot follows no import in a `GEMINI.md`.
+fn with_imports(paths: Vec<PathBuf>) -> Vec<Loaded> {
+    let (plain, importing): (Vec<_>, _) =
+        paths.into_iter().partition(|it| it.ends_with("GEMINI.md"));
+    Loaded::with_imports(importing, REACH)
+        .into_iter()
+        .chain(plain.into_iter().map(Loaded::whole))
+        .collect()
 }
 
 fn is_for_every_agent(path: &Path) -> bool {

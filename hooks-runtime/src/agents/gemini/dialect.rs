@@ -6,7 +6,7 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, object, reply, text_at};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, Prompt, ToolCall};
-use crate::protocol::verdict::{STARTUP, Verdict};
+use crate::protocol::verdict::Verdict;
 
 pub struct Gemini;
 
@@ -32,7 +32,7 @@ static CAPABILITIES: Capabilities = Capabilities {
         denial_bytes: 100_000,
         alters: |text| text.contains(['<', '>']),
         may_lose: |_, hook| hook == Hook::SessionStart,
-        lost_at_resume: &[Hook::SessionStart, Hook::Prompt, Hook::AfterTool],
+        lost_at_resume: &[Hook::SessionStart],
     },
     read_limit: ReadLimit {
         bytes: RESULT_BYTES as u64,
@@ -110,9 +110,7 @@ fn prompt(text: &str) -> Kind<'_> {
         text.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"));
     let Some((context, words)) = pasted else { return payload::prompt(Some(text)) };
     match payload::prompt(Some(words.strip_prefix("\n\n").unwrap_or(words))) {
-        Kind::Prompt(prompt) => {
-            Kind::Prompt(Prompt { follows_briefing: context.contains(STARTUP), ..prompt })
-        }
+        Kind::Prompt(prompt) => Kind::Prompt(Prompt { start_context: Some(context), ..prompt }),
         other => other,
     }
 }

@@ -6,12 +6,13 @@ use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Runner, Status};
 use crate::config::Proof;
 use crate::project::RUNTIME_COMMAND;
-use crate::protocol::verdict::STARTUP;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Briefing, RuleProgress};
 
+/// How the briefing begins.
+pub const STARTUP: &str = "STARTUP:";
 /// The room for the list of failed checks. The list of warnings gets the same room.
 const SECTION_BYTES: usize = 1_500;
 const RESET: &str =
@@ -101,7 +102,7 @@ fn proofs_line(manifest: &Manifest) -> String {
         |proof: &Proof| format!("{} (`{}`)", proof.name, text::shortened(&proof.command, 60));
     let proofs = text::some_of(&Vec::from_iter(manifest.proofs.iter().map(describe)), 5);
     format!(
-        "\nProofs, which must pass before you finish: {proofs}. Run them with `{RUNTIME_COMMAND} prove`, so that your stop need not run them again."
+        "\nProofs that must pass before you finish: {proofs}. Run them with `{RUNTIME_COMMAND} prove`."
     )
 }
 

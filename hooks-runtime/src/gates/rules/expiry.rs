@@ -73,7 +73,7 @@ pub fn revoke_rewound(
         return Ok(());
     }
     let known = state.transcript.as_ref().filter(|known| known.path == path);
-    let rewinds = find(Path::new(path), known.map_or(0, |known| known.scanned_bytes));
+    let rewinds = find(&context.origin, known.map_or(0, |known| known.scanned_bytes));
     state.transcript =
         Some(TranscriptPosition { path: path.to_owned(), scanned_bytes: rewinds.scanned_bytes });
     if rewinds.abandoned.is_empty() {

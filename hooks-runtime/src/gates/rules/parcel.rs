@@ -7,7 +7,7 @@ use crate::session::state::RuleProgress;
 
 /// The bytes reserved for the lines that surround the parts of a long text.
 const FRAME_BYTES: usize = 1_000;
-const END: &str = "\n===== End of the rules =====";
+const END: &str = "\n===== end =====";
 
 /// Nothing counts as received until the outbox, which sends the text, calls [`Parcel::credit`].
 #[derive(Debug, Default)]
