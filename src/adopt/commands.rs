@@ -5,7 +5,7 @@ use ghost_runtime::base::text;
 use ghost_runtime::config::{Proof, UniqueNames};
 use ghost_runtime::matching::globs;
 
-use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package};
+use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, is_aside, is_for_tests};
 use super::{Addition, Offer};
 
 /// Where a team writes down its commands. These only choose among commands that we know.
@@ -138,7 +138,7 @@ impl Finder<'_> {
         !root.has_manifest()
             || is_recursive
             || words.iter().any(|word| DELEGATING_WORDS.contains(word))
-            || (is_python_workspace && !self.has_python_tests(root))
+            || (is_python_workspace && self.python_tests(root).is_empty())
     }
 
     /// The first of `commands` that the guides mention, or else `usual`.
@@ -184,7 +184,8 @@ impl Finder<'_> {
         let manifest = package.text("pyproject.toml");
         let names_pytest = package.has_any(&["pytest.ini", "conftest.py"])
             || PYTHON_FILES.iter().any(|name| package.text(name).contains("pytest"));
-        let has_tests = self.has_python_tests(package);
+        let tests = self.python_tests(package);
+        let has_tests = !tests.is_empty();
         let has_other_language =
             package.has_any(&["Cargo.toml", "go.mod", "pom.xml", "package.json"])
                 || package.has_any(&GRADLE_FILES);
@@ -192,7 +193,12 @@ impl Finder<'_> {
         let is_tested = match (has_other_language, package.folder.is_empty()) {
             (true, _) => has_tests && names_pytest,
             (false, true) => has_tests || names_pytest,
-            (false, false) => has_tests || manifest.contains("[tool.pytest"),
+            // A stray test file does not tell a package from the sample project that a test works on.
+            (false, false) => {
+                manifest.contains("[tool.pytest")
+                    || (has_tests && names_pytest)
+                    || tests.iter().any(|name| name.split('/').any(is_for_tests))
+            }
         };
         let has_ruff =
             manifest.contains("[tool.ruff") || package.has_any(&["ruff.toml", ".ruff.toml"]);
@@ -205,16 +211,17 @@ impl Finder<'_> {
         Some(manager.map_or(tool.to_owned(), |manager| format!("{manager} run {tool}")))
     }
 
-    /// Those of the packages inside it do not count.
-    fn has_python_tests(&self, package: Package<'_>) -> bool {
+    /// Those in side folders and in the packages inside it do not count.
+    fn python_tests<'a>(&self, package: Package<'a>) -> Vec<&'a str> {
         let inner = self.packages.iter().filter_map(|it| it.folder.strip_prefix(package.folder));
         let inner = Vec::from_iter(inner.filter(|folder| !folder.is_empty()));
-        package.names().any(|name| {
-            let file = name.rsplit('/').next().unwrap_or(name);
-            let is_test =
-                (file.starts_with("test_") && file.ends_with(".py")) || file.ends_with("_test.py");
-            is_test && !inner.iter().any(|folder| name.starts_with(folder))
-        })
+        let is_own_test = |name: &&str| {
+            let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
+            ((file.starts_with("test_") && file.ends_with(".py")) || file.ends_with("_test.py"))
+                && !folders.split('/').any(is_aside)
+                && !inner.iter().any(|folder| name.starts_with(folder))
+        };
+        package.names().filter(is_own_test).collect()
     }
 }
 

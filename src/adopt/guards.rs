@@ -6,7 +6,8 @@ use ghost_runtime::config::guard::{Action, Guard, Texts};
 use super::packages::{Files, NODE_MANAGERS, Package};
 use super::{Addition, Offer};
 
-/// Each package manager, with the commands by which it changes a project's dependencies.
+/// Each package manager, with the commands by which it changes a project's dependencies. The first is the
+/// one that comes with the language.
 const NODE_COMMANDS: [(&str, &[&str]); 4] = [
     ("npm", &["npm install|i|ci|add|uninstall|remove|update", "!npm -g|--global"]),
     ("pnpm", &["pnpm install|i|add|remove|update", "!pnpm -g|--global"]),
@@ -19,6 +20,7 @@ const PYTHON_COMMANDS: [(&str, &[&str]); 4] = [
     ("poetry", &["poetry add|remove|install|update|lock"]),
     ("pdm", &["pdm add|remove|install|update|lock"]),
 ];
+const PIP_FILES: [&str; 2] = ["requirements.txt", "setup.py"];
 
 fn texts(items: &[&str]) -> Texts {
     Texts(items.iter().map(|&item| item.to_owned()).collect())
@@ -59,8 +61,8 @@ pub fn offers<'a>(files: &'a Files<'a>, present: &[Guard]) -> Vec<Offer> {
     let locked_python = |package: Package<'_>| {
         package.python_manager().filter(|it| package.has(&format!("{it}.lock")))
     };
-    offers.extend(against_other_managers(files, &NODE_COMMANDS, locked_node));
-    offers.extend(against_other_managers(files, &PYTHON_COMMANDS, locked_python));
+    offers.extend(against_other_managers(files, &NODE_COMMANDS, &["package.json"], locked_node));
+    offers.extend(against_other_managers(files, &PYTHON_COMMANDS, &PIP_FILES, locked_python));
     offers.retain(|offer| {
         let Addition::Guard(new) = &offer.addition else { return true };
         let overlap =
@@ -97,14 +99,21 @@ fn for_git() -> [Offer; 3] {
     ]
 }
 
-/// A manager that any package has the lock file of stays allowed.
+/// A manager that any package has the lock file of stays allowed. So does the language's own, if a
+/// package has one of `manifests` and no lock file at or above it.
 fn against_other_managers<'a>(
     files: &'a Files<'a>,
-    commands: &[(&str, &[&str])],
+    commands: &[(&'static str, &[&str])],
+    manifests: &[&str],
     manager_of: impl Fn(Package<'_>) -> Option<&'static str>,
 ) -> Option<Offer> {
-    let mut used =
-        Vec::from_iter(files.packages().into_iter().chain([files.root()]).filter_map(manager_of));
+    let packages = Vec::from_iter(files.packages().into_iter().chain([files.root()]));
+    let mut used = Vec::from_iter(packages.iter().copied().filter_map(&manager_of));
+    let is_unlocked =
+        |it: &Package<'_>| it.has_any(manifests) && it.and_above().find_map(&manager_of).is_none();
+    if !used.is_empty() && packages.iter().any(is_unlocked) {
+        used.push(commands[0].0);
+    }
     used.sort_unstable();
     used.dedup();
     let others = Vec::from_iter(commands.iter().filter(|(name, _)| !used.contains(name)));

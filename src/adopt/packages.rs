@@ -57,22 +57,26 @@ impl<'a> Files<'a> {
 
     /// The packages below the root, in order.
     pub fn packages(&'a self) -> Vec<Package<'a>> {
-        let is_aside = |part: &str| {
-            let word = part.to_lowercase();
-            let word = word.trim_end_matches('s');
-            word.starts_with('.')
-                || word == "test"
-                || SIDE_FOLDERS.iter().any(|it| word.ends_with(it))
-        };
         let folders = self.names.iter().filter_map(|name| {
             let (folder, file) = name.split_at(name.rfind('/')? + 1);
-            (is_manifest(file) && !folder.split('/').any(is_aside)).then_some(folder)
+            (is_manifest(file) && !folder.split('/').any(|it| is_aside(it) || is_for_tests(it)))
+                .then_some(folder)
         });
         BTreeSet::from_iter(folders)
             .into_iter()
             .map(|folder| Package { files: self, folder })
             .collect()
     }
+}
+
+/// Whether a folder of this name holds what is no part of the project's own code.
+pub fn is_aside(folder: &str) -> bool {
+    let word = folder.to_lowercase();
+    word.starts_with('.') || SIDE_FOLDERS.iter().any(|it| word.trim_end_matches('s').ends_with(it))
+}
+
+pub fn is_for_tests(folder: &str) -> bool {
+    ["test", "tests"].iter().any(|it| folder.eq_ignore_ascii_case(it))
 }
 
 fn is_manifest(file: &str) -> bool {

@@ -57,6 +57,11 @@ fn each_kind_of_project_gets_its_contributors_commands() {
             "cargo test --workspace; cargo clippy -- -D warnings",
         ),
         ("Cargo.toml\npyproject.toml=[tool.ruff]|pytest", "cargo test; cargo clippy"),
+        (
+            "Cargo.toml\npyproject.toml=pytest\na/resources/if_test.py\nb/truth/pyproject.toml\nb/truth/c/test_d.py",
+            "cargo test; cargo clippy",
+        ),
+        ("lib/pyproject.toml\nlib/tests/test_a.py", "lib: pytest"),
         ("pyproject.toml=[tool.pytest]|[tool.ruff]\nuv.lock", "uv run pytest; uv run ruff check"),
         ("pyproject.toml=[tool.poetry]\ntests/test_a.py", "poetry run pytest"),
         ("requirements.txt=pytest", "pytest"),
@@ -103,7 +108,9 @@ fn only_the_package_managers_without_a_lock_file_are_guarded_against() {
         ("package.json", ""),
         ("pnpm-lock.yaml", "installing with npm, yarn, bun"),
         ("pnpm-lock.yaml\nweb/package.json\nweb/package-lock.json", "installing with yarn, bun"),
-        ("uv.lock", "installing with pip, poetry, pdm"),
+        ("uv.lock\nrequirements.txt", "installing with pip, poetry, pdm"),
+        ("requirements.txt\ntool/pyproject.toml\ntool/uv.lock", "installing with poetry, pdm"),
+        ("package.json\ndocs/package.json\ndocs/yarn.lock", "installing with pnpm, bun"),
     ] {
         let titles = offered(files, &Config::default()).into_iter().map(|it| it.title);
         assert_eq!(String::from_iter(titles.filter(|it| it.starts_with("installing"))), wanted);

@@ -117,7 +117,10 @@ fn describe(plan: &Plan, with_diffs: bool) -> String {
     }
     if !plan.adopts.is_empty() {
         text.push_str("\nThis adopts:\n");
-        layout::columns(&plan.adopts).iter().for_each(|line| text.extend(["  ", line, "\n"]));
+        for line in layout::columns(&plan.adopts) {
+            let (kind, rest) = line.split_once("  ").unwrap_or(("", &line));
+            text.push_str(&(layout::hanging(&format!("  {kind}  "), rest) + "\n"));
+        }
     }
     if !plan.approves.is_empty() {
         text.push_str(

@@ -14,7 +14,7 @@ use crate::adopt::{DELIVER_RULES, Offer};
 use crate::edit::{keys, yaml};
 use crate::plan::{Stage, Target};
 
-const PURPOSE: &str = "settings, with what is adopted below";
+const PURPOSE: &str = "settings, and what is adopted";
 
 impl Draft<'_> {
     /// Returns the config that results. The record keeps the digest of the config without these
