@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ghost_runtime::agents::common::setup::SHARED_INSTRUCTIONS;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::rule_files::body;
@@ -33,7 +34,12 @@ pub fn choose(
     let has_block = |file: &&&str| body::text_at(&project.path(file)).contains(body::BLOCK_BEGIN);
     let is_harmless = |file: &&&str| !hides_something(&project.path(file), environment, tree);
     let loadable = || files.iter().filter(is_loaded);
-    let chosen = loadable().find(has_block).or_else(|| loadable().find(is_harmless));
+    // An agent whose own file imports the shared one would otherwise get the block from both.
+    let is_shared = |file: &&&str| **file == SHARED_INSTRUCTIONS && project.path(file).is_file();
+    let chosen = loadable()
+        .find(has_block)
+        .or_else(|| loadable().filter(is_shared).find(is_harmless))
+        .or_else(|| loadable().find(is_harmless));
     chosen.or_else(|| files.first().filter(is_harmless)).copied()
 }
 

@@ -115,6 +115,15 @@ fn our_block_never_takes_the_place_of_a_file_that_a_client_loads() {
         ("claude", vec![team("web/AGENTS.md")], "AGENTS.md"),
         ("claude", vec![team("AGENTS.md"), ("CLAUDE.md", String::new())], "AGENTS.md"),
         ("claude", vec![team("AGENTS.md"), team(".claude/CLAUDE.md")], "CLAUDE.md"),
+        (
+            "claude,gemini",
+            vec![
+                team("AGENTS.md"),
+                ("CLAUDE.md", "@AGENTS.md\n".into()),
+                ("GEMINI.md", "@AGENTS.md\n".into()),
+            ],
+            "AGENTS.md",
+        ),
         ("codex,copilot", vec![team("CLAUDE.md"), fallback("CLAUDE.md")], "CLAUDE.md"),
         (
             "claude,codex",

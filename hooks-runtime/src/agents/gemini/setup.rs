@@ -1,7 +1,8 @@
 //! How Gemini is detected and wired.
 
 use crate::agents::common::setup::{
-    Extra, Instructions, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
+    Extra, Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings,
+    Wiring,
 };
 use crate::protocol::event::Hook;
 
@@ -25,7 +26,7 @@ pub static SETUP: Setup = Setup {
         ..Wiring::usual(".gemini/settings.json", EVENTS)
     }),
     hook_switches: &[(".gemini/settings.json", "hooksConfig")],
-    instructions: Instructions::Block(&["GEMINI.md"]),
+    instructions: Instructions::Block(&["GEMINI.md", SHARED_INSTRUCTIONS]),
     skills_folder: Some(SHARED_SKILLS),
     // Gemini's read tool refuses files that git ignores, and generated rules are written to the
     // session's folder, which git ignores. These lines make an exception for it.
