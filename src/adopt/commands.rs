@@ -1,12 +1,14 @@
 //! Finds the commands with which a project's contributors test and lint it.
 
+use std::collections::BTreeSet;
+
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
 use ghost_runtime::config::{Proof, UniqueNames};
 use ghost_runtime::matching::globs;
 
-use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, is_aside, is_for_tests};
-use super::{Addition, Offer};
+use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
+use super::{Addition, Offer, node};
 
 /// Where a team writes down its commands. These only choose among commands that we know.
 const GUIDES: [&str; 5] = [
@@ -37,19 +39,13 @@ const DELEGATING_WORDS: [&str; 11] = [
 /// Up to this many packages each get a line of their own in the wizard.
 const MOST_LISTED: usize = 5;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Task {
-    Test,
-    Lint,
-}
-
 struct Finder<'a> {
     environment: &'a Environment,
     guides: String,
     packages: Vec<Package<'a>>,
 }
 
-/// The root's tests and lint, and the tests of each package, less what `present` has.
+/// The root's tests and lint, and those of each package, less what `present` has.
 pub fn offers<'a>(
     environment: &'a Environment,
     files: &'a Files<'a>,
@@ -75,9 +71,14 @@ pub fn offers<'a>(
     };
     let mut of_packages =
         Vec::from_iter(finder.packages.iter().flat_map(|it| proofs(*it, Task::Test)));
-    let has_own_tests = of_packages.is_empty() || !finder.only_delegates(root);
+    let has_own_tests = of_packages.is_empty() || !finder.only_delegates(root, of_packages.len());
     let mut of_root = if has_own_tests { proofs(root, Task::Test) } else { Vec::new() };
-    of_root.extend(proofs(root, Task::Lint));
+    let root_lint = proofs(root, Task::Lint);
+    // A linter in the root looks at the packages too.
+    if root_lint.is_empty() {
+        of_packages.extend(finder.packages.iter().flat_map(|it| proofs(*it, Task::Lint)));
+    }
+    of_root.extend(root_lint);
     let is_new = |new: &Proof| {
         let folder = |proof: &Proof| {
             proof.cwd.clone().unwrap_or_default().trim_matches(['.', '/']).to_owned()
@@ -105,7 +106,10 @@ fn offer(proofs: Vec<Proof>) -> Option<Offer> {
         [Proof { cwd: Some(folder), .. }] => {
             format!("after a change in {}", text::printable(folder))
         }
-        many => format!("in each of {} packages, after a change there", many.len()),
+        many => {
+            let folders = BTreeSet::from_iter(many.iter().map(|proof| &proof.cwd));
+            format!("in each of {} packages, after a change there", folders.len())
+        }
     };
     Some(Offer { title: text::some_of(&commands, 2), detail, addition: Addition::Proofs(proofs) })
 }
@@ -121,23 +125,32 @@ impl Finder<'_> {
             go(package, task),
             self.gradle(package, task),
             maven(package, task),
-            node(package, task),
+            node::command(package, task),
         ];
         let mut commands = Vec::from_iter(by_language.into_iter().flatten());
         commands.extend(self.python(package, task));
         commands
     }
 
-    fn only_delegates(&self, root: Package<'_>) -> bool {
+    /// Whether the root's test command would add nothing to the `count` commands of the packages.
+    fn only_delegates(&self, root: Package<'_>, count: usize) -> bool {
+        let is_outside = |name: &&str| self.packages.iter().all(|it| !name.starts_with(it.folder));
+        let mut unowned = root.names().filter(|name| !is_aside(name)).filter(is_outside);
+        if !root.has_manifest() {
+            return count > 1 && !unowned.any(|name| name.split('/').any(is_for_tests));
+        }
+        let delegates = |command: &str| {
+            let words = Vec::from_iter(command.split([' ', '=']));
+            (words.contains(&"pnpm") && words.contains(&"-r"))
+                || words.iter().any(|word| DELEGATING_WORDS.contains(word))
+        };
         let manifest = root.package_json();
-        let words = Vec::from_iter(
-            manifest["scripts"]["test"].as_str().unwrap_or_default().split([' ', '=']),
-        );
-        let is_recursive = words.contains(&"pnpm") && words.contains(&"-r");
+        let script = manifest["scripts"]["test"].as_str().unwrap_or_default();
         let is_python_workspace = root.text("pyproject.toml").contains("[tool.uv.workspace");
-        !root.has_manifest()
-            || is_recursive
-            || words.iter().any(|word| DELEGATING_WORDS.contains(word))
+        // Nx also runs projects that have no `package.json`.
+        (delegates(script)
+            && script.split("&&").all(|it| delegates(it) || it.contains("build"))
+            && !unowned.any(|name| name.ends_with("/project.json")))
             || (is_python_workspace && self.python_tests(root).is_empty())
     }
 
@@ -202,7 +215,21 @@ impl Finder<'_> {
         };
         let has_ruff =
             manifest.contains("[tool.ruff") || package.has_any(&["ruff.toml", ".ruff.toml"]);
+        let is_unittest = |name: &&str| {
+            let text = package.text(name);
+            text.contains("unittest") && !text.contains("pytest")
+        };
         let tool = match task {
+            Task::Test if !names_pytest && package.has("manage.py") => "python manage.py test",
+            // Its search does not enter a folder that is no Python package.
+            Task::Test
+                if is_tested && !names_pytest && has_tests && tests.iter().all(is_unittest) =>
+            {
+                match package.has("tests/__init__.py") || !tests[0].starts_with("tests/") {
+                    true => "python -m unittest",
+                    false => "python -m unittest discover -s tests",
+                }
+            }
             Task::Test if is_tested && (names_pytest || package.has_any(&PYTHON_FILES)) => "pytest",
             Task::Lint if has_ruff && (is_tested || !has_other_language) => "ruff check",
             _ => return None,
@@ -218,7 +245,7 @@ impl Finder<'_> {
         let is_own_test = |name: &&str| {
             let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
             ((file.starts_with("test_") && file.ends_with(".py")) || file.ends_with("_test.py"))
-                && !folders.split('/').any(is_aside)
+                && !is_aside(folders)
                 && !inner.iter().any(|folder| name.starts_with(folder))
         };
         package.names().filter(is_own_test).collect()
@@ -234,14 +261,26 @@ fn by_task_runner(package: Package<'_>, task: Task) -> Option<String> {
     let targets: &[&str] = if task == Task::Test { &["test", "tests"] } else { &["lint"] };
     let by_runner = TASK_RUNNERS.iter().find_map(|(program, files)| {
         let text = package.text(files.iter().find(|file| package.has(file))?);
+        let defines = if *program == "make" { has_target } else { has_recipe };
         Some(format!("{program} {}", targets.iter().find(|target| defines(&text, target))?))
     });
     let scripts = ["script", "scripts"].map(|folder| format!("{folder}/{}", targets[0]));
-    by_runner.or_else(|| scripts.into_iter().find(|script| package.has(script)))
+    let script = scripts.into_iter().find(|script| package.has(script));
+    by_runner.or_else(|| script.filter(|script| package.can_run(script)))
 }
 
-/// Whether a Makefile or a justfile has this target, and it needs no argument.
-fn defines(text: &str, target: &str) -> bool {
+/// One line of a Makefile can give several targets.
+fn has_target(text: &str, target: &str) -> bool {
+    let rules = text.lines().filter(|line| !line.starts_with(['\t', '#']));
+    rules.filter_map(|line| line.split_once(':')).any(|(targets, after)| {
+        !targets.contains('=')
+            && !after.trim_start_matches(':').starts_with('=')
+            && targets.split_whitespace().any(|it| it == target)
+    })
+}
+
+/// Whether a justfile has this recipe, and it needs no argument.
+fn has_recipe(text: &str, target: &str) -> bool {
     text.lines().any(|line| {
         let parts =
             line.trim_start_matches('@').strip_prefix(target).and_then(|rest| rest.split_once(':'));
@@ -275,31 +314,4 @@ fn maven(package: Package<'_>, task: Task) -> Option<String> {
     let program = if package.has("mvnw") { "./mvnw" } else { "mvn" };
     (task == Task::Test && is_top_of_build(package, &["pom.xml"]))
         .then(|| format!("{program} test"))
-}
-
-fn node(package: Package<'_>, task: Task) -> Option<String> {
-    let manifest = package.package_json();
-    let names: &[&str] = match task {
-        Task::Test => &["test", "test:ci", "test:run", "test:unit"],
-        Task::Lint => &["lint", "lint:check", "check"],
-    };
-    // A proof must end by itself, and must judge the files without mending them.
-    let is_usable = |script: &str| {
-        let is_unfit =
-            |word| ["--watch", "--watchAll", "watch", "--fix", "--write"].contains(&word);
-        let only_prints =
-            script.starts_with("echo ") && !script.replace("&& exit", "").contains("&&");
-        !script.trim().is_empty() && !only_prints && !script.split(' ').any(is_unfit)
-    };
-    let script_of = |name: &str| manifest["scripts"][name].as_str().filter(|it| is_usable(it));
-    let (name, script) = names.iter().find_map(|name| Some((*name, script_of(name)?)))?;
-    let manager = package.and_above().find_map(Package::node_manager).unwrap_or("npm");
-    let is_short = matches!((manager, name), ("pnpm", _) | ("npm", "test"))
-        || (manager == "yarn" && name != "check");
-    let once = match (script.contains("react-scripts test"), manager) {
-        (false, _) => "",
-        (true, "npm") => " -- --watchAll=false",
-        (true, _) => " --watchAll=false",
-    };
-    Some(format!("{manager}{} {name}{once}", if is_short { "" } else { " run" }))
 }

@@ -3,6 +3,7 @@
 
 mod commands;
 mod guards;
+mod node;
 mod packages;
 pub mod rules;
 #[cfg(test)]

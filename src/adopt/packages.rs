@@ -10,6 +10,8 @@ pub const GRADLE_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 pub const PYTHON_FILES: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+/// A Python service often has no manifest.
+const PYTHON_MARKS: [&str; 4] = ["pytest.ini", "manage.py", "Pipfile", "requirements.txt"];
 const OTHER_MANIFESTS: [&str; 4] = ["package.json", "Cargo.toml", "go.mod", "pom.xml"];
 /// Each of the JavaScript package managers, with its lock files.
 pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
@@ -19,19 +21,18 @@ pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
     ("npm", &["package-lock.json", "npm-shrinkwrap.json"]),
 ];
 /// A manifest below a folder whose name ends in one of these words belongs to no package of the project.
-const SIDE_FOLDERS: [&str; 11] = [
-    "example",
-    "sample",
-    "demo",
-    "fixture",
-    "template",
-    "testdata",
-    "vendor",
-    "third_party",
-    "node_module",
-    "resource",
-    "benchmark",
-];
+const SIDE_WORDS: [&str; 5] = ["example", "sample", "demo", "fixture", "testdata"];
+/// The same holds for these whole names, unless the folder is one of the [`PACKAGE_HOLDERS`]' own.
+const SIDE_FOLDERS: [&str; 6] =
+    ["template", "vendor", "third_party", "node_module", "resource", "benchmark"];
+const PACKAGE_HOLDERS: [&str; 4] = ["packages", "apps", "libs", "services"];
+
+/// What a package can have a command for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Task {
+    Test,
+    Lint,
+}
 
 /// The files that git does not ignore.
 pub struct Files<'a> {
@@ -59,7 +60,8 @@ impl<'a> Files<'a> {
     pub fn packages(&'a self) -> Vec<Package<'a>> {
         let folders = self.names.iter().filter_map(|name| {
             let (folder, file) = name.split_at(name.rfind('/')? + 1);
-            (is_manifest(file) && !folder.split('/').any(|it| is_aside(it) || is_for_tests(it)))
+            let marks_package = is_manifest(file) || PYTHON_MARKS.contains(&file);
+            (marks_package && !is_aside(folder) && !folder.split('/').any(is_for_tests))
                 .then_some(folder)
         });
         BTreeSet::from_iter(folders)
@@ -69,10 +71,16 @@ impl<'a> Files<'a> {
     }
 }
 
-/// Whether a folder of this name holds what is no part of the project's own code.
+/// Whether the folder at this path holds what is no part of the project's own code.
 pub fn is_aside(folder: &str) -> bool {
-    let word = folder.to_lowercase();
-    word.starts_with('.') || SIDE_FOLDERS.iter().any(|it| word.trim_end_matches('s').ends_with(it))
+    let path = folder.to_lowercase();
+    let mut with_parents = path.split('/').zip([""].into_iter().chain(path.split('/')));
+    with_parents.any(|(name, parent)| {
+        let word = name.trim_end_matches('s');
+        name.starts_with('.')
+            || SIDE_WORDS.iter().any(|it| word.ends_with(it))
+            || (SIDE_FOLDERS.contains(&word) && !PACKAGE_HOLDERS.contains(&parent))
+    })
 }
 
 pub fn is_for_tests(folder: &str) -> bool {
@@ -89,6 +97,12 @@ impl<'a> Package<'a> {
     /// A lock file counts even where git ignores it.
     pub fn has(self, name: &str) -> bool {
         self.files.project.path(&[self.folder, name].concat()).is_file()
+    }
+
+    pub fn can_run(self, name: &str) -> bool {
+        // Windows keeps no such mark.
+        cfg!(windows)
+            || which::which(self.files.project.path(&[self.folder, name].concat())).is_ok()
     }
 
     pub fn has_any(self, names: &[&str]) -> bool {
@@ -133,7 +147,7 @@ impl<'a> Package<'a> {
     pub fn python_manager(self) -> Option<&'static str> {
         let (managers, manifest) = (["uv", "poetry", "pdm"], self.text("pyproject.toml"));
         let locked = managers.into_iter().find(|name| self.has(&format!("{name}.lock")));
-        locked.or_else(|| {
+        locked.or(self.has("Pipfile").then_some("pipenv")).or_else(|| {
             managers.into_iter().find(|name| manifest.contains(&format!("[tool.{name}")))
         })
     }

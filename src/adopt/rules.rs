@@ -7,7 +7,7 @@ use ghost_runtime::base::text::counted;
 use ghost_runtime::config::{Config, RuleSource};
 use ghost_runtime::rule_files::body;
 use ghost_runtime::rule_files::imports::{ImportedRule, Imports};
-use ghost_runtime::rule_files::scope::{Applies, FOLDER_FILES, PLACES};
+use ghost_runtime::rule_files::scope::{Applies, FOLDER_FILES, OVERRIDE_FILE, PLACES};
 use ghost_runtime::rule_files::search::Tree;
 
 use super::{Addition, Offer};
@@ -57,16 +57,24 @@ pub fn unimported(environment: &Environment, tree: &Tree<'_>, config: &Config) -
     usual_entries(tree).into_iter().filter_map(source).collect()
 }
 
-/// An entry for each usual place that has a file which git does not ignore.
+/// An entry for each usual place that has a file. One that git ignores gets a glob, which does not
+/// count as missing in a teammate's clone.
 fn usual_entries(tree: &Tree<'_>) -> Vec<String> {
     let hidden = Vec::from_iter(tree.names().filter(|it| it.starts_with('.') || it.contains("/.")));
     let hidden = Vec::from_iter(hidden.into_iter().map(|name| format!("/{name}/")));
     let entry = |place: &str| {
         let step = format!("/{place}/");
-        let deepest = hidden.iter().filter_map(|name| name.find(&step)).max()?;
-        Some(if deepest == 0 { place.to_owned() } else { format!("**/{place}") })
+        match hidden.iter().filter_map(|name| name.find(&step)).max() {
+            Some(0) => Some(place.to_owned()),
+            None if !tree.project.path(place).exists() => None,
+            _ => Some(format!("**/{place}")),
+        }
     };
-    let at_any_depth = FOLDER_FILES.iter().map(|name| format!("**/{name}"));
+    // Where git ignores this one, it is one person's own.
+    let shared_override =
+        tree.names().any(|it| it.ends_with(OVERRIDE_FILE)).then_some(OVERRIDE_FILE);
+    let at_any_depth =
+        FOLDER_FILES.into_iter().chain(shared_override).map(|name| format!("**/{name}"));
     at_any_depth.chain(PLACES.iter().filter_map(|(place, _)| entry(place))).collect()
 }
 

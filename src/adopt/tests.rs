@@ -10,6 +10,11 @@ fn offered(files: &str, config: &Config) -> Vec<Offer> {
         let (name, text) = line.split_once('=').unwrap_or((line, ""));
         fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
         fs::write(project.path(name), text.replace('|', "\n")).unwrap();
+        #[cfg(unix)]
+        if text.starts_with("#!") {
+            let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+            fs::set_permissions(project.path(name), mode).unwrap();
+        }
     }
     offers(&Environment::default(), &project, config)
 }
@@ -67,7 +72,20 @@ fn each_kind_of_project_gets_its_contributors_commands() {
         ("requirements.txt=pytest", "pytest"),
         ("pyproject.toml=[project]", ""),
         ("go.mod", "go test ./...; go vet ./..."),
-        ("go.mod\n.golangci.yml\nscript/test", "script/test; golangci-lint run"),
+        ("go.mod\n.golangci.yml\nscript/test=#!", "script/test; golangci-lint run"),
+        #[cfg(unix)]
+        ("go.mod\nscripts/test", "go test ./...; go vet ./..."),
+        ("Makefile=build test lint: deps", "make test; make lint"),
+        ("manage.py\nrequirements.txt=django\nshop/tests.py", "python manage.py test"),
+        ("setup.py\ntests/test_a.py=import unittest", "python -m unittest discover -s tests"),
+        ("Pipfile=pytest\nconftest.py", "pipenv run pytest"),
+        (
+            "backend/requirements.txt\nbackend/tests/test_a.py\ndocs/requirements.txt",
+            "backend: pytest",
+        ),
+        (r#"package.json={"scripts": {"test": "ng test"}}"#, "npm test -- --watch=false"),
+        (r#"package.json={"scripts": {"test": "mocha -w", "test:ci": "cypress open"}}"#, ""),
+        (r#"package.json={"scripts": {"lint": "npm run mend", "mend": "eslint --fix"}}"#, ""),
         ("gradlew\nsettings.gradle\napp/build.gradle", "./gradlew test"),
         ("build.gradle.kts\nCONTRIBUTING.md=gradle check", "gradle check"),
         ("pom.xml\nmvnw\ncore/pom.xml", "./mvnw test"),
@@ -95,7 +113,22 @@ fn each_package_of_a_monorepo_gets_a_proof_of_its_own() {
         (
             "Makefile=test:\napi/go.mod\napi/a_test.go\nlib/pyproject.toml\nlib/Makefile=test:"
                 .into(),
-            "api: go test ./...; lib: make test",
+            "api: go test ./...; lib: make test; api: go vet ./...",
+        ),
+        (format!("Makefile=test:|lint:\ndocs/{SCRIPTS}"), "make test; make lint; docs: npm test"),
+        (
+            format!(
+                "{turbo}\nhuman-resources/{SCRIPTS}\npackages/templates/{SCRIPTS}\ntemplates/{SCRIPTS}"
+            ),
+            "npm run lint; human-resources: npm test; packages/templates: npm test",
+        ),
+        (
+            format!("{turbo}\na/{SCRIPTS}\napps/b/project.json"),
+            "npm test; npm run lint; a: npm test",
+        ),
+        (
+            format!("{}\na/{SCRIPTS}", turbo.replace("turbo", "jest && yarn workspace a")),
+            "npm test; npm run lint; a: npm test",
         ),
     ] {
         assert_eq!(commands(&files), wanted, "{files}");

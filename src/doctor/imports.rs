@@ -22,7 +22,7 @@ pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
 }
 
 fn imported(tree: &Tree<'_>, config: &Config) -> Vec<Finding> {
-    let (mut check, Imports { rules, problems, passed_over }) =
+    let (mut check, Imports { rules, problems, passed_over, .. }) =
         (Check::new("rules.import"), Imports::read(tree, &config.import));
     problems
         .into_iter()

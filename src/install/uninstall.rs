@@ -8,6 +8,7 @@ use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::install_record::fingerprint;
+use ghost_runtime::project::sessions::SHARED_FOLDER;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
 use ghost_runtime::session::removal;
 use ghost_runtime::{agents, store};
@@ -145,6 +146,11 @@ impl Draft<'_> {
             // What stays must stay out of git too.
             own_files.retain(|file| *file != folder.join(".gitignore"));
             self.plan.keep(&shown, "holds files that are not ours to delete");
+        }
+        // A proof's lock leaves this folder behind, which would keep the one above it in place.
+        let shared = folder.join(SHARED_FOLDER);
+        if shared.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            own_files.push(shared);
         }
         self.plan.remove_files(name, what, own_files);
     }

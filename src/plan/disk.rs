@@ -129,7 +129,8 @@ impl Disk {
         for done in std::mem::take(&mut self.done) {
             let Done::ToRemove(stamped) = done else { continue };
             for (path, _) in stamped.iter().filter(|(path, stamp)| files::stamp(path) == *stamp) {
-                fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))?;
+                let remove = if path.is_dir() { fs::remove_dir } else { fs::remove_file };
+                remove(path).map_err(|error| Problem::io(path, "remove it", &error))?;
                 self.prune_above(path);
             }
         }

@@ -4,6 +4,7 @@
 use crate::matching::globs;
 
 const FENCE: &str = "---";
+pub(super) const QUOTES_AND_SPACE: [char; 4] = ['"', '\'', '`', ' '];
 
 /// Each key in lower case, with the lines of its value.
 #[derive(Debug, Default)]
@@ -17,7 +18,10 @@ impl<'a> FrontMatter<'a> {
     /// The front matter of `text`, and the text that follows it.
     pub fn split(text: &'a str) -> (Self, &'a str) {
         let mut found = Self::default();
-        let mut rest = text.trim_start();
+        // A licence or a linter's switch can stand above it.
+        let below_comment =
+            text.trim_start().strip_prefix("<!--").and_then(|it| it.split_once("-->"));
+        let mut rest = below_comment.map_or(text, |(_, below)| below).trim_start();
         let mut lines = rest.split_inclusive('\n').map(|line| {
             rest = &rest[line.len()..];
             (line.trim_end(), rest)
@@ -25,10 +29,15 @@ impl<'a> FrontMatter<'a> {
         if lines.next().is_none_or(|(first, _)| first != FENCE) {
             return (found, text);
         }
+        let mut margin = None;
         for (line, rest) in lines {
+            let indentation = &line[..line.len() - line.trim_start().len()];
+            let is_blank = line.is_empty() || line.trim_start().starts_with('#');
+            margin = margin.or((!is_blank).then_some(indentation));
+            let line = line.strip_prefix(margin.unwrap_or_default()).unwrap_or(line);
             match (key_and_value(line), found.entries.last_mut()) {
                 _ if [FENCE, "..."].contains(&line) => return (found, rest),
-                _ if line.is_empty() || line.trim_start().starts_with('#') => {}
+                _ if is_blank => {}
                 (Some((key, value)), _) => found.entries.push((key.to_lowercase(), vec![value])),
                 (None, Some((_, lines))) => lines.push(line.trim()),
                 // Prose follows the opening line, which is therefore only a horizontal rule.
@@ -62,9 +71,9 @@ impl<'a> FrontMatter<'a> {
         let joined = Vec::from_iter(self.lines(key).map(item)).join(",");
         let inside = joined.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
         let items = globs::between_commas(inside.unwrap_or(&joined));
-        // One pair of quotes can span several items. Markdown formatters escape the stars.
-        let bare = items.map(|item| item.trim_matches(['"', '\'', '`', ' ']).replace("\\*", "*"));
-        bare.filter(|item| !item.is_empty()).collect()
+        // One pair of quotes can span several items.
+        let bare = items.map(|item| item.trim_matches(QUOTES_AND_SPACE));
+        bare.filter(|item| !item.is_empty()).map(str::to_owned).collect()
     }
 }
 
@@ -98,7 +107,7 @@ mod tests {
             " [\"*.py\", 'src/*.{a,b}']",
             " [\n  \"*.py\", # why\n  \"src/*.{a,b}\",\n]",
             " # why\r\n- '*.py'\r\n\r\n# why\r\n- src/*.{a,b}\r",
-            " >-\n  \\*.py,\n  src/\\*.{a,b}",
+            " >-\n  *.py,\n  src/*.{a,b}",
         ] {
             let text = format!("\n---\nGlobs:{value}\nnext: 1\n--- \nbody");
             let (front_matter, body) = FrontMatter::split(&text);

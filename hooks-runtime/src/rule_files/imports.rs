@@ -18,6 +18,7 @@ const TEXT_EXTENSIONS: [&str; 7] = ["md", "mdc", "mdx", "markdown", "txt", "rst"
 const OUR_ADVICE: &str = "ghost-setup.md";
 const REACH: Reach = Reach { spelling: Spelling::Any, hops: 10 };
 const DESCRIPTION_CHARS: usize = 300;
+const DATA_FILE_BYTES: usize = 32 * 1024;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ImportedRule {
@@ -41,19 +42,28 @@ pub struct Imports {
     pub problems: Vec<Problem>,
     /// The files that were left out and are probably no rules, which is not worth saying at each start.
     pub passed_over: Vec<Problem>,
+    exceptions: Vec<Globs>,
 }
 
 /// The entries that begin with `!`, which take files out of what the others name.
 pub fn exceptions(entries: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let compile = |entry: &String| Globs::new(&[entry.strip_prefix('!')?]).ok();
-    let globs = Vec::from_iter(entries.iter().filter_map(compile));
+    let globs = excepting_globs(entries);
     move |name| globs.iter().any(|glob| glob.cover(name))
+}
+
+fn excepting_globs(entries: &[String]) -> Vec<Globs> {
+    entries.iter().filter_map(|entry| Globs::new(&[entry.strip_prefix('!')?]).ok()).collect()
+}
+
+fn has_text_extension(path: &Path) -> bool {
+    let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
+    extension.is_none_or(|it| TEXT_EXTENSIONS.contains(&it.as_str()))
 }
 
 impl Imports {
     pub fn read(tree: &Tree<'_>, entries: &[String]) -> Self {
-        let (mut imports, mut seen) = (Self::default(), HashSet::new());
-        let is_excepted = exceptions(entries);
+        let mut imports = Self { exceptions: excepting_globs(entries), ..Self::default() };
+        let (is_excepted, mut seen) = (exceptions(entries), HashSet::new());
         for entry in entries.iter().filter(|entry| !entry.starts_with('!')) {
             for path in imports.matches(tree, entry) {
                 let is_inside = files::canonical(&path).starts_with(&tree.project.root);
@@ -88,7 +98,7 @@ impl Imports {
             Ok(glob) if entry.contains(['*', '?', '[', '{', ',']) => {
                 let mut names = Vec::from_iter(tree.names().filter(|name| glob.cover(name)));
                 // People keep a root file out of git, and their agent loads it all the same.
-                let at_root = entry.strip_prefix("**/").filter(|it| project.path(it).is_file());
+                let at_root = entry.strip_prefix("**/").filter(|it| project.path(it).exists());
                 names.extend(at_root);
                 names.sort_unstable_by_key(|name| (name.matches('/').count(), *name));
                 let paths = names.into_iter().map(|name| project.path(name));
@@ -110,8 +120,7 @@ impl Imports {
         if is_other_feature || is_hidden || file_name == OUR_ADVICE {
             return false;
         }
-        let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
-        let is_text = extension.is_none_or(|it| TEXT_EXTENSIONS.contains(&it.as_str()));
+        let is_text = has_text_extension(path);
         if !is_text {
             self.passed_over.push(Problem::in_file(
                 path,
@@ -129,7 +138,8 @@ impl Imports {
             Ok(loaded) => loaded,
             Err(problem) => return self.problems.push(problem),
         };
-        let (place, (front_matter, rest)) = (Place::of(name), FrontMatter::split(&text));
+        let place = Place::of_link(name, &project.display(&path));
+        let (front_matter, rest) = FrontMatter::split(&text);
         let applies = applies.map_or_else(|| place.applies(&front_matter), Ok);
         let applies = self.or_on_request(&project.path(name), applies);
         let description = match front_matter.text("description") {
@@ -144,17 +154,20 @@ impl Imports {
         let rule = ImportedRule {
             name: name.to_owned(),
             path,
-            body: body::of(&text),
+            // Some people write the whole rule as its description.
+            body: if rest.trim().is_empty() { description.clone() } else { body::of(&text) },
             applies,
             description: text::shortened(&text::printable(&description), DESCRIPTION_CHARS),
             origin: name.to_owned(),
         };
-        // In the other tools' rules for certain files, an `@` mostly points to an example.
-        let follows = rule.applies == Applies::Always || place.format == Format::Unconditional;
+        let has_no_prose = rule.body.split_whitespace().all(|it| it.starts_with('@'));
+        // In the other tools' rules for certain files, an `@` amid prose mostly points to an example.
+        let follows = rule.applies == Applies::Always
+            || place.format == Format::Unconditional
+            || (has_no_prose && rule.applies != Applies::OnRequest);
         let imported =
             if follows && text.contains('@') { self.imported_by(tree, &rule) } else { Vec::new() };
-        let is_only_imports =
-            !imported.is_empty() && rule.body.split_whitespace().all(|it| it.starts_with('@'));
+        let is_only_imports = has_no_prose && !imported.is_empty();
         self.rules.push(if is_only_imports {
             ImportedRule { body: String::new(), ..rule }
         } else {
@@ -197,9 +210,24 @@ impl Imports {
             let path = references::beside(importer, target)
                 .or_else(|| references::beside(&project.path(CONFIG_FILE), target))?;
             let holds_secrets = path.file_name()?.to_string_lossy().starts_with(".env");
+            let name = project.display(&path);
+            if holds_secrets || self.exceptions.iter().any(|glob| glob.cover(&name)) {
+                return None;
+            }
             let (path, text) = load(tree, &path).map_err(|it| self.passed_over.push(it)).ok()?;
+            // Data that git ignores may be private, and a lock file is too long for anyone to read.
+            if !has_text_extension(&path)
+                && (text.len() > DATA_FILE_BYTES || tree.names().all(|it| it != name))
+            {
+                self.passed_over.push(Problem::in_file(
+                    &path,
+                    "a rule names this with `@`, but it is data that is large or that git ignores, so it is not imported",
+                    format!("Add `{name}` to `tiers.import` if it is a rule, and `!{name}` if not."),
+                ));
+                return None;
+            }
             texts.insert(path.clone(), text);
-            (!holds_secrets).then_some(path)
+            Some(path)
         });
         for path in paths {
             let body = texts.get(&path).map(|text| body::of(text)).unwrap_or_default();
@@ -235,6 +263,7 @@ fn load(tree: &Tree<'_>, path: &Path) -> Result<(PathBuf, String), Problem> {
         Some(text) if text.contains('\0') => {
             Err(refused("it is not text", "Save it as UTF-8, or move it away."))
         }
+        Some(text) if !text.contains('\n') => Ok((real, text.replace('\r', "\n"))),
         Some(text) => Ok((real, text)),
     }
 }

@@ -8,5 +8,6 @@ pub mod launch;
 pub mod references;
 pub mod scope;
 pub mod search;
+mod spelling;
 #[cfg(test)]
 mod tests;

@@ -1,12 +1,14 @@
 //! Tells when a rule applies, from its file's place and front matter.
 
 use super::front_matter::FrontMatter;
+use super::spelling;
 use crate::matching::globs;
 
 /// The files that apply to the folder that they are in.
 pub const FOLDER_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 /// Forms of those that are personal, or that one agent prefers.
-const VARIANTS: [&str; 2] = ["AGENTS.override.md", "CLAUDE.local.md"];
+const VARIANTS: [&str; 2] = [OVERRIDE_FILE, "CLAUDE.local.md"];
+pub const OVERRIDE_FILE: &str = "AGENTS.override.md";
 /// Each tool's place for rules, which is a folder or a single file.
 pub const PLACES: [(&str, Format); 9] = [
     (".claude/rules", Format::Claude),
@@ -78,6 +80,17 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// Teams link one tool's folder to another's. The files keep the format of the one that `real` is in.
+    pub fn of_link(name: &'a str, real: &str) -> Self {
+        let (place, format) = (Self::of(name), Place::of(real).format);
+        let is_telling = ![Format::Unconditional, Format::General].contains(&format);
+        if is_telling && place.format != Format::Unconditional {
+            Self { format, ..place }
+        } else {
+            place
+        }
+    }
+
     /// The error says what cannot be understood.
     pub fn applies(self, front_matter: &FrontMatter<'_>) -> Result<Applies, String> {
         let owner = globs::literal(self.owner);
@@ -100,8 +113,12 @@ impl<'a> Place<'a> {
     }
 
     fn within_owner(self, front_matter: &FrontMatter<'_>) -> Result<Applies, String> {
-        let globs = match self.format {
+        let is_for_reviews = |it: &String| ["coding-agent", "cloud-agent"].contains(&it.as_str());
+        let items = match self.format {
             Format::Unconditional => return Ok(Applies::Always),
+            _ if front_matter.list("excludeAgent").iter().any(is_for_reviews) => {
+                return Ok(Applies::OnRequest);
+            }
             _ if front_matter.is_unclosed => {
                 return Err("its front matter has no closing `---` line".to_owned());
             }
@@ -109,17 +126,19 @@ impl<'a> Place<'a> {
             Format::Copilot => front_matter.list("applyTo"),
             _ => GLOB_KEYS.iter().flat_map(|key| front_matter.list(key)).collect(),
         };
+        let globs = items.iter().map(|item| spelling::globs(item)).collect::<Result<Vec<_>, _>>();
         let mode = ["trigger", "inclusion"].iter().find_map(|key| front_matter.word(key));
         let mode = match (self.format, mode, front_matter.word("alwaysApply").as_deref()) {
             (Format::Claude | Format::Copilot, ..) => None,
             (_, Some(mode), _) => Some(mode),
             (_, None, Some("true" | "yes" | "on")) => return Ok(Applies::Always),
-            (_, None, Some("false" | "no" | "off")) if globs.is_empty() => Some("manual".into()),
+            (_, None, Some("false" | "no" | "off")) if items.is_empty() => Some("manual".into()),
             (_, None, None | Some("false" | "no" | "off")) => None,
             (_, None, Some(other)) => {
                 return Err(format!("`alwaysApply` is `{other}`, and not true or false"));
             }
         };
+        let globs = globs?.concat();
         let covers_all = |glob: &String| match self.format {
             Format::Claude => glob == "**",
             Format::Copilot => ["**", "**/*", "*"].contains(&glob.as_str()),

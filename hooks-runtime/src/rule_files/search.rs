@@ -35,8 +35,10 @@ impl<'a> Tree<'a> {
             // A repository that ignores the whole project says nothing about its files.
             git::answer(environment, &project.root, &arguments, "").ok().filter(|it| !it.is_empty())
         };
-        let walked =
-            || walk(project, &project.root).iter().map(|it| project.display(it) + "\0").collect();
+        let walked = || {
+            let found = walk_past(project, &project.root, &GENERATED_FOLDERS);
+            found.iter().map(|it| project.display(it) + "\0").collect()
+        };
         let listing = self.listing.get_or_init(|| from_git().unwrap_or_else(walked));
         // Git lists another repository inside this one as a folder.
         listing.split_terminator('\0').filter(|name| !name.ends_with('/'))
@@ -60,9 +62,14 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// What lies below `top`, in order, apart from generated folders and other repositories. A link that
-/// leads out of the project is listed, and not followed.
+/// What lies in a folder of rules. A subfolder named `target` or `build` can hold rules about those.
 pub(super) fn walk(project: &Project, top: &Path) -> Vec<PathBuf> {
+    walk_past(project, top, &["node_modules", ".git"])
+}
+
+/// What lies below `top`, in order, apart from the `skipped` folders and other repositories. A link that
+/// leads out of the project is listed, and not followed.
+fn walk_past(project: &Project, top: &Path, skipped: &[&str]) -> Vec<PathBuf> {
     let (mut found, mut folders, mut followed) = (Vec::new(), vec![top.to_owned()], HashSet::new());
     while let Some(folder) = folders.pop().filter(|_| found.len() < MOST_FILES_WALKED) {
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
@@ -76,9 +83,7 @@ pub(super) fn walk(project: &Project, top: &Path) -> Vec<PathBuf> {
                 }
             } else if !kind.is_ok_and(|kind| kind.is_dir()) {
                 found.push(path);
-            } else if !GENERATED_FOLDERS.iter().any(|it| path.ends_with(it))
-                && !path.join(".git").exists()
-            {
+            } else if !skipped.iter().any(|it| path.ends_with(it)) && !path.join(".git").exists() {
                 folders.push(path);
             }
         }

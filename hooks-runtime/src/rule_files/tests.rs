@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::body;
 use super::front_matter::FrontMatter;
 use super::imports::{self, Imports};
-use super::scope::{Applies, PLACES, Place};
+use super::scope::{Applies, Format, PLACES, Place};
 use super::search::Tree;
 use crate::base::environment::Environment;
 use crate::project::Project;
@@ -96,13 +96,46 @@ fn a_packages_rules_stay_within_that_package() {
 }
 
 #[test]
+fn an_unusual_file_still_applies_where_it_says() {
+    for text in [
+        "---\n  description: A\n  globs:\n    - '*.py'\n---\nText",
+        "<!-- licence -->\n---\nglobs: .py\n---\nText",
+        "---\rglobs: *.py\r---\rText",
+        "---\ndescription: Text\nglobs: *.py\n---\n",
+        "---\nglobs: *.py\n---\n@docs/a.md",
+    ] {
+        let imports =
+            imported(&[(".cursor/rules/a.mdc", text), ("docs/a.md", "Text")], &[".cursor"]);
+        let [rule] = imports::distinct(imports.rules, &HashSet::new()).try_into().unwrap();
+        assert_eq!((&*rule.body, rule.applies), ("Text", Applies::ToPaths(vec!["*.py".into()])));
+    }
+    let for_reviews = applies(".github/instructions/a.md", "excludeAgent: coding-agent");
+    assert_eq!(for_reviews, Ok(Applies::OnRequest));
+    assert_eq!(Place::of_link(".claude/rules/a.mdc", ".cursor/rules/a.mdc").format, Format::Cursor);
+}
+
+#[test]
+fn an_import_of_long_data_or_of_an_excepted_file_is_not_followed() {
+    let files = [
+        ("AGENTS.md", "See @a.json @lock.json @old.md"),
+        ("a.json", "A"),
+        ("lock.json", &"x".repeat(40_000)),
+        ("old.md", "O"),
+    ];
+    let imports = imported(&files, &["AGENTS.md", "!old.md"]);
+    assert!(imports.passed_over[0].to_string().contains("lock.json"));
+    assert_eq!(names(imports), "AGENTS.md a.json");
+}
+
+#[test]
 fn what_cannot_be_understood_is_named_and_stays_on_request() {
     for (text, cause) in [
         ("---\nglobs: *.py\nText", "no closing `---`"),
         ("---\nalwaysApply: mostly\n---\nText", "`mostly`"),
         ("---\ntrigger: sometimes\n---\nText", "`sometimes`"),
         ("---\ninclusion: fileMatch\n---\nText", "names none"),
-        ("---\nglobs: src\\lib\n---\nText", "separated by `/`"),
+        ("---\nglobs: src\\lib\\**\n---\nText", r"`src\lib\**` is not valid"),
+        ("---\nglobs: src/!(a)\n---\nText", "is not understood"),
     ] {
         let imports = imported(&[(".windsurf/rules/odd.md", text)], &[".windsurf/rules"]);
         let said = imports.problems[0].to_string();

@@ -46,6 +46,7 @@ impl Selection {
         for rule in &config.tier1 {
             match path_of(rule).map(|path| (body::text_at(&path), path)) {
                 Some((text, _)) if body::is_only_our_block(&text) => {}
+                Some((text, _)) if !text.trim().is_empty() && known.contains(&body::of(&text)) => {}
                 Some((text, path)) => {
                     chosen.add_to_tier1(rule.clone(), path, held.0.get(&body::of(&text)));
                     known.insert(body::of(&text));
@@ -61,6 +62,12 @@ impl Selection {
         };
         chosen.tier2.extend(config.tier2.iter().filter(is_needed).cloned());
 
+        let sources = chosen.tier2.iter().enumerate().take_while(|_| !imports.rules.is_empty());
+        let configured =
+            HashMap::<_, _>::from_iter(sources.filter_map(|(number, it)| {
+                Some((files::without_dots(&path_of(&it.rule)?), number))
+            }));
+        let mut needless = Vec::new();
         let mut on_read = globs_that_load(context, &launch, &imports.rules);
         for imported in imports::distinct(imports.rules.clone(), &known) {
             let rule = Rule {
@@ -68,7 +75,13 @@ impl Selection {
                 description: String::new(),
                 source: RuleSource::File(format!("./{}", imported.name)),
             };
+            // A file that `tiers.tier2` names as well becomes one rule, with all of its triggers.
+            let twin = configured.get(&imported.path).copied();
             match (imported.applies.clone(), held.0.get(&imported.body)) {
+                (Applies::ToPaths(paths), None) if let Some(twin) = twin => {
+                    chosen.tier2[twin].paths.extend(paths)
+                }
+                (Applies::OnRequest, None) if twin.is_some() => {}
                 (Applies::ToPaths(paths), None) => {
                     chosen
                         .loaded_on_read
@@ -76,9 +89,13 @@ impl Selection {
                     chosen.tier2.push(TriggeredRule { rule, triggers: Vec::new(), paths });
                 }
                 (Applies::OnRequest, None) => chosen.on_request.push(imported),
-                (_, cut_off) => chosen.add_to_tier1(rule, imported.path, cut_off),
+                (_, cut_off) => {
+                    needless.extend(twin.map(|twin| chosen.tier2[twin].rule.name.clone()));
+                    chosen.add_to_tier1(rule, imported.path, cut_off)
+                }
             }
         }
+        chosen.tier2.retain(|it| !needless.contains(&it.rule.name));
         chosen
     }
 

@@ -88,7 +88,7 @@ fn a_packages_odd_name_stays_text() {
     sandbox
         .write("a: [b] #c/Cargo.toml".replace(':', if cfg!(unix) { ":" } else { "" }).as_str(), "");
     setup(&sandbox, "init --level 4").success();
-    let [proof] = loaded(&sandbox).proofs.try_into().unwrap();
+    let [proof, _lint] = loaded(&sandbox).proofs.try_into().unwrap();
     let file = format!("{}/Cargo.toml", proof.cwd.unwrap());
     assert!(
         sandbox.path(&file).exists()

@@ -125,3 +125,12 @@ fn purge_names_edits_and_spares_a_config_that_was_never_ours() {
         "with your edits",
     );
 }
+
+#[test]
+fn purge_leaves_no_empty_folder_of_state() {
+    let sandbox = crate::hooks::installed("{}");
+    crate::hooks::agent::Agent::started(&sandbox, "claude");
+    std::fs::create_dir_all(sandbox.path(".tmp/session-intent/.ghost-shared")).unwrap();
+    sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
+    assert!(!sandbox.path(".tmp").exists());
+}

@@ -206,3 +206,39 @@ fn the_user_is_told_when_a_turn_changes_an_imported_rule() {
     agent.runs("echo Lax > api/AGENTS.md");
     assert_contains(&agent.stop("Done.").notice(), "api/AGENTS.md");
 }
+
+#[test]
+fn a_file_that_is_named_twice_is_asked_for_once() {
+    let sandbox = installed(
+        "tiers:
+  tier1: [{name: a, source: a.md}, {name: copy, source: copy.md}]
+  tier2: [{name: a2, source: all.md, paths: [db]}, {name: web, source: web/AGENTS.md, paths: [db]}]
+  import: [all.md, web/AGENTS.md]
+gates: {tier2_keyword_scan: true}",
+    );
+    sandbox
+        .write("a.md", "A")
+        .write("copy.md", "A")
+        .write("all.md", "All")
+        .write("web/AGENTS.md", "Web");
+    let agent = Agent::new(&sandbox, "codex");
+    assert_eq!(asked_for(&sandbox, &agent.start("startup")), "a.md all.md");
+    for file in ["db/a", "web/a"] {
+        assert_eq!(asked_for(&sandbox, &agent.ask_to_edit(file)), "web/AGENTS.md");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn git_decides_which_folders_and_data_count() {
+    let sandbox = crate::hooks::committed("");
+    sandbox.script(
+        "mkdir -p .kiro/steering/target; printf '.cursorrules\\nkeys.json\\n' > .gitignore
+         echo 'Mine @keys.json' > .cursorrules; echo Key > keys.json; echo T > .kiro/steering/target/a.md",
+    );
+    sandbox.write("startup-config.yaml", "gates: {block_until_tier1: true}\n");
+    sandbox.setup(&["upgrade", "--yes", "--adopt"]).success();
+    assert_eq!(at_start(&sandbox, "codex"), ".cursorrules .kiro/steering/target/a.md");
+    std::fs::remove_file(sandbox.path(".cursorrules")).unwrap();
+    assert_eq!(at_start(&sandbox, "codex"), ".kiro/steering/target/a.md");
+}
