@@ -47,12 +47,12 @@ pub struct Imports {
 
 /// The entries that begin with `!`, which take files out of what the others name.
 pub fn exceptions(entries: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let globs = excepting_globs(entries);
-    move |name| globs.iter().any(|glob| glob.cover(name))
+    let imports = Imports::excepting(entries);
+    move |name| imports.is_excepted(name)
 }
 
-fn excepting_globs(entries: &[String]) -> Vec<Globs> {
-    entries.iter().filter_map(|entry| Globs::new(&[entry.strip_prefix('!')?]).ok()).collect()
+fn ask_to_decide(name: &str) -> String {
+    format!("Add `{name}` to `tiers.import` if it is a rule, and `!{name}` if not.")
 }
 
 fn has_text_extension(path: &Path) -> bool {
@@ -61,9 +61,17 @@ fn has_text_extension(path: &Path) -> bool {
 }
 
 impl Imports {
+    fn excepting(entries: &[String]) -> Self {
+        let compile = |entry: &String| Globs::new(&[entry.strip_prefix('!')?]).ok();
+        Self { exceptions: entries.iter().filter_map(compile).collect(), ..Self::default() }
+    }
+
+    fn is_excepted(&self, name: &str) -> bool {
+        self.exceptions.iter().any(|glob| glob.cover(name))
+    }
+
     pub fn read(tree: &Tree<'_>, entries: &[String]) -> Self {
-        let mut imports = Self { exceptions: excepting_globs(entries), ..Self::default() };
-        let (is_excepted, mut seen) = (exceptions(entries), HashSet::new());
+        let (mut imports, mut seen) = (Self::excepting(entries), HashSet::new());
         for entry in entries.iter().filter(|entry| !entry.starts_with('!')) {
             for path in imports.matches(tree, entry) {
                 let is_inside = files::canonical(&path).starts_with(&tree.project.root);
@@ -71,7 +79,7 @@ impl Imports {
                 for file in if is_folder { tree.below(&path) } else { vec![path] } {
                     let name = tree.project.display(&file);
                     let is_named = !is_folder && name == entry.trim_start_matches("./");
-                    let is_wanted = !is_excepted(&name) && !seen.contains(&name);
+                    let is_wanted = !imports.is_excepted(&name) && !seen.contains(&name);
                     if is_wanted && (is_named || imports.may_be_rule(&name, &file)) {
                         seen.insert(name.clone());
                         imports.add(tree, &name, None);
@@ -125,7 +133,7 @@ impl Imports {
             self.passed_over.push(Problem::in_file(
                 path,
                 "this is not imported, since its name is not that of a Markdown or text file",
-                format!("Add `{name}` to `tiers.import` if it is a rule, and `!{name}` if not."),
+                ask_to_decide(name),
             ));
         }
         is_text
@@ -211,7 +219,7 @@ impl Imports {
                 .or_else(|| references::beside(&project.path(CONFIG_FILE), target))?;
             let holds_secrets = path.file_name()?.to_string_lossy().starts_with(".env");
             let name = project.display(&path);
-            if holds_secrets || self.exceptions.iter().any(|glob| glob.cover(&name)) {
+            if holds_secrets || self.is_excepted(&name) {
                 return None;
             }
             let (path, text) = load(tree, &path).map_err(|it| self.passed_over.push(it)).ok()?;
@@ -222,7 +230,7 @@ impl Imports {
                 self.passed_over.push(Problem::in_file(
                     &path,
                     "a rule names this with `@`, but it is data that is large or that git ignores, so it is not imported",
-                    format!("Add `{name}` to `tiers.import` if it is a rule, and `!{name}` if not."),
+                    ask_to_decide(&name),
                 ));
                 return None;
             }

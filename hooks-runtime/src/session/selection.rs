@@ -46,10 +46,12 @@ impl Selection {
         for rule in &config.tier1 {
             match path_of(rule).map(|path| (body::text_at(&path), path)) {
                 Some((text, _)) if body::is_only_our_block(&text) => {}
-                Some((text, _)) if !text.trim().is_empty() && known.contains(&body::of(&text)) => {}
                 Some((text, path)) => {
-                    chosen.add_to_tier1(rule.clone(), path, held.0.get(&body::of(&text)));
-                    known.insert(body::of(&text));
+                    let body = body::of(&text);
+                    let cut_off = held.0.get(&body);
+                    if known.insert(body) || text.trim().is_empty() {
+                        chosen.add_to_tier1(rule.clone(), path, cut_off);
+                    }
                 }
                 None => chosen.tier1.push(rule.clone()),
             }
