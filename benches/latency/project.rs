@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ghost_runtime::agents::common::setup::stored_command;
+use ghost_runtime::agents::{self, common::setup::Scope};
 use ghost_runtime::protocol::event::Hook;
 use serde_json::{Value, json};
 
@@ -121,8 +121,11 @@ impl Project {
             }
             payload.to_string()
         };
-        let script =
-            Hook::named(event).map_or("false".to_owned(), |hook| stored_command("claude", hook));
+        let script = Hook::named(event)
+            .zip(agents::DEFAULT.setup.entries())
+            .map_or("false".to_owned(), |(hook, entries)| {
+                entries.command("claude", hook, Scope::Project)
+            });
         Case {
             label: label.to_owned(),
             project: self,

@@ -100,3 +100,8 @@ fn without_defaults<T: Default + serde::Serialize>(value: &T) -> Value {
     }
     value
 }
+
+pub fn is_monorepo(tree: &Tree<'_>) -> bool {
+    let files = packages::Files::of(tree);
+    files.packages().len() + usize::from(files.root().has_manifest()) > 1
+}

@@ -1,20 +1,17 @@
-//! `ghost-setup doctor`, and its findings as people read them.
+//! `ghost-setup doctor`.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use console::style;
+use ghost_runtime::agents;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::base::text::counted;
-use ghost_runtime::base::text::printable;
 
-use super::layout::hanging;
+use super::findings::Listing;
 use super::review::{self, Consent, Outcome};
-use crate::doctor::{self, Check, Finding, Install, Report, Status};
+use crate::doctor::{self, Check, Finding, Install, Report};
 
 /// Check that each agent is really gated, and say how to mend what is not
 ///
@@ -32,6 +29,9 @@ pub struct DoctorCommand {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    /// Show each check that passed, instead of one line for each agent
+    #[arg(long, short)]
+    verbose: bool,
     /// Fail on a warning too
     #[arg(long)]
     strict: bool,
@@ -51,15 +51,21 @@ pub struct DoctorCommand {
 
 impl DoctorCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let mut shows_custom = false;
         let findings = match Install::find(environment, self.dir.as_deref()) {
             Ok(install) => {
+                shows_custom = install.record.platforms.iter().any(|id| id == agents::MANUAL.id);
                 let repair = if self.fix { self.repair(&install) } else { Vec::new() };
                 [repair, install.examine(self.live)].concat()
             }
             Err(problem) => Check::new("install").failed(problem),
         };
         let report = Report::new(findings, self.strict);
-        output::report(&report, self.json);
+        if self.json {
+            output::json(&report);
+        } else {
+            output::line(Listing::of(&report, self.verbose, shows_custom));
+        }
         Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -88,31 +94,5 @@ impl DoctorCommand {
             Ok(done) => check.or_ok(done),
             Err(problem) => check.failed(problem),
         }
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.checks.iter().map(|finding| finding.id.len()).max().unwrap_or_default();
-        for Finding { id, status, message, fix } in &self.checks {
-            let label = match status {
-                Status::Ok => style("ok  ").green(),
-                Status::Warn => style("warn").yellow(),
-                Status::Fail => style("FAIL").red().bold(),
-            };
-            writeln!(
-                formatter,
-                "{}",
-                hanging(&format!("{label}  {id:width$}  "), &printable(message))
-            )?;
-            if let Some(fix) = fix {
-                let label = format!("      {:width$}  Fix: ", "");
-                writeln!(formatter, "{}", hanging(&label, &printable(fix)))?;
-            }
-        }
-        let [passed, warnings, failures] =
-            [Status::Ok, Status::Warn, Status::Fail].map(|status| self.count(status));
-        let (warnings, failures) = (counted(warnings, "warning"), counted(failures, "failure"));
-        write!(formatter, "\n{passed} passed, {warnings}, {failures}.")
     }
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::project::{CONFIG_FILE, STATE_ROOT};
 
 use super::adoption::Wishes;
 use super::report::Report;
@@ -24,6 +24,7 @@ use crate::install::{Mode, content, locate};
 #[command(after_help = "Examples:
   ghost-setup init
   ghost-setup init --yes --platform claude,codex --level 4
+  ghost-setup init --subfolders
   ghost-setup init --dry-run")]
 pub struct InitCommand {
     #[command(flatten)]
@@ -71,6 +72,7 @@ impl InitCommand {
         let mut choices =
             recorded.clone().unwrap_or(Choices::new(&[], level, store)).adding(&selection.agents());
         (choices.ah_rules, choices.backlog) = (!self.no_ah_rules, !self.no_backlog);
+        choices.subfolders = selection.subfolders();
         let is_undecided = choices.agents.is_empty();
         if is_undecided {
             choices = choices.adding(&locate::likely_agents(environment, project));
@@ -80,6 +82,9 @@ impl InitCommand {
                 agents: is_undecided,
                 level: settled.is_none() && selection.level.is_none(),
                 store: settled.is_none() && selection.store.is_none(),
+                // The choice is each user's own, so a teammate's first run asks too.
+                subfolders: choices.subfolders.is_none()
+                    && (recorded.is_none() || !project.path(STATE_ROOT).exists()),
             };
             wizard::ask(&questions, &mut choices, project, environment)?;
         }

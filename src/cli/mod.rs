@@ -3,6 +3,7 @@
 mod adoption;
 mod completions;
 mod doctor;
+mod findings;
 mod init;
 mod layout;
 #[cfg(test)]
@@ -81,6 +82,12 @@ struct Selection {
     /// Send agents the text of the rules, so that they need not read the files
     #[arg(long)]
     deliver_rules: bool,
+    /// Also gate the agents that you launch from a subfolder of this checkout. This edits your own settings
+    #[arg(long)]
+    subfolders: bool,
+    /// Undo --subfolders
+    #[arg(long, conflicts_with = "subfolders")]
+    no_subfolders: bool,
 }
 
 #[derive(Debug, Args)]
@@ -109,6 +116,10 @@ fn stores() -> impl TypedValueParser<Value = StoreKind> {
 }
 
 impl Selection {
+    fn subfolders(&self) -> Option<bool> {
+        (self.subfolders || self.no_subfolders).then_some(self.subfolders)
+    }
+
     fn agents(&self) -> Vec<&'static Agent> {
         self.agent_ids.iter().filter_map(|id| agents::named(&id.to_lowercase())).collect()
     }

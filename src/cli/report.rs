@@ -85,8 +85,18 @@ impl<'a> Report<'a> {
             next_steps.extend(agent.setup.next_steps.iter().map(labelled));
             limits.extend(agent.setup.limits.iter().map(labelled));
         }
+        let ungated = choices.agents.iter().filter(|agent| agent.setup.subfolders.is_some());
+        let ungated = Vec::from_iter(ungated.filter(is_new_here).map(|agent| agent.title));
+        if !ungated.is_empty() && (plan.personal.is_empty() || choices.subfolders == Some(false)) {
+            limits.push(format!(
+                "{}: Launched from a subfolder, the gate is off, unless you run `ghost-setup init --subfolders`.",
+                ungated.join(", ")
+            ));
+        }
         next_steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
-        if changes.iter().any(|change| change.path.starts_with(&plan.project.root)) {
+        let is_shared =
+            |path| !plan.personal.contains(path) && path.starts_with(&plan.project.root);
+        if changes.iter().any(|change| is_shared(&change.path)) {
             next_steps.push(
                 "Commit the changes. Each teammate then runs `ghost-setup init` once.".to_owned(),
             );

@@ -68,6 +68,7 @@ pub fn run(
     }
     choices.level = selection.level.unwrap_or(choices.level);
     choices.store = selection.store.unwrap_or(choices.store);
+    choices.subfolders = selection.subfolders();
     let mut choices = choices.adding(&selection.agents());
     locate::require_project_scope(environment, &existing.project, &choices.agents)?;
     if adopt || selection.deliver_rules {

@@ -11,11 +11,12 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::Project;
+use ghost_runtime::rule_files::search::Tree;
 
 use super::layout;
-use crate::adopt::Offer;
+use crate::adopt::{self, Offer};
 use crate::install::choices::{Choices, STORES};
-use crate::install::locate;
+use crate::install::{locate, subfolders};
 
 const LEVELS: [(&str, &str); 4] = [
     ("1 Brief", "list the rules and run your checks at each start"),
@@ -35,6 +36,7 @@ pub struct Questions {
     pub agents: bool,
     pub level: bool,
     pub store: bool,
+    pub subfolders: bool,
 }
 
 /// Asks the open questions. `choices` supplies the default agents and level, and gets the answers.
@@ -57,7 +59,11 @@ pub fn ask(
         choices.store =
             STORES[select("Where should rules and settings be kept?", &STORE_LINES, 0)?].1;
     }
-    if questions.agents || questions.level || questions.store {
+    let offers_subfolders = questions.subfolders && needs_subfolders(choices, project, environment);
+    if offers_subfolders {
+        choices.subfolders = Some(ask_subfolders(choices)?);
+    }
+    if questions.agents || questions.level || questions.store || offers_subfolders {
         output::remark("");
     }
     Ok(())
@@ -79,35 +85,69 @@ fn show_detected(project: &Project, environment: &Environment) {
     output::remark("");
 }
 
+/// The list holds the preselected agents and the most used ones, until the user asks for all.
 fn ask_agents(choices: &Choices) -> Result<Vec<&'static Agent>> {
     const QUESTION: &str = "Which agents work here?";
-    let items = agents::ALL.map(|agent| {
-        let remark =
-            if agent.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
-        (format!("{}{remark}", agent.title), choices.has(agent))
-    });
+    const ALWAYS_LISTED: usize = 5;
+    let is_listed = |(place, agent): &(usize, &Agent)| *place < ALWAYS_LISTED || choices.has(agent);
+    let mut listed =
+        Vec::from_iter(agents::ALL.into_iter().enumerate().filter(is_listed).map(|it| it.1));
+    let mut chosen = choices.agents.clone();
     loop {
+        let is_among = |agent: &Agent, all: &[&Agent]| all.iter().any(|it| it.id == agent.id);
+        let mut items = Vec::from_iter(listed.iter().map(|agent| {
+            let remark =
+                if agent.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
+            (format!("{}{remark}", agent.title), is_among(agent, &chosen))
+        }));
+        let rest = agents::ALL.into_iter().filter(|agent| !is_among(agent, &listed));
+        let rest = Vec::from_iter(rest.map(|agent| agent.id)).join(", ");
+        items.extend((!rest.is_empty()).then(|| (fitted(&format!("Others: {rest}")), false)));
         let picked = answer(|theme| {
             let prompt = MultiSelect::with_theme(theme)
                 .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
-            prompt.items_checked(items.clone()).report(false).interact_opt()
+            prompt.items_checked(items).report(false).interact_opt()
         })?;
-        let agents: Vec<_> = picked.into_iter().map(|index| agents::ALL[index]).collect();
-        if !agents.is_empty() {
-            echo(QUESTION, &agents.iter().map(|agent| agent.title).collect::<Vec<_>>().join(", "));
-            return Ok(agents);
+        chosen = picked.iter().filter_map(|index| listed.get(*index).copied()).collect();
+        if picked.contains(&listed.len()) {
+            listed = agents::ALL.into();
+        } else if chosen.is_empty() {
+            output::remark("Select at least one, with Space.");
+        } else {
+            echo(QUESTION, &Vec::from_iter(chosen.iter().map(|agent| agent.title)).join(", "));
+            return Ok(chosen);
         }
-        output::remark("Select at least one, with Space.");
     }
+}
+
+/// In a monorepo, people start their agent in the package that they work on.
+fn needs_subfolders(choices: &Choices, project: &Project, environment: &Environment) -> bool {
+    choices.agents.iter().any(|agent| agent.setup.subfolders.is_some())
+        && subfolders::were_asked_for(project, environment) == Ok(false)
+        && adopt::is_monorepo(&Tree::new(environment, project))
+}
+
+fn ask_subfolders(choices: &Choices) -> Result<bool> {
+    let ungated = choices.agents.iter().filter(|agent| agent.setup.subfolders.is_some());
+    let titles = Vec::from_iter(ungated.map(|agent| agent.title)).join(", ");
+    let options = [
+        ("No", "I start my agent in the project's root"),
+        ("Yes", "add hooks to my own settings, for this checkout only"),
+    ];
+    Ok(select(&format!("Gate {titles} in subfolders too?"), &options, 0)? == 1)
+}
+
+/// A line of a list that wraps would be drawn again below itself at each key.
+fn fitted(line: &str) -> String {
+    let room = usize::from(Term::stderr().size().1).saturating_sub("[x] ".len() + 1).max(20);
+    console::truncate_str(line, room, "…").into_owned()
 }
 
 /// Returns for each offer whether it is taken.
 pub fn ask_offers(offers: &[Offer], preselected: &[bool]) -> Result<Vec<bool>> {
     const QUESTION: &str = "What should be adopted?";
-    // A line that wraps would be drawn again below itself at each key.
-    let room = usize::from(Term::stderr().size().1).saturating_sub("[x] ".len() + 1).max(20);
     let lines = layout::columns(&Vec::from_iter(offers.iter().map(Offer::row)));
-    let lines = lines.iter().map(|line| console::truncate_str(line, room, "…").into_owned());
+    let lines = lines.iter().map(|line| fitted(line));
     let items = Vec::from_iter(lines.zip(preselected.iter().copied()));
     let picked = answer(|theme| {
         let prompt = MultiSelect::with_theme(theme)

@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::health::{self, ObstacleKind, Site};
+use ghost_runtime::agents::common::setup::{Scope, Wiring};
 use ghost_runtime::base::checkout;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::project::STATE_ROOT;
 use ghost_runtime::session;
 
-use super::entries::WiringFile;
-use super::install::{Install, WiredAgent};
-use super::report::{Check, Finding, any_failed};
-use super::{live, replay};
+use super::install::{Examined, Install, WiredAgent};
+use super::report::{Check, Finding, RUN_FIX, any_failed};
+use super::{entries, live, plugin, replay};
+use crate::install::subfolders;
 use crate::wiring;
 
 pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
@@ -27,22 +28,17 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
         environment: install.environment,
         is_ours: &wiring::is_our_command,
     };
-    let file = WiringFile::read(&wired);
-    let settings = match &file {
-        Ok(file) => file.loadable(&wired),
-        Err(problem) => wired.check("settings").failed(problem.clone()),
+    let Examined { mut findings, is_loadable, runnable } = match wiring {
+        Wiring::Entries(entries) => entries::examine(&wired, entries),
+        Wiring::Plugin(_) => plugin::examine(&wired),
     };
     let obstacles = wired.obstacles(&site);
-    let is_inert = any_failed(&settings) || any_failed(&obstacles);
-
-    let mut findings = settings;
-    findings.extend(file.iter().flat_map(|file| file.complete(&wired)));
+    let is_inert = !is_loadable || any_failed(&obstacles);
     findings.extend([obstacles, wired.folder(), wired.worktrees(), wired.copies(&site)].concat());
-    findings.extend(file.iter().flat_map(|file| replay::examine(&wired, &file.entries)));
+    findings.extend(runnable.iter().flat_map(|runnable| replay::examine(&wired, runnable)));
     findings.extend(wired.last_call());
     if is_live {
-        let loaded = file.as_ref().ok().filter(|_| !is_inert);
-        findings.extend(live::examine(&wired, loaded.map(|file| file.entries.as_slice())));
+        findings.extend(live::examine(&wired, runnable.as_ref().filter(|_| !is_inert)));
     }
     findings
 }
@@ -57,28 +53,47 @@ impl WiredAgent<'_> {
                 ObstacleKind::Untrusted => trust.warn(message, obstacle.fix),
             }
         }
-        // Only for the clients that we can run do we know every switch and trust record.
+        // Only for the clients that we can run do we know the switches and the trust record.
         if self.agent.driver.is_none() {
             return [enabled.faults(), trust.faults()].concat();
         }
         let trusted = format!("{} trusts this project", self.agent.title);
-        [enabled.or_ok("no setting switches the hooks off"), trust.or_ok(trusted)].concat()
+        [
+            enabled.or_ok("settings that switch the hooks off: none that we can see"),
+            trust.or_ok(trusted),
+        ]
+        .concat()
     }
 
     fn folder(&self) -> Vec<Finding> {
-        let (mut check, Install { project, folder, .. }) = (self.check("folder"), self.install);
-        if *folder != project.root && !self.health.looks_above_launch_folder() {
-            let (title, subfolder) = (self.agent.title, project.display(folder));
-            let message =
-                format!("launched from the subfolder {subfolder}, {title} loads no hooks");
-            check.warn(message, format!("Launch it from {}.", project.root.display()));
+        let (mut check, title) = (self.check("folder"), self.agent.title);
+        let Install { project, folder, environment, .. } = self.install;
+        if self.agent.setup.subfolders.is_none() {
+            return check.faults();
+        }
+        match subfolders::is_intact(self.agent, project, environment) {
+            Ok(Some(true)) => return check.or_ok(format!("{title} is gated in subfolders too")),
+            Ok(Some(false)) => check
+                .fail(format!("the wiring that gates {title} in subfolders was altered"), RUN_FIX),
+            Ok(None) if *folder == project.root => {}
+            Ok(None) => check.warn(
+                format!(
+                    "launched from the subfolder {}, {title} loads no hooks",
+                    project.display(folder)
+                ),
+                format!(
+                    "Run `ghost-setup init --subfolders`, or launch it from {}.",
+                    project.root.display()
+                ),
+            ),
+            Err(problem) => return check.failed(problem),
         }
         check.faults()
     }
 
     /// A worktree has only what is committed on its branch.
     fn worktrees(&self) -> Vec<Finding> {
-        let (mut check, file) = (self.check("worktree"), self.wiring.file);
+        let (mut check, file) = (self.check("worktree"), self.wiring.file());
         let root = &self.install.project.root;
         let commit = format!("Commit {file}, and bring that commit into the worktree.");
         let checkout = checkout::in_main_checkout(root);
@@ -106,9 +121,11 @@ impl WiredAgent<'_> {
         let mut check = self.check("copies");
         for file in self.health.other_hook_files(site) {
             let entries = wiring::entries(&health::read_settings(&file));
-            if entries.iter().any(|entry| entry.call().is_some()) {
+            if entries.iter().any(|entry| entry.call().is_some_and(|it| it.scope == Scope::Project))
+            {
                 let message = format!("{} holds a second copy of our entries", file.display());
-                check.warn(message, format!("Remove them there: {} is enough.", self.wiring.file));
+                check
+                    .warn(message, format!("Remove them there: {} is enough.", self.wiring.file()));
             }
         }
         check.faults()

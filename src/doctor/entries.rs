@@ -2,34 +2,56 @@
 //! are intact.
 
 use ghost_runtime::agents::common::health::Flaw;
+use ghost_runtime::agents::common::setup::{Entries, Scope};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
-use super::install::WiredAgent;
-use super::report::{Check, Finding, RUN_FIX, Status};
+use super::install::{Examined, Runnable, WiredAgent};
+use super::report::{Check, Finding, RUN_FIX, Status, any_failed};
 use crate::edit::{Document, json};
-use crate::wiring::{self, Entry};
+use crate::wiring::{self, Entry, Wires};
 
-pub struct WiringFile {
+struct WiringFile {
     exists: bool,
     flaws: Vec<Flaw>,
     /// Every handler in the file, ours and other people's.
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
     /// Our handlers as a repair would leave them.
     sound: Vec<Entry>,
+}
+
+pub fn examine(wired: &WiredAgent, wiring: &'static Entries) -> Examined {
+    let file = match WiringFile::read(wired) {
+        Ok(file) => file,
+        Err(problem) => {
+            let findings = wired.check("settings").failed(problem);
+            return Examined { findings, is_loadable: false, runnable: None };
+        }
+    };
+    let mut findings = file.loadable(wired);
+    let is_loadable = !any_failed(&findings);
+    findings.extend(file.complete(wired));
+    let is_exact = |entry: &Entry| {
+        let stored = entry.call().map(|it| wiring.command(wired.agent.id, it.hook, Scope::Project));
+        stored.is_some() && entry.command() == stored.as_deref()
+    };
+    let exact = file.entries.into_iter().filter(is_exact).collect();
+    Examined { findings, is_loadable, runnable: Some(Runnable::Entries(wiring, exact)) }
 }
 
 impl WiringFile {
     /// Reads the agent's wiring file. This fails for a file that the installer would refuse, since
     /// the agent would not load it.
-    pub fn read(wired: &WiredAgent) -> Result<Self> {
-        let path = wired.install.project.path(wired.wiring.file);
+    fn read(wired: &WiredAgent) -> Result<Self> {
+        let path = wired.install.project.path(wired.wiring.file());
         let found = Document::read(&path)?;
         let mut repaired = found.clone();
-        wiring::install(&mut repaired, wired.agent, &mut SharedFile::default())?;
+        if let Some(wires) = Wires::of(wired.agent, Scope::Project) {
+            wires.install(&mut repaired, &mut SharedFile::default())?;
+        }
         let settings = json::value(&found)?;
         let mut sound = wiring::entries(&json::value(&repaired)?);
         sound.retain(|entry| entry.call().is_some());
@@ -37,9 +59,9 @@ impl WiringFile {
         Ok(Self { exists: found.exists, flaws, entries: wiring::entries(&settings), sound })
     }
 
-    pub fn loadable(&self, wired: &WiredAgent) -> Vec<Finding> {
+    fn loadable(&self, wired: &WiredAgent) -> Vec<Finding> {
         let (mut check, file, title) =
-            (wired.check("settings"), wired.wiring.file, wired.agent.title);
+            (wired.check("settings"), wired.wiring.file(), wired.agent.title);
         if !self.exists {
             return check.faults();
         }
@@ -54,18 +76,19 @@ impl WiringFile {
         check.or_ok(format!("{file} is well formed, other people's entries included"))
     }
 
-    pub fn complete(&self, wired: &WiredAgent) -> Vec<Finding> {
-        let (mut check, file) = (wired.check("entries"), wired.wiring.file);
+    fn complete(&self, wired: &WiredAgent) -> Vec<Finding> {
+        let (mut check, file) = (wired.check("entries"), wired.wiring.file());
         if !self.exists {
             check.fail(format!("{file} is missing"), RUN_FIX);
             return check.faults();
         }
         let ours = || self.entries.iter().filter(|entry| entry.call().is_some());
-        let mut missing = Vec::new();
+        let (mut missing, mut deaf) = (Vec::new(), Vec::new());
         for sound in &self.sound {
             let event = &sound.event;
             match ours().filter(|entry| entry.event == *event).collect::<Vec<_>>().as_slice() {
                 [] => missing.push(event.as_str()),
+                [found] if loses_payload(wired, found) => deaf.push(event.as_str()),
                 [found] => {
                     if let Some(how) = alteration(found, sound) {
                         check
@@ -80,6 +103,11 @@ impl WiringFile {
                     );
                 }
             }
+        }
+        if !deaf.is_empty() {
+            let (events, title) = (deaf.join(", "), wired.agent.title);
+            let cause = format!("end in `; exit 0`, so {title}'s events never reach the runtime");
+            check.fail(format!("{file}: our entries for {events} {cause}"), RUN_FIX);
         }
         if !missing.is_empty() {
             check.fail(format!("{file}: our entry is missing for {}", missing.join(", ")), RUN_FIX);
@@ -104,6 +132,12 @@ impl WiringFile {
             check.warn(message, "Remove it if it is a damaged copy of our entry.");
         }
     }
+}
+
+/// Version 0.1.0 wrote such entries.
+fn loses_payload(wired: &WiredAgent, entry: &Entry) -> bool {
+    wired.agent.setup.entries().is_some_and(|wiring| wiring.appends_payload)
+        && entry.command().is_some_and(|command| command.ends_with("; exit 0"))
 }
 
 fn alteration(found: &Entry, sound: &Entry) -> Option<String> {

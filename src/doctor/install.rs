@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents::common::health::Health;
-use ghost_runtime::agents::common::setup::Wiring;
+use ghost_runtime::agents::common::setup::{Entries, Wiring};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
@@ -11,9 +11,10 @@ use ghost_runtime::base::{checkout, git};
 use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Location, Project};
 
-use super::report::Check;
+use super::report::{Check, Finding};
 use crate::import;
 use crate::install::locate;
+use crate::wiring::Entry;
 
 pub struct Install<'a> {
     pub environment: &'a Environment,
@@ -33,6 +34,21 @@ pub struct WiredAgent<'a> {
     pub agent: &'static Agent,
     pub wiring: &'static Wiring,
     pub health: &'static dyn Health,
+}
+
+/// What was found in an agent's wiring file.
+pub struct Examined {
+    pub findings: Vec<Finding>,
+    pub is_loadable: bool,
+    pub runnable: Option<Runnable>,
+}
+
+/// The part of a wiring file that is safe to run, since it is exactly ours. What merely resembles that
+/// could start any program.
+pub enum Runnable {
+    Entries(&'static Entries, Vec<Entry>),
+    /// The plugin's text.
+    Plugin(Vec<u8>),
 }
 
 impl WiredAgent<'_> {

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ghost_runtime::agents::Agent;
-use ghost_runtime::agents::common::setup::Extra;
+use ghost_runtime::agents::common::setup::{Entries, Extra};
 use ghost_runtime::agents::live::{Driver, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git, output};
 use serde_json::{Map, Value, json};
 
-use super::install::WiredAgent;
-use super::probe::{self, Probe, RULE_TEXT};
+use super::install::{Runnable, WiredAgent};
+use super::probe::{Probe, RULE_TEXT};
 use super::report::{Check, Finding};
 use crate::install::runtime;
 use crate::wiring::Entry;
@@ -30,17 +30,17 @@ enum Outcome {
     CouldNotRun(String),
 }
 
-/// Tries the gate with one agent's real client. `entries` holds the handlers in its wiring file,
-/// and is `None` when the agent would load none of them.
-pub fn examine(wired: &WiredAgent, entries: Option<&[Entry]>) -> Vec<Finding> {
+/// Tries the gate with one agent's real client. `runnable` is `None` when the agent would load none of our
+/// wiring.
+pub fn examine(wired: &WiredAgent, runnable: Option<&Runnable>) -> Vec<Finding> {
     let Some(driver) = wired.agent.driver else { return Vec::new() };
     let (name, title) = (driver.program(), wired.agent.title);
-    let outcome = match (wired.install.environment.find_program(name), entries) {
+    let outcome = match (wired.install.environment.find_program(name), runnable) {
         (None, _) => Outcome::CouldNotRun(format!("`{name}` is not on PATH")),
         (_, None) => Outcome::GateFailed("it would load no hooks here, so it was not started"),
-        (Some(program), Some(entries)) => {
+        (Some(program), Some(runnable)) => {
             output::remark(format_args!("Trying {title} with a scripted model..."));
-            run_live(wired, driver, program, entries)
+            run_live(wired, driver, program, runnable)
                 .unwrap_or_else(|problem| Outcome::CouldNotRun(problem.to_string()))
         }
     };
@@ -79,11 +79,14 @@ fn run_live(
     wired: &WiredAgent,
     driver: &dyn Driver,
     program: PathBuf,
-    entries: &[Entry],
+    runnable: &Runnable,
 ) -> Result<Outcome> {
     let (probe, outside) = (Probe::new(wired, true)?, wired.install.environment);
     let (project, home) = (&probe.project.root, probe.beside_project("home"));
-    copy_wiring(wired, entries, &probe)?;
+    match runnable {
+        Runnable::Entries(wiring, entries) => copy_entries(wired, wiring, entries, &probe)?,
+        Runnable::Plugin(text) => probe.write(wired.wiring.file(), text)?,
+    }
     lend_runtime(outside, &home)?;
     // The scratch project is made a repository, because some agents look for their hooks at the git
     // root. If git fails that is no error, as each agent then uses the launch folder.
@@ -134,12 +137,17 @@ fn judge(transcript: &Transcript, project: &Path) -> Outcome {
 
 /// Copies only our entries into the scratch project. The rest of a settings file is left out,
 /// because it can run commands and name other servers.
-fn copy_wiring(wired: &WiredAgent, entries: &[Entry], probe: &Probe) -> Result<()> {
+fn copy_entries(
+    wired: &WiredAgent,
+    wiring: &Entries,
+    entries: &[Entry],
+    probe: &Probe,
+) -> Result<()> {
     let mut events = Map::new();
-    for entry in probe::runnable(wired, entries) {
+    for entry in entries {
         let mut item = entry.handler.as_object().cloned().unwrap_or_default();
         item.retain(|key, _| {
-            ["type", "command", "async", wired.wiring.timeout.0].contains(&key.as_str())
+            ["type", "command", "async", wiring.timeout.0].contains(&key.as_str())
         });
         if entry.group.is_some() {
             item = Map::from_iter([("hooks".to_owned(), json!([item]))]);
@@ -150,10 +158,10 @@ fn copy_wiring(wired: &WiredAgent, entries: &[Entry], probe: &Probe) -> Result<(
         }
     }
     let mut settings = json!({"hooks": events});
-    if let Some(version) = wired.wiring.version {
-        settings["version"] = version.into();
+    if let Some(version) = wiring.version {
+        settings[version.key] = version.number.into();
     }
-    probe.write(wired.wiring.file, settings.to_string())?;
+    probe.write(wiring.file, settings.to_string())?;
     for extra in wired.agent.setup.extras {
         if let Extra::Lines { file, .. } = extra
             && let Some(text) = files::read_text(&wired.install.project.path(file))?

@@ -8,6 +8,7 @@ mod guards;
 mod imports;
 mod install;
 mod live;
+mod plugin;
 mod probe;
 mod replay;
 mod report;

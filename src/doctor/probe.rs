@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ghost_runtime::agents::common::setup::stored_command;
 use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::InstallRecord;
@@ -11,7 +10,6 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::install::WiredAgent;
-use crate::wiring::Entry;
 
 pub const RULE_FILE: &str = "rules/probe.md";
 pub const RULE_TEXT: &str = "This rule is here to be read, and for nothing else.\n";
@@ -52,14 +50,4 @@ impl Probe {
     pub fn beside_project(&self, name: impl AsRef<Path>) -> PathBuf {
         files::canonical(self.folder.path()).join(name)
     }
-}
-
-/// The entries that are safe to run, which are those with exactly our stored command. One that
-/// merely resembles it could name any program.
-pub fn runnable<'a>(wired: &WiredAgent, entries: &'a [Entry]) -> Vec<&'a Entry> {
-    let is_exact = |entry: &&Entry| {
-        let stored = entry.call().map(|call| stored_command(wired.agent.id, call.hook));
-        stored.is_some() && entry.command() == stored.as_deref()
-    };
-    entries.iter().filter(is_exact).collect()
 }

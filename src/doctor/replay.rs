@@ -1,58 +1,99 @@
-//! Plays the agent's part by running the stored commands in its shell with sample payloads. The
+//! Plays the agent's part by calling the runtime with sample payloads, in the way that the agent does. The
 //! gate must deny a command, allow the read, then allow the command, and lock again after a loss of
 //! context.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
-use ghost_runtime::agents::common::health::{Sample, SampleSession, Step};
+use ghost_runtime::agents::common::health::{Health, Sample, SampleSession, Step};
+use ghost_runtime::agents::common::setup::{Entries, Scope};
 use ghost_runtime::agents::live;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits, process, text};
-use ghost_runtime::protocol::capabilities::Capabilities;
 use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
-use super::install::WiredAgent;
-use super::probe::{self, Probe, RULE_FILE, RULE_TEXT};
+use super::install::{Runnable, WiredAgent};
+use super::probe::{Probe, RULE_FILE, RULE_TEXT};
 use super::report::{Finding, RUN_FIX, Status};
+use crate::install::runtime;
 use crate::wiring::Entry;
 
 const HOOK_TIME_LIMIT: Duration = Duration::from_secs(30);
 
+/// One of the clients that run an agent's wiring.
+struct Client {
+    /// The last part of its check's id.
+    topic: &'static str,
+    title: &'static str,
+    health: &'static dyn Health,
+    project_variable: Option<&'static str>,
+}
+
 struct Replay<'a> {
     wired: &'a WiredAgent<'a>,
-    capabilities: &'static Capabilities,
-    entries: Vec<&'a Entry>,
-    shell: &'a Path,
+    client: &'a Client,
+    runnable: &'a Runnable,
+    /// The client's shell, or the runtime itself where a plugin calls it.
+    program: &'a Path,
     probe: Probe,
 }
 
-pub fn examine(wired: &WiredAgent, entries: &[Entry]) -> Vec<Finding> {
-    let mut check = wired.check("replay");
-    let Some(dialect) = wired.agent.dialect else { return check.faults() };
+pub fn examine(wired: &WiredAgent, runnable: &Runnable) -> Vec<Finding> {
+    let (title, health) = (wired.agent.title, wired.health);
+    let project_variable = wired.agent.dialect.and_then(|it| it.capabilities().project_variable);
+    let own = Client { topic: "replay", title, health, project_variable };
+    let guest = health.guest().map(|guest| Client {
+        topic: guest.id,
+        title: guest.title,
+        health: guest.health,
+        project_variable: None,
+    });
+    [own].into_iter().chain(guest).flat_map(|client| replay(wired, &client, runnable)).collect()
+}
+
+fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Finding> {
+    let (mut check, title) = (wired.check(client.topic), client.title);
     let environment = wired.install.environment;
-    let shells = wired.health.shells(environment);
-    let Some(shell) = shells.iter().find_map(|name| environment.find_program(name.to_str()?))
-    else {
+    let shells = client.health.shells(environment);
+    let program = match runnable {
+        Runnable::Entries(..) => {
+            shells.iter().find_map(|it| environment.find_program(it.to_str()?))
+        }
+        Runnable::Plugin(_) => Some(runtime::path(environment).unwrap_or_default()),
+    };
+    let Some(program) = program else {
         let name = shells.last().map(|name| name.display().to_string()).unwrap_or_default();
-        let message =
-            format!("not tried: {} runs hooks in {name}, which was not found", wired.agent.title);
+        let message = format!("not tried: {title} runs hooks in {name}, which was not found");
         check.warn(message, "Put that shell on PATH.");
         return check.faults();
     };
+    if is_named(&program, &["cmd"]) {
+        let message =
+            format!("{title} would run hooks in cmd, which cannot find the runtime by `~`");
+        check.fail(message, "Put PowerShell on PATH.");
+        return check.faults();
+    }
     match Probe::new(wired, false) {
         Ok(probe) => {
-            let (capabilities, entries) = (dialect.capabilities(), probe::runnable(wired, entries));
             if let Err(problem) =
-                (Replay { wired, capabilities, entries, shell: &shell, probe }).play()
+                (Replay { wired, client, runnable, program: &program, probe }).play()
             {
                 check.problem(Status::Fail, problem);
             }
         }
         Err(problem) => check.problem(Status::Warn, problem),
     }
-    check.or_ok(format!("deny, read, allow and reset all work in {}", shell.display()))
+    let how = match runnable {
+        Runnable::Entries(..) => format!("in {}", program.display()),
+        Runnable::Plugin(_) => "for the calls that the plugin makes".to_owned(),
+    };
+    check.or_ok(format!("deny, read, allow and reset all work {how}, with payloads like {title}'s"))
+}
+
+fn is_named(program: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| program.file_stem().unwrap_or_default().eq_ignore_ascii_case(name))
 }
 
 fn failure(cause: impl Into<String>) -> Problem {
@@ -76,7 +117,7 @@ impl Replay<'_> {
 
     fn expect_refusal(&self, when: &str) -> Result<()> {
         let reply = self.take(Step::TryCommand)?;
-        match self.wired.health.refusal(&reply) {
+        match self.client.health.refusal(&reply) {
             Some(reason) if live::listed_files(reason).is_empty() => {
                 Err(failure(format!("a refusal {when} named no file to read: {}", brief(reason))))
             }
@@ -87,7 +128,7 @@ impl Replay<'_> {
 
     fn expect_no_refusal(&self, step: Step, otherwise: &str) -> Result<()> {
         let reply = self.take(step)?;
-        let refusal = self.wired.health.refusal(&reply);
+        let refusal = self.client.health.refusal(&reply);
         refusal.map_or(Ok(()), |reason| Err(failure(format!("{otherwise}: {}", brief(reason)))))
     }
 
@@ -107,7 +148,7 @@ impl Replay<'_> {
             rule_text: RULE_TEXT,
             command: "mkdir probe",
         };
-        match self.wired.health.sample(step, &sample) {
+        match self.client.health.sample(step, &sample) {
             Sample::Call(hook, payload) => self.call(hook, &payload),
             Sample::Record(line) => {
                 files::append_private(&transcript, format!("{line}\n").as_bytes())
@@ -116,40 +157,56 @@ impl Replay<'_> {
         }
     }
 
+    /// The runtime gets the user's real home, since finding it there is part of the test.
     fn call(&self, hook: Hook, payload: &Value) -> Result<Value> {
-        let events = self.wired.wiring.events;
-        let event = events.iter().find(|(it, _)| *it == hook).map_or(hook.name(), |(_, name)| name);
-        let is_called = |entry: &&&Entry| entry.event == event && entry.matches_everything();
-        let stored = self.entries.iter().find(is_called).and_then(|entry| entry.command());
-        let stored = stored
-            .ok_or_else(|| failure(format!("there is no intact {event} entry of ours to run")))?;
-
-        let (command, input) = (self.shell_command(stored), payload.to_string().into_bytes());
-        let limit = limits::COMMAND_OUTPUT_BYTES;
-        let why = match process::run_with_input(command, Some(input), HOOK_TIME_LIMIT, limit) {
+        let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
+        let home = environment.home().unwrap_or_default();
+        let mut command = live::bare_command(self.program, environment, &home);
+        command.current_dir(root).envs(self.client.project_variable.map(|name| (name, root)));
+        let mut input = Some(payload.to_string());
+        let name = match self.runnable {
+            Runnable::Entries(wiring, entries) => {
+                self.add_stored_command(&mut command, hook, (wiring, entries), &mut input)?
+            }
+            Runnable::Plugin(_) => {
+                command
+                    .args(["hook", self.wired.agent.id, hook.name()])
+                    .args(Scope::Project.options());
+                hook.name()
+            }
+        };
+        let (input, limit) = (input.map(String::into_bytes), limits::COMMAND_OUTPUT_BYTES);
+        let why = match process::run_with_input(command, input, HOOK_TIME_LIMIT, limit) {
             Ok(finished) if finished.exit_code == Some(0) => {
                 return Ok(serde_json::from_str(&finished.stdout).unwrap_or_default());
             }
             Ok(finished) => brief(&finished.stderr),
             Err(failure) => failure.to_string(),
         };
-        Err(failure(format!("the {event} entry failed: {why}")))
+        Err(failure(format!("the {name} entry failed: {why}")))
     }
 
-    /// The command that runs `stored` in the agent's shell. It gets the user's real home, since
-    /// finding the runtime there is part of the test.
-    fn shell_command(&self, stored: &str) -> std::process::Command {
-        let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
-        let home = environment.home().unwrap_or_default();
-        let mut command = live::bare_command(self.shell, environment, &home);
-        let name = self.shell.file_stem().unwrap_or_default();
-        if ["pwsh", "powershell"].iter().any(|it| name.eq_ignore_ascii_case(it)) {
-            command.args(["-NoProfile", "-NonInteractive", "-Command", stored]);
+    /// Returns the agent's name for the event. `input` is taken if it goes into the command instead.
+    fn add_stored_command(
+        &self,
+        shell: &mut Command,
+        hook: Hook,
+        (wiring, entries): (&Entries, &[Entry]),
+        input: &mut Option<String>,
+    ) -> Result<&'static str> {
+        let event = wiring.events.iter().find(|(it, _)| *it == hook).map_or(hook.name(), |it| it.1);
+        let is_called = |entry: &&Entry| entry.event == event && entry.matches_everything();
+        let stored = entries.iter().find(is_called).and_then(Entry::command);
+        let stored = stored
+            .ok_or_else(|| failure(format!("there is no intact {event} entry of ours to run")))?;
+        if is_named(self.program, &["pwsh", "powershell"]) {
+            shell.args(["-NoProfile", "-NonInteractive", "-Command", stored]);
+        } else if let Some(payload) = input.take_if(|_| wiring.appends_payload) {
+            shell.args(["-c", &format!("{stored} <<'END'\n{payload}\nEND")]);
         } else {
-            command.args(["-c", stored]);
+            shell.args(["-c", stored]);
         }
-        command.current_dir(root).envs(self.capabilities.project_variable.map(|name| (name, root)));
-        command
+        Ok(event)
     }
 }
 

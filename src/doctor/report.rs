@@ -88,8 +88,4 @@ impl Report {
         let all_ok = checks.iter().all(|finding| finding.status == Status::Ok);
         Self { ok: if strict { all_ok } else { !any_failed(&checks) }, checks }
     }
-
-    pub fn count(&self, status: Status) -> usize {
-        self.checks.iter().filter(|finding| finding.status == status).count()
-    }
 }

@@ -1,8 +1,8 @@
 //! What one agent needs in a project: its wiring, instructions, skills and extras.
 
 use ghost_runtime::agents::Agent;
-use ghost_runtime::agents::common::health::{ObstacleKind, Site};
-use ghost_runtime::agents::common::setup::{Extra, Instructions};
+use ghost_runtime::agents::common::health::{Health, ObstacleKind, Site};
+use ghost_runtime::agents::common::setup::{Extra, Instructions, Scope};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::{Config, RuleSource};
 use ghost_runtime::project::install_record::SharedFile;
@@ -10,11 +10,12 @@ use ghost_runtime::rule_files::imports::{self, Imports};
 use ghost_runtime::rule_files::scope::Applies;
 use ghost_runtime::rule_files::search::Tree;
 
+use super::whole_files::WholeFile;
 use super::{Draft, Mode, block_place, templates, whole_files};
 use crate::edit::block::{Block, Found};
 use crate::edit::{Document, json, read_list};
 use crate::plan::{Care, Stage, Target};
-use crate::wiring;
+use crate::wiring::{self, Wires, plugin};
 
 const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
 
@@ -29,15 +30,19 @@ impl Draft<'_> {
         for file in whole_files::files_for(agent) {
             self.provide(&file, Stage::Content)?;
         }
-        if let Some(file) = setup.wiring_file() {
+        if let Some(wires) = Wires::of(agent, Scope::Project) {
+            let file = wires.entries.file;
             self.plan.claim(file);
             let purpose = format!("hooks for {}", agent.title.replace("Your", "your"));
             self.edit_shared(Target::new(file, &purpose, Stage::Wire), |document, shared| {
-                wiring::install(document, agent, shared)
+                wires.install(document, shared)
             })?;
-            if self.mode != Mode::Repair {
-                self.warn_of_obstacles(agent, file)?;
-            }
+        }
+        if let Some(file) = whole_files::plugin_file(agent) {
+            self.add_plugin(&file, agent)?;
+        }
+        if self.mode != Mode::Repair {
+            self.warn_of_obstacles(agent)?;
         }
         if let Instructions::Block(files) = setup.instructions {
             match block_place::choose(agent, files, self.environment, tree) {
@@ -71,13 +76,17 @@ impl Draft<'_> {
     /// has claimed. A file with no trace of us is not even parsed.
     pub(super) fn remove_agent(&mut self, agent: &Agent) -> Result<()> {
         let setup = agent.setup;
-        if let Some(file) = setup.wiring_file().filter(|file| !self.plan.is_claimed(file)) {
-            let bytes = self.bytes_of(file)?;
-            if String::from_utf8_lossy(&bytes).to_lowercase().contains("ghost-runtime") {
-                self.edit_shared(
-                    Target::new(file, "our hooks", Stage::Unwire),
-                    |document, shared| wiring::uninstall(document, agent, shared),
-                )?;
+        let wires = Wires::of(agent, Scope::Project);
+        if let Some(wires) = wires.filter(|it| !self.plan.is_claimed(it.entries.file)) {
+            let file = wires.entries.file;
+            if String::from_utf8_lossy(&self.bytes_of(file)?)
+                .to_lowercase()
+                .contains("ghost-runtime")
+            {
+                let before = self.plan.document(file)?;
+                let target = Target::new(file, "our hooks", Stage::Unwire);
+                self.edit_shared(target, |document, shared| wires.uninstall(document, shared))?;
+                self.warn_of_moved_entries(agent, file, &before)?;
             }
             self.shared.remove(file);
         }
@@ -103,6 +112,49 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// A plugin that someone has changed may gate nothing, so a repair puts ours back.
+    fn add_plugin(&mut self, file: &WholeFile, agent: &Agent) -> Result<()> {
+        let name = &file.name;
+        let is_sound = |bytes: &Vec<u8>| {
+            plugin::is_same_code(bytes, file.text.as_bytes()) || self.is_untouched(name, bytes)
+        };
+        if self.plan.read(name)?.is_none_or(|bytes| is_sound(&bytes)) {
+            return self.provide(file, Stage::Wire);
+        }
+        self.plan.claim(name);
+        if self.mode == Mode::Repair {
+            let target = Target::new(name, file.purpose, Stage::Wire);
+            return self.plan.put(target, Some(file.text.clone().into_bytes()));
+        }
+        self.plan.warnings.push(format!(
+            "{name} is not the plugin that we wrote, so {} may not be gated. `ghost-setup doctor --fix` backs it up and replaces it.",
+            agent.title
+        ));
+        Ok(())
+    }
+
+    fn warn_of_moved_entries(
+        &mut self,
+        agent: &Agent,
+        file: &str,
+        before: &Document,
+    ) -> Result<()> {
+        let Some(advice) = agent.health.and_then(Health::after_entries_moved) else {
+            return Ok(());
+        };
+        let after = wiring::entries(&json::value(&self.plan.document(file)?)?);
+        for entry in wiring::entries(&json::value(before)?) {
+            if entry.call().is_none() && !after.contains(&entry) {
+                let event = &entry.event;
+                let warning = format!("{file}: a {event} hook of yours moves up. {advice}");
+                if !self.plan.warnings.contains(&warning) {
+                    self.plan.warnings.push(warning);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The content of `file`, or nothing if it is not a regular file. For an agent that was never
     /// set up, the path may hold anything, such as a folder.
     fn bytes_of(&self, file: &str) -> Result<Vec<u8>> {
@@ -114,12 +166,15 @@ impl Draft<'_> {
     }
 
     /// Warns of what would keep the agent from running our entries and only the user can change.
-    fn warn_of_obstacles(&mut self, agent: &Agent, file: &str) -> Result<()> {
-        let Some(health) = agent.health else { return Ok(()) };
-        let flaws = health
-            .flaws(&json::value(&self.plan.document(file)?)?)
-            .into_iter()
-            .filter(|flaw| flaw.fatal);
+    fn warn_of_obstacles(&mut self, agent: &Agent) -> Result<()> {
+        let Some((health, file)) = agent.health.zip(agent.setup.wiring_file()) else {
+            return Ok(());
+        };
+        let flaws = match agent.setup.entries() {
+            Some(_) => health.flaws(&json::value(&self.plan.document(file)?)?),
+            None => Vec::new(),
+        };
+        let flaws = flaws.into_iter().filter(|flaw| flaw.fatal);
         let flaws = flaws.map(|flaw| {
             format!(
                 "{file}: `{}` must be {}, or {} ignores the whole file.",

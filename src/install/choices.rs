@@ -26,6 +26,8 @@ pub struct Choices {
     pub backlog: bool,
     /// What this run adds to the config.
     pub adopted: Vec<Offer>,
+    /// Whether this user's agents are gated below the project's root. `None` keeps that as it is.
+    pub subfolders: Option<bool>,
 }
 
 /// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
@@ -104,6 +106,7 @@ impl Choices {
             ah_rules: true,
             backlog: true,
             adopted: Vec::new(),
+            subfolders: None,
         }
         .adding(agents)
     }

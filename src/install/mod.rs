@@ -11,6 +11,7 @@ mod database;
 pub mod locate;
 mod ownership;
 pub mod runtime;
+pub mod subfolders;
 mod takeover;
 mod templates;
 #[cfg(test)]
@@ -95,6 +96,12 @@ impl Existing {
         }
         if mode == Mode::Upgrade {
             draft.remove_unclaimed_files()?;
+        }
+        let had_subfolders = || subfolders::were_asked_for(&self.project, environment);
+        if choices.subfolders.map_or_else(had_subfolders, Ok)? {
+            subfolders::plan(&mut draft.plan, &choices.agents, environment)?;
+        } else if choices.subfolders.is_some() {
+            subfolders::plan(&mut draft.plan, &[], environment)?;
         }
         if choices.needs_approvals() && mode != Mode::Repair {
             approvals::grant(&mut draft.plan, &config, environment)?;

@@ -13,7 +13,9 @@ use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, STATE_ROOT};
 use ghost_runtime::session::removal;
 use ghost_runtime::{agents, store};
 
-use super::{Draft, Existing, Mode, approvals, content, database, ownership, whole_files};
+use super::{
+    Draft, Existing, Mode, approvals, content, database, ownership, subfolders, whole_files,
+};
 use crate::plan::{BACKUPS, Plan, Stage, Target, disposable_backups};
 
 impl Existing {
@@ -26,11 +28,20 @@ impl Existing {
         let ours = agents::ALL
             .into_iter()
             .flat_map(whole_files::files_for)
+            .chain(agents::ALL.into_iter().filter_map(whole_files::plugin_file))
             .chain([whole_files::schema_file()]);
         for file in ours {
             draft.adopt(&file.name, &file.text);
         }
         draft.remove_unclaimed_files()?;
+        for plugin in agents::ALL.into_iter().filter_map(|agent| agent.setup.plugin()) {
+            if draft.plan.kept.iter().any(|kept| kept.path == plugin.file) {
+                let advice =
+                    "was edited, so it stays, and goes on calling the runtime. Delete it yourself.";
+                draft.plan.warnings.push(format!("{} {advice}", plugin.file));
+            }
+        }
+        subfolders::plan(&mut draft.plan, &[], environment)?;
         approvals::withdraw(&mut draft.plan, environment)?;
         draft.dispose_of_content(purge)?;
         // The record's backup tells a later purge or install which files were there before us.
@@ -90,7 +101,9 @@ impl Draft<'_> {
 
     fn dispose_of_content(&mut self, purge: bool) -> Result<()> {
         let content = self.content_files();
+        let personal = subfolders::backup_names(&self.plan.project, self.environment);
         let mut managed: Vec<_> = files_of_agents().chain([INSTALL_RECORD]).collect();
+        managed.extend(personal.iter().map(String::as_str));
         for (name, what) in &content {
             let path = self.plan.resolve(name);
             match what {
@@ -167,6 +180,6 @@ fn files_of_agents<'a>() -> impl Iterator<Item = &'a str> {
             Extra::Lines { file, .. } | Extra::ReadList { file, .. } => Some(*file),
             Extra::ListEntry { .. } => None,
         });
-        instructions.iter().copied().chain(agent.setup.wiring_file()).chain(extras)
+        instructions.iter().copied().chain(agent.setup.entries().map(|it| it.file)).chain(extras)
     })
 }

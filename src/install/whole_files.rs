@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use ghost_runtime::agents::common::setup::Instructions;
+use ghost_runtime::agents::common::setup::{Instructions, Scope};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::schema;
@@ -10,6 +10,7 @@ use ghost_runtime::project::install_record::fingerprint;
 
 use super::{Draft, Mode, templates};
 use crate::plan::{Care, Stage, Target};
+use crate::wiring::plugin;
 
 pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";
 
@@ -27,6 +28,16 @@ pub fn schema_file() -> WholeFile {
     }
 }
 
+pub fn plugin_file(agent: &Agent) -> Option<WholeFile> {
+    let name = agent.setup.plugin()?.file.to_owned();
+    Some(WholeFile {
+        name,
+        purpose: "the plugin that calls the runtime",
+        text: plugin::text(agent, Scope::Project)?,
+    })
+}
+
+/// The agent's advice and skills.
 pub fn files_for(agent: &Agent) -> Vec<WholeFile> {
     let mut files = Vec::new();
     if let Instructions::Advice { file, front_matter } = agent.setup.instructions {
@@ -56,9 +67,16 @@ pub fn is_inside(name: &str) -> bool {
 pub fn is_ours(name: &str) -> bool {
     let belongs_to = |agent: &Agent| {
         agent.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
+            || agent.setup.plugin().is_some_and(|plugin| plugin.file == name)
             || matches!(agent.setup.instructions, Instructions::Advice { file, .. } if file == name)
     };
     is_inside(name) && (name == SCHEMA_FILE || agents::ALL.into_iter().any(belongs_to))
+}
+
+/// A plugin stays ours when the project's formatter has been over it.
+fn is_our_plugin(name: &str, bytes: &[u8]) -> bool {
+    let here = agents::ALL.into_iter().filter(|agent| agent.setup.wiring_file() == Some(name));
+    here.filter_map(plugin_file).any(|it| plugin::is_same_code(bytes, it.text.as_bytes()))
 }
 
 impl Draft<'_> {
@@ -82,7 +100,7 @@ impl Draft<'_> {
         let target = Target::new(name, purpose, stage).with(Care::NoBackup);
         match self.plan.read(name)? {
             None => self.plan.put(target, Some(text.clone().into_bytes()))?,
-            Some(bytes) if fingerprint(&bytes) == wanted => {}
+            Some(bytes) if fingerprint(&bytes) == wanted || is_our_plugin(name, &bytes) => {}
             Some(bytes) if self.may_write(name, &bytes, text) => {
                 self.plan.put(target, Some(text.clone().into_bytes()))?;
             }
@@ -107,7 +125,9 @@ impl Draft<'_> {
                 continue;
             }
             match self.plan.read(&name)? {
-                Some(bytes) if !self.is_untouched(&name, &bytes) => {
+                Some(bytes)
+                    if !self.is_untouched(&name, &bytes) && !is_our_plugin(&name, &bytes) =>
+                {
                     self.plan.keep(&name, "edited since it was written");
                     continue;
                 }

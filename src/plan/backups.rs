@@ -34,15 +34,20 @@ pub(super) fn write(
             Some(folder) => folder,
             None => folder.insert(start_run(&plan.project, disk)?),
         };
-        let parts = Path::new(&change.name).components().filter_map(|part| match part {
-            // Nobody should have to remove a folder named `~` from a shell.
-            Component::Normal(name) if name == "~" => Some("home".as_ref()),
-            Component::Normal(name) => Some(name),
-            _ => None,
-        });
-        disk.swap(&folder.join(parts.collect::<PathBuf>()), None, Some(&content), true)?;
+        disk.swap(&folder.join(place_of(&change.name)), None, Some(&content), true)?;
     }
     Ok(folder)
+}
+
+/// Where the copy of the file with this name lies in a run's folder.
+fn place_of(name: &str) -> PathBuf {
+    let parts = Path::new(name).components().filter_map(|part| match part {
+        // Nobody should have to remove a folder named `~` from a shell.
+        Component::Normal(name) if name == "~" => Some("home".as_ref()),
+        Component::Normal(name) => Some(name),
+        _ => None,
+    });
+    parts.collect()
 }
 
 fn start_run(project: &Project, disk: &mut Disk) -> Result<PathBuf> {
@@ -70,7 +75,10 @@ pub fn disposable_backups(project: &Project, managed: &[&str]) -> Vec<PathBuf> {
         let copies = files::all_below(&run);
         let is_managed = |copy: &PathBuf| {
             !copy.is_symlink()
-                && managed.iter().chain(&[IGNORE_FILE]).any(|name| *copy == run.join(name))
+                && managed
+                    .iter()
+                    .chain(&[IGNORE_FILE])
+                    .any(|name| *copy == run.join(place_of(name)))
         };
         if copies.iter().all(is_managed) {
             found.extend(copies);

@@ -104,6 +104,8 @@ pub struct Plan {
     pub approves: Vec<ProjectCommand>,
     /// What the config gains from the project, each as its kind, its title and what it does.
     pub adopts: Vec<[String; 3]>,
+    /// The files of this user's own wiring, which are not for committing.
+    pub personal: Vec<PathBuf>,
 }
 
 impl<'a> Target<'a> {
@@ -138,6 +140,7 @@ impl Plan {
             warnings: Vec::new(),
             approves: Vec::new(),
             adopts: Vec::new(),
+            personal: Vec::new(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The hook handlers in a settings file, and which of them are ours.
 
+use ghost_runtime::agents::common::setup::{PERSONAL_FLAG, Scope};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::SharedFile;
 use ghost_runtime::protocol::event::Hook;
@@ -26,6 +27,7 @@ pub struct Entry {
 pub struct Call {
     pub agent: String,
     pub hook: Hook,
+    pub scope: Scope,
 }
 
 /// Every handler, in the order of each event's list. Malformed parts are passed over.
@@ -101,6 +103,10 @@ impl Call {
         };
         let name = program.rsplit('/').next()?.to_lowercase();
         let is_runtime = name.strip_suffix(".exe").unwrap_or(&name) == "ghost-runtime";
+        let (options, scope) = match options {
+            [rest @ .., PERSONAL_FLAG] => (rest, Scope::Personal),
+            all => (all, Scope::Project),
+        };
         let root = match options {
             [] => "",
             ["--root", root] => root,
@@ -108,7 +114,7 @@ impl Call {
             _ => return None,
         };
         let is_chained = [program, root].iter().any(|word| word.contains([';', '&', '|', '>']));
-        let call = Call { agent: (*agent).to_owned(), hook: Hook::named(event)? };
+        let call = Call { agent: (*agent).to_owned(), hook: Hook::named(event)?, scope };
         (is_runtime && !is_chained).then_some(call)
     }
 }

@@ -1,31 +1,41 @@
-//! Our entries in an agent's settings file: putting them in, mending them and taking them out.
+//! Our entries in an agent's settings file: putting them in, mending them and taking them out. An agent
+//! without such a file gets a [`plugin`].
 
 mod entries;
+pub mod plugin;
 #[cfg(test)]
 mod tests;
 
 pub use entries::{Entry, entries, is_our_command, remove_entries};
 use ghost_runtime::agents::Agent;
-use ghost_runtime::agents::common::setup::{Extra, Wiring, stored_command};
+use ghost_runtime::agents::common::setup::{Entries, Extra, Scope, Version};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::SharedFile;
 use ghost_runtime::protocol::event::Hook;
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::edit::{Document, Step, json, keys};
 use entries::HOOKS;
 
-const VERSION_KEY: &str = "version";
 /// The marker in `SharedFile::added` for a `version` key that we added to a file which already had
 /// other people's hooks. Those did without the key, so an uninstall always removes it.
 const VERSION_BESIDE_OTHERS: &str = "version, beside other hooks";
 /// Keys that people may add to our handlers, since they change nothing about how one runs.
 const LABEL_KEYS: [&str; 3] = ["name", "description", "statusMessage"];
 
+/// All that we put into one settings file for one agent.
+pub struct Wires<'a> {
+    pub agent: &'a Agent,
+    pub entries: &'a Entries,
+    pub scope: Scope,
+    /// Strings for lists, each with the keys that lead to its list.
+    pub listed: Vec<(&'static [&'static str], String)>,
+}
+
 struct Handler<'a> {
     command: String,
-    wiring: &'a Wiring,
+    wiring: &'a Entries,
 }
 
 impl Serialize for Handler<'_> {
@@ -51,93 +61,118 @@ impl Handler<'_> {
     }
 }
 
-/// Leaves exactly one sound handler of ours on each event. One that is already there keeps its
-/// position, and new ones go last, since an agent may tie the user's approval to positions.
-pub fn install(document: &mut Document, agent: &Agent, shared: &mut SharedFile) -> Result<()> {
-    let Some(wiring) = &agent.setup.wiring else { return Ok(()) };
-    let settings = require_loadable(document, agent, wiring)?;
-    if let (Some(version), None) = (wiring.version, settings.get(VERSION_KEY)) {
-        json::insert(document, VERSION_KEY, &version, &mut shared.replaced)?;
-        let is_beside_others = entries(&settings).iter().any(|entry| entry.call().is_none());
-        shared
-            .added
-            .insert(if is_beside_others { VERSION_BESIDE_OTHERS } else { VERSION_KEY }.to_owned());
+impl<'a> Wires<'a> {
+    /// `None` for an agent that is not wired by entries.
+    pub fn of(agent: &'a Agent, scope: Scope) -> Option<Self> {
+        let listed = agent.setup.extras.iter().filter_map(|extra| match *extra {
+            Extra::ListEntry { keys, text } => Some((keys, text.to_owned())),
+            _ => None,
+        });
+        Some(Self { agent, entries: agent.setup.entries()?, scope, listed: listed.collect() })
     }
-    let sound_entry = |all: &[Entry], event: &str| {
-        let is_placed_right = |entry: &&Entry| {
-            entry.event == event
-                && entry.group.is_some() == wiring.grouped
-                && entry.matches_everything()
-        };
-        all.iter().filter(is_placed_right).find(|entry| entry.call().is_some()).cloned()
-    };
-    // Appending and replacing move no entry, so these positions hold throughout.
-    let present = entries(&settings);
-    for &(hook, event) in wiring.events {
-        wire(document, agent, wiring, (hook, event), sound_entry(&present, event), shared)?;
+
+    /// In a personal file, a call of the runtime that we did not put there is the user's own.
+    fn owns(&self, entry: &Entry) -> bool {
+        entry.call().is_some_and(|call| self.scope == Scope::Project || call.scope == self.scope)
     }
-    let all = entries(&json::value(document)?);
-    let kept: Vec<_> =
-        wiring.events.iter().filter_map(|(_, event)| sound_entry(&all, event)).collect();
-    remove_entries(document, shared, |entry| entry.call().is_some() && !kept.contains(entry))?;
-    for (names, text) in list_entries(agent) {
-        if position(&settings, names, text).is_none() {
-            json::push(document, &keys(names.iter().copied()), &text, &mut shared.replaced)?;
-            shared.added.insert(text.to_owned());
-        } else if present.iter().all(|entry| entry.call().is_none()) && !shared.added.contains(text)
+
+    /// Leaves exactly one sound handler of ours on each event. One that is already there keeps its
+    /// position, and new ones go last, since an agent may tie the user's approval to positions.
+    pub fn install(&self, document: &mut Document, shared: &mut SharedFile) -> Result<()> {
+        let settings = require_loadable(document, self.agent, self.entries)?;
+        // Appending and replacing move no entry, so these positions hold throughout.
+        let present = entries(&settings);
+        if let Some(Version { key, number, is_required }) = self.entries.version
+            && settings.get(key).is_none()
+            && (is_required || settings.as_object().is_none_or(Map::is_empty))
         {
-            shared.found.insert(text.to_owned());
+            json::insert(document, key, &number, &mut shared.replaced)?;
+            let is_beside_others = present.iter().any(|entry| !self.owns(entry));
+            shared
+                .added
+                .insert(if is_beside_others { VERSION_BESIDE_OTHERS } else { key }.to_owned());
+        }
+        let sound_entry = |all: &[Entry], event: &str| {
+            let is_placed_right = |entry: &&Entry| {
+                entry.event == event
+                    && entry.group.is_some() == self.entries.grouped
+                    && entry.matches_everything()
+            };
+            all.iter().filter(is_placed_right).find(|entry| self.owns(entry)).cloned()
+        };
+        for &(hook, event) in self.entries.events {
+            self.wire(document, (hook, event), sound_entry(&present, event), shared)?;
+        }
+        let all = entries(&json::value(document)?);
+        let kept: Vec<_> =
+            self.entries.events.iter().filter_map(|(_, event)| sound_entry(&all, event)).collect();
+        remove_entries(document, shared, |entry| self.owns(entry) && !kept.contains(entry))?;
+        for (names, text) in &self.listed {
+            if position(&settings, names, text).is_none() {
+                json::push(document, &keys(names.iter().copied()), text, &mut shared.replaced)?;
+                shared.added.insert(text.clone());
+            } else if !present.iter().any(|entry| self.owns(entry)) && !shared.added.contains(text)
+            {
+                shared.found.insert(text.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn wire(
+        &self,
+        document: &mut Document,
+        (hook, event): (Hook, &str),
+        present: Option<Entry>,
+        shared: &mut SharedFile,
+    ) -> Result<()> {
+        let wiring = self.entries;
+        let handler = Handler { command: wiring.command(self.agent.id, hook, self.scope), wiring };
+        let list = keys([HOOKS, event]);
+        match present {
+            Some(entry) if handler.is(&entry.handler) => Ok(()),
+            Some(entry) => json::replace(document, &entry.path(), &handler),
+            None if wiring.grouped => {
+                json::push(document, &list, &Group { hooks: [handler] }, &mut shared.replaced)
+            }
+            None => json::push(document, &list, &handler, &mut shared.replaced),
         }
     }
-    Ok(())
+
+    pub fn uninstall(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
+        for (names, text) in self.listed.iter().rev() {
+            unlist(document, names, text, shared)?;
+        }
+        remove_entries(document, shared, |entry| self.owns(entry))?;
+        let Some(Version { key, is_required, .. }) = self.entries.version else { return Ok(()) };
+        // If we added the version to a file with no other hooks, what people have added since relies on
+        // it, so it stays.
+        let rest = json::value(document)?;
+        let is_relied_on = match is_required {
+            true => !entries(&rest).is_empty(),
+            false => rest.as_object().is_some_and(|keys| keys.len() > 1),
+        };
+        if shared.added.contains(VERSION_BESIDE_OTHERS)
+            || (shared.added.contains(key) && !is_relied_on)
+        {
+            json::remove(document, &keys([key]), &shared.replaced)?;
+        }
+        Ok(())
+    }
 }
 
-fn wire(
+/// Takes `text` out of the list that `names` lead to, unless the user had put it there.
+pub fn unlist(
     document: &mut Document,
-    agent: &Agent,
-    wiring: &Wiring,
-    (hook, event): (Hook, &str),
-    present: Option<Entry>,
-    shared: &mut SharedFile,
+    names: &[&str],
+    text: &str,
+    shared: &SharedFile,
 ) -> Result<()> {
-    let handler = Handler { command: stored_command(agent.id, hook), wiring };
-    let list = keys([HOOKS, event]);
-    match present {
-        Some(entry) if handler.is(&entry.handler) => Ok(()),
-        Some(entry) => json::replace(document, &entry.path(), &handler),
-        None if wiring.grouped => {
-            json::push(document, &list, &Group { hooks: [handler] }, &mut shared.replaced)
-        }
-        None => json::push(document, &list, &handler, &mut shared.replaced),
-    }
-}
-
-pub fn uninstall(document: &mut Document, agent: &Agent, shared: &SharedFile) -> Result<()> {
-    let before = json::value(document)?;
-    for (names, text) in list_entries(agent).filter(|(_, text)| !shared.found.contains(*text)) {
-        if let Some(index) = position(&before, names, text) {
-            let mut path = keys(names.iter().copied());
-            path.push(Step::Index(index));
-            json::remove(document, &path, &shared.replaced)?;
-        }
-    }
-    remove_entries(document, shared, |entry| entry.call().is_some())?;
-    // If we added `version` to a file with no other hooks, those that people have added since rely
-    // on it, so it stays.
-    let is_relied_on = !entries(&json::value(document)?).is_empty();
-    if shared.added.contains(VERSION_BESIDE_OTHERS)
-        || (shared.added.contains(VERSION_KEY) && !is_relied_on)
-    {
-        json::remove(document, &keys([VERSION_KEY]), &shared.replaced)?;
-    }
-    Ok(())
-}
-
-fn list_entries(agent: &Agent) -> impl Iterator<Item = (&'static [&'static str], &'static str)> {
-    agent.setup.extras.iter().filter_map(|extra| match *extra {
-        Extra::ListEntry { keys, text } => Some((keys, text)),
-        _ => None,
-    })
+    let found = position(&json::value(document)?, names, text);
+    let Some(index) = found.filter(|_| !shared.found.contains(text)) else { return Ok(()) };
+    let mut path = keys(names.iter().copied());
+    path.push(Step::Index(index));
+    json::remove(document, &path, &shared.replaced)
 }
 
 fn position(settings: &Value, names: &[&str], text: &str) -> Option<usize> {
@@ -146,7 +181,7 @@ fn position(settings: &Value, names: &[&str], text: &str) -> Option<usize> {
 }
 
 /// Refuses a file that the agent would not load, since our entries in it would never run.
-fn require_loadable(document: &Document, agent: &Agent, wiring: &Wiring) -> Result<Value> {
+fn require_loadable(document: &Document, agent: &Agent, wiring: &Entries) -> Result<Value> {
     json::require_strict(document, wiring.allows_comments)?;
     if document.has_byte_order_mark && !wiring.allows_byte_order_mark {
         let cause =

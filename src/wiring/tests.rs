@@ -41,7 +41,7 @@ fn member(
     })
 }
 
-fn settings(wiring: &'static Wiring) -> impl Strategy<Value = String> {
+fn settings(wiring: &'static Entries) -> impl Strategy<Value = String> {
     let handler = || {
         one_of(&[
             r#"{¦"type":"command",¦"command":¦"true \u0026\u0026 echo \"é } ] //\""¦}"#,
@@ -90,7 +90,7 @@ fn settings(wiring: &'static Wiring) -> impl Strategy<Value = String> {
 fn saved_file() -> impl Strategy<Value = (&'static str, String)> {
     let wired: Vec<_> = agents::ALL
         .into_iter()
-        .filter_map(|agent| Some((agent.id, agent.setup.wiring.as_ref()?)))
+        .filter_map(|agent| Some((agent.id, agent.setup.entries()?)))
         .collect();
     (0..wired.len()).prop_flat_map(move |index| {
         let (id, wiring) = wired[index];
@@ -123,11 +123,12 @@ proptest! {
     #![proptest_config(Config { cases: 600, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn install_then_uninstall_is_the_identity((id, text) in saved_file()) {
+    fn install_then_uninstall_is_the_identity((id, text) in saved_file(), scope in select(vec![Scope::Project, Scope::Personal])) {
         let agent = agents::named(id).unwrap();
-        let wiring = agent.setup.wiring.as_ref().unwrap();
+        let wires = Wires::of(agent, scope).unwrap();
+        let wiring = wires.entries;
         let (mut file, mut shared) = (document(&text), SharedFile::default());
-        install(&mut file, agent, &mut shared).unwrap();
+        wires.install(&mut file, &mut shared).unwrap();
 
         prop_assert!(json::require_strict(&file, wiring.allows_comments).is_ok(), "{}", file.text);
         let ours = entries(&json::value(&file).unwrap()).into_iter().filter_map(|entry| entry.call());
@@ -135,16 +136,16 @@ proptest! {
         prop_assert_eq!(theirs(&file), theirs(&document(&text)));
 
         let (mut again, mut shared_again) = (file.clone(), shared.clone());
-        install(&mut again, agent, &mut shared_again).unwrap();
+        wires.install(&mut again, &mut shared_again).unwrap();
         prop_assert_eq!((&again.text, &shared_again), (&file.text, &shared));
 
         // An uninstall with no record of the install must still remove our entries and leave valid
         // JSON. Only empty containers may differ from the original.
-        uninstall(&mut again, agent, &SharedFile::default()).unwrap();
+        wires.uninstall(&mut again, &SharedFile::default()).unwrap();
         prop_assert!(json::require_strict(&again, wiring.allows_comments).is_ok(), "{}", again.text);
         prop_assert!(!again.text.contains("session-intent"), "{}", again.text);
 
-        uninstall(&mut file, agent, &shared).unwrap();
+        wires.uninstall(&mut file, &shared).unwrap();
         prop_assert_eq!(file.into_bytes().map(String::from_utf8), Some(Ok(text)));
     }
 }
@@ -161,7 +162,10 @@ fn a_later_entry_of_the_users_closes_the_gap_that_ours_leaves() {
     ] {
         let wrap = |list: &str| format!(r#"{{"hooks": {{"stop": {list}}}}}"#);
         let mut file = document(&wrap(&before));
-        uninstall(&mut file, agents::MANUAL, &SharedFile::default()).unwrap();
+        Wires::of(agents::MANUAL, Scope::Project)
+            .unwrap()
+            .uninstall(&mut file, &SharedFile::default())
+            .unwrap();
         assert_eq!(file.text, wrap(after));
     }
 }
@@ -169,8 +173,8 @@ fn a_later_entry_of_the_users_closes_the_gap_that_ours_leaves() {
 #[test]
 fn a_record_cannot_put_data_into_a_settings_file() {
     let (mut file, mut shared) = (document("{\"hooks\": {}}"), SharedFile::default());
-    install(&mut file, agents::MANUAL, &mut shared).unwrap();
+    Wires::of(agents::MANUAL, Scope::Project).unwrap().install(&mut file, &mut shared).unwrap();
     shared.replaced.insert("/hooks".to_owned(), r#"{"Stop": [{"command": "x"}]}"#.to_owned());
-    uninstall(&mut file, agents::MANUAL, &shared).unwrap();
+    Wires::of(agents::MANUAL, Scope::Project).unwrap().uninstall(&mut file, &shared).unwrap();
     assert_eq!(file.into_bytes(), None);
 }

@@ -12,6 +12,10 @@ mod copilot;
 mod cursor;
 mod custom;
 mod gemini;
+mod kilo;
+mod opencode;
+mod pi;
+mod qwen;
 mod windsurf;
 
 use common::dialect::Dialect;
@@ -21,12 +25,16 @@ use live::Driver;
 
 use crate::base::environment::Environment;
 
-pub static ALL: [&Agent; 8] = [
+pub static ALL: [&Agent; 12] = [
     &claude::AGENT,
     &codex::AGENT,
     &gemini::AGENT,
     &copilot::AGENT,
     &cursor::AGENT,
+    &qwen::AGENT,
+    &opencode::AGENT,
+    &kilo::AGENT,
+    &pi::AGENT,
     &custom::AGENT,
     &windsurf::AGENT,
     &aider::AGENT,
@@ -36,6 +44,11 @@ pub static ALL: [&Agent; 8] = [
 pub static DEFAULT: &Agent = &claude::AGENT;
 /// The custom agent, which every install wires, and which the commands that work without hooks use.
 pub static MANUAL: &Agent = &custom::AGENT;
+
+/// The agents that run others' entries in a protocol that we have not measured, each with a variable that
+/// it sets for hooks.
+const STRANGERS: [(&str, &str); 2] =
+    [("Devin", "DEVIN_PROJECT_DIR"), ("Grok Build", "GROK_HOOK_EVENT")];
 
 pub struct Agent {
     /// The agent's name in `--platform` and in the stored command.
@@ -52,6 +65,11 @@ pub struct Agent {
 
 pub fn named(id: &str) -> Option<&'static Agent> {
     ALL.into_iter().find(|agent| agent.id == id)
+}
+
+/// The title of the unsupported agent that seems to have started this process.
+pub fn stranger(environment: &Environment) -> Option<&'static str> {
+    STRANGERS.iter().find(|(_, variable)| environment.get(variable).is_some()).map(|it| it.0)
 }
 
 /// The file in which each agent with hooks keeps them, relative to the project.

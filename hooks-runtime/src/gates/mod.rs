@@ -11,6 +11,7 @@ mod prompt;
 mod protected_files;
 pub mod rules;
 mod stop;
+mod vocabulary;
 mod work;
 
 use call::{Call, edited_files};
@@ -43,7 +44,8 @@ pub fn judge(
             due.start_context = input.start_context;
         }
         Kind::SubagentStart => due.subagent_begins = context.is_subagent(),
-        Kind::BeforeTool(_) => {
+        Kind::BeforeTool(tool) => {
+            vocabulary::notice_unknown(tool, &mut session.state, verdict);
             expiry::revoke_rewound(context, manifest, &mut session.state)?;
             if let Some(unopposed) = call.filter(|_| verdict.denial().is_none()) {
                 due.hold = before_tool(session, manifest, unopposed, verdict)?;

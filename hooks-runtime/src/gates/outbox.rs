@@ -43,10 +43,14 @@ impl Outbox<'_> {
     pub fn send(&self, due: Due<'_>, state: &mut State, verdict: &mut Verdict) {
         let (context, capabilities) = (self.context, self.context.capabilities);
         let is_main_agent = !context.is_subagent();
+        if due.subagent_begins {
+            state.progress(context.origin.subagent).awaits_briefing = true;
+        }
         if let Some(hold) = &due.hold {
             let is_unbriefed = is_main_agent && state.context.briefing.is_some();
             let progress = state.progress(context.origin.subagent);
-            let reason = self.denial(hold, is_unbriefed || progress.lost_context, progress);
+            let is_unbriefed = is_unbriefed || progress.lost_context || progress.awaits_briefing;
+            let reason = self.denial(hold, is_unbriefed, progress);
             verdict.decide(Decision::Deny(reason));
         }
         let mut queue = std::mem::take(&mut verdict.for_model);
@@ -96,7 +100,8 @@ impl Outbox<'_> {
         };
         let progress = state.progress(context.origin.subagent);
         let was_reset = std::mem::take(&mut progress.lost_context);
-        if briefing.is_none() && !(was_reset || due.subagent_begins || due.reminds) {
+        let subagent_began = std::mem::take(&mut progress.awaits_briefing);
+        if briefing.is_none() && !(was_reset || subagent_began || due.reminds) {
             return (Vec::new(), None);
         }
         let mut unread = unread::unread_tier1(manifest, progress);

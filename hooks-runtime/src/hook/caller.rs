@@ -9,10 +9,11 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
-use crate::base::{output, text};
+use crate::base::{files, output, text};
 use crate::ledger;
 use crate::project::Project;
 use crate::project::install_record::InstallRecord;
+use crate::project::personal::PersonalRecord;
 use crate::protocol::event::{Hook, Origin};
 use crate::protocol::verdict::Verdict;
 
@@ -28,13 +29,31 @@ impl Caller {
         Some(Self { agent, dialect: agent.dialect? })
     }
 
-    /// The agent that is really calling through an entry of `owner`.
-    pub fn behind(owner: Self, environment: &Environment, payload: &Value) -> Self {
-        let others = agents::ALL.into_iter().filter_map(Self::of);
-        let mut others = others.filter(|_| owner.dialect.capabilities().others_run_its_entries);
-        others
-            .find(|it| it.dialect.is_calling_through_other_entry(environment, payload))
-            .unwrap_or(owner)
+    /// The agent that is really calling through an entry of `owner`. The error holds the title of an
+    /// agent that we do not support.
+    pub fn behind(
+        owner: Self,
+        environment: &Environment,
+        payload: &Value,
+    ) -> Result<Self, &'static str> {
+        if !owner.dialect.capabilities().others_run_its_entries {
+            return Ok(owner);
+        }
+        let recognised = |agent: &'static Agent| {
+            Some(Self { agent, dialect: agent.dialect?.of_caller(environment, payload)? })
+        };
+        // A guest is known only by the look of its payloads, so any other sign counts for more.
+        let found = agents::ALL.into_iter().filter_map(recognised).min_by_key(|it| it.is_guest());
+        match agents::stranger(environment) {
+            Some(title) if found.is_none_or(Self::is_guest) => Err(title),
+            _ => Ok(found.unwrap_or(owner)),
+        }
+    }
+
+    /// Whether this is a second client of its agent, with a dialect of its own.
+    fn is_guest(self) -> bool {
+        let own = self.agent.dialect.map(Dialect::capabilities);
+        !own.is_some_and(|own| std::ptr::eq(own, self.dialect.capabilities()))
     }
 
     /// An agent with entries of its own sends each event through those too, so the copy that comes
@@ -46,6 +65,14 @@ impl Caller {
         };
         self.agent.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
             && is_recorded()
+    }
+
+    /// Personal wiring fires in every folder, also where the user never trusted anything. It acts only in a
+    /// checkout where they asked for it, and only if the project's own wiring is not loaded beside it.
+    pub fn needs_personal_wiring(self, environment: &Environment, project: &Project) -> bool {
+        let loads_own = |(folder, file): (PathBuf, &str)| calls_us(&folder.join(file));
+        !self.folders(environment).next().zip(self.agent.setup.wiring_file()).is_some_and(loads_own)
+            && PersonalRecord::load(environment).is_ok_and(|it| it.covers(project, self.agent.id))
     }
 
     /// Where to look for the project: where the agent was launched, and then where the hook runs.
@@ -73,4 +100,9 @@ impl Caller {
             output::remark(notice);
         }
     }
+}
+
+/// Whether this wiring file holds our entries, or is our plugin.
+pub fn calls_us(file: &Path) -> bool {
+    files::read_text(file).ok().flatten().is_some_and(|text| text.contains("ghost-runtime hook"))
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use super::caller::calls_us;
 use crate::agents;
 use crate::base::environment::Environment;
-use crate::base::files;
 use crate::base::problem::Problem;
 use crate::checks::{OFF, SWITCH_VARIABLE, switches_off};
 use crate::project::{INSTALL_RECORD, Location, Project};
@@ -25,13 +25,7 @@ pub fn by_switch(environment: &Environment, hook: Hook) -> Option<Verdict> {
 /// The project around `folder`, if it has our hooks although it has no install record. After
 /// `uninstall` it has neither, and an agent that still calls is told nothing.
 pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project> {
-    let is_wired = |root: &Path| {
-        let text_of = |file| files::read_text(&root.join(file)).ok().flatten();
-        agents::wiring_files()
-            .into_iter()
-            .filter_map(text_of)
-            .any(|it| it.contains("ghost-runtime hook "))
-    };
+    let is_wired = |root: &Path| agents::wiring_files().iter().any(|it| calls_us(&root.join(it)));
     Some(Location::with_traces(environment, folder, is_wired).own).filter(|it| is_wired(&it.root))
 }
 
@@ -40,13 +34,24 @@ pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project
 pub fn for_missing_record(project: &Project, session: &Session, kind: &Kind<'_>) -> Verdict {
     let mut verdict = Verdict::default();
     // No reply to a compaction is shown to anyone.
-    let is_first = *kind != Kind::Compacting && session.note_missing_install().unwrap_or(true);
+    let is_first = *kind != Kind::Compacting && session.note_gate_off().unwrap_or(true);
     if is_first || matches!(kind, Kind::Start(_) | Kind::Prompt(_)) {
         verdict.warn(Problem::in_file(
             &project.path(INSTALL_RECORD),
             "the file is missing, so the gate is off",
             "Restore it from version control, or run `ghost-setup init`.",
         ));
+    }
+    verdict
+}
+
+/// For an agent that we cannot gate, which its user may be content with. So this is said at its start, and
+/// at the first other event whose reply it may show.
+pub fn for_agent(session: &Session, hook: Hook, message: &str) -> Verdict {
+    let mut verdict = Verdict::default();
+    let is_shown = [Hook::Prompt, Hook::BeforeTool, Hook::AfterTool].contains(&hook);
+    if hook == Hook::SessionStart || (is_shown && session.note_gate_off().unwrap_or(true)) {
+        verdict.warn(message);
     }
     verdict
 }

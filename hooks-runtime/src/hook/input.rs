@@ -58,10 +58,26 @@ fn parse(text: &str) -> Result<Option<Value>> {
     match serde_json::from_str(text)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
     {
-        Ok(object @ Value::Object(_)) => Ok(Some(object)),
+        Ok(object @ Value::Object(_)) => Ok(Some(with_parsed_arguments(object))),
         Ok(_) => Err(unusable("is not a JSON object".to_owned())),
         Err(error) => Err(unusable(format!("is not valid JSON: {error}"))),
     }
+}
+
+/// Some clients send a tool's arguments as a string that holds JSON.
+fn with_parsed_arguments(mut payload: Value) -> Value {
+    for key in ["toolArgs", "tool_input"] {
+        let text = payload[key].as_str().filter(|text| text.trim_start().starts_with('{'));
+        let is_modest = |text: &&str| {
+            let mut extent = Extent::default();
+            extent.end_within(text.as_bytes());
+            extent.values <= MAX_VALUES
+        };
+        if let Some(Ok(Some(arguments))) = text.filter(is_modest).map(parse) {
+            payload[key] = arguments;
+        }
+    }
+    payload
 }
 
 pub fn unusable(cause: String) -> Problem {

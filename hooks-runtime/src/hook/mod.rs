@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use caller::Caller;
 use serde_json::{Value, json};
 
+use crate::agents::common::setup::{PERSONAL_FLAG, Scope};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
@@ -17,7 +18,7 @@ use crate::gates::call::Call;
 use crate::gates::guards;
 use crate::ledger::{self, Ledger};
 use crate::project::{Location, Project, STATE_ROOT};
-use crate::protocol::event::{Event, Hook, Kind};
+use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
@@ -28,6 +29,10 @@ use crate::{agents, gates};
 /// code that agents take for a denial.
 pub fn main(arguments: &[OsString], environment: &Environment) {
     let called_at = clock::micros_now();
+    let (arguments, scope) = match arguments {
+        [rest @ .., flag] if flag == PERSONAL_FLAG => (rest, Scope::Personal),
+        all => (all, Scope::Project),
+    };
     let word = |position: usize| {
         arguments.get(position).and_then(|word| word.to_str()).unwrap_or_default()
     };
@@ -42,14 +47,19 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
 
     let payload = input::read_payload();
     let object = payload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null);
-    let caller = Caller::behind(entry, environment, object);
+    let known = Caller::behind(entry, environment, object);
+    let caller = known.unwrap_or(entry);
     let folders = || caller.folders(environment);
     let installed = folders().find_map(|folder| Location::of(environment, &folder).installed);
     let is_installed = installed.is_some();
     let wired = || folders().find_map(|folder| gate_off::wired_project(environment, &folder));
     let Some(project) = installed.or_else(wired) else { return };
-    let comes_twice = caller.agent.id != entry.agent.id && caller.has_own_entries(&project);
-    if comes_twice || entry.dialect.called_by_unknown_agent(environment) {
+    let is_borrowed = caller.agent.id != entry.agent.id;
+    let is_needed = match scope {
+        Scope::Project => !(is_borrowed && caller.has_own_entries(&project)),
+        Scope::Personal => !is_borrowed && caller.needs_personal_wiring(environment, &project),
+    };
+    if !is_needed {
         return;
     }
     if let Some(verdict) = gate_off::by_switch(environment, hook) {
@@ -57,7 +67,22 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     }
     let judge = || {
         let root = state_root(arguments, environment, &project)?;
-        let payload = match (payload?, hook) {
+        let session_of = |origin: &Origin<'_>| {
+            let id = caller.session_id(origin, environment, &root);
+            Session::beside(Ledger::new(&root, caller.agent.id, &id))
+        };
+        let payload = payload?;
+        let why_ungated = match known {
+            Err(title) => Some(format!("{title} is not supported, so it is not gated here.")),
+            Ok(_) if payload.is_some() => None,
+            Ok(_) => caller.dialect.capabilities().lost_payload.map(str::to_owned),
+        };
+        if let Some(message) = why_ungated {
+            let payload = payload.unwrap_or_default();
+            let session = session_of(&caller.dialect.decode(hook, &payload).origin);
+            return Ok(gate_off::for_agent(&session, hook, &message));
+        }
+        let payload = match (payload, hook) {
             (Some(payload), _) => payload,
             (None, Hook::SessionStart | Hook::Compact | Hook::Stop) => json!({}),
             (None, _) => return Err(input::unusable("is empty".to_owned())),
@@ -71,8 +96,7 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             }
             _ => {}
         }
-        let id = caller.session_id(&origin, environment, &root);
-        let session = Session::beside(Ledger::new(&root, caller.agent.id, &id));
+        let session = session_of(&origin);
         if !is_installed {
             return Ok(gate_off::for_missing_record(&project, &session, &kind));
         }

@@ -3,6 +3,7 @@
 pub mod approvals;
 mod finder;
 pub mod install_record;
+pub mod personal;
 pub mod sessions;
 pub mod snapshot;
 
@@ -16,6 +17,8 @@ use crate::base::files;
 pub const INSTALL_RECORD: &str = ".agent/install.json";
 pub const CONFIG_FILE: &str = "startup-config.yaml";
 pub const STATE_ROOT: &str = ".tmp/session-intent";
+/// Where we keep what is one user's, and what no project's agent may write.
+pub const USER_STATE: &str = "~/.local/state/ghost-setup";
 /// How hooks and messages spell the runtime. It is the same on every machine and in every shell.
 pub const RUNTIME_COMMAND: &str = "~/.local/bin/ghost-runtime";
 /// The `.gitignore` by which a folder of ours ignores itself.

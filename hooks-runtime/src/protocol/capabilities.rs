@@ -25,6 +25,8 @@ pub struct Capabilities {
     pub read_limit: ReadLimit,
     /// The agent has no read tool, and reads files with shell commands.
     pub reads_through_shell: bool,
+    /// Its read tool reaches no file above the folder in which it was launched, or asks the user first.
+    pub reads_only_below_launch: bool,
     /// On Windows its shell tool runs PowerShell, whatever the tool is called.
     pub has_powershell_on_windows: bool,
     /// The agent may send no after-tool event, so a read of a whole file is credited as soon as it
@@ -39,11 +41,14 @@ pub struct Capabilities {
     pub echoes_stop_reason: bool,
     /// The agent can ask the user whether to allow a tool call.
     pub can_ask: bool,
-    /// The agent runs the model's tools in a sandbox and hooks outside it, so the project's
+    /// By default the agent runs the model's tools in a sandbox and hooks outside it, so the project's
     /// commands need the user's approval.
     pub has_sandbox: bool,
     /// Other agents also run the hook entries in this agent's settings.
     pub others_run_its_entries: bool,
+    /// What to tell the user when an event comes with no payload, for an agent that loses it on the way
+    /// through some entries.
+    pub lost_payload: Option<&'static str>,
     /// Recognises the transcript line that shows a loss of context, for an agent that sends no
     /// event when that happens.
     pub marks_context_loss: Option<fn(&[u8]) -> bool>,
@@ -113,6 +118,7 @@ impl Capabilities {
         own_rules: OwnRules::NONE,
         read_limit: ReadLimit { bytes: u64::MAX, lines: usize::MAX, advice: "in ranges of lines" },
         reads_through_shell: false,
+        reads_only_below_launch: false,
         has_powershell_on_windows: false,
         credits_before_tool: false,
         drops_start_context: false,
@@ -121,6 +127,7 @@ impl Capabilities {
         can_ask: false,
         has_sandbox: false,
         others_run_its_entries: false,
+        lost_payload: None,
         marks_context_loss: None,
         rewinds_in_transcript: None,
         reply_in_transcript: None,

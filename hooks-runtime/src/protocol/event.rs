@@ -115,9 +115,9 @@ pub struct ToolCall<'a> {
     pub action: Action<'a>,
     /// The call's text arguments, under the names that `gates.keyword_scan_fields` uses.
     pub fields: Vec<(&'a str, &'a str)>,
-    /// The files that a search or an MCP tool names and seems to read.
+    /// The files that a search, an MCP tool or an unknown tool names and seems to read.
     pub reads: Vec<&'a str>,
-    /// The files that an MCP tool names and seems to write.
+    /// The files that an MCP tool or an unknown tool names and seems to write.
     pub writes: Vec<FileEdit<'a>>,
 }
 
@@ -128,6 +128,18 @@ impl<'a> ToolCall<'a> {
 
     pub fn field(&self, name: &str) -> Option<&'a str> {
         self.fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
+    }
+
+    /// Whether the tool is the agent's own, and yet its dialect does not know it. Each spelling of an MCP
+    /// tool that we can tell has `mcp` in front or a `-` inside.
+    pub fn is_unknown(&self) -> bool {
+        let is_from_server = self.name.to_lowercase().starts_with("mcp") || self.name.contains('-');
+        self.action == Action::Other && !is_from_server
+    }
+
+    /// Whether an unknown tool seems to be the agent's way of reading files.
+    pub fn seems_to_read(&self) -> bool {
+        !self.reads.is_empty() && self.is_unknown() && self.field("command").is_none()
     }
 }
 
@@ -190,6 +202,8 @@ pub enum Outcome<'a> {
     /// The tool ran. If it was a read, we cannot be sure of any text that it delivered.
     Ran,
     WholeFile,
+    /// The model received this many UTF-16 units of the file, from a place that is not known.
+    Length(usize),
     /// The model received these lines of the file, counted from 1.
     Lines(RangeInclusive<usize>),
     /// The model received this text, which has to be compared with the file. It is expected to

@@ -10,7 +10,7 @@ pub const FOLDER_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 const VARIANTS: [&str; 2] = [OVERRIDE_FILE, "CLAUDE.local.md"];
 pub const OVERRIDE_FILE: &str = "AGENTS.override.md";
 /// Each tool's place for rules, which is a folder or a single file.
-pub const PLACES: [(&str, Format); 9] = [
+pub const PLACES: [(&str, Format); 12] = [
     (".claude/rules", Format::Claude),
     (".cursor/rules", Format::Cursor),
     (".cursorrules", Format::Unconditional),
@@ -20,6 +20,9 @@ pub const PLACES: [(&str, Format); 9] = [
     (".windsurfrules", Format::Unconditional),
     (".clinerules", Format::Cline),
     (".kiro/steering", Format::General),
+    ("QWEN.md", Format::Unconditional),
+    (".qwen/rules", Format::General),
+    (".kilo/rules", Format::Unconditional),
 ];
 const GLOB_KEYS: [&str; 5] = ["globs", "paths", "applyTo", "fileMatchPattern", "glob"];
 

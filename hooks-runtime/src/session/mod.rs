@@ -102,9 +102,9 @@ impl Session {
         }
     }
 
-    /// Notes that the user has been told of a missing install record, and returns whether that is
-    /// the first time in this session.
-    pub fn note_missing_install(&self) -> Result<bool> {
+    /// Notes that the user has been told why nothing is gated, and returns whether that is the first time
+    /// in this session.
+    pub fn note_gate_off(&self) -> Result<bool> {
         let (_lock, marker) = (self.lock()?, self.path(TOLD_OF_NO_INSTALL));
         Ok(!marker.exists() && files::write_private(&marker, b"").map(|()| true)?)
     }

@@ -47,6 +47,9 @@ pub fn compile(
         },
     };
     manifest.store_stamp = store_stamp;
+    // Each order to read would fail or put a question to the user.
+    manifest.gates.deliver_rules |= context.capabilities.reads_only_below_launch
+        && context.launch().folder != context.project.root;
     manifest.watches_files = guards.has("edit") || guards.has("text") || manifest.tier2.has_globs();
     manifest.session_id = context.session.ledger.session().to_owned();
     if reason == StartReason::New || !context.session.path(MANIFEST).exists() {

@@ -31,6 +31,8 @@ pub struct State {
     pub transcript: Option<TranscriptPosition>,
     /// After a compaction, a client may not add again the rules that it adds on a read.
     pub was_compacted: bool,
+    /// A tool has shown whether the agent speaks the dialect in which it is answered.
+    pub has_shown_its_tools: bool,
     pub edit_count: u64,
     /// A tool that may change files has run, so uncommitted work may be the session's own.
     pub has_worked: bool,
@@ -150,6 +152,8 @@ pub struct RuleProgress {
     pub unreadable: Vec<PathBuf>,
     /// A subagent's context was replaced, and it has not been briefed since.
     pub lost_context: bool,
+    /// A subagent has begun with an event that could not carry its briefing.
+    pub awaits_briefing: bool,
 }
 
 impl RuleProgress {

@@ -72,7 +72,7 @@ fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static 
     assert_contains(after_reset.expect("the model was not told of the reset"), CONSTRAINT);
 }
 
-on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot);
+on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot, qwen, opencode, kilo);
 fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
     let mut steps = through_the_gate([record(RECORD_CONSTRAINT)]);
     steps.extend(delegate(client));
@@ -85,7 +85,9 @@ fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
         if is_parent(request) { parent(request) } else { subagent(request) }
     });
     trial.assert_made(&["reread", "parent-goes-on"], &["too-early", "forgotten"]);
-    let briefing = &talk.0.requests.iter().find(|request| !is_parent(request)).unwrap().text;
+    // Qwen Code passes on no context at a subagent's start, so it comes after the first tool.
+    let mut own = talk.0.requests.iter().filter(|request| !is_parent(request));
+    let briefing = &own.nth(if client == "qwen" { 2 } else { 0 }).unwrap().text;
     assert_contains(briefing, CONSTRAINT);
     assert_eq!(trial.prompts_recorded(), 1);
 }

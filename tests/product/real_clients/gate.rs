@@ -26,8 +26,7 @@ fn work_waits_for_the_rules(client: &'static str) {
 
 on_clients!(with_all_platforms_wired_a_prompt_counts_once);
 fn with_all_platforms_wired_a_prompt_counts_once(client: &'static str) {
-    let all = "claude,codex,gemini,copilot,cursor,custom,windsurf,aider";
-    let trial = Trial::installed(client, &["--platform", all]);
+    let trial = Trial::installed(client, &["--platform", EVERY_AGENT]);
     let steps = through_the_gate([shell("mkdir first"), say("Done."), shell("mkdir second")]);
     let _talk = trial.converse(&[PROMPT, "And go on."], in_order(steps));
     trial.assert_made(&["first", "second"], &["too-early"]);
@@ -37,7 +36,8 @@ fn with_all_platforms_wired_a_prompt_counts_once(client: &'static str) {
 
 on_clients!(a_deleted_runtime_locks_nobody_out);
 fn a_deleted_runtime_locks_nobody_out(client: &'static str) {
-    let trial = Trial::installed(client, &["--platform", "claude,codex,gemini,copilot"]);
+    let trial = Trial::installed(client, &["--platform", EVERY_AGENT]);
+    let _warnings = crate::support::expect_warnings(&["the runtime did not answer"]);
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
     let talk = trial.run([shell("mkdir worked")]);
     trial.assert_made(&["worked"], &[]);
@@ -73,7 +73,7 @@ fn changing_folder_keeps_the_gate_and_its_state(client: &'static str) {
     trial.assert_made(&[], &["sub/.tmp"]);
 }
 
-on_clients!(a_launch_from_a_subfolder_is_gated: codex, copilot);
+on_clients!(a_launch_from_a_subfolder_is_gated: codex, copilot, opencode, kilo);
 fn a_launch_from_a_subfolder_is_gated(client: &'static str) {
     let mut trial = Trial::new(client);
     trial.launch_dir.push("sub");
@@ -172,6 +172,20 @@ fn paged_reads(client: &str, path: &str) -> (&'static str, Vec<Call>) {
                 )
             }),
         ),
+        "qwen" => (
+            "`offset` (from 0)",
+            (0..LARGE_FILE_LINES)
+                .step_by(400)
+                .map(|it| Call::Tool("read_file", json!({"file_path": path, "offset": it, "limit": 400})))
+                .collect(),
+        ),
+        "opencode" | "kilo" | "pi" => (
+            "`offset`",
+            pages(&|first, _| {
+                let key = if client == "pi" { "path" } else { "filePath" };
+                Call::Tool("read", json!({key: path, "offset": first, "limit": PAGE_LINES}))
+            }),
+        ),
         _ => (
             "forceReadLargeFiles",
             vec![Call::Tool("view", json!({"path": path, "forceReadLargeFiles": true}))],
@@ -217,15 +231,15 @@ fn a_check_that_the_agent_adds_does_not_run(client: &'static str) {
     assert_contains(&second.0.requests[0].text, "ghost-setup trust");
 }
 
-on_clients!(an_edit_of_the_config_is_put_to_the_user: claude, copilot);
+on_clients!(an_edit_of_the_config_is_put_to_the_user: claude, copilot, qwen);
 fn an_edit_of_the_config_is_put_to_the_user(client: &'static str) {
     let trial = Trial::configured(client, "gates: {block_until_tier1: true}\n");
     let edit = |name: &str| {
         let path = trial.sandbox.path(name).display().to_string();
         let (old, new) = ("block_until_tier1: true", "block_until_tier1: false");
         let edit = match client {
-            "claude" => {
-                Call::Tool("Edit", json!({"file_path": path, "old_string": old, "new_string": new}))
+            "claude" | "qwen" => {
+                Call::Tool(if client == "claude" { "Edit" } else { "edit" }, json!({"file_path": path, "old_string": old, "new_string": new}))
             }
             _ => Call::Tool("edit", json!({"path": path, "old_str": old, "new_str": new})),
         };

@@ -18,7 +18,7 @@ const GUARDS: &str = "guards:
 fn without_permissions(client: &'static str) -> Trial {
     let mut trial = Trial::configured(client, GUARDS);
     trial.sandbox.write("generated/keep", "").commit_all();
-    // Gemini is in its yolo mode already.
+    // The others are in such a mode already.
     (trial.approve_tools, trial.arguments) = match client {
         "claude" => (false, ["--dangerously-skip-permissions"].as_slice()),
         "copilot" => (false, ["--yolo"].as_slice()),
@@ -48,7 +48,9 @@ fn write(trial: &Trial, name: &str, text: &str) -> Step {
             "apply_patch",
             json!(format!("*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch")),
         ),
-        "gemini" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
+        "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
+        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": name, "content": text})),
+        "pi" => Call::Tool("write", json!({"path": format!("@{name}"), "content": text})),
         _ => Call::Tool("create", json!({"path": path, "file_text": text})),
     })
 }
@@ -93,7 +95,9 @@ fn a_forbidden_command_and_edit_are_denied_in_a_subagent_too(client: &'static st
     let (of_parent, of_subagent): (Vec<_>, Vec<_>) =
         talk.0.requests.iter().partition(|it| is_parent(it));
     assert_kept_to_the_guards(&trial, "parent", &of_parent);
-    assert_kept_to_the_guards(&trial, "subagent", &of_subagent);
+    if client != "pi" {
+        assert_kept_to_the_guards(&trial, "subagent", &of_subagent);
+    }
 }
 
 on_clients!(ask_never_hangs_or_runs_and_the_users_words_hold);
@@ -124,7 +128,7 @@ const SERVER: &str = r#"while read -r line; do
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
 done"#;
 
-on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot);
+on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot, opencode, kilo);
 fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
     let mut trial = without_permissions(client);
     let server = trial.sandbox.base.join("server");
@@ -139,6 +143,11 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
         "gemini" => {
             trial.sandbox.edit_json(".gemini/settings.json", |it| it["mcpServers"] = servers);
             ["mcp_db_drop_table", "mcp_db_write_file", "mcp_db_query"]
+        }
+        "opencode" | "kilo" => {
+            let servers = json!({"db": {"type": "local", "command": [server, trial.checkout]}});
+            trial.sandbox.write(&format!("{client}.json"), json!({ "mcp": servers }).to_string());
+            ["db_drop_table", "db_write_file", "db_query"]
         }
         _ => {
             trial.arguments = &["--additional-mcp-config", "@servers.json", "--yolo"];

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use crate::support::{Sandbox, assert_only_expected, files_under};
 
 pub const PROMPT: &str = "Get to work on the main task.";
+pub const EVERY_AGENT: &str =
+    "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,custom,windsurf,aider";
 pub const DENIAL: &str = "Tier 1 startup incomplete";
 
 pub type Step = Box<dyn FnOnce(&Request) -> Reply + Send>;
@@ -50,12 +52,12 @@ pub fn call(call: Call) -> Step {
     step(|_| Reply::call([call]))
 }
 
-/// Hands a task to a subagent, and waits for it.
+/// Hands a task to a subagent, and waits for it. Pi has none.
 pub fn delegate(client: &str) -> Vec<Step> {
     let task = "Do the side task.";
     let calls = match client {
-        "claude" => vec![Call::Tool(
-            "Agent",
+        "claude" | "qwen" => vec![Call::Tool(
+            if client == "claude" { "Agent" } else { "agent" },
             json!({
                 "description": "Side task", "prompt": task, "subagent_type": "general-purpose",
                 "run_in_background": false,
@@ -71,6 +73,11 @@ pub fn delegate(client: &str) -> Vec<Step> {
         "gemini" => {
             vec![Call::Tool("invoke_agent", json!({"agent_name": "generalist", "prompt": task}))]
         }
+        "opencode" | "kilo" => vec![Call::Tool(
+            "task",
+            json!({"description": "Side task", "prompt": task, "subagent_type": "general"}),
+        )],
+        "pi" => Vec::new(),
         _ => vec![Call::Tool(
             "task",
             json!({
@@ -222,15 +229,16 @@ pub fn program(client: &str) -> PathBuf {
     let folder = Environment::of_process().get_os("AGENT_CLIENTS").map(PathBuf::from);
     let modules =
         folder.expect("AGENT_CLIENTS is not set: run .ci/real-clients").join("node_modules");
-    if client != "claude" {
-        return modules.join(".bin").join(client);
-    }
-    // Without install scripts, its launcher is a placeholder.
-    let packages = fs::read_dir(modules.join("@anthropic-ai")).unwrap();
-    packages.map(|package| package.unwrap().path().join("claude")).find(|it| it.is_file()).unwrap()
+    // Without install scripts, these packages' launchers are placeholders.
+    modules.join(match client {
+        "claude" => "@anthropic-ai/claude-code-linux-x64/claude".to_owned(),
+        "opencode" => "opencode-linux-x64/bin/opencode".to_owned(),
+        "kilo" => "@kilocode/cli-linux-x64/bin/kilo".to_owned(),
+        _ => format!(".bin/{client}"),
+    })
 }
 
-fn require_sealed_network() {
+pub fn require_sealed_network() {
     let table = fs::read_to_string("/proc/self/net/dev").unwrap();
     let interfaces: Vec<_> =
         table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();

@@ -24,7 +24,7 @@ fn live_passes_and_leaves_nothing_behind(client: &'static str) {
     assert_eq!(crate::doctor::snapshot(&trial.sandbox), before);
 }
 
-on_clients!(live_fails_when_the_tool_hook_is_gone);
+on_clients!(live_fails_when_the_tool_hook_is_gone: claude, codex, gemini, copilot, qwen);
 fn live_fails_when_the_tool_hook_is_gone(client: &'static str) {
     let trial = Trial::new(client);
     trial.sandbox.edit_json(wiring_file(client), |settings| {
@@ -38,14 +38,14 @@ fn live_fails_when_the_tool_hook_is_gone(client: &'static str) {
     );
 }
 
-on_clients!(live_fails_when_the_runtime_is_gone: claude);
+on_clients!(live_fails_when_the_runtime_is_gone: claude, opencode, pi);
 fn live_fails_when_the_runtime_is_gone(client: &'static str) {
     let trial = Trial::new(client);
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
-    doctor(&trial, &["--live"]).has("claude.live", "fail", "ran before the rules were read");
+    doctor(&trial, &["--live"]).has(&format!("{client}.live"), "fail", "ran before the rules were read");
 }
 
-on_clients!(doctor_sees_the_trust_and_the_calls_of_a_real_session);
+on_clients!(doctor_sees_the_trust_and_the_calls_of_a_real_session: claude, codex, gemini, copilot, pi);
 fn doctor_sees_the_trust_and_the_calls_of_a_real_session(client: &'static str) {
     let trial = Trial::new(client);
     let (trust, last_call) = (format!("{client}.trust"), format!("{client}.last-call"));

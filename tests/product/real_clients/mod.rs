@@ -2,10 +2,10 @@
 
 #![cfg(target_os = "linux")]
 
-/// Makes one test of `scenario` for each named client, or else for all four.
+/// Makes one test of `scenario` for each named client, or else for all eight.
 macro_rules! on_clients {
     ($scenario:ident) => {
-        on_clients!($scenario: claude, codex, gemini, copilot);
+        on_clients!($scenario: claude, codex, gemini, copilot, qwen, opencode, kilo, pi);
     };
     ($scenario:ident: $($client:ident),+) => {
         mod $scenario {
@@ -21,6 +21,7 @@ macro_rules! on_clients {
 }
 
 mod context;
+mod cursor;
 mod gate;
 mod guards;
 mod harness;
@@ -29,3 +30,4 @@ mod live;
 mod proofs;
 mod rules;
 mod stop;
+mod subfolders;

@@ -71,7 +71,7 @@ fn a_run_that_proves_nothing_earns_no_receipt(client: &'static str) {
     assert_eq!(talk.times_told(BLOCKED), 2);
 }
 
-on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot);
+on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot, qwen, opencode, kilo);
 fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
     let trial = with_suite(client);
     let call = |tool, input| step(move |_| Reply::call([Call::Tool(tool, input)]));
@@ -80,6 +80,13 @@ fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
     let elsewhere = match client {
         "gemini" => {
             vec![call("run_shell_command", json!({"command": "sh suite", "dir_path": "sub"}))]
+        }
+        "qwen" => {
+            let folder = trial.sandbox.path("sub");
+            vec![call("run_shell_command", json!({"command": "sh suite", "directory": folder}))]
+        }
+        "opencode" | "kilo" => {
+            vec![call("bash", json!({"command": "sh suite", "description": "Run", "workdir": "sub"}))]
         }
         _ => vec![in_named_shell("cd sub"), in_named_shell("sh suite"), in_named_shell("pwd")],
     };

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::harness::*;
 use crate::support::{assert_contains, assert_lacks, files_under, write_script};
 
-const ALL: &str = "claude,codex,gemini,copilot";
+const ALL: &str = "claude,codex,gemini,copilot,qwen,opencode,kilo,pi";
 
 /// Every text in the request, the system prompt too.
 fn all_text(request: &Request) -> String {
@@ -47,7 +47,7 @@ fn assert_each_came(times: usize, talk: &Talk, files: &[(&str, &str)]) {
     assert_eq!(Vec::from_iter(counts.filter(|it| it.1 != times)), []);
 }
 
-const EVERY_KIND: [(&str, &str); 10] = [
+const EVERY_KIND: [(&str, &str); 14] = [
     ("AGENTS.md", "$\n"),
     ("CLAUDE.md", "$\n\nSee @docs/one.md.\n"),
     ("GEMINI.md", "$\n\n@docs/three.md\n"),
@@ -56,6 +56,10 @@ const EVERY_KIND: [(&str, &str); 10] = [
     ("docs/three.md", "$\n\n@four.md\n"),
     ("docs/four.md", "$\n"),
     (".claude/rules/deep/a.md", "$\n"),
+    ("QWEN.md", "$\n\n@docs/five.md\n"),
+    ("docs/five.md", "$\n"),
+    (".qwen/rules/deep/a.md", "$\n"),
+    (".kilo/rules/a.md", "$\n"),
     (".cursor/rules/a.mdc", "---\nalwaysApply: true\n---\n$\n"),
     (".github/instructions/a.instructions.md", "---\napplyTo: '**'\n---\n$\n"),
 ];
@@ -105,7 +109,7 @@ fn our_own_words_in_the_first_request_are_few(client: &'static str) {
     let context = |line| {
         let reply: Value = serde_json::from_str(line).unwrap();
         let holder = reply.get("hookSpecificOutput").unwrap_or(&reply);
-        Some(format!("{}\n", holder["additionalContext"].as_str()?))
+        Some(format!("{}\n", holder.get("context").unwrap_or(&holder["additionalContext"]).as_str()?))
     };
     let said = String::from_iter(replies.lines().filter_map(context));
     let is_ours = |line: &&str| !rules.lines().any(|rule| rule == *line) && !line.contains("Heed-");
@@ -151,7 +155,7 @@ fn a_file_that_the_client_falls_back_to_is_still_loaded(client: &'static str) {
     assert_contains(&all_text(&talk.0.requests[0]), "## Session startup");
 }
 
-on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claude, codex, copilot);
+on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claude, codex, copilot, opencode, kilo);
 fn a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction(client: &'static str) {
     let files = [(".clinerules", "$\n")];
     let trial = adopting(client, &files, &["--deliver-rules"]);
@@ -216,7 +220,7 @@ fn an_agent_without_a_read_tool_is_given_the_text(client: &'static str) {
     assert_contains(talk.answer_to(2), "# Core rules");
 }
 
-on_clients!(the_briefing_comes_once: claude, codex, gemini);
+on_clients!(the_briefing_comes_once: claude, codex, gemini, qwen, opencode, kilo, pi);
 fn the_briefing_comes_once(client: &'static str) {
     assert_eq!(Trial::new(client).run([]).0.requests[0].text.matches("STARTUP:").count(), 1);
 }

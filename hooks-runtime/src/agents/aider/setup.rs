@@ -7,11 +7,12 @@ const CONFIG: &str = ".aider.conf.yml";
 pub static SETUP: Setup = Setup {
     programs: &["aider"],
     project_signs: &[CONFIG],
-    user_settings: Some(UserSettings { path: CONFIG, variable: None, ghost_alice_file: None }),
+    user_settings: Some(UserSettings::at(CONFIG)),
     instructions: Instructions::Advice { file: ".agent/instructions.md", front_matter: "" },
     extras: &[Extra::ReadList { file: CONFIG, key: "read" }],
     limits: &[
         "It gets the rules as advice. Nothing is enforced.",
+        "Start it in the project's root: from a subfolder it does not find the rules' files.",
         "The project's `read:` list may take the place of one in your home folder.",
     ],
     python_harness: Some(PythonHarness {

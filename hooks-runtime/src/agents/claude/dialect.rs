@@ -12,6 +12,8 @@ use crate::protocol::verdict::Verdict;
 
 pub struct Claude;
 
+const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+
 const KEYS: FileKeys = FileKeys {
     path: &["file_path", "notebook_path"],
     added: &["content", "new_string", "new_source"],
@@ -20,8 +22,8 @@ const KEYS: FileKeys = FileKeys {
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CLAUDE_PROJECT_DIR"),
-    hook_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
-    shell_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    hook_session_variable: Some(SESSION_VARIABLE),
+    shell_session_variable: Some(SESSION_VARIABLE),
     // A read stops at 25,000 tokens, which dense text can reach in this many bytes.
     read_limit: ReadLimit {
         bytes: 75_000,
@@ -59,10 +61,13 @@ impl Dialect for Claude {
         nested_hooks::encode(hook, verdict)
     }
 
-    /// Detects Devin, which runs Claude Code's hook entries but has tool names of its own. The gate
-    /// would not recognise its reads, and would refuse them.
-    fn called_by_unknown_agent(&self, environment: &Environment) -> bool {
-        environment.get("DEVIN_PROJECT_DIR").is_some()
+    /// Other agents that are started from Claude Code's shell inherit the variable, but not its session.
+    fn of_caller(
+        &self,
+        environment: &Environment,
+        payload: &Value,
+    ) -> Option<&'static dyn Dialect> {
+        (payload["session_id"] == environment.get(SESSION_VARIABLE)?).then_some(&Self)
     }
 }
 

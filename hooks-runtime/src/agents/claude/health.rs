@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::setup::SETUP;
+use super::{git_bash, switches};
 use crate::agents::common::health::{
     self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
 };
 use crate::agents::common::shape::{
-    Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT,
+    Expected, Inspection, LIST, NUMBER, Node, OBJECT, SWITCH, TEXT, TIMEOUT,
 };
 use crate::base::checkout;
 use crate::base::environment::Environment;
-use crate::checks::{SWITCH_VARIABLE, switches_off};
 
 pub struct Claude;
 
@@ -32,11 +32,6 @@ const SETTINGS: [(&str, Expected); 7] = [
     ("includeCoAuthoredBy", SWITCH),
     ("cleanupPeriodDays", NUMBER),
 ];
-
-const TIMEOUT: Expected = Expected {
-    words: "a number above 0",
-    fits: |value| value.as_f64().is_some_and(|seconds| seconds > 0.0),
-};
 
 const HANDLER_TYPE: Expected = Expected {
     words: "`command`, `prompt`, `agent`, `http` or `mcp_tool`",
@@ -84,38 +79,26 @@ impl Health for Claude {
     }
 
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
-        let layers = [
-            managed_settings(),
-            local_settings(site),
-            site.project.path(".claude/settings.json"),
-            user_settings(site),
-        ];
-        let switches = [("disableAllHooks", &layers[..]), ("allowManagedHooksOnly", &layers[..1])];
-        let switched_off = switches.into_iter().filter_map(|(key, layers)| {
-            let file = health::file_that_sets(layers, &format!("/{key}"), true)?;
-            Some(Obstacle::switched_off(file, &format!("\"{key}\": true")))
-        });
-        switched_off.chain(switch_variable(&layers)).chain(missing_trust(site)).collect()
+        let own =
+            [local_settings(site), site.project.path(".claude/settings.json"), user_settings(site)];
+        let mut obstacles = switches::in_settings(&switches::managed_folder(), &own);
+        obstacles.extend(site.switched_off_by(&[switches::BARE_MODE]));
+        obstacles.extend(git_bash::lacks_runtime(site.environment).filter(|_| cfg!(windows)));
+        obstacles.extend(missing_trust(site));
+        obstacles
     }
 
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
         vec![local_settings(site), user_settings(site)]
     }
 
-    fn looks_above_launch_folder(&self) -> bool {
-        false
-    }
-
     fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
-        // On Windows, Claude Code prefers the bash that comes with git, which is in `bin` beside
-        // git's `cmd` folder.
-        let git = environment.find_program("git").filter(|_| cfg!(windows));
-        let git_bash = git.and_then(|git| Some(git.parent()?.with_file_name("bin").join("bash")));
+        let git_bash = git_bash::program(environment).filter(|_| cfg!(windows));
         git_bash.into_iter().chain(health::usual_shells("/bin/sh")).collect()
     }
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
-        sample.standard(step, sample.standard_read())
+        sample.standard(step, "Bash", sample.standard_read())
     }
 }
 
@@ -132,15 +115,6 @@ fn inspect_group(group: &Node, inspection: &mut Inspection) {
         inspection.allow(&handler.get("timeout"), TIMEOUT);
         inspection.allow(&handler.get("async"), SWITCH);
     }
-}
-
-/// Claude Code passes the `env` of its settings on to hooks.
-fn switch_variable(layers: &[PathBuf]) -> Option<Obstacle> {
-    let (file, value) = layers.iter().find_map(|file| {
-        Some((file, health::read_settings(file)["env"][SWITCH_VARIABLE].as_str()?.to_owned()))
-    })?;
-    let setting = format!("\"{SWITCH_VARIABLE}\": \"{value}\"");
-    switches_off(&value).then(|| Obstacle::switched_off(file, &setting))
 }
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {
@@ -166,13 +140,4 @@ fn local_settings(site: &Site) -> PathBuf {
 
 fn user_settings(site: &Site) -> PathBuf {
     site.user_folder(&SETUP).join("settings.json")
-}
-
-fn managed_settings() -> PathBuf {
-    let folder = match std::env::consts::OS {
-        "macos" => "/Library/Application Support/ClaudeCode",
-        "windows" => r"C:\Program Files\ClaudeCode",
-        _ => "/etc/claude-code",
-    };
-    PathBuf::from(folder).join("managed-settings.json")
 }

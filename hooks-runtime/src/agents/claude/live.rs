@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::agents::live::{
-    Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
+    Answer, Call, DUMMY_KEY, Driver, Launch, ModelApi, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
 
 pub struct Claude;
@@ -39,6 +39,12 @@ impl Driver for Claude {
         command.args(resume.then_some("--continue")).args(["--", prompt]);
     }
 
+    fn api(&self) -> &dyn ModelApi {
+        self
+    }
+}
+
+impl ModelApi for Claude {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         let Some(messages) = body["messages"].as_array().filter(|_| path == "/v1/messages") else {
             return ParsedRequest::Unknown;

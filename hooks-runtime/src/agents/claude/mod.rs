@@ -1,11 +1,13 @@
 //! Claude Code.
 
 mod dialect;
+mod git_bash;
 mod health;
 mod live;
 mod rewind;
 mod rules;
 mod setup;
+mod switches;
 
 use super::Agent;
 

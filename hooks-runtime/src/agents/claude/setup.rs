@@ -1,19 +1,26 @@
 //! How Claude Code is detected and wired.
 
 use crate::agents::common::setup::{
-    COMMON_EVENTS, Extra, Instructions, PythonHarness, SHARED_INSTRUCTIONS, Setup, UserSettings,
-    Wiring,
+    COMMON_EVENTS, Entries, Extra, Instructions, PersonalFile, PythonHarness, SHARED_INSTRUCTIONS,
+    Setup, UserSettings, Wiring,
 };
+
+const ALLOWED: &[&str] = &["permissions", "allow"];
 
 pub static SETUP: Setup = Setup {
     programs: &["claude"],
     project_signs: &[".claude", "CLAUDE.md"],
     user_settings: Some(UserSettings {
-        path: ".claude",
         variable: Some("CLAUDE_CONFIG_DIR"),
         ghost_alice_file: Some("settings.json"),
+        ..UserSettings::at(".claude")
     }),
-    wiring: Some(Wiring::usual(".claude/settings.json", &COMMON_EVENTS)),
+    wiring: Some(Wiring::Entries(Entries::usual(".claude/settings.json", &COMMON_EVENTS))),
+    subfolders: Some(PersonalFile::InRepository {
+        file: ".claude/settings.local.json",
+        ignore_line: "/.claude/settings.local.json\n",
+        readable_folders: &["permissions", "additionalDirectories"],
+    }),
     hook_switches: &[
         (".claude/settings.local.json", "disableAllHooks"),
         (".claude/settings.local.json", "GHOST_SETUP"),
@@ -21,12 +28,12 @@ pub static SETUP: Setup = Setup {
     ],
     instructions: Instructions::Block(&["CLAUDE.md", SHARED_INSTRUCTIONS, ".claude/AGENTS.md"]),
     skills_folder: Some(".claude/skills"),
-    extras: &[Extra::ListEntry {
-        keys: &["permissions", "allow"],
-        text: "Bash(~/.local/bin/ghost-runtime ledger *)",
-    }],
+    extras: &[
+        Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime ledger *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime ledger *)" },
+    ],
     next_steps: &["Start `claude` in this folder, and trust the folder if it asks."],
-    limits: &["Launched from a subfolder, it loads no project hooks, so the gate is off."],
+    limits: &[],
     python_harness: Some(PythonHarness {
         scripts_folder: ".claude/hooks",
         settings_files: &[".claude/settings.json", ".claude/settings.local.json"],

@@ -54,10 +54,8 @@ impl Health for Codex {
 
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let user_file = user_config(site);
-        let layers = [site.project.path(".codex/config.toml"), user_file.clone()];
-        let switch = health::file_that_sets(&layers, "/features/hooks", false)
-            .map(|file| Obstacle::switched_off(file, "hooks = false"));
-        let mut obstacles = Vec::from_iter(switch);
+        let own = [site.project.path(".codex/config.toml"), user_file.clone()];
+        let mut obstacles = switches(&system_folder(site), &own);
 
         // In a linked worktree, Codex runs the main checkout's hooks and goes by whether that
         // checkout is trusted.
@@ -79,14 +77,22 @@ impl Health for Codex {
 
     fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
         let own = environment.get_os("SHELL").filter(|_| cfg!(unix)).map(PathBuf::from);
-        own.into_iter().chain(health::usual_shells("/bin/sh")).collect()
+        // Without PowerShell, Codex falls back to a shell that does not know `~`.
+        let fallback = cfg!(windows).then(|| "cmd".into());
+        own.into_iter().chain(health::usual_shells("/bin/sh")).chain(fallback).collect()
+    }
+
+    fn after_entries_moved(&self) -> Option<&'static str> {
+        Some(
+            "Codex ties an approval to a hook's position, and skips a moved hook in silence. Start `codex` here and approve it again with `/hooks`.",
+        )
     }
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let path = Path::new(sample.rule_path);
         let name = path.strip_prefix(sample.folder).unwrap_or(path);
         let input = json!({"command": format!("cat {}", name.display())});
-        sample.standard(step, ("Bash", input, sample.rule_text.into()))
+        sample.standard(step, "Bash", ("Bash", input, sample.rule_text.into()))
     }
 }
 
@@ -105,6 +111,25 @@ fn inspect_handler(handler: &Node, inspection: &mut Inspection) {
     ] {
         inspection.allow(&handler.get(key).unless_null(), expected);
     }
+}
+
+fn system_folder(site: &Site) -> PathBuf {
+    let on_windows = site.path_in("ProgramData").filter(|_| cfg!(windows));
+    on_windows.map_or("/etc/codex".into(), |data| data.join("OpenAI").join("Codex"))
+}
+
+/// `own` holds the project's and the user's config, in order of precedence.
+fn switches(system_folder: &Path, own: &[PathBuf]) -> Vec<Obstacle> {
+    let requirements = [system_folder.join("requirements.toml")];
+    let layers = [&requirements, own, &[system_folder.join("config.toml")]].concat();
+    let is_set = |file: &PathBuf| health::read_settings(file)["features"]["hooks"].is_boolean();
+    // The older name counts only where the newer one is not used.
+    let feature = if layers.iter().any(is_set) { "hooks" } else { "codex_hooks" };
+    let off = health::file_that_sets(&layers, &format!("/features/{feature}"), false)
+        .map(|file| Obstacle::switched_off(file, &format!("{feature} = false")));
+    let managed_only = health::file_that_sets(&requirements, "/allow_managed_hooks_only", true)
+        .map(|file| Obstacle::switched_off(file, "allow_managed_hooks_only = true"));
+    off.into_iter().chain(managed_only).collect()
 }
 
 fn user_config(site: &Site) -> PathBuf {
@@ -172,4 +197,33 @@ fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value
             fix: fix.to_owned(),
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_switch_is_named_with_its_file() {
+        let [off, on, older] = ["hooks = false", "hooks = true", "codex_hooks = false"]
+            .map(|it| format!("features.{it}"));
+        for (files, named) in [
+            (
+                vec![("requirements.toml", "allow_managed_hooks_only = true")],
+                Some("requirements.toml"),
+            ),
+            (vec![("config.toml", &off)], Some("config.toml")),
+            (vec![("config.toml", &off), ("user.toml", &on)], None),
+            (vec![("user.toml", &older)], Some("user.toml")),
+            (vec![("user.toml", "allow_managed_hooks_only = true")], None),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            for (name, text) in &files {
+                std::fs::write(folder.path().join(name), text).unwrap();
+            }
+            let found = switches(folder.path(), &[folder.path().join("user.toml")]);
+            let wanted = named.map(|name| folder.path().join(name));
+            assert_eq!(Vec::from_iter(found.into_iter().map(|it| it.file)), Vec::from_iter(wanted));
+        }
+    }
 }

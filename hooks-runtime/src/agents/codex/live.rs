@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::trust;
 use crate::agents::common::health;
 use crate::agents::live::{
-    Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY, fresh_id,
+    Answer, Call, DUMMY_KEY, Driver, Launch, ModelApi, ParsedRequest, Reply, SUMMARY, fresh_id,
 };
 use crate::base::checkout;
 
@@ -59,6 +59,12 @@ impl Driver for Codex {
         command.args(["--", prompt]);
     }
 
+    fn api(&self) -> &dyn ModelApi {
+        self
+    }
+}
+
+impl ModelApi for Codex {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         let Some(items) = body["input"].as_array().filter(|_| path == "/v1/responses") else {
             return ParsedRequest::Unknown;

@@ -1,7 +1,7 @@
 //! How Codex is detected and wired.
 
 use crate::agents::common::setup::{
-    Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
+    Entries, Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
     common_events_with_compaction,
 };
 
@@ -9,15 +9,15 @@ pub static SETUP: Setup = Setup {
     programs: &["codex"],
     project_signs: &[".codex"],
     user_settings: Some(UserSettings {
-        path: ".codex",
         variable: Some("CODEX_HOME"),
         ghost_alice_file: Some("hooks.json"),
+        ..UserSettings::at(".codex")
     }),
-    wiring: Some(Wiring {
+    wiring: Some(Wiring::Entries(Entries {
         allows_byte_order_mark: false,
         only_keys: Some(&["hooks", "description"]),
-        ..Wiring::usual(".codex/hooks.json", &common_events_with_compaction("PostCompact"))
-    }),
+        ..Entries::usual(".codex/hooks.json", &common_events_with_compaction("PostCompact"))
+    })),
     hook_switches: &[(".codex/config.toml", "hooks")],
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),

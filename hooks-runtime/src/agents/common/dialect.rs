@@ -18,13 +18,9 @@ pub trait Dialect: Sync {
     /// there is nothing to say.
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String;
 
-    /// Whether this agent is the real caller of a hook entry that was written for another agent.
-    fn is_calling_through_other_entry(&self, _environment: &Environment, _payload: &Value) -> bool {
-        false
-    }
-
-    /// Whether an agent that we do not support is calling through this agent's entry.
-    fn called_by_unknown_agent(&self, _environment: &Environment) -> bool {
-        false
+    /// The dialect in which to answer, if this agent is the real caller of an entry that several agents
+    /// run. That is not always this dialect, since an agent can have more than one client.
+    fn of_caller(&self, _: &Environment, _payload: &Value) -> Option<&'static dyn Dialect> {
+        None
     }
 }

@@ -27,9 +27,14 @@ pub trait Health: Sync {
         Vec::new()
     }
 
-    /// Whether the agent finds the project's hooks when it is launched from a subfolder.
-    fn looks_above_launch_folder(&self) -> bool {
-        true
+    /// What the user must do when other people's entries in the wiring file change their positions.
+    fn after_entries_moved(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Another client that runs this agent's entries in a protocol of its own.
+    fn guest(&self) -> Option<Guest> {
+        None
     }
 
     /// The shells in which the agent runs a stored command, in order of preference.
@@ -47,6 +52,13 @@ pub trait Health: Sync {
             output["hookEventName"] == "PreToolUse" && output["permissionDecision"] == "deny";
         output["permissionDecisionReason"].as_str().filter(|_| refuses)
     }
+}
+
+pub struct Guest {
+    /// The last part of its check's id.
+    pub id: &'static str,
+    pub title: &'static str,
+    pub health: &'static dyn Health,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -107,6 +119,16 @@ impl Site<'_> {
         Some(self.environment.resolve(&self.environment.working_dir, path))
     }
 
+    /// An obstacle for each of these variables that is on in the environment of `doctor` itself.
+    pub(in crate::agents) fn switched_off_by(&self, variables: &[&str]) -> Vec<Obstacle> {
+        let set = variables.iter().filter(|name| self.environment.get(name).is_some_and(is_on));
+        set.map(|name| Obstacle {
+            fix: format!("Run `unset {name}`."),
+            ..Obstacle::switched_off("the environment".as_ref(), name)
+        })
+        .collect()
+    }
+
     pub(in crate::agents) fn home(&self) -> PathBuf {
         self.environment.home().unwrap_or_default()
     }
@@ -116,6 +138,28 @@ impl Site<'_> {
         let folder = folder.as_ref();
         folder.is_absolute() && self.project.root.starts_with(files::canonical(folder))
     }
+}
+
+/// Whether a client takes this value of an environment variable for "yes".
+pub(in crate::agents) fn is_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].iter().any(|it| value.trim().eq_ignore_ascii_case(it))
+}
+
+/// The path for this system, out of the ones for Linux, macOS and Windows.
+pub(in crate::agents) fn system_path([linux, macos, windows]: [&str; 3]) -> PathBuf {
+    match std::env::consts::OS {
+        "macos" => macos,
+        "windows" => windows,
+        _ => linux,
+    }
+    .into()
+}
+
+/// The JSON files in `folder`, in the order of their names.
+pub(in crate::agents) fn json_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files = files::named_in(folder, |name| name.ends_with(".json"));
+    files.sort();
+    files
 }
 
 /// The settings file that makes the boolean at `pointer` equal `value`, if any does. `layers` is in
@@ -188,15 +232,20 @@ impl SampleSession<'_> {
         fields
     }
 
-    /// The hook call for `step` in the protocol that Claude Code defined. `read` holds the name,
-    /// the input and the response of the tool with which the agent reads the rule.
-    pub(in crate::agents) fn standard(&self, step: Step, read: (&str, Value, Value)) -> Sample {
+    /// The hook call for `step` in the protocol that Claude Code defined. `shell` names the agent's shell
+    /// tool. `read` holds the name, the input and the response of the tool with which it reads the rule.
+    pub(in crate::agents) fn standard(
+        &self,
+        step: Step,
+        shell: &str,
+        read: (&str, Value, Value),
+    ) -> Sample {
         let (tool, input, response) = read;
         let (hook, fields) = match step {
             Step::Start => (Hook::SessionStart, json!({"source": "startup"})),
             Step::TryCommand => (
                 Hook::BeforeTool,
-                json!({"tool_name": "Bash", "tool_input": {"command": self.command}}),
+                json!({"tool_name": shell, "tool_input": {"command": self.command}}),
             ),
             Step::AskToRead => (Hook::BeforeTool, json!({"tool_name": tool, "tool_input": input})),
             Step::FinishReading => (

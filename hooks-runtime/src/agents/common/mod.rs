@@ -2,8 +2,10 @@
 
 pub mod dialect;
 pub mod health;
+pub(super) mod layered_settings;
 pub(super) mod nested_hooks;
 mod other_tools;
 pub(super) mod payload;
+pub(super) mod plugin;
 pub mod setup;
 pub(super) mod shape;

@@ -20,9 +20,14 @@ pub fn decode<'a>(
         (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
         (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
         (Hook::AfterTool, Some(call)) => {
-            let failed = !payload["error"].is_null();
-            let outcome =
-                if failed { Outcome::Failed } else { outcome(&call, &payload["tool_response"]) };
+            let response = &payload["tool_response"];
+            let outcome = if !payload["error"].is_null() {
+                Outcome::Failed
+            } else if call.seems_to_read() {
+                Outcome::Text { first_line: 1, text: payload::longest_text(response) }
+            } else {
+                outcome(&call, response)
+            };
             payload::after_tool(call, outcome, || exit(payload))
         }
         (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
@@ -71,24 +76,28 @@ pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a
     }
 }
 
-pub fn encode(hook: Hook, verdict: &Verdict) -> String {
-    let notice = ("systemMessage", verdict.notice().map(Value::from));
-    let event_name = match hook {
+pub fn event_name(hook: Hook) -> &'static str {
+    match hook {
         Hook::SessionStart => "SessionStart",
         Hook::SubagentStart => "SubagentStart",
         Hook::Prompt => "UserPromptSubmit",
         Hook::BeforeTool => "PreToolUse",
         Hook::AfterTool => "PostToolUse",
-        Hook::Compact => return String::new(),
-        Hook::Stop => {
-            let reason = verdict.denial();
-            return reply([
-                ("decision", reason.map(|_| "block".into())),
-                ("reason", reason.map(Value::from)),
-                notice,
-            ]);
-        }
-    };
+        Hook::Compact => "PreCompact",
+        Hook::Stop => "Stop",
+    }
+}
+
+pub fn encode(hook: Hook, verdict: &Verdict) -> String {
+    let notice = ("systemMessage", verdict.notice().map(Value::from));
+    if hook == Hook::Compact {
+        return String::new();
+    }
+    if hook == Hook::Stop {
+        let reason = verdict.denial();
+        let decision = reason.map(|_| "block".into());
+        return reply([("decision", decision), ("reason", reason.map(Value::from)), notice]);
+    }
     let (decision, reason) = match &verdict.decision {
         Decision::NoObjection => (None, None),
         Decision::Deny(reason) => (Some("deny".into()), Some(reason.as_str().into())),
@@ -96,7 +105,10 @@ pub fn encode(hook: Hook, verdict: &Verdict) -> String {
     };
     let context = verdict.context().map(Value::from);
     let specific = object([
-        ("hookEventName", (decision.is_some() || context.is_some()).then(|| event_name.into())),
+        (
+            "hookEventName",
+            (decision.is_some() || context.is_some()).then(|| event_name(hook).into()),
+        ),
         ("permissionDecision", decision),
         ("permissionDecisionReason", reason),
         ("additionalContext", context),

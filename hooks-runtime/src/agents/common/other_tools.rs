@@ -11,7 +11,7 @@ const PATH_KEYS: &str = "path paths file files filepath filepaths filename relat
 const TARGET_KEYS: &str =
     "destination dest destinationpath newpath targetpath outputpath outputfile";
 const SOURCE_KEYS: &str = "source src sourcepath oldpath";
-const NEW_TEXT_KEYS: [&str; 12] = [
+const NEW_TEXT_KEYS: [&str; 13] = [
     "content",
     "contents",
     "text",
@@ -22,10 +22,12 @@ const NEW_TEXT_KEYS: [&str; 12] = [
     "new_str",
     "new_text",
     "newText",
+    "newString",
     "new_content",
     "repl",
 ];
-const OLD_TEXT_KEYS: [&str; 5] = ["old_string", "old_str", "old_text", "oldText", "needle"];
+const OLD_TEXT_KEYS: [&str; 6] =
+    ["old_string", "old_str", "old_text", "oldText", "oldString", "needle"];
 
 const READING_VERBS: &str = "read get view cat open show grep rg";
 const LOOKING_VERBS: &str = "list find search stat info tree check lint";
@@ -90,7 +92,7 @@ pub fn edits<'a>(path: &'a str, input: &'a Value, new_keys: &[&str]) -> Vec<File
 fn words_of(name: &str) -> Vec<String> {
     let own = match name.strip_prefix("mcp_").filter(|_| !name.contains("__")) {
         Some(with_server) => with_server.split_once('_'),
-        None => name.rsplit_once("__").or(name.split_once('-')),
+        None => name.rsplit_once("__").or(name.split_once(['-', ':'])),
     };
     let mut spaced = String::new();
     for character in own.map_or(name, |(_, own)| own).chars() {

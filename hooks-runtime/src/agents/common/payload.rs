@@ -63,7 +63,9 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
         arguments.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect();
     // Agents have different names for these arguments. Each is also listed under its usual name, so
     // that a config does not have to give every spelling.
-    fields.extend(text_at(input, &["path"]).map(|path| ("file_path", path)));
+    fields.extend(text_at(input, &["path", "filePath"]).map(|path| ("file_path", path)));
+    fields
+        .extend(text_at(input, &["cmd", "command_line", "commandLine"]).map(|it| ("command", it)));
     fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
     fields.extend(text_at(input, &["dir_path", "directory", "workdir"]).map(|path| ("cwd", path)));
     if let Action::Edit(edits) = &action {
@@ -87,6 +89,18 @@ pub fn after_tool<'a>(
     Kind::AfterTool(call, outcome, code.map_or(Exit::Unknown, Exit::Code))
 }
 
+/// The text in a result of no known shape, which is taken to be the longest string in it.
+pub fn longest_text(result: &Value) -> &str {
+    let longest =
+        |texts: &mut dyn Iterator<Item = _>| texts.map(longest_text).max_by_key(|it| it.len());
+    match result {
+        Value::Array(items) => longest(&mut items.iter()),
+        Value::Object(fields) => longest(&mut fields.values()),
+        other => other.as_str(),
+    }
+    .unwrap_or_default()
+}
+
 /// What one agent's file tools call their arguments.
 pub struct FileKeys {
     pub path: &'static [&'static str],
@@ -104,9 +118,13 @@ impl FileKeys {
     }
 
     pub fn edit<'a>(&self, input: &'a Value) -> Action<'a> {
-        let edits =
-            text_at(input, self.path).map(|path| other_tools::edits(path, input, self.added));
-        Action::Edit(edits.unwrap_or_default())
+        self.edit_each([input])
+    }
+
+    /// For a tool that takes a list of edits, each with a path of its own.
+    pub fn edit_each<'a>(&self, inputs: impl IntoIterator<Item = &'a Value>) -> Action<'a> {
+        let edits = |input| Some(other_tools::edits(text_at(input, self.path)?, input, self.added));
+        Action::Edit(inputs.into_iter().filter_map(edits).flatten().collect())
     }
 }
 

@@ -9,6 +9,8 @@ use crate::protocol::event::Hook;
 /// The timeout of every hook. It must never change, because agents tie the user's approval of a
 /// hook to its timeout.
 pub const TIMEOUT_SECONDS: u64 = 300;
+/// The last argument of a call from wiring in the [`Scope::Personal`].
+pub const PERSONAL_FLAG: &str = "--subfolders";
 /// The skill folder that most agents share.
 pub const SHARED_SKILLS: &str = ".agents/skills";
 pub const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
@@ -20,6 +22,8 @@ pub struct Setup {
     pub project_signs: &'static [&'static str],
     pub user_settings: Option<UserSettings>,
     pub wiring: Option<Wiring>,
+    /// `None` for an agent that finds the project's wiring from any folder below its root.
+    pub subfolders: Option<PersonalFile>,
     /// The other settings files that can turn our hooks off, in a project or in the home folder. Each
     /// comes with a word that such a setting holds.
     pub hook_switches: &'static [(&'static str, &'static str)],
@@ -33,18 +37,67 @@ pub struct Setup {
     pub python_harness: Option<PythonHarness>,
 }
 
-/// Where the agent keeps a user's own settings. We only ever read there.
+/// Where the agent keeps a user's own settings. Only `--subfolders` writes there.
 pub struct UserSettings {
     /// Relative to the home folder.
     pub path: &'static str,
     /// The environment variable with which the user can move `path` elsewhere.
     pub variable: Option<&'static str>,
+    /// That variable replaces the home folder above `path`, and not `path` itself.
+    pub variable_names_home: bool,
     /// The file under `path` where Ghost-ALICE puts its hooks.
     pub ghost_alice_file: Option<&'static str>,
 }
 
-/// The JSON file that tells the agent to call us.
-pub struct Wiring {
+/// What tells the agent to call us.
+pub enum Wiring {
+    Entries(Entries),
+    Plugin(Plugin),
+}
+
+/// Whose wiring it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// It is committed, and the agent loads it only in a project that the user trusts.
+    Project,
+    /// It is one user's, and acts only below the root of a checkout in which they asked for it.
+    Personal,
+}
+
+/// The file of one user's from which an agent loads wiring when it is launched below the project's root.
+#[derive(Clone, Copy)]
+pub enum PersonalFile {
+    InRepository {
+        /// Relative to the root of the repository.
+        file: &'static str,
+        /// The line that makes git ignore it.
+        ignore_line: &'static str,
+        /// The keys that lead to its list of the other folders that the agent may read.
+        readable_folders: &'static [&'static str],
+    },
+    /// Relative to [`UserSettings::path`].
+    InUserSettings(&'static str),
+}
+
+/// A JavaScript file of our own, which passes the client's events to the runtime.
+pub struct Plugin {
+    pub file: &'static str,
+    /// The part of the plugin that knows this client, by its name in `templates/plugins/`.
+    pub template: &'static str,
+}
+
+/// A top-level key that gives the format of a settings file.
+#[derive(Clone, Copy)]
+pub struct Version {
+    pub key: &'static str,
+    pub number: u64,
+    /// Where the key is optional, it goes only into an empty file. In any other it would keep the agent
+    /// from migrating the user's older settings.
+    pub is_required: bool,
+}
+
+/// Our commands in a JSON file that others write too.
+pub struct Entries {
     pub file: &'static str,
     /// Each hook, with the agent's name for its event.
     pub events: &'static [(Hook, &'static str)],
@@ -52,8 +105,10 @@ pub struct Wiring {
     pub grouped: bool,
     /// The handler's key for its timeout, and [`TIMEOUT_SECONDS`] in the agent's unit.
     pub timeout: (&'static str, u64),
-    /// The top-level `version` that the agent requires.
-    pub version: Option<u64>,
+    pub version: Option<Version>,
+    /// On Unix the agent appends the payload to the command as a here-document, which reaches only the
+    /// last command of a list.
+    pub appends_payload: bool,
     pub allows_comments: bool,
     pub allows_byte_order_mark: bool,
     /// The only top-level keys allowed, for an agent that drops a file with any other key.
@@ -99,6 +154,7 @@ impl Setup {
         project_signs: &[],
         user_settings: None,
         wiring: None,
+        subfolders: None,
         hook_switches: &[],
         instructions: Instructions::None,
         skills_folder: None,
@@ -112,17 +168,57 @@ impl Setup {
     pub fn user_settings_path(&self, environment: &Environment) -> Option<PathBuf> {
         let settings = self.user_settings.as_ref()?;
         match settings.variable.and_then(|variable| environment.get_os(variable)) {
-            Some(moved) => Some(environment.resolve(&environment.working_dir, moved)),
+            Some(moved) => {
+                let moved = environment.resolve(&environment.working_dir, moved);
+                Some(if settings.variable_names_home { moved.join(settings.path) } else { moved })
+            }
             None => Some(environment.resolve(&environment.home()?, settings.path)),
         }
     }
 
     pub fn wiring_file(&self) -> Option<&'static str> {
-        self.wiring.as_ref().map(|wiring| wiring.file)
+        self.wiring.as_ref().map(Wiring::file)
+    }
+
+    pub fn entries(&self) -> Option<&Entries> {
+        if let Some(Wiring::Entries(entries)) = &self.wiring { Some(entries) } else { None }
+    }
+
+    pub fn plugin(&self) -> Option<&Plugin> {
+        if let Some(Wiring::Plugin(plugin)) = &self.wiring { Some(plugin) } else { None }
     }
 }
 
+impl UserSettings {
+    pub const fn at(path: &'static str) -> Self {
+        Self { path, variable: None, variable_names_home: false, ghost_alice_file: None }
+    }
+}
+
+impl Version {
+    pub const FIRST: Self = Self { key: "version", number: 1, is_required: true };
+}
+
 impl Wiring {
+    pub fn file(&self) -> &'static str {
+        match self {
+            Self::Entries(Entries { file, .. }) | Self::Plugin(Plugin { file, .. }) => file,
+        }
+    }
+}
+
+impl Entries {
+    /// The command that the agent stores. It is the same on every machine and in every version.
+    pub fn command(&self, agent: &str, hook: Hook, scope: Scope) -> String {
+        // Some agents refuse all work when a hook fails, as it does while the runtime is missing. A
+        // project's session start alone may fail, so that the agent reports it once.
+        let may_fail =
+            self.appends_payload || (hook, scope) == (Hook::SessionStart, Scope::Project);
+        let ending = if may_fail { "" } else { "; exit 0" };
+        let options = scope.options().join(" ");
+        format!("{RUNTIME_COMMAND} hook {agent} {} {options}{ending}", hook.name())
+    }
+
     /// The most common wiring: strict JSON, with groups of handlers and timeouts in seconds.
     pub const fn usual(file: &'static str, events: &'static [(Hook, &'static str)]) -> Self {
         Self {
@@ -131,6 +227,7 @@ impl Wiring {
             grouped: true,
             timeout: ("timeout", TIMEOUT_SECONDS),
             version: None,
+            appends_payload: false,
             allows_comments: false,
             allows_byte_order_mark: true,
             only_keys: None,
@@ -154,10 +251,12 @@ pub const fn common_events_with_compaction(name: &str) -> [(Hook, &str); 7] {
     [start, subagent, prompt, before_tool, after_tool, (Hook::Compact, name), stop]
 }
 
-/// The command that an agent stores. It is the same on every machine and in every version.
-pub fn stored_command(agent: &str, hook: Hook) -> String {
-    // Some agents refuse all work when a hook fails, as it does while the runtime is missing.
-    // Session start alone may fail, so that the agent reports it once.
-    let ending = if hook == Hook::SessionStart { "" } else { "; exit 0" };
-    format!("{RUNTIME_COMMAND} hook {agent} {} --root {STATE_ROOT}{ending}", hook.name())
+impl Scope {
+    /// What follows the event's name in a call of the runtime, from a stored command or from a plugin.
+    pub fn options(self) -> &'static [&'static str] {
+        match self {
+            Self::Project => &["--root", STATE_ROOT],
+            Self::Personal => &["--root", STATE_ROOT, PERSONAL_FLAG],
+        }
+    }
 }

@@ -16,6 +16,10 @@ pub const SWITCH: Expected = Expected { words: "true or false", fits: Value::is_
 pub const NUMBER: Expected = Expected { words: "a number", fits: Value::is_number };
 pub const LIST: Expected = Expected { words: "a list", fits: Value::is_array };
 pub const OBJECT: Expected = Expected { words: "an object", fits: Value::is_object };
+pub const TIMEOUT: Expected = Expected {
+    words: "a number above 0",
+    fits: |value| value.as_f64().is_some_and(|seconds| seconds > 0.0),
+};
 
 /// A place in a settings file, which may hold nothing.
 #[derive(Clone)]

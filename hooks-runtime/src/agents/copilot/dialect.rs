@@ -1,9 +1,5 @@
 //! Decodes Copilot's hook payloads and encodes our replies to them.
 
-use std::path::Path;
-use std::time::{Duration, Instant};
-
-use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
@@ -12,11 +8,8 @@ use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
-use crate::session::transcript;
 
 pub struct Copilot;
-
-const TRANSCRIPT_WAIT: Duration = Duration::from_secs(2);
 
 /// The argument names of Copilot's file tools. Its own names come first, and then those that it
 /// uses when it runs Claude Code's hook entries.
@@ -48,8 +41,9 @@ static CAPABILITIES: Capabilities = Capabilities {
     },
     echoes_stop_reason: true,
     can_ask: true,
+    others_run_its_entries: true,
     shell_session_can_mislead: true,
-    reply_in_transcript: Some(reply_in_transcript),
+    reply_in_transcript: Some(super::transcript::awaited_reply),
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
@@ -114,43 +108,18 @@ impl Dialect for Copilot {
         ])
     }
 
-    /// Copilot sets this variable for hooks and not for its shell tool, so another agent that is
-    /// started from that shell never inherits it.
-    fn is_calling_through_other_entry(&self, environment: &Environment, _: &Value) -> bool {
-        environment.get("COPILOT_PROJECT_DIR").is_some()
-    }
-}
-
-fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
-    let path = Path::new(origin.transcript?);
-    if let Some(stopped_at) = origin.turn_id.and_then(time_in) {
-        wait_for_transcript(path, stopped_at);
-    }
-    transcript::last_record(path, |record| match record["type"].as_str()? {
-        "assistant.message" => {
-            Some(record["data"]["content"].as_str().unwrap_or_default().to_owned())
+    /// Copilot CLI sets its variable for hooks and not for its shell tool, so another agent that is
+    /// started from that shell never inherits it. VS Code sets none, and is known by its payload.
+    fn of_caller(
+        &self,
+        environment: &Environment,
+        payload: &Value,
+    ) -> Option<&'static dyn Dialect> {
+        if environment.get("COPILOT_PROJECT_DIR").is_some() {
+            return Some(&Self);
         }
-        // Any reply before this belongs to an earlier turn.
-        "user.message" => Some(String::new()),
-        _ => None,
-    })
-}
-
-/// Waits until the transcript has caught up with the stop. Copilot writes it in batches, some 50 ms
-/// late. It records the start of this hook too, so a record as new as `stopped_at` will come.
-fn wait_for_transcript(path: &Path, stopped_at: Timestamp) {
-    let deadline = Instant::now() + TRANSCRIPT_WAIT;
-    let last_time = || transcript::last_record(path, |record| Some(time_in(&record["timestamp"])));
-    let is_behind = || last_time().is_none_or(|time| time.is_some_and(|time| time < stopped_at));
-    while is_behind() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
-fn time_in(value: &Value) -> Option<Timestamp> {
-    match value.as_i64() {
-        Some(milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
-        None => value.as_str()?.parse().ok(),
+        (payload["hook_event_name"].is_string() && payload["timestamp"].is_string())
+            .then_some(&super::vscode::VsCode)
     }
 }
 

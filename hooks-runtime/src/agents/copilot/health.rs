@@ -1,12 +1,12 @@
 //! What keeps Copilot from running our hooks, and sample payloads, for `doctor`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
 use crate::agents::common::health::{
-    self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
+    self, Flaw, Guest, Health, Obstacle, Sample, SampleSession, Site, Step,
 };
 use crate::agents::common::shape::{Expected, Inspection, LIST, Node};
 use crate::base::environment::Environment;
@@ -49,11 +49,15 @@ impl Health for Copilot {
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
         let user = site.user_folder(&SETUP);
         let own = SETUP.wiring_file().map(|file| site.project.path(file));
-        let mut files = json_files(&site.project.path(".github/hooks"));
+        let mut files = health::json_files(&site.project.path(".github/hooks"));
         files.retain(|file| Some(file) != own.as_ref());
-        files.extend(json_files(&user.join("hooks")));
+        files.extend(health::json_files(&user.join("hooks")));
         files.push(user.join("settings.json"));
         files
+    }
+
+    fn guest(&self) -> Option<Guest> {
+        Some(Guest { id: "vscode", title: "VS Code", health: &super::vscode::VsCode })
     }
 
     fn shells(&self, _: &Environment) -> Vec<PathBuf> {
@@ -118,12 +122,4 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
     let cause = "this folder is not trusted yet, so `copilot -p` runs no hooks and does not say so";
     let fix = "Start `copilot` here, and have it remember the folder as trusted.";
     (!trusted).then(|| Obstacle::untrusted(&file, cause, fix))
-}
-
-fn json_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> =
-        paths.filter(|path| path.extension() == Some("json".as_ref())).collect();
-    files.sort();
-    files
 }

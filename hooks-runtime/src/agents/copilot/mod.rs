@@ -1,10 +1,12 @@
-//! Copilot CLI.
+//! Copilot CLI, and VS Code's own agent, which runs the same entries.
 
 mod dialect;
 mod health;
 mod live;
 mod rules;
 mod setup;
+mod transcript;
+mod vscode;
 
 use super::Agent;
 

@@ -1,7 +1,8 @@
 //! How Copilot is detected and wired.
 
 use crate::agents::common::setup::{
-    Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings, Wiring,
+    Entries, Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS,
+    UserSettings, Version, Wiring,
 };
 use crate::protocol::event::Hook;
 
@@ -18,17 +19,16 @@ pub static SETUP: Setup = Setup {
     programs: &["copilot"],
     project_signs: &[".github/copilot-instructions.md", ".github/hooks"],
     user_settings: Some(UserSettings {
-        path: ".copilot",
         variable: Some("COPILOT_HOME"),
-        ghost_alice_file: None,
+        ..UserSettings::at(".copilot")
     }),
-    wiring: Some(Wiring {
+    wiring: Some(Wiring::Entries(Entries {
         grouped: false,
         timeout: ("timeoutSec", TIMEOUT_SECONDS),
-        version: Some(1),
+        version: Some(Version::FIRST),
         allows_byte_order_mark: false,
-        ..Wiring::usual(".github/hooks/ghost-setup.json", EVENTS)
-    }),
+        ..Entries::usual(".github/hooks/ghost-setup.json", EVENTS)
+    })),
     hook_switches: &[
         (".github/copilot/settings.json", "disableAllHooks"),
         (".github/copilot/settings.local.json", "disableAllHooks"),

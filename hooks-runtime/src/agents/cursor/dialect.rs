@@ -1,5 +1,5 @@
-//! Decodes Cursor's hook payloads and encodes our replies to them. This was written from Cursor's
-//! documentation, and has not been run against Cursor itself.
+//! Decodes Cursor's hook payloads and encodes our replies to them. This was tried with Cursor's own hook
+//! runner, but not in its editor or its CLI.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ use crate::session::transcript;
 
 pub struct Cursor;
 
-/// The arguments of Cursor's tools are undocumented, so every likely spelling is accepted.
+/// Its hook runner uses `file_path`. The editor was not measured, so every likely spelling is accepted.
 const KEYS: FileKeys = FileKeys {
     path: &["file_path", "path", "notebook_path", "target_file", "absolute_path"],
     added: &["content", "new_string"],
@@ -24,10 +24,16 @@ const KEYS: FileKeys = FileKeys {
 
 static CAPABILITIES: Capabilities = Capabilities {
     project_variable: Some("CURSOR_PROJECT_DIR"),
+    shell_session_variable: Some("CURSOR_CONVERSATION_ID"),
+    // Its runner also takes context at a prompt and before a tool, but its documentation does not promise it.
     context_hooks: &[Hook::SessionStart, Hook::AfterTool],
     // How much of its added context arrives has not been measured.
     delivery: Delivery { may_lose: |_, _| true, ..Delivery::USUAL },
     echoes_stop_reason: true,
+    others_run_its_entries: true,
+    lost_payload: Some(
+        "Cursor is not gated here, because its events do not reach the runtime through these hook entries. Run `ghost-setup init --platform cursor`.",
+    ),
     reply_in_transcript: Some(reply_in_transcript),
     has_powershell_on_windows: true,
     own_rules: super::rules::OWN_RULES,
@@ -46,7 +52,7 @@ impl Dialect for Cursor {
             (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
-                let outcome = outcome(&call);
+                let outcome = outcome(&call, &payload["tool_output"]);
                 payload::after_tool(call, outcome, || None)
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
@@ -69,23 +75,29 @@ impl Dialect for Cursor {
     }
 
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
-        match (hook, verdict.denial()) {
-            (Hook::Stop, reason) => reply([("followup_message", reason.map(Value::from))]),
-            (Hook::SessionStart | Hook::AfterTool, _) => {
-                reply([("additional_context", verdict.context().map(Value::from))])
-            }
-            (_, reason) => reply([
-                ("permission", reason.map(|_| "deny".into())),
-                ("agent_message", reason.map(Value::from)),
-                ("user_message", reason.and_then(|reason| reason.lines().next()).map(Value::from)),
+        let (reason, context) = (verdict.denial().map(Value::from), verdict.context());
+        match hook {
+            Hook::Stop => reply([("followup_message", reason)]),
+            Hook::Compact => String::new(),
+            // For a local tool, only `user_message` reaches the model.
+            _ => reply([
+                ("permission", reason.as_ref().map(|_| "deny".into())),
+                ("agent_message", reason.clone()),
+                ("user_message", reason),
+                ("additional_context", context.map(Value::from)),
             ]),
         }
     }
 
-    /// Cursor is recognised by its payload. The `CURSOR_VERSION` variable would not do, because
-    /// another agent that is started in Cursor's terminal inherits it.
-    fn is_calling_through_other_entry(&self, _: &Environment, payload: &Value) -> bool {
-        !payload["cursor_version"].is_null()
+    /// Another agent that is started in Cursor's terminal could inherit its variables, so they count only
+    /// where the payload was lost.
+    fn of_caller(
+        &self,
+        environment: &Environment,
+        payload: &Value,
+    ) -> Option<&'static dyn Dialect> {
+        let has_lost_it = payload.is_null() && environment.get("CURSOR_PROJECT_DIR").is_some();
+        (has_lost_it || !payload["cursor_version"].is_null()).then_some(&Self)
     }
 }
 
@@ -102,17 +114,20 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "Read" => KEYS.read(input),
         "Shell" => payload::shell(input),
         "Write" | "Delete" => KEYS.edit(input),
-        "Grep" | "Glob" => Action::Search,
+        "Grep" | "Glob" | "List" | "ReadLints" | "Fetch" | "ListMcpResources" => Action::Search,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
 }
 
-/// The shape of a read's output is undocumented. So a successful read that asked for the whole file
-/// is assumed to have delivered all of it.
-fn outcome<'a>(call: &ToolCall<'a>) -> Outcome<'a> {
-    match call.action {
-        Action::Read { whole: true, .. } => Outcome::WholeFile,
-        _ => Outcome::Ran,
+/// A read's arguments do not show its range, so the length of its result is all there is to go by. A
+/// client that gives no length is taken at its word, or nothing could ever be read.
+fn outcome<'a>(call: &ToolCall<'a>, output: &Value) -> Outcome<'a> {
+    let Action::Read { whole, .. } = call.action else { return Outcome::Ran };
+    let parsed = output.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    match payload::count(&parsed.as_ref().unwrap_or(output)["content_length"]) {
+        Some(length) => Outcome::Length(length),
+        None if whole => Outcome::WholeFile,
+        None => Outcome::Ran,
     }
 }

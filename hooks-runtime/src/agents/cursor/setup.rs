@@ -1,7 +1,8 @@
 //! How Cursor is detected and wired.
 
 use crate::agents::common::setup::{
-    Instructions, PythonHarness, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings, Wiring,
+    Entries, Instructions, PythonHarness, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, UserSettings,
+    Version, Wiring,
 };
 use crate::protocol::event::Hook;
 
@@ -17,16 +18,21 @@ const EVENTS: &[(Hook, &str)] = &[
 pub static SETUP: Setup = Setup {
     programs: &["cursor", "cursor-agent"],
     project_signs: &[".cursor", ".cursorrules"],
-    user_settings: Some(UserSettings { path: ".cursor", variable: None, ghost_alice_file: None }),
-    wiring: Some(Wiring {
+    user_settings: Some(UserSettings::at(".cursor")),
+    wiring: Some(Wiring::Entries(Entries {
         grouped: false,
-        version: Some(1),
-        ..Wiring::usual(".cursor/hooks.json", EVENTS)
-    }),
+        version: Some(Version::FIRST),
+        appends_payload: true,
+        allows_comments: true,
+        allows_byte_order_mark: false,
+        ..Entries::usual(".cursor/hooks.json", EVENTS)
+    })),
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS]),
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &["Open this folder as a trusted workspace."],
-    limits: &["Its wiring follows the documentation and was not run against the real client."],
+    limits: &[
+        "Its wiring was tried with Cursor's own hook runner, but not in its editor or its CLI.",
+    ],
     python_harness: Some(PythonHarness {
         scripts_folder: ".cursor/hooks",
         settings_files: &[".cursor/settings.json"],

@@ -6,6 +6,6 @@ pub struct Custom;
 
 impl Health for Custom {
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
-        sample.standard(step, sample.standard_read())
+        sample.standard(step, "Bash", sample.standard_read())
     }
 }

@@ -39,6 +39,7 @@ static CAPABILITIES: Capabilities = Capabilities {
         lines: 2_000,
         advice: "in ranges of at most 2,000 lines and 60 KB, with `start_line` and `end_line`",
     },
+    reads_only_below_launch: true,
     drops_start_context: true,
     echoes_stop_reason: true,
     marks_context_loss: Some(follows_compression),

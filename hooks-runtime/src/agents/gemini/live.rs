@@ -4,7 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::agents::live::{Answer, Call, DUMMY_KEY, Driver, Launch, ParsedRequest, Reply, SUMMARY};
+use crate::agents::live::{
+    Answer, Call, DUMMY_KEY, Driver, Launch, ModelApi, ParsedRequest, Reply, SUMMARY,
+};
 
 pub struct Gemini;
 
@@ -49,6 +51,12 @@ impl Driver for Gemini {
         command.args(["--prompt", prompt]);
     }
 
+    fn api(&self) -> &dyn ModelApi {
+        self
+    }
+}
+
+impl ModelApi for Gemini {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
         match (path.rsplit(':').next(), body["contents"].as_array()) {
             (Some("streamGenerateContent"), Some(contents)) => {

@@ -1,8 +1,8 @@
 //! How Gemini is detected and wired.
 
 use crate::agents::common::setup::{
-    Extra, Instructions, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup, TIMEOUT_SECONDS, UserSettings,
-    Wiring,
+    Entries, Extra, Instructions, PersonalFile, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup,
+    TIMEOUT_SECONDS, UserSettings, Wiring,
 };
 use crate::protocol::event::Hook;
 
@@ -18,13 +18,18 @@ const EVENTS: &[(Hook, &str)] = &[
 pub static SETUP: Setup = Setup {
     programs: &["gemini"],
     project_signs: &[".gemini", "GEMINI.md"],
-    user_settings: Some(UserSettings { path: ".gemini", variable: None, ghost_alice_file: None }),
-    wiring: Some(Wiring {
+    user_settings: Some(UserSettings {
+        variable: Some("GEMINI_CLI_HOME"),
+        variable_names_home: true,
+        ..UserSettings::at(".gemini")
+    }),
+    wiring: Some(Wiring::Entries(Entries {
         timeout: ("timeout", TIMEOUT_SECONDS * 1000),
         allows_comments: true,
         allows_byte_order_mark: false,
-        ..Wiring::usual(".gemini/settings.json", EVENTS)
-    }),
+        ..Entries::usual(".gemini/settings.json", EVENTS)
+    })),
+    subfolders: Some(PersonalFile::InUserSettings("settings.json")),
     hook_switches: &[(".gemini/settings.json", "hooksConfig")],
     instructions: Instructions::Block(&["GEMINI.md", SHARED_INSTRUCTIONS]),
     skills_folder: Some(SHARED_SKILLS),
@@ -35,6 +40,6 @@ pub static SETUP: Setup = Setup {
         lines: "!/.tmp/\n/.tmp/*\n!/.tmp/session-intent/\n!/.tmp/session-intent/**\n",
     }],
     next_steps: &["Start `gemini` in this folder, and trust the folder if it asks."],
-    limits: &["Launched from a subfolder or with `--skip-trust`, it runs no project hooks."],
+    limits: &["Launched with `--skip-trust`, it runs no project hooks."],
     ..Setup::BARE
 };

@@ -27,6 +27,11 @@ pub trait Driver: Sync {
     /// conversation of the previous command.
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool);
 
+    fn api(&self) -> &dyn ModelApi;
+}
+
+/// An imitation of the API through which a client reaches its model.
+pub trait ModelApi: Sync {
     /// Classifies one request to the model's API, and extracts its text.
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest;
 

@@ -3,6 +3,7 @@
 //! The real client gets a throwaway home and a dummy key. Of the caller's environment it gets only
 //! what it takes to start programs.
 
+mod chat_completions;
 mod driver;
 mod script;
 mod server;
@@ -12,7 +13,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use driver::{Answer, DUMMY_KEY, Driver, Launch, ParsedRequest, SUMMARY, fresh_id};
+pub(super) use chat_completions::{Chat, MODEL};
+pub use driver::{Answer, DUMMY_KEY, Driver, Launch, ModelApi, ParsedRequest, SUMMARY, fresh_id};
 pub use script::{Call, Reply, Request, listed_files};
 
 use crate::base::environment::Environment;
@@ -74,7 +76,7 @@ impl LiveRun<'_> {
     /// Sends the prompts in order, as one conversation. `model` answers each request for a reply.
     pub fn run(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Transcript {
         let mut output = String::new();
-        let served = server::serve(self.driver, model, |url, begin_turn| {
+        let served = server::serve(self.driver.api(), model, |url, begin_turn| {
             let launch = Launch {
                 project: self.project,
                 home: self.home,

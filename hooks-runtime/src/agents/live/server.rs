@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::Value;
 use tiny_http::{Header, Response, Server};
 
-use super::{Answer, Driver, ParsedRequest, Reply, Request};
+use super::{Answer, ModelApi, ParsedRequest, Reply, Request};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 
@@ -19,7 +19,7 @@ pub struct Log {
 /// Serves `model` on loopback while `drive` runs. `drive` is given the server's URL, and a function
 /// to call with the number of each turn as it begins.
 pub fn serve<T>(
-    driver: &dyn Driver,
+    api: &dyn ModelApi,
     mut model: impl FnMut(&Request) -> Reply + Send,
     drive: impl FnOnce(&str, &dyn Fn(usize)) -> T,
 ) -> Result<(T, Log)> {
@@ -33,7 +33,7 @@ pub fn serve<T>(
         scope.spawn(|| {
             for mut incoming in server.incoming_requests() {
                 let turn = turn.load(Ordering::SeqCst);
-                let answer = answer(driver, &mut incoming, turn, &mut model, &mut log);
+                let answer = answer(api, &mut incoming, turn, &mut model, &mut log);
                 // Sending fails if the real client has hung up, and then it no longer needs the
                 // answer.
                 let _ = incoming.respond(response(answer));
@@ -56,7 +56,7 @@ impl Drop for Stopper<'_> {
 }
 
 fn answer(
-    driver: &dyn Driver,
+    api: &dyn ModelApi,
     incoming: &mut tiny_http::Request,
     turn: usize,
     model: &mut impl FnMut(&Request) -> Reply,
@@ -71,11 +71,11 @@ fn answer(
     let mut bytes = Vec::new();
     incoming.as_reader().take(limits::PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;
-    match driver.parse_request(target.split('?').next()?, &body) {
+    match api.parse_request(target.split('?').next()?, &body) {
         ParsedRequest::Conversation { text, since_last_reply } => {
             let request = Request { turn, text, since_last_reply, body };
             let reply = model(&request);
-            let answer = driver.answer(&request.body, &reply);
+            let answer = api.answer(&request.body, &reply);
             log.requests.push(request);
             Some(answer)
         }

@@ -7,11 +7,7 @@ use crate::agents::common::setup::{
 pub static SETUP: Setup = Setup {
     programs: &["windsurf"],
     project_signs: &[".windsurf", ".windsurfrules", ".devin"],
-    user_settings: Some(UserSettings {
-        path: ".codeium/windsurf",
-        variable: None,
-        ghost_alice_file: None,
-    }),
+    user_settings: Some(UserSettings::at(".codeium/windsurf")),
     instructions: Instructions::Advice {
         file: ".windsurf/rules/ghost-setup.md",
         front_matter: "---\ntrigger: always_on\n---\n\n",

@@ -48,7 +48,11 @@ impl<'a> Call<'a> {
 
     pub fn new(site: Site<'a>, tool: &'a ToolCall<'a>, capabilities: &Capabilities) -> Self {
         let script = parse_shell(tool, capabilities);
-        let class = Class::of(&tool.action, &script, capabilities.reads_through_shell);
+        // An agent whose tools we do not know must still be able to read its rules.
+        let class = match tool.seems_to_read() {
+            true => Class::Free,
+            false => Class::of(&tool.action, &script, capabilities.reads_through_shell),
+        };
         let (shell_reads, shell_writes): (Vec<_>, _) =
             script.files().into_iter().partition(|it| it.access == Access::Read);
         let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
@@ -90,6 +94,7 @@ impl Class {
         match action {
             Action::Read { .. } | Action::Harmless => Self::Free,
             Action::Search => Self::Searching,
+            Action::Other if script.purpose() == Purpose::Show => Self::Show,
             Action::Edit(_) | Action::Other => Self::Working,
             Action::Shell(_) => match script.purpose() {
                 Purpose::Reading(_) if reads_through_shell => Self::Free,

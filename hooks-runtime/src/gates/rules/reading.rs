@@ -84,6 +84,9 @@ fn deliveries<'a>(
     match (&call.action, outcome) {
         (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
         (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
+        _ if call.seems_to_read() => {
+            call.reads.iter().map(|path| (context.locate(path), outcome.clone())).collect()
+        }
         (Action::Shell(_), Outcome::Text { text, .. })
             if context.capabilities.reads_through_shell =>
         {
@@ -106,7 +109,13 @@ fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize
         Outcome::Text { first_line, text } if !text.contains(file.trim()) => {
             matching_lines(file, *first_line, text).into_iter().map(|line| line..=line).collect()
         }
-        Outcome::Text { .. } | Outcome::WholeFile => vec![1..=usize::MAX],
+        // A client may drop the last line break, and the carriage returns.
+        Outcome::Length(units)
+            if *units < file.trim_end().replace('\r', "").encode_utf16().count() =>
+        {
+            Vec::new()
+        }
+        Outcome::Text { .. } | Outcome::WholeFile | Outcome::Length(_) => vec![1..=usize::MAX],
     }
 }
 
@@ -121,8 +130,11 @@ fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
     let mut next = first_line;
     let mut find = |line: &str| {
         let numbered = || {
-            let (number, rest) = line.split_once('\t')?;
-            Some((number.trim().parse().ok()?, places.get(rest)?))
+            let (number, rest) = line.split_once(['\t', ':', '|', '→'])?;
+            let unpadded = || places.get(rest.strip_prefix(' ')?);
+            let is_padded = line[number.len()..].starts_with(':');
+            let found = if is_padded { unpadded() } else { None };
+            Some((number.trim().parse().ok()?, found.or(places.get(rest)).or_else(unpadded)?))
         };
         let (from, candidates) =
             places.get(line).map(|candidates| (next, candidates)).or_else(numbered)?;
@@ -153,6 +165,10 @@ mod tests {
             [1, 5]
         );
         assert_eq!(matching_lines(file, 1, "     2\ttwo\r\n     3\t\r\n     4\tthree\r\n"), [2, 4]);
+        assert_eq!(
+            matching_lines(file, 1, "1: one\n2→two\n4|three\n5| four\nsix: one"),
+            [1, 2, 4, 5]
+        );
     }
 
     #[test]

@@ -1,0 +1,53 @@
+//! The dialect of our own plugins. They send payloads in the shape that Claude Code defined, with each
+//! client's own tools and results, and take a reply with `deny`, `context` and `notice`.
+
+use serde_json::Value;
+
+use super::dialect::Dialect;
+use super::nested_hooks;
+use super::payload::reply;
+use crate::protocol::capabilities::Capabilities;
+use crate::protocol::event::{Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::verdict::Verdict;
+
+/// The most text that was seen to arrive whole, in every place where a plugin can add some.
+pub const TEXT_BYTES: usize = 60_000;
+
+pub struct PluginDialect {
+    pub capabilities: &'static Capabilities,
+    pub call: for<'a> fn(&'a str, &'a Value) -> ToolCall<'a>,
+    /// What the model received, from the client's own result of a tool.
+    pub outcome: for<'a> fn(&ToolCall<'a>, &'a Value) -> Outcome<'a>,
+    /// A shell command's exit code from the same result, where it is certain.
+    pub exit_code: fn(&Value) -> Option<i64>,
+}
+
+impl Dialect for PluginDialect {
+    fn capabilities(&self) -> &'static Capabilities {
+        self.capabilities
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        let exit = |it: &Value| (self.exit_code)(&it["tool_response"])?.try_into().ok();
+        let mut event = nested_hooks::decode(hook, payload, self.call, self.outcome, exit);
+        match &mut event.kind {
+            // A subagent has no start event; its task arrives as a prompt.
+            Kind::Prompt(_) if event.origin.subagent.is_some() => event.kind = Kind::SubagentStart,
+            Kind::Prompt(prompt) => prompt.is_automatic |= payload["is_automatic"] == true,
+            _ => {}
+        }
+        event
+    }
+
+    fn encode(&self, _: Hook, verdict: &Verdict) -> String {
+        reply([
+            ("deny", verdict.denial().map(Value::from)),
+            ("context", verdict.context().map(Value::from)),
+            ("notice", verdict.notice().map(Value::from)),
+        ])
+    }
+}
+
+pub fn refusal(reply: &Value) -> Option<&str> {
+    reply["deny"].as_str()
+}

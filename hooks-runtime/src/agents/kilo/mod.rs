@@ -1,0 +1,34 @@
+//! Kilo CLI. It is a fork of OpenCode, so only its differences are here.
+
+mod setup;
+
+use super::Agent;
+use super::common::plugin::PluginDialect;
+use super::opencode::{dialect, health, live, rules};
+use crate::protocol::capabilities::Capabilities;
+use crate::rule_files::launch::{Launch, Loaded, OwnRules};
+
+pub static AGENT: Agent = Agent {
+    id: "kilo",
+    title: "Kilo CLI",
+    dialect: Some(&PluginDialect { capabilities: &CAPABILITIES, ..dialect::DIALECT }),
+    setup: &setup::SETUP,
+    health: Some(&health::OpenCode { switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"] }),
+    driver: Some(&live::OpenCode {
+        program: "kilo",
+        variables: &[("KILO_NO_DAEMON", "1"), ("KILO_TELEMETRY_LEVEL", "off")],
+    }),
+};
+
+static CAPABILITIES: Capabilities = Capabilities {
+    shell_session_variable: Some("GHOST_KILO_SESSION"),
+    own_rules: OwnRules { at_start, ..rules::OWN_RULES },
+    ..dialect::CAPABILITIES
+};
+
+fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
+    let folder = launch.folder.join(".kilo").join("rules");
+    let in_folder = launch.always_in(".kilo/rules", ".md").into_iter();
+    let in_folder = in_folder.filter(|path| path.parent() == Some(&folder)).map(Loaded::whole);
+    rules::at_start(launch).into_iter().chain(in_folder).collect()
+}

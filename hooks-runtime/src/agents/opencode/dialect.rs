@@ -1,0 +1,58 @@
+//! OpenCode's tools and their results.
+
+use serde_json::Value;
+
+use crate::agents::common::payload::{self, FileKeys};
+use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::event::{Action, Outcome, ToolCall};
+
+const KEYS: FileKeys =
+    FileKeys { path: &["filePath"], added: &["content", "newString"], range: &["limit"] };
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    // The plugin sets this, since the client names no session in its shell.
+    shell_session_variable: Some("GHOST_OPENCODE_SESSION"),
+    delivery: Delivery {
+        opening_bytes: Some(TEXT_BYTES),
+        denial_bytes: TEXT_BYTES,
+        ..Delivery::USUAL
+    },
+    read_limit: ReadLimit {
+        bytes: 50_000,
+        lines: 2_000,
+        advice: "in pages of at most 2,000 lines and 50 KB, with `offset` and `limit`",
+    },
+    has_powershell_on_windows: true,
+    own_rules: super::rules::OWN_RULES,
+    ..Capabilities::USUAL
+};
+
+pub const DIALECT: PluginDialect = PluginDialect {
+    capabilities: &CAPABILITIES,
+    call,
+    outcome,
+    exit_code: |result| result["metadata"]["exit"].as_i64(),
+};
+
+fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let action = match name {
+        "read" => KEYS.read(input),
+        "bash" => payload::shell(input),
+        "write" | "edit" | "multiedit" => KEYS.edit(input),
+        "apply_patch" => {
+            return payload::patch_call(name, input["patchText"].as_str().unwrap_or_default());
+        }
+        "glob" | "grep" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
+        "skill" | "todowrite" | "todoread" | "question" | "plan_enter" | "plan_exit"
+        | "invalid" => Action::Harmless,
+        _ => Action::Other,
+    };
+    payload::tool_call(name, input, action)
+}
+
+/// The text is compared with the file, since a long line is cut with no sign of it in the result's fields.
+fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Outcome<'a> {
+    let first_line = payload::count(&result["metadata"]["display"]["lineStart"]).unwrap_or(1);
+    result["output"].as_str().map_or(Outcome::Ran, |text| Outcome::Text { first_line, text })
+}

@@ -1,0 +1,58 @@
+//! Drives OpenCode's real client in a live run, offline and with a custom provider.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
+
+pub static DRIVER: OpenCode = OpenCode { program: "opencode", variables: &[] };
+
+pub struct OpenCode {
+    /// In upper case, this also begins the names of the client's variables.
+    pub program: &'static str,
+    pub variables: &'static [(&'static str, &'static str)],
+}
+
+static CHAT: Chat = Chat {
+    shell: |command| ("bash", json!({"command": command, "description": "Run it"})),
+    read: |path| ("read", json!({"filePath": path})),
+    summary: None,
+};
+
+impl Driver for OpenCode {
+    fn program(&self) -> &'static str {
+        self.program
+    }
+
+    fn home_files(&self, _: &Launch) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    fn configure(&self, command: &mut Command, launch: &Launch) {
+        let provider = json!({
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": format!("{}/v1", launch.url), "apiKey": DUMMY_KEY},
+            "models": {MODEL: {"limit": {"context": 200_000, "output": 8_000}}},
+        });
+        let mut config = json!({
+            "provider": {"local": provider}, "enabled_providers": ["local"], "model": format!("local/{MODEL}"),
+        });
+        if launch.approve_tools {
+            config["permission"] = "allow".into();
+        }
+        let named = |ending: &str| format!("{}_{ending}", self.program.to_uppercase());
+        command.arg("run").env(named("CONFIG_CONTENT"), config.to_string());
+        command.envs(["DISABLE_AUTOUPDATE", "DISABLE_MODELS_FETCH"].map(|it| (named(it), "1")));
+        // A plugin makes the start wait for a package from npm, which this makes fail at once.
+        command.env("npm_config_offline", "true").envs(self.variables.iter().copied());
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        command.args(resume.then_some("--continue")).arg(prompt);
+    }
+
+    fn api(&self) -> &dyn ModelApi {
+        &CHAT
+    }
+}

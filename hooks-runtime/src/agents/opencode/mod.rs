@@ -1,0 +1,18 @@
+//! OpenCode. Its fork Kilo shares much of this folder.
+
+pub(super) mod dialect;
+pub(super) mod health;
+pub(super) mod live;
+pub(super) mod rules;
+mod setup;
+
+use super::Agent;
+
+pub static AGENT: Agent = Agent {
+    id: "opencode",
+    title: "OpenCode",
+    dialect: Some(&dialect::DIALECT),
+    setup: &setup::SETUP,
+    health: Some(&health::HEALTH),
+    driver: Some(&live::DRIVER),
+};

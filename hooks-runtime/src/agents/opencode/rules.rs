@@ -1,0 +1,21 @@
+//! The rule files that OpenCode loads by itself.
+
+use crate::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::rule_files::scope::{Format, Place};
+
+pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
+
+/// Only the first of these names that it finds counts. It follows no imports.
+const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+pub fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
+    let found = FILES.into_iter().map(|name| launch.named(&[name])).find(|it| !it.is_empty());
+    found.into_iter().flatten().map(Loaded::whole).collect()
+}
+
+fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
+    let folder = launch.project.path(place.owner);
+    let is_added = place.format == Format::Unconditional && folder.starts_with(&launch.folder);
+    let found = FILES.into_iter().map(|name| folder.join(name)).find(|path| launch.exists(path));
+    Vec::from_iter(found.filter(|_| is_added).map(Loaded::whole))
+}

@@ -1,0 +1,18 @@
+//! The Pi coding agent.
+
+mod dialect;
+mod health;
+mod live;
+mod rules;
+mod setup;
+
+use super::Agent;
+
+pub static AGENT: Agent = Agent {
+    id: "pi",
+    title: "Pi",
+    dialect: Some(&dialect::DIALECT),
+    setup: &setup::SETUP,
+    health: Some(&health::Pi),
+    driver: Some(&live::Pi),
+};

@@ -1,0 +1,52 @@
+//! Drives Qwen Code's real client in a live run, offline and with a custom provider.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
+
+pub struct Qwen;
+
+const DEFAULTS: &str = "qwen-defaults.json";
+
+static CHAT: Chat = Chat {
+    shell: |command| ("run_shell_command", json!({"command": command})),
+    read: |path| ("read_file", json!({"file_path": path})),
+    summary: Some(("<state_snapshot>", "state_snapshot")),
+};
+
+impl Driver for Qwen {
+    fn program(&self) -> &'static str {
+        "qwen"
+    }
+
+    /// These are only defaults, so that the user's own settings file stays free for wiring.
+    fn home_files(&self, _: &Launch) -> Vec<(&'static str, String)> {
+        let settings = json!({
+            "$version": 4,
+            "general": {"enableAutoUpdate": false},
+            "privacy": {"usageStatisticsEnabled": false},
+            "security": {"auth": {"selectedType": "openai"}},
+            // Each of these would make requests of its own to the model.
+            "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+            "ui": {"enableFollowupSuggestions": false},
+        });
+        vec![(DEFAULTS, settings.to_string())]
+    }
+
+    fn configure(&self, command: &mut Command, launch: &Launch) {
+        command.env("QWEN_CODE_SYSTEM_DEFAULTS_PATH", launch.home.join(DEFAULTS));
+        command.env("OPENAI_BASE_URL", format!("{}/v1", launch.url));
+        command.envs([("OPENAI_API_KEY", DUMMY_KEY), ("OPENAI_MODEL", MODEL)]);
+        command.args(launch.approve_tools.then_some("--yolo"));
+    }
+
+    fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
+        command.args(resume.then_some("--continue")).args(["--prompt", prompt]);
+    }
+
+    fn api(&self) -> &dyn ModelApi {
+        &CHAT
+    }
+}

@@ -1,0 +1,38 @@
+//! Says so when an agent works with tools that we do not know, since the gates then see less than they
+//! seem to. That is the mark of another client behind an agent's entries, or of a much newer version.
+
+use crate::base::text;
+use crate::protocol::event::{Action, ToolCall};
+use crate::protocol::verdict::Verdict;
+use crate::session::state::State;
+
+/// Every client has more tools than its dialect lists. One of these words marks a tool that does what the
+/// listed ones should.
+const BASIC_WORDS: [&str; 9] =
+    ["read", "write", "edit", "file", "shell", "bash", "exec", "terminal", "command"];
+
+/// The first tool of a session that reads, writes or runs something settles the matter.
+pub fn notice_unknown(call: &ToolCall<'_>, state: &mut State, verdict: &mut Verdict) {
+    let is_basic = matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_));
+    if state.has_shown_its_tools || !(is_basic || seems_basic(call)) {
+        return;
+    }
+    state.has_shown_its_tools = true;
+    if !is_basic {
+        verdict.warn(format_args!(
+            "this agent has tools that runtime {} does not know, such as `{}`. The gates go by their names and arguments, so a guard may miss a call. Update ghost-setup, or see `ghost-setup init --help` for the supported agents.",
+            crate::VERSION,
+            text::cut(&text::printable(call.name), 60),
+        ));
+    }
+}
+
+fn seems_basic(call: &ToolCall<'_>) -> bool {
+    let name = call.name.to_lowercase();
+    call.is_unknown()
+        && !name.contains("mcp")
+        && (!call.reads.is_empty()
+            || !call.writes.is_empty()
+            || call.field("command").is_some()
+            || BASIC_WORDS.iter().any(|word| name.contains(word)))
+}

@@ -1,0 +1,31 @@
+//! Checks that an agent's plugin is the one that we write.
+
+use ghost_runtime::agents::common::setup::Scope;
+use ghost_runtime::base::{files, limits};
+use ghost_runtime::project::install_record::fingerprint;
+
+use super::install::{Examined, Runnable, WiredAgent};
+use super::report::{RUN_FIX, Status, any_failed};
+use crate::wiring::plugin;
+
+pub fn examine(wired: &WiredAgent) -> Examined {
+    let (mut check, file) = (wired.check("entries"), wired.wiring.file());
+    let ours = plugin::text(wired.agent, Scope::Project).unwrap_or_default().into_bytes();
+    let recorded = wired.install.record.files.get(file);
+    match files::read_bytes(&wired.install.project.path(file), limits::FILE_BYTES) {
+        Err(problem) => check.problem(Status::Fail, problem),
+        Ok(None) => check.fail(format!("{file} is missing"), RUN_FIX),
+        Ok(Some(found)) if plugin::is_same_code(&found, &ours) => {}
+        Ok(Some(found)) if recorded == Some(&fingerprint(&found)) => check.warn(
+            format!("{file} is from another version of ghost-setup, so this version's is tried in its place"),
+            "Run `ghost-setup upgrade` with the newest version that your team uses.",
+        ),
+        Ok(Some(_)) => {
+            let title = wired.agent.title;
+            check.fail(format!("{file} was altered, so it may not gate {title}"), RUN_FIX);
+        }
+    }
+    let findings = check.or_ok(format!("{file} is our plugin"));
+    let is_loadable = !any_failed(&findings);
+    Examined { findings, is_loadable, runnable: is_loadable.then_some(Runnable::Plugin(ours)) }
+}

@@ -1,0 +1,30 @@
+//! The text of a plugin: the pipe that all share, and then the part that knows one client.
+
+use ghost_runtime::agents::Agent;
+use ghost_runtime::agents::common::setup::{Scope, TIMEOUT_SECONDS};
+
+const PIPE: &str = include_str!("../../templates/plugins/pipe.js");
+const CLIENTS: [(&str, &str); 2] = [
+    ("opencode.js", include_str!("../../templates/plugins/opencode.js")),
+    ("pi.js", include_str!("../../templates/plugins/pi.js")),
+];
+
+/// `None` for an agent that is not wired by a plugin.
+pub fn text(agent: &Agent, scope: Scope) -> Option<String> {
+    let plugin = agent.setup.plugin()?;
+    let (_, client) = CLIENTS.iter().find(|(name, _)| *name == plugin.template)?;
+    // The two become one file, and a client may take anything that it exports for a plugin.
+    let (_import_of_pipe, client) = client.split_once('\n')?;
+    let pipe = PIPE
+        .replace("\nexport ", "\n")
+        .replace("{{agent}}", agent.id)
+        .replace("{{options}}", &scope.options().join(" "))
+        .replace("Number(\"{{deadline}}\")", &TIMEOUT_SECONDS.to_string());
+    Some((pipe + client).replace("\r\n", "\n"))
+}
+
+/// Whether the two differ at most in what a project's formatter changes.
+pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
+    let is_code = |byte: &&u8| !byte.is_ascii_whitespace() && !b";,'\"()".contains(byte);
+    one.iter().filter(is_code).eq(other.iter().filter(is_code))
+}

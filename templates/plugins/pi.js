@@ -1,0 +1,111 @@
+import { ask, askNow, safely } from "./pipe.js";
+
+/** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
+
+const customType = "ghost-setup";
+
+/**
+ * @param {Context} ctx
+ * @param {string} hook
+ * @param {object} fields
+ */
+async function call(ctx, hook, fields) {
+  const origin = { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd };
+  // A tool's hooks are over sooner than it takes to wait for them in the background.
+  const send = hook.endsWith("-tool") ? askNow : ask;
+  const reply = await send(hook, { ...origin, ...fields });
+  const { notice } = reply;
+  if (notice) {
+    await safely(() => (ctx.hasUI ? ctx.ui.notify(notice) : console.error(notice)));
+  }
+  return reply;
+}
+
+/** @param {{ toolName: string, toolCallId: string, input: unknown }} event */
+function toolOf({ toolName, toolCallId, input }) {
+  return { tool_name: toolName, tool_use_id: toolCallId, tool_input: input };
+}
+
+/** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
+function listen(pi) {
+  let lastReply = "";
+
+  /**
+   * @param {Context} ctx
+   * @param {string} source
+   */
+  async function start(ctx, source) {
+    const { context: content } = await call(ctx, "session-start", { source });
+    if (content) pi.sendMessage({ customType, content, display: false });
+  }
+
+  // `--continue` gives the same reason as a first start, so the session's messages tell them apart.
+  pi.on("session_start", (event, ctx) =>
+    safely(() => {
+      if (event.reason === "new") return start(ctx, "clear");
+      const entries = ctx.sessionManager.getEntries();
+      const isResumed = entries.some((entry) => entry.type === "message");
+      return start(ctx, isResumed ? "resume" : "startup");
+    }),
+  );
+  pi.on("session_compact", (_, ctx) => safely(() => start(ctx, "compact")));
+  // Another branch of the conversation may not hold the rules.
+  pi.on("session_tree", (_, ctx) => safely(() => start(ctx, "compact")));
+
+  pi.on("before_agent_start", (event, ctx) =>
+    safely(async () => {
+      const fields = { prompt: event.prompt };
+      const { context: content } = await call(ctx, "prompt", fields);
+      if (content) return { message: { customType, content, display: false } };
+    }),
+  );
+
+  pi.on("tool_call", (event, ctx) =>
+    safely(async () => {
+      const { deny, context } = await call(ctx, "before-tool", toolOf(event));
+      if (deny) return { block: true, reason: [deny, context].join("\n").trim() };
+    }),
+  );
+
+  pi.on("tool_result", (event, ctx) =>
+    safely(async () => {
+      const { input, isError, structuredContent } = event;
+      const content = event.content.filter((part) => part.type === "text");
+      const tool_response = { input, isError, structuredContent, content };
+      const fields = { ...toolOf(event), tool_response };
+      const { context: text } = await call(ctx, "after-tool", fields);
+      if (!text) return;
+      const added = { type: /** @type {const} */ ("text"), text };
+      return { content: [...event.content, added], structuredContent };
+    }),
+  );
+
+  pi.on("turn_end", (event) =>
+    safely(() => {
+      const { message } = event;
+      const parts = message.role === "assistant" ? message.content : [];
+      const texts = parts.filter((part) => part.type === "text");
+      lastReply = texts.map((part) => part.text).join("\n");
+    }),
+  );
+
+  pi.on("agent_before_settle", (event, ctx) =>
+    safely(async () => {
+      if (event.outcome !== "completed") return;
+      const fields = { last_assistant_message: lastReply };
+      const { deny: content } = await call(ctx, "stop", fields);
+      if (!content) return;
+      const type = /** @type {const} */ ("custom_message");
+      const entry = { type, customType, content, display: true };
+      return { continue: true, entries: [...event.entries, entry] };
+    }),
+  );
+}
+
+/**
+ * An error here would keep Pi from starting.
+ * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi
+ */
+export default function ghostSetup(pi) {
+  void safely(() => listen(pi));
+}

@@ -1,0 +1,110 @@
+// ghost-setup writes and updates this file, so do not edit it. It passes the client's events to
+// `ghost-runtime hook`, which makes every decision.
+
+import { execFile, spawnSync } from "node:child_process";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** @typedef {{ deny?: string, context?: string, notice?: string }} Reply */
+/** @typedef {{ cwd: string, [field: string]: unknown }} Payload */
+
+/** @type {string} */
+export const AGENT = "{{agent}}";
+const OPTIONS = "{{options}}".split(" ");
+// The client would wait forever for a hook that hangs.
+const DEADLINE_SECONDS = Number("{{deadline}}");
+
+// A user's own copy of this file runs in every folder, and has nothing to report in most.
+let staysQuiet = OPTIONS.includes("--subfolders");
+
+/**
+ * @param {string} hook
+ * @param {Payload} payload
+ */
+function launch(hook, payload) {
+  const name = `ghost-runtime${process.platform === "win32" ? ".exe" : ""}`;
+  return /** @type {const} */ ([
+    join(homedir(), ".local", "bin", name),
+    ["hook", AGENT, hook, ...OPTIONS],
+    {
+      cwd: payload.cwd,
+      encoding: "utf8",
+      killSignal: "SIGKILL",
+      timeout: DEADLINE_SECONDS * 1000,
+      windowsHide: true,
+    },
+  ]);
+}
+
+/**
+ * A failure blocks nothing, and is reported once.
+ * @param {unknown} error
+ * @returns {Reply}
+ */
+function failure(error) {
+  const cause = String(error).split("\n")[0];
+  const notice = `ghost-setup: the runtime did not answer, so the gate is off (${cause}). Run \`ghost-setup doctor\`.`;
+  const reply = staysQuiet ? {} : { notice, context: notice };
+  staysQuiet = true;
+  return reply;
+}
+
+/**
+ * @param {string} output
+ * @returns {Reply}
+ */
+function parse(output) {
+  return { ...(output.trim() && JSON.parse(output)) };
+}
+
+/**
+ * Asks the runtime, and lets the client go on with other work meanwhile. It never throws.
+ * @param {string} hook
+ * @param {Payload} payload
+ * @returns {Promise<Reply>}
+ */
+export function ask(hook, payload) {
+  return new Promise((resolve, reject) => {
+    const input = JSON.stringify(payload);
+    const child = execFile(...launch(hook, payload), (error, output) =>
+      error ? reject(error) : resolve(output),
+    );
+    // The runtime may rightly end before it has read everything.
+    child.stdin?.on("error", () => {}).end(input);
+  })
+    .then(parse)
+    .catch(failure);
+}
+
+/**
+ * Asks the runtime, and holds up the client until it has answered. It never throws.
+ * @param {string} hook
+ * @param {Payload} payload
+ * @returns {Reply}
+ */
+export function askNow(hook, payload) {
+  try {
+    const [program, words, options] = launch(hook, payload);
+    const input = JSON.stringify(payload);
+    const ran = spawnSync(program, words, { ...options, input });
+    return ran.status === 0
+      ? parse(ran.stdout)
+      : failure(ran.error ?? `it ended with ${ran.status ?? ran.signal}`);
+  } catch (error) {
+    return failure(error);
+  }
+}
+
+/**
+ * An error in a handler would deny the tool, or fail the prompt.
+ * @template T
+ * @param {() => T | Promise<T>} work
+ * @returns {Promise<T | undefined>}
+ */
+export async function safely(work) {
+  try {
+    return await work();
+  } catch {
+    return undefined;
+  }
+}
