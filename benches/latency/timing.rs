@@ -100,7 +100,7 @@ pub fn interleaved_with(floor: &str, cases: &[Case<'_>], runs: usize) -> Result<
     cases.iter().zip(samples).map(summary).collect()
 }
 
-fn median<T: Ord>(values: impl Iterator<Item = T>) -> T {
+pub fn median<T: Ord>(values: impl Iterator<Item = T>) -> T {
     let mut values: Vec<T> = values.collect();
     values.sort();
     values.swap_remove(values.len() / 2)

@@ -113,6 +113,7 @@ fn ask_agents(choices: &Choices) -> Result<Vec<&'static Agent>> {
             listed = agents::ALL.into();
         } else if chosen.is_empty() {
             output::remark("Select at least one, with Space.");
+            chosen.clone_from(&choices.agents);
         } else {
             echo(QUESTION, &Vec::from_iter(chosen.iter().map(|agent| agent.title)).join(", "));
             return Ok(chosen);

@@ -23,6 +23,7 @@ impl Draft<'_> {
     pub(super) fn add_agent(
         &mut self,
         agent: &Agent,
+        in_use: &[&Agent],
         config: &Config,
         tree: &Tree<'_>,
     ) -> Result<()> {
@@ -45,7 +46,7 @@ impl Draft<'_> {
             self.warn_of_obstacles(agent)?;
         }
         if let Instructions::Block(files) = setup.instructions {
-            match block_place::choose(agent, files, self.environment, tree) {
+            match block_place::choose(agent, files, in_use, self.environment, tree) {
                 Some(file) => self.add_block(file, "a short block on startup", INSTRUCTIONS)?,
                 None if self.mode == Mode::Repair => {}
                 None => self.plan.warnings.push(format!(

@@ -12,12 +12,13 @@ use ghost_runtime::rule_files::launch::{Launch, Supposition};
 use ghost_runtime::rule_files::scope::{FOLDER_FILES, Place};
 use ghost_runtime::rule_files::search::Tree;
 
-/// The first of `files` that `agent` loads, and whose writing hides nothing from any agent. One that
-/// has the block already stays. If only a personal file keeps the agent from loading the first, that
+/// The first of `files` that `agent` loads, and whose writing hides nothing from an agent `in_use`, or from
+/// the most used one. One that has the block already stays. If only a personal file keeps the agent from loading the first, that
 /// one still serves the rest of the team.
 pub fn choose(
     agent: &Agent,
     files: &[&'static str],
+    in_use: &[&Agent],
     environment: &Environment,
     tree: &Tree<'_>,
 ) -> Option<&'static str> {
@@ -32,7 +33,8 @@ pub fn choose(
         .contains(&path)
     };
     let has_block = |file: &&&str| body::text_at(&project.path(file)).contains(body::BLOCK_BEGIN);
-    let is_harmless = |file: &&&str| !hides_something(&project.path(file), environment, tree);
+    let is_harmless =
+        |file: &&&str| !hides_something(&project.path(file), in_use, environment, tree);
     let loadable = || files.iter().filter(is_loaded);
     // An agent whose own file imports the shared one would otherwise get the block from both.
     let is_shared = |file: &&&str| **file == SHARED_INSTRUCTIONS && project.path(file).is_file();
@@ -49,7 +51,12 @@ fn loaded(agent: &Agent, launch: &Launch<'_>) -> Vec<PathBuf> {
 }
 
 /// People also start their client in a subfolder that has instructions of its own.
-fn hides_something(path: &Path, environment: &Environment, tree: &Tree<'_>) -> bool {
+fn hides_something(
+    path: &Path,
+    in_use: &[&Agent],
+    environment: &Environment,
+    tree: &Tree<'_>,
+) -> bool {
     let project = tree.project;
     if !body::text_at(path).trim().is_empty() {
         return false;
@@ -59,7 +66,7 @@ fn hides_something(path: &Path, environment: &Environment, tree: &Tree<'_>) -> b
     folders.into_iter().any(|folder| {
         let before = Launch::new(environment, project, &project.path(folder));
         let after = before.supposing(Supposition::Written(path));
-        agents::ALL.into_iter().any(|agent| {
+        in_use.iter().chain([&agents::DEFAULT]).any(|agent| {
             let kept = loaded(agent, &after);
             loaded(agent, &before).iter().any(|file| !kept.contains(file))
         })

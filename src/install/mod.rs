@@ -87,8 +87,10 @@ impl Existing {
             takeover::retire(harness, &mut draft.plan)?;
         }
         let tree = Tree::new(environment, &self.project);
+        let in_use =
+            choices.clone().adding(&locate::likely_agents(environment, &self.project)).agents;
         for agent in choices.wired() {
-            draft.add_agent(agent, &config, &tree)?;
+            draft.add_agent(agent, &in_use, &config, &tree)?;
         }
         let recorded = before.iter().flat_map(|before| &before.agents);
         for agent in recorded.filter(|agent| !choices.has(agent)) {

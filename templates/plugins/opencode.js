@@ -1,5 +1,7 @@
 import { AGENT, ask, askNow, safely } from "./pipe.js";
 
+const FILE = import.meta.url.split("?")[0];
+
 /**
  * @typedef {object} Session
  * @property {{ session_id: string, agent_id?: string, cwd: string }} origin
@@ -11,8 +13,20 @@ import { AGENT, ask, askNow, safely } from "./pipe.js";
  * @property {{ agent: string, model: { providerID: string, modelID: string } }} [speaker]
  */
 
+/**
+ * A client can find two copies of this file, as Kilo does in a worktree. Only the first may act, or
+ * each event would count twice.
+ * @param {string} directory
+ */
+function isFirstCopy(directory) {
+  const key = Symbol.for(`ghost-setup ${directory}`);
+  if (!Reflect.has(globalThis, key)) Reflect.set(globalThis, key, FILE);
+  return Reflect.get(globalThis, key) === FILE;
+}
+
 /** @type {import("@opencode-ai/plugin").Plugin} */
 async function server({ client, directory }) {
+  if (!isFirstCopy(directory)) return {};
   /** @type {Map<string, Session>} */
   const sessions = new Map();
   /** @type {Set<string>} */
@@ -73,7 +87,10 @@ async function server({ client, directory }) {
       : client.session.prompt({ path, body: { ...body, noReply: true } });
   }
 
-  /** @param {import("@opencode-ai/sdk").Event} event */
+  /**
+   * @param {import("@opencode-ai/sdk").Event} event
+   * @returns {unknown}
+   */
   function observe({ type, properties }) {
     if (type === "session.created") created.add(properties.info.id);
     if (type === "session.deleted") sessions.delete(properties.info.id);

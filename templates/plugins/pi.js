@@ -10,13 +10,18 @@ const customType = "ghost-setup";
  * @param {object} fields
  */
 async function call(ctx, hook, fields) {
-  const origin = { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd };
+  const origin = {
+    session_id: ctx.sessionManager.getSessionId(),
+    cwd: ctx.cwd,
+  };
   // A tool's hooks are over sooner than it takes to wait for them in the background.
   const send = hook.endsWith("-tool") ? askNow : ask;
   const reply = await send(hook, { ...origin, ...fields });
   const { notice } = reply;
   if (notice) {
-    await safely(() => (ctx.hasUI ? ctx.ui.notify(notice) : console.error(notice)));
+    await safely(() =>
+      ctx.hasUI ? ctx.ui.notify(notice) : console.error(notice),
+    );
   }
   return reply;
 }
@@ -54,6 +59,8 @@ function listen(pi) {
 
   pi.on("before_agent_start", (event, ctx) =>
     safely(async () => {
+      // Another extension can start the agent too, with no prompt.
+      if (!("prompt" in event)) return;
       const fields = { prompt: event.prompt };
       const { context: content } = await call(ctx, "prompt", fields);
       if (content) return { message: { customType, content, display: false } };
@@ -63,7 +70,8 @@ function listen(pi) {
   pi.on("tool_call", (event, ctx) =>
     safely(async () => {
       const { deny, context } = await call(ctx, "before-tool", toolOf(event));
-      if (deny) return { block: true, reason: [deny, context].join("\n").trim() };
+      if (deny)
+        return { block: true, reason: [deny, context].join("\n").trim() };
     }),
   );
 

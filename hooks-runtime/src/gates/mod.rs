@@ -45,11 +45,12 @@ pub fn judge(
         }
         Kind::SubagentStart => due.subagent_begins = context.is_subagent(),
         Kind::BeforeTool(tool) => {
-            vocabulary::notice_unknown(tool, &mut session.state, verdict);
             expiry::revoke_rewound(context, manifest, &mut session.state)?;
             if let Some(unopposed) = call.filter(|_| verdict.denial().is_none()) {
                 due.hold = before_tool(session, manifest, unopposed, verdict)?;
             }
+            let cannot_read = due.hold.as_ref().is_some_and(|hold| hold.cannot_read);
+            vocabulary::notice_unknown(tool, cannot_read, &mut session.state, verdict);
         }
         Kind::AfterTool(call, outcome, exit) => {
             after_tool(session, manifest, call, outcome, *exit, verdict)?

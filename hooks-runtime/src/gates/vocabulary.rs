@@ -11,10 +11,18 @@ use crate::session::state::State;
 const BASIC_WORDS: [&str; 9] =
     ["read", "write", "edit", "file", "shell", "bash", "exec", "terminal", "command"];
 
-/// The first tool of a session that reads, writes or runs something settles the matter.
-pub fn notice_unknown(call: &ToolCall<'_>, state: &mut State, verdict: &mut Verdict) {
+/// The first tool of a session that reads, writes or runs something settles the matter. So does an unknown
+/// one that the gate has to be opened for, because the agent `cannot_read`.
+pub fn notice_unknown(
+    call: &ToolCall<'_>,
+    cannot_read: bool,
+    state: &mut State,
+    verdict: &mut Verdict,
+) {
     let is_basic = matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_));
-    if state.has_shown_its_tools || !(is_basic || seems_basic(call)) {
+    if state.has_shown_its_tools
+        || !(is_basic || (call.is_unknown() && (cannot_read || seems_basic(call))))
+    {
         return;
     }
     state.has_shown_its_tools = true;
@@ -29,8 +37,7 @@ pub fn notice_unknown(call: &ToolCall<'_>, state: &mut State, verdict: &mut Verd
 
 fn seems_basic(call: &ToolCall<'_>) -> bool {
     let name = call.name.to_lowercase();
-    call.is_unknown()
-        && !name.contains("mcp")
+    !name.contains("mcp")
         && (!call.reads.is_empty()
             || !call.writes.is_empty()
             || call.field("command").is_some()

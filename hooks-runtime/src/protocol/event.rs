@@ -112,6 +112,8 @@ pub struct Prompt<'a> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolCall<'a> {
     pub name: &'a str,
+    /// The tool is an MCP server's, although its name is only the server's and its own, joined by `_`.
+    pub has_bare_server_name: bool,
     pub action: Action<'a>,
     /// The call's text arguments, under the names that `gates.keyword_scan_fields` uses.
     pub fields: Vec<(&'a str, &'a str)>,
@@ -123,18 +125,25 @@ pub struct ToolCall<'a> {
 
 impl<'a> ToolCall<'a> {
     pub fn new(name: &'a str, action: Action<'a>) -> Self {
-        Self { name, action, fields: Vec::new(), reads: Vec::new(), writes: Vec::new() }
+        Self {
+            name,
+            has_bare_server_name: false,
+            action,
+            fields: Vec::new(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+        }
     }
 
     pub fn field(&self, name: &str) -> Option<&'a str> {
         self.fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
     }
 
-    /// Whether the tool is the agent's own, and yet its dialect does not know it. Each spelling of an MCP
-    /// tool that we can tell has `mcp` in front or a `-` inside.
+    /// Whether the tool is the agent's own, and yet its dialect does not know it. Most spellings of an MCP
+    /// tool have `mcp` in front or a `-` inside.
     pub fn is_unknown(&self) -> bool {
         let is_from_server = self.name.to_lowercase().starts_with("mcp") || self.name.contains('-');
-        self.action == Action::Other && !is_from_server
+        self.action == Action::Other && !is_from_server && !self.has_bare_server_name
     }
 
     /// Whether an unknown tool seems to be the agent's way of reading files.

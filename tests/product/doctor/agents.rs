@@ -23,13 +23,21 @@ fn trust(project: &Path, home: &Path) {
 
 #[test]
 fn each_off_switch_is_named_with_its_file() {
-    let sandbox = installed(&HOSTS.join(","));
+    let sandbox = installed(&format!("{},qwen", HOSTS.join(",")));
+    doctor(&sandbox).has("claude.enabled", "ok", "none that we can see");
     let all_off = json!({"disableAllHooks": true}).to_string();
     let stored = "~/.local/bin/ghost-runtime hook gemini stop --root .tmp/session-intent; exit 0";
     for (host, file, content) in [
         ("claude", sandbox.path(".claude/settings.local.json"), all_off.clone()),
         ("claude", sandbox.home.join(".claude/settings.json"), all_off.clone()),
         ("claude", sandbox.home.join(CLAUDE), json!({"env": {"GHOST_SETUP": "off"}}).to_string()),
+        (
+            "claude",
+            sandbox.home.join(CLAUDE),
+            json!({"env": {"CLAUDE_CODE_SIMPLE": "1"}}).to_string(),
+        ),
+        ("qwen", sandbox.home.join(".qwen/settings.json"), all_off.clone()),
+        ("codex", sandbox.home.join(".codex/config.toml"), "features.codex_hooks = false".into()),
         ("copilot", sandbox.path(".claude/settings.local.json"), all_off.clone()),
         ("copilot", sandbox.path(".github/copilot/settings.json"), all_off),
         ("codex", sandbox.path(".codex/config.toml"), "[features]\nhooks = false".into()),
@@ -49,6 +57,62 @@ fn each_off_switch_is_named_with_its_file() {
         doctor(&sandbox).has(&format!("{host}.enabled"), "fail", file.to_str().unwrap());
         fs::remove_file(file).unwrap();
     }
+}
+
+#[test]
+fn a_switch_in_the_systems_defaults_or_in_a_variable_is_named() {
+    let sandbox = installed("claude,gemini,qwen,opencode,kilo");
+    let defaults = sandbox.base.join("system-defaults.json");
+    write_at(&defaults, json!({"hooksConfig": {"enabled": false}}).to_string());
+    for (host, variable, value, named) in [
+        ("gemini", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", defaults.clone(), "system-defaults.json"),
+        (
+            "gemini",
+            "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+            sandbox.base.join("a.json"),
+            "system-defaults.json",
+        ),
+        ("claude", "CLAUDE_CODE_SIMPLE", "1".into(), "unset CLAUDE_CODE_SIMPLE"),
+        ("qwen", "QWEN_CODE_SAFE_MODE", "true".into(), "unset QWEN_CODE_SAFE_MODE"),
+        ("opencode", "OPENCODE_PURE", "1".into(), "unset OPENCODE_PURE"),
+        ("kilo", "KILO_PURE", "1".into(), "unset KILO_PURE"),
+    ] {
+        doctor_with(&sandbox, &[], &[(variable, &value)]).has(
+            &format!("{host}.enabled"),
+            "fail",
+            named,
+        );
+    }
+}
+
+#[test]
+fn pi_needs_trust_and_qwen_only_if_the_user_turned_that_on() {
+    let sandbox = installed("qwen,pi");
+    doctor(&sandbox).has("pi.trust", "warn", "not trusted").has("qwen.trust", "ok", "");
+    let (base, project) = (sandbox.base.to_str().unwrap(), sandbox.project.to_str().unwrap());
+    let security = json!({"security": {"folderTrust": {"enabled": true}}});
+    write_at(&sandbox.home.join(".qwen/settings.json"), security.to_string());
+    for (choices, status) in
+        [(json!({base: true}), "ok"), (json!({base: true, project: false}), "warn")]
+    {
+        write_at(&sandbox.home.join(".pi/agent/trust.json"), choices.to_string());
+        doctor(&sandbox).has("pi.trust", status, "").has("qwen.trust", "warn", "not trusted");
+    }
+}
+
+#[test]
+fn a_plugin_that_is_gone_or_altered_fails_and_is_put_back() {
+    const PLUGIN: &str = ".pi/extensions/ghost-setup.js";
+    let sandbox = installed("pi");
+    let altered = sandbox.read(PLUGIN).replace("block: true", "block: false");
+    sandbox.write(PLUGIN, &altered);
+    doctor(&sandbox).has("pi.entries", "fail", "was altered").lacks("pi.replay");
+    assert_fixable(&sandbox);
+    let backups = crate::support::files_under(&sandbox.path(".agent/backups"));
+    assert!(backups.iter().any(|copy| fs::read_to_string(copy).unwrap() == altered));
+    fs::remove_file(sandbox.path(PLUGIN)).unwrap();
+    doctor(&sandbox).has("pi.entries", "fail", "is missing");
+    assert_fixable(&sandbox);
 }
 
 #[test]

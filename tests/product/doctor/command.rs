@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::{assert_contains, assert_lacks};
 
-const ALL: &str = "claude,codex,gemini,copilot,cursor,custom,windsurf,aider";
+const ALL: &str = "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,custom,windsurf,aider";
 
 #[test]
 fn a_fresh_install_passes_at_every_level_on_both_stores() {
@@ -24,7 +24,8 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
             "ok",
             "no hooks",
         );
-        for platform in ["claude", "codex", "gemini", "copilot", "cursor", "custom"] {
+        report.has("copilot.vscode", "ok", "like VS Code's");
+        for platform in ALL.split(',').filter(|it| !["windsurf", "aider"].contains(it)) {
             report.has(&format!("{platform}.replay"), "ok", "deny, read, allow and reset");
         }
     }
@@ -57,10 +58,35 @@ gates: {block_until_tier1: true}",
 }
 
 #[test]
+fn each_agents_passed_checks_share_a_line_and_custom_has_one_only_if_it_matters() {
+    let ids_of = |sandbox: &Sandbox, agent: &str| {
+        let text = sandbox.setup(&["doctor"]).stdout;
+        let ids = text
+            .lines()
+            .filter(|it| !it.starts_with(' '))
+            .filter_map(|it| it.split_whitespace().nth(1));
+        Vec::from_iter(ids.filter(|id| id.starts_with(agent))).join(" ")
+    };
+    let sandbox = installed("claude,opencode,aider");
+    for (agent, ids) in [
+        ("claude", "claude claude.trust"),
+        ("opencode", "opencode"),
+        ("aider", "aider.advice"),
+        ("custom", ""),
+    ] {
+        assert_eq!(ids_of(&sandbox, agent), ids);
+    }
+    doctor(&sandbox).has("custom.replay", "ok", "");
+    sandbox.write(".agent/settings.json", "{}");
+    assert_contains(&ids_of(&sandbox, "custom"), "custom.entries");
+    assert_eq!(ids_of(&installed("custom"), "custom"), "custom");
+}
+
+#[test]
 fn text_and_json_hold_the_same_findings() {
     let sandbox = installed("claude");
     fs::remove_file(sandbox.path("rules/core-rules.md")).unwrap();
-    let text = sandbox.setup(&["doctor"]).exits(1).stdout;
+    let text = sandbox.setup(&["doctor", "--verbose"]).exits(1).stdout;
     for check in doctor(&sandbox).checks() {
         let keys: Vec<_> = check.as_object().unwrap().keys().collect();
         assert_eq!(keys, ["fix", "id", "message", "status"]);

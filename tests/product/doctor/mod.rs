@@ -54,7 +54,7 @@ impl Report {
     }
 
     #[track_caller]
-    fn lacks(&self, id: &str) -> &Self {
+    pub fn lacks(&self, id: &str) -> &Self {
         assert!(self.checks().iter().all(|check| check["id"] != id), "{id} in {:#}", self.json);
         self
     }

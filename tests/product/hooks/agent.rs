@@ -96,7 +96,21 @@ impl<'a> Agent<'a> {
     }
 
     pub fn send_raw(&self, event: &str, payload: impl AsRef<[u8]>) -> Reply {
-        Reply(run(&mut self.hook(event), payload).success())
+        let stored = self.stored_command(event);
+        let (mut hook, mut payload) = (self.hook(event), payload.as_ref());
+        // Cursor appends the payload to the command. A released entry would lose it that way.
+        if let Ok(line) = str::from_utf8(payload)
+            && cfg!(unix)
+            && self.platform == "cursor"
+            && !stored.ends_with("; exit 0")
+            && (1..100_000).contains(&line.len())
+        {
+            hook = self.sandbox.command("/bin/sh");
+            hook.args(["-c", &format!("{stored} <<'CURSOR_HOOK_EOF'\n{line}\nCURSOR_HOOK_EOF")]);
+            hook.envs(self.variables.iter().cloned());
+            payload = b"";
+        }
+        Reply(run(&mut hook, payload).success())
     }
 
     pub fn send(&self, event: &str, fields: Value) -> Reply {
@@ -173,13 +187,18 @@ impl<'a> Agent<'a> {
 
     pub fn after(&self, name: &str, input: Value, result: Value) -> Reply {
         let mut fields = self.call(name, input);
-        fields[if self.platform == "copilot" { "toolResult" } else { "tool_response" }] = result;
+        let key = match self.platform {
+            "copilot" => "toolResult",
+            "cursor" => "tool_output",
+            _ => "tool_response",
+        };
+        fields[key] = result;
         self.send("after-tool", fields)
     }
 
     pub fn shell_tool(&self) -> &'static str {
         match self.platform {
-            "gemini" => "run_shell_command",
+            "gemini" | "qwen" => "run_shell_command",
             "copilot" => "bash",
             "cursor" => "Shell",
             _ => "Bash",
@@ -240,6 +259,7 @@ impl<'a> Agent<'a> {
         let lines = text.split('\n').count();
         match self.platform {
             "codex" => text.into(),
+            "cursor" => json!({"content_length": text.encode_utf16().count()}).to_string().into(),
             "gemini" => json!({ "llmContent": text }),
             "copilot" => json!({"resultType": "success", "textResultForLlm": text}),
             _ => {
@@ -353,7 +373,7 @@ impl Reply {
         let places = [
             "/hookSpecificOutput/permissionDecisionReason",
             "/permissionDecisionReason",
-            "/agent_message",
+            "/user_message",
             "/reason",
             "/followup_message",
         ];

@@ -1,4 +1,5 @@
-//! Every payload captured from the real clients, with the exact reply.
+//! Every payload captured from the real clients, with the exact reply. Those for plugins are in
+//! `real_clients/plugins.rs`, since they need Node.js.
 //!
 //! Each is sent into a started session whose one rule is unread.
 
@@ -73,6 +74,20 @@ const COPILOT: &[(&str, &str, Expected)] = &[
     ("userPromptSubmitted-subagent", "prompt", SubagentBriefing),
     ("userPromptSubmitted", "prompt", PromptAdvice),
 ];
+const QWEN: &[(&str, &str, Expected)] = &[
+    ("PostToolUse-read-", "after-tool", Silence),
+    ("PostToolUse-read", "after-tool", Credit),
+    ("SubagentStart", "subagent-start", Silence),
+    ("UserPromptSubmit-after-tools", "prompt", Silence),
+];
+
+#[test]
+fn qwen() {
+    let sandbox = gated("");
+    sandbox.write("a.txt", "one\ntwo\nthree\n");
+    sandbox.write("startup-config.yaml", super::ONE_RULE.replace("rules.md", "a.txt"));
+    replay(&sandbox, "qwen", &[QWEN, CLAUDE], "a.txt");
+}
 
 #[test]
 fn claude() {
@@ -186,7 +201,7 @@ fn exact_reply(agent: &Agent, event: &str, expected: Expected, rule: &str) -> Op
         _ => "SessionStart",
     };
     Some(match (agent.platform, expected) {
-        ("claude", Denial) => json!({"hookSpecificOutput": {
+        ("claude" | "qwen", Denial) => json!({"hookSpecificOutput": {
             "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text,
         }}),
         ("codex", Denial) => json!({"hookSpecificOutput": {

@@ -3,18 +3,12 @@
 use serde_json::json;
 
 use super::agent::{Agent, captured_payload};
-use super::{LOCKED, ONE_RULE, RULES, gated};
-use crate::support::Sandbox;
-
-fn claude_only() -> Sandbox {
-    let sandbox = Sandbox::new().installed(&["--platform", "claude"]);
-    sandbox.write("startup-config.yaml", ONE_RULE).write("rules.md", RULES);
-    sandbox
-}
+use super::{LOCKED, gated, wired_for};
+use crate::support::expect_warnings;
 
 #[test]
 fn copilot_is_gated_through_claudes_entries_when_it_has_none() {
-    let sandbox = claude_only();
+    let sandbox = wired_for("claude", "");
     let mut entries = Agent::new(&sandbox, "claude");
     entries.variables.push(("COPILOT_PROJECT_DIR", sandbox.project.display().to_string()));
     let captured =
@@ -36,16 +30,15 @@ fn cursor_counts_once_through_whichever_entries_it_has() {
     let call = json!({"cursor_version": "3.0", "conversation_id": "c1", "tool_name": "Shell", "tool_input": {"command": "ls"}});
     let both = gated("");
     Agent::new(&both, "claude").send_raw("before-tool", call.to_string()).is_silent();
-    let borrowed = claude_only();
+    let borrowed = wired_for("claude", "");
     for reply in [
         Agent::new(&both, "cursor").send_raw("before-tool", call.to_string()),
         Agent::new(&borrowed, "claude").send_raw("before-tool", call.to_string()),
     ] {
         let reason = reply.denies(LOCKED);
-        let headline = "Tier 1 startup incomplete. Still need to read: core";
         assert_eq!(
             reply.0.json(),
-            json!({"permission": "deny", "agent_message": reason, "user_message": headline})
+            json!({"permission": "deny", "agent_message": reason, "user_message": reason})
         );
     }
 }
@@ -60,11 +53,63 @@ fn cursor_gets_prompt_advice_after_its_next_tool() {
 }
 
 #[test]
-fn an_unsupported_agent_on_claudes_entries_is_left_alone() {
-    let sandbox = claude_only();
-    let mut devin = Agent::new(&sandbox, "claude");
-    devin.variables.push(("DEVIN_PROJECT_DIR", "project".into()));
-    devin.before("read", json!({"file_path": "rules.md"})).is_silent();
+fn cursor_is_told_once_of_entries_that_lose_its_payload_and_is_not_taken_for_claude_code() {
+    let _warnings = expect_warnings(&["Cursor is not gated here"]);
+    for (wired, is_told) in [("claude", true), ("claude,cursor", false)] {
+        let sandbox = wired_for(wired, "stop: {require_completion_check: true}");
+        Agent::working(&sandbox, "claude").ledger(&["--criterion", "AC1=it builds"]);
+        let mut entries = Agent::new(&sandbox, "claude");
+        entries.variables.push(("CURSOR_PROJECT_DIR", sandbox.project.display().to_string()));
+        let said = entries.send_raw("prompt", "").context();
+        assert_eq!(said.contains("ghost-setup init --platform cursor"), is_told);
+        for event in ["before-tool", "after-tool", "stop"] {
+            entries.send_raw(event, "").is_silent();
+        }
+    }
+}
+
+#[test]
+fn cursor_is_credited_only_with_a_read_as_long_as_the_file() {
+    let sandbox = gated("");
+    sandbox.write("rules.md", "\u{feff}# Règles 😀\r\nline two\r\n");
+    for (received, is_whole) in [
+        ("# Règles 😀\r\nline two\r\n", true),
+        ("# Règles 😀\nline two", true),
+        ("# Règles 😀\nline tw", false),
+        ("# Règles 😀\n", false),
+        ("", false),
+    ] {
+        let agent = Agent::new(&sandbox, "cursor").in_session(&format!("s{}", received.len()));
+        agent.after("Read", json!({"file_path": "rules.md"}), agent.result(received));
+        assert_eq!(agent.is_locked(), !is_whole, "{received:?}");
+    }
+}
+
+#[test]
+fn arguments_that_come_as_a_json_string_are_understood() {
+    let sandbox = gated("guards: [{command: git push -f, reason: No.}]");
+    let agent = Agent::started(&sandbox, "copilot");
+    let (read, push) = (json!({"path": "rules.md"}), json!({"command": "git push -f"}));
+    agent.after("view", read.to_string().into(), agent.result(super::RULES));
+    assert!(!agent.is_locked());
+    agent.before("bash", push.to_string().into()).denies("GUARD:");
+    agent.before("bash", "{not json".into()).is_silent();
+}
+
+#[test]
+fn powershells_ways_of_saying_the_same_pass_a_locked_gate() {
+    let sandbox = gated("");
+    let agent = Agent::started(&sandbox, "claude");
+    let run = |command| agent.before("PowerShell", json!({ "command": command }));
+    for command in [
+        "git.exe commit -m 'Save it' 2>$null",
+        r"& $HOME\.local\bin\ghost-runtime.exe ledger --goal a 2>$null",
+        "& ~/.local/bin/ghost-runtime status",
+    ] {
+        assert_eq!(run(command).denial(), None, "{command}");
+    }
+    run("& ~/.local/bin/ghost-runtime show 2>$null").denies("line four");
+    assert!(!agent.is_locked());
 }
 
 #[test]

@@ -40,7 +40,9 @@ fn bad_payloads_are_reported_and_never_denied() {
     let deep = format!("{{\"a\": {}{}}}", "[".repeat(5000), "]".repeat(5000));
     for platform in HOOKED {
         let agent = Agent::started(&sandbox, platform);
-        for payload in ["", "not JSON", "[1]", "{\"cut\": ", &deep] {
+        // From Cursor, no payload has a known cause and a message of its own.
+        let payloads = ["", "not JSON", "[1]", "{\"cut\": ", &deep];
+        for payload in &payloads[usize::from(platform == "cursor")..] {
             assert_warns_only(&agent.send_raw("before-tool", payload), "payload");
         }
         for payload in ["{}", r#"{"tool_name": 5, "session_id": [], "tool_input": "x"}"#] {

@@ -26,8 +26,10 @@ mod slow_commands;
 mod startup;
 #[cfg(unix)]
 mod stop;
+mod strangers;
 mod tier2;
 mod tool_gate;
+mod vscode;
 #[cfg(unix)]
 mod worktrees;
 
@@ -49,8 +51,15 @@ pub fn gated(more: &str) -> Sandbox {
     installed(&format!("{ONE_RULE}{more}"))
 }
 
+/// With these agents wired and no others, one rule behind the gate, and `more` config.
+fn wired_for(agents: &str, more: &str) -> Sandbox {
+    let sandbox = Sandbox::new().installed(&["--platform", agents]);
+    sandbox.write("startup-config.yaml", format!("{ONE_RULE}{more}")).write("rules.md", RULES);
+    sandbox
+}
+
 fn install_in(sandbox: Sandbox, config: &str) -> Sandbox {
-    let sandbox = sandbox.installed(&["--platform", &HOOKED.join(",")]);
+    let sandbox = sandbox.installed(&["--platform", &format!("{},qwen", HOOKED.join(","))]);
     sandbox.write("startup-config.yaml", config).write("rules.md", RULES);
     sandbox
 }

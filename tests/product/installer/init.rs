@@ -35,7 +35,9 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
     );
     assert_eq!(
         sandbox.read_json(CLAUDE_SETTINGS)["permissions"],
-        json!({"allow": ["Bash(~/.local/bin/ghost-runtime ledger *)"]})
+        json!({"allow": [
+            "Bash(~/.local/bin/ghost-runtime ledger *)", "PowerShell(~/.local/bin/ghost-runtime ledger *)",
+        ]})
     );
     assert_eq!(loaded(&sandbox).checks, [], "git-clean belongs only in a repository");
 }

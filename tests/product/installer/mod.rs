@@ -5,11 +5,14 @@ mod init;
 #[cfg(unix)]
 mod other_writers;
 mod ownership;
+mod plugins;
 mod python_systems;
 mod runtime;
 mod settings;
 #[cfg(unix)]
 mod stored_command;
+#[cfg(unix)]
+mod subfolders;
 #[cfg(unix)]
 mod trust;
 mod uninstall;
@@ -25,7 +28,7 @@ use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, files_under, run};
 
-const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,windsurf,aider";
+const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,windsurf,aider";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CONFIG: &str = "startup-config.yaml";
 const RECORD: &str = ".agent/install.json";

@@ -138,7 +138,9 @@ fn each_agent_gets_its_own_events_shape_and_timeout_unit() {
             hooks.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "),
             events
         );
-        let handler = json!({"type": "command", "command": STOP.replace("claude", platform), timeout.0: timeout.1});
+        let command = STOP.replace("claude", platform);
+        let command = command.trim_end_matches(if platform == "cursor" { "; exit 0" } else { "" });
+        let handler = json!({"type": "command", "command": command, timeout.0: timeout.1});
         assert_eq!(hooks.pointer(&format!("/{stop}")), Some(&handler));
     }
     assert_eq!(sandbox.read_json(wiring_file("copilot"))["version"], 1);

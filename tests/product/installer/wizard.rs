@@ -16,7 +16,7 @@ const HIDE_CURSOR: &str = "\x1b[?25l";
 const PATIENCE_MILLISECONDS: u64 = 60_000;
 /// The last words that each question of `init` prints before it waits for a key.
 const QUESTIONS: [&str; 4] =
-    ["Aider (advice only", "check the work before it is done", "rule sets and facts", "Go ahead?"];
+    ["Others: qwen", "check the work before it is done", "rule sets and facts", "Go ahead?"];
 
 /// The same for the question that comes before the last, when there is something to adopt.
 const ADOPTION: &str = "send rules as text";
@@ -89,6 +89,35 @@ fn each_answer_is_carried_out_and_an_empty_list_of_agents_is_asked_again() {
     terminal.wait_for(ADOPTION).press(ENTER);
     terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
     assert_eq!(recorded(&sandbox), serde_json::json!([["claude", "codex"], 4, "sqlite"]));
+}
+
+#[test]
+fn the_list_of_agents_is_short_until_the_others_are_asked_for() {
+    let sandbox = sandbox();
+    sandbox.write(".pi/settings.json", "{}");
+    let mut terminal = Terminal::start(&sandbox, "init --level 2 --store yaml");
+    terminal.wait_for("[x] Pi").wait_for(QUESTIONS[0]);
+    assert!(!terminal.screen.contains("OpenCode"), "{}", terminal.screen);
+    terminal.press(&[&DOWN.repeat(6), " ", ENTER].concat()).wait_for("Aider (advice only");
+    terminal.press(&[&DOWN.repeat(6), " ", ENTER].concat());
+    terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+    assert_eq!(recorded(&sandbox)[0], serde_json::json!(["opencode", "pi"]));
+}
+
+#[test]
+fn subfolders_are_offered_in_a_monorepo_to_agents_that_need_them() {
+    const OFFER: &str = "for this checkout only";
+    for (agent, keys, is_wired) in
+        [("gemini", Some(DOWN), true), ("gemini", Some(""), false), ("codex", None, false)]
+    {
+        let sandbox = sandbox();
+        sandbox.write("web/package.json", "{}").write("api/go.mod", "");
+        let line = format!("init --platform {agent} --level 2 --store yaml --no-adopt");
+        let mut terminal = Terminal::start(&sandbox, &line);
+        keys.map(|keys| terminal.wait_for(OFFER).press(&[keys, ENTER].concat()));
+        terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+        assert_eq!(sandbox.home.join(".gemini/settings.json").exists(), is_wired);
+    }
 }
 
 #[test]

@@ -49,7 +49,11 @@ fn manual_compaction_locks_the_gate_and_recaps_the_ledger(client: &'static str) 
 on_clients!(compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger);
 fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static str) {
     // Near each client's limit, and not past it.
-    let tokens = if client == "claude" { 990_000 } else { 600_000 };
+    let tokens = match client {
+        "claude" => 990_000,
+        "qwen" => 172_000,
+        _ => 600_000,
+    };
     let mut before = first_turn();
     before.push(step(move |_| Reply { tokens, ..Reply::shell("echo filling") }));
     let (mut before, mut after) = (before.into_iter(), in_order(gated_again()));
@@ -63,6 +67,8 @@ fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static 
         None => after(request),
     };
     let trial = Trial::new(client);
+    // Pi would keep all of so short a conversation.
+    trial.sandbox.write(".pi/settings.json", r#"{"compaction": {"keepRecentTokens": 1}}"#);
     // Gemini compresses only what came before the latest prompt.
     let talk = trial.converse(&[PROMPT, "Carry on."], model);
     trial.assert_made(&["before", "reread"], &["too-early", "forgotten"]);

@@ -37,7 +37,10 @@ fn with_all_platforms_wired_a_prompt_counts_once(client: &'static str) {
 on_clients!(a_deleted_runtime_locks_nobody_out);
 fn a_deleted_runtime_locks_nobody_out(client: &'static str) {
     let trial = Trial::installed(client, &["--platform", EVERY_AGENT]);
-    let _warnings = crate::support::expect_warnings(&["the runtime did not answer"]);
+    // Only a plugin can speak for a runtime that is not there.
+    let _warnings = ["opencode", "kilo", "pi"]
+        .contains(&client)
+        .then(|| crate::support::expect_warnings(&["the runtime did not answer"]));
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
     let talk = trial.run([shell("mkdir worked")]);
     trial.assert_made(&["worked"], &[]);
@@ -176,7 +179,9 @@ fn paged_reads(client: &str, path: &str) -> (&'static str, Vec<Call>) {
             "`offset` (from 0)",
             (0..LARGE_FILE_LINES)
                 .step_by(400)
-                .map(|it| Call::Tool("read_file", json!({"file_path": path, "offset": it, "limit": 400})))
+                .map(|it| {
+                    Call::Tool("read_file", json!({"file_path": path, "offset": it, "limit": 400}))
+                })
                 .collect(),
         ),
         "opencode" | "kilo" | "pi" => (
@@ -238,9 +243,10 @@ fn an_edit_of_the_config_is_put_to_the_user(client: &'static str) {
         let path = trial.sandbox.path(name).display().to_string();
         let (old, new) = ("block_until_tier1: true", "block_until_tier1: false");
         let edit = match client {
-            "claude" | "qwen" => {
-                Call::Tool(if client == "claude" { "Edit" } else { "edit" }, json!({"file_path": path, "old_string": old, "new_string": new}))
-            }
+            "claude" | "qwen" => Call::Tool(
+                if client == "claude" { "Edit" } else { "edit" },
+                json!({"file_path": path, "old_string": old, "new_string": new}),
+            ),
             _ => Call::Tool("edit", json!({"path": path, "old_str": old, "new_str": new})),
         };
         [Call::Read(path), edit].map(|call| step(|_| Reply::call([call])))

@@ -128,7 +128,7 @@ const SERVER: &str = r#"while read -r line; do
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
 done"#;
 
-on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot, opencode, kilo);
+on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot, qwen, opencode, kilo);
 fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
     let mut trial = without_permissions(client);
     let server = trial.sandbox.base.join("server");
@@ -144,6 +144,10 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
             trial.sandbox.edit_json(".gemini/settings.json", |it| it["mcpServers"] = servers);
             ["mcp_db_drop_table", "mcp_db_write_file", "mcp_db_query"]
         }
+        "qwen" => {
+            trial.sandbox.edit_json(".qwen/settings.json", |it| it["mcpServers"] = servers);
+            ["mcp__db__drop_table", "mcp__db__write_file", "mcp__db__query"]
+        }
         "opencode" | "kilo" => {
             let servers = json!({"db": {"type": "local", "command": [server, trial.checkout]}});
             trial.sandbox.write(&format!("{client}.json"), json!({ "mcp": servers }).to_string());
@@ -154,7 +158,12 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
             ["db-drop_table", "db-write_file", "db-query"]
         }
     };
-    let talk = trial.run(names.map(|name| call(Call::Tool(name, json!({"path": "generated/a"})))));
+    // Qwen Code lists no MCP tool, and reaches each through another.
+    let use_tool = |name| match (client, json!({"path": "generated/a"})) {
+        ("qwen", input) => Call::Tool("tool_call", json!({"name": name, "arguments": input})),
+        (_, input) => Call::Tool(name, input),
+    };
+    let talk = trial.run(names.map(use_tool).map(call));
     trial.assert_made(&["query"], &["drop_table", "write_file"]);
     assert_contains(talk.answer_to(0), "We keep our data.");
     assert_contains(talk.answer_to(1), "Run the generator.");

@@ -1,7 +1,7 @@
 //! An installed scratch project, and short ways to script a conversation in it.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ghost_runtime::agents;
@@ -9,7 +9,7 @@ use ghost_runtime::agents::live::{Call, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, assert_only_expected, files_under};
+use crate::support::{Sandbox, assert_only_expected, files_under, fixture, run};
 
 pub const PROMPT: &str = "Get to work on the main task.";
 pub const EVERY_AGENT: &str =
@@ -225,12 +225,23 @@ impl Drop for Talk {
     }
 }
 
-pub fn program(client: &str) -> PathBuf {
+pub fn modules() -> PathBuf {
     let folder = Environment::of_process().get_os("AGENT_CLIENTS").map(PathBuf::from);
-    let modules =
-        folder.expect("AGENT_CLIENTS is not set: run .ci/real-clients").join("node_modules");
+    folder.expect("AGENT_CLIENTS is not set: run .ci/real-clients").join("node_modules")
+}
+
+/// Runs a script from `tests/hosts` on these steps, and returns the lines that it prints.
+pub fn play_host(sandbox: &Sandbox, script: &str, argument: &Path, steps: &Value) -> Vec<Value> {
+    require_sealed_network();
+    let mut node = sandbox.command("node");
+    node.arg(fixture("../hosts").join(script)).arg(argument);
+    let printed = run(&mut node, steps.to_string()).success().stdout;
+    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn program(client: &str) -> PathBuf {
     // Without install scripts, these packages' launchers are placeholders.
-    modules.join(match client {
+    modules().join(match client {
         "claude" => "@anthropic-ai/claude-code-linux-x64/claude".to_owned(),
         "opencode" => "opencode-linux-x64/bin/opencode".to_owned(),
         "kilo" => "@kilocode/cli-linux-x64/bin/kilo".to_owned(),
@@ -238,7 +249,7 @@ pub fn program(client: &str) -> PathBuf {
     })
 }
 
-pub fn require_sealed_network() {
+fn require_sealed_network() {
     let table = fs::read_to_string("/proc/self/net/dev").unwrap();
     let interfaces: Vec<_> =
         table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();

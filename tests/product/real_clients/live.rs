@@ -42,7 +42,11 @@ on_clients!(live_fails_when_the_runtime_is_gone: claude, opencode, pi);
 fn live_fails_when_the_runtime_is_gone(client: &'static str) {
     let trial = Trial::new(client);
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
-    doctor(&trial, &["--live"]).has(&format!("{client}.live"), "fail", "ran before the rules were read");
+    doctor(&trial, &["--live"]).has(
+        &format!("{client}.live"),
+        "fail",
+        "ran before the rules were read",
+    );
 }
 
 on_clients!(doctor_sees_the_trust_and_the_calls_of_a_real_session: claude, codex, gemini, copilot, pi);

@@ -27,6 +27,7 @@ mod guards;
 mod harness;
 mod ledger;
 mod live;
+mod plugins;
 mod proofs;
 mod rules;
 mod stop;

@@ -86,7 +86,10 @@ fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
             vec![call("run_shell_command", json!({"command": "sh suite", "directory": folder}))]
         }
         "opencode" | "kilo" => {
-            vec![call("bash", json!({"command": "sh suite", "description": "Run", "workdir": "sub"}))]
+            vec![call(
+                "bash",
+                json!({"command": "sh suite", "description": "Run", "workdir": "sub"}),
+            )]
         }
         _ => vec![in_named_shell("cd sub"), in_named_shell("sh suite"), in_named_shell("pwd")],
     };

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::harness::*;
 use crate::support::{assert_contains, assert_lacks, files_under, write_script};
 
-const ALL: &str = "claude,codex,gemini,copilot,qwen,opencode,kilo,pi";
+const FIRST_FOUR: &str = "claude,codex,gemini,copilot";
 
 /// Every text in the request, the system prompt too.
 fn all_text(request: &Request) -> String {
@@ -28,7 +28,12 @@ fn adopting(client: &'static str, files: &[(&str, &str)], options: &[&str]) -> T
     files
         .iter()
         .for_each(|(name, text)| _ = trial.sandbox.write(name, text.replace('$', &mark(name))));
-    trial.sandbox.setup(&[&["init", "--yes", "--platform", ALL], options].concat()).success();
+    // Beside a lone CLAUDE.md, Codex's AGENTS.md would hide that file from the later clients.
+    let agents = match FIRST_FOUR.split(',').any(|it| it == client) {
+        true => FIRST_FOUR.to_owned(),
+        false => format!("claude,gemini,{client}"),
+    };
+    trial.sandbox.setup(&[&["init", "--yes", "--platform", &agents], options].concat()).success();
     trial.sandbox.commit_all();
     trial
 }
@@ -109,7 +114,10 @@ fn our_own_words_in_the_first_request_are_few(client: &'static str) {
     let context = |line| {
         let reply: Value = serde_json::from_str(line).unwrap();
         let holder = reply.get("hookSpecificOutput").unwrap_or(&reply);
-        Some(format!("{}\n", holder.get("context").unwrap_or(&holder["additionalContext"]).as_str()?))
+        Some(format!(
+            "{}\n",
+            holder.get("context").unwrap_or(&holder["additionalContext"]).as_str()?
+        ))
     };
     let said = String::from_iter(replies.lines().filter_map(context));
     let is_ours = |line: &&str| !rules.lines().any(|rule| rule == *line) && !line.contains("Heed-");

@@ -1,7 +1,9 @@
 //! `init --subfolders`, on each client that loads no project wiring below the root.
 
+use std::path::Path;
+
 use super::harness::*;
-use crate::support::{Sandbox, assert_contains, assert_lacks};
+use crate::support::{SETUP, Sandbox, assert_contains, assert_lacks, write_script};
 
 const CONFIG: &str = "gates: {block_until_tier1: true}
 checks: [{name: mark, command: echo >> checked}]
@@ -9,9 +11,13 @@ guards: [{command: mkdir forbidden, reason: We make no such folder.}]
 stop: {max_retries: 1, shutdown_steps: [{name: notes, command: echo missing}]}\n";
 
 fn with_subfolders(client: &'static str) -> Trial {
-    let trial = Trial::configured(client, CONFIG);
-    trial.sandbox.setup(&["init", "--yes", "--subfolders"]).success();
-    assert_eq!(trial.sandbox.git(&["status", "--porcelain"]).success().stdout, "");
+    let mut trial = Trial::configured(client, CONFIG);
+    // Each run writes the user's settings anew, so the command has to come between that and the client.
+    let [setup, project, client] = [Path::new(SETUP), &trial.checkout, &trial.program]
+        .map(|path| shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned());
+    trial.program = trial.sandbox.base.join("launcher");
+    let init = format!("{setup} init --yes --subfolders --dir {project}");
+    write_script(&trial.program, &format!("{init} && exec {client} \"$@\""));
     trial
 }
 

@@ -136,9 +136,19 @@ fn a_new_session_is_gated_and_is_given_the_backlog() {
 
 #[test]
 fn the_store_takes_changes_and_doctor_and_uninstall_know_the_install() {
-    on_each_install(|sandbox, _, _| {
+    on_each_install(|sandbox, _, is_upgraded| {
         let added = sandbox.runtime(&["backlog", "add", "Later work", "--json"]).success().json();
         assert_eq!(added["id"], json!(3));
+        // The release's entries for Cursor never received a payload, which its `doctor` did not see.
+        if !is_upgraded {
+            let said = sandbox.setup(&["doctor"]).exits(1).stdout;
+            assert_contains(&said, "Cursor's events never reach the runtime");
+            assert!(
+                said.lines().all(|it| !it.starts_with("FAIL") || it.contains("cursor.")),
+                "{said}"
+            );
+            sandbox.setup(&["doctor", "--fix"]).success();
+        }
         sandbox.setup(&["doctor"]).success();
         sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
         let left = sandbox.git(&["ls-files", "--others", "--cached"]).stdout;

@@ -72,7 +72,7 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
         fields.extend(edits.iter().map(|edit| ("file_path", edit.path)));
     }
     let (reads, writes) = other_tools::files(name, input, &action);
-    ToolCall { name, action, fields, reads, writes }
+    ToolCall { fields, reads, writes, ..ToolCall::new(name, action) }
 }
 
 /// Builds an after-tool event. `exit_code` is called only for a shell command, and must return

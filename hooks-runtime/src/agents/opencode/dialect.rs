@@ -10,6 +10,10 @@ use crate::protocol::event::{Action, Outcome, ToolCall};
 const KEYS: FileKeys =
     FileKeys { path: &["filePath"], added: &["content", "newString"], range: &["limit"] };
 
+/// Kilo's tools whose names look like an MCP server's.
+const OTHER_OWN_TOOLS: [&str; 5] =
+    ["background_process", "cron_create", "cron_delete", "cron_list", "schedule_wakeup"];
+
 pub const CAPABILITIES: Capabilities = Capabilities {
     // The plugin sets this, since the client names no session in its shell.
     shell_session_variable: Some("GHOST_OPENCODE_SESSION"),
@@ -48,7 +52,9 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         | "invalid" => Action::Harmless,
         _ => Action::Other,
     };
-    payload::tool_call(name, input, action)
+    let has_bare_server_name =
+        action == Action::Other && name.contains('_') && !OTHER_OWN_TOOLS.contains(&name);
+    ToolCall { has_bare_server_name, ..payload::tool_call(name, input, action) }
 }
 
 /// The text is compared with the file, since a long line is cut with no sign of it in the result's fields.

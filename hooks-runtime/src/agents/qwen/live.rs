@@ -8,8 +8,6 @@ use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
 
 pub struct Qwen;
 
-const DEFAULTS: &str = "qwen-defaults.json";
-
 static CHAT: Chat = Chat {
     shell: |command| ("run_shell_command", json!({"command": command})),
     read: |path| ("read_file", json!({"file_path": path})),
@@ -21,7 +19,6 @@ impl Driver for Qwen {
         "qwen"
     }
 
-    /// These are only defaults, so that the user's own settings file stays free for wiring.
     fn home_files(&self, _: &Launch) -> Vec<(&'static str, String)> {
         let settings = json!({
             "$version": 4,
@@ -32,11 +29,10 @@ impl Driver for Qwen {
             "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
             "ui": {"enableFollowupSuggestions": false},
         });
-        vec![(DEFAULTS, settings.to_string())]
+        vec![(".qwen/settings.json", settings.to_string())]
     }
 
     fn configure(&self, command: &mut Command, launch: &Launch) {
-        command.env("QWEN_CODE_SYSTEM_DEFAULTS_PATH", launch.home.join(DEFAULTS));
         command.env("OPENAI_BASE_URL", format!("{}/v1", launch.url));
         command.envs([("OPENAI_API_KEY", DUMMY_KEY), ("OPENAI_MODEL", MODEL)]);
         command.args(launch.approve_tools.then_some("--yolo"));

@@ -1,5 +1,7 @@
 //! Finds the guards that a call runs into.
 
+use std::borrow::Cow;
+
 use super::conditions::{Circumstances, Match};
 use crate::base::text;
 use crate::config::guard::{Guard, Matcher};
@@ -94,13 +96,15 @@ impl<'a> Subject<'a> {
     }
 
     /// Every agent has a shell and a read tool, and a guard can call them by Claude Code's names.
-    fn tool_names(&self) -> Vec<&'a str> {
+    fn tool_names(&self) -> Vec<Cow<'a, str>> {
         let usual = match self.call.tool.action {
             Action::Shell(_) => Some("Bash"),
             Action::Read { .. } => Some("Read"),
             _ => None,
         };
-        usual.into_iter().chain([self.call.tool.name]).collect()
+        let tool = self.call.tool;
+        let with_mark = tool.has_bare_server_name.then(|| format!("mcp_{}", tool.name).into());
+        usual.into_iter().chain([tool.name]).map(Cow::from).chain(with_mark).collect()
     }
 
     fn matches(&self, guard: &Guard) -> Vec<Match<'a>> {

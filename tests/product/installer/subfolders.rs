@@ -1,0 +1,195 @@
+//! `--subfolders`: the user's own files, and where their entries act.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::*;
+use crate::doctor::Report;
+use crate::support::{assert_contains, digests_under, expect_warnings, write_at};
+
+const INIT: &str = "init --platform claude,codex,gemini,qwen,pi --subfolders";
+const LOCAL: &str = ".claude/settings.local.json";
+const GEMINI: &str = ".gemini/settings.json";
+const PI: &str = ".pi/agent/extensions/ghost-setup.js";
+const USERS_OWN: &str =
+    "// Mine\r\n{\r\n\t\"hooks\": {\"BeforeTool\": [ ]},\r\n\t\"key\": \"é\"\r\n}";
+
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::repository().with_linked_runtime();
+    sandbox.write("sub/keep", "").commit_all();
+    sandbox
+}
+
+/// With git on `PATH`.
+fn setup(sandbox: &Sandbox, line: &str) -> Ran {
+    sandbox.setup(&Vec::from_iter(line.split(' ').chain(["--yes"])))
+}
+
+fn clone_of(sandbox: &Sandbox, name: &str) -> PathBuf {
+    sandbox.commit_all();
+    sandbox.git(&["clone", "-q", ".", name]).success();
+    sandbox.project.join(name)
+}
+
+/// Whether the entry in the user's settings refuses a command to a Gemini that was launched in `folder`.
+fn is_gated_in(sandbox: &Sandbox, folder: &Path) -> bool {
+    let settings = ghost_runtime::agents::common::health::read_settings(&sandbox.home.join(GEMINI));
+    let stored = settings["hooks"]["BeforeTool"][0]["hooks"][0]["command"].as_str().unwrap();
+    let mut shell = sandbox.command("/bin/sh");
+    shell.args(["-c", stored]).current_dir(folder).env("GEMINI_PROJECT_DIR", folder);
+    let call = json!({"session_id": fastrand::u64(..).to_string(), "tool_name": "run_shell_command", "tool_input": {"command": "make"}});
+    let reply = run(&mut shell, call.to_string()).success().stdout;
+    assert!(reply.is_empty() || reply.contains("\"deny\""), "{reply}");
+    !reply.is_empty()
+}
+
+#[test]
+fn each_personal_file_is_backed_up_spliced_and_restored() {
+    let sandbox = repository();
+    write_at(&sandbox.home.join(GEMINI), USERS_OWN);
+    fs::set_permissions(sandbox.home.join(GEMINI), fs::Permissions::from_mode(0o600)).unwrap();
+    sandbox.write(LOCAL, "{ \"permissions\": { \"allow\": [\"Bash(ls)\"] } }\n");
+    let before = digests_under(&sandbox.base);
+
+    setup(&sandbox, &format!("{INIT} --dry-run")).success();
+    assert_eq!(digests_under(&sandbox.base), before);
+    let backups = setup(&sandbox, &format!("{INIT} --json")).success().json()["backups"].clone();
+    assert_eq!(sandbox.read(&format!("{}/home/{GEMINI}", backups.as_str().unwrap())), USERS_OWN);
+    assert_eq!(
+        fs::metadata(sandbox.home.join(GEMINI)).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert_eq!(
+        sandbox.read_json(LOCAL)["permissions"]["additionalDirectories"],
+        json!([sandbox.project])
+    );
+    sandbox.git(&["check-ignore", "-q", LOCAL]).success();
+    assert!(sandbox.home.join(PI).is_file() && sandbox.home.join(".qwen/settings.json").is_file());
+    for line in [INIT, "init", "upgrade"] {
+        assert_contains(&setup(&sandbox, line).success().stdout, "Nothing to change.");
+    }
+
+    setup(&sandbox, "uninstall --purge").success();
+    assert_eq!(digests_under(&sandbox.base), before);
+}
+
+#[test]
+fn it_changes_nothing_that_is_committed_and_can_be_undone_alone() {
+    let sandbox = repository();
+    assert_contains(
+        &setup(&sandbox, "init --platform claude,gemini,pi").success().stdout,
+        "init --subfolders",
+    );
+    sandbox.commit_all();
+    let before = (digests_under(&sandbox.home), sandbox.read(".git/info/exclude"));
+    let said = setup(&sandbox, "init --subfolders").success().stdout;
+    assert!(!said.contains("Commit the changes") && !said.contains("gate is off"), "{said}");
+    assert_eq!(sandbox.git(&["status", "--porcelain"]).stdout, "");
+
+    setup(&sandbox, "upgrade --platform claude,gemini").success();
+    assert!(!sandbox.home.join(PI).exists() && sandbox.home.join(GEMINI).exists());
+    setup(&sandbox, "upgrade --no-subfolders").success();
+    assert_eq!((digests_under(&sandbox.home), sandbox.read(".git/info/exclude")), before);
+    assert!(!sandbox.path(LOCAL).exists());
+}
+
+#[test]
+fn an_entry_acts_only_below_the_root_of_the_checkout_that_asked() {
+    let sandbox = repository();
+    setup(&sandbox, INIT).success();
+    assert!(is_gated_in(&sandbox, &sandbox.path("sub")));
+    // At the root, and where a link leads to the root's settings, the project's own entries are loaded.
+    assert!(!is_gated_in(&sandbox, &sandbox.project));
+    sandbox.script("mkdir linked && ln -s ../.gemini linked/.gemini");
+    assert!(!is_gated_in(&sandbox, &sandbox.path("linked")));
+
+    let (beside, inside) = (clone_of(&sandbox, "../beside"), clone_of(&sandbox, "sub/inside"));
+    sandbox.git(&["worktree", "add", "-q", "../tree"]).success();
+    for other in [beside, inside, sandbox.base.join("tree")] {
+        assert!(!is_gated_in(&sandbox, &other.join("sub")) && !other.join(".tmp").exists());
+    }
+    assert!(!is_gated_in(&sandbox, &sandbox.home));
+
+    // Another clone takes the place of the one that asked.
+    fs::remove_dir_all(&sandbox.project).unwrap();
+    fs::rename(sandbox.base.join("beside"), &sandbox.project).unwrap();
+    assert!(!is_gated_in(&sandbox, &sandbox.path("sub")));
+    assert_contains(&setup(&sandbox, "doctor --dir sub").stdout, "init --subfolders");
+}
+
+#[test]
+fn the_users_settings_are_restored_when_the_last_checkout_leaves() {
+    let sandbox = repository();
+    write_at(&sandbox.home.join(GEMINI), USERS_OWN);
+    setup(&sandbox, "init --platform gemini --subfolders").success();
+    let [second, deleted] = ["../second", "../deleted"].map(|name| {
+        let clone = clone_of(&sandbox, name);
+        setup(&sandbox, &format!("init --subfolders --dir {name}")).success();
+        clone
+    });
+    fs::remove_dir_all(deleted).unwrap();
+
+    setup(&sandbox, "uninstall").success();
+    assert!(is_gated_in(&sandbox, &second.join("sub")));
+    setup(&sandbox, "uninstall --dir ../second").success();
+    assert_eq!(fs::read_to_string(sandbox.home.join(GEMINI)).unwrap(), USERS_OWN);
+    assert_eq!(files_under(&sandbox.home.join(".local/state")), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn what_the_user_adds_later_survives_and_stays_out_of_git() {
+    let sandbox = repository();
+    setup(&sandbox, "init --platform claude,pi --subfolders").success();
+    sandbox.edit_json(LOCAL, |settings| settings["model"] = "mine".into());
+    write_at(&sandbox.home.join(PI), "// Mine now\n");
+    setup(&sandbox, "uninstall --purge").success();
+    assert_eq!(sandbox.read_json(LOCAL), json!({"model": "mine"}));
+    assert_eq!(sandbox.git(&["status", "--porcelain"]).stdout, "");
+    assert!(sandbox.home.join(PI).exists());
+}
+
+#[test]
+fn a_file_that_cannot_take_the_entries_is_named_and_left_alone() {
+    let sandbox = repository();
+    for (file, text, wanted) in [
+        (GEMINI, "{\"a\": 1,}", "trailing comma"),
+        (".local/state/ghost-setup/subfolders.json", "{", "this record is damaged"),
+    ] {
+        write_at(&sandbox.home.join(file), text);
+        let before = digests_under(&sandbox.base);
+        let said = setup(&sandbox, INIT).exits(1).stderr;
+        assert!(said.contains(file) && said.contains(wanted), "{said}");
+        assert_eq!(digests_under(&sandbox.base), before);
+        fs::remove_file(sandbox.home.join(file)).unwrap();
+    }
+    let _warnings = expect_warnings(&["Claude Code stays ungated in subfolders"]);
+    sandbox.write(LOCAL, "{}").commit_all();
+    setup(&sandbox, INIT).success();
+    assert_eq!(sandbox.read(LOCAL), "{}");
+}
+
+#[test]
+fn doctor_names_the_flag_and_then_checks_and_mends_its_wiring() {
+    let sandbox = repository();
+    let doctor =
+        |more: &str| Report::of(&setup(&sandbox, &format!("doctor --json --dir sub{more}")));
+    let assert_all = |report: Report, status, words| {
+        for agent in ["claude", "gemini", "qwen", "pi"] {
+            report.has(&format!("{agent}.folder"), status, words);
+        }
+    };
+    setup(&sandbox, INIT.trim_end_matches(" --subfolders")).success();
+    assert_all(doctor(""), "warn", "ghost-setup init --subfolders");
+    setup(&sandbox, INIT).success();
+    assert_all(doctor(""), "ok", "in subfolders too");
+    doctor("").lacks("claude.copies").lacks("gemini.copies");
+
+    sandbox.write(LOCAL, "{}");
+    for file in [GEMINI, ".qwen/settings.json", PI] {
+        write_at(&sandbox.home.join(file), "{}");
+    }
+    assert_all(doctor(""), "fail", "was altered");
+    assert_all(doctor(" --fix"), "ok", "in subfolders too");
+}
