@@ -58,8 +58,12 @@ async function server({ client, directory }) {
     const origin = parentID
       ? { ...(await sessionOf(parentID)).origin, agent_id: id }
       : { session_id: id, cwd: directory };
-    const session = sessions.get(id) ?? { origin, waiting: [], reply: "" };
-    if (!sessions.has(id) && sessions.set(id, session) && !parentID) {
+    // Another call may have started the session meanwhile.
+    if (sessions.has(id)) return sessionOf(id);
+    /** @type {Session} */
+    const session = { origin, waiting: [], reply: "" };
+    sessions.set(id, session);
+    if (!parentID) {
       const source = created.delete(id) ? "startup" : "resume";
       take(session, await ask("session-start", { ...origin, source }));
     }
@@ -129,10 +133,11 @@ async function server({ client, directory }) {
   }
 
   return {
-    event: async ({ event }) => void safely(() => observe(event)),
+    event: async (input) => void safely(() => observe(input.event)),
 
-    "chat.message": (_, { message, parts }) =>
+    "chat.message": (_, output) =>
       safely(async () => {
+        const { message, parts } = output;
         const { id: messageID, sessionID, agent, model } = message;
         const texts = parts.filter((part) => part.type === "text");
         const typed = texts.filter((part) => !part.synthetic);
@@ -171,25 +176,26 @@ async function server({ client, directory }) {
       }),
 
     // This is not stored, so it only bridges the time until a prompt or a tool carries the text.
-    "experimental.chat.system.transform": ({ sessionID = "" }, output) =>
+    "experimental.chat.system.transform": (input, output) =>
       safely(() => {
-        output.system.push(...(sessions.get(sessionID)?.waiting ?? []));
+        const session = sessions.get(input.sessionID ?? "");
+        output.system.push(...(session?.waiting ?? []));
       }),
 
-    "experimental.session.compacting": ({ sessionID }) =>
+    "experimental.session.compacting": (input) =>
       safely(async () => {
-        (await sessionOf(sessionID)).isCompacting = true;
+        (await sessionOf(input.sessionID)).isCompacting = true;
       }),
 
-    "experimental.text.complete": ({ sessionID }, output) =>
+    "experimental.text.complete": (input, output) =>
       safely(() => {
-        const session = sessions.get(sessionID);
+        const session = sessions.get(input.sessionID);
         if (session) session.reply += `${output.text}\n`;
       }),
 
-    "shell.env": ({ sessionID = "" }, output) =>
+    "shell.env": (input, output) =>
       safely(() => {
-        const id = sessions.get(sessionID)?.origin.session_id;
+        const id = sessions.get(input.sessionID ?? "")?.origin.session_id;
         if (id) output.env[`GHOST_${AGENT.toUpperCase()}_SESSION`] = id;
       }),
   };

@@ -7,6 +7,12 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
+// Node would print the whole line of the bundle, which is megabytes long.
+process.on("uncaughtException", (error) => {
+  console.error(error.stack);
+  process.exit(1);
+});
+
 const folder = join(process.argv[2], "dist", "cjs");
 const require = createRequire(join(folder, "index.js"));
 const compile = require.extensions[".js"];
@@ -17,7 +23,7 @@ require.extensions[".js"] = (module, file) => {
   const text = readFileSync(file, "utf8");
   const name = /createHooksRuntime:\w+=>(\w+)\(/.exec(text)?.[1];
   const opened = text
-    .replace("{createLocalExecutor:", `{hooks:()=>${name},createLocalExecutor:`)
+    .replace("createLocalExecutor:()=>", `hooks:()=>${name},$&`)
     .replace(/module\.exports=a\}\)\(\);\s*$/, "module.exports=i})();");
   module._compile(opened, file);
 };

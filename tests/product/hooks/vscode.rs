@@ -66,7 +66,7 @@ fn it_is_gated_guarded_and_sent_back_through_either_agents_entries() {
         }
 
         Agent::new(&sandbox, "copilot").ledger(&["--criterion", "AC1=it builds"]);
-        let said = json!({"type": "assistant.message", "data": {"content": "[completion-check]\n- claim-evidence-map:"}});
+        let said = json!({"type": "assistant.message", "data": {"content": "[completion-check]\n- claim-evidence-map:\n  - claim: it builds"}});
         let transcript = sandbox.base.join("transcript.jsonl");
         std::fs::write(&transcript, format!("{said}\n")).unwrap();
         let stop = send(&entries, "stop", json!({ "transcript_path": transcript }));

@@ -5,7 +5,7 @@ use crate::support::assert_contains;
 
 #[test]
 fn purging_leaves_the_project_as_it_was_before_init() {
-    let _warnings = crate::support::expect_warnings(&["Codex CLI gets no block"]);
+    let _warnings = crate::support::expect_warnings(&["gets no block of instructions"]);
     for flags in ["--store yaml", "--store sqlite"] {
         let sandbox = sandbox();
         sandbox
