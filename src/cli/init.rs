@@ -13,6 +13,7 @@ use super::report::Report;
 use super::wizard::{self, Questions};
 use super::{RunOptions, Selection, upgrade};
 use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
+use crate::install::subfolders::Wish;
 use crate::install::{Mode, content, locate};
 
 /// Set up a project, or this machine for a project that is already set up
@@ -83,7 +84,7 @@ impl InitCommand {
                 level: settled.is_none() && selection.level.is_none(),
                 store: settled.is_none() && selection.store.is_none(),
                 // The choice is each user's own, so a teammate's first run asks too.
-                subfolders: choices.subfolders.is_none()
+                subfolders: choices.subfolders == Wish::Keep
                     && (recorded.is_none() || !project.path(STATE_ROOT).exists()),
             };
             wizard::ask(&questions, &mut choices, project, environment)?;

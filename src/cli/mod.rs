@@ -28,6 +28,7 @@ use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
 
 use crate::install::choices::{self, STORES, TOP_LEVEL};
+use crate::install::subfolders::Wish;
 use crate::install::{Existing, locate};
 use review::Consent;
 
@@ -116,8 +117,12 @@ fn stores() -> impl TypedValueParser<Value = StoreKind> {
 }
 
 impl Selection {
-    fn subfolders(&self) -> Option<bool> {
-        (self.subfolders || self.no_subfolders).then_some(self.subfolders)
+    fn subfolders(&self) -> Wish {
+        match (self.subfolders, self.no_subfolders) {
+            (true, _) => Wish::Add,
+            (_, true) => Wish::Remove,
+            _ => Wish::Keep,
+        }
     }
 
     fn agents(&self) -> Vec<&'static Agent> {

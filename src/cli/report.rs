@@ -17,6 +17,7 @@ use super::review::{self, Consent, Outcome};
 use crate::adopt::Addition;
 use crate::install::choices::{Choices, store_name};
 use crate::install::runtime;
+use crate::install::subfolders::Wish;
 use crate::plan::Plan;
 
 pub struct Report<'a> {
@@ -87,7 +88,7 @@ impl<'a> Report<'a> {
         }
         let ungated = choices.agents.iter().filter(|agent| agent.setup.subfolders.is_some());
         let ungated = Vec::from_iter(ungated.filter(is_new_here).map(|agent| agent.title));
-        if !ungated.is_empty() && (plan.personal.is_empty() || choices.subfolders == Some(false)) {
+        if !ungated.is_empty() && (plan.personal.is_empty() || choices.subfolders == Wish::Remove) {
             limits.push(format!(
                 "{}: Launched from a subfolder, the gate is off, unless you run `ghost-setup init --subfolders`.",
                 ungated.join(", ")

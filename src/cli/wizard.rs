@@ -60,8 +60,8 @@ pub fn ask(
             STORES[select("Where should rules and settings be kept?", &STORE_LINES, 0)?].1;
     }
     let offers_subfolders = questions.subfolders && needs_subfolders(choices, project, environment);
-    if offers_subfolders {
-        choices.subfolders = Some(ask_subfolders(choices)?);
+    if offers_subfolders && ask_subfolders(choices)? {
+        choices.subfolders = subfolders::Wish::Add;
     }
     if questions.agents || questions.level || questions.store || offers_subfolders {
         output::remark("");

@@ -134,7 +134,7 @@ impl WiringFile {
     }
 }
 
-/// Version 0.1.0 wrote such entries.
+/// The first release wrote such entries.
 fn loses_payload(wired: &WiredAgent, entry: &Entry) -> bool {
     wired.agent.setup.entries().is_some_and(|wiring| wiring.appends_payload)
         && entry.command().is_some_and(|command| command.ends_with("; exit 0"))

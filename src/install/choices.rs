@@ -8,6 +8,7 @@ use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use serde_json::Value;
 
+use super::subfolders::Wish;
 use crate::adopt::Offer;
 
 pub const DEFAULT_LEVEL: u8 = 2;
@@ -26,8 +27,7 @@ pub struct Choices {
     pub backlog: bool,
     /// What this run adds to the config.
     pub adopted: Vec<Offer>,
-    /// Whether this user's agents are gated below the project's root. `None` keeps that as it is.
-    pub subfolders: Option<bool>,
+    pub subfolders: Wish,
 }
 
 /// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
@@ -106,7 +106,7 @@ impl Choices {
             ah_rules: true,
             backlog: true,
             adopted: Vec::new(),
-            subfolders: None,
+            subfolders: Wish::Keep,
         }
         .adding(agents)
     }

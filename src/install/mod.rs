@@ -99,12 +99,7 @@ impl Existing {
         if mode == Mode::Upgrade {
             draft.remove_unclaimed_files()?;
         }
-        let had_subfolders = || subfolders::were_asked_for(&self.project, environment);
-        if choices.subfolders.map_or_else(had_subfolders, Ok)? {
-            subfolders::plan(&mut draft.plan, &choices.agents, environment)?;
-        } else if choices.subfolders.is_some() {
-            subfolders::plan(&mut draft.plan, &[], environment)?;
-        }
+        subfolders::plan(&mut draft.plan, &choices.agents, choices.subfolders, environment)?;
         if choices.needs_approvals() && mode != Mode::Repair {
             approvals::grant(&mut draft.plan, &config, environment)?;
         } else if before.as_ref().is_some_and(Choices::needs_approvals) && mode == Mode::Upgrade {

@@ -41,7 +41,7 @@ impl Existing {
                 draft.plan.warnings.push(format!("{} {advice}", plugin.file));
             }
         }
-        subfolders::plan(&mut draft.plan, &[], environment)?;
+        subfolders::plan(&mut draft.plan, &[], subfolders::Wish::Keep, environment)?;
         approvals::withdraw(&mut draft.plan, environment)?;
         draft.dispose_of_content(purge)?;
         // The record's backup tells a later purge or install which files were there before us.

@@ -14,8 +14,8 @@ const OPTIONS = "{{options}}".split(" ");
 // The client would wait forever for a hook that hangs.
 const DEADLINE_SECONDS = Number("{{deadline}}");
 
-// A user's own copy of this file runs in every folder, and has nothing to report in most.
-let staysQuiet = OPTIONS.includes("--subfolders");
+/** @type {Set<unknown>} */
+const toldSessions = new Set();
 
 /**
  * @param {string} hook
@@ -37,16 +37,19 @@ function launch(hook, payload) {
 }
 
 /**
- * A failure blocks nothing, and is reported once.
+ * A failure blocks nothing, and is reported once in each session. A user's own copy of this file
+ * runs in every folder, where most have no gate to lose, so it reports none.
+ * @param {Payload} payload
  * @param {unknown} error
  * @returns {Reply}
  */
-function failure(error) {
+function failure({ session_id }, error) {
+  if (toldSessions.has(session_id) || OPTIONS.includes("--subfolders"))
+    return {};
+  toldSessions.add(session_id);
   const cause = String(error).split("\n")[0];
   const notice = `ghost-setup: the runtime did not answer, so the gate is off (${cause}). Run \`ghost-setup doctor\`.`;
-  const reply = staysQuiet ? {} : { notice, context: notice };
-  staysQuiet = true;
-  return reply;
+  return { notice, context: notice };
 }
 
 /**
@@ -73,7 +76,7 @@ export function ask(hook, payload) {
     child.stdin?.on("error", () => {}).end(input);
   })
     .then(parse)
-    .catch(failure);
+    .catch((error) => failure(payload, error));
 }
 
 /**
@@ -89,9 +92,12 @@ export function askNow(hook, payload) {
     const ran = spawnSync(program, words, { ...options, input });
     return ran.status === 0
       ? parse(ran.stdout)
-      : failure(ran.error ?? `it ended with ${ran.status ?? ran.signal}`);
+      : failure(
+          payload,
+          ran.error ?? `it ended with ${ran.status ?? ran.signal}`,
+        );
   } catch (error) {
-    return failure(error);
+    return failure(payload, error);
   }
 }
 

@@ -6,10 +6,9 @@ use crate::protocol::event::{Action, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::state::State;
 
-/// Every client has more tools than its dialect lists. One of these words marks a tool that does what the
-/// listed ones should.
-const BASIC_WORDS: [&str; 9] =
-    ["read", "write", "edit", "file", "shell", "bash", "exec", "terminal", "command"];
+/// Every client has more tools than its dialect lists. With a path or a command, one of these words marks
+/// a tool that does what the listed ones should.
+const BASIC_WORDS: &str = "read view write edit file run exec bash terminal command";
 
 /// The first tool of a session that reads, writes or runs something settles the matter. So does an unknown
 /// one that the gate has to be opened for, because the agent `cannot_read`.
@@ -20,9 +19,8 @@ pub fn notice_unknown(
     verdict: &mut Verdict,
 ) {
     let is_basic = matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_));
-    if state.has_shown_its_tools
-        || !(is_basic || (call.is_unknown() && (cannot_read || seems_basic(call))))
-    {
+    let is_strange = || (cannot_read && call.action == Action::Other) || seems_basic(call);
+    if state.has_shown_its_tools || !(is_basic || is_strange()) {
         return;
     }
     state.has_shown_its_tools = true;
@@ -37,9 +35,8 @@ pub fn notice_unknown(
 
 fn seems_basic(call: &ToolCall<'_>) -> bool {
     let name = call.name.to_lowercase();
-    !name.contains("mcp")
-        && (!call.reads.is_empty()
-            || !call.writes.is_empty()
-            || call.field("command").is_some()
-            || BASIC_WORDS.iter().any(|word| name.contains(word)))
+    let has_subject = ["command", "file_path"].iter().any(|field| call.field(field).is_some())
+        || !(call.reads.is_empty() && call.writes.is_empty());
+    let has_word = BASIC_WORDS.split(' ').any(|word| name.contains(word));
+    call.is_unknown() && (name.contains("shell") || (has_word && has_subject))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
-use crate::base::{files, output, text};
+use crate::base::{checkout, files, output, text};
 use crate::ledger;
 use crate::project::Project;
 use crate::project::install_record::InstallRecord;
@@ -70,9 +70,13 @@ impl Caller {
     /// Personal wiring fires in every folder, also where the user never trusted anything. It acts only in a
     /// checkout where they asked for it, and only if the project's own wiring is not loaded beside it.
     pub fn needs_personal_wiring(self, environment: &Environment, project: &Project) -> bool {
-        let loads_own = |(folder, file): (PathBuf, &str)| calls_us(&folder.join(file));
-        !self.folders(environment).next().zip(self.agent.setup.wiring_file()).is_some_and(loads_own)
-            && PersonalRecord::load(environment).is_ok_and(|it| it.covers(project, self.agent.id))
+        let launched_in = files::canonical(&self.folders(environment).next().unwrap_or_default());
+        let loads_own =
+            self.agent.setup.wiring_file().is_some_and(|it| calls_us(&launched_in.join(it)));
+        let grant = || PersonalRecord::grant_for(environment, &project.root).ok().flatten();
+        !loads_own
+            && checkout::root(&launched_in) == checkout::root(&project.root)
+            && grant().is_some_and(|grant| grant.agents.contains_key(self.agent.id))
     }
 
     /// Where to look for the project: where the agent was launched, and then where the hook runs.

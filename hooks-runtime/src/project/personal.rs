@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::install_record::SharedFile;
-use super::{Project, USER_STATE};
+use super::{Location, USER_STATE};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, files, limits};
 
-/// This file is in a checkout's git folder, which no clone or pull can write to.
 const TOKEN_FILE: &str = "ghost-setup-token";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +19,7 @@ const TOKEN_FILE: &str = "ghost-setup-token";
 pub struct PersonalRecord {
     /// By the project's root.
     pub checkouts: BTreeMap<PathBuf, Grant>,
-    /// What we did to each personal file, by its path.
+    /// What we did to each personal file, by its real path.
     pub files: BTreeMap<PathBuf, SharedFile>,
 }
 
@@ -29,10 +28,40 @@ pub struct PersonalRecord {
 #[serde(default)]
 pub struct Grant {
     /// A random text that the checkout holds too, so that a later clone in the same place is not taken for
-    /// it. It is empty outside git.
+    /// it, and so that it is known again after a move.
     pub token: String,
+    /// The root of the checkout, which may lie above the project's.
+    pub top: PathBuf,
     /// Each agent's personal file, by the agent's id.
     pub agents: BTreeMap<String, PathBuf>,
+}
+
+/// The checkout around a project, as it is now.
+pub struct Identity {
+    pub top: PathBuf,
+    pub is_repository: bool,
+    pub token_path: PathBuf,
+    /// `None` unless the user has asked for personal wiring here.
+    pub token: Option<String>,
+}
+
+impl Identity {
+    /// In a repository the token is in git's own folder, which no clone or pull can write to.
+    pub fn of(environment: &Environment, root: &Path) -> Self {
+        let repository = Location::repository(environment, root);
+        let token_path = repository.map_or(root.join(".agent"), checkout::git_dir).join(TOKEN_FILE);
+        let token = files::read_text(&token_path).ok().flatten().filter(|it| !it.is_empty());
+        let top = repository.unwrap_or(root).to_owned();
+        Self { top, is_repository: repository.is_some(), token_path, token }
+    }
+}
+
+impl Grant {
+    /// Whether the checkout in which this was asked for is still in its place.
+    pub fn is_alive(&self, environment: &Environment) -> bool {
+        self.top.is_dir()
+            && Identity::of(environment, &self.top).token.as_ref() == Some(&self.token)
+    }
 }
 
 impl PersonalRecord {
@@ -41,9 +70,16 @@ impl PersonalRecord {
         Some(environment.resolve(&environment.home()?, USER_STATE).join("subfolders.json"))
     }
 
-    pub fn load(environment: &Environment) -> Result<Self> {
-        let Some(path) = Self::path(environment) else { return Ok(Self::default()) };
-        Self::parse(&path, files::read_bytes(&path, limits::FILE_BYTES)?)
+    /// The request that was made for this very project. Without a token the record is not even read, so a
+    /// damaged one troubles no other project.
+    pub fn grant_for(environment: &Environment, root: &Path) -> Result<Option<Grant>> {
+        let identity = Identity::of(environment, root);
+        let Some((token, path)) = identity.token.as_ref().zip(Self::path(environment)) else {
+            return Ok(None);
+        };
+        let mut record = Self::parse(&path, files::read_bytes(&path, limits::FILE_BYTES)?)?;
+        record.follow_move(environment, &identity);
+        Ok(record.checkouts.remove(root).filter(|grant| grant.token == *token))
     }
 
     pub fn parse(path: &Path, bytes: Option<Vec<u8>>) -> Result<Self> {
@@ -55,22 +91,29 @@ impl PersonalRecord {
         })
     }
 
-    /// The request that was made in this very checkout, and not in an earlier one in its place.
-    pub fn grant_for(&self, root: &Path) -> Option<&Grant> {
-        let grant = self.checkouts.get(root)?;
-        let token = match token_path(root) {
-            Some(path) => files::read_text(&path).ok()?.filter(|token| !token.is_empty())?,
-            None => String::new(),
+    /// Gives every path the checkout's present place, if it was moved. A copy leaves the original where it
+    /// was, and so gains nothing.
+    pub fn follow_move(&mut self, environment: &Environment, now: &Identity) {
+        let has_moved = |grant: &&Grant| {
+            now.token.as_ref() == Some(&grant.token)
+                && grant.top != now.top
+                && !grant.is_alive(environment)
         };
-        (token == grant.token).then_some(grant)
+        let Some(before) = self.checkouts.values().find(has_moved).map(|it| it.top.clone()) else {
+            return;
+        };
+        let moved = |path: PathBuf| match path.strip_prefix(&before) {
+            Ok(inside) => now.top.join(inside).components().collect(),
+            Err(_) => path,
+        };
+        let move_grant = |(root, Grant { token, top, agents })| {
+            let agents = agents.into_iter().map(|(id, file)| (id, moved(file))).collect();
+            (moved(root), Grant { token, top: moved(top), agents })
+        };
+        self.checkouts = std::mem::take(&mut self.checkouts).into_iter().map(move_grant).collect();
+        self.files = std::mem::take(&mut self.files)
+            .into_iter()
+            .map(|(file, it)| (moved(file), it))
+            .collect();
     }
-
-    pub fn covers(&self, project: &Project, agent: &str) -> bool {
-        self.grant_for(&project.root).is_some_and(|grant| grant.agents.contains_key(agent))
-    }
-}
-
-/// Where the checkout around a project's `root` keeps its token. `None` outside git.
-pub fn token_path(root: &Path) -> Option<PathBuf> {
-    Some(checkout::git_dir(checkout::root(root)?).join(TOKEN_FILE))
 }

@@ -112,7 +112,7 @@ pub struct Prompt<'a> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolCall<'a> {
     pub name: &'a str,
-    /// The tool is an MCP server's, although its name is only the server's and its own, joined by `_`.
+    /// The tool is an MCP server's, although its name is only the server's and its own, with no `mcp`.
     pub has_bare_server_name: bool,
     pub action: Action<'a>,
     /// The call's text arguments, under the names that `gates.keyword_scan_fields` uses.
@@ -139,11 +139,11 @@ impl<'a> ToolCall<'a> {
         self.fields.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
     }
 
-    /// Whether the tool is the agent's own, and yet its dialect does not know it. Most spellings of an MCP
-    /// tool have `mcp` in front or a `-` inside.
+    /// Whether the tool is the agent's own, and yet its dialect does not know it.
     pub fn is_unknown(&self) -> bool {
-        let is_from_server = self.name.to_lowercase().starts_with("mcp") || self.name.contains('-');
-        self.action == Action::Other && !is_from_server && !self.has_bare_server_name
+        let is_from_server =
+            || self.has_bare_server_name || self.name.to_lowercase().contains("mcp");
+        self.action == Action::Other && !is_from_server()
     }
 
     /// Whether an unknown tool seems to be the agent's way of reading files.

@@ -66,7 +66,9 @@ fn tools_of_other_names_can_read_the_rules_and_are_guarded() {
 fn tools_that_show_us_nothing_are_given_the_text() {
     let _warnings = expect_warnings(&["does not know"]);
     let sandbox = wired_for("claude", "");
-    for (work, other) in [("do_shell", "open_document"), ("frobnicate", "twiddle")] {
+    for (work, other) in
+        [("do_shell", "open_document"), ("frobnicate", "twiddle"), ("a-b", "read-file")]
+    {
         let agent = Agent::new(&sandbox, "claude").in_session(work);
         let (mut told, mut notices) = (String::new(), String::new());
         for _ in 0..3 {
@@ -91,8 +93,9 @@ fn a_known_agents_other_tools_raise_no_doubt() {
         ("WebFetch", json!({"url": "https://example.invalid"})),
         ("mcp__fs__write_file", json!({"path": "a", "content": ""})),
         ("ReadMcpResourceTool", json!({"uri": "a"})),
-        ("Bash", json!({"command": "make"})),
         ("Monitor", json!({"command": "make"})),
+        ("Bash", json!({"command": "make"})),
+        ("KillShell", json!({"shell_id": "1"})),
     ] {
         assert_eq!(agent.before(name, input).notice(), "", "{name}");
     }

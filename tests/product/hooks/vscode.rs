@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::agent::{Agent, Reply};
 use super::{LOCKED, wired_for};
-use crate::support::{assert_contains, expect_warnings};
+use crate::support::assert_contains;
 
 const CONFIG: &str =
     "guards: [{command: git push -f, reason: No.}, {text: console.log, reason: No.}]
@@ -30,7 +30,6 @@ fn refusal(entries: &Agent, tool: &str, input: Value) -> String {
 
 #[test]
 fn it_is_gated_guarded_and_sent_back_through_either_agents_entries() {
-    let _warnings = expect_warnings(&["AC1 open"]);
     for owner in ["copilot", "claude"] {
         let sandbox = wired_for(owner, CONFIG);
         let entries = Agent::new(&sandbox, owner);

@@ -111,6 +111,11 @@ fn an_entry_acts_only_below_the_root_of_the_checkout_that_asked() {
         assert!(!is_gated_in(&sandbox, &other.join("sub")) && !other.join(".tmp").exists());
     }
     assert!(!is_gated_in(&sandbox, &sandbox.home));
+    sandbox.script("git init -q bare && cp -r . ../copy");
+    assert!(
+        !is_gated_in(&sandbox, &sandbox.path("bare"))
+            && !is_gated_in(&sandbox, &sandbox.base.join("copy/sub"))
+    );
 
     // Another clone takes the place of the one that asked.
     fs::remove_dir_all(&sandbox.project).unwrap();
@@ -162,6 +167,7 @@ fn a_file_that_cannot_take_the_entries_is_named_and_left_alone() {
         let said = setup(&sandbox, INIT).exits(1).stderr;
         assert!(said.contains(file) && said.contains(wanted), "{said}");
         assert_eq!(digests_under(&sandbox.base), before);
+        setup(&sandbox, "init --platform gemini --dry-run").success();
         fs::remove_file(sandbox.home.join(file)).unwrap();
     }
     let _warnings = expect_warnings(&["Claude Code stays ungated in subfolders"]);
@@ -192,4 +198,99 @@ fn doctor_names_the_flag_and_then_checks_and_mends_its_wiring() {
     }
     assert_all(doctor(""), "fail", "was altered");
     assert_all(doctor(" --fix"), "ok", "in subfolders too");
+}
+
+#[test]
+fn a_checkout_that_is_moved_stays_gated_and_can_still_be_restored() {
+    let mut sandbox = repository();
+    let own = "{\"permissions\": {\"allow\": [\"Bash(~/.local/bin/ghost-runtime ledger *)\"]}}";
+    sandbox.write(LOCAL, own);
+    let before = (digests_under(&sandbox.home), sandbox.read(".git/info/exclude"));
+    setup(&sandbox, INIT).success();
+    for (name, is_mended) in [("moved", true), ("moved again", false)] {
+        fs::rename(&sandbox.project, sandbox.base.join(name)).unwrap();
+        sandbox.project = sandbox.base.join(name);
+        assert!(is_gated_in(&sandbox, &sandbox.path("sub")));
+        Report::of(&setup(&sandbox, "doctor --json")).has("claude.folder", "fail", "--fix");
+        if is_mended {
+            setup(&sandbox, "doctor --fix").success();
+            assert_eq!(
+                sandbox.read_json(LOCAL)["permissions"]["additionalDirectories"],
+                json!([sandbox.project])
+            );
+        }
+    }
+    setup(&sandbox, "uninstall").success();
+    assert_eq!(sandbox.read(LOCAL), own);
+    // Only Codex's approvals, which go by the first path, are left.
+    let mut home = digests_under(&sandbox.home);
+    home.retain(|file, _| file.file_stem().unwrap().len() != 64);
+    assert_eq!((home, sandbox.read(".git/info/exclude")), before);
+}
+
+#[test]
+fn a_worktree_that_leaves_takes_nothing_from_the_main_checkout() {
+    let link = "ln -s \"$PWD/.claude/settings.local.json\" ../tree/.claude/";
+    for (prepare, is_deleted) in [
+        ("true", false),
+        ("true", true),
+        ("echo {} > ../tree/.claude/settings.local.json", false),
+        (link, false),
+    ] {
+        let sandbox = repository();
+        let exclude = sandbox.read(".git/info/exclude");
+        setup(&sandbox, "init --platform claude --subfolders").success();
+        sandbox.commit_all();
+        let local = sandbox.read(LOCAL);
+        sandbox.script(&format!("git worktree add -q ../tree && {prepare}"));
+        setup(&sandbox, "init --subfolders --dir ../tree").success();
+        if is_deleted {
+            sandbox.git(&["worktree", "remove", "--force", "../tree"]).success();
+        } else {
+            setup(&sandbox, "upgrade --no-subfolders --dir ../tree").success();
+            assert_eq!(
+                (sandbox.read(LOCAL), sandbox.git(&["status", "--porcelain"]).stdout),
+                (local, "".into())
+            );
+        }
+        setup(&sandbox, "uninstall").success();
+        assert_eq!(
+            (sandbox.path(LOCAL).exists(), sandbox.read(".git/info/exclude")),
+            (false, exclude),
+            "{prepare}"
+        );
+    }
+}
+
+#[test]
+fn settings_that_a_variable_moved_are_remembered_without_it() {
+    let (sandbox, init) = (repository(), "init --platform gemini --subfolders");
+    let moved = sandbox.base.join("moved");
+    write_at(&moved.join(GEMINI), USERS_OWN);
+    setup_with(&sandbox, init, &[("GEMINI_CLI_HOME", &moved)]).success();
+    assert_contains(&setup(&sandbox, "upgrade").success().stdout, "Nothing to change.");
+    Report::of(&setup(&sandbox, "doctor --json")).has("gemini.folder", "ok", "");
+    setup(&sandbox, "uninstall --purge").success();
+    assert_eq!(fs::read_to_string(moved.join(GEMINI)).unwrap(), USERS_OWN);
+    assert!(!sandbox.home.join(GEMINI).exists() && !sandbox.path(".agent").exists());
+}
+
+#[test]
+fn a_repository_of_dotfiles_is_not_the_projects_and_a_users_own_extension_stays() {
+    let _warnings = expect_warnings(&["takes a git repository", "is a file of your own"]);
+    let mut sandbox = sandbox();
+    sandbox.script("git init -q ~ && mkdir -p ~/shop/sub");
+    sandbox.project = sandbox.home.join("shop");
+    write_at(&sandbox.home.join(PI), "// Mine\n");
+    let before = [".git", ".claude", ".pi"].map(|it| digests_under(&sandbox.home.join(it)));
+    setup(&sandbox, "init --platform claude,gemini,pi --subfolders").success();
+    assert_eq!([".git", ".claude", ".pi"].map(|it| digests_under(&sandbox.home.join(it))), before);
+    assert!(is_gated_in(&sandbox, &sandbox.path("sub")));
+
+    // Outside git too, another project in the same place gains nothing.
+    sandbox.script("rm -r .agent .gemini");
+    setup(&sandbox, "init --platform gemini").success();
+    assert!(!is_gated_in(&sandbox, &sandbox.path("sub")));
+    setup(&sandbox, "upgrade --no-subfolders").success();
+    assert!(!sandbox.home.join(GEMINI).exists());
 }

@@ -81,8 +81,10 @@ fn replace_runtime(sandbox: &Sandbox, script: Option<&str>) {
     script.inspect(|script| write_script(&sandbox.runtime_path(), script));
 }
 
-on_clients!(a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_once: opencode, pi);
-fn a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_once(client: &'static str) {
+on_clients!(a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_in_each_session: opencode, pi);
+fn a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_in_each_session(
+    client: &'static str,
+) {
     let trial = installed(client);
     let (sandbox, file) = (&trial.sandbox, wiring_file(client));
     let plugin = sandbox.read(file);
@@ -92,11 +94,17 @@ fn a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_once(client: &
     let failures = ["exit 2", "kill -9 $$", "echo '{not json'", "trap '' TERM; exec sleep 1000"];
     for script in failures.map(Some).into_iter().chain([None]) {
         replace_runtime(sandbox, script);
-        let lines =
-            play(&trial, vec![captured(&trial, prompt), shell_call(&trial), shell_call(&trial)]);
+        let in_session = |step: Value, id: &str| {
+            let ids = regex_lite::Regex::new(r#""(sessionID|sessionId)":"[^"]*""#).unwrap();
+            serde_json::from_str(&ids.replace_all(&step.to_string(), format!(r#""$1":"{id}""#)))
+                .unwrap()
+        };
+        let steps =
+            [(captured(&trial, prompt), "a"), (shell_call(&trial), "a"), (shell_call(&trial), "b")];
+        let lines = play(&trial, steps.map(|(step, id)| in_session(step, id)).into());
         assert_eq!(Vec::from_iter(lines.iter().filter_map(denial)), [""; 0], "{script:?}");
-        let notices = lines.iter().flat_map(|line| line["effects"].as_array().unwrap());
-        let [notice] = Vec::from_iter(notices).try_into().unwrap();
-        assert_contains(&notice.to_string(), "the gate is off");
+        let notices =
+            lines.iter().map(|line| line["effects"].to_string().matches("the gate is off").count());
+        assert_eq!(Vec::from_iter(notices), [1, 0, 1], "{script:?}");
     }
 }

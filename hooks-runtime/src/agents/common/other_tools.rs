@@ -55,7 +55,12 @@ pub fn files<'a>(
     let verbs = [READING_VERBS, LOOKING_VERBS, MOVING_VERBS, WRITING_VERBS];
     let verbs_of = |word: &String| verbs.into_iter().find(|list| is_among(word, list));
     let has_text = NEW_TEXT_KEYS.iter().any(|key| input[key].is_string());
-    let written = match words.iter().find_map(verbs_of) {
+    let writes_text = has_text && words.iter().any(|word| is_among(word, WRITING_VERBS));
+    let written = match words
+        .iter()
+        .find_map(verbs_of)
+        .map(|it| if writes_text { WRITING_VERBS } else { it })
+    {
         Some(READING_VERBS) if !words.iter().any(|it| it == "info") => {
             return (named(PATH_KEYS), Vec::new());
         }
@@ -125,6 +130,7 @@ mod tests {
             ("mcp__fs__get_file_info", &plain, "", ""),
             ("mcp__fs__create_directory", &plain, "", ""),
             ("mcp__fs__list_directory", &plain, "", ""),
+            ("get_or_create_file", &json!({"path": "a", "content": ""}), "", "a"),
             ("mcp__x__frobnicate", &plain, "", ""),
             ("mcp__x__frobnicate", &json!({"path": "a", "content": ""}), "", "a"),
         ] {

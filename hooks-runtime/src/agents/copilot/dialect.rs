@@ -147,7 +147,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         | "task_complete" | "sql" | "update_todo" | "TodoWrite" => Action::Harmless,
         _ => Action::Other,
     };
-    payload::tool_call(name, input, action)
+    ToolCall { has_bare_server_name: name.contains('-'), ..payload::tool_call(name, input, action) }
 }
 
 fn text_of_success(result: &Value) -> Option<&str> {
