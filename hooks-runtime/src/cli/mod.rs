@@ -37,7 +37,7 @@ enum Command {
         after_help = "Example:\n  echo '{\"session_id\": \"try\"}' | ghost-runtime hook custom session-start"
     )]
     Hook {
-        /// claude, codex, gemini, copilot, cursor or custom
+        /// claude, codex, gemini, copilot, cursor, qwen, opencode, kilo, pi or custom
         platform: String,
         /// session-start, subagent-start, prompt, before-tool, after-tool, compact or stop
         event: String,
