@@ -19,7 +19,9 @@ pub fn notice_unknown(
     verdict: &mut Verdict,
 ) {
     let is_basic = matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_));
-    let is_strange = || (cannot_read && call.action == Action::Other) || seems_basic(call);
+    let is_strange = || {
+        (cannot_read && call.action == Action::Other) || (call.is_unknown() && seems_basic(call))
+    };
     if state.has_shown_its_tools || !(is_basic || is_strange()) {
         return;
     }
@@ -38,5 +40,5 @@ fn seems_basic(call: &ToolCall<'_>) -> bool {
     let has_subject = ["command", "file_path"].iter().any(|field| call.field(field).is_some())
         || !(call.reads.is_empty() && call.writes.is_empty());
     let has_word = BASIC_WORDS.split(' ').any(|word| name.contains(word));
-    call.is_unknown() && (name.contains("shell") || (has_word && has_subject))
+    name.contains("shell") || (has_word && has_subject)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
+use crate::agents::common::setup::WIRING_MARK;
 use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
 use crate::base::{checkout, files, output, text};
@@ -108,5 +109,5 @@ impl Caller {
 
 /// Whether this wiring file holds our entries, or is our plugin.
 pub fn calls_us(file: &Path) -> bool {
-    files::read_text(file).ok().flatten().is_some_and(|text| text.contains("ghost-runtime hook"))
+    files::read_text(file).ok().flatten().is_some_and(|text| text.contains(WIRING_MARK))
 }

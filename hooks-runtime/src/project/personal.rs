@@ -37,6 +37,7 @@ pub struct Grant {
 }
 
 /// The checkout around a project, as it is now.
+#[derive(Clone)]
 pub struct Identity {
     pub top: PathBuf,
     pub is_repository: bool,

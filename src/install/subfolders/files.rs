@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents::Agent;
-use ghost_runtime::agents::common::setup::{PersonalFile, Scope};
+use ghost_runtime::agents::common::setup::{PersonalFile, Scope, WIRING_MARK};
 use ghost_runtime::base::checkout::Checkout;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::git;
@@ -22,7 +22,7 @@ const CREATED: &str = "the file";
 pub struct Files<'a> {
     plan: &'a mut Plan,
     environment: &'a Environment,
-    here: Identity,
+    pub here: Identity,
     pub record: PersonalRecord,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Files<'a> {
             })?;
         }
         self.record.files.insert(file.to_owned(), shared);
-        if let Some((exclude, block)) = self.ignore_block(agent, &self.here.top) {
+        if let Some((exclude, block)) = self.ignore_block(agent) {
             let mut shared = self.record.files.remove(&exclude).unwrap_or_default();
             let (purpose, how) =
                 ("keeps personal settings out of git", (Stage::Content, Care::NoBackup));
@@ -107,8 +107,7 @@ impl<'a> Files<'a> {
         let kept = self.folders_of_users(file);
         let mut shared = self.record.files.remove(file).unwrap_or_default();
         let is_elsewhere = readable_folders(agent).is_some()
-            && self.ignore_block(agent, file).map(|it| it.0)
-                != self.ignore_block(agent, &self.here.top).map(|it| it.0)
+            && ignore_file(file) != ignore_file(&self.here.top)
             && Some(file) != self.place_for(agent).as_deref();
         match (self.read(file)?, Wires::of(agent, Scope::Personal)) {
             // What is left of another repository, where a checkout has gone, is not this run's to edit.
@@ -136,12 +135,12 @@ impl<'a> Files<'a> {
 
     /// All of a repository's worktrees share the ignore file.
     fn stop_ignoring(&mut self, agent: &Agent, must_stay: bool) -> Result<()> {
-        let Some((exclude, block)) = self.ignore_block(agent, &self.here.top) else {
+        let Some((exclude, block)) = self.ignore_block(agent) else {
             return Ok(());
         };
         let needs_it = |grant: &Grant| {
             grant.agents.contains_key(agent.id)
-                && self.ignore_block(agent, &grant.top).is_some_and(|it| it.0 == exclude)
+                && ignore_file(&grant.top).as_ref() == Some(&exclude)
         };
         if self.record.checkouts.values().any(needs_it) {
             return Ok(());
@@ -164,21 +163,19 @@ impl<'a> Files<'a> {
         Checkout::around(&self.here.top).filter(|_| self.here.is_repository)
     }
 
-    /// Git's personal ignore file for the repository around `inside`, and our block for it.
-    fn ignore_block(&self, agent: &Agent, inside: &Path) -> Option<(PathBuf, Block)> {
+    /// This checkout's [`ignore_file`], and our block for it.
+    fn ignore_block(&self, agent: &Agent) -> Option<(PathBuf, Block)> {
         let PersonalFile::InRepository { ignore_line, .. } = agent.setup.subfolders? else {
             return None;
         };
-        let git_folder = Checkout::around(inside)?.common_dir;
-        Some((git_folder.join("info").join("exclude"), Block::hash_commented(ignore_line)))
+        Some((ignore_file(&self.here.top)?, Block::hash_commented(ignore_line)))
     }
 
     /// Why the file cannot take the wiring, in words that follow its name.
     fn obstacle(&self, agent: &Agent, file: &Path, found: Option<&[u8]>) -> Option<&'static str> {
         let text = String::from_utf8_lossy(found?);
         if agent.setup.plugin().is_some() {
-            let is_ours =
-                self.record.files.contains_key(file) || text.contains("ghost-runtime hook");
+            let is_ours = self.record.files.contains_key(file) || text.contains(WIRING_MARK);
             return (!is_ours).then_some("is a file of your own");
         }
         readable_folders(agent)?;
@@ -230,6 +227,11 @@ impl<'a> Files<'a> {
         self.plan.personal.push(self.plan.resolve(&name));
         Ok(())
     }
+}
+
+/// Git's personal ignore file for the repository around `inside`.
+fn ignore_file(inside: &Path) -> Option<PathBuf> {
+    Some(Checkout::around(inside)?.common_dir.join("info").join("exclude"))
 }
 
 /// The keys of the list that lets the agent read the rules from below the root.

@@ -66,7 +66,7 @@ pub fn plan(
         return Ok(());
     }
     let mut files = Files::open(plan, environment)?;
-    let Identity { top, token, token_path, .. } = Identity::of(environment, &root);
+    let Identity { top, token, token_path, .. } = files.here.clone();
     let token = token.unwrap_or_else(|| format!("{:032x}\n", fastrand::u128(..)));
     let earlier = files.record.checkouts.remove(&root).unwrap_or_default();
     let mut grant = Grant { token: token.clone(), top, ..Grant::default() };

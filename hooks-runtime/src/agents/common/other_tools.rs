@@ -56,11 +56,8 @@ pub fn files<'a>(
     let verbs_of = |word: &String| verbs.into_iter().find(|list| is_among(word, list));
     let has_text = NEW_TEXT_KEYS.iter().any(|key| input[key].is_string());
     let writes_text = has_text && words.iter().any(|word| is_among(word, WRITING_VERBS));
-    let written = match words
-        .iter()
-        .find_map(verbs_of)
-        .map(|it| if writes_text { WRITING_VERBS } else { it })
-    {
+    let verb = if writes_text { Some(WRITING_VERBS) } else { words.iter().find_map(verbs_of) };
+    let written = match verb {
         Some(READING_VERBS) if !words.iter().any(|it| it == "info") => {
             return (named(PATH_KEYS), Vec::new());
         }

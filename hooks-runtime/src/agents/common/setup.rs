@@ -11,6 +11,8 @@ use crate::protocol::event::Hook;
 pub const TIMEOUT_SECONDS: u64 = 300;
 /// The last argument of a call from wiring in the [`Scope::Personal`].
 pub const PERSONAL_FLAG: &str = "--subfolders";
+/// Every entry and every plugin of ours has these words in it.
+pub const WIRING_MARK: &str = "ghost-runtime hook";
 /// The skill folder that most agents share.
 pub const SHARED_SKILLS: &str = ".agents/skills";
 pub const SHARED_INSTRUCTIONS: &str = "AGENTS.md";
