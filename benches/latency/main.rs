@@ -1,6 +1,6 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
 //! `git` and GNU `time`, and for the plugins the clients that `.ci/real-clients` installs. The part `order` runs only when it is named, and needs Valgrind.
 
 mod guards;
@@ -8,6 +8,7 @@ mod imports;
 mod order;
 mod plugins;
 mod project;
+mod review;
 mod scripts;
 mod stops;
 mod timing;
@@ -21,7 +22,8 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 7] = ["hooks", "guards", "scripts", "imports", "plugins", "stops", "order"];
+const PARTS: [&str; 8] =
+    ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "order"];
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -57,6 +59,9 @@ fn main() -> Result<()> {
     }
     if is_chosen("plugins") {
         plugins::measure(&setup)?;
+    }
+    if is_chosen("review") {
+        review::measure(&setup)?;
     }
     if is_chosen("stops") { stops::measure(&setup) } else { Ok(()) }
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use console::style;
 use ghost_runtime::agents;
+use ghost_runtime::base::layout::hanging;
 use ghost_runtime::base::text::{counted, printable};
 
-use super::layout::hanging;
 use crate::doctor::{Finding, Report, Status};
 
 pub struct Listing {

@@ -5,7 +5,6 @@ mod completions;
 mod doctor;
 mod findings;
 mod init;
-mod layout;
 #[cfg(test)]
 mod reference;
 mod report;

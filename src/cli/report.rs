@@ -6,13 +6,13 @@ use std::process::ExitCode;
 use console::style;
 use ghost_runtime::agents::Agent;
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
 use ghost_runtime::project::CONFIG_FILE;
 use serde_json::json;
 
-use super::layout;
 use super::review::{self, Consent, Outcome};
 use crate::adopt::Addition;
 use crate::install::choices::{Choices, store_name};

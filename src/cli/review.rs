@@ -6,11 +6,12 @@ use std::path::PathBuf;
 
 use console::style;
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{layout, wizard};
+use super::wizard;
 use crate::plan::{Action, Change, Plan};
 
 /// The greatest width of the table's column of names. A longer name pushes its own purpose to the

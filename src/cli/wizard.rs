@@ -8,12 +8,12 @@ use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::Project;
 use ghost_runtime::rule_files::search::Tree;
 
-use super::layout;
 use crate::adopt::{self, Offer};
 use crate::install::choices::{Choices, STORES};
 use crate::install::{locate, subfolders};

@@ -43,12 +43,13 @@ const fn switch(key: &'static str, level: u8) -> Preset {
     Preset { key, level, on: "true", off: "false" }
 }
 
-pub const PRESETS: [Preset; 9] = [
+pub const PRESETS: [Preset; 10] = [
     switch("gates.block_until_tier1", 2),
     Preset { key: "gates.prompt_health_warnings", level: 2, on: "[40, 60, 80]", off: "[]" },
     switch("gates.tier2_keyword_scan", 3),
     Preset { key: "edits.save_reminder_every", level: 4, on: "15", off: "0" },
     switch("edits.log", 4),
+    switch("edits.trace", 4),
     Preset {
         key: "rule_zero.consolidated_files",
         level: 4,

@@ -12,7 +12,7 @@ use crate::support::files_under;
 const LAYERS: [(&str, &str); 2] = [
     (
         "hooks-runtime/src",
-        "base project matching rule_files protocol config store checks ledger session gates agents hook cli",
+        "base project matching rule_files protocol config store checks ledger session gates agents report insights hook cli",
     ),
     ("src", "edit plan wiring import adopt install doctor cli"),
 ];

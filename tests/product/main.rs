@@ -13,6 +13,8 @@ mod proofs;
 mod real_clients;
 #[cfg(unix)]
 mod released;
+#[cfg(unix)]
+mod review;
 mod rules;
 mod store;
 mod support;

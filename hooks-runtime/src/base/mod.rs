@@ -5,6 +5,7 @@ pub mod clock;
 pub mod environment;
 pub mod files;
 pub mod git;
+pub mod layout;
 pub mod limits;
 pub mod output;
 pub mod problem;

@@ -72,9 +72,10 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// On one line and without control characters, so that stored text cannot act on a terminal or pose
-/// as anything else.
+/// as anything else. The marks that override the direction of writing go too.
 pub fn printable(text: &str) -> String {
-    one_line(&text.replace(char::is_control, " "))
+    let reorders = |it: char| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    one_line(&text.replace(|it: char| it.is_control() || reorders(it), " "))
 }
 
 /// The first few of `items`, and how many more there are.

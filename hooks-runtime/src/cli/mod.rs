@@ -5,6 +5,7 @@ mod ledger;
 mod manual;
 mod prove;
 mod prune;
+mod review;
 mod running_turn;
 mod standard_input;
 mod status;
@@ -23,7 +24,7 @@ use crate::base::output;
 #[command(
     name = "ghost-runtime",
     version,
-    after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime backlog add 'Document the export'"
+    after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime report\n  ghost-runtime backlog add 'Document the export'"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -46,6 +47,8 @@ enum Command {
         root: Option<String>,
     },
     Status(status::StatusCommand),
+    Report(review::ReportCommand),
+    Insights(review::InsightsCommand),
     Log(status::LogCommand),
     Start(manual::StartCommand),
     Show(manual::ShowCommand),
@@ -80,6 +83,8 @@ fn run_command(arguments: &[OsString], environment: &Environment) -> ExitCode {
     output::exit_with(match Cli::parse_from(arguments).command {
         Command::Hook { .. } => Ok(run_hook(arguments, environment)),
         Command::Status(command) => command.run(environment),
+        Command::Report(command) => command.run(environment),
+        Command::Insights(command) => command.run(environment),
         Command::Log(command) => command.run(environment),
         Command::Start(command) => command.run(environment),
         Command::Show(command) => command.run(environment),

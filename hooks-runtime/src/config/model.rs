@@ -159,7 +159,7 @@ impl Default for Gates {
     }
 }
 
-/// What happens after the agent edits a file.
+/// What happens after the agent edits a file, or uses another tool.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Edits {
@@ -167,6 +167,8 @@ pub struct Edits {
     pub save_reminder_every: u64,
     /// Keep the names of edited files in the session's folder.
     pub log: bool,
+    /// Keep a row for each tool call, with its tool and the type and top folder of its file, for `insights`.
+    pub trace: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

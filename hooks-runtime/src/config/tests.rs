@@ -44,7 +44,7 @@ fn every_key_reaches_the_model() {
     assert_eq!(config.tier2[0].paths, ["src/api/**"]);
     assert!(config.parallel_checks && config.checks[1].optional);
     assert_eq!(config.checks[0].validator, None);
-    assert_eq!(config.edits, Edits { save_reminder_every: 15, log: true });
+    assert_eq!(config.edits, Edits { save_reminder_every: 15, log: true, trace: true });
     assert_eq!(config.rule_zero[0].glob, "*.md");
     assert_eq!(config.cross_check[0].heal_command.as_deref(), Some("echo healed"));
     assert_eq!(config.stop.shutdown_steps[0].validator.as_deref(), Some("empty_output"));

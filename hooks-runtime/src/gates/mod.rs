@@ -11,6 +11,7 @@ mod prompt;
 mod protected_files;
 pub mod rules;
 mod stop;
+mod tracing;
 mod vocabulary;
 mod work;
 
@@ -40,6 +41,7 @@ pub fn judge(
     let manifest = &manifest;
     match kind {
         Kind::Prompt(input) => {
+            work::note_interruption(session, input, verdict);
             due.reminds = prompt::judge(context, manifest, &mut session.state, input, verdict);
             due.start_context = input.start_context;
         }
@@ -60,6 +62,7 @@ pub fn judge(
     }
     unread::report_unreadable(session.progress(), verdict);
     Outbox { context, manifest, hook }.send(due, &mut session.state, verdict);
+    rules::note_progress(context, manifest, &mut session.state);
     Ok(())
 }
 
@@ -105,6 +108,9 @@ fn after_tool(
     reading::credit_added_by_client(context, manifest, &mut session.state, call, outcome)?;
     let edited = if *outcome == Outcome::Failed { Vec::new() } else { edited_files(context, call) };
     work::note_end(session, manifest, call, &edited, exit, verdict)?;
+    if manifest.edits.trace {
+        tracing::note(context, &mut session.state.tally, call, outcome, &edited);
+    }
     if !edited.is_empty() {
         advice::edits::note(context, manifest, &mut session.state, &edited, verdict);
     }

@@ -17,7 +17,7 @@ use crate::session::state::{RuleProgress, State};
 
 const MOST_POSTPONED: usize = 20;
 /// The room for the line that reminds the model of unread rules at a prompt.
-const REMINDER_BYTES: usize = 150;
+const REMINDER_BYTES: usize = 170;
 const IN_CONTEXT: &str = "Follow these rules. Their files need no reading.";
 const IN_DENIAL: &str =
     "This call was not run. Make it again once it keeps to these rules, whose whole text follows.";
@@ -98,6 +98,7 @@ impl Outbox<'_> {
             (false, true) => state.context.briefing.filter(|_| !manifest.gates.deliver_rules),
             (false, false) => state.context.briefing.take().filter(|_| !follows_briefing),
         };
+        let previous = briefing.and_then(|_| state.previous_session.clone());
         let progress = state.progress(context.origin.subagent);
         let was_reset = std::mem::take(&mut progress.lost_context);
         let subagent_began = std::mem::take(&mut progress.awaits_briefing);
@@ -107,9 +108,13 @@ impl Outbox<'_> {
         let mut unread = unread::unread_tier1(manifest, progress);
         let order_bytes = briefing::order_to_read(context, manifest, &unread, progress).len();
         let opening = match briefing {
-            Some(briefing) => {
-                Some(Opening::for_main_agent(context, manifest, briefing, order_bytes))
-            }
+            Some(briefing) => Some(Opening::for_main_agent(
+                context,
+                manifest,
+                briefing,
+                previous.as_deref(),
+                order_bytes,
+            )),
             None => context
                 .is_subagent()
                 .then(|| Opening::for_subagent(context, was_reset, order_bytes)),
@@ -135,8 +140,9 @@ impl Outbox<'_> {
                 false => format!(":{}", unread::list(&unread, progress, context.capabilities)),
             };
             let (count, how) = (unread.len(), unread::how_to_read(context.capabilities));
-            messages
-                .push(format!("STARTUP INCOMPLETE: {count} tier 1 file(s) unread. {how}{list}"));
+            messages.push(format!(
+                "STARTUP INCOMPLETE: {count} tier 1 file(s) unread. {how}, before responding{list}"
+            ));
         }
         (messages, parcel)
     }

@@ -1,9 +1,9 @@
 //! The prompt gate: notes the prompt in the ledger, and reminds the model of what is due. It never
 //! blocks a prompt.
 
-use super::rules::{briefing, unread};
+use super::rules::briefing;
+use super::rules::unread::{self, Unread};
 use crate::base::{clock, text};
-use crate::checks::Status;
 use crate::ledger::reminder;
 use crate::protocol::event::Prompt;
 use crate::protocol::verdict::Verdict;
@@ -15,6 +15,8 @@ use crate::session::state::{ModelContext, Since, State, Turn};
 /// through a second set of hook entries. A time window is needed because a prompt is handled so
 /// quickly that the two hooks may not overlap.
 const DUPLICATE_MICROS: i64 = 2_000_000;
+/// The Python harness searched the tier 1 rule of this name for failures, whatever its source.
+const INFRA_REPORT: &str = "infra-report";
 
 /// Returns whether the prompt begins a turn of the user's.
 pub fn judge(
@@ -80,12 +82,29 @@ fn begin_turn(state: &mut State, id: Option<String>) {
     state.turn_id = id;
 }
 
+/// The failed checks, and the `[FAIL]` lines in a report of the user's own.
+fn startup_failures(manifest: &Manifest) -> Vec<String> {
+    let of_checks = Vec::from_iter(briefing::failure_lines(&manifest.checks));
+    let report =
+        manifest.tier1.iter().find(|rule| rule.name == INFRA_REPORT).and_then(Unread::load);
+    let lines =
+        report.iter().flat_map(|report| report.text.lines()).filter(|line| line.contains("[FAIL]"));
+    let lines = lines.map(|line| text::printable(line.trim_start_matches(['-', '*', ' '])));
+    // The built-in report only repeats the checks, and their output may quote the mark.
+    let is_of_check =
+        |line: &String| manifest.checks.iter().any(|it| text::printable(&it.line()) == *line);
+    of_checks.into_iter().chain(lines.filter(|line| !is_of_check(line))).collect()
+}
+
 fn after_startup(manifest: &Manifest, model_context: &mut ModelContext, verdict: &mut Verdict) {
-    let failed = Status::Fail.count_in(&manifest.checks);
-    if failed > 0 && !std::mem::replace(&mut model_context.failures_shown, true) {
+    let failures =
+        if model_context.failures_shown { Vec::new() } else { startup_failures(manifest) };
+    if !failures.is_empty() {
+        model_context.failures_shown = true;
         verdict.tell_model(format!(
-            "ACTION REQUIRED: {failed} infrastructure FAIL(s) at startup. Fix them or tell the user before you go on.{}",
-            briefing::failure_lines(&manifest.checks)
+            "ACTION REQUIRED: {} infrastructure FAIL(s) at startup. Fix them or tell the user before you go on.{}",
+            failures.len(),
+            briefing::capped(failures.into_iter())
         ));
     }
     model_context.prompt_count += 1;

@@ -132,10 +132,12 @@ pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) 
         Kind::BeforeTool(tool) => Some(Call::in_session(context, tool)),
         _ => None,
     };
-    let mut guarded = call.as_ref().map(|it| guards::judge(context, it)).unwrap_or_default();
+    let (mut guarded, hits) =
+        call.as_ref().map(|it| guards::judge(context, it)).unwrap_or_default();
     let mut verdict = guarded.clone();
     let judged = LockedSession::open(context).and_then(|mut session| {
         let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
+        hits.iter().for_each(|(guard, action)| session.state.tally.count_hit(guard, *action));
         gates::judge(&mut session, manifest, hook, kind, call.as_ref(), &mut verdict)?;
         session.save().map(|()| session)
     });

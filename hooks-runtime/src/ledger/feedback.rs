@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::criteria::INFERRED;
 use super::state::words;
-use super::{Ledger, merge};
+use super::{Ledger, LedgerFile, merge};
 use crate::base::text::{self, printable};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -21,27 +21,38 @@ pub struct Report {
     root: String,
     session_files: usize,
     recommendation_count: usize,
-    recommendations: Vec<Recommendation>,
+    pub recommendations: Vec<Recommendation>,
     /// Why each ledger that could not be read was left out.
     #[serde(skip)]
     pub skipped: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-struct Recommendation {
-    id: String,
+pub struct Recommendation {
+    pub id: String,
     summary: String,
     corrective_rule: String,
     failure_pattern: String,
     sources: BTreeSet<String>,
-    session_count: usize,
-    occurrence_count: u64,
+    pub session_count: usize,
+    pub occurrence_count: u64,
     first_seen: Option<String>,
     last_seen: Option<String>,
     days_since_last: Option<f64>,
     /// Always `necessity-gate`, which means that a person decides whether the correction becomes a
     /// rule.
     decision: &'static str,
+}
+
+impl Recommendation {
+    pub fn rule(&self) -> &str {
+        if self.corrective_rule.is_empty() { &self.summary } else { &self.corrective_rule }
+    }
+
+    /// Whether the user made this correction, as against the agent noticing a gap itself.
+    pub fn is_users(&self) -> bool {
+        self.sources.is_empty() || self.sources.iter().any(|source| source != INFERRED)
+    }
 }
 
 /// One session's entry for a correction.
@@ -52,11 +63,20 @@ struct Sighting {
     last: Option<Timestamp>,
 }
 
-pub fn report(root: &Path, ledgers: &[Ledger], now: Timestamp) -> Report {
+/// `other` counts only if its session is not among `ledgers`.
+pub fn report(
+    root: &Path,
+    ledgers: &[Ledger],
+    other: Option<&LedgerFile>,
+    now: Timestamp,
+) -> Report {
     let mut by_id: BTreeMap<String, Vec<Sighting>> = BTreeMap::new();
     let (mut session_files, mut skipped) = (0, Vec::new());
-    for ledger in ledgers {
-        let Ok(state) = ledger.read().map_err(|problem| skipped.push(problem.to_string())) else {
+    let other = other.map(|file| file.0.clone());
+    let other =
+        other.filter(|state| ledgers.iter().all(|it| it.session() != state.text("session_id")));
+    for state in ledgers.iter().map(Ledger::read).chain(other.map(Ok)) {
+        let Ok(state) = state.map_err(|problem| skipped.push(problem.to_string())) else {
             continue;
         };
         session_files += 1;
@@ -117,17 +137,14 @@ impl fmt::Display for Report {
         }
         writeln!(formatter, "TIMES  SESSIONS  LAST SEEN   CORRECTION")?;
         for it in &self.recommendations {
-            let rule =
-                if it.corrective_rule.is_empty() { &it.summary } else { &it.corrective_rule };
             let day = text::head(it.last_seen.as_deref().unwrap_or("unknown"), 10);
-            let is_users =
-                it.sources.is_empty() || it.sources.iter().any(|source| source != INFERRED);
-            let origin = if is_users { "" } else { " (noticed by the agent)" };
-            let correction = printable(&format!("{}: {rule}{origin}", it.id));
+            let origin = if it.is_users() { "" } else { " (noticed by the agent)" };
+            let correction = printable(&format!("{}: {}{origin}", it.id, it.rule()));
             let (times, sessions) = (it.occurrence_count, it.session_count);
             writeln!(formatter, "{times:>5}  {sessions:>8}  {day:<10}  {correction}")?;
         }
-        formatter
-            .write_str("Nothing was changed. To keep a correction, add it to the project's rules.")
+        formatter.write_str(
+            "Nothing was changed. `ghost-runtime insights` gives the lines that make one a rule.",
+        )
     }
 }

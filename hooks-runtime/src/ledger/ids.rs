@@ -63,6 +63,14 @@ impl Kind {
     }
 }
 
+/// The id of a constraint or a non-goal that is stored as bare text. It comes from the text, since a
+/// position would name another entry after each withdrawal.
+pub fn of_text(text: &str) -> String {
+    let is_id = |word: &&str| !word.is_empty() && safe(word, "") == *word;
+    let chosen = text.split_once('=').map(|(id, _)| id).filter(is_id);
+    chosen.map_or_else(|| format!("c{}", text::head(&text::sha256_hex(text), 5)), str::to_owned)
+}
+
 fn needs_other_script(wording: &str) -> bool {
     !wording.contains(|character: char| character.is_ascii_alphanumeric())
         || wording.contains(|letter: char| letter > LAST_LATIN_LETTER && letter.is_alphanumeric())

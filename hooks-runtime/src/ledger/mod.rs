@@ -10,6 +10,7 @@ mod encoding;
 mod events;
 pub mod feedback;
 mod ids;
+mod intent;
 mod merge;
 mod ownership;
 mod pointer;
@@ -20,6 +21,7 @@ pub mod reminder;
 mod security;
 mod state;
 mod storage;
+mod take_over;
 mod ties;
 mod verdicts;
 
@@ -30,6 +32,7 @@ use serde_json::Value;
 
 pub use criteria::{Criterion, CriterionState, Tie};
 pub use delta::Delta;
+pub use intent::{Intent, LedgerFile};
 pub use pointer::{current_session, newest_platform};
 pub use prohibitions::{KEY as FORBIDDEN_KEY, Prohibition};
 pub use recap::Overview;

@@ -30,12 +30,17 @@ impl Prohibition {
 
 impl State {
     pub(super) fn prohibitions(&self) -> Vec<Prohibition> {
-        let stands = |it: &Prohibition| {
-            self.list("constraints")
-                .iter()
-                .any(|known| words(known).as_ref() == Some(&it.constraint))
+        self.standing_prohibitions().filter_map(Prohibition::of).collect()
+    }
+
+    /// The stored entries whose constraints have not been withdrawn.
+    pub(super) fn standing_prohibitions(&self) -> impl Iterator<Item = &Value> {
+        let stands = |entry: &&Value| {
+            let constraint = words(&entry["constraint"]);
+            constraint.is_some()
+                && self.list("constraints").iter().any(|known| words(known) == constraint)
         };
-        self.list(KEY).iter().filter_map(Prohibition::of).filter(stands).collect()
+        self.list(KEY).iter().filter(stands)
     }
 }
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::criteria::{Criterion, INFERRED};
 use super::security::DECISION_KEY;
-use super::state::{State, words};
-use super::{Ledger, encoding};
+use super::state::{State, as_list, words};
+use super::{Ledger, encoding, ids};
 use crate::base::problem::Result;
 use crate::base::text::{printable, shortened};
 
@@ -21,7 +21,20 @@ const ENTRY_CHARS: [usize; 3] = [usize::MAX, 400, 160];
 #[derive(Debug, Clone)]
 struct Section {
     title: &'static str,
-    entries: Vec<String>,
+    entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone)]
+struct Entry {
+    text: String,
+    /// What follows the text, and is kept when that is shortened.
+    ending: String,
+}
+
+impl From<String> for Entry {
+    fn from(text: String) -> Self {
+        Self { text, ending: String::new() }
+    }
 }
 
 /// A session's whole intent. Its JSON form is the snapshot plus the other fields here.
@@ -52,9 +65,14 @@ impl fmt::Display for Overview {
 
 impl Ledger {
     /// A recap of the intent that is still in force, in at most `max_bytes`. It is `None` when
-    /// there is nothing to say.
-    pub fn recap(&self, criteria: &[Criterion], max_bytes: usize) -> Result<Option<String>> {
-        Ok(fit(&in_force(&self.read()?, criteria), max_bytes))
+    /// there is nothing to say. `command` reaches this ledger.
+    pub fn recap(
+        &self,
+        criteria: &[Criterion],
+        command: &str,
+        max_bytes: usize,
+    ) -> Result<Option<String>> {
+        Ok(fit(&in_force(&self.read()?, criteria, command), max_bytes))
     }
 
     pub fn overview(&self, criteria: &[Criterion]) -> Result<Overview> {
@@ -66,17 +84,19 @@ impl Ledger {
             decisions: state.active_decisions().cloned().collect(),
             criteria: criteria.iter().map(Criterion::as_json).collect(),
             snapshot: state.snapshot(),
-            sections: [in_force(&state, criteria), background(&state)].concat(),
+            sections: [in_force(&state, criteria, "ghost-runtime ledger"), background(&state)]
+                .concat(),
         })
     }
 }
 
-fn in_force(state: &State, judged: &[Criterion]) -> Vec<Section> {
+fn in_force(state: &State, judged: &[Criterion], command: &str) -> Vec<Section> {
     let listed = |title, key| section(title, state.list(key).iter().map(describe));
+    let with_ids = |title, key| section(title, state.list(key).iter().map(with_id));
     vec![
         listed("Goal", "current_goal"),
         listed("Summary", "user_intent_summary"),
-        listed("Constraints", "constraints"),
+        with_ids("Constraints", "constraints"),
         section(
             "Denied by guards",
             state
@@ -84,14 +104,42 @@ fn in_force(state: &State, judged: &[Criterion]) -> Vec<Section> {
                 .iter()
                 .map(|it| format!("{} ({})", it.guard.subject(), it.constraint)),
         ),
-        listed("Non-goals", "non_goals"),
+        with_ids("Non-goals", "non_goals"),
         section("Decisions", state.active_decisions().map(describe)),
         criteria("Unmet criteria", judged, |it| it.admitted && !it.holds()),
         criteria("Met criteria", judged, Criterion::holds),
         section("The user's corrections", corrections(state, false)),
         listed("Open questions", "open_questions"),
         criteria("Criteria the agent proposed", judged, |it| !it.admitted && !it.holds()),
+        section("Hints", hints(state)),
+        section("If the user takes one back", how_to_withdraw(state, command).into_iter()),
     ]
+}
+
+/// An entry that is an object shows its own id already.
+fn with_id(entry: &Value) -> Entry {
+    let ending = words(entry).map(|text| format!(" [{}]", ids::of_text(&text)));
+    Entry { text: describe(entry), ending: ending.unwrap_or_default() }
+}
+
+fn hints(state: &State) -> impl Iterator<Item = String> {
+    let consumers = state.get("consumer_hints").as_object().into_iter().flatten();
+    consumers.flat_map(|(consumer, hints)| {
+        as_list(hints).iter().map(move |it| format!("for {consumer}: {}", describe(it)))
+    })
+}
+
+fn how_to_withdraw(state: &State, command: &str) -> Option<Entry> {
+    let kinds = [
+        ("constraints", "constraint"),
+        ("non_goals", "non-goal"),
+        ("acceptance_criteria", "criterion"),
+    ];
+    let present = kinds.into_iter().filter(|(key, _)| !state.list(key).is_empty());
+    let flags = present
+        .map(|(_, kind)| format!("--withdraw-{kind} ID"))
+        .reduce(|all, next| format!("{all}, or {next}"))?;
+    Some(Entry { text: "run".into(), ending: format!(" {command} {flags}") })
 }
 
 fn background(state: &State) -> Vec<Section> {
@@ -106,8 +154,9 @@ fn background(state: &State) -> Vec<Section> {
     ]
 }
 
-fn section(title: &'static str, entries: impl Iterator<Item = String>) -> Section {
-    let entries = entries.map(|entry| printable(&entry)).filter(|entry| !entry.is_empty());
+fn section(title: &'static str, entries: impl Iterator<Item = impl Into<Entry>>) -> Section {
+    let cleaned = |Entry { text, ending }| Entry { text: printable(&text), ending };
+    let entries = entries.map(Into::into).map(cleaned).filter(|entry| !entry.text.is_empty());
     Section { title, entries: entries.collect() }
 }
 
@@ -128,7 +177,7 @@ fn corrections(state: &State, inferred: bool) -> impl Iterator<Item = String> {
         .map(describe)
 }
 
-fn describe(entry: &Value) -> String {
+pub(super) fn describe(entry: &Value) -> String {
     if !entry.is_object() {
         return words(entry).unwrap_or_default();
     }
@@ -162,19 +211,20 @@ fn fit(sections: &[Section], max_bytes: usize) -> Option<String> {
 
 fn render(sections: &[Section], max_entries: usize, max_chars: usize) -> String {
     let mut text = String::new();
+    let shown = |entry: &Entry| shortened(&entry.text, max_chars) + &entry.ending;
     for Section { title, entries } in sections {
         let left_out = entries.len().saturating_sub(max_entries);
         match entries.as_slice() {
             [] => continue,
             [only] => {
-                text += &format!("\n{title}: {}", shortened(only, max_chars));
+                text += &format!("\n{title}: {}", shown(only));
                 continue;
             }
             _ if left_out > 0 => text += &format!("\n{title} ({left_out} earlier not shown):"),
             _ => text += &format!("\n{title}:"),
         }
         for entry in entries.iter().skip(left_out) {
-            text += &format!("\n  - {}", shortened(entry, max_chars));
+            text += &format!("\n  - {}", shown(entry));
         }
     }
     text

@@ -46,6 +46,11 @@ impl Ledger {
         Ok(State::new(self, fields, &clock::utc_now()))
     }
 
+    /// Whether [`Self::read`] has to fall back on the last good copy, if there is one.
+    pub fn is_damaged(&self) -> bool {
+        matches!(load(&self.dir.join(STATE_FILE)), Ok(Stored::Damaged))
+    }
+
     /// Restores a damaged state file now rather than at the next change, and says so.
     pub fn repair(&self) -> Result<Vec<String>> {
         match load(&self.dir.join(STATE_FILE))? {

@@ -5,5 +5,6 @@ pub mod lines;
 pub mod patch;
 pub mod secrets;
 pub mod shell;
+pub mod testing;
 pub mod tool_names;
 pub mod words;

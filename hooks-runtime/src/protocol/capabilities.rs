@@ -34,6 +34,8 @@ pub struct Capabilities {
     pub credits_before_tool: bool,
     /// Context from session start can be lost, so the first prompt repeats it.
     pub drops_start_context: bool,
+    /// After `/clear`, its events look like those of a new launch.
+    pub hides_clear: bool,
     /// A start event follows the event for a compaction, and a tool call can come between the two.
     pub starts_after_compaction: bool,
     /// When a stop is blocked, the agent sends the reason back as if it were the user's next
@@ -122,6 +124,7 @@ impl Capabilities {
         has_powershell_on_windows: false,
         credits_before_tool: false,
         drops_start_context: false,
+        hides_clear: false,
         starts_after_compaction: false,
         echoes_stop_reason: false,
         can_ask: false,

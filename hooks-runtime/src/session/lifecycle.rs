@@ -3,8 +3,9 @@
 use super::context_loss::{follows_other_conversation, unannounced_loss};
 use super::locked::{Job, LockedSession};
 use super::manifest::Manifest;
-use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
-use super::{MANIFEST, Stored, reload, startup, summary};
+use super::state::{Briefing, ModelContext, RuleProgress, Since, Stage, State};
+use super::tally::Tally;
+use super::{MANIFEST, Stored, previous, reload, startup, summary};
 use crate::base::problem::Result;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Kind, StartReason, ToolCall};
@@ -105,12 +106,13 @@ pub fn advance(
                     && !session.state.context.progress.completed_reads.is_empty()
                     && begun.is_some_and(|it| it.gates.deliver_rules);
                 if !is_done {
-                    session.state.context.briefing = Some(briefing_for(reason));
+                    session.state.context.briefing =
+                        Some(briefing_for(reason, context.capabilities));
                 }
             }
             // This is saved before any command runs, so a hook that is killed leaves the gate shut.
             Some(Step::Restart(reason)) => {
-                rearm(&mut session.state, reason);
+                rearm(&mut session.state, reason, context.capabilities);
                 adapt_to_agent(&mut session.state, kind, context.capabilities);
             }
         }
@@ -124,7 +126,7 @@ pub fn advance(
         return match (step, manifest) {
             (Some(Step::Restart(reason)), Stored::Found(_)) => {
                 let new = compile(session, reason)?;
-                finish_start(session, new, reason, verdict)
+                finish_start(session, kind, new, reason, verdict)
             }
             (Some(_), Stored::Found(manifest)) => Ok(manifest),
             (_, unusable) => begin(session, kind, &unusable, verdict),
@@ -170,11 +172,11 @@ fn key(reason: StartReason) -> String {
 fn begin(
     session: &mut LockedSession<'_>,
     kind: &Kind<'_>,
-    manifest: &Stored<Manifest>,
+    manifest_before: &Stored<Manifest>,
     verdict: &mut Verdict,
 ) -> Result<Manifest> {
     let context = session.context;
-    let fault = match (manifest, session.stored()) {
+    let fault = match (manifest_before, session.stored()) {
         (_, Stored::Absent) => None,
         (Stored::TooNew, _) | (_, Stored::TooNew) => Some("is from a newer runtime"),
         _ => Some("was damaged"),
@@ -190,17 +192,26 @@ fn begin(
     let is_unknown = !matches!(session.stored(), Stored::Found(_));
     let manifest = compile(session, reason)?;
     // Where only the manifest was lost, the turn's changes are still to be checked at its stop.
-    let State { turn, turn_id, .. } = std::mem::take(&mut session.state);
-    session.state = State { turn, turn_id, awaits_start: announced.is_none(), ..State::default() };
+    let State { turn, turn_id, tally, .. } = std::mem::take(&mut session.state);
+    let tally = if is_unknown && !matches!(manifest_before, Stored::Absent) {
+        Tally::partial()
+    } else {
+        tally
+    };
+    session.state =
+        State { turn, turn_id, tally, awaits_start: announced.is_none(), ..State::default() };
     if let Some(since) = missed_work(kind, context.capabilities).filter(|_| is_unknown) {
         session.state.turn.checkouts.insert(context.project.root.clone(), since);
     }
     unannounced_loss(context, kind, &mut session.state);
-    rearm(&mut session.state, reason);
+    rearm(&mut session.state, reason, context.capabilities);
+    if fault.is_none() {
+        session.state.previous_session = previous::find(context.session);
+    }
     if !is_fresh(reason) {
         session.state.inherited_handoff = summary::newest_handoff(context, &manifest);
     }
-    finish_start(session, manifest, reason, verdict)
+    finish_start(session, kind, manifest, reason, verdict)
 }
 
 fn compile(session: &mut LockedSession<'_>, reason: StartReason) -> Result<Manifest> {
@@ -226,15 +237,15 @@ fn is_fresh(reason: StartReason) -> bool {
 }
 
 /// Forgets what the model no longer knows.
-fn rearm(state: &mut State, reason: StartReason) {
+fn rearm(state: &mut State, reason: StartReason, capabilities: &Capabilities) {
     if is_fresh(reason) {
-        let (conversation, transcript) = (state.conversation.take(), state.transcript.take());
-        *state = State { conversation, transcript, ..State::default() };
+        let State { conversation, transcript, tally, previous_session, .. } = std::mem::take(state);
+        *state = State { conversation, transcript, tally, previous_session, ..State::default() };
     } else if reason == StartReason::Compact {
         (state.context, state.awaits_start) = (ModelContext::default(), false);
-        state.was_compacted = true;
+        (state.was_compacted, state.stage) = (true, Stage::Tier1Pending);
     }
-    schedule_briefing(state, reason);
+    schedule_briefing(state, reason, capabilities);
     state.start_is_unfinished = true;
 }
 
@@ -253,13 +264,17 @@ fn adapt_to_agent(state: &mut State, kind: &Kind<'_>, capabilities: &Capabilitie
 
 fn finish_start(
     session: &mut LockedSession<'_>,
+    kind: &Kind<'_>,
     manifest: Manifest,
     reason: StartReason,
     verdict: &mut Verdict,
 ) -> Result<Manifest> {
     let (context, state) = (session.context, &mut session.state);
     context.session.save(MANIFEST, &manifest)?;
-    context.session.ledger.make_current()?;
+    // An event with no prompt in it is no sign that the user has turned to this session.
+    if !matches!(kind, Kind::Prompt(prompt) if prompt.text.is_empty()) {
+        context.session.ledger.make_current()?;
+    }
     manifest.warnings.iter().for_each(|warning| verdict.tell_user(warning));
     if is_fresh(reason) {
         state.inherited_handoff = summary::newest_handoff(context, &manifest);
@@ -272,22 +287,28 @@ fn finish_start(
     // The config may have gained a rule.
     state.context.progress.tier1_complete = false;
     // While the checks ran, another event may have carried a briefing from the old manifest.
-    schedule_briefing(state, reason);
+    schedule_briefing(state, reason, context.capabilities);
     state.start_is_unfinished = false;
     state.note_handled(key(reason));
     Ok(manifest)
 }
 
 /// A reset that the model has not been told of yet is still announced after a resume.
-fn schedule_briefing(state: &mut State, reason: StartReason) {
+fn schedule_briefing(state: &mut State, reason: StartReason, capabilities: &Capabilities) {
     let waiting = state.context.briefing.filter(|due| due.announces_reset);
-    state.context.briefing = waiting.or(Some(briefing_for(reason)));
+    state.context.briefing = waiting.or(Some(briefing_for(reason, capabilities)));
 }
 
-fn briefing_for(reason: StartReason) -> Briefing {
+fn briefing_for(reason: StartReason, capabilities: &Capabilities) -> Briefing {
     Briefing {
         announces_reset: matches!(reason, StartReason::Clear | StartReason::Compact),
         recaps_intent: !is_fresh(reason),
+        offers_previous: match reason {
+            StartReason::Clear => true,
+            // Such an agent can also begin a session with a prompt, which looks like a resume.
+            StartReason::New | StartReason::Resume => capabilities.hides_clear,
+            StartReason::Compact => false,
+        },
     }
 }
 

@@ -81,11 +81,12 @@ impl Session {
         let lines: String = records
             .filter_map(|record| Some(serde_json::to_string(&record).ok()? + "\n"))
             .collect();
-        if lines.is_empty() {
-            return Ok(());
-        }
+        if lines.is_empty() { Ok(()) } else { self.append_rotating(name, &lines, ROTATE_BYTES) }
+    }
+
+    pub(super) fn append_rotating(&self, name: &str, lines: &str, most_bytes: u64) -> Result<()> {
         let path = self.path(name);
-        if path.metadata().is_ok_and(|metadata| metadata.len() > ROTATE_BYTES) {
+        if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
             // If this fails the log just grows until it works.
             let _ = std::fs::rename(&path, self.path(&previous(name)));
         }
@@ -97,6 +98,6 @@ pub(super) fn is_log_file(name: &str) -> bool {
     [GATE_LOG, EDIT_LOG].iter().any(|log| name == *log || name == previous(log))
 }
 
-fn previous(name: &str) -> String {
+pub(super) fn previous(name: &str) -> String {
     format!("previous-{name}")
 }

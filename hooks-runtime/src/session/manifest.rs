@@ -122,8 +122,8 @@ impl Tier2Index {
         self.file_names += &line(&[file_name(&file.path)]);
     }
 
-    pub fn count(&self) -> usize {
-        self.names.lines().count()
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.lines()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -13,6 +13,7 @@ pub mod lifecycle;
 pub mod locked;
 pub mod log;
 pub mod manifest;
+pub mod previous;
 pub mod protected_files;
 mod reload;
 pub mod removal;
@@ -22,6 +23,8 @@ mod startup;
 pub mod state;
 pub mod summary;
 mod sweep;
+pub mod tally;
+pub mod trace;
 pub mod transcript;
 pub mod turn;
 

@@ -11,7 +11,7 @@ use super::guards::GUARDS_FILE;
 use super::housekeeping::{LAST_CALL, LAST_SWEEP};
 use super::locked::Job;
 use super::protected_files::VERIFIED_FILE;
-use super::{LOCK, MANIFEST, SENTINEL, Session, TOLD_OF_NO_INSTALL, log, manifest, turn};
+use super::{LOCK, MANIFEST, SENTINEL, Session, TOLD_OF_NO_INSTALL, log, manifest, trace, turn};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::checks::proofs::RECEIPTS_FILE;
@@ -94,6 +94,8 @@ fn is_gate_file(name: &str) -> bool {
         manifest::TIER2,
         manifest::LOADED,
         GUARDS_FILE,
+        trace::FILE,
+        &log::previous(trace::FILE),
     ];
     fixed.contains(&name)
         || Job::ALL.iter().any(|job| job.lock_file() == name)

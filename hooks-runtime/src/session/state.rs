@@ -7,12 +7,15 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
+use super::tally::Tally;
 use crate::store::facts::Fact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
     pub format: Format,
+    /// No gate reads this. It is for scripts that were written for the Python harness's sentinel.
+    pub stage: Stage,
     pub context: ModelContext,
     pub turn: Turn,
     /// Digest of the agent's id for the turn of the latest prompt.
@@ -45,6 +48,21 @@ pub struct State {
     /// Identifies the handoff that was newest when the session began, so that it is not taken for
     /// this session's own.
     pub inherited_handoff: Option<String>,
+    /// The session that was the agent's current one when this one began.
+    pub previous_session: Option<String>,
+    /// A snapshot takes too long here to be taken for the report alone.
+    pub is_too_large_to_record: bool,
+    #[serde(default = "Tally::partial")]
+    pub tally: Tally,
+}
+
+/// Whether the main agent has all of tier 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    Tier1Pending,
+    Complete,
 }
 
 /// What holds for the model's current context. It is dropped when the model loses its context.
@@ -77,6 +95,8 @@ pub struct Turn {
     pub checkouts: BTreeMap<PathBuf, Since>,
     /// When its first tool that may change files began, in microseconds since the Unix epoch.
     pub began_at: Option<i64>,
+    /// No check was on when it began, so its changes are followed for the report alone.
+    pub is_only_recorded: bool,
     /// Only runtime 0.1.0 sets this, to say that it took a baseline. We cannot use that baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline_of: Option<String>,
@@ -212,6 +232,8 @@ impl Pages {
 pub struct Briefing {
     pub announces_reset: bool,
     pub recaps_intent: bool,
+    /// The user may have cleared the context in the middle of the previous session's work.
+    pub offers_previous: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -191,7 +191,9 @@ fn exact_reply(agent: &Agent, event: &str, expected: Expected, rule: &str) -> Op
             );
             let reminder =
                 ghost_runtime::ledger::reminder::full(&ledger, &project, &Default::default());
-            format!("STARTUP INCOMPLETE: 1 tier 1 file(s) unread. {how}:{list}\n{reminder}")
+            format!(
+                "STARTUP INCOMPLETE: 1 tier 1 file(s) unread. {how}, before responding:{list}\n{reminder}"
+            )
         }
     };
     let event_name = match (agent.platform, event) {

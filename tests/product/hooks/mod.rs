@@ -4,6 +4,7 @@ pub mod agent;
 mod captured;
 #[cfg(unix)]
 mod changes;
+mod clearing;
 mod commands;
 mod dialects;
 mod edits;
@@ -15,6 +16,7 @@ mod intent;
 mod lifecycle;
 #[cfg(unix)]
 mod new_secrets;
+mod originals;
 mod parallel;
 mod prompts;
 mod pruning;

@@ -21,6 +21,7 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
             ".claude/skills/jailbreak-detector/SKILL.md",
             ".claude/skills/session-intent-analyzer/SKILL.md",
             ".claude/skills/session-intent-analyzer/references/ledger-schema.md",
+            ".claude/skills/skill-evolution/SKILL.md",
             "CLAUDE.md",
             "backlog.json",
             "rules/anti-hallucination-rules.md",

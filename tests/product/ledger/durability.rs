@@ -100,7 +100,11 @@ fn a_truncated_state_is_set_aside_and_restored_with_a_notice() {
 fn hooks_read_the_copy_and_the_next_prompt_gets_the_notice() {
     let (session, _) = truncated();
     assert_contains(
-        &session.ledger.recap(&session.ledger.criteria().unwrap(), 9_000).unwrap().unwrap(),
+        &session
+            .ledger
+            .recap(&session.ledger.criteria().unwrap(), "ledger", 9_000)
+            .unwrap()
+            .unwrap(),
         "the latest",
     );
     let notices = session.ledger.record_input("next").unwrap();

@@ -23,14 +23,15 @@ fn plain_flags_record_and_the_bare_command_shows_it() {
         "Session claude/s1
 Goal: Export CSV
 Constraints:
-  - no new crates
-  - --force is banned
-Non-goals: PDF
+  - no new crates [c782aa]
+  - --force is banned [cf7174]
+Non-goals: PDF [c1d393]
 Decisions: disk: Use disk
 Unmet criteria: AC1: a=b in the header [open]
 The user's corrections: docs: ship docs
 Open questions: Tabs?
 Criteria the agent proposed: rows-=-10-at-most: rows = 10 at most [open]
+If the user takes one back: run ghost-runtime ledger --withdraw-constraint ID, or --withdraw-non-goal ID, or --withdraw-criterion ID
 "
     );
     assert_eq!(session.run(&["--json"]).json()["decisions"][0]["summary"], "Use disk");

@@ -29,6 +29,7 @@ mod ledger;
 mod live;
 mod plugins;
 mod proofs;
+mod report;
 mod rules;
 mod stop;
 mod subfolders;

@@ -31,6 +31,10 @@ pub static SETUP: Setup = Setup {
     extras: &[
         Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime ledger *)" },
         Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime ledger *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime report *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime report *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime status *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime status *)" },
     ],
     next_steps: &["Start `claude` in this folder, and trust the folder if it asks."],
     limits: &[],

@@ -20,6 +20,7 @@ const KEYS: FileKeys = FileKeys {
 };
 
 static CAPABILITIES: Capabilities = Capabilities {
+    hides_clear: true,
     project_variable: Some("COPILOT_PROJECT_DIR"),
     shell_session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::BeforeTool, Hook::AfterTool],

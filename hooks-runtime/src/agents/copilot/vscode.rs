@@ -22,6 +22,7 @@ const KEYS: FileKeys = FileKeys {
 };
 
 static CAPABILITIES: Capabilities = Capabilities {
+    hides_clear: true,
     // It does not always wait for the hook after a tool, and its subagents' calls look like the parent's.
     context_hooks: &[Hook::SessionStart, Hook::Prompt, Hook::BeforeTool],
     // How much of its added context arrives has not been measured.

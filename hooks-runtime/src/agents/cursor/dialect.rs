@@ -23,6 +23,7 @@ const KEYS: FileKeys = FileKeys {
 };
 
 static CAPABILITIES: Capabilities = Capabilities {
+    hides_clear: true,
     project_variable: Some("CURSOR_PROJECT_DIR"),
     shell_session_variable: Some("CURSOR_CONVERSATION_ID"),
     // Its runner also takes context at a prompt and before a tool, but its documentation does not promise it.

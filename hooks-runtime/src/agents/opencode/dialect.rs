@@ -15,6 +15,7 @@ const OTHER_OWN_TOOLS: [&str; 5] =
     ["background_process", "cron_create", "cron_delete", "cron_list", "schedule_wakeup"];
 
 pub const CAPABILITIES: Capabilities = Capabilities {
+    hides_clear: true,
     // The plugin sets this, since the client names no session in its shell.
     shell_session_variable: Some("GHOST_OPENCODE_SESSION"),
     delivery: Delivery {

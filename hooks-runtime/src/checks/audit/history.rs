@@ -9,7 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use crate::base::process::RunFailure;
-use crate::base::{git, text};
+use crate::base::{checkout, files, git, text};
 use crate::checks::Runner;
 
 const MOST_MOVES: usize = 1_000;
@@ -27,6 +27,8 @@ pub struct Mark {
     stashes: Vec<String>,
     /// A digest of the newest entry in the log of `HEAD`.
     last_move: Option<String>,
+    /// A stamp of the file that holds that log, if git keeps one.
+    log_stamp: Option<String>,
 }
 
 /// A version of a file in one of the turn's commits. The blob of a deleted file is all zeros.
@@ -47,6 +49,7 @@ impl Mark {
     pub fn now(runner: &Runner<'_>) -> Self {
         let list = |arguments: &[&str]| lines(runner, arguments, String::new());
         Self {
+            log_stamp: log_stamp(runner),
             head: head(runner),
             branches: list(&["rev-parse", "--branches"]),
             stashes: list(&["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"]),
@@ -61,13 +64,19 @@ impl Mark {
         let listing = ["diff-tree", "-r", "-z", "--name-only", "--relative", &first.commit, "HEAD"];
         let names =
             git::answer(runner.environment, &runner.project.root, &listing, "").unwrap_or_default();
-        (self.head, self.last_move) = (Some(first.commit), Some(first.digest));
+        (self.head, self.last_move, self.log_stamp) =
+            (Some(first.commit), Some(first.digest), None);
         names.split_terminator('\0').map(str::to_owned).collect()
     }
 
     /// The ends of the history that was there, each on a line of its own after `prefix`.
     fn ends(&self, prefix: &str) -> String {
         self.head.iter().chain(&self.branches).map(|commit| format!("{prefix}{commit}\n")).collect()
+    }
+
+    /// Whether `HEAD` has surely not moved at all. This starts no process.
+    pub fn is_current(&self, runner: &Runner<'_>) -> bool {
+        self.log_stamp.is_some() && self.log_stamp == log_stamp(runner)
     }
 
     /// Whether `HEAD` has moved since, or a commit was made on another branch.
@@ -105,6 +114,17 @@ impl<'a> History<'a> {
             history.made.extend(unlogged.into_iter().take(MOST_MOVES));
         }
         history
+    }
+
+    pub fn commits_made(&self) -> &[String] {
+        &self.made
+    }
+
+    /// Whether `HEAD` went to a commit that the turn did not make, which brings other people's changes.
+    pub fn has_visited_others(&self) -> bool {
+        let is_elsewhere = |it: &Move| Some(it.commit.as_str()) != self.first_commit();
+        let is_visit = |it: &Move| it.parents.len() > 1 || (!it.makes_commit && is_elsewhere(it));
+        self.moves.is_empty() || self.moves.iter().any(is_visit)
     }
 
     /// The commit at which the turn began, if there was one.
@@ -228,6 +248,11 @@ fn makes_commit(description: &str) -> bool {
         Some("cherry-pick") => true,
         _ => result.starts_with("Merge made") || REBASE_STEPS.iter().any(|it| action.ends_with(it)),
     }
+}
+
+fn log_stamp(runner: &Runner<'_>) -> Option<String> {
+    let log = checkout::git_dir(checkout::root(&runner.project.root)?).join("logs/HEAD");
+    log.metadata().ok().map(|metadata| files::strict_stamp(&metadata))
 }
 
 fn head(runner: &Runner<'_>) -> Option<String> {

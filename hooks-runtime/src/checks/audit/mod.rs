@@ -42,6 +42,22 @@ pub struct TurnChanges {
 }
 
 impl TurnChanges {
+    /// Like [`Self::written_among`], with the commits that the turn made. Git is asked only as far as
+    /// `HEAD` has moved.
+    pub fn written_and_committed(
+        &self,
+        runner: &Runner<'_>,
+        names: Vec<String>,
+    ) -> (Vec<String>, Vec<String>) {
+        let Some(mark) = self.start.mark.as_ref().filter(|mark| !mark.is_current(runner)) else {
+            return (names, Vec::new());
+        };
+        let history = History::since(runner, Some(mark));
+        let names =
+            if history.has_visited_others() { self.written_among(runner, names) } else { names };
+        (names, history.commits_made().to_vec())
+    }
+
     /// Those of `names` that the turn wrote itself. The others came with a checkout, a merge or a pull.
     pub fn written_among(&self, runner: &Runner<'_>, mut names: Vec<String>) -> Vec<String> {
         let (project, Some(mark)) = (runner.project, &self.start.mark) else { return names };

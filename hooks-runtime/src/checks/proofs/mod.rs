@@ -9,8 +9,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use receipts::Receipts;
-pub use receipts::{RECEIPTS_FILE, Scope, definition, fingerprint};
+pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, Scope, definition, fingerprint};
 pub use running::{Outcome, Reuse};
 
 use super::Runner;

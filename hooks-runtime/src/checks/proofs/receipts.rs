@@ -55,6 +55,12 @@ pub struct Receipt {
     pub failure: Option<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReceiptsFault {
+    Absent,
+    Damaged,
+}
+
 /// A digest of all that decides the proof's result, apart from the files.
 pub fn definition(proof: &Proof) -> String {
     let Proof { command, paths, validator, cwd, .. } = proof;
@@ -111,6 +117,14 @@ impl Record {
         self.receipts.last()
     }
 
+    /// One receipt for each run that is remembered. A run can leave receipts for several contents.
+    pub fn runs(&self) -> Vec<&Receipt> {
+        let mut runs = Vec::from_iter(&self.receipts);
+        runs.sort_by_key(|receipt| receipt.ended_at);
+        runs.dedup_by_key(|receipt| receipt.ended_at);
+        runs
+    }
+
     pub fn withdraw_pass(&mut self, snapshot: &Snapshot, if_before: i64) {
         let fingerprint = fingerprint(&self.paths, snapshot);
         self.receipts
@@ -127,7 +141,7 @@ impl Record {
 }
 
 impl Receipts {
-    fn path(project: &Project) -> PathBuf {
+    pub fn path(project: &Project) -> PathBuf {
         project.path(STATE_ROOT).join(SHARED_FOLDER).join(RECEIPTS_FILE)
     }
 
@@ -138,6 +152,15 @@ impl Receipts {
     pub fn load(project: &Project) -> Self {
         let bytes = files::read_bytes(&Self::path(project), limits::STATE_BYTES).ok().flatten();
         bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    /// Why the file gives no receipts, unless it can be read.
+    pub fn fault(project: &Project) -> Option<ReceiptsFault> {
+        match files::read_bytes(&Self::path(project), limits::STATE_BYTES) {
+            Ok(None) => Some(ReceiptsFault::Absent),
+            Ok(Some(bytes)) if serde_json::from_slice::<Self>(&bytes).is_ok() => None,
+            _ => Some(ReceiptsFault::Damaged),
+        }
     }
 
     pub fn get(&self, definition: &str) -> Option<&Record> {

@@ -232,10 +232,11 @@ impl Prover<'_> {
             record.cut_short = None;
             let room = MOST_OUTPUTS.saturating_sub(record.outputs.len());
             record.outputs.extend(written.outputs.iter().take(room).cloned());
+            let ended_at = clock::micros_now();
             let receipt_for = |content| Receipt {
                 fingerprint: fingerprint(&proof.paths, content),
                 passed: failure.is_none(),
-                ended_at: clock::micros_now(),
+                ended_at,
                 seconds,
                 failure: failure.map(|text| secrets::redact(text, &mut BTreeSet::new())),
             };

@@ -8,8 +8,10 @@ use super::constraints::{Constraints, Forbidden, as_glob};
 use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
+use crate::checks::Runner;
+use crate::checks::proofs::Prover;
 use crate::cli::standard_input::StandardInput;
-use crate::ledger::{Delta, FORBIDDEN_KEY, Object, list_in};
+use crate::ledger::{Delta, FORBIDDEN_KEY, Ledger, Object, list_in};
 use crate::matching::secrets;
 use crate::project::Project;
 
@@ -51,10 +53,10 @@ pub struct Changes {
     /// Close an open question
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     resolve_question: Vec<String>,
-    /// Lift a constraint
+    /// Lift a constraint, by its text or by the id that the ledger shows beside it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     withdraw_constraint: Vec<String>,
-    /// Bring a non-goal back into scope
+    /// Bring a non-goal back into scope, by its text or its id
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     withdraw_non_goal: Vec<String>,
     /// Drop a criterion that the user no longer wants
@@ -69,6 +71,9 @@ pub struct Changes {
     /// Say why, in your own words
     #[arg(long, value_name = "TEXT", requires = "security", allow_hyphen_values = true)]
     security_reason: Option<String>,
+    /// Copy an earlier session's goal, limits, decisions and unmet criteria. It is ID or PLATFORM/ID
+    #[arg(long, value_name = "SESSION", conflicts_with = "delta_json")]
+    take_over: Option<String>,
     /// Merge a JSON object; the flags above are added to it
     #[arg(long, value_name = "JSON")]
     delta_json: Option<String>,
@@ -92,7 +97,16 @@ impl Changes {
         self.delta_json.is_some() || self.input.is_some()
     }
 
-    pub fn turn(&self, environment: &Environment, project: &Project) -> Result<Turn> {
+    pub fn takes_over(&self) -> bool {
+        self.take_over.is_some()
+    }
+
+    pub fn turn(
+        &self,
+        environment: &Environment,
+        project: &Project,
+        ledger: &Ledger,
+    ) -> Result<Turn> {
         let mut stdin = StandardInput::default();
         let input = match &self.input {
             Some(dash) if dash == "-" => {
@@ -108,9 +122,11 @@ impl Changes {
             )),
             text => Ok(text.to_owned()),
         };
-        let mut fields = match &self.delta_json {
-            Some(given) => Delta::parse(&text_of(given)?)?,
-            None => Object::new(),
+        let mut fields = match (&self.delta_json, &self.take_over) {
+            (Some(given), _) => Delta::parse(&text_of(given)?)?,
+            (None, Some(earlier)) => ledger
+                .inheritance_from(earlier, &mut Prover::new(&Runner::new(environment, project)))?,
+            (None, None) => Object::new(),
         };
         for (key, given) in [("current_goal", &self.goal), ("user_intent_summary", &self.summary)] {
             if let Some(given) = given {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents;
+use crate::base::checkout::Checkout;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, text};
 use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
 use crate::project::{Location, Project, STATE_ROOT};
+use crate::{agents, session};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct RootChoice {
@@ -26,6 +27,16 @@ impl RootChoice {
         let named =
             self.root.as_deref().or_else(|| environment.get_os(ROOT_VARIABLE).map(Path::new))?;
         Some(environment.resolve(&environment.working_dir, named))
+    }
+
+    /// The root, and then that of the same project in each other checkout of its repository.
+    pub fn in_all_checkouts(&self, environment: &Environment) -> Vec<PathBuf> {
+        let others = match self.named(environment) {
+            Some(_) => Vec::new(),
+            None => checkout::in_other_checkouts(&Project::here(environment).root),
+        };
+        let others = others.iter().map(|root| Project::at(root).path(STATE_ROOT));
+        [self.resolve(environment)].into_iter().chain(others).collect()
     }
 
     /// Where a running session may be. Its hooks stay with the project where it was launched,
@@ -90,6 +101,34 @@ impl SessionChoice {
         let trusted_shell = shell.filter(|(agent, _)| pointer.is_none() || !can_mislead(agent));
         let session = named.or(trusted_shell.map(|(_, id)| *id)).or(pointer.as_deref());
         Ok(Ledger::new(&root, &platform, session.unwrap_or(UNKNOWN)))
+    }
+
+    /// Like [`Self::resolve`], but where nothing names a session, the latest one may be in any checkout.
+    /// Someone who stands in a worktree that has a session means that one.
+    pub fn resolve_in_any_checkout(&self, environment: &Environment) -> Result<Ledger> {
+        let own = self.resolve(environment)?;
+        let is_named = self.session_id.is_some() || environment.get(SESSION_VARIABLE).is_some();
+        if is_named && !own.dir().is_dir() {
+            let next_step = "`ghost-runtime ledger list` shows the sessions.";
+            return Err(Problem::in_file(own.dir(), "there is no such session", next_step));
+        }
+        let is_settled = !agents::shell_sessions(environment).is_empty()
+            || Checkout::around(&environment.working_dir).is_some_and(|it| it.is_linked);
+        if is_named || (is_settled && own.dir().is_dir()) {
+            return Ok(own);
+        }
+        let latest_in = |root: &PathBuf| {
+            let platform = self.platform.clone().or_else(|| ledger::newest_platform(root))?;
+            let latest = Ledger::new(root, &platform, &ledger::current_session(root, &platform)?);
+            Some((session::last_activity(&latest)?, latest))
+        };
+        let latest = self
+            .root
+            .in_all_checkouts(environment)
+            .iter()
+            .filter_map(latest_in)
+            .max_by_key(|it| it.0);
+        Ok(latest.map_or(own, |(_, ledger)| ledger))
     }
 
     /// The root, and those of its ledgers that fit the flags given.

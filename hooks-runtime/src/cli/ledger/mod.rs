@@ -31,6 +31,7 @@ Examples:
   ghost-runtime ledger --constraint 'do not commit' --forbid 'git commit'
   ghost-runtime ledger --criterion 'AC1=request 101 gets 429'
   ghost-runtime ledger --decision 'cache=share counts in the cache' --supersedes memory
+  ghost-runtime ledger --take-over claude/7f3a
   ghost-runtime ledger --delta-json - --snapshot < delta.json";
 const BAD_USAGE: u8 = 2;
 
@@ -91,17 +92,24 @@ impl LedgerCommand {
             }
             Some(Action::Feedback { now }) => {
                 let (root, ledgers) = self.session.matching(environment);
-                let report = feedback::report(&root, &ledgers, now.unwrap_or_else(Timestamp::now));
+                let report =
+                    feedback::report(&root, &ledgers, None, now.unwrap_or_else(Timestamp::now));
                 output::warnings(&report.skipped);
                 output::report(&report, self.json);
             }
             None if self.changes.is_empty() => {
                 self.show(&self.session.resolve(environment)?, prover)?
             }
-            None => self.record(
-                &self.session.resolve(environment)?,
-                self.changes.turn(environment, &project)?,
-            )?,
+            None => {
+                let ledger = self.session.resolve(environment)?;
+                self.record(&ledger, self.changes.turn(environment, &project, &ledger)?)?;
+                // The agent has seen only one line of what it took over.
+                if self.changes.takes_over()
+                    && !(self.json || self.snapshot || self.changes.is_scripted())
+                {
+                    output::line(ledger.overview(&ledger.judged_criteria(prover)?)?);
+                }
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -18,7 +18,8 @@ use crate::session::guards::GuardSet;
 pub const UNPARSED: &str =
     "A part of this command could not be parsed, so the guards did not see that part.";
 
-pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> Verdict {
+/// Also gives the label and the action of each guard that took effect.
+pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> (Verdict, Vec<(String, Action)>) {
     let (set, ledger, mut verdict) =
         (GuardSet::in_force(context), &context.session.ledger, Verdict::default());
     let prohibitions = ledger.prohibitions().unwrap_or_else(|problem| {
@@ -26,11 +27,13 @@ pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> Verdict {
         Vec::new()
     });
     if set.is_empty() && prohibitions.is_empty() {
-        return verdict;
+        return (verdict, Vec::new());
     }
     verdict.for_log.extend(call.script.has_unparsed_part.then_some(UNPARSED));
     let hits = hits(&set, &prohibitions, call);
-    let Some(strictest) = hits.iter().map(|hit| hit.guard.action).max() else { return verdict };
+    let Some(strictest) = hits.iter().map(|hit| hit.guard.action).max() else {
+        return (verdict, Vec::new());
+    };
     let with_action = |action| Vec::from_iter(hits.iter().filter(|hit| hit.guard.action == action));
     let ledger_command = || reminder::command(ledger, context.project, context.environment);
     verdict.decide(match strictest {
@@ -43,5 +46,8 @@ pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> Verdict {
     if verdict.denial().is_none() {
         verdict.for_model.extend(with_action(Action::Warn).into_iter().map(sentence));
     }
-    verdict
+    let is_told = |hit: &&Hit| hit.guard.action == strictest || verdict.denial().is_none();
+    let told =
+        hits.iter().filter(is_told).map(|hit| (hit.guard.label(), hit.guard.action)).collect();
+    (verdict, told)
 }

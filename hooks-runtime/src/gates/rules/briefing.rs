@@ -5,11 +5,12 @@ use crate::base::text;
 use crate::checks::proofs::Prover;
 use crate::checks::{CheckResult, Runner, Status};
 use crate::config::Proof;
+use crate::ledger::reminder;
 use crate::project::RUNTIME_COMMAND;
-use crate::session::MANIFEST;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Briefing, RuleProgress};
+use crate::session::{MANIFEST, previous};
 
 /// How the briefing begins.
 pub const STARTUP: &str = "STARTUP:";
@@ -24,21 +25,29 @@ pub struct Opening {
     announces_reset: bool,
     /// A subagent has none when there is nothing for it to read.
     heading: Option<String>,
+    /// The session's own intent, or else the offer of the previous session's.
     recap: Option<String>,
 }
 
 impl Opening {
-    /// `order_bytes` is the room that the order to read may take.
+    /// `order_bytes` is the room that the order to read may take, and `previous` is the id of the session
+    /// before this one.
     pub fn for_main_agent(
         context: &HookContext<'_>,
         manifest: &Manifest,
         due: Briefing,
+        previous: Option<&str>,
         order_bytes: usize,
     ) -> Self {
         let heading = Some(summary(context, manifest));
         let opening = Self { announces_reset: due.announces_reset, heading, recap: None };
         let used = opening.bytes() + order_bytes;
-        Self { recap: due.recaps_intent.then(|| recap(context, used)).flatten(), ..opening }
+        let offer =
+            || offer(context, previous.filter(|_| due.offers_previous)?, due.announces_reset);
+        Self {
+            recap: due.recaps_intent.then(|| recap(context, used)).flatten().or_else(offer),
+            ..opening
+        }
     }
 
     pub fn for_subagent(
@@ -84,11 +93,11 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest) -> String {
     };
     format!(
         "{STARTUP} {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\nTier 1: {} files ({} lines)\nTier 2: {} files (on-demand){}{on_request}",
-        failure_lines(&manifest.checks),
+        capped(failure_lines(&manifest.checks)),
         context.session.path(MANIFEST).display(),
         all.len(),
         all.iter().map(|rule| rule.text.lines().count()).sum::<usize>(),
-        manifest.tier2.count(),
+        manifest.tier2.names().count(),
         proofs_line(manifest),
     )
 }
@@ -128,12 +137,12 @@ pub fn order_to_read(
     )
 }
 
-/// The `[FAIL]` lines of the failed checks, each preceded by a line break.
-pub fn failure_lines(checks: &[CheckResult]) -> String {
-    capped(checks.iter().filter(|check| check.status == Status::Fail).map(CheckResult::line))
+pub fn failure_lines(checks: &[CheckResult]) -> impl Iterator<Item = String> {
+    checks.iter().filter(|check| check.status == Status::Fail).map(CheckResult::line)
 }
 
-fn capped(lines: impl Iterator<Item = String>) -> String {
+/// As many of `lines` as fit, each after a line break.
+pub fn capped(lines: impl Iterator<Item = String>) -> String {
     let (mut kept, mut left_out) = (String::new(), 0);
     for line in lines {
         if kept.len() < SECTION_BYTES {
@@ -156,7 +165,21 @@ fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {
     let (ledger, runner) =
         (&context.session.ledger, Runner::new(context.environment, context.project));
     let criteria = ledger.judged_criteria(&mut Prover::new(&runner));
+    let command = reminder::command(ledger, context.project, context.environment);
     criteria
-        .and_then(|criteria| ledger.recap(&criteria, room))
+        .and_then(|criteria| ledger.recap(&criteria, &command, room))
         .unwrap_or_else(|problem| Some(format!("ghost-setup: {problem}")))
+}
+
+/// A ledger that cannot be read gives no offer, since nobody has asked for it yet.
+fn offer(context: &HookContext<'_>, id: &str, is_clear: bool) -> Option<String> {
+    let (earlier, runner) = (
+        previous::to_offer(context.session, id, is_clear)?,
+        Runner::new(context.environment, context.project),
+    );
+    let criteria = earlier.judged_criteria(&mut Prover::new(&runner)).ok()?;
+    earlier.offer(
+        &criteria,
+        &reminder::command(&context.session.ledger, context.project, context.environment),
+    )
 }

@@ -13,6 +13,7 @@ use crate::protocol::verdict::Verdict;
 use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::Since;
 use crate::session::turn::Changes;
+use crate::session::turn::record::TurnWork;
 
 impl Case<'_> {
     pub fn examine(&self, runner: &Runner<'_>, verdict: &mut Verdict) -> Findings {
@@ -41,6 +42,7 @@ impl Case<'_> {
             ProtectedFiles { project: runner.project, ..self.context.protected_files() };
         let mut prover = Prover::new(runner);
         let changes = Changes::find(self.context.session, self.state, &protected, &mut prover);
+        found.work.extend(TurnWork::of(&changes, &mut prover));
         if !place.is_empty() && !runner.project.path(INSTALL_RECORD).is_file() {
             if changes.any {
                 verdict.tell_user(format!("the changes{place} were not checked, as {INSTALL_RECORD} is not there. Commit it, and it is in every worktree."));

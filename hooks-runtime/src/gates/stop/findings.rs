@@ -3,6 +3,8 @@
 use super::completion::Completion;
 use super::ruling::Failure;
 use crate::base::text;
+use crate::config::guard::Action;
+use crate::session::turn::record::TurnWork;
 
 const MOST_FILES_NAMED: usize = 5;
 
@@ -19,6 +21,9 @@ pub struct Findings {
     pub completion: Option<Completion>,
     pub changed_settings: Vec<String>,
     pub changed_rules: Vec<String>,
+    /// What the turn did in each checkout, and the text guards that it slipped past, for the report.
+    pub work: Vec<TurnWork>,
+    pub guard_hits: Vec<(String, Action)>,
 }
 
 impl Findings {

@@ -19,9 +19,9 @@ use crate::session::context::HookContext;
 use crate::session::locked::{Job, LockedSession};
 use crate::session::manifest::Manifest;
 use crate::session::state::Turn;
-use crate::session::turn::{Terms, baseline};
+use crate::session::turn::{Terms, baseline, record};
 
-/// Whether a stop has anything to check, so that a turn's changes have to be followed.
+/// Whether a stop has anything to check.
 pub fn has_checks(context: &HookContext<'_>, manifest: &Manifest) -> bool {
     let forbids_edits = || {
         let by_user = context.session.ledger.prohibitions().unwrap_or_default();
@@ -32,6 +32,17 @@ pub fn has_checks(context: &HookContext<'_>, manifest: &Manifest) -> bool {
         || forbids_edits()
 }
 
+fn end_unchecked(session: &mut LockedSession<'_>) -> Result<()> {
+    session.state.turn.is_idle = true;
+    let ending = session.state.turn.clone();
+    record::add_unchecked_turn(session)?;
+    // Otherwise work has begun meanwhile, and the next stop records it.
+    if session.state.turn == ending {
+        baseline::retire(session.context.session, &std::mem::take(&mut session.state.turn));
+    }
+    Ok(())
+}
+
 pub fn judge(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
@@ -40,17 +51,23 @@ pub fn judge(
 ) -> Result<()> {
     let context = session.context;
     let terms = Terms::of_turn(context.session, manifest, &session.state.turn);
-    // A turn that took a baseline had checks then, even if its config has lost them since.
-    let is_checked = session.state.turn.began_at.is_some() || has_checks(context, manifest);
-    if !is_checked || context.origin.plan_mode || context.is_subagent() {
+    // A turn that began with checks has them still, even if its config has lost them since.
+    let turn = &mut session.state.turn;
+    let is_checked =
+        (turn.began_at.is_some() && !turn.is_only_recorded) || has_checks(context, manifest);
+    if !(is_checked || turn.began_at.is_some()) || context.origin.plan_mode || context.is_subagent()
+    {
         return Ok(());
     }
-    session.state.turn.awaits_subagent = context.origin.has_busy_subagent;
+    turn.awaits_subagent = context.origin.has_busy_subagent;
     if context.origin.has_busy_subagent {
-        if session.state.turn.began_at.is_some() {
+        if is_checked && turn.began_at.is_some() {
             verdict.tell_user("nothing is checked yet, as a subagent is still at work.");
         }
         return Ok(());
+    }
+    if !is_checked {
+        return end_unchecked(session);
     }
     let _claim = session.claim(Job::Stop)?;
     // One stop can reach us through two sets of hook entries. If the other hook has already blocked
@@ -65,7 +82,13 @@ pub fn judge(
     let judged = session.state.clone();
     let case =
         case::Case { context, manifest, state: &judged, terms: &terms, reply, is_unanswered };
-    let found = session.unlocked(|runner| case.examine(runner, verdict))?;
+    let mut found = session.unlocked(|runner| case.examine(runner, verdict))?;
+    record::add(session, std::mem::take(&mut found.work))
+        .unwrap_or_else(|it| verdict.tell_user(it));
+    found
+        .guard_hits
+        .iter()
+        .for_each(|(guard, action)| session.state.tally.count_hit(guard, *action));
 
     let state = &mut session.state;
     let is_same_turn = (&state.turn, &state.turn_id) == (&judged.turn, &judged.turn_id);

@@ -42,18 +42,18 @@ impl Evidence<'_> {
         let mut failures = Vec::new();
         for (guard, places) in self.forbidden_lines(verdict) {
             let places = text::some_of(&places, MOST_NAMED);
+            // A line that blocks one stop after another is still only one slip.
+            let subject = format!("GUARD `{}`", guard.label());
+            if !self.case.state.turn.blocked_by.contains_key(&format!("{subject}{}", self.place)) {
+                found.guard_hits.push((guard.label(), guard.action));
+            }
             if guard.action == Action::Deny {
                 let reason = text::printable(guard.reason.as_deref().unwrap_or_default());
                 let detail = format!(
                     "{} is not allowed, and this turn added {places}. Take that out. {reason}",
                     guard.subject()
                 );
-                failures.push(
-                    self.failure(
-                        &format!("GUARD `{}`", guard.label()),
-                        detail.trim_end().to_owned(),
-                    ),
-                );
+                failures.push(self.failure(&subject, detail.trim_end().to_owned()));
             } else {
                 found.results.push(format!(
                     "a command added text that matches the guard `{}`{} ({places})",

@@ -1,4 +1,5 @@
-//! Follows the tools that may change files, so that a stop knows what to check. It denies nothing.
+//! Follows the tools that may change files, so that a stop knows what to check and the report what was
+//! done. It denies nothing.
 
 mod checkouts;
 mod own_runs;
@@ -8,16 +9,18 @@ use std::path::PathBuf;
 use super::call::{Call, call_digest};
 use super::stop::has_checks;
 use crate::base::problem::Result;
-use crate::base::text;
-use crate::project::{INSTALL_RECORD, Project};
-use crate::protocol::event::{Action, Exit, ToolCall};
+use crate::base::{clock, text};
+use crate::project::{INSTALL_RECORD, Location, Project};
+use crate::protocol::event::{Action, Exit, Prompt, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
 use crate::session::state::Since;
 use crate::session::turn::activity::{self, Activity};
-use crate::session::turn::baseline;
+use crate::session::turn::{baseline, record};
+
+const NOTICEABLE_MICROS: i64 = 2_000_000;
 
 /// This is called before each tool that may change files.
 pub fn note_start(
@@ -30,7 +33,7 @@ pub fn note_start(
     let context = session.context;
     (session.state.has_worked, session.state.turn.is_idle) = (true, false);
     if !has_checks(context, manifest) {
-        return Ok(());
+        return follow_for_report(session, manifest, call);
     }
     baseline::take(session, manifest, context.project, verdict)?;
     follow(session, manifest, checkouts::reached_by(context, call), verdict)?;
@@ -39,6 +42,41 @@ pub fn note_start(
         own_runs::note_start(session, manifest, call.tool)?;
     }
     Ok(())
+}
+
+/// Nobody has asked for a check, so this must go unnoticed: it gives no warning, needs git's index to be
+/// quick, and gives up where it is still slow.
+fn follow_for_report(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    call: &Call<'_>,
+) -> Result<()> {
+    let (context, is_first) = (session.context, session.state.turn.began_at.is_none());
+    let is_outside_git =
+        || Location::repository(context.environment, &context.project.root).is_none();
+    if is_first && (session.state.is_too_large_to_record || is_outside_git()) {
+        return Ok(());
+    }
+    let unheard = &mut Verdict::default();
+    baseline::take(session, manifest, context.project, unheard)?;
+    if is_first {
+        session.state.turn.is_only_recorded = true;
+        session.state.is_too_large_to_record =
+            clock::micros_now() - context.called_at > NOTICEABLE_MICROS;
+    }
+    follow(session, manifest, checkouts::reached_by(context, call), unheard)
+}
+
+/// A prompt that finds a turn at work may end it without a stop.
+pub fn note_interruption(
+    session: &mut LockedSession<'_>,
+    prompt: &Prompt<'_>,
+    verdict: &mut Verdict,
+) {
+    let turn = &session.state.turn;
+    if turn.began_at.is_some() && session.context.is_from_user(prompt, turn) {
+        record::add_unchecked_turn(session).unwrap_or_else(|problem| verdict.tell_user(problem));
+    }
 }
 
 pub fn note_end(
@@ -50,7 +88,7 @@ pub fn note_end(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let (context, turn) = (session.context, &mut session.state.turn);
-    if !has_checks(context, manifest) {
+    if turn.began_at.is_none() && !has_checks(context, manifest) {
         return Ok(());
     }
     for path in edited {

@@ -20,8 +20,9 @@ fn weigh(block: &Block, criteria: &[Criterion]) -> Result<Review, String> {
                     criterion, evidence and a verdict."
             .into());
     }
-    let known = KnownIds::new(block, criteria);
-    for id in &block.listed {
+    let listed = Vec::from_iter(block.listed.iter().copied().filter(|id| is_filled_in(id)));
+    let known = KnownIds::new(&listed, criteria);
+    for id in &listed {
         known.find(id).map_err(|fault| format!("acceptance-criteria {fault}"))?;
     }
     let (mut passed, mut failed) = (BTreeSet::new(), BTreeSet::new());
@@ -56,9 +57,9 @@ struct KnownIds<'a> {
 }
 
 impl<'a> KnownIds<'a> {
-    fn new(block: &Block<'a>, criteria: &'a [Criterion]) -> Self {
+    fn new(listed: &[&'a str], criteria: &'a [Criterion]) -> Self {
         match criteria {
-            [] => Self { ids: block.listed.iter().copied().collect(), owner: "the block" },
+            [] => Self { ids: listed.iter().copied().collect(), owner: "the block" },
             _ => Self {
                 ids: criteria.iter().map(|it| it.id.as_str()).collect(),
                 owner: "the ledger",

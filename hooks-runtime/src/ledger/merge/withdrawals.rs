@@ -26,7 +26,14 @@ fn withdraw(merge: &mut Merge, field: &str, name: &str) {
     };
     let position = named(&|known| known == name)
         .or_else(|| named(&|known| known.to_lowercase() == lower))
-        .or_else(|| entries.iter().position(|entry| entry["id"] == id.as_str()));
+        .or_else(|| entries.iter().position(|entry| entry["id"] == id.as_str()))
+        .or_else(|| {
+            // An id that fits two entries must not lift the wrong one.
+            let has_id = |entry: &Value| {
+                words(entry).is_some_and(|it| ids::of_text(&it).to_lowercase() == lower)
+            };
+            entries.iter().position(has_id).filter(|first| !entries[first + 1..].iter().any(has_id))
+        });
     if let Some(position) = position {
         let record =
             json!({"from": field, "entry": entries.remove(position), "withdrawn_at": merge.now});

@@ -15,7 +15,7 @@ pub enum Purpose {
     Saving,
     /// `ghost-runtime show`, which the hook answers itself.
     Show,
-    /// `ghost-runtime ledger`, `status` or `guard`, which only record and report.
+    /// `ghost-runtime ledger`, `status`, `guard`, `report` or `insights`, which only record and report.
     Bookkeeping,
     Work,
 }
@@ -72,7 +72,7 @@ impl Command {
         match program {
             "ghost-runtime" => match self.words.get(1).map_or("", String::as_str) {
                 "show" => Effect::Shows,
-                "ledger" | "status" | "guard" => Effect::KeepsBooks,
+                "ledger" | "status" | "guard" | "report" | "insights" => Effect::KeepsBooks,
                 _ => Effect::Works,
             },
             // A program of the project's own can have any name.

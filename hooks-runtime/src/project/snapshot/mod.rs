@@ -23,6 +23,9 @@ use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::text;
 
+/// The content of a file that may have been anything, or absent. It differs from every real content.
+pub const UNKNOWN_CONTENT: &str = "?";
+
 /// One record for each file, in the order of their names. A record is the name, a tab, the letter
 /// of its [`Tracking`], its content and a NUL. One text costs a large repository far less time and
 /// memory than a list of values would.
@@ -108,7 +111,9 @@ impl Snapshot {
     pub fn with_unknown_content(&self, names: &HashSet<String>) -> Self {
         let is_kept =
             |record: &&str| File::of(record).is_some_and(|file| !names.contains(file.name));
-        let unknown = names.iter().map(|name| format!("{name}\t{}?\0", Tracking::Stored.letter()));
+        let unknown = names
+            .iter()
+            .map(|name| format!("{name}\t{}{UNKNOWN_CONTENT}\0", Tracking::Stored.letter()));
         Self::sorted(&[records(&self.0).filter(is_kept).collect(), unknown.collect()])
     }
 

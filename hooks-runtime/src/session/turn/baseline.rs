@@ -93,7 +93,7 @@ pub fn take(
     let files = ProtectedFiles { project, ..context.protected_files() };
     let take = |origin| session.unlocked(|_| write(context.session, &files, manifest, origin));
     let taken = origin.map(take).transpose()?;
-    session.state.turn.began_at = Some(began_at);
+    (session.state.turn.began_at, session.state.tally.is_followed) = (Some(began_at), true);
     let Some(taken) = taken else { return Ok(()) };
     let since = taken.as_ref().map_or(Since::Unknown, |_| Since::Baseline);
     let inherited = taken.map_err(|problem| verdict.warn(problem)).unwrap_or_default();

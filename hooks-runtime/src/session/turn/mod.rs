@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod baseline;
 mod changes;
+pub mod record;
 pub mod runs;
 mod saved;
 mod terms;
@@ -11,6 +12,6 @@ pub use changes::Changes;
 pub use terms::Terms;
 
 pub(super) fn is_turn_file(name: &str) -> bool {
-    // The second is where runtime 0.1.0 kept its baseline.
-    [terms::FILE, "baseline.json"].contains(&name) || name.ends_with(saved::ENDING)
+    // The last is where runtime 0.1.0 kept its baseline.
+    [terms::FILE, record::FILE, "baseline.json"].contains(&name) || name.ends_with(saved::ENDING)
 }

@@ -12,9 +12,14 @@ const WIDEST_COLUMN: usize = 32;
 /// Puts `text` after `label`, wrapped to the terminal with a hanging indent. Output for a pipe or a
 /// file stays on one line.
 pub fn hanging(label: &str, text: &str) -> String {
+    within(terminal_size().map_or(0, |(_, columns)| columns), label, text)
+}
+
+/// The rows and columns of standard output, if that is a terminal.
+pub fn terminal_size() -> Option<(usize, usize)> {
     let terminal = Term::stdout();
-    let size = terminal.size_checked().filter(|_| terminal.is_term());
-    within(size.map_or(0, |(_, columns)| columns.into()), label, text)
+    let (rows, columns) = terminal.size_checked().filter(|_| terminal.is_term())?;
+    Some((rows.into(), columns.into()))
 }
 
 /// One line for each row, with the cells of a column under each other.

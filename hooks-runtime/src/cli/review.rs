@@ -1,0 +1,90 @@
+//! `ghost-runtime report` and `insights`, which look back at one session and at all. Agents may run the
+//! first without asking, so neither ever runs a project's command.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::RangedU64ValueParser;
+
+use super::ledger::{RootChoice, SessionChoice};
+use crate::base::environment::Environment;
+use crate::base::output;
+use crate::base::problem::Result;
+use crate::insights::{Insights, Question};
+use crate::ledger::LedgerFile;
+use crate::report::{self, Report};
+use crate::session::Session;
+
+/// Show what a session did, and how much of it is proven on the files as they are now
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  ghost-runtime report
+  ghost-runtime report --markdown > report.md
+  ghost-runtime report --platform codex --json")]
+pub struct ReportCommand {
+    #[command(flatten)]
+    session: SessionChoice,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Show what recurs across sessions, with the lines that make it a rule or a guard; changes nothing
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  ghost-runtime insights\n  ghost-runtime insights --min-count 3 --json"
+)]
+pub struct InsightsCommand {
+    #[command(flatten)]
+    root: RootChoice,
+    /// How many of the newest tool calls to look at
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    window: usize,
+    /// How often something must occur to be listed
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u64).range(1..))]
+    min_count: u64,
+    /// A session's intent-state.json, whose intent is added to the JSON
+    #[arg(long, value_name = "FILE")]
+    intent_ledger: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl ReportCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let report = Report::of(
+            environment,
+            &Session::beside(self.session.resolve_in_any_checkout(environment)?),
+        );
+        if self.json {
+            output::json(&report);
+        } else if self.markdown {
+            output::line(report::as_markdown(&report));
+        } else {
+            output::line(report::for_terminal(&report));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl InsightsCommand {
+    pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let named = self
+            .intent_ledger
+            .map(|path| LedgerFile::read(&environment.resolve(&environment.working_dir, path)));
+        let intent =
+            named.and_then(|read| read.map_err(|problem| output::warnings(&[problem])).ok());
+        let roots = self.root.in_all_checkouts(environment);
+        let insights = Insights::of(
+            environment,
+            &Question { roots, window: self.window, min_count: self.min_count, intent },
+        );
+        output::warnings(&insights.warnings);
+        output::report(&insights, self.json);
+        Ok(ExitCode::SUCCESS)
+    }
+}

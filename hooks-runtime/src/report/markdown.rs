@@ -1,0 +1,116 @@
+//! Sets a report as Markdown for a pull request. No text in it can become markup, a link or a mention.
+
+use super::model::Report;
+use super::outline::{Item, Outline, Tone};
+use crate::base::text::shortened;
+
+/// These keep a usual report well within the 65,536 characters that GitHub allows.
+const MOST_ITEMS: usize = 50;
+const MOST_CHARS: usize = 500;
+/// A forge finds mentions, issues and addresses after it has undone the escapes. A space of no width
+/// inside one is what stops that.
+const BREAK: &str = "&#8203;";
+
+pub fn as_markdown(report: &Report) -> String {
+    let outline = Outline::of(report);
+    let mut text =
+        format!("### {}{}\n\n{}\n", mark(outline.tone), outline.verdict, escaped(&outline.why));
+    for section in &outline.sections {
+        text += &format!("\n**{}**\n\n", section.label);
+        for item in section.items.iter().take(MOST_ITEMS) {
+            text += &format!("- {}{}\n", mark(item.tone), line(item));
+        }
+        if section.items.len() > MOST_ITEMS {
+            text += &format!("- and {} more\n", section.items.len() - MOST_ITEMS);
+        }
+    }
+    text.trim_end().to_owned()
+}
+
+fn mark(tone: Tone) -> &'static str {
+    ["❌ ", "⚠️ ", "✅ ", ""][tone as usize]
+}
+
+fn line(item: &Item) -> String {
+    let [state, text, code] =
+        [&item.state, &item.text, &item.code].map(|it| shortened(it, MOST_CHARS));
+    let parts = [
+        (!state.is_empty()).then(|| format!("**{}**", escaped(&state))),
+        (!text.is_empty()).then(|| escaped(&text)),
+        (!code.is_empty()).then(|| as_code(&code)),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(": ")
+}
+
+/// A backtick would end the span, and renderers differ on what else can break out of one.
+fn as_code(text: &str) -> String {
+    if text.contains(['`', '<', '[']) { escaped(text) } else { format!("`{text}`") }
+}
+
+/// `text` is on one line, and may come to stand at the start of a line or of a list item.
+fn escaped(text: &str) -> String {
+    let mut safe = String::new();
+    for (at, character) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        let ends_with = |ending: &str| {
+            before
+                .get(at.saturating_sub(ending.len())..)
+                .is_some_and(|it| it.eq_ignore_ascii_case(ending))
+        };
+        let opens_list = match character {
+            '-' | '+' | '=' => before.is_empty(),
+            '.' | ')' => !before.is_empty() && before.bytes().all(|it| it.is_ascii_digit()),
+            _ => false,
+        };
+        match character {
+            '<' => safe += "&lt;",
+            '>' => safe += "&gt;",
+            '&' => safe += "&amp;",
+            _ if opens_list || "\\`*_[]|#~$".contains(character) => safe.extend(['\\', character]),
+            _ => safe.push(character),
+        }
+        let may_link = match character {
+            '@' | '#' | ':' => {
+                after.starts_with(|next: char| next.is_alphanumeric() || next == '/')
+            }
+            '.' => ends_with("www"),
+            '-' => ends_with("gh") && after.starts_with(|next: char| next.is_ascii_digit()),
+            _ => false,
+        };
+        if may_link {
+            safe += BREAK;
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_can_become_no_markup_link_or_mention() {
+        for (text, wanted) in [
+            ("Add CSV export (v2), for 3.5 too: now!", "Add CSV export (v2), for 3.5 too: now!"),
+            ("<img src=x> &amp;", "&lt;img src=x&gt; &amp;amp;"),
+            ("![a](b) *c* `d` e|f ~g~ $h$ \\", r"!\[a\](b) \*c\* \`d\` e\|f \~g\~ \$h\$ \\"),
+            ("# PROVEN", r"\# PROVEN"),
+            ("- item", r"\- item"),
+            ("12. item", r"12\. item"),
+            ("@team fixes #12 GH-3", r"@&#8203;team fixes \#&#8203;12 GH-&#8203;3"),
+            (
+                "https://a.test WWW.a.test :tada:",
+                "https:&#8203;//a.test WWW.&#8203;a.test :&#8203;tada:",
+            ),
+            ("é.é-1", "é.é-1"),
+        ] {
+            assert_eq!(escaped(text), wanted);
+        }
+    }
+
+    #[test]
+    fn code_that_could_leave_its_span_is_set_as_text() {
+        assert_eq!(as_code("pytest tests/test_a.py | tail"), "`pytest tests/test_a.py | tail`");
+        assert_eq!(as_code("a` <b>"), r"a\` &lt;b&gt;");
+    }
+}

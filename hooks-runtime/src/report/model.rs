@@ -1,0 +1,91 @@
+//! What a report holds. Its JSON form is for scripts, and so must only ever gain keys.
+
+use serde::{Serialize, Serializer};
+
+use crate::checks::proofs::Standing;
+use crate::ledger::Criterion;
+use crate::session::tally::GuardHits;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub verdict: Trust,
+    /// What keeps the verdict from being `proven`, the gravest first.
+    pub reasons: Vec<String>,
+    pub platform: String,
+    pub session_id: String,
+    pub goal: String,
+    pub constraints: Vec<String>,
+    pub withdrawn: Vec<String>,
+    #[serde(serialize_with = "criteria_as_json")]
+    pub criteria: Vec<Criterion>,
+    pub proofs: Vec<ProofResult>,
+    pub guards: Vec<GuardHits>,
+    pub changed_files: Vec<String>,
+    /// Each is a commit's id, a space and its subject. The oldest comes first.
+    pub commits: Vec<String>,
+    /// Test files that were there before the session, and that it edited or deleted.
+    pub changed_tests: Vec<String>,
+    pub changed_settings: Vec<String>,
+    /// What could not be read, and what the report lacks for it.
+    pub missing: Vec<String>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// What only the verdict and the forms for people use.
+#[derive(Debug, Default)]
+pub struct Details {
+    /// Those of the changed files that are gone, in order.
+    pub deleted_files: Vec<String>,
+    /// Those of the changed files that a guard or the user protects.
+    pub guarded_files: Vec<String>,
+    /// The session's commits that were amended, rebased or reset away.
+    pub dropped_commits: usize,
+    /// Those that are not in the branch on which the proofs were judged.
+    pub commits_elsewhere: usize,
+    pub are_commits_forbidden: bool,
+    /// The checks, other than proofs and criteria, in spite of which the agent was let go.
+    pub failing_checks: Vec<String>,
+    /// The last turn has had no stop, so all changes up to now count as its own.
+    pub is_in_turn: bool,
+    /// Short facts about the session, such as its worktree.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trust {
+    NotProven,
+    NeedsReview,
+    Proven,
+    #[default]
+    NoChanges,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProofResult {
+    pub name: String,
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// With its secrets redacted.
+    #[serde(skip)]
+    pub command: String,
+    /// The session changed a file that it depends on, or what it changed is not known.
+    #[serde(skip)]
+    pub is_concerned: bool,
+    #[serde(skip)]
+    pub is_optional: bool,
+}
+
+impl ProofResult {
+    pub fn is_needed(&self) -> bool {
+        self.is_concerned && !self.is_optional
+    }
+}
+
+fn criteria_as_json<S: Serializer>(
+    criteria: &[Criterion],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(criteria.iter().map(Criterion::as_json))
+}

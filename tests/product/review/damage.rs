@@ -1,0 +1,93 @@
+//! A report from files that are damaged or gone.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{report, screen, with_suite};
+use crate::hooks::agent::Agent;
+use crate::hooks::gated;
+use crate::support::{Sandbox, assert_contains, expect_warnings, files_under};
+
+const SESSION: &str = ".tmp/session-intent/claude/s1";
+
+fn after_proven_work() -> Sandbox {
+    let sandbox = with_suite();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&["--goal", "Count to two"]);
+    agent.edit("src/a.txt", "two");
+    agent.stop("Done.");
+    assert_eq!(report(&sandbox)["verdict"], "proven");
+    sandbox
+}
+
+#[track_caller]
+fn partial(sandbox: &Sandbox, wanted: &str) -> Value {
+    let found = report(sandbox);
+    assert_contains(&found["missing"].to_string(), wanted);
+    assert_contains(&screen(sandbox), wanted);
+    assert_contains(&found["reasons"].to_string(), "this report is partial");
+    found
+}
+
+#[test]
+fn each_lost_file_is_named_and_the_rest_is_shown() {
+    let _warnings = expect_warnings(&["tests passed"]);
+    let sandbox = after_proven_work();
+    for (file, wanted, kept) in [
+        ("gate/trace.tsv", "The trace is", "changed_files"),
+        ("gate/record.json", "The record of the session's work", "goal"),
+        ("gate/sentinel.json", "The gate state ", "changed_files"),
+        ("intent-state.json", "The ledger is", "changed_files"),
+        ("../../.ghost-shared/receipts.json", "The receipts are", "changed_files"),
+        ("../../../../startup-config.yaml", "The config does not load", "proofs"),
+    ] {
+        let path = sandbox.path(&format!("{SESSION}/{file}"));
+        let (whole, before) = (fs::read(&path).unwrap(), report(&sandbox));
+        for damage in [None, Some(&b"\xff\0{["[..]), Some(b"[1]")] {
+            damage.map_or_else(|| fs::remove_file(&path), |bytes| fs::write(&path, bytes)).unwrap();
+            assert_eq!(partial(&sandbox, wanted)[kept], before[kept], "{file} as {damage:?}");
+        }
+        fs::write(&path, whole).unwrap();
+    }
+}
+
+#[test]
+fn with_every_file_garbled_both_commands_still_answer() {
+    let _warnings = expect_warnings(&["tests passed", "is damaged"]);
+    let sandbox = after_proven_work();
+    for file in files_under(&sandbox.path(".tmp/session-intent")) {
+        fs::write(file, "{\"garbled").unwrap();
+    }
+    let found = sandbox.runtime(&["report", "--json", "--session-id", "s1"]).success().json();
+    assert_eq!(
+        (&found["verdict"], found["missing"].as_array().unwrap().len()),
+        (&json!("not-proven"), 5),
+        "{found}"
+    );
+    assert_eq!(sandbox.runtime(&["insights", "--json"]).success().json()["event_count"], 0);
+}
+
+#[test]
+fn a_loss_is_remembered_after_the_session_has_gone_on() {
+    let _warnings = expect_warnings(&["tests passed", "was damaged"]);
+    for (file, wanted) in [("record.json", "has a gap"), ("sentinel.json", "does not reach back")] {
+        let sandbox = after_proven_work();
+        sandbox.write(&format!("{SESSION}/gate/{file}"), "{");
+        let agent = Agent::new(&sandbox, "claude");
+        agent.prompt("more");
+        agent.read("rules.md");
+        agent.edit("src/b.txt", "");
+        agent.stop("Done.");
+        assert_contains(&partial(&sandbox, wanted)["changed_files"].to_string(), "src/b.txt");
+    }
+}
+
+#[test]
+fn work_that_nothing_followed_is_not_taken_for_none() {
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("a.txt", "");
+    agent.stop("Done.").is_silent();
+    partial(&sandbox, "were not followed");
+}
