@@ -4,7 +4,7 @@ use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
 use crate::checks::proofs::{ProofState, time_taken};
 use crate::config::guard::Action;
-use crate::ledger::{Criterion, CriterionState};
+use crate::ledger::{Criterion, CriterionState, UNKNOWN};
 use crate::session::tally::GuardHits;
 
 const SHORT_ID_CHARS: usize = 7;
@@ -98,7 +98,9 @@ fn sections_of(report: &Report) -> Vec<Section> {
     let mut constraints = Vec::from_iter(report.constraints.iter().map(|it| Item::plain(it)));
     constraints
         .extend(report.withdrawn.iter().map(|it| Item::new(Tone::Doubtful, "withdrawn", it, "")));
-    let mut session = vec![format!("{}/{}", report.platform, report.session_id)];
+    let is_named = report.session_id != UNKNOWN;
+    let mut session =
+        Vec::from_iter(is_named.then(|| format!("{}/{}", report.platform, report.session_id)));
     session.extend(details.notes.iter().cloned());
     session.extend(details.is_in_turn.then(|| "its last turn has not ended".to_owned()));
     vec![
@@ -124,7 +126,11 @@ fn sections_of(report: &Report) -> Vec<Section> {
             report.missing.iter().map(|it| Item::new(Tone::Doubtful, "", it, "")).collect(),
             None,
         ),
-        lines("Session", vec![Item::plain(&session.join(", "))], None),
+        lines(
+            "Session",
+            Vec::from_iter((!session.is_empty()).then(|| Item::plain(&session.join(", ")))),
+            None,
+        ),
     ]
 }
 

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::format::Format;
 use crate::base::{files, text};
@@ -94,36 +94,55 @@ pub struct Tier2Rule {
     pub text: Option<String>,
 }
 
-/// What it takes to match a tool call against the tier 2 rules. Each field has one line per rule,
-/// with tabs between a rule's items. A few strings parse far faster than hundreds of small objects,
-/// and this is read on every tool call.
+/// What it takes to match a tool call against the tier 2 rules. Each field has one entry per rule, which
+/// ends in [`END`]. A few strings parse far faster than hundreds of small objects, and this is read on
+/// every tool call.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tier2Index {
+    #[serde(deserialize_with = "entries")]
     names: String,
-    /// The trigger words, in lower case.
+    /// The trigger words, in lower case, with commas between them.
+    #[serde(deserialize_with = "trigger_entries")]
     triggers: String,
+    /// The globs, with tabs between them.
+    #[serde(deserialize_with = "entries")]
     globs: String,
+    #[serde(deserialize_with = "entries")]
     file_names: String,
+}
+
+/// The one control character that JSON needs no escape for. Escapes would be half of a hook's computing.
+const END: char = '\x7f';
+
+/// An earlier release, which may have begun the session, ended each entry with a line break.
+fn entries<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
+    let text = String::deserialize(stored)?;
+    Ok(if text.ends_with('\n') { text.replace('\n', &END.to_string()) } else { text })
+}
+
+/// That release also had tabs between the triggers.
+fn trigger_entries<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
+    let text = entries(stored)?;
+    Ok(if text.contains('\t') { text.replace('\t', ",") } else { text })
 }
 
 impl Tier2Index {
     pub fn push(&mut self, file: &RuleFile, triggers: &[String], globs: &[String]) {
-        let line = |items: &[String]| {
-            let items: Vec<_> = items.iter().map(|item| text::one_line(item)).collect();
-            items.join("\t") + "\n"
+        let entry = |items: &[String], separator: &str| {
+            let items = items.iter().map(|item| text::one_line(item).replace(END, ""));
+            format!("{}{END}", Vec::from_iter(items).join(separator))
         };
-        self.names += &line(std::slice::from_ref(&file.name));
+        self.names += &entry(std::slice::from_ref(&file.name), "");
         // People write `deploy, release` for a list of two.
-        self.triggers +=
-            &line(&Vec::from_iter(triggers.iter().flat_map(|it| it.split(',')).map(String::from)))
-                .to_lowercase();
-        self.globs += &line(globs);
-        self.file_names += &line(&[file_name(&file.path)]);
+        let triggers = triggers.iter().flat_map(|it| it.split(',')).map(str::to_lowercase);
+        self.triggers += &entry(&Vec::from_iter(triggers), ",");
+        self.globs += &entry(globs, "\t");
+        self.file_names += &entry(&[file_name(&file.path)], "");
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.lines()
+        self.names.split_terminator(END)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -133,34 +152,34 @@ impl Tier2Index {
     /// The names of the rules that have a trigger in `text`, which is in lower case.
     pub fn triggered_by(&self, text: &str) -> Vec<&str> {
         let (sieve, bytes) = (words::Sieve::of(text), self.triggers.as_bytes());
-        let (mut names, mut start, mut line) = (Vec::new(), 0, 0);
-        for end in memchr::memchr2_iter(b'\t', b'\n', bytes) {
+        let (mut names, mut start, mut rule) = (Vec::new(), 0, 0);
+        for end in memchr::memchr2_iter(b',', END as u8, bytes) {
             if sieve.may_hold(&bytes[start..end]) && words::occurs(text, &self.triggers[start..end])
             {
-                names.extend(self.names.lines().nth(line));
+                names.extend(self.names().nth(rule));
             }
-            (start, line) = (end + 1, line + usize::from(bytes[end] == b'\n'));
+            (start, rule) = (end + 1, rule + usize::from(bytes[end] == END as u8));
         }
         names
     }
 
     pub fn has_globs(&self) -> bool {
-        self.globs.bytes().any(|byte| byte != b'\n')
+        self.globs.bytes().any(|byte| byte != END as u8)
     }
 
     /// The names of the rules whose `paths` cover the file `name`.
     pub fn covering(&self, name: &str) -> Vec<&str> {
         let covers =
             |line: &str| !line.is_empty() && globs::cover(&Vec::from_iter(line.split('\t')), name);
-        let rules = self.names.lines().zip(self.globs.lines());
+        let rules = self.names().zip(self.globs.split_terminator(END));
         rules.filter(|(_, line)| covers(line)).map(|(rule, _)| rule).collect()
     }
 
     /// Whether `path` may be a tier 2 rule's file. Only file names are compared, so only `false` is
     /// certain.
     pub fn may_hold(&self, path: &Path) -> bool {
-        let name = text::one_line(&file_name(path));
-        self.file_names.lines().any(|known| known == name)
+        let name = text::one_line(&file_name(path)).replace(END, "");
+        self.file_names.contains(&format!("{name}{END}"))
     }
 }
 
@@ -178,4 +197,22 @@ pub(super) fn is_generated_rule(name: &str) -> bool {
 
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_index_of_an_earlier_release_matches_the_same() {
+        let earlier = r#"{"names": "api\ndb\n", "triggers": "api\tend point\nsql\n",
+            "globs": "\n*.{sql,db}\tdb/**\n", "file_names": "api.md\ndb.md\n"}"#;
+        let index: Tier2Index = serde_json::from_str(earlier).unwrap();
+        let rewritten = serde_json::from_str(&serde_json::to_string(&index).unwrap()).unwrap();
+        for index in [index, rewritten] {
+            assert_eq!(index.triggered_by("an end point in sql"), ["api", "db"]);
+            assert_eq!([index.covering("a.db"), index.covering("db/a")], [["db"], ["db"]]);
+            assert!(index.may_hold(Path::new("x/db.md")) && !index.may_hold(Path::new("c.md")));
+        }
+    }
 }

@@ -204,3 +204,14 @@ fn state_with_fields_added_or_missing_opens_and_a_newer_format_re_arms_the_gate(
     std::fs::write(agent.state_path("gate/manifest.json"), "{}").unwrap();
     assert!(agent.is_locked(), "a manifest of defaults must not pass for a project with no gate");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_reader_that_has_gone_ends_no_hook_with_a_signal() {
+    let sandbox = gated("");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut hook = sandbox.command(sandbox.runtime_path());
+    hook.args(["hook", "claude", "session-start"]).stdin(std::process::Stdio::null());
+    assert_eq!(hook.stdout(writer).status().unwrap().code(), Some(0));
+}

@@ -178,6 +178,10 @@ pub fn any_file_in(folder: &str) -> String {
 /// The files and folders that `glob` names, starting from `folder`. As in a shell, a wildcard does not
 /// match a leading dot.
 pub fn matches_on_disk(folder: &Path, glob: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    // The search looks at every folder from the root down, which a plain name does not need.
+    if !glob.contains(['*', '?', '[', '/', '\\']) && folder.join(glob).symlink_metadata().is_err() {
+        return None.into_iter().flatten().flatten();
+    }
     let start = if Path::new(glob).has_root() {
         String::new()
     } else {
@@ -186,5 +190,5 @@ pub fn matches_on_disk(folder: &Path, glob: &str) -> impl Iterator<Item = PathBu
     let names_dot_files = glob.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
     let options =
         MatchOptions { require_literal_leading_dot: !names_dot_files, ..MatchOptions::new() };
-    glob::glob_with(&(start + glob), options).into_iter().flatten().flatten()
+    glob::glob_with(&(start + glob), options).ok().into_iter().flatten().flatten()
 }

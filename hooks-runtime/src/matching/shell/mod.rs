@@ -132,8 +132,13 @@ fn within(folder: &str, path: &str) -> String {
 
 /// `list` has a space between its items. Such lists keep the tables of this module short.
 fn is_among(word: &str, list: &str) -> bool {
-    list.as_bytes().split(|byte| *byte == b' ').any(|item| item == word.as_bytes())
-        && !word.is_empty()
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let is_gap = |at: usize| list.get(at).is_none_or(|byte| *byte == b' ');
+    // Every shell call asks this of dozens of lists, so only the places of the last byte are tried.
+    let Some(last) = word.last().filter(|_| !word.contains(&b' ')) else { return false };
+    memchr::memchr_iter(*last, list).any(|at| {
+        is_gap(at + 1) && list[..=at].ends_with(word) && is_gap(at.wrapping_sub(word.len()))
+    })
 }
 
 /// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it
