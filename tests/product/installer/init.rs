@@ -38,6 +38,8 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
         sandbox.read_json(CLAUDE_SETTINGS)["permissions"],
         json!({"allow": [
             "Bash(~/.local/bin/ghost-runtime ledger *)", "PowerShell(~/.local/bin/ghost-runtime ledger *)",
+            "Bash(~/.local/bin/ghost-runtime report *)", "PowerShell(~/.local/bin/ghost-runtime report *)",
+            "Bash(~/.local/bin/ghost-runtime status *)", "PowerShell(~/.local/bin/ghost-runtime status *)",
         ]})
     );
     assert_eq!(loaded(&sandbox).checks, [], "git-clean belongs only in a repository");
