@@ -12,6 +12,7 @@ use ghost_runtime::base::problem::Result;
 use super::findings::Listing;
 use super::review::{self, Consent, Outcome};
 use crate::doctor::{self, Check, Finding, Install, Report};
+use crate::install::Reach;
 
 /// Check that each agent is really gated, and say how to mend what is not
 ///
@@ -21,6 +22,7 @@ use crate::doctor::{self, Check, Finding, Install, Report};
 #[command(after_help = "Examples:
   ghost-setup doctor
   ghost-setup doctor --fix --dry-run
+  ghost-setup doctor --ci
   ghost-setup doctor --live --json")]
 pub struct DoctorCommand {
     /// The folder that you launch your agent from, instead of the current one
@@ -38,6 +40,9 @@ pub struct DoctorCommand {
     /// Also try the gate with each real client on PATH, against a scripted model
     #[arg(long)]
     live: bool,
+    /// Check only what is committed, and not what each user sets up: the runtime, trust, approvals and PATH
+    #[arg(long, conflicts_with_all = ["live", "fix"])]
+    ci: bool,
     /// First repair what is ours: the runtime, our entries and our files
     #[arg(long)]
     fix: bool,
@@ -52,7 +57,8 @@ pub struct DoctorCommand {
 impl DoctorCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let mut shows_custom = false;
-        let findings = match Install::find(environment, self.dir.as_deref()) {
+        let reach = if self.ci { Reach::Committed } else { Reach::Personal };
+        let findings = match Install::find(environment, self.dir.as_deref(), reach) {
             Ok(install) => {
                 shows_custom = install.record.platforms.iter().any(|id| id == agents::MANUAL.id);
                 let repair = if self.fix { self.repair(&install) } else { Vec::new() };

@@ -26,6 +26,7 @@ use crate::install::{Mode, content, locate};
   ghost-setup init
   ghost-setup init --yes --platform claude,codex --level 4
   ghost-setup init --subfolders
+  ghost-setup init --get-with 'npm install'
   ghost-setup init --dry-run")]
 pub struct InitCommand {
     #[command(flatten)]
@@ -73,7 +74,7 @@ impl InitCommand {
         let mut choices =
             recorded.clone().unwrap_or(Choices::new(&[], level, store)).adding(&selection.agents());
         (choices.ah_rules, choices.backlog) = (!self.no_ah_rules, !self.no_backlog);
-        choices.subfolders = selection.subfolders();
+        selection.apply_to(&mut choices);
         let is_undecided = choices.agents.is_empty();
         if is_undecided {
             choices = choices.adding(&locate::likely_agents(environment, project));

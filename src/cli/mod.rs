@@ -26,7 +26,7 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::StoreKind;
 
-use crate::install::choices::{self, STORES, TOP_LEVEL};
+use crate::install::choices::{self, Choices, STORES, TOP_LEVEL};
 use crate::install::subfolders::Wish;
 use crate::install::{Existing, locate};
 use review::Consent;
@@ -52,6 +52,16 @@ enum Command {
     Uninstall(uninstall::UninstallCommand),
     Trust(trust::TrustCommand),
     Completions(completions::CompletionsCommand),
+    /// Run a command of `ghost-runtime`, where that is not on PATH or not installed
+    #[command(
+        disable_help_flag = true,
+        after_help = "Examples:\n  ghost-setup runtime prove\n  ghost-setup runtime report --markdown"
+    )]
+    Runtime {
+        /// The command and its arguments
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
 }
 
 /// Runs the command that `arguments` name. The first argument is the program's name.
@@ -59,6 +69,10 @@ enum Command {
 #[inline(never)]
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
     output::exit_with(match Cli::parse_from(arguments).command {
+        Command::Runtime { arguments } => {
+            let arguments = ["ghost-runtime".into()].into_iter().chain(arguments);
+            Ok(ghost_runtime::cli::main(arguments.collect(), environment))
+        }
         Command::Init(command) => command.run(environment),
         Command::Doctor(command) => command.run(environment),
         Command::Upgrade(command) => command.run(environment),
@@ -88,6 +102,9 @@ struct Selection {
     /// Undo --subfolders
     #[arg(long, conflicts_with = "subfolders")]
     no_subfolders: bool,
+    /// The command with which your team gets ghost-setup. It is shown to whoever lacks it, and never run. An empty one removes it
+    #[arg(long, value_name = "COMMAND", value_parser = one_short_line)]
+    get_with: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -115,7 +132,27 @@ fn stores() -> impl TypedValueParser<Value = StoreKind> {
         .map(|name| choices::store_named(&name).unwrap_or_default())
 }
 
+/// The text goes into the instructions that every session loads.
+fn one_short_line(text: &str) -> Result<String, String> {
+    const MOST_CHARS: usize = 500;
+    let text = text.trim();
+    if text.contains(char::is_control) || text.chars().count() > MOST_CHARS {
+        return Err(format!(
+            "it must be one line of at most {MOST_CHARS} characters. Put longer steps into a script, and name that"
+        ));
+    }
+    Ok(text.to_owned())
+}
+
 impl Selection {
+    /// The choices that `init` and `upgrade` take in the same way.
+    fn apply_to(&self, choices: &mut Choices) {
+        choices.subfolders = self.subfolders();
+        if let Some(command) = &self.get_with {
+            choices.get_with = Some(command.clone()).filter(|it| !it.is_empty());
+        }
+    }
+
     fn subfolders(&self) -> Wish {
         match (self.subfolders, self.no_subfolders) {
             (true, _) => Wish::Add,

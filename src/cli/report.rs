@@ -9,6 +9,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::text::code_span;
 use ghost_runtime::config::StoreKind;
 use ghost_runtime::project::CONFIG_FILE;
 use serde_json::json;
@@ -98,9 +99,11 @@ impl<'a> Report<'a> {
         let is_shared =
             |path| !plan.personal.contains(path) && path.starts_with(&plan.project.root);
         if changes.iter().any(|change| is_shared(&change.path)) {
-            next_steps.push(
-                "Commit the changes. Each teammate then runs `ghost-setup init` once.".to_owned(),
-            );
+            let first = choices.get_with.as_deref().map(|it| format!("{} and ", code_span(it)));
+            next_steps.push(format!(
+                "Commit the changes. Each teammate then runs {}`ghost-setup init` once.",
+                first.unwrap_or_default()
+            ));
         }
         if choices.level == 1 {
             limits.push(

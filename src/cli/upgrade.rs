@@ -23,7 +23,7 @@ use crate::plan::Plan;
 /// Bring an install, or a Python harness, up to this version; or change its level, agents or store
 ///
 /// Files that nobody edited are refreshed, and edited ones are kept. `--platform` takes the whole
-/// list, so an agent that is left out is dropped. The store can go from YAML to SQLite.
+/// list, so an agent that is left out is dropped. `--store` moves all that the store holds.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup upgrade
@@ -68,7 +68,7 @@ pub fn run(
     }
     choices.level = selection.level.unwrap_or(choices.level);
     choices.store = selection.store.unwrap_or(choices.store);
-    choices.subfolders = selection.subfolders();
+    selection.apply_to(&mut choices);
     let mut choices = choices.adding(&selection.agents());
     locate::require_project_scope(environment, &existing.project, &choices.agents)?;
     if adopt || selection.deliver_rules {

@@ -34,9 +34,13 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
     };
     let obstacles = wired.obstacles(&site);
     let is_inert = !is_loadable || any_failed(&obstacles);
-    findings.extend([obstacles, wired.folder(), wired.worktrees(), wired.copies(&site)].concat());
+    let personal =
+        |check: &dyn Fn() -> Vec<Finding>| if install.is_personal() { check() } else { Vec::new() };
+    findings.extend(
+        [obstacles, personal(&|| wired.folder()), wired.worktrees(), wired.copies(&site)].concat(),
+    );
     findings.extend(runnable.iter().flat_map(|runnable| replay::examine(&wired, runnable)));
-    findings.extend(wired.last_call());
+    findings.extend(personal(&|| wired.last_call()));
     if is_live {
         findings.extend(live::examine(&wired, runnable.as_ref().filter(|_| !is_inert)));
     }
@@ -46,7 +50,9 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
 impl WiredAgent<'_> {
     fn obstacles(&self, site: &Site) -> Vec<Finding> {
         let (mut enabled, mut trust) = (self.check("enabled"), self.check("trust"));
-        for obstacle in self.health.obstacles(site) {
+        for obstacle in
+            self.health.obstacles(site).into_iter().filter(|it| self.install.covers(&it.file))
+        {
             let message = format!("{}: {}", obstacle.file.display(), obstacle.cause);
             match obstacle.kind {
                 ObstacleKind::SwitchedOff => enabled.fail(message, obstacle.fix),
@@ -58,11 +64,8 @@ impl WiredAgent<'_> {
             return [enabled.faults(), trust.faults()].concat();
         }
         let trusted = format!("{} trusts this project", self.agent.title);
-        [
-            enabled.or_ok("settings that switch the hooks off: none that we can see"),
-            trust.or_ok(trusted),
-        ]
-        .concat()
+        let trust = if self.install.is_personal() { trust.or_ok(trusted) } else { Vec::new() };
+        [enabled.or_ok("settings that switch the hooks off: none that we can see"), trust].concat()
     }
 
     fn folder(&self) -> Vec<Finding> {
@@ -119,7 +122,9 @@ impl WiredAgent<'_> {
 
     fn copies(&self, site: &Site) -> Vec<Finding> {
         let mut check = self.check("copies");
-        for file in self.health.other_hook_files(site) {
+        for file in
+            self.health.other_hook_files(site).into_iter().filter(|it| self.install.covers(it))
+        {
             let entries = wiring::entries(&health::read_settings(&file));
             if entries.iter().any(|entry| entry.call().is_some_and(|it| it.scope == Scope::Project))
             {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use ghost_runtime::base::files;
 use ghost_runtime::base::problem::Problem;
 use ghost_runtime::base::text::counted;
+use ghost_runtime::base::{conflict, files};
 use ghost_runtime::checks::commands::project_commands;
 use ghost_runtime::checks::proofs::Prover;
 use ghost_runtime::checks::{Runner, Validator, audit};
@@ -45,7 +45,10 @@ pub fn examine(install: &Install) -> Vec<Finding> {
 
 fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
     let mut check = Check::new("config");
-    warnings.into_iter().for_each(|warning| check.problem(Status::Warn, warning));
+    // A conflict has a check of its own.
+    for warning in warnings.into_iter().filter(|it| !it.cause.starts_with(conflict::CAUSE)) {
+        check.problem(Status::Warn, warning);
+    }
     let runner = Runner::new(install.environment, &install.project);
     let proofs = Vec::from_iter(config.proofs.iter().map(Proof::check));
     for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&proofs) {
@@ -88,6 +91,8 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
         match known_text(install, rule) {
             Ok(Some(text)) => measure(install, rule, &text, &mut sizes),
             Ok(None) => {}
+            // A rule outside the project, as in a home folder, is each user's own.
+            Err(_) if !install.is_personal() && is_outside(rule) => {}
             Err(problem) => sources.problem(Status::Fail, problem),
         }
     }
@@ -98,6 +103,10 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
         sizes.or_ok("each rule file fits in one read"),
     ]
     .concat()
+}
+
+fn is_outside(rule: &Rule) -> bool {
+    matches!(&rule.source, RuleSource::File(name) if name.starts_with('~') || Path::new(name).is_absolute())
 }
 
 /// The text of a rule, or `None` if that text exists only once a session has started.
@@ -187,7 +196,7 @@ fn commands(install: &Install) -> Vec<Finding> {
         check.problem(Status::Fail, problem);
         Vec::new()
     });
-    let mut agents = install.agents.iter();
+    let mut agents = install.agents.iter().filter(|_| install.is_personal());
     let Some(sandboxed) =
         agents.find(|it| it.dialect.is_some_and(|it| it.capabilities().has_sandbox))
     else {
@@ -214,7 +223,7 @@ fn database(install: &Install, path: &Path) -> Vec<Finding> {
         let message = format!("{name} is from a newer version, so commands will not change it");
         check.warn(message, "Install a newer ghost-setup.");
     }
-    if health.is_read_only {
+    if health.is_read_only && install.is_personal() {
         check.warn(
             format!("{name} is read-only, so no task or handoff can be saved"),
             "Make it writable.",

@@ -1,12 +1,13 @@
 //! The order of the checks, and those that are about the install as a whole.
 
-use ghost_runtime::agents;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::InstallRecord;
+use ghost_runtime::{VERSION, agents};
 
 use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, Status};
-use super::{agent, contents, live, runtime, state};
+use super::{agent, conflicts, contents, live, runtime, state};
+use crate::import::Harness;
 use crate::plan::Plan;
 use crate::{import, install};
 
@@ -14,7 +15,11 @@ impl Install<'_> {
     pub fn examine(&self, is_live: bool) -> Vec<Finding> {
         let mut findings = [
             self.install(),
-            runtime::examine(&self.record, self.environment),
+            if self.is_personal() {
+                runtime::examine(&self.record, self.environment)
+            } else {
+                Vec::new()
+            },
             contents::examine(self),
             state::examine(self),
             self.files(),
@@ -28,12 +33,16 @@ impl Install<'_> {
                 findings.extend(live::note_unwired(agent, self.environment));
             }
         }
+        let conflicts = conflicts::examine(self, &findings);
+        findings.splice(1..1, conflicts);
         findings
     }
 
     pub fn plan_repair(&self) -> Result<Plan> {
-        let mut plan = install::repair(&self.project, &self.record, self.environment)?;
-        state::plan_ignore_files(&mut plan)?;
+        let mut plan = install::repair(&self.project, &self.record, self.reach, self.environment)?;
+        if self.is_personal() {
+            state::plan_ignore_files(&mut plan)?;
+        }
         Ok(plan)
     }
 
@@ -43,6 +52,14 @@ impl Install<'_> {
             let message =
                 format!("this version does not know the platform `{id}`, and did not check it");
             check.warn(message, "Install a newer ghost-setup.");
+        }
+        // Otherwise the check of the runtime says this.
+        if !self.is_personal() && record.needs_newer_runtime() {
+            let message = format!(
+                "this install needs version {}, and this is {VERSION}",
+                record.runtime_version
+            );
+            check.fail(message, record.how_to_update());
         }
         let InstallRecord { level, store, platforms, .. } = record;
         let root = self.project.root.display();
@@ -64,7 +81,9 @@ impl Install<'_> {
 
     fn leftovers(&self) -> Vec<Finding> {
         let mut check = Check::new("leftovers");
-        for leftover in import::leftovers(&self.project, self.environment) {
+        let in_project = Harness::find(&self.project).map(|harness| harness.leftovers());
+        let in_home = self.is_personal().then(|| import::ghost_alice_hooks(self.environment));
+        for leftover in in_project.into_iter().chain(in_home).flatten() {
             check.warn(format!("{} {}", leftover.place, leftover.what), leftover.fix);
         }
         check.or_ok("nothing is left of the Python harness or of Ghost-ALICE")

@@ -76,6 +76,7 @@ fn misspelt_program(install: &Install, program: &str) -> Option<String> {
             && (known.len() > 5 || sorted(program) == sorted(known))
     };
     let is_real = known_programs().any(|it| it == without_version(program))
+        || !install.is_personal()
         || install.environment.find_program(program).is_some();
     let meant = known_programs().find(is_slip).filter(|_| !is_real && !program.contains('*'))?;
     Some(format!("there is no program `{program}`; is `{meant}` meant?"))
@@ -88,7 +89,11 @@ fn misspelt_git_verb(verbs: &str, verb: &str) -> Option<String> {
 }
 
 fn missing_branch(install: &Install, guard: &Guard) -> Option<String> {
-    if guard.on_branch.is_empty() || guard.on_branch.0.iter().any(|it| it.contains('*')) {
+    // A CI job often fetches only one branch.
+    if !install.is_personal()
+        || guard.on_branch.is_empty()
+        || guard.on_branch.0.iter().any(|it| it.contains('*'))
+    {
         return None;
     }
     let listed = |arguments: &[&str]| install.git(arguments).unwrap_or_default();

@@ -7,13 +7,14 @@ use ghost_runtime::agents::common::setup::{Entries, Wiring};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{checkout, git};
+use ghost_runtime::base::{checkout, files, git};
 use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Location, Project};
+use tempfile::TempDir;
 
 use super::report::{Check, Finding};
 use crate::import;
-use crate::install::locate;
+use crate::install::{Reach, locate, runtime};
 use crate::wiring::Entry;
 
 pub struct Install<'a> {
@@ -26,6 +27,9 @@ pub struct Install<'a> {
     pub agents: Vec<&'static Agent>,
     /// The project's folder in each other worktree of its repository.
     pub other_worktrees: Vec<PathBuf>,
+    pub reach: Reach,
+    /// A home with this executable as its runtime, where the user's own is not to be looked at.
+    scratch_home: Option<TempDir>,
 }
 
 /// One of the install's agents that has hooks.
@@ -58,7 +62,7 @@ impl WiredAgent<'_> {
 }
 
 impl<'a> Install<'a> {
-    pub fn find(environment: &'a Environment, dir: Option<&Path>) -> Result<Self> {
+    pub fn find(environment: &'a Environment, dir: Option<&Path>, reach: Reach) -> Result<Self> {
         let folder = locate::start(environment, dir)?;
         let location = locate::project(environment, &folder);
         let project = location.own.clone();
@@ -69,8 +73,37 @@ impl<'a> Install<'a> {
             agent.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == agent.id)
         };
         let agents = agents::ALL.into_iter().filter(is_wired).collect();
-        let other_worktrees = checkout::in_other_checkouts(&project.root);
-        Ok(Self { environment, project, folder, record, agents, other_worktrees })
+        let (other_worktrees, scratch_home) = match reach {
+            Reach::Personal => (checkout::in_other_checkouts(&project.root), None),
+            Reach::Committed => (Vec::new(), Some(runtime::in_scratch_home()?)),
+        };
+        Ok(Self {
+            environment,
+            project,
+            folder,
+            record,
+            agents,
+            other_worktrees,
+            reach,
+            scratch_home,
+        })
+    }
+
+    pub fn is_personal(&self) -> bool {
+        self.reach == Reach::Personal
+    }
+
+    /// Whether the examination covers this file.
+    pub fn covers(&self, file: &Path) -> bool {
+        let is_ignored = || self.git(&["check-ignore", "--", &file.to_string_lossy()]).is_some();
+        self.is_personal()
+            || (files::without_dots(file).starts_with(&self.project.root) && !is_ignored())
+    }
+
+    /// The home whose runtime the stored commands are tried with.
+    pub fn runtime_home(&self) -> PathBuf {
+        let scratch = self.scratch_home.as_ref().map(|home| home.path().to_owned());
+        scratch.or_else(|| self.environment.home()).unwrap_or_default()
     }
 
     /// What git prints in the project, if it succeeds.

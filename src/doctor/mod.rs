@@ -1,6 +1,7 @@
 //! `ghost-setup doctor`: proves that the hooks are wired and work, and says why when they do not.
 
 mod agent;
+mod conflicts;
 mod contents;
 mod entries;
 mod examination;

@@ -61,7 +61,7 @@ fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Findi
         Runnable::Entries(..) => {
             shells.iter().find_map(|it| environment.find_program(it.to_str()?))
         }
-        Runnable::Plugin(_) => Some(runtime::path(environment).unwrap_or_default()),
+        Runnable::Plugin(_) => Some(runtime::in_home(&wired.install.runtime_home())),
     };
     let Some(program) = program else {
         let name = shells.last().map(|name| name.display().to_string()).unwrap_or_default();
@@ -157,10 +157,10 @@ impl Replay<'_> {
         }
     }
 
-    /// The runtime gets the user's real home, since finding it there is part of the test.
+    /// Finding the runtime in the home folder is part of the test.
     fn call(&self, hook: Hook, payload: &Value) -> Result<Value> {
         let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
-        let home = environment.home().unwrap_or_default();
+        let home = self.wired.install.runtime_home();
         let mut command = live::bare_command(self.program, environment, &home);
         command.current_dir(root).envs(self.client.project_variable.map(|name| (name, root)));
         let mut input = Some(payload.to_string());

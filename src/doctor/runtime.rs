@@ -54,7 +54,7 @@ fn describe(
         let needed = &record.runtime_version;
         let mut problem = broken(format!("is version {version}, and this install needs {needed}"));
         if record.needs_newer_runtime() {
-            problem.next_step = format!("Install ghost-setup {needed} or later. {RUN_FIX}");
+            problem.next_step = format!("{} {RUN_FIX}", record.how_to_update());
         }
         return Err(problem);
     }

@@ -15,7 +15,8 @@ use super::report::{Check, Finding, RUN_FIX};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 
 pub fn examine(install: &Install) -> Vec<Finding> {
-    [writable(install), ignored(install)].concat()
+    let writable = if install.is_personal() { writable(install) } else { Vec::new() };
+    [writable, ignored(install)].concat()
 }
 
 /// This goes by permissions instead of trying a write, since `doctor` must change nothing.
@@ -73,7 +74,7 @@ fn ignored(install: &Install) -> Vec<Finding> {
                 format!("git tracks {} in {folder}, which is private", counted(tracked, "file"));
             check.fail(message, format!("Run `git rm -r --cached {folder}`, and commit."));
         }
-        if exposed > 0 {
+        if exposed > 0 && install.is_personal() {
             let files = counted(exposed, "file");
             let message = format!("git does not ignore {files} in {folder}, which is private");
             check.fail(

@@ -10,10 +10,10 @@ use ghost_runtime::rule_files::body::{BLOCK_BEGIN, BLOCK_END};
 use super::{Document, WHOLE_FILE, leading_newline, strip_newline};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Block {
+pub struct Block<'a> {
     begin: &'static str,
     end: &'static str,
-    body: &'static str,
+    body: &'a str,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,12 +25,12 @@ pub enum Found {
     Edited,
 }
 
-impl Block {
-    pub const fn markdown(body: &'static str) -> Self {
+impl<'a> Block<'a> {
+    pub const fn markdown(body: &'a str) -> Self {
         Self { begin: BLOCK_BEGIN, end: BLOCK_END, body }
     }
 
-    pub const fn hash_commented(body: &'static str) -> Self {
+    pub const fn hash_commented(body: &'a str) -> Self {
         Self { begin: "# ghost-setup:begin", end: "# ghost-setup:end", body }
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{files, limits};
+use ghost_runtime::base::{conflict, files, limits};
 
 const CORRECT_IT: &str = "Correct the file, then run this again.";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -54,9 +54,11 @@ impl Document {
         if files::utf16_units(content).is_some() {
             return Err(Problem::in_file(path, "the file is UTF-16", "Save the file as UTF-8."));
         }
+        let text = files::decode(path, content.to_vec())?;
+        conflict::refuse_markers(path, &text)?;
         Ok(Self {
             path: path.to_owned(),
-            text: files::decode(path, content.to_vec())?,
+            text,
             has_byte_order_mark: content.starts_with(BYTE_ORDER_MARK.as_bytes()),
             exists: bytes.is_some(),
         })

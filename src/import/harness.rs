@@ -168,7 +168,7 @@ impl Harness {
         };
     }
 
-    pub(super) fn leftovers(&self) -> Vec<Leftover> {
+    pub fn leftovers(&self) -> Vec<Leftover> {
         let leftover = |place: &str, what: &str| Leftover {
             place: place.to_owned(),
             what: what.to_owned(),

@@ -11,7 +11,6 @@ use std::fmt;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
-use ghost_runtime::project::Project;
 pub use harness::{Harness, has_start_script, layouts, text_of};
 pub use settings::KEYS_WITH_OWN_TEXT;
 
@@ -40,12 +39,7 @@ impl fmt::Display for Leftover {
     }
 }
 
-/// What the Python harness and Ghost-ALICE left behind. A file that cannot be read is skipped.
-pub fn leftovers(project: &Project, environment: &Environment) -> Vec<Leftover> {
-    let harness = Harness::find(project).map(|harness| harness.leftovers()).unwrap_or_default();
-    [harness, ghost_alice_hooks(environment)].concat()
-}
-
+/// A file that cannot be read is skipped.
 pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {
     let in_settings_of = |agent: &Agent| {
         let path = agent

@@ -17,8 +17,6 @@ use crate::edit::{Document, json, read_list};
 use crate::plan::{Care, Stage, Target};
 use crate::wiring::{self, Wires, plugin};
 
-const INSTRUCTIONS: Block = Block::markdown(templates::INSTRUCTIONS_BLOCK);
-
 impl Draft<'_> {
     pub(super) fn add_agent(
         &mut self,
@@ -28,7 +26,7 @@ impl Draft<'_> {
         tree: &Tree<'_>,
     ) -> Result<()> {
         let setup = agent.setup;
-        for file in whole_files::files_for(agent) {
+        for file in whole_files::files_for(agent, self.get_with.as_deref()) {
             self.provide(&file, Stage::Content)?;
         }
         if let Some(wires) = Wires::of(agent, Scope::Project) {
@@ -46,8 +44,10 @@ impl Draft<'_> {
             self.warn_of_obstacles(agent)?;
         }
         if let Instructions::Block(files) = setup.instructions {
+            let body =
+                templates::instructions(templates::INSTRUCTIONS_BLOCK, self.get_with.as_deref());
             match block_place::choose(agent, files, in_use, self.environment, tree) {
-                Some(file) => self.add_block(file, "a short block on startup", INSTRUCTIONS)?,
+                Some(file) => self.add_block(file, "a short block on startup", Block::markdown(&body))?,
                 None if self.mode == Mode::Repair => {}
                 None => self.plan.warnings.push(format!(
                     "{} gets no block of instructions, as a new {} would hide the file that an agent loads in its place. The hooks work without it.",
@@ -92,7 +92,11 @@ impl Draft<'_> {
             self.shared.remove(file);
         }
         if let Instructions::Block(files) = setup.instructions {
-            files.iter().try_for_each(|file| self.remove_block(file, INSTRUCTIONS))?;
+            let body = templates::instructions(
+                templates::INSTRUCTIONS_BLOCK,
+                self.earlier_get_with.as_deref(),
+            );
+            files.iter().try_for_each(|file| self.remove_block(file, Block::markdown(&body)))?;
         }
         for extra in setup.extras {
             match *extra {
@@ -210,12 +214,13 @@ impl Draft<'_> {
             return Ok(());
         }
         let shared = self.shared.get(file).cloned().unwrap_or_default();
-        let stage = match (block.find(&self.plan.document(file)?, &shared)?, self.mode) {
+        let found = block.find(&self.plan.document(file)?, &shared)?;
+        let stage = match (found, self.refreshes_instructions()) {
             (Found::Absent | Found::Current, _) => Stage::Wire,
             // The block is written before the install record. If the run were killed between the
             // two in the other order, the record's new hash would make the old block look edited.
-            (Found::Outdated, Mode::Upgrade) => Stage::Content,
-            (Found::Edited, Mode::Upgrade) => {
+            (Found::Outdated, true) => Stage::Content,
+            (Found::Edited, true) => {
                 self.plan.keep(file, "our block in it was edited");
                 return Ok(());
             }

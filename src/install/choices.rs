@@ -28,6 +28,7 @@ pub struct Choices {
     /// What this run adds to the config.
     pub adopted: Vec<Offer>,
     pub subfolders: Wish,
+    pub get_with: Option<String>,
 }
 
 /// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
@@ -108,6 +109,7 @@ impl Choices {
             backlog: true,
             adopted: Vec::new(),
             subfolders: Wish::Keep,
+            get_with: None,
         }
         .adding(agents)
     }
@@ -131,7 +133,8 @@ impl Choices {
         if !(1..=TOP_LEVEL).contains(&record.level) {
             return Err(unknown(format!("level {}", record.level)));
         }
-        Ok(Self::new(&agents.collect::<Result<Vec<_>>>()?, record.level, store))
+        let choices = Self::new(&agents.collect::<Result<Vec<_>>>()?, record.level, store);
+        Ok(Self { get_with: record.get_with.clone(), ..choices })
     }
 
     /// Adds agents to the choice. They are kept in one fixed order, so that equal choices give

@@ -10,7 +10,7 @@ use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, Project};
-use ghost_runtime::store::{self, BACKLOG_FILE};
+use ghost_runtime::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
 
 use super::choices::{self, Choices, PRESETS};
 use super::whole_files::{self, WholeFile};
@@ -63,15 +63,17 @@ pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8,
     Ok(Some((level, parsed.store)))
 }
 
-/// `store: sqlite` that was written by hand, above rules and settings, has not moved them yet.
+/// A `store` that was changed by hand has not moved anything yet.
 fn store_in_use(plan: &Plan, existing: &Existing) -> Result<Option<StoreKind>> {
     let Some(parsed) = parsed(plan)? else { return Ok(None) };
-    let was_yaml =
-        existing.recorded_choices()?.is_some_and(|choices| choices.store == StoreKind::Yaml);
-    Ok(Some(if was_yaml && parsed.config != Config::default() {
-        StoreKind::Yaml
-    } else {
-        parsed.store
+    let recorded = existing.recorded_choices()?.map(|choices| choices.store);
+    let is_bare = parsed.config == Config::default();
+    let has_database =
+        || plan.project.path(parsed.database.as_deref().unwrap_or(DEFAULT_DATABASE)).exists();
+    Ok(Some(match recorded {
+        Some(StoreKind::Yaml) if !is_bare => StoreKind::Yaml,
+        Some(StoreKind::Sqlite) if is_bare && has_database() => StoreKind::Sqlite,
+        _ => parsed.store,
     }))
 }
 
@@ -125,8 +127,7 @@ impl Draft<'_> {
         };
         let (config, store) = match (in_use, choices.store) {
             (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
-                let cause = "this project uses the SQLite store, which cannot be turned into YAML";
-                return Err(Problem::new(cause, "Leave out `--store yaml`."));
+                (self.move_to_yaml(origin, choices)?, StoreKind::Yaml)
             }
             (Some(StoreKind::Sqlite), _) | (None, StoreKind::Sqlite) => {
                 (self.database(origin, choices)?, StoreKind::Sqlite)

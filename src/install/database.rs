@@ -33,9 +33,7 @@ pub(super) fn in_effect(plan: &Plan, environment: &Environment) -> Result<String
 
 /// What the database cannot take of the tasks as they are `written` in the backlog file.
 fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
-    let mut numbers = BTreeSet::new();
-    let renumbered =
-        tasks.iter().filter(|task| !task.number().is_some_and(|it| numbers.insert(it))).count();
+    let renumbered = tasks.iter().filter(|task| task.number().is_none()).count();
     let keys =
         written["tasks"].as_array().into_iter().flatten().filter_map(|task| task.as_object());
     let known = serde_json::json!(Task::default());
@@ -43,7 +41,7 @@ fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
         keys.flat_map(|task| task.keys()).filter(|key| known.get(key).is_none()).cloned().collect();
     let own = Vec::from_iter(own).join("`, `");
     let warnings = [
-        (renumbered > 0).then(|| format!("{renumbered} task(s) get a new id, as theirs is repeated or not a number.")),
+        (renumbered > 0).then(|| format!("{renumbered} task(s) get a new id, as theirs is not a number.")),
         (!own.is_empty()).then(|| format!("The tasks' `{own}` has no column in the database, and stays only in {BACKLOG_FILE}.")),
     ];
     warnings.into_iter().flatten().collect()
@@ -133,11 +131,19 @@ impl Draft<'_> {
         let facts_database = content::parsed(&self.plan)?.and_then(|parsed| parsed.database);
         self.name_database(facts_database.as_deref(), true)?;
         let name = in_effect(&self.plan, self.environment)?;
-        self.write_database(&name, "all that the YAML store held", &Contents::default(), &contents)
+        let purpose = "all that the YAML store held";
+        if self.left_database.take().is_some_and(|left| left == name)
+            && let Some(stale) = self.plan.read_large(&name)?
+        {
+            let bytes =
+                sqlite::emptied_bytes(&self.plan.project.path(&name), &stale, &contents.rules)?;
+            self.plan.put(Target::new(&name, purpose, Stage::Content), Some(bytes))?;
+        }
+        self.write_database(&name, purpose, &Contents::default(), &contents)
     }
 
     /// Puts a config that only names the database in the place of a YAML one, which is kept.
-    fn name_database(&mut self, name: Option<&str>, was_yaml: bool) -> Result<()> {
+    pub(super) fn name_database(&mut self, name: Option<&str>, was_yaml: bool) -> Result<()> {
         let other_name = name.filter(|name| *name != DEFAULT_DATABASE);
         let quoted = other_name
             .map_or(DEFAULT_DATABASE.to_owned(), |name| serde_json::Value::from(name).to_string());

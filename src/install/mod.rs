@@ -18,6 +18,7 @@ mod templates;
 mod tests;
 pub mod uninstall;
 mod whole_files;
+mod yaml_move;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -58,6 +59,10 @@ struct Draft<'a> {
     files: BTreeMap<String, String>,
     shared: BTreeMap<String, SharedFile>,
     found: BTreeSet<String>,
+    left_database: Option<String>,
+    /// How the team gets ghost-setup, as the instructions will say it, and as they said it until now.
+    get_with: Option<String>,
+    earlier_get_with: Option<String>,
 }
 
 impl Existing {
@@ -78,10 +83,12 @@ impl Existing {
         &self,
         choices: &Choices,
         mode: Mode,
+        reach: Reach,
         environment: &Environment,
     ) -> Result<Plan> {
         let before = self.recorded_choices()?;
         let mut draft = Draft::new(self, mode, environment);
+        draft.get_with.clone_from(&choices.get_with);
         let config = draft.content(self, choices)?;
         if let Some(harness) = &self.harness {
             takeover::retire(harness, &mut draft.plan)?;
@@ -99,14 +106,16 @@ impl Existing {
         if mode == Mode::Upgrade {
             draft.remove_unclaimed_files()?;
         }
-        subfolders::plan(&mut draft.plan, &choices.agents, choices.subfolders, environment)?;
+        if reach == Reach::Personal {
+            subfolders::plan(&mut draft.plan, &choices.agents, choices.subfolders, environment)?;
+        }
         if choices.needs_approvals() && mode != Mode::Repair {
             approvals::grant(&mut draft.plan, &config, environment)?;
         } else if before.as_ref().is_some_and(Choices::needs_approvals) && mode == Mode::Upgrade {
             approvals::withdraw(&mut draft.plan, environment)?;
         }
         // A teammate's first run must leave the committed record as it is.
-        if mode == Mode::Upgrade
+        if draft.refreshes_instructions()
             || before.is_none_or(|before| before.agent_ids() != choices.agent_ids())
         {
             draft.record(choices, self.record.as_ref())?;
@@ -121,16 +130,12 @@ impl Existing {
                 "this install needs version {}, and this is {VERSION}",
                 record.runtime_version
             );
-            Problem::in_file(
-                &self.project.path(INSTALL_RECORD),
-                cause,
-                "Install a newer ghost-setup.",
-            )
+            Problem::in_file(&self.project.path(INSTALL_RECORD), cause, record.how_to_update())
         });
         if let (Some(problem), Mode::Upgrade) = (&behind, mode) {
             return Err(problem.clone());
         }
-        let mut plan = self.plan_project(choices, mode, environment)?;
+        let mut plan = self.plan_project(choices, mode, Reach::Personal, environment)?;
         plan.warnings.extend(behind.map(|problem| problem.to_string()));
         if mode != Mode::Repair {
             plan.warnings
@@ -142,16 +147,30 @@ impl Existing {
     }
 }
 
+/// Whose files a repair looks at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Only the files that a team commits.
+    Committed,
+    /// Also this user's runtime and their own wiring.
+    Personal,
+}
+
 /// Plans the mending of the wiring, the runtime and missing files of ours. It leaves alone the
 /// user's content and anything of the Python harness.
 pub fn repair(
     project: &Project,
     record: &InstallRecord,
+    reach: Reach,
     environment: &Environment,
 ) -> Result<Plan> {
     let existing =
         Existing { project: project.clone(), record: Some(record.clone()), harness: None };
-    existing.plan(&Choices::recorded(project, record)?, Mode::Repair, environment)
+    let choices = Choices::recorded(project, record)?;
+    match reach {
+        Reach::Committed => existing.plan_project(&choices, Mode::Repair, reach, environment),
+        Reach::Personal => existing.plan(&choices, Mode::Repair, environment),
+    }
 }
 
 impl<'a> Draft<'a> {
@@ -161,7 +180,23 @@ impl<'a> Draft<'a> {
             Some(record) => (record.files, record.shared, record.found),
             None => (BTreeMap::new(), BTreeMap::new(), ownership::found_without_record(&plan)),
         };
-        Self { plan, mode, environment, files, shared, found }
+        let record = existing.record.as_ref();
+        let get_with = record.and_then(|record| record.get_with.clone());
+        Self {
+            plan,
+            mode,
+            environment,
+            files,
+            shared,
+            found,
+            left_database: record.and_then(|record| record.left_database.clone()),
+            earlier_get_with: get_with.clone(),
+            get_with,
+        }
+    }
+
+    fn refreshes_instructions(&self) -> bool {
+        self.mode == Mode::Upgrade || self.get_with != self.earlier_get_with
     }
 
     fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {
@@ -173,6 +208,8 @@ impl<'a> Draft<'a> {
             level: choices.level,
             store: choices::store_name(choices.store).to_owned(),
             platforms: choices.agent_ids(),
+            get_with: self.get_with.clone(),
+            left_database: self.left_database.clone(),
             files: self.files.clone(),
             shared: self.shared.clone(),
             found: self.found.clone(),

@@ -10,6 +10,7 @@ use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::RUNTIME_COMMAND;
 use semver::Version;
+use tempfile::TempDir;
 
 use crate::plan::{Action, Change, Plan, Stage, version_of};
 
@@ -29,6 +30,26 @@ pub fn path(environment: &Environment) -> Result<PathBuf> {
         ));
     }
     Ok(environment.resolve(Path::new(""), spelled()))
+}
+
+pub fn in_home(home: &Path) -> PathBuf {
+    home.join(spelled().trim_start_matches("~/")).components().collect()
+}
+
+/// A throwaway home whose runtime is this executable.
+pub fn in_scratch_home() -> Result<TempDir> {
+    #[cfg(not(unix))]
+    use std::fs::copy as place;
+    // A link also works where the temp folder may hold no programs.
+    #[cfg(unix)]
+    use std::os::unix::fs::symlink as place;
+
+    let failed = |error| Problem::io(&std::env::temp_dir(), "create a scratch home", &error);
+    let home = tempfile::Builder::new().prefix("ghost-doctor-").tempdir().map_err(failed)?;
+    let runtime = in_home(home.path());
+    files::create_private_dir(runtime.parent().unwrap_or(home.path()))?;
+    std::env::current_exe().and_then(|own| place(own, runtime)).map_err(failed)?;
+    Ok(home)
 }
 
 pub fn spelled() -> String {
@@ -81,6 +102,13 @@ fn is_copy(path: &Path, source: &Path, comparison: Comparison) -> bool {
     let (Ok(copy), Ok(original)) = (fs::metadata(path), fs::metadata(source)) else { return false };
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&copy) & 0o100 == 0 {
+        return false;
+    }
+    // Installers such as pipx put a link here, which breaks when their package is removed.
+    let is_in_python_environment = || {
+        files::canonical(path).ancestors().nth(2).is_some_and(|it| it.join("pyvenv.cfg").is_file())
+    };
+    if path.is_symlink() && is_in_python_environment() {
         return false;
     }
     let same_time = matches!((copy.modified(), original.modified()), (Ok(a), Ok(b)) if a == b);

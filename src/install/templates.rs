@@ -1,5 +1,6 @@
 //! The files that an install starts from.
 
+use ghost_runtime::base::text::code_span;
 use include_dir::{Dir, DirEntry, include_dir};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
@@ -8,6 +9,17 @@ pub const CONFIG: &str = include_str!("../../templates/startup-config.yaml");
 pub const DATABASE_CONFIG: &str = include_str!("../../templates/startup-config.sqlite.yaml");
 pub const INSTRUCTIONS_BLOCK: &str = include_str!("../../templates/instructions/block.md");
 pub const ADVICE: &str = include_str!("../../templates/instructions/advice.md");
+
+/// The instructions, and then how a user who lacks the runtime gets it, if the team has said so.
+pub fn instructions(template: &str, get_with: Option<&str>) -> String {
+    let advice = |command| {
+        format!(
+            "\nIf that runtime is missing, tell the user to run {}, and then `ghost-setup init`.\nDo not install it yourself.\n",
+            code_span(command)
+        )
+    };
+    template.to_owned() + &get_with.map(advice).unwrap_or_default()
+}
 
 pub fn text(name: &str) -> Option<&'static str> {
     TEMPLATES.get_file(name)?.contents_utf8()

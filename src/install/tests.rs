@@ -83,7 +83,12 @@ impl Site {
     fn plan(&self, ids: &[&str], level: u8, store: StoreKind, mode: Mode) -> Plan {
         let agents: Vec<_> = ids.iter().map(|id| agents::named(id).unwrap()).collect();
         self.existing()
-            .plan_project(&Choices::new(&agents, level, store), mode, &self.environment)
+            .plan_project(
+                &Choices::new(&agents, level, store),
+                mode,
+                Reach::Personal,
+                &self.environment,
+            )
             .unwrap()
     }
 

@@ -27,7 +27,7 @@ impl Existing {
         }
         let ours = agents::ALL
             .into_iter()
-            .flat_map(whole_files::files_for)
+            .flat_map(|agent| whole_files::files_for(agent, None))
             .chain(agents::ALL.into_iter().filter_map(whole_files::plugin_file))
             .chain([whole_files::schema_file()]);
         for file in ours {
@@ -83,7 +83,8 @@ impl Draft<'_> {
                 _ => {}
             }
         }
-        files.extend(database::named_in_config(&self.plan).map(|it| (it, Some("your database"))));
+        let database = database::named_in_config(&self.plan).or(self.left_database.clone());
+        files.extend(database.map(|it| (it, Some("your database"))));
         files.push((database::SOURCE_CONFIG.to_owned(), Some("your earlier config")));
         files.push((CONFIG_FILE.to_owned(), Some("your config")));
         let began_with_us = |name: &str| {

@@ -38,10 +38,10 @@ pub fn plugin_file(agent: &Agent) -> Option<WholeFile> {
 }
 
 /// The agent's advice and skills.
-pub fn files_for(agent: &Agent) -> Vec<WholeFile> {
+pub fn files_for(agent: &Agent, get_with: Option<&str>) -> Vec<WholeFile> {
     let mut files = Vec::new();
     if let Instructions::Advice { file, front_matter } = agent.setup.instructions {
-        let text = [front_matter, templates::ADVICE].concat();
+        let text = front_matter.to_owned() + &templates::instructions(templates::ADVICE, get_with);
         files.push(WholeFile {
             name: file.to_owned(),
             purpose: "startup by hand, without hooks",
@@ -68,9 +68,14 @@ pub fn is_ours(name: &str) -> bool {
     let belongs_to = |agent: &Agent| {
         agent.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
             || agent.setup.plugin().is_some_and(|plugin| plugin.file == name)
-            || matches!(agent.setup.instructions, Instructions::Advice { file, .. } if file == name)
     };
-    is_inside(name) && (name == SCHEMA_FILE || agents::ALL.into_iter().any(belongs_to))
+    is_inside(name)
+        && (name == SCHEMA_FILE || is_advice(name) || agents::ALL.into_iter().any(belongs_to))
+}
+
+fn is_advice(name: &str) -> bool {
+    let is_its = |agent: &Agent| matches!(agent.setup.instructions, Instructions::Advice { file, .. } if file == name);
+    agents::ALL.into_iter().any(is_its)
 }
 
 /// A plugin stays ours when the project's formatter has been over it.
@@ -97,11 +102,15 @@ impl Draft<'_> {
             return Ok(());
         }
         let wanted = fingerprint(text.as_bytes());
+        let is_reworded = self.refreshes_instructions() && is_advice(name);
         let target = Target::new(name, purpose, stage).with(Care::NoBackup);
         match self.plan.read(name)? {
             None => self.plan.put(target, Some(text.clone().into_bytes()))?,
             Some(bytes) if fingerprint(&bytes) == wanted || is_our_plugin(name, &bytes) => {}
-            Some(bytes) if self.may_write(name, &bytes, text) => {
+            Some(bytes)
+                if self.may_write(name, &bytes, text)
+                    || (is_reworded && self.is_untouched(name, &bytes)) =>
+            {
                 self.plan.put(target, Some(text.clone().into_bytes()))?;
             }
             Some(_) => {

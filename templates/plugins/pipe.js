@@ -2,6 +2,7 @@
 // `ghost-runtime hook`, which makes every decision.
 
 import { execFile, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -36,6 +37,19 @@ function launch(hook, payload) {
   ]);
 }
 
+/** The next step for a user who has no runtime. This file is two folders below the project's root. */
+function howToInstall() {
+  const init = "run `ghost-setup init`";
+  try {
+    const record = new URL("../../.agent/install.json", import.meta.url);
+    const command = JSON.parse(readFileSync(record, "utf8")).get_with;
+    const line = command.replace(/\p{Cc}/gu, " ");
+    return `The user should get ghost-setup with \`${line}\`, and ${init}.`;
+  } catch {
+    return `The user should install ghost-setup, and ${init}.`;
+  }
+}
+
 /**
  * A failure blocks nothing, and is reported once in each session. A user's own copy of this file
  * runs in every folder, where most have no gate to lose, so it reports none.
@@ -48,7 +62,10 @@ function failure({ session_id }, error) {
     return {};
   toldSessions.add(session_id);
   const cause = String(error).split("\n")[0];
-  const notice = `ghost-setup: the runtime did not answer, so the gate is off (${cause}). Run \`ghost-setup doctor\`.`;
+  const nextStep = cause.includes("ENOENT")
+    ? howToInstall()
+    : "Run `ghost-setup doctor`.";
+  const notice = `ghost-setup: the runtime did not answer, so the gate is off (${cause}). ${nextStep}`;
   return { notice, context: notice };
 }
 

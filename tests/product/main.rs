@@ -18,3 +18,5 @@ mod review;
 mod rules;
 mod store;
 mod support;
+#[cfg(unix)]
+mod teams;

@@ -2,6 +2,7 @@
 
 pub mod checkout;
 pub mod clock;
+pub mod conflict;
 pub mod environment;
 pub mod files;
 pub mod git;

@@ -78,6 +78,14 @@ pub fn printable(text: &str) -> String {
     one_line(&text.replace(|it: char| it.is_control() || reorders(it), " "))
 }
 
+/// The text as Markdown code on one line, with a fence that nothing in it can close.
+pub fn code_span(text: &str) -> String {
+    let text = text.replace(char::is_control, " ");
+    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
+    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}
+
 /// The first few of `items`, and how many more there are.
 pub fn some_of(items: &[impl AsRef<str>], count: usize) -> String {
     let (named, rest) = items.split_at(items.len().min(count));

@@ -91,7 +91,7 @@ pub(super) struct Tier1Entry {
     pub path: Option<String>,
     /// Where the text comes from. Without it, `source` is a file.
     #[serde(rename = "type")]
-    pub kind: Option<Tier1Kind>,
+    pub kind: Option<SourceKind>,
     /// A note for people, copied into the manifest.
     #[serde(default)]
     pub description: String,
@@ -99,7 +99,7 @@ pub(super) struct Tier1Entry {
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Tier1Kind {
+pub(super) enum SourceKind {
     /// The file `source`.
     File,
     /// Another name for `file`.
@@ -116,10 +116,13 @@ pub(super) enum Tier1Kind {
 pub(super) struct Tier2Entry {
     /// What messages call this rule.
     pub name: String,
-    /// A file relative to the project's root.
+    /// A file relative to the project's root, or the command of a `generated` rule.
     pub source: Option<String>,
     /// Another name for `source`.
     pub path: Option<String>,
+    /// Where the text comes from. Without it, `source` is a file.
+    #[serde(rename = "type")]
+    pub kind: Option<SourceKind>,
     /// Whole words, in any case, that call for this rule when a tool call holds one.
     #[serde(default)]
     pub triggers: Vec<String>,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Parsed;
 use super::document::Document;
 use super::file::{
-    ConfigFile, Count, CrossCheck, MapOr, PROOFS, RuleZero, StoreKind, Tier1Entry, Tier1Kind,
+    ConfigFile, Count, CrossCheck, MapOr, PROOFS, RuleZero, SourceKind, StoreKind, Tier1Entry,
     Tier2Entry,
 };
 use super::guard;
@@ -96,19 +96,13 @@ struct Rules<'a> {
 impl Rules<'_> {
     fn tier1(&mut self, index: usize, entry: Tier1Entry) -> Result<Rule> {
         let at = ["tiers", "tier1", &index.to_string()];
-        let source = || self.source(&at, entry.source.or(entry.path));
-        let source = match entry.kind {
-            None | Some(Tier1Kind::File | Tier1Kind::Static) => RuleSource::File(source()?),
-            Some(Tier1Kind::Generated) => RuleSource::Generated(source()?),
-            Some(Tier1Kind::Checks) => RuleSource::Checks,
-            Some(Tier1Kind::Backlog) => RuleSource::Backlog,
-        };
+        let source = self.source(&at, entry.kind, entry.source.or(entry.path))?;
         Ok(Rule { name: self.name(&at, &entry.name)?, description: entry.description, source })
     }
 
     fn tier2(&mut self, index: usize, entry: Tier2Entry) -> Result<TriggeredRule> {
         let (document, at) = (self.document, ["tiers", "tier2", &index.to_string()]);
-        let source = RuleSource::File(self.source(&at, entry.source.or(entry.path))?);
+        let source = self.source(&at, entry.kind, entry.source.or(entry.path))?;
         let rule =
             Rule { name: self.name(&at, &entry.name)?, description: entry.description, source };
         let (mut triggers, mut paths) = (entry.triggers, entry.paths);
@@ -122,9 +116,22 @@ impl Rules<'_> {
         Ok(TriggeredRule { rule, triggers, paths })
     }
 
-    fn source(&self, at: &[&str], source: Option<String>) -> Result<String> {
-        source.filter(|source| !source.trim().is_empty()).ok_or_else(|| {
-            self.document.missing_key(at, "source", "Name the file that holds the rule.")
+    fn source(
+        &self,
+        at: &[&str],
+        kind: Option<SourceKind>,
+        source: Option<String>,
+    ) -> Result<RuleSource> {
+        let source = source.filter(|source| !source.trim().is_empty());
+        let missing =
+            || self.document.missing_key(at, "source", "Name the file that holds the rule.");
+        Ok(match kind {
+            None | Some(SourceKind::File | SourceKind::Static) => {
+                RuleSource::File(source.ok_or_else(missing)?)
+            }
+            Some(SourceKind::Generated) => RuleSource::Generated(source.ok_or_else(missing)?),
+            Some(SourceKind::Checks) => RuleSource::Checks,
+            Some(SourceKind::Backlog) => RuleSource::Backlog,
         })
     }
 

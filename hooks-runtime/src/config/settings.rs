@@ -65,19 +65,22 @@ pub fn parse_value(text: &str) -> Value {
 
 /// A config with these settings, and no rules or checks. `path` names the store in messages.
 pub fn load(path: &Path, settings: &Settings) -> Result<Loaded> {
-    let mut tree = Value::Object(Map::new());
-    let mut strays = Vec::new();
-    for (key, value) in settings {
-        match steps(key).as_slice() {
-            steps @ [section, ..] if SECTIONS.contains(section) || key == IMPORT => {
-                *steps.iter().fold(&mut tree, |node, step| entry(node, step)) = value.clone();
-            }
-            ["paths", ..] => {}
-            _ => strays.push(unknown(path, key)),
-        }
-    }
+    let is_known = |key: &str| SECTIONS.contains(&steps(key)[0]) || key == IMPORT;
+    let (known, strays): (Settings, Settings) =
+        settings.clone().into_iter().partition(|(key, _)| is_known(key));
+    let strays = strays.keys().filter(|key| steps(key)[0] != "paths");
+    let (strays, tree) = (Vec::from_iter(strays.map(|key| unknown(path, key))), nested(&known));
     let parsed = resolve::resolve(&Document::of_value(path, &tree)?)?;
     Ok(Loaded { config: parsed.config, warnings: [strays, parsed.warnings].concat() })
+}
+
+/// The settings in the shape that they have in a config file.
+pub fn nested(settings: &Settings) -> Value {
+    let mut tree = Value::Object(Map::new());
+    for (key, value) in settings {
+        *steps(key).iter().fold(&mut tree, |node, step| entry(node, step)) = value.clone();
+    }
+    tree
 }
 
 /// Splits a value that holds a whole section, or all of the expected counts, into one setting per

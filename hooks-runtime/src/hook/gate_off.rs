@@ -8,15 +8,19 @@ use crate::base::environment::Environment;
 use crate::base::problem::Problem;
 use crate::checks::{OFF, SWITCH_VARIABLE, switches_off};
 use crate::project::{INSTALL_RECORD, Location, Project};
-use crate::protocol::event::{Hook, Kind};
+use crate::protocol::event::{Hook, Kind, StartReason};
 use crate::protocol::verdict::Verdict;
 use crate::session::Session;
 
-/// `None` unless the variable turns every hook off. The user is told at the session's start.
-pub fn by_switch(environment: &Environment, hook: Hook) -> Option<Verdict> {
+/// `None` unless the variable turns every hook off. The user is told when the client is launched, and not
+/// again when its context is cleared or compacted.
+pub fn by_switch<'a>(
+    environment: &Environment,
+    kind: impl FnOnce() -> Kind<'a>,
+) -> Option<Verdict> {
     environment.get(SWITCH_VARIABLE).filter(|value| switches_off(value))?;
     let mut verdict = Verdict::default();
-    if hook == Hook::SessionStart {
+    if matches!(kind(), Kind::Start(StartReason::New | StartReason::Resume)) {
         verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so every gate is off."));
     }
     Some(verdict)

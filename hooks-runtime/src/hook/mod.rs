@@ -62,7 +62,9 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     if !is_needed {
         return;
     }
-    if let Some(verdict) = gate_off::by_switch(environment, hook) {
+    if let Some(verdict) =
+        gate_off::by_switch(environment, || caller.dialect.decode(hook, object).kind)
+    {
         return caller.reply(hook, &verdict);
     }
     let judge = || {

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{INSTALL_RECORD, Project};
-use crate::base::files;
 use crate::base::problem::{Problem, Result};
-use crate::base::text::sha256_hex;
+use crate::base::text::{code_span, sha256_hex};
+use crate::base::{conflict, files};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -20,6 +20,12 @@ pub struct InstallRecord {
     pub level: u8,
     pub store: String,
     pub platforms: Vec<String>,
+    /// The command with which this team gets ghost-setup. It is only ever shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub get_with: Option<String>,
+    /// The database that a move to the YAML store left behind, whose rules and tasks are out of date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_database: Option<String>,
     /// SHA-256 of each file as it was written, with LF line endings.
     #[serde(default)]
     pub files: BTreeMap<String, String>,
@@ -56,6 +62,7 @@ impl InstallRecord {
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let Some(text) = files::read_text(path)? else { return Ok(None) };
+        conflict::refuse_markers(path, &text)?;
         serde_json::from_str(&text).map(Some).map_err(|error| {
             // A newer format may have another shape, and is not damaged for that.
             let loose: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
@@ -77,6 +84,12 @@ impl InstallRecord {
             return Err(newer_format(&project.path(INSTALL_RECORD), self.format_version.into()));
         }
         Ok(())
+    }
+
+    /// The next step for someone whose ghost-setup is too old for this install.
+    pub fn how_to_update(&self) -> String {
+        let how = self.get_with.as_deref().map(|it| format!(" with {}", code_span(it)));
+        format!("Install ghost-setup {} or later{}.", self.runtime_version, how.unwrap_or_default())
     }
 
     pub fn needs_newer_runtime(&self) -> bool {

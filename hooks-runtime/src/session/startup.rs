@@ -9,11 +9,12 @@ use super::selection::Selection;
 use super::sources::Sources;
 use super::{MANIFEST, reload};
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, text};
+use crate::base::{conflict, files, text};
 use crate::checks::{Runner, Status};
 use crate::config::RuleSource;
 use crate::project::install_record::InstallRecord;
 use crate::protocol::event::StartReason;
+use crate::rule_files::body;
 use crate::rule_files::imports::{ImportedRule, Imports};
 use crate::rule_files::search::Tree;
 use crate::store::{self, Loaded, Store, backlog};
@@ -53,7 +54,7 @@ pub fn compile(
     manifest.watches_files = guards.has("edit") || guards.has("text") || manifest.tier2.has_globs();
     manifest.session_id = context.session.ledger.session().to_owned();
     if reason == StartReason::New || !context.session.path(MANIFEST).exists() {
-        manifest.warnings.extend(version_warning(context));
+        manifest.warnings.extend(record_warning(context));
     }
     Ok(manifest)
 }
@@ -121,6 +122,10 @@ fn add_rules(
             Err(problem) => manifest.warnings.push(problem.to_string()),
         }
     }
+    let written = manifest.tier1.iter().filter(|rule| !rule.is_regenerated).map(|rule| &rule.path);
+    let paths = written.chain(selection.loaded_at_start.iter().map(|(_, path)| path));
+    let conflicts = paths.filter_map(|it| conflict::refuse_markers(it, &body::text_at(it)).err());
+    manifest.warnings.extend(conflicts.map(|problem| problem.to_string()));
     let mut tier2 = Vec::new();
     for (position, triggered) in selection.tier2.iter().enumerate() {
         match sources.resolve(&triggered.rule, 2, position) {
@@ -164,13 +169,16 @@ fn offer(context: &HookContext<'_>, rules: &[ImportedRule]) -> Result<String> {
     Ok(shown)
 }
 
-fn version_warning(context: &HookContext<'_>) -> Option<String> {
-    let record = InstallRecord::load(context.project).ok()??;
-    record.needs_newer_runtime().then(|| {
-        format!(
-            "this project needs runtime {}, and this is {}. Update ghost-setup, then run `ghost-setup init`.",
-            record.runtime_version,
-            crate::VERSION
-        )
-    })
+fn record_warning(context: &HookContext<'_>) -> Option<String> {
+    match InstallRecord::load(context.project) {
+        Ok(record) => record.filter(InstallRecord::needs_newer_runtime).map(|record| {
+            format!(
+                "this project needs runtime {}, and this is {}. {} Then run `ghost-setup init`.",
+                record.runtime_version,
+                crate::VERSION,
+                record.how_to_update()
+            )
+        }),
+        Err(problem) => Some(problem.to_string()),
+    }
 }

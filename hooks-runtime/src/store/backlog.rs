@@ -31,7 +31,7 @@ fn active() -> String {
 }
 
 /// A task's id. It is a number, unless someone wrote another kind of id by hand.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged, from = "String")]
 pub enum TaskId {
     Number(i64),
@@ -111,18 +111,12 @@ pub fn note_of_odd_statuses(tasks: &[Task]) -> Option<String> {
 
 pub(super) fn find<'a>(tasks: &'a [Task], id: &str) -> Result<(usize, &'a Task)> {
     let wanted = Some(TaskId::from(id.to_owned()));
-    let mut matches = tasks.iter().enumerate().filter(|(_, task)| task.id == wanted);
-    match (matches.next(), matches.next()) {
-        (Some(found), None) => Ok(found),
-        (Some(_), Some(_)) => Err(Problem::new(
-            format!("more than one task has the id {id}"),
-            "Give each its own id in backlog.json.",
-        )),
-        (None, _) => Err(Problem::new(
+    tasks.iter().enumerate().find(|(_, task)| task.id == wanted).ok_or_else(|| {
+        Problem::new(
             format!("there is no task {id}"),
             "See the ids with `ghost-runtime backlog list --all`.",
-        )),
-    }
+        )
+    })
 }
 
 /// Whether this text of the built-in rule tells the agent nothing.

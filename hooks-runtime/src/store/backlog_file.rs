@@ -1,5 +1,6 @@
 //! `backlog.json`. People and agents edit it too, so a change leaves the rest of its text alone.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
@@ -8,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::BACKLOG_FILE;
 use super::backlog::{self, COMPLETED, Handoff, Task, TaskId};
+use crate::base::environment::Environment;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
-use crate::base::{clock, limits};
+use crate::base::{clock, git, limits};
 use crate::config::document::{Document, json_options, json_problem};
 use crate::config::{self, MapOr, StoreKind};
 use crate::project::{CONFIG_FILE, Project};
@@ -20,11 +22,17 @@ const LAST: &str = "last_session";
 const EARLIER: &str = "earlier_sessions";
 /// Sessions that run side by side must each find their own handoff; older ones are in git.
 const MOST_EARLIER: usize = 100;
+const TASK_KEYS: [&str; 7] =
+    ["id", "item", "status", "priority", "category", "created", "completed_at"];
+const HANDOFF_KEYS: [&str; 7] =
+    ["topic", "completed", "next_items", "date", "session_id", "saved_at", "prompt_count"];
 
 pub(super) struct BacklogFile {
     pub tasks: Vec<Task>,
     /// Newest first.
     pub handoffs: Vec<Handoff>,
+    /// The positions of the tasks that got their id only when the file was read.
+    numbered: HashSet<usize>,
 }
 
 /// A handoff, or just its date.
@@ -56,22 +64,27 @@ impl BacklogFile {
             return Err(document.missing_key(&[], "tasks", "Rename that key."));
         }
         let mut next = next_number(&tasks);
-        for task in tasks.iter_mut().filter(|task| task.id.is_none()) {
-            task.id = Some(TaskId::Number(next));
-            next = next.saturating_add(1);
+        // Two branches may each have added a task under one id. The first in the file keeps it.
+        let (mut taken, mut numbered) = (HashSet::new(), HashSet::new());
+        for (index, task) in tasks.iter_mut().enumerate() {
+            if !task.id.clone().is_some_and(|id| taken.insert(id)) {
+                task.id = Some(TaskId::Number(next));
+                numbered.insert(index);
+                next = next.saturating_add(1);
+            }
         }
         let handoffs = last_session.into_iter().chain(earlier_sessions).map(|it| match it {
             MapOr::Map(handoff) => handoff,
             MapOr::Other(date) => Handoff { date: Some(date), ..Handoff::default() },
         });
-        Ok(Self { tasks, handoffs: handoffs.collect() })
+        Ok(Self { tasks, handoffs: handoffs.collect(), numbered })
     }
 
-    pub fn add_task(project: &Project, mut task: Task) -> Result<Task> {
+    pub fn add_task(environment: &Environment, project: &Project, mut task: Task) -> Result<Task> {
+        let above_branches = highest_on_other_branches(environment, project).saturating_add(1);
         edit(project, |root, before| {
-            task.id = Some(TaskId::Number(next_number(&before.tasks)));
-            let order = ["id", "item", "status", "priority", "category", "created"];
-            list(root, "tasks").append(object(&json!(task), &order));
+            task.id = Some(TaskId::Number(next_number(&before.tasks).max(above_branches)));
+            list(root, "tasks").append(object(&json!(task), &TASK_KEYS));
             Ok(task)
         })
     }
@@ -99,15 +112,60 @@ impl BacklogFile {
                 earlier.insert(0, copy(&previous));
                 earlier.elements().into_iter().skip(MOST_EARLIER).for_each(CstNode::remove);
             }
-            let order = ["topic", "completed", "next_items", "date", "session_id", "saved_at"];
-            set(root, LAST, object(&json!(handoff), &order));
+            set(root, LAST, object(&json!(handoff), &HANDOFF_KEYS));
             Ok(())
         })
+    }
+
+    /// The text of a file with these tasks and handoffs. The keys of the user's own in the `earlier` text
+    /// stay, also on each task that is still there.
+    pub fn text(
+        path: &Path,
+        earlier: &str,
+        tasks: &[Task],
+        handoffs: &[Handoff],
+    ) -> Result<String> {
+        let earlier = if earlier.trim().is_empty() { EMPTY } else { earlier };
+        let before = Self::parse(path, earlier)?;
+        let tree =
+            CstRootNode::parse(earlier, &json_options()).map_err(|it| json_problem(path, &it))?;
+        let root = tree.object_value_or_set();
+        let identities = before.tasks.iter().map(|task| (&task.item, &task.created));
+        let written: HashMap<_, _> = identities.zip(task_objects(&root)).collect();
+        let with_own_keys = |task: &Task| {
+            let old = written.get(&(&task.item, &task.created)).into_iter().flat_map(properties);
+            let own = old.filter(|(key, _)| !TASK_KEYS.contains(&key.as_str()));
+            CstInputValue::Object(
+                set_keys(&json!(task), &TASK_KEYS).into_iter().chain(own).collect(),
+            )
+        };
+        if tasks != before.tasks {
+            set(&root, "tasks", CstInputValue::Array(tasks.iter().map(with_own_keys).collect()));
+        }
+        if handoffs != before.handoffs {
+            let mut sessions = handoffs.iter().map(|it| object(&json!(it), &HANDOFF_KEYS));
+            set(&root, LAST, sessions.next().unwrap_or(CstInputValue::Null));
+            set(&root, EARLIER, CstInputValue::Array(sessions.collect()));
+        }
+        require_room(path, tree.to_string())
     }
 }
 
 fn next_number(tasks: &[Task]) -> i64 {
     tasks.iter().filter_map(Task::number).fold(0, i64::max).saturating_add(1)
+}
+
+/// The highest number that was given to a task on a branch that is yet to be merged, or else 0. Staying above
+/// it spares a task a new number after the merge.
+fn highest_on_other_branches(environment: &Environment, project: &Project) -> i64 {
+    let log = "log --branches --remotes --not HEAD --format= -p -U0 --no-color --no-ext-diff --no-textconv --";
+    let arguments = Vec::from_iter(log.split(' ').chain([BACKLOG_FILE]));
+    let offline = environment.clone().with("GIT_NO_LAZY_FETCH", "1");
+    let changes =
+        git::run(&offline, &project.root, &arguments).map(|it| it.stdout).unwrap_or_default();
+    let number =
+        |rest: &str| rest.trim_start().split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
+    changes.split("\"id\":").skip(1).filter_map(number).max().unwrap_or(0)
 }
 
 fn edit<T>(
@@ -125,26 +183,30 @@ fn edit<T>(
     let before = BacklogFile::parse(&path, text)?;
     let tree = CstRootNode::parse(text, &json_options()).map_err(|it| json_problem(&path, &it))?;
     let root = tree.object_value_or_set();
-    // An id that was only implied would move to another task once a task is added.
-    for (written, task) in task_objects(&root).iter().zip(&before.tasks) {
-        match written.get("id").map(|id| id.value().and_then(|it| it.as_null_keyword())) {
+    // An id that was only implied, as for a repeated one, would move to another task once a task is added.
+    for (index, (written, task)) in task_objects(&root).iter().zip(&before.tasks).enumerate() {
+        match written.get("id") {
             None => drop(written.insert(0, "id", input(&json!(task.id)))),
-            Some(Some(_null)) => set(written, "id", input(&json!(task.id))),
-            Some(None) => {}
+            Some(id) if before.numbered.contains(&index) => id.set_value(input(&json!(task.id))),
+            Some(_) => {}
         }
     }
     let result = change(&root, &before)?;
-    let after = tree.to_string();
-    if after.len() as u64 > limits::FILE_BYTES {
-        let limit = limits::describe(limits::FILE_BYTES);
-        let cause = format!("this change would take the file over the {limit} limit");
-        return Err(Problem::in_file(&path, cause, "Remove some completed tasks."));
-    }
+    let after = require_room(&path, tree.to_string())?;
     match bytes {
         Some(bytes) => files::replace(&path, &bytes, after.as_bytes())?,
         None => files::create(&files::canonical(&path), after.as_bytes())?,
     }
     Ok(result)
+}
+
+fn require_room(path: &Path, text: String) -> Result<String> {
+    if text.len() as u64 <= limits::FILE_BYTES {
+        return Ok(text);
+    }
+    let limit = limits::describe(limits::FILE_BYTES);
+    let cause = format!("this change would take the file over the {limit} limit");
+    Err(Problem::in_file(path, cause, "Remove some completed tasks."))
 }
 
 /// The store may have changed since it was opened, and then nobody would read the file again.
@@ -182,10 +244,14 @@ fn set(object: &CstObject, key: &str, value: CstInputValue) {
     }
 }
 
-/// The keys of `value` that are set, in `order`.
 fn object(value: &Value, order: &[&str]) -> CstInputValue {
+    CstInputValue::Object(set_keys(value, order))
+}
+
+/// The keys of `value` that are set, in `order`.
+fn set_keys(value: &Value, order: &[&str]) -> Vec<(String, CstInputValue)> {
     let keys = order.iter().filter(|key| !value[key].is_null());
-    CstInputValue::Object(keys.map(|key| ((*key).to_owned(), input(&value[key]))).collect())
+    keys.map(|key| ((*key).to_owned(), input(&value[key]))).collect()
 }
 
 fn input(value: &Value) -> CstInputValue {
@@ -203,11 +269,13 @@ fn input(value: &Value) -> CstInputValue {
 
 /// Keeps an object's keys in their order, which a `Value` would not.
 fn copy(node: &CstNode) -> CstInputValue {
-    let Some(object) = node.as_object() else {
-        return input(&node.to_serde_value().unwrap_or_default());
-    };
+    match node.as_object() {
+        Some(object) => CstInputValue::Object(properties(&object)),
+        None => input(&node.to_serde_value().unwrap_or_default()),
+    }
+}
+
+fn properties(object: &CstObject) -> Vec<(String, CstInputValue)> {
     let properties = object.properties().into_iter();
-    CstInputValue::Object(
-        properties.filter_map(|it| Some((it.decoded_name()?, copy(&it.value()?)))).collect(),
-    )
+    properties.filter_map(|it| Some((it.decoded_name()?, copy(&it.value()?)))).collect()
 }

@@ -40,8 +40,13 @@ impl Contents {
 
     /// Adds the tasks and handoffs in the text of a `backlog.json`.
     pub fn with_backlog(self, path: &Path, text: &str) -> Result<Self> {
-        let BacklogFile { tasks, handoffs } = BacklogFile::parse(path, text)?;
+        let BacklogFile { tasks, handoffs, .. } = BacklogFile::parse(path, text)?;
         Ok(Self { tasks, handoffs, ..self })
+    }
+
+    /// The text of a `backlog.json` with these tasks and handoffs, in the place of its `earlier` text.
+    pub fn backlog_text(&self, path: &Path, earlier: &str) -> Result<String> {
+        BacklogFile::text(path, earlier, &self.tasks, &self.handoffs)
     }
 }
 

@@ -97,6 +97,7 @@ pub fn open(environment: &Environment, project: &Project) -> Result<Box<dyn Stor
         StoreKind::Yaml => {
             let database = database.map_err(|problem| parsed.warnings.push(problem));
             Box::new(yaml::YamlStore {
+                environment: environment.clone(),
                 project: project.clone(),
                 database: database.unwrap_or_default(),
                 loaded: Loaded { config: parsed.config, warnings: parsed.warnings },

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use super::backlog_file::BacklogFile;
 use super::{Contents, Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
+use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::project::{CONFIG_FILE, Project};
 
 pub(super) struct YamlStore {
+    pub environment: Environment,
     pub project: Project,
     pub database: Option<PathBuf>,
     pub loaded: Loaded,
@@ -51,7 +53,7 @@ impl Store for YamlStore {
     }
 
     fn add_task(&self, task: Task) -> Result<Task> {
-        BacklogFile::add_task(&self.project, task)
+        BacklogFile::add_task(&self.environment, &self.project, task)
     }
 
     fn complete_task(&self, id: &str) -> Result<Task> {

@@ -67,9 +67,6 @@ fn parse_with(
     parsed.map(|parsed| parsed.value).map_err(|error| {
         let offset = document.text.floor_char_boundary(error.range().start);
         let cause = match error.kind() {
-            _ if document.text[document.line_start(offset)..].starts_with("<<<<<<<") => {
-                "the file has an unresolved merge conflict".to_owned()
-            }
             ParseErrorKind::CommentsNotAllowed => {
                 "a comment makes the agent ignore this whole file, hooks included".to_owned()
             }

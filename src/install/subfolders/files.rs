@@ -164,7 +164,7 @@ impl<'a> Files<'a> {
     }
 
     /// This checkout's [`ignore_file`], and our block for it.
-    fn ignore_block(&self, agent: &Agent) -> Option<(PathBuf, Block)> {
+    fn ignore_block(&self, agent: &Agent) -> Option<(PathBuf, Block<'static>)> {
         let PersonalFile::InRepository { ignore_line, .. } = agent.setup.subfolders? else {
             return None;
         };

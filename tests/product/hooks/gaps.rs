@@ -141,5 +141,6 @@ fn the_switch_turns_every_hook_off_and_says_so_at_the_start() {
     assert_contains(&agent.start("startup").notice(), "every gate is off");
     agent.prompt("go").is_silent();
     agent.shell("make").is_silent();
+    ["compact", "clear"].into_iter().for_each(|source| agent.start(source).is_silent());
     assert!(!agent.state_path("").exists());
 }

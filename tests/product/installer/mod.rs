@@ -19,6 +19,7 @@ mod uninstall;
 mod upgrade;
 #[cfg(unix)]
 mod wizard;
+mod yaml_move;
 
 use std::collections::BTreeMap;
 use std::fs;

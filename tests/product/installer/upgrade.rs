@@ -131,7 +131,6 @@ fn moving_to_sqlite_carries_everything_over_and_keeps_the_sources() {
     assert_eq!((loaded(&sandbox), backlog()), (config, listed));
     assert_eq!(sandbox.read("startup-config.before-sqlite.yaml"), files[CONFIG]);
     assert_eq!(sandbox.read("backlog.json"), files["backlog.json"]);
-    assert_refused(&sandbox, "upgrade --store yaml", "cannot be turned into YAML");
 }
 
 #[test]
@@ -179,7 +178,7 @@ fn a_store_key_changed_by_hand_still_gets_everything_moved() {
 fn a_move_says_what_it_could_not_keep_and_where_it_wrote() {
     let _warnings = expect_warnings(&["get a new id", "has no column", "AGENT_DB_PATH is set"]);
     let sandbox = installed("--level 2");
-    let tasks = json!([{"id": 1, "item": "a", "notes": "n"}, {"id": 1, "item": "b"}, {"id": 2, "item": "c"}]);
+    let tasks = json!([{"id": 1, "item": "a", "notes": "n"}, {"id": "T-1", "item": "b"}, {"id": 2, "item": "c"}]);
     sandbox.write("backlog.json", json!({"tasks": tasks}).to_string());
     let elsewhere = [("AGENT_DB_PATH", Path::new("other.db"))];
     let warnings = setup_with(&sandbox, "upgrade --store sqlite", &elsewhere).success().stderr;

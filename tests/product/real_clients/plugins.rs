@@ -108,3 +108,12 @@ fn a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_in_each_sessio
         assert_eq!(Vec::from_iter(notices), [1, 0, 1], "{script:?}");
     }
 }
+
+on_clients!(whoever_lacks_the_runtime_is_told_how_the_team_gets_it: opencode, kilo, pi);
+fn whoever_lacks_the_runtime_is_told_how_the_team_gets_it(client: &'static str) {
+    let trial = installed(client);
+    trial.sandbox.setup(&["init", "--yes", "--get-with", "make tools"]).success();
+    replace_runtime(&trial.sandbox, None);
+    let lines = play(&trial, vec![shell_call(&trial)]);
+    assert_contains(&lines[0]["effects"].to_string(), "get ghost-setup with `make tools`");
+}

@@ -19,7 +19,7 @@ use crate::base::text::printable;
 use crate::checks::Runner;
 use crate::checks::proofs::Prover;
 use crate::project::Project;
-use crate::store::sqlite::Database;
+use crate::store::sqlite::{self, Database};
 use crate::store::{self, RuleKind, Store, StoredRule};
 
 #[derive(Debug, clap::Subcommand)]
@@ -59,7 +59,10 @@ impl<'a> Opened<'a> {
     fn new(environment: &'a Environment) -> Result<Self> {
         let project = Project::require(environment)?;
         let store = store::open(environment, &project)?;
-        store.database().inspect(|path| Database::recover(path));
+        if let Some(path) = store.database() {
+            sqlite::require_merged(&path)?;
+            Database::recover(&path);
+        }
         Ok(Self { environment, project, store })
     }
 

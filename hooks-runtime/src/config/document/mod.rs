@@ -17,7 +17,7 @@ pub use json::{json_options, json_problem, require_few_values};
 pub use reader::{parse_flag, parse_whole};
 
 use crate::base::problem::{Problem, Result};
-use crate::base::text;
+use crate::base::{conflict, text};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -58,6 +58,7 @@ pub fn read_yaml<T>(
 ) -> Result<T> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     require_few_values(path, text)?;
+    conflict::refuse_markers(path, text)?;
     parse_and_convert(path, text, convert).map_err(|problem| match pasting_advice(text) {
         Some(next_step) => Problem { next_step, ..problem },
         None => problem,
@@ -99,6 +100,7 @@ impl<'a> Document<'a> {
     /// Parses JSON text. Comments and trailing commas are accepted.
     pub fn of_json(path: &'a Path, text: &'a str) -> Result<Self> {
         require_few_values(path, text)?;
+        conflict::refuse_markers(path, text)?;
         Self::new(path, text, json::parse(path, text)?)
     }
 

@@ -75,6 +75,7 @@ impl Command {
                 "ledger" | "status" | "guard" | "report" | "insights" => Effect::KeepsBooks,
                 _ => Effect::Works,
             },
+            "ghost-setup" if self.own_words.is_some() => Effect::Nothing,
             // A program of the project's own can have any name.
             _ if folder.is_some_and(|it| !is_among(it, "/bin /usr/bin /usr/local/bin")) => {
                 Effect::Works

@@ -65,6 +65,10 @@ pub(super) fn unwrap(command: &Command) -> Option<Wrapped> {
         "su" | "runuser" | "script" => in_options(&arguments, "-c --command", command),
         "git" if arguments.operand(0) == "rebase" => in_options(&arguments, "-x --exec", command),
         "ghost-runtime" if arguments.operand(0) == "prove" => starting_at(command, after("--")?),
+        "ghost-setup" if words.first()? == "runtime" => {
+            let words = [&["ghost-runtime".to_owned()], &words[1..]].concat();
+            wrapped(2, vec![Inner::Words { assignments: Vec::new(), words }])
+        }
         "docker-compose" => {
             let words = [&["docker".to_owned(), "compose".to_owned()], words].concat();
             wrapped(command.words.len(), vec![Inner::Words { assignments: Vec::new(), words }])

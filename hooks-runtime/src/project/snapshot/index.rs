@@ -28,6 +28,7 @@ struct Layout {
     names: Vec<u8>,
     /// Where each entry begins in the index, and where its name is in `names`.
     entries: Vec<(usize, Range<usize>)>,
+    unmerged: Vec<Vec<u8>>,
 }
 
 pub struct Entry<'a> {
@@ -35,6 +36,14 @@ pub struct Entry<'a> {
     pub id: &'a [u8],
     numbers: &'a [u8],
     written_at: i128,
+}
+
+/// Whether a merge, a rebase or the like has left git with several versions of the file.
+pub fn is_unmerged(path: &Path) -> bool {
+    let path = files::canonical(path);
+    let Some(root) = checkout::root(&path) else { return false };
+    let names = Index::read(root).map(|index| index.layout.unmerged).unwrap_or_default();
+    names.iter().any(|name| root.join(&*String::from_utf8_lossy(name)) == path)
 }
 
 impl Index {
@@ -52,7 +61,7 @@ impl Index {
     }
 
     pub fn entries(&self, positions: Range<usize>) -> impl Iterator<Item = Entry<'_>> {
-        let Layout { id_size, names, entries } = &self.layout;
+        let Layout { id_size, names, entries, .. } = &self.layout;
         entries[positions].iter().map(move |(start, name)| {
             let (numbers, rest) = self.bytes[*start..].split_at(NUMBERS_BYTES);
             Entry {
@@ -87,6 +96,7 @@ impl Layout {
             if layout.entries.last().is_none_or(|(_, last)| layout.names[last.clone()] != name) {
                 layout.entries.push((start, layout.names.len()..layout.names.len() + name.len()));
                 layout.names.extend_from_slice(&name);
+                layout.unmerged.extend((flags & 0x3000 != 0).then(|| name.clone()));
             }
             let size = at + length + 1 - start;
             start += if version == 4 { size } else { size.next_multiple_of(8) };

@@ -16,6 +16,7 @@ use std::collections::HashSet;
 use sha2::{Digest, Sha256};
 
 pub use hashes::CACHE_FILE;
+pub use index::is_unmerged;
 pub use listing::GENERATED_FOLDERS;
 
 use super::Project;

@@ -9,9 +9,10 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params};
 
-use crate::base::files;
 use crate::base::problem::{Problem, Result};
+use crate::base::{conflict, files};
 use crate::config::document::{self, parse_flag};
+use crate::project::snapshot;
 
 /// Outlasts a commit by one of our commands, without a hook keeping the agent waiting.
 const READ_WAIT: Duration = Duration::from_millis(500);
@@ -178,6 +179,18 @@ impl Row<'_> {
 
 pub(super) fn json_list(items: &[String]) -> String {
     serde_json::Value::from(items).to_string()
+}
+
+/// Git leaves one side of the database in place, with no marker in it. A change to that side would be lost
+/// if the user then chose the other.
+pub fn require_merged(path: &Path) -> Result<()> {
+    if !snapshot::is_unmerged(path) {
+        return Ok(());
+    }
+    let cause = format!("{}, and holds only one side's changes", conflict::CAUSE);
+    let next_step = "Choose a side with `git checkout --ours` or `--theirs`, `git add` the file, and make the \
+        other side's changes again. To have files that git can merge, run `ghost-setup upgrade --store yaml` afterwards.";
+    Err(Problem::in_file(path, cause, next_step))
 }
 
 fn require_file(path: &Path) -> Result<fs::Metadata> {

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::Database;
-use super::database::side_file;
+use super::database::{require_merged, side_file};
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
 use crate::config::{Loaded, settings};
@@ -30,13 +30,7 @@ pub fn database_bytes(
     defaults: &Contents,
     overrides: &Contents,
 ) -> Result<Vec<u8>> {
-    let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
-    if ["-wal", "-journal"].into_iter().any(is_pending) {
-        let cause = "the database is open in another program, or a write to it was interrupted";
-        let next_step =
-            "Close that program, or run `ghost-runtime rule list` to roll the write back.";
-        return Err(Problem::in_file(path, cause, next_step));
-    }
+    require_settled(path)?;
     let (folder, database) = working_copy(path, existing.unwrap_or_default())?;
     if existing.is_some() {
         database.require_our_tables()?;
@@ -47,6 +41,52 @@ pub fn database_bytes(
     }
     database.merge(overrides, true)?;
     database.merge(defaults, false)?;
+    committed(&folder, database)
+}
+
+/// The `bytes` of a database that a move to YAML left behind, without all that moved, and with `rules` in
+/// its place. Its facts, its disabled rules and checks, and any other tables stay.
+pub fn emptied_bytes(path: &Path, bytes: &[u8], rules: &[StoredRule]) -> Result<Vec<u8>> {
+    let (folder, database) = working_copy(path, bytes)?;
+    database.require_our_tables()?;
+    database.migrate()?;
+    database.run(
+        "DELETE FROM rules WHERE active IS NOT 0; DELETE FROM checks WHERE active IS NOT 0; \
+         DELETE FROM config; DELETE FROM backlog; DELETE FROM session_summaries",
+    )?;
+    database.start_with(rules.iter())?;
+    committed(&folder, database)
+}
+
+/// All that a database with these `bytes` holds, and whether it has facts too.
+pub fn contents_of_bytes(path: &Path, bytes: &[u8]) -> Result<(Contents, bool)> {
+    require_settled(path)?;
+    let (_folder, database) = working_copy(path, bytes)?;
+    database.require_our_tables()?;
+    database.refuse_newer_schema()?;
+    let contents = Contents {
+        rules: database.rules()?,
+        checks: database.checks()?,
+        settings: database.settings()?,
+        tasks: database.tasks()?,
+        handoffs: database.handoffs()?,
+    };
+    Ok((contents, !database.facts()?.is_empty()))
+}
+
+/// Fails if the file alone is not the whole database.
+fn require_settled(path: &Path) -> Result<()> {
+    let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
+    if ["-wal", "-journal"].into_iter().any(is_pending) {
+        let cause = "the database is open in another program, or a write to it was interrupted";
+        let next_step =
+            "Close that program, or run `ghost-runtime rule list` to roll the write back.";
+        return Err(Problem::in_file(path, cause, next_step));
+    }
+    require_merged(path)
+}
+
+fn committed(folder: &TempDir, database: Database) -> Result<Vec<u8>> {
     database.run("COMMIT")?;
     drop(database);
     let copy = folder.path().join(COPY);

@@ -12,10 +12,10 @@ mod settings;
 
 use std::path::PathBuf;
 
-pub use database::Database;
+pub use database::{Database, require_merged};
 pub use facts::load_facts;
 pub use health::{Health, health};
-pub use image::{database_bytes, load_bytes};
+pub use image::{contents_of_bytes, database_bytes, emptied_bytes, load_bytes};
 
 use super::{Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
 use crate::base::problem::{Problem, Result};
@@ -57,6 +57,7 @@ impl Store for SqliteStore {
     fn load(&self) -> Result<Loaded> {
         let mut loaded = self.read()?.load()?;
         loaded.warnings.extend_from_slice(&self.warnings);
+        loaded.warnings.extend(require_merged(&self.path).err());
         Ok(loaded)
     }
 

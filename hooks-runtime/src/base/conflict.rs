@@ -1,0 +1,58 @@
+//! Recognises what an unfinished merge leaves in a file. A parser would only call it a syntax error.
+
+use std::path::Path;
+
+use super::problem::{Problem, Result};
+
+pub const CAUSE: &str = "the file has an unresolved merge conflict";
+
+/// Fails at the first line that opens or closes a conflict. Markdown may show such lines as an example,
+/// so there they do not count inside a code block.
+pub fn refuse_markers(path: &Path, text: &str) -> Result<()> {
+    if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
+        return Ok(());
+    }
+    let is_data = path
+        .extension()
+        .is_some_and(|it| ["json", "yaml", "yml", "js"].iter().any(|data| it == *data));
+    let mut is_example = false;
+    for (number, line) in (1..).zip(text.lines()) {
+        is_example ^= !is_data && ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));
+        if !is_example && ['<', '>'].into_iter().any(|sign| is_marker(line, sign)) {
+            let next_step = "Keep what you need of each side, and remove the `<<<<<<<`, `=======` and `>>>>>>>` lines.";
+            return Err(Problem::in_file(path, CAUSE, next_step).at(number, 1));
+        }
+    }
+    Ok(())
+}
+
+/// Git writes seven signs, or more if it is set to, and then the name of that side.
+fn is_marker(line: &str, sign: char) -> bool {
+    let label = line.trim_start_matches(sign);
+    line.len() - label.len() >= 7 && (label.starts_with(' ') || (label.is_empty() && sign == '<'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markers_are_told_from_text_that_resembles_them() {
+        for (name, text, place) in [
+            (
+                "a.yaml",
+                "a: 1\r\n<<<<<<< HEAD\r\nb: 1\r\n=======\r\n>>>>>>> b\r\n",
+                Some("a.yaml:2:1"),
+            ),
+            ("a.json", "{\n}\n>>>>>>> only the last is left\n", Some("a.json:3:1")),
+            ("a.yaml", "a: |\n  ```\n<<<<<<<<<< ours\n", Some("a.yaml:3:1")),
+            ("a.md", "```\nx\n```\n<<<<<<<\n", Some("a.md:4:1")),
+            ("a.md", "```\n<<<<<<< HEAD\n=======\n>>>>>>> b\n```\n", None),
+            ("a.md", "Title\n=======\nNever commit <<<<<<< lines.\n>>>>>>>\n", None),
+            ("a.yaml", "guards:\n  - text: '^<<<<<<< '\n", None),
+        ] {
+            let found = refuse_markers(Path::new(name), text).err().and_then(|it| it.place);
+            assert_eq!(found.as_deref(), place, "{text}");
+        }
+    }
+}

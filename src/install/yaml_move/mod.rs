@@ -1,0 +1,107 @@
+//! The move from the SQLite store to YAML. The database itself stays, and goes on holding any facts.
+
+mod config_text;
+mod rule_files;
+
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::text::counted;
+use ghost_runtime::config::{self, Config, StoreKind};
+use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::store::{BACKLOG_FILE, Contents, sqlite};
+
+use super::Draft;
+use super::choices::Choices;
+use super::content::{self, Origin};
+use super::database::{self, SOURCE_CONFIG};
+use crate::plan::{Stage, Target};
+
+impl Draft<'_> {
+    pub(super) fn move_to_yaml(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
+        // Someone may have written `store: yaml` already, which has moved nothing.
+        if let Some(parsed) = content::parsed(&self.plan)?.filter(|it| it.store == StoreKind::Yaml)
+            && origin.harness.is_none()
+        {
+            self.plan.put(Target::new(CONFIG_FILE, "", Stage::Config), None)?;
+            self.name_database(parsed.database.as_deref(), false)?;
+        }
+        let present = self.plan.project.path(&database::in_effect(&self.plan, self.environment)?);
+        if origin.harness.is_none() && !present.exists() {
+            let cause = "the database is missing, so there is nothing to move";
+            return Err(Problem::in_file(&present, cause, "Restore it, or set AGENT_DB_PATH."));
+        }
+        let config = self.database(origin, choices)?;
+        let name = database::in_effect(&self.plan, self.environment)?;
+        let bytes = self.plan.read_large(&name)?.unwrap_or_default();
+        let (contents, has_facts) =
+            sqlite::contents_of_bytes(&self.plan.project.path(&name), &bytes)?;
+        self.move_backlog(&contents)?;
+        let facts = database::named_in_config(&self.plan).filter(|_| has_facts);
+        let text = match self.config_before_sqlite(&config, &contents, facts.as_deref())? {
+            Some(earlier) => earlier,
+            None => {
+                let rules = self.rules_as_files(&config, &contents.rules)?;
+                let path = self.plan.project.path(CONFIG_FILE);
+                config_text::write(&path, &config, &rules, &contents.checks, facts)?.into_bytes()
+            }
+        };
+        self.plan.put(Target::new(CONFIG_FILE, "", Stage::Config), None)?;
+        let target =
+            Target::new(CONFIG_FILE, "the database's rules, checks and settings", Stage::Config);
+        self.plan.put(target, Some(text))?;
+        // With its hash on record, the next upgrade would take it for a starter, and refresh it.
+        self.files.remove(CONFIG_FILE);
+        self.plan.keep(
+            &name,
+            if has_facts { "from now on read only for its facts" } else { "no longer read" },
+        );
+        self.left_database = Some(name);
+        self.planned_config()
+    }
+
+    /// The config that the move to SQLite set aside, with its comments, if the database still says the same.
+    fn config_before_sqlite(
+        &mut self,
+        config: &Config,
+        contents: &Contents,
+        facts: Option<&str>,
+    ) -> Result<Option<Vec<u8>>> {
+        let text = self.plan.read_text(SOURCE_CONFIG).ok().flatten();
+        let earlier = text.and_then(|text| config::parse(SOURCE_CONFIG.as_ref(), &text).ok());
+        let has_disabled = contents.rules.iter().any(|it| !it.active && !it.kind.is_built_in())
+            || contents.checks.iter().any(|it| !it.active);
+        let is_current = earlier.is_some_and(|it| {
+            it.store == StoreKind::Yaml
+                && it.config == *config
+                && (facts.is_none() || it.database.as_deref() == facts)
+        });
+        if !is_current || has_disabled {
+            return Ok(None);
+        }
+        let bytes = self.plan.read(SOURCE_CONFIG)?;
+        self.plan.put(Target::new(SOURCE_CONFIG, "is your config again", Stage::Cleanup), None)?;
+        Ok(bytes)
+    }
+
+    fn move_backlog(&mut self, contents: &Contents) -> Result<()> {
+        let path = self.plan.project.path(BACKLOG_FILE);
+        let earlier = self.plan.read_text(BACKLOG_FILE)?;
+        let old_text = earlier.as_deref().unwrap_or_default();
+        let mut strays = Contents::default().with_backlog(&path, old_text)?.tasks;
+        strays.retain(|old| contents.tasks.iter().all(|task| task.item != old.item));
+        if !strays.is_empty() {
+            self.plan.warnings.push(format!(
+                "{BACKLOG_FILE} has {} that the database lacks. From now on only its backup does.",
+                counted(strays.len(), "task")
+            ));
+        }
+        if earlier.is_none() && contents.tasks.is_empty() && contents.handoffs.is_empty() {
+            return Ok(());
+        }
+        let text = contents.backlog_text(&path, old_text)?;
+        self.plan.claim(BACKLOG_FILE);
+        self.plan.put(
+            Target::new(BACKLOG_FILE, "tasks and handoffs", Stage::Content),
+            Some(text.into_bytes()),
+        )
+    }
+}

@@ -1,0 +1,142 @@
+//! Two branches that changed the same file of ours.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::clone_of;
+use crate::doctor::Report;
+use crate::hooks::agent::Agent;
+use crate::support::{Sandbox, assert_contains, expect_warnings};
+
+const CONFLICT: &str = "unresolved merge conflict";
+
+fn committed(options: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::repository().installed(options);
+    sandbox.commit_all();
+    sandbox
+}
+
+/// Adds a task on a new branch, and another on the present one.
+fn add_on_two_branches(sandbox: &Sandbox) {
+    sandbox.script(
+        "git switch -qc other; ~/.local/bin/ghost-runtime backlog add Theirs; git commit -qam Theirs
+         git switch -q -; ~/.local/bin/ghost-runtime backlog add Ours; git commit -qam Ours",
+    );
+}
+
+fn tasks(sandbox: &Sandbox) -> Value {
+    let listed = sandbox.runtime(&["backlog", "list", "--all", "--json"]).success().json();
+    listed
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["id"], it["item"], it["status"]]))
+        .collect()
+}
+
+#[test]
+fn doctor_names_a_conflict_in_each_file_once() {
+    let sandbox = committed(&["--platform", "claude,gemini,opencode,aider", "--level", "4"]);
+    for file in sandbox.git(&["ls-files"]).stdout.lines() {
+        let text = sandbox.read(file);
+        sandbox.write(file, format!("<<<<<<< HEAD\n{text}\n=======\n{text}\n>>>>>>> other\n"));
+        let report = sandbox.setup(&["doctor", "--json"]).exits(1).json();
+        let is_named = |it: &&Value| {
+            it["status"] == "fail"
+                && it["message"]
+                    .as_str()
+                    .unwrap()
+                    .ends_with(&format!("{file}:1:1: the file has an {CONFLICT}"))
+        };
+        assert_eq!(
+            report["checks"].as_array().unwrap().iter().filter(is_named).count(),
+            1,
+            "{file}: {report:#}"
+        );
+        sandbox.write(file, text);
+    }
+}
+
+#[test]
+fn a_session_is_told_of_a_conflict_and_no_command_writes_over_one() {
+    let _warnings = expect_warnings(&[CONFLICT]);
+    let sandbox = Sandbox::repository();
+    sandbox.write("CLAUDE.md", "Be brief.\n");
+    let sandbox = sandbox.installed(&["--platform", "claude"]);
+    for (file, refusing) in [
+        ("startup-config.yaml", "upgrade --yes"),
+        ("backlog.json", "runtime backlog add a"),
+        (".agent/install.json", "init --yes"),
+        ("CLAUDE.md", "uninstall --yes"),
+        ("rules/core-rules.md", "doctor"),
+    ] {
+        let text = sandbox.read(file);
+        let conflicted = format!("{text}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n");
+        sandbox.write(file, &conflicted);
+        let notice = Agent::new(&sandbox, "claude")
+            .in_session(&file.len().to_string())
+            .start("startup")
+            .notice();
+        assert!(notice.contains(file) && notice.contains(CONFLICT), "{notice}");
+        let ran = sandbox.setup(&Vec::from_iter(refusing.split(' '))).exits(1);
+        assert_contains(
+            &(ran.stdout + &ran.stderr).replace(char::is_whitespace, ""),
+            &CONFLICT.replace(' ', ""),
+        );
+        assert_eq!(sandbox.read(file), conflicted);
+        sandbox.write(file, text);
+    }
+}
+
+#[test]
+fn an_unmerged_database_is_named_and_left_alone_and_still_gates() {
+    let _warnings = expect_warnings(&[CONFLICT]);
+    let sandbox = committed(&["--platform", "claude", "--store", "sqlite"]);
+    add_on_two_branches(&sandbox);
+    sandbox.git(&["merge", "other"]).exits(1);
+    let database = fs::read(sandbox.path("project.db")).unwrap();
+    let agent = Agent::new(&sandbox, "claude");
+    assert_contains(
+        &agent.start("startup").notice(),
+        "project.db: the file has an unresolved merge conflict",
+    );
+    assert!(agent.is_locked());
+    Report::of(&sandbox.setup(&["doctor", "--json"])).has("merge", "fail", "git checkout --ours");
+    for line in [
+        "runtime backlog add a",
+        "runtime rule list",
+        "upgrade --yes --store yaml",
+        "upgrade --yes --level 4",
+    ] {
+        assert_contains(&sandbox.setup(&Vec::from_iter(line.split(' '))).exits(1).stderr, CONFLICT);
+    }
+    assert_eq!(fs::read(sandbox.path("project.db")).unwrap(), database);
+    sandbox.script("git checkout --theirs project.db; git add project.db");
+    assert_eq!(tasks(&sandbox), json!([[1, "Theirs", "active"]]));
+}
+
+#[test]
+fn a_new_task_avoids_the_ids_on_other_branches() {
+    let sandbox = committed(&[]);
+    add_on_two_branches(&sandbox);
+    assert_eq!(tasks(&sandbox), json!([[2, "Ours", "active"]]));
+}
+
+#[test]
+fn tasks_from_two_clones_get_ids_of_their_own_after_the_merge() {
+    let ours = committed(&[]);
+    let theirs = clone_of(&ours).installed(&[]);
+    let added = [(&ours, "Ours"), (&theirs, "Theirs")]
+        .map(|(sandbox, item)| sandbox.runtime(&["backlog", "add", item, "--json"]).json());
+    assert_eq!(added[0]["id"], added[1]["id"]);
+    ours.write("backlog.json", json!({"tasks": added}).to_string());
+    assert_eq!(tasks(&ours), json!([[1, "Ours", "active"], [2, "Theirs", "active"]]));
+    ours.runtime(&["backlog", "add", "Third"]).success();
+    ours.runtime(&["backlog", "done", "2"]).success();
+    assert_eq!(
+        tasks(&ours),
+        json!([[1, "Ours", "active"], [2, "Theirs", "completed"], [3, "Third", "active"]])
+    );
+    assert_eq!(ours.read_json("backlog.json")["tasks"][1]["id"], 2);
+}
