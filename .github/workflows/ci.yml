@@ -30,38 +30,42 @@ jobs:
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
 
-  archive:
+  packages:
     needs: test
     strategy:
       matrix:
         include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu, flags: -Ctarget-feature=+crt-static -Crelocation-model=static }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: -Ctarget-feature=+crt-static -Crelocation-model=static }
-          - { os: macos-latest, target: aarch64-apple-darwin, flags: "" }
-          - { os: macos-latest, target: x86_64-apple-darwin, flags: "" }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc, flags: -Ctarget-feature=+crt-static }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: macos-latest, target: x86_64-apple-darwin }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      RUSTFLAGS: ${{ matrix.flags }}
     steps:
       - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
-      - if: runner.os == 'Linux'
-        run: file "target/$TARGET/release/ghost-setup" | grep static
-      - name: Pack
+      - run: bash packaging/build dist "$TARGET"
+      - name: Pack the bare executable
         run: |
           name=ghost-setup-$TARGET
-          mkdir "$name" dist
+          mkdir "$name"
           cp README.md LICENSE "$name"
+          if [ -d "target/$TARGET" ]; then built=target/$TARGET/release; else built=target/release; fi
           if [ "$RUNNER_OS" = Windows ]; then
-            cp "target/$TARGET/release/ghost-setup.exe" "$name"
+            cp "$built/ghost-setup.exe" "$name"
             7z a "dist/$name.zip" "$name"
           else
-            cp "target/$TARGET/release/ghost-setup" "$name"
+            cp "$built/ghost-setup" "$name"
             tar -czf "dist/$name.tar.gz" "$name"
           fi
+      # Every target makes the same launcher for npm, and the release takes one.
+      - if: matrix.target != 'x86_64-unknown-linux-gnu'
+        run: rm dist/ghost-setup-[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -69,7 +73,7 @@ jobs:
 
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: archive
+    needs: packages
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -77,7 +81,7 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum ghost-setup-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ghost-setup-* SHA256SUMS
+      - run: sha256sum ghost?setup-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ghost?setup-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
