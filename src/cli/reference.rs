@@ -1,7 +1,8 @@
-//! Keeps `docs/commands.md` equal to what `--help` says.
+//! Keeps `docs/commands.md` equal to what `--help` says, and `docs/settings.md` to what the JSON Schema says.
 
 use clap::{Arg, Command, CommandFactory};
 use ghost_runtime::base::environment::Environment;
+use serde_json::Value;
 
 const OPENING: &str = "# Commands\n\nThis page is made from `--help`. Results go to standard output and \
     remarks to standard error. Exit codes are 0 for done, 1 for refused or failing, and 2 for bad usage.\n";
@@ -58,15 +59,68 @@ fn examples(command: &Command) -> Vec<String> {
     help.lines().filter_map(|line| line.strip_prefix("  ")).map(str::to_owned).collect()
 }
 
-#[test]
-fn the_command_reference_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-    let sections: String = commands().iter().map(|(name, it)| section(name, it)).collect();
-    let page = format!("{OPENING}{sections}");
+fn require_current(name: &str, page: &str) {
+    let path = format!("{}/docs/{name}", env!("CARGO_MANIFEST_DIR"));
     if Environment::of_process().get("UPDATE_GENERATED").is_some() {
-        std::fs::write(path, &page).unwrap();
+        std::fs::write(&path, page).unwrap();
     }
     assert!(std::fs::read_to_string(path).unwrap() == page, "run `UPDATE_GENERATED=1 cargo test`");
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let sections: String = commands().iter().map(|(name, it)| section(name, it)).collect();
+    require_current("commands.md", &format!("{OPENING}{sections}"));
+}
+
+/// The schemas of which a value may fit any one, including `schema` itself.
+fn forms(schema: &Value) -> Vec<&Value> {
+    let choices = ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array());
+    [schema].into_iter().chain(choices.flatten().flat_map(forms)).collect()
+}
+
+fn meaning(schema: &Value) -> String {
+    let described = |it: &Value| it["description"].as_str().unwrap_or_default().replace('\n', " ");
+    let values = forms(schema)
+        .into_iter()
+        .filter_map(|it| Some(format!(" `{}`: {}", it["const"].as_str()?, described(it))));
+    described(schema) + &values.collect::<String>()
+}
+
+/// A row for each key below `name`.
+fn setting_rows(name: &str, schema: &Value) -> String {
+    let mut rows = String::new();
+    for form in forms(schema) {
+        for (key, inner) in form["properties"].as_object().into_iter().flatten() {
+            let key = format!("{name}.{key}");
+            let default = inner.get("default").map(Value::to_string);
+            let default = default.filter(|it| !["[]", "\"\""].contains(&it.as_str()));
+            let default = default.map(|it| format!("`{it}`")).unwrap_or_default();
+            rows += &format!("| `{key}` | {default} | {} |\n", meaning(inner).replace('|', "\\|"));
+            rows += &setting_rows(&key, inner);
+        }
+        for (key, step) in [("items", "[]"), ("additionalProperties", ".NAME")] {
+            rows.extend(form.get(key).map(|inner| setting_rows(&format!("{name}{step}"), inner)));
+        }
+    }
+    rows
+}
+
+#[test]
+fn the_settings_reference_is_current() {
+    let schema: Value = ghost_runtime::config::schema::json_schema().parse().unwrap();
+    let mut page =
+        "# Settings\n\nThis page is made from the JSON Schema. It lists the keys of the \
+        [config](configuration.md), with `[]` for an entry of a list.\n"
+            .to_owned();
+    for (key, section) in schema["properties"].as_object().unwrap() {
+        page += &format!("\n## `{key}`\n\n{}\n", meaning(section));
+        let rows = setting_rows(key, section);
+        if !rows.is_empty() {
+            page += &format!("\n| Key | Default | Meaning |\n|---|---|---|\n{rows}");
+        }
+    }
+    require_current("settings.md", &page);
 }
 
 #[test]

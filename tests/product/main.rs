@@ -9,6 +9,8 @@ mod hooks;
 mod installer;
 mod layers;
 mod ledger;
+#[cfg(unix)]
+mod manual;
 mod proofs;
 mod real_clients;
 #[cfg(unix)]

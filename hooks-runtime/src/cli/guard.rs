@@ -21,6 +21,10 @@ use crate::session::guards::GuardSet;
 use crate::store;
 
 /// List the guards, or try a command against them
+///
+/// As JSON, `list` gives each guard's keys with its `guard`, `kind`, `constraint` and `error`. `test` gives
+/// `{"decision", "guards", "parsed"}`, where the decision is allow, warn, ask or deny, and each guard has
+/// what it `matched`.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime guard list

@@ -22,6 +22,10 @@ use crate::store;
 /// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
 ///
 /// A proof that has passed on the files as they are is not run again.
+///
+/// The JSON is `{"ok", "proofs": [{"name", "command", "state", "seconds", "ran", "detail"}], "criteria":
+/// [{"id", "summary", "state", "command"}]}`. A proof's `state` is passed, failed, stale or not-run, and `ran`
+/// is false when a receipt spared the run. `status --json` has `proofs` and `intent.criteria` likewise.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime prove

@@ -16,6 +16,14 @@ use crate::report::{self, Report};
 use crate::session::Session;
 
 /// Show what a session did, and how much of it is proven on the files as they are now
+///
+/// It exits with 0 for every verdict. In the main checkout it also finds a later session in a worktree.
+///
+/// The JSON has `verdict` (not-proven, needs-review, proven or no-changes), `reasons`, `platform`,
+/// `session_id`, `goal`, `constraints`, `withdrawn`, `criteria` (each with `id`, `summary`, `state` and
+/// `command`), `proofs` (`name`, `state`, `seconds`), `guards` (`guard`, `action`, `count`), `changed_files`,
+/// `commits`, `changed_tests`, `changed_settings`, and `missing`, which names what could not be read. The
+/// Markdown shows up to 50 entries of each list.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime report
@@ -33,6 +41,13 @@ pub struct ReportCommand {
 }
 
 /// Show what recurs across sessions, with the lines that make it a rule or a guard; changes nothing
+///
+/// The JSON has `corrections` from all ledgers, `guards` and `unused_rules` from the last 14 days, `proofs`
+/// from each one's last 50 receipts, and `instincts`. Those are patterns in the trace, with Ghost-ALICE's
+/// ids and measures: `tool:TOOL` and `workflow:TOOL:DOMAIN` have a `confidence` of 0.45 plus half their
+/// share of the calls, `sequence:A-B-C` has 0.55 plus 0.45 times its share, and `conduct:ID` is an open
+/// correction. On the SQLite store, the line for a guard sets the whole list, so run this again before you
+/// paste a second one.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime insights\n  ghost-runtime insights --min-count 3 --json"

@@ -79,9 +79,9 @@ fn the_committed_schema_is_current() {
 
 #[test]
 fn the_manual_names_every_setting() {
-    let manual = include_str!("../../../docs/configuration.md");
+    let manual = include_str!("../../../docs/settings.md");
     for key in config::settings::flatten(&Config::default()).keys() {
-        assert!(manual.contains(&format!("`{key}`")), "docs/configuration.md lacks {key}");
+        assert!(manual.contains(&format!("`{key}`")), "docs/settings.md lacks {key}");
     }
 }
 

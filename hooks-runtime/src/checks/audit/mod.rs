@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub use builtin::stand_in_for;
+pub use builtin::{list_builtins, stand_in_for};
 pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate, usual_places};
 pub use history::Mark;
 

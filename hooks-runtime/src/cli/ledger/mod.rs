@@ -38,6 +38,9 @@ const BAD_USAGE: u8 = 2;
 /// Record or read the session's intent
 ///
 /// With nothing to record, it prints the ledger. Any one text may be `-`, for standard input.
+///
+/// In `ID=TEXT`, the id is the single word before the first `=`. Without one, it is made from the text.
+/// What cannot be understood gives a warning, and the rest is recorded.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct LedgerCommand {

@@ -19,8 +19,17 @@ use crate::project::{Location, Project};
 use crate::session::state::Since;
 use crate::store;
 
-/// Run the project's audit checks; exits 1 if a critical one fails
+const ABOUT: &str = "Run the project's audit checks; exits 1 if a critical one fails";
+const CHECKS: &str = "An audit check is written like a startup check, and is critical unless it says \
+    `critical: false`. In place of a `command` it may name a `builtin`. One that has nothing to check is skipped.";
+const SCANS: &str = "Those that search files take `exclude`, a list of globs. The scans for secrets also use your own \
+    regexes, one a line, from checks/sensitive-patterns.txt and tests/sensitive-patterns.txt; keep those out of git. \
+    They skip binary files and links. A line is not new if it was only moved or indented, or came with a checkout, \
+    merge or pull. A secret in one of the turn's commits counts until that commit is amended away. Submodules are \
+    not scanned for new lines.";
+
 #[derive(Debug, clap::Args)]
+#[command(about = ABOUT, long_about = [ABOUT, CHECKS, &audit::list_builtins(), SCANS].join("\n\n"))]
 #[command(after_help = "Examples:
   ghost-runtime audit --verbose
   ghost-runtime audit --critical-only --merge checks/release.yaml")]

@@ -12,6 +12,8 @@ use crate::store::facts::{self, Fact, FactStatus};
 use crate::store::sqlite::{Database, load_facts};
 
 /// Keep facts that files repeat, so that the agent is told when one may be out of date
+///
+/// Facts need a database. The YAML store can borrow one, which `database` or AGENT_DB_PATH names.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime fact add api_port 8080 --form 'port 8080' --file README.md

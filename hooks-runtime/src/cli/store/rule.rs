@@ -10,6 +10,8 @@ use crate::matching::globs::Globs;
 use crate::store::{RuleKind, StoredRule};
 
 /// List rules and, on the SQLite store, add, change and remove them
+///
+/// `infra-report` and `backlog` are built in, so `remove` only disables them.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime rule add no-force-push --text 'Never force-push to main.'

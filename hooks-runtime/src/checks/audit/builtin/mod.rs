@@ -21,28 +21,35 @@ const MB: u64 = 1024 * 1024;
 
 type Builtin = fn(&Subject, &AuditCheck) -> Outcome;
 
-const BUILTINS: [(&str, Builtin); 20] = [
-    ("config-valid", settings::config_valid),
-    ("install-valid", settings::install_valid),
-    ("tier1-files-exist", settings::tier1_files_exist),
-    ("no-dead-file-paths", settings::no_dead_file_paths),
-    ("no-hardcoded-paths", settings::no_hardcoded_paths),
-    ("rules-not-empty", settings::rules_not_empty),
-    ("cross-check-clean", settings::cross_check_clean),
-    ("git-clean", repository::clean),
-    ("git-pushed", repository::pushed),
-    ("no-sensitive-data", sensitive::anywhere),
-    ("no-new-sensitive-data", sensitive::new_lines),
-    ("no-todo-fixme", tree::no_todo_fixme),
-    ("memory-index-under-limit", tree::memory_index_under_limit),
-    ("no-large-temp-files", tree::no_large_temp_files),
-    ("disk-space-sufficient", tree::disk_space_sufficient),
-    ("db-integrity", database::integrity),
-    ("schema-tables-exist", database::tables_exist),
-    ("no-empty-critical-tables", database::has_rules),
-    ("no-orphaned-records", database::no_orphans),
-    ("db-size-reasonable", database::size_reasonable),
+/// Each one's name, and when it fails.
+#[rustfmt::skip]
+const BUILTINS: [(&str, Builtin, &str); 20] = [
+    ("config-valid", settings::config_valid, "the config or the store does not load"),
+    ("install-valid", settings::install_valid, "the install record is damaged, or needs a newer runtime"),
+    ("tier1-files-exist", settings::tier1_files_exist, "a tier 1 rule's file is missing"),
+    ("no-dead-file-paths", settings::no_dead_file_paths, "any rule's file is missing"),
+    ("no-hardcoded-paths", settings::no_hardcoded_paths, "a rule's file is named by an absolute path"),
+    ("rules-not-empty", settings::rules_not_empty, "a rule has no text"),
+    ("cross-check-clean", settings::cross_check_clean, "a count has drifted; nothing is healed"),
+    ("git-clean", repository::clean, "a file is uncommitted"),
+    ("git-pushed", repository::pushed, "a commit is on no remote"),
+    ("no-sensitive-data", sensitive::anywhere, "a file of up to 4 MB that git does not ignore holds a secret"),
+    ("no-new-sensitive-data", sensitive::new_lines, "a line that the running turn added holds one, or with no turn an uncommitted line"),
+    ("no-todo-fixme", tree::no_todo_fixme, "a source file holds TODO or FIXME"),
+    ("memory-index-under-limit", tree::memory_index_under_limit, "a MEMORY.md in the top three levels has over `limit` lines (200)"),
+    ("no-large-temp-files", tree::no_large_temp_files, "a .tmp, .log or .bak file in the top three levels is over `limit` MB (50)"),
+    ("disk-space-sufficient", tree::disk_space_sufficient, "less than `limit` MB is free (500)"),
+    ("db-integrity", database::integrity, "the database is damaged"),
+    ("schema-tables-exist", database::tables_exist, "the database lacks a table"),
+    ("no-empty-critical-tables", database::has_rules, "the database has no active rule"),
+    ("no-orphaned-records", database::no_orphans, "a row refers to one that is gone"),
+    ("db-size-reasonable", database::size_reasonable, "the database is over `limit` MB (100)"),
 ];
+
+/// One line for each, for `--help`.
+pub fn list_builtins() -> String {
+    BUILTINS.map(|(name, _, fails)| format!("- `{name}` fails when {fails}.")).join("\n")
+}
 
 /// The built-in that does the job of one of the Python harness's stock checks.
 pub fn stand_in_for(old_name: &str) -> Option<&'static str> {
@@ -53,13 +60,13 @@ pub fn stand_in_for(old_name: &str) -> Option<&'static str> {
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    BUILTINS.into_iter().map(|(name, _)| name)
+    BUILTINS.into_iter().map(|(name, ..)| name)
 }
 
 pub(super) fn run(subject: &Subject, check: &AuditCheck) -> Finding {
     let wanted = check.builtin.as_deref().unwrap_or_default().trim();
-    match BUILTINS.into_iter().find(|(name, _)| *name == wanted) {
-        Some((_, builtin)) => builtin(subject, check).map_or_else(|it| it, Finding::Passed),
+    match BUILTINS.into_iter().find(|(name, ..)| *name == wanted) {
+        Some((_, builtin, _)) => builtin(subject, check).map_or_else(|it| it, Finding::Passed),
         None => {
             let nearest = text::nearest(wanted, names()).unwrap_or_default();
             Finding::Failed(format!("unknown built-in `{wanted}`; the nearest is `{nearest}`"))
