@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use console::style;
 use ghost_runtime::agents::Agent;
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::git;
 use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
@@ -98,7 +99,11 @@ impl<'a> Report<'a> {
         next_steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
         let is_shared =
             |path| !plan.personal.contains(path) && path.starts_with(&plan.project.root);
-        if changes.iter().any(|change| is_shared(&change.path)) {
+        let shared = Vec::from_iter(changes.iter().filter(|change| is_shared(&change.path)));
+        let created =
+            shared.iter().filter(|it| it.verb() == "create" && !it.name.ends_with(".gitignore"));
+        next_steps.extend(forced_add(environment, plan, created.map(|it| it.name.as_str())));
+        if !shared.is_empty() {
             let first = choices.get_with.as_deref().map(|it| format!("{} and ", code_span(it)));
             next_steps.push(format!(
                 "Commit the changes. Each teammate then runs {}`ghost-setup init` once.",
@@ -174,4 +179,17 @@ impl fmt::Display for List<'_> {
         write!(formatter, "\n{}", style(self.0).bold())?;
         self.1.iter().try_for_each(|item| write!(formatter, "\n{}", layout::hanging("  - ", item)))
     }
+}
+
+/// The step that commits those of the `files` that git ignores, without which a clone has no gate.
+fn forced_add<'a>(
+    environment: &Environment,
+    plan: &Plan,
+    files: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let arguments = Vec::from_iter(["check-ignore", "--"].into_iter().chain(files));
+    arguments.get(2)?;
+    let ignored = git::run(environment, &plan.project.root, &arguments).ok()?.stdout;
+    let ignored = shlex::try_join(ignored.lines()).ok().filter(|it| !it.is_empty())?;
+    Some(format!("Git ignores some files that teammates need. Run `git add --force {ignored}`."))
 }

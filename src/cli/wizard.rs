@@ -19,10 +19,10 @@ use crate::install::choices::{Choices, STORES};
 use crate::install::{locate, subfolders};
 
 const LEVELS: [(&str, &str); 4] = [
-    ("1 Brief", "list the rules and run your checks at each start"),
+    ("1 Brief", "list the rules at each start, and remember your goal"),
     ("2 Gate", "also lock tools until the rules are read"),
-    ("3 On demand", "also load topic rules when needed, and notice drift"),
-    ("4 Finish", "also watch edits, and check the work before it is done"),
+    ("3 On demand", "also hold back some rules until they are needed"),
+    ("4 Finish", "also require passing tests, and forbid a few commands"),
 ];
 const STORE_LINES: [(&str, &str); STORES.len()] = [
     ("YAML", "plain files that you edit and review in git"),

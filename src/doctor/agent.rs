@@ -106,8 +106,7 @@ impl WiredAgent<'_> {
             return check.faults();
         }
         if self.install.git(&["check-ignore", "--", file]).is_some() {
-            let message = format!("git ignores {file}, so a new worktree or clone has no gate");
-            check.warn(message, format!("Run `git add --force {file}`, and commit."));
+            self.install.report_ignored(&mut check, file, "has no gate");
         }
         let others = self.install.other_worktrees.iter();
         for worktree in

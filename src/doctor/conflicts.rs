@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use ghost_runtime::base::conflict;
 use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::rule_files::body;
@@ -31,8 +30,7 @@ pub fn examine(install: &Install, other: &[Finding]) -> Vec<Finding> {
         .chain([CONFIG_FILE, BACKLOG_FILE]);
     let paths: BTreeSet<PathBuf> =
         names.map(|name| environment.resolve(&project.root, name)).collect();
-    let in_texts =
-        paths.iter().filter_map(|it| conflict::refuse_markers(it, &body::text_at(it)).err());
+    let in_texts = paths.iter().filter_map(|it| body::conflict_in(it));
     let in_database = store.and_then(|store| sqlite::require_merged(&store.database()?).err());
 
     let mut check = Check::new("merge");

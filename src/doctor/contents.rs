@@ -49,6 +49,9 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
     for warning in warnings.into_iter().filter(|it| !it.cause.starts_with(conflict::CAUSE)) {
         check.problem(Status::Warn, warning);
     }
+    if !install.is_personal() && *config == Config::default() {
+        check.fail("the config turns nothing on", "Restore it from git.");
+    }
     let runner = Runner::new(install.environment, &install.project);
     let proofs = Vec::from_iter(config.proofs.iter().map(Proof::check));
     for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&proofs) {
@@ -183,8 +186,7 @@ fn shared(install: &Install, config: &Config) -> Vec<Finding> {
         } else {
             "lacks that rule"
         };
-        let message = format!("git ignores {file}, so a new worktree or clone {effect}");
-        check.warn(message, format!("Run `git add --force {file}`, and commit."));
+        install.report_ignored(&mut check, file, effect);
     }
     check.faults()
 }

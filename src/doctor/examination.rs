@@ -1,12 +1,13 @@
 //! The order of the checks, and those that are about the install as a whole.
 
+use ghost_runtime::base::conflict;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::{VERSION, agents};
 
 use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, Status};
-use super::{agent, conflicts, contents, live, runtime, state};
+use super::{agent, conflicts, contents, live, moves, runtime, state};
 use crate::import::Harness;
 use crate::plan::Plan;
 use crate::{import, install};
@@ -20,6 +21,7 @@ impl Install<'_> {
             } else {
                 Vec::new()
             },
+            moves::examine(self),
             contents::examine(self),
             state::examine(self),
             self.files(),
@@ -44,6 +46,13 @@ impl Install<'_> {
             state::plan_ignore_files(&mut plan)?;
         }
         Ok(plan)
+    }
+
+    /// The user's own checkout still works, but CI answers for every clone.
+    pub(super) fn report_ignored(&self, check: &mut Check, file: &str, effect: &str) {
+        let message = format!("git ignores {file}, so a new worktree or clone {effect}");
+        let fix = format!("Run `git add --force {file}`, and commit.");
+        if self.is_personal() { check.warn(message, fix) } else { check.fail(message, fix) }
     }
 
     fn install(&self) -> Vec<Finding> {
@@ -71,6 +80,8 @@ impl Install<'_> {
         match self.plan_repair() {
             Ok(plan) if plan.is_empty() => {}
             Ok(plan) => check.warn(format!("to be repaired: {}", changed_names(&plan)), RUN_FIX),
+            // A conflict has a check of its own.
+            Err(problem) if problem.cause == conflict::CAUSE => return Vec::new(),
             Err(mut problem) => {
                 problem.next_step.push_str(" Until then `--fix` can repair nothing.");
                 check.problem(Status::Warn, problem);

@@ -9,6 +9,7 @@ mod guards;
 mod imports;
 mod install;
 mod live;
+mod moves;
 mod plugin;
 mod probe;
 mod replay;

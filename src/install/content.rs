@@ -9,7 +9,7 @@ use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 use ghost_runtime::project::install_record::fingerprint;
-use ghost_runtime::project::{CONFIG_FILE, Project};
+use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use ghost_runtime::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
 
 use super::choices::{self, Choices, PRESETS};
@@ -63,20 +63,6 @@ pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8,
     Ok(Some((level, parsed.store)))
 }
 
-/// A `store` that was changed by hand has not moved anything yet.
-fn store_in_use(plan: &Plan, existing: &Existing) -> Result<Option<StoreKind>> {
-    let Some(parsed) = parsed(plan)? else { return Ok(None) };
-    let recorded = existing.recorded_choices()?.map(|choices| choices.store);
-    let is_bare = parsed.config == Config::default();
-    let has_database =
-        || plan.project.path(parsed.database.as_deref().unwrap_or(DEFAULT_DATABASE)).exists();
-    Ok(Some(match recorded {
-        Some(StoreKind::Yaml) if !is_bare => StoreKind::Yaml,
-        Some(StoreKind::Sqlite) if is_bare && has_database() => StoreKind::Sqlite,
-        _ => parsed.store,
-    }))
-}
-
 pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
     let mut values: Vec<_> = PRESETS
         .iter()
@@ -123,7 +109,7 @@ impl Draft<'_> {
         let origin = Origin { level: level.unwrap_or(choices.level), harness };
         let in_use = match harness {
             Some(harness) if harness.store == StoreKind::Sqlite => Some(harness.store),
-            _ => store_in_use(&self.plan, existing)?,
+            _ => self.store_in_use(existing)?,
         };
         let (config, store) = match (in_use, choices.store) {
             (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
@@ -144,6 +130,30 @@ impl Draft<'_> {
         );
         self.starter_files(&config, store, harness)?;
         Ok(config)
+    }
+
+    /// A `store` that was changed by hand has not moved anything yet.
+    fn store_in_use(&mut self, existing: &Existing) -> Result<Option<StoreKind>> {
+        let Some(parsed) = parsed(&self.plan)? else { return Ok(None) };
+        let recorded = existing.recorded_choices()?.map(|choices| choices.store);
+        let is_bare = parsed.config == Config::default();
+        if recorded == Some(StoreKind::Yaml) && !is_bare {
+            return Ok(recorded);
+        }
+        if (recorded, parsed.store, self.mode)
+            == (Some(StoreKind::Sqlite), StoreKind::Yaml, Mode::Upgrade)
+        {
+            let name = parsed.database.as_deref().or(Some(DEFAULT_DATABASE));
+            match store::named_database(self.environment, &self.plan.project, name)?.filter(|it| it.exists()) {
+                Some(_) if is_bare => return Ok(recorded),
+                Some(path) => self.plan.warnings.push(format!(
+                    "Nothing was moved out of {}, because {CONFIG_FILE} has settings of its own. To move it all, restore that file and {INSTALL_RECORD}, and run `ghost-setup upgrade --store yaml`.",
+                    self.plan.project.display(&path)
+                )),
+                None => {}
+            }
+        }
+        Ok(Some(parsed.store))
     }
 
     pub(super) fn write_config(&mut self, text: String, purpose: &str) -> Result<()> {

@@ -132,12 +132,18 @@ impl Draft<'_> {
         self.name_database(facts_database.as_deref(), true)?;
         let name = in_effect(&self.plan, self.environment)?;
         let purpose = "all that the YAML store held";
-        if self.left_database.take().is_some_and(|left| left == name)
-            && let Some(stale) = self.plan.read_large(&name)?
+        if let Some(digest) = self.left_database.take()
+            && let Some(left) = self.plan.read_large(&name)?
         {
-            let bytes =
-                sqlite::emptied_bytes(&self.plan.project.path(&name), &stale, &contents.rules)?;
-            self.plan.put(Target::new(&name, purpose, Stage::Content), Some(bytes))?;
+            let path = self.plan.project.path(&name);
+            if sqlite::contents_of_bytes(&path, &left)?.0.digest() == digest {
+                let bytes = sqlite::emptied_bytes(&path, &left, &contents.rules)?;
+                self.plan.put(Target::new(&name, purpose, Stage::Content), Some(bytes))?;
+            } else {
+                self.plan.warnings.push(format!(
+                    "{name} has changed since the move to YAML. So it keeps all its rules, checks and tasks, even those that you have removed since. Its settings are replaced."
+                ));
+            }
         }
         self.write_database(&name, purpose, &Contents::default(), &contents)
     }

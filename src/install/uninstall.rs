@@ -83,7 +83,8 @@ impl Draft<'_> {
                 _ => {}
             }
         }
-        let database = database::named_in_config(&self.plan).or(self.left_database.clone());
+        let left = self.left_database.as_ref().map(|_| store::DEFAULT_DATABASE.to_owned());
+        let database = database::named_in_config(&self.plan).or(left);
         files.extend(database.map(|it| (it, Some("your database"))));
         files.push((database::SOURCE_CONFIG.to_owned(), Some("your earlier config")));
         files.push((CONFIG_FILE.to_owned(), Some("your config")));

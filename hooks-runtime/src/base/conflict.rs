@@ -9,12 +9,21 @@ pub const CAUSE: &str = "the file has an unresolved merge conflict";
 /// Fails at the first line that opens or closes a conflict. Markdown may show such lines as an example,
 /// so there they do not count inside a code block.
 pub fn refuse_markers(path: &Path, text: &str) -> Result<()> {
-    if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
-        return Ok(());
-    }
     let is_data = path
         .extension()
         .is_some_and(|it| ["json", "yaml", "yml", "js"].iter().any(|data| it == *data));
+    refuse(path, text, is_data)
+}
+
+/// The same, but a line inside a code block counts too.
+pub fn refuse_all_markers(path: &Path, text: &str) -> Result<()> {
+    refuse(path, text, true)
+}
+
+fn refuse(path: &Path, text: &str, is_data: bool) -> Result<()> {
+    if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
+        return Ok(());
+    }
     let mut is_example = false;
     for (number, line) in (1..).zip(text.lines()) {
         is_example ^= !is_data && ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));

@@ -3,7 +3,7 @@
 use fancy_regex::Regex;
 
 use crate::base::process::Finished;
-use crate::base::text;
+use crate::base::{limits, text};
 
 const NAMES: [&str; 7] =
     ["exit_code", "empty_output", "not_empty", "contains", "equals", "regex", "min"];
@@ -58,6 +58,9 @@ impl Validator {
         let expect = |passed: bool, wanted: String| {
             if passed {
                 Ok(head.to_owned())
+            } else if finished.cut {
+                let limit = limits::describe(limits::COMMAND_OUTPUT_BYTES);
+                Err(format!("expected {wanted} within the first {limit} of output, got: {head}"))
             } else {
                 Err(format!("expected {wanted}, got: {head}"))
             }

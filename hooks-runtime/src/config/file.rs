@@ -122,7 +122,8 @@ pub(super) struct Tier2Entry {
     pub path: Option<String>,
     /// Where the text comes from. Without it, `source` is a file.
     #[serde(rename = "type")]
-    pub kind: Option<SourceKind>,
+    #[schemars(with = "Option<SourceKind>")]
+    pub kind: Option<IgnoredAny>,
     /// Whole words, in any case, that call for this rule when a tool call holds one.
     #[serde(default)]
     pub triggers: Vec<String>,

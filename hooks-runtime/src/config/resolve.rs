@@ -102,7 +102,12 @@ impl Rules<'_> {
 
     fn tier2(&mut self, index: usize, entry: Tier2Entry) -> Result<TriggeredRule> {
         let (document, at) = (self.document, ["tiers", "tier2", &index.to_string()]);
-        let source = self.source(&at, entry.kind, entry.source.or(entry.path))?;
+        // Earlier releases took any `type` here for an unknown key, so a wrong one is only a warning.
+        let kind = entry.kind.and_then(|_| {
+            let kind = document.read_at(&[&at[..], &["type"]].concat());
+            kind.map_err(|problem| document.warn(|| problem)).ok()
+        });
+        let source = self.source(&at, kind, entry.source.or(entry.path))?;
         let rule =
             Rule { name: self.name(&at, &entry.name)?, description: entry.description, source };
         let (mut triggers, mut paths) = (entry.triggers, entry.paths);

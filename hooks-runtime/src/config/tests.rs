@@ -100,6 +100,18 @@ fn a_lone_value_is_a_list_of_one() {
 }
 
 #[test]
+fn a_tier_2_rule_with_a_type_that_we_do_not_know_is_still_a_file() {
+    let with_type = |kind| format!("tiers: {{tier2: [{{name: a, source: b, type: {kind}}}]}}");
+    let generated = config(&with_type("generated"));
+    assert_eq!(generated.tier2[0].rule.source, RuleSource::Generated("b".into()));
+    for kind in ["guide", "[a]", "3"] {
+        let parsed = load(&with_type(kind)).unwrap();
+        assert_eq!(parsed.config.tier2[0].rule.source, RuleSource::File("b".into()));
+        assert_eq!(parsed.warnings.len(), 1, "{kind}");
+    }
+}
+
+#[test]
 fn text_that_looks_like_a_number_keeps_its_spelling() {
     let config = config(
         "gates: {block_until_tier1: true}\ntiers:\n  tier2:\n    - name: 2024\n      source: a\n      \

@@ -23,7 +23,7 @@ pub struct InstallRecord {
     /// The command with which this team gets ghost-setup. It is only ever shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub get_with: Option<String>,
-    /// The database that a move to the YAML store left behind, whose rules and tasks are out of date.
+    /// A digest of what the database held when a move to the YAML store left it behind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_database: Option<String>,
     /// SHA-256 of each file as it was written, with LF line endings.

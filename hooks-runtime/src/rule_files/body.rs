@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use super::front_matter::FrontMatter;
+use crate::base::conflict;
 use crate::base::files;
+use crate::base::problem::Problem;
+use crate::project::snapshot;
 
 /// The lines around the block that `init` adds to an agent's instructions.
 pub const BLOCK_BEGIN: &str = "<!-- ghost-setup:begin -->";
@@ -18,7 +21,8 @@ pub fn without_our_block(text: &str) -> String {
 pub fn from_byte(text: &str, start: usize) -> String {
     let block = || {
         let begin = text.find(BLOCK_BEGIN).filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
-        Some((begin, begin + text[begin..].find(BLOCK_END)? + BLOCK_END.len()))
+        let mut ends = text[begin..].match_indices(BLOCK_END).map(|(at, _)| begin + at);
+        Some((begin, ends.find(|at| text[..*at].ends_with('\n'))? + BLOCK_END.len()))
     };
     let (begin, end) = block().unwrap_or_default();
     [&text[start.min(begin)..begin], &text[start.max(end)..]].concat()
@@ -30,6 +34,15 @@ pub fn of(text: &str) -> String {
     let text = without_our_block(FrontMatter::split(text).1);
     let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
     Vec::from_iter(lines).join("\n")
+}
+
+/// A merge conflict in the file. Markers inside a code block may be an example, unless git is merging it.
+pub fn conflict_in(path: &Path) -> Option<Problem> {
+    let text = text_at(path);
+    let any = conflict::refuse_all_markers(path, &text).err()?;
+    conflict::refuse_markers(path, &text)
+        .err()
+        .or_else(|| snapshot::is_unmerged(path).then_some(any))
 }
 
 pub fn is_only_our_block(text: &str) -> bool {

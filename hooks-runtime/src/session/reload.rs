@@ -28,14 +28,24 @@ pub fn is_outdated(
     if stamp == manifest.store_stamp || manifest.config_digest.is_empty() {
         return Ok(false);
     }
+    let mut warnings = manifest.warnings.clone();
     match store::open(context.environment, context.project).and_then(|store| store.load()) {
         Ok(loaded) if loaded.config.digest() != manifest.config_digest => {
             verdict.tell_user("the config has changed, and the new one applies from now on.");
             return Ok(true);
         }
-        Ok(_) => {}
+        // A misspelt key changes nothing, which is just what its author needs to hear.
+        Ok(loaded) => {
+            let new = loaded.warnings.iter().map(ToString::to_string);
+            for warning in new.filter(|it| !manifest.warnings.contains(it)) {
+                verdict.tell_user(&warning);
+                warnings.push(warning);
+            }
+        }
         Err(problem) => verdict.warn(format!("{problem} Until then the earlier config applies.")),
     }
-    context.session.save(MANIFEST, &Manifest { store_stamp: stamp, ..manifest.clone() })?;
+    context
+        .session
+        .save(MANIFEST, &Manifest { store_stamp: stamp, warnings, ..manifest.clone() })?;
     Ok(false)
 }

@@ -9,7 +9,7 @@ use super::selection::Selection;
 use super::sources::Sources;
 use super::{MANIFEST, reload};
 use crate::base::problem::{Problem, Result};
-use crate::base::{conflict, files, text};
+use crate::base::{files, text};
 use crate::checks::{Runner, Status};
 use crate::config::RuleSource;
 use crate::project::install_record::InstallRecord;
@@ -124,7 +124,7 @@ fn add_rules(
     }
     let written = manifest.tier1.iter().filter(|rule| !rule.is_regenerated).map(|rule| &rule.path);
     let paths = written.chain(selection.loaded_at_start.iter().map(|(_, path)| path));
-    let conflicts = paths.filter_map(|it| conflict::refuse_markers(it, &body::text_at(it)).err());
+    let conflicts = paths.filter_map(|it| body::conflict_in(it));
     manifest.warnings.extend(conflicts.map(|problem| problem.to_string()));
     let mut tier2 = Vec::new();
     for (position, triggered) in selection.tier2.iter().enumerate() {

@@ -84,7 +84,11 @@ impl BacklogFile {
         let above_branches = highest_on_other_branches(environment, project).saturating_add(1);
         edit(project, |root, before| {
             task.id = Some(TaskId::Number(next_number(&before.tasks).max(above_branches)));
-            list(root, "tasks").append(object(&json!(task), &TASK_KEYS));
+            let tasks = list(root, "tasks");
+            if tasks.elements().is_empty() {
+                tasks.ensure_multiline();
+            }
+            tasks.append(on_one_line(&task));
             Ok(task)
         })
     }
@@ -242,6 +246,16 @@ fn set(object: &CstObject, key: &str, value: CstInputValue) {
         Some(property) => property.set_value(value),
         None => drop(object.append(key, value)),
     }
+}
+
+/// Git would put the conflict between two new tasks of several lines inside one object, where keeping
+/// both sides gives one task with every key twice.
+fn on_one_line(task: &Task) -> CstInputValue {
+    let task = json!(task);
+    let keys = TASK_KEYS.iter().filter(|key| !task[key].is_null());
+    let pairs = Vec::from_iter(keys.map(|key| format!("\"{key}\": {}", task[key])));
+    // The text of a number is the only input that the editor writes as it is.
+    CstInputValue::Number(format!("{{{}}}", pairs.join(", ")))
 }
 
 fn object(value: &Value, order: &[&str]) -> CstInputValue {

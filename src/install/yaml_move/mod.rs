@@ -39,6 +39,9 @@ impl Draft<'_> {
         let text = match self.config_before_sqlite(&config, &contents, facts.as_deref())? {
             Some(earlier) => earlier,
             None => {
+                if self.plan.project.path(SOURCE_CONFIG).exists() {
+                    self.plan.keep(SOURCE_CONFIG, "out of date, but it has your comments");
+                }
                 let rules = self.rules_as_files(&config, &contents.rules)?;
                 let path = self.plan.project.path(CONFIG_FILE);
                 config_text::write(&path, &config, &rules, &contents.checks, facts)?.into_bytes()
@@ -54,7 +57,7 @@ impl Draft<'_> {
             &name,
             if has_facts { "from now on read only for its facts" } else { "no longer read" },
         );
-        self.left_database = Some(name);
+        self.left_database = Some(contents.digest());
         self.planned_config()
     }
 

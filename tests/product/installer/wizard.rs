@@ -16,7 +16,7 @@ const HIDE_CURSOR: &str = "\x1b[?25l";
 const PATIENCE_MILLISECONDS: u64 = 60_000;
 /// The last words that each question of `init` prints before it waits for a key.
 const QUESTIONS: [&str; 4] =
-    ["Others: qwen", "check the work before it is done", "rule sets and facts", "Go ahead?"];
+    ["Others: qwen", "forbid a few commands", "rule sets and facts", "Go ahead?"];
 
 /// The same for the question that comes before the last, when there is something to adopt.
 const ADOPTION: &str = "send rules as text";

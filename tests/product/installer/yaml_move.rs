@@ -134,7 +134,7 @@ fn a_later_move_to_sqlite_brings_nothing_stale_back() {
     let sandbox = on_sqlite();
     run_lines(
         &sandbox,
-        "rule add a --text Gone. --category gone\nbacklog add Task\nfact add port 1",
+        "rule add a --text Gone. --category gone\nrule add off --command true --disable\nbacklog add Task\nfact add port 1",
     );
     setup(&sandbox, "upgrade --store yaml").success();
     edit(&sandbox, CONFIG, "  - name: gone\n    source: rules/gone.md\n", "");
@@ -143,6 +143,39 @@ fn a_later_move_to_sqlite_brings_nothing_stale_back() {
     setup(&sandbox, "upgrade --store sqlite").success();
     assert_eq!((listed(&sandbox), tier1_names(&sandbox)), before);
     assert_eq!(sandbox.runtime(&["fact", "list", "--json"]).json()[0]["key"], "port");
+    run_lines(&sandbox, "rule set off --enable");
+}
+
+#[test]
+fn what_a_merge_brings_into_the_database_after_the_move_is_noticed_and_can_follow() {
+    let _warnings = expect_warnings(&["has changed since the move"]);
+    let sandbox = on_sqlite();
+    let before = fs::read(sandbox.path("project.db")).unwrap();
+    run_lines(&sandbox, "backlog add Theirs");
+    let theirs = fs::read(sandbox.path("project.db")).unwrap();
+    setup(sandbox.write("project.db", before), "upgrade --store yaml").success();
+    run_lines(&sandbox, "backlog add Ours");
+    let doctor = || sandbox.setup(&["doctor", "--json"]).stdout;
+    assert_lacks(&doctor(), "since the move");
+    sandbox.write("project.db", theirs);
+    assert_contains(&doctor(), "project.db has changed since the move");
+    setup(&sandbox, "upgrade --store sqlite").success();
+    setup(&sandbox, "upgrade --store yaml").success();
+    assert_lacks(&doctor(), "since the move");
+    let tasks = sandbox.read_json("backlog.json")["tasks"].take();
+    assert_eq!([&tasks[0]["item"], &tasks[1]["item"]], ["Theirs", "Ours"]);
+}
+
+#[test]
+fn a_config_that_was_written_by_hand_stays_and_the_database_is_named() {
+    let _warnings = expect_warnings(&["Nothing was moved"]);
+    let sandbox = on_sqlite();
+    let config = "gates: {block_until_tier1: true}\n";
+    sandbox.write(CONFIG, config);
+    assert_contains(&sandbox.setup(&["doctor", "--json"]).stdout, "upgrade --store yaml");
+    let ran = setup(&sandbox, "upgrade --store yaml").success();
+    assert_contains(&(ran.stdout + &ran.stderr), "Nothing was moved out of project.db");
+    assert_eq!(sandbox.read(CONFIG), config);
 }
 
 #[test]

@@ -43,6 +43,18 @@ fn a_rule_that_the_client_loaded_is_read_once_it_changes() {
 }
 
 #[test]
+fn a_key_that_is_misspelt_during_a_session_is_named_once() {
+    let _warnings = expect_warnings(&["unknown key"]);
+    let sandbox = installed("gates: {block_until_tier1: true}");
+    let agent = Agent::started(&sandbox, "claude");
+    let config = "gates: {block_until_tier1: true}\nguard: [{command: git tag}]\n";
+    sandbox.write("startup-config.yaml", config);
+    assert!(agent.prompt("one").notice().contains("nearest valid one is `guards`"));
+    sandbox.write("startup-config.yaml", format!("{config}# A note.\n"));
+    assert_eq!(agent.prompt("two").notice(), "");
+}
+
+#[test]
 fn a_rule_that_changes_in_the_database_is_read_again() {
     let _warnings = expect_warnings(&["the config has changed"]);
     let sandbox =

@@ -124,6 +124,42 @@ fn a_new_task_avoids_the_ids_on_other_branches() {
 }
 
 #[test]
+fn keeping_both_sides_of_a_conflict_keeps_both_tasks() {
+    let sandbox = committed(&[]);
+    for expected in [2, 4] {
+        add_on_two_branches(&sandbox);
+        sandbox.git(&["merge", "other"]).exits(1);
+        let text = sandbox.read("backlog.json");
+        let kept = text.lines().filter(|line| !line.starts_with(['<', '=', '>']));
+        sandbox.write(
+            "backlog.json",
+            Vec::from_iter(kept).join("\n").replace("}\n    {", "},\n    {"),
+        );
+        assert_eq!(tasks(&sandbox).as_array().unwrap().len(), expected);
+        sandbox.script("git commit -qam Merge; git branch -qd other");
+    }
+}
+
+#[test]
+fn markers_in_a_code_block_are_a_conflict_only_while_git_is_merging() {
+    let sandbox = committed(&[]);
+    let commit = |word| {
+        format!("printf '```\\n{word}\\n```\\n' > rules/core-rules.md; git commit -qam {word}")
+    };
+    sandbox.script(&format!(
+        "{}; git switch -qc other; {}; git switch -q -; {}",
+        commit("a"),
+        commit("b"),
+        commit("c")
+    ));
+    sandbox.git(&["merge", "other"]).exits(1);
+    let doctor = || Report::of(&sandbox.setup(&["doctor", "--json"]));
+    doctor().has("merge", "fail", "core-rules.md:2:1");
+    sandbox.script("git commit -qam Example");
+    doctor().lacks("merge");
+}
+
+#[test]
 fn tasks_from_two_clones_get_ids_of_their_own_after_the_merge() {
     let ours = committed(&[]);
     let theirs = clone_of(&ours).installed(&[]);

@@ -65,6 +65,12 @@ fn a_fault_in_what_is_committed_fails() {
         "fail",
         "",
     );
+    broken(&|it| it.script(": > startup-config.yaml")).has("config", "fail", "nothing on");
+    broken(&|it| it.script("echo .claude > .gitignore; git rm -rq --cached .claude")).has(
+        "claude.worktree",
+        "fail",
+        "git ignores",
+    );
     broken(&|it| it.script("rm rules/core-rules.md")).has("rules", "fail", "missing");
     broken(&|it| it.script("echo 'guards: [{text: \"(\"}]' >> startup-config.yaml"))
         .has("guards", "fail", "");

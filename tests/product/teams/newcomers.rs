@@ -78,3 +78,17 @@ fn a_link_into_a_python_environment_gives_way_to_a_copy() {
     fs::remove_file(packaged).unwrap();
     assert!(Agent::started(&sandbox, "claude").is_locked());
 }
+
+#[test]
+fn init_says_how_to_commit_the_files_that_git_ignores() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".gitignore", "*.json\n");
+    let steps = sandbox
+        .setup(&["init", "--yes", "--platform", "claude", "--json"])
+        .success()
+        .json()["next_steps"]
+        .to_string();
+    let command = steps.split('`').find(|it| it.starts_with("git add")).unwrap();
+    sandbox.script(command);
+    clone_of(&sandbox).setup(&["doctor", "--ci", "--strict"]).success();
+}

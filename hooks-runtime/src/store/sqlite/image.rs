@@ -115,7 +115,7 @@ impl Database {
         for rule in rules.filter(|rule| names.insert(&rule.name)) {
             self.put_rule(rule)?;
         }
-        for implied in self.rules()?.iter().filter(|rule| !names.contains(&rule.name)) {
+        for implied in self.rules()?.iter().filter(|it| it.active && !names.contains(&it.name)) {
             self.remove_rule(&implied.name)?;
         }
         Ok(())
