@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::Command;
 
 const OPT_OUT: &str = "GHOST_SETUP_DYNAMIC";
-/// The latency benchmark writes this list. A name that is out of date only makes a hook a little slower.
+/// The latency benchmark writes this list of our functions and the C library's objects. A name that is out of date only makes a hook a little slower.
 const HOOK_FUNCTIONS: &str = include_str!("hook-functions.txt");
 const C_RUNTIME: &[&str] = &["libc.a", "libgcc_eh.a", "libgcc.a"];
 /// Each shared library that rustc asks for, and the archives that stand in for it.
@@ -46,8 +46,14 @@ fn static_link_arguments() -> Option<Vec<String>> {
         let paths: Option<Vec<_>> = archives.iter().map(|name| archive_path(name)).collect();
         fs::write(folder.join(library), format!("GROUP({})\n", paths?.join(" "))).ok()?;
     }
-    let sections: String = HOOK_FUNCTIONS.lines().map(|name| format!(".text*.{name}\n")).collect();
-    let script = format!("SECTIONS {{ .text.hooks : {{ *({sections}) }} }} INSERT BEFORE .text;\n");
+    let (objects, functions): (Vec<_>, Vec<_>) =
+        HOOK_FUNCTIONS.lines().partition(|it| it.ends_with(".o"));
+    let objects =
+        String::from_iter(objects.iter().map(|name| format!("*libc.a:{name}(.text .text.*)\n")));
+    let sections = String::from_iter(functions.iter().map(|name| format!(".text*.{name}\n")));
+    let script = format!(
+        "SECTIONS {{ .text.hooks : {{ *crt1.o(.text) {objects} *({sections}) }} }} INSERT BEFORE .text;\n"
+    );
     fs::write(folder.join("order.ld"), script).ok()?;
     let place = folder.to_str()?;
     let arguments = vec![
