@@ -120,6 +120,14 @@ mod tests {
     }
 
     #[test]
+    fn a_failure_on_output_that_was_cut_names_the_limit() {
+        let finished =
+            Finished { exit_code: Some(0), stdout: "y".into(), stderr: String::new(), cut: true };
+        let detail = Validator::Contains("end".into()).judge(&finished).unwrap_err();
+        assert_eq!(detail, "expected `end` within the first 1 MB of output, got: y");
+    }
+
+    #[test]
     fn each_validator_passes_and_fails() {
         for (spec, good, bad) in [
             ("empty_output", " \n", "M a"),

@@ -88,7 +88,9 @@ impl BacklogFile {
             if tasks.elements().is_empty() {
                 tasks.ensure_multiline();
             }
-            tasks.append(on_one_line(&task));
+            let fields = json!(task);
+            let keys = TASK_KEYS.iter().filter(|key| !fields[key].is_null());
+            tasks.append(on_one_line(keys.map(|key| format!("\"{key}\": {}", fields[key]))));
             Ok(task)
         })
     }
@@ -101,8 +103,14 @@ impl BacklogFile {
                 && let Some(written) = task_objects(root).get(index)
             {
                 (task.status, task.completed_at) = (COMPLETED.into(), Some(clock::local_date()));
+                let was_one_line = !written.to_string().contains('\n');
                 set(written, "status", COMPLETED.into());
                 set(written, "completed_at", input(&json!(task.completed_at)));
+                if was_one_line {
+                    written.clone().replace_with(on_one_line(
+                        written.properties().iter().map(ToString::to_string),
+                    ));
+                }
             }
             Ok(task)
         })
@@ -250,12 +258,9 @@ fn set(object: &CstObject, key: &str, value: CstInputValue) {
 
 /// Git would put the conflict between two new tasks of several lines inside one object, where keeping
 /// both sides gives one task with every key twice.
-fn on_one_line(task: &Task) -> CstInputValue {
-    let task = json!(task);
-    let keys = TASK_KEYS.iter().filter(|key| !task[key].is_null());
-    let pairs = Vec::from_iter(keys.map(|key| format!("\"{key}\": {}", task[key])));
+fn on_one_line(pairs: impl Iterator<Item = String>) -> CstInputValue {
     // The text of a number is the only input that the editor writes as it is.
-    CstInputValue::Number(format!("{{{}}}", pairs.join(", ")))
+    CstInputValue::Number(format!("{{{}}}", Vec::from_iter(pairs).join(", ")))
 }
 
 fn object(value: &Value, order: &[&str]) -> CstInputValue {

@@ -141,6 +141,16 @@ fn keeping_both_sides_of_a_conflict_keeps_both_tasks() {
 }
 
 #[test]
+fn a_task_stays_on_one_line_when_it_is_done() {
+    let sandbox = committed(&[]);
+    sandbox.runtime(&["backlog", "add", "a, \"b\"\n}"]).success();
+    let lines = sandbox.read("backlog.json").lines().count();
+    sandbox.runtime(&["backlog", "done", "1"]).success();
+    assert_eq!(sandbox.read("backlog.json").lines().count(), lines);
+    assert_eq!(tasks(&sandbox)[0][2], "completed");
+}
+
+#[test]
 fn markers_in_a_code_block_are_a_conflict_only_while_git_is_merging() {
     let sandbox = committed(&[]);
     let commit = |word| {
