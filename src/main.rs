@@ -1,13 +1,9 @@
 //! One executable with two names: the installer `ghost-setup`, and its copy `ghost-runtime`.
 
-#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
-
 mod adopt;
 mod cli;
 mod doctor;
 mod edit;
-#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
-mod entry;
 mod import;
 mod install;
 mod plan;

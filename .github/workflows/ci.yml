@@ -55,7 +55,7 @@ jobs:
           name=ghost-setup-$TARGET
           mkdir "$name"
           cp README.md LICENSE "$name"
-          if [ -d "target/$TARGET" ]; then built=target/$TARGET/release; else built=target/release; fi
+          built=target/$TARGET/release
           if [ "$RUNNER_OS" = Windows ]; then
             cp "$built/ghost-setup.exe" "$name"
             7z a "dist/$name.zip" "$name"
@@ -63,6 +63,15 @@ jobs:
             cp "$built/ghost-setup" "$name"
             tar -czf "dist/$name.tar.gz" "$name"
           fi
+      - name: Try the executable that was packed
+        run: |
+          program=$PWD/ghost-setup-$TARGET/ghost-setup
+          export HOME=$RUNNER_TEMP/home USERPROFILE=$RUNNER_TEMP/home
+          mkdir "$HOME" "$RUNNER_TEMP/project"
+          cd "$RUNNER_TEMP/project"
+          git init --quiet
+          "$program" init --yes --level 4 --platform claude,custom
+          "$program" doctor
       # Every target makes the same launcher for npm, and the release takes one.
       - if: matrix.target != 'x86_64-unknown-linux-gnu'
         run: rm dist/ghost-setup-[0-9]*.tgz

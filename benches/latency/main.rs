@@ -1,11 +1,10 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
 //! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
-//! `git` and GNU `time`, and for the plugins the clients that `.ci/real-clients` installs. The part `order` runs only when it is named, and needs Valgrind.
+//! `git` and GNU `time`, and for the plugins the clients that `.ci/real-clients` installs.
 
 mod guards;
 mod imports;
-mod order;
 mod plugins;
 mod project;
 mod review;
@@ -22,8 +21,7 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 8] =
-    ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "order"];
+const PARTS: [&str; 7] = ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops"];
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -38,9 +36,6 @@ fn main() -> Result<()> {
     let named = paths.into_iter().next();
     let setup =
         std::path::absolute(named.map_or(env!("CARGO_BIN_EXE_ghost-setup").into(), PathBuf::from))?;
-    if parts == ["order"] {
-        return order::write_list(&setup);
-    }
     for store in STORES.into_iter().filter(|_| is_chosen("hooks")) {
         println!("\n## {store}, level 4, {RULES} tier 2 rules");
         let project = Project::new(&setup, store, RULES)?;
