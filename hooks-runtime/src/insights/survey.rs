@@ -131,7 +131,7 @@ impl Insights {
             let Counted { tally, has_worked } = match session.load(SENTINEL) {
                 Stored::Found(counted) => counted,
                 Stored::Absent => continue,
-                Stored::Damaged | Stored::TooNew => {
+                Stored::Damaged | Stored::OtherFormat => {
                     let path = session.path(SENTINEL);
                     self.warnings.push(format!(
                         "{} is damaged, so that session's guards and rules are not counted.",

@@ -31,7 +31,7 @@ impl Input {
             "observed_at": now, "platform": ledger.platform(), "session_id": ledger.session(),
         });
         Self {
-            event_id: Some(encoding::digest(&encoding::canonical(&identity))),
+            event_id: Some(encoding::digest_of_value(&identity)),
             input_digest: Some(input_digest),
             input_char_count: Some(prompt.chars().count() as u64),
         }
@@ -60,7 +60,7 @@ impl Ledger {
     /// The caller holds the lock.
     pub(super) fn append(&self, file: &str, record: &Value) -> Result<()> {
         let path = self.dir.join(file);
-        append_line(&path, encoding::line(record))
+        append_line(&path, format!("{record}\n"))
             .map_err(|error| Problem::io(&path, "append to it", &error))
     }
 

@@ -50,7 +50,6 @@ pub const SESSION_VARIABLE: &str = "GHOST_ALICE_SESSION_ID";
 pub const STATE_FILE: &str = "intent-state.json";
 pub const EVENTS_FILE: &str = "intent-events.jsonl";
 pub const SECURITY_FILE: &str = "security-events.jsonl";
-const DEGRADED_FILE: &str = "ledger-degraded.json";
 
 /// One session's folder, which need not exist yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -118,7 +117,7 @@ pub fn sessions(root: &Path) -> Vec<Ledger> {
         let sessions = folders_in(&root.join(&platform)).into_iter();
         found.extend(sessions.map(|session| Ledger::in_folders(root, platform.clone(), session)));
     }
-    let signs = [STATE_FILE, GATE_FOLDER, EVENTS_FILE, DEGRADED_FILE];
+    let signs = [STATE_FILE, GATE_FOLDER, EVENTS_FILE];
     found.retain(|ledger| signs.iter().any(|name| ledger.dir.join(name).exists()));
     found
 }

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::storage::{self, COPY_FILE, DAMAGED_PREFIX, LOCK_FILE};
-use super::{
-    DEGRADED_FILE, EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, prohibitions, security,
-};
+use super::{EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, prohibitions, security};
 use crate::base::{files, limits};
 
 impl Ledger {
@@ -24,7 +22,7 @@ impl Ledger {
             let line = BufReader::new(file.take(limits::DELTA_BYTES)).lines().next()?.ok()?;
             serde_json::from_str::<Value>(&line).ok()
         };
-        [STATE_FILE, COPY_FILE, DEGRADED_FILE].into_iter().any(names_the_schema)
+        [STATE_FILE, COPY_FILE].into_iter().any(names_the_schema)
             || first_event().is_some_and(|event| event["session_id"] == self.session.as_str())
     }
 
@@ -35,13 +33,12 @@ impl Ledger {
 
     /// The state file comes last.
     pub fn own_files(&self) -> Vec<PathBuf> {
-        const NAMES: [&str; 8] = [
+        const NAMES: [&str; 7] = [
             STATE_FILE,
             COPY_FILE,
             LOCK_FILE,
             EVENTS_FILE,
             SECURITY_FILE,
-            DEGRADED_FILE,
             security::GATE_FILE,
             prohibitions::MARKER_FILE,
         ];

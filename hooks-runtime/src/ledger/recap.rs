@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::criteria::{Criterion, INFERRED};
 use super::security::DECISION_KEY;
 use super::state::{State, as_list, words};
-use super::{Ledger, encoding, ids};
+use super::{Ledger, ids};
 use crate::base::problem::Result;
 use crate::base::text::{printable, shortened};
 
@@ -186,7 +186,7 @@ pub(super) fn describe(entry: &Value) -> String {
         (Some(id), Some(wording)) => format!("{id}: {wording}"),
         (None, Some(wording)) => wording,
         (Some(id), None) if entry.get("summary").is_some() => id,
-        _ => encoding::canonical(entry),
+        _ => entry.to_string(),
     }
 }
 

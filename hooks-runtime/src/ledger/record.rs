@@ -1,40 +1,20 @@
 //! Records one turn in the ledger: a user input, a delta or both, under the ledger's lock.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::events::{INPUT_OBSERVED, Input};
-use super::{DEGRADED_FILE, Delta, EVENTS_FILE, Ledger, encoding, merge, security, storage};
+use super::{Delta, EVENTS_FILE, Ledger, encoding, merge, security, storage};
 use crate::base::problem::Result;
-use crate::base::{clock, files};
-
-#[derive(Serialize)]
-struct DegradedMarker {
-    schema_version: &'static str,
-    reason: &'static str,
-    ts: String,
-}
 
 impl Ledger {
     /// Records a prompt for the prompt hook. Returns notices for the user and the model.
     pub fn record_input(&self, text: &str) -> Result<Vec<String>> {
         let result = self.record_turn("hook", Some(text), &Delta::default());
-        let marker_path = self.dir.join(DEGRADED_FILE);
-        if result.is_ok() {
-            storage::remove_if_present(&marker_path);
-            return result;
+        if result.is_err() {
+            // A security block is normally lifted by logging the next input. That failed, so the
+            // block has to be removed here.
+            storage::remove_if_present(&self.dir.join(security::GATE_FILE));
         }
-        // A security block is normally lifted by logging the next input. That failed, so the block
-        // has to be removed here.
-        storage::remove_if_present(&self.dir.join(security::GATE_FILE));
-        let marker = DegradedMarker {
-            schema_version: "session-intent-degrade.v1",
-            reason: "ledger-write-failed",
-            ts: clock::utc_now(),
-        };
-        // Whatever made the recording fail may make this write fail too. The first error is the one
-        // worth reporting.
-        let _ = files::write_private(&marker_path, &encoding::document(&marker));
         result
     }
 
@@ -85,8 +65,7 @@ impl Ledger {
         if !delta.fields().is_empty() {
             // The delta is hashed after redaction, because a digest that covered a secret would let
             // the secret be guessed.
-            let canonical = encoding::canonical(&json!(delta.fields()));
-            event["intent_delta_digest"] = encoding::digest(&canonical).into();
+            event["intent_delta_digest"] = encoding::digest_of_value(&json!(delta.fields())).into();
             event["delta_keys"] = delta.fields().keys().cloned().collect();
         }
         event

@@ -77,10 +77,9 @@ impl Ledger {
         let switches = [
             "GHOST_ALICE_TOOL_CHECKPOINT_ENFORCEMENT".to_owned(),
             format!("GHOST_ALICE_{platform}_TOOL_CHECKPOINT_ENFORCEMENT"),
-            format!("GHOST_ALICE_{platform}_ENFORCE_TOOL_CHECKPOINT"),
         ];
         let setting = switches.iter().find_map(|name| environment.get(name)).unwrap_or_default();
-        !["0", "false", "off", "no", "reminder"].contains(&setting.trim().to_lowercase().as_str())
+        !["0", "false", "off", "no"].contains(&setting.trim().to_lowercase().as_str())
     }
 }
 

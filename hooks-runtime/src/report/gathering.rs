@@ -89,7 +89,7 @@ impl Gathering<'_> {
             }
             Stored::Absent => "missing, as it is after 14 idle days or where no hook ran",
             Stored::Damaged => "damaged",
-            Stored::TooNew => "from a newer runtime",
+            Stored::OtherFormat => "from another version",
         };
         let path = self.shown(&self.session.path(SENTINEL));
         self.lacks(format!(

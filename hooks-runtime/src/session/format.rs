@@ -1,15 +1,13 @@
 //! The version of the manifest and of the state.
 //!
-//! A runtime can be replaced while sessions are open, so it must read what earlier ones wrote. Every
-//! field of both files has a default, which is why adding one needs no new version. Only a change
-//! that an older runtime would misread does.
+//! Both are a cache. A runtime can be replaced while sessions are open, and makes them anew if they
+//! have another format than its own. So raise the version with any change of their fields.
 
 use serde::{Deserialize, Serialize};
 
-/// Files that name no format have this one too.
-const CURRENT: u32 = 1;
+const CURRENT: u32 = 2;
 
-/// Reading fails for a format that is newer than this runtime.
+/// Reading fails for any format but this runtime's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32")]
 pub struct Format(u32);
@@ -24,12 +22,14 @@ impl TryFrom<u32> for Format {
     type Error = &'static str;
 
     fn try_from(number: u32) -> Result<Self, Self::Error> {
-        if number <= CURRENT { Ok(Self(number)) } else { Err("the format is too new") }
+        if number == CURRENT { Ok(Self(number)) } else { Err("this is another format") }
     }
 }
 
-/// Whether `text`, which could not be read, is from a newer runtime rather than damaged.
-pub fn is_newer(text: &str) -> bool {
-    let loose: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    loose["format"].as_u64().is_some_and(|number| number > CURRENT.into())
+/// Whether `text`, which could not be read, is from another version rather than damaged.
+pub fn is_another(text: &str) -> bool {
+    match serde_json::from_str::<serde_json::Map<_, _>>(text) {
+        Ok(fields) => !fields.is_empty() && fields.get("format") != Some(&CURRENT.into()),
+        Err(_) => false,
+    }
 }

@@ -3,7 +3,7 @@
 use super::context_loss::{follows_other_conversation, unannounced_loss};
 use super::locked::{Job, LockedSession};
 use super::manifest::Manifest;
-use super::state::{Briefing, ModelContext, RuleProgress, Since, Stage, State};
+use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
 use super::tally::Tally;
 use super::{MANIFEST, Stored, previous, reload, startup, summary};
 use crate::base::problem::Result;
@@ -70,9 +70,6 @@ pub fn advance(
     let context = session.context;
     let unannounced =
         (!context.is_subagent()).then(|| unannounced_loss(context, kind, &mut session.state));
-    if session.state.turn.baseline_of.take().is_some() {
-        session.state.turn.checkouts.insert(context.project.root.clone(), Since::Unknown);
-    }
     let mut claim = None;
     // This runs a second time only after waiting for another hook's start.
     loop {
@@ -178,12 +175,15 @@ fn begin(
     let context = session.context;
     let fault = match (manifest_before, session.stored()) {
         (_, Stored::Absent) => None,
-        (Stored::TooNew, _) | (_, Stored::TooNew) => Some("is from a newer runtime"),
+        (Stored::OtherFormat, _) | (_, Stored::OtherFormat) => Some("is from another version"),
         _ => Some("was damaged"),
     };
     if let Some(fault) = fault {
         let folder = context.session.folder.display();
         verdict.warn(format!("{folder}: the gate state {fault}, so the rules must be read again."));
+    }
+    if matches!(session.stored(), Stored::OtherFormat) {
+        context.session.remove_other_versions_files();
     }
     let announced = announced_by(kind);
     let reason = announced.unwrap_or_else(|| {
@@ -243,7 +243,7 @@ fn rearm(state: &mut State, reason: StartReason, capabilities: &Capabilities) {
         *state = State { conversation, transcript, tally, previous_session, ..State::default() };
     } else if reason == StartReason::Compact {
         (state.context, state.awaits_start) = (ModelContext::default(), false);
-        (state.was_compacted, state.stage) = (true, Stage::Tier1Pending);
+        state.was_compacted = true;
     }
     schedule_briefing(state, reason, capabilities);
     state.start_is_unfinished = true;

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use crate::base::{files, text};
@@ -13,7 +13,6 @@ use crate::matching::{globs, words};
 use crate::rule_files::body;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Manifest {
     pub format: Format,
     pub session_id: String,
@@ -43,7 +42,6 @@ pub struct Manifest {
     /// A guard or a tier 2 rule is about files, so each stop looks at what its turn changed.
     pub watches_files: bool,
     /// The config and the hook wiring, which the user should be told of when the agent edits them.
-    #[serde(rename = "infrastructure")]
     pub protected_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,
     /// A digest of the config that this was compiled from, and the stamps of the store's files.
@@ -100,32 +98,16 @@ pub struct Tier2Rule {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tier2Index {
-    #[serde(deserialize_with = "entries")]
     names: String,
     /// The trigger words, in lower case, with commas between them.
-    #[serde(deserialize_with = "trigger_entries")]
     triggers: String,
     /// The globs, with tabs between them.
-    #[serde(deserialize_with = "entries")]
     globs: String,
-    #[serde(deserialize_with = "entries")]
     file_names: String,
 }
 
 /// The one control character that JSON needs no escape for. Escapes would be half of a hook's computing.
 const END: char = '\x7f';
-
-/// An earlier release, which may have begun the session, ended each entry with a line break.
-fn entries<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
-    let text = String::deserialize(stored)?;
-    Ok(if text.ends_with('\n') { text.replace('\n', &END.to_string()) } else { text })
-}
-
-/// That release also had tabs between the triggers.
-fn trigger_entries<'de, D: Deserializer<'de>>(stored: D) -> Result<String, D::Error> {
-    let text = entries(stored)?;
-    Ok(if text.contains('\t') { text.replace('\t', ",") } else { text })
-}
 
 impl Tier2Index {
     pub fn push(&mut self, file: &RuleFile, triggers: &[String], globs: &[String]) {
@@ -197,22 +179,4 @@ pub(super) fn is_generated_rule(name: &str) -> bool {
 
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_index_of_an_earlier_release_matches_the_same() {
-        let earlier = r#"{"names": "api\ndb\n", "triggers": "api\tend point\nsql\n",
-            "globs": "\n*.{sql,db}\tdb/**\n", "file_names": "api.md\ndb.md\n"}"#;
-        let index: Tier2Index = serde_json::from_str(earlier).unwrap();
-        let rewritten = serde_json::from_str(&serde_json::to_string(&index).unwrap()).unwrap();
-        for index in [index, rewritten] {
-            assert_eq!(index.triggered_by("an end point in sql"), ["api", "db"]);
-            assert_eq!([index.covering("a.db"), index.covering("db/a")], [["db"], ["db"]]);
-            assert!(index.may_hold(Path::new("x/db.md")) && !index.may_hold(Path::new("c.md")));
-        }
-    }
 }

@@ -57,8 +57,8 @@ pub struct Session {
 pub enum Stored<T> {
     Absent,
     Damaged,
-    /// A newer runtime wrote it, in a format that this one would misread.
-    TooNew,
+    /// Another version wrote it, in a format that this one would misread.
+    OtherFormat,
     Found(T),
 }
 
@@ -66,7 +66,7 @@ impl<T> Stored<T> {
     pub fn found(self) -> Option<T> {
         match self {
             Self::Found(value) => Some(value),
-            Self::Absent | Self::Damaged | Self::TooNew => None,
+            Self::Absent | Self::Damaged | Self::OtherFormat => None,
         }
     }
 }
@@ -97,7 +97,7 @@ impl Session {
                 let text = str::from_utf8(&bytes).unwrap_or_default();
                 match serde_json::from_str(text) {
                     Ok(value) => Stored::Found(value),
-                    Err(_) if format::is_newer(text) => Stored::TooNew,
+                    Err(_) if format::is_another(text) => Stored::OtherFormat,
                     Err(_) => Stored::Damaged,
                 }
             }
@@ -113,11 +113,7 @@ impl Session {
     }
 
     pub fn manifest(&self) -> Stored<Manifest> {
-        match self.load::<Manifest>(MANIFEST) {
-            // Every field has a default, so any JSON object would pass for a manifest with no gates.
-            Stored::Found(manifest) if manifest.session_id.is_empty() => Stored::Damaged,
-            stored => stored,
-        }
+        self.load(MANIFEST)
     }
 
     pub fn save(&self, name: &str, value: &impl Serialize) -> Result<()> {

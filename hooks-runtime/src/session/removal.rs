@@ -11,7 +11,10 @@ use super::guards::GUARDS_FILE;
 use super::housekeeping::{LAST_CALL, LAST_SWEEP};
 use super::locked::Job;
 use super::protected_files::VERIFIED_FILE;
-use super::{LOCK, MANIFEST, SENTINEL, Session, TOLD_OF_NO_INSTALL, log, manifest, trace, turn};
+use super::state::State;
+use super::{
+    LOCK, MANIFEST, SENTINEL, Session, Stored, TOLD_OF_NO_INSTALL, log, manifest, trace, turn,
+};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::checks::proofs::RECEIPTS_FILE;
@@ -19,9 +22,6 @@ use crate::ledger;
 use crate::project::IGNORE_EVERYTHING;
 use crate::project::sessions::{POINTER_FILE, SHARED_FOLDER};
 use crate::project::snapshot::CACHE_FILE;
-
-/// Runtime 0.1.0 locked the backlog through this file in the state root.
-const OLD_BACKLOG_LOCK: &str = ".ghost-backlog.lock";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Part {
@@ -53,12 +53,22 @@ impl Session {
     /// The files that prove the folder to be a session come last, so that a removal that is cut
     /// short can be finished later.
     fn own_files(&self, part: Part) -> Vec<PathBuf> {
-        let mut found = files::named_in(&self.folder, is_gate_file);
+        // We do not know what another version calls its files.
+        let is_of_other_version = matches!(self.load::<State>(SENTINEL), Stored::OtherFormat);
+        let mut found =
+            files::named_in(&self.folder, |name| is_of_other_version || is_gate_file(name));
         found.sort_by_key(|path| path.ends_with(SENTINEL));
         if part == Part::Whole {
             found.extend(self.ledger.own_files());
         }
         found
+    }
+
+    /// Clears the way for state that replaces another version's. What cannot be removed only takes room.
+    pub(super) fn remove_other_versions_files(&self) {
+        for path in files::named_in(&self.folder, |name| !is_gate_file(name)) {
+            let _ = fs::remove_file(path);
+        }
     }
 
     /// Returns whether it was removed. `is_idle` is asked under the session's locks, so a session
@@ -139,7 +149,10 @@ pub fn files_written_below(root: &Path) -> Vec<PathBuf> {
         match name {
             VERIFIED_FILE => text().len() == 64 && text().bytes().all(|it| it.is_ascii_hexdigit()),
             ".gitignore" => text() == IGNORE_EVERYTHING,
-            _ => name == OLD_BACKLOG_LOCK,
+            _ => {
+                name.starts_with(".ghost-")
+                    && root.join(name).metadata().is_ok_and(|file| file.len() == 0)
+            }
         }
     }));
     found

@@ -11,11 +11,8 @@ use super::tally::Tally;
 use crate::store::facts::Fact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct State {
     pub format: Format,
-    /// No gate reads this. It is for scripts that were written for the Python harness's sentinel.
-    pub stage: Stage,
     pub context: ModelContext,
     pub turn: Turn,
     /// Digest of the agent's id for the turn of the latest prompt.
@@ -52,24 +49,13 @@ pub struct State {
     pub previous_session: Option<String>,
     /// A snapshot takes too long here to be taken for the report alone.
     pub is_too_large_to_record: bool,
-    #[serde(default = "Tally::partial")]
     pub tally: Tally,
-}
-
-/// Whether the main agent has all of tier 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stage {
-    #[default]
-    Tier1Pending,
-    Complete,
 }
 
 /// What holds for the model's current context. It is dropped when the model loses its context.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelContext {
-    #[serde(rename = "reader")]
     pub progress: RuleProgress,
     /// The startup briefing that is due, kept until an event can carry it to the model.
     pub briefing: Option<Briefing>,
@@ -97,9 +83,6 @@ pub struct Turn {
     pub began_at: Option<i64>,
     /// No check was on when it began, so its changes are followed for the report alone.
     pub is_only_recorded: bool,
-    /// Only runtime 0.1.0 sets this, to say that it took a baseline. We cannot use that baseline.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub baseline_of: Option<String>,
     /// Digests of the paths that edit tools changed.
     pub edited: BTreeSet<String>,
     /// An interrupted turn left changes to this one that no proof has seen.
@@ -111,7 +94,6 @@ pub struct Turn {
     pub blocked_by: BTreeMap<String, Repeats>,
     pub completion_raised: bool,
     /// No tool that may change files has begun since the last stop began its checks.
-    #[serde(rename = "is_being_judged")]
     pub is_idle: bool,
     /// A stop was not judged because a subagent was still at work, so the turn goes on.
     pub awaits_subagent: bool,
@@ -158,7 +140,6 @@ pub struct RuleProgress {
     pub lost_at_resume: BTreeSet<String>,
     pub pages: BTreeMap<String, Pages>,
     /// How many bytes of a rule were sent in denials.
-    #[serde(rename = "handed_over")]
     pub bytes_sent_in_denials: BTreeMap<String, usize>,
     /// Tier 2 rules that were triggered and are still unread.
     pub triggered: BTreeSet<String>,
@@ -249,7 +230,6 @@ pub struct FactWatch {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Handled {
-    #[serde(rename = "digest")]
     pub key: String,
     pub finished_at_micros: i64,
 }

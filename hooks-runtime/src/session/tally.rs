@@ -21,7 +21,7 @@ pub struct Tally {
     pub has_record: bool,
     /// A turn has taken a baseline.
     pub is_followed: bool,
-    /// The tally did not begin with the session, as the state was lost or an older runtime kept it.
+    /// The tally did not begin with the session, as the state was lost or made anew.
     pub is_partial: bool,
 }
 

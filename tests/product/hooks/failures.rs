@@ -185,21 +185,19 @@ mod with_resource_limits {
 }
 
 #[test]
-fn state_with_fields_added_or_missing_opens_and_a_newer_format_re_arms_the_gate() {
-    let _warnings = expect_warnings(&["is from a newer runtime", "was damaged"]);
+fn state_in_another_format_is_made_anew_and_re_arms_the_gate() {
+    let _warnings = expect_warnings(&["is from another version", "was damaged"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
     for file in
         ["sentinel", "manifest"].map(|it| format!(".tmp/session-intent/claude/s1/gate/{it}.json"))
     {
-        sandbox.edit_json(&file, |stored| {
-            stored["of_a_later_release"] = true.into();
-            stored.as_object_mut().unwrap().retain(|key, _| key != "edit_count" && key != "edits");
-        });
-        assert!(!agent.is_locked());
-        sandbox.edit_json(&file, |stored| stored["format"] = 2.into());
-        assert!(agent.is_locked());
-        agent.read("rules.md");
+        for format in [1, 99] {
+            sandbox.edit_json(&file, |stored| stored["format"] = format.into());
+            assert!(agent.is_locked());
+            agent.read("rules.md");
+            assert!(!agent.is_locked());
+        }
     }
     std::fs::write(agent.state_path("gate/manifest.json"), "{}").unwrap();
     assert!(agent.is_locked(), "a manifest of defaults must not pass for a project with no gate");

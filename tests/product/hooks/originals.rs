@@ -43,23 +43,6 @@ checks: [{name: db, command: exit 1}, {name: log, command: 'echo [FAIL]'}]",
 }
 
 #[test]
-fn the_sentinel_has_its_stage() {
-    let sandbox = gated("");
-    let stage =
-        || sandbox.read_json(".tmp/session-intent/claude/s1/gate/sentinel.json")["stage"].clone();
-    let agent = Agent::started(&sandbox, "claude");
-    for source in ["compact", "clear"] {
-        assert_eq!(stage(), "tier1_pending");
-        agent.read("rules.md");
-        assert_eq!(stage(), "complete");
-        agent.start(source);
-    }
-    sandbox.write("startup-config.yaml", "tiers: {tier1: []}");
-    agent.start("clear");
-    assert_eq!(stage(), "complete");
-}
-
-#[test]
 fn a_placeholder_among_the_listed_criteria_is_skipped() {
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");

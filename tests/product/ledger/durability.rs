@@ -144,7 +144,7 @@ fn a_torn_event_does_not_swallow_the_next() {
 }
 
 #[test]
-fn a_failed_intake_is_marked_until_one_succeeds() {
+fn a_failed_intake_names_the_file_and_the_next_one_succeeds() {
     let session = Session::new();
     let state = session.ledger.dir().join("intent-state.json");
     fs::create_dir_all(&state).unwrap();
@@ -152,11 +152,7 @@ fn a_failed_intake_is_marked_until_one_succeeds() {
         &session.ledger.record_input("a").unwrap_err().to_string(),
         "intent-state.json",
     );
-    assert_contains(
-        &session.read("ledger-degraded.json"),
-        "{\n  \"schema_version\": \"session-intent-degrade.v1\",\n  \"reason\": \"ledger-write-failed\",",
-    );
     fs::remove_dir(&state).unwrap();
     session.ledger.record_input("b").unwrap();
-    assert!(!session.ledger.dir().join("ledger-degraded.json").exists());
+    assert!(session.ledger.exists());
 }

@@ -89,7 +89,7 @@ fn a_block_outlives_many_deltas_and_fits_any_session_id() {
 #[test]
 fn the_first_switch_that_is_set_decides_on_enforcement() {
     let session = blocked();
-    let off = Environment::default().with("GHOST_ALICE_CLAUDE_ENFORCE_TOOL_CHECKPOINT", "Reminder");
+    let off = Environment::default().with("GHOST_ALICE_CLAUDE_TOOL_CHECKPOINT_ENFORCEMENT", "Off");
     assert_eq!(session.ledger.active_block(&off), None);
     let on = off.with("GHOST_ALICE_TOOL_CHECKPOINT_ENFORCEMENT", "1");
     assert!(session.ledger.active_block(&on).is_some());

@@ -7,6 +7,7 @@ mod pinned;
 mod recording;
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -19,8 +20,11 @@ const STORES: [&str; 2] = ["yaml", "sqlite"];
 /// The sessions that every agent with hooks has in a pinned project.
 const MID_TURN: &str = "mid-turn";
 const HALF_READ: &str = "half-read";
-/// Claude Code also has a session whose first stop was blocked.
-const SENT_BACK: &str = "sent-back";
+/// Claude Code also has a session with prohibitions, and with a criterion that a proof has settled.
+const PROVEN: &str = "proven";
+/// The first release that stored receipts and prohibitions.
+const WITH_PROOFS: &str = "released/40257e4";
+const MADE_ANEW: &str = "the gate state is from another version";
 const PROOF: &str = "[completion-check]\n- claim-evidence-map:\n  - claim: it exports\n    \
                      criterion: AC1\n    evidence: ran the export\n    verdict: pass\n- unverified: none";
 /// The one thing in a store that `upgrade` is meant to change.
@@ -30,10 +34,16 @@ const CURRENT_GIT_CHECK: &str = "git --no-optional-locks status --porcelain";
 fn on_each_install(check: impl Fn(&Sandbox, &Pinned, bool)) {
     let releases: Vec<_> = fs::read_dir(fixture("released")).unwrap().flatten().collect();
     assert!(!releases.is_empty());
-    for (release, store) in releases.iter().flat_map(|it| STORES.map(|store| (it, store))) {
-        let pinned = Pinned::load(&release.path(), store);
+    for release in releases {
+        on_each_install_of(&release.path(), &check);
+    }
+}
+
+fn on_each_install_of(release: &Path, check: &dyn Fn(&Sandbox, &Pinned, bool)) {
+    for store in STORES {
+        let pinned = Pinned::load(release, store);
         for is_upgraded in [false, true] {
-            println!("{:?}, {store}, upgraded: {is_upgraded}", release.file_name());
+            println!("{}, {store}, upgraded: {is_upgraded}", release.display());
             let sandbox = pinned.restore();
             if is_upgraded {
                 sandbox.setup(&["upgrade", "--yes"]).success();
@@ -64,6 +74,10 @@ fn assert_keeps(released: &Value, now: &Value, place: &str) {
 fn every_command_gives_the_answer_that_the_release_gave() {
     on_each_install(|sandbox, pinned, is_upgraded| {
         for (line, mut released) in pinned.answers(sandbox) {
+            // This describes the gate state, which is a cache.
+            if line.starts_with("status") {
+                continue;
+            }
             if is_upgraded && line.starts_with("check list") {
                 released[0]["command"] = CURRENT_GIT_CHECK.into();
             }
@@ -74,12 +88,12 @@ fn every_command_gives_the_answer_that_the_release_gave() {
 }
 
 #[test]
-fn a_half_read_session_still_waits_for_exactly_the_rest() {
+fn an_open_session_is_gated_anew() {
+    let _warnings = expect_warnings(&[MADE_ANEW]);
     on_each_install(|sandbox, _, _| {
         for name in HOOKED {
             let agent = Agent::new(sandbox, name).in_session(HALF_READ);
             let denial = agent.shell("make").denies("Tier 1 startup incomplete");
-            assert_eq!(listed(&denial).len(), 3, "{name} had read one of four: {denial}");
             agent.read_listed(&denial);
             assert!(!agent.is_locked());
         }
@@ -87,19 +101,13 @@ fn a_half_read_session_still_waits_for_exactly_the_rest() {
 }
 
 #[test]
-fn a_session_in_mid_turn_keeps_its_reading_its_changes_and_its_criteria() {
-    let _warnings = expect_warnings(&["every uncommitted file was checked", "on the agent's word"]);
-    on_each_install(|sandbox, _, is_upgraded| {
-        let [idle, working @ ..] = HOOKED.map(|it| Agent::new(sandbox, it).in_session(MID_TURN));
-        if is_upgraded {
-            // An upgrade may change the config in the middle of the turn.
-            sandbox.runtime(&["verify"]).success();
-        } else {
-            idle.stop("Nothing changed.").is_silent();
-        }
-        sandbox.write("src/export.txt", "changed through the shell\n");
-        for agent in working {
-            assert!(!agent.is_locked());
+fn a_session_in_mid_turn_keeps_its_criteria_and_its_changes_are_checked() {
+    let _warnings =
+        expect_warnings(&[MADE_ANEW, "every uncommitted file was checked", "on the agent's word"]);
+    on_each_install(|sandbox, _, _| {
+        sandbox.write("src/header.txt", "written through the shell\n");
+        for name in HOOKED {
+            let agent = Agent::new(sandbox, name).in_session(MID_TURN);
             agent.stop("Done.").denies("AC1: the export has a header");
             assert_eq!(agent.stop(PROOF).denial(), None);
             let criteria = &agent.ledger(&["--json"]).json()["acceptance_criteria"];
@@ -109,11 +117,30 @@ fn a_session_in_mid_turn_keeps_its_reading_its_changes_and_its_criteria() {
 }
 
 #[test]
-fn a_blocked_stop_is_still_counted() {
-    let _warnings = expect_warnings(&["every uncommitted file was checked"]);
-    on_each_install(|sandbox, _, _| {
-        let agent = Agent::new(sandbox, "claude").in_session(SENT_BACK);
-        agent.stop(&PROOF.replace("AC1", "AC9")).denies("STOP BLOCKED (2 of 8)");
+fn prohibitions_and_guards_hold_in_an_open_session() {
+    let _warnings = expect_warnings(&[MADE_ANEW]);
+    on_each_install_of(&fixture(WITH_PROOFS), &|sandbox, _, _| {
+        let agent = Agent::new(sandbox, "claude").in_session(PROVEN);
+        agent.shell("git commit -m x").denies("do not commit");
+        agent.ask_to_edit("CLAUDE.md").denies("leave the notes alone");
+        agent.shell("make deploy").denies("Ask first.");
+    });
+}
+
+#[test]
+fn a_receipt_spares_a_run_and_settles_its_criterion_until_an_edit() {
+    on_each_install_of(&fixture(WITH_PROOFS), &|sandbox, _, _| {
+        let agent = Agent::new(sandbox, "claude").in_session(PROVEN);
+        let criterion = || {
+            let report =
+                ["report", "--platform", "claude", "--session-id", &agent.session, "--json"];
+            sandbox.runtime(&report).success().json()["criteria"][0]["state"].clone()
+        };
+        let proof = &sandbox.runtime(&["prove", "tests", "--json"]).success().json()["proofs"][0];
+        assert_eq!((&proof["state"], &proof["ran"]), (&json!("passed"), &json!(false)));
+        assert_eq!(criterion(), "proven");
+        sandbox.write("src/export.txt", "broken\n");
+        assert_eq!(criterion(), "stale");
     });
 }
 
@@ -139,20 +166,15 @@ fn the_store_takes_changes_and_doctor_and_uninstall_know_the_install() {
     on_each_install(|sandbox, _, is_upgraded| {
         let added = sandbox.runtime(&["backlog", "add", "Later work", "--json"]).success().json();
         assert_eq!(added["id"], json!(3));
-        // The release's entries for Cursor never received a payload, which its `doctor` did not see.
         if !is_upgraded {
-            let said = sandbox.setup(&["doctor"]).exits(1).stdout;
-            assert_contains(&said, "Cursor's events never reach the runtime");
-            assert!(
-                said.lines().all(|it| !it.starts_with("FAIL") || it.contains("cursor.")),
-                "{said}"
-            );
             sandbox.setup(&["doctor", "--fix"]).success();
         }
         sandbox.setup(&["doctor"]).success();
         sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
         let left = sandbox.git(&["ls-files", "--others", "--cached"]).stdout;
-        let left: Vec<_> = left.lines().filter(|name| sandbox.path(name).exists()).collect();
+        let mut left: Vec<_> = left.lines().filter(|name| sandbox.path(name).exists()).collect();
+        // Only some of the pinned projects have this file of their own.
+        left.retain(|name| *name != "AGENTS.md" || sandbox.read(name) != "# Notes for all\n");
         assert_eq!(left, ["CLAUDE.md", "src/export.txt"]);
         assert_eq!(sandbox.read("CLAUDE.md"), "# Our own notes\n");
     });
@@ -167,12 +189,4 @@ fn a_released_database_takes_the_new_keys_and_keeps_its_checks() {
     sandbox.runtime(&["check", "set", "git-clean", "--cwd", "src", "--timeout", "2m"]).success();
     (wanted[0]["cwd"], wanted[0]["timeout"]) = ("src".into(), "2m".into());
     assert_eq!(checks(), wanted);
-}
-
-#[test]
-fn upgrade_gives_an_unedited_starter_check_its_current_command() {
-    on_each_install(|sandbox, _, is_upgraded| {
-        let checks = sandbox.runtime(&["check", "list", "--json"]).success().json();
-        assert_eq!(checks[0]["command"] == CURRENT_GIT_CHECK, is_upgraded);
-    });
 }

@@ -5,12 +5,17 @@ use std::path::Path;
 use ghost_runtime::base::environment::Environment;
 
 use super::pinned::Pinned;
-use super::{HALF_READ, MID_TURN, SENT_BACK, STORES};
+use super::{HALF_READ, MID_TURN, PROVEN, STORES};
 use crate::hooks::HOOKED;
 use crate::hooks::agent::{Agent, listed};
 use crate::support::{Sandbox, fixture, run};
 
-const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,custom,windsurf,aider";
+const EVERY_AGENT: &str =
+    "claude,codex,gemini,copilot,qwen,opencode,kilo,pi,cursor,custom,windsurf,aider";
+const PROOFS: &str =
+    "[{name: tests, command: 'echo >> ../runs && grep -q a,b src/export.txt', paths: [src]},
+  {name: piped, command: 'false | cat', paths: [src], optional: true}]";
+const GUARD: &str = "{command: make deploy, reason: Ask first.}";
 
 #[test]
 #[ignore = "run by hand, with RELEASE_COMMIT and RELEASE_EXECUTABLE set"]
@@ -21,6 +26,7 @@ fn pin_a_release() {
     for store in STORES {
         let sandbox = install(Path::new(environment.get("RELEASE_EXECUTABLE").unwrap()), store);
         fill_the_store(&sandbox, store);
+        add_proofs_and_guards(&sandbox, store);
         sandbox.commit_all();
         begin_sessions(&sandbox);
         let answer = |line: String| {
@@ -34,6 +40,7 @@ fn pin_a_release() {
 
 fn install(executable: &Path, store: &str) -> Sandbox {
     let sandbox = Sandbox::repository();
+    sandbox.write("AGENTS.md", "# Notes for all\n");
     sandbox.write("CLAUDE.md", "# Our own notes\n").write("src/export.txt", "a,b\n");
     let init = ["init", "--yes", "--level", "4", "--store", store, "--platform", EVERY_AGENT];
     run(sandbox.command(executable).args(init), "").success();
@@ -52,6 +59,7 @@ fn fill_the_store(sandbox: &Sandbox, store: &str) {
         lines.extend([
             "rule add billing --text 'Amounts are in cents.' --trigger invoice --path 'pay/**'",
             "check add unused --command false --disable",
+            "check add sources --command ls --cwd src --timeout 2m",
             "config set gates.prompt_health_warnings '[30, 50]'",
             "fact add separator , --form a,b --file src/export.txt",
         ]);
@@ -62,6 +70,18 @@ fn fill_the_store(sandbox: &Sandbox, store: &str) {
     }
 }
 
+fn add_proofs_and_guards(sandbox: &Sandbox, store: &str) {
+    if store == "sqlite" {
+        sandbox.runtime(&["config", "set", "proofs", PROOFS]).success();
+        sandbox.runtime(&["config", "set", "guards", &format!("[{GUARD}]")]).success();
+    } else {
+        let config = sandbox.read("startup-config.yaml");
+        let config = config.replace("\nguards:\n", &format!("\nguards:\n  - {GUARD}\n"));
+        sandbox.write("startup-config.yaml", format!("{config}\nproofs: {PROOFS}\n"));
+    }
+    sandbox.setup(&["trust", "--yes"]).success();
+}
+
 fn begin_sessions(sandbox: &Sandbox) {
     for name in HOOKED {
         let half_read = Agent::new(sandbox, name).in_session(HALF_READ);
@@ -70,11 +90,14 @@ fn begin_sessions(sandbox: &Sandbox) {
         half_read.read(&files[0]);
         begin_a_turn(&Agent::new(sandbox, name).in_session(MID_TURN));
     }
-    let sent_back = Agent::new(sandbox, "claude").in_session(SENT_BACK);
-    begin_a_turn(&sent_back);
-    // The same bytes, so that the other sessions have no change to answer for.
-    sent_back.edit("src/export.txt", "a,b\n");
-    sent_back.stop("Done.").denies("STOP BLOCKED (1 of 8)");
+    let proven = Agent::new(sandbox, "claude").in_session(PROVEN);
+    begin_a_turn(&proven);
+    proven.ledger(&["--constraint", "do not commit", "--forbid", "git commit"]);
+    proven.ledger(&["--constraint", "leave the notes alone", "--forbid-edit", "CLAUDE.md"]);
+    let tie =
+        ["prove", "tests", "--criterion", "AC1", "--platform", "claude", "--session-id", PROVEN];
+    sandbox.runtime(&tie).success();
+    sandbox.runtime(&["prove"]).success();
 }
 
 /// Leaves the agent with the rules read, its intent recorded and a command let through.
@@ -96,7 +119,10 @@ fn questions(store: &str) -> Vec<String> {
     let mut lines: Vec<_> = lines.into_iter().map(|line| format!("{line} --json")).collect();
     for (name, session) in HOOKED.iter().flat_map(|it| [(it, HALF_READ), (it, MID_TURN)]) {
         let about = |command| format!("{command} --platform {name} --session-id {session} --json");
-        lines.extend(["status", "log", "ledger --snapshot"].map(about));
+        lines.extend(["log", "ledger --snapshot"].map(about));
+    }
+    for command in ["ledger", "guard list"] {
+        lines.push(format!("{command} --platform claude --session-id {PROVEN} --json"));
     }
     lines
 }

@@ -15,7 +15,7 @@ use crate::base::text;
 use crate::protocol::event::{Action, Outcome};
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
-use crate::session::state::{RuleProgress, Stage, State};
+use crate::session::state::{RuleProgress, State};
 
 /// From this much doubt that an agent can read, its denial carries the text of the rules. That is the
 /// third denial of one call or of a subagent, and else the fifth, since several different calls may
@@ -87,13 +87,9 @@ pub(super) fn hold(
     Ok(Some(Hold { demand, rules: unread, cannot_read: progress.doubt_of_reading >= CANNOT_READ }))
 }
 
-/// Brings up to date what the state says of the rules for readers other than the gates.
+/// Notes the tier 2 rules that the session has met, for `insights`.
 pub(super) fn note_progress(context: &HookContext<'_>, manifest: &Manifest, state: &mut State) {
     let main = &state.context.progress;
-    let is_complete = main.tier1_complete
-        || manifest.tier1.iter().all(|rule| main.completed_reads.contains(&rule.name));
-    state.stage = if is_complete { Stage::Complete } else { Stage::Tier1Pending };
-
     let subagents = state.subagents.values().filter(|_| context.is_subagent());
     let met = subagents.chain([main]).flat_map(|it| it.completed_reads.iter().chain(&it.triggered));
     for name in met.filter(|name| manifest.tier1.iter().all(|rule| rule.name != **name)) {

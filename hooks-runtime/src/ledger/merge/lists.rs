@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Merge;
-use crate::ledger::encoding;
 use crate::ledger::state::{as_list, list_in, object, words};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -49,7 +48,7 @@ fn identity(item: &Value) -> Option<Identity> {
         return words(item).map(Identity::Text);
     }
     Some(match item["id"].as_str().map(str::trim) {
-        Some("") | None => Identity::Content(encoding::canonical(item)),
+        Some("") | None => Identity::Content(item.to_string()),
         Some(id) => Identity::Id(id.to_owned()),
     })
 }

@@ -12,6 +12,5 @@ pub use changes::Changes;
 pub use terms::Terms;
 
 pub(super) fn is_turn_file(name: &str) -> bool {
-    // The last is where runtime 0.1.0 kept its baseline.
-    [terms::FILE, record::FILE, "baseline.json"].contains(&name) || name.ends_with(saved::ENDING)
+    [terms::FILE, record::FILE].contains(&name) || name.ends_with(saved::ENDING)
 }

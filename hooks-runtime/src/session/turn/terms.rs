@@ -25,7 +25,6 @@ pub struct Terms {
     pub stop: Stop,
     pub proofs: Vec<Proof>,
     /// The guards of edits and of text.
-    #[serde(default)]
     pub guards: Vec<Guard>,
     /// The path and the text of the audit file, if there was one.
     audit_file: Option<(PathBuf, String)>,

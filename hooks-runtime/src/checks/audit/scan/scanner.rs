@@ -20,7 +20,6 @@ use crate::project::{CONFIG_FILE, Project};
 
 /// The files that hold the user's own patterns. The second is where the Python harness kept them.
 const PATTERN_FILES: [&str; 2] = ["checks/sensitive-patterns.txt", "tests/sensitive-patterns.txt"];
-const OLD_EXAMPLE: &str = "tests/sensitive-patterns.example.txt";
 pub const ALLOW_MARK: &str = "ghost:allow";
 /// A longer line is read in pieces, so that no file decides how much memory we use.
 const LINE_BYTES: u64 = 1024 * 1024;
@@ -86,7 +85,7 @@ impl Scanner {
     /// Whether the file `name` can have hits. The files that define the patterns hold them, and have none.
     pub fn concerns(&self, name: &str) -> bool {
         match &self.sought {
-            Sought::Secrets(_) => !PATTERN_FILES.contains(&name) && name != OLD_EXAMPLE,
+            Sought::Secrets(_) => !PATTERN_FILES.contains(&name),
             Sought::Guarded { guards, .. } => {
                 name != CONFIG_FILE && guards.iter().any(|it| it.scope.cover(name))
             }
