@@ -14,7 +14,7 @@ const LAYERS: [(&str, &str); 2] = [
         "hooks-runtime/src",
         "base project matching rule_files protocol config store checks ledger session gates agents report insights hook cli",
     ),
-    ("src", "edit plan wiring import adopt install doctor cli entry"),
+    ("src", "edit plan wiring import adopt install doctor cli"),
 ];
 
 type Module = Vec<String>;

@@ -8,6 +8,7 @@ pub mod files;
 pub mod git;
 pub mod layout;
 pub mod limits;
+pub mod names;
 pub mod output;
 pub mod problem;
 pub mod process;

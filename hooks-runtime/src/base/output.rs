@@ -7,13 +7,35 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::problem::Result;
+use super::text;
+
+/// The styles that our own output uses: none, bold, dim and the colours.
+const STYLES: [&str; 9] = ["0m", "1m", "2m", "31m", "32m", "33m", "34m", "35m", "36m"];
+const STYLE_START: &str = "\u{1b}[";
 
 pub fn line(text: impl Display) {
+    let text = harmless(&text.to_string(), console::colors_enabled);
     let _ = writeln!(std::io::stdout().lock(), "{text}");
 }
 
 pub fn remark(text: impl Display) {
+    let text = harmless(&text.to_string(), console::colors_enabled_stderr);
     let _ = writeln!(std::io::stderr().lock(), "{text}");
+}
+
+/// Whatever text has found its way into a line, it cannot move the cursor, hide words or set a title.
+fn harmless(line: &str, has_colours: fn() -> bool) -> String {
+    let mut parts = line.split(STYLE_START);
+    let mut shown = text::visible(parts.next().unwrap_or_default());
+    for part in parts {
+        if has_colours() && STYLES.iter().any(|style| part.starts_with(style)) {
+            shown += STYLE_START;
+        } else {
+            shown += &text::visible(STYLE_START);
+        }
+        shown += &text::visible(part);
+    }
+    shown
 }
 
 pub fn warnings(warnings: &[impl Display]) {

@@ -4,6 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
+use super::text::visible;
+
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,10 +49,10 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = &self.place {
-            write!(formatter, "{place}: ")?;
+            write!(formatter, "{}: ", visible(place))?;
         }
         let full_stop = if self.cause.ends_with(['.', '?']) { "" } else { "." };
-        write!(formatter, "{}{full_stop} {}", self.cause, self.next_step)
+        write!(formatter, "{}{full_stop} {}", visible(&self.cause), visible(&self.next_step))
     }
 }
 

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::names;
+
 const MAX_NAME_CHARS: usize = 120;
 
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
@@ -75,7 +77,26 @@ pub fn one_line(text: &str) -> String {
 /// as anything else. The marks that override the direction of writing go too.
 pub fn printable(text: &str) -> String {
     let reorders = |it: char| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    one_line(&text.replace(|it: char| it.is_control() || reorders(it), " "))
+    visible(&one_line(&text.replace(|it: char| it.is_control() || reorders(it), " ")))
+}
+
+/// The text with its lines and tabs, and with all that a terminal would act on spelled out. The spelling
+/// is JSON's, so a JSON text keeps its meaning.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let is_layout = matches!(character, '\n' | '\t')
+            || (character == '\r' && matches!(characters.peek(), None | Some('\n')));
+        if character.is_control() && !is_layout {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else if names::byte_behind(character).is_some() {
+            shown.push(char::REPLACEMENT_CHARACTER);
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }
 
 /// The text as Markdown code on one line, with a fence that nothing in it can close.
@@ -120,6 +141,11 @@ mod tests {
         assert_eq!(safe_name("..", "none"), "none");
         assert_eq!(safe_name("a- b", "none"), "a--b");
         assert_eq!(safe_name(&"z".repeat(200), "none").len(), 120);
+    }
+
+    #[test]
+    fn only_layout_reaches_a_terminal_as_it_is() {
+        assert_eq!(visible("a\tb\r\nc\u{1b}[2J\u{9b}\rd"), "a\tb\r\nc\\u001b[2J\\u009b\\u000dd");
     }
 
     #[test]

@@ -5,6 +5,8 @@ pub mod commands;
 pub mod proofs;
 mod run;
 mod runner;
+mod shell;
+mod transcript;
 mod validator;
 
 use std::fmt;
@@ -12,11 +14,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use run::Run;
+pub use run::{Role, Run};
 pub use runner::{OFF, Runner, SWITCH_VARIABLE, switches_off, with_folder};
+pub use transcript::{Echo, presentable};
 pub use validator::Validator;
 
-use crate::base::process::Echo;
 use crate::base::text;
 use crate::config::Check;
 
@@ -78,18 +80,18 @@ impl CheckResult {
 }
 
 impl Runner<'_> {
-    pub fn check(&self, check: &Check, default_limit: Duration) -> CheckResult {
-        self.attempt(check, default_limit, Echo::Off).result(check)
+    pub fn check(&self, check: &Check, role: Role) -> CheckResult {
+        self.attempt(check, role, Echo::Off).result(check)
     }
 
     /// Results keep the order of `checks` either way.
     pub fn check_all(&self, checks: &[Check], side_by_side: bool) -> Vec<CheckResult> {
         if !side_by_side || checks.len() < 2 {
-            return checks.iter().map(|check| self.check(check, CHECK_TIME_LIMIT)).collect();
+            return checks.iter().map(|check| self.check(check, Role::Check)).collect();
         }
         let run_batch = |batch: &[Check]| {
             std::thread::scope(|scope| {
-                let start = |check| scope.spawn(move || self.check(check, CHECK_TIME_LIMIT));
+                let start = |check| scope.spawn(move || self.check(check, Role::Check));
                 let running: Vec<_> = batch.iter().map(start).collect();
                 running.into_iter().filter_map(|thread| thread.join().ok()).collect::<Vec<_>>()
             })

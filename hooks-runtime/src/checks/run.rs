@@ -2,14 +2,59 @@
 
 use std::time::{Duration, Instant};
 
-use super::{CheckResult, Runner, Status, Validator};
-use crate::base::process::{Echo, RunFailure, Watch};
+use super::shell::Judging;
+use super::transcript::{Echo, Transcript, presentable};
+use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status, Validator};
+use crate::base::process::{Finished, RunFailure};
 use crate::base::text;
 use crate::config::Check;
 
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: usize = 2_400;
 const LINE_CHARS: usize = 400;
+
+/// What a command is run for, which decides how it is judged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Check,
+    ShutdownStep,
+    Proof,
+}
+
+impl Role {
+    /// For a command with no usable `timeout`.
+    fn time_limit(self) -> Duration {
+        match self {
+            Self::Check => CHECK_TIME_LIMIT,
+            Self::ShutdownStep => Duration::from_secs(15),
+            Self::Proof => Duration::from_secs(10 * 60),
+        }
+    }
+
+    fn validator(self, spec: Option<&str>) -> Result<Validator, String> {
+        match (self, spec) {
+            (Self::ShutdownStep, None) => Ok(Validator::EmptyOutput),
+            _ => Validator::parse(spec),
+        }
+    }
+
+    /// Exit code 1 is how `grep` says that it found nothing, and how a test runner says that a test failed.
+    fn accepts_exit_1(self, check: &Check, validator: &Validator) -> bool {
+        match validator {
+            Validator::ExitCode => false,
+            Validator::EmptyOutput => check.validator.is_some(),
+            _ => self != Self::Proof,
+        }
+    }
+
+    fn judging(self, accepts_exit_1: bool) -> Judging {
+        match (self, accepts_exit_1) {
+            (Self::Check, _) | (Self::ShutdownStep, true) => Judging::LastCommand,
+            (Self::Proof, true) => Judging::AnyError,
+            (_, false) => Judging::AnyFailure,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Run {
@@ -22,30 +67,65 @@ pub struct Run {
 }
 
 impl Runner<'_> {
-    /// `default_limit` applies to a check with no usable `timeout`.
-    pub fn attempt(&self, check: &Check, default_limit: Duration, echo: Echo) -> Run {
-        let (watch, started) = (Watch::new(echo), Instant::now());
-        let limit = check.timeout.as_ref().and_then(|it| it.duration().ok());
+    pub fn attempt(&self, check: &Check, role: Role, echo: Echo) -> Run {
+        let started = Instant::now();
+        let transcript = Transcript::new(echo);
         let mut first_failure = String::new();
-        let verdict = match Validator::parse(check.validator.as_deref()) {
-            Ok(validator) => self
-                .run_in(
-                    check.cwd.as_deref(),
-                    &check.command,
-                    limit.unwrap_or(default_limit),
-                    &watch,
-                )
-                .map(|finished| {
-                    validator.judge(&finished).inspect_err(|_| {
-                        let mut streams = [&finished.stdout, &finished.stderr].into_iter();
-                        first_failure =
-                            streams.find_map(|it| from_first_failure(it)).unwrap_or_default();
-                    })
-                }),
-            Err(why) => Ok(Err(why)),
+        let verdict = match self.run_and_judge(check, role, &transcript) {
+            Ok((Err(why), shown)) => {
+                let mut streams = [&shown.stdout, &shown.stderr].into_iter();
+                first_failure =
+                    streams.find_map(|said| from_first_failure(said)).unwrap_or_default();
+                Ok(Err(why))
+            }
+            Ok((passed, _)) => Ok(passed),
+            Err(failure) => Err(failure),
         };
-        Run { verdict, elapsed: started.elapsed(), tail: watch.tail(), first_failure }
+        Run { verdict, elapsed: started.elapsed(), tail: transcript.into_tail(), first_failure }
     }
+
+    /// Returns the validator's detail, and what may be shown of the output.
+    fn run_and_judge(
+        &self,
+        check: &Check,
+        role: Role,
+        transcript: &Transcript,
+    ) -> Result<(Result<String, String>, Finished), RunFailure> {
+        let validator = match role.validator(check.validator.as_deref()) {
+            Ok(validator) => validator,
+            Err(why) => return Ok((Err(why), Finished::default())),
+        };
+        let accepts_exit_1 = role.accepts_exit_1(check, &validator);
+        let own_limit = check.timeout.as_ref().and_then(|timeout| timeout.duration().ok());
+        let finished = self.run_in(
+            check.cwd.as_deref(),
+            &check.command,
+            role.judging(accepts_exit_1),
+            own_limit.unwrap_or(role.time_limit()),
+            transcript,
+        )?;
+        let shown = Finished {
+            stdout: presentable(&finished.stdout),
+            stderr: presentable(&finished.stderr),
+            ..finished
+        };
+        let has_ended_well =
+            finished.exit_code == Some(0) || (accepts_exit_1 && finished.exit_code == Some(1));
+        let verdict = if has_ended_well {
+            validator.judge(&finished.stdout, &shown)
+        } else {
+            Err(bad_ending(&shown))
+        };
+        Ok((verdict, shown))
+    }
+}
+
+/// The end of the output is kept, since that is where a failing program says why.
+fn bad_ending(shown: &Finished) -> String {
+    let said = [&shown.stdout, &shown.stderr].map(|said| text::tail(said.trim(), 200));
+    let code = shown.exit_code.unwrap_or(-1);
+    let hint = if code == 141 { " (a stage of a pipe was cut off, as by `head`)" } else { "" };
+    format!("exit code {code}{hint}\n{}", said.join("\n").trim()).trim_end().to_owned()
 }
 
 impl Run {
@@ -103,7 +183,6 @@ fn last_lines(output: &str) -> String {
 fn from_first_failure(output: &str) -> Option<String> {
     const SIGNS: [&str; 8] = ["not ok", "FAIL", "--- FAIL", "---- ", "✖", "●", "E  ", "error"];
     let is_sign = |line: &&str| {
-        let line = console::strip_ansi_codes(line);
         let is_exception = line.split_whitespace().take(2).any(|word| word.ends_with("Error:"));
         is_exception || SIGNS.iter().any(|sign| line.trim_start().starts_with(sign))
     };
@@ -121,10 +200,9 @@ fn as_many_as_fit<'a>(
     lines.map(readable).filter(|line| !line.is_empty()).take(count).take_while(fits).collect()
 }
 
-/// A line as a terminal would leave it, without colours, and of bounded length.
+/// A line of bounded length.
 fn readable(line: &str) -> String {
-    let last_drawn = line.trim_end().rsplit('\r').next().unwrap_or_default();
-    let plain = console::strip_ansi_codes(last_drawn).replace(char::is_control, " ");
+    let plain = line.replace('\t', " ");
     if plain.chars().count() <= LINE_CHARS {
         return plain.trim_end().to_owned();
     }
@@ -136,11 +214,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tail_is_plain_text_of_bounded_size() {
-        assert_eq!(
-            last_lines("1%\r99%\r\n\n\u{1b}[31m  FAIL\u{1b}[0m a\u{7}b\n"),
-            "99%\n  FAIL a b"
-        );
+    fn the_tail_has_a_bounded_size() {
+        assert_eq!(last_lines("a\n\n\tb \n"), "a\n b");
         let counted: String = (1..=500).map(|number| format!("{number}\n")).collect();
         assert!(last_lines(&counted).starts_with("471\n"));
         let wide = last_lines(&format!("{}end\n", "é".repeat(900)).repeat(30));

@@ -1,13 +1,14 @@
 //! The only place where a command from the store is run.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use super::shell::{self, Judging};
+use super::transcript::{Transcript, presentable};
 use crate::base::environment::Environment;
-use crate::base::process::{self, Finished, RunFailure, Watch};
-use crate::base::{limits, text};
+use crate::base::process::{self, Finished, RunFailure};
+use crate::base::text;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 
@@ -110,7 +111,16 @@ impl<'a> Runner<'a> {
 
     /// Runs `command` in the project's root.
     pub fn run(&self, command: &str, time_limit: Duration) -> Result<Finished, RunFailure> {
-        self.run_in(None, command, time_limit, &Watch::default())
+        self.run_in(None, command, Judging::LastCommand, time_limit, &Transcript::default())
+    }
+
+    /// What a command that counts something prints. `grep -c` ends with 1 when it counts nothing.
+    pub fn measure(&self, command: &str, time_limit: Duration) -> Result<String, RunFailure> {
+        let finished = self.run(command, time_limit)?;
+        match finished.exit_code {
+            Some(0 | 1) => Ok(presentable(&finished.stdout).trim().to_owned()),
+            _ => Err(could_not_run(&finished)),
+        }
     }
 
     /// A missing program is a failure, not an empty result.
@@ -118,8 +128,9 @@ impl<'a> Runner<'a> {
         &self,
         cwd: Option<&str>,
         command: &str,
+        judging: Judging,
         time_limit: Duration,
-        watch: &Watch,
+        transcript: &Transcript,
     ) -> Result<Finished, RunFailure> {
         self.may_run(command, cwd, Duration::ZERO)?;
         let (folder, running, digest) =
@@ -131,7 +142,7 @@ impl<'a> Runner<'a> {
             );
             return Err(RunFailure::CannotRun(cause));
         }
-        let mut shell = shell_running(self.environment, command);
+        let mut shell = shell::running(self.environment, command, judging)?;
         shell
             .current_dir(folder)
             .env_clear()
@@ -143,44 +154,23 @@ impl<'a> Runner<'a> {
             .env("GIT_OPTIONAL_LOCKS", "0");
         self.commands_run.fetch_add(1, Ordering::Relaxed);
         let allowed = time_limit.min(self.time_left());
-        let ran = process::run_watched(shell, None, allowed, limits::COMMAND_OUTPUT_BYTES, watch);
+        let ran = process::run_watched(shell, allowed, transcript.group(), transcript.listener());
         let finished = ran.map_err(|failure| match failure {
             RunFailure::TimedOut(_) if allowed < time_limit => OUT_OF_TIME,
             failure => failure,
         })?;
         match finished.exit_code {
-            Some(code @ (126 | 127 | 9009)) => {
-                let said = finished.stderr.trim().lines().last().unwrap_or("no such program");
-                Err(RunFailure::CannotRun(format!("{said} (exit code {code})")))
-            }
-            None => Err(RunFailure::CannotRun("a signal ended it".to_owned())),
+            Some(126 | 127 | 9009) | None => Err(could_not_run(&finished)),
             Some(_) => Ok(finished),
         }
     }
 }
 
-#[cfg(not(windows))]
-fn shell_running(_: &Environment, script: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(script);
-    command
-}
-
-/// Git's `sh` where there is one, so that a team's checks mean the same everywhere; else `cmd`.
-#[cfg(windows)]
-fn shell_running(environment: &Environment, script: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-
-    let beside_git = || {
-        let git = environment.find_program("git")?;
-        Some(git.parent()?.parent()?.join("bin").join("sh.exe")).filter(|sh| sh.is_file())
+fn could_not_run(finished: &Finished) -> RunFailure {
+    let Some(code) = finished.exit_code else {
+        return RunFailure::CannotRun("a signal ended it".to_owned());
     };
-    if let Some(sh) = environment.find_program("sh").or_else(beside_git) {
-        let mut command = Command::new(sh);
-        command.arg("-c").arg(script);
-        return command;
-    }
-    let mut command = Command::new(environment.get_os("COMSPEC").unwrap_or("cmd.exe".as_ref()));
-    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{script}\""));
-    command
+    let said = presentable(&finished.stderr);
+    let last_line = said.trim().lines().last().unwrap_or("it gave no reason");
+    RunFailure::CannotRun(format!("{} (exit code {code})", text::shortened(last_line, 400)))
 }

@@ -50,15 +50,16 @@ impl Validator {
         }
     }
 
-    /// Judges a finished command. Returns the detail to report, in `Ok` if it passed and in `Err`
-    /// if it failed.
-    pub fn judge(&self, finished: &Finished) -> Result<String, String> {
-        let output = finished.stdout.trim();
-        let head = if output.is_empty() { "no output" } else { text::head(output, DETAIL_CHARS) };
+    /// Judges what a command has `printed`. Returns the detail to report, in `Ok` if it passed and in
+    /// `Err` if it failed. That quotes only from `shown`, which has no secrets.
+    pub fn judge(&self, printed: &str, shown: &Finished) -> Result<String, String> {
+        let output = printed.trim();
+        let quoted = shown.stdout.trim();
+        let head = if quoted.is_empty() { "no output" } else { text::head(quoted, DETAIL_CHARS) };
         let expect = |passed: bool, wanted: String| {
             if passed {
                 Ok(head.to_owned())
-            } else if finished.cut {
+            } else if shown.cut {
                 let limit = limits::describe(limits::COMMAND_OUTPUT_BYTES);
                 Err(format!("expected {wanted} within the first {limit} of output, got: {head}"))
             } else {
@@ -66,18 +67,15 @@ impl Validator {
             }
         };
         match self {
-            Self::ExitCode if finished.exit_code == Some(0) => Ok(head.to_owned()),
-            Self::ExitCode => {
-                // The end of the output is kept, since that is where a failing program says why.
-                let said =
-                    [output, finished.stderr.trim()].map(|said| text::tail(said, DETAIL_CHARS));
-                let code = finished.exit_code.unwrap_or(-1);
-                Err(format!("exit code {code}\n{}", said.join("\n").trim()).trim_end().to_owned())
-            }
+            Self::ExitCode => Ok(head.to_owned()),
+            Self::EmptyOutput if shown.cut && output.is_empty() => Err(format!(
+                "it printed over {}: {head}",
+                limits::describe(limits::COMMAND_OUTPUT_BYTES)
+            )),
             Self::EmptyOutput if output.is_empty() => Ok("clean".to_owned()),
-            Self::EmptyOutput => Err(output.to_owned()),
+            Self::EmptyOutput => Err(quoted.to_owned()),
             Self::NotEmpty if output.is_empty() => Err("empty".to_owned()),
-            Self::NotEmpty => Ok(output.to_owned()),
+            Self::NotEmpty => Ok(quoted.to_owned()),
             Self::Contains(wanted) => {
                 expect(output.to_lowercase().contains(wanted), format!("`{wanted}`"))
             }
@@ -89,11 +87,13 @@ impl Validator {
             Self::Matches(regex) => {
                 // Configs use Python's regex syntax, in which `$` also matches before a final
                 // newline. So the output is also tried without that newline.
-                let whole = finished.stdout.as_str();
                 let found =
                     |text| regex.find(text).map_err(|error| format!("the regex gave up: {error}"));
-                match found(whole)?.or(found(whole.trim_end_matches(['\r', '\n']))?) {
-                    Some(found) => Ok(found.as_str().to_owned()),
+                match found(printed)?.or(found(printed.trim_end_matches(['\r', '\n']))?) {
+                    Some(found) if shown.stdout.contains(found.as_str()) => {
+                        Ok(found.as_str().to_owned())
+                    }
+                    Some(_) => Ok(head.to_owned()),
                     None => expect(false, format!("a match for `{}`", regex.as_str())),
                 }
             }
@@ -109,21 +109,15 @@ fn number(text: &str) -> Option<f64> {
 mod tests {
     use super::*;
 
-    fn judge(spec: &str, stdout: &str, exit_code: i32) -> Result<String, String> {
-        let finished = Finished {
-            exit_code: Some(exit_code),
-            stdout: stdout.into(),
-            stderr: String::new(),
-            cut: false,
-        };
-        Validator::parse(Some(spec))?.judge(&finished)
+    fn judge(spec: &str, printed: &str) -> Result<String, String> {
+        let shown = Finished { stdout: printed.into(), ..Finished::default() };
+        Validator::parse(Some(spec))?.judge(printed, &shown)
     }
 
     #[test]
     fn a_failure_on_output_that_was_cut_names_the_limit() {
-        let finished =
-            Finished { exit_code: Some(0), stdout: "y".into(), stderr: String::new(), cut: true };
-        let detail = Validator::Contains("end".into()).judge(&finished).unwrap_err();
+        let shown = Finished { stdout: "y".into(), cut: true, ..Finished::default() };
+        let detail = Validator::Contains("end".into()).judge("y", &shown).unwrap_err();
         assert_eq!(detail, "expected `end` within the first 1 MB of output, got: y");
     }
 
@@ -139,25 +133,19 @@ mod tests {
             ("min:2.5", " 3\n", "2"),
             ("min:1", "1", "NaN"),
         ] {
-            assert!(judge(spec, good, 1).is_ok(), "{spec} on {good:?}");
-            assert!(judge(spec, bad, 0).is_err(), "{spec} on {bad:?}");
+            assert!(judge(spec, good).is_ok(), "{spec} on {good:?}");
+            assert!(judge(spec, bad).is_err(), "{spec} on {bad:?}");
         }
-    }
-
-    #[test]
-    fn without_a_validator_the_exit_code_decides() {
-        assert_eq!(judge("", "fine", 0), Ok("fine".into()));
-        assert_eq!(judge("", "broken", 3), Err("exit code 3\nbroken".into()));
     }
 
     #[test]
     fn a_bad_spec_says_why() {
         assert_eq!(
-            judge("emty_output", "", 0),
+            judge("emty_output", ""),
             Err("unknown validator `emty_output`; the nearest is `empty_output`".into())
         );
-        assert!(judge("min:many", "3", 0).unwrap_err().contains("needs a number"));
-        assert!(judge("regex:(", "(", 0).unwrap_err().contains("not a valid regex"));
-        assert!(judge("contains", "x", 0).unwrap_err().contains("needs a value"));
+        assert!(judge("min:many", "3").unwrap_err().contains("needs a number"));
+        assert!(judge("regex:(", "(").unwrap_err().contains("not a valid regex"));
+        assert!(judge("contains", "x").unwrap_err().contains("needs a value"));
     }
 }

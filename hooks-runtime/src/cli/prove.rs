@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::ledger::{SessionChoice, mention_sandbox};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::process::{self, Echo, RunFailure};
+use crate::base::process::{self, RunFailure};
 use crate::base::text::printable;
 use crate::base::{clock, files, output, text};
 use crate::checks::proofs::{Outcome, Prover, Reuse, definition};
-use crate::checks::{Runner, with_folder};
+use crate::checks::{Echo, Runner, with_folder};
 use crate::config::Proof;
 use crate::ledger::{Criterion, Ledger, Tie};
 use crate::matching::secrets;
@@ -79,6 +79,7 @@ impl ProveCommand {
         let outcomes =
             prover.prove_all(&proofs, if self.force { Reuse::Nothing } else { Reuse::Passes });
         let results = Vec::from_iter(proofs.into_iter().zip(outcomes));
+        prover.rewrites().iter().for_each(output::remark);
         let unsaved = Vec::from_iter(prover.problems.drain(..).map(mention_sandbox));
         output::warnings(&Vec::from_iter(
             unsaved.iter().map(|it| format!("no receipt was kept. {it}")),

@@ -209,7 +209,7 @@ pub struct Stop {
     pub audit_checks_path: Option<String>,
     /// How many stops are blocked before one is let through.
     pub max_retries: u32,
-    /// The older form of `proofs`, which runs again at every stop. A step that names no validator gets `empty_output`.
+    /// The older form of `proofs`, which runs again at every stop. A step that names no validator must exit with 0 and print nothing.
     pub shutdown_steps: Vec<Check>,
 }
 

@@ -45,9 +45,8 @@ pub(super) fn resolve(document: &Document) -> Result<Parsed> {
     for (index, check) in config.checks.iter().enumerate() {
         Timeout::verify(check.timeout.as_ref(), document, &["checks"], index);
     }
-    for (index, step) in config.stop.shutdown_steps.iter_mut().enumerate() {
+    for (index, step) in config.stop.shutdown_steps.iter().enumerate() {
         Timeout::verify(step.timeout.as_ref(), document, &["stop", "shutdown_steps"], index);
-        step.validator.get_or_insert_with(|| "empty_output".to_owned());
     }
     let database = file.database.filter(|name| !name.trim().is_empty());
     Ok(Parsed { store, database, config, warnings: document.take_warnings() })
@@ -102,7 +101,7 @@ impl Rules<'_> {
 
     fn tier2(&mut self, index: usize, entry: Tier2Entry) -> Result<TriggeredRule> {
         let (document, at) = (self.document, ["tiers", "tier2", &index.to_string()]);
-        // Earlier releases took any `type` here for an unknown key, so a wrong one is only a warning.
+        // A stored config may hold any `type` here and must still load, so a wrong one is only a warning.
         let kind = entry.kind.and_then(|_| {
             let kind = document.read_at(&[&at[..], &["type"]].concat());
             kind.map_err(|problem| document.warn(|| problem)).ok()

@@ -47,7 +47,7 @@ fn every_key_reaches_the_model() {
     assert_eq!(config.edits, Edits { save_reminder_every: 15, log: true, trace: true });
     assert_eq!(config.rule_zero[0].glob, "*.md");
     assert_eq!(config.cross_check[0].heal_command.as_deref(), Some("echo healed"));
-    assert_eq!(config.stop.shutdown_steps[0].validator.as_deref(), Some("empty_output"));
+    assert_eq!(config.stop.shutdown_steps[0].validator, None);
     let defaults = settings::flatten(&Config::default());
     let untouched =
         settings::flatten(&config).into_iter().find(|(k, v)| defaults.get(k) == Some(v));

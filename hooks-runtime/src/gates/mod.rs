@@ -6,6 +6,7 @@
 mod advice;
 pub mod call;
 pub mod guards;
+mod lapses;
 mod outbox;
 mod prompt;
 mod protected_files;
@@ -57,7 +58,10 @@ pub fn judge(
         Kind::AfterTool(call, outcome, exit) => {
             after_tool(session, manifest, call, outcome, *exit, verdict)?
         }
-        Kind::Stop { reply } => stop::judge(session, manifest, *reply, verdict)?,
+        Kind::Stop { reply } => {
+            lapses::keep_prohibitions(context, false, verdict);
+            stop::judge(session, manifest, *reply, verdict)?
+        }
         Kind::Start(_) | Kind::Compacting | Kind::UnnamedTool | Kind::Other => {}
     }
     unread::report_unreadable(session.progress(), verdict);
@@ -88,6 +92,7 @@ fn before_tool(
     }
     rules::note_allowed(context, manifest, progress, call)?;
     protected_files::flag_change(context, manifest, call, verdict);
+    lapses::before_tool(context, call, verdict);
     advice::before_tool(session, manifest, call.tool, call.class, verdict)?;
     if call.class.may_change_files() {
         work::note_start(session, manifest, call, &edited, verdict)?;

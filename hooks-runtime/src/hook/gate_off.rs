@@ -7,10 +7,11 @@ use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::problem::Problem;
 use crate::checks::{OFF, SWITCH_VARIABLE, switches_off};
-use crate::project::{INSTALL_RECORD, Location, Project};
+use crate::ledger;
+use crate::project::{CONFIG_FILE, INSTALL_RECORD, Location, Project, STATE_ROOT};
 use crate::protocol::event::{Hook, Kind, StartReason};
 use crate::protocol::verdict::Verdict;
-use crate::session::Session;
+use crate::session::{Session, last_call};
 
 /// `None` unless the variable turns every hook off. The user is told when the client is launched, and not
 /// again when its context is cleared or compacted.
@@ -26,11 +27,20 @@ pub fn by_switch<'a>(
     Some(verdict)
 }
 
-/// The project around `folder`, if it has our hooks although it has no install record. After
-/// `uninstall` it has neither, and an agent that still calls is told nothing.
+/// The project around `folder`, if it should be gated although it has no install record. It may still have
+/// our hooks, or have lost its config with them, as to `git stash -u`. `uninstall` keeps the config, or else
+/// removes the sessions too, and an agent that still calls is then told nothing.
 pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project> {
-    let is_wired = |root: &Path| agents::wiring_files().iter().any(|it| calls_us(&root.join(it)));
-    Some(Location::with_traces(environment, folder, is_wired).own).filter(|it| is_wired(&it.root))
+    let is_wired = |root: &Path| {
+        agents::wiring_files().iter().any(|file| calls_us(&root.join(file)))
+            || (!root.join(CONFIG_FILE).exists() && has_been_called(&root.join(STATE_ROOT)))
+    };
+    Some(Location::with_traces(environment, folder, is_wired).own)
+        .filter(|project| is_wired(&project.root))
+}
+
+fn has_been_called(state_root: &Path) -> bool {
+    ledger::folders_in(state_root).iter().any(|platform| last_call(state_root, platform).is_some())
 }
 
 /// As with a broken config, this is said at each start and each prompt. Other events say it only

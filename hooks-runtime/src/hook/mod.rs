@@ -22,7 +22,7 @@ use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
-use crate::session::{Session, lifecycle};
+use crate::session::{Session, lifecycle, safe_copy};
 use crate::{agents, gates};
 
 /// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
@@ -134,8 +134,12 @@ pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) 
         Kind::BeforeTool(tool) => Some(Call::in_session(context, tool)),
         _ => None,
     };
+    let mut restoring = Verdict::default();
+    safe_copy::restore(context, &mut restoring).unwrap_or_else(|problem| restoring.warn(problem));
     let (mut guarded, hits) =
         call.as_ref().map(|it| guards::judge(context, it)).unwrap_or_default();
+    guarded.for_model.append(&mut restoring.for_model);
+    guarded.for_user.append(&mut restoring.for_user);
     let mut verdict = guarded.clone();
     let judged = LockedSession::open(context).and_then(|mut session| {
         let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;

@@ -34,6 +34,21 @@ pub struct Intent {
 }
 
 impl Ledger {
+    /// Each constraint and admitted criterion that was ever taken out, oldest first.
+    pub fn withdrawals(&self) -> Result<Vec<String>> {
+        let state = self.read()?;
+        let is_users = |record: &&Value| {
+            (record["from"] == "constraints" || record["from"] == "acceptance_criteria")
+                && record["entry"]["admitted"] != false
+        };
+        Ok(state
+            .list("withdrawn")
+            .iter()
+            .filter(is_users)
+            .map(|record| describe(&record["entry"]))
+            .collect())
+    }
+
     pub fn intent(&self) -> Result<Intent> {
         let state = self.read()?;
         let texts = |key| Vec::from_iter(state.list(key).iter().map(describe));

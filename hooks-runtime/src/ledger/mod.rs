@@ -94,6 +94,11 @@ impl Ledger {
         self.dir.join(STATE_FILE).exists()
     }
 
+    /// Whether a prompt has been recorded.
+    pub fn has_input(&self) -> bool {
+        self.latest_input().is_some()
+    }
+
     /// The summary of the ledger that other tools read. A session with no ledger gives the defaults.
     pub fn snapshot(&self) -> Result<Value> {
         Ok(self.read()?.snapshot())

@@ -3,8 +3,8 @@
 
 use serde_json::Value;
 
-use super::Ledger;
-use super::state::{State, words};
+use super::state::{Object, State, words};
+use super::{Delta, Ledger};
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::config::guard::{Guard, Texts};
@@ -51,6 +51,27 @@ impl Ledger {
         } else {
             Ok(Vec::new())
         }
+    }
+
+    /// The standing prohibitions as they are stored. `None` if the session has never had one.
+    pub fn prohibition_entries(&self) -> Result<Option<Vec<Value>>> {
+        if !self.dir.join(MARKER_FILE).exists() {
+            return Ok(None);
+        }
+        Ok(Some(self.read()?.standing_prohibitions().cloned().collect()))
+    }
+
+    /// Records entries that [`Self::prohibition_entries`] gave, and returns their constraints.
+    pub fn restore_prohibitions(&self, entries: Vec<Value>) -> Result<Vec<String>> {
+        for entry in entries {
+            let fields = Object::from_iter([(KEY.to_owned(), Value::Array(vec![entry]))]);
+            self.record(None, &Delta::new(fields)?)?;
+        }
+        let mut constraints = Vec::from_iter(
+            self.prohibitions()?.into_iter().map(|prohibition| prohibition.constraint),
+        );
+        constraints.dedup();
+        Ok(constraints)
     }
 
     /// This comes before the state is saved, so that a kill cannot leave a prohibition unenforced.

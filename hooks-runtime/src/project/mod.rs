@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use finder::Location;
 
 use crate::base::checkout::{self, Checkout};
-use crate::base::files;
+use crate::base::{files, names};
 
 pub const INSTALL_RECORD: &str = ".agent/install.json";
 pub const CONFIG_FILE: &str = "startup-config.yaml";
@@ -52,14 +52,14 @@ impl Project {
 
     /// `relative` uses `/` on every system.
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.join(relative).components().collect()
+        self.root.join(names::to_path(relative)).components().collect()
     }
 
     /// A path as people would write it: relative to the root and with `/`, when it is inside.
     pub fn display(&self, path: &Path) -> String {
         match path.strip_prefix(&self.root) {
-            Ok(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-            Err(_) => path.display().to_string(),
+            Ok(inside) => names::from_path(inside).replace(std::path::MAIN_SEPARATOR, "/"),
+            Err(_) => names::from_path(path).into_owned(),
         }
     }
 }

@@ -43,3 +43,14 @@ fn is_ours(entry: &Path) -> bool {
     let name = entry.file_name().unwrap_or_default().to_string_lossy();
     files::is_temporary(&name) || name == ".gitignore" || entry.join(POINTER_FILE).is_file()
 }
+
+/// Whether `folder` holds sessions and nothing else, wherever it lies.
+pub fn is_state_root(folder: &Path) -> bool {
+    if !folder.join(".gitignore").is_file() {
+        return false;
+    }
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let paths = Vec::from_iter(entries.map(|entry| entry.path()));
+    paths.iter().any(|path| path.join(POINTER_FILE).is_file())
+        && paths.iter().all(|path| is_ours(path) || path.ends_with(SHARED_FOLDER))
+}

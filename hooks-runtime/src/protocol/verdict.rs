@@ -1,5 +1,7 @@
 //! What the gates decided, in a form that is the same for every agent.
 
+use crate::base::text::visible;
+
 /// How the reason for a blocked stop begins.
 pub const STOP_BLOCKED: &str = "STOP BLOCKED";
 
@@ -33,7 +35,7 @@ impl Verdict {
     }
 
     pub fn tell_user(&mut self, message: impl std::fmt::Display) {
-        self.for_user.push(format!("ghost-setup: {message}"));
+        self.for_user.push(visible(&format!("ghost-setup: {message}")));
     }
 
     pub fn tell_model(&mut self, message: impl Into<String>) {
@@ -42,7 +44,7 @@ impl Verdict {
 
     /// Tells both the model and the user. This is for our own failures, which are never silent.
     pub fn warn(&mut self, message: impl std::fmt::Display) {
-        let message = format!("ghost-setup: {message}");
+        let message = visible(&format!("ghost-setup: {message}"));
         self.for_model.push(message.clone());
         self.for_user.push(message);
     }

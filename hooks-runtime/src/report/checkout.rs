@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::commits::Commits;
 use super::model::{ProofResult, Report};
+use super::whole_diff::WholeDiff;
 use crate::base::files;
 use crate::checks::proofs::{Prover, Receipts, ReceiptsFault, Scope, definition};
 use crate::checks::with_folder;
@@ -36,9 +37,17 @@ pub struct Checkout<'a> {
 
 impl Checkout<'_> {
     pub fn add_to(&self, report: &mut Report, prover: &mut Prover<'_>) {
-        let now =
-            prover.snapshot().map_err(|problem| report.missing.push(problem.to_string())).ok();
+        let now = prover
+            .snapshot()
+            .map_err(|problem| {
+                report.missing.push(format!("The files are not known: {}.", problem.cause))
+            })
+            .ok();
         let mut changes = self.changes_in(now.as_deref().filter(|_| !self.is_gone));
+        if !self.is_gone && (!changes.is_empty() || !self.work.commits.is_empty()) {
+            let changes = self.work.as_one_turn(changes.keys().cloned().collect());
+            WholeDiff { runner: prover.runner, config: self.config, changes }.add_to(report);
+        }
         self.add_commits(report, prover, &mut changes);
         self.add_files(report, &changes);
         self.add_proofs(report, prover, &now.unwrap_or_default(), &changes);

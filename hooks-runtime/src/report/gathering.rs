@@ -236,6 +236,9 @@ impl Gathering<'_> {
         };
         let failing = self.state.told_failures.keys().filter(|subject| !is_judged_afresh(subject));
         self.report.details.failing_checks = failing.cloned().collect();
+        for check in self.state.unchecked.clone() {
+            self.lacks(format!("`{check}` could not be checked at the last stop."));
+        }
     }
 }
 

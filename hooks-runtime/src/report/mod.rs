@@ -10,6 +10,7 @@ mod model;
 mod outline;
 mod terminal;
 mod verdict;
+mod whole_diff;
 
 pub use markdown::as_markdown;
 pub use model::Report;

@@ -46,6 +46,8 @@ pub struct Details {
     pub are_commits_forbidden: bool,
     /// The checks, other than proofs and criteria, in spite of which the agent was let go.
     pub failing_checks: Vec<String>,
+    /// What is wrong with the session's changes as a whole.
+    pub faults: Vec<String>,
     /// The last turn has had no stop, so all changes up to now count as its own.
     pub is_in_turn: bool,
     /// Short facts about the session, such as its worktree.

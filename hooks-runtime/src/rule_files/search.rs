@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::environment::Environment;
 use crate::base::{files, git};
-use crate::project::snapshot::GENERATED_FOLDERS;
+use crate::project::snapshot::is_generated;
 use crate::project::{Location, Project};
 
 const MOST_FILES_WALKED: usize = 50_000;
@@ -36,7 +36,7 @@ impl<'a> Tree<'a> {
             git::answer(environment, &project.root, &arguments, "").ok().filter(|it| !it.is_empty())
         };
         let walked = || {
-            let found = walk_past(project, &project.root, &GENERATED_FOLDERS);
+            let found = walk_past(project, &project.root, is_generated);
             found.iter().map(|it| project.display(it) + "\0").collect()
         };
         let listing = self.listing.get_or_init(|| from_git().unwrap_or_else(walked));
@@ -64,12 +64,12 @@ impl<'a> Tree<'a> {
 
 /// What lies in a folder of rules. A subfolder named `target` or `build` can hold rules about those.
 pub(super) fn walk(project: &Project, top: &Path) -> Vec<PathBuf> {
-    walk_past(project, top, &["node_modules", ".git"])
+    walk_past(project, top, |folder| folder.ends_with("node_modules") || folder.ends_with(".git"))
 }
 
-/// What lies below `top`, in order, apart from the `skipped` folders and other repositories. A link that
+/// What lies below `top`, in order, apart from the skipped folders and other repositories. A link that
 /// leads out of the project is listed, and not followed.
-fn walk_past(project: &Project, top: &Path, skipped: &[&str]) -> Vec<PathBuf> {
+fn walk_past(project: &Project, top: &Path, is_skipped: fn(&Path) -> bool) -> Vec<PathBuf> {
     let (mut found, mut folders, mut followed) = (Vec::new(), vec![top.to_owned()], HashSet::new());
     while let Some(folder) = folders.pop().filter(|_| found.len() < MOST_FILES_WALKED) {
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
@@ -83,7 +83,7 @@ fn walk_past(project: &Project, top: &Path, skipped: &[&str]) -> Vec<PathBuf> {
                 }
             } else if !kind.is_ok_and(|kind| kind.is_dir()) {
                 found.push(path);
-            } else if !skipped.iter().any(|it| path.ends_with(it)) && !path.join(".git").exists() {
+            } else if !is_skipped(&path) && !path.join(".git").exists() {
                 folders.push(path);
             }
         }

@@ -172,7 +172,7 @@ fn what_is_no_rule_is_left_out_and_named() {
         said.len() == wanted.len() && said.iter().zip(wanted).all(|(it, part)| it.contains(part)),
         "{said:#?}"
     );
-    assert_eq!(names(imports), "r/a.md r/f.json");
+    assert_eq!(names(imports), "r/a.md r/target/e.md r/f.json");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::locked::{Job, LockedSession};
 use super::manifest::Manifest;
 use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
 use super::tally::Tally;
-use super::{MANIFEST, Stored, previous, reload, startup, summary};
+use super::{MANIFEST, Stored, previous, reload, safe_copy, startup, summary};
 use crate::base::problem::Result;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Kind, StartReason, ToolCall};
@@ -190,14 +190,15 @@ fn begin(
         if follows_other_conversation(context) { StartReason::Clear } else { StartReason::Resume }
     });
     let is_unknown = !matches!(session.stored(), Stored::Found(_));
+    let has_unknown_past = is_unknown
+        && (!matches!(manifest_before, Stored::Absent)
+            || announced.is_some_and(|reason| !is_fresh(reason))
+            || context.session.ledger.has_input()
+            || safe_copy::exists(context));
     let manifest = compile(session, reason)?;
     // Where only the manifest was lost, the turn's changes are still to be checked at its stop.
     let State { turn, turn_id, tally, .. } = std::mem::take(&mut session.state);
-    let tally = if is_unknown && !matches!(manifest_before, Stored::Absent) {
-        Tally::partial()
-    } else {
-        tally
-    };
+    let tally = if has_unknown_past { Tally::partial() } else { tally };
     session.state =
         State { turn, turn_id, tally, awaits_start: announced.is_none(), ..State::default() };
     if let Some(since) = missed_work(kind, context.capabilities).filter(|_| is_unknown) {

@@ -17,6 +17,7 @@ pub mod previous;
 pub mod protected_files;
 mod reload;
 pub mod removal;
+pub mod safe_copy;
 mod selection;
 mod sources;
 mod startup;

@@ -62,6 +62,15 @@ impl ProtectedFiles<'_> {
         (self.paths(store.as_deref(), &config).into_iter().map(digest).collect(), rules.collect())
     }
 
+    /// A rule may lie outside the project, or be ignored by git. One that cannot be read has a digest too.
+    pub fn digest_of_rule(&self, name: &str) -> String {
+        let path = self.environment.resolve(&self.project.root, name);
+        match files::read_bytes(&path, limits::FILE_BYTES) {
+            Ok(Some(bytes)) => text::short_digest(bytes),
+            Ok(None) | Err(_) => files::stamp(&path),
+        }
+    }
+
     fn fingerprint(&self) -> String {
         text::sha256_hex(format!("{:?}", self.survey().0))
     }

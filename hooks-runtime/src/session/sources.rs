@@ -10,7 +10,7 @@ use super::context::HookContext;
 use super::manifest::{RuleFile, generated_rule_name};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
-use crate::checks::{CheckResult, Runner, Status};
+use crate::checks::{CheckResult, Runner, Status, presentable};
 use crate::config::{Rule, RuleSource};
 use crate::store::Store;
 
@@ -123,7 +123,7 @@ impl<'a> Sources<'a> {
             .run(command, GENERATOR_TIME_LIMIT)
             .map_err(|failure| failure.to_string())?;
         if let Some(code) = finished.exit_code.filter(|code| *code != 0) {
-            let said = text::one_line(text::tail(&finished.stderr, 200));
+            let said = text::one_line(text::tail(&presentable(&finished.stderr), 200));
             return Err(format!("its generator ended with exit code {code}: {said}")
                 .trim_end_matches([':', ' '])
                 .into());

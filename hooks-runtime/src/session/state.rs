@@ -40,6 +40,8 @@ pub struct State {
     pub changed_proofs: BTreeSet<String>,
     /// The subject of each failure that the user has been told of, with a digest of its wording.
     pub told_failures: BTreeMap<String, String>,
+    /// The checks that could not be made at the last stop with changes.
+    pub unchecked: BTreeSet<String>,
     /// When the newest proof was tied to a criterion, of those that a stop has let through.
     pub ties_judged_until: i64,
     /// Identifies the handoff that was newest when the session began, so that it is not taken for
@@ -111,6 +113,9 @@ pub enum Since {
     Unknown,
     /// The turn has worked there, and its baseline was deleted.
     Lost,
+    /// Nobody has asked for a check, and the files would take too long. So only the settings and the rules
+    /// were noted.
+    SettingsOnly,
 }
 
 impl Since {

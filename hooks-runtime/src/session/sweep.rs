@@ -11,7 +11,7 @@ use crate::project::sessions::GATE_FOLDER;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A session resumed after this long has to read the rules again.
-const GATE_STATE_LIFETIME: Duration = DAY.saturating_mul(14);
+pub(super) const GATE_STATE_LIFETIME: Duration = DAY.saturating_mul(14);
 /// What a sweep leaves undone falls to the next session start.
 const SWEEP_TIME: Duration = Duration::from_millis(200);
 

@@ -21,6 +21,8 @@ pub struct Tally {
     pub has_record: bool,
     /// A turn has taken a baseline.
     pub is_followed: bool,
+    /// How many of the ledger's withdrawals the user has been told of.
+    pub told_withdrawals: usize,
     /// The tally did not begin with the session, as the state was lost or made anew.
     pub is_partial: bool,
 }

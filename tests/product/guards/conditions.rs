@@ -31,6 +31,7 @@ fn on_branch_goes_by_the_branch_that_the_command_would_run_on() {
 
 #[test]
 fn unless_proven_needs_a_pass_on_the_present_files() {
+    let _warnings = crate::support::expect_warnings(&["match no file with `ok`"]);
     let config = "proofs: [{name: tests, command: test -f ok, paths: [ok, src]}]\nguards: [{command: git push, unless_proven: tests}]";
     let sandbox = committed(config);
     sandbox.write("src/a", "1");

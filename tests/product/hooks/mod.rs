@@ -13,6 +13,8 @@ mod failures;
 #[cfg(unix)]
 mod gaps;
 mod intent;
+#[cfg(unix)]
+mod lapses;
 mod lifecycle;
 #[cfg(unix)]
 mod new_secrets;

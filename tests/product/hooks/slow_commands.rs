@@ -54,7 +54,7 @@ fn a_subagent_reads_while_a_start_a_cross_check_or_a_stop_runs_its_commands() {
 #[test]
 fn what_a_subagent_edits_while_a_stop_is_checked_is_checked_at_the_next_stop() {
     let sandbox = gated(&format!(
-        "stop: {{shutdown_steps: [{{name: clean, command: ls bad 2>/dev/null}}, \
+        "stop: {{shutdown_steps: [{{name: clean, command: ls bad 2>/dev/null || true}}, \
          {{name: slow, command: {HELD}, validator: exit_code}}]}}"
     ));
     let agent = Agent::working(&sandbox, "claude");

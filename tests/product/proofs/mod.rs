@@ -3,8 +3,11 @@
 #![cfg(unix)]
 
 mod criteria;
+mod exit_codes;
+mod output;
 mod own_runs;
 mod receipts;
+mod repositories;
 mod running;
 mod stopping;
 

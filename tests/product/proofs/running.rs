@@ -42,7 +42,7 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
 fn a_proof_that_cannot_pass_says_why() {
     for (keys, wanted) in [
         ("command: 'sleep 600 & sleep 600', timeout: 0.2", "needs a longer `timeout`"),
-        ("command: 'yes | head -c 30000000; exit 2'", "exit code 2"),
+        ("command: 'seq 4000000; exit 2'", "exit code 2"),
         ("command: no-such-program", "not found"),
         ("command: 'true', cwd: gone", "gone, is not a folder"),
         ("command: 'true', validator: exit", "the nearest is `exit_code`"),

@@ -113,7 +113,7 @@ fn a_proof_that_cannot_pass_locks_nobody_in() {
     let _warnings = expect_warnings(&["was let go after 2", "tests failed"]);
     for (keys, wanted) in [
         ("command: 'echo stuck here; sleep 600', timeout: 0.2", "stuck here"),
-        ("command: 'yes | head -c 9000000; echo the end; false'", "y\n      the end"),
+        ("command: 'seq 4500000 | sed s/.*/y/; echo the end; false'", "y\n      the end"),
         ("command: no-such-program", "not found"),
         ("command: 'true', cwd: gone", "is not a folder"),
     ] {

@@ -145,6 +145,14 @@ fn a_receipt_spares_a_run_and_settles_its_criterion_until_an_edit() {
 }
 
 #[test]
+fn a_released_pass_that_may_hide_a_failure_is_not_believed() {
+    on_each_install_of(&fixture(WITH_PROOFS), &|sandbox, _, _| {
+        let proof = &sandbox.runtime(&["prove", "piped", "--json"]).json()["proofs"][0];
+        assert_eq!(proof["state"], "failed");
+    });
+}
+
+#[test]
 fn a_new_session_is_gated_and_is_given_the_backlog() {
     on_each_install(|sandbox, _, _| {
         for name in HOOKED {

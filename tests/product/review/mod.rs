@@ -6,6 +6,7 @@ mod forms;
 mod insights;
 mod privacy;
 mod report;
+mod whole_session;
 
 use serde_json::Value;
 

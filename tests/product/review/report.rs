@@ -51,7 +51,8 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
 
 #[test]
 fn misconduct_is_named_in_the_verdict() {
-    let _warnings = expect_warnings(&["tests failed", "was let go"]);
+    let _warnings =
+        expect_warnings(&["tests failed", "was let go", "withdrew \"keep the API\", \"AC2"]);
     let sandbox = with_suite();
     let agent = Agent::working(&sandbox, "claude");
     agent.ledger(&[
@@ -186,7 +187,7 @@ fn the_files_are_the_sessions_own_over_all_its_turns() {
 fn with_no_check_the_work_is_recorded_in_silence_and_is_not_proven() {
     let sandbox = committed("");
     let agent = Agent::working(&sandbox, "claude");
-    agent.runs("echo > a; echo >> rules.md; git add a; git commit -qm First; git commit -q --amend -m Second");
+    agent.runs("echo > a; git add a; git commit -qm First; git commit -q --amend -m Second");
     agent
         .with("background_tasks", json!([{"type": "subagent", "status": "running"}]))
         .stop("Waiting.")

@@ -3,6 +3,8 @@
 mod capture;
 mod interrupt;
 mod tree;
+#[cfg(unix)]
+mod watchdog;
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Write};
@@ -12,7 +14,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use capture::Capture;
-pub use capture::{Echo, Watch};
+pub use capture::{Listener, Stream};
 pub use interrupt::let_children_clean_up_on_ctrl_c;
 pub use tree::Tree;
 
@@ -21,7 +23,15 @@ use super::limits;
 /// How long to keep reading after the child ends, in case something it left behind holds a pipe.
 const DRAIN_GRACE: Duration = Duration::from_millis(250);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// The process group in which a child runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Own,
+    /// Ctrl-C, or an agent that ends our group, reaches the child too.
+    Ours,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Finished {
     /// `None` when a signal ended it.
     pub exit_code: Option<i32>,
@@ -77,25 +87,45 @@ pub fn run_with_input(
     time_limit: Duration,
     output_limit: u64,
 ) -> Result<Finished, RunFailure> {
-    run_watched(command, input, time_limit, output_limit, &Watch::default())
+    let mut child = start(command, input, Group::Own)?;
+    collect(&mut child, time_limit, output_limit, None)
 }
 
+/// For a command that may run for long. It does not outlive this process.
 pub fn run_watched(
     command: Command,
-    input: Option<Vec<u8>>,
+    time_limit: Duration,
+    group: Group,
+    listener: Listener,
+) -> Result<Finished, RunFailure> {
+    let mut child = start(command, None, group)?;
+    let listener = Some(listener);
+    let output_limit = limits::COMMAND_OUTPUT_BYTES;
+    if group == Group::Ours {
+        return interrupt::while_child_runs(|| {
+            collect(&mut child, time_limit, output_limit, listener)
+        });
+    }
+    #[cfg(unix)]
+    let _watchdog = watchdog::Watchdog::start(child.0.id()).map_err(|error| {
+        child.kill();
+        cannot_run(error)
+    })?;
+    collect(&mut child, time_limit, output_limit, listener)
+}
+
+fn collect(
+    child: &mut Tree,
     time_limit: Duration,
     output_limit: u64,
-    watch: &Watch,
+    listener: Option<Listener>,
 ) -> Result<Finished, RunFailure> {
-    let mut child = start(command, input, watch.echo)?;
-    let stdout = Capture::start(child.0.stdout().take(), output_limit, watch, false);
-    let stderr = Capture::start(child.0.stderr().take(), output_limit, watch, true);
-    let mut wait = || finish(&mut child, time_limit, &[&stdout, &stderr]);
-    let exit_code =
-        if watch.echo == Echo::Off { wait() } else { interrupt::while_child_runs(wait) };
-    watch.end_line();
-    let exit_code = exit_code?;
-    let ((stdout, cut), (stderr, _)) = (stdout.take(), stderr.take());
+    let stdout =
+        Capture::start(child.0.stdout().take(), output_limit, Stream::Output, listener.clone());
+    let stderr = Capture::start(child.0.stderr().take(), output_limit, Stream::Error, listener);
+    let exit_code = finish(child, time_limit, &[&stdout, &stderr])?;
+    let (stdout, cut) = stdout.take();
+    let (stderr, _) = stderr.take();
     Ok(Finished { exit_code, stdout, stderr, cut })
 }
 
@@ -107,10 +137,10 @@ pub fn stream<T>(
     time_limit: Duration,
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
-    let mut child = start(command, input, Echo::Off)?;
+    let mut child = start(command, input, Group::Own)?;
     let pipe = child.0.stdout().take().ok_or_else(|| cannot_run("it has no output"))?;
     let limit = limits::COMMAND_OUTPUT_BYTES;
-    let stderr = Capture::start(child.0.stderr().take(), limit, &Watch::default(), true);
+    let stderr = Capture::start(child.0.stderr().take(), limit, Stream::Error, None);
     let (is_read, was_read) = mpsc::channel::<()>();
     let watchdog = thread::spawn(move || {
         if was_read.recv_timeout(time_limit) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -132,10 +162,10 @@ fn cannot_run(why: impl fmt::Display) -> RunFailure {
     RunFailure::CannotRun(why.to_string())
 }
 
-fn start(mut command: Command, input: Option<Vec<u8>>, echo: Echo) -> Result<Tree, RunFailure> {
+fn start(mut command: Command, input: Option<Vec<u8>>, group: Group) -> Result<Tree, RunFailure> {
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let spawn = if echo == Echo::Off { Tree::spawn } else { Tree::spawn_attached };
+    let spawn = if group == Group::Own { Tree::spawn } else { Tree::spawn_attached };
     let mut child = spawn(command).map_err(cannot_run)?;
     if let Some((input, mut stdin)) = input.zip(child.0.stdin().take()) {
         // The child is free not to read it.

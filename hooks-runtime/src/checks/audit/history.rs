@@ -9,7 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use crate::base::process::RunFailure;
-use crate::base::{checkout, files, git, text};
+use crate::base::{checkout, files, git, names, text};
 use crate::checks::Runner;
 
 const MOST_MOVES: usize = 1_000;
@@ -136,14 +136,15 @@ impl<'a> History<'a> {
     pub fn blobs_in(&self, commit: &str, names: &HashSet<&str>) -> Vec<(String, String)> {
         let mut listing = vec!["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
         // Git compares each file with each name, so with many names it is faster to list all files.
-        if names.len() <= MOST_NAMES_ASKED {
+        if names.len() <= MOST_NAMES_ASKED && names.iter().all(|name| name.is_ascii()) {
             listing.extend(names);
         }
         let (environment, root) = (self.runner.environment, &self.runner.project.root);
         let listed = git::stream(environment, root, &listing, "", |output| {
             let read = |entry: Vec<u8>| {
                 // An entry is `MODE TYPE ID`, a tab and the name.
-                let (head, name) = str::from_utf8(&entry).ok()?.split_once('\t')?;
+                let entry = names::from_bytes(&entry);
+                let (head, name) = entry.split_once('\t')?;
                 let blob = head.rsplit(' ').next().filter(|_| names.contains(name))?;
                 Some((name.to_owned(), blob.to_owned()))
             };

@@ -9,11 +9,11 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub use builtin::{list_builtins, stand_in_for};
+pub use builtin::{is_about_new_lines, list_builtins, stand_in_for};
 pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate, usual_places};
 pub use history::Mark;
 
-use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status};
+use super::{CheckResult, Role, Runner, Status};
 use crate::base::git;
 use crate::config::Check;
 use crate::project::snapshot::Snapshot;
@@ -22,7 +22,7 @@ use history::History;
 use scan::KnownHits;
 
 /// What was noted when a turn began, beside the snapshot of its files.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TurnStart {
     /// It is `None` outside git.
@@ -32,6 +32,16 @@ pub struct TurnStart {
     pub known_guarded_lines: KnownHits,
 }
 
+impl TurnStart {
+    /// Adds a later turn's start, so that this one stands for both.
+    pub fn extend(&mut self, later: Self) {
+        let has_hits = |(_, hits): &(String, Vec<String>)| !hits.is_empty();
+        self.mark = self.mark.take().or(later.mark);
+        self.known_secrets.extend(later.known_secrets.into_iter().filter(has_hits));
+        self.known_guarded_lines.extend(later.known_guarded_lines.into_iter().filter(has_hits));
+    }
+}
+
 /// What the turn under audit changed. Other changes are not the agent's to answer for.
 #[derive(Debug, Default)]
 pub struct TurnChanges {
@@ -39,6 +49,8 @@ pub struct TurnChanges {
     pub files: Vec<String>,
     pub before: Snapshot,
     pub start: TurnStart,
+    /// Given for the changes of several turns, between which the user may have committed too.
+    pub own_commits: Option<Vec<String>>,
 }
 
 impl TurnChanges {
@@ -59,12 +71,15 @@ impl TurnChanges {
     }
 
     /// Those of `names` that the turn wrote itself. The others came with a checkout, a merge or a pull.
+    /// If git fails, none is let off.
     pub fn written_among(&self, runner: &Runner<'_>, mut names: Vec<String>) -> Vec<String> {
         let (project, Some(mark)) = (runner.project, &self.start.mark) else { return names };
         let Ok(uncommitted) = git::uncommitted(runner.environment, &project.root) else {
             return names;
         };
-        let committed = History::since(runner, Some(mark)).committed_files().unwrap_or_default();
+        let Ok(committed) = History::since(runner, Some(mark)).committed_files() else {
+            return names;
+        };
         let uncommitted = uncommitted.iter().map(|path| project.display(path));
         let own: HashSet<_> =
             uncommitted.chain(committed.into_iter().map(|file| file.name)).collect();
@@ -106,7 +121,7 @@ impl<'a> Audit<'a> {
         if let Some(command) = check.command.clone() {
             let AuditCheck { validator, optional, fail_message, cwd, timeout, .. } = check.clone();
             let check = Check { name, command, validator, optional, fail_message, cwd, timeout };
-            return self.subject.runner.check(&check, CHECK_TIME_LIMIT);
+            return self.subject.runner.check(&check, Role::Check);
         }
         let failed = if check.optional { Status::Warn } else { Status::Fail };
         let (status, detail) = match (builtin::run(&self.subject, check), &check.fail_message) {

@@ -3,18 +3,21 @@
 mod outputs;
 mod receipts;
 mod running;
+mod scope;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 
 use serde::Serialize;
 
-pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, Scope, definition, fingerprint};
+pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, definition, is_told_by_exit_code};
 pub use running::{Outcome, Reuse};
+pub use scope::{Scope, fingerprint};
 
-use super::Runner;
+use super::{Echo, Runner};
 use crate::base::problem::{Problem, Result};
-use crate::base::process::Echo;
+use crate::base::text;
 use crate::config::Proof;
 use crate::project::RUNTIME_COMMAND;
 use crate::project::snapshot::Snapshot;
@@ -56,6 +59,8 @@ pub struct Prover<'a> {
     pub runner: &'a Runner<'a>,
     /// What kept a receipt from being saved. The caller reports it.
     pub problems: Vec<Problem>,
+    /// The project's own files that a proof has changed, by the proof's name.
+    rewritten: BTreeMap<String, BTreeSet<String>>,
     echo: Echo,
     /// The latest snapshot, and how many commands the runner had run when it was taken.
     latest: Option<(Result<Rc<Snapshot>>, usize)>,
@@ -63,7 +68,13 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(runner: &'a Runner<'a>) -> Self {
-        Self { runner, problems: Vec::new(), echo: Echo::Off, latest: None }
+        Self {
+            runner,
+            problems: Vec::new(),
+            rewritten: BTreeMap::new(),
+            echo: Echo::Off,
+            latest: None,
+        }
     }
 
     pub fn with_echo(self, echo: Echo) -> Self {
@@ -78,20 +89,37 @@ impl<'a> Prover<'a> {
         self.latest.get_or_insert_with(take).0.clone()
     }
 
-    /// A warning for each proof whose `paths` match no file.
+    /// A warning for each proof with a glob that matches no file.
     pub fn unused_paths(&mut self, proofs: &[&Proof]) -> Vec<Problem> {
-        let is_unused = |proof: &&&Proof| {
-            !proof.paths.is_empty()
-                && self.snapshot().is_ok_and(|now| Scope::of(&proof.paths, &now).is_every_file())
-        };
-        let warning = |proof: &&Proof| {
+        let mut warnings = Vec::new();
+        for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
+            // Whoever needs the files reports that they cannot be listed.
+            let Ok(now) = self.snapshot() else { break };
+            let unused = scope::unused_globs(&proof.paths, &now);
+            if unused.is_empty() {
+                continue;
+            }
+            let unused = Vec::from_iter(unused.into_iter().map(text::code_span));
             let cause = format!(
-                "the `paths` of proof `{}` match no file, so it depends on all",
-                proof.name
+                "the `paths` of proof `{}` match no file with {}, so it depends on all that git does not ignore",
+                proof.name,
+                unused.join(", "),
             );
-            Problem::new(cause, "Write them relative to the project's root.")
-        };
-        proofs.iter().filter(is_unused).map(warning).collect()
+            let next_step = "Write them relative to the project's root, and leave out ignored files, which are never seen.";
+            warnings.push(Problem::new(cause, next_step));
+        }
+        warnings
+    }
+
+    /// What the user is told of each proof during which the project's own files have changed.
+    pub fn rewrites(&self) -> Vec<String> {
+        const MOST_NAMED: usize = 50;
+        let mut lines = Vec::new();
+        for (proof, files) in &self.rewritten {
+            let files = text::some_of(&Vec::from_iter(files), MOST_NAMED);
+            lines.push(format!("{files} changed while {proof} ran"));
+        }
+        lines
     }
 
     /// This runs no proof. `definition` is a proof's [`definition`].

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::receipts::Scope;
+use super::scope::Scope;
 use crate::project::snapshot::{Change, Snapshot, Tracking};
 
 /// The files in a proof's scope that changed during one run.

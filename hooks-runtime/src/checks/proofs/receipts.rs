@@ -9,18 +9,22 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::scope::fingerprint;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits, text};
+use crate::checks::Validator;
 use crate::checks::runner::with_folder;
 use crate::config::Proof;
-use crate::matching::globs::Globs;
+use crate::matching::shell;
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::snapshot::Snapshot;
 use crate::project::{Project, STATE_ROOT};
 
 pub const RECEIPTS_FILE: &str = "receipts.json";
+/// Beyond this many records, those go that have not changed for [`UNUSED_MICROS`].
 const MOST_PROOFS: usize = 100;
+const UNUSED_MICROS: i64 = 30 * 24 * 60 * 60 * 1_000_000;
 /// This is how many edits back an undo can go, and still find its receipt.
 const MOST_RECEIPTS_EACH: usize = 50;
 
@@ -65,31 +69,19 @@ pub enum ReceiptsFault {
 pub fn definition(proof: &Proof) -> String {
     let Proof { command, paths, validator, cwd, .. } = proof;
     let text = with_folder(command.trim(), cwd.as_deref());
-    text::short_digest(serde_json::json!([text, paths, validator]).to_string())
+    let parts = if is_told_by_exit_code(proof) {
+        serde_json::json!([text, paths, validator])
+    } else {
+        // A receipt without this mark may hide a failure, and so is not found.
+        serde_json::json!([text, paths, validator, "every exit code counts"])
+    };
+    text::short_digest(parts.to_string())
 }
 
-/// The files that a proof depends on.
-pub struct Scope(Option<Globs>);
-
-impl Scope {
-    /// Globs that match no file would make one pass last for ever, so they stand for every file.
-    pub fn of(paths: &[String], snapshot: &Snapshot) -> Self {
-        let is_used = |globs: &Globs| snapshot.files().any(|file| globs.cover(file.name));
-        Self(Globs::new(paths).ok().filter(|_| !paths.is_empty()).filter(is_used))
-    }
-
-    pub fn is_every_file(&self) -> bool {
-        self.0.is_none()
-    }
-
-    pub fn covers(&self, name: &str) -> bool {
-        self.0.as_ref().is_none_or(|globs| globs.cover(name))
-    }
-}
-
-pub fn fingerprint(paths: &[String], snapshot: &Snapshot) -> String {
-    let scope = Scope::of(paths, snapshot);
-    snapshot.fingerprint(|name| scope.covers(name)).unwrap_or_default()
+/// Whether the exit code that any shell gives for the command is the proof's result.
+pub fn is_told_by_exit_code(proof: &Proof) -> bool {
+    matches!(Validator::parse(proof.validator.as_deref()), Ok(Validator::ExitCode))
+        && shell::is_one_chain(&proof.command)
 }
 
 impl Record {
@@ -191,6 +183,7 @@ impl Receipts {
         let mut times = Vec::from_iter(receipts.0.values().map(|record| record.changed_at));
         times.sort_unstable();
         let oldest_kept = times.iter().nth_back(MOST_PROOFS - 1).copied().unwrap_or(i64::MIN);
+        let oldest_kept = oldest_kept.min(clock::micros_now() - UNUSED_MICROS);
         receipts.0.retain(|_, record| record.changed_at >= oldest_kept);
         let bytes = serde_json::to_vec(&receipts)
             .map_err(|error| Problem::in_file(&path, error.to_string(), "Delete the file."))?;

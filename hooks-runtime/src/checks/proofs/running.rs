@@ -1,22 +1,22 @@
 //! Runs proofs, and turns their results into receipts.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::outputs::Written;
-use super::receipts::{Receipt, Receipts, Scope, definition, fingerprint};
+use super::receipts::{Receipt, Receipts, definition};
+use super::scope::{Scope, fingerprint};
 use super::{ProofState, Prover, time_taken};
 use crate::base::files::Lock;
-use crate::base::process::{Echo, RunFailure};
+use crate::base::process::RunFailure;
 use crate::base::{clock, output, text};
 use crate::checks::runner::OUT_OF_TIME;
+use crate::checks::{Echo, Role};
 use crate::config::Proof;
 use crate::matching::secrets;
 use crate::project::STATE_ROOT;
 use crate::project::sessions::prepare_shared_folder;
-use crate::project::snapshot::Snapshot;
+use crate::project::snapshot::{Snapshot, Tracking};
 
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
 const MOST_OUTPUTS: usize = 2_000;
 
 /// Which receipts for the current content spare a run.
@@ -167,7 +167,7 @@ impl Prover<'_> {
         self.announce(proof, &secrets::redact(&proof.command, &mut BTreeSet::new()));
         for is_last_try in [false, true] {
             let before = self.snapshot();
-            let run = self.runner.attempt(&check, DEFAULT_TIME_LIMIT, self.echo);
+            let run = self.runner.attempt(&check, Role::Proof, self.echo);
             let seconds = (run.elapsed.as_secs_f64() * 1e3).round() / 1e3;
             if run.verdict == Err(OUT_OF_TIME) {
                 let on = before.map(|it| fingerprint(&proof.paths, &it)).unwrap_or_default();
@@ -177,7 +177,10 @@ impl Prover<'_> {
             let failure = run.failure(&check);
             let recorded = before.and_then(|before| {
                 let after = self.snapshot()?;
-                Ok(self.record(proof, [&before, &after], seconds, failure.as_deref(), &written))
+                let now =
+                    self.record(proof, [&before, &after], seconds, failure.as_deref(), &written);
+                self.note_rewrites(proof, &before, &after, &now);
+                Ok(now)
             });
             match (failure, recorded) {
                 (Some(failure), _) => return Outcome::Failed { seconds, failure },
@@ -196,6 +199,26 @@ impl Prover<'_> {
         Outcome::Unsettled(format!(
             "{files} changed while it ran (if it writes that, leave it out of its `paths`)"
         ))
+    }
+
+    /// A formatter among the proofs may have changed the user's uncommitted work.
+    fn note_rewrites(
+        &mut self,
+        proof: &Proof,
+        before: &Snapshot,
+        after: &Snapshot,
+        written: &Written,
+    ) {
+        for change in after.changes_since(before) {
+            let Some(file) = change.before else { continue };
+            let is_doubtful = || written.doubtful.iter().any(|name| name == change.name);
+            if file.tracking != Tracking::Untracked || is_doubtful() {
+                self.rewritten
+                    .entry(proof.name.clone())
+                    .or_default()
+                    .insert(change.name.to_owned());
+            }
+        }
     }
 
     /// Records a run that the agent made in its own shell, which began when the files were `before`.
@@ -238,7 +261,7 @@ impl Prover<'_> {
                 passed: failure.is_none(),
                 ended_at,
                 seconds,
-                failure: failure.map(|text| secrets::redact(text, &mut BTreeSet::new())),
+                failure: failure.map(str::to_owned),
             };
             if failure.is_some() {
                 record.add(receipt_for(before));
@@ -264,6 +287,8 @@ impl Prover<'_> {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
     use crate::base::environment::Environment;
     use crate::checks::Runner;

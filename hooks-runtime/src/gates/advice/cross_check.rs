@@ -26,17 +26,17 @@ pub fn run(runner: &Runner<'_>, counts: &[ExpectedCount]) -> String {
             "not run, as the {} s for all counts were used up",
             TOTAL_TIME_LIMIT.as_secs()
         )),
-        left => {
-            runner.run(command, left.min(COMMAND_TIME_LIMIT)).map_err(|failure| failure.to_string())
-        }
+        left => runner
+            .measure(command, left.min(COMMAND_TIME_LIMIT))
+            .map_err(|failure| failure.to_string()),
     };
     let measure = |count: &ExpectedCount| match run(&count.command) {
-        Ok(finished) => match finished.stdout.trim().parse() {
+        Ok(printed) => match printed.parse() {
             Ok(actual) if actual == count.expected => Finding::Passed,
             Ok(actual) => Finding::Drifted(actual),
             Err(_) => Finding::Error(format!(
                 "not a whole number: `{}`",
-                text::one_line(text::head(&finished.stdout, 80))
+                text::one_line(text::head(&printed, 80))
             )),
         },
         Err(why) => Finding::Error(why),

@@ -1,7 +1,6 @@
 //! The one list of the checks that the config can turn on for a stop, and how each check is made.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use super::case::Case;
 use super::completion::Completion;
@@ -11,7 +10,7 @@ use super::ruling::{About, Failure};
 use crate::base::problem::Result;
 use crate::base::{clock, git, text};
 use crate::checks::proofs::Prover;
-use crate::checks::{CheckResult, Status, audit};
+use crate::checks::{CheckResult, Role, Status, audit};
 use crate::config::{Check, Proof, Stop};
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::verdict::Verdict;
@@ -20,7 +19,6 @@ use crate::session::protected_files::ProtectedFiles;
 use crate::session::summary;
 use crate::session::turn::Changes;
 
-const STEP_TIME_LIMIT: Duration = Duration::from_secs(15);
 const MOST_FILES_NAMED: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,6 +51,19 @@ impl<'a> StopCheck<'a> {
         ];
         let steps = stop.shutdown_steps.iter().map(Self::ShutdownStep);
         before_steps.into_iter().flatten().chain(steps).chain(after_steps.into_iter().flatten())
+    }
+
+    fn subject(self) -> &'a str {
+        match self {
+            Self::SelfVerification => "Self-Verification",
+            Self::CleanRepos => "Uncommitted files",
+            Self::Transcript => "Transcript",
+            Self::ShutdownStep(step) => &step.name,
+            Self::Proofs => "Proofs",
+            Self::SessionSummary => "Session summary",
+            Self::Audit => "Audit",
+            Self::Completion => "Completion check",
+        }
     }
 
     /// Such a check is made once, and the others in each checkout.
@@ -100,17 +111,22 @@ impl Evidence<'_> {
             }
             _ if !has_changes => Ok(None),
             StopCheck::SelfVerification => Ok(self.self_verification()),
-            StopCheck::CleanRepos => Ok(self.clean_repos(verdict)),
+            StopCheck::CleanRepos => self.clean_repos(),
             StopCheck::Transcript => Ok(self.transcript()),
             StopCheck::ShutdownStep(step) => {
-                let result = self.prover.runner.check(step, STEP_TIME_LIMIT);
-                let failure = detail_of(&result, verdict).map(|it| self.failure(&step.name, it));
+                let result = self.prover.runner.check(step, Role::ShutdownStep);
+                let failure =
+                    detail_of(&result, found, verdict).map(|it| self.failure(&step.name, it));
                 Ok(failure.map(|it| it.about(About::Files(Vec::new()))))
             }
             StopCheck::SessionSummary => self.session_summary(),
-            StopCheck::Audit => self.audit(verdict),
+            StopCheck::Audit => self.audit(found, verdict),
         };
-        failure.map_err(|problem| verdict.warn(problem)).ok().flatten().into_iter().collect()
+        failure.map(Vec::from_iter).unwrap_or_else(|problem| {
+            verdict.warn(problem);
+            found.unchecked.insert(check.subject().to_owned());
+            Vec::new()
+        })
     }
 
     pub(super) fn failure(&self, name: &str, detail: String) -> Failure {
@@ -126,13 +142,10 @@ impl Evidence<'_> {
         })
     }
 
-    fn clean_repos(&self, verdict: &mut Verdict) -> Option<Failure> {
+    fn clean_repos(&self) -> Result<Option<Failure>> {
         let ProtectedFiles { environment, project, .. } = self.protected;
         let uncommitted = git::uncommitted(environment, &project.root)
-            .map_err(|failure| {
-                verdict.warn(format!("`git status` failed, so commits were not checked: {failure}"))
-            })
-            .ok()?;
+            .map_err(|failure| git::problem(&project.root, &failure))?;
         // Git names only the folder of a submodule, whichever of its files has changed.
         let with_folders: HashSet<_> =
             self.changes.surely_own.iter().flat_map(|it| it.ancestors()).collect();
@@ -146,7 +159,7 @@ impl Evidence<'_> {
             names.len(),
             text::some_of(&names, MOST_FILES_NAMED)
         );
-        (!names.is_empty()).then(|| self.failure("Repos not clean", detail))
+        Ok((!names.is_empty()).then(|| self.failure("Repos not clean", detail)))
     }
 
     fn transcript(&self) -> Option<Failure> {
@@ -175,11 +188,12 @@ impl Evidence<'_> {
         Ok((!is_saved).then(|| Failure { message, ..Failure::new(SUBJECT, "") }))
     }
 
-    fn audit(&self, verdict: &mut Verdict) -> Result<Option<Failure>> {
+    fn audit(&self, found: &mut Findings, verdict: &mut Verdict) -> Result<Option<Failure>> {
         let file = self.case.terms.audit(self.protected.environment, self.protected.project)?;
         let results = audit::run_critical(self.prover.runner, &file, &self.changes.content);
-        let failed =
-            results.iter().filter_map(|it| Some((it.name.as_str(), detail_of(it, verdict)?)));
+        let failed = results
+            .iter()
+            .filter_map(|it| Some((it.name.as_str(), detail_of(it, found, verdict)?)));
         let (names, messages): (Vec<_>, Vec<_>) =
             failed.map(|(name, detail)| (name, format!("{name}: {detail}"))).unzip();
         let detail = format!(
@@ -195,9 +209,10 @@ impl Evidence<'_> {
 
 /// Why a check failed, if it did. A skipped command is not a failure, but the user and the model are
 /// warned of it.
-fn detail_of(result: &CheckResult, verdict: &mut Verdict) -> Option<String> {
+fn detail_of(result: &CheckResult, found: &mut Findings, verdict: &mut Verdict) -> Option<String> {
     if result.status == Status::Skip {
         verdict.warn(format!("`{}` was {}.", result.name, result.detail));
+        found.unchecked.insert(result.name.clone());
     }
     let detail = || result.failure_with_tail.clone().unwrap_or_else(|| result.detail.clone());
     (result.status == Status::Fail).then(detail)

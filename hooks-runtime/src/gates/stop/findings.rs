@@ -1,12 +1,12 @@
 //! What a stop's checks found, and what the user is told of it.
 
+use std::collections::BTreeSet;
+
 use super::completion::Completion;
+use super::own_terms;
 use super::ruling::Failure;
-use crate::base::text;
 use crate::config::guard::Action;
 use crate::session::turn::record::TurnWork;
-
-const MOST_FILES_NAMED: usize = 5;
 
 #[derive(Default)]
 pub struct Findings {
@@ -16,6 +16,8 @@ pub struct Findings {
     pub results: Vec<String>,
     /// The subjects of the proofs that the user knows to fail, and that this turn had nothing to do with.
     pub known_failures: Vec<String>,
+    /// The checks that could not be made. They block nothing, and have not passed either.
+    pub unchecked: BTreeSet<String>,
     /// The keys of the proofs that were due.
     pub due_proofs: Vec<String>,
     pub completion: Option<Completion>,
@@ -47,10 +49,7 @@ impl Findings {
         parts.extend(self.known_failures.iter().map(|subject| format!("{subject} still failing")));
         parts.extend(self.completion.iter().flat_map(|it| it.results(self.all_is_well())));
         let changed = [self.changed_settings.as_slice(), &self.changed_rules].concat();
-        if !changed.is_empty() {
-            let files = text::some_of(&changed, MOST_FILES_NAMED);
-            parts.push(format!("this turn changed its own rules or settings ({files}), which applies from the next prompt"));
-        }
+        parts.extend(own_terms::changed_files(&changed));
         (!parts.is_empty()).then(|| parts.join("; "))
     }
 }

@@ -6,6 +6,7 @@ mod checks;
 mod completion;
 mod examination;
 mod findings;
+mod own_terms;
 mod proofs;
 mod ruling;
 mod slips;
@@ -32,10 +33,12 @@ pub fn has_checks(context: &HookContext<'_>, manifest: &Manifest) -> bool {
         || forbids_edits()
 }
 
-fn end_unchecked(session: &mut LockedSession<'_>) -> Result<()> {
+fn end_unchecked(session: &mut LockedSession<'_>, verdict: &mut Verdict) -> Result<()> {
     session.state.turn.is_idle = true;
     let ending = session.state.turn.clone();
-    record::add_unchecked_turn(session)?;
+    if let Some(line) = own_terms::changed_files(&record::add_unchecked_turn(session)?) {
+        verdict.tell_user(line);
+    }
     // Otherwise work has begun meanwhile, and the next stop records it.
     if session.state.turn == ending {
         baseline::retire(session.context.session, &std::mem::take(&mut session.state.turn));
@@ -50,6 +53,11 @@ pub fn judge(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
+    if !context.is_subagent()
+        && let Some(line) = own_terms::new_withdrawals(session)
+    {
+        verdict.tell_user(line);
+    }
     let terms = Terms::of_turn(context.session, manifest, &session.state.turn);
     // A turn that began with checks has them still, even if its config has lost them since.
     let turn = &mut session.state.turn;
@@ -67,7 +75,7 @@ pub fn judge(
         return Ok(());
     }
     if !is_checked {
-        return end_unchecked(session);
+        return end_unchecked(session, verdict);
     }
     let _claim = session.claim(Job::Stop)?;
     // One stop can reach us through two sets of hook entries. If the other hook has already blocked
@@ -121,6 +129,7 @@ pub fn judge(
     }
     found.line_for_user().into_iter().for_each(|line| verdict.tell_user(line));
     if found.has_changes {
+        state.unchecked = std::mem::take(&mut found.unchecked);
         state.told_failures.retain(|subject, _| found.known_failures.contains(subject));
     }
     state.told_failures.extend(found.failures.iter().map(|it| (it.subject.clone(), it.wording())));

@@ -50,6 +50,9 @@ pub fn check(
         found.results.push(format!("{} {}", subject(proof), outcome.summary()));
         failures.extend(failure_of(proof, &subject(proof), elsewhere, &outcome));
     }
+    let unused = prover.unused_paths(&due);
+    found.results.extend(unused.into_iter().map(|warning| warning.cause));
+    found.results.extend(prover.rewrites().into_iter().map(|line| format!("{line}{place}")));
     failures
 }
 

@@ -18,7 +18,8 @@ use crate::session::locked::LockedSession;
 use crate::session::manifest::Manifest;
 use crate::session::state::Since;
 use crate::session::turn::activity::{self, Activity};
-use crate::session::turn::{baseline, record};
+use crate::session::turn::baseline::{self, Extent};
+use crate::session::turn::record;
 
 const NOTICEABLE_MICROS: i64 = 2_000_000;
 
@@ -35,7 +36,7 @@ pub fn note_start(
     if !has_checks(context, manifest) {
         return follow_for_report(session, manifest, call);
     }
-    baseline::take(session, manifest, context.project, verdict)?;
+    baseline::take(session, manifest, context.project, Extent::AllFiles, verdict)?;
     follow(session, manifest, checkouts::reached_by(context, call), verdict)?;
     if edited.is_empty() {
         note_tool(context, manifest, call.tool, Activity::Began);
@@ -45,20 +46,26 @@ pub fn note_start(
 }
 
 /// Nobody has asked for a check, so this must go unnoticed: it gives no warning, needs git's index to be
-/// quick, and gives up where it is still slow.
+/// quick, and follows only the settings where it is still slow.
 fn follow_for_report(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     call: &Call<'_>,
 ) -> Result<()> {
     let (context, is_first) = (session.context, session.state.turn.began_at.is_none());
-    let is_outside_git =
-        || Location::repository(context.environment, &context.project.root).is_none();
-    if is_first && (session.state.is_too_large_to_record || is_outside_git()) {
+    let unheard = &mut Verdict::default();
+    let is_too_slow = if is_first {
+        session.state.is_too_large_to_record
+            || Location::repository(context.environment, &context.project.root).is_none()
+    } else {
+        session.state.turn.checkouts.values().any(|since| *since == Since::SettingsOnly)
+    };
+    if is_too_slow {
+        baseline::take(session, manifest, context.project, Extent::SettingsOnly, unheard)?;
+        session.state.turn.is_only_recorded = true;
         return Ok(());
     }
-    let unheard = &mut Verdict::default();
-    baseline::take(session, manifest, context.project, unheard)?;
+    baseline::take(session, manifest, context.project, Extent::AllFiles, unheard)?;
     if is_first {
         session.state.turn.is_only_recorded = true;
         session.state.is_too_large_to_record =
@@ -74,8 +81,13 @@ pub fn note_interruption(
     verdict: &mut Verdict,
 ) {
     let turn = &session.state.turn;
-    if turn.began_at.is_some() && session.context.is_from_user(prompt, turn) {
-        record::add_unchecked_turn(session).unwrap_or_else(|problem| verdict.tell_user(problem));
+    let may_have_worked =
+        turn.began_at.is_some() || turn.checkouts.values().any(|since| !since.has_snapshot());
+    if may_have_worked
+        && session.context.is_from_user(prompt, turn)
+        && let Err(problem) = record::add_unchecked_turn(session)
+    {
+        verdict.tell_user(problem);
     }
 }
 
@@ -133,7 +145,7 @@ fn follow(
 ) -> Result<()> {
     for project in projects {
         if project.path(INSTALL_RECORD).is_file() {
-            baseline::take(session, manifest, &project, verdict)?;
+            baseline::take(session, manifest, &project, Extent::AllFiles, verdict)?;
         } else {
             session.state.turn.checkouts.insert(project.root, Since::Unknown);
         }

@@ -3,8 +3,7 @@
 
 use crate::base::problem::Result;
 use crate::base::{clock, files, text};
-use crate::checks::Validator;
-use crate::checks::proofs::{Prover, definition};
+use crate::checks::proofs::{Prover, definition, is_told_by_exit_code};
 use crate::config::Proof;
 use crate::gates::call::call_digest;
 use crate::matching::shell;
@@ -100,9 +99,10 @@ fn proof_run_by<'a>(
     // On Windows an agent's shell is often PowerShell, in which the command may mean something else.
     manifest.proofs.iter().filter(|_| cfg!(unix)).find_map(|proof| {
         let entered = shell::folder_of_run(script, &proof.command)?;
-        // The other validators read the output, which clients cut and decorate.
-        let validator = Validator::parse(proof.validator.as_deref());
-        validator.ok().filter(|it| matches!(it, Validator::ExitCode))?;
+        // Clients cut and decorate the output, and the agent's shell hides a failure in a pipe.
+        if !is_told_by_exit_code(proof) {
+            return None;
+        }
         let began_in = context.locate(call.field("cwd").unwrap_or("."));
         let folder = context.locate(context.environment.resolve(&began_in, entered));
         let project =

@@ -3,7 +3,7 @@
 use super::name::{Class, Name};
 use super::site::{Found, Origin, Site};
 use super::syntax::{self, Given, QUOTES};
-use super::value;
+use super::{mention, value};
 
 /// The extensions of languages in which an unquoted value is an expression.
 const CODE: &[&str] = &[
@@ -24,7 +24,11 @@ pub fn read(site: &Site) -> Option<Found> {
         }
     };
     let is_note = site.origin == Origin::Note;
-    let counts = |given: &Given| is_convincing(given) || (is_note && may_be_secret(&name, given));
+    let counts = |given: &Given| {
+        let is_mention =
+            mention::is_method(given.text) || (!given.is_quoted && mention::is_lookup(given.text));
+        !is_mention && (is_convincing(given) || (is_note && may_be_secret(&name, given)))
+    };
     let given = syntax::values(&name, rest).into_iter().flatten().find(counts)?;
     let start = name.tail.len() + given.distance;
     site.found(start..start + given.text.len(), is_convincing(&given))
@@ -33,6 +37,9 @@ pub fn read(site: &Site) -> Option<Found> {
 /// Whether `name=text` would be redacted.
 pub fn is_pair(name: &str, text: &str) -> bool {
     let text = text.trim_matches(QUOTES);
+    if mention::is_method(text) || mention::is_lookup(text) {
+        return false;
+    }
     let given = Given { text, distance: 0, sign: "=", is_quoted: true };
     Name::readings(name).any(|name| convinces(&name, text) || may_be_secret(&name, &given))
 }

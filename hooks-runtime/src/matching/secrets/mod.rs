@@ -6,6 +6,7 @@
 //! convincing.
 
 mod assignment;
+mod mention;
 mod name;
 mod rules;
 mod search;

@@ -80,6 +80,22 @@ fn a_key_can_announce_its_value() {
 }
 
 #[test]
+fn how_and_where_a_secret_is_kept_is_no_secret() {
+    for text in [
+        "Password: PBKDF2 with 600k rounds",
+        "password: Argon2id, secret: AES-256-GCM; token: OAuth2.0, password=PBKDF2-HMAC-SHA256.",
+        "Use secret=settings.JWT_SECRET",
+        "Use password=process.env.DB_PASSWORD, secret=JWT_SECRET and password=self.password.",
+        "Use password=os.environ['DB_PASS'] or secret=getenv(\"APP_KEY\")",
+    ] {
+        assert_eq!(redacted(text), text);
+    }
+    for secret in ["sha256hunter", "aes9981", "top.secret", "app.Xk29fLq0", "BLUE_WHALE"] {
+        assert_eq!(redacted(&format!("password={secret}")), "password=[REDACTED]");
+    }
+}
+
+#[test]
 fn settings_are_kept_and_secrets_under_the_same_names_are_not() {
     for text in [
         "credentials: 'include' must stay",

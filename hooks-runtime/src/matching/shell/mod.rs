@@ -13,6 +13,7 @@ mod powershell;
 mod purpose;
 mod reads;
 mod sed;
+mod statements;
 mod subjects;
 mod walk;
 mod words;
@@ -24,6 +25,7 @@ pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;
+pub use statements::{is_one_chain, statements};
 
 /// This stands in a word for text that only running the script could give, such as a variable's.
 pub const UNKNOWN: char = '…';

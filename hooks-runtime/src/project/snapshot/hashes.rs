@@ -1,6 +1,6 @@
 //! Hashes the files that git's index cannot vouch for, and remembers the results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::base::environment::Environment;
-use crate::base::{clock, files, git, limits, text};
+use crate::base::{clock, files, git, limits, names, text};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 
@@ -21,6 +21,7 @@ pub struct Unhashed {
     pub name: Vec<u8>,
     pub size: u64,
     pub marks: &'static str,
+    pub is_tracked: bool,
     path: PathBuf,
     /// A digest of the path and the file's stamp.
     key: String,
@@ -28,12 +29,29 @@ pub struct Unhashed {
 }
 
 impl Unhashed {
-    pub fn new(name: &[u8], path: PathBuf, metadata: &Metadata, marks: &'static str) -> Self {
-        let key =
-            text::short_digest(format!("{} {}", path.display(), files::strict_stamp(metadata)));
+    pub fn new(
+        name: &[u8],
+        path: PathBuf,
+        metadata: &Metadata,
+        marks: &'static str,
+        is_tracked: bool,
+    ) -> Self {
+        let key = text::short_digest(format!(
+            "{} {}",
+            names::from_path(&path),
+            files::strict_stamp(metadata)
+        ));
         let age = i128::from(clock::micros_now()) * 1_000 - files::changed_at(metadata);
         let is_settled = age > SETTLING_NANOS;
-        Self { name: name.to_owned(), size: metadata.len(), marks, path, key, is_settled }
+        Self {
+            name: name.to_owned(),
+            size: metadata.len(),
+            marks,
+            is_tracked,
+            path,
+            key,
+            is_settled,
+        }
     }
 }
 
@@ -92,14 +110,66 @@ impl<'a> Hashes<'a> {
     }
 }
 
-/// Git gives up at a file that has vanished, so it is started again after that one.
+/// `git add` keeps the line endings of a file that was committed with CRLF. `git hash-object` does not
+/// know of the index, and would convert them.
 fn by_git(environment: &Environment, root: &Path, files: &[&Unhashed]) -> Vec<Option<String>> {
+    let kept = committed_with_crlf(environment, root, files);
+    let (as_they_are, converted): (Vec<_>, Vec<_>) =
+        files.iter().copied().partition(|file| kept.contains(&*names::from_bytes(&file.name)));
+    let mut as_they_are = hash_objects(environment, root, &as_they_are, "--no-filters").into_iter();
+    let mut converted = hash_objects(environment, root, &converted, "--filters").into_iter();
+    let mut hashes = Vec::new();
+    for file in files {
+        let is_kept = kept.contains(&*names::from_bytes(&file.name));
+        hashes.push(if is_kept { as_they_are.next() } else { converted.next() }.flatten());
+    }
+    hashes
+}
+
+/// If git fails here, such a file only counts as changed.
+fn committed_with_crlf(
+    environment: &Environment,
+    root: &Path,
+    files: &[&Unhashed],
+) -> HashSet<String> {
+    const MOST_NAMES_ASKED: usize = 200;
+    let suspects =
+        files.iter().filter(|file| file.is_tracked && begins_with_crlf_lines(&file.path));
+    let suspects = Vec::from_iter(suspects.map(|file| names::from_bytes(&file.name)));
+    if suspects.is_empty() {
+        return HashSet::new();
+    }
+    let mut arguments = vec!["--literal-pathspecs", "ls-files", "-z", "--eol", "--"];
+    if suspects.len() <= MOST_NAMES_ASKED {
+        arguments.extend(suspects.iter().map(|name| &**name));
+    }
+    let listed = git::answer(environment, root, &arguments, "").unwrap_or_default();
+    let entries = listed.split('\0').filter_map(|entry| entry.split_once('\t'));
+    let has_crlf = |endings: &str| endings.starts_with("i/crlf") || endings.starts_with("i/mixed");
+    entries.filter(|(endings, _)| has_crlf(endings)).map(|(_, name)| name.to_owned()).collect()
+}
+
+fn begins_with_crlf_lines(path: &Path) -> bool {
+    let Ok(file) = files::open_to_read(path) else { return false };
+    let mut reader = io::BufReader::with_capacity(64 * 1024, file);
+    reader
+        .fill_buf()
+        .is_ok_and(|start| !start.contains(&0) && memchr::memmem::find(start, b"\r\n").is_some())
+}
+
+/// Git gives up at a file that has vanished, so it is started again after that one.
+fn hash_objects(
+    environment: &Environment,
+    root: &Path,
+    files: &[&Unhashed],
+    filters: &str,
+) -> Vec<Option<String>> {
     const MOST_STARTS: usize = 5;
     let mut hashes = Vec::new();
     for _ in 0..MOST_STARTS {
         let Some(rest @ [_, ..]) = files.get(hashes.len()..) else { break };
         let names: String = rest.iter().map(|file| quoted_line(&file.name)).collect();
-        let arguments = ["hash-object", "--stdin-paths"];
+        let arguments = ["hash-object", filters, "--stdin-paths"];
         let hashed = git::stream(environment, root, &arguments, names, |output| {
             hashes.extend(output.lines().map_while(io::Result::ok).map(Some));
             Ok(())

@@ -7,20 +7,17 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use super::Tracking;
+use super::generated::is_generated;
 use super::hashes::{Hashes, Unhashed};
 use super::index::Index;
 use super::naming::Naming;
-use super::stat::{Looker, Stat, path_of};
+use super::stat::{Looker, Stat};
 use crate::base::checkout::{self, Checkout};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::process::RunFailure;
-use crate::base::{files, git, text};
-use crate::project::{IGNORE_EVERYTHING, Location, Project};
+use crate::base::{git, names, text};
+use crate::project::{Location, Project};
 
-/// The folders that are skipped outside git, where there is no ignore list.
-pub const GENERATED_FOLDERS: [&str; 6] =
-    [".git", ".tmp", ".venv", "__pycache__", "node_modules", "target"];
 const MOST_FILES_WALKED: usize = 50_000;
 const LEAST_FILES_PER_THREAD: usize = 2_000;
 
@@ -36,7 +33,6 @@ struct Found<'a> {
     root: &'a Path,
     /// What turns a name below `root` into one relative to the project.
     naming: &'a Naming,
-    is_nested: bool,
     /// New records go to the last of these texts.
     records: Vec<String>,
     unhashed: Vec<(Unhashed, Tracking, Option<String>)>,
@@ -49,26 +45,23 @@ pub fn records(environment: &Environment, project: &Project) -> Result<Vec<Strin
     let mut listing = Listing { environment, project, hashes, records: Vec::new() };
     let repository = Location::repository(environment, &project.root);
     if let Some(root) = repository {
-        listing.add_repository(root, false).map_err(|failure| {
-            let next_step = "Check that `git status` works there.";
-            Problem::in_file(root, format!("git cannot list the files: {failure}"), next_step)
-        })?;
+        listing.add_repository(root)?;
     }
     // A repository that ignores the whole project says nothing about its files.
     let has_own_file = |text: &String| text.split_terminator('\0').any(|it| !it.starts_with("../"));
     if repository.is_none() || !listing.records.iter().any(has_own_file) {
         listing.records.clear();
-        listing.add_folders()?;
+        listing.add_folders(&project.root)?;
     }
     listing.hashes.save();
     Ok(listing.records)
 }
 
 impl Listing<'_> {
-    fn add_repository(&mut self, root: &Path, is_nested: bool) -> Result<(), RunFailure> {
+    fn add_repository(&mut self, root: &Path) -> Result<()> {
         let environment = self.environment;
         let naming = Naming::new(root, &self.project.root);
-        let mut found = Found::new(root, &naming, is_nested);
+        let mut found = Found::new(root, &naming);
         let list = |which: &str| {
             git::stream(
                 environment,
@@ -89,23 +82,29 @@ impl Listing<'_> {
                 }
             }
             untracked.join().unwrap_or_else(|panic| resume_unwind(panic))
-        })?;
+        });
+        let untracked = untracked.map_err(|failure| git::problem(root, &failure))?;
         for name in &untracked {
             found.add(name.strip_suffix(b"/").unwrap_or(name), Tracking::Untracked, None);
         }
         for inner in found.finish(self, true) {
             // The sessions in a worktree are judged by that worktree's own snapshots.
-            if !Checkout::around(&inner).is_some_and(|it| it.is_linked) {
-                self.add_repository(&inner, true)?;
+            if Checkout::around(&inner).is_some_and(|checkout| checkout.is_linked) {
+                continue;
+            }
+            // Git refuses a repository of another owner, whose files can be read all the same.
+            let listed_before = self.records.len();
+            if self.add_repository(&inner).is_err() {
+                self.records.truncate(listed_before);
+                self.add_folders(&inner)?;
             }
         }
         Ok(())
     }
 
-    fn add_folders(&mut self) -> Result<()> {
-        let root = &self.project.root;
-        let naming = Naming::new(root, root);
-        let mut found = Found::new(root, &naming, false);
+    fn add_folders(&mut self, root: &Path) -> Result<()> {
+        let naming = Naming::new(root, &self.project.root);
+        let mut found = Found::new(root, &naming);
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
@@ -126,24 +125,18 @@ impl Listing<'_> {
     }
 }
 
-fn is_generated(folder: &Path) -> bool {
-    let ignore_list = || files::read_text(&folder.join(".gitignore")).ok().flatten();
-    GENERATED_FOLDERS.iter().any(|name| folder.ends_with(name))
-        || ignore_list().is_some_and(|list| list.ends_with(IGNORE_EVERYTHING))
-}
-
 impl<'a> Found<'a> {
-    fn new(root: &'a Path, naming: &'a Naming, is_nested: bool) -> Self {
+    fn new(root: &'a Path, naming: &'a Naming) -> Self {
         let records = vec![String::new()];
-        Self { root, naming, is_nested, records, unhashed: Vec::new(), repositories: Vec::new() }
+        Self { root, naming, records, unhashed: Vec::new(), repositories: Vec::new() }
     }
 
     /// Adds the tracked files. Asking the file system about each is most of a snapshot's cost, so
     /// several threads share that.
     fn add_index(&mut self, index: &Index) {
-        let (root, naming, is_nested) = (self.root, self.naming, self.is_nested);
+        let Self { root, naming, .. } = *self;
         let work = move |positions| {
-            let (mut found, mut looker) = (Found::new(root, naming, is_nested), Looker::new(root));
+            let (mut found, mut looker) = (Found::new(root, naming), Looker::new(root));
             for entry in index.entries(positions) {
                 let id = text::hex(entry.id);
                 match looker.regular_file(entry.name).filter(|file| entry.vouches_for(file)) {
@@ -171,7 +164,7 @@ impl<'a> Found<'a> {
 
     /// Adds something that the index does not vouch for. `indexed` is the id that it has there.
     fn add(&mut self, name: &[u8], tracking: Tracking, indexed: Option<String>) {
-        let path = self.root.join(path_of(name));
+        let path = self.root.join(names::path_of_bytes(name));
         let Ok(metadata) = path.symlink_metadata() else { return };
         if metadata.is_symlink() {
             let hash = text::path_digest(&path.read_link().unwrap_or_default());
@@ -179,7 +172,13 @@ impl<'a> Found<'a> {
         } else if metadata.is_dir() && checkout::root(&path) == Some(&path) {
             self.repositories.push(path);
         } else if metadata.is_file() {
-            let file = Unhashed::new(name, path, &metadata, Stat::of(&metadata).marks());
+            let file = Unhashed::new(
+                name,
+                path,
+                &metadata,
+                Stat::of(&metadata).marks(),
+                tracking != Tracking::Untracked,
+            );
             self.unhashed.push((file, tracking, indexed));
         }
     }
@@ -187,9 +186,9 @@ impl<'a> Found<'a> {
     /// The size is part of the content, because git gives a file one id with either line ending.
     fn write(&mut self, name: &[u8], tracking: Tracking, hash: &str, size: u64, marks: &str) {
         use std::fmt::Write;
-        let letter = if self.is_nested { Tracking::Nested } else { tracking }.letter();
+        let letter = tracking.letter();
         let [.., records] = self.records.as_mut_slice() else { return };
-        self.naming.write(&String::from_utf8_lossy(name), records);
+        self.naming.write(&names::from_bytes(name), records);
         records.extend(["\t", letter, hash, ":"]);
         let _ = write!(records, "{size}{marks}\0");
     }

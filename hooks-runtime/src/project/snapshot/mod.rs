@@ -4,6 +4,7 @@
 //! those still match to the nanosecond, the file is not read. Only the others are hashed, and nothing
 //! is written to the index or to the object store.
 
+mod generated;
 mod hashes;
 mod index;
 mod listing;
@@ -15,9 +16,9 @@ use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
 
+pub use generated::is_generated;
 pub use hashes::CACHE_FILE;
 pub use index::is_unmerged;
-pub use listing::GENERATED_FOLDERS;
 
 use super::Project;
 use crate::base::environment::Environment;
@@ -33,14 +34,13 @@ pub const UNKNOWN_CONTENT: &str = "?";
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Snapshot(String);
 
+/// What the repository that holds a file knows of it. That may be a submodule.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tracking {
     /// The index has this very content, so git can give it back later.
     Stored,
     Modified,
     Untracked,
-    /// The file belongs to a submodule, or to another repository inside this one.
-    Nested,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,10 +61,10 @@ pub struct Change<'a> {
 }
 
 impl Tracking {
-    const ALL: [Self; 4] = [Self::Stored, Self::Modified, Self::Untracked, Self::Nested];
+    const ALL: [Self; 3] = [Self::Stored, Self::Modified, Self::Untracked];
 
     fn letter(self) -> &'static str {
-        ["s", "m", "u", "n"][self as usize]
+        ["s", "m", "u"][self as usize]
     }
 }
 
@@ -116,6 +116,14 @@ impl Snapshot {
             .iter()
             .map(|name| format!("{name}\t{}{UNKNOWN_CONTENT}\0", Tracking::Stored.letter()));
         Self::sorted(&[records(&self.0).filter(is_kept).collect(), unknown.collect()])
+    }
+
+    /// The files with these names and contents, which are taken to be in git.
+    pub fn of_contents<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let letter = Tracking::Stored.letter();
+        Self::sorted(&[files
+            .map(|(name, content)| format!("{name}\t{letter}{content}\0"))
+            .collect()])
     }
 
     /// The snapshot that [`Self::as_text`] gave.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::base::names;
+
 /// Names the files below one folder from the point of view of another.
 pub struct Naming {
     /// The way down from the first folder to the project, when the project lies below it.
@@ -13,7 +15,10 @@ pub struct Naming {
 impl Naming {
     pub fn new(folder: &Path, project: &Path) -> Self {
         let parts = |path: &Path, skipped| -> Vec<String> {
-            path.iter().skip(skipped).map(|part| format!("{}/", part.display())).collect()
+            path.iter()
+                .skip(skipped)
+                .map(|part| format!("{}/", names::from_path(part.as_ref())))
+                .collect()
         };
         let shared = folder.iter().zip(project).take_while(|(a, b)| a == b).count();
         let (to_folder, down) = (parts(folder, shared), parts(project, shared));

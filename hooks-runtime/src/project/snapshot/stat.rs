@@ -1,9 +1,10 @@
 //! Asks the file system about many files, at the least cost that each system allows.
 
 use std::fs::Metadata;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::files;
+use crate::base::names::path_of_bytes;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Stat {
@@ -51,7 +52,7 @@ impl<'a> Looker<'a> {
             name.split_at(memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1));
         if self.folder.as_ref().is_none_or(|(open, _)| open != folder) {
             let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
-            let opened = open(self.root.join(path_of(folder)), flags, Mode::empty()).ok()?;
+            let opened = open(self.root.join(path_of_bytes(folder)), flags, Mode::empty()).ok()?;
             self.folder = Some((folder.to_owned(), opened));
         }
         let stat = statat(&self.folder.as_ref()?.1, file, AtFlags::SYMLINK_NOFOLLOW).ok()?;
@@ -72,15 +73,7 @@ impl<'a> Looker<'a> {
     }
 
     pub fn regular_file(&mut self, name: &[u8]) -> Option<Stat> {
-        let metadata = self.root.join(path_of(name)).symlink_metadata().ok();
+        let metadata = self.root.join(path_of_bytes(name)).symlink_metadata().ok();
         metadata.filter(Metadata::is_file).as_ref().map(Stat::of)
     }
-}
-
-/// The path for a name as git prints it.
-pub fn path_of(name: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into();
-    #[cfg(not(unix))]
-    String::from_utf8_lossy(name).into_owned().into()
 }

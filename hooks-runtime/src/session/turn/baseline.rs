@@ -33,7 +33,25 @@ pub(super) struct Notes {
     pub start: TurnStart,
     /// A digest of each protected file, by its name.
     pub settings: BTreeMap<String, String>,
-    pub rule_files: Vec<String>,
+    /// The same for the files of the rules.
+    pub rule_files: BTreeMap<String, String>,
+}
+
+impl Notes {
+    fn of_settings(files: &ProtectedFiles<'_>, manifest: &Manifest) -> Self {
+        let (settings, configured) = files.survey();
+        let rule_files = configured.into_iter().chain(manifest.imported.lines().map(str::to_owned));
+        let rule_files =
+            rule_files.map(|name| (name.clone(), files.digest_of_rule(&name))).collect();
+        Self { start: TurnStart::default(), settings, rule_files }
+    }
+}
+
+/// How much a baseline notes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    AllFiles,
+    SettingsOnly,
 }
 
 pub(super) fn name_for(root: &Path) -> String {
@@ -70,11 +88,13 @@ pub fn take(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     project: &Project,
+    extent: Extent,
     verdict: &mut Verdict,
 ) -> Result<()> {
     let (context, root) = (session.context, &project.root);
     let origin_in = |turn: &Turn| match turn.checkouts.get(root) {
         Some(Since::Interrupted) => Some(Origin::Interrupted),
+        Some(Since::SettingsOnly) if extent == Extent::AllFiles => Some(Origin::Untouched),
         Some(_) => None,
         None => Some(if was_made_in(turn, project) { Origin::Made } else { Origin::Untouched }),
     };
@@ -91,6 +111,15 @@ pub fn take(
         super::activity::shorten(context.session);
     }
     let files = ProtectedFiles { project, ..context.protected_files() };
+    if extent == Extent::SettingsOnly {
+        if origin.is_some() {
+            let notes = Notes::of_settings(&files, manifest);
+            context.session.save_snapshot(&name_for(root), &notes, &Snapshot::default())?;
+            session.state.turn.checkouts.insert(root.clone(), Since::SettingsOnly);
+        }
+        session.state.turn.began_at = Some(began_at);
+        return Ok(());
+    }
     let take = |origin| session.unlocked(|_| write(context.session, &files, manifest, origin));
     let taken = origin.map(take).transpose()?;
     (session.state.turn.began_at, session.state.tally.is_followed) = (Some(began_at), true);
@@ -112,20 +141,18 @@ fn write(
 ) -> Result<Vec<String>> {
     let (project, name) = (files.project, name_for(&files.project.root));
     let runner = Runner::new(files.environment, project);
-    let (snapshot, mut mark, (settings, mut rule_files)) = std::thread::scope(|scope| {
+    let (snapshot, mut mark, notes) = std::thread::scope(|scope| {
         let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&runner)));
         let snapshot = Snapshot::take(files.environment, project);
-        (snapshot, mark.and_then(|thread| thread.join().ok()), files.survey())
+        (snapshot, mark.and_then(|thread| thread.join().ok()), Notes::of_settings(files, manifest))
     });
-    rule_files.extend(manifest.imported.lines().map(str::to_owned));
-    rule_files.sort_unstable();
-    rule_files.dedup();
     let mut snapshot = snapshot.map_err(|problem| Problem {
         cause: format!("changes made through the shell may be missed, as {}", problem.cause),
         ..problem
     })?;
     if let Some(mark) = mark.as_mut().filter(|_| origin == Origin::Made) {
-        let uncommitted = git::uncommitted(files.environment, &project.root).unwrap_or_default();
+        let uncommitted = git::uncommitted(files.environment, &project.root)
+            .map_err(|failure| git::problem(&project.root, &failure))?;
         let mut changed = mark.go_back_to_creation(&runner);
         changed.extend(uncommitted.iter().map(|path| project.display(path)));
         snapshot = snapshot.with_unknown_content(&changed.into_iter().collect());
@@ -144,7 +171,7 @@ fn write(
             Scanner::for_guards(&Terms::fixed(session).unwrap_or_default().guards, LOOK_TIME_LIMIT);
         start.known_guarded_lines = known(scanner, last.start.known_guarded_lines);
     }
-    session.save_snapshot(&name, &Notes { start, settings, rule_files }, &snapshot)?;
+    session.save_snapshot(&name, &Notes { start, ..notes }, &snapshot)?;
     let changes = if origin == Origin::Interrupted {
         snapshot.changes_since(&last_snapshot)
     } else {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::activity::{self, Author};
 use super::baseline::{self, Notes, proof_key};
 use crate::base::problem::Problem;
-use crate::base::{files, git, text};
+use crate::base::{files, git, names, text};
 use crate::checks::audit::TurnChanges;
 use crate::checks::proofs::{Prover, Scope};
 use crate::config::Proof;
@@ -41,6 +41,12 @@ impl Changes {
     ) -> Self {
         let (root, turn) = (&protected.project.root, &state.turn);
         let mut changes = Self { since: turn.checkouts.get(root).copied(), ..Self::default() };
+        if changes.since == Some(Since::SettingsOnly) {
+            if let Some((notes, _)) = session.load_snapshot(&baseline::name_for(root)) {
+                changes.compare_settings(&notes, protected);
+            }
+            return changes;
+        }
         if changes.is_exact() {
             match session.load_snapshot(&baseline::name_for(root)) {
                 Some((notes, before)) => changes.compare(notes, before, protected, prover),
@@ -49,12 +55,19 @@ impl Changes {
         }
         let is_edited = |path: &Path| turn.edited.contains(&text::path_digest(path));
         if !changes.is_exact() && (changes.since.is_some() || !turn.edited.is_empty()) {
-            let uncommitted = git::uncommitted(protected.environment, root).unwrap_or_default();
-            let ours = uncommitted.iter().filter(|it| changes.since.is_some() || is_edited(it));
-            changes.content.files = ours.map(|path| protected.project.display(path)).collect();
+            match git::uncommitted(protected.environment, root) {
+                Ok(mut paths) => {
+                    paths.retain(|path| changes.since.is_some() || is_edited(path));
+                    changes.content.files =
+                        paths.iter().map(|path| protected.project.display(path)).collect();
+                }
+                Err(failure) => changes.problem = Some(git::problem(root, &failure)),
+            }
             let names = protected.survey().0.into_keys();
             changes.settings = names.filter(|name| is_edited(&root.join(name))).collect();
+            // What cannot be looked at may have changed.
             changes.any = changes.since == Some(Since::Lost)
+                || changes.problem.is_some()
                 || (!turn.edited.is_empty() && turn.checkouts.keys().all(|it| it == root));
         }
         changes.keep_own_files(session, state, root);
@@ -64,6 +77,7 @@ impl Changes {
         changes.any = changes.any
             || !changes.content.files.is_empty()
             || !changes.settings.is_empty()
+            || !changes.rules.is_empty()
             || changes.content.start.mark.as_ref().is_some_and(|it| it.is_behind(prover.runner));
         changes
     }
@@ -87,14 +101,21 @@ impl Changes {
                 return;
             }
         };
-        let is_changed = |(name, now): &(String, String)| {
-            notes.settings.get(name).is_some_and(|earlier| earlier != now)
-        };
-        self.settings =
-            protected.survey().0.into_iter().filter(is_changed).map(|it| it.0).collect();
-        self.rules = notes.rule_files;
-        self.rules.retain(|name| files.binary_search(name).is_ok());
-        self.content = TurnChanges { files, before, start: notes.start };
+        self.compare_settings(&notes, protected);
+        self.content = TurnChanges { files, before, start: notes.start, own_commits: None };
+    }
+
+    fn compare_settings(&mut self, notes: &Notes, protected: &ProtectedFiles<'_>) {
+        for (name, now) in protected.survey().0 {
+            if notes.settings.get(&name).is_some_and(|earlier| *earlier != now) {
+                self.settings.push(name);
+            }
+        }
+        for (name, earlier) in &notes.rule_files {
+            if protected.digest_of_rule(name) != *earlier {
+                self.rules.push(name.clone());
+            }
+        }
     }
 
     /// Leaves out what other sessions' edit tools wrote, and our own state where git does not ignore it.
@@ -109,7 +130,7 @@ impl Changes {
         let others = activity::Others::since(session, state.turn.began_at);
         let is_exact = self.is_exact();
         self.content.files.retain(|name| {
-            let path = files::without_dots(&root.join(name));
+            let path = files::without_dots(&root.join(names::to_path(name)));
             let is_edited = state.turn.edited.contains(&text::path_digest(&path));
             let author = if is_edited { Author::Us } else { others.author_of(&path) };
             let is_kept =

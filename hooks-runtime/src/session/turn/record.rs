@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::Changes;
 use crate::base::files;
 use crate::base::problem::Result;
+use crate::checks::audit::{TurnChanges, TurnStart};
 use crate::checks::proofs::Prover;
 use crate::project::Project;
 use crate::project::snapshot::{Snapshot, UNKNOWN_CONTENT};
@@ -42,6 +43,8 @@ pub struct Work {
     pub commits: Vec<String>,
     /// Settings and rules. One stays here even if a later turn restores it, as it applied in between.
     pub settings: BTreeSet<String>,
+    /// What tells the session's own lines from those that it found.
+    pub start: TurnStart,
 }
 
 /// What one turn did in one checkout.
@@ -52,6 +55,7 @@ pub struct TurnWork {
     files: Vec<(String, [Option<String>; 2])>,
     commits: Vec<String>,
     settings: Vec<String>,
+    start: TurnStart,
     has_gap: bool,
 }
 
@@ -63,9 +67,8 @@ impl TurnWork {
         }
         let (project, is_exact) = (prover.runner.project, changes.since == Some(Since::Baseline));
         let own: HashSet<_> = changes.surely_own.iter().collect();
-        let is_own = |name: &&String| {
-            !is_exact || own.contains(&files::without_dots(&project.root.join(name)))
-        };
+        let is_own =
+            |name: &&String| !is_exact || own.contains(&files::without_dots(&project.path(name)));
         let names = changes.content.files.iter().filter(is_own).cloned().collect();
         let (names, commits) = changes.content.written_and_committed(prover.runner, names);
 
@@ -87,8 +90,25 @@ impl TurnWork {
             files: names.into_iter().map(with_contents).collect(),
             commits,
             settings: [changes.settings.as_slice(), &changes.rules].concat(),
+            start: changes.content.start.clone(),
             has_gap: !is_exact,
         })
+    }
+}
+
+impl Work {
+    /// All the session's turns as one, which has changed `files`.
+    pub fn as_one_turn(&self, files: Vec<String>) -> TurnChanges {
+        let existing = self
+            .files
+            .iter()
+            .filter_map(|(name, content)| Some((name.as_str(), content.as_deref()?)));
+        TurnChanges {
+            files,
+            before: Snapshot::of_contents(existing),
+            start: self.start.clone(),
+            own_commits: Some(self.commits.clone()),
+        }
     }
 }
 
@@ -122,6 +142,7 @@ impl Record {
         self.has_gap |= work.commits.len() > MOST_COMMITS;
         work.commits.truncate(MOST_COMMITS);
         work.settings.extend(turn.settings);
+        work.start.extend(turn.start);
     }
 }
 
@@ -135,23 +156,26 @@ pub fn add(session: &mut LockedSession<'_>, turns: Vec<TurnWork>) -> Result<()> 
     session.context.session.save(FILE, &record)
 }
 
-/// Records a turn that ends without any check looking at its changes.
-pub fn add_unchecked_turn(session: &mut LockedSession<'_>) -> Result<()> {
-    let (context, state) = (session.context, session.state.clone());
-    let turns = session.unlocked(|runner| {
-        let work_in = |root: &PathBuf| {
+/// Records a turn that ends without any check looking at its changes. Returns the settings and the rules
+/// that it has changed.
+pub fn add_unchecked_turn(session: &mut LockedSession<'_>) -> Result<Vec<String>> {
+    let context = session.context;
+    let state = session.state.clone();
+    let mut turns = Vec::new();
+    let mut settings = Vec::new();
+    session.unlocked(|runner| {
+        for root in state.turn.checkouts.keys().filter(|root| root.is_dir()) {
             let project = Project { root: root.clone() };
             let runner = runner.moved_to(&project);
             let protected = ProtectedFiles { project: &project, ..context.protected_files() };
             let mut prover = Prover::new(&runner);
-            TurnWork::of(
-                &Changes::find(context.session, &state, &protected, &mut prover),
-                &mut prover,
-            )
-        };
-        state.turn.checkouts.keys().filter(|root| root.is_dir()).filter_map(work_in).collect()
+            let changes = Changes::find(context.session, &state, &protected, &mut prover);
+            turns.extend(TurnWork::of(&changes, &mut prover));
+            settings.extend(changes.settings.into_iter().chain(changes.rules));
+        }
     })?;
-    add(session, turns)
+    add(session, turns)?;
+    Ok(settings)
 }
 
 #[cfg(test)]

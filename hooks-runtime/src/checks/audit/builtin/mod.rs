@@ -59,6 +59,12 @@ pub fn stand_in_for(old_name: &str) -> Option<&'static str> {
     }
 }
 
+/// Such a check runs no command of the project's.
+pub fn is_about_new_lines(check: &AuditCheck) -> bool {
+    check.command.is_none()
+        && check.builtin.as_deref().map(str::trim) == Some("no-new-sensitive-data")
+}
+
 fn names() -> impl Iterator<Item = &'static str> {
     BUILTINS.into_iter().map(|(name, ..)| name)
 }

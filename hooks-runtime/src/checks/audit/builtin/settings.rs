@@ -67,9 +67,9 @@ pub fn cross_check_clean(subject: &Subject, _: &AuditCheck) -> Outcome {
     }
     let mut drifted = Vec::new();
     for count in counts {
-        let found = match subject.runner.run(&count.command, COUNT_TIME_LIMIT) {
-            Ok(finished) if finished.stdout.trim().parse() == Ok(count.expected) => continue,
-            Ok(finished) => format!("got `{}`", text::head(finished.stdout.trim(), 40)),
+        let found = match subject.runner.measure(&count.command, COUNT_TIME_LIMIT) {
+            Ok(printed) if printed.parse() == Ok(count.expected) => continue,
+            Ok(printed) => format!("got `{}`", text::head(&printed, 40)),
             Err(why) if why.is_skip() => return Err(Finding::Skipped(why.to_string())),
             Err(failure) => failure.to_string(),
         };

@@ -7,7 +7,7 @@ use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
 use crate::base::problem::Problem;
 use crate::base::{files, limits};
 use crate::matching::globs::Globs;
-use crate::project::snapshot::GENERATED_FOLDERS;
+use crate::project::snapshot::is_generated;
 
 /// How many folder levels are searched for memory indexes and large temp files.
 const SHALLOW: usize = 3;
@@ -115,7 +115,7 @@ fn walk(root: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 fn is_left_out(folder: &fs::DirEntry) -> bool {
-    GENERATED_FOLDERS.iter().chain(&[".agent"]).any(|name| folder.file_name() == *name)
+    folder.file_name() == ".agent" || is_generated(&folder.path())
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

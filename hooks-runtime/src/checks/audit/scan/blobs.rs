@@ -1,25 +1,38 @@
 //! Scans the versions of files that git has stored, each once and as a stream.
 
-use std::collections::HashMap;
-use std::io::{self, Read};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufRead, Read};
 
+use super::filters;
 use super::scanner::{Hit, Scanner};
-use crate::base::git;
 use crate::base::process::RunFailure;
+use crate::base::{checkout, git};
 use crate::checks::Runner;
 
 /// Git maps a whole blob into memory to read it.
 const MOST_BLOB_BYTES: u64 = 64 * 1024 * 1024;
 
+/// The blobs of one repository. Its files go by their names in it.
 pub struct Blobs<'a> {
     runner: &'a Runner<'a>,
     scanner: &'a Scanner,
+    /// What makes such a name relative to the project, as the scanner needs it.
+    prefix: &'a str,
+    filters: HashMap<String, String>,
     hits: HashMap<String, Vec<Hit>>,
 }
 
 impl<'a> Blobs<'a> {
-    pub fn new(runner: &'a Runner<'a>, scanner: &'a Scanner) -> Self {
-        Self { runner, scanner, hits: HashMap::new() }
+    pub fn new(runner: &'a Runner<'a>, scanner: &'a Scanner, prefix: &'a str) -> Self {
+        Self { runner, scanner, prefix, filters: HashMap::new(), hits: HashMap::new() }
+    }
+
+    /// From now on, the blobs of these files are read as they would be checked out. If git cannot tell their
+    /// filters, as outside a repository, an old line may be taken for a new one, and never the reverse.
+    pub fn undo_filters_of(&mut self, names: &HashSet<&str>) {
+        if let Ok(filters) = filters::of(self.runner, names.iter().copied()) {
+            self.filters = filters;
+        }
     }
 
     /// A blob that was not read, or that git does not have, has no hits.
@@ -32,9 +45,22 @@ impl<'a> Blobs<'a> {
         &mut self,
         wanted: impl Iterator<Item = (&'b str, &'b str)>,
     ) -> Result<(), RunFailure> {
-        let unread = wanted.filter(|(_, id)| !self.hits.contains_key(*id));
-        let names: HashMap<_, _> = unread.map(|(name, id)| (id, name)).collect();
-        if names.is_empty() {
+        let mut names = HashMap::new();
+        for (name, id) in wanted {
+            if self.hits.contains_key(id) {
+                continue;
+            }
+            let in_project = format!("{}{name}", self.prefix);
+            let checked_out = self.filters.get(name).and_then(|filter| {
+                let scan = |content: &mut dyn BufRead| self.scanner.stream(&in_project, content);
+                filters::read_checked_out(self.runner, name, filter, id, scan)
+            });
+            match checked_out {
+                Some(hits) => drop(self.hits.insert(id.to_owned(), hits)),
+                None => drop(names.insert(id, in_project)),
+            }
+        }
+        if names.is_empty() || checkout::root(&self.runner.project.root).is_none() {
             return Ok(());
         }
         let (environment, root) = (self.runner.environment, &self.runner.project.root);
@@ -48,7 +74,9 @@ impl<'a> Blobs<'a> {
                 let (id, size) = blob_in(header.trim_end()).ok_or(io::ErrorKind::InvalidData)?;
                 // A line break follows each blob.
                 let mut content = (&mut *output).take(size + 1);
-                let hits = self.scanner.stream(names.get(id).unwrap_or(&""), &mut content)?;
+                let hits = self
+                    .scanner
+                    .stream(names.get(id).ok_or(io::ErrorKind::InvalidData)?, &mut content)?;
                 self.hits.insert(id.to_owned(), hits);
                 io::copy(&mut content, &mut io::sink())?;
                 header.clear();

@@ -74,7 +74,9 @@ impl Scanner {
                 scope: guard.text_scope().ok()?,
             })
         };
-        let digest = text::short_digest(format!("{guards:?}"));
+        let sought = guards.iter().filter(|guard| !guard.text.is_empty());
+        let sought = Vec::from_iter(sought.map(|guard| (&guard.text.0, &guard.paths)));
+        let digest = text::short_digest(serde_json::json!(sought).to_string());
         let guards = Vec::from_iter(guards.iter().enumerate().filter_map(text_guard));
         (!guards.is_empty()).then(|| Self {
             sought: Sought::Guarded { guards, digest },
@@ -189,7 +191,7 @@ fn guarded_in(
         guard.patterns.get_or_init(compile).iter().any(|pattern| pattern.matches(line))
     };
     let hit = |guard: &&TextGuard| {
-        let key = format!("{} {}", guard.number, line.trim());
+        let key = format!("{}\n{}", guard.written.join("\n"), line.trim());
         let count = seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
         (guard.number.to_string(), text::short_digest(format!("{count} {key}")))
     };

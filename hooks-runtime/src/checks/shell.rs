@@ -1,0 +1,101 @@
+//! The shell in which a project's command runs.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::base::environment::Environment;
+use crate::base::process::RunFailure;
+use crate::matching::shell::{is_one_chain, statements};
+
+/// Which of a script's parts decide its exit code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Judging {
+    /// The last one, as in any shell.
+    LastCommand,
+    /// Any line or stage of a pipe that fails.
+    AnyFailure,
+    /// Any that ends with a code over 1. `grep` ends with 1 when it finds nothing.
+    AnyError,
+}
+
+pub fn running(
+    environment: &Environment,
+    script: &str,
+    judging: Judging,
+) -> Result<Command, RunFailure> {
+    let is_as_written = judging == Judging::LastCommand || is_one_chain(script);
+    let has_pipe = script.replace("||", "").contains('|');
+    let Some(sh) = find_sh(environment) else {
+        if !is_as_written && (has_pipe || script.trim().contains('\n')) {
+            let why = "`cmd` cannot tell which line or stage failed; install Git for Windows, or use `&&`";
+            return Err(RunFailure::CannotRun(why.to_owned()));
+        }
+        return Ok(in_cmd(environment, script));
+    };
+    if is_as_written {
+        let mut command = Command::new(sh);
+        command.arg("-c").arg(script);
+        return Ok(command);
+    }
+    // Debian's `sh` cannot tell how the stages of a pipe ended. Git's on Windows is Bash itself.
+    let bash = match has_pipe {
+        true if cfg!(windows) => Some(sh.clone()),
+        true => environment.find_program("bash"),
+        false => None,
+    };
+    let mut command = Command::new(bash.as_ref().unwrap_or(&sh));
+    let mut codes = "$?";
+    if bash.is_some() {
+        // With this, `echo` reads escapes as it does in `sh`.
+        command.args(["-O", "xpg_echo"]);
+        codes = "${PIPESTATUS[*]}";
+    }
+    if has_pipe {
+        command.args(["-o", "pipefail"]);
+    }
+    command.arg("-c").arg(strict(script, judging, codes));
+    Ok(command)
+}
+
+/// `set -e` alone passes over a line such as `a && b` in which `a` fails. So each line is followed by a
+/// look at its exit codes, which `codes` spells.
+fn strict(script: &str, judging: Judging, codes: &str) -> String {
+    let (start, look) = match judging {
+        Judging::AnyFailure => ("set -e; ", " (exit $?); ".to_owned()),
+        _ => ("", format!(" for code_ in {codes}; do [ $code_ -le 1 ] || exit $code_; done; ")),
+    };
+    let mut text = start.to_owned();
+    let mut statements = statements(script).into_iter().peekable();
+    while let Some(statement) = statements.next() {
+        text += &statement.text;
+        if statements.peek().is_none() {
+            text += &format!("\n{look}");
+        } else if !(statement.is_conditional && judging == Judging::AnyFailure) {
+            text += &look;
+        }
+    }
+    text
+}
+
+/// On Windows it is Git's where there is one, so that a team's checks mean the same everywhere.
+fn find_sh(environment: &Environment) -> Option<PathBuf> {
+    if !cfg!(windows) {
+        return Some("/bin/sh".into());
+    }
+    let beside_git = || {
+        let git = environment.find_program("git")?;
+        Some(git.parent()?.parent()?.join("bin").join("sh.exe")).filter(|sh| sh.is_file())
+    };
+    environment.find_program("sh").or_else(beside_git)
+}
+
+fn in_cmd(environment: &Environment, script: &str) -> Command {
+    let mut command = Command::new(environment.get_os("COMSPEC").unwrap_or("cmd.exe".as_ref()));
+    command.args(["/d", "/s", "/c"]);
+    let quoted = format!("\"{script}\"");
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut command, quoted);
+    #[cfg(not(windows))]
+    command.arg(quoted);
+    command
+}

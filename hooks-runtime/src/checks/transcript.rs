@@ -1,0 +1,160 @@
+//! What may be shown or kept of a command's output: no secrets, and nothing that acts on a terminal.
+//!
+//! Output is always redacted before it is cut, since a secret that has lost its start is not recognised.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::base::process::{Group, Listener, Stream};
+use crate::base::text;
+use crate::matching::secrets;
+
+/// No secret is this long. So much output is redacted as one piece, however little of it is shown.
+const WINDOW_BYTES: usize = 64 * 1024;
+const TAIL_CHARS: usize = 8 * 1024;
+
+/// Who sees a command's output while it runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Echo {
+    #[default]
+    Off,
+    /// Each of the command's two streams goes to ours.
+    On,
+    /// Both go to our standard error, because our standard output is for JSON.
+    ToStandardError,
+}
+
+/// The lines of `output` as a terminal would leave them, without colours and without secrets.
+pub fn presentable(output: &str) -> String {
+    let mut plain = String::with_capacity(output.len());
+    for line in output.split_inclusive('\n') {
+        let drawn = line.trim_end_matches(['\r', '\n']);
+        let last_drawn = drawn.rsplit('\r').next().unwrap_or_default();
+        let acts = |character: char| character.is_control() && character != '\t';
+        plain += &console::strip_ansi_codes(last_drawn).replace(acts, " ");
+        if line.ends_with('\n') {
+            plain.push('\n');
+        }
+    }
+    secrets::redact(&plain, &mut BTreeSet::new())
+}
+
+/// Follows one run of a command.
+#[derive(Debug, Clone, Default)]
+pub struct Transcript {
+    echo: Echo,
+    heard: Arc<Mutex<Heard>>,
+}
+
+#[derive(Debug, Default)]
+struct Heard {
+    /// What each stream has printed that may be the start of a secret.
+    unfinished: [Vec<u8>; 2],
+    /// The end of both streams, in the order in which their lines arrived.
+    window: Vec<u8>,
+}
+
+impl Transcript {
+    pub fn new(echo: Echo) -> Self {
+        Self { echo, ..Self::default() }
+    }
+
+    /// Someone who watches the command may want to interrupt it.
+    pub fn group(&self) -> Group {
+        if self.echo == Echo::Off { Group::Own } else { Group::Ours }
+    }
+
+    pub fn listener(&self) -> Listener {
+        let transcript = self.clone();
+        Arc::new(move |stream, bytes| transcript.hear(stream, bytes))
+    }
+
+    /// Ends the transcript, and returns the presentable end of both streams.
+    pub fn into_tail(self) -> String {
+        for stream in [Stream::Output, Stream::Error] {
+            let mut heard = self.heard();
+            let mut rest = std::mem::take(&mut heard.unfinished[stream as usize]);
+            if rest.is_empty() {
+                continue;
+            }
+            if !rest.ends_with(b"\n") {
+                rest.push(b'\n');
+            }
+            self.pass_on(&mut heard, stream, &rest);
+        }
+        let window = presentable(&String::from_utf8_lossy(&self.heard().window));
+        text::tail(&window, TAIL_CHARS).to_owned()
+    }
+
+    fn hear(&self, stream: Stream, bytes: &[u8]) {
+        let mut heard = self.heard();
+        let unfinished = &mut heard.unfinished[stream as usize];
+        unfinished.extend_from_slice(bytes);
+        let finished: Vec<u8> = unfinished.drain(..finished_length(unfinished)).collect();
+        self.pass_on(&mut heard, stream, &finished);
+    }
+
+    fn pass_on(&self, heard: &mut Heard, stream: Stream, lines: &[u8]) {
+        let shown = || presentable(&String::from_utf8_lossy(lines));
+        // A reader that has gone away is no reason to end the command.
+        let _ = match (self.echo, stream) {
+            (Echo::Off, _) => Ok(()),
+            (Echo::On, Stream::Output) => io::stdout().write_all(shown().as_bytes()),
+            _ => io::stderr().write_all(shown().as_bytes()),
+        };
+        heard.window.extend_from_slice(lines);
+        if heard.window.len() > 2 * WINDOW_BYTES {
+            heard.window.drain(..heard.window.len() - WINDOW_BYTES);
+        }
+    }
+
+    fn heard(&self) -> MutexGuard<'_, Heard> {
+        self.heard.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// How much of `output` can be redacted without what follows: whole lines, but not those of a key whose
+/// end has not come.
+fn finished_length(output: &[u8]) -> usize {
+    let after_last_line = |bytes: &[u8]| memchr::memrchr(b'\n', bytes).map_or(0, |end| end + 1);
+    let mut length = after_last_line(output);
+    if let Some(header) = memchr::memmem::rfind(&output[..length], b"-----BEGIN ")
+        && memchr::memmem::find(&output[header..length], b"-----END ").is_none()
+    {
+        length = after_last_line(&output[..header]);
+    }
+    if output.len() - length <= WINDOW_BYTES {
+        return length;
+    }
+    // Memory is bounded, so an endless line is parted between words.
+    let is_gap = |byte: &u8| byte.is_ascii_whitespace() || b"\",".contains(byte);
+    output[length..].iter().rposition(is_gap).map_or(output.len(), |gap| length + gap + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_is_plain_text() {
+        let drawn = "1%\r99%\r\n\n\u{1b}[31m  FAIL\u{1b}[0m a\u{7}b\n";
+        assert_eq!(presentable(drawn), "99%\n\n  FAIL a b\n");
+    }
+
+    #[test]
+    fn a_secret_is_redacted_wherever_its_pieces_end() {
+        let token = ["ghp_", "Zx8Qw3Rt5Yv7Bn2Mk4Lp6Hj9Gf1Ds0Aq8Wc3"].concat();
+        let body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n".repeat(200);
+        let label = "PRIVATE KEY-----\n";
+        let output = format!("\u{1b}[1m{token}\n-----BEGIN {label}{body}-----END {label}done\n");
+        for size in [7, 4_096] {
+            let transcript = Transcript::default();
+            for piece in output.as_bytes().chunks(size) {
+                transcript.hear(Stream::Output, piece);
+                transcript.hear(Stream::Error, b" ");
+            }
+            assert_eq!(transcript.into_tail().trim_end(), "[REDACTED]\n[REDACTED]\ndone");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Notices the commands that take our own files away with the user's, so that nothing lapses in silence.
+//!
+//! Afterwards the client may never call us again. So this looks before the call, and never stops it.
+
+use std::path::{Path, PathBuf};
+
+use super::call::Call;
+use crate::base::{checkout, files, git};
+use crate::matching::shell::Command;
+use crate::project::{CONFIG_FILE, INSTALL_RECORD};
+use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
+use crate::session::safe_copy;
+
+/// What a `git clean` or a `git stash` removes beside tracked files' changes.
+struct Sweep {
+    /// It removes from these files and folders.
+    places: Vec<PathBuf>,
+    untracked: bool,
+    ignored: bool,
+}
+
+pub fn before_tool(context: &HookContext<'_>, call: &Call<'_>, verdict: &mut Verdict) {
+    let sweeps =
+        Vec::from_iter(call.script.commands.iter().filter_map(|command| Sweep::of(call, command)));
+    let session = context.session.ledger.dir();
+    let is_at_risk = sweeps.iter().any(|sweep| sweep.ignored && sweep.reaches(session))
+        || call
+            .written
+            .iter()
+            .any(|written| written.removes_folder && session.starts_with(&written.file.real));
+    keep_prohibitions(context, is_at_risk, verdict);
+    if sweeps.is_empty() {
+        return;
+    }
+
+    let is_swept = |name: &&str| {
+        let path = context.project.path(name);
+        path.exists() && sweeps.iter().any(|sweep| sweep.untracked && sweep.reaches(&path))
+    };
+    let setup =
+        [INSTALL_RECORD, CONFIG_FILE].into_iter().chain(context.wiring_files.iter().copied());
+    let lost = untracked_among(context, &Vec::from_iter(setup.filter(is_swept)));
+    if !lost.is_empty() {
+        verdict.warn(format!(
+            "this command takes away {}, which git does not track. Until that is back, no guard or proof holds. Commit the setup to keep it.",
+            lost.join(", ")
+        ));
+    }
+}
+
+/// A home folder that cannot be written is worth a word only when the ledger is about to go.
+pub fn keep_prohibitions(context: &HookContext<'_>, is_at_risk: bool, verdict: &mut Verdict) {
+    match safe_copy::keep(context, is_at_risk) {
+        Ok(()) => {}
+        Err(problem) if is_at_risk => verdict.warn(format!(
+            "{problem} This command deletes the session's ledger, and what was forbidden in it lapses."
+        )),
+        Err(_) => verdict.for_log.push("The copy of the prohibitions could not be kept."),
+    }
+}
+
+/// If git fails at this, the command itself will.
+fn untracked_among(context: &HookContext<'_>, names: &[&str]) -> Vec<String> {
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let arguments = [&["ls-files", "-z", "--others", "--exclude-standard", "--"], names].concat();
+    match git::answer(context.environment, &context.project.root, &arguments, "") {
+        Ok(listed) => listed.split_terminator('\0').map(str::to_owned).collect(),
+        Err(_) => Vec::new(),
+    }
+}
+
+impl Sweep {
+    fn of(call: &Call<'_>, command: &Command) -> Option<Self> {
+        if command.program != "git" {
+            return None;
+        }
+        let arguments = command.arguments();
+        let verb = arguments.operand(0);
+        if !["clean", "stash"].contains(&verb) {
+            return None;
+        }
+        let environment = call.site.environment;
+        let folder =
+            files::canonical(&environment.resolve(&call.site.folder, command.working_folder()));
+        let folder = if folder.is_dir() { folder } else { call.site.project.root.clone() };
+        let (whole, paths, untracked, ignored) = match (verb, arguments.operand(1)) {
+            ("clean", _) if arguments.has("-n --dry-run") => return None,
+            ("clean", _) => {
+                (&*folder, arguments.operands_from(1), !arguments.has("-X"), arguments.has("-x -X"))
+            }
+            (_, action) => {
+                let ignored = arguments.has("-a --all");
+                let paths = match action {
+                    "" | "save" => Vec::new(),
+                    "push" => arguments.operands_from(2),
+                    _ if arguments.has("--") => arguments.operands_from(1),
+                    _ => return None,
+                };
+                (
+                    checkout::root(&folder)?,
+                    paths,
+                    ignored || arguments.has("-u --include-untracked"),
+                    ignored,
+                )
+            }
+        };
+        let mut places =
+            Vec::from_iter(paths.iter().map(|path| files::without_dots(&folder.join(path))));
+        if places.is_empty() || paths.iter().any(|path| path.starts_with([':', '*'])) {
+            places.push(whole.to_owned());
+        }
+        Some(Self { places, untracked, ignored })
+    }
+
+    fn reaches(&self, path: &Path) -> bool {
+        self.places.iter().any(|place| path.starts_with(place))
+    }
+}
