@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
 use ghost_runtime::config::{Proof, UniqueNames};
-use ghost_runtime::matching::globs;
 
 use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
-use super::{Addition, Offer, node};
+use super::recipes::{Recipes, TaskRunner};
+use super::workspace::Workspace;
+use super::{Addition, Offer, node, writing};
 
 /// Where a team writes down its commands. These only choose among commands that we know.
 const GUIDES: [&str; 5] = [
@@ -17,10 +18,6 @@ const GUIDES: [&str; 5] = [
     "CONTRIBUTING.md",
     ".github/CONTRIBUTING.md",
     ".github/copilot-instructions.md",
-];
-const TASK_RUNNERS: [(&str, &[&str]); 2] = [
-    ("just", &["justfile", "Justfile", ".justfile"]),
-    ("make", &["GNUmakefile", "Makefile", "makefile"]),
 ];
 /// The words by which a root script shows that it only runs the scripts of the packages.
 const DELEGATING_WORDS: [&str; 11] = [
@@ -39,10 +36,11 @@ const DELEGATING_WORDS: [&str; 11] = [
 /// Up to this many packages each get a line of their own in the wizard.
 const MOST_LISTED: usize = 5;
 
-struct Finder<'a> {
+pub struct Finder<'a> {
     environment: &'a Environment,
     guides: String,
     packages: Vec<Package<'a>>,
+    workspace: Workspace<'a>,
 }
 
 /// The root's tests and lint, and those of each package, less what `present` has.
@@ -52,22 +50,15 @@ pub fn offers<'a>(
     present: &[Proof],
 ) -> Vec<Offer> {
     let root = files.root();
-    let guides = GUIDES.map(|name| root.text(name)).join("\n");
-    let finder = Finder { environment, guides, packages: files.packages() };
+    let finder = Finder::new(environment, files);
     let mut names = UniqueNames::default();
     let mut proofs = |package: Package<'a>, task| {
-        let folder = package.folder.trim_end_matches('/');
-        let word = if task == Task::Test { "tests" } else { "lint" };
-        let proof = |command| Proof {
-            name: names.claim(&text::safe_name(&format!("{word} {folder}"), word)),
-            command,
-            paths: Vec::from_iter(
-                (!folder.is_empty()).then(|| globs::literal(package.folder) + "**"),
-            ),
-            cwd: (!folder.is_empty()).then(|| folder.to_owned()),
-            ..Proof::default()
-        };
-        Vec::from_iter(finder.commands(package, task).into_iter().map(proof))
+        let mut proofs = Vec::new();
+        for command in finder.commands(package, task) {
+            let name = names.claim(&name_for(package, task));
+            proofs.push(Proof { name, ..finder.proof(package, &command) });
+        }
+        proofs
     };
     let mut of_packages =
         Vec::from_iter(finder.packages.iter().flat_map(|it| proofs(*it, Task::Test)));
@@ -97,26 +88,57 @@ pub fn offers<'a>(
 }
 
 fn offer(proofs: Vec<Proof>) -> Option<Offer> {
-    let mut commands = Vec::from_iter(proofs.iter().map(|proof| proof.command.as_str()));
+    let mut commands = Vec::from_iter(proofs.iter().map(|proof| last_step(&proof.command)));
     commands.sort_unstable();
     commands.dedup();
     let detail = match proofs.as_slice() {
         [] => return None,
         [Proof { cwd: None, .. }] => "must pass after a change".to_owned(),
         [Proof { cwd: Some(folder), .. }] => {
-            format!("after a change in {}", text::printable(folder))
+            format!("after a change in {} or what it uses", text::printable(folder))
         }
         many => {
             let folders = BTreeSet::from_iter(many.iter().map(|proof| &proof.cwd));
-            format!("in each of {} packages, after a change there", folders.len())
+            format!("in each of {} packages, after a change that reaches it", folders.len())
         }
     };
     Some(Offer { title: text::some_of(&commands, 2), detail, addition: Addition::Proofs(proofs) })
 }
 
-impl Finder<'_> {
-    /// A task runner's target stands for all the languages of its folder.
-    fn commands(&self, package: Package<'_>, task: Task) -> Vec<String> {
+/// An adopted command without the builds that come before it.
+pub fn last_step(command: &str) -> &str {
+    command.rsplit(" && ").next().unwrap_or(command)
+}
+
+/// Where this is taken, a number follows it.
+pub fn name_for(package: Package<'_>, task: Task) -> String {
+    let word = if task == Task::Test { "tests" } else { "lint" };
+    text::safe_name(&format!("{word} {}", package.folder.trim_end_matches('/')), word)
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(environment: &'a Environment, files: &'a Files<'a>) -> Self {
+        let guides = GUIDES.map(|name| files.root().text(name)).join("\n");
+        Self { environment, guides, packages: files.packages(), workspace: Workspace::of(files) }
+    }
+
+    /// The proof that runs `command` in `package`, as yet without a name.
+    pub fn proof(&self, package: Package<'a>, command: &str) -> Proof {
+        let Some(folder) = package.folder.strip_suffix('/') else {
+            return Proof { command: command.to_owned(), ..Proof::default() };
+        };
+        let mut steps = self.workspace.builds(package);
+        steps.push(command.to_owned());
+        Proof {
+            command: steps.join(" && "),
+            paths: self.workspace.paths(package),
+            cwd: Some(folder.to_owned()),
+            ..Proof::default()
+        }
+    }
+
+    /// A task runner's target stands for all the languages of its folder. No command writes.
+    pub fn commands(&self, package: Package<'_>, task: Task) -> Vec<String> {
         if let Some(command) = by_task_runner(package, task) {
             return vec![command];
         }
@@ -129,6 +151,7 @@ impl Finder<'_> {
         ];
         let mut commands = Vec::from_iter(by_language.into_iter().flatten());
         commands.extend(self.python(package, task));
+        commands.retain(|command| !writing::writes(package, command));
         commands
     }
 
@@ -231,7 +254,12 @@ impl Finder<'_> {
                 }
             }
             Task::Test if is_tested && (names_pytest || package.has_any(&PYTHON_FILES)) => "pytest",
-            Task::Lint if has_ruff && (is_tested || !has_other_language) => "ruff check",
+            Task::Lint if has_ruff && (is_tested || !has_other_language) => {
+                match writing::fixes_by_config(package, "ruff") {
+                    true => "ruff check --no-fix --no-fix-only",
+                    false => "ruff check",
+                }
+            }
             _ => return None,
         };
         let manager = package.and_above().find_map(Package::python_manager);
@@ -239,7 +267,7 @@ impl Finder<'_> {
     }
 
     /// Those in side folders and in the packages inside it do not count.
-    fn python_tests<'a>(&self, package: Package<'a>) -> Vec<&'a str> {
+    fn python_tests<'b>(&self, package: Package<'b>) -> Vec<&'b str> {
         let inner = self.packages.iter().filter_map(|it| it.folder.strip_prefix(package.folder));
         let inner = Vec::from_iter(inner.filter(|folder| !folder.is_empty()));
         let is_own_test = |name: &&str| {
@@ -259,39 +287,17 @@ fn is_top_of_build(package: Package<'_>, manifests: &[&str]) -> bool {
 
 fn by_task_runner(package: Package<'_>, task: Task) -> Option<String> {
     let targets: &[&str] = if task == Task::Test { &["test", "tests"] } else { &["lint"] };
-    let by_runner = TASK_RUNNERS.iter().find_map(|(program, files)| {
-        let text = package.text(files.iter().find(|file| package.has(file))?);
-        let defines = if *program == "make" { has_target } else { has_recipe };
-        Some(format!("{program} {}", targets.iter().find(|target| defines(&text, target))?))
-    });
+    let mut commands = Vec::new();
+    for runner in TaskRunner::ALL {
+        let Some(recipes) = Recipes::of(package, runner) else { continue };
+        let defined = targets.iter().filter(|target| recipes.has(target));
+        commands.extend(defined.map(|target| format!("{} {target}", runner.program())));
+    }
     let scripts = ["script", "scripts"].map(|folder| format!("{folder}/{}", targets[0]));
-    let script = scripts.into_iter().find(|script| package.has(script));
-    by_runner.or_else(|| script.filter(|script| package.can_run(script)))
-}
-
-/// One line of a Makefile can give several targets.
-fn has_target(text: &str, target: &str) -> bool {
-    let rules = text.lines().filter(|line| !line.starts_with(['\t', '#']));
-    rules.filter_map(|line| line.split_once(':')).any(|(targets, after)| {
-        !targets.contains('=')
-            && !after.trim_start_matches(':').starts_with('=')
-            && targets.split_whitespace().any(|it| it == target)
-    })
-}
-
-/// Whether a justfile has this recipe, and it needs no argument.
-fn has_recipe(text: &str, target: &str) -> bool {
-    text.lines().any(|line| {
-        let parts =
-            line.trim_start_matches('@').strip_prefix(target).and_then(|rest| rest.split_once(':'));
-        parts.is_some_and(|(parameters, after)| {
-            let is_optional =
-                |it: &str| it.starts_with('*') || it.find('=').is_some_and(|at| at > 0);
-            (parameters.is_empty() || parameters.starts_with(' '))
-                && parameters.split_whitespace().all(is_optional)
-                && !after.starts_with('=')
-        })
-    })
+    commands.extend(
+        scripts.into_iter().filter(|script| package.has(script) && package.can_run(script)),
+    );
+    commands.into_iter().find(|command| !writing::writes(package, command))
 }
 
 fn go(package: Package<'_>, task: Task) -> Option<String> {
@@ -302,6 +308,9 @@ fn go(package: Package<'_>, task: Task) -> Option<String> {
             "go test ./..."
         }
         Task::Test => return None,
+        Task::Lint if writing::fixes_by_config(package, "golangci-lint") => {
+            "golangci-lint run --fix=false"
+        }
         Task::Lint if package.names().any(|name| name.starts_with(".golangci.")) => {
             "golangci-lint run"
         }

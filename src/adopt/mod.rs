@@ -4,16 +4,23 @@
 mod commands;
 mod guards;
 mod node;
+mod outdated;
 mod packages;
+mod recipes;
+mod references;
 pub mod rules;
 #[cfg(test)]
 mod tests;
+mod workspace;
+mod writers;
+mod writing;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::config::guard::{GUARDS, Guard};
 use ghost_runtime::config::{Config, IMPORT, Proof};
 use ghost_runtime::project::Project;
 use ghost_runtime::rule_files::search::Tree;
+pub use outdated::{Outdated, Remedy, outdated};
 use serde_yaml::Value;
 
 pub const DELIVER_RULES: &str = "gates.deliver_rules";
@@ -92,7 +99,7 @@ impl Addition {
 }
 
 /// The value as a person would write it.
-fn without_defaults<T: Default + serde::Serialize>(value: &T) -> Value {
+pub fn without_defaults<T: Default + serde::Serialize>(value: &T) -> Value {
     let [mut value, default] =
         [value, &T::default()].map(|it| serde_yaml::to_value(it).unwrap_or_default());
     if let Some(keys) = value.as_mapping_mut() {

@@ -3,19 +3,11 @@
 use serde_json::Value;
 
 use super::packages::{Package, Task};
+use super::writing;
 
-/// A proof must end by itself, and must judge the files without mending them.
-const UNFIT_WORDS: [&str; 9] = [
-    "--watch",
-    "--watchAll",
-    "--watch=true",
-    "--watchAll=true",
-    "watch",
-    "--fix",
-    "--write",
-    "open",
-    "--ui",
-];
+/// A proof must end by itself.
+const UNFIT_WORDS: [&str; 7] =
+    ["--watch", "--watchAll", "--watch=true", "--watchAll=true", "watch", "open", "--ui"];
 /// The test runners that watch unless they are told otherwise, each with the flag that tells it.
 const WATCHERS: [(&str, &str); 3] = [
     ("react-scripts test", "--watchAll=false"),
@@ -30,7 +22,8 @@ pub fn command(package: Package<'_>, task: Task) -> Option<String> {
         Task::Test => &["test", "test:ci", "test:run", "test:unit"],
         Task::Lint => &["lint", "lint:check", "check"],
     };
-    let name = *names.iter().find(|name| is_usable(scripts, name))?;
+    let only_judges = |name: &str| !writing::writes(package, &format!("npm run {name}"));
+    let name = *names.iter().find(|name| is_usable(scripts, name) && only_judges(name))?;
     let script = format!(" {}", scripts[name].as_str()?);
     let manager = package.and_above().find_map(Package::node_manager).unwrap_or("npm");
     let is_short = matches!((manager, name), ("pnpm", _) | ("npm", "test"))

@@ -1,6 +1,7 @@
 //! A project's packages, which are the folders that have a language's manifest.
 
 use std::collections::BTreeSet;
+use std::ops::Bound;
 
 use ghost_runtime::project::Project;
 use ghost_runtime::rule_files::body;
@@ -37,7 +38,7 @@ pub enum Task {
 /// The files that git does not ignore.
 pub struct Files<'a> {
     pub project: &'a Project,
-    names: BTreeSet<&'a str>,
+    pub names: BTreeSet<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +55,18 @@ impl<'a> Files<'a> {
 
     pub fn root(&'a self) -> Package<'a> {
         Package { files: self, folder: "" }
+    }
+
+    /// The names in order, beginning at `first`.
+    fn from(&self, first: &str) -> impl Iterator<Item = &'a str> {
+        self.names.range::<str, _>((Bound::Included(first), Bound::Unbounded)).copied()
+    }
+
+    /// Every folder that holds a file of this name, the root and side folders too.
+    pub fn folders_with(&'a self, file: &str) -> Vec<Package<'a>> {
+        let folders = self.names.iter().filter_map(|name| name.strip_suffix(file));
+        let whole = folders.filter(|folder| folder.is_empty() || folder.ends_with('/'));
+        whole.map(|folder| Package { files: self, folder }).collect()
     }
 
     /// The packages below the root, in order.
@@ -87,7 +100,7 @@ pub fn is_for_tests(folder: &str) -> bool {
     ["test", "tests"].iter().any(|it| folder.eq_ignore_ascii_case(it))
 }
 
-fn is_manifest(file: &str) -> bool {
+pub fn is_manifest(file: &str) -> bool {
     [&GRADLE_FILES[..], &PYTHON_FILES[..2], &OTHER_MANIFESTS]
         .iter()
         .any(|names| names.contains(&file))
@@ -121,6 +134,43 @@ impl<'a> Package<'a> {
     /// The names below this folder, relative to it.
     pub fn names(self) -> impl Iterator<Item = &'a str> {
         self.files.names.range(self.folder..).map_while(move |name| name.strip_prefix(self.folder))
+    }
+
+    /// The names below this folder that `glob` matches, as a shell would.
+    pub fn matching(self, glob: &str) -> Vec<&'a str> {
+        let options = glob::MatchOptions { require_literal_separator: true, ..Default::default() };
+        let Ok(pattern) = glob::Pattern::new(glob.trim_start_matches("./")) else {
+            return Vec::new();
+        };
+        let start = pattern.as_str().split(['*', '?', '[']).next().unwrap_or_default();
+        let first = format!("{}{start}", self.folder);
+        let near = self.files.from(&first).take_while(|name| name.starts_with(&first));
+        let near = near.map(|name| &name[self.folder.len()..]);
+        near.filter(|name| pattern.matches_with(name, options)).collect()
+    }
+
+    /// The name from the project's root for `path`, which is relative to this folder. `None` if it leads
+    /// out of the project.
+    pub fn resolve(self, path: &str) -> Option<String> {
+        let mut parts = Vec::from_iter(self.folder.split_terminator('/'));
+        for part in path.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()?),
+                name => parts.push(name),
+            }
+        }
+        Some(parts.join("/"))
+    }
+
+    /// The folder at `path`, if it holds a file.
+    pub fn at(self, path: &str) -> Option<Self> {
+        let folder = match self.resolve(path)? {
+            root if root.is_empty() => return Some(self.files.root()),
+            name => name + "/",
+        };
+        let first = self.files.from(&folder).next()?;
+        first.starts_with(&folder).then(|| Self { folder: &first[..folder.len()], ..self })
     }
 
     /// This folder, and then each one above it up to the root.

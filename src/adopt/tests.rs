@@ -19,12 +19,16 @@ fn offered(files: &str, config: &Config) -> Vec<Offer> {
     offers(&Environment::default(), &project, config)
 }
 
+fn proofs(files: &str) -> Vec<Proof> {
+    let proofs_in = |offer: Offer| match offer.addition {
+        Addition::Proofs(proofs) => proofs,
+        _ => Vec::new(),
+    };
+    offered(files, &Config::default()).into_iter().flat_map(proofs_in).collect()
+}
+
 fn commands(files: &str) -> String {
-    let proofs =
-        offered(files, &Config::default()).into_iter().flat_map(|offer| match offer.addition {
-            Addition::Proofs(proofs) => proofs,
-            _ => Vec::new(),
-        });
+    let proofs = proofs(files).into_iter();
     let describe =
         |it: Proof| it.cwd.map_or(it.command.clone(), |folder| format!("{folder}: {}", it.command));
     Vec::from_iter(proofs.map(describe)).join("; ")
@@ -133,6 +137,135 @@ fn each_package_of_a_monorepo_gets_a_proof_of_its_own() {
     ] {
         assert_eq!(commands(&files), wanted, "{files}");
     }
+}
+
+#[test]
+fn nothing_that_writes_is_adopted() {
+    let in_make = |recipe: &str| format!("Makefile=lint:|\t@{recipe}");
+    for recipe in [
+        "ruff check --fix .",
+        "black .",
+        "uv run python -m isort src",
+        "$(BIN)/ruff format",
+        "npx prettier -w .",
+        "gofmt -s -w .",
+        "go run mvdan.cc/gofumpt@latest -lw .",
+        "cargo +nightly fmt --all",
+        "find . -name '*.c' -exec clang-format -i {} +",
+        "pre-commit run --all-files",
+        "go mod tidy && git diff --exit-code",
+        "UPDATE_SNAPSHOTS=1 cargo test",
+        "true; \\|\t  jest -u",
+    ] {
+        assert_eq!(commands(&in_make(recipe)), "", "{recipe}");
+    }
+    for recipe in [
+        "black --check .",
+        "ruff format --diff && ruff check --no-fix",
+        "prettier -c .",
+        "cargo fmt -- --check",
+        "eslint --fix-dry-run .",
+        "pip install black && echo run black . or --fix",
+        "NO_UPDATE_NOTIFIER=1 jest -w 2",
+        "golangci-lint run --fix=false",
+    ] {
+        assert_eq!(commands(&in_make(recipe)), "make lint", "{recipe}");
+    }
+    let scripts = |scripts: &str| format!("package.json={{\"scripts\": {{{scripts}}}}}");
+    for (files, wanted) in [
+        ("Makefile=lint: tidy|\ttrue|tidy:|\tblack .|test:".to_owned(), "make test"),
+        ("Makefile=FLAGS = -q|FLAGS += --fix|lint:|\truff $(FLAGS)".into(), ""),
+        ("Makefile=include mk/*.mk|lint:|\t$(MAKE) tidy\nmk/a.mk=tidy: ; isort .".into(), ""),
+        ("Makefile=lint:|\t$(MAKE) -C a tidy\na/Makefile=tidy:|\tblack .".into(), ""),
+        ("Makefile=lint:|\tbash bin/lint.sh\nbin/lint.sh=set -e|black .".into(), ""),
+        ("Makefile=lint:|\ttox -e lint\ntox.ini=commands = ruff check --fix".into(), ""),
+        ("Makefile=lint:|\tpoe lint\npyproject.toml=[tool.poe.tasks]|lint = 'black .'".into(), ""),
+        ("justfile=lint flags='--fix':|  ruff check {{flags}}".into(), ""),
+        ("justfile=lint: fmt|  true|fmt:|  cargo fmt\nMakefile=lint:".into(), "make lint"),
+        ("scripts/lint=#!/bin/sh|ruff format .".into(), ""),
+        (
+            "Makefile=lint:|\truff check\nruff.toml=fix = true".into(),
+            "ruff check --no-fix --no-fix-only",
+        ),
+        ("pyproject.toml=[tool.pytest]|addopts = '--snapshot-update'".into(), ""),
+        ("pom.xml=<goal>apply</goal>".into(), ""),
+        (
+            scripts(r#""pretest": "eslint --fix", "test": "jest", "test:unit": "jest""#),
+            "npm run test:unit",
+        ),
+        (
+            scripts(r#""test": "jest", "posttest": "npm run tidy", "tidy": "prettier --write .""#),
+            "",
+        ),
+        (
+            scripts(
+                r#""test": "vitest run -u", "lint": "run-p lint:*", "lint:a": "biome check --write""#,
+            ),
+            "",
+        ),
+        (scripts(r#""lint": "concurrently npm:a", "a": "oxlint --fix""#), ""),
+        (
+            scripts(r#""lint": "turbo run lint""#) + "\na/" + &scripts(r#""lint": "eslint --fix""#),
+            "",
+        ),
+        (scripts(r#""lint": "eslint .", "lint:fix": "eslint --fix .""#), "npm run lint"),
+    ] {
+        assert_eq!(commands(&files), wanted, "{files}");
+    }
+}
+
+#[test]
+fn a_packages_proof_depends_on_what_the_package_uses() {
+    let app = |more: &str| format!(r#"p/app/package.json={{"scripts": {{"test": "t"}}{more}}}"#);
+    let others = r#"p/lib/package.json={"name": "@a/lib", "devDependencies": {"core": "*"}}
+        p/core/package.json={"name": "core"}
+        p/other/package.json={"name": "other"}"#;
+    let python =
+        "app/tests/test_a.py\nlib/pyproject.toml=name = 'My_Lib'\nlib/src/mylib/__init__.py";
+    for (files, wanted) in [
+        (
+            app(r#", "dependencies": {"@a/lib": "*"}"#) + "\npackage.json={}\npackage-lock.json\nREADME.md",
+            "p/app/** p/core/** p/lib/** /package-lock.json /package.json",
+        ),
+        (
+            app(r#", "peerDependencies": {"x": "workspace:core@*"}"#) + "\npnpm-workspace.yaml\npnpm-lock.yaml",
+            "p/app/** p/core/** /pnpm-lock.yaml /pnpm-workspace.yaml",
+        ),
+        (app(r#", "dependencies": {"x": "portal:../core"}"#) + "\nyarn.lock", "p/app/** p/core/** /yarn.lock"),
+        (app("") + "\np/app/a.js=require('core/deep'); const name = 'other'", "p/app/** p/core/**"),
+        (app("") + "\np/app/src/a.ts=import '../../../shared/b.js'\nshared/b.ts", "p/app/** shared/b.ts"),
+        (
+            app("") + "\np/app/a.ts=import a from '~ui/a'\nui/a.ts\n"
+                + r#"tsconfig.json={"compilerOptions": {"paths": {"~ui/*": ["ui/*"],}}}"#,
+            "p/app/** /tsconfig.json ui/**",
+        ),
+        (app(r#", "dependencies": {"top": "*"}"#) + "\npackage.json={\"name\": \"top\"}", ""),
+        (format!("{python}\napp/pyproject.toml=dependencies = ['my-lib>=1']\nuv.lock"), "app/** lib/** /uv.lock"),
+        (format!("{python}\napp/requirements.txt=-e ../lib"), "app/** lib/**"),
+        (format!("{python}\napp/setup.py\napp/a.py=from mylib.a import b"), "app/** lib/**"),
+        (
+            "go.work\napp/go.mod=module a/app\napp/a_test.go=import \"a/lib/b\"\nlib/go.mod=module a/lib".into(),
+            "app/** /go.work lib/**",
+        ),
+        ("app/Cargo.toml=lib = { path = '../lib' }\nlib/Cargo.toml".into(), "app/** lib/**"),
+    ] {
+        let proofs = proofs(&format!("{files}\n{others}"));
+        let of_app = proofs.iter().find(|proof| proof.name.starts_with("tests") && proof.name.ends_with("app"));
+        assert_eq!(of_app.unwrap().paths.join(" "), wanted, "{files}");
+    }
+}
+
+#[test]
+fn what_a_package_imports_from_a_build_is_built_first() {
+    let files = r#"apps/web/package.json={"scripts": {"test": "t"}, "dependencies": {"ui": "*", "plain": "*"}}
+        apps/ui/package.json={"name": "ui", "main": "dist/a.js", "scripts": {"build": "b"}, "dependencies": {"core": "*"}}
+        core/package.json={"name": "core", "exports": {".": {"import": "./out/a.js"}}, "scripts": {"build": "b"}}
+        plain/package.json={"name": "plain", "main": "./a.js", "scripts": {"build": "b"}}
+        plain/a.js"#;
+    assert_eq!(
+        commands(files),
+        "apps/web: npm --prefix ../../core run build && npm --prefix ../ui run build && npm test"
+    );
 }
 
 #[test]

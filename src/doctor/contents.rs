@@ -16,6 +16,7 @@ use ghost_runtime::store::{self, Store};
 use super::install::Install;
 use super::report::{Check, Finding, Status};
 use super::{guards, imports};
+use crate::adopt::{self, Remedy};
 
 /// From this level on, `init` turns the tool gate on.
 const FIRST_GATED_LEVEL: u8 = 2;
@@ -68,6 +69,16 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
     }
     for problem in Prover::new(&runner).unused_paths(&Vec::from_iter(&config.proofs)) {
         check.problem(Status::Warn, problem);
+    }
+    for outdated in adopt::outdated(install.environment, &install.project, config) {
+        let next_step = match outdated.remedy {
+            Remedy::ByHand => "Correct it in the config.",
+            Remedy::Replace(_) | Remedy::Remove => "Run `ghost-setup upgrade`.",
+        };
+        check.warn(
+            format!("the proof `{}` {}", config.proofs[outdated.index].name, outdated.fault),
+            next_step,
+        );
     }
     if !config.tier2.is_empty() && !config.gates.tier2_keyword_scan {
         check.warn(

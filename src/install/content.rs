@@ -124,6 +124,10 @@ impl Draft<'_> {
             }
             _ => (self.yaml_config(origin, choices)?, StoreKind::Yaml),
         };
+        let config = match self.mode {
+            Mode::Upgrade => self.update_adopted_proofs(config, store)?,
+            Mode::Init | Mode::Repair => config,
+        };
         let config = self.adopt_offers(&choices.adopted, config, store)?;
         self.plan.warnings.extend(
             parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),

@@ -1,5 +1,6 @@
 //! Plans an install, its upgrade, its repair and its removal.
 
+mod adopted_proofs;
 mod adoption;
 mod agent_files;
 pub mod approvals;

@@ -1,5 +1,7 @@
 //! `init`, `upgrade`, `uninstall`, `trust` and `completions`.
 
+#[cfg(unix)]
+mod adopted_proofs;
 mod adoption;
 mod init;
 #[cfg(unix)]

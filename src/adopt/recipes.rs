@@ -1,0 +1,208 @@
+//! Reads the targets of a Makefile and the recipes of a justfile.
+
+use std::collections::BTreeMap;
+
+use super::packages::Package;
+
+/// Variables that are defined by each other are followed this far.
+const MOST_EXPANSIONS: usize = 6;
+const MOST_INCLUDES: usize = 50;
+const MOST_EXPANDED_BYTES: usize = 256 * 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TaskRunner {
+    Just,
+    Make,
+}
+
+/// One folder's file, with those that it includes.
+pub struct Recipes {
+    runner: TaskRunner,
+    variables: BTreeMap<String, String>,
+    recipes: BTreeMap<String, Recipe>,
+    /// What runs when no name is given.
+    pub first: Option<String>,
+}
+
+#[derive(Default)]
+struct Recipe {
+    prerequisites: String,
+    lines: String,
+    needs_argument: bool,
+}
+
+impl TaskRunner {
+    pub const ALL: [Self; 2] = [Self::Just, Self::Make];
+
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Just => "just",
+            Self::Make => "make",
+        }
+    }
+
+    fn files(self) -> [&'static str; 3] {
+        match self {
+            Self::Just => ["justfile", "Justfile", ".justfile"],
+            Self::Make => ["GNUmakefile", "Makefile", "makefile"],
+        }
+    }
+}
+
+impl Recipes {
+    pub fn of(package: Package<'_>, runner: TaskRunner) -> Option<Self> {
+        let file = runner.files().into_iter().find(|file| package.has(file))?;
+        Some(Self::in_file(package, runner, file))
+    }
+
+    pub fn in_file(package: Package<'_>, runner: TaskRunner, file: &str) -> Self {
+        let mut recipes =
+            Self { runner, variables: BTreeMap::new(), recipes: BTreeMap::new(), first: None };
+        recipes.variables.insert("MAKE".to_owned(), "make".to_owned());
+        let mut files = vec![file.to_owned()];
+        for _ in 0..MOST_INCLUDES {
+            let Some(file) = files.pop() else { break };
+            for included in recipes.read(&package.text(&file)) {
+                files.extend(package.matching(&included).into_iter().map(str::to_owned));
+            }
+        }
+        recipes
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.recipes.contains_key(name)
+    }
+
+    /// Whether `name` can be run as it is.
+    pub fn has(&self, name: &str) -> bool {
+        self.recipes.get(name).is_some_and(|recipe| !recipe.needs_argument)
+    }
+
+    /// The names that run before or after `name`.
+    pub fn prerequisites(&self, name: &str) -> Vec<String> {
+        let Some(recipe) = self.recipes.get(name) else { return Vec::new() };
+        let expanded = self.expanded(&recipe.prerequisites).replace(['(', ')'], " ");
+        expanded.split_whitespace().map(str::to_owned).collect()
+    }
+
+    /// The recipe as shell, with the variables that the file defines filled in.
+    pub fn script(&self, name: &str) -> String {
+        let Some(recipe) = self.recipes.get(name) else { return String::new() };
+        let expanded = self.expanded(&recipe.lines);
+        let lines =
+            expanded.lines().map(|line| line.trim_start().trim_start_matches(['@', '-', '+']));
+        Vec::from_iter(lines).join("\n")
+    }
+
+    /// Returns the files that `text` includes. Both sides of a condition count.
+    fn read(&mut self, text: &str) -> Vec<String> {
+        let text = text.replace("\r\n", "\n").replace("\\\n", " ");
+        let mut included = Vec::new();
+        let mut current: Vec<String> = Vec::new();
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            let is_body = line.starts_with('\t')
+                || (self.runner == TaskRunner::Just && line.starts_with(' '));
+            let words = Vec::from_iter(line.split_whitespace());
+            if is_body {
+                self.add_line(&current, line);
+            } else if line.trim_start().starts_with('#') {
+                continue;
+            } else if let ["include" | "-include" | "import" | "import?", files @ ..] = &words[..] {
+                included.extend(files.iter().map(|file| self.expanded(unquoted(file))));
+            } else if let ["define", name, ..] = words[..] {
+                let body = lines.by_ref().take_while(|line| line.trim() != "endef");
+                self.define(name, &Vec::from_iter(body).join("\n"));
+            } else if let Some(names) = self.read_definition(line) {
+                current = names;
+            }
+        }
+        included
+    }
+
+    /// Reads a variable or the head of a recipe, and returns the names of the latter.
+    fn read_definition(&mut self, line: &str) -> Option<Vec<String>> {
+        let colon =
+            line.find(':').filter(|at| !line[*at..].trim_start_matches(':').starts_with('='));
+        let Some(colon) =
+            colon.filter(|at| self.runner == TaskRunner::Just || !line[..*at].contains('='))
+        else {
+            self.read_variable(line);
+            return None;
+        };
+        let after = line[colon..].trim_start_matches(':');
+        let after = after.split('#').next().unwrap_or_default();
+        let (prerequisites, inline) = after.split_once(';').unwrap_or((after, ""));
+        let head = self.expanded(line[..colon].trim_start_matches('@'));
+        let mut names = Vec::from_iter(head.split_whitespace().map(str::to_owned));
+        let mut needs_argument = false;
+        if self.runner == TaskRunner::Just {
+            for parameter in names.split_off(names.len().min(1)) {
+                needs_argument |= !parameter.starts_with('*') && !parameter.contains('=');
+                self.read_variable(parameter.trim_start_matches(['*', '+', '$']));
+            }
+        } else if prerequisites.contains('=') {
+            // This gives the target a variable of its own.
+            self.read_variable(prerequisites);
+            return None;
+        }
+        for name in &names {
+            let recipe = self.recipes.entry(name.clone()).or_default();
+            recipe.prerequisites += &format!(" {prerequisites}");
+            recipe.needs_argument = needs_argument;
+            if self.first.is_none() && !name.starts_with('.') {
+                self.first = Some(name.clone());
+            }
+        }
+        self.add_line(&names, inline);
+        Some(names)
+    }
+
+    fn read_variable(&mut self, line: &str) {
+        let Some((before, value)) = line.split_once('=') else { return };
+        if let Some(name) = before.trim_end_matches([':', '?', '+', '!']).split_whitespace().last()
+        {
+            self.define(name, unquoted(value.trim()));
+        }
+    }
+
+    /// A variable that is set twice has both values, since either may be the one in use.
+    fn define(&mut self, name: &str, value: &str) {
+        let known = self.variables.entry(name.to_owned()).or_default();
+        *known = format!("{known} {value}").trim().to_owned();
+    }
+
+    fn add_line(&mut self, names: &[String], line: &str) {
+        for name in names {
+            self.recipes.entry(name.clone()).or_default().lines += &format!("{line}\n");
+        }
+    }
+
+    fn expanded(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for _ in 0..MOST_EXPANSIONS {
+            if !text.contains(['$', '{']) || text.len() > MOST_EXPANDED_BYTES {
+                break;
+            }
+            for (name, value) in &self.variables {
+                let spellings = match self.runner {
+                    TaskRunner::Just => {
+                        vec![format!("{{{{{name}}}}}"), format!("{{{{ {name} }}}}")]
+                    }
+                    TaskRunner::Make => vec![format!("$({name})"), format!("${{{name}}}")],
+                };
+                for spelling in spellings {
+                    text = text.replace(&spelling, value);
+                }
+                text = text.replace(&format!("$(call {name})"), value);
+                text = text.replace(&format!("$(call {name},"), &format!("{value} $(call "));
+            }
+        }
+        text.replace("$$", "$")
+    }
+}
+
+fn unquoted(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or(inside('\'')).unwrap_or(text)
+}
