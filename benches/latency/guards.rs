@@ -13,7 +13,7 @@ const LABELLED: &str = include_str!("../../tests/fixtures/guard-commands.json");
 /// The variable that names the `cc-safety-net.js` of an install from npm.
 const OTHER_TOOL: &str = "CC_SAFETY_NET";
 
-fn shell(command: &str) -> Value {
+pub fn shell(command: &str) -> Value {
     json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}})
 }
 

@@ -47,6 +47,7 @@ fn main() -> Result<()> {
         guards::measure(&setup)?;
     }
     if is_chosen("scripts") {
+        scripts::growth(&setup)?;
         scripts::fuzz()?;
     }
     if is_chosen("imports") {

@@ -1,10 +1,14 @@
-//! Fuzzes the shell parser's wrapper for crashes, and for scripts whose time outgrows their length.
+//! Shows that judging a script takes linear time, and fuzzes the shell parser's wrapper for crashes and
+//! for scripts whose time outgrows their length.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use ghost_runtime::matching::shell::{CommandPatterns, Script, Syntax};
+use serde_json::json;
 
 use crate::Result;
+use crate::project::Project;
 
 const PIECES: [&str; 64] = [
     " ",
@@ -76,6 +80,67 @@ const SHORT_SCRIPTS: usize = 500_000;
 const REPEATED_SCRIPTS: usize = 4_000;
 const LENGTHS: [usize; 2] = [8_000, 64_000];
 
+/// Each is repeated, with a new number for `N`, and then a force push follows.
+const REPEATED_LINES: [&str; 6] = [
+    "cd packages/pN && npm test && cd ../..\n",
+    "cd packages/pN && make && cd ../.. && ",
+    "cd aN; ",
+    "cd pN && git tag a && cd ..\n",
+    "export AN=1; git commit -m a\n",
+    "echo N >> src/log\n",
+];
+const KILOBYTES: [usize; 4] = [16, 64, 256, 1_024];
+const RUNS_AT_EACH_SIZE: usize = 3;
+
+/// With linear time, the cost of a kilobyte stays the same along each row.
+pub fn growth(setup: &Path) -> Result<()> {
+    println!("\n## the whole hook on a long script, in µs for each KB at {KILOBYTES:?} KB");
+    let project = Project::new(setup, "yaml", 0)?;
+    let guards = json!([
+        {"command": "git push --force|-f"},
+        {"command": "git commit --no-verify|-n"},
+        {"command": "git tag", "on_branch": "release"},
+        {"edit": "src/generated/**"},
+        {"read": ".env"},
+        {"text": "console\\.log\\("},
+    ]);
+    project.set_guards("yaml", &guards)?;
+    project.open_gate("main")?;
+    for line in REPEATED_LINES {
+        for kilobytes in KILOBYTES {
+            let time = time_to_deny(&project, &force_push_after(line, kilobytes * 1_024))?;
+            print!("{:8}", time.as_micros() / kilobytes as u128);
+        }
+        println!("  {line:?}");
+    }
+    Ok(())
+}
+
+fn force_push_after(line: &str, bytes: usize) -> String {
+    let mut script = String::new();
+    let mut number = 0;
+    while script.len() < bytes {
+        number += 1;
+        script += &line.replace('N', &number.to_string());
+    }
+    script + "git push -f"
+}
+
+/// The shortest of a few runs.
+fn time_to_deny(project: &Project, script: &str) -> Result<Duration> {
+    let mut shortest = Duration::MAX;
+    for _ in 0..RUNS_AT_EACH_SIZE {
+        let call = crate::guards::shell(script);
+        let started = Instant::now();
+        let reply = project.hook("before-tool", call)?;
+        shortest = shortest.min(started.elapsed());
+        if !reply.contains("It matched: git push -f") {
+            return Err(format!("the force push was not denied: {reply}").into());
+        }
+    }
+    Ok(shortest)
+}
+
 pub fn fuzz() -> Result<()> {
     println!(
         "\n## {SHORT_SCRIPTS} random scripts, and {REPEATED_SCRIPTS} made of one repeated piece"
@@ -94,7 +159,12 @@ pub fn fuzz() -> Result<()> {
             if number.is_multiple_of(4) { Syntax::PowerShell } else { Syntax::Posix },
         );
         let matches = pattern.find_in(&script);
-        std::hint::black_box((script.purpose(), script.files(), script.subjects(), matches));
+        std::hint::black_box((
+            script.purpose(),
+            script.files().count(),
+            script.subjects(),
+            matches,
+        ));
         started.elapsed()
     };
     let short = (0..SHORT_SCRIPTS).map(|number| {

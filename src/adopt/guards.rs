@@ -88,7 +88,11 @@ fn for_git() -> [Offer; 3] {
             "git commit --no-verify",
             "is denied",
             "Mend what the git hook reports, and do not skip it.",
-            of_commands(&["git commit --no-verify|-n", "git push --no-verify"]),
+            of_commands(&[
+                "git commit --no-verify|-n",
+                "git push --no-verify",
+                "git config core.hooksPath /dev/null",
+            ]),
         ),
         offer(
             "git reset --hard, git clean",

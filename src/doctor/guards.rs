@@ -38,7 +38,7 @@ pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
         if let Some(why) = matcher.doubt().filter(|_| guard.allows.is_empty()) {
             let message =
                 format!("the guard `{}` may match less than it seems to: {why}", guard.label());
-            check.warn(message, "Remove that word, or give an `allows` example of what it spares.");
+            check.warn(message, "Remove that, or give an `allows` example of what it spares.");
         }
         for why in of_pattern.into_iter().chain(missing_branch(install, guard)) {
             let message = format!("the guard `{}` may never match: {why}", guard.label());

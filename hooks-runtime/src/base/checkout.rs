@@ -21,12 +21,6 @@ pub fn git_dir(root: &Path) -> PathBuf {
     path_in(&dot_git, "gitdir:").unwrap_or_else(|| files::canonical(&dot_git))
 }
 
-/// The branch that the checkout at `root` is on. It is `None` when `HEAD` is detached.
-pub fn branch(root: &Path) -> Option<String> {
-    let head = files::read_text(&git_dir(root).join("HEAD")).ok()??;
-    Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned())
-}
-
 /// Whether the repository around `folder` may have other checkouts. It costs far less than listing
 /// them.
 pub fn may_have_others(folder: &Path) -> bool {

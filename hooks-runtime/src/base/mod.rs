@@ -1,5 +1,6 @@
 //! What any program needs: errors, files, processes, git, time and text. It knows no project.
 
+pub mod branch;
 pub mod checkout;
 pub mod clock;
 pub mod conflict;

@@ -12,7 +12,7 @@ use crate::base::text::printable;
 use crate::config::Config;
 use crate::config::guard::{Action, Guard};
 use crate::gates::call::{Call, Site};
-use crate::gates::guards::{self, Hit};
+use crate::gates::guards::{self, Findings, Hit};
 use crate::ledger::Prohibition;
 use crate::project::Project;
 use crate::protocol::capabilities::Capabilities;
@@ -24,7 +24,7 @@ use crate::store;
 ///
 /// As JSON, `list` gives each guard's keys with its `guard`, `kind`, `constraint` and `error`. `test` gives
 /// `{"decision", "guards", "parsed"}`, where the decision is allow, warn, ask or deny, and each guard has
-/// what it `matched`.
+/// what it `matched`. If a limit kept the guards from judging the command, `limit` names it.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime guard list
@@ -76,8 +76,8 @@ impl GuardCommand {
         );
         let site = Site { environment, project: &project, folder: environment.working_dir.clone() };
         let call = Call::new(site, &tool, &Capabilities::USUAL);
-        let hits = guards::hits(&GuardSet::of(&loaded.config), &by_user, &call);
-        Ok(self.explain(&hits, call.script.has_unparsed_part))
+        let findings = guards::examine(&GuardSet::of(&loaded.config), &by_user, &call);
+        Ok(self.explain(&findings, call.script.has_unparsed_part()))
     }
 
     fn list(&self, config: &Config, by_user: &[Prohibition]) {
@@ -111,8 +111,9 @@ impl GuardCommand {
         }
     }
 
-    fn explain(&self, hits: &[Hit], has_unparsed_part: bool) -> ExitCode {
-        let strictest = hits.iter().map(|hit| hit.guard.action).max();
+    fn explain(&self, findings: &Findings, has_unparsed_part: bool) -> ExitCode {
+        let Findings { hits, limit } = findings;
+        let strictest = findings.action();
         let decision = strictest.map_or("allow", Action::name);
         if self.json {
             let entry = |hit: &Hit| {
@@ -121,19 +122,29 @@ impl GuardCommand {
                 entry
             };
             let guards = Vec::from_iter(hits.iter().map(entry));
-            output::json(
-                &json!({"decision": decision, "guards": guards, "parsed": !has_unparsed_part}),
-            );
+            let mut result =
+                json!({"decision": decision, "guards": guards, "parsed": !has_unparsed_part});
+            if let Some(limit) = limit {
+                result["limit"] = limit.to_string().into();
+            }
+            output::json(&result);
         } else {
-            output::line(if hits.is_empty() { "allow: no guard matches." } else { decision });
+            output::line(if strictest.is_none() { "allow: no guard matches." } else { decision });
             for hit in hits {
                 output::line(format_args!(
                     "{}\nIt matched: {}",
                     guards::sentence(hit),
                     hit.matched
                 ));
+                if let Some(advice) = guards::way_round(hit) {
+                    output::line(advice);
+                }
             }
-            has_unparsed_part.then(|| output::remark(guards::UNPARSED));
+            match limit {
+                Some(limit) => output::line(guards::on_limit(*limit)),
+                None if has_unparsed_part => output::remark(guards::UNPARSED),
+                None => {}
+            }
         }
         if strictest == Some(Action::Deny) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }

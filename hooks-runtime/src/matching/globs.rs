@@ -2,6 +2,8 @@
 
 use glob::{MatchOptions, Pattern};
 
+use super::typography;
+
 const OPTIONS: MatchOptions = MatchOptions {
     case_sensitive: cfg!(target_os = "linux"),
     require_literal_separator: true,
@@ -9,6 +11,7 @@ const OPTIONS: MatchOptions = MatchOptions {
 };
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 const MOST_ALTERNATIVES: usize = 1_000;
+const TOO_MANY_ALTERNATIVES: &str = "its braces give over 1,000 alternatives";
 
 /// A list of globs as in `.gitignore`: a pattern without a slash matches at any depth, a folder covers
 /// its contents, and a later `!` takes matches back. Braces give alternatives, and so does a comma
@@ -31,14 +34,17 @@ impl Globs {
         let mut compiled = Vec::new();
         for written in globs.iter().map(AsRef::as_ref) {
             let fault = |why| format!("the glob `{written}` is not valid: {why}");
-            for item in items(written) {
-                let (glob, is_negated) =
-                    item.strip_prefix('!').map_or((item, false), |it| (it, true));
-                for alternative in alternatives(glob) {
-                    compiled.push(Glob::new(&alternative, is_negated).map_err(fault)?);
-                    // Some frameworks name folders so, as in `app/[id]`.
-                    if alternative.contains('[') && !alternative.contains('\\') {
-                        compiled.extend(Glob::new(&alternative.replace('[', "\\["), is_negated));
+            for item in items(typography::unwrapped(written)) {
+                let item = typography::unwrapped(item);
+                let is_negated = item.starts_with('!');
+                let glob = typography::unwrapped(item.strip_prefix('!').unwrap_or(item));
+                let expanded = alternatives(glob).ok_or(TOO_MANY_ALTERNATIVES).map_err(fault)?;
+                for alternative in expanded {
+                    let usual = with_slashes(&alternative);
+                    compiled.push(Glob::new(&usual, is_negated).map_err(fault)?);
+                    for other in other_readings(&alternative, &usual) {
+                        // The glob is valid, so a reading that is not valid was not meant.
+                        compiled.extend(Glob::new(&other, is_negated));
                     }
                 }
             }
@@ -88,6 +94,55 @@ impl Globs {
     }
 }
 
+/// Reads a backslash as the folder separator that people on Windows type, as in `src\lib\*.rs`. It
+/// stays an escape where no separator could be meant, as in `app/\[id\]`.
+pub fn with_slashes(glob: &str) -> String {
+    let has_escaped_brackets = glob.contains("\\]");
+    let mut converted = String::new();
+    let mut characters = glob.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character != '\\' {
+            converted.push(character);
+            continue;
+        }
+        while characters.next_if_eq(&'\\').is_some() {}
+        let begins_name = converted.is_empty() || converted.ends_with('/');
+        let is_escape = match characters.peek() {
+            Some(']' | '}' | ' ' | '!' | '#' | ',') => true,
+            Some('[') => begins_name || has_escaped_brackets,
+            Some('*' | '?' | '{' | '.') => begins_name,
+            _ => false,
+        };
+        if is_escape {
+            converted.push('\\');
+        } else if !converted.ends_with('/') {
+            converted.push('/');
+        }
+    }
+    converted
+}
+
+/// What else `written` can mean, beside its `usual` reading.
+fn other_readings(written: &str, usual: &str) -> Vec<String> {
+    let mut readings = Vec::new();
+    // A name can have a wildcard in it, which `literal` escapes.
+    if written != usual && !written.contains("\\**") {
+        readings.push(written.to_owned());
+    }
+    // Markdown editors escape every star.
+    if written.contains("\\*\\*") {
+        readings.push(written.replace("\\*", "*"));
+    }
+    // Some frameworks name folders so, as in `app/[id]`.
+    if usual.contains('[') && !usual.contains('\\') {
+        readings.push(usual.replace('[', "\\["));
+    }
+    if !usual.is_ascii() && typography::plain_name(usual) != usual {
+        readings.push(typography::plain_name(usual));
+    }
+    readings
+}
+
 fn leading_folder(glob: &str) -> Option<&str> {
     Some(glob.split(WILDCARDS).next()?.rsplit_once('/')?.0)
 }
@@ -115,7 +170,7 @@ impl Glob {
 }
 
 /// The `glob` crate has no backslash or `[^…]`, and refuses a `**` that is not a whole folder.
-fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
+pub(super) fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
     let (mut translated, mut characters) = (String::new(), glob.chars());
     while let Some(character) = characters.next() {
         match (character == '\\').then(|| characters.next()) {
@@ -123,7 +178,7 @@ fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
             Some(Some(escaped)) if !escaped.is_alphanumeric() => {
                 translated += &Pattern::escape(&escaped.to_string());
             }
-            Some(_) => return Err("folders are separated by `/` on every system"),
+            Some(_) => return Err("a backslash escapes only a wildcard or a mark"),
         }
     }
     let within_folder =
@@ -172,23 +227,29 @@ fn plain(glob: &str) -> (&str, bool) {
     }
 }
 
-/// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stay as they are.
-pub fn alternatives(glob: &str) -> Vec<String> {
-    let (mut open, mut done) = (vec![glob.to_owned()], Vec::new());
+/// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stay as they are. It is `None` when
+/// there would be too many.
+pub fn alternatives(glob: &str) -> Option<Vec<String>> {
+    let mut open = vec![glob.to_owned()];
+    let mut done = Vec::new();
     while let Some(glob) = open.pop() {
         let innermost = glob.match_indices('}').find_map(|(end, _)| {
             let start = glob[..end].rfind(['{', '}']).filter(|at| glob[*at..].starts_with('{'))?;
             let inside = &glob[start + 1..end];
             inside.contains(',').then_some((start, inside, end))
         });
-        match innermost.filter(|_| open.len() + done.len() < MOST_ALTERNATIVES) {
-            Some((start, inside, end)) => open.extend(
-                inside.rsplit(',').map(|it| format!("{}{it}{}", &glob[..start], &glob[end + 1..])),
-            ),
-            None => done.push(glob),
+        let Some((start, inside, end)) = innermost else {
+            done.push(glob);
+            continue;
+        };
+        for choice in inside.rsplit(',') {
+            if open.len() + done.len() == MOST_ALTERNATIVES {
+                return None;
+            }
+            open.push(format!("{}{choice}{}", &glob[..start], &glob[end + 1..]));
         }
     }
-    done
+    Some(done)
 }
 
 /// Whether the list covers `path`. It is made for trying hundreds of lists on one path, and compiles only
@@ -196,11 +257,12 @@ pub fn alternatives(glob: &str) -> Vec<String> {
 pub fn cover(globs: &[&str], path: &str) -> bool {
     let may_match = |glob: &&str| {
         let (plain, is_anchored) = plain(glob.trim());
-        let literal_start =
-            &plain[..plain.find(['*', '?', '[', '{', '!', '\\']).unwrap_or(plain.len())];
+        let is_special =
+            |character: char| !character.is_ascii() || "*?[{!\\`'\"".contains(character);
+        let literal_start = &plain[..plain.find(is_special).unwrap_or(plain.len())];
         let start = path.as_bytes().get(..literal_start.len());
         !is_anchored
-            || glob.contains(',')
+            || glob.contains([',', '\\'])
             || start.is_some_and(|it| it.eq_ignore_ascii_case(literal_start.as_bytes()))
     };
     globs.iter().any(may_match) && Globs::new(globs).is_ok_and(|it| it.cover(path))
@@ -226,9 +288,46 @@ mod tests {
         ] {
             assert!(cover(&[glob], "db/v1/a.sql"), "{glob}");
         }
-        for glob in ["db/*.sql", "v1/*", "*.rs", "/v1", "[", "db\\v1", "\\*.sql", "db/**,!*.sql"] {
+        for glob in ["db/*.sql", "v1/*", "*.rs", "/v1", "[", "db\\*.sql", "\\*.sql", "db/**,!*.sql"]
+        {
             assert!(!cover(&[glob], "db/v1/a.sql"), "{glob}");
         }
+    }
+
+    #[test]
+    fn a_glob_from_windows_or_from_a_chat_is_read_as_meant() {
+        for glob in [
+            r"my-app\**",
+            r"my-app\",
+            r"my-app\lib\*.rs",
+            r".\my-app\lib",
+            r"my-app\\lib\\**",
+            r"my-app/lib\*.rs",
+            r"**\lib\*.{c,rs}",
+            r"my-app\{lib,bin}\a.rs",
+            r"my-app/\*\*",
+            "`my-app/**`",
+            "“my-app/lib/*.rs”",
+            "my–app/**",
+            "`a/**`, `my-app/**`",
+        ] {
+            assert!(cover(&[glob], "my-app/lib/a.rs"), "{glob}");
+            assert!(!cover(&[glob], "other/a.rs"), "{glob}");
+        }
+        assert!(cover(&[r"app\[id]\page.tsx"], "app/[id]/page.tsx"));
+        assert!(!cover(&["src", r"!src\gen\**"], "src/gen/a.rs"));
+    }
+
+    #[test]
+    fn a_literal_glob_matches_its_name() {
+        for name in ["a[1]/b", "what?/b", "a*b/c", "[id]/a", "!a/b", "a–b/c"] {
+            assert!(cover(&[&literal(name)], name), "{name}");
+        }
+    }
+
+    #[test]
+    fn too_many_alternatives_are_refused() {
+        assert!(Globs::new(&["{a,b}".repeat(10)]).is_err_and(|why| why.contains("1,000")));
     }
 
     #[test]

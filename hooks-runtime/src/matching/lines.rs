@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use fancy_regex::{Expr, Regex};
 
+use super::limits::Limit;
+use super::typography;
 use crate::base::text;
 
 #[derive(Debug, Clone)]
@@ -29,28 +31,72 @@ impl LinePattern {
         Ok(Self { regex, needed_texts })
     }
 
-    /// A line can match only if, in lower case, it holds one of these. With none, any line can.
+    /// Marks around a regex may be what it looks for, so they cannot simply be dropped.
+    pub fn doubt(&self) -> Option<&'static str> {
+        let written = self.regex.as_str().trim();
+        let inside = typography::unwrapped(written);
+        let is_copied =
+            inside != written && !inside.is_empty() && !written.starts_with(['"', '\'']);
+        let has_prompt = written.starts_with("$ ");
+        (is_copied || has_prompt)
+            .then_some("its backticks, curly quotes or `$` count as a part of the regex")
+    }
+
+    /// A line can match only if, once [`folded`], it holds one of these. With none, any line can.
     pub fn needed_texts(&self) -> &[String] {
         &self.needed_texts
     }
 
     /// A regex that backtracks without end gives up, and does not match.
     pub fn matches(&self, line: &str) -> bool {
-        self.regex.is_match(line).unwrap_or(false)
+        self.try_on(line) == Ok(true)
+    }
+
+    fn try_on(&self, line: &str) -> Result<bool, Limit> {
+        if let Ok(is_match) = self.regex.is_match(line) {
+            return Ok(is_match);
+        }
+        let line = folded(line);
+        let may_match = self.needed_texts.is_empty()
+            || self.needed_texts.iter().any(|needed| line.contains(needed));
+        if may_match { Err(Limit::Backtracking) } else { Ok(false) }
     }
 
     /// The first matching line that `new` has more often than `old`, whatever its indentation. The old
-    /// text is asked for only when a line matches.
-    pub fn first_added<'a>(&self, new: &'a str, old: impl FnOnce() -> String) -> Option<&'a str> {
-        let mut matching = new.lines().filter(|line| self.matches(line)).peekable();
-        matching.peek()?;
-        let (old, mut counts) = (old(), HashMap::<&str, usize>::new());
-        old.lines().for_each(|line| *counts.entry(line.trim_start()).or_default() += 1);
-        matching.find(|line| {
-            let count = counts.get_mut(line.trim_start()).filter(|count| **count > 0);
-            count.map(|count| *count -= 1).is_none()
-        })
+    /// text is asked for only when a line may match.
+    pub fn first_added<'a>(
+        &self,
+        new: &'a str,
+        old: impl FnOnce() -> String,
+    ) -> Result<Option<&'a str>, Limit> {
+        let results = new.lines().map(|line| (line, self.try_on(line)));
+        let mut suspects = results.filter(|(_, result)| *result != Ok(false)).peekable();
+        if suspects.peek().is_none() {
+            return Ok(None);
+        }
+        let old = old();
+        let mut counts = HashMap::<&str, usize>::new();
+        for line in old.lines() {
+            *counts.entry(line.trim_start()).or_default() += 1;
+        }
+        for (line, result) in suspects {
+            match counts.get_mut(line.trim_start()) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => return result.map(|_| Some(line)),
+            }
+        }
+        Ok(None)
     }
+}
+
+/// The text with ASCII in lower case. A regex that ignores case also takes the Kelvin sign for `k`,
+/// and the long s for `s`.
+pub fn folded(text: &str) -> String {
+    let lowered = text.to_ascii_lowercase();
+    if lowered.is_ascii() {
+        return lowered;
+    }
+    lowered.replace('\u{212a}', "k").replace('\u{17f}', "s")
 }
 
 /// Texts of which every match holds one. Looking for them costs far less than compiling the regex.
@@ -95,8 +141,19 @@ mod tests {
             ("log(1)\nlog(2)", "log(1)", Some("log(2)")),
             ("a", "log(1)", None),
         ] {
-            assert_eq!(pattern.first_added(new, || old.to_owned()), added, "{new:?} after {old:?}");
+            assert_eq!(
+                pattern.first_added(new, || old.to_owned()),
+                Ok(added),
+                "{new:?} after {old:?}"
+            );
         }
+    }
+
+    #[test]
+    fn a_regex_that_gives_up_says_so() {
+        let pattern = LinePattern::parse(r"(a|aa)+(?!b)\1c").unwrap();
+        let line = format!("{} c", "a".repeat(60));
+        assert_eq!(pattern.first_added(&line, String::new), Err(Limit::Backtracking));
     }
 
     #[test]

@@ -1,10 +1,14 @@
 //! Recognises things in text. Nothing here reads a file or starts a process.
 
 pub mod globs;
+pub mod ignore_rules;
+pub mod limits;
 pub mod lines;
 pub mod patch;
+pub mod search_pattern;
 pub mod secrets;
 pub mod shell;
 pub mod testing;
 pub mod tool_names;
+pub mod typography;
 pub mod words;

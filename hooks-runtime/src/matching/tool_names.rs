@@ -22,7 +22,7 @@ pub fn matches(pattern: &str, name: &str) -> bool {
     })
 }
 
-/// A name can match only if, without its separators, it holds one of these.
+/// A name can match only if its [`searchable`] form holds one of these.
 pub fn needed_texts(pattern: &str) -> Vec<String> {
     let longest_piece = |pattern: &str| {
         let pieces = pattern.trim().trim_start_matches("mcp").split('*').map(without_separators);
@@ -31,7 +31,11 @@ pub fn needed_texts(pattern: &str) -> Vec<String> {
     pattern.to_lowercase().split('|').map(longest_piece).collect()
 }
 
-pub fn without_separators(name: &str) -> String {
+pub fn searchable(name: &str) -> String {
+    without_separators(&common_form(&name.trim().to_lowercase()))
+}
+
+fn without_separators(name: &str) -> String {
     name.replace(SEPARATORS, "")
 }
 

@@ -1,5 +1,8 @@
 //! Whole-word search, and wildcards within a word.
 
+/// This stands in a word for text that only running a script could give, such as a variable's.
+pub const UNKNOWN: char = '…';
+
 /// Whether `word` stands on its own in `text`. Only letters and digits join words, so `api` is in
 /// `api_client` and not in `capital`.
 pub fn occurs(text: &str, word: &str) -> bool {

@@ -134,7 +134,7 @@ fn what_cannot_be_understood_is_named_and_stays_on_request() {
         ("---\nalwaysApply: mostly\n---\nText", "`mostly`"),
         ("---\ntrigger: sometimes\n---\nText", "`sometimes`"),
         ("---\ninclusion: fileMatch\n---\nText", "names none"),
-        ("---\nglobs: src\\lib\\**\n---\nText", r"`src\lib\**` is not valid"),
+        ("---\nglobs: src/[a\n---\nText", "`src/[a` is not valid"),
         ("---\nglobs: src/!(a)\n---\nText", "is not understood"),
     ] {
         let imports = imported(&[(".windsurf/rules/odd.md", text)], &[".windsurf/rules"]);

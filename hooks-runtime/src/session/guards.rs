@@ -12,7 +12,7 @@ use crate::base::problem::Result;
 use crate::base::{files, limits};
 use crate::config::guard::{Guard, Matcher};
 use crate::config::{Config, Loaded, Proof};
-use crate::matching::tool_names;
+use crate::matching::{lines, tool_names};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 use crate::store;
@@ -94,12 +94,22 @@ impl GuardSet {
 
     /// The guards of this kind that may match a call with `text` in it.
     pub fn candidates(&self, kind: &str, text: &str) -> Vec<Guard> {
-        let text = std::cell::LazyCell::new(|| text.to_ascii_lowercase());
+        let text = std::cell::LazyCell::new(|| lines::folded(text));
         let is_met = |list: &str| list.split(NEXT_TEXT).any(|needed| text.contains(needed));
         let may_match =
             |needs: &str| needs.split(NEXT_PATTERN).any(|it| it.split(NEXT_LIST).all(is_met));
         let chosen = self.lines(kind).filter(|(needs, _)| may_match(needs));
         chosen.filter_map(|(_, json)| serde_json::from_str(json).ok()).collect()
+    }
+
+    /// The same guards with no needs, so that every call is tried on all of them.
+    #[cfg(test)]
+    pub fn without_needs(&self) -> Self {
+        let without = |line: &str| match Vec::from_iter(line.splitn(3, '\t'))[..] {
+            [kind, _, json] => format!("{kind}\t\t{json}"),
+            _ => line.to_owned(),
+        };
+        Self(self.0.split_inclusive('\n').map(without).collect())
     }
 
     /// The needs and the JSON in each line of this kind.
@@ -128,9 +138,8 @@ fn needs_of(matcher: &Matcher) -> String {
         }
     };
     // Any part of a needed text is needed too, so one can be cut short at a separator.
-    let usable = |text: &String| {
-        text.split(char::is_control).next().unwrap_or_default().to_ascii_lowercase()
-    };
+    let usable =
+        |text: &String| lines::folded(text.split(char::is_control).next().unwrap_or_default());
     let join = |parts: Vec<String>, separator: char| parts.join(&separator.to_string());
     let list = |texts: &Vec<String>| join(texts.iter().map(usable).collect(), NEXT_TEXT);
     join(

@@ -51,3 +51,61 @@ fn unless_proven_needs_a_pass_on_the_present_files() {
     sandbox.write("src/a", "2");
     assert!(is_denied("git push"));
 }
+
+#[test]
+fn only_a_run_whose_failure_stops_the_script_stands_for_a_pass() {
+    let sandbox = committed(
+        "proofs: [{name: lint, command: 'false', optional: true}, {name: tests, command: 'false'}]
+guards: [{command: git push, unless_proven: lint}, {command: git tag, unless_proven: tests}]",
+    );
+    sandbox.script("git worktree add -q ../side");
+    let agent = Agent::working(&sandbox, "claude");
+    for command in [
+        "ghost-runtime prove && git push",
+        "ghost-runtime prove lint && git push",
+        "echo `ghost-runtime prove` && git tag a",
+        "trap 'ghost-runtime prove' EXIT && git tag a",
+        "(cd ../side && ghost-runtime prove) && git tag a",
+        "cd ../side && ghost-runtime prove && cd - && git tag a",
+    ] {
+        agent.shell(command).denies("has passed on the present files");
+    }
+    let far_apart = format!("ghost-runtime prove && {}git tag a", "true && ".repeat(300));
+    agent.shell(&far_apart).is_silent();
+}
+
+#[test]
+fn a_switch_counts_however_early_it_comes() {
+    let sandbox = committed("guards: [{command: git commit, on_branch: '`trunk`'}]");
+    let script = format!("git switch trunk\n{}git commit", "true\n".repeat(300));
+    Agent::working(&sandbox, "claude").shell(&script).denies("GUARD:");
+}
+
+#[test]
+fn on_branch_applies_in_a_reftable_repository() {
+    let sandbox = committed(
+        "guards: [{command: git commit, on_branch: trunk}, {text: TODO, on_branch: trunk}]",
+    );
+    std::fs::remove_dir_all(sandbox.path(".git")).unwrap();
+    if sandbox.git(&["init", "-q", "--ref-format=reftable", "-b", "trunk"]).code != Some(0) {
+        return eprintln!("skipped: reftables need git 2.45");
+    }
+    sandbox.commit_all();
+    sandbox.script("git worktree add -q ../side");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.shell("git commit").denies("on the branch `trunk`");
+    agent.shell("git -C ../side commit").is_silent();
+    agent.runs("echo TO''DO | tr a b > notes");
+    agent.stop("Done.").denies("this turn added notes:1");
+    sandbox.script("git switch -q --detach");
+    agent.shell("git commit").is_silent();
+}
+
+#[test]
+fn a_branch_that_git_cannot_name_is_put_to_the_user() {
+    let sandbox = committed("guards: [{command: git commit, on_branch: trunk}]");
+    sandbox.write("inner/.git/HEAD", "ref: refs/heads/.invalid\n");
+    sandbox.write("inner/.git/config", "[core]\nrepositoryformatversion = 99\n");
+    sandbox.script("mkdir inner/.git/objects inner/.git/refs");
+    Agent::working(&sandbox, "gemini").shell("git -C inner commit").denies("git did not say");
+}

@@ -15,7 +15,7 @@ fn a_bad_guard_is_named_by_its_line_and_spares_the_others() {
         ("git tag", "expected keys with values"),
         ("{reason: none}", "it needs one of"),
         ("{edit: a, read: a}", "both `edit` and `read`"),
-        (r"{edit: 'src\gen'}", "separated by `/`"),
+        (r"{edit: 'C:\src\gen'}", "lies outside the project"),
         (r"{edit: '.*\.lock$'}", "is a regex"),
         ("{command: git tag, paths: a}", "goes only with `text`"),
         ("{command: git tag, unless_proven: tests}", "there is no such proof"),
@@ -52,7 +52,7 @@ fn doctor_reports_a_guard_that_can_never_match() {
         String::from_iter(own.map(|it| format!("{} {}\n", it["status"], it["message"])))
     };
     assert_eq!(findings(), "\"ok\" \"7 guards in force\"\n");
-    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: python9}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}]";
+    let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: python9}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}, {text: “debugger”}]";
     sandbox.write("startup-config.yaml", guards).write(".gitignore", "dist/\n");
     let found = findings();
     for wanted in [
@@ -61,11 +61,12 @@ fn doctor_reports_a_guard_that_can_never_match() {
         "is `push` meant?",
         "`git commit *` may match less",
         "no branch `trunk`",
+        "count as a part of the regex",
         "\"fail\" \"the guard `a b` can never match",
     ] {
         assert_contains(&found, wanted);
     }
-    assert_eq!(found.lines().count(), 6, "{found}");
+    assert_eq!(found.lines().count(), 7, "{found}");
 }
 
 #[test]

@@ -137,3 +137,21 @@ fn an_edit_is_judged_by_its_whole_lines_and_a_folder_by_all_that_it_holds() {
     agent.shell("grep -r a secrets/").denies("GUARD: reading");
     agent.shell("ls secrets").is_silent();
 }
+
+#[test]
+fn a_replacement_is_judged_with_the_text_around_it() {
+    let sandbox = guarded();
+    let agent = Agent::working(&sandbox, "claude");
+    let replace = |old, new| {
+        agent.before("Edit", json!({"file_path": "src/b.ts", "old_string": old, "new_string": new}))
+    };
+    for content in [
+        &b"console.info(1)\n"[..],
+        b"// info\nconsole.info(1)\n",
+        b"// caf\xE9\r\nconsole.info(1)\r\n",
+    ] {
+        sandbox.write("src/b.ts", content);
+        replace("info", "log").denies("It matched: src/b.ts: console.log(1)");
+        replace("info", "warn").is_silent();
+    }
+}

@@ -4,6 +4,9 @@ mod commands;
 mod conditions;
 mod faults;
 mod files;
+mod limits;
+mod searches;
+mod starters;
 mod stopping;
 mod users_words;
 

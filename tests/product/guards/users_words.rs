@@ -76,3 +76,20 @@ fn an_agents_habits_neither_void_a_prohibition_nor_lock_it_in() {
     let said = sandbox.runtime(&["ledger", "--constraint", "b", "--forbid", "git commit *"]);
     assert_contains(&said.stderr, "needs one more operand");
 }
+
+#[test]
+fn a_pattern_in_the_users_own_typography_is_enforced() {
+    let sandbox = committed("");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&[
+        "--constraint",
+        "a",
+        "--forbid",
+        "`$ git push –force`",
+        "--forbid-edit",
+        r"gen\**",
+    ]);
+    agent.shell("git push --force").denies("GUARD:");
+    agent.ask_to_edit("gen/a/b.rs").denies("GUARD:");
+    agent.shell("git push; touch general").is_silent();
+}

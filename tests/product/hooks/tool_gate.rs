@@ -35,6 +35,8 @@ fn saving_work_and_recording_intent_pass_a_locked_gate() {
     agent.shell("git commit -m x && git status; git push 2>&1 | tail -3").is_silent();
     for command in [
         "git push --force",
+        "git push origin HEAD:production",
+        "git push --tags",
         "git commit --amend",
         "git commit -m x && rm y",
         "git push; make",
@@ -42,6 +44,24 @@ fn saving_work_and_recording_intent_pass_a_locked_gate() {
         "cat rules.md",
         "ls",
     ] {
+        agent.in_session(command).shell(command).denies(LOCKED);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_a_push_of_the_present_branch_passes_a_locked_gate() {
+    let sandbox = super::committed("");
+    sandbox.script("git switch -qc fix && git branch production && git tag v1");
+    let agent = Agent::started(&sandbox, "claude");
+    for command in [
+        "git push -u origin fix",
+        "git push origin HEAD",
+        "git push origin \"$(git branch --show-current)\"",
+    ] {
+        agent.shell(command).is_silent();
+    }
+    for command in ["git push origin production", "git push origin v1"] {
         agent.in_session(command).shell(command).denies(LOCKED);
     }
 }
@@ -178,6 +198,53 @@ fn so_is_any_other_way_to_turn_the_hooks_off() {
             "grep disableAllHooks {local}; cp startup-config.yaml copy; rm -rf checks/x"
         ))
         .is_silent();
+}
+
+#[test]
+fn so_is_a_command_that_changes_our_settings_approvals_or_state() {
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    for command in [
+        "ghost-setup uninstall --yes",
+        "ghost-setup upgrade --level 1",
+        "ghost-setup init -y",
+        "ghost-setup doctor --fix",
+        "npx -y ghost-setup@latest trust --yes",
+        "uvx --from ghost-setup==1.0 ghost-setup uninstall",
+        "pipx run ghost-setup==1.0 uninstall",
+        "node node_modules/ghost-setup/ghost-setup.js runtime config set a b",
+        "ghost-runtime prune --older-than 0",
+        "pnpm exec ghost-setup runtime rule remove core",
+        "ghost-runtime check set a --disable",
+        "echo '{}' | ghost-runtime hook claude prompt",
+        "rm ~/.local/bin/ghost-runtime*",
+        "mv \"$HOME/.local/bin\" /tmp/bin",
+        "sed -i s/false/true/ .tmp/session-intent/.ghost-shared/receipts.json",
+        "rm -f $(which ghost-runtime)",
+        "rm -rf .tmp",
+        "echo '{}' > ~/.local/state/ghost-setup/a.json",
+    ] {
+        assert_eq!(agent.shell(command).decision().as_deref(), Some("ask"), "{command}");
+    }
+    #[cfg(unix)]
+    assert_eq!(
+        agent.shell("chmod -x ~/.local/bin/ghost-runtime").decision().as_deref(),
+        Some("ask")
+    );
+    for command in [
+        "ghost-setup uninstall --dry-run",
+        "ghost-setup upgrade --help",
+        "ghost-setup help uninstall",
+        "ghost-setup doctor --json",
+        "ghost-runtime prune --older-than 1d --dry-run",
+        "ghost-runtime config set -h",
+        "ghost-runtime rule list; ghost-runtime backlog add upgrade; ghost-runtime verify",
+        "cat .tmp/session-intent/.ghost-shared/receipts.json",
+        "rm -rf .tmp/build; cp a ~/.local/bin/; chmod +x a",
+        "git clean -xdf; git stash -u",
+    ] {
+        agent.shell(command).is_silent();
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::matching::typography;
 use crate::project::Project;
 
 #[derive(Debug, Default, PartialEq)]
@@ -43,6 +44,7 @@ const FLAGS: [[&str; 4]; 2] = [
 
 /// Agents give absolute paths out of habit, and a glob would take the leading `/` for the project's root.
 pub fn as_glob(environment: &Environment, project: &Project, given: &str) -> String {
+    let given = typography::unwrapped(given);
     let path = Path::new(given).is_absolute().then(|| files::canonical(given.as_ref()));
     match path {
         Some(path) if path == project.root => "*".to_owned(),

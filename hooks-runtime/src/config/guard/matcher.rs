@@ -2,9 +2,10 @@
 
 use super::Guard;
 use crate::config::Proof;
-use crate::matching::globs::Globs;
+use crate::matching::globs::{self, Globs};
 use crate::matching::lines::LinePattern;
 use crate::matching::shell::CommandPatterns;
+use crate::matching::typography;
 
 #[derive(Debug, Clone)]
 pub enum Matcher {
@@ -18,8 +19,11 @@ pub enum Matcher {
 impl Matcher {
     /// Why it may not match what its writer meant, although it is valid.
     pub fn doubt(&self) -> Option<&'static str> {
-        let Self::Command(patterns) = self else { return None };
-        patterns.wanted.iter().find_map(|it| it.doubt())
+        match self {
+            Self::Command(patterns) => patterns.wanted.iter().find_map(|pattern| pattern.doubt()),
+            Self::Text(patterns, _) => patterns.iter().find_map(LinePattern::doubt),
+            _ => None,
+        }
     }
 }
 
@@ -48,7 +52,11 @@ impl Guard {
         if kind != "text" && !self.paths.is_empty() {
             return Err("`paths` goes only with `text`".into());
         }
-        if patterns.iter().any(|pattern| pattern.trim().is_empty()) {
+        let is_empty = |pattern: &String| match kind {
+            "text" => pattern.trim().is_empty(),
+            _ => typography::unwrapped(pattern).is_empty(),
+        };
+        if patterns.iter().any(is_empty) {
             return Err(format!("its `{kind}` is empty"));
         }
         let unusable = |pattern: &str, why: &str| format!("`{pattern}` cannot be used: {why}");
@@ -65,21 +73,23 @@ impl Guard {
                     self.text_scope()?,
                 )
             }
-            _ => match patterns
-                .iter()
-                .find(|it| it.trim().contains([' ', '(', '^', '$']) || it.contains(".*"))
-            {
-                Some(pattern) => {
-                    return Err(unusable(pattern, "give a tool's name, with `*` as a wildcard"));
+            _ => {
+                let names =
+                    Vec::from_iter(patterns.iter().map(|name| typography::plain_name(name)));
+                let is_no_name = |name: &&String| {
+                    name.contains([' ', '(', '^', '$', '`']) || name.contains(".*")
+                };
+                if let Some(name) = names.iter().find(is_no_name) {
+                    return Err(unusable(name, "give a tool's name, with `*` as a wildcard"));
                 }
-                None => Matcher::Tool(patterns.clone()),
-            },
+                Matcher::Tool(names)
+            }
         })
     }
 
     /// The files to which a text guard applies.
     pub fn text_scope(&self) -> Result<Globs, String> {
-        if self.paths.0.iter().any(|glob| glob.starts_with("~/")) {
+        if self.paths.0.iter().any(|glob| as_typed(glob).starts_with("~/")) {
             return Err("`text` applies only to the project's files".into());
         }
         if self.paths.is_empty() { Globs::new(&["*"]) } else { globs(&self.paths.0) }
@@ -88,11 +98,18 @@ impl Guard {
 
 fn globs(written: &[String]) -> Result<Globs, String> {
     for glob in written {
-        if glob.starts_with("../") {
+        let typed = as_typed(glob);
+        if typed.starts_with("../") || typed.get(1..3) == Some(":/") {
             return Err(format!("`{glob}` lies outside the project; only `~/…` can reach there"));
         } else if glob.starts_with('^') || glob.ends_with('$') || glob.starts_with(".*\\.") {
             return Err(format!("`{glob}` is a regex; write a glob, such as `*.lock`"));
+        } else if typed.starts_with('$') {
+            return Err(format!("`{glob}` begins with `$`; write a glob from the project's root"));
         }
     }
     Globs::new(written)
+}
+
+fn as_typed(glob: &str) -> String {
+    globs::with_slashes(typography::unwrapped(glob))
 }

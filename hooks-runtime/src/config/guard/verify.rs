@@ -53,7 +53,8 @@ fn matches_example(matcher: &Matcher, example: &str) -> bool {
     match matcher {
         Matcher::Command(patterns) => !patterns.find_in(&script()).is_empty(),
         Matcher::Edit(globs) | Matcher::Read(globs) => {
-            let (uses, is_for_reads) = (script().files(), matches!(matcher, Matcher::Read(_)));
+            let uses = Vec::from_iter(script().files());
+            let is_for_reads = matches!(matcher, Matcher::Read(_));
             let of_its_kind = uses.iter().filter(|it| (it.access == Access::Read) == is_for_reads);
             let paths =
                 of_its_kind.map(|it| it.path.as_str()).chain(uses.is_empty().then_some(example));

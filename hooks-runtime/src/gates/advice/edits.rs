@@ -64,7 +64,8 @@ fn rule_zero(
     let candidates = consolidated.iter().flat_map(|group| {
         let folder =
             if group.from_root { &context.project.root } else { edited.parent().unwrap_or(edited) };
-        let found = globs::alternatives(&group.glob).into_iter();
+        let expanded = globs::alternatives(&group.glob).unwrap_or_else(|| vec![group.glob.clone()]);
+        let found = expanded.into_iter().map(|glob| globs::with_slashes(&glob));
         let found = found.flat_map(|glob| matches_on_disk(folder, glob.trim_start_matches('/')));
         found.map(move |other| (group, files::canonical(&other)))
     });

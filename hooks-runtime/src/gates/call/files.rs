@@ -1,22 +1,20 @@
 //! Finds the files that a call names on the disk, and the names that globs are matched against.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
 use crate::base::environment::Environment;
 use crate::base::files;
-use crate::matching::lines::LinePattern;
-use crate::matching::patch;
-use crate::matching::shell::{Access, FileUse, ROOT};
+use crate::matching::limits::{Limit, MOST_FILE_USES, MOST_FILES};
+use crate::matching::shell::{FileUse, ROOT};
 use crate::project::Project;
-use crate::protocol::event::{Added, FileEdit};
 
-/// Each file costs a look at the disk. The stop finds what one call changes beyond these.
-const MOST_FILES: usize = 2_000;
 /// No system opens a longer path, and resolving one would take long.
 const LONGEST_PATH: usize = 4_096;
+/// No file has a longer name, so a word with one is no path.
+const LONGEST_NAME: usize = 1_024;
 
 /// Where a call is made.
 pub struct Site<'a> {
@@ -36,16 +34,10 @@ pub struct NamedFile {
     pub command: Option<usize>,
 }
 
-pub struct Written<'a> {
-    pub file: NamedFile,
-    /// The path is a folder, which is deleted or moved with all that it holds.
-    pub removes_folder: bool,
-    change: Change<'a>,
-}
-
-enum Change<'a> {
-    ByTool(Added<'a>),
-    ByShell(Access),
+/// What was found, and what kept anything more from being found.
+pub struct Lookup<T> {
+    pub found: Vec<T>,
+    pub limit: Option<Limit>,
 }
 
 impl Site<'_> {
@@ -61,48 +53,51 @@ impl Site<'_> {
         below_root.map_or((&self.folder, path), |rest| (&self.project.root, rest))
     }
 
-    pub(super) fn written_by_tool<'a>(&self, edit: &FileEdit<'a>) -> Written<'a> {
-        let file = self.file(edit.path, None);
-        let removes_folder = edit.added == Added::Unknown && file.real.is_dir();
-        Written { file, removes_folder, change: Change::ByTool(edit.added.clone()) }
-    }
-
-    pub(super) fn written_by_shell(&self, uses: Vec<FileUse>) -> Vec<Written<'static>> {
-        let written = |(mut file, used): (NamedFile, &FileUse)| {
-            let is_link = || file.given.is_symlink();
-            let removes_folder =
-                used.access == Access::Remove && !file.real.is_file() && !is_link();
-            match &used.access {
-                Access::Receive(name) if used.path.ends_with('/') || file.real.is_dir() => {
-                    file = self.file(file.given.join(name), file.command);
+    /// The files of each use. A path that is named again is not looked up again.
+    pub(super) fn named_by_shell<'u>(
+        &self,
+        uses: &'u [FileUse],
+    ) -> Lookup<(NamedFile, &'u FileUse)> {
+        let mut lookup = Lookup { found: Vec::new(), limit: None };
+        let mut known = HashMap::<&str, Vec<NamedFile>>::new();
+        let mut count = 0;
+        for used in uses {
+            if used.path.len() > LONGEST_PATH {
+                if used.path.split('/').all(|name| name.len() <= LONGEST_NAME) {
+                    lookup.limit = Some(Limit::PathLength);
                 }
-                // Removing a link leaves its target alone.
-                Access::Remove if is_link() => file.real = file.given.clone(),
-                _ => {}
+                continue;
             }
-            Written { file, removes_folder, change: Change::ByShell(used.access.clone()) }
-        };
-        self.named_by_shell(&uses).into_iter().map(written).collect()
+            let files = known.entry(&used.path).or_insert_with(|| {
+                let paths = self.expanded(&used.path).take(MOST_FILES + 1 - count);
+                let files = Vec::from_iter(paths.map(|path| self.file(path, None)));
+                count += files.len();
+                files
+            });
+            for file in files.iter() {
+                lookup
+                    .found
+                    .push((NamedFile { command: Some(used.command), ..file.clone() }, used));
+            }
+            if count > MOST_FILES || lookup.found.len() > MOST_FILE_USES {
+                lookup.limit = Some(Limit::Files);
+                break;
+            }
+        }
+        lookup
     }
 
     /// A word with wildcards stands for the files that match it. With none, it stands for itself.
-    pub(super) fn named_by_shell<'u>(&self, uses: &'u [FileUse]) -> Vec<(NamedFile, &'u FileUse)> {
-        let paths_of = |used: &'u FileUse| {
-            let is_glob = used.path.contains(['*', '?', '[']);
-            let found = is_glob.then(|| {
-                let (start, rest) = self.start_of(used.path.as_ref());
-                // Without an option of its own, a shell takes `**` for `*`.
-                matches_on_disk(start, &rest.to_string_lossy().replace("**", "*"))
-            });
-            let mut found = Vec::from_iter(found.into_iter().flatten().take(MOST_FILES));
-            found.extend(found.is_empty().then(|| PathBuf::from(&used.path)));
-            found.into_iter().map(move |path| (self.file(path, Some(used.command)), used))
-        };
-        uses.iter()
-            .filter(|it| it.path.len() <= LONGEST_PATH)
-            .flat_map(paths_of)
-            .take(MOST_FILES)
-            .collect()
+    pub fn expanded(&self, word: &str) -> impl Iterator<Item = PathBuf> {
+        let matches = word.contains(['*', '?', '[']).then(|| {
+            let (start, rest) = self.start_of(word.as_ref());
+            let rest = self.environment.resolve(Path::new(""), rest);
+            // Without an option of its own, a shell takes `**` for `*`.
+            matches_on_disk(start, &rest.to_string_lossy().replace("**", "*"))
+        });
+        let mut matches = matches.into_iter().flatten().peekable();
+        let itself = matches.peek().is_none().then(|| PathBuf::from(word));
+        matches.chain(itself)
     }
 
     /// The file's names relative to the project, in this checkout or in another worktree. A file outside
@@ -123,50 +118,6 @@ impl Site<'_> {
         let home = Project { root: self.environment.home()? };
         let inside = [&file.given, &file.real].into_iter().find(|it| it.starts_with(&home.root))?;
         Some(format!("~/{}", home.display(inside)))
-    }
-}
-
-impl Written<'_> {
-    /// As much of the text that goes into the file as the call shows.
-    pub fn added(&self) -> Cow<'_, str> {
-        match &self.change {
-            Change::ByTool(Added::Text(new) | Added::Replacement { new, .. }) => (*new).into(),
-            Change::ByTool(Added::Hunks(hunks)) => {
-                Vec::from_iter(patch::lines(hunks, '+')).join("\n").into()
-            }
-            Change::ByShell(Access::Replace(text) | Access::Add(text)) => text.into(),
-            _ => "".into(),
-        }
-    }
-
-    /// The first line that the call adds and one of `patterns` matches. A replacement may begin or end
-    /// within a line, so it is made in a copy of the file.
-    pub fn first_line_matching(&self, patterns: &[LinePattern]) -> Option<String> {
-        let first = |new: &str, old: &dyn Fn() -> String| {
-            patterns.iter().find_map(|it| it.first_added(new, old)).map(str::to_owned)
-        };
-        if let Change::ByTool(Added::Replacement { old, new }) = self.change
-            && let Ok(Some(before)) = files::read_text(&self.file.real)
-            && !old.is_empty()
-            && before.contains(old)
-        {
-            return first(&before.replacen(old, new, 1), &|| before.clone());
-        }
-        first(&self.added(), &|| self.replaced())
-    }
-
-    /// The text whose place the added text takes. For a file that is written whole, this reads the file.
-    fn replaced(&self) -> String {
-        match &self.change {
-            Change::ByTool(Added::Replacement { old, .. }) => (*old).to_owned(),
-            Change::ByTool(Added::Hunks(hunks)) => {
-                Vec::from_iter(patch::lines(hunks, '-')).join("\n")
-            }
-            Change::ByTool(Added::Text(_)) | Change::ByShell(Access::Replace(_)) => {
-                files::read_text(&self.file.real).ok().flatten().unwrap_or_default()
-            }
-            _ => String::new(),
-        }
     }
 }
 

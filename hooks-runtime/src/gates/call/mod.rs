@@ -1,13 +1,16 @@
 //! A tool call as the gates see it.
 
 mod files;
+mod written;
 
 use std::path::PathBuf;
 
-pub use files::{NamedFile, Site, Written, any_file_in, matches_on_disk};
+pub use files::{Lookup, NamedFile, Site, any_file_in, matches_on_disk};
+pub use written::Written;
 
 use crate::base::text;
-use crate::matching::shell::{Access, FileUse, Purpose, Script, Syntax};
+use crate::matching::limits::{Limit, MOST_FILE_USES};
+use crate::matching::shell::{Access, Command, FileUse, Purpose, Script, Syntax, UNKNOWN};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, ToolCall};
 use crate::session::context::HookContext;
@@ -21,6 +24,8 @@ pub struct Call<'a> {
     pub script: Script,
     /// The files that an edit tool, a shell command or an MCP tool writes or deletes.
     pub written: Vec<Written<'a>>,
+    /// What kept some of them from being listed.
+    pub limit_on_written: Option<Limit>,
     shell_reads: Vec<FileUse>,
 }
 
@@ -53,21 +58,36 @@ impl<'a> Call<'a> {
             true => Class::Free,
             false => Class::of(&tool.action, &script, capabilities.reads_through_shell),
         };
-        let (shell_reads, shell_writes): (Vec<_>, _) =
-            script.files().into_iter().partition(|it| it.access == Access::Read);
+        let mut shell_reads = Vec::new();
+        let mut shell_writes = Vec::new();
+        for used in script.files() {
+            let uses =
+                if used.access == Access::Read { &mut shell_reads } else { &mut shell_writes };
+            // One more than the limit is kept, so that the lookup meets that limit.
+            if uses.len() <= MOST_FILE_USES {
+                uses.push(used);
+            }
+        }
         let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
         let mut written = Vec::from_iter(edits.iter().map(|edit| site.written_by_tool(edit)));
-        written.extend(site.written_by_shell(shell_writes));
-        Self { tool, site, class, script, written, shell_reads }
+        let by_shell = site.written_by_shell(&shell_writes);
+        written.extend(by_shell.found);
+        Self { tool, site, class, script, written, limit_on_written: by_shell.limit, shell_reads }
     }
 
-    /// The files that the call reads. Only guards ask, so they are not looked up beforehand.
-    pub fn read(&self) -> Vec<NamedFile> {
+    /// The files that the call names and reads. Only guards ask, so they are not looked up beforehand.
+    pub fn read(&self) -> Lookup<NamedFile> {
         let own = if let Action::Read { path, .. } = self.tool.action { Some(path) } else { None };
         let by_tool = own.iter().chain(&self.tool.reads).map(|path| self.site.file(path, None));
-        by_tool
-            .chain(self.site.named_by_shell(&self.shell_reads).into_iter().map(|it| it.0))
-            .collect()
+        let by_shell = self.site.named_by_shell(&self.shell_reads);
+        let files = by_tool.chain(by_shell.found.into_iter().map(|(file, _)| file)).collect();
+        Lookup { found: files, limit: by_shell.limit }
+    }
+
+    /// A command whose folder only running the script could give is taken to run where the script begins.
+    pub fn folder_of(&self, command: &Command) -> PathBuf {
+        let folder = command.working_folder();
+        self.site.file(if folder.starts_with(UNKNOWN) { "" } else { &folder }, None).real
     }
 
     /// The canonical paths of the files that an edit tool changes.

@@ -1,35 +1,47 @@
 //! Whether a guard that matched applies now: its `on_branch` and its `unless_proven`.
+//!
+//! A script can switch the branch, run a proof or change a file before the command that matched. It is
+//! read for each of these once, so that many matches take no more than linear time.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::base::checkout;
+use crate::base::environment::Environment;
+use crate::base::{branch, checkout};
 use crate::checks::Runner;
 use crate::checks::proofs::{ProofState, Prover, definition};
 use crate::config::Proof;
 use crate::config::guard::Guard;
 use crate::gates::call::{Call, NamedFile};
-use crate::matching::shell::{Command, UNKNOWN};
-use crate::matching::{globs, words};
+use crate::matching::globs::Globs;
+use crate::matching::limits::Limit;
+use crate::matching::shell::Command;
+use crate::matching::{typography, words};
+use crate::project::Project;
 use crate::session::guards::GuardSet;
-
-/// Only this many of the commands before a match are asked whether they switch the branch or run a proof.
-const MOST_EARLIER_COMMANDS: usize = 200;
 
 /// The options of `git checkout` and `git switch` that name a new branch.
 const CREATING: [&str; 7] = ["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
 
 pub fn applies_on(guard: &Guard, branch: Option<&str>) -> bool {
-    let is_named = |branch| {
-        guard
-            .on_branch
-            .0
-            .iter()
-            .flat_map(|it| it.split(['|', ',']))
-            .any(|it| words::matches_wildcard(it.trim(), branch))
-    };
-    guard.on_branch.is_empty() || branch.is_some_and(is_named)
+    let Some(branch) = branch else { return guard.on_branch.is_empty() };
+    let lists = guard.on_branch.0.iter().map(|list| typography::unwrapped(list));
+    let mut names = lists.flat_map(|list| list.split(['|', ',']));
+    guard.on_branch.is_empty()
+        || names.any(|name| words::matches_wildcard(&typography::plain_name(name), branch))
+}
+
+/// Whether `on_branch` holds for the checkout around `folder`. It does if git cannot name the branch.
+pub fn may_apply_in(guard: &Guard, environment: &Environment, folder: &Path) -> bool {
+    if guard.on_branch.is_empty() {
+        return true;
+    }
+    match checkout::root(folder).map(|root| branch::of_checkout(environment, root)) {
+        Some(Ok(branch)) => applies_on(guard, branch.as_deref()),
+        Some(Err(_)) => true,
+        None => false,
+    }
 }
 
 pub fn has_passed(prover: &mut Prover<'_>, proof: &Proof) -> bool {
@@ -41,106 +53,217 @@ pub(super) struct Match<'a> {
     pub text: String,
     pub command: Option<usize>,
     pub file: Option<&'a NamedFile>,
+    /// For a file that a search would print from, the arguments that leave it out.
+    pub exclusion: Option<&'a str>,
 }
+
+/// The checkout that a command runs in, or that a file lies in.
+#[derive(Clone)]
+struct Place {
+    root: Option<PathBuf>,
+    project: Project,
+}
+
+/// What the script does that bears on one proof. Each list is in the order of the commands' numbers.
+#[derive(Default)]
+struct ProofEvents {
+    /// By the root of the project that it is run in.
+    runs: HashMap<PathBuf, Vec<usize>>,
+    changes: Vec<usize>,
+}
+
+/// For each checkout's root, the numbers of the commands that switch it, with their branches.
+type Switches = HashMap<PathBuf, Vec<(usize, String)>>;
 
 pub(super) struct Circumstances<'a> {
     call: &'a Call<'a>,
     set: &'a GuardSet,
+    proofs: OnceCell<Vec<Proof>>,
+    /// By the folder as the script gives it.
+    places: HashMap<String, Place>,
+    switches: Option<Switches>,
+    branches: HashMap<PathBuf, Result<Option<String>, Limit>>,
+    events: HashMap<String, ProofEvents>,
     /// Whether each proof has passed in each checkout, since finding that out takes a snapshot.
     passed: HashMap<(PathBuf, String), bool>,
 }
 
 impl<'a> Circumstances<'a> {
     pub fn new(call: &'a Call<'a>, set: &'a GuardSet) -> Self {
-        Self { call, set, passed: HashMap::new() }
+        Self {
+            call,
+            set,
+            proofs: OnceCell::new(),
+            places: HashMap::new(),
+            switches: None,
+            branches: HashMap::new(),
+            events: HashMap::new(),
+            passed: HashMap::new(),
+        }
     }
 
-    pub fn apply(&mut self, guard: &Guard, found: &Match<'_>) -> bool {
+    pub fn apply(&mut self, guard: &Guard, found: &Match<'_>) -> Result<bool, Limit> {
         if guard.on_branch.is_empty() && guard.unless_proven.is_empty() {
-            return true;
+            return Ok(true);
         }
         let call = self.call;
-        let command = found.command.map(|number| &call.script.commands[number]);
-        let place = found.file.map_or_else(|| folder_of(call, command), |file| file.real.clone());
+        let place = match (found.file, found.command) {
+            (Some(file), _) => self.place_at(&file.real),
+            (None, Some(number)) => self.place_of(&call.script.commands[number]),
+            (None, None) => self.place_of(&Command::default()),
+        };
         let number = found.command.unwrap_or(0);
-        let earlier = number.saturating_sub(MOST_EARLIER_COMMANDS)..number;
-        let is_on_branch = guard.on_branch.is_empty()
-            || applies_on(guard, branch(call, &place, earlier.clone()).as_deref());
-        let mut proofs = guard.unless_proven.0.iter();
-        is_on_branch
-            && (guard.unless_proven.is_empty()
-                || !proofs.all(|name| self.is_proven(name, &place, earlier.clone())))
+        if !guard.on_branch.is_empty()
+            && !applies_on(guard, self.branch(&place, number)?.as_deref())
+        {
+            return Ok(false);
+        }
+        let mut names = guard.unless_proven.0.iter();
+        Ok(guard.unless_proven.is_empty()
+            || !names.all(|name| self.is_proven(name, &place.project, number)))
+    }
+
+    fn place_of(&mut self, command: &Command) -> Place {
+        let folder = command.working_folder();
+        if let Some(place) = self.places.get(&folder) {
+            return place.clone();
+        }
+        let place = self.place_at(&self.call.folder_of(command));
+        self.places.insert(folder, place.clone());
+        place
+    }
+
+    fn place_at(&self, path: &Path) -> Place {
+        let project = self.call.site.project;
+        Place {
+            root: checkout::root(path).map(Path::to_owned),
+            project: project.in_worktree_at(path).unwrap_or_else(|| project.clone()),
+        }
+    }
+
+    /// The branch that `place` is on when the command with this number runs.
+    fn branch(&mut self, place: &Place, number: usize) -> Result<Option<String>, Limit> {
+        let Some(root) = &place.root else { return Ok(None) };
+        if self.switches.is_none() {
+            self.switches = Some(self.find_switches());
+        }
+        if let Some(switches) = self.switches.as_ref().and_then(|switches| switches.get(root)) {
+            let earlier = &switches[..switches.partition_point(|(at, _)| *at < number)];
+            // `-` goes back, most often to the branch on which the script began.
+            if let Some((_, branch)) =
+                earlier.last().filter(|(_, name)| name != "-" && name != "HEAD")
+            {
+                return Ok(Some(branch.clone()));
+            }
+        }
+        let environment = self.call.site.environment;
+        let present = || branch::of_checkout(environment, root).map_err(|_| Limit::Git);
+        self.branches.entry(root.clone()).or_insert_with(present).clone()
+    }
+
+    fn find_switches(&mut self) -> Switches {
+        let call = self.call;
+        let mut switches = Switches::new();
+        for (number, command) in call.script.commands.iter().enumerate() {
+            if let Some(branch) = branch_chosen_by(call, command)
+                && let Some(root) = self.place_of(command).root
+            {
+                switches.entry(root).or_default().push((number, branch.to_owned()));
+            }
+        }
+        switches
     }
 
     /// A script can run the proof itself and go on only if that passes. It can also change the files first.
-    fn is_proven(&mut self, name: &str, place: &Path, earlier: Range<usize>) -> bool {
-        let (site, commands, proofs) =
-            (&self.call.site, &self.call.script.commands, self.set.proofs());
-        let Some(proof) = proofs.iter().find(|proof| proof.name == name) else { return true };
-        let proves = |number: &usize| {
-            let (it, arguments) = (&commands[*number], commands[*number].arguments());
-            it.program == "ghost-runtime"
-                && arguments.operand(0) == "prove"
-                && !arguments.has("-- -h --help")
-                && (arguments.operands.len() == 1 || arguments.operands_from(1).contains(&name))
-                && commands[earlier.end].chain == it.chain
+    fn is_proven(&mut self, name: &str, project: &Project, number: usize) -> bool {
+        let call = self.call;
+        let proofs = self.proofs.get_or_init(|| self.set.proofs());
+        let Some(proof) = proofs.iter().find(|proof| proof.name == name).cloned() else {
+            return false;
         };
-        let proven_at = earlier.clone().rfind(proves);
-        let since = proven_at.unwrap_or(0)..earlier.end;
-        let mut changed = self
-            .call
-            .written
-            .iter()
-            .filter(|it| it.file.command.is_some_and(|number| since.contains(&number)));
-        let paths = Vec::from_iter(proof.paths.iter().map(String::as_str));
-        if changed.any(|it| {
-            site.names_in_project(&it.file)
-                .iter()
-                .any(|name| paths.is_empty() || globs::cover(&paths, name))
-        }) {
+        // Some of what the script changes is not known.
+        if call.limit_on_written.is_some() {
             return false;
         }
-        let project = site.project.in_worktree_at(place).unwrap_or_else(|| site.project.clone());
+        if !self.events.contains_key(name) {
+            let events = self.find_events(&proof);
+            self.events.insert(name.to_owned(), events);
+        }
+        let events = &self.events[name];
+        let commands = &call.script.commands;
+        let last_run = events.runs.get(&project.root).and_then(|runs| last_before(runs, number));
+        let proven_at = last_run.filter(|at| commands[*at].chain == commands[number].chain);
+        if last_before(&events.changes, number).is_some_and(|at| at >= proven_at.unwrap_or(0)) {
+            return false;
+        }
+        let has_receipt =
+            || has_passed(&mut Prover::new(&Runner::new(call.site.environment, project)), &proof);
         proven_at.is_some()
-            || *self.passed.entry((project.root.clone(), name.to_owned())).or_insert_with(|| {
-                has_passed(&mut Prover::new(&Runner::new(site.environment, &project)), proof)
-            })
+            || *self
+                .passed
+                .entry((project.root.clone(), proof.name.clone()))
+                .or_insert_with(has_receipt)
+    }
+
+    fn find_events(&mut self, proof: &Proof) -> ProofEvents {
+        let call = self.call;
+        let own_root = checkout::root(&call.site.project.root);
+        let mut events = ProofEvents::default();
+        for (number, command) in call.script.commands.iter().enumerate() {
+            if !fails_unless_passed(command, proof) {
+                continue;
+            }
+            let Place { root, project } = self.place_of(command);
+            // In another repository, the command proves that one's files.
+            if root.as_deref() == own_root || project != *call.site.project {
+                events.runs.entry(project.root).or_default().push(number);
+            }
+        }
+        let scope = Globs::new(&proof.paths).ok().filter(|_| !proof.paths.is_empty());
+        let is_in_scope = |name: &String| scope.as_ref().is_none_or(|scope| scope.cover(name));
+        for written in &call.written {
+            if call.site.names_in_project(&written.file).iter().any(is_in_scope) {
+                events.changes.extend(written.file.command);
+            }
+        }
+        events
     }
 }
 
-/// The branch that the checkout around `place` is on, once the `earlier` commands have run.
-fn branch(call: &Call<'_>, place: &Path, earlier: Range<usize>) -> Option<String> {
-    let root = checkout::root(place)?;
-    let switched_by = |command: &Command| {
-        let arguments = (command.program == "git").then(|| command.arguments())?;
-        let verb =
-            arguments.operands.first().filter(|it| ["checkout", "switch"].contains(&it.text))?;
-        let folder =
-            Some(folder_of(call, Some(command))).filter(|it| checkout::root(it) == Some(root))?;
-        let created = arguments
-            .options
-            .iter()
-            .rfind(|it| it.position > verb.position && CREATING.contains(&it.name.as_str()));
-        let target = arguments.operand(1);
-        let has_extension = target
-            .rsplit_once('.')
-            .is_some_and(|it| it.1.len() > 1 && it.1.bytes().all(|it| it.is_ascii_lowercase()));
-        let names_files = arguments.operands.len() != 2
-            || arguments.has("-- -p --patch")
-            || (verb.text == "checkout" && (has_extension || folder.join(target).exists()));
-        created.and_then(|it| it.value).or((!names_files).then_some(target)).map(str::to_owned)
-    };
-    call.script.commands[earlier]
-        .iter()
-        .rev()
-        .find_map(switched_by)
-        // `-` goes back, most often to the branch on which the script began.
-        .filter(|target| target != "-")
-        .or_else(|| checkout::branch(root))
+fn last_before(numbers: &[usize], end: usize) -> Option<usize> {
+    numbers[..numbers.partition_point(|number| *number < end)].last().copied()
 }
 
-/// A command whose folder only running the script could give is taken to run where the script begins.
-fn folder_of(call: &Call<'_>, command: Option<&Command>) -> PathBuf {
-    let folder = command.map(Command::working_folder).filter(|it| !it.starts_with(UNKNOWN));
-    call.site.file(folder.unwrap_or_default(), None).real
+/// Whether `command` runs `proof`, and fails if that does. An optional proof never makes it fail.
+fn fails_unless_passed(command: &Command, proof: &Proof) -> bool {
+    if command.program != "ghost-runtime" || command.is_guess || proof.optional {
+        return false;
+    }
+    let arguments = command.arguments();
+    let names = arguments.operands_from(1);
+    arguments.operand(0) == "prove"
+        && !arguments.has("-- -h --help")
+        && (names.is_empty() || names.contains(&proof.name.as_str()))
+}
+
+fn branch_chosen_by<'c>(call: &Call<'_>, command: &'c Command) -> Option<&'c str> {
+    if command.program != "git" || command.is_guess {
+        return None;
+    }
+    let arguments = command.arguments();
+    let verb =
+        arguments.operands.first().filter(|verb| matches!(verb.text, "checkout" | "switch"))?;
+    let mut own_options = arguments.options.iter().filter(|option| option.position > verb.position);
+    if let Some(creating) = own_options.rfind(|option| CREATING.contains(&option.name.as_str())) {
+        return creating.value;
+    }
+    let target = arguments.operand(1);
+    let has_extension = target.rsplit_once('.').is_some_and(|(_, ending)| {
+        ending.len() > 1 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+    });
+    let names_files = arguments.operands.len() != 2
+        || arguments.has("-- -p --patch")
+        || (verb.text == "checkout"
+            && (has_extension || call.folder_of(command).join(target).exists()));
+    (!names_files).then_some(target)
 }

@@ -4,9 +4,11 @@
 use super::Hit;
 use crate::base::text;
 use crate::config::guard::Action;
+use crate::matching::limits::Limit;
 use crate::project::RUNTIME_COMMAND;
 
 const MOST_GUARDS_NAMED: usize = 4;
+const MOST_EXCLUSIONS_NAMED: usize = 20;
 const REASON_CHARS: usize = 1_500;
 
 /// The guard and its reason, on one line.
@@ -28,12 +30,31 @@ pub fn sentence(Hit { guard, constraint, .. }: &Hit) -> String {
     )
 }
 
-pub(super) fn question(hits: &[&Hit]) -> String {
-    let each = hits
-        .iter()
-        .take(MOST_GUARDS_NAMED)
-        .map(|hit| format!("{}\nIt matched: {}", sentence(hit), hit.matched));
-    Vec::from_iter(each).join("\n")
+pub fn on_limit(limit: Limit) -> String {
+    format!("GUARD: the guards cannot judge this call, as {limit}.")
+}
+
+/// How a search can do its work without the guarded files.
+pub fn way_round(hit: &Hit) -> Option<String> {
+    let (named, rest) = hit.exclusions.split_at(hit.exclusions.len().min(MOST_EXCLUSIONS_NAMED));
+    let more = if rest.is_empty() { "" } else { ", and likewise for the other guarded files" };
+    (!named.is_empty()).then(|| {
+        format!(
+            "The search would print from a guarded file. Run it again with {}{more}",
+            named.join(" ")
+        )
+    })
+}
+
+pub(super) fn question(hits: &[&Hit], limit: Option<Limit>) -> String {
+    let named = hits.iter().take(MOST_GUARDS_NAMED);
+    let each = named.map(|hit| format!("{}\nIt matched: {}", sentence(hit), hit.matched));
+    Vec::from_iter(each.chain(limit.map(on_limit))).join("\n")
+}
+
+/// For a client that cannot ask.
+pub(super) fn denial_at(limit: Limit) -> String {
+    format!("{}\nNothing in this call was run. {}", on_limit(limit), limit.next_step())
 }
 
 /// All of `hits` have the same action. `ledger_command` reaches the session's ledger.
@@ -44,9 +65,9 @@ pub(super) fn denial(hits: &[&Hit], ledger_command: &str) -> String {
             "Only the user can lift this. If they have, run: {ledger_command} --withdraw-constraint {}",
             quoted(constraint)
         )),
-        (None, []) => None,
+        (None, []) => way_round(hit),
         (None, proofs) => Some(format!(
-            "Run `{RUNTIME_COMMAND} prove {}` after your last change, and then try again.",
+            "Run `{RUNTIME_COMMAND} prove {}` after your last change, and try again once it has passed.",
             Vec::from_iter(proofs.iter().map(|name| quoted(name))).join(" ")
         )),
     };
@@ -60,5 +81,5 @@ pub(super) fn denial(hits: &[&Hit], ledger_command: &str) -> String {
         "Do not reach the same end by another route. If the task needs it, tell the user."
             .to_owned()
     };
-    format!("{}\nNothing in this call was run. {ending}", question(hits))
+    format!("{}\nNothing in this call was run. {ending}", question(hits, None))
 }

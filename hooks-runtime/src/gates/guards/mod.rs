@@ -2,11 +2,13 @@
 //! taken, and nothing that goes wrong with its state turns them off.
 
 pub mod conditions;
+mod findings;
 mod message;
-mod search;
+mod searches;
+mod subject;
 
-pub use message::sentence;
-pub use search::{Hit, hits};
+pub use findings::{Findings, Hit, examine};
+pub use message::{on_limit, sentence, way_round};
 
 use super::call::Call;
 use crate::config::guard::Action;
@@ -15,8 +17,7 @@ use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::context::HookContext;
 use crate::session::guards::GuardSet;
 
-pub const UNPARSED: &str =
-    "A part of this command could not be parsed, so the guards did not see that part.";
+pub const UNPARSED: &str = "A part of this command could not be parsed, so the guards saw that part roughly or not at all.";
 
 /// Also gives the label and the action of each guard that took effect.
 pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> (Verdict, Vec<(String, Action)>) {
@@ -29,19 +30,22 @@ pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> (Verdict, Vec<(Strin
     if set.is_empty() && prohibitions.is_empty() {
         return (verdict, Vec::new());
     }
-    verdict.for_log.extend(call.script.has_unparsed_part.then_some(UNPARSED));
-    let hits = hits(&set, &prohibitions, call);
-    let Some(strictest) = hits.iter().map(|hit| hit.guard.action).max() else {
-        return (verdict, Vec::new());
-    };
+    verdict.for_log.extend(call.script.has_unparsed_part().then_some(UNPARSED));
+    let findings = examine(&set, &prohibitions, call);
+    let Some(strictest) = findings.action() else { return (verdict, Vec::new()) };
+    let Findings { hits, limit } = findings;
     let with_action = |action| Vec::from_iter(hits.iter().filter(|hit| hit.guard.action == action));
-    let ledger_command = || reminder::command(ledger, context.project, context.environment);
-    verdict.decide(match strictest {
-        Action::Warn => Decision::NoObjection,
-        Action::Ask if context.capabilities.can_ask => {
-            Decision::Ask(message::question(&with_action(strictest)))
+    let deciding = with_action(strictest);
+    verdict.decide(match (strictest, limit) {
+        (Action::Warn, _) => Decision::NoObjection,
+        (Action::Ask, _) if context.capabilities.can_ask => {
+            Decision::Ask(message::question(&deciding, limit))
         }
-        _ => Decision::Deny(message::denial(&with_action(strictest), &ledger_command())),
+        (_, Some(limit)) if deciding.is_empty() => Decision::Deny(message::denial_at(limit)),
+        _ => {
+            let ledger_command = reminder::command(ledger, context.project, context.environment);
+            Decision::Deny(message::denial(&deciding, &ledger_command))
+        }
     });
     if verdict.denial().is_none() {
         verdict.for_model.extend(with_action(Action::Warn).into_iter().map(sentence));
@@ -51,3 +55,6 @@ pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> (Verdict, Vec<(Strin
         hits.iter().filter(is_told).map(|hit| (hit.guard.label(), hit.guard.action)).collect();
     (verdict, told)
 }
+
+#[cfg(all(test, unix))]
+mod tests;

@@ -3,6 +3,7 @@
 pub mod briefing;
 pub(super) mod expiry;
 pub(super) mod parcel;
+mod pushes;
 pub mod reading;
 pub(super) mod tier2;
 pub mod unread;
@@ -63,7 +64,10 @@ pub(super) fn hold(
     } else {
         unread::unread_tier1(manifest, progress)
     };
-    let demand = demand(call.class, manifest.gates.block_until_tier1 && !unread.is_empty());
+    let is_locked = manifest.gates.block_until_tier1 && !unread.is_empty();
+    let releases =
+        is_locked && call.class == Class::Saving && pushes::may_push_other_reference(call);
+    let demand = demand(if releases { Class::Working } else { call.class }, is_locked);
     match demand {
         Demand::Nothing => return Ok(None),
         Demand::SendText => unread.extend(tier2::still_triggered(context, progress)?),

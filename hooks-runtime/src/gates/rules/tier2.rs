@@ -33,7 +33,8 @@ pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m s
         }
     };
     // A script that was understood is judged by each of its commands, and not by its text.
-    let is_parsed = matches!(call.tool.action, Action::Shell(_)) && !call.script.has_unparsed_part;
+    let is_parsed =
+        matches!(call.tool.action, Action::Shell(_)) && !call.script.has_unparsed_part();
     call.script.subjects().iter().for_each(|subject| add(COMMAND_FIELD, subject));
     // The description of a commit is prose, like its message.
     for (field, value) in call.tool.fields.iter().filter(|_| call.class != Class::Saving) {

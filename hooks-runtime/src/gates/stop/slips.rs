@@ -6,7 +6,7 @@ use super::checks::Evidence;
 use super::findings::Findings;
 use super::ruling::Failure;
 use crate::base::problem::Result;
-use crate::base::{checkout, text};
+use crate::base::text;
 use crate::checks::CHECK_TIME_LIMIT;
 use crate::checks::audit::scan::{Scanner, Search};
 use crate::config::guard::{Action, Guard, Matcher};
@@ -141,10 +141,9 @@ impl Evidence<'_> {
     }
 
     fn applies(&mut self, guard: &Guard) -> bool {
-        let branch = checkout::root(&self.protected.project.root).and_then(checkout::branch);
         let mut needed =
             self.case.terms.proofs.iter().filter(|it| guard.unless_proven.0.contains(&it.name));
-        conditions::applies_on(guard, branch.as_deref())
+        conditions::may_apply_in(guard, self.protected.environment, &self.protected.project.root)
             && (guard.unless_proven.is_empty()
                 || !needed.all(|proof| conditions::has_passed(&mut self.prover, proof)))
     }

@@ -141,6 +141,12 @@ impl<'a> Arguments<'a> {
         named.filter_map(|option| option.value).collect()
     }
 
+    /// The options that come before the operand with this number. Without such an operand, all do.
+    pub fn before_operand(&self, number: usize) -> impl Iterator<Item = &Flag<'a>> {
+        let end = self.operands.get(number).map_or(usize::MAX, |operand| operand.position);
+        self.options.iter().take_while(move |option| option.position < end)
+    }
+
     /// The text of the operand with this number, or an empty one.
     pub fn operand(&self, number: usize) -> &'a str {
         self.operands.get(number).map_or("", |operand| operand.text)
@@ -149,4 +155,21 @@ impl<'a> Arguments<'a> {
     pub fn operands_from(&self, number: usize) -> Vec<&'a str> {
         self.operands.iter().skip(number).map(|operand| operand.text).collect()
     }
+}
+
+/// The scripts or patterns of a program such as `sed`, and its files. Without one of `options`, the
+/// script is the first operand. On macOS an empty word follows `sed -i`.
+pub(super) fn script_and_files<'a>(
+    arguments: &Arguments<'a>,
+    options: &str,
+) -> (Vec<&'a str>, Vec<&'a str>) {
+    let mut operands = arguments.operands_from(0);
+    if arguments.has("-i") {
+        operands.retain(|operand| !operand.is_empty());
+    }
+    if arguments.has(options) {
+        return (arguments.values(options), operands);
+    }
+    let files = operands.split_off(operands.len().min(1));
+    (operands, files)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::walk::Walk;
 use super::{Script, Syntax};
 use crate::base::limits;
+use crate::matching::limits::Limit;
 
 /// A script within both of these limits cannot take long or nest deeply, so it needs no thread.
 const SHORT_BYTES: usize = 300;
@@ -16,9 +17,8 @@ const LEAST_TIME: Duration = Duration::from_secs(1);
 const TIME_FOR_A_BYTE: Duration = Duration::from_micros(8);
 
 pub(super) fn parse(text: &str, syntax: Syntax) -> Script {
-    let unparsed = Script { commands: Vec::new(), has_unparsed_part: true };
     if text.len() as u64 > limits::SCRIPT_BYTES {
-        return unparsed;
+        return unparsed(Limit::ScriptSize);
     }
     let brackets = || text.bytes().filter(|byte| b"({[`".contains(byte)).count();
     if text.len() <= SHORT_BYTES && brackets() <= FEW_BRACKETS {
@@ -29,5 +29,10 @@ pub(super) fn parse(text: &str, syntax: Syntax) -> Script {
     // A thread that is too slow is left behind, and ends with this process.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     let started = thread.spawn(move || sender.send(Walk::whole(&owned, syntax)));
-    started.ok().and_then(|_| receiver.recv_timeout(time_limit).ok()).unwrap_or(unparsed)
+    let parsed = started.ok().and_then(|_| receiver.recv_timeout(time_limit).ok());
+    parsed.unwrap_or_else(|| unparsed(Limit::ParseTime))
+}
+
+fn unparsed(limit: Limit) -> Script {
+    Script { limits: [limit].into(), ..Script::default() }
 }

@@ -1,6 +1,7 @@
 //! Commands that look around and change nothing, which is how agents with no search tool search.
 
-use super::{Arguments, Command, files, is_among, sed};
+use super::arguments::script_and_files;
+use super::{Arguments, Command, is_among, sed};
 
 /// No option makes these write a file or run a program.
 const PROGRAMS: &str = "cat nl head tail tac rev grep egrep fgrep ls wc cut tr paste column comm cmp diff \
@@ -22,7 +23,7 @@ pub(super) fn only_looks(command: &Command) -> bool {
         "yq" => !arguments.has("-i --inplace -s"),
         "uniq" | "xxd" => arguments.operands.len() < 2,
         "sed" | "gsed" => {
-            let (scripts, _) = files::script_and_files(&arguments, "-e --expression");
+            let (scripts, _) = script_and_files(&arguments, "-e --expression");
             let is_known = |name: &str| is_among(name, "-n -e -E -r -s -z -- --quiet --expression");
             arguments.options.iter().all(|it| is_known(&it.name))
                 && scripts.into_iter().all(sed::only_prints)

@@ -3,15 +3,23 @@
 
 mod arguments;
 mod bounds;
+mod exports;
 mod files;
+mod folders;
 mod looking;
+mod meaning;
 mod notations;
 mod option_tables;
 mod parser;
 mod pattern;
 mod powershell;
 mod purpose;
+mod readers;
 mod reads;
+mod rehearsal;
+mod rough;
+mod saving;
+pub mod searches;
 mod sed;
 mod statements;
 mod subjects;
@@ -19,18 +27,27 @@ mod walk;
 mod words;
 mod wrappers;
 
+use std::collections::BTreeSet;
+
 pub use arguments::Arguments;
+use exports::Exports;
 pub use files::{Access, FileUse};
+use folders::within;
 pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;
 pub use statements::{is_one_chain, statements};
 
-/// This stands in a word for text that only running the script could give, such as a variable's.
-pub const UNKNOWN: char = '…';
+use super::limits::Limit;
+pub use super::words::UNKNOWN;
+use crate::project::RUNTIME_COMMAND;
+
 /// This stands at the start of a path for the project's root, which a script can ask git or its client for.
 pub const ROOT: char = '⌂';
+
+const NAMING_THE_BRANCH: [&str; 3] =
+    ["branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -42,8 +59,9 @@ pub enum Syntax {
 pub struct Script {
     /// Every command that may run, in order. One that runs another, as `sudo` does, is followed by it.
     pub commands: Vec<Command>,
-    /// Some of the text was not understood, so more may run than `commands` holds.
-    pub has_unparsed_part: bool,
+    /// What kept a part of the text from being understood. With any, more may run than `commands` holds.
+    pub limits: BTreeSet<Limit>,
+    exports: Exports,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -56,12 +74,18 @@ pub struct Command {
     pub folder: String,
     /// Commands with the same number are joined by `&&`, so each runs only if those before it passed.
     pub chain: usize,
+    /// It comes from a rough reading of text that could not be parsed, and may never run.
+    pub is_guess: bool,
+    /// Its place in the history of the script's exported variables.
+    moment: usize,
     /// Each has the form `NAME=value`.
     assignments: Vec<String>,
     redirections: Vec<(Redirection, String)>,
     /// As much of its standard input as the script itself shows.
     input: String,
     is_piped: bool,
+    /// Its standard output goes to `/dev/null`.
+    discards_output: bool,
     /// If it runs another command, this is how many of the words are its own.
     own_words: Option<usize>,
 }
@@ -77,6 +101,15 @@ impl Script {
     pub fn parse(text: &str, syntax: Syntax) -> Self {
         bounds::parse(text, syntax)
     }
+
+    pub fn has_unparsed_part(&self) -> bool {
+        !self.limits.is_empty()
+    }
+
+    /// The value that the script gives a variable in the environment of `command`.
+    fn variable(&self, command: &Command, name: &str) -> Option<&str> {
+        self.exports.value_at(name, command.moment)
+    }
 }
 
 impl Command {
@@ -86,15 +119,7 @@ impl Command {
 
     /// The folder that its paths start from, which `git -C` changes.
     pub fn working_folder(&self) -> String {
-        if self.program != "git" {
-            return self.folder.clone();
-        }
-        let arguments = self.arguments();
-        let verb_at = arguments.operands.first().map_or(usize::MAX, |it| it.position);
-        let moves = arguments.options.iter().filter(|it| it.name == "-C" && it.position < verb_at);
-        // Each one makes the path longer, so a script must not be able to give thousands.
-        let folders = moves.filter_map(|it| it.value).take(8);
-        folders.fold(self.folder.clone(), |folder, next| within(&folder, next))
+        folders::working_folder(self).unwrap_or_else(|| UNKNOWN.to_string())
     }
 
     /// As much of its standard output as the script itself shows.
@@ -112,6 +137,10 @@ impl Command {
                     .fold(String::new(), |text, next| text + next + "\n"),
             ),
             "git" if texts == ["rev-parse", "--show-toplevel"] => ROOT.to_string(),
+            // Wherever git takes a branch, `HEAD` stands for the present one.
+            "git" if NAMING_THE_BRANCH.contains(&texts.join(" ").as_str()) => "HEAD".to_owned(),
+            "which" if texts == ["ghost-runtime"] => RUNTIME_COMMAND.to_owned(),
+            "command" if texts == ["-v", "ghost-runtime"] => RUNTIME_COMMAND.to_owned(),
             "" | "tee" => self.input.clone(),
             "cat" if texts.iter().all(|it| *it == "-") => self.input.clone(),
             _ => String::new(),
@@ -123,13 +152,6 @@ fn program_name(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
     let bare = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending));
     bare.map(str::to_owned).unwrap_or(name)
-}
-
-/// `path` as it is seen from where the script begins, for a command that runs in `folder`.
-fn within(folder: &str, path: &str) -> String {
-    let is_rooted =
-        path.starts_with(['/', '\\', '~', UNKNOWN, ROOT]) || path.get(1..2) == Some(":");
-    if is_rooted || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
 
 /// `list` has a space between its items. Such lists keep the tables of this module short.
@@ -164,12 +186,13 @@ pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
     let (first, _) = script.split_once("&&").filter(|(_, rest)| is_command(rest))?;
     let parsed = Script::parse(&format!("{first}&& true"), Syntax::Posix);
     let [entering, next] = parsed.commands.as_slice() else { return None };
-    let is_certain = !parsed.has_unparsed_part
+    let is_certain = !parsed.has_unparsed_part()
         && entering.chain == next.chain
         && entering.program == "cd"
         && entering.words.len() == 2
-        && !next.folder.contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
-    is_certain.then(|| next.folder.clone())
+        && !entering.words[1].starts_with('-')
+        && !entering.words[1].contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
+    is_certain.then(|| entering.words[1].clone())
 }
 
 #[cfg(test)]

@@ -2,8 +2,12 @@
 
 use shuck_parser::parser::{ParseResult, Parser};
 
-/// This allows some 100,000 commands, and so bounds the memory that their syntax tree takes.
-const PARSER_STEPS: usize = 500_000;
+use crate::matching::limits::Limit;
+
+/// This allows a megabyte of short commands, and bounds the memory that their syntax tree takes.
+const PARSER_STEPS: usize = 1_000_000;
+/// The parser refuses a chain of 1,000 operators, pipes included.
+const LINKS_IN_A_PIECE: usize = 200;
 /// The parser's time grows faster than the depth of braces, in quotes and out of them.
 const DEEPEST_BRACES: usize = 100;
 /// In the text that the parser gets, this and two hex digits stand for one byte.
@@ -22,20 +26,47 @@ pub(super) fn plain_words(text: &str) -> Option<Vec<String>> {
 
 /// The syntax tree, and the text that its positions refer to. Each piece that is taken from that text has
 /// to be [`unmasked`].
-pub(super) fn tree(text: &str) -> Option<(ParseResult, String)> {
+pub(super) fn tree(text: &str) -> Result<(ParseResult, String), Limit> {
     if has_runaway_braces(text) {
-        return None;
+        return Err(Limit::Nesting);
     }
     let text = masked(text);
     let result = Parser::with_fuel(&text, PARSER_STEPS).parse();
-    if result.is_err() && text.contains("<<") {
-        let mended = with_delimiters_on_their_own(&text);
-        let second = Parser::with_fuel(&mended, PARSER_STEPS).parse();
-        if second.is_ok() {
-            return Some((second, mended));
+    let mended = match limit_of(&result) {
+        Some(Limit::Operators) => with_shorter_chains(&text),
+        Some(Limit::Syntax) if text.contains("<<") => with_delimiters_on_their_own(&text),
+        _ => return Ok((result, text)),
+    };
+    let second = Parser::with_fuel(&mended, PARSER_STEPS).parse();
+    Ok(if second.is_ok() { (second, mended) } else { (result, text) })
+}
+
+/// Why the tree lacks a part of its text. The parser tells its limits apart only in its messages.
+pub(super) fn limit_of(result: &ParseResult) -> Option<Limit> {
+    let says = |words: &str| result.diagnostics.iter().any(|fault| fault.message.contains(words));
+    if result.is_ok() {
+        None
+    } else if says("fuel exhausted") {
+        Some(Limit::ParserSteps)
+    } else if says("chained operators") {
+        Some(Limit::Operators)
+    } else if says("nesting too deep") {
+        Some(Limit::Nesting)
+    } else {
+        Some(Limit::Syntax)
+    }
+}
+
+/// Every so often a `;` takes the place of `&&` or `||`, which leaves the same commands to be run.
+fn with_shorter_chains(text: &str) -> String {
+    let mut shortened = text.to_owned();
+    for operator in ["&&", "||"] {
+        let places = text.match_indices(operator).skip(LINKS_IN_A_PIECE).step_by(LINKS_IN_A_PIECE);
+        for (start, _) in places {
+            shortened.replace_range(start..start + operator.len(), "; ");
         }
     }
-    Some((result, text))
+    shortened
 }
 
 /// The parser loses its position after some escapes between double quotes, and can then crash inside a

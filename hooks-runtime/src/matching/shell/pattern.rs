@@ -2,7 +2,10 @@
 
 use super::arguments::{Flag, LONGEST_CLUSTER};
 use super::option_tables::{ordered_operands, usual_spelling, without_version};
-use super::{Arguments, Command, Script, notations, program_name, within};
+use super::{
+    Arguments, Command, Script, is_among, meaning, notations, program_name, rehearsal, within,
+};
+use crate::matching::typography;
 use crate::matching::words::matches_wildcard;
 
 /// The spellings that one word allows.
@@ -17,6 +20,8 @@ pub struct CommandPatterns {
 
 #[derive(Debug, Clone)]
 pub struct CommandPattern {
+    /// Each is met if the script sets one of its variables, by name, to that variable's value.
+    variables: Vec<Vec<(String, String)>>,
     programs: Alternatives,
     /// Where the program must be. It counts only for a name with a wildcard, as in `scripts/prod/*`.
     folder: Option<String>,
@@ -36,7 +41,7 @@ impl CommandPatterns {
     pub fn parse<T: AsRef<str>>(written: &[T]) -> Result<Self, (&str, &'static str)> {
         let mut patterns = Self::default();
         for text in written.iter().map(AsRef::as_ref) {
-            let (list, pattern) = match text.strip_prefix('!') {
+            let (list, pattern) = match typography::unwrapped(text).strip_prefix('!') {
                 Some(rest) => (&mut patterns.exceptions, rest),
                 None => (&mut patterns.wanted, text),
             };
@@ -53,8 +58,8 @@ impl CommandPatterns {
     pub fn find_in(&self, script: &Script) -> Vec<usize> {
         let (mut found, mut is_spared) = (Vec::new(), false);
         for (number, command) in script.commands.iter().enumerate() {
-            is_spared |= self.exceptions.iter().any(|it| it.matches(command));
-            if !is_spared && self.wanted.iter().any(|it| it.matches(command)) {
+            is_spared |= self.exceptions.iter().any(|exception| exception.matches(script, command));
+            if !is_spared && self.wanted.iter().any(|pattern| pattern.matches(script, command)) {
                 found.push(number);
             }
             is_spared &= command.own_words.is_some();
@@ -65,12 +70,22 @@ impl CommandPatterns {
 
 impl CommandPattern {
     fn parse(written: &str) -> Result<Self, &'static str> {
-        // Text that was copied from a web page can have spaces that do not break.
-        let written = &written.replace('\u{a0}', " ");
-        let words = shlex::split(written).ok_or("a quote is not closed")?;
-        notations::refuse(written, &words)?;
-        let words =
-            Vec::from_iter(words.iter().map(|it| Vec::from_iter(it.split('|').map(String::from))));
+        let typed = notations::as_typed(written);
+        let mut words =
+            shlex::split(&notations::with_slashes(&typed)).ok_or("a quote is not closed")?;
+        let count = words.iter().take_while(|word| variables_in(word).is_some()).count();
+        let variables = Vec::from_iter(words.drain(..count).filter_map(|word| variables_in(&word)));
+        if words.is_empty() && !variables.is_empty() {
+            words.push("*".to_owned());
+        }
+        notations::refuse(&typed, &words)?;
+        if variables.is_empty() && words.iter().all(|word| word == "*") {
+            return Err("it matches every command");
+        }
+        let words: Vec<Alternatives> = words
+            .iter()
+            .map(|word| word.split('|').flat_map(notations::spellings).collect())
+            .collect();
         let (first, rest) = words.split_first().ok_or("it is empty")?;
         if words.iter().flatten().any(String::is_empty) {
             return Err("`|` needs a word on each side, with no space, as in `install|i`");
@@ -80,7 +95,7 @@ impl CommandPattern {
         readings.dedup();
         let folder = first[0].rsplit_once('/').filter(|(_, name)| name.contains('*'));
         let folder = folder.map(|(folder, _)| plain(folder).to_owned()).filter(|it| it != ".");
-        Ok(Self { programs, folder, readings })
+        Ok(Self { variables, programs, folder, readings })
     }
 
     pub fn programs(&self) -> &[String] {
@@ -101,7 +116,7 @@ impl CommandPattern {
         )
     }
 
-    /// A command can match only if it has, for each of these lists, a word that holds one of its texts.
+    /// A script can match only if its [`Script::searchable`] text holds one text of each of these lists.
     pub fn needed_texts(&self) -> Vec<Vec<String>> {
         let longest_piece = |word: &String| {
             let pieces = plain(word).split('*');
@@ -114,7 +129,7 @@ impl CommandPattern {
             .collect()
     }
 
-    fn matches(&self, command: &Command) -> bool {
+    fn matches(&self, script: &Script, command: &Command) -> bool {
         let Some(written) = command.words.first() else { return false };
         let is_named = |name: &String| {
             matches_wildcard(name, &command.program) || name == without_version(&command.program)
@@ -126,17 +141,47 @@ impl CommandPattern {
         if !self.programs.iter().any(is_named) || !self.folder.iter().all(is_in) {
             return false;
         }
-        let arguments = command.arguments();
-        let ordered = ordered_operands(&command.program, arguments.operand(0));
+        let is_set = |(name, wanted): &(String, String)| {
+            script.variable(command, name).is_some_and(|value| matches_wildcard(wanted, value))
+        };
+        if !self.variables.iter().all(|alternatives| alternatives.iter().any(is_set)) {
+            return false;
+        }
+        let arguments = meaning::arguments(script, command);
         self.readings.iter().any(|reading| {
-            reading.has_its_operands(&arguments, ordered)
-                && reading.options.iter().all(|(spellings, values)| {
-                    spellings
-                        .iter()
-                        .any(|it| has_option(&command.program, &arguments, it, values.as_ref()))
-                })
+            reading.has_its_operands(&command.program, &arguments)
+                && reading.has_its_options(&command.program, &arguments)
+                && !reading.spares_as_rehearsal(command, &arguments)
         })
     }
+}
+
+impl Script {
+    /// Every word by which a pattern can name one of its commands.
+    pub fn searchable(&self) -> String {
+        let mut text = String::new();
+        for command in &self.commands {
+            let program = command.program.as_str();
+            let mut words = Vec::from_iter(command.words.iter().map(String::as_str));
+            words.push(without_version(program));
+            words.extend(meaning::verbs_of(self, command));
+            text.extend(words.into_iter().flat_map(|word| [word, " "]));
+        }
+        text
+    }
+}
+
+/// The names and values in a word such as `A=0|false|B=1`. It is `None` for any other word.
+fn variables_in(word: &str) -> Option<Vec<(String, String)>> {
+    let mut variables: Vec<(String, String)> = Vec::new();
+    for alternative in word.split('|') {
+        let (name, value) = match alternative.split_once('=') {
+            Some((name, value)) if shuck_ast::is_shell_variable_name(name) => (name, value),
+            _ => (variables.last()?.0.as_str(), alternative),
+        };
+        variables.push((name.to_owned(), value.to_owned()));
+    }
+    Some(variables)
 }
 
 impl Reading {
@@ -162,16 +207,22 @@ impl Reading {
     }
 
     /// Whether the command's first operands are these, when each doubtful one may be counted or not.
-    /// After the first `ordered`, any may be passed over.
-    fn has_its_operands(&self, arguments: &Arguments<'_>, ordered: usize) -> bool {
+    /// Where a program takes a list of targets, any of those may be passed over.
+    fn has_its_operands(&self, program: &str, arguments: &Arguments<'_>) -> bool {
+        let ordered = ordered_operands(program, arguments.operand(0));
         // Each number says how many have been matched so far, in one way of counting.
         let mut counts = vec![0];
         for (number, operand) in arguments.operands.iter().enumerate() {
             if counts.is_empty() || counts.contains(&self.operands.len()) {
                 break;
             }
-            let advanced =
-                counts.iter().filter(|count| allows(&self.operands[**count], operand.text));
+            let mut names = vec![operand.text];
+            if number == 0 {
+                names = meaning::names_of_verb(program, operand.text);
+            }
+            let is_next =
+                |count: usize| names.iter().any(|name| allows(&self.operands[count], name));
+            let advanced = counts.iter().filter(|count| is_next(**count));
             let mut next = Vec::from_iter(advanced.map(|count| count + 1));
             next.extend(counts.iter().filter(|_| operand.may_be_value || number >= ordered));
             next.sort_unstable();
@@ -179,6 +230,30 @@ impl Reading {
             counts = next;
         }
         counts.contains(&self.operands.len())
+    }
+
+    fn has_its_options(&self, program: &str, arguments: &Arguments<'_>) -> bool {
+        self.options.iter().all(|(spellings, values)| {
+            spellings
+                .iter()
+                .any(|spelling| has_option(program, arguments, spelling, values.as_ref()))
+        })
+    }
+
+    /// A dry run or a call for help matches only a pattern that names that option.
+    fn spares_as_rehearsal(&self, command: &Command, arguments: &Arguments<'_>) -> bool {
+        let mut signs = rehearsal::signs(&command.program, arguments);
+        if !command.only_rehearses() {
+            // What is left belongs to a command that this one runs. That spares `npx prisma --help`,
+            // but `sudo` is really used even where its command does nothing.
+            signs.retain(|sign| is_among(sign, rehearsal::EVERYWHERE) && !self.operands.is_empty());
+        }
+        let spellings = self.options.iter().flat_map(|(spellings, _)| spellings);
+        let named = Vec::from_iter(spellings.flat_map(|spelling| {
+            let options = Arguments::of(&command.program, std::slice::from_ref(spelling)).options;
+            options.into_iter().map(|option| option.name)
+        }));
+        signs.iter().any(|sign| !named.iter().any(|name| name == sign))
     }
 }
 

@@ -41,6 +41,8 @@ impl<'a> Rewriter<'a> {
                 self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
             } else if let Some(redirection) = redirections.into_iter().find(|it| self.eat(it)) {
                 self.out.extend([" ", redirection.trim_start_matches('*')]);
+            } else if is_at_start && self.export() {
+                is_at_start = false;
             } else if !(is_at_start && self.skip_assignment()) {
                 // A text at the start of a statement is a value that gets printed, unless `&` calls it.
                 if is_at_start && !is_called && self.rest.starts_with(['\'', '"', '@', '$', '(']) {
@@ -50,6 +52,28 @@ impl<'a> Rewriter<'a> {
                 is_at_start = false;
             }
         }
+    }
+
+    /// Rewrites `$env:NAME = value`, and returns whether that came next.
+    fn export(&mut self) -> bool {
+        let Some((start, variable)) = self.rest.split_at_checked("$env:".len()) else {
+            return false;
+        };
+        if !start.eq_ignore_ascii_case("$env:") {
+            return false;
+        }
+        let after_name = variable.trim_start_matches(is_in_name);
+        let Some(value) = after_name.trim_start_matches(' ').strip_prefix('=') else {
+            return false;
+        };
+        self.out.extend(["export ", &variable[..variable.len() - after_name.len()], "="]);
+        self.rest = value.trim_start_matches(' ');
+        // A bare word is a command, whose output becomes the value.
+        if self.rest.starts_with(char::is_alphabetic) {
+            self.out.extend([UNKNOWN, '\n']);
+        }
+        self.word();
+        true
     }
 
     /// Passes over `$name =` or `return`, since a command may follow either.

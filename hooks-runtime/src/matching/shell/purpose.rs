@@ -2,7 +2,7 @@
 
 use super::reads::{self, FileRead};
 use super::wrappers::SHELLS;
-use super::{Arguments, Command, Redirection, Script, is_among, looking};
+use super::{Command, Redirection, Script, is_among, looking, saving};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Purpose {
@@ -10,8 +10,8 @@ pub enum Purpose {
     Reading(Vec<FileRead>),
     /// Searches, listings and reads.
     Searching,
-    /// `git add`, `git commit` and `git push` in forms that destroy nothing and skip no check. Commands
-    /// that only look may be mixed with them.
+    /// `git add`, `git commit` and `git push` in their plain forms. Commands that only look may be
+    /// mixed with them.
     Saving,
     /// `ghost-runtime show`, which the hook answers itself.
     Show,
@@ -35,7 +35,7 @@ pub(super) enum Effect {
 impl Script {
     pub fn purpose(&self) -> Purpose {
         let greatest = self.commands.iter().map(Command::effect).max();
-        match greatest.filter(|_| !self.has_unparsed_part) {
+        match greatest.filter(|_| !self.has_unparsed_part()) {
             None | Some(Effect::Works) => Purpose::Work,
             Some(Effect::Saves) => Purpose::Saving,
             Some(Effect::Looks | Effect::Nothing) => Purpose::Searching,
@@ -80,7 +80,7 @@ impl Command {
             _ if folder.is_some_and(|it| !is_among(it, "/bin /usr/bin /usr/local/bin")) => {
                 Effect::Works
             }
-            "git" if saves(&self.arguments()) => Effect::Saves,
+            "git" if saving::saves(&self.arguments()) => Effect::Saves,
             _ if is_among(program, NEUTRAL) || (self.own_words.is_some() && is_transparent()) => {
                 Effect::Nothing
             }
@@ -102,27 +102,4 @@ impl Command {
         // On its own, an assignment reaches a program only if the variable is exported already.
         is_known || (self.words.is_empty() && name != "PATH" && !name.starts_with("GIT_"))
     }
-}
-
-fn saves(arguments: &Arguments<'_>) -> bool {
-    let (letters, long_options) = match arguments.operand(0) {
-        "add" => ("", ""),
-        "commit" => ("-n", "--amend --no-verify"),
-        "push" => (
-            "-f -d",
-            "--force-with-lease --force-if-includes --delete --mirror --prune --no-verify --receive-pack --exec",
-        ),
-        _ => return false,
-    };
-    // Git accepts a long option abbreviated.
-    let is_risky = |name: &str| {
-        is_among(name, letters)
-            || (name.len() > 2 && long_options.split(' ').any(|it| it.starts_with(name)))
-    };
-    // `+main` forces, and `:main` deletes.
-    let has_risky_target = arguments.operand(0) == "push"
-        && arguments.operands.iter().any(|it| it.text.starts_with(['+', ':']));
-    looking::has_harmless_git_settings(arguments)
-        && !has_risky_target
-        && !arguments.options.iter().any(|option| is_risky(&option.name))
 }

@@ -1,5 +1,6 @@
 //! Commands that only print files, which is how an agent with no read tool reads.
 
+use super::arguments::script_and_files;
 use super::{Command, sed, within};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,7 +43,7 @@ pub(super) fn printer(command: &Command) -> Option<(Vec<&str>, usize)> {
         }
         "sed" if arguments.has("-n --quiet") => {
             let scripts;
-            (scripts, files) = super::files::script_and_files(&arguments, "-e --expression");
+            (scripts, files) = script_and_files(&arguments, "-e --expression");
             sed::first_printed_line(&scripts.join(";"))?
         }
         _ => return None,

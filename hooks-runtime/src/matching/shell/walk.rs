@@ -2,30 +2,37 @@
 //! as the script shows, since that text may be piped into a shell or a file.
 
 use std::collections::BTreeMap;
-use std::mem::{replace, take};
+use std::mem::take;
 
 use shuck_ast::{
     self as ast, BinaryOp, CompoundCommand, RedirectKind, RedirectTarget, Stmt, StmtSeq,
 };
 
-use super::wrappers::{self, Inner};
+use super::folders::{self, Folders};
+use super::wrappers::{self, Inner, Wrapped};
 use super::{
-    Command, Redirection, Script, Syntax, UNKNOWN, parser, powershell, program_name, within,
+    Command, Redirection, Script, Syntax, UNKNOWN, is_among, meaning, parser, powershell,
+    program_name, rough, within,
 };
+use crate::matching::limits::{LONGEST_FOLDER, Limit};
 
 /// How many times a command may be wrapped in another, or a script in a script.
 const DEEPEST: usize = 16;
 /// Loops, variables and wrappers multiply text. The walk stops when it has made this many bytes for
 /// each byte of the script, plus the second number.
 const ROOM_FOR_A_BYTE: usize = 32;
-const LEAST_ROOM: usize = 256 * 1024;
+const LEAST_ROOM: usize = 2 * 1024 * 1024;
+/// These can succeed although the command that they run fails, or is never run.
+const HIDING_FAILURE: &str = "find fd fdfind trap xargs parallel setsid watch script git";
 
 #[derive(Default)]
 pub(super) struct Walk {
     script: Script,
-    folder: String,
+    folders: Folders,
     /// The variables that the script itself has set.
     pub variables: BTreeMap<String, String>,
+    /// How often the value of one of them has been asked for.
+    pub variable_uses: usize,
     chain: usize,
     chains: usize,
     depth: usize,
@@ -34,6 +41,8 @@ pub(super) struct Walk {
     spare_room: usize,
     /// What the next command gets through a pipe.
     piped: Option<String>,
+    /// The commands that are listed now come from a rough reading.
+    is_guessing: bool,
 }
 
 impl Walk {
@@ -47,49 +56,93 @@ impl Walk {
     /// Takes `bytes` from the room that is left, and returns whether there was enough.
     pub fn spend(&mut self, bytes: usize) -> bool {
         self.room = self.room.saturating_sub(bytes + 1);
-        self.script.has_unparsed_part |= self.room == 0;
+        if self.room == 0 {
+            self.note(Limit::Expansion);
+        }
         self.room > 0
     }
 
-    pub fn note_unparsed(&mut self) {
-        self.script.has_unparsed_part = true;
+    pub fn note(&mut self, limit: Limit) {
+        self.script.limits.insert(limit);
+    }
+
+    pub fn has_met(&self, limit: Limit) -> bool {
+        self.script.limits.contains(&limit)
+    }
+
+    /// Lists the commands that `text` seems to hold, when the parser could not read it.
+    pub fn guess_at(&mut self, text: &str) {
+        self.note(Limit::Syntax);
+        if self.is_guessing || !self.spend(text.len()) {
+            return;
+        }
+        self.is_guessing = true;
+        let piped = self.piped.take();
+        self.apart(|walk| {
+            for guess in rough::commands(text) {
+                walk.break_chain();
+                let Command { words, assignments, redirections, .. } = guess;
+                let command = walk.new_command();
+                walk.run(Command { words, assignments, redirections, ..command });
+            }
+        });
+        self.piped = piped;
+        self.is_guessing = false;
     }
 
     pub fn folder(&self) -> &str {
-        &self.folder
+        &self.folders.present
     }
 
     /// Walks the script `text`.
     pub fn text(&mut self, text: &str, syntax: Syntax) -> String {
-        if self.depth >= DEEPEST || !self.spend(text.len()) {
-            self.note_unparsed();
+        if self.depth >= DEEPEST {
+            self.note(Limit::Nesting);
+            return String::new();
+        }
+        if !self.spend(text.len()) {
             return String::new();
         }
         if let Some(words) = parser::plain_words(text) {
             let command = self.new_command();
             return self.run(Command { words, ..command });
         }
-        let tree = match syntax {
+        let parsed = match syntax {
             Syntax::Posix => parser::tree(text),
             Syntax::PowerShell => parser::tree(&powershell::as_posix(text)),
         };
-        self.script.has_unparsed_part |= tree.as_ref().is_none_or(|(it, _)| it.is_err());
+        let (tree, source) = match parsed {
+            Ok(parsed) => parsed,
+            Err(limit) => {
+                self.note(limit);
+                return String::new();
+            }
+        };
+        match parser::limit_of(&tree) {
+            Some(Limit::Syntax) => self.guess_at(text),
+            Some(limit) => self.note(limit),
+            None => {}
+        }
         self.depth += 1;
-        let output = tree.map(|(it, source)| self.sequence(&it.file.body, &source));
+        let output = self.sequence(&tree.file.body, &source);
         self.depth -= 1;
-        output.unwrap_or_default()
+        output
     }
 
-    /// Does `work` as a subshell would, which keeps its folder and its chain to itself.
+    /// Does `work` as a subshell would, which keeps its folder, its exports and its chain to itself.
     pub fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.spend(self.folder.len());
-        let outer = (self.folder.clone(), self.chain);
+        self.spend(self.folder().len());
+        let folder = self.folders.present.clone();
+        let chain = self.chain;
+        let scope = self.script.exports.open_scope();
         let result = work(self);
-        (self.folder, self.chain) = outer;
+        self.script.exports.close_scope(scope);
+        self.folders.present = folder;
+        self.chain = chain;
         result
     }
 
-    fn break_chain(&mut self) {
+    pub fn break_chain(&mut self) {
         self.chains += 1;
         self.chain = self.chains;
     }
@@ -131,9 +184,14 @@ impl Walk {
     }
 
     fn new_command(&mut self) -> Command {
-        let (is_piped, input) = (self.piped.is_some(), take(&mut self.piped).unwrap_or_default());
-        let (folder, chain) = (self.folder.clone(), self.chain);
-        Command { folder, chain, input, is_piped, ..Command::default() }
+        Command {
+            folder: self.folder().to_owned(),
+            chain: self.chain,
+            is_guess: self.is_guessing,
+            is_piped: self.piped.is_some(),
+            input: self.piped.take().unwrap_or_default(),
+            ..Command::default()
+        }
     }
 
     fn simple(&mut self, simple: &ast::SimpleCommand, statement: &Stmt, source: &str) -> String {
@@ -236,13 +294,19 @@ impl Walk {
         each.words.iter().flatten().for_each(|word| self.expand_into(&mut values, word, source));
         values.extend(values.is_empty().then(|| UNKNOWN.to_string()));
         let name = each.targets.first().and_then(|it| it.name.as_deref()).unwrap_or_default();
+        let span = each.body.span;
+        let body = source.get(span.start.offset()..span.end.offset()).unwrap_or_default();
         let mut output = String::new();
-        for value in values {
+        for (number, value) in values.into_iter().enumerate() {
+            if number > 0 && (self.room < self.spare_room + body.len() || !self.spend(body.len())) {
+                self.note(Limit::Expansion);
+                break;
+            }
             self.variables.insert(name.to_owned(), value);
+            let uses_before = self.variable_uses;
             output += &self.apart(|walk| walk.sequence(&each.body, source));
-            let body_bytes =
-                each.body.span.end.offset().saturating_sub(each.body.span.start.offset());
-            if self.room < self.spare_room + body_bytes || !self.spend(body_bytes) {
+            // A body that uses no variable is the same for every value.
+            if self.variable_uses == uses_before {
                 break;
             }
         }
@@ -267,7 +331,9 @@ impl Walk {
                 RedirectKind::Append | RedirectKind::ReadWrite => Redirection::Appends,
                 _ => Redirection::Replaces,
             };
-            if !super::is_among(&target, "/dev/null /dev/stdout /dev/stderr /dev/tty") {
+            let is_output = kind != Redirection::Reads && matches!(redirect.fd, None | Some(1));
+            command.discards_output |= is_output && target == "/dev/null";
+            if !is_among(&target, "/dev/null /dev/stdout /dev/stderr /dev/tty") {
                 command.redirections.push((kind, target));
             }
         }
@@ -280,37 +346,72 @@ impl Walk {
         if !self.spend(texts.map(|text| text.len() + 1).sum()) {
             return String::new();
         }
-        self.follow_folder(&command);
-        let wrapped = wrappers::unwrap(&command);
-        command.own_words = wrapped.as_ref().map(|it| it.own_words);
-        let mut output = command.output();
-        let is_redirected = command.redirections.iter().any(|it| it.0 != Redirection::Reads);
-        let inner_input =
-            wrapped.as_ref().filter(|it| it.passes_input).map(|_| command.input.clone());
-        let is_piped = command.is_piped;
-        self.script.commands.push(command);
-        let Some(wrapped) = wrapped else {
-            return if is_redirected { String::new() } else { output };
-        };
-        if self.depth >= DEEPEST {
-            self.note_unparsed();
-            return output;
+        if let Err(limit) = self.folders.follow(&command) {
+            self.note(limit);
         }
+        if command.program == "git" && folders::working_folder(&command).is_none() {
+            self.note(Limit::PathLength);
+        }
+        self.follow_exports(&command);
+        let scope = self.script.exports.open_scope();
+        for (name, value) in command.assignments.iter().filter_map(|text| text.split_once('=')) {
+            self.export(name, Some(value));
+        }
+        command.moment = self.script.exports.now();
+
+        let wrapped = wrappers::unwrap(&command);
+        command.own_words = wrapped.as_ref().map(|wrapped| wrapped.own_words);
+        let is_redirected =
+            command.redirections.iter().any(|(kind, _)| *kind != Redirection::Reads);
+        let mut output = if is_redirected { String::new() } else { command.output() };
+        let number = self.script.commands.len();
+        self.script.commands.push(command);
+        if let Some(wrapped) = wrapped {
+            output += &self.run_inner(number, wrapped);
+        }
+        self.script.exports.close_scope(scope);
+        output
+    }
+
+    /// Lists what the command with this number runs.
+    fn run_inner(&mut self, number: usize, wrapped: Wrapped) -> String {
+        if self.depth >= DEEPEST {
+            self.note(Limit::Nesting);
+            return String::new();
+        }
+        let wrapper = &self.script.commands[number];
+        let has_input = wrapped.passes_input && (wrapper.is_piped || !wrapper.input.is_empty());
+        let input = has_input.then(|| wrapper.input.clone());
+        let hides_failure = is_among(&wrapper.program, HIDING_FAILURE);
+        let mut folder = match &wrapped.folder {
+            Some(entered) => within(self.folder(), entered),
+            None => self.folder().to_owned(),
+        };
+        if folder.len() > LONGEST_FOLDER {
+            self.note(Limit::PathLength);
+            folder = UNKNOWN.to_string();
+        }
+        let mut output = String::new();
         self.depth += 1;
         for inner in wrapped.inner {
-            self.spend(inner_input.as_ref().map_or(0, String::len));
+            if !self.spend(input.as_ref().map_or(0, String::len)) {
+                break;
+            }
             output += &self.apart(|walk| {
-                walk.folder = wrapped
-                    .folder
-                    .as_deref()
-                    .map_or(walk.folder.clone(), |it| within(&walk.folder, it));
-                walk.piped =
-                    inner_input.clone().filter(|it| (is_piped || !it.is_empty()) && walk.room > 0);
+                walk.folders.present = folder.clone();
+                walk.piped = input.clone();
+                if hides_failure {
+                    walk.break_chain();
+                }
                 match inner {
                     Inner::Script(text, syntax) => walk.text(&text, syntax),
                     Inner::Words { assignments, words } => {
                         let command = walk.new_command();
                         walk.run(Command { assignments, words, ..command })
+                    }
+                    Inner::Beyond(limit) => {
+                        walk.note(limit);
+                        String::new()
                     }
                 }
             });
@@ -320,22 +421,46 @@ impl Walk {
         output
     }
 
-    fn follow_folder(&mut self, command: &Command) {
-        let target = match command.program.as_str() {
-            "cd" | "pushd" | "set-location" | "push-location" => {
-                let is_option = |word: &&String| word.starts_with('-') && word.len() > 1;
-                command.words.iter().skip(1).find(|word| !is_option(word)).map_or("~", |it| it)
-            }
-            "popd" | "pop-location" => "-",
+    /// Notes what `command` does to the environment of the commands after it.
+    fn follow_exports(&mut self, command: &Command) {
+        let has_option = |letter: char| {
+            command.words.iter().any(|word| word.starts_with('-') && word.contains(letter))
+        };
+        let exports = match command.program.as_str() {
+            "export" => !has_option('n'),
+            "declare" | "typeset" | "local" if has_option('x') => true,
+            // This is how `cmd` exports a variable.
+            "set" if command.words.len() == 2 && command.words[1].contains('=') => true,
+            "unset" => false,
+            "" => return self.update_exported(&command.assignments),
             _ => return,
         };
-        let next = match target {
-            "-" => self.variables.get(EARLIER_FOLDER).cloned().unwrap_or(UNKNOWN.to_string()),
-            target => within(&self.folder, target),
-        };
-        self.variables.insert(EARLIER_FOLDER.to_owned(), replace(&mut self.folder, next));
+        for word in command.words.iter().skip(1).filter(|word| !word.starts_with('-')) {
+            let (name, value) = match word.split_once('=') {
+                Some((name, value)) => (name, Some(value.to_owned())),
+                None => (word.as_str(), self.variables.get(word).cloned()),
+            };
+            if !self.spend(value.as_ref().map_or(0, String::len)) {
+                return;
+            }
+            self.export(name, value.as_deref().filter(|_| exports));
+        }
+    }
+
+    /// On its own, an assignment reaches later commands only if its variable is exported already.
+    fn update_exported(&mut self, assignments: &[String]) {
+        for (name, value) in assignments.iter().filter_map(|text| text.split_once('=')) {
+            let exports = &self.script.exports;
+            if exports.value_at(name, exports.now()).is_some() {
+                self.export(name, Some(value));
+            }
+        }
+    }
+
+    fn export(&mut self, name: &str, value: Option<&str>) {
+        self.script.exports.set(name, value);
+        if let Some(same) = meaning::variable_with_same_effect(name, value) {
+            self.script.exports.set(same, value);
+        }
     }
 }
-
-/// No script can name a variable so.
-const EARLIER_FOLDER: &str = "earlier folder";

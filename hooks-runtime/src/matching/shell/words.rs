@@ -6,11 +6,13 @@ use super::parser::unmasked;
 use super::walk::Walk;
 use super::{ROOT, Syntax, UNKNOWN};
 use crate::matching::globs;
+use crate::matching::limits::Limit;
 
 /// The characters that a backslash escapes between double quotes, and in a here-document.
 const IN_QUOTES: &str = "\"$`\\\n";
 const IN_DOCUMENTS: &str = "$`\\\n";
-const LONGEST_WITH_BRACES: usize = 500;
+/// Each of the words that braces give can be as long as the whole.
+const LONGEST_WITH_BRACES: usize = 16 * 1024;
 
 impl Walk {
     /// Adds the words that `word` becomes. Braces, or a variable outside quotes, can make several.
@@ -21,12 +23,24 @@ impl Walk {
         };
         if word.parts.iter().all(is_unquoted) {
             words.extend(text.split_whitespace().map(str::to_owned));
-        } else if word.has_active_brace_expansion() && text.len() <= LONGEST_WITH_BRACES {
-            words.extend(
-                globs::alternatives(&text).into_iter().take_while(|it| self.spend(it.len())),
-            );
+        } else if word.has_active_brace_expansion() {
+            self.expand_braces_into(words, text);
         } else if !text.is_empty() || word.has_quoted_parts() {
             words.push(text);
+        }
+    }
+
+    fn expand_braces_into(&mut self, words: &mut Vec<String>, text: String) {
+        // After one word has met the limit, more attempts would only cost time.
+        let is_worth_trying = text.len() <= LONGEST_WITH_BRACES && !self.has_met(Limit::Expansion);
+        match is_worth_trying.then(|| globs::alternatives(&text)).flatten() {
+            Some(expanded) => {
+                words.extend(expanded.into_iter().take_while(|word| self.spend(word.len())));
+            }
+            None => {
+                self.note(Limit::Expansion);
+                words.push(text);
+            }
         }
     }
 
@@ -47,7 +61,7 @@ impl Walk {
                 WordPart::Literal(literal) => {
                     let written = &unmasked(literal.as_str(source, part.span));
                     if escapable.is_none() && hides_an_operator(written) {
-                        self.note_unparsed();
+                        self.guess_at(written);
                     }
                     text += &unescaped(written, escapable);
                 }
@@ -115,6 +129,7 @@ impl Walk {
     }
 
     fn variable(&mut self, name: &str) -> String {
+        self.variable_uses += usize::from(self.variables.contains_key(name));
         let value = match (self.variables.get(name), name) {
             (Some(value), _) => value.as_str(),
             (None, "HOME") => "~",
@@ -141,11 +156,14 @@ impl Walk {
         if in_backticks.is_none()
             && inside.is_none_or(|it| body.is_empty() && !it.trim().is_empty())
         {
-            self.note_unparsed();
+            self.guess_at(&written);
         }
-        let output = self.apart(|walk| match in_backticks {
-            Some(text) => walk.text(&unescaped(text, Some(IN_DOCUMENTS)), Syntax::Posix),
-            None => walk.sequence(body, source),
+        let output = self.apart(|walk| {
+            walk.break_chain();
+            match in_backticks {
+                Some(text) => walk.text(&unescaped(text, Some(IN_DOCUMENTS)), Syntax::Posix),
+                None => walk.sequence(body, source),
+            }
         });
         match output.trim_end_matches('\n') {
             "" => UNKNOWN.to_string(),

@@ -1,30 +1,34 @@
 //! Commands that run other commands, such as `sudo`, `sh -c`, `npx` and `find -exec`.
 
 use super::option_tables::without_version;
-use super::{Arguments, Command, Syntax, is_among};
+use super::{Arguments, Command, Syntax, is_among, rehearsal};
+use crate::matching::limits::{LONGEST_FOLDER, Limit};
 
 pub(super) const SHELLS: &str = "sh bash zsh dash ksh ash fish";
 
 /// Each row has programs, and the operands that come before the command. `_` is any one operand.
 const WRAPPERS: &[(&str, &str)] = &[
+    ("dotenv dotenvx", "run"),
     ("sudo doas env time nice ionice nohup setsid command builtin exec eval trap stdbuf", ""),
     ("xargs parallel watch strace ltrace chronic unbuffer caffeinate busybox winpty xvfb-run", ""),
-    ("npx pnpx bunx uvx corepack cross-env env-cmd dotenv source .", ""),
-    ("timeout gtimeout flock", "_"),
+    ("npx pnpx pnx bunx uvx corepack cross-env cross-env-shell env-cmd dotenv source .", ""),
+    ("timeout gtimeout flock taskset chrt", "_"),
     ("npm", "exec|x"),
     ("pnpm yarn", "exec|dlx"),
     ("bun", "x|run"),
     ("yarn", "run"),
-    ("uv poetry pdm hatch pipenv pipx rye pixi conda mamba micromamba coverage", "run"),
+    ("uv poetry pdm hatch pipenv pipx rye conda mamba micromamba coverage volta devbox", "run"),
+    ("pixi", "run|r|exec|x"),
     ("uv", "tool run"),
-    ("bundle pyenv rbenv asdf", "exec"),
-    ("direnv", "exec _"),
+    ("bundle pyenv rbenv nodenv asdf fnm lerna", "exec"),
+    ("direnv nvm", "exec _"),
+    ("sops", "exec-env _"),
     ("rustup", "run _"),
     ("git", "submodule foreach"),
     ("git", "bisect run"),
 ];
 /// These run whatever follows `--`.
-const AFTER_DASHES: &str = "mise op doppler infisical aws-vault";
+const AFTER_DASHES: &str = "mise op doppler infisical aws-vault chamber";
 /// Any other first operand of these package managers names a program that the project has installed.
 const MANAGER_VERBS: &str = "add install i ci remove rm uninstall un update up upgrade link ln unlink \
     run test t start build init create publish pack list ls why info view audit outdated config cache \
@@ -40,8 +44,13 @@ pub(super) struct Wrapped {
 }
 
 pub(super) enum Inner {
-    Words { assignments: Vec<String>, words: Vec<String> },
+    Words {
+        assignments: Vec<String>,
+        words: Vec<String>,
+    },
     Script(String, Syntax),
+    /// A command that could not be worked out.
+    Beyond(Limit),
 }
 
 pub(super) fn unwrap(command: &Command) -> Option<Wrapped> {
@@ -62,7 +71,14 @@ pub(super) fn unwrap(command: &Command) -> Option<Wrapped> {
             script(arguments.operands_from(0).join(" "), Syntax::PowerShell)
         }
         "cmd" => script(words[after("/c")?..].join(" ").replace('&', ";"), Syntax::PowerShell),
+        "runuser" if arguments.has("-u --user") => {
+            starting_at(command, arguments.operands.first()?.position)
+        }
         "su" | "runuser" | "script" => in_options(&arguments, "-c --command", command),
+        "nix-shell" => in_options(&arguments, "--run --command", command),
+        "just" if arguments.before_operand(0).any(|flag| is_among(&flag.name, "-c --command")) => {
+            starting_at(command, arguments.operands.first()?.position)
+        }
         "git" if arguments.operand(0) == "rebase" => in_options(&arguments, "-x --exec", command),
         "ghost-runtime" if arguments.operand(0) == "prove" => starting_at(command, after("--")?),
         "ghost-setup" if words.first()? == "runtime" => {
@@ -94,7 +110,7 @@ fn listed(command: &Command, arguments: &Arguments<'_>) -> Option<Wrapped> {
     let mut following = rows.filter(|(_, verbs)| arguments.follow(verbs.trim_end_matches('_')));
     let count = match following.next() {
         Some((_, verbs)) => verbs.split_ascii_whitespace().count(),
-        None if program == "yarn" && arguments.operand(0) == "workspace" => {
+        None if program == "yarn" && names_workspaces(arguments) => {
             let rest = &command.words[arguments.operands.get(2)?.position + 1..];
             let words = [&command.words[..1], rest].concat();
             return wrapped(3, vec![Inner::Words { assignments: Vec::new(), words }]);
@@ -108,11 +124,12 @@ fn listed(command: &Command, arguments: &Arguments<'_>) -> Option<Wrapped> {
     };
     let start = arguments.operands.get(count)?.position;
     let own = Arguments::of(program, &command.words[1..=start]);
-    if program == "command" && own.has("-v -V") {
+    if (program == "command" && own.has("-v -V")) || !rehearsal::signs(program, &own).is_empty() {
         return None;
     }
     let folders = own.values(match program {
         "env" | "pnpm" | "poetry" => "-C --chdir --dir --directory",
+        "sudo" => "-D --chdir",
         "git" => "",
         _ => "--chdir --cwd --directory",
     });
@@ -122,11 +139,27 @@ fn listed(command: &Command, arguments: &Arguments<'_>) -> Option<Wrapped> {
     })
 }
 
+/// As in `yarn workspace web add a` and `yarn workspaces foreach add a`.
+fn names_workspaces(arguments: &Arguments<'_>) -> bool {
+    arguments.follow("workspace") || arguments.follow("workspaces foreach")
+}
+
+/// Package runners take a version after the name, as in `prisma@5` and `ruff==0.6`.
+fn without_package_version(word: &str) -> &str {
+    let split = word.rsplit_once('@').or(word.split_once("==")).or(word.split_once(">="));
+    match split {
+        Some((name, version)) if !name.is_empty() && !version.contains('/') => name,
+        _ => word,
+    }
+}
+
 /// The inner command begins at the argument `start`. A first word that holds a whole script is one.
 fn starting_at(command: &Command, start: usize) -> Option<Wrapped> {
     let rest = command.words.get(start + 1..)?;
     let is_assignment = |word: &&String| {
-        word.split_once('=').is_some_and(|(name, _)| shuck_ast::is_shell_variable_name(name))
+        word.split_once('=').is_some_and(|(name, value)| {
+            shuck_ast::is_shell_variable_name(name) && !value.starts_with('=')
+        })
     };
     let is_skipped = |word: &&String| *word == "-" || (is_assignment(word) && rest.len() > 1);
     let (skipped, words) = rest.split_at(rest.iter().take_while(is_skipped).count());
@@ -134,9 +167,7 @@ fn starting_at(command: &Command, start: usize) -> Option<Wrapped> {
     let inner = if first.contains([' ', '\n', ';', '|', '&']) && !first.starts_with('/') {
         Inner::Script(words.join(" "), Syntax::Posix)
     } else {
-        // Package runners take a version after the name, as in `prisma@5`.
-        let name = first.rsplit_once('@').filter(|it| !it.0.is_empty() && !it.1.contains('/'));
-        let words = [&[name.map_or(first.as_str(), |it| it.0).to_owned()], &words[1..]].concat();
+        let words = [&[without_package_version(first).to_owned()], &words[1..]].concat();
         Inner::Words { assignments: skipped.iter().filter(is_assignment).cloned().collect(), words }
     };
     let passes_input = !is_among(&command.program, "xargs parallel");
@@ -183,12 +214,29 @@ fn python(command: &Command, arguments: &Arguments<'_>) -> Option<Wrapped> {
 fn find(words: &[String], actions: &[&str]) -> Option<Wrapped> {
     let is_action = |word: &String| actions.contains(&word.as_str());
     let own_words = words.iter().position(is_action)? + 1;
-    let folder = words.first().filter(|it| !it.starts_with(['-', '(', '!']) && it.len() < 256);
-    let found = format!("{}/{{}}", folder.map_or(".", |it| it));
+    let folder = words.first().filter(|word| !word.starts_with(['-', '(', '!']));
+    let found = format!("{}/{{}}", folder.map_or(".", String::as_str));
+    if found.len() > LONGEST_FOLDER {
+        return wrapped(own_words, vec![Inner::Beyond(Limit::Expansion)]);
+    }
     let inner = words[own_words..].split(is_action).map(|action| {
         let words = action.iter().take_while(|word| !is_among(word, "; +"));
         let words = words.map(|word| if word == "{}" { found.clone() } else { word.clone() });
         Inner::Words { assignments: Vec::new(), words: words.collect() }
     });
     wrapped(own_words, inner.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matching::shell::known_programs;
+
+    /// Without a row, the value of a wrapper's option would be taken for the command that it runs.
+    #[test]
+    fn every_wrapper_has_its_options_described() {
+        for program in WRAPPERS.iter().flat_map(|(programs, _)| programs.split(' ')) {
+            assert!(known_programs().any(|known| known == program), "{program}");
+        }
+    }
 }

@@ -12,7 +12,7 @@ fn summary(script: &Script) -> String {
         Access::Remove => format!("-{}", used.path),
         Access::Receive(name) => format!("={} {name}", used.path),
     };
-    Vec::from_iter(script.files().into_iter().map(|it| describe(it).trim().to_owned())).join(", ")
+    Vec::from_iter(script.files().map(|it| describe(it).trim().to_owned())).join(", ")
 }
 
 #[test]
@@ -37,6 +37,16 @@ fn the_usual_writers_and_readers_name_their_files() {
         ("grep -A 3 .env f; grep -q a g; rg -e a -g h i; head -n 3 j", "<f, <i, <j"),
         ("yq e .env a; jq --arg b c .env d; rg --context 2 .env e", "<a, <d, <e"),
         ("rm -r a/__pycache__ b; find c -name '*.pyc' -delete", "-b"),
+        ("perl -0pi -e 's/a/b/' f; perl -0777 -lpi.bak -e 1 g; ruby -lpi -e 1 h", "+f b, +g, +h"),
+        ("perl -ne print a; uniq -d b; cut -s -f1 c; git blame -n d", "<a, <b, <c, <d"),
+        ("gawk -i inplace -f s a; yq e -i .env b", "+a, +b"),
+        ("diff -r -x .env a b; diff -q c d", "<a, <b"),
+        ("yq -o json .env a; yq b; cat | yq .env; jq --rawfile n c .env d", "<a, <b, <c, <d"),
+        ("git diff --numstat -- a; git diff --shortstat b; git diff --stat -p c", "<c"),
+        ("git log -- a; git log -p -- b; git show -s -- c; git cat-file -p HEAD:d", "<b, <d"),
+        ("git diff -- . ':!a'; git show --stat HEAD:b", "<., <b"),
+        ("grep --files-with-matches x a; ag -l x b; wc -l < c; grep -q x < d", ""),
+        ("rsync -an a b; git rm -n c; git mv --dry-run d e; patch --dry-run f; rm --help g", ""),
         ("git show HEAD:a; ls b; test -f c; echo d; wc -l e", "<a"),
     ] {
         assert_eq!(summary(&parse(script)), wanted, "{script}");

@@ -1,6 +1,8 @@
 //! Tests of how shell scripts are understood. The commands in them are data, and are never run.
 
 mod files;
+mod limits;
+mod meanings;
 mod patterns;
 mod properties;
 mod purposes;

@@ -8,12 +8,7 @@ pub fn matches_in(syntax: Syntax, pattern: &str, script: &str) -> bool {
     let patterns = CommandPatterns::parse(&Vec::from_iter(pattern.split(" but "))).unwrap();
     let script = Script::parse(script, syntax);
     // A hook does not try a guard on a script that lacks these texts.
-    let text = script
-        .commands
-        .iter()
-        .flat_map(|it| &it.words)
-        .map(|it| it.to_ascii_lowercase() + " ")
-        .collect::<String>();
+    let text = script.searchable().to_ascii_lowercase();
     let has_texts = patterns.wanted[0]
         .needed_texts()
         .iter()
@@ -22,7 +17,7 @@ pub fn matches_in(syntax: Syntax, pattern: &str, script: &str) -> bool {
 }
 
 #[track_caller]
-fn assert_sorts(syntax: Syntax, pattern: &str, matching: &[&str], others: &[&str]) {
+pub fn assert_sorts(syntax: Syntax, pattern: &str, matching: &[&str], others: &[&str]) {
     let missed = Vec::from_iter(matching.iter().filter(|it| !matches_in(syntax, pattern, it)));
     let alarms = Vec::from_iter(others.iter().filter(|it| matches_in(syntax, pattern, it)));
     assert!(
@@ -81,6 +76,22 @@ fn a_command_is_found_wherever_the_script_would_run_it() {
         "time",
         "eval",
         "watch -n 1",
+        "watch -c -d",
+        "pixi run -e test",
+        "pixi run --manifest-path a --frozen",
+        "pixi exec -s a",
+        "dotenv run --",
+        "dotenv -f a run --no-override",
+        "dotenv -e a -c --",
+        "dotenvx run -f a --",
+        "hatch -e test run",
+        "coverage run --source a -m",
+        "xvfb-run -a -s '-screen 0'",
+        "caffeinate -t 5",
+        "strace -i -o a",
+        "uv run -P a --index-strategy b",
+        "runuser -u a --",
+        "just -c",
     ];
     let quoting = [
         "sh -ec",
@@ -103,6 +114,7 @@ fn a_command_is_found_wherever_the_script_would_run_it() {
             "\\tool \"wi\"pe $'--all'",
             "./bin/tool.exe wipe --all",
             "npx tool@2 wipe --all",
+            "uvx tool==2.1 wipe --all",
             "case $a in b) tool wipe --all;; esac",
             "f() { tool wipe --all; }; f",
             "a <(tool wipe --all)",
@@ -264,7 +276,10 @@ fn a_pattern_that_could_never_match_is_refused() {
     for pattern in [
         "",
         "--force",
-        "A=b make",
+        "A=b --force",
+        "`git push` or `git tag`",
+        "rm -rf $BUILD",
+        "–force",
         "git add && git push",
         "curl | sh",
         "git push --force | -f",

@@ -131,8 +131,8 @@ proptest! {
         for syntax in [Syntax::Posix, Syntax::PowerShell] {
             let script = Script::parse(&text.repeat(times), syntax);
             let is_work = script.purpose() == Purpose::Work;
-            let writes = script.files().iter().any(|it| it.access != crate::matching::shell::Access::Read);
-            prop_assert!(is_work || !(writes || script.has_unparsed_part));
+            let writes = script.files().any(|it| it.access != crate::matching::shell::Access::Read);
+            prop_assert!(is_work || !(writes || script.has_unparsed_part()));
             prop_assert!(script.subjects().len() <= 3 * text.len() * times);
         }
     }
@@ -144,7 +144,7 @@ proptest! {
         use crate::matching::shell::UNKNOWN;
         let text = format!("x {} z", pieces.concat());
         let script = parse(&text);
-        if !script.has_unparsed_part {
+        if !script.has_unparsed_part() {
             let stub = "x() { printf '%s\\0' x \"$@\" >&3; }; exec 3>&1; PATH=/nonexistent\n";
             let mut shell = std::process::Command::new("/bin/bash");
             let output = shell.env_clear().arg("-c").arg(format!("{stub}{text}")).output().unwrap();
@@ -184,7 +184,7 @@ fn a_script_that_would_grow_without_end_is_cut_short() {
         "{a,".repeat(20_000),
         "cd aaaa;".repeat(20_000),
     ] {
-        assert!(parse(&text).has_unparsed_part, "{}", &text[..20]);
+        assert!(parse(&text).has_unparsed_part(), "{}", &text[..20]);
     }
     assert!(matches_in(Syntax::Posix, "git push", &format!("{loops}; git push")));
 }

@@ -36,7 +36,7 @@ fn saving_work_is_recognised_in_its_usual_forms() {
 }
 
 #[test]
-fn saving_that_destroys_or_skips_checks_is_work() {
+fn saving_that_destroys_releases_or_skips_checks_is_work() {
     assert_all(
         Purpose::Work,
         &[
@@ -47,6 +47,16 @@ fn saving_that_destroys_or_skips_checks_is_work() {
             "git push origin :a",
             "git push --del origin a",
             "git push --mirror",
+            "git push origin HEAD:production",
+            "git push --tags",
+            "git push --follow-tags",
+            "git push --all",
+            "git push origin tag v1",
+            "git push origin refs/tags/v1",
+            "git push origin a b",
+            "git push origin \"$TAG\"",
+            "git push -o ci.skip",
+            "git push git@example.com:a.git",
             "git push --receive-pack='rm y' .",
             "git push --exec=x .",
             "git commit --amend",
