@@ -86,12 +86,11 @@ impl DoctorCommand {
             Ok(match review::carry_out(&plan, &consent, install.environment)? {
                 Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
                 Outcome::Unchanged => format!("would repair {names}"),
-                Outcome::Applied { backups: None } => format!("repaired {names}"),
-                Outcome::Applied { backups: Some(folder) } => {
-                    format!(
-                        "repaired {names}; the old files are in {}",
-                        install.project.display(&folder)
-                    )
+                Outcome::Applied(backups) => {
+                    match backups.places(&install.project, install.environment) {
+                        Some(places) => format!("repaired {names}; the old files are in {places}"),
+                        None => format!("repaired {names}"),
+                    }
                 }
             })
         };

@@ -11,7 +11,7 @@ use ghost_runtime::project::{CONFIG_FILE, STATE_ROOT};
 use super::adoption::Wishes;
 use super::report::Report;
 use super::wizard::{self, Questions};
-use super::{RunOptions, Selection, upgrade};
+use super::{RunOptions, Selection, clients, upgrade};
 use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
 use crate::install::subfolders::Wish;
 use crate::install::{Mode, content, locate};
@@ -101,9 +101,18 @@ impl InitCommand {
                 environment,
             )?;
         }
+        choices.is_reviewed = !consent.yes;
         let mut plan = existing.plan(&choices, Mode::Init, environment)?;
         plan.warnings.extend(conflict.map(|problem| problem.to_string()));
-        Report::of_install("init", &plan, &choices, environment).carry_out(&consent, environment)
+        let support = clients::require_supported(&mut plan, &choices, environment);
+        // The agents are the team's choice, and a teammate still needs the runtime for the others.
+        let is_joining = recorded.is_some_and(|team| team.agent_ids() == choices.agent_ids());
+        if !is_joining {
+            support.clone()?;
+        }
+        let report = Report::of_install("init", &plan, &choices, environment);
+        let code = report.carry_out(&consent, environment)?;
+        support.map(|()| code)
     }
 
     /// Only `upgrade` changes a config that exists.

@@ -1,8 +1,10 @@
 //! The commands of `ghost-setup`.
 
 mod adoption;
+mod clients;
 mod completions;
 mod doctor;
+mod escaping;
 mod findings;
 mod init;
 #[cfg(test)]
@@ -178,13 +180,13 @@ impl RunOptions {
         if project.root != start {
             output::remark(format_args!(
                 "Working in the project's root, {}.",
-                project.root.display()
+                escaping::escaped(&project.root.to_string_lossy())
             ));
         }
         if let Some(outer) = location.surrounding_install() {
             output::remark(format_args!(
                 "The install in {} is another project's, and stays as it is.",
-                outer.root.display()
+                escaping::escaped(&outer.root.to_string_lossy())
             ));
         }
         Existing::read(project)

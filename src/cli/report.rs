@@ -15,12 +15,13 @@ use ghost_runtime::config::StoreKind;
 use ghost_runtime::project::CONFIG_FILE;
 use serde_json::json;
 
+use super::escaping::escaped;
 use super::review::{self, Consent, Outcome};
 use crate::adopt::Addition;
 use crate::install::choices::{Choices, store_name};
 use crate::install::runtime;
 use crate::install::subfolders::Wish;
-use crate::plan::Plan;
+use crate::plan::{BACKUPS, Backups, Plan};
 
 pub struct Report<'a> {
     command: &'static str,
@@ -99,7 +100,8 @@ impl<'a> Report<'a> {
         next_steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
         let is_shared =
             |path| !plan.personal.contains(path) && path.starts_with(&plan.project.root);
-        let shared = Vec::from_iter(changes.iter().filter(|change| is_shared(&change.path)));
+        let mut shared = Vec::from_iter(changes.iter().filter(|change| is_shared(&change.path)));
+        shared.retain(|change| !change.name.starts_with(BACKUPS));
         let created =
             shared.iter().filter(|it| it.verb() == "create" && !it.name.ends_with(".gitignore"));
         next_steps.extend(forced_add(environment, plan, created.map(|it| it.name.as_str())));
@@ -124,19 +126,20 @@ impl<'a> Report<'a> {
     pub fn carry_out(self, consent: &Consent, environment: &Environment) -> Result<ExitCode> {
         let outcome = review::carry_out(self.plan, consent, environment)?;
         let backups = match &outcome {
-            Outcome::Applied { backups } => {
-                backups.as_ref().map(|folder| self.plan.project.display(folder))
-            }
-            Outcome::Unchanged => None,
+            Outcome::Applied(backups) => backups.clone(),
+            Outcome::Unchanged => Backups::default(),
         };
         match outcome {
-            _ if consent.json => output::json(&self.as_json(consent.dry_run, backups)),
+            _ if consent.json => output::json(&self.as_json(consent.dry_run, &backups)),
             Outcome::Unchanged if self.plan.is_empty() => output::line("Nothing to change."),
             Outcome::Unchanged => output::line("This was a dry run. Nothing was changed."),
-            Outcome::Applied { .. } => {
+            Outcome::Applied(_) => {
                 output::line(style(&self.headline).green().bold());
-                if let Some(folder) = backups {
-                    output::line(format_args!("The files as they were are in {folder}/."));
+                if let Some(places) = backups.places(&self.plan.project, environment) {
+                    output::line(format_args!(
+                        "The files as they were are in {}.",
+                        escaped(&places)
+                    ));
                 }
                 for list in [List("Next", &self.next_steps), List("Good to know", &self.limits)] {
                     if !list.1.is_empty() {
@@ -148,7 +151,7 @@ impl<'a> Report<'a> {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn as_json(&self, dry_run: bool, backups: Option<String>) -> serde_json::Value {
+    fn as_json(&self, dry_run: bool, backups: &Backups) -> serde_json::Value {
         let changes = self.plan.changes().into_iter().map(|change| {
             json!({"path": change.name, "action": change.verb(), "diff": dry_run.then(|| change.diff())})
         });
@@ -164,7 +167,9 @@ impl<'a> Report<'a> {
             "kept": self.plan.kept,
             "adopts": Vec::from_iter(self.plan.adopts.iter().map(|[kind, title, _]| json!({"kind": kind, "title": title}))),
             "approves": self.plan.approves,
-            "backups": backups,
+            "unapproved": self.plan.unapproved,
+            "backups": backups.in_project.as_ref().map(|folder| self.plan.project.display(folder)),
+            "backups_in_home": backups.in_home.as_ref().map(|folder| folder.to_string_lossy()),
             "warnings": self.plan.warnings,
             "next_steps": self.next_steps,
             "limits": self.limits,
@@ -177,7 +182,10 @@ struct List<'a>(&'a str, &'a [String]);
 impl fmt::Display for List<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "\n{}", style(self.0).bold())?;
-        self.1.iter().try_for_each(|item| write!(formatter, "\n{}", layout::hanging("  - ", item)))
+        for item in self.1 {
+            write!(formatter, "\n{}", layout::hanging("  - ", &escaped(item)))?;
+        }
+        Ok(())
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::path::PathBuf;
 
 use console::style;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::layout;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::text::visible;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::escaping::escaped;
 use super::wizard;
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Backups, Change, Plan};
 
 /// The greatest width of the table's column of names. A longer name pushes its own purpose to the
 /// right instead of widening the whole table.
@@ -32,9 +33,7 @@ pub struct Consent {
 pub enum Outcome {
     /// The plan was empty, or this was a dry run.
     Unchanged,
-    Applied {
-        backups: Option<PathBuf>,
-    },
+    Applied(Backups),
 }
 
 impl Consent {
@@ -67,26 +66,33 @@ pub fn carry_out(plan: &Plan, consent: &Consent, environment: &Environment) -> R
         (true, false) => {}
     }
     for warning in &plan.warnings {
-        output::remark(format_args!("{} {warning}", style("warning:").yellow().for_stderr()));
+        let label = style("warning:").yellow().for_stderr();
+        output::remark(format_args!("{label} {}", visible(warning)));
+    }
+    for found in &plan.unapproved {
+        output::remark(format_args!(
+            "note: {} is not approved, so hooks skip it under a sandboxed agent. Review it with `ghost-setup trust`.",
+            escaped(&found.purpose)
+        ));
     }
     if plan.is_empty() || consent.dry_run {
         return Ok(Outcome::Unchanged);
     }
     consent.require_a_way_to_ask()?;
     if !consent.can_ask() {
-        return Ok(Outcome::Applied { backups: plan.apply(environment, &mut |_| Ok(()))? });
+        return Ok(Outcome::Applied(plan.apply(environment, &mut |_| Ok(()))?));
     }
     wizard::confirm("Go ahead?", !consent.cautious)?;
     let layout =
         ProgressStyle::with_template("{bar:24} {wide_msg}").unwrap_or(ProgressStyle::default_bar());
     let progress = ProgressBar::new(plan.changes().len() as u64).with_style(layout);
     let applied = plan.apply(environment, &mut |name| {
-        progress.set_message(name.to_owned());
+        progress.set_message(escaped(name));
         progress.inc(1);
         wizard::require_no_interrupt()
     });
     progress.finish_and_clear();
-    Ok(Outcome::Applied { backups: applied? })
+    Ok(Outcome::Applied(applied?))
 }
 
 fn describe(plan: &Plan, with_diffs: bool) -> String {
@@ -107,18 +113,18 @@ fn describe(plan: &Plan, with_diffs: bool) -> String {
             "update" => style(verb).yellow(),
             _ => style(verb).dim(),
         };
-        let line = format!("  {verb:6}  {:width$}  {}", visible(&name), style(purpose).dim());
+        let purpose = style(escaped(&purpose)).dim();
+        let line = format!("  {verb:6}  {:width$}  {purpose}", escaped(&name));
         let _ = writeln!(text, "{}", line.trim_end());
     }
     if !text.is_empty() {
-        text.insert_str(
-            0,
-            &format!("{}\n", style(format!("In {}:", plan.project.root.display())).bold()),
-        );
+        let heading = format!("In {}:", escaped(&plan.project.root.to_string_lossy()));
+        text.insert_str(0, &format!("{}\n", style(heading).bold()));
     }
     if !plan.adopts.is_empty() {
         text.push_str("\nThis adopts:\n");
         for line in layout::columns(&plan.adopts) {
+            let line = escaped(&line);
             let (kind, rest) = line.split_once("  ").unwrap_or(("", &line));
             text.push_str(&(layout::hanging(&format!("  {kind}  "), rest) + "\n"));
         }
@@ -131,13 +137,13 @@ fn describe(plan: &Plan, with_diffs: bool) -> String {
             let _ = writeln!(
                 text,
                 "  {}: {}",
-                visible(&found.purpose),
-                style(visible(&found.command)).bold()
+                escaped(&found.purpose),
+                style(escaped(&found.command)).bold()
             );
         }
     }
     for diff in changes.iter().filter(|_| with_diffs).filter_map(|change| change.diff()) {
-        text.extend(["\n", &diff]);
+        text.extend(["\n", &visible(&diff)]);
     }
     text
 }
@@ -170,14 +176,4 @@ fn rows(plan: &Plan, changes: &[&Change]) -> Vec<(&'static str, String, String)>
         (first.verb(), name, first.purpose.clone())
     };
     changes.chunk_by(is_alike).map(row).collect()
-}
-
-/// Escapes the characters that a terminal would act on or hide, so that the user sees exactly what
-/// they approve.
-fn visible(text: &str) -> String {
-    let spell = |character: char| match character {
-        '\'' | '"' | '\\' => character.to_string(),
-        _ => character.escape_debug().to_string(),
-    };
-    text.chars().map(spell).collect()
 }

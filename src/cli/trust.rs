@@ -9,7 +9,7 @@ use ghost_runtime::store;
 
 use super::report::Report;
 use super::{RunOptions, upgrade};
-use crate::install::approvals;
+use crate::install::approvals::{self, Mandate};
 use crate::plan::Plan;
 
 /// Review and approve the project's commands, for an agent that works in a sandbox
@@ -33,7 +33,7 @@ impl TrustCommand {
         let mut plan = Plan::new(&existing.project);
         if choices.needs_approvals() {
             let config = store::open(environment, &existing.project)?.load()?.config;
-            approvals::grant(&mut plan, &config, environment)?;
+            approvals::grant(&mut plan, &config, Mandate::All, environment)?;
         } else {
             plan.warnings.push("No agent that is set up here needs commands approved.".to_owned());
         }

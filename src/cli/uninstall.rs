@@ -13,13 +13,14 @@ use crate::install::{locate, runtime};
 /// Remove the hooks and our files from a project
 ///
 /// A file that nobody touched since `init` returns to its exact bytes, and later edits survive.
-/// Rules, config, database and ledgers stay. So does the runtime, which other projects share.
+/// Rules, config, database and ledgers stay, as do the lines in `.gitignore` that hide our state. So
+/// does the runtime, which other projects share.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup uninstall
   ghost-setup uninstall --purge --dry-run")]
 pub struct UninstallCommand {
-    /// Also delete, for good, the rules, config, database, ledgers and backups that began with the install
+    /// Also take out the rules, config, database, ledgers and backups that began with the install. What you wrote moves to ~/.local/state/ghost-setup
     #[arg(long)]
     purge: bool,
     #[command(flatten)]
@@ -34,7 +35,7 @@ impl UninstallCommand {
         let mut next_steps = Vec::new();
         if !self.purge && !plan.kept.is_empty() {
             next_steps.push(
-                "`ghost-setup uninstall --purge` also deletes the config, ledgers and backups."
+                "`ghost-setup uninstall --purge` also takes the config, ledgers and backups out of the project."
                     .to_owned(),
             );
         }

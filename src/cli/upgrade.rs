@@ -9,12 +9,13 @@ use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::{CONFIG_FILE, Project};
-use ghost_runtime::store;
+use ghost_runtime::store::sqlite::Database;
+use ghost_runtime::store::{self, DEFAULT_DATABASE};
 
 use super::adoption::Wishes;
 use super::report::Report;
 use super::review::Consent;
-use super::{RunOptions, Selection};
+use super::{RunOptions, Selection, clients};
 use crate::import;
 use crate::install::choices::{Choices, DEFAULT_LEVEL};
 use crate::install::{Existing, Mode, content, locate};
@@ -78,18 +79,25 @@ pub fn run(
         choices.adopted =
             wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
     }
-    let plan = existing.plan(&choices, Mode::Upgrade, environment)?;
+    choices.is_reviewed = !consent.yes;
+    let mut plan = existing.plan(&choices, Mode::Upgrade, environment)?;
+    clients::require_supported(&mut plan, &choices, environment)?;
     Report::of_install("upgrade", &plan, &choices, environment).carry_out(consent, environment)
 }
 
 /// A config or a database that is missing counts as empty, since the upgrade brings a new one.
 pub fn current_config(project: &Project, environment: &Environment) -> Result<Config> {
-    let store = store::open(environment, project);
-    let is_missing = match &store {
-        Ok(store) => store.settings_files().last().is_some_and(|file| !file.exists()),
-        Err(_) => !project.path(CONFIG_FILE).exists(),
-    };
-    if is_missing { Ok(Config::default()) } else { Ok(store?.load()?.config) }
+    if !project.path(CONFIG_FILE).exists() {
+        // The Python harness's database installs have no config.
+        let database = project.path(DEFAULT_DATABASE);
+        if database.is_file() {
+            return Ok(Database::read(&database)?.load()?.config);
+        }
+        return Ok(Config::default());
+    }
+    let store = store::open(environment, project)?;
+    let is_missing = store.settings_files().last().is_some_and(|file| !file.exists());
+    if is_missing { Ok(Config::default()) } else { Ok(store.load()?.config) }
 }
 
 fn current_choices(existing: &Existing, environment: &Environment) -> Result<Choices> {

@@ -14,6 +14,7 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::Project;
 use ghost_runtime::rule_files::search::Tree;
 
+use super::escaping::escaped;
 use crate::adopt::{self, Offer};
 use crate::install::choices::{Choices, STORES};
 use crate::install::{locate, subfolders};
@@ -70,7 +71,8 @@ pub fn ask(
 }
 
 fn show_detected(project: &Project, environment: &Environment) {
-    output::remark(style(format!("Setting up {}", project.root.display())).bold().for_stderr());
+    let root = escaped(&project.root.to_string_lossy());
+    output::remark(style(format!("Setting up {root}")).bold().for_stderr());
     output::remark("Nothing is written until you have seen the plan. Esc cancels.\n");
     let found = agents::ALL.map(|agent| (agent.title, locate::signs(environment, project, agent)));
     if found.iter().all(|(_, signs)| signs.is_empty()) {
@@ -79,7 +81,7 @@ fn show_detected(project: &Project, environment: &Environment) {
     for (title, signs) in found.iter().filter(|(_, signs)| !signs.is_empty()) {
         output::remark(format_args!(
             "Found {title}: {}",
-            style(signs.join(", ")).dim().for_stderr()
+            style(escaped(&signs.join(", "))).dim().for_stderr()
         ));
     }
     output::remark("");
@@ -141,7 +143,7 @@ fn ask_subfolders(choices: &Choices) -> Result<bool> {
 /// A line of a list that wraps would be drawn again below itself at each key.
 fn fitted(line: &str) -> String {
     let room = usize::from(Term::stderr().size().1).saturating_sub("[x] ".len() + 1).max(20);
-    console::truncate_str(line, room, "…").into_owned()
+    console::truncate_str(&escaped(line), room, "…").into_owned()
 }
 
 /// Returns for each offer whether it is taken.

@@ -11,8 +11,9 @@ use ghost_runtime::project::STATE_ROOT;
 use ghost_runtime::session;
 
 use super::install::{Examined, Install, WiredAgent};
-use super::report::{Check, Finding, RUN_FIX, any_failed};
+use super::report::{Check, Finding, RUN_FIX, Status, any_failed};
 use super::{entries, live, plugin, replay};
+use crate::install::client_version::{self, Support};
 use crate::install::subfolders;
 use crate::wiring;
 
@@ -32,7 +33,7 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
         Wiring::Entries(entries) => entries::examine(&wired, entries),
         Wiring::Plugin(_) => plugin::examine(&wired),
     };
-    let obstacles = wired.obstacles(&site);
+    let obstacles = [wired.obstacles(&site), wired.version()].concat();
     let is_inert = !is_loadable || any_failed(&obstacles);
     let personal =
         |check: &dyn Fn() -> Vec<Finding>| if install.is_personal() { check() } else { Vec::new() };
@@ -66,6 +67,22 @@ impl WiredAgent<'_> {
         let trusted = format!("{} trusts this project", self.agent.title);
         let trust = if self.install.is_personal() { trust.or_ok(trusted) } else { Vec::new() };
         [enabled.or_ok("settings that switch the hooks off: none that we can see"), trust].concat()
+    }
+
+    fn version(&self) -> Vec<Finding> {
+        let mut check = self.check("version");
+        if !self.install.is_personal() {
+            return check.faults();
+        }
+        match client_version::support(self.agent, self.install.environment) {
+            Support::NotInQuestion => {}
+            Support::Supported(version) => {
+                return check.or_ok(format!("{} {version} is supported", self.agent.title));
+            }
+            Support::Unsupported(problem) => check.problem(Status::Fail, problem),
+            Support::Unknown(problem) => check.problem(Status::Warn, problem),
+        }
+        check.faults()
     }
 
     fn folder(&self) -> Vec<Finding> {

@@ -83,12 +83,11 @@ impl WiringFile {
             return check.faults();
         }
         let ours = || self.entries.iter().filter(|entry| entry.call().is_some());
-        let (mut missing, mut deaf) = (Vec::new(), Vec::new());
+        let mut missing = Vec::new();
         for sound in &self.sound {
             let event = &sound.event;
             match ours().filter(|entry| entry.event == *event).collect::<Vec<_>>().as_slice() {
                 [] => missing.push(event.as_str()),
-                [found] if loses_payload(wired, found) => deaf.push(event.as_str()),
                 [found] => {
                     if let Some(how) = alteration(found, sound) {
                         check
@@ -103,11 +102,6 @@ impl WiringFile {
                     );
                 }
             }
-        }
-        if !deaf.is_empty() {
-            let (events, title) = (deaf.join(", "), wired.agent.title);
-            let cause = format!("end in `; exit 0`, so {title}'s events never reach the runtime");
-            check.fail(format!("{file}: our entries for {events} {cause}"), RUN_FIX);
         }
         if !missing.is_empty() {
             check.fail(format!("{file}: our entry is missing for {}", missing.join(", ")), RUN_FIX);
@@ -132,12 +126,6 @@ impl WiringFile {
             check.warn(message, "Remove it if it is a damaged copy of our entry.");
         }
     }
-}
-
-/// The first release wrote such entries.
-fn loses_payload(wired: &WiredAgent, entry: &Entry) -> bool {
-    wired.agent.setup.entries().is_some_and(|wiring| wiring.appends_payload)
-        && entry.command().is_some_and(|command| command.ends_with("; exit 0"))
 }
 
 fn alteration(found: &Entry, sound: &Entry) -> Option<String> {

@@ -1,9 +1,9 @@
 //! The order of the checks, and those that are about the install as a whole.
 
+use ghost_runtime::agents;
 use ghost_runtime::base::conflict;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::InstallRecord;
-use ghost_runtime::{VERSION, agents};
 
 use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, Status};
@@ -63,12 +63,10 @@ impl Install<'_> {
             check.warn(message, "Install a newer ghost-setup.");
         }
         // Otherwise the check of the runtime says this.
-        if !self.is_personal() && record.needs_newer_runtime() {
-            let message = format!(
-                "this install needs version {}, and this is {VERSION}",
-                record.runtime_version
-            );
-            check.fail(message, record.how_to_update());
+        if !self.is_personal()
+            && let Err(problem) = record.require_new_enough(&self.project)
+        {
+            check.problem(Status::Fail, problem);
         }
         let InstallRecord { level, store, platforms, .. } = record;
         let root = self.project.root.display();

@@ -176,7 +176,7 @@ fn copy_entries(
 /// the `~` in a stored command finds it.
 fn lend_runtime(outside: &Environment, home: &Path) -> Result<()> {
     let installed = runtime::path(outside)?;
-    let lent = runtime::path(&Environment::default().with("HOME", home))?;
+    let lent = runtime::in_home(home);
     files::create_private_dir(lent.parent().unwrap_or(home))?;
     if !installed.exists() {
         return Ok(());

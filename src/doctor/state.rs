@@ -5,18 +5,19 @@ use std::fs;
 use std::path::Path;
 
 use ghost_runtime::agents;
-use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::counted;
+use ghost_runtime::base::{checkout, files, limits};
 use ghost_runtime::project::{IGNORE_EVERYTHING, STATE_ROOT};
 
 use super::install::Install;
-use super::report::{Check, Finding, RUN_FIX};
+use super::report::{Check, Finding, RUN_FIX, Status};
+use crate::install::ignore_files::{self, PRIVATE_FOLDERS};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 
 pub fn examine(install: &Install) -> Vec<Finding> {
     let writable = if install.is_personal() { writable(install) } else { Vec::new() };
-    [writable, ignored(install)].concat()
+    [writable, ignored(install), packaged(install)].concat()
 }
 
 /// This goes by permissions instead of trying a write, since `doctor` must change nothing.
@@ -57,7 +58,7 @@ fn ignored(install: &Install) -> Vec<Finding> {
     if checkout::root(&install.project.root).is_none() {
         return check.faults();
     }
-    for folder in [STATE_ROOT, BACKUPS] {
+    for folder in PRIVATE_FOLDERS {
         let count = |options: &[&str]| {
             let listed = install.git(&[&["ls-files", "-z"], options, &["--", folder]].concat())?;
             Some(listed.matches('\0').count())
@@ -86,9 +87,33 @@ fn ignored(install: &Install) -> Vec<Finding> {
     check.or_ok("git sees no session state and no backup")
 }
 
+fn packaged(install: &Install) -> Vec<Finding> {
+    let mut check = Check::new("state.packaged");
+    for name in ignore_files::names(&install.project) {
+        let text = match files::read_bytes(&install.project.path(&name), limits::FILE_BYTES) {
+            Ok(Some(bytes)) => String::from_utf8_lossy(&bytes).into_owned(),
+            Ok(None) => String::new(),
+            Err(problem) => {
+                check.problem(Status::Warn, problem);
+                continue;
+            }
+        };
+        for folder in PRIVATE_FOLDERS {
+            if !ignore_files::leaves_out(&text, folder) {
+                let line = ignore_files::line_for(folder);
+                check.warn(
+                    format!("{name} does not name {folder}, which is private, so a package or an image may hold it"),
+                    format!("{RUN_FIX} If this remains, end {name} with the line `{line}`."),
+                );
+            }
+        }
+    }
+    check.or_ok("the ignore files keep session state and backups out of packages")
+}
+
 /// Restores the file by which each folder ignores itself, unless it would hide other people's files.
 pub fn plan_ignore_files(plan: &mut Plan) -> Result<()> {
-    for folder in [STATE_ROOT, BACKUPS] {
+    for folder in PRIVATE_FOLDERS {
         let entries = fs::read_dir(plan.project.path(folder)).into_iter().flatten().flatten();
         let names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
         let is_ours = |name: &OsString| match folder {

@@ -43,6 +43,8 @@ pub struct Document {
     /// The file's text, without any byte order mark.
     pub text: String,
     pub has_byte_order_mark: bool,
+    /// Each character stands for one byte. Git takes an ignore file in any such encoding.
+    is_bytewise: bool,
     /// Whether the file exists. An edit that leaves nothing of a file that we created clears this,
     /// so that the file is deleted.
     pub exists: bool,
@@ -54,12 +56,19 @@ impl Document {
         if files::utf16_units(content).is_some() {
             return Err(Problem::in_file(path, "the file is UTF-16", "Save the file as UTF-8."));
         }
-        let text = files::decode(path, content.to_vec())?;
+        let is_ignore_file = path.as_os_str().as_encoded_bytes().ends_with(b"ignore");
+        let is_bytewise = is_ignore_file && std::str::from_utf8(content).is_err();
+        let text = if is_bytewise {
+            content.iter().copied().map(char::from).collect()
+        } else {
+            files::decode(path, content.to_vec())?
+        };
         conflict::refuse_markers(path, &text)?;
         Ok(Self {
             path: path.to_owned(),
             text,
-            has_byte_order_mark: content.starts_with(BYTE_ORDER_MARK.as_bytes()),
+            has_byte_order_mark: !is_bytewise && content.starts_with(BYTE_ORDER_MARK.as_bytes()),
+            is_bytewise,
             exists: bytes.is_some(),
         })
     }
@@ -70,8 +79,15 @@ impl Document {
     }
 
     pub fn into_bytes(self) -> Option<Vec<u8>> {
+        if !self.exists && self.text.is_empty() {
+            return None;
+        }
+        if self.is_bytewise {
+            // What we add is ASCII, so every character fits.
+            return Some(self.text.chars().map(|character| character as u8).collect());
+        }
         let mark = if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" };
-        (self.exists || !self.text.is_empty()).then(|| [mark, &self.text].concat().into_bytes())
+        Some([mark, &self.text].concat().into_bytes())
     }
 
     /// The line ending of the file's first line, which added lines get too.

@@ -60,12 +60,7 @@ impl Draft<'_> {
                 let proofs = Vec::from_iter(proofs.iter().map(adopt::without_defaults));
                 let settings = Settings::from_iter([(KEY.to_owned(), json!(proofs))]);
                 let name = database::in_effect(&self.plan, self.environment)?;
-                self.write_database(
-                    &name,
-                    PURPOSE,
-                    &Contents::default(),
-                    &Contents { settings, ..Contents::default() },
-                )
+                self.write_database(&name, PURPOSE, &Contents::default(), &settings)
             }
         }
     }

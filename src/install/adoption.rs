@@ -31,8 +31,7 @@ impl Draft<'_> {
         let config = match store {
             StoreKind::Yaml => self.add_to_yaml(offers)?,
             StoreKind::Sqlite => {
-                let overrides =
-                    Contents { settings: with_offers(&config, offers), ..Contents::default() };
+                let overrides = with_offers(&config, offers);
                 let name = database::in_effect(&self.plan, self.environment)?;
                 self.write_database(&name, PURPOSE, &Contents::default(), &overrides)?
             }

@@ -162,7 +162,7 @@ impl Draft<'_> {
 
     /// The content of `file`, or nothing if it is not a regular file. For an agent that was never
     /// set up, the path may hold anything, such as a folder.
-    fn bytes_of(&self, file: &str) -> Result<Vec<u8>> {
+    pub(super) fn bytes_of(&self, file: &str) -> Result<Vec<u8>> {
         if self.plan.project.path(file).is_file() {
             Ok(self.plan.read(file)?.unwrap_or_default())
         } else {
@@ -209,7 +209,7 @@ impl Draft<'_> {
         self.plan.edit(target, |document| edit(document, shared))
     }
 
-    fn add_block(&mut self, file: &str, purpose: &str, block: Block) -> Result<()> {
+    pub(super) fn add_block(&mut self, file: &str, purpose: &str, block: Block) -> Result<()> {
         if !self.plan.claim(file) {
             return Ok(());
         }
@@ -231,7 +231,7 @@ impl Draft<'_> {
         })
     }
 
-    fn remove_block(&mut self, file: &str, block: Block) -> Result<()> {
+    pub(super) fn remove_block(&mut self, file: &str, block: Block) -> Result<()> {
         if self.plan.is_claimed(file) {
             return Ok(());
         }

@@ -6,15 +6,32 @@ use ghost_runtime::base::checkout::{self, Checkout};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AuditFile};
-use ghost_runtime::checks::commands::commands_of;
+use ghost_runtime::checks::commands::{ProjectCommand, commands_of};
 use ghost_runtime::config::Config;
-use ghost_runtime::project::INSTALL_RECORD;
 use ghost_runtime::project::approvals::Approvals;
+use ghost_runtime::project::{INSTALL_RECORD, Project};
 
 use crate::plan::{Care, Plan, Stage, Target};
 
-/// Plans approving each command that is not approved yet, and lists them in the plan.
-pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Result<()> {
+/// Which commands a run may approve.
+#[derive(Debug, Clone, Copy)]
+pub enum Mandate<'a> {
+    All,
+    Only(&'a [ProjectCommand]),
+}
+
+/// Whether this user has ever approved a command of this project, and not uninstalled it since.
+pub fn exist(project: &Project, environment: &Environment) -> bool {
+    Approvals::load(environment, project) != Approvals::default()
+}
+
+/// Plans approving the commands that are not approved yet, and lists them in the plan.
+pub fn grant(
+    plan: &mut Plan,
+    config: &Config,
+    mandate: Mandate,
+    environment: &Environment,
+) -> Result<()> {
     let project = &plan.project;
     let audit_path = audit::locate(environment, project, config.stop.audit_checks_path.as_deref());
     let audit_text = if config.stop.require_audit_pass {
@@ -27,8 +44,15 @@ pub fn grant(plan: &mut Plan, config: &Config, environment: &Environment) -> Res
     // Reading it through the plan makes an approval that is given meanwhile stop the run.
     let _ = plan.read(&path.to_string_lossy());
     let mut approvals = Approvals::load(environment, project);
-    plan.approves = commands_of(config, audit.as_ref());
-    plan.approves.retain(|found| !approvals.allows(&found.command));
+    for found in commands_of(config, audit.as_ref()) {
+        if approvals.allows(&found.command) {
+            continue;
+        }
+        match mandate {
+            Mandate::Only(commands) if !commands.contains(&found) => plan.unapproved.push(found),
+            Mandate::All | Mandate::Only(_) => plan.approves.push(found),
+        }
+    }
     if plan.approves.is_empty() {
         return Ok(());
     }

@@ -29,6 +29,8 @@ pub struct Choices {
     pub adopted: Vec<Offer>,
     pub subfolders: Wish,
     pub get_with: Option<String>,
+    /// The user sees the plan, and is asked before it is applied.
+    pub is_reviewed: bool,
 }
 
 /// A setting that is turned on from `level` upwards. `on` and `off` are JSON, and so valid YAML
@@ -110,6 +112,7 @@ impl Choices {
             adopted: Vec::new(),
             subfolders: Wish::Keep,
             get_with: None,
+            is_reviewed: false,
         }
         .adding(agents)
     }

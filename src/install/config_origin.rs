@@ -31,7 +31,7 @@ pub fn require_meant_for_us(path: &Path, text: &str, parsed: &Parsed) -> Result<
     let keys: Vec<String> = read_yaml(path, text, |it| Ok(it.keys().map(Into::into).collect()))?;
     let is_understood = match keys.as_slice() {
         [] => ["", "{}", "---"].contains(&text.trim()),
-        keys => keys.iter().any(|key| !["paths", "database"].contains(&key.as_str())),
+        keys => keys.iter().any(|key| key != "database"),
     };
     let unknown = parsed.warnings.len();
     if is_certain || (is_understood && unknown <= signs) {

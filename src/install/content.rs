@@ -6,6 +6,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{checkout, files};
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
+use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 use ghost_runtime::project::install_record::fingerprint;
@@ -21,10 +22,12 @@ use crate::plan::{Plan, Stage, Target};
 
 const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 
-/// Where a change of level starts from.
+/// Where a change of level or store starts from.
 #[derive(Clone, Copy)]
 pub(super) struct Origin<'a> {
     pub level: u8,
+    /// The store that is in use, if there is one.
+    pub store: Option<StoreKind>,
     /// A Python harness whose config is still to be carried over.
     pub harness: Option<&'a Harness>,
 }
@@ -106,11 +109,11 @@ impl Draft<'_> {
             .as_ref()
             .map(|record| record.level)
             .or(harness.map(|harness| harness.level));
-        let origin = Origin { level: level.unwrap_or(choices.level), harness };
         let in_use = match harness {
             Some(harness) if harness.store == StoreKind::Sqlite => Some(harness.store),
             _ => self.store_in_use(existing)?,
         };
+        let origin = Origin { level: level.unwrap_or(choices.level), store: in_use, harness };
         let (config, store) = match (in_use, choices.store) {
             (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
                 (self.move_to_yaml(origin, choices)?, StoreKind::Yaml)
@@ -128,7 +131,14 @@ impl Draft<'_> {
             Mode::Upgrade => self.update_adopted_proofs(config, store)?,
             Mode::Init | Mode::Repair => config,
         };
+        let config = self.name_audit_file(config, store)?;
         let config = self.adopt_offers(&choices.adopted, config, store)?;
+        if self.mode == Mode::Upgrade {
+            self.record_left_store(&config, store);
+            takeover::retire_example_patterns(&mut self.plan)?;
+        } else if in_use.is_some() {
+            self.warn_of_misplaced_audit_file(&config);
+        }
         self.plan.warnings.extend(
             parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
         );
@@ -138,8 +148,12 @@ impl Draft<'_> {
 
     /// A `store` that was changed by hand has not moved anything yet.
     fn store_in_use(&mut self, existing: &Existing) -> Result<Option<StoreKind>> {
-        let Some(parsed) = parsed(&self.plan)? else { return Ok(None) };
         let recorded = existing.recorded_choices()?.map(|choices| choices.store);
+        let Some(parsed) = parsed(&self.plan)? else {
+            // A database that has lost its config is still the store.
+            let has_database = self.plan.project.path(DEFAULT_DATABASE).is_file();
+            return Ok(recorded.filter(|store| *store == StoreKind::Sqlite && has_database));
+        };
         let is_bare = parsed.config == Config::default();
         if recorded == Some(StoreKind::Yaml) && !is_bare {
             return Ok(recorded);
@@ -189,10 +203,16 @@ impl Draft<'_> {
         let starter = starter_config(&self.plan.project, &alike);
         if self.may_write(CONFIG_FILE, &bytes, &starter) {
             self.write_config(starter, &purpose)?;
-            return self.planned_config();
+            let refreshed = self.planned_config()?;
+            let earlier_commands = commands_of(&config, None);
+            self.reworded_commands = commands_of(&refreshed, None);
+            self.reworded_commands.retain(|command| !earlier_commands.contains(command));
+            return Ok(refreshed);
         }
         if let Some(harness) = origin.harness {
             takeover::carry_over_config(harness, &mut self.plan, &config)?;
+        } else if self.mode == Mode::Upgrade {
+            takeover::mend_config(&mut self.plan)?;
         }
         let changes = self.level_change(
             &settings::flatten(&self.planned_config()?),
@@ -204,7 +224,7 @@ impl Draft<'_> {
             self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {
                 yaml::set_all(document, &changes)
             })?;
-        } else if origin.harness.is_none()
+        } else if !self.plan.changes_file(CONFIG_FILE)
             && (self.mode == Mode::Upgrade || !self.files.contains_key(CONFIG_FILE))
         {
             self.plan.keep(CONFIG_FILE, "your config");

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::document::Document;
-use ghost_runtime::config::{self, Check, Config, RuleSource, StoreKind, settings};
+use ghost_runtime::config::settings::{self, Settings};
+use ghost_runtime::config::{self, Config, RuleSource, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::store::sqlite::{self, Database};
-use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, StoredCheck, Task};
+use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
-use super::{Draft, Mode, templates};
+use super::left_store::{self, DATABASE_ADVICE, Left};
+use super::{Draft, Mode, takeover, templates};
 use crate::plan::{Plan, Stage, Target};
 
 /// Where the YAML config stays when the database takes over.
@@ -47,27 +49,10 @@ fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
     warnings.into_iter().flatten().collect()
 }
 
-/// Commands that starter checks had in earlier releases, by the check's name.
-const EARLIER_COMMANDS: [(&str, &str); 1] = [("git-clean", "git status --porcelain")];
-
-/// The stored checks that still have an earlier starter's command, each with today's instead.
-fn refreshed_starter_checks(stored: Vec<StoredCheck>, starter: &Contents) -> Vec<StoredCheck> {
-    let refresh = |old: &StoredCheck| {
-        let mut renewed = old.clone();
-        let Check { name, command, .. } = &mut renewed.check;
-        let is_unedited = EARLIER_COMMANDS.contains(&(name, command))
-            && stored.iter().filter(|other| other.check.name == *name).count() == 1;
-        let current = starter.checks.iter().find(|it| is_unedited && it.check.name == *name)?;
-        command.clone_from(&current.check.command);
-        Some(renewed)
-    };
-    stored.iter().filter_map(refresh).collect()
-}
-
 impl Draft<'_> {
     pub(super) fn database(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
         let named = named_in_config(&self.plan);
-        let is_new = named.is_none() && origin.harness.is_none();
+        let is_new = origin.store != Some(StoreKind::Sqlite) && origin.harness.is_none();
         let harness_database = origin.harness.and_then(|harness| harness.database.as_deref());
         self.name_database(named.as_deref().or(harness_database), named.is_none())?;
         let name = in_effect(&self.plan, self.environment)?;
@@ -81,42 +66,44 @@ impl Draft<'_> {
             }
             // A database that is already there keeps all it holds, and gains only what it lacks.
             let purpose = "rules, checks, settings and backlog";
-            return self.write_database(
-                &name,
-                purpose,
-                &self.starter(choices)?,
-                &Contents::default(),
-            );
+            return self.write_database(&name, purpose, &self.starter(choices)?, &Settings::new());
         }
         let database = Database::read(&path)?;
-        let (stored, loaded) = (database.settings()?, database.load()?);
-        self.plan.warnings.extend(loaded.warnings.iter().map(ToString::to_string));
+        let stored = settings::one_per_key(database.settings()?);
+        let mut loaded = database.load()?;
         let mut current = settings::flatten(&loaded.config);
-        let (mut defaults, mut overrides) = (Contents::default(), Contents::default());
+        let mut defaults = Contents::default();
+        let mut changes = Settings::new();
         if let Some(harness) = origin.harness {
             defaults.rules = harness.unloaded_rules(&self.plan.project);
-            overrides.settings =
-                harness.settings_to_write(&current, |key| stored.contains_key(key));
-            if overrides.settings.contains_key("stop.shutdown_steps") {
+            changes = harness.settings_to_write(&current, |key| stored.contains_key(key));
+            if changes.contains_key(takeover::SHUTDOWN_STEPS) {
                 self.plan.warnings.push(format!(
                     "{name}: its shutdown steps never ran, and are now only in the backup."
                 ));
+            } else {
+                changes.extend(takeover::steps_with_validators(&stored));
             }
-            current.extend(overrides.settings.clone());
+            current.extend(changes.clone());
         }
-        overrides.settings.extend(self.level_change(&current, origin.level, choices.level));
-        overrides.checks = refreshed_starter_checks(database.checks()?, &self.starter(choices)?);
-        if self.mode == Mode::Upgrade
-            && (origin.harness.is_some() || overrides != Contents::default())
-        {
-            return self.write_database(
-                &name,
-                &format!("level {} settings", choices.level),
-                &defaults,
-                &overrides,
-            );
+        changes.extend(self.level_change(&current, origin.level, choices.level));
+        if self.mode == Mode::Upgrade {
+            if origin.harness.is_some() || !changes.is_empty() {
+                let purpose = format!("level {} settings", choices.level);
+                self.write_database(&name, &purpose, &defaults, &changes)?;
+            }
+            takeover::mend_database(&mut self.plan, &name, &stored)?;
+            if let Some(bytes) = self.planned_bytes(&name)? {
+                loaded = sqlite::load_bytes(&path, &bytes)?;
+            }
         }
+        self.plan.warnings.extend(loaded.warnings.iter().map(ToString::to_string));
         Ok(loaded.config)
+    }
+
+    /// `None` unless the plan changes the database.
+    fn planned_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        if self.plan.changes_file(name) { self.plan.read_large(name) } else { Ok(None) }
     }
 
     pub(super) fn move_to_database(&mut self, config: &Config) -> Result<Config> {
@@ -129,23 +116,16 @@ impl Draft<'_> {
             self.plan.warnings.extend(task_changes(&contents.tasks, &written));
         }
         let facts_database = content::parsed(&self.plan)?.and_then(|parsed| parsed.database);
-        self.name_database(facts_database.as_deref(), true)?;
+        let left_database = self.left.database_name().map(str::to_owned);
+        self.name_database(facts_database.or(left_database).as_deref(), true)?;
         let name = in_effect(&self.plan, self.environment)?;
-        let purpose = "all that the YAML store held";
-        if let Some(digest) = self.left_database.take()
-            && let Some(left) = self.plan.read_large(&name)?
-        {
-            let path = self.plan.project.path(&name);
-            if sqlite::contents_of_bytes(&path, &left)?.0.digest() == digest {
-                let bytes = sqlite::emptied_bytes(&path, &left, &contents.rules)?;
-                self.plan.put(Target::new(&name, purpose, Stage::Content), Some(bytes))?;
-            } else {
-                self.plan.warnings.push(format!(
-                    "{name} has changed since the move to YAML. So it keeps all its rules, checks and tasks, even those that you have removed since. Its settings are replaced."
-                ));
-            }
-        }
-        self.write_database(&name, purpose, &Contents::default(), &contents)
+        let path = self.plan.project.path(&name);
+        let changes = self.left.changes_in_database(&self.plan, self.environment, &name, config)?;
+        left_store::refuse_changes(&path, &changes, DATABASE_ADVICE)?;
+        self.left = Left::backlog(&self.plan)?;
+        let existing = self.plan.read_large(&name)?;
+        let bytes = sqlite::refilled_bytes(&path, existing.as_deref(), &contents)?;
+        self.put_database(&name, "all that the YAML store held", bytes)
     }
 
     /// Puts a config that only names the database in the place of a YAML one, which is kept.
@@ -188,17 +168,22 @@ impl Draft<'_> {
         name: &str,
         purpose: &str,
         defaults: &Contents,
-        overrides: &Contents,
+        settings: &Settings,
     ) -> Result<Config> {
-        let path = self.plan.project.path(name);
-        let named = named_in_config(&self.plan).unwrap_or_default();
-        let is_first_write = self.plan.changes().iter().all(|change| change.name != name);
-        if is_first_write && path != self.environment.resolve(&self.plan.project.root, &named) {
-            self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
-        }
         // It is read through the plan, so that a write by someone else from here on stops the run.
         let planned = self.plan.read_large(name)?;
-        let bytes = sqlite::database_bytes(&path, planned.as_deref(), defaults, overrides)?;
+        let path = self.plan.project.path(name);
+        let bytes = sqlite::database_bytes(&path, planned.as_deref(), defaults, settings)?;
+        self.put_database(name, purpose, bytes)
+    }
+
+    fn put_database(&mut self, name: &str, purpose: &str, bytes: Vec<u8>) -> Result<Config> {
+        let path = self.plan.project.path(name);
+        let named = named_in_config(&self.plan).unwrap_or_default();
+        let is_elsewhere = path != self.environment.resolve(&self.plan.project.root, &named);
+        if is_elsewhere && !self.plan.changes_file(name) {
+            self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
+        }
         let config = sqlite::load_bytes(&path, &bytes)?.config;
         self.plan.put(Target::new(name, purpose, Stage::Content), Some(bytes))?;
         Ok(config)

@@ -4,13 +4,19 @@ mod adopted_proofs;
 mod adoption;
 mod agent_files;
 pub mod approvals;
+mod audit_place;
 mod block_place;
 pub mod choices;
+pub mod client_version;
 mod config_origin;
 pub mod content;
 mod database;
+pub mod ignore_files;
+pub mod left_store;
 pub mod locate;
+mod outside_backups;
 mod ownership;
+mod purge;
 pub mod runtime;
 pub mod subfolders;
 mod takeover;
@@ -18,18 +24,22 @@ mod templates;
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
+mod unrecorded_move;
 mod whole_files;
 mod yaml_move;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use approvals::Mandate;
 use choices::Choices;
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::problem::Result;
+use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use ghost_runtime::rule_files::search::Tree;
+use left_store::Left;
 
 use crate::import::{self, Harness};
 use crate::install::runtime::Comparison;
@@ -60,7 +70,9 @@ struct Draft<'a> {
     files: BTreeMap<String, String>,
     shared: BTreeMap<String, SharedFile>,
     found: BTreeSet<String>,
-    left_database: Option<String>,
+    left: Left,
+    /// The commands that are new only because this run refreshes a starter config that nobody edited.
+    reworded_commands: Vec<ProjectCommand>,
     /// How the team gets ghost-setup, as the instructions will say it, and as they said it until now.
     get_with: Option<String>,
     earlier_get_with: Option<String>,
@@ -91,6 +103,7 @@ impl Existing {
         let mut draft = Draft::new(self, mode, environment);
         draft.get_with.clone_from(&choices.get_with);
         let config = draft.content(self, choices)?;
+        draft.ignore_private_folders()?;
         if let Some(harness) = &self.harness {
             takeover::retire(harness, &mut draft.plan)?;
         }
@@ -109,9 +122,18 @@ impl Existing {
         }
         if reach == Reach::Personal {
             subfolders::plan(&mut draft.plan, &choices.agents, choices.subfolders, environment)?;
+            outside_backups::move_to_home(&mut draft.plan);
         }
         if choices.needs_approvals() && mode != Mode::Repair {
-            approvals::grant(&mut draft.plan, &config, environment)?;
+            // A script may run this after every pull, and a pull can bring any command. It can also
+            // take the record away, but not the approvals.
+            let is_first = self.record.is_none() && !approvals::exist(&self.project, environment);
+            let mandate = if is_first || choices.is_reviewed {
+                Mandate::All
+            } else {
+                Mandate::Only(&draft.reworded_commands)
+            };
+            approvals::grant(&mut draft.plan, &config, mandate, environment)?;
         } else if before.as_ref().is_some_and(Choices::needs_approvals) && mode == Mode::Upgrade {
             approvals::withdraw(&mut draft.plan, environment)?;
         }
@@ -125,14 +147,8 @@ impl Existing {
     }
 
     pub fn plan(&self, choices: &Choices, mode: Mode, environment: &Environment) -> Result<Plan> {
-        let newer = self.record.as_ref().filter(|record| record.needs_newer_runtime());
-        let behind = newer.map(|record| {
-            let cause = format!(
-                "this install needs version {}, and this is {VERSION}",
-                record.runtime_version
-            );
-            Problem::in_file(&self.project.path(INSTALL_RECORD), cause, record.how_to_update())
-        });
+        let behind =
+            self.record.as_ref().and_then(|record| record.require_new_enough(&self.project).err());
         if let (Some(problem), Mode::Upgrade) = (&behind, mode) {
             return Err(problem.clone());
         }
@@ -177,11 +193,22 @@ pub fn repair(
 impl<'a> Draft<'a> {
     fn new(existing: &Existing, mode: Mode, environment: &'a Environment) -> Self {
         let plan = Plan::new(&existing.project);
-        let (files, shared, found) = match existing.record.clone() {
-            Some(record) => (record.files, record.shared, record.found),
-            None => (BTreeMap::new(), BTreeMap::new(), ownership::found_without_record(&plan)),
-        };
         let record = existing.record.as_ref();
+        let (files, shared, found, left) = match record {
+            Some(record) => {
+                let InstallRecord { files, shared, found, .. } = record.clone();
+                (files, shared, found, Left::in_record(record))
+            }
+            None => {
+                let last = ownership::last_record(&existing.project);
+                let left = last.as_ref().map_or(Left::Nothing, Left::in_record);
+                // Our blocks there outlast an uninstall, and so must what it takes to undo them exactly.
+                let ignore_files = ignore_files::names(&existing.project);
+                let mut shared = last.map_or(BTreeMap::new(), |last| last.shared);
+                shared.retain(|name, _| ignore_files.contains(name));
+                (BTreeMap::new(), shared, ownership::found_without_record(&plan), left)
+            }
+        };
         let get_with = record.and_then(|record| record.get_with.clone());
         Self {
             plan,
@@ -190,7 +217,8 @@ impl<'a> Draft<'a> {
             files,
             shared,
             found,
-            left_database: record.and_then(|record| record.left_database.clone()),
+            left,
+            reworded_commands: Vec::new(),
             earlier_get_with: get_with.clone(),
             get_with,
         }
@@ -202,15 +230,17 @@ impl<'a> Draft<'a> {
 
     fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {
         self.shared.retain(|_, shared| *shared != SharedFile::default());
-        let stays = earlier.filter(|_| self.mode != Mode::Upgrade);
+        let newer = earlier.filter(|record| record.needs_newer_runtime());
+        let (left_store, left_database) = self.left.for_record();
         let record = InstallRecord {
             format_version: FORMAT_VERSION,
-            runtime_version: stays.map_or(VERSION, |record| &record.runtime_version).to_owned(),
+            runtime_version: newer.map_or(VERSION, |record| &record.runtime_version).to_owned(),
             level: choices.level,
             store: choices::store_name(choices.store).to_owned(),
             platforms: choices.agent_ids(),
             get_with: self.get_with.clone(),
-            left_database: self.left_database.clone(),
+            left_store,
+            left_database,
             files: self.files.clone(),
             shared: self.shared.clone(),
             found: self.found.clone(),

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use ghost_runtime::project::install_record::{InstallRecord, fingerprint};
-use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
+use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use ghost_runtime::store::DEFAULT_DATABASE;
 use ghost_runtime::store::sqlite::Database;
 
@@ -13,19 +13,23 @@ use super::database::SOURCE_CONFIG;
 use super::{config_origin, content, templates, whole_files};
 use crate::plan::{Plan, backup_runs};
 
+/// The install record that the last uninstall backed up.
+pub fn last_record(project: &Project) -> Option<InstallRecord> {
+    let runs = backup_runs(project);
+    runs.iter().rev().find_map(|run| InstallRecord::read(&run.join(INSTALL_RECORD)).ok()?)
+}
+
 /// The content that is the user's own in a project without an install record. It is all that is
 /// there, but for what an uninstalled or interrupted install has left.
 pub fn found_without_record(plan: &Plan) -> BTreeSet<String> {
     let (project, runs) = (&plan.project, backup_runs(&plan.project));
     // The schema is the first file that an install writes, and `uninstall` leaves a backup.
     let was_installed = !runs.is_empty() || project.path(whole_files::SCHEMA_FILE).exists();
-    let last_record =
-        runs.iter().rev().find_map(|run| InstallRecord::read(&run.join(INSTALL_RECORD)).ok()?);
     let named_database = content::parsed(plan).ok().flatten().and_then(|parsed| parsed.database);
     let names = [CONFIG_FILE, SOURCE_CONFIG, DEFAULT_DATABASE].into_iter();
     let names = names.chain(content::starter_names()).map(str::to_owned).chain(named_database);
     let found = names.filter(|name| !(was_installed && looks_like_ours(plan, name)));
-    let found = found.chain(last_record.into_iter().flat_map(|record| record.found));
+    let found = found.chain(last_record(project).into_iter().flat_map(|record| record.found));
     found.filter(|name| project.path(name).exists()).collect()
 }
 

@@ -22,14 +22,13 @@ pub enum Comparison {
 }
 
 pub fn path(environment: &Environment) -> Result<PathBuf> {
-    if !environment.home().is_some_and(|home| home.is_absolute()) {
-        let next_step = "Set HOME (on Windows, USERPROFILE) to its full path.";
-        return Err(Problem::new(
+    match environment.home().filter(|home| home.is_absolute()) {
+        Some(home) => Ok(in_home(&home)),
+        None => Err(Problem::new(
             "your home folder, where the runtime goes, is not known",
-            next_step,
-        ));
+            "Set HOME (on Windows, USERPROFILE) to its full path.",
+        )),
     }
-    Ok(environment.resolve(Path::new(""), spelled()))
 }
 
 pub fn in_home(home: &Path) -> PathBuf {
@@ -104,15 +103,23 @@ fn is_copy(path: &Path, source: &Path, comparison: Comparison) -> bool {
     if std::os::unix::fs::MetadataExt::mode(&copy) & 0o100 == 0 {
         return false;
     }
-    // Installers such as pipx put a link here, which breaks when their package is removed.
-    let is_in_python_environment = || {
-        files::canonical(path).ancestors().nth(2).is_some_and(|it| it.join("pyvenv.cfg").is_file())
-    };
-    if path.is_symlink() && is_in_python_environment() {
+    // Package managers put a link here, which breaks when their package is removed.
+    if path.is_symlink() && is_in_a_package(&files::canonical(path)) {
         return false;
     }
     let same_time = matches!((copy.modified(), original.modified()), (Ok(a), Ok(b)) if a == b);
     let read = |path| files::read_bytes(path, original.len());
     copy.len() == original.len()
         && ((comparison == Comparison::Quick && same_time) || read(path) == read(source))
+}
+
+fn is_in_a_package(program: &Path) -> bool {
+    /// Package managers keep their packages in folders with these names.
+    const FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "Cellar"];
+    /// A Python or conda environment has one of these at its top.
+    const MARKS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
+    program.ancestors().skip(1).any(|folder| {
+        FOLDERS.iter().any(|name| folder.ends_with(name))
+            || MARKS.iter().any(|mark| folder.join(mark).exists())
+    })
 }

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents;
+use ghost_runtime::base::problem::Problem;
 use ghost_runtime::config::StoreKind;
 use ghost_runtime::store::sqlite::Database;
 
 use super::*;
-use crate::plan::BACKUPS;
+use crate::plan::{BACKUPS, Backups};
 
 struct Site {
     folder: tempfile::TempDir,
@@ -108,7 +109,7 @@ impl Site {
         planner: Planner,
         write: usize,
         stop: fn() -> Result<()>,
-    ) -> Result<Option<PathBuf>> {
+    ) -> Result<Backups> {
         let mut writes = 0..;
         planner(self).apply(&self.environment, &mut |_| {
             if writes.next() == Some(write) { stop() } else { Ok(()) }

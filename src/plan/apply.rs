@@ -1,23 +1,21 @@
 //! Carries out a plan: all of it, or none.
 
-use std::path::PathBuf;
-
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files::Lock;
 use ghost_runtime::base::problem::{Problem, Result};
 
-use super::backups::{self, BACKUPS};
+use super::backups::{self, BACKUPS, Backups};
 use super::disk::Disk;
 use super::{Action, Care, Plan};
 
 impl Plan {
-    /// Returns the folder of backups, if any were made. `before_write` hears of each write ahead
+    /// Returns where the backups went. `before_write` hears of each write ahead
     /// of it, and can stop the run with an error, which undoes the earlier ones.
     pub fn apply(
         &self,
         environment: &Environment,
         before_write: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<Option<PathBuf>> {
+    ) -> Result<Backups> {
         // Runs in one project take turns, also with commands that change its backlog file. Other
         // programs take no such lock, so a file that changed since it was read stops the run.
         let _lock = Lock::on_folder(&self.project.root)?;
@@ -43,9 +41,9 @@ impl Plan {
         disk: &mut Disk,
         environment: &Environment,
         before_write: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<Option<PathBuf>> {
+    ) -> Result<Backups> {
         self.require_unchanged_inputs()?;
-        let backups = backups::write(self, disk, before_write)?;
+        let backups = backups::write(self, disk, environment, before_write)?;
         for change in self.changes() {
             before_write(&change.name)?;
             match &change.action {
@@ -57,7 +55,7 @@ impl Plan {
                         *care == Care::Private,
                     )?;
                 }
-                Action::RemoveFiles(files) => disk.remove_at_commit(files)?,
+                Action::RemoveFiles { stamped, .. } => disk.remove_at_commit(stamped)?,
                 Action::InstallRuntime { source, replaced, .. } => {
                     disk.install_runtime(source, &change.path, replaced, environment)?
                 }

@@ -1,42 +1,156 @@
 //! Copies of the files that a run changes, in a folder for each run.
+//!
+//! A project's folder gets shared, packed and mounted into sandboxes. So the copy of a file from outside
+//! it goes into the user's home, as does what a purge takes out of the project.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
-use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::text::{path_digest, safe_name};
 use ghost_runtime::base::{clock, files, limits};
-use ghost_runtime::project::{IGNORE_EVERYTHING, Project};
+use ghost_runtime::project::{IGNORE_EVERYTHING, Project, USER_STATE};
 
 use super::disk::Disk;
-use super::{Action, Care, Plan};
+use super::{Action, Care, Change, Plan};
 
 pub const BACKUPS: &str = ".agent/backups";
 const IGNORE_FILE: &str = ".gitignore";
 
-/// Returns the run's folder, if anything needed a backup.
+/// The folders into which one run has copied files.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Backups {
+    pub in_project: Option<PathBuf>,
+    pub in_home: Option<PathBuf>,
+}
+
+impl Backups {
+    /// The folders as people would write them, if there are any.
+    pub fn places(&self, project: &Project, environment: &Environment) -> Option<String> {
+        let in_project = self.in_project.iter().map(|folder| project.display(folder));
+        let in_home = self.in_home.iter().map(|folder| environment.display(folder));
+        let places = Vec::from_iter(in_project.chain(in_home).map(|place| place + "/"));
+        (!places.is_empty()).then(|| places.join(" and "))
+    }
+}
+
+struct Writer<'a> {
+    project: &'a Project,
+    environment: &'a Environment,
+    disk: &'a mut Disk,
+    before_write: &'a mut dyn FnMut(&str) -> Result<()>,
+    backups: Backups,
+}
+
 pub(super) fn write(
     plan: &Plan,
     disk: &mut Disk,
+    environment: &Environment,
     before_write: &mut dyn FnMut(&str) -> Result<()>,
-) -> Result<Option<PathBuf>> {
-    let mut folder = None;
+) -> Result<Backups> {
+    let project = &plan.project;
+    let mut writer =
+        Writer { project, environment, disk, before_write, backups: Backups::default() };
     for change in &plan.changes {
-        let content = match &change.action {
-            Action::File { before, care: Care::BackUp, .. } => before.clone(),
-            Action::InstallRuntime { needs_backup: true, .. } => {
-                files::read_bytes(&change.path, limits::BINARY_BYTES)?
-            }
-            _ => None,
-        };
-        let Some(content) = content else { continue };
-        before_write(BACKUPS)?;
-        let folder = match &folder {
-            Some(folder) => folder,
-            None => folder.insert(start_run(&plan.project, disk)?),
-        };
-        disk.swap(&folder.join(place_of(&change.name)), None, Some(&content), true)?;
+        writer.back_up(change)?;
     }
-    Ok(folder)
+    Ok(writer.backups)
+}
+
+impl Writer<'_> {
+    fn back_up(&mut self, change: &Change) -> Result<()> {
+        let is_inside = change.path.starts_with(&self.project.root);
+        match &change.action {
+            Action::File { before: Some(content), care: Care::BackUp, .. } if is_inside => {
+                self.copy_to_project(&change.name, content)?;
+            }
+            Action::File {
+                before: Some(content), care: Care::BackUp | Care::KeepInHome, ..
+            } => {
+                // It may be the last copy, and the original's removal must not reach the disk first.
+                let copy = self.copy_to_home(&change.name, content)?;
+                let synced =
+                    File::options().write(true).open(&copy).and_then(|file| file.sync_all());
+                synced.map_err(|error| Problem::io(&copy, "write it", &error))?;
+            }
+            Action::RemoveFiles { kept_in_home, .. } => {
+                for path in kept_in_home {
+                    self.copy_file_to_home(&self.project.display(path), path)?;
+                }
+            }
+            Action::InstallRuntime { needs_backup: true, .. } => {
+                self.copy_file_to_home(&change.name, &change.path)?;
+            }
+            Action::File { .. } | Action::InstallRuntime { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn copy_to_project(&mut self, name: &str, content: &[u8]) -> Result<()> {
+        (self.before_write)(BACKUPS)?;
+        let folder = match self.backups.in_project.clone() {
+            Some(folder) => folder,
+            None => self.start_run_in_project()?,
+        };
+        self.disk.swap(&folder.join(place_of(name)), None, Some(content), true)
+    }
+
+    fn start_run_in_project(&mut self) -> Result<PathBuf> {
+        let all = self.project.path(BACKUPS);
+        self.disk.create_folders(all.parent().unwrap_or(&all), false)?;
+        let folder = new_run_in(&all);
+        // A folder with other people's files is not ours to hide; then this run's folder hides itself.
+        let hidden = if all.exists() && !all.join(IGNORE_FILE).exists() { &folder } else { &all };
+        let ignore_file = hidden.join(IGNORE_FILE);
+        if !ignore_file.exists() {
+            self.disk.swap(&ignore_file, None, Some(IGNORE_EVERYTHING.as_bytes()), true)?;
+        }
+        self.backups.in_project = Some(folder.clone());
+        Ok(folder)
+    }
+
+    fn copy_file_to_home(&mut self, name: &str, path: &Path) -> Result<()> {
+        if let Some(content) = files::read_bytes(path, limits::BINARY_BYTES)? {
+            self.copy_to_home(name, &content)?;
+        }
+        Ok(())
+    }
+
+    /// Returns the copy's path.
+    fn copy_to_home(&mut self, name: &str, content: &[u8]) -> Result<PathBuf> {
+        (self.before_write)(USER_STATE)?;
+        let Some(all) = folder_in_home(self.environment, self.project) else {
+            let cause = format!("your home folder, where a copy of {name} goes, is not known");
+            return Err(Problem::new(
+                cause,
+                "Set HOME (on Windows, USERPROFILE) to its full path.",
+            ));
+        };
+        let folder = self.backups.in_home.get_or_insert_with(|| new_run_in(&all));
+        let copy = folder.join(place_of(name));
+        self.disk.swap(&copy, None, Some(content), true)?;
+        Ok(copy)
+    }
+}
+
+/// The folder that holds a project's runs in the home. `None` without a home folder.
+fn folder_in_home(environment: &Environment, project: &Project) -> Option<PathBuf> {
+    let home = environment.home().filter(|home| home.is_absolute())?;
+    let name = project.root.file_name().unwrap_or_default().to_string_lossy();
+    let name = format!("{}-{}", safe_name(&name, "project"), path_digest(&project.root));
+    Some(environment.resolve(&home, USER_STATE).join("backups").join(name))
+}
+
+fn new_run_in(all: &Path) -> PathBuf {
+    let stamp = clock::utc_now().replace(':', "");
+    let mut folder = all.join(&stamp);
+    let mut count = 1;
+    while folder.exists() {
+        count += 1;
+        folder = all.join(format!("{stamp}-{count}"));
+    }
+    folder
 }
 
 /// Where the copy of the file with this name lies in a run's folder.
@@ -44,56 +158,31 @@ fn place_of(name: &str) -> PathBuf {
     let parts = Path::new(name).components().filter_map(|part| match part {
         // Nobody should have to remove a folder named `~` from a shell.
         Component::Normal(name) if name == "~" => Some("home".as_ref()),
+        // Under its own name, the copy would act on the backups.
+        Component::Normal(name) if name == IGNORE_FILE => Some("gitignore".as_ref()),
         Component::Normal(name) => Some(name),
         _ => None,
     });
     parts.collect()
 }
 
-fn start_run(project: &Project, disk: &mut Disk) -> Result<PathBuf> {
-    let all = project.path(BACKUPS);
-    disk.create_folders(all.parent().unwrap_or(&all), false)?;
-    let stamp = clock::utc_now().replace(':', "");
-    let mut names =
-        (1..).map(|count| if count == 1 { stamp.clone() } else { format!("{stamp}-{count}") });
-    let folder = all.join(names.find(|name| !all.join(name).exists()).unwrap_or_default());
-    // A folder with other people's files is not ours to hide; then this run's folder hides itself.
-    let hidden = if all.exists() && !all.join(IGNORE_FILE).exists() { &folder } else { &all };
-    if !hidden.join(IGNORE_FILE).exists() {
-        disk.swap(&hidden.join(IGNORE_FILE), None, Some(IGNORE_EVERYTHING.as_bytes()), true)?;
-    }
-    Ok(folder)
-}
-
-/// The backups that nobody needs once the install is purged: the runs that copied nothing but
-/// `managed` files, which the purge removes or restores. Any other run, such as the one that retired
-/// the Python harness's scripts, holds the last copy of something that was there before us.
-pub fn disposable_backups(project: &Project, managed: &[&str]) -> Vec<PathBuf> {
-    let all = project.path(BACKUPS);
-    let mut found = Vec::new();
-    for run in backup_runs(project) {
-        let copies = files::all_below(&run);
-        let is_managed = |copy: &PathBuf| {
-            !copy.is_symlink()
-                && managed
-                    .iter()
-                    .chain(&[IGNORE_FILE])
-                    .any(|name| *copy == run.join(place_of(name)))
-        };
-        if copies.iter().all(is_managed) {
-            found.extend(copies);
+/// The copies in a run's folder, each with its name there.
+pub fn copies_in(run: &Path) -> Vec<(String, PathBuf)> {
+    let run_as_project = Project { root: run.to_owned() };
+    let mut copies = Vec::new();
+    for path in files::all_below(run) {
+        let name = run_as_project.display(&path);
+        if name != IGNORE_FILE && path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            copies.push((name, path));
         }
     }
-    let ignore_file = all.join(IGNORE_FILE);
-    let text = files::read_text(&ignore_file).ok().flatten();
-    found.extend((text.as_deref() == Some(IGNORE_EVERYTHING)).then_some(ignore_file));
-    found
+    copies
 }
 
-/// The folders that earlier runs left, oldest first.
+/// The folders that earlier runs left in the project, oldest first.
 pub fn backup_runs(project: &Project) -> Vec<PathBuf> {
     let entries = fs::read_dir(project.path(BACKUPS)).into_iter().flatten().flatten();
-    let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|it| is_run(it)).collect();
+    let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_run(path)).collect();
     runs.sort();
     runs
 }

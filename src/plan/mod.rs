@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use backups::{BACKUPS, backup_runs, disposable_backups};
+pub use backups::{BACKUPS, Backups, backup_runs, copies_in};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
@@ -40,7 +40,10 @@ pub enum Stage {
 /// What becomes of the content that a change replaces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Care {
+    /// It is copied to the project's backups. A file outside the project is copied to the home's.
     BackUp,
+    /// It is copied to the home's backups, which outlast the install.
+    KeepInHome,
     /// It is ours alone, or must not be copied anywhere.
     NoBackup,
     /// As `NoBackup`, and the new content is for its owner's eyes only.
@@ -51,9 +54,13 @@ pub enum Care {
 pub enum Action {
     /// `None` stands for an absent file.
     File { before: Option<Vec<u8>>, after: Option<Vec<u8>>, care: Care },
-    /// Removes files of ours below the change's folder, each listed with its stamp, and then the
-    /// folders that this leaves empty.
-    RemoveFiles(Vec<(PathBuf, String)>),
+    /// Removes files of ours below the change's folder, and then the folders that this leaves empty.
+    RemoveFiles {
+        /// Each file with its stamp.
+        stamped: Vec<(PathBuf, String)>,
+        /// Those of them that are first copied to the home's backups.
+        kept_in_home: Vec<PathBuf>,
+    },
     InstallRuntime {
         source: PathBuf,
         /// The stamp of the file that is replaced, which is empty when there is none.
@@ -102,6 +109,8 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// Project commands that applying the plan approves.
     pub approves: Vec<ProjectCommand>,
+    /// Project commands that stay without approval, since nobody is asked.
+    pub unapproved: Vec<ProjectCommand>,
     /// What the config gains from the project, each as its kind, its title and what it does.
     pub adopts: Vec<[String; 3]>,
     /// The files of this user's own wiring, which are not for committing.
@@ -121,7 +130,12 @@ impl<'a> Target<'a> {
 impl Change {
     pub fn verb(&self) -> &'static str {
         match &self.action {
-            Action::File { after: None, .. } | Action::RemoveFiles(_) => "remove",
+            Action::RemoveFiles { stamped, kept_in_home }
+                if kept_in_home.len() == stamped.len() =>
+            {
+                "move"
+            }
+            Action::File { after: None, .. } | Action::RemoveFiles { .. } => "remove",
             Action::File { before: None, .. } => "create",
             Action::InstallRuntime { replaced, .. } if replaced.is_empty() => "create",
             Action::File { .. } | Action::InstallRuntime { .. } => "update",
@@ -139,6 +153,7 @@ impl Plan {
             kept: Vec::new(),
             warnings: Vec::new(),
             approves: Vec::new(),
+            unapproved: Vec::new(),
             adopts: Vec::new(),
             personal: Vec::new(),
         }
@@ -153,6 +168,19 @@ impl Plan {
         let mut changes: Vec<_> = self.changes.iter().collect();
         changes.sort_by_key(|change| change.stage);
         changes
+    }
+
+    pub fn changes_file(&self, name: &str) -> bool {
+        let path = self.resolve(name);
+        self.changes.iter().any(|change| change.path == path)
+    }
+
+    /// Whether the plan gives some file exactly this content.
+    pub fn writes(&self, content: &[u8]) -> bool {
+        self.changes.iter().any(|change| match &change.action {
+            Action::File { after, .. } => after.as_deref() == Some(content),
+            _ => false,
+        })
     }
 
     pub fn add(&mut self, change: Change) {
@@ -294,18 +322,26 @@ impl Plan {
         }
     }
 
-    /// `own_files` lie below `folder`, and the caller has proved each of them to be ours.
-    pub fn remove_files(&mut self, folder: &str, purpose: &str, own_files: Vec<PathBuf>) {
-        if !own_files.is_empty() {
-            let stamped = own_files.into_iter().map(|path| (path.clone(), files::stamp(&path)));
-            self.add(Change {
-                name: format!("{folder}/"),
-                path: self.project.path(folder),
-                purpose: purpose.to_owned(),
-                stage: Stage::Cleanup,
-                action: Action::RemoveFiles(stamped.collect()),
-            });
+    /// `own_files` lie below `folder`, and the caller has proved each of them to be ours. Those that are
+    /// also in `kept_in_home` move to the home's backups.
+    pub fn remove_files(
+        &mut self,
+        folder: &str,
+        purpose: &str,
+        own_files: Vec<PathBuf>,
+        kept_in_home: Vec<PathBuf>,
+    ) {
+        if own_files.is_empty() {
+            return;
         }
+        let stamped = own_files.into_iter().map(|path| (path.clone(), files::stamp(&path)));
+        self.add(Change {
+            name: format!("{folder}/"),
+            path: self.project.path(folder),
+            purpose: purpose.to_owned(),
+            stage: Stage::Cleanup,
+            action: Action::RemoveFiles { stamped: stamped.collect(), kept_in_home },
+        });
     }
 
     /// Fails if a file that the plan read, and does not change itself, holds something else by now.

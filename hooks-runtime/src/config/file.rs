@@ -46,10 +46,6 @@ pub(super) struct ConfigFile {
     pub rule_zero: RuleZero,
     pub cross_check: CrossCheck,
     pub stop: Stop,
-    /// Accepted for old configs. It has no effect.
-    #[serde(rename = "paths")]
-    #[schemars(with = "serde_json::Value")]
-    _paths: Option<IgnoredAny>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]

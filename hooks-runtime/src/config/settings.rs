@@ -68,8 +68,8 @@ pub fn load(path: &Path, settings: &Settings) -> Result<Loaded> {
     let is_known = |key: &str| SECTIONS.contains(&steps(key)[0]) || key == IMPORT;
     let (known, strays): (Settings, Settings) =
         settings.clone().into_iter().partition(|(key, _)| is_known(key));
-    let strays = strays.keys().filter(|key| steps(key)[0] != "paths");
-    let (strays, tree) = (Vec::from_iter(strays.map(|key| unknown(path, key))), nested(&known));
+    let strays = Vec::from_iter(strays.keys().map(|key| unknown(path, key)));
+    let tree = nested(&known);
     let parsed = resolve::resolve(&Document::of_value(path, &tree)?)?;
     Ok(Loaded { config: parsed.config, warnings: [strays, parsed.warnings].concat() })
 }

@@ -83,7 +83,7 @@ fn nothing_turns_nothing_on() {
         "tiers:\nchecks:\ngates: {}\nedits: []\nstop:\n  shutdown_steps:\n  max_retries: ~\n",
         "tiers:\n  tier1:\n    -\n  tier2: {}\nrule_zero:\n  consolidated_files:\n",
         "gates: {block_until_tier1: off, tier2_keyword_scan: No}",
-        "paths:\n  manifest: /tmp/m.json\n  sentinel: s\n_comment: hello\n",
+        "_comment: hello\n",
     ] {
         assert_eq!(config(text), Config::default(), "{text}");
     }

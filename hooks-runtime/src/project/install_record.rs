@@ -23,7 +23,10 @@ pub struct InstallRecord {
     /// The command with which this team gets ghost-setup. It is only ever shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub get_with: Option<String>,
-    /// A digest of what the database held when a move to the YAML store left it behind.
+    /// What the last move between the stores left behind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_store: Option<LeftStore>,
+    /// Version 0.1.0 kept this in the place of `left_store`: one digest of some of a database's fields.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_database: Option<String>,
     /// SHA-256 of each file as it was written, with LF line endings.
@@ -35,6 +38,15 @@ pub struct InstallRecord {
     /// Files that the install uses and that were there before it, so that a purge leaves them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub found: BTreeSet<String>,
+}
+
+/// A database or a `backlog.json` that is no longer read, as it was at the move. An older branch can
+/// still bring changes to it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftStore {
+    pub file: String,
+    /// The digest of each rule, check, setting, task and handoff, by the digest of its name.
+    pub entries: BTreeMap<String, String>,
 }
 
 /// What it takes to undo our additions exactly, in any clone.
@@ -90,6 +102,19 @@ impl InstallRecord {
     pub fn how_to_update(&self) -> String {
         let how = self.get_with.as_deref().map(|it| format!(" with {}", code_span(it)));
         format!("Install ghost-setup {} or later{}.", self.runtime_version, how.unwrap_or_default())
+    }
+
+    /// Fails if this executable is older than the install.
+    pub fn require_new_enough(&self, project: &Project) -> Result<()> {
+        if !self.needs_newer_runtime() {
+            return Ok(());
+        }
+        let cause = format!(
+            "this install needs version {}, and this is {}",
+            self.runtime_version,
+            crate::VERSION
+        );
+        Err(Problem::in_file(&project.path(INSTALL_RECORD), cause, self.how_to_update()))
     }
 
     pub fn needs_newer_runtime(&self) -> bool {

@@ -31,7 +31,7 @@ impl ProtectedFiles<'_> {
         match config.stop.audit_checks_path.as_deref() {
             _ if !config.stop.require_audit_pass => {}
             Some(path) => named.push(path),
-            None => audit::usual_places().for_each(|path| named.push(path)),
+            None => named.push(audit::AUDIT_FILE),
         }
         let of_store =
             store.map_or_else(|| vec![self.project.path(CONFIG_FILE)], Store::settings_files);

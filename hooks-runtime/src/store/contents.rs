@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::backlog_file::BacklogFile;
+use super::backlog_file::{self, BacklogFile};
 use super::{Handoff, Task};
 use crate::base::problem::Result;
-use crate::base::text::sha256_hex;
 use crate::config::settings::{self, Settings};
 use crate::config::{Check, Config, Rule, RuleSource};
 
@@ -46,24 +44,9 @@ impl Contents {
         Ok(Self { tasks, handoffs, ..self })
     }
 
-    /// Tells whether someone has changed the store. It takes only fields that every release has.
-    pub fn digest(&self) -> String {
-        let rules = self
-            .rules
-            .iter()
-            .map(|it| json!([it.name, it.source, it.content, it.triggers, it.active]));
-        let checks =
-            self.checks.iter().map(|it| json!([it.check.name, it.check.command, it.active]));
-        let tasks = self.tasks.iter().map(|it| json!([it.item, it.status]));
-        let rest = json!([self.settings, self.handoffs.len()]);
-        sha256_hex(
-            Value::from_iter(rules.chain(checks).chain(tasks).chain([rest])).to_string().as_bytes(),
-        )
-    }
-
     /// The text of a `backlog.json` with these tasks and handoffs, in the place of its `earlier` text.
     pub fn backlog_text(&self, path: &Path, earlier: &str) -> Result<String> {
-        BacklogFile::text(path, earlier, &self.tasks, &self.handoffs)
+        backlog_file::rewritten(path, earlier, &self.tasks, &self.handoffs)
     }
 }
 

@@ -78,12 +78,9 @@ pub fn open(environment: &Environment, project: &Project) -> Result<Box<dyn Stor
             Parsed { warnings: vec![warning], ..Parsed::default() }
         }
         Some(text) => config::parse(&config_file, &text)?,
-        // The Python harness's database installs have no config file.
-        None if project.path(DEFAULT_DATABASE).is_file() => {
-            Parsed { store: StoreKind::Sqlite, ..Parsed::default() }
-        }
         None => {
-            let next_step = "Restore it from version control, or run `ghost-setup init`.";
+            let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which \
+                writes it anew and keeps any database.";
             return Err(Problem::in_file(&config_file, "the file is missing", next_step));
         }
     };

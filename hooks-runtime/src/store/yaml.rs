@@ -61,6 +61,6 @@ impl Store for YamlStore {
     }
 
     fn add_handoff(&self, handoff: &Handoff) -> Result<()> {
-        BacklogFile::add_handoff(&self.project, handoff)
+        BacklogFile::add_handoff(&self.environment, &self.project, handoff)
     }
 }

@@ -27,13 +27,9 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn without_record(plan: &'a mut Plan, environment: &'a Environment) -> Self {
-        let here = Identity::of(environment, &plan.project.root);
-        Self { plan, environment, here, record: PersonalRecord::default() }
-    }
-
     pub fn open(plan: &'a mut Plan, environment: &'a Environment) -> Result<Self> {
-        let mut files = Self::without_record(plan, environment);
+        let here = Identity::of(environment, &plan.project.root);
+        let mut files = Self { plan, environment, here, record: PersonalRecord::default() };
         if let Some(path) = PersonalRecord::path(environment) {
             files.record = PersonalRecord::parse(&path, files.read(&path)?)?;
         }
@@ -189,7 +185,7 @@ impl<'a> Files<'a> {
         self.plan.warnings.push(format!("{} stays ungated in subfolders: {why}.", agent.title));
     }
 
-    pub fn shown(&self, path: &Path) -> String {
+    fn shown(&self, path: &Path) -> String {
         let project = &self.plan.project;
         if path.starts_with(&project.root) {
             project.display(path)

@@ -41,18 +41,6 @@ pub fn is_intact(
     Ok(Some(is_wired && plan.changes().iter().all(|change| change.stage != Stage::Wire)))
 }
 
-/// The names under which a run may have backed up personal settings, which an uninstall restores.
-pub fn backup_names(project: &Project, environment: &Environment) -> Vec<String> {
-    let grant =
-        PersonalRecord::grant_for(environment, &project.root).ok().flatten().unwrap_or_default();
-    let mut plan = Plan::new(project);
-    let files = Files::without_record(&mut plan, environment);
-    let with_settings = agents::ALL.into_iter().filter(|agent| agent.setup.entries().is_some());
-    let paths = with_settings
-        .flat_map(|agent| [files.place_for(agent), grant.agents.get(agent.id).cloned()]);
-    paths.flatten().map(|path| files.shown(&path)).collect()
-}
-
 /// Plans the personal wiring of exactly these agents in this checkout. With none, any that it has goes.
 pub fn plan(
     plan: &mut Plan,

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AUDIT_FILE, AuditFile};
+use ghost_runtime::config::Config;
+use ghost_runtime::project::Project;
 
 use crate::edit::{Step, yaml};
 use crate::import::published;
@@ -11,6 +14,20 @@ use crate::install::templates;
 use crate::plan::{Plan, Stage, Target};
 
 const DATABASE_AUDIT_FILE: &str = "checks/audit-checks-db.yaml";
+/// Where the harness looked for its audit file when ours was absent, in its order.
+const OTHER_PLACES: [&str; 3] =
+    ["audit-checks.yaml", ".agent/checks/audit-checks.yaml", ".claude/checks/audit-checks.yaml"];
+/// Outside git these stock checks printed nothing, and so passed. Our built-ins are skipped there.
+const GIT_CHECKS: [&str; 2] = ["git-clean", "git-pushed"];
+
+/// An audit file that the harness would have found, and that hooks find only once the config names it.
+pub fn misplaced_audit_file(project: &Project, config: &Config) -> Option<&'static str> {
+    let configured = config.stop.audit_checks_path.as_deref();
+    if configured.is_some_and(|path| !path.trim().is_empty()) || project.path(AUDIT_FILE).exists() {
+        return None;
+    }
+    OTHER_PLACES.into_iter().find(|name| project.path(name).is_file())
+}
 
 pub fn carry_over_audits(plan: &mut Plan, audit_path: &Path) -> Result<()> {
     let name = plan.project.display(audit_path);
@@ -30,9 +47,12 @@ fn carry_over(plan: &mut Plan, name: &str, stock: &str, successor: Option<&str>)
 
 fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) -> Result<()> {
     let file = AuditFile::parse(&plan.project.path(target.name), text)?;
+    let is_in_git = checkout::root(&plan.project.root).is_some();
     for (index, check) in file.checks.iter().enumerate() {
         let command = check.command.as_deref().unwrap_or_default();
-        let is_stock = published::is_among(stock_commands, command.as_bytes());
+        let needs_git = GIT_CHECKS.contains(&check.name.as_str()) && command.starts_with("git ");
+        let is_stock =
+            published::is_among(stock_commands, command.as_bytes()) || (needs_git && !is_in_git);
         if let Some(builtin) = audit::stand_in_for(&check.name).filter(|_| is_stock) {
             let field = |key| [Step::Key("checks"), Step::Index(index), Step::Key(key)];
             plan.edit(target, |document| {
@@ -60,8 +80,6 @@ fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) ->
 
 #[cfg(test)]
 mod tests {
-    use ghost_runtime::project::Project;
-
     use super::*;
     use ghost_runtime::project::install_record::fingerprint;
 

@@ -4,15 +4,15 @@ mod config_text;
 mod rule_files;
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::text::counted;
 use ghost_runtime::config::{self, Config, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::{BACKLOG_FILE, Contents, sqlite};
+use ghost_runtime::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE, sqlite};
 
 use super::Draft;
 use super::choices::Choices;
 use super::content::{self, Origin};
 use super::database::{self, SOURCE_CONFIG};
+use super::left_store::{self, BACKLOG_ADVICE, Left};
 use crate::plan::{Stage, Target};
 
 impl Draft<'_> {
@@ -29,13 +29,23 @@ impl Draft<'_> {
             let cause = "the database is missing, so there is nothing to move";
             return Err(Problem::in_file(&present, cause, "Restore it, or set AGENT_DB_PATH."));
         }
+        let written = self.planned_config()?;
         let config = self.database(origin, choices)?;
+        // The harness's own config is set aside, and not written over.
+        if origin.harness.is_none() {
+            let changes = left_store::changes_in_config(&written, &config);
+            let advice =
+                "Remove them from this file, and add what you need of them after the move.";
+            left_store::refuse_changes(&self.plan.project.path(CONFIG_FILE), &changes, advice)?;
+        }
         let name = database::in_effect(&self.plan, self.environment)?;
         let bytes = self.plan.read_large(&name)?.unwrap_or_default();
-        let (contents, has_facts) =
-            sqlite::contents_of_bytes(&self.plan.project.path(&name), &bytes)?;
+        let path = self.plan.project.path(&name);
+        let (contents, has_facts) = sqlite::contents_of_bytes(&path, &bytes)?;
         self.move_backlog(&contents)?;
-        let facts = database::named_in_config(&self.plan).filter(|_| has_facts);
+        let named = database::named_in_config(&self.plan);
+        self.left = Left::database(named.as_deref().unwrap_or(DEFAULT_DATABASE), &path, &bytes)?;
+        let facts = named.filter(|_| has_facts);
         let text = match self.config_before_sqlite(&config, &contents, facts.as_deref())? {
             Some(earlier) => earlier,
             None => {
@@ -57,7 +67,6 @@ impl Draft<'_> {
             &name,
             if has_facts { "from now on read only for its facts" } else { "no longer read" },
         );
-        self.left_database = Some(contents.digest());
         self.planned_config()
     }
 
@@ -89,14 +98,8 @@ impl Draft<'_> {
         let path = self.plan.project.path(BACKLOG_FILE);
         let earlier = self.plan.read_text(BACKLOG_FILE)?;
         let old_text = earlier.as_deref().unwrap_or_default();
-        let mut strays = Contents::default().with_backlog(&path, old_text)?.tasks;
-        strays.retain(|old| contents.tasks.iter().all(|task| task.item != old.item));
-        if !strays.is_empty() {
-            self.plan.warnings.push(format!(
-                "{BACKLOG_FILE} has {} that the database lacks. From now on only its backup does.",
-                counted(strays.len(), "task")
-            ));
-        }
+        let changes = self.left.changes_in_backlog(&self.plan, contents)?;
+        left_store::refuse_changes(&path, &changes, BACKLOG_ADVICE)?;
         if earlier.is_none() && contents.tasks.is_empty() && contents.handoffs.is_empty() {
             return Ok(());
         }

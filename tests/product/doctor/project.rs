@@ -95,7 +95,7 @@ fn state_that_git_can_see_is_named() {
     let mut hook = sandbox.command(sandbox.runtime_path());
     run(hook.args(["hook", "claude", "prompt"]), r#"{"session_id": "s", "prompt": "hi"}"#)
         .success();
-    fs::remove_file(sandbox.path(".tmp/session-intent/.gitignore")).unwrap();
+    sandbox.script("rm .gitignore .tmp/session-intent/.gitignore");
     doctor(&sandbox).has("state.ignored", "fail", "git does not ignore");
     assert_fixable(&sandbox);
 

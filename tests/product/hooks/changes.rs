@@ -141,10 +141,11 @@ fn a_lost_baseline_is_reported_and_the_checks_still_run() {
 fn the_audit_file_is_the_one_that_the_turn_began_with() {
     let _warnings =
         expect_warnings(&["changed its own rules or settings (checks/audit-checks.yaml)"]);
-    for (place, script) in [
-        ("checks/audit-checks.yaml", "echo '  critical: false' >> checks/audit-checks.yaml"),
-        ("audit-checks.yaml", "mkdir -p checks; echo 'checks: []' > checks/audit-checks.yaml"),
+    for script in [
+        "echo '  critical: false' >> checks/audit-checks.yaml",
+        "echo 'checks: []' > checks/audit-checks.yaml",
     ] {
+        let place = "checks/audit-checks.yaml";
         let sandbox = committed("stop: {require_audit_pass: true}");
         sandbox.write(place, "checks:\n- name: built\n  command: test -e built\n").commit_all();
         let agent = Agent::working(&sandbox, "claude");

@@ -22,6 +22,7 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
             ".claude/skills/session-intent-analyzer/SKILL.md",
             ".claude/skills/session-intent-analyzer/references/ledger-schema.md",
             ".claude/skills/skill-evolution/SKILL.md",
+            ".gitignore",
             "CLAUDE.md",
             "backlog.json",
             "rules/anti-hallucination-rules.md",
@@ -87,6 +88,17 @@ fn a_fresh_level_4_install_passes_its_own_checks_uncommitted() {
             .success();
         assert_contains(&sandbox.runtime(&["audit"]).success().stdout, " 0 failed");
         assert_contains(&sandbox.runtime(&["start"]).success().stdout, "0 FAIL");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn outside_git_no_starter_check_fails_or_warns() {
+    for store in ["yaml", "sqlite"] {
+        let sandbox = sandbox();
+        setup(&sandbox, &format!("init --level 4 --store {store}")).success();
+        assert_eq!(loaded(&sandbox).checks, []);
+        assert_contains(&sandbox.runtime(&["audit"]).success().stdout, " 0 failed, 0 warned");
     }
 }
 

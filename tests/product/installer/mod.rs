@@ -3,11 +3,17 @@
 #[cfg(unix)]
 mod adopted_proofs;
 mod adoption;
+#[cfg(unix)]
+mod client_versions;
+mod escapes;
+mod ignore_files;
 mod init;
+mod left_store;
 #[cfg(unix)]
 mod other_writers;
 mod ownership;
 mod plugins;
+mod purge;
 mod python_systems;
 mod runtime;
 mod settings;
@@ -15,6 +21,7 @@ mod settings;
 mod stored_command;
 #[cfg(unix)]
 mod subfolders;
+mod taken_over;
 #[cfg(unix)]
 mod trust;
 mod uninstall;
@@ -34,6 +41,7 @@ use crate::support::{Ran, Sandbox, files_under, run};
 const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,windsurf,aider";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 const CONFIG: &str = "startup-config.yaml";
+const HOME_BACKUPS: &str = ".local/state/ghost-setup/backups";
 const RECORD: &str = ".agent/install.json";
 
 fn sandbox() -> Sandbox {
@@ -98,4 +106,35 @@ fn loaded(sandbox: &Sandbox) -> ghost_runtime::config::Config {
 
 fn tier1_names(sandbox: &Sandbox) -> Vec<String> {
     loaded(sandbox).tier1.into_iter().map(|rule| rule.name).collect()
+}
+
+/// The texts of the backups in the home folder.
+fn kept_in_home(sandbox: &Sandbox) -> Vec<String> {
+    let copies = files_under(&sandbox.home.join(HOME_BACKUPS));
+    copies.iter().map(|path| String::from_utf8_lossy(&fs::read(path).unwrap()).into()).collect()
+}
+
+fn execute(sandbox: &Sandbox, statements: &str) {
+    let database = rusqlite::Connection::open(sandbox.path("project.db")).unwrap();
+    database.execute_batch(statements).unwrap();
+}
+
+/// Runs each line as a command of the runtime.
+fn run_lines(sandbox: &Sandbox, lines: &str) {
+    for line in lines.lines() {
+        let words = shlex::split(line).unwrap();
+        sandbox.runtime(&Vec::from_iter(words.iter().map(String::as_str))).success();
+    }
+}
+
+/// The messages and fixes of `doctor`'s check `id`, apart from a pass.
+fn faults_of(sandbox: &Sandbox, id: &str) -> String {
+    let report = setup(sandbox, "doctor --json").json();
+    let mut said = String::new();
+    for check in report["checks"].as_array().unwrap() {
+        if check["id"] == id && check["status"] != "ok" {
+            said.extend([check["message"].as_str().unwrap(), " ", check["fix"].as_str().unwrap()]);
+        }
+    }
+    said
 }

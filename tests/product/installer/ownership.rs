@@ -1,20 +1,11 @@
 //! What was there before us is neither adopted by mistake nor deleted.
 
-use std::collections::BTreeMap;
-
 use super::*;
 use crate::support::{assert_contains, write_at};
 
 const CLOUD_INIT: &str =
     "#cloud-config\npackages:\n  - nginx\nruncmd:\n  - systemctl start nginx\n";
 const OWN_CONFIG: &str = "tiers:\n  tier1:\n    - {name: mine, source: MINE.md}\n";
-
-/// A purge keeps the backups of the files that it keeps.
-fn left_without_backups(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    let mut left = snapshot(sandbox);
-    left.retain(|name, _| !name.starts_with(".agent/backups"));
-    left
-}
 
 #[test]
 fn init_refuses_another_programs_config() {
@@ -52,10 +43,7 @@ fn purge_leaves_the_config_that_the_user_wrote_before_init() {
             setup(&sandbox, line).success();
         }
         let left = [("MINE.md", "Mine"), (name, OWN_CONFIG)];
-        assert_eq!(
-            left_without_backups(&sandbox),
-            left.map(|(name, text)| (name.into(), text.into())).into()
-        );
+        assert_eq!(snapshot(&sandbox), left.map(|(name, text)| (name.into(), text.into())).into());
     }
 }
 
@@ -63,12 +51,6 @@ fn purge_leaves_the_config_that_the_user_wrote_before_init() {
 fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
     let earlier = sandbox();
     setup(&earlier, "init --store sqlite").success();
-    let execute = |sandbox: &Sandbox, statement| {
-        rusqlite::Connection::open(sandbox.path("project.db"))
-            .unwrap()
-            .execute_batch(statement)
-            .unwrap();
-    };
     let (copied, by_hand) = (sandbox(), sandbox());
     copied.write("project.db", fs::read(earlier.path("project.db")).unwrap());
     execute(&by_hand, "CREATE TABLE system_facts (fact_key TEXT PRIMARY KEY, fact_value TEXT)");
@@ -80,7 +62,7 @@ fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
     fs::remove_file(by_hand.path(RECORD)).unwrap();
     for sandbox in [&earlier, &copied, &by_hand] {
         setup(sandbox, "uninstall --purge").success();
-        assert_eq!(Vec::from_iter(left_without_backups(sandbox).keys()), ["project.db"]);
+        assert_eq!(Vec::from_iter(snapshot(sandbox).keys()), ["project.db"]);
     }
 }
 
@@ -169,11 +151,8 @@ fn another_program_in_the_runtimes_place_is_backed_up_and_outlasts_a_purge() {
     write_at(&sandbox.runtime_path(), "someone else's tool");
     setup(&sandbox, "init").success();
     setup(&sandbox, "uninstall --purge").success();
-    let mut left = snapshot(&sandbox);
-    left.retain(|name, _| !name.ends_with(".gitignore"));
-    let [(name, content)] = Vec::from_iter(left).try_into().unwrap();
-    assert_contains(&name, "Z/home/.local/bin/ghost-runtime");
-    assert_eq!(content, "someone else's tool");
+    assert_eq!(snapshot(&sandbox), [].into());
+    assert_eq!(kept_in_home(&sandbox), ["someone else's tool"]);
 }
 
 #[test]

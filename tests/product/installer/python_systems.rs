@@ -168,6 +168,55 @@ fn its_database_keeps_its_rows_and_gains_the_unloaded_rules() {
 }
 
 #[test]
+fn a_shutdown_step_keeps_the_harnesss_validator_on_both_stores() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
+    let steps = json!([
+        {"name": "bare", "command": "grep -r TODO src"},
+        {"name": "own", "command": "make", "validator": "contains:ok"},
+    ]);
+    let validators = |steps: &Value| json!([steps[0]["validator"], steps[1]["validator"]]);
+    let wanted = json!(["empty_output", "contains:ok"]);
+
+    let on_yaml = harness(".claude", &LEVEL_4);
+    let config = json!({"stop": {"shutdown_steps": steps}, "paths": {"logs": "x"}});
+    on_yaml.write(CONFIG, serde_yaml::to_string(&config).unwrap());
+    setup(&on_yaml, "upgrade").success();
+    let written: Value = serde_yaml::from_str(&on_yaml.read(CONFIG)).unwrap();
+    assert_eq!(validators(&written["stop"]["shutdown_steps"]), wanted);
+    assert_eq!(written["x-unused-paths"], config["paths"]);
+
+    let on_sqlite = harness(".claude", &LEVEL_4);
+    fs::remove_file(on_sqlite.path(CONFIG)).unwrap();
+    on_sqlite.write(".claude/hooks/on_session_start.py", "import sqlite3 # tier1\n");
+    execute(&on_sqlite, include_str!("../../../hooks-runtime/src/store/sqlite/schema.sql"));
+    execute(&on_sqlite, &format!("INSERT INTO config VALUES ('stop.shutdown_steps', '{steps}')"));
+    setup(&on_sqlite, "upgrade").success();
+    let database = ghost_runtime::store::sqlite::Database::read(&on_sqlite.path("project.db"));
+    assert_eq!(validators(&database.unwrap().settings().unwrap()["stop.shutdown_steps"]), wanted);
+}
+
+#[test]
+fn outside_git_its_git_checks_do_not_begin_to_fail() {
+    let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
+    let checks = "checks:\n- name: git-clean\n  command: git status --porcelain\n  validator: empty_output\n";
+    for is_in_git in [false, true] {
+        let sandbox = harness(".claude", &LEVEL_4);
+        sandbox
+            .write(CONFIG, [checks, OLD_CONFIG].concat())
+            .write("checks/audit-checks.yaml", checks);
+        if is_in_git {
+            sandbox.write(".git/HEAD", "");
+        }
+        setup(&sandbox, "upgrade").success();
+        assert_eq!(loaded(&sandbox).checks.len(), usize::from(is_in_git));
+        assert_eq!(
+            sandbox.read("checks/audit-checks.yaml").contains("builtin: git-clean"),
+            !is_in_git
+        );
+    }
+}
+
+#[test]
 fn a_hand_install_also_gets_the_agents_in_use() {
     let _warnings = expect_warnings(&["was edited, and those edits no longer run"]);
     let sandbox = harness(".agent", &LEVEL_4[..3]);

@@ -60,17 +60,53 @@ fn a_running_runtime_is_replaced_and_finishes_its_work() {
 #[cfg(unix)]
 #[test]
 fn only_an_older_version_is_replaced() {
-    for (version, is_replaced) in [("99.0.0", false), ("0.0.1", true)] {
-        let sandbox = Sandbox::new();
-        crate::support::write_script(
-            &sandbox.runtime_path(),
-            &format!("echo ghost-runtime {version}"),
-        );
-        let ran = setup(&sandbox, "init").success();
-        assert_eq!(
-            (is_ours(&sandbox), ran.stdout.contains("is newer")),
-            (is_replaced, !is_replaced)
-        );
+    for line in ["init", "upgrade", "doctor --fix"] {
+        for (version, is_replaced) in [("99.0.0", false), ("0.1.0", true)] {
+            let sandbox = sandbox();
+            setup(&sandbox, "init").success();
+            let answer = format!("echo ghost-runtime {version}");
+            crate::support::write_script(&sandbox.runtime_path(), &answer);
+            let said = setup(&sandbox, line).stdout;
+            assert_eq!(is_ours(&sandbox), is_replaced, "{line}, {version}");
+            assert_eq!(said.contains("is newer"), !is_replaced, "{line}, {version}");
+        }
+    }
+}
+
+#[test]
+fn a_record_that_is_written_asks_for_this_version_or_a_later_one() {
+    let _warnings = crate::support::expect_warnings(&["needs version 99.0.0"]);
+    for (before, line, after) in [
+        ("0.1.0", "upgrade", ghost_runtime::VERSION),
+        ("0.1.0", "init --platform gemini", ghost_runtime::VERSION),
+        ("0.1.0", "init", "0.1.0"),
+        ("99.0.0", "init --platform gemini", "99.0.0"),
+    ] {
+        let sandbox = sandbox();
+        setup(&sandbox, "init").success();
+        sandbox.edit_json(RECORD, |record| record["runtime_version"] = before.into());
+        setup(&sandbox, line).success();
+        assert_eq!(sandbox.read_json(RECORD)["runtime_version"], after, "{line}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_into_a_package_becomes_a_copy() {
+    let sandbox = Sandbox::new();
+    sandbox.script("cd; mkdir -p .local/bin conda/conda-meta");
+    for (package, line) in [
+        ("lib/node_modules/ghost-setup/bin", "init"),
+        ("lib/python3/site-packages/ghost_setup", "upgrade"),
+        ("conda/bin", "doctor --fix"),
+    ] {
+        let packaged = sandbox.home.join(package).join("ghost-runtime");
+        write_at(&packaged, "");
+        run(sandbox.command("install").arg(SETUP).arg(&packaged), "").success();
+        run(sandbox.command("ln").arg("-sf").arg(&packaged).arg(sandbox.runtime_path()), "")
+            .success();
+        setup(&sandbox, line).success();
+        assert!(is_ours(&sandbox) && !sandbox.runtime_path().is_symlink(), "{package}");
     }
 }
 

@@ -227,15 +227,18 @@ mod links_and_modes {
         );
         assert!(sandbox.path(CLAUDE_SETTINGS).is_symlink());
         assert_contains(&fs::read_to_string(&real).unwrap(), STOP);
-        let backups = files_under(&sandbox.path(".agent/backups"));
+        assert!(!sandbox.path(".agent/backups").exists());
+        assert_eq!(kept_in_home(&sandbox), ["{}"]);
+        let folder = sandbox.home.join(HOME_BACKUPS);
         assert_eq!(
-            backups.iter().map(|path| fs::read_to_string(path).unwrap()).collect::<Vec<_>>(),
-            ["*\n", "{}"]
-        );
-        assert_eq!(
-            [&real, &backups[1], &sandbox.path(".agent/backups")].map(|path| mode(path)),
+            [&real, &files_under(&folder)[0], &folder].map(|path| mode(path)),
             [0o600, 0o600, 0o700]
         );
+
+        sandbox.write("GEMINI.md", "Ours\n");
+        setup(&sandbox, "init --platform gemini").success();
+        let folder = sandbox.path(".agent/backups");
+        assert_eq!([&files_under(&folder)[1], &folder].map(|path| mode(path)), [0o600, 0o700]);
     }
 
     #[test]

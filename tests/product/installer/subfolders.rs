@@ -55,8 +55,11 @@ fn each_personal_file_is_backed_up_spliced_and_restored() {
 
     setup(&sandbox, &format!("{INIT} --dry-run")).success();
     assert_eq!(digests_under(&sandbox.base), before);
-    let backups = setup(&sandbox, &format!("{INIT} --json")).success().json()["backups"].clone();
-    assert_eq!(sandbox.read(&format!("{}/home/{GEMINI}", backups.as_str().unwrap())), USERS_OWN);
+    let report = setup(&sandbox, &format!("{INIT} --json")).success().json();
+    let backups = Path::new(report["backups_in_home"].as_str().unwrap());
+    assert!(backups.starts_with(sandbox.home.join(HOME_BACKUPS)));
+    assert_eq!(fs::read_to_string(backups.join("home").join(GEMINI)).unwrap(), USERS_OWN);
+    assert!(!snapshot(&sandbox).values().any(|text| text.contains("// Mine")));
     assert_eq!(
         fs::metadata(sandbox.home.join(GEMINI)).unwrap().permissions().mode() & 0o777,
         0o600
@@ -72,7 +75,36 @@ fn each_personal_file_is_backed_up_spliced_and_restored() {
     }
 
     setup(&sandbox, "uninstall --purge").success();
+    assert_eq!(kept_in_home(&sandbox), [USERS_OWN]);
+    fs::remove_dir_all(sandbox.home.join(HOME_BACKUPS)).unwrap();
     assert_eq!(digests_under(&sandbox.base), before);
+}
+
+#[test]
+fn backups_of_outside_files_that_an_earlier_release_left_move_to_the_home() {
+    const RUN: &str = ".agent/backups/2026-01-31T090000Z";
+    for line in ["upgrade", "init", "doctor --fix", "uninstall"] {
+        let sandbox = repository();
+        write_at(&sandbox.base.join("notes.md"), "");
+        sandbox.script("ln -s ../notes.md CLAUDE.md");
+        setup(&sandbox, "init --platform claude --no-adopt").success();
+        let outside = ["home/.gemini/settings.json", "mnt/gone/qwen/settings.json", "CLAUDE.md"];
+        for name in outside {
+            sandbox.write(&format!("{RUN}/{name}"), "private token");
+        }
+        for name in [CLAUDE_SETTINGS, "tests/consistency_check.py"] {
+            sandbox.write(&format!("{RUN}/{name}"), "the project's");
+        }
+        let said = setup(&sandbox, line).success().stdout;
+        assert_contains(&said, "~/.local/state/ghost-setup/backups/");
+        let left =
+            Vec::from_iter(files_under(&sandbox.path(RUN)).iter().flat_map(fs::read_to_string));
+        assert_eq!(left, ["the project's"; 2], "{line}");
+        assert_eq!(
+            kept_in_home(&sandbox).iter().filter(|text| *text == "private token").count(),
+            3
+        );
+    }
 }
 
 #[test]
@@ -91,6 +123,7 @@ fn it_changes_nothing_that_is_committed_and_can_be_undone_alone() {
     setup(&sandbox, "upgrade --platform claude,gemini").success();
     assert!(!sandbox.home.join(PI).exists() && sandbox.home.join(GEMINI).exists());
     setup(&sandbox, "upgrade --no-subfolders").success();
+    fs::remove_dir_all(sandbox.home.join(HOME_BACKUPS)).unwrap();
     assert_eq!((digests_under(&sandbox.home), sandbox.read(".git/info/exclude")), before);
     assert!(!sandbox.path(LOCAL).exists());
 }
@@ -140,6 +173,7 @@ fn the_users_settings_are_restored_when_the_last_checkout_leaves() {
     assert!(is_gated_in(&sandbox, &second.join("sub")));
     setup(&sandbox, "uninstall --dir ../second").success();
     assert_eq!(fs::read_to_string(sandbox.home.join(GEMINI)).unwrap(), USERS_OWN);
+    fs::remove_dir_all(sandbox.home.join(HOME_BACKUPS)).unwrap();
     assert_eq!(files_under(&sandbox.home.join(".local/state")), [] as [PathBuf; 0]);
 }
 
@@ -222,7 +256,8 @@ fn a_checkout_that_is_moved_stays_gated_and_can_still_be_restored() {
     }
     setup(&sandbox, "uninstall").success();
     assert_eq!(sandbox.read(LOCAL), own);
-    // Only Codex's approvals, which go by the first path, are left.
+    // Only backups, and Codex's approvals, which go by the first path, are left.
+    fs::remove_dir_all(sandbox.home.join(HOME_BACKUPS)).unwrap();
     let mut home = digests_under(&sandbox.home);
     home.retain(|file, _| file.file_stem().unwrap().len() != 64);
     assert_eq!((home, sandbox.read(".git/info/exclude")), before);

@@ -63,6 +63,34 @@ fn a_later_command_is_approved_only_by_consent_and_shown_as_it_is() {
 }
 
 #[test]
+fn on_an_existing_install_only_trust_or_a_question_approves() {
+    let (sandbox, _) = installed("codex");
+    edit(&sandbox, CONFIG, "\nchecks:\n", "\nchecks:\n  - {name: pulled, command: make pulled}\n");
+    for line in ["init", "init --platform claude", "upgrade", "upgrade --store sqlite --level 3"] {
+        assert_contains(&setup(&sandbox, line).success().stderr, "check `pulled` is not approved");
+        assert!(!is_approved(&sandbox, "make pulled"), "{line}");
+    }
+    setup(&sandbox, "doctor --fix").success();
+    fs::remove_file(sandbox.path(RECORD)).unwrap();
+    let report = setup(&sandbox, "init --platform codex --json").success().json();
+    assert_eq!(report["unapproved"][0]["command"], "make pulled");
+    assert!(!is_approved(&sandbox, "make pulled"));
+
+    sandbox.write(".tmp/session-intent/.gitignore", "*\n");
+    let mut terminal = wizard::Terminal::start(&sandbox, "init");
+    terminal.wait_for("make pulled").wait_for("Go ahead?").press("y").exits(0);
+    assert!(is_approved(&sandbox, "make pulled"));
+}
+
+#[test]
+fn a_teammates_first_run_approves_nothing() {
+    let (sandbox, _) = installed("codex");
+    fs::remove_dir_all(sandbox.home.join(".local/state")).unwrap();
+    assert_contains(&setup(&sandbox, "init").success().stderr, "`ghost-setup trust`");
+    assert!(!sandbox.home.join(".local/state").exists());
+}
+
+#[test]
 fn without_codex_nothing_is_approved_or_written() {
     let _warnings = expect_warnings(&["needs commands approved"]);
     let (sandbox, _) = installed("claude");

@@ -11,13 +11,6 @@ fn on_sqlite() -> Sandbox {
     sandbox
 }
 
-fn run_lines(sandbox: &Sandbox, lines: &str) {
-    for line in lines.lines() {
-        let words = shlex::split(line).unwrap();
-        sandbox.runtime(&Vec::from_iter(words.iter().map(String::as_str))).success();
-    }
-}
-
 /// All that commands show of the store, apart from its rules.
 fn listed(sandbox: &Sandbox) -> Vec<Value> {
     let store = ghost_runtime::project::Project::at(&sandbox.project);
@@ -144,26 +137,6 @@ fn a_later_move_to_sqlite_brings_nothing_stale_back() {
     assert_eq!((listed(&sandbox), tier1_names(&sandbox)), before);
     assert_eq!(sandbox.runtime(&["fact", "list", "--json"]).json()[0]["key"], "port");
     run_lines(&sandbox, "rule set off --enable");
-}
-
-#[test]
-fn what_a_merge_brings_into_the_database_after_the_move_is_noticed_and_can_follow() {
-    let _warnings = expect_warnings(&["has changed since the move"]);
-    let sandbox = on_sqlite();
-    let before = fs::read(sandbox.path("project.db")).unwrap();
-    run_lines(&sandbox, "backlog add Theirs");
-    let theirs = fs::read(sandbox.path("project.db")).unwrap();
-    setup(sandbox.write("project.db", before), "upgrade --store yaml").success();
-    run_lines(&sandbox, "backlog add Ours");
-    let doctor = || sandbox.setup(&["doctor", "--json"]).stdout;
-    assert_lacks(&doctor(), "since the move");
-    sandbox.write("project.db", theirs);
-    assert_contains(&doctor(), "project.db has changed since the move");
-    setup(&sandbox, "upgrade --store sqlite").success();
-    setup(&sandbox, "upgrade --store yaml").success();
-    assert_lacks(&doctor(), "since the move");
-    let tasks = sandbox.read_json("backlog.json")["tasks"].take();
-    assert_eq!([&tasks[0]["item"], &tasks[1]["item"]], ["Theirs", "Ours"]);
 }
 
 #[test]

@@ -78,7 +78,8 @@ fn every_command_gives_the_answer_that_the_release_gave() {
             if line.starts_with("status") {
                 continue;
             }
-            if is_upgraded && line.starts_with("check list") {
+            let is_yaml = !sandbox.path("project.db").exists();
+            if is_upgraded && is_yaml && line.starts_with("check list") {
                 released[0]["command"] = CURRENT_GIT_CHECK.into();
             }
             let now = sandbox.runtime(&Vec::from_iter(line.split(' '))).success().json();

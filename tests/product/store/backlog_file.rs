@@ -110,3 +110,25 @@ fn tasks_that_no_session_would_see_are_not_passed_over_in_silence() {
         "the nearest valid one is `tasks`",
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn an_old_handoff_is_dropped_only_once_git_holds_it() {
+    let sandbox = yaml_store("");
+    let earlier = Vec::from_iter((1..=100).map(|number| json!({"topic": format!("Old {number}")})));
+    let backlog = json!({"last_session": {"topic": "Last"}, "earlier_sessions": earlier});
+    sandbox.write("backlog.json", backlog.to_string());
+    let count_after_one_more = || {
+        sandbox.runtime(&["handoff", "--topic", "New"]).success();
+        open(&sandbox).handoffs().unwrap().len()
+    };
+    assert_eq!(count_after_one_more(), 102, "outside git");
+    sandbox.script("git init -q; git add -A");
+    assert_eq!(count_after_one_more(), 103, "only staged");
+    sandbox.commit_all();
+    sandbox.edit_json("backlog.json", |file| file["earlier_sessions"][101]["note"] = "new".into());
+    assert_eq!(count_after_one_more(), 102, "all but the edited one are committed");
+    assert_contains(&sandbox.read("backlog.json"), "Old 100");
+    sandbox.commit_all();
+    assert_eq!(count_after_one_more(), 101);
+}

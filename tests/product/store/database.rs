@@ -87,7 +87,7 @@ fn a_newer_schema_is_read_but_never_written() {
     assert_eq!((loaded.config, loaded.warnings.len()), (parsed(&every_key()), 1));
     assert_contains(&sandbox.runtime(&["backlog", "add", "a"]).exits(1).stderr, "version 99");
     let nothing = Contents::default();
-    assert!(planned(&sandbox.path("project.db"), &nothing, &nothing).is_err());
+    assert!(planned(&sandbox.path("project.db"), &nothing, &nothing.settings).is_err());
     assert!(snapshot(&sandbox) == before);
 }
 
@@ -102,7 +102,7 @@ fn a_broken_database_is_named_and_never_replaced() {
             assert!(said.contains("project.db") && said.contains("damaged"), "{said}");
         }
         let (path, nothing) = (sandbox.path("project.db"), Contents::default());
-        assert!(health(&path).is_err() && planned(&path, &nothing, &nothing).is_err());
+        assert!(health(&path).is_err() && planned(&path, &nothing, &nothing.settings).is_err());
         assert_eq!(fs::read(path).unwrap(), bytes);
     }
 }
@@ -174,8 +174,7 @@ fn planned_bytes_respect_what_is_there() {
         "tiers: {tier1: [{name: tabs, source: a}, {name: new, source: b}]}\n\
          checks: {name: quiet, command: other}",
     ));
-    let settings = [("gates.tier2_keyword_scan".to_owned(), json!(true))].into();
-    let overrides = Contents { settings, ..Contents::default() };
+    let overrides = [("gates.tier2_keyword_scan".to_owned(), json!(true))].into();
     let bytes = planned(&path, &defaults, &overrides).unwrap();
     assert!(snapshot(&sandbox) == before);
 

@@ -9,9 +9,10 @@ mod editing;
 use std::fs;
 
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::config::settings::Settings;
 use ghost_runtime::config::{self, Config, schema};
 use ghost_runtime::project::Project;
-use ghost_runtime::store::sqlite::database_bytes;
+use ghost_runtime::store::sqlite::{database_bytes, refilled_bytes};
 use ghost_runtime::store::{self, Contents, Store};
 
 use crate::support::{Sandbox, fixture};
@@ -39,9 +40,9 @@ fn sqlite_store(config: &str) -> Sandbox {
 fn planned(
     path: &std::path::Path,
     defaults: &Contents,
-    overrides: &Contents,
+    settings: &Settings,
 ) -> ghost_runtime::base::problem::Result<Vec<u8>> {
-    database_bytes(path, fs::read(path).ok().as_deref(), defaults, overrides)
+    database_bytes(path, fs::read(path).ok().as_deref(), defaults, settings)
 }
 
 fn moved_to_sqlite(sandbox: Sandbox) -> Sandbox {
@@ -49,7 +50,7 @@ fn moved_to_sqlite(sandbox: Sandbox) -> Sandbox {
     let text = fs::read_to_string(&backlog).unwrap_or_default();
     let contents = Contents::of_config(&open(&sandbox).load().unwrap().config);
     let contents = contents.with_backlog(&backlog, &text).unwrap();
-    let bytes = planned(&sandbox.path("project.db"), &Contents::default(), &contents);
+    let bytes = refilled_bytes(&sandbox.path("project.db"), None, &contents);
     sandbox.write("project.db", bytes.unwrap()).write("startup-config.yaml", "store: sqlite\n");
     sandbox
 }

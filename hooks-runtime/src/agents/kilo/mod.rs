@@ -13,7 +13,10 @@ pub static AGENT: Agent = Agent {
     title: "Kilo CLI",
     dialect: Some(&PluginDialect { capabilities: &CAPABILITIES, ..dialect::DIALECT }),
     setup: &setup::SETUP,
-    health: Some(&health::OpenCode { switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"] }),
+    health: Some(&health::OpenCode {
+        switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"],
+        version_limit: None,
+    }),
     driver: Some(&live::OpenCode {
         program: "kilo",
         variables: &[("KILO_NO_DAEMON", "1"), ("KILO_TELEMETRY_LEVEL", "off")],

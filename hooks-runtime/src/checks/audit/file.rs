@@ -13,9 +13,6 @@ use crate::config::document::{self, Document};
 use crate::project::Project;
 
 pub const AUDIT_FILE: &str = "checks/audit-checks.yaml";
-/// The other places where the Python harness looked for the audit file.
-const OTHER_PLACES: [&str; 3] =
-    ["audit-checks.yaml", ".agent/checks/audit-checks.yaml", ".claude/checks/audit-checks.yaml"];
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct AuditFile {
@@ -52,19 +49,12 @@ fn critical_by_default() -> bool {
     true
 }
 
-/// Every place where an audit file that is not configured may be, in the order in which they count.
-pub fn usual_places() -> impl Iterator<Item = &'static str> {
-    [AUDIT_FILE].into_iter().chain(OTHER_PLACES)
-}
-
-/// The path of the audit file: the configured one, else the first usual one that exists, else
-/// [`AUDIT_FILE`].
+/// The path of the audit file: the configured one, else [`AUDIT_FILE`].
 pub fn locate(environment: &Environment, project: &Project, configured: Option<&str>) -> PathBuf {
-    if let Some(path) = configured.filter(|path| !path.trim().is_empty()) {
-        return environment.resolve(&project.root, path);
+    match configured.filter(|path| !path.trim().is_empty()) {
+        Some(path) => environment.resolve(&project.root, path),
+        None => project.path(AUDIT_FILE),
     }
-    let mut usual = usual_places().map(|name| project.path(name));
-    usual.find(|path| path.exists()).unwrap_or_else(|| project.path(AUDIT_FILE))
 }
 
 impl AuditFile {
@@ -76,7 +66,8 @@ impl AuditFile {
     pub fn require(path: &Path) -> Result<Self> {
         Self::read(path)?.ok_or_else(|| {
             let next_step = if path.ends_with(AUDIT_FILE) {
-                "Restore it, or get the stock file with `ghost-setup upgrade --level 4`."
+                "Restore it, or run `ghost-setup upgrade`, which finds one that the Python harness kept \
+                 elsewhere. `ghost-setup upgrade --level 4` writes the stock file."
             } else {
                 "Correct the path."
             };

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 pub use builtin::{is_about_new_lines, list_builtins, stand_in_for};
-pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate, usual_places};
+pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate};
 pub use history::Mark;
 
 use super::{CheckResult, Role, Runner, Status};

@@ -12,7 +12,8 @@ use crate::store::backlog::{self, ACTIVE, Task};
 /// List, add and finish the tasks that every session starts with
 ///
 /// In backlog.json a task needs only an `item`, and its `status` is active, completed or deferred. The
-/// newest handoff is `last_session`, and the 100 before it are `earlier_sessions`.
+/// newest handoff is `last_session`, and those before it are `earlier_sessions`. Beyond 100 of these, the
+/// oldest are dropped once they are committed.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime backlog add 'Retry failed uploads' --priority 2 --category bug

@@ -1,6 +1,6 @@
 //! A database as bytes, for plans that are shown before anything is written.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -12,23 +12,67 @@ use super::Database;
 use super::database::{require_merged, side_file};
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
-use crate::config::{Loaded, settings};
+use crate::config::Loaded;
+use crate::config::settings::{self, Settings};
 use crate::store::{Contents, StoredRule, Task};
 
 const COPY: &str = "copy.db";
 
-/// Returns the bytes that the database at `path` should have once the given contents are merged into
-/// its `existing` ones. The file itself, which may be absent, is left alone.
+/// The bytes that the database at `path` should have once it has gained the rules, checks and settings
+/// of `defaults` that it lacks, and these `settings`. The file itself, which may be absent, is left alone.
 ///
-/// `defaults` are added only where their name or key is not there yet, and `overrides` replace what
-/// is there. The tasks and handoffs of both are added unless they are already there. When nothing
-/// is new, the result equals the file. A new database has the infrastructure report and the backlog
-/// in tier 1 only if they are among the given rules.
+/// When nothing is new, the result equals the `existing` bytes. A new database has the infrastructure
+/// report and the backlog in tier 1 only if they are among the given rules.
 pub fn database_bytes(
     path: &Path,
     existing: Option<&[u8]>,
     defaults: &Contents,
-    overrides: &Contents,
+    settings: &Settings,
+) -> Result<Vec<u8>> {
+    changed_bytes(path, existing, |database| {
+        if existing.is_none() {
+            database.start_with(&defaults.rules)?;
+        }
+        database.add_defaults(defaults)?;
+        database.put_settings(settings)
+    })
+}
+
+/// The `bytes` of a database without the setting `key` and those below it.
+pub fn bytes_without_setting(path: &Path, bytes: &[u8], key: &str) -> Result<Vec<u8>> {
+    changed_bytes(path, Some(bytes), |database| database.remove_setting(key))
+}
+
+/// The bytes of a database that holds `contents` in the place of what it held. Its facts, its disabled
+/// rules and checks, and any other tables stay.
+pub fn refilled_bytes(
+    path: &Path,
+    existing: Option<&[u8]>,
+    contents: &Contents,
+) -> Result<Vec<u8>> {
+    const IS_ACTIVE: &str = "lower(coalesce(active, 1)) NOT IN ('0', 'false', 'no', 'off', 'n')";
+    changed_bytes(path, existing, |database| {
+        database.run(&format!(
+            "DELETE FROM rules WHERE {IS_ACTIVE}; DELETE FROM checks WHERE {IS_ACTIVE}; \
+             DELETE FROM config; DELETE FROM backlog; DELETE FROM session_summaries"
+        ))?;
+        database.start_with(&contents.rules)?;
+        // A disabled check that comes back as an active one must not be there twice.
+        for stored in &contents.checks {
+            database.execute("DELETE FROM checks WHERE name = ?1", [&stored.check.name])?;
+        }
+        for stored in &contents.checks {
+            database.add_check(stored)?;
+        }
+        database.put_settings(&contents.settings)?;
+        database.add_backlog(contents)
+    })
+}
+
+fn changed_bytes(
+    path: &Path,
+    existing: Option<&[u8]>,
+    change: impl FnOnce(&Database) -> Result<()>,
 ) -> Result<Vec<u8>> {
     require_settled(path)?;
     let (folder, database) = working_copy(path, existing.unwrap_or_default())?;
@@ -36,26 +80,11 @@ pub fn database_bytes(
         database.require_our_tables()?;
     }
     database.migrate()?;
-    if existing.is_none() {
-        database.start_with(overrides.rules.iter().chain(&defaults.rules))?;
-    }
-    database.merge(overrides, true)?;
-    database.merge(defaults, false)?;
-    committed(&folder, database)
-}
-
-/// The `bytes` of a database that a move to YAML left behind, without all that moved, and with `rules` in
-/// its place. Its facts, its disabled rules and checks, and any other tables stay.
-pub fn emptied_bytes(path: &Path, bytes: &[u8], rules: &[StoredRule]) -> Result<Vec<u8>> {
-    let (folder, database) = working_copy(path, bytes)?;
-    database.require_our_tables()?;
-    database.migrate()?;
-    database.run(
-        "DELETE FROM rules WHERE active IS NOT 0; DELETE FROM checks WHERE active IS NOT 0; \
-         DELETE FROM config; DELETE FROM backlog; DELETE FROM session_summaries",
-    )?;
-    database.start_with(rules.iter())?;
-    committed(&folder, database)
+    change(&database)?;
+    database.run("COMMIT")?;
+    drop(database);
+    let copy = folder.path().join(COPY);
+    fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
 }
 
 /// All that a database with these `bytes` holds, and whether it has facts too.
@@ -75,7 +104,7 @@ pub fn contents_of_bytes(path: &Path, bytes: &[u8]) -> Result<(Contents, bool)> 
 }
 
 /// Fails if the file alone is not the whole database.
-fn require_settled(path: &Path) -> Result<()> {
+pub fn require_settled(path: &Path) -> Result<()> {
     let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
     if ["-wal", "-journal"].into_iter().any(is_pending) {
         let cause = "the database is open in another program, or a write to it was interrupted";
@@ -84,13 +113,6 @@ fn require_settled(path: &Path) -> Result<()> {
         return Err(Problem::in_file(path, cause, next_step));
     }
     require_merged(path)
-}
-
-fn committed(folder: &TempDir, database: Database) -> Result<Vec<u8>> {
-    database.run("COMMIT")?;
-    drop(database);
-    let copy = folder.path().join(COPY);
-    fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
 }
 
 /// The config that a database with these `bytes` would load. `path` only names it in messages.
@@ -110,60 +132,61 @@ fn working_copy(path: &Path, bytes: &[u8]) -> Result<(TempDir, Database)> {
 }
 
 impl Database {
-    fn start_with<'a>(&self, rules: impl Iterator<Item = &'a StoredRule>) -> Result<()> {
-        let mut names = HashSet::new();
-        for rule in rules.filter(|rule| names.insert(&rule.name)) {
+    /// Adds the rules, and disables the built-in ones that are not among them.
+    fn start_with(&self, rules: &[StoredRule]) -> Result<()> {
+        for rule in rules {
             self.put_rule(rule)?;
         }
-        for implied in self.rules()?.iter().filter(|it| it.active && !names.contains(&it.name)) {
-            self.remove_rule(&implied.name)?;
+        let names: HashSet<_> = rules.iter().map(|rule| &rule.name).collect();
+        for present in self.rules()? {
+            if present.active && !names.contains(&present.name) {
+                self.remove_rule(&present.name)?;
+            }
         }
         Ok(())
     }
 
-    fn merge(&self, contents: &Contents, overrides: bool) -> Result<()> {
+    fn add_defaults(&self, defaults: &Contents) -> Result<()> {
         let rules = self.rules()?;
-        let rules: HashMap<_, _> = rules.iter().map(|rule| (&rule.name, rule)).collect();
-        for rule in &contents.rules {
-            if rules.get(&rule.name).is_none_or(|present| overrides && *present != rule) {
+        for rule in &defaults.rules {
+            if rules.iter().all(|present| present.name != rule.name) {
                 self.put_rule(rule)?;
             }
         }
         let checks = self.checks()?;
-        for check in contents.checks.iter().filter(|check| !checks.contains(check)) {
-            if checks.iter().all(|present| present.check.name != check.check.name) {
-                self.add_check(check)?;
-            } else if overrides {
-                self.update_check(check)?;
+        for stored in &defaults.checks {
+            if checks.iter().all(|present| present.check.name != stored.check.name) {
+                self.add_check(stored)?;
             }
         }
-        if !contents.settings.is_empty() {
-            self.change_settings(|stored| {
-                for (key, value) in &contents.settings {
-                    if overrides || !settings::holds(stored, key) {
-                        settings::put(stored, key, value.clone());
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        self.merge_backlog(contents)
+        let stored = settings::one_per_key(self.settings()?);
+        let mut lacking = defaults.settings.clone();
+        lacking.retain(|key, _| !settings::holds(&stored, key));
+        self.put_settings(&lacking)
     }
 
-    fn merge_backlog(&self, contents: &Contents) -> Result<()> {
-        let tasks = self.tasks()?;
-        let present: HashSet<_> = tasks.iter().map(|task| (&task.item, &task.created)).collect();
-        let new = contents.tasks.iter().filter(|it| !present.contains(&(&it.item, &it.created)));
-        // Tasks whose own number is free are inserted first, so that the tasks that need a new
-        // number cannot take it.
-        let mut taken: HashSet<_> = tasks.iter().filter_map(Task::number).collect();
+    fn put_settings(&self, new: &Settings) -> Result<()> {
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.change_settings(|stored| {
+            for (key, value) in new {
+                settings::put(stored, key, value.clone());
+            }
+            Ok(())
+        })
+    }
+
+    fn add_backlog(&self, contents: &Contents) -> Result<()> {
+        // Tasks that have a number come first, so that those that need one cannot take it.
         let (numbered, others): (Vec<&Task>, _) =
-            new.partition(|task| task.number().is_some_and(|it| taken.insert(it)));
+            contents.tasks.iter().partition(|task| task.number().is_some());
         for task in numbered.into_iter().chain(others) {
             self.add_task(task.clone())?;
         }
-        let handoffs = self.handoffs()?;
-        let new = contents.handoffs.iter().filter(|handoff| !handoffs.contains(handoff));
-        new.rev().try_for_each(|handoff| self.add_handoff(handoff))
+        for handoff in contents.handoffs.iter().rev() {
+            self.add_handoff(handoff)?;
+        }
+        Ok(())
     }
 }

@@ -15,7 +15,10 @@ use std::path::PathBuf;
 pub use database::{Database, require_merged};
 pub use facts::load_facts;
 pub use health::{Health, health};
-pub use image::{contents_of_bytes, database_bytes, emptied_bytes, load_bytes};
+pub use image::{
+    bytes_without_setting, contents_of_bytes, database_bytes, load_bytes, refilled_bytes,
+    require_settled,
+};
 
 use super::{Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
 use crate::base::problem::{Problem, Result};

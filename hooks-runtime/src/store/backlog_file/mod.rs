@@ -1,11 +1,16 @@
 //! `backlog.json`. People and agents edit it too, so a change leaves the rest of its text alone.
 
-use std::collections::{HashMap, HashSet};
+mod rewrite;
+mod tree;
+
+use std::collections::HashSet;
 use std::path::Path;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::CstObject;
+pub(super) use rewrite::rewritten;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tree::{EARLIER, LAST, copy, input, list, object, on_one_line, set, task_objects};
 
 use super::BACKLOG_FILE;
 use super::backlog::{self, COMPLETED, Handoff, Task, TaskId};
@@ -13,14 +18,13 @@ use crate::base::environment::Environment;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, git, limits};
-use crate::config::document::{Document, json_options, json_problem};
+use crate::config::document::{Document, require_few_values};
 use crate::config::{self, MapOr, StoreKind};
 use crate::project::{CONFIG_FILE, Project};
 
-const EMPTY: &str = include_str!("../../../templates/backlog.json");
-const LAST: &str = "last_session";
-const EARLIER: &str = "earlier_sessions";
-/// Sessions that run side by side must each find their own handoff; older ones are in git.
+const EMPTY: &str = include_str!("../../../../templates/backlog.json");
+/// Sessions that run side by side must each find their own handoff. One beyond this many is dropped
+/// once git holds it.
 const MOST_EARLIER: usize = 100;
 const TASK_KEYS: [&str; 7] =
     ["id", "item", "status", "priority", "category", "created", "completed_at"];
@@ -116,51 +120,47 @@ impl BacklogFile {
         })
     }
 
-    pub fn add_handoff(project: &Project, handoff: &Handoff) -> Result<()> {
+    pub fn add_handoff(
+        environment: &Environment,
+        project: &Project,
+        handoff: &Handoff,
+    ) -> Result<()> {
         edit(project, |root, _| {
-            let previous = root.get(LAST).and_then(|it| it.value());
-            if let Some(previous) = previous.filter(|it| it.as_null_keyword().is_none()) {
-                let earlier = list(root, EARLIER);
-                earlier.insert(0, copy(&previous));
-                earlier.elements().into_iter().skip(MOST_EARLIER).for_each(CstNode::remove);
+            let previous = root.get(LAST).and_then(|property| property.value());
+            if let Some(previous) = previous.filter(|node| node.as_null_keyword().is_none()) {
+                list(root, EARLIER).insert(0, copy(&previous));
+                drop_old_handoffs(environment, project, root);
             }
             set(root, LAST, object(&json!(handoff), &HANDOFF_KEYS));
             Ok(())
         })
     }
+}
 
-    /// The text of a file with these tasks and handoffs. The keys of the user's own in the `earlier` text
-    /// stay, also on each task that is still there.
-    pub fn text(
-        path: &Path,
-        earlier: &str,
-        tasks: &[Task],
-        handoffs: &[Handoff],
-    ) -> Result<String> {
-        let earlier = if earlier.trim().is_empty() { EMPTY } else { earlier };
-        let before = Self::parse(path, earlier)?;
-        let tree =
-            CstRootNode::parse(earlier, &json_options()).map_err(|it| json_problem(path, &it))?;
-        let root = tree.object_value_or_set();
-        let identities = before.tasks.iter().map(|task| (&task.item, &task.created));
-        let written: HashMap<_, _> = identities.zip(task_objects(&root)).collect();
-        let with_own_keys = |task: &Task| {
-            let old = written.get(&(&task.item, &task.created)).into_iter().flat_map(properties);
-            let own = old.filter(|(key, _)| !TASK_KEYS.contains(&key.as_str()));
-            CstInputValue::Object(
-                set_keys(&json!(task), &TASK_KEYS).into_iter().chain(own).collect(),
-            )
-        };
-        if tasks != before.tasks {
-            set(&root, "tasks", CstInputValue::Array(tasks.iter().map(with_own_keys).collect()));
-        }
-        if handoffs != before.handoffs {
-            let mut sessions = handoffs.iter().map(|it| object(&json!(it), &HANDOFF_KEYS));
-            set(&root, LAST, sessions.next().unwrap_or(CstInputValue::Null));
-            set(&root, EARLIER, CstInputValue::Array(sessions.collect()));
-        }
-        require_room(path, tree.to_string())
+fn drop_old_handoffs(environment: &Environment, project: &Project, root: &CstObject) {
+    let earlier = list(root, EARLIER).elements();
+    if earlier.len() <= MOST_EARLIER {
+        return;
     }
+    let Some(mut committed) = committed_handoffs(environment, project) else { return };
+    for node in earlier.into_iter().skip(MOST_EARLIER).rev() {
+        let written = node.to_serde_value();
+        if let Some(index) = committed.iter().position(|held| Some(held) == written.as_ref()) {
+            committed.swap_remove(index);
+            node.remove();
+        }
+    }
+}
+
+/// The handoffs in the last commit, with the user's own keys. `None` if git cannot show them.
+fn committed_handoffs(environment: &Environment, project: &Project) -> Option<Vec<Value>> {
+    let arguments = ["cat-file", "blob", &format!("HEAD:./{BACKLOG_FILE}")];
+    let text = git::answer(environment, &project.root, &arguments, "").ok()?;
+    let path = project.path(BACKLOG_FILE);
+    require_few_values(&path, &text).ok()?;
+    let committed = tree::parse(&path, text.trim_start_matches('\u{feff}')).ok()?;
+    let nodes = tree::handoff_nodes(&committed.object_value()?);
+    nodes.iter().map(|node| node.to_serde_value()).collect()
 }
 
 fn next_number(tasks: &[Task]) -> i64 {
@@ -172,9 +172,8 @@ fn next_number(tasks: &[Task]) -> i64 {
 fn highest_on_other_branches(environment: &Environment, project: &Project) -> i64 {
     let log = "log --branches --remotes --not HEAD --format= -p -U0 --no-color --no-ext-diff --no-textconv --";
     let arguments = Vec::from_iter(log.split(' ').chain([BACKLOG_FILE]));
-    let offline = environment.clone().with("GIT_NO_LAZY_FETCH", "1");
     let changes =
-        git::run(&offline, &project.root, &arguments).map(|it| it.stdout).unwrap_or_default();
+        git::run(environment, &project.root, &arguments).map(|it| it.stdout).unwrap_or_default();
     let number =
         |rest: &str| rest.trim_start().split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
     changes.split("\"id\":").skip(1).filter_map(number).max().unwrap_or(0)
@@ -193,7 +192,7 @@ fn edit<T>(
     let text = text.filter(|text| !text.trim().is_empty());
     let text = text.as_deref().unwrap_or(EMPTY);
     let before = BacklogFile::parse(&path, text)?;
-    let tree = CstRootNode::parse(text, &json_options()).map_err(|it| json_problem(&path, &it))?;
+    let tree = tree::parse(&path, text)?;
     let root = tree.object_value_or_set();
     // An id that was only implied, as for a repeated one, would move to another task once a task is added.
     for (index, (written, task)) in task_objects(&root).iter().zip(&before.tasks).enumerate() {
@@ -212,13 +211,19 @@ fn edit<T>(
     Ok(result)
 }
 
+/// A file over a limit could not be read again.
 fn require_room(path: &Path, text: String) -> Result<String> {
-    if text.len() as u64 <= limits::FILE_BYTES {
-        return Ok(text);
+    const NEXT_STEP: &str = "Remove some completed tasks or old handoffs.";
+    if text.len() as u64 > limits::FILE_BYTES {
+        let limit = limits::describe(limits::FILE_BYTES);
+        let cause = format!("this change would take the file over the {limit} limit");
+        return Err(Problem::in_file(path, cause, NEXT_STEP));
     }
-    let limit = limits::describe(limits::FILE_BYTES);
-    let cause = format!("this change would take the file over the {limit} limit");
-    Err(Problem::in_file(path, cause, "Remove some completed tasks."))
+    if let Err(problem) = require_few_values(path, &text) {
+        let cause = format!("with this change {}", problem.cause);
+        return Err(Problem::in_file(path, cause, NEXT_STEP));
+    }
+    Ok(text)
 }
 
 /// The store may have changed since it was opened, and then nobody would read the file again.
@@ -230,71 +235,4 @@ fn require_yaml_store(project: &Project) -> Result<()> {
     }
     let cause = "the project has just moved to the SQLite store, so nothing was saved";
     Err(Problem::in_file(&path, cause, "Run this again."))
-}
-
-fn task_objects(root: &CstObject) -> Vec<CstObject> {
-    list(root, "tasks").elements().iter().filter_map(CstNode::as_object).collect()
-}
-
-/// The list under `key`, made from a lone value if that is what is there.
-fn list(root: &CstObject, key: &str) -> CstArray {
-    let value = root.get(key).and_then(|it| it.value());
-    let is_lone = |value: &CstNode| match value.as_object() {
-        Some(object) => !object.properties().is_empty(),
-        None => value.as_array().is_none() && value.as_null_keyword().is_none(),
-    };
-    if let Some(lone) = value.filter(is_lone) {
-        set(root, key, CstInputValue::Array(vec![copy(&lone)]));
-    }
-    root.array_value_or_set(key)
-}
-
-fn set(object: &CstObject, key: &str, value: CstInputValue) {
-    match object.get(key) {
-        Some(property) => property.set_value(value),
-        None => drop(object.append(key, value)),
-    }
-}
-
-/// Git would put the conflict between two new tasks of several lines inside one object, where keeping
-/// both sides gives one task with every key twice.
-fn on_one_line(pairs: impl Iterator<Item = String>) -> CstInputValue {
-    // The text of a number is the only input that the editor writes as it is.
-    CstInputValue::Number(format!("{{{}}}", Vec::from_iter(pairs).join(", ")))
-}
-
-fn object(value: &Value, order: &[&str]) -> CstInputValue {
-    CstInputValue::Object(set_keys(value, order))
-}
-
-/// The keys of `value` that are set, in `order`.
-fn set_keys(value: &Value, order: &[&str]) -> Vec<(String, CstInputValue)> {
-    let keys = order.iter().filter(|key| !value[key].is_null());
-    keys.map(|key| ((*key).to_owned(), input(&value[key]))).collect()
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(entries) => CstInputValue::Object(
-            entries.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
-        ),
-        Value::Null => CstInputValue::Null,
-    }
-}
-
-/// Keeps an object's keys in their order, which a `Value` would not.
-fn copy(node: &CstNode) -> CstInputValue {
-    match node.as_object() {
-        Some(object) => CstInputValue::Object(properties(&object)),
-        None => input(&node.to_serde_value().unwrap_or_default()),
-    }
-}
-
-fn properties(object: &CstObject) -> Vec<(String, CstInputValue)> {
-    let properties = object.properties().into_iter();
-    properties.filter_map(|it| Some((it.decoded_name()?, copy(&it.value()?)))).collect()
 }

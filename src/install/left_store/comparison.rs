@@ -1,0 +1,94 @@
+//! Lists what a store that was left behind holds, and the store in use does not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ghost_runtime::base::text::shortened;
+use serde_json::{Value, json};
+
+use super::entries::{Entries, Fields, Key, Kind, digest_of, is_built_in_rule, is_disabled};
+use super::old_digest;
+
+const MOST_VALUE_CHARS: usize = 200;
+
+/// What is known of the left store's past. It decides which differences can have come from there.
+#[derive(Debug, Clone, Copy)]
+pub enum Baseline<'a> {
+    /// The digest of each entry at the move.
+    Recorded(&'a BTreeMap<String, String>),
+    /// Only fields that the old digest leaves out can have changed.
+    SameOldDigest,
+    /// Something has changed, and any difference may be it.
+    OtherOldDigest,
+    /// No move has taken anything out of it.
+    NeverMoved,
+    /// It is a `backlog.json` that a move did not record. Its tasks have gone on in the database.
+    UnrecordedMove,
+}
+
+pub fn differences(left: &Entries, in_use: &Entries, baseline: Baseline) -> Vec<String> {
+    let keys: BTreeSet<&Key> = left.keys().chain(in_use.keys()).collect();
+    let mut found = Vec::new();
+    for key in keys {
+        let there = left.get(key);
+        let here = in_use.get(key);
+        let Some(ignored) = baseline.fields_to_ignore(key, there, here) else { continue };
+        match (there, here) {
+            // A disabled rule or check stays in the database through any move.
+            (Some(there), None) if is_disabled(there) => {}
+            (Some(there), None) => {
+                found.push(format!("{key} is only there: {}", shown(Some(&json!(there)))));
+            }
+            (None, _) if key.kind == Kind::Setting => {
+                found.push(format!("{key} is at its default there"));
+            }
+            (None, _) => found.push(format!("{key} is not there")),
+            (Some(there), Some(here)) => {
+                let names: BTreeSet<&String> = there.keys().chain(here.keys()).collect();
+                for name in names {
+                    if there.get(name) != here.get(name) && !ignored.contains(&name.as_str()) {
+                        found.push(format!(
+                            "{key}: `{name}` is {} there, and {} here",
+                            shown(there.get(name)),
+                            shown(here.get(name))
+                        ));
+                    }
+                }
+            }
+        }
+    }
+    found
+}
+
+impl Baseline<'_> {
+    /// `None` if the whole entry is to be ignored.
+    fn fields_to_ignore(
+        self,
+        key: &Key,
+        there: Option<&Fields>,
+        here: Option<&Fields>,
+    ) -> Option<&'static [&'static str]> {
+        let incidental = key.kind.incidental_fields();
+        match self {
+            Self::Recorded(digests) => match digests.get(&key.digest()) {
+                at_the_move if at_the_move == there.map(digest_of).as_ref() => None,
+                Some(_) => Some(&[]),
+                None => Some(incidental),
+            },
+            Self::SameOldDigest => {
+                // That digest only counts the handoffs.
+                let may_have_changed =
+                    there.is_some() && (here.is_some() || key.kind == Kind::Handoff);
+                may_have_changed.then_some(old_digest::settled_fields(key.kind))
+            }
+            Self::OtherOldDigest => Some(incidental),
+            Self::NeverMoved => {
+                there.is_some_and(|fields| !is_built_in_rule(fields)).then_some(incidental)
+            }
+            Self::UnrecordedMove => here.is_none().then_some(&[]),
+        }
+    }
+}
+
+fn shown(value: Option<&Value>) -> String {
+    value.map_or("empty".to_owned(), |value| shortened(&value.to_string(), MOST_VALUE_CHARS))
+}
