@@ -74,7 +74,7 @@ impl Search {
             return true;
         }
         let script = Script::parse(text, Syntax::Posix);
-        if script.has_unparsed_part && any_line_writes(text) {
+        if script.has_unparsed_part() && any_line_writes(text) {
             return true;
         }
         script.commands.iter().any(|command| {

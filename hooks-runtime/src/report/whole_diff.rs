@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::model::Report;
 use crate::base::problem::{Problem, Result};
-use crate::base::{checkout, git, text};
+use crate::base::{git, text};
 use crate::checks::audit::scan::{Scanner, Search};
 use crate::checks::audit::{self, Audit, AuditFile, TurnChanges};
 use crate::checks::{CHECK_TIME_LIMIT, Runner, Status};
@@ -69,18 +69,14 @@ impl WholeDiff<'_> {
             ));
         }
         let mut places = BTreeMap::<String, Vec<String>>::new();
-        let branch = checkout::root(&self.runner.project.root).and_then(checkout::branch);
+        let applies = Vec::from_iter(guards.iter().map(|guard| {
+            conditions::may_apply_in(guard, self.runner.environment, &self.runner.project.root)
+        }));
         for new in hits {
-            let Some(guard) =
-                new.hit.kind.parse().ok().and_then(|number: usize| guards.get(number))
-            else {
-                continue;
-            };
+            let Ok(number) = new.hit.kind.parse::<usize>() else { continue };
+            let Some(guard) = guards.get(number) else { continue };
             // A guard that a proof lifts adds nothing to that proof's own part in the verdict.
-            if guard.action == Action::Deny
-                && guard.unless_proven.is_empty()
-                && conditions::applies_on(guard, branch.as_deref())
-            {
+            if guard.action == Action::Deny && guard.unless_proven.is_empty() && applies[number] {
                 places
                     .entry(guard.label())
                     .or_default()

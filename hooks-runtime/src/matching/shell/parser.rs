@@ -32,13 +32,25 @@ pub(super) fn tree(text: &str) -> Result<(ParseResult, String), Limit> {
     }
     let text = masked(text);
     let result = Parser::with_fuel(&text, PARSER_STEPS).parse();
-    let mended = match limit_of(&result) {
-        Some(Limit::Operators) => with_shorter_chains(&text),
-        Some(Limit::Syntax) if text.contains("<<") => with_delimiters_on_their_own(&text),
-        _ => return Ok((result, text)),
-    };
-    let second = Parser::with_fuel(&mended, PARSER_STEPS).parse();
-    Ok(if second.is_ok() { (second, mended) } else { (result, text) })
+    if limit_of(&result) == Some(Limit::Syntax) && text.contains("<<") {
+        return Ok(parsed_whole(with_delimiters_on_their_own(&text)).unwrap_or((result, text)));
+    }
+    Ok((result, text))
+}
+
+/// Like [`tree`], but a chain that is too long for the parser is cut into pieces. So this tree lists
+/// the right commands, and its text must never be run.
+pub(super) fn tree_to_list(text: &str) -> Result<(ParseResult, String), Limit> {
+    let (result, text) = tree(text)?;
+    if limit_of(&result) == Some(Limit::Operators) {
+        return Ok(parsed_whole(with_shorter_chains(&text)).unwrap_or((result, text)));
+    }
+    Ok((result, text))
+}
+
+fn parsed_whole(text: String) -> Option<(ParseResult, String)> {
+    let result = Parser::with_fuel(&text, PARSER_STEPS).parse();
+    result.is_ok().then_some((result, text))
 }
 
 /// Why the tree lacks a part of its text. The parser tells its limits apart only in its messages.

@@ -8,7 +8,7 @@ use super::parser;
 /// `&&` and `||` join.
 pub fn is_one_chain(script: &str) -> bool {
     match parser::tree(script) {
-        Some((tree, _)) if tree.is_ok() => {
+        Ok((tree, _)) if tree.is_ok() => {
             matches!(tree.file.body.as_slice(), [only] if is_chain(only))
         }
         _ => false,
@@ -41,7 +41,7 @@ pub struct Statement {
 /// The statements at the top of `script`. A script that cannot be parsed is one piece.
 pub fn statements(script: &str) -> Vec<Statement> {
     let Some((tree, source)) =
-        parser::tree(script).filter(|(tree, _)| tree.is_ok() && !tree.file.body.is_empty())
+        parser::tree(script).ok().filter(|(tree, _)| tree.is_ok() && !tree.file.body.is_empty())
     else {
         return vec![Statement { text: script.to_owned(), is_conditional: false }];
     };

@@ -108,8 +108,8 @@ impl Walk {
             return self.run(Command { words, ..command });
         }
         let parsed = match syntax {
-            Syntax::Posix => parser::tree(text),
-            Syntax::PowerShell => parser::tree(&powershell::as_posix(text)),
+            Syntax::Posix => parser::tree_to_list(text),
+            Syntax::PowerShell => parser::tree_to_list(&powershell::as_posix(text)),
         };
         let (tree, source) = match parsed {
             Ok(parsed) => parsed,
