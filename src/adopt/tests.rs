@@ -266,6 +266,12 @@ fn what_a_package_imports_from_a_build_is_built_first() {
         commands(files),
         "apps/web: npm --prefix ../../core run build && npm --prefix ../ui run build && npm test"
     );
+    let package = r#"a/package.json={"main": "dist/a.js", "scripts": {"build": "b", "test": "t"}}"#;
+    for (import, wanted) in
+        [("../dist/a.js", "a: npm run build && npm test"), ("../src/a.js", "a: npm test")]
+    {
+        assert_eq!(commands(&format!("{package}\na/test/a.test.js=import '{import}'")), wanted);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ghost_runtime::matching::globs;
+use ghost_runtime::matching::{globs, testing};
 use serde_json::Value;
 
 use super::packages::{Files, Package};
@@ -57,33 +57,15 @@ impl<'a> Workspace<'a> {
         [package.folder].into_iter().chain(others).map(glob_for).collect()
     }
 
-    /// The commands that build what `package` imports from other packages' output, in order. Without them
-    /// its tests would pass on an old build.
+    /// The commands that build what `package` imports from a build's output, in order. Without them its
+    /// tests would pass on an old build.
     pub fn builds(&self, package: Package<'a>) -> Vec<String> {
         let mut needed = Vec::new();
         self.add_declared(package, &mut BTreeSet::from([package.folder]), &mut needed);
-        let way_up = "../".repeat(package.folder.matches('/').count());
-        let mut commands = Vec::new();
-        for dependency in
-            needed.into_iter().filter(|dependency| is_used_through_its_build(*dependency))
-        {
-            let shared =
-                package.folder.split_inclusive('/').zip(dependency.folder.split_inclusive('/'));
-            let shared = Vec::from_iter(
-                shared.take_while(|(ours, theirs)| ours == theirs).map(|(part, _)| part),
-            );
-            let way = format!(
-                "{}{}",
-                &way_up[3 * shared.len()..],
-                &dependency.folder[shared.concat().len()..]
-            );
-            let Ok(way) = shlex::try_quote(way.trim_end_matches('/')) else { continue };
-            commands.push(match package.and_above().find_map(Package::node_manager) {
-                Some("pnpm") => format!("pnpm -C {way} run build"),
-                Some("yarn") => format!("yarn --cwd {way} run build"),
-                Some("bun") => format!("bun run --cwd {way} build"),
-                _ => format!("npm --prefix {way} run build"),
-            });
+        let mut commands = builds_of(needed, package);
+        if is_used_through_its_build(package) && tests_own_old_build(package) {
+            let manager = package.and_above().find_map(Package::node_manager).unwrap_or("npm");
+            commands.push(format!("{manager} run build"));
         }
         commands
     }
@@ -119,6 +101,33 @@ impl<'a> Workspace<'a> {
     }
 }
 
+/// The commands that build `needed`, as they are typed in `package`.
+fn builds_of(needed: Vec<Package<'_>>, package: Package<'_>) -> Vec<String> {
+    let way_up = "../".repeat(package.folder.matches('/').count());
+    let mut commands = Vec::new();
+    for dependency in needed.into_iter().filter(|dependency| is_used_through_its_build(*dependency))
+    {
+        let shared =
+            package.folder.split_inclusive('/').zip(dependency.folder.split_inclusive('/'));
+        let shared = Vec::from_iter(
+            shared.take_while(|(ours, theirs)| ours == theirs).map(|(part, _)| part),
+        );
+        let way = format!(
+            "{}{}",
+            &way_up[3 * shared.len()..],
+            &dependency.folder[shared.concat().len()..]
+        );
+        let Ok(way) = shlex::try_quote(way.trim_end_matches('/')) else { continue };
+        commands.push(match package.and_above().find_map(Package::node_manager) {
+            Some("pnpm") => format!("pnpm -C {way} run build"),
+            Some("yarn") => format!("yarn --cwd {way} run build"),
+            Some("bun") => format!("bun run --cwd {way} build"),
+            _ => format!("npm --prefix {way} run build"),
+        });
+    }
+    commands
+}
+
 fn shared_files(package: Package<'_>) -> Vec<&str> {
     let mut shared = Vec::new();
     for (_, patterns) in SHARED_FILES.iter().filter(|(marks, _)| package.has_any(marks)) {
@@ -151,22 +160,58 @@ fn glob_for(place: &str) -> String {
 
 /// Whether the files that the package offers are made by its `build` script, and ignored by git.
 fn is_used_through_its_build(package: Package<'_>) -> bool {
+    package.package_json()["scripts"]["build"].is_string()
+        && !built_entries(package).is_empty()
+        && !writing::writes(package, "npm run build")
+}
+
+/// Whether the package's tests load its build, which its own scripts do not make first.
+fn tests_own_old_build(package: Package<'_>) -> bool {
+    let manifest = package.package_json();
+    let builds = |script: &str| {
+        manifest["scripts"][script]
+            .as_str()
+            .is_some_and(|text| text.contains("build") || text.contains("tsc"))
+    };
+    if builds("pretest") || builds("test") {
+        return false;
+    }
+    let mut signs = Vec::from_iter(
+        manifest["name"]
+            .as_str()
+            .into_iter()
+            .flat_map(|name| [format!("'{name}'"), format!("\"{name}\"")]),
+    );
+    for entry in built_entries(package) {
+        signs.extend(entry.split_once('/').map(|(folder, _)| format!("./{folder}")));
+    }
+    signs.extend(["'..'", "\"..\"", "'../'", "\"../\""].map(str::to_owned));
+    let loads_build = |line: &str| {
+        ["from", "require", "import"].iter().any(|word| line.contains(word))
+            && signs.iter().any(|sign| line.contains(sign))
+    };
+    let mut tests = package.names().filter(|name| testing::is_test_file(name));
+    tests.any(|name| package.text(name).lines().any(loads_build))
+}
+
+/// The entry points in `package.json` that git does not have.
+fn built_entries(package: Package<'_>) -> Vec<String> {
     let manifest = package.package_json();
     let mut entries =
         Vec::from_iter(["main", "module", "exports", "bin"].map(|key| &manifest[key]));
-    let mut is_built = false;
+    let mut built = Vec::new();
     while let Some(entry) = entries.pop() {
         match entry {
             Value::Object(conditions) => entries.extend(conditions.values()),
             Value::Array(choices) => entries.extend(choices),
             Value::String(path) => {
                 let start = path.trim_start_matches("./").split('*').next().unwrap_or_default();
-                is_built |= !package.names().any(|name| name.starts_with(start));
+                if !package.names().any(|name| name.starts_with(start)) {
+                    built.push(start.to_owned());
+                }
             }
             _ => {}
         }
     }
-    is_built
-        && manifest["scripts"]["build"].is_string()
-        && !writing::writes(package, "npm run build")
+    built
 }
