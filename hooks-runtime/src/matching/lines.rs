@@ -47,9 +47,9 @@ impl LinePattern {
         &self.needed_texts
     }
 
-    /// A regex that backtracks without end gives up, and does not match.
+    /// A regex that backtracks without end gives up. The line has then not passed, and so counts as a match.
     pub fn matches(&self, line: &str) -> bool {
-        self.try_on(line) == Ok(true)
+        self.try_on(line) != Ok(false)
     }
 
     fn try_on(&self, line: &str) -> Result<bool, Limit> {

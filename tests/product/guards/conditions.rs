@@ -47,6 +47,8 @@ fn unless_proven_needs_a_pass_on_the_present_files() {
 
     sandbox.write("ok", "").runtime(&["prove"]).success();
     assert!(!is_denied("git push") && !is_denied("echo > notes.md && git push"));
+    assert!(is_denied("git pull --rebase && git push"));
+    assert!(!is_denied("git pull --rebase && ghost-runtime prove && git push"));
     assert!(is_denied("sed -i s/1/2/ src/a && git commit -am a && git push"));
     sandbox.write("src/a", "2");
     assert!(is_denied("git push"));

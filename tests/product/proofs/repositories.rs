@@ -185,3 +185,12 @@ fn real_tools_lfs_stores_nothing_for_a_receipt_or_a_scan() {
     sandbox.commit_all();
     assert_eq!(state(&sandbox), "passed");
 }
+
+#[test]
+fn a_line_on_which_a_text_guard_gives_up_has_not_passed() {
+    let sandbox = committed(r"guards: [{text: '^(a|aa)+\1(?!a)b'}]");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs("touch ../work");
+    sandbox.write("a.txt", "a".repeat(60) + "cb");
+    agent.stop("Done.").denies("a.txt:1");
+}

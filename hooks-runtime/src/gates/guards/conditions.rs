@@ -210,6 +210,9 @@ impl<'a> Circumstances<'a> {
         let own_root = checkout::root(&call.site.project.root);
         let mut events = ProofEvents::default();
         for (number, command) in call.script.commands.iter().enumerate() {
+            if brings_other_files(command) {
+                events.changes.push(number);
+            }
             if !fails_unless_passed(command, proof) {
                 continue;
             }
@@ -226,12 +229,19 @@ impl<'a> Circumstances<'a> {
                 events.changes.extend(written.file.command);
             }
         }
+        events.changes.sort_unstable();
         events
     }
 }
 
 fn last_before(numbers: &[usize], end: usize) -> Option<usize> {
     numbers[..numbers.partition_point(|number| *number < end)].last().copied()
+}
+
+/// Whether `command` may leave the branch with content that no proof has seen.
+fn brings_other_files(command: &Command) -> bool {
+    const VERBS: [&str; 6] = ["pull", "merge", "rebase", "cherry-pick", "revert", "am"];
+    command.program == "git" && VERBS.contains(&command.arguments().operand(0))
 }
 
 /// Whether `command` runs `proof`, and fails if that does. An optional proof never makes it fail.

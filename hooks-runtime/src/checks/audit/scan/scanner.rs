@@ -174,7 +174,8 @@ fn secrets_in(patterns: &[(String, Regex)], name: &str, line: &str) -> Vec<(Stri
     let secrets = secrets::in_source_line(name, line).into_iter();
     let mut found: Vec<_> =
         secrets.map(|(kind, secret)| (kind.to_owned(), text::short_digest(secret))).collect();
-    let by_user = patterns.iter().find(|(_, regex)| regex.is_match(line).unwrap_or(false));
+    // A line on which a regex gives up has not passed.
+    let by_user = patterns.iter().find(|(_, regex)| regex.is_match(line).unwrap_or(true));
     found.extend(by_user.map(|(at, _)| (at.clone(), text::short_digest(text::one_line(line)))));
     if !found.is_empty() && line.contains(ALLOW_MARK) { Vec::new() } else { found }
 }
