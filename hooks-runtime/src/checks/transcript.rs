@@ -12,6 +12,7 @@ use crate::matching::secrets;
 
 /// No secret is this long. So much output is redacted as one piece, however little of it is shown.
 const WINDOW_BYTES: usize = 64 * 1024;
+const LINE_SEARCH_BYTES: usize = 512;
 const TAIL_CHARS: usize = 8 * 1024;
 
 /// Who sees a command's output while it runs.
@@ -91,8 +92,17 @@ impl Transcript {
         let mut heard = self.heard();
         let unfinished = &mut heard.unfinished[stream as usize];
         unfinished.extend_from_slice(bytes);
-        let finished: Vec<u8> = unfinished.drain(..finished_length(unfinished)).collect();
-        self.pass_on(&mut heard, stream, &finished);
+        // Output that nobody watches is redacted only at its end, which keeps a flood cheap.
+        let length = match self.echo {
+            Echo::Off if unfinished.len() > WINDOW_BYTES => unfinished.len(),
+            Echo::Off => whole_lines(unfinished, bytes.len().min(LINE_SEARCH_BYTES)),
+            Echo::On | Echo::ToStandardError => finished_length(unfinished),
+        };
+        if length > 0 {
+            let rest = unfinished.split_off(length);
+            let finished = std::mem::replace(unfinished, rest);
+            self.pass_on(&mut heard, stream, &finished);
+        }
     }
 
     fn pass_on(&self, heard: &mut Heard, stream: Stream, lines: &[u8]) {
@@ -114,15 +124,20 @@ impl Transcript {
     }
 }
 
+/// How much of `output` is whole lines, if a line ends within its last `bytes`.
+fn whole_lines(output: &[u8], bytes: usize) -> usize {
+    let start = output.len() - bytes;
+    memchr::memrchr(b'\n', &output[start..]).map_or(0, |end| start + end + 1)
+}
+
 /// How much of `output` can be redacted without what follows: whole lines, but not those of a key whose
 /// end has not come.
 fn finished_length(output: &[u8]) -> usize {
-    let after_last_line = |bytes: &[u8]| memchr::memrchr(b'\n', bytes).map_or(0, |end| end + 1);
-    let mut length = after_last_line(output);
+    let mut length = whole_lines(output, output.len());
     if let Some(header) = memchr::memmem::rfind(&output[..length], b"-----BEGIN ")
         && memchr::memmem::find(&output[header..length], b"-----END ").is_none()
     {
-        length = after_last_line(&output[..header]);
+        length = whole_lines(&output[..header], header);
     }
     if output.len() - length <= WINDOW_BYTES {
         return length;
