@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
+use ghost_runtime::checks::with_folder;
 use ghost_runtime::config::{Proof, UniqueNames};
 
 use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
@@ -91,7 +92,7 @@ fn offer(proofs: Vec<Proof>) -> Option<Offer> {
     let mut commands = Vec::from_iter(proofs.iter().map(|proof| last_step(&proof.command)));
     commands.sort_unstable();
     commands.dedup();
-    let detail = match proofs.as_slice() {
+    let mut detail = match proofs.as_slice() {
         [] => return None,
         [Proof { cwd: None, .. }] => "must pass after a change".to_owned(),
         [Proof { cwd: Some(folder), .. }] => {
@@ -102,6 +103,9 @@ fn offer(proofs: Vec<Proof>) -> Option<Offer> {
             format!("in each of {} packages, after a change that reaches it", folders.len())
         }
     };
+    if proofs.iter().any(|proof| last_step(&proof.command) != proof.command) {
+        detail += "; builds first";
+    }
     Some(Offer { title: text::some_of(&commands, 2), detail, addition: Addition::Proofs(proofs) })
 }
 
@@ -323,4 +327,27 @@ fn maven(package: Package<'_>, task: Task) -> Option<String> {
     let program = if package.has("mvnw") { "./mvnw" } else { "mvn" };
     (task == Task::Test && is_top_of_build(package, &["pom.xml"]))
         .then(|| format!("{program} test"))
+}
+
+/// What the user is told of each package whose tests get no proof because their command writes.
+pub fn left_out(environment: &Environment, files: &Files<'_>) -> Vec<String> {
+    let finder = Finder::new(environment, files);
+    let mut notes = Vec::new();
+    for package in finder.packages.iter().copied().chain([files.root()]) {
+        // The root's command most likely writes because it runs that of a package.
+        if package.folder.is_empty() && !notes.is_empty() {
+            break;
+        }
+        let mut usual = ["npm test", "make test", "just test"].into_iter();
+        if let Some(command) = usual.find(|command| writing::writes(package, command))
+            && finder.commands(package, Task::Test).is_empty()
+        {
+            let command = with_folder(command, Some(package.folder.trim_end_matches('/')));
+            notes.push(format!(
+                "{} changes files, so it is not adopted, and nothing proves those tests. Add a proof that only checks.",
+                text::code_span(&command)
+            ));
+        }
+    }
+    notes
 }

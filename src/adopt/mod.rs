@@ -51,6 +51,10 @@ pub fn offers(environment: &Environment, project: &Project, config: &Config) -> 
     rules.chain(proofs).chain(guards::offers(&files, &config.guards)).chain(delivery).collect()
 }
 
+pub fn left_out(environment: &Environment, project: &Project) -> Vec<String> {
+    commands::left_out(environment, &packages::Files::of(&Tree::new(environment, project)))
+}
+
 impl Offer {
     pub fn delivery() -> Self {
         Self {

@@ -162,7 +162,14 @@ impl Recipes {
         let Some((before, value)) = line.split_once('=') else { return };
         if let Some(name) = before.trim_end_matches([':', '?', '+', '!']).split_whitespace().last()
         {
-            self.define(name, unquoted(value.trim()));
+            let value = unquoted(value.trim());
+            let looked_up = ["$(shell which ", "$(shell command -v "]
+                .iter()
+                .find_map(|start| value.strip_prefix(start));
+            self.define(
+                name,
+                looked_up.and_then(|rest| rest.split([' ', ')']).next()).unwrap_or(value),
+            );
         }
     }
 

@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ghost_runtime::project::manifests::{Manifests, Registry};
+
 use super::packages::{Files, Package, is_manifest};
 
 const JAVASCRIPT: [&str; 11] =
@@ -13,55 +15,39 @@ const JAVASCRIPT: [&str; 11] =
 const OTHER_SOURCES: [&str; 14] = [
     "py", "go", "rs", "json", "toml", "yaml", "yml", "ini", "cfg", "txt", "sh", "mk", "css", "scss",
 ];
-const DEPENDENCY_TABLES: [&str; 4] =
-    ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
-/// The names by which a project's packages are depended on, each with its folders.
-#[derive(Default)]
+/// The names by which a project's packages are depended on.
 pub struct Names<'a> {
-    javascript: BTreeMap<String, Vec<&'a str>>,
-    go: BTreeMap<String, Vec<&'a str>>,
-    /// The names of Python and Rust packages, as [`normal`] spells them.
-    in_manifests: BTreeMap<String, Vec<&'a str>>,
-    python_modules: BTreeMap<String, Vec<&'a str>>,
+    files: &'a Files<'a>,
+    pub manifests: Manifests,
+    typescript_aliases: BTreeMap<String, Vec<&'a str>>,
+    python_modules: BTreeMap<&'a str, Vec<&'a str>>,
     /// The folders that have a manifest.
     folders: BTreeSet<&'a str>,
 }
 
 impl<'a> Names<'a> {
     pub fn of(files: &'a Files<'a>) -> Self {
-        let mut names = Self::default();
+        let mut names = Self {
+            files,
+            manifests: Manifests::among(files.project, files.names.iter().copied()),
+            typescript_aliases: BTreeMap::new(),
+            python_modules: BTreeMap::new(),
+            folders: BTreeSet::new(),
+        };
         for name in &files.names {
             let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
             if is_manifest(file) {
-                names.add(Package { files, folder }, file);
+                names.folders.insert(folder);
+            }
+            if ["pyproject.toml", "setup.py"].contains(&file) {
+                for module in python_modules(Package { files, folder }) {
+                    names.python_modules.entry(module).or_default().push(folder);
+                }
             }
         }
         names.add_typescript_aliases(files.root());
         names
-    }
-
-    fn add(&mut self, package: Package<'a>, manifest: &str) {
-        self.folders.insert(package.folder);
-        let text = package.text(manifest);
-        let (names, name) = match manifest {
-            "package.json" => {
-                (&mut self.javascript, package.package_json()["name"].as_str().map(str::to_owned))
-            }
-            "go.mod" => {
-                let module = text.lines().find_map(|line| line.strip_prefix("module "));
-                (&mut self.go, module.map(|name| name.trim().trim_matches('"').to_owned()))
-            }
-            _ => (&mut self.in_manifests, text.lines().find_map(name_in)),
-        };
-        if let Some(name) = name {
-            names.entry(name).or_default().push(package.folder);
-        }
-        if ["pyproject.toml", "setup.py"].contains(&manifest) {
-            for module in python_modules(package) {
-                self.python_modules.entry(module.to_owned()).or_default().push(package.folder);
-            }
-        }
     }
 
     fn add_typescript_aliases(&mut self, root: Package<'a>) {
@@ -81,35 +67,15 @@ impl<'a> Names<'a> {
                 {
                     let fixed_part = target.split('*').next().unwrap_or_default();
                     let place = root.resolve(&format!("{base}/{fixed_part}"));
-                    let folders =
-                        self.javascript.entry(alias.trim_end_matches("/*").to_owned()).or_default();
+                    let folders = self
+                        .typescript_aliases
+                        .entry(alias.trim_end_matches("/*").to_owned())
+                        .or_default();
                     folders
                         .extend(place.and_then(|place| self_or_owner(&self.folders, root, &place)));
                 }
             }
         }
-    }
-
-    /// The packages that the `package.json` in `package` declares, in any table.
-    pub fn declared_by(&self, package: Package<'_>) -> BTreeSet<&'a str> {
-        let manifest = package.package_json();
-        let mut folders = BTreeSet::new();
-        for (name, version) in
-            DEPENDENCY_TABLES.iter().filter_map(|table| manifest[table].as_object()).flatten()
-        {
-            // An alias is written `npm:NAME@VERSION` or `workspace:NAME@VERSION`.
-            let aliased =
-                version.as_str().and_then(|version| version.split_once(':')).map(|(_, rest)| rest);
-            let aliased = aliased.map(|rest| {
-                rest.rsplit_once('@')
-                    .filter(|(name, _)| !name.is_empty())
-                    .map_or(rest, |(name, _)| name)
-            });
-            for name in [name.as_str()].into_iter().chain(aliased) {
-                folders.extend(self.javascript.get(name).into_iter().flatten());
-            }
-        }
-        folders
     }
 
     /// The places that the files below `package` refer to. Each is a file, or a folder that ends in `/`, or
@@ -118,11 +84,9 @@ impl<'a> Names<'a> {
         let mut places = BTreeSet::new();
         for name in package.names() {
             let (inner, file) = name.rsplit_once('/').unwrap_or(("", name));
-            let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-            let lists_dependencies = is_manifest(file)
-                || file == "Pipfile"
-                || file == "setup.cfg"
-                || name.contains("requirements");
+            let extension = extension_of(file);
+            let lists_dependencies =
+                is_manifest(file) || file == "Pipfile" || name.contains("requirements");
             let is_read = lists_dependencies
                 || JAVASCRIPT.contains(&extension)
                 || OTHER_SOURCES.contains(&extension)
@@ -133,25 +97,67 @@ impl<'a> Names<'a> {
             };
             let text = folder.text(file);
             places.extend(self.by_path(folder, &text, lists_dependencies));
-            match extension {
-                _ if file == "package.json" => places.extend(self.declared_by(folder)),
-                "go" | "mod" => {
-                    places.extend(words(&text).flat_map(|word| by_prefix(&self.go, word)))
-                }
-                _ if lists_dependencies => {
-                    let named = text.split(|character| !is_in_name(character)).map(normal);
-                    places.extend(named.filter_map(|name| self.in_manifests.get(&name)).flatten());
-                }
-                "py" => places.extend(self.imported_by_python(package, &text)),
-                _ if JAVASCRIPT.contains(&extension) => places.extend(
+            if lists_dependencies {
+                places.extend(self.known(self.manifests.declared_in(folder.folder)));
+            } else if extension == "go" {
+                places.extend(words(&text).flat_map(|path| self.imported(Registry::Go, path)));
+            } else if extension == "py" {
+                places.extend(self.imported_by_python(package, &text));
+            } else if JAVASCRIPT.contains(&extension) {
+                places.extend(
                     imported_by_javascript(&text)
-                        .flat_map(|name| by_prefix(&self.javascript, name)),
-                ),
-                _ => {}
+                        .flat_map(|path| self.imported(Registry::JavaScript, path)),
+                );
             }
         }
         places.retain(|place| !place.starts_with(package.folder));
         places
+    }
+
+    /// What a script that belongs to no package loads, as a shared test config does its setup. The folders that
+    /// such a file names are more likely those that it serves.
+    pub fn loaded_by(&self, name: &str) -> BTreeSet<&'a str> {
+        let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
+        let Some(folder) =
+            self.files.root().at(folder).filter(|_| JAVASCRIPT.contains(&extension_of(file)))
+        else {
+            return BTreeSet::new();
+        };
+        let text = folder.text(file).replace("<rootDir>", ".");
+        let mut places = BTreeSet::new();
+        for path in words(&text).filter(|word| word.starts_with("./") || word.starts_with("../")) {
+            places.extend(folder.resolve(path).and_then(|name| file_named(self.files, &name)));
+        }
+        places.extend(
+            imported_by_javascript(&text)
+                .flat_map(|path| self.imported(Registry::JavaScript, path)),
+        );
+        places
+    }
+
+    /// The same folders, as the list of files spells them.
+    pub fn known<'b>(&self, folders: impl IntoIterator<Item = &'b str>) -> Vec<&'a str> {
+        let root = self.files.root();
+        folders
+            .into_iter()
+            .filter_map(|folder| root.at(folder))
+            .map(|package| package.folder)
+            .collect()
+    }
+
+    /// The folders for `path` or for the nearest name above it, as `lib` is for `lib/parse`.
+    fn imported(&self, registry: Registry, path: &str) -> Vec<&'a str> {
+        for name in std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0)) {
+            let mut folders =
+                self.known(self.manifests.folders_named(registry, name).iter().map(String::as_str));
+            if registry == Registry::JavaScript {
+                folders.extend(self.typescript_aliases.get(name).into_iter().flatten());
+            }
+            if !folders.is_empty() {
+                return folders;
+            }
+        }
+        Vec::new()
     }
 
     /// Outside a manifest, a path to a folder above is mostly where other paths start from.
@@ -192,20 +198,27 @@ fn self_or_owner<'a>(
     root: Package<'a>,
     name: &str,
 ) -> Option<&'a str> {
-    // An import leaves out the file's ending, or gives the one that it has once it is compiled.
-    let stem = name
-        .rsplit_once('.')
-        .filter(|(_, ending)| JAVASCRIPT.contains(ending))
-        .map_or(name, |(stem, _)| stem);
-    let spellings = [name.to_owned()]
-        .into_iter()
-        .chain(JAVASCRIPT.iter().chain(&["json"]).map(|ending| format!("{stem}.{ending}")));
-    let file =
-        spellings.into_iter().find_map(|spelling| root.files.names.get(spelling.as_str()).copied());
+    let file = file_named(root.files, name);
     let as_folder = format!("{name}/");
     let owner =
         packages.iter().rfind(|folder| !folder.is_empty() && as_folder.starts_with(**folder));
     owner.copied().or(file).or(root.at(name).map(|folder| folder.folder))
+}
+
+/// An import leaves out the file's ending, or gives the one that it has once it is compiled.
+fn file_named<'a>(files: &Files<'a>, name: &str) -> Option<&'a str> {
+    let stem = name
+        .rsplit_once('.')
+        .filter(|(_, ending)| JAVASCRIPT.contains(ending))
+        .map_or(name, |(stem, _)| stem);
+    let endings = JAVASCRIPT.iter().chain(&["json"]);
+    let mut spellings =
+        [name.to_owned()].into_iter().chain(endings.map(|ending| format!("{stem}.{ending}")));
+    spellings.find_map(|spelling| files.names.get(spelling.as_str()).copied())
+}
+
+fn extension_of(file: &str) -> &str {
+    file.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -221,36 +234,6 @@ fn imported_by_javascript(text: &str) -> impl Iterator<Item = &str> {
             .any(|word| before.ends_with(word));
         text[quote + 1..].split(['"', '\'', '`', '\n']).next().filter(|_| is_import)
     })
-}
-
-/// The folders for `path` or for the nearest name above it, as `lib` is for `lib/parse`.
-fn by_prefix<'a>(names: &BTreeMap<String, Vec<&'a str>>, path: &str) -> Vec<&'a str> {
-    let mut prefixes = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
-    prefixes.find_map(|prefix| names.get(prefix)).into_iter().flatten().copied().collect()
-}
-
-/// The value in a line such as `name = "lib"`.
-fn name_in(line: &str) -> Option<String> {
-    let line = line.trim_start().trim_start_matches("setup(");
-    let value = line
-        .strip_prefix("name")?
-        .trim_start()
-        .strip_prefix('=')?
-        .trim_start_matches([' ', '"', '\'']);
-    value
-        .split(|character| !is_in_name(character))
-        .next()
-        .filter(|name| !name.is_empty())
-        .map(normal)
-}
-
-fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || "-_.".contains(character)
-}
-
-/// Cargo also writes `NAME.workspace = true`.
-fn normal(name: &str) -> String {
-    name.trim_end_matches(".workspace").to_lowercase().replace(['_', '.'], "-")
 }
 
 fn python_modules(package: Package<'_>) -> Vec<&str> {

@@ -153,6 +153,12 @@ fn nothing_that_writes_is_adopted() {
         "cargo +nightly fmt --all",
         "find . -name '*.c' -exec clang-format -i {} +",
         "pre-commit run --all-files",
+        "vue-cli-service lint",
+        "remark . -qfo",
+        "clang-format-14 -i *.c",
+        "docker compose run --rm app sh -c 'black . && flake8'",
+        "find . -name '*.py' -exec sed -i s/a/b/ {} +",
+        "python gen.py > Makefile",
         "go mod tidy && git diff --exit-code",
         "UPDATE_SNAPSHOTS=1 cargo test",
         "true; \\|\t  jest -u",
@@ -163,6 +169,9 @@ fn nothing_that_writes_is_adopted() {
         "black --check .",
         "ruff format --diff && ruff check --no-fix",
         "prettier -c .",
+        "sed -i s/a/b/ /tmp/cover.out coverage.xml > report.txt",
+        "pytest tests/blue --cov pint",
+        "uv run --with black flake8",
         "cargo fmt -- --check",
         "eslint --fix-dry-run .",
         "pip install black && echo run black . or --fix",
@@ -174,6 +183,8 @@ fn nothing_that_writes_is_adopted() {
     let scripts = |scripts: &str| format!("package.json={{\"scripts\": {{{scripts}}}}}");
     for (files, wanted) in [
         ("Makefile=lint: tidy|\ttrue|tidy:|\tblack .|test:".to_owned(), "make test"),
+        ("Makefile=BLACK := $(shell which black)|lint:|\t$(BLACK) .".into(), ""),
+        (r#"package.json={"scripts": {"lint": "wireit"}, "wireit": {"lint": {"command": "eslint --fix"}}}"#.into(), ""),
         ("Makefile=FLAGS = -q|FLAGS += --fix|lint:|\truff $(FLAGS)".into(), ""),
         ("Makefile=include mk/*.mk|lint:|\t$(MAKE) tidy\nmk/a.mk=tidy: ; isort .".into(), ""),
         ("Makefile=lint:|\t$(MAKE) -C a tidy\na/Makefile=tidy:|\tblack .".into(), ""),
@@ -241,6 +252,10 @@ fn a_packages_proof_depends_on_what_the_package_uses() {
         ),
         (app(r#", "dependencies": {"top": "*"}"#) + "\npackage.json={\"name\": \"top\"}", ""),
         (format!("{python}\napp/pyproject.toml=dependencies = ['my-lib>=1']\nuv.lock"), "app/** lib/** /uv.lock"),
+        (
+            app("") + "\njest.preset.js=require('./setup/a')\nsetup/a.js=require('core')",
+            "p/app/** /jest.preset.js p/core/** setup/a.js",
+        ),
         (format!("{python}\napp/requirements.txt=-e ../lib"), "app/** lib/**"),
         (format!("{python}\napp/setup.py\napp/a.py=from mylib.a import b"), "app/** lib/**"),
         (

@@ -30,7 +30,7 @@ const SHARED_FILES: [(&[&str], &str); 4] = [
 pub struct Workspace<'a> {
     files: &'a Files<'a>,
     names: Names<'a>,
-    /// What each folder refers to, once it has been read.
+    /// What each folder and file refers to, once it has been read.
     references: RefCell<BTreeMap<&'a str, BTreeSet<&'a str>>>,
 }
 
@@ -47,9 +47,6 @@ impl<'a> Workspace<'a> {
         }
         let folders = Vec::from_iter(places.iter().copied().filter(|place| place.ends_with('/')));
         let mut others = places.clone();
-        for folder in &folders {
-            others.extend(shared_files(Package { files: self.files, folder }));
-        }
         others.retain(|place| {
             *place != package.folder
                 && !folders.iter().any(|outer| outer != place && place.starts_with(outer))
@@ -60,8 +57,9 @@ impl<'a> Workspace<'a> {
     /// The commands that build what `package` imports from a build's output, in order. Without them its
     /// tests would pass on an old build.
     pub fn builds(&self, package: Package<'a>) -> Vec<String> {
-        let mut needed = Vec::new();
-        self.add_declared(package, &mut BTreeSet::from([package.folder]), &mut needed);
+        let needed = self.names.known(self.names.manifests.needed_by(package.folder));
+        let needed =
+            needed.into_iter().map(|folder| Package { files: self.files, folder }).collect();
         let mut commands = builds_of(needed, package);
         if is_used_through_its_build(package) && tests_own_old_build(package) {
             let manager = package.and_above().find_map(Package::node_manager).unwrap_or("npm");
@@ -70,32 +68,26 @@ impl<'a> Workspace<'a> {
         commands
     }
 
-    /// Adds each dependency after its own.
-    fn add_declared(
-        &self,
-        package: Package<'a>,
-        seen: &mut BTreeSet<&'a str>,
-        needed: &mut Vec<Package<'a>>,
-    ) {
-        for folder in self.names.declared_by(package) {
-            if seen.insert(folder) {
-                let dependency = Package { files: self.files, folder };
-                self.add_declared(dependency, seen, needed);
-                needed.push(dependency);
-            }
-        }
-    }
-
     fn all_needed_by(&self, package: Package<'a>) -> BTreeSet<&'a str> {
         let mut references = self.references.borrow_mut();
         let mut needed = BTreeSet::new();
         let mut due = vec![package.folder];
         while let Some(place) = due.pop() {
-            if needed.insert(place) && place.ends_with('/') {
-                let read =
-                    || self.names.referred_to_by(Package { files: self.files, folder: place });
-                due.extend(references.entry(place).or_insert_with(read).iter());
+            if !needed.insert(place) || place.is_empty() {
+                continue;
             }
+            let read = || match place.ends_with('/') {
+                true => {
+                    let package = Package { files: self.files, folder: place };
+                    self.names
+                        .referred_to_by(package)
+                        .into_iter()
+                        .chain(shared_files(package))
+                        .collect()
+                }
+                false => self.names.loaded_by(place),
+            };
+            due.extend(references.entry(place).or_insert_with(read).iter());
         }
         needed
     }

@@ -4,21 +4,29 @@
 /// These ask any program to change what it looks at.
 const WRITING_OPTIONS: &str = "--fix --fix-only --fix-type --fix-layout --fixit --autofix --auto-fix --write \
     --write-changes --in-place --inplace --apply --apply-unsafe --auto-correct --autocorrect --auto-correct-all \
-    --autocorrect-all --replace --update -update --updateSnapshot --update-snapshot --update-snapshots \
+    --autocorrect-all -update --updateSnapshot --update-snapshot --update-snapshots \
     --snapshot-update --test-update-snapshots --force-update-snapshots --update-golden --update-goldens \
-    --force-regen --regen-all --bless --accept --inline-snapshot";
+    --force-regen --regen-all --bless --inline-snapshot";
 /// With one of these after `=`, such an option is off.
 const OFF_VALUES: &str = "false 0 no none disable report short-report";
 
 /// The programs to which a letter means the same.
-const WRITING_LETTERS: [(char, &str); 7] = [
+const WRITING_LETTERS: [(char, &str); 8] = [
     ('w', "prettier gofmt goimports gofumpt golines shfmt codespell typos buf"),
     ('u', "jest vitest ava react-scripts craco playwright test-storybook"),
-    ('i', "sed gsed perl clang-format yapf autopep8 autoflake docformatter cmake-format toml-sort"),
+    ('i', "clang-format yapf autopep8 autoflake docformatter cmake-format toml-sort"),
     ('a', "rubocop"),
     ('A', "rubocop"),
     ('f', "markdownlint"),
     ('F', "ktlint"),
+    ('o', "remark"),
+];
+/// The same for the long options that mean something else elsewhere.
+const WRITING_WORDS: [(&str, &str); 4] = [
+    ("--update", "vitest"),
+    ("--accept", "cargo"),
+    ("--output", "remark"),
+    ("--replace", "google-java-format"),
 ];
 
 /// These write unless they are told only to check.
@@ -26,42 +34,73 @@ const WRITING_LETTERS: [(char, &str); 7] = [
 const FORMATTERS: &[&str] = &[
     "black", "blue", "isort", "pyupgrade", "add-trailing-comma", "reorder-python-imports", "pycln", "darker",
     "mdformat", "pyproject-fmt", "ruff format", "rye fmt", "hatch fmt", "uv format", "ufmt format",
-    "usort format", "rustfmt", "cargo fmt", "cargo fix", "cargo sort", "insta accept", "go fmt", "go fix",
-    "go generate", "mod tidy", "gci write", "golangci-lint fmt", "deno fmt", "dprint fmt", "oxfmt",
+    "usort format", "rustfmt", "cargo fmt", "cargo fix", "cargo sort", "go fmt", "go fix",
+    "go generate", "gci write", "golangci-lint fmt", "deno fmt", "dprint fmt", "oxfmt",
     "sort-package-json", "pretty-quick", "gts fix", "ultracite fix", "manypkg fix", "syncpack format",
     "syncpack fix-mismatches", "nx format", "nx format:write", "doctoc", "terraform fmt", "tofu fmt",
     "mix format", "dotnet format", "dart format", "zig fmt", "taplo fmt", "taplo format", "stylua", "yamlfmt",
     "swiftformat", "scalafmt", "treefmt", "sqlfluff fix", "sqlfluff format", "php-cs-fixer fix", "phpcbf",
-    "pint", "spotless:apply", "spotlessApply", "ktlintFormat",
+    "pint", "vue-cli-service lint", "cargo insta accept", "go mod tidy",
 ];
 const CHECKING_OPTIONS: &str = "--check -check --check-only --diff -diff --dry-run -dry -n -c --test --lint -lint \
-    --list-different --verify-no-changes --no-write --version --help";
+    --list-different --verify-no-changes --no-write --no-fix --version --help";
 
 /// These run the project's hooks, most of which fix what they find.
 const HOOK_RUNNERS: [&str; 4] = ["pre-commit run", "prek run", "lefthook run", "lint-staged"];
 const GIT_WRITERS: &str = "add apply checkout clean commit mv reset restore rm stash switch";
-/// The words after one of these only name a program.
-const MENTIONING: &str = "echo printf install add which command type";
+/// These are targets of a build, and can stand anywhere among its arguments.
+const WRITING_TARGETS: &str = "spotless:apply spotlessApply ktlintFormat";
+/// These only name other programs.
+const MENTIONING: &str = "echo printf which command type";
+/// The first operand of these is a program, after one of the verbs that follow. The parser unwraps the others.
+const LAUNCHERS: &str = "python py node go bundle npm pnpm yarn bun cross-env";
+const LAUNCHING_VERBS: &str = "run exec dlx tool x";
+/// Any operand of these may be one.
+const CONTAINERS: &str = "docker podman docker-compose nix nix-shell";
 
-/// `words` are one command's. Any of them may be the program, since wrappers are without number.
+/// `words` are one command's.
 pub fn writes(words: &[String]) -> bool {
-    let run = words.iter().position(|word| is_among(word, MENTIONING)).unwrap_or(words.len());
-    let is_git_writer = words.first().is_some_and(|program| program == "git")
-        && words.get(1).is_some_and(|verb| is_among(verb, GIT_WRITERS));
-    let words = &words[..run];
-    let names = Vec::from_iter(words.iter().map(|word| program_name(word)));
-    let runs = |command: &&str| {
-        let wanted = Vec::from_iter(command.split(' '));
-        let plain =
-            Vec::from_iter(names.iter().copied().filter(|name| !name.starts_with(['-', '+'])));
-        plain.windows(wanted.len()).any(|found| found == wanted)
+    let Some(program) = words.first().map(|word| program_name(word)) else { return false };
+    if is_among(program, MENTIONING) || words.iter().take(3).any(|word| word == "install") {
+        return false;
+    }
+    // A word with no letter stands for a program that a variable names.
+    if is_among(program, CONTAINERS) || !program.contains(char::is_alphabetic) {
+        return any_word_writes(words);
+    }
+    let is_launched = |word: &String| {
+        !word.starts_with('-') && !word.contains('=') && !is_among(word, LAUNCHING_VERBS)
     };
-    let only_checks = words.iter().any(|word| is_among(word, CHECKING_OPTIONS));
-    is_git_writer
-        || words.iter().any(|word| is_writing_option(word))
-        || has_writing_letter(words, &names)
-        || HOOK_RUNNERS.iter().any(runs)
-        || (!only_checks && FORMATTERS.iter().any(runs))
+    let launched =
+        words.iter().skip(1).position(is_launched).filter(|_| is_among(program, LAUNCHERS));
+    words.iter().any(|word| is_writing_option(word) || is_among(word, WRITING_TARGETS))
+        || begins_with_writer(words)
+        || launched.is_some_and(|place| begins_with_writer(&words[place + 1..]))
+}
+
+/// For words of which any may be the program.
+pub fn any_word_writes(words: &[String]) -> bool {
+    words.iter().any(|word| is_writing_option(word))
+        || (0..words.len()).any(|start| begins_with_writer(&words[start..]))
+}
+
+fn begins_with_writer(words: &[String]) -> bool {
+    let Some((first, rest)) = words.split_first() else { return false };
+    let program = program_name(first);
+    let operands = rest.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+']));
+    let operands = Vec::from_iter(operands);
+    let is_run = |command: &&str| {
+        let mut wanted = command.split(' ');
+        wanted.next() == Some(program) && operands.starts_with(&Vec::from_iter(wanted))
+    };
+    let only_checks = rest.iter().any(|word| is_among(word, CHECKING_OPTIONS));
+    let has_word =
+        |(option, of): &(&str, &str)| *of == program && rest.iter().any(|word| word == option);
+    (program == "git" && rest.first().is_some_and(|verb| is_among(verb, GIT_WRITERS)))
+        || has_writing_letter(program, rest)
+        || WRITING_WORDS.iter().any(has_word)
+        || HOOK_RUNNERS.iter().any(is_run)
+        || (!only_checks && FORMATTERS.iter().any(is_run))
 }
 
 /// Whether `text` sets a variable such as `UPDATE_SNAPSHOTS=1`.
@@ -79,27 +118,22 @@ pub fn is_writing_option(word: &str) -> bool {
     is_among(name, WRITING_OPTIONS) && !is_among(value, OFF_VALUES)
 }
 
-fn has_writing_letter(words: &[String], names: &[&str]) -> bool {
-    WRITING_LETTERS.iter().any(|(letter, programs)| {
-        let Some(program) = names.iter().position(|name| is_among(name, programs)) else {
-            return false;
-        };
-        words[program..].iter().filter_map(|word| word.strip_prefix('-')).any(|letters| {
-            // `-i.bak` has a value, and `-Ilib` is no cluster.
-            let cluster = letters.split('.').next().unwrap_or_default();
-            cluster == letter.to_string()
-                || (cluster.len() <= 3
-                    && !cluster.starts_with(['-', 'I', 'M'])
-                    && cluster.contains(*letter))
-        })
+fn has_writing_letter(program: &str, arguments: &[String]) -> bool {
+    let clusters = arguments.iter().filter_map(|word| word.strip_prefix('-'));
+    let mut clusters = clusters.filter(|letters| letters.len() <= 3 && !letters.starts_with('-'));
+    clusters.any(|cluster| {
+        WRITING_LETTERS
+            .iter()
+            .any(|(letter, programs)| cluster.contains(*letter) && is_among(program, programs))
     })
 }
 
-/// Without its folder and its version, as in `mvdan.cc/gofumpt@latest`.
+/// Without its folder and its version, as in `mvdan.cc/gofumpt@latest` and `clang-format-14`.
 fn program_name(word: &str) -> &str {
     let name = word.rsplit('/').next().unwrap_or(word);
     let name = name.split('@').next().unwrap_or(name);
-    name.strip_suffix(".js").or(name.strip_suffix(".cjs")).unwrap_or(name)
+    let name = name.strip_suffix(".js").or(name.strip_suffix(".cjs")).unwrap_or(name);
+    name.trim_end_matches(|character: char| character.is_ascii_digit() || "-.".contains(character))
 }
 
 fn is_among(word: &str, list: &str) -> bool {

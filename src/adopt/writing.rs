@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use ghost_runtime::matching::shell::{Command, Script, Syntax};
+use ghost_runtime::matching::shell::{Access, Command, Script, Syntax};
 
 use super::packages::{NODE_MANAGERS, Package};
 use super::recipes::{Recipes, TaskRunner};
 use super::writers;
 
 /// These run the scripts that their operands name, in one package.
-const SCRIPT_RUNNERS: [&str; 6] =
-    ["run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently", "wireit"];
+const SCRIPT_RUNNERS: [&str; 5] = ["run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"];
 /// These run them in any package, as a package manager does with one of the words that follow.
 const WORKSPACE_RUNNERS: [&str; 5] = ["turbo", "lerna", "nx", "moon", "wsrun"];
 const WORKSPACE_WORDS: [&str; 14] = [
@@ -77,6 +76,9 @@ impl Search {
         if script.has_unparsed_part() && any_line_writes(text) {
             return true;
         }
+        if changes_own_file(package, &script) {
+            return true;
+        }
         script.commands.iter().any(|command| {
             let package = package.at(&command.folder).unwrap_or(package);
             writers::writes(&command.words) || self.in_what_it_calls(package, command)
@@ -108,6 +110,9 @@ impl Search {
             return true;
         }
         match program {
+            "docker" | "podman" | "docker-compose" => {
+                words.iter().any(|word| word.contains(' ') && self.in_script(package, word))
+            }
             "ruff" => !has("--no-fix") && !has("format") && fixes_by_config(package, program),
             "golangci-lint" => !has("--fix=false") && fixes_by_config(package, program),
             "pytest" => has_writing_pytest_option(package),
@@ -134,13 +139,22 @@ impl Search {
                 let mut names =
                     ["", "pre", "post"].into_iter().filter_map(|hook| name.strip_prefix(hook));
                 if names.any(|name| names_script(wanted, name))
-                    && self.in_script(package, script.as_str().unwrap_or_default())
+                    && (self.in_script(package, script.as_str().unwrap_or_default())
+                        || self.in_wireit(package, &manifest["wireit"][name]))
                 {
                     return true;
                 }
             }
         }
         false
+    }
+
+    fn in_wireit(&mut self, package: Package<'_>, task: &serde_json::Value) -> bool {
+        let before =
+            task["dependencies"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
+        let mut scripts = Vec::from_iter(before.map(|name| format!("npm run {name}")));
+        scripts.extend(task["command"].as_str().map(str::to_owned));
+        scripts.iter().any(|script| self.in_script(package, script))
     }
 
     fn in_recipes(&mut self, package: Package<'_>, runner: TaskRunner, words: &[String]) -> bool {
@@ -212,6 +226,26 @@ impl Search {
     }
 }
 
+/// Whether a redirection, `cp`, `sed -i` or the like reaches a file that git does not ignore. An editor that
+/// is given files which the script does not show may well.
+fn changes_own_file(package: Package<'_>, script: &Script) -> bool {
+    let mut edited_commands = HashSet::new();
+    for used in script.files().filter(|used| used.access != Access::Read) {
+        if !used.path.contains("{}") {
+            edited_commands.insert(used.command);
+        }
+        let name = package.resolve(&used.path).filter(|_| !used.path.starts_with(['/', '~']));
+        if name.is_some_and(|name| !package.files.root().matching(&name).is_empty()) {
+            return true;
+        }
+    }
+    script.commands.iter().enumerate().any(|(number, command)| {
+        ["sed", "gsed", "perl"].contains(&command.program.as_str())
+            && command.arguments().has("-i --in-place")
+            && !edited_commands.contains(&number)
+    })
+}
+
 /// `wanted` is a name, a list of names, a glob, or pnpm's `/regex/`.
 fn names_script(wanted: &str, name: &str) -> bool {
     let start = wanted
@@ -232,7 +266,10 @@ fn any_line_writes(text: &str) -> bool {
         });
         let words = Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned));
         // A program's name alone is more likely a dependency.
-        words.len() > 1 && !line.trim_start().starts_with('#') && writers::writes(&words)
+        words.len() > 1
+            && !line.trim_start().starts_with('#')
+            && !words.iter().any(|word| word == "install")
+            && writers::any_word_writes(&words)
     })
 }
 

@@ -10,7 +10,7 @@ use ghost_runtime::store::Contents;
 use serde_json::json;
 
 use super::{Draft, database};
-use crate::adopt::{DELIVER_RULES, Offer};
+use crate::adopt::{self, Addition, DELIVER_RULES, Offer};
 use crate::edit::{keys, yaml};
 use crate::plan::{Stage, Target};
 
@@ -39,6 +39,11 @@ impl Draft<'_> {
         let imports =
             Imports::read(&Tree::new(self.environment, &self.plan.project), &config.import);
         self.plan.warnings.extend(imports.problems.iter().map(ToString::to_string));
+        let checks_the_work =
+            |offer: &Offer| matches!(offer.addition, Addition::Proofs(_) | Addition::Guard(_));
+        if offers.iter().any(checks_the_work) {
+            self.plan.warnings.extend(adopt::left_out(self.environment, &self.plan.project));
+        }
         self.plan.adopts = offers.iter().map(Offer::row).collect();
         Ok(config)
     }

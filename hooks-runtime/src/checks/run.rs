@@ -49,8 +49,8 @@ impl Role {
 
     fn judging(self, accepts_exit_1: bool) -> Judging {
         match (self, accepts_exit_1) {
-            (Self::Check, _) | (Self::ShutdownStep, true) => Judging::LastCommand,
-            (Self::Proof, true) => Judging::AnyError,
+            (_, true) => Judging::AnyError,
+            (Self::Check, false) => Judging::LastCommand,
             (_, false) => Judging::AnyFailure,
         }
     }

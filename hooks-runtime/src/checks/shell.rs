@@ -5,7 +5,12 @@ use std::process::Command;
 
 use crate::base::environment::Environment;
 use crate::base::process::RunFailure;
-use crate::matching::shell::{is_one_chain, statements};
+use crate::matching::shell::{is_one_chain, stopping_at_failure};
+
+/// A stage that `head` has cut off ends with 141, which says nothing against the output.
+const STOP_AT_ERROR: &str = "set -E; trap 'for code_ in ${PIPESTATUS[*]}; do \
+                             case $code_ in 0|1|141) ;; *) exit $code_ ;; esac; done' ERR";
+const FORGIVE_CUT_OFF: &str = "code_=$?; [ $code_ = 141 ] || exit $code_";
 
 /// Which of a script's parts decide its exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +31,7 @@ pub fn running(
     let is_as_written = judging == Judging::LastCommand || is_one_chain(script);
     let has_pipe = script.replace("||", "").contains('|');
     let Some(sh) = find_sh(environment) else {
-        if !is_as_written && (has_pipe || script.trim().contains('\n')) {
+        if judging == Judging::AnyFailure && (has_pipe || script.trim().contains('\n')) {
             let why = "`cmd` cannot tell which line or stage failed; install Git for Windows, or use `&&`";
             return Err(RunFailure::CannotRun(why.to_owned()));
         }
@@ -38,43 +43,25 @@ pub fn running(
         return Ok(command);
     }
     // Debian's `sh` cannot tell how the stages of a pipe ended. Git's on Windows is Bash itself.
-    let bash = match has_pipe {
+    let bash = match has_pipe || judging == Judging::AnyError {
         true if cfg!(windows) => Some(sh.clone()),
         true => environment.find_program("bash"),
         false => None,
     };
     let mut command = Command::new(bash.as_ref().unwrap_or(&sh));
-    let mut codes = "$?";
     if bash.is_some() {
         // With this, `echo` reads escapes as it does in `sh`.
         command.args(["-O", "xpg_echo"]);
-        codes = "${PIPESTATUS[*]}";
     }
     if has_pipe {
         command.args(["-o", "pipefail"]);
     }
-    command.arg("-c").arg(strict(script, judging, codes));
+    command.arg("-c").arg(match judging {
+        Judging::AnyFailure => stopping_at_failure(script),
+        _ if bash.is_some() => format!("{STOP_AT_ERROR}; {script}\n{FORGIVE_CUT_OFF}"),
+        _ => script.to_owned(),
+    });
     Ok(command)
-}
-
-/// `set -e` alone passes over a line such as `a && b` in which `a` fails. So each line is followed by a
-/// look at its exit codes, which `codes` spells.
-fn strict(script: &str, judging: Judging, codes: &str) -> String {
-    let (start, look) = match judging {
-        Judging::AnyFailure => ("set -e; ", " (exit $?); ".to_owned()),
-        _ => ("", format!(" for code_ in {codes}; do [ $code_ -le 1 ] || exit $code_; done; ")),
-    };
-    let mut text = start.to_owned();
-    let mut statements = statements(script).into_iter().peekable();
-    while let Some(statement) = statements.next() {
-        text += &statement.text;
-        if statements.peek().is_none() {
-            text += &format!("\n{look}");
-        } else if !(statement.is_conditional && judging == Judging::AnyFailure) {
-            text += &look;
-        }
-    }
-    text
 }
 
 /// On Windows it is Git's where there is one, so that a team's checks mean the same everywhere.

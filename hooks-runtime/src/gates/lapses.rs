@@ -12,10 +12,12 @@ use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::safe_copy;
 
-/// What a `git clean` or a `git stash` removes beside tracked files' changes.
+/// What a `git clean`, a `git stash` or a `git reset --hard` takes away.
 struct Sweep {
-    /// It removes from these files and folders.
+    /// It takes from these files and folders.
     places: Vec<PathBuf>,
+    /// The changes to tracked and staged files.
+    changes: bool,
     untracked: bool,
     ignored: bool,
 }
@@ -34,16 +36,10 @@ pub fn before_tool(context: &HookContext<'_>, call: &Call<'_>, verdict: &mut Ver
         return;
     }
 
-    let is_swept = |name: &&str| {
-        let path = context.project.path(name);
-        path.exists() && sweeps.iter().any(|sweep| sweep.untracked && sweep.reaches(&path))
-    };
-    let setup =
-        [INSTALL_RECORD, CONFIG_FILE].into_iter().chain(context.wiring_files.iter().copied());
-    let lost = untracked_among(context, &Vec::from_iter(setup.filter(is_swept)));
+    let lost = lost_setup(context, &sweeps);
     if !lost.is_empty() {
         verdict.warn(format!(
-            "this command takes away {}, which git does not track. Until that is back, no guard or proof holds. Commit the setup to keep it.",
+            "this command takes away our setup in {}, which is not committed. Until that is back, guards and proofs may be off. Commit the setup to keep it.",
             lost.join(", ")
         ));
     }
@@ -60,16 +56,36 @@ pub fn keep_prohibitions(context: &HookContext<'_>, is_at_risk: bool, verdict: &
     }
 }
 
-/// If git fails at this, the command itself will.
-fn untracked_among(context: &HookContext<'_>, names: &[&str]) -> Vec<String> {
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let arguments = [&["ls-files", "-z", "--others", "--exclude-standard", "--"], names].concat();
-    match git::answer(context.environment, &context.project.root, &arguments, "") {
-        Ok(listed) => listed.split_terminator('\0').map(str::to_owned).collect(),
-        Err(_) => Vec::new(),
-    }
+/// The files of the install that the sweeps would remove, or leave without our hooks. If git fails at
+/// these questions, the command itself will.
+fn lost_setup(context: &HookContext<'_>, sweeps: &[Sweep]) -> Vec<String> {
+    let ask =
+        |arguments: &[&str]| git::answer(context.environment, &context.project.root, arguments, "");
+    let listed = |question: &[&str], takes: fn(&Sweep) -> bool| {
+        let setup =
+            [INSTALL_RECORD, CONFIG_FILE].into_iter().chain(context.wiring_files.iter().copied());
+        let is_swept = |name: &&str| {
+            let path = context.project.path(name);
+            path.exists() && sweeps.iter().any(|sweep| takes(sweep) && sweep.reaches(&path))
+        };
+        let names = Vec::from_iter(setup.filter(is_swept));
+        if names.is_empty() {
+            return Vec::new();
+        }
+        match ask(&[question, &["-z", "--"], &names].concat()) {
+            Ok(answer) => answer.split_terminator('\0').map(str::to_owned).collect(),
+            Err(_) => Vec::new(),
+        }
+    };
+    let mut lost = listed(&["diff", "--name-only", "--relative", "HEAD"], |sweep| sweep.changes);
+    lost.retain(|name| match ask(&["cat-file", "blob", &format!("HEAD:./{name}")]) {
+        Ok(committed) => {
+            context.wiring_files.contains(&name.as_str()) && !committed.contains("ghost-runtime")
+        }
+        Err(_) => true,
+    });
+    lost.extend(listed(&["ls-files", "--others", "--exclude-standard"], |sweep| sweep.untracked));
+    lost
 }
 
 impl Sweep {
@@ -79,7 +95,7 @@ impl Sweep {
         }
         let arguments = command.arguments();
         let verb = arguments.operand(0);
-        if !["clean", "stash"].contains(&verb) {
+        if !["clean", "stash", "reset"].contains(&verb) {
             return None;
         }
         let environment = call.site.environment;
@@ -91,6 +107,8 @@ impl Sweep {
             ("clean", _) => {
                 (&*folder, arguments.operands_from(1), !arguments.has("-X"), arguments.has("-x -X"))
             }
+            ("reset", _) if !arguments.has("--hard") => return None,
+            ("reset", _) => (checkout::root(&folder)?, Vec::new(), false, false),
             (_, action) => {
                 let ignored = arguments.has("-a --all");
                 let paths = match action {
@@ -112,7 +130,7 @@ impl Sweep {
         if places.is_empty() || paths.iter().any(|path| path.starts_with([':', '*'])) {
             places.push(whole.to_owned());
         }
-        Some(Self { places, untracked, ignored })
+        Some(Self { places, changes: verb != "clean", untracked, ignored })
     }
 
     fn reaches(&self, path: &Path) -> bool {

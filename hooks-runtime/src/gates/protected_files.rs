@@ -72,7 +72,9 @@ fn protected_file(
             return Some(named.clone());
         }
         // The folder's own name is given, since the call's text must not reach the log.
-        if let Some(folder) = folders.iter().find(|folder| path.starts_with(folder)) {
+        if let Some(folder) =
+            folders.iter().find(|folder| path.starts_with(folder) || is_searched(folder, path))
+        {
             return Some(folder.clone());
         }
     }
@@ -93,6 +95,11 @@ fn protected_file(
         changes_mode(command) && paths.any(|path| runtime.contains(&files::canonical(&path)))
     };
     runtime.first().filter(|_| call.script.commands.iter().any(disables_runtime)).cloned()
+}
+
+/// Whether `path` stands for the files that `find` deletes in the folder just above `folder`.
+fn is_searched(folder: &Path, path: &Path) -> bool {
+    path.ends_with("{}") && path.parent() == folder.parent()
 }
 
 fn is_lost(path: &Path, written: &Written<'_>) -> bool {

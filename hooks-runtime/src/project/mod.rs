@@ -3,6 +3,7 @@
 pub mod approvals;
 mod finder;
 pub mod install_record;
+pub mod manifests;
 pub mod personal;
 pub mod sessions;
 pub mod snapshot;

@@ -146,7 +146,12 @@ impl Checkout<'_> {
             let path = project.display(&files::without_dots(&Receipts::path(project)));
             format!("The receipts are {fault} ({}{path}), so no proof counts as run. `ghost-runtime prove` earns new ones.", self.prefix)
         }));
+        let changed = Vec::from_iter(changes.keys().cloned());
         for proof in &self.config.proofs {
+            let missed = prover.missed_dependency(proof, &changed);
+            report.missing.extend(missed.iter().map(|missed| {
+                format!("The `paths` of {} miss {missed}, which it depends on, so its receipt may be out of date.", proof.name)
+            }));
             let scope = Scope::of(&proof.paths, now);
             let place = self
                 .prefix
@@ -160,7 +165,9 @@ impl Checkout<'_> {
                     &with_folder(&proof.command, proof.cwd.as_deref()),
                     &mut BTreeSet::new(),
                 ),
-                is_concerned: self.has_gap || changes.keys().any(|name| scope.covers(name)),
+                is_concerned: self.has_gap
+                    || missed.is_some()
+                    || changes.keys().any(|name| scope.covers(name)),
                 is_optional: proof.optional,
             });
         }

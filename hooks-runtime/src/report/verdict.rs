@@ -76,6 +76,10 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
         .iter()
         .filter(|it| it.action == Action::Deny)
         .fold(0, |sum, it| it.count.saturating_add(sum));
+    let own_failures = report
+        .criteria
+        .iter()
+        .filter(|criterion| !criterion.admitted && criterion.state == CriterionState::Failed);
     let commits_made = report.commits.len() + details.dropped_commits;
     [
         some(
@@ -84,6 +88,10 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
             "made, though the user forbids committing",
         ),
         criteria(report, CriterionState::Attested, "only claimed"),
+        named(
+            own_failures.map(|criterion| &criterion.id),
+            "failed, which the agent proposed itself",
+        ),
         some(report.changed_tests.len(), "existing test file", "changed"),
         (!report.changed_settings.is_empty())
             .then(|| "its own rules or settings changed".to_owned()),
@@ -179,7 +187,7 @@ mod tests {
         for (facts, wanted) in [
             ("", NoChanges),
             ("own-claimed", NoChanges),
-            ("own-failed", NoChanges),
+            ("own-failed", NeedsReview),
             ("partial", NeedsReview),
             ("asked-proven", Proven),
             ("edit", NotProven),
@@ -198,6 +206,7 @@ mod tests {
             ("edit passed asked-claimed", NeedsReview),
             ("edit passed asked-failed", NotProven),
             ("edit passed asked-open", NotProven),
+            ("edit passed own-failed", NeedsReview),
             ("edit passed secret", NotProven),
             ("edit passed let-go", NotProven),
             ("edit passed changed-test", NeedsReview),

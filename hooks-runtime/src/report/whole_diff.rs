@@ -49,7 +49,7 @@ impl WholeDiff<'_> {
             file.checks.iter().filter(|check| check.critical && audit::is_about_new_lines(check));
         let failed =
             scans.map(|check| audit.run(check)).filter(|result| result.status == Status::Fail);
-        Ok(failed.map(|result| format!("the changes hold {}", result.detail)).collect())
+        Ok(failed.map(|result| format!("the changes fail the audit: {}", result.detail)).collect())
     }
 
     fn forbidden_lines(&self) -> Result<Vec<String>> {

@@ -95,6 +95,8 @@ pub struct Turn {
     /// The failures that have blocked a stop, by their subjects.
     pub blocked_by: BTreeMap<String, Repeats>,
     pub completion_raised: bool,
+    /// What its blocked stops have to tell of files that changed while a proof ran.
+    pub rewrites: BTreeSet<String>,
     /// No tool that may change files has begun since the last stop began its checks.
     pub is_idle: bool,
     /// A stop was not judged because a subagent was still at work, so the turn goes on.

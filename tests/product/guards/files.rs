@@ -155,3 +155,30 @@ fn a_replacement_is_judged_with_the_text_around_it() {
         replace("info", "warn").is_silent();
     }
 }
+
+#[test]
+fn git_and_find_change_files_too() {
+    let sandbox = crate::hooks::committed("guards: [{edit: 'gen/**'}]");
+    let agent = Agent::working(&sandbox, "claude");
+    for command in [
+        "git restore -s HEAD~1 gen/a.ts",
+        "git checkout main -- gen/a.ts",
+        "rm \"$(pwd)/gen/a.ts\"",
+    ] {
+        agent.shell(command).denies("GUARD");
+    }
+    for command in [
+        "git checkout HEAD~1 -- .claude/settings.json",
+        "find .tmp -delete",
+        "find .tmp -name '*.json' -delete",
+    ] {
+        assert_eq!(agent.shell(command).decision().as_deref(), Some("ask"), "{command}");
+    }
+    for command in [
+        "git restore gen/a.ts",
+        "git checkout -- startup-config.yaml",
+        "find . -name '*.orig' -delete",
+    ] {
+        agent.shell(command).is_silent();
+    }
+}

@@ -95,6 +95,10 @@ fn the_user_is_told_before_and_after_an_uncommitted_setup_is_taken_away() {
     {
         assert_contains(&agent.shell(script).notice(), "startup-config.yaml");
     }
+    sandbox.script("git add -A");
+    for script in ["git stash", "git reset --hard"] {
+        assert_contains(&agent.shell(script).notice(), ".claude/settings.json");
+    }
     let mut next_hook = agent.hook("before-tool");
     sandbox.script("git stash -qu");
     let call = json!({"tool_name": "Bash", "tool_input": {"command": "make deploy"}});

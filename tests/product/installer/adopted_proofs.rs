@@ -44,6 +44,19 @@ fn real_tools_npm_an_edit_that_breaks_a_dependent_is_sent_back() {
 }
 
 #[test]
+fn init_names_the_tests_that_it_leaves_out_because_they_write() {
+    let _warnings =
+        expect_warnings(&["`cd packages/app && npm test` changes files, so it is not adopted"]);
+    let sandbox = workspace();
+    sandbox.edit_json("packages/app/package.json", |manifest| {
+        manifest["scripts"]["pretest"] = "eslint --fix".into()
+    });
+    let sandbox = sandbox.installed(&["--level", "4", "--platform", "custom"]);
+    let names = Vec::from_iter(proofs(&sandbox).into_iter().map(|proof| proof[0].clone()));
+    assert_eq!(names, ["tests-packages-lib", "tests-packages-other"]);
+}
+
+#[test]
 fn upgrade_corrects_what_was_adopted_and_keeps_what_the_user_wrote() {
     let adopted = json!([
         {"name": "lint", "command": "make lint"},

@@ -23,6 +23,14 @@ fn any_failing_stage_or_line_fails_a_proof() {
         ("test -e missing && echo found\ntrue", None, false),
         ("[ -d . ] && false\ntrue", None, false),
         ("[ -f missing ] && . ./missing\ntrue", None, true),
+        ("for d in a b; do\n  expr $d = b && echo built\ndone", None, false),
+        ("for word in a b; do ! echo $word | grep a; done", None, false),
+        ("if true; then\n  false && echo a\n  echo b\nfi", None, false),
+        ("(false; true) && echo ok", None, false),
+        ("[ -d missing ] && cd missing && touch ran\ntrue", None, false),
+        ("set +e; cd missing && touch ran\ntrue", None, false),
+        ("grep x /dev/null && exit 1\nfor try in false true; do $try && break; done", None, true),
+        ("(sh -c 'exit 2' | grep x)", Some("empty_output"), false),
         ("! true\ntrue", None, false),
         ("cat <<END\na\nEND\nfalse && true\necho done", None, false),
         ("for code in 1 0; do (exit $code); done", None, false),
@@ -43,6 +51,7 @@ fn any_failing_stage_or_line_fails_a_proof() {
     ];
     let sandbox = Sandbox::new().with_runtime(&json!({"proofs": entries(&cases)}).to_string());
     let results = sandbox.runtime(&["prove", "--json"]).exits(1).json();
+    assert!(!sandbox.path("ran").exists(), "what follows `&&` ran after a failure");
     for (number, (command, _, passes)) in cases.into_iter().enumerate() {
         let result = &results["proofs"][number];
         assert_eq!(
@@ -59,7 +68,10 @@ fn a_check_fails_on_an_error_whatever_its_validator() {
         ("git status --porcelain", Some("empty_output"), false),
         ("echo ok; exit 2", Some("contains:ok"), false),
         ("sh -c 'kill -9 $$'; exit $?", Some("empty_output"), false),
+        ("git status --porcelain | grep x", Some("empty_output"), false),
+        ("no-such-program | wc -l", Some("equals:0"), false),
         ("grep -c x /dev/null", Some("equals:0"), true),
+        ("yes | head -1", Some("equals:y"), true),
     ];
     let sandbox = Sandbox::new().with_runtime(&json!({"checks": entries(&cases)}).to_string());
     let said = sandbox.runtime(&["verify"]).stdout;
@@ -108,6 +120,26 @@ fn a_glob_that_matches_nothing_is_named_and_hides_no_edit() {
     agent.edit("src/a.txt", "bad");
     assert_eq!(state(&sandbox), "stale");
     agent.stop("Done.").denies("tests: exit code 1");
+}
+
+#[test]
+fn a_change_in_a_dependency_that_the_paths_miss_still_runs_the_proof() {
+    let _warnings = expect_warnings(&["the `paths` of tests miss lib"]);
+    let sandbox = with_proofs(
+        "{name: tests, command: grep fine ../lib/a.js, cwd: app, paths: ['app/**']}",
+        "",
+    );
+    sandbox.write("app/package.json", r#"{"dependencies": {"lib": "*"}}"#);
+    sandbox.write("lib/package.json", r#"{"name": "lib"}"#).write("lib/a.js", "fine").commit_all();
+    sandbox.runtime(&["prove"]).success();
+    let verdict = || sandbox.runtime(&["report", "--json"]).json()["verdict"].take();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("lib/a.js", "broken");
+    agent.stop("Done.").denies("tests: exit code 1");
+    assert_eq!(verdict(), "not-proven");
+    agent.edit("lib/a.js", "fine again");
+    assert_eq!(agent.stop("Done.").denial(), None);
+    assert_eq!(verdict(), "needs-review");
 }
 
 #[test]

@@ -82,6 +82,20 @@ fn the_stop_names_each_tracked_file_that_a_proof_changed() {
 }
 
 #[test]
+fn a_file_that_a_failing_proof_changed_is_named_at_once_and_at_the_end() {
+    let _warnings = expect_warnings(&["README.md changed while lint ran"]);
+    let sandbox =
+        with_proofs("{name: lint, command: 'echo tidy > README.md && grep three src/a.txt'}", "");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("src/a.txt", "two");
+    let blocked = agent.stop("Done.");
+    blocked.denies("lint");
+    assert_contains(&blocked.notice(), "README.md changed");
+    agent.edit("src/a.txt", "three");
+    assert_contains(&agent.stop("Done.").notice(), "README.md changed");
+}
+
+#[test]
 fn a_proof_ends_with_the_hook_that_runs_it() {
     for signal in ["-TERM", "-KILL"] {
         let sandbox =

@@ -87,31 +87,29 @@ pub fn run_with_input(
     time_limit: Duration,
     output_limit: u64,
 ) -> Result<Finished, RunFailure> {
-    let mut child = start(command, input, Group::Own)?;
+    let mut child = start(command, input)?;
     collect(&mut child, time_limit, output_limit, None)
 }
 
 /// For a command that may run for long. It does not outlive this process.
 pub fn run_watched(
-    command: Command,
+    mut command: Command,
     time_limit: Duration,
     group: Group,
     listener: Listener,
 ) -> Result<Finished, RunFailure> {
-    let mut child = start(command, None, group)?;
-    let listener = Some(listener);
-    let output_limit = limits::COMMAND_OUTPUT_BYTES;
+    let finish =
+        |mut child| collect(&mut child, time_limit, limits::COMMAND_OUTPUT_BYTES, Some(listener));
+    command.stdin(Stdio::null());
     if group == Group::Ours {
-        return interrupt::while_child_runs(|| {
-            collect(&mut child, time_limit, output_limit, listener)
-        });
+        let child = spawn(command, group)?;
+        return interrupt::while_child_runs(|| finish(child));
     }
     #[cfg(unix)]
-    let _watchdog = watchdog::Watchdog::start(child.0.id()).map_err(|error| {
-        child.kill();
-        cannot_run(error)
-    })?;
-    collect(&mut child, time_limit, output_limit, listener)
+    let watchdog = watchdog::Watchdog::start().map_err(cannot_run)?;
+    #[cfg(unix)]
+    let command = watchdog.watching(&command).map_err(cannot_run)?;
+    finish(spawn(command, group)?)
 }
 
 fn collect(
@@ -137,7 +135,7 @@ pub fn stream<T>(
     time_limit: Duration,
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
-    let mut child = start(command, input, Group::Own)?;
+    let mut child = start(command, input)?;
     let pipe = child.0.stdout().take().ok_or_else(|| cannot_run("it has no output"))?;
     let limit = limits::COMMAND_OUTPUT_BYTES;
     let stderr = Capture::start(child.0.stderr().take(), limit, Stream::Error, None);
@@ -162,11 +160,18 @@ fn cannot_run(why: impl fmt::Display) -> RunFailure {
     RunFailure::CannotRun(why.to_string())
 }
 
-fn start(mut command: Command, input: Option<Vec<u8>>, group: Group) -> Result<Tree, RunFailure> {
-    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+fn spawn(mut command: Command, group: Group) -> Result<Tree, RunFailure> {
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let spawn = if group == Group::Own { Tree::spawn } else { Tree::spawn_attached };
-    let mut child = spawn(command).map_err(cannot_run)?;
+    match group {
+        Group::Own => Tree::spawn(command),
+        Group::Ours => Tree::spawn_attached(command),
+    }
+    .map_err(cannot_run)
+}
+
+fn start(mut command: Command, input: Option<Vec<u8>>) -> Result<Tree, RunFailure> {
+    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+    let mut child = spawn(command, Group::Own)?;
     if let Some((input, mut stdin)) = input.zip(child.0.stdin().take()) {
         // The child is free not to read it.
         thread::spawn(move || drop(stdin.write_all(&input)));

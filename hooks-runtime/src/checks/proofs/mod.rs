@@ -20,6 +20,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::text;
 use crate::config::Proof;
 use crate::project::RUNTIME_COMMAND;
+use crate::project::manifests::Manifests;
 use crate::project::snapshot::Snapshot;
 
 /// What the receipts say of a proof, for the files as they are now.
@@ -61,6 +62,7 @@ pub struct Prover<'a> {
     pub problems: Vec<Problem>,
     /// The project's own files that a proof has changed, by the proof's name.
     rewritten: BTreeMap<String, BTreeSet<String>>,
+    manifests: Option<Manifests>,
     echo: Echo,
     /// The latest snapshot, and how many commands the runner had run when it was taken.
     latest: Option<(Result<Rc<Snapshot>>, usize)>,
@@ -72,6 +74,7 @@ impl<'a> Prover<'a> {
             runner,
             problems: Vec::new(),
             rewritten: BTreeMap::new(),
+            manifests: None,
             echo: Echo::Off,
             latest: None,
         }
@@ -109,6 +112,31 @@ impl<'a> Prover<'a> {
             warnings.push(Problem::new(cause, next_step));
         }
         warnings
+    }
+
+    /// A package that the proof's own depends on, and in which `changed` has a file that the proof's `paths`
+    /// miss. That happens when a package gains a dependency. No receipt can then speak for the change.
+    pub fn missed_dependency(&mut self, proof: &Proof, changed: &[String]) -> Option<String> {
+        let folder = proof.cwd.as_deref().filter(|_| !proof.paths.is_empty())?;
+        let folder = format!("{}/", folder.trim().trim_start_matches("./").trim_end_matches('/'));
+        let now = self.snapshot().ok()?;
+        let read = || Manifests::among(self.runner.project, now.files().map(|file| file.name));
+        let mut needed = self.manifests.get_or_insert_with(read).needed_by(&folder);
+        needed.retain(|dependency| {
+            !dependency.is_empty() && changed.iter().any(|name| name.starts_with(dependency))
+        });
+        if needed.is_empty() {
+            return None;
+        }
+        // Whoever has named a part of a package has thought about the rest.
+        let scope = Scope::of(&proof.paths, &now);
+        let is_named = |dependency: &str| {
+            now.files().any(|file| file.name.starts_with(dependency) && scope.covers(file.name))
+        };
+        needed
+            .into_iter()
+            .find(|dependency| !is_named(dependency))
+            .map(|missed| missed.trim_end_matches('/').to_owned())
     }
 
     /// What the user is told of each proof during which the project's own files have changed.

@@ -25,8 +25,8 @@ const CHECKS: &str = "An audit check is written like a startup check, and is cri
 const SCANS: &str = "Those that search files take `exclude`, a list of globs. The scans for secrets also use your own \
     regexes, one a line, from checks/sensitive-patterns.txt and tests/sensitive-patterns.txt; keep those out of git. \
     They skip binary files and links. A line is not new if it was only moved or indented, or came with a checkout, \
-    merge or pull. A secret in one of the turn's commits counts until that commit is amended away. Submodules are \
-    not scanned for new lines.";
+    merge or pull. A secret in one of the turn's commits counts until that commit is amended away. In a submodule, \
+    only the files as they are now are scanned.";
 
 #[derive(Debug, clap::Args)]
 #[command(about = ABOUT, long_about = [ABOUT, CHECKS, &audit::list_builtins(), SCANS].join("\n\n"))]

@@ -16,6 +16,8 @@ pub struct Findings {
     pub results: Vec<String>,
     /// The subjects of the proofs that the user knows to fail, and that this turn had nothing to do with.
     pub known_failures: Vec<String>,
+    /// The files that changed while a proof ran, in words for the user.
+    pub rewrites: BTreeSet<String>,
     /// The checks that could not be made. They block nothing, and have not passed either.
     pub unchecked: BTreeSet<String>,
     /// The keys of the proofs that were due.
@@ -46,6 +48,7 @@ impl Findings {
 
     pub fn line_for_user(&self) -> Option<String> {
         let mut parts = self.results.clone();
+        parts.extend(self.rewrites.iter().cloned());
         parts.extend(self.known_failures.iter().map(|subject| format!("{subject} still failing")));
         parts.extend(self.completion.iter().flat_map(|it| it.results(self.all_is_well())));
         let changed = [self.changed_settings.as_slice(), &self.changed_rules].concat();

@@ -119,6 +119,9 @@ pub fn judge(
     if let Ruling::Block(reason, blocked_by) = ruling {
         state.turn.blocked_stops = state.turn.blocked_stops.saturating_add(1);
         state.turn.blocked_by = blocked_by;
+        // The turn may be interrupted before its last line, and not every client shows this one.
+        found.rewrites.iter().for_each(|line| verdict.tell_user(line));
+        state.turn.rewrites.append(&mut found.rewrites);
         state.turn.completion_raised |= found.completion.is_some_and(|it| it.asks_for_block);
         state.note_handled(STOP_BLOCKED.to_owned());
         verdict.decide(Decision::Deny(reason));
@@ -127,6 +130,7 @@ pub fn judge(
     if let Ruling::LetGo(notice) = ruling {
         verdict.tell_user(notice);
     }
+    found.rewrites.extend(state.turn.rewrites.iter().cloned());
     found.line_for_user().into_iter().for_each(|line| verdict.tell_user(line));
     if found.has_changes {
         state.unchecked = std::mem::take(&mut found.unchecked);

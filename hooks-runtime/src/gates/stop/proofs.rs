@@ -5,6 +5,7 @@ use std::path::Path;
 use super::case::Case;
 use super::findings::Findings;
 use super::ruling::{About, Failure};
+use crate::base::clock;
 use crate::base::process::RunFailure;
 use crate::checks::proofs::{Outcome, ProofState, Prover, Reuse, command_to_prove, definition};
 use crate::checks::with_folder;
@@ -27,7 +28,20 @@ pub fn check(
         let proof = terms.proofs.iter().find(|proof| definition(proof) == run.definition);
         proof.inspect(|proof| prover.doubt(proof, &before, run.at));
     }
-    let changed = changes.due_proofs(&terms.proofs, state, prover);
+    let mut changed = changes.due_proofs(&terms.proofs, state, prover);
+    for proof in terms.proofs.iter().filter(|_| !changes.content.files.is_empty()) {
+        let Some(missed) = prover.missed_dependency(proof, &changes.content.files) else {
+            continue;
+        };
+        if let Ok(now) = prover.snapshot() {
+            prover.doubt(proof, &now, clock::micros_now());
+        }
+        found.results.push(format!(
+            "the `paths` of {} miss {missed}, which `ghost-setup upgrade` adds to an adopted proof",
+            proof.name
+        ));
+        changed.push(proof);
+    }
     found.due_proofs.extend(changed.iter().map(|proof| proof_key(root, proof)));
     // The completion check reports a ledger that cannot be read.
     let criteria =
@@ -39,6 +53,7 @@ pub fn check(
     let (known, due): (Vec<_>, Vec<_>) = wanted.partition(|proof| {
         state.told_failures.contains_key(&subject(proof))
             && !changes.may_touch(proof, prover)
+            && prover.missed_dependency(proof, &changes.content.files).is_none()
             && prover.standing(&definition(proof)).state == ProofState::Failed
     });
     found.known_failures.extend(known.into_iter().map(subject));
@@ -52,7 +67,7 @@ pub fn check(
     }
     let unused = prover.unused_paths(&due);
     found.results.extend(unused.into_iter().map(|warning| warning.cause));
-    found.results.extend(prover.rewrites().into_iter().map(|line| format!("{line}{place}")));
+    found.rewrites.extend(prover.rewrites().into_iter().map(|line| format!("{line}{place}")));
     failures
 }
 

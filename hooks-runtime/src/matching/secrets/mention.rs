@@ -1,7 +1,7 @@
 //! Recognises the words that say how a secret is kept, or where, and are none themselves.
 
 use super::name::Name;
-use super::value::leading;
+use super::value::{is_words, leading};
 
 /// Algorithms, encodings and schemes, in lower case.
 #[rustfmt::skip]
@@ -25,16 +25,41 @@ const HOLDERS: &[&str] = &[
     "req", "request", "secrets", "self", "settings", "std", "system", "this", "var", "vault",
 ];
 
-/// Whether `value` names a method, as `PBKDF2`, `Argon2id` and `AES-256-GCM` do.
+/// The words that follow a number or a method in prose.
+#[rustfmt::skip]
+const QUALIFIERS: &[&str] = &[
+    "based", "bit", "byte", "char", "character", "day", "digit", "encoded", "encrypted", "hashed", "hour",
+    "iteration", "min", "minute", "month", "round", "second", "signed", "url", "week", "word", "year",
+];
+const STANDARDS: &[&str] = &["fips", "iso", "nist", "owasp", "pci", "rfc"];
+
+/// Whether `value` names a method, a measure or a standard, as `Argon2id`, `AES-256-GCM`, `bcrypt(cost=12)`,
+/// `15-minute` and `NIST-800-63B` do.
 pub fn is_method(value: &str) -> bool {
     let value = without_punctuation(value).to_ascii_lowercase();
+    let value = value.split('(').next().unwrap_or_default();
     let is_named = |part: &str| {
-        let versions = METHODS.iter().filter_map(|method| part.strip_prefix(method));
-        versions.into_iter().any(|version| VERSIONS.contains(&version))
+        METHODS.iter().any(|method| {
+            part.strip_prefix(method).is_some_and(|version| VERSIONS.contains(&version))
+        })
     };
-    let mut parts = value.split(['-', '_', '/', '+', '.']);
-    parts.next().is_some_and(is_named)
-        && parts.all(|part| is_named(part) || VERSIONS.contains(&part))
+    let is_qualifier = |part: &str| QUALIFIERS.contains(&part.trim_end_matches('s'));
+    let is_short_number = |part: &str| {
+        (1..=4).contains(&part.len()) && part.starts_with(|first: char| first.is_ascii_digit())
+    };
+    match Vec::from_iter(value.split(['-', '_', '/', '+', '.']))[..] {
+        [number, unit] if is_short_number(number) => is_qualifier(unit),
+        [first, ref numbers @ ..] if STANDARDS.contains(&first) => {
+            numbers.iter().all(|part| is_short_number(part))
+        }
+        [first, ref rest @ ..] => {
+            is_named(first)
+                && rest
+                    .iter()
+                    .all(|part| is_named(part) || VERSIONS.contains(part) || is_qualifier(part))
+        }
+        [] => false,
+    }
 }
 
 /// Whether `value` is code that fetches a secret, as `settings.JWT_SECRET` and `os.getenv(` are.
@@ -48,7 +73,8 @@ pub fn is_lookup(value: &str) -> bool {
     let steps = Vec::from_iter(path.split(['.', ':']).filter(|step| !step.is_empty()));
     let [first, .., last] = steps[..] else {
         let is_holder = HOLDERS.contains(&path.to_ascii_lowercase().as_str());
-        return (goes_on && is_holder) || is_constant_for_secret(path);
+        let is_function = path.contains('_') && is_words(path);
+        return (goes_on && (is_holder || is_function)) || is_constant_for_secret(path);
     };
     let is_field = !last.contains(|character: char| character.is_ascii_digit());
     (HOLDERS.contains(&first.to_ascii_lowercase().as_str()) && is_field)

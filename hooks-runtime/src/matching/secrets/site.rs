@@ -45,14 +45,33 @@ impl Site<'_> {
 
     /// Whether the cue starts a word, in exactly the listed case.
     pub fn is_prefix(&self) -> bool {
-        let follows_escape = self.before.ends_with("\\n");
         self.cue == self.listed_cue
-            && (follows_escape || !self.before.ends_with(|c: char| c.is_ascii_alphanumeric()))
+            && (ends_in_escape(self.before)
+                || !self.before.ends_with(|c: char| c.is_ascii_alphanumeric()))
     }
 
     /// Whether `word` occurs, in any case, in the `distance` bytes before the cue.
     pub fn follows(&self, word: &str, distance: usize) -> bool {
         let near = &self.before.as_bytes()[self.before.len().saturating_sub(distance)..];
         near.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+    }
+}
+
+/// Whether the last letter or digit of `text` belongs to an escape, as in a URL or a JSON log.
+fn ends_in_escape(text: &str) -> bool {
+    match text.as_bytes() {
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        [.., b'%', high, low]
+        | [.., b'\\', b'x', high, low]
+        | [.., b'\\', b'u', b'0', b'0', high, low] => {
+            high.is_ascii_hexdigit() && low.is_ascii_hexdigit()
+        }
+        // A colour, such as `[1;31m`.
+        [start @ .., b'm'] => {
+            let before_numbers =
+                start.iter().rev().take(20).find(|byte| !byte.is_ascii_digit() && **byte != b';');
+            before_numbers == Some(&b'[')
+        }
+        _ => false,
     }
 }

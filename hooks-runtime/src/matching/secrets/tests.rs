@@ -80,10 +80,20 @@ fn a_key_can_announce_its_value() {
 }
 
 #[test]
+fn a_token_after_an_escape_is_redacted() {
+    let token = ["ghp_", "Zx8Qw3Rt5Yv7Bn2Mk4Lp6Hj9Gf1Ds0Aq8Wc3"].concat();
+    for before in ["a%20", "user%3A", "\\u001b[1;31m", "\\t", "\\u0022"] {
+        assert_eq!(redacted(&format!("{before}{token}")), format!("{before}[REDACTED]"));
+    }
+}
+
+#[test]
 fn how_and_where_a_secret_is_kept_is_no_secret() {
     for text in [
         "Password: PBKDF2 with 600k rounds",
         "password: Argon2id, secret: AES-256-GCM; token: OAuth2.0, password=PBKDF2-HMAC-SHA256.",
+        "Token: 15-minute expiry, secret: base64-encoded, password: bcrypt(cost=12)",
+        "Password: NIST-800-63B rules, so password=hash_password(raw)",
         "Use secret=settings.JWT_SECRET",
         "Use password=process.env.DB_PASSWORD, secret=JWT_SECRET and password=self.password.",
         "Use password=os.environ['DB_PASS'] or secret=getenv(\"APP_KEY\")",

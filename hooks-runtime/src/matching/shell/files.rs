@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::arguments::script_and_files;
 use super::option_tables::PATH_OPTIONS;
-use super::{Arguments, Command, Redirection, Script, UNKNOWN, readers, sed, within};
+use super::{Arguments, Command, Redirection, Script, UNKNOWN, is_among, readers, sed, within};
 use crate::matching::patch;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,7 +30,6 @@ pub enum Access {
 }
 
 impl Script {
-    /// A path that begins with text which only running the script could give is left out.
     pub fn files(&self) -> impl Iterator<Item = FileUse> {
         let each = self.commands.iter().enumerate();
         each.flat_map(|(number, command)| {
@@ -43,10 +42,20 @@ impl Script {
                 redirected.map(|(path, access)| (within(&command.folder, path), access));
             redirected
                 .chain(named)
-                .filter(|(path, _)| !path.starts_with(UNKNOWN) && !path.starts_with("/dev/"))
+                .filter(|(path, access)| {
+                    is_known_enough(path, access) && !path.starts_with("/dev/")
+                })
                 .map(move |(path, access)| FileUse { path, access, command: number })
         })
     }
+}
+
+/// Text that only running the script could give hides where a file is. Its name can still show that it
+/// must not be printed, as in `cat "$DIR/.env"`.
+fn is_known_enough(path: &str, access: &Access) -> bool {
+    let has_known_name =
+        || path.rsplit_once('/').is_some_and(|(_, name)| !name.contains([UNKNOWN, '*']));
+    !path.starts_with(UNKNOWN) || (*access == Access::Read && has_known_name())
 }
 
 fn redirected_by(command: &Command) -> Vec<(&str, Access)> {
@@ -119,6 +128,9 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
             each(all().iter().filter_map(|it| it.strip_prefix("of=")).collect(), unknown_text())
         }
         "patch" => each(vec![arguments.operand(0)], unknown_text()),
+        "find" if arguments.has("-delete") && selects_every_file(&arguments) => {
+            vec![(arguments.operand(0), Access::Remove)]
+        }
         // Which of the files in the folder go depends on the other options.
         "find" if arguments.has("-delete") && !arguments.values("-name").contains(&"*.pyc") => {
             vec![(arguments.operand(0), Access::Receive("{}".into()))]
@@ -129,7 +141,9 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
                 |hunks| Access::Add(Vec::from_iter(patch::lines(hunks, '+')).join("\n").into());
             patch::files(text).into_iter().map(|(path, hunks)| (path, added(hunks))).collect()
         }
-        // `git checkout` and `git restore` are left out, since they are how a slip is undone.
+        "git" if matches!(arguments.operand(0), "checkout" | "restore") => {
+            each(taken_from_other_commit(&arguments), unknown_text())
+        }
         "git" if arguments.operand(0) == "rm" && !arguments.has("--cached") => {
             each(arguments.operands_from(1), Access::Remove)
         }
@@ -139,6 +153,31 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
         _ => each(readers::files_printed_by(command, &arguments), Access::Read),
     };
     if !named.is_empty() && command.only_rehearses() { Vec::new() } else { named }
+}
+
+fn selects_every_file(find: &Arguments<'_>) -> bool {
+    find.options
+        .iter()
+        .all(|option| is_among(&option.name, "-delete -type -depth -mindepth -print"))
+}
+
+/// Going back to `HEAD` or to the index is left out, since that is how a slip is undone.
+fn taken_from_other_commit<'a>(git: &Arguments<'a>) -> Vec<&'a str> {
+    let (commit, paths) = if git.operand(0) == "restore" {
+        (git.values("-s --source").pop(), git.operands_from(1))
+    } else {
+        let separator = git.options.iter().find(|option| option.name == "--");
+        let commit = git
+            .operands
+            .get(1)
+            .zip(separator)
+            .filter(|(commit, end)| commit.position < end.position);
+        (commit.map(|(commit, _)| commit.text), git.operands_from(2))
+    };
+    match commit {
+        None | Some("HEAD" | "@") => Vec::new(),
+        Some(_) => paths,
+    }
 }
 
 fn each(paths: Vec<&str>, access: Access) -> Vec<(&str, Access)> {

@@ -37,7 +37,7 @@ pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;
-pub use statements::{is_one_chain, statements};
+pub use statements::{is_one_chain, stopping_at_failure};
 
 use super::limits::Limit;
 pub use super::words::UNKNOWN;
@@ -137,6 +137,8 @@ impl Command {
                     .fold(String::new(), |text, next| text + next + "\n"),
             ),
             "git" if texts == ["rev-parse", "--show-toplevel"] => ROOT.to_string(),
+            // The paths that follow are taken from the command's folder anyway.
+            "pwd" if !self.folder.starts_with(UNKNOWN) => ".".to_owned(),
             // Wherever git takes a branch, `HEAD` stands for the present one.
             "git" if NAMING_THE_BRANCH.contains(&texts.join(" ").as_str()) => "HEAD".to_owned(),
             "which" if texts == ["ghost-runtime"] => RUNTIME_COMMAND.to_owned(),

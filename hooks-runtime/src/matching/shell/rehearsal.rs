@@ -15,6 +15,7 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("git", "reset|checkout|switch|restore|merge|rebase|pull|fetch|tag|branch|stash|config|cherry-pick|revert", "-h"),
     ("npm pnpm yarn bun npx pip pipx uv uvx poetry pdm conda mamba gem bundle brew", "", "-h"),
     ("kubectl oc helm gcloud az pytest prisma curl", "", "-h"),
+    ("pytest", "", "--collect-only --co"),
     ("gh glab", "pr|mr|issue|release|run|workflow|secret", "-h"),
     ("ghost-setup ghost-runtime", "", "-h"),
     ("cargo pixi", "", "-h"),
@@ -68,11 +69,21 @@ pub(super) fn signs<'a>(program: &str, arguments: &'a Arguments<'_>) -> Vec<&'a 
             signs.push(option.name.as_str());
         }
     }
-    // npm keeps this option to itself, and runs the script all the same.
-    if program == "npm" && arguments.follow("run|run-script|test|t|start|exec|x") {
+    if ignores_dry_run(program, arguments) {
         signs.retain(|sign| *sign != "--dry-run");
     }
     signs
+}
+
+/// npm takes the option with any verb and heeds it with few, and reads a `false` after it. Yarn 1 passes over it.
+fn ignores_dry_run(program: &str, arguments: &Arguments<'_>) -> bool {
+    const HEEDING: &str = "publish|unpublish|pack|install|i|add|ci|update|up|uninstall|remove|rm|un|dedupe|prune|audit";
+    match program {
+        "npm" => !arguments.follow(HEEDING) || arguments.operands_from(0).contains(&"false"),
+        "yarn" => arguments.follow("publish|version|install|add|remove|upgrade|tag|owner"),
+        "pnpm" => arguments.follow("version|dist-tag|owner"),
+        _ => false,
+    }
 }
 
 /// The options after this operand belong to a recipe, or to a command that runs somewhere else.

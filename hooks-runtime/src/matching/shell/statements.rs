@@ -1,8 +1,16 @@
 //! The statements of a script, for running it so that none can fail unnoticed.
 
-use shuck_ast::{self as ast, BinaryOp, Stmt, StmtTerminator};
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use shuck_ast::{
+    self as ast, BinaryCommand, BinaryOp, CompoundCommand, Stmt, StmtSeq, StmtTerminator,
+};
 
 use super::parser;
+
+/// Like `&&`, this never runs what follows after a failure, even under `set +e`.
+const IN_PLACE_OF_AND: &str = "; code_=$?; [ $code_ = 0 ] || exit $code_;";
 
 /// Whether the exit code of `script` tells of all that failed in it. That holds for commands that only
 /// `&&` and `||` join.
@@ -30,54 +38,127 @@ fn is_chain(statement: &Stmt) -> bool {
     }
 }
 
-#[derive(Debug)]
-pub struct Statement {
-    /// Up to where the next one begins.
-    pub text: String,
-    /// It is a short `if`, such as `[ -f .env ] && . ./.env`, whose test may be false without failing.
-    pub is_conditional: bool,
-}
-
-/// The statements at the top of `script`. A script that cannot be parsed is one piece.
-pub fn statements(script: &str) -> Vec<Statement> {
-    let Some((tree, source)) =
-        parser::tree(script).ok().filter(|(tree, _)| tree.is_ok() && !tree.file.body.is_empty())
+/// `script`, rewritten so that it ends at its first failure. `set -e` alone passes over a failure before
+/// `&&`, and after `!`. A script that cannot be parsed gets only that.
+pub fn stopping_at_failure(script: &str) -> String {
+    let Some((tree, mut source)) = parser::tree(script).ok().filter(|(tree, _)| tree.is_ok())
     else {
-        return vec![Statement { text: script.to_owned(), is_conditional: false }];
+        return format!("set -e; {script}");
     };
-    let mut pieces = Vec::new();
-    let mut rest = source.as_str();
-    for (number, statement) in tree.file.body.as_slice().iter().enumerate().rev() {
-        let start = if number == 0 { 0 } else { statement.span.start.offset() };
-        let Some(mut earlier) = rest.get(..start) else { continue };
-        // The place that the parser gives for a subshell is that of its first command.
-        while let Some(outside) =
-            earlier.trim_end().strip_suffix('(').filter(|text| !ends_in_comment(text))
-        {
-            earlier = outside;
-        }
-        let text = parser::unmasked(&rest[earlier.len()..]);
-        pieces.push(Statement { text, is_conditional: is_conditional(statement, &source) });
-        rest = earlier;
+    let mut rewriting = Rewriting { source: &source, edits: Vec::new() };
+    rewriting.sequence(&tree.file.body);
+    let mut edits = rewriting.edits;
+    edits.sort_by_key(|(place, _)| Reverse(place.start));
+    for (place, text) in edits {
+        source.replace_range(place, text);
     }
-    pieces.reverse();
-    pieces
+    format!("set -e; {}", parser::unmasked(&source))
 }
 
-/// Where only a message follows, the test itself is what the line is for.
-fn is_conditional(statement: &Stmt, source: &str) -> bool {
-    let runs = |part: &Stmt, programs: &[&str]| match &part.command {
-        ast::Command::Simple(simple) => programs.contains(&simple.name.span.slice(source)),
+struct Rewriting<'a> {
+    source: &'a str,
+    edits: Vec<(Range<usize>, &'static str)>,
+}
+
+impl Rewriting<'_> {
+    fn sequence(&mut self, sequence: &StmtSeq) {
+        for statement in sequence.iter() {
+            if !matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
+                self.statement(statement);
+            }
+        }
+    }
+
+    /// The failure of `statement` is nothing that the script itself deals with.
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.command {
+            ast::Command::Binary(joined) if joined.op == BinaryOp::And => {
+                if !self.is_conditional(joined) {
+                    self.edits.push((
+                        joined.op_span.start.offset()..joined.op_span.end.offset(),
+                        IN_PLACE_OF_AND,
+                    ));
+                    self.statement(&joined.left);
+                }
+                self.statement(&joined.right);
+            }
+            ast::Command::Binary(joined) if joined.op == BinaryOp::Or => {
+                self.statement(&joined.right)
+            }
+            _ if statement.negated => {
+                self.edits.extend(end_of(statement).map(|end| (end..end, " || exit")))
+            }
+            ast::Command::Binary(piped) => {
+                self.statement(&piped.left);
+                self.statement(&piped.right);
+            }
+            ast::Command::Compound(compound) => {
+                for body in bodies_of(compound) {
+                    self.sequence(body);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it is a short `if`, such as `[ -f .env ] && . ./.env` or `grep TODO a && exit 1`. Where only a
+    /// message follows a test, the test itself is what the line is for.
+    fn is_conditional(&self, joined: &BinaryCommand) -> bool {
+        let runs = |part: &Stmt, programs: &[&str]| match &part.command {
+            ast::Command::Simple(simple) => programs.contains(&simple.name.span.slice(self.source)),
+            _ => false,
+        };
+        let mut first = &*joined.left;
+        while let ast::Command::Binary(inner) = &first.command
+            && inner.op == BinaryOp::And
+            && runs(&inner.right, &["test", "[", "echo", "printf"])
+        {
+            first = &inner.left;
+        }
+        leaves(&joined.right)
+            || (runs(first, &["test", "["])
+                && !runs(&joined.right, &["echo", "printf", "true", ":"]))
+    }
+}
+
+/// Whether it ends in `exit`, `break`, `continue` or `return`.
+fn leaves(statement: &Stmt) -> bool {
+    match &statement.command {
+        ast::Command::Builtin(_) => true,
+        ast::Command::Compound(CompoundCommand::BraceGroup(body)) => {
+            body.as_slice().last().is_some_and(leaves)
+        }
         _ => false,
-    };
-    let ast::Command::Binary(joined) = &statement.command else { return false };
-    joined.op == BinaryOp::And
-        && runs(&joined.left, &["test", "["])
-        && !runs(&joined.right, &["echo", "printf", "true", ":"])
+    }
 }
 
-fn ends_in_comment(text: &str) -> bool {
-    text.rsplit('\n').next().is_some_and(|line| line.contains('#'))
+/// Where the text of a command or a pipe ends. The parser does not say that for a block.
+fn end_of(statement: &Stmt) -> Option<usize> {
+    let end = match &statement.command {
+        ast::Command::Simple(simple) => {
+            simple.args.last().unwrap_or(&simple.name).span.end.offset()
+        }
+        ast::Command::Binary(piped) => end_of(&piped.right)?,
+        _ => return None,
+    };
+    let redirected = statement.redirects.iter().map(|redirect| redirect.span.end.offset());
+    redirected.chain([end]).max()
+}
+
+/// A condition may be false, and so is not among them.
+fn bodies_of(compound: &CompoundCommand) -> Vec<&StmtSeq> {
+    match compound {
+        CompoundCommand::Subshell(body) | CompoundCommand::BraceGroup(body) => vec![body],
+        CompoundCommand::For(each) => vec![&each.body],
+        CompoundCommand::While(repeated) => vec![&repeated.body],
+        CompoundCommand::Until(repeated) => vec![&repeated.body],
+        CompoundCommand::Case(choice) => choice.cases.iter().map(|case| &case.body).collect(),
+        CompoundCommand::If(choice) => {
+            let others = choice.elif_branches.iter().map(|(_, body)| body);
+            [&choice.then_branch].into_iter().chain(others).chain(&choice.else_branch).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 #[cfg(test)]
@@ -97,37 +178,24 @@ mod tests {
     }
 
     #[test]
-    fn a_script_is_parted_where_its_statements_begin() {
-        for pieces in [
-            &[
-                "a # :(\n",
-                "b\n",
-                "( (c) ) && d\n",
-                "! (e)\n",
-                "{ f; } | g\n",
-                "[[ h ]]\n",
-                "((i))\n",
-                "(\n j\n)",
-            ][..],
-            &[
-                "a\n",
-                "for b in c; do d; done\n",
-                "while e; do f; done\n",
-                "case g in h) ;; esac\n",
-                "export I=1\n",
-                "exit",
-            ],
-            &["a && b\n", "! c | d; ", "X=é \"\\$\" # e\n", ">f g &\n", "time h"][..],
-            &[
-                "cat <<END\na\nb\nEND\n",
-                "if a; then\n  b\nfi\n",
-                "(a\nb)\n",
-                "f() { a; }\n",
-                "a \\\n b",
-            ],
+    fn each_failure_that_set_e_would_pass_over_is_brought_out() {
+        for (script, wanted) in [
+            ("a && b &&\n c\nd é", "a ; b ;\n c\nd é"),
+            ("a && b || c; d || e && f", "a && b || c; d || e ; f"),
+            (
+                "! a 'b c' 2>/dev/null; ! d | e # f",
+                "! a 'b c' 2>/dev/null || exit; ! d | e || exit # f",
+            ),
+            ("! a <<END\nb && c\nEND\nd", "! a <<END || exit\nb && c\nEND\nd"),
+            ("for x in y; do (a && b) | c; done", "for x in y; do (a ; b) | c; done"),
+            ("if a && b; then c && d; fi", "if a && b; then c ; d; fi"),
+            (
+                "[ a ] && [ b ] && c; d && { e; exit 1; }; f && g &",
+                "[ a ] && [ b ] && c; d && { e; exit 1; }; f && g &",
+            ),
         ] {
-            let found = statements(&pieces.concat());
-            assert_eq!(Vec::from_iter(found.iter().map(|statement| &statement.text)), pieces);
+            let rewritten = stopping_at_failure(script).replace(IN_PLACE_OF_AND, ";");
+            assert_eq!(rewritten, format!("set -e; {wanted}"));
         }
     }
 }

@@ -130,11 +130,8 @@ impl Search<'_> {
         let old = self.in_baseline(prefix, &touched, &mut blobs)?;
         suspects.retain(|suspect| suspect.commit.is_some() || !old.has(suspect));
         if !suspects.is_empty() {
-            // A file that came with a checkout and was then moved is not among the turn's changes.
-            let mut deleted = git::uncommitted(runner.environment, &project.root)?;
-            deleted.retain(|path| !path.exists());
-            let deleted = Vec::from_iter(deleted.iter().map(|path| project.display(path)));
-            clear_by_history(&mut suspects, &history, &touched, &deleted, &mut blobs)?;
+            // Where git cannot look back, as in a clone without blobs, the suspects stand.
+            let _ = clear_by_history(&mut suspects, &history, &touched, runner, &mut blobs);
         }
         let mut reported = HashSet::new();
         suspects.retain(|suspect| {
@@ -214,12 +211,16 @@ fn clear_by_history(
     suspects: &mut Vec<NewHit>,
     history: &History<'_>,
     touched: &Touched,
-    deleted: &[String],
+    runner: &Runner<'_>,
     blobs: &mut Blobs<'_>,
 ) -> Result<(), RunFailure> {
+    // A file that came with a checkout and was then moved is not among the turn's changes.
+    let mut deleted = git::uncommitted(runner.environment, &runner.project.root)?;
+    deleted.retain(|path| !path.exists());
+    let deleted = Vec::from_iter(deleted.iter().map(|path| runner.project.display(path)));
     let others = std::iter::once_with(|| history.other_commits()).flatten();
     let commits = history.first_commit().map(str::to_owned).into_iter().chain(others);
-    let names = touched.keys().chain(deleted).map(String::as_str).collect();
+    let names = touched.keys().chain(&deleted).map(String::as_str).collect();
     for commit in commits {
         let versions = history.blobs_in(&commit, &names);
         blobs.read(versions.iter().map(|(name, blob)| (&**name, &**blob)))?;

@@ -55,6 +55,22 @@ pub(in crate::matching::shell) fn files_named<'a>(
 }
 
 pub(super) fn search(command: &Command, is_given_files: bool) -> Option<(Program, Method, Prefix)> {
+    walk(command, is_given_files, printed(command, &command.arguments())?)
+}
+
+/// A search that lists the files with a match, for another command to print from.
+pub(super) fn search_for_names(command: &Command) -> Option<(Program, Method, Prefix)> {
+    let pattern = pattern(command, program_named(&command.program)?, &command.arguments());
+    let (program, method, _) =
+        walk(command, false, Printed::Lines { pattern, has_context: true, reads_binary: true })?;
+    Some((program, method, Prefix::default()))
+}
+
+fn walk(
+    command: &Command,
+    is_given_files: bool,
+    printed: Printed,
+) -> Option<(Program, Method, Prefix)> {
     let program = program_named(&command.program)?;
     let arguments = command.arguments();
     if !is_recursive(&command.program, &arguments) {
@@ -73,11 +89,7 @@ pub(super) fn search(command: &Command, is_given_files: bool) -> Option<(Program
         Program::Ag => selection_of_ag(&arguments),
         _ => selection_of_ack(&arguments),
     };
-    let method = Method::Walk {
-        roots: owned(roots),
-        selection: Box::new(selection),
-        printed: printed(command, &arguments)?,
-    };
+    let method = Method::Walk { roots: owned(roots), selection: Box::new(selection), printed };
     Some((program, method, prefix(program, &arguments)))
 }
 

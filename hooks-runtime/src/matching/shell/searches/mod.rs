@@ -11,7 +11,8 @@ pub use find::Expression;
 pub(super) use grep::{files_named, prints_no_lines};
 pub use selection::{Entry, Ignores, Selection};
 
-use super::{Command, Script};
+use super::option_tables::PRINTERS;
+use super::{Command, Script, is_among};
 use crate::matching::search_pattern::SearchPattern;
 
 #[derive(Debug)]
@@ -90,7 +91,13 @@ fn search_at(commands: &[Command], number: usize) -> Option<Search> {
             printer = find::printer_after(commands, number)?;
             find::search(command, &commands[printer])?
         }
-        _ => grep::search(command, is_given_files)?,
+        _ => match reader_of_names(commands, number) {
+            Some(reader) => {
+                printer = reader;
+                grep::search_for_names(command)?
+            }
+            None => grep::search(command, is_given_files)?,
+        },
     };
     let is_silent = command.only_rehearses()
         || commands[number..=printer].iter().any(|stage| stage.discards_output);
@@ -106,6 +113,16 @@ fn search_at(commands: &[Command], number: usize) -> Option<Search> {
         prefix,
         filters,
     })
+}
+
+/// The command that prints from the files which a search lists, as in `grep -rl A . | xargs cat`.
+fn reader_of_names(commands: &[Command], number: usize) -> Option<usize> {
+    let search = &commands[number];
+    grep::program_named(&search.program)?;
+    let reader = find::printer_after(commands, number)?;
+    let prints = grep::printed(&commands[reader], &commands[reader].arguments()).is_some()
+        || is_among(&commands[reader].program, PRINTERS);
+    (prints && search.arguments().has("-l --files-with-matches")).then_some(reader)
 }
 
 fn hands_on_files(command: &Command) -> bool {

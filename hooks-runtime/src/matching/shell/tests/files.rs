@@ -29,6 +29,11 @@ fn the_usual_writers_and_readers_name_their_files() {
         ("mv a{,.bak}; rm '{b,c}'", "-a, =a.bak a, -{b,c}"),
         ("cd a && rm -f b ../c /d ~/e", "-a/b, -a/../c, -/d, -~/e"),
         ("(cd a; rm b); rm c; cd d; cd -; rm e", "-a/b, -c, -e"),
+        (
+            "git checkout HEAD -- a; git checkout -- b c; git checkout main; git restore -s HEAD d",
+            "",
+        ),
+        ("find a -type f -delete", "-a"),
         ("git -C a rm b; git rm --cached c; git restore d", "-a/b"),
         ("D=a; for f in b c; do touch \"$D/$f\"; done", "+a/b, +a/c"),
         ("rm \"$TMPDIR/a\" b/$c; cd $d; rm e", "-b/…"),
