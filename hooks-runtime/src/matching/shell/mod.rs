@@ -42,6 +42,7 @@ pub use statements::{is_one_chain, stopping_at_failure};
 use super::limits::Limit;
 pub use super::words::UNKNOWN;
 use crate::project::RUNTIME_COMMAND;
+use std::env::consts::EXE_SUFFIX;
 
 /// This stands at the start of a path for the project's root, which a script can ask git or its client for.
 pub const ROOT: char = '⌂';
@@ -141,8 +142,8 @@ impl Command {
             "pwd" if !self.folder.starts_with(UNKNOWN) => ".".to_owned(),
             // Wherever git takes a branch, `HEAD` stands for the present one.
             "git" if NAMING_THE_BRANCH.contains(&texts.join(" ").as_str()) => "HEAD".to_owned(),
-            "which" if texts == ["ghost-runtime"] => RUNTIME_COMMAND.to_owned(),
-            "command" if texts == ["-v", "ghost-runtime"] => RUNTIME_COMMAND.to_owned(),
+            "which" if texts == ["ghost-runtime"] => [RUNTIME_COMMAND, EXE_SUFFIX].concat(),
+            "command" if texts == ["-v", "ghost-runtime"] => [RUNTIME_COMMAND, EXE_SUFFIX].concat(),
             "" | "tee" => self.input.clone(),
             "cat" if texts.iter().all(|it| *it == "-") => self.input.clone(),
             _ => String::new(),
