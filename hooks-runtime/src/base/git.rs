@@ -29,7 +29,7 @@ const SETTINGS: [&str; 5] = [
 /// no protocol to fetch by.
 const OFFLINE: [(&str, &str); 2] = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")];
 /// The commands that pass files through their filters.
-const FILTERING: [&str; 3] = ["hash-object", "status", "diff"];
+const FILTERING: [&str; 2] = ["hash-object", "status"];
 
 /// Git, without a shell. It takes no lock on the index.
 fn command(

@@ -59,32 +59,40 @@ pub fn keep_prohibitions(context: &HookContext<'_>, is_at_risk: bool, verdict: &
 /// The files of the install that the sweeps would remove, or leave without our hooks. If git fails at
 /// these questions, the command itself will.
 fn lost_setup(context: &HookContext<'_>, sweeps: &[Sweep]) -> Vec<String> {
-    let ask =
-        |arguments: &[&str]| git::answer(context.environment, &context.project.root, arguments, "");
-    let listed = |question: &[&str], takes: fn(&Sweep) -> bool| {
-        let setup =
-            [INSTALL_RECORD, CONFIG_FILE].into_iter().chain(context.wiring_files.iter().copied());
-        let is_swept = |name: &&str| {
-            let path = context.project.path(name);
-            path.exists() && sweeps.iter().any(|sweep| takes(sweep) && sweep.reaches(&path))
-        };
-        let names = Vec::from_iter(setup.filter(is_swept));
-        if names.is_empty() {
-            return Vec::new();
-        }
-        match ask(&[question, &["-z", "--"], &names].concat()) {
-            Ok(answer) => answer.split_terminator('\0').map(str::to_owned).collect(),
-            Err(_) => Vec::new(),
-        }
+    let HookContext { environment, project, wiring_files, .. } = *context;
+    let ask = |arguments: &[&str]| git::answer(environment, &project.root, arguments, "");
+    let is_taken = |name: &str, takes: fn(&Sweep) -> bool| {
+        sweeps.iter().any(|sweep| takes(sweep) && sweep.reaches(&project.path(name)))
     };
-    let mut lost = listed(&["diff", "--name-only", "--relative", "HEAD"], |sweep| sweep.changes);
-    lost.retain(|name| match ask(&["cat-file", "blob", &format!("HEAD:./{name}")]) {
-        Ok(committed) => {
-            context.wiring_files.contains(&name.as_str()) && !committed.contains("ghost-runtime")
-        }
-        Err(_) => true,
+    let mut setup = [&[INSTALL_RECORD, CONFIG_FILE], wiring_files].concat();
+    setup.retain(|name| {
+        project.path(name).exists() && is_taken(name, |sweep| sweep.changes || sweep.untracked)
     });
-    lost.extend(listed(&["ls-files", "--others", "--exclude-standard"], |sweep| sweep.untracked));
+    if setup.is_empty() {
+        return Vec::new();
+    }
+    // `git diff` would be quicker, but it writes the index whatever it is told.
+    let Ok(uncommitted) = git::uncommitted(environment, &project.root) else { return Vec::new() };
+    setup.retain(|name| uncommitted.contains(&project.path(name)));
+
+    let mut lost = Vec::new();
+    for name in setup {
+        let is_tracked = ask(&["ls-files", "--error-unmatch", "--", name]).is_ok();
+        let is_lost = if is_tracked {
+            is_taken(name, |sweep| sweep.changes)
+                && match ask(&["cat-file", "blob", &format!("HEAD:./{name}")]) {
+                    Ok(committed) => {
+                        wiring_files.contains(&name) && !committed.contains("ghost-runtime")
+                    }
+                    Err(_) => true,
+                }
+        } else {
+            is_taken(name, |sweep| sweep.untracked)
+        };
+        if is_lost {
+            lost.push(name.to_owned());
+        }
+    }
     lost
 }
 

@@ -1,10 +1,14 @@
 //! The user hears of it when what binds the agent is withdrawn, rewritten or deleted.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::agent::Agent;
 use super::{committed, gated, install_in};
-use crate::support::{Sandbox, assert_contains, expect_warnings, files_under, run};
+use crate::support::{
+    Sandbox, assert_contains, backdate, digests_under, expect_warnings, files_under, run,
+};
 
 const FORBID: [&str; 4] = ["--constraint", "do not commit", "--forbid", "git commit"];
 
@@ -72,6 +76,17 @@ fn an_ordinary_session_writes_nothing_to_the_home_folder() {
     }
     agent.stop("Done.").is_silent();
     assert_eq!(files_under(&sandbox.home), before);
+}
+
+#[test]
+fn looking_at_what_a_stash_would_take_writes_nothing_into_git() {
+    let sandbox = committed("");
+    let agent = Agent::working(&sandbox, "claude");
+    // The index no longer has this file's time, which git would like to put right.
+    backdate(&sandbox.path("startup-config.yaml"), Duration::from_secs(3_600));
+    let before = digests_under(&sandbox.path(".git"));
+    agent.shell("git stash").is_silent();
+    assert_eq!(digests_under(&sandbox.path(".git")), before);
 }
 
 #[test]
