@@ -3,14 +3,11 @@
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::settings::Settings;
 use ghost_runtime::config::{Config, Proof, StoreKind};
-use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::Contents;
 use serde_json::json;
 
-use super::{Draft, database};
+use super::Draft;
 use crate::adopt::{self, Outdated, Remedy};
 use crate::edit::{Document, Step, yaml};
-use crate::plan::{Stage, Target};
 
 const PURPOSE: &str = "settings, with the adopted proofs brought up to date";
 const KEY: &str = "proofs";
@@ -40,15 +37,11 @@ impl Draft<'_> {
         // A removal must not move the entries that are still to be changed.
         outdated.reverse();
         match store {
-            StoreKind::Yaml => {
-                self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
-                self.plan.edit(Target::new(CONFIG_FILE, PURPOSE, Stage::Config), |document| {
-                    outdated.iter().try_for_each(|entry| {
-                        update_in_yaml(document, &config.proofs[entry.index], entry)
-                    })
-                })?;
-                self.planned_config()
-            }
+            StoreKind::Yaml => self.edit_yaml_config(PURPOSE, |document| {
+                outdated.iter().try_for_each(|entry| {
+                    update_in_yaml(document, &config.proofs[entry.index], entry)
+                })
+            }),
             StoreKind::Sqlite => {
                 let mut proofs = config.proofs;
                 for entry in outdated {
@@ -59,8 +52,7 @@ impl Draft<'_> {
                 }
                 let proofs = Vec::from_iter(proofs.iter().map(adopt::without_defaults));
                 let settings = Settings::from_iter([(KEY.to_owned(), json!(proofs))]);
-                let name = database::in_effect(&self.plan, self.environment)?;
-                self.write_database(&name, PURPOSE, &Contents::default(), &settings)
+                self.set_in_database(PURPOSE, &settings)
             }
         }
     }

@@ -3,16 +3,13 @@
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::config::settings::{self, Settings};
 use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::rule_files::imports::Imports;
 use ghost_runtime::rule_files::search::Tree;
-use ghost_runtime::store::Contents;
 use serde_json::json;
 
-use super::{Draft, database};
+use super::Draft;
 use crate::adopt::{self, Addition, DELIVER_RULES, Offer};
 use crate::edit::{keys, yaml};
-use crate::plan::{Stage, Target};
 
 const PURPOSE: &str = "settings, and what is adopted";
 
@@ -30,11 +27,7 @@ impl Draft<'_> {
         }
         let config = match store {
             StoreKind::Yaml => self.add_to_yaml(offers)?,
-            StoreKind::Sqlite => {
-                let overrides = with_offers(&config, offers);
-                let name = database::in_effect(&self.plan, self.environment)?;
-                self.write_database(&name, PURPOSE, &Contents::default(), &overrides)?
-            }
+            StoreKind::Sqlite => self.set_in_database(PURPOSE, &with_offers(&config, offers))?,
         };
         let imports =
             Imports::read(&Tree::new(self.environment, &self.plan.project), &config.import);
@@ -49,8 +42,7 @@ impl Draft<'_> {
     }
 
     fn add_to_yaml(&mut self, offers: &[Offer]) -> Result<Config> {
-        self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
-        self.plan.edit(Target::new(CONFIG_FILE, PURPOSE, Stage::Config), |document| {
+        self.edit_yaml_config(PURPOSE, |document| {
             offers.iter().try_for_each(|offer| {
                 let Some((key, items)) = offer.addition.items() else {
                     return yaml::set(document, &keys(DELIVER_RULES.split('.')), &true.into());
@@ -62,8 +54,7 @@ impl Draft<'_> {
                     .cloned();
                 lone.iter().chain(&items).try_for_each(|item| yaml::push(document, &path, item))
             })
-        })?;
-        self.planned_config()
+        })
     }
 }
 

@@ -4,12 +4,9 @@ use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::AUDIT_FILE;
 use ghost_runtime::config::settings::Settings;
 use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::Contents;
 
-use super::{Draft, Mode, database, takeover};
+use super::{Draft, Mode, takeover};
 use crate::edit::yaml;
-use crate::plan::{Stage, Target};
 
 impl Draft<'_> {
     /// An upgrade sets `stop.audit_checks_path` to it. Returns the config that results.
@@ -22,15 +19,9 @@ impl Draft<'_> {
         let purpose = format!("settings, which now name {name}");
         match store {
             StoreKind::Yaml => {
-                self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
-                let target = Target::new(CONFIG_FILE, &purpose, Stage::Config);
-                self.plan.edit(target, |document| yaml::set_all(document, &changes))?;
-                self.planned_config()
+                self.edit_yaml_config(&purpose, |document| yaml::set_all(document, &changes))
             }
-            StoreKind::Sqlite => {
-                let database = database::in_effect(&self.plan, self.environment)?;
-                self.write_database(&database, &purpose, &Contents::default(), &changes)
-            }
+            StoreKind::Sqlite => self.set_in_database(&purpose, &changes),
         }
     }
 

@@ -18,6 +18,7 @@ mod outside_backups;
 mod ownership;
 mod purge;
 pub mod runtime;
+mod store_edits;
 pub mod subfolders;
 mod takeover;
 mod templates;

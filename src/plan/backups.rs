@@ -10,7 +10,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::text::{path_digest, safe_name};
 use ghost_runtime::base::{clock, files, limits};
-use ghost_runtime::project::{IGNORE_EVERYTHING, Project, USER_STATE};
+use ghost_runtime::project::{IGNORE_EVERYTHING, Project, USER_STATE, user_state};
 
 use super::disk::Disk;
 use super::{Action, Care, Change, Plan};
@@ -136,10 +136,10 @@ impl Writer<'_> {
 
 /// The folder that holds a project's runs in the home. `None` without a home folder.
 fn folder_in_home(environment: &Environment, project: &Project) -> Option<PathBuf> {
-    let home = environment.home().filter(|home| home.is_absolute())?;
+    let state = user_state(environment).filter(|state| state.is_absolute())?;
     let name = project.root.file_name().unwrap_or_default().to_string_lossy();
     let name = format!("{}-{}", safe_name(&name, "project"), path_digest(&project.root));
-    Some(environment.resolve(&home, USER_STATE).join("backups").join(name))
+    Some(state.join("backups").join(name))
 }
 
 fn new_run_in(all: &Path) -> PathBuf {

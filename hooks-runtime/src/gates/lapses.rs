@@ -106,9 +106,7 @@ impl Sweep {
         if !["clean", "stash", "reset"].contains(&verb) {
             return None;
         }
-        let environment = call.site.environment;
-        let folder =
-            files::canonical(&environment.resolve(&call.site.folder, command.working_folder()));
+        let folder = call.folder_of(command);
         let folder = if folder.is_dir() { folder } else { call.site.project.root.clone() };
         let (whole, paths, untracked, ignored) = match (verb, arguments.operand(1)) {
             ("clean", _) if arguments.has("-n --dry-run") => return None,

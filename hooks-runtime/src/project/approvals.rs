@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Project, USER_STATE};
+use super::{Project, user_state};
 use crate::base::checkout::Checkout;
 use crate::base::environment::Environment;
 use crate::base::{files, limits, text};
@@ -62,5 +62,5 @@ impl Approvals {
 
 fn path_for(environment: &Environment, folder: &Path) -> Option<PathBuf> {
     let name = format!("{}.json", text::sha256_hex(folder.as_os_str().as_encoded_bytes()));
-    Some(environment.resolve(&environment.home()?, USER_STATE).join(name))
+    Some(user_state(environment)?.join(name))
 }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub use finder::Location;
 
 use crate::base::checkout::{self, Checkout};
+use crate::base::environment::Environment;
 use crate::base::{files, names};
 
 pub const INSTALL_RECORD: &str = ".agent/install.json";
@@ -24,6 +25,11 @@ pub const USER_STATE: &str = "~/.local/state/ghost-setup";
 pub const RUNTIME_COMMAND: &str = "~/.local/bin/ghost-runtime";
 /// The `.gitignore` by which a folder of ours ignores itself.
 pub const IGNORE_EVERYTHING: &str = "*\n";
+
+/// Where [`USER_STATE`] is. `None` without a home folder.
+pub fn user_state(environment: &Environment) -> Option<PathBuf> {
+    Some(environment.resolve(&environment.home()?, USER_STATE))
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {

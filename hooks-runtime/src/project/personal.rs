@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::install_record::SharedFile;
-use super::{Location, USER_STATE};
+use super::{Location, user_state};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, files, limits};
@@ -68,7 +68,7 @@ impl Grant {
 impl PersonalRecord {
     /// `None` without a home folder.
     pub fn path(environment: &Environment) -> Option<PathBuf> {
-        Some(environment.resolve(&environment.home()?, USER_STATE).join("subfolders.json"))
+        Some(user_state(environment)?.join("subfolders.json"))
     }
 
     /// The request that was made for this very project. Without a token the record is not even read, so a

@@ -13,13 +13,13 @@ use super::housekeeping::{is_older, modified};
 use super::sweep::GATE_STATE_LIFETIME;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, text};
-use crate::project::USER_STATE;
+use crate::project::user_state;
 use crate::protocol::verdict::Verdict;
 
 const FOLDER: &str = "sessions";
 
 fn path(context: &HookContext<'_>) -> Option<PathBuf> {
-    let state = context.environment.resolve(&context.environment.home()?, USER_STATE);
+    let state = user_state(context.environment)?;
     Some(state.join(FOLDER).join(text::path_digest(context.session.ledger.dir()) + ".json"))
 }
 

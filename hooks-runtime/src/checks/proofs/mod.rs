@@ -117,7 +117,8 @@ impl<'a> Prover<'a> {
     /// A package that the proof's own depends on, and in which `changed` has a file that the proof's `paths`
     /// miss. That happens when a package gains a dependency. No receipt can then speak for the change.
     pub fn missed_dependency(&mut self, proof: &Proof, changed: &[String]) -> Option<String> {
-        let folder = proof.cwd.as_deref().filter(|_| !proof.paths.is_empty())?;
+        let folder =
+            proof.cwd.as_deref().filter(|_| !proof.paths.is_empty() && !changed.is_empty())?;
         let folder = format!("{}/", folder.trim().trim_start_matches("./").trim_end_matches('/'));
         let now = self.snapshot().ok()?;
         let read = || Manifests::among(self.runner.project, now.files().map(|file| file.name));

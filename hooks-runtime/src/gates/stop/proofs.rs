@@ -29,7 +29,7 @@ pub fn check(
         proof.inspect(|proof| prover.doubt(proof, &before, run.at));
     }
     let mut changed = changes.due_proofs(&terms.proofs, state, prover);
-    for proof in terms.proofs.iter().filter(|_| !changes.content.files.is_empty()) {
+    for proof in &terms.proofs {
         let Some(missed) = prover.missed_dependency(proof, &changes.content.files) else {
             continue;
         };
