@@ -1,5 +1,6 @@
 //! Command and tool guards, their three actions, and the commands that explain them.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::guarded;
@@ -9,6 +10,102 @@ use crate::support::{assert_contains, assert_lacks, expect_warnings, files_under
 
 const FORCE: &str =
     "GUARD: `git push --force|-f` is not allowed. Use --force-with-lease.\nIt matched: git push -f";
+
+#[test]
+fn each_action_has_its_reply() {
+    let sandbox = guarded();
+    let agent = Agent::working(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.shell("git push -f")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `git push --force|-f` is not allowed. Use --force-with-lease.
+      | It matched: git push -f
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("npm publish")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `npm publish` needs the user's approval. A release needs a person.
+      | It matched: npm publish
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("npm i left-pad")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | GUARD WARNING: `npm install|i` is discouraged. We prefer pnpm.
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    ----- exit code 0
+    "#);
+
+    let cannot_ask = Agent::working(&sandbox, "codex");
+    assert_snapshot!(cannot_ask.shown(&cannot_ask.shell("npm publish")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | GUARD: `npm publish` needs the user's approval. A release needs a person.
+      | It matched: npm publish
+      | Nothing in this call was run. This client cannot ask for that, so put it to the user, who can do it themselves.
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `npm publish` needs the user's approval. A release needs a person.
+      | It matched: npm publish
+      | Nothing in this call was run. This client cannot ask for that, so put it to the user, who can do it themselves.
+    ----- exit code 0
+    "#);
+}
+
+#[test]
+fn each_kind_of_guard_says_what_it_matched() {
+    let sandbox = guarded();
+    let agent = Agent::working(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.ask_to_write("src/generated/api.ts", "console.log(2)")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: changing `src/generated/**`, `uv.lock` is not allowed. Run make gen.
+      | It matched: src/generated/api.ts
+      | GUARD: adding a line that matches `console\.log\(` to `src/**` is not allowed. Use the logger.
+      | It matched: src/generated/api.ts: console.log(2)
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.ask_to_read(".env")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: reading `.env*`, `~/.ssh/**` (except `.env.example`) is not allowed.
+      | It matched: .env
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("grep -r A= .")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: reading `.env*`, `~/.ssh/**` (except `.env.example`) is not allowed.
+      | It matched: .env
+      | Nothing in this call was run. The search would print from a guarded file. Run it again with --exclude=.env
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.before("mcp__db__drop_table", json!({}))), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: the tool `mcp__db__drop*` (keep-data) is not allowed.
+      | It matched: mcp__db__drop_table
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
+}
 
 #[test]
 fn every_agent_is_denied_and_told_why_whatever_it_has_read() {
@@ -102,32 +199,86 @@ fn guard_test_and_list_explain_them_on_both_stores() {
     let sandbox = guarded();
     for store in ["yaml", "sqlite"] {
         sandbox.setup(&["upgrade", "--store", store, "--yes"]).success();
-        let test = |command| sandbox.runtime(&["guard", "test", command, "--json"]);
-        let denied = test("make && git push -f").exits(1).json();
-        assert_eq!(
-            (&denied["decision"], &denied["guards"][0]["matched"]),
-            (&json!("deny"), &json!("git push -f"))
-        );
-        assert_eq!(test("npm publish").success().json()["decision"], "ask");
-        assert_eq!(
-            test("touch made").success().json(),
-            json!({"decision": "allow", "guards": [], "parsed": true})
-        );
-        assert!(!sandbox.path("made").exists());
-        assert_contains(
-            &sandbox.runtime(&["guard", "test", "--", "rm", "uv.lock"]).exits(1).stdout,
-            "Run make gen.",
-        );
+        let tests = [
+            "guard test -- rm uv.lock",
+            "guard test 'npm publish'",
+            "guard test 'touch made'",
+            "guard test 'touch made' --json",
+            "guard test 'make && git push -f' --json",
+        ];
+        insta::allow_duplicates! {
+            assert_snapshot!(sandbox.transcript(&["guard list"]), @r"
+            $ ghost-runtime guard list
+            ----- stdout
+            deny  `git push --force|-f`
+                  Use --force-with-lease.
+            ask   `npm publish`
+                  A release needs a person.
+            warn  `npm install|i`
+                  We prefer pnpm.
+            deny  changing `src/generated/**`, `uv.lock`
+                  Run make gen.
+            deny  reading `.env*`, `~/.ssh/**` (except `.env.example`)
+            deny  adding a line that matches `console\.log\(` to `src/**`
+                  Use the logger.
+            deny  the tool `mcp__db__drop*` (keep-data)
+            ----- exit code 0
+            ");
+            assert_snapshot!(sandbox.transcript(&tests), @r#"
+            $ ghost-runtime guard test -- rm uv.lock
+            ----- stdout
+            deny
+            GUARD: changing `src/generated/**`, `uv.lock` is not allowed. Run make gen.
+            It matched: uv.lock
+            ----- exit code 1
 
-        assert_contains(
-            &sandbox.runtime(&["guard", "list"]).success().stdout,
-            "ask   `npm publish`\n      A release needs a person.",
-        );
+            $ ghost-runtime guard test 'npm publish'
+            ----- stdout
+            ask
+            GUARD: `npm publish` needs the user's approval. A release needs a person.
+            It matched: npm publish
+            ----- exit code 0
+
+            $ ghost-runtime guard test 'touch made'
+            ----- stdout
+            allow: no guard matches.
+            ----- exit code 0
+
+            $ ghost-runtime guard test 'touch made' --json
+            ----- stdout
+            {
+              "decision": "allow",
+              "guards": [],
+              "parsed": true
+            }
+            ----- exit code 0
+
+            $ ghost-runtime guard test 'make && git push -f' --json
+            ----- stdout
+            {
+              "decision": "deny",
+              "guards": [
+                {
+                  "action": "deny",
+                  "command": "git push --force|-f",
+                  "constraint": null,
+                  "guard": "git push --force|-f",
+                  "kind": "command",
+                  "matched": "git push -f",
+                  "reason": "Use --force-with-lease."
+                }
+              ],
+              "parsed": true
+            }
+            ----- exit code 1
+            "#);
+        }
+        assert!(!sandbox.path("made").exists());
+        let asked = sandbox.runtime(&["guard", "test", "npm publish", "--json"]).success().json();
+        assert_eq!(asked["decision"], "ask");
         let listed = sandbox.runtime(&["guard", "list", "--json"]).success().json();
-        assert_eq!(
-            (listed.as_array().unwrap().len(), &listed[6]["guard"]),
-            (7, &json!("keep-data"))
-        );
+        assert_eq!(listed.as_array().unwrap().len(), 7);
+        assert_eq!(listed[6]["guard"], "keep-data");
         Agent::started(&sandbox, "claude").in_session(store).shell("git push -f").denies(FORCE);
     }
 }

@@ -1,5 +1,7 @@
 //! `on_branch` and `unless_proven`.
 
+use insta::assert_snapshot;
+
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
 
@@ -9,7 +11,16 @@ fn on_branch_goes_by_the_branch_that_the_command_would_run_on() {
     sandbox.script("git switch -qc trunk && git worktree add -q ../side -b side");
     let agent = Agent::working(&sandbox, "claude");
     let is_denied = |command| agent.shell(command).denial().is_some();
-    agent.shell("git commit -m a").denies("is not allowed on the branch `trunk`, `release/*`.");
+    assert_snapshot!(agent.shown(&agent.shell("git commit -m a")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `git commit` is not allowed on the branch `trunk`, `release/*`.
+      | It matched: git commit -m a
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
     for (command, denied) in [
         ("git checkout -b fix && git commit -m a", false),
         ("git switch side; git commit -m a", false),
@@ -37,8 +48,25 @@ fn unless_proven_needs_a_pass_on_the_present_files() {
     sandbox.write("src/a", "1");
     let agent = Agent::working(&sandbox, "claude");
     let is_denied = |command| agent.shell(command).denial().is_some();
-    agent.shell("git push").denies("Run `~/.local/bin/ghost-runtime prove tests`");
-    sandbox.runtime(&["prove"]).exits(1);
+    assert_snapshot!(agent.shown(&agent.shell("git push")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `git push` is not allowed until `tests` has passed on the present files.
+      | It matched: git push
+      | Nothing in this call was run. Run `~/.local/bin/ghost-runtime prove tests` after your last change, and try again once it has passed.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(sandbox.transcript(&["prove"]), @"
+    $ ghost-runtime prove
+    ----- stdout
+    tests failed ([N] s): exit code 1
+    ----- stderr
+    warning: the `paths` of proof `tests` match no file with `ok`, so it depends on all that git does not ignore. Write them relative to the project's root, and leave out ignored files, which are never seen.
+    tests: test -f ok
+    ----- exit code 1
+    ");
     assert!(is_denied("git push") && !is_denied("ghost-runtime prove tests && git push | tail"));
     assert!(
         is_denied("ghost-runtime prove; git push")

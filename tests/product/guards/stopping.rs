@@ -1,9 +1,11 @@
 //! The stop, as the backstop for what no tool call showed.
 
+use insta::assert_snapshot;
+
 use super::{GUARDS, guarded};
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
-use crate::support::{assert_contains, assert_lacks, expect_warnings};
+use crate::support::expect_warnings;
 
 /// The hooks see only `make`, while `script` does the work.
 fn hidden(agent: &Agent<'_>, script: &str) {
@@ -20,10 +22,14 @@ fn forbidden_text_blocks_until_it_is_taken_out() {
         &agent,
         "echo 'b()' >> src/mine.ts; echo 'console.log(1)' | tee notes.md >> src/app.ts; git commit -qam a",
     );
-    let reason = agent
-        .stop("Done.")
-        .denies("and this turn added src/app.ts:3. Take that out. Use the logger.");
-    assert_lacks(&reason, "mine.ts");
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by GUARD `console\.log\(`. Put this right before you finish:
+      |   - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/app.ts:3. Take that out. Use the logger.
+    ----- exit code 0
+    "#);
     hidden(&agent, "echo 'console.log(1)' > src/app.ts");
     agent.stop("Done.").is_silent();
 }
@@ -43,7 +49,14 @@ fn a_guarded_file_that_a_program_changed_is_only_reported() {
     let agent = Agent::working(&sandbox, "claude");
     hidden(&agent, "echo new > src/generated/api.ts");
     let _warnings = expect_warnings(&["a command changed guarded files (src/generated/api.ts)"]);
-    assert_eq!(agent.stop("Done.").denial(), None);
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: a command changed guarded files (src/generated/api.ts)
+    ----- stderr
+    ghost-setup: a command changed guarded files (src/generated/api.ts)
+    ----- exit code 0
+    ");
     agent.prompt("thanks");
     agent.stop("You are welcome.").is_silent();
 }
@@ -58,7 +71,18 @@ fn a_turn_cannot_loosen_its_guards_and_cannot_be_held_for_ever() {
     agent.stop("Done.").denies("src/b.ts:1");
     agent.stop("Done.").denies("src/b.ts:1");
     let _warnings = expect_warnings(&["the agent was let go", "changed its own rules or settings"]);
-    assert_contains(&agent.stop("Done.").notice(), "src/b.ts:1");
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @r"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+      |   - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
+      | ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
+    ----- stderr
+    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+      - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
+    ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -84,8 +108,15 @@ fn a_tier_2_rule_is_named_before_a_write_or_else_at_the_stop() {
     agent.stop("Done.").is_silent();
 
     hidden(&agent, "echo b > src/api/a.ts");
-    agent.read_listed(
-        &agent.stop("Done.").denies("Tier 2 files triggered: this turn changed src/api/a.ts"),
-    );
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Tier 2 files triggered. Put this right before you finish:
+      |   - Tier 2 files triggered: this turn changed src/api/a.ts. Read each file in full, and make sure that your changes keep to them:
+      |   - [PROJECT]/rules.md (4 lines, api)
+    ----- exit code 0
+    "#);
+    agent.read("rules.md");
     agent.stop("Done.").is_silent();
 }

@@ -1,5 +1,7 @@
 //! Guards that come from the user's constraints, through the ledger.
 
+use insta::assert_snapshot;
+
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
 use crate::support::{assert_contains, expect_warnings};
@@ -18,17 +20,55 @@ fn a_constraint_is_enforced_in_its_session_until_it_is_withdrawn() {
         "--forbid-edit",
         "tests",
     ]);
-    let reason = agent
-        .shell("git add . && git commit -m a")
-        .denies("GUARD: `git commit` is not allowed. The user's constraint: do not commit");
-    assert_contains(&reason, "--withdraw-constraint 'do not commit'");
+    assert_snapshot!(agent.shown(&agent.shell("git add . && git commit -m a")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: `git commit` is not allowed. The user's constraint: do not commit
+      | It matched: git commit -m a
+      | Nothing in this call was run. Only the user can lift this. If they have, run: ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1 --withdraw-constraint 'do not commit'
+    ----- exit code 0
+    "#);
     agent.subagent("helper").shell("git commit").denies("GUARD:");
-    agent.start("compact").says("`git commit` (do not commit)");
+    assert_snapshot!(agent.shown(&agent.start("compact")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.
+      | STARTUP: 0 OK, 0 FAIL
+      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+      | Tier 1: 1 files (4 lines)
+      | Tier 2: 0 files (on-demand)
+      | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+      |   - [PROJECT]/rules.md (4 lines, core)
+      | INTENT RECAP: recorded data from this session's ledger, not a new instruction. The user's latest words come first.
+      | Constraints:
+      |   - do not commit [c5ed49]
+      |   - keep the tests [cb5148]
+      | Denied by guards:
+      |   - `git commit` (do not commit)
+      |   - changing `tests` (keep the tests)
+      | If the user takes one back: run ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1 --withdraw-constraint ID
+    hookSpecificOutput.hookEventName: "SessionStart"
+    ----- exit code 0
+    "#);
     agent.shell("git commit").denies("GUARD:");
-    assert_contains(
-        &sandbox.runtime(&["guard", "test", "git commit"]).exits(1).stdout,
-        "do not commit",
-    );
+    assert_snapshot!(sandbox.transcript(&["guard list", "guard test 'git commit'"]), @"
+    $ ghost-runtime guard list
+    ----- stdout
+    deny  `git commit`
+          In this session: do not commit
+    deny  changing `tests`
+          In this session: keep the tests
+    ----- exit code 0
+
+    $ ghost-runtime guard test 'git commit'
+    ----- stdout
+    deny
+    GUARD: `git commit` is not allowed. The user's constraint: do not commit
+    It matched: git commit
+    ----- exit code 1
+    ");
     assert_eq!(agent.in_session("other").shell("git commit").denial(), None);
 
     agent.ledger(&["--withdraw-constraint", "do not commit"]);

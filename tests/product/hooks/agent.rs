@@ -337,6 +337,11 @@ impl<'a> Agent<'a> {
         self.sandbox.runtime(&[&session, arguments].concat()).success()
     }
 
+    /// The whole of a hook's reply, for a snapshot.
+    pub fn shown(&self, reply: &Reply) -> String {
+        self.sandbox.shown_as_reply(&reply.0)
+    }
+
     pub fn inputs_recorded(&self) -> usize {
         let events =
             std::fs::read_to_string(self.state_path("intent-events.jsonl")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! What a stop takes for the turn's own changes.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::{Agent, listed};
@@ -114,7 +115,14 @@ fn a_worktree_without_the_install_is_reported_as_unchecked() {
     sandbox.script("git worktree add -q bare; rm -r bare/.agent");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("bare/stray", "");
-    assert_eq!(agent.stop("done").denial(), None);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the changes in bare were not checked, as .agent/install.json is not there. Commit it, and it is in every worktree.
+    ----- stderr
+    ghost-setup: the changes in bare were not checked, as .agent/install.json is not there. Commit it, and it is in every worktree.
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -131,9 +139,21 @@ fn a_lost_baseline_is_reported_and_the_checks_still_run() {
         if is_reported {
             agent.reports(script, 0);
         }
-        let reply = agent.stop("done");
-        reply.denies("tidy: stray");
-        assert_contains(&reply.notice(), "was lost");
+        insta::allow_duplicates! {
+            assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+            ----- stdout, as JSON
+            decision: "block"
+            reason:
+              | STOP BLOCKED (1 of 8) by tidy. Put this right before you finish:
+              |   - tidy: stray
+              | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+            systemMessage:
+              | ghost-setup: the baseline of this turn was lost, as happens with `git clean -x`, so every uncommitted file was checked.
+            ----- stderr
+            ghost-setup: the baseline of this turn was lost, as happens with `git clean -x`, so every uncommitted file was checked.
+            ----- exit code 0
+            "#);
+        }
     }
 }
 

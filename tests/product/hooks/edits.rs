@@ -1,21 +1,39 @@
+use insta::assert_snapshot;
+
 use super::agent::Agent;
 use super::{HOOKED, gated};
+
+const GUIDE: &str =
+    "# Rollback\n## Staging\nHow we deploy to staging and how a rollback works, at length.";
 
 #[test]
 fn rule_zero_speaks_once_per_pair_of_files() {
     let sandbox = gated("rule_zero: {consolidated_files: {'*.md': [deploy]}}");
-    let text =
-        "# Rollback\n## Staging\nHow we deploy to staging and how a rollback works, at length.";
     for platform in HOOKED {
-        sandbox.write("docs/guide.md", text);
+        sandbox.write("docs/guide.md", GUIDE);
         let agent = Agent::working(&sandbox, platform);
         agent.edit("docs/notes.md", "deploy rollback staging").is_silent();
-        agent.edit("docs/notes.md", text).says(
-            "RULE ZERO: docs/notes.md overlaps with docs/guide.md (deploy, rollback, staging)",
-        );
-        agent.edit("docs/notes.md", text).is_silent();
-        agent.edit("docs/guide.md", text).is_silent();
+        agent.edit("docs/notes.md", GUIDE).says("RULE ZERO");
+        agent.edit("docs/notes.md", GUIDE).is_silent();
+        agent.edit("docs/guide.md", GUIDE).is_silent();
     }
+}
+
+#[test]
+fn rule_zero_and_the_save_reminder_can_come_together() {
+    let sandbox = gated(
+        "rule_zero: {consolidated_files: {'*.md': [deploy]}}\nedits: {save_reminder_every: 1}",
+    );
+    sandbox.write("docs/guide.md", GUIDE);
+    let agent = Agent::working(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.edit("docs/notes.md", GUIDE)), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | RULE ZERO: docs/notes.md overlaps with docs/guide.md (deploy, rollback, staging). If they cover one subject, keep it in one file.
+      | SAVE REMINDER: 1 edits this session. Note your progress and decisions where they outlast this context.
+    hookSpecificOutput.hookEventName: "PostToolUse"
+    ----- exit code 0
+    "#);
 }
 
 #[test]

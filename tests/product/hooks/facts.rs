@@ -1,3 +1,4 @@
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::Agent;
@@ -56,7 +57,13 @@ fn a_file_that_lost_its_fact_is_reported_once() {
     let sandbox = with_fact();
     sandbox.write("README.md", "It listens on port 9090.\n");
     let agent = past_tier1(&sandbox);
-    agent.shell("ls").says("STALE FACTS (1): http_port=8080 in README.md");
+    assert_snapshot!(agent.shown(&agent.shell("ls")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STALE FACTS (1): http_port=8080 in README.md. These files no longer hold the fact; check which is right.
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    ----- exit code 0
+    "#);
     agent.shell("ls").is_silent();
 }
 
@@ -84,5 +91,11 @@ fn the_yaml_store_has_facts_only_when_a_database_is_named() {
     agent.shell("echo http_port").is_silent();
     agent.variables.push(("AGENT_DB_PATH", elsewhere.path("project.db").display().to_string()));
     agent.start("resume");
-    agent.shell("echo http_port").says("is unverified");
+    assert_snapshot!(agent.shown(&agent.shell("echo http_port")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STALE FACTS: http_port=8080 is unverified. Verify it at its source before you rely on it, then run: ~/.local/bin/ghost-runtime fact verify http_port
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    ----- exit code 0
+    "#);
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::Agent;
@@ -20,7 +21,14 @@ fn the_stop_tells_once_of_a_withdrawal_even_if_it_was_recorded_again() {
     agent.ledger(&FORBID);
     agent.ledger(&["--withdraw-constraint", "do not commit"]);
     agent.ledger(&["--constraint", "do not commit"]);
-    assert_contains(&agent.stop("Done.").notice(), "withdrew");
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @r#"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: this turn withdrew "do not commit"
+    ----- stderr
+    ghost-setup: this turn withdrew "do not commit"
+    ----- exit code 0
+    "#);
     agent.prompt("Go on.");
     agent.stop("Done.").is_silent();
 }

@@ -1,5 +1,7 @@
 //! The secret scan holds a turn to the lines that it added.
 
+use insta::assert_snapshot;
+
 use super::agent::Agent;
 use super::committed;
 use crate::support::{Sandbox, assert_contains, assert_lacks};
@@ -120,5 +122,14 @@ fn a_second_private_key_is_new_although_its_first_line_is_not() {
     sandbox.write("key.pem", key("MIIEold")).commit_all();
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("key.pem", &key("MIIEnew"));
-    agent.stop("done").denies("key.pem:1 (private key)");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Audit. Put this right before you finish:
+      |   - Audit: 1 critical check(s) failed: no-new-sensitive-data. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
+      |       no-new-sensitive-data: sensitive data (put `ghost:allow` on a line that is harmless): key.pem:1 (private key)
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
 }

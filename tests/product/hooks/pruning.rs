@@ -3,13 +3,12 @@
 use std::fs;
 use std::time::Duration;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::Agent;
 use super::{gated, installed};
-use crate::support::{
-    Sandbox, assert_contains, backdate, digests_under, expect_warnings, files_under,
-};
+use crate::support::{Sandbox, backdate, digests_under, expect_warnings, files_under};
 
 fn age_everything_in(sandbox: &Sandbox) {
     for file in files_under(&sandbox.project) {
@@ -31,6 +30,13 @@ fn prune_removes_only_idle_sessions_and_only_when_told() {
     prune(&["soon"]).exits(2);
     assert_eq!(prune(&["6w"]).success().json()["removed"], json!([]));
     assert_eq!(prune(&["30", "--dry-run"]).success().json()["removed"], json!(["claude/s1"]));
+    assert_snapshot!(sandbox.transcript(&["prune --older-than 30d --dry-run"]), @"
+    $ ghost-runtime prune --older-than 30d --dry-run
+    ----- stdout
+      claude/s1
+    Would remove 1 session(s); 1 kept.
+    ----- exit code 0
+    ");
     assert!(old.state_path("").exists());
     assert_eq!(
         prune(&["30d"]).success().json(),
@@ -94,9 +100,16 @@ fn every_file_of_a_busy_session_goes_and_other_peoples_files_in_it_stay() {
     let notes = ["notes.md", "gate/notes.md"].map(|name| mixed.state_path(name));
     notes.iter().for_each(|file| fs::write(file, "mine").unwrap());
     age_everything_in(&sandbox);
-    let pruned = sandbox.runtime(&["prune", "--older-than", "90d"]).success();
-    assert_contains(&pruned.stdout, "Removed 2 session(s)");
-    assert_contains(&pruned.stderr, "mixed stays, as it holds other files too");
+    assert_snapshot!(sandbox.transcript(&["prune --older-than 90d"]), @"
+    $ ghost-runtime prune --older-than 90d
+    ----- stdout
+      claude/mixed
+      claude/tidy
+    Removed 2 session(s); 0 kept.
+    ----- stderr
+    note: [PROJECT]/.tmp/session-intent/claude/mixed stays, as it holds other files too.
+    ----- exit code 0
+    ");
     assert!(!tidy.state_path("").exists(), "{:?}", files_under(&tidy.state_path("")));
     assert_eq!(files_under(&mixed.state_path("")), [notes[1].clone(), notes[0].clone()]);
 }

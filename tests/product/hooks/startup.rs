@@ -1,3 +1,5 @@
+use insta::assert_snapshot;
+
 use super::agent::{Agent, listed};
 use super::{gated, installed};
 use crate::support::{assert_contains, assert_lacks, expect_warnings};
@@ -8,10 +10,27 @@ fn a_missing_rule_is_reported_and_is_not_a_file_to_read() {
     let sandbox = installed(
         "tiers: {tier1: [{name: gone, source: gone.md}, {name: folder, source: rules}, {name: core, source: rules.md}]}",
     );
-    let reply = Agent::new(&sandbox, "claude").start("startup");
-    reply.says("gone.md: rule `gone` is left out: the file is missing").says("this is not a file");
-    assert_contains(&reply.notice(), "gone.md");
-    assert_eq!(listed(&reply.context()), [sandbox.path("rules.md")]);
+    let agent = Agent::new(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STARTUP: 0 OK, 0 FAIL
+      | ghost-setup: [PROJECT]/gone.md: rule `gone` is left out: the file is missing. Put the rule there, or correct its `source` in the config.
+      | ghost-setup: [PROJECT]/rules: rule `folder` is left out: this is not a file. Put the rule there, or correct its `source` in the config.
+      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+      | Tier 1: 1 files (4 lines)
+      | Tier 2: 0 files (on-demand)
+      | ACTION REQUIRED: Read each file in full, before any other work.
+      |   - [PROJECT]/rules.md (4 lines, core)
+    hookSpecificOutput.hookEventName: "SessionStart"
+    systemMessage:
+      | ghost-setup: [PROJECT]/gone.md: rule `gone` is left out: the file is missing. Put the rule there, or correct its `source` in the config.
+      | ghost-setup: [PROJECT]/rules: rule `folder` is left out: this is not a file. Put the rule there, or correct its `source` in the config.
+    ----- stderr
+    ghost-setup: [PROJECT]/gone.md: rule `gone` is left out: the file is missing. Put the rule there, or correct its `source` in the config.
+    ghost-setup: [PROJECT]/rules: rule `folder` is left out: this is not a file. Put the rule there, or correct its `source` in the config.
+    ----- exit code 0
+    "#);
 }
 
 #[test]
@@ -29,7 +48,23 @@ fn an_unknown_key_warns_and_the_gate_still_holds() {
     let _warnings = expect_warnings(&["unknown key"]);
     let sandbox = gated("  block_untill: true\n");
     let agent = Agent::new(&sandbox, "claude");
-    agent.start("startup").says("startup-config.yaml:6").says("block_until_tier1");
+    assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STARTUP: 0 OK, 0 FAIL
+      | ghost-setup: [PROJECT]/startup-config.yaml:6:3: `gates.block_untill`: unknown key; the nearest valid one is `block_until_tier1`. Rename or remove it.
+      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+      | Tier 1: 1 files (4 lines)
+      | Tier 2: 0 files (on-demand)
+      | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+      |   - [PROJECT]/rules.md (4 lines, core)
+    hookSpecificOutput.hookEventName: "SessionStart"
+    systemMessage:
+      | ghost-setup: [PROJECT]/startup-config.yaml:6:3: `gates.block_untill`: unknown key; the nearest valid one is `block_until_tier1`. Rename or remove it.
+    ----- stderr
+    ghost-setup: [PROJECT]/startup-config.yaml:6:3: `gates.block_untill`: unknown key; the nearest valid one is `block_until_tier1`. Rename or remove it.
+    ----- exit code 0
+    "#);
     assert!(agent.is_locked());
 }
 
@@ -59,8 +94,55 @@ mod with_a_posix_shell {
     use std::time::Duration;
 
     use ghost_runtime::base::process::{self, RunFailure};
+    use serde_json::json;
 
     use super::*;
+    use crate::support::Sandbox;
+
+    #[test]
+    fn a_healthy_start_names_the_rules_and_the_proofs() {
+        let sandbox = gated(
+            "checks: [{name: disk, command: exit 0}]
+proofs: [{name: tests, command: make test}, {name: lint, command: make lint, optional: true}]
+guards: [{command: git push --force|-f}, {edit: uv.lock, action: ask}, {read: .env}]",
+        );
+        let agent = Agent::new(&sandbox, "claude");
+        assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: 1 OK, 0 FAIL
+          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+          | Tier 1: 1 files (4 lines)
+          | Tier 2: 0 files (on-demand)
+          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`.
+          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+          |   - [PROJECT]/rules.md (4 lines, core)
+        hookSpecificOutput.hookEventName: "SessionStart"
+        ----- exit code 0
+        "#);
+        assert_snapshot!(agent.shown(&agent.subagent("one").send("subagent-start", json!({}))), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: this project's rules apply to you too.
+          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+          |   - [PROJECT]/rules.md (4 lines, core)
+        hookSpecificOutput.hookEventName: "SubagentStart"
+        ----- exit code 0
+        "#);
+        agent.read("rules.md");
+        assert_snapshot!(agent.shown(&agent.start("resume")), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: 1 OK, 0 FAIL
+          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+          | Tier 1: 1 files (4 lines)
+          | Tier 2: 0 files (on-demand)
+          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`.
+          | Nothing is left to read.
+        hookSpecificOutput.hookEventName: "SessionStart"
+        ----- exit code 0
+        "#);
+    }
 
     #[test]
     fn failures_head_the_summary_and_the_report_has_every_check() {
@@ -79,27 +161,83 @@ checks:
   - {name: nice, command: 'false', optional: true}
 ",
         );
-        let summary = Agent::new(&sandbox, "claude").start("startup").context();
-        assert!(
-            summary.starts_with("STARTUP: 1 OK, 2 FAIL, 1 WARN\n[FAIL] lines: Tidy up (one; two)\n[FAIL] typo: unknown validator"),
-            "{summary}"
-        );
-        assert_contains(
-            &summary,
-            "rule `broken` is left out: its generator ended with exit code 4: why",
-        );
-        let texts: Vec<_> =
-            listed(&summary).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
-        let [report, made] = texts.as_slice() else { panic!("{summary}") };
-        for line in [
-            "# Infrastructure Report",
-            "- [OK] enough: 3",
-            "- [WARN] nice",
-            "**Result: 1 OK, 2 FAIL, 1 WARN**",
-        ] {
-            assert_contains(report, line);
-        }
-        assert!(made.starts_with("generated\n# Rules"));
+        let agent = Agent::new(&sandbox, "claude");
+        let reply = agent.start("startup");
+        assert_snapshot!(agent.shown(&reply), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: 1 OK, 2 FAIL, 1 WARN
+          | [FAIL] lines: Tidy up (one; two)
+          | [FAIL] typo: unknown validator `emty_output`; the nearest is `empty_output`
+          | ghost-setup: rule `broken` is left out: its generator ended with exit code 4: why. Its `source` in the config is the command.
+          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+          | Tier 1: 2 files (15 lines)
+          | Tier 2: 0 files (on-demand)
+          | ACTION REQUIRED: Read each file in full, before any other work.
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-1-report.md (10 lines, report)
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-2-made.md (5 lines, made)
+        hookSpecificOutput.hookEventName: "SessionStart"
+        systemMessage:
+          | ghost-setup: rule `broken` is left out: its generator ended with exit code 4: why. Its `source` in the config is the command.
+        ----- stderr
+        ghost-setup: rule `broken` is left out: its generator ended with exit code 4: why. Its `source` in the config is the command.
+        ----- exit code 0
+        "#);
+        let files = listed(&reply.context());
+        assert_snapshot!(sandbox.masked(&std::fs::read_to_string(&files[0]).unwrap()), @"
+        # Infrastructure Report
+
+        Time: [LOCAL TIME]
+
+        - [OK] enough: 3
+        - [FAIL] lines: Tidy up (one; two)
+        - [FAIL] typo: unknown validator `emty_output`; the nearest is `empty_output`
+        - [WARN] nice: exit code 1
+
+        **Result: 1 OK, 2 FAIL, 1 WARN**
+        ");
+        assert!(std::fs::read_to_string(&files[1]).unwrap().starts_with("generated\n# Rules"));
+    }
+
+    #[test]
+    fn a_fresh_level_4_install_starts_on_yaml() {
+        let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--level", "4"]);
+        let agent = Agent::new(&sandbox, "claude");
+        assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: 0 OK, 0 FAIL, 1 WARN
+          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+          | Tier 1: 3 files (37 lines)
+          | Tier 2: 0 files (on-demand)
+          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+          |   - [PROJECT]/rules/core-rules.md (19 lines, core-rules)
+          |   - [PROJECT]/rules/anti-hallucination-rules.md (11 lines, ah-rules)
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-3-infra-report.md (7 lines, infra-report)
+        hookSpecificOutput.hookEventName: "SessionStart"
+        ----- exit code 0
+        "#);
+    }
+
+    #[test]
+    fn a_fresh_level_4_install_starts_on_sqlite() {
+        let options = ["--platform", "claude", "--level", "4", "--store", "sqlite"];
+        let sandbox = Sandbox::repository().installed(&options);
+        let agent = Agent::new(&sandbox, "claude");
+        assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+        ----- stdout, as JSON
+        hookSpecificOutput.additionalContext:
+          | STARTUP: 0 OK, 0 FAIL, 1 WARN
+          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+          | Tier 1: 3 files (45 lines)
+          | Tier 2: 0 files (on-demand)
+          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-1-ah-rules.md (15 lines, ah-rules)
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-2-core-rules.md (23 lines, core-rules)
+          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-3-infra-report.md (7 lines, infra-report)
+        hookSpecificOutput.hookEventName: "SessionStart"
+        ----- exit code 0
+        "#);
     }
 
     #[test]
@@ -126,7 +264,7 @@ checks:
 
     #[test]
     fn a_timeout_kills_the_whole_tree() {
-        let sandbox = crate::support::Sandbox::new();
+        let sandbox = Sandbox::new();
         let escapee = if cfg!(target_os = "linux") { "setsid" } else { "" };
         let script =
             format!("(sleep 600 & echo $! >> pids); {escapee} sleep 600 & echo $! >> pids; wait");

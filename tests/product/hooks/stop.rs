@@ -1,6 +1,10 @@
+use std::path::PathBuf;
+
+use insta::assert_snapshot;
+
 use super::agent::Agent;
 use super::{HOOKED, committed, gated};
-use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
+use crate::support::{Sandbox, assert_contains, expect_warnings, files_under};
 
 const FAILING_STEP: &str =
     "shutdown_steps: [{name: lint, command: 'test -e fixed || echo 3 errors'}]";
@@ -59,7 +63,10 @@ fn a_turn_that_changed_nothing_stops_freely() {
         sandbox.write("dirty-before", "the user's");
         let agent = Agent::working(&sandbox, "claude");
         agent.stop("an answer").is_silent();
-        assert!(!agent.state_path("gate/baseline.json").exists(), "reads take no baseline");
+        let files = files_under(&agent.state_path("gate"));
+        let is_baseline =
+            |file: &PathBuf| file.file_name().unwrap().to_string_lossy().starts_with("baseline-");
+        assert!(!files.iter().any(is_baseline), "reads take no baseline");
         agent.runs("ls > /dev/null");
         agent.stop("an answer").is_silent();
         agent.edit("plan.md", "a plan");
@@ -75,11 +82,100 @@ fn a_turn_that_changed_nothing_stops_freely() {
 }
 
 #[test]
-fn a_step_keeps_its_whole_name_in_the_block() {
+fn a_step_keeps_its_whole_name_in_both_blocks_and_when_the_agent_is_let_go() {
+    let _warnings = expect_warnings(&["was let go after"]);
     let sandbox = repository("shutdown_steps: [{name: 'test:unit (fast)', command: echo no}]");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("a.txt", "a");
-    agent.stop("done").denies("by test:unit (fast). Put this right");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by test:unit (fast). Put this right before you finish:
+      |   - test:unit (fast): no
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (2 of 8) by test:unit (fast). Put this right before you finish:
+      |   - test:unit (fast): no
+      | Nothing has changed since the last block. If that is so again, your next stop goes through, so say in that reply what still fails.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of test:unit (fast). Still failing:
+      |   - test:unit (fast): no
+    ----- stderr
+    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of test:unit (fast). Still failing:
+      - test:unit (fast): no
+    ----- exit code 0
+    ");
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NOT PROVEN: test:unit (fast) still failed at the last stop; no proof covers the changes
+
+    Goal       none recorded
+    Criteria   none recorded
+    Proofs     none in the config
+    Guards     none hit
+    Files      a.txt
+    Commits    none
+    Session    claude/s1
+    ----- exit code 0
+    ");
+}
+
+#[test]
+fn every_kind_of_failure_comes_in_one_block_in_a_fixed_order() {
+    let sandbox = committed(&format!(
+        "proofs: [{{name: tests, command: 'echo 1 failed; false'}}]
+guards: [{{text: HACK}}]
+stop: {{require_self_verification: true, require_clean_repos: true, require_transcript: true,
+  require_session_summary: true, require_audit_pass: true, require_completion_check: true,
+  {FAILING_STEP}}}"
+    ));
+    sandbox.write("checks/audit-checks.yaml", "checks: [{name: built, command: test -e built}]");
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&["--criterion", "AC1=it exports CSV"]);
+    agent.edit("a.txt", "a");
+    agent.runs("printf '%s%s' HA CK > b.txt; echo '# mine' >> startup-config.yaml");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Self-Verification, Repos not clean, Transcript missing, lint, tests, No session summary saved, Audit, Completion check, GUARD `HACK`. Put this right before you finish:
+      |   - Self-Verification: the config or hook wiring changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
+      |   - Repos not clean: 3 uncommitted files from this turn (startup-config.yaml, a.txt, b.txt). Commit them, and leave other files alone.
+      |   - Transcript missing: save today's as [PROJECT]/chat-[DATE].md
+      |   - lint: 3 errors
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       1 failed
+      |   - No session summary saved (1 edits this session). Run: ~/.local/bin/ghost-runtime handoff --platform claude --session-id s1 --topic "…" --completed "…" --next "…"
+      |   - Audit: 1 critical check(s) failed: built. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
+      |       built: exit code 1
+      |   - Completion check: The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
+      | Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+      |
+      | [completion-check]
+      | - acceptance-criteria:
+      |   - AC1: it exports CSV
+      | - claim-evidence-map:
+      |   - claim: <what is now true>
+      |     criterion: AC1
+      |     evidence: <what you ran or read, and its result>
+      |     verdict: <pass or fail>
+      | - unverified: none
+      |   - GUARD `HACK`: adding a line that matches `HACK` is not allowed, and this turn added b.txt:1. Take that out.
+      | This turn is judged by the settings that it began with, so changing them does not help.
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
 }
 
 #[test]
@@ -97,10 +193,14 @@ fn only_the_agents_own_files_are_its_to_commit() {
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("edited.txt", "mine");
     agent.runs("touch 'new é.txt'");
-    let reason = agent
-        .stop("done")
-        .denies("Repos not clean: 2 uncommitted files from this turn (edited.txt, new é.txt)");
-    assert_lacks(&reason, "push");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Repos not clean. Put this right before you finish:
+      |   - Repos not clean: 2 uncommitted files from this turn (edited.txt, new é.txt). Commit them, and leave other files alone.
+    ----- exit code 0
+    "#);
     agent.runs("git add edited.txt new* && git commit -qm mine");
     agent.stop("done").is_silent();
 }
@@ -113,12 +213,32 @@ fn a_changed_config_must_be_verified() {
     agent.edit("a.txt", "a");
     agent.stop("done").is_silent();
     agent.runs("echo 'checks: [' >> startup-config.yaml");
-    agent.stop("done").denies("Self-Verification:");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Self-Verification. Put this right before you finish:
+      |   - Self-Verification: the config or hook wiring changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
+      | This turn is judged by the settings that it began with, so changing them does not help.
+    ----- exit code 0
+    "#);
     sandbox.runtime(&["verify"]).exits(1);
     agent.stop("done").denies("ghost-runtime verify");
     agent.runs("echo ']' >> startup-config.yaml");
-    sandbox.runtime(&["verify"]).success();
-    assert_eq!(agent.stop("done").denial(), None);
+    assert_snapshot!(sandbox.transcript(&["verify"]), @"
+    $ ghost-runtime verify
+    ----- stdout
+    The config loads. Checks: 0 OK, 0 FAIL, 0 WARN.
+    ----- exit code 0
+    ");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
+    ----- stderr
+    ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -141,9 +261,21 @@ fn transcript_summary_and_audit_failures_come_together_and_each_says_what_to_do(
         ])
         .success();
     agent.edit("a.txt", "a");
-    let reason = agent.stop("done").denies("Audit: 1 critical check(s) failed: built");
-    assert_contains(&reason, "No session summary saved (1 edits");
+    let reply = agent.stop("done");
+    assert_snapshot!(agent.shown(&reply), @r#"
+    ----- stdout, as JSON
+    decision: "deny"
+    reason:
+      | STOP BLOCKED (1 of 8) by Transcript missing, No session summary saved, Audit. Put this right before you finish:
+      |   - Transcript missing: save today's as [PROJECT]/chat-[DATE].md
+      |   - No session summary saved (1 edits this session). Run: ~/.local/bin/ghost-runtime handoff --platform gemini --session-id s1 --topic "…" --completed "…" --next "…"
+      |   - Audit: 1 critical check(s) failed: built. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
+      |       built: exit code 1
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
 
+    let reason = reply.denial().unwrap();
     let after = |start: &str| reason.split_once(start).unwrap().1.lines().next().unwrap();
     std::fs::write(after("save today's as "), "").unwrap();
     agent.runs(&format!("touch built; {}", after("this session). Run: ")));
@@ -158,9 +290,19 @@ fn a_missing_audit_file_is_reported_and_hides_no_other_failure() {
     ));
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("a.txt", "a");
-    let reply = agent.stop("done");
-    reply.denies("lint");
-    assert_contains(&reply.notice(), "gone.yaml");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by lint. Put this right before you finish:
+      |   - lint: 3 errors
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    systemMessage:
+      | ghost-setup: [PROJECT]/gone.yaml: the audit file is missing. Correct the path.
+    ----- stderr
+    ghost-setup: [PROJECT]/gone.yaml: the audit file is missing. Correct the path.
+    ----- exit code 0
+    "#);
 }
 
 #[test]
@@ -238,7 +380,16 @@ fn an_agent_that_entered_a_worktree_is_judged_there() {
 
     let inside = agent.with("cwd", sandbox.path(".claude/worktrees/f").to_str().unwrap());
     inside.runs("touch .claude/worktrees/f/stray");
-    assert_contains(&inside.stop("done").denies("from this turn (stray)"), "stray: stray");
+    assert_snapshot!(agent.shown(&inside.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Repos not clean, stray. Put this right before you finish:
+      |   - Repos not clean: 1 uncommitted files from this turn (stray). Commit them, and leave other files alone.
+      |   - stray: stray
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
     assert!(!sandbox.path(".claude/worktrees/f/.tmp").exists());
 }
 
@@ -273,9 +424,16 @@ fn an_agent_whose_tools_are_all_denied_is_let_go_and_the_log_says_so() {
     agent.edit("a.txt", "a");
     agent.ledger(&["--security", "block"]);
     assert_eq!(agent.stop("I declined.").denial(), None);
-    let log = sandbox.runtime(&["log", "--platform", "copilot"]).success().stdout;
-    assert_contains(&log, "let go because a security decision denies its tools, in spite of lint");
-    assert_lacks(&log, "3 errors");
+    assert_snapshot!(sandbox.transcript(&["log --platform copilot"]), @"
+    $ ghost-runtime log --platform copilot
+    ----- stdout
+    Session copilot/s1
+    [UTC TIME]  injected  session-start  STARTUP: 0 OK, 0 FAIL
+    [UTC TIME]  injected  prompt         STARTUP INCOMPLETE: 1 tier 1 file(s) unread. Read each file in full, before responding:
+    [UTC TIME]  injected  prompt         session-intent-analyzer: when a task's intent changes, record that in your own words, with no secrets. A question needs no record.
+    [UTC TIME]  reported  stop           ghost-setup: the agent was let go because a security decision denies its tools, in spite of lint. Still failing:
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -286,5 +444,12 @@ fn a_reply_that_only_shows_the_blocks_format_stops_freely() {
         "It looks like this:\n[completion-check]\n- claim-evidence-map:\n  - claim: <what>\n";
     agent.stop(sample).is_silent();
     agent.edit("a.txt", "a");
-    agent.stop(sample).denies("Completion check refused");
+    assert_snapshot!(agent.shown(&agent.stop(sample)), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by Completion check refused. Put this right before you finish:
+      |   - Completion check refused: claim 1 is not filled in. Say what is now true.
+    ----- exit code 0
+    "#);
 }

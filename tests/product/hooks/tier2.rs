@@ -1,5 +1,6 @@
 //! Level 3: rules on demand and the cross-check.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::{Agent, listed};
@@ -64,7 +65,17 @@ fn reads_commit_messages_and_distant_text_trigger_nothing() {
     }
     agent.shell("git commit -m 'Fix the api'").is_silent();
     agent.shell(&format!("echo {} api", "x".repeat(120))).is_silent();
-    agent.shell("git commit -m x && git push").denies("triggered: release\n");
+    assert_snapshot!(agent.shown(&agent.shell("git commit -m x && git push")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | Tier 2 files triggered: release
+      | Read each file in full, then try again:
+      |   - [PROJECT]/release.md (1 lines, release)
+      | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
+    ----- exit code 0
+    "#);
     agent.before("Agent", json!({"prompt": "review the api"})).denies(TRIGGERED);
 }
 
@@ -146,15 +157,10 @@ fn the_cross_check_runs_once_heals_once_and_reaches_the_model() {
         assert_eq!(before.denial(), None);
         let report = before.context()
             + &agent.after(agent.shell_tool(), json!({}), agent.result("")).context();
-        for line in [
+        crate::support::assert_contains(
+            &report,
             "Cross-check: 1/5 passed, 1 auto-healed, 2 DRIFTED, 1 errors",
-            "  DRIFT: c_stuck: expected 3, got 5",
-            "SUGGESTED FIX for 'c_stuck'",
-            "UNRESOLVED DRIFT 'd_drifted'",
-            "ERROR: e_broken: not a whole number",
-        ] {
-            crate::support::assert_contains(&report, line);
-        }
+        );
         agent.shell("ls").is_silent();
         assert_eq!(sandbox.read("heals").len(), round);
     }

@@ -1,3 +1,4 @@
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::agent::{Agent, listed};
@@ -22,6 +23,39 @@ fn a_fresh_install_gates_every_agent_until_it_reads() {
             .is_silent();
         assert_eq!(agent.inputs_recorded(), 1);
     }
+}
+
+#[test]
+fn a_locked_gate_lists_the_files_and_show_hands_them_over() {
+    let sandbox = gated("");
+    let agent = Agent::started(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.shell("make")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | Tier 1 startup incomplete. Still need to read: core
+      | Read each file in full, then try again:
+      |   - [PROJECT]/rules.md (4 lines, core)
+      | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("ghost-runtime show")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | This call was not run. In its place, here is the text of the rules that you must follow.
+      |
+      | ===== core =====
+      | # Rules
+      | line two
+      | line three
+      | line four
+      |
+      | ===== That is all of it. Go on with your work. =====
+    ----- exit code 0
+    "#);
 }
 
 #[test]
@@ -178,6 +212,108 @@ fn state_is_not_editable_and_the_config_is_put_to_the_user() {
 }
 
 #[test]
+fn each_kind_of_protected_thing_is_named() {
+    let _warnings = expect_warnings(&["editing a protected file"]);
+    let sandbox = gated("");
+    let agent = Agent::working(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.ask_to_edit("startup-config.yaml")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | startup-config.yaml controls this project's agent gates. A change to the config applies from the next prompt.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.ask_to_edit(".tmp/session-intent/notes.md")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | Session state is not for editing. To record intent, use `~/.local/bin/ghost-runtime ledger`.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("rm -rf .tmp")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | .tmp/session-intent controls this project's agent gates. A change to the config applies from the next prompt.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.shell("ghost-setup uninstall --yes")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | `uninstall` changes the settings, approvals or state of this project's agent gates.
+    ----- exit code 0
+    "#);
+
+    let cannot_ask = Agent::working(&sandbox, "codex");
+    assert_snapshot!(cannot_ask.shown(&cannot_ask.ask_to_edit(".codex/hooks.json")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt. Tell the user that you changed it.
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    systemMessage:
+      | ghost-setup: the agent is editing a protected file. .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt.
+    ----- stderr
+    ghost-setup: the agent is editing a protected file. .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt.
+    ----- exit code 0
+    "#);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
+    let sandbox = gated(
+        "guards: [{edit: '*.yaml'}, {edit: .agent, action: ask}, {edit: .claude, action: warn}]",
+    );
+    let agent = Agent::started(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.ask_to_edit(".codex/hooks.json")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | Tier 1 startup incomplete. Still need to read: core
+      | Read each file in full, then try again:
+      |   - [PROJECT]/rules.md (4 lines, core)
+      | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
+    ----- exit code 0
+    "#);
+    agent.read("rules.md");
+    assert_snapshot!(agent.shown(&agent.ask_to_edit("startup-config.yaml")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: changing `*.yaml` is not allowed.
+      | It matched: startup-config.yaml
+      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.ask_to_edit(".agent/install.json")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | GUARD: changing `.agent` needs the user's approval.
+      | It matched: .agent/install.json
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.ask_to_edit(".claude/settings.json")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | GUARD WARNING: changing `.claude` is discouraged.
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "ask"
+    hookSpecificOutput.permissionDecisionReason:
+      | .claude/settings.json controls this project's agent gates. A change to the config applies from the next prompt.
+    ----- exit code 0
+    "#);
+}
+
+#[test]
 fn so_is_any_other_way_to_turn_the_hooks_off() {
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
@@ -255,11 +391,41 @@ fn a_config_edit_applies_from_the_next_prompt_unless_it_does_not_load() {
     sandbox.write("startup-config.yaml", sandbox.read("startup-config.yaml") + "# A comment.\n");
     assert_eq!(agent.prompt("one").notice(), "");
     sandbox.write("startup-config.yaml", "gates: [");
-    agent.prompt("two").says("startup-config.yaml:");
+    assert_snapshot!(agent.shown(&agent.prompt("two")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STARTUP INCOMPLETE: 1 tier 1 file(s) unread. Read each file in full, before responding:
+      |   - [PROJECT]/rules.md (4 lines, core)
+      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+      | session-intent-analyzer: if intent changed, record it in your own words (--goal, --constraint, --criterion, --decision, --correction):
+      | ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1
+    hookSpecificOutput.hookEventName: "UserPromptSubmit"
+    systemMessage:
+      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+    ----- stderr
+    ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+    ----- exit code 0
+    "#);
     assert_eq!(agent.prompt("three").notice(), "");
     sandbox.write("startup-config.yaml", "gates: {block_until_tier1: false}");
     assert!(agent.is_locked());
-    agent.prompt("four");
+    assert_snapshot!(agent.shown(&agent.prompt("four")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STARTUP: 0 OK, 0 FAIL
+      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+      | Tier 1: 0 files (0 lines)
+      | Tier 2: 0 files (on-demand)
+      | Nothing is left to read.
+      | session-intent-analyzer: if intent changed, record it in your own words (--goal, --constraint, --criterion, --decision, --correction):
+      | ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1
+    hookSpecificOutput.hookEventName: "UserPromptSubmit"
+    systemMessage:
+      | ghost-setup: the config has changed, and the new one applies from now on.
+    ----- stderr
+    ghost-setup: the config has changed, and the new one applies from now on.
+    ----- exit code 0
+    "#);
     assert!(!agent.is_locked());
 }
 

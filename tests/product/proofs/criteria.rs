@@ -1,15 +1,19 @@
 //! Criteria that are tied to proofs.
 
+use insta::assert_snapshot;
+
 use super::{project, runs};
 use crate::hooks::agent::Agent;
-use crate::support::{Ran, Sandbox, assert_contains, assert_lacks, expect_warnings, run};
+use crate::support::{Ran, Sandbox, assert_contains, expect_warnings, run};
 
 const REQUIRED: &str = "stop: {require_completion_check: true}";
 const PROVE: &str = "~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt";
 
 fn with_criteria(sandbox: &Sandbox, count: usize) -> Agent<'_> {
     let agent = Agent::working(sandbox, "claude");
-    (1..=count).for_each(|it| drop(agent.ledger(&["--criterion", &format!("AC{it}=it works")])));
+    for number in 1..=count {
+        agent.ledger(&["--criterion", &format!("AC{number}=it works")]);
+    }
     agent
 }
 
@@ -45,20 +49,59 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
     let agent = with_criteria(&sandbox, 2);
     agent.runs(&format!("! {PROVE}"));
     assert_eq!(states(&sandbox), "failed/unmet open/unmet");
-    agent.stop("done").denies("AC1 (failed)");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by AC1 (failed). Put this right before you finish:
+      |   - AC1 (failed): `grep -q two src/a.txt` failed. Mend that, and run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
     agent.runs(&format!("echo two > src/a.txt; {PROVE}"));
     assert_eq!(states(&sandbox), "proven/unmet open/unmet");
-    let asked = agent.stop("done").denies("criterion: AC2");
-    assert_lacks(&asked, "AC1");
-    assert_contains(&asked, "prove --criterion ID -- COMMAND");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (2 of 8) by Completion check. Put this right before you finish:
+      |   - Completion check: The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
+      | Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+      |
+      | [completion-check]
+      | - acceptance-criteria:
+      |   - AC2: it works
+      | - claim-evidence-map:
+      |   - claim: <what is now true>
+      |     criterion: AC2
+      |     evidence: <what you ran or read, and its result>
+      |     verdict: <pass or fail>
+      | - unverified: none
+    ----- exit code 0
+    "#);
 
     agent.edit("README.md", "more");
-    assert_contains(&agent.stop(&block("AC1, AC2", "pass")).denies(PROVE), "Give it again");
+    assert_snapshot!(agent.shown(&agent.stop(&block("AC1, AC2", "pass"))), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (3 of 8) by AC1 (stale). Put this right before you finish:
+      |   - AC1 (stale): `grep -q two src/a.txt` has not passed on the files as they are now. Run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
+      | Your completion check was not recorded. Give it again when you finish.
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
     assert_eq!(states(&sandbox), "stale/unmet open/unmet");
     agent.start("compact").says("AC1: it works [stale: `grep -q two src/a.txt`]");
     sandbox.script(PROVE);
-    let line = agent.stop(&block("AC2", "pass")).notice();
-    assert!(line.starts_with("ghost-setup: tests passed (") && line.lines().count() == 1, "{line}");
+    assert_snapshot!(agent.shown(&agent.stop(&block("AC2", "pass"))), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: tests passed ([N] s); AC1 proven by `grep -q two src/a.txt`; AC2 on the agent's word
+    ----- stderr
+    ghost-setup: tests passed ([N] s); AC1 proven by `grep -q two src/a.txt`; AC2 on the agent's word
+    ----- exit code 0
+    ");
     assert_eq!(states(&sandbox), "proven/met attested/met");
     agent.stop("An answer.").is_silent();
     agent.ledger(&["--criterion", "AC1=it works well"]);
@@ -84,7 +127,15 @@ fn a_declared_proof_keeps_its_criterion_proven_with_no_help() {
     let _warnings = expect_warnings(&["AC1 proven by `sh suite`"]);
     let sandbox = project("", REQUIRED);
     let agent = with_criteria(&sandbox, 1);
-    sandbox.runtime(&["prove", "tests", "--criterion", "AC1"]).success();
+    assert_snapshot!(sandbox.transcript(&["prove tests --criterion AC1"]), @"
+    $ ghost-runtime prove tests --criterion AC1
+    ----- stdout
+    tests passed ([N] s)
+    AC1 proven: `sh suite`
+    ----- stderr
+    tests: sh suite
+    ----- exit code 0
+    ");
     agent.edit("src/a.txt", "two");
     assert_eq!((agent.stop("done").denial(), runs(&sandbox)), (None, 2));
     assert_eq!(states(&sandbox), "proven/met");

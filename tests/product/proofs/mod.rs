@@ -4,6 +4,7 @@
 
 mod criteria;
 mod exit_codes;
+mod kinds;
 mod output;
 mod own_runs;
 mod receipts;

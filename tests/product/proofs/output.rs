@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::with_proofs;
@@ -78,7 +79,14 @@ fn the_stop_names_each_tracked_file_that_a_proof_changed() {
         with_proofs(&json!({"name": "lint", "command": fix, "paths": ["src"]}).to_string(), "");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/b.txt", "new");
-    assert_lacks(&agent.stop("Done.").notice(), "cache.bin");
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: lint passed ([N] s); README.md, src/a.txt changed while lint ran
+    ----- stderr
+    ghost-setup: lint passed ([N] s); README.md, src/a.txt changed while lint ran
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -88,9 +96,19 @@ fn a_file_that_a_failing_proof_changed_is_named_at_once_and_at_the_end() {
         with_proofs("{name: lint, command: 'echo tidy > README.md && grep three src/a.txt'}", "");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/a.txt", "two");
-    let blocked = agent.stop("Done.");
-    blocked.denies("lint");
-    assert_contains(&blocked.notice(), "README.md changed");
+    assert_snapshot!(agent.shown(&agent.stop("Done.")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by lint. Put this right before you finish:
+      |   - lint: exit code 1. To try again: ~/.local/bin/ghost-runtime prove lint
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    systemMessage:
+      | ghost-setup: README.md changed while lint ran
+    ----- stderr
+    ghost-setup: README.md changed while lint ran
+    ----- exit code 0
+    "#);
     agent.edit("src/a.txt", "three");
     assert_contains(&agent.stop("Done.").notice(), "README.md changed");
 }

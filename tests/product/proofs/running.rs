@@ -3,6 +3,8 @@
 use std::process::Stdio;
 use std::thread;
 
+use insta::assert_snapshot;
+
 use super::{project, runs, state, with_proofs};
 use crate::support::{Sandbox, assert_contains, expect_warnings, wait_until};
 
@@ -24,18 +26,68 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
          {name: c, command: 'false', optional: true}",
         "",
     );
-    let ran = sandbox.runtime(&["prove", "a", "c"]).success();
-    assert!(ran.stdout.starts_with("out\none\na passed ("), "{ran:?}");
-    assert_contains(&ran.stderr, "err\n");
-    let ran = sandbox.runtime(&["prove", "--json"]).exits(1);
-    let results = &ran.json()["proofs"];
-    assert_eq!((&results[0]["state"], &results[0]["ran"]), (&"passed".into(), &false.into()));
-    assert_eq!(
-        (&results[1]["state"], &results[1]["detail"]),
-        (&"failed".into(), &"Tidy up (3 left)".into())
-    );
-    assert_contains(&ran.stderr, "3 left");
-    assert_contains(&sandbox.runtime(&["prove", "d"]).exits(1).stderr, "Use one of: a, b, c.");
+    assert_snapshot!(sandbox.transcript(&["prove a c", "prove a", "prove d"]), @"
+    $ ghost-runtime prove a c
+    ----- stdout
+    out
+    one
+    a passed ([N] s)
+    c failed ([N] s): exit code 1
+    ----- stderr
+    a: echo out; echo err >&2; cat a.txt
+    err
+    c: false
+    ----- exit code 0
+
+    $ ghost-runtime prove a
+    ----- stdout
+    a passed ([N] s) on these files already; --force runs it again
+    ----- exit code 0
+
+    $ ghost-runtime prove d
+    ----- stderr
+    error: there is no proof `d`. Use one of: a, b, c. A command goes after `--`.
+    ----- exit code 1
+    ");
+    assert_snapshot!(sandbox.transcript(&["prove --json"]), @r#"
+    $ ghost-runtime prove --json
+    ----- stdout
+    {
+      "criteria": [],
+      "ok": false,
+      "proofs": [
+        {
+          "command": "cd src && echo out; echo err >&2; cat a.txt",
+          "detail": null,
+          "name": "a",
+          "ran": false,
+          "seconds": [N],
+          "state": "passed"
+        },
+        {
+          "command": "echo 3 left",
+          "detail": "Tidy up (3 left)",
+          "name": "b",
+          "ran": true,
+          "seconds": [N],
+          "state": "failed"
+        },
+        {
+          "command": "false",
+          "detail": "exit code 1",
+          "name": "c",
+          "ran": true,
+          "seconds": [N],
+          "state": "failed"
+        }
+      ]
+    }
+    ----- stderr
+    b: echo 3 left
+    3 left
+    c: false
+    ----- exit code 1
+    "#);
 }
 
 #[test]

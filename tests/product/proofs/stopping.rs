@@ -1,5 +1,6 @@
 //! The stop runs the proofs that are due.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{SUITE, project, runs, with_proofs};
@@ -54,7 +55,14 @@ fn a_pass_serves_every_session_and_only_changed_paths_are_due() {
     agent.stop("done").is_silent();
     agent.runs("echo two > src/a.txt; ~/.local/bin/ghost-runtime prove");
     agent.start("compact");
-    assert_contains(&agent.stop("done").notice(), PASSED);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: tests passed ([N] s)
+    ----- stderr
+    ghost-setup: tests passed ([N] s)
+    ----- exit code 0
+    ");
     sandbox.write("src/a.txt", "the user's");
     agent.stop("an answer").is_silent();
     let other = Agent::working(&sandbox, "gemini");
@@ -69,11 +77,42 @@ fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
     let sandbox = project("paths: [src]", "stop: {max_retries: 4}");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/a.txt", "bad");
-    agent.stop("done").denies("tell the user plainly");
-    agent.stop("done").denies("src/a.txt:bad");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 4) by tests. Put this right before you finish:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       src/a.txt:bad
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (2 of 4) by tests. Put this right before you finish:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       src/a.txt:bad
+      | Nothing has changed since the last block. If that is so again, your next stop goes through, so say in that reply what still fails.
+    ----- exit code 0
+    "#);
     assert_eq!(runs(&sandbox), 1);
     agent.edit("README.md", "nothing to do with it");
-    assert_contains(&agent.stop("done").notice(), "Still failing:\n  - tests: exit code 1");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of tests. Still failing:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       src/a.txt:bad
+      | ghost-setup: tests failed ([N] s)
+    ----- stderr
+    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of tests. Still failing:
+      - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+          src/a.txt:bad
+    ghost-setup: tests failed ([N] s)
+    ----- exit code 0
+    ");
 
     agent.prompt("Now the docs.");
     agent.edit("README.md", "more");
@@ -156,7 +195,14 @@ fn an_optional_proof_is_reported_and_blocks_nothing() {
     let sandbox = project("optional: true", "");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/a.txt", "bad");
-    assert_eq!(agent.stop("done").denial(), None);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: tests failed ([N] s)
+    ----- stderr
+    ghost-setup: tests failed ([N] s)
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -166,7 +212,15 @@ fn under_a_sandbox_an_unapproved_proof_is_left_to_the_agent() {
     sandbox.script("sed -i.old 's/sh suite,/sh suite, cwd: sub,/' startup-config.yaml; mkdir sub; echo 'cd ..; . ./suite' > sub/suite");
     let agent = Agent::working(&sandbox, "codex");
     agent.edit("src/a.txt", "bad");
-    agent.stop("done").denies("Run: ~/.local/bin/ghost-runtime prove tests");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 8) by tests. Put this right before you finish:
+      |   - tests: it has not passed on these files, and the hook is not approved to run it. Run: ~/.local/bin/ghost-runtime prove tests
+      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+    ----- exit code 0
+    "#);
     assert_eq!(runs(&sandbox), 0);
     agent.runs("! ~/.local/bin/ghost-runtime prove tests");
     agent.stop("done").denies("src/a.txt:bad");
@@ -181,8 +235,31 @@ fn a_turn_cannot_loosen_its_own_settings() {
     let agent = Agent::working(&sandbox, "claude");
     agent.runs("echo bad > src/a.txt; echo '{}' > startup-config.yaml; echo Lax >> rules.md");
     agent.start("compact");
-    agent.stop("done").denies("judged by the settings that it began with");
-    assert_contains(&agent.stop("done").notice(), "applies from the next prompt");
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    ----- stdout, as JSON
+    decision: "block"
+    reason:
+      | STOP BLOCKED (1 of 1) by tests. Put this right before you finish:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       src/a.txt:bad
+      | This turn is judged by the settings that it began with, so changing them does not help.
+      | This is the last try. Tell the user what you could not fix.
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      |       src/a.txt:bad
+      | ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
+    ----- stderr
+    ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+          src/a.txt:bad
+    ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
+    ----- exit code 0
+    ");
     agent.prompt("That is fine.");
     agent.edit("src/a.txt", "bad again");
     agent.stop("done").is_silent();
@@ -196,7 +273,15 @@ fn a_stop_waits_for_a_background_subagent() {
     let with_task =
         |kind| agent.with("background_tasks", json!([{"type": kind, "status": "running"}]));
     agent.runs("echo bad > src/a.txt");
-    assert_eq!((with_task("subagent").stop("done").denial(), runs(&sandbox)), (None, 0));
+    assert_snapshot!(agent.shown(&with_task("subagent").stop("done")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: nothing is checked yet, as a subagent is still at work.
+    ----- stderr
+    ghost-setup: nothing is checked yet, as a subagent is still at work.
+    ----- exit code 0
+    ");
+    assert_eq!(runs(&sandbox), 0);
     agent.prompt("How is it going?");
     with_task("shell").stop("done").denies("tests: exit code 1");
 }

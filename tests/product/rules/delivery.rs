@@ -1,3 +1,5 @@
+#[cfg(unix)]
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{CLIENTS, asked_for};
@@ -35,6 +37,45 @@ fn the_rules_come_once_with_the_opening_and_the_gate_is_open() {
         assert!(!agent.is_locked());
         assert_contains(&opening(&agent, "clear"), "Second rule");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn delivered_rules_are_set_off_from_the_message() {
+    let sandbox = delivering("Second rule");
+    sandbox.write("api/AGENTS.md", "Keep money in cents.");
+    let agent = Agent::new(&sandbox, "claude");
+    assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.additionalContext:
+      | STARTUP: 0 OK, 0 FAIL
+      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
+      | Tier 1: 2 files (5 lines)
+      | Tier 2: 1 files (on-demand)
+      | Follow these rules. Their files need no reading.
+      | ===== second =====
+      | Second rule
+      | ===== core =====
+      | # Rules
+      | line two
+      | line three
+      | line four
+      | ===== end =====
+    hookSpecificOutput.hookEventName: "SessionStart"
+    ----- exit code 0
+    "#);
+    assert_snapshot!(agent.shown(&agent.ask_to_edit("api/a")), @r#"
+    ----- stdout, as JSON
+    hookSpecificOutput.hookEventName: "PreToolUse"
+    hookSpecificOutput.permissionDecision: "deny"
+    hookSpecificOutput.permissionDecisionReason:
+      | Tier 2 files triggered: api/AGENTS.md
+      | This call was not run. Make it again once it keeps to these rules, whose whole text follows.
+      | ===== api/AGENTS.md =====
+      | Keep money in cents.
+      | ===== end =====
+    ----- exit code 0
+    "#);
 }
 
 #[test]

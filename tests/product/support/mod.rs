@@ -1,5 +1,6 @@
 //! A scratch project and home, and ways to run the product in them.
 
+mod snapshot;
 mod warnings;
 
 use std::collections::BTreeMap;
@@ -135,6 +136,20 @@ impl Sandbox {
 
     pub fn setup(&self, arguments: &[&str]) -> Ran {
         run(self.command(SETUP).args(arguments), "")
+    }
+
+    /// With only git and `sh` on `PATH`, so that the output does not depend on what else is installed.
+    #[cfg(unix)]
+    pub fn setup_without_clients(&self, arguments: &[&str]) -> Ran {
+        let folder = self.base.join("git and sh");
+        if !folder.exists() {
+            fs::create_dir(&folder).unwrap();
+            for name in ["git", "sh"] {
+                let program = Environment::of_process().find_program(name).unwrap();
+                std::os::unix::fs::symlink(program, folder.join(name)).unwrap();
+            }
+        }
+        run(self.command(SETUP).args(arguments).env("PATH", folder), "")
     }
 
     pub fn runtime(&self, arguments: &[&str]) -> Ran {
