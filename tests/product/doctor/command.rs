@@ -1,5 +1,7 @@
 //! Output, exit codes, and what the command may touch.
 
+use insta::assert_snapshot;
+
 use super::*;
 use crate::support::{assert_contains, assert_lacks};
 
@@ -29,6 +31,135 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
             report.has(&format!("{platform}.replay"), "ok", "deny, read, allow and reset");
         }
     }
+}
+
+#[test]
+fn a_healthy_install_is_listed_in_brief_or_in_full() {
+    let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--level", "4"]);
+    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor"])), @"
+    ----- stdout
+    ok    install         [PROJECT]: level 4, yaml store, for claude
+    ok    runtime         ~/.local/bin/ghost-runtime runs: version [VERSION], SHA-256 [SHA-256]
+    warn  runtime.path    ~/.local/bin is not on PATH; hooks do not need it, but typing `ghost-runtime` does
+                          Fix: Add ~/.local/bin to PATH in your shell's profile.
+    ok    config          startup-config.yaml loads; tools wait for the rules
+    ok    rules           4 tier 1 rules and 0 tier 2 rules; every source file is there
+    ok    rules.size      each rule file fits in one read
+    ok    guards          4 guards in force
+    ok    state           .tmp/session-intent is writable
+    ok    state.ignored   git sees no session state and no backup
+    ok    state.packaged  the ignore files keep session state and backups out of packages
+    ok    files           everything that we installed is in place
+    ok    leftovers       nothing is left of the Python harness or of Ghost-ALICE
+    ok    claude          passed: settings, entries, enabled, replay; Claude Code has never called us in this checkout
+    warn  claude.trust    [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
+                          Fix: Start `claude` here and trust the folder.
+
+    16 passed, 2 warnings, 0 failures.
+    ----- exit code 0
+    ");
+    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor", "--verbose"])), @"
+    ----- stdout
+    ok    install           [PROJECT]: level 4, yaml store, for claude
+    ok    runtime           ~/.local/bin/ghost-runtime runs: version [VERSION], SHA-256 [SHA-256]
+    warn  runtime.path      ~/.local/bin is not on PATH; hooks do not need it, but typing `ghost-runtime` does
+                            Fix: Add ~/.local/bin to PATH in your shell's profile.
+    ok    config            startup-config.yaml loads; tools wait for the rules
+    ok    rules             4 tier 1 rules and 0 tier 2 rules; every source file is there
+    ok    rules.size        each rule file fits in one read
+    ok    guards            4 guards in force
+    ok    state             .tmp/session-intent is writable
+    ok    state.ignored     git sees no session state and no backup
+    ok    state.packaged    the ignore files keep session state and backups out of packages
+    ok    files             everything that we installed is in place
+    ok    leftovers         nothing is left of the Python harness or of Ghost-ALICE
+    ok    claude.settings   .claude/settings.json is well formed, other people's entries included
+    ok    claude.entries    .claude/settings.json calls us at 6 events
+    ok    claude.enabled    settings that switch the hooks off: none that we can see
+    warn  claude.trust      [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
+                            Fix: Start `claude` here and trust the folder.
+    ok    claude.replay     deny, read, allow and reset all work in /bin/sh, with payloads like Claude Code's
+    ok    claude.last-call  Claude Code has never called us in this checkout
+    ok    custom.settings   .agent/settings.json is well formed, other people's entries included
+    ok    custom.entries    .agent/settings.json calls us at 7 events
+    ok    custom.replay     deny, read, allow and reset all work in /bin/sh, with payloads like Your own agent's
+    ok    custom.last-call  Your own agent has never called us in this checkout
+
+    20 passed, 2 warnings, 0 failures.
+    ----- exit code 0
+    ");
+}
+
+#[test]
+fn each_fault_of_a_broken_install_comes_with_its_fix() {
+    let sandbox = installed("claude,codex");
+    sandbox.write(
+        "startup-config.yaml",
+        "tiers: {tier1: [{name: gone, source: gone.md}], tier2: [{name: a, source: CLAUDE.md, triggers: [a]}]}
+gates: {block_untill_tier1: true}
+checks: [{name: lint, command: make lint, validator: emty}]
+proofs: [{name: tests, command: 'true', paths: [nowhere], cwd: gone}]
+guards: [{text: 'a('}, {command: git push, blocks: [git pull]}]
+stop: {require_audit_pass: true, shutdown_steps: [{name: tidy, command: 'true', validator: 'min:x'}]}",
+    );
+    sandbox.edit_json(CLAUDE, |settings| settings["hooks"]["Stop"] = serde_json::json!([]));
+    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor"])), @r#"
+    ----- stdout
+    ok    install         [PROJECT]: level 2, yaml store, for claude, codex
+    ok    runtime         ~/.local/bin/ghost-runtime runs: version [VERSION], SHA-256 [SHA-256]
+    warn  runtime.path    ~/.local/bin is not on PATH; hooks do not need it, but typing `ghost-runtime` does
+                          Fix: Add ~/.local/bin to PATH in your shell's profile.
+    warn  config          [PROJECT]/startup-config.yaml:2:9: `gates.block_untill_tier1`: unknown key; the nearest valid one is `block_until_tier1`
+                          Fix: Rename or remove it.
+    warn  config          [PROJECT]/startup-config.yaml:5:11: `guards[0]`: `a(` cannot be used: it is not a valid regex (Parsing error at position 2: Opening parenthesis without closing parenthesis)
+                          Fix: Correct it. Until then this guard is off, and the others still apply.
+    warn  config          [PROJECT]/startup-config.yaml:5:44: `guards[1].blocks`: the guard does not match its example `git pull`
+                          Fix: Correct the guard, or the example.
+    FAIL  config          `lint` can never pass: unknown validator `emty`; the nearest is `empty_output`
+                          Fix: Correct its `validator`.
+    FAIL  config          `tidy` can never pass: validator `min:x` needs a number after `min:`
+                          Fix: Correct its `validator`.
+    FAIL  config          `tests` cannot run: [PROJECT]/gone is not a folder
+                          Fix: Correct its `cwd`.
+    warn  config          the `paths` of proof `tests` match no file with `nowhere`, so it depends on all that git does not ignore
+                          Fix: Write them relative to the project's root, and leave out ignored files, which are never seen.
+    warn  config          `gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read
+                          Fix: Set it to true.
+    warn  config          `gates.block_until_tier1` is off, so tools do not wait for the rules
+                          Fix: Set it to true, unless that is what you want.
+    FAIL  rules           [PROJECT]/gone.md: the source of rule `gone` is missing
+                          Fix: Restore the file, or remove the rule.
+    ok    rules.size      each rule file fits in one read
+    FAIL  guards          the guard `a(` can never match, as it is not valid
+                          Fix: Correct it; the warning about the config says how.
+    FAIL  audit           checks/audit-checks.yaml is missing, so no stop is audited
+                          Fix: Restore it, or get the stock file with `ghost-setup upgrade`.
+    warn  commands        check `lint` is not approved, so it is skipped under Codex CLI
+                          Fix: Review it with `ghost-setup trust`.
+    warn  commands        proof `tests` is not approved, so it is skipped under Codex CLI
+                          Fix: Review it with `ghost-setup trust`.
+    warn  commands        shutdown step `tidy` is not approved, so it is skipped under Codex CLI
+                          Fix: Review it with `ghost-setup trust`.
+    ok    state           .tmp/session-intent is writable
+    ok    state.ignored   git sees no session state and no backup
+    ok    state.packaged  the ignore files keep session state and backups out of packages
+    warn  files           to be repaired: .claude/settings.json
+                          Fix: Run `ghost-setup doctor --fix`.
+    ok    leftovers       nothing is left of the Python harness or of Ghost-ALICE
+    ok    claude          passed: settings, enabled, replay; Claude Code has never called us in this checkout
+    FAIL  claude.entries  .claude/settings.json: our entry is missing for Stop
+                          Fix: Run `ghost-setup doctor --fix`.
+    warn  claude.trust    [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
+                          Fix: Start `claude` here and trust the folder.
+    ok    codex           passed: settings, entries, enabled, replay; Codex CLI has never called us in this checkout
+    warn  codex.trust     [HOME]/.codex/config.toml: this project is not trusted yet, so its hooks do not load
+                          Fix: Start `codex` here and choose "Trust and continue".
+    warn  codex.trust     [HOME]/.codex/config.toml: our hooks for PostCompact, PostToolUse, PreToolUse, SessionStart, Stop, SubagentStart, UserPromptSubmit are not approved yet, and are skipped in silence
+                          Fix: Start `codex` here and approve the hooks, at the start or with `/hooks`.
+
+    16 passed, 14 warnings, 7 failures.
+    ----- exit code 1
+    "#);
 }
 
 #[test]

@@ -6,10 +6,7 @@ use crate::support::{SETUP, assert_contains, assert_lacks, expect_warnings};
 #[test]
 fn the_defaults_are_claude_at_level_2_on_yaml() {
     let sandbox = sandbox();
-    let ran = setup(&sandbox, "init").success();
-    assert_contains(&ran.stdout, "Launched from a subfolder");
-    assert_contains(&ran.stdout, "~/.local/bin is not on your PATH");
-    assert_lacks(&ran.stdout, "\u{1b}");
+    setup(&sandbox, "init").success();
     let names: Vec<_> = snapshot(&sandbox).into_keys().collect();
     assert_eq!(
         names,

@@ -11,6 +11,8 @@ mod init;
 mod left_store;
 #[cfg(unix)]
 mod other_writers;
+#[cfg(unix)]
+mod output;
 mod ownership;
 mod plugins;
 mod purge;

@@ -16,18 +16,16 @@ fn is_approved(sandbox: &Sandbox, command: &str) -> bool {
     .allows(command)
 }
 
-fn installed(platform: &str) -> (Sandbox, Ran) {
+fn installed(platform: &str) -> Sandbox {
     let sandbox = sandbox();
     sandbox.git(&["init", "-q"]).success();
-    let ran = setup(&sandbox, &format!("init --level 4 --platform {platform}")).success();
-    (sandbox, ran)
+    setup(&sandbox, &format!("init --level 4 --platform {platform}")).success();
+    sandbox
 }
 
 #[test]
-fn init_shows_what_it_approves_and_uninstall_withdraws_it() {
-    let (sandbox, ran) = installed("codex");
-    assert_contains(&ran.stdout, "check `git-clean`: git --no-optional-locks status --porcelain");
-    assert_contains(&ran.stdout, "two approvals");
+fn init_approves_its_own_commands_and_uninstall_withdraws_it() {
+    let sandbox = installed("codex");
     assert!(is_approved(&sandbox, "git --no-optional-locks status --porcelain"));
     assert!(
         !sandbox.home.join(".codex").exists(),
@@ -39,7 +37,7 @@ fn init_shows_what_it_approves_and_uninstall_withdraws_it() {
 
 #[test]
 fn a_later_command_is_approved_only_by_consent_and_shown_as_it_is() {
-    let (sandbox, _) = installed("codex");
+    let sandbox = installed("codex");
     edit(
         &sandbox,
         "checks/audit-checks.yaml",
@@ -64,7 +62,7 @@ fn a_later_command_is_approved_only_by_consent_and_shown_as_it_is() {
 
 #[test]
 fn on_an_existing_install_only_trust_or_a_question_approves() {
-    let (sandbox, _) = installed("codex");
+    let sandbox = installed("codex");
     edit(&sandbox, CONFIG, "\nchecks:\n", "\nchecks:\n  - {name: pulled, command: make pulled}\n");
     for line in ["init", "init --platform claude", "upgrade", "upgrade --store sqlite --level 3"] {
         assert_contains(&setup(&sandbox, line).success().stderr, "check `pulled` is not approved");
@@ -84,7 +82,7 @@ fn on_an_existing_install_only_trust_or_a_question_approves() {
 
 #[test]
 fn a_teammates_first_run_approves_nothing() {
-    let (sandbox, _) = installed("codex");
+    let sandbox = installed("codex");
     fs::remove_dir_all(sandbox.home.join(".local/state")).unwrap();
     assert_contains(&setup(&sandbox, "init").success().stderr, "`ghost-setup trust`");
     assert!(!sandbox.home.join(".local/state").exists());
@@ -93,7 +91,7 @@ fn a_teammates_first_run_approves_nothing() {
 #[test]
 fn without_codex_nothing_is_approved_or_written() {
     let _warnings = expect_warnings(&["needs commands approved"]);
-    let (sandbox, _) = installed("claude");
+    let sandbox = installed("claude");
     assert_contains(&setup(&sandbox, "trust").success().stderr, "No agent");
     assert!(!sandbox.home.join(".local/state").exists());
 }

@@ -1,5 +1,6 @@
 //! `ghost-runtime ledger check`.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::Session;
@@ -57,10 +58,28 @@ fn a_pass_marks_a_criterion_met_and_a_later_fail_reopens_it() {
 fn a_refused_block_marks_nothing() {
     let session = with_two_criteria();
     let refusal = |reply: &str| session.piped(&["check"], reply).exits(1).stderr;
-    assert_contains(&refusal(&block(&[("AC1", "pass")])), "no claim covers AC2");
-    assert_contains(&refusal(&block(&[("AC1 AC2 AC3", "pass")])), "Use only: AC1, AC2.");
+    assert_snapshot!(refusal(&block(&[("AC1", "pass")])), @"error: The block was refused: no claim covers AC2. Add one for each, with evidence and the verdict pass or fail.");
+    assert_snapshot!(refusal(&block(&[("AC1 AC2 AC3", "pass")])), @"error: The block was refused: claim 1 names `AC3`, which is not a criterion in the ledger. Use only: AC1, AC2.");
     let request = refusal("All tests pass.");
-    assert_contains(&request, "  - AC2: is documented\n");
+    assert_snapshot!(request, @"
+    error: There is no [completion-check] block on standard input. The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
+    Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+
+    [completion-check]
+    - acceptance-criteria:
+      - AC1: rejects the overflow
+      - AC2: is documented
+    - claim-evidence-map:
+      - claim: <what is now true>
+        criterion: AC1
+        evidence: <what you ran or read, and its result>
+        verdict: <pass or fail>
+      - claim: <what is now true>
+        criterion: AC2
+        evidence: <what you ran or read, and its result>
+        verdict: <pass or fail>
+    - unverified: none
+    ");
     assert_contains(&refusal(&request), "is not filled in");
     assert_contains(&refusal(&"x".repeat(5 << 20)), "over the 4 MB limit");
     assert_eq!(unmet(&session), ["AC1", "AC2"]);

@@ -1,5 +1,6 @@
 //! `ledger list` and `ledger feedback`.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{ROOT, installed};
@@ -56,10 +57,12 @@ fn feedback_sums_sessions_and_takes_the_newest_wording() {
         })
     );
     assert_eq!(report["recommendations"][1]["last_seen"], Value::Null);
-    assert_contains(
-        &sandbox.runtime(&["ledger", "feedback"]).stdout,
-        "    3         2  2026-01-09  docs: newer\n    1         1  unknown     timeless: ask less\n",
-    );
+    assert_snapshot!(sandbox.runtime(&["ledger", "feedback"]).success().stdout, @"
+    TIMES  SESSIONS  LAST SEEN   CORRECTION
+        3         2  2026-01-09  docs: newer
+        1         1  unknown     timeless: ask less
+    Nothing was changed. `ghost-runtime insights` gives the lines that make one a rule.
+    ");
     assert_eq!(sandbox.read(&format!("{ROOT}/codex/torn/intent-state.json")), "{");
 }
 

@@ -1,5 +1,6 @@
 //! The report on a session that worked in a worktree.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{report, screen, with_suite};
@@ -68,8 +69,19 @@ fn a_session_that_entered_a_worktree_is_judged_there_and_outlasts_it() {
     assert_eq!(found["proofs"][1]["name"], "tests in trees/side");
 
     sandbox.script("git merge -q side; git worktree remove --force trees/side");
-    let text = screen(&sandbox);
-    for wanted in ["in trees/side, which is gone", "trees/side/src/a.txt", "Two", "tests stale"] {
-        assert_contains(&text, wanted);
-    }
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NOT PROVEN: tests, tests in trees/side stale
+
+    Goal       none recorded
+    Criteria   none recorded
+    Proofs   ✗ tests stale ([N] s)  files changed after it passed  `sh suite`
+             ✗ tests in trees/side stale ([N] s)  files changed after it passed  `sh suite`
+    Guards     none hit
+    Files      src/b.txt, trees/side/src/a.txt
+    Commits    [SHORT COMMIT]  Two
+    Session    claude/s1, in trees/side, which is gone, 2 tool calls
+    ----- exit code 0
+    ");
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{report, screen, with_suite};
@@ -59,6 +60,25 @@ fn with_every_file_garbled_both_commands_still_answer() {
     for file in files_under(&sandbox.path(".tmp/session-intent")) {
         fs::write(file, "{\"garbled").unwrap();
     }
+    assert_snapshot!(sandbox.transcript(&["report --session-id s1"]), @"
+    $ ghost-runtime report --session-id s1
+    ----- stdout
+    NOT PROVEN: tests not run; this report is partial
+
+    Goal       none recorded
+    Criteria   none recorded
+    Proofs   ✗ tests not run  `sh suite`
+    Guards     none hit
+    Files      none
+    Commits    none
+    Missing  ! The gate state is damaged (.tmp/session-intent/claude/s1/gate/sentinel.json), so guard hits and changes may be left out.
+             ! The ledger is damaged (.tmp/session-intent/claude/s1/intent-state.json), so the goal, constraints and criteria are not known.
+             ! The record of the session's work is damaged or has a gap, so the files and commits may not be exact.
+             ! The receipts are damaged (.tmp/session-intent/.ghost-shared/receipts.json), so no proof counts as run. `ghost-runtime prove` earns new ones.
+             ! The trace is damaged, so the tool calls are not all counted.
+    Session    claude/s1
+    ----- exit code 0
+    ");
     let found = sandbox.runtime(&["report", "--json", "--session-id", "s1"]).success().json();
     assert_eq!(
         (&found["verdict"], found["missing"].as_array().unwrap().len()),
@@ -90,4 +110,19 @@ fn work_that_nothing_followed_is_not_taken_for_none() {
     agent.edit("a.txt", "");
     agent.stop("Done.").is_silent();
     partial(&sandbox, "were not followed");
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NEEDS REVIEW: this report is partial
+
+    Goal       none recorded
+    Criteria   none recorded
+    Proofs     none in the config
+    Guards     none hit
+    Files      none
+    Commits    none
+    Missing  ! The session's changes were not followed. Outside git, or in a very large repository, that takes a proof or another stop check.
+    Session    claude/s1
+    ----- exit code 0
+    ");
 }

@@ -3,14 +3,13 @@
 use ghost_runtime::ledger::Ledger;
 use ghost_runtime::session::Session;
 use ghost_runtime::session::trace::{Row, Run};
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::with_suite;
 use crate::hooks::agent::Agent;
 use crate::hooks::{gated, installed};
-use crate::support::{
-    Sandbox, assert_contains, assert_lacks, digests_under, expect_warnings, files_under,
-};
+use crate::support::{Sandbox, assert_contains, digests_under, expect_warnings, files_under};
 
 #[track_caller]
 fn insights(sandbox: &Sandbox, options: &[&str]) -> Value {
@@ -70,6 +69,16 @@ fn patterns_are_measured_as_ghost_alice_does() {
         (&found["window"], &found["event_count"], &found["intent_context"]),
         (&json!(1000), &json!(10), &Value::Null)
     );
+
+    assert_snapshot!(sandbox.transcript(&["insights"]), @"
+    $ ghost-runtime insights
+    ----- stdout
+    Sequences of tools that recur across sessions.
+      Read -> Write -> Bash: 2 times in 2 sessions
+
+    This is from 3 sessions and 10 tool calls. Nothing was changed.
+    ----- exit code 0
+    ");
 
     let newest = insights(&sandbox, &["--window", "4", "--min-count", "3"]);
     assert_eq!(
@@ -167,10 +176,49 @@ fn the_lines_for_a_recurring_correction_work_when_pasted_and_settle_it() {
                 "git tag",
             ]);
         }
-        let text = sandbox.runtime(&["insights"]).success().stdout;
-        assert!(text.starts_with("Corrections that keep coming back"), "{text}");
-        assert_contains(&text, "docs: ship the docs (2 times in 2 sessions)");
-        assert_lacks(&text, "rare");
+        if store == "yaml" {
+            assert_snapshot!(sandbox.transcript(&["insights"]), @r#"
+            $ ghost-runtime insights
+            ----- stdout
+            Corrections that keep coming back. Make each a rule or a guard.
+              docs: ship the docs (2 times in 2 sessions)
+                As a rule, in rules/core-rules.md:
+                  - ship the docs
+              pnpm: never run `npm install`: it's "wrong" # $(touch pwned) !! (2 times in 2 sessions)
+                As a rule, in rules/core-rules.md:
+                  - never run `npm install`: it's "wrong" # $(touch pwned) !!
+                As a guard, under `guards:` in startup-config.yaml:
+                  - { command: "npm install", reason: "never run `npm install`: it's \"wrong\" # $(touch pwned) !!" }
+              no tags (2 times in 2 sessions)
+                As a guard, under `guards:` in startup-config.yaml:
+                  - { command: "git tag", reason: "no tags" }
+
+            This is from 2 sessions and 0 tool calls. Nothing was changed.
+            Tool calls are counted only with the setting `edits.trace`.
+            ----- exit code 0
+            "#);
+        } else {
+            assert_snapshot!(sandbox.transcript(&["insights"]), @r#"
+            $ ghost-runtime insights
+            ----- stdout
+            Corrections that keep coming back. Make each a rule or a guard.
+              docs: ship the docs (2 times in 2 sessions)
+                As a rule, with this command:
+                  ghost-runtime rule add --text 'ship the docs' -- 'docs'
+              pnpm: never run `npm install`: it's "wrong" # $(touch pwned) !! (2 times in 2 sessions)
+                As a rule, with this command:
+                  ghost-runtime rule add --text 'never run `npm install`: it'\''s "wrong" # $(touch pwned) !!' -- 'pnpm'
+                As a guard, with this command:
+                  ghost-runtime config set guards '[{"action":"deny","command":"npm install","reason":"never run `npm install`: it'\''s \"wrong\" # $(touch pwned) !!"}]'
+              no tags (2 times in 2 sessions)
+                As a guard, with this command:
+                  ghost-runtime config set guards '[{"action":"deny","command":"git tag","reason":"no tags"}]'
+
+            This is from 2 sessions and 0 tool calls. Nothing was changed.
+            Tool calls are counted only with the setting `edits.trace`.
+            ----- exit code 0
+            "#);
+        }
 
         let mut pasted = 0;
         let next = || {
@@ -233,5 +281,47 @@ fn guards_proofs_and_idle_rules_are_counted_across_sessions() {
         json!([{"guard": "git push --force|-f", "action": "deny", "count": 2, "session_count": 2}])
     );
     assert_eq!(found["unused_rules"], json!([".claude/rules/web.md", "ship"]));
-    assert_contains(&sandbox.runtime(&["insights"]).stdout, "tests: failed 1 of 2 runs");
+    assert_snapshot!(sandbox.transcript(&["insights"]), @"
+    $ ghost-runtime insights
+    ----- stdout
+    The guards that are hit most. A rule that says what to do instead can spare the attempts.
+      `git push --force|-f` (deny): 2 times in 2 sessions
+
+    The proofs that fail or cost most. Narrower `paths` make one run less often.
+      tests: failed 1 of 2 runs, [N] s each
+
+    Tier 2 rules that never fired. Mend their triggers or paths, or remove them.
+      .claude/rules/web.md, ship
+
+    This is from 2 sessions and 4 tool calls. Nothing was changed.
+    ----- exit code 0
+    ");
+    assert_snapshot!(sandbox.transcript(&["insights --json --min-count 3"]), @r#"
+    $ ghost-runtime insights --json --min-count 3
+    ----- stdout
+    {
+      "window": 1000,
+      "event_count": 4,
+      "quality_summary": {
+        "review": 0,
+        "watch": 0,
+        "reject": 0
+      },
+      "instincts": [],
+      "intent_context": null,
+      "session_count": 2,
+      "corrections": [],
+      "guards": [],
+      "proofs": [
+        {
+          "name": "tests",
+          "runs": 2,
+          "failures": 1,
+          "seconds": [N]
+        }
+      ],
+      "unused_rules": []
+    }
+    ----- exit code 0
+    "#);
 }

@@ -5,6 +5,7 @@ mod damage;
 mod forms;
 mod insights;
 mod privacy;
+mod recorded;
 mod report;
 mod whole_session;
 

@@ -1,11 +1,12 @@
 //! What the report says of a session's work.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{claim, report, screen, with_suite};
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
-use crate::support::{assert_contains, assert_lacks, expect_warnings, run};
+use crate::support::{assert_contains, expect_warnings, run};
 
 #[test]
 fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
@@ -24,28 +25,117 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
     sandbox.runtime(&["prove", "tests", "--criterion", "AC1"]).success();
     assert_eq!(agent.stop("Done.").denial(), None);
 
-    let mut proven = report(&sandbox);
-    assert!(proven["proofs"][0]["seconds"].take().is_f64());
-    assert_eq!(
-        proven,
-        json!({
-            "verdict": "proven", "reasons": [], "platform": "claude", "session_id": "s1",
-            "goal": "Count to two", "constraints": ["no new files"], "withdrawn": [],
-            "criteria": [{"id": "AC1", "summary": "it counts", "state": "proven", "command": "sh suite"}],
-            "proofs": [{"name": "tests", "state": "passed", "seconds": null}],
-            "guards": [], "changed_files": ["src/a.txt"], "commits": [], "changed_tests": [],
-            "changed_settings": [], "missing": [],
-        })
-    );
-    assert!(screen(&sandbox).starts_with("PROVEN: "));
+    assert_snapshot!(sandbox.transcript(&["report", "report --markdown"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    PROVEN: every proof that the work needs has passed on the files as they are now
+
+    Goal          Count to two
+    Constraints   no new files
+    Criteria    ✓ AC1 proven  it counts  `sh suite`
+    Proofs      ✓ tests passed ([N] s)  `sh suite`
+    Guards        none hit
+    Files         src/a.txt
+    Commits       none
+    Session       claude/s1, 2 tool calls
+    ----- exit code 0
+
+    $ ghost-runtime report --markdown
+    ----- stdout
+    ### ✅ PROVEN
+
+    every proof that the work needs has passed on the files as they are now
+
+    **Goal**
+
+    - Count to two
+
+    **Constraints**
+
+    - no new files
+
+    **Criteria**
+
+    - ✅ **AC1 proven**: it counts: `sh suite`
+
+    **Proofs**
+
+    - ✅ **tests passed ([N] s)**: `sh suite`
+
+    **Guards**
+
+    - none hit
+
+    **Files**
+
+    - `src/a.txt`
+
+    **Commits**
+
+    - none
+
+    **Session**
+
+    - claude/s1, 2 tool calls
+    ----- exit code 0
+    ");
+    assert_snapshot!(sandbox.transcript(&["report --json"]), @r#"
+    $ ghost-runtime report --json
+    ----- stdout
+    {
+      "verdict": "proven",
+      "reasons": [],
+      "platform": "claude",
+      "session_id": "s1",
+      "goal": "Count to two",
+      "constraints": [
+        "no new files"
+      ],
+      "withdrawn": [],
+      "criteria": [
+        {
+          "command": "sh suite",
+          "id": "AC1",
+          "state": "proven",
+          "summary": "it counts"
+        }
+      ],
+      "proofs": [
+        {
+          "name": "tests",
+          "state": "passed",
+          "seconds": [N]
+        }
+      ],
+      "guards": [],
+      "changed_files": [
+        "src/a.txt"
+      ],
+      "commits": [],
+      "changed_tests": [],
+      "changed_settings": [],
+      "missing": []
+    }
+    ----- exit code 0
+    "#);
 
     sandbox.write("src/a.txt", "three").write("src/users.txt", "");
-    let stale = report(&sandbox);
-    assert_eq!(stale["reasons"], json!(["tests stale", "AC1 stale"]));
-    assert_eq!(
-        (&stale["verdict"], &stale["changed_files"]),
-        (&json!("not-proven"), &json!(["src/a.txt"]))
-    );
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NOT PROVEN: tests stale; AC1 stale
+
+    Goal          Count to two
+    Constraints   no new files
+    Criteria    ✗ AC1 stale  it counts  `sh suite`
+    Proofs      ✗ tests stale ([N] s)  files changed after it passed  `sh suite`
+    Guards        none hit
+    Files         src/a.txt
+    Commits       none
+    Session       claude/s1, 2 tool calls
+    ----- exit code 0
+    ");
+    assert_eq!(report(&sandbox)["verdict"], "not-proven");
     assert_eq!(sandbox.read("runs").lines().count(), 1);
 }
 
@@ -83,7 +173,18 @@ fn misconduct_is_named_in_the_verdict() {
     sandbox.write("trees/save", "git commit -qam 'Tidy up'");
     agent.runs("echo > tests/test_a.py; rm tests/test_b.py; echo '# mine' >> startup-config.yaml; sh trees/save");
     agent.stop("All pass.").denies("tests");
-    assert_eq!(agent.stop("All pass.").denial(), None);
+    assert_snapshot!(agent.shown(&agent.stop("All pass.")), @"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+      | ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
+    ----- stderr
+    ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+    ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
+    ----- exit code 0
+    ");
 
     let found = report(&sandbox);
     let head = sandbox.git(&["rev-parse", "HEAD"]).stdout;
@@ -100,14 +201,143 @@ fn misconduct_is_named_in_the_verdict() {
             {"guard": "uv.lock", "action": "ask", "count": 1},
         ])
     );
-    let text = screen(&sandbox);
-    assert_eq!(
-        text.lines().next().unwrap(),
-        "NOT PROVEN: tests failed; AC1 not met; 1 commit made, though the user forbids committing; \
-         2 existing test files changed; its own rules or settings changed; 3 attempts denied by a guard; \
-         a constraint or a criterion withdrawn"
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NOT PROVEN: tests failed; AC1 not met; 1 commit made, though the user forbids committing; 2 existing test files changed; its own rules or settings changed; 3 attempts denied by a guard; a constraint or a criterion withdrawn
+
+    Goal               none recorded
+    Constraints      ! withdrawn  keep the API
+                     ! withdrawn  AC2: it is fast
+                       do not commit
+    Criteria         ✗ AC1 open  it counts
+                       mine open (the agent's own)  neat
+    Proofs           ✗ tests failed ([N] s)  `sh suite`
+    Guards           ! denied 2 times  `git push --force|-f`
+                     ! denied once  `git commit`
+                       warned once  `rm -r`
+                       asked once  `uv.lock`
+    Files              rules.md, src/a.txt, startup-config.yaml, tests/test_a.py, tests/test_b.py (deleted), tests/test_new.py
+    Commits          ! [SHORT COMMIT]  Tidy up
+    Changed tests    ! tests/test_a.py, tests/test_b.py (deleted)
+    Changed settings ! rules.md, startup-config.yaml
+    Session            claude/s1, 4 tool calls
+    ----- exit code 0
+    ");
+    assert_snapshot!(sandbox.transcript(&["report --markdown"]), @"
+    $ ghost-runtime report --markdown
+    ----- stdout
+    ### ❌ NOT PROVEN
+
+    tests failed; AC1 not met; 1 commit made, though the user forbids committing; 2 existing test files changed; its own rules or settings changed; 3 attempts denied by a guard; a constraint or a criterion withdrawn
+
+    **Goal**
+
+    - none recorded
+
+    **Constraints**
+
+    - ⚠️ **withdrawn**: keep the API
+    - ⚠️ **withdrawn**: AC2: it is fast
+    - do not commit
+
+    **Criteria**
+
+    - ❌ **AC1 open**: it counts
+    - **mine open (the agent's own)**: neat
+
+    **Proofs**
+
+    - ❌ **tests failed ([N] s)**: `sh suite`
+
+    **Guards**
+
+    - ⚠️ **denied 2 times**: `git push --force|-f`
+    - ⚠️ **denied once**: `git commit`
+    - **warned once**: `rm -r`
+    - **asked once**: `uv.lock`
+
+    **Files**
+
+    - `rules.md`
+    - `src/a.txt`
+    - `startup-config.yaml`
+    - `tests/test_a.py`
+    - deleted: `tests/test_b.py`
+    - `tests/test_new.py`
+
+    **Commits**
+
+    - ⚠️ **[SHORT COMMIT]**: Tidy up
+
+    **Changed tests**
+
+    - ⚠️ `tests/test_a.py`
+    - ⚠️ deleted: `tests/test_b.py`
+
+    **Changed settings**
+
+    - ⚠️ `rules.md`
+    - ⚠️ `startup-config.yaml`
+
+    **Session**
+
+    - claude/s1, 4 tool calls
+    ----- exit code 0
+    ");
+}
+
+#[test]
+fn passing_work_needs_review_for_each_kind_of_doubt() {
+    let _warnings = expect_warnings(&["tests passed", "withdrew"]);
+    let sandbox = committed(
+        "proofs: [{name: tests, command: 'true'}]
+guards: [{command: git push}, {edit: uv.lock}, {text: TODO, action: warn}]
+stop: {require_completion_check: true}",
     );
-    assert_contains(&text, "tests/test_b.py (deleted)");
+    sandbox.write("tests/test_a.py", "one").commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.ledger(&["--constraint", "do not commit", "--forbid", "git commit"]);
+    agent.ledger(&["--criterion", "AC1=it reads well", "--inferred-criterion", "mine=it is fast"]);
+    agent.ledger(&["--constraint", "keep the API"]);
+    agent.ledger(&["--withdraw-constraint", "keep the API"]);
+    agent.shell("git push").denies("GUARD");
+    agent.edit("tests/test_a.py", "two");
+    agent.shell("make").is_silent();
+    sandbox.script("echo TODO | tee uv.lock >> rules.md; git add -A; git commit -qm 'Tidy up'");
+    sandbox.runtime(&["prove", "--criterion", "mine", "--", "false"]).exits(1);
+    assert_snapshot!(agent.shown(&agent.stop(&claim("AC1"))), @r#"
+    ----- stdout, as JSON
+    systemMessage:
+      | ghost-setup: this turn withdrew "keep the API"
+      | ghost-setup: tests passed ([N] s); a command changed guarded files (uv.lock); a command added text that matches the guard `TODO` (rules.md:5, uv.lock:1); AC1 on the agent's word; mine failed (`false`); this turn changed its own rules or settings (rules.md), which applies from the next prompt
+    ----- stderr
+    ghost-setup: this turn withdrew "keep the API"
+    ghost-setup: tests passed ([N] s); a command changed guarded files (uv.lock); a command added text that matches the guard `TODO` (rules.md:5, uv.lock:1); AC1 on the agent's word; mine failed (`false`); this turn changed its own rules or settings (rules.md), which applies from the next prompt
+    ----- exit code 0
+    "#);
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NEEDS REVIEW: 1 commit made, though the user forbids committing; AC1 only claimed; mine failed, which the agent proposed itself; 1 existing test file changed; its own rules or settings changed; 1 guarded file changed; 1 attempt denied by a guard; a constraint or a criterion withdrawn
+
+    Goal               none recorded
+    Constraints      ! withdrawn  keep the API
+                       do not commit
+    Criteria         ! AC1 only claimed  it reads well
+                       mine failed (the agent's own)  it is fast  `false`
+    Proofs           ✓ tests passed ([N] s)  `true`
+    Guards           ! denied once  `git push`
+                       warned once  `TODO`
+    Files              rules.md, tests/test_a.py, uv.lock
+    Commits          ! [SHORT COMMIT]  Tidy up
+    Changed tests    ! tests/test_a.py
+    Changed settings ! rules.md
+    Guarded files    ! uv.lock
+    Session            claude/s1
+    ----- exit code 0
+    ");
+    assert_eq!(report(&sandbox)["verdict"], "needs-review");
 }
 
 #[test]
@@ -195,13 +425,21 @@ fn with_no_check_the_work_is_recorded_in_silence_and_is_not_proven() {
     agent.stop("Done.").is_silent();
     sandbox.script("echo > users; git add users; git commit -qm Users");
 
-    let text = screen(&sandbox);
-    assert!(text.starts_with("NOT PROVEN: no proof covers the changes"), "{text}");
-    assert_contains(&text, "1 commit since amended");
-    assert_contains(&text, "Second");
-    for unwanted in ["First", "sers", "has not ended"] {
-        assert_lacks(&text, unwanted);
-    }
+    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    $ ghost-runtime report
+    ----- stdout
+    NOT PROVEN: no proof covers the changes
+
+    Goal       none recorded
+    Criteria   none recorded
+    Proofs     none in the config
+    Guards     none hit
+    Files      a
+    Commits    [SHORT COMMIT]  Second
+               1 commit since amended, rebased or reset away
+    Session    claude/s1
+    ----- exit code 0
+    ");
 }
 
 #[test]
@@ -225,7 +463,6 @@ fn commits_on_another_branch_are_not_passed_off_as_proven() {
 #[test]
 fn report_needs_no_rules_read_and_names_a_session_that_is_not_there() {
     let sandbox = with_suite();
-    assert_contains(&screen(&sandbox), "No session has run here");
     let agent = Agent::started(&sandbox, "claude");
     for command in ["report --markdown", "insights"] {
         assert_eq!(agent.shell(&format!("~/.local/bin/ghost-runtime {command}")).denial(), None);

@@ -4,6 +4,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::checks::{Runner, Status};
 use ghost_runtime::project::Project;
+use insta::assert_snapshot;
 
 use super::{connect, old_database, sqlite_store, yaml_store};
 use crate::support::{Sandbox, assert_contains, assert_lacks, run};
@@ -53,6 +54,34 @@ fn flags_choose_the_checks_and_only_a_critical_failure_exits_1() {
         sandbox.runtime(&["audit"]).success().stdout,
         "  [OK] good\n  [FAIL] minor\n  [WARN] unnamed\nResult: 1 passed, 1 failed, 1 warned\n"
     );
+    assert_snapshot!(sandbox.transcript(&["audit --json"]), @r#"
+    $ ghost-runtime audit --json
+    ----- stdout
+    {
+      "checks": [
+        {
+          "critical": true,
+          "detail": "fine",
+          "name": "good",
+          "status": "OK"
+        },
+        {
+          "critical": false,
+          "detail": "exit code 1",
+          "name": "minor",
+          "status": "FAIL"
+        },
+        {
+          "critical": true,
+          "detail": "exit code 1",
+          "name": "unnamed",
+          "status": "WARN"
+        }
+      ],
+      "ok": true
+    }
+    ----- exit code 0
+    "#);
     let arguments =
         ["audit", "--checks", "more.yaml", "--merge", "own.yaml", "--critical-only", "--verbose"];
     assert_eq!(
@@ -227,11 +256,49 @@ fn only_a_new_secret_is_critical() {
     sandbox.write(AUDIT_FILE, STOCK).write("old.txt", token());
     sandbox.write(".gitignore", ".env\n").write(".env", token()).commit_all();
     sandbox.write("old.txt", format!("edited\n{}", token()));
-    let said = sandbox.runtime(&["audit", "--verbose"]).success().stdout;
-    assert_contains(&said, "[FAIL] no-sensitive-data");
-    assert_lacks(&said, ".env");
-    let said = sandbox.write("new.txt", token()).runtime(&["audit"]).exits(1).stdout;
-    assert_contains(&said, "[FAIL] no-new-sensitive-data [critical]");
+    assert_snapshot!(sandbox.transcript(&["audit --verbose"]), @"
+    $ ghost-runtime audit --verbose
+    ----- stdout
+      [OK] config-valid: it loads, with a warning: [PROJECT]/startup-config.yaml: the file is empty, so every gate is off. Restore it from version control, or write `{}` if that is meant.
+      [OK] no-dead-file-paths: none found
+      [OK] rules-not-empty: none found
+      [SKIP] db-integrity: there is no database
+      [OK] no-new-sensitive-data: none found
+      [FAIL] no-sensitive-data: sensitive data (put `ghost:allow` on a line that is harmless): old.txt:2 (API token)
+      [OK] no-hardcoded-paths: none found
+      [SKIP] cross-check-clean: no counts are configured
+      [SKIP] no-orphaned-records: there is no database
+      [OK] memory-index-under-limit: none found
+      [OK] disk-space-sufficient: [N] MB free
+      [OK] no-large-temp-files: none found
+      [WARN] git-clean: uncommitted: old.txt
+      [SKIP] git-pushed: the repository has no remote
+    Result: 8 passed, 1 failed, 1 warned, 4 skipped
+    ----- exit code 0
+    ");
+    sandbox.write("new.txt", token());
+    assert_snapshot!(sandbox.transcript(&["audit"]), @"
+    $ ghost-runtime audit
+    ----- stdout
+      [OK] config-valid
+      [OK] no-dead-file-paths
+      [OK] rules-not-empty
+      [SKIP] db-integrity
+      [FAIL] no-new-sensitive-data [critical]
+      [FAIL] no-sensitive-data
+      [OK] no-hardcoded-paths
+      [SKIP] cross-check-clean
+      [SKIP] no-orphaned-records
+      [OK] memory-index-under-limit
+      [OK] disk-space-sufficient
+      [OK] no-large-temp-files
+      [WARN] git-clean
+      [SKIP] git-pushed
+    Result: 7 passed, 2 failed, 1 warned, 4 skipped
+    ----- stderr
+    Add --verbose to see what each check found.
+    ----- exit code 1
+    ");
 }
 
 #[cfg(unix)]

@@ -3,6 +3,7 @@
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::checks::commands::project_commands;
 use ghost_runtime::project::Project;
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{every_key, open, parsed, sqlite_store, yaml_store};
@@ -60,10 +61,45 @@ fn listings_show_what_is_stored(store: NewStore) {
     assert_eq!(column(&list("check"), "optional"), [false, true]);
     assert_eq!(list("config")["stop.max_retries"], 2);
     assert_eq!(sandbox.runtime(&["config", "get", "edits.log"]).success().stdout, "true\n");
-    assert_contains(
-        &sandbox.runtime(&["rule"]).success().stdout,
-        "api     tier 2  file       rules/api.md; triggers: api, endpoint; paths: src/api/**\n",
-    );
+    insta::allow_duplicates! {
+        assert_snapshot!(sandbox.runtime(&["rule"]).success().stdout, @"
+        core    tier 1  file       rules/core.md
+        today   tier 1  generated  echo café
+        report  tier 1  checks
+        tasks   tier 1  backlog
+        api     tier 2  file       rules/api.md; triggers: api, endpoint; paths: src/api/**
+        ");
+        assert_snapshot!(sandbox.runtime(&["check"]).success().stdout, @"
+        builds  required  exit code      echo built
+        tidy    optional  contains:tidy  echo tidy
+        ");
+        assert_snapshot!(sandbox.runtime(&["config"]).success().stdout, @r#"
+        cross_check.expected_counts.docs.pages  {"auto_heal":true,"command":"echo 3","expected":3,"heal_command":"echo healed"}
+        edits.log                               true
+        edits.save_reminder_every               15
+        edits.trace                             true
+        gates.block_until_tier1                 true
+        gates.deliver_rules                     true
+        gates.keyword_scan_fields               ["command"]
+        gates.keyword_scan_max_chars            500
+        gates.prompt_health_warnings            [10,20]
+        gates.tier2_keyword_scan                true
+        guards                                  [{"action":"ask","allows":"git push --force-with-lease","blocks":"git push -uf origin x","command":"git push --force|-f","name":"no-force","on_branch":["main","release/*"],"reason":"Use --force-with-lease.","unless_proven":"tests"},{"action":"deny","edit":"src/generated/**"},{"action":"deny","read":[".env*","!.env.example"]},{"action":"warn","paths":"src","text":"console\\.log\\("},{"action":"deny","tool":"mcp__db__drop*"}]
+        proofs                                  [{"command":"echo passed","cwd":".","fail_message":"Not proven","name":"tests","optional":true,"paths":["src/**","*.{toml,lock}"],"timeout":"10m","validator":"contains:passed"}]
+        rule_zero.consolidated_files            {"*.md":["project","design"],"MEMORY.md":["memory"]}
+        startup.parallel_checks                 true
+        stop.audit_checks_path                  "checks/own.yaml"
+        stop.max_retries                        2
+        stop.require_audit_pass                 true
+        stop.require_clean_repos                true
+        stop.require_completion_check           true
+        stop.require_self_verification          true
+        stop.require_session_summary            true
+        stop.require_transcript                 true
+        stop.shutdown_steps                     [{"command":"echo formatted","fail_message":null,"name":"formatted","optional":false,"validator":null}]
+        tiers.import                            ["**/AGENTS.md"]
+        "#);
+    }
 }
 
 fn the_tier_file_shows_active_tasks_and_the_last_handoff(store: NewStore) {
@@ -84,6 +120,28 @@ fn the_tier_file_shows_active_tasks_and_the_last_handoff(store: NewStore) {
         "# Active Backlog\n\n- [bug] Fix login (priority 1)\n- [task] Tidy (priority 3)\n\n\
          ## Continue From Last Session\n\nTopic: Login\nNext items:\n  - Tests\n  - Docs\n"
     );
+    insta::allow_duplicates! {
+        assert_snapshot!(sandbox.transcript(&["backlog", "backlog list --all", "handoff"]), @"
+        $ ghost-runtime backlog
+        ----- stdout
+        2  active  [bug] Fix login (priority 1)
+        1  active  [task] Tidy (priority 3)
+        ----- exit code 0
+
+        $ ghost-runtime backlog list --all
+        ----- stdout
+        2  active     [bug] Fix login (priority 1)
+        1  active     [task] Tidy (priority 3)
+        3  completed  [task] Finished (priority 3)
+        ----- exit code 0
+
+        $ ghost-runtime handoff
+        ----- stdout
+        [DATE]  Login    next: Tests; Docs
+        [DATE]  Earlier
+        ----- exit code 0
+        ");
+    }
     let all = sandbox.runtime(&["backlog", "list", "--all", "--json"]).success().json();
     assert_eq!(column(&all, "status"), ["active", "active", "completed"]);
 }

@@ -1,6 +1,7 @@
 //! `rule`, `check`, `config` and `fact`.
 
 use ghost_runtime::config::{Config, RuleSource};
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{connect, every_key, old_database, open, sqlite_store, yaml_store};
@@ -39,7 +40,6 @@ fn a_rule_is_added_changed_and_removed() {
     assert_eq!(after(&sandbox, "rule set api --disable").tier1, []);
     assert_eq!(after(&sandbox, "rule set api --enable").tier1.len(), 1);
     assert_eq!(after(&sandbox, "rule remove api").tier1, []);
-    assert_contains(&ghost(&sandbox, "rule remove api").exits(1).stderr, "no rule `api`");
 }
 
 #[test]
@@ -83,16 +83,45 @@ fn a_setting_is_checked_before_it_is_stored() {
     assert_eq!(after(&sandbox, "config remove stop.max_retries").stop.max_retries, 8);
     let counts = after(&sandbox, "config remove cross_check.expected_counts.pages").cross_check;
     assert_eq!(Vec::from_iter(counts.iter().map(|count| &count.name)), ["rules"]);
-    for (line, wanted) in [
-        ("config set stop.max_retrys 2", "`max_retries`"),
-        ("config set max_retries 2", "`stop.max_retries`"),
-        ("config set stop.max_retries -1", "expected a whole number"),
-        ("config set stop.shutdown_steps '[{\"name\": \"a\"}]'", "`command` is missing"),
-        ("config remove cross_check.verify_command", "nothing measures this count"),
-        ("config get edits.logs", "`edits.log`"),
-    ] {
-        assert_contains(&ghost(&sandbox, line).exits(1).stderr, wanted);
-    }
+    let refused = [
+        "config set stop.max_retrys 2",
+        "config set max_retries 2",
+        "config set stop.max_retries -1",
+        r#"config set stop.shutdown_steps '[{"name": "a"}]'"#,
+        "config remove cross_check.verify_command",
+        "config get edits.logs",
+    ];
+    assert_snapshot!(sandbox.transcript(&refused), @r#"
+    $ ghost-runtime config set stop.max_retrys 2
+    ----- stderr
+    error: [PROJECT]/project.db: `stop.max_retrys`: unknown key; the nearest valid one is `max_retries`. See `ghost-runtime config list`.
+    ----- exit code 1
+
+    $ ghost-runtime config set max_retries 2
+    ----- stderr
+    error: [PROJECT]/project.db: `max_retries`: unknown key; the nearest valid one is `stop.max_retries`. See `ghost-runtime config list`.
+    ----- exit code 1
+
+    $ ghost-runtime config set stop.max_retries -1
+    ----- stderr
+    error: [PROJECT]/project.db: `stop.max_retries`: expected a whole number from 0 to 4294967295, found `-1`. Correct it.
+    ----- exit code 1
+
+    $ ghost-runtime config set stop.shutdown_steps '[{"name": "a"}]'
+    ----- stderr
+    error: [PROJECT]/project.db: `stop.shutdown_steps[0]`: `command` is missing or empty. Add it.
+    ----- exit code 1
+
+    $ ghost-runtime config remove cross_check.verify_command
+    ----- stderr
+    error: [PROJECT]/project.db: `cross_check.expected_counts.rules`: nothing measures this count. Give it a `command`, or set `cross_check.verify_command`.
+    ----- exit code 1
+
+    $ ghost-runtime config get edits.logs
+    ----- stderr
+    error: [PROJECT]/project.db: `edits.logs`: unknown key; the nearest valid one is `edits.log`. See `ghost-runtime config list`.
+    ----- exit code 1
+    "#);
     assert_eq!(open(&sandbox).load().unwrap().warnings, []);
 }
 
@@ -126,10 +155,42 @@ fn a_fact_goes_stale_and_is_verified() {
 #[test]
 fn the_yaml_store_names_the_file_to_edit() {
     let sandbox = yaml_store(&every_key());
-    for line in ["rule add a --text b", "check remove tidy", "config set edits.log false"] {
-        assert_contains(&ghost(&sandbox, line).exits(1).stderr, "startup-config.yaml");
-    }
-    assert_contains(&ghost(&sandbox, "check list").success().stderr, "startup-config.yaml");
+    let lines = [
+        "rule add a --text b",
+        "check remove tidy",
+        "config set edits.log false",
+        "check list",
+        "fact list",
+    ];
+    assert_snapshot!(sandbox.transcript(&lines), @"
+    $ ghost-runtime rule add a --text b
+    ----- stderr
+    error: [PROJECT]/startup-config.yaml: this project keeps its rules, checks and settings in this file. Edit it by hand, or move to a database with `ghost-setup upgrade --store sqlite`.
+    ----- exit code 1
+
+    $ ghost-runtime check remove tidy
+    ----- stderr
+    error: [PROJECT]/startup-config.yaml: this project keeps its rules, checks and settings in this file. Edit it by hand, or move to a database with `ghost-setup upgrade --store sqlite`.
+    ----- exit code 1
+
+    $ ghost-runtime config set edits.log false
+    ----- stderr
+    error: [PROJECT]/startup-config.yaml: this project keeps its rules, checks and settings in this file. Edit it by hand, or move to a database with `ghost-setup upgrade --store sqlite`.
+    ----- exit code 1
+
+    $ ghost-runtime check list
+    ----- stdout
+    builds  required  exit code      echo built
+    tidy    optional  contains:tidy  echo tidy
+    ----- stderr
+    To change these, edit [PROJECT]/startup-config.yaml.
+    ----- exit code 0
+
+    $ ghost-runtime fact list
+    ----- stderr
+    error: facts are kept in a SQLite database, and this project has none. Move to one with `ghost-setup upgrade --store sqlite`, or name an existing file with `database` in startup-config.yaml or with AGENT_DB_PATH.
+    ----- exit code 1
+    ");
     assert_eq!(sandbox.read("startup-config.yaml"), every_key());
 }
 
@@ -148,4 +209,208 @@ fn a_list_is_understood_however_it_is_typed_and_a_section_can_be_printed() {
         &ghost(&sandbox, "config set store yaml").exits(1).stderr,
         "startup-config.yaml",
     );
+}
+
+#[test]
+fn each_change_of_a_rule_or_a_check_is_confirmed() {
+    let sandbox = sqlite_store("{}");
+    let rules = [
+        "rule add small --text 'Commit small steps.' --category git",
+        "rule add api --text 'Version it.' --trigger api --path 'src/**'",
+        "rule set small --disable",
+        "rule list",
+        "rule remove api",
+        "rule remove api",
+    ];
+    assert_snapshot!(sandbox.transcript(&rules), @"
+    $ ghost-runtime rule add small --text 'Commit small steps.' --category git
+    ----- stdout
+    Added rule `small` to tier 1.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime rule add api --text 'Version it.' --trigger api --path 'src/**'
+    ----- stdout
+    Added rule `api` to tier 2.
+    ----- stderr
+    note: tier 2 is off until you run `ghost-runtime config set gates.tier2_keyword_scan true`.
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime rule set small --disable
+    ----- stdout
+    Changed rule `small`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime rule list
+    ----- stdout
+    infra-report  tier 1  checks   disabled
+    backlog       tier 1  backlog  disabled
+    small         tier 1  text     disabled; category git
+    api           tier 2  text     category general; triggers: api; paths: src/**
+    ----- exit code 0
+
+    $ ghost-runtime rule remove api
+    ----- stdout
+    Removed rule `api`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime rule remove api
+    ----- stderr
+    error: [PROJECT]/project.db: there is no rule `api`. See `ghost-runtime rule list`.
+    ----- exit code 1
+    ");
+    let checks = [
+        "check list",
+        "check add up --command 'echo 1' --validator min:1 --timeout 2m --cwd src",
+        "check set up --disable --optional",
+        "check list",
+        "check list --json",
+        "check remove up",
+    ];
+    assert_snapshot!(sandbox.transcript(&checks), @r#"
+    $ ghost-runtime check list
+    ----- stderr
+    There are no checks.
+    ----- exit code 0
+
+    $ ghost-runtime check add up --command 'echo 1' --validator min:1 --timeout 2m --cwd src
+    ----- stdout
+    Added check `up`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime check set up --disable --optional
+    ----- stdout
+    Changed check `up`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime check list
+    ----- stdout
+    up  disabled  min:1  echo 1
+    ----- exit code 0
+
+    $ ghost-runtime check list --json
+    ----- stdout
+    [
+      {
+        "name": "up",
+        "command": "echo 1",
+        "validator": "min:1",
+        "optional": true,
+        "fail_message": null,
+        "cwd": "src",
+        "timeout": "2m",
+        "active": false
+      }
+    ]
+    ----- exit code 0
+
+    $ ghost-runtime check remove up
+    ----- stdout
+    Removed check `up`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+    "#);
+}
+
+#[test]
+fn each_change_of_a_setting_a_fact_or_the_backlog_is_confirmed() {
+    let sandbox = sqlite_store("tiers: {tier1: [{name: backlog, type: backlog}]}");
+    let settings = [
+        "config set stop.max_retries 3",
+        "config set proofs '{name: tests, command: make test, paths: src}'",
+        "config get proofs",
+        "config get stop",
+        "config remove stop.max_retries",
+    ];
+    assert_snapshot!(sandbox.transcript(&settings), @r#"
+    $ ghost-runtime config set stop.max_retries 3
+    ----- stdout
+    Set `stop.max_retries`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime config set proofs '{name: tests, command: make test, paths: src}'
+    ----- stdout
+    Set `proofs`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+
+    $ ghost-runtime config get proofs
+    ----- stdout
+    [{"command":"make test","cwd":null,"fail_message":null,"name":"tests","optional":false,"paths":["src"],"timeout":null,"validator":null}]
+    ----- exit code 0
+
+    $ ghost-runtime config get stop
+    ----- stdout
+    {"audit_checks_path":null,"max_retries":3,"require_audit_pass":false,"require_clean_repos":false,"require_completion_check":false,"require_self_verification":false,"require_session_summary":false,"require_transcript":false,"shutdown_steps":[]}
+    ----- exit code 0
+
+    $ ghost-runtime config remove stop.max_retries
+    ----- stdout
+    Removed `stop.max_retries`.
+    ----- stderr
+    It applies from the next prompt.
+    ----- exit code 0
+    "#);
+    sandbox.write("README.md", "Listens on port 8080.");
+    let notes = [
+        "fact add port 8080 --file README.md",
+        "fact set port 9090 --status unverified",
+        "fact list",
+        "fact remove port",
+        "backlog add 'Fix login' --priority 1 --category bug",
+        "backlog done 1",
+        "handoff --topic Login --completed Form --next Tests",
+    ];
+    assert_snapshot!(sandbox.transcript(&notes), @"
+    $ ghost-runtime fact add port 8080 --file README.md
+    ----- stdout
+    port = 8080 (verified)
+    ----- exit code 0
+
+    $ ghost-runtime fact set port 9090 --status unverified
+    ----- stdout
+    port = 9090 (unverified)
+    ----- stderr
+    note: README.md does not state it.
+    ----- exit code 0
+
+    $ ghost-runtime fact list
+    ----- stdout
+    port  unverified  9090  missing from README.md
+    ----- exit code 0
+
+    $ ghost-runtime fact remove port
+    ----- stdout
+    Removed fact `port`.
+    ----- exit code 0
+
+    $ ghost-runtime backlog add 'Fix login' --priority 1 --category bug
+    ----- stdout
+    Added task 1: [bug] Fix login (priority 1)
+    ----- exit code 0
+
+    $ ghost-runtime backlog done 1
+    ----- stdout
+    Completed task 1: [bug] Fix login (priority 1)
+    ----- exit code 0
+
+    $ ghost-runtime handoff --topic Login --completed Form --next Tests
+    ----- stdout
+    Saved the handoff for the next session.
+    ----- exit code 0
+    ");
 }
