@@ -9,7 +9,7 @@ use super::guard::Guard;
 use super::timeout::Timeout;
 use crate::base::text;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Config {
     pub parallel_checks: bool,
     /// The rules that are read at every start. Rule names are unique across both tiers.
@@ -34,7 +34,7 @@ pub struct Config {
 impl Config {
     /// It changes with any setting or rule, and not with a comment or a task.
     pub fn digest(&self) -> String {
-        text::short_digest(format!("{self:?}"))
+        text::short_digest(serde_json::json!(self).to_string())
     }
 
     /// All rules: those of tier 1, then those of tier 2.
@@ -43,14 +43,14 @@ impl Config {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Rule {
     pub name: String,
     pub description: String,
     pub source: RuleSource,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub enum RuleSource {
     /// A path as configured, relative to the project's root.
     File(String),
@@ -64,7 +64,7 @@ pub enum RuleSource {
     Text(String),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct TriggeredRule {
     pub rule: Rule,
     pub triggers: Vec<String>,

@@ -59,7 +59,13 @@ pub struct Tie {
 
 impl fmt::Display for CriterionState {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
+        formatter.write_str(match self {
+            Self::Proven => "proven",
+            Self::Stale => "stale",
+            Self::Failed => "failed",
+            Self::Attested => "attested",
+            Self::Open => "open",
+        })
     }
 }
 

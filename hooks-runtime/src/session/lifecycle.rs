@@ -162,7 +162,13 @@ fn signs(
 
 /// Identifies a start among the events that can reach us twice.
 fn key(reason: StartReason) -> String {
-    format!("{reason:?}")
+    let key = match reason {
+        StartReason::New => "new",
+        StartReason::Resume => "resume",
+        StartReason::Clear => "clear",
+        StartReason::Compact => "compact",
+    };
+    key.to_owned()
 }
 
 /// Starts a session that has no usable manifest or state.

@@ -72,7 +72,7 @@ impl ProtectedFiles<'_> {
     }
 
     fn fingerprint(&self) -> String {
-        text::sha256_hex(format!("{:?}", self.survey().0))
+        text::sha256_hex(serde_json::json!(self.survey().0).to_string())
     }
 
     pub fn mark_verified(&self) -> Result<()> {

@@ -86,7 +86,7 @@ fn snapshot_name(session: &LockedSession<'_>, call: &ToolCall<'_>) -> String {
         call.field("cwd"),
         origin.call_id.or(origin.working_dir),
     );
-    format!("{}{}", runs::PREFIX, text::short_digest(format!("{run:?}")))
+    format!("{}{}", runs::PREFIX, text::short_digest(serde_json::json!(run).to_string()))
 }
 
 /// The proof that the call runs, unchanged and in the right folder, and the checkout in which it does.
