@@ -6,7 +6,7 @@ use ghost_runtime::base::problem::Problem;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::base::{conflict, files};
 use ghost_runtime::checks::commands::project_commands;
-use ghost_runtime::checks::proofs::Prover;
+use ghost_runtime::checks::proofs;
 use ghost_runtime::checks::{Runner, Validator, audit};
 use ghost_runtime::config::{Config, Proof, Rule, RuleSource};
 use ghost_runtime::project::approvals::Approvals;
@@ -67,7 +67,7 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
             check.fail(message, "Correct its `cwd`.");
         }
     }
-    for problem in Prover::new(&runner).unused_paths(&Vec::from_iter(&config.proofs)) {
+    for problem in proofs::unused_paths(&runner.worktree, &Vec::from_iter(&config.proofs)) {
         check.problem(Status::Warn, problem);
     }
     for outdated in adopt::outdated(install.environment, &install.project, config) {

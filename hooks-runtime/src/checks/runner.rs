@@ -11,6 +11,7 @@ use crate::base::process::{self, Finished, RunFailure};
 use crate::base::text;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
+use crate::project::worktree::Worktree;
 
 /// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
@@ -29,8 +30,8 @@ pub fn switches_off(value: &str) -> bool {
 
 #[derive(Debug)]
 pub struct Runner<'a> {
-    pub environment: &'a Environment,
-    pub project: &'a Project,
+    /// Where the commands run.
+    pub worktree: Worktree<'a>,
     needs_approval: bool,
     deadline: Option<Instant>,
     commands_run: AtomicUsize,
@@ -48,7 +49,12 @@ pub fn with_folder(command: &str, cwd: Option<&str>) -> String {
 impl<'a> Runner<'a> {
     /// A runner for a person or an agent at a shell. Only each command's own time limit applies.
     pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
-        Self { environment, project, needs_approval: false, deadline: None, commands_run: 0.into() }
+        Self {
+            worktree: Worktree::new(environment, project),
+            needs_approval: false,
+            deadline: None,
+            commands_run: 0.into(),
+        }
     }
 
     pub fn for_hook(
@@ -65,7 +71,11 @@ impl<'a> Runner<'a> {
 
     /// A runner for another checkout, which shares this one's time.
     pub fn moved_to(&self, project: &'a Project) -> Self {
-        Self { project, commands_run: 0.into(), ..*self }
+        Self {
+            worktree: Worktree::new(self.worktree.environment, project),
+            commands_run: 0.into(),
+            ..*self
+        }
     }
 
     /// While this number stays the same, no command of ours has changed a file.
@@ -79,7 +89,9 @@ impl<'a> Runner<'a> {
 
     /// The folder that a check's `cwd` names.
     pub fn folder(&self, cwd: Option<&str>) -> PathBuf {
-        self.environment.resolve(&self.project.root, cwd.unwrap_or_default().trim())
+        self.worktree
+            .environment
+            .resolve(&self.worktree.project.root, cwd.unwrap_or_default().trim())
     }
 
     /// Says why the command would not be started, if it takes longer than `expected`.
@@ -90,7 +102,9 @@ impl<'a> Runner<'a> {
         expected: Duration,
     ) -> Result<(), RunFailure> {
         let text = with_folder(command, cwd);
-        if self.needs_approval && !Approvals::load(self.environment, self.project).allows(&text) {
+        if self.needs_approval
+            && !Approvals::load(self.worktree.environment, self.worktree.project).allows(&text)
+        {
             Err(RunFailure::NotApproved)
         } else if self.running().contains(&self.digest(command, cwd)) {
             Err(RunFailure::AlreadyRunning)
@@ -102,7 +116,7 @@ impl<'a> Runner<'a> {
     }
 
     fn running(&self) -> &str {
-        self.environment.get(RUNNING_VARIABLE).unwrap_or_default()
+        self.worktree.environment.get(RUNNING_VARIABLE).unwrap_or_default()
     }
 
     fn digest(&self, command: &str, cwd: Option<&str>) -> String {
@@ -142,11 +156,11 @@ impl<'a> Runner<'a> {
             );
             return Err(RunFailure::CannotRun(cause));
         }
-        let mut shell = shell::running(self.environment, command, judging)?;
+        let mut shell = shell::running(self.worktree.environment, command, judging)?;
         shell
             .current_dir(folder)
             .env_clear()
-            .envs(self.environment.variables.iter().cloned())
+            .envs(self.worktree.environment.variables.iter().cloned())
             // A command that starts an agent, or calls `ghost-runtime verify`, must not run again.
             .env(SWITCH_VARIABLE, OFF)
             .env(RUNNING_VARIABLE, format!("{running}{digest} "))
@@ -155,6 +169,7 @@ impl<'a> Runner<'a> {
         self.commands_run.fetch_add(1, Ordering::Relaxed);
         let allowed = time_limit.min(self.time_left());
         let ran = process::run_watched(shell, allowed, transcript.group(), transcript.listener());
+        self.worktree.forget();
         let finished = ran.map_err(|failure| match failure {
             RunFailure::TimedOut(_) if allowed < time_limit => OUT_OF_TIME,
             failure => failure,

@@ -11,7 +11,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::{self, RunFailure};
 use crate::base::text::printable;
 use crate::base::{clock, files, output, text};
-use crate::checks::proofs::{Outcome, Prover, Reuse, definition};
+use crate::checks::proofs::{Outcome, Prover, Reuse, definition, unused_paths};
 use crate::checks::{Echo, Runner, with_folder};
 use crate::config::Proof;
 use crate::ledger::{Criterion, Ledger, Tie};
@@ -75,7 +75,7 @@ impl ProveCommand {
         process::let_children_clean_up_on_ctrl_c();
         let echo = if self.json { Echo::ToStandardError } else { Echo::On };
         let mut prover = Prover::new(&runner).with_echo(echo);
-        output::warnings(&prover.unused_paths(&proofs));
+        output::warnings(&unused_paths(&runner.worktree, &proofs));
         let outcomes =
             prover.prove_all(&proofs, if self.force { Reuse::Nothing } else { Reuse::Passes });
         let results = Vec::from_iter(proofs.into_iter().zip(outcomes));
@@ -140,12 +140,12 @@ impl ProveCommand {
         if command.is_empty() {
             return Err(Problem::new("the command after `--` is empty", "Say what to run."));
         }
-        let here = files::canonical(&runner.environment.working_dir);
+        let here = files::canonical(&runner.worktree.environment.working_dir);
         let is_same = |proof: &&Proof| {
             proof.command.trim() == command
                 && files::canonical(&runner.folder(proof.cwd.as_deref())) == here
         };
-        let cwd = Some(runner.project.display(&here)).filter(|folder| !folder.is_empty());
+        let cwd = Some(runner.worktree.project.display(&here)).filter(|folder| !folder.is_empty());
         let own = || Proof {
             name: "the command".to_owned(),
             command: command.clone(),
@@ -171,7 +171,7 @@ fn tie(
         proof: declared.contains(proof).then(|| proof.name.clone()),
         command: redacted(proof),
         definition: definition(proof),
-        checkout: prover.runner.project.root.clone(),
+        checkout: prover.runner.worktree.project.root.clone(),
         tied_at: clock::micros_now(),
     }));
     let have_passed = results.iter().all(|(_, outcome)| matches!(outcome, Outcome::Passed { .. }));
@@ -179,7 +179,7 @@ fn tie(
         .iter()
         .try_for_each(|it| ledger.tie(it, &ties, have_passed))
         .map_err(mention_sandbox)?;
-    let mut judged = ledger.judged_criteria(prover)?;
+    let mut judged = ledger.judged_criteria(&prover.runner.worktree)?;
     judged.retain(|now| criteria.iter().any(|it| it.id == now.id));
     Ok(judged)
 }

@@ -10,12 +10,14 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
-use crate::checks::proofs::{Prover, Standing, definition};
-use crate::checks::{CheckResult, Runner};
+use crate::checks::CheckResult;
+use crate::checks::proofs;
+use crate::checks::proofs::{Standing, definition};
 use crate::config::Proof;
 use crate::gates::rules::unread;
 use crate::ledger::{Block, Overview};
 use crate::project::Project;
+use crate::project::worktree::Worktree;
 use crate::session::log::Entry;
 use crate::session::manifest::RuleFile;
 use crate::session::state::State;
@@ -96,12 +98,11 @@ impl StatusCommand {
             (None, true, true) => Gate::Locked,
         };
         let project = Project::here(environment);
-        let runner = Runner::new(environment, &project);
-        let mut prover = Prover::new(&runner);
+        let worktree = &Worktree::new(environment, &project);
         let loaded = store::open(environment, &project).and_then(|store| store.load());
         let proofs = loaded.map_or(manifest.proofs, |loaded| loaded.config.proofs).into_iter();
         let standing = |proof: Proof| NamedStanding {
-            standing: prover.standing(&definition(&proof)),
+            standing: proofs::standing(worktree, &definition(&proof)),
             name: proof.name,
         };
         let status = Status {
@@ -114,7 +115,7 @@ impl StatusCommand {
             checks: manifest.checks,
             warnings: manifest.warnings,
             prompt_count: state.context.prompt_count,
-            intent: session.ledger.overview(&session.ledger.judged_criteria(&mut prover)?)?,
+            intent: session.ledger.overview(&session.ledger.judged_criteria(worktree)?)?,
         };
         output::report(&status, self.json);
         Ok(ExitCode::SUCCESS)

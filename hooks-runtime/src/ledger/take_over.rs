@@ -6,7 +6,7 @@ use super::state::{Object, object};
 use super::{Criterion, FORBIDDEN_KEY, Ledger};
 use crate::base::problem::{Problem, Result};
 use crate::base::text::{self, printable, shortened};
-use crate::checks::proofs::Prover;
+use crate::project::worktree::Worktree;
 
 const GOAL_CHARS: usize = 200;
 const SUMMARY_CHARS: usize = 80;
@@ -37,7 +37,7 @@ impl Ledger {
 
     /// The fields of a delta that brings over what is still in force in the session `named`. Corrections
     /// stay behind, or they would count as having recurred.
-    pub fn inheritance_from(&self, named: &str, prover: &mut Prover<'_>) -> Result<Object> {
+    pub fn inheritance_from(&self, named: &str, worktree: &Worktree<'_>) -> Result<Object> {
         let (platform, session) = named.split_once('/').unwrap_or((&self.platform, named));
         let earlier = Self::new(&self.root, platform, session);
         if !earlier.exists() || earlier == *self {
@@ -71,7 +71,7 @@ impl Ledger {
                 "source": source.map(|it| &it["source"]), "admitted": criterion.admitted,
             })
         };
-        let unmet = earlier.judged_criteria(prover)?.into_iter().filter(|it| !it.holds());
+        let unmet = earlier.judged_criteria(worktree)?.into_iter().filter(|it| !it.holds());
         fields.extend(object(json!({
             FORBIDDEN_KEY: Value::from_iter(state.standing_prohibitions().cloned()),
             "decisions": Value::from_iter(state.active_decisions().cloned()),

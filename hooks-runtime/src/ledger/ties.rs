@@ -7,15 +7,17 @@ use super::state::entry_with_id;
 use super::{EVENTS_FILE, Ledger, ids, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
-use crate::checks::proofs::{ProofState, Prover};
+use crate::checks::proofs;
+use crate::checks::proofs::ProofState;
 use crate::project::Project;
+use crate::project::worktree::Worktree;
 
 impl Ledger {
     /// The criteria, each in the state that the receipts and the present files give it.
-    pub fn judged_criteria(&self, prover: &mut Prover<'_>) -> Result<Vec<Criterion>> {
+    pub fn judged_criteria(&self, worktree: &Worktree<'_>) -> Result<Vec<Criterion>> {
         let mut criteria = self.criteria()?;
         for criterion in criteria.iter_mut().filter(|it| !it.ties.is_empty()) {
-            let states = Vec::from_iter(criterion.ties.iter().map(|tie| state_of(tie, prover)));
+            let states = Vec::from_iter(criterion.ties.iter().map(|tie| state_of(tie, worktree)));
             criterion.state = if states.contains(&ProofState::Failed) {
                 CriterionState::Failed
             } else if states.iter().all(|state| *state == ProofState::Passed) {
@@ -65,10 +67,10 @@ impl Ledger {
 }
 
 /// A tie is judged in the checkout where it was made, for as long as that exists.
-fn state_of(tie: &Tie, prover: &mut Prover<'_>) -> ProofState {
-    if tie.checkout == prover.runner.project.root || !tie.checkout.is_dir() {
-        return prover.standing(&tie.definition).state;
+fn state_of(tie: &Tie, worktree: &Worktree<'_>) -> ProofState {
+    if tie.checkout == worktree.project.root || !tie.checkout.is_dir() {
+        return proofs::standing(worktree, &tie.definition).state;
     }
     let project = Project::at(&tie.checkout);
-    Prover::new(&prover.runner.moved_to(&project)).standing(&tie.definition).state
+    proofs::standing(&Worktree::new(worktree.environment, &project), &tie.definition).state
 }

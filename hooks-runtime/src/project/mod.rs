@@ -7,6 +7,7 @@ pub mod manifests;
 pub mod personal;
 pub mod sessions;
 pub mod snapshot;
+pub mod worktree;
 
 use std::path::{Path, PathBuf};
 

@@ -6,12 +6,15 @@ use super::commits::Commits;
 use super::model::{ProofResult, Report};
 use super::whole_diff::WholeDiff;
 use crate::base::files;
-use crate::checks::proofs::{Prover, Receipts, ReceiptsFault, Scope, definition};
+use crate::checks::Runner;
+use crate::checks::proofs;
+use crate::checks::proofs::{Receipts, ReceiptsFault, Scope, definition};
 use crate::checks::with_folder;
 use crate::config::Config;
 use crate::config::guard::{Action, Guard, Matcher};
 use crate::matching::{secrets, testing};
 use crate::project::snapshot::{Snapshot, Tracking, UNKNOWN_CONTENT};
+use crate::project::worktree::Worktree;
 use crate::session::turn::record::Work;
 
 #[derive(Debug, Clone, Copy)]
@@ -27,7 +30,7 @@ pub struct Checkout<'a> {
     pub forbidden: &'a [Guard],
     /// The checkout's folder and a `/`, if the report is about several.
     pub prefix: &'a str,
-    /// The worktree was removed, so the prover looks at another checkout.
+    /// The worktree was removed, so the worktree looks at another checkout.
     pub is_gone: bool,
     /// Any file may have been changed without being in the record.
     pub has_gap: bool,
@@ -36,8 +39,8 @@ pub struct Checkout<'a> {
 }
 
 impl Checkout<'_> {
-    pub fn add_to(&self, report: &mut Report, prover: &mut Prover<'_>) {
-        let now = prover
+    pub fn add_to(&self, report: &mut Report, worktree: &Worktree<'_>) {
+        let now = worktree
             .snapshot()
             .map_err(|problem| {
                 report.missing.push(format!("The files are not known: {}.", problem.cause))
@@ -46,11 +49,16 @@ impl Checkout<'_> {
         let mut changes = self.changes_in(now.as_deref().filter(|_| !self.is_gone));
         if !self.is_gone && (!changes.is_empty() || !self.work.commits.is_empty()) {
             let changes = self.work.as_one_turn(changes.keys().cloned().collect());
-            WholeDiff { runner: prover.runner, config: self.config, changes }.add_to(report);
+            WholeDiff {
+                runner: &Runner::new(worktree.environment, worktree.project),
+                config: self.config,
+                changes,
+            }
+            .add_to(report);
         }
-        self.add_commits(report, prover, &mut changes);
+        self.add_commits(report, worktree, &mut changes);
         self.add_files(report, &changes);
-        self.add_proofs(report, prover, &now.unwrap_or_default(), &changes);
+        self.add_proofs(report, worktree, &now.unwrap_or_default(), &changes);
     }
 
     /// A file that is again as the session found it has not been changed.
@@ -75,10 +83,10 @@ impl Checkout<'_> {
     fn add_commits(
         &self,
         report: &mut Report,
-        prover: &Prover<'_>,
+        worktree: &Worktree<'_>,
         changes: &mut BTreeMap<String, FileChange>,
     ) {
-        let commits = match Commits::look_up(prover.runner, &self.work.commits) {
+        let commits = match Commits::look_up(worktree, &self.work.commits) {
             Ok(commits) => commits,
             Err(failure) => {
                 return report
@@ -132,11 +140,11 @@ impl Checkout<'_> {
     fn add_proofs(
         &self,
         report: &mut Report,
-        prover: &mut Prover<'_>,
+        worktree: &Worktree<'_>,
         now: &Snapshot,
         changes: &BTreeMap<String, FileChange>,
     ) {
-        let project = prover.runner.project;
+        let project = worktree.project;
         let fault = match Receipts::fault(project) {
             Some(ReceiptsFault::Damaged) => Some("damaged"),
             Some(ReceiptsFault::Absent) if self.expects_receipts => Some("missing"),
@@ -147,8 +155,10 @@ impl Checkout<'_> {
             format!("The receipts are {fault} ({}{path}), so no proof counts as run. `ghost-runtime prove` earns new ones.", self.prefix)
         }));
         let changed = Vec::from_iter(changes.keys().cloned());
+        let all_missed = proofs::missed_dependencies(worktree, &self.config.proofs, &changed);
         for proof in &self.config.proofs {
-            let missed = prover.missed_dependency(proof, &changed);
+            let missed =
+                all_missed.iter().find(|(other, _)| *other == proof).map(|(_, package)| package);
             report.missing.extend(missed.iter().map(|missed| {
                 format!("The `paths` of {} miss {missed}, which it depends on, so its receipt may be out of date.", proof.name)
             }));
@@ -160,7 +170,7 @@ impl Checkout<'_> {
                 .unwrap_or_default();
             report.proofs.push(ProofResult {
                 name: format!("{}{place}", proof.name),
-                standing: prover.standing(&definition(proof)),
+                standing: proofs::standing(worktree, &definition(proof)),
                 command: secrets::redact(
                     &with_folder(&proof.command, proof.cwd.as_deref()),
                     &mut BTreeSet::new(),

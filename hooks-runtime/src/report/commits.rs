@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::base::git;
 use crate::base::process::RunFailure;
-use crate::checks::Runner;
+use crate::project::worktree::Worktree;
 
 #[derive(Debug, Default)]
 pub struct Commits {
@@ -17,7 +16,7 @@ pub struct Commits {
 }
 
 impl Commits {
-    pub fn look_up(runner: &Runner<'_>, ids: &[String]) -> Result<Self, RunFailure> {
+    pub fn look_up(worktree: &Worktree<'_>, ids: &[String]) -> Result<Self, RunFailure> {
         // The agent can write to the record, and git would take any other text for a revision or an option.
         let mut kept = Vec::from_iter(
             ids.iter().filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit())),
@@ -26,7 +25,7 @@ impl Commits {
             [] => Ok(String::new()),
             ids => {
                 let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
-                git::answer(runner.environment, &runner.project.root, arguments, input)
+                worktree.ask_git(arguments, input)
             }
         };
         let beyond = |ends: &[&str], ids: &[&String]| {

@@ -7,8 +7,8 @@ use super::model::Report;
 use super::verdict;
 use crate::base::environment::Environment;
 use crate::base::text;
-use crate::checks::Runner;
-use crate::checks::proofs::Prover;
+use crate::project::worktree::Worktree;
+
 use crate::config::Config;
 use crate::config::guard::{Guard, Matcher};
 use crate::ledger::STATE_FILE;
@@ -53,11 +53,10 @@ impl Report {
             report,
         };
 
-        let runner = Runner::new(environment, home);
-        let mut prover = Prover::new(&runner);
+        let worktree = Worktree::new(environment, home);
         let has_state = ledger.dir().is_dir() && gathering.load_state();
-        gathering.add_intent(&mut prover);
-        gathering.add_work(&mut prover, has_state, &here);
+        gathering.add_intent(&worktree);
+        gathering.add_work(&worktree, has_state, &here);
         gathering.add_trace();
         gathering.add_failing_checks();
 
@@ -98,13 +97,14 @@ impl Gathering<'_> {
         false
     }
 
-    fn add_intent(&mut self, prover: &mut Prover<'_>) {
+    fn add_intent(&mut self, worktree: &Worktree<'_>) {
         let ledger = &self.session.ledger;
         if !ledger.dir().is_dir() {
             return self.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why it left none.");
         }
         let path = self.shown(&ledger.dir().join(STATE_FILE));
-        let read = ledger.intent().and_then(|intent| Ok((intent, ledger.judged_criteria(prover)?)));
+        let read =
+            ledger.intent().and_then(|intent| Ok((intent, ledger.judged_criteria(worktree)?)));
         let Some((intent, criteria)) = read.ok().filter(|_| ledger.exists()) else {
             let fault = if ledger.exists() { "damaged" } else { "missing" };
             return self.lacks(format!("The ledger is {fault} ({path}), so the goal, constraints and criteria are not known."));
@@ -121,14 +121,14 @@ impl Gathering<'_> {
             (intent.goal, intent.constraints, intent.withdrawn, criteria);
     }
 
-    /// `prover` is that of the home project, and `here` is where the reader stands.
-    fn add_work(&mut self, prover: &mut Prover<'_>, has_state: bool, here: &Project) {
+    /// `worktree` is that of the home project, and `here` is where the reader stands.
+    fn add_work(&mut self, worktree: &Worktree<'_>, has_state: bool, here: &Project) {
         let mut record = Record::load(self.session, &self.state.tally);
         let turn = &self.state.turn;
         let mut roots = Vec::from_iter(turn.checkouts.keys().filter(|root| root.is_dir()));
         roots.extend((roots.is_empty() && !turn.edited.is_empty()).then_some(&self.home.root));
         for root in roots {
-            let running = in_checkout(prover, root, |prover| self.running_turn(prover));
+            let running = in_checkout(worktree, root, |worktree| self.running_turn(worktree));
             self.report.details.is_in_turn |= running.is_some();
             running.into_iter().for_each(|turn| record.add(turn));
         }
@@ -156,8 +156,8 @@ impl Gathering<'_> {
             let gone = if is_gone { ", which is gone" } else { "" };
             self.report.details.notes.extend(place.map(|place| format!("in {place}{gone}")));
             let judged_in = if is_gone { &self.home.root } else { root };
-            in_checkout(prover, judged_in, |prover| {
-                let config = self.config_of(prover.runner.project);
+            in_checkout(worktree, judged_in, |worktree| {
+                let config = self.config_of(worktree.project);
                 let expects_receipts = !is_gone
                     && (!self.state.changed_proofs.is_empty()
                         || self.report.criteria.iter().any(|it| !it.ties.is_empty()));
@@ -171,16 +171,16 @@ impl Gathering<'_> {
                     has_gap,
                     expects_receipts,
                 }
-                .add_to(&mut self.report, prover);
+                .add_to(&mut self.report, worktree);
             });
         }
         self.report.details.deleted_files.sort();
     }
 
-    fn running_turn(&self, prover: &mut Prover<'_>) -> Option<TurnWork> {
-        let (project, wiring_files) = (prover.runner.project, &agents::wiring_files());
+    fn running_turn(&self, worktree: &Worktree<'_>) -> Option<TurnWork> {
+        let (project, wiring_files) = (worktree.project, &agents::wiring_files());
         let protected = ProtectedFiles { environment: self.environment, project, wiring_files };
-        TurnWork::of(&Changes::find(self.session, &self.state, &protected, prover), prover)
+        TurnWork::of(&Changes::find(self.session, &self.state, &protected, worktree), worktree)
     }
 
     fn config_of(&mut self, project: &Project) -> Config {
@@ -242,17 +242,13 @@ impl Gathering<'_> {
     }
 }
 
-/// Does `work` with a prover for `root`. That is `usual` itself if it fits, which spares a snapshot.
-fn in_checkout<T>(
-    usual: &mut Prover<'_>,
-    root: &Path,
-    work: impl FnOnce(&mut Prover<'_>) -> T,
-) -> T {
-    if root == usual.runner.project.root {
+/// Does `work` with a worktree for `root`. That is `usual` itself if it fits, which spares a snapshot.
+fn in_checkout<T>(usual: &Worktree<'_>, root: &Path, work: impl FnOnce(&Worktree<'_>) -> T) -> T {
+    if root == usual.project.root {
         return work(usual);
     }
     let project = Project { root: root.to_owned() };
-    work(&mut Prover::new(&usual.runner.moved_to(&project)))
+    work(&Worktree::new(usual.environment, &project))
 }
 
 /// The way from `here` to another checkout.

@@ -12,6 +12,7 @@ use crate::checks::{CHECK_TIME_LIMIT, Runner, Status};
 use crate::config::Config;
 use crate::config::guard::Action;
 use crate::gates::guards::conditions;
+use crate::project::worktree::Worktree;
 
 const MOST_NAMED: usize = 3;
 
@@ -38,7 +39,7 @@ impl WholeDiff<'_> {
         if !stop.require_audit_pass {
             return Ok(Vec::new());
         }
-        let Runner { environment, project, .. } = self.runner;
+        let Worktree { environment, project, .. } = self.runner.worktree;
         let file = AuditFile::require(&audit::locate(
             environment,
             project,
@@ -58,10 +59,15 @@ impl WholeDiff<'_> {
             return Ok(Vec::new());
         };
         let known = &self.changes.start.known_guarded_lines;
-        let search = Search { runner: self.runner, turn: &self.changes, scanner: &scanner, known };
+        let search = Search {
+            worktree: &self.runner.worktree,
+            turn: &self.changes,
+            scanner: &scanner,
+            known,
+        };
         let hits = search
             .new_hits(|name| scanner.concerns(name), false)
-            .map_err(|failure| git::problem(&self.runner.project.root, &failure))?;
+            .map_err(|failure| git::problem(&self.runner.worktree.project.root, &failure))?;
         if scanner.is_out_of_time() {
             return Err(Problem::new(
                 "the scan for guarded text ran out of time",
@@ -70,7 +76,11 @@ impl WholeDiff<'_> {
         }
         let mut places = BTreeMap::<String, Vec<String>>::new();
         let applies = Vec::from_iter(guards.iter().map(|guard| {
-            conditions::may_apply_in(guard, self.runner.environment, &self.runner.project.root)
+            conditions::may_apply_in(
+                guard,
+                self.runner.worktree.environment,
+                &self.runner.worktree.project.root,
+            )
         }));
         for new in hits {
             let Ok(number) = new.hit.kind.parse::<usize>() else { continue };
@@ -93,7 +103,7 @@ impl WholeDiff<'_> {
         if !self.config.stop.require_clean_repos {
             return Ok(Vec::new());
         }
-        let Runner { environment, project, .. } = self.runner;
+        let Worktree { environment, project, .. } = self.runner.worktree;
         let uncommitted = git::uncommitted(environment, &project.root)
             .map_err(|failure| git::problem(&project.root, &failure))?;
         let uncommitted: HashSet<_> =

@@ -80,6 +80,7 @@ impl<'a> LockedSession<'a> {
         }
         self.lock = None;
         let result = work(&self.runner);
+        self.runner.worktree.forget();
         self.lock_and_load()?;
         Ok(result)
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::process::RunFailure;
 use crate::base::{checkout, files, git, names, text};
-use crate::checks::Runner;
+use crate::project::worktree::Worktree;
 
 const MOST_MOVES: usize = 1_000;
 const MOST_BRANCHES: usize = 50;
@@ -46,24 +46,23 @@ struct Move {
 }
 
 impl Mark {
-    pub fn now(runner: &Runner<'_>) -> Self {
-        let list = |arguments: &[&str]| lines(runner, arguments, String::new());
+    pub fn now(worktree: &Worktree<'_>) -> Self {
+        let list = |arguments: &[&str]| lines(worktree, arguments, String::new());
         Self {
-            log_stamp: log_stamp(runner),
-            head: head(runner),
+            log_stamp: log_stamp(worktree),
+            head: head(worktree),
             branches: list(&["rev-parse", "--branches"]),
             stashes: list(&["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"]),
-            last_move: moves(runner, 1).pop().map(|it| it.digest),
+            last_move: moves(worktree, 1).pop().map(|it| it.digest),
         }
     }
 
     /// Moves the mark back to when its worktree was made, and returns the files that were committed
     /// since.
-    pub fn go_back_to_creation(&mut self, runner: &Runner<'_>) -> Vec<String> {
-        let Some(first) = moves(runner, MOST_MOVES).pop() else { return Vec::new() };
+    pub fn go_back_to_creation(&mut self, worktree: &Worktree<'_>) -> Vec<String> {
+        let Some(first) = moves(worktree, MOST_MOVES).pop() else { return Vec::new() };
         let listing = ["diff-tree", "-r", "-z", "--name-only", "--relative", &first.commit, "HEAD"];
-        let names =
-            git::answer(runner.environment, &runner.project.root, &listing, "").unwrap_or_default();
+        let names = worktree.ask_git(&listing, "").unwrap_or_default();
         (self.head, self.last_move, self.log_stamp) =
             (Some(first.commit), Some(first.digest), None);
         names.split_terminator('\0').map(str::to_owned).collect()
@@ -75,18 +74,18 @@ impl Mark {
     }
 
     /// Whether `HEAD` has surely not moved at all. This starts no process.
-    pub fn is_current(&self, runner: &Runner<'_>) -> bool {
-        self.log_stamp.is_some() && self.log_stamp == log_stamp(runner)
+    pub fn is_current(&self, worktree: &Worktree<'_>) -> bool {
+        self.log_stamp.is_some() && self.log_stamp == log_stamp(worktree)
     }
 
     /// Whether `HEAD` has moved since, or a commit was made on another branch.
-    pub fn is_behind(&self, runner: &Runner<'_>) -> bool {
-        head(runner) != self.head || !History::since(runner, Some(self)).made.is_empty()
+    pub fn is_behind(&self, worktree: &Worktree<'_>) -> bool {
+        head(worktree) != self.head || !History::since(worktree, Some(self)).made.is_empty()
     }
 }
 
 pub struct History<'a> {
-    runner: &'a Runner<'a>,
+    worktree: &'a Worktree<'a>,
     mark: Option<&'a Mark>,
     moves: Vec<Move>,
     /// The commits that the turn made, oldest first.
@@ -95,21 +94,21 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     /// Without a mark, no commit counts as the turn's.
-    pub fn since(runner: &'a Runner<'a>, mark: Option<&'a Mark>) -> Self {
-        let mut history = Self { runner, mark, moves: Vec::new(), made: Vec::new() };
+    pub fn since(worktree: &'a Worktree<'a>, mark: Option<&'a Mark>) -> Self {
+        let mut history = Self { worktree, mark, moves: Vec::new(), made: Vec::new() };
         let Some(mark) = mark else { return history };
         let is_new = |it: &Move| Some(&it.digest) != mark.last_move.as_ref();
-        history.moves = moves(runner, MOST_MOVES).into_iter().take_while(is_new).collect();
+        history.moves = moves(worktree, MOST_MOVES).into_iter().take_while(is_new).collect();
         let making = history.moves.iter().rev().filter(|it| it.makes_commit);
         history.made.extend(making.map(|it| it.commit.clone()));
         // A commit that is new and did not come from a remote was made here too. The log lacks it if
         // that happened in another worktree, or if git keeps no log.
-        if head(runner) != mark.head {
+        if head(worktree) != mark.head {
             let listing = ["rev-list", "--reverse", "--ignore-missing", "HEAD", "--stdin"];
             let listing =
                 [listing.as_slice(), &["--not", "--remotes", "--tags", "FETCH_HEAD", "--"]]
                     .concat();
-            let mut unlogged = lines(runner, &listing, mark.ends("^"));
+            let mut unlogged = lines(worktree, &listing, mark.ends("^"));
             unlogged.retain(|commit| !history.made.contains(commit));
             history.made.extend(unlogged.into_iter().take(MOST_MOVES));
         }
@@ -139,7 +138,7 @@ impl<'a> History<'a> {
         if names.len() <= MOST_NAMES_ASKED && names.iter().all(|name| name.is_ascii()) {
             listing.extend(names);
         }
-        let (environment, root) = (self.runner.environment, &self.runner.project.root);
+        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
         let listed = git::stream(environment, root, &listing, "", |output| {
             let read = |entry: Vec<u8>| {
                 // An entry is `MODE TYPE ID`, a tab and the name.
@@ -163,11 +162,11 @@ impl<'a> History<'a> {
         let unreachable =
             ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
         let dropped: HashSet<_> =
-            lines(self.runner, &unreachable, as_lines(&kept)).into_iter().collect();
+            lines(self.worktree, &unreachable, as_lines(&kept)).into_iter().collect();
         kept.retain(|commit| !dropped.contains(*commit));
         let listing =
             ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--relative"];
-        let (environment, root) = (self.runner.environment, &self.runner.project.root);
+        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
         let answer = git::answer(environment, root, &listing, as_lines(&kept))?;
         let (mut fields, mut commit, mut files) = (answer.split_terminator('\0'), "", Vec::new());
         while let Some(field) = fields.next() {
@@ -194,16 +193,16 @@ impl<'a> History<'a> {
         let mut listing =
             vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", &count];
         listing.extend(not_ours.iter().map(String::as_str).chain(["refs/heads", "refs/remotes"]));
-        let mut commits = BTreeSet::from_iter(lines(self.runner, &listing, String::new()));
+        let mut commits = BTreeSet::from_iter(lines(self.worktree, &listing, String::new()));
         let mut names = String::from("MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n");
         if let Some(mark) = self.mark {
             // A stash keeps its untracked files in its third parent.
             names.extend(mark.stashes.iter().map(|stash| format!("{stash}\n{stash}^3\n")));
             let count = format!("--max-count={MOST_BRANCHES}");
             let rewritten = ["rev-list", &count, "--stdin", "--not", "--branches", "--"];
-            commits.extend(lines(self.runner, &rewritten, mark.ends("")));
+            commits.extend(lines(self.worktree, &rewritten, mark.ends("")));
         }
-        commits.extend(resolved(self.runner, &names).into_iter().flatten());
+        commits.extend(resolved(self.worktree, &names).into_iter().flatten());
         let visited = self.moves.iter().flat_map(|it| it.parents.iter().chain([&it.commit]));
         commits.extend(visited.cloned());
         commits.retain(|commit| !self.made.contains(commit));
@@ -212,7 +211,7 @@ impl<'a> History<'a> {
 }
 
 /// The newest moves of `HEAD`, newest first.
-fn moves(runner: &Runner<'_>, count: usize) -> Vec<Move> {
+fn moves(worktree: &Worktree<'_>, count: usize) -> Vec<Move> {
     let count = format!("--max-count={count}");
     let format = "--format=%H %P%x09%gd%x09%gs";
     let log = [
@@ -235,7 +234,7 @@ fn moves(runner: &Runner<'_>, count: usize) -> Vec<Move> {
             makes_commit: makes_commit(fields.nth(1)?),
         })
     };
-    lines(runner, &log, String::new()).into_iter().filter_map(read).collect()
+    lines(worktree, &log, String::new()).into_iter().filter_map(read).collect()
 }
 
 /// Whether the move that git describes in these words made a commit.
@@ -251,24 +250,24 @@ fn makes_commit(description: &str) -> bool {
     }
 }
 
-fn log_stamp(runner: &Runner<'_>) -> Option<String> {
-    let log = checkout::git_dir(checkout::root(&runner.project.root)?).join("logs/HEAD");
+fn log_stamp(worktree: &Worktree<'_>) -> Option<String> {
+    let log = checkout::git_dir(checkout::root(&worktree.project.root)?).join("logs/HEAD");
     log.metadata().ok().map(|metadata| files::strict_stamp(&metadata))
 }
 
-fn head(runner: &Runner<'_>) -> Option<String> {
-    resolved(runner, "HEAD\n").pop().flatten()
+fn head(worktree: &Worktree<'_>) -> Option<String> {
+    resolved(worktree, "HEAD\n").pop().flatten()
 }
 
 /// The commit that each line of `names` stands for.
-fn resolved(runner: &Runner<'_>, names: &str) -> Vec<Option<String>> {
-    let answers = lines(runner, &["cat-file", "--batch-check"], names.to_owned()).into_iter();
+fn resolved(worktree: &Worktree<'_>, names: &str) -> Vec<Option<String>> {
+    let answers = lines(worktree, &["cat-file", "--batch-check"], names.to_owned()).into_iter();
     answers.map(|answer| Some(answer.split_once(" commit ")?.0.to_owned())).collect()
 }
 
 /// Git fails at these questions in a repository with no commit, which simply has no answers.
-fn lines(runner: &Runner<'_>, arguments: &[&str], input: String) -> Vec<String> {
-    let answer = git::answer(runner.environment, &runner.project.root, arguments, input);
+fn lines(worktree: &Worktree<'_>, arguments: &[&str], input: String) -> Vec<String> {
+    let answer = worktree.ask_git(arguments, input);
     answer.unwrap_or_default().lines().map(str::to_owned).collect()
 }
 

@@ -17,6 +17,7 @@ use super::{CheckResult, Role, Runner, Status};
 use crate::base::git;
 use crate::config::Check;
 use crate::project::snapshot::Snapshot;
+use crate::project::worktree::Worktree;
 use builtin::{Finding, Subject};
 use history::History;
 use scan::KnownHits;
@@ -58,26 +59,26 @@ impl TurnChanges {
     /// `HEAD` has moved.
     pub fn written_and_committed(
         &self,
-        runner: &Runner<'_>,
+        worktree: &Worktree<'_>,
         names: Vec<String>,
     ) -> (Vec<String>, Vec<String>) {
-        let Some(mark) = self.start.mark.as_ref().filter(|mark| !mark.is_current(runner)) else {
+        let Some(mark) = self.start.mark.as_ref().filter(|mark| !mark.is_current(worktree)) else {
             return (names, Vec::new());
         };
-        let history = History::since(runner, Some(mark));
+        let history = History::since(worktree, Some(mark));
         let names =
-            if history.has_visited_others() { self.written_among(runner, names) } else { names };
+            if history.has_visited_others() { self.written_among(worktree, names) } else { names };
         (names, history.commits_made().to_vec())
     }
 
     /// Those of `names` that the turn wrote itself. The others came with a checkout, a merge or a pull.
     /// If git fails, none is let off.
-    pub fn written_among(&self, runner: &Runner<'_>, mut names: Vec<String>) -> Vec<String> {
-        let (project, Some(mark)) = (runner.project, &self.start.mark) else { return names };
-        let Ok(uncommitted) = git::uncommitted(runner.environment, &project.root) else {
+    pub fn written_among(&self, worktree: &Worktree<'_>, mut names: Vec<String>) -> Vec<String> {
+        let (project, Some(mark)) = (worktree.project, &self.start.mark) else { return names };
+        let Ok(uncommitted) = git::uncommitted(worktree.environment, &project.root) else {
             return names;
         };
-        let Ok(committed) = History::since(runner, Some(mark)).committed_files() else {
+        let Ok(committed) = History::since(worktree, Some(mark)).committed_files() else {
             return names;
         };
         let uncommitted = uncommitted.iter().map(|path| project.display(path));

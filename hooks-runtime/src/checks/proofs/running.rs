@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::outputs::Written;
 use super::receipts::{Receipt, Receipts, definition};
 use super::scope::{Scope, fingerprint};
-use super::{ProofState, Prover, time_taken};
+use super::{ProofState, Prover, standing, time_taken};
 use crate::base::files::Lock;
 use crate::base::process::RunFailure;
 use crate::base::{clock, output, text};
@@ -75,7 +75,9 @@ impl Prover<'_> {
                 let may_be_outdated = matches!(outcome, Outcome::Passed { .. })
                     && self.runner.commands_run() > 0
                     && self.problems.is_empty();
-                if may_be_outdated && self.standing(&definition(proof)).state != ProofState::Passed
+                if may_be_outdated
+                    && standing(&self.runner.worktree, &definition(proof)).state
+                        != ProofState::Passed
                 {
                     *outcome = match is_last_look {
                         false => self.prove(proof, Reuse::Passes, true),
@@ -94,8 +96,9 @@ impl Prover<'_> {
         if let Some(outcome) = self.earlier_outcome(proof, reuse) {
             return outcome;
         }
-        let receipts = Receipts::load(self.runner.project);
-        let (record, now) = (receipts.get(&definition(proof)), self.snapshot().unwrap_or_default());
+        let receipts = Receipts::load(self.runner.worktree.project);
+        let (record, now) =
+            (receipts.get(&definition(proof)), self.runner.worktree.snapshot().unwrap_or_default());
         let expected = record.map(|record| record.expected_time(&now)).unwrap_or_default();
         let allowed = self.runner.may_run(&proof.command, proof.cwd.as_deref(), expected);
         let _lock = match allowed.and_then(|()| self.wait_for_other_runs(proof)) {
@@ -111,10 +114,10 @@ impl Prover<'_> {
         if let Some(outcome) = self.earlier_outcome(proof, reuse) {
             return outcome;
         }
-        let before = self.snapshot().ok().filter(|_| is_repeat);
+        let before = self.runner.worktree.snapshot().ok().filter(|_| is_repeat);
         let outcome = self.run(proof);
         if let Some(before) = before {
-            let receipts = Receipts::load(self.runner.project);
+            let receipts = Receipts::load(self.runner.worktree.project);
             let outputs = receipts.get(&definition(proof)).map(|record| &record.outputs);
             self.keep_passes(&before, |name| outputs.is_some_and(|it| it.contains(name)));
         }
@@ -123,39 +126,42 @@ impl Prover<'_> {
 
     /// Does `write`, and lets no pass go stale through what that does to `files`.
     pub fn keeping_passes<T>(&mut self, files: &[String], write: impl FnOnce() -> T) -> T {
-        let before = Receipts::exist(self.runner.project).then(|| self.snapshot().ok()).flatten();
+        let before = Receipts::exist(self.runner.worktree.project)
+            .then(|| self.runner.worktree.snapshot().ok())
+            .flatten();
         let result = write();
-        self.latest = None;
+        self.runner.worktree.forget();
         before.inspect(|before| self.keep_passes(before, |name| files.iter().any(|it| it == name)));
         result
     }
 
     /// Lets the passes on `before` hold for the present files, if only harmless ones have changed.
     fn keep_passes(&mut self, before: &Snapshot, is_harmless: impl Fn(&str) -> bool) {
-        let Ok(after) = self.snapshot() else { return };
+        let Ok(after) = self.runner.worktree.snapshot() else { return };
         if after.changes_since(before).iter().all(|change| is_harmless(change.name)) {
             self.save(|receipts| receipts.carry_over(before, &after));
         }
     }
 
     fn earlier_outcome(&mut self, proof: &Proof, reuse: Reuse) -> Option<Outcome> {
-        let receipts = Receipts::load(self.runner.project);
+        let receipts = Receipts::load(self.runner.worktree.project);
         let record = receipts.get(&definition(proof)).filter(|_| reuse != Reuse::Nothing)?;
-        let receipt = record.receipt_for(&*self.snapshot().ok()?)?;
+        let receipt = record.receipt_for(&*self.runner.worktree.snapshot().ok()?)?;
         Outcome::of(receipt).filter(|_| receipt.passed || reuse == Reuse::AnyResult)
     }
 
     /// Another session may be running the same proof, and its receipt may serve us too. Where no lock
     /// can be made, as in a read-only sandbox, the proof runs without one.
     fn wait_for_other_runs(&mut self, proof: &Proof) -> Result<Option<Lock>, RunFailure> {
-        let Ok(folder) = prepare_shared_folder(&self.runner.project.path(STATE_ROOT)) else {
+        let Ok(folder) = prepare_shared_folder(&self.runner.worktree.project.path(STATE_ROOT))
+        else {
             return Ok(None);
         };
         let path = folder.join(format!("{}.lock", definition(proof)));
         match Lock::if_free(&path) {
             Ok(None) => {
                 self.announce(proof, "waiting for a run that is under way");
-                self.latest = None;
+                self.runner.worktree.forget();
                 Lock::acquire(&path, self.runner.time_left()).map(Some).map_err(|_| OUT_OF_TIME)
             }
             lock => Ok(lock.unwrap_or_default()),
@@ -166,7 +172,7 @@ impl Prover<'_> {
         let (check, mut written) = (proof.check(), Written::default());
         self.announce(proof, &secrets::redact(&proof.command, &mut BTreeSet::new()));
         for is_last_try in [false, true] {
-            let before = self.snapshot();
+            let before = self.runner.worktree.snapshot();
             let run = self.runner.attempt(&check, Role::Proof, self.echo);
             let seconds = (run.elapsed.as_secs_f64() * 1e3).round() / 1e3;
             if run.verdict == Err(OUT_OF_TIME) {
@@ -176,7 +182,7 @@ impl Prover<'_> {
             }
             let failure = run.failure(&check);
             let recorded = before.and_then(|before| {
-                let after = self.snapshot()?;
+                let after = self.runner.worktree.snapshot()?;
                 let now =
                     self.record(proof, [&before, &after], seconds, failure.as_deref(), &written);
                 self.note_rewrites(proof, &before, &after, &now);
@@ -225,7 +231,7 @@ impl Prover<'_> {
     pub fn credit(&mut self, proof: &Proof, before: &Snapshot, seconds: f64, exit_code: i32) {
         let failure =
             (exit_code != 0).then(|| format!("exit code {exit_code}, in the agent's shell"));
-        if let Ok(after) = self.snapshot() {
+        if let Ok(after) = self.runner.worktree.snapshot() {
             self.record(proof, [before, &after], seconds, failure.as_deref(), &Written::default());
         }
     }
@@ -244,7 +250,7 @@ impl Prover<'_> {
         failure: Option<&str>,
         previous: &Written,
     ) -> Written {
-        let receipts = Receipts::load(self.runner.project);
+        let receipts = Receipts::load(self.runner.worktree.project);
         let known = receipts.get(&definition(proof)).map(|record| record.outputs.clone());
         let scope = Scope::of(&proof.paths, before);
         let written =
@@ -274,7 +280,7 @@ impl Prover<'_> {
     }
 
     fn save(&mut self, change: impl FnOnce(&mut Receipts)) {
-        let problem = Receipts::change(self.runner.project, change).err();
+        let problem = Receipts::change(self.runner.worktree.project, change).err();
         self.problems.extend(problem.filter(|problem| !self.problems.contains(problem)));
     }
 

@@ -8,8 +8,8 @@ use super::constraints::{Constraints, Forbidden, as_glob};
 use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
-use crate::checks::Runner;
-use crate::checks::proofs::Prover;
+use crate::project::worktree::Worktree;
+
 use crate::cli::standard_input::StandardInput;
 use crate::ledger::{Delta, FORBIDDEN_KEY, Ledger, Object, list_in};
 use crate::matching::secrets;
@@ -124,8 +124,9 @@ impl Changes {
         };
         let mut fields = match (&self.delta_json, &self.take_over) {
             (Some(given), _) => Delta::parse(&text_of(given)?)?,
-            (None, Some(earlier)) => ledger
-                .inheritance_from(earlier, &mut Prover::new(&Runner::new(environment, project)))?,
+            (None, Some(earlier)) => {
+                ledger.inheritance_from(earlier, &Worktree::new(environment, project))?
+            }
             (None, None) => Object::new(),
         };
         for (key, given) in [("current_goal", &self.goal), ("user_intent_summary", &self.summary)] {

@@ -7,12 +7,14 @@ use serde::Serialize;
 
 use crate::base::problem::Result;
 use crate::base::{limits, output};
-use crate::checks::proofs::{ProofState, Prover, command_to_prove, definition};
+use crate::checks::proofs;
+use crate::checks::proofs::{ProofState, command_to_prove, definition};
 use crate::cli::running_turn::RunningTurn;
 use crate::cli::standard_input::StandardInput;
 use crate::config::Proof;
 use crate::ledger::completion::{self, Review};
 use crate::ledger::{Criterion, CriterionState, Ledger};
+use crate::project::worktree::Worktree;
 use crate::session::state::Since;
 use crate::session::turn::Changes;
 use crate::store;
@@ -26,12 +28,12 @@ struct Outcome {
     failed: Vec<String>,
 }
 
-pub fn run(ledger: &Ledger, prover: &mut Prover<'_>, as_json: bool) -> Result<ExitCode> {
+pub fn run(ledger: &Ledger, worktree: &Worktree<'_>, as_json: bool) -> Result<ExitCode> {
     let reply = StandardInput::default().text(limits::FILE_BYTES)?;
     output::warnings(&ledger.repair().map_err(super::mention_sandbox)?);
-    let criteria = ledger.judged_criteria(prover)?;
+    let criteria = ledger.judged_criteria(worktree)?;
     let review = completion::review(&reply, &criteria);
-    let mut faults = unpassed_proofs(ledger, prover);
+    let mut faults = unpassed_proofs(ledger, worktree);
     let objection = |it: &Criterion| Some(format!("{}: {}", it.id, review.objection_to(it, "")?));
     faults.extend(criteria.iter().filter_map(objection));
     faults.extend(fault_in_block(ledger, &criteria, &review));
@@ -69,14 +71,14 @@ fn fault_in_block(ledger: &Ledger, criteria: &[Criterion], review: &Review) -> O
 
 /// A stop would run these, which this command may not do. Where no hook tells us what the session has
 /// changed, every proof is due.
-fn unpassed_proofs(ledger: &Ledger, prover: &mut Prover<'_>) -> Vec<String> {
-    let (environment, project) = (prover.runner.environment, prover.runner.project);
-    let due: Vec<Proof> = match RunningTurn::of(ledger, prover) {
+fn unpassed_proofs(ledger: &Ledger, worktree: &Worktree<'_>) -> Vec<String> {
+    let (environment, project) = (worktree.environment, worktree.project);
+    let due: Vec<Proof> = match RunningTurn::of(ledger, worktree) {
         Some(RunningTurn { state, terms, changes }) => {
             // This command can come in a later turn than the changes did.
             let changes =
                 Changes { any: true, since: changes.since.or(Some(Since::Baseline)), ..changes };
-            changes.due_proofs(&terms.proofs, &state, prover).into_iter().cloned().collect()
+            changes.due_proofs(&terms.proofs, &state, worktree).into_iter().cloned().collect()
         }
         None => {
             store::open(environment, project)
@@ -87,8 +89,8 @@ fn unpassed_proofs(ledger: &Ledger, prover: &mut Prover<'_>) -> Vec<String> {
         }
     };
     let required = due.iter().filter(|proof| !proof.optional);
-    let unpassed =
-        required.filter(|it| prover.standing(&definition(it)).state != ProofState::Passed);
+    let unpassed = required
+        .filter(|it| proofs::standing(worktree, &definition(it)).state != ProofState::Passed);
     let advice = |proof: &Proof| {
         format!(
             "The proof `{}` has not passed on these files. Run: {}",

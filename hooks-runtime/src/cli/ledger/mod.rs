@@ -18,8 +18,8 @@ pub use choice::{RootChoice, SessionChoice};
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
-use crate::checks::Runner;
-use crate::checks::proofs::Prover;
+use crate::project::worktree::Worktree;
+
 use crate::ledger::{self, Ledger, feedback};
 use crate::project::Project;
 use changes::{Changes, Turn};
@@ -84,11 +84,10 @@ impl LedgerCommand {
             return Ok(ExitCode::from(BAD_USAGE));
         }
         let project = Project::here(environment);
-        let runner = Runner::new(environment, &project);
-        let prover = &mut Prover::new(&runner);
+        let worktree = &Worktree::new(environment, &project);
         match self.action {
             Some(Action::Check) => {
-                return check::run(&self.session.resolve(environment)?, prover, self.json);
+                return check::run(&self.session.resolve(environment)?, worktree, self.json);
             }
             Some(Action::List) => {
                 output::report(&list::sessions(&self.session, environment), self.json)
@@ -101,7 +100,7 @@ impl LedgerCommand {
                 output::report(&report, self.json);
             }
             None if self.changes.is_empty() => {
-                self.show(&self.session.resolve(environment)?, prover)?
+                self.show(&self.session.resolve(environment)?, worktree)?
             }
             None => {
                 let ledger = self.session.resolve(environment)?;
@@ -110,18 +109,18 @@ impl LedgerCommand {
                 if self.changes.takes_over()
                     && !(self.json || self.snapshot || self.changes.is_scripted())
                 {
-                    output::line(ledger.overview(&ledger.judged_criteria(prover)?)?);
+                    output::line(ledger.overview(&ledger.judged_criteria(worktree)?)?);
                 }
             }
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn show(&self, ledger: &Ledger, prover: &mut Prover<'_>) -> Result<()> {
+    fn show(&self, ledger: &Ledger, worktree: &Worktree<'_>) -> Result<()> {
         // A failed repair, as in a read-only sandbox, is only a warning. The ledger can still be
         // read from its last good copy.
         output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
-        let mut overview = || ledger.overview(&ledger.judged_criteria(prover)?);
+        let overview = || ledger.overview(&ledger.judged_criteria(worktree)?);
         if self.snapshot {
             output::json(&ledger.snapshot()?);
         } else if self.json {

@@ -11,7 +11,7 @@ use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
-use crate::checks::proofs::Prover;
+
 use crate::checks::{CheckResult, Runner, Status};
 use crate::cli::ledger::SessionChoice;
 use crate::cli::running_turn::RunningTurn;
@@ -58,7 +58,7 @@ impl AuditCommand {
         let checks = self.chosen_checks(environment, &project)?;
         let runner = Runner::new(environment, &project);
         let ledger = SessionChoice::default().resolve(environment)?;
-        let turn = RunningTurn::of(&ledger, &mut Prover::new(&runner)).map(|turn| turn.changes);
+        let turn = RunningTurn::of(&ledger, &runner.worktree).map(|turn| turn.changes);
         let turn = turn.filter(|changes| changes.since == Some(Since::Baseline));
         let audit = Audit::new(&runner, turn.as_ref().map(|changes| &changes.content));
         let mut results = Vec::new();

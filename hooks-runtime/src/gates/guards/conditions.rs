@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 
 use crate::base::environment::Environment;
 use crate::base::{branch, checkout};
-use crate::checks::Runner;
-use crate::checks::proofs::{ProofState, Prover, definition};
+use crate::checks::proofs;
+use crate::project::worktree::Worktree;
+
+use crate::checks::proofs::{ProofState, definition};
 use crate::config::Proof;
 use crate::config::guard::Guard;
 use crate::gates::call::{Call, NamedFile};
@@ -44,8 +46,8 @@ pub fn may_apply_in(guard: &Guard, environment: &Environment, folder: &Path) -> 
     }
 }
 
-pub fn has_passed(prover: &mut Prover<'_>, proof: &Proof) -> bool {
-    prover.standing(&definition(proof)).state == ProofState::Passed
+pub fn has_passed(worktree: &Worktree<'_>, proof: &Proof) -> bool {
+    proofs::standing(worktree, &definition(proof)).state == ProofState::Passed
 }
 
 /// One place in a call at which a guard's pattern matches.
@@ -196,8 +198,7 @@ impl<'a> Circumstances<'a> {
         if last_before(&events.changes, number).is_some_and(|at| at >= proven_at.unwrap_or(0)) {
             return false;
         }
-        let has_receipt =
-            || has_passed(&mut Prover::new(&Runner::new(call.site.environment, project)), &proof);
+        let has_receipt = || has_passed(&Worktree::new(call.site.environment, project), &proof);
         proven_at.is_some()
             || *self
                 .passed

@@ -2,11 +2,11 @@
 
 use super::unread::{self, Unread};
 use crate::base::text;
-use crate::checks::proofs::Prover;
-use crate::checks::{CheckResult, Runner, Status};
+use crate::checks::{CheckResult, Status};
 use crate::config::Proof;
 use crate::ledger::reminder;
 use crate::project::RUNTIME_COMMAND;
+use crate::project::worktree::Worktree;
 use crate::session::context::HookContext;
 use crate::session::manifest::Manifest;
 use crate::session::state::{Briefing, RuleProgress};
@@ -162,9 +162,9 @@ fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {
     const LEAST_USEFUL_BYTES: usize = 2_000;
     let room =
         context.capabilities.context_bytes.saturating_sub(used_bytes + 10).max(LEAST_USEFUL_BYTES);
-    let (ledger, runner) =
-        (&context.session.ledger, Runner::new(context.environment, context.project));
-    let criteria = ledger.judged_criteria(&mut Prover::new(&runner));
+    let (ledger, worktree) =
+        (&context.session.ledger, Worktree::new(context.environment, context.project));
+    let criteria = ledger.judged_criteria(&worktree);
     let command = reminder::command(ledger, context.project, context.environment);
     criteria
         .and_then(|criteria| ledger.recap(&criteria, &command, room))
@@ -173,11 +173,11 @@ fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {
 
 /// A ledger that cannot be read gives no offer, since nobody has asked for it yet.
 fn offer(context: &HookContext<'_>, id: &str, is_clear: bool) -> Option<String> {
-    let (earlier, runner) = (
+    let (earlier, worktree) = (
         previous::to_offer(context.session, id, is_clear)?,
-        Runner::new(context.environment, context.project),
+        Worktree::new(context.environment, context.project),
     );
-    let criteria = earlier.judged_criteria(&mut Prover::new(&runner)).ok()?;
+    let criteria = earlier.judged_criteria(&worktree).ok()?;
     earlier.offer(
         &criteria,
         &reminder::command(&context.session.ledger, context.project, context.environment),

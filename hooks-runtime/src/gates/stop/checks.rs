@@ -105,7 +105,8 @@ impl Evidence<'_> {
                 );
             }
             StopCheck::Completion => {
-                let judged = Completion::judge(self.case, found.has_changes, &mut self.prover);
+                let judged =
+                    Completion::judge(self.case, found.has_changes, &self.prover.runner.worktree);
                 found.completion = judged.map_err(|problem| verdict.warn(problem)).ok().flatten();
                 return found.completion.iter().flat_map(Completion::failures).collect();
             }

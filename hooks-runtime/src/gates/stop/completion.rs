@@ -3,9 +3,9 @@
 use super::case::Case;
 use super::ruling::{About, Failure};
 use crate::base::problem::Result;
-use crate::checks::proofs::Prover;
 use crate::ledger::completion::{self, Review};
 use crate::ledger::{Criterion, CriterionState, Ledger, reminder};
+use crate::project::worktree::Worktree;
 
 const MOST_CRITERIA_NAMED: usize = 12;
 
@@ -55,7 +55,7 @@ impl Completion {
     pub fn judge(
         case: &Case<'_>,
         changed_files: bool,
-        prover: &mut Prover<'_>,
+        worktree: &Worktree<'_>,
     ) -> Result<Option<Self>> {
         let (context, is_required) = (case.context, case.terms.stop.require_completion_check);
         let from_transcript = || context.capabilities.reply_in_transcript?(&context.origin);
@@ -67,7 +67,7 @@ impl Completion {
         if !changed_files && !has_block && !has_new_tie() {
             return Ok(None);
         }
-        let criteria = ledger.judged_criteria(prover)?;
+        let criteria = ledger.judged_criteria(worktree)?;
         let review =
             if has_block { completion::review(&reply, &criteria) } else { Review::NoBlock };
         let ending = Ending {

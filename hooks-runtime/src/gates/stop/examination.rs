@@ -39,11 +39,11 @@ impl Case<'_> {
         verdict: &mut Verdict,
     ) {
         let protected =
-            ProtectedFiles { project: runner.project, ..self.context.protected_files() };
-        let mut prover = Prover::new(runner);
-        let changes = Changes::find(self.context.session, self.state, &protected, &mut prover);
-        found.work.extend(TurnWork::of(&changes, &mut prover));
-        if !place.is_empty() && !runner.project.path(INSTALL_RECORD).is_file() {
+            ProtectedFiles { project: runner.worktree.project, ..self.context.protected_files() };
+        let prover = Prover::new(runner);
+        let changes = Changes::find(self.context.session, self.state, &protected, &runner.worktree);
+        found.work.extend(TurnWork::of(&changes, &runner.worktree));
+        if !place.is_empty() && !runner.worktree.project.path(INSTALL_RECORD).is_file() {
             if changes.any {
                 verdict.tell_user(format!("the changes{place} were not checked, as {INSTALL_RECORD} is not there. Commit it, and it is in every worktree."));
             }
@@ -55,7 +55,7 @@ impl Case<'_> {
         found.changed_rules.extend(changes.rules.iter().map(|name| format!("{name}{place}")));
 
         let before = (changes.any || !changes.content.files.is_empty())
-            .then(|| prover.snapshot().ok())
+            .then(|| runner.worktree.snapshot().ok())
             .flatten();
         let mut evidence = Evidence { case: self, protected, prover, changes, place };
         let mut failures = Vec::new();
@@ -70,7 +70,7 @@ impl Case<'_> {
         }
         evidence.prover.problems.iter().for_each(|problem| verdict.warn(problem));
         for failure in &mut failures {
-            let after = before.as_ref().and_then(|_| evidence.prover.snapshot().ok());
+            let after = before.as_ref().and_then(|_| runner.worktree.snapshot().ok());
             failure.basis = [before.as_deref(), after.as_deref()].map(|it| basis(failure, it));
         }
         found.failures.append(&mut failures);

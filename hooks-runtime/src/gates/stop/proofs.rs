@@ -7,6 +7,7 @@ use super::findings::Findings;
 use super::ruling::{About, Failure};
 use crate::base::clock;
 use crate::base::process::RunFailure;
+use crate::checks::proofs;
 use crate::checks::proofs::{Outcome, ProofState, Prover, Reuse, command_to_prove, definition};
 use crate::checks::with_folder;
 use crate::config::Proof;
@@ -22,18 +23,17 @@ pub fn check(
     found: &mut Findings,
 ) -> Vec<Failure> {
     let Case { context, state, terms, is_unanswered, .. } = *case;
-    let root = &prover.runner.project.root;
+    let worktree = &prover.runner.worktree;
+    let root = &worktree.project.root;
     // Claude Code does not tell our hooks of a command that failed.
     for (run, before) in runs::close(context.session, root) {
         let proof = terms.proofs.iter().find(|proof| definition(proof) == run.definition);
         proof.inspect(|proof| prover.doubt(proof, &before, run.at));
     }
-    let mut changed = changes.due_proofs(&terms.proofs, state, prover);
-    for proof in &terms.proofs {
-        let Some(missed) = prover.missed_dependency(proof, &changes.content.files) else {
-            continue;
-        };
-        if let Ok(now) = prover.snapshot() {
+    let mut changed = changes.due_proofs(&terms.proofs, state, worktree);
+    let all_missed = proofs::missed_dependencies(worktree, &terms.proofs, &changes.content.files);
+    for (proof, missed) in &all_missed {
+        if let Ok(now) = worktree.snapshot() {
             prover.doubt(proof, &now, clock::micros_now());
         }
         found.results.push(format!(
@@ -52,9 +52,9 @@ pub fn check(
     let wanted = terms.proofs.iter().filter(|it| changed.contains(it) || is_tied(it));
     let (known, due): (Vec<_>, Vec<_>) = wanted.partition(|proof| {
         state.told_failures.contains_key(&subject(proof))
-            && !changes.may_touch(proof, prover)
-            && prover.missed_dependency(proof, &changes.content.files).is_none()
-            && prover.standing(&definition(proof)).state == ProofState::Failed
+            && !changes.may_touch(proof, worktree)
+            && all_missed.iter().all(|(other, _)| other != proof)
+            && proofs::standing(worktree, &definition(proof)).state == ProofState::Failed
     });
     found.known_failures.extend(known.into_iter().map(subject));
 
@@ -65,7 +65,7 @@ pub fn check(
         found.results.push(format!("{} {}", subject(proof), outcome.summary()));
         failures.extend(failure_of(proof, &subject(proof), elsewhere, &outcome));
     }
-    let unused = prover.unused_paths(&due);
+    let unused = proofs::unused_paths(worktree, &due);
     found.results.extend(unused.into_iter().map(|warning| warning.cause));
     found.rewrites.extend(prover.rewrites().into_iter().map(|line| format!("{line}{place}")));
     failures

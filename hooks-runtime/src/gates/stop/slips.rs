@@ -95,7 +95,7 @@ impl Evidence<'_> {
             .filter(|name| is_chosen(name) && !self.was_edited(name));
         match Vec::from_iter(names.cloned()) {
             names if names.is_empty() => names,
-            names => self.changes.content.written_among(self.prover.runner, names),
+            names => self.changes.content.written_among(&self.prover.runner.worktree, names),
         }
     }
 
@@ -110,7 +110,7 @@ impl Evidence<'_> {
             return Vec::new();
         };
         let search = Search {
-            runner: self.prover.runner,
+            worktree: &self.prover.runner.worktree,
             turn,
             scanner: &scanner,
             known: &turn.start.known_guarded_lines,
@@ -145,6 +145,6 @@ impl Evidence<'_> {
             self.case.terms.proofs.iter().filter(|it| guard.unless_proven.0.contains(&it.name));
         conditions::may_apply_in(guard, self.protected.environment, &self.protected.project.root)
             && (guard.unless_proven.is_empty()
-                || !needed.all(|proof| conditions::has_passed(&mut self.prover, proof)))
+                || !needed.all(|proof| conditions::has_passed(&self.prover.runner.worktree, proof)))
     }
 }

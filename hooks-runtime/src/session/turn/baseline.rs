@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::terms::Terms;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, clock, files, git, text};
-use crate::checks::Runner;
 use crate::checks::audit::scan::{self, Scanner};
 use crate::checks::audit::{Mark, TurnStart};
 use crate::checks::proofs::Scope;
 use crate::config::Proof;
 use crate::project::Project;
 use crate::project::snapshot::Snapshot;
+use crate::project::worktree::Worktree;
 use crate::protocol::verdict::Verdict;
 use crate::session::Session;
 use crate::session::locked::{Job, LockedSession};
@@ -140,9 +140,9 @@ fn write(
     origin: Origin,
 ) -> Result<Vec<String>> {
     let (project, name) = (files.project, name_for(&files.project.root));
-    let runner = Runner::new(files.environment, project);
+    let worktree = Worktree::new(files.environment, project);
     let (snapshot, mut mark, notes) = std::thread::scope(|scope| {
-        let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&runner)));
+        let mark = checkout::root(&project.root).map(|_| scope.spawn(|| Mark::now(&worktree)));
         let snapshot = Snapshot::take(files.environment, project);
         (snapshot, mark.and_then(|thread| thread.join().ok()), Notes::of_settings(files, manifest))
     });
@@ -153,7 +153,7 @@ fn write(
     if let Some(mark) = mark.as_mut().filter(|_| origin == Origin::Made) {
         let uncommitted = git::uncommitted(files.environment, &project.root)
             .map_err(|failure| git::problem(&project.root, &failure))?;
-        let mut changed = mark.go_back_to_creation(&runner);
+        let mut changed = mark.go_back_to_creation(&worktree);
         changed.extend(uncommitted.iter().map(|path| project.display(path)));
         snapshot = snapshot.with_unknown_content(&changed.into_iter().collect());
     }

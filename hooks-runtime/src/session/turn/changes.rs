@@ -7,10 +7,11 @@ use super::baseline::{self, Notes, proof_key};
 use crate::base::problem::Problem;
 use crate::base::{files, git, names, text};
 use crate::checks::audit::TurnChanges;
-use crate::checks::proofs::{Prover, Scope};
+use crate::checks::proofs::Scope;
 use crate::config::Proof;
 use crate::project::sessions::SHARED_FOLDER;
 use crate::project::snapshot::Snapshot;
+use crate::project::worktree::Worktree;
 use crate::session::Session;
 use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::{Since, State};
@@ -37,7 +38,7 @@ impl Changes {
         session: &Session,
         state: &State,
         protected: &ProtectedFiles<'_>,
-        prover: &mut Prover<'_>,
+        worktree: &Worktree<'_>,
     ) -> Self {
         let (root, turn) = (&protected.project.root, &state.turn);
         let mut changes = Self { since: turn.checkouts.get(root).copied(), ..Self::default() };
@@ -49,7 +50,7 @@ impl Changes {
         }
         if changes.is_exact() {
             match session.load_snapshot(&baseline::name_for(root)) {
-                Some((notes, before)) => changes.compare(notes, before, protected, prover),
+                Some((notes, before)) => changes.compare(notes, before, protected, worktree),
                 None => changes.since = Some(Since::Lost),
             }
         }
@@ -78,7 +79,7 @@ impl Changes {
             || !changes.content.files.is_empty()
             || !changes.settings.is_empty()
             || !changes.rules.is_empty()
-            || changes.content.start.mark.as_ref().is_some_and(|it| it.is_behind(prover.runner));
+            || changes.content.start.mark.as_ref().is_some_and(|it| it.is_behind(worktree));
         changes
     }
 
@@ -92,9 +93,9 @@ impl Changes {
         notes: Notes,
         before: Snapshot,
         protected: &ProtectedFiles<'_>,
-        prover: &mut Prover<'_>,
+        worktree: &Worktree<'_>,
     ) {
-        let files: Vec<String> = match prover.snapshot() {
+        let files: Vec<String> = match worktree.snapshot() {
             Ok(now) => now.changes_since(&before).iter().map(|it| it.name.to_owned()).collect(),
             Err(problem) => {
                 (self.since, self.problem) = (Some(Since::Unknown), Some(problem));
@@ -148,22 +149,22 @@ impl Changes {
         &self,
         proofs: &'a [Proof],
         state: &State,
-        prover: &mut Prover<'_>,
+        worktree: &Worktree<'_>,
     ) -> Vec<&'a Proof> {
         let files = &self.content.files;
         if proofs.is_empty() || !(self.any || state.turn.inherits_changes || !files.is_empty()) {
             return Vec::new();
         }
         let is_due = |proof: &&Proof| {
-            state.changed_proofs.contains(&proof_key(&prover.runner.project.root, proof))
-                || self.may_touch(proof, prover)
+            state.changed_proofs.contains(&proof_key(&worktree.project.root, proof))
+                || self.may_touch(proof, worktree)
         };
         proofs.iter().filter(is_due).collect()
     }
 
     /// Whether this turn may have changed a file that `proof` depends on.
-    pub fn may_touch(&self, proof: &Proof, prover: &mut Prover<'_>) -> bool {
-        prover.snapshot().ok().filter(|_| self.is_exact()).is_none_or(|now| {
+    pub fn may_touch(&self, proof: &Proof, worktree: &Worktree<'_>) -> bool {
+        worktree.snapshot().ok().filter(|_| self.is_exact()).is_none_or(|now| {
             let scope = Scope::of(&proof.paths, &now);
             self.content.files.iter().any(|name| scope.covers(name))
         })

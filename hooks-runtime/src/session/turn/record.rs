@@ -12,9 +12,9 @@ use super::changes::Changes;
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::checks::audit::{TurnChanges, TurnStart};
-use crate::checks::proofs::Prover;
 use crate::project::Project;
 use crate::project::snapshot::{Snapshot, UNKNOWN_CONTENT};
+use crate::project::worktree::Worktree;
 use crate::session::locked::LockedSession;
 use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::Since;
@@ -61,18 +61,18 @@ pub struct TurnWork {
 
 impl TurnWork {
     /// An interrupted turn gives nothing, since it was recorded at the prompt that followed it.
-    pub fn of(changes: &Changes, prover: &mut Prover<'_>) -> Option<Self> {
+    pub fn of(changes: &Changes, worktree: &Worktree<'_>) -> Option<Self> {
         if !changes.any {
             return None;
         }
-        let (project, is_exact) = (prover.runner.project, changes.since == Some(Since::Baseline));
+        let (project, is_exact) = (worktree.project, changes.since == Some(Since::Baseline));
         let own: HashSet<_> = changes.surely_own.iter().collect();
         let is_own =
             |name: &&String| !is_exact || own.contains(&files::without_dots(&project.path(name)));
         let names = changes.content.files.iter().filter(is_own).cloned().collect();
-        let (names, commits) = changes.content.written_and_committed(prover.runner, names);
+        let (names, commits) = changes.content.written_and_committed(worktree, names);
 
-        let now = prover.snapshot().unwrap_or_default();
+        let now = worktree.snapshot().unwrap_or_default();
         let wanted: HashSet<_> = names.iter().map(String::as_str).collect();
         let contents_in = |snapshot: &Snapshot| -> HashMap<String, String> {
             let chosen = snapshot.files().filter(|file| wanted.contains(file.name));
@@ -163,14 +163,14 @@ pub fn add_unchecked_turn(session: &mut LockedSession<'_>) -> Result<Vec<String>
     let state = session.state.clone();
     let mut turns = Vec::new();
     let mut settings = Vec::new();
-    session.unlocked(|runner| {
+    session.unlocked(|_| {
         for root in state.turn.checkouts.keys().filter(|root| root.is_dir()) {
             let project = Project { root: root.clone() };
-            let runner = runner.moved_to(&project);
+
             let protected = ProtectedFiles { project: &project, ..context.protected_files() };
-            let mut prover = Prover::new(&runner);
-            let changes = Changes::find(context.session, &state, &protected, &mut prover);
-            turns.extend(TurnWork::of(&changes, &mut prover));
+            let worktree = Worktree::new(context.environment, &project);
+            let changes = Changes::find(context.session, &state, &protected, &worktree);
+            turns.extend(TurnWork::of(&changes, &worktree));
             settings.extend(changes.settings.into_iter().chain(changes.rules));
         }
     })?;

@@ -120,9 +120,11 @@ impl<'a> Subject<'a> {
     }
 
     fn store(&self) -> &(Result<Loaded>, Option<PathBuf>) {
-        self.store.get_or_init(|| match store::open(self.runner.environment, self.runner.project) {
-            Ok(store) => (store.load(), store.database()),
-            Err(problem) => (Err(problem), None),
+        self.store.get_or_init(|| {
+            match store::open(self.runner.worktree.environment, self.runner.worktree.project) {
+                Ok(store) => (store.load(), store.database()),
+                Err(problem) => (Err(problem), None),
+            }
         })
     }
 

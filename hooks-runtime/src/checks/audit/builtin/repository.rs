@@ -9,7 +9,7 @@ use crate::base::{checkout, git};
 
 pub fn clean(subject: &Subject, _: &AuditCheck) -> Outcome {
     let files = uncommitted(subject)?;
-    none_of(files.iter().map(|path| subject.runner.project.display(path)), "uncommitted")
+    none_of(files.iter().map(|path| subject.runner.worktree.project.display(path)), "uncommitted")
 }
 
 pub fn pushed(subject: &Subject, _: &AuditCheck) -> Outcome {
@@ -25,14 +25,20 @@ pub fn pushed(subject: &Subject, _: &AuditCheck) -> Outcome {
 
 pub(super) fn uncommitted(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
     require_git(subject)?;
-    git::uncommitted(subject.runner.environment, &subject.runner.project.root).map_err(git_failed)
+    git::uncommitted(subject.runner.worktree.environment, &subject.runner.worktree.project.root)
+        .map_err(git_failed)
 }
 
 /// Runs git in the project's root and returns what it prints.
 pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Finding> {
     require_git(subject)?;
-    git::answer(subject.runner.environment, &subject.runner.project.root, arguments, "")
-        .map_err(git_failed)
+    git::answer(
+        subject.runner.worktree.environment,
+        &subject.runner.worktree.project.root,
+        arguments,
+        "",
+    )
+    .map_err(git_failed)
 }
 
 pub(super) fn git_failed(failure: RunFailure) -> Finding {
@@ -40,9 +46,9 @@ pub(super) fn git_failed(failure: RunFailure) -> Finding {
 }
 
 pub(super) fn require_git(subject: &Subject) -> Result<(), Finding> {
-    if checkout::root(&subject.runner.project.root).is_none() {
+    if checkout::root(&subject.runner.worktree.project.root).is_none() {
         return Err(Finding::Skipped("this is not a git repository".to_owned()));
     }
-    let git = subject.runner.environment.find_program("git");
+    let git = subject.runner.worktree.environment.find_program("git");
     git.map(drop).ok_or_else(|| Finding::Skipped("git is not on PATH".to_owned()))
 }

@@ -24,12 +24,13 @@ pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
     let mut no_turn = TurnChanges::default();
     if subject.turn.is_none() {
         let uncommitted = repository::uncommitted(subject)?;
-        no_turn.files = uncommitted.iter().map(|it| subject.runner.project.display(it)).collect();
+        no_turn.files =
+            uncommitted.iter().map(|it| subject.runner.worktree.project.display(it)).collect();
     }
     let (scanner, excluded) = (scanner_for(subject, check)?, tree::excluded_by(check)?);
     let turn = subject.turn.unwrap_or(&no_turn);
     let search = Search {
-        runner: subject.runner,
+        worktree: &subject.runner.worktree,
         turn,
         scanner: &scanner,
         known: &turn.start.known_secrets,
@@ -44,7 +45,10 @@ pub fn new_lines(subject: &Subject, check: &AuditCheck) -> Outcome {
 
 fn scanner_for(subject: &Subject, check: &AuditCheck) -> Result<Scanner, Finding> {
     let time_limit = check.timeout.as_ref().and_then(|timeout| timeout.duration().ok());
-    Ok(Scanner::for_secrets(subject.runner.project, time_limit.unwrap_or(CHECK_TIME_LIMIT))?)
+    Ok(Scanner::for_secrets(
+        subject.runner.worktree.project,
+        time_limit.unwrap_or(CHECK_TIME_LIMIT),
+    )?)
 }
 
 fn place(name: &str, hit: &Hit) -> String {

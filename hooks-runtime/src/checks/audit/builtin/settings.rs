@@ -19,7 +19,7 @@ pub fn config_valid(subject: &Subject, _: &AuditCheck) -> Outcome {
 }
 
 pub fn install_valid(subject: &Subject, _: &AuditCheck) -> Outcome {
-    match InstallRecord::load(subject.runner.project)? {
+    match InstallRecord::load(subject.runner.worktree.project)? {
         None => Err(Finding::Failed(format!("{INSTALL_RECORD} is missing"))),
         Some(record) if record.needs_newer_runtime() => {
             Err(Finding::Failed(format!("the project needs runtime {}", record.runtime_version)))
@@ -86,5 +86,5 @@ fn file_name(rule: &Rule) -> Option<&str> {
 }
 
 fn locate(subject: &Subject, name: &str) -> PathBuf {
-    subject.runner.environment.resolve(&subject.runner.project.root, name)
+    subject.runner.worktree.environment.resolve(&subject.runner.worktree.project.root, name)
 }

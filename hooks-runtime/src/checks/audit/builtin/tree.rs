@@ -25,7 +25,8 @@ pub fn no_todo_fixme(subject: &Subject, check: &AuditCheck) -> Outcome {
 pub fn memory_index_under_limit(subject: &Subject, check: &AuditCheck) -> Outcome {
     let limit = check.limit.unwrap_or(200);
     let is_long = |text: String| text.lines().count() as u64 > limit;
-    let files = chosen(subject, check, walk(&subject.runner.project.root, SHALLOW))?.into_iter();
+    let files =
+        chosen(subject, check, walk(&subject.runner.worktree.project.root, SHALLOW))?.into_iter();
     let long =
         files.filter(|(_, it)| it.ends_with("MEMORY.md") && text_of(it).is_some_and(is_long));
     none_of(long.map(|(name, _)| name), &format!("over {limit} lines"))
@@ -35,13 +36,14 @@ pub fn no_large_temp_files(subject: &Subject, check: &AuditCheck) -> Outcome {
     let limit = check.limit.unwrap_or(50);
     let is_large =
         |path: &Path| path.metadata().is_ok_and(|it| it.len() > limit.saturating_mul(MB));
-    let files = chosen(subject, check, walk(&subject.runner.project.root, SHALLOW))?.into_iter();
+    let files =
+        chosen(subject, check, walk(&subject.runner.worktree.project.root, SHALLOW))?.into_iter();
     let large = files.filter(|(_, it)| has_extension(it, &["tmp", "log", "bak"]) && is_large(it));
     none_of(large.map(|(name, _)| name), &format!("over {limit} MB"))
 }
 
 pub fn disk_space_sufficient(subject: &Subject, check: &AuditCheck) -> Outcome {
-    let (root, limit) = (&subject.runner.project.root, check.limit.unwrap_or(500));
+    let (root, limit) = (&subject.runner.worktree.project.root, check.limit.unwrap_or(500));
     let free =
         fs4::available_space(root).map_err(|it| Problem::io(root, "measure the disk", &it))?;
     match free / MB {
@@ -52,7 +54,7 @@ pub fn disk_space_sufficient(subject: &Subject, check: &AuditCheck) -> Outcome {
 
 /// All the project's files that git does not ignore. Without git, the folders are walked instead.
 pub(super) fn project_files(subject: &Subject) -> Result<Vec<PathBuf>, Finding> {
-    let project = subject.runner.project;
+    let project = subject.runner.worktree.project;
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
     match repository::ask(subject, &list) {
         Ok(names) => Ok(names.split_terminator('\0').map(|name| project.path(name)).collect()),
@@ -69,7 +71,7 @@ pub(super) fn chosen(
     paths: Vec<PathBuf>,
 ) -> Result<Vec<(String, PathBuf)>, Finding> {
     let excluded = excluded_by(check)?;
-    let project = subject.runner.project;
+    let project = subject.runner.worktree.project;
     let inside = paths.into_iter().filter(|path| path.starts_with(&project.root));
     let mut named: Vec<_> = inside.map(|path| (project.display(&path), path)).collect();
     named.retain(|(name, _)| !excluded.cover(name));

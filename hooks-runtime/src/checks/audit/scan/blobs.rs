@@ -7,14 +7,14 @@ use super::filters;
 use super::scanner::{Hit, Scanner};
 use crate::base::process::RunFailure;
 use crate::base::{checkout, git};
-use crate::checks::Runner;
+use crate::project::worktree::Worktree;
 
 /// Git maps a whole blob into memory to read it.
 const MOST_BLOB_BYTES: u64 = 64 * 1024 * 1024;
 
 /// The blobs of one repository. Its files go by their names in it.
 pub struct Blobs<'a> {
-    runner: &'a Runner<'a>,
+    worktree: &'a Worktree<'a>,
     scanner: &'a Scanner,
     /// What makes such a name relative to the project, as the scanner needs it.
     prefix: &'a str,
@@ -23,14 +23,14 @@ pub struct Blobs<'a> {
 }
 
 impl<'a> Blobs<'a> {
-    pub fn new(runner: &'a Runner<'a>, scanner: &'a Scanner, prefix: &'a str) -> Self {
-        Self { runner, scanner, prefix, filters: HashMap::new(), hits: HashMap::new() }
+    pub fn new(worktree: &'a Worktree<'a>, scanner: &'a Scanner, prefix: &'a str) -> Self {
+        Self { worktree, scanner, prefix, filters: HashMap::new(), hits: HashMap::new() }
     }
 
     /// From now on, the blobs of these files are read as they would be checked out. If git cannot tell their
     /// filters, as outside a repository, an old line may be taken for a new one, and never the reverse.
     pub fn undo_filters_of(&mut self, names: &HashSet<&str>) {
-        if let Ok(filters) = filters::of(self.runner, names.iter().copied()) {
+        if let Ok(filters) = filters::of(self.worktree, names.iter().copied()) {
             self.filters = filters;
         }
     }
@@ -53,17 +53,17 @@ impl<'a> Blobs<'a> {
             let in_project = format!("{}{name}", self.prefix);
             let checked_out = self.filters.get(name).and_then(|filter| {
                 let scan = |content: &mut dyn BufRead| self.scanner.stream(&in_project, content);
-                filters::read_checked_out(self.runner, name, filter, id, scan)
+                filters::read_checked_out(self.worktree, name, filter, id, scan)
             });
             match checked_out {
                 Some(hits) => drop(self.hits.insert(id.to_owned(), hits)),
                 None => drop(names.insert(id, in_project)),
             }
         }
-        if names.is_empty() || checkout::root(&self.runner.project.root).is_none() {
+        if names.is_empty() || checkout::root(&self.worktree.project.root).is_none() {
             return Ok(());
         }
-        let (environment, root) = (self.runner.environment, &self.runner.project.root);
+        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
         let asked: String = names.keys().map(|id| format!("{id}\n")).collect();
         let sizes = git::answer(environment, root, &["cat-file", "--batch-check"], asked)?;
         let asked: String =

@@ -6,11 +6,11 @@ use std::io::{self, BufRead, BufReader};
 use crate::base::checkout::Checkout;
 use crate::base::process::RunFailure;
 use crate::base::{files, git, names};
-use crate::checks::Runner;
+use crate::project::worktree::Worktree;
 
 /// The filter of each of the files `names` that has one.
 pub fn of<'a>(
-    runner: &Runner<'_>,
+    worktree: &Worktree<'_>,
     files: impl Iterator<Item = &'a str>,
 ) -> Result<HashMap<String, String>, RunFailure> {
     let mut asked = Vec::new();
@@ -19,7 +19,7 @@ pub fn of<'a>(
         asked.push(0);
     }
     let arguments = ["check-attr", "-z", "--stdin", "filter"];
-    let answer = git::answer(runner.environment, &runner.project.root, &arguments, asked)?;
+    let answer = worktree.ask_git(&arguments, asked)?;
     let fields = Vec::from_iter(answer.split_terminator('\0'));
     let mut filters = HashMap::new();
     for [name, _attribute, filter] in fields.as_chunks().0 {
@@ -32,13 +32,13 @@ pub fn of<'a>(
 
 /// Hands `read` the blob `id` as a checkout of `name` would have it. `None` if it cannot be had.
 pub fn read_checked_out<T>(
-    runner: &Runner<'_>,
+    worktree: &Worktree<'_>,
     name: &str,
     filter: &str,
     id: &str,
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Option<T> {
-    let (environment, root) = (runner.environment, &runner.project.root);
+    let (environment, root) = (worktree.environment, &worktree.project.root);
     if filter != "lfs" {
         let prefix = git::answer(environment, root, &["rev-parse", "--show-prefix"], "").ok()?;
         let path = format!("--path={}{name}", prefix.trim_end_matches('\n'));

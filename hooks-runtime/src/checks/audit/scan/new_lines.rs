@@ -11,11 +11,11 @@ use super::known::KnownHits;
 use super::scanner::{Hit, Scanner};
 use crate::base::process::RunFailure;
 use crate::base::{checkout, git};
-use crate::checks::Runner;
 use crate::checks::audit::TurnChanges;
 use crate::checks::audit::history::{CommittedFile, History, Mark};
 use crate::project::Project;
 use crate::project::snapshot::Tracking;
+use crate::project::worktree::Worktree;
 
 /// The hits that each file which the turn touched has now, by its name in its repository.
 type Touched = BTreeMap<String, Vec<Hit>>;
@@ -28,7 +28,7 @@ pub struct NewHit {
 }
 
 pub struct Search<'a> {
-    pub runner: &'a Runner<'a>,
+    pub worktree: &'a Worktree<'a>,
     pub turn: &'a TurnChanges,
     pub scanner: &'a Scanner,
     /// What this scanner found in the uncommitted files as the turn began.
@@ -37,7 +37,7 @@ pub struct Search<'a> {
 
 /// The project's own repository, or one inside it, such as a submodule.
 struct Repository<'a> {
-    runner: &'a Runner<'a>,
+    worktree: &'a Worktree<'a>,
     /// What makes the name of a file in it relative to the project.
     prefix: &'a str,
     mark: Option<&'a Mark>,
@@ -50,7 +50,7 @@ impl Search<'_> {
         is_chosen: impl Fn(&str) -> bool,
         counts_commits: bool,
     ) -> Result<Vec<NewHit>, RunFailure> {
-        let project = self.runner.project;
+        let project = self.worktree.project;
         let own_root = checkout::root(&project.root);
         let mut own_files = Vec::new();
         let mut inner_files = BTreeMap::<PathBuf, Vec<&str>>::new();
@@ -64,7 +64,7 @@ impl Search<'_> {
         }
 
         let own =
-            Repository { runner: self.runner, prefix: "", mark: self.turn.start.mark.as_ref() };
+            Repository { worktree: self.worktree, prefix: "", mark: self.turn.start.mark.as_ref() };
         let counts_file = |name: &str| is_inside(name) && is_chosen(name);
         let counts_file = counts_commits.then_some(&counts_file as &dyn Fn(&str) -> bool);
         let mut hits = self.in_repository(&own, &own_files, counts_file)?;
@@ -74,7 +74,7 @@ impl Search<'_> {
             let inner_project = Project { root };
             // We have no mark of where it stood, so only its remotes' commits count as other people's.
             let inner = Repository {
-                runner: &self.runner.moved_to(&inner_project),
+                worktree: &Worktree::new(self.worktree.environment, &inner_project),
                 prefix: &prefix,
                 mark: Some(&Mark::default()),
             };
@@ -92,9 +92,9 @@ impl Search<'_> {
         names: &[&str],
         counts_file: Option<&dyn Fn(&str) -> bool>,
     ) -> Result<Vec<NewHit>, RunFailure> {
-        let Repository { runner, prefix, mark } = *repository;
-        let project = runner.project;
-        let history = std::cell::LazyCell::new(|| History::since(runner, mark));
+        let Repository { worktree, prefix, mark } = *repository;
+        let project = worktree.project;
+        let history = std::cell::LazyCell::new(|| History::since(worktree, mark));
         let mut committed = Vec::new();
         if let Some(counts_file) = counts_file {
             committed = history.committed_files()?;
@@ -115,7 +115,7 @@ impl Search<'_> {
         for (name, hits) in &touched {
             suspects.extend(hits.iter().map(|hit| suspect(name, hit, None)));
         }
-        let mut blobs = Blobs::new(runner, self.scanner, prefix);
+        let mut blobs = Blobs::new(worktree, self.scanner, prefix);
         blobs.read(committed.iter().map(|file| (&*file.name, &*file.blob)))?;
         for file in &committed {
             let hits = blobs.hits(&file.blob).iter();
@@ -131,7 +131,7 @@ impl Search<'_> {
         suspects.retain(|suspect| suspect.commit.is_some() || !old.has(suspect));
         if !suspects.is_empty() {
             // Where git cannot look back, as in a clone without blobs, the suspects stand.
-            let _ = clear_by_history(&mut suspects, &history, &touched, runner, &mut blobs);
+            let _ = clear_by_history(&mut suspects, &history, &touched, worktree, &mut blobs);
         }
         let mut reported = HashSet::new();
         suspects.retain(|suspect| {
@@ -211,13 +211,13 @@ fn clear_by_history(
     suspects: &mut Vec<NewHit>,
     history: &History<'_>,
     touched: &Touched,
-    runner: &Runner<'_>,
+    worktree: &Worktree<'_>,
     blobs: &mut Blobs<'_>,
 ) -> Result<(), RunFailure> {
     // A file that came with a checkout and was then moved is not among the turn's changes.
-    let mut deleted = git::uncommitted(runner.environment, &runner.project.root)?;
+    let mut deleted = git::uncommitted(worktree.environment, &worktree.project.root)?;
     deleted.retain(|path| !path.exists());
-    let deleted = Vec::from_iter(deleted.iter().map(|path| runner.project.display(path)));
+    let deleted = Vec::from_iter(deleted.iter().map(|path| worktree.project.display(path)));
     let others = std::iter::once_with(|| history.other_commits()).flatten();
     let commits = history.first_commit().map(str::to_owned).into_iter().chain(others);
     let names = touched.keys().chain(&deleted).map(String::as_str).collect();
