@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ghost_runtime::matching::secrets::in_source_line;
+use ghost_runtime::patterns::secrets::in_source_line;
 
 const SEED: u64 = 1;
 const SAMPLES: usize = 200;

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use ghost_runtime::matching::shell::{CommandPatterns, Script, Syntax};
+use ghost_runtime::shell::{CommandPatterns, Script, Syntax};
 use serde_json::json;
 
 use crate::Result;

@@ -7,18 +7,20 @@ pub mod agents;
 pub mod base;
 pub mod checks;
 pub mod cli;
-pub mod config;
-pub mod gates;
+pub mod guards;
 pub mod hook;
-pub mod insights;
 pub mod ledger;
-pub mod matching;
+pub mod patterns;
 pub mod project;
+pub mod proofs;
 pub mod protocol;
+pub mod reminders;
 pub mod report;
-pub mod rule_files;
+pub mod rules;
 pub mod session;
-pub mod store;
+pub mod settings;
+pub mod shell;
+pub mod worktree;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

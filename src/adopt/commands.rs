@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
 use ghost_runtime::checks::with_folder;
-use ghost_runtime::config::{Proof, UniqueNames};
+use ghost_runtime::settings::{Proof, UniqueNames};
 
 use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
 use super::recipes::{Recipes, TaskRunner};

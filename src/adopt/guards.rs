@@ -1,7 +1,7 @@
 //! The starter guards, and the one against the package managers that the project does not use.
 
 use ghost_runtime::base::checkout;
-use ghost_runtime::config::guard::{Action, Guard, Texts};
+use ghost_runtime::settings::guard::{Action, Guard, Texts};
 
 use super::packages::{Files, NODE_MANAGERS, Package};
 use super::{Addition, Offer};

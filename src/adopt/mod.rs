@@ -16,12 +16,13 @@ mod writers;
 mod writing;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::config::guard::{GUARDS, Guard};
-use ghost_runtime::config::{Config, IMPORT, Proof};
 use ghost_runtime::project::Project;
-use ghost_runtime::rule_files::search::Tree;
-pub use outdated::{Outdated, Remedy, outdated};
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::settings::guard::{GUARDS, Guard};
+use ghost_runtime::settings::{Config, IMPORT, Proof};
 use serde_yaml::Value;
+
+pub use outdated::{Outdated, Remedy, outdated};
 
 pub const DELIVER_RULES: &str = "gates.deliver_rules";
 

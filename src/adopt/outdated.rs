@@ -3,10 +3,10 @@
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
-use ghost_runtime::config::{Config, Proof};
-use ghost_runtime::matching::globs::{self, Globs};
+use ghost_runtime::patterns::globs::{self, Globs};
 use ghost_runtime::project::Project;
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::settings::{Config, Proof};
 
 use super::commands::{Finder, last_step, name_for};
 use super::packages::{Files, Package, Task};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 
 use ghost_runtime::project::Project;
-use ghost_runtime::rule_files::body;
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::body;
+use ghost_runtime::project::rule_files::search::Tree;
 
 pub const GRADLE_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text::counted;
-use ghost_runtime::config::{Config, RuleSource};
-use ghost_runtime::rule_files::body;
-use ghost_runtime::rule_files::imports::{ImportedRule, Imports};
-use ghost_runtime::rule_files::scope::{Applies, FOLDER_FILES, OVERRIDE_FILE, PLACES};
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::body;
+use ghost_runtime::project::rule_files::scope::{Applies, FOLDER_FILES, OVERRIDE_FILE, PLACES};
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::rules::imports::{ImportedRule, Imports};
+use ghost_runtime::settings::{Config, RuleSource};
 
 use super::{Addition, Offer};
 

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ghost_runtime::matching::{globs, testing};
+use ghost_runtime::patterns::globs;
+use ghost_runtime::shell::testing;
 use serde_json::Value;
 
 use super::packages::{Files, Package};

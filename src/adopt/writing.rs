@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ghost_runtime::matching::shell::{Access, Command, Script, Syntax};
+use ghost_runtime::shell::{Access, Command, Script, Syntax};
 
 use super::packages::{NODE_MANAGERS, Package};
 use super::recipes::{Recipes, TaskRunner};

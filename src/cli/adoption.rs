@@ -2,8 +2,8 @@
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::Config;
 use ghost_runtime::project::Project;
+use ghost_runtime::settings::Config;
 
 use super::wizard;
 use crate::adopt::{self, Addition, Offer};

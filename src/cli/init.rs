@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::Args;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::{CONFIG_FILE, STATE_ROOT};
+use ghost_runtime::settings::{Config, StoreKind};
 
 use super::adoption::Wishes;
 use super::report::Report;

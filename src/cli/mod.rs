@@ -26,12 +26,12 @@ use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::StoreKind;
+use ghost_runtime::settings::StoreKind;
+use review::Consent;
 
 use crate::install::choices::{self, Choices, STORES, TOP_LEVEL};
 use crate::install::subfolders::Wish;
 use crate::install::{Existing, locate};
-use review::Consent;
 
 /// Installs hooks that make coding agents read a project's rules, keep the user's intent, and
 /// prove they are done.

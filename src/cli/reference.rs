@@ -108,7 +108,7 @@ fn setting_rows(name: &str, schema: &Value) -> String {
 
 #[test]
 fn the_settings_reference_is_current() {
-    let schema: Value = ghost_runtime::config::schema::json_schema().parse().unwrap();
+    let schema: Value = ghost_runtime::settings::schema::json_schema().parse().unwrap();
     let mut page =
         "# Settings\n\nThis page is made from the JSON Schema. It lists the keys of the \
         [config](configuration.md), with `[]` for an entry of a list.\n"

@@ -6,13 +6,11 @@ use std::process::ExitCode;
 use console::style;
 use ghost_runtime::agents::Agent;
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::git;
-use ghost_runtime::base::layout;
-use ghost_runtime::base::output;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::code_span;
-use ghost_runtime::config::StoreKind;
+use ghost_runtime::base::{git, layout, output};
 use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::settings::StoreKind;
 use serde_json::json;
 
 use super::escaping::escaped;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::store;
+use ghost_runtime::settings::store;
 
 use super::report::Report;
 use super::{RunOptions, upgrade};

@@ -7,10 +7,10 @@ use ghost_runtime::agents;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::{CONFIG_FILE, Project};
-use ghost_runtime::store::sqlite::Database;
-use ghost_runtime::store::{self, DEFAULT_DATABASE};
+use ghost_runtime::settings::sqlite::Database;
+use ghost_runtime::settings::store::{self, DEFAULT_DATABASE};
+use ghost_runtime::settings::{Config, StoreKind};
 
 use super::adoption::Wishes;
 use super::report::Report;

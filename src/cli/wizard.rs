@@ -8,11 +8,10 @@ use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::layout;
-use ghost_runtime::base::output;
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::{layout, output};
 use ghost_runtime::project::Project;
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::search::Tree;
 
 use super::escaping::escaped;
 use crate::adopt::{self, Offer};

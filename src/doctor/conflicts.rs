@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::rule_files::body;
-use ghost_runtime::rule_files::imports::Imports;
-use ghost_runtime::rule_files::search::Tree;
-use ghost_runtime::store::{self, BACKLOG_FILE, sqlite};
+use ghost_runtime::project::rule_files::body;
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::rules::imports::Imports;
+use ghost_runtime::settings::store::{self, BACKLOG_FILE};
+use ghost_runtime::settings::{RuleSource, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};

@@ -6,12 +6,13 @@ use ghost_runtime::base::problem::Problem;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::base::{conflict, files};
 use ghost_runtime::checks::commands::project_commands;
-use ghost_runtime::checks::proofs;
 use ghost_runtime::checks::{Runner, Validator, audit};
-use ghost_runtime::config::{Config, Proof, Rule, RuleSource};
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
-use ghost_runtime::store::{self, Store};
+use ghost_runtime::proofs;
+use ghost_runtime::settings::sqlite;
+use ghost_runtime::settings::store::{self, Store};
+use ghost_runtime::settings::{Config, Proof, Rule, RuleSource};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};
@@ -228,7 +229,7 @@ fn commands(install: &Install) -> Vec<Finding> {
 
 fn database(install: &Install, path: &Path) -> Vec<Finding> {
     let (mut check, name) = (Check::new("database"), install.project.display(path));
-    let health = match store::sqlite::health(path) {
+    let health = match sqlite::health(path) {
         Ok(health) => health,
         Err(problem) => return check.failed(problem),
     };

@@ -1,11 +1,11 @@
 //! Looks for guards that are valid, and still can never match in this project.
 
 use ghost_runtime::base::text::counted;
-use ghost_runtime::config::Config;
-use ghost_runtime::config::guard::{Guard, Matcher};
-use ghost_runtime::gates::guards::conditions::applies_on;
-use ghost_runtime::matching::globs::Globs;
-use ghost_runtime::matching::shell::{known_programs, without_version};
+use ghost_runtime::guards::conditions::applies_on;
+use ghost_runtime::patterns::globs::Globs;
+use ghost_runtime::settings::Config;
+use ghost_runtime::settings::guard::{Guard, Matcher};
+use ghost_runtime::shell::{known_programs, without_version};
 
 use super::install::Install;
 use super::report::{Check, Finding};

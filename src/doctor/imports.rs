@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use ghost_runtime::agents::Agent;
 use ghost_runtime::base::text::{self, counted};
-use ghost_runtime::config::Config;
-use ghost_runtime::rule_files::body;
-use ghost_runtime::rule_files::imports::{self, Imports};
-use ghost_runtime::rule_files::launch::{Launch, Loaded};
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::body;
+use ghost_runtime::project::rule_files::launch::{Launch, Loaded};
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::rules::imports::{self, Imports};
+use ghost_runtime::settings::Config;
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};

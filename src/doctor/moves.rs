@@ -2,9 +2,9 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::some_of;
-use ghost_runtime::config::{Parsed, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::{self, BACKLOG_FILE, Contents, sqlite};
+use ghost_runtime::settings::store::{self, BACKLOG_FILE, Contents};
+use ghost_runtime::settings::{Parsed, StoreKind, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::project::install_record::SharedFile;
-use ghost_runtime::rule_files::body::{BLOCK_BEGIN, BLOCK_END};
+use ghost_runtime::project::rule_files::body::{BLOCK_BEGIN, BLOCK_END};
 
 use super::{Document, WHOLE_FILE, leading_newline, strip_newline};
 

@@ -6,9 +6,9 @@ use std::path::Path;
 use ghost_runtime::agents::common::setup::PythonHarness;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::files;
-use ghost_runtime::config::{self, StoreKind};
 use ghost_runtime::project::{CONFIG_FILE, Project};
-use ghost_runtime::store::{DATABASE_VARIABLE, DEFAULT_DATABASE};
+use ghost_runtime::settings::store::{DATABASE_VARIABLE, DEFAULT_DATABASE};
+use ghost_runtime::settings::{self, StoreKind};
 
 use super::published::{
     CROSS_CHECK_SCRIPT, EDIT_SCRIPT, GATE_SCRIPTS, SCRIPTS, START_SCRIPTS, STOP_SCRIPT,
@@ -147,7 +147,7 @@ impl Harness {
         }
         let path = project.path(CONFIG_FILE);
         let parsed = files::read_text(&path)
-            .and_then(|text| text.map(|text| config::parse(&path, &text)).transpose());
+            .and_then(|text| text.map(|text| settings::parse(&path, &text)).transpose());
         let has_config = !matches!(parsed, Ok(None));
         let parsed = parsed.ok().flatten().unwrap_or_default();
         let uses_database = match START_SCRIPTS.map(|name| self.wired.contains(name)) {

@@ -1,10 +1,10 @@
 //! Translates an install of the Python harness into settings. In the harness, what ran depended on
 //! which scripts were wired. Here it depends on the config's keys alone.
 
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::Project;
-use ghost_runtime::store::{RuleKind, StoredRule};
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::store::{RuleKind, StoredRule};
+use ghost_runtime::settings::{Config, StoreKind};
 use serde_json::{Value, json};
 
 use super::Harness;
@@ -48,7 +48,7 @@ impl Harness {
             unused.extend(["gates.block_until_tier1", "gates.tier2_keyword_scan"]);
         }
         implied.retain(|key, _| !is_written(key));
-        let off = settings::flatten(&Config::default()).into_iter();
+        let off = keys::flatten(&Config::default()).into_iter();
         implied.extend(off.filter(|(key, _)| unused.iter().any(|prefix| key.starts_with(prefix))));
         if !self.wired.contains(GATE_SCRIPTS[1]) {
             implied.insert("gates.prompt_health_warnings".to_owned(), json!([]));

@@ -1,8 +1,8 @@
 //! Brings the proofs that were adopted earlier up to date, in either store.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::settings::Settings;
-use ghost_runtime::config::{Config, Proof, StoreKind};
+use ghost_runtime::settings::keys::Settings;
+use ghost_runtime::settings::{Config, Proof, StoreKind};
 use serde_json::json;
 
 use super::Draft;

@@ -1,10 +1,10 @@
 //! Writes what the user chose to adopt into either store.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::rule_files::imports::Imports;
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::rules::imports::Imports;
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::{Config, StoreKind};
 use serde_json::json;
 
 use super::Draft;
@@ -60,7 +60,7 @@ impl Draft<'_> {
 
 /// The settings that the offers change, with their new values.
 fn with_offers(config: &Config, offers: &[Offer]) -> Settings {
-    let (current, mut changed) = (settings::flatten(config), Settings::new());
+    let (current, mut changed) = (keys::flatten(config), Settings::new());
     for offer in offers {
         let Some((key, items)) = offer.addition.items() else {
             changed.insert(DELIVER_RULES.to_owned(), true.into());

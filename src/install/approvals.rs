@@ -7,9 +7,9 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AuditFile};
 use ghost_runtime::checks::commands::{ProjectCommand, commands_of};
-use ghost_runtime::config::Config;
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
+use ghost_runtime::settings::Config;
 
 use crate::plan::{Care, Plan, Stage, Target};
 

@@ -2,8 +2,8 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::AUDIT_FILE;
-use ghost_runtime::config::settings::Settings;
-use ghost_runtime::config::{Config, StoreKind};
+use ghost_runtime::settings::keys::Settings;
+use ghost_runtime::settings::{Config, StoreKind};
 
 use super::{Draft, Mode, takeover};
 use crate::edit::yaml;

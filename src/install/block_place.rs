@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use ghost_runtime::agents::common::setup::SHARED_INSTRUCTIONS;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::rule_files::body;
-use ghost_runtime::rule_files::launch::{Launch, Supposition};
-use ghost_runtime::rule_files::scope::{FOLDER_FILES, Place};
-use ghost_runtime::rule_files::search::Tree;
+use ghost_runtime::project::rule_files::body;
+use ghost_runtime::project::rule_files::launch::{Launch, Supposition};
+use ghost_runtime::project::rule_files::scope::{FOLDER_FILES, Place};
+use ghost_runtime::project::rule_files::search::Tree;
 
 /// The first of `files` that `agent` loads, and whose writing hides nothing from an agent `in_use`, or from
 /// the most used one. One that has the block already stays. If only a personal file keeps the agent from loading the first, that

@@ -2,10 +2,10 @@
 
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{Config, StoreKind};
 use ghost_runtime::project::install_record::InstallRecord;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::{Config, StoreKind};
 use serde_json::Value;
 
 use super::subfolders::Wish;
@@ -70,13 +70,13 @@ impl Preset {
     }
 
     fn value_at(&self, level: u8) -> Value {
-        settings::parse_value(self.text_at(level))
+        keys::parse_value(self.text_at(level))
     }
 }
 
 /// The highest level for which `config` has a boolean preset turned on.
 pub fn level_of(config: &Config) -> u8 {
-    let current = settings::flatten(config);
+    let current = keys::flatten(config);
     let on = PRESETS.iter().filter(|preset| current.get(preset.key) == Some(&Value::Bool(true)));
     on.map(|preset| preset.level).max().unwrap_or(1)
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::document::read_yaml;
-use ghost_runtime::config::{Config, Parsed, StoreKind};
+use ghost_runtime::settings::document::read_yaml;
+use ghost_runtime::settings::{Config, Parsed, StoreKind};
 
 /// One of these stands in the opening comment of every config that any release has written.
 const OPENINGS: [&str; 2] = [
@@ -48,7 +48,7 @@ pub fn require_meant_for_us(path: &Path, text: &str, parsed: &Parsed) -> Result<
 
 #[cfg(test)]
 mod tests {
-    use ghost_runtime::config;
+    use ghost_runtime::settings;
 
     use super::*;
     use crate::install::templates;
@@ -76,7 +76,7 @@ mod tests {
             (&edited_template, true),
         ] {
             let path = Path::new("startup-config.yaml");
-            let judged = require_meant_for_us(path, text, &config::parse(path, text).unwrap());
+            let judged = require_meant_for_us(path, text, &settings::parse(path, text).unwrap());
             assert_eq!(judged.is_ok(), is_adopted, "{text}");
         }
     }

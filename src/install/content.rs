@@ -7,11 +7,11 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{checkout, files};
 use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::checks::commands::commands_of;
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
-use ghost_runtime::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
+use ghost_runtime::settings::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
 
 use super::choices::{self, Choices, PRESETS};
 use super::whole_files::{self, WholeFile};
@@ -40,14 +40,14 @@ pub fn starter_names() -> Vec<&'static str> {
 /// The config as it will be once `plan` is applied.
 pub fn parsed(plan: &Plan) -> Result<Option<Parsed>> {
     let text = plan.read_text(CONFIG_FILE)?;
-    text.map(|text| config::parse(&plan.project.path(CONFIG_FILE), &text)).transpose()
+    text.map(|text| settings::parse(&plan.project.path(CONFIG_FILE), &text)).transpose()
 }
 
 /// The level and store of a config that is there without a record, as after `uninstall`.
 pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8, StoreKind)>> {
     let path = project.path(CONFIG_FILE);
     let Some(text) = files::read_text(&path)? else { return Ok(None) };
-    let parsed = config::parse(&path, &text).map_err(|problem| Problem {
+    let parsed = settings::parse(&path, &text).map_err(|problem| Problem {
         next_step: format!(
             "{} If it is another program's file, rename or move it.",
             problem.next_step
@@ -214,11 +214,8 @@ impl Draft<'_> {
         } else if self.mode == Mode::Upgrade {
             takeover::mend_config(&mut self.plan)?;
         }
-        let changes = self.level_change(
-            &settings::flatten(&self.planned_config()?),
-            origin.level,
-            choices.level,
-        );
+        let changes =
+            self.level_change(&keys::flatten(&self.planned_config()?), origin.level, choices.level);
         if !changes.is_empty() {
             let purpose = format!("level {} settings", choices.level);
             self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {

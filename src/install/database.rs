@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::document::Document;
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::config::{self, Config, RuleSource, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::sqlite::{self, Database};
-use ghost_runtime::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
+use ghost_runtime::settings::document::Document;
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::sqlite::{self, Database};
+use ghost_runtime::settings::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
+use ghost_runtime::settings::{self, Config, RuleSource, StoreKind};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
@@ -69,9 +69,9 @@ impl Draft<'_> {
             return self.write_database(&name, purpose, &self.starter(choices)?, &Settings::new());
         }
         let database = Database::read(&path)?;
-        let stored = settings::one_per_key(database.settings()?);
+        let stored = keys::one_per_key(database.settings()?);
         let mut loaded = database.load()?;
-        let mut current = settings::flatten(&loaded.config);
+        let mut current = keys::flatten(&loaded.config);
         let mut defaults = Contents::default();
         let mut changes = Settings::new();
         if let Some(harness) = origin.harness {
@@ -150,7 +150,7 @@ impl Draft<'_> {
     /// The starter config, with the text of its rules in the place of their files.
     fn starter(&self, choices: &Choices) -> Result<Contents> {
         let text = content::starter_config(&self.plan.project, choices);
-        let mut config = config::parse(&self.plan.project.path(CONFIG_FILE), &text)?.config;
+        let mut config = settings::parse(&self.plan.project.path(CONFIG_FILE), &text)?.config;
         for rule in &mut config.tier1 {
             // A file of the user's own at a starter's path stays the rule's source.
             if let RuleSource::File(name) = &rule.source

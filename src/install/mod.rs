@@ -38,8 +38,8 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
+use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
-use ghost_runtime::rule_files::search::Tree;
 use left_store::Left;
 
 use crate::import::{self, Harness};

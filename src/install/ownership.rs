@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use ghost_runtime::project::install_record::{InstallRecord, fingerprint};
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
-use ghost_runtime::store::DEFAULT_DATABASE;
-use ghost_runtime::store::sqlite::Database;
+use ghost_runtime::settings::sqlite::Database;
+use ghost_runtime::settings::store::DEFAULT_DATABASE;
 
 use super::database::SOURCE_CONFIG;
 use super::{config_origin, content, templates, whole_files};

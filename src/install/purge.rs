@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::{files, limits};
-use ghost_runtime::config::RuleSource;
+use ghost_runtime::hook::removal;
 use ghost_runtime::project::sessions::SHARED_FOLDER;
 use ghost_runtime::project::{
     CONFIG_FILE, IGNORE_EVERYTHING, INSTALL_RECORD, STATE_ROOT, USER_STATE,
 };
-use ghost_runtime::session::removal;
-use ghost_runtime::store::{self, sqlite};
+use ghost_runtime::settings::{RuleSource, sqlite, store};
 
 use super::ignore_files::PRIVATE_FOLDERS;
 use super::{Draft, content, database, ownership};

@@ -1,10 +1,10 @@
 //! Changes settings in a store that is already planned or there. Each method returns the config that results.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::Config;
-use ghost_runtime::config::settings::Settings;
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::Contents;
+use ghost_runtime::settings::Config;
+use ghost_runtime::settings::keys::Settings;
+use ghost_runtime::settings::store::Contents;
 
 use super::{Draft, database};
 use crate::edit::Document;

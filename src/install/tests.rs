@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents;
 use ghost_runtime::base::problem::Problem;
-use ghost_runtime::config::StoreKind;
-use ghost_runtime::store::sqlite::Database;
+use ghost_runtime::settings::StoreKind;
+use ghost_runtime::settings::sqlite::Database;
 
 use super::*;
 use crate::plan::{BACKUPS, Backups};

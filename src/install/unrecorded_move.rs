@@ -1,8 +1,8 @@
 //! Records the store that is not in use, after a move that version 0.1.0 made or that a kill cut short.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::{Config, StoreKind};
-use ghost_runtime::store::{BACKLOG_FILE, DEFAULT_DATABASE, sqlite};
+use ghost_runtime::settings::store::{BACKLOG_FILE, DEFAULT_DATABASE};
+use ghost_runtime::settings::{Config, StoreKind, sqlite};
 
 use super::left_store::Left;
 use super::{Draft, content, database};

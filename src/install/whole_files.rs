@@ -5,8 +5,8 @@ use std::path::{Component, Path};
 use ghost_runtime::agents::common::setup::{Instructions, Scope};
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::schema;
 use ghost_runtime::project::install_record::fingerprint;
+use ghost_runtime::settings::schema;
 
 use super::{Draft, Mode, templates};
 use crate::plan::{Care, Stage, Target};

@@ -9,13 +9,7 @@ use regex_lite::Regex;
 use crate::support::files_under;
 
 /// Each folder may use only the folders before it.
-const LAYERS: [(&str, &str); 2] = [
-    (
-        "hooks-runtime/src",
-        "base project matching rule_files protocol config store checks ledger session gates agents report insights hook cli",
-    ),
-    ("src", "edit plan wiring import adopt install doctor cli"),
-];
+const LAYERS: [(&str, &str); 1] = [("src", "edit plan wiring import adopt install doctor cli")];
 
 type Module = Vec<String>;
 

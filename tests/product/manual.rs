@@ -44,7 +44,7 @@ fn the_samples_load_and_the_commands_succeed() {
         for (language, text) in blocks(&page) {
             if language == "yaml" && !text.contains("runs-on") {
                 samples += 1;
-                let parsed = ghost_runtime::config::parse(&path, &text).unwrap();
+                let parsed = ghost_runtime::settings::parse(&path, &text).unwrap();
                 assert_eq!(parsed.warnings, [], "{text}");
                 assert_ne!(parsed.config, Default::default(), "{text}");
                 sandbox.write("startup-config.yaml", text);

@@ -8,8 +8,8 @@ use super::audit::{self, AuditFile};
 use super::runner::with_folder;
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
-use crate::config::{Check, Config, RuleSource};
 use crate::project::Project;
+use crate::settings::{Check, Config, RuleSource};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct ProjectCommand {
@@ -22,7 +22,7 @@ pub fn project_commands(
     environment: &Environment,
     project: &Project,
 ) -> Result<Vec<ProjectCommand>> {
-    let config = crate::store::open(environment, project)?.load()?.config;
+    let config = crate::settings::store::open(environment, project)?.load()?.config;
     let audit = if config.stop.require_audit_pass {
         let path = audit::locate(environment, project, config.stop.audit_checks_path.as_deref());
         AuditFile::read(&path)?

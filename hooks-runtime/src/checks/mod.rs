@@ -2,9 +2,8 @@
 
 pub mod audit;
 pub mod commands;
-pub mod proofs;
 mod run;
-mod runner;
+pub mod runner;
 mod shell;
 mod transcript;
 mod validator;
@@ -14,13 +13,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::text;
+use crate::settings::Check;
+
 pub use run::{Role, Run};
 pub use runner::{OFF, Runner, SWITCH_VARIABLE, switches_off, with_folder};
 pub use transcript::{Echo, presentable};
 pub use validator::Validator;
-
-use crate::base::text;
-use crate::config::Check;
 
 pub const CHECK_TIME_LIMIT: Duration = Duration::from_secs(30);
 const MOST_AT_ONCE: usize = 16;

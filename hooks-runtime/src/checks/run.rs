@@ -7,7 +7,7 @@ use super::transcript::{Echo, Transcript, presentable};
 use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status, Validator};
 use crate::base::process::{Finished, RunFailure};
 use crate::base::text;
-use crate::config::Check;
+use crate::settings::Check;
 
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: usize = 2_400;

@@ -11,11 +11,11 @@ use crate::base::process::{self, Finished, RunFailure};
 use crate::base::text;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
-use crate::project::worktree::Worktree;
+use crate::worktree::Worktree;
 
 /// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
-pub(super) const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(TOTAL_TIME_LIMIT);
+pub const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(TOTAL_TIME_LIMIT);
 
 /// With this variable set to [`OFF`], every hook does nothing.
 pub const SWITCH_VARIABLE: &str = "GHOST_SETUP";
@@ -65,7 +65,7 @@ impl<'a> Runner<'a> {
         Self { needs_approval, ..Self::new(environment, project) }.within(TOTAL_TIME_LIMIT)
     }
 
-    pub(super) fn within(self, total: Duration) -> Self {
+    pub fn within(self, total: Duration) -> Self {
         Self { deadline: Some(Instant::now() + total), ..self }
     }
 
@@ -138,7 +138,7 @@ impl<'a> Runner<'a> {
     }
 
     /// A missing program is a failure, not an empty result.
-    pub(super) fn run_in(
+    pub fn run_in(
         &self,
         cwd: Option<&str>,
         command: &str,

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::base::environment::Environment;
 use crate::base::process::RunFailure;
-use crate::matching::shell::{is_one_chain, stopping_at_failure};
+use crate::shell::{is_one_chain, stopping_at_failure};
 
 /// A stage that `head` has cut off ends with 141, which says nothing against the output.
 const STOP_AT_ERROR: &str = "set -E; trap 'for code_ in ${PIPESTATUS[*]}; do \

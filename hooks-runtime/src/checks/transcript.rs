@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::base::process::{Group, Listener, Stream};
 use crate::base::text;
-use crate::matching::secrets;
+use crate::patterns::secrets;
 
 /// No secret is this long. So much output is redacted as one piece, however little of it is shown.
 const WINDOW_BYTES: usize = 64 * 1024;

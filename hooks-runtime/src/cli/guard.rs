@@ -9,16 +9,15 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
-use crate::config::Config;
-use crate::config::guard::{Action, Guard};
-use crate::gates::call::{Call, Site};
-use crate::gates::guards::{self, Findings, Hit};
+use crate::guards::set::GuardSet;
+use crate::guards::{self, Findings, Hit};
 use crate::ledger::Prohibition;
 use crate::project::Project;
+use crate::protocol::call::{Call, Site};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{self, ToolCall};
-use crate::session::guards::GuardSet;
-use crate::store;
+use crate::settings::guard::{Action, Guard};
+use crate::settings::{Config, store};
 
 /// List the guards, or try a command against them
 ///

@@ -7,15 +7,16 @@ use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
 use crate::checks::{Runner, Status};
-use crate::gates::rules::unread::Unread;
+use crate::guards::own_files::ProtectedFiles;
+use crate::hook::manifest::Manifest;
 use crate::ledger::{self, Ledger, reminder};
 use crate::project::Project;
 use crate::protocol::event::{Hook, Kind, Origin, StartReason};
+use crate::rules::unread::Unread;
 use crate::session::context::HookContext;
-use crate::session::manifest::Manifest;
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::{MANIFEST, Session};
-use crate::{agents, hook, store};
+use crate::settings::store;
+use crate::{agents, hook};
 
 /// Run the checks and list the rules to read, for an agent without hooks
 #[derive(Debug, clap::Args)]

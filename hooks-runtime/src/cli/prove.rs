@@ -9,15 +9,14 @@ use super::ledger::{SessionChoice, mention_sandbox};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::process::{self, RunFailure};
-use crate::base::text::printable;
-use crate::base::{clock, files, output, text};
-use crate::checks::proofs::{Outcome, Prover, Reuse, definition, unused_paths};
+use crate::base::text::{self, printable};
+use crate::base::{clock, files, output};
 use crate::checks::{Echo, Runner, with_folder};
-use crate::config::Proof;
 use crate::ledger::{Criterion, Ledger, Tie};
-use crate::matching::secrets;
+use crate::patterns::secrets;
 use crate::project::Project;
-use crate::store;
+use crate::proofs::{Outcome, Prover, Reuse, definition, unused_paths};
+use crate::settings::{Proof, store};
 
 /// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
 ///

@@ -11,8 +11,8 @@ use super::ledger::RootChoice;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
+use crate::hook::removal::{self, Part};
 use crate::session;
-use crate::session::removal::{self, Part};
 
 /// Remove sessions, with their ledgers, that have been idle for a given time
 #[derive(Debug, clap::Args)]

@@ -10,8 +10,8 @@ use super::ledger::{RootChoice, SessionChoice};
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
-use crate::insights::{Insights, Question};
 use crate::ledger::LedgerFile;
+use crate::report::insights::{Insights, Question};
 use crate::report::{self, Report};
 use crate::session::Session;
 

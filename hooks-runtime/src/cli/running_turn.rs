@@ -1,12 +1,12 @@
 //! The turn that is under way, for commands that must judge as its stop would.
 
 use crate::agents;
+use crate::guards::own_files::ProtectedFiles;
 use crate::ledger::Ledger;
-use crate::project::worktree::Worktree;
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::State;
 use crate::session::turn::{Changes, Terms};
 use crate::session::{SENTINEL, Session};
+use crate::worktree::Worktree;
 
 pub struct RunningTurn {
     pub state: State,

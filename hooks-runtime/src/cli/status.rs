@@ -11,18 +11,16 @@ use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::CheckResult;
-use crate::checks::proofs;
-use crate::checks::proofs::{Standing, definition};
-use crate::config::Proof;
-use crate::gates::rules::unread;
+use crate::hook::manifest::RuleFile;
 use crate::ledger::{Block, Overview};
 use crate::project::Project;
-use crate::project::worktree::Worktree;
+use crate::proofs::{self, Standing, definition};
+use crate::rules::unread;
 use crate::session::log::Entry;
-use crate::session::manifest::RuleFile;
 use crate::session::state::State;
 use crate::session::{SENTINEL, Session};
-use crate::store;
+use crate::settings::{Proof, store};
+use crate::worktree::Worktree;
 
 /// Show the current session: gate, unread files, checks, proofs and intent
 #[derive(Debug, clap::Args)]

@@ -1,29 +1,40 @@
 //! `ghost-runtime hook`: an agent's payload in, that agent's reply out, and always exit code 0.
 
 mod caller;
+pub mod compile;
 mod gate_off;
+pub mod gates;
 pub mod input;
+pub mod manifest;
+pub mod outbox;
+pub mod prompt;
+pub mod reload;
+pub mod removal;
+pub mod stop;
+pub mod sweep;
+pub mod terms;
+pub mod vocabulary;
+pub mod work;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use caller::Caller;
 use serde_json::{Value, json};
 
 use crate::agents::common::setup::{PERSONAL_FLAG, Scope};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
-use crate::gates::call::Call;
-use crate::gates::guards;
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ledger, safe_copy};
 use crate::project::{Location, Project, STATE_ROOT};
+use crate::protocol::call::Call;
 use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::locked::LockedSession;
-use crate::session::{Session, lifecycle, safe_copy};
-use crate::{agents, gates};
+use crate::session::{Session, lifecycle};
+use crate::{agents, guards};
+use caller::Caller;
 
 /// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
 /// code that agents take for a denial.

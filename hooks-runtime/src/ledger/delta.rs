@@ -8,7 +8,7 @@ use super::state::{Object, as_list};
 use super::{FORBIDDEN_KEY, Prohibition, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::{limits, text};
-use crate::matching::secrets;
+use crate::patterns::secrets;
 
 /// The deepest nesting that a delta may have. It is far less than the depth at which the state file
 /// could no longer be read back.

@@ -7,7 +7,7 @@ use super::state::{Object, State, words};
 use super::{Delta, Ledger};
 use crate::base::files;
 use crate::base::problem::Result;
-use crate::config::guard::{Guard, Texts};
+use crate::settings::guard::{Guard, Texts};
 
 /// The key in a delta and in the state. Each entry has a `constraint`, and a `command` or an `edit`.
 pub const KEY: &str = "forbidden";

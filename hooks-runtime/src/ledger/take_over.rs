@@ -6,7 +6,7 @@ use super::state::{Object, object};
 use super::{Criterion, FORBIDDEN_KEY, Ledger};
 use crate::base::problem::{Problem, Result};
 use crate::base::text::{self, printable, shortened};
-use crate::project::worktree::Worktree;
+use crate::worktree::Worktree;
 
 const GOAL_CHARS: usize = 200;
 const SUMMARY_CHARS: usize = 80;

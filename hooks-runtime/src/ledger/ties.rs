@@ -7,10 +7,9 @@ use super::state::entry_with_id;
 use super::{EVENTS_FILE, Ledger, ids, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
-use crate::checks::proofs;
-use crate::checks::proofs::ProofState;
 use crate::project::Project;
-use crate::project::worktree::Worktree;
+use crate::proofs::{self, ProofState};
+use crate::worktree::Worktree;
 
 impl Ledger {
     /// The criteria, each in the state that the receipts and the present files give it.

@@ -2,12 +2,12 @@
 
 pub mod approvals;
 mod finder;
+pub mod generated;
 pub mod install_record;
 pub mod manifests;
 pub mod personal;
+pub mod rule_files;
 pub mod sessions;
-pub mod snapshot;
-pub mod worktree;
 
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,7 @@
 //! What an agent can and cannot do. The gates adapt to an agent only through this.
 
 use super::event::{Hook, Origin};
-use crate::rule_files::launch::{Launch, OwnRules};
+use crate::project::rule_files::launch::{Launch, OwnRules};
 
 /// How an agent behaves, as far as the gates must adapt to it.
 #[derive(Debug)]

@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::commits::Commits;
 use super::model::{ProofResult, Report};
 use super::whole_diff::WholeDiff;
 use crate::base::files;
-use crate::checks::Runner;
-use crate::checks::proofs;
-use crate::checks::proofs::{Receipts, ReceiptsFault, Scope, definition};
-use crate::checks::with_folder;
-use crate::config::Config;
-use crate::config::guard::{Action, Guard, Matcher};
-use crate::matching::{secrets, testing};
-use crate::project::snapshot::{Snapshot, Tracking, UNKNOWN_CONTENT};
-use crate::project::worktree::Worktree;
+use crate::checks::{Runner, with_folder};
+use crate::patterns::secrets;
+use crate::proofs::{self, Receipts, ReceiptsFault, Scope, definition};
 use crate::session::turn::record::Work;
+use crate::settings::Config;
+use crate::settings::guard::{Action, Guard, Matcher};
+use crate::shell::testing;
+use crate::worktree::Worktree;
+use crate::worktree::commits::Commits;
+use crate::worktree::snapshot::{Snapshot, Tracking, UNKNOWN_CONTENT};
 
 #[derive(Debug, Clone, Copy)]
 struct FileChange {

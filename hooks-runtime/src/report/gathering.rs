@@ -5,21 +5,20 @@ use std::path::{Path, PathBuf};
 use super::checkout::Checkout;
 use super::model::Report;
 use super::verdict;
+use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::text;
-use crate::project::worktree::Worktree;
-
-use crate::config::Config;
-use crate::config::guard::{Guard, Matcher};
+use crate::guards::own_files::ProtectedFiles;
 use crate::ledger::STATE_FILE;
-use crate::matching::shell::{Script, Syntax};
 use crate::project::{INSTALL_RECORD, Project, STATE_ROOT};
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::State;
 use crate::session::turn::Changes;
 use crate::session::turn::record::{Record, TurnWork, Work};
 use crate::session::{SENTINEL, Session, Stored};
-use crate::{agents, store};
+use crate::settings::guard::{Guard, Matcher};
+use crate::settings::{Config, store};
+use crate::shell::{Script, Syntax};
+use crate::worktree::Worktree;
 
 struct Gathering<'a> {
     environment: &'a Environment,

@@ -3,8 +3,8 @@
 //! It runs no command of the project's. Whatever it cannot read is named in the report itself.
 
 mod checkout;
-mod commits;
 mod gathering;
+pub mod insights;
 mod markdown;
 mod model;
 mod outline;

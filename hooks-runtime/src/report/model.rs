@@ -2,8 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::checks::proofs::Standing;
 use crate::ledger::Criterion;
+use crate::proofs::Standing;
 use crate::session::tally::GuardHits;
 
 #[derive(Debug, Default, Serialize)]

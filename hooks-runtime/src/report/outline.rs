@@ -2,10 +2,10 @@
 
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
-use crate::checks::proofs::{ProofState, time_taken};
-use crate::config::guard::Action;
 use crate::ledger::{Criterion, CriterionState, UNKNOWN};
+use crate::proofs::{ProofState, time_taken};
 use crate::session::tally::GuardHits;
+use crate::settings::guard::Action;
 
 const SHORT_ID_CHARS: usize = 7;
 

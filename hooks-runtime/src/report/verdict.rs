@@ -2,9 +2,9 @@
 
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted};
-use crate::checks::proofs::ProofState;
-use crate::config::guard::Action;
 use crate::ledger::{Criterion, CriterionState};
+use crate::proofs::ProofState;
+use crate::settings::guard::Action;
 
 const MOST_NAMED: usize = 3;
 
@@ -122,8 +122,8 @@ fn named<'a>(names: impl Iterator<Item = &'a String>, words: &str) -> Option<Str
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::proofs::Standing;
     use crate::ledger::Tie;
+    use crate::proofs::Standing;
 
     fn proof(state: ProofState, is_concerned: bool, is_optional: bool) -> ProofResult {
         let standing = Standing { state, seconds: None };

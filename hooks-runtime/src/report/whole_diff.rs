@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, HashSet};
 use super::model::Report;
 use crate::base::problem::{Problem, Result};
 use crate::base::{git, text};
-use crate::checks::audit::scan::{Scanner, Search};
 use crate::checks::audit::{self, Audit, AuditFile, TurnChanges};
 use crate::checks::{CHECK_TIME_LIMIT, Runner, Status};
-use crate::config::Config;
-use crate::config::guard::Action;
-use crate::gates::guards::conditions;
-use crate::project::worktree::Worktree;
+use crate::guards::conditions;
+use crate::settings::Config;
+use crate::settings::guard::Action;
+use crate::worktree::Worktree;
+use crate::worktree::scan::{Scanner, Search};
 
 const MOST_NAMED: usize = 3;
 

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::Session;
-use super::protected_files::ProtectedFiles;
 use super::state::Turn;
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::guards::own_files::ProtectedFiles;
 use crate::project::Project;
+use crate::project::rule_files::launch::Launch;
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Origin, Prompt};
 use crate::protocol::verdict::STOP_BLOCKED;
-use crate::rule_files::launch::Launch;
 
 /// Where an event happens, and for which agent.
 pub struct HookContext<'a> {

@@ -9,8 +9,8 @@ use crate::base::files;
 use crate::ledger::Ledger;
 use crate::project::sessions::GATE_FOLDER;
 
-pub(super) const LAST_CALL: &str = "last-call";
-pub(super) const LAST_SWEEP: &str = "last-sweep";
+pub const LAST_CALL: &str = "last-call";
+pub const LAST_SWEEP: &str = "last-sweep";
 
 /// When a hook of this agent last ran, to within a minute.
 pub fn last_call(root: &Path, platform: &str) -> Option<SystemTime> {
@@ -36,16 +36,16 @@ fn newest_file_in(folder: &Path) -> Option<SystemTime> {
     entries.filter(fs::Metadata::is_file).filter_map(|metadata| metadata.modified().ok()).max()
 }
 
-pub(super) fn modified(path: &Path) -> Option<SystemTime> {
+pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
 }
 
-pub(super) fn is_older(time: Option<SystemTime>, age: Duration) -> bool {
+pub fn is_older(time: Option<SystemTime>, age: Duration) -> bool {
     time.is_none_or(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
 /// A failure is ignored here, since its cause also fails the writes that matter, which report it.
-pub(super) fn touch(path: &Path) {
+pub fn touch(path: &Path) {
     let _ = files::open_private(path, fs::File::options().write(true))
         .and_then(|file| file.set_modified(SystemTime::now()));
 }

@@ -2,14 +2,17 @@
 
 use super::context_loss::{follows_other_conversation, unannounced_loss};
 use super::locked::{Job, LockedSession};
-use super::manifest::Manifest;
 use super::state::{Briefing, ModelContext, RuleProgress, Since, State};
 use super::tally::Tally;
-use super::{MANIFEST, Stored, previous, reload, safe_copy, startup, summary};
+use super::{MANIFEST, Stored};
 use crate::base::problem::Result;
+use crate::hook::manifest::Manifest;
+use crate::hook::{compile, reload};
+use crate::ledger::{previous, safe_copy};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Kind, StartReason, ToolCall};
 use crate::protocol::verdict::Verdict;
+use crate::reminders::handoff;
 
 /// What an event means for a session that has begun.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -216,14 +219,14 @@ fn begin(
         session.state.previous_session = previous::find(context.session);
     }
     if !is_fresh(reason) {
-        session.state.inherited_handoff = summary::newest_handoff(context, &manifest);
+        session.state.inherited_handoff = handoff::newest_handoff(context, &manifest);
     }
     finish_start(session, kind, manifest, reason, verdict)
 }
 
 fn compile(session: &mut LockedSession<'_>, reason: StartReason) -> Result<Manifest> {
     let (context, has_worked) = (session.context, session.state.has_worked);
-    session.unlocked(|runner| startup::compile(context, runner, reason, has_worked))?
+    session.unlocked(|runner| compile::compile(context, runner, reason, has_worked))?
 }
 
 /// A session that has no state in the middle of a turn may have lost it, as to `git clean -x`. After a
@@ -284,7 +287,7 @@ fn finish_start(
     }
     manifest.warnings.iter().for_each(|warning| verdict.tell_user(warning));
     if is_fresh(reason) {
-        state.inherited_handoff = summary::newest_handoff(context, &manifest);
+        state.inherited_handoff = handoff::newest_handoff(context, &manifest);
         context.session.sweep_old_sessions();
     }
     if manifest.stop.require_self_verification && state.turn.began_at.is_some() && !manifest.failed

@@ -84,7 +84,7 @@ impl Session {
         if lines.is_empty() { Ok(()) } else { self.append_rotating(name, &lines, ROTATE_BYTES) }
     }
 
-    pub(super) fn append_rotating(&self, name: &str, lines: &str, most_bytes: u64) -> Result<()> {
+    pub fn append_rotating(&self, name: &str, lines: &str, most_bytes: u64) -> Result<()> {
         let path = self.path(name);
         if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
             // If this fails the log just grows until it works.
@@ -94,10 +94,10 @@ impl Session {
     }
 }
 
-pub(super) fn is_log_file(name: &str) -> bool {
+pub fn is_log_file(name: &str) -> bool {
     [GATE_LOG, EDIT_LOG].iter().any(|log| name == *log || name == previous(log))
 }
 
-pub(super) fn previous(name: &str) -> String {
+pub fn previous(name: &str) -> String {
     format!("previous-{name}")
 }

@@ -6,26 +6,15 @@
 pub mod context;
 mod context_loss;
 mod duplicates;
-mod format;
-pub mod guards;
-mod housekeeping;
+pub mod format;
+pub mod housekeeping;
 pub mod lifecycle;
 pub mod locked;
 pub mod log;
-pub mod manifest;
-pub mod previous;
-pub mod protected_files;
-mod reload;
-pub mod removal;
-pub mod safe_copy;
-mod selection;
-mod sources;
-mod startup;
 pub mod state;
-pub mod summary;
-mod sweep;
 pub mod tally;
 pub mod trace;
+pub mod tracing;
 pub mod transcript;
 pub mod turn;
 
@@ -34,24 +23,24 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use housekeeping::{last_activity, last_call};
-use manifest::Manifest;
-
 use crate::base::files::{self, Lock};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
+use crate::hook::manifest::Manifest;
 use crate::ledger::Ledger;
 use crate::project::sessions::{GATE_FOLDER, prepare_state_root};
 
+pub use housekeeping::{last_activity, last_call};
+
 pub const MANIFEST: &str = "manifest.json";
 pub const SENTINEL: &str = "sentinel.json";
-const LOCK: &str = "lock";
-const TOLD_OF_NO_INSTALL: &str = "told-of-no-install";
+pub const LOCK: &str = "lock";
+pub const TOLD_OF_NO_INSTALL: &str = "told-of-no-install";
 
 #[derive(Debug)]
 pub struct Session {
     pub ledger: Ledger,
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::Format;
 use super::tally::Tally;
-use crate::store::facts::Fact;
+use crate::settings::facts::Fact;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {

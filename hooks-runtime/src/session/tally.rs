@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::guard::Action;
+use crate::settings::guard::Action;
 
 /// The tally is part of the state, which every hook reads, so it must stay small.
 const MOST_GUARDS: usize = 200;

@@ -6,18 +6,19 @@ mod remove;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub use add::{insert, push, replace};
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::document::require_few_values;
+use ghost_runtime::settings::document::require_few_values;
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-pub use remove::remove;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{CORRECT_IT, Document, Step, WHOLE_FILE, spell};
+
+pub use add::{insert, push, replace};
+pub use remove::remove;
 
 /// The original text of the empty values that our additions filled, by JSON pointer, so that a
 /// removal can restore it.

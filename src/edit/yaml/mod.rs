@@ -5,18 +5,18 @@ mod splice;
 mod tree;
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::settings::Settings;
+use ghost_runtime::settings::keys::Settings;
 use serde_yaml::{Mapping, Value};
+use splice::{append, cut, write};
+use tree::{Member, is_flow, node_at};
 use yaml_edit::YamlNode as Node;
 
 use super::{CORRECT_IT, Document, Step, keys, spell};
-use splice::{append, cut, write};
-use tree::{Member, is_flow, node_at};
 
 pub fn value(document: &Document) -> Result<Value> {
     // The config loader checks the text first, because `serde_yaml` alone does not limit depth or
     // aliases.
-    ghost_runtime::config::document::read_yaml(&document.path, &document.text, |_| Ok(()))?;
+    ghost_runtime::settings::document::read_yaml(&document.path, &document.text, |_| Ok(()))?;
     serde_yaml::from_str(&document.text).map_err(|error| {
         let cause = format!("this is not valid YAML: {error}");
         let offset = error.location().map_or(0, |location| location.index());

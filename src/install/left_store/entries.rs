@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use ghost_runtime::base::text::{printable, short_digest, shortened};
-use ghost_runtime::config::{Config, settings};
-use ghost_runtime::store::{Contents, RuleKind, StoredRule};
+use ghost_runtime::settings::store::{Contents, RuleKind, StoredRule};
+use ghost_runtime::settings::{Config, keys};
 use serde_json::{Map, Value, json};
 
 const MOST_NAME_CHARS: usize = 80;
@@ -98,7 +98,7 @@ pub fn entries_of(contents: &Contents) -> Entries {
     for stored in &contents.checks {
         records.push((Kind::Check, &stored.check.name, json!(stored)));
     }
-    let defaults = settings::flatten(&Config::default());
+    let defaults = keys::flatten(&Config::default());
     for (key, value) in &contents.settings {
         if defaults.get(key) != Some(value) {
             records.push((Kind::Setting, key, json!({"value": value})));

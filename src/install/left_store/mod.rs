@@ -12,9 +12,9 @@ use comparison::Baseline;
 use entries::{Entries, Key, digest_of, entries_of};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::{Config, settings};
 use ghost_runtime::project::install_record::{InstallRecord, LeftStore};
-use ghost_runtime::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE, RuleKind, sqlite};
+use ghost_runtime::settings::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE, RuleKind};
+use ghost_runtime::settings::{Config, keys, sqlite};
 
 use crate::plan::Plan;
 
@@ -147,7 +147,7 @@ pub fn refuse_changes(path: &Path, changes: &[String], advice: &str) -> Result<(
 
 /// The settings count as they load, however they are spelled.
 fn database_entries(contents: Contents, path: &Path, bytes: &[u8]) -> Result<Entries> {
-    let settings = settings::flatten(&sqlite::load_bytes(path, bytes)?.config);
+    let settings = keys::flatten(&sqlite::load_bytes(path, bytes)?.config);
     Ok(entries_of(&Contents { settings, ..contents }))
 }
 

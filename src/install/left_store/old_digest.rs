@@ -4,7 +4,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::git;
 use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
-use ghost_runtime::store::Contents;
+use ghost_runtime::settings::store::Contents;
 use serde_json::{Value, json};
 
 use super::entries::Kind;

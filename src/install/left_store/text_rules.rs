@@ -1,6 +1,6 @@
 //! Reads back the rules whose text a move to YAML put into files.
 
-use ghost_runtime::store::{RuleKind, StoredRule};
+use ghost_runtime::settings::store::{RuleKind, StoredRule};
 
 const CATEGORY_HEADING: &str = "# Rules: ";
 const TIER_2_DESCRIPTION: &str = "Tier 2: ";

@@ -5,8 +5,8 @@ use std::path::Path;
 use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::audit::{self, AUDIT_FILE, AuditFile};
-use ghost_runtime::config::Config;
 use ghost_runtime::project::Project;
+use ghost_runtime::settings::Config;
 
 use crate::edit::{Step, yaml};
 use crate::import::published;

@@ -2,8 +2,8 @@
 
 use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::{Config, RuleSource, settings};
 use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::settings::{Config, RuleSource, keys};
 use serde_yaml::Value;
 
 use super::{PATHS, PATHS_KEYS, SHUTDOWN_STEPS, STEP_VALIDATOR};
@@ -30,7 +30,7 @@ pub fn carry_over_config(harness: &Harness, plan: &mut Plan, config: &Config) ->
     plan.edit(Target::new(CONFIG_FILE, PURPOSE, Stage::Config), |document| {
         let written = yaml::value(document)?;
         let is_written = |key: &str| yaml::get(&written, &keys(key.split('.'))).is_some();
-        let mut changes = harness.settings_to_write(&settings::flatten(config), is_written);
+        let mut changes = harness.settings_to_write(&keys::flatten(config), is_written);
         for key in KEYS_WITH_OWN_TEXT.into_iter().filter(|key| is_written(key)) {
             if changes.remove(key).is_some() {
                 yaml::prefix_key(document, &keys(key.split('.')), UNUSED)?;

@@ -1,8 +1,8 @@
 //! Edits a Python harness's database, so that it keeps its meaning without the scripts.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::config::settings::{self, Settings};
-use ghost_runtime::store::sqlite;
+use ghost_runtime::settings::keys::{self, Settings};
+use ghost_runtime::settings::sqlite;
 use serde_json::Value;
 
 use super::{PATHS, SHUTDOWN_STEPS, STEP_VALIDATOR};
@@ -26,7 +26,7 @@ pub fn steps_with_validators(stored: &Settings) -> Option<(String, Value)> {
 
 /// Removes the `paths` settings. No command of ours can have stored them.
 pub fn mend_database(plan: &mut Plan, name: &str, stored: &Settings) -> Result<()> {
-    if !settings::holds(stored, PATHS) {
+    if !keys::holds(stored, PATHS) {
         return Ok(());
     }
     let Some(bytes) = plan.read_large(name)? else { return Ok(()) };

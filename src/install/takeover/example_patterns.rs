@@ -4,7 +4,7 @@
 use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::checks::CHECK_TIME_LIMIT;
-use ghost_runtime::checks::audit::scan::Scanner;
+use ghost_runtime::worktree::scan::Scanner;
 
 use crate::plan::{Plan, Stage, Target};
 

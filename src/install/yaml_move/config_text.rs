@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::{self, Config, settings};
-use ghost_runtime::store::{RuleKind, StoredCheck, StoredRule};
+use ghost_runtime::settings::store::{RuleKind, StoredCheck, StoredRule};
+use ghost_runtime::settings::{self, Config, keys};
 use serde_json::{Value, json};
 use serde_yaml::{Mapping, Value as Yaml};
 
@@ -24,10 +24,9 @@ pub fn write(
     checks: &[StoredCheck],
     facts: Option<String>,
 ) -> Result<String> {
-    let (mut changed, defaults) =
-        (settings::flatten(config), settings::flatten(&Config::default()));
+    let (mut changed, defaults) = (keys::flatten(config), keys::flatten(&Config::default()));
     changed.retain(|key, value| defaults.get(key) != Some(value));
-    let mut root = settings::nested(&changed);
+    let mut root = keys::nested(&changed);
     let lists = |is_active: bool| {
         let tier = |is_second: bool| {
             let rules =
@@ -49,9 +48,9 @@ pub fn write(
     let text = Vec::from_iter(opening).join("\n")
         + "\n\n"
         + &serde_yaml::to_string(&tidy(&root, false)).unwrap_or_default();
-    let read = config::parse(path, &text)?.config;
-    if (settings::flatten(&read), &read.checks, read.rules().count())
-        != (settings::flatten(config), &config.checks, config.rules().count())
+    let read = settings::parse(path, &text)?.config;
+    if (keys::flatten(&read), &read.checks, read.rules().count())
+        != (keys::flatten(config), &config.checks, config.rules().count())
     {
         let cause = "the database holds something that would mean another thing in YAML, so nothing was changed";
         return Err(Problem::in_file(

@@ -4,9 +4,9 @@ mod config_text;
 mod rule_files;
 
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::config::{self, Config, StoreKind};
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE, sqlite};
+use ghost_runtime::settings::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE};
+use ghost_runtime::settings::{self, Config, StoreKind, sqlite};
 
 use super::Draft;
 use super::choices::Choices;
@@ -78,7 +78,7 @@ impl Draft<'_> {
         facts: Option<&str>,
     ) -> Result<Option<Vec<u8>>> {
         let text = self.plan.read_text(SOURCE_CONFIG).ok().flatten();
-        let earlier = text.and_then(|text| config::parse(SOURCE_CONFIG.as_ref(), &text).ok());
+        let earlier = text.and_then(|text| settings::parse(SOURCE_CONFIG.as_ref(), &text).ok());
         let has_disabled = contents.rules.iter().any(|it| !it.active && !it.kind.is_built_in())
             || contents.checks.iter().any(|it| !it.active);
         let is_current = earlier.is_some_and(|it| {

@@ -2,8 +2,8 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::safe_name;
-use ghost_runtime::config::{Config, RuleSource};
-use ghost_runtime::store::{Contents, RuleKind, StoredRule};
+use ghost_runtime::settings::store::{Contents, RuleKind, StoredRule};
+use ghost_runtime::settings::{Config, RuleSource};
 
 use crate::install::{Draft, templates};
 use crate::plan::{Stage, Target};

@@ -92,7 +92,7 @@ fn a_packages_odd_name_stays_text() {
     let file = format!("{}/Cargo.toml", proof.cwd.unwrap());
     assert!(
         sandbox.path(&file).exists()
-            && ghost_runtime::matching::globs::cover(&[&proof.paths[0]], &file)
+            && ghost_runtime::patterns::globs::cover(&[&proof.paths[0]], &file)
     );
 }
 

@@ -99,9 +99,12 @@ fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
 }
 
 /// The project's settings as its hooks load them, which must be without a warning.
-fn loaded(sandbox: &Sandbox) -> ghost_runtime::config::Config {
+fn loaded(sandbox: &Sandbox) -> ghost_runtime::settings::Config {
     let project = ghost_runtime::project::Project::at(&sandbox.project);
-    let loaded = ghost_runtime::store::open(&Default::default(), &project).unwrap().load().unwrap();
+    let loaded = ghost_runtime::settings::store::open(&Default::default(), &project)
+        .unwrap()
+        .load()
+        .unwrap();
     assert_eq!(loaded.warnings, []);
     loaded.config
 }

@@ -64,7 +64,8 @@ fn a_task_that_waited_for_the_move_to_sqlite_is_refused_rather_than_lost() {
     let sandbox = sandbox();
     setup(&sandbox, "init").success();
     let project = ghost_runtime::project::Project::at(&sandbox.project);
-    let opened_before = ghost_runtime::store::open(&Default::default(), &project).unwrap();
+    let opened_before =
+        ghost_runtime::settings::store::open(&Default::default(), &project).unwrap();
     setup(&sandbox, "upgrade --store sqlite").success();
     let refusal = opened_before.add_task(Default::default()).unwrap_err();
     assert_contains(&refusal.cause, "has just moved to the SQLite store");

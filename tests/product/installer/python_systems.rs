@@ -1,6 +1,6 @@
 //! Upgrading from the Python harness and from Ghost-ALICE. The scripts here are stand-ins.
 
-use ghost_runtime::config::RuleSource;
+use ghost_runtime::settings::RuleSource;
 use serde_json::json;
 
 use super::*;
@@ -188,10 +188,10 @@ fn a_shutdown_step_keeps_the_harnesss_validator_on_both_stores() {
     let on_sqlite = harness(".claude", &LEVEL_4);
     fs::remove_file(on_sqlite.path(CONFIG)).unwrap();
     on_sqlite.write(".claude/hooks/on_session_start.py", "import sqlite3 # tier1\n");
-    execute(&on_sqlite, include_str!("../../../hooks-runtime/src/store/sqlite/schema.sql"));
+    execute(&on_sqlite, include_str!("../../../hooks-runtime/src/settings/sqlite/schema.sql"));
     execute(&on_sqlite, &format!("INSERT INTO config VALUES ('stop.shutdown_steps', '{steps}')"));
     setup(&on_sqlite, "upgrade").success();
-    let database = ghost_runtime::store::sqlite::Database::read(&on_sqlite.path("project.db"));
+    let database = ghost_runtime::settings::sqlite::Database::read(&on_sqlite.path("project.db"));
     assert_eq!(validators(&database.unwrap().settings().unwrap()["stop.shutdown_steps"]), wanted);
 }
 

@@ -121,7 +121,10 @@ fn moving_to_sqlite_carries_everything_over_and_keeps_the_sources() {
     let (config, files) = (loaded(&sandbox), snapshot(&sandbox));
     let backlog = || {
         let project = ghost_runtime::project::Project::at(&sandbox.project);
-        ghost_runtime::store::open(&Default::default(), &project).unwrap().backlog_text().unwrap()
+        ghost_runtime::settings::store::open(&Default::default(), &project)
+            .unwrap()
+            .backlog_text()
+            .unwrap()
     };
     let listed = backlog();
     assert_contains(&listed, "Grafting");

@@ -14,7 +14,7 @@ fn on_sqlite() -> Sandbox {
 /// All that commands show of the store, apart from its rules.
 fn listed(sandbox: &Sandbox) -> Vec<Value> {
     let store = ghost_runtime::project::Project::at(&sandbox.project);
-    let store = ghost_runtime::store::open(&Default::default(), &store).unwrap();
+    let store = ghost_runtime::settings::store::open(&Default::default(), &store).unwrap();
     let settings = sandbox.runtime(&["config", "list", "--json"]).success().json();
     vec![
         settings,
@@ -69,7 +69,7 @@ fn everything_in_the_database_arrives_and_stays_through_an_upgrade() {
     );
     assert_eq!(
         third.rule.source,
-        ghost_runtime::config::RuleSource::Generated("git log -1".into())
+        ghost_runtime::settings::RuleSource::Generated("git log -1".into())
     );
     for (file, wanted) in [
         ("git", "Someone else's file"),

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use ghost_runtime::hook::removal::Part;
 use ghost_runtime::ledger::{Ledger, current_session};
 use ghost_runtime::session::Session;
-use ghost_runtime::session::removal::Part;
 
 use super::{ROOT, installed};
 use crate::support::{Sandbox, assert_contains, run};

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use ghost_runtime::config::RuleSource;
 use ghost_runtime::project::Project;
-use ghost_runtime::store::sqlite::{health, load_bytes, load_facts};
-use ghost_runtime::store::{Contents, facts};
+use ghost_runtime::settings::sqlite::{health, load_bytes, load_facts};
+use ghost_runtime::settings::store::Contents;
+use ghost_runtime::settings::{RuleSource, facts};
 use serde_json::json;
 
 use super::{connect, every_key, old_database, open, parsed, planned, sqlite_store, yaml_store};

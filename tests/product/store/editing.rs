@@ -1,6 +1,6 @@
 //! `rule`, `check`, `config` and `fact`.
 
-use ghost_runtime::config::{Config, RuleSource};
+use ghost_runtime::settings::{Config, RuleSource};
 use insta::assert_snapshot;
 use serde_json::json;
 

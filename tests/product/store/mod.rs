@@ -9,11 +9,11 @@ mod editing;
 use std::fs;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::config::settings::Settings;
-use ghost_runtime::config::{self, Config, schema};
 use ghost_runtime::project::Project;
-use ghost_runtime::store::sqlite::{database_bytes, refilled_bytes};
-use ghost_runtime::store::{self, Contents, Store};
+use ghost_runtime::settings::keys::Settings;
+use ghost_runtime::settings::sqlite::{database_bytes, refilled_bytes};
+use ghost_runtime::settings::store::{self, Contents, Store};
+use ghost_runtime::settings::{self, Config, schema};
 
 use crate::support::{Sandbox, fixture};
 
@@ -22,7 +22,7 @@ fn every_key() -> String {
 }
 
 fn parsed(text: &str) -> Config {
-    config::parse("startup-config.yaml".as_ref(), text).unwrap().config
+    settings::parse("startup-config.yaml".as_ref(), text).unwrap().config
 }
 
 fn open(sandbox: &Sandbox) -> Box<dyn Store> {
@@ -62,7 +62,7 @@ fn connect(sandbox: &Sandbox) -> rusqlite::Connection {
 /// A database as the Python harness left it.
 fn old_database() -> Sandbox {
     let sandbox = yaml_store("store: sqlite\n");
-    let tables = include_str!("../../../hooks-runtime/src/store/sqlite/schema.sql");
+    let tables = include_str!("../../../hooks-runtime/src/settings/sqlite/schema.sql");
     let rows = fs::read_to_string(fixture("store/old-rows.sql")).unwrap();
     connect(&sandbox).execute_batch(&format!("BEGIN; {tables} {rows} COMMIT;")).unwrap();
     sandbox
@@ -81,7 +81,7 @@ fn the_committed_schema_is_current() {
 #[test]
 fn the_manual_names_every_setting() {
     let manual = include_str!("../../../docs/settings.md");
-    for key in config::settings::flatten(&Config::default()).keys() {
+    for key in settings::keys::flatten(&Config::default()).keys() {
         assert!(manual.contains(&format!("`{key}`")), "docs/settings.md lacks {key}");
     }
 }

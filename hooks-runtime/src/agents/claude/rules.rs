@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::setup::SETUP;
 use crate::agents::common::health::read_settings;
 use crate::base::files;
-use crate::matching::globs;
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
-use crate::rule_files::references::{Reach, Spelling};
-use crate::rule_files::scope::{Format, Place};
+use crate::patterns::globs;
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::references::{Reach, Spelling};
+use crate::project::rule_files::scope::{Format, Place};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 

@@ -2,7 +2,7 @@
 
 use super::setup::SETUP;
 use crate::agents::common::health::read_settings;
-use crate::rule_files::launch::{Cut, Launch, Loaded, OwnRules};
+use crate::project::rule_files::launch::{Cut, Launch, Loaded, OwnRules};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, ..OwnRules::NONE };
 

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::setup::Setup;
 use crate::base::environment::Environment;
 use crate::base::{files, limits};
-use crate::config::document::require_few_values;
 use crate::project::Project;
 use crate::protocol::event::Hook;
+use crate::settings::document::require_few_values;
 
 pub trait Health: Sync {
     /// The flaws that the agent would find in its parsed wiring file, in our entries or anyone's.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::other_tools;
-use crate::matching::patch;
+use crate::patterns::patch;
 use crate::protocol::event::{
     Action, Added, Exit, FileEdit, Kind, Origin, Outcome, Prompt, StartReason, ToolCall,
 };

@@ -11,8 +11,8 @@ use crate::agents::common::health::{
 use crate::agents::common::shape::{Expected, Inspection, LIST, Node};
 use crate::base::environment::Environment;
 use crate::project::RUNTIME_COMMAND;
+use crate::project::rule_files::launch::Launch;
 use crate::protocol::event::Hook;
-use crate::rule_files::launch::Launch;
 
 pub struct Copilot;
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::rule_files::body;
-use crate::rule_files::front_matter::FrontMatter;
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
-use crate::rule_files::references::{Reach, Spelling};
-use crate::rule_files::scope::{FOLDER_FILES, Format, Place};
+use crate::project::rule_files::body;
+use crate::project::rule_files::front_matter::FrontMatter;
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::references::{Reach, Spelling};
+use crate::project::rule_files::scope::{FOLDER_FILES, Format, Place};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 

@@ -1,6 +1,6 @@
 //! The rule files that Cursor loads by itself, according to its documentation.
 
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, ..OwnRules::NONE };
 

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::setup::SETUP;
 use crate::agents::common::health::read_settings;
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
-use crate::rule_files::references::{Reach, Spelling};
-use crate::rule_files::scope::{Format, Place};
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::references::{Reach, Spelling};
+use crate::project::rule_files::scope::{Format, Place};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 

@@ -5,8 +5,8 @@ mod setup;
 use super::Agent;
 use super::common::plugin::PluginDialect;
 use super::opencode::{dialect, health, live, rules};
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
 use crate::protocol::capabilities::Capabilities;
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
 
 pub static AGENT: Agent = Agent {
     id: "kilo",

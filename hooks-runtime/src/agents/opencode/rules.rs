@@ -1,7 +1,7 @@
 //! The rule files that OpenCode loads by itself.
 
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
-use crate::rule_files::scope::{Format, Place};
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::scope::{Format, Place};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::rule_files::launch::{Launch, Loaded, OwnRules};
-use crate::rule_files::scope::OVERRIDE_FILE;
+use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
+use crate::project::rule_files::scope::OVERRIDE_FILE;
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, ..OwnRules::NONE };
 

@@ -8,9 +8,9 @@ use serde::de::IgnoredAny;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
-use crate::config::Timeout;
-use crate::config::document::{self, Document};
 use crate::project::Project;
+use crate::settings::Timeout;
+use crate::settings::document::{self, Document};
 
 pub const AUDIT_FILE: &str = "checks/audit-checks.yaml";
 

@@ -2,25 +2,23 @@
 
 mod builtin;
 mod file;
-mod history;
-pub mod scan;
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub use builtin::{is_about_new_lines, list_builtins, stand_in_for};
-pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate};
-pub use history::Mark;
-
 use super::{CheckResult, Role, Runner, Status};
 use crate::base::git;
-use crate::config::Check;
-use crate::project::snapshot::Snapshot;
-use crate::project::worktree::Worktree;
+use crate::settings::Check;
+use crate::worktree::Worktree;
+use crate::worktree::history::History;
+use crate::worktree::scan::KnownHits;
+use crate::worktree::snapshot::Snapshot;
 use builtin::{Finding, Subject};
-use history::History;
-use scan::KnownHits;
+
+pub use crate::worktree::history::Mark;
+pub use builtin::{is_about_new_lines, list_builtins, stand_in_for};
+pub use file::{AUDIT_FILE, AuditCheck, AuditFile, locate};
 
 /// What was noted when a turn began, beside the snapshot of its files.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

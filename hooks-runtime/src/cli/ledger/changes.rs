@@ -8,12 +8,11 @@ use super::constraints::{Constraints, Forbidden, as_glob};
 use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
-use crate::project::worktree::Worktree;
-
 use crate::cli::standard_input::StandardInput;
 use crate::ledger::{Delta, FORBIDDEN_KEY, Ledger, Object, list_in};
-use crate::matching::secrets;
+use crate::patterns::secrets;
 use crate::project::Project;
+use crate::worktree::Worktree;
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "What to record")]

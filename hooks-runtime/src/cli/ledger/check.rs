@@ -7,17 +7,15 @@ use serde::Serialize;
 
 use crate::base::problem::Result;
 use crate::base::{limits, output};
-use crate::checks::proofs;
-use crate::checks::proofs::{ProofState, command_to_prove, definition};
 use crate::cli::running_turn::RunningTurn;
 use crate::cli::standard_input::StandardInput;
-use crate::config::Proof;
 use crate::ledger::completion::{self, Review};
 use crate::ledger::{Criterion, CriterionState, Ledger};
-use crate::project::worktree::Worktree;
+use crate::proofs::{self, ProofState, command_to_prove, definition};
 use crate::session::state::Since;
 use crate::session::turn::Changes;
-use crate::store;
+use crate::settings::{Proof, store};
+use crate::worktree::Worktree;
 
 #[derive(Serialize)]
 struct Outcome {

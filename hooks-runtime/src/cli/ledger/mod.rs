@@ -13,16 +13,15 @@ use std::process::ExitCode;
 use jiff::Timestamp;
 use serde_json::json;
 
-pub use choice::{RootChoice, SessionChoice};
-
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
-use crate::project::worktree::Worktree;
-
 use crate::ledger::{self, Ledger, feedback};
 use crate::project::Project;
+use crate::worktree::Worktree;
 use changes::{Changes, Turn};
+
+pub use choice::{RootChoice, SessionChoice};
 
 const EXAMPLES: &str = "\
 Examples:

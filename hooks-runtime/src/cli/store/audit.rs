@@ -11,13 +11,12 @@ use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
-
 use crate::checks::{CheckResult, Runner, Status};
 use crate::cli::ledger::SessionChoice;
 use crate::cli::running_turn::RunningTurn;
 use crate::project::{Location, Project};
 use crate::session::state::Since;
-use crate::store;
+use crate::settings::store;
 
 const ABOUT: &str = "Run the project's audit checks; exits 1 if a critical one fails";
 const CHECKS: &str = "An audit check is written like a startup check, and is critical unless it says \

@@ -6,8 +6,8 @@ use super::{Format, Opened, not_blank};
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::base::{clock, output};
-use crate::matching::secrets;
-use crate::store::backlog::{self, ACTIVE, Task};
+use crate::patterns::secrets;
+use crate::settings::backlog::{self, ACTIVE, Task};
 
 /// List, add and finish the tasks that every session starts with
 ///

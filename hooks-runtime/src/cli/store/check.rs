@@ -3,8 +3,8 @@
 use super::{Format, Opened, Switch, already_exists, not_blank};
 use crate::base::problem::Result;
 use crate::checks::Validator;
-use crate::config::{Check, Timeout};
-use crate::store::StoredCheck;
+use crate::settings::store::StoredCheck;
+use crate::settings::{Check, Timeout};
 
 /// List the startup checks and, on the SQLite store, add, change and remove them
 #[derive(Debug, clap::Args)]

@@ -3,7 +3,7 @@
 use super::{Format, Opened};
 use crate::base::output;
 use crate::base::problem::Result;
-use crate::config::settings::{self, Settings};
+use crate::settings::keys::{self, Settings};
 
 /// List settings and, on the SQLite store, change them
 #[derive(Debug, clap::Args)]
@@ -61,11 +61,11 @@ impl ConfigCommand {
             }
             Action::Get { key } => {
                 let file = opened.store.settings_files().pop().unwrap_or_default();
-                let value = settings::get(in_effect(opened)?, &key);
-                output::line(value.ok_or_else(|| settings::unknown(&file, &key))?);
+                let value = keys::get(in_effect(opened)?, &key);
+                output::line(value.ok_or_else(|| keys::unknown(&file, &key))?);
             }
             Action::Set { key, value } => opened.edit(|database| {
-                database.set_setting(&key, settings::parse_value(&value))?;
+                database.set_setting(&key, keys::parse_value(&value))?;
                 Ok(format!("Set `{key}`."))
             })?,
             Action::Remove { key } => opened.edit(|database| {
@@ -80,5 +80,5 @@ impl ConfigCommand {
 fn in_effect(opened: &Opened) -> Result<Settings> {
     let loaded = opened.store.load()?;
     output::warnings(&loaded.warnings);
-    Ok(settings::flatten(&loaded.config))
+    Ok(keys::flatten(&loaded.config))
 }

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::{Format, Opened, already_exists, not_blank, replace_list};
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
-use crate::store;
-use crate::store::facts::{self, Fact, FactStatus};
-use crate::store::sqlite::{Database, load_facts};
+use crate::settings::facts::{self, Fact, FactStatus};
+use crate::settings::sqlite::{Database, load_facts};
+use crate::settings::store;
 
 /// Keep facts that files repeat, so that the agent is told when one may be out of date
 ///

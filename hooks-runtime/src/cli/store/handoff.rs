@@ -7,8 +7,8 @@ use crate::base::problem::Result;
 use crate::base::{clock, output};
 use crate::cli::ledger::SessionChoice;
 use crate::ledger::UNKNOWN;
-use crate::matching::secrets;
-use crate::store::Handoff;
+use crate::patterns::secrets;
+use crate::settings::store::Handoff;
 
 /// Tell the next session where this one left off; with no topic, list the handoffs, newest first
 #[derive(Debug, clap::Args)]

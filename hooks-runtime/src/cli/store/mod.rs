@@ -17,10 +17,10 @@ use crate::base::output;
 use crate::base::problem::{Problem, Result};
 use crate::base::text::printable;
 use crate::checks::Runner;
-use crate::checks::proofs::Prover;
 use crate::project::Project;
-use crate::store::sqlite::{self, Database};
-use crate::store::{self, RuleKind, Store, StoredRule};
+use crate::proofs::Prover;
+use crate::settings::sqlite::{self, Database};
+use crate::settings::store::{self, RuleKind, Store, StoredRule};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum StoreCommand {

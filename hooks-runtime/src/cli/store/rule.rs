@@ -6,8 +6,8 @@ use super::{Format, Opened, Switch, already_exists, not_blank, replace_list};
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, output, text};
 use crate::cli::standard_input::StandardInput;
-use crate::matching::globs::Globs;
-use crate::store::{RuleKind, StoredRule};
+use crate::patterns::globs::Globs;
+use crate::settings::store::{RuleKind, StoredRule};
 
 /// List rules and, on the SQLite store, add, change and remove them
 ///
@@ -200,7 +200,7 @@ impl Fields {
     }
 }
 
-fn remark_if_inert(rule: &StoredRule, database: &crate::store::sqlite::Database) {
+fn remark_if_inert(rule: &StoredRule, database: &crate::settings::sqlite::Database) {
     let is_triggered = !(rule.triggers.is_empty() && rule.paths.is_empty());
     let scan_is_off = || database.load().is_ok_and(|it| !it.config.gates.tier2_keyword_scan);
     output::remark(match (rule.tier, is_triggered) {

@@ -6,22 +6,22 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::terms::Terms;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, clock, files, git, text};
-use crate::checks::audit::scan::{self, Scanner};
 use crate::checks::audit::{Mark, TurnStart};
-use crate::checks::proofs::Scope;
-use crate::config::Proof;
+use crate::guards::own_files::ProtectedFiles;
+use crate::hook::manifest::Manifest;
+use crate::hook::terms::Terms;
 use crate::project::Project;
-use crate::project::snapshot::Snapshot;
-use crate::project::worktree::Worktree;
+use crate::proofs::Scope;
 use crate::protocol::verdict::Verdict;
 use crate::session::Session;
 use crate::session::locked::{Job, LockedSession};
-use crate::session::manifest::Manifest;
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::{Since, Turn};
+use crate::settings::Proof;
+use crate::worktree::Worktree;
+use crate::worktree::scan::{self, Scanner};
+use crate::worktree::snapshot::Snapshot;
 
 /// A tool call waits for each look at the uncommitted files.
 const LOOK_TIME_LIMIT: Duration = Duration::from_secs(2);

@@ -7,14 +7,14 @@ use super::baseline::{self, Notes, proof_key};
 use crate::base::problem::Problem;
 use crate::base::{files, git, names, text};
 use crate::checks::audit::TurnChanges;
-use crate::checks::proofs::Scope;
-use crate::config::Proof;
+use crate::guards::own_files::ProtectedFiles;
 use crate::project::sessions::SHARED_FOLDER;
-use crate::project::snapshot::Snapshot;
-use crate::project::worktree::Worktree;
+use crate::proofs::Scope;
 use crate::session::Session;
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::{Since, State};
+use crate::settings::Proof;
+use crate::worktree::Worktree;
+use crate::worktree::snapshot::Snapshot;
 
 #[derive(Debug, Default)]
 pub struct Changes {

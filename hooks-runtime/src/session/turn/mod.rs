@@ -3,14 +3,15 @@
 pub mod activity;
 pub mod baseline;
 mod changes;
+pub mod checkouts;
 pub mod record;
-pub mod runs;
 mod saved;
-mod terms;
 
+use crate::hook::terms;
+
+pub use crate::hook::terms::Terms;
 pub use changes::Changes;
-pub use terms::Terms;
 
-pub(super) fn is_turn_file(name: &str) -> bool {
+pub fn is_turn_file(name: &str) -> bool {
     [terms::FILE, record::FILE].contains(&name) || name.ends_with(saved::ENDING)
 }

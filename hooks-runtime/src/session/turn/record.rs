@@ -12,14 +12,14 @@ use super::changes::Changes;
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::checks::audit::{TurnChanges, TurnStart};
+use crate::guards::own_files::ProtectedFiles;
 use crate::project::Project;
-use crate::project::snapshot::{Snapshot, UNKNOWN_CONTENT};
-use crate::project::worktree::Worktree;
 use crate::session::locked::LockedSession;
-use crate::session::protected_files::ProtectedFiles;
 use crate::session::state::Since;
 use crate::session::tally::Tally;
 use crate::session::{Session, Stored};
+use crate::worktree::Worktree;
+use crate::worktree::snapshot::{Snapshot, UNKNOWN_CONTENT};
 
 pub const FILE: &str = "record.json";
 const MOST_FILES: usize = 20_000;

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 
 use crate::base::problem::Result;
 use crate::base::{files, limits};
-use crate::project::snapshot::Snapshot;
 use crate::session::Session;
+use crate::worktree::snapshot::Snapshot;
 
 pub(super) const ENDING: &str = ".snapshot";
 /// This ends the file, and shows that a crash has not cut it short.

@@ -2,7 +2,7 @@
 
 use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of};
 use crate::base::problem::Problem;
-use crate::store::sqlite::{self, Database, Health};
+use crate::settings::sqlite::{self, Database, Health};
 
 pub fn integrity(subject: &Subject, _: &AuditCheck) -> Outcome {
     Ok(format!("sound, schema version {}", health(subject)?.schema_version))

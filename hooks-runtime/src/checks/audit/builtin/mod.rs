@@ -14,8 +14,7 @@ use super::{AuditCheck, TurnChanges};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 use crate::checks::Runner;
-use crate::config::{Config, Loaded};
-use crate::store;
+use crate::settings::{Config, Loaded, store};
 
 const MB: u64 = 1024 * 1024;
 

@@ -5,7 +5,7 @@ use super::{AuditCheck, Finding, Outcome, Subject, none_of, tree};
 use crate::base::{limits, text};
 use crate::checks::CHECK_TIME_LIMIT;
 use crate::checks::audit::TurnChanges;
-use crate::checks::audit::scan::{ALLOW_MARK, Hit, NewHit, Scanner, Search};
+use crate::worktree::scan::{ALLOW_MARK, Hit, NewHit, Scanner, Search};
 
 pub fn anywhere(subject: &Subject, check: &AuditCheck) -> Outcome {
     let scanner = scanner_for(subject, check)?;

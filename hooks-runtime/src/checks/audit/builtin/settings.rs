@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::{AuditCheck, Finding, Outcome, Subject, none_of};
 use crate::base::{files, text};
-use crate::config::{Rule, RuleSource};
 use crate::project::INSTALL_RECORD;
 use crate::project::install_record::InstallRecord;
+use crate::settings::{Rule, RuleSource};
 
 const COUNT_TIME_LIMIT: Duration = Duration::from_secs(10);
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::{AuditCheck, Finding, MB, Outcome, Subject, none_of, repository};
 use crate::base::problem::Problem;
 use crate::base::{files, limits};
-use crate::matching::globs::Globs;
-use crate::project::snapshot::is_generated;
+use crate::patterns::globs::Globs;
+use crate::worktree::snapshot::is_generated;
 
 /// How many folder levels are searched for memory indexes and large temp files.
 const SHALLOW: usize = 3;

@@ -1,0 +1,79 @@
+//! A copy of a session's prohibitions in the home folder, where `git clean -x` does not reach.
+//!
+//! A session whose files were deleted looks just like a new one. So the copy is also what tells them apart,
+//! and an empty one is left before a command that is known to delete them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, limits, text};
+use crate::hook::sweep::GATE_STATE_LIFETIME;
+use crate::project::user_state;
+use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
+use crate::session::housekeeping::{is_older, modified};
+
+const FOLDER: &str = "sessions";
+
+fn path(context: &HookContext<'_>) -> Option<PathBuf> {
+    let state = user_state(context.environment)?;
+    Some(state.join(FOLDER).join(text::path_digest(context.session.ledger.dir()) + ".json"))
+}
+
+pub fn exists(context: &HookContext<'_>) -> bool {
+    path(context).is_some_and(|path| path.exists())
+}
+
+/// Brings the copy up to date. Most sessions need none.
+pub fn keep(context: &HookContext<'_>, is_at_risk: bool) -> Result<()> {
+    let entries = match context.session.ledger.prohibition_entries()? {
+        Some(entries) => entries,
+        None if is_at_risk => Vec::new(),
+        None => return Ok(()),
+    };
+    let Some(path) = path(context) else { return Ok(()) };
+    let bytes = Value::Array(entries).to_string().into_bytes();
+    if files::read_bytes(&path, limits::STATE_BYTES)?.is_some_and(|kept| kept == bytes) {
+        return Ok(());
+    }
+    if let Some(folder) = path.parent() {
+        files::create_private_dir(folder)?;
+        remove_old_copies(folder);
+    }
+    files::write_private(&path, &bytes)
+}
+
+/// Puts the prohibitions back if the ledger has been deleted, and says so.
+pub fn restore(context: &HookContext<'_>, verdict: &mut Verdict) -> Result<()> {
+    let ledger = &context.session.ledger;
+    if ledger.exists() {
+        return Ok(());
+    }
+    let Some(path) = path(context) else { return Ok(()) };
+    let Some(bytes) = files::read_bytes(&path, limits::STATE_BYTES)? else { return Ok(()) };
+    let entries: Vec<Value> = serde_json::from_slice(&bytes).map_err(|_| {
+        let cause =
+            "this session's ledger was deleted, and this copy of what you forbade is damaged";
+        Problem::in_file(&path, cause, "Delete it, and tell the agent again what it must not do.")
+    })?;
+    let constraints = ledger.restore_prohibitions(entries)?;
+    if !constraints.is_empty() {
+        verdict.warn(format!(
+            "this session's ledger was deleted, as happens with `git clean -x`. What was forbidden still holds ({}), and the rest must be recorded again.",
+            text::some_of(&constraints, 10)
+        ));
+    }
+    Ok(())
+}
+
+/// One that cannot be removed today is tried again with the next copy.
+fn remove_old_copies(folder: &Path) {
+    for copy in files::named_in(folder, |name| name.ends_with(".json")) {
+        if is_older(modified(&copy), GATE_STATE_LIFETIME) {
+            let _ = fs::remove_file(copy);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Tells what a proof wrote itself from what somebody edited while it ran.
+//!
+//! A pass says nothing about an edit that came after the file was read. So a change during the run is
+//! taken for the proof's own only on evidence, and never if git tracks the file. After any other,
+//! the proof runs once more.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::worktree::scope::Scope;
+use crate::worktree::snapshot::{Change, Snapshot, Tracking};
+
+/// The files in a proof's scope that changed during one run.
+#[derive(Debug, Default, PartialEq)]
+pub struct Written {
+    /// Untracked files that are the proof's own, and can be taken for that from now on.
+    pub outputs: BTreeSet<String>,
+    /// Files that somebody else may have changed.
+    pub doubtful: Vec<String>,
+    /// What identifies each change, in case the next run makes it again.
+    habits: HashSet<String>,
+}
+
+impl Written {
+    /// `known` are the proof's known outputs, and `previous` is from the run just before this one.
+    pub fn between(
+        [before, after]: [&Snapshot; 2],
+        scope: &Scope,
+        known: &BTreeSet<String>,
+        previous: &Self,
+    ) -> Self {
+        let mut changes = after.changes_since(before);
+        changes.retain(|change| scope.covers(change.name));
+        let inputs = before.files().filter(|file| !known.contains(file.name));
+        let input_kinds = std::cell::LazyCell::new(|| -> HashSet<_> {
+            inputs.map(|file| kind(file.name)).collect()
+        });
+        let mut written = Self::default();
+        for change in changes {
+            let is_untracked =
+                change.after.or(change.before).is_some_and(|it| it.tracking == Tracking::Untracked);
+            // A cache or a report is unlike the project's own files.
+            let is_unlike_inputs =
+                change.before.is_none() && !input_kinds.contains(kind(change.name));
+            let is_repeated =
+                [change.name, &habit(&change)].iter().any(|it| previous.habits.contains(*it));
+            if is_untracked && (known.contains(change.name) || is_unlike_inputs || is_repeated) {
+                written.outputs.insert(change.name.to_owned());
+            } else {
+                written.doubtful.push(change.name.to_owned());
+            }
+            written.habits.extend([change.name.to_owned(), habit(&change)]);
+        }
+        written
+    }
+}
+
+/// A new file can have another name in each run, so its folder and its kind stand for it.
+fn habit(change: &Change<'_>) -> String {
+    let folder = change.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+    match change.before {
+        None => format!("{folder}/*.{}", kind(change.name)),
+        Some(_) => change.name.to_owned(),
+    }
+}
+
+/// The extension, which is empty for a file such as `Makefile`.
+fn kind(name: &str) -> &str {
+    let file_name = name.rsplit('/').next().unwrap_or(name);
+    file_name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_is_the_proofs_own_only_on_evidence() {
+        for (states, known, outputs, doubtful) in [
+            ("a.py=s1 > a.py=s1", "", "", ""),
+            ("a.py=s1 > a.py=s1 a.pyc=u1", "", "a.pyc", ""),
+            ("a.py=s1 a.pyc=u1 > a.py=s1 a.pyc=u2 b.pyc=u1", "a.pyc", "a.pyc b.pyc", ""),
+            ("a.py=s1 > a.py=s1 b.py=u1", "", "", "b.py"),
+            ("a.py=u1 > a.py=u2", "", "", "a.py"),
+            ("a.py=s1 b.py=s1 > a.py=s1", "", "", "b.py"),
+            ("a.py=s1 > a.py=m2", "a.py", "", "a.py"),
+            ("a.py=s1 > a.py=m2 > a.py=m2", "", "", ""),
+            ("a.py=s1 > a.py=m2 > a.py=m3", "", "", "a.py"),
+            ("a.py=s1 b.py=s1 > a.py=m2 b.py=s1 > a.py=m2 b.py=m2", "", "", "b.py"),
+            ("log=u1 > log=u2 > log=u3", "", "log", ""),
+            ("a.py=s1 > a.py=s1 o/1.py=u1 > a.py=s1 o/1.py=u1 o/2.py=u1", "", "o/2.py", ""),
+        ] {
+            let known = known.split_whitespace().map(String::from).collect();
+            let snapshots = Vec::from_iter(states.split('>').map(Snapshot::of_words));
+            let last = snapshots.windows(2).fold(Written::default(), |previous, pair| {
+                Written::between([&pair[0], &pair[1]], &Scope::of(&[], &pair[0]), &known, &previous)
+            });
+            let found = (Vec::from_iter(last.outputs).join(" "), last.doubtful.join(" "));
+            assert_eq!(found, (outputs.into(), doubtful.into()), "{states}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Finds the `paths` of a proof that cannot be what their writer meant.
+
+use std::cell::LazyCell;
+
+use crate::base::problem::Problem;
+use crate::base::text;
+use crate::project::manifests::Manifests;
+use crate::settings::Proof;
+use crate::worktree::Worktree;
+use crate::worktree::scope::{self, Scope};
+use crate::worktree::snapshot::Snapshot;
+
+/// A warning for each proof with a glob that matches no file.
+pub fn unused_paths(worktree: &Worktree<'_>, proofs: &[&Proof]) -> Vec<Problem> {
+    let mut warnings = Vec::new();
+    for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
+        // Whoever needs the files reports that they cannot be listed.
+        let Ok(now) = worktree.snapshot() else { break };
+        let unused = scope::unused_globs(&proof.paths, &now);
+        if unused.is_empty() {
+            continue;
+        }
+        let unused: Vec<_> = unused.into_iter().map(text::code_span).collect();
+        let cause = format!(
+            "the `paths` of proof `{}` match no file with {}, so it depends on all that git does not ignore",
+            proof.name,
+            unused.join(", "),
+        );
+        let next_step = "Write them relative to the project's root, and leave out ignored files, which are never seen.";
+        warnings.push(Problem::new(cause, next_step));
+    }
+    warnings
+}
+
+/// Each proof whose package depends on one that has a `changed` file, and that its `paths` miss, with that
+/// package's folder. This happens when a package gains a dependency. No receipt can then speak for the change.
+pub fn missed_dependencies<'p>(
+    worktree: &Worktree<'_>,
+    proofs: &'p [Proof],
+    changed: &[String],
+) -> Vec<(&'p Proof, String)> {
+    let mut missed = Vec::new();
+    if changed.is_empty() {
+        return missed;
+    }
+    // A proof with no snapshot is due anyway.
+    let Ok(now) = worktree.snapshot() else { return missed };
+    let manifests =
+        LazyCell::new(|| Manifests::among(worktree.project, now.files().map(|file| file.name)));
+    for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
+        let Some(folder) = &proof.cwd else { continue };
+        let folder = format!("{}/", folder.trim().trim_start_matches("./").trim_end_matches('/'));
+        for dependency in manifests.needed_by(&folder) {
+            let has_changed =
+                !dependency.is_empty() && changed.iter().any(|name| name.starts_with(dependency));
+            if has_changed && !names_part_of(proof, dependency, &now) {
+                missed.push((proof, dependency.trim_end_matches('/').to_owned()));
+                break;
+            }
+        }
+    }
+    missed
+}
+
+/// Whoever has named a part of a package has thought about the rest.
+fn names_part_of(proof: &Proof, package: &str, now: &Snapshot) -> bool {
+    let scope = Scope::of(&proof.paths, now);
+    now.files().any(|file| file.name.starts_with(package) && scope.covers(file.name))
+}

@@ -1,0 +1,192 @@
+//! A checkout's receipts: which proof gave which result on which content.
+//!
+//! They are one file, which is replaced atomically under a lock. A file that cannot be read holds no
+//! receipts, so the proofs run again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::files::{self, Lock};
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, limits, text};
+use crate::checks::Validator;
+use crate::checks::runner::with_folder;
+use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
+use crate::project::{Project, STATE_ROOT};
+use crate::settings::Proof;
+use crate::shell;
+use crate::worktree::scope::fingerprint;
+use crate::worktree::snapshot::Snapshot;
+
+pub const RECEIPTS_FILE: &str = "receipts.json";
+/// Beyond this many records, those go that have not changed for [`UNUSED_MICROS`].
+const MOST_PROOFS: usize = 100;
+const UNUSED_MICROS: i64 = 30 * 24 * 60 * 60 * 1_000_000;
+/// This is how many edits back an undo can go, and still find its receipt.
+const MOST_RECEIPTS_EACH: usize = 50;
+
+/// The records of each proof, by the digest of its [`definition`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Receipts(BTreeMap<String, Record>);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub name: String,
+    pub paths: Vec<String>,
+    /// The files that the proof is known to write itself.
+    pub outputs: BTreeSet<String>,
+    /// If a hook ran out of time for its last run: the fingerprint, and how many seconds it had.
+    pub cut_short: Option<(String, f64)>,
+    /// When the record last changed, in microseconds since the Unix epoch.
+    changed_at: i64,
+    /// Oldest first, and at most one for each fingerprint.
+    receipts: Vec<Receipt>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub fingerprint: String,
+    pub passed: bool,
+    pub seconds: f64,
+    /// When the run ended, in microseconds since the Unix epoch.
+    pub ended_at: i64,
+    /// Why it failed. Only the newest receipt keeps this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReceiptsFault {
+    Absent,
+    Damaged,
+}
+
+/// A digest of all that decides the proof's result, apart from the files.
+pub fn definition(proof: &Proof) -> String {
+    let Proof { command, paths, validator, cwd, .. } = proof;
+    let text = with_folder(command.trim(), cwd.as_deref());
+    let parts = if is_told_by_exit_code(proof) {
+        serde_json::json!([text, paths, validator])
+    } else {
+        // A receipt without this mark may hide a failure, and so is not found.
+        serde_json::json!([text, paths, validator, "every exit code counts"])
+    };
+    text::short_digest(parts.to_string())
+}
+
+/// Whether the exit code that any shell gives for the command is the proof's result.
+pub fn is_told_by_exit_code(proof: &Proof) -> bool {
+    matches!(Validator::parse(proof.validator.as_deref()), Ok(Validator::ExitCode))
+        && shell::is_one_chain(&proof.command)
+}
+
+impl Record {
+    /// The receipt for the content in `snapshot`.
+    pub fn receipt_for(&self, snapshot: &Snapshot) -> Option<&Receipt> {
+        let fingerprint = fingerprint(&self.paths, snapshot);
+        self.receipts.iter().find(|receipt| receipt.fingerprint == fingerprint)
+    }
+
+    /// How long a run on `snapshot` will take, as far as we know. This spares a hook from waiting for
+    /// minutes to learn that a proof takes too long. A hang says nothing about other content, if an
+    /// earlier run has ended.
+    pub fn expected_time(&self, snapshot: &Snapshot) -> Duration {
+        let last = self.newest().map(|receipt| receipt.seconds);
+        let seconds = match (&self.cut_short, last) {
+            (Some((on, cut)), _) if last.is_none() || *on == fingerprint(&self.paths, snapshot) => {
+                *cut
+            }
+            _ => last.unwrap_or_default(),
+        };
+        Duration::try_from_secs_f64(seconds).unwrap_or_default()
+    }
+
+    pub fn newest(&self) -> Option<&Receipt> {
+        self.receipts.last()
+    }
+
+    /// One receipt for each run that is remembered. A run can leave receipts for several contents.
+    pub fn runs(&self) -> Vec<&Receipt> {
+        let mut runs = Vec::from_iter(&self.receipts);
+        runs.sort_by_key(|receipt| receipt.ended_at);
+        runs.dedup_by_key(|receipt| receipt.ended_at);
+        runs
+    }
+
+    pub fn withdraw_pass(&mut self, snapshot: &Snapshot, if_before: i64) {
+        let fingerprint = fingerprint(&self.paths, snapshot);
+        self.receipts
+            .retain(|it| !(it.passed && it.fingerprint == fingerprint && it.ended_at < if_before));
+    }
+
+    /// A later result on the same content replaces the earlier one.
+    pub fn add(&mut self, receipt: Receipt) {
+        self.receipts.retain(|older| older.fingerprint != receipt.fingerprint);
+        self.receipts.iter_mut().for_each(|older| older.failure = None);
+        self.receipts.drain(..self.receipts.len().saturating_sub(MOST_RECEIPTS_EACH - 1));
+        self.receipts.push(receipt);
+    }
+}
+
+impl Receipts {
+    pub fn path(project: &Project) -> PathBuf {
+        project.path(STATE_ROOT).join(SHARED_FOLDER).join(RECEIPTS_FILE)
+    }
+
+    pub fn exist(project: &Project) -> bool {
+        Self::path(project).exists()
+    }
+
+    pub fn load(project: &Project) -> Self {
+        let bytes = files::read_bytes(&Self::path(project), limits::STATE_BYTES).ok().flatten();
+        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    /// Why the file gives no receipts, unless it can be read.
+    pub fn fault(project: &Project) -> Option<ReceiptsFault> {
+        match files::read_bytes(&Self::path(project), limits::STATE_BYTES) {
+            Ok(None) => Some(ReceiptsFault::Absent),
+            Ok(Some(bytes)) if serde_json::from_slice::<Self>(&bytes).is_ok() => None,
+            _ => Some(ReceiptsFault::Damaged),
+        }
+    }
+
+    pub fn get(&self, definition: &str) -> Option<&Record> {
+        self.0.get(definition)
+    }
+
+    pub fn of(&mut self, proof: &Proof) -> &mut Record {
+        let record = self.0.entry(definition(proof)).or_default();
+        (record.name, record.paths) = (proof.name.clone(), proof.paths.clone());
+        record.changed_at = clock::micros_now();
+        record
+    }
+
+    /// Lets every pass on `before` hold for `after` too.
+    pub fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
+        for record in self.0.values_mut() {
+            if let Some(pass) = record.receipt_for(before).filter(|it| it.passed).cloned() {
+                record.add(Receipt { fingerprint: fingerprint(&record.paths, after), ..pass });
+            }
+        }
+    }
+
+    pub fn change(project: &Project, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let folder = prepare_shared_folder(&project.path(STATE_ROOT))?;
+        let _lock = Lock::acquire(&folder.join("receipts.lock"), Lock::USUAL_WAIT)?;
+        let (mut receipts, path) = (Self::load(project), Self::path(project));
+        change(&mut receipts);
+        let mut times = Vec::from_iter(receipts.0.values().map(|record| record.changed_at));
+        times.sort_unstable();
+        let oldest_kept = times.iter().nth_back(MOST_PROOFS - 1).copied().unwrap_or(i64::MIN);
+        let oldest_kept = oldest_kept.min(clock::micros_now() - UNUSED_MICROS);
+        receipts.0.retain(|_, record| record.changed_at >= oldest_kept);
+        let bytes = serde_json::to_vec(&receipts)
+            .map_err(|error| Problem::in_file(&path, error.to_string(), "Delete the file."))?;
+        files::write_private(&path, &bytes)
+    }
+}

@@ -1,0 +1,150 @@
+//! A tool call as the gates see it.
+
+mod files;
+mod written;
+
+use std::path::PathBuf;
+
+use super::capabilities::Capabilities;
+use super::event::{Action, ToolCall};
+use crate::base::text;
+use crate::patterns::limits::{Limit, MOST_FILE_USES};
+use crate::session::context::HookContext;
+use crate::shell::{Access, Command, FileUse, Purpose, Script, Syntax, UNKNOWN};
+
+pub use files::{Lookup, NamedFile, Site, any_file_in, matches_on_disk};
+pub use written::Written;
+
+/// A call that is about to be made, with what can be known of it beforehand.
+pub struct Call<'a> {
+    pub tool: &'a ToolCall<'a>,
+    pub site: Site<'a>,
+    pub class: Class,
+    /// It has no commands unless the tool runs some.
+    pub script: Script,
+    /// The files that an edit tool, a shell command or an MCP tool writes or deletes.
+    pub written: Vec<Written<'a>>,
+    /// What kept some of them from being listed.
+    pub limit_on_written: Option<Limit>,
+    shell_reads: Vec<FileUse>,
+}
+
+/// How the gates treat a call.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Class {
+    /// A read, or a tool that must stay reachable. No rule holds it back.
+    Free,
+    /// A search. It changes nothing, but it waits for the tier 1 rules.
+    Searching,
+    /// These git commands keep work from being lost, so they do not wait for the tier 1 rules.
+    Saving,
+    /// `ghost-runtime show`, which the hook answers itself with the text of the rules.
+    Show,
+    Working,
+}
+
+impl<'a> Call<'a> {
+    pub fn in_session(context: &HookContext<'a>, tool: &'a ToolCall<'a>) -> Self {
+        let HookContext { environment, project, capabilities, .. } = *context;
+        let own_folder = tool.field("cwd").filter(|_| matches!(tool.action, Action::Shell(_)));
+        let folder = environment.resolve(&context.folder(), own_folder.unwrap_or_default());
+        Self::new(Site { environment, project, folder }, tool, capabilities)
+    }
+
+    pub fn new(site: Site<'a>, tool: &'a ToolCall<'a>, capabilities: &Capabilities) -> Self {
+        let script = parse_shell(tool, capabilities);
+        // An agent whose tools we do not know must still be able to read its rules.
+        let class = match tool.seems_to_read() {
+            true => Class::Free,
+            false => Class::of(&tool.action, &script, capabilities.reads_through_shell),
+        };
+        let mut shell_reads = Vec::new();
+        let mut shell_writes = Vec::new();
+        for used in script.files() {
+            let uses =
+                if used.access == Access::Read { &mut shell_reads } else { &mut shell_writes };
+            // One more than the limit is kept, so that the lookup meets that limit.
+            if uses.len() <= MOST_FILE_USES {
+                uses.push(used);
+            }
+        }
+        let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
+        let mut written = Vec::from_iter(edits.iter().map(|edit| site.written_by_tool(edit)));
+        let by_shell = site.written_by_shell(&shell_writes);
+        written.extend(by_shell.found);
+        Self { tool, site, class, script, written, limit_on_written: by_shell.limit, shell_reads }
+    }
+
+    /// The files that the call names and reads. Only guards ask, so they are not looked up beforehand.
+    pub fn read(&self) -> Lookup<NamedFile> {
+        let own = if let Action::Read { path, .. } = self.tool.action { Some(path) } else { None };
+        let by_tool = own.iter().chain(&self.tool.reads).map(|path| self.site.file(path, None));
+        let by_shell = self.site.named_by_shell(&self.shell_reads);
+        let files = by_tool.chain(by_shell.found.into_iter().map(|(file, _)| file)).collect();
+        Lookup { found: files, limit: by_shell.limit }
+    }
+
+    /// A command whose folder only running the script could give is taken to run where the script begins.
+    pub fn folder_of(&self, command: &Command) -> PathBuf {
+        let folder = command.working_folder();
+        self.site.file(if folder.starts_with(UNKNOWN) { "" } else { &folder }, None).real
+    }
+
+    /// The canonical paths of the files that an edit tool changes.
+    pub fn edited(&self) -> Vec<PathBuf> {
+        let by_tool = self.written.iter().filter(|_| matches!(self.tool.action, Action::Edit(_)));
+        by_tool.map(|written| written.file.real.clone()).collect()
+    }
+}
+
+pub fn parse_shell(tool: &ToolCall<'_>, capabilities: &Capabilities) -> Script {
+    let text = match (&tool.action, tool.field("command")) {
+        (Action::Shell(text), _) => text,
+        // Other tools run scripts too, such as one that watches a command, or an MCP server's terminal.
+        (Action::Other, Some(text)) => text,
+        _ => return Script::default(),
+    };
+    let is_powershell = tool.name.eq_ignore_ascii_case("powershell")
+        || (cfg!(windows) && capabilities.has_powershell_on_windows);
+    Script::parse(text, if is_powershell { Syntax::PowerShell } else { Syntax::Posix })
+}
+
+impl Class {
+    pub fn of(action: &Action<'_>, script: &Script, reads_through_shell: bool) -> Self {
+        match action {
+            Action::Read { .. } | Action::Harmless => Self::Free,
+            Action::Search => Self::Searching,
+            Action::Other if script.purpose() == Purpose::Show => Self::Show,
+            Action::Edit(_) | Action::Other => Self::Working,
+            Action::Shell(_) => match script.purpose() {
+                Purpose::Reading(_) if reads_through_shell => Self::Free,
+                Purpose::Reading(_) | Purpose::Searching => Self::Searching,
+                Purpose::Bookkeeping => Self::Free,
+                Purpose::Saving => Self::Saving,
+                Purpose::Show => Self::Show,
+                Purpose::Work => Self::Working,
+            },
+        }
+    }
+
+    pub fn may_change_files(self) -> bool {
+        matches!(self, Self::Working | Self::Saving)
+    }
+}
+
+/// The canonical paths of the files that the call edits.
+pub fn edited_files(context: &HookContext<'_>, call: &ToolCall<'_>) -> Vec<PathBuf> {
+    let Action::Edit(edits) = &call.action else { return Vec::new() };
+    let mut paths = Vec::from_iter(edits.iter().map(|edit| context.locate(edit.path)));
+    paths.dedup();
+    paths
+}
+
+/// Identifies a call. It is the same before and after the tool.
+pub fn call_digest(context: &HookContext<'_>, call: &ToolCall<'_>) -> String {
+    let [subagent, id] =
+        [context.origin.subagent, context.origin.call_id].map(Option::unwrap_or_default);
+    text::short_digest(
+        [subagent, id, call.name, call.field("command").unwrap_or_default()].join("\0"),
+    )
+}

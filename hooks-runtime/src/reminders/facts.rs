@@ -1,0 +1,123 @@
+//! The stale-fact gate. It warns and never denies.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::base::{files, text};
+use crate::hook::manifest::Manifest;
+use crate::patterns::words;
+use crate::project::RUNTIME_COMMAND;
+use crate::protocol::call::edited_files;
+use crate::protocol::event::{Action, ToolCall};
+use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
+use crate::session::state::FactWatch;
+use crate::settings::facts::{self, Fact, FactStatus};
+use crate::settings::sqlite::load_facts;
+
+const MOST_REFERENCES_NAMED: usize = 5;
+
+pub fn report_stale_references(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    watch: &mut FactWatch,
+    verdict: &mut Verdict,
+) {
+    let Some(database) = manifest.database.as_ref().filter(|_| !watch.references_checked) else {
+        return;
+    };
+    watch.references_checked = true;
+    // A database that cannot be read is reported by `refresh`.
+    let all = load_facts(database).unwrap_or_default();
+    let stale = facts::stale_references(context.project, &all);
+    if !stale.is_empty() {
+        let named: Vec<_> =
+            stale.iter().take(MOST_REFERENCES_NAMED).map(ToString::to_string).collect();
+        verdict.tell_model(format!(
+            "STALE FACTS ({}): {}. These files no longer hold the fact; check which is right.",
+            stale.len(),
+            named.join("; ")
+        ));
+    }
+}
+
+pub fn warn_of_doubtful(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    watch: &mut FactWatch,
+    call: &ToolCall<'_>,
+    verdict: &mut Verdict,
+) {
+    let Some(database) = &manifest.database else { return };
+    refresh(database, watch, verdict);
+    if watch.doubtful.iter().all(|(_, told)| *told) {
+        return;
+    }
+    let mut texts: Vec<&str> = call.fields.iter().map(|(_, value)| *value).collect();
+    if let Action::Edit(edits) = &call.action {
+        texts.extend(edits.iter().filter_map(|edit| edit.added.hunks()));
+    }
+    let said = texts
+        .join(
+            "
+",
+        )
+        .to_lowercase();
+    let touched: Vec<_> = match &call.action {
+        Action::Read { path, .. } => vec![context.locate(path)],
+        _ => edited_files(context, call),
+    };
+    let is_touched = |file: &String| match call.action {
+        Action::Shell(_) => words::occurs(&said, &file.to_lowercase()),
+        _ => touched.contains(&files::canonical(&context.project.path(file))),
+    };
+    let is_involved = |fact: &Fact| {
+        let mut forms = std::iter::once(&fact.key).chain(&fact.display_forms);
+        forms.any(|form| words::occurs(&said, &form.to_lowercase()))
+            || fact.files.iter().any(is_touched)
+    };
+    for (fact, told) in watch.doubtful.iter_mut().filter(|(fact, told)| !told && is_involved(fact))
+    {
+        *told = true;
+        let key = shlex::try_quote(&fact.key).unwrap_or_default();
+        verdict.tell_model(format!(
+            "STALE FACTS: {}={} is {}. Verify it at its source before you rely on it, then run: {RUNTIME_COMMAND} fact verify {key}",
+            fact.key,
+            text::cut(&fact.value, 200),
+            fact.status,
+        ));
+    }
+}
+
+/// Opens the database only when it has changed, as when a fact is marked mid-session.
+fn refresh(database: &Path, watch: &mut FactWatch, verdict: &mut Verdict) {
+    let stamp = Some(stamp_of(database));
+    if watch.database_stamp == stamp {
+        return;
+    }
+    watch.database_stamp = stamp;
+    match load_facts(database) {
+        Ok(all) => {
+            let was_told = |fact: &Fact| {
+                watch.doubtful.iter().any(|(known, told)| *told && known.key == fact.key)
+            };
+            let doubtful = all.into_iter().filter(|fact| fact.status != FactStatus::Verified);
+            watch.doubtful = doubtful.map(|fact| (fact.clone(), was_told(&fact))).collect();
+        }
+        Err(problem) => verdict.warn(format!("{problem} Until then facts are not checked.")),
+    }
+}
+
+fn stamp_of(database: &Path) -> String {
+    const CHANGE_COUNTER: std::ops::Range<usize> = 24..28;
+    const WRITE_AHEAD_MODE: (usize, u8) = (18, 2);
+    let mut header = [0; 28];
+    let _ = files::open_to_read(database).and_then(|mut file| file.read_exact(&mut header));
+    let mut stamp = files::stamp(database) + &text::hex(&header[CHANGE_COUNTER]);
+    if header[WRITE_AHEAD_MODE.0] == WRITE_AHEAD_MODE.1 {
+        let mut log = database.as_os_str().to_owned();
+        log.push("-wal");
+        stamp += &files::stamp(Path::new(&log));
+    }
+    stamp
+}

@@ -1,0 +1,180 @@
+//! Credits a rule as read once the model has received all of it.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use super::tier2;
+use super::unread::{self, Unread};
+use crate::base::problem::Result;
+use crate::hook::manifest::Manifest;
+use crate::protocol::call::parse_shell;
+use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::session::context::HookContext;
+use crate::session::state::{RuleProgress, State};
+use crate::shell::{FileRead, Purpose};
+
+pub fn credit(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    progress: &mut RuleProgress,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'_>,
+) -> Result<()> {
+    for (path, outcome) in deliveries(context, call, outcome) {
+        let mut files: Vec<_> =
+            manifest.tier1.iter().filter(|file| file.path == path).cloned().collect();
+        if manifest.tier2.may_hold(&path) {
+            files.extend(
+                tier2::load(context)?
+                    .into_iter()
+                    .map(|rule| rule.file)
+                    .filter(|file| file.path == path),
+            );
+        }
+        files.retain(|file| !progress.completed_reads.contains(&file.name));
+        for rule in files.iter().filter_map(Unread::load) {
+            let received = lines_received(&rule.text, &outcome);
+            if !received.is_empty() {
+                progress.pages.entry(rule.file.name.clone()).or_default().add(received);
+                progress.note_reading();
+            }
+            if rule.missing_lines(progress).is_none() {
+                rule.credit(progress, false);
+                unread::unread_tier1(manifest, progress);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Credits the tier 2 rules that the client itself adds to the result of a read.
+pub fn credit_added_by_client(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    state: &mut State,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'_>,
+) -> Result<()> {
+    let Action::Read { path, .. } = call.action else { return Ok(()) };
+    // A client adds each rule once, so a later context may not get it.
+    let is_first_context = !state.was_compacted && !context.is_subagent();
+    if manifest.loaded_on_read.is_empty()
+        || !is_first_context
+        || matches!(outcome, Outcome::Failed | Outcome::Ran)
+    {
+        return Ok(());
+    }
+    let progress = &mut state.context.progress;
+    let mut names =
+        manifest.loaded_on_read.covering(&context.project.display(&context.locate(path)));
+    names.retain(|name| !progress.completed_reads.contains(*name));
+    for rule in tier2::unread_among(context, progress, &names.into_iter().collect())? {
+        rule.credit(progress, true);
+    }
+    Ok(())
+}
+
+/// Each file that the call read, with what the model received of it.
+fn deliveries<'a>(
+    context: &HookContext<'_>,
+    call: &ToolCall<'_>,
+    outcome: &Outcome<'a>,
+) -> Vec<(PathBuf, Outcome<'a>)> {
+    match (&call.action, outcome) {
+        (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
+        (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
+        _ if call.seems_to_read() => {
+            call.reads.iter().map(|path| (context.locate(path), outcome.clone())).collect()
+        }
+        (Action::Shell(_), Outcome::Text { text, .. })
+            if context.capabilities.reads_through_shell =>
+        {
+            let Purpose::Reading(reads) = parse_shell(call, context.capabilities).purpose() else {
+                return Vec::new();
+            };
+            let delivery = |read: FileRead| {
+                (context.locate(read.path), Outcome::Text { first_line: read.first_line, text })
+            };
+            reads.into_iter().map(delivery).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize>> {
+    match outcome {
+        Outcome::Failed | Outcome::Ran => Vec::new(),
+        Outcome::Lines(range) => vec![range.clone()],
+        Outcome::Text { first_line, text } if !text.contains(file.trim()) => {
+            matching_lines(file, *first_line, text).into_iter().map(|line| line..=line).collect()
+        }
+        // A client may drop the last line break, and the carriage returns.
+        Outcome::Length(units)
+            if *units < file.trim_end().replace('\r', "").encode_utf16().count() =>
+        {
+            Vec::new()
+        }
+        Outcome::Text { .. } | Outcome::WholeFile | Outcome::Length(_) => vec![1..=usize::MAX],
+    }
+}
+
+/// The numbers of the file's lines that `output` shows whole. Each output line counts once, so
+/// repeated text cannot stand in for a part that was cut away.
+fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
+    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    let file = file.replace('\u{feff}', "");
+    for (number, line) in (1..).zip(file.lines()) {
+        places.entry(line.trim_end()).or_default().push(number);
+    }
+    let mut next = first_line;
+    let mut find = |line: &str| {
+        let numbered = || {
+            let (number, rest) = line.split_once(['\t', ':', '|', '→'])?;
+            let unpadded = || places.get(rest.strip_prefix(' ')?);
+            let is_padded = line[number.len()..].starts_with(':');
+            let found = if is_padded { unpadded() } else { None };
+            Some((number.trim().parse().ok()?, found.or(places.get(rest)).or_else(unpadded)?))
+        };
+        let (from, candidates) =
+            places.get(line).map(|candidates| (next, candidates)).or_else(numbered)?;
+        // Plain `nl` skips blank lines, so its numbers can be too low.
+        let from =
+            if from < next && candidates.binary_search(&from).is_err() { next } else { from };
+        let found = *candidates
+            .get(candidates.partition_point(|place| *place < from))
+            .or(candidates.first())?;
+        next = found + 1;
+        Some(found)
+    };
+    // A byte order mark can follow a line number, or the text of another file.
+    let output = output.replace('\u{feff}', "");
+    let lines = output.lines().map(str::trim_end);
+    lines.filter(|line| !line.is_empty()).filter_map(&mut find).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matching_lines;
+
+    #[test]
+    fn only_lines_shown_whole_are_matched() {
+        let file = "one\ntwo\n\nthree\nfour\n";
+        assert_eq!(
+            matching_lines(file, 1, "Warning: cut\none\ntw…9 tokens truncated…ee\nfour\n"),
+            [1, 5]
+        );
+        assert_eq!(matching_lines(file, 1, "     2\ttwo\r\n     3\t\r\n     4\tthree\r\n"), [2, 4]);
+        assert_eq!(
+            matching_lines(file, 1, "1: one\n2→two\n4|three\n5| four\nsix: one"),
+            [1, 2, 4, 5]
+        );
+    }
+
+    #[test]
+    fn repeated_lines_are_placed_by_position() {
+        let file = "same\n".repeat(6);
+        assert_eq!(matching_lines(&file, 4, "same\nsame"), [4, 5]);
+        assert_eq!(matching_lines(&file, 1, "     5\tsame\n     6\tsame"), [5, 6]);
+    }
+}

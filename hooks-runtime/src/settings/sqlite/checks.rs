@@ -1,0 +1,66 @@
+//! The `checks` table.
+
+use rusqlite::params;
+
+use super::Database;
+use crate::base::problem::{Problem, Result};
+use crate::settings::store::StoredCheck;
+use crate::settings::{Check, Timeout};
+
+impl Database {
+    pub fn checks(&self) -> Result<Vec<StoredCheck>> {
+        self.all("checks", |row| StoredCheck {
+            check: Check {
+                name: row.text_or_empty("name"),
+                command: row.text_or_empty("command"),
+                validator: row.filled("validator"),
+                optional: row.flag("optional").unwrap_or(false),
+                fail_message: row.filled("fail_message"),
+                cwd: row.filled("cwd"),
+                timeout: row.filled("timeout").map(Timeout),
+            },
+            active: row.flag("active").unwrap_or(true),
+        })
+    }
+
+    /// The check called `name`. The table allows two checks to share a name, which is an error
+    /// here, since no command could tell which one is meant.
+    pub fn check(&self, name: &str) -> Result<StoredCheck> {
+        let mut named = self.checks()?.into_iter().filter(|stored| stored.check.name == name);
+        let found = named.next().ok_or_else(|| self.no_such("check", name))?;
+        if named.next().is_some() {
+            let cause = format!("more than one check is named `{name}`");
+            let next_step = "Remove them with `ghost-runtime check remove`, then add each anew.";
+            return Err(Problem::in_file(&self.path, cause, next_step));
+        }
+        Ok(found)
+    }
+
+    pub fn add_check(&self, stored: &StoredCheck) -> Result<()> {
+        let insert = "INSERT INTO checks (name, command, validator, fail_message, optional, \
+            active, cwd, timeout) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+        self.write_check(insert, stored)
+    }
+
+    pub fn update_check(&self, stored: &StoredCheck) -> Result<()> {
+        let update = "UPDATE checks SET command = ?2, validator = ?3, fail_message = ?4, \
+            optional = ?5, active = ?6, cwd = ?7, timeout = ?8 WHERE name = ?1";
+        self.write_check(update, stored)
+    }
+
+    pub fn remove_check(&self, name: &str) -> Result<()> {
+        match self.execute("DELETE FROM checks WHERE name = ?1", [name])? {
+            0 => Err(self.no_such("check", name)),
+            _ => Ok(()),
+        }
+    }
+
+    fn write_check(&self, statement: &str, stored: &StoredCheck) -> Result<()> {
+        let Check { name, command, validator, optional, fail_message, cwd, timeout } =
+            &stored.check;
+        let timeout = timeout.as_ref().map(|it| &it.0);
+        let values =
+            params![name, command, validator, fail_message, optional, stored.active, cwd, timeout];
+        self.execute(statement, values).map(drop)
+    }
+}

@@ -1,0 +1,38 @@
+//! Keeps the cost of any script in proportion to its length.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::walk::Walk;
+use super::{Script, Syntax};
+use crate::base::limits;
+use crate::patterns::limits::Limit;
+
+/// A script within both of these limits cannot take long or nest deeply, so it needs no thread.
+const SHORT_BYTES: usize = 300;
+const FEW_BRACKETS: usize = 8;
+const STACK_BYTES: usize = 32 * 1024 * 1024;
+/// Ordinary scripts take under a fifth of this. It is for a slow case of the parser that we do not know.
+const LEAST_TIME: Duration = Duration::from_secs(1);
+const TIME_FOR_A_BYTE: Duration = Duration::from_micros(8);
+
+pub(super) fn parse(text: &str, syntax: Syntax) -> Script {
+    if text.len() as u64 > limits::SCRIPT_BYTES {
+        return unparsed(Limit::ScriptSize);
+    }
+    let brackets = || text.bytes().filter(|byte| b"({[`".contains(byte)).count();
+    if text.len() <= SHORT_BYTES && brackets() <= FEW_BRACKETS {
+        return Walk::whole(text, syntax);
+    }
+    let (sender, receiver) = mpsc::channel();
+    let (owned, time_limit) = (text.to_owned(), LEAST_TIME + TIME_FOR_A_BYTE * text.len() as u32);
+    // A thread that is too slow is left behind, and ends with this process.
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let started = thread.spawn(move || sender.send(Walk::whole(&owned, syntax)));
+    let parsed = started.ok().and_then(|_| receiver.recv_timeout(time_limit).ok());
+    parsed.unwrap_or_else(|| unparsed(Limit::ParseTime))
+}
+
+fn unparsed(limit: Limit) -> Script {
+    Script { limits: [limit].into(), ..Script::default() }
+}

@@ -1,0 +1,179 @@
+//! `find`, where it hands its files to a program that prints from them.
+
+use glob::{MatchOptions, Pattern};
+
+use super::{Entry, Method, Prefix, Printed, Program, Selection, grep, hands_on_files};
+use crate::shell::option_tables::PRINTERS;
+use crate::shell::{Command, UNKNOWN, is_among};
+
+/// What lies in deeper brackets counts as a test that cannot be judged.
+const DEEPEST: usize = 32;
+
+/// The tests and actions of a `find`.
+#[derive(Debug)]
+pub enum Expression {
+    All(Vec<Self>),
+    Any(Vec<Self>),
+    Not(Box<Self>),
+    Name(Pattern, MatchOptions),
+    Path(Pattern, MatchOptions),
+    IsFolder(bool),
+    Prune,
+    /// It prints the file's name, or runs a command on it.
+    Action,
+    /// A test of something else, such as the file's age.
+    Unknown,
+}
+
+#[derive(Default)]
+struct Effects {
+    may_act: bool,
+    is_pruned: bool,
+}
+
+/// The number of the command that gets the files of the `find` with this number.
+pub(super) fn printer_after(commands: &[Command], number: usize) -> Option<usize> {
+    let next = commands.get(number + 1)?;
+    if commands[number].own_words.is_some() {
+        return next.words.iter().any(|word| word.ends_with("/{}")).then_some(number + 1);
+    }
+    (next.is_piped && hands_on_files(next) && number + 2 < commands.len()).then_some(number + 2)
+}
+
+pub(super) fn search(find: &Command, printer: &Command) -> Option<(Program, Method, Prefix)> {
+    let arguments = printer.arguments();
+    let (printed, prefix) = match grep::program_named(&printer.program) {
+        Some(program) => (grep::printed(printer, &arguments)?, grep::prefix(program, &arguments)),
+        None if is_among(&printer.program, PRINTERS) => (Printed::Everything, Prefix::default()),
+        None => return None,
+    };
+    let words = &find.words[1..];
+    let words = &words[words.iter().take_while(|word| is_among(word, "-H -L -P -E")).count()..];
+    let count = words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count();
+    let (roots, tests) = words.split_at(count);
+    let selection = Selection {
+        expression: Some(Expression::of(tests)),
+        depth: grep::last_number(&find.arguments(), "-maxdepth"),
+        follows_links: find.words.iter().any(|word| word == "-L"),
+        rules_apply_to_roots: false,
+        ..grep::selection_of_grep(&arguments)
+    };
+    let roots = if roots.is_empty() { vec![".".to_owned()] } else { roots.to_vec() };
+    Some((Program::Find, Method::Walk { roots, selection: Box::new(selection), printed }, prefix))
+}
+
+impl Expression {
+    fn of(words: &[String]) -> Self {
+        let mut reader = Reader { rest: words, has_action: false };
+        let whole = reader.alternatives(0);
+        if reader.has_action { whole } else { Self::All(vec![whole, Self::Action]) }
+    }
+
+    /// Whether `find` may act on this file, or may enter this folder.
+    pub(super) fn admits(&self, entry: &Entry<'_>) -> bool {
+        let mut effects = Effects::default();
+        self.test(entry, true, &mut effects);
+        if entry.is_folder { !effects.is_pruned } else { effects.may_act }
+    }
+
+    /// It is `None` if the result cannot be known. `is_certain` says that `find` surely gets this far.
+    fn test(&self, entry: &Entry<'_>, is_certain: bool, effects: &mut Effects) -> Option<bool> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                let deciding = matches!(self, Self::Any(_));
+                let mut result = Some(!deciding);
+                for part in parts {
+                    match part.test(entry, is_certain && result.is_some(), effects) {
+                        Some(value) if value == deciding => return Some(deciding),
+                        Some(_) => {}
+                        None => result = None,
+                    }
+                }
+                result
+            }
+            Self::Not(inner) => inner.test(entry, is_certain, effects).map(|value| !value),
+            Self::Name(pattern, options) => Some(pattern.matches_with(entry.name(), *options)),
+            Self::Path(pattern, options) => Some(pattern.matches_with(entry.path, *options)),
+            Self::IsFolder(wanted) => Some(entry.is_folder == *wanted),
+            Self::Prune => {
+                effects.is_pruned |= is_certain;
+                Some(true)
+            }
+            Self::Action => {
+                effects.may_act = true;
+                Some(true)
+            }
+            Self::Unknown => None,
+        }
+    }
+}
+
+struct Reader<'a> {
+    rest: &'a [String],
+    has_action: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads up to the next closing bracket, and passes over it.
+    fn alternatives(&mut self, depth: usize) -> Expression {
+        let mut alternatives = Vec::new();
+        let mut parts = Vec::new();
+        let mut is_negated = false;
+        while let Some(word) = self.next().filter(|word| *word != ")") {
+            match word {
+                "-o" | "-or" => alternatives.push(Expression::All(std::mem::take(&mut parts))),
+                "-a" | "-and" => {}
+                "!" | "-not" => is_negated = !is_negated,
+                _ => {
+                    let part = self.primary(word, depth);
+                    parts.push(if is_negated { Expression::Not(Box::new(part)) } else { part });
+                    is_negated = false;
+                }
+            }
+        }
+        alternatives.push(Expression::All(parts));
+        Expression::Any(alternatives)
+    }
+
+    fn primary(&mut self, word: &str, depth: usize) -> Expression {
+        match word {
+            "(" if depth < DEEPEST => self.alternatives(depth + 1),
+            "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
+                let glob = self.next().filter(|glob| !glob.contains(UNKNOWN));
+                let pattern = glob.and_then(|glob| Pattern::new(&glob.replace("**", "*")).ok());
+                let options =
+                    MatchOptions { case_sensitive: !word.starts_with("-i"), ..MatchOptions::new() };
+                match pattern {
+                    Some(pattern) if is_among(word, "-name -iname") => {
+                        Expression::Name(pattern, options)
+                    }
+                    Some(pattern) => Expression::Path(pattern, options),
+                    None => Expression::Unknown,
+                }
+            }
+            "-type" => match self.next() {
+                Some(kind @ ("f" | "d")) => Expression::IsFolder(kind == "d"),
+                _ => Expression::Unknown,
+            },
+            "-maxdepth" | "-mindepth" => {
+                self.next();
+                Expression::All(Vec::new())
+            }
+            "-prune" => Expression::Prune,
+            "-print" | "-print0" | "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                if !word.starts_with("-print") {
+                    while self.next().is_some_and(|word| !is_among(word, "; +")) {}
+                }
+                self.has_action = true;
+                Expression::Action
+            }
+            _ => Expression::Unknown,
+        }
+    }
+
+    fn next(&mut self) -> Option<&'a str> {
+        let (first, rest) = self.rest.split_first()?;
+        self.rest = rest;
+        Some(first)
+    }
+}

@@ -1,0 +1,135 @@
+//! Which files a search takes up on its way down a folder.
+
+use fancy_regex::Regex;
+
+use super::Expression;
+use crate::patterns::globs;
+use crate::patterns::ignore_rules::{self, Rule, Target};
+
+/// The file types that have other endings than their own name, or more. Each is as wide as the widest
+/// that ripgrep, ag or ack gives it.
+#[rustfmt::skip]
+const TYPES: &[(&str, &str)] = &[
+    ("all", "*"),
+    ("c cc", "*.{c,h}"),
+    ("config", "*.{cfg,conf,config,ini}"),
+    ("cpp", "*.{cpp,cc,cxx,hpp,hh,hxx,h}"),
+    ("csharp", "*.cs"),
+    ("css", "*.{css,scss}"),
+    ("docker", "*Dockerfile*"),
+    ("go", "*.go"),
+    ("html", "*.{html,htm,ejs}"),
+    ("ini", "*.ini"),
+    ("java", "*.{java,jsp,properties}"),
+    ("js", "*.{js,jsx,mjs,cjs,vue}"),
+    ("json", "{*.json,composer.lock}"),
+    ("kotlin", "*.{kt,kts}"),
+    ("md markdown", "*.{md,mdx,markdown}"),
+    ("php", "*.{php,phtml}"),
+    ("py python", "*.{py,pyi}"),
+    ("ruby", "{*.rb,*.rake,*.gemspec,Gemfile,Rakefile}"),
+    ("rust", "*.rs"),
+    ("sh shell", "{*.sh,*.bash,*.zsh,*.env,.*shrc,.profile,.bash_profile,.zshenv}"),
+    ("sql", "*.{sql,psql}"),
+    ("tf terraform", "*.{tf,tfvars,tf.json,tfvars.json,terraformrc}"),
+    ("toml", "{*.toml,Cargo.lock}"),
+    ("ts typescript", "*.{ts,tsx,mts,cts}"),
+    ("xml", "*.{xml,xsd,xsl}"),
+    ("yaml", "*.{yaml,yml}"),
+];
+
+#[derive(Debug, Default)]
+pub struct Selection {
+    /// The rules of its options. The last one that matches overrides everything else.
+    pub rules: Vec<Rule>,
+    /// A file that none of them matches is left out.
+    pub needs_rule: bool,
+    /// They also apply to a file or folder that the command line names.
+    pub rules_apply_to_roots: bool,
+    /// Each line of these files is a glob to leave out.
+    pub exclusion_files: Vec<String>,
+    pub ignores: Ignores,
+    pub skips_hidden: bool,
+    pub follows_links: bool,
+    /// How many levels below a root it goes.
+    pub depth: Option<usize>,
+    pub(super) types: Vec<Rule>,
+    pub(super) needs_type: bool,
+    pub(super) path_regex: Option<Regex>,
+    pub(super) expression: Option<Expression>,
+}
+
+/// The ignore files that a search heeds.
+#[derive(Debug, Default)]
+pub struct Ignores {
+    /// It looks for these in each folder, and a later one overrides an earlier one.
+    pub names: Vec<&'static str>,
+    /// It heeds `.gitignore`, and git's other lists.
+    pub of_git: bool,
+    /// It does so even outside a repository.
+    pub of_git_anywhere: bool,
+    /// It heeds those in the folders above its root.
+    pub of_parents: bool,
+    /// A `!` line also brings back a hidden file.
+    pub can_unhide: bool,
+}
+
+/// A file or folder below the root of a search.
+pub struct Entry<'a> {
+    /// As the search would print it.
+    pub path: &'a str,
+    /// Relative to the folder in which the command runs, where it lies below that.
+    pub relative: &'a str,
+    pub is_folder: bool,
+    /// Whether the ignore files admit it, if any has a line for it.
+    pub by_ignore_files: Option<bool>,
+}
+
+impl Selection {
+    pub fn exclude(&mut self, glob: &str) {
+        self.rules.extend(Rule::new(glob, false));
+    }
+
+    /// A type that is not listed is taken for an ending.
+    pub(super) fn add_type(&mut self, name: &str, admits: bool) {
+        let listed = globs_of_type(name).map_or_else(|| format!("*.{name}"), str::to_owned);
+        for glob in globs::alternatives(&listed).into_iter().flatten() {
+            self.types.extend(Rule::new(&glob, admits).map(|rule| rule.only_for(Target::Files)));
+        }
+        self.needs_type |= admits;
+    }
+
+    /// Whether the search reads this file, or enters this folder.
+    pub fn admits(&self, entry: &Entry<'_>) -> bool {
+        if self.expression.as_ref().is_some_and(|expression| !expression.admits(entry)) {
+            return false;
+        }
+        match ignore_rules::admit(&self.rules, entry.relative, entry.is_folder) {
+            Some(admits) => return admits,
+            None if self.needs_rule && !entry.is_folder => return false,
+            None => {}
+        }
+        let by_type = ignore_rules::admit(&self.types, entry.relative, entry.is_folder);
+        let lacks_type = self.needs_type && by_type.is_none();
+        let has_other_path = |regex: &Regex| matches!(regex.is_match(entry.path), Ok(false));
+        let is_other_file = lacks_type || self.path_regex.as_ref().is_some_and(has_other_path);
+        if [entry.by_ignore_files, by_type].contains(&Some(false))
+            || (is_other_file && !entry.is_folder)
+        {
+            return false;
+        }
+        let is_asked_for = self.ignores.can_unhide && entry.by_ignore_files.or(by_type).is_some();
+        !self.skips_hidden || !entry.name().starts_with('.') || is_asked_for
+    }
+}
+
+impl Entry<'_> {
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(self.path)
+    }
+}
+
+pub(super) fn globs_of_type(name: &str) -> Option<&'static str> {
+    let row = TYPES.iter().find(|(names, _)| names.split(' ').any(|listed| listed == name));
+    row.map(|(_, globs)| *globs)
+}

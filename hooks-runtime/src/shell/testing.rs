@@ -1,0 +1,152 @@
+//! Recognises the files that hold tests, and the commands that run them, by the usual names.
+
+use super::{Command, Script};
+
+const FOLDERS: [&str; 8] =
+    ["test", "tests", "__tests__", "__snapshots__", "testdata", "e2e", "spec", "specs"];
+/// These programs run tests whatever their arguments are.
+const RUNNERS: [&str; 12] = [
+    "pytest",
+    "unittest",
+    "tox",
+    "nox",
+    "jest",
+    "vitest",
+    "mocha",
+    "rspec",
+    "phpunit",
+    "ctest",
+    "bats",
+    "gotestsum",
+];
+/// These run tests when one of their first operands says so.
+const LAUNCHERS: [&str; 28] = [
+    "cargo",
+    "go",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "deno",
+    "node",
+    "make",
+    "just",
+    "task",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "dotnet",
+    "mix",
+    "swift",
+    "bazel",
+    "rake",
+    "sbt",
+    "playwright",
+    "python",
+    "python3",
+    "sh",
+    "bash",
+    "flutter",
+    "ghost-runtime",
+];
+
+/// `name` is relative to the project, with `/`.
+pub fn is_test_file(name: &str) -> bool {
+    let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
+    let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+    let is_prose = ["md", "rst", "txt"].contains(&extension);
+    // A folder called `spec` holds a specification as often as it holds tests.
+    let is_for_tests = |folder: &str| {
+        let folder = folder.to_ascii_lowercase();
+        (FOLDERS.contains(&folder.as_str()) || folder.ends_with(".tests"))
+            && !(is_prose && folder.starts_with("spec"))
+    };
+    let endings = ["_test", "_tests", "-test", ".test", "_spec", ".spec", "Test", "Tests"];
+    let is_named = ["test", "tests", "conftest"].contains(&stem)
+        || stem.starts_with("test_")
+        || endings.iter().any(|ending| stem.ends_with(ending));
+    // A workflow or a compose file is often named for the tests that it starts.
+    let is_code = !is_prose && !["yml", "yaml", "json", "toml"].contains(&extension);
+    folders.split('/').any(is_for_tests) || (is_named && is_code)
+}
+
+/// Only `false` is certain. This spares most commands from being parsed.
+pub fn may_run_tests(script: &str) -> bool {
+    ["test", "prove"].iter().chain(&RUNNERS).any(|word| script.contains(word))
+}
+
+pub fn runs_tests(script: &Script) -> bool {
+    let says_test = |word: &str| {
+        let name = word.rsplit('/').next().unwrap_or(word);
+        name.split(|it: char| !it.is_ascii_alphabetic())
+            .any(|it| ["test", "tests", "nextest", "prove"].contains(&it))
+    };
+    let is_run = |command: &Command| match command.program.as_str() {
+        program if RUNNERS.contains(&program) => true,
+        program if LAUNCHERS.contains(&program) => {
+            let arguments = command.arguments();
+            let task =
+                arguments.operand(usize::from(["run", "clean"].contains(&arguments.operand(0))));
+            arguments.has("--test") || (!task.contains(' ') && says_test(task))
+        }
+        program => program != "test" && says_test(program),
+    };
+    script.commands.iter().any(is_run)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::shell::Syntax;
+
+    #[test]
+    fn test_files_are_known_by_their_folder_or_name() {
+        let tests = "tests/a.rs src/test/java/A.java a/__tests__/b.js test_a.py a/b_test.go a.test.tsx a.spec.ts \
+                     spec/a.rb a_spec.rb ATest.kt App.Tests/A.cs conftest.py src/a/tests.rs test.sh tests/want.txt";
+        let others = "src/a.rs latest.py contest/a.py src/attest.rs spec/api.md docs/testing.md testing.py \
+                      .github/workflows/test.yml src/manifest.rs";
+        assert_eq!(
+            Vec::from_iter(tests.split_whitespace().filter(|it| !is_test_file(it))),
+            [""; 0]
+        );
+        assert_eq!(
+            Vec::from_iter(others.split_whitespace().filter(|it| is_test_file(it))),
+            [""; 0]
+        );
+    }
+
+    #[test]
+    fn a_test_run_is_known_by_what_the_script_runs() {
+        let is_run =
+            |script| may_run_tests(script) && runs_tests(&Script::parse(script, Syntax::Posix));
+        for script in [
+            "pytest -k a",
+            "cd web && npm run test:unit | tail",
+            "python -m unittest",
+            "uv run pytest",
+            "cargo nextest run",
+            "go test ./...",
+            "npx vitest",
+            "./gradlew clean test",
+            "sh scripts/run_tests.sh",
+            "./test.sh",
+            "node --test",
+            "~/.local/bin/ghost-runtime prove",
+        ] {
+            assert!(is_run(script), "{script}");
+        }
+        for script in [
+            "echo pytest",
+            "test -f a",
+            "cat tests/test_a.py",
+            "git commit -m 'npm test'",
+            "npm install jest",
+            "npm install test",
+            "sh -c 'ls tests'",
+            "make latest",
+        ] {
+            assert!(!is_run(script), "{script}");
+        }
+    }
+}

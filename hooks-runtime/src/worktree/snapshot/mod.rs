@@ -1,0 +1,195 @@
+//! The content of every file in a checkout that git does not ignore, at one moment.
+//!
+//! Git's index already names the content of each tracked file, together with the file's times. Where
+//! those still match to the nanosecond, the file is not read. Only the others are hashed, and nothing
+//! is written to the index or to the object store.
+
+mod hashes;
+mod listing;
+mod naming;
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use sha2::{Digest, Sha256};
+
+use crate::base::environment::Environment;
+use crate::base::problem::Result;
+use crate::base::text;
+use crate::project::Project;
+
+pub use crate::base::git::index::is_unmerged;
+pub use crate::project::generated::is_generated;
+pub use hashes::CACHE_FILE;
+
+/// The content of a file that may have been anything, or absent. It differs from every real content.
+pub const UNKNOWN_CONTENT: &str = "?";
+
+/// One record for each file, in the order of their names. A record is the name, a tab, the letter
+/// of its [`Tracking`], its content and a NUL. One text costs a large repository far less time and
+/// memory than a list of values would.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Snapshot(String);
+
+/// What the repository that holds a file knows of it. That may be a submodule.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tracking {
+    /// The index has this very content, so git can give it back later.
+    Stored,
+    Modified,
+    Untracked,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct File<'a> {
+    /// Relative to the project's root, with `/`. In a larger repository it can begin with `../`.
+    pub name: &'a str,
+    /// The hash, a colon, the size, and marks for a link or an executable.
+    pub content: &'a str,
+    pub tracking: Tracking,
+}
+
+/// A file that was added, edited or deleted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Change<'a> {
+    pub name: &'a str,
+    pub before: Option<File<'a>>,
+    pub after: Option<File<'a>>,
+}
+
+impl Tracking {
+    const ALL: [Self; 3] = [Self::Stored, Self::Modified, Self::Untracked];
+
+    fn letter(self) -> &'static str {
+        ["s", "m", "u"][self as usize]
+    }
+}
+
+/// Each record in `text`, with the NUL that ends it.
+fn records(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    memchr::memchr_iter(0, text.as_bytes())
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..=end])
+}
+
+impl<'a> File<'a> {
+    fn of(record: &'a str) -> Option<Self> {
+        let tab = memchr::memrchr(b'\t', record.as_bytes())?;
+        let letter = record.as_bytes().get(tab + 1)?;
+        let tracking = Tracking::ALL.into_iter().find(|it| it.letter().as_bytes()[0] == *letter)?;
+        Some(Self {
+            name: &record[..tab],
+            content: record.get(tab + 2..record.len() - 1)?,
+            tracking,
+        })
+    }
+
+    /// In a repository, this is the id of the file's blob.
+    pub fn hash(&self) -> &'a str {
+        self.content.split(':').next().unwrap_or_default()
+    }
+}
+
+impl Snapshot {
+    pub fn take(environment: &Environment, project: &Project) -> Result<Self> {
+        listing::records(environment, project).map(|records| Self::sorted(&records))
+    }
+
+    fn sorted(texts: &[String]) -> Self {
+        let named = |record| Some((File::of(record)?.name, record));
+        let mut named: Vec<_> =
+            texts.iter().flat_map(|text| records(text)).filter_map(named).collect();
+        named.sort_by_key(|(name, _)| *name);
+        let mut text = String::with_capacity(texts.iter().map(String::len).sum());
+        text.extend(named.into_iter().map(|(_, record)| record));
+        Self(text)
+    }
+
+    /// A snapshot that differs from any real one in the files `names`.
+    pub fn with_unknown_content(&self, names: &HashSet<String>) -> Self {
+        let is_kept =
+            |record: &&str| File::of(record).is_some_and(|file| !names.contains(file.name));
+        let unknown = names
+            .iter()
+            .map(|name| format!("{name}\t{}{UNKNOWN_CONTENT}\0", Tracking::Stored.letter()));
+        Self::sorted(&[records(&self.0).filter(is_kept).collect(), unknown.collect()])
+    }
+
+    /// The files with these names and contents, which are taken to be in git.
+    pub fn of_contents<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let letter = Tracking::Stored.letter();
+        Self::sorted(&[files
+            .map(|(name, content)| format!("{name}\t{letter}{content}\0"))
+            .collect()])
+    }
+
+    /// The snapshot that [`Self::as_text`] gave.
+    pub fn from_text(text: String) -> Self {
+        Self(text)
+    }
+
+    pub fn as_text(&self) -> &str {
+        &self.0
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = File<'_>> {
+        records(&self.0).filter_map(File::of)
+    }
+
+    /// A digest of the names and contents of the chosen files, or `None` if no file is chosen.
+    pub fn fingerprint(&self, is_chosen: impl Fn(&str) -> bool) -> Option<String> {
+        let mut chosen = self.files().filter(|file| is_chosen(file.name)).peekable();
+        chosen.peek()?;
+        let mut digest = Sha256::new();
+        for file in chosen {
+            [file.name, "\0", file.content, "\0"].iter().for_each(|part| digest.update(part));
+        }
+        Some(text::hex(&digest.finalize()))
+    }
+
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> Vec<Change<'a>> {
+        let (mut old, mut new) = (earlier.files().peekable(), self.files().peekable());
+        let mut changes = Vec::new();
+        loop {
+            let (name, order) = match (old.peek(), new.peek()) {
+                (Some(old), Some(new)) => (old.name.min(new.name), old.name.cmp(new.name)),
+                (Some(old), None) => (old.name, Ordering::Less),
+                (None, Some(new)) => (new.name, Ordering::Greater),
+                (None, None) => return changes,
+            };
+            let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+            if before.map(|it| it.content) != after.map(|it| it.content) {
+                changes.push(Change { name, before, after });
+            }
+        }
+    }
+
+    /// Each word of `files` is a name, `=`, the letter of a tracking and a content, as in `a.rs=s1`.
+    #[cfg(test)]
+    pub fn of_words(files: &str) -> Self {
+        let records = files.split_whitespace().map(|word| word.replace('=', "\t") + "\0");
+        Self::sorted(&Vec::from_iter(records))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_names_and_contents_count() {
+        let before = Snapshot::of_words("b=s1 a=m1 a.b=u1 c=s1");
+        for (after, changed) in [
+            ("a=s1 a.b=s1 b=s1 c=s1", ""),
+            ("a=m2 a.b=u1 b=s1 c=s1", "a"),
+            ("a=m1 b=s1 c=s1 d=u1", "a.b d"),
+            ("", "a a.b b c"),
+        ] {
+            let after = Snapshot::of_words(after);
+            let names = Vec::from_iter(after.changes_since(&before).iter().map(|it| it.name));
+            assert_eq!(names.join(" "), changed);
+            let [old, new] = [&before, &after].map(|it| it.fingerprint(|_| true));
+            assert_eq!(old == new, changed.is_empty());
+        }
+    }
+}
