@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
-use ghost_runtime::checks::with_folder;
-use ghost_runtime::settings::{Proof, UniqueNames};
+use ghost_runtime::settings::check::with_folder;
+use ghost_runtime::settings::{Check, CheckKind, UniqueNames};
 
 use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
 use super::recipes::{Recipes, TaskRunner};
@@ -48,7 +48,7 @@ pub struct Finder<'a> {
 pub fn offers<'a>(
     environment: &'a Environment,
     files: &'a Files<'a>,
-    present: &[Proof],
+    present: &[Check],
 ) -> Vec<Offer> {
     let root = files.root();
     let finder = Finder::new(environment, files);
@@ -57,7 +57,7 @@ pub fn offers<'a>(
         let mut proofs = Vec::new();
         for command in finder.commands(package, task) {
             let name = names.claim(&name_for(package, task));
-            proofs.push(Proof { name, ..finder.proof(package, &command) });
+            proofs.push(Check { name, ..finder.proof(package, &command) });
         }
         proofs
     };
@@ -71,8 +71,8 @@ pub fn offers<'a>(
         of_packages.extend(finder.packages.iter().flat_map(|it| proofs(*it, Task::Lint)));
     }
     of_root.extend(root_lint);
-    let is_new = |new: &Proof| {
-        let folder = |proof: &Proof| {
+    let is_new = |new: &Check| {
+        let folder = |proof: &Check| {
             proof.cwd.clone().unwrap_or_default().trim_matches(['.', '/']).to_owned()
         };
         !present.iter().any(|it| {
@@ -88,14 +88,14 @@ pub fn offers<'a>(
     groups.filter_map(offer).collect()
 }
 
-fn offer(proofs: Vec<Proof>) -> Option<Offer> {
+fn offer(proofs: Vec<Check>) -> Option<Offer> {
     let mut commands = Vec::from_iter(proofs.iter().map(|proof| last_step(&proof.command)));
     commands.sort_unstable();
     commands.dedup();
     let mut detail = match proofs.as_slice() {
         [] => return None,
-        [Proof { cwd: None, .. }] => "must pass after a change".to_owned(),
-        [Proof { cwd: Some(folder), .. }] => {
+        [Check { cwd: None, .. }] => "must pass after a change".to_owned(),
+        [Check { cwd: Some(folder), .. }] => {
             format!("after a change in {} or what it uses", text::printable(folder))
         }
         many => {
@@ -127,17 +127,17 @@ impl<'a> Finder<'a> {
     }
 
     /// The proof that runs `command` in `package`, as yet without a name.
-    pub fn proof(&self, package: Package<'a>, command: &str) -> Proof {
+    pub fn proof(&self, package: Package<'a>, command: &str) -> Check {
         let Some(folder) = package.folder.strip_suffix('/') else {
-            return Proof { command: command.to_owned(), ..Proof::default() };
+            return Check { command: command.to_owned(), ..Check::of_kind(CheckKind::Proof) };
         };
         let mut steps = self.workspace.builds(package);
         steps.push(command.to_owned());
-        Proof {
+        Check {
             command: steps.join(" && "),
             paths: self.workspace.paths(package),
             cwd: Some(folder.to_owned()),
-            ..Proof::default()
+            ..Check::of_kind(CheckKind::Proof)
         }
     }
 

@@ -18,8 +18,9 @@ mod writing;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::settings::CheckKind;
 use ghost_runtime::settings::guard::{GUARDS, Guard};
-use ghost_runtime::settings::{Config, IMPORT, Proof};
+use ghost_runtime::settings::{Check, Config, IMPORT};
 use serde_yaml::Value;
 
 pub use outdated::{Outdated, Remedy, outdated};
@@ -37,7 +38,7 @@ pub struct Offer {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Addition {
     Import(String),
-    Proofs(Vec<Proof>),
+    Proofs(Vec<Check>),
     Guard(Box<Guard>),
     Delivery,
 }
@@ -96,17 +97,23 @@ impl Addition {
     pub fn items(&self) -> Option<(&'static str, Vec<Value>)> {
         Some(match self {
             Self::Import(entry) => (IMPORT, vec![entry.as_str().into()]),
-            Self::Proofs(proofs) => ("proofs", proofs.iter().map(without_defaults).collect()),
-            Self::Guard(guard) => (GUARDS, vec![without_defaults(guard.as_ref())]),
+            Self::Proofs(proofs) => ("proofs", proofs.iter().map(proof_as_written).collect()),
+            Self::Guard(guard) => {
+                (GUARDS, vec![without_defaults(guard.as_ref(), &Guard::default())])
+            }
             Self::Delivery => return None,
         })
     }
 }
 
+pub fn proof_as_written(proof: &Check) -> Value {
+    without_defaults(proof, &Check::of_kind(CheckKind::Proof))
+}
+
 /// The value as a person would write it.
-pub fn without_defaults<T: Default + serde::Serialize>(value: &T) -> Value {
+fn without_defaults<T: serde::Serialize>(value: &T, default: &T) -> Value {
     let [mut value, default] =
-        [value, &T::default()].map(|it| serde_yaml::to_value(it).unwrap_or_default());
+        [value, default].map(|it| serde_yaml::to_value(it).unwrap_or_default());
     if let Some(keys) = value.as_mapping_mut() {
         keys.retain(|key, value| default.get(key) != Some(value));
     }

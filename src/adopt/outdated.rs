@@ -6,7 +6,7 @@ use ghost_runtime::base::text;
 use ghost_runtime::patterns::globs::{self, Globs};
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::search::Tree;
-use ghost_runtime::settings::{Config, Proof};
+use ghost_runtime::settings::{Check, Config};
 
 use super::commands::{Finder, last_step, name_for};
 use super::packages::{Files, Package, Task};
@@ -21,7 +21,7 @@ pub struct Outdated {
 }
 
 pub enum Remedy {
-    Replace(Box<Proof>),
+    Replace(Box<Check>),
     Remove,
     /// The user has edited it, or a guard needs it.
     ByHand,
@@ -57,7 +57,7 @@ pub fn outdated(environment: &Environment, project: &Project, config: &Config) -
                 Some(command) => {
                     let wanted = finder.proof(package, command);
                     let paths = paths_for(proof, &wanted).to_vec();
-                    Remedy::Replace(Box::new(Proof {
+                    Remedy::Replace(Box::new(Check {
                         command: wanted.command,
                         paths,
                         ..proof.clone()
@@ -78,7 +78,7 @@ pub fn outdated(environment: &Environment, project: &Project, config: &Config) -
                 .split(" && ")
                 .all(|step| wanted.command.split(" && ").any(|ours| ours == step));
         let command = if is_our_command { &wanted.command } else { &proof.command };
-        let updated = Proof {
+        let updated = Check {
             command: command.clone(),
             paths: paths_for(proof, &wanted).to_vec(),
             ..proof.clone()
@@ -97,7 +97,7 @@ pub fn outdated(environment: &Environment, project: &Project, config: &Config) -
     found
 }
 
-fn task_of(proof: &Proof, package: Package<'_>) -> Option<Task> {
+fn task_of(proof: &Check, package: Package<'_>) -> Option<Task> {
     [Task::Test, Task::Lint].into_iter().find(|task| {
         match proof.name.strip_prefix(&name_for(package, *task)) {
             Some(rest) => {
@@ -116,7 +116,7 @@ fn is_of_our_form(command: &str) -> bool {
 }
 
 /// `paths` that hold anything which we would not write are the user's, and stay.
-fn paths_for<'a>(proof: &'a Proof, wanted: &'a Proof) -> &'a [String] {
+fn paths_for<'a>(proof: &'a Check, wanted: &'a Check) -> &'a [String] {
     let own_folder = globs::literal(proof.cwd.as_deref().unwrap_or_default()) + "/**";
     let are_ours = proof.paths.contains(&own_folder)
         && proof.paths.iter().all(|path| *path == own_folder || wanted.paths.contains(path));
@@ -124,7 +124,7 @@ fn paths_for<'a>(proof: &'a Proof, wanted: &'a Proof) -> &'a [String] {
 }
 
 /// Another package that the proof's own depends on, and that its `paths` do not reach.
-fn first_missed<'a>(proof: &Proof, wanted: &'a Proof) -> Option<&'a str> {
+fn first_missed<'a>(proof: &Check, wanted: &'a Check) -> Option<&'a str> {
     let globs = Globs::new(&proof.paths).ok().filter(|_| !proof.paths.is_empty())?;
     let folders = wanted.paths.iter().skip(1).filter_map(|path| path.strip_suffix("/**"));
     folders.into_iter().find(|folder| {

@@ -19,7 +19,7 @@ fn offered(files: &str, config: &Config) -> Vec<Offer> {
     offers(&Environment::default(), &project, config)
 }
 
-fn proofs(files: &str) -> Vec<Proof> {
+fn proofs(files: &str) -> Vec<Check> {
     let proofs_in = |offer: Offer| match offer.addition {
         Addition::Proofs(proofs) => proofs,
         _ => Vec::new(),
@@ -30,7 +30,7 @@ fn proofs(files: &str) -> Vec<Proof> {
 fn commands(files: &str) -> String {
     let proofs = proofs(files).into_iter();
     let describe =
-        |it: Proof| it.cwd.map_or(it.command.clone(), |folder| format!("{folder}: {}", it.command));
+        |it: Check| it.cwd.map_or(it.command.clone(), |folder| format!("{folder}: {}", it.command));
     Vec::from_iter(proofs.map(describe)).join("; ")
 }
 

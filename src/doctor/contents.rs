@@ -6,13 +6,12 @@ use ghost_runtime::base::problem::Problem;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::base::{conflict, files};
 use ghost_runtime::checks::commands::project_commands;
-use ghost_runtime::checks::{Runner, Validator, audit};
+use ghost_runtime::checks::{Runner, Validator};
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
 use ghost_runtime::proofs;
-use ghost_runtime::settings::sqlite;
 use ghost_runtime::settings::store::{self, Store};
-use ghost_runtime::settings::{Config, Proof, Rule, RuleSource};
+use ghost_runtime::settings::{Config, Rule, RuleSource, audit_file, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};
@@ -55,8 +54,8 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
         check.fail("the config turns nothing on", "Restore it from git.");
     }
     let runner = Runner::new(install.environment, &install.project);
-    let proofs = Vec::from_iter(config.proofs.iter().map(Proof::check));
-    for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&proofs) {
+
+    for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&config.proofs) {
         if let Err(why) = Validator::parse(step.validator.as_deref()) {
             check
                 .fail(format!("`{}` can never pass: {why}", step.name), "Correct its `validator`.");
@@ -172,7 +171,7 @@ fn backlog(store: &dyn Store, config: &Config) -> Vec<Finding> {
 fn audit_file(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("audit");
     let configured = config.stop.audit_checks_path.as_deref();
-    let path = audit::locate(install.environment, &install.project, configured);
+    let path = audit_file::locate(install.environment, &install.project, configured);
     if config.stop.require_audit_pass && !path.exists() {
         let message =
             format!("{} is missing, so no stop is audited", install.project.display(&path));

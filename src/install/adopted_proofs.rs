@@ -2,7 +2,7 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::settings::keys::Settings;
-use ghost_runtime::settings::{Config, Proof, StoreKind};
+use ghost_runtime::settings::{Check, Config, StoreKind};
 use serde_json::json;
 
 use super::Draft;
@@ -50,7 +50,7 @@ impl Draft<'_> {
                         _ => drop(proofs.remove(entry.index)),
                     }
                 }
-                let proofs = Vec::from_iter(proofs.iter().map(adopt::without_defaults));
+                let proofs = Vec::from_iter(proofs.iter().map(adopt::proof_as_written));
                 let settings = Settings::from_iter([(KEY.to_owned(), json!(proofs))]);
                 self.set_in_database(PURPOSE, &settings)
             }
@@ -59,7 +59,7 @@ impl Draft<'_> {
 }
 
 /// Only the keys that change are written, so that comments beside the others stay.
-fn update_in_yaml(document: &mut Document, old: &Proof, entry: &Outdated) -> Result<()> {
+fn update_in_yaml(document: &mut Document, old: &Check, entry: &Outdated) -> Result<()> {
     // The config takes a lone value for a list of one.
     let is_list = yaml::value(document)?[KEY].is_sequence();
     let mut place = vec![Step::Key(KEY)];

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use ghost_runtime::base::checkout::{self, Checkout};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::checks::audit::{self, AuditFile};
 use ghost_runtime::checks::commands::{ProjectCommand, commands_of};
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use ghost_runtime::settings::Config;
+use ghost_runtime::settings::audit_file::{self, AuditFile};
 
 use crate::plan::{Care, Plan, Stage, Target};
 
@@ -33,7 +33,8 @@ pub fn grant(
     environment: &Environment,
 ) -> Result<()> {
     let project = &plan.project;
-    let audit_path = audit::locate(environment, project, config.stop.audit_checks_path.as_deref());
+    let audit_path =
+        audit_file::locate(environment, project, config.stop.audit_checks_path.as_deref());
     let audit_text = if config.stop.require_audit_pass {
         plan.read_text(&project.display(&audit_path))?
     } else {

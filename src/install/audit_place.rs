@@ -1,7 +1,7 @@
 //! An audit file in one of the other places where the Python harness looked for it.
 
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::checks::audit::AUDIT_FILE;
+use ghost_runtime::settings::audit_file::AUDIT_FILE;
 use ghost_runtime::settings::keys::Settings;
 use ghost_runtime::settings::{Config, StoreKind};
 

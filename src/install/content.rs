@@ -5,10 +5,10 @@ use std::path::Path;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{checkout, files};
-use ghost_runtime::checks::audit::{self, AUDIT_FILE};
 use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
+use ghost_runtime::settings::audit_file::{self, AUDIT_FILE};
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
 use ghost_runtime::settings::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
@@ -247,7 +247,7 @@ impl Draft<'_> {
     ) -> Result<()> {
         let project = &self.plan.project;
         let audit_path =
-            audit::locate(self.environment, project, config.stop.audit_checks_path.as_deref());
+            audit_file::locate(self.environment, project, config.stop.audit_checks_path.as_deref());
         let wants_audit = audit_path == project.path(AUDIT_FILE)
             && (config.stop.require_audit_pass || audit_path.exists());
         if harness.is_some() {

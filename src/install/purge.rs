@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::hook::removal;
+use ghost_runtime::ledger::Ledger;
 use ghost_runtime::project::sessions::SHARED_FOLDER;
 use ghost_runtime::project::{
     CONFIG_FILE, IGNORE_EVERYTHING, INSTALL_RECORD, STATE_ROOT, USER_STATE,
@@ -159,7 +160,7 @@ impl Draft<'_> {
         let mut own_files = removal::files_written_below(&root);
         let sessions = removal::sessions(&root);
         let of_ledgers: HashSet<_> =
-            sessions.iter().flat_map(|session| session.ledger.own_files()).collect();
+            sessions.iter().flat_map(|session| Ledger::of(session).own_files()).collect();
         let mut kept = own_files.clone();
         kept.retain(|path| of_ledgers.contains(path) && !is_empty(path));
         // A proof's lock leaves this folder behind, which would keep the one above it in place.

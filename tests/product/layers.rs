@@ -8,8 +8,13 @@ use regex_lite::Regex;
 
 use crate::support::files_under;
 
-/// Each folder may use only the folders before it.
-const LAYERS: [(&str, &str); 1] = [("src", "edit plan wiring import adopt install doctor cli")];
+const RUNTIME: &str = "hooks-runtime/src";
+const INSTALLER: &str = "src";
+
+const FOUNDATIONS: &str = "base patterns project shell protocol settings worktree session checks";
+const FEATURES: &str = "rules guards proofs ledger reminders";
+const COMPOSITION: &str = "agents hook report cli";
+const INSTALLER_LAYERS: &str = "edit plan wiring import adopt install doctor cli";
 
 type Module = Vec<String>;
 
@@ -69,29 +74,72 @@ fn uses_between_siblings(root: &str) -> BTreeSet<(Module, Module)> {
     uses
 }
 
+/// Each pair of top folders in which the first uses the second.
+fn uses_between_folders(root: &str) -> Vec<(String, String)> {
+    let mut uses = Vec::new();
+    for (user, used) in uses_between_siblings(root) {
+        if let ([user], [used]) = (user.as_slice(), used.as_slice()) {
+            uses.push((user.clone(), used.clone()));
+        }
+    }
+    uses
+}
+
+fn is_among(folder: &str, folders: &str) -> bool {
+    folders.split(' ').any(|name| name == folder)
+}
+
 #[test]
 fn each_folder_uses_only_the_layers_before_it() {
-    for (root, layers) in LAYERS {
+    let runtime_layers = [FOUNDATIONS, FEATURES, COMPOSITION].join(" ");
+    for (root, layers) in [(RUNTIME, runtime_layers.as_str()), (INSTALLER, INSTALLER_LAYERS)] {
         let layers: Vec<_> = layers.split(' ').collect();
         let folders: BTreeSet<_> =
-            modules(root).into_keys().flat_map(|it| it.into_iter().next()).collect();
+            modules(root).into_keys().filter_map(|module| module.into_iter().next()).collect();
         assert_eq!(folders, layers.iter().map(ToString::to_string).collect(), "in {root}");
-        let depth = |module: &Module| layers.iter().position(|layer| *layer == module[0]);
-        let mut upward = uses_between_siblings(root);
+        let depth = |folder: &str| layers.iter().position(|layer| *layer == folder);
+        let mut upward = uses_between_folders(root);
         upward.retain(|(user, used)| depth(user) < depth(used));
-        assert_eq!(upward, BTreeSet::new(), "in {root}");
+        assert_eq!(upward, [], "in {root}");
+    }
+}
+
+#[test]
+fn no_feature_uses_another_and_no_agent_uses_any() {
+    let mut uses = uses_between_folders(RUNTIME);
+    uses.retain(|(_, used)| is_among(used, FEATURES));
+    assert!(uses.contains(&("hook".into(), "proofs".into())), "the paths were not understood");
+    uses.retain(|(user, _)| is_among(user, FEATURES) || user == "agents");
+    assert_eq!(uses, []);
+}
+
+#[test]
+fn a_type_has_its_methods_in_its_own_folder() {
+    let definition = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum) (\w+)").unwrap();
+    let methods = Regex::new(r"(?m)^impl(?:<[^>]*>)? (\w+)(?:<[^>]*>)? \{").unwrap();
+    for folder in [FOUNDATIONS, FEATURES, COMPOSITION].join(" ").split(' ') {
+        let files = files_under(&folder_of(RUNTIME).join(folder));
+        let code: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+        let own: BTreeSet<_> =
+            definition.captures_iter(&code).map(|found| found[1].to_owned()).collect();
+        for found in methods.captures_iter(&code) {
+            assert!(own.contains(&found[1]), "{folder} adds methods to {}", &found[1]);
+        }
     }
 }
 
 #[test]
 fn no_modules_use_each_other_in_a_cycle() {
-    for (root, _) in LAYERS {
+    for root in [RUNTIME, INSTALLER] {
         let mut uses = uses_between_siblings(root);
         assert!(uses.len() > 20, "the paths in {root} were not understood");
-        // Taking away the modules that use nothing, again and again, leaves only cycles.
+        // Taking away the modules that use nothing or that nothing uses, again and again, leaves only cycles.
         loop {
             let users: BTreeSet<_> = uses.iter().map(|(user, _)| user.clone()).collect();
-            if uses.extract_if(.., |(_, used)| !users.contains(used)).count() == 0 {
+            let used: BTreeSet<_> = uses.iter().map(|(_, used)| used.clone()).collect();
+            let count = uses.len();
+            uses.retain(|(from, to)| used.contains(from) && users.contains(to));
+            if uses.len() == count {
                 break;
             }
         }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::environment::Environment;
+use super::problem::Result;
 use super::process::RunFailure;
 use super::{checkout, files, git};
 

@@ -50,6 +50,21 @@ pub fn safe_name(text: &str, fallback: &str) -> String {
     }
 }
 
+/// Like [`safe_name`], except that a name which is already its result passes unchanged. A name that was cut at
+/// the length limit can end in `-` or `.`, which a second pass would strip.
+pub fn safe_id(name: &str, fallback: &str) -> String {
+    if name.len() == MAX_NAME_CHARS && safe_name(&format!("{name}x"), fallback) == name {
+        return name.to_owned();
+    }
+    safe_name(name, fallback)
+}
+
+/// The text as one word of a shell command. No shell can take a NUL, so that is left out.
+pub fn shell_word(text: &str) -> String {
+    let text = text.replace('\0', "");
+    shlex::try_quote(&text).map_or_else(|_| "''".to_owned(), |word| word.into_owned())
+}
+
 /// The first `count` characters.
 pub fn head(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])

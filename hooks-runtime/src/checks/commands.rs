@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::audit::{self, AuditFile};
-use super::runner::with_folder;
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::project::Project;
-use crate::settings::{Check, Config, RuleSource};
+use crate::settings::audit_file::{self, AuditFile};
+use crate::settings::check::{ExpectedCount, Method};
+use crate::settings::{Config, RuleSource, store};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct ProjectCommand {
@@ -22,9 +22,10 @@ pub fn project_commands(
     environment: &Environment,
     project: &Project,
 ) -> Result<Vec<ProjectCommand>> {
-    let config = crate::settings::store::open(environment, project)?.load()?.config;
+    let config = store::open(environment, project)?.load()?.config;
     let audit = if config.stop.require_audit_pass {
-        let path = audit::locate(environment, project, config.stop.audit_checks_path.as_deref());
+        let path =
+            audit_file::locate(environment, project, config.stop.audit_checks_path.as_deref());
         AuditFile::read(&path)?
     } else {
         None
@@ -35,34 +36,39 @@ pub fn project_commands(
 /// The commands in a config and an audit file, which need not be on disk yet. A command that occurs
 /// twice is listed once.
 pub fn commands_of(config: &Config, audit: Option<&AuditFile>) -> Vec<ProjectCommand> {
-    let (mut commands, mut seen) = (Vec::new(), HashSet::new());
-    let mut add = |kind: &str, name: &str, command: &str| {
-        if seen.insert(command.to_owned()) {
-            let purpose = format!("{kind} `{name}`");
-            commands.push(ProjectCommand { purpose, command: command.to_owned() });
-        }
-    };
-    let text_of = |check: &Check| with_folder(&check.command, check.cwd.as_deref());
-    config.checks.iter().for_each(|check| add("check", &check.name, &text_of(check)));
-    config.proofs.iter().for_each(|proof| add("proof", &proof.name, &text_of(&proof.check())));
+    let mut commands = Vec::new();
+    for check in &config.checks {
+        commands.push(ProjectCommand::new("check", &check.name, check.command_line()));
+    }
+    for proof in &config.proofs {
+        commands.push(ProjectCommand::new("proof", &proof.name, proof.command_line()));
+    }
     for rule in config.rules() {
         if let RuleSource::Generated(command) = &rule.source {
-            add("generator of rule", &rule.name, command);
+            commands.push(ProjectCommand::new("generator of rule", &rule.name, command));
         }
     }
-    for count in &config.cross_check {
-        add("count", &count.name, &count.command);
-        if let Some(heal) = count.heal_command.as_ref().filter(|_| count.auto_heal) {
-            add("auto-heal of", &count.name, heal);
+    for check in &config.cross_check {
+        commands.push(ProjectCommand::new("count", &check.name, check.command_line()));
+        if let Some(heal) = check.expected_count().and_then(ExpectedCount::automatic_heal) {
+            commands.push(ProjectCommand::new("auto-heal of", &check.name, heal));
         }
     }
     for step in &config.stop.shutdown_steps {
-        add("shutdown step", &step.name, &text_of(step));
+        commands.push(ProjectCommand::new("shutdown step", &step.name, step.command_line()));
     }
-    for check in audit.iter().flat_map(|file| &file.checks).filter(|check| check.critical) {
-        if let Some(command) = &check.command {
-            add("audit check", &check.name, &with_folder(command, check.cwd.as_deref()));
+    for check in audit.iter().flat_map(|file| file.critical_checks()) {
+        if check.method == Method::Command {
+            commands.push(ProjectCommand::new("audit check", &check.name, check.command_line()));
         }
     }
+    let mut seen = HashSet::new();
+    commands.retain(|entry| seen.insert(entry.command.clone()));
     commands
+}
+
+impl ProjectCommand {
+    fn new(kind: &str, name: &str, command: impl Into<String>) -> Self {
+        Self { purpose: format!("{kind} `{name}`"), command: command.into() }
+    }
 }

@@ -1,109 +1,71 @@
-//! One run of a check: its verdict, its time, and the end of its output.
+//! One run of a check, from its command to its outcome.
 
 use std::time::{Duration, Instant};
 
+use super::audit::Audit;
+use super::outcome::{Ending, Outcome};
+use super::runner::Runner;
 use super::shell::Judging;
 use super::transcript::{Echo, Transcript, presentable};
-use super::{CHECK_TIME_LIMIT, CheckResult, Runner, Status, Validator};
+use super::validator::Validator;
+use crate::base::problem::Result;
 use crate::base::process::{Finished, RunFailure};
 use crate::base::text;
-use crate::settings::Check;
+use crate::settings::check::{ExpectedCount, Method};
+use crate::settings::{Check, CheckKind};
 
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: usize = 2_400;
 const LINE_CHARS: usize = 400;
 
-/// What a command is run for, which decides how it is judged.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Check,
-    ShutdownStep,
-    Proof,
-}
-
-impl Role {
-    /// For a command with no usable `timeout`.
-    fn time_limit(self) -> Duration {
-        match self {
-            Self::Check => CHECK_TIME_LIMIT,
-            Self::ShutdownStep => Duration::from_secs(15),
-            Self::Proof => Duration::from_secs(10 * 60),
-        }
-    }
-
-    fn validator(self, spec: Option<&str>) -> Result<Validator, String> {
-        match (self, spec) {
-            (Self::ShutdownStep, None) => Ok(Validator::EmptyOutput),
-            _ => Validator::parse(spec),
-        }
-    }
-
-    /// Exit code 1 is how `grep` says that it found nothing, and how a test runner says that a test failed.
-    fn accepts_exit_1(self, check: &Check, validator: &Validator) -> bool {
-        match validator {
-            Validator::ExitCode => false,
-            Validator::EmptyOutput => check.validator.is_some(),
-            _ => self != Self::Proof,
-        }
-    }
-
-    fn judging(self, accepts_exit_1: bool) -> Judging {
-        match (self, accepts_exit_1) {
-            (_, true) => Judging::AnyError,
-            (Self::Check, false) => Judging::LastCommand,
-            (_, false) => Judging::AnyFailure,
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct Run {
-    /// The validator's detail, in the inner `Ok` if the check passed.
-    pub verdict: Result<Result<String, String>, RunFailure>,
-    pub elapsed: Duration,
-    tail: String,
-    /// The lines from the first that looks like a failure, if the check failed.
-    first_failure: String,
-}
-
 impl Runner<'_> {
-    pub fn attempt(&self, check: &Check, role: Role, echo: Echo) -> Run {
-        let started = Instant::now();
-        let transcript = Transcript::new(echo);
-        let mut first_failure = String::new();
-        let verdict = match self.run_and_judge(check, role, &transcript) {
-            Ok((Err(why), shown)) => {
-                let mut streams = [&shown.stdout, &shown.stderr].into_iter();
-                first_failure =
-                    streams.find_map(|said| from_first_failure(said)).unwrap_or_default();
-                Ok(Err(why))
-            }
-            Ok((passed, _)) => Ok(passed),
-            Err(failure) => Err(failure),
-        };
-        Run { verdict, elapsed: started.elapsed(), tail: transcript.into_tail(), first_failure }
+    pub fn check(&self, check: &Check) -> Outcome {
+        self.check_with(check, Echo::Off, check.time_limit())
     }
 
-    /// Returns the validator's detail, and what may be shown of the output.
-    fn run_and_judge(
-        &self,
-        check: &Check,
-        role: Role,
-        transcript: &Transcript,
-    ) -> Result<(Result<String, String>, Finished), RunFailure> {
-        let validator = match role.validator(check.validator.as_deref()) {
-            Ok(validator) => validator,
-            Err(why) => return Ok((Err(why), Finished::default())),
+    pub fn check_with(&self, check: &Check, echo: Echo, time_limit: Duration) -> Outcome {
+        let started = Instant::now();
+        let outcome = match &check.method {
+            Method::Command => self.judge_command(check, echo, time_limit),
+            Method::Count(count) => self.judge_count(check, count, time_limit),
+            Method::Builtin(_) => Audit::new(self, None).run(check),
+            Method::Requirement(_) => {
+                Outcome::new(check, Ending::NothingToCheck, "no turn is ending")
+            }
         };
-        let accepts_exit_1 = role.accepts_exit_1(check, &validator);
-        let own_limit = check.timeout.as_ref().and_then(|timeout| timeout.duration().ok());
-        let finished = self.run_in(
-            check.cwd.as_deref(),
-            &check.command,
-            role.judging(accepts_exit_1),
-            own_limit.unwrap_or(role.time_limit()),
-            transcript,
-        )?;
+        Outcome { seconds: (started.elapsed().as_secs_f64() * 1e3).round() / 1e3, ..outcome }
+    }
+
+    /// The detail of a count that was measured is what its command printed.
+    fn judge_count(&self, check: &Check, count: &ExpectedCount, time_limit: Duration) -> Outcome {
+        match self.measure(&check.command, time_limit) {
+            Ok(printed) if printed.parse() == Ok(count.expected) => {
+                Outcome::new(check, Ending::Passed, printed)
+            }
+            Ok(printed) => Outcome::new(check, Ending::Failed, printed),
+            Err(failure) => Outcome::without_result(check, failure),
+        }
+    }
+
+    fn judge_command(&self, check: &Check, echo: Echo, time_limit: Duration) -> Outcome {
+        let transcript = Transcript::new(echo);
+        let validator = match validator_of(check) {
+            Ok(validator) => validator,
+            Err(why) => return failed(check, &why, &Finished::default(), &transcript),
+        };
+        let accepts_exit_1 = accepts_exit_1(check, &validator);
+        let judging = match (accepts_exit_1, check.kind) {
+            (true, _) => Judging::AnyError,
+            (false, CheckKind::Proof | CheckKind::ShutdownStep) => Judging::AnyFailure,
+            (false, _) => Judging::LastCommand,
+        };
+        let ran =
+            self.run_in(check.cwd.as_deref(), &check.command, judging, time_limit, &transcript);
+        transcript.finish();
+        let finished = match ran {
+            Ok(finished) => finished,
+            Err(failure) => return without_result(check, failure, &transcript),
+        };
         let shown = Finished {
             stdout: presentable(&finished.stdout),
             stderr: presentable(&finished.stderr),
@@ -111,13 +73,64 @@ impl Runner<'_> {
         };
         let has_ended_well =
             finished.exit_code == Some(0) || (accepts_exit_1 && finished.exit_code == Some(1));
-        let verdict = if has_ended_well {
-            validator.judge(&finished.stdout, &shown)
-        } else {
-            Err(bad_ending(&shown))
-        };
-        Ok((verdict, shown))
+        if !has_ended_well {
+            return failed(check, &bad_ending(&shown), &shown, &transcript);
+        }
+        match validator.judge(&finished.stdout, &shown) {
+            Ok(detail) => Outcome::new(check, Ending::Passed, detail),
+            Err(why) => failed(check, &why, &shown, &transcript),
+        }
     }
+}
+
+fn validator_of(check: &Check) -> Result<Validator, String> {
+    match (check.kind, check.validator.as_deref()) {
+        (CheckKind::ShutdownStep, None) => Ok(Validator::EmptyOutput),
+        (_, spec) => Validator::parse(spec),
+    }
+}
+
+/// Exit code 1 is how `grep` says that it found nothing, and how a test runner says that a test failed.
+fn accepts_exit_1(check: &Check, validator: &Validator) -> bool {
+    match validator {
+        Validator::ExitCode => false,
+        Validator::EmptyOutput => check.validator.is_some(),
+        _ => check.kind != CheckKind::Proof,
+    }
+}
+
+fn failed(check: &Check, why: &str, shown: &Finished, transcript: &Transcript) -> Outcome {
+    let mut output = last_lines(&transcript.tail());
+    // Some test runners end with pages of passed tests or of coverage.
+    let first_failure =
+        from_first_failure(&shown.stdout).or_else(|| from_first_failure(&shown.stderr));
+    if let Some(lines) = first_failure
+        && !output.contains(first_line(&lines))
+    {
+        output = format!("{lines}\n…\n{output}");
+    }
+    let report = above_output(with_message(check, &readable(first_line(why))), &output);
+    Outcome {
+        report: Some(report),
+        ..Outcome::new(check, Ending::Failed, with_message(check, why))
+    }
+}
+
+fn without_result(check: &Check, failure: RunFailure, transcript: &Transcript) -> Outcome {
+    let why = match failure {
+        RunFailure::TimedOut(_) => format!("{failure}; it hangs, or needs a longer `timeout`"),
+        _ => failure.to_string(),
+    };
+    let report = above_output(why, &last_lines(&transcript.tail()));
+    Outcome { report: Some(report), ..Outcome::without_result(check, failure) }
+}
+
+fn above_output(why: String, output: &str) -> String {
+    if why.contains(output) { why } else { format!("{why}\n{output}") }
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or("")
 }
 
 /// The end of the output is kept, since that is where a failing program says why.
@@ -126,45 +139,6 @@ fn bad_ending(shown: &Finished) -> String {
     let code = shown.exit_code.unwrap_or(-1);
     let hint = if code == 141 { " (a stage of a pipe was cut off, as by `head`)" } else { "" };
     format!("exit code {code}{hint}\n{}", said.join("\n").trim()).trim_end().to_owned()
-}
-
-impl Run {
-    pub fn result(&self, check: &Check) -> CheckResult {
-        let failed = if check.optional { Status::Warn } else { Status::Fail };
-        let (status, detail) = match &self.verdict {
-            Ok(Ok(detail)) => (Status::Ok, detail.clone()),
-            Ok(Err(detail)) => (failed, with_message(check, detail)),
-            Err(failure) if failure.is_skip() => (Status::Skip, failure.to_string()),
-            Err(failure) => (failed, failure.to_string()),
-        };
-        CheckResult {
-            name: check.name.clone(),
-            status,
-            detail,
-            failure_with_tail: self.failure(check),
-        }
-    }
-
-    /// Why the check did not pass, on one line, and below that the end of its output.
-    pub fn failure(&self, check: &Check) -> Option<String> {
-        let why = match &self.verdict {
-            Ok(Ok(_)) => return None,
-            Ok(Err(detail)) => {
-                let first_line = readable(detail.lines().next().unwrap_or_default());
-                with_message(check, &first_line)
-            }
-            Err(failure @ RunFailure::TimedOut(_)) => {
-                format!("{failure}; it hangs, or needs a longer `timeout`")
-            }
-            Err(failure) => failure.to_string(),
-        };
-        let mut tail = last_lines(&self.tail);
-        // Some test runners end with pages of passed tests or of coverage.
-        if !tail.contains(self.first_failure.lines().next().unwrap_or_default()) {
-            tail = format!("{}\n…\n{tail}", self.first_failure);
-        }
-        Some(if why.contains(&tail) { why } else { format!("{why}\n{tail}") })
-    }
 }
 
 fn with_message(check: &Check, detail: &str) -> String {

@@ -1,21 +1,27 @@
 //! The only place where a command from the store is run.
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
+use super::outcome::Outcome;
 use super::shell::{self, Judging};
 use super::transcript::{Transcript, presentable};
 use crate::base::environment::Environment;
+use crate::base::problem::Result;
 use crate::base::process::{self, Finished, RunFailure};
 use crate::base::text;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
+use crate::session::locked::{COMMANDS_TIME_LIMIT, Unlocked};
+use crate::settings::Check;
+use crate::settings::check::with_folder;
 use crate::worktree::Worktree;
 
-/// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
-const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(240);
-pub const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(TOTAL_TIME_LIMIT);
+pub const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(COMMANDS_TIME_LIMIT);
+const MOST_AT_ONCE: usize = 16;
 
 /// With this variable set to [`OFF`], every hook does nothing.
 pub const SWITCH_VARIABLE: &str = "GHOST_SETUP";
@@ -37,15 +43,6 @@ pub struct Runner<'a> {
     commands_run: AtomicUsize,
 }
 
-/// The command as one would type it in the project's root. This is also what the user approves, since
-/// the folder decides what a command does.
-pub fn with_folder(command: &str, cwd: Option<&str>) -> String {
-    match cwd.filter(|folder| !matches!(folder.trim(), "" | "." | "./")) {
-        Some(folder) => format!("cd {} && {command}", shlex::try_quote(folder).unwrap_or_default()),
-        None => command.to_owned(),
-    }
-}
-
 impl<'a> Runner<'a> {
     /// A runner for a person or an agent at a shell. Only each command's own time limit applies.
     pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
@@ -57,28 +54,34 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub fn for_hook(
-        environment: &'a Environment,
-        project: &'a Project,
-        needs_approval: bool,
-    ) -> Self {
-        Self { needs_approval, ..Self::new(environment, project) }.within(TOTAL_TIME_LIMIT)
+    /// A runner for a hook, which has given up the session's lock.
+    pub fn for_hook(unlocked: &Unlocked<'a>, project: &'a Project) -> Self {
+        let runner = Self::new(unlocked.environment, project);
+        Self { needs_approval: unlocked.needs_approval, ..runner }.until(unlocked.deadline)
     }
 
-    pub fn within(self, total: Duration) -> Self {
-        Self { deadline: Some(Instant::now() + total), ..self }
+    pub fn until(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
-    /// A runner for another checkout, which shares this one's time.
-    pub fn moved_to(&self, project: &'a Project) -> Self {
-        Self {
-            worktree: Worktree::new(self.worktree.environment, project),
-            commands_run: 0.into(),
-            ..*self
+    /// The outcomes keep the order of `checks` either way.
+    pub fn check_all(&self, checks: &[Check], side_by_side: bool) -> Vec<Outcome> {
+        if !side_by_side || checks.len() < 2 {
+            return checks.iter().map(|check| self.check(check)).collect();
         }
+        let mut outcomes = Vec::new();
+        for batch in checks.chunks(MOST_AT_ONCE) {
+            thread::scope(|scope| {
+                let threads: Vec<_> =
+                    batch.iter().map(|check| scope.spawn(|| self.check(check))).collect();
+                for thread in threads {
+                    outcomes.push(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                }
+            });
+        }
+        outcomes
     }
 
-    /// While this number stays the same, no command of ours has changed a file.
     pub fn commands_run(&self) -> usize {
         self.commands_run.load(Ordering::Relaxed)
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::base::environment::Environment;
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::shell::{is_one_chain, stopping_at_failure};
 

@@ -71,8 +71,8 @@ impl Transcript {
         Arc::new(move |stream, bytes| transcript.hear(stream, bytes))
     }
 
-    /// Ends the transcript, and returns the presentable end of both streams.
-    pub fn into_tail(self) -> String {
+    /// Passes on what was held back, once the command has ended.
+    pub fn finish(&self) {
         for stream in [Stream::Output, Stream::Error] {
             let mut heard = self.heard();
             let mut rest = std::mem::take(&mut heard.unfinished[stream as usize]);
@@ -84,6 +84,10 @@ impl Transcript {
             }
             self.pass_on(&mut heard, stream, &rest);
         }
+    }
+
+    /// The presentable end of both streams.
+    pub fn tail(&self) -> String {
         let window = presentable(&String::from_utf8_lossy(&self.heard().window));
         text::tail(&window, TAIL_CHARS).to_owned()
     }
@@ -169,7 +173,8 @@ mod tests {
                 transcript.hear(Stream::Output, piece);
                 transcript.hear(Stream::Error, b" ");
             }
-            assert_eq!(transcript.into_tail().trim_end(), "[REDACTED]\n[REDACTED]\ndone");
+            transcript.finish();
+            assert_eq!(transcript.tail().trim_end(), "[REDACTED]\n[REDACTED]\ndone");
         }
     }
 }

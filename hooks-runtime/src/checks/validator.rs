@@ -2,6 +2,7 @@
 
 use fancy_regex::Regex;
 
+use crate::base::problem::Result;
 use crate::base::process::Finished;
 use crate::base::{limits, text};
 

@@ -11,12 +11,12 @@ use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::guards::set::GuardSet;
 use crate::guards::{self, Findings, Hit};
-use crate::ledger::Prohibition;
 use crate::project::Project;
+use crate::proofs;
 use crate::protocol::call::{Call, Site};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{self, ToolCall};
-use crate::settings::guard::{Action, Guard};
+use crate::settings::guard::{Action, Guard, Prohibition};
 use crate::settings::{Config, store};
 
 /// List the guards, or try a command against them
@@ -60,7 +60,7 @@ impl GuardCommand {
         let project = Project::require(environment)?;
         let loaded = store::open(environment, &project)?.load()?;
         output::warnings(&loaded.warnings);
-        let by_user = self.session.resolve(environment)?.prohibitions()?;
+        let by_user = self.session.ledger(environment)?.prohibitions()?;
         let Some(Task::Test { command, powershell }) = &self.task else {
             self.list(&loaded.config, &by_user);
             return Ok(ExitCode::SUCCESS);
@@ -75,7 +75,8 @@ impl GuardCommand {
         );
         let site = Site { environment, project: &project, folder: environment.working_dir.clone() };
         let call = Call::new(site, &tool, &Capabilities::USUAL);
-        let findings = guards::examine(&GuardSet::of(&loaded.config), &by_user, &call);
+        let findings =
+            guards::examine(&GuardSet::of(&loaded.config), &by_user, &call, proofs::has_passed);
         Ok(self.explain(&findings, call.script.has_unparsed_part()))
     }
 

@@ -3,20 +3,21 @@
 use std::process::ExitCode;
 
 use super::ledger::{RootChoice, SessionChoice};
+use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
-use crate::checks::{Runner, Status};
-use crate::guards::own_files::ProtectedFiles;
+use crate::checks::{Runner, Totals, requirements};
+use crate::hook::events;
 use crate::hook::manifest::Manifest;
-use crate::ledger::{self, Ledger, reminder};
+use crate::ledger::{Ledger, reminder};
 use crate::project::Project;
 use crate::protocol::event::{Hook, Kind, Origin, StartReason};
 use crate::rules::unread::Unread;
 use crate::session::context::HookContext;
-use crate::session::{MANIFEST, Session};
+use crate::session::{self, MANIFEST, Session};
+use crate::settings::own_files::OwnFiles;
 use crate::settings::store;
-use crate::{agents, hook};
 
 /// Run the checks and list the rules to read, for an agent without hooks
 #[derive(Debug, clap::Args)]
@@ -54,17 +55,17 @@ impl StartCommand {
         let project = Project::require(environment)?;
         let named = self
             .session_id
-            .or_else(|| environment.get(ledger::SESSION_VARIABLE).map(str::to_owned));
+            .or_else(|| environment.get(session::SESSION_VARIABLE).map(str::to_owned));
         let choice = SessionChoice {
             root: self.root,
             platform: self.platform.or_else(|| Some(agents::MANUAL.id.to_owned())),
             session_id: Some(named.unwrap_or_else(new_session_id)),
         };
-        let session = Session::beside(choice.resolve(environment)?);
+        let session = choice.resolve(environment)?;
         let (summary, manifest) = start(environment, &project, &session)?;
         output::line(format_args!(
             "{summary}\n{}",
-            reminder::full(&session.ledger, &project, environment)
+            reminder::full(&Ledger::of(&session), &project, environment)
         ));
         Ok(if manifest.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
@@ -73,15 +74,14 @@ impl StartCommand {
 impl ShowCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let project = Project::require(environment)?;
-        let ledger = self.session.resolve(environment)?;
-        let unstarted =
-            Session::beside(Ledger::new(ledger.root(), agents::MANUAL.id, &new_session_id()));
-        let manifest = match Session::beside(ledger).manifest().found() {
+        let session = self.session.resolve(environment)?;
+        let unstarted = Session::new(session.root(), agents::MANUAL.id, &new_session_id());
+        let manifest = match Manifest::load(&session).found() {
             Some(manifest) if !manifest.failed => manifest,
             _ => start(environment, &project, &unstarted)?.1,
         };
         output::warnings(&manifest.warnings);
-        for rule in manifest.tier1.iter().filter_map(Unread::load) {
+        for rule in manifest.rules.tier1.iter().filter_map(Unread::load) {
             output::line(format_args!(
                 "===== {} =====\n{}\n",
                 rule.file.name,
@@ -100,11 +100,10 @@ impl VerifyCommand {
         let results =
             Runner::new(environment, &project).check_all(&config.checks, config.parallel_checks);
         let wiring_files = &agents::wiring_files();
-        ProtectedFiles { environment, project: &project, wiring_files }.mark_verified()?;
+        requirements::mark_verified(&OwnFiles { environment, project: &project, wiring_files })?;
 
         results.iter().for_each(|result| output::line(result.line()));
-        let [ok, failed, warned] =
-            [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(&results));
+        let Totals { ok, failed, warned, .. } = Totals::of(&results);
         output::line(format_args!(
             "The config loads. Checks: {ok} OK, {failed} FAIL, {warned} WARN."
         ));
@@ -137,7 +136,6 @@ fn start(
         has_hooks: false,
         called_at: clock::micros_now(),
     };
-    let verdict =
-        hook::judge_in_session(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
-    Ok((verdict.context().unwrap_or_default(), session.manifest().found().ok_or_else(lost)?))
+    let verdict = events::handle(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
+    Ok((verdict.context().unwrap_or_default(), Manifest::load(session).found().ok_or_else(lost)?))
 }

@@ -6,7 +6,7 @@ mod manual;
 mod prove;
 mod prune;
 mod review;
-mod running_turn;
+
 mod standard_input;
 mod status;
 mod store;

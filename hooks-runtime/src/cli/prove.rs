@@ -11,12 +11,14 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::{self, RunFailure};
 use crate::base::text::{self, printable};
 use crate::base::{clock, files, output};
-use crate::checks::{Echo, Runner, with_folder};
+use crate::checks::{Echo, Ending, Outcome, ProofState, Runner};
+use crate::hook::criteria;
 use crate::ledger::{Criterion, Ledger, Tie};
 use crate::patterns::secrets;
 use crate::project::Project;
-use crate::proofs::{Outcome, Prover, Reuse, definition, unused_paths};
-use crate::settings::{Proof, store};
+use crate::proofs::{self, Prover, Reuse, definition, unused_paths};
+use crate::settings::{Check, CheckKind, store};
+use crate::worktree::Worktree;
 
 /// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
 ///
@@ -60,7 +62,7 @@ impl ProveCommand {
         let own = self.own_proof(&runner, &declared)?;
         let proofs =
             own.as_ref().map_or_else(|| self.named_proofs(&declared), |it| Ok(vec![it]))?;
-        let ledger = self.session.resolve(environment)?;
+        let ledger = self.session.ledger(environment)?;
         let criteria =
             self.criterion.iter().map(|id| ledger.criterion(id)).collect::<Result<Vec<_>>>()?;
 
@@ -88,7 +90,7 @@ impl ProveCommand {
                 .iter()
                 .for_each(|(proof, outcome)| output::line(printable(&line(proof, outcome))));
         }
-        let criteria = tie(&ledger, &criteria, &results, &declared, &mut prover)?;
+        let criteria = tie(&ledger, &criteria, &results, &declared, &runner.worktree)?;
         let ok = !results.iter().any(|(proof, outcome)| !proof.optional && has_failed(outcome))
             && criteria.iter().all(Criterion::holds);
         if self.json {
@@ -109,7 +111,7 @@ impl ProveCommand {
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn named_proofs<'a>(&self, declared: &'a [Proof]) -> Result<Vec<&'a Proof>> {
+    fn named_proofs<'a>(&self, declared: &'a [Check]) -> Result<Vec<&'a Check>> {
         if declared.is_empty() {
             let next_step = "Add one under `proofs`, with a `name` and a `command`, or give a command after `--`.";
             return Err(Problem::new("the config has no proofs", next_step));
@@ -130,7 +132,7 @@ impl ProveCommand {
     }
 
     /// The command after `--`, as a proof. If the config has that very command, it is that proof.
-    fn own_proof(&self, runner: &Runner<'_>, declared: &[Proof]) -> Result<Option<Proof>> {
+    fn own_proof(&self, runner: &Runner<'_>, declared: &[Check]) -> Result<Option<Check>> {
         let command = match self.command.as_slice() {
             [] => return Ok(None),
             [script] => script.trim().to_owned(),
@@ -140,16 +142,16 @@ impl ProveCommand {
             return Err(Problem::new("the command after `--` is empty", "Say what to run."));
         }
         let here = files::canonical(&runner.worktree.environment.working_dir);
-        let is_same = |proof: &&Proof| {
+        let is_same = |proof: &&Check| {
             proof.command.trim() == command
                 && files::canonical(&runner.folder(proof.cwd.as_deref())) == here
         };
         let cwd = Some(runner.worktree.project.display(&here)).filter(|folder| !folder.is_empty());
-        let own = || Proof {
+        let own = || Check {
             name: "the command".to_owned(),
             command: command.clone(),
             cwd,
-            ..Proof::default()
+            ..Check::of_kind(CheckKind::Proof)
         };
         Ok(Some(declared.iter().find(is_same).cloned().unwrap_or_else(own)))
     }
@@ -159,9 +161,9 @@ impl ProveCommand {
 fn tie(
     ledger: &Ledger,
     criteria: &[Criterion],
-    results: &[(&Proof, Outcome)],
-    declared: &[Proof],
-    prover: &mut Prover<'_>,
+    results: &[(&Check, Outcome)],
+    declared: &[Check],
+    worktree: &Worktree<'_>,
 ) -> Result<Vec<Criterion>> {
     if criteria.is_empty() {
         return Ok(Vec::new());
@@ -170,58 +172,63 @@ fn tie(
         proof: declared.contains(proof).then(|| proof.name.clone()),
         command: redacted(proof),
         definition: definition(proof),
-        checkout: prover.runner.worktree.project.root.clone(),
+        checkout: worktree.project.root.clone(),
         tied_at: clock::micros_now(),
     }));
-    let have_passed = results.iter().all(|(_, outcome)| matches!(outcome, Outcome::Passed { .. }));
+    let have_passed = results.iter().all(|(_, outcome)| outcome.has_passed());
     criteria
         .iter()
         .try_for_each(|it| ledger.tie(it, &ties, have_passed))
         .map_err(mention_sandbox)?;
-    let mut judged = ledger.judged_criteria(&prover.runner.worktree)?;
+    let mut judged = criteria::judged(ledger, worktree)?;
     judged.retain(|now| criteria.iter().any(|it| it.id == now.id));
     Ok(judged)
 }
 
 /// The command as it can be repeated from the project's root, without its secrets.
-fn redacted(proof: &Proof) -> String {
-    secrets::redact(&with_folder(&proof.command, proof.cwd.as_deref()), &mut BTreeSet::new())
+fn redacted(proof: &Check) -> String {
+    secrets::redact(&proof.command_line(), &mut BTreeSet::new())
 }
 
 /// A proof that calls `prove` does not fail for being the one that runs.
 fn has_failed(outcome: &Outcome) -> bool {
     !matches!(
-        outcome,
-        Outcome::Passed { .. }
-            | Outcome::Unsettled(_)
-            | Outcome::NotRun(RunFailure::AlreadyRunning)
+        outcome.ending,
+        Ending::Passed
+            | Ending::Reused
+            | Ending::Unsettled
+            | Ending::NotRun(RunFailure::AlreadyRunning)
     )
 }
 
-fn line(proof: &Proof, outcome: &Outcome) -> String {
-    let more = match outcome {
-        Outcome::Passed { is_reused: true, .. } => {
-            " on these files already; --force runs it again".to_owned()
-        }
-        Outcome::Failed { failure, .. } => {
-            format!(": {}", failure.lines().next().unwrap_or_default())
+fn line(proof: &Check, outcome: &Outcome) -> String {
+    let more = match outcome.ending {
+        Ending::Reused => " on these files already; --force runs it again".to_owned(),
+        Ending::Failed | Ending::Broke => {
+            format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
         }
         _ => String::new(),
     };
-    format!("{} {}{more}", proof.name, outcome.summary())
+    format!("{} {}{more}", proof.name, proofs::summary(outcome))
 }
 
-fn as_json((proof, outcome): &(&Proof, Outcome)) -> Value {
-    let (state, seconds, ran, detail) = match outcome {
-        Outcome::Passed { seconds, is_reused } => ("passed", Some(seconds), !is_reused, None),
-        Outcome::Failed { seconds, failure } => {
-            ("failed", Some(seconds), true, Some(failure.clone()))
+fn as_json((proof, outcome): &(&Check, Outcome)) -> Value {
+    let (state, detail) = match outcome.ending {
+        Ending::Passed | Ending::Reused => (ProofState::Passed, None),
+        Ending::Failed | Ending::Broke | Ending::Unreadable => {
+            (ProofState::Failed, Some(outcome.full_detail()))
         }
-        Outcome::Unsettled(why) => ("stale", None, true, Some(why.clone())),
-        Outcome::NotRun(why) => ("not-run", None, false, Some(why.to_string())),
+        Ending::Unsettled => (ProofState::Stale, Some(outcome.detail.as_str())),
+        Ending::NotRun(_) | Ending::NothingToCheck => {
+            (ProofState::NotRun, Some(outcome.detail.as_str()))
+        }
     };
     json!({
-        "name": proof.name, "command": redacted(proof), "state": state, "seconds": seconds, "ran": ran,
+        "name": proof.name,
+        "command": redacted(proof),
+        "state": state,
+        "seconds": matches!(state, ProofState::Passed | ProofState::Failed).then_some(outcome.seconds),
+        "ran": state != ProofState::NotRun && outcome.ending != Ending::Reused,
         "detail": detail,
     })
 }

@@ -12,7 +12,6 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::hook::removal::{self, Part};
-use crate::session;
 
 /// Remove sessions, with their ledgers, that have been idle for a given time
 #[derive(Debug, clap::Args)]
@@ -49,15 +48,14 @@ impl PruneCommand {
         let mut pruned = Pruned { dry_run: self.dry_run, ..Pruned::default() };
         let mut exit_code = ExitCode::SUCCESS;
         for session in removal::sessions(&self.root.resolve(environment)) {
-            let ledger = &session.ledger;
             let is_idle = || {
-                let idle = session::last_activity(ledger).and_then(|time| time.elapsed().ok());
+                let idle = session.last_activity().and_then(|time| time.elapsed().ok());
                 idle.is_some_and(|idle| idle >= self.older_than)
             };
             let is_chosen =
-                self.platform.as_ref().is_none_or(|it| it == ledger.platform()) && is_idle();
+                self.platform.as_ref().is_none_or(|it| it == session.platform()) && is_idle();
             let removal = if is_chosen && !self.dry_run {
-                session.remove_if(Part::Whole, is_idle)
+                removal::remove_if(&session, Part::Whole, is_idle)
             } else {
                 Ok(is_chosen)
             };
@@ -70,9 +68,9 @@ impl PruneCommand {
                 pruned.kept += 1;
                 continue;
             }
-            pruned.removed.push(format!("{}/{}", ledger.platform(), ledger.session()));
-            if !self.dry_run && ledger.dir().exists() {
-                let folder = ledger.dir().display();
+            pruned.removed.push(session.name());
+            if !self.dry_run && session.dir().exists() {
+                let folder = session.dir().display();
                 output::remark(format_args!("note: {folder} stays, as it holds other files too."));
             }
         }

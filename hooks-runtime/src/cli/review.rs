@@ -13,7 +13,6 @@ use crate::base::problem::Result;
 use crate::ledger::LedgerFile;
 use crate::report::insights::{Insights, Question};
 use crate::report::{self, Report};
-use crate::session::Session;
 
 /// Show what a session did, and how much of it is proven on the files as they are now
 ///
@@ -71,10 +70,7 @@ pub struct InsightsCommand {
 
 impl ReportCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let report = Report::of(
-            environment,
-            &Session::beside(self.session.resolve_in_any_checkout(environment)?),
-        );
+        let report = Report::of(environment, &self.session.resolve_in_any_checkout(environment)?);
         if self.json {
             output::json(&report);
         } else if self.markdown {

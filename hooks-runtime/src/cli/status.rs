@@ -3,23 +3,25 @@
 use std::fmt;
 use std::process::ExitCode;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::ledger::SessionChoice;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
-use crate::checks::CheckResult;
-use crate::hook::manifest::RuleFile;
-use crate::ledger::{Block, Overview};
+use crate::checks::{self, Outcome, Standing};
+use crate::hook::criteria;
+use crate::hook::features::Features;
+use crate::hook::manifest::Manifest;
+use crate::ledger::{Block, Ledger, Overview};
 use crate::project::Project;
-use crate::proofs::{self, Standing, definition};
+use crate::proofs::{self, definition};
+use crate::rules::catalogue::RuleFile;
 use crate::rules::unread;
-use crate::session::log::Entry;
-use crate::session::state::State;
-use crate::session::{SENTINEL, Session};
-use crate::settings::{Proof, store};
+use crate::session::journal::{Calls, Journal, Remark};
+use crate::session::state::Saved;
+use crate::settings::{Check, store};
 use crate::worktree::Worktree;
 
 /// Show the current session: gate, unread files, checks, proofs and intent
@@ -66,7 +68,8 @@ struct Status {
     gate: Gate,
     block: Option<Block>,
     unread: Vec<RuleFile>,
-    checks: Vec<CheckResult>,
+    #[serde(serialize_with = "outcomes_as_json")]
+    checks: Vec<Outcome>,
     proofs: Vec<NamedStanding>,
     warnings: Vec<String>,
     prompt_count: u64,
@@ -82,13 +85,14 @@ struct NamedStanding {
 
 impl StatusCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let session = Session::beside(self.session.resolve(environment)?);
-        let stored = session.manifest().found().zip(session.load::<State>(SENTINEL).found());
+        let session = self.session.resolve(environment)?;
+        let ledger = Ledger::of(&session);
+        let stored = Manifest::load(&session).found().zip(Features::load(&session).found());
         let has_started = stored.is_some();
-        let (manifest, mut state) = stored.unwrap_or_default();
-        let unread = unread::unread_tier1(&manifest, &mut state.context.progress);
-        let block = session.ledger.active_block(environment);
-        let gate = match (&block, has_started, manifest.gates.block_until_tier1) {
+        let (manifest, Saved { state, mut features, .. }) = stored.unwrap_or_default();
+        let unread = unread::unread_tier1(&manifest.rules, &mut features.rules.main_agent);
+        let block = ledger.active_block(environment);
+        let gate = match (&block, has_started, manifest.rules.gates.block_until_tier1) {
             (Some(_), _, _) => Gate::Blocked,
             (None, false, _) => Gate::NotStarted,
             (None, true, false) => Gate::Off,
@@ -99,25 +103,39 @@ impl StatusCommand {
         let worktree = &Worktree::new(environment, &project);
         let loaded = store::open(environment, &project).and_then(|store| store.load());
         let proofs = loaded.map_or(manifest.proofs, |loaded| loaded.config.proofs).into_iter();
-        let standing = |proof: Proof| NamedStanding {
+        let standing = |proof: Check| NamedStanding {
             standing: proofs::standing(worktree, &definition(&proof)),
             name: proof.name,
         };
         let status = Status {
             proofs: proofs.map(standing).collect(),
-            platform: session.ledger.platform().to_owned(),
-            session_id: session.ledger.session().to_owned(),
+            platform: session.platform().to_owned(),
+            session_id: session.id().to_owned(),
             gate,
             block,
             unread: unread.into_iter().map(|rule| rule.file).collect(),
             checks: manifest.checks,
             warnings: manifest.warnings,
             prompt_count: state.context.prompt_count,
-            intent: session.ledger.overview(&session.ledger.judged_criteria(worktree)?)?,
+            intent: ledger.overview(&criteria::judged(&ledger, worktree)?)?,
         };
         output::report(&status, self.json);
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn outcomes_as_json<S: Serializer>(outcomes: &[Outcome], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Entry<'a> {
+        name: &'a str,
+        status: checks::Status,
+        detail: &'a str,
+    }
+    serializer.collect_seq(outcomes.iter().map(|outcome| Entry {
+        name: &outcome.id.name,
+        status: outcome.status(),
+        detail: &outcome.detail,
+    }))
 }
 
 impl fmt::Display for Status {
@@ -151,16 +169,15 @@ impl fmt::Display for Status {
 struct Log {
     platform: String,
     session_id: String,
-    entries: Vec<Entry>,
+    entries: Vec<Remark>,
 }
 
 impl LogCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let session = Session::beside(self.session.resolve(environment)?);
-        let mut entries = session.log_entries()?;
+        let session = self.session.resolve(environment)?;
+        let mut entries = Journal::read(&session, Calls::Skip)?.remarks;
         entries.drain(..entries.len().saturating_sub(self.last.unwrap_or(usize::MAX)));
-        let (platform, session_id) =
-            (session.ledger.platform().to_owned(), session.ledger.session().to_owned());
+        let (platform, session_id) = (session.platform().to_owned(), session.id().to_owned());
         output::report(&Log { platform, session_id, entries }, self.json);
         Ok(ExitCode::SUCCESS)
     }
@@ -180,7 +197,7 @@ impl fmt::Display for Log {
                 formatter,
                 "\n{}  {:8}  {what:13}  {who}{}",
                 entry.ts,
-                entry.action,
+                entry.action.name(),
                 printable(&entry.reason)
             )?;
         }

@@ -1,40 +1,44 @@
-//! Protects our state, and the files and commands that control the gates.
+//! The guards that every project has: on our state, and on the files and commands that control the gates.
+//!
+//! Users do ask for changes of the config, so all but the first only put a question.
 
 use std::path::{Path, PathBuf};
 
+use super::cover::{Cover, Target};
 use crate::base::files;
-use crate::hook::manifest::Manifest;
-use crate::project::{RUNTIME_COMMAND, STATE_ROOT, USER_STATE};
+use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT, USER_STATE};
 use crate::protocol::call::{Call, Written};
+use crate::protocol::event::Action;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::context::HookContext;
 use crate::shell::Command;
 
 /// Refuses an edit tool's change of the session state.
-pub fn denial(context: &HookContext<'_>, edited: &[PathBuf]) -> Option<String> {
-    let state_root = edited.first().map(|_| files::canonical(context.session.ledger.root()))?;
-    edits_session_state(edited, &state_root, &context.project.root).then(|| {
+pub fn denial(context: &HookContext<'_>, call: &Call<'_>) -> Option<String> {
+    if !matches!(call.tool.action, Action::Edit(_)) {
+        return None;
+    }
+    let state_root = closed_folder(context.session.root(), context.project)?;
+    let is_in_state = call.written.iter().any(|written| {
+        Cover::Folder(&state_root)
+            .includes(&Target { is_removed_folder: false, ..target_of(written) })
+    });
+    is_in_state.then(|| {
         format!(
             "Session state is not for editing. To record intent, use `{RUNTIME_COMMAND} ledger`."
         )
     })
 }
 
-/// Whether an edited file is under the state root. A state root that holds the whole project, as
-/// with `--root .`, does not count, since it would forbid every edit.
-fn edits_session_state(edited: &[PathBuf], state_root: &Path, project_root: &Path) -> bool {
-    !project_root.starts_with(state_root) && edited.iter().any(|path| path.starts_with(state_root))
-}
-
-/// Asks the user about a change of the config, the hook wiring, the runtime or our state, or reports it
-/// if the agent cannot ask. Such changes are not denied, because users do request them.
-pub fn flag_change(
+/// Asks the user about a change of the config, the hook wiring, the runtime or our state, or reports it if the agent
+/// cannot ask. `settings_files` are canonical.
+pub fn ask(
     context: &HookContext<'_>,
-    manifest: &Manifest,
+    settings_files: &[PathBuf],
     call: &Call<'_>,
     verdict: &mut Verdict,
 ) {
-    let notice = if let Some(path) = protected_file(context, manifest, call) {
+    let notice = if let Some(path) = changed_file(context, settings_files, call) {
         format!(
             "{} controls this project's agent gates. A change to the config applies from the next prompt.",
             context.project.display(&path)
@@ -52,78 +56,101 @@ pub fn flag_change(
     }
 }
 
-/// The first protected file or folder that the call changes.
-fn protected_file(
+/// The first of our files and folders that the call changes. A folder goes by its own name, since the call's text
+/// must not reach the journal.
+fn changed_file(
     context: &HookContext<'_>,
-    manifest: &Manifest,
+    settings_files: &[PathBuf],
     call: &Call<'_>,
 ) -> Option<PathBuf> {
-    let changes_mode = |command: &Command| command.program == "chmod" && !command.only_rehearses();
     if call.written.is_empty() && !call.script.commands.iter().any(changes_mode) {
         return None;
     }
     let runtime = runtime_paths(context);
     let folders = state_folders(context);
-    let script = call.tool.field("command").unwrap_or_default();
+    let mut guarded: Vec<_> =
+        settings_files.iter().chain(&runtime).map(|file| (file, Cover::File(file))).collect();
+    guarded.extend(folders.iter().map(|folder| (folder, Cover::Folder(folder))));
     for written in &call.written {
-        let path = &written.file.real;
-        let mut protected = manifest.protected_files.iter().chain(&runtime).chain(&folders);
-        if let Some(named) = protected.find(|named| *named == path || is_lost(named, written)) {
-            return Some(named.clone());
-        }
-        // The folder's own name is given, since the call's text must not reach the log.
-        if let Some(folder) =
-            folders.iter().find(|folder| path.starts_with(folder) || is_searched(folder, path))
+        if let Some((path, _)) =
+            guarded.iter().find(|(_, cover)| cover.includes(&target_of(written)))
         {
-            return Some(folder.clone());
+            return Some(path.to_path_buf());
         }
     }
+    if let Some(file) = switched_off_in(context, call) {
+        return Some(file);
+    }
+    let [real_runtime, _] = &runtime;
+    disables_runtime(context, call, &runtime).then(|| real_runtime.clone())
+}
+
+/// A file of an agent's own settings, if the call puts the word into it that turns hooks off.
+fn switched_off_in(context: &HookContext<'_>, call: &Call<'_>) -> Option<PathBuf> {
+    // The text of a command can say what goes into a file, even where its words do not.
+    let script = call.tool.field("command").unwrap_or("");
     for (file, word) in context.hook_switches {
-        let mut changes =
-            call.written.iter().filter(|written| written.file.real.ends_with(file)).peekable();
-        let Some(first) = changes.peek().map(|written| written.file.real.clone()) else { continue };
-        // The text of a command can say what goes into a file, even where its words do not.
-        if script.contains(word) || changes.any(|written| written.added().contains(word)) {
-            return Some(first);
+        for written in &call.written {
+            if Cover::Ending(file).includes(&target_of(written))
+                && (script.contains(word) || written.added().contains(word))
+            {
+                return Some(written.file.real.clone());
+            }
         }
     }
-    // A runtime that cannot be run is as good as gone.
-    let disables_runtime = |command: &Command| {
-        let named = command.words.iter().filter(|word| word.contains("ghost-runtime"));
-        let mut paths =
-            named.map(|word| context.environment.resolve(&call.folder_of(command), word));
-        changes_mode(command) && paths.any(|path| runtime.contains(&files::canonical(&path)))
-    };
-    runtime.first().filter(|_| call.script.commands.iter().any(disables_runtime)).cloned()
+    None
 }
 
-/// Whether `path` stands for the files that `find` deletes in the folder just above `folder`.
-fn is_searched(folder: &Path, path: &Path) -> bool {
-    path.ends_with("{}") && path.parent() == folder.parent()
+/// A runtime that cannot be run is as good as gone.
+fn disables_runtime(context: &HookContext<'_>, call: &Call<'_>, runtime: &[PathBuf]) -> bool {
+    for command in call.script.commands.iter().filter(|command| changes_mode(command)) {
+        for word in command.words.iter().filter(|word| word.contains("ghost-runtime")) {
+            let path = context.environment.resolve(&call.folder_of(command), word);
+            if runtime.contains(&files::canonical(&path)) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
-fn is_lost(path: &Path, written: &Written<'_>) -> bool {
-    written.removes_folder && path.starts_with(&written.file.real) && path.exists()
+fn changes_mode(command: &Command) -> bool {
+    command.program == "chmod" && !command.only_rehearses()
 }
 
-/// The runtime as the hooks name it, and with links resolved.
-fn runtime_paths(context: &HookContext<'_>) -> Vec<PathBuf> {
+/// These guards name places, so they need none of a file's names.
+fn target_of<'a>(written: &'a Written<'_>) -> Target<'a> {
+    Target {
+        names: &[],
+        name_in_home: None,
+        path: &written.file.real,
+        is_removed_folder: written.removes_folder,
+    }
+}
+
+/// The runtime with links resolved, and as the hooks name it.
+fn runtime_paths(context: &HookContext<'_>) -> [PathBuf; 2] {
     let name = format!("{RUNTIME_COMMAND}{}", std::env::consts::EXE_SUFFIX);
     let named = context.environment.resolve(&context.project.root, name);
-    vec![files::canonical(&named), named]
+    [files::canonical(&named), named]
 }
 
-/// The folders with ledgers, receipts and approvals. One that holds the whole project does not count.
+/// The folders with ledgers, receipts and approvals.
 fn state_folders(context: &HookContext<'_>) -> Vec<PathBuf> {
     let project = context.project;
     let mut folders = vec![
-        context.session.ledger.root().to_owned(),
+        context.session.root().to_owned(),
         project.path(STATE_ROOT),
         context.environment.resolve(&project.root, USER_STATE),
     ];
     folders.dedup();
-    let real = folders.iter().map(|folder| files::canonical(folder));
-    real.filter(|folder| !project.root.starts_with(folder)).collect()
+    folders.iter().filter_map(|folder| closed_folder(folder, project)).collect()
+}
+
+/// The canonical path of a folder of ours. One that holds the whole project, as with `--root .`, is not closed,
+/// since that would forbid every edit.
+fn closed_folder(folder: &Path, project: &Project) -> Option<PathBuf> {
+    Some(files::canonical(folder)).filter(|folder| !project.root.starts_with(folder))
 }
 
 /// The verbs of `command`, if it is one of ours that changes settings, approvals or state. What an agent
@@ -151,22 +178,29 @@ fn controlling_words(command: &Command) -> Option<String> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
-    fn only_a_state_root_of_its_own_is_closed_to_edits() {
-        for (edited, state_root, is_refused) in [
+    fn only_a_state_root_of_its_own_is_closed() {
+        let project = Project { root: "/shop".into() };
+        for (path, state_root, is_closed) in [
             ("/shop/.tmp/state/claude/x", "/shop/.tmp/state", true),
             ("/elsewhere/claude/x", "/elsewhere", true),
             ("/shop/.tmp/state-notes/x", "/shop/.tmp/state", false),
             ("/shop/src/x", "/shop", false),
             ("/shop/src/x", "/", false),
         ] {
-            let edited = ["/other/file".into(), edited.into()];
-            let refused = edits_session_state(&edited, state_root.as_ref(), "/shop".as_ref());
-            assert_eq!(refused, is_refused, "{edited:?} with the root {state_root}");
+            let target = Target {
+                names: &[],
+                name_in_home: None,
+                path: path.as_ref(),
+                is_removed_folder: false,
+            };
+            let folder = closed_folder(state_root.as_ref(), &project);
+            let found = folder.is_some_and(|folder| Cover::Folder(&folder).includes(&target));
+            assert_eq!(found, is_closed, "{path} with the root {state_root}");
         }
     }
 }

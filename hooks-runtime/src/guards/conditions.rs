@@ -3,23 +3,24 @@
 //! A script can switch the branch, run a proof or change a file before the command that matched. It is
 //! read for each of these once, so that many matches take no more than linear time.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::HasPassed;
 use super::set::GuardSet;
 use crate::base::environment::Environment;
+use crate::base::problem::Result;
 use crate::base::{branch, checkout};
-use crate::patterns::globs::Globs;
 use crate::patterns::limits::Limit;
 use crate::patterns::{typography, words};
 use crate::project::Project;
-use crate::proofs::{self, ProofState, definition};
 use crate::protocol::call::{Call, NamedFile};
-use crate::settings::Proof;
+use crate::settings::Check;
 use crate::settings::guard::Guard;
 use crate::shell::Command;
 use crate::worktree::Worktree;
+use crate::worktree::scope::Scope;
 
 /// The options of `git checkout` and `git switch` that name a new branch.
 const CREATING: [&str; 7] = ["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
@@ -42,10 +43,6 @@ pub fn may_apply_in(guard: &Guard, environment: &Environment, folder: &Path) -> 
         Some(Err(_)) => true,
         None => false,
     }
-}
-
-pub fn has_passed(worktree: &Worktree<'_>, proof: &Proof) -> bool {
-    proofs::standing(worktree, &definition(proof)).state == ProofState::Passed
 }
 
 /// One place in a call at which a guard's pattern matches.
@@ -78,7 +75,8 @@ type Switches = HashMap<PathBuf, Vec<(usize, String)>>;
 pub(super) struct Circumstances<'a> {
     call: &'a Call<'a>,
     set: &'a GuardSet,
-    proofs: OnceCell<Vec<Proof>>,
+    has_passed: HasPassed,
+    proofs: OnceCell<Vec<Check>>,
     /// By the folder as the script gives it.
     places: HashMap<String, Place>,
     switches: Option<Switches>,
@@ -89,10 +87,11 @@ pub(super) struct Circumstances<'a> {
 }
 
 impl<'a> Circumstances<'a> {
-    pub fn new(call: &'a Call<'a>, set: &'a GuardSet) -> Self {
+    pub fn new(call: &'a Call<'a>, set: &'a GuardSet, has_passed: HasPassed) -> Self {
         Self {
             call,
             set,
+            has_passed,
             proofs: OnceCell::new(),
             places: HashMap::new(),
             switches: None,
@@ -196,7 +195,8 @@ impl<'a> Circumstances<'a> {
         if last_before(&events.changes, number).is_some_and(|at| at >= proven_at.unwrap_or(0)) {
             return false;
         }
-        let has_receipt = || has_passed(&Worktree::new(call.site.environment, project), &proof);
+        let has_receipt =
+            || (self.has_passed)(&Worktree::new(call.site.environment, project), &proof);
         proven_at.is_some()
             || *self
                 .passed
@@ -204,7 +204,7 @@ impl<'a> Circumstances<'a> {
                 .or_insert_with(has_receipt)
     }
 
-    fn find_events(&mut self, proof: &Proof) -> ProofEvents {
+    fn find_events(&mut self, proof: &Check) -> ProofEvents {
         let call = self.call;
         let own_root = checkout::root(&call.site.project.root);
         let mut events = ProofEvents::default();
@@ -221,8 +221,14 @@ impl<'a> Circumstances<'a> {
                 events.runs.entry(project.root).or_default().push(number);
             }
         }
-        let scope = Globs::new(&proof.paths).ok().filter(|_| !proof.paths.is_empty());
-        let is_in_scope = |name: &String| scope.as_ref().is_none_or(|scope| scope.cover(name));
+        // Without the files, the proof may depend on any.
+        let scope = LazyCell::new(|| {
+            let now = Worktree::new(call.site.environment, call.site.project).snapshot().ok()?;
+            Some(Scope::of(&proof.paths, &now))
+        });
+        let is_in_scope = |name: &String| {
+            proof.paths.is_empty() || scope.as_ref().is_none_or(|scope| scope.covers(name))
+        };
         for written in &call.written {
             if call.site.names_in_project(&written.file).iter().any(is_in_scope) {
                 events.changes.extend(written.file.command);
@@ -244,7 +250,7 @@ fn brings_other_files(command: &Command) -> bool {
 }
 
 /// Whether `command` runs `proof`, and fails if that does. An optional proof never makes it fail.
-fn fails_unless_passed(command: &Command, proof: &Proof) -> bool {
+fn fails_unless_passed(command: &Command, proof: &Check) -> bool {
     if command.program != "ghost-runtime" || command.is_guess || proof.optional {
         return false;
     }

@@ -1,146 +1,167 @@
-//! Looks at a turn's changes for what no tool call showed, as when a script wrote a file.
+//! Judges a diff for what no tool call showed, as when a script wrote a file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::conditions;
+use super::cover::Cover;
+use super::text_lines::GuardedLines;
+use super::{HasPassed, conditions};
 use crate::base::problem::Result;
+use crate::base::process::RunFailure;
 use crate::base::text;
-use crate::checks::CHECK_TIME_LIMIT;
-use crate::hook::stop::checks::Evidence;
-use crate::hook::stop::findings::Findings;
-use crate::proofs::ruling::Failure;
+use crate::checks::{CheckId, Objection, Source};
+use crate::patterns::globs::Globs;
+use crate::project::Project;
 use crate::protocol::verdict::Verdict;
-use crate::rules::{tier2, unread};
-use crate::session::state::RuleProgress;
+use crate::session::turn::TurnDiff;
+use crate::settings::Check;
 use crate::settings::guard::{Action, Guard, Matcher};
-use crate::worktree::scan::{Scanner, Search};
+use crate::worktree::scan::Sought;
+use crate::worktree::scan::{NewHit, Scanner, Search};
+use crate::worktree::{Diff, Worktree};
 
 const MOST_NAMED: usize = 10;
+const SCAN_TIME_LIMIT: Duration = Duration::from_secs(30);
 
-impl Evidence<'_> {
-    /// Forbidden text blocks the stop. A guarded file that changed is only reported, since a generator
-    /// or a package manager is the right way to change it.
-    pub fn guarded_changes(&mut self, found: &mut Findings, verdict: &mut Verdict) -> Vec<Failure> {
-        let by_user = self.case.context.session.ledger.prohibitions().unwrap_or_default();
-        for guard in self.case.terms.guards.iter().chain(by_user.iter().map(|it| &it.guard)) {
-            let Some(Ok(Matcher::Edit(globs))) = (!guard.edit.is_empty()).then(|| guard.matcher())
-            else {
-                continue;
-            };
-            let names = self.written_unseen(|name| globs.cover(name));
-            if !names.is_empty() && self.applies(guard) {
-                let names = text::some_of(&names, MOST_NAMED);
-                found
-                    .results
-                    .push(format!("a command changed guarded files{} ({names})", self.place));
-            }
+/// Why the added lines could not be judged.
+pub enum ScanFault {
+    OutOfTime,
+    Git(RunFailure),
+}
+
+/// The files that a guard of edits covers.
+pub struct GuardedFiles(Globs);
+
+impl GuardedFiles {
+    /// `None` for any other guard, and for one that is not valid.
+    pub fn of(guard: &Guard) -> Option<Self> {
+        if guard.edit.is_empty() {
+            return None;
         }
-        let mut failures = Vec::new();
-        for (guard, places) in self.forbidden_lines(verdict) {
-            let places = text::some_of(&places, MOST_NAMED);
-            // A line that blocks one stop after another is still only one slip.
-            let subject = format!("GUARD `{}`", guard.label());
-            if !self.case.state.turn.blocked_by.contains_key(&format!("{subject}{}", self.place)) {
-                found.guard_hits.push((guard.label(), guard.action));
-            }
-            if guard.action == Action::Deny {
-                let reason = text::printable(guard.reason.as_deref().unwrap_or_default());
-                let detail = format!(
-                    "{} is not allowed, and this turn added {places}. Take that out. {reason}",
-                    guard.subject()
-                );
-                failures.push(self.failure(&subject, detail.trim_end().to_owned()));
-            } else {
-                found.results.push(format!(
-                    "a command added text that matches the guard `{}`{} ({places})",
-                    guard.label(),
-                    self.place
-                ));
-            }
-        }
-        failures
-    }
-
-    /// A tier 2 rule that nobody has read, though files in its `paths` have changed.
-    pub fn unread_rules(&self) -> Result<Option<Failure>> {
-        let (context, state, index) =
-            (self.case.context, self.case.state, &self.case.manifest.tier2);
-        let readers = || state.subagents.values().chain([&state.context.progress]);
-        let is_unread = |rule: &&str| !readers().any(|it| it.completed_reads.contains(*rule));
-        let unread_for = |name: &str| index.covering(name).into_iter().filter(is_unread);
-        let names =
-            self.written_unseen(|name| index.has_globs() && unread_for(name).next().is_some());
-        let wanted = BTreeSet::from_iter(names.iter().flat_map(|name| unread_for(name)));
-        let rules = tier2::unread_among(context, &mut RuleProgress::default(), &wanted)?;
-        let detail = format!(
-            "this turn changed {}. {}, and make sure that your changes keep to them:{}",
-            text::some_of(&names, MOST_NAMED),
-            unread::how_to_read(context.capabilities),
-            unread::list(&rules, &state.context.progress, context.capabilities),
-        );
-        Ok((!rules.is_empty()).then(|| self.failure("Tier 2 files triggered", detail)))
-    }
-
-    /// The chosen files that this turn wrote, other than with an edit tool, whose calls were judged.
-    fn written_unseen(&self, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
-        let names = self
-            .changes
-            .content
-            .files
-            .iter()
-            .filter(|name| is_chosen(name) && !self.was_edited(name));
-        match Vec::from_iter(names.cloned()) {
-            names if names.is_empty() => names,
-            names => self.changes.content.written_among(&self.prover.runner.worktree, names),
+        match guard.matcher() {
+            Ok(Matcher::Edit(globs)) => Some(Self(globs)),
+            _ => None,
         }
     }
 
-    fn was_edited(&self, name: &str) -> bool {
-        self.case.state.turn.edited.contains(&text::path_digest(&self.protected.project.path(name)))
+    pub fn include(&self, project: &Project, name: &str) -> bool {
+        Cover::Globs(&self.0).includes_file(project, name)
+    }
+}
+
+/// Each text guard that a line which `diff` adds matches, with those lines.
+pub fn added_lines<'g>(
+    guards: &'g [Guard],
+    worktree: &Worktree<'_>,
+    diff: &Diff,
+) -> Result<Vec<(&'g Guard, Vec<NewHit>)>, ScanFault> {
+    let Some(sought) = GuardedLines::among(guards) else { return Ok(Vec::new()) };
+    let scanner = Scanner::new(&sought, SCAN_TIME_LIMIT);
+    let search = Search { worktree, diff, scanner: &scanner };
+    let hits = search.new_hits(|name| sought.concerns(name), false).map_err(ScanFault::Git)?;
+    if scanner.is_out_of_time() {
+        return Err(ScanFault::OutOfTime);
+    }
+    Ok(sought.by_guard(hits))
+}
+
+/// Each hit as `FILE:LINE`.
+pub fn places_of(hits: &[NewHit]) -> Vec<String> {
+    hits.iter().map(|new| format!("{}:{}", new.name, new.hit.line)).collect()
+}
+
+/// A turn's changes in one checkout, at its stop.
+pub struct TurnUnderGuard<'a> {
+    pub turn: &'a TurnDiff,
+    pub worktree: &'a Worktree<'a>,
+    /// What follows a guard's name. It is empty in the checkout that the agent is in.
+    pub place: &'a str,
+    pub proofs: &'a [Check],
+    pub has_passed: HasPassed,
+}
+
+/// What a text guard makes of the lines that a turn added.
+pub enum Breach {
+    /// The guard denies, so the agent is sent back.
+    Blocking(Objection),
+    /// The guard is milder, and the user is told this.
+    Reported(String),
+}
+
+impl TurnUnderGuard<'_> {
+    /// What the user is told of guarded files that a command changed. That blocks nothing, since a generator or a
+    /// package manager is the right way to change them.
+    pub fn changed_files(&self, guard: &Guard) -> Option<String> {
+        let guarded = GuardedFiles::of(guard)?;
+        let names = self.turn.written_by_commands(self.worktree, |name| {
+            guarded.include(self.worktree.project, name)
+        });
+        if names.is_empty() || !self.applies(guard) {
+            return None;
+        }
+        Some(format!(
+            "a command changed guarded files{} ({})",
+            self.place,
+            text::some_of(&names, MOST_NAMED)
+        ))
     }
 
-    /// Each text guard that new lines match, with their places.
-    fn forbidden_lines(&mut self, verdict: &mut Verdict) -> Vec<(Guard, Vec<String>)> {
-        let (guards, turn) = (&self.case.terms.guards, &self.changes.content);
-        let Some(scanner) = Scanner::for_guards(guards, CHECK_TIME_LIMIT) else {
-            return Vec::new();
-        };
-        let search = Search {
-            worktree: &self.prover.runner.worktree,
-            turn,
-            scanner: &scanner,
-            known: &turn.start.known_guarded_lines,
-        };
-        let hits = match search.new_hits(|name| scanner.concerns(name), false) {
-            Ok(hits) if !scanner.is_out_of_time() => hits,
-            failed => {
-                let why = failed.err().map_or("the scan ran out of time".to_owned(), |it| {
-                    format!("git failed: {it}")
-                });
+    pub fn breaches<'g>(
+        &self,
+        guards: &'g [Guard],
+        verdict: &mut Verdict,
+    ) -> Vec<(&'g Guard, Breach)> {
+        let found = match added_lines(guards, self.worktree, &self.turn.diff) {
+            Ok(found) => found,
+            Err(fault) => {
+                let why = match fault {
+                    ScanFault::OutOfTime => "the scan ran out of time".to_owned(),
+                    ScanFault::Git(failure) => format!("git failed: {failure}"),
+                };
                 verdict.warn(format!(
                     "the turn's changes were not checked against the text guards, as {why}."
                 ));
-                Vec::new()
+                return Vec::new();
             }
         };
-        let mut places = BTreeMap::<usize, Vec<String>>::new();
-        for new in hits {
-            let number: usize = new.hit.kind.parse().unwrap_or_default();
+        let mut breaches = Vec::new();
+        for (guard, mut hits) in found {
             // The user or the model has been told of a milder guard already, if an edit tool ran into it.
-            if guards[number].action == Action::Deny || !self.was_edited(&new.name) {
-                places.entry(number).or_default().push(format!("{}:{}", new.name, new.hit.line));
+            if guard.action != Action::Deny {
+                hits.retain(|new| !self.turn.was_edited(&new.name));
+            }
+            if !hits.is_empty() && self.applies(guard) {
+                breaches.push((guard, self.breach_of(guard, &hits)));
             }
         }
-        let with_guards =
-            places.into_iter().map(|(number, places)| (guards[number].clone(), places));
-        with_guards.filter(|(guard, _)| self.applies(guard)).collect()
+        breaches
     }
 
-    fn applies(&mut self, guard: &Guard) -> bool {
+    fn breach_of(&self, guard: &Guard, hits: &[NewHit]) -> Breach {
+        let places = text::some_of(&places_of(hits), MOST_NAMED);
+        let label = guard.label();
+        if guard.action != Action::Deny {
+            return Breach::Reported(format!(
+                "a command added text that matches the guard `{label}`{} ({places})",
+                self.place
+            ));
+        }
+        let reason = text::printable(guard.reason.as_deref().unwrap_or(""));
+        let detail = format!(
+            "{} is not allowed, and this turn added {places}. Take that out. {reason}",
+            guard.subject()
+        );
+        let id = CheckId::new(Source::Guard, format!("GUARD `{label}`")).qualified(self.place);
+        Breach::Blocking(Objection::new(id, detail.trim_end()))
+    }
+
+    fn applies(&self, guard: &Guard) -> bool {
+        if !conditions::may_apply_in(guard, self.worktree.environment, &self.worktree.project.root)
+        {
+            return false;
+        }
         let mut needed =
-            self.case.terms.proofs.iter().filter(|it| guard.unless_proven.0.contains(&it.name));
-        conditions::may_apply_in(guard, self.protected.environment, &self.protected.project.root)
-            && (guard.unless_proven.is_empty()
-                || !needed.all(|proof| conditions::has_passed(&self.prover.runner.worktree, proof)))
+            self.proofs.iter().filter(|proof| guard.unless_proven.0.contains(&proof.name));
+        guard.unless_proven.is_empty()
+            || !needed.all(|proof| (self.has_passed)(self.worktree, proof))
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::conditions::{Circumstances, Match};
-use super::searches;
 use super::set::GuardSet;
 use super::subject::Subject;
+use super::{HasPassed, searches};
+use crate::base::problem::Result;
 use crate::base::text;
-use crate::ledger::Prohibition;
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::Limit;
 use crate::protocol::call::{Call, Lookup};
-use crate::settings::guard::{Action, Guard, Matcher};
+use crate::settings::guard::{Action, Guard, Matcher, Prohibition};
 use crate::shell::Purpose;
 
 const SHOWN_CHARS: usize = 160;
@@ -42,7 +42,12 @@ impl Findings {
     }
 }
 
-pub fn examine(set: &GuardSet, prohibitions: &[Prohibition], call: &Call<'_>) -> Findings {
+pub fn examine(
+    set: &GuardSet,
+    prohibitions: &[Prohibition],
+    call: &Call<'_>,
+    has_passed: HasPassed,
+) -> Findings {
     let mut read = Lookup { found: Vec::new(), limit: None };
     let mut printed = Lookup { found: Vec::new(), limit: None };
     if set.has("read") {
@@ -59,7 +64,7 @@ pub fn examine(set: &GuardSet, prohibitions: &[Prohibition], call: &Call<'_>) ->
         prohibitions.iter().map(|entry| (entry.guard.clone(), Some(entry.constraint.clone())));
 
     let mut findings = Findings::default();
-    let mut circumstances = Circumstances::new(call, set);
+    let mut circumstances = Circumstances::new(call, set, has_passed);
     for (guard, constraint) in of_project.chain(of_user) {
         match first_hit(&guard, &subject, &mut circumstances) {
             Ok(Some((matched, exclusions))) => {

@@ -1,7 +1,7 @@
 //! What the model and the user are told of a guard. The first line goes into the log, so it holds only
 //! the guard's own words, and nothing of the call.
 
-use super::Hit;
+use super::findings::Hit;
 use crate::base::text;
 use crate::patterns::limits::Limit;
 use crate::project::RUNTIME_COMMAND;
@@ -57,18 +57,17 @@ pub(super) fn denial_at(limit: Limit) -> String {
     format!("{}\nNothing in this call was run. {}", on_limit(limit), limit.next_step())
 }
 
-/// All of `hits` have the same action. `ledger_command` reaches the session's ledger.
-pub(super) fn denial(hits: &[&Hit], ledger_command: &str) -> String {
-    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+/// All of `hits` have the same action. `session_flags` choose the session in a command.
+pub(super) fn denial(hits: &[&Hit], session_flags: &str) -> String {
     let way_on = |hit: &&Hit| match (&hit.constraint, hit.guard.unless_proven.0.as_slice()) {
         (Some(constraint), _) => Some(format!(
-            "Only the user can lift this. If they have, run: {ledger_command} --withdraw-constraint {}",
-            quoted(constraint)
+            "Only the user can lift this. If they have, run: {RUNTIME_COMMAND} ledger{session_flags} --withdraw-constraint {}",
+            text::shell_word(constraint)
         )),
         (None, []) => way_round(hit),
         (None, proofs) => Some(format!(
             "Run `{RUNTIME_COMMAND} prove {}` after your last change, and try again once it has passed.",
-            Vec::from_iter(proofs.iter().map(|name| quoted(name))).join(" ")
+            Vec::from_iter(proofs.iter().map(|name| text::shell_word(name))).join(" ")
         )),
     };
     let ways_on = Vec::from_iter(hits.iter().take(MOST_GUARDS_NAMED).filter_map(way_on));

@@ -1,64 +1,81 @@
-//! Guards: hard rules that hold whatever the agent has read. They are asked before the session's lock is
-//! taken, and nothing that goes wrong with its state turns them off.
+//! Guards: hard rules that hold whatever the agent has read.
+//!
+//! [`judge`] is asked before each tool call, and before the session's lock is taken, so that nothing which goes wrong
+//! with its state turns the guards off. The [`set`] picks those that may match, `subject` tries their patterns on
+//! the call, `conditions` tells whether one applies now, and `message` words the result. [`diff`] judges what no
+//! call showed, and [`built_in`] has the guards of our own files. All three ask `cover` about a file.
 
 pub mod built_in;
 pub mod conditions;
+mod cover;
 pub mod diff;
 mod findings;
 pub mod lapses;
 mod message;
-pub mod own_files;
 mod searches;
 pub mod set;
 mod subject;
+mod text_lines;
 
-use crate::ledger::reminder;
 use crate::protocol::call::Call;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::context::HookContext;
-use crate::settings::guard::Action;
+use crate::settings::Check;
+use crate::settings::guard::{Action, Guard, Prohibition};
+use crate::worktree::Worktree;
 use set::GuardSet;
 
 pub use findings::{Findings, Hit, examine};
 pub use message::{on_limit, sentence, way_round};
+pub use text_lines::GuardedLines;
 
 pub const UNPARSED: &str = "A part of this command could not be parsed, so the guards saw that part roughly or not at all.";
 
-/// Also gives the label and the action of each guard that took effect.
-pub fn judge(context: &HookContext<'_>, call: &Call<'_>) -> (Verdict, Vec<(String, Action)>) {
-    let (set, ledger, mut verdict) =
-        (GuardSet::in_force(context), &context.session.ledger, Verdict::default());
-    let prohibitions = ledger.prohibitions().unwrap_or_else(|problem| {
-        verdict.warn(format!("{problem} Until then what the user forbade is not enforced."));
-        Vec::new()
-    });
-    if set.is_empty() && prohibitions.is_empty() {
-        return (verdict, Vec::new());
+/// Whether a proof has passed on a checkout's present files, which lifts a guard with `unless_proven`.
+pub type HasPassed = fn(&Worktree<'_>, &Check) -> bool;
+
+/// Returns the guards that took effect. `by_user` is what the user has forbidden in the session.
+pub fn judge(
+    context: &HookContext<'_>,
+    call: &Call<'_>,
+    by_user: &[Prohibition],
+    has_passed: HasPassed,
+    verdict: &mut Verdict,
+) -> Vec<Guard> {
+    let set = GuardSet::in_force(context);
+    if set.is_empty() && by_user.is_empty() {
+        return Vec::new();
     }
-    verdict.for_log.extend(call.script.has_unparsed_part().then_some(UNPARSED));
-    let findings = examine(&set, &prohibitions, call);
-    let Some(strictest) = findings.action() else { return (verdict, Vec::new()) };
-    let Findings { hits, limit } = findings;
-    let with_action = |action| Vec::from_iter(hits.iter().filter(|hit| hit.guard.action == action));
-    let deciding = with_action(strictest);
-    verdict.decide(match (strictest, limit) {
+    if call.script.has_unparsed_part() {
+        verdict.for_log.push(UNPARSED);
+    }
+    let findings = examine(&set, by_user, call, has_passed);
+    let Some(strictest) = findings.action() else { return Vec::new() };
+    let decision = decide(context, &findings, strictest);
+
+    let mut hits = findings.hits;
+    if matches!(decision, Decision::Deny(_)) {
+        hits.retain(|hit| hit.guard.action == strictest);
+    } else {
+        verdict
+            .for_model
+            .extend(hits.iter().filter(|hit| hit.guard.action == Action::Warn).map(sentence));
+    }
+    verdict.decide(decision);
+    hits.into_iter().map(|hit| hit.guard).collect()
+}
+
+fn decide(context: &HookContext<'_>, findings: &Findings, strictest: Action) -> Decision {
+    let deciding: Vec<_> =
+        findings.hits.iter().filter(|hit| hit.guard.action == strictest).collect();
+    match (strictest, findings.limit) {
         (Action::Warn, _) => Decision::NoObjection,
-        (Action::Ask, _) if context.capabilities.can_ask => {
+        (Action::Ask, limit) if context.capabilities.can_ask => {
             Decision::Ask(message::question(&deciding, limit))
         }
         (_, Some(limit)) if deciding.is_empty() => Decision::Deny(message::denial_at(limit)),
-        _ => {
-            let ledger_command = reminder::command(ledger, context.project, context.environment);
-            Decision::Deny(message::denial(&deciding, &ledger_command))
-        }
-    });
-    if verdict.denial().is_none() {
-        verdict.for_model.extend(with_action(Action::Warn).into_iter().map(sentence));
+        _ => Decision::Deny(message::denial(&deciding, &context.session_flags())),
     }
-    let is_told = |hit: &&Hit| hit.guard.action == strictest || verdict.denial().is_none();
-    let told =
-        hits.iter().filter(is_told).map(|hit| (hit.guard.label(), hit.guard.action)).collect();
-    (verdict, told)
 }
 
 #[cfg(all(test, unix))]

@@ -13,8 +13,9 @@ use crate::patterns::{lines, tool_names};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 use crate::session::context::HookContext;
+use crate::settings::check::written::ProofEntry;
 use crate::settings::guard::{Guard, Matcher};
-use crate::settings::{Config, Loaded, Proof, store};
+use crate::settings::{Check, Config, Loaded, store};
 
 pub const GUARDS_FILE: &str = "guards";
 /// This line comes last. It shows that a crash has not cut the file short, and names its format.
@@ -87,8 +88,13 @@ impl GuardSet {
         self.lines(kind).filter_map(|(_, json)| serde_json::from_str(json).ok()).collect()
     }
 
-    pub fn proofs(&self) -> Vec<Proof> {
-        self.all::<Vec<Proof>>(PROOFS).concat()
+    pub fn proofs(&self) -> Vec<Check> {
+        self.all::<Vec<ProofEntry>>(PROOFS).into_iter().flatten().map(Check::from).collect()
+    }
+
+    /// The guards of edits and of text, which a stop judges by too.
+    pub fn about_changes(&self) -> Vec<Guard> {
+        [self.all("edit"), self.all("text")].concat()
     }
 
     /// The guards of this kind that may match a call with `text` in it.

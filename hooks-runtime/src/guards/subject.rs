@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::Path;
 use std::rc::Rc;
 
 use super::conditions::Match;
+use super::cover::{Cover, Target};
 use super::searches::PrintedFile;
 use super::set::GuardSet;
+use crate::base::problem::Result;
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::{Limit, TEXT_BYTES};
 use crate::patterns::lines::LinePattern;
 use crate::patterns::tool_names;
 use crate::project::CONFIG_FILE;
-use crate::protocol::call::{Call, Lookup, NamedFile, any_file_in};
+use crate::protocol::call::{Call, Lookup, NamedFile};
 use crate::protocol::event::Action;
 use crate::settings::guard::{Guard, Matcher};
 
@@ -125,15 +126,16 @@ impl<'a> Subject<'a> {
             }
             Ok(Matcher::Edit(globs)) => {
                 for (named, written) in self.written.iter().zip(&self.call.written) {
-                    if named.is_covered_by(&globs)
-                        || (written.removes_folder && named.holds_any_of(&globs))
-                    {
+                    if Cover::Globs(&globs).includes(&named.as_target(written.removes_folder)) {
                         matches.push(named.as_match(""));
                     }
                 }
             }
             Ok(Matcher::Read(globs)) => {
-                let covered = self.read.iter().filter(|named| named.is_covered_by(&globs));
+                let covered = self
+                    .read
+                    .iter()
+                    .filter(|named| Cover::Globs(&globs).includes(&named.as_target(false)));
                 matches.extend(covered.map(|named| named.as_match("")));
             }
             Ok(Matcher::Text(patterns, scope)) => return self.added_lines(&patterns, &scope),
@@ -186,24 +188,13 @@ impl<'a> Named<'a> {
         self.names.in_project.iter().any(|name| name != CONFIG_FILE && scope.cover(name))
     }
 
-    /// A folder is covered when all that it holds is.
-    fn is_covered_by(&self, globs: &Globs) -> bool {
-        let is_covered = |name: &String| {
-            globs.cover(name) || (globs.cover(&any_file_in(name)) && self.file.real.is_dir())
-        };
-        self.names.in_project.iter().any(|name| !name.is_empty() && is_covered(name))
-            || self.names.in_home.as_ref().is_some_and(|name| globs.cover_in_home(name))
-    }
-
-    /// Whether this folder is guarded as a whole, or has a guarded place in it. Its files are not listed:
-    /// `rm -rf node_modules` would then run into a guard for `*.lock`.
-    fn holds_any_of(&self, globs: &Globs) -> bool {
-        self.names.in_project.iter().any(|name| {
-            let below = globs.places().filter_map(|place| Path::new(place).strip_prefix(name).ok());
-            let mut below = below.filter(|rest| !rest.as_os_str().is_empty());
-            (!name.is_empty() && globs.cover(&any_file_in(name)))
-                || below.any(|rest| self.file.real.join(rest).exists())
-        })
+    fn as_target(&self, is_removed_folder: bool) -> Target<'_> {
+        Target {
+            names: &self.names.in_project,
+            name_in_home: self.names.in_home.as_deref(),
+            path: &self.file.real,
+            is_removed_folder,
+        }
     }
 
     fn as_match(&self, detail: &str) -> Match<'a> {

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::findings::{Findings, examine};
 use super::set::GuardSet;
-use super::{Findings, examine};
 use crate::base::environment::Environment;
 use crate::project::Project;
 use crate::protocol::call::{Call, Site};
@@ -65,7 +65,7 @@ fn the_prefilter_never_changes_a_result() {
     let findings = |set: &GuardSet, tool: &ToolCall<'_>| -> Findings {
         let site =
             Site { environment: &environment, project: &project, folder: project.root.clone() };
-        examine(set, &[], &Call::new(site, tool, &Capabilities::USUAL))
+        examine(set, &[], &Call::new(site, tool, &Capabilities::USUAL), |_, _| false)
     };
     let kinds_met = std::cell::RefCell::new(std::collections::BTreeSet::new());
     proptest!(ProptestConfig { cases: 150, ..crate::seeded() }, |(

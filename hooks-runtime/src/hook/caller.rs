@@ -10,13 +10,14 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::setup::WIRING_MARK;
 use crate::agents::{self, Agent};
 use crate::base::environment::Environment;
+use crate::base::problem::Result;
 use crate::base::{checkout, files, output, text};
-use crate::ledger;
 use crate::project::Project;
 use crate::project::install_record::InstallRecord;
 use crate::project::personal::PersonalRecord;
 use crate::protocol::event::{Hook, Origin};
 use crate::protocol::verdict::Verdict;
+use crate::session;
 
 #[derive(Clone, Copy)]
 pub struct Caller {
@@ -91,11 +92,11 @@ impl Caller {
     /// The payload's session, or else a variable's, or else the one that wrote last.
     pub fn session_id(self, origin: &Origin<'_>, environment: &Environment, root: &Path) -> String {
         let variables =
-            [Some(ledger::SESSION_VARIABLE), self.dialect.capabilities().hook_session_variable];
+            [Some(session::SESSION_VARIABLE), self.dialect.capabilities().hook_session_variable];
         let in_variables = variables.into_iter().filter_map(|name| environment.get(name?));
         let mut named = origin.session.into_iter().chain(in_variables);
         let usable = named.find(|id| !text::safe_name(id, "").is_empty()).map(str::to_owned);
-        usable.or_else(|| ledger::current_session(root, self.agent.id)).unwrap_or_default()
+        usable.or_else(|| session::current_session(root, self.agent.id)).unwrap_or_default()
     }
 
     pub fn reply(self, hook: Hook, verdict: &Verdict) {

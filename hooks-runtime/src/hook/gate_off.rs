@@ -7,11 +7,10 @@ use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::problem::Problem;
 use crate::checks::{OFF, SWITCH_VARIABLE, switches_off};
-use crate::ledger;
 use crate::project::{CONFIG_FILE, INSTALL_RECORD, Location, Project, STATE_ROOT};
 use crate::protocol::event::{Hook, Kind, StartReason};
 use crate::protocol::verdict::Verdict;
-use crate::session::{Session, last_call};
+use crate::session::{self, Session, last_call};
 
 /// `None` unless the variable turns every hook off. The user is told when the client is launched, and not
 /// again when its context is cleared or compacted.
@@ -40,7 +39,7 @@ pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project
 }
 
 fn has_been_called(state_root: &Path) -> bool {
-    ledger::folders_in(state_root).iter().any(|platform| last_call(state_root, platform).is_some())
+    session::folders_in(state_root).iter().any(|platform| last_call(state_root, platform).is_some())
 }
 
 /// As with a broken config, this is said at each start and each prompt. Other events say it only

@@ -1,16 +1,18 @@
-//! The manifest: what session start compiled from the store. Later hooks read it instead of the
-//! store, so edits of the config apply from the next prompt or start.
+//! The manifest: what a session's start compiled from the store. Later hooks read it instead of the store, so edits
+//! of the config apply from the next prompt or start.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{files, text};
-use crate::checks::CheckResult;
-use crate::patterns::{globs, words};
-use crate::project::rule_files::body;
+use crate::base::problem::Result;
+use crate::checks::Outcome;
+use crate::ledger::Ledger;
+use crate::rules::Catalogue;
 use crate::session::format::Format;
-use crate::settings::{ConsolidatedFiles, Edits, ExpectedCount, Gates, Proof, Stop};
+use crate::session::{MANIFEST, Session, Stored};
+use crate::settings::check::written;
+use crate::settings::{Check, ConsolidatedFiles, Edits, Stop};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Manifest {
@@ -18,165 +20,46 @@ pub struct Manifest {
     pub session_id: String,
     /// The store could not be loaded, so every gate is off until it can.
     pub failed: bool,
-    pub tier1: Vec<RuleFile>,
-    /// The index of the tier 2 rules. The rules themselves are in [`TIER2`], which most tool calls
-    /// never need to read.
-    pub tier2: Tier2Index,
-    /// The tier 2 rules that the client adds by itself when it reads a file in these paths.
-    pub loaded_on_read: Tier2Index,
-    /// Some rules are left out because the client has them. They are in [`LOADED`].
-    pub has_loaded_rules: bool,
-    /// The lines of the start message that offer the rules on request.
-    pub on_request: String,
-    /// The names of all the imported files, one on each line.
-    pub imported: String,
-    pub checks: Vec<CheckResult>,
-    /// What went wrong at start, ready to be shown.
+    /// What went wrong at the start, ready to be shown.
     pub warnings: Vec<String>,
-    pub gates: Gates,
+    pub rules: Catalogue,
+    /// The outcomes of the startup checks.
+    pub checks: Vec<Outcome>,
     pub edits: Edits,
     pub rule_zero: Vec<ConsolidatedFiles>,
-    pub cross_check: Vec<ExpectedCount>,
+    #[serde(deserialize_with = "written::counts")]
+    pub cross_check: Vec<Check>,
     pub stop: Stop,
-    pub proofs: Vec<Proof>,
+    #[serde(deserialize_with = "written::proofs")]
+    pub proofs: Vec<Check>,
     /// A guard or a tier 2 rule is about files, so each stop looks at what its turn changed.
     pub watches_files: bool,
-    /// The config and the hook wiring, which the user should be told of when the agent edits them.
-    pub protected_files: Vec<PathBuf>,
+    /// The config and the hook wiring, which the built-in guards cover.
+    pub settings_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,
     /// A digest of the config that this was compiled from, and the stamps of the store's files.
     pub config_digest: String,
     pub store_stamp: String,
 }
 
-/// The file that holds the session's [`Tier2Rule`]s.
-pub const TIER2: &str = "tier2.json";
-/// The file that holds the session's [`LoadedRule`]s.
-pub const LOADED: &str = "loaded.json";
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct RuleFile {
-    /// The rule's name, reduced to one line.
-    pub name: String,
-    /// The canonical path of the file to read.
-    pub path: PathBuf,
-    pub description: String,
-    /// Each start writes the text anew, as with the report of the checks. That is no change of the rule.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_regenerated: bool,
-}
-
-/// A rule that the client loaded at its start, and will not load again when the file changes.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct LoadedRule {
-    pub file: RuleFile,
-    pub stamp: String,
-    /// A digest of its body.
-    pub version: String,
-}
-
-impl LoadedRule {
-    pub fn as_it_is_now(file: RuleFile) -> Self {
-        let stamp = files::stamp(&file.path);
-        Self { stamp, version: text::short_digest(body::of(&body::text_at(&file.path))), file }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Tier2Rule {
-    #[serde(flatten)]
-    pub file: RuleFile,
-    /// The text of a rule that has no file of its own. It is written to `file.path` when the rule
-    /// is triggered.
-    pub text: Option<String>,
-}
-
-/// What it takes to match a tool call against the tier 2 rules. Each field has one entry per rule, which
-/// ends in [`END`]. A few strings parse far faster than hundreds of small objects, and this is read on
-/// every tool call.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Tier2Index {
-    names: String,
-    /// The trigger words, in lower case, with commas between them.
-    triggers: String,
-    /// The globs, with tabs between them.
-    globs: String,
-    file_names: String,
-}
-
-/// The one control character that JSON needs no escape for. Escapes would be half of a hook's computing.
-const END: char = '\x7f';
-
-impl Tier2Index {
-    pub fn push(&mut self, file: &RuleFile, triggers: &[String], globs: &[String]) {
-        let entry = |items: &[String], separator: &str| {
-            let items = items.iter().map(|item| text::one_line(item).replace(END, ""));
-            format!("{}{END}", Vec::from_iter(items).join(separator))
-        };
-        self.names += &entry(std::slice::from_ref(&file.name), "");
-        // People write `deploy, release` for a list of two.
-        let triggers = triggers.iter().flat_map(|it| it.split(',')).map(str::to_lowercase);
-        self.triggers += &entry(&Vec::from_iter(triggers), ",");
-        self.globs += &entry(globs, "\t");
-        self.file_names += &entry(&[file_name(&file.path)], "");
+impl Manifest {
+    pub fn load(session: &Session) -> Stored<Self> {
+        session.load(MANIFEST)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.split_terminator(END)
+    pub(super) fn save(&self, session: &Session) -> Result<()> {
+        session.save(MANIFEST, self)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
-    }
-
-    /// The names of the rules that have a trigger in `text`, which is in lower case.
-    pub fn triggered_by(&self, text: &str) -> Vec<&str> {
-        let (sieve, bytes) = (words::Sieve::of(text), self.triggers.as_bytes());
-        let (mut names, mut start, mut rule) = (Vec::new(), 0, 0);
-        for end in memchr::memchr2_iter(b',', END as u8, bytes) {
-            if sieve.may_hold(&bytes[start..end]) && words::occurs(text, &self.triggers[start..end])
-            {
-                names.extend(self.names().nth(rule));
-            }
-            (start, rule) = (end + 1, rule + usize::from(bytes[end] == END as u8));
+    /// Whether a stop has anything to check.
+    pub(super) fn has_stop_checks(&self, session: &Session) -> bool {
+        if self.watches_files || !self.proofs.is_empty() || !self.stop.checks(false).is_empty() {
+            return true;
         }
-        names
+        match Ledger::of(session).prohibitions() {
+            Ok(by_user) => by_user.iter().any(|prohibition| !prohibition.guard.edit.is_empty()),
+            // The user may have forbidden edits.
+            Err(_) => true,
+        }
     }
-
-    pub fn has_globs(&self) -> bool {
-        self.globs.bytes().any(|byte| byte != END as u8)
-    }
-
-    /// The names of the rules whose `paths` cover the file `name`.
-    pub fn covering(&self, name: &str) -> Vec<&str> {
-        let covers =
-            |line: &str| !line.is_empty() && globs::cover(&Vec::from_iter(line.split('\t')), name);
-        let rules = self.names().zip(self.globs.split_terminator(END));
-        rules.filter(|(_, line)| covers(line)).map(|(rule, _)| rule).collect()
-    }
-
-    /// Whether `path` may be a tier 2 rule's file. Only file names are compared, so only `false` is
-    /// certain.
-    pub fn may_hold(&self, path: &Path) -> bool {
-        let name = text::one_line(&file_name(path)).replace(END, "");
-        self.file_names.contains(&format!("{name}{END}"))
-    }
-}
-
-/// The file in the session's folder that holds a rule's text. The position in the tier keeps names
-/// apart that become alike once they are made safe.
-pub fn generated_rule_name(tier: u8, position: usize, name: &str) -> String {
-    format!("tier{tier}-{}-{}.md", position + 1, text::safe_name(name, "rule"))
-}
-
-pub fn is_generated_rule(name: &str) -> bool {
-    let after_tier = name.strip_prefix("tier1-").or_else(|| name.strip_prefix("tier2-"));
-    let parts = after_tier.and_then(|rest| rest.split_once('-'));
-    parts.is_some_and(|(position, rest)| position.parse::<usize>().is_ok() && rest.ends_with(".md"))
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -1,55 +1,69 @@
 //! `ghost-runtime hook`: an agent's payload in, that agent's reply out, and always exit code 0.
+//!
+//! This is where the features meet. [`events`] takes the session's lock, and hands each event to the file of its name.
 
+mod after_tool;
+mod before_tool;
+mod briefing;
 mod caller;
-pub mod compile;
+mod compile;
+pub mod criteria;
+pub mod events;
+pub mod features;
 mod gate_off;
-pub mod gates;
 pub mod input;
 pub mod manifest;
-pub mod outbox;
-pub mod prompt;
-pub mod reload;
+mod prompt;
 pub mod removal;
-pub mod stop;
-pub mod sweep;
+pub mod running_turn;
+mod start;
+mod stop;
+mod sweep;
 pub mod terms;
-pub mod vocabulary;
-pub mod work;
+mod vocabulary;
+mod work;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::agents;
 use crate::agents::common::setup::{PERSONAL_FLAG, Scope};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, output};
-use crate::ledger::{self, Ledger, safe_copy};
 use crate::project::{Location, Project, STATE_ROOT};
-use crate::protocol::call::Call;
 use crate::protocol::event::{Event, Hook, Kind, Origin};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::locked::LockedSession;
-use crate::session::{Session, lifecycle};
-use crate::{agents, guards};
+use crate::session::{self, Session};
 use caller::Caller;
 
-/// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the
-/// code that agents take for a denial.
+/// One call of the hook, once we know whose it is and which project it is about.
+struct Invocation<'a> {
+    /// Those after `hook`, without [`PERSONAL_FLAG`].
+    arguments: &'a [OsString],
+    environment: &'a Environment,
+    hook: Hook,
+    caller: Caller,
+    /// The title of the agent that is really calling, if it is one that we do not support.
+    stranger: Option<&'static str>,
+    project: Project,
+    /// Without an install record, the project is not gated.
+    is_installed: bool,
+    called_at: i64,
+}
+
+/// `arguments` are those after `hook`. They are parsed by hand: clap costs time, and exits with the code that agents
+/// take for a denial.
 pub fn main(arguments: &[OsString], environment: &Environment) {
     let called_at = clock::micros_now();
     let (arguments, scope) = match arguments {
         [rest @ .., flag] if flag == PERSONAL_FLAG => (rest, Scope::Personal),
         all => (all, Scope::Project),
     };
-    let word = |position: usize| {
-        arguments.get(position).and_then(|word| word.to_str()).unwrap_or_default()
-    };
-    let (Some(entry), Some(hook)) =
-        (agents::named(word(0)).and_then(Caller::of), Hook::named(word(1)))
-    else {
+    let Some((entry, hook)) = entry_named_by(arguments) else {
         let notice = format!("ghost-setup: {}", unknown_arguments(arguments));
         output::line(json!({ "systemMessage": notice }));
         return output::remark(notice);
@@ -57,14 +71,21 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     reply_on_panic(entry, hook);
 
     let payload = input::read_payload();
-    let object = payload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null);
-    let known = Caller::behind(entry, environment, object);
-    let caller = known.unwrap_or(entry);
-    let folders = || caller.folders(environment);
-    let installed = folders().find_map(|folder| Location::of(environment, &folder).installed);
+    let object = match &payload {
+        Ok(Some(object)) => object,
+        Ok(None) | Err(_) => &Value::Null,
+    };
+    let (caller, stranger) = match Caller::behind(entry, environment, object) {
+        Ok(caller) => (caller, None),
+        Err(title) => (entry, Some(title)),
+    };
+    let installed =
+        caller.folders(environment).find_map(|folder| Location::of(environment, &folder).installed);
     let is_installed = installed.is_some();
-    let wired = || folders().find_map(|folder| gate_off::wired_project(environment, &folder));
-    let Some(project) = installed.or_else(wired) else { return };
+    let project = installed.or_else(|| {
+        caller.folders(environment).find_map(|folder| gate_off::wired_project(environment, &folder))
+    });
+    let Some(project) = project else { return };
     let is_borrowed = caller.agent.id != entry.agent.id;
     let is_needed = match scope {
         Scope::Project => !(is_borrowed && caller.has_own_entries(&project)),
@@ -78,21 +99,34 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
     {
         return caller.reply(hook, &verdict);
     }
-    let judge = || {
-        let root = state_root(arguments, environment, &project)?;
-        let session_of = |origin: &Origin<'_>| {
-            let id = caller.session_id(origin, environment, &root);
-            Session::beside(Ledger::new(&root, caller.agent.id, &id))
-        };
+
+    let invocation = Invocation {
+        arguments,
+        environment,
+        hook,
+        caller,
+        stranger,
+        project,
+        is_installed,
+        called_at,
+    };
+    let verdict = invocation.judge(payload).unwrap_or_else(|problem| failure(&problem));
+    caller.reply(hook, &verdict);
+}
+
+fn entry_named_by(arguments: &[OsString]) -> Option<(Caller, Hook)> {
+    let [platform, event, ..] = arguments else { return None };
+    Some((Caller::of(agents::named(platform.to_str()?)?)?, Hook::named(event.to_str()?)?))
+}
+
+impl Invocation<'_> {
+    fn judge(&self, payload: Result<Option<Value>>) -> Result<Verdict> {
+        let Self { environment, hook, caller, .. } = *self;
+        let root = state_root(self.arguments, environment, &self.project)?;
         let payload = payload?;
-        let why_ungated = match known {
-            Err(title) => Some(format!("{title} is not supported, so it is not gated here.")),
-            Ok(_) if payload.is_some() => None,
-            Ok(_) => caller.dialect.capabilities().lost_payload.map(str::to_owned),
-        };
-        if let Some(message) = why_ungated {
-            let payload = payload.unwrap_or_default();
-            let session = session_of(&caller.dialect.decode(hook, &payload).origin);
+        if let Some(message) = self.why_ungated(payload.is_some()) {
+            let payload = payload.unwrap_or(Value::Null);
+            let session = self.session_of(&caller.dialect.decode(hook, &payload).origin, &root);
             return Ok(gate_off::for_agent(&session, hook, &message));
         }
         let payload = match (payload, hook) {
@@ -109,71 +143,46 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
             }
             _ => {}
         }
-        let session = session_of(&origin);
-        if !is_installed {
-            return Ok(gate_off::for_missing_record(&project, &session, &kind));
+        let session = self.session_of(&origin, &root);
+        if !self.is_installed {
+            return Ok(gate_off::for_missing_record(&self.project, &session, &kind));
         }
+
         // An agent that has entered a worktree keeps its session, and is judged by what it does there.
-        let worktree = project
-            .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or_default()));
-        let checkout = worktree.as_ref().unwrap_or(&project);
+        let entered = self
+            .project
+            .in_worktree_at(&environment.working_dir.join(origin.working_dir.unwrap_or("")));
         let context = HookContext {
             environment,
-            project: checkout,
+            project: entered.as_ref().unwrap_or(&self.project),
             session: &session,
             capabilities: caller.dialect.capabilities(),
             origin,
             wiring_files: &agents::wiring_files(),
             hook_switches: &agents::hook_switches(),
             has_hooks: true,
-            called_at,
+            called_at: self.called_at,
         };
-        let verdict = judge_in_session(&context, hook, &kind)?;
+        let verdict = events::handle(&context, hook, &kind)?;
         session.note_call();
         Ok(verdict)
-    };
-    caller.reply(hook, &judge().unwrap_or_else(|problem| failure(&problem)));
-}
+    }
 
-/// Asks the guards, which need no state. Then it takes the session's lock, brings the session up to the
-/// event, and asks the other gates.
-///
-/// When the event cannot be judged or recorded, only the guards object, because a gate whose progress
-/// cannot be saved could never be met.
-pub fn judge_in_session(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
-    let call = match kind {
-        Kind::BeforeTool(tool) => Some(Call::in_session(context, tool)),
-        _ => None,
-    };
-    let mut restoring = Verdict::default();
-    safe_copy::restore(context, &mut restoring).unwrap_or_else(|problem| restoring.warn(problem));
-    let (mut guarded, hits) =
-        call.as_ref().map(|it| guards::judge(context, it)).unwrap_or_default();
-    guarded.for_model.append(&mut restoring.for_model);
-    guarded.for_user.append(&mut restoring.for_user);
-    let mut verdict = guarded.clone();
-    let judged = LockedSession::open(context).and_then(|mut session| {
-        let manifest = lifecycle::advance(&mut session, kind, &mut verdict)?;
-        hits.iter().for_each(|(guard, action)| session.state.tally.count_hit(guard, *action));
-        gates::judge(&mut session, manifest, hook, kind, call.as_ref(), &mut verdict)?;
-        session.save().map(|()| session)
-    });
-    // The lock is held until the log is written, which keeps its lines in order.
-    let _session = match judged {
-        Ok(session) => session,
-        Err(problem) if guarded == Verdict::default() => return Err(problem),
-        Err(problem) => {
-            guarded.warn(problem);
-            return Ok(guarded);
+    fn why_ungated(&self, has_payload: bool) -> Option<String> {
+        match self.stranger {
+            Some(title) => Some(format!("{title} is not supported, so it is not gated here.")),
+            None if has_payload => None,
+            None => self.caller.dialect.capabilities().lost_payload.map(str::to_owned),
         }
-    };
-    let tool = match kind {
-        Kind::BeforeTool(call) | Kind::AfterTool(call, ..) => Some(call.name),
-        _ => None,
-    };
-    let logged = context.session.log_verdict(hook.name(), tool, context.origin.subagent, &verdict);
-    logged.unwrap_or_else(|problem| verdict.tell_user(problem));
-    Ok(verdict)
+    }
+
+    fn session_of(&self, origin: &Origin<'_>, root: &Path) -> Session {
+        Session::new(
+            root,
+            self.caller.agent.id,
+            &self.caller.session_id(origin, self.environment, root),
+        )
+    }
 }
 
 fn reply_on_panic(caller: Caller, hook: Hook) {
@@ -209,7 +218,7 @@ fn state_root(
     project: &Project,
 ) -> Result<PathBuf> {
     let root = match arguments.get(2..).unwrap_or_default() {
-        [] => environment.get_os(ledger::ROOT_VARIABLE).unwrap_or(STATE_ROOT.as_ref()),
+        [] => environment.get_os(session::ROOT_VARIABLE).unwrap_or(STATE_ROOT.as_ref()),
         [flag, root] if flag == "--root" => root,
         [joined]
             if let Some(root) =

@@ -4,6 +4,7 @@
 use crate::base::text;
 use crate::protocol::event::{Action, ToolCall};
 use crate::protocol::verdict::Verdict;
+
 use crate::session::state::State;
 
 /// Every client has more tools than its dialect lists. With a path or a command, one of these words marks

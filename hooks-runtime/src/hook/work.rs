@@ -1,23 +1,29 @@
-//! Follows the tools that may change files, so that a stop knows what to check and the report what was
-//! done. It denies nothing.
+//! Follows the tools that may change files, so that a stop knows what to check and the report what was done.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::features::{LockedSession, record};
 use super::manifest::Manifest;
-use super::stop::has_checks;
+use super::terms::Terms;
 use crate::base::problem::Result;
 use crate::base::{clock, text};
+use crate::checks::builtin::SecretLines;
+use crate::guards::GuardedLines;
 use crate::project::{INSTALL_RECORD, Location, Project};
-use crate::proofs::own_runs;
-use crate::protocol::call::{Call, call_digest};
-use crate::protocol::event::{Action, Exit, Prompt, ToolCall};
+use crate::proofs::own_runs::OwnRun;
+use crate::protocol::call::Call;
+use crate::protocol::event::{Action, Exit, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::locked::LockedSession;
-use crate::session::state::Since;
+use crate::session::journal::{Event, Work};
+use crate::session::locked::Job;
+use crate::session::state::{Since, Turn};
 use crate::session::turn::activity::{self, Activity};
-use crate::session::turn::baseline::{self, Extent};
-use crate::session::turn::{checkouts, record};
+use crate::session::turn::baseline::{self, Prelude, TurnBaseline};
+use crate::session::turn::{TurnDiff, checkouts};
+use crate::settings::own_files::OwnFiles;
+use crate::worktree::scan::Sought;
+use crate::worktree::{Diff, Worktree};
 
 const NOTICEABLE_MICROS: i64 = 2_000_000;
 
@@ -26,79 +32,37 @@ pub fn note_start(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     call: &Call<'_>,
-    edited: &[PathBuf],
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
-    (session.state.has_worked, session.state.turn.is_idle) = (true, false);
-    if !has_checks(context, manifest) {
+    session.state.has_worked = true;
+    session.state.turn.is_idle = false;
+    if !manifest.has_stop_checks(context.session) {
         return follow_for_report(session, manifest, call);
     }
-    baseline::take(session, manifest, context.project, Extent::AllFiles, verdict)?;
-    follow(session, manifest, checkouts::reached_by(context, call), verdict)?;
-    if edited.is_empty() {
-        note_tool(context, manifest, call.tool, Activity::Began);
-        own_runs::note_start(session, manifest, call.tool)?;
+    take_baseline(session, manifest, context.project, verdict)?;
+    follow_others(session, manifest, checkouts::reached_by(context, call), verdict)?;
+    if call.edited().is_empty() {
+        note_activity(context, manifest, call.tool, Activity::Began);
+    }
+    if let Some(run) = OwnRun::of(context, &manifest.proofs, call.tool, &session.state.turn) {
+        session.unlocked(|_| run.begin())?;
     }
     Ok(())
 }
 
-/// Nobody has asked for a check, so this must go unnoticed: it gives no warning, needs git's index to be
-/// quick, and follows only the settings where it is still slow.
-fn follow_for_report(
-    session: &mut LockedSession<'_>,
-    manifest: &Manifest,
-    call: &Call<'_>,
-) -> Result<()> {
-    let (context, is_first) = (session.context, session.state.turn.began_at.is_none());
-    let unheard = &mut Verdict::default();
-    let is_too_slow = if is_first {
-        session.state.is_too_large_to_record
-            || Location::repository(context.environment, &context.project.root).is_none()
-    } else {
-        session.state.turn.checkouts.values().any(|since| *since == Since::SettingsOnly)
-    };
-    if is_too_slow {
-        baseline::take(session, manifest, context.project, Extent::SettingsOnly, unheard)?;
-        session.state.turn.is_only_recorded = true;
-        return Ok(());
-    }
-    baseline::take(session, manifest, context.project, Extent::AllFiles, unheard)?;
-    if is_first {
-        session.state.turn.is_only_recorded = true;
-        session.state.is_too_large_to_record =
-            clock::micros_now() - context.called_at > NOTICEABLE_MICROS;
-    }
-    follow(session, manifest, checkouts::reached_by(context, call), unheard)
-}
-
-/// A prompt that finds a turn at work may end it without a stop.
-pub fn note_interruption(
-    session: &mut LockedSession<'_>,
-    prompt: &Prompt<'_>,
-    verdict: &mut Verdict,
-) {
-    let turn = &session.state.turn;
-    let may_have_worked =
-        turn.began_at.is_some() || turn.checkouts.values().any(|since| !since.has_snapshot());
-    if may_have_worked
-        && session.context.is_from_user(prompt, turn)
-        && let Err(problem) = record::add_unchecked_turn(session)
-    {
-        verdict.tell_user(problem);
-    }
-}
-
+/// `edited` are the files that an edit tool has changed.
 pub fn note_end(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
-    call: &ToolCall<'_>,
+    tool: &ToolCall<'_>,
     edited: &[PathBuf],
     exit: Exit,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let (context, turn) = (session.context, &mut session.state.turn);
-    if turn.began_at.is_none() && !has_checks(context, manifest) {
+    let context = session.context;
+    let turn = &mut session.state.turn;
+    if turn.began_at.is_none() && !manifest.has_stop_checks(context.session) {
         return Ok(());
     }
     for path in edited {
@@ -108,34 +72,92 @@ pub fn note_end(
             turn.edited.insert(digest);
         }
     }
-    if turn.began_at.is_none() || !matches!(call.action, Action::Shell(_) | Action::Other) {
+    if turn.began_at.is_none() || !matches!(tool.action, Action::Shell(_) | Action::Other) {
         return Ok(());
     }
-    note_tool(context, manifest, call, Activity::Ended);
+    note_activity(context, manifest, tool, Activity::Ended);
     // A command can make a worktree and change it, with no event in between.
-    if matches!(call.action, Action::Shell(script) if script.contains("worktree add")) {
-        let mut made = checkouts::reached_by(context, &Call::in_session(context, call));
+    if matches!(tool.action, Action::Shell(script) if script.contains("worktree add")) {
+        let mut made = checkouts::reached_by(context, &context.call(tool));
         made.retain(|project| baseline::was_made_in(turn, project));
-        follow(session, manifest, made, verdict)?;
+        follow_others(session, manifest, made, verdict)?;
     }
-    own_runs::note_end(session, manifest, call, exit, verdict)
+    if let Some(run) = OwnRun::of(context, &manifest.proofs, tool, &session.state.turn) {
+        for problem in session.unlocked(|_| run.end(exit))? {
+            verdict.warn(problem);
+        }
+    }
+    Ok(())
 }
 
-/// Only the check for uncommitted files asks whose command changed a file, so no other config pays for
-/// these lines.
-fn note_tool(
-    context: &HookContext<'_>,
-    manifest: &Manifest,
-    call: &ToolCall<'_>,
-    kind: fn(String) -> Activity,
-) {
-    if manifest.stop.require_clean_repos {
-        activity::note(context.session, &kind(call_digest(context, call)));
+/// A prompt from the user that finds a turn at work may end it without a stop.
+pub fn record_interrupted_turn(session: &mut LockedSession<'_>, verdict: &mut Verdict) {
+    let turn = &session.state.turn;
+    let may_have_worked =
+        turn.began_at.is_some() || turn.checkouts.values().any(|since| !since.has_snapshot());
+    if may_have_worked && let Err(problem) = record_unchecked_turn(session, verdict) {
+        verdict.tell_user(problem);
     }
+}
+
+/// Records a turn whose changes no check looks at. Returns the settings and the rules that it has changed.
+pub fn record_unchecked_turn(
+    session: &mut LockedSession<'_>,
+    verdict: &mut Verdict,
+) -> Result<Vec<String>> {
+    let context = session.context;
+    let turn = session.state.turn.clone();
+    let mut events = Vec::new();
+    let mut own_files = Vec::new();
+    session.unlocked(|_| {
+        for root in turn.checkouts.keys().filter(|root| root.is_dir()) {
+            let project = Project { root: root.clone() };
+            let worktree = Worktree::new(context.environment, &project);
+            let changes = TurnDiff::find(context.session, &turn, &worktree, context.wiring_files);
+            events.extend(
+                Work::of(&changes, &worktree)
+                    .map(|work| Event::Worked { root: root.clone(), work }),
+            );
+            own_files.extend(changes.settings);
+            own_files.extend(changes.rules);
+        }
+    })?;
+    record(session, &events, verdict);
+    Ok(own_files)
+}
+
+/// Nobody has asked for a check, so this must go unnoticed: it gives no warning, needs git's index to be quick, and
+/// follows only the settings where it is still slow.
+fn follow_for_report(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    call: &Call<'_>,
+) -> Result<()> {
+    let context = session.context;
+    let is_first = session.state.turn.began_at.is_none();
+    let is_too_slow = if is_first {
+        session.state.is_too_large_to_record
+            || Location::repository(context.environment, &context.project.root).is_none()
+    } else {
+        session.state.turn.checkouts.values().any(|since| *since == Since::SettingsOnly)
+    };
+    if is_too_slow {
+        follow_settings(session, manifest)?;
+        session.state.turn.is_only_recorded = true;
+        return Ok(());
+    }
+    let unheard = &mut Verdict::default();
+    take_baseline(session, manifest, context.project, unheard)?;
+    if is_first {
+        session.state.turn.is_only_recorded = true;
+        session.state.is_too_large_to_record =
+            clock::micros_now() - context.called_at > NOTICEABLE_MICROS;
+    }
+    follow_others(session, manifest, checkouts::reached_by(context, call), unheard)
 }
 
 /// Has the stop look at these other checkouts too.
-fn follow(
+fn follow_others(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
     projects: Vec<Project>,
@@ -143,10 +165,133 @@ fn follow(
 ) -> Result<()> {
     for project in projects {
         if project.path(INSTALL_RECORD).is_file() {
-            baseline::take(session, manifest, &project, Extent::AllFiles, verdict)?;
+            take_baseline(session, manifest, &project, verdict)?;
         } else {
             session.state.turn.checkouts.insert(project.root, Since::Unknown);
         }
     }
     Ok(())
+}
+
+/// Notes how `project` is now, unless this turn has done so already.
+fn take_baseline(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    project: &Project,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let context = session.context;
+    if session.state.turn.began_at.is_some()
+        && baseline::prelude_in(&session.state.turn, project).is_none()
+    {
+        return Ok(());
+    }
+    // The hook of a parallel tool call waits here. Otherwise that tool's change could end up in the baseline.
+    let _claim = session.claim(Job::Baseline)?;
+    let prelude = baseline::prelude_in(&session.state.turn, project);
+    let began_at = prepare_turn(session, manifest)?;
+    if let Some(prelude) = prelude {
+        let worktree = Worktree::new(context.environment, project);
+        let since =
+            match session.unlocked(|_| write_baseline(context, manifest, &worktree, prelude))? {
+                Ok(interrupted) => {
+                    if !interrupted.is_empty() {
+                        session.features.proofs.inherit(
+                            &project.root,
+                            &manifest.proofs,
+                            &interrupted,
+                            &*worktree.snapshot()?,
+                        );
+                    }
+                    Since::Baseline
+                }
+                Err(problem) => {
+                    verdict.warn(problem);
+                    Since::Unknown
+                }
+            };
+        session.state.turn.checkouts.insert(project.root.clone(), since);
+    }
+    session.state.turn.began_at = Some(began_at);
+    session.state.lasting.is_followed = true;
+    Ok(())
+}
+
+/// Returns what an interrupted turn had changed.
+fn write_baseline(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    worktree: &Worktree<'_>,
+    prelude: Prelude,
+) -> Result<Diff> {
+    let mut sought: Vec<&dyn Sought> = Vec::new();
+    // The audit reports patterns that cannot be read.
+    let secrets = (manifest.stop.require_audit_pass && worktree.is_in_git())
+        .then(|| SecretLines::of(worktree.project));
+    if let Some(Ok(secrets)) = &secrets {
+        sought.push(secrets);
+    }
+    let guards = if manifest.watches_files {
+        Terms::fixed(context.session, manifest).guards
+    } else {
+        Vec::new()
+    };
+    let guarded = GuardedLines::among(&guards);
+    if let Some(guarded) = &guarded {
+        sought.push(guarded);
+    }
+    let own_files = OwnFiles { project: worktree.project, ..context.own_files() };
+    baseline::take(
+        context.session,
+        worktree,
+        own_files.digests(manifest.rules.imported.lines()),
+        &sought,
+        prelude,
+    )
+}
+
+/// Notes only the settings and the rules, where the files would take too long.
+fn follow_settings(session: &mut LockedSession<'_>, manifest: &Manifest) -> Result<()> {
+    let context = session.context;
+    let root = &context.project.root;
+    if session.state.turn.began_at.is_some() && !needs_settings(&session.state.turn, root) {
+        return Ok(());
+    }
+    let _claim = session.claim(Job::Baseline)?;
+    let began_at = prepare_turn(session, manifest)?;
+    if needs_settings(&session.state.turn, root) {
+        let own_files = context.own_files().digests(manifest.rules.imported.lines());
+        TurnBaseline { own_files, ..TurnBaseline::default() }.save(context.session, root)?;
+        session.state.turn.checkouts.insert(root.clone(), Since::SettingsOnly);
+    }
+    session.state.turn.began_at = Some(began_at);
+    Ok(())
+}
+
+fn needs_settings(turn: &Turn, root: &Path) -> bool {
+    matches!(turn.checkouts.get(root), None | Some(Since::Interrupted))
+}
+
+/// Returns when the turn's work began. The caller notes that once the baseline is there, since other hooks then no
+/// longer wait for it.
+fn prepare_turn(session: &LockedSession<'_>, manifest: &Manifest) -> Result<i64> {
+    if let Some(began_at) = session.state.turn.began_at {
+        return Ok(began_at);
+    }
+    let began_at = clock::micros_now();
+    Terms::fix(session.context, manifest)?;
+    activity::shorten(session.context.session);
+    Ok(began_at)
+}
+
+/// Only the check for uncommitted files asks whose command changed a file, so no other config pays for these lines.
+fn note_activity(
+    context: &HookContext<'_>,
+    manifest: &Manifest,
+    tool: &ToolCall<'_>,
+    kind: fn(String) -> Activity,
+) {
+    if manifest.stop.require_clean_repos {
+        activity::note(context.session, &kind(context.call_digest(tool)));
+    }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::state::prohibition_in;
 use super::state::{Object, as_list};
-use super::{FORBIDDEN_KEY, Prohibition, merge};
+use super::{FORBIDDEN_KEY, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::{limits, text};
 use crate::patterns::secrets;
@@ -96,7 +97,7 @@ fn repeated_ids(fields: &Object) -> Vec<String> {
 
 /// One that could never match is refused, since the user would rely on it. A doubtful one gives a warning.
 fn check_prohibition(entry: &Value) -> Result<Option<String>> {
-    let matcher = Prohibition::of(entry)
+    let matcher = prohibition_in(entry)
         .map_or(Err("it has no `constraint`".to_owned()), |it| it.guard.matcher());
     let warning = |why| format!("A forbidden command may never match: {why}.");
     matcher.map(|it| it.doubt().map(warning)).map_err(|why| {

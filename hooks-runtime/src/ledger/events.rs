@@ -28,7 +28,7 @@ impl Input {
         let input_digest = encoding::digest(prompt);
         let identity = json!({
             "event": INPUT_OBSERVED, "event_nonce": nonce(), "input_digest": input_digest,
-            "observed_at": now, "platform": ledger.platform(), "session_id": ledger.session(),
+            "observed_at": now, "platform": ledger.session.platform(), "session_id": ledger.session.id(),
         });
         Self {
             event_id: Some(encoding::digest_of_value(&identity)),
@@ -54,18 +54,18 @@ fn nonce() -> String {
 
 impl Ledger {
     pub(super) fn event(&self, name: &str, now: &str) -> Value {
-        json!({"ts": now, "event": name, "platform": self.platform, "session_id": self.session})
+        json!({"ts": now, "event": name, "platform": self.session.platform(), "session_id": self.session.id()})
     }
 
     /// The caller holds the lock.
     pub(super) fn append(&self, file: &str, record: &Value) -> Result<()> {
-        let path = self.dir.join(file);
+        let path = self.path(file);
         append_line(&path, format!("{record}\n"))
             .map_err(|error| Problem::io(&path, "append to it", &error))
     }
 
     pub(super) fn latest_input(&self) -> Option<Input> {
-        let path = self.dir.join(EVENTS_FILE);
+        let path = self.path(EVENTS_FILE);
         let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let mut file = files::open_to_read(&path).ok()?;
         let mut window = FIRST_WINDOW_BYTES;

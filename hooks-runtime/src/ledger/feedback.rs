@@ -10,8 +10,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::criteria::INFERRED;
+use super::intent::LedgerFile;
 use super::state::words;
-use super::{Ledger, LedgerFile, merge};
+use super::{Ledger, merge};
 use crate::base::text::{self, printable};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
@@ -74,7 +75,7 @@ pub fn report(
     let (mut session_files, mut skipped) = (0, Vec::new());
     let other = other.map(|file| file.0.clone());
     let other =
-        other.filter(|state| ledgers.iter().all(|it| it.session() != state.text("session_id")));
+        other.filter(|state| ledgers.iter().all(|it| it.session.id() != state.text("session_id")));
     for state in ledgers.iter().map(Ledger::read).chain(other.map(Ok)) {
         let Ok(state) = state.map_err(|problem| skipped.push(problem.to_string())) else {
             continue;

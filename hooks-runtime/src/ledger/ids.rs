@@ -9,15 +9,6 @@ const MAX_CHARS: usize = 120;
 const HASH_CHARS: usize = 8;
 const LAST_LATIN_LETTER: char = '\u{24f}';
 
-/// Like `text::safe_name`, except that a name which is already its result passes unchanged. A name
-/// that was cut at the length limit can end in `-` or `.`, which a second pass would strip.
-pub fn safe(name: &str, fallback: &str) -> String {
-    if name.len() == MAX_CHARS && text::safe_name(&format!("{name}x"), fallback) == name {
-        return name.to_owned();
-    }
-    text::safe_name(name, fallback)
-}
-
 /// A kind of entry that has ids.
 pub struct Kind {
     /// The word that starts the id when the text has no character that an id can hold.
@@ -34,18 +25,20 @@ pub const CONDUCT: Kind =
 impl Kind {
     /// The stored form of an id that the caller chose.
     pub fn given(&self, id: &str) -> String {
-        if needs_other_script(id) { self.hashed(id) } else { safe(id, self.noun) }
+        if needs_other_script(id) { self.hashed(id) } else { text::safe_id(id, self.noun) }
     }
 
     /// Makes an id from the wording of an entry that came without one. The same wording gives the
     /// id of the same stored entry again, and a different wording never does.
     pub fn derived(&self, wording: &str, stored: &[Value]) -> String {
-        let plain = safe(wording, self.noun);
+        let plain = text::safe_id(wording, self.noun);
         let holder = stored.iter().find(|entry| entry["id"] == plain.as_str());
         let rivals: Vec<String> = holder
             .into_iter()
             .flat_map(|entry| self.wordings.iter().filter_map(|field| entry[field].as_str()))
-            .filter(|other| safe(&other.to_lowercase(), self.noun).eq_ignore_ascii_case(&plain))
+            .filter(|other| {
+                text::safe_id(&other.to_lowercase(), self.noun).eq_ignore_ascii_case(&plain)
+            })
             .map(essence)
             .collect();
         let hashed = self.hashed(wording);
@@ -57,7 +50,7 @@ impl Kind {
     }
 
     fn hashed(&self, wording: &str) -> String {
-        let (stem, hash) = (safe(wording, self.noun), text::sha256_hex(essence(wording)));
+        let (stem, hash) = (text::safe_id(wording, self.noun), text::sha256_hex(essence(wording)));
         let stem = text::head(&stem, MAX_CHARS - HASH_CHARS - 1).trim_end_matches(['.', '-']);
         format!("{stem}-{}", text::head(&hash, HASH_CHARS))
     }
@@ -66,7 +59,7 @@ impl Kind {
 /// The id of a constraint or a non-goal that is stored as bare text. It comes from the text, since a
 /// position would name another entry after each withdrawal.
 pub fn of_text(text: &str) -> String {
-    let is_id = |word: &&str| !word.is_empty() && safe(word, "") == *word;
+    let is_id = |word: &&str| !word.is_empty() && text::safe_id(word, "") == *word;
     let chosen = text.split_once('=').map(|(id, _)| id).filter(is_id);
     chosen.map_or_else(|| format!("c{}", text::head(&text::sha256_hex(text), 5)), str::to_owned)
 }
@@ -92,9 +85,9 @@ mod tests {
 
     #[test]
     fn a_name_cut_at_a_hyphen_is_stable() {
-        let once = safe(&format!("{}-tail", "a".repeat(119)), "none");
+        let once = text::safe_id(&format!("{}-tail", "a".repeat(119)), "none");
         assert!(once.ends_with('-'));
-        assert_eq!(safe(&once, "none"), once);
+        assert_eq!(text::safe_id(&once, "none"), once);
     }
 
     #[test]

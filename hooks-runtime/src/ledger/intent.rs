@@ -4,11 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Ledger;
 use super::recap::describe;
 use super::state::{Object, State};
-use super::{Ledger, Prohibition, STATE_FILE, UNKNOWN};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits};
+use crate::project::sessions::STATE_FILE;
+use crate::session::{Session, UNKNOWN};
+use crate::settings::guard::Prohibition;
 
 const CONTEXT_KEYS: [&str; 10] = [
     "schema_version",
@@ -84,7 +87,11 @@ impl LedgerFile {
             .ok_or_else(|| unusable("there is no such file"))?;
         let fields: Object = serde_json::from_str(&files::decode(path, bytes)?)
             .map_err(|_| unusable("this is not a ledger"))?;
-        Ok(Self(State::new(&Ledger::new(path, UNKNOWN, UNKNOWN), fields, &clock::utc_now())))
+        Ok(Self(State::new(
+            &Ledger::of(&Session::new(path, UNKNOWN, UNKNOWN)),
+            fields,
+            &clock::utc_now(),
+        )))
     }
 
     pub fn has_goal(&self) -> bool {

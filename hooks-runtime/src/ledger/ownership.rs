@@ -6,29 +6,30 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::storage::{self, COPY_FILE, DAMAGED_PREFIX, LOCK_FILE};
-use super::{EVENTS_FILE, Ledger, SECURITY_FILE, STATE_FILE, prohibitions, security};
+use super::{EVENTS_FILE, Ledger, SECURITY_FILE, prohibitions, security};
 use crate::base::{files, limits};
+use crate::project::sessions::STATE_FILE;
 
 impl Ledger {
     /// Whether the content of a file shows that this folder holds a ledger, damaged or not.
     pub fn shows_its_format(&self) -> bool {
         let names_the_schema = |name: &str| {
-            let stored = storage::read_object(&self.dir.join(name)).unwrap_or_default();
+            let stored = storage::read_object(&self.path(name)).unwrap_or_default();
             let schema = stored.get("schema_version").and_then(Value::as_str);
             schema.is_some_and(|schema| schema.starts_with("session-intent-"))
         };
         let first_event = || {
-            let file = files::open_to_read(&self.dir.join(EVENTS_FILE)).ok()?;
+            let file = files::open_to_read(&self.path(EVENTS_FILE)).ok()?;
             let line = BufReader::new(file.take(limits::DELTA_BYTES)).lines().next()?.ok()?;
             serde_json::from_str::<Value>(&line).ok()
         };
         [STATE_FILE, COPY_FILE].into_iter().any(names_the_schema)
-            || first_event().is_some_and(|event| event["session_id"] == self.session.as_str())
+            || first_event().is_some_and(|event| event["session_id"] == self.session.id())
     }
 
     /// Ghost-ALICE writes the same ledgers, but takes no lock.
     pub fn was_written_by_us(&self) -> bool {
-        self.dir.join(LOCK_FILE).exists()
+        self.path(LOCK_FILE).exists()
     }
 
     /// The state file comes last.
@@ -42,7 +43,7 @@ impl Ledger {
             security::GATE_FILE,
             prohibitions::MARKER_FILE,
         ];
-        let mut found = files::named_in(&self.dir, |name| {
+        let mut found = files::named_in(self.session.dir(), |name| {
             NAMES.contains(&name) || name.starts_with(DAMAGED_PREFIX) || files::is_temporary(name)
         });
         found.sort_by_key(|path| path.ends_with(STATE_FILE));

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use serde::de::IgnoredAny;
+
 use super::Ledger;
-use crate::ledger;
-use crate::session::housekeeping::{is_older, last_activity};
-use crate::session::state::State;
+use crate::session::housekeeping::is_older;
+use crate::session::state::Saved;
 use crate::session::{SENTINEL, Session};
 
 /// Where a cleared context looks like a new launch, only a session that has just been left is meant.
@@ -13,20 +14,16 @@ const JUST_LEFT: Duration = Duration::from_secs(15 * 60);
 
 /// The id of the session before `session`, which must not have become the current one yet.
 pub fn find(session: &Session) -> Option<String> {
-    let own = &session.ledger;
-    let id =
-        ledger::current_session(own.root(), own.platform()).filter(|id| id != own.session())?;
-    let previous = Session::beside(Ledger::new(own.root(), own.platform(), &id));
-    // A session that never had a prompt, as between two clears, only passes on what came before it.
-    if previous.ledger.exists() {
-        Some(id)
-    } else {
-        previous.load::<State>(SENTINEL).found()?.previous_session
+    let previous = session.other_current()?;
+    if Ledger::of(&previous).exists() {
+        return Some(previous.id().to_owned());
     }
+    // A session that never had a prompt, as between two clears, only passes on what came before it.
+    previous.load::<Saved<IgnoredAny>>(SENTINEL).found()?.state.lasting.previous_session
 }
 
 /// The ledger of the previous session. `is_clear` says that the agent announced a cleared context.
 pub fn to_offer(session: &Session, id: &str, is_clear: bool) -> Option<Ledger> {
-    let ledger = Ledger::new(session.ledger.root(), session.ledger.platform(), id);
-    (is_clear || !is_older(last_activity(&ledger), JUST_LEFT)).then_some(ledger)
+    let previous = session.sibling(id);
+    (is_clear || !is_older(previous.last_activity(), JUST_LEFT)).then(|| Ledger::of(&previous))
 }

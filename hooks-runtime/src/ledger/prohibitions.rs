@@ -3,34 +3,21 @@
 
 use serde_json::Value;
 
-use super::state::{Object, State, words};
-use super::{Delta, Ledger};
+use super::Ledger;
+use super::delta::Delta;
+use super::state::{Object, State, prohibition_in, words};
 use crate::base::files;
 use crate::base::problem::Result;
-use crate::settings::guard::{Guard, Texts};
+use crate::settings::guard::Prohibition;
 
 /// The key in a delta and in the state. Each entry has a `constraint`, and a `command` or an `edit`.
 pub const KEY: &str = "forbidden";
 /// This empty file says that the state may hold some, which spares other sessions' hooks reading it.
 pub(super) const MARKER_FILE: &str = "has-prohibitions";
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Prohibition {
-    pub constraint: String,
-    pub guard: Guard,
-}
-
-impl Prohibition {
-    pub(super) fn of(entry: &Value) -> Option<Self> {
-        let texts = |key: &str| Texts(Vec::from_iter(words(&entry[key])));
-        let guard = Guard { command: texts("command"), edit: texts("edit"), ..Guard::default() };
-        Some(Self { constraint: words(&entry["constraint"])?, guard })
-    }
-}
-
 impl State {
     pub(super) fn prohibitions(&self) -> Vec<Prohibition> {
-        self.standing_prohibitions().filter_map(Prohibition::of).collect()
+        self.standing_prohibitions().filter_map(prohibition_in).collect()
     }
 
     /// The stored entries whose constraints have not been withdrawn.
@@ -46,7 +33,7 @@ impl State {
 
 impl Ledger {
     pub fn prohibitions(&self) -> Result<Vec<Prohibition>> {
-        if self.dir.join(MARKER_FILE).exists() {
+        if self.path(MARKER_FILE).exists() {
             Ok(self.read()?.prohibitions())
         } else {
             Ok(Vec::new())
@@ -55,7 +42,7 @@ impl Ledger {
 
     /// The standing prohibitions as they are stored. `None` if the session has never had one.
     pub fn prohibition_entries(&self) -> Result<Option<Vec<Value>>> {
-        if !self.dir.join(MARKER_FILE).exists() {
+        if !self.path(MARKER_FILE).exists() {
             return Ok(None);
         }
         Ok(Some(self.read()?.standing_prohibitions().cloned().collect()))
@@ -76,7 +63,7 @@ impl Ledger {
 
     /// This comes before the state is saved, so that a kill cannot leave a prohibition unenforced.
     pub(super) fn mark_prohibitions(&self, state: &State) -> Result<()> {
-        let marker = self.dir.join(MARKER_FILE);
+        let marker = self.path(MARKER_FILE);
         if state.list(KEY).is_empty() || marker.exists() {
             Ok(())
         } else {

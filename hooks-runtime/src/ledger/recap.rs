@@ -78,8 +78,8 @@ impl Ledger {
     pub fn overview(&self, criteria: &[Criterion]) -> Result<Overview> {
         let state = self.read()?;
         Ok(Overview {
-            platform: self.platform.clone(),
-            session_id: self.session.clone(),
+            platform: self.session.platform().to_owned(),
+            session_id: self.session.id().to_owned(),
             updated_at: self.exists().then(|| state.text("updated_at").to_owned()),
             decisions: state.active_decisions().cloned().collect(),
             criteria: criteria.iter().map(Criterion::as_json).collect(),

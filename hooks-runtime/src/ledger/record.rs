@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::delta::Delta;
 use super::events::{INPUT_OBSERVED, Input};
-use super::{Delta, EVENTS_FILE, Ledger, encoding, merge, security, storage};
+use super::{EVENTS_FILE, Ledger, encoding, merge, security, storage};
 use crate::base::problem::Result;
 
 impl Ledger {
@@ -13,7 +14,7 @@ impl Ledger {
         if result.is_err() {
             // A security block is normally lifted by logging the next input. That failed, so the
             // block has to be removed here.
-            storage::remove_if_present(&self.dir.join(security::GATE_FILE));
+            storage::remove_if_present(&self.path(security::GATE_FILE));
         }
         result
     }
@@ -32,7 +33,7 @@ impl Ledger {
         let mut remarks = std::mem::take(&mut editing.notices);
         remarks.extend_from_slice(delta.warnings());
         remarks.extend(merge::apply(&mut editing.state, delta.fields(), &now));
-        let decision = security::is_decided_in(delta).then(|| {
+        let decision = security::is_decided_in(delta.fields()).then(|| {
             let latest = input.clone().or_else(|| self.latest_input());
             security::NewDecision::bind(&mut editing.state, latest)
         });
@@ -50,7 +51,7 @@ impl Ledger {
         if let Some(decision) = decision {
             remarks.extend(decision.carry_out(self, &editing.state, &now)?);
         }
-        self.write_pointer(&now)?;
+        self.session.write_pointer(&now)?;
         Ok(remarks)
     }
 

@@ -1,8 +1,8 @@
 //! What the prompt hook tells the agent about its ledger.
 
-use super::{Ledger, ROOT_VARIABLE};
+use super::Ledger;
 use crate::base::environment::Environment;
-use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT};
+use crate::project::{Project, RUNTIME_COMMAND};
 
 const NAME: &str = "session-intent-analyzer";
 const BRIEF_CHARS: usize = 300;
@@ -37,20 +37,5 @@ pub fn brief(ledger: &Ledger, project: &Project, environment: &Environment) -> S
 
 /// The command that reaches this ledger from the agent's shell.
 pub fn command(ledger: &Ledger, project: &Project, environment: &Environment) -> String {
-    format!("{RUNTIME_COMMAND} ledger{}", session_flags(ledger, project, environment))
-}
-
-/// The flags that choose this ledger in any command, each after a space.
-pub fn session_flags(ledger: &Ledger, project: &Project, environment: &Environment) -> String {
-    let (platform, session) = (quoted(ledger.platform()), quoted(ledger.session()));
-    let flags = format!(" --platform {platform} --session-id {session}");
-    if ledger.root() == project.path(STATE_ROOT) && environment.get_os(ROOT_VARIABLE).is_none() {
-        return flags;
-    }
-    format!("{flags} --root {}", quoted(&ledger.root().to_string_lossy()))
-}
-
-fn quoted(word: &str) -> String {
-    // Quoting fails only on a NUL, and no path or safe name contains one.
-    shlex::try_quote(word).unwrap_or_default().into_owned()
+    format!("{RUNTIME_COMMAND} ledger{}", ledger.session.flags(project, environment))
 }

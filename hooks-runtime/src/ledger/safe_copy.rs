@@ -8,28 +8,40 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::Ledger;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, text};
-use crate::hook::sweep::GATE_STATE_LIFETIME;
 use crate::project::user_state;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::housekeeping::{is_older, modified};
+use crate::session::housekeeping::{GATE_STATE_LIFETIME, is_older, modified};
 
 const FOLDER: &str = "sessions";
 
 fn path(context: &HookContext<'_>) -> Option<PathBuf> {
     let state = user_state(context.environment)?;
-    Some(state.join(FOLDER).join(text::path_digest(context.session.ledger.dir()) + ".json"))
+    Some(state.join(FOLDER).join(text::path_digest(context.session.dir()) + ".json"))
 }
 
 pub fn exists(context: &HookContext<'_>) -> bool {
     path(context).is_some_and(|path| path.exists())
 }
 
-/// Brings the copy up to date. Most sessions need none.
-pub fn keep(context: &HookContext<'_>, is_at_risk: bool) -> Result<()> {
-    let entries = match context.session.ledger.prohibition_entries()? {
+/// Brings the copy up to date. A home folder that cannot be written is worth a word only when the ledger
+/// `is_at_risk` of being deleted.
+pub fn keep(context: &HookContext<'_>, is_at_risk: bool, verdict: &mut Verdict) {
+    match write(context, is_at_risk) {
+        Ok(()) => {}
+        Err(problem) if is_at_risk => verdict.warn(format!(
+            "{problem} This command deletes the session's ledger, and what was forbidden in it lapses."
+        )),
+        Err(_) => verdict.for_log.push("The copy of the prohibitions could not be kept."),
+    }
+}
+
+/// Most sessions need no copy.
+fn write(context: &HookContext<'_>, is_at_risk: bool) -> Result<()> {
+    let entries = match Ledger::of(context.session).prohibition_entries()? {
         Some(entries) => entries,
         None if is_at_risk => Vec::new(),
         None => return Ok(()),
@@ -48,7 +60,7 @@ pub fn keep(context: &HookContext<'_>, is_at_risk: bool) -> Result<()> {
 
 /// Puts the prohibitions back if the ledger has been deleted, and says so.
 pub fn restore(context: &HookContext<'_>, verdict: &mut Verdict) -> Result<()> {
-    let ledger = &context.session.ledger;
+    let ledger = Ledger::of(context.session);
     if ledger.exists() {
         return Ok(());
     }

@@ -7,11 +7,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::events::Input;
-use super::state::{State, as_list, words};
-use super::{Delta, Ledger, SECURITY_FILE, UNKNOWN, encoding, ids, storage};
+use super::state::{Object, State, as_list, words};
+use super::{Ledger, SECURITY_FILE, encoding, storage};
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{files, text};
+use crate::session::UNKNOWN;
 
 pub const DECISION_KEY: &str = "model_security_decision";
 pub const GATE_FILE: &str = "downstream-gates.json";
@@ -64,7 +65,7 @@ impl Ledger {
     }
 
     pub(super) fn recorded_block(&self) -> Option<Block> {
-        let gate = Value::Object(storage::read_object(&self.dir.join(GATE_FILE))?);
+        let gate = Value::Object(storage::read_object(&self.path(GATE_FILE))?);
         let is_shut = gate["schema_version"] == GATE_SCHEMA
             && gate["gate"] == GATE_NAME
             && (gate["opened"] == false || gate["decision"] == "block");
@@ -73,7 +74,7 @@ impl Ledger {
     }
 
     fn is_enforced(&self, environment: &Environment) -> bool {
-        let platform = self.platform.to_uppercase();
+        let platform = self.session.platform().to_uppercase();
         let switches = [
             "GHOST_ALICE_TOOL_CHECKPOINT_ENFORCEMENT".to_owned(),
             format!("GHOST_ALICE_{platform}_TOOL_CHECKPOINT_ENFORCEMENT"),
@@ -99,8 +100,8 @@ fn choice_in(given: &Value) -> Option<String> {
     ["allow", "block"].contains(&choice.as_str()).then_some(choice)
 }
 
-pub fn is_decided_in(delta: &Delta) -> bool {
-    delta.fields().get(DECISION_KEY).and_then(choice_in).is_some()
+pub fn is_decided_in(delta: &Object) -> bool {
+    delta.get(DECISION_KEY).and_then(choice_in).is_some()
 }
 
 /// The decision as it is stored, or `None` if `given` is not one.
@@ -123,7 +124,7 @@ pub fn normalized(given: &Value, now: &str) -> Option<Value> {
 fn flags(given: &Value) -> Vec<String> {
     let mut flags = Vec::new();
     for flag in given.as_array().into_iter().flatten().filter_map(words) {
-        let flag = ids::safe(&flag.to_lowercase(), "");
+        let flag = text::safe_id(&flag.to_lowercase(), "");
         if flags.len() < MAX_FLAGS && !flag.is_empty() && !flags.contains(&flag) {
             flags.push(flag);
         }
@@ -160,8 +161,9 @@ impl NewDecision {
     pub fn carry_out(self, ledger: &Ledger, state: &State, now: &str) -> Result<Option<String>> {
         let decision = state.get(DECISION_KEY);
         let is_block = decision["decision"] == "block";
-        let blocked_input = (self.latest.as_ref())
-            .filter(|input| is_block && ledger.session != UNKNOWN && is_about(decision, input));
+        let blocked_input = (self.latest.as_ref()).filter(|input| {
+            is_block && ledger.session.id() != UNKNOWN && is_about(decision, input)
+        });
         if let Some(input) = blocked_input {
             shut_gate(ledger, decision, input, now)?;
         }
@@ -182,7 +184,7 @@ impl NewDecision {
         }
         let why_not = match (blocked_input, &self.latest) {
             (Some(_), _) => return Ok(None),
-            _ if ledger.session == UNKNOWN => "the session is unknown",
+            _ if ledger.session.id() == UNKNOWN => "the session is unknown",
             (None, None) => "no user input was recorded in this session",
             (None, Some(_)) => "it names an input that is not the latest",
         };
@@ -195,8 +197,8 @@ impl NewDecision {
 fn shut_gate(ledger: &Ledger, decision: &Value, input: &Input, now: &str) -> Result<()> {
     let gate = GateFile {
         schema_version: GATE_SCHEMA,
-        platform: &ledger.platform,
-        session_id: &ledger.session,
+        platform: ledger.session.platform(),
+        session_id: ledger.session.id(),
         gate: GATE_NAME,
         decision: "block",
         opened: false,
@@ -207,5 +209,5 @@ fn shut_gate(ledger: &Ledger, decision: &Value, input: &Input, now: &str) -> Res
         input_char_count: input.input_char_count.unwrap_or_default(),
         updated_at: now,
     };
-    files::write_private(&ledger.dir.join(GATE_FILE), &encoding::document(&gate))
+    files::write_private(&ledger.path(GATE_FILE), &encoding::document(&gate))
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Ledger;
+use crate::settings::guard::{Guard, Prohibition, Texts};
 
 pub type Object = Map<String, Value>;
 
@@ -34,7 +35,7 @@ impl State {
     /// `stored`, with defaults for the keys it lacks.
     pub fn new(ledger: &Ledger, stored: Object, now: &str) -> Self {
         let mut state = Self(object(json!({
-            "platform": ledger.platform(), "session_id": ledger.session(),
+            "platform": ledger.session.platform(), "session_id": ledger.session.id(),
             "created_at": now, "updated_at": now,
             "current_goal": "", "user_intent_summary": "", "last_intake_source": "",
             "constraints": [], "non_goals": [], "open_questions": [], "risk_flags": [],
@@ -119,4 +120,14 @@ pub fn words(value: &Value) -> Option<String> {
 
 pub fn entry_with_id<'a>(entries: &'a mut [Value], id: &str) -> Option<&'a mut Object> {
     entries.iter_mut().find(|entry| entry["id"] == id)?.as_object_mut()
+}
+
+/// The prohibition that a stored entry or one in a delta stands for.
+pub(super) fn prohibition_in(entry: &Value) -> Option<Prohibition> {
+    let command = Texts(Vec::from_iter(words(&entry["command"])));
+    let edit = Texts(Vec::from_iter(words(&entry["edit"])));
+    Some(Prohibition {
+        constraint: words(&entry["constraint"])?,
+        guard: Guard { command, edit, ..Guard::default() },
+    })
 }

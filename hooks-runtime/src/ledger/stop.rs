@@ -1,13 +1,33 @@
 //! Judges the acceptance criteria at a stop: by their receipts, and by the model's final reply.
 
+use std::path::Path;
+
+use super::Ledger;
 use super::completion::{self, Review};
-use super::{Criterion, CriterionState, Ledger, reminder};
+use super::criteria::{Criterion, CriterionState};
+use super::memory::LedgerMemory;
+use super::ties::StateOf;
 use crate::base::problem::Result;
-use crate::hook::stop::case::Case;
-use crate::proofs::ruling::{About, Failure};
-use crate::worktree::Worktree;
+use crate::base::text;
+use crate::checks::{About, CheckId, Objection, Source};
+use crate::protocol::verdict::Verdict;
+use crate::session::context::HookContext;
 
 const MOST_CRITERIA_NAMED: usize = 12;
+
+const MOST_WITHDRAWALS_NAMED: usize = 5;
+const WITHDRAWAL_CHARS: usize = 120;
+
+pub struct CriteriaAtStop<'a> {
+    pub context: &'a HookContext<'a>,
+    pub memory: &'a LedgerMemory,
+    /// The model's final reply, if the payload carries it.
+    pub reply: Option<&'a str>,
+    /// The config requires a completion check.
+    pub is_required: bool,
+    pub changed_files: bool,
+    pub state_of: StateOf<'a>,
+}
 
 pub struct Completion {
     reply: String,
@@ -17,7 +37,7 @@ pub struct Completion {
     session_flags: String,
     /// The agent is sent back to give a completion block. That happens once in a turn, since it may
     /// have good reason to give none.
-    pub asks_for_block: bool,
+    asks_for_block: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -52,22 +72,21 @@ impl Ending {
 
 impl Completion {
     /// `None` for a turn that changed nothing, claims nothing and proved nothing.
-    pub fn judge(
-        case: &Case<'_>,
-        changed_files: bool,
-        worktree: &Worktree<'_>,
-    ) -> Result<Option<Self>> {
-        let (context, is_required) = (case.context, case.terms.stop.require_completion_check);
-        let from_transcript = || context.capabilities.reply_in_transcript?(&context.origin);
-        let reply = case.reply.map(str::to_owned).or_else(from_transcript).unwrap_or_default();
-        let ledger = &context.session.ledger;
+    pub fn judge(stop: &CriteriaAtStop<'_>) -> Result<Option<Self>> {
+        let CriteriaAtStop { context, memory, is_required, changed_files, .. } = *stop;
+        let ledger = Ledger::of(context.session);
+        let reply = stop.reply();
         let has_block = is_required && completion::digest_of(&reply).is_some();
-        let has_new_tie =
-            || newest_tie(&ledger.criteria().unwrap_or_default()) > case.state.ties_judged_until;
-        if !changed_files && !has_block && !has_new_tie() {
+        // A ledger that cannot be read is no reason to trouble a turn that did nothing.
+        if !changed_files
+            && !has_block
+            && !ledger
+                .criteria()
+                .is_ok_and(|criteria| newest_tie(&criteria) > memory.ties_judged_until)
+        {
             return Ok(None);
         }
-        let criteria = ledger.judged_criteria(worktree)?;
+        let criteria = ledger.judged_criteria(stop.state_of)?;
         let review =
             if has_block { completion::review(&reply, &criteria) } else { Review::NoBlock };
         let ending = Ending {
@@ -75,11 +94,10 @@ impl Completion {
             changed_files,
             is_sample: completion::is_sample(&reply),
             is_question: ends_in_question(&reply),
-            was_asked: case.state.turn.completion_raised,
+            was_asked: memory.has_asked_for_block,
         };
         let asks_for_block = ending.asks_for_block(&review, &criteria);
-        let mut session_flags =
-            reminder::session_flags(ledger, context.project, context.environment);
+        let mut session_flags = context.session_flags();
         // Most agents name the session in their shell, which keeps the command short.
         if context.capabilities.shell_session_variable.is_some()
             && !session_flags.contains(" --root ")
@@ -89,25 +107,31 @@ impl Completion {
         Ok(Some(Self { reply, criteria, review, ending, session_flags, asks_for_block }))
     }
 
-    pub fn failures(&self) -> Vec<Failure> {
-        let objection = |it: &Criterion| {
-            let subject = format!("{} ({})", it.id, it.state);
-            Some(
-                Failure::new(&subject, self.review.objection_to(it, &self.session_flags)?)
-                    .about(About::Files(Vec::new())),
-            )
-        };
-        let mut failures = Vec::from_iter(self.criteria.iter().filter_map(objection));
-        let refusal = self.ending.refusal(&self.review);
-        failures.extend(refusal.map(|why| Failure::new("Completion check refused", why)));
-        if self.asks_for_block {
-            let open = Vec::from_iter(self.criteria.iter().filter(|it| it.needs_claim()).cloned());
-            failures.push(Failure::new(
-                "Completion check",
-                completion::request(&open, &self.session_flags),
+    pub fn objections(&self) -> Vec<Objection> {
+        let mut objections = Vec::new();
+        for criterion in &self.criteria {
+            if let Some(detail) = self.review.objection_to(criterion, &self.session_flags) {
+                let id = CheckId::new(Source::Criterion, &criterion.id)
+                    .qualified(&format!(" ({})", criterion.state));
+                objections.push(Objection::new(id, detail).about(About::ALL_FILES));
+            }
+        }
+        if let Some(why) = self.ending.refusal(&self.review) {
+            objections.push(Objection::new(
+                CheckId::new(Source::Completion, "Completion check refused"),
+                why,
             ));
         }
-        failures
+        if self.asks_for_block {
+            let open: Vec<_> =
+                self.criteria.iter().filter(|criterion| criterion.needs_claim()).cloned().collect();
+            let request = completion::request(&open, &self.session_flags);
+            objections.push(Objection::new(
+                CheckId::new(Source::Completion, "Completion check"),
+                request,
+            ));
+        }
+        objections
     }
 
     /// A blocked stop makes the model write a new reply, and the user may see only that one.
@@ -125,8 +149,12 @@ impl Completion {
         ledger.record_review(&self.reply, &self.criteria, &self.review, all_is_well)
     }
 
-    pub fn newest_tie(&self) -> i64 {
-        newest_tie(&self.criteria)
+    pub fn note_block(&self, memory: &mut LedgerMemory) {
+        memory.has_asked_for_block |= self.asks_for_block;
+    }
+
+    pub fn note_end(&self, memory: &mut LedgerMemory) {
+        memory.ties_judged_until = memory.ties_judged_until.max(newest_tie(&self.criteria));
     }
 
     /// What the user is told of each criterion. One that an earlier turn attested is not repeated.
@@ -151,6 +179,48 @@ impl Completion {
         }
         results
     }
+}
+
+impl CriteriaAtStop<'_> {
+    /// A reply that is nowhere to be found claims nothing.
+    fn reply(&self) -> String {
+        match (self.reply, self.context.capabilities.reply_in_transcript) {
+            (Some(reply), _) => reply.to_owned(),
+            (None, Some(find)) => find(&self.context.origin).unwrap_or_default(),
+            (None, None) => String::new(),
+        }
+    }
+}
+
+/// Tells the user what the agent has taken out of the ledger since they were last told. They may well have asked for
+/// that, so nothing is blocked.
+pub fn tell_of_withdrawals(ledger: &Ledger, memory: &mut LedgerMemory, verdict: &mut Verdict) {
+    // Each prompt reports a ledger that cannot be read.
+    let Ok(withdrawals) = ledger.withdrawals() else { return };
+    let new: Vec<_> = withdrawals
+        .iter()
+        .skip(memory.told_withdrawals)
+        .map(|withdrawn| format!("\"{}\"", text::shortened(withdrawn, WITHDRAWAL_CHARS)))
+        .collect();
+    memory.told_withdrawals = withdrawals.len();
+    if !new.is_empty() {
+        verdict.tell_user(format!(
+            "this turn withdrew {}",
+            text::some_of(&new, MOST_WITHDRAWALS_NAMED)
+        ));
+    }
+}
+
+/// The definitions of the proofs that criteria rest on in the checkout at `root`.
+pub fn tied_proofs(ledger: &Ledger, root: &Path) -> Vec<String> {
+    // `Completion::judge` reports a ledger that cannot be read.
+    let Ok(criteria) = ledger.criteria() else { return Vec::new() };
+    criteria
+        .into_iter()
+        .flat_map(|criterion| criterion.ties)
+        .filter(|tie| tie.checkout == root)
+        .map(|tie| tie.definition)
+        .collect()
 }
 
 fn newest_tie(criteria: &[Criterion]) -> i64 {

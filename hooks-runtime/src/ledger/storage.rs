@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::state::{Object, State};
-use super::{Ledger, STATE_FILE, encoding};
+use super::{Ledger, encoding};
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
-use crate::project::sessions::prepare_state_root;
+use crate::project::sessions::STATE_FILE;
 
 pub(super) const COPY_FILE: &str = "intent-state.last-good.json";
 pub(super) const LOCK_FILE: &str = "ledger.lock";
@@ -34,7 +34,7 @@ pub(super) struct Editing<'a> {
 impl Ledger {
     /// Takes no lock and changes nothing: a damaged file is read from its copy.
     pub(super) fn read(&self) -> Result<State> {
-        let path = self.dir.join(STATE_FILE);
+        let path = self.path(STATE_FILE);
         let fields = match load(&path)? {
             Stored::Good(fields) => fields,
             Stored::Absent => Object::new(),
@@ -48,33 +48,28 @@ impl Ledger {
 
     /// Whether [`Self::read`] has to fall back on the last good copy, if there is one.
     pub fn is_damaged(&self) -> bool {
-        matches!(load(&self.dir.join(STATE_FILE)), Ok(Stored::Damaged))
+        matches!(load(&self.path(STATE_FILE)), Ok(Stored::Damaged))
     }
 
     /// Restores a damaged state file now rather than at the next change, and says so.
     pub fn repair(&self) -> Result<Vec<String>> {
-        match load(&self.dir.join(STATE_FILE))? {
+        match load(&self.path(STATE_FILE))? {
             Stored::Damaged => Ok(self.edit()?.notices),
             Stored::Absent | Stored::Good(_) => Ok(Vec::new()),
         }
     }
 
-    pub(super) fn prepare_folder(&self) -> Result<()> {
-        prepare_state_root(&self.root)?;
-        if self.dir.is_dir() { Ok(()) } else { files::create_private_dir(&self.dir) }
-    }
-
     pub(super) fn edit(&self) -> Result<Editing<'_>> {
-        self.prepare_folder()?;
-        let lock = Lock::acquire(&self.dir.join(LOCK_FILE), Lock::USUAL_WAIT)?;
+        self.session.prepare_folder()?;
+        let lock = Lock::acquire(&self.path(LOCK_FILE), Lock::USUAL_WAIT)?;
         let now = clock::utc_now();
         let mut notices = Vec::new();
-        let (state, copy_is_behind) = match load(&self.dir.join(STATE_FILE))? {
+        let (state, copy_is_behind) = match load(&self.path(STATE_FILE))? {
             Stored::Good(fields) => {
                 let state = State::new(self, fields, &now);
                 // Ghost-ALICE keeps no copy, and the last delta may have been its own.
                 let follows_delta = state.text("last_semantic_delta_status") == "recorded";
-                (state, follows_delta || !self.dir.join(COPY_FILE).exists())
+                (state, follows_delta || !self.path(COPY_FILE).exists())
             }
             Stored::Absent => (State::new(self, Object::new(), &now), true),
             Stored::Damaged => (self.restore(&now, &mut notices)?, true),
@@ -84,10 +79,10 @@ impl Ledger {
 
     /// The damaged file is copied, not moved, so that a kill here cannot leave an empty ledger.
     fn restore(&self, now: &str, notices: &mut Vec<String>) -> Result<State> {
-        let path = self.dir.join(STATE_FILE);
+        let path = self.path(STATE_FILE);
         let aside = format!("{DAMAGED_PREFIX}{}.json", clock::micros_now());
         let damaged = files::read_bytes(&path, limits::STATE_BYTES)?.unwrap_or_default();
-        files::write_private(&self.dir.join(&aside), &damaged)?;
+        files::write_private(&self.path(&aside), &damaged)?;
         let copy = self.last_good_copy();
         let outcome = match copy {
             Some(_) => "restored from its last good copy",
@@ -103,14 +98,14 @@ impl Ledger {
     }
 
     fn last_good_copy(&self) -> Option<Object> {
-        read_object(&self.dir.join(COPY_FILE))
+        read_object(&self.path(COPY_FILE))
     }
 }
 
 impl Editing<'_> {
     pub fn save(&mut self) -> Result<()> {
         self.state.set("updated_at", self.now.as_str());
-        let path = self.ledger.dir.join(STATE_FILE);
+        let path = self.ledger.path(STATE_FILE);
         let bytes = encoding::document(&self.state);
         if bytes.len() as u64 > limits::STATE_BYTES {
             let limit = limits::describe(limits::STATE_BYTES);
@@ -124,7 +119,7 @@ impl Editing<'_> {
         if !self.copy_is_behind {
             return files::write_expendable(&path, &bytes);
         }
-        files::write_private(&self.ledger.dir.join(COPY_FILE), &bytes)?;
+        files::write_private(&self.ledger.path(COPY_FILE), &bytes)?;
         files::write_private(&path, &bytes)
     }
 }

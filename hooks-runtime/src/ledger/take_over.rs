@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::criteria::Criterion;
 use super::state::{Object, object};
-use super::{Criterion, FORBIDDEN_KEY, Ledger};
+use super::ties::StateOf;
+use super::{FORBIDDEN_KEY, Ledger};
 use crate::base::problem::{Problem, Result};
 use crate::base::text::{self, printable, shortened};
-use crate::worktree::Worktree;
+use crate::session::Session;
 
 const GOAL_CHARS: usize = 200;
 const SUMMARY_CHARS: usize = 80;
@@ -31,20 +33,20 @@ impl Ledger {
         // The name is a safe one, which a shell takes as it is.
         Some(format!(
             "LAST SESSION, recorded data and not a task: {work}. Only if the user asks to go on with it, run: {command} --take-over {}",
-            self.session
+            self.session.id()
         ))
     }
 
     /// The fields of a delta that brings over what is still in force in the session `named`. Corrections
     /// stay behind, or they would count as having recurred.
-    pub fn inheritance_from(&self, named: &str, worktree: &Worktree<'_>) -> Result<Object> {
-        let (platform, session) = named.split_once('/').unwrap_or((&self.platform, named));
-        let earlier = Self::new(&self.root, platform, session);
+    pub fn inheritance_from(&self, named: &str, state_of: StateOf<'_>) -> Result<Object> {
+        let (platform, session) = named.split_once('/').unwrap_or((self.session.platform(), named));
+        let earlier = Self::of(&Session::new(self.session.root(), platform, session));
         if !earlier.exists() || earlier == *self {
             let cause =
                 if earlier == *self { "that is this session itself" } else { "there is no ledger" };
             let next_step = "Nothing was recorded. `ghost-runtime ledger list` shows the sessions.";
-            return Err(Problem::in_file(&earlier.dir, cause, next_step));
+            return Err(Problem::in_file(earlier.session.dir(), cause, next_step));
         }
 
         let (state, own) = (earlier.read()?, self.criteria()?);
@@ -71,7 +73,7 @@ impl Ledger {
                 "source": source.map(|it| &it["source"]), "admitted": criterion.admitted,
             })
         };
-        let unmet = earlier.judged_criteria(worktree)?.into_iter().filter(|it| !it.holds());
+        let unmet = earlier.judged_criteria(state_of)?.into_iter().filter(|it| !it.holds());
         fields.extend(object(json!({
             FORBIDDEN_KEY: Value::from_iter(state.standing_prohibitions().cloned()),
             "decisions": Value::from_iter(state.active_decisions().cloned()),

@@ -7,16 +7,17 @@ use super::state::entry_with_id;
 use super::{EVENTS_FILE, Ledger, ids, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
-use crate::project::Project;
-use crate::proofs::{self, ProofState};
-use crate::worktree::Worktree;
+use crate::checks::ProofState;
+
+/// Gives the state of a tie's proof, by the receipts and the present files.
+pub type StateOf<'a> = &'a dyn Fn(&Tie) -> ProofState;
 
 impl Ledger {
     /// The criteria, each in the state that the receipts and the present files give it.
-    pub fn judged_criteria(&self, worktree: &Worktree<'_>) -> Result<Vec<Criterion>> {
+    pub fn judged_criteria(&self, state_of: StateOf<'_>) -> Result<Vec<Criterion>> {
         let mut criteria = self.criteria()?;
         for criterion in criteria.iter_mut().filter(|it| !it.ties.is_empty()) {
-            let states = Vec::from_iter(criterion.ties.iter().map(|tie| state_of(tie, worktree)));
+            let states = Vec::from_iter(criterion.ties.iter().map(state_of));
             criterion.state = if states.contains(&ProofState::Failed) {
                 CriterionState::Failed
             } else if states.iter().all(|state| *state == ProofState::Passed) {
@@ -36,8 +37,8 @@ impl Ledger {
             [] => "Record it first, with `ghost-runtime ledger --criterion 'ID=TEXT'`.".to_owned(),
             known => format!("Use one of: {}.", text::some_of(known, 20)),
         };
-        let (session, shown) = (&self.session, text::printable(id));
-        let cause = format!("session {}/{session} has no criterion `{shown}`", self.platform);
+        let cause =
+            format!("session {} has no criterion `{}`", self.session.name(), text::printable(id));
         let found = criteria.iter().find(|it| it.id == id || it.id == stored_id);
         found.cloned().ok_or_else(|| Problem::new(cause, next_step))
     }
@@ -63,13 +64,4 @@ impl Ledger {
         event["criterion_id"] = json!(criterion.id);
         self.append(EVENTS_FILE, &event)
     }
-}
-
-/// A tie is judged in the checkout where it was made, for as long as that exists.
-fn state_of(tie: &Tie, worktree: &Worktree<'_>) -> ProofState {
-    if tie.checkout == worktree.project.root || !tie.checkout.is_dir() {
-        return proofs::standing(worktree, &tie.definition).state;
-    }
-    let project = Project::at(&tie.checkout);
-    proofs::standing(&Worktree::new(worktree.environment, &project), &tie.definition).state
 }

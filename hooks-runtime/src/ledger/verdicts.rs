@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::completion::{self, Review};
-use super::criteria::TIES_KEY;
+use super::criteria::{Criterion, CriterionState, TIES_KEY};
 use super::state::{entry_with_id, object};
-use super::{Criterion, CriterionState, EVENTS_FILE, Ledger, merge};
+use super::{EVENTS_FILE, Ledger, merge};
 use crate::base::problem::Result;
 
 impl Ledger {
@@ -69,11 +69,12 @@ impl Ledger {
 mod tests {
     use super::*;
     use crate::ledger::Delta;
+    use crate::session::Session;
 
     #[test]
     fn a_criterion_that_was_reworded_after_the_judgement_stays_unmet() {
         let root = tempfile::tempdir().unwrap();
-        let ledger = Ledger::new(root.path(), "custom", "one");
+        let ledger = Ledger::of(&Session::new(root.path(), "custom", "one"));
         let record = |id: &str, summary: &str| {
             let criterion = json!({"id": id, "summary": summary, "source": "user-explicit"});
             let delta = Delta::new(object(json!({"acceptance_criteria": [criterion]})));

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::finder::Location;
 use super::install_record::SharedFile;
-use super::{Location, user_state};
+use super::user_state;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, files, limits};

@@ -8,6 +8,8 @@ use crate::base::problem::Result;
 
 /// In an agent's folder, this file names the session that wrote last.
 pub const POINTER_FILE: &str = "current-session.json";
+/// In a session's folder, this file holds the ledger's state. The pointer names it.
+pub const STATE_FILE: &str = "intent-state.json";
 /// In a session's folder, the gates keep their own state here, beside the ledger.
 pub const GATE_FOLDER: &str = "gate";
 /// In the state root, this folder holds what a checkout's sessions share, such as receipts.

@@ -1,93 +1,29 @@
 //! Proofs: checks whose results are kept as receipts, for the content that they ran on.
+//!
+//! A receipt is stale when the fingerprint of its proof's files is no longer the one that it was earned on, and
+//! [`standing`] tells that. The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the
+//! agent made itself. At a [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has
+//! failed sends the agent back.
 
-pub mod open_runs;
+mod memory;
 mod outputs;
 pub mod own_runs;
 mod paths;
+mod prover;
 mod receipts;
 pub mod ruling;
-mod running;
 pub mod stop;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-
-use serde::Serialize;
-
-use crate::base::problem::Problem;
 use crate::base::text;
-use crate::checks::{Echo, Runner};
+use crate::checks::{Ending, Outcome, ProofState, Standing, time_taken};
 use crate::project::RUNTIME_COMMAND;
-use crate::settings::Proof;
+use crate::settings::Check;
 use crate::worktree::Worktree;
 
-pub use crate::worktree::scope::{Scope, fingerprint};
+pub use memory::{ProofMemory, Repeats};
 pub use paths::{missed_dependencies, unused_paths};
-pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, definition, is_told_by_exit_code};
-pub use running::{Outcome, Reuse};
-
-/// What the receipts say of a proof, for the files as they are now.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ProofState {
-    Passed,
-    Failed,
-    /// It passed, and its files have changed since.
-    Stale,
-    NotRun,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Standing {
-    pub state: ProofState,
-    /// How long the run took that the state rests on.
-    pub seconds: Option<f64>,
-}
-
-impl fmt::Display for Standing {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = time_taken(self.seconds.unwrap_or_default());
-        match self.state {
-            ProofState::Passed => write!(formatter, "passed ({time})"),
-            ProofState::Failed => write!(formatter, "failed ({time})"),
-            ProofState::Stale => {
-                formatter.write_str("stale; its files have changed since it passed")
-            }
-            ProofState::NotRun => formatter.write_str("not run"),
-        }
-    }
-}
-
-/// Earns the receipts of one checkout.
-pub struct Prover<'a> {
-    pub runner: &'a Runner<'a>,
-    /// What kept a receipt from being saved. The caller reports it.
-    pub problems: Vec<Problem>,
-    /// The project's own files that a proof has changed, by the proof's name.
-    rewritten: BTreeMap<String, BTreeSet<String>>,
-    echo: Echo,
-}
-
-impl<'a> Prover<'a> {
-    pub fn new(runner: &'a Runner<'a>) -> Self {
-        Self { runner, problems: Vec::new(), rewritten: BTreeMap::new(), echo: Echo::Off }
-    }
-
-    pub fn with_echo(self, echo: Echo) -> Self {
-        Self { echo, ..self }
-    }
-
-    /// What the user is told of each proof during which the project's own files have changed.
-    pub fn rewrites(&self) -> Vec<String> {
-        const MOST_NAMED: usize = 50;
-        let mut lines = Vec::new();
-        for (proof, files) in &self.rewritten {
-            let files = text::some_of(&Vec::from_iter(files), MOST_NAMED);
-            lines.push(format!("{files} changed while {proof} ran"));
-        }
-        lines
-    }
-}
+pub use prover::{Prover, Reuse, keeping_passes};
+pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, definition};
 
 /// This runs no proof. `definition` is a proof's [`definition`].
 pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
@@ -108,12 +44,38 @@ pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
     Standing { state, seconds: Some(receipt.seconds) }
 }
 
-/// A time for people, such as `4.2 s`.
-pub fn time_taken(seconds: f64) -> String {
-    if seconds < 100.0 { format!("{seconds:.1} s") } else { format!("{seconds:.0} s") }
+pub fn has_passed(worktree: &Worktree<'_>, proof: &Check) -> bool {
+    standing(worktree, &definition(proof)).state == ProofState::Passed
 }
 
 /// The command by which an agent runs `proof` in its own shell.
-pub fn command_to_prove(proof: &Proof) -> String {
-    format!("{RUNTIME_COMMAND} prove {}", shlex::try_quote(&proof.name).unwrap_or_default())
+pub fn command_to_prove(proof: &Check) -> String {
+    format!("{RUNTIME_COMMAND} prove {}", text::shell_word(&proof.name))
+}
+
+/// Words that follow a proof's name, such as `passed (4.2 s)`.
+pub fn summary(outcome: &Outcome) -> String {
+    let time = time_taken(outcome.seconds);
+    match outcome.ending {
+        Ending::Passed | Ending::Reused => format!("passed ({time})"),
+        Ending::Unsettled => format!("passed, but {}, so there is no receipt", outcome.detail),
+        Ending::NotRun(_) | Ending::NothingToCheck => format!("did not run ({})", outcome.detail),
+        Ending::Failed | Ending::Broke | Ending::Unreadable => format!("failed ({time})"),
+    }
+}
+
+/// The line of a briefing that names the proofs. An agent that does not know of them runs the tests in a way of its
+/// own, and then they run twice. It begins with a line break, unless it is empty.
+pub fn announcement(proofs: &[Check]) -> String {
+    if proofs.is_empty() {
+        return String::new();
+    }
+    let described: Vec<_> = proofs
+        .iter()
+        .map(|proof| format!("{} (`{}`)", proof.name, text::shortened(&proof.command, 60)))
+        .collect();
+    format!(
+        "\nProofs that must pass before you finish: {}. Run them with `{RUNTIME_COMMAND} prove`.",
+        text::some_of(&described, 5)
+    )
 }

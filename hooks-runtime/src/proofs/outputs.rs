@@ -17,7 +17,7 @@ pub struct Written {
     /// Files that somebody else may have changed.
     pub doubtful: Vec<String>,
     /// What identifies each change, in case the next run makes it again.
-    habits: HashSet<String>,
+    shapes: HashSet<String>,
 }
 
 impl Written {
@@ -29,36 +29,39 @@ impl Written {
         previous: &Self,
     ) -> Self {
         let mut changes = after.changes_since(before);
-        changes.retain(|change| scope.covers(change.name));
+        changes.retain(|change| scope.covers(&change.name));
         let inputs = before.files().filter(|file| !known.contains(file.name));
         let input_kinds = std::cell::LazyCell::new(|| -> HashSet<_> {
             inputs.map(|file| kind(file.name)).collect()
         });
         let mut written = Self::default();
         for change in changes {
-            let is_untracked =
-                change.after.or(change.before).is_some_and(|it| it.tracking == Tracking::Untracked);
+            let is_untracked = change
+                .after
+                .as_ref()
+                .or(change.before.as_ref())
+                .is_some_and(|it| it.tracking == Tracking::Untracked);
             // A cache or a report is unlike the project's own files.
             let is_unlike_inputs =
-                change.before.is_none() && !input_kinds.contains(kind(change.name));
+                change.before.is_none() && !input_kinds.contains(kind(&change.name));
             let is_repeated =
-                [change.name, &habit(&change)].iter().any(|it| previous.habits.contains(*it));
-            if is_untracked && (known.contains(change.name) || is_unlike_inputs || is_repeated) {
+                [&change.name, &shape_of(&change)].iter().any(|it| previous.shapes.contains(*it));
+            if is_untracked && (known.contains(&change.name) || is_unlike_inputs || is_repeated) {
                 written.outputs.insert(change.name.to_owned());
             } else {
                 written.doubtful.push(change.name.to_owned());
             }
-            written.habits.extend([change.name.to_owned(), habit(&change)]);
+            written.shapes.extend([change.name.to_owned(), shape_of(&change)]);
         }
         written
     }
 }
 
 /// A new file can have another name in each run, so its folder and its kind stand for it.
-fn habit(change: &Change<'_>) -> String {
+fn shape_of(change: &Change) -> String {
     let folder = change.name.rsplit_once('/').map_or("", |(folder, _)| folder);
     match change.before {
-        None => format!("{folder}/*.{}", kind(change.name)),
+        None => format!("{folder}/*.{}", kind(&change.name)),
         Some(_) => change.name.to_owned(),
     }
 }

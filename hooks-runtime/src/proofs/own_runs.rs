@@ -1,103 +1,153 @@
-//! Gives a receipt when the agent runs a proof's own command, and its client reports the exit code for
-//! certain. In any doubt there is none, and the stop runs the proof itself.
+//! Gives a receipt when the agent runs a proof's own command, and its client reports the exit code for certain. In
+//! any doubt there is none, and the stop runs the proof itself.
 
-use super::open_runs::{self, Start};
-use super::{Prover, definition, is_told_by_exit_code};
-use crate::base::problem::Result;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::prover::Prover;
+use super::receipts::{definition, is_told_by_exit_code};
+use crate::base::problem::Problem;
 use crate::base::{clock, files, text};
-use crate::hook::manifest::Manifest;
+use crate::checks::Runner;
 use crate::project::Project;
-use crate::protocol::call::call_digest;
 use crate::protocol::event::{Action, Exit, ToolCall};
-use crate::protocol::verdict::Verdict;
+use crate::session::Session;
 use crate::session::context::HookContext;
-use crate::session::locked::LockedSession;
-use crate::settings::Proof;
+use crate::session::state::Turn;
+use crate::settings::Check;
 use crate::shell;
-use crate::worktree::snapshot::Snapshot;
+use crate::worktree::Worktree;
 
-/// Notes how the files are as the command begins, since a pass counts only if they stay that way.
-pub fn note_start(
-    session: &mut LockedSession<'_>,
-    manifest: &Manifest,
-    call: &ToolCall<'_>,
-) -> Result<()> {
-    let context = session.context;
-    let Some((proof, project)) = proof_run_by(context, manifest, call) else { return Ok(()) };
-    let name = snapshot_name(session, call);
-    session.unlocked(|_| {
-        // Without call ids, an earlier run that has not ended looks just like this one.
-        if context.session.load_snapshot::<Start>(&name).is_none()
-            && let Ok(before) = Snapshot::take(context.environment, &project)
-        {
-            let start = Start {
-                definition: definition(proof),
-                checkout: project.root,
-                at: clock::micros_now(),
-            };
-            // If this fails there is no receipt, which is all the harm.
-            let _ = context.session.save_snapshot(&name, &start, &before);
-        }
-    })
+/// The name of each run's snapshot begins with this.
+const PREFIX: &str = "run-";
+
+/// What is noted as a run begins. Afterwards a client may name the folder that the command ended in, so only now can
+/// we tell which proof it is.
+#[derive(Serialize, Deserialize)]
+struct Start {
+    definition: String,
+    checkout: PathBuf,
+    /// In microseconds since the Unix epoch.
+    at: i64,
 }
 
-pub fn note_end(
-    session: &mut LockedSession<'_>,
-    manifest: &Manifest,
-    call: &ToolCall<'_>,
-    exit: Exit,
-    verdict: &mut Verdict,
-) -> Result<()> {
-    let (context, script) = (session.context, call.field("command").unwrap_or_default());
-    if !manifest.proofs.iter().any(|proof| shell::folder_of_run(script, &proof.command).is_some()) {
-        return Ok(());
+/// A tool call that may run a proof. Its methods take snapshots, so the session must not be locked.
+pub struct OwnRun<'a> {
+    context: &'a HookContext<'a>,
+    proofs: &'a [Check],
+    tool: &'a ToolCall<'a>,
+    snapshot_name: String,
+}
+
+impl<'a> OwnRun<'a> {
+    /// `None` for a call that surely runs none.
+    pub fn of(
+        context: &'a HookContext<'a>,
+        proofs: &'a [Check],
+        tool: &'a ToolCall<'a>,
+        turn: &Turn,
+    ) -> Option<Self> {
+        let Action::Shell(script) = tool.action else { return None };
+        if !proofs.iter().any(|proof| shell::folder_of_run(script, &proof.command).is_some()) {
+            return None;
+        }
+        // Without a call id, the folder is all that tells two runs of one command apart.
+        let origin = &context.origin;
+        let run = json!([
+            context.call_digest(tool),
+            turn.began_at,
+            tool.field("cwd"),
+            origin.call_id.or(origin.working_dir)
+        ]);
+        let snapshot_name = format!("{PREFIX}{}", text::short_digest(run.to_string()));
+        Some(Self { context, proofs, tool, snapshot_name })
     }
-    let name = snapshot_name(session, call);
-    session.unlocked(|runner| {
-        let Some((start, before)) = context.session.load_snapshot::<Start>(&name) else { return };
-        context.session.remove_snapshot(&name);
+
+    /// Notes how the files are as the command begins, since a pass counts only if they stay that way.
+    pub fn begin(&self) {
+        let session = self.context.session;
+        let Some((proof, project)) = proof_run_by(self.context, self.proofs, self.tool) else {
+            return;
+        };
+        // Without call ids, an earlier run that has not ended looks just like this one.
+        if session.load_snapshot::<Start>(&self.snapshot_name).is_some() {
+            return;
+        }
+        // If either of these fails there is no receipt, which is all the harm.
+        let Ok(before) = Worktree::new(self.context.environment, &project).snapshot() else {
+            return;
+        };
+        let start = Start {
+            definition: definition(proof),
+            checkout: project.root,
+            at: clock::micros_now(),
+        };
+        let _ = session.save_snapshot(&self.snapshot_name, &start, &before);
+    }
+
+    /// Returns what kept a receipt from being saved.
+    pub fn end(&self, exit: Exit) -> Vec<Problem> {
+        let context = self.context;
+        let Some((start, before)) = context.session.load_snapshot::<Start>(&self.snapshot_name)
+        else {
+            return Vec::new();
+        };
+        context.session.remove_snapshot(&self.snapshot_name);
         let code = match exit {
             Exit::Code(code) => Some(code),
             Exit::Unknown => {
-                context.capabilities.exit_in_transcript.and_then(|it| it(&context.origin))
+                context.capabilities.exit_in_transcript.and_then(|find| find(&context.origin))
             }
         };
-        let proof = manifest.proofs.iter().find(|proof| definition(proof) == start.definition);
-        let Some((proof, code)) = proof.zip(code) else { return };
+        let (Some(proof), Some(code)) = (start.proof_among(self.proofs), code) else {
+            return Vec::new();
+        };
+        let milliseconds = (context.called_at - start.at).max(0) / 1_000;
         let project = Project { root: start.checkout };
-        let runner = runner.moved_to(&project);
+        let runner = Runner::new(context.environment, &project);
         let mut prover = Prover::new(&runner);
-        prover.credit(
-            proof,
-            &before,
-            ((context.called_at - start.at).max(0) / 1_000) as f64 / 1e3,
-            code,
-        );
-        prover.problems.iter().for_each(|problem| verdict.warn(problem));
-    })
+        prover.credit(proof, &before, milliseconds as f64 / 1e3, code);
+        prover.problems
+    }
 }
 
-/// Without a call id, the folder is all that tells two runs of one command apart.
-fn snapshot_name(session: &LockedSession<'_>, call: &ToolCall<'_>) -> String {
-    let origin = &session.context.origin;
-    let run = (
-        call_digest(session.context, call),
-        session.state.turn.began_at,
-        call.field("cwd"),
-        origin.call_id.or(origin.working_dir),
-    );
-    format!("{}{}", open_runs::PREFIX, text::short_digest(serde_json::json!(run).to_string()))
+impl Start {
+    fn proof_among<'p>(&self, proofs: &'p [Check]) -> Option<&'p Check> {
+        proofs.iter().find(|proof| definition(proof) == self.definition)
+    }
+}
+
+/// A run in `checkout` whose end we never saw may have failed, as Claude Code does not tell our hooks of a command
+/// that did. So an earlier pass on the same files no longer counts.
+pub(super) fn close_open_runs(
+    session: &Session,
+    checkout: &Path,
+    proofs: &[Check],
+    prover: &mut Prover<'_>,
+) {
+    for name in session.snapshot_names(PREFIX) {
+        let Some((start, before)) = session.load_snapshot::<Start>(&name) else { continue };
+        if start.checkout != checkout {
+            continue;
+        }
+        session.remove_snapshot(&name);
+        if let Some(proof) = start.proof_among(proofs) {
+            prover.withdraw_pass(proof, &before, start.at);
+        }
+    }
 }
 
 /// The proof that the call runs, unchanged and in the right folder, and the checkout in which it does.
 fn proof_run_by<'a>(
     context: &HookContext<'_>,
-    manifest: &'a Manifest,
+    proofs: &'a [Check],
     call: &ToolCall<'_>,
-) -> Option<(&'a Proof, Project)> {
+) -> Option<(&'a Check, Project)> {
     let Action::Shell(script) = call.action else { return None };
     // On Windows an agent's shell is often PowerShell, in which the command may mean something else.
-    manifest.proofs.iter().filter(|_| cfg!(unix)).find_map(|proof| {
+    proofs.iter().filter(|_| cfg!(unix)).find_map(|proof| {
         let entered = shell::folder_of_run(script, &proof.command)?;
         // Clients cut and decorate the output, and the agent's shell hides a failure in a pipe.
         if !is_told_by_exit_code(proof) {

@@ -5,13 +5,13 @@ use std::cell::LazyCell;
 use crate::base::problem::Problem;
 use crate::base::text;
 use crate::project::manifests::Manifests;
-use crate::settings::Proof;
-use crate::worktree::Worktree;
+use crate::settings::Check;
 use crate::worktree::scope::{self, Scope};
 use crate::worktree::snapshot::Snapshot;
+use crate::worktree::{Diff, Worktree};
 
 /// A warning for each proof with a glob that matches no file.
-pub fn unused_paths(worktree: &Worktree<'_>, proofs: &[&Proof]) -> Vec<Problem> {
+pub fn unused_paths(worktree: &Worktree<'_>, proofs: &[&Check]) -> Vec<Problem> {
     let mut warnings = Vec::new();
     for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
         // Whoever needs the files reports that they cannot be listed.
@@ -32,15 +32,15 @@ pub fn unused_paths(worktree: &Worktree<'_>, proofs: &[&Proof]) -> Vec<Problem> 
     warnings
 }
 
-/// Each proof whose package depends on one that has a `changed` file, and that its `paths` miss, with that
+/// Each proof whose package depends on one that has a file in `diff`, and that its `paths` miss, with that
 /// package's folder. This happens when a package gains a dependency. No receipt can then speak for the change.
 pub fn missed_dependencies<'p>(
     worktree: &Worktree<'_>,
-    proofs: &'p [Proof],
-    changed: &[String],
-) -> Vec<(&'p Proof, String)> {
+    proofs: &'p [Check],
+    diff: &Diff,
+) -> Vec<(&'p Check, String)> {
     let mut missed = Vec::new();
-    if changed.is_empty() {
+    if diff.is_empty() {
         return missed;
     }
     // A proof with no snapshot is due anyway.
@@ -52,7 +52,7 @@ pub fn missed_dependencies<'p>(
         let folder = format!("{}/", folder.trim().trim_start_matches("./").trim_end_matches('/'));
         for dependency in manifests.needed_by(&folder) {
             let has_changed =
-                !dependency.is_empty() && changed.iter().any(|name| name.starts_with(dependency));
+                !dependency.is_empty() && diff.names().any(|name| name.starts_with(dependency));
             if has_changed && !names_part_of(proof, dependency, &now) {
                 missed.push((proof, dependency.trim_end_matches('/').to_owned()));
                 break;
@@ -63,7 +63,7 @@ pub fn missed_dependencies<'p>(
 }
 
 /// Whoever has named a part of a package has thought about the rest.
-fn names_part_of(proof: &Proof, package: &str, now: &Snapshot) -> bool {
+fn names_part_of(proof: &Check, package: &str, now: &Snapshot) -> bool {
     let scope = Scope::of(&proof.paths, now);
     now.files().any(|file| file.name.starts_with(package) && scope.covers(file.name))
 }

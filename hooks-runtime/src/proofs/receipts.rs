@@ -13,10 +13,10 @@ use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits, text};
 use crate::checks::Validator;
-use crate::checks::runner::with_folder;
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
-use crate::settings::Proof;
+use crate::settings::Check;
+use crate::settings::check::with_folder;
 use crate::shell;
 use crate::worktree::scope::fingerprint;
 use crate::worktree::snapshot::Snapshot;
@@ -66,8 +66,8 @@ pub enum ReceiptsFault {
 }
 
 /// A digest of all that decides the proof's result, apart from the files.
-pub fn definition(proof: &Proof) -> String {
-    let Proof { command, paths, validator, cwd, .. } = proof;
+pub fn definition(proof: &Check) -> String {
+    let Check { command, paths, validator, cwd, .. } = proof;
     let text = with_folder(command.trim(), cwd.as_deref());
     let parts = if is_told_by_exit_code(proof) {
         serde_json::json!([text, paths, validator])
@@ -79,7 +79,7 @@ pub fn definition(proof: &Proof) -> String {
 }
 
 /// Whether the exit code that any shell gives for the command is the proof's result.
-pub fn is_told_by_exit_code(proof: &Proof) -> bool {
+pub fn is_told_by_exit_code(proof: &Check) -> bool {
     matches!(Validator::parse(proof.validator.as_deref()), Ok(Validator::ExitCode))
         && shell::is_one_chain(&proof.command)
 }
@@ -94,10 +94,13 @@ impl Record {
     /// How long a run on `snapshot` will take, as far as we know. This spares a hook from waiting for
     /// minutes to learn that a proof takes too long. A hang says nothing about other content, if an
     /// earlier run has ended.
-    pub fn expected_time(&self, snapshot: &Snapshot) -> Duration {
+    pub fn expected_time(&self, snapshot: Option<&Snapshot>) -> Duration {
         let last = self.newest().map(|receipt| receipt.seconds);
         let seconds = match (&self.cut_short, last) {
-            (Some((on, cut)), _) if last.is_none() || *on == fingerprint(&self.paths, snapshot) => {
+            (Some((on, cut)), _)
+                if last.is_none()
+                    || snapshot.is_none_or(|now| *on == fingerprint(&self.paths, now)) =>
+            {
                 *cut
             }
             _ => last.unwrap_or_default(),
@@ -159,7 +162,7 @@ impl Receipts {
         self.0.get(definition)
     }
 
-    pub fn of(&mut self, proof: &Proof) -> &mut Record {
+    pub fn of(&mut self, proof: &Check) -> &mut Record {
         let record = self.0.entry(definition(proof)).or_default();
         (record.name, record.paths) = (proof.name.clone(), proof.paths.clone());
         record.changed_at = clock::micros_now();

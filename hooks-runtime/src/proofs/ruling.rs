@@ -3,11 +3,12 @@
 //! An agent that has no way to give up is pushed towards cheating. So a failure blocks only while the
 //! agent is doing something about it, and every block names the honest way out.
 
-use std::collections::BTreeMap;
-
+use super::memory::{ProofMemory, Repeats};
 use crate::base::text;
+use crate::checks::{About, CheckId, Objection};
 use crate::protocol::verdict::STOP_BLOCKED;
-use crate::session::state::Repeats;
+use crate::worktree::scope::fingerprint;
+use crate::worktree::snapshot::Snapshot;
 
 const SUBJECT_CHARS: usize = 60;
 const LET_GO_BYTES: usize = 400;
@@ -18,66 +19,19 @@ const WAY_OUT: &str = "Do not weaken a check to pass it. If you cannot fix one, 
 const LAST_WORD: &str = "Nothing has changed since the last block. If that is so again, your next stop \
                          goes through, so say in that reply what still fails.";
 
-#[derive(Debug, Clone, PartialEq)]
+/// An objection, with a digest of what it is about as the checks began and as they ended. They can write files too.
+#[derive(Debug)]
 pub struct Failure {
-    /// What failed. Only this goes into the log, since the message can hold a command's output.
-    pub subject: String,
-    /// The subject, what is wrong, and what to do about it. Further lines may follow.
-    pub message: String,
-    pub about: About,
-    /// A digest of what it is about, as the checks began and as they ended. They can write files too.
-    pub basis: [String; 2],
-}
-
-/// What changes when the agent does something about a failure.
-#[derive(Debug, Clone, PartialEq)]
-pub enum About {
-    /// The files that match these globs, or all files.
-    Files(Vec<String>),
-    Message,
-}
-
-impl Failure {
-    pub fn new(subject: &str, detail: impl std::fmt::Display) -> Self {
-        let message = format!("{subject}: {detail}");
-        Self {
-            subject: subject.to_owned(),
-            message,
-            about: About::Message,
-            basis: Default::default(),
-        }
-    }
-
-    pub fn about(self, about: About) -> Self {
-        Self { about, ..self }
-    }
-
-    /// A digest of the message without its numbers, which hold times that differ in each run.
-    pub fn wording(&self) -> String {
-        text::short_digest(self.message.replace(|it: char| it.is_ascii_digit(), ""))
-    }
-
-    /// The message in about `room` bytes. A command's output loses its start, and anything else its end.
-    fn listed(&self, room: usize) -> String {
-        let (first_line, rest) = self.message.split_once('\n').unwrap_or((&self.message, ""));
-        if self.about == About::Message || rest.is_empty() {
-            return format!("\n  - {}", text::cut(&self.message, room));
-        }
-        let first_line = text::cut(first_line, room);
-        let indented = rest.lines().map(|line| format!("\n      {line}")).collect::<String>();
-        let start = indented.len().saturating_sub(room - first_line.len().min(room));
-        let kept = &indented[indented.ceil_char_boundary(start)..];
-        format!("\n  - {first_line}{}", kept.find('\n').map_or("", |line| &kept[line..]))
-    }
+    pub objection: Objection,
+    basis_before: String,
+    basis_after: String,
 }
 
 pub struct Attempt<'a> {
     pub failures: &'a [Failure],
+    pub memory: &'a ProofMemory,
     /// How many stops of this turn have been blocked.
     pub blocked_before: u32,
-    pub blocked_by: &'a BTreeMap<String, Repeats>,
-    /// The wording of each failure that the user has been told of, by its subject.
-    pub told: &'a BTreeMap<String, String>,
     pub max_retries: u32,
     /// A security decision denies every tool, so the agent could put nothing right.
     pub are_tools_denied: bool,
@@ -89,102 +43,195 @@ pub struct Attempt<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
     Pass,
-    /// The agent is sent back with this reason. The map is the turn's new `blocked_by`.
-    Block(String, BTreeMap<String, Repeats>),
+    /// The agent is sent back.
+    Block {
+        reason: String,
+        repeats: Vec<Repeats>,
+    },
     /// The stop goes through in spite of its failures, and the user is told this.
     LetGo(String),
 }
 
-impl Attempt<'_> {
-    /// How often in a row `failure` has blocked, with nothing done about it since.
-    fn repeats(&self, failure: &Failure) -> u32 {
-        let earlier = self.blocked_by.get(&failure.subject);
-        earlier.filter(|it| it.basis == failure.basis[0]).map_or(0, |it| it.count)
+impl Failure {
+    /// The snapshots are from before and after the checks, where there are any.
+    pub fn new(objection: Objection, before: Option<&Snapshot>, after: Option<&Snapshot>) -> Self {
+        Self {
+            basis_before: basis(&objection, before),
+            basis_after: basis(&objection, after),
+            objection,
+        }
     }
 
-    fn may_block(&self, failure: &Failure) -> bool {
-        match self.told.get(&failure.subject) {
-            Some(told) if *told == failure.wording() => {
-                !self.blocked_by.contains_key(&failure.subject)
-            }
-            Some(_) => self.repeats(failure) == 0,
-            None => self.repeats(failure) < MOST_REPEATS,
+    pub fn id(&self) -> &CheckId {
+        &self.objection.id
+    }
+
+    /// A digest of the message without its numbers, which hold times that differ in each run.
+    pub fn wording(&self) -> String {
+        text::short_digest(
+            self.objection.message.replace(|character: char| character.is_ascii_digit(), ""),
+        )
+    }
+
+    /// The message in about `room` bytes. A command's output loses its start, and anything else its end.
+    fn listed(&self, room: usize) -> String {
+        let message = &self.objection.message;
+        let (first_line, output) = message.split_once('\n').unwrap_or((message, ""));
+        if self.objection.about == About::Message || output.is_empty() {
+            return format!("\n  - {}", text::cut(message, room));
         }
+        let first_line = text::cut(first_line, room);
+        let indented: String = output.lines().map(|line| format!("\n      {line}")).collect();
+        let start = indented.len().saturating_sub(room.saturating_sub(first_line.len()));
+        let fitting = &indented[indented.ceil_char_boundary(start)..];
+        let whole_lines = fitting.find('\n').map_or("", |line_start| &fitting[line_start..]);
+        format!("\n  - {first_line}{whole_lines}")
+    }
+}
+
+/// A digest of what the agent would have to change, to do something about `objection`.
+fn basis(objection: &Objection, snapshot: Option<&Snapshot>) -> String {
+    match (&objection.about, snapshot) {
+        (About::Message, _) => text::short_digest(&objection.message),
+        (About::Files(paths), Some(snapshot)) => fingerprint(paths, snapshot),
+        (About::Files(_), None) => String::new(),
     }
 }
 
 pub fn decide(attempt: &Attempt<'_>) -> Ruling {
     let Attempt { failures, blocked_before, max_retries, .. } = *attempt;
     if failures.is_empty() {
-        return Ruling::Pass;
-    }
-    let subject = |it: &Failure| text::shortened(&text::one_line(&it.subject), SUBJECT_CHARS);
-    let subjects = failures.iter().map(subject).collect::<Vec<_>>().join(", ");
-    let let_go = |why: &str| {
-        // The user gets the end of the output, where a test runner sums up.
-        let listed: String = failures.iter().map(|it| it.listed(LET_GO_BYTES)).collect();
-        Ruling::LetGo(format!(
-            "the agent was let go {why}, in spite of {subjects}. Still failing:{listed}"
-        ))
-    };
-    if blocked_before >= max_retries {
-        return let_go(&format!("after {blocked_before} blocked stop(s) (max_retries)"));
-    }
-    if attempt.are_tools_denied {
-        return let_go("because a security decision denies its tools");
-    }
-    if !failures.iter().any(|failure| attempt.may_block(failure)) {
-        return let_go(&format!("after {blocked_before} blocked stop(s)"));
-    }
-    let number = blocked_before + 1;
-    let listed: String =
-        failures.iter().map(|it| it.listed(attempt.room / (failures.len() + 1))).collect();
-    let mut reason = format!(
-        "{STOP_BLOCKED} ({number} of {max_retries}) by {subjects}. Put this right before you finish:{listed}"
-    );
-    let way_out = if number == max_retries {
-        Some("This is the last try. Tell the user what you could not fix.")
-    } else if failures.iter().all(|it| it.about == About::Message) {
-        None
+        Ruling::Pass
+    } else if blocked_before >= max_retries {
+        attempt.let_go(&format!("after {blocked_before} blocked stop(s) (max_retries)"))
+    } else if attempt.are_tools_denied {
+        attempt.let_go("because a security decision denies its tools")
+    } else if !failures.iter().any(|failure| attempt.may_block(failure)) {
+        attempt.let_go(&format!("after {blocked_before} blocked stop(s)"))
     } else {
-        Some(if failures.iter().all(|it| attempt.repeats(it) > 0) { LAST_WORD } else { WAY_OUT })
-    };
-    attempt.reminders.iter().copied().chain(way_out).for_each(|line| reason.extend(["\n", line]));
-    let mut blocked_by = attempt.blocked_by.clone();
-    blocked_by.extend(failures.iter().map(|it| {
-        (it.subject.clone(), Repeats { count: attempt.repeats(it) + 1, basis: it.basis[1].clone() })
-    }));
-    Ruling::Block(reason, blocked_by)
+        attempt.block()
+    }
+}
+
+impl Attempt<'_> {
+    /// How often in a row `failure` has blocked, with nothing done about it since.
+    fn repeats(&self, failure: &Failure) -> u32 {
+        match self.memory.repeats_of(failure.id()) {
+            Some(earlier) if earlier.basis == failure.basis_before => earlier.count,
+            _ => 0,
+        }
+    }
+
+    fn may_block(&self, failure: &Failure) -> bool {
+        match self.memory.told_wording(failure.id()) {
+            Some(told) if told == failure.wording() => {
+                self.memory.repeats_of(failure.id()).is_none()
+            }
+            Some(_) => self.repeats(failure) == 0,
+            None => self.repeats(failure) < MOST_REPEATS,
+        }
+    }
+
+    fn let_go(&self, why: &str) -> Ruling {
+        // The user gets the end of the output, where a test runner sums up.
+        let listed = self.list(LET_GO_BYTES);
+        Ruling::LetGo(format!(
+            "the agent was let go {why}, in spite of {}. Still failing:{listed}",
+            self.subjects()
+        ))
+    }
+
+    fn block(&self) -> Ruling {
+        let mut reason = format!(
+            "{STOP_BLOCKED} ({} of {}) by {}. Put this right before you finish:{}",
+            self.blocked_before + 1,
+            self.max_retries,
+            self.subjects(),
+            self.list(self.room / (self.failures.len() + 1)),
+        );
+        for line in self.reminders.iter().copied().chain(self.way_out()) {
+            reason.push('\n');
+            reason.push_str(line);
+        }
+        let mut repeats = Vec::new();
+        for failure in self.failures {
+            repeats.push(Repeats {
+                id: failure.id().clone(),
+                count: self.repeats(failure) + 1,
+                basis: failure.basis_after.clone(),
+            });
+        }
+        Ruling::Block { reason, repeats }
+    }
+
+    fn way_out(&self) -> Option<&'static str> {
+        if self.blocked_before + 1 == self.max_retries {
+            Some("This is the last try. Tell the user what you could not fix.")
+        } else if self.failures.iter().all(|failure| failure.objection.about == About::Message) {
+            None
+        } else if self.failures.iter().all(|failure| self.repeats(failure) > 0) {
+            Some(LAST_WORD)
+        } else {
+            Some(WAY_OUT)
+        }
+    }
+
+    fn subjects(&self) -> String {
+        let subjects: Vec<_> = self
+            .failures
+            .iter()
+            .map(|failure| {
+                text::shortened(&text::one_line(&failure.id().to_string()), SUBJECT_CHARS)
+            })
+            .collect();
+        subjects.join(", ")
+    }
+
+    fn list(&self, room_for_each: usize) -> String {
+        self.failures.iter().map(|failure| failure.listed(room_for_each)).collect()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::checks::Source;
+    use crate::settings::CheckKind;
 
-    /// Plays stops until one goes through, and returns how many were blocked. Each word of `stops` is
-    /// the state of the files and the output at one stop, and the last word repeats.
+    fn objection(name: &str, detail: &str) -> Objection {
+        Objection::new(CheckId::new(Source::Check(CheckKind::Proof), name), detail)
+    }
+
+    /// `word` is the state of the files, a colon and the output.
+    fn failure(word: &str) -> Failure {
+        let (files, output) = word.split_once(':').unwrap();
+        Failure {
+            objection: objection("tests", output),
+            basis_before: files.into(),
+            basis_after: files.into(),
+        }
+    }
+
+    /// Plays stops until one goes through, and returns how many were blocked. Each word of `stops` is the failure
+    /// at one stop, and the last word repeats.
     fn blocks(stops: &str, told: Option<&str>, max_retries: u32, are_tools_denied: bool) -> u32 {
-        let failure = |word: &str| {
-            let (files, output) = word.split_once(':').unwrap();
-            Failure { basis: [files.into(), files.into()], ..Failure::new("tests", output) }
-        };
-        let told = told.iter().map(|word| ("tests".to_owned(), failure(word).wording())).collect();
-        let mut blocked_by = BTreeMap::new();
+        let mut memory = ProofMemory::default();
+        if let Some(told) = told.map(failure) {
+            memory.note_told(told.id(), told.wording());
+        }
         let words = stops.split(' ').chain(std::iter::repeat(stops.rsplit(' ').next().unwrap()));
         for (blocked_before, word) in (0..).zip(words) {
-            let failures = &[failure(word)];
             let attempt = Attempt {
-                failures,
+                failures: &[failure(word)],
+                memory: &memory,
                 blocked_before,
-                blocked_by: &blocked_by,
-                told: &told,
                 max_retries,
                 are_tools_denied,
                 reminders: &[],
                 room: 1_000,
             };
             match decide(&attempt) {
-                Ruling::Block(_, now) => blocked_by = now,
+                Ruling::Block { repeats, .. } => memory.note_block(repeats),
                 Ruling::LetGo(notice) if notice.contains("in spite of tests") => {
                     return blocked_before;
                 }
@@ -214,8 +261,11 @@ mod tests {
 
     #[test]
     fn long_output_keeps_its_end() {
-        let failure =
-            Failure::new("t", "exit code 1\nfirst\nsécond\nlast").about(About::Files(Vec::new()));
+        let failure = Failure::new(
+            objection("t", "exit code 1\nfirst\nsécond\nlast").about(About::ALL_FILES),
+            None,
+            None,
+        );
         assert_eq!(failure.listed(45), "\n  - t: exit code 1\n      sécond\n      last");
         assert_eq!(failure.listed(14), "\n  - t: exit code 1");
     }

@@ -1,100 +1,132 @@
-//! Runs the proofs that are due at a stop.
+//! Runs the proofs that are due at a stop, in one checkout.
 
-use std::path::Path;
-
-use super::ruling::{About, Failure};
-use super::{Outcome, ProofState, Prover, Reuse, command_to_prove, definition, open_runs};
+use super::memory::ProofMemory;
+use super::paths::{missed_dependencies, unused_paths};
+use super::prover::{Prover, Reuse};
+use super::receipts::definition;
+use super::{command_to_prove, own_runs, standing, summary};
 use crate::base::clock;
+use crate::base::problem::Problem;
 use crate::base::process::RunFailure;
-use crate::checks::with_folder;
-use crate::hook::stop::case::Case;
-use crate::hook::stop::findings::Findings;
-use crate::proofs;
-use crate::session::turn::Changes;
-use crate::session::turn::baseline::proof_key;
-use crate::settings::Proof;
+use crate::checks::{About, CheckId, Ending, Objection, Outcome, ProofState, Runner};
+use crate::session::Session;
+use crate::session::turn::TurnDiff;
+use crate::settings::Check;
+use crate::settings::check::with_folder;
 
-/// `place` follows each proof's name, and is empty in the checkout that the agent is in.
-pub fn check(
-    case: &Case<'_>,
-    changes: &Changes,
-    place: &str,
-    prover: &mut Prover<'_>,
-    found: &mut Findings,
-) -> Vec<Failure> {
-    let Case { context, state, terms, is_unanswered, .. } = *case;
-    let worktree = &prover.runner.worktree;
-    let root = &worktree.project.root;
-    // Claude Code does not tell our hooks of a command that failed.
-    for (run, before) in open_runs::close(context.session, root) {
-        let proof = terms.proofs.iter().find(|proof| definition(proof) == run.definition);
-        proof.inspect(|proof| prover.doubt(proof, &before, run.at));
-    }
-    let mut changed = changes.due_proofs(&terms.proofs, state, worktree);
-    let all_missed = proofs::missed_dependencies(worktree, &terms.proofs, &changes.content.files);
-    for (proof, missed) in &all_missed {
-        if let Ok(now) = worktree.snapshot() {
-            prover.doubt(proof, &now, clock::micros_now());
-        }
-        found.results.push(format!(
-            "the `paths` of {} miss {missed}, which `ghost-setup upgrade` adds to an adopted proof",
-            proof.name
-        ));
-        changed.push(proof);
-    }
-    found.due_proofs.extend(changed.iter().map(|proof| proof_key(root, proof)));
-    // The completion check reports a ledger that cannot be read.
-    let criteria =
-        changes.any.then(|| context.session.ledger.criteria().ok()).flatten().unwrap_or_default();
-    let ties = criteria.iter().flat_map(|it| &it.ties).filter(|tie| tie.checkout == *root);
-    let is_tied = |proof: &Proof| ties.clone().any(|tie| tie.definition == definition(proof));
-    let subject = |proof: &Proof| format!("{}{place}", proof.name);
-    let wanted = terms.proofs.iter().filter(|it| changed.contains(it) || is_tied(it));
-    let (known, due): (Vec<_>, Vec<_>) = wanted.partition(|proof| {
-        state.told_failures.contains_key(&subject(proof))
-            && !changes.may_touch(proof, worktree)
-            && all_missed.iter().all(|(other, _)| other != proof)
-            && proofs::standing(worktree, &definition(proof)).state == ProofState::Failed
-    });
-    found.known_failures.extend(known.into_iter().map(subject));
-
-    let reuse = if is_unanswered { Reuse::AnyResult } else { Reuse::Passes };
-    let elsewhere = (!place.is_empty()).then_some(root.as_path());
-    let mut failures = Vec::new();
-    for (proof, outcome) in due.iter().zip(prover.prove_all(&due, reuse)) {
-        found.results.push(format!("{} {}", subject(proof), outcome.summary()));
-        failures.extend(failure_of(proof, &subject(proof), elsewhere, &outcome));
-    }
-    let unused = proofs::unused_paths(worktree, &due);
-    found.results.extend(unused.into_iter().map(|warning| warning.cause));
-    found.rewrites.extend(prover.rewrites().into_iter().map(|line| format!("{line}{place}")));
-    failures
+pub struct ProofsAtStop<'a> {
+    pub session: &'a Session,
+    pub memory: &'a ProofMemory,
+    pub proofs: &'a [Check],
+    pub runner: &'a Runner<'a>,
+    pub turn: &'a TurnDiff,
+    /// What follows a proof's name. It is empty in the checkout that the agent is in.
+    pub place: &'a str,
+    /// The definitions of the proofs that criteria rest on.
+    pub tied: &'a [String],
+    pub reuse: Reuse,
 }
 
-/// The failure that blocks a stop, if the outcome amounts to one. `elsewhere` is the proof's checkout
-/// if that is not the agent's own, and `subject` then names it too.
-fn failure_of(
-    proof: &Proof,
-    subject: &str,
-    elsewhere: Option<&Path>,
-    outcome: &Outcome,
-) -> Option<Failure> {
-    let prove = with_folder(&command_to_prove(proof), elsewhere.and_then(Path::to_str));
-    let detail = match outcome {
-        _ if proof.optional => return None,
-        Outcome::Passed { .. }
-        | Outcome::Unsettled(_)
-        | Outcome::NotRun(RunFailure::AlreadyRunning) => return None,
-        Outcome::Failed { failure, .. } => {
-            let (why, tail) = failure.split_once('\n').unwrap_or((failure, ""));
-            format!("{why}. To try again: {prove}\n{tail}")
+#[derive(Default)]
+pub struct Proven {
+    pub objections: Vec<Objection>,
+    /// What the user is told, such as `tests passed (4.2 s)`.
+    pub results: Vec<String>,
+    /// The proofs that the user knows to fail, and that this turn had nothing to do with.
+    pub known_failures: Vec<CheckId>,
+    /// The files that changed while a proof ran, in words for the user.
+    pub rewrites: Vec<String>,
+    /// The names of the proofs whose files the session has changed.
+    pub owed: Vec<String>,
+    /// What kept a receipt from being saved.
+    pub problems: Vec<Problem>,
+}
+
+impl ProofsAtStop<'_> {
+    pub fn run(&self) -> Proven {
+        let worktree = &self.runner.worktree;
+        let mut prover = Prover::new(self.runner);
+        let mut proven = Proven::default();
+        own_runs::close_open_runs(self.session, &worktree.project.root, self.proofs, &mut prover);
+
+        let mut owed = Vec::new();
+        if self.memory.is_concerned_by(self.turn) {
+            owed = self.memory.due(self.proofs, self.turn, worktree);
         }
-        Outcome::NotRun(RunFailure::NotApproved) => {
-            format!(
-                "it has not passed on these files, and the hook is not approved to run it. Run: {prove}"
-            )
+        let mut blind = Vec::new();
+        for (proof, package) in missed_dependencies(worktree, self.proofs, &self.turn.diff) {
+            if let Ok(now) = worktree.snapshot() {
+                prover.withdraw_pass(proof, &now, clock::micros_now());
+            }
+            proven.results.push(format!("the `paths` of {} miss {package}, which `ghost-setup upgrade` adds to an adopted proof", proof.name));
+            blind.push(proof);
         }
-        Outcome::NotRun(why) => format!("{why}. Run it yourself, and allow it time: {prove}"),
-    };
-    Some(Failure::new(subject, detail.trim_end()).about(About::Files(proof.paths.clone())))
+        owed.extend(&blind);
+        proven.owed = owed.iter().map(|proof| proof.name.clone()).collect();
+
+        let mut due = Vec::new();
+        for proof in self.proofs {
+            if !owed.contains(&proof) && !self.tied.contains(&definition(proof)) {
+                continue;
+            }
+            if !blind.contains(&proof) && self.is_known_failure(proof) {
+                proven.known_failures.push(self.id_of(proof));
+            } else {
+                due.push(proof);
+            }
+        }
+
+        for (proof, outcome) in due.iter().zip(prover.prove_all(&due, self.reuse)) {
+            proven.results.push(format!("{} {}", self.id_of(proof), summary(&outcome)));
+            proven.objections.extend(self.objection_to(proof, &outcome));
+        }
+        proven
+            .results
+            .extend(unused_paths(worktree, &due).into_iter().map(|warning| warning.cause));
+        proven.rewrites =
+            prover.rewrites().into_iter().map(|line| format!("{line}{}", self.place)).collect();
+        proven.problems = prover.problems;
+        proven
+    }
+
+    fn id_of(&self, proof: &Check) -> CheckId {
+        CheckId::of(proof).qualified(self.place)
+    }
+
+    fn is_known_failure(&self, proof: &Check) -> bool {
+        let worktree = &self.runner.worktree;
+        self.memory.told_wording(&self.id_of(proof)).is_some()
+            && !self.turn.may_touch(&proof.paths, worktree)
+            && standing(worktree, &definition(proof)).state == ProofState::Failed
+    }
+
+    fn objection_to(&self, proof: &Check, outcome: &Outcome) -> Option<Objection> {
+        if proof.optional {
+            return None;
+        }
+        let folder =
+            if self.place.is_empty() { None } else { self.runner.worktree.project.root.to_str() };
+        let prove = with_folder(&command_to_prove(proof), folder);
+        let detail = match &outcome.ending {
+            Ending::Passed
+            | Ending::Reused
+            | Ending::Unsettled
+            | Ending::NotRun(RunFailure::AlreadyRunning) => return None,
+            Ending::NotRun(RunFailure::NotApproved) => {
+                format!(
+                    "it has not passed on these files, and the hook is not approved to run it. Run: {prove}"
+                )
+            }
+            Ending::NotRun(why) => format!("{why}. Run it yourself, and allow it time: {prove}"),
+            Ending::Failed | Ending::Broke | Ending::Unreadable | Ending::NothingToCheck => {
+                let report = outcome.full_detail();
+                let (why, output) = report.split_once('\n').unwrap_or((report, ""));
+                format!("{why}. To try again: {prove}\n{output}")
+            }
+        };
+        Some(
+            Objection::new(self.id_of(proof), detail.trim_end())
+                .about(About::Files(proof.paths.clone())),
+        )
+    }
 }

@@ -77,7 +77,7 @@ pub enum Kind<'a> {
     SubagentStart,
     Prompt(Prompt<'a>),
     BeforeTool(ToolCall<'a>),
-    AfterTool(ToolCall<'a>, Outcome<'a>, Exit),
+    AfterTool(ToolCall<'a>, Received<'a>, Exit),
     /// A tool event whose payload names no tool, so that no gate can judge it.
     UnnamedTool,
     /// The context is being replaced by a summary, and no session-start event will follow.
@@ -206,7 +206,7 @@ pub enum Exit {
 
 /// What the model received from a tool.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Outcome<'a> {
+pub enum Received<'a> {
     Failed,
     /// The tool ran. If it was a read, we cannot be sure of any text that it delivered.
     Ran,

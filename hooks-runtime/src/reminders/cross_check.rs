@@ -1,103 +1,134 @@
-//! The cross-check: compares measured counts with those that the config expects, once per model
-//! context. The heal command of a count that has drifted runs at most once.
+//! The cross-check: compares measured counts with those that the config expects, once per model context. The heal
+//! command of a count that has drifted runs at most once.
 
 use std::time::{Duration, Instant};
 
+use crate::base::problem::Result;
+use crate::base::process::RunFailure;
 use crate::base::text;
-use crate::checks::Runner;
-use crate::settings::ExpectedCount;
+use crate::checks::{Echo, Ending, Outcome, Runner};
+use crate::settings::Check;
+use crate::settings::check::ExpectedCount;
 
-const COMMAND_TIME_LIMIT: Duration = Duration::from_secs(10);
 const TOTAL_TIME_LIMIT: Duration = Duration::from_secs(15);
 
-#[derive(Debug, PartialEq)]
-enum Finding {
-    Passed,
-    Healed,
-    Drifted(i64),
-    Error(String),
+struct Measured<'a> {
+    check: &'a Check,
+    count: &'a ExpectedCount,
+    outcome: Outcome,
+    was_healed: bool,
+}
+
+struct CrossCheck<'a> {
+    runner: &'a Runner<'a>,
+    deadline: Instant,
 }
 
 /// Measures the counts, heals those that allow it, and returns the report for the model.
-pub fn run(runner: &Runner<'_>, counts: &[ExpectedCount]) -> String {
-    let deadline = Instant::now() + TOTAL_TIME_LIMIT;
-    let run = |command: &str| match deadline.saturating_duration_since(Instant::now()) {
-        Duration::ZERO => Err(format!(
-            "not run, as the {} s for all counts were used up",
-            TOTAL_TIME_LIMIT.as_secs()
-        )),
-        left => runner
-            .measure(command, left.min(COMMAND_TIME_LIMIT))
-            .map_err(|failure| failure.to_string()),
-    };
-    let measure = |count: &ExpectedCount| match run(&count.command) {
-        Ok(printed) => match printed.parse() {
-            Ok(actual) if actual == count.expected => Finding::Passed,
-            Ok(actual) => Finding::Drifted(actual),
-            Err(_) => Finding::Error(format!(
-                "not a whole number: `{}`",
-                text::one_line(text::head(&printed, 80))
-            )),
-        },
-        Err(why) => Finding::Error(why),
-    };
-
-    let mut findings: Vec<_> = counts.iter().map(measure).collect();
+pub fn run(runner: &Runner<'_>, checks: &[Check]) -> String {
+    let cross_check = CrossCheck { runner, deadline: Instant::now() + TOTAL_TIME_LIMIT };
+    let mut all = Vec::new();
+    for check in checks {
+        let Some(count) = check.expected_count() else { continue };
+        all.push(Measured { check, count, outcome: cross_check.measure(check), was_healed: false });
+    }
     let mut heal_failures = Vec::new();
-    for (count, finding) in counts.iter().zip(&mut findings) {
-        let Some(heal) = count
-            .heal_command
-            .as_ref()
-            .filter(|_| count.auto_heal && matches!(finding, Finding::Drifted(_)))
-        else {
-            continue;
-        };
-        match run(heal).map(|_| measure(count)) {
-            Ok(Finding::Passed) => *finding = Finding::Healed,
-            Ok(after) => *finding = after,
-            Err(why) => heal_failures.push(format!("  ERROR: {}: heal_command: {why}", count.name)),
+    for measured in &mut all {
+        if let Err(why) = cross_check.heal(measured) {
+            heal_failures.push(format!("  ERROR: {}: heal_command: {why}", measured.check.name));
         }
     }
 
-    let mut lines = report(counts, &findings);
+    let mut lines = vec![headline(&all)];
+    lines.extend(all.iter().filter_map(Measured::fault));
     lines.extend(heal_failures);
-    lines.extend(counts.iter().zip(&findings).filter_map(suggestion));
+    lines.extend(all.iter().filter_map(Measured::suggestion));
     lines.join("\n")
 }
 
-fn report(counts: &[ExpectedCount], findings: &[Finding]) -> Vec<String> {
-    let tally =
-        |wanted: fn(&Finding) -> bool| findings.iter().filter(|finding| wanted(finding)).count();
-    let extras = [
-        (tally(|finding| *finding == Finding::Healed), "auto-healed"),
-        (tally(|finding| matches!(finding, Finding::Drifted(_))), "DRIFTED"),
-        (tally(|finding| matches!(finding, Finding::Error(_))), "errors"),
-    ];
-    let extras: String =
-        extras.iter().filter(|(n, _)| *n > 0).map(|(n, label)| format!(", {n} {label}")).collect();
-    let passed = tally(|finding| *finding == Finding::Passed);
-    let details = counts.iter().zip(findings).filter_map(|(count, finding)| match finding {
-        Finding::Drifted(actual) => {
-            Some(format!("  DRIFT: {}: expected {}, got {actual}", count.name, count.expected))
+impl CrossCheck<'_> {
+    /// The error says why there is none.
+    fn time_for(&self, check: &Check) -> Result<Duration, String> {
+        match self.deadline.saturating_duration_since(Instant::now()) {
+            Duration::ZERO => Err(format!(
+                "not run, as the {} s for all counts were used up",
+                TOTAL_TIME_LIMIT.as_secs()
+            )),
+            left => Ok(left.min(check.time_limit())),
         }
-        Finding::Error(why) => Some(format!("  ERROR: {}: {why}", count.name)),
-        Finding::Passed | Finding::Healed => None,
-    });
-    std::iter::once(format!("Cross-check: {passed}/{} passed{extras}", counts.len()))
-        .chain(details)
-        .collect()
+    }
+
+    fn measure(&self, check: &Check) -> Outcome {
+        match self.time_for(check) {
+            Ok(time_limit) => self.runner.check_with(check, Echo::Off, time_limit),
+            Err(why) => {
+                Outcome::new(check, Ending::NotRun(RunFailure::OutOfTime(TOTAL_TIME_LIMIT)), why)
+            }
+        }
+    }
+
+    fn heal(&self, measured: &mut Measured<'_>) -> Result<(), String> {
+        let (Some(_), Some(command)) = (measured.drifted_to(), measured.count.automatic_heal())
+        else {
+            return Ok(());
+        };
+        self.runner
+            .measure(command, self.time_for(measured.check)?)
+            .map_err(|failure| failure.to_string())?;
+        measured.outcome = self.measure(measured.check);
+        measured.was_healed = measured.outcome.has_passed();
+        Ok(())
+    }
 }
 
-fn suggestion((count, finding): (&ExpectedCount, &Finding)) -> Option<String> {
-    let Finding::Drifted(actual) = finding else { return None };
-    let ExpectedCount { name, expected, .. } = count;
-    let write_back = format!(
-        "if {actual} is right, ask the user to change `expected` from {expected} to {actual}"
-    );
-    Some(match &count.heal_command {
-        Some(heal) => format!(
-            "SUGGESTED FIX for '{name}': {write_back}; otherwise see why `{heal}` is needed."
-        ),
-        None => format!("UNRESOLVED DRIFT '{name}': {write_back}; otherwise find the cause."),
-    })
+impl Measured<'_> {
+    fn drifted_to(&self) -> Option<i64> {
+        if self.outcome.ending == Ending::Failed { self.outcome.detail.parse().ok() } else { None }
+    }
+
+    fn fault(&self) -> Option<String> {
+        let name = &self.check.name;
+        let detail = &self.outcome.detail;
+        match (&self.outcome.ending, self.drifted_to()) {
+            (Ending::Passed, _) => None,
+            (_, Some(actual)) => {
+                Some(format!("  DRIFT: {name}: expected {}, got {actual}", self.count.expected))
+            }
+            (Ending::Failed, None) => Some(format!(
+                "  ERROR: {name}: not a whole number: `{}`",
+                text::one_line(text::head(detail, 80))
+            )),
+            (_, None) => Some(format!("  ERROR: {name}: {detail}")),
+        }
+    }
+
+    fn suggestion(&self) -> Option<String> {
+        let actual = self.drifted_to()?;
+        let name = &self.check.name;
+        let write_back = format!(
+            "if {actual} is right, ask the user to change `expected` from {} to {actual}",
+            self.count.expected
+        );
+        Some(match &self.count.heal_command {
+            Some(heal) => format!(
+                "SUGGESTED FIX for '{name}': {write_back}; otherwise see why `{heal}` is needed."
+            ),
+            None => format!("UNRESOLVED DRIFT '{name}': {write_back}; otherwise find the cause."),
+        })
+    }
+}
+
+fn headline(all: &[Measured<'_>]) -> String {
+    let holding = all.iter().filter(|measured| measured.outcome.has_passed()).count();
+    let healed = all.iter().filter(|measured| measured.was_healed).count();
+    let drifted = all.iter().filter(|measured| measured.drifted_to().is_some()).count();
+    let mut line = format!("Cross-check: {}/{} passed", holding - healed, all.len());
+    for (count, label) in
+        [(healed, "auto-healed"), (drifted, "DRIFTED"), (all.len() - holding - drifted, "errors")]
+    {
+        if count > 0 {
+            line += &format!(", {count} {label}");
+        }
+    }
+    line
 }

@@ -1,16 +1,14 @@
-//! What follows an edit: the edit log, save reminders, and Rule Zero, which points out files that
+//! What follows an edit: save reminders, and Rule Zero, which points out files that
 //! overlap. None of these denies anything.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::ReminderMemory;
 use crate::base::{files, text};
-use crate::hook::manifest::Manifest;
 use crate::patterns::globs;
 use crate::protocol::call::matches_on_disk;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::state::State;
 use crate::settings::ConsolidatedFiles;
 
 const SHORTEST_COMPARED_CHARS: usize = 50;
@@ -19,47 +17,26 @@ const HITS_FOR_OVERLAP: usize = 3;
 /// Bounds the work after one edit in a folder of thousands of notes.
 const MOST_FILES_COMPARED: usize = 200;
 
-pub fn note(
-    context: &HookContext<'_>,
-    manifest: &Manifest,
-    state: &mut State,
-    paths: &[PathBuf],
-    verdict: &mut Verdict,
-) {
-    for path in paths {
-        rule_zero(
-            context,
-            &manifest.rule_zero,
-            path,
-            &mut state.context.overlaps_reported,
-            verdict,
-        );
-    }
-    if manifest.edits.log {
-        let logged =
-            context.session.log_edits(paths.iter().map(|path| context.project.display(path)));
-        logged.unwrap_or_else(|problem| verdict.tell_user(problem));
-    }
-    let every = manifest.edits.save_reminder_every;
-    if every > 0 || manifest.stop.require_session_summary {
-        state.edit_count += 1;
-    }
-    if every > 0 && state.edit_count.is_multiple_of(every) {
+/// Counts one call of an edit tool. `every` is `edits.save_reminder_every`.
+pub fn remind_to_save(every: u64, memory: &mut ReminderMemory, verdict: &mut Verdict) {
+    memory.edit_count += 1;
+    if every > 0 && memory.edit_count.is_multiple_of(every) {
         verdict.tell_model(format!(
             "SAVE REMINDER: {} edits this session. Note your progress and decisions where they outlast this context.",
-            state.edit_count
+            memory.edit_count
         ));
     }
 }
 
 /// Points out text that seems to belong in a file which already covers its subject.
-fn rule_zero(
+pub fn rule_zero(
     context: &HookContext<'_>,
     consolidated: &[ConsolidatedFiles],
     edited: &Path,
-    reported: &mut BTreeSet<String>,
+    memory: &mut ReminderMemory,
     verdict: &mut Verdict,
 ) {
+    let reported = &mut memory.context.overlaps;
     let lowered = |path: &Path| Some(files::read_text(path).ok()??.to_lowercase());
     let candidates = consolidated.iter().flat_map(|group| {
         let folder =

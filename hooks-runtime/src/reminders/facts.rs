@@ -3,32 +3,40 @@
 use std::io::Read;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::{files, text};
-use crate::hook::manifest::Manifest;
 use crate::patterns::words;
 use crate::project::RUNTIME_COMMAND;
-use crate::protocol::call::edited_files;
 use crate::protocol::event::{Action, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
-use crate::session::state::FactWatch;
 use crate::settings::facts::{self, Fact, FactStatus};
 use crate::settings::sqlite::load_facts;
 
 const MOST_REFERENCES_NAMED: usize = 5;
 
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct FactWatch {
+    /// A stamp of the database, which changes whenever the database does.
+    database_stamp: Option<String>,
+    /// Facts that are not verified, each with whether the agent was told.
+    doubtful: Vec<(Fact, bool)>,
+    references_checked: bool,
+}
+
 pub fn report_stale_references(
     context: &HookContext<'_>,
-    manifest: &Manifest,
+    database: &Path,
     watch: &mut FactWatch,
     verdict: &mut Verdict,
 ) {
-    let Some(database) = manifest.database.as_ref().filter(|_| !watch.references_checked) else {
+    if watch.references_checked {
         return;
-    };
+    }
     watch.references_checked = true;
     // A database that cannot be read is reported by `refresh`.
-    let all = load_facts(database).unwrap_or_default();
+    let Ok(all) = load_facts(database) else { return };
     let stale = facts::stale_references(context.project, &all);
     if !stale.is_empty() {
         let named: Vec<_> =
@@ -43,12 +51,11 @@ pub fn report_stale_references(
 
 pub fn warn_of_doubtful(
     context: &HookContext<'_>,
-    manifest: &Manifest,
+    database: &Path,
     watch: &mut FactWatch,
     call: &ToolCall<'_>,
     verdict: &mut Verdict,
 ) {
-    let Some(database) = &manifest.database else { return };
     refresh(database, watch, verdict);
     if watch.doubtful.iter().all(|(_, told)| *told) {
         return;
@@ -65,7 +72,7 @@ pub fn warn_of_doubtful(
         .to_lowercase();
     let touched: Vec<_> = match &call.action {
         Action::Read { path, .. } => vec![context.locate(path)],
-        _ => edited_files(context, call),
+        _ => context.edited_files(call),
     };
     let is_touched = |file: &String| match call.action {
         Action::Shell(_) => words::occurs(&said, &file.to_lowercase()),

@@ -1,30 +1,57 @@
 //! Whether a session has saved a handoff of its own, as `stop.require_session_summary` asks.
 
+use serde_json::json;
+
+use super::ReminderMemory;
 use crate::base::problem::Result;
 use crate::base::text;
-use crate::hook::manifest::Manifest;
+use crate::checks::{About, Objection, requirements};
+use crate::project::RUNTIME_COMMAND;
+use crate::session::Session;
 use crate::session::context::HookContext;
-use crate::settings::store::{self, Handoff};
+use crate::settings::backlog::Handoff;
+use crate::settings::store;
 
-/// Identifies the handoff that a new session inherits, which cannot count as its own.
-pub fn newest_handoff(context: &HookContext<'_>, manifest: &Manifest) -> Option<String> {
-    let newest = || handoffs(context).ok()?.first().and_then(digest_of);
-    manifest.stop.require_session_summary.then(newest).flatten()
+const SUBJECT: &str = "No session summary saved";
+
+/// Notes the handoff that a new session inherits, which cannot count as its own. A store that cannot be read has
+/// been reported by the start.
+pub fn note_inherited(context: &HookContext<'_>, memory: &mut ReminderMemory) {
+    if let Ok(handoffs) = handoffs(context) {
+        memory.inherited_handoff = handoffs.first().map(digest_of);
+    }
 }
 
-/// `inherited` is what [`newest_handoff`] gave when the session began.
-pub fn is_saved(context: &HookContext<'_>, inherited: Option<&str>) -> Result<bool> {
-    let (handoffs, session) = (handoffs(context)?, context.session.ledger.session());
+pub fn objection(context: &HookContext<'_>, memory: &ReminderMemory) -> Result<Option<Objection>> {
+    let session = context.session;
+    if is_saved(&handoffs(context)?, session, memory.inherited_handoff.as_deref()) {
+        return Ok(None);
+    }
+    let message = format!(
+        "{SUBJECT} ({} edits this session). Run: {RUNTIME_COMMAND} handoff --platform {} --session-id {} --topic \"…\" --completed \"…\" --next \"…\"",
+        memory.edit_count,
+        session.platform(),
+        session.id()
+    );
+    Ok(Some(Objection { id: requirements::id(SUBJECT), message, about: About::Message }))
+}
+
+/// `handoffs` are newest first.
+fn is_saved(handoffs: &[Handoff], session: &Session, inherited: Option<&str>) -> bool {
+    if handoffs.iter().any(|handoff| handoff.session_id.as_deref() == Some(session.id())) {
+        return true;
+    }
     // A handoff that was written by hand names no session, and counts if it is new.
-    let mut since_start = handoffs.iter().take_while(|it| digest_of(it).as_deref() != inherited);
-    Ok(handoffs.iter().any(|handoff| handoff.session_id.as_deref() == Some(session))
-        || since_start.any(|handoff| handoff.session_id.is_none()))
+    handoffs
+        .iter()
+        .take_while(|handoff| Some(digest_of(handoff).as_str()) != inherited)
+        .any(|handoff| handoff.session_id.is_none())
 }
 
 fn handoffs(context: &HookContext<'_>) -> Result<Vec<Handoff>> {
     store::open(context.environment, context.project)?.handoffs()
 }
 
-fn digest_of(handoff: &Handoff) -> Option<String> {
-    serde_json::to_vec(handoff).ok().map(text::sha256_hex)
+fn digest_of(handoff: &Handoff) -> String {
+    text::sha256_hex(json!(handoff).to_string())
 }

@@ -1,43 +1,32 @@
-//! Remarks that the model gets beside a tool call. None of them ever denies a call.
+//! Reminders: remarks that the model gets beside a prompt or a tool call, and the handoff that it owes at a stop.
+//! None of them ever denies a call.
 
-mod cross_check;
+pub mod cross_check;
 pub mod edits;
-mod facts;
+pub mod facts;
 pub mod handoff;
+pub mod prompts;
 
-use crate::base::problem::Result;
-use crate::hook::manifest::Manifest;
-use crate::protocol::call::Class;
-use crate::protocol::event::ToolCall;
-use crate::protocol::verdict::Verdict;
-use crate::session::locked::LockedSession;
+use std::collections::BTreeSet;
 
-pub fn before_tool(
-    session: &mut LockedSession<'_>,
-    manifest: &Manifest,
-    call: &ToolCall<'_>,
-    class: Class,
-    verdict: &mut Verdict,
-) -> Result<()> {
-    let context = session.context;
-    let is_past_the_gate = session.progress().tier1_complete || !manifest.gates.block_until_tier1;
-    let is_at_work = matches!(class, Class::Working | Class::Searching);
-    if is_past_the_gate && is_at_work && !context.is_subagent() {
-        let counts = &manifest.cross_check;
-        // The cross-check is marked as done before it runs, so that parallel tool calls do not run
-        // it too.
-        if !counts.is_empty()
-            && !std::mem::replace(&mut session.state.context.cross_check_done, true)
-        {
-            verdict.tell_model(session.unlocked(|runner| cross_check::run(runner, counts))?);
-        }
-        facts::report_stale_references(
-            context,
-            manifest,
-            &mut session.state.context.facts,
-            verdict,
-        );
-    }
-    facts::warn_of_doubtful(context, manifest, &mut session.state.context.facts, call, verdict);
-    Ok(())
+use serde::{Deserialize, Serialize};
+
+use facts::FactWatch;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReminderMemory {
+    pub context: Reminded,
+    edit_count: u64,
+    /// Identifies the handoff that was newest when the session began, so that it is not taken for this session's own.
+    inherited_handoff: Option<String>,
+}
+
+/// What the model has been reminded of in its present context.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reminded {
+    has_failures: bool,
+    pub has_cross_check: bool,
+    pub facts: FactWatch,
+    /// Digests of the pairs of files that Rule Zero has reported.
+    overlaps: BTreeSet<String>,
 }

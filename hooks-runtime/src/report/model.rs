@@ -2,9 +2,10 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::base::problem::Result;
+use crate::checks::{CheckId, Standing};
 use crate::ledger::Criterion;
-use crate::proofs::Standing;
-use crate::session::tally::GuardHits;
+use crate::session::journal::GuardHits;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -66,7 +67,8 @@ pub enum Trust {
 
 #[derive(Debug, Serialize)]
 pub struct ProofResult {
-    pub name: String,
+    #[serde(rename = "name", serialize_with = "as_text")]
+    pub id: CheckId,
     #[serde(flatten)]
     pub standing: Standing,
     /// With its secrets redacted.
@@ -90,4 +92,8 @@ fn criteria_as_json<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(criteria.iter().map(Criterion::as_json))
+}
+
+fn as_text<S: Serializer>(id: &CheckId, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(id)
 }

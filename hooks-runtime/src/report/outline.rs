@@ -2,9 +2,10 @@
 
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
-use crate::ledger::{Criterion, CriterionState, UNKNOWN};
-use crate::proofs::{ProofState, time_taken};
-use crate::session::tally::GuardHits;
+use crate::checks::{ProofState, time_taken};
+use crate::ledger::{Criterion, CriterionState};
+use crate::session::UNKNOWN;
+use crate::session::journal::GuardHits;
 use crate::settings::guard::Action;
 
 const SHORT_ID_CHARS: usize = 7;
@@ -167,7 +168,7 @@ fn proof(proof: &ProofResult) -> Item {
         Tone::Bad if proof.is_optional => (Tone::Plain, "optional"),
         _ => (tone, remark),
     };
-    Item::new(tone, &format!("{} {state}", proof.name), remark, &proof.command)
+    Item::new(tone, &format!("{} {state}", proof.id), remark, &proof.command)
 }
 
 fn guard(hits: &GuardHits) -> Item {

@@ -2,8 +2,8 @@
 
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted};
+use crate::checks::ProofState;
 use crate::ledger::{Criterion, CriterionState};
-use crate::proofs::ProofState;
 use crate::settings::guard::Action;
 
 const MOST_NAMED: usize = 3;
@@ -47,7 +47,7 @@ fn has_evidence(report: &Report) -> bool {
 fn what_is_unproven(report: &Report) -> Vec<String> {
     let proofs = |state, words| {
         let chosen = report.proofs.iter().filter(|it| it.is_needed() && it.standing.state == state);
-        named(chosen.map(|it| &it.name), words)
+        named(chosen.map(|proof| &proof.id), words)
     };
     [
         proofs(ProofState::Failed, "failed"),
@@ -114,21 +114,22 @@ fn criteria(report: &Report, state: CriterionState, words: &str) -> Option<Strin
     )
 }
 
-fn named<'a>(names: impl Iterator<Item = &'a String>, words: &str) -> Option<String> {
-    let names = Vec::from_iter(names.map(|name| text::shortened(name, 40)));
+fn named(names: impl Iterator<Item = impl ToString>, words: &str) -> Option<String> {
+    let names = Vec::from_iter(names.map(|name| text::shortened(&name.to_string(), 40)));
     (!names.is_empty()).then(|| format!("{} {words}", text::some_of(&names, MOST_NAMED)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::checks::{CheckId, Source, Standing};
     use crate::ledger::Tie;
-    use crate::proofs::Standing;
+    use crate::settings::CheckKind;
 
     fn proof(state: ProofState, is_concerned: bool, is_optional: bool) -> ProofResult {
         let standing = Standing { state, seconds: None };
         ProofResult {
-            name: "tests".into(),
+            id: CheckId::new(Source::Check(CheckKind::Proof), "tests"),
             standing,
             command: String::new(),
             is_concerned,

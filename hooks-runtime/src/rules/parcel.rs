@@ -1,15 +1,15 @@
 //! The text of rules, packed to fit into one message.
 
+use super::memory::RuleProgress;
 use super::unread::Unread;
 use crate::base::text;
 use crate::project::rule_files::body;
-use crate::session::state::RuleProgress;
 
 /// The bytes reserved for the lines that surround the parts of a long text.
 const FRAME_BYTES: usize = 1_000;
 const END: &str = "\n===== end =====";
 
-/// Nothing counts as received until the outbox, which sends the text, calls [`Parcel::credit`].
+/// Nothing counts as received until whoever sends the text calls [`Parcel::credit`].
 #[derive(Debug, Default)]
 pub struct Parcel {
     pub text: String,

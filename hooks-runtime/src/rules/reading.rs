@@ -4,27 +4,28 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use super::catalogue::Catalogue;
+use super::memory::RuleProgress;
 use super::tier2;
 use super::unread::{self, Unread};
 use crate::base::problem::Result;
-use crate::hook::manifest::Manifest;
 use crate::protocol::call::parse_shell;
-use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::event::{Action, Received, ToolCall};
 use crate::session::context::HookContext;
-use crate::session::state::{RuleProgress, State};
+use crate::session::state::State;
 use crate::shell::{FileRead, Purpose};
 
 pub fn credit(
     context: &HookContext<'_>,
-    manifest: &Manifest,
+    catalogue: &Catalogue,
     progress: &mut RuleProgress,
     call: &ToolCall<'_>,
-    outcome: &Outcome<'_>,
+    outcome: &Received<'_>,
 ) -> Result<()> {
     for (path, outcome) in deliveries(context, call, outcome) {
         let mut files: Vec<_> =
-            manifest.tier1.iter().filter(|file| file.path == path).cloned().collect();
-        if manifest.tier2.may_hold(&path) {
+            catalogue.tier1.iter().filter(|file| file.path == path).cloned().collect();
+        if catalogue.tier2.may_hold(&path) {
             files.extend(
                 tier2::load(context)?
                     .into_iter()
@@ -41,7 +42,7 @@ pub fn credit(
             }
             if rule.missing_lines(progress).is_none() {
                 rule.credit(progress, false);
-                unread::unread_tier1(manifest, progress);
+                unread::unread_tier1(catalogue, progress);
             }
         }
     }
@@ -51,23 +52,24 @@ pub fn credit(
 /// Credits the tier 2 rules that the client itself adds to the result of a read.
 pub fn credit_added_by_client(
     context: &HookContext<'_>,
-    manifest: &Manifest,
-    state: &mut State,
+    catalogue: &Catalogue,
+    state: &State,
+    progress: &mut RuleProgress,
     call: &ToolCall<'_>,
-    outcome: &Outcome<'_>,
+    outcome: &Received<'_>,
 ) -> Result<()> {
     let Action::Read { path, .. } = call.action else { return Ok(()) };
     // A client adds each rule once, so a later context may not get it.
     let is_first_context = !state.was_compacted && !context.is_subagent();
-    if manifest.loaded_on_read.is_empty()
+    if catalogue.loaded_on_read.is_empty()
         || !is_first_context
-        || matches!(outcome, Outcome::Failed | Outcome::Ran)
+        || matches!(outcome, Received::Failed | Received::Ran)
     {
         return Ok(());
     }
-    let progress = &mut state.context.progress;
+
     let mut names =
-        manifest.loaded_on_read.covering(&context.project.display(&context.locate(path)));
+        catalogue.loaded_on_read.covering(&context.project.display(&context.locate(path)));
     names.retain(|name| !progress.completed_reads.contains(*name));
     for rule in tier2::unread_among(context, progress, &names.into_iter().collect())? {
         rule.credit(progress, true);
@@ -79,22 +81,22 @@ pub fn credit_added_by_client(
 fn deliveries<'a>(
     context: &HookContext<'_>,
     call: &ToolCall<'_>,
-    outcome: &Outcome<'a>,
-) -> Vec<(PathBuf, Outcome<'a>)> {
+    outcome: &Received<'a>,
+) -> Vec<(PathBuf, Received<'a>)> {
     match (&call.action, outcome) {
-        (_, Outcome::Failed | Outcome::Ran) => Vec::new(),
+        (_, Received::Failed | Received::Ran) => Vec::new(),
         (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
         _ if call.seems_to_read() => {
             call.reads.iter().map(|path| (context.locate(path), outcome.clone())).collect()
         }
-        (Action::Shell(_), Outcome::Text { text, .. })
+        (Action::Shell(_), Received::Text { text, .. })
             if context.capabilities.reads_through_shell =>
         {
             let Purpose::Reading(reads) = parse_shell(call, context.capabilities).purpose() else {
                 return Vec::new();
             };
             let delivery = |read: FileRead| {
-                (context.locate(read.path), Outcome::Text { first_line: read.first_line, text })
+                (context.locate(read.path), Received::Text { first_line: read.first_line, text })
             };
             reads.into_iter().map(delivery).collect()
         }
@@ -102,20 +104,20 @@ fn deliveries<'a>(
     }
 }
 
-fn lines_received(file: &str, outcome: &Outcome<'_>) -> Vec<RangeInclusive<usize>> {
+fn lines_received(file: &str, outcome: &Received<'_>) -> Vec<RangeInclusive<usize>> {
     match outcome {
-        Outcome::Failed | Outcome::Ran => Vec::new(),
-        Outcome::Lines(range) => vec![range.clone()],
-        Outcome::Text { first_line, text } if !text.contains(file.trim()) => {
+        Received::Failed | Received::Ran => Vec::new(),
+        Received::Lines(range) => vec![range.clone()],
+        Received::Text { first_line, text } if !text.contains(file.trim()) => {
             matching_lines(file, *first_line, text).into_iter().map(|line| line..=line).collect()
         }
         // A client may drop the last line break, and the carriage returns.
-        Outcome::Length(units)
+        Received::Length(units)
             if *units < file.trim_end().replace('\r', "").encode_utf16().count() =>
         {
             Vec::new()
         }
-        Outcome::Text { .. } | Outcome::WholeFile | Outcome::Length(_) => vec![1..=usize::MAX],
+        Received::Text { .. } | Received::WholeFile | Received::Length(_) => vec![1..=usize::MAX],
     }
 }
 

@@ -6,10 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::catalogue::{RuleFile, generated_rule_name};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, files, limits, text};
-use crate::checks::{CheckResult, Runner, Status, presentable};
-use crate::hook::manifest::{RuleFile, generated_rule_name};
+use crate::checks::{Outcome, Runner, Totals, presentable};
 use crate::session::context::HookContext;
 use crate::settings::store::Store;
 use crate::settings::{Rule, RuleSource};
@@ -20,7 +20,7 @@ pub struct Sources<'a> {
     context: &'a HookContext<'a>,
     runner: &'a Runner<'a>,
     store: &'a dyn Store,
-    checks: &'a [CheckResult],
+    checks: &'a [Outcome],
     /// A cache of the canonical path of each folder. Hundreds of rules share a few folders, and
     /// resolving each whole path would take most of the start's time.
     real_folders: HashMap<PathBuf, PathBuf>,
@@ -31,7 +31,7 @@ impl<'a> Sources<'a> {
         context: &'a HookContext<'a>,
         runner: &'a Runner<'a>,
         store: &'a dyn Store,
-        checks: &'a [CheckResult],
+        checks: &'a [Outcome],
     ) -> Self {
         Self { context, runner, store, checks, real_folders: HashMap::new() }
     }
@@ -143,12 +143,11 @@ fn is_utf16(path: &Path) -> std::io::Result<bool> {
     Ok(files::utf16_units(&mark).is_some())
 }
 
-fn report(checks: &[CheckResult]) -> String {
+fn report(checks: &[Outcome]) -> String {
     let mut report = format!("# Infrastructure Report\n\nTime: {}\n\n", clock::local_minute());
     for check in checks {
         let _ = writeln!(report, "- {}", check.line());
     }
-    let [ok, failed, warned] =
-        [Status::Ok, Status::Fail, Status::Warn].map(|status| status.count_in(checks));
+    let Totals { ok, failed, warned, .. } = Totals::of(checks);
     format!("{report}\n**Result: {ok} OK, {failed} FAIL, {warned} WARN**\n")
 }

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::catalogue::{Catalogue, TIER2, Tier2Rule};
+use super::memory::RuleProgress;
 use super::unread::Unread;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
-use crate::hook::manifest::{Manifest, TIER2, Tier2Rule};
 use crate::patterns::words;
 use crate::project::Project;
 use crate::protocol::call::{Call, Class, any_file_in};
 use crate::protocol::event::Action;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
-use crate::session::state::RuleProgress;
 
 /// The name in `gates.keyword_scan_fields` that stands for a shell command, and also for the hunks
 /// of a patch.
@@ -21,9 +21,9 @@ const COMMAND_FIELD: &str = "command";
 
 /// The names of the rules that a call's words or written files trigger, whether or not they have
 /// been read.
-pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m str> {
-    let (gates, mut names) = (&manifest.gates, BTreeSet::new());
-    if manifest.tier2.is_empty() {
+pub fn called_for<'m>(catalogue: &'m Catalogue, call: &Call<'_>) -> BTreeSet<&'m str> {
+    let (gates, mut names) = (&catalogue.gates, BTreeSet::new());
+    if catalogue.tier2.is_empty() {
         return names;
     }
     let mut texts = Vec::new();
@@ -46,12 +46,12 @@ pub fn called_for<'m>(manifest: &'m Manifest, call: &Call<'_>) -> BTreeSet<&'m s
         edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| add(COMMAND_FIELD, it));
     }
     // No trigger has a line break in it, so none can match across two texts.
-    names.extend(manifest.tier2.triggered_by(&texts.join("\n")));
-    for written in call.written.iter().filter(|_| manifest.tier2.has_globs()) {
+    names.extend(catalogue.tier2.triggered_by(&texts.join("\n")));
+    for written in call.written.iter().filter(|_| catalogue.tier2.has_globs()) {
         for name in call.site.names_in_project(&written.file) {
-            names.extend(manifest.tier2.covering(&name));
+            names.extend(catalogue.tier2.covering(&name));
             if written.removes_folder {
-                names.extend(manifest.tier2.covering(&any_file_in(&name)));
+                names.extend(catalogue.tier2.covering(&any_file_in(&name)));
             }
         }
     }
@@ -137,13 +137,13 @@ fn searchable(project: &Project, value: &str, chars: usize) -> String {
 mod tests {
     use super::*;
     use crate::base::environment::Environment;
-    use crate::hook::manifest::RuleFile;
     use crate::protocol::call::Site;
     use crate::protocol::capabilities::Capabilities;
     use crate::protocol::event::{Added, FileEdit, ToolCall};
+    use crate::rules::catalogue::RuleFile;
 
     fn rules_for(action: Action<'_>, field: (&str, &str)) -> String {
-        let mut manifest = Manifest::default();
+        let mut catalogue = Catalogue::default();
         for (name, trigger, globs) in [
             ("api", "API", ""),
             ("git", "git push", ""),
@@ -151,12 +151,12 @@ mod tests {
         ] {
             let file = RuleFile { name: name.into(), ..RuleFile::default() };
             let globs = Vec::from_iter(globs.split_whitespace().map(String::from));
-            manifest.tier2.push(&file, &[trigger.into()], &globs);
+            catalogue.tier2.push(&file, &[trigger.into()], &globs);
         }
         let (project, environment) = (Project { root: "/api".into() }, Environment::default());
         let site = Site { environment: &environment, project: &project, folder: "/api".into() };
         let tool = ToolCall { fields: vec![field], ..ToolCall::new("tool", action) };
-        String::from_iter(called_for(&manifest, &Call::new(site, &tool, &Capabilities::USUAL)))
+        String::from_iter(called_for(&catalogue, &Call::new(site, &tool, &Capabilities::USUAL)))
     }
 
     #[test]

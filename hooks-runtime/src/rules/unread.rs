@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use super::catalogue::{Catalogue, RuleFile};
+use super::memory::RuleProgress;
 use crate::base::problem::Problem;
 use crate::base::{files, limits, text};
-use crate::hook::manifest::{Manifest, RuleFile};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::verdict::Verdict;
-use crate::session::state::RuleProgress;
 
 /// The size at which a list of files is cut short. It leaves room for the rest of the message
 /// within the 10,000 characters of added context that an agent passes on.
@@ -70,11 +70,12 @@ fn text_of(path: &Path) -> Option<String> {
 
 /// The tier 1 rules that are still unread. Once none is left, tier 1 is marked complete, and the
 /// result stays empty until the next session start.
-pub fn unread_tier1(manifest: &Manifest, progress: &mut RuleProgress) -> Vec<Unread> {
+pub fn unread_tier1(catalogue: &Catalogue, progress: &mut RuleProgress) -> Vec<Unread> {
     if progress.tier1_complete {
         return Vec::new();
     }
-    let files = manifest.tier1.iter().filter(|file| !progress.completed_reads.contains(&file.name));
+    let files =
+        catalogue.tier1.iter().filter(|file| !progress.completed_reads.contains(&file.name));
     let unread: Vec<_> = files.clone().filter_map(Unread::load).collect();
     if unread.is_empty() {
         progress.unreadable.extend(files.map(|file| file.path.clone()));

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use super::Session;
 use super::state::Turn;
 use crate::base::environment::Environment;
-use crate::base::files;
-use crate::guards::own_files::ProtectedFiles;
+use crate::base::{files, text};
 use crate::project::Project;
 use crate::project::rule_files::launch::Launch;
+use crate::protocol::call::{Call, Site};
 use crate::protocol::capabilities::Capabilities;
-use crate::protocol::event::{Origin, Prompt};
+use crate::protocol::event::{Action, Origin, Prompt, ToolCall};
 use crate::protocol::verdict::STOP_BLOCKED;
+use crate::settings::own_files::OwnFiles;
+use crate::worktree::Worktree;
 
 /// Where an event happens, and for which agent.
 pub struct HookContext<'a> {
@@ -60,8 +62,48 @@ impl<'a> HookContext<'a> {
         !prompt.is_automatic && !is_echo && !self.is_subagent()
     }
 
-    pub fn protected_files(&self) -> ProtectedFiles<'a> {
-        let Self { environment, project, wiring_files, .. } = *self;
-        ProtectedFiles { environment, project, wiring_files }
+    pub fn own_files(&self) -> OwnFiles<'a> {
+        OwnFiles {
+            environment: self.environment,
+            project: self.project,
+            wiring_files: self.wiring_files,
+        }
+    }
+
+    pub fn worktree(&self) -> Worktree<'a> {
+        Worktree::new(self.environment, self.project)
+    }
+
+    /// The flags that choose this session in a command of the agent's.
+    pub fn session_flags(&self) -> String {
+        self.session.flags(self.project, self.environment)
+    }
+
+    pub fn call(&self, tool: &'a ToolCall<'a>) -> Call<'a> {
+        let mut folder = self.folder();
+        if let (Action::Shell(_), Some(own_folder)) = (&tool.action, tool.field("cwd")) {
+            folder = self.environment.resolve(&folder, own_folder);
+        }
+        let site = Site {
+            environment: self.environment,
+            project: self.project,
+            folder: folder.components().collect(),
+        };
+        Call::new(site, tool, self.capabilities)
+    }
+
+    /// The canonical paths of the files that an edit tool changes.
+    pub fn edited_files(&self, tool: &ToolCall<'_>) -> Vec<PathBuf> {
+        let Action::Edit(edits) = &tool.action else { return Vec::new() };
+        let mut paths: Vec<_> = edits.iter().map(|edit| self.locate(edit.path)).collect();
+        paths.dedup();
+        paths
+    }
+
+    /// Identifies a call. It is the same before and after the tool.
+    pub fn call_digest(&self, tool: &ToolCall<'_>) -> String {
+        let parts =
+            [self.origin.subagent, self.origin.call_id, Some(tool.name), tool.field("command")];
+        text::short_digest(parts.map(|part| part.unwrap_or("")).join("\0"))
     }
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::context::HookContext;
 use super::state::{State, TranscriptPosition};
 use super::transcript;
-use crate::ledger;
 use crate::protocol::event::{Kind, StartReason};
 
 /// After this many prompts, a transcript with one message must have been wiped.
@@ -16,11 +15,9 @@ const RESCAN_BYTES: u64 = 32 * 1024;
 /// Whether a session that looks new is really the next conversation of an earlier one. An agent
 /// that sends only a conversation id seems to start a new session each time its context is wiped.
 pub fn follows_other_conversation(context: &HookContext<'_>) -> bool {
-    let ledger = &context.session.ledger;
     context.origin.conversation.is_some()
         && context.origin.conversation == context.origin.session
-        && ledger::current_session(ledger.root(), ledger.platform())
-            .is_some_and(|it| it != ledger.session())
+        && context.session.other_current().is_some()
 }
 
 /// Detects a loss of context that no event announced, and returns the kind of start that it amounts

@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-const CURRENT: u32 = 2;
+use crate::base::problem::Result;
+
+const CURRENT: u32 = 3;
 
 /// Reading fails for any format but this runtime's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,25 +6,27 @@ use std::time::{Duration, SystemTime};
 
 use super::Session;
 use crate::base::files;
-use crate::ledger::Ledger;
-use crate::project::sessions::GATE_FOLDER;
 
 pub const LAST_CALL: &str = "last-call";
 pub const LAST_SWEEP: &str = "last-sweep";
+
+pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// A session resumed after this long has to read the rules again.
+pub const GATE_STATE_LIFETIME: Duration = DAY.saturating_mul(14);
 
 /// When a hook of this agent last ran, to within a minute.
 pub fn last_call(root: &Path, platform: &str) -> Option<SystemTime> {
     modified(&root.join(platform).join(LAST_CALL))
 }
 
-/// When anything in the session's folder last changed.
-pub fn last_activity(ledger: &Ledger) -> Option<SystemTime> {
-    newest_file_in(ledger.dir()).max(newest_file_in(&ledger.dir().join(GATE_FOLDER)))
-}
-
 impl Session {
+    /// When anything in the session's folder last changed.
+    pub fn last_activity(&self) -> Option<SystemTime> {
+        newest_file_in(&self.dir).max(newest_file_in(&self.gate_dir))
+    }
+
     pub fn note_call(&self) {
-        let marker = self.ledger.root().join(self.ledger.platform()).join(LAST_CALL);
+        let marker = self.root.join(&self.platform).join(LAST_CALL);
         if is_older(modified(&marker), Duration::from_secs(60)) {
             touch(&marker);
         }

@@ -1,17 +1,24 @@
-//! A session's state under its lock, and the one way to run commands while an event is handled.
+//! A session's state under its lock.
 //!
-//! Every hook of a session needs the state's lock, so nothing slow may hold it. Slow work goes
-//! through [`LockedSession::unlocked`], which is the only source of a [`Runner`] for the gates.
+//! Every hook of a session needs that lock, so nothing slow may hold it. Slow work goes through
+//! [`Locked::unlocked`], without which a hook can run no command.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::context::HookContext;
-use super::state::{RuleProgress, State};
+use super::format::Format;
+use super::journal::{self, Event};
+use super::state::{Saved, State};
 use super::{SENTINEL, Stored};
+use crate::base::environment::Environment;
 use crate::base::files::Lock;
 use crate::base::problem::Result;
-use crate::checks::Runner;
 
+/// All commands of one hook call share this, which keeps it inside the agent's 300 s timeout.
+pub const COMMANDS_TIME_LIMIT: Duration = Duration::from_secs(240);
 /// The hook that holds a job may be running commands, which all end sooner than this.
 const JOB_WAIT: Duration = Duration::from_secs(260);
 
@@ -31,56 +38,80 @@ pub struct Claim {
     _lock: Lock,
 }
 
-pub struct LockedSession<'a> {
+/// `F` is what the features remember.
+pub struct Locked<'a, F> {
     pub context: &'a HookContext<'a>,
     pub state: State,
-    /// The state as it is on disk, so that an unchanged one is not written again.
-    stored: Stored<State>,
-    runner: Runner<'a>,
+    pub features: F,
+    /// What is on disk, so that an unchanged state is not written again.
+    stored: Stored<Saved<F>>,
+    deadline: Instant,
     lock: Option<Lock>,
 }
 
-impl<'a> LockedSession<'a> {
+/// Shows that the lock is free, and gives the terms on which a hook may run the project's commands.
+pub struct Unlocked<'a> {
+    pub environment: &'a Environment,
+    pub needs_approval: bool,
+    pub deadline: Instant,
+}
+
+impl<'a, F> Locked<'a, F>
+where
+    F: Default + Clone + PartialEq + Serialize + DeserializeOwned,
+{
     /// A session with no usable state on disk begins with the default one.
     pub fn open(context: &'a HookContext<'a>) -> Result<Self> {
-        let runner = Runner::for_hook(
-            context.environment,
-            context.project,
-            context.capabilities.has_sandbox,
-        );
-        let mut session =
-            Self { context, state: State::default(), stored: Stored::Absent, runner, lock: None };
+        let mut session = Self {
+            context,
+            state: State::default(),
+            features: F::default(),
+            stored: Stored::Absent,
+            deadline: Instant::now() + COMMANDS_TIME_LIMIT,
+            lock: None,
+        };
         session.lock_and_load()?;
         Ok(session)
     }
 
-    pub fn stored(&self) -> &Stored<State> {
+    pub fn stored(&self) -> &Stored<Saved<F>> {
         &self.stored
-    }
-
-    /// What the agent or subagent behind this event has received of the rules.
-    pub fn progress(&mut self) -> &mut RuleProgress {
-        self.state.progress(self.context.origin.subagent)
     }
 
     /// Saves the state, and keeps the lock until this value is dropped.
     pub fn save(&self) -> Result<()> {
-        match &self.stored {
-            Stored::Found(stored) if *stored == self.state => Ok(()),
-            _ => self.context.session.save(SENTINEL, &self.state),
+        if let Stored::Found(saved) = &self.stored
+            && saved.state == self.state
+            && saved.features == self.features
+        {
+            return Ok(());
         }
+        let saved = Saved {
+            format: Format::default(),
+            state: self.state.clone(),
+            features: &self.features,
+        };
+        self.context.session.save(SENTINEL, &saved)
     }
 
-    /// Does `work` without the lock. The state is saved first, so what was decided up to here
-    /// survives a kill. It is read again afterwards, since other hooks may have changed it.
-    pub fn unlocked<T>(&mut self, work: impl FnOnce(&Runner<'a>) -> T) -> Result<T> {
+    /// Adds to the journal. The lock keeps its lines in order.
+    pub fn record(&mut self, events: &[Event]) -> Result<()> {
+        journal::append(self.context.session, &mut self.state.lasting.journal, events)
+    }
+
+    /// Does `work` without the lock. The state is saved first, so what was decided up to here survives a kill. It
+    /// is read again afterwards, since other hooks may have changed it.
+    pub fn unlocked<T>(&mut self, work: impl FnOnce(&Unlocked<'a>) -> T) -> Result<T> {
         // A session that has not begun has nothing to save.
-        if matches!(self.stored, Stored::Found(_)) {
+        if self.stored.is_found() {
             self.save()?;
         }
         self.lock = None;
-        let result = work(&self.runner);
-        self.runner.worktree.forget();
+        let result = work(&Unlocked {
+            environment: self.context.environment,
+            needs_approval: self.context.capabilities.has_sandbox,
+            deadline: self.deadline,
+        });
         self.lock_and_load()?;
         Ok(result)
     }
@@ -98,8 +129,9 @@ impl<'a> LockedSession<'a> {
     fn lock_and_load(&mut self) -> Result<()> {
         self.lock = Some(self.context.session.lock()?);
         self.stored = self.context.session.load(SENTINEL);
-        if let Stored::Found(state) = &self.stored {
-            self.state.clone_from(state);
+        if let Stored::Found(saved) = &self.stored {
+            self.state.clone_from(&saved.state);
+            self.features.clone_from(&saved.features);
         }
         Ok(())
     }

@@ -1,64 +1,70 @@
-//! What has happened in a session so far, grouped by how long it stays true.
+//! What is true of a session now, grouped by how long it stays true.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::format::Format;
-use super::tally::Tally;
-use crate::settings::facts::Fact;
+use crate::base::clock;
 
+/// What the sentinel file holds. `F` is what the features remember, each in a part of its own.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Saved<F> {
+    pub format: Format,
+    pub state: State,
+    pub features: F,
+}
+
+/// All but `lasting` and the transcript is dropped when the user clears the conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    pub format: Format,
+    pub lasting: Lasting,
     pub context: ModelContext,
     pub turn: Turn,
     /// Digest of the agent's id for the turn of the latest prompt.
     pub turn_id: Option<String>,
-    /// Each subagent's progress, by its id. A subagent has a context of its own, which survives
-    /// when its parent's is compacted.
-    pub subagents: BTreeMap<String, RuleProgress>,
     /// An event other than a start began this session, and its start event has not come yet.
     pub awaits_start: bool,
     /// A start has locked the gate again, and its checks are still running or were killed.
     pub start_is_unfinished: bool,
-    /// The last event that was handled, of the kinds that can reach us twice through two sets of
-    /// hook entries.
-    pub last_event: Option<Handled>,
+    last_event: Option<Handled>,
     pub conversation: Option<String>,
     pub transcript: Option<TranscriptPosition>,
     /// After a compaction, a client may not add again the rules that it adds on a read.
     pub was_compacted: bool,
     /// A tool has shown whether the agent speaks the dialect in which it is answered.
     pub has_shown_its_tools: bool,
-    pub edit_count: u64,
     /// A tool that may change files has run, so uncommitted work may be the session's own.
     pub has_worked: bool,
-    /// The proofs whose files this session has changed, each as its checkout's digest and its name.
-    pub changed_proofs: BTreeSet<String>,
-    /// The subject of each failure that the user has been told of, with a digest of its wording.
-    pub told_failures: BTreeMap<String, String>,
-    /// The checks that could not be made at the last stop with changes.
-    pub unchecked: BTreeSet<String>,
-    /// When the newest proof was tied to a criterion, of those that a stop has let through.
-    pub ties_judged_until: i64,
-    /// Identifies the handoff that was newest when the session began, so that it is not taken for
-    /// this session's own.
-    pub inherited_handoff: Option<String>,
-    /// The session that was the agent's current one when this one began.
-    pub previous_session: Option<String>,
     /// A snapshot takes too long here to be taken for the report alone.
     pub is_too_large_to_record: bool,
-    pub tally: Tally,
 }
 
-/// What holds for the model's current context. It is dropped when the model loses its context.
+/// What holds for as long as the session does.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+pub struct Lasting {
+    /// The session that was the agent's current one when this one began.
+    pub previous_session: Option<String>,
+    /// A turn has taken a baseline.
+    pub is_followed: bool,
+    /// The state did not begin with the session, as it was lost or made anew.
+    pub is_partial: bool,
+    pub journal: Bookmark,
+}
+
+/// What the state knows of the journal. It tells a journal that was lost from one that never held anything.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub(super) lasting_events: u64,
+    pub has_calls: bool,
+    /// Its size after it was last shortened.
+    pub(super) shortened_to: u64,
+}
+
+/// What holds until the model loses its context.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelContext {
-    pub progress: RuleProgress,
     /// The startup briefing that is due, kept until an event can carry it to the model.
     pub briefing: Option<Briefing>,
     /// A compaction began this context, and the start event that tells of it has not come yet.
@@ -66,18 +72,10 @@ pub struct ModelContext {
     /// Other messages that wait for an event that can carry them.
     pub postponed: Vec<String>,
     pub prompt_count: u64,
-    pub failures_shown: bool,
-    pub ledger_explained: bool,
-    pub cross_check_done: bool,
-    pub facts: FactWatch,
-    /// Digests of the pairs of files that Rule Zero has reported.
-    pub overlaps_reported: BTreeSet<String>,
 }
 
-/// What holds for the current turn. It is dropped when a prompt begins another turn, and when a
-/// stop goes through.
+/// What holds until a prompt begins another turn, or a stop goes through.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Turn {
     /// The root of the project in each checkout that the turn may have changed.
     pub checkouts: BTreeMap<PathBuf, Since>,
@@ -87,16 +85,7 @@ pub struct Turn {
     pub is_only_recorded: bool,
     /// Digests of the paths that edit tools changed.
     pub edited: BTreeSet<String>,
-    /// An interrupted turn left changes to this one that no proof has seen.
-    pub inherits_changes: bool,
-    /// The transcript has been searched for a rewind.
-    pub knows_its_history: bool,
     pub blocked_stops: u32,
-    /// The failures that have blocked a stop, by their subjects.
-    pub blocked_by: BTreeMap<String, Repeats>,
-    pub completion_raised: bool,
-    /// What its blocked stops have to tell of files that changed while a proof ran.
-    pub rewrites: BTreeSet<String>,
     /// No tool that may change files has begun since the last stop began its checks.
     pub is_idle: bool,
     /// A stop was not judged because a subagent was still at work, so the turn goes on.
@@ -126,97 +115,15 @@ impl Since {
     }
 }
 
-/// How often in a row a failure has blocked a stop, with nothing done about it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Repeats {
-    pub count: u32,
-    /// A digest of what the failure is about, at the last of those blocks.
-    pub basis: String,
+/// What a prompt from the user does to the turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TurnChange {
+    /// The running turn goes on, and its changes are still judged at its stop.
+    Joined,
+    Begun,
 }
 
-/// What the main agent or one subagent has received of the rules, by rule name.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct RuleProgress {
-    pub tier1_complete: bool,
-    pub completed_reads: BTreeSet<String>,
-    /// A digest of each received rule as it was then.
-    pub versions: BTreeMap<String, String>,
-    /// The received rules that came in a way that does not outlast a resume.
-    pub lost_at_resume: BTreeSet<String>,
-    pub pages: BTreeMap<String, Pages>,
-    /// How many bytes of a rule were sent in denials.
-    pub bytes_sent_in_denials: BTreeMap<String, usize>,
-    /// Tier 2 rules that were triggered and are still unread.
-    pub triggered: BTreeSet<String>,
-    /// How many calls were denied since a call of the class `Working` was last let through.
-    pub denials: u32,
-    /// It grows with each denial for an unread rule, and is zero again once any rule text is read.
-    pub doubt_of_reading: u32,
-    /// A digest of the call that was last denied for an unread rule.
-    pub last_held_call: String,
-    /// The rule files that could not be read and have not been reported yet.
-    pub unreadable: Vec<PathBuf>,
-    /// A subagent's context was replaced, and it has not been briefed since.
-    pub lost_context: bool,
-    /// A subagent has begun with an event that could not carry its briefing.
-    pub awaits_briefing: bool,
-}
-
-impl RuleProgress {
-    pub fn forget(&mut self, name: &str) {
-        self.pages.remove(name);
-        self.bytes_sent_in_denials.remove(name);
-        self.triggered.remove(name);
-        self.completed_reads.remove(name);
-        self.versions.remove(name);
-        self.lost_at_resume.remove(name);
-    }
-
-    /// The agent is getting at the rules by itself.
-    pub fn note_reading(&mut self) {
-        self.doubt_of_reading = 0;
-        self.last_held_call.clear();
-    }
-
-    /// Makes a rule due again.
-    pub fn revoke(&mut self, name: &str) {
-        self.forget(name);
-        self.tier1_complete = false;
-    }
-
-    pub fn complete(&mut self, name: &str) {
-        self.forget(name);
-        self.completed_reads.insert(name.to_owned());
-    }
-}
-
-/// Sorted, separate ranges of line numbers.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Pages(Vec<(usize, usize)>);
-
-impl Pages {
-    pub fn add(&mut self, ranges: impl IntoIterator<Item = RangeInclusive<usize>>) {
-        self.0.extend(ranges.into_iter().map(RangeInclusive::into_inner));
-        self.0.sort_unstable();
-        self.0.dedup_by(|next, kept| {
-            let touches = next.0 <= kept.1.saturating_add(1);
-            if touches {
-                kept.1 = kept.1.max(next.1);
-            }
-            touches
-        });
-    }
-
-    pub fn contains(&self, line: usize) -> bool {
-        let after = self.0.partition_point(|(first, _)| *first <= line);
-        self.0[..after].last().is_some_and(|(_, last)| line <= *last)
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Briefing {
     pub announces_reset: bool,
     pub recaps_intent: bool,
@@ -224,37 +131,86 @@ pub struct Briefing {
     pub offers_previous: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct FactWatch {
-    /// A stamp of the database, which changes whenever the database does.
-    pub database_stamp: Option<String>,
-    /// Facts that are not verified, each with whether the agent was told.
-    pub doubtful: Vec<(Fact, bool)>,
-    pub references_checked: bool,
+/// The last event that was handled, of the kinds that can reach us twice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Handled {
+    key: String,
+    finished_at_micros: i64,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Handled {
-    pub key: String,
-    pub finished_at_micros: i64,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TranscriptPosition {
     pub path: String,
     pub scanned_bytes: u64,
 }
 
 impl State {
-    pub fn progress(&mut self, subagent: Option<&str>) -> &mut RuleProgress {
-        match subagent {
-            Some(id) => {
-                self.subagents.entry(crate::base::text::safe_name(id, "unknown")).or_default()
+    /// Whether the event that `key` identifies was handled after the time `since`, in microseconds. That happens
+    /// when our hooks stand in two of an agent's settings files, and it starts both at about the same time.
+    pub fn is_duplicate(&self, key: &str, since: i64) -> bool {
+        self.last_event.as_ref().is_some_and(|last| {
+            last.key == key && (since..=clock::micros_now()).contains(&last.finished_at_micros)
+        })
+    }
+
+    pub fn note_handled(&mut self, key: &str) {
+        self.last_event =
+            Some(Handled { key: key.to_owned(), finished_at_micros: clock::micros_now() });
+    }
+
+    /// What is left when the user clears the conversation.
+    pub fn after_clear(self) -> Self {
+        Self {
+            lasting: self.lasting,
+            conversation: self.conversation,
+            transcript: self.transcript,
+            ..Self::default()
+        }
+    }
+
+    /// What is left when the session has to begin again. If only its manifest was lost, the turn's changes are
+    /// still to be checked at its stop.
+    pub fn after_new_beginning(self) -> Self {
+        let lasting = Lasting { previous_session: None, ..self.lasting };
+        Self { lasting, turn: self.turn, turn_id: self.turn_id, ..Self::default() }
+    }
+
+    /// A prompt joins the running turn if it has that turn's id, or if the turn waits for a subagent. After an
+    /// interrupt the user may have changed files too, so only the proofs still look at the earlier changes.
+    pub fn note_prompt(&mut self, turn_id: Option<String>) -> TurnChange {
+        let joins = self.turn.awaits_subagent || (turn_id.is_some() && turn_id == self.turn_id);
+        self.turn_id = turn_id;
+        if joins {
+            self.turn.blocked_stops = 0;
+            return TurnChange::Joined;
+        }
+        let earlier = std::mem::take(&mut self.turn);
+        for (root, since) in earlier.checkouts {
+            if since.has_snapshot() {
+                self.turn.checkouts.insert(root, Since::Interrupted);
             }
-            None => &mut self.context.progress,
+        }
+        TurnChange::Begun
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_prompt_with_the_running_turns_id_keeps_its_changes() {
+        for (running, new, is_kept) in [
+            (Some("a"), Some("a"), true),
+            (Some("a"), Some("b"), false),
+            (Some("a"), None, false),
+            (None, None, false),
+        ] {
+            let turn = Turn { edited: ["file".into()].into(), blocked_stops: 2, ..Turn::default() };
+            let mut state = State { turn, turn_id: running.map(String::from), ..State::default() };
+            state.note_prompt(new.map(String::from));
+            assert_eq!(!state.turn.edited.is_empty(), is_kept);
+            assert_eq!(state.turn.blocked_stops, 0);
         }
     }
 }

@@ -1,29 +1,27 @@
-//! Reduces a tool call to its row in the trace.
+//! Reduces a tool call to what the journal keeps of it, with `edits.trace`.
 
 use std::path::{Path, PathBuf};
 
 use super::context::HookContext;
-use super::tally::Tally;
-use super::trace::{Row, Run};
+use super::journal::{Run, ToolUse};
 use crate::base::files;
 use crate::protocol::call::parse_shell;
-use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::event::{Action, Received, ToolCall};
 use crate::shell::testing;
 
 /// A longer ending is more likely a part of the file's name than its type.
 const EXTENSION_CHARS: usize = 8;
 
 /// `edited` are the files that the call changed.
-pub fn note(
+pub fn tool_use(
     context: &HookContext<'_>,
-    tally: &mut Tally,
     call: &ToolCall<'_>,
-    outcome: &Outcome<'_>,
+    outcome: &Received<'_>,
     edited: &[PathBuf],
-) {
+) -> ToolUse {
     // The path of a call that failed may be no file's name, and so only the model's text.
     let file = match call.action {
-        Action::Read { path, .. } if *outcome != Outcome::Failed => {
+        Action::Read { path, .. } if *outcome != Received::Failed => {
             Some(files::without_dots(&context.environment.resolve(&context.folder(), path)))
         }
         _ => edited.first().cloned(),
@@ -38,16 +36,14 @@ pub fn note(
         Action::Shell(_) => Run::Command,
         _ => Run::Nothing,
     };
-    let row = Row {
+    let tool_use = ToolUse {
         at: context.called_at,
         tool: call.name.to_owned(),
         extension: file.as_deref().and_then(extension_of).unwrap_or_default(),
         folder: file.and_then(|file| top_folder(&context.project.root, &file)).unwrap_or_default(),
         run,
     };
-    // A warning would come with every call. The report says so when the trace is missing.
-    let _ = context.session.add_to_trace(&row);
-    tally.has_trace = true;
+    tool_use.tidied()
 }
 
 fn extension_of(file: &Path) -> Option<String> {

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::backlog::{Handoff, Task};
+use super::check::Check;
 use super::keys::{self, Settings};
-use super::store::{Handoff, Task};
+use super::model::{Config, Rule, RuleSource};
 use super::yaml::backlog_file::{self, BacklogFile};
-use super::{Check, Config, Rule, RuleSource};
 use crate::base::problem::Result;
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -10,9 +10,12 @@ use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+use super::check::Check;
+use super::check::written::{self, CheckEntry, ProofEntry};
 use super::document::parse_whole;
 use super::guard::{GUARDS, Guard};
-use super::model::{Check, Edits, Gates, Proof, Stop};
+use super::model::{Edits, Gates, Stop};
+use crate::base::problem::Result;
 
 pub(super) const PROOFS: &str = "proofs";
 /// The one key of `tiers` that a database keeps as a setting, since the others are its rules.
@@ -34,9 +37,13 @@ pub(super) struct ConfigFile {
     pub startup: Startup,
     pub tiers: Tiers,
     /// Commands run at session start. A tier 1 entry of type `checks` reports them.
+    #[serde(deserialize_with = "written::startup_checks")]
+    #[schemars(with = "Vec<CheckEntry>")]
     pub checks: Vec<Check>,
     /// Commands that must have passed on the current files before the agent stops, such as the tests.
-    pub proofs: Vec<Proof>,
+    #[serde(deserialize_with = "written::proofs")]
+    #[schemars(with = "Vec<ProofEntry>")]
+    pub proofs: Vec<Check>,
     /// Hard rules, which are enforced on every tool call.
     // Each is read on its own later, so that a fault in one spares the others.
     #[schemars(with = "Vec<Guard>")]

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 use super::document::{self, Document};
 use super::file::{IMPORT, PROOFS, SECTIONS};
 use super::guard::GUARDS;
-use super::{Config, ConsolidatedFiles, Loaded, resolve};
+use super::model::{Config, ConsolidatedFiles};
+use super::{Loaded, resolve};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 
@@ -33,12 +34,10 @@ pub fn flatten(config: &Config) -> Settings {
         let values = values.as_object().into_iter().flatten();
         settings.extend(values.map(|(key, value)| (format!("{section}.{key}"), value.clone())));
     }
-    for count in &config.cross_check {
-        let value = json!({
-            "command": count.command, "expected": count.expected,
-            "auto_heal": count.auto_heal, "heal_command": count.heal_command,
-        });
-        settings.insert(format!("cross_check.expected_counts.{}", count.name), value);
+    for check in &config.cross_check {
+        let mut value = json!(check.expected_count());
+        value["command"] = check.command.as_str().into();
+        settings.insert(format!("cross_check.expected_counts.{}", check.name), value);
     }
     settings
 }

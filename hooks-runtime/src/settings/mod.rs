@@ -1,6 +1,8 @@
 //! A project's settings, the same whichever store they came from.
 
+pub mod audit_file;
 pub mod backlog;
+pub mod check;
 pub mod contents;
 pub mod document;
 pub mod facts;
@@ -8,6 +10,7 @@ mod file;
 pub mod guard;
 pub mod keys;
 mod model;
+pub mod own_files;
 mod resolve;
 pub mod schema;
 pub mod sqlite;
@@ -17,12 +20,13 @@ pub mod yaml;
 
 use std::path::Path;
 
+use crate::base::problem::{Problem, Result};
+
+pub use check::{Check, CheckKind};
 pub use file::{IMPORT, MapOr, StoreKind};
 pub use model::*;
 pub use resolve::UniqueNames;
 pub use timeout::Timeout;
-
-use crate::base::problem::{Problem, Result};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Loaded {

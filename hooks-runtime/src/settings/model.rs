@@ -5,8 +5,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::check::written::{self, CheckEntry};
+use super::check::{Check, Requirement};
 use super::guard::Guard;
-use super::timeout::Timeout;
 use crate::base::text;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -19,7 +20,7 @@ pub struct Config {
     pub import: Vec<String>,
     pub checks: Vec<Check>,
     /// Their names are unique.
-    pub proofs: Vec<Proof>,
+    pub proofs: Vec<Check>,
     /// As they were written. One that is not valid stays here, and guards nothing.
     pub guards: Vec<Guard>,
     pub gates: Gates,
@@ -27,7 +28,7 @@ pub struct Config {
     /// From `rule_zero.consolidated_files`.
     pub rule_zero: Vec<ConsolidatedFiles>,
     /// From `cross_check.expected_counts`.
-    pub cross_check: Vec<ExpectedCount>,
+    pub cross_check: Vec<Check>,
     pub stop: Stop,
 }
 
@@ -70,60 +71,6 @@ pub struct TriggeredRule {
     pub triggers: Vec<String>,
     /// Globs, relative to the project's root, for edits that call for this rule.
     pub paths: Vec<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Check {
-    /// What reports call this check.
-    pub name: String,
-    /// A shell command.
-    pub command: String,
-    /// `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`, `min:N` or `exit_code`.
-    pub validator: Option<String>,
-    /// A failure is only a warning.
-    #[serde(default)]
-    pub optional: bool,
-    /// Said when the check fails.
-    pub fail_message: Option<String>,
-    /// The folder in which the command runs, relative to the project's root.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cwd: Option<String>,
-    /// How long it may run: a number of seconds, or a time such as `90s` or `10m`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub timeout: Option<Timeout>,
-}
-
-/// A check whose pass is remembered for as long as the files that it depends on stay the same.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Proof {
-    /// What messages and `ghost-runtime prove` call this proof.
-    pub name: String,
-    /// A shell command.
-    pub command: String,
-    /// Globs of the files that the result depends on, relative to the project's root. Without them,
-    /// it depends on every file that git does not ignore.
-    #[serde(default)]
-    pub paths: Vec<String>,
-    /// `exit_code` (the default), `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`
-    /// or `min:N`.
-    pub validator: Option<String>,
-    /// A failure is reported, and never blocks a stop.
-    #[serde(default)]
-    pub optional: bool,
-    /// Said when the proof fails.
-    pub fail_message: Option<String>,
-    /// The folder in which the command runs, relative to the project's root.
-    pub cwd: Option<String>,
-    /// How long it may run: a number of seconds, or a time such as `90s` or `10m` (the default).
-    pub timeout: Option<Timeout>,
-}
-
-impl Proof {
-    pub fn check(&self) -> Check {
-        let Self { name, command, validator, optional, fail_message, cwd, timeout, .. } =
-            self.clone();
-        Check { name, command, validator, optional, fail_message, cwd, timeout }
-    }
 }
 
 /// When tools are denied, and when the agent is warned.
@@ -180,15 +127,6 @@ pub struct ConsolidatedFiles {
     pub keywords: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ExpectedCount {
-    pub name: String,
-    pub command: String,
-    pub expected: i64,
-    pub auto_heal: bool,
-    pub heal_command: Option<String>,
-}
-
 /// What must hold before the agent ends a turn that changed files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -210,6 +148,8 @@ pub struct Stop {
     /// How many stops are blocked before one is let through.
     pub max_retries: u32,
     /// The older form of `proofs`, which runs again at every stop. A step that names no validator must exit with 0 and print nothing.
+    #[serde(deserialize_with = "written::shutdown_steps")]
+    #[schemars(with = "Vec<CheckEntry>")]
     pub shutdown_steps: Vec<Check>,
 }
 
@@ -227,4 +167,34 @@ impl Default for Stop {
             shutdown_steps: Vec::new(),
         }
     }
+}
+
+impl Stop {
+    /// What a stop checks, in order. The proofs and the audit follow the shutdown steps, because a step may
+    /// format or commit.
+    pub fn checks(&self, has_proofs: bool) -> Vec<Check> {
+        let before_steps = [
+            (self.require_self_verification, Requirement::SelfVerification),
+            (self.require_clean_repos, Requirement::CleanRepos),
+            (self.require_transcript, Requirement::Transcript),
+        ];
+        let after_steps = [
+            (has_proofs, Requirement::Proofs),
+            (self.require_session_summary, Requirement::SessionSummary),
+            (self.require_audit_pass, Requirement::Audit),
+            (self.require_completion_check || has_proofs, Requirement::Completion),
+        ];
+        let mut checks = enabled(&before_steps);
+        checks.extend_from_slice(&self.shutdown_steps);
+        checks.extend(enabled(&after_steps));
+        checks
+    }
+}
+
+fn enabled(switches: &[(bool, Requirement)]) -> Vec<Check> {
+    switches
+        .iter()
+        .filter(|(is_on, _)| *is_on)
+        .map(|(_, requirement)| requirement.as_check())
+        .collect()
 }

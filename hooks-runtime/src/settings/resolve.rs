@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::check::{Check, ExpectedCount};
 use super::document::Document;
 use super::file::{
     ConfigFile, Count, CrossCheck, MapOr, PROOFS, RuleZero, SourceKind, StoreKind, Tier1Entry,
     Tier2Entry,
 };
-use super::model::*;
+use super::model::{Config, ConsolidatedFiles, Rule, RuleSource, TriggeredRule};
 use super::timeout::Timeout;
 use super::{Parsed, guard};
 use crate::base::problem::Result;
@@ -162,7 +163,7 @@ fn unique_name(
     Ok(name)
 }
 
-fn proofs(document: &Document, mut proofs: Vec<Proof>) -> Result<Vec<Proof>> {
+fn proofs(document: &Document, mut proofs: Vec<Check>) -> Result<Vec<Check>> {
     let mut names = UniqueNames::default();
     for (index, proof) in proofs.iter_mut().enumerate() {
         let at = [PROOFS, &index.to_string()];
@@ -194,7 +195,7 @@ fn consolidated_files(section: RuleZero) -> Vec<ConsolidatedFiles> {
     }
 }
 
-fn expected_counts(document: &Document, section: CrossCheck) -> Result<Vec<ExpectedCount>> {
+fn expected_counts(document: &Document, section: CrossCheck) -> Result<Vec<Check>> {
     let resolve = |(name, form): (String, MapOr<Count, super::file::WholeNumber>)| {
         let Count { command, expected, auto_heal, heal_command } = match form {
             MapOr::Map(count) => count,
@@ -207,7 +208,7 @@ fn expected_counts(document: &Document, section: CrossCheck) -> Result<Vec<Expec
                 "Give it a `command`, or set `cross_check.verify_command`.",
             )
         })?;
-        Ok(ExpectedCount { name, command, expected, auto_heal, heal_command })
+        Ok(ExpectedCount { expected, auto_heal, heal_command }.as_check(name, command))
     };
     section.expected_counts.0.into_iter().map(resolve).collect()
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Parsed, StoreKind, backlog, sqlite, yaml};
+use super::file::StoreKind;
+use super::{Parsed, backlog, sqlite, yaml};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::{Problem, Result};

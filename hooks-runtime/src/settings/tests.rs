@@ -46,7 +46,10 @@ fn every_key_reaches_the_model() {
     assert_eq!(config.checks[0].validator, None);
     assert_eq!(config.edits, Edits { save_reminder_every: 15, log: true, trace: true });
     assert_eq!(config.rule_zero[0].glob, "*.md");
-    assert_eq!(config.cross_check[0].heal_command.as_deref(), Some("echo healed"));
+    assert_eq!(
+        config.cross_check[0].expected_count().unwrap().heal_command.as_deref(),
+        Some("echo healed")
+    );
     assert_eq!(config.stop.shutdown_steps[0].validator, None);
     let defaults = keys::flatten(&Config::default());
     let untouched = keys::flatten(&config).into_iter().find(|(k, v)| defaults.get(k) == Some(v));
@@ -142,7 +145,7 @@ fn the_old_documentations_forms_load() {
     );
     assert!(config.rule_zero[0].from_root);
     assert_eq!(
-        (config.cross_check[0].expected, &*config.cross_check[0].command),
+        (config.cross_check[0].expected_count().unwrap().expected, &*config.cross_check[0].command),
         (12, "ls | wc -l")
     );
     assert_eq!(config.checks[0].validator.as_deref(), Some("made_up"));

@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::document::Document;
+use crate::base::problem::Result;
 use crate::base::text;
 
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use super::Worktree;
+use super::snapshot::{Change, Version};
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 
 #[derive(Debug, Default)]
@@ -11,8 +13,8 @@ pub struct Commits {
     pub kept: Vec<String>,
     /// How many of those are not in the checked-out branch.
     pub elsewhere: usize,
-    /// The files in the latter, which the checkout does not show. Each has git's letter for its change.
-    pub files_elsewhere: Vec<(String, char)>,
+    /// The changes in the latter, which the checkout does not show.
+    pub changes_elsewhere: Vec<Change>,
 }
 
 impl Commits {
@@ -64,9 +66,14 @@ impl Commits {
         ];
         let answer = ask(&listing, &elsewhere)?;
         let fields = Vec::from_iter(answer.split_terminator('\0'));
-        let changes = fields.as_chunks().0.iter();
-        let files_elsewhere =
-            changes.filter_map(|[letter, name]| Some(((*name).to_owned(), letter.chars().next()?)));
-        Ok(Self { kept, elsewhere: elsewhere.len(), files_elsewhere: files_elsewhere.collect() })
+        let mut changes_elsewhere = Vec::new();
+        for [letter, name] in fields.as_chunks().0 {
+            changes_elsewhere.push(Change {
+                name: (*name).to_owned(),
+                before: (*letter != "A").then(Version::unknown),
+                after: (*letter != "D").then(Version::unknown),
+            });
+        }
+        Ok(Self { kept, elsewhere: elsewhere.len(), changes_elsewhere })
     }
 }

@@ -9,6 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::Worktree;
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::base::{checkout, files, git, names, text};
 
@@ -57,15 +58,13 @@ impl Mark {
         }
     }
 
-    /// Moves the mark back to when its worktree was made, and returns the files that were committed
-    /// since.
-    pub fn go_back_to_creation(&mut self, worktree: &Worktree<'_>) -> Vec<String> {
-        let Some(first) = moves(worktree, MOST_MOVES).pop() else { return Vec::new() };
-        let listing = ["diff-tree", "-r", "-z", "--name-only", "--relative", &first.commit, "HEAD"];
-        let names = worktree.ask_git(&listing, "").unwrap_or_default();
-        (self.head, self.last_move, self.log_stamp) =
-            (Some(first.commit), Some(first.digest), None);
-        names.split_terminator('\0').map(str::to_owned).collect()
+    /// Moves the mark back to when its worktree was made, and returns the commit that it had then.
+    pub fn go_back_to_creation(&mut self, worktree: &Worktree<'_>) -> Option<String> {
+        let first = moves(worktree, MOST_MOVES).pop()?;
+        self.head = Some(first.commit);
+        self.last_move = Some(first.digest);
+        self.log_stamp = None;
+        self.head.clone()
     }
 
     /// The ends of the history that was there, each on a line of its own after `prefix`.

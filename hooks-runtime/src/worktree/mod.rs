@@ -1,18 +1,27 @@
-//! The files of one checkout as they are now.
+//! The files of a checkout: what they hold now, and what has changed since an earlier moment.
+//!
+//! A [`snapshot`] names the content of every file. A [`Diff`] lies between two of a snapshot, a commit and the
+//! present. [`history`] tells which commits were made in between, and [`scan`] which lines were added.
 
+mod baseline;
 pub mod commits;
+mod diff;
 pub mod history;
 pub mod scan;
 pub mod scope;
 pub mod snapshot;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::base::environment::Environment;
-use crate::base::git;
-use crate::base::problem::Result;
+use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
+use crate::base::{checkout, git};
 use crate::project::Project;
 use snapshot::Snapshot;
+
+pub use baseline::Baseline;
+pub use diff::Diff;
 
 /// It only looks: nothing here writes to the checkout, or runs a command of the project's.
 #[derive(Debug)]
@@ -46,6 +55,22 @@ impl<'a> Worktree<'a> {
         input: impl Into<Vec<u8>>,
     ) -> Result<String, RunFailure> {
         git::answer(self.environment, &self.project.root, arguments, input)
+    }
+
+    /// The names of the modified, staged and untracked files. Git names only the folder of a submodule, whichever
+    /// of its files has changed.
+    pub fn uncommitted(&self) -> Result<Vec<String>, RunFailure> {
+        let paths = git::uncommitted(self.environment, &self.project.root)?;
+        Ok(paths.iter().map(|path| self.project.display(path)).collect())
+    }
+
+    pub fn is_in_git(&self) -> bool {
+        checkout::root(&self.project.root).is_some()
+    }
+
+    /// The error for a failure of git here.
+    pub fn git_problem(&self, failure: &RunFailure) -> Problem {
+        git::problem(&self.project.root, failure)
     }
 
     fn latest(&self) -> MutexGuard<'_, Option<Result<Arc<Snapshot>>>> {

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use ghost_runtime::base::checkout;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::checks::audit::{self, AUDIT_FILE, AuditFile};
+use ghost_runtime::checks::builtin;
 use ghost_runtime::project::Project;
 use ghost_runtime::settings::Config;
+use ghost_runtime::settings::audit_file::{AUDIT_FILE, AuditFile};
 
 use crate::edit::{Step, yaml};
 use crate::import::published;
@@ -49,11 +50,11 @@ fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) ->
     let file = AuditFile::parse(&plan.project.path(target.name), text)?;
     let is_in_git = checkout::root(&plan.project.root).is_some();
     for (index, check) in file.checks.iter().enumerate() {
-        let command = check.command.as_deref().unwrap_or_default();
+        let command = &check.command;
         let needs_git = GIT_CHECKS.contains(&check.name.as_str()) && command.starts_with("git ");
         let is_stock =
             published::is_among(stock_commands, command.as_bytes()) || (needs_git && !is_in_git);
-        if let Some(builtin) = audit::stand_in_for(&check.name).filter(|_| is_stock) {
+        if let Some(builtin) = builtin::stand_in_for(&check.name).filter(|_| is_stock) {
             let field = |key| [Step::Key("checks"), Step::Index(index), Step::Key(key)];
             plan.edit(target, |document| {
                 yaml::set(document, &field("builtin"), &builtin.into())?;

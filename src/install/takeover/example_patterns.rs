@@ -3,7 +3,8 @@
 
 use ghost_runtime::base::limits;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::checks::CHECK_TIME_LIMIT;
+use ghost_runtime::checks::builtin::SecretLines;
+use ghost_runtime::settings::CheckKind;
 use ghost_runtime::worktree::scan::Scanner;
 
 use crate::plan::{Plan, Stage, Target};
@@ -16,13 +17,14 @@ pub fn retire_example_patterns(plan: &mut Plan) -> Result<()> {
     if !path.is_file() || plan.resolve(EXAMPLE) != path {
         return Ok(());
     }
-    let scanner = match Scanner::for_secrets(&plan.project, CHECK_TIME_LIMIT) {
-        Ok(scanner) => scanner,
+    let secrets = match SecretLines::of(&plan.project) {
+        Ok(secrets) => secrets,
         Err(problem) => {
             plan.warnings.push(problem.to_string());
             return Ok(());
         }
     };
+    let scanner = Scanner::new(&secrets, CheckKind::Audit.usual_time_limit());
     if scanner.file(EXAMPLE, &path, limits::FILE_BYTES).is_empty() {
         return Ok(());
     }

@@ -184,13 +184,16 @@ fn exact_reply(agent: &Agent, event: &str, expected: Expected, rule: &str) -> Op
         SubagentBriefing => format!("STARTUP: this project's rules apply to you too.\n{order}"),
         PromptAdvice => {
             let project = ghost_runtime::project::Project::at(&agent.sandbox.project);
-            let ledger = ghost_runtime::ledger::Ledger::new(
+            let session = ghost_runtime::session::Session::new(
                 &project.path(".tmp/session-intent"),
                 agent.platform,
                 &agent.session,
             );
-            let reminder =
-                ghost_runtime::ledger::reminder::full(&ledger, &project, &Default::default());
+            let reminder = ghost_runtime::ledger::reminder::full(
+                &ghost_runtime::ledger::Ledger::of(&session),
+                &project,
+                &Default::default(),
+            );
             format!(
                 "STARTUP INCOMPLETE: 1 tier 1 file(s) unread. {how}, before responding:{list}\n{reminder}"
             )

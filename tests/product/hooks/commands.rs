@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use super::agent::Agent;
 use super::{RULES, gated};
-use crate::support::{Sandbox, assert_contains, assert_lacks, files_under};
+use crate::support::{Sandbox, assert_contains, assert_lacks};
 
 #[test]
 fn status_follows_the_current_session() {
@@ -117,15 +117,12 @@ fn log_shows_what_was_denied_and_why() {
 fn the_log_is_capped() {
     let sandbox = gated("");
     let agent = Agent::started(&sandbox, "claude");
-    for _ in 0..3 {
-        std::fs::write(agent.state_path("gate/log.jsonl"), "x".repeat(200_000)).unwrap();
-        assert!(agent.is_locked());
-    }
-    let total: u64 = files_under(&agent.state_path("gate"))
-        .iter()
-        .map(|file| file.metadata().unwrap().len())
-        .sum();
-    assert!(total < 220_000, "{total}");
+    let journal = agent.state_path("gate/journal.jsonl");
+    std::fs::write(&journal, std::fs::read(&journal).unwrap().repeat(20_000)).unwrap();
+    assert!(agent.is_locked());
+    let entries = sandbox.runtime(&["log", "--json"]).success().json()["entries"].take();
+    assert_eq!(entries.as_array().unwrap().len(), 701);
+    assert_eq!(entries[700]["action"], "denied");
 }
 
 #[test]

@@ -46,10 +46,13 @@ fn edits_are_logged_and_every_nth_brings_a_reminder() {
     agent.edit("a.txt", "a").is_silent();
     agent.edit("src/b.txt", "b").says("SAVE REMINDER: 2 edits");
     agent.edit("a.txt", "c").is_silent();
-    let log = std::fs::read_to_string(agent.state_path("gate/edits.jsonl")).unwrap();
+    let log = std::fs::read_to_string(agent.state_path("gate/journal.jsonl")).unwrap();
     let files: Vec<_> = log
         .lines()
-        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["file"].take())
+        .filter(|line| line.contains("edited"))
+        .map(|line| {
+            serde_json::from_str::<serde_json::Value>(line).unwrap()["edited"]["file"].take()
+        })
         .collect();
     assert_eq!(files, ["a.txt", "src/b.txt", "a.txt"]);
 }

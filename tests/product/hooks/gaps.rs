@@ -58,7 +58,7 @@ fn a_named_pipe_in_the_place_of_a_lock_or_a_log_gives_a_warning() {
     let sandbox = gated("edits: {log: true}\nstop: {require_completion_check: true}");
     let locks =
         ["gate/lock", "gate/start.lock", "gate/baseline.lock", "gate/stop.lock", "ledger.lock"];
-    let logs = ["gate/log.jsonl", "gate/edits.jsonl", "intent-events.jsonl"];
+    let logs = ["gate/journal.jsonl", "intent-events.jsonl"];
     for (number, name) in locks.into_iter().chain(logs).enumerate() {
         let agent = Agent::new(&sandbox, "claude").in_session(&format!("s{number}"));
         agent.start("startup");

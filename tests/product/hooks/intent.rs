@@ -138,7 +138,7 @@ fn no_prompt_reply_command_or_output_reaches_the_disk() {
     }
     std::fs::remove_file(sandbox.base.join("transcript.jsonl")).unwrap();
     let written = files_under(&sandbox.base);
-    assert!(written.iter().any(|file| file.ends_with("log.jsonl")));
+    assert!(written.iter().any(|file| file.ends_with("journal.jsonl")));
     for file in written {
         let found = memchr::memmem::find(&std::fs::read(&file).unwrap(), MARK.as_bytes()).is_some();
         assert!(!found && !file.to_string_lossy().contains(MARK), "{}", file.display());

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use ghost_runtime::hook::removal::Part;
-use ghost_runtime::ledger::{Ledger, current_session};
-use ghost_runtime::session::Session;
+use ghost_runtime::hook::removal::{self, Part};
+use ghost_runtime::session::{Session, current_session};
 
 use super::{ROOT, installed};
 use crate::support::{Sandbox, assert_contains, run};
@@ -91,12 +90,12 @@ fn a_slip_in_a_platforms_name_is_refused_and_a_new_name_is_not() {
 #[test]
 fn removing_a_session_takes_the_pointer_only_if_it_is_its_own() {
     let root = tempfile::tempdir().unwrap();
-    let [old, new] = ["old", "new"].map(|id| Ledger::new(root.path(), "claude", id));
-    for ledger in [&old, &new] {
-        ledger.make_current().unwrap();
+    let [old, new] = ["old", "new"].map(|id| Session::new(root.path(), "claude", id));
+    for session in [&old, &new] {
+        session.make_current().unwrap();
     }
-    assert!(Session::beside(old).remove_if(Part::Whole, || true).unwrap());
+    assert!(removal::remove_if(&old, Part::Whole, || true).unwrap());
     assert_eq!(current_session(root.path(), "claude").as_deref(), Some("new"));
-    assert!(Session::beside(new).remove_if(Part::Whole, || true).unwrap());
+    assert!(removal::remove_if(&new, Part::Whole, || true).unwrap());
     assert_eq!(std::fs::read_dir(root.path().join("claude")).unwrap().count(), 0);
 }

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::Session;
+use super::Recording;
 use crate::support::assert_contains;
 
 pub fn block(verdicts: &[(&str, &str)]) -> String {
@@ -16,13 +16,13 @@ pub fn block(verdicts: &[(&str, &str)]) -> String {
     )
 }
 
-fn with_two_criteria() -> Session {
-    let session = Session::new();
+fn with_two_criteria() -> Recording {
+    let session = Recording::new();
     session.run(&["--criterion", "AC1=rejects the overflow", "--criterion", "AC2=is documented"]);
     session
 }
 
-fn unmet(session: &Session) -> Vec<String> {
+fn unmet(session: &Recording) -> Vec<String> {
     session.ledger.unmet_criteria().unwrap().into_iter().map(|criterion| criterion.id).collect()
 }
 
@@ -87,8 +87,8 @@ fn a_refused_block_marks_nothing() {
 
 #[test]
 fn a_missing_ledger_refuses_nothing_and_is_not_created() {
-    let session = Session::new();
+    let session = Recording::new();
     let ran = session.piped(&["check"], block(&[("AC1", "pass")])).success();
     assert_contains(&ran.stdout, "The ledger has no criteria");
-    assert!(!session.ledger.root().exists());
+    assert!(!session.ledger.session.root().exists());
 }

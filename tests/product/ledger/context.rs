@@ -3,9 +3,10 @@
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::ledger::{Ledger, reminder};
 use ghost_runtime::project::Project;
+use ghost_runtime::session::Session;
 use serde_json::json;
 
-use super::{ROOT, Session, installed};
+use super::{ROOT, Recording, installed};
 use crate::support::{assert_contains, assert_lacks};
 
 #[cfg(unix)]
@@ -21,7 +22,7 @@ fn the_reminders_command_reaches_its_own_session() {
         (ROOT, "s2", "elsewhere"),
         ("another root", "s3", ""),
     ] {
-        let ledger = Ledger::new(&sandbox.path(root), "gemini", id);
+        let ledger = Ledger::of(&Session::new(&sandbox.path(root), "gemini", id));
         let environment = Environment::default().with("GHOST_ALICE_SESSION_INTENT_ROOT", variable);
         let text = reminder::full(&ledger, &project, &environment);
         let command = text.lines().nth(1).unwrap().trim();
@@ -38,7 +39,7 @@ fn the_reminders_command_reaches_its_own_session() {
 fn the_brief_reminder_fits_in_300_characters() {
     let sandbox = installed();
     let brief = |root: &str, id: &str| {
-        let ledger = Ledger::new(&sandbox.path(root), "windsurf", id);
+        let ledger = Ledger::of(&Session::new(&sandbox.path(root), "windsurf", id));
         let text =
             reminder::brief(&ledger, &Project::at(&sandbox.project), &Environment::default());
         assert!(text.chars().count() <= 300, "{text}");
@@ -53,7 +54,7 @@ fn the_brief_reminder_fits_in_300_characters() {
 
 #[test]
 fn the_recap_holds_what_is_in_force_and_nothing_else() {
-    let session = Session::new();
+    let session = Recording::new();
     session.ledger.record_input("hello").unwrap();
     assert_eq!(
         session.ledger.recap(&session.ledger.criteria().unwrap(), "ledger", 9_000).unwrap(),
@@ -91,7 +92,7 @@ If the user takes one back: run ledger --withdraw-constraint ID, or --withdraw-c
 
 #[test]
 fn a_long_recap_keeps_to_its_cap_and_to_every_section() {
-    let session = Session::new();
+    let session = Recording::new();
     let constraints: Vec<_> =
         (0..200).map(|number| format!("{number} {}", "한".repeat(300))).collect();
     let state = json!({"current_goal": "Export", "constraints": constraints, "non_goals": ["PDF"]});

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::Session;
+use super::Recording;
 use crate::support::{assert_contains, expect_warnings, files_under};
 
 #[test]
 fn thirty_two_writers_lose_no_delta() {
-    let session = &Session::new();
+    let session = &Recording::new();
     thread::scope(|scope| {
         for writer in 0..32 {
             scope.spawn(move || {
@@ -32,7 +32,7 @@ fn thirty_two_writers_lose_no_delta() {
 #[test]
 fn a_kill_leaves_the_old_state_or_the_new_one() {
     const KILLS: u32 = 60;
-    let session = Session::new();
+    let session = Recording::new();
     // A large state widens the moment in which a careless write would be torn.
     let padding: Vec<_> = (0..300).map(|line| format!("{line:0>1000}")).collect();
     let state = json!({"padding": padding, "current_goal": "old", "user_intent_summary": "old"});
@@ -50,7 +50,8 @@ fn a_kill_leaves_the_old_state_or_the_new_one() {
             (Instant::now() + whole_run * kill * 3 / (KILLS * 2), Vec::new());
         while Instant::now() < deadline {
             sizes.extend(
-                fs::metadata(session.ledger.dir().join("intent-state.json")).map(|it| it.len()),
+                fs::metadata(session.ledger.session.dir().join("intent-state.json"))
+                    .map(|it| it.len()),
             );
             thread::yield_now();
         }
@@ -67,8 +68,8 @@ fn a_kill_leaves_the_old_state_or_the_new_one() {
     assert_eq!(session.run(&["--goal", "after"]).stderr, "");
 }
 
-fn truncated() -> (Session, String) {
-    let session = Session::new();
+fn truncated() -> (Recording, String) {
+    let session = Recording::new();
     session.run(&["--goal", "Export CSV"]);
     session.run(&["--constraint", "the latest"]);
     let half = session.read("intent-state.json")[..100].to_owned();
@@ -76,8 +77,8 @@ fn truncated() -> (Session, String) {
     (session, half)
 }
 
-fn set_aside(session: &Session) -> Vec<String> {
-    let files = files_under(session.ledger.dir()).into_iter();
+fn set_aside(session: &Recording) -> Vec<String> {
+    let files = files_under(session.ledger.session.dir()).into_iter();
     let damaged = files.filter(|file| file.to_string_lossy().contains(".damaged-"));
     damaged.map(|file| fs::read_to_string(file).unwrap()).collect()
 }
@@ -114,7 +115,7 @@ fn hooks_read_the_copy_and_the_next_prompt_gets_the_notice() {
 #[test]
 fn damage_with_no_copy_is_kept_and_reported() {
     let _warnings = expect_warnings(&["was damaged"]);
-    let session = Session::new();
+    let session = Recording::new();
     session.write("intent-state.json", "[1]");
     assert_contains(&session.run(&["--goal", "anew"]).stderr, "started afresh");
     assert_eq!(set_aside(&session), ["[1]"]);
@@ -123,13 +124,13 @@ fn damage_with_no_copy_is_kept_and_reported() {
 #[test]
 fn prompts_leave_no_stray_file_and_a_state_emptied_by_a_power_cut_comes_back() {
     let _warnings = expect_warnings(&["was damaged"]);
-    let session = Session::new();
+    let session = Recording::new();
     session.run(&["--goal", "Export CSV"]);
-    let files = files_under(session.ledger.root());
+    let files = files_under(session.ledger.session.root());
     for _ in 0..3 {
         session.ledger.record_input("go on").unwrap();
     }
-    assert_eq!(files_under(session.ledger.root()), files);
+    assert_eq!(files_under(session.ledger.session.root()), files);
     assert_eq!(session.state()["last_intake_source"], "hook");
     session.write("intent-state.json", "");
     assert_eq!(session.snapshot()["current_goal"], "Export CSV");
@@ -137,7 +138,7 @@ fn prompts_leave_no_stray_file_and_a_state_emptied_by_a_power_cut_comes_back() {
 
 #[test]
 fn a_torn_event_does_not_swallow_the_next() {
-    let session = Session::new();
+    let session = Recording::new();
     session.write("intent-events.jsonl", r#"{"event": "user-inp"#);
     session.run(&["--input", "hello"]);
     assert_eq!(session.run(&["--security", "block"]).stderr, "");
@@ -145,8 +146,8 @@ fn a_torn_event_does_not_swallow_the_next() {
 
 #[test]
 fn a_failed_intake_names_the_file_and_the_next_one_succeeds() {
-    let session = Session::new();
-    let state = session.ledger.dir().join("intent-state.json");
+    let session = Recording::new();
+    let state = session.ledger.session.dir().join("intent-state.json");
     fs::create_dir_all(&state).unwrap();
     assert_contains(
         &session.ledger.record_input("a").unwrap_err().to_string(),

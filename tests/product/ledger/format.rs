@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ROOT, Session, installed, keys};
+use super::{ROOT, Recording, installed, keys};
 use crate::support::{assert_contains, expect_warnings, fixture};
 
 /// Drops what differs from run to run.
@@ -41,11 +41,11 @@ fn every_recorded_case_gives_ghost_alices_snapshot() {
 
 #[test]
 fn a_turn_writes_the_state_an_event_and_the_pointer() {
-    let session = Session::new();
+    let session = Recording::new();
     let delta = r#"{"current_goal": "é", "constraints": ["b", "a"]}"#;
     let paths = session.run(&["--input", " é🚀", "--delta-json", delta]).json();
     assert_eq!(keys(&paths), ["dir", "events", "security", "state"]);
-    assert_eq!(paths["dir"], session.ledger.dir().to_str().unwrap());
+    assert_eq!(paths["dir"], session.ledger.session.dir().to_str().unwrap());
 
     let state = session.read("intent-state.json");
     assert!(state.starts_with("{\n  \"acceptance_criteria\": [],\n") && state.ends_with("\n}\n"));

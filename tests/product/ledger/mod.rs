@@ -11,6 +11,7 @@ mod reports;
 mod security;
 
 use ghost_runtime::ledger::Ledger;
+use ghost_runtime::session::Session;
 use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, run};
@@ -23,15 +24,15 @@ fn installed() -> Sandbox {
 }
 
 /// One session in an installed project.
-struct Session {
+struct Recording {
     sandbox: Sandbox,
     ledger: Ledger,
 }
 
-impl Session {
+impl Recording {
     fn new() -> Self {
         let sandbox = installed();
-        Self { ledger: Ledger::new(&sandbox.path(ROOT), "claude", "s1"), sandbox }
+        Self { ledger: Ledger::of(&Session::new(&sandbox.path(ROOT), "claude", "s1")), sandbox }
     }
 
     fn command(&self, flags: &[&str]) -> std::process::Command {

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{ROOT, Session};
+use super::{ROOT, Recording};
 use crate::support::{assert_contains, assert_lacks, expect_warnings, files_under};
 
-fn everything_stored(session: &Session) -> String {
+fn everything_stored(session: &Recording) -> String {
     let files = files_under(&session.sandbox.path(ROOT));
     files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect()
 }
@@ -14,7 +14,7 @@ fn everything_stored(session: &Session) -> String {
 fn a_secret_is_redacted_wherever_it_sits_in_a_delta() {
     let _warnings =
         expect_warnings(&["a secret was redacted", "unknown delta key", "so none was taken out"]);
-    let session = Session::new();
+    let session = Recording::new();
     let token = format!("ghp_{}", "marker7".repeat(5));
     let ran = session.send(json!({
         "current_goal": format!("deploy with {token}"),
@@ -36,7 +36,7 @@ fn a_secret_is_redacted_wherever_it_sits_in_a_delta() {
 
 #[test]
 fn a_setting_with_a_secrets_name_is_kept() {
-    let session = Session::new();
+    let session = Recording::new();
     for text in ["credentials: 'include' must stay", "the job needs id-token: \"write\""] {
         assert_lacks(&session.run(&["--constraint", text]).stderr, "redacted");
         assert_contains(&session.run(&[]).stdout, text);
@@ -46,7 +46,7 @@ fn a_setting_with_a_secrets_name_is_kept() {
 #[test]
 fn a_secrets_name_is_not_taken_for_an_id() {
     let _warnings = expect_warnings(&["a secret was redacted"]);
-    let session = Session::new();
+    let session = Recording::new();
     session.run(&["--decision", "DB_PASSWORD_PROD=marker2x9"]);
     let stored = everything_stored(&session);
     assert_contains(&stored, "DB_PASSWORD_PROD=[REDACTED]");
@@ -55,7 +55,7 @@ fn a_secrets_name_is_not_taken_for_an_id() {
 
 #[test]
 fn prompts_and_replies_leave_only_digests() {
-    let session = Session::new();
+    let session = Recording::new();
     session.ledger.record_input("MARKER from a hook").unwrap();
     session.run(&["--input", "MARKER from a script", "--criterion", "AC1=works"]);
     let block = super::completion::block(&[("AC1", "pass")]).replace("it holds", "MARKER");
@@ -68,11 +68,11 @@ fn prompts_and_replies_leave_only_digests() {
 fn files_are_owner_only_and_out_of_git() {
     use std::os::unix::fs::PermissionsExt;
 
-    let session = Session::new();
+    let session = Recording::new();
     session.sandbox.git(&["init", "-q"]).success();
     session.sandbox.commit_all();
     session.run(&["--input", "a"]);
-    let events = session.ledger.dir().join("intent-events.jsonl");
+    let events = session.ledger.session.dir().join("intent-events.jsonl");
     std::fs::set_permissions(events, PermissionsExt::from_mode(0o644)).unwrap();
     session.run(&["--security", "block"]);
 

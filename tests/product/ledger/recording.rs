@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{ROOT, Session};
+use super::{ROOT, Recording};
 use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn plain_flags_record_and_the_bare_command_shows_it() {
-    let session = Session::new();
+    let session = Recording::new();
     #[rustfmt::skip]
     let first = session.run(&[
         "--goal", "Export CSV", "--constraint", "--force is banned", "--non-goal", "PDF",
@@ -40,7 +40,7 @@ If the user takes one back: run ghost-runtime ledger --withdraw-constraint ID, o
 
 #[test]
 fn reading_creates_nothing() {
-    let session = Session::new();
+    let session = Recording::new();
     assert_contains(&session.run(&[]).stdout, "No intent is recorded.");
     for flags in ["--snapshot", "list", "feedback"] {
         session.run(&[flags]);
@@ -51,7 +51,7 @@ fn reading_creates_nothing() {
 #[test]
 fn entries_can_be_taken_back_and_are_kept() {
     let _warnings = expect_warnings(&["so none was taken out"]);
-    let session = Session::new();
+    let session = Recording::new();
     session.run(&["--question", "Tabs?", "--non-goal", "PDF", "--criterion", "기준1=통과"]);
     session.send(json!({"constraints": [{"id": "c1", "summary": "small"}, "no new crates"]}));
     #[rustfmt::skip]
@@ -70,7 +70,7 @@ fn entries_can_be_taken_back_and_are_kept() {
 #[test]
 fn a_misspelt_key_names_the_nearest_and_does_not_count_as_recorded() {
     let _warnings = expect_warnings(&["unknown delta key", "must be a list"]);
-    let session = Session::new();
+    let session = Recording::new();
     let ran = session.send(json!({"constrants": ["a"], "goal": "b", "criteria": ["c"]}));
     for key in ["constraints", "current_goal", "acceptance_criteria"] {
         assert_contains(&ran.stderr, &format!("Did you mean \"{key}\"?"));
@@ -81,7 +81,7 @@ fn a_misspelt_key_names_the_nearest_and_does_not_count_as_recorded() {
 
 #[test]
 fn standard_input_is_read_as_shells_write_it() {
-    let session = Session::new();
+    let session = Recording::new();
     let utf16 =
         "\u{feff}{\"current_goal\": \"café\"}\r\n".encode_utf16().flat_map(u16::to_le_bytes);
     session.piped(&["--delta-json", "-"], utf16.collect::<Vec<_>>()).success();
@@ -94,7 +94,7 @@ fn standard_input_is_read_as_shells_write_it() {
 
 #[test]
 fn bad_input_is_refused_with_nothing_written() {
-    let session = Session::new();
+    let session = Recording::new();
     let many = json!({"constraints": vec!["x".repeat(1_000); 70]}).to_string();
     let deep = format!(r#"{{"constraints": {}1{}}}"#, r#"{"a":"#.repeat(120), "}".repeat(120));
     let long = json!({"latest_scope": {"note": "é".repeat(2_001)}}).to_string();
@@ -123,7 +123,7 @@ fn bad_input_is_refused_with_nothing_written() {
 fn the_skills_examples_run_as_they_stand() {
     use crate::support::{files_under, run};
 
-    let session = Session::new();
+    let session = Recording::new();
     session.run(&["--input", "hello"]);
     let skills = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("templates/skills");
     let text: String =

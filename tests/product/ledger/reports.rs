@@ -87,6 +87,6 @@ fn list_shows_the_newest_first() {
 fn only_folders_of_ours_count_as_sessions() {
     let sandbox = with_history();
     let sessions = ghost_runtime::ledger::sessions(&sandbox.path(ROOT));
-    let names: Vec<_> = sessions.iter().map(|ledger| ledger.session()).collect();
+    let names: Vec<_> = sessions.iter().map(|ledger| ledger.id()).collect();
     assert_eq!(names, ["a", "b", "gates-only", "torn"]);
 }

@@ -102,6 +102,46 @@ fn an_open_session_is_gated_anew() {
 }
 
 #[test]
+fn what_a_released_session_did_is_kept_when_it_goes_on() {
+    let _warnings = expect_warnings(&[MADE_ANEW]);
+    on_each_install_of(&fixture(WITH_PROOFS), &|sandbox, _, _| {
+        let agent = Agent::new(sandbox, "claude").in_session(PROVEN);
+        // No pinned session has ended a turn, so its record and its count of a guard are added as that release wrote them.
+        let work = json!({"files": {"src/export.txt": "0123:4"}, "commits": [], "settings": []});
+        let record =
+            json!({"checkouts": {sandbox.project.to_str().unwrap(): work}, "has_gap": false});
+        fs::write(agent.state_path("gate/record.json"), record.to_string()).unwrap();
+        let hits = json!([{"guard": "make deploy", "action": "deny", "count": 2}]);
+        let sentinel = format!(".tmp/session-intent/claude/{PROVEN}/gate/sentinel.json");
+        sandbox.edit_json(&sentinel, |state| state["tally"]["guards"] = hits.clone());
+        let ask = |command: &str| {
+            sandbox
+                .runtime(&[command, "--platform", "claude", "--session-id", PROVEN, "--json"])
+                .success()
+                .json()
+        };
+        let calls =
+            || sandbox.runtime(&["insights", "--json"]).success().json()["event_count"].take();
+        let (report, log, calls_before) = (ask("report"), ask("log"), calls());
+        assert_eq!(report["changed_files"], json!(["src/export.txt"]));
+        assert_eq!(report["guards"], hits);
+        assert_ne!(calls_before, 0);
+
+        agent.start("resume");
+        assert!(!agent.state_path("gate/record.json").exists());
+        assert_eq!(ask("report")["changed_files"], report["changed_files"]);
+        assert_eq!(ask("report")["guards"], report["guards"]);
+        assert!(
+            ask("log")["entries"]
+                .as_array()
+                .unwrap()
+                .starts_with(log["entries"].as_array().unwrap())
+        );
+        assert_eq!(calls(), calls_before);
+    });
+}
+
+#[test]
 fn a_session_in_mid_turn_keeps_its_criteria_and_its_changes_are_checked() {
     let _warnings =
         expect_warnings(&[MADE_ANEW, "every uncommitted file was checked", "on the agent's word"]);

@@ -36,8 +36,8 @@ fn each_lost_file_is_named_and_the_rest_is_shown() {
     let _warnings = expect_warnings(&["tests passed"]);
     let sandbox = after_proven_work();
     for (file, wanted, kept) in [
-        ("gate/trace.tsv", "The trace is", "changed_files"),
-        ("gate/record.json", "The record of the session's work", "goal"),
+        ("gate/journal.jsonl", "The trace is", "proofs"),
+        ("gate/journal.jsonl", "The record of the session's work", "goal"),
         ("gate/sentinel.json", "The gate state ", "changed_files"),
         ("intent-state.json", "The ledger is", "changed_files"),
         ("../../.ghost-shared/receipts.json", "The receipts are", "changed_files"),
@@ -91,7 +91,8 @@ fn with_every_file_garbled_both_commands_still_answer() {
 #[test]
 fn a_loss_is_remembered_after_the_session_has_gone_on() {
     let _warnings = expect_warnings(&["tests passed", "was damaged"]);
-    for (file, wanted) in [("record.json", "has a gap"), ("sentinel.json", "does not reach back")] {
+    for (file, wanted) in [("journal.jsonl", "has a gap"), ("sentinel.json", "does not reach back")]
+    {
         let sandbox = after_proven_work();
         sandbox.write(&format!("{SESSION}/gate/{file}"), "{");
         let agent = Agent::new(&sandbox, "claude");

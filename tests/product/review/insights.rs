@@ -1,15 +1,12 @@
 //! What `insights` finds across sessions, and the trace that it reads.
 
-use ghost_runtime::ledger::Ledger;
-use ghost_runtime::session::Session;
-use ghost_runtime::session::trace::{Row, Run};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::with_suite;
 use crate::hooks::agent::Agent;
 use crate::hooks::{gated, installed};
-use crate::support::{Sandbox, assert_contains, digests_under, expect_warnings, files_under};
+use crate::support::{Sandbox, assert_contains, digests_under, expect_warnings};
 
 #[track_caller]
 fn insights(sandbox: &Sandbox, options: &[&str]) -> Value {
@@ -90,26 +87,19 @@ fn patterns_are_measured_as_ghost_alice_does() {
 
 #[test]
 fn the_trace_is_off_without_its_key_and_is_capped_with_it() {
+    let _warnings = expect_warnings(&["the config has changed"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
     assert_contains(&sandbox.runtime(&["insights"]).success().stdout, "and 0 tool calls");
 
-    let session =
-        Session::beside(Ledger::new(&sandbox.path(".tmp/session-intent"), "claude", "s1"));
-    for at in 0..20_000 {
-        let row = Row {
-            at,
-            tool: "t".repeat(500),
-            extension: "rs".into(),
-            folder: "src".into(),
-            run: Run::Nothing,
-        };
-        session.add_to_trace(&row).unwrap();
-    }
-    let size: u64 =
-        files_under(&agent.state_path("gate")).iter().map(|it| it.metadata().unwrap().len()).sum();
-    assert!(size < 520 * 1024, "{size}");
-    assert_eq!(session.trace().unwrap().rows.last().unwrap().at, 19_999);
+    sandbox.write("startup-config.yaml", "edits: {trace: true}");
+    agent.prompt("go on");
+    let call = json!({"called": {"at": 1, "tool": "Edit", "extension": "rs", "folder": "src", "run": "nothing"}});
+    let journal = agent.state_path("gate/journal.jsonl");
+    std::fs::write(&journal, format!("\n{call}").repeat(20_000)).unwrap();
+    agent.read("rules.md");
+    assert!(journal.metadata().unwrap().len() < 1024 * 1024);
+    assert_contains(&sandbox.runtime(&["report"]).success().stdout, "at least 7001 tool calls");
     assert_eq!(insights(&sandbox, &[])["event_count"], 1000);
     sandbox.runtime(&["prune", "--older-than", "0"]).success();
     assert!(!agent.state_path("").exists());

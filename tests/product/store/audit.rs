@@ -1,9 +1,9 @@
 //! `ghost-runtime audit`, its built-ins, and what the stop gate gets from it.
 
-use ghost_runtime::base::environment::Environment;
-use ghost_runtime::checks::audit::{self, AUDIT_FILE};
-use ghost_runtime::checks::{Runner, Status};
-use ghost_runtime::project::Project;
+use crate::hooks::agent::Agent;
+use crate::hooks::gated;
+use crate::support::expect_warnings;
+use ghost_runtime::settings::audit_file::AUDIT_FILE;
 use insta::assert_snapshot;
 
 use super::{connect, old_database, sqlite_store, yaml_store};
@@ -112,36 +112,32 @@ fn a_bad_audit_file_never_passes() {
     );
 }
 
-fn audit_file(sandbox: &Sandbox) -> audit::AuditFile {
-    audit::AuditFile::require(&sandbox.path(AUDIT_FILE)).unwrap()
-}
-
 #[test]
-fn the_stop_gate_runs_critical_checks_and_no_unapproved_command() {
-    let sandbox = yaml_store("");
+fn a_stop_runs_only_critical_checks_and_no_unapproved_command() {
+    let _warnings = expect_warnings(&["`own` was skipped, as the command is not approved"]);
+    let sandbox = gated("stop: {require_audit_pass: true}");
     let checks = "checks: [{builtin: config-valid}, {builtin: db-integrity}, \
         {name: own, command: echo > ran}, {builtin: made-up, critical: false}]";
     sandbox.write(AUDIT_FILE, checks);
-    let (environment, project) = (Environment::default(), Project::at(&sandbox.project));
-    let runner = Runner::for_hook(&environment, &project, true);
-    let results = audit::run_critical(&runner, &audit_file(&sandbox), &Default::default());
-    let results: Vec<_> = results.iter().map(|it| (it.name.as_str(), it.status)).collect();
-    assert_eq!(results, [("config-valid", Status::Ok), ("own", Status::Skip)]);
+    let agent = Agent::working(&sandbox, "codex");
+    agent.edit("a.txt", "a");
+    let reply = agent.stop("Done.");
+    assert_eq!(reply.denial(), None);
+    assert_eq!(reply.notice().lines().count(), 1, "{}", reply.notice());
     assert!(!sandbox.path("ran").exists());
 }
 
 #[test]
 fn a_damaged_database_fails_the_audit_but_blocks_no_stop() {
-    let sandbox = yaml_store("store: sqlite");
-    sandbox.write(AUDIT_FILE, STOCK).write("project.db", "damaged ".repeat(100));
+    let _warnings = expect_warnings(&["facts are not checked"]);
+    let sandbox = gated("database: project.db\nstop: {require_audit_pass: true}");
+    sandbox
+        .write(AUDIT_FILE, "checks: [{builtin: db-integrity}]")
+        .write("project.db", "damaged ".repeat(100));
     assert_contains(&sandbox.runtime(&["audit"]).exits(1).stdout, "[FAIL] db-integrity [critical]");
-    let (environment, project) = (Environment::default(), Project::at(&sandbox.project));
-    let results = audit::run_critical(
-        &Runner::new(&environment, &project),
-        &audit_file(&sandbox),
-        &Default::default(),
-    );
-    assert_eq!(Vec::from_iter(results.iter().map(|it| it.status)), [Status::Warn; 4]);
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("a.txt", "a");
+    agent.stop("Done.").is_silent();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::{nested_hooks, payload};
 use crate::protocol::capabilities::{Capabilities, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
 
@@ -93,10 +93,10 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a> {
+fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {
     response
         .as_str()
-        .map_or(Outcome::Ran, |text| Outcome::Text { first_line: 1, text: surely_shown(text) })
+        .map_or(Received::Ran, |text| Received::Text { first_line: 1, text: surely_shown(text) })
 }
 
 /// The part of `output` that the model is certain to have seen. Past [`OUTPUT_BYTES`] the model

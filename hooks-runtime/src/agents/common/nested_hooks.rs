@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::payload::{self, FileKeys, object, reply, text_at};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 
 pub fn decode<'a>(
     hook: Hook,
     payload: &'a Value,
     call: impl Fn(&'a str, &'a Value) -> ToolCall<'a>,
-    outcome: impl Fn(&ToolCall<'a>, &'a Value) -> Outcome<'a>,
+    outcome: impl Fn(&ToolCall<'a>, &'a Value) -> Received<'a>,
     exit: impl Fn(&Value) -> Option<i32>,
 ) -> Event<'a> {
     let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
@@ -22,9 +22,9 @@ pub fn decode<'a>(
         (Hook::AfterTool, Some(call)) => {
             let response = &payload["tool_response"];
             let outcome = if !payload["error"].is_null() {
-                Outcome::Failed
+                Received::Failed
             } else if call.seems_to_read() {
-                Outcome::Text { first_line: 1, text: payload::longest_text(response) }
+                Received::Text { first_line: 1, text: payload::longest_text(response) }
             } else {
                 outcome(&call, response)
             };
@@ -57,7 +57,7 @@ pub fn standard_call<'a>(keys: &FileKeys, name: &'a str, input: &'a Value) -> To
 }
 
 /// The lines that a `Read` result says it holds.
-pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a> {
+pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {
     let file = &response["file"];
     match (payload::count(&file["startLine"]), payload::count(&file["numLines"])) {
         (Some(first), Some(count @ 1..)) => {
@@ -65,14 +65,14 @@ pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a
             // The token cap can cut a line short, and `numLines` counts that line all the same. So
             // the text itself has to be compared with the file.
             if file["truncatedByTokenCap"] == true {
-                return Outcome::Text {
+                return Received::Text {
                     first_line: first,
                     text: file["content"].as_str().unwrap_or_default(),
                 };
             }
-            Outcome::Lines(first..=first.saturating_add(count - 1))
+            Received::Lines(first..=first.saturating_add(count - 1))
         }
-        _ => Outcome::Ran,
+        _ => Received::Ran,
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::other_tools;
 use crate::patterns::patch;
 use crate::protocol::event::{
-    Action, Added, Exit, FileEdit, Kind, Origin, Outcome, Prompt, StartReason, ToolCall,
+    Action, Added, Exit, FileEdit, Kind, Origin, Prompt, Received, StartReason, ToolCall,
 };
 
 /// How the prompts begin that the user did not write: reports of background tasks and shells, and
@@ -79,7 +79,7 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
 /// `None` unless the code is certain.
 pub fn after_tool<'a>(
     call: ToolCall<'a>,
-    outcome: Outcome<'a>,
+    outcome: Received<'a>,
     exit_code: impl FnOnce() -> Option<i32>,
 ) -> Kind<'a> {
     // How the clients report PowerShell's several kinds of failure has not been measured.

@@ -7,7 +7,7 @@ use super::dialect::Dialect;
 use super::nested_hooks;
 use super::payload::reply;
 use crate::protocol::capabilities::Capabilities;
-use crate::protocol::event::{Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 /// The most text that was seen to arrive whole, in every place where a plugin can add some.
@@ -17,7 +17,7 @@ pub struct PluginDialect {
     pub capabilities: &'static Capabilities,
     pub call: for<'a> fn(&'a str, &'a Value) -> ToolCall<'a>,
     /// What the model received, from the client's own result of a tool.
-    pub outcome: for<'a> fn(&ToolCall<'a>, &'a Value) -> Outcome<'a>,
+    pub outcome: for<'a> fn(&ToolCall<'a>, &'a Value) -> Received<'a>,
     /// A shell command's exit code from the same result, where it is certain.
     pub exit_code: fn(&Value) -> Option<i64>,
 }

@@ -6,7 +6,7 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at, value_at};
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 
 pub struct Copilot;
@@ -77,7 +77,7 @@ impl Dialect for Copilot {
                 // The text is compared with the file, since `view` can succeed and return none of
                 // it.
                 let outcome =
-                    result.map_or(Outcome::Failed, |text| Outcome::Text { first_line, text });
+                    result.map_or(Received::Failed, |text| Received::Text { first_line, text });
                 payload::after_tool(call, outcome, || exit_code(result?))
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,

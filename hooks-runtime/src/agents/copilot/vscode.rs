@@ -8,7 +8,7 @@ use crate::agents::common::health::{Health, Sample, SampleSession, Step};
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, count, object, reply};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 pub struct VsCode;
@@ -47,7 +47,7 @@ impl Dialect for VsCode {
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
         let outcome = |call: &ToolCall<'a>, _| match call.action {
             Action::Read { .. } => lines_asked_for(&payload["tool_input"]),
-            _ => Outcome::Ran,
+            _ => Received::Ran,
         };
         let event = nested_hooks::decode(hook, payload, call, outcome, |_| None);
         if hook == Hook::Compact { Event { kind: Kind::Compacting, ..event } } else { event }
@@ -100,11 +100,11 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 }
 
 /// A read's text is not in the payload, but the hook runs only after a read that succeeded.
-fn lines_asked_for<'a>(input: &Value) -> Outcome<'a> {
+fn lines_asked_for<'a>(input: &Value) -> Received<'a> {
     let first = count(&input["startLine"]).or(count(&input["offset"])).unwrap_or(1).max(1);
     let limit = count(&input["limit"]).filter(|limit| *limit > 0).unwrap_or(LINES_OF_A_READ);
     let last = first.saturating_add(limit.min(LINES_OF_A_READ) - 1);
-    Outcome::Lines(first..=count(&input["endLine"]).unwrap_or(last))
+    Received::Lines(first..=count(&input["endLine"]).unwrap_or(last))
 }
 
 impl Health for VsCode {

@@ -9,7 +9,7 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at};
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, Delivery};
-use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
 
@@ -123,12 +123,12 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 
 /// A read's arguments do not show its range, so the length of its result is all there is to go by. A
 /// client that gives no length is taken at its word, or nothing could ever be read.
-fn outcome<'a>(call: &ToolCall<'a>, output: &Value) -> Outcome<'a> {
-    let Action::Read { whole, .. } = call.action else { return Outcome::Ran };
+fn outcome<'a>(call: &ToolCall<'a>, output: &Value) -> Received<'a> {
+    let Action::Read { whole, .. } = call.action else { return Received::Ran };
     let parsed = output.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     match payload::count(&parsed.as_ref().unwrap_or(output)["content_length"]) {
-        Some(length) => Outcome::Length(length),
-        None if whole => Outcome::WholeFile,
-        None => Outcome::Ran,
+        Some(length) => Received::Length(length),
+        None if whole => Received::WholeFile,
+        None => Received::Ran,
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, object, reply, text_at};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, Prompt, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Prompt, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 pub struct Gemini;
@@ -135,21 +135,21 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-fn outcome(response: &Value) -> Outcome<'_> {
+fn outcome(response: &Value) -> Received<'_> {
     if !response["error"].is_null() {
-        return Outcome::Failed;
+        return Received::Failed;
     }
     let Some(content) =
         response["llmContent"].as_str().filter(|content| content.len() <= RESULT_BYTES)
     else {
-        return Outcome::Ran;
+        return Received::Ran;
     };
     let partial = || {
         let (notice, text) = content.strip_prefix(PARTIAL_NOTICE)?.split_once(PARTIAL_CONTENT)?;
         let first_line = notice.split_once("Showing lines ")?.1.split_once('-')?.0.parse().ok()?;
-        Some(Outcome::Text { first_line, text })
+        Some(Received::Text { first_line, text })
     };
-    partial().unwrap_or(Outcome::Text { first_line: 1, text: content })
+    partial().unwrap_or(Received::Text { first_line: 1, text: content })
 }
 
 /// The exit code in a shell result, where it is certain. The result of a command that ran to its

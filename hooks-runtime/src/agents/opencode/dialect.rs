@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::agents::common::payload::{self, FileKeys};
 use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Outcome, ToolCall};
+use crate::protocol::event::{Action, Received, ToolCall};
 
 const KEYS: FileKeys =
     FileKeys { path: &["filePath"], added: &["content", "newString"], range: &["limit"] };
@@ -59,7 +59,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 }
 
 /// The text is compared with the file, since a long line is cut with no sign of it in the result's fields.
-fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Outcome<'a> {
+fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {
     let first_line = payload::count(&result["metadata"]["display"]["lineStart"]).unwrap_or(1);
-    result["output"].as_str().map_or(Outcome::Ran, |text| Outcome::Text { first_line, text })
+    result["output"].as_str().map_or(Received::Ran, |text| Received::Text { first_line, text })
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::agents::common::payload::{self, FileKeys};
 use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Hook, Outcome, ToolCall};
+use crate::protocol::event::{Action, Hook, Received, ToolCall};
 
 const KEYS: FileKeys =
     FileKeys { path: &["path"], added: &["content", "newText"], range: &["limit"] };
@@ -53,10 +53,10 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Outcome<'a> {
+fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {
     let first_line = payload::count(&result["input"]["offset"]).unwrap_or(1);
     match result["content"][0]["text"].as_str() {
-        _ if result["isError"] == true => Outcome::Failed,
-        text => text.map_or(Outcome::Ran, |text| Outcome::Text { first_line, text }),
+        _ if result["isError"] == true => Received::Failed,
+        text => text.map_or(Received::Ran, |text| Received::Text { first_line, text }),
     }
 }

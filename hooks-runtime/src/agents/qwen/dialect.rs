@@ -7,7 +7,7 @@ use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, text_at};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
-use crate::protocol::event::{Action, Event, Hook, Kind, Outcome, ToolCall};
+use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 pub struct Qwen;
@@ -80,13 +80,13 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
-fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Outcome<'a> {
-    let Some(content) = response["llmContent"].as_str() else { return Outcome::Ran };
+fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {
+    let Some(content) = response["llmContent"].as_str() else { return Received::Ran };
     let partial = || {
         let (notice, text) = content.strip_prefix("Showing lines ")?.split_once("\n\n---\n\n")?;
-        Some(Outcome::Text { first_line: notice.split_once('-')?.0.parse().ok()?, text })
+        Some(Received::Text { first_line: notice.split_once('-')?.0.parse().ok()?, text })
     };
-    partial().unwrap_or(Outcome::Text { first_line: 1, text: content })
+    partial().unwrap_or(Received::Text { first_line: 1, text: content })
 }
 
 /// The exit code from the three lines that end the result of a finished command. Only those count, since

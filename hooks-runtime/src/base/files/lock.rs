@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::open_private;
+use super::private::open_private;
 use crate::base::problem::{Problem, Result};
 
 /// It is held until it is dropped. The system frees it if its holder is killed.

@@ -2,6 +2,7 @@
 
 pub mod index;
 pub mod stat;
+
 use std::ffi::OsString;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use super::checkout::{self, Checkout};
 use super::environment::Environment;
-use super::problem::Problem;
+use super::problem::{Problem, Result};
 use super::process::{self, Finished, RunFailure};
 use super::{files, limits, names};
 

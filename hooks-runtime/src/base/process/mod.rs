@@ -6,19 +6,21 @@ mod tree;
 #[cfg(unix)]
 mod watchdog;
 
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
+use serde::{Deserialize, Serialize};
+
+use super::limits;
+use super::problem::Result;
 use capture::Capture;
+
 pub use capture::{Listener, Stream};
 pub use interrupt::let_children_clean_up_on_ctrl_c;
 pub use tree::Tree;
-
-use super::limits;
 
 /// How long to keep reading after the child ends, in case something it left behind holds a pipe.
 const DRAIN_GRACE: Duration = Duration::from_millis(250);
@@ -41,7 +43,7 @@ pub struct Finished {
     pub cut: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunFailure {
     CannotRun(String),
     TimedOut(Duration),

@@ -9,7 +9,9 @@ use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 use crate::cli::standard_input::StandardInput;
-use crate::ledger::{Delta, FORBIDDEN_KEY, Ledger, Object, list_in};
+use crate::hook::criteria;
+use crate::ledger::FORBIDDEN_KEY;
+use crate::ledger::{Delta, Ledger, Object, list_in};
 use crate::patterns::secrets;
 use crate::project::Project;
 use crate::worktree::Worktree;
@@ -124,7 +126,8 @@ impl Changes {
         let mut fields = match (&self.delta_json, &self.take_over) {
             (Some(given), _) => Delta::parse(&text_of(given)?)?,
             (None, Some(earlier)) => {
-                ledger.inheritance_from(earlier, &Worktree::new(environment, project))?
+                let worktree = Worktree::new(environment, project);
+                ledger.inheritance_from(earlier, &|tie| criteria::state_of(tie, &worktree))?
             }
             (None, None) => Object::new(),
         };

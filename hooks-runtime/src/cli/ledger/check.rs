@@ -7,18 +7,17 @@ use serde::Serialize;
 
 use crate::base::problem::Result;
 use crate::base::{limits, output};
-use crate::cli::running_turn::RunningTurn;
 use crate::cli::standard_input::StandardInput;
+use crate::hook::criteria;
+use crate::hook::running_turn::RunningTurn;
 use crate::ledger::completion::{self, Review};
 use crate::ledger::{Criterion, CriterionState, Ledger};
-use crate::proofs::{self, ProofState, command_to_prove, definition};
-use crate::session::state::Since;
-use crate::session::turn::Changes;
-use crate::settings::{Proof, store};
+use crate::proofs::{self, command_to_prove};
+use crate::settings::{Check, store};
 use crate::worktree::Worktree;
 
 #[derive(Serialize)]
-struct Outcome {
+struct Answer {
     accepted: bool,
     /// Why the completion check was not accepted.
     reason: Option<String>,
@@ -29,7 +28,7 @@ struct Outcome {
 pub fn run(ledger: &Ledger, worktree: &Worktree<'_>, as_json: bool) -> Result<ExitCode> {
     let reply = StandardInput::default().text(limits::FILE_BYTES)?;
     output::warnings(&ledger.repair().map_err(super::mention_sandbox)?);
-    let criteria = ledger.judged_criteria(worktree)?;
+    let criteria = criteria::judged(ledger, worktree)?;
     let review = completion::review(&reply, &criteria);
     let mut faults = unpassed_proofs(ledger, worktree);
     let objection = |it: &Criterion| Some(format!("{}: {}", it.id, review.objection_to(it, "")?));
@@ -40,7 +39,7 @@ pub fn run(ledger: &Ledger, worktree: &Worktree<'_>, as_json: bool) -> Result<Ex
     let ids_where = |belongs: &dyn Fn(&Criterion) -> bool| {
         criteria.iter().filter(|it| accepted && belongs(it)).map(|it| it.id.clone()).collect()
     };
-    let outcome = Outcome {
+    let outcome = Answer {
         accepted,
         reason: (!accepted).then(|| faults.join("\n")),
         met: ids_where(&|it| {
@@ -62,7 +61,7 @@ fn fault_in_block(ledger: &Ledger, criteria: &[Criterion], review: &Review) -> O
         Review::Refused(fault) => return Some(format!("The block was refused: {fault}")),
         Review::NoBlock if !open.is_empty() => completion::request(&open, ""),
         Review::NoBlock if criteria.iter().any(|it| !it.ties.is_empty()) => return None,
-        Review::NoBlock => format!("Session {} has no unmet criteria.", super::name_of(ledger)),
+        Review::NoBlock => format!("Session {} has no unmet criteria.", ledger.session.name()),
     };
     Some(format!("There is no [completion-check] block on standard input. {advice}"))
 }
@@ -70,26 +69,19 @@ fn fault_in_block(ledger: &Ledger, criteria: &[Criterion], review: &Review) -> O
 /// A stop would run these, which this command may not do. Where no hook tells us what the session has
 /// changed, every proof is due.
 fn unpassed_proofs(ledger: &Ledger, worktree: &Worktree<'_>) -> Vec<String> {
-    let (environment, project) = (worktree.environment, worktree.project);
-    let due: Vec<Proof> = match RunningTurn::of(ledger, worktree) {
-        Some(RunningTurn { state, terms, changes }) => {
-            // This command can come in a later turn than the changes did.
-            let changes =
-                Changes { any: true, since: changes.since.or(Some(Since::Baseline)), ..changes };
-            changes.due_proofs(&terms.proofs, &state, worktree).into_iter().cloned().collect()
-        }
-        None => {
-            store::open(environment, project)
-                .and_then(|it| it.load())
-                .unwrap_or_default()
-                .config
-                .proofs
-        }
+    let due = match RunningTurn::of(&ledger.session, worktree) {
+        Some(turn) => turn.into_due_proofs(worktree),
+        // A ledger can be used in a folder that has no config.
+        None => match store::open(worktree.environment, worktree.project)
+            .and_then(|store| store.load())
+        {
+            Ok(loaded) => loaded.config.proofs,
+            Err(_) => Vec::new(),
+        },
     };
-    let required = due.iter().filter(|proof| !proof.optional);
-    let unpassed = required
-        .filter(|it| proofs::standing(worktree, &definition(it)).state != ProofState::Passed);
-    let advice = |proof: &Proof| {
+    let unpassed =
+        due.iter().filter(|proof| !proof.optional && !proofs::has_passed(worktree, proof));
+    let advice = |proof: &Check| {
         format!(
             "The proof `{}` has not passed on these files. Run: {}",
             proof.name,
@@ -99,7 +91,7 @@ fn unpassed_proofs(ledger: &Ledger, worktree: &Worktree<'_>) -> Vec<String> {
     unpassed.map(advice).collect()
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for Answer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("Accepted.")?;
         if self.met.is_empty() && self.failed.is_empty() {

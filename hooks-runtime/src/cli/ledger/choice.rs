@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::checkout::Checkout;
+use crate::agents;
+use crate::base::checkout::{self, Checkout};
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::{checkout, text};
-use crate::ledger::{self, Ledger, ROOT_VARIABLE, SESSION_VARIABLE, UNKNOWN};
+use crate::base::text;
+use crate::ledger::{self, Ledger};
 use crate::project::{Location, Project, STATE_ROOT};
-use crate::{agents, session};
+use crate::session::{self, ROOT_VARIABLE, SESSION_VARIABLE, Session, UNKNOWN, housekeeping};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct RootChoice {
@@ -68,7 +69,7 @@ pub struct SessionChoice {
 }
 
 impl SessionChoice {
-    pub fn resolve(&self, environment: &Environment) -> Result<Ledger> {
+    pub fn resolve(&self, environment: &Environment) -> Result<Session> {
         let root = self.root.resolve(environment);
         let platform = self.platform.as_deref().filter(is_usable);
         if let Some(platform) = platform {
@@ -82,11 +83,13 @@ impl SessionChoice {
         for root in self.root.candidates(environment) {
             let possible = match named {
                 Some(id) => platform
-                    .map_or_else(|| ledger::folders_in(&root), |it| vec![it.to_owned()])
+                    .map_or_else(|| session::folders_in(&root), |it| vec![it.to_owned()])
                     .iter()
-                    .map(|platform| Ledger::new(&root, platform, id))
+                    .map(|platform| Session::new(&root, platform, id))
                     .collect(),
-                None => shells.iter().map(|(agent, id)| Ledger::new(&root, agent.id, id)).collect(),
+                None => {
+                    shells.iter().map(|(agent, id)| Session::new(&root, agent.id, id)).collect()
+                }
             };
             if let Some(running) = last_active(possible) {
                 return Ok(running);
@@ -95,17 +98,17 @@ impl SessionChoice {
 
         let shell = shells.first();
         let platform = (platform.or(shell.map(|(agent, _)| agent.id)).map(str::to_owned))
-            .or_else(|| ledger::newest_platform(&root))
+            .or_else(|| session::newest_platform(&root))
             .unwrap_or_else(|| agents::MANUAL.id.to_owned());
-        let pointer = ledger::current_session(&root, &platform);
+        let pointer = session::current_session(&root, &platform);
         let trusted_shell = shell.filter(|(agent, _)| pointer.is_none() || !can_mislead(agent));
         let session = named.or(trusted_shell.map(|(_, id)| *id)).or(pointer.as_deref());
-        Ok(Ledger::new(&root, &platform, session.unwrap_or(UNKNOWN)))
+        Ok(Session::new(&root, &platform, session.unwrap_or(UNKNOWN)))
     }
 
     /// Like [`Self::resolve`], but where nothing names a session, the latest one may be in any checkout.
     /// Someone who stands in a worktree that has a session means that one.
-    pub fn resolve_in_any_checkout(&self, environment: &Environment) -> Result<Ledger> {
+    pub fn resolve_in_any_checkout(&self, environment: &Environment) -> Result<Session> {
         let own = self.resolve(environment)?;
         let is_named = self.session_id.is_some() || environment.get(SESSION_VARIABLE).is_some();
         if is_named && !own.dir().is_dir() {
@@ -117,32 +120,35 @@ impl SessionChoice {
         if is_named || (is_settled && own.dir().is_dir()) {
             return Ok(own);
         }
-        let latest_in = |root: &PathBuf| {
-            let platform = self.platform.clone().or_else(|| ledger::newest_platform(root))?;
-            let latest = Ledger::new(root, &platform, &ledger::current_session(root, &platform)?);
-            Some((session::last_activity(&latest)?, latest))
-        };
-        let latest = self
-            .root
-            .in_all_checkouts(environment)
+        let roots = self.root.in_all_checkouts(environment);
+        let latest = roots
             .iter()
-            .filter_map(latest_in)
-            .max_by_key(|it| it.0);
-        Ok(latest.map_or(own, |(_, ledger)| ledger))
+            .filter_map(|root| Session::latest_in(root, self.platform.as_deref()))
+            .filter(|session| session.last_activity().is_some())
+            .max_by_key(Session::last_activity);
+        Ok(latest.unwrap_or(own))
     }
 
     /// The root, and those of its ledgers that fit the flags given.
     pub(super) fn matching(&self, environment: &Environment) -> (PathBuf, Vec<Ledger>) {
         let root = self.root.resolve(environment);
-        let mut ledgers = ledger::sessions(&root);
-        ledgers.retain(|ledger| {
-            let named = |platform, session| Ledger::new(&root, platform, session);
-            let platform = self.platform.as_deref().unwrap_or(ledger.platform());
-            let session = self.session_id.as_deref().unwrap_or(ledger.session());
-            ledger.exists()
-                && named(platform, session) == named(ledger.platform(), ledger.session())
-        });
+        let mut ledgers = Vec::new();
+        for session in ledger::sessions(&root) {
+            let platform = self.platform.as_deref().unwrap_or(session.platform());
+            let id = self.session_id.as_deref().unwrap_or(session.id());
+            let ledger = Ledger::of(&session);
+            if ledger.exists()
+                && Session::new(&root, platform, id)
+                    == Session::new(&root, session.platform(), session.id())
+            {
+                ledgers.push(ledger);
+            }
+        }
         (root, ledgers)
+    }
+
+    pub fn ledger(&self, environment: &Environment) -> Result<Ledger> {
+        Ok(Ledger::of(&self.resolve(environment)?))
     }
 }
 
@@ -154,12 +160,13 @@ fn is_usable(name: &&str) -> bool {
     !text::safe_name(name, "").is_empty()
 }
 
-/// The one of `ledgers` that was written last. Several can fit, since an agent that runs inside
-/// another's shell inherits its variable.
-fn last_active(ledgers: Vec<Ledger>) -> Option<Ledger> {
-    let timed =
-        ledgers.into_iter().filter_map(|it| Some((it.dir().metadata().ok()?.modified().ok(), it)));
-    timed.max_by_key(|(time, _)| *time).map(|(_, ledger)| ledger)
+/// The one of `sessions` that was written last. Several can fit, since an agent that runs inside another's shell
+/// inherits its variable.
+fn last_active(sessions: Vec<Session>) -> Option<Session> {
+    sessions
+        .into_iter()
+        .filter(|session| session.dir().exists())
+        .max_by_key(|session| housekeeping::modified(session.dir()))
 }
 
 /// Any name may have a ledger, but a slip of a known one would start a ledger that no hook reads.

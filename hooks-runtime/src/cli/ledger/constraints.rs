@@ -7,6 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::base::problem::Result;
 use crate::patterns::typography;
 use crate::project::Project;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::SessionChoice;
+use super::choice::SessionChoice;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;

@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
+use crate::hook::criteria;
 use crate::ledger::{self, Ledger, feedback};
 use crate::project::Project;
 use crate::worktree::Worktree;
@@ -86,7 +87,7 @@ impl LedgerCommand {
         let worktree = &Worktree::new(environment, &project);
         match self.action {
             Some(Action::Check) => {
-                return check::run(&self.session.resolve(environment)?, worktree, self.json);
+                return check::run(&self.session.ledger(environment)?, worktree, self.json);
             }
             Some(Action::List) => {
                 output::report(&list::sessions(&self.session, environment), self.json)
@@ -99,16 +100,16 @@ impl LedgerCommand {
                 output::report(&report, self.json);
             }
             None if self.changes.is_empty() => {
-                self.show(&self.session.resolve(environment)?, worktree)?
+                self.show(&self.session.ledger(environment)?, worktree)?
             }
             None => {
-                let ledger = self.session.resolve(environment)?;
+                let ledger = self.session.ledger(environment)?;
                 self.record(&ledger, self.changes.turn(environment, &project, &ledger)?)?;
                 // The agent has seen only one line of what it took over.
                 if self.changes.takes_over()
                     && !(self.json || self.snapshot || self.changes.is_scripted())
                 {
-                    output::line(ledger.overview(&ledger.judged_criteria(worktree)?)?);
+                    output::line(ledger.overview(&criteria::judged(&ledger, worktree)?)?);
                 }
             }
         }
@@ -119,39 +120,38 @@ impl LedgerCommand {
         // A failed repair, as in a read-only sandbox, is only a warning. The ledger can still be
         // read from its last good copy.
         output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
-        let overview = || ledger.overview(&ledger.judged_criteria(worktree)?);
+        let overview = || ledger.overview(&criteria::judged(ledger, worktree)?);
         if self.snapshot {
             output::json(&ledger.snapshot()?);
         } else if self.json {
             output::json(&overview()?);
         } else {
-            output::line(format_args!("Session {}\n{}", name_of(ledger), overview()?));
+            output::line(format_args!("Session {}\n{}", ledger.session.name(), overview()?));
         }
         Ok(())
     }
 
     fn record(&self, ledger: &Ledger, Turn { input, delta }: Turn) -> Result<()> {
-        let is_new = !ledger.dir().exists();
+        let is_new = !ledger.session.dir().exists();
         output::warnings(&ledger.record(input.as_deref(), &delta).map_err(mention_sandbox)?);
         if self.snapshot {
             output::json(&ledger.snapshot()?);
         } else if self.json || self.changes.is_scripted() {
-            let path = |file| ledger.dir().join(file).display().to_string();
+            let path = |file| ledger.session.dir().join(file).display().to_string();
             output::json(&json!({
-                "dir": ledger.dir().display().to_string(), "events": path(ledger::EVENTS_FILE),
+                "dir": ledger.session.dir().display().to_string(), "events": path(ledger::EVENTS_FILE),
                 "security": path(ledger::SECURITY_FILE), "state": path(ledger::STATE_FILE),
             }));
         } else if is_new {
-            output::line(format_args!("Recorded in a new ledger, {}.", ledger.dir().display()));
+            output::line(format_args!(
+                "Recorded in a new ledger, {}.",
+                ledger.session.dir().display()
+            ));
         } else {
-            output::line(format_args!("Recorded in {}.", name_of(ledger)));
+            output::line(format_args!("Recorded in {}.", ledger.session.name()));
         }
         Ok(())
     }
-}
-
-fn name_of(ledger: &Ledger) -> String {
-    format!("{}/{}", ledger.platform(), ledger.session())
 }
 
 /// Adds advice about sandboxes to a write that was refused. When an agent runs this command, the

@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Format;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
-use crate::checks::audit::{self, Audit, AuditCheck, AuditFile};
-use crate::checks::{CheckResult, Runner, Status};
+use crate::checks::audit::Audit;
+use crate::checks::{Outcome, Runner, Source, Status, Totals, builtin};
 use crate::cli::ledger::SessionChoice;
-use crate::cli::running_turn::RunningTurn;
+use crate::hook::running_turn::RunningTurn;
 use crate::project::{Location, Project};
-use crate::session::state::Since;
-use crate::settings::store;
+use crate::settings::audit_file::{self, AuditFile};
+use crate::settings::{Check, CheckKind, store};
 
 const ABOUT: &str = "Run the project's audit checks; exits 1 if a critical one fails";
 const CHECKS: &str = "An audit check is written like a startup check, and is critical unless it says \
@@ -28,7 +28,7 @@ const SCANS: &str = "Those that search files take `exclude`, a list of globs. Th
     only the files as they are now are scanned.";
 
 #[derive(Debug, clap::Args)]
-#[command(about = ABOUT, long_about = [ABOUT, CHECKS, &audit::list_builtins(), SCANS].join("\n\n"))]
+#[command(about = ABOUT, long_about = [ABOUT, CHECKS, &builtin::list_builtins(), SCANS].join("\n\n"))]
 #[command(after_help = "Examples:
   ghost-runtime audit --verbose
   ghost-runtime audit --critical-only --merge checks/release.yaml")]
@@ -56,28 +56,25 @@ impl AuditCommand {
             Location::of(environment, here).installed.unwrap_or_else(|| Project::at(here));
         let checks = self.chosen_checks(environment, &project)?;
         let runner = Runner::new(environment, &project);
-        let ledger = SessionChoice::default().resolve(environment)?;
-        let turn = RunningTurn::of(&ledger, &runner.worktree).map(|turn| turn.changes);
-        let turn = turn.filter(|changes| changes.since == Some(Since::Baseline));
-        let audit = Audit::new(&runner, turn.as_ref().map(|changes| &changes.content));
-        let mut results = Vec::new();
+        let session = SessionChoice::default().resolve(environment)?;
+        let diff = RunningTurn::of(&session, &runner.worktree).and_then(RunningTurn::into_diff);
+        let audit = Audit::new(&runner, diff.as_ref());
+        let mut outcomes = Vec::new();
         for check in &checks {
-            let result = audit.run(check);
+            let outcome = audit.run(check);
             if !self.format.json {
-                output::line(self.line(check, &result));
+                output::line(self.line(&outcome));
             }
-            results.push((check, result));
+            outcomes.push(outcome);
         }
-        let count = |status| results.iter().filter(|(_, result)| result.status == status).count();
-        let [passed, failed, warned, skipped] =
-            [Status::Ok, Status::Fail, Status::Warn, Status::Skip].map(count);
-        let ok = !results.iter().any(|(check, result)| blocks(check, result));
+
+        let ok = !outcomes.iter().any(blocks);
         if self.format.json {
-            let checks = results.iter().map(|(check, CheckResult { name, status, detail, .. })| {
-                json!({ "name": name, "status": status, "critical": check.critical, "detail": detail })
-            });
-            output::json(&json!({ "ok": ok, "checks": checks.collect::<Vec<_>>() }));
+            output::json(
+                &json!({ "ok": ok, "checks": outcomes.iter().map(as_json).collect::<Vec<_>>() }),
+            );
         } else {
+            let Totals { ok: passed, failed, warned, skipped } = Totals::of(&outcomes);
             let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
             output::line(format_args!(
                 "Result: {passed} passed, {failed} failed, {warned} warned{skipped}"
@@ -89,38 +86,47 @@ impl AuditCommand {
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn chosen_checks(
-        &self,
-        environment: &Environment,
-        project: &Project,
-    ) -> Result<Vec<AuditCheck>> {
+    fn chosen_checks(&self, environment: &Environment, project: &Project) -> Result<Vec<Check>> {
         let typed = |path| environment.resolve(&environment.working_dir, path);
         let first = self.checks.as_ref().map(typed).unwrap_or_else(|| {
             // A store that fails to load is no error here, since the checks report that.
             let loaded = store::open(environment, project).and_then(|store| store.load());
             let configured = loaded.ok().and_then(|it| it.config.stop.audit_checks_path);
-            audit::locate(environment, project, configured.as_deref())
+            audit_file::locate(environment, project, configured.as_deref())
         });
         let mut checks = Vec::new();
         for path in [first].into_iter().chain(self.merge.iter().map(typed)) {
             let file = AuditFile::require(&path)?;
             output::warnings(&file.warnings);
-            checks.extend(file.checks.into_iter().filter(|it| it.critical || !self.critical_only));
+            checks.extend(
+                file.checks
+                    .into_iter()
+                    .filter(|it| it.kind == CheckKind::CriticalAudit || !self.critical_only),
+            );
         }
         Ok(checks)
     }
 
-    fn line(&self, check: &AuditCheck, result: &CheckResult) -> String {
-        let critical = if blocks(check, result) { " [critical]" } else { "" };
-        let detail = if self.verbose { format!(": {}", result.short_detail()) } else { "".into() };
+    fn line(&self, outcome: &Outcome) -> String {
+        let critical = if blocks(outcome) { " [critical]" } else { "" };
+        let detail =
+            if self.verbose { format!(": {}", outcome.short_detail()) } else { String::new() };
         format!(
             "  [{}] {}",
-            result.status,
-            printable(&format!("{}{critical}{detail}", result.name))
+            outcome.status(),
+            printable(&format!("{}{critical}{detail}", outcome.id))
         )
     }
 }
 
-fn blocks(check: &AuditCheck, result: &CheckResult) -> bool {
-    check.critical && result.status == Status::Fail
+fn is_critical(outcome: &Outcome) -> bool {
+    outcome.id.source == Source::Check(CheckKind::CriticalAudit)
+}
+
+fn blocks(outcome: &Outcome) -> bool {
+    is_critical(outcome) && outcome.status() == Status::Fail
+}
+
+fn as_json(outcome: &Outcome) -> Value {
+    json!({ "name": outcome.id.name, "status": outcome.status(), "critical": is_critical(outcome), "detail": outcome.detail })
 }

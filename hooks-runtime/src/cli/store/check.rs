@@ -3,8 +3,8 @@
 use super::{Format, Opened, Switch, already_exists, not_blank};
 use crate::base::problem::Result;
 use crate::checks::Validator;
-use crate::settings::store::StoredCheck;
-use crate::settings::{Check, Timeout};
+use crate::settings::contents::StoredCheck;
+use crate::settings::{Check, CheckKind, Timeout};
 
 /// List the startup checks and, on the SQLite store, add, change and remove them
 #[derive(Debug, clap::Args)]
@@ -93,13 +93,13 @@ impl Fields {
     fn applied_to(self, StoredCheck { check, mut active }: StoredCheck) -> StoredCheck {
         self.switch.apply(&mut active);
         let check = Check {
-            name: check.name,
             command: self.command.unwrap_or(check.command),
             validator: self.validator.or(check.validator),
             fail_message: self.fail_message.or(check.fail_message),
             cwd: self.cwd.or(check.cwd),
             timeout: self.timeout.or(check.timeout),
             optional: (check.optional || self.optional) && !self.required,
+            ..check
         };
         StoredCheck { check, active }
     }
@@ -117,7 +117,7 @@ impl CheckCommand {
                 if database.checks()?.iter().any(|stored| stored.check.name == name) {
                     return Err(already_exists("check", &name));
                 }
-                let check = Check { name: name.clone(), ..Check::default() };
+                let check = Check { name: name.clone(), ..Check::of_kind(CheckKind::Startup) };
                 database.add_check(&fields.applied_to(StoredCheck { check, active: true }))?;
                 Ok(format!("Added check `{name}`."))
             }),

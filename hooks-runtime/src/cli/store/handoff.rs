@@ -6,9 +6,9 @@ use super::{Format, Opened, not_blank};
 use crate::base::problem::Result;
 use crate::base::{clock, output};
 use crate::cli::ledger::SessionChoice;
-use crate::ledger::UNKNOWN;
 use crate::patterns::secrets;
-use crate::settings::store::Handoff;
+use crate::session::UNKNOWN;
+use crate::settings::backlog::Handoff;
 
 /// Tell the next session where this one left off; with no topic, list the handoffs, newest first
 #[derive(Debug, clap::Args)]
@@ -56,7 +56,7 @@ impl HandoffCommand {
             completed,
             next_items,
             date: Some(clock::local_date()),
-            session_id: Some(session.session().to_owned()).filter(|id| id != UNKNOWN),
+            session_id: Some(session.id().to_owned()).filter(|id| id != UNKNOWN),
             saved_at: Some(clock::utc_now()),
             prompt_count: None,
         };

@@ -16,11 +16,12 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
 use crate::base::text::printable;
-use crate::checks::Runner;
 use crate::project::Project;
-use crate::proofs::Prover;
+use crate::proofs;
+use crate::settings::contents::{RuleKind, StoredRule};
 use crate::settings::sqlite::{self, Database};
-use crate::settings::store::{self, RuleKind, Store, StoredRule};
+use crate::settings::store::{self, Store};
+use crate::worktree::Worktree;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum StoreCommand {
@@ -76,8 +77,11 @@ impl<'a> Opened<'a> {
     /// Changes the backlog. No proof depends on that, though its file is among the project's.
     fn keeping_receipts<T>(&self, change: impl FnOnce() -> T) -> T {
         let file = self.store.editable().unwrap_or_else(|_| self.project.path(store::BACKLOG_FILE));
-        let runner = Runner::new(self.environment, &self.project);
-        Prover::new(&runner).keeping_passes(&[self.project.display(&file)], change)
+        proofs::keeping_passes(
+            &Worktree::new(self.environment, &self.project),
+            &self.project.display(&file),
+            change,
+        )
     }
 
     /// A path typed in the working directory, as the store names it.

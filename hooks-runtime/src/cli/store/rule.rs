@@ -7,7 +7,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, output, text};
 use crate::cli::standard_input::StandardInput;
 use crate::patterns::globs::Globs;
-use crate::settings::store::{RuleKind, StoredRule};
+use crate::settings::contents::{RuleKind, StoredRule};
 
 /// List rules and, on the SQLite store, add, change and remove them
 ///

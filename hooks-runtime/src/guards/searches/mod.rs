@@ -6,6 +6,7 @@ mod walk;
 
 use std::time::Instant;
 
+use crate::base::problem::Result;
 use crate::base::{checkout, files, git};
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::{Limit, SEARCH_TIME};

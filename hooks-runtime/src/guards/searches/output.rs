@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::walk::Found;
 use crate::base::files;
+use crate::base::problem::Result;
 use crate::patterns::limits::{Limit, TEXT_BYTES};
 use crate::patterns::search_pattern::{LineSelector, SearchPattern};
 use crate::protocol::call::Site;

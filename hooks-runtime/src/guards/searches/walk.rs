@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::ignores::IgnoreFiles;
+use crate::base::problem::Result;
 use crate::base::{checkout, files};
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::Limit;

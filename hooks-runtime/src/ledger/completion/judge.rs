@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Review;
 use super::parser::{Block, Claim, undecorated};
+use crate::base::problem::Result;
 use crate::base::text::{printable, shortened};
-use crate::ledger::{Criterion, ids};
+use crate::ledger::criteria::Criterion;
+use crate::ledger::ids;
 
 const SHOWN_ID_CHARS: usize = 120;
 const SHOWN_IDS_CHARS: usize = 1_500;

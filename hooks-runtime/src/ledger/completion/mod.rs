@@ -6,7 +6,7 @@ mod parser;
 #[cfg(test)]
 mod tests;
 
-use super::{Criterion, CriterionState};
+use super::criteria::{Criterion, CriterionState};
 use crate::base::text::{self, printable, shortened};
 use crate::project::RUNTIME_COMMAND;
 

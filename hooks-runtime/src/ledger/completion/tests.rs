@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::{Review, parser, request, review};
-use crate::ledger::{Criterion, CriterionState};
+use crate::ledger::criteria::{Criterion, CriterionState};
 use crate::seeded;
 
 const PASSING: &str = "[completion-check]

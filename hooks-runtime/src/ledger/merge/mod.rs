@@ -9,13 +9,14 @@ mod prohibitions;
 mod tests;
 mod withdrawals;
 
+use crate::ledger::FORBIDDEN_KEY;
 use serde_json::Value;
+
+use super::security;
+use super::state::{Object, State};
 
 pub use conduct::occurrences;
 pub use criteria::reopen;
-
-use super::state::{Object, State};
-use super::{FORBIDDEN_KEY, security};
 
 type Rule = fn(&mut Merge, &str, &Value);
 

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{Merge, lists, withdrawals};
+use crate::ledger::FORBIDDEN_KEY;
 use crate::ledger::state::as_list;
-use crate::ledger::{FORBIDDEN_KEY, Prohibition};
+use crate::ledger::state::prohibition_in;
 
 /// The delta has been verified, so each entry is a valid one.
 pub fn append(merge: &mut Merge, key: &str, entries: &Value) {
@@ -18,8 +19,7 @@ pub fn withdraw_with_constraints(merge: &mut Merge, _: &str, names: &Value) {
     withdrawals::apply(merge, "constraints", names);
     if !merge.state.list(FORBIDDEN_KEY).is_empty() {
         let standing = merge.state.prohibitions();
-        let stands =
-            |entry: &Value| Prohibition::of(entry).is_some_and(|it| standing.contains(&it));
+        let stands = |entry: &Value| prohibition_in(entry).is_some_and(|it| standing.contains(&it));
         merge.state.list_mut(FORBIDDEN_KEY).retain(stands);
     }
 }

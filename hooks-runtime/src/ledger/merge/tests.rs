@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 use crate::ledger::Ledger;
 use crate::ledger::state::{Object, State, object};
 use crate::seeded;
+use crate::session::Session;
 
 const LISTS: [&str; 4] = ["constraints", "non_goals", "open_questions", "risk_flags"];
 const LISTS_WITH_IDS: [&str; 3] = ["acceptance_criteria", "decisions", "conduct_feedback"];
 
 fn stored(fields: Value) -> State {
-    State::new(&Ledger::new(Path::new("root"), "custom", "s"), object(fields), "t0")
+    State::new(&Ledger::of(&Session::new(Path::new("root"), "custom", "s")), object(fields), "t0")
 }
 
 /// Applies `deltas` in order, the first at time `t1`, the next at `t2`, and so on.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::front_matter::FrontMatter;
+use crate::base::git::index;
 use crate::base::problem::Problem;
 use crate::base::{conflict, files};
-use crate::worktree::snapshot;
 
 /// The lines around the block that `init` adds to an agent's instructions.
 pub const BLOCK_BEGIN: &str = "<!-- ghost-setup:begin -->";
@@ -39,9 +39,7 @@ pub fn of(text: &str) -> String {
 pub fn conflict_in(path: &Path) -> Option<Problem> {
     let text = text_at(path);
     let any = conflict::refuse_all_markers(path, &text).err()?;
-    conflict::refuse_markers(path, &text)
-        .err()
-        .or_else(|| snapshot::is_unmerged(path).then_some(any))
+    conflict::refuse_markers(path, &text).err().or_else(|| index::is_unmerged(path).then_some(any))
 }
 
 pub fn is_only_our_block(text: &str) -> bool {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::environment::Environment;
 use crate::base::{files, git};
+use crate::project::generated::is_generated;
 use crate::project::{Location, Project};
-use crate::worktree::snapshot::is_generated;
 
 const MOST_FILES_WALKED: usize = 50_000;
 

@@ -1,18 +1,18 @@
 //! A tool call as the gates see it.
 
 mod files;
+mod sweeps;
 mod written;
 
 use std::path::PathBuf;
 
 use super::capabilities::Capabilities;
 use super::event::{Action, ToolCall};
-use crate::base::text;
 use crate::patterns::limits::{Limit, MOST_FILE_USES};
-use crate::session::context::HookContext;
 use crate::shell::{Access, Command, FileUse, Purpose, Script, Syntax, UNKNOWN};
 
 pub use files::{Lookup, NamedFile, Site, any_file_in, matches_on_disk};
+pub use sweeps::Sweep;
 pub use written::Written;
 
 /// A call that is about to be made, with what can be known of it beforehand.
@@ -44,13 +44,6 @@ pub enum Class {
 }
 
 impl<'a> Call<'a> {
-    pub fn in_session(context: &HookContext<'a>, tool: &'a ToolCall<'a>) -> Self {
-        let HookContext { environment, project, capabilities, .. } = *context;
-        let own_folder = tool.field("cwd").filter(|_| matches!(tool.action, Action::Shell(_)));
-        let folder = environment.resolve(&context.folder(), own_folder.unwrap_or_default());
-        Self::new(Site { environment, project, folder }, tool, capabilities)
-    }
-
     pub fn new(site: Site<'a>, tool: &'a ToolCall<'a>, capabilities: &Capabilities) -> Self {
         let script = parse_shell(tool, capabilities);
         // An agent whose tools we do not know must still be able to read its rules.
@@ -130,21 +123,4 @@ impl Class {
     pub fn may_change_files(self) -> bool {
         matches!(self, Self::Working | Self::Saving)
     }
-}
-
-/// The canonical paths of the files that the call edits.
-pub fn edited_files(context: &HookContext<'_>, call: &ToolCall<'_>) -> Vec<PathBuf> {
-    let Action::Edit(edits) = &call.action else { return Vec::new() };
-    let mut paths = Vec::from_iter(edits.iter().map(|edit| context.locate(edit.path)));
-    paths.dedup();
-    paths
-}
-
-/// Identifies a call. It is the same before and after the tool.
-pub fn call_digest(context: &HookContext<'_>, call: &ToolCall<'_>) -> String {
-    let [subagent, id] =
-        [context.origin.subagent, context.origin.call_id].map(Option::unwrap_or_default);
-    text::short_digest(
-        [subagent, id, call.name, call.field("command").unwrap_or_default()].join("\0"),
-    )
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::{Lookup, NamedFile, Site};
 use crate::base::files;
+use crate::base::problem::Result;
 use crate::patterns::limits::{Limit, MOST_FILES, TEXT_BYTES};
 use crate::patterns::lines::LinePattern;
 use crate::patterns::patch;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::base::text::{counted, printable};
 use crate::ledger::feedback::Recommendation;
-use crate::session::trace::{Row, Run};
+use crate::session::journal::{Run, ToolUse};
 
 const GLOBAL: &str = "global";
 /// A pattern that was seen less often than this says so among its reasons.
@@ -45,7 +45,7 @@ pub struct QualitySummary {
 }
 
 /// A row of the trace, with the number of its session.
-pub type Call = (usize, Row);
+pub type Call = (usize, ToolUse);
 
 /// The order of the fields is the order of the output.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,7 +95,7 @@ pub fn find(
 
 fn sightings_in(calls: &[Call]) -> BTreeMap<Pattern, Sightings<'_>> {
     let (mut found, mut by_session) =
-        (BTreeMap::<_, Sightings<'_>>::new(), BTreeMap::<_, Vec<&Row>>::new());
+        (BTreeMap::<_, Sightings<'_>>::new(), BTreeMap::<_, Vec<&ToolUse>>::new());
     for (session, row) in calls {
         let (tool, domain, rows) =
             (id_of(&row.tool), domain_of(row), by_session.entry(session).or_default());
@@ -139,7 +139,7 @@ fn id_of(tool: &str) -> String {
     crate::base::text::safe_name(tool, "unknown").to_ascii_lowercase()
 }
 
-fn domain_of(row: &Row) -> &'static str {
+fn domain_of(row: &ToolUse) -> &'static str {
     match row.extension.as_str() {
         "py" | "pyi" => "python",
         "md" | "mdx" | "rst" | "txt" => "docs",

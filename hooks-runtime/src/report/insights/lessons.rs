@@ -7,11 +7,10 @@ use serde_json::json;
 
 use crate::base::environment::Environment;
 use crate::base::text::{one_line, printable};
-use crate::ledger::Prohibition;
 use crate::ledger::feedback::Recommendation;
 use crate::project::rule_files::body;
 use crate::project::{CONFIG_FILE, Project};
-use crate::settings::guard::{Guard, Texts};
+use crate::settings::guard::{Guard, Prohibition, Texts};
 use crate::settings::{Config, RuleSource, StoreKind};
 
 const NEGATIONS: [&str; 9] =

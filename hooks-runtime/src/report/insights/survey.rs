@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::instincts::{self, Call, QualitySummary};
+use super::instincts::{self, QualitySummary};
 use super::lessons::Rulebook;
 use super::model::{GuardUse, Insights, ProofCost, Question};
 use crate::base::environment::Environment;
@@ -16,60 +16,153 @@ use crate::hook::manifest::Manifest;
 use crate::ledger::{self, Ledger, LedgerFile, feedback};
 use crate::project::Project;
 use crate::proofs::{Receipts, definition};
-use crate::session::tally::Tally;
-use crate::session::{SENTINEL, Session, Stored, last_activity};
-use crate::settings::{Config, Proof, StoreKind, store};
+use crate::rules::Catalogue;
+use crate::session::journal::{Calls, GuardHits, JOURNAL_FILE, Journal, ToolUse, released};
+use crate::session::state::Saved;
+use crate::session::{SENTINEL, Session, Stored, housekeeping};
+use crate::settings::guard::Action;
+use crate::settings::{Check, Config, StoreKind, store};
 
 const MOST_WARNINGS: usize = 5;
 
-/// The part of a session's state that is needed here.
-#[derive(Deserialize)]
-struct Counted {
-    #[serde(default = "Tally::partial")]
-    tally: Tally,
-    #[serde(default)]
-    has_worked: bool,
+/// A file's time can be this much behind the time in its last line.
+const SLACK_MICROS: i64 = 2_000_000;
+
+/// What all the sessions' journals add up to.
+#[derive(Default)]
+struct Survey {
+    /// The newest calls, by their time, the number of their session and their place in it.
+    calls: BTreeMap<(i64, usize, usize), ToolUse>,
+    guards: BTreeMap<(String, Action), GuardUse>,
+    met_rules: BTreeSet<String>,
+    /// The sessions that were followed from their start, and did any work.
+    working_sessions: u64,
+    warnings: Vec<String>,
+}
+
+impl Survey {
+    /// Keeps the last `window` calls.
+    fn of(sessions: &[Session], window: usize) -> Self {
+        let mut newest_first: Vec<_> = sessions
+            .iter()
+            .enumerate()
+            .map(|(number, session)| (written_until(session), number))
+            .collect();
+        newest_first.sort_unstable_by_key(|entry| Reverse(*entry));
+        let mut survey = Self::default();
+        for (until, number) in newest_first {
+            survey.add_journal(&sessions[number], number, until, window);
+        }
+        for session in sessions {
+            survey.add_state(session);
+        }
+        survey
+    }
+
+    fn add_journal(&mut self, session: &Session, number: usize, until: i64, window: usize) {
+        let is_too_old = self.calls.len() >= window
+            && self
+                .calls
+                .first_key_value()
+                .is_some_and(|((oldest, ..), _)| until.saturating_add(SLACK_MICROS) < *oldest);
+        let journal =
+            match Journal::read(session, if is_too_old { Calls::Skip } else { Calls::Read }) {
+                Ok(journal) => journal,
+                Err(problem) => return self.warnings.push(problem.to_string()),
+            };
+        for (position, call) in journal.calls.into_iter().enumerate() {
+            self.calls.insert((call.at, number, position), call);
+            if self.calls.len() > window {
+                self.calls.pop_first();
+            }
+        }
+        for GuardHits { guard, action, count } in journal.guards {
+            let used = self.guards.entry((guard.clone(), action)).or_insert(GuardUse {
+                guard,
+                action,
+                count: 0,
+                session_count: 0,
+            });
+            used.count = used.count.saturating_add(count);
+            used.session_count += 1;
+        }
+        self.met_rules.extend(journal.rules);
+    }
+
+    fn add_state(&mut self, session: &Session) {
+        match session.load::<Saved<IgnoredAny>>(SENTINEL) {
+            Stored::Found(Saved { state, .. }) => {
+                self.working_sessions += u64::from(state.has_worked && !state.lasting.is_partial)
+            }
+            Stored::OtherFormat => {
+                self.working_sessions += u64::from(released::has_worked(session))
+            }
+            Stored::Absent => {}
+            Stored::Damaged => self.warnings.push(format!(
+                "{} is damaged, so that session's guards and rules are not counted.",
+                session.path(SENTINEL).display()
+            )),
+        }
+    }
+}
+
+/// In microseconds since the Unix epoch.
+fn written_until(session: &Session) -> i64 {
+    let last_written =
+        housekeeping::modified(&session.path(JOURNAL_FILE)).or_else(|| session.last_activity());
+    match last_written.map(|time| time.duration_since(UNIX_EPOCH)) {
+        Some(Ok(since)) => since.as_micros() as i64,
+        _ => 0,
+    }
 }
 
 impl Insights {
     pub fn of(environment: &Environment, question: &Question) -> Self {
-        let ledgers = Vec::from_iter(question.roots.iter().flat_map(|root| ledger::sessions(root)));
-        let sessions = Vec::from_iter(ledgers.iter().cloned().map(Session::beside));
+        let sessions: Vec<_> =
+            question.roots.iter().flat_map(|root| ledger::sessions(root)).collect();
+        let ledgers: Vec<_> = sessions.iter().map(Ledger::of).collect();
         let project = Project::here(environment);
         let mut insights =
             Self { window: question.window, session_count: sessions.len(), ..Self::default() };
         let (config, store) = insights.load_config(environment, &project);
         // An imported rule is known only from a start, since finding them all again would need git.
-        let manifest = latest_manifest(question).unwrap_or_default();
-        let imported = Vec::from_iter(manifest.imported.lines());
+        let rules =
+            latest_manifest(question).map_or_else(Catalogue::default, |manifest| manifest.rules);
+        let imported: Vec<_> = rules.imported.lines().collect();
 
         let mut corrections =
             feedback::report(&project.root, &ledgers, question.intent.as_ref(), Timestamp::now());
         insights.warnings.append(&mut corrections.skipped);
+        // A ledger that cannot be read is among the skipped.
         let prohibitions =
-            ledgers.iter().flat_map(|ledger| ledger.prohibitions().unwrap_or_default()).collect();
+            ledgers.iter().filter_map(|ledger| ledger.prohibitions().ok()).flatten().collect();
         insights.corrections = Rulebook::of(environment, &project, &config, store, &imported)
             .lessons(&corrections.recommendations, prohibitions, question.min_count);
 
-        let calls = insights.newest_calls(&sessions, question.window);
+        let mut survey = Survey::of(&sessions, question.window);
+        insights.warnings.append(&mut survey.warnings);
+        let calls: Vec<_> =
+            survey.calls.into_iter().map(|((_, session, _), call)| (session, call)).collect();
         let has_goal = question.intent.as_ref().is_some_and(LedgerFile::has_goal);
         insights.instincts =
             instincts::find(&calls, &corrections.recommendations, question.min_count, has_goal);
-        (insights.event_count, insights.quality_summary) =
-            (calls.len(), QualitySummary::of(&insights.instincts));
+        insights.event_count = calls.len();
+        insights.quality_summary = QualitySummary::of(&insights.instincts);
         insights.intent_context = question.intent.as_ref().map(LedgerFile::context);
-
-        let configured = config.tier2.iter().map(|it| text::one_line(&it.rule.name));
-        let of_imports =
-            manifest.tier2.names().filter(|name| imported.contains(name)).map(str::to_owned);
-        insights.count_tallies(
-            &sessions,
-            configured.chain(of_imports).collect(),
-            question.min_count,
-        );
+        insights.guards =
+            survey.guards.into_values().filter(|used| used.count >= question.min_count).collect();
+        insights.guards.sort_by_key(|used| Reverse(used.count));
+        // A rule that had no chance to fire is not unused.
+        if survey.working_sessions >= question.min_count {
+            let mut tier2: BTreeSet<_> =
+                config.tier2.iter().map(|entry| text::one_line(&entry.rule.name)).collect();
+            tier2.extend(
+                rules.tier2.names().filter(|name| imported.contains(name)).map(str::to_owned),
+            );
+            insights.unused_rules = tier2.difference(&survey.met_rules).cloned().collect();
+        }
         insights.proofs = proof_costs(&project, &config.proofs);
         insights.is_trace_on = config.edits.trace;
-
         if insights.warnings.len() > MOST_WARNINGS {
             let more = insights.warnings.drain(MOST_WARNINGS..).count();
             insights
@@ -86,98 +179,23 @@ impl Insights {
         });
         loaded.map_err(|problem| self.warnings.push(problem.to_string())).unwrap_or_default()
     }
-
-    /// The last `window` rows of all the traces. A trace that ended before those began is not opened.
-    fn newest_calls(&mut self, sessions: &[Session], window: usize) -> Vec<Call> {
-        let micros = |time: SystemTime| {
-            time.duration_since(UNIX_EPOCH).map_or(0, |it| it.as_micros() as i64)
-        };
-        let traced = sessions
-            .iter()
-            .enumerate()
-            .filter_map(|(number, it)| Some((micros(it.traced_until()?), number)));
-        let mut traced = Vec::from_iter(traced);
-        traced.sort_unstable_by_key(|it| Reverse(*it));
-
-        // A file's time can be this much behind the time in its last row.
-        const SLACK_MICROS: i64 = 2_000_000;
-        let mut newest = BTreeMap::<(i64, usize, usize), _>::new();
-        for (until, number) in traced {
-            let oldest = newest.first_key_value().filter(|_| newest.len() >= window);
-            if oldest.is_some_and(|((at, ..), _)| until.saturating_add(SLACK_MICROS) < *at) {
-                break;
-            }
-            let trace =
-                sessions[number].trace().map_err(|problem| self.warnings.push(problem.to_string()));
-            for (position, row) in trace.unwrap_or_default().rows.into_iter().enumerate() {
-                newest.insert((row.at, number, position), row);
-                if newest.len() > window {
-                    newest.pop_first();
-                }
-            }
-        }
-        newest.into_iter().map(|((_, number, _), row)| (number, row)).collect()
-    }
-
-    fn count_tallies(
-        &mut self,
-        sessions: &[Session],
-        mut unused_rules: BTreeSet<String>,
-        min_count: u64,
-    ) {
-        let (mut guards, mut working_sessions) = (BTreeMap::<_, (u64, usize)>::new(), 0);
-        for session in sessions {
-            let Counted { tally, has_worked } = match session.load(SENTINEL) {
-                Stored::Found(counted) => counted,
-                Stored::Absent => continue,
-                Stored::Damaged | Stored::OtherFormat => {
-                    let path = session.path(SENTINEL);
-                    self.warnings.push(format!(
-                        "{} is damaged, so that session's guards and rules are not counted.",
-                        path.display()
-                    ));
-                    continue;
-                }
-            };
-            working_sessions += u64::from(has_worked && !tally.is_partial);
-            for name in &tally.rules {
-                unused_rules.remove(name);
-            }
-            for hits in tally.guards {
-                let (count, session_count) = guards.entry((hits.guard, hits.action)).or_default();
-                (*count, *session_count) = (count.saturating_add(hits.count), *session_count + 1);
-            }
-        }
-        let as_use = |((guard, action), (count, session_count))| GuardUse {
-            guard,
-            action,
-            count,
-            session_count,
-        };
-        self.guards = guards.into_iter().map(as_use).filter(|it| it.count >= min_count).collect();
-        self.guards.sort_by_key(|it| Reverse(it.count));
-        // A rule that had no chance to fire is not unused.
-        self.unused_rules =
-            unused_rules.into_iter().filter(|_| working_sessions >= min_count).collect();
-    }
 }
 
 fn latest_manifest(question: &Question) -> Option<Manifest> {
-    let latest_in = |root: &std::path::PathBuf| {
-        let platform = ledger::newest_platform(root)?;
-        Some(Ledger::new(root, &platform, &ledger::current_session(root, &platform)?))
-    };
-    Session::beside(question.roots.iter().filter_map(latest_in).max_by_key(last_activity)?)
-        .manifest()
-        .found()
+    let latest = question
+        .roots
+        .iter()
+        .filter_map(|root| Session::latest_in(root, None))
+        .max_by_key(Session::last_activity)?;
+    Manifest::load(&latest).found()
 }
 
 /// The proofs that fail most come first, and then those that cost most.
-fn proof_costs(project: &Project, proofs: &[Proof]) -> Vec<ProofCost> {
+fn proof_costs(project: &Project, proofs: &[Check]) -> Vec<ProofCost> {
     let roots =
         [project.root.clone()].into_iter().chain(checkout::in_other_checkouts(&project.root));
     let receipts = Vec::from_iter(roots.map(|root| Receipts::load(&Project { root })));
-    let cost = |proof: &Proof| {
+    let cost = |proof: &Check| {
         let runs = Vec::from_iter(
             receipts.iter().filter_map(|it| it.get(&definition(proof))).flat_map(|it| it.runs()),
         );

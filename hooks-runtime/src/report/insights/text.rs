@@ -7,7 +7,7 @@ use super::instincts::{Instinct, Quality};
 use super::lessons::{Lesson, Paste};
 use super::model::Insights;
 use crate::base::text::{self, counted, printable, shortened};
-use crate::proofs::time_taken;
+use crate::checks::time_taken;
 
 const MOST_ROWS: usize = 5;
 const MOST_LESSONS: usize = 10;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::problem::Problem;
+use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
 use crate::patterns::globs::Globs;
 use crate::project::CONFIG_FILE;

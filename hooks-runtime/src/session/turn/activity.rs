@@ -26,11 +26,11 @@ pub enum Activity {
 }
 
 fn path(session: &Session, name: &str) -> PathBuf {
-    session.ledger.root().join(SHARED_FOLDER).join(name)
+    session.root().join(SHARED_FOLDER).join(name)
 }
 
 fn signature(session: &Session) -> String {
-    text::path_digest(session.ledger.dir())
+    text::path_digest(session.dir())
 }
 
 /// A failure is ignored, since without the line a change only counts as every session's.
@@ -45,9 +45,9 @@ pub fn note(session: &Session, activity: &Activity) {
 }
 
 /// Makes sure that the log can be written, and keeps it from growing without end.
-pub(super) fn shorten(session: &Session) {
+pub fn shorten(session: &Session) {
     let [earlier, current] = FILES.map(|name| path(session, name));
-    if prepare_shared_folder(session.ledger.root()).is_ok()
+    if prepare_shared_folder(session.root()).is_ok()
         && current.metadata().is_ok_and(|log| log.len() > ROTATE_BYTES)
     {
         let _ = std::fs::rename(current, earlier);

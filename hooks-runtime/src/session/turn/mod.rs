@@ -2,16 +2,9 @@
 
 pub mod activity;
 pub mod baseline;
-mod changes;
 pub mod checkouts;
-pub mod record;
+mod diff;
 mod saved;
 
-use crate::hook::terms;
-
-pub use crate::hook::terms::Terms;
-pub use changes::Changes;
-
-pub fn is_turn_file(name: &str) -> bool {
-    [terms::FILE, record::FILE].contains(&name) || name.ends_with(saved::ENDING)
-}
+pub use diff::{Basis, TurnDiff};
+pub use saved::SNAPSHOT_ENDING;

@@ -10,7 +10,7 @@ use crate::base::{files, limits};
 use crate::session::Session;
 use crate::worktree::snapshot::Snapshot;
 
-pub(super) const ENDING: &str = ".snapshot";
+pub const SNAPSHOT_ENDING: &str = ".snapshot";
 /// This ends the file, and shows that a crash has not cut it short.
 const END_MARK: char = '\n';
 
@@ -21,14 +21,17 @@ impl Session {
         notes: &impl Serialize,
         snapshot: &Snapshot,
     ) -> Result<()> {
-        let notes = serde_json::to_string(notes).unwrap_or_default();
-        let text = format!("{notes}\n{}{END_MARK}", snapshot.as_text());
-        files::write_expendable(&self.path(&format!("{name}{ENDING}")), text.as_bytes())
+        let name = format!("{name}{SNAPSHOT_ENDING}");
+        let mut bytes = self.encode(&name, notes)?;
+        bytes.push(b'\n');
+        bytes.extend(snapshot.as_text().as_bytes());
+        bytes.push(END_MARK as u8);
+        files::write_expendable(&self.path(&name), &bytes)
     }
 
     /// `None` if the file is absent or damaged.
     pub fn load_snapshot<T: DeserializeOwned>(&self, name: &str) -> Option<(T, Snapshot)> {
-        let path = self.path(&format!("{name}{ENDING}"));
+        let path = self.path(&format!("{name}{SNAPSHOT_ENDING}"));
         let mut text =
             String::from_utf8(files::read_bytes(&path, limits::BINARY_BYTES).ok()??).ok()?;
         text.pop().filter(|last| *last == END_MARK)?;
@@ -38,14 +41,15 @@ impl Session {
     }
 
     pub fn snapshot_names(&self, start: &str) -> Vec<String> {
-        let paths = files::named_in(&self.folder, |name| name.starts_with(start));
-        let name_of =
-            |path: &PathBuf| Some(path.file_name()?.to_str()?.strip_suffix(ENDING)?.to_owned());
+        let paths = files::named_in(self.gate_dir(), |name| name.starts_with(start));
+        let name_of = |path: &PathBuf| {
+            Some(path.file_name()?.to_str()?.strip_suffix(SNAPSHOT_ENDING)?.to_owned())
+        };
         paths.iter().filter_map(name_of).collect()
     }
 
     /// One that cannot be removed goes with the session.
     pub fn remove_snapshot(&self, name: &str) {
-        let _ = std::fs::remove_file(self.path(&format!("{name}{ENDING}")));
+        let _ = std::fs::remove_file(self.path(&format!("{name}{SNAPSHOT_ENDING}")));
     }
 }

@@ -1,10 +1,11 @@
 //! A guard's patterns, compiled.
 
 use super::Guard;
+use crate::base::problem::Result;
 use crate::patterns::globs::{self, Globs};
 use crate::patterns::lines::LinePattern;
 use crate::patterns::typography;
-use crate::settings::Proof;
+use crate::settings::check::Check;
 use crate::shell::CommandPatterns;
 
 #[derive(Debug, Clone)]
@@ -29,7 +30,7 @@ impl Matcher {
 
 impl Guard {
     /// The error says why the guard cannot be used, among these `proofs`.
-    pub fn verified(&self, proofs: &[Proof]) -> Result<Matcher, String> {
+    pub fn verified(&self, proofs: &[Check]) -> Result<Matcher, String> {
         let is_unknown = |name: &&String| !proofs.iter().any(|proof| proof.name == **name);
         match self.unless_proven.0.iter().find(is_unknown) {
             Some(name) => {

@@ -178,3 +178,10 @@ impl Guard {
         branch.into_iter().chain(proof).collect()
     }
 }
+
+/// What the user has forbidden in one session. It is enforced for as long as its constraint stands.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prohibition {
+    pub constraint: String,
+    pub guard: Guard,
+}

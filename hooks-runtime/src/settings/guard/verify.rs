@@ -1,16 +1,17 @@
 //! Reads the guards one by one, so that a fault in one is reported and spares the others.
 
-use super::{GUARDS, Guard, Matcher};
+use super::matcher::Matcher;
+use super::{GUARDS, Guard};
 use crate::base::problem::Problem;
 use crate::base::text;
 use crate::patterns::tool_names;
-use crate::settings::Proof;
+use crate::settings::check::Check;
 use crate::settings::document::Document;
 use crate::shell::{Access, Script, Syntax};
 
 const UNTIL_THEN: &str = "Until then this guard is off, and the others still apply.";
 
-pub fn read_all(document: &Document, count: usize, proofs: &[Proof]) -> Vec<Guard> {
+pub fn read_all(document: &Document, count: usize, proofs: &[Check]) -> Vec<Guard> {
     let read = |index: usize| {
         let at = [GUARDS, &index.to_string()];
         let guard: Guard = match document.read_at(&at) {

@@ -2,8 +2,7 @@
 
 use rusqlite::params;
 
-use super::Database;
-use super::database::json_list;
+use super::database::{Database, json_list};
 use crate::base::clock;
 use crate::base::problem::Result;
 use crate::settings::backlog::{self, ACTIVE, COMPLETED, Handoff, Task, TaskId};

@@ -2,10 +2,11 @@
 
 use rusqlite::params;
 
-use super::Database;
+use super::database::Database;
 use crate::base::problem::{Problem, Result};
-use crate::settings::store::StoredCheck;
-use crate::settings::{Check, Timeout};
+use crate::settings::check::{Check, CheckKind};
+use crate::settings::contents::StoredCheck;
+use crate::settings::timeout::Timeout;
 
 impl Database {
     pub fn checks(&self) -> Result<Vec<StoredCheck>> {
@@ -18,6 +19,7 @@ impl Database {
                 fail_message: row.filled("fail_message"),
                 cwd: row.filled("cwd"),
                 timeout: row.filled("timeout").map(Timeout),
+                ..Check::of_kind(CheckKind::Startup)
             },
             active: row.flag("active").unwrap_or(true),
         })
@@ -56,7 +58,7 @@ impl Database {
     }
 
     fn write_check(&self, statement: &str, stored: &StoredCheck) -> Result<()> {
-        let Check { name, command, validator, optional, fail_message, cwd, timeout } =
+        let Check { name, command, validator, optional, fail_message, cwd, timeout, .. } =
             &stored.check;
         let timeout = timeout.as_ref().map(|it| &it.0);
         let values =

@@ -9,10 +9,10 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params};
 
+use crate::base::git::index;
 use crate::base::problem::{Problem, Result};
 use crate::base::{conflict, files};
 use crate::settings::document::{self, parse_flag};
-use crate::worktree::snapshot;
 
 /// Outlasts a commit by one of our commands, without a hook keeping the agent waiting.
 const READ_WAIT: Duration = Duration::from_millis(500);
@@ -184,7 +184,7 @@ pub(super) fn json_list(items: &[String]) -> String {
 /// Git leaves one side of the database in place, with no marker in it. A change to that side would be lost
 /// if the user then chose the other.
 pub fn require_merged(path: &Path) -> Result<()> {
-    if !snapshot::is_unmerged(path) {
+    if !index::is_unmerged(path) {
         return Ok(());
     }
     let cause = format!("{}, and holds only one side's changes", conflict::CAUSE);

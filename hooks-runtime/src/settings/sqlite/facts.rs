@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use clap::ValueEnum;
 use rusqlite::params;
 
-use super::Database;
-use super::database::json_list;
+use super::database::{Database, json_list};
 use crate::base::problem::Result;
 use crate::settings::facts::{Fact, FactStatus};
+use clap::ValueEnum;
 
 /// Reads the facts in the order of their keys. A database with no fact tables has no facts.
 pub fn load_facts(database: &Path) -> Result<Vec<Fact>> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Database;
+use super::database::Database;
 use super::schema::CORE_TABLES;
 use crate::base::problem::Result;
 

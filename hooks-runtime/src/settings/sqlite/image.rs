@@ -8,13 +8,13 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tempfile::TempDir;
 
-use super::Database;
-use super::database::{require_merged, side_file};
+use super::database::{Database, require_merged, side_file};
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
 use crate::settings::Loaded;
+use crate::settings::backlog::Task;
+use crate::settings::contents::{Contents, StoredRule};
 use crate::settings::keys::{self, Settings};
-use crate::settings::store::{Contents, StoredRule, Task};
 
 const COPY: &str = "copy.db";
 

@@ -12,8 +12,11 @@ mod settings;
 
 use std::path::PathBuf;
 
-use super::Timeout;
-use super::store::{Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
+use super::Loaded;
+use super::backlog::{Handoff, Task};
+use super::contents::{StoredCheck, StoredRule};
+use super::store::Store;
+use super::timeout::Timeout;
 use crate::base::problem::{Problem, Result};
 
 pub use database::{Database, require_merged};

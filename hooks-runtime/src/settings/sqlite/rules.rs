@@ -5,11 +5,12 @@ use std::fmt::Write;
 
 use rusqlite::params;
 
-use super::Database;
-use super::database::{Row, json_list};
+use super::database::{Database, Row, json_list};
 use crate::base::problem::{Problem, Result};
-use crate::settings::store::{RuleKind, StoredRule};
-use crate::settings::{Loaded, Rule, RuleSource, TriggeredRule, UniqueNames};
+use crate::settings::Loaded;
+use crate::settings::contents::{RuleKind, StoredRule};
+use crate::settings::model::{Rule, RuleSource, TriggeredRule};
+use crate::settings::resolve::UniqueNames;
 
 impl Database {
     /// All rules, including the two built-in ones. The infrastructure report and the backlog are

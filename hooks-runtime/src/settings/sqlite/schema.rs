@@ -1,6 +1,6 @@
 //! The tables, and how an older database gains what it lacks. Readers never need it migrated.
 
-use super::Database;
+use super::database::Database;
 use crate::base::problem::{Problem, Result};
 
 /// Every database that a store was ever made with has these.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Database;
+use super::database::Database;
 use crate::base::problem::{Problem, Result};
 use crate::settings::Loaded;
 use crate::settings::keys::{self, Settings};

@@ -1,9 +1,13 @@
 //! The store made of `startup-config.yaml`, rule files and `backlog.json`.
 
 pub mod backlog_file;
+
 use std::path::PathBuf;
 
-use super::store::{Contents, Handoff, Loaded, Store, StoredCheck, StoredRule, Task};
+use super::Loaded;
+use super::backlog::{Handoff, Task};
+use super::contents::{Contents, StoredCheck, StoredRule};
+use super::store::Store;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::project::{CONFIG_FILE, Project};

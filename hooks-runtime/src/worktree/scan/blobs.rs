@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use super::filters;
 use super::scanner::{Hit, Scanner};
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::base::{checkout, git};
 use crate::worktree::Worktree;
@@ -15,7 +16,7 @@ const MOST_BLOB_BYTES: u64 = 64 * 1024 * 1024;
 /// The blobs of one repository. Its files go by their names in it.
 pub struct Blobs<'a> {
     worktree: &'a Worktree<'a>,
-    scanner: &'a Scanner,
+    scanner: &'a Scanner<'a>,
     /// What makes such a name relative to the project, as the scanner needs it.
     prefix: &'a str,
     filters: HashMap<String, String>,
@@ -23,7 +24,7 @@ pub struct Blobs<'a> {
 }
 
 impl<'a> Blobs<'a> {
-    pub fn new(worktree: &'a Worktree<'a>, scanner: &'a Scanner, prefix: &'a str) -> Self {
+    pub fn new(worktree: &'a Worktree<'a>, scanner: &'a Scanner<'a>, prefix: &'a str) -> Self {
         Self { worktree, scanner, prefix, filters: HashMap::new(), hits: HashMap::new() }
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
 
 use crate::base::checkout::Checkout;
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::base::{files, git, names};
 use crate::worktree::Worktree;

@@ -1,35 +1,38 @@
 //! Notes the hits that are in uncommitted files as a turn begins.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
-use super::scanner::Scanner;
+use super::scanner::{Scanner, Sought};
 use crate::base::limits;
 use crate::project::Project;
-use crate::worktree::snapshot::{File, Snapshot, Tracking};
+use crate::worktree::baseline::KnownHits;
+use crate::worktree::snapshot::{Snapshot, Tracking};
 
-/// The identities of the hits in each uncommitted file, by a key for its content. Git cannot give such
-/// content back once the turn has changed it.
-pub type KnownHits = BTreeMap<String, Vec<String>>;
+/// A tool call waits for each look at the uncommitted files.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
 
-/// `earlier` is the last turn's result, which spares the files that have not changed since. Those that
-/// the scanner has no time for are looked at next turn.
+/// `earlier` is the last turn's result, which spares the files that have not changed since. Those that there is
+/// no time for are looked at next turn.
 pub fn known_hits(
     project: &Project,
-    scanner: &Scanner,
+    sought: &dyn Sought,
     snapshot: &Snapshot,
-    mut earlier: KnownHits,
+    earlier: &KnownHits,
 ) -> KnownHits {
-    let is_uncommitted =
-        |file: &File| matches!(file.tracking, Tracking::Modified | Tracking::Untracked);
+    let scanner = Scanner::new(sought, TIME_LIMIT);
     let mut known = KnownHits::new();
-    for file in snapshot.files().filter(is_uncommitted).filter(|file| scanner.concerns(file.name)) {
-        let scan = || {
+    for file in snapshot.files() {
+        if file.tracking == Tracking::Stored || !sought.concerns(file.name) {
+            continue;
+        }
+        let key = sought.key_for(&file);
+        if let Some(identities) = earlier.get(&key) {
+            known.insert(key, identities.clone());
+        } else if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
             let hits = scanner.file(file.name, &project.path(file.name), limits::FILE_BYTES);
-            (!scanner.is_out_of_time()).then(|| hits.into_iter().map(|hit| hit.identity).collect())
-        };
-        let key = scanner.key_for(&file);
-        if !known.contains_key(&key) {
-            known.extend(earlier.remove(&key).or_else(scan).map(|hits| (key, hits)));
+            if !scanner.is_out_of_time() {
+                e.insert(hits.into_iter().map(|hit| hit.identity).collect());
+            }
         }
     }
     known

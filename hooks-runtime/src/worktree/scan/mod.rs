@@ -7,6 +7,6 @@ mod known;
 mod new_lines;
 mod scanner;
 
-pub use known::{KnownHits, known_hits};
+pub use known::known_hits;
 pub use new_lines::{NewHit, Search};
-pub use scanner::{ALLOW_MARK, Hit, Scanner};
+pub use scanner::{Hit, LineMatcher, Scanner, Sought};

@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::blobs::Blobs;
-use super::known::KnownHits;
 use super::scanner::{Hit, Scanner};
+use crate::base::checkout;
+use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, git};
-use crate::checks::audit::TurnChanges;
 use crate::project::Project;
 use crate::worktree::Worktree;
+use crate::worktree::diff::Diff;
 use crate::worktree::history::{CommittedFile, History, Mark};
 use crate::worktree::snapshot::Tracking;
 
@@ -29,10 +29,8 @@ pub struct NewHit {
 
 pub struct Search<'a> {
     pub worktree: &'a Worktree<'a>,
-    pub turn: &'a TurnChanges,
-    pub scanner: &'a Scanner,
-    /// What this scanner found in the uncommitted files as the turn began.
-    pub known: &'a KnownHits,
+    pub diff: &'a Diff,
+    pub scanner: &'a Scanner<'a>,
 }
 
 /// The project's own repository, or one inside it, such as a submodule.
@@ -54,17 +52,20 @@ impl Search<'_> {
         let own_root = checkout::root(&project.root);
         let mut own_files = Vec::new();
         let mut inner_files = BTreeMap::<PathBuf, Vec<&str>>::new();
-        for name in self.turn.files.iter().filter(|name| is_inside(name) && is_chosen(name)) {
+        for name in self.diff.names().filter(|name| is_inside(name) && is_chosen(name)) {
             match checkout::root(&project.path(name)) {
                 Some(root) if Some(root) != own_root => {
                     inner_files.entry(root.to_owned()).or_default().push(name)
                 }
-                _ => own_files.push(name.as_str()),
+                _ => own_files.push(name),
             }
         }
 
-        let own =
-            Repository { worktree: self.worktree, prefix: "", mark: self.turn.start.mark.as_ref() };
+        let own = Repository {
+            worktree: self.worktree,
+            prefix: "",
+            mark: self.diff.before.mark.as_ref(),
+        };
         let counts_file = |name: &str| is_inside(name) && is_chosen(name);
         let counts_file = counts_commits.then_some(&counts_file as &dyn Fn(&str) -> bool);
         let mut hits = self.in_repository(&own, &own_files, counts_file)?;
@@ -142,7 +143,7 @@ impl Search<'_> {
     }
 
     fn may_have_committed(&self, file: &CommittedFile) -> bool {
-        self.turn.own_commits.as_ref().is_none_or(|commits| commits.contains(&file.commit))
+        self.diff.own_commits.as_ref().is_none_or(|commits| commits.contains(&file.commit))
     }
 
     /// The hits in the touched files as they were when the turn began.
@@ -153,7 +154,7 @@ impl Search<'_> {
         blobs: &mut Blobs<'_>,
     ) -> Result<Old, RunFailure> {
         let mut files = Vec::new();
-        for file in self.turn.before.files() {
+        for file in self.diff.before.files.files() {
             if let Some(name) =
                 file.name.strip_prefix(prefix).filter(|name| touched.contains_key(*name))
             {
@@ -164,7 +165,13 @@ impl Search<'_> {
         blobs.read(stored.map(|(name, file)| (*name, file.hash())))?;
         let mut old = Old::default();
         for (name, file) in files {
-            let noted = self.known.get(&self.scanner.key_for(&file)).into_iter().flatten();
+            let noted = self
+                .diff
+                .before
+                .known_hits
+                .get(&self.scanner.sought.key_for(&file))
+                .into_iter()
+                .flatten();
             let in_git = blobs.hits(file.hash()).iter().map(|hit| &hit.identity);
             old.add(name, noted.chain(in_git), touched.get(name));
         }
@@ -215,9 +222,8 @@ fn clear_by_history(
     blobs: &mut Blobs<'_>,
 ) -> Result<(), RunFailure> {
     // A file that came with a checkout and was then moved is not among the turn's changes.
-    let mut deleted = git::uncommitted(worktree.environment, &worktree.project.root)?;
-    deleted.retain(|path| !path.exists());
-    let deleted = Vec::from_iter(deleted.iter().map(|path| worktree.project.display(path)));
+    let mut deleted = worktree.uncommitted()?;
+    deleted.retain(|name| !worktree.project.path(name).exists());
     let others = std::iter::once_with(|| history.other_commits()).flatten();
     let commits = history.first_commit().map(str::to_owned).into_iter().chain(others);
     let names = touched.keys().chain(&deleted).map(String::as_str).collect();

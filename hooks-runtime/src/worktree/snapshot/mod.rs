@@ -4,6 +4,7 @@
 //! those still match to the nanosecond, the file is not read. Only the others are hashed, and nothing
 //! is written to the index or to the object store.
 
+mod change;
 mod hashes;
 mod listing;
 mod naming;
@@ -17,13 +18,10 @@ use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::text;
 use crate::project::Project;
+use change::UNKNOWN_CONTENT;
 
-pub use crate::base::git::index::is_unmerged;
-pub use crate::project::generated::is_generated;
+pub use change::{Change, Version};
 pub use hashes::CACHE_FILE;
-
-/// The content of a file that may have been anything, or absent. It differs from every real content.
-pub const UNKNOWN_CONTENT: &str = "?";
 
 /// One record for each file, in the order of their names. A record is the name, a tab, the letter
 /// of its [`Tracking`], its content and a NUL. One text costs a large repository far less time and
@@ -47,14 +45,6 @@ pub struct File<'a> {
     /// The hash, a colon, the size, and marks for a link or an executable.
     pub content: &'a str,
     pub tracking: Tracking,
-}
-
-/// A file that was added, edited or deleted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Change<'a> {
-    pub name: &'a str,
-    pub before: Option<File<'a>>,
-    pub after: Option<File<'a>>,
 }
 
 impl Tracking {
@@ -106,7 +96,7 @@ impl Snapshot {
     }
 
     /// A snapshot that differs from any real one in the files `names`.
-    pub fn with_unknown_content(&self, names: &HashSet<String>) -> Self {
+    pub fn with_unknown_content(&self, names: &HashSet<&str>) -> Self {
         let is_kept =
             |record: &&str| File::of(record).is_some_and(|file| !names.contains(file.name));
         let unknown = names
@@ -147,7 +137,7 @@ impl Snapshot {
         Some(text::hex(&digest.finalize()))
     }
 
-    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> Vec<Change<'a>> {
+    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
         let (mut old, mut new) = (earlier.files().peekable(), self.files().peekable());
         let mut changes = Vec::new();
         loop {
@@ -159,7 +149,11 @@ impl Snapshot {
             };
             let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
             if before.map(|it| it.content) != after.map(|it| it.content) {
-                changes.push(Change { name, before, after });
+                changes.push(Change {
+                    name: name.to_owned(),
+                    before: before.map(Version::from),
+                    after: after.map(Version::from),
+                });
             }
         }
     }
@@ -186,7 +180,9 @@ mod tests {
             ("", "a a.b b c"),
         ] {
             let after = Snapshot::of_words(after);
-            let names = Vec::from_iter(after.changes_since(&before).iter().map(|it| it.name));
+            let names = Vec::from_iter(
+                after.changes_since(&before).iter().map(|change| change.name.clone()),
+            );
             assert_eq!(names.join(" "), changed);
             let [old, new] = [&before, &after].map(|it| it.fingerprint(|_| true));
             assert_eq!(old == new, changed.is_empty());

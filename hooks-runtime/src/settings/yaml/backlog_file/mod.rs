@@ -15,10 +15,11 @@ use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, git, limits};
 use crate::project::{CONFIG_FILE, Project};
+use crate::settings;
 use crate::settings::backlog::{self, COMPLETED, Handoff, Task, TaskId};
 use crate::settings::document::{Document, require_few_values};
+use crate::settings::file::{MapOr, StoreKind};
 use crate::settings::store::BACKLOG_FILE;
-use crate::settings::{self, MapOr, StoreKind};
 use tree::{EARLIER, LAST, copy, input, list, object, on_one_line, set, task_objects};
 
 pub use rewrite::rewritten;

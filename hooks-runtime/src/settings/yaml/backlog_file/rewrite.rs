@@ -10,7 +10,7 @@ use serde_json::json;
 use super::tree::{self, EARLIER, LAST};
 use super::{BacklogFile, EMPTY, HANDOFF_KEYS, TASK_KEYS, require_room};
 use crate::base::problem::Result;
-use crate::settings::store::{Handoff, Task};
+use crate::settings::backlog::{Handoff, Task};
 
 /// Turns a record into a text that is the same in both stores.
 type Identity<T> = fn(&T) -> String;

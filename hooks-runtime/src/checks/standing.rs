@@ -1,0 +1,42 @@
+//! Whether the pass of a check still holds. Guards and criteria rest on that too.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// What the receipts say of a proof, for the files as they are now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProofState {
+    Passed,
+    Failed,
+    /// It passed, and its files have changed since.
+    Stale,
+    NotRun,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Standing {
+    pub state: ProofState,
+    /// How long the run took that the state rests on.
+    pub seconds: Option<f64>,
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = time_taken(self.seconds.unwrap_or_default());
+        match self.state {
+            ProofState::Passed => write!(formatter, "passed ({time})"),
+            ProofState::Failed => write!(formatter, "failed ({time})"),
+            ProofState::Stale => {
+                formatter.write_str("stale; its files have changed since it passed")
+            }
+            ProofState::NotRun => formatter.write_str("not run"),
+        }
+    }
+}
+
+/// A time for people, such as `4.2 s`.
+pub fn time_taken(seconds: f64) -> String {
+    if seconds < 100.0 { format!("{seconds:.1} s") } else { format!("{seconds:.0} s") }
+}

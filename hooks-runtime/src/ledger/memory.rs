@@ -1,0 +1,22 @@
+//! What a session remembers of its dealings with the ledger.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LedgerMemory {
+    /// How many of the ledger's withdrawals the user has been told of.
+    pub(super) told_withdrawals: usize,
+    /// When the newest proof was tied to a criterion, of those that a stop has let through.
+    pub(super) ties_judged_until: i64,
+    /// The model's present context holds the full explanation of the ledger.
+    pub is_explained: bool,
+    /// In this turn, the agent was sent back to give a completion block.
+    pub has_asked_for_block: bool,
+}
+
+impl LedgerMemory {
+    /// The ledger outlasts a cleared conversation, and so does what the user knows of it.
+    pub fn after_clear(&self) -> Self {
+        Self { told_withdrawals: self.told_withdrawals, ..Self::default() }
+    }
+}

@@ -1,0 +1,185 @@
+//! The journal: what has happened in a session, one event on each line. `log`, `report` and `insights` fold it.
+
+mod event;
+pub mod released;
+mod work;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+
+use super::Session;
+use super::state::Bookmark;
+use crate::base::problem::Result;
+use crate::base::{files, limits};
+
+pub use event::{Delivered, Edit, Event, GuardHits, Remark, Run, ToolUse};
+pub use work::Work;
+
+pub const JOURNAL_FILE: &str = "journal.jsonl";
+/// A longer journal is shortened to the newest of its remarks, calls and edits. It may then double again.
+const LEAST_SHORTENED_BYTES: u64 = 1024 * 1024;
+const KEPT_REMARKS: usize = 700;
+const KEPT_CALLS: usize = 7_000;
+const KEPT_EDITS: usize = 2_000;
+const MOST_GUARDS: usize = 200;
+/// How the line of an [`Event::Called`] begins.
+const CALL_OPENING: &[u8] = br#"{"called":"#;
+
+/// A journal's events, folded. Each list has its oldest entry first.
+#[derive(Debug, Default)]
+pub struct Journal {
+    pub remarks: Vec<Remark>,
+    pub calls: Vec<ToolUse>,
+    pub edits: Vec<Edit>,
+    pub guards: Vec<GuardHits>,
+    pub rules: BTreeSet<String>,
+    /// By the root of the project in each checkout.
+    pub work: BTreeMap<PathBuf, Work>,
+    /// The oldest calls were dropped.
+    pub has_lost_calls: bool,
+    pub damaged_lines: usize,
+    lasting_events: u64,
+}
+
+/// The calls are most of a journal, and most readers need none.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Calls {
+    Read,
+    Skip,
+}
+
+impl Journal {
+    /// A session with no journal has an empty one, unless an earlier release has left its own files.
+    pub fn read(session: &Session, calls: Calls) -> Result<Self> {
+        let mut journal = Self::default();
+        let Some(bytes) = files::read_bytes(&session.path(JOURNAL_FILE), limits::STATE_BYTES)?
+        else {
+            released::events(session).into_iter().for_each(|event| journal.add(event));
+            return Ok(journal);
+        };
+        for line in bytes.split(|byte| *byte == b'\n') {
+            if line.is_empty() || (calls == Calls::Skip && line.starts_with(CALL_OPENING)) {
+                continue;
+            }
+            match serde_json::from_slice(line) {
+                Ok(event) => journal.add(event),
+                Err(_) => journal.damaged_lines += 1,
+            }
+        }
+        Ok(journal)
+    }
+
+    /// What stands for a journal that cannot be read at all.
+    pub fn unreadable() -> Self {
+        Self { damaged_lines: 1, ..Self::default() }
+    }
+
+    pub fn exists(session: &Session) -> bool {
+        session.path(JOURNAL_FILE).exists()
+    }
+
+    /// Whether it lacks a guard hit or a turn's work that was written to it.
+    pub fn has_gap(&self, bookmark: &Bookmark) -> bool {
+        self.lasting_events < bookmark.lasting_events
+    }
+
+    pub fn add_work(&mut self, root: PathBuf, work: Work) {
+        self.work.entry(root).or_default().add(work);
+    }
+
+    fn add(&mut self, event: Event) {
+        if event.is_lasting() {
+            self.lasting_events = self.lasting_events.saturating_add(1);
+        }
+        match event {
+            Event::Said(remark) => self.remarks.push(remark),
+            Event::Called(call) => self.calls.push(call.tidied()),
+            Event::Edited(edit) => self.edits.push(edit),
+            Event::GuardHit(hits) => self.add_hits(hits),
+            Event::RuleMet(name) => {
+                self.rules.insert(name);
+            }
+            Event::Worked { root, work } => self.add_work(root, work),
+            Event::Shortened { merged_events, has_lost_calls } => {
+                self.lasting_events = self.lasting_events.saturating_add(merged_events);
+                self.has_lost_calls |= has_lost_calls;
+            }
+        }
+    }
+
+    fn add_hits(&mut self, new: GuardHits) {
+        let known = self
+            .guards
+            .iter_mut()
+            .find(|known| known.guard == new.guard && known.action == new.action);
+        if let Some(known) = known {
+            known.count = known.count.saturating_add(new.count);
+        } else if self.guards.len() < MOST_GUARDS {
+            self.guards.push(new);
+        }
+    }
+
+    /// The fewest events that fold to the same, but for the oldest remarks, calls and edits.
+    fn shortened(self) -> Vec<Event> {
+        let mut events: Vec<_> = self.guards.into_iter().map(Event::GuardHit).collect();
+        events.extend(self.rules.into_iter().map(Event::RuleMet));
+        events.extend(self.work.into_iter().map(|(root, work)| Event::Worked { root, work }));
+        events.push(Event::Shortened {
+            merged_events: self.lasting_events.saturating_sub(events.len() as u64),
+            has_lost_calls: self.has_lost_calls
+                || self.calls.len() > KEPT_CALLS
+                || self.damaged_lines > 0,
+        });
+        events.extend(newest(self.remarks, KEPT_REMARKS).map(Event::Said));
+        events.extend(newest(self.calls, KEPT_CALLS).map(Event::Called));
+        events.extend(newest(self.edits, KEPT_EDITS).map(Event::Edited));
+        events
+    }
+}
+
+fn newest<T>(entries: Vec<T>, count: usize) -> impl Iterator<Item = T> {
+    let older = entries.len().saturating_sub(count);
+    entries.into_iter().skip(older)
+}
+
+/// The session must be locked. The bookmark counts the events even if they cannot be written, so that their loss
+/// shows.
+pub fn append(session: &Session, bookmark: &mut Bookmark, events: &[Event]) -> Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    for event in events {
+        bookmark.lasting_events += u64::from(event.is_lasting());
+        bookmark.has_calls |= matches!(event, Event::Called(_));
+    }
+    let path = session.path(JOURNAL_FILE);
+    let most_bytes = bookmark.shortened_to.saturating_mul(2).max(LEAST_SHORTENED_BYTES);
+    // A journal that cannot be shortened just grows until it can.
+    if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes)
+        && let Ok(size) = shorten(session)
+    {
+        bookmark.shortened_to = size;
+    }
+    files::append_private(&path, &lines_of(session, events)?)
+}
+
+/// Returns its new size.
+fn shorten(session: &Session) -> Result<u64> {
+    let lines = lines_of(session, &Journal::read(session, Calls::Read)?.shortened())?;
+    files::write_private(&session.path(JOURNAL_FILE), &lines)?;
+    Ok(lines.len() as u64)
+}
+
+/// Each event follows a line break, so that a line which a kill has cut short spoils no other.
+fn lines_of(session: &Session, events: &[Event]) -> Result<Vec<u8>> {
+    let mut lines = Vec::new();
+    for event in events {
+        lines.push(b'\n');
+        lines.extend(session.encode(JOURNAL_FILE, event)?);
+    }
+    Ok(lines)
+}
+
+#[cfg(test)]
+mod tests;

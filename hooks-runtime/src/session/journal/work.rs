@@ -1,0 +1,179 @@
+//! What a session has changed in one checkout, in one turn or in all.
+//!
+//! Only names, hashes and the ids of commits are kept, since a commit's message is part of a command.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::files;
+use crate::session::turn::{Basis, TurnDiff};
+use crate::worktree::snapshot::{Change, Snapshot, Version};
+use crate::worktree::{Baseline, Diff, Worktree};
+
+const MOST_FILES: usize = 20_000;
+const MOST_COMMITS: usize = 1_000;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Work {
+    files: BTreeMap<String, Contents>,
+    /// Oldest first.
+    pub commits: Vec<String>,
+    /// Settings and rules. One stays here even if a later turn restores it, as it applied in between.
+    pub settings: BTreeSet<String>,
+    /// What tells the session's own lines from those that it found.
+    start: Baseline,
+    /// Some of the work is not known exactly.
+    pub has_gap: bool,
+}
+
+/// A file's content before the work and after it. It is `None` where there is no file.
+#[derive(Debug, Serialize, Deserialize)]
+struct Contents {
+    before: Option<String>,
+    after: Option<String>,
+}
+
+impl Work {
+    /// An interrupted turn gives nothing, since it was recorded at the prompt that followed it.
+    pub fn of(turn: &TurnDiff, worktree: &Worktree<'_>) -> Option<Self> {
+        if !turn.has_changes {
+            return None;
+        }
+        let is_exact = turn.basis == Basis::Baseline;
+        let mut names: Vec<_> = turn.diff.names().collect();
+        if is_exact {
+            let own: HashSet<_> = turn.surely_own.iter().collect();
+            names.retain(|name| own.contains(&files::without_dots(&worktree.project.path(name))));
+        }
+        let mut commits = Vec::new();
+        if let Some(history) = turn.diff.history(worktree) {
+            if history.has_visited_others() {
+                names = turn.diff.written_among(worktree, names);
+            }
+            commits = history.commits_made().to_vec();
+        }
+
+        let names: HashSet<_> = names.into_iter().collect();
+        let mut files = BTreeMap::new();
+        for change in turn.diff.changes.iter().filter(|change| names.contains(change.name.as_str()))
+        {
+            let [before, after] = [&change.before, &change.after]
+                .map(|side| side.as_ref().map(|version| version.content.clone()));
+            files.insert(change.name.clone(), Contents { before, after });
+        }
+        let settings = turn.settings.iter().chain(&turn.rules).cloned().collect();
+        // Adding it holds it to the limits.
+        let mut work = Self::default();
+        work.add(Self {
+            files,
+            commits,
+            settings,
+            start: turn.diff.before.clone(),
+            has_gap: !is_exact,
+        });
+        Some(work)
+    }
+
+    /// Work of which only each file's earlier content is known.
+    pub(super) fn from_first_contents(
+        first: BTreeMap<String, Option<String>>,
+        commits: Vec<String>,
+        settings: BTreeSet<String>,
+        has_gap: bool,
+    ) -> Self {
+        let mut files = BTreeMap::new();
+        for (name, before) in first {
+            files.insert(name, Contents { before, after: Some(Version::unknown().content) });
+        }
+        Self { files, commits, settings, start: Baseline::default(), has_gap }
+    }
+
+    /// Adding a turn twice, as after a blocked stop, does no harm.
+    pub fn add(&mut self, later: Self) {
+        self.has_gap |= later.has_gap;
+        for (name, contents) in later.files {
+            self.add_file(name, contents);
+        }
+        for commit in later.commits {
+            if !self.commits.contains(&commit) {
+                self.commits.push(commit);
+            }
+        }
+        if self.commits.len() > MOST_COMMITS {
+            self.commits.truncate(MOST_COMMITS);
+            self.has_gap = true;
+        }
+        self.settings.extend(later.settings);
+        self.start.absorb(later.start);
+    }
+
+    fn add_file(&mut self, name: String, Contents { before, after }: Contents) {
+        let has_room = self.files.len() < MOST_FILES;
+        match self.files.get_mut(&name) {
+            Some(Contents { before: first, .. })
+                if *first == after && after != Some(Version::unknown().content) =>
+            {
+                self.files.remove(&name);
+            }
+            Some(Contents { after: last, .. }) => *last = after,
+            None if has_room => {
+                self.files.insert(name, Contents { before, after });
+            }
+            None => self.has_gap = true,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.commits.is_empty() && self.settings.is_empty()
+    }
+
+    /// From before the work to `now`, in the files that it changed. One that is again as it was is left out.
+    /// Without `now`, each counts as changed.
+    pub fn diff(&self, now: Option<&Snapshot>) -> Diff {
+        let mut changes = Diff::since_unknown(self.files.keys().cloned().collect(), now).changes;
+        for (change, Contents { before: first, .. }) in changes.iter_mut().zip(self.files.values())
+        {
+            change.before = first.clone().map(|content| Version { content, ..Version::unknown() });
+        }
+        if now.is_some() {
+            changes.retain(Change::alters_content);
+        }
+        let existing = self.files.iter().filter_map(|(name, Contents { before: first, .. })| {
+            Some((name.as_str(), first.as_deref()?))
+        });
+        let before =
+            Baseline { files: Arc::new(Snapshot::of_contents(existing)), ..self.start.clone() };
+        Diff { before, changes, own_commits: Some(self.commits.clone()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each turn is the content of one file before and after it, where `-` is no file.
+    fn first_content(turns: &[&str]) -> Option<Option<String>> {
+        let mut work = Work::default();
+        for turn in turns {
+            let [before, after] = [&turn[..1], &turn[1..]]
+                .map(|content| (content != "-").then(|| content.to_owned()));
+            work.add(Work {
+                files: [("a".into(), Contents { before, after })].into(),
+                ..Work::default()
+            });
+        }
+        work.files.remove("a").map(|Contents { before: first, .. }| first)
+    }
+
+    #[test]
+    fn a_file_is_recorded_as_it_first_was_until_it_is_that_way_again() {
+        assert_eq!(first_content(&["12", "23"]), Some(Some("1".into())));
+        assert_eq!(first_content(&["12", "12"]), Some(Some("1".into())));
+        assert_eq!(first_content(&["-1", "12"]), Some(None));
+        assert_eq!(first_content(&["12", "21"]), None);
+        assert_eq!(first_content(&["-1", "1-"]), None);
+        assert_eq!(first_content(&["??", "??"]), Some(Some("?".into())));
+    }
+}
