@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
+use ghost_runtime::base::files::Stamp;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::RUNTIME_COMMAND;
 use semver::Version;
@@ -78,7 +79,7 @@ pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) 
     if is_copy(&path, &source, comparison) {
         return Ok(());
     }
-    let (replaced, exists) = (files::stamp(&path), path.is_file());
+    let (replaced, exists) = (Stamp::of_entry(&path), path.is_file());
     let installed = exists.then(|| version_of(&path, environment).ok()).flatten();
     let needs_backup = exists && installed.is_none();
     if let Some(newer) =

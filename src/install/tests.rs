@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents;
+use ghost_runtime::base::files::Stamp;
 use ghost_runtime::base::problem::Problem;
 use ghost_runtime::settings::StoreKind;
 use ghost_runtime::settings::sqlite::Database;
@@ -236,7 +237,7 @@ fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
     fn swap(site: &Site) -> Plan {
         let mut plan = init(site);
         let (source, path) = (site.project.path("new"), site.project.path("bin/ghost-runtime"));
-        let replaced = ghost_runtime::base::files::stamp(&path);
+        let replaced = Stamp::of_entry(&path);
         let action = Action::InstallRuntime { source, replaced, needs_backup: false };
         plan.add(Change {
             name: "runtime".into(),

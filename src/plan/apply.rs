@@ -57,7 +57,7 @@ impl Plan {
                 }
                 Action::RemoveFiles { stamped, .. } => disk.remove_at_commit(stamped)?,
                 Action::InstallRuntime { source, replaced, .. } => {
-                    disk.install_runtime(source, &change.path, replaced, environment)?
+                    disk.install_runtime(source, &change.path, *replaced, environment)?
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files::Stamp;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 
@@ -18,7 +19,7 @@ enum Done {
         after: Option<Vec<u8>>,
     },
     /// These files, each with its stamp, go once nothing can fail any more.
-    ToRemove(Vec<(PathBuf, String)>),
+    ToRemove(Vec<(PathBuf, Option<Stamp>)>),
     Installed(Staging),
 }
 
@@ -95,9 +96,10 @@ impl Disk {
     }
 
     /// A removal without a copy cannot be undone, so here it is only checked and noted.
-    pub fn remove_at_commit(&mut self, stamped: &[(PathBuf, String)]) -> Result<()> {
-        let has_changed =
-            |(path, stamp): &&(PathBuf, String)| path.exists() && files::stamp(path) != *stamp;
+    pub fn remove_at_commit(&mut self, stamped: &[(PathBuf, Option<Stamp>)]) -> Result<()> {
+        let has_changed = |(path, stamp): &&(PathBuf, Option<Stamp>)| {
+            path.exists() && Stamp::of_entry(path) != *stamp
+        };
         if let Some((path, _)) = stamped.iter().find(has_changed) {
             return Err(files::changed_meanwhile(path));
         }
@@ -110,13 +112,13 @@ impl Disk {
         &mut self,
         source: &Path,
         path: &Path,
-        replaced: &str,
+        replaced: Option<Stamp>,
         environment: &Environment,
     ) -> Result<()> {
         self.create_folders(path.parent().unwrap_or(path), false)?;
         let staging = Staging::prepare(source, path, environment)?;
         // A run in another project may have installed this very executable meanwhile, or a newer one.
-        if ![replaced, &files::stamp(source)].contains(&files::stamp(path).as_str()) {
+        if ![replaced, Stamp::of_entry(source)].contains(&Stamp::of_entry(path)) {
             return Err(files::changed_meanwhile(path));
         }
         let installed = staging.swap_in();
@@ -128,7 +130,8 @@ impl Disk {
     pub fn commit(mut self) -> Result<()> {
         for done in std::mem::take(&mut self.done) {
             let Done::ToRemove(stamped) = done else { continue };
-            for (path, _) in stamped.iter().filter(|(path, stamp)| files::stamp(path) == *stamp) {
+            for (path, _) in stamped.iter().filter(|(path, stamp)| Stamp::of_entry(path) == *stamp)
+            {
                 let remove = if path.is_dir() { fs::remove_dir } else { fs::remove_file };
                 remove(path).map_err(|error| Problem::io(path, "remove it", &error))?;
                 self.prune_above(path);

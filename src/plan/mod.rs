@@ -13,6 +13,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use backups::{BACKUPS, Backups, backup_runs, copies_in};
+use ghost_runtime::base::files::Stamp;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
@@ -57,14 +58,14 @@ pub enum Action {
     /// Removes files of ours below the change's folder, and then the folders that this leaves empty.
     RemoveFiles {
         /// Each file with its stamp.
-        stamped: Vec<(PathBuf, String)>,
+        stamped: Vec<(PathBuf, Option<Stamp>)>,
         /// Those of them that are first copied to the home's backups.
         kept_in_home: Vec<PathBuf>,
     },
     InstallRuntime {
         source: PathBuf,
-        /// The stamp of the file that is replaced, which is empty when there is none.
-        replaced: String,
+        /// The stamp of the file that is replaced, if there is one.
+        replaced: Option<Stamp>,
         /// That file does not answer as our runtime does, so it may be anyone's.
         needs_backup: bool,
     },
@@ -137,7 +138,7 @@ impl Change {
             }
             Action::File { after: None, .. } | Action::RemoveFiles { .. } => "remove",
             Action::File { before: None, .. } => "create",
-            Action::InstallRuntime { replaced, .. } if replaced.is_empty() => "create",
+            Action::InstallRuntime { replaced: None, .. } => "create",
             Action::File { .. } | Action::InstallRuntime { .. } => "update",
         }
     }
@@ -334,7 +335,7 @@ impl Plan {
         if own_files.is_empty() {
             return;
         }
-        let stamped = own_files.into_iter().map(|path| (path.clone(), files::stamp(&path)));
+        let stamped = own_files.into_iter().map(|path| (path.clone(), Stamp::of_entry(&path)));
         self.add(Change {
             name: format!("{folder}/"),
             path: self.project.path(folder),

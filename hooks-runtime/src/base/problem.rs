@@ -14,11 +14,24 @@ pub struct Problem {
     pub place: Option<String>,
     pub cause: String,
     pub next_step: String,
+    pub kind: ProblemKind,
+}
+
+/// What a caller may need to tell apart, so that it never has to read the words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ProblemKind {
+    PermissionDenied,
+    Other,
 }
 
 impl Problem {
     pub fn new(cause: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self { place: None, cause: cause.into(), next_step: next_step.into() }
+        Self {
+            place: None,
+            cause: cause.into(),
+            next_step: next_step.into(),
+            kind: ProblemKind::Other,
+        }
     }
 
     pub fn in_file(path: &Path, cause: impl Into<String>, next_step: impl Into<String>) -> Self {
@@ -33,16 +46,17 @@ impl Problem {
 
     /// `action` completes "cannot …", as in "read it".
     pub fn io(path: &Path, action: &str, error: &io::Error) -> Self {
-        let next_step = match error.kind() {
-            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                "Check the permissions of the file and its folder, then try again."
-            }
+        let (kind, next_step) = match error.kind() {
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => (
+                ProblemKind::PermissionDenied,
+                "Check the permissions of the file and its folder, then try again.",
+            ),
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "Free some disk space, then try again."
+                (ProblemKind::Other, "Free some disk space, then try again.")
             }
-            _ => "Check that the path is what it should be, then try again.",
+            _ => (ProblemKind::Other, "Check that the path is what it should be, then try again."),
         };
-        Self::in_file(path, format!("cannot {action}: {error}"), next_step)
+        Self { kind, ..Self::in_file(path, format!("cannot {action}: {error}"), next_step) }
     }
 }
 

@@ -122,6 +122,17 @@ pub fn code_span(text: &str) -> String {
     format!("{fence}{gap}{text}{gap}{fence}")
 }
 
+/// `list` has a space between its items. Such lists keep tables short.
+pub fn is_among(word: &str, list: &str) -> bool {
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let is_gap = |at: usize| list.get(at).is_none_or(|byte| *byte == b' ');
+    // Every shell call asks this of dozens of lists, so only the places of the last byte are tried.
+    let Some(last) = word.last().filter(|_| !word.contains(&b' ')) else { return false };
+    memchr::memchr_iter(*last, list).any(|at| {
+        is_gap(at + 1) && list[..=at].ends_with(word) && is_gap(at.wrapping_sub(word.len()))
+    })
+}
+
 /// The first few of `items`, and how many more there are.
 pub fn some_of(items: &[impl AsRef<str>], count: usize) -> String {
     let (named, rest) = items.split_at(items.len().min(count));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::thread;
 
 use super::manifest::Manifest;
-use crate::base::files;
+use crate::base::files::Stamp;
 use crate::base::problem::{Problem, Result};
 use crate::checks::{Outcome, Runner, Status};
 use crate::guards::set::GuardSet;
@@ -35,7 +35,7 @@ pub fn manifest(
 ) -> Result<Manifest> {
     let store = store::open(context.environment, context.project);
     let database = store.as_ref().ok().and_then(|store| store.database());
-    let store_stamp = store_stamp(context, database.as_deref());
+    let store_stamps = store_stamps(context, database.as_deref());
     let loaded = store.and_then(|store| Ok((store.load()?, store)));
     let guards = GuardSet::renew(context, loaded.as_ref().ok().map(|(loaded, _)| loaded))?;
     let mut manifest = match loaded {
@@ -54,7 +54,7 @@ pub fn manifest(
         }
     };
     manifest.session_id = context.session.id().to_owned();
-    manifest.store_stamp = store_stamp;
+    manifest.store_stamps = store_stamps;
     manifest.watches_files =
         guards.has("edit") || guards.has("text") || manifest.rules.tier2.has_globs();
     // Each order to read would fail or put a question to the user.
@@ -147,8 +147,8 @@ pub fn is_outdated(
     manifest: &Manifest,
     verdict: &mut Verdict,
 ) -> Result<bool> {
-    let store_stamp = store_stamp(context, manifest.database.as_deref());
-    if store_stamp == manifest.store_stamp || manifest.config_digest.is_empty() {
+    let store_stamps = store_stamps(context, manifest.database.as_deref());
+    if store_stamps == manifest.store_stamps || manifest.config_digest.is_empty() {
         return Ok(false);
     }
     let mut warnings = manifest.warnings.clone();
@@ -168,17 +168,10 @@ pub fn is_outdated(
         }
         Err(problem) => verdict.warn(format!("{problem} Until then the earlier config applies.")),
     }
-    Manifest { store_stamp, warnings, ..manifest.clone() }.save(context.session)?;
+    Manifest { store_stamps, warnings, ..manifest.clone() }.save(context.session)?;
     Ok(false)
 }
 
-fn store_stamp(context: &HookContext<'_>, database: Option<&Path>) -> String {
-    let config_file = context.project.path(CONFIG_FILE);
-    let mut stamp = String::new();
-    for path in [Some(config_file.as_path()), database].into_iter().flatten() {
-        if let Ok(metadata) = path.metadata() {
-            stamp += &files::strict_stamp(&metadata);
-        }
-    }
-    stamp
+fn store_stamps(context: &HookContext<'_>, database: Option<&Path>) -> [Option<Stamp>; 2] {
+    [Stamp::at(&context.project.path(CONFIG_FILE)), database.and_then(Stamp::at)]
 }

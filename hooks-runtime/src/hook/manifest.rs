@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::files::Stamp;
 use crate::base::problem::Result;
 use crate::checks::Outcome;
 use crate::ledger::Ledger;
@@ -39,7 +40,7 @@ pub struct Manifest {
     pub database: Option<PathBuf>,
     /// A digest of the config that this was compiled from, and the stamps of the store's files.
     pub config_digest: String,
-    pub store_stamp: String,
+    pub store_stamps: [Option<Stamp>; 2],
 }
 
 impl Manifest {

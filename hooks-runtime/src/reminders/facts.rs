@@ -1,11 +1,13 @@
 //! The stale-fact gate. It warns and never denies.
 
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{files, text};
+use crate::base::files::{self, Stamp};
+use crate::base::text;
 use crate::patterns::words;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::event::{Action, ToolCall};
@@ -18,8 +20,7 @@ const MOST_REFERENCES_NAMED: usize = 5;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct FactWatch {
-    /// A stamp of the database, which changes whenever the database does.
-    database_stamp: Option<String>,
+    database_stamp: Option<DatabaseStamp>,
     /// Facts that are not verified, each with whether the agent was told.
     doubtful: Vec<(Fact, bool)>,
     references_checked: bool,
@@ -98,7 +99,7 @@ pub fn warn_of_doubtful(
 
 /// Opens the database only when it has changed, as when a fact is marked mid-session.
 fn refresh(database: &Path, watch: &mut FactWatch, verdict: &mut Verdict) {
-    let stamp = Some(stamp_of(database));
+    let stamp = Some(DatabaseStamp::of(database));
     if watch.database_stamp == stamp {
         return;
     }
@@ -115,16 +116,33 @@ fn refresh(database: &Path, watch: &mut FactWatch, verdict: &mut Verdict) {
     }
 }
 
-fn stamp_of(database: &Path) -> String {
-    const CHANGE_COUNTER: std::ops::Range<usize> = 24..28;
-    const WRITE_AHEAD_MODE: (usize, u8) = (18, 2);
-    let mut header = [0; 28];
-    let _ = files::open_to_read(database).and_then(|mut file| file.read_exact(&mut header));
-    let mut stamp = files::stamp(database) + &text::hex(&header[CHANGE_COUNTER]);
-    if header[WRITE_AHEAD_MODE.0] == WRITE_AHEAD_MODE.1 {
+/// It changes whenever the database does, even twice within one tick of the clock.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct DatabaseStamp {
+    file: Option<Stamp>,
+    change_counter: Vec<u8>,
+    write_ahead_log: Option<Stamp>,
+}
+
+impl DatabaseStamp {
+    fn of(database: &Path) -> Self {
+        // These are places in the header that SQLite's file format describes.
+        const CHANGE_COUNTER: Range<usize> = 24..28;
+        const WRITE_VERSION: usize = 18;
+        const WRITES_AHEAD: u8 = 2;
+        let mut header = [0; 28];
+        // A database that cannot be read is reported when its facts are loaded.
+        let _ = files::open_to_read(database).and_then(|mut file| file.read_exact(&mut header));
         let mut log = database.as_os_str().to_owned();
         log.push("-wal");
-        stamp += &files::stamp(Path::new(&log));
+        Self {
+            file: Stamp::of_entry(database),
+            change_counter: header[CHANGE_COUNTER].to_vec(),
+            write_ahead_log: if header[WRITE_VERSION] == WRITES_AHEAD {
+                Stamp::of_entry(Path::new(&log))
+            } else {
+                None
+            },
+        }
     }
-    stamp
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{files, text};
+use crate::base::files::Stamp;
+use crate::base::text;
 use crate::patterns::{globs, words};
 use crate::project::rule_files::body;
 use crate::settings::Gates;
@@ -48,14 +49,14 @@ pub struct RuleFile {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LoadedRule {
     pub file: RuleFile,
-    pub stamp: String,
+    pub stamp: Option<Stamp>,
     /// A digest of its body.
     pub version: String,
 }
 
 impl LoadedRule {
     pub fn as_it_is_now(file: RuleFile) -> Self {
-        let stamp = files::stamp(&file.path);
+        let stamp = Stamp::at(&file.path);
         Self { stamp, version: text::short_digest(body::of(&body::text_at(&file.path))), file }
     }
 }

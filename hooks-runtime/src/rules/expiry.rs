@@ -6,8 +6,9 @@ use super::catalogue::{Catalogue, LOADED, LoadedRule, RuleFile, Tier2Rule};
 use super::memory::{RuleMemory, RuleProgress};
 use super::unread::Unread;
 use super::{parcel, tier2};
+use crate::base::files::Stamp;
 use crate::base::problem::Result;
-use crate::base::{files, text};
+use crate::base::text;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::state::TranscriptPosition;
@@ -48,7 +49,7 @@ pub fn take_over_changed(context: &HookContext<'_>, catalogue: &mut Catalogue) -
         return names;
     };
     for rule in loaded {
-        let has_changed = files::stamp(&rule.file.path) != rule.stamp
+        let has_changed = Stamp::at(&rule.file.path) != rule.stamp
             && rule.file.path.is_file()
             && catalogue.tier1.iter().all(|taken| taken.name != rule.file.name)
             && LoadedRule::as_it_is_now(rule.file.clone()).version != rule.version;

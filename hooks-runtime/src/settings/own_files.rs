@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::audit_file::AUDIT_FILE;
 use super::model::{Config, RuleSource};
 use super::store::{self, Store};
 use crate::base::environment::Environment;
-use crate::base::{files, limits, text};
+use crate::base::files::{self, Stamp};
+use crate::base::{limits, text};
 use crate::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 
 #[derive(Clone, Copy)]
@@ -128,6 +130,6 @@ impl OwnFiles<'_> {
 fn digest_of_file(path: &Path) -> String {
     match files::read_bytes(path, limits::FILE_BYTES) {
         Ok(Some(bytes)) => text::short_digest(bytes),
-        Ok(None) | Err(_) => files::stamp(path),
+        Ok(None) | Err(_) => json!(Stamp::at(path)).to_string(),
     }
 }

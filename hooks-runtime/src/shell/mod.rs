@@ -31,6 +31,7 @@ mod wrappers;
 use std::collections::BTreeSet;
 use std::env::consts::EXE_SUFFIX;
 
+use crate::base::text::is_among;
 use crate::patterns::limits::Limit;
 use crate::project::RUNTIME_COMMAND;
 use exports::Exports;
@@ -157,17 +158,6 @@ fn program_name(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
     let bare = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending));
     bare.map(str::to_owned).unwrap_or(name)
-}
-
-/// `list` has a space between its items. Such lists keep the tables of this module short.
-fn is_among(word: &str, list: &str) -> bool {
-    let (word, list) = (word.as_bytes(), list.as_bytes());
-    let is_gap = |at: usize| list.get(at).is_none_or(|byte| *byte == b' ');
-    // Every shell call asks this of dozens of lists, so only the places of the last byte are tried.
-    let Some(last) = word.last().filter(|_| !word.contains(&b' ')) else { return false };
-    memchr::memchr_iter(*last, list).any(|at| {
-        is_gap(at + 1) && list[..=at].ends_with(word) && is_gap(at.wrapping_sub(word.len()))
-    })
 }
 
 /// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it

@@ -9,9 +9,10 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::Worktree;
+use crate::base::files::Stamp;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, files, git, names, text};
+use crate::base::{checkout, git, names, text};
 
 const MOST_MOVES: usize = 1_000;
 const MOST_BRANCHES: usize = 50;
@@ -29,7 +30,7 @@ pub struct Mark {
     /// A digest of the newest entry in the log of `HEAD`.
     last_move: Option<String>,
     /// A stamp of the file that holds that log, if git keeps one.
-    log_stamp: Option<String>,
+    log_stamp: Option<Stamp>,
 }
 
 /// A version of a file in one of the turn's commits. The blob of a deleted file is all zeros.
@@ -249,9 +250,9 @@ fn makes_commit(description: &str) -> bool {
     }
 }
 
-fn log_stamp(worktree: &Worktree<'_>) -> Option<String> {
+fn log_stamp(worktree: &Worktree<'_>) -> Option<Stamp> {
     let log = checkout::git_dir(checkout::root(&worktree.project.root)?).join("logs/HEAD");
-    log.metadata().ok().map(|metadata| files::strict_stamp(&metadata))
+    Stamp::at(&log)
 }
 
 fn head(worktree: &Worktree<'_>) -> Option<String> {

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::base::text::is_among;
 use crate::protocol::event::{Action, Added, FileEdit};
 
 /// Names of arguments are compared in lower case and without `_`.
@@ -102,10 +103,6 @@ fn words_of(name: &str) -> Vec<String> {
         spaced.push(if character.is_alphanumeric() { character.to_ascii_lowercase() } else { ' ' });
     }
     spaced.split_whitespace().map(String::from).collect()
-}
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|item| item == word)
 }
 
 #[cfg(test)]

@@ -4,11 +4,11 @@ mod lock;
 mod owner;
 mod private;
 mod shared;
+mod stamp;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 pub use lock::Lock;
 pub use owner::give_to_folders_owner;
@@ -16,6 +16,7 @@ pub use private::{
     append_private, create_private_dir, open_private, write_expendable, write_private,
 };
 pub use shared::{changed_meanwhile, create, identity, other_name_among, remove, replace};
+pub use stamp::Stamp;
 
 use super::limits;
 use super::problem::{Problem, Result};
@@ -170,36 +171,6 @@ pub fn utf16_units(bytes: &[u8]) -> Option<Vec<u16>> {
         _ => return None,
     };
     Some(bytes[2..].as_chunks::<2>().0.iter().copied().map(unit).collect())
-}
-
-/// The file's size and time of change, which tell that it changed without reading it. The stamp of
-/// an absent file is empty.
-pub fn stamp(path: &Path) -> String {
-    let stamp = |metadata: fs::Metadata| format!("{}:{}", metadata.len(), modified_at(&metadata));
-    path.symlink_metadata().map(stamp).unwrap_or_default()
-}
-
-/// Unlike [`stamp`], this shows an edit that keeps the size and the time. It also changes when the
-/// file only gains a hard link or another mode.
-pub fn strict_stamp(metadata: &fs::Metadata) -> String {
-    format!("{}:{}:{}", metadata.len(), modified_at(metadata), changed_at(metadata))
-}
-
-/// In nanoseconds since the Unix epoch.
-pub fn modified_at(metadata: &fs::Metadata) -> i128 {
-    let since = metadata.modified().ok().and_then(|it| it.duration_since(UNIX_EPOCH).ok());
-    since.map_or(0, |it| it.as_nanos() as i128)
-}
-
-/// Like [`modified_at`], but on Unix no program can set it back.
-pub fn changed_at(metadata: &fs::Metadata) -> i128 {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
-    }
-    #[cfg(not(unix))]
-    modified_at(metadata)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use super::stat::Stat;
+use crate::base::files::Stamp;
 use crate::base::{checkout, files};
 
 /// Each entry begins with ten numbers of four bytes, and goes on with the id of its blob.
@@ -50,7 +50,7 @@ impl Index {
     /// The index of the checkout at `root`. It is `None` if that is absent, damaged, split or sparse.
     pub fn read(root: &Path) -> Option<Self> {
         let mut file = files::open_to_read(&checkout::git_dir(root).join("index")).ok()?;
-        let (written_at, mut bytes) = (files::modified_at(&file.metadata().ok()?), Vec::new());
+        let (written_at, mut bytes) = (Stamp::of(&file.metadata().ok()?).modified_at, Vec::new());
         file.read_to_end(&mut bytes).ok()?;
         let layout = ID_SIZES.into_iter().find_map(|id_size| Layout::of(&bytes, id_size))?;
         Some(Self { bytes, written_at, layout })
@@ -130,7 +130,7 @@ fn variable_number(bytes: &[u8], at: &mut usize) -> Option<usize> {
 impl Entry<'_> {
     /// Whether the file still is what git hashed. Git itself compares whole seconds, and can be told
     /// to compare less. A file as new as the index may have changed again within one tick of the clock.
-    pub fn vouches_for(&self, file: &Stat) -> bool {
+    pub fn vouches_for(&self, file: &Stamp) -> bool {
         let number = |place: usize| number_at(self.numbers, 4 * place).unwrap_or_default();
         let time =
             |place| i128::from(number(place)) * 1_000_000_000 + i128::from(number(place + 1));
@@ -196,13 +196,13 @@ mod tests {
     fn the_index_vouches_only_for_a_file_that_matches_to_the_nanosecond() {
         let (folder, _) = repository("", "");
         let index = Index::read(folder.path()).unwrap();
-        let same = Stat::of(&folder.path().join("a/z").metadata().unwrap());
+        let same = Stamp::of(&folder.path().join("a/z").metadata().unwrap());
         for (file, age, is_vouched) in [
             (same, 1, true),
             (same, 0, false),
-            (Stat { size: 8, ..same }, 9, false),
-            (Stat { modified_at: same.modified_at + 1, ..same }, 9, false),
-            (Stat { changed_at: same.changed_at + 1, ..same }, 9, false),
+            (Stamp { size: 8, ..same }, 9, false),
+            (Stamp { modified_at: same.modified_at + 1, ..same }, 9, false),
+            (Stamp { changed_at: same.changed_at + 1, ..same }, 9, false),
         ] {
             let entry =
                 Entry { written_at: same.changed_at + age, ..index.entries(1..2).next().unwrap() };

@@ -3,15 +3,12 @@
 use std::fs::Metadata;
 use std::path::Path;
 
-use crate::base::files;
+use crate::base::files::Stamp;
 use crate::base::names::path_of_bytes;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Stat {
-    pub size: u64,
-    /// Both times are in nanoseconds since the Unix epoch.
-    pub modified_at: i128,
-    pub changed_at: i128,
+    pub stamp: Stamp,
     pub is_executable: bool,
 }
 
@@ -21,8 +18,7 @@ impl Stat {
         let is_executable = std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
         #[cfg(not(unix))]
         let is_executable = false;
-        let (modified_at, changed_at) = (files::modified_at(metadata), files::changed_at(metadata));
-        Self { size: metadata.len(), modified_at, changed_at, is_executable }
+        Self { stamp: Stamp::of(metadata), is_executable }
     }
 
     /// What a snapshot notes beside the hash and the size.
@@ -32,7 +28,7 @@ impl Stat {
 }
 
 /// Looks at files below one root, which come in the order of their names.
-pub struct Looker<'a> {
+pub struct StatReader<'a> {
     root: &'a Path,
     /// The last file's folder is kept open, which spares the system the walk down to it.
     #[cfg(unix)]
@@ -40,7 +36,7 @@ pub struct Looker<'a> {
 }
 
 #[cfg(unix)]
-impl<'a> Looker<'a> {
+impl<'a> StatReader<'a> {
     pub fn new(root: &'a Path) -> Self {
         Self { root, folder: None }
     }
@@ -58,16 +54,18 @@ impl<'a> Looker<'a> {
         let stat = statat(&self.folder.as_ref()?.1, file, AtFlags::SYMLINK_NOFOLLOW).ok()?;
         let nanos = |seconds, nanos| i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
         FileType::from_raw_mode(stat.st_mode).is_file().then(|| Stat {
-            size: stat.st_size as u64,
-            modified_at: nanos(stat.st_mtime, stat.st_mtime_nsec),
-            changed_at: nanos(stat.st_ctime, stat.st_ctime_nsec),
+            stamp: Stamp {
+                size: stat.st_size as u64,
+                modified_at: nanos(stat.st_mtime, stat.st_mtime_nsec),
+                changed_at: nanos(stat.st_ctime, stat.st_ctime_nsec),
+            },
             is_executable: stat.st_mode & 0o100 != 0,
         })
     }
 }
 
 #[cfg(not(unix))]
-impl<'a> Looker<'a> {
+impl<'a> StatReader<'a> {
     pub fn new(root: &'a Path) -> Self {
         Self { root }
     }

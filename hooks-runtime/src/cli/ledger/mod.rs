@@ -7,7 +7,6 @@ mod choice;
 mod constraints;
 mod list;
 
-use std::io;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
@@ -15,7 +14,7 @@ use serde_json::json;
 
 use crate::base::environment::Environment;
 use crate::base::output;
-use crate::base::problem::{Problem, Result};
+use crate::base::problem::{Problem, ProblemKind, Result};
 use crate::hook::criteria;
 use crate::ledger::{self, Ledger, feedback};
 use crate::project::Project;
@@ -157,8 +156,7 @@ impl LedgerCommand {
 /// Adds advice about sandboxes to a write that was refused. When an agent runs this command, the
 /// cause is more often its sandbox than the file's permissions.
 pub fn mention_sandbox(mut problem: Problem) -> Problem {
-    let refused = Problem::io("".as_ref(), "", &io::ErrorKind::PermissionDenied.into());
-    if problem.next_step == refused.next_step {
+    if problem.kind == ProblemKind::PermissionDenied {
         problem.next_step =
             "A sandbox that is read-only, or was started in a subfolder, cannot write \
             here: ask to run this command outside it, or have the user start the agent at the \
@@ -170,6 +168,8 @@ pub fn mention_sandbox(mut problem: Problem) -> Problem {
 
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use super::*;
 
     #[test]

@@ -7,7 +7,6 @@ mod work;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-
 use super::Session;
 use super::state::Bookmark;
 use crate::base::problem::Result;

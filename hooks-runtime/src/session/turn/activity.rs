@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use crate::base::{clock, files, limits, text};
+use crate::base::files::{self, Stamp};
+use crate::base::{clock, limits, text};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::session::Session;
 
@@ -121,7 +122,7 @@ impl Others {
         let Some((exists, metadata)) = found else { return Author::Us };
         let written_at =
             self.wrote.get(&text::path_digest(path)).map(|it| if exists { *it } else { i64::MAX });
-        self.author(written_at, (files::changed_at(&metadata) / 1_000) as i64)
+        self.author(written_at, (Stamp::of(&metadata).changed_at / 1_000) as i64)
     }
 
     fn author(&self, written_at: Option<i64>, changed_at: i64) -> Author {

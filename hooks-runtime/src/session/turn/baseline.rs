@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::files::Stamp;
 use crate::base::problem::{Problem, Result};
-use crate::base::{checkout, files, text};
+use crate::base::{checkout, text};
 use crate::project::Project;
 use crate::session::Session;
 use crate::session::state::{Since, Turn};
@@ -43,12 +44,12 @@ pub fn prelude_in(turn: &Turn, project: &Project) -> Option<Prelude> {
 
 /// Git writes a worktree's `.git` file once, when it makes the worktree.
 pub fn was_made_in(turn: &Turn, project: &Project) -> bool {
-    let is_newer = |began_at: i64| {
-        let pointer =
-            checkout::root(&project.root).and_then(|root| root.join(".git").metadata().ok());
-        pointer.is_some_and(|it| it.is_file() && files::modified_at(&it) / 1_000 >= began_at.into())
+    let (Some(began_at), Some(root)) = (turn.began_at, checkout::root(&project.root)) else {
+        return false;
     };
-    turn.began_at.is_some_and(is_newer)
+    let pointer = root.join(".git");
+    pointer.is_file()
+        && Stamp::at(&pointer).is_some_and(|stamp| stamp.modified_at / 1_000 >= began_at.into())
 }
 
 impl TurnBaseline {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::base::environment::Environment;
-use crate::base::{clock, files, git, limits, names, text};
+use crate::base::files::{self, Stamp};
+use crate::base::{clock, git, limits, names, text};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 
@@ -36,12 +37,9 @@ impl Unhashed {
         marks: &'static str,
         is_tracked: bool,
     ) -> Self {
-        let key = text::short_digest(format!(
-            "{} {}",
-            names::from_path(&path),
-            files::strict_stamp(metadata)
-        ));
-        let age = i128::from(clock::micros_now()) * 1_000 - files::changed_at(metadata);
+        let key =
+            text::short_digest(format!("{} {}", names::from_path(&path), Stamp::of(metadata)));
+        let age = i128::from(clock::micros_now()) * 1_000 - Stamp::of(metadata).changed_at;
         let is_settled = age > SETTLING_NANOS;
         Self {
             name: name.to_owned(),

@@ -11,7 +11,7 @@ use super::naming::Naming;
 use crate::base::checkout::{self, Checkout};
 use crate::base::environment::Environment;
 use crate::base::git::index::Index;
-use crate::base::git::stat::{Looker, Stat};
+use crate::base::git::stat::{Stat, StatReader};
 use crate::base::problem::{Problem, Result};
 use crate::base::{git, names, text};
 use crate::project::generated::is_generated;
@@ -135,13 +135,18 @@ impl<'a> Found<'a> {
     fn add_index(&mut self, index: &Index) {
         let Self { root, naming, .. } = *self;
         let work = move |positions| {
-            let (mut found, mut looker) = (Found::new(root, naming), Looker::new(root));
+            let (mut found, mut reader) = (Found::new(root, naming), StatReader::new(root));
             for entry in index.entries(positions) {
                 let id = text::hex(entry.id);
-                match looker.regular_file(entry.name).filter(|file| entry.vouches_for(file)) {
-                    Some(file) => {
-                        found.write(entry.name, Tracking::Stored, &id, file.size, file.marks())
-                    }
+                match reader.regular_file(entry.name).filter(|file| entry.vouches_for(&file.stamp))
+                {
+                    Some(file) => found.write(
+                        entry.name,
+                        Tracking::Stored,
+                        &id,
+                        file.stamp.size,
+                        file.marks(),
+                    ),
                     None => found.add(entry.name, Tracking::Modified, Some(id)),
                 }
             }
