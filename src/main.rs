@@ -4,9 +4,10 @@ mod adopt;
 mod cli;
 mod doctor;
 mod edit;
-mod import;
 mod install;
 mod plan;
+mod takeover;
+mod templates;
 mod wiring;
 
 use std::ffi::OsString;

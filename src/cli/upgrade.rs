@@ -16,10 +16,10 @@ use super::adoption::Wishes;
 use super::report::Report;
 use super::review::Consent;
 use super::{RunOptions, Selection, clients};
-use crate::import;
 use crate::install::choices::{Choices, DEFAULT_LEVEL};
 use crate::install::{Existing, Mode, content, locate};
 use crate::plan::Plan;
+use crate::takeover;
 
 /// Bring an install, or a Python harness, up to this version; or change its level, agents or store
 ///
@@ -116,7 +116,7 @@ fn current_choices(existing: &Existing, environment: &Environment) -> Result<Cho
         return Ok(if choices.has(agents::MANUAL) { choices.adding(&in_use()) } else { choices });
     }
     // Ghost-ALICE is installed for a user, so there is nothing of it in the project to replace.
-    if import::ghost_alice_hooks(environment).is_empty() {
+    if takeover::ghost_alice_hooks(environment).is_empty() {
         return Err(not_installed(existing));
     }
     let (level, store) =

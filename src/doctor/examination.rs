@@ -8,9 +8,9 @@ use ghost_runtime::project::install_record::InstallRecord;
 use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, Status};
 use super::{agent, conflicts, contents, live, moves, runtime, state};
-use crate::import::Harness;
 use crate::plan::Plan;
-use crate::{import, install};
+use crate::takeover::Harness;
+use crate::{install, takeover};
 
 impl Install<'_> {
     pub fn examine(&self, is_live: bool) -> Vec<Finding> {
@@ -91,7 +91,7 @@ impl Install<'_> {
     fn leftovers(&self) -> Vec<Finding> {
         let mut check = Check::new("leftovers");
         let in_project = Harness::find(&self.project).map(|harness| harness.leftovers());
-        let in_home = self.is_personal().then(|| import::ghost_alice_hooks(self.environment));
+        let in_home = self.is_personal().then(|| takeover::ghost_alice_hooks(self.environment));
         for leftover in in_project.into_iter().chain(in_home).flatten() {
             check.warn(format!("{} {}", leftover.place, leftover.what), leftover.fix);
         }

@@ -13,8 +13,8 @@ use ghost_runtime::project::{INSTALL_RECORD, Location, Project};
 use tempfile::TempDir;
 
 use super::report::{Check, Finding};
-use crate::import;
 use crate::install::{Reach, locate, runtime};
+use crate::takeover;
 use crate::wiring::Entry;
 
 pub struct Install<'a> {
@@ -124,7 +124,7 @@ fn not_installed(location: &Location) -> Problem {
             ),
             "Commit the install there, and bring that commit into this worktree.",
         )
-    } else if import::has_start_script(&project.root) {
+    } else if takeover::has_start_script(&project.root) {
         ("only the Python harness is installed here".to_owned(), "Run `ghost-setup upgrade`.")
     } else if let Some(outer) = location.surrounding_install() {
         (

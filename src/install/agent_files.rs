@@ -11,10 +11,11 @@ use ghost_runtime::rules::imports::{self, Imports};
 use ghost_runtime::settings::{Config, RuleSource};
 
 use super::whole_files::{self, WholeFile};
-use super::{Draft, Mode, block_place, templates};
+use super::{Draft, Mode, block_place};
 use crate::edit::block::{Block, Found};
 use crate::edit::{Document, json, read_list};
 use crate::plan::{Care, Stage, Target};
+use crate::templates;
 use crate::wiring::{self, Wires, plugin};
 
 impl Draft<'_> {

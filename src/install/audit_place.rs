@@ -5,8 +5,9 @@ use ghost_runtime::settings::audit_file::AUDIT_FILE;
 use ghost_runtime::settings::keys::Settings;
 use ghost_runtime::settings::{Config, StoreKind};
 
-use super::{Draft, Mode, takeover};
+use super::{Draft, Mode};
 use crate::edit::yaml;
+use crate::takeover;
 
 impl Draft<'_> {
     /// An upgrade sets `stop.audit_checks_path` to it. Returns the config that results.

@@ -51,7 +51,7 @@ mod tests {
     use ghost_runtime::settings;
 
     use super::*;
-    use crate::install::templates;
+    use crate::templates;
 
     #[test]
     fn a_config_is_adopted_only_when_something_shows_that_it_is_for_us() {

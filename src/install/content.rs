@@ -15,10 +15,11 @@ use ghost_runtime::settings::{self, Config, IMPORT, Parsed, RuleSource, StoreKin
 
 use super::choices::{self, Choices, PRESETS};
 use super::whole_files::{self, WholeFile};
-use super::{Draft, Existing, Mode, config_origin, takeover, templates};
+use super::{Draft, Existing, Mode, config_origin};
 use crate::edit::yaml;
-use crate::import::Harness;
 use crate::plan::{Plan, Stage, Target};
+use crate::takeover::{self, Harness};
+use crate::templates;
 
 const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 

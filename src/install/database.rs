@@ -14,8 +14,9 @@ use ghost_runtime::settings::{self, Config, RuleSource, StoreKind};
 use super::choices::Choices;
 use super::content::{self, Origin};
 use super::left_store::{self, DATABASE_ADVICE, Left};
-use super::{Draft, Mode, takeover, templates};
+use super::{Draft, Mode};
 use crate::plan::{Plan, Stage, Target};
+use crate::{takeover, templates};
 
 /// Where the YAML config stays when the database takes over.
 pub const SOURCE_CONFIG: &str = "startup-config.before-sqlite.yaml";

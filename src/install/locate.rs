@@ -8,7 +8,7 @@ use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::{CONFIG_FILE, Location, Project};
 
-use crate::import;
+use crate::takeover;
 
 /// The folder named by `--dir`, or else the working directory.
 pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
@@ -30,7 +30,7 @@ pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
 pub fn project(environment: &Environment, start: &Path) -> Location {
     let is_in_git = Location::repository(environment, start).is_some();
     let has_traces = |folder: &Path| {
-        is_in_git && (folder.join(CONFIG_FILE).is_file() || import::has_start_script(folder))
+        is_in_git && (folder.join(CONFIG_FILE).is_file() || takeover::has_start_script(folder))
     };
     Location::with_traces(environment, start, has_traces)
 }

@@ -20,8 +20,7 @@ mod purge;
 pub mod runtime;
 mod store_edits;
 pub mod subfolders;
-mod takeover;
-mod templates;
+
 #[cfg(test)]
 mod tests;
 pub mod uninstall;
@@ -42,9 +41,9 @@ use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use left_store::Left;
 
-use crate::import::{self, Harness};
 use crate::install::runtime::Comparison;
 use crate::plan::{Care, Plan, Stage, Target};
+use crate::takeover::{self, Harness};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -157,7 +156,7 @@ impl Existing {
         plan.warnings.extend(behind.map(|problem| problem.to_string()));
         if mode != Mode::Repair {
             plan.warnings
-                .extend(import::ghost_alice_hooks(environment).iter().map(ToString::to_string));
+                .extend(takeover::ghost_alice_hooks(environment).iter().map(ToString::to_string));
         }
         let comparison = if mode == Mode::Init { Comparison::Quick } else { Comparison::Bytes };
         runtime::plan(&mut plan, environment, comparison)?;

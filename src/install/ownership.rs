@@ -10,8 +10,9 @@ use ghost_runtime::settings::sqlite::Database;
 use ghost_runtime::settings::store::DEFAULT_DATABASE;
 
 use super::database::SOURCE_CONFIG;
-use super::{config_origin, content, templates, whole_files};
+use super::{config_origin, content, whole_files};
 use crate::plan::{Plan, backup_runs};
+use crate::templates;
 
 /// The install record that the last uninstall backed up.
 pub fn last_record(project: &Project) -> Option<InstallRecord> {

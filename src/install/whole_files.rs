@@ -8,8 +8,9 @@ use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::settings::schema;
 
-use super::{Draft, Mode, templates};
+use super::{Draft, Mode};
 use crate::plan::{Care, Stage, Target};
+use crate::templates;
 use crate::wiring::plugin;
 
 pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";

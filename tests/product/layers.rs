@@ -14,7 +14,7 @@ const INSTALLER: &str = "src";
 const FOUNDATIONS: &str = "base patterns project shell protocol settings worktree session checks";
 const FEATURES: &str = "rules guards proofs ledger reminders";
 const COMPOSITION: &str = "agents hook report cli";
-const INSTALLER_LAYERS: &str = "edit plan wiring import adopt install doctor cli";
+const INSTALLER_LAYERS: &str = "templates edit plan wiring takeover adopt install doctor cli";
 
 type Module = Vec<String>;
 

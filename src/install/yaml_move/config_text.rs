@@ -8,7 +8,7 @@ use ghost_runtime::settings::{self, Config, keys};
 use serde_json::{Value, json};
 use serde_yaml::{Mapping, Value as Yaml};
 
-use crate::install::templates;
+use crate::templates;
 
 /// The loader leaves this key to the user. It holds what was disabled, which YAML has no word for.
 const DISABLED: &str = "x-disabled";

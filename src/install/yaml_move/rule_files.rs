@@ -5,8 +5,9 @@ use ghost_runtime::base::text::safe_name;
 use ghost_runtime::settings::store::{Contents, RuleKind, StoredRule};
 use ghost_runtime::settings::{Config, RuleSource};
 
-use crate::install::{Draft, templates};
+use crate::install::Draft;
 use crate::plan::{Stage, Target};
+use crate::templates;
 
 impl Draft<'_> {
     /// The rules that `config` loads, and then those among `stored` that are not in use. None is a text rule.

@@ -9,10 +9,10 @@ use ghost_runtime::project::Project;
 use ghost_runtime::settings::Config;
 use ghost_runtime::settings::audit_file::{AUDIT_FILE, AuditFile};
 
+use super::published;
 use crate::edit::{Step, yaml};
-use crate::import::published;
-use crate::install::templates;
 use crate::plan::{Plan, Stage, Target};
+use crate::templates;
 
 const DATABASE_AUDIT_FILE: &str = "checks/audit-checks-db.yaml";
 /// Where the harness looked for its audit file when ours was absent, in its order.

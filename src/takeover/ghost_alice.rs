@@ -1,19 +1,10 @@
-//! Reads what the Python harness and Ghost-ALICE left behind, and returns it as data. `install`
-//! replaces the harness, and Ghost-ALICE is only reported.
-
-mod harness;
-pub mod instructions;
-pub mod published;
-mod settings;
-
-use std::fmt;
+//! Finds Ghost-ALICE's hooks in the user's own settings.
 
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
-pub use harness::{Harness, has_start_script, layouts, text_of};
-pub use settings::KEYS_WITH_OWN_TEXT;
 
+use super::Leftover;
 use crate::edit::{Document, json};
 use crate::wiring;
 
@@ -24,20 +15,6 @@ const GHOST_ALICE_MARKS: [&str; 4] = [
     "[tool-checkpoint]",
     "[completion-reminder]",
 ];
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Leftover {
-    /// A file or folder, as people would write it.
-    pub place: String,
-    pub what: String,
-    pub fix: &'static str,
-}
-
-impl fmt::Display for Leftover {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}. {}", self.place, self.what, self.fix)
-    }
-}
 
 /// A file that cannot be read is skipped.
 pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {

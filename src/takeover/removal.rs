@@ -1,35 +1,18 @@
-//! Plans the takeover of a Python harness: its config and audits are carried over, and the rest goes.
-//!
-//! Version 0.1.0 left some of this to its runtime. Those steps need no [`Harness`], and every upgrade
-//! takes them.
-
-mod audits;
-mod config;
-mod database;
-mod example_patterns;
+//! Removes the Python harness's entries, instructions and scripts.
 
 use std::fs;
 
-pub use audits::{carry_over_audits, misplaced_audit_file};
-pub use config::{carry_over_config, mend_config};
-pub use database::{mend_database, steps_with_validators};
-pub use example_patterns::retire_example_patterns;
 use ghost_runtime::agents;
 use ghost_runtime::agents::common::setup::Extra;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::install_record::SharedFile;
 
-use crate::import::published::{self, SCRIPTS};
-use crate::import::{Harness, instructions, layouts, text_of};
+use super::harness::{Harness, layouts, text_of};
+use super::instructions;
+use super::published::{self, SCRIPTS};
 use crate::plan::{BACKUPS, Care, Plan, Stage, Target};
 use crate::wiring;
 
-pub const SHUTDOWN_STEPS: &str = "stop.shutdown_steps";
-/// What the harness judged a shutdown step by, unless the step named a validator.
-const STEP_VALIDATOR: &str = "empty_output";
-/// The harness's earliest example config had this section, with these keys. It never had an effect.
-const PATHS: &str = "paths";
-const PATHS_KEYS: [&str; 4] = ["manifest", "sentinel", "tier1_prefix", "tier2_prefix"];
 const CONSISTENCY_CHECK: &str = "tests/consistency_check.py";
 
 /// Plans the removal of its entries, instructions and scripts. It comes after the record, since

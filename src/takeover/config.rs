@@ -6,11 +6,11 @@ use ghost_runtime::project::CONFIG_FILE;
 use ghost_runtime::settings::{Config, RuleSource, keys};
 use serde_yaml::Value;
 
-use super::{PATHS, PATHS_KEYS, SHUTDOWN_STEPS, STEP_VALIDATOR};
+use super::settings::KEYS_WITH_OWN_TEXT;
+use super::{Harness, PATHS, PATHS_KEYS, SHUTDOWN_STEPS, STEP_VALIDATOR};
 use crate::edit::{Document, Step, keys, yaml};
-use crate::import::{Harness, KEYS_WITH_OWN_TEXT};
-use crate::install::templates;
 use crate::plan::{Plan, Stage, Target};
+use crate::templates;
 
 /// The wizard named this generator and never wrote it.
 const BACKLOG_GENERATOR: &str = "scripts/gen_backlog.sh";

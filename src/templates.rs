@@ -5,10 +5,10 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
-pub const CONFIG: &str = include_str!("../../templates/startup-config.yaml");
-pub const DATABASE_CONFIG: &str = include_str!("../../templates/startup-config.sqlite.yaml");
-pub const INSTRUCTIONS_BLOCK: &str = include_str!("../../templates/instructions/block.md");
-pub const ADVICE: &str = include_str!("../../templates/instructions/advice.md");
+pub const CONFIG: &str = include_str!("../templates/startup-config.yaml");
+pub const DATABASE_CONFIG: &str = include_str!("../templates/startup-config.sqlite.yaml");
+pub const INSTRUCTIONS_BLOCK: &str = include_str!("../templates/instructions/block.md");
+pub const ADVICE: &str = include_str!("../templates/instructions/advice.md");
 
 /// The instructions, and then how a user who lacks the runtime gets it, if the team has said so.
 pub fn instructions(template: &str, get_with: Option<&str>) -> String {
