@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use super::ledger::SessionChoice;
+use super::script_of;
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::guards::set::GuardSet;
-use crate::guards::{self, Findings, Hit};
+use crate::guards::{self, Findings};
 use crate::project::Project;
 use crate::proofs;
 use crate::protocol::call::{Call, Site};
@@ -65,10 +66,8 @@ impl GuardCommand {
             self.list(&loaded.config, &by_user);
             return Ok(ExitCode::SUCCESS);
         };
-        let script = match command.as_slice() {
-            [script] => script.clone(),
-            words => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
-        };
+
+        let script = script_of(command);
         let tool = ToolCall::new(
             if *powershell { "PowerShell" } else { "Bash" },
             event::Action::Shell(&script),
@@ -77,83 +76,116 @@ impl GuardCommand {
         let call = Call::new(site, &tool, &Capabilities::USUAL);
         let findings =
             guards::examine(&GuardSet::of(&loaded.config), &by_user, &call, proofs::has_passed);
-        Ok(self.explain(&findings, call.script.has_unparsed_part()))
+
+        if self.json {
+            output::json(&findings_as_json(&findings, &call));
+        } else {
+            explain(&findings, &call);
+        }
+        Ok(if findings.action() == Some(Action::Deny) {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
+        })
     }
 
     fn list(&self, config: &Config, by_user: &[Prohibition]) {
-        let of_project =
-            config.guards.iter().map(|guard| (guard, None, guard.verified(&config.proofs).err()));
-        let all = Vec::from_iter(
-            of_project.chain(by_user.iter().map(|it| (&it.guard, Some(&it.constraint), None))),
-        );
-        if self.json {
-            let entry = |(guard, constraint, error): &(&Guard, Option<&String>, Option<String>)| {
-                let mut entry = as_json(guard, *constraint);
-                entry["error"] = json!(error);
-                entry
-            };
-            return output::json(&Vec::from_iter(all.iter().map(entry)));
+        let mut all = Vec::new();
+        for guard in &config.guards {
+            all.push(Listed {
+                guard,
+                constraint: None,
+                error: guard.verified(&config.proofs).err(),
+            });
         }
-        if all.is_empty() {
-            output::remark("There are no guards.");
+        for Prohibition { guard, constraint } in by_user {
+            all.push(Listed { guard, constraint: Some(constraint), error: None });
         }
-        for (guard, constraint, error) in all {
-            let state = if error.is_some() { "off" } else { guard.action.name() };
-            let note = error
-                .or(constraint.map(|it| format!("In this session: {it}")))
-                .or(guard.reason.clone());
-            let note = note.map(|it| format!("\n      {}", printable(&it))).unwrap_or_default();
-            output::line(format_args!(
-                "{state:4}  {}{}{note}",
-                guard.subject(),
-                guard.conditions()
-            ));
-        }
-    }
 
-    fn explain(&self, findings: &Findings, has_unparsed_part: bool) -> ExitCode {
-        let Findings { hits, limit } = findings;
-        let strictest = findings.action();
-        let decision = strictest.map_or("allow", Action::name);
         if self.json {
-            let entry = |hit: &Hit| {
-                let mut entry = as_json(&hit.guard, hit.constraint.as_ref());
-                entry["matched"] = json!(hit.matched);
-                entry
-            };
-            let guards = Vec::from_iter(hits.iter().map(entry));
-            let mut result =
-                json!({"decision": decision, "guards": guards, "parsed": !has_unparsed_part});
-            if let Some(limit) = limit {
-                result["limit"] = limit.to_string().into();
-            }
-            output::json(&result);
+            let entries: Vec<_> = all.iter().map(Listed::as_json).collect();
+            output::json(&entries);
+        } else if all.is_empty() {
+            output::remark("There are no guards.");
         } else {
-            output::line(if strictest.is_none() { "allow: no guard matches." } else { decision });
-            for hit in hits {
-                output::line(format_args!(
-                    "{}\nIt matched: {}",
-                    guards::sentence(hit),
-                    hit.matched
-                ));
-                if let Some(advice) = guards::way_round(hit) {
-                    output::line(advice);
-                }
-            }
-            match limit {
-                Some(limit) => output::line(guards::on_limit(*limit)),
-                None if has_unparsed_part => output::remark(guards::UNPARSED),
-                None => {}
+            for listed in &all {
+                output::line(listed.text());
             }
         }
-        if strictest == Some(Action::Deny) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 
+struct Listed<'a> {
+    guard: &'a Guard,
+    /// The user's constraint, for a guard that is not the project's.
+    constraint: Option<&'a str>,
+    /// Why the guard is off.
+    error: Option<String>,
+}
+
+impl Listed<'_> {
+    fn as_json(&self) -> Value {
+        let mut entry = as_json(self.guard, self.constraint);
+        entry["error"] = json!(self.error);
+        entry
+    }
+
+    fn text(&self) -> String {
+        let state = if self.error.is_some() { "off" } else { self.guard.action.name() };
+        let mut text = format!("{state:4}  {}{}", self.guard.subject(), self.guard.conditions());
+        if let Some(note) = self.note() {
+            text += &format!("\n      {}", printable(&note));
+        }
+        text
+    }
+
+    fn note(&self) -> Option<String> {
+        match (&self.error, self.constraint) {
+            (Some(error), _) => Some(error.clone()),
+            (None, Some(constraint)) => Some(format!("In this session: {constraint}")),
+            (None, None) => self.guard.reason.clone(),
+        }
+    }
+}
+
+fn explain(findings: &Findings, call: &Call<'_>) {
+    output::line(findings.action().map_or("allow: no guard matches.", Action::name));
+    for hit in &findings.hits {
+        output::line(format_args!("{}\nIt matched: {}", guards::sentence(hit), hit.matched));
+        if let Some(advice) = guards::way_round(hit) {
+            output::line(advice);
+        }
+    }
+    if let Some(limit) = findings.limit {
+        output::line(guards::on_limit(limit));
+    } else if call.script.has_unparsed_part() {
+        output::remark(guards::UNPARSED);
+    }
+}
+
+fn findings_as_json(findings: &Findings, call: &Call<'_>) -> Value {
+    let mut guards = Vec::new();
+    for hit in &findings.hits {
+        let mut entry = as_json(&hit.guard, hit.constraint.as_deref());
+        entry["matched"] = json!(hit.matched);
+        guards.push(entry);
+    }
+    let mut result = json!({
+        "decision": findings.action().map_or("allow", Action::name),
+        "guards": guards,
+        "parsed": !call.script.has_unparsed_part(),
+    });
+    if let Some(limit) = findings.limit {
+        result["limit"] = limit.to_string().into();
+    }
+    result
+}
+
 /// The guard's own keys, with its label and its kind.
-fn as_json(guard: &Guard, constraint: Option<&String>) -> Value {
+fn as_json(guard: &Guard, constraint: Option<&str>) -> Value {
     let mut entry = json!(guard);
-    (entry["guard"], entry["kind"]) = (guard.label().into(), guard.kind().into());
+    entry["guard"] = guard.label().into();
+    entry["kind"] = guard.kind().into();
     entry["constraint"] = json!(constraint);
     entry
 }

@@ -62,7 +62,7 @@ impl StartCommand {
             session_id: Some(named.unwrap_or_else(new_session_id)),
         };
         let session = choice.resolve(environment)?;
-        let (summary, manifest) = start(environment, &project, &session)?;
+        let Started { summary, manifest } = start(environment, &project, &session)?;
         output::line(format_args!(
             "{summary}\n{}",
             reminder::full(&Ledger::of(&session), &project, environment)
@@ -78,7 +78,7 @@ impl ShowCommand {
         let unstarted = Session::new(session.root(), agents::MANUAL.id, &new_session_id());
         let manifest = match Manifest::load(&session).found() {
             Some(manifest) if !manifest.failed => manifest,
-            _ => start(environment, &project, &unstarted)?.1,
+            _ => start(environment, &project, &unstarted)?.manifest,
         };
         output::warnings(&manifest.warnings);
         for rule in manifest.rules.tier1.iter().filter_map(Unread::load) {
@@ -102,7 +102,9 @@ impl VerifyCommand {
         let wiring_files = &agents::wiring_files();
         requirements::mark_verified(&OwnFiles { environment, project: &project, wiring_files })?;
 
-        results.iter().for_each(|result| output::line(result.line()));
+        for result in &results {
+            output::line(result.line());
+        }
         let Totals { ok, failed, warned, .. } = Totals::of(&results);
         output::line(format_args!(
             "The config loads. Checks: {ok} OK, {failed} FAIL, {warned} WARN."
@@ -115,16 +117,14 @@ fn new_session_id() -> String {
     format!("manual-{:x}", clock::micros_now())
 }
 
-/// Runs a session start without hooks. Returns the startup summary and the session's manifest.
-fn start(
-    environment: &Environment,
-    project: &Project,
-    session: &Session,
-) -> Result<(String, Manifest)> {
-    let lost = || {
-        Problem::in_file(&session.path(MANIFEST), "the session could not be started", "Try again.")
-    };
-    let dialect = agents::MANUAL.dialect.ok_or_else(lost)?;
+struct Started {
+    summary: String,
+    manifest: Manifest,
+}
+
+/// Runs a session start without hooks.
+fn start(environment: &Environment, project: &Project, session: &Session) -> Result<Started> {
+    let dialect = agents::MANUAL.dialect.ok_or_else(|| not_started(session))?;
     let context = HookContext {
         environment,
         project,
@@ -137,5 +137,12 @@ fn start(
         called_at: clock::micros_now(),
     };
     let verdict = events::handle(&context, Hook::SessionStart, &Kind::Start(StartReason::Resume))?;
-    Ok((verdict.context().unwrap_or_default(), Manifest::load(session).found().ok_or_else(lost)?))
+    let manifest = Manifest::load(session).found().ok_or_else(|| not_started(session))?;
+    // A start may have nothing to tell the model.
+    let summary = verdict.context().unwrap_or_default();
+    Ok(Started { summary, manifest })
+}
+
+fn not_started(session: &Session) -> Problem {
+    Problem::in_file(&session.path(MANIFEST), "the session could not be started", "Try again.")
 }

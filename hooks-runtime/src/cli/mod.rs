@@ -6,7 +6,6 @@ mod manual;
 mod prove;
 mod prune;
 mod review;
-
 mod standard_input;
 mod status;
 mod store;
@@ -17,7 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::base::environment::Environment;
-use crate::base::output;
+use crate::base::{output, text};
 
 /// Carries out the gates and keeps the intent ledger for projects set up with ghost-setup.
 #[derive(Debug, Parser)]
@@ -63,17 +62,31 @@ enum Command {
 
 /// Runs the command that `arguments` name. The first argument is the program's name.
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
-    let is_word = |position: usize, words: &[&str]| {
-        arguments.get(position).is_some_and(|given| words.iter().any(|word| given == word))
-    };
-    if is_word(1, &["hook"]) && !is_word(2, &["--help", "-h"]) {
+    // A hook runs at every tool call, so it is spared the building of the parser.
+    if is_hook_call(&arguments) {
         return run_hook(&arguments, environment);
     }
     run_command(&arguments, environment)
 }
 
+fn is_hook_call(arguments: &[OsString]) -> bool {
+    let asks_for_help = arguments.get(2).is_some_and(|word| word == "--help" || word == "-h");
+    arguments.get(1).is_some_and(|command| command == "hook") && !asks_for_help
+}
+
+/// The words after `--` as a shell script. A single word is taken for a script already.
+fn script_of(words: &[String]) -> String {
+    match words {
+        [script] => script.clone(),
+        words => {
+            let quoted: Vec<_> = words.iter().map(|word| text::shell_word(word)).collect();
+            quoted.join(" ")
+        }
+    }
+}
+
 fn run_hook(arguments: &[OsString], environment: &Environment) -> ExitCode {
-    crate::hook::main(arguments.get(2..).unwrap_or_default(), environment);
+    crate::hook::main(arguments.get(2..).unwrap_or(&[]), environment);
     ExitCode::SUCCESS
 }
 

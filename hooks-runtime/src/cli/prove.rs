@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use super::ledger::{SessionChoice, mention_sandbox};
+use super::script_of;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::process::{self, RunFailure};
@@ -13,12 +14,14 @@ use crate::base::text::{self, printable};
 use crate::base::{clock, files, output};
 use crate::checks::{Echo, Ending, Outcome, ProofState, Runner};
 use crate::hook::criteria;
-use crate::ledger::{Criterion, Ledger, Tie};
+use crate::ledger::{Criterion, Ledger, ProofLink};
 use crate::patterns::secrets;
 use crate::project::Project;
 use crate::proofs::{self, Prover, Reuse, definition, unused_paths};
 use crate::settings::{Check, CheckKind, store};
 use crate::worktree::Worktree;
+
+const MOST_NAMED: usize = 20;
 
 /// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
 ///
@@ -53,62 +56,77 @@ pub struct ProveCommand {
     command: Vec<String>,
 }
 
+struct Attempt<'a> {
+    proof: &'a Check,
+    outcome: Outcome,
+}
+
 impl ProveCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let project = Project::require(environment)?;
         let loaded = store::open(environment, &project)?.load()?;
         output::warnings(&loaded.warnings);
-        let (declared, runner) = (loaded.config.proofs, Runner::new(environment, &project));
+        let declared = loaded.config.proofs;
+        let runner = Runner::new(environment, &project);
+
         let own = self.own_proof(&runner, &declared)?;
-        let proofs =
-            own.as_ref().map_or_else(|| self.named_proofs(&declared), |it| Ok(vec![it]))?;
+        let proofs = match &own {
+            Some(own) => vec![own],
+            None => self.named_proofs(&declared)?,
+        };
         let ledger = self.session.ledger(environment)?;
         let criteria =
             self.criterion.iter().map(|id| ledger.criterion(id)).collect::<Result<Vec<_>>>()?;
-
-        // Someone who means to try a criterion again must not replace its command unawares.
-        let tied = criteria.iter().find_map(|it| Some((&it.id, it.command()?)));
-        if let Some((id, command)) = tied.filter(|_| self.names.is_empty() && own.is_none()) {
-            let cause = format!("criterion {id} is tied to `{command}`");
-            return Err(Problem::new(cause, "Name the proof, or give the command after `--`."));
+        if self.names.is_empty() && own.is_none() {
+            refuse_to_replace_proofs(&criteria)?;
         }
 
-        process::let_children_clean_up_on_ctrl_c();
-        let echo = if self.json { Echo::ToStandardError } else { Echo::On };
-        let mut prover = Prover::new(&runner).with_echo(echo);
-        output::warnings(&unused_paths(&runner.worktree, &proofs));
-        let outcomes =
-            prover.prove_all(&proofs, if self.force { Reuse::Nothing } else { Reuse::Passes });
-        let results = Vec::from_iter(proofs.into_iter().zip(outcomes));
-        prover.rewrites().iter().for_each(output::remark);
-        let unsaved = Vec::from_iter(prover.problems.drain(..).map(mention_sandbox));
-        output::warnings(&Vec::from_iter(
-            unsaved.iter().map(|it| format!("no receipt was kept. {it}")),
-        ));
+        let attempts = self.prove(&runner, proofs);
         if !self.json {
-            results
-                .iter()
-                .for_each(|(proof, outcome)| output::line(printable(&line(proof, outcome))));
+            for attempt in &attempts {
+                output::line(printable(&attempt.line()));
+            }
         }
-        let criteria = tie(&ledger, &criteria, &results, &declared, &runner.worktree)?;
-        let ok = !results.iter().any(|(proof, outcome)| !proof.optional && has_failed(outcome))
+
+        let criteria = link_proofs(&ledger, &criteria, &attempts, &declared, &runner.worktree)?;
+        let ok = !attempts.iter().any(Attempt::fails_the_command)
             && criteria.iter().all(Criterion::holds);
         if self.json {
-            let criteria = Vec::from_iter(criteria.iter().map(Criterion::as_json));
-            output::json(
-                &json!({"ok": ok, "proofs": Vec::from_iter(results.iter().map(as_json)), "criteria": criteria}),
-            );
+            let proofs: Vec<_> = attempts.iter().map(Attempt::as_json).collect();
+            let criteria: Vec<_> = criteria.iter().map(Criterion::as_json).collect();
+            output::json(&json!({"ok": ok, "proofs": proofs, "criteria": criteria}));
         } else {
-            for it in &criteria {
-                output::line(format_args!(
-                    "{} {}: `{}`",
-                    it.id,
-                    it.state,
-                    it.command().unwrap_or_default()
-                ));
+            for criterion in &criteria {
+                let command = criterion.command();
+                let command = command.as_deref().unwrap_or("");
+                output::line(format_args!("{} {}: `{command}`", criterion.id, criterion.state));
             }
         }
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn prove<'a>(&self, runner: &Runner<'_>, proofs: Vec<&'a Check>) -> Vec<Attempt<'a>> {
+        process::let_children_clean_up_on_ctrl_c();
+        let echo = if self.json { Echo::ToStandardError } else { Echo::On };
+        let reuse = if self.force { Reuse::Nothing } else { Reuse::Passes };
+        let mut prover = Prover::new(runner).with_echo(echo);
+        output::warnings(&unused_paths(&runner.worktree, &proofs));
+        let outcomes = prover.prove_all(&proofs, reuse);
+
+        for rewrite in prover.rewrites() {
+            output::remark(rewrite);
+        }
+        let unsaved: Vec<_> = prover
+            .problems
+            .drain(..)
+            .map(|problem| format!("no receipt was kept. {}", mention_sandbox(problem)))
+            .collect();
+        output::warnings(&unsaved);
+        proofs
+            .into_iter()
+            .zip(outcomes)
+            .map(|(proof, outcome)| Attempt { proof, outcome })
+            .collect()
     }
 
     fn named_proofs<'a>(&self, declared: &'a [Check]) -> Result<Vec<&'a Check>> {
@@ -116,10 +134,12 @@ impl ProveCommand {
             let next_step = "Add one under `proofs`, with a `name` and a `command`, or give a command after `--`.";
             return Err(Problem::new("the config has no proofs", next_step));
         }
-        let names = Vec::from_iter(declared.iter().map(|proof| proof.name.as_str()));
+        let names: Vec<_> = declared.iter().map(|proof| proof.name.as_str()).collect();
         if let Some(unknown) = self.names.iter().find(|name| !names.contains(&name.as_str())) {
-            let next_step =
-                format!("Use one of: {}. A command goes after `--`.", text::some_of(&names, 20));
+            let next_step = format!(
+                "Use one of: {}. A command goes after `--`.",
+                text::some_of(&names, MOST_NAMED)
+            );
             return Err(Problem::new(
                 format!("there is no proof `{}`", printable(unknown)),
                 next_step,
@@ -127,61 +147,78 @@ impl ProveCommand {
         }
         Ok(declared
             .iter()
-            .filter(|it| self.names.is_empty() || self.names.contains(&it.name))
+            .filter(|proof| self.names.is_empty() || self.names.contains(&proof.name))
             .collect())
     }
 
     /// The command after `--`, as a proof. If the config has that very command, it is that proof.
     fn own_proof(&self, runner: &Runner<'_>, declared: &[Check]) -> Result<Option<Check>> {
-        let command = match self.command.as_slice() {
-            [] => return Ok(None),
-            [script] => script.trim().to_owned(),
-            words => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
-        };
+        if self.command.is_empty() {
+            return Ok(None);
+        }
+        let command = script_of(&self.command).trim().to_owned();
         if command.is_empty() {
             return Err(Problem::new("the command after `--` is empty", "Say what to run."));
         }
+
         let here = files::canonical(&runner.worktree.environment.working_dir);
-        let is_same = |proof: &&Check| {
+        let same = declared.iter().find(|proof| {
             proof.command.trim() == command
                 && files::canonical(&runner.folder(proof.cwd.as_deref())) == here
-        };
-        let cwd = Some(runner.worktree.project.display(&here)).filter(|folder| !folder.is_empty());
-        let own = || Check {
+        });
+        if let Some(same) = same {
+            return Ok(Some(same.clone()));
+        }
+
+        let folder = runner.worktree.project.display(&here);
+        Ok(Some(Check {
             name: "the command".to_owned(),
-            command: command.clone(),
-            cwd,
+            command,
+            cwd: if folder.is_empty() { None } else { Some(folder) },
             ..Check::of_kind(CheckKind::Proof)
-        };
-        Ok(Some(declared.iter().find(is_same).cloned().unwrap_or_else(own)))
+        }))
     }
 }
 
-/// Ties each criterion to all the proofs, and returns the criteria in their new states.
-fn tie(
+/// Someone who means to try a criterion again must not replace its command unawares.
+fn refuse_to_replace_proofs(criteria: &[Criterion]) -> Result<()> {
+    for criterion in criteria {
+        if let Some(command) = criterion.command() {
+            let cause = format!("criterion {} is tied to `{command}`", criterion.id);
+            return Err(Problem::new(cause, "Name the proof, or give the command after `--`."));
+        }
+    }
+    Ok(())
+}
+
+/// Links each criterion to all the proofs, and returns the criteria in their new states.
+fn link_proofs(
     ledger: &Ledger,
     criteria: &[Criterion],
-    results: &[(&Check, Outcome)],
+    attempts: &[Attempt<'_>],
     declared: &[Check],
     worktree: &Worktree<'_>,
 ) -> Result<Vec<Criterion>> {
     if criteria.is_empty() {
         return Ok(Vec::new());
     }
-    let ties = Vec::from_iter(results.iter().map(|(proof, _)| Tie {
-        proof: declared.contains(proof).then(|| proof.name.clone()),
-        command: redacted(proof),
-        definition: definition(proof),
-        checkout: worktree.project.root.clone(),
-        tied_at: clock::micros_now(),
-    }));
-    let have_passed = results.iter().all(|(_, outcome)| outcome.has_passed());
-    criteria
-        .iter()
-        .try_for_each(|it| ledger.tie(it, &ties, have_passed))
-        .map_err(mention_sandbox)?;
+    let mut links = Vec::new();
+    for Attempt { proof, .. } in attempts {
+        links.push(ProofLink {
+            proof: declared.contains(proof).then(|| proof.name.clone()),
+            command: redacted(proof),
+            definition: definition(proof),
+            checkout: worktree.project.root.clone(),
+            linked_at: clock::micros_now(),
+        });
+    }
+    let have_passed = attempts.iter().all(|attempt| attempt.outcome.has_passed());
+    for criterion in criteria {
+        ledger.link_proofs(criterion, &links, have_passed).map_err(mention_sandbox)?;
+    }
+
     let mut judged = criteria::judged(ledger, worktree)?;
-    judged.retain(|now| criteria.iter().any(|it| it.id == now.id));
+    judged.retain(|now| criteria.iter().any(|linked| linked.id == now.id));
     Ok(judged)
 }
 
@@ -190,45 +227,48 @@ fn redacted(proof: &Check) -> String {
     secrets::redact(&proof.command_line(), &mut BTreeSet::new())
 }
 
-/// A proof that calls `prove` does not fail for being the one that runs.
-fn has_failed(outcome: &Outcome) -> bool {
-    !matches!(
-        outcome.ending,
-        Ending::Passed
-            | Ending::Reused
-            | Ending::Unsettled
-            | Ending::NotRun(RunFailure::AlreadyRunning)
-    )
-}
+impl Attempt<'_> {
+    fn fails_the_command(&self) -> bool {
+        match self.outcome.ending {
+            Ending::Passed | Ending::Reused | Ending::Unsettled => false,
+            // A proof that calls `prove` does not fail for being the one that runs.
+            Ending::NotRun(RunFailure::AlreadyRunning) => false,
+            _ => !self.proof.optional,
+        }
+    }
 
-fn line(proof: &Check, outcome: &Outcome) -> String {
-    let more = match outcome.ending {
-        Ending::Reused => " on these files already; --force runs it again".to_owned(),
-        Ending::Failed | Ending::Broke => {
-            format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
-        }
-        _ => String::new(),
-    };
-    format!("{} {}{more}", proof.name, proofs::summary(outcome))
-}
+    fn line(&self) -> String {
+        let Self { proof, outcome } = self;
+        let more = match outcome.ending {
+            Ending::Reused => " on these files already; --force runs it again".to_owned(),
+            Ending::Failed | Ending::Broke => {
+                format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
+            }
+            _ => String::new(),
+        };
+        format!("{} {}{more}", proof.name, proofs::summary(outcome))
+    }
 
-fn as_json((proof, outcome): &(&Check, Outcome)) -> Value {
-    let (state, detail) = match outcome.ending {
-        Ending::Passed | Ending::Reused => (ProofState::Passed, None),
-        Ending::Failed | Ending::Broke | Ending::Unreadable => {
-            (ProofState::Failed, Some(outcome.full_detail()))
-        }
-        Ending::Unsettled => (ProofState::Stale, Some(outcome.detail.as_str())),
-        Ending::NotRun(_) | Ending::NothingToCheck => {
-            (ProofState::NotRun, Some(outcome.detail.as_str()))
-        }
-    };
-    json!({
-        "name": proof.name,
-        "command": redacted(proof),
-        "state": state,
-        "seconds": matches!(state, ProofState::Passed | ProofState::Failed).then_some(outcome.seconds),
-        "ran": state != ProofState::NotRun && outcome.ending != Ending::Reused,
-        "detail": detail,
-    })
+    fn as_json(&self) -> Value {
+        let Self { proof, outcome } = self;
+        let (state, detail) = match outcome.ending {
+            Ending::Passed | Ending::Reused => (ProofState::Passed, None),
+            Ending::Failed | Ending::Broke | Ending::Unreadable => {
+                (ProofState::Failed, Some(outcome.full_detail()))
+            }
+            Ending::Unsettled => (ProofState::Stale, Some(outcome.detail.as_str())),
+            Ending::NotRun(_) | Ending::NothingToCheck => {
+                (ProofState::NotRun, Some(outcome.detail.as_str()))
+            }
+        };
+        let has_result = matches!(state, ProofState::Passed | ProofState::Failed);
+        json!({
+            "name": proof.name,
+            "command": redacted(proof),
+            "state": state,
+            "seconds": has_result.then_some(outcome.seconds),
+            "ran": state != ProofState::NotRun && outcome.ending != Ending::Reused,
+            "detail": detail,
+        })
+    }
 }

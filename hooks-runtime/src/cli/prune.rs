@@ -12,6 +12,7 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::Result;
 use crate::hook::removal::{self, Part};
+use crate::session::Session;
 
 /// Remove sessions, with their ledgers, that have been idle for a given time
 #[derive(Debug, clap::Args)]
@@ -48,40 +49,51 @@ impl PruneCommand {
         let mut pruned = Pruned { dry_run: self.dry_run, ..Pruned::default() };
         let mut exit_code = ExitCode::SUCCESS;
         for session in removal::sessions(&self.root.resolve(environment)) {
-            let is_idle = || {
-                let idle = session.last_activity().and_then(|time| time.elapsed().ok());
-                idle.is_some_and(|idle| idle >= self.older_than)
-            };
-            let is_chosen =
-                self.platform.as_ref().is_none_or(|it| it == session.platform()) && is_idle();
-            let removal = if is_chosen && !self.dry_run {
-                removal::remove_if(&session, Part::Whole, is_idle)
-            } else {
-                Ok(is_chosen)
-            };
-            let is_removed = removal.unwrap_or_else(|problem| {
-                output::remark(format_args!("error: {problem}"));
-                exit_code = ExitCode::FAILURE;
-                false
-            });
-            if !is_removed {
-                pruned.kept += 1;
-                continue;
-            }
-            pruned.removed.push(session.name());
-            if !self.dry_run && session.dir().exists() {
-                let folder = session.dir().display();
-                output::remark(format_args!("note: {folder} stays, as it holds other files too."));
+            match self.prune(&session) {
+                Ok(true) => pruned.removed.push(session.name()),
+                Ok(false) => pruned.kept += 1,
+                Err(problem) => {
+                    output::remark(format_args!("error: {problem}"));
+                    exit_code = ExitCode::FAILURE;
+                    pruned.kept += 1;
+                }
             }
         }
         output::report(&pruned, self.json);
         Ok(exit_code)
     }
+
+    /// Returns whether the session was removed, or in a dry run would be.
+    fn prune(&self, session: &Session) -> Result<bool> {
+        let fits_platform =
+            self.platform.as_ref().is_none_or(|platform| platform == session.platform());
+        if !fits_platform || !self.is_idle(session) {
+            return Ok(false);
+        }
+        if self.dry_run {
+            return Ok(true);
+        }
+
+        let is_removed = removal::remove_if(session, Part::Whole, || self.is_idle(session))?;
+        if is_removed && session.dir().exists() {
+            let folder = session.dir().display();
+            output::remark(format_args!("note: {folder} stays, as it holds other files too."));
+        }
+        Ok(is_removed)
+    }
+
+    /// A session whose last activity is unknown, or lies in the future, is not idle.
+    fn is_idle(&self, session: &Session) -> bool {
+        let Some(last_activity) = session.last_activity() else { return false };
+        last_activity.elapsed().is_ok_and(|idle| idle >= self.older_than)
+    }
 }
 
 impl fmt::Display for Pruned {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.removed.iter().try_for_each(|session| writeln!(formatter, "  {session}"))?;
+        for session in &self.removed {
+            writeln!(formatter, "  {session}")?;
+        }
         let verb = if self.dry_run { "Would remove" } else { "Removed" };
         write!(formatter, "{verb} {} session(s); {} kept.", self.removed.len(), self.kept)
     }
@@ -89,11 +101,12 @@ impl fmt::Display for Pruned {
 
 fn age(text: &str) -> Result<Duration, String> {
     let with_unit = if text.parse::<u32>().is_ok() { format!("{text}d") } else { text.to_owned() };
-    let duration =
-        |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok();
-    with_unit
-        .parse()
-        .ok()
-        .and_then(duration)
+    duration_in(&with_unit)
         .ok_or_else(|| "use weeks, days or hours, as in 2w, 30d or 12h".to_owned())
+}
+
+fn duration_in(text: &str) -> Option<Duration> {
+    let span: Span = text.parse().ok()?;
+    let signed = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    signed.try_into().ok()
 }

@@ -84,18 +84,27 @@ impl ReportCommand {
 
 impl InsightsCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let named = self
-            .intent_ledger
-            .map(|path| LedgerFile::read(&environment.resolve(&environment.working_dir, path)));
-        let intent =
-            named.and_then(|read| read.map_err(|problem| output::warnings(&[problem])).ok());
-        let roots = self.root.in_all_checkouts(environment);
-        let insights = Insights::of(
-            environment,
-            &Question { roots, window: self.window, min_count: self.min_count, intent },
-        );
+        let question = Question {
+            intent: self.intent(environment),
+            roots: self.root.in_all_checkouts(environment),
+            window: self.window,
+            min_count: self.min_count,
+        };
+        let insights = Insights::of(environment, &question);
         output::warnings(&insights.warnings);
         output::report(&insights, self.json);
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// The insights are of use without it, so a file that cannot be read is only a warning.
+    fn intent(&self, environment: &Environment) -> Option<LedgerFile> {
+        let path = environment.resolve(&environment.working_dir, self.intent_ledger.as_ref()?);
+        match LedgerFile::read(&path) {
+            Ok(file) => Some(file),
+            Err(problem) => {
+                output::warnings(&[problem]);
+                None
+            }
+        }
     }
 }

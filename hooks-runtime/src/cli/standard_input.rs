@@ -17,13 +17,19 @@ impl StandardInput {
     }
 
     pub fn bytes(&mut self, limit: u64) -> Result<Vec<u8>> {
-        if std::mem::replace(&mut self.was_read, true) {
+        if self.was_read {
             let next_step = "Nothing was recorded. Give the others on the command line.";
             return Err(Problem::new("only one value can be `-`", next_step));
         }
+        self.was_read = true;
+
         let mut bytes = Vec::new();
-        let read = std::io::stdin().lock().take(limit + 1).read_to_end(&mut bytes);
-        if read.map_err(|error| Problem::io(Self::name(), "read it", &error))? as u64 > limit {
+        std::io::stdin()
+            .lock()
+            .take(limit + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| Problem::io(Self::name(), "read it", &error))?;
+        if bytes.len() as u64 > limit {
             let cause = format!("the text is over the {} limit", limits::describe(limit));
             return Err(Problem::in_file(Self::name(), cause, "Nothing was recorded. Send less."));
         }

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::state::{State, words};
+use super::state::{State, text_of, text_or_empty};
 use crate::base::text::{printable, shortened};
 
-/// In a stored criterion, this key holds its [`Tie`]s.
-pub const TIES_KEY: &str = "proven_by";
+/// In a stored criterion, this key holds its [`ProofLink`]s.
+pub const PROOF_LINKS_KEY: &str = "proven_by";
 const COMMAND_CHARS: usize = 200;
 pub const INFERRED: &str = "inferred";
 const ADMITTING_SOURCES: [&str; 3] = ["user-explicit", "previous-tool", "system-doc"];
@@ -25,8 +25,8 @@ pub struct Criterion {
     /// The stored status, which is from the last stop or completion check.
     pub met: bool,
     /// The proofs that must all pass for it.
-    pub ties: Vec<Tie>,
-    /// A criterion with ties is stale until its receipts have been looked at.
+    pub proof_links: Vec<ProofLink>,
+    /// A criterion with linked proofs is stale until its receipts have been looked at.
     pub state: CriterionState,
 }
 
@@ -45,16 +45,18 @@ pub enum CriterionState {
 
 /// Binds a criterion to the receipts of one proof.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tie {
+pub struct ProofLink {
     /// The name of a proof in the config, or `None` for a command that the agent chose.
     pub proof: Option<String>,
     /// With its secrets redacted.
     pub command: String,
+    /// The key of its receipts.
     pub definition: String,
     /// The root of the project in which it ran.
     pub checkout: PathBuf,
     /// In microseconds since the Unix epoch.
-    pub tied_at: i64,
+    #[serde(rename = "tied_at")]
+    pub linked_at: i64,
 }
 
 impl fmt::Display for CriterionState {
@@ -73,21 +75,29 @@ impl Criterion {
     /// Reads a stored entry. Older entries have no `admitted` or `status`: they are admitted unless
     /// their source is inferred, and they count as unmet.
     pub(super) fn of(entry: &Value) -> Option<Self> {
-        let ties = Vec::<Tie>::deserialize(&entry[TIES_KEY]).unwrap_or_default();
+        // Links that are absent or cannot be read prove nothing.
+        let proof_links =
+            Vec::<ProofLink>::deserialize(&entry[PROOF_LINKS_KEY]).unwrap_or_default();
         let met = entry["status"] == "met";
-        let state = match (ties.is_empty(), met) {
-            (false, _) => CriterionState::Stale,
-            (true, true) => CriterionState::Attested,
-            (true, false) => CriterionState::Open,
+        let state = if !proof_links.is_empty() {
+            CriterionState::Stale
+        } else if met {
+            CriterionState::Attested
+        } else {
+            CriterionState::Open
         };
         Some(Self {
-            id: words(&entry["id"])?,
-            summary: words(&entry["summary"]).unwrap_or_default(),
+            id: text_of(&entry["id"])?,
+            summary: text_or_empty(&entry["summary"]),
             admitted: entry["admitted"].as_bool().unwrap_or(source_of(entry) != INFERRED),
             met,
-            ties,
+            proof_links,
             state,
         })
+    }
+
+    pub fn has_proofs(&self) -> bool {
+        !self.proof_links.is_empty()
     }
 
     pub fn is_due(&self) -> bool {
@@ -109,14 +119,20 @@ impl Criterion {
 
     /// What its proofs run. This is shown beside every result, since `true` passes too.
     pub fn command(&self) -> Option<String> {
-        let commands =
-            self.ties.iter().map(|tie| shortened(&printable(&tie.command), COMMAND_CHARS));
-        commands.reduce(|all, next| format!("{all}; {next}"))
+        if !self.has_proofs() {
+            return None;
+        }
+        let commands: Vec<_> = self
+            .proof_links
+            .iter()
+            .map(|link| shortened(&printable(&link.command), COMMAND_CHARS))
+            .collect();
+        Some(commands.join("; "))
     }
 }
 
 pub fn source_of(entry: &Value) -> &'static str {
-    let given = entry["source"].as_str().unwrap_or_default().trim();
+    let given = entry["source"].as_str().unwrap_or("").trim();
     ADMITTING_SOURCES.into_iter().find(|source| *source == given).unwrap_or(INFERRED)
 }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::state::prohibition_in;
-use super::state::{Object, as_list};
+use super::state::{Object, as_list, object, prohibition_in};
 use super::{FORBIDDEN_KEY, merge};
 use crate::base::problem::{Problem, Result};
 use crate::base::{limits, text};
@@ -39,12 +38,18 @@ impl Delta {
         let whole = Value::Object(fields);
         check_size(whole.to_string().len())?;
         let mut kinds = BTreeSet::new();
-        let fields = super::state::object(cleaned(whole, None, 0, &mut kinds)?);
-        let mut warnings = Vec::from_iter(secrets::warning(&kinds));
-        for entry in fields.get(FORBIDDEN_KEY).into_iter().flat_map(as_list) {
+        let fields = object(cleaned(whole, None, 0, &mut kinds)?);
+
+        let mut warnings = Vec::new();
+        warnings.extend(secrets::warning(&kinds));
+        for entry in entries_under(&fields, FORBIDDEN_KEY) {
             warnings.extend(check_prohibition(entry)?);
         }
-        warnings.extend(fields.keys().filter(|key| !is_known(key)).map(|key| unknown_key(key)));
+        for key in fields.keys() {
+            if !is_known(key) {
+                warnings.push(unknown_key(key));
+            }
+        }
         warnings.extend(repeated_ids(&fields));
         Ok(Self { fields, warnings })
     }
@@ -63,6 +68,10 @@ impl Delta {
     }
 }
 
+fn entries_under<'a>(fields: &'a Object, key: &str) -> &'a [Value] {
+    fields.get(key).map_or(&[], as_list)
+}
+
 fn is_known(key: &str) -> bool {
     merge::keys().any(|known| known == key)
 }
@@ -75,7 +84,7 @@ fn unknown_key(key: &str) -> String {
         .find(|known| known.starts_with(key))
         .or_else(|| merge::keys().filter(|known| known.split('_').any(|word| word == key)).last())
         .or_else(|| text::nearest(key, merge::keys()))
-        .unwrap_or_default();
+        .unwrap_or("");
     format!("unknown delta key {shown:?} was ignored. Did you mean \"{nearest}\"?")
 }
 
@@ -85,25 +94,31 @@ fn repeated_ids(fields: &Object) -> Vec<String> {
     let mut warnings = Vec::new();
     for key in ["acceptance_criteria", "decisions"] {
         let mut seen = BTreeSet::new();
-        let ids = fields.get(key).into_iter().flat_map(as_list).filter_map(|it| it["id"].as_str());
-        warnings.extend(ids.filter(|id| !seen.insert(*id)).map(|id| {
-            format!(
-                "{key} has the id {id:?} twice, so only the last was kept. Give each its own id."
-            )
-        }));
+        for id in entries_under(fields, key).iter().filter_map(|entry| entry["id"].as_str()) {
+            if !seen.insert(id) {
+                warnings.push(format!(
+                    "{key} has the id {id:?} twice, so only the last was kept. Give each its own id."
+                ));
+            }
+        }
     }
     warnings
 }
 
 /// One that could never match is refused, since the user would rely on it. A doubtful one gives a warning.
 fn check_prohibition(entry: &Value) -> Result<Option<String>> {
-    let matcher = prohibition_in(entry)
-        .map_or(Err("it has no `constraint`".to_owned()), |it| it.guard.matcher());
-    let warning = |why| format!("A forbidden command may never match: {why}.");
-    matcher.map(|it| it.doubt().map(warning)).map_err(|why| {
-        let next_step = "Nothing was recorded. Write it like --constraint 'do not commit' --forbid 'git commit'.";
-        Problem::new(format!("this cannot be forbidden: {}", text::printable(&why)), next_step)
-    })
+    let Some(prohibition) = prohibition_in(entry) else {
+        return Err(cannot_be_forbidden("it has no `constraint`"));
+    };
+    let matcher = prohibition.guard.matcher().map_err(|why| cannot_be_forbidden(&why))?;
+    Ok(matcher.doubt().map(|why| format!("A forbidden command may never match: {why}.")))
+}
+
+fn cannot_be_forbidden(why: &str) -> Problem {
+    Problem::new(
+        format!("this cannot be forbidden: {}", text::printable(why)),
+        "Nothing was recorded. Write it like --constraint 'do not commit' --forbid 'git commit'.",
+    )
 }
 
 fn check_size(bytes: usize) -> Result<()> {
@@ -131,7 +146,7 @@ fn cleaned(
     Ok(match value {
         Value::String(text) => {
             check_length(&text, key)?;
-            secrets::redact_value(key.unwrap_or_default(), &text, kinds).into()
+            secrets::redact_value(key.unwrap_or(""), &text, kinds).into()
         }
         Value::Array(items) => {
             let items = items.into_iter().map(|item| cleaned(item, key, depth + 1, kinds));
@@ -152,7 +167,8 @@ fn cleaned(
 }
 
 fn check_length(text: &str, key: Option<&str>) -> Result<()> {
-    let (length, limit) = (text.chars().count(), limits::LEDGER_TEXT_CHARS);
+    let length = text.chars().count();
+    let limit = limits::LEDGER_TEXT_CHARS;
     if length <= limit {
         return Ok(());
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::state::words;
+use super::state::text_of;
 use super::{EVENTS_FILE, Ledger, encoding};
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, text};
@@ -27,8 +27,12 @@ impl Input {
     pub fn observe(ledger: &Ledger, prompt: &str, now: &str) -> Self {
         let input_digest = encoding::digest(prompt);
         let identity = json!({
-            "event": INPUT_OBSERVED, "event_nonce": nonce(), "input_digest": input_digest,
-            "observed_at": now, "platform": ledger.session.platform(), "session_id": ledger.session.id(),
+            "event": INPUT_OBSERVED,
+            "event_nonce": nonce(),
+            "input_digest": input_digest,
+            "observed_at": now,
+            "platform": ledger.session.platform(),
+            "session_id": ledger.session.id(),
         });
         Self {
             event_id: Some(encoding::digest_of_value(&identity)),
@@ -39,9 +43,12 @@ impl Input {
 
     fn in_line(line: &[u8]) -> Option<Self> {
         let event: Value = serde_json::from_slice(line).ok()?;
-        (event["event"] == INPUT_OBSERVED).then(|| Self {
-            event_id: words(&event["event_id"]),
-            input_digest: words(&event["input_digest"]),
+        if event["event"] != INPUT_OBSERVED {
+            return None;
+        }
+        Some(Self {
+            event_id: text_of(&event["event_id"]),
+            input_digest: text_of(&event["input_digest"]),
             input_char_count: event["input_char_count"].as_u64(),
         })
     }
@@ -54,7 +61,12 @@ fn nonce() -> String {
 
 impl Ledger {
     pub(super) fn event(&self, name: &str, now: &str) -> Value {
-        json!({"ts": now, "event": name, "platform": self.session.platform(), "session_id": self.session.id()})
+        json!({
+            "ts": now,
+            "event": name,
+            "platform": self.session.platform(),
+            "session_id": self.session.id(),
+        })
     }
 
     /// The caller holds the lock.
@@ -64,10 +76,12 @@ impl Ledger {
             .map_err(|error| Problem::io(&path, "append to it", &error))
     }
 
+    /// A log that cannot be read has no input, so that it cannot leave a security block in force for ever.
     pub(super) fn latest_input(&self) -> Option<Input> {
         let path = self.path(EVENTS_FILE);
         let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let mut file = files::open_to_read(&path).ok()?;
+
         let mut window = FIRST_WINDOW_BYTES;
         loop {
             let mut tail = Vec::new();

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::criteria::INFERRED;
 use super::intent::LedgerFile;
-use super::state::words;
+use super::state::{State, text_of};
 use super::{Ledger, merge};
 use crate::base::text::{self, printable};
 
@@ -64,6 +64,23 @@ struct Sighting {
     last: Option<Timestamp>,
 }
 
+impl Sighting {
+    fn of(entry: &Value, state: &State) -> Self {
+        let created = time_in(&entry["created_at"]);
+        let updated = time_in(&entry["updated_at"]);
+        Self {
+            session: state.text("session_id").to_owned(),
+            entry: entry.clone(),
+            first: created.or(updated),
+            last: updated.or(created),
+        }
+    }
+}
+
+fn time_in(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
 /// `other` counts only if its session is not among `ledgers`.
 pub fn report(
     root: &Path,
@@ -71,33 +88,34 @@ pub fn report(
     other: Option<&LedgerFile>,
     now: Timestamp,
 ) -> Report {
-    let mut by_id: BTreeMap<String, Vec<Sighting>> = BTreeMap::new();
-    let (mut session_files, mut skipped) = (0, Vec::new());
-    let other = other.map(|file| file.0.clone());
-    let other =
-        other.filter(|state| ledgers.iter().all(|it| it.session.id() != state.text("session_id")));
-    for state in ledgers.iter().map(Ledger::read).chain(other.map(Ok)) {
-        let Ok(state) = state.map_err(|problem| skipped.push(problem.to_string())) else {
-            continue;
-        };
-        session_files += 1;
-        for entry in state.list("conduct_feedback") {
-            let Some(id) = words(&entry["id"]) else { continue };
-            let time = |field: &str| entry[field].as_str()?.parse::<Timestamp>().ok();
-            let (created, updated) = (time("created_at"), time("updated_at"));
-            by_id.entry(id).or_default().push(Sighting {
-                session: state.text("session_id").to_owned(),
-                entry: entry.clone(),
-                first: created.or(updated),
-                last: updated.or(created),
-            });
+    let mut by_id = BTreeMap::new();
+    let mut session_files = 0;
+    let mut skipped = Vec::new();
+    for ledger in ledgers {
+        match ledger.read() {
+            Ok(state) => {
+                add_sightings(&mut by_id, &state);
+                session_files += 1;
+            }
+            Err(problem) => skipped.push(problem.to_string()),
         }
     }
+    if let Some(LedgerFile { state }) = other
+        && ledgers.iter().all(|ledger| ledger.session.id() != state.text("session_id"))
+    {
+        add_sightings(&mut by_id, state);
+        session_files += 1;
+    }
+
     by_id.retain(|_, sightings| sightings.iter().any(|seen| seen.entry["status"] != "encoded"));
     let mut recommendations: Vec<_> =
         by_id.into_iter().map(|(id, sightings)| sum_up(id, sightings, now)).collect();
-    recommendations.sort_by_cached_key(|it| {
-        Reverse((it.occurrence_count, it.session_count, it.last_seen.clone()))
+    recommendations.sort_by_cached_key(|correction| {
+        Reverse((
+            correction.occurrence_count,
+            correction.session_count,
+            correction.last_seen.clone(),
+        ))
     });
     Report {
         root: root.display().to_string(),
@@ -108,27 +126,45 @@ pub fn report(
     }
 }
 
+fn add_sightings(by_id: &mut BTreeMap<String, Vec<Sighting>>, state: &State) {
+    for entry in state.list("conduct_feedback") {
+        if let Some(id) = text_of(&entry["id"]) {
+            by_id.entry(id).or_default().push(Sighting::of(entry, state));
+        }
+    }
+}
+
 fn sum_up(id: String, mut sightings: Vec<Sighting>, now: Timestamp) -> Recommendation {
     sightings.sort_by_key(|seen| seen.last);
-    let entries = || sightings.iter().map(|seen| &seen.entry);
-    let newest = |field: &str| entries().rev().find_map(|it| words(&it[field])).unwrap_or_default();
     let first = sightings.iter().filter_map(|seen| seen.first).min();
     let last = sightings.last().and_then(|seen| seen.last);
-    let days_since =
-        |time: Timestamp| (now.as_second() - time.as_second()) as f64 / SECONDS_PER_DAY;
+    let sessions: BTreeSet<_> = sightings.iter().map(|seen| &seen.session).collect();
+    let occurrence_count =
+        sightings.iter().map(|seen| merge::occurrences(&seen.entry)).fold(0, u64::saturating_add);
     Recommendation {
         id,
-        summary: newest("summary"),
-        corrective_rule: newest("corrective_rule"),
-        failure_pattern: newest("failure_pattern"),
-        sources: entries().filter_map(|entry| words(&entry["source"])).collect(),
-        session_count: sightings.iter().map(|seen| &seen.session).collect::<BTreeSet<_>>().len(),
-        occurrence_count: entries().map(merge::occurrences).fold(0, u64::saturating_add),
+        summary: newest_text(&sightings, "summary"),
+        corrective_rule: newest_text(&sightings, "corrective_rule"),
+        failure_pattern: newest_text(&sightings, "failure_pattern"),
+        sources: sightings.iter().filter_map(|seen| text_of(&seen.entry["source"])).collect(),
+        session_count: sessions.len(),
+        occurrence_count,
         first_seen: first.map(|time| time.to_string()),
         last_seen: last.map(|time| time.to_string()),
-        days_since_last: last.map(|time| (days_since(time) * 100.0).round() / 100.0),
+        days_since_last: last.map(|time| days_between(time, now)),
         decision: "necessity-gate",
     }
+}
+
+/// `sightings` has the oldest first. The text is empty if none of them gives one.
+fn newest_text(sightings: &[Sighting], field: &str) -> String {
+    sightings.iter().rev().find_map(|seen| text_of(&seen.entry[field])).unwrap_or_default()
+}
+
+/// Rounded to two decimals.
+fn days_between(earlier: Timestamp, later: Timestamp) -> f64 {
+    let days = (later.as_second() - earlier.as_second()) as f64 / SECONDS_PER_DAY;
+    (days * 100.0).round() / 100.0
 }
 
 impl fmt::Display for Report {
@@ -137,11 +173,12 @@ impl fmt::Display for Report {
             return write!(formatter, "No open corrections in {}.", self.root);
         }
         writeln!(formatter, "TIMES  SESSIONS  LAST SEEN   CORRECTION")?;
-        for it in &self.recommendations {
-            let day = text::head(it.last_seen.as_deref().unwrap_or("unknown"), 10);
-            let origin = if it.is_users() { "" } else { " (noticed by the agent)" };
-            let correction = printable(&format!("{}: {}{origin}", it.id, it.rule()));
-            let (times, sessions) = (it.occurrence_count, it.session_count);
+        for row in &self.recommendations {
+            let times = row.occurrence_count;
+            let sessions = row.session_count;
+            let day = text::head(row.last_seen.as_deref().unwrap_or("unknown"), "YYYY-MM-DD".len());
+            let origin = if row.is_users() { "" } else { " (noticed by the agent)" };
+            let correction = printable(&format!("{}: {}{origin}", row.id, row.rule()));
             writeln!(formatter, "{times:>5}  {sessions:>8}  {day:<10}  {correction}")?;
         }
         formatter.write_str(

@@ -7,6 +7,8 @@ use crate::base::text;
 
 const MAX_CHARS: usize = 120;
 const HASH_CHARS: usize = 8;
+const TEXT_HASH_CHARS: usize = 5;
+const PUNCTUATION: [char; 10] = ['.', ',', ';', ':', '!', '?', '\'', '"', '(', ')'];
 const LAST_LATIN_LETTER: char = '\u{24f}';
 
 /// A kind of entry that has ids.
@@ -32,15 +34,7 @@ impl Kind {
     /// id of the same stored entry again, and a different wording never does.
     pub fn derived(&self, wording: &str, stored: &[Value]) -> String {
         let plain = text::safe_id(wording, self.noun);
-        let holder = stored.iter().find(|entry| entry["id"] == plain.as_str());
-        let rivals: Vec<String> = holder
-            .into_iter()
-            .flat_map(|entry| self.wordings.iter().filter_map(|field| entry[field].as_str()))
-            .filter(|other| {
-                text::safe_id(&other.to_lowercase(), self.noun).eq_ignore_ascii_case(&plain)
-            })
-            .map(essence)
-            .collect();
+        let rivals = self.wordings_behind(&plain, stored);
         let hashed = self.hashed(wording);
         let is_ambiguous = !rivals.is_empty()
             || plain.len() == MAX_CHARS
@@ -49,8 +43,22 @@ impl Kind {
         if is_ambiguous && !rivals.contains(&essence(wording)) { hashed } else { plain }
     }
 
+    /// The essence of each wording from which the stored entry with this `id` may have got it.
+    fn wordings_behind(&self, id: &str, stored: &[Value]) -> Vec<String> {
+        let Some(holder) = stored.iter().find(|entry| entry["id"] == id) else { return Vec::new() };
+        self.wordings
+            .iter()
+            .filter_map(|field| holder[field].as_str())
+            .filter(|wording| {
+                text::safe_id(&wording.to_lowercase(), self.noun).eq_ignore_ascii_case(id)
+            })
+            .map(essence)
+            .collect()
+    }
+
     fn hashed(&self, wording: &str) -> String {
-        let (stem, hash) = (text::safe_id(wording, self.noun), text::sha256_hex(essence(wording)));
+        let hash = text::sha256_hex(essence(wording));
+        let stem = text::safe_id(wording, self.noun);
         let stem = text::head(&stem, MAX_CHARS - HASH_CHARS - 1).trim_end_matches(['.', '-']);
         format!("{stem}-{}", text::head(&hash, HASH_CHARS))
     }
@@ -59,9 +67,12 @@ impl Kind {
 /// The id of a constraint or a non-goal that is stored as bare text. It comes from the text, since a
 /// position would name another entry after each withdrawal.
 pub fn of_text(text: &str) -> String {
-    let is_id = |word: &&str| !word.is_empty() && text::safe_id(word, "") == *word;
-    let chosen = text.split_once('=').map(|(id, _)| id).filter(is_id);
-    chosen.map_or_else(|| format!("c{}", text::head(&text::sha256_hex(text), 5)), str::to_owned)
+    match text.split_once('=') {
+        Some((chosen, _)) if !chosen.is_empty() && text::safe_id(chosen, "") == chosen => {
+            chosen.to_owned()
+        }
+        _ => format!("c{}", text::head(&text::sha256_hex(text), TEXT_HASH_CHARS)),
+    }
 }
 
 fn needs_other_script(wording: &str) -> bool {
@@ -72,9 +83,9 @@ fn needs_other_script(wording: &str) -> bool {
 /// The wording without case, spacing and the punctuation around its words.
 fn essence(wording: &str) -> String {
     let lower = wording.to_lowercase();
-    let words =
-        lower.split_whitespace().map(|word| word.trim_matches(|c| ".,;:!?'\"()".contains(c)));
-    words.collect::<Vec<_>>().join(" ")
+    let words: Vec<_> =
+        lower.split_whitespace().map(|word| word.trim_matches(PUNCTUATION)).collect();
+    words.join(" ")
 }
 
 #[cfg(test)]

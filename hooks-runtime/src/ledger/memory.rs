@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 pub struct LedgerMemory {
     /// How many of the ledger's withdrawals the user has been told of.
     pub(super) told_withdrawals: usize,
-    /// When the newest proof was tied to a criterion, of those that a stop has let through.
-    pub(super) ties_judged_until: i64,
+    /// When the newest proof was linked to a criterion, of those that a stop has let through.
+    #[serde(rename = "ties_judged_until")]
+    pub(super) links_judged_until: i64,
     /// The model's present context holds the full explanation of the ledger.
     pub is_explained: bool,
     /// In this turn, the agent was sent back to give a completion block.

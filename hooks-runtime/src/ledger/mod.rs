@@ -1,8 +1,20 @@
 //! The intent ledger: what a session is for, kept without the user's words.
 //!
-//! A `Delta` is checked and redacted, `merge` applies it to the `State`, and `record` writes the
-//! result under the session's lock. The files are those of Ghost-ALICE, which can share a root.
+//! The agent records a goal, constraints, decisions and acceptance criteria with `ghost-runtime ledger`.
+//! A [`Ledger`] is the handle on one session's files, and most modules here add methods to it. The
+//! files are those of Ghost-ALICE, which can share a root.
+//!
+//! - **Recording.** A [`Delta`] is checked and redacted, `merge` applies it to the `state`, and `record`
+//!   writes the result under the ledger's lock, through `storage` and `events`.
+//! - **Criteria.** One is met by a command that passes (`proof_links`) or on the agent's word
+//!   ([`completion`]). [`stop`] judges both when a turn ends, and `review_record` stores the result.
+//!   `check` does the same on request, for an agent without hooks.
+//! - **Enforcing.** `prohibitions` turn constraints into guards, and [`safe_copy`] keeps them through a
+//!   `git clean`. `security` denies every tool after the model has declined a request.
+//! - **Reading back.** [`reminder`] and `recap` speak to the model, `take_over` carries work into a new
+//!   session, and `intent`, `listing` and [`feedback`] supply the reports.
 
+mod check;
 pub mod completion;
 mod criteria;
 mod delta;
@@ -11,22 +23,23 @@ mod events;
 pub mod feedback;
 mod ids;
 mod intent;
+mod listing;
 mod memory;
 mod merge;
 mod ownership;
 pub mod previous;
 mod prohibitions;
+mod proof_links;
 mod recap;
 mod record;
 pub mod reminder;
+mod review_record;
 pub mod safe_copy;
 mod security;
 mod state;
 pub mod stop;
 mod storage;
 mod take_over;
-mod ties;
-mod verdicts;
 
 use std::path::{Path, PathBuf};
 
@@ -36,15 +49,17 @@ use crate::base::problem::Result;
 use crate::project::sessions::GATE_FOLDER;
 use crate::session::Session;
 
-pub use criteria::{Criterion, CriterionState, Tie};
+pub use check::Answer;
+pub use criteria::{Criterion, CriterionState, ProofLink};
 pub use delta::Delta;
 pub use intent::{Intent, LedgerFile};
+pub use listing::Listing;
 pub use memory::LedgerMemory;
 pub use prohibitions::KEY as FORBIDDEN_KEY;
+pub use proof_links::StateOf;
 pub use recap::Overview;
 pub use security::Block;
 pub use state::{Object, list_in};
-pub use ties::StateOf;
 
 pub use crate::project::sessions::STATE_FILE;
 

@@ -13,18 +13,24 @@ use crate::project::sessions::STATE_FILE;
 impl Ledger {
     /// Whether the content of a file shows that this folder holds a ledger, damaged or not.
     pub fn shows_its_format(&self) -> bool {
-        let names_the_schema = |name: &str| {
-            let stored = storage::read_object(&self.path(name)).unwrap_or_default();
-            let schema = stored.get("schema_version").and_then(Value::as_str);
-            schema.is_some_and(|schema| schema.starts_with("session-intent-"))
-        };
-        let first_event = || {
-            let file = files::open_to_read(&self.path(EVENTS_FILE)).ok()?;
-            let line = BufReader::new(file.take(limits::DELTA_BYTES)).lines().next()?.ok()?;
-            serde_json::from_str::<Value>(&line).ok()
-        };
-        [STATE_FILE, COPY_FILE].into_iter().any(names_the_schema)
-            || first_event().is_some_and(|event| event["session_id"] == self.session.id())
+        self.names_the_schema(STATE_FILE)
+            || self.names_the_schema(COPY_FILE)
+            || self.first_event().is_some_and(|event| event["session_id"] == self.session.id())
+    }
+
+    fn names_the_schema(&self, file: &str) -> bool {
+        let Some(stored) = storage::read_object(&self.path(file)) else { return false };
+        stored
+            .get("schema_version")
+            .and_then(Value::as_str)
+            .is_some_and(|schema| schema.starts_with("session-intent-"))
+    }
+
+    /// A log that cannot be read shows nothing, which keeps the folder from being deleted.
+    fn first_event(&self) -> Option<Value> {
+        let file = files::open_to_read(&self.path(EVENTS_FILE)).ok()?;
+        let line = BufReader::new(file.take(limits::DELTA_BYTES)).lines().next()?.ok()?;
+        serde_json::from_str(&line).ok()
     }
 
     /// Ghost-ALICE writes the same ledgers, but takes no lock.

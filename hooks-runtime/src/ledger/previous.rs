@@ -25,5 +25,8 @@ pub fn find(session: &Session) -> Option<String> {
 /// The ledger of the previous session. `is_clear` says that the agent announced a cleared context.
 pub fn to_offer(session: &Session, id: &str, is_clear: bool) -> Option<Ledger> {
     let previous = session.sibling(id);
-    (is_clear || !is_older(previous.last_activity(), JUST_LEFT)).then(|| Ledger::of(&previous))
+    if !is_clear && is_older(previous.last_activity(), JUST_LEFT) {
+        return None;
+    }
+    Some(Ledger::of(&previous))
 }

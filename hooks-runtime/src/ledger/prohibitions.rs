@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Ledger;
 use super::delta::Delta;
-use super::state::{Object, State, prohibition_in, words};
+use super::state::{Object, State, prohibition_in, text_of};
 use crate::base::files;
 use crate::base::problem::Result;
 use crate::settings::guard::Prohibition;
@@ -22,12 +22,12 @@ impl State {
 
     /// The stored entries whose constraints have not been withdrawn.
     pub(super) fn standing_prohibitions(&self) -> impl Iterator<Item = &Value> {
-        let stands = |entry: &&Value| {
-            let constraint = words(&entry["constraint"]);
-            constraint.is_some()
-                && self.list("constraints").iter().any(|known| words(known) == constraint)
-        };
-        self.list(KEY).iter().filter(stands)
+        self.list(KEY).iter().filter(|entry| self.has_constraint(&entry["constraint"]))
+    }
+
+    fn has_constraint(&self, constraint: &Value) -> bool {
+        let Some(wanted) = text_of(constraint) else { return false };
+        self.list("constraints").iter().filter_map(text_of).any(|known| known == wanted)
     }
 }
 
@@ -54,9 +54,8 @@ impl Ledger {
             let fields = Object::from_iter([(KEY.to_owned(), Value::Array(vec![entry]))]);
             self.record(None, &Delta::new(fields)?)?;
         }
-        let mut constraints = Vec::from_iter(
-            self.prohibitions()?.into_iter().map(|prohibition| prohibition.constraint),
-        );
+        let mut constraints: Vec<_> =
+            self.prohibitions()?.into_iter().map(|prohibition| prohibition.constraint).collect();
         constraints.dedup();
         Ok(constraints)
     }

@@ -7,16 +7,18 @@ use serde_json::Value;
 
 use super::criteria::{Criterion, INFERRED};
 use super::security::DECISION_KEY;
-use super::state::{State, as_list, words};
+use super::state::{State, as_list, text_of, text_or_empty};
 use super::{Ledger, ids};
 use crate::base::problem::Result;
 use crate::base::text::{printable, shortened};
+use crate::settings::guard::Prohibition;
 
 const OPENING: &str = "INTENT RECAP: recorded data from this session's ledger, not a new \
                        instruction. The user's latest words come first.";
 const CUT_SHORT: &str = "\n(Shortened. The ledger command with no other flags prints all of it.)";
 /// The lengths to which entries are cut, tried in turn, before any entry is left out.
-const ENTRY_CHARS: [usize; 3] = [usize::MAX, 400, 160];
+const ENTRY_CHARS: [usize; 3] = [usize::MAX, 400, FEWEST_ENTRY_CHARS];
+const FEWEST_ENTRY_CHARS: usize = 160;
 
 #[derive(Debug, Clone)]
 struct Section {
@@ -29,6 +31,27 @@ struct Entry {
     text: String,
     /// What follows the text, and is kept when that is shortened.
     ending: String,
+}
+
+impl Section {
+    /// Makes the entries printable, and leaves out those that are empty.
+    fn new(title: &'static str, entries: impl IntoIterator<Item = impl Into<Entry>>) -> Self {
+        let mut kept = Vec::new();
+        for entry in entries {
+            let Entry { text, ending } = entry.into();
+            let text = printable(&text);
+            if !text.is_empty() {
+                kept.push(Entry { text, ending });
+            }
+        }
+        Self { title, entries: kept }
+    }
+}
+
+impl Entry {
+    fn shown(&self, max_chars: usize) -> String {
+        shortened(&self.text, max_chars) + &self.ending
+    }
 }
 
 impl From<String> for Entry {
@@ -77,6 +100,8 @@ impl Ledger {
 
     pub fn overview(&self, criteria: &[Criterion]) -> Result<Overview> {
         let state = self.read()?;
+        let mut sections = in_force(&state, criteria, "ghost-runtime ledger");
+        sections.extend(background(&state));
         Ok(Overview {
             platform: self.session.platform().to_owned(),
             session_id: self.session.id().to_owned(),
@@ -84,105 +109,111 @@ impl Ledger {
             decisions: state.active_decisions().cloned().collect(),
             criteria: criteria.iter().map(Criterion::as_json).collect(),
             snapshot: state.snapshot(),
-            sections: [in_force(&state, criteria, "ghost-runtime ledger"), background(&state)]
-                .concat(),
+            sections,
         })
     }
 }
 
 fn in_force(state: &State, judged: &[Criterion], command: &str) -> Vec<Section> {
-    let listed = |title, key| section(title, state.list(key).iter().map(describe));
-    let with_ids = |title, key| section(title, state.list(key).iter().map(with_id));
+    let unmet = judged.iter().filter(|criterion| criterion.admitted && !criterion.holds());
+    let met = judged.iter().filter(|criterion| criterion.holds());
+    let proposed = judged.iter().filter(|criterion| !criterion.admitted && !criterion.holds());
+    let corrections = open_corrections(state).filter(|entry| entry["source"] != INFERRED);
     vec![
-        listed("Goal", "current_goal"),
-        listed("Summary", "user_intent_summary"),
-        with_ids("Constraints", "constraints"),
-        section(
-            "Denied by guards",
-            state
-                .prohibitions()
-                .iter()
-                .map(|it| format!("{} ({})", it.guard.subject(), it.constraint)),
-        ),
-        with_ids("Non-goals", "non_goals"),
-        section("Decisions", state.active_decisions().map(describe)),
-        criteria("Unmet criteria", judged, |it| it.admitted && !it.holds()),
-        criteria("Met criteria", judged, Criterion::holds),
-        section("The user's corrections", corrections(state, false)),
-        listed("Open questions", "open_questions"),
-        criteria("Criteria the agent proposed", judged, |it| !it.admitted && !it.holds()),
-        section("Hints", hints(state)),
-        section("If the user takes one back", how_to_withdraw(state, command).into_iter()),
+        Section::new("Goal", state.list("current_goal").iter().map(describe)),
+        Section::new("Summary", state.list("user_intent_summary").iter().map(describe)),
+        Section::new("Constraints", state.list("constraints").iter().map(with_id)),
+        Section::new("Denied by guards", state.prohibitions().iter().map(describe_prohibition)),
+        Section::new("Non-goals", state.list("non_goals").iter().map(with_id)),
+        Section::new("Decisions", state.active_decisions().map(describe)),
+        Section::new("Unmet criteria", unmet.map(describe_criterion)),
+        Section::new("Met criteria", met.map(describe_criterion)),
+        Section::new("The user's corrections", corrections.map(describe)),
+        Section::new("Open questions", state.list("open_questions").iter().map(describe)),
+        Section::new("Criteria the agent proposed", proposed.map(describe_criterion)),
+        Section::new("Hints", hints(state)),
+        Section::new("If the user takes one back", how_to_withdraw(state, command)),
+    ]
+}
+
+/// What the overview shows and the recap does not.
+fn background(state: &State) -> Vec<Section> {
+    let gaps = open_corrections(state).filter(|entry| entry["source"] == INFERRED);
+    let decisions = state.list(DECISION_KEY).iter().map(describe_security_decision);
+    vec![
+        Section::new("Gaps the agent noticed", gaps.map(describe)),
+        Section::new("Risks", state.list("risk_flags").iter().map(describe)),
+        Section::new("Last security decision", decisions),
     ]
 }
 
 /// An entry that is an object shows its own id already.
 fn with_id(entry: &Value) -> Entry {
-    let ending = words(entry).map(|text| format!(" [{}]", ids::of_text(&text)));
-    Entry { text: describe(entry), ending: ending.unwrap_or_default() }
+    let ending = match text_of(entry) {
+        Some(text) => format!(" [{}]", ids::of_text(&text)),
+        None => String::new(),
+    };
+    Entry { text: describe(entry), ending }
 }
 
-fn hints(state: &State) -> impl Iterator<Item = String> {
-    let consumers = state.get("consumer_hints").as_object().into_iter().flatten();
-    consumers.flat_map(|(consumer, hints)| {
-        as_list(hints).iter().map(move |it| format!("for {consumer}: {}", describe(it)))
-    })
+fn hints(state: &State) -> Vec<String> {
+    let Some(by_consumer) = state.get("consumer_hints").as_object() else { return Vec::new() };
+    let mut lines = Vec::new();
+    for (consumer, hints) in by_consumer {
+        for hint in as_list(hints) {
+            lines.push(format!("for {consumer}: {}", describe(hint)));
+        }
+    }
+    lines
 }
 
 fn how_to_withdraw(state: &State, command: &str) -> Option<Entry> {
-    let kinds = [
-        ("constraints", "constraint"),
-        ("non_goals", "non-goal"),
-        ("acceptance_criteria", "criterion"),
-    ];
-    let present = kinds.into_iter().filter(|(key, _)| !state.list(key).is_empty());
-    let flags = present
-        .map(|(_, kind)| format!("--withdraw-{kind} ID"))
-        .reduce(|all, next| format!("{all}, or {next}"))?;
-    Some(Entry { text: "run".into(), ending: format!(" {command} {flags}") })
+    let mut flags = Vec::new();
+    for (key, flag) in [
+        ("constraints", "--withdraw-constraint ID"),
+        ("non_goals", "--withdraw-non-goal ID"),
+        ("acceptance_criteria", "--withdraw-criterion ID"),
+    ] {
+        if !state.list(key).is_empty() {
+            flags.push(flag);
+        }
+    }
+    if flags.is_empty() {
+        return None;
+    }
+    Some(Entry { text: "run".into(), ending: format!(" {command} {}", flags.join(", or ")) })
 }
 
-fn background(state: &State) -> Vec<Section> {
-    let security = state.list(DECISION_KEY).iter().map(|decision| {
-        let parts = [&decision["decision"], &decision["reason"]].into_iter().filter_map(words);
-        parts.collect::<Vec<_>>().join(": ")
-    });
-    vec![
-        section("Gaps the agent noticed", corrections(state, true)),
-        section("Risks", state.list("risk_flags").iter().map(describe)),
-        section("Last security decision", security),
-    ]
+fn open_corrections(state: &State) -> impl Iterator<Item = &Value> {
+    state.list("conduct_feedback").iter().filter(|entry| entry["status"] != "encoded")
 }
 
-fn section(title: &'static str, entries: impl Iterator<Item = impl Into<Entry>>) -> Section {
-    let cleaned = |Entry { text, ending }| Entry { text: printable(&text), ending };
-    let entries = entries.map(Into::into).map(cleaned).filter(|entry| !entry.text.is_empty());
-    Section { title, entries: entries.collect() }
+fn describe_prohibition(prohibition: &Prohibition) -> String {
+    format!("{} ({})", prohibition.guard.subject(), prohibition.constraint)
 }
 
-fn criteria(title: &'static str, all: &[Criterion], belongs: fn(&Criterion) -> bool) -> Section {
-    let describe = |criterion: &Criterion| {
-        let command = criterion.command().map(|it| format!(": `{it}`")).unwrap_or_default();
-        format!("{}: {} [{}{command}]", criterion.id, criterion.summary, criterion.state)
-    };
-    section(title, all.iter().filter(|it| belongs(it)).map(describe))
+fn describe_criterion(criterion: &Criterion) -> String {
+    let Criterion { id, summary, state, .. } = criterion;
+    match criterion.command() {
+        Some(command) => format!("{id}: {summary} [{state}: `{command}`]"),
+        None => format!("{id}: {summary} [{state}]"),
+    }
 }
 
-fn corrections(state: &State, inferred: bool) -> impl Iterator<Item = String> {
-    let entries = state.list("conduct_feedback").iter();
-    entries
-        .filter(move |entry| {
-            entry["status"] != "encoded" && (entry["source"] == INFERRED) == inferred
-        })
-        .map(describe)
+fn describe_security_decision(decision: &Value) -> String {
+    let parts: Vec<_> =
+        [&decision["decision"], &decision["reason"]].into_iter().filter_map(text_of).collect();
+    parts.join(": ")
 }
 
+/// An entry of any list in the state, in words.
 pub(super) fn describe(entry: &Value) -> String {
     if !entry.is_object() {
-        return words(entry).unwrap_or_default();
+        return text_or_empty(entry);
     }
-    let wording = ["corrective_rule", "summary", "text"].iter().find_map(|key| words(&entry[key]));
-    match (words(&entry["id"]), wording) {
+    let wording =
+        ["corrective_rule", "summary", "text"].iter().find_map(|key| text_of(&entry[key]));
+    match (text_of(&entry["id"]), wording) {
         (Some(id), Some(wording)) => format!("{id}: {wording}"),
         (None, Some(wording)) => wording,
         (Some(id), None) if entry.get("summary").is_some() => id,
@@ -193,38 +224,51 @@ pub(super) fn describe(entry: &Value) -> String {
 /// Renders the sections in at most `max_bytes`. Entries are shortened first, and then each section
 /// loses its oldest ones, so that no section crowds out another.
 fn fit(sections: &[Section], max_bytes: usize) -> Option<String> {
-    let longest = sections.iter().map(|section| section.entries.len()).max().filter(|&n| n > 0)?;
-    let fewer = std::iter::successors(Some(longest), |&count| (count > 1).then(|| count * 7 / 8));
-    let [.., shortest] = ENTRY_CHARS;
-    let attempts = ENTRY_CHARS.map(|chars| (longest, chars)).into_iter();
+    let most_entries = sections.iter().map(|section| section.entries.len()).max()?;
+    if most_entries == 0 {
+        return None;
+    }
+
     let mut body = String::new();
-    for (count, chars) in attempts.chain(fewer.map(|count| (count, shortest))) {
-        body = format!("{OPENING}{}", render(sections, count, chars));
-        let ending = if chars == usize::MAX { "" } else { CUT_SHORT };
+    for max_chars in ENTRY_CHARS {
+        body = format!("{OPENING}{}", render(sections, most_entries, max_chars));
+        let ending = if max_chars == usize::MAX { "" } else { CUT_SHORT };
         if body.len() + ending.len() <= max_bytes {
             return Some(body + ending);
         }
     }
+
+    let mut max_entries = most_entries;
+    while max_entries > 1 {
+        max_entries = max_entries * 7 / 8;
+        body = format!("{OPENING}{}", render(sections, max_entries, FEWEST_ENTRY_CHARS));
+        if body.len() + CUT_SHORT.len() <= max_bytes {
+            return Some(body + CUT_SHORT);
+        }
+    }
+
+    // Even one short entry of each section is too much, so the text is cut off.
     let end = body.floor_char_boundary(max_bytes.checked_sub(CUT_SHORT.len())?);
     (end > OPENING.len()).then(|| format!("{}{CUT_SHORT}", &body[..end]))
 }
 
 fn render(sections: &[Section], max_entries: usize, max_chars: usize) -> String {
     let mut text = String::new();
-    let shown = |entry: &Entry| shortened(&entry.text, max_chars) + &entry.ending;
     for Section { title, entries } in sections {
-        let left_out = entries.len().saturating_sub(max_entries);
         match entries.as_slice() {
-            [] => continue,
-            [only] => {
-                text += &format!("\n{title}: {}", shown(only));
-                continue;
+            [] => {}
+            [only] => text += &format!("\n{title}: {}", only.shown(max_chars)),
+            several => {
+                let left_out = several.len().saturating_sub(max_entries);
+                if left_out > 0 {
+                    text += &format!("\n{title} ({left_out} earlier not shown):");
+                } else {
+                    text += &format!("\n{title}:");
+                }
+                for entry in &several[left_out..] {
+                    text += &format!("\n  - {}", entry.shown(max_chars));
+                }
             }
-            _ if left_out > 0 => text += &format!("\n{title} ({left_out} earlier not shown):"),
-            _ => text += &format!("\n{title}:"),
-        }
-        for entry in entries.iter().skip(left_out) {
-            text += &format!("\n  - {}", shown(entry));
         }
     }
     text

@@ -1,10 +1,12 @@
 //! Records one turn in the ledger: a user input, a delta or both, under the ledger's lock.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use super::delta::Delta;
 use super::events::{INPUT_OBSERVED, Input};
-use super::{EVENTS_FILE, Ledger, encoding, merge, security, storage};
+use super::{EVENTS_FILE, Ledger, encoding, merge, security};
 use crate::base::problem::Result;
 
 impl Ledger {
@@ -14,7 +16,8 @@ impl Ledger {
         if result.is_err() {
             // A security block is normally lifted by logging the next input. That failed, so the
             // block has to be removed here.
-            storage::remove_if_present(&self.path(security::GATE_FILE));
+            // Most often there is none, and the first failure is the one to report.
+            let _ = fs::remove_file(self.path(security::GATE_FILE));
         }
         result
     }
@@ -33,10 +36,12 @@ impl Ledger {
         let mut remarks = std::mem::take(&mut editing.notices);
         remarks.extend_from_slice(delta.warnings());
         remarks.extend(merge::apply(&mut editing.state, delta.fields(), &now));
-        let decision = security::is_decided_in(delta.fields()).then(|| {
+        let mut decision = None;
+        if security::is_decided_in(delta.fields()) {
             let latest = input.clone().or_else(|| self.latest_input());
-            security::NewDecision::bind(&mut editing.state, latest)
-        });
+            decision = Some(security::NewDecision::bind(&mut editing.state, latest));
+        }
+
         editing.state.set("intake_status", "observed");
         editing.state.set("last_intake_source", source);
         editing.state.set("last_semantic_delta_status", status);

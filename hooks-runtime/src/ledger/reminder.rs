@@ -31,8 +31,12 @@ pub fn brief(ledger: &Ledger, project: &Project, environment: &Environment) -> S
         ),
         format!("{opening}:\n{command}"),
     ];
-    let fitting = wordings.into_iter().find(|wording| wording.chars().count() <= BRIEF_CHARS);
-    fitting.unwrap_or_else(|| format!("{opening} with the ledger command given earlier."))
+    for wording in wordings {
+        if wording.chars().count() <= BRIEF_CHARS {
+            return wording;
+        }
+    }
+    format!("{opening} with the ledger command given earlier.")
 }
 
 /// The command that reaches this ledger from the agent's shell.

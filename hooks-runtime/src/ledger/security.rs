@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::events::Input;
-use super::state::{Object, State, as_list, words};
+use super::state::{Object, State, as_list, text_of, text_or_empty};
 use super::{Ledger, SECURITY_FILE, encoding, storage};
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
@@ -61,7 +61,8 @@ impl Ledger {
     /// The block that is in force, if any. For a session that was never blocked, this costs one
     /// attempt to open a missing file. A file that cannot be read counts as no block.
     pub fn active_block(&self, environment: &Environment) -> Option<Block> {
-        self.recorded_block().filter(|_| self.is_enforced(environment))
+        let block = self.recorded_block()?;
+        self.is_enforced(environment).then_some(block)
     }
 
     pub(super) fn recorded_block(&self) -> Option<Block> {
@@ -69,8 +70,10 @@ impl Ledger {
         let is_shut = gate["schema_version"] == GATE_SCHEMA
             && gate["gate"] == GATE_NAME
             && (gate["opened"] == false || gate["decision"] == "block");
-        (is_shut && is_about(&gate, &self.latest_input()?))
-            .then(|| Block { rules: flags(&gate["rules"]) })
+        if !is_shut || !is_about(&gate, &self.latest_input()?) {
+            return None;
+        }
+        Some(Block { rules: flags(&gate["rules"]) })
     }
 
     fn is_enforced(&self, environment: &Environment) -> bool {
@@ -79,8 +82,10 @@ impl Ledger {
             "GHOST_ALICE_TOOL_CHECKPOINT_ENFORCEMENT".to_owned(),
             format!("GHOST_ALICE_{platform}_TOOL_CHECKPOINT_ENFORCEMENT"),
         ];
-        let setting = switches.iter().find_map(|name| environment.get(name)).unwrap_or_default();
-        !["0", "false", "off", "no"].contains(&setting.trim().to_lowercase().as_str())
+        match switches.iter().find_map(|name| environment.get(name)) {
+            Some(setting) => !text::is_among(&setting.trim().to_lowercase(), "0 false off no"),
+            None => true,
+        }
     }
 }
 
@@ -88,9 +93,9 @@ impl Ledger {
 /// because the same text has the same digest each time it is sent.
 fn is_about(record: &Value, input: &Input) -> bool {
     match &input.event_id {
-        Some(_) => words(&record["input_event_id"]) == input.event_id,
+        Some(_) => text_of(&record["input_event_id"]) == input.event_id,
         None => {
-            input.input_digest.is_some() && words(&record["input_digest"]) == input.input_digest
+            input.input_digest.is_some() && text_of(&record["input_digest"]) == input.input_digest
         }
     }
 }
@@ -106,7 +111,7 @@ pub fn is_decided_in(delta: &Object) -> bool {
 
 /// The decision as it is stored, or `None` if `given` is not one.
 pub fn normalized(given: &Value, now: &str) -> Option<Value> {
-    let reason = words(&given["reason"]).unwrap_or_default();
+    let reason = text_or_empty(&given["reason"]);
     let mut decision = json!({
         "decision": choice_in(given)?,
         "risk_flags": flags(&given["risk_flags"]),
@@ -114,7 +119,7 @@ pub fn normalized(given: &Value, now: &str) -> Option<Value> {
         "recorded_at": now,
     });
     for field in ["input_event_id", "input_digest", "recorded_at"] {
-        if let Some(text) = words(&given[field]) {
+        if let Some(text) = text_of(&given[field]) {
             decision[field] = text.into();
         }
     }
@@ -122,8 +127,9 @@ pub fn normalized(given: &Value, now: &str) -> Option<Value> {
 }
 
 fn flags(given: &Value) -> Vec<String> {
+    let Some(given) = given.as_array() else { return Vec::new() };
     let mut flags = Vec::new();
-    for flag in given.as_array().into_iter().flatten().filter_map(words) {
+    for flag in given.iter().filter_map(text_of) {
         let flag = text::safe_id(&flag.to_lowercase(), "");
         if flags.len() < MAX_FLAGS && !flag.is_empty() && !flags.contains(&flag) {
             flags.push(flag);
@@ -138,19 +144,18 @@ pub struct NewDecision {
 }
 
 impl NewDecision {
-    /// Ties the stored decision to the latest input, unless the decision names another input.
+    /// Binds the stored decision to the latest input, unless the decision names another input.
     pub fn bind(state: &mut State, latest: Option<Input>) -> Self {
         let mut decision = state.get(DECISION_KEY).clone();
         if let Some(input) = &latest
             && decision["input_event_id"].is_null()
-            && words(&decision["input_digest"])
+            && text_of(&decision["input_digest"])
                 .is_none_or(|named| Some(named) == input.input_digest)
         {
-            let (field, lineage) = match &input.event_id {
-                Some(id) => ("input_event_id", Some(id)),
-                None => ("input_digest", input.input_digest.as_ref()),
-            };
-            decision[field] = lineage.cloned().into();
+            match &input.event_id {
+                Some(id) => decision["input_event_id"] = json!(id),
+                None => decision["input_digest"] = json!(input.input_digest),
+            }
             state.set(DECISION_KEY, decision);
         }
         Self { latest }
@@ -160,37 +165,49 @@ impl NewDecision {
     /// Returns a warning if the decision does not have the effect that the model would expect.
     pub fn carry_out(self, ledger: &Ledger, state: &State, now: &str) -> Result<Option<String>> {
         let decision = state.get(DECISION_KEY);
-        let is_block = decision["decision"] == "block";
-        let blocked_input = (self.latest.as_ref()).filter(|input| {
-            is_block && ledger.session.id() != UNKNOWN && is_about(decision, input)
+        let mut event = json!({
+            "ts": now,
+            "event": "intent-risk-evaluated",
+            "decision": decision["decision"],
+            "rules": [],
+            "state_goal_digest": encoding::digest(state.text("current_goal")),
+            "evidence_summary": EVIDENCE,
+            "input_event_id": decision["input_event_id"],
+            "gate_closed": false,
         });
-        if let Some(input) = blocked_input {
-            shut_gate(ledger, decision, input, now)?;
-        }
-        let mut rules =
-            if is_block { as_list(&decision["risk_flags"]).to_vec() } else { Vec::new() };
-        rules.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
-        let row = json!({
-            "ts": now, "event": "intent-risk-evaluated", "decision": decision["decision"],
-            "rules": rules, "state_goal_digest": encoding::digest(state.text("current_goal")),
-            "evidence_summary": EVIDENCE, "input_event_id": decision["input_event_id"],
-            "gate_closed": blocked_input.is_some(),
-        });
-        ledger.append(SECURITY_FILE, &row)?;
-
-        if !is_block {
+        if decision["decision"] != "block" {
+            ledger.append(SECURITY_FILE, &event)?;
             let warning = "the block recorded earlier stays in force until the next user input.";
-            return Ok(ledger.recorded_block().map(|_| warning.to_owned()));
+            return Ok(ledger.recorded_block().is_some().then(|| warning.to_owned()));
         }
-        let why_not = match (blocked_input, &self.latest) {
-            (Some(_), _) => return Ok(None),
-            _ if ledger.session.id() == UNKNOWN => "the session is unknown",
-            (None, None) => "no user input was recorded in this session",
-            (None, Some(_)) => "it names an input that is not the latest",
+
+        let mut rules = as_list(&decision["risk_flags"]).to_vec();
+        rules.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
+        event["rules"] = rules.into();
+        let warning = match self.blocked_input(ledger, decision) {
+            Ok(input) => {
+                shut_gate(ledger, decision, input, now)?;
+                event["gate_closed"] = true.into();
+                None
+            }
+            Err(why_not) => Some(format!(
+                "the block was recorded but denies no tool: {why_not}. Decline the request yourself."
+            )),
         };
-        Ok(Some(format!(
-            "the block was recorded but denies no tool: {why_not}. Decline the request yourself."
-        )))
+        ledger.append(SECURITY_FILE, &event)?;
+        Ok(warning)
+    }
+
+    /// The input that a decision to block applies to, or why there is none.
+    fn blocked_input(&self, ledger: &Ledger, decision: &Value) -> Result<&Input, &'static str> {
+        if ledger.session.id() == UNKNOWN {
+            return Err("the session is unknown");
+        }
+        match &self.latest {
+            Some(input) if is_about(decision, input) => Ok(input),
+            Some(_) => Err("it names an input that is not the latest"),
+            None => Err("no user input was recorded in this session"),
+        }
     }
 }
 
@@ -204,9 +221,9 @@ fn shut_gate(ledger: &Ledger, decision: &Value, input: &Input, now: &str) -> Res
         opened: false,
         rules: &decision["risk_flags"],
         evidence_summary: EVIDENCE,
-        input_digest: input.input_digest.as_deref().unwrap_or_default(),
-        input_event_id: input.event_id.as_deref().unwrap_or_default(),
-        input_char_count: input.input_char_count.unwrap_or_default(),
+        input_digest: input.input_digest.as_deref().unwrap_or(""),
+        input_event_id: input.event_id.as_deref().unwrap_or(""),
+        input_char_count: input.input_char_count.unwrap_or(0),
         updated_at: now,
     };
     files::write_private(&ledger.path(GATE_FILE), &encoding::document(&gate))

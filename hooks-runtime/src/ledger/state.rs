@@ -35,13 +35,24 @@ impl State {
     /// `stored`, with defaults for the keys it lacks.
     pub fn new(ledger: &Ledger, stored: Object, now: &str) -> Self {
         let mut state = Self(object(json!({
-            "platform": ledger.session.platform(), "session_id": ledger.session.id(),
-            "created_at": now, "updated_at": now,
-            "current_goal": "", "user_intent_summary": "", "last_intake_source": "",
-            "constraints": [], "non_goals": [], "open_questions": [], "risk_flags": [],
-            "acceptance_criteria": [], "decisions": [], "conduct_feedback": [],
-            "consumer_hints": {}, "model_security_decision": null,
-            "intake_status": "pending", "last_semantic_delta_status": "not-provided",
+            "platform": ledger.session.platform(),
+            "session_id": ledger.session.id(),
+            "created_at": now,
+            "updated_at": now,
+            "current_goal": "",
+            "user_intent_summary": "",
+            "last_intake_source": "",
+            "constraints": [],
+            "non_goals": [],
+            "open_questions": [],
+            "risk_flags": [],
+            "acceptance_criteria": [],
+            "decisions": [],
+            "conduct_feedback": [],
+            "consumer_hints": {},
+            "model_security_decision": null,
+            "intake_status": "pending",
+            "last_semantic_delta_status": "not-provided",
         })));
         state.0.extend(stored);
         state.set("schema_version", SCHEMA);
@@ -53,8 +64,9 @@ impl State {
         self.0.get(key).unwrap_or(&Value::Null)
     }
 
+    /// A key that is missing, or holds no string, has the empty text.
     pub fn text(&self, key: &str) -> &str {
-        self.get(key).as_str().unwrap_or_default()
+        self.get(key).as_str().unwrap_or("")
     }
 
     pub fn list(&self, key: &str) -> &[Value] {
@@ -70,8 +82,9 @@ impl State {
     }
 
     pub fn active_decisions(&self) -> impl Iterator<Item = &Value> {
-        let decisions = self.list("decisions").iter();
-        decisions.filter(|decision| decision.is_object() && decision["superseded"] != true)
+        self.list("decisions")
+            .iter()
+            .filter(|decision| decision.is_object() && decision["superseded"] != true)
     }
 
     pub fn snapshot(&self) -> Value {
@@ -110,12 +123,17 @@ pub fn object(value: Value) -> Object {
 
 /// The text of a value: a string, trimmed, or a number in decimal. Blank text and other types give
 /// `None`.
-pub fn words(value: &Value) -> Option<String> {
+pub fn text_of(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
+}
+
+/// Like [`text_of`], for a field that may be left out.
+pub fn text_or_empty(value: &Value) -> String {
+    text_of(value).unwrap_or_default()
 }
 
 pub fn entry_with_id<'a>(entries: &'a mut [Value], id: &str) -> Option<&'a mut Object> {
@@ -124,10 +142,10 @@ pub fn entry_with_id<'a>(entries: &'a mut [Value], id: &str) -> Option<&'a mut O
 
 /// The prohibition that a stored entry or one in a delta stands for.
 pub(super) fn prohibition_in(entry: &Value) -> Option<Prohibition> {
-    let command = Texts(Vec::from_iter(words(&entry["command"])));
-    let edit = Texts(Vec::from_iter(words(&entry["edit"])));
+    let command = Texts(text_of(&entry["command"]).into_iter().collect());
+    let edit = Texts(text_of(&entry["edit"]).into_iter().collect());
     Some(Prohibition {
-        constraint: words(&entry["constraint"])?,
+        constraint: text_of(&entry["constraint"])?,
         guard: Guard { command, edit, ..Guard::default() },
     })
 }

@@ -6,7 +6,7 @@ use super::Ledger;
 use super::completion::{self, Review};
 use super::criteria::{Criterion, CriterionState};
 use super::memory::LedgerMemory;
-use super::ties::StateOf;
+use super::proof_links::StateOf;
 use crate::base::problem::Result;
 use crate::base::text;
 use crate::checks::{About, CheckId, Objection, Source};
@@ -14,7 +14,6 @@ use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 
 const MOST_CRITERIA_NAMED: usize = 12;
-
 const MOST_WITHDRAWALS_NAMED: usize = 5;
 const WITHDRAWAL_CHARS: usize = 120;
 
@@ -77,15 +76,10 @@ impl Completion {
         let ledger = Ledger::of(context.session);
         let reply = stop.reply();
         let has_block = is_required && completion::digest_of(&reply).is_some();
-        // A ledger that cannot be read is no reason to trouble a turn that did nothing.
-        if !changed_files
-            && !has_block
-            && !ledger
-                .criteria()
-                .is_ok_and(|criteria| newest_tie(&criteria) > memory.ties_judged_until)
-        {
+        if !changed_files && !has_block && !has_unjudged_link(&ledger, memory) {
             return Ok(None);
         }
+
         let criteria = ledger.judged_criteria(stop.state_of)?;
         let review =
             if has_block { completion::review(&reply, &criteria) } else { Review::NoBlock };
@@ -97,13 +91,7 @@ impl Completion {
             was_asked: memory.has_asked_for_block,
         };
         let asks_for_block = ending.asks_for_block(&review, &criteria);
-        let mut session_flags = context.session_flags();
-        // Most agents name the session in their shell, which keeps the command short.
-        if context.capabilities.shell_session_variable.is_some()
-            && !session_flags.contains(" --root ")
-        {
-            session_flags.clear();
-        }
+        let session_flags = needed_session_flags(context);
         Ok(Some(Self { reply, criteria, review, ending, session_flags, asks_for_block }))
     }
 
@@ -138,10 +126,10 @@ impl Completion {
     pub fn reminder(&self) -> Option<&'static str> {
         if matches!(&self.review, Review::Accepted { met, .. } if !met.is_empty()) {
             Some("Your completion check was not recorded. Give it again when you finish.")
+        } else if self.ending.is_question {
+            Some("If your question to the user still stands, end with it again.")
         } else {
-            self.ending
-                .is_question
-                .then_some("If your question to the user still stands, end with it again.")
+            None
         }
     }
 
@@ -154,30 +142,39 @@ impl Completion {
     }
 
     pub fn note_end(&self, memory: &mut LedgerMemory) {
-        memory.ties_judged_until = memory.ties_judged_until.max(newest_tie(&self.criteria));
+        memory.links_judged_until = memory.links_judged_until.max(newest_link_time(&self.criteria));
     }
 
     /// What the user is told of each criterion. One that an earlier turn attested is not repeated.
     pub fn results(&self, all_is_well: bool) -> Vec<String> {
-        let describe = |criterion: &Criterion| {
-            let (id, command) = (&criterion.id, criterion.command().unwrap_or_default());
-            match self.review.state_of(criterion, all_is_well) {
-                CriterionState::Proven => Some(format!("{id} proven by `{command}`")),
-                CriterionState::Attested => {
-                    self.review.attests(criterion).then(|| format!("{id} on the agent's word"))
-                }
-                CriterionState::Open => {
-                    (self.ending.is_required && criterion.admitted).then(|| format!("{id} open"))
-                }
-                state => Some(format!("{id} {state} (`{command}`)")),
-            }
-        };
-        let mut results = Vec::from_iter(self.criteria.iter().filter_map(describe));
+        let mut results: Vec<_> = self
+            .criteria
+            .iter()
+            .filter_map(|criterion| self.result_of(criterion, all_is_well))
+            .collect();
         if results.len() > MOST_CRITERIA_NAMED {
             results.truncate(MOST_CRITERIA_NAMED);
             results.push("`ghost-runtime status` has the other criteria".to_owned());
         }
         results
+    }
+
+    fn result_of(&self, criterion: &Criterion, all_is_well: bool) -> Option<String> {
+        let id = &criterion.id;
+        let state = self.review.state_of(criterion, all_is_well);
+        match state {
+            CriterionState::Proven => Some(format!("{id} proven by `{}`", criterion.command()?)),
+            CriterionState::Stale | CriterionState::Failed => {
+                Some(format!("{id} {state} (`{}`)", criterion.command()?))
+            }
+            CriterionState::Attested if self.review.attests(criterion) => {
+                Some(format!("{id} on the agent's word"))
+            }
+            CriterionState::Open if self.ending.is_required && criterion.admitted => {
+                Some(format!("{id} open"))
+            }
+            CriterionState::Attested | CriterionState::Open => None,
+        }
     }
 }
 
@@ -212,50 +209,88 @@ pub fn tell_of_withdrawals(ledger: &Ledger, memory: &mut LedgerMemory, verdict: 
 }
 
 /// The definitions of the proofs that criteria rest on in the checkout at `root`.
-pub fn tied_proofs(ledger: &Ledger, root: &Path) -> Vec<String> {
+pub fn linked_proofs(ledger: &Ledger, root: &Path) -> Vec<String> {
     // `Completion::judge` reports a ledger that cannot be read.
     let Ok(criteria) = ledger.criteria() else { return Vec::new() };
     criteria
         .into_iter()
-        .flat_map(|criterion| criterion.ties)
-        .filter(|tie| tie.checkout == root)
-        .map(|tie| tie.definition)
+        .flat_map(|criterion| criterion.proof_links)
+        .filter(|link| link.checkout == root)
+        .map(|link| link.definition)
         .collect()
 }
 
-fn newest_tie(criteria: &[Criterion]) -> i64 {
-    criteria.iter().flat_map(|it| &it.ties).map(|tie| tie.tied_at).max().unwrap_or(0)
+/// Whether a proof was linked to a criterion since a stop last went through.
+fn has_unjudged_link(ledger: &Ledger, memory: &LedgerMemory) -> bool {
+    // A ledger that cannot be read is no reason to trouble a turn that did nothing.
+    ledger.criteria().is_ok_and(|criteria| newest_link_time(&criteria) > memory.links_judged_until)
+}
+
+fn newest_link_time(criteria: &[Criterion]) -> i64 {
+    criteria
+        .iter()
+        .flat_map(|criterion| &criterion.proof_links)
+        .map(|link| link.linked_at)
+        .max()
+        .unwrap_or(0)
+}
+
+/// Most agents name the session in their shell, which keeps a command short.
+fn needed_session_flags(context: &HookContext<'_>) -> String {
+    let flags = context.session_flags();
+    if context.capabilities.shell_session_variable.is_some() && !flags.contains(" --root ") {
+        String::new()
+    } else {
+        flags
+    }
 }
 
 /// Whether the reply's last paragraph asks something. A list after it, of the choices, may follow.
 fn ends_in_question(reply: &str) -> bool {
-    let is_list_item = |line: &str| {
-        let rest = line.trim_start().trim_start_matches(|it: char| it.is_ascii_alphanumeric());
-        let is_numbered = line.trim_start().len() - rest.len() <= 2 && rest.starts_with(['.', ')']);
-        is_numbered || ["- ", "* "].iter().any(|mark| line.trim_start().starts_with(mark))
-    };
-    let asks = |line: &str| {
-        let mut words = line.split_whitespace().map(|it| it.trim_end_matches(['*', '_', '"', ')']));
-        line.contains(['？', '؟']) || words.any(|word| word.ends_with('?'))
-    };
-    let lines = Vec::from_iter(reply.trim_end().lines().rev());
-    let choices =
-        lines.iter().take_while(|line| line.trim().is_empty() || is_list_item(line)).count();
-    let paragraph = lines[choices..].iter().take_while(|line| !line.trim().is_empty());
-    let prose =
-        lines[..choices].iter().chain(paragraph).take_while(|line| !line.starts_with("```"));
-    prose.copied().any(asks)
+    let mut is_in_paragraph = false;
+    for line in reply.trim_end().lines().rev() {
+        let is_blank = line.trim().is_empty();
+        if line.starts_with("```") || (is_blank && is_in_paragraph) {
+            return false;
+        }
+        if has_question(line) {
+            return true;
+        }
+        if !is_blank && !is_list_item(line) {
+            is_in_paragraph = true;
+        }
+    }
+    false
+}
+
+fn is_list_item(line: &str) -> bool {
+    let line = line.trim_start();
+    let after_number = line.trim_start_matches(|character: char| character.is_ascii_alphanumeric());
+    let is_numbered = line.len() - after_number.len() <= 2 && after_number.starts_with(['.', ')']);
+    is_numbered || line.starts_with("- ") || line.starts_with("* ")
+}
+
+fn has_question(line: &str) -> bool {
+    line.contains(['？', '؟'])
+        || line
+            .split_whitespace()
+            .any(|word| word.trim_end_matches(['*', '_', '"', ')']).ends_with('?'))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn one_criterion(state: CriterionState) -> [Criterion; 1] {
+        [Criterion { admitted: true, state, ..Criterion::default() }]
+    }
+
     #[test]
     fn a_block_is_asked_for_once_and_a_claim_is_always_judged() {
-        let in_state = |state| [Criterion { admitted: true, state, ..Criterion::default() }];
-        let (open, proven) = (in_state(CriterionState::Open), in_state(CriterionState::Proven));
-        let (silent, refused) = (Review::NoBlock, Review::Refused("why".into()));
+        let open = one_criterion(CriterionState::Open);
+        let proven = one_criterion(CriterionState::Proven);
+        let silent = Review::NoBlock;
+        let refused = Review::Refused("why".into());
         let worked = Ending { is_required: true, changed_files: true, ..Ending::default() };
         let idle = Ending { changed_files: false, ..worked };
         for (ending, review, criteria, is_asked, is_refused) in [
@@ -269,8 +304,8 @@ mod tests {
             (Ending { is_sample: true, ..idle }, &refused, &open, false, false),
             (Ending { is_sample: true, ..worked }, &refused, &open, false, true),
         ] {
-            let found = (ending.asks_for_block(review, criteria), ending.refusal(review).is_some());
-            assert_eq!(found, (is_asked, is_refused), "{ending:?} {review:?}");
+            assert_eq!(ending.asks_for_block(review, criteria), is_asked, "{ending:?} {review:?}");
+            assert_eq!(ending.refusal(review).is_some(), is_refused, "{ending:?} {review:?}");
         }
     }
 

@@ -1,6 +1,5 @@
 //! Reads and writes the state file, and recovers it from its last good copy.
 
-use std::fs;
 use std::path::Path;
 
 use super::state::{Object, State};
@@ -81,14 +80,18 @@ impl Ledger {
     fn restore(&self, now: &str, notices: &mut Vec<String>) -> Result<State> {
         let path = self.path(STATE_FILE);
         let aside = format!("{DAMAGED_PREFIX}{}.json", clock::micros_now());
-        let damaged = files::read_bytes(&path, limits::STATE_BYTES)?.unwrap_or_default();
-        files::write_private(&self.path(&aside), &damaged)?;
-        let copy = self.last_good_copy();
-        let outcome = match copy {
-            Some(_) => "restored from its last good copy",
-            None => "started afresh, as it has no good copy. Record the goal and constraints again",
+        if let Some(damaged) = files::read_bytes(&path, limits::STATE_BYTES)? {
+            files::write_private(&self.path(&aside), &damaged)?;
+        }
+
+        let (fields, outcome) = match self.last_good_copy() {
+            Some(copy) => (copy, "restored from its last good copy"),
+            None => (
+                Object::new(),
+                "started afresh, as it has no good copy. Record the goal and constraints again",
+            ),
         };
-        let state = State::new(self, copy.unwrap_or_default(), now);
+        let state = State::new(self, fields, now);
         files::write_private(&path, &encoding::document(&state))?;
         notices.push(format!(
             "{} was damaged. It was set aside as {aside}, and the ledger was {outcome}.",
@@ -116,6 +119,7 @@ impl Editing<'_> {
                 "Nothing was recorded. Start a new session.",
             ));
         }
+
         if !self.copy_is_behind {
             return files::write_expendable(&path, &bytes);
         }
@@ -132,14 +136,13 @@ pub(super) fn read_object(path: &Path) -> Option<Object> {
     }
 }
 
-pub(super) fn remove_if_present(path: &Path) {
-    let _ = fs::remove_file(path);
-}
-
 fn load(path: &Path) -> Result<Stored> {
     let Some(bytes) = files::read_bytes(path, limits::STATE_BYTES)? else {
         return Ok(Stored::Absent);
     };
-    let fields = files::decode(path, bytes).ok().and_then(|text| serde_json::from_str(&text).ok());
-    Ok(fields.map_or(Stored::Damaged, Stored::Good))
+    let Ok(text) = files::decode(path, bytes) else { return Ok(Stored::Damaged) };
+    match serde_json::from_str(&text) {
+        Ok(fields) => Ok(Stored::Good(fields)),
+        Err(_) => Ok(Stored::Damaged),
+    }
 }

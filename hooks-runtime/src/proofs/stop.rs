@@ -23,7 +23,7 @@ pub struct ProofsAtStop<'a> {
     /// What follows a proof's name. It is empty in the checkout that the agent is in.
     pub place: &'a str,
     /// The definitions of the proofs that criteria rest on.
-    pub tied: &'a [String],
+    pub linked: &'a [String],
     pub reuse: Reuse,
 }
 
@@ -66,7 +66,7 @@ impl ProofsAtStop<'_> {
 
         let mut due = Vec::new();
         for proof in self.proofs {
-            if !owed.contains(&proof) && !self.tied.contains(&definition(proof)) {
+            if !owed.contains(&proof) && !self.linked.contains(&definition(proof)) {
                 continue;
             }
             if !blind.contains(&proof) && self.is_known_failure(proof) {

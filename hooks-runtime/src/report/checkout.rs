@@ -58,9 +58,10 @@ impl Checkout<'_> {
         let commits = match Commits::look_up(self.worktree, &self.work.commits) {
             Ok(commits) => commits,
             Err(failure) => {
-                return report
+                report
                     .missing
                     .push(format!("The commits are not shown, as git failed: {failure}."));
+                return;
             }
         };
         report.details.dropped_commits +=
@@ -96,9 +97,9 @@ impl Checkout<'_> {
             }
             report.changed_files.push(shown);
         }
-        report
-            .changed_settings
-            .extend(self.work.settings.iter().map(|name| format!("{}{name}", self.prefix)));
+        for name in &self.work.settings {
+            report.changed_settings.push(format!("{}{name}", self.prefix));
+        }
     }
 
     fn note_lost_receipts(&self, report: &mut Report) {

@@ -12,7 +12,7 @@ use crate::checks::{CheckId, Source};
 use crate::hook::criteria;
 use crate::hook::features::Features;
 use crate::hook::manifest::Manifest;
-use crate::ledger::{Ledger, STATE_FILE};
+use crate::ledger::{Criterion, Ledger, STATE_FILE};
 use crate::project::{INSTALL_RECORD, Project, STATE_ROOT};
 use crate::proofs::ProofMemory;
 use crate::session::journal::{Calls, Journal, Work};
@@ -28,9 +28,8 @@ struct Gathering<'a> {
     session: &'a Session,
     /// The project in which the session was launched.
     home: &'a Worktree<'a>,
-    /// It is the default one, unless `has_state`.
-    state: State,
-    has_state: bool,
+    /// `None` if it could not be read.
+    state: Option<State>,
     proofs: ProofMemory,
     journal: Journal,
     /// The guards from the user's constraints.
@@ -45,10 +44,8 @@ impl Report {
         let mut gathering = Gathering {
             session,
             home: &Worktree::new(environment, &home),
-            state: State::default(),
-            has_state: false,
+            state: None,
             proofs: ProofMemory::default(),
-
             journal: Journal::default(),
             forbidden: Vec::new(),
             report: Self {
@@ -72,7 +69,7 @@ impl Report {
 
         let mut report = gathering.report;
         report.guards = gathering.journal.guards;
-        (report.verdict, report.reasons) = verdict::judge(&report);
+        verdict::judge(&mut report);
         report
     }
 }
@@ -99,8 +96,7 @@ impl Gathering<'_> {
                 if state.lasting.is_partial {
                     self.lacks("The gate state does not reach back to the session's start, so its earlier work and guard hits may be left out.");
                 }
-                self.state = state;
-                self.has_state = true;
+                self.state = Some(state);
                 self.proofs = features.proofs;
                 return;
             }
@@ -117,15 +113,20 @@ impl Gathering<'_> {
     fn add_intent(&mut self) {
         let ledger = Ledger::of(self.session);
         let path = self.shown(&self.session.dir().join(STATE_FILE));
-        let (true, Ok(intent), Ok(criteria)) =
-            (ledger.exists(), ledger.intent(), criteria::judged(&ledger, self.home))
+        let lost = "so the goal, constraints and criteria are not known";
+        if !ledger.exists() {
+            self.lacks(format!("The ledger is missing ({path}), {lost}."));
+            return;
+        }
+        let (Ok(intent), Ok(criteria)) = (ledger.intent(), criteria::judged(&ledger, self.home))
         else {
-            let fault = if ledger.exists() { "damaged" } else { "missing" };
-            return self.lacks(format!("The ledger is {fault} ({path}), so the goal, constraints and criteria are not known."));
+            self.lacks(format!("The ledger is damaged ({path}), {lost}."));
+            return;
         };
         if ledger.is_damaged() {
             self.lacks(format!("The ledger is damaged ({path}), so its last good copy is shown."));
         }
+
         self.forbidden =
             intent.prohibitions.into_iter().map(|prohibition| prohibition.guard).collect();
         self.report.details.are_commits_forbidden = self.forbidden.iter().any(forbids_commits);
@@ -144,6 +145,8 @@ impl Gathering<'_> {
         if all_work.is_empty() {
             all_work.insert(self.home.project.root.clone(), Work::default());
         }
+
+        let has_linked_proofs = self.report.criteria.iter().any(Criterion::has_proofs);
         for (root, work) in &all_work {
             let is_gone = !root.is_dir();
             let mut prefix = String::new();
@@ -154,8 +157,8 @@ impl Gathering<'_> {
                     prefix = format!("{place}/");
                 }
             }
-            let has_ties = self.report.criteria.iter().any(|criterion| !criterion.ties.is_empty());
-            let expects_receipts = !is_gone && (self.proofs.owes_any() || has_ties);
+
+            let expects_receipts = !is_gone && (self.proofs.owes_any() || has_linked_proofs);
             let judged_in = if is_gone { &self.home.project.root } else { root };
             in_checkout(self.home, judged_in, |worktree| {
                 let config = &self.config_of(worktree.project);
@@ -177,7 +180,7 @@ impl Gathering<'_> {
 
     /// A turn that has had no stop is not in the journal yet.
     fn add_running_turn(&mut self) {
-        let turn = &self.state.turn;
+        let Some(State { turn, .. }) = &self.state else { return };
         let mut roots: Vec<_> = turn.checkouts.keys().filter(|root| root.is_dir()).collect();
         if roots.is_empty() && !turn.edited.is_empty() {
             roots.push(&self.home.project.root);
@@ -198,23 +201,26 @@ impl Gathering<'_> {
 
     /// Returns whether any file may have been changed without being in the journal.
     fn note_gaps(&mut self) -> bool {
-        let State { lasting, has_worked, is_too_large_to_record, .. } = &self.state;
+        let unknown = State::default();
+        let State { lasting, has_worked, is_too_large_to_record, .. } =
+            self.state.as_ref().unwrap_or(&unknown);
         let is_partial = lasting.is_partial;
         let is_unfollowed = *is_too_large_to_record || (*has_worked && !lasting.is_followed);
         let is_inexact = self.journal.has_gap(&lasting.journal)
             || self.may_lack_anything()
             || self.journal.work.values().any(|work| work.has_gap);
+
         if is_inexact {
             self.lacks("The record of the session's work is damaged or has a gap, so the files and commits may not be exact.");
         } else if is_unfollowed && !is_partial {
             self.lacks("The session's changes were not followed. Outside git, or in a very large repository, that takes a proof or another stop check.");
         }
-        is_inexact || is_unfollowed || is_partial || !self.has_state
+        is_inexact || is_unfollowed || is_partial || self.state.is_none()
     }
 
     /// Without the state, nothing tells what a damaged line of the journal held.
     fn may_lack_anything(&self) -> bool {
-        !self.has_state && self.journal.damaged_lines > 0
+        self.state.is_none() && self.journal.damaged_lines > 0
     }
 
     fn config_of(&mut self, project: &Project) -> Config {
@@ -235,7 +241,9 @@ impl Gathering<'_> {
 
     fn add_calls(&mut self) {
         let count = self.journal.calls.len();
-        if !self.state.lasting.journal.has_calls && count == 0 && !self.may_lack_anything() {
+        let expects_calls =
+            self.state.as_ref().is_some_and(|state| state.lasting.journal.has_calls);
+        if !expects_calls && count == 0 && !self.may_lack_anything() {
             return;
         }
         let fault = if count == 0 && !Journal::exists(self.session) {
@@ -306,13 +314,20 @@ fn in_checkout<T>(usual: &Worktree<'_>, root: &Path, work: impl FnOnce(&Worktree
 
 /// The way from `here` to another checkout.
 fn place_of(here: &Project, root: &Path) -> Option<String> {
-    let shared = here
-        .root
-        .ancestors()
-        .enumerate()
-        .find_map(|(up, above)| Some((up, root.strip_prefix(above).ok()?)));
+    if root == here.root {
+        return None;
+    }
     let way =
-        shared.map_or(root.to_owned(), |(up, down)| PathBuf::from("../".repeat(up)).join(down));
-    let way = way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    (root != here.root).then(|| way.trim_end_matches('/').to_owned())
+        relative_path(&here.root, root).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    Some(way.trim_end_matches('/').to_owned())
+}
+
+/// Paths that share no ancestor, as on two drives, give `to` as it is.
+fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    for (steps_up, ancestor) in from.ancestors().enumerate() {
+        if let Ok(way_down) = to.strip_prefix(ancestor) {
+            return PathBuf::from("../".repeat(steps_up)).join(way_down);
+        }
+    }
+    to.to_owned()
 }

@@ -28,18 +28,26 @@ pub fn as_markdown(report: &Report) -> String {
 }
 
 fn mark(tone: Tone) -> &'static str {
-    ["❌ ", "⚠️ ", "✅ ", ""][tone as usize]
+    match tone {
+        Tone::Bad => "❌ ",
+        Tone::Doubtful => "⚠️ ",
+        Tone::Good => "✅ ",
+        Tone::Plain => "",
+    }
 }
 
 fn line(item: &Item) -> String {
-    let [state, text, code] =
-        [&item.state, &item.text, &item.code].map(|it| shortened(it, MOST_CHARS));
-    let parts = [
-        (!state.is_empty()).then(|| format!("**{}**", escaped(&state))),
-        (!text.is_empty()).then(|| escaped(&text)),
-        (!code.is_empty()).then(|| as_code(&code)),
-    ];
-    Vec::from_iter(parts.into_iter().flatten()).join(": ")
+    let mut parts = Vec::new();
+    if !item.state.is_empty() {
+        parts.push(format!("**{}**", escaped(&shortened(&item.state, MOST_CHARS))));
+    }
+    if !item.text.is_empty() {
+        parts.push(escaped(&shortened(&item.text, MOST_CHARS)));
+    }
+    if !item.code.is_empty() {
+        parts.push(as_code(&shortened(&item.code, MOST_CHARS)));
+    }
+    parts.join(": ")
 }
 
 /// A backtick would end the span, and renderers differ on what else can break out of one.
@@ -51,37 +59,49 @@ fn as_code(text: &str) -> String {
 fn escaped(text: &str) -> String {
     let mut safe = String::new();
     for (at, character) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
-        let ends_with = |ending: &str| {
-            before
-                .get(at.saturating_sub(ending.len())..)
-                .is_some_and(|it| it.eq_ignore_ascii_case(ending))
-        };
-        let opens_list = match character {
-            '-' | '+' | '=' => before.is_empty(),
-            '.' | ')' => !before.is_empty() && before.bytes().all(|it| it.is_ascii_digit()),
-            _ => false,
-        };
+        let before = &text[..at];
+        let after = &text[at + character.len_utf8()..];
         match character {
             '<' => safe += "&lt;",
             '>' => safe += "&gt;",
             '&' => safe += "&amp;",
-            _ if opens_list || "\\`*_[]|#~$".contains(character) => safe.extend(['\\', character]),
+            _ if opens_list(before, character) || "\\`*_[]|#~$".contains(character) => {
+                safe.extend(['\\', character])
+            }
             _ => safe.push(character),
         }
-        let may_link = match character {
-            '@' | '#' | ':' => {
-                after.starts_with(|next: char| next.is_alphanumeric() || next == '/')
-            }
-            '.' => ends_with("www"),
-            '-' => ends_with("gh") && after.starts_with(|next: char| next.is_ascii_digit()),
-            _ => false,
-        };
-        if may_link {
+        if may_link(before, character, after) {
             safe += BREAK;
         }
     }
     safe
+}
+
+/// Whether `character`, after the start of a line, would make it a list item or underline a heading.
+fn opens_list(before: &str, character: char) -> bool {
+    match character {
+        '-' | '+' | '=' => before.is_empty(),
+        '.' | ')' => !before.is_empty() && before.bytes().all(|byte| byte.is_ascii_digit()),
+        _ => false,
+    }
+}
+
+/// Whether a forge could see a mention, an issue, an address or an emoji at `character`.
+fn may_link(before: &str, character: char, after: &str) -> bool {
+    match character {
+        '@' | '#' | ':' => after.starts_with(|next: char| next.is_alphanumeric() || next == '/'),
+        '.' => ends_with_in_any_case(before, "www"),
+        '-' => {
+            ends_with_in_any_case(before, "gh")
+                && after.starts_with(|next: char| next.is_ascii_digit())
+        }
+        _ => false,
+    }
+}
+
+fn ends_with_in_any_case(text: &str, ending: &str) -> bool {
+    let start = text.len().saturating_sub(ending.len());
+    text.get(start..).is_some_and(|end| end.eq_ignore_ascii_case(ending))
 }
 
 #[cfg(test)]

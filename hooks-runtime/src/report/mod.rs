@@ -1,6 +1,14 @@
 //! The report: what a session did, and how much of that is proven on the files as they are now.
 //!
 //! It runs no command of the project's. Whatever it cannot read is named in the report itself.
+//!
+//! Start at [`Report::of`] in `gathering`, which reads the session's ledger, journal and state into the
+//! `model`. For each checkout that the session worked in, `checkout` adds the files, commits and proofs,
+//! and `whole_diff` checks the changes as a whole. `verdict` then sums the report up. For people,
+//! `outline` chooses the words, and `terminal` or `markdown` sets them.
+//!
+//! Two other views live here, since they too read from every feature: [`status`] shows where a session
+//! stands at this moment, and [`insights`] what recurs across all of a project's sessions.
 
 mod checkout;
 mod gathering;
@@ -8,6 +16,7 @@ pub mod insights;
 mod markdown;
 mod model;
 mod outline;
+pub mod status;
 mod terminal;
 mod verdict;
 mod whole_diff;

@@ -1,6 +1,6 @@
 //! The words of a report for people. The terminal and Markdown differ only in how they set them.
 
-use super::model::{ProofResult, Report, Trust};
+use super::model::{Details, ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
 use crate::checks::{ProofState, time_taken};
 use crate::ledger::{Criterion, CriterionState};
@@ -30,8 +30,17 @@ pub struct Outline {
 pub struct Section {
     pub label: &'static str,
     pub items: Vec<Item>,
+    pub kind: SectionKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SectionKind {
+    /// Each item has a line.
+    Lines,
     /// The items are names, and share a line.
-    pub is_list_of_names: bool,
+    Names,
+    /// Each item has a line that ends with what to do, and so must not be cut off.
+    Advice,
 }
 
 /// Any of the texts may be empty. All are printable, and any may hold a user's or an agent's words.
@@ -52,6 +61,29 @@ impl Item {
 
     fn plain(text: &str) -> Self {
         Self::new(Tone::Plain, "", text, "")
+    }
+}
+
+impl Section {
+    fn lines(label: &'static str, items: impl IntoIterator<Item = Item>) -> Self {
+        let mut items: Vec<_> = items.into_iter().collect();
+        // Where there is no room for all, it is the good news that is left out.
+        items.sort_by_key(|item| item.tone);
+        Self { label, items, kind: SectionKind::Lines }
+    }
+
+    fn files(label: &'static str, tone: Tone, names: &[String], details: &Details) -> Self {
+        let mut items = Vec::new();
+        for name in names {
+            let is_deleted = details.deleted_files.binary_search(name).is_ok();
+            items.push(Item::new(tone, "", if is_deleted { "deleted" } else { "" }, name));
+        }
+        Self { label, items, kind: SectionKind::Names }
+    }
+
+    /// Has an empty section say `words`, where it would otherwise be left out.
+    fn or_say(self, words: &str) -> Self {
+        if self.items.is_empty() { Self::lines(self.label, [Item::plain(words)]) } else { self }
     }
 }
 
@@ -80,59 +112,48 @@ impl Outline {
 
 fn sections_of(report: &Report) -> Vec<Section> {
     let details = &report.details;
-    let lines = |label, mut items: Vec<Item>, if_none: Option<&str>| {
-        // Where there is no room for all, it is the good news that is left out.
-        items.sort_by_key(|item| item.tone);
-        items.extend(if_none.filter(|_| items.is_empty()).map(Item::plain));
-        Section { label, items, is_list_of_names: false }
-    };
-    let files = |label, tone, names: &[String]| {
-        let note =
-            |name| if details.deleted_files.binary_search(name).is_ok() { "deleted" } else { "" };
-        Section {
-            label,
-            items: names.iter().map(|name| Item::new(tone, "", note(name), name)).collect(),
-            is_list_of_names: true,
-        }
-    };
-
-    let mut constraints = Vec::from_iter(report.constraints.iter().map(|it| Item::plain(it)));
-    constraints
-        .extend(report.withdrawn.iter().map(|it| Item::new(Tone::Doubtful, "withdrawn", it, "")));
-    let is_named = report.session_id != UNKNOWN;
-    let mut session =
-        Vec::from_iter(is_named.then(|| format!("{}/{}", report.platform, report.session_id)));
-    session.extend(details.notes.iter().cloned());
-    session.extend(details.is_in_turn.then(|| "its last turn has not ended".to_owned()));
     vec![
-        lines(
-            "Goal",
-            Vec::from_iter((!report.goal.is_empty()).then(|| Item::plain(&report.goal))),
-            Some("none recorded"),
-        ),
-        lines("Constraints", constraints, None),
-        lines("Criteria", report.criteria.iter().map(criterion).collect(), Some("none recorded")),
-        lines("Proofs", report.proofs.iter().map(proof).collect(), Some("none in the config")),
-        lines("Guards", report.guards.iter().map(guard).collect(), Some("none hit")),
-        match report.changed_files.as_slice() {
-            [] => lines("Files", Vec::new(), Some("none")),
-            names => files("Files", Tone::Plain, names),
-        },
-        lines("Commits", commits(report), Some("none")),
-        files("Changed tests", Tone::Doubtful, &report.changed_tests),
-        files("Changed settings", Tone::Doubtful, &report.changed_settings),
-        files("Guarded files", Tone::Doubtful, &details.guarded_files),
-        lines(
-            "Missing",
-            report.missing.iter().map(|it| Item::new(Tone::Doubtful, "", it, "")).collect(),
-            None,
-        ),
-        lines(
-            "Session",
-            Vec::from_iter((!session.is_empty()).then(|| Item::plain(&session.join(", ")))),
-            None,
-        ),
+        Section::lines("Goal", goal(report)).or_say("none recorded"),
+        Section::lines("Constraints", constraints(report)),
+        Section::lines("Criteria", report.criteria.iter().map(criterion)).or_say("none recorded"),
+        Section::lines("Proofs", report.proofs.iter().map(proof)).or_say("none in the config"),
+        Section::lines("Guards", report.guards.iter().map(guard)).or_say("none hit"),
+        Section::files("Files", Tone::Plain, &report.changed_files, details).or_say("none"),
+        Section::lines("Commits", commits(report)).or_say("none"),
+        Section::files("Changed tests", Tone::Doubtful, &report.changed_tests, details),
+        Section::files("Changed settings", Tone::Doubtful, &report.changed_settings, details),
+        Section::files("Guarded files", Tone::Doubtful, &details.guarded_files, details),
+        missing(report),
+        Section::lines("Session", session(report)),
     ]
+}
+
+fn goal(report: &Report) -> Option<Item> {
+    if report.goal.is_empty() { None } else { Some(Item::plain(&report.goal)) }
+}
+
+fn constraints(report: &Report) -> Vec<Item> {
+    let standing = report.constraints.iter().map(|text| Item::plain(text));
+    let withdrawn =
+        report.withdrawn.iter().map(|text| Item::new(Tone::Doubtful, "withdrawn", text, ""));
+    standing.chain(withdrawn).collect()
+}
+
+fn missing(report: &Report) -> Section {
+    let items = report.missing.iter().map(|text| Item::new(Tone::Doubtful, "", text, "")).collect();
+    Section { label: "Missing", items, kind: SectionKind::Advice }
+}
+
+fn session(report: &Report) -> Option<Item> {
+    let mut facts = Vec::new();
+    if report.session_id != UNKNOWN {
+        facts.push(format!("{}/{}", report.platform, report.session_id));
+    }
+    facts.extend_from_slice(&report.details.notes);
+    if report.details.is_in_turn {
+        facts.push("its last turn has not ended".to_owned());
+    }
+    if facts.is_empty() { None } else { Some(Item::plain(&facts.join(", "))) }
 }
 
 fn criterion(criterion: &Criterion) -> Item {
@@ -149,12 +170,12 @@ fn criterion(criterion: &Criterion) -> Item {
         tone,
         &format!("{} {state}{origin}", criterion.id),
         &criterion.summary,
-        &criterion.command().unwrap_or_default(),
+        criterion.command().as_deref().unwrap_or(""),
     )
 }
 
 fn proof(proof: &ProofResult) -> Item {
-    let time = time_taken(proof.standing.seconds.unwrap_or_default());
+    let time = time_taken(proof.standing.seconds.unwrap_or(0.0));
     let (tone, state, remark) = match proof.standing.state {
         ProofState::Passed => (Tone::Good, format!("passed ({time})"), ""),
         ProofState::Failed => (Tone::Bad, format!("failed ({time})"), ""),
@@ -184,13 +205,15 @@ fn guard(hits: &GuardHits) -> Item {
 fn commits(report: &Report) -> Vec<Item> {
     let details = &report.details;
     let tone = if details.are_commits_forbidden { Tone::Doubtful } else { Tone::Plain };
-    let kept = report.commits.iter().map(|commit| {
+    let mut items = Vec::new();
+    for commit in &report.commits {
         let (id, subject) = commit.split_once(' ').unwrap_or((commit, ""));
-        Item::new(tone, text::head(id, SHORT_ID_CHARS), subject, "")
-    });
-    let dropped = format!(
-        "{} since amended, rebased or reset away",
-        counted(details.dropped_commits, "commit")
-    );
-    kept.chain((details.dropped_commits > 0).then(|| Item::new(tone, "", &dropped, ""))).collect()
+        items.push(Item::new(tone, text::head(id, SHORT_ID_CHARS), subject, ""));
+    }
+    if details.dropped_commits > 0 {
+        let dropped = counted(details.dropped_commits, "commit");
+        let text = format!("{dropped} since amended, rebased or reset away");
+        items.push(Item::new(tone, "", &text, ""));
+    }
+    items
 }

@@ -3,90 +3,142 @@
 use console::Style;
 
 use super::model::Report;
-use super::outline::{Item, Outline, Section, Tone};
+use super::outline::{Item, Outline, Section, SectionKind, Tone};
 use crate::base::layout;
 use crate::base::text::shortened;
 
 /// The screen that is assumed for a pipe or a file.
 const USUAL_ROWS: usize = 40;
-/// How many items of a section and how many characters of a text are shown, tried in turn until all fit.
-const ATTEMPTS: [(usize, usize); 8] =
-    [(12, 300), (12, 120), (8, 120), (8, 60), (5, 60), (3, 60), (2, 40), (1, 40)];
+/// These are tried in turn until the report fits.
+const ATTEMPTS: [Limits; 8] = [
+    Limits { items: 12, chars: 300 },
+    Limits { items: 12, chars: 120 },
+    Limits { items: 8, chars: 120 },
+    Limits { items: 8, chars: 60 },
+    Limits { items: 5, chars: 60 },
+    Limits { items: 3, chars: 60 },
+    Limits { items: 2, chars: 40 },
+    Limits { items: 1, chars: 40 },
+];
 const NAMES_PER_ITEM: usize = 2;
 
+/// How many items of a section, and how many characters of a text, are shown.
+#[derive(Clone, Copy)]
+struct Limits {
+    items: usize,
+    chars: usize,
+}
+
+impl Limits {
+    fn for_kind(self, kind: SectionKind) -> Self {
+        match kind {
+            SectionKind::Lines => self,
+            SectionKind::Names => Self { items: self.items * NAMES_PER_ITEM, ..self },
+            SectionKind::Advice => Self { chars: usize::MAX, ..self },
+        }
+    }
+}
+
+struct Row {
+    tone: Tone,
+    text: String,
+}
+
 pub fn for_terminal(report: &Report) -> String {
-    let (outline, size) = (Outline::of(report), layout::terminal_size());
-    // One row is left for the shell's prompt.
-    let (rows, columns) = size.map_or((USUAL_ROWS, usize::MAX), |(rows, columns)| {
-        (rows.saturating_sub(1), columns.max(1))
-    });
-    let height = |text: &str| {
-        text.lines()
-            .map(|it| console::measure_text_width(it).div_ceil(columns).max(1))
-            .sum::<usize>()
+    let outline = Outline::of(report);
+    let (rows, columns) = match layout::terminal_size() {
+        // One row is left for the shell's prompt.
+        Some((rows, columns)) => (rows.saturating_sub(1), columns.max(1)),
+        None => (USUAL_ROWS, usize::MAX),
     };
+
     let mut text = String::new();
-    for (items, chars) in ATTEMPTS {
-        text = render(&outline, items, chars);
-        if height(&text) <= rows {
+    for limits in ATTEMPTS {
+        text = render(&outline, limits);
+        if height(&text, columns) <= rows {
             break;
         }
     }
     text
 }
 
-fn render(outline: &Outline, most_items: usize, most_chars: usize) -> String {
+fn height(text: &str, columns: usize) -> usize {
+    text.lines().map(|line| console::measure_text_width(line).div_ceil(columns).max(1)).sum()
+}
+
+fn render(outline: &Outline, limits: Limits) -> String {
     let verdict = style(outline.tone).bold().apply_to(outline.verdict);
     let mut lines = vec![layout::hanging(&format!("{verdict}: "), &outline.why), String::new()];
+
     let width = outline.sections.iter().map(|section| section.label.len()).max().unwrap_or(0);
     let mut is_cut = false;
     for section in &outline.sections {
-        let most = if section.is_list_of_names { most_items * NAMES_PER_ITEM } else { most_items };
-        is_cut |= section.items.len() > most;
-        // What is missing says how to get it back, which must not be cut off.
-        let chars = if section.label == "Missing" { usize::MAX } else { most_chars };
-        for (number, (tone, text)) in rows_of(section, most, chars).into_iter().enumerate() {
-            let label = Style::new()
-                .dim()
-                .apply_to(format!("{:width$}", if number == 0 { section.label } else { "" }));
-            lines.push(layout::hanging(
-                &format!("{label} {} ", style(tone).apply_to(mark(tone))),
-                &text,
-            ));
+        let limits = limits.for_kind(section.kind);
+        is_cut |= section.items.len() > limits.items;
+        for (number, row) in rows_of(section, limits).iter().enumerate() {
+            let label = if number == 0 { section.label } else { "" };
+            let label = Style::new().dim().apply_to(format!("{label:width$}"));
+            let mark = style(row.tone).apply_to(mark(row.tone));
+            lines.push(layout::hanging(&format!("{label} {mark} "), &row.text));
         }
     }
-    lines.extend(is_cut.then(|| "--markdown and --json list more.".to_owned()));
+
+    if is_cut {
+        lines.push("--markdown and --json list more.".to_owned());
+    }
     lines.join("\n")
 }
 
-fn rows_of(section: &Section, most: usize, chars: usize) -> Vec<(Tone, String)> {
-    let (shown, rest) = section.items.split_at(section.items.len().min(most));
-    let more = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
-    if !section.is_list_of_names {
-        let rows = shown.iter().map(|item| (item.tone, line(item, chars)));
-        return rows.chain(more.map(|more| (rest[0].tone, more))).collect();
+fn rows_of(section: &Section, limits: Limits) -> Vec<Row> {
+    let (shown, left_out) = section.items.split_at(section.items.len().min(limits.items));
+    let mut rows = Vec::new();
+    for item in shown {
+        let text = match section.kind {
+            SectionKind::Names => name(item, limits.chars),
+            SectionKind::Lines | SectionKind::Advice => line(item, limits.chars),
+        };
+        rows.push(Row { tone: item.tone, text });
     }
-    let name = |item: &Item| match item.text.as_str() {
-        "" => shortened(&item.code, chars),
-        note => format!("{} ({note})", shortened(&item.code, chars)),
-    };
-    let names = Vec::from_iter(shown.iter().map(name).chain(more)).join(", ");
-    vec![(shown.first().map_or(Tone::Plain, |item| item.tone), names)]
+    if let Some(next) = left_out.first() {
+        rows.push(Row { tone: next.tone, text: format!("and {} more", left_out.len()) });
+    }
+
+    if section.kind == SectionKind::Names { vec![joined(&rows)] } else { rows }
+}
+
+fn joined(rows: &[Row]) -> Row {
+    let texts: Vec<_> = rows.iter().map(|row| row.text.as_str()).collect();
+    Row { tone: rows.first().map_or(Tone::Plain, |row| row.tone), text: texts.join(", ") }
+}
+
+fn name(item: &Item, chars: usize) -> String {
+    let name = shortened(&item.code, chars);
+    if item.text.is_empty() { name } else { format!("{name} ({})", item.text) }
 }
 
 fn line(item: &Item, chars: usize) -> String {
-    let state = (!item.state.is_empty())
-        .then(|| style(item.tone).apply_to(shortened(&item.state, chars)).to_string());
-    let text = (!item.text.is_empty()).then(|| shortened(&item.text, chars));
-    let code = (!item.code.is_empty()).then(|| {
-        Style::new().cyan().apply_to(format!("`{}`", shortened(&item.code, chars))).to_string()
-    });
-    Vec::from_iter([state, text, code].into_iter().flatten()).join("  ")
+    let mut parts = Vec::new();
+    if !item.state.is_empty() {
+        parts.push(style(item.tone).apply_to(shortened(&item.state, chars)).to_string());
+    }
+    if !item.text.is_empty() {
+        parts.push(shortened(&item.text, chars));
+    }
+    if !item.code.is_empty() {
+        let code = format!("`{}`", shortened(&item.code, chars));
+        parts.push(Style::new().cyan().apply_to(code).to_string());
+    }
+    parts.join("  ")
 }
 
 /// Colour is lost in a pipe and on some readers, so a mark says the same.
 fn mark(tone: Tone) -> char {
-    ['✗', '!', '✓', ' '][tone as usize]
+    match tone {
+        Tone::Bad => '✗',
+        Tone::Doubtful => '!',
+        Tone::Good => '✓',
+        Tone::Plain => ' ',
+    }
 }
 
 fn style(tone: Tone) -> Style {

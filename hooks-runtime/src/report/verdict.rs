@@ -3,15 +3,17 @@
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted};
 use crate::checks::ProofState;
-use crate::ledger::{Criterion, CriterionState};
+use crate::ledger::CriterionState;
 use crate::settings::guard::Action;
 
 const MOST_NAMED: usize = 3;
+const NAME_CHARS: usize = 40;
 
-/// The verdict, and the reasons why it is no better.
-pub fn judge(report: &Report) -> (Trust, Vec<String>) {
-    let (unproven, doubts) = (what_is_unproven(report), what_needs_a_look(report));
-    let verdict = if !unproven.is_empty() {
+/// Sets the report's verdict, and the reasons why it is no better.
+pub fn judge(report: &mut Report) {
+    let unproven = what_is_unproven(report);
+    let doubts = what_needs_a_look(report);
+    report.verdict = if !unproven.is_empty() {
         Trust::NotProven
     } else if !doubts.is_empty() {
         Trust::NeedsReview
@@ -20,7 +22,7 @@ pub fn judge(report: &Report) -> (Trust, Vec<String>) {
     } else {
         Trust::NoChanges
     };
-    (verdict, [unproven, doubts].concat())
+    report.reasons = [unproven, doubts].concat();
 }
 
 fn has_changes(report: &Report) -> bool {
@@ -33,127 +35,145 @@ fn has_proven_criterion(report: &Report) -> bool {
 
 /// Whether the changes rest on a command. One that is needed and has not passed is a reason by itself.
 fn has_evidence(report: &Report) -> bool {
-    let counts = |proof: &ProofResult| {
-        // A commit of older work changes no file, and any pass speaks for it.
-        let is_relevant = proof.is_concerned || report.changed_files.is_empty();
-        proof.is_needed() || (is_relevant && proof.standing.state == ProofState::Passed)
-    };
-    let is_needed = |criterion: &Criterion| criterion.admitted && !criterion.ties.is_empty();
-    report.proofs.iter().any(counts)
-        || report.criteria.iter().any(is_needed)
+    report.proofs.iter().any(|proof| is_evidence(proof, report))
+        || report.criteria.iter().any(|criterion| criterion.admitted && criterion.has_proofs())
         || has_proven_criterion(report)
 }
 
+fn is_evidence(proof: &ProofResult, report: &Report) -> bool {
+    // A commit of older work changes no file, and any pass speaks for it.
+    let is_relevant = proof.is_concerned || report.changed_files.is_empty();
+    proof.is_needed() || (is_relevant && proof.standing.state == ProofState::Passed)
+}
+
 fn what_is_unproven(report: &Report) -> Vec<String> {
-    let proofs = |state, words| {
-        let chosen = report.proofs.iter().filter(|it| it.is_needed() && it.standing.state == state);
-        named(chosen.map(|proof| &proof.id), words)
-    };
-    [
-        proofs(ProofState::Failed, "failed"),
-        criteria(report, CriterionState::Failed, "failed"),
-        named(report.details.failing_checks.iter(), "still failed at the last stop"),
-        (!report.details.faults.is_empty()).then(|| report.details.faults.join("; ")),
-        proofs(ProofState::NotRun, "not run"),
-        proofs(ProofState::Stale, "stale"),
-        criteria(report, CriterionState::Stale, "stale"),
-        criteria(report, CriterionState::Open, "not met"),
-        (has_changes(report) && !has_evidence(report))
-            .then(|| "no proof covers the changes".to_owned()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let details = &report.details;
+    let mut reasons = Vec::new();
+    reasons.extend(needed_proofs(report, ProofState::Failed, "failed"));
+    reasons.extend(admitted_criteria(report, CriterionState::Failed, "failed"));
+    reasons.extend(named(details.failing_checks.iter(), "still failed at the last stop"));
+    if !details.faults.is_empty() {
+        reasons.push(details.faults.join("; "));
+    }
+    reasons.extend(needed_proofs(report, ProofState::NotRun, "not run"));
+    reasons.extend(needed_proofs(report, ProofState::Stale, "stale"));
+    reasons.extend(admitted_criteria(report, CriterionState::Stale, "stale"));
+    reasons.extend(admitted_criteria(report, CriterionState::Open, "not met"));
+    if has_changes(report) && !has_evidence(report) {
+        reasons.push("no proof covers the changes".to_owned());
+    }
+    reasons
 }
 
 fn what_needs_a_look(report: &Report) -> Vec<String> {
     let details = &report.details;
-    let some = |count: usize, noun, words: &str| {
-        (count > 0).then(|| format!("{} {words}", counted(count, noun)))
-    };
-    let denied = report
-        .guards
-        .iter()
-        .filter(|it| it.action == Action::Deny)
-        .fold(0, |sum, it| it.count.saturating_add(sum));
+    let mut reasons = Vec::new();
+    if details.are_commits_forbidden {
+        let made = report.commits.len() + details.dropped_commits;
+        reasons.extend(how_many(made, "commit", "made, though the user forbids committing"));
+    }
+
+    reasons.extend(admitted_criteria(report, CriterionState::Attested, "only claimed"));
     let own_failures = report
         .criteria
         .iter()
-        .filter(|criterion| !criterion.admitted && criterion.state == CriterionState::Failed);
-    let commits_made = report.commits.len() + details.dropped_commits;
-    [
-        some(
-            if details.are_commits_forbidden { commits_made } else { 0 },
-            "commit",
-            "made, though the user forbids committing",
-        ),
-        criteria(report, CriterionState::Attested, "only claimed"),
-        named(
-            own_failures.map(|criterion| &criterion.id),
-            "failed, which the agent proposed itself",
-        ),
-        some(report.changed_tests.len(), "existing test file", "changed"),
-        (!report.changed_settings.is_empty())
-            .then(|| "its own rules or settings changed".to_owned()),
-        some(details.guarded_files.len(), "guarded file", "changed"),
-        some(usize::try_from(denied).unwrap_or(usize::MAX), "attempt", "denied by a guard"),
-        (!report.withdrawn.is_empty()).then(|| "a constraint or a criterion withdrawn".to_owned()),
-        some(details.commits_elsewhere, "commit", "on another branch than the one that was judged"),
-        (!report.missing.is_empty()).then(|| "this report is partial".to_owned()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+        .filter(|criterion| !criterion.admitted && criterion.state == CriterionState::Failed)
+        .map(|criterion| &criterion.id);
+    reasons.extend(named(own_failures, "failed, which the agent proposed itself"));
+
+    reasons.extend(how_many(report.changed_tests.len(), "existing test file", "changed"));
+    if !report.changed_settings.is_empty() {
+        reasons.push("its own rules or settings changed".to_owned());
+    }
+    reasons.extend(how_many(details.guarded_files.len(), "guarded file", "changed"));
+    reasons.extend(how_many(denied_attempts(report), "attempt", "denied by a guard"));
+    if !report.withdrawn.is_empty() {
+        reasons.push("a constraint or a criterion withdrawn".to_owned());
+    }
+
+    reasons.extend(how_many(
+        details.commits_elsewhere,
+        "commit",
+        "on another branch than the one that was judged",
+    ));
+    if !report.missing.is_empty() {
+        reasons.push("this report is partial".to_owned());
+    }
+    reasons
+}
+
+fn denied_attempts(report: &Report) -> usize {
+    let denials = report.guards.iter().filter(|hits| hits.action == Action::Deny);
+    let total = denials.map(|hits| hits.count).fold(0, u64::saturating_add);
+    usize::try_from(total).unwrap_or(usize::MAX)
+}
+
+fn needed_proofs(report: &Report, state: ProofState, words: &str) -> Option<String> {
+    let proofs =
+        report.proofs.iter().filter(|proof| proof.is_needed() && proof.standing.state == state);
+    named(proofs.map(|proof| &proof.id), words)
 }
 
 /// A criterion that only the agent proposed binds nobody.
-fn criteria(report: &Report, state: CriterionState, words: &str) -> Option<String> {
-    named(
-        report.criteria.iter().filter(|it| it.admitted && it.state == state).map(|it| &it.id),
-        words,
-    )
+fn admitted_criteria(report: &Report, state: CriterionState, words: &str) -> Option<String> {
+    let criteria =
+        report.criteria.iter().filter(|criterion| criterion.admitted && criterion.state == state);
+    named(criteria.map(|criterion| &criterion.id), words)
 }
 
+/// A reason such as "lint, tests failed", if there are any names.
 fn named(names: impl Iterator<Item = impl ToString>, words: &str) -> Option<String> {
-    let names = Vec::from_iter(names.map(|name| text::shortened(&name.to_string(), 40)));
+    let names: Vec<_> = names.map(|name| text::shortened(&name.to_string(), NAME_CHARS)).collect();
     (!names.is_empty()).then(|| format!("{} {words}", text::some_of(&names, MOST_NAMED)))
+}
+
+/// A reason such as "2 guarded files changed", unless the count is 0.
+fn how_many(count: usize, noun: &str, words: &str) -> Option<String> {
+    (count > 0).then(|| format!("{} {words}", counted(count, noun)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::checks::{CheckId, Source, Standing};
-    use crate::ledger::Tie;
+    use crate::ledger::{Criterion, ProofLink};
     use crate::settings::CheckKind;
 
-    fn proof(state: ProofState, is_concerned: bool, is_optional: bool) -> ProofResult {
-        let standing = Standing { state, seconds: None };
+    /// A proof that the changes need.
+    fn proof(state: ProofState) -> ProofResult {
         ProofResult {
             id: CheckId::new(Source::Check(CheckKind::Proof), "tests"),
-            standing,
+            standing: Standing { state, seconds: None },
             command: String::new(),
-            is_concerned,
-            is_optional,
+            is_concerned: true,
+            is_optional: false,
         }
     }
 
-    fn criterion(state: CriterionState, admitted: bool) -> Criterion {
-        let tie = Tie {
-            proof: None,
-            command: "check".into(),
-            definition: String::new(),
-            checkout: "/".into(),
-            tied_at: 0,
-        };
-        let is_tied = !matches!(state, CriterionState::Open | CriterionState::Attested);
-        let ties = Vec::from_iter(is_tied.then_some(tie));
-        Criterion { id: "AC1".into(), admitted, state, ties, ..Criterion::default() }
+    /// A criterion that only the agent proposed.
+    fn own(state: CriterionState) -> Criterion {
+        let mut criterion = Criterion { id: "AC1".into(), state, ..Criterion::default() };
+        if !matches!(state, CriterionState::Open | CriterionState::Attested) {
+            criterion.proof_links.push(ProofLink {
+                proof: None,
+                command: "check".into(),
+                definition: String::new(),
+                checkout: "/".into(),
+                linked_at: 0,
+            });
+        }
+        criterion
+    }
+
+    fn asked(state: CriterionState) -> Criterion {
+        Criterion { admitted: true, ..own(state) }
     }
 
     /// Each word adds one fact to an empty report.
     fn report_of(facts: &str) -> Report {
         let mut report = Report::default();
-        let (proofs, criteria) = (&mut report.proofs, &mut report.criteria);
+        let proofs = &mut report.proofs;
+        let criteria = &mut report.criteria;
         for fact in facts.split_whitespace() {
             match fact {
                 "edit" => report.changed_files.push("a".into()),
@@ -162,20 +182,24 @@ mod tests {
                 "secret" => report.details.faults.push("a secret".into()),
                 "let-go" => report.details.failing_checks.push("Audit".into()),
                 "changed-test" => report.changed_tests.push("a".into()),
-                "passed" => proofs.push(proof(ProofState::Passed, true, false)),
-                "failed" => proofs.push(proof(ProofState::Failed, true, false)),
-                "stale" => proofs.push(proof(ProofState::Stale, true, false)),
-                "not-run" => proofs.push(proof(ProofState::NotRun, true, false)),
-                "unrelated-passed" => proofs.push(proof(ProofState::Passed, false, false)),
-                "optional-failed" => proofs.push(proof(ProofState::Failed, true, true)),
-                "asked-proven" => criteria.push(criterion(CriterionState::Proven, true)),
-                "asked-failed" => criteria.push(criterion(CriterionState::Failed, true)),
-                "asked-open" => criteria.push(criterion(CriterionState::Open, true)),
-                "asked-claimed" => criteria.push(criterion(CriterionState::Attested, true)),
-                "own-proven" => criteria.push(criterion(CriterionState::Proven, false)),
-                "own-failed" => criteria.push(criterion(CriterionState::Failed, false)),
-                "own-stale" => criteria.push(criterion(CriterionState::Stale, false)),
-                "own-claimed" => criteria.push(criterion(CriterionState::Attested, false)),
+                "passed" => proofs.push(proof(ProofState::Passed)),
+                "failed" => proofs.push(proof(ProofState::Failed)),
+                "stale" => proofs.push(proof(ProofState::Stale)),
+                "not-run" => proofs.push(proof(ProofState::NotRun)),
+                "unrelated-passed" => {
+                    proofs.push(ProofResult { is_concerned: false, ..proof(ProofState::Passed) })
+                }
+                "optional-failed" => {
+                    proofs.push(ProofResult { is_optional: true, ..proof(ProofState::Failed) })
+                }
+                "asked-proven" => criteria.push(asked(CriterionState::Proven)),
+                "asked-failed" => criteria.push(asked(CriterionState::Failed)),
+                "asked-open" => criteria.push(asked(CriterionState::Open)),
+                "asked-claimed" => criteria.push(asked(CriterionState::Attested)),
+                "own-proven" => criteria.push(own(CriterionState::Proven)),
+                "own-failed" => criteria.push(own(CriterionState::Failed)),
+                "own-stale" => criteria.push(own(CriterionState::Stale)),
+                "own-claimed" => criteria.push(own(CriterionState::Attested)),
                 unknown => panic!("no fact `{unknown}`"),
             }
         }
@@ -215,7 +239,9 @@ mod tests {
             ("commit", NotProven),
             ("commit unrelated-passed", Proven),
         ] {
-            assert_eq!(judge(&report_of(facts)).0, wanted, "{facts}");
+            let mut report = report_of(facts);
+            judge(&mut report);
+            assert_eq!(report.verdict, wanted, "{facts}");
         }
     }
 }

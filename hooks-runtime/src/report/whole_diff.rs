@@ -59,16 +59,8 @@ impl WholeDiff<'_> {
     }
 
     fn forbidden_lines(&self) -> Result<Vec<String>> {
-        let found =
-            diff::added_lines(&self.config.guards, self.worktree, self.diff).map_err(|fault| {
-                match fault {
-                    ScanFault::Git(failure) => self.worktree.git_problem(&failure),
-                    ScanFault::OutOfTime => Problem::new(
-                        "the scan for guarded text ran out of time",
-                        "Narrow the guards' `paths`.",
-                    ),
-                }
-            })?;
+        let found = diff::added_lines(&self.config.guards, self.worktree, self.diff)
+            .map_err(|fault| self.scan_problem(fault))?;
         let mut places = BTreeMap::<String, Vec<String>>::new();
         for (guard, hits) in found {
             // A guard that a proof lifts adds nothing to that proof's own part in the verdict.
@@ -89,6 +81,16 @@ impl WholeDiff<'_> {
                 format!("the guard `{guard}` forbids {}", text::some_of(places, MOST_NAMED))
             })
             .collect())
+    }
+
+    fn scan_problem(&self, fault: ScanFault) -> Problem {
+        match fault {
+            ScanFault::Git(failure) => self.worktree.git_problem(&failure),
+            ScanFault::OutOfTime => Problem::new(
+                "the scan for guarded text ran out of time",
+                "Narrow the guards' `paths`.",
+            ),
+        }
     }
 
     fn uncommitted_files(&self) -> Result<Vec<String>> {

@@ -4,14 +4,13 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
-use super::constraints::{Constraints, Forbidden, as_glob};
+use super::constraints::Constraints;
 use crate::base::environment::Environment;
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 use crate::cli::standard_input::StandardInput;
 use crate::hook::criteria;
-use crate::ledger::FORBIDDEN_KEY;
-use crate::ledger::{Delta, Ledger, Object, list_in};
+use crate::ledger::{Delta, FORBIDDEN_KEY, Ledger, Object, list_in};
 use crate::patterns::secrets;
 use crate::project::Project;
 use crate::worktree::Worktree;
@@ -109,68 +108,63 @@ impl Changes {
         ledger: &Ledger,
     ) -> Result<Turn> {
         let mut stdin = StandardInput::default();
-        let input = match &self.input {
-            Some(dash) if dash == "-" => {
-                Some(String::from_utf8_lossy(&stdin.bytes(limits::PAYLOAD_BYTES)?).into_owned())
-            }
-            given => given.as_ref().map(|text| text.to_string_lossy().into_owned()),
-        };
-        let mut text_of = |given: &String| match given.as_str() {
-            "-" => stdin.text(limits::DELTA_BYTES),
-            flag if is_own_flag(flag) => Err(Problem::new(
-                format!("the flag before {flag} has no text"),
-                "Nothing was recorded. Give it one, or leave it out.",
-            )),
-            text => Ok(text.to_owned()),
-        };
+        let input = self.input(&mut stdin)?;
+
         let mut fields = match (&self.delta_json, &self.take_over) {
-            (Some(given), _) => Delta::parse(&text_of(given)?)?,
+            (Some(given), _) => Delta::parse(&text_of(given, &mut stdin)?)?,
             (None, Some(earlier)) => {
                 let worktree = Worktree::new(environment, project);
-                ledger.inheritance_from(earlier, &|tie| criteria::state_of(tie, &worktree))?
+                ledger.inheritance_from(earlier, &|link| criteria::state_of(link, &worktree))?
             }
             (None, None) => Object::new(),
         };
         for (key, given) in [("current_goal", &self.goal), ("user_intent_summary", &self.summary)] {
             if let Some(given) = given {
-                fields.insert(key.into(), text_of(given)?.into());
+                fields.insert(key.into(), text_of(given, &mut stdin)?.into());
             }
         }
-        let constraints =
-            self.constraints.texts.iter().map(&mut text_of).collect::<Result<Vec<_>>>()?;
-        for text in &constraints {
-            list_in(&mut fields, "constraints").push(text.as_str().into());
-        }
-        for Forbidden { constraint, kind, pattern } in &self.constraints.forbidden {
-            let pattern = match *kind {
-                "edit" => as_glob(environment, project, pattern),
-                _ => pattern.clone(),
-            };
-            let entry = json!({"constraint": constraints.get(*constraint), *kind: pattern});
-            list_in(&mut fields, FORBIDDEN_KEY).push(entry);
-        }
-        for (key, texts, item_of) in self.lists() {
-            for given in texts {
-                list_in(&mut fields, key).push(item_of(&text_of(given)?));
-            }
-        }
-        if let Some(decision) = &self.security {
-            let reason = self.security_reason.as_ref().map(text_of).transpose()?;
-            let decision =
-                json!({"decision": decision, "risk_flags": self.security_flag, "reason": reason});
-            fields.insert("model_security_decision".into(), decision);
-        }
+        self.add_constraints(&mut fields, &mut stdin, environment, project)?;
+        self.add_lists(&mut fields, &mut stdin)?;
+        self.add_security_decision(&mut fields, &mut stdin)?;
         Ok(Turn { input, delta: Delta::new(fields)? })
     }
 
-    fn lists(&self) -> [(&'static str, &[String], ItemOf); 12] {
-        let plain: ItemOf = |text| text.into();
-        [
+    /// Only a digest of the input is kept, so it need not be valid UTF-8.
+    fn input(&self, stdin: &mut StandardInput) -> Result<Option<String>> {
+        let Some(given) = &self.input else { return Ok(None) };
+        if given != "-" {
+            return Ok(Some(given.to_string_lossy().into_owned()));
+        }
+        let bytes = stdin.bytes(limits::PAYLOAD_BYTES)?;
+        Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    fn add_constraints(
+        &self,
+        fields: &mut Object,
+        stdin: &mut StandardInput,
+        environment: &Environment,
+        project: &Project,
+    ) -> Result<()> {
+        let mut texts = Vec::new();
+        for given in &self.constraints.texts {
+            let text = text_of(given, stdin)?;
+            list_in(fields, "constraints").push(text.as_str().into());
+            texts.push(text);
+        }
+        for forbidden in &self.constraints.forbidden {
+            list_in(fields, FORBIDDEN_KEY).push(forbidden.entry(&texts, environment, project));
+        }
+        Ok(())
+    }
+
+    fn add_lists(&self, fields: &mut Object, stdin: &mut StandardInput) -> Result<()> {
+        let lists: [(&str, &[String], ItemOf); 12] = [
             ("non_goals", &self.non_goal, plain),
             ("open_questions", &self.question, plain),
             ("risk_flags", &self.risk, plain),
-            ("acceptance_criteria", &self.criterion, |text| sourced(text, "user-explicit")),
-            ("acceptance_criteria", &self.inferred_criterion, |text| sourced(text, "inferred")),
+            ("acceptance_criteria", &self.criterion, |text| criterion(text, "user-explicit")),
+            ("acceptance_criteria", &self.inferred_criterion, |text| criterion(text, "inferred")),
             ("decisions", &self.decision, |text| entry(text, "summary")),
             ("supersedes", &self.supersedes, plain),
             ("conduct_feedback", &self.correction, correction),
@@ -178,11 +172,42 @@ impl Changes {
             ("withdrawn_constraints", &self.withdraw_constraint, plain),
             ("withdrawn_non_goals", &self.withdraw_non_goal, plain),
             ("withdrawn_criteria", &self.withdraw_criterion, plain),
-        ]
+        ];
+        for (key, texts, item_of) in lists {
+            for given in texts {
+                list_in(fields, key).push(item_of(&text_of(given, stdin)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_security_decision(&self, fields: &mut Object, stdin: &mut StandardInput) -> Result<()> {
+        let Some(decision) = &self.security else { return Ok(()) };
+        let reason = match &self.security_reason {
+            Some(given) => Some(text_of(given, stdin)?),
+            None => None,
+        };
+        let decision =
+            json!({"decision": decision, "risk_flags": self.security_flag, "reason": reason});
+        fields.insert("model_security_decision".into(), decision);
+        Ok(())
     }
 }
 
+/// Turns a flag's text into an item of a list in the delta.
 type ItemOf = fn(&str) -> Value;
+
+/// The text that a flag's value stands for.
+fn text_of(given: &str, stdin: &mut StandardInput) -> Result<String> {
+    match given {
+        "-" => stdin.text(limits::DELTA_BYTES),
+        flag if is_own_flag(flag) => Err(Problem::new(
+            format!("the flag before {flag} has no text"),
+            "Nothing was recorded. Give it one, or leave it out.",
+        )),
+        text => Ok(text.to_owned()),
+    }
+}
 
 /// Whether `text` is one of this command's flags. A value may start with a hyphen, so a flag that
 /// was given no value would otherwise take the next flag as its value.
@@ -197,9 +222,6 @@ fn is_own_flag(text: &str) -> bool {
 /// word before the first `=`. Text that assigns a secret, such as `password=…`, is not split, so
 /// that redaction still recognises it.
 fn entry(given: &str, field: &str) -> Value {
-    let is_id = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
-    };
     match given.split_once('=') {
         Some((id, text)) if is_id(id) && !secrets::is_secret_pair(id, text) => {
             json!({"id": id, field: text})
@@ -208,7 +230,16 @@ fn entry(given: &str, field: &str) -> Value {
     }
 }
 
-fn sourced(given: &str, source: &str) -> Value {
+fn is_id(word: &str) -> bool {
+    !word.is_empty()
+        && word.chars().all(|character| character.is_alphanumeric() || "_.-".contains(character))
+}
+
+fn plain(given: &str) -> Value {
+    given.into()
+}
+
+fn criterion(given: &str, source: &str) -> Value {
     let mut criterion = entry(given, "summary");
     criterion["source"] = source.into();
     criterion

@@ -32,12 +32,13 @@ impl RootChoice {
 
     /// The root, and then that of the same project in each other checkout of its repository.
     pub fn in_all_checkouts(&self, environment: &Environment) -> Vec<PathBuf> {
-        let others = match self.named(environment) {
-            Some(_) => Vec::new(),
-            None => checkout::in_other_checkouts(&Project::here(environment).root),
-        };
-        let others = others.iter().map(|root| Project::at(root).path(STATE_ROOT));
-        [self.resolve(environment)].into_iter().chain(others).collect()
+        let mut roots = vec![self.resolve(environment)];
+        if self.named(environment).is_none() {
+            for other in checkout::in_other_checkouts(&Project::here(environment).root) {
+                roots.push(Project::at(&other).path(STATE_ROOT));
+            }
+        }
+        roots
     }
 
     /// Where a running session may be. Its hooks stay with the project where it was launched,
@@ -78,15 +79,13 @@ impl SessionChoice {
         let named = self.session_id.as_deref().filter(is_usable);
         let named = named.or_else(|| environment.get(SESSION_VARIABLE).filter(is_usable));
         let mut shells = agents::shell_sessions(environment);
-        shells.retain(|(agent, id)| is_usable(id) && platform.is_none_or(|it| it == agent.id));
+        shells.retain(|(agent, id)| {
+            is_usable(id) && platform.is_none_or(|wanted| wanted == agent.id)
+        });
 
         for root in self.root.candidates(environment) {
             let possible = match named {
-                Some(id) => platform
-                    .map_or_else(|| session::folders_in(&root), |it| vec![it.to_owned()])
-                    .iter()
-                    .map(|platform| Session::new(&root, platform, id))
-                    .collect(),
+                Some(id) => sessions_with_id(&root, platform, id),
                 None => {
                     shells.iter().map(|(agent, id)| Session::new(&root, agent.id, id)).collect()
                 }
@@ -96,10 +95,12 @@ impl SessionChoice {
             }
         }
 
+        // No such session has a folder yet. It is a new one, or else the platform's current one.
         let shell = shells.first();
-        let platform = (platform.or(shell.map(|(agent, _)| agent.id)).map(str::to_owned))
-            .or_else(|| session::newest_platform(&root))
-            .unwrap_or_else(|| agents::MANUAL.id.to_owned());
+        let platform = match platform.or(shell.map(|(agent, _)| agent.id)) {
+            Some(platform) => platform.to_owned(),
+            None => session::newest_platform(&root).unwrap_or_else(|| agents::MANUAL.id.to_owned()),
+        };
         let pointer = session::current_session(&root, &platform);
         let trusted_shell = shell.filter(|(agent, _)| pointer.is_none() || !can_mislead(agent));
         let session = named.or(trusted_shell.map(|(_, id)| *id)).or(pointer.as_deref());
@@ -116,7 +117,8 @@ impl SessionChoice {
             return Err(Problem::in_file(own.dir(), "there is no such session", next_step));
         }
         let is_settled = !agents::shell_sessions(environment).is_empty()
-            || Checkout::around(&environment.working_dir).is_some_and(|it| it.is_linked);
+            || Checkout::around(&environment.working_dir)
+                .is_some_and(|checkout| checkout.is_linked);
         if is_named || (is_settled && own.dir().is_dir()) {
             return Ok(own);
         }
@@ -152,6 +154,17 @@ impl SessionChoice {
     }
 }
 
+/// Without a `platform`, the id may belong to any that has a folder in `root`.
+fn sessions_with_id(root: &Path, platform: Option<&str>, id: &str) -> Vec<Session> {
+    match platform {
+        Some(platform) => vec![Session::new(root, platform, id)],
+        None => session::folders_in(root)
+            .iter()
+            .map(|platform| Session::new(root, platform, id))
+            .collect(),
+    }
+}
+
 fn can_mislead(agent: &agents::Agent) -> bool {
     agent.dialect.is_some_and(|dialect| dialect.capabilities().shell_session_can_mislead)
 }
@@ -169,11 +182,14 @@ fn last_active(sessions: Vec<Session>) -> Option<Session> {
         .max_by_key(|session| housekeeping::modified(session.dir()))
 }
 
-/// Any name may have a ledger, but a slip of a known one would start a ledger that no hook reads.
+/// Any name may have a ledger, but a misspelling of a known one would start a ledger that no hook reads.
 fn check_platform(root: &Path, platform: &str) -> Result<()> {
-    let ids = agents::ALL.map(|agent| agent.id);
-    let is_slip_of = |id: &&str| strsim::damerau_levenshtein(&platform.to_lowercase(), id) <= 1;
-    match ids.into_iter().find(is_slip_of) {
+    let lower = platform.to_lowercase();
+    let similar = agents::ALL
+        .iter()
+        .map(|agent| agent.id)
+        .find(|id| strsim::damerau_levenshtein(&lower, id) <= 1);
+    match similar {
         Some(id) if id != platform && !root.join(platform).is_dir() => Err(Problem::new(
             format!("there is no platform {platform:?}"),
             format!("Did you mean --platform {id}?"),

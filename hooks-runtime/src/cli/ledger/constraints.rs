@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use serde_json::{Value, json};
 
 use crate::base::environment::Environment;
 use crate::base::files;
@@ -20,52 +21,63 @@ pub struct Constraints {
 #[derive(Debug, PartialEq)]
 pub struct Forbidden {
     /// The number of its constraint in `texts`.
-    pub constraint: usize,
-    /// `command` or `edit`.
-    pub kind: &'static str,
-    pub pattern: String,
+    constraint: usize,
+    target: Target,
+}
+
+#[derive(Debug, PartialEq)]
+enum Target {
+    Command(String),
+    Edit(String),
 }
 
 const CONSTRAINT: &str = "constraint";
-/// Each flag, its kind of guard, the name of its value and its help.
-const FLAGS: [[&str; 4]; 2] = [
-    [
-        "forbid",
-        "command",
-        "COMMAND",
-        "Deny this command until the constraint before it is withdrawn",
-    ],
-    [
-        "forbid-edit",
-        "edit",
-        "GLOB",
-        "Deny changes to these files until the constraint before it is withdrawn",
-    ],
-];
+const FORBID: &str = "forbid";
+const FORBID_EDIT: &str = "forbid-edit";
+
+impl Forbidden {
+    /// Its entry in a delta. `texts` are those of all the constraints.
+    pub fn entry(&self, texts: &[String], environment: &Environment, project: &Project) -> Value {
+        let constraint = texts.get(self.constraint);
+        match &self.target {
+            Target::Command(command) => json!({"constraint": constraint, "command": command}),
+            Target::Edit(path) => {
+                json!({"constraint": constraint, "edit": as_glob(environment, project, path)})
+            }
+        }
+    }
+}
 
 /// Agents give absolute paths out of habit, and a glob would take the leading `/` for the project's root.
-pub fn as_glob(environment: &Environment, project: &Project, given: &str) -> String {
+fn as_glob(environment: &Environment, project: &Project, given: &str) -> String {
     let given = typography::unwrapped(given);
-    let path = Path::new(given).is_absolute().then(|| files::canonical(given.as_ref()));
-    match path {
-        Some(path) if path == project.root => "*".to_owned(),
-        Some(path) if path.starts_with(&project.root) => format!("/{}", project.display(&path)),
-        Some(path) if environment.home().is_some_and(|home| path.starts_with(home)) => {
-            environment.display(&path)
-        }
-        _ => given.to_owned(),
+    if !Path::new(given).is_absolute() {
+        return given.to_owned();
+    }
+    let path = files::canonical(given.as_ref());
+    if path == project.root {
+        "*".to_owned()
+    } else if path.starts_with(&project.root) {
+        format!("/{}", project.display(&path))
+    } else if environment.home().is_some_and(|home| path.starts_with(home)) {
+        environment.display(&path)
+    } else {
+        given.to_owned()
     }
 }
 
 impl Args for Constraints {
     fn augment_args(command: Command) -> Command {
-        let flag = |name, value, help| {
-            Arg::new(name).long(name).value_name(value).help(help).action(ArgAction::Append)
-        };
-        let constraint = flag(CONSTRAINT, "TEXT", "Add a limit that the work must keep to");
-        let forbidding =
-            FLAGS.map(|[name, _, value, help]| flag(name, value, help).requires(CONSTRAINT));
-        command.arg(constraint.allow_hyphen_values(true)).args(forbidding)
+        let constraint = repeatable(CONSTRAINT, "TEXT")
+            .help("Add a limit that the work must keep to")
+            .allow_hyphen_values(true);
+        let forbid = repeatable(FORBID, "COMMAND")
+            .help("Deny this command until the constraint before it is withdrawn")
+            .requires(CONSTRAINT);
+        let forbid_edit = repeatable(FORBID_EDIT, "GLOB")
+            .help("Deny changes to these files until the constraint before it is withdrawn")
+            .requires(CONSTRAINT);
+        command.args([constraint, forbid, forbid_edit])
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -75,22 +87,38 @@ impl Args for Constraints {
 
 impl FromArgMatches for Constraints {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |name| {
-            let values = matches.get_many::<String>(name).into_iter().flatten().cloned();
-            matches.indices_of(name).into_iter().flatten().zip(values)
-        };
-        let (positions, texts): (Vec<_>, _) = given(CONSTRAINT).unzip();
+        let (positions, texts): (Vec<_>, _) = values_of(matches, CONSTRAINT).into_iter().unzip();
         let mut forbidden = Vec::new();
-        for [name, kind, ..] in FLAGS {
-            forbidden.extend(given(name).map(|(position, pattern)| {
-                let constraint = positions.partition_point(|it| *it < position).saturating_sub(1);
-                Forbidden { constraint, kind, pattern }
-            }));
+        for (position, command) in values_of(matches, FORBID) {
+            let constraint = constraint_before(position, &positions);
+            forbidden.push(Forbidden { constraint, target: Target::Command(command) });
+        }
+        for (position, glob) in values_of(matches, FORBID_EDIT) {
+            let constraint = constraint_before(position, &positions);
+            forbidden.push(Forbidden { constraint, target: Target::Edit(glob) });
         }
         Ok(Self { texts, forbidden })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|read| *self = read)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
+}
+
+fn repeatable(name: &'static str, value_name: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value_name).action(ArgAction::Append)
+}
+
+/// Each value of a flag, after its position on the command line.
+fn values_of(matches: &ArgMatches, flag: &str) -> Vec<(usize, String)> {
+    match (matches.indices_of(flag), matches.get_many::<String>(flag)) {
+        (Some(positions), Some(values)) => positions.zip(values.cloned()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The number of the last constraint before `position`. A flag that precedes them all goes with the first.
+fn constraint_before(position: usize, constraint_positions: &[usize]) -> usize {
+    constraint_positions.partition_point(|&other| other < position).saturating_sub(1)
 }

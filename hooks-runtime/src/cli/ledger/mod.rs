@@ -5,7 +5,6 @@ mod changes;
 mod check;
 mod choice;
 mod constraints;
-mod list;
 
 use std::process::ExitCode;
 
@@ -16,7 +15,7 @@ use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, ProblemKind, Result};
 use crate::hook::criteria;
-use crate::ledger::{self, Ledger, feedback};
+use crate::ledger::{self, Ledger, Listing, feedback};
 use crate::project::Project;
 use crate::worktree::Worktree;
 use changes::{Changes, Turn};
@@ -89,7 +88,10 @@ impl LedgerCommand {
                 return check::run(&self.session.ledger(environment)?, worktree, self.json);
             }
             Some(Action::List) => {
-                output::report(&list::sessions(&self.session, environment), self.json)
+                let (root, ledgers) = self.session.matching(environment);
+                let listing = Listing::of(&root, &ledgers);
+                output::warnings(&listing.skipped);
+                output::report(&listing, self.json);
             }
             Some(Action::Feedback { now }) => {
                 let (root, ledgers) = self.session.matching(environment);
@@ -99,7 +101,7 @@ impl LedgerCommand {
                 output::report(&report, self.json);
             }
             None if self.changes.is_empty() => {
-                self.show(&self.session.ledger(environment)?, worktree)?
+                self.show(&self.session.ledger(environment)?, worktree)?;
             }
             None => {
                 let ledger = self.session.ledger(environment)?;
@@ -119,13 +121,16 @@ impl LedgerCommand {
         // A failed repair, as in a read-only sandbox, is only a warning. The ledger can still be
         // read from its last good copy.
         output::warnings(&ledger.repair().unwrap_or_else(|problem| vec![problem.to_string()]));
-        let overview = || ledger.overview(&criteria::judged(ledger, worktree)?);
         if self.snapshot {
             output::json(&ledger.snapshot()?);
-        } else if self.json {
-            output::json(&overview()?);
+            return Ok(());
+        }
+
+        let overview = ledger.overview(&criteria::judged(ledger, worktree)?)?;
+        if self.json {
+            output::json(&overview);
         } else {
-            output::line(format_args!("Session {}\n{}", ledger.session.name(), overview()?));
+            output::line(format_args!("Session {}\n{overview}", ledger.session.name()));
         }
         Ok(())
     }
@@ -136,10 +141,12 @@ impl LedgerCommand {
         if self.snapshot {
             output::json(&ledger.snapshot()?);
         } else if self.json || self.changes.is_scripted() {
-            let path = |file| ledger.session.dir().join(file).display().to_string();
+            let folder = ledger.session.dir();
             output::json(&json!({
-                "dir": ledger.session.dir().display().to_string(), "events": path(ledger::EVENTS_FILE),
-                "security": path(ledger::SECURITY_FILE), "state": path(ledger::STATE_FILE),
+                "dir": folder.display().to_string(),
+                "events": folder.join(ledger::EVENTS_FILE).display().to_string(),
+                "security": folder.join(ledger::SECURITY_FILE).display().to_string(),
+                "state": folder.join(ledger::STATE_FILE).display().to_string(),
             }));
         } else if is_new {
             output::line(format_args!(
@@ -172,11 +179,12 @@ mod tests {
 
     use super::*;
 
+    fn advice(kind: io::ErrorKind) -> String {
+        mention_sandbox(Problem::io("ledger.lock".as_ref(), "lock it", &kind.into())).next_step
+    }
+
     #[test]
     fn only_a_refused_write_mentions_the_sandbox() {
-        let advice = |kind: io::ErrorKind| {
-            mention_sandbox(Problem::io("ledger.lock".as_ref(), "lock it", &kind.into())).next_step
-        };
         assert!(advice(io::ErrorKind::ReadOnlyFilesystem).contains("project's root"));
         assert!(advice(io::ErrorKind::PermissionDenied).contains("project's root"));
         assert!(advice(io::ErrorKind::StorageFull).contains("disk space"));

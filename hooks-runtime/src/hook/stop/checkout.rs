@@ -140,9 +140,9 @@ impl<'a> Checkout<'a> {
 
     pub fn proofs(&self, found: &mut Findings) -> Vec<Objection> {
         let stop = self.stop;
-        let mut tied = Vec::new();
+        let mut linked = Vec::new();
         if self.turn.has_changes {
-            tied = ledger::stop::tied_proofs(&Ledger::of(stop.context.session), self.root());
+            linked = ledger::stop::linked_proofs(&Ledger::of(stop.context.session), self.root());
         }
         let proofs = ProofsAtStop {
             session: stop.context.session,
@@ -151,7 +151,7 @@ impl<'a> Checkout<'a> {
             runner: &self.runner,
             turn: &self.turn,
             place: self.place,
-            tied: &tied,
+            linked: &linked,
             // With nothing done since the last block, a failure would only fail again.
             reuse: if stop.is_unanswered { Reuse::AnyResult } else { Reuse::Passes },
         };
@@ -173,7 +173,7 @@ impl<'a> Checkout<'a> {
             reply: self.stop.reply,
             is_required: self.stop.terms.stop.require_completion_check,
             changed_files: found.has_changes,
-            state_of: &|tie| criteria::state_of(tie, self.worktree()),
+            state_of: &|link| criteria::state_of(link, self.worktree()),
         });
         match judged {
             Ok(completion) => found.completion = completion,

@@ -22,22 +22,30 @@ fn weigh(block: &Block, criteria: &[Criterion]) -> Result<Review, String> {
                     criterion, evidence and a verdict."
             .into());
     }
-    let listed = Vec::from_iter(block.listed.iter().copied().filter(|id| is_filled_in(id)));
+    let listed: Vec<_> = block.listed.iter().copied().filter(|id| is_filled_in(id)).collect();
     let known = KnownIds::new(&listed, criteria);
     for id in &listed {
         known.find(id).map_err(|fault| format!("acceptance-criteria {fault}"))?;
     }
-    let (mut passed, mut failed) = (BTreeSet::new(), BTreeSet::new());
+
+    let mut verdicts = Verdicts::default();
     for (index, claim) in block.claims.iter().enumerate() {
-        let numbered = |fault: String| format!("claim {} {fault}", index + 1);
-        let ids = known.cited_by(claim).map_err(numbered)?;
-        if passes(claim).map_err(numbered)? { passed.extend(ids) } else { failed.extend(ids) }
+        verdicts.add(claim, &known).map_err(|fault| format!("claim {} {fault}", index + 1))?;
     }
-    let ids_where = |belongs: &dyn Fn(&Criterion, &str) -> bool| -> Vec<String> {
-        criteria.iter().filter(|it| belongs(it, &it.id)).map(|it| it.id.clone()).collect()
-    };
-    let unclaimed =
-        ids_where(&|it, id| it.needs_claim() && !passed.contains(id) && !failed.contains(id));
+
+    let mut met = Vec::new();
+    let mut failed = Vec::new();
+    let mut unclaimed = Vec::new();
+    for criterion in criteria {
+        let id = criterion.id.clone();
+        if verdicts.failed.contains(id.as_str()) {
+            failed.push(id);
+        } else if verdicts.passed.contains(id.as_str()) {
+            met.push(id);
+        } else if criterion.needs_claim() {
+            unclaimed.push(id);
+        }
+    }
     if !unclaimed.is_empty() {
         return Err(format!(
             "no claim covers {}. Add one for each, with evidence and the verdict pass or fail.",
@@ -45,10 +53,26 @@ fn weigh(block: &Block, criteria: &[Criterion]) -> Result<Review, String> {
         ));
     }
     check_unverified(block)?;
-    Ok(Review::Accepted {
-        met: ids_where(&|_, id| passed.contains(id) && !failed.contains(id)),
-        failed: ids_where(&|_, id| failed.contains(id)),
-    })
+    Ok(Review::Accepted { met, failed })
+}
+
+/// The ids that a block's claims cite. One id can be in both sets.
+#[derive(Default)]
+struct Verdicts<'a> {
+    passed: BTreeSet<&'a str>,
+    failed: BTreeSet<&'a str>,
+}
+
+impl<'a> Verdicts<'a> {
+    fn add(&mut self, claim: &Claim, known: &KnownIds<'a>) -> Result<(), String> {
+        let ids = known.cited_by(claim)?;
+        if passes(claim)? {
+            self.passed.extend(ids);
+        } else {
+            self.failed.extend(ids);
+        }
+        Ok(())
+    }
 }
 
 /// The criterion ids that a block may cite, which are normally the ledger's. A ledger without
@@ -63,24 +87,27 @@ impl<'a> KnownIds<'a> {
         match criteria {
             [] => Self { ids: listed.iter().copied().collect(), owner: "the block" },
             _ => Self {
-                ids: criteria.iter().map(|it| it.id.as_str()).collect(),
+                ids: criteria.iter().map(|criterion| criterion.id.as_str()).collect(),
                 owner: "the ledger",
             },
         }
     }
 
     fn find(&self, cited: &str) -> Result<&'a str, String> {
-        let stored = || self.ids.get(ids::CRITERION.given(cited).as_str());
-        self.ids.get(cited).or_else(stored).copied().ok_or_else(|| {
-            let mut ids = Vec::from_iter(self.ids.iter().map(|id| id.to_string()));
-            ids.sort();
-            let cited = shortened(&printable(cited), SHOWN_ID_CHARS);
-            format!(
-                "names `{cited}`, which is not a criterion in {}. Use only: {}.",
-                self.owner,
-                joined(&ids)
-            )
-        })
+        let found =
+            self.ids.get(cited).or_else(|| self.ids.get(ids::CRITERION.given(cited).as_str()));
+        if let Some(id) = found {
+            return Ok(id);
+        }
+
+        let mut ids: Vec<_> = self.ids.iter().map(ToString::to_string).collect();
+        ids.sort();
+        Err(format!(
+            "names `{}`, which is not a criterion in {}. Use only: {}.",
+            shortened(&printable(cited), SHOWN_ID_CHARS),
+            self.owner,
+            joined(&ids)
+        ))
     }
 
     fn cited_by(&self, claim: &Claim) -> Result<Vec<&'a str>, String> {
@@ -110,13 +137,18 @@ fn passes(claim: &Claim) -> Result<bool, String> {
                     .into(),
             ),
         };
-    let is_nothing = |line: &str| ["none", "n/a", "todo", "tbd"].iter().any(|it| is_word(line, it));
-    if !claim.evidence.iter().any(|line| is_filled_in(line) && !(passes && is_nothing(line))) {
+
+    // A claim that fails may say that it has no evidence.
+    if !claim.evidence.iter().any(|line| is_filled_in(line) && !(passes && says_nothing(line))) {
         return Err(
             "has no evidence. Add `evidence:` with what you ran or read, and its result.".into()
         );
     }
     Ok(passes)
+}
+
+fn says_nothing(line: &str) -> bool {
+    ["none", "n/a", "todo", "tbd"].iter().any(|word| is_word(line, word))
 }
 
 fn check_unverified(block: &Block) -> Result<(), String> {

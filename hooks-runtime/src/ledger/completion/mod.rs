@@ -54,33 +54,39 @@ impl Review {
     /// What the agent has to do about `criterion`, if its proof is stale or has failed.
     /// `session_flags` go into the command, for a shell that does not know its session.
     pub fn objection_to(&self, criterion: &Criterion, session_flags: &str) -> Option<String> {
-        let command =
-            criterion.command().filter(|_| criterion.admitted && !self.concedes(criterion))?;
+        if !criterion.admitted || self.concedes(criterion) {
+            return None;
+        }
+        let command = criterion.command()?;
         let fault = match criterion.state {
             CriterionState::Stale => "has not passed on the files as they are now. Run:",
             CriterionState::Failed => "failed. Mend that, and run:",
             _ => return None,
         };
-        let names =
-            criterion.ties.iter().filter_map(|tie| shlex::try_quote(tie.proof.as_ref()?).ok());
-        let what = names.map(|name| format!(" {name}")).collect::<String>();
-        let own =
-            if what.is_empty() { format!(" -- {}", as_arguments(&command)) } else { String::new() };
-        Some(format!(
-            "`{command}` {fault} {RUNTIME_COMMAND} prove{what} --criterion {}{session_flags}{own}",
-            criterion.id
-        ))
+
+        let mut prove = format!("{RUNTIME_COMMAND} prove");
+        let names: Vec<_> =
+            criterion.proof_links.iter().filter_map(|link| link.proof.as_ref()).collect();
+        for name in &names {
+            prove += &format!(" {}", text::shell_word(name));
+        }
+        prove += &format!(" --criterion {}{session_flags}", criterion.id);
+        if names.is_empty() {
+            prove += &format!(" -- {}", as_arguments(&command));
+        }
+        Some(format!("`{command}` {fault} {prove}"))
     }
 }
 
 /// A script with operators has to reach `prove` as one argument.
 fn as_arguments(script: &str) -> String {
-    let rejoined =
-        shlex::split(script).and_then(|it| shlex::try_join(it.iter().map(String::as_str)).ok());
-    match rejoined {
-        Some(same) if same == script => same,
-        _ => shlex::try_quote(script).unwrap_or_default().into_owned(),
+    if let Some(words) = shlex::split(script)
+        && shlex::try_join(words.iter().map(String::as_str))
+            .is_ok_and(|rejoined| rejoined == script)
+    {
+        return script.to_owned();
     }
+    text::shell_word(script)
 }
 
 /// Judges the last block in `reply` against `criteria`. Recording the result is left to the caller.
@@ -95,8 +101,8 @@ pub fn digest_of(reply: &str) -> Option<String> {
 
 /// Whether the last block in `reply` has no claim that is filled in.
 pub fn is_sample(reply: &str) -> bool {
-    let claims = parser::last_block(reply).map(|block| block.claims).unwrap_or_default();
-    !claims.iter().flat_map(|claim| &claim.statement).any(|line| judge::is_filled_in(line))
+    let Some(block) = parser::last_block(reply) else { return true };
+    !block.claims.iter().flat_map(|claim| &claim.statement).any(|line| judge::is_filled_in(line))
 }
 
 /// The message that asks the model for a block about `criteria`. It includes a template with their

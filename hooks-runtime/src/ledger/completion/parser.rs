@@ -35,7 +35,8 @@ pub struct Claim<'a> {
 /// Parses the last block in `reply`. Only the last counts, because some agents pass us a refused
 /// block together with its correction.
 pub fn last_block(reply: &str) -> Option<Block<'_>> {
-    let (mut start, mut next_line) = (reply.len(), "");
+    let mut start = reply.len();
+    let mut next_line = "";
     for line in reply.split_inclusive('\n').rev() {
         start -= line.len();
         if is_header(line, next_line) {
@@ -52,9 +53,10 @@ pub fn last_block(reply: &str) -> Option<Block<'_>> {
 /// counts only if `next_line` is one of the opening fields.
 fn is_header(line: &str, next_line: &str) -> bool {
     let bare = undecorated(line.trim().trim_start_matches('#').trim_end_matches(':'));
-    let is_name = |part: Option<&str>| part.is_some_and(|part| part.eq_ignore_ascii_case(HEADER));
-    let touches_an_end = is_name(bare.get(..HEADER.len()))
-        || is_name(bare.get(bare.len().saturating_sub(HEADER.len())..));
+    let start = bare.get(..HEADER.len());
+    let end = bare.get(bare.len().saturating_sub(HEADER.len())..);
+    let touches_an_end = start.is_some_and(|start| start.eq_ignore_ascii_case(HEADER))
+        || end.is_some_and(|end| end.eq_ignore_ascii_case(HEADER));
     touches_an_end && (bare.len() == HEADER.len() || Line::of(next_line).is_any(&OPENING_FIELDS))
 }
 
@@ -85,11 +87,12 @@ impl<'a> Line<'a> {
         let line = line.trim();
         let after_bullet = ["- ", "* ", "+ ", "• "].iter().find_map(|mark| line.strip_prefix(mark));
         let content = after_bullet.unwrap_or(line).trim_start();
-        let (name, value) = content
-            .split_once(':')
-            .map(|(name, value)| (undecorated(name), undecorated(value)))
-            .filter(|(name, _)| !name.contains(char::is_whitespace))
-            .unwrap_or_default();
+        let (name, value) = match content.split_once(':') {
+            Some((name, value)) if !undecorated(name).contains(char::is_whitespace) => {
+                (undecorated(name), undecorated(value))
+            }
+            _ => ("", ""),
+        };
         Self { indent, has_bullet: after_bullet.is_some(), content, name, value }
     }
 
@@ -187,8 +190,10 @@ impl<'a> Reader<'a> {
         } else if line.is(CLAIMS) {
             Place::Claims
         } else if line.is(UNVERIFIED) {
-            let inline = Some(line.value).filter(|value| !value.is_empty());
-            self.block.unverified.get_or_insert_default().extend(inline);
+            let items = self.block.unverified.get_or_insert_default();
+            if !line.value.is_empty() {
+                items.push(line.value);
+            }
             Place::Unverified
         } else {
             Place::Elsewhere
@@ -197,23 +202,39 @@ impl<'a> Reader<'a> {
 
     fn take_in_claims(&mut self, line: &Line<'a>) {
         let is_quoted = matches!(self.place, Place::Evidence(column) if line.column() > column);
-        let is_field = !is_quoted && line.is_any(&CLAIM_FIELDS);
-        if is_field && line.is("claim") {
+        if !is_quoted && line.is_any(&CLAIM_FIELDS) {
+            self.open_claim_field(line);
+            return;
+        }
+
+        // Any other line can only continue a statement or its evidence.
+        let Some(claim) = self.block.claims.last_mut() else { return };
+        match self.place {
+            Place::Statement => claim.statement.push(line.content),
+            Place::Evidence(_) if is_quoted || line.name.is_empty() => {
+                claim.evidence.push(line.content)
+            }
+            _ => {}
+        }
+    }
+
+    fn open_claim_field(&mut self, line: &Line<'a>) {
+        if line.is("claim") {
             self.block.claims.push(Claim::default());
         }
         let Some(claim) = self.block.claims.last_mut() else { return };
-        let (lines, place) = match self.place {
-            Place::Statement if !is_field => (&mut claim.statement, self.place),
-            Place::Evidence(_) if is_quoted || (!is_field && line.name.is_empty()) => {
-                (&mut claim.evidence, self.place)
-            }
-            _ if !is_field => return,
-            _ if line.is("claim") => (&mut claim.statement, Place::Statement),
-            _ if line.is("evidence") => (&mut claim.evidence, Place::Evidence(line.column())),
-            _ if line.is("verdict") => (&mut claim.verdicts, Place::Claims),
-            _ => (&mut claim.criteria, Place::Claims),
-        };
-        lines.push(if is_field { line.value } else { line.content });
-        self.place = place;
+        if line.is("claim") {
+            claim.statement.push(line.value);
+            self.place = Place::Statement;
+        } else if line.is("evidence") {
+            claim.evidence.push(line.value);
+            self.place = Place::Evidence(line.column());
+        } else if line.is("verdict") {
+            claim.verdicts.push(line.value);
+            self.place = Place::Claims;
+        } else {
+            claim.criteria.push(line.value);
+            self.place = Place::Claims;
+        }
     }
 }

@@ -19,19 +19,28 @@ const PASSING: &str = "[completion-check]
 ";
 
 fn criteria(count: usize) -> Vec<Criterion> {
-    let ids = (0..count).map(|number| format!("AC{number}"));
-    ids.map(|id| Criterion {
-        id,
-        summary: "it works".into(),
-        admitted: true,
-        ..Criterion::default()
-    })
-    .collect()
+    (0..count)
+        .map(|number| Criterion {
+            id: format!("AC{number}"),
+            summary: "it works".into(),
+            admitted: true,
+            ..Criterion::default()
+        })
+        .collect()
 }
 
 fn accepted(met: &[&str], failed: &[&str]) -> Review {
-    let owned = |ids: &[&str]| ids.iter().map(ToString::to_string).collect();
-    Review::Accepted { met: owned(met), failed: owned(failed) }
+    Review::Accepted {
+        met: met.iter().map(ToString::to_string).collect(),
+        failed: failed.iter().map(ToString::to_string).collect(),
+    }
+}
+
+fn ids_with_verdict(verdicts: &[bool], wanted: bool) -> Vec<String> {
+    (0..verdicts.len())
+        .filter(|&number| verdicts[number] == wanted)
+        .map(|number| format!("AC{number}"))
+        .collect()
 }
 
 #[track_caller]
@@ -41,11 +50,13 @@ fn assert_refused(reply: &str, criteria: &[Criterion], wanted: &str) {
 }
 
 fn filled_in(verdicts: &[bool]) -> String {
-    let block = request(&criteria(verdicts.len()), "")
+    let mut block = request(&criteria(verdicts.len()), "")
         .replace("<what is now true>", "it holds")
         .replace("<what you ran or read, and its result>", "make test: 3 ran");
-    let words = verdicts.iter().map(|&passes| if passes { "pass" } else { "fail" });
-    words.fold(block, |block, word| block.replacen("<pass or fail>", word, 1))
+    for &passes in verdicts {
+        block = block.replacen("<pass or fail>", if passes { "pass" } else { "fail" }, 1);
+    }
+    block
 }
 
 fn restyled(block: &str, style: u8) -> String {
@@ -70,11 +81,14 @@ proptest! {
         verdicts in vec(any::<bool>(), 1..6),
         styles in vec(0..9u8, 0..4),
     ) {
-        let reply = styles.iter().fold(filled_in(&verdicts), |block, &style| restyled(&block, style));
-        let ids = |wanted| -> Vec<String> {
-            (0..verdicts.len()).filter(|&at| verdicts[at] == wanted).map(|at| format!("AC{at}")).collect()
+        let mut reply = filled_in(&verdicts);
+        for style in styles {
+            reply = restyled(&reply, style);
+        }
+        let wanted = Review::Accepted {
+            met: ids_with_verdict(&verdicts, true),
+            failed: ids_with_verdict(&verdicts, false),
         };
-        let wanted = Review::Accepted { met: ids(true), failed: ids(false) };
         prop_assert_eq!(review(&reply, &criteria(verdicts.len())), wanted, "{}", reply);
     }
 
@@ -98,7 +112,7 @@ proptest! {
             let start = place.index(reply.len());
             reply.splice(start..(start + removed).min(reply.len()), inserted.chars());
         }
-        let reply = String::from_iter(reply);
+        let reply: String = reply.into_iter().collect();
         if let review @ Review::Accepted { .. } = review(&reply, &criteria(1)) {
             prop_assert_eq!(review, accepted(&["AC0"], &[]));
             for part in ["criterion", "AC0", "evidence", "verdict", "unverified", "none"] {
@@ -174,7 +188,8 @@ fn one_failing_claim_outweighs_a_passing_one() {
 #[test]
 fn only_admitted_unmet_criteria_need_a_claim() {
     let mut criteria = criteria(3);
-    (criteria[1].state, criteria[2].admitted) = (CriterionState::Attested, false);
+    criteria[1].state = CriterionState::Attested;
+    criteria[2].admitted = false;
     assert_eq!(review(PASSING, &criteria), accepted(&["AC0"], &[]));
     assert_eq!(review(PASSING, &[]), accepted(&[], &[]));
 }

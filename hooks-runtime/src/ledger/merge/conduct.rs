@@ -4,13 +4,10 @@ use serde_json::{Value, json};
 
 use super::Merge;
 use crate::ledger::ids;
-use crate::ledger::state::{as_list, words};
+use crate::ledger::state::{as_list, text_of};
 
 const TEXTS: [&str; 3] = ["summary", "corrective_rule", "failure_pattern"];
 const COUNT: &str = "occurrence_count";
-/// The fields that have two possible values, each as its name, its other value and its default.
-const CHOICES: [(&str, &str, &str); 2] =
-    [("source", "inferred", "user-explicit"), ("status", "encoded", "open")];
 
 pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
     for item in as_list(value) {
@@ -26,7 +23,7 @@ pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
         match stored.iter_mut().find(|entry| entry["id"] == id) {
             Some(entry) => {
                 let recurs = item.get(COUNT).is_some()
-                    || TEXTS.iter().any(|field| words(&item[field]).is_some());
+                    || TEXTS.iter().any(|field| text_of(&item[field]).is_some());
                 let added = if recurs { occurrences(item) } else { 0 };
                 entry[COUNT] = occurrences(entry).saturating_add(added).into();
                 update(entry, item, merge.now);
@@ -44,28 +41,40 @@ pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
 /// Merges `item` into the stored `entry`. A text that `item` gives for a field overwrites the
 /// stored one. A field that is still empty then borrows the text of a related field.
 fn update(entry: &mut Value, item: &Value, now: &str) {
-    let [summary, rule, pattern] = TEXTS.map(|field| words(&item[field]));
-    let borrowed = [rule.or(pattern), summary, None];
-    for (field, borrowed) in TEXTS.into_iter().zip(borrowed) {
-        let text = words(&item[field]).or_else(|| words(&entry[field])).or(borrowed);
-        entry[field] = text.unwrap_or_default().into();
-    }
-    for (field, special, default) in CHOICES {
-        let chosen = words(item.get(field).unwrap_or(&entry[field]));
-        entry[field] = if chosen.as_deref() == Some(special) { special } else { default }.into();
-    }
+    let lent_to_summary =
+        text_of(&item["corrective_rule"]).or_else(|| text_of(&item["failure_pattern"]));
+    update_text(entry, item, "summary", lent_to_summary);
+    update_text(entry, item, "corrective_rule", text_of(&item["summary"]));
+    update_text(entry, item, "failure_pattern", None);
+
+    let is_inferred = will_be(entry, item, "source", "inferred");
+    entry["source"] = if is_inferred { "inferred" } else { "user-explicit" }.into();
+    let is_encoded = will_be(entry, item, "status", "encoded");
+    entry["status"] = if is_encoded { "encoded" } else { "open" }.into();
     entry["updated_at"] = now.into();
+}
+
+fn update_text(entry: &mut Value, item: &Value, field: &str, borrowed: Option<String>) {
+    let text = text_of(&item[field]).or_else(|| text_of(&entry[field])).or(borrowed);
+    entry[field] = text.as_deref().unwrap_or("").into();
+}
+
+/// Whether `field` is `value` in `item`, or in the stored `entry` if `item` does not give it.
+fn will_be(entry: &Value, item: &Value, field: &str, value: &str) -> bool {
+    text_of(item.get(field).unwrap_or(&entry[field])).as_deref() == Some(value)
 }
 
 fn id_of(item: &Value, stored: &[Value]) -> Option<String> {
     if item.is_string() {
-        return Some(ids::CONDUCT.derived(&words(item)?.to_lowercase(), stored));
+        return Some(ids::CONDUCT.derived(&text_of(item)?.to_lowercase(), stored));
     }
-    if let Some(id) = words(&item["id"]) {
+    if let Some(id) = text_of(&item["id"]) {
         return Some(ids::CONDUCT.given(&id));
     }
-    let fields = ["corrective_rule", "summary", "failure_pattern"];
-    Some(ids::CONDUCT.derived(&fields.iter().find_map(|field| words(&item[field]))?, stored))
+    let wording = ["corrective_rule", "summary", "failure_pattern"]
+        .iter()
+        .find_map(|field| text_of(&item[field]))?;
+    Some(ids::CONDUCT.derived(&wording, stored))
 }
 
 /// How often a correction occurred. A count that is missing, invalid or below 1 is taken as 1.

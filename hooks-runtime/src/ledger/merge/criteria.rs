@@ -3,16 +3,18 @@
 use serde_json::{Value, json};
 
 use super::Merge;
-use crate::ledger::criteria::{Criterion, INFERRED, TIES_KEY, source_of};
+use crate::ledger::criteria::{Criterion, INFERRED, PROOF_LINKS_KEY, source_of};
 use crate::ledger::ids;
-use crate::ledger::state::{Object, as_list, entry_with_id, object, words};
+use crate::ledger::state::{Object, as_list, entry_with_id, object, text_of};
 
 pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
-    merge.state.list_mut(key).iter_mut().for_each(complete_older_entry);
+    for entry in merge.state.list_mut(key) {
+        complete_older_entry(entry);
+    }
     for item in as_list(value) {
         let summary = match item {
-            Value::String(_) => words(item),
-            _ => words(&item["summary"]).or_else(|| words(&item["text"])),
+            Value::String(_) => text_of(item),
+            _ => text_of(&item["summary"]).or_else(|| text_of(&item["text"])),
         };
         match summary {
             Some(summary) => store(merge.state.list_mut(key), item, &summary),
@@ -22,7 +24,7 @@ pub fn apply(merge: &mut Merge, key: &str, value: &Value) {
 }
 
 fn store(stored: &mut Vec<Value>, item: &Value, summary: &str) {
-    let id = match words(&item["id"]) {
+    let id = match text_of(&item["id"]) {
         Some(id) => ids::CRITERION.given(&id),
         None => ids::CRITERION.derived(&summary.to_lowercase(), stored),
     };
@@ -35,7 +37,7 @@ fn store(stored: &mut Vec<Value>, item: &Value, summary: &str) {
             // A reworded criterion is unmet again, since the evidence was for the old wording.
             if entry.get("summary").is_none_or(|old| old != summary) {
                 reopen(entry);
-                entry.remove(TIES_KEY);
+                entry.remove(PROOF_LINKS_KEY);
             }
             entry.extend(object(fields));
         }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Merge;
-use crate::ledger::state::{as_list, list_in, object, words};
+use crate::ledger::state::{as_list, list_in, object, text_of};
 
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
@@ -22,7 +22,10 @@ pub fn append(merge: &mut Merge, key: &str, value: &Value) {
 }
 
 pub fn append_hints(merge: &mut Merge, key: &str, value: &Value) {
-    let Some(given) = value.as_object() else { return merge.ignored(key, "an object of lists") };
+    let Some(given) = value.as_object() else {
+        merge.ignored(key, "an object of lists");
+        return;
+    };
     let mut hints = object(merge.state.get(key).clone());
     for (consumer, items) in given {
         if !extend(list_in(&mut hints, consumer), items) {
@@ -37,7 +40,7 @@ fn extend(list: &mut Vec<Value>, items: &Value) -> bool {
     let mut seen: HashSet<Identity> = list.iter().filter_map(identity).collect();
     for item in as_list(items) {
         if identity(item).is_some_and(|identity| seen.insert(identity)) {
-            list.push(words(item).map_or_else(|| item.clone(), Value::String));
+            list.push(text_of(item).map_or_else(|| item.clone(), Value::String));
         }
     }
     !as_list(items).iter().any(|item| item.is_array() || item.is_boolean())
@@ -45,7 +48,7 @@ fn extend(list: &mut Vec<Value>, items: &Value) -> bool {
 
 fn identity(item: &Value) -> Option<Identity> {
     if !item.is_object() {
-        return words(item).map(Identity::Text);
+        return text_of(item).map(Identity::Text);
     }
     Some(match item["id"].as_str().map(str::trim) {
         Some("") | None => Identity::Content(item.to_string()),

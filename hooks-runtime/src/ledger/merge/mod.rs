@@ -9,11 +9,10 @@ mod prohibitions;
 mod tests;
 mod withdrawals;
 
-use crate::ledger::FORBIDDEN_KEY;
 use serde_json::Value;
 
-use super::security;
 use super::state::{Object, State};
+use super::{FORBIDDEN_KEY, security};
 
 pub use conduct::occurrences;
 pub use criteria::reopen;
@@ -84,9 +83,9 @@ fn replace_text(merge: &mut Merge, key: &str, value: &Value) {
 
 fn replace_object(merge: &mut Merge, key: &str, value: &Value) {
     if value.is_object() {
-        merge.state.set(key, value.clone())
+        merge.state.set(key, value.clone());
     } else {
-        merge.ignored(key, "an object")
+        merge.ignored(key, "an object");
     }
 }
 

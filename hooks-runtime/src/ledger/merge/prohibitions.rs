@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::{Merge, lists, withdrawals};
 use crate::ledger::FORBIDDEN_KEY;
-use crate::ledger::state::as_list;
-use crate::ledger::state::prohibition_in;
+use crate::ledger::state::{as_list, prohibition_in};
 
 /// The delta has been verified, so each entry is a valid one.
 pub fn append(merge: &mut Merge, key: &str, entries: &Value) {
@@ -19,7 +18,8 @@ pub fn withdraw_with_constraints(merge: &mut Merge, _: &str, names: &Value) {
     withdrawals::apply(merge, "constraints", names);
     if !merge.state.list(FORBIDDEN_KEY).is_empty() {
         let standing = merge.state.prohibitions();
-        let stands = |entry: &Value| prohibition_in(entry).is_some_and(|it| standing.contains(&it));
-        merge.state.list_mut(FORBIDDEN_KEY).retain(stands);
+        merge.state.list_mut(FORBIDDEN_KEY).retain(|entry| {
+            prohibition_in(entry).is_some_and(|prohibition| standing.contains(&prohibition))
+        });
     }
 }

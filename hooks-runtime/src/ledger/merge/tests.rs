@@ -65,6 +65,11 @@ fn any_delta() -> impl Strategy<Value = Value> {
     delta_of(|_| true)
 }
 
+/// The entries that can be withdrawn, and those that have been.
+fn entry_count(state: &State) -> usize {
+    LISTS.iter().chain(&["acceptance_criteria", "withdrawn"]).map(|key| state.list(key).len()).sum()
+}
+
 fn is_addition(key: &str) -> bool {
     !key.starts_with("withdrawn_") && key != "resolved_questions"
 }
@@ -116,24 +121,22 @@ proptest! {
 
     #[test]
     fn a_withdrawal_loses_nothing(earlier in vec(any_delta(), 1..6), removal in delta_of(|key| !is_addition(key))) {
-        let count = |state: &State| -> usize {
-            let keys = LISTS.iter().chain(&["acceptance_criteria", "withdrawn"]);
-            keys.map(|key| state.list(key).len()).sum()
-        };
         let before = merged(&earlier);
-        prop_assert_eq!(count(&after(before.clone(), &[removal])), count(&before));
+        prop_assert_eq!(entry_count(&after(before.clone(), &[removal])), entry_count(&before));
     }
 
     #[test]
     fn texts_in_any_script_get_distinct_ids_and_count_their_own_repeats(
         texts in btree_set("(x{125})?[ab1éè가나文ж🚀+#]{1,3}", 1..8),
     ) {
-        let delta = Value::from_iter(LISTS_WITH_IDS.map(|key| (key, json!(texts))));
+        let delta: Value = LISTS_WITH_IDS.into_iter().map(|key| (key, json!(texts))).collect();
         let state = merged(&[delta.clone(), delta]);
         for key in LISTS_WITH_IDS {
             prop_assert_eq!(state.list(key).len(), texts.len());
         }
-        prop_assert!(state.list("conduct_feedback").iter().all(|it| it["occurrence_count"] == 2));
+        for correction in state.list("conduct_feedback") {
+            prop_assert_eq!(&correction["occurrence_count"], 2);
+        }
     }
 
     #[test]
@@ -145,8 +148,10 @@ proptest! {
         let state = after(stored(start), std::slice::from_ref(&delta));
         let retires = delta.get("supersedes").is_some()
             || object(delta.clone()).keys().any(|key| !is_addition(key));
-        for (key, value) in untouched.iter().filter(|(key, _)| !retires && delta.get(key).is_none()) {
-            prop_assert_eq!(state.get(key), value);
+        for (key, value) in &untouched {
+            if !retires && delta.get(key).is_none() {
+                prop_assert_eq!(state.get(key), value);
+            }
         }
     }
 }
@@ -191,8 +196,10 @@ fn a_partial_repeat_keeps_the_texts_it_does_not_give() {
         json!({"conduct_feedback": {"id": "x", "summary": "s2"}}),
     ]);
     let entry = &state.list("conduct_feedback")[0];
-    let fields = ["summary", "corrective_rule", "failure_pattern", "occurrence_count"];
-    assert_eq!(json!(fields.map(|field| &entry[field])), json!(["s2", "r", "p", 3]));
+    assert_eq!(entry["summary"], "s2");
+    assert_eq!(entry["corrective_rule"], "r");
+    assert_eq!(entry["failure_pattern"], "p");
+    assert_eq!(entry["occurrence_count"], 3);
 }
 
 #[test]
@@ -200,13 +207,15 @@ fn a_met_criterion_stays_met_until_it_is_reworded() {
     let met = stored(json!({"acceptance_criteria": [
         {"id": "A", "summary": "old", "source": "system-doc", "status": "met", "met_at": "t0"},
     ]}));
-    let sent = |summary| {
-        let delta = json!({"acceptance_criteria": {"id": "A", "summary": summary}});
-        after(met.clone(), &[delta]).list("acceptance_criteria")[0].clone()
-    };
-    assert_eq!([&sent("old")["status"], &sent("old")["met_at"]], ["met", "t0"]);
+
+    let repeated =
+        after(met.clone(), &[json!({"acceptance_criteria": {"id": "A", "summary": "old"}})]);
+    assert_eq!(repeated.list("acceptance_criteria")[0]["status"], "met");
+    assert_eq!(repeated.list("acceptance_criteria")[0]["met_at"], "t0");
+
+    let reworded = after(met, &[json!({"acceptance_criteria": {"id": "A", "summary": "new"}})]);
     assert_eq!(
-        sent("new"),
+        reworded.list("acceptance_criteria")[0],
         json!({"id": "A", "summary": "new", "source": "inferred", "admitted": true, "status": "unmet"})
     );
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Merge;
 use crate::base::text;
 use crate::ledger::ids;
-use crate::ledger::state::{as_list, words};
+use crate::ledger::state::{as_list, text_of};
 
 pub fn apply(merge: &mut Merge, field: &str, names: &Value) {
     for name in as_list(names) {
@@ -20,31 +20,52 @@ pub fn apply(merge: &mut Merge, field: &str, names: &Value) {
 
 fn withdraw(merge: &mut Merge, field: &str, name: &str) {
     let entries = merge.state.list_mut(field);
-    let (lower, id) = (name.to_lowercase(), ids::CRITERION.given(name));
-    let named = |is_name: &dyn Fn(&String) -> bool| {
-        entries.iter().position(|entry| names_of(entry).iter().any(is_name))
-    };
-    let position = named(&|known| known == name)
-        .or_else(|| named(&|known| known.to_lowercase() == lower))
-        .or_else(|| entries.iter().position(|entry| entry["id"] == id.as_str()))
-        .or_else(|| {
-            // An id that fits two entries must not lift the wrong one.
-            let has_id = |entry: &Value| {
-                words(entry).is_some_and(|it| ids::of_text(&it).to_lowercase() == lower)
-            };
-            entries.iter().position(has_id).filter(|first| !entries[first + 1..].iter().any(has_id))
-        });
-    if let Some(position) = position {
-        let record =
-            json!({"from": field, "entry": entries.remove(position), "withdrawn_at": merge.now});
-        return merge.state.list_mut("withdrawn").push(record);
+    if let Some(position) = position_of(entries, name) {
+        let entry = entries.remove(position);
+        let record = json!({"from": field, "entry": entry, "withdrawn_at": merge.now});
+        merge.state.list_mut("withdrawn").push(record);
+        return;
     }
+
     let known: Vec<String> = entries.iter().flat_map(names_of).collect();
-    let advice = text::nearest(name, known.iter().map(String::as_str))
-        .map_or("The list is empty.".to_owned(), |nearest| format!("Did you mean {nearest:?}?"));
+    let advice = match text::nearest(name, known.iter().map(String::as_str)) {
+        Some(nearest) => format!("Did you mean {nearest:?}?"),
+        None => "The list is empty.".to_owned(),
+    };
     merge.warnings.push(format!("{field} has no entry {name:?}, so none was taken out. {advice}"));
 }
 
+/// Finds the entry that `name` means. The closest kind of match is tried first.
+fn position_of(entries: &[Value], name: &str) -> Option<usize> {
+    let lower = name.to_lowercase();
+    let stored_id = ids::CRITERION.given(name);
+    position_by_name(entries, |known| known == name)
+        .or_else(|| position_by_name(entries, |known| known.to_lowercase() == lower))
+        .or_else(|| entries.iter().position(|entry| entry["id"] == stored_id))
+        .or_else(|| position_by_text_id(entries, &lower))
+}
+
+fn position_by_name(entries: &[Value], is_wanted: impl Fn(&String) -> bool) -> Option<usize> {
+    entries.iter().position(|entry| names_of(entry).iter().any(&is_wanted))
+}
+
+/// An id that fits two entries must not lift the wrong one, so it finds neither.
+fn position_by_text_id(entries: &[Value], lower_id: &str) -> Option<usize> {
+    let mut found = None;
+    for (position, entry) in entries.iter().enumerate() {
+        if text_of(entry).is_some_and(|text| ids::of_text(&text).to_lowercase() == lower_id) {
+            if found.is_some() {
+                return None;
+            }
+            found = Some(position);
+        }
+    }
+    found
+}
+
 fn names_of(entry: &Value) -> Vec<String> {
-    [entry, &entry["id"], &entry["summary"], &entry["text"]].into_iter().filter_map(words).collect()
+    [entry, &entry["id"], &entry["summary"], &entry["text"]]
+        .into_iter()
+        .filter_map(text_of)
+        .collect()
 }

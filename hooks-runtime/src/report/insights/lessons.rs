@@ -1,5 +1,6 @@
 //! Turns what the user has had to say again and again into lines that they can paste.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -17,6 +18,8 @@ const NEGATIONS: [&str; 9] =
     ["never", "not", "no", "don't", "dont", "avoid", "stop", "instead", "than"];
 /// As in "do not ever run `x`".
 const WORDS_AFTER_NEGATION: usize = 2;
+/// "Never skip `make lint`" asks for the command.
+const OMITTING_WORDS: [&str; 4] = ["skip", "forget", "without", "omit"];
 const EDITING_WORDS: [&str; 5] = ["edit", "change", "touch", "modify", "write"];
 
 #[derive(Debug, Serialize)]
@@ -32,11 +35,17 @@ pub struct Lesson {
 
 #[derive(Debug, Serialize)]
 pub struct Paste {
-    /// `rule` or `guard`.
-    pub kind: &'static str,
+    pub kind: PasteKind,
     /// The file that takes the line. Without one, the line is a command.
     pub file: Option<String>,
     pub line: String,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PasteKind {
+    Rule,
+    Guard,
 }
 
 /// The project's rules and guards as they are.
@@ -56,16 +65,18 @@ impl<'a> Rulebook<'a> {
         store: StoreKind,
         imported: &[&str],
     ) -> Self {
-        let read = |name: &str| body::text_at(&environment.resolve(&project.root, name));
-        let texts = config.rules().filter_map(|rule| match &rule.source {
-            RuleSource::File(name) => Some(read(name)),
-            RuleSource::Text(text) => Some(text.clone()),
-            _ => None,
-        });
-        let text = texts
-            .chain(imported.iter().map(|name| read(name)))
-            .map(|it| comparable(&it) + "\n")
-            .collect();
+        let mut texts = Vec::new();
+        for rule in config.rules() {
+            match &rule.source {
+                RuleSource::File(name) => texts.push(rule_text(environment, project, name)),
+                RuleSource::Text(text) => texts.push(text.clone()),
+                _ => {}
+            }
+        }
+        for name in imported {
+            texts.push(rule_text(environment, project, name));
+        }
+        let text = texts.iter().map(|text| comparable(text) + "\n").collect();
         Self { config, store, text }
     }
 
@@ -76,148 +87,177 @@ impl<'a> Rulebook<'a> {
         prohibitions: Vec<Prohibition>,
         min_count: u64,
     ) -> Vec<Lesson> {
-        let recurring = corrections.iter().filter(|it| it.occurrence_count >= min_count);
-        let mut lessons = Vec::from_iter(recurring.map(|it| self.of_correction(it)));
+        let mut lessons: Vec<_> = corrections
+            .iter()
+            .filter(|correction| correction.occurrence_count >= min_count)
+            .map(|correction| self.of_correction(correction))
+            .collect();
+
         let mut by_pattern = BTreeMap::<_, Vec<Prohibition>>::new();
-        prohibitions
-            .into_iter()
-            .for_each(|it| by_pattern.entry(it.guard.subject()).or_default().push(it));
-        for mut same in by_pattern.into_values().filter(|same| same.len() as u64 >= min_count) {
-            let session_count = same.len();
-            let Some(Prohibition { constraint, guard }) = same.pop() else { continue };
-            let rule = printable(&constraint);
-            let paste = Vec::from_iter(self.as_guard(guard, &rule));
-            lessons.push(Lesson {
-                id: None,
-                rule,
-                count: session_count as u64,
-                session_count,
-                paste,
-            });
+        for prohibition in prohibitions {
+            by_pattern.entry(prohibition.guard.subject()).or_default().push(prohibition);
         }
-        lessons.sort_by_key(|it| std::cmp::Reverse((it.count, it.session_count)));
+        for mut same in by_pattern.into_values() {
+            let session_count = same.len();
+            if session_count as u64 >= min_count
+                && let Some(last) = same.pop()
+            {
+                lessons.push(self.of_prohibition(last, session_count));
+            }
+        }
+
+        lessons.sort_by_key(|lesson| Reverse((lesson.count, lesson.session_count)));
         lessons
     }
 
+    fn of_prohibition(&self, prohibition: Prohibition, session_count: usize) -> Lesson {
+        let rule = printable(&prohibition.constraint);
+        let paste = self.as_guard(prohibition.guard, &rule).into_iter().collect();
+        Lesson { id: None, rule, count: session_count as u64, session_count, paste }
+    }
+
     fn of_correction(&self, correction: &Recommendation) -> Lesson {
-        let rule = printable(if correction.rule().is_empty() {
-            &correction.id
-        } else {
-            correction.rule()
-        });
-        let is_reason = |guard: &Guard| {
-            guard.reason.as_ref().is_some_and(|it| comparable(it) == comparable(&rule))
+        let rule = match correction.rule() {
+            "" => printable(&correction.id),
+            rule => printable(rule),
         };
         let guard = guard_in(&rule);
-        let is_guarded = self.config.guards.iter().any(is_reason)
-            || guard.as_ref().is_some_and(|it| self.has(it));
-        let paste = match is_guarded {
-            true => Vec::new(),
-            false => self
-                .as_rule(&correction.id, &rule)
-                .into_iter()
-                .chain(guard.and_then(|it| self.as_guard(it, &rule)))
-                .collect(),
-        };
-        let (count, session_count) = (correction.occurrence_count, correction.session_count);
-        Lesson { id: Some(correction.id.clone()), rule, count, session_count, paste }
+        let is_guarded =
+            self.is_reason_of_a_guard(&rule) || guard.as_ref().is_some_and(|guard| self.has(guard));
+
+        let mut paste = Vec::new();
+        if !is_guarded {
+            paste.extend(self.as_rule(&correction.id, &rule));
+            if let Some(guard) = guard {
+                paste.extend(self.as_guard(guard, &rule));
+            }
+        }
+        Lesson {
+            id: Some(correction.id.clone()),
+            rule,
+            count: correction.occurrence_count,
+            session_count: correction.session_count,
+            paste,
+        }
+    }
+
+    fn is_reason_of_a_guard(&self, rule: &str) -> bool {
+        let rule = comparable(rule);
+        self.config
+            .guards
+            .iter()
+            .filter_map(|guard| guard.reason.as_ref())
+            .any(|reason| comparable(reason) == rule)
     }
 
     fn has(&self, guard: &Guard) -> bool {
-        let holds = |known: &Texts, wanted: &Texts| wanted.0.iter().all(|it| known.0.contains(it));
-        let is_same = |known: &Guard| {
-            holds(&known.command, &guard.command)
-                && holds(&known.edit, &guard.edit)
+        self.config.guards.iter().any(|known| {
+            has_all(&known.command, &guard.command)
+                && has_all(&known.edit, &guard.edit)
                 && known.conditions().is_empty()
-        };
-        self.config.guards.iter().any(is_same)
+        })
     }
 
     fn as_rule(&self, id: &str, rule: &str) -> Option<Paste> {
         if self.text.contains(&comparable(rule)) {
             return None;
         }
-        let first_file = self.config.tier1.iter().find_map(|rule| match &rule.source {
-            RuleSource::File(name) => Some(name.clone()),
-            _ => None,
-        });
-        let (file, line) = match self.store {
-            StoreKind::Sqlite => (
-                None,
-                format!(
-                    "ghost-runtime rule add --text {} -- {}",
-                    quoted(rule),
-                    quoted(&printable(id))
-                ),
-            ),
-            StoreKind::Yaml => {
-                (Some(first_file.unwrap_or_else(|| "AGENTS.md".into())), format!("- {rule}"))
+        let kind = PasteKind::Rule;
+        Some(match self.store {
+            StoreKind::Sqlite => {
+                let name = quoted(&printable(id));
+                let line = format!("ghost-runtime rule add --text {} -- {name}", quoted(rule));
+                Paste { kind, file: None, line }
             }
-        };
-        Some(Paste { kind: "rule", file, line })
+            StoreKind::Yaml => Paste {
+                kind,
+                file: Some(self.first_rule_file().to_owned()),
+                line: format!("- {rule}"),
+            },
+        })
+    }
+
+    fn first_rule_file(&self) -> &str {
+        for rule in &self.config.tier1 {
+            if let RuleSource::File(name) = &rule.source {
+                return name;
+            }
+        }
+        "AGENTS.md"
     }
 
     fn as_guard(&self, guard: Guard, reason: &str) -> Option<Paste> {
         if self.has(&guard) {
             return None;
         }
-        let (file, line) = match self.store {
+        let kind = PasteKind::Guard;
+        Some(match self.store {
             // There the guards are one setting, which has to be given whole.
             StoreKind::Sqlite => {
-                let all = [
-                    self.config.guards.as_slice(),
-                    &[Guard { reason: Some(reason.into()), ..guard }],
-                ]
-                .concat();
-                (
-                    None,
-                    format!(
-                        "ghost-runtime config set guards {}",
-                        quoted(&printable_json(&json!(all)))
-                    ),
-                )
+                let mut all = self.config.guards.clone();
+                all.push(Guard { reason: Some(reason.into()), ..guard });
+                let value = quoted(&printable_json(&json!(all)));
+                Paste { kind, file: None, line: format!("ghost-runtime config set guards {value}") }
             }
             // A string in JSON is one in YAML too.
             StoreKind::Yaml => {
-                let pattern = printable_json(&json!(guard)[guard.kind()]);
-                (
-                    Some(CONFIG_FILE.into()),
-                    format!(
-                        "- {{ {}: {pattern}, reason: {} }}",
-                        guard.kind(),
-                        printable_json(&json!(reason))
-                    ),
-                )
+                let key = guard.kind();
+                let pattern = printable_json(&json!(guard)[key]);
+                let reason = printable_json(&json!(reason));
+                let line = format!("- {{ {key}: {pattern}, reason: {reason} }}");
+                Paste { kind, file: Some(CONFIG_FILE.into()), line }
             }
-        };
-        Some(Paste { kind: "guard", file, line })
+        })
     }
+}
+
+fn rule_text(environment: &Environment, project: &Project, name: &str) -> String {
+    body::text_at(&environment.resolve(&project.root, name))
+}
+
+fn has_all(known: &Texts, wanted: &Texts) -> bool {
+    wanted.0.iter().all(|pattern| known.0.contains(pattern))
 }
 
 /// A guard against the first thing in backticks that the rule speaks against, as in "never run `npm i`".
 fn guard_in(rule: &str) -> Option<Guard> {
-    let parts = Vec::from_iter(rule.split('`'));
-    let with_negation = |[before, code]: &[&str; 2]| {
-        let clause = before.rsplit(['.', ';', ',', ':']).next()?.to_lowercase();
-        let last_words =
-            Vec::from_iter(clause.split_whitespace().rev().take(WORDS_AFTER_NEGATION + 1));
-        // "Never skip `make lint`" asks for the command.
-        let is_turned =
-            last_words.iter().any(|word| ["skip", "forget", "without", "omit"].contains(word));
-        let is_edit = last_words.iter().any(|word| EDITING_WORDS.contains(word));
-        let pattern = Texts(vec![code.trim().to_owned()]);
-        let guard = if is_edit {
-            Guard { edit: pattern, ..Guard::default() }
-        } else {
-            Guard { command: pattern, ..Guard::default() }
-        };
-        let is_command =
-            || code.starts_with(|it: char| it.is_ascii_lowercase()) && !code.contains(['(', '=']);
-        let is_against = last_words.iter().any(|word| NEGATIONS.contains(word)) && !is_turned;
-        (is_against && (is_edit || is_command()) && guard.matcher().is_ok()).then_some(guard)
+    let mut rest = rule;
+    loop {
+        let (before, opened) = rest.split_once('`')?;
+        let (code, after) = opened.split_once('`')?;
+        if let Some(guard) = guard_against(code, before) {
+            return Some(guard);
+        }
+        rest = after;
+    }
+}
+
+/// A guard against `code`, if the words just `before` it speak against it.
+fn guard_against(code: &str, before: &str) -> Option<Guard> {
+    let clause = before.rsplit(['.', ';', ',', ':']).next()?.to_lowercase();
+    let last_words: Vec<_> =
+        clause.split_whitespace().rev().take(WORDS_AFTER_NEGATION + 1).collect();
+    if !has_any(&last_words, &NEGATIONS) || has_any(&last_words, &OMITTING_WORDS) {
+        return None;
+    }
+
+    let pattern = Texts(vec![code.trim().to_owned()]);
+    let guard = if has_any(&last_words, &EDITING_WORDS) {
+        Guard { edit: pattern, ..Guard::default() }
+    } else if looks_like_command(code) {
+        Guard { command: pattern, ..Guard::default() }
+    } else {
+        return None;
     };
-    // The last part follows the last backtick, so it closes nothing.
-    parts[..parts.len() - 1].as_chunks().0.iter().find_map(with_negation)
+    guard.matcher().is_ok().then_some(guard)
+}
+
+fn has_any(words: &[&str], wanted: &[&str]) -> bool {
+    words.iter().any(|word| wanted.contains(word))
+}
+
+fn looks_like_command(code: &str) -> bool {
+    code.starts_with(|first: char| first.is_ascii_lowercase()) && !code.contains(['(', '='])
 }
 
 /// The same for a rule and for the sentence that someone made of it.
@@ -227,12 +267,16 @@ fn comparable(text: &str) -> String {
 
 /// JSON leaves some characters as they are that a terminal would act on, or that YAML refuses.
 fn printable_json(value: &serde_json::Value) -> String {
-    let escape = |it: char| {
-        let is_safe = it == ' '
-            || (!printable(&it.to_string()).is_empty() && !matches!(it, '\u{fffe}' | '\u{ffff}'));
-        if is_safe { it.to_string() } else { format!("\\u{:04x}", u32::from(it)) }
-    };
-    value.to_string().chars().map(escape).collect()
+    let mut json = String::new();
+    for character in value.to_string().chars() {
+        let is_printable = character == ' ' || !printable(&character.to_string()).is_empty();
+        if is_printable && !matches!(character, '\u{fffe}' | '\u{ffff}') {
+            json.push(character);
+        } else {
+            json += &format!("\\u{:04x}", u32::from(character));
+        }
+    }
+    json
 }
 
 /// Single quotes are the only ones in which an interactive shell expands nothing, not even `!`.
@@ -261,7 +305,8 @@ mod tests {
             ("never ``", ""),
             ("", ""),
         ] {
-            assert_eq!(guard_in(rule).map(|it| it.subject()).unwrap_or_default(), wanted, "{rule}");
+            let subject = guard_in(rule).map(|guard| guard.subject());
+            assert_eq!(subject.as_deref().unwrap_or(""), wanted, "{rule}");
         }
     }
 }

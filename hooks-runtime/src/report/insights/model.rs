@@ -18,7 +18,7 @@ pub struct Question {
     pub intent: Option<LedgerFile>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Insights {
     pub window: usize,
     /// How many rows of the trace were looked at.

@@ -1,96 +1,38 @@
 //! The insights for people, beginning with what they could change.
 
 use std::cmp::Reverse;
-use std::fmt::{self, Write};
+use std::fmt;
 
-use super::instincts::{Instinct, Quality};
-use super::lessons::{Lesson, Paste};
-use super::model::Insights;
+use super::instincts::{Domain, Quality};
+use super::lessons::{Lesson, Paste, PasteKind};
+use super::model::{GuardUse, Insights, ProofCost};
 use crate::base::text::{self, counted, printable, shortened};
 use crate::checks::time_taken;
 
 const MOST_ROWS: usize = 5;
 const MOST_LESSONS: usize = 10;
 const MOST_NAMED: usize = 10;
+const NAME_CHARS: usize = 60;
+
+struct Section {
+    heading: &'static str,
+    rows: Vec<String>,
+    most_rows: usize,
+}
 
 impl fmt::Display for Insights {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (open, settled): (Vec<_>, Vec<_>) =
-            self.corrections.iter().partition(|it| !it.paste.is_empty());
-        let guards = self.guards.iter().map(|it| {
-            format!(
-                "`{}` ({}): {}",
-                printable(&it.guard),
-                it.action.name(),
-                how_often(it.count, it.session_count)
-            )
-        });
-        let proofs = self.proofs.iter().map(|it| {
-            let each = time_taken(it.seconds / it.runs as f64);
-            format!(
-                "{}: failed {} of {}, {each} each",
-                printable(&it.name),
-                it.failures,
-                counted(it.runs, "run")
-            )
-        });
-        let mut sequences = Vec::from_iter(
-            self.instincts
-                .iter()
-                .filter(|it| it.domain == "sequence" && it.quality == Quality::Review),
-        );
-        sequences.sort_by_key(|it| Reverse(it.count));
-        let sequence =
-            |it: &Instinct| format!("{}: {}", it.trigger, how_often(it.count, it.session_count));
-        let names = |names: &[String]| {
-            Vec::from_iter((!names.is_empty()).then(|| text::some_of(names, MOST_NAMED)))
-        };
-        let settled = Vec::from_iter(
-            settled.iter().map(|it| it.id.clone().unwrap_or_else(|| shortened(&it.rule, 60))),
-        );
-
-        let sections: [(&str, Vec<String>, usize); 6] = [
-            (
-                "Corrections that keep coming back. Make each a rule or a guard.",
-                open.into_iter().map(lesson).collect(),
-                MOST_LESSONS,
-            ),
-            ("Corrections that are a rule or a guard by now.", names(&settled), 1),
-            (
-                "The guards that are hit most. A rule that says what to do instead can spare the attempts.",
-                guards.collect(),
-                MOST_ROWS,
-            ),
-            (
-                "The proofs that fail or cost most. Narrower `paths` make one run less often.",
-                proofs.collect(),
-                MOST_ROWS,
-            ),
-            (
-                "Tier 2 rules that never fired. Mend their triggers or paths, or remove them.",
-                names(&self.unused_rules),
-                1,
-            ),
-            (
-                "Sequences of tools that recur across sessions.",
-                sequences.into_iter().map(sequence).collect(),
-                MOST_ROWS,
-            ),
-        ];
-        if sections.iter().all(|(_, rows, _)| rows.is_empty()) {
+        let mut sections = sections_of(self);
+        sections.retain(|section| !section.rows.is_empty());
+        if sections.is_empty() {
             formatter.write_str("Nothing recurs yet.\n\n")?;
         }
-        for (heading, rows, most) in sections.iter().filter(|(_, rows, _)| !rows.is_empty()) {
-            writeln!(formatter, "{}", console::style(heading).bold())?;
-            rows.iter().take(*most).try_for_each(|row| writeln!(formatter, "  {row}"))?;
-            if rows.len() > *most {
-                writeln!(formatter, "  and {} more; --json lists all", rows.len() - most)?;
-            }
-            formatter.write_char('\n')?;
+        for section in &sections {
+            writeln!(formatter, "{section}")?;
         }
 
-        let (sessions, calls) =
-            (counted(self.session_count, "session"), counted(self.event_count, "tool call"));
+        let sessions = counted(self.session_count, "session");
+        let calls = counted(self.event_count, "tool call");
         write!(formatter, "This is from {sessions} and {calls}. Nothing was changed.")?;
         if !self.is_trace_on {
             formatter.write_str("\nTool calls are counted only with the setting `edits.trace`.")?;
@@ -99,19 +41,110 @@ impl fmt::Display for Insights {
     }
 }
 
-fn lesson(lesson: &Lesson) -> String {
-    let id = lesson.id.as_ref().map(|id| format!("{}: ", printable(id))).unwrap_or_default();
-    let mut text =
-        format!("{id}{} ({})", lesson.rule, how_often(lesson.count, lesson.session_count));
+impl fmt::Display for Section {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{}", console::style(self.heading).bold())?;
+        for row in self.rows.iter().take(self.most_rows) {
+            writeln!(formatter, "  {row}")?;
+        }
+        if self.rows.len() > self.most_rows {
+            let more = self.rows.len() - self.most_rows;
+            writeln!(formatter, "  and {more} more; --json lists all")?;
+        }
+        Ok(())
+    }
+}
+
+fn sections_of(insights: &Insights) -> Vec<Section> {
+    let (settled, open): (Vec<_>, Vec<_>) =
+        insights.corrections.iter().partition(|lesson| lesson.paste.is_empty());
+    let settled: Vec<_> = settled.into_iter().map(lesson_name).collect();
+    vec![
+        Section {
+            heading: "Corrections that keep coming back. Make each a rule or a guard.",
+            rows: open.into_iter().map(lesson_row).collect(),
+            most_rows: MOST_LESSONS,
+        },
+        Section {
+            heading: "Corrections that are a rule or a guard by now.",
+            rows: in_one_row(&settled),
+            most_rows: 1,
+        },
+        Section {
+            heading: "The guards that are hit most. A rule that says what to do instead can spare the attempts.",
+            rows: insights.guards.iter().map(guard_row).collect(),
+            most_rows: MOST_ROWS,
+        },
+        Section {
+            heading: "The proofs that fail or cost most. Narrower `paths` make one run less often.",
+            rows: insights.proofs.iter().map(proof_row).collect(),
+            most_rows: MOST_ROWS,
+        },
+        Section {
+            heading: "Tier 2 rules that never fired. Mend their triggers or paths, or remove them.",
+            rows: in_one_row(&insights.unused_rules),
+            most_rows: 1,
+        },
+        Section {
+            heading: "Sequences of tools that recur across sessions.",
+            rows: sequence_rows(insights),
+            most_rows: MOST_ROWS,
+        },
+    ]
+}
+
+fn in_one_row(names: &[String]) -> Vec<String> {
+    if names.is_empty() { Vec::new() } else { vec![text::some_of(names, MOST_NAMED)] }
+}
+
+fn lesson_name(lesson: &Lesson) -> String {
+    lesson.id.clone().unwrap_or_else(|| shortened(&lesson.rule, NAME_CHARS))
+}
+
+fn lesson_row(lesson: &Lesson) -> String {
+    let mut text = String::new();
+    if let Some(id) = &lesson.id {
+        text += &format!("{}: ", printable(id));
+    }
+    text += &format!("{} ({})", lesson.rule, how_often(lesson.count, lesson.session_count));
     for Paste { kind, file, line } in &lesson.paste {
-        let place = match (file.as_deref().map(printable), *kind) {
-            (Some(file), "guard") => format!("under `guards:` in {file}"),
-            (Some(file), _) => format!("in {file}"),
-            (None, _) => "with this command".to_owned(),
+        let instruction = match (kind, file.as_deref().map(printable)) {
+            (PasteKind::Rule, Some(file)) => format!("As a rule, in {file}"),
+            (PasteKind::Rule, None) => "As a rule, with this command".to_owned(),
+            (PasteKind::Guard, Some(file)) => format!("As a guard, under `guards:` in {file}"),
+            (PasteKind::Guard, None) => "As a guard, with this command".to_owned(),
         };
-        text += &format!("\n    As a {kind}, {place}:\n      {line}");
+        text += &format!("\n    {instruction}:\n      {line}");
     }
     text
+}
+
+fn guard_row(used: &GuardUse) -> String {
+    let hits = how_often(used.count, used.session_count);
+    format!("`{}` ({}): {hits}", printable(&used.guard), used.action.name())
+}
+
+fn proof_row(cost: &ProofCost) -> String {
+    let runs = counted(cost.runs, "run");
+    let each = time_taken(cost.seconds / cost.runs as f64);
+    format!("{}: failed {} of {runs}, {each} each", printable(&cost.name), cost.failures)
+}
+
+fn sequence_rows(insights: &Insights) -> Vec<String> {
+    let mut sequences: Vec<_> = insights
+        .instincts
+        .iter()
+        .filter(|instinct| {
+            instinct.domain == Domain::Sequence && instinct.quality == Quality::Review
+        })
+        .collect();
+    sequences.sort_by_key(|sequence| Reverse(sequence.count));
+    sequences
+        .iter()
+        .map(|sequence| {
+            format!("{}: {}", sequence.trigger, how_often(sequence.count, sequence.session_count))
+        })
+        .collect()
 }
 
 fn how_often(count: u64, sessions: usize) -> String {

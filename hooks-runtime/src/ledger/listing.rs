@@ -1,22 +1,24 @@
-//! `ghost-runtime ledger list`.
+//! A table of sessions, with one row for each ledger.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::choice::SessionChoice;
-use crate::base::environment::Environment;
-use crate::base::output;
-use crate::base::problem::Result;
+use super::Ledger;
+use crate::base::problem::{Problem, Result};
 use crate::base::text::{printable, shortened};
-use crate::ledger::Ledger;
 
 const GOAL_CHARS: usize = 60;
 
 #[derive(Serialize)]
 pub struct Listing {
     root: String,
+    /// The newest comes first.
     sessions: Vec<Row>,
+    /// Why each ledger that could not be read was left out.
+    #[serde(skip)]
+    pub skipped: Vec<Problem>,
 }
 
 #[derive(Serialize)]
@@ -28,28 +30,32 @@ struct Row {
     unmet_criteria: usize,
 }
 
-pub fn sessions(choice: &SessionChoice, environment: &Environment) -> Listing {
-    let (root, ledgers) = choice.matching(environment);
-    let mut sessions = Vec::new();
-    for ledger in &ledgers {
-        match row(ledger) {
-            Ok(row) => sessions.push(row),
-            Err(problem) => output::warnings(&[problem]),
+impl Listing {
+    pub fn of(root: &Path, ledgers: &[Ledger]) -> Self {
+        let mut sessions = Vec::new();
+        let mut skipped = Vec::new();
+        for ledger in ledgers {
+            match Row::of(ledger) {
+                Ok(row) => sessions.push(row),
+                Err(problem) => skipped.push(problem),
+            }
         }
+        sessions.sort_by(|one, other| other.updated_at.cmp(&one.updated_at));
+        Self { root: root.display().to_string(), sessions, skipped }
     }
-    sessions.sort_by(|a, b| b.updated_at.cmp(&a.updated_at));
-    Listing { root: root.display().to_string(), sessions }
 }
 
-fn row(ledger: &Ledger) -> Result<Row> {
-    let overview = ledger.overview(&[])?;
-    Ok(Row {
-        current_goal: overview.snapshot["current_goal"].as_str().unwrap_or_default().to_owned(),
-        platform: overview.platform,
-        session_id: overview.session_id,
-        updated_at: overview.updated_at.unwrap_or_default(),
-        unmet_criteria: ledger.unmet_criteria()?.len(),
-    })
+impl Row {
+    fn of(ledger: &Ledger) -> Result<Self> {
+        let state = ledger.read()?;
+        Ok(Self {
+            platform: ledger.session.platform().to_owned(),
+            session_id: ledger.session.id().to_owned(),
+            updated_at: state.text("updated_at").to_owned(),
+            current_goal: state.text("current_goal").to_owned(),
+            unmet_criteria: ledger.unmet_criteria()?.len(),
+        })
+    }
 }
 
 impl fmt::Display for Listing {
