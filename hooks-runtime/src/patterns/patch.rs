@@ -5,7 +5,8 @@ const HEADERS: [&str; 4] =
 
 /// Each file's path, and its hunks.
 pub fn files(patch: &str) -> Vec<(&str, &str)> {
-    let (mut files, mut end) = (Vec::new(), patch.len());
+    let mut files = Vec::new();
+    let mut end = patch.len();
     let mut start = end;
     // The lines are read backwards, so a file's hunks end where the header seen last begins.
     for line in patch.split_inclusive('\n').rev() {
@@ -23,6 +24,14 @@ pub fn files(patch: &str) -> Vec<(&str, &str)> {
 }
 
 /// The lines that the hunks add if `mark` is `+`, or remove if it is `-`.
-pub fn lines(hunks: &str, mark: char) -> impl Iterator<Item = &str> {
+fn lines(hunks: &str, mark: char) -> impl Iterator<Item = &str> {
     hunks.lines().filter_map(move |line| line.strip_prefix(mark))
+}
+
+pub fn added_text(hunks: &str) -> String {
+    lines(hunks, '+').collect::<Vec<_>>().join("\n")
+}
+
+pub fn removed_text(hunks: &str) -> String {
+    lines(hunks, '-').collect::<Vec<_>>().join("\n")
 }

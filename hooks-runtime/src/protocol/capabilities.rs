@@ -1,9 +1,9 @@
-//! What an agent can and cannot do. The gates adapt to an agent only through this.
+//! What an agent can and cannot do. The features adapt to an agent only through this.
 
 use super::event::{Hook, Origin};
 use crate::project::rule_files::launch::{Launch, OwnRules};
 
-/// How an agent behaves, as far as the gates must adapt to it.
+/// How an agent behaves, as far as the features must adapt to it.
 #[derive(Debug)]
 pub struct Capabilities {
     /// The variable in a hook's environment that names the folder where the agent was launched.

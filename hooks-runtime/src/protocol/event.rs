@@ -78,14 +78,14 @@ pub enum Kind<'a> {
     Prompt(Prompt<'a>),
     BeforeTool(ToolCall<'a>),
     AfterTool(ToolCall<'a>, Received<'a>, Exit),
-    /// A tool event whose payload names no tool, so that no gate can judge it.
+    /// A tool event whose payload names no tool, so that it cannot be judged.
     UnnamedTool,
     /// The context is being replaced by a summary, and no session-start event will follow.
     Compacting,
     Stop {
         reply: Option<&'a str>,
     },
-    /// Nothing that concerns a gate.
+    /// Nothing that concerns any feature.
     Other,
 }
 
@@ -141,9 +141,11 @@ impl<'a> ToolCall<'a> {
 
     /// Whether the tool is the agent's own, and yet its dialect does not know it.
     pub fn is_unknown(&self) -> bool {
-        let is_from_server =
-            || self.has_bare_server_name || self.name.to_lowercase().contains("mcp");
-        self.action == Action::Other && !is_from_server()
+        self.action == Action::Other && !self.is_from_server()
+    }
+
+    fn is_from_server(&self) -> bool {
+        self.has_bare_server_name || self.name.to_lowercase().contains("mcp")
     }
 
     /// Whether an unknown tool seems to be the agent's way of reading files.

@@ -1,4 +1,4 @@
-//! What the gates decided, in a form that is the same for every agent.
+//! What the features decided, in a form that is the same for every agent.
 
 use crate::base::text::visible;
 
@@ -28,8 +28,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Keeps the stricter of `decision` and the one so far, so the order of the gates does not
-    /// matter.
+    /// Keeps the stricter of `decision` and the one so far, so the order of the features does
+    /// not matter.
     pub fn decide(&mut self, decision: Decision) {
         self.decision = std::mem::take(&mut self.decision).max(decision);
     }
@@ -71,7 +71,8 @@ mod tests {
 
     #[test]
     fn the_strictest_decision_stands() {
-        let (ask, deny) = (Decision::Ask("z".into()), Decision::Deny("a".into()));
+        let ask = Decision::Ask("z".into());
+        let deny = Decision::Deny("a".into());
         for (first, second, wanted) in
             [(&ask, &deny, &deny), (&deny, &ask, &deny), (&ask, &Decision::NoObjection, &ask)]
         {

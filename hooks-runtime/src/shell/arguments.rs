@@ -1,5 +1,7 @@
 //! Tells a command's options from their values and from its operands.
 
+use std::cell::LazyCell;
+
 use super::is_among;
 use super::option_tables::{self, OTHERS_MAY};
 
@@ -31,41 +33,95 @@ pub struct Operand<'a> {
     pub may_be_value: bool,
 }
 
+/// Whether an option has a value.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
     Nothing,
     Value,
     /// It has a value only within its own word, as in `-i.bak`.
     AttachedValue,
+    /// No table says.
     Perhaps,
 }
 
+/// What the tables say of the options at one place in a command.
+struct KnownOptions {
+    /// Each lists options that take a value.
+    lists: Vec<&'static str>,
+    /// An option that is not listed takes no value.
+    is_complete: bool,
+}
+
+impl KnownOptions {
+    /// The options that can follow the operands which `arguments` has so far.
+    fn after(arguments: &Arguments<'_>, rows: &[(&str, &'static str)]) -> Self {
+        let applying = rows.iter().filter(|(verbs, _)| arguments.follow(verbs));
+        let lists: Vec<&str> = applying.map(|(_, list)| *list).collect();
+        let is_complete = !lists.is_empty() && !lists.iter().any(|list| is_among(OTHERS_MAY, list));
+        Self { lists, is_complete }
+    }
+
+    fn is_listed(&self, name: &str) -> bool {
+        self.lists.iter().any(|list| is_among(name, list))
+    }
+
+    fn takes(&self, name: &str) -> Takes {
+        if self.is_listed(name) {
+            Takes::Value
+        } else if self.is_listed(&format!("{name}?")) {
+            Takes::AttachedValue
+        } else if self.is_complete {
+            Takes::Nothing
+        } else {
+            Takes::Perhaps
+        }
+    }
+
+    /// Whether each letter of `word` may be an option of its own, as in `-rf`.
+    fn may_be_cluster(&self, program: &str, word: &str) -> bool {
+        let is_number = word[1..].bytes().all(|byte| byte.is_ascii_digit());
+        if option_tables::has_no_clusters(program) || word.starts_with("--") || is_number {
+            return false;
+        }
+        if self.is_complete || self.takes(word.get(..2).unwrap_or(word)) != Takes::Perhaps {
+            return true;
+        }
+
+        let (name, _) = name_and_value(&word[1..]);
+        let letters = name.bytes().take_while(u8::is_ascii_alphabetic).count();
+        letters <= LONGEST_CLUSTER && !name.contains('-')
+    }
+}
+
 impl<'a> Arguments<'a> {
+    /// `words` are those after the program.
     pub fn of(program: &str, words: &'a [String]) -> Self {
         let mut arguments = Self::default();
-        let rows = std::cell::LazyCell::new(|| option_tables::rows_of(program));
-        let (mut last, mut has_options) = (Takes::Nothing, true);
+        let rows = LazyCell::new(|| option_tables::rows_of(program));
+        let mut previous = Takes::Nothing;
+        let mut have_options_ended = false;
         for (position, word) in words.iter().enumerate() {
-            let is_option = has_options && word.starts_with('-') && word.len() > 1;
-            let is_value = last == Takes::Value || (last == Takes::Perhaps && !is_option);
-            if let Some(option) = arguments.options.last_mut().filter(|_| is_value) {
+            let is_an_option = !have_options_ended && is_option(word);
+            let is_value =
+                previous == Takes::Value || (previous == Takes::Perhaps && !is_an_option);
+            if is_value && let Some(option) = arguments.options.last_mut() {
                 option.value = Some(word);
             }
+
             // `+nightly` chooses a toolchain for Cargo, and is none of its operands.
             let is_toolchain = program == "cargo" && position == 0 && word.starts_with('+');
-            last = if last == Takes::Value || is_toolchain {
+            previous = if previous == Takes::Value || is_toolchain {
                 Takes::Nothing
-            } else if !is_option {
+            } else if !is_an_option {
                 arguments.operands.push(Operand { text: word, position, may_be_value: is_value });
                 Takes::Nothing
             } else if word == "--" {
-                has_options = false;
+                have_options_ended = true;
                 arguments.options.push(Flag { name: word.clone(), value: None, position });
                 Takes::Nothing
             } else {
-                let lists = rows.iter().filter(|(verbs, _)| arguments.follow(verbs));
-                let lists = Vec::from_iter(lists.map(|(_, list)| *list));
-                arguments.add_option(program, word, position, &lists)
+                let known = KnownOptions::after(&arguments, &rows);
+                arguments.add_option(program, word, position, &known)
             };
         }
         arguments
@@ -76,7 +132,7 @@ impl<'a> Arguments<'a> {
         let mut operands = self.operands.iter();
         verbs.split_ascii_whitespace().all(|verb| match operands.next() {
             None => verb == ".",
-            Some(operand) => verb != "." && verb.split('|').any(|it| it == operand.text),
+            Some(operand) => verb != "." && verb.split('|').any(|name| name == operand.text),
         })
     }
 
@@ -86,49 +142,48 @@ impl<'a> Arguments<'a> {
         program: &str,
         word: &'a str,
         position: usize,
-        lists: &[&str],
+        known: &KnownOptions,
     ) -> Takes {
-        let is_listed = |name: &str| lists.iter().any(|list| is_among(name, list));
-        let is_described = !lists.is_empty() && !is_listed(OTHERS_MAY);
-        let takes = |name: &str| match () {
-            () if is_listed(name) => Takes::Value,
-            () if is_listed(&format!("{name}?")) => Takes::AttachedValue,
-            () if is_described => Takes::Nothing,
-            () => Takes::Perhaps,
-        };
-        let (written, value) =
-            word.split_once('=').map_or((word, None), |(it, value)| (it, Some(value)));
-        let name = option_tables::usual_spelling(program, written);
-        let letters =
-            word[1..].split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
-        let is_cluster = !option_tables::has_no_clusters(program)
-            && !word.starts_with("--")
-            && !word[1..].bytes().all(|byte| byte.is_ascii_digit())
-            && (is_described
-                || takes(word.get(..2).unwrap_or(word)) != Takes::Perhaps
-                || (letters.len() <= LONGEST_CLUSTER && !written[1..].contains('-')));
-        if is_cluster {
-            for (at, letter) in word.char_indices().skip(1) {
-                let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
-                let wanted = takes(&name);
-                let is_value = matches!(wanted, Takes::Value | Takes::AttachedValue)
-                    || !rest.starts_with(|next: char| next.is_ascii_alphanumeric());
-                let value =
-                    Some(rest.trim_start_matches('=')).filter(|it| is_value && !it.is_empty());
-                self.options.push(Flag { name, value, position });
-                if rest.is_empty() && (is_described || at == 1 || wanted == Takes::Value) {
-                    return wanted;
-                } else if is_value {
-                    break;
-                }
-            }
-            if is_described || self.options.last().is_some_and(|it| it.value.is_some()) {
-                return Takes::Nothing;
-            }
+        if known.may_be_cluster(program, word)
+            && let Some(wanted) = self.add_cluster(word, position, known)
+        {
+            return wanted;
         }
-        let wanted = if value.is_some() { Takes::Nothing } else { takes(&name) };
+
+        let (written, value) = name_and_value(word);
+        let name = option_tables::usual_spelling(program, written);
+        let wanted = if value.is_some() { Takes::Nothing } else { known.takes(&name) };
         self.options.push(Flag { name, value, position });
         wanted
+    }
+
+    /// Adds an option for each letter, and returns what the last one wants of the next word. That is
+    /// `None` if the word could as well be one long option, which the caller then adds too.
+    fn add_cluster(
+        &mut self,
+        word: &'a str,
+        position: usize,
+        known: &KnownOptions,
+    ) -> Option<Takes> {
+        for (at, letter) in word.char_indices().skip(1) {
+            let name = format!("-{letter}");
+            let wanted = known.takes(&name);
+            let rest = &word[at + letter.len_utf8()..];
+            let is_rest_its_value = matches!(wanted, Takes::Value | Takes::AttachedValue)
+                || !rest.starts_with(|next: char| next.is_ascii_alphanumeric());
+            let attached = rest.trim_start_matches('=');
+            let value = (is_rest_its_value && !attached.is_empty()).then_some(attached);
+            self.options.push(Flag { name, value, position });
+
+            if rest.is_empty() && (known.is_complete || at == 1 || wanted == Takes::Value) {
+                return Some(wanted);
+            }
+            if is_rest_its_value {
+                break;
+            }
+        }
+        let ends_in_value = self.options.last().is_some_and(|option| option.value.is_some());
+        (known.is_complete || ends_in_value).then_some(Takes::Nothing)
     }
 
     /// Whether any of `names`, which have spaces between them, is among the options.
@@ -157,19 +212,39 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// A lone `-` is an operand.
+pub(super) fn is_option(word: &str) -> bool {
+    word.starts_with('-') && word.len() > 1
+}
+
+/// The parts of a word such as `--name=value`.
+pub(super) fn name_and_value(word: &str) -> (&str, Option<&str>) {
+    match word.split_once('=') {
+        Some((name, value)) => (name, Some(value)),
+        None => (word, None),
+    }
+}
+
+/// The operands of a program such as `sed` or `awk`.
+pub(super) struct ScriptsAndFiles<'a> {
+    pub scripts: Vec<&'a str>,
+    pub files: Vec<&'a str>,
+}
+
 /// The scripts or patterns of a program such as `sed`, and its files. Without one of `options`, the
-/// script is the first operand. On macOS an empty word follows `sed -i`.
-pub(super) fn script_and_files<'a>(
+/// script is the first operand.
+pub(super) fn scripts_and_files<'a>(
     arguments: &Arguments<'a>,
     options: &str,
-) -> (Vec<&'a str>, Vec<&'a str>) {
+) -> ScriptsAndFiles<'a> {
     let mut operands = arguments.operands_from(0);
+    // On macOS an empty word follows `sed -i`.
     if arguments.has("-i") {
         operands.retain(|operand| !operand.is_empty());
     }
     if arguments.has(options) {
-        return (arguments.values(options), operands);
+        return ScriptsAndFiles { scripts: arguments.values(options), files: operands };
     }
     let files = operands.split_off(operands.len().min(1));
-    (operands, files)
+    ScriptsAndFiles { scripts: operands, files }
 }

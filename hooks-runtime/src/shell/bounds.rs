@@ -20,17 +20,26 @@ pub(super) fn parse(text: &str, syntax: Syntax) -> Script {
     if text.len() as u64 > limits::SCRIPT_BYTES {
         return unparsed(Limit::ScriptSize);
     }
-    let brackets = || text.bytes().filter(|byte| b"({[`".contains(byte)).count();
-    if text.len() <= SHORT_BYTES && brackets() <= FEW_BRACKETS {
+    if is_small(text) {
         return Walk::whole(text, syntax);
     }
+    parse_on_a_thread(text, syntax).unwrap_or_else(|| unparsed(Limit::ParseTime))
+}
+
+fn is_small(text: &str) -> bool {
+    text.len() <= SHORT_BYTES
+        && text.bytes().filter(|byte| b"({[`".contains(byte)).count() <= FEW_BRACKETS
+}
+
+/// It is `None` if the thread cannot start, or gives no answer in time. A thread that is too slow is left
+/// behind, and ends with this process.
+fn parse_on_a_thread(text: &str, syntax: Syntax) -> Option<Script> {
+    let time_limit = LEAST_TIME + TIME_FOR_A_BYTE * text.len() as u32;
+    let text = text.to_owned();
     let (sender, receiver) = mpsc::channel();
-    let (owned, time_limit) = (text.to_owned(), LEAST_TIME + TIME_FOR_A_BYTE * text.len() as u32);
-    // A thread that is too slow is left behind, and ends with this process.
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let started = thread.spawn(move || sender.send(Walk::whole(&owned, syntax)));
-    let parsed = started.ok().and_then(|_| receiver.recv_timeout(time_limit).ok());
-    parsed.unwrap_or_else(|| unparsed(Limit::ParseTime))
+    thread.spawn(move || sender.send(Walk::whole(&text, syntax))).ok()?;
+    receiver.recv_timeout(time_limit).ok()
 }
 
 fn unparsed(limit: Limit) -> Script {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::arguments::script_and_files;
+use super::arguments::scripts_and_files;
 use super::option_tables::PATH_OPTIONS;
 use super::{Arguments, Command, Redirection, Script, UNKNOWN, is_among, readers, sed, within};
 use crate::patterns::patch;
@@ -29,36 +29,45 @@ pub enum Access {
     Receive(String),
 }
 
+/// Paths as a command writes them, each with what it does to that file.
+type Uses<'a> = Vec<(&'a str, Access)>;
+
 impl Script {
     pub fn files(&self) -> impl Iterator<Item = FileUse> {
-        let each = self.commands.iter().enumerate();
-        each.flat_map(|(number, command)| {
-            let folder = command.working_folder();
-            let named =
-                named_by(command).into_iter().filter(|(path, _)| !matches!(*path, "" | "-"));
-            let named = named.map(move |(path, access)| (within(&folder, path), access));
-            let redirected = redirected_by(command).into_iter();
-            let redirected =
-                redirected.map(|(path, access)| (within(&command.folder, path), access));
-            redirected
-                .chain(named)
-                .filter(|(path, access)| {
-                    is_known_enough(path, access) && !path.starts_with("/dev/")
-                })
-                .map(move |(path, access)| FileUse { path, access, command: number })
-        })
+        self.commands.iter().enumerate().flat_map(|(number, command)| used_by(command, number))
     }
+}
+
+/// The files of the command with this number. The paths are made one at a time, since there can be many.
+fn used_by(command: &Command, number: usize) -> impl Iterator<Item = FileUse> {
+    // The shell opens a redirection's file, so `git -C` does not move it.
+    let redirected = redirected_by(command)
+        .into_iter()
+        .map(|(path, access)| (within(&command.folder, path), access));
+    let folder = command.working_folder();
+    let named = named_by(command)
+        .into_iter()
+        .filter(|(path, _)| !matches!(*path, "" | "-"))
+        .map(move |(path, access)| (within(&folder, path), access));
+
+    redirected
+        .chain(named)
+        .filter(|(path, access)| is_known_enough(path, access) && !path.starts_with("/dev/"))
+        .map(move |(path, access)| FileUse { path, access, command: number })
 }
 
 /// Text that only running the script could give hides where a file is. Its name can still show that it
 /// must not be printed, as in `cat "$DIR/.env"`.
 fn is_known_enough(path: &str, access: &Access) -> bool {
+    if !path.starts_with(UNKNOWN) {
+        return true;
+    }
     let has_known_name =
-        || path.rsplit_once('/').is_some_and(|(_, name)| !name.contains([UNKNOWN, '*']));
-    !path.starts_with(UNKNOWN) || (*access == Access::Read && has_known_name())
+        path.rsplit_once('/').is_some_and(|(_, name)| !name.contains([UNKNOWN, '*']));
+    *access == Access::Read && has_known_name
 }
 
-fn redirected_by(command: &Command) -> Vec<(&str, Access)> {
+fn redirected_by(command: &Command) -> Uses<'_> {
     if command.redirections.is_empty() {
         return Vec::new();
     }
@@ -77,57 +86,50 @@ fn redirected_by(command: &Command) -> Vec<(&str, Access)> {
     files
 }
 
-fn named_by(command: &Command) -> Vec<(&str, Access)> {
-    let (program, arguments) = (command.program.as_str(), command.arguments());
-    let all = || [arguments.values(PATH_OPTIONS), arguments.operands_from(0)].concat();
-    let unknown_text = || Access::Add("".into());
+/// The files among the arguments of `command`.
+fn named_by(command: &Command) -> Uses<'_> {
+    let program = command.program.as_str();
+    let arguments = command.arguments();
     let named = match program {
         "rm" | "rmdir" | "unlink" | "shred" | "remove-item" | "del" => {
-            let is_cache = |path: &&str| path.contains("__pycache__") || path.ends_with(".pyc");
-            each(all().into_iter().filter(|it| !is_cache(it)).collect(), Access::Remove)
+            let mut paths = paths_in(&arguments);
+            paths.retain(|path| !is_python_cache(path));
+            each(paths, Access::Remove)
         }
-        "touch" | "truncate" | "clear-content" => each(all(), unknown_text()),
+        "touch" | "truncate" | "clear-content" => changed(paths_in(&arguments)),
         "tee" | "sponge" if arguments.has("-a --append") => {
-            each(all(), Access::Add(command.input.as_str().into()))
+            each(paths_in(&arguments), Access::Add(command.input.as_str().into()))
         }
-        "tee" | "sponge" => each(all(), Access::Replace(command.input.as_str().into())),
+        "tee" | "sponge" => {
+            each(paths_in(&arguments), Access::Replace(command.input.as_str().into()))
+        }
         "set-content" | "add-content" | "out-file" | "new-item" => {
-            let words = all();
-            let (path, rest) = words.split_at(words.len().min(1));
-            let text = [rest, &arguments.values("-value -inputobject"), &[&command.input]].concat();
-            let appends = program == "add-content" || arguments.has("-append");
-            each(
-                path.to_vec(),
-                if appends { Access::Add } else { Access::Replace }(text.join("\n").into()),
-            )
+            written_by_powershell(command, &arguments)
         }
-        "cp" | "ln" | "install" | "rsync" | "copy-item" => transfer(&arguments, all(), false),
-        "mv" | "move-item" | "rename-item" => transfer(&arguments, all(), true),
-        "sed" | "gsed" | "perl" | "ruby" if arguments.has("-i --in-place") => {
-            let options =
-                if program.ends_with("sed") { "-e -f --expression --file" } else { "-e -E" };
-            let (scripts, files) = script_and_files(&arguments, options);
-            each(
-                files,
-                Access::Add(String::from_iter(scripts.into_iter().map(sed::added_text)).into()),
-            )
+        "cp" | "ln" | "install" | "rsync" | "copy-item" => {
+            transfer(Transfer::Copy, &arguments, paths_in(&arguments))
         }
-        "awk" | "gawk"
-            if arguments.values("-i --include").iter().any(|name| name.starts_with("inplace")) =>
-        {
-            each(script_and_files(&arguments, "-e -f --source --file").1, unknown_text())
+        "mv" | "move-item" | "rename-item" => {
+            transfer(Transfer::Move, &arguments, paths_in(&arguments))
+        }
+        "sed" | "gsed" if arguments.has("-i --in-place") => {
+            edited_in_place(&arguments, "-e -f --expression --file")
+        }
+        "perl" | "ruby" if arguments.has("-i --in-place") => edited_in_place(&arguments, "-e -E"),
+        "awk" | "gawk" if awk_edits_in_place(&arguments) => {
+            changed(scripts_and_files(&arguments, "-e -f --source --file").files)
         }
         "yq" if arguments.has("-i --inplace --in-place") => {
-            each(readers::files_of_query(command, &arguments), unknown_text())
+            changed(readers::files_of_query(command, &arguments))
         }
-        "sort" | "curl" if arguments.has("-o --output") => {
-            each(arguments.values("-o --output"), unknown_text())
-        }
-        "wget" => each(arguments.values("-O --output-document"), unknown_text()),
+        "sort" | "curl" if arguments.has("-o --output") => changed(arguments.values("-o --output")),
+        "wget" => changed(arguments.values("-O --output-document")),
         "dd" => {
-            each(all().iter().filter_map(|it| it.strip_prefix("of=")).collect(), unknown_text())
+            let outputs =
+                paths_in(&arguments).into_iter().filter_map(|word| word.strip_prefix("of="));
+            changed(outputs.collect())
         }
-        "patch" => each(vec![arguments.operand(0)], unknown_text()),
+        "patch" => changed(vec![arguments.operand(0)]),
         "find" if arguments.has("-delete") && selects_every_file(&arguments) => {
             vec![(arguments.operand(0), Access::Remove)]
         }
@@ -135,24 +137,65 @@ fn named_by(command: &Command) -> Vec<(&str, Access)> {
         "find" if arguments.has("-delete") && !arguments.values("-name").contains(&"*.pyc") => {
             vec![(arguments.operand(0), Access::Receive("{}".into()))]
         }
-        "apply_patch" => {
-            let text = if command.input.is_empty() { arguments.operand(0) } else { &command.input };
-            let added =
-                |hunks| Access::Add(Vec::from_iter(patch::lines(hunks, '+')).join("\n").into());
-            patch::files(text).into_iter().map(|(path, hunks)| (path, added(hunks))).collect()
-        }
+        "apply_patch" if command.input.is_empty() => patched(arguments.operand(0)),
+        "apply_patch" => patched(&command.input),
         "git" if matches!(arguments.operand(0), "checkout" | "restore") => {
-            each(taken_from_other_commit(&arguments), unknown_text())
+            changed(taken_from_other_commit(&arguments))
         }
         "git" if arguments.operand(0) == "rm" && !arguments.has("--cached") => {
             each(arguments.operands_from(1), Access::Remove)
         }
         "git" if arguments.operand(0) == "mv" => {
-            transfer(&arguments, arguments.operands_from(1), true)
+            transfer(Transfer::Move, &arguments, arguments.operands_from(1))
         }
         _ => each(readers::files_printed_by(command, &arguments), Access::Read),
     };
     if !named.is_empty() && command.only_rehearses() { Vec::new() } else { named }
+}
+
+/// The operands, after the paths that PowerShell's commands take by an option.
+fn paths_in<'a>(arguments: &Arguments<'a>) -> Vec<&'a str> {
+    let mut paths = arguments.values(PATH_OPTIONS);
+    paths.extend(arguments.operands_from(0));
+    paths
+}
+
+fn is_python_cache(path: &str) -> bool {
+    path.contains("__pycache__") || path.ends_with(".pyc")
+}
+
+/// The first path is the file. Its text is in the other operands, in an option or in the pipe.
+fn written_by_powershell<'a>(command: &Command, arguments: &Arguments<'a>) -> Uses<'a> {
+    let words = paths_in(arguments);
+    let Some((&path, rest)) = words.split_first() else { return Vec::new() };
+
+    let mut lines = rest.to_vec();
+    lines.extend(arguments.values("-value -inputobject"));
+    lines.push(&command.input);
+    let text = lines.join("\n").into();
+
+    let appends = command.program == "add-content" || arguments.has("-append");
+    let access = if appends { Access::Add(text) } else { Access::Replace(text) };
+    vec![(path, access)]
+}
+
+/// The files of `sed -i` and its like. `script_options` are those that give it a script.
+fn edited_in_place<'a>(arguments: &Arguments<'a>, script_options: &str) -> Uses<'a> {
+    let operands = scripts_and_files(arguments, script_options);
+    let added: String = operands.scripts.into_iter().map(sed::added_text).collect();
+    each(operands.files, Access::Add(added.into()))
+}
+
+fn awk_edits_in_place(arguments: &Arguments<'_>) -> bool {
+    arguments.values("-i --include").iter().any(|name| name.starts_with("inplace"))
+}
+
+fn patched(text: &str) -> Uses<'_> {
+    let mut uses = Vec::new();
+    for (path, hunks) in patch::files(text) {
+        uses.push((path, Access::Add(patch::added_text(hunks).into())));
+    }
+    uses
 }
 
 fn selects_every_file(find: &Arguments<'_>) -> bool {
@@ -163,38 +206,54 @@ fn selects_every_file(find: &Arguments<'_>) -> bool {
 
 /// Going back to `HEAD` or to the index is left out, since that is how a slip is undone.
 fn taken_from_other_commit<'a>(git: &Arguments<'a>) -> Vec<&'a str> {
-    let (commit, paths) = if git.operand(0) == "restore" {
-        (git.values("-s --source").pop(), git.operands_from(1))
-    } else {
-        let separator = git.options.iter().find(|option| option.name == "--");
-        let commit = git
-            .operands
-            .get(1)
-            .zip(separator)
-            .filter(|(commit, end)| commit.position < end.position);
-        (commit.map(|(commit, _)| commit.text), git.operands_from(2))
-    };
+    let is_restore = git.operand(0) == "restore";
+    let commit =
+        if is_restore { git.values("-s --source").pop() } else { commit_before_dashes(git) };
     match commit {
         None | Some("HEAD" | "@") => Vec::new(),
-        Some(_) => paths,
+        Some(_) if is_restore => git.operands_from(1),
+        Some(_) => git.operands_from(2),
     }
 }
 
-fn each(paths: Vec<&str>, access: Access) -> Vec<(&str, Access)> {
+/// As in `git checkout main -- file`.
+fn commit_before_dashes<'a>(git: &Arguments<'a>) -> Option<&'a str> {
+    let dashes = git.options.iter().find(|option| option.name == "--")?;
+    let commit = git.operands.get(1)?;
+    (commit.position < dashes.position).then_some(commit.text)
+}
+
+fn each(paths: Vec<&str>, access: Access) -> Uses<'_> {
     paths.into_iter().map(|path| (path, access.clone())).collect()
 }
 
-/// Copies or moves. The target is the last of `paths`, unless an option names it.
-fn transfer<'a>(
-    arguments: &Arguments<'a>,
-    mut paths: Vec<&'a str>,
-    moves: bool,
-) -> Vec<(&'a str, Access)> {
+/// These files get text that the script does not show.
+fn changed(paths: Vec<&str>) -> Uses<'_> {
+    each(paths, Access::Add("".into()))
+}
+
+#[derive(Clone, Copy)]
+enum Transfer {
+    Copy,
+    Move,
+}
+
+/// The target is the last of `paths`, unless an option names it.
+fn transfer<'a>(kind: Transfer, arguments: &Arguments<'a>, mut paths: Vec<&'a str>) -> Uses<'a> {
     let named = arguments.values("-t --target-directory -destination -newname").pop();
     let Some(target) = named.or_else(|| paths.pop()) else { return Vec::new() };
-    let name_of =
-        |path: &str| path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned();
-    let received =
-        Vec::from_iter(paths.iter().map(|path| (target, Access::Receive(name_of(path)))));
-    [each(if moves { paths } else { Vec::new() }, Access::Remove), received].concat()
+
+    let mut uses = match kind {
+        Transfer::Copy => Vec::new(),
+        Transfer::Move => each(paths.clone(), Access::Remove),
+    };
+    for path in paths {
+        uses.push((target, Access::Receive(last_name(path).to_owned())));
+    }
+    uses
+}
+
+fn last_name(path: &str) -> &str {
+    let path = path.trim_end_matches('/');
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

@@ -2,6 +2,7 @@
 
 use std::mem::replace;
 
+use super::arguments::is_option;
 use super::{Command, ROOT, UNKNOWN};
 use crate::patterns::limits::{LONGEST_FOLDER, Limit};
 
@@ -17,7 +18,6 @@ pub(super) struct Folders {
 impl Folders {
     /// Moves as `command` would. After an error, the folder is unknown.
     pub fn follow(&mut self, command: &Command) -> Result<(), Limit> {
-        let is_option = |word: &&String| word.starts_with('-') && word.len() > 1;
         let next = match command.program.as_str() {
             "cd" | "pushd" | "set-location" | "push-location" => {
                 match command.words.iter().skip(1).find(|word| !is_option(word)) {
@@ -29,6 +29,7 @@ impl Folders {
             "popd" | "pop-location" => self.stack.pop(),
             _ => return Ok(()),
         };
+
         let left = replace(&mut self.present, next.unwrap_or_else(|| UNKNOWN.to_string()));
         if command.program.starts_with("push") {
             self.stack.push(left.clone());
@@ -57,7 +58,9 @@ fn entered(folder: &str, target: &str) -> String {
             _ => true,
         };
         match name {
-            ".." if can_go_up => drop(names.pop()),
+            ".." if can_go_up => {
+                names.pop();
+            }
             "." => {}
             "" if number > 0 => {}
             _ => names.push(name),
@@ -74,7 +77,7 @@ pub(super) fn working_folder(command: &Command) -> Option<String> {
     }
     let arguments = command.arguments();
     for option in arguments.before_operand(0).filter(|option| option.name == "-C") {
-        folder = within(&folder, option.value.unwrap_or_default());
+        folder = within(&folder, option.value.unwrap_or(""));
         if folder.len() > LONGEST_FOLDER {
             return None;
         }

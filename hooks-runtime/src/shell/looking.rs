@@ -1,6 +1,6 @@
 //! Commands that look around and change nothing, which is how agents with no search tool search.
 
-use super::arguments::script_and_files;
+use super::arguments::scripts_and_files;
 use super::{Arguments, Command, is_among, sed};
 
 /// No option makes these write a file or run a program.
@@ -10,6 +10,9 @@ const PROGRAMS: &str = "cat nl head tail tac rev grep egrep fgrep ls wc cut tr p
     select-string select-object sort-object measure-object format-list format-table out-string";
 const GIT_VERBS: &str = "status log diff show grep blame shortlog describe ls-files ls-tree rev-parse \
     rev-list cat-file merge-base show-ref for-each-ref diff-tree check-ignore name-rev";
+const BRANCH_LISTING_OPTIONS: &str = "-a -r -v -l --all --remotes --list --show-current --contains \
+    --merged --no-merged --sort --format";
+const TAG_LISTING_OPTIONS: &str = "-l -n --list --contains --points-at --sort --format";
 
 pub(super) fn only_looks(command: &Command) -> bool {
     let arguments = command.arguments();
@@ -22,37 +25,31 @@ pub(super) fn only_looks(command: &Command) -> bool {
         "date" | "file" => !arguments.has("-s --set -C"),
         "yq" => !arguments.has("-i --inplace -s"),
         "uniq" | "xxd" => arguments.operands.len() < 2,
-        "sed" | "gsed" => {
-            let (scripts, _) = script_and_files(&arguments, "-e --expression");
-            let is_known = |name: &str| is_among(name, "-n -e -E -r -s -z -- --quiet --expression");
-            arguments.options.iter().all(|it| is_known(&it.name))
-                && scripts.into_iter().all(sed::only_prints)
-        }
-        "awk" | "gawk" => {
-            let code = arguments.operand(0);
-            // Before the first `print`, a `>` compares.
-            let printing = code.find("print").map_or("", |at| &code[at..]);
-            !arguments.has("-f -i")
-                && !printing.contains(['>', '|'])
-                && !["system", "getline"].iter().any(|it| code.contains(it))
-        }
+        "sed" | "gsed" => sed_only_looks(&arguments),
+        "awk" | "gawk" => awk_only_looks(&arguments),
         program => is_among(program, PROGRAMS),
     }
 }
 
+fn sed_only_looks(arguments: &Arguments<'_>) -> bool {
+    const HARMLESS_OPTIONS: &str = "-n -e -E -r -s -z -- --quiet --expression";
+    let scripts = scripts_and_files(arguments, "-e --expression").scripts;
+    arguments.options.iter().all(|option| is_among(&option.name, HARMLESS_OPTIONS))
+        && scripts.into_iter().all(sed::only_prints)
+}
+
+fn awk_only_looks(arguments: &Arguments<'_>) -> bool {
+    let code = arguments.operand(0);
+    // Before the first `print`, a `>` compares.
+    let redirects = code.find("print").is_some_and(|at| code[at..].contains(['>', '|']));
+    let may_run_commands = code.contains("system") || code.contains("getline");
+    !arguments.has("-f -i") && !redirects && !may_run_commands
+}
+
 fn git_only_looks(arguments: &Arguments<'_>) -> bool {
-    // Git accepts long options abbreviated. Those that begin so write a file or run a program.
-    let is_active =
-        |name: &str| ["--ou", "--op", "--ext", "-O"].iter().any(|it| name.starts_with(it));
-    let lists = |options: &str| {
-        arguments.options.iter().all(|it| is_among(&it.name, options) || is_global(&it.name))
-            && (arguments.operands.len() == 1 || arguments.has("-l --list"))
-    };
     let prints = match (arguments.operand(0), arguments.operand(1)) {
-        ("branch", _) => lists(
-            "-a -r -v -l --all --remotes --list --show-current --contains --merged --no-merged --sort --format",
-        ),
-        ("tag", _) => lists("-l -n --list --contains --points-at --sort --format"),
+        ("branch", _) => only_lists(arguments, BRANCH_LISTING_OPTIONS),
+        ("tag", _) => only_lists(arguments, TAG_LISTING_OPTIONS),
         ("remote" | "reflog", "" | "show" | "get-url")
         | ("stash" | "worktree", "list" | "show") => true,
         ("config", _) => arguments.has("--get --get-all --list -l"),
@@ -60,7 +57,21 @@ fn git_only_looks(arguments: &Arguments<'_>) -> bool {
     };
     prints
         && has_harmless_git_settings(arguments)
-        && !arguments.options.iter().any(|it| is_active(&it.name))
+        && !arguments.options.iter().any(|option| writes_or_runs(&option.name))
+}
+
+/// Whether `git branch` or `git tag` lists. Without `--list`, a name after the verb is one to create.
+fn only_lists(arguments: &Arguments<'_>, listing_options: &str) -> bool {
+    let has_only_listing_options = arguments
+        .options
+        .iter()
+        .all(|option| is_among(&option.name, listing_options) || is_global(&option.name));
+    has_only_listing_options && (arguments.operands.len() == 1 || arguments.has("-l --list"))
+}
+
+/// Git accepts long options abbreviated. Those that begin so write a file or run a program.
+fn writes_or_runs(option: &str) -> bool {
+    ["--ou", "--op", "--ext", "-O"].iter().any(|start| option.starts_with(start))
 }
 
 fn is_global(option: &str) -> bool {
@@ -70,12 +81,16 @@ fn is_global(option: &str) -> bool {
 /// A setting before the verb can name a program to run, or turn the repository's hooks off.
 pub(super) fn has_harmless_git_settings(arguments: &Arguments<'_>) -> bool {
     let verb_at = arguments.operands.first().map_or(0, |verb| verb.position);
-    let is_harmless = |setting: &str| {
-        ["user.name=", "user.email=", "commit.gpgsign=", "color.", "core.quotepath="]
-            .iter()
-            .any(|start| setting.to_ascii_lowercase().starts_with(start))
-    };
-    let mut before_verb = arguments.options.iter().filter(|it| it.position < verb_at);
-    before_verb
-        .all(|it| is_global(&it.name) || (it.name == "-c" && it.value.is_some_and(is_harmless)))
+    let mut before_verb = arguments.options.iter().filter(|option| option.position < verb_at);
+    before_verb.all(|option| {
+        is_global(&option.name)
+            || (option.name == "-c" && option.value.is_some_and(is_harmless_setting))
+    })
+}
+
+fn is_harmless_setting(setting: &str) -> bool {
+    const STARTS: [&str; 5] =
+        ["user.name=", "user.email=", "commit.gpgsign=", "color.", "core.quotepath="];
+    let setting = setting.to_ascii_lowercase();
+    STARTS.iter().any(|start| setting.starts_with(start))
 }

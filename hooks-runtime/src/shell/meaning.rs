@@ -83,6 +83,7 @@ pub(super) fn arguments<'a>(script: &Script, command: &'a Command) -> Arguments<
     for name in implied {
         arguments.options.push(Flag { name: name.to_owned(), value: None, position });
     }
+
     let installs_by_default = is_among(&command.program, INSTALLING_BY_DEFAULT);
     if installs_by_default && arguments.operands.is_empty() && !arguments.has("-v --version") {
         arguments.operands.push(Operand { text: "install", position, may_be_value: false });
@@ -105,10 +106,13 @@ pub(super) fn names_of_verb<'a>(program: &str, verb: &'a str) -> Vec<&'a str> {
 pub(super) fn verbs_of<'a>(script: &Script, command: &'a Command) -> Vec<&'a str> {
     let program = command.program.as_str();
     // This spares the hook a look at the arguments of most commands.
-    let is_listed = |names: &str| command.words.iter().any(|word| is_among(word, names));
     let may_have_others = is_among(program, INSTALLING_BY_DEFAULT)
         || VERBS.iter().any(|(programs, names, doing_more)| {
-            is_among(program, programs) && (is_listed(names) || is_listed(doing_more))
+            is_among(program, programs)
+                && command
+                    .words
+                    .iter()
+                    .any(|word| is_among(word, names) || is_among(word, doing_more))
         });
     if !may_have_others {
         return Vec::new();
@@ -130,14 +134,14 @@ fn implied_by_git(
 ) -> Vec<&'static str> {
     let verb = arguments.operand(0);
     let mut implied = Vec::new();
-    for (_, whole, shortest) in GIT_ABBREVIATIONS.iter().filter(|row| row.0 == verb) {
-        let abbreviates = |option: &Flag<'_>| {
-            option.name.starts_with(shortest) && whole.starts_with(&option.name)
-        };
-        if arguments.options.iter().any(abbreviates) {
-            implied.push(*whole);
+    for (its_verb, whole, shortest) in GIT_ABBREVIATIONS {
+        if its_verb == verb
+            && arguments.options.iter().any(|option| abbreviates(&option.name, whole, shortest))
+        {
+            implied.push(whole);
         }
     }
+
     if verb == "push" {
         let targets = arguments.operands_from(1);
         if implied.contains(&"--mirror") || targets.iter().any(|target| target.starts_with('+')) {
@@ -147,6 +151,7 @@ fn implied_by_git(
             implied.extend(["--delete", "-d"]);
         }
     }
+
     if is_among(verb, "commit push merge pull rebase am") && skips_hooks(script, command, arguments)
     {
         implied.push("--no-verify");
@@ -157,13 +162,18 @@ fn implied_by_git(
     implied
 }
 
+fn abbreviates(option: &str, whole: &str, shortest: &str) -> bool {
+    option.starts_with(shortest) && whole.starts_with(option)
+}
+
 fn skips_hooks(script: &Script, command: &Command, arguments: &Arguments<'_>) -> bool {
     for (name, values) in SKIPPING_HOOKS {
-        let value = script.variable(command, name).unwrap_or_default();
+        let Some(value) = script.variable(command, name) else { continue };
         if !value.is_empty() && (values.is_empty() || is_among(value, values)) {
             return true;
         }
     }
+
     let options =
         arguments.before_operand(0).filter(|option| is_among(&option.name, "-c --config-env"));
     let mut settings = options

@@ -1,5 +1,17 @@
-//! The product's one understanding of shell. A script is parsed once, into the commands that it would
-//! run. Guards, tier 2 rules and the rule gate all ask their questions of that list.
+//! The product's one understanding of shell. [`Script::parse`] reads a script once, into the list of the
+//! commands that it would run. The guards, the rules and the proofs all ask their questions of that list.
+//!
+//! To make the list, `bounds` limits the cost, `powershell` rewrites that syntax as POSIX, and `parser`
+//! gives a syntax tree. `walk` goes through the tree, and asks `wrappers` what runs inside a command such
+//! as `sudo`. Text that cannot be parsed gets a `rough` reading.
+//!
+//! Each question has its module: `pattern` for whether a guard names a command, `purpose` for whether a
+//! script only looks or saves, `files` for what it reads and writes, `searches` for what a search would
+//! print, and `subjects` for what triggers a rule. They share `arguments`, which tells options from
+//! operands.
+//!
+//! The work stays linear in the length of the script. Where that takes a limit, the script records which
+//! one it met.
 
 mod arguments;
 mod bounds;
@@ -10,6 +22,7 @@ mod looking;
 mod meaning;
 mod notations;
 mod option_tables;
+mod output;
 mod parser;
 mod pattern;
 mod powershell;
@@ -25,15 +38,13 @@ mod statements;
 mod subjects;
 pub mod testing;
 mod walk;
-mod words;
+
 mod wrappers;
 
 use std::collections::BTreeSet;
-use std::env::consts::EXE_SUFFIX;
 
 use crate::base::text::is_among;
 use crate::patterns::limits::Limit;
-use crate::project::RUNTIME_COMMAND;
 use exports::Exports;
 use folders::within;
 
@@ -49,9 +60,6 @@ pub use crate::patterns::words::UNKNOWN;
 
 /// This stands at the start of a path for the project's root, which a script can ask git or its client for.
 pub const ROOT: char = '⌂';
-
-const NAMING_THE_BRANCH: [&str; 3] =
-    ["branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -118,7 +126,11 @@ impl Script {
 
 impl Command {
     pub fn arguments(&self) -> Arguments<'_> {
-        Arguments::of(&self.program, self.words.get(1..).unwrap_or_default())
+        Arguments::of(&self.program, self.words_after_program())
+    }
+
+    fn words_after_program(&self) -> &[String] {
+        self.words.get(1..).unwrap_or(&[])
     }
 
     /// The folder that its paths start from, which `git -C` changes.
@@ -126,31 +138,9 @@ impl Command {
         folders::working_folder(self).unwrap_or_else(|| UNKNOWN.to_string())
     }
 
-    /// As much of its standard output as the script itself shows.
-    fn output(&self) -> String {
-        let texts = self.words.get(1..).unwrap_or_default();
-        let is_option = |word: &&String| is_among(word, "-n -e -E -ne -en --");
-        let texts = Vec::from_iter(texts.iter().skip_while(is_option).map(String::as_str));
-        let with_breaks = |text: String| text.replace("\\n", "\n") + "\n";
-        match self.program.as_str() {
-            "echo" | "write-output" => with_breaks(texts.join(" ")),
-            "printf" => with_breaks(
-                texts
-                    .iter()
-                    .skip_while(|it| it.starts_with("%s"))
-                    .fold(String::new(), |text, next| text + next + "\n"),
-            ),
-            "git" if texts == ["rev-parse", "--show-toplevel"] => ROOT.to_string(),
-            // The paths that follow are taken from the command's folder anyway.
-            "pwd" if !self.folder.starts_with(UNKNOWN) => ".".to_owned(),
-            // Wherever git takes a branch, `HEAD` stands for the present one.
-            "git" if NAMING_THE_BRANCH.contains(&texts.join(" ").as_str()) => "HEAD".to_owned(),
-            "which" if texts == ["ghost-runtime"] => [RUNTIME_COMMAND, EXE_SUFFIX].concat(),
-            "command" if texts == ["-v", "ghost-runtime"] => [RUNTIME_COMMAND, EXE_SUFFIX].concat(),
-            "" | "tee" => self.input.clone(),
-            "cat" if texts.iter().all(|it| *it == "-") => self.input.clone(),
-            _ => String::new(),
-        }
+    /// Whether one of its redirections writes a file.
+    fn redirects_to_file(&self) -> bool {
+        self.redirections.iter().any(|(kind, _)| *kind != Redirection::Reads)
     }
 }
 
@@ -163,31 +153,40 @@ fn program_name(word: &str) -> String {
 /// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it
 /// runs, relative to where the script begins. Only a leading `cd` and a final `2>&1` may be added.
 pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
-    let command = command.trim();
-    let is_command = |text: &str| {
-        let text = text.trim();
-        // Outside quotes, the amount of space between words makes no difference.
-        let is_plain = |it: &str| !it.contains(['\'', '"', '\\', '\n']);
-        [text, text.strip_suffix(" 2>&1").unwrap_or(text)].into_iter().any(|it| {
-            it == command
-                || (is_plain(it)
-                    && is_plain(command)
-                    && it.split_ascii_whitespace().eq(command.split_ascii_whitespace()))
-        })
-    };
-    if is_command(script) {
+    if is_just(script, command) {
         return Some(".".to_owned());
     }
-    let (first, _) = script.split_once("&&").filter(|(_, rest)| is_command(rest))?;
+    let (first, rest) = script.split_once("&&")?;
+    if !is_just(rest, command) {
+        return None;
+    }
+
     let parsed = Script::parse(&format!("{first}&& true"), Syntax::Posix);
     let [entering, next] = parsed.commands.as_slice() else { return None };
+    let [_, folder] = entering.words.as_slice() else { return None };
     let is_certain = !parsed.has_unparsed_part()
         && entering.chain == next.chain
         && entering.program == "cd"
-        && entering.words.len() == 2
-        && !entering.words[1].starts_with('-')
-        && !entering.words[1].contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
-    is_certain.then(|| entering.words[1].clone())
+        && !folder.starts_with('-')
+        && !folder.contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
+    is_certain.then(|| folder.clone())
+}
+
+/// Whether `text` is `command`, with or without a final `2>&1`.
+fn is_just(text: &str, command: &str) -> bool {
+    let text = text.trim();
+    let command = command.trim();
+    has_same_words(text, command)
+        || text.strip_suffix(" 2>&1").is_some_and(|start| has_same_words(start, command))
+}
+
+/// Outside quotes, the amount of space between words makes no difference.
+fn has_same_words(text: &str, command: &str) -> bool {
+    const QUOTING: [char; 4] = ['\'', '"', '\\', '\n'];
+    if text.contains(QUOTING) || command.contains(QUOTING) {
+        return text == command;
+    }
+    text.split_ascii_whitespace().eq(command.split_ascii_whitespace())
 }
 
 #[cfg(test)]

@@ -16,8 +16,9 @@ pub(super) fn as_typed(written: &str) -> String {
     if !typography::unwrapped(&text).contains(['\'', '"']) {
         text = text.replace(CURLY_SINGLE_QUOTES, "'").replace(CURLY_DOUBLE_QUOTES, "\"");
     }
+
     let text = text.trim();
-    let first_word = text.split(' ').next().unwrap_or_default();
+    let first_word = text.split(' ').next().unwrap_or(text);
     let is_quoted_path = text.starts_with(['\'', '"']) && first_word.contains(['/', '\\']);
     let mut text = if is_quoted_path && !first_word.contains("./") {
         text
@@ -27,6 +28,7 @@ pub(super) fn as_typed(written: &str) -> String {
     if let Some(command) = PROMPTS.iter().find_map(|prompt| text.strip_prefix(prompt)) {
         text = typography::unwrapped(command);
     }
+
     // Further arguments are always allowed.
     let text = text.strip_suffix(" …").or(text.strip_suffix(" ...")).unwrap_or(text);
     text.replace("${HOME}", "~").replace("$HOME", "~")
@@ -38,12 +40,11 @@ pub(super) fn with_slashes(typed: &str) -> String {
     let mut quote = None;
     let mut characters = typed.chars().peekable();
     while let Some(character) = characters.next() {
-        let begins_name = |next: &char| next.is_alphanumeric() || matches!(next, '_' | '.' | '*');
         let separates = character == '\\'
             && quote.is_none()
             && !converted.is_empty()
             && !converted.ends_with(' ')
-            && characters.peek().is_none_or(begins_name);
+            && characters.peek().is_none_or(|&next| begins_name(next));
         if quote == Some(character) {
             quote = None;
         } else if quote.is_none() && matches!(character, '\'' | '"') {
@@ -52,6 +53,10 @@ pub(super) fn with_slashes(typed: &str) -> String {
         converted.push(if separates { '/' } else { character });
     }
     converted
+}
+
+fn begins_name(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '.' | '*')
 }
 
 /// What a word with a typographic dash can stand for. Editors put one dash in the place of `--` as
@@ -74,12 +79,9 @@ pub(super) fn spellings(word: &str) -> Vec<String> {
 /// program on.
 pub(super) fn refuse(written: &str, words: &[String]) -> Result<(), &'static str> {
     let Some(first) = words.first() else { return Err("it is empty") };
-    let is_operator = |word: &String| is_among(word, "&& || | ; & > >> <") || word.ends_with(';');
-    let is_placeholder = |word: &String| word.starts_with('<') && word.ends_with('>');
-    let is_regex = written.starts_with('^')
-        || ["\\s", "\\b", " .* ", ".*-", "(", "["].iter().any(|it| written.contains(it));
     let is_sql = words.len() > 1 && is_among(first, "DROP DELETE TRUNCATE ALTER UPDATE INSERT");
-    Err(if written.trim().contains('\n') || words.iter().any(is_operator) {
+
+    let advice = if written.trim().contains('\n') || words.iter().any(|word| is_operator(word)) {
         "a pattern is one command, with no `&&`, `;`, pipe or redirection"
     } else if words.iter().any(|word| word.starts_with('`') || word.ends_with('`')) {
         "write just the command, with no backticks"
@@ -87,11 +89,11 @@ pub(super) fn refuse(written: &str, words: &[String]) -> Result<(), &'static str
         "a guard does not see what a `$` stands for; write the value, or `*`"
     } else if written.starts_with("Bash(") || has_prefix_mark(words) {
         "write just the command, as in `git push`; further arguments are always allowed"
-    } else if is_regex {
+    } else if is_regex(written) {
         "a pattern is not a regex; use `a|b` for alternatives and `*` within a word"
     } else if lists_commands(words) {
         "it lists several commands; give each its own pattern"
-    } else if words.iter().any(is_placeholder) {
+    } else if words.iter().any(|word| is_placeholder(word)) {
         "write `*` for a word that can be anything"
     } else if is_sql {
         "it must begin with the program, as in `psql -c '*DROP TABLE*'`"
@@ -99,7 +101,22 @@ pub(super) fn refuse(written: &str, words: &[String]) -> Result<(), &'static str
         "it must begin with the program, or with `*` for any"
     } else {
         return Ok(());
-    })
+    };
+    Err(advice)
+}
+
+fn is_operator(word: &str) -> bool {
+    is_among(word, "&& || | ; & > >> <") || word.ends_with(';')
+}
+
+/// As in `<branch>`.
+fn is_placeholder(word: &str) -> bool {
+    word.starts_with('<') && word.ends_with('>')
+}
+
+fn is_regex(written: &str) -> bool {
+    const SIGNS: [&str; 6] = ["\\s", "\\b", " .* ", ".*-", "(", "["];
+    written.starts_with('^') || SIGNS.iter().any(|sign| written.contains(sign))
 }
 
 fn is_variable(word: &str) -> bool {
@@ -115,22 +132,27 @@ fn is_no_program(word: &str) -> bool {
 
 /// Claude Code's permission rules end in `:*`. So can the name of a task, an image or a branch.
 fn has_prefix_mark(words: &[String]) -> bool {
-    let Some((last, before)) = words.split_last().filter(|it| it.0.ends_with(":*")) else {
+    const TAKING_NAMES: &str = "run pull push make gmake just pnpm yarn bun";
+    let Some((last, before)) = words.split_last() else { return false };
+    if !last.ends_with(":*") {
         return false;
-    };
-    let takes_names = |word: &String| is_among(word, "run pull push make gmake just pnpm yarn bun");
-    before.is_empty()
-        || last.starts_with('-')
-        || (known_programs().any(|it| it == words[0]) && !before.iter().any(takes_names))
+    }
+    if before.is_empty() || last.starts_with('-') {
+        return true;
+    }
+    known_programs().any(|known| known == words[0])
+        && !before.iter().any(|word| is_among(word, TAKING_NAMES))
 }
 
 /// As in `git push|git tag` and `npm install, yarn add`.
 fn lists_commands(words: &[String]) -> bool {
-    let is_program =
-        |word: &str| word == words[0] || is_among(word, "git npm pnpm yarn pip docker");
-    let begins_another = |word: &String| {
-        word.split_once('|').is_some_and(|(own, next)| !is_program(own) && is_program(next))
-    };
     let before_last = &words[..words.len() - 1];
-    before_last.iter().any(|it| it.ends_with(',')) || before_last.iter().skip(1).any(begins_another)
+    before_last.iter().any(|word| word.ends_with(','))
+        || before_last.iter().skip(1).any(|word| begins_another_command(word, &words[0]))
+}
+
+/// As `push|git` does, in a pattern for `program`.
+fn begins_another_command(word: &str, program: &str) -> bool {
+    let is_program = |name: &str| name == program || is_among(name, "git npm pnpm yarn pip docker");
+    word.split_once('|').is_some_and(|(own, next)| !is_program(own) && is_program(next))
 }

@@ -158,7 +158,8 @@ pub fn known_programs() -> impl Iterator<Item = &'static str> {
 
 /// `python3.12` is `python`, and `pip3` is `pip`.
 pub fn without_version(program: &str) -> &str {
-    match program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') {
+    match program.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.')
+    {
         "py" | "python" => "python",
         "pip" => "pip",
         _ => program,
@@ -196,8 +197,10 @@ fn ignores_case(program: &str) -> bool {
 
 /// One spelling for the ways in which `program` lets an option be written.
 pub(super) fn usual_spelling(program: &str, option: &str) -> String {
+    if ignores_case(program) {
+        return option.to_ascii_lowercase();
+    }
     match option.strip_prefix("--") {
-        _ if ignores_case(program) => option.to_ascii_lowercase(),
         Some(name) if !name.is_empty() && takes_either_dashes(program) => format!("-{name}"),
         _ => option.to_owned(),
     }

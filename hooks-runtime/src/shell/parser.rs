@@ -2,6 +2,7 @@
 
 use shuck_parser::parser::{ParseResult, Parser};
 
+use crate::base::text::is_among;
 use crate::patterns::limits::Limit;
 
 /// This allows a megabyte of short commands, and bounds the memory that their syntax tree takes.
@@ -18,10 +19,14 @@ const MASK: u8 = 1;
 pub(super) fn plain_words(text: &str) -> Option<Vec<String>> {
     const KEYWORDS: &str = "if then elif else fi for select in while until do done case esac function \
                             time coproc export local declare typeset readonly exit return break continue";
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" -_./:@,+=".contains(&byte);
-    let first = text.split(' ').find(|word| !word.is_empty())?;
-    (text.bytes().all(is_plain) && !first.contains('=') && !super::is_among(first, KEYWORDS))
-        .then(|| text.split_ascii_whitespace().map(str::to_owned).collect())
+    if !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -_./:@,+=".contains(&byte)) {
+        return None;
+    }
+    let first = text.split_ascii_whitespace().next()?;
+    if first.contains('=') || is_among(first, KEYWORDS) {
+        return None;
+    }
+    Some(text.split_ascii_whitespace().map(str::to_owned).collect())
 }
 
 /// The syntax tree, and the text that its positions refer to. Each piece that is taken from that text has
@@ -55,18 +60,20 @@ fn parsed_whole(text: String) -> Option<(ParseResult, String)> {
 
 /// Why the tree lacks a part of its text. The parser tells its limits apart only in its messages.
 pub(super) fn limit_of(result: &ParseResult) -> Option<Limit> {
-    let says = |words: &str| result.diagnostics.iter().any(|fault| fault.message.contains(words));
+    const MESSAGES: [(&str, Limit); 3] = [
+        ("fuel exhausted", Limit::ParserSteps),
+        ("chained operators", Limit::Operators),
+        ("nesting too deep", Limit::Nesting),
+    ];
     if result.is_ok() {
-        None
-    } else if says("fuel exhausted") {
-        Some(Limit::ParserSteps)
-    } else if says("chained operators") {
-        Some(Limit::Operators)
-    } else if says("nesting too deep") {
-        Some(Limit::Nesting)
-    } else {
-        Some(Limit::Syntax)
+        return None;
     }
+    for (words, limit) in MESSAGES {
+        if result.diagnostics.iter().any(|fault| fault.message.contains(words)) {
+            return Some(limit);
+        }
+    }
+    Some(Limit::Syntax)
 }
 
 /// Every so often a `;` takes the place of `&&` or `||`, which leaves the same commands to be run.
@@ -84,29 +91,40 @@ fn with_shorter_chains(text: &str) -> String {
 /// The parser loses its position after some escapes between double quotes, and can then crash inside a
 /// character of several bytes. So it sees neither. Like them, a mask has no part in the syntax.
 fn masked(text: &str) -> String {
-    let (mut masked, mut bytes) = (String::with_capacity(text.len()), text.bytes().peekable());
+    let mut masked = String::with_capacity(text.len());
+    let mut bytes = text.bytes().peekable();
     while let Some(byte) = bytes.next() {
-        let escaped = bytes.next_if(|next| byte == b'\\' && b"\\\"$`".contains(next));
-        if escaped.is_none() && byte.is_ascii() && byte > MASK {
+        if byte == b'\\'
+            && let Some(escaped) = bytes.next_if(|next| b"\\\"$`".contains(next))
+        {
+            push_mask(&mut masked, byte);
+            push_mask(&mut masked, escaped);
+        } else if byte.is_ascii() && byte > MASK {
             masked.push(byte.into());
-            continue;
-        }
-        for byte in std::iter::once(byte).chain(escaped) {
-            masked.push(MASK.into());
-            masked.extend(
-                [byte >> 4, byte & 15].map(|it| char::from_digit(it.into(), 16).unwrap_or('0')),
-            );
+        } else {
+            push_mask(&mut masked, byte);
         }
     }
     masked
 }
 
+fn push_mask(masked: &mut String, byte: u8) {
+    const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
+    masked.push(MASK.into());
+    masked.push(HEX_DIGITS[usize::from(byte / 16)].into());
+    masked.push(HEX_DIGITS[usize::from(byte % 16)].into());
+}
+
 pub(super) fn unmasked(piece: &str) -> String {
     let mut parts = piece.split(char::from(MASK));
-    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    let mut bytes = Vec::from(parts.next().unwrap_or(""));
     for part in parts {
         let (digits, rest) = part.split_at_checked(2).unwrap_or(("", part));
-        bytes.extend(u8::from_str_radix(digits, 16).into_iter().chain(rest.bytes()));
+        // A piece can end inside a mask, which then stands for nothing.
+        if let Ok(byte) = u8::from_str_radix(digits, 16) {
+            bytes.push(byte);
+        }
+        bytes.extend(rest.bytes());
     }
     String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
@@ -114,24 +132,33 @@ pub(super) fn unmasked(piece: &str) -> String {
 
 fn has_runaway_braces(text: &str) -> bool {
     let mut depth = 0_usize;
-    text.bytes().any(|byte| {
+    for byte in text.bytes() {
         match byte {
             b'{' => depth += 1,
             b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > DEEPEST_BRACES
-    })
+        if depth > DEEPEST_BRACES {
+            return true;
+        }
+    }
+    false
 }
 
 /// Bash ends a here-document at `EOF)`, as agents sometimes write it. The parser does not.
 fn with_delimiters_on_their_own(text: &str) -> String {
-    let is_delimiter = |word: &str| {
-        !word.is_empty() && word.bytes().all(|it| it.is_ascii_uppercase() || it == b'_')
-    };
-    let mend = |line: &str| match line.split_once(')') {
-        Some((word, rest)) if is_delimiter(word) => format!("{word}\n){rest}"),
-        _ => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(mend).collect()
+    let mut rewritten = String::new();
+    for line in text.split_inclusive('\n') {
+        match line.split_once(')') {
+            Some((word, rest)) if looks_like_delimiter(word) => {
+                rewritten += &format!("{word}\n){rest}")
+            }
+            _ => rewritten += line,
+        }
+    }
+    rewritten
+}
+
+fn looks_like_delimiter(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }

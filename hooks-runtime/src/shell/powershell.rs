@@ -6,6 +6,11 @@
 use super::UNKNOWN;
 
 const DEEPEST: usize = 40;
+const SEPARATORS: &[&str] = &["&&", "||", "|", ";", "\n"];
+/// What parts two words. A backtick before a line break continues the line.
+const SPACES: &[&str] = &[" ", "\t", "\r", ",", "`\n", "`\r\n"];
+const REDIRECTIONS: &[&str] = &["2>&1", "*>&1", "2>>", "2>", "*>", ">>", ">"];
+const OPENING_BRACKETS: &[&str] = &["(", "@(", "{", "@{"];
 
 pub(super) fn as_posix(text: &str) -> String {
     let mut rewriter = Rewriter { rest: text, out: String::new(), depth: 0 };
@@ -16,40 +21,56 @@ pub(super) fn as_posix(text: &str) -> String {
 }
 
 struct Rewriter<'a> {
+    /// The PowerShell that is still to be read.
     rest: &'a str,
+    /// The POSIX shell that has been written.
     out: String,
     depth: usize,
+}
+
+/// Where the rewriter is in a statement.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Start,
+    /// At the start, after the `&` that calls what follows.
+    AfterCallOperator,
+    AfterFirstWord,
 }
 
 impl<'a> Rewriter<'a> {
     /// Rewrites up to the next closing bracket, and passes over it.
     fn statements(&mut self) {
-        let (mut is_at_start, mut is_called) = (true, false);
+        let mut place = Place::Start;
         while !self.rest.is_empty() && !self.eat(")") && !self.eat("}") {
-            let separator = ["&&", "||", "|", ";", "\n"].into_iter().find(|it| self.eat(it));
-            let redirections = ["2>&1", "*>&1", "2>>", "2>", "*>", ">>", ">"];
-            if let Some(separator) = separator {
+            let is_at_start = place != Place::AfterFirstWord;
+            if let Some(separator) = self.eat_any(SEPARATORS) {
                 self.out += if is_at_start || separator == ";" { "\n" } else { separator };
-                (is_at_start, is_called) = (true, false);
+                place = Place::Start;
             } else if self.eat("&") {
-                is_called = true;
-            } else if [" ", "\t", "\r", ",", "`\n", "`\r\n"].into_iter().any(|it| self.eat(it)) {
+                if is_at_start {
+                    place = Place::AfterCallOperator;
+                }
+            } else if self.eat_any(SPACES).is_some() {
                 self.out.push(' ');
             } else if self.eat("<#") {
                 self.until("#>");
             } else if self.rest.starts_with('#') {
-                self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
-            } else if let Some(redirection) = redirections.into_iter().find(|it| self.eat(it)) {
-                self.out.extend([" ", redirection.trim_start_matches('*')]);
+                let line_end = self.rest.find('\n').unwrap_or(self.rest.len());
+                self.rest = &self.rest[line_end..];
+            } else if let Some(redirection) = self.eat_any(REDIRECTIONS) {
+                self.out.push(' ');
+                self.out += redirection.trim_start_matches('*');
             } else if is_at_start && self.export() {
-                is_at_start = false;
-            } else if !(is_at_start && self.skip_assignment()) {
+                place = Place::AfterFirstWord;
+            } else if is_at_start && self.skip_assignment() {
+                // What follows begins a statement of its own.
+            } else {
                 // A text at the start of a statement is a value that gets printed, unless `&` calls it.
-                if is_at_start && !is_called && self.rest.starts_with(['\'', '"', '@', '$', '(']) {
+                if place == Place::Start && self.rest.starts_with(['\'', '"', '@', '$', '(']) {
                     self.out += "echo ";
                 }
                 self.word();
-                is_at_start = false;
+                place = Place::AfterFirstWord;
             }
         }
     }
@@ -66,7 +87,9 @@ impl<'a> Rewriter<'a> {
         let Some(value) = after_name.trim_start_matches(' ').strip_prefix('=') else {
             return false;
         };
-        self.out.extend(["export ", &variable[..variable.len() - after_name.len()], "="]);
+
+        let name = &variable[..variable.len() - after_name.len()];
+        self.out += &format!("export {name}=");
         self.rest = value.trim_start_matches(' ');
         // A bare word is a command, whose output becomes the value.
         if self.rest.starts_with(char::is_alphabetic) {
@@ -78,17 +101,15 @@ impl<'a> Rewriter<'a> {
 
     /// Passes over `$name =` or `return`, since a command may follow either.
     fn skip_assignment(&mut self) -> bool {
-        let after_name = self.rest.strip_prefix('$').map(|it| it.trim_start_matches(is_in_name));
-        let value = after_name.and_then(|it| it.trim_start_matches([' ', '+']).strip_prefix('='));
-        let rest = value.or(self.rest.strip_prefix("return "));
-        self.rest = rest.map_or(self.rest, |it| it.trim_start_matches(' '));
-        rest.is_some()
+        let Some(rest) = after_assignment(self.rest).or(self.rest.strip_prefix("return ")) else {
+            return false;
+        };
+        self.rest = rest.trim_start_matches(' ');
+        true
     }
 
     fn word(&mut self) {
-        let ends = [' ', '\t', '\r', '\n', ';', '|', '&', ',', ')', '}', '>'];
-        let is_continued = |rest: &str| rest.starts_with("`\n") || rest.starts_with("`\r\n");
-        while !self.rest.is_empty() && !self.rest.starts_with(ends) && !is_continued(self.rest) {
+        while !self.is_at_end_of_word() {
             if self.eat("@'") {
                 let text = self.until("\n'@");
                 self.literal(text);
@@ -99,7 +120,7 @@ impl<'a> Rewriter<'a> {
                 self.literal(text);
             } else if self.eat("\"") {
                 self.expandable("\"");
-            } else if ["(", "@(", "{", "@{"].into_iter().any(|it| self.eat(it)) {
+            } else if self.eat_any(OPENING_BRACKETS).is_some() {
                 self.substitution();
             } else if self.eat("\\") {
                 self.literal("/");
@@ -109,6 +130,15 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    fn is_at_end_of_word(&self) -> bool {
+        const ENDS: [char; 11] = [' ', '\t', '\r', '\n', ';', '|', '&', ',', ')', '}', '>'];
+        self.rest.is_empty()
+            || self.rest.starts_with(ENDS)
+            || self.rest.starts_with("`\n")
+            || self.rest.starts_with("`\r\n")
+    }
+
+    /// A text up to `end`, in which variables and substitutions count.
     fn expandable(&mut self, end: &str) {
         self.out += "''";
         while !self.rest.is_empty() && !self.eat(end) {
@@ -148,23 +178,38 @@ impl<'a> Rewriter<'a> {
 
     fn literal(&mut self, text: &str) {
         // Joining it to the quoted text before keeps the script short.
-        if !self.out.ends_with('\'') || self.out.pop().is_none() {
+        if self.out.ends_with('\'') {
+            self.out.pop();
+        } else {
             self.out.push('\'');
         }
-        self.out.extend([&text.replace('\'', r"'\''"), "'"]);
+        self.out += &text.replace('\'', r"'\''");
+        self.out.push('\'');
     }
 
+    /// Passes over the text up to and including `end`, and returns what came before `end`.
     fn until(&mut self, end: &str) -> &'a str {
         let (text, rest) = self.rest.split_once(end).unwrap_or((self.rest, ""));
         self.rest = rest;
         text
     }
 
+    /// Passes over `token`, and returns whether it came next.
     fn eat(&mut self, token: &str) -> bool {
-        let rest = self.rest.strip_prefix(token);
-        self.rest = rest.unwrap_or(self.rest);
-        rest.is_some()
+        let Some(rest) = self.rest.strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
+
+    fn eat_any(&mut self, tokens: &[&'static str]) -> Option<&'static str> {
+        tokens.iter().copied().find(|token| self.eat(token))
+    }
+}
+
+/// What follows `$name =` or `$name +=`, if `text` starts so.
+fn after_assignment(text: &str) -> Option<&str> {
+    let after_name = text.strip_prefix('$')?.trim_start_matches(is_in_name);
+    after_name.trim_start_matches([' ', '+']).strip_prefix('=')
 }
 
 fn is_in_name(character: char) -> bool {

@@ -2,7 +2,14 @@
 
 use super::reads::{self, FileRead};
 use super::wrappers::SHELLS;
-use super::{Command, Redirection, Script, is_among, looking, saving};
+use super::{Command, Script, is_among, looking, saving};
+
+/// These neither read nor change a file.
+const NEUTRAL: &str = "cd pushd popd pwd echo printf true false : test [ set sleep \
+                       set-location write-output write-host";
+/// These wrappers do nothing but run their command.
+const TRANSPARENT: &str = "timeout nice command builtin env xargs pwsh powershell";
+const SYSTEM_FOLDERS: &str = "/bin /usr/bin /usr/local/bin";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Purpose {
@@ -34,8 +41,10 @@ pub(super) enum Effect {
 
 impl Script {
     pub fn purpose(&self) -> Purpose {
-        let greatest = self.commands.iter().map(Command::effect).max();
-        match greatest.filter(|_| !self.has_unparsed_part()) {
+        if self.has_unparsed_part() {
+            return Purpose::Work;
+        }
+        match self.commands.iter().map(Command::effect).max() {
             None | Some(Effect::Works) => Purpose::Work,
             Some(Effect::Saves) => Purpose::Saving,
             Some(Effect::Looks | Effect::Nothing) => Purpose::Searching,
@@ -48,8 +57,9 @@ impl Script {
 
 impl Command {
     fn effect(&self) -> Effect {
-        let writes = self.redirections.iter().any(|(kind, _)| *kind != Redirection::Reads);
-        if writes || !self.assignments.iter().all(|it| self.is_harmless(it)) {
+        if self.redirects_to_file()
+            || !self.assignments.iter().all(|assignment| self.is_harmless(assignment))
+        {
             return Effect::Works;
         }
         let least = if self.redirections.is_empty() { Effect::Nothing } else { Effect::Looks };
@@ -58,18 +68,10 @@ impl Command {
 
     /// Its effect apart from its redirections and assignments.
     pub(super) fn effect_of_program(&self) -> Effect {
-        const NEUTRAL: &str = "cd pushd popd pwd echo printf true false : test [ set sleep \
-                               set-location write-output write-host";
-        const TRANSPARENT: &str = "timeout nice command builtin env xargs pwsh powershell";
-        let (program, Some(written)) = (self.program.as_str(), self.words.first()) else {
-            return Effect::Nothing;
-        };
-        let folder = written.rsplit_once('/').map(|(folder, _)| folder);
-        let is_transparent = || {
-            is_among(program, TRANSPARENT)
-                || (is_among(program, SHELLS) && self.arguments().has("-c"))
-        };
-        match program {
+        let Some(written) = self.words.first() else { return Effect::Nothing };
+        let is_outside_system =
+            written.rsplit_once('/').is_some_and(|(folder, _)| !is_among(folder, SYSTEM_FOLDERS));
+        match self.program.as_str() {
             "ghost-runtime" => match self.words.get(1).map_or("", String::as_str) {
                 "show" => Effect::Shows,
                 "ledger" | "status" | "guard" | "report" | "insights" => Effect::KeepsBooks,
@@ -77,25 +79,30 @@ impl Command {
             },
             "ghost-setup" if self.own_words.is_some() => Effect::Nothing,
             // A program of the project's own can have any name.
-            _ if folder.is_some_and(|it| !is_among(it, "/bin /usr/bin /usr/local/bin")) => {
-                Effect::Works
-            }
+            _ if is_outside_system => Effect::Works,
             "git" if saving::saves(&self.arguments()) => Effect::Saves,
-            _ if is_among(program, NEUTRAL) || (self.own_words.is_some() && is_transparent()) => {
-                Effect::Nothing
-            }
+            program if is_among(program, NEUTRAL) || self.only_runs_another() => Effect::Nothing,
             _ if !looking::only_looks(self) => Effect::Works,
-            _ => match reads::printer(self) {
-                Some((files, _)) if files.is_empty() => Effect::Nothing,
+            _ => match reads::printing(self) {
+                Some(printing) if printing.files.is_empty() => Effect::Nothing,
                 Some(_) => Effect::Prints,
                 None => Effect::Looks,
             },
         }
     }
 
+    /// Whether all its effect is that of the command that it runs, which is listed after it.
+    fn only_runs_another(&self) -> bool {
+        if self.own_words.is_none() {
+            return false;
+        }
+        is_among(&self.program, TRANSPARENT)
+            || (is_among(&self.program, SHELLS) && self.arguments().has("-c"))
+    }
+
     /// A variable can choose the program that git runs, or turn its hooks off, as `HUSKY=0` does.
     fn is_harmless(&self, assignment: &str) -> bool {
-        let name = assignment.split('=').next().unwrap_or_default();
+        let name = assignment.split_once('=').map_or(assignment, |(name, _)| name);
         let is_known = is_among(name, "LANG LC_ALL TZ NO_COLOR GIT_TERMINAL_PROMPT")
             || ["GIT_AUTHOR_", "GIT_COMMITTER_"].iter().any(|start| name.starts_with(start))
             || is_among(assignment, "GIT_PAGER=cat PAGER=cat");

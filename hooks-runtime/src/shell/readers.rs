@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::arguments::script_and_files;
+use super::arguments::scripts_and_files;
 use super::option_tables::{COUNTERS, PATH_OPTIONS, PRINTERS};
 use super::{Arguments, Command, is_among, searches};
 
@@ -19,10 +19,10 @@ pub(super) fn files_printed_by<'a>(command: &Command, arguments: &Arguments<'a>)
         "jq" | "yq" => return files_of_query(command, arguments),
         "diff" if arguments.has("-q --brief") => return Vec::new(),
         "diff" => [arguments.operands_from(0), arguments.values("--from-file --to-file")].concat(),
-        "sed" | "gsed" => script_and_files(arguments, "-e -f --expression --file").1,
-        "awk" | "gawk" => script_and_files(arguments, "-e -f --source --file").1,
-        "perl" | "ruby" if arguments.has("-n -p") => script_and_files(arguments, "-e -E").1,
-        "select-string" => script_and_files(arguments, "-pattern").1,
+        "sed" | "gsed" => scripts_and_files(arguments, "-e -f --expression --file").files,
+        "awk" | "gawk" => scripts_and_files(arguments, "-e -f --source --file").files,
+        "perl" | "ruby" if arguments.has("-n -p") => scripts_and_files(arguments, "-e -E").files,
+        "select-string" => scripts_and_files(arguments, "-pattern").files,
         _ if is_among(program, PRINTERS) => arguments.operands_from(0),
         _ => return searches::files_named(program, arguments),
     };
@@ -41,10 +41,19 @@ fn printed_by_git<'a>(arguments: &Arguments<'a>) -> Vec<&'a str> {
     let is_silent = arguments.has("-s --no-patch --quiet --name-only --name-status");
     let asks_for_patch = arguments.has(GIT_PATCHES) && !is_silent;
     let shows_patch = asks_for_patch || !(is_silent || arguments.has(GIT_SUMMARIES));
-    // As in `HEAD:.env`. A word such as `:!.env` leaves that file out.
-    let blobs = operands.iter().filter_map(|operand| Some(operand.split_once(':')?.1));
-    let blobs = Vec::from_iter(blobs.filter(|path| !path.starts_with(['!', '^', '('])));
-    let paths = Vec::from_iter(operands.iter().copied().filter(|operand| !operand.contains(':')));
+
+    let mut paths = Vec::new();
+    let mut blobs = Vec::new();
+    for operand in operands {
+        match operand.split_once(':') {
+            None => paths.push(operand),
+            // A word such as `:!.env` leaves that file out.
+            Some((_, path)) if path.starts_with(['!', '^', '(']) => {}
+            // As in `HEAD:.env`.
+            Some((_, path)) => blobs.push(path),
+        }
+    }
+
     match arguments.operand(0) {
         "blame" | "annotate" => paths,
         "diff" | "show" if shows_patch => [paths, blobs].concat(),
@@ -58,12 +67,8 @@ fn printed_by_git<'a>(arguments: &Arguments<'a>) -> Vec<&'a str> {
 /// The files of `jq` or `yq`, which follow its filter.
 pub(super) fn files_of_query<'a>(command: &Command, arguments: &Arguments<'a>) -> Vec<&'a str> {
     let is_yq = command.program == "yq";
-    // These options take a name, and then a value.
-    let pairs = arguments.options.iter().filter(|option| is_among(&option.name, "--arg --argjson"));
-    let values = BTreeSet::from_iter(pairs.map(|option| option.position + 2));
-    let pairs =
-        arguments.options.iter().filter(|option| is_among(&option.name, "--rawfile --slurpfile"));
-    let loaded = BTreeSet::from_iter(pairs.map(|option| option.position + 2));
+    let values = second_values(arguments, "--arg --argjson");
+    let loaded = second_values(arguments, "--rawfile --slurpfile");
 
     let mut files = Vec::new();
     let mut operands = Vec::new();
@@ -75,14 +80,23 @@ pub(super) fn files_of_query<'a>(command: &Command, arguments: &Arguments<'a>) -
             operands.push(operand.text);
         }
     }
-    let is_front_matter = |value: &&str| is_yq && is_among(value, "extract process");
-    let has_filter_in_option = arguments.has("--from-file --expression")
-        || !arguments.values("-f").iter().all(is_front_matter);
+
+    // To `yq`, `-f` can also say what to do with a file's front matter.
+    let has_filter_file =
+        arguments.values("-f").iter().any(|value| !(is_yq && is_among(value, "extract process")));
+    let has_filter_in_option = has_filter_file || arguments.has("--from-file --expression");
     let has_input =
         command.is_piped || !command.input.is_empty() || !command.redirections.is_empty();
     // With nothing else to read, `yq` takes a lone operand for a file.
     let is_lone_file =
         is_yq && operands.len() == 1 && !has_input && !arguments.has("-n --null-input");
-    files.extend(operands.into_iter().skip(usize::from(!has_filter_in_option && !is_lone_file)));
+    let first_file = if has_filter_in_option || is_lone_file { 0 } else { 1 };
+    files.extend(operands.into_iter().skip(first_file));
     files
+}
+
+/// The positions of the values of options that take a name first, as in `--arg name value`.
+fn second_values(arguments: &Arguments<'_>, names: &str) -> BTreeSet<usize> {
+    let options = arguments.options.iter().filter(|option| is_among(&option.name, names));
+    options.map(|option| option.position + 2).collect()
 }

@@ -37,7 +37,7 @@ impl Command {
     /// Whether it only shows what it would do, or how it is used.
     pub fn only_rehearses(&self) -> bool {
         let end = self.own_words.unwrap_or(self.words.len());
-        let own = Arguments::of(&self.program, self.words.get(1..end).unwrap_or_default());
+        let own = Arguments::of(&self.program, self.words.get(1..end).unwrap_or(&[]));
         !signs(&self.program, &own).is_empty()
     }
 }
@@ -54,6 +54,7 @@ pub(super) fn signs<'a>(program: &str, arguments: &'a Arguments<'_>) -> Vec<&'a 
     if arguments.options.is_empty() {
         return Vec::new();
     }
+
     let program = without_version(program);
     let mut lists = vec![EVERYWHERE];
     for (programs, verbs, options) in ROWS {
@@ -61,6 +62,7 @@ pub(super) fn signs<'a>(program: &str, arguments: &'a Arguments<'_>) -> Vec<&'a 
             lists.push(options);
         }
     }
+
     let mut signs: Vec<&str> = Vec::new();
     for option in arguments.before_operand(first_operand_passed_on(program, arguments)) {
         if option.name == "--no-dry-run" {

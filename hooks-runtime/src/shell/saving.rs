@@ -20,27 +20,35 @@ pub(super) fn saves(arguments: &Arguments<'_>) -> bool {
 
 /// Git accepts a long option abbreviated.
 fn amends_or_skips_hooks(option: &str) -> bool {
-    let abbreviates = |whole: &str| option.len() > 2 && whole.starts_with(option);
-    option == "-n" || abbreviates("--amend") || abbreviates("--no-verify")
+    let is_abbreviation =
+        option.len() > 2 && ("--amend".starts_with(option) || "--no-verify".starts_with(option));
+    option == "-n" || is_abbreviation
 }
 
 /// A plain push sends one branch, under its own name, to a remote that the repository knows.
 fn is_plain_push(arguments: &Arguments<'_>) -> bool {
-    let is_dry_run = !rehearsal::signs("git", arguments).is_empty();
-    let verb_at = arguments.operands[0].position;
-    let is_plain_option = |name: &str| {
-        is_among(name, PLAIN_PUSH_OPTIONS)
-            || (is_dry_run && is_among(name, "-n --dry-run --tags --follow-tags --all"))
-    };
-    let mut options = arguments.options.iter().filter(|option| option.position > verb_at);
-    let is_named = |remote: &str| !remote.contains([':', '/', UNKNOWN]) && remote != ".";
     let has_plain_target = match arguments.operands_from(1)[..] {
         [] => true,
-        [remote] => is_named(remote),
-        [remote, refspec] => is_named(remote) && branch_in(refspec).is_some(),
+        [remote] => is_remote_name(remote),
+        [remote, refspec] => is_remote_name(remote) && branch_in(refspec).is_some(),
         _ => false,
     };
-    has_plain_target && options.all(|option| is_plain_option(&option.name))
+    if !has_plain_target {
+        return false;
+    }
+
+    let is_dry_run = !rehearsal::signs("git", arguments).is_empty();
+    let verb_at = arguments.operands[0].position;
+    let mut options = arguments.options.iter().filter(|option| option.position > verb_at);
+    options.all(|option| {
+        is_among(&option.name, PLAIN_PUSH_OPTIONS)
+            || (is_dry_run && is_among(&option.name, "-n --dry-run --tags --follow-tags --all"))
+    })
+}
+
+/// An address or a path is no name.
+fn is_remote_name(remote: &str) -> bool {
+    !remote.contains([':', '/', UNKNOWN]) && remote != "."
 }
 
 /// The name that a refspec gives to both its source and its target, if it forces and deletes nothing.

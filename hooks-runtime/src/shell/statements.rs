@@ -23,8 +23,12 @@ pub fn is_one_chain(script: &str) -> bool {
     }
 }
 
+fn is_in_background(statement: &Stmt) -> bool {
+    matches!(statement.terminator, Some(StmtTerminator::Background(_)))
+}
+
 fn is_chain(statement: &Stmt) -> bool {
-    if matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
+    if is_in_background(statement) {
         return false;
     }
     match &statement.command {
@@ -45,25 +49,33 @@ pub fn stopping_at_failure(script: &str) -> String {
     else {
         return format!("set -e; {script}");
     };
+
     let mut rewriting = Rewriting { source: &source, edits: Vec::new() };
     rewriting.sequence(&tree.file.body);
     let mut edits = rewriting.edits;
-    edits.sort_by_key(|(place, _)| Reverse(place.start));
-    for (place, text) in edits {
-        source.replace_range(place, text);
+
+    // The last edit is made first, so that the places of the others stay true.
+    edits.sort_by_key(|edit| Reverse(edit.place.start));
+    for edit in edits {
+        source.replace_range(edit.place, edit.text);
     }
     format!("set -e; {}", parser::unmasked(&source))
 }
 
 struct Rewriting<'a> {
     source: &'a str,
-    edits: Vec<(Range<usize>, &'static str)>,
+    edits: Vec<Edit>,
+}
+
+struct Edit {
+    place: Range<usize>,
+    text: &'static str,
 }
 
 impl Rewriting<'_> {
     fn sequence(&mut self, sequence: &StmtSeq) {
         for statement in sequence.iter() {
-            if !matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
+            if !is_in_background(statement) {
                 self.statement(statement);
             }
         }
@@ -74,10 +86,8 @@ impl Rewriting<'_> {
         match &statement.command {
             ast::Command::Binary(joined) if joined.op == BinaryOp::And => {
                 if !self.is_conditional(joined) {
-                    self.edits.push((
-                        joined.op_span.start.offset()..joined.op_span.end.offset(),
-                        IN_PLACE_OF_AND,
-                    ));
+                    let place = joined.op_span.start.offset()..joined.op_span.end.offset();
+                    self.edits.push(Edit { place, text: IN_PLACE_OF_AND });
                     self.statement(&joined.left);
                 }
                 self.statement(&joined.right);
@@ -86,7 +96,9 @@ impl Rewriting<'_> {
                 self.statement(&joined.right)
             }
             _ if statement.negated => {
-                self.edits.extend(end_of(statement).map(|end| (end..end, " || exit")))
+                if let Some(end) = end_of(statement) {
+                    self.edits.push(Edit { place: end..end, text: " || exit" });
+                }
             }
             ast::Command::Binary(piped) => {
                 self.statement(&piped.left);
@@ -104,20 +116,26 @@ impl Rewriting<'_> {
     /// Whether it is a short `if`, such as `[ -f .env ] && . ./.env` or `grep TODO a && exit 1`. Where only a
     /// message follows a test, the test itself is what the line is for.
     fn is_conditional(&self, joined: &BinaryCommand) -> bool {
-        let runs = |part: &Stmt, programs: &[&str]| match &part.command {
-            ast::Command::Simple(simple) => programs.contains(&simple.name.span.slice(self.source)),
-            _ => false,
-        };
+        if leaves(&joined.right) {
+            return true;
+        }
+
         let mut first = &*joined.left;
         while let ast::Command::Binary(inner) = &first.command
             && inner.op == BinaryOp::And
-            && runs(&inner.right, &["test", "[", "echo", "printf"])
+            && self.runs_one_of(&inner.right, &["test", "[", "echo", "printf"])
         {
             first = &inner.left;
         }
-        leaves(&joined.right)
-            || (runs(first, &["test", "["])
-                && !runs(&joined.right, &["echo", "printf", "true", ":"]))
+        self.runs_one_of(first, &["test", "["])
+            && !self.runs_one_of(&joined.right, &["echo", "printf", "true", ":"])
+    }
+
+    fn runs_one_of(&self, statement: &Stmt, programs: &[&str]) -> bool {
+        match &statement.command {
+            ast::Command::Simple(simple) => programs.contains(&simple.name.span.slice(self.source)),
+            _ => false,
+        }
     }
 }
 
@@ -154,8 +172,10 @@ fn bodies_of(compound: &CompoundCommand) -> Vec<&StmtSeq> {
         CompoundCommand::Until(repeated) => vec![&repeated.body],
         CompoundCommand::Case(choice) => choice.cases.iter().map(|case| &case.body).collect(),
         CompoundCommand::If(choice) => {
-            let others = choice.elif_branches.iter().map(|(_, body)| body);
-            [&choice.then_branch].into_iter().chain(others).chain(&choice.else_branch).collect()
+            let mut bodies = vec![&choice.then_branch];
+            bodies.extend(choice.elif_branches.iter().map(|(_, body)| body));
+            bodies.extend(&choice.else_branch);
+            bodies
         }
         _ => Vec::new(),
     }

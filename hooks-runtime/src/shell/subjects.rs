@@ -9,8 +9,11 @@ impl Script {
     pub fn subjects(&self) -> Vec<String> {
         let mut subjects = Vec::new();
         for command in &self.commands {
-            let written = command.redirections.iter().filter(|it| it.0 != Redirection::Reads);
-            subjects.extend(written.map(|(_, path)| path.clone()));
+            for (kind, path) in &command.redirections {
+                if *kind != Redirection::Reads {
+                    subjects.push(path.clone());
+                }
+            }
             let effect = command.effect_of_program();
             if effect >= Effect::Saves {
                 subjects.extend(git_verb_and_options(command));
@@ -25,28 +28,44 @@ impl Script {
 
 /// This lets the trigger `git push` fire on `git -C api push`.
 fn git_verb_and_options(command: &Command) -> Option<String> {
-    let arguments = (command.program == "git").then(|| command.arguments())?;
+    if command.program != "git" {
+        return None;
+    }
+    let arguments = command.arguments();
     let verb = arguments.operands.first()?;
-    let options = arguments.options.iter().filter(|option| option.position > verb.position);
-    Some(options.fold(format!("git {}", verb.text), |text, option| text + " " + &option.name))
+
+    let mut text = format!("git {}", verb.text);
+    for option in arguments.options.iter().filter(|option| option.position > verb.position) {
+        text.push(' ');
+        text.push_str(&option.name);
+    }
+    Some(text)
 }
 
 fn without_prose(command: &Command) -> String {
-    let prose = match command.program.as_str() {
+    let prose_options = match command.program.as_str() {
         "git" => "-m --message",
         "gh" | "glab" => "-t -b --title --body --notes --subject",
         _ => "",
     };
     let arguments = command.arguments();
-    let mut words = Vec::from_iter(command.words.iter().map(String::as_str));
-    for option in arguments.options.iter().filter(|it| is_among(&it.name, prose)) {
-        let (own, value) = (option.position + 1, option.value.unwrap_or_default());
-        match words[own].strip_suffix(value).filter(|rest| rest.len() > 1) {
-            Some(rest) => words[own] = rest,
-            None => words.get_mut(own + 1).into_iter().for_each(|next| *next = ""),
+    let mut words: Vec<&str> = command.words.iter().map(String::as_str).collect();
+    for option in arguments.options.iter().filter(|option| is_among(&option.name, prose_options)) {
+        // The prose is at the end of the option's own word, or else it is the next word.
+        let own = option.position + 1;
+        if let Some(name) = words[own].strip_suffix(option.value.unwrap_or(""))
+            && name.len() > 1
+        {
+            words[own] = name;
+        } else if let Some(next) = words.get_mut(own + 1) {
+            *next = "";
         }
     }
-    words.truncate(command.own_words.unwrap_or(usize::MAX));
+    if let Some(own_words) = command.own_words {
+        words.truncate(own_words);
+    }
+
     let assignments = command.assignments.iter().map(String::as_str);
-    Vec::from_iter(assignments.chain(words).filter(|word| !word.is_empty())).join(" ")
+    let kept: Vec<&str> = assignments.chain(words).filter(|word| !word.is_empty()).collect();
+    kept.join(" ")
 }

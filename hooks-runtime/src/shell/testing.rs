@@ -56,19 +56,26 @@ pub fn is_test_file(name: &str) -> bool {
     let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
     let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
     let is_prose = ["md", "rst", "txt"].contains(&extension);
-    // A folder called `spec` holds a specification as often as it holds tests.
-    let is_for_tests = |folder: &str| {
+    for folder in folders.split('/') {
         let folder = folder.to_ascii_lowercase();
-        (FOLDERS.contains(&folder.as_str()) || folder.ends_with(".tests"))
-            && !(is_prose && folder.starts_with("spec"))
-    };
-    let endings = ["_test", "_tests", "-test", ".test", "_spec", ".spec", "Test", "Tests"];
-    let is_named = ["test", "tests", "conftest"].contains(&stem)
-        || stem.starts_with("test_")
-        || endings.iter().any(|ending| stem.ends_with(ending));
+        // A folder called `spec` holds a specification as often as it holds tests.
+        let is_specification = is_prose && folder.starts_with("spec");
+        if (FOLDERS.contains(&folder.as_str()) || folder.ends_with(".tests")) && !is_specification {
+            return true;
+        }
+    }
+
     // A workflow or a compose file is often named for the tests that it starts.
     let is_code = !is_prose && !["yml", "yaml", "json", "toml"].contains(&extension);
-    folders.split('/').any(is_for_tests) || (is_named && is_code)
+    is_code && is_named_for_tests(stem)
+}
+
+fn is_named_for_tests(stem: &str) -> bool {
+    const ENDINGS: [&str; 8] =
+        ["_test", "_tests", "-test", ".test", "_spec", ".spec", "Test", "Tests"];
+    ["test", "tests", "conftest"].contains(&stem)
+        || stem.starts_with("test_")
+        || ENDINGS.iter().any(|ending| stem.ends_with(ending))
 }
 
 /// Only `false` is certain. This spares most commands from being parsed.
@@ -77,22 +84,31 @@ pub fn may_run_tests(script: &str) -> bool {
 }
 
 pub fn runs_tests(script: &Script) -> bool {
-    let says_test = |word: &str| {
-        let name = word.rsplit('/').next().unwrap_or(word);
-        name.split(|it: char| !it.is_ascii_alphabetic())
-            .any(|it| ["test", "tests", "nextest", "prove"].contains(&it))
-    };
-    let is_run = |command: &Command| match command.program.as_str() {
+    script.commands.iter().any(is_test_run)
+}
+
+fn is_test_run(command: &Command) -> bool {
+    match command.program.as_str() {
         program if RUNNERS.contains(&program) => true,
         program if LAUNCHERS.contains(&program) => {
             let arguments = command.arguments();
-            let task =
-                arguments.operand(usize::from(["run", "clean"].contains(&arguments.operand(0))));
+            let task = match arguments.operand(0) {
+                "run" | "clean" => arguments.operand(1),
+                first => first,
+            };
             arguments.has("--test") || (!task.contains(' ') && says_test(task))
         }
-        program => program != "test" && says_test(program),
-    };
-    script.commands.iter().any(is_run)
+        // This is the shell's own command, which compares.
+        "test" => false,
+        program => says_test(program),
+    }
+}
+
+/// Whether the name of a task or a program has a word for tests in it, as `test:unit` has.
+fn says_test(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let mut words = name.split(|character: char| !character.is_ascii_alphabetic());
+    words.any(|word| ["test", "tests", "nextest", "prove"].contains(&word))
 }
 
 #[cfg(test)]
@@ -106,20 +122,20 @@ mod tests {
                      spec/a.rb a_spec.rb ATest.kt App.Tests/A.cs conftest.py src/a/tests.rs test.sh tests/want.txt";
         let others = "src/a.rs latest.py contest/a.py src/attest.rs spec/api.md docs/testing.md testing.py \
                       .github/workflows/test.yml src/manifest.rs";
-        assert_eq!(
-            Vec::from_iter(tests.split_whitespace().filter(|it| !is_test_file(it))),
-            [""; 0]
-        );
-        assert_eq!(
-            Vec::from_iter(others.split_whitespace().filter(|it| is_test_file(it))),
-            [""; 0]
-        );
+        for name in tests.split_whitespace() {
+            assert!(is_test_file(name), "{name}");
+        }
+        for name in others.split_whitespace() {
+            assert!(!is_test_file(name), "{name}");
+        }
+    }
+
+    fn is_run(script: &str) -> bool {
+        may_run_tests(script) && runs_tests(&Script::parse(script, Syntax::Posix))
     }
 
     #[test]
     fn a_test_run_is_known_by_what_the_script_runs() {
-        let is_run =
-            |script| may_run_tests(script) && runs_tests(&Script::parse(script, Syntax::Posix));
         for script in [
             "pytest -k a",
             "cd web && npm run test:unit | tail",

@@ -1,4 +1,4 @@
-//! A tool call as the gates see it.
+//! A tool call as the features see it.
 
 mod files;
 mod sweeps;
@@ -29,7 +29,7 @@ pub struct Call<'a> {
     shell_reads: Vec<FileUse>,
 }
 
-/// How the gates treat a call.
+/// How the rule gate treats a call.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Class {
     /// A read, or a tool that must stay reachable. No rule holds it back.
@@ -47,10 +47,12 @@ impl<'a> Call<'a> {
     pub fn new(site: Site<'a>, tool: &'a ToolCall<'a>, capabilities: &Capabilities) -> Self {
         let script = parse_shell(tool, capabilities);
         // An agent whose tools we do not know must still be able to read its rules.
-        let class = match tool.seems_to_read() {
-            true => Class::Free,
-            false => Class::of(&tool.action, &script, capabilities.reads_through_shell),
+        let class = if tool.seems_to_read() {
+            Class::Free
+        } else {
+            Class::of(&tool.action, &script, capabilities.reads_through_shell)
         };
+
         let mut shell_reads = Vec::new();
         let mut shell_writes = Vec::new();
         for used in script.files() {
@@ -61,8 +63,9 @@ impl<'a> Call<'a> {
                 uses.push(used);
             }
         }
+
         let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
-        let mut written = Vec::from_iter(edits.iter().map(|edit| site.written_by_tool(edit)));
+        let mut written: Vec<_> = edits.iter().map(|edit| site.written_by_tool(edit)).collect();
         let by_shell = site.written_by_shell(&shell_writes);
         written.extend(by_shell.found);
         Self { tool, site, class, script, written, limit_on_written: by_shell.limit, shell_reads }
@@ -70,10 +73,14 @@ impl<'a> Call<'a> {
 
     /// The files that the call names and reads. Only guards ask, so they are not looked up beforehand.
     pub fn read(&self) -> Lookup<NamedFile> {
-        let own = if let Action::Read { path, .. } = self.tool.action { Some(path) } else { None };
-        let by_tool = own.iter().chain(&self.tool.reads).map(|path| self.site.file(path, None));
+        let mut files = Vec::new();
+        if let Action::Read { path, .. } = self.tool.action {
+            files.push(self.site.file(path, None));
+        }
+        files.extend(self.tool.reads.iter().map(|path| self.site.file(path, None)));
+
         let by_shell = self.site.named_by_shell(&self.shell_reads);
-        let files = by_tool.chain(by_shell.found.into_iter().map(|(file, _)| file)).collect();
+        files.extend(by_shell.found.into_iter().map(|(file, _)| file));
         Lookup { found: files, limit: by_shell.limit }
     }
 
@@ -85,8 +92,10 @@ impl<'a> Call<'a> {
 
     /// The canonical paths of the files that an edit tool changes.
     pub fn edited(&self) -> Vec<PathBuf> {
-        let by_tool = self.written.iter().filter(|_| matches!(self.tool.action, Action::Edit(_)));
-        by_tool.map(|written| written.file.real.clone()).collect()
+        if !matches!(self.tool.action, Action::Edit(_)) {
+            return Vec::new();
+        }
+        self.written.iter().map(|written| written.file.real.clone()).collect()
     }
 }
 

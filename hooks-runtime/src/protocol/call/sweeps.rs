@@ -22,11 +22,13 @@ impl Call<'_> {
 
     /// Whether the call may delete `folder`, which git ignores.
     pub fn may_delete_ignored(&self, folder: &Path) -> bool {
-        self.sweeps().iter().any(|sweep| sweep.takes_ignored && sweep.reaches(folder))
-            || self
-                .written
-                .iter()
-                .any(|written| written.removes_folder && folder.starts_with(&written.file.real))
+        let is_swept =
+            self.sweeps().iter().any(|sweep| sweep.takes_ignored && sweep.reaches(folder));
+        let is_removed = self
+            .written
+            .iter()
+            .any(|written| written.removes_folder && folder.starts_with(&written.file.real));
+        is_swept || is_removed
     }
 }
 

@@ -77,9 +77,7 @@ impl<'a> Written<'a> {
     pub fn added(&self) -> Cow<'_, str> {
         match &self.change {
             Change::ByTool(Added::Text(new) | Added::Replacement { new, .. }) => (*new).into(),
-            Change::ByTool(Added::Hunks(hunks)) => {
-                Vec::from_iter(patch::lines(hunks, '+')).join("\n").into()
-            }
+            Change::ByTool(Added::Hunks(hunks)) => patch::added_text(hunks).into(),
             Change::ByShell(Access::Replace(text) | Access::Add(text)) => (**text).into(),
             _ => "".into(),
         }
@@ -87,10 +85,10 @@ impl<'a> Written<'a> {
 
     /// The lines that hold the added text, as they will stand in the file.
     pub fn new_lines(&self) -> Result<Cow<'_, str>, Limit> {
-        Ok(match self.replaced_lines()? {
-            Some(lines) => lines.after.as_str().into(),
-            None => self.added(),
-        })
+        match self.replaced_lines()? {
+            Some(lines) => Ok(lines.after.as_str().into()),
+            None => Ok(self.added()),
+        }
     }
 
     /// The first line that the call adds and one of `patterns` matches.
@@ -111,9 +109,7 @@ impl<'a> Written<'a> {
         }
         match &self.change {
             Change::ByTool(Added::Replacement { old, .. }) => (*old).to_owned(),
-            Change::ByTool(Added::Hunks(hunks)) => {
-                Vec::from_iter(patch::lines(hunks, '-')).join("\n")
-            }
+            Change::ByTool(Added::Hunks(hunks)) => patch::removed_text(hunks),
             Change::ByTool(Added::Text(_)) | Change::ByShell(Access::Replace(_)) => {
                 text_of(&self.file.real).unwrap_or_default()
             }
@@ -122,17 +118,22 @@ impl<'a> Written<'a> {
     }
 
     fn replaced_lines(&self) -> Result<Option<&ReplacedLines>, Limit> {
-        let lines = self.replaced_lines.get_or_init(|| match self.change {
-            Change::ByTool(Added::Replacement { old, new }) if !old.is_empty() => {
-                match text_of(&self.file.real) {
-                    Some(text) => ReplacedLines::of(&text, &old.replace("\r\n", "\n"), new),
-                    None if is_too_large(&self.file.real) => Err(Limit::TextSize),
-                    None => Ok(None),
-                }
-            }
-            _ => Ok(None),
-        });
-        lines.as_ref().map(Option::as_ref).map_err(|limit| *limit)
+        match self.replaced_lines.get_or_init(|| self.find_replaced_lines()) {
+            Ok(lines) => Ok(lines.as_ref()),
+            Err(limit) => Err(*limit),
+        }
+    }
+
+    fn find_replaced_lines(&self) -> Result<Option<ReplacedLines>, Limit> {
+        let Change::ByTool(Added::Replacement { old, new }) = self.change else { return Ok(None) };
+        if old.is_empty() {
+            return Ok(None);
+        }
+        match text_of(&self.file.real) {
+            Some(text) => ReplacedLines::of(&text, &old.replace("\r\n", "\n"), new),
+            None if is_too_large(&self.file.real) => Err(Limit::TextSize),
+            None => Ok(None),
+        }
     }
 }
 
@@ -148,21 +149,27 @@ impl ReplacedLines {
             if end < taken_until {
                 continue;
             }
-            let gap = text.get(taken_until..start).unwrap_or_default();
+            // There is no gap if this occurrence begins in the lines that are already taken.
+            let gap = text.get(taken_until..start).unwrap_or("");
             let line_start = taken_until + gap.rfind('\n').map_or(0, |at| at + 1);
             taken_until = text[end..].find('\n').map_or(text.len(), |at| end + at + 1);
             before.push_str(&text[line_start..taken_until]);
         }
+
+        if count == 0 {
+            return Ok(None);
+        }
         if count.saturating_mul(new.len() as u64) > TEXT_BYTES {
             return Err(Limit::TextSize);
         }
-        Ok((count > 0).then(|| Self { after: before.replace(old, new), before }))
+        Ok(Some(Self { after: before.replace(old, new), before }))
     }
 }
 
-/// As an edit tool sees it: in any encoding, and with `\n` at the end of each line.
+/// As an edit tool sees it: in any encoding, and with `\n` at the end of each line. It is `None`
+/// for a file that is absent, too large or unreadable.
 fn text_of(path: &Path) -> Option<String> {
-    let bytes = files::read_bytes(path, TEXT_BYTES).ok()??;
+    let Ok(Some(bytes)) = files::read_bytes(path, TEXT_BYTES) else { return None };
     let text = match files::utf16_units(&bytes) {
         Some(units) => String::from_utf16_lossy(&units),
         None => String::from_utf8_lossy(&bytes).into_owned(),

@@ -1,18 +1,22 @@
 //! Which files a script reads and writes, and with what text.
 
 use super::parse;
-use crate::shell::{Access, Script, Syntax};
+use crate::shell::{Access, FileUse, Script, Syntax};
 
-/// Each file with a mark for its access, and with the text that it is given.
 fn summary(script: &Script) -> String {
-    let describe = |used: crate::shell::FileUse| match used.access {
+    script.files().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+/// The file with a mark for its access, and with the text that it is given.
+fn describe(used: FileUse) -> String {
+    let description = match used.access {
         Access::Read => format!("<{}", used.path),
         Access::Replace(text) => format!(">{} {}", used.path, text.trim()),
         Access::Add(text) => format!("+{} {}", used.path, text.trim()),
         Access::Remove => format!("-{}", used.path),
         Access::Receive(name) => format!("={} {name}", used.path),
     };
-    Vec::from_iter(script.files().map(|it| describe(it).trim().to_owned())).join(", ")
+    description.trim().to_owned()
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::shell::Syntax;
 
 #[test]
 fn each_limit_is_named() {
-    let long_list = Vec::from_iter((0..2_000).map(|number| number.to_string())).join(" ");
+    let long_list = (0..2_000).map(|number| number.to_string()).collect::<Vec<_>>().join(" ");
     for (text, limit) in [
         ("a".repeat(3_000_000), Limit::ScriptSize),
         ("env ".repeat(20) + "a", Limit::Nesting),
@@ -20,18 +20,19 @@ fn each_limit_is_named() {
         (format!("git {}status", "-C aaaa ".repeat(300)), Limit::PathLength),
         ("echo 'open".to_owned(), Limit::Syntax),
     ] {
-        assert_eq!(Vec::from_iter(parse(&text).limits), [limit], "{}", &text[..10]);
+        assert_eq!(parse(&text).limits, [limit].into(), "{}", &text[..10]);
     }
 }
 
 #[test]
 fn a_long_chain_of_cd_keeps_its_folder_short() {
-    let visits = (0..1_000).map(|number| format!("cd packages/p{number} && make && cd ../.."));
-    let visits = Vec::from_iter(visits);
+    let visits: Vec<_> =
+        (0..1_000).map(|number| format!("cd packages/p{number} && make && cd ../..")).collect();
     for separator in ["\n", " && "] {
         let script = parse(&format!("{}{separator}git push -f", visits.join(separator)));
         let last = script.commands.last().unwrap();
-        assert_eq!((last.words.join(" ").as_str(), last.folder.as_str()), ("git push -f", ""));
+        assert_eq!(last.words.join(" "), "git push -f");
+        assert_eq!(last.folder, "");
         assert!(!script.has_unparsed_part());
     }
     assert!(matches_in(Syntax::Posix, "git push", &("cd a; ".repeat(5_000) + "git push")));

@@ -7,8 +7,8 @@ use crate::shell::Syntax;
 #[track_caller]
 fn assert_rows(rows: &[(&str, &str, &str)]) {
     for (pattern, matching, others) in rows {
-        let matching = Vec::from_iter(matching.lines().map(str::trim));
-        let others = Vec::from_iter(others.lines().map(str::trim));
+        let matching: Vec<_> = matching.lines().map(str::trim).collect();
+        let others: Vec<_> = others.lines().map(str::trim).collect();
         assert_sorts(Syntax::Posix, pattern, &matching, &others);
     }
 }

@@ -5,21 +5,24 @@ use serde_json::Value;
 use crate::shell::{CommandPatterns, Script, Syntax};
 
 pub fn matches_in(syntax: Syntax, pattern: &str, script: &str) -> bool {
-    let patterns = CommandPatterns::parse(&Vec::from_iter(pattern.split(" but "))).unwrap();
+    let written: Vec<&str> = pattern.split(" but ").collect();
+    let patterns = CommandPatterns::parse(&written).unwrap();
     let script = Script::parse(script, syntax);
     // A hook does not try a guard on a script that lacks these texts.
     let text = script.searchable().to_ascii_lowercase();
     let has_texts = patterns.wanted[0]
         .needed_texts()
         .iter()
-        .all(|list| list.iter().any(|it| text.contains(&it.to_ascii_lowercase())));
+        .all(|list| list.iter().any(|needed| text.contains(&needed.to_ascii_lowercase())));
     !patterns.find_in(&script).is_empty() && has_texts
 }
 
 #[track_caller]
 pub fn assert_sorts(syntax: Syntax, pattern: &str, matching: &[&str], others: &[&str]) {
-    let missed = Vec::from_iter(matching.iter().filter(|it| !matches_in(syntax, pattern, it)));
-    let alarms = Vec::from_iter(others.iter().filter(|it| matches_in(syntax, pattern, it)));
+    let missed: Vec<_> =
+        matching.iter().filter(|script| !matches_in(syntax, pattern, script)).collect();
+    let alarms: Vec<_> =
+        others.iter().filter(|script| matches_in(syntax, pattern, script)).collect();
     assert!(
         missed.is_empty() && alarms.is_empty(),
         "`{pattern}` missed {missed:#?} and matched {alarms:#?}"
@@ -32,7 +35,8 @@ fn each_labelled_command_breaks_just_its_guard() {
         include_str!("../../../../tests/fixtures/guard-commands.json"),
         include_str!("../../../../tests/fixtures/guard-commands-other-programs.json"),
     ] {
-        let (labelled, mut wrong): (Value, _) = (serde_json::from_str(text).unwrap(), Vec::new());
+        let labelled: Value = serde_json::from_str(text).unwrap();
+        let mut wrong = Vec::new();
         for case in labelled["commands"].as_array().unwrap() {
             for (id, pattern) in labelled["guards"].as_object().unwrap() {
                 let found = matches_in(
@@ -40,9 +44,9 @@ fn each_labelled_command_breaks_just_its_guard() {
                     pattern.as_str().unwrap(),
                     case["command"].as_str().unwrap(),
                 );
-                wrong.extend(
-                    (found != (case["breaks"] == *id)).then(|| format!("{pattern} {case}")),
-                );
+                if found != (case["breaks"] == *id) {
+                    wrong.push(format!("{pattern} {case}"));
+                }
             }
         }
         assert!(wrong.is_empty(), "{wrong:#?}");
@@ -107,8 +111,8 @@ fn a_command_is_found_wherever_the_script_would_run_it() {
         "cmd /c",
         "trap",
     ];
-    let mut scripts = Vec::from_iter(runners.map(|it| format!("{it} tool wipe --all")));
-    scripts.extend(quoting.map(|it| format!("{it} 'true; tool wipe --all'")));
+    let mut scripts = runners.map(|runner| format!("{runner} tool wipe --all")).to_vec();
+    scripts.extend(quoting.map(|runner| format!("{runner} 'true; tool wipe --all'")));
     scripts.extend(
         [
             "\\tool \"wi\"pe $'--all'",
@@ -151,12 +155,8 @@ fn a_command_is_found_wherever_the_script_would_run_it() {
         "ghost-runtime ledger --constraint a --forbid 'tool wipe --all'",
         "find . -exec tool wipe \\; --all",
     ];
-    assert_sorts(
-        Syntax::Posix,
-        "tool wipe --all",
-        &Vec::from_iter(scripts.iter().map(String::as_str)),
-        &mentions,
-    );
+    let scripts: Vec<&str> = scripts.iter().map(String::as_str).collect();
+    assert_sorts(Syntax::Posix, "tool wipe --all", &scripts, &mentions);
 }
 
 #[test]
@@ -237,7 +237,8 @@ fn options_and_their_values_are_told_apart() {
         ),
         ("psql -c '*DROP TABLE*'", "psql db -c 'DROP TABLE a'", "psql -c 'SELECT 1'"),
     ] {
-        let [matching, others] = [matching, others].map(|list| Vec::from_iter(list.split("; ")));
+        let matching: Vec<_> = matching.split("; ").collect();
+        let others: Vec<_> = others.split("; ").collect();
         assert_sorts(Syntax::Posix, pattern, &matching, &others);
     }
 }

@@ -5,7 +5,7 @@ use proptest::sample::select;
 
 use super::parse;
 use super::patterns::matches_in;
-use crate::shell::{Purpose, Script, Syntax};
+use crate::shell::{Access, Purpose, Script, Syntax};
 
 const PIECES: [&str; 44] = [
     " ",
@@ -98,6 +98,37 @@ const SURROUNDINGS: [fn(&str) -> String; 8] = [
     |inner| format!("cat <<'END{0}'\nit's (\nEND{0}\n{inner}", inner.len()),
 ];
 
+fn surrounded(script: &str, layers: &[usize]) -> String {
+    layers.iter().fold(script.to_owned(), |script, &layer| SURROUNDINGS[layer](&script))
+}
+
+fn forces_a_push(script: &str) -> bool {
+    matches_in(Syntax::Posix, "git push --force|-f", script)
+}
+
+fn words_and_assignments(text: &str) -> Vec<(Vec<String>, Vec<String>)> {
+    parse(text).commands.into_iter().map(|command| (command.words, command.assignments)).collect()
+}
+
+/// A command to run `script` in a real bash that knows no programs, but only the functions in `stubs`.
+#[cfg(unix)]
+fn bash(stubs: &str, script: &str) -> std::process::Command {
+    let mut shell = std::process::Command::new("/bin/bash");
+    shell.env_clear().arg("-c").arg(format!("{stubs}; PATH=/nonexistent\n{script}"));
+    shell
+}
+
+/// The words of each call of `x`. A substitution prints nothing in these tests, so it counts as empty.
+#[cfg(unix)]
+fn words_of_x(script: &Script) -> Vec<String> {
+    let calls = script.commands.iter().filter(|command| command.program == "x");
+    calls
+        .flat_map(|command| &command.words)
+        .map(|word| word.replace(crate::shell::UNKNOWN, ""))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, ..crate::seeded() })]
 
@@ -113,17 +144,18 @@ proptest! {
         layers in proptest::collection::vec(0..SURROUNDINGS.len(), 0..5),
         command in select(vec!["git push -f", "git -C a push b -uf", "A=1 /bin/git push --force"]),
     ) {
-        let surround = |text: String| layers.iter().fold(text, |text, layer| SURROUNDINGS[*layer](&text));
-        let matches = |script: &str| matches_in(Syntax::Posix, "git push --force|-f", script);
-        let (run, mention) = (surround(command.to_owned()), surround(format!("echo {}", quoted(command))));
-        prop_assert!(matches(&run), "{}", run);
-        prop_assert!(!matches(&mention), "{}", mention);
+        let run = surrounded(command, &layers);
+        prop_assert!(forces_a_push(&run), "{}", run);
+
+        let mention = surrounded(&format!("echo {}", quoted(command)), &layers);
+        prop_assert!(!forces_a_push(&mention), "{}", mention);
     }
 
     #[test]
     fn plain_words_mean_what_the_parser_says(text in "( ?(a|cd|if|time|in|env|sh -c|-b|c=d|1|@|:|,|\\+e|\\.)){1,5}") {
-        let words = |text: &str| Vec::from_iter(parse(text).commands.into_iter().map(|it| (it.words, it.assignments)));
-        prop_assert_eq!(words(&text), words(&format!("{text}\n")));
+        // A line break keeps the script from counting as plain words.
+        let for_the_parser = format!("{text}\n");
+        prop_assert_eq!(words_and_assignments(&text), words_and_assignments(&for_the_parser));
     }
 
     #[test]
@@ -131,7 +163,7 @@ proptest! {
         for syntax in [Syntax::Posix, Syntax::PowerShell] {
             let script = Script::parse(&text.repeat(times), syntax);
             let is_work = script.purpose() == Purpose::Work;
-            let writes = script.files().any(|it| it.access != crate::shell::Access::Read);
+            let writes = script.files().any(|used| used.access != Access::Read);
             prop_assert!(is_work || !(writes || script.has_unparsed_part()));
             prop_assert!(script.subjects().len() <= 3 * text.len() * times);
         }
@@ -141,18 +173,16 @@ proptest! {
     #[cfg(unix)]
     #[test]
     fn words_are_what_bash_makes_of_them(pieces in proptest::collection::vec(select(WORD_PIECES.as_slice()), 0..9)) {
-        use crate::shell::UNKNOWN;
         let text = format!("x {} z", pieces.concat());
         let script = parse(&text);
         if !script.has_unparsed_part() {
-            let stub = "x() { printf '%s\\0' x \"$@\" >&3; }; exec 3>&1; PATH=/nonexistent\n";
-            let mut shell = std::process::Command::new("/bin/bash");
-            let output = shell.env_clear().arg("-c").arg(format!("{stub}{text}")).output().unwrap();
-            // A substitution prints nothing here, so the empty words are left out on both sides.
-            let words = script.commands.iter().filter(|it| it.program == "x").flat_map(|it| &it.words);
-            let ours = Vec::from_iter(words.map(|word| word.replace(UNKNOWN, "")).filter(|word| !word.is_empty()));
-            let printed = String::from_utf8(output.stdout).unwrap();
-            prop_assert!(!output.stderr.is_empty() || printed.split('\0').filter(|it| !it.is_empty()).eq(&ours), "{:?} {:?}", text, ours);
+            let stub = "x() { printf '%s\\0' x \"$@\" >&3; }; exec 3>&1";
+            let output = bash(stub, &text).output().unwrap();
+            if output.stderr.is_empty() {
+                let printed = String::from_utf8(output.stdout).unwrap();
+                let theirs: Vec<_> = printed.split('\0').filter(|word| !word.is_empty()).collect();
+                prop_assert_eq!(words_of_x(&script), theirs, "{:?}", text);
+            }
         }
     }
 
@@ -163,9 +193,9 @@ proptest! {
         let script = format!("git commit {tail}");
         if parse(&script).purpose() == Purpose::Saving {
             let folder = tempfile::tempdir().unwrap();
-            let stubs = "git() { :; }; cat() { :; }; env() { :; }; sh() { :; }; work() { echo ran; }; x() { echo ran; }; PATH=/nonexistent\n";
-            let mut shell = std::process::Command::new("/bin/bash");
-            let output = shell.env_clear().current_dir(&folder).arg("-c").arg(format!("{stubs}{script}")).output().unwrap();
+            let stubs = "git() { :; }; cat() { :; }; env() { :; }; sh() { :; }; \
+                         work() { echo ran; }; x() { echo ran; }";
+            let output = bash(stubs, &script).current_dir(&folder).output().unwrap();
             let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
             prop_assert!(!said.contains("ran\n") && !said.contains("not found"), "{}", said);
             prop_assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);

@@ -5,7 +5,8 @@ use crate::shell::{FileRead, Purpose, Script, Syntax};
 
 #[track_caller]
 fn assert_all(wanted: Purpose, scripts: &[&str]) {
-    let others = Vec::from_iter(scripts.iter().filter(|script| parse(script).purpose() != wanted));
+    let others: Vec<_> =
+        scripts.iter().filter(|script| parse(script).purpose() != wanted).collect();
     assert!(others.is_empty(), "these are not {wanted:?}: {others:#?}");
 }
 
@@ -152,9 +153,12 @@ fn searches_change_nothing_but_are_neither_reads_nor_saves() {
     );
 }
 
+fn read(path: &str, first_line: usize) -> FileRead {
+    FileRead { path: path.into(), first_line }
+}
+
 #[test]
 fn reads_name_their_files_and_first_lines() {
-    let read = |path: &str, first_line| FileRead { path: path.into(), first_line };
     for (script, expected) in [
         ("cat 'a b.md' c\\ d.md", vec![read("a b.md", 1), read("c d.md", 1)]),
         ("cd sub && sed -n '201,$p' a.md", vec![read("sub/a.md", 201)]),

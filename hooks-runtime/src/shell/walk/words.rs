@@ -2,26 +2,55 @@
 
 use shuck_ast::{self as ast, AssignmentValue, HeredocBodyPart, Span, StmtSeq, WordPart};
 
-use super::parser::unmasked;
-use super::walk::Walk;
-use super::{ROOT, Syntax, UNKNOWN};
+use super::Walk;
 use crate::patterns::globs;
 use crate::patterns::limits::Limit;
+use crate::shell::parser::unmasked;
+use crate::shell::{ROOT, Syntax, UNKNOWN};
 
-/// The characters that a backslash escapes between double quotes, and in a here-document.
-const IN_QUOTES: &str = "\"$`\\\n";
-const IN_DOCUMENTS: &str = "$`\\\n";
 /// Each of the words that braces give can be as long as the whole.
 const LONGEST_WITH_BRACES: usize = 16 * 1024;
 
+/// Where a text stands, which decides what a backslash in it escapes.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Unquoted,
+    DoubleQuotes,
+    /// As in `$'text'`.
+    DollarQuotes,
+    HereDocument,
+    Backticks,
+}
+
+impl Quoting {
+    fn escapes(self, character: char) -> bool {
+        match self {
+            Self::Unquoted => true,
+            Self::DoubleQuotes => matches!(character, '"' | '$' | '`' | '\\' | '\n'),
+            Self::DollarQuotes => matches!(character, '"' | '\\'),
+            Self::HereDocument | Self::Backticks => matches!(character, '$' | '`' | '\\' | '\n'),
+        }
+    }
+}
+
+/// How long an assignment holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lifetime {
+    /// As in `NAME=value command`.
+    OneCommand,
+    /// Later words get the value too.
+    RestOfScript,
+}
+
 impl Walk {
     /// Adds the words that `word` becomes. Braces, or a variable outside quotes, can make several.
-    pub fn expand_into(&mut self, words: &mut Vec<String>, word: &ast::Word, source: &str) {
+    pub(super) fn expand_into(&mut self, words: &mut Vec<String>, word: &ast::Word, source: &str) {
         let text = self.expand(word, source);
-        let is_unquoted = |part: &ast::WordPartNode| {
-            matches!(part.kind, WordPart::Variable(_) | WordPart::Parameter(_))
-        };
-        if word.parts.iter().all(is_unquoted) {
+        let has_only_unquoted_variables = word
+            .parts
+            .iter()
+            .all(|part| matches!(part.kind, WordPart::Variable(_) | WordPart::Parameter(_)));
+        if has_only_unquoted_variables {
             words.extend(text.split_whitespace().map(str::to_owned));
         } else if word.has_active_brace_expansion() {
             self.expand_braces_into(words, text);
@@ -33,44 +62,44 @@ impl Walk {
     fn expand_braces_into(&mut self, words: &mut Vec<String>, text: String) {
         // After one word has met the limit, more attempts would only cost time.
         let is_worth_trying = text.len() <= LONGEST_WITH_BRACES && !self.has_met(Limit::Expansion);
-        match is_worth_trying.then(|| globs::alternatives(&text)).flatten() {
-            Some(expanded) => {
-                words.extend(expanded.into_iter().take_while(|word| self.spend(word.len())));
+        if is_worth_trying && let Some(expanded) = globs::alternatives(&text) {
+            for word in expanded {
+                if !self.spend(word.len()) {
+                    break;
+                }
+                words.push(word);
             }
-            None => {
-                self.note(Limit::Expansion);
-                words.push(text);
-            }
+        } else {
+            self.note(Limit::Expansion);
+            words.push(text);
         }
     }
 
-    pub fn expand(&mut self, word: &ast::Word, source: &str) -> String {
-        self.parts(&word.parts, None, source)
+    pub(super) fn expand(&mut self, word: &ast::Word, source: &str) -> String {
+        self.parts(&word.parts, Quoting::Unquoted, source)
     }
 
-    /// `escapable` is `None` outside quotes, where a backslash escapes any character.
-    fn parts(
-        &mut self,
-        parts: &[ast::WordPartNode],
-        escapable: Option<&str>,
-        source: &str,
-    ) -> String {
+    fn parts(&mut self, parts: &[ast::WordPartNode], quoting: Quoting, source: &str) -> String {
         let mut text = String::new();
         for part in parts {
             match &part.kind {
                 WordPart::Literal(literal) => {
                     let written = &unmasked(literal.as_str(source, part.span));
-                    if escapable.is_none() && hides_an_operator(written) {
+                    if quoting == Quoting::Unquoted && hides_an_operator(written) {
                         self.guess_at(written);
                     }
-                    text += &unescaped(written, escapable);
+                    text += &unescaped(written, quoting);
                 }
                 WordPart::SingleQuoted { value, dollar } => {
                     let written = unmasked(value.slice(source));
-                    text += &if *dollar { unescaped(&written, Some("\"\\")) } else { written };
+                    if *dollar {
+                        text += &unescaped(&written, Quoting::DollarQuotes);
+                    } else {
+                        text += &written;
+                    }
                 }
                 WordPart::DoubleQuoted { parts, .. } => {
-                    text += &self.parts(parts, Some(IN_QUOTES), source)
+                    text += &self.parts(parts, Quoting::DoubleQuotes, source);
                 }
                 WordPart::Variable(name) => text += &self.variable(name),
                 WordPart::CommandSubstitution { body, .. } => {
@@ -86,15 +115,17 @@ impl Walk {
         text
     }
 
-    pub fn here_document(&mut self, body: &ast::HeredocBody, source: &str) -> String {
+    pub(super) fn here_document(&mut self, body: &ast::HeredocBody, source: &str) -> String {
         let mut text = String::new();
         for part in &body.parts {
             match &part.kind {
                 HeredocBodyPart::Literal(literal) => {
                     let written = unmasked(literal.as_str(source, part.span));
-                    let is_quoted = body.mode == ast::HeredocBodyMode::Literal;
-                    text +=
-                        &if is_quoted { written } else { unescaped(&written, Some(IN_DOCUMENTS)) };
+                    if body.mode == ast::HeredocBodyMode::Literal {
+                        text += &written;
+                    } else {
+                        text += &unescaped(&written, Quoting::HereDocument);
+                    }
                 }
                 HeredocBodyPart::Variable(name) => text += &self.variable(name),
                 HeredocBodyPart::CommandSubstitution { body, .. } => {
@@ -106,11 +137,11 @@ impl Walk {
         text
     }
 
-    /// Returns `NAME=value`. With `lasts`, later words get the value too.
-    pub fn assignment(
+    /// Returns `NAME=value`.
+    pub(super) fn assignment(
         &mut self,
         assignment: &ast::Assignment,
-        lasts: bool,
+        lifetime: Lifetime,
         source: &str,
     ) -> String {
         let name = assignment.target.name.to_string();
@@ -122,46 +153,43 @@ impl Walk {
             }
         };
         let written = format!("{name}={value}");
-        if lasts {
+        if lifetime == Lifetime::RestOfScript {
             self.variables.insert(name, value);
         }
         written
     }
 
     fn variable(&mut self, name: &str) -> String {
-        self.variable_uses += usize::from(self.variables.contains_key(name));
-        let value = match (self.variables.get(name), name) {
-            (Some(value), _) => value.as_str(),
-            (None, "HOME") => "~",
+        let value = match self.variables.get(name) {
+            Some(value) => {
+                self.variable_uses += 1;
+                value.clone()
+            }
+            None if name == "HOME" => "~".to_owned(),
             // The paths that follow are taken from the command's folder anyway.
-            (None, "PWD") if !self.folder().starts_with(UNKNOWN) => ".",
-            (None, _) if name.ends_with("_PROJECT_DIR") => return ROOT.to_string(),
-            _ => return UNKNOWN.to_string(),
+            None if name == "PWD" && !self.folder().starts_with(UNKNOWN) => ".".to_owned(),
+            None if name.ends_with("_PROJECT_DIR") => return ROOT.to_string(),
+            None => return UNKNOWN.to_string(),
         };
-        let value = value.to_owned();
-        if self.spend(value.len()) {
-            value
-        } else {
+        if !self.spend(value.len()) {
             self.variables.clear();
-            String::new()
+            return String::new();
         }
+        value
     }
 
     fn substitution(&mut self, body: &StmtSeq, span: Span, source: &str) -> String {
-        // The parser leaves the escapes between backticks as they are, and so misses a nested pair.
         let written = slice(span, source);
-        let in_backticks = written.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
-        // The parser reports neither a body that it could not read, nor a position that it has lost.
-        let inside = written.get(1..).and_then(|it| it.strip_prefix('(')?.strip_suffix(')'));
-        if in_backticks.is_none()
-            && inside.is_none_or(|it| body.is_empty() && !it.trim().is_empty())
-        {
+        // The parser leaves the escapes between backticks as they are, and so misses a nested pair.
+        let in_backticks = between(&written, "`", "`");
+        if in_backticks.is_none() && !was_parsed(&written, body) {
             self.guess_at(&written);
         }
-        let output = self.apart(|walk| {
+
+        let output = self.in_subshell(|walk| {
             walk.break_chain();
             match in_backticks {
-                Some(text) => walk.text(&unescaped(text, Some(IN_DOCUMENTS)), Syntax::Posix),
+                Some(text) => walk.text(&unescaped(text, Quoting::Backticks), Syntax::Posix),
                 None => walk.sequence(body, source),
             }
         });
@@ -174,8 +202,9 @@ impl Walk {
     /// Any other expansion, such as `${name}`, `${name:-$(command)}` or `$((1 + 2))`.
     fn expansion(&mut self, span: Span, source: &str) -> String {
         let written = slice(span, source);
-        let name = written.strip_prefix("${").and_then(|it| it.strip_suffix('}'));
-        if let Some(name) = name.filter(|it| ast::is_shell_variable_name(it)) {
+        if let Some(name) = between(&written, "${", "}")
+            && ast::is_shell_variable_name(name)
+        {
             return self.variable(name);
         }
         self.substitutions_in_text(written.trim_start_matches('$'));
@@ -183,31 +212,46 @@ impl Walk {
     }
 
     /// Walks the substitutions in a piece of syntax that has no other command in it, such as `[[ … ]]`.
-    pub fn substitutions_in(&mut self, span: Span, source: &str) {
+    pub(super) fn substitutions_in(&mut self, span: Span, source: &str) {
         self.substitutions_in_text(&slice(span, source));
     }
 
     /// The parser finds them when the text is given to it as a here-document.
     fn substitutions_in_text(&mut self, text: &str) {
-        if ["$(", "`"].iter().any(|opening| text.contains(opening)) {
+        if text.contains("$(") || text.contains('`') {
             let document = format!(": <<END_OF_PIECE\n{text}\nEND_OF_PIECE\n");
-            self.apart(|walk| walk.text(&document, Syntax::Posix));
+            self.in_subshell(|walk| walk.text(&document, Syntax::Posix));
         }
     }
 }
 
-fn slice(span: Span, source: &str) -> String {
-    unmasked(source.get(span.start.offset()..span.end.offset()).unwrap_or_default())
+/// Whether `body` stands for all of a substitution such as `$(…)` or `<(…)`. The parser reports neither a
+/// body that it could not read, nor a position that it has lost.
+fn was_parsed(written: &str, body: &StmtSeq) -> bool {
+    let Some(inside) = written.get(1..).and_then(|rest| between(rest, "(", ")")) else {
+        return false;
+    };
+    !body.is_empty() || inside.trim().is_empty()
 }
 
-fn unescaped(written: &str, escapable: Option<&str>) -> String {
-    let (mut text, mut characters) = (String::new(), written.chars().peekable());
+fn between<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+    text.strip_prefix(opening)?.strip_suffix(closing)
+}
+
+/// The text at `span`. It is empty where the parser has lost its position.
+fn slice(span: Span, source: &str) -> String {
+    unmasked(source.get(span.start.offset()..span.end.offset()).unwrap_or(""))
+}
+
+fn unescaped(written: &str, quoting: Quoting) -> String {
+    let mut text = String::new();
+    let mut characters = written.chars().peekable();
     while let Some(character) = characters.next() {
-        let is_escaped =
-            |next: &char| character == '\\' && escapable.is_none_or(|it| it.contains(*next));
-        match characters.next_if(is_escaped) {
+        match characters.next_if(|&next| character == '\\' && quoting.escapes(next)) {
+            // An escaped line break only continues the line.
             Some('\n') => {}
-            escaped => text.push(escaped.unwrap_or(character)),
+            Some(escaped) => text.push(escaped),
+            None => text.push(character),
         }
     }
     text
@@ -216,9 +260,11 @@ fn unescaped(written: &str, escapable: Option<&str>) -> String {
 /// After a `{` at the start of a word, the parser takes everything up to a `}` for part of that word.
 fn hides_an_operator(written: &str) -> bool {
     let mut is_escaped = false;
-    written.chars().any(|character| {
-        let is_operator = !is_escaped && ";&|<>()`'\"\n".contains(character);
+    for character in written.chars() {
+        if !is_escaped && ";&|<>()`'\"\n".contains(character) {
+            return true;
+        }
         is_escaped = character == '\\' && !is_escaped;
-        is_operator
-    })
+    }
+    false
 }
