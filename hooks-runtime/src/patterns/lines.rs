@@ -17,15 +17,15 @@ pub struct LinePattern {
 impl LinePattern {
     /// The error says what is wrong.
     pub fn parse(written: &str) -> Result<Self, String> {
-        let invalid =
-            |error| format!("it is not a valid regex ({})", text::one_line(&format!("{error}")));
-        let (tree, regex) =
-            (Expr::parse_tree(written).map_err(invalid)?, Regex::new(written).map_err(invalid)?);
+        let tree = Expr::parse_tree(written).map_err(why_invalid)?;
+        let regex = Regex::new(written).map_err(why_invalid)?;
+
+        // Where no text is certain to be in a match, none is needed.
         let needed_texts = needed_texts(&tree.expr).unwrap_or_default();
         if !needed_texts.is_empty() && needed_texts.iter().all(|text| text.contains('\n')) {
             return Err("it needs a line break, and is tried on one line at a time".to_owned());
         }
-        if ["", "x", "; 1"].iter().all(|line| regex.is_match(*line).unwrap_or(false)) {
+        if ["", "x", "; 1"].iter().all(|line| matches!(regex.is_match(*line), Ok(true))) {
             return Err("it matches every line".to_owned());
         }
         Ok(Self { regex, needed_texts })
@@ -74,11 +74,13 @@ impl LinePattern {
         if suspects.peek().is_none() {
             return Ok(None);
         }
+
         let old = old();
         let mut counts = HashMap::<&str, usize>::new();
         for line in old.lines() {
             *counts.entry(line.trim_start()).or_default() += 1;
         }
+
         for (line, result) in suspects {
             match counts.get_mut(line.trim_start()) {
                 Some(count) if *count > 0 => *count -= 1,
@@ -87,6 +89,10 @@ impl LinePattern {
         }
         Ok(None)
     }
+}
+
+fn why_invalid(error: fancy_regex::Error) -> String {
+    format!("it is not a valid regex ({})", text::one_line(&error.to_string()))
 }
 
 /// The text with ASCII in lower case. A regex that ignores case also takes the Kelvin sign for `k`,
@@ -107,22 +113,33 @@ fn needed_texts(expression: &Expr) -> Option<Vec<String>> {
         Expr::Group(inner) => needed_texts(inner),
         Expr::Repeat { child, lo: 1.., .. } => needed_texts(child),
         Expr::Alt(branches) => {
-            Some(branches.iter().map(needed_texts).collect::<Option<Vec<_>>>()?.concat())
+            let mut texts = Vec::new();
+            for branch in branches {
+                texts.extend(needed_texts(branch)?);
+            }
+            Some(texts)
         }
         Expr::Concat(parts) => {
-            let is_literal =
-                |part: &Expr| matches!(part, Expr::Literal { val, .. } if val.is_ascii());
-            let runs = parts.chunk_by(|first, second| is_literal(first) && is_literal(second));
-            let choices = runs.filter_map(|run| match run {
-                [only] => needed_texts(only),
-                literals => {
-                    Some(vec![literals.iter().filter_map(needed_texts).flatten().collect()])
-                }
-            });
-            choices.max_by_key(|texts| texts.iter().map(String::len).min())
+            // Any part would do. The one whose shortest text is longest rules out the most lines.
+            let runs =
+                parts.chunk_by(|first, second| is_ascii_literal(first) && is_ascii_literal(second));
+            runs.filter_map(needed_by_run).max_by_key(|texts| texts.iter().map(String::len).min())
         }
         _ => None,
     }
+}
+
+/// A run is one part of a sequence, or several literals that make one text.
+fn needed_by_run(run: &[Expr]) -> Option<Vec<String>> {
+    if let [only] = run {
+        return needed_texts(only);
+    }
+    let text: String = run.iter().filter_map(needed_texts).flatten().collect();
+    Some(vec![text])
+}
+
+fn is_ascii_literal(expression: &Expr) -> bool {
+    matches!(expression, Expr::Literal { val, .. } if val.is_ascii())
 }
 
 #[cfg(test)]
@@ -177,7 +194,7 @@ mod tests {
             if let Ok(pattern) = LinePattern::parse(&written) {
                 for line in lines.iter().filter(|line| pattern.matches(line)) {
                     let texts = pattern.needed_texts();
-                    prop_assert!(texts.is_empty() || texts.iter().any(|it| line.to_lowercase().contains(it)));
+                    prop_assert!(texts.is_empty() || texts.iter().any(|text| line.to_lowercase().contains(text)));
                 }
             }
         }

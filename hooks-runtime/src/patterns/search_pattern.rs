@@ -42,9 +42,11 @@ impl LineSelector {
     pub const EVERY_LINE: Self = Self { regex: None, is_inverted: false };
 
     pub fn selects(&self, line: &str) -> bool {
-        match self.regex.as_ref().map(|regex| regex.is_match(line)) {
-            Some(Ok(is_match)) => is_match != self.is_inverted,
-            _ => true,
+        let Some(regex) = &self.regex else { return true };
+        match regex.is_match(line) {
+            Ok(is_match) => is_match != self.is_inverted,
+            // The regex gave up, which leaves the line in doubt.
+            Err(_) => true,
         }
     }
 }
@@ -56,16 +58,17 @@ impl SearchPattern {
         if has_unknown_part && self.is_inverted {
             return LineSelector::EVERY_LINE;
         }
+
         let mut branches = Vec::new();
         for text in self.texts.iter().flat_map(|text| text.split('\n')) {
             let translated = match self.dialect {
                 Dialect::Fixed => fancy_regex::escape(text).into_owned(),
-                Dialect::Basic => from_posix(text, true),
-                Dialect::Extended => from_posix(text, false),
+                Dialect::Basic | Dialect::Extended => from_posix(text, self.dialect),
                 Dialect::Perl => text.to_owned(),
             };
             branches.push(format!("(?:{})", translated.replace(UNKNOWN, ".*")));
         }
+
         let either = branches.join("|");
         let bounded = if self.whole_lines {
             format!("^(?:{either})$")
@@ -75,15 +78,19 @@ impl SearchPattern {
             either
         };
         let flags = if self.ignores_case { "(?mi)" } else { "(?m)" };
-        let regex = Regex::new(&format!("{flags}{bounded}")).ok();
-        LineSelector { regex, is_inverted: self.is_inverted }
+        match Regex::new(&format!("{flags}{bounded}")) {
+            Ok(regex) => LineSelector { regex: Some(regex), is_inverted: self.is_inverted },
+            // The program may understand a pattern that this engine does not.
+            Err(_) => LineSelector::EVERY_LINE,
+        }
     }
 }
 
 /// In a basic regex these are operators only after a backslash. In an extended one, only without.
 const SWAPPED: &str = "(){}|+?";
 
-fn from_posix(text: &str, is_basic: bool) -> String {
+fn from_posix(text: &str, dialect: Dialect) -> String {
+    let is_basic = dialect == Dialect::Basic;
     let mut regex = String::new();
     let mut characters = text.chars().peekable();
     let mut is_at_start = true;
@@ -124,7 +131,10 @@ fn copy_brackets(characters: &mut Peekable<Chars<'_>>, regex: &mut String) {
     }
     while let Some(character) = characters.next() {
         match character {
-            ']' => return regex.push(']'),
+            ']' => {
+                regex.push(']');
+                return;
+            }
             '[' if characters.peek() == Some(&':') => {
                 regex.push('[');
                 regex.extend(characters.by_ref().take_while(|next| *next != ']'));

@@ -7,28 +7,33 @@ const SEPARATORS: [char; 3] = ['_', '-', ':'];
 /// An MCP tool is `mcp__db__drop` to Claude Code and Codex, `mcp_db_drop` to Gemini and `db-drop` to
 /// Copilot. Other tools are compared without regard to case or `_`, so `WebFetch` is also `web_fetch`.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    let [pattern, name] = [pattern, name].map(|it| it.trim().to_lowercase());
-    pattern.split('|').any(|pattern| {
-        // `mcp__db` stands for all of a server's tools.
-        let is_server = pattern.starts_with("mcp__") && pattern.matches("__").count() == 1;
-        let pattern =
-            &[pattern, if is_server && !pattern.contains('*') { "__*" } else { "" }].concat();
-        // Only this spelling shows where the server's name ends.
-        if pattern.contains("__") && name.contains("__") {
-            return matches_wildcard(pattern, &name);
-        }
-        matches_wildcard(pattern, &name)
-            || matches_wildcard(&common_form(pattern), &common_form(&name))
-    })
+    let name = name.trim().to_lowercase();
+    pattern.trim().to_lowercase().split('|').any(|alternative| matches_one(alternative, &name))
+}
+
+/// Both are in lower case.
+fn matches_one(pattern: &str, name: &str) -> bool {
+    // `mcp__db` stands for all of a server's tools.
+    let is_server = pattern.starts_with("mcp__")
+        && pattern.matches("__").count() == 1
+        && !pattern.contains('*');
+    let pattern = if is_server { &format!("{pattern}__*") } else { pattern };
+
+    // Only this spelling shows where the server's name ends.
+    if pattern.contains("__") && name.contains("__") {
+        return matches_wildcard(pattern, name);
+    }
+    matches_wildcard(pattern, name) || matches_wildcard(&common_form(pattern), &common_form(name))
 }
 
 /// A name can match only if its [`searchable`] form holds one of these.
 pub fn needed_texts(pattern: &str) -> Vec<String> {
-    let longest_piece = |pattern: &str| {
-        let pieces = pattern.trim().trim_start_matches("mcp").split('*').map(without_separators);
-        pieces.max_by_key(String::len).unwrap_or_default()
-    };
-    pattern.to_lowercase().split('|').map(longest_piece).collect()
+    let mut texts = Vec::new();
+    for alternative in pattern.to_lowercase().split('|') {
+        let pieces = alternative.trim().trim_start_matches("mcp").split('*');
+        texts.extend(pieces.map(without_separators).max_by_key(String::len));
+    }
+    texts
 }
 
 pub fn searchable(name: &str) -> String {
@@ -40,11 +45,13 @@ fn without_separators(name: &str) -> String {
 }
 
 fn common_form(name: &str) -> String {
-    let parts = name.split(SEPARATORS).filter(|part| !part.is_empty());
-    match Vec::from_iter(parts).as_slice() {
-        parts @ ["mcp", ..] => parts.join("_"),
-        parts if name.contains('-') => format!("mcp_{}", parts.join("_")),
-        parts => parts.concat(),
+    let parts: Vec<&str> = name.split(SEPARATORS).filter(|part| !part.is_empty()).collect();
+    if parts.first() == Some(&"mcp") {
+        parts.join("_")
+    } else if name.contains('-') {
+        format!("mcp_{}", parts.join("_"))
+    } else {
+        parts.concat()
     }
 }
 

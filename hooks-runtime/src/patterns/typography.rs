@@ -10,7 +10,6 @@ pub const INVISIBLE: [char; 4] = ['\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
 
 /// The text without the backticks or quotes that stand around the whole of it.
 pub fn unwrapped(text: &str) -> &str {
-    let is_blank = |character: char| character.is_whitespace() || INVISIBLE.contains(&character);
     let text = text.trim_matches(is_blank);
     let kinds: [&[char]; 5] = [&['`'], &['"'], &['\''], &CURLY_SINGLE_QUOTES, &CURLY_DOUBLE_QUOTES];
     for marks in kinds {
@@ -20,6 +19,10 @@ pub fn unwrapped(text: &str) -> &str {
         }
     }
     text
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || INVISIBLE.contains(&character)
 }
 
 /// A name, such as a branch's or a tool's, as it would have been typed.

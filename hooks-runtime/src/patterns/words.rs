@@ -6,20 +6,27 @@ pub const UNKNOWN: char = '…';
 /// Whether `word` stands on its own in `text`. Only letters and digits join words, so `api` is in
 /// `api_client` and not in `capital`.
 pub fn occurs(text: &str, word: &str) -> bool {
-    let joined = |edge: Option<char>, neighbour: Option<char>| {
-        edge.is_some_and(joins) && neighbour.is_some_and(joins)
-    };
-    !word.is_empty()
-        && text.contains(word)
-        && text.match_indices(word).any(|(start, _)| {
-            !joined(word.chars().next(), text[..start].chars().next_back())
-                && !joined(word.chars().next_back(), text[start + word.len()..].chars().next())
-        })
+    // Most words are absent, and `contains` finds that out sooner.
+    if word.is_empty() || !text.contains(word) {
+        return false;
+    }
+    text.match_indices(word).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + word.len()..];
+        !run_together(before, word) && !run_together(word, after)
+    })
+}
+
+fn run_together(left: &str, right: &str) -> bool {
+    left.ends_with(joins) && right.starts_with(joins)
 }
 
 /// The pairs of neighbouring bytes in a text. It rules out most words at a glance, when hundreds are
 /// looked for in that text.
-pub struct Sieve([u64; 64]);
+pub struct Sieve {
+    /// A pair's first byte chooses the row, and its second the bit.
+    rows: [u64; 64],
+}
 
 impl Sieve {
     pub fn of(text: &str) -> Self {
@@ -27,13 +34,13 @@ impl Sieve {
         for [first, second] in text.as_bytes().array_windows() {
             rows[usize::from(first % 64)] |= 1 << (second % 64);
         }
-        Self(rows)
+        Self { rows }
     }
 
     /// Only `false` is certain.
     pub fn may_hold(&self, word: &[u8]) -> bool {
         word.array_windows()
-            .all(|[first, second]| self.0[usize::from(first % 64)] >> (second % 64) & 1 == 1)
+            .all(|[first, second]| self.rows[usize::from(first % 64)] & (1 << (second % 64)) != 0)
     }
 }
 
@@ -47,11 +54,14 @@ pub fn whole_words_within(text: &str, chars: usize) -> &str {
 pub fn matches_wildcard(pattern: &str, word: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == word };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = word.strip_prefix(start).and_then(|it| it.strip_suffix(end));
-    let after_middle = between.and_then(|between| {
-        middle.split('*').try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1))
-    });
-    after_middle.is_some()
+    let Some(mut between) = word.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
+        return false;
+    };
+    for piece in middle.split('*') {
+        let Some((_, after)) = between.split_once(piece) else { return false };
+        between = after;
+    }
+    true
 }
 
 /// Thai and the East Asian scripts put no spaces around words, so their characters join nothing.

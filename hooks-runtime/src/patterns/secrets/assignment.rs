@@ -15,23 +15,29 @@ const CODE: &[&str] = &[
 pub fn read(site: &Site) -> Option<Found> {
     let name = Name::around(site.before, site.cue, site.after)?;
     let rest = &site.after[name.tail.len()..];
-    let is_convincing = |given: &Given| match site.origin {
-        Origin::Note => convinces(&name, given.text),
-        Origin::File(file) => {
-            (given.is_quoted || !is_code(file) || is_in_text(site.before))
-                && convinces(&name, given.text)
-                && !is_lock_file(file)
-        }
-    };
-    let is_note = site.origin == Origin::Note;
-    let counts = |given: &Given| {
+    for given in syntax::values(&name, rest) {
         let is_mention =
             mention::is_method(given.text) || (!given.is_quoted && mention::is_lookup(given.text));
-        !is_mention && (is_convincing(given) || (is_note && may_be_secret(&name, given)))
-    };
-    let given = syntax::values(&name, rest).into_iter().flatten().find(counts)?;
-    let start = name.tail.len() + given.distance;
-    site.found(start..start + given.text.len(), is_convincing(&given))
+        if is_mention {
+            continue;
+        }
+        let is_convincing = convinces_at(site, &name, &given);
+        if is_convincing || (site.origin == Origin::Note && may_be_secret(&name, &given)) {
+            let start = name.tail.len() + given.distance;
+            return Some(site.found(start..start + given.text.len(), is_convincing));
+        }
+    }
+    None
+}
+
+fn convinces_at(site: &Site, name: &Name, given: &Given) -> bool {
+    match site.origin {
+        Origin::Note => convinces(name, given.text),
+        Origin::File(file) => {
+            let is_literal = given.is_quoted || !is_code(file) || is_in_text(site.before);
+            is_literal && convinces(name, given.text) && !is_lock_file(file)
+        }
+    }
 }
 
 /// Whether `name=text` would be redacted.
@@ -67,8 +73,8 @@ fn may_be_secret(name: &Name, given: &Given) -> bool {
         // No token is an ordinary word, so `credentials: 'include'` is a setting. An environment
         // variable is seldom a setting of that sort.
         Class::Issued => {
-            let is_reference =
-                text.contains('_') && Name::readings(text).any(|it| it.class == Class::Issued);
+            let is_reference = text.contains('_')
+                && Name::readings(text).any(|reading| reading.class == Class::Issued);
             name.is_in_capitals() || !(value::is_words(text) || is_reference)
         }
         Class::Doubtful => {
@@ -85,7 +91,9 @@ fn is_code(file: &str) -> bool {
 
 /// A lock file pairs the names of packages, such as `csrf-token`, with their hashes.
 fn is_lock_file(file: &str) -> bool {
-    [".lock", ".sum", "-lock.json", "-lock.yaml", ".lock.json"].iter().any(|it| file.ends_with(it))
+    [".lock", ".sum", "-lock.json", "-lock.yaml", ".lock.json"]
+        .iter()
+        .any(|ending| file.ends_with(ending))
 }
 
 /// Whether a line of code that starts with `before` is by then inside a string or a comment. That

@@ -37,29 +37,37 @@ const STANDARDS: &[&str] = &["fips", "iso", "nist", "owasp", "pci", "rfc"];
 /// `15-minute` and `NIST-800-63B` do.
 pub fn is_method(value: &str) -> bool {
     let value = without_punctuation(value).to_ascii_lowercase();
-    let value = value.split('(').next().unwrap_or_default();
-    let is_named = |part: &str| {
-        METHODS.iter().any(|method| {
-            part.strip_prefix(method).is_some_and(|version| VERSIONS.contains(&version))
-        })
-    };
-    let is_qualifier = |part: &str| QUALIFIERS.contains(&part.trim_end_matches('s'));
-    let is_short_number = |part: &str| {
-        (1..=4).contains(&part.len()) && part.starts_with(|first: char| first.is_ascii_digit())
-    };
-    match Vec::from_iter(value.split(['-', '_', '/', '+', '.']))[..] {
+    let before_arguments = value.split('(').next().unwrap_or(&value);
+    let parts: Vec<&str> = before_arguments.split(['-', '_', '/', '+', '.']).collect();
+    match parts.as_slice() {
         [number, unit] if is_short_number(number) => is_qualifier(unit),
-        [first, ref numbers @ ..] if STANDARDS.contains(&first) => {
+        [first, numbers @ ..] if STANDARDS.contains(first) => {
             numbers.iter().all(|part| is_short_number(part))
         }
-        [first, ref rest @ ..] => {
-            is_named(first)
+        [first, rest @ ..] => {
+            names_method(first)
                 && rest
                     .iter()
-                    .all(|part| is_named(part) || VERSIONS.contains(part) || is_qualifier(part))
+                    .all(|part| names_method(part) || VERSIONS.contains(part) || is_qualifier(part))
         }
         [] => false,
     }
+}
+
+/// As `bcrypt` and `sha256` do.
+fn names_method(part: &str) -> bool {
+    METHODS
+        .iter()
+        .filter_map(|method| part.strip_prefix(method))
+        .any(|version| VERSIONS.contains(&version))
+}
+
+fn is_qualifier(part: &str) -> bool {
+    QUALIFIERS.contains(&part.trim_end_matches('s'))
+}
+
+fn is_short_number(part: &str) -> bool {
+    (1..=4).contains(&part.len()) && part.starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// Whether `value` is code that fetches a secret, as `settings.JWT_SECRET` and `os.getenv(` are.
@@ -70,15 +78,19 @@ pub fn is_lookup(value: &str) -> bool {
     if path != value && !goes_on {
         return false;
     }
-    let steps = Vec::from_iter(path.split(['.', ':']).filter(|step| !step.is_empty()));
-    let [first, .., last] = steps[..] else {
-        let is_holder = HOLDERS.contains(&path.to_ascii_lowercase().as_str());
+
+    let steps: Vec<&str> = path.split(['.', ':']).filter(|step| !step.is_empty()).collect();
+    if let [first, .., last] = steps[..] {
+        let is_field = !last.contains(|character: char| character.is_ascii_digit());
+        (is_holder(first) && is_field) || is_constant_for_secret(last)
+    } else {
         let is_function = path.contains('_') && is_words(path);
-        return (goes_on && (is_holder || is_function)) || is_constant_for_secret(path);
-    };
-    let is_field = !last.contains(|character: char| character.is_ascii_digit());
-    (HOLDERS.contains(&first.to_ascii_lowercase().as_str()) && is_field)
-        || is_constant_for_secret(last)
+        (goes_on && (is_holder(path) || is_function)) || is_constant_for_secret(path)
+    }
+}
+
+fn is_holder(word: &str) -> bool {
+    HOLDERS.iter().any(|holder| holder.eq_ignore_ascii_case(word))
 }
 
 /// Such as `JWT_SECRET`.

@@ -27,16 +27,18 @@ const ASSIGNMENT: &str = "password or key in an assignment";
 /// secret longer than a kilobyte is cut short.
 pub fn in_source_line<'a>(file_name: &str, line: &'a str) -> Vec<(&'static str, &'a str)> {
     let found = search::search(line, Origin::File(file_name));
-    found.into_iter().map(|(kind, place)| (kind, &line[place])).collect()
+    found.into_iter().map(|secret| (secret.kind(), &line[secret.place])).collect()
 }
 
 /// `text` with each secret replaced by a mark. What was found is added to `kinds`.
 pub fn redact(text: &str, kinds: &mut BTreeSet<&'static str>) -> String {
-    let (mut kept, mut done) = (String::new(), 0);
-    for (kind, place) in search::search(text, Origin::Note) {
-        kept.extend([&text[done..place.start], MARK]);
-        kinds.insert(kind);
-        done = place.end;
+    let mut kept = String::new();
+    let mut done = 0;
+    for secret in search::search(text, Origin::Note) {
+        kept.push_str(&text[done..secret.place.start]);
+        kept.push_str(MARK);
+        kinds.insert(secret.kind());
+        done = secret.place.end;
     }
     kept + &text[done..]
 }
@@ -61,8 +63,9 @@ pub fn is_secret_pair(name: &str, value: &str) -> bool {
 
 /// What to tell someone whose text was redacted, if any of it was.
 pub fn warning(kinds: &BTreeSet<&'static str>) -> Option<String> {
-    let kinds = Vec::from_iter(kinds.iter().copied()).join(", ");
-    (!kinds.is_empty()).then(|| {
-        format!("a secret was redacted before writing ({kinds}). Name a secret, never its value.")
-    })
+    if kinds.is_empty() {
+        return None;
+    }
+    let kinds = kinds.iter().copied().collect::<Vec<_>>().join(", ");
+    Some(format!("a secret was redacted before writing ({kinds}). Name a secret, never its value."))
 }

@@ -78,7 +78,9 @@ pub const RULES: &[Rule] = &[
 
 /// The text up to the first space or quote.
 fn unquoted_word(text: &str) -> &str {
-    text.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next().unwrap_or_default()
+    text.split(|character: char| character.is_whitespace() || "\"'`".contains(character))
+        .next()
+        .unwrap_or(text)
 }
 
 /// Code that parses keys holds the header too, so it convinces only if a key's body can follow.
@@ -88,72 +90,97 @@ fn private_key(site: &Site) -> Option<Found> {
     if !label.contains("PRIVATE KEY") {
         return None;
     }
+
     let footer = body.split_once("-----END ").and_then(|(_, end)| end.split_once("-----"));
     let length = site.after.len() - footer.map_or(0, |(_, rest)| rest.len());
+
     let body = body.replace("\\r", "").replace("\\n", "");
     let goes_on_below = body.trim().is_empty() || body.trim_matches(['"', '\'', ' ']) == "+";
     let start = leading(body.trim_start(), "+/");
-    let goes_on_here = start.len() >= 16 && value::is_random(start) || start == "Proc";
-    site.found_with_cue(length, goes_on_below || goes_on_here)
+    let goes_on_here = (start.len() >= 16 && value::is_random(start)) || start == "Proc";
+    Some(site.found_with_cue(length, goes_on_below || goes_on_here))
 }
 
 fn jwt(site: &Site) -> Option<Found> {
-    let body = site.is_prefix().then(|| leading(site.after, "_-."))?;
+    if !site.is_prefix() {
+        return None;
+    }
+    let body = leading(site.after, "_-.");
     let mut parts = body.split('.');
-    let (header, claims, signature) = (parts.next()?, parts.next()?, parts.next());
+    let header = parts.next()?;
+    let claims = parts.next()?;
+    let signature = parts.next();
     // The claims can be so long that the signature is out of reach.
     if header.len() < 6 || claims.len() < 2 || (signature.is_none() && claims.len() < REACH / 2) {
         return None;
     }
     let body = body.trim_end_matches('.');
-    site.found_with_cue(body.len(), signature != Some("") && !value::is_placeholder(body))
+    Some(site.found_with_cue(body.len(), signature != Some("") && !value::is_placeholder(body)))
 }
 
 /// A token whose prefix is followed by at least `least` letters, digits and `marks`.
 fn token(site: &Site, least: usize, marks: &str) -> Option<Found> {
-    let start = site.is_prefix().then(|| leading(site.after, marks).trim_end_matches('.'))?;
+    if !site.is_prefix() {
+        return None;
+    }
+    let start = leading(site.after, marks).trim_end_matches('.');
     if start.len() < least {
         return None;
     }
     let body = &site.after[..start.len() + leading(&site.after[start.len()..], "_-").len()];
-    site.found_with_cue(body.len(), value::is_random(body) && !value::is_placeholder(body))
+    Some(site.found_with_cue(body.len(), value::is_random(body) && !value::is_placeholder(body)))
 }
 
 fn aws_key_id(site: &Site) -> Option<Found> {
-    let body = site.is_prefix().then(|| leading(site.after, ""))?;
-    if body.len() < 16 || body[..16].contains(|c: char| c.is_ascii_lowercase()) {
+    if !site.is_prefix() {
         return None;
     }
-    site.found_with_cue(body.len(), body.len() == 16 && !value::is_placeholder(body))
+    let body = leading(site.after, "");
+    if body.len() < 16 || body[..16].contains(|character: char| character.is_ascii_lowercase()) {
+        return None;
+    }
+    Some(site.found_with_cue(body.len(), body.len() == 16 && !value::is_placeholder(body)))
 }
 
 fn webhook(site: &Site) -> Option<Found> {
-    let path = Some(leading(site.after, "_-/")).filter(|path| path.len() >= 20)?;
-    site.found(0..path.len(), value::is_generated(path))
+    let path = leading(site.after, "_-/");
+    if path.len() < 20 {
+        return None;
+    }
+    Some(site.found(0..path.len(), value::is_generated(path)))
 }
 
 fn url_password(site: &Site) -> Option<Found> {
-    let user_length = site.after.find(|c: char| c.is_whitespace() || "/:@".contains(c))?;
+    let user_length = site
+        .after
+        .find(|character: char| character.is_whitespace() || "/:@".contains(character))?;
     let rest = site.after[user_length..].strip_prefix(':')?.split(char::is_whitespace).next()?;
     let authority = rest.split('/').next()?;
     // A base64 password can hold a slash, but after a port a slash starts the path.
     let is_port = authority.bytes().all(|byte| byte.is_ascii_digit()) && authority.len() > 1;
-    let length = authority.rfind('@').or_else(|| rest.find('@').filter(|_| !is_port))?;
+    let length = match authority.rfind('@') {
+        Some(length) => length,
+        None if is_port => return None,
+        None => rest.find('@')?,
+    };
+
     let password = &rest[..length];
     let is_convincing = value::is_password(password);
     if !is_convincing && (password.contains('/') || !value::is_literal(password)) {
         return None;
     }
-    site.found(user_length + 1..user_length + 1 + length, is_convincing)
+    Some(site.found(user_length + 1..user_length + 1 + length, is_convincing))
 }
 
 /// The password in `user:password@tcp(host)`, which is how Go addresses MySQL.
 fn dsn_password(site: &Site) -> Option<Found> {
     let end = site.before.len();
-    let (_, password) =
-        site.before[site.before.floor_char_boundary(end.saturating_sub(100))..].rsplit_once(':')?;
-    value::is_password(password)
-        .then(|| Found { place: end - password.len()..end, is_convincing: true })
+    let near = &site.before[site.before.floor_char_boundary(end.saturating_sub(100))..];
+    let (_, password) = near.rsplit_once(':')?;
+    if !value::is_password(password) {
+        return None;
+    }
+    Some(Found { place: end - password.len()..end, is_convincing: true })
 }
 
 fn header(site: &Site) -> Option<Found> {
@@ -166,19 +193,19 @@ fn header(site: &Site) -> Option<Found> {
     if secret.len() < 12 || !(is_convincing || value::looks_made_up(secret)) {
         return None;
     }
-    site.found(start..start + secret.len(), is_convincing)
+    Some(site.found(start..start + secret.len(), is_convincing))
 }
 
 /// The password in `curl -u user:password` or `mysql -ppassword`. Other programs give these flags
 /// other meanings.
 fn login_flag(site: &Site) -> Option<Found> {
-    let mut rest = site.after.trim_start_matches([' ', '"', '\'']);
+    const TAKING_PASSWORDS: [&str; 5] = ["mysql", "mariadb", "mongo", "login", "sshpass"];
+    let rest = site.after.trim_start_matches([' ', '"', '\'']);
     if site.cue != " -p" {
-        rest = &rest[unquoted_word(rest).find(':')? + 1..];
-    } else if !["mysql", "mariadb", "mongo", "login", "sshpass"]
-        .iter()
-        .any(|it| site.follows(it, 80))
-    {
+        let colon_at = unquoted_word(rest).find(':')?;
+        return password_at(site, &rest[colon_at + 1..]);
+    }
+    if !TAKING_PASSWORDS.iter().any(|program| site.follows(program, 80)) {
         return None;
     }
     password_at(site, rest)
@@ -186,7 +213,10 @@ fn login_flag(site: &Site) -> Option<Found> {
 
 /// The password that `rest`, which is an end of the text after the cue, starts with.
 fn password_at(site: &Site, rest: &str) -> Option<Found> {
-    let password = Some(unquoted_word(rest)).filter(|it| value::is_password(it))?;
+    let password = unquoted_word(rest);
+    if !value::is_password(password) {
+        return None;
+    }
     let start = site.after.len() - rest.len();
-    site.found(start..start + password.len(), true)
+    Some(site.found(start..start + password.len(), true))
 }

@@ -5,61 +5,98 @@ use std::ops::Range;
 use super::rules::RULES;
 use super::site::{Origin, REACH, Site};
 
-/// The prefilter: one bit for each run of three bytes that begins a cue. Only the low five bits of
-/// a byte count, which makes the table small and blind to case.
-static CUE_STARTS: [u32; 1024] = {
-    let (mut bits, mut rule) = ([0; 1024], 0);
+/// The prefilter: one bit for each run of three bytes that begins a cue. The [`pair`] of the first two
+/// bytes chooses the row, and the third the bit.
+static CUE_STARTS: [u32; PAIRS] = {
+    let mut rows = [0; PAIRS];
+    let mut rule = 0;
     while rule < RULES.len() {
         let mut cues = RULES[rule].cues;
         while let [cue, rest @ ..] = cues {
             let cue = cue.as_bytes();
-            bits[(cue[0] as usize & 31) << 5 | cue[1] as usize & 31] |= 1 << (cue[2] & 31);
+            rows[pair(cue[0], cue[1])] |= 1 << folded(cue[2]);
             cues = rest;
         }
         rule += 1;
     }
-    bits
+    rows
 };
+const PAIRS: usize = 32 * 32;
 
-/// The kind and place of each secret, in order and without overlaps.
-pub fn search(text: &str, origin: Origin) -> Vec<(&'static str, Range<usize>)> {
-    let mut finds = Vec::new();
-    let mut recent = 0;
-    for (index, byte) in text.bytes().enumerate() {
-        if CUE_STARTS[recent] >> (byte & 31) & 1 == 1 && index >= 2 {
-            try_rules(text, index - 2, origin, &mut finds);
-        }
-        recent = (recent << 5 | usize::from(byte & 31)) & 1023;
-    }
-    finds.sort_by_key(|(_, place)| place.start);
-    finds.dedup_by(|(rule, place), (kept_rule, kept)| {
-        let overlaps = place.start < kept.end;
-        if overlaps {
-            (*kept_rule, kept.end) = (*rule.min(kept_rule), place.end.max(kept.end));
-        }
-        overlaps
-    });
-    finds.into_iter().map(|(rule, place)| (RULES[rule].kind, place)).collect()
+/// Only the low five bits of a byte count, which makes the prefilter small and blind to case.
+const fn folded(byte: u8) -> usize {
+    byte as usize % 32
 }
 
-/// Adds what the rules find at byte `at` to `finds`, each with the index of its rule.
-fn try_rules(text: &str, at: usize, origin: Origin, finds: &mut Vec<(usize, Range<usize>)>) {
+const fn pair(first: u8, second: u8) -> usize {
+    folded(first) * 32 + folded(second)
+}
+
+pub struct Secret {
+    /// The index of the rule that found it.
+    rule: usize,
+    pub place: Range<usize>,
+}
+
+impl Secret {
+    pub fn kind(&self) -> &'static str {
+        RULES[self.rule].kind
+    }
+
+    /// Whether trying `rule` at byte `at` could find nothing more. A cue near the end of a secret can
+    /// lead to another beyond it.
+    fn covers(&self, rule: usize, at: usize) -> bool {
+        self.rule <= rule && self.place.start <= at && at + REACH < self.place.end
+    }
+}
+
+/// The secrets in `text`, in order and without overlaps.
+pub fn search(text: &str, origin: Origin) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    for (at, &[first, second, third]) in text.as_bytes().array_windows().enumerate() {
+        if CUE_STARTS[pair(first, second)] & (1 << folded(third)) != 0 {
+            try_rules(text, at, origin, &mut secrets);
+        }
+    }
+    merged(secrets)
+}
+
+/// Secrets that overlap become one, whose kind is that of the earlier rule.
+fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| secret.place.start);
+    let mut merged: Vec<Secret> = Vec::new();
+    for secret in secrets {
+        match merged.last_mut() {
+            Some(last) if secret.place.start < last.place.end => {
+                last.rule = last.rule.min(secret.rule);
+                last.place.end = last.place.end.max(secret.place.end);
+            }
+            _ => merged.push(secret),
+        }
+    }
+    merged
+}
+
+/// Adds what the rules find at byte `at` to `secrets`.
+fn try_rules(text: &str, at: usize, origin: Origin, secrets: &mut Vec<Secret>) {
     let Some((before, rest)) = text.split_at_checked(at) else { return };
     let rest = if origin == Origin::Note { rest } else { &rest[..rest.floor_char_boundary(REACH)] };
-    let first = text.as_bytes()[at] & 31;
+    let first = folded(text.as_bytes()[at]);
+
     for (index, rule) in RULES.iter().enumerate() {
-        for &listed_cue in rule.cues.iter().filter(|cue| cue.as_bytes()[0] & 31 == first) {
+        for &listed_cue in rule.cues.iter().filter(|cue| folded(cue.as_bytes()[0]) == first) {
             let Some((cue, after)) = rest.split_at_checked(listed_cue.len()) else { continue };
-            // A cue near the end of a find can lead to another secret beyond it.
-            let is_covered = |(last, place): &(usize, Range<usize>)| {
-                *last <= index && place.start <= at && at + REACH < place.end
-            };
-            if !cue.eq_ignore_ascii_case(listed_cue) || finds.last().is_some_and(is_covered) {
+            if !cue.eq_ignore_ascii_case(listed_cue)
+                || secrets.last().is_some_and(|last| last.covers(index, at))
+            {
                 continue;
             }
-            let found = (rule.read)(&Site { origin, before, cue, listed_cue, after });
-            let found = found.filter(|found| found.is_convincing || origin == Origin::Note);
-            finds.extend(found.map(|found| (index, found.place)));
+            let site = Site { origin, before, cue, listed_cue, after };
+            if let Some(found) = (rule.read)(&site)
+                && (found.is_convincing || origin == Origin::Note)
+            {
+                secrets.push(Secret { rule: index, place: found.place });
+            }
         }
     }
 }

@@ -32,28 +32,28 @@ pub struct Found {
 
 impl Site<'_> {
     /// A find at `place`, which is counted from the end of the cue.
-    pub fn found(&self, place: Range<usize>, is_convincing: bool) -> Option<Found> {
+    pub fn found(&self, place: Range<usize>, is_convincing: bool) -> Found {
         let offset = self.before.len() + self.cue.len();
-        Some(Found { place: offset + place.start..offset + place.end, is_convincing })
+        Found { place: offset + place.start..offset + place.end, is_convincing }
     }
 
     /// A find that consists of the cue and the next `length` bytes.
-    pub fn found_with_cue(&self, length: usize, is_convincing: bool) -> Option<Found> {
+    pub fn found_with_cue(&self, length: usize, is_convincing: bool) -> Found {
         let start = self.before.len();
-        Some(Found { place: start..start + self.cue.len() + length, is_convincing })
+        Found { place: start..start + self.cue.len() + length, is_convincing }
     }
 
     /// Whether the cue starts a word, in exactly the listed case.
     pub fn is_prefix(&self) -> bool {
         self.cue == self.listed_cue
             && (ends_in_escape(self.before)
-                || !self.before.ends_with(|c: char| c.is_ascii_alphanumeric()))
+                || !self.before.ends_with(|character: char| character.is_ascii_alphanumeric()))
     }
 
     /// Whether `word` occurs, in any case, in the `distance` bytes before the cue.
     pub fn follows(&self, word: &str, distance: usize) -> bool {
         let near = &self.before.as_bytes()[self.before.len().saturating_sub(distance)..];
-        near.windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+        near.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
     }
 }
 

@@ -46,10 +46,10 @@ pub struct Given<'a> {
 }
 
 /// Each way to read a value from `rest`, which is the text after `name`. The likeliest is first.
-pub fn values<'a>(name: &Name, rest: &'a str) -> [Option<Given<'a>>; 3] {
+pub fn values<'a>(name: &Name, rest: &'a str) -> impl Iterator<Item = Given<'a>> {
     let first = quoted(rest);
     let second = first.as_ref().and_then(|first| next_argument(rest, first));
-    [first, second, bare(name, rest)]
+    [first, second, bare(name, rest)].into_iter().flatten()
 }
 
 /// The plain sign that `rest` starts with, and what follows it.
@@ -61,13 +61,23 @@ fn split_sign(rest: &str) -> Option<(&str, &str)> {
 
 fn quoted(rest: &str) -> Option<Given<'_>> {
     let near = &rest[..rest.floor_char_boundary(LONGEST_LINK)];
-    near.find(QUOTES)?;
+    // This spares most texts the cost of compiling the regex.
+    if !near.contains(QUOTES) {
+        return None;
+    }
     let link = LINK_TO_STRING.find(near)?.as_str();
-    let (opening, inside) = (link.chars().last()?, &rest[link.len()..]);
-    let length = inside.find([opening, '\n']).filter(|&at| inside[at..].starts_with(opening));
-    let text = &inside[..length.unwrap_or_else(|| bare_length(inside))];
+    let quote = link.chars().last()?;
+
+    let inside = &rest[link.len()..];
+    let closing_at = inside.find([quote, '\n']).filter(|&at| inside[at..].starts_with(quote));
+    let text = &inside[..closing_at.unwrap_or_else(|| bare_length(inside))];
     let text = text.strip_suffix('\\').unwrap_or(text);
-    let sign = split_sign(link).filter(|(_, after)| after.len() == 1).map_or("", |(sign, _)| sign);
+
+    let sign = match split_sign(link) {
+        // Only the quote follows the sign.
+        Some((sign, after)) if after.len() == 1 => sign,
+        _ => "",
+    };
     Some(Given { text, distance: link.len(), sign, is_quoted: true })
 }
 
@@ -75,25 +85,32 @@ fn quoted(rest: &str) -> Option<Given<'_>> {
 fn next_argument<'a>(rest: &'a str, first: &Given) -> Option<Given<'a>> {
     let (link, inside) = rest.split_at(first.distance);
     let after = &inside[first.text.len()..];
-    let next = quoted(after).filter(|_| link.contains('(') && after.get(1..2) == Some(","))?;
+    if !link.contains('(') || after.get(1..2) != Some(",") {
+        return None;
+    }
+    let next = quoted(after)?;
     Some(Given { distance: link.len() + first.text.len() + next.distance, ..next })
 }
 
 fn bare<'a>(name: &Name, rest: &'a str) -> Option<Given<'a>> {
     let marked_up = MARKUP.iter().find_map(|link| rest.strip_prefix(link));
-    let (sign, mut start) = match marked_up {
+    let (sign, start) = match marked_up {
         Some(start) => (":", start.trim_start_matches([' ', '`'])),
         None => split_sign(rest).or_else(|| after_space(name, rest))?,
     };
-    // YAML can put an anchor or a tag before the value.
-    if let Some(label) =
-        start.strip_prefix('&').or(start.strip_prefix("!!")).filter(|_| sign == ":")
-    {
-        let (label, after) = label.split_at(leading(label, "_-").len());
-        start = after.strip_prefix(' ').filter(|_| !value::is_random(label)).unwrap_or(start);
-    }
+    let start = if sign == ":" { after_yaml_label(start) } else { start };
     let text = &start[..bare_length(start)];
     Some(Given { text, distance: rest.len() - start.len(), sign, is_quoted: false })
+}
+
+/// YAML can put an anchor or a tag before the value.
+fn after_yaml_label(text: &str) -> &str {
+    let Some(labelled) = text.strip_prefix('&').or(text.strip_prefix("!!")) else { return text };
+    let label = leading(labelled, "_-");
+    match labelled[label.len()..].strip_prefix(' ') {
+        Some(rest) if !value::is_random(label) => rest,
+        _ => text,
+    }
 }
 
 /// The sign and the start of a value that only a space parts from its name, as after a flag or a
@@ -104,10 +121,11 @@ fn after_space<'a>(name: &Name, rest: &'a str) -> Option<(&'static str, &'a str)
     if name.head.starts_with("--") {
         return (!start.starts_with('-')).then(|| (" ", start.trim_start_matches(QUOTES)));
     }
+
     let start = start.trim_start_matches(QUOTES);
     let word = &start[..bare_length(start)];
     let is_hash =
-        matches!(word.len(), 0..=12 | 40) && word.bytes().all(|it| it.is_ascii_hexdigit());
+        matches!(word.len(), 0..=12 | 40) && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_directive = !name.head.is_empty() || name.is_password() || rest.starts_with(" is ");
     let is_value = is_directive && (name.is_in_capitals() || !is_hash) && value::is_generated(word);
     is_value.then_some(("", start))
@@ -116,17 +134,27 @@ fn after_space<'a>(name: &Name, rest: &'a str) -> Option<(&'static str, &'a str)
 /// The length of an unquoted value. A password can hold punctuation, so a mark ends the value only
 /// where it is last, or leads to the next setting, tag or line.
 fn bare_length(text: &str) -> usize {
-    let ends_value = |&(at, c): &(usize, char)| match c {
-        ';' | '&' | ',' => {
-            let next = leading(&text[at + 1..], "_ ");
-            next.len() >= 3 && !next.ends_with(' ') && text[at + 1 + next.len()..].starts_with('=')
-        }
-        '<' | ']' => text[at..].starts_with("</") || text[at..].starts_with("]]>"),
-        '\\' => text[at + 1..].starts_with(['n', '"']),
-        _ => c.is_whitespace() || QUOTES.contains(&c),
-    };
-    let end = text.char_indices().find(ends_value).map_or(text.len(), |(at, _)| at);
-    let value = text[..end].trim_end_matches([',', ';', '.']);
-    let unopened = |open, close| if value.contains(open) { ' ' } else { close };
-    value.trim_end_matches([unopened('(', ')'), unopened('{', '}'), unopened('[', ']')]).len()
+    let end = text.char_indices().find(|&(at, character)| ends_value(character, &text[at..]));
+    let value = text[..end.map_or(text.len(), |(at, _)| at)].trim_end_matches([',', ';', '.']);
+
+    // A bracket that the value did not open belongs to the code around it.
+    let brackets = [('(', ')'), ('{', '}'), ('[', ']')];
+    let unopened = brackets.map(|(open, close)| (!value.contains(open)).then_some(close));
+    value.trim_end_matches(|last| unopened.contains(&Some(last))).len()
+}
+
+/// Whether an unquoted value ends before `rest`, which starts with `character`.
+fn ends_value(character: char, rest: &str) -> bool {
+    match character {
+        ';' | '&' | ',' => starts_with_setting(&rest[1..]),
+        '<' | ']' => rest.starts_with("</") || rest.starts_with("]]>"),
+        '\\' => rest[1..].starts_with(['n', '"']),
+        _ => character.is_whitespace() || QUOTES.contains(&character),
+    }
+}
+
+/// As `User Id=sa` does.
+fn starts_with_setting(text: &str) -> bool {
+    let name = leading(text, "_ ");
+    name.len() >= 3 && !name.ends_with(' ') && text[name.len()..].starts_with('=')
 }

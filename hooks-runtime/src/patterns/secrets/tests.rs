@@ -29,10 +29,14 @@ fn tokens_are_removed_and_their_sentence_kept() {
     assert_eq!(redacted(&format!("Bearer {body}")), "Bearer [REDACTED]");
 }
 
+fn key_edge(word: &str) -> String {
+    format!("-----{word} RSA PRIVATE KEY-----")
+}
+
 #[test]
 fn a_private_key_goes_whole_even_without_its_end() {
-    let edge = |word: &str| format!("-----{word} RSA PRIVATE KEY-----");
-    let (begin, end) = (edge("BEGIN"), edge("END"));
+    let begin = key_edge("BEGIN");
+    let end = key_edge("END");
     assert_eq!(redacted(&format!("a {begin}\nMIIE\n{end} b")), "a [REDACTED] b");
     assert_eq!(redacted(&format!("a {begin}\nMIIE")), "a [REDACTED]");
 }
@@ -130,21 +134,23 @@ fn settings_are_kept_and_secrets_under_the_same_names_are_not() {
 
 /// One secret of each usual alphabet.
 fn made_up_secrets() -> Vec<String> {
-    let (lower, digits) = (String::from_iter('a'..='z'), String::from_iter('0'..='9'));
+    let lower: String = ('a'..='z').collect();
+    let digits: String = ('0'..='9').collect();
     let letters = lower.to_uppercase() + &lower;
     let mut random = fastrand::Rng::with_seed(1);
-    let mut draw = |parts: &[&str]| {
-        let alphabet = Vec::from_iter(parts.concat().chars());
-        (0..28).filter_map(|_| random.choice(&alphabet)).collect::<String>()
-    };
     vec![
-        draw(&[&digits, "abcdef"]),
-        draw(&[&letters, &digits, "+/+/"]) + "==",
-        draw(&[&letters, &digits]),
-        draw(&[&letters]),
-        draw(&[&lower]),
-        draw(&[&letters, &digits, "!@#$%^&*"]),
+        draw(&mut random, &[&digits, "abcdef"]),
+        draw(&mut random, &[&letters, &digits, "+/+/"]) + "==",
+        draw(&mut random, &[&letters, &digits]),
+        draw(&mut random, &[&letters]),
+        draw(&mut random, &[&lower]),
+        draw(&mut random, &[&letters, &digits, "!@#$%^&*"]),
     ]
+}
+
+fn draw(random: &mut fastrand::Rng, alphabets: &[&str]) -> String {
+    let alphabet: Vec<char> = alphabets.concat().chars().collect();
+    (0..28).filter_map(|_| random.choice(&alphabet)).collect()
 }
 
 /// Each line of `table` is a file's name and a line of that file.
@@ -197,7 +203,8 @@ fn a_generated_value_is_found_and_redacted_in_each_syntax() {
     for (file, form) in cases(table) {
         for secret in made_up_secrets() {
             let line = form.replace('§', &secret);
-            let found = Vec::from_iter(in_source_line(file, &line).into_iter().map(|(_, it)| it));
+            let found: Vec<_> =
+                in_source_line(file, &line).into_iter().map(|(_, text)| text).collect();
             assert_eq!(found, [&secret], "{line}");
             assert!(!redacted(&line).contains(&secret), "{line}");
         }
@@ -206,7 +213,8 @@ fn a_generated_value_is_found_and_redacted_in_each_syntax() {
 
 #[test]
 fn each_secret_in_a_line_is_reported_once_with_its_kind() {
-    let (token, password) = (format!("ghp_{}", "a1B2c3".repeat(6)), "x9".repeat(8));
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let password = "x9".repeat(8);
     let line = format!("TOKEN={token} DB_PASSWORD={password}");
     assert_eq!(in_source_line("run", &line), [("API token", &*token), (ASSIGNMENT, &*password)]);
     for (line, kind) in [
@@ -221,7 +229,8 @@ fn each_secret_in_a_line_is_reported_once_with_its_kind() {
         (format!(r#""Authorization": "Basic {password}""#), "authorization header"),
         (format!("https://hooks.slack.com/services/T1/B2/{password}"), "webhook address"),
     ] {
-        let kinds = Vec::from_iter(in_source_line("a.txt", &line).into_iter().map(|(it, _)| it));
+        let kinds: Vec<_> =
+            in_source_line("a.txt", &line).into_iter().map(|(kind, _)| kind).collect();
         assert_eq!(kinds, [kind], "{line}");
     }
 }
@@ -273,11 +282,12 @@ fn a_secret_is_found_at_the_end_of_a_long_line_full_of_cues() {
 fn any_mix_of_cues_marks_and_wide_characters_is_safe_to_search() {
     let pieces = "password|token|Key|s|_|-|=|:| |\"|'|\\|\n|é|키|://|@|/|eyJ|.|ghp_|AKIA|$|{|}|(|;\
         |bearer | -u |-----BEGIN PRIVATE KEY-----|-----END |x9x9x9x9x9x9";
-    let pieces = Vec::from_iter(pieces.split('|'));
+    let pieces: Vec<&str> = pieces.split('|').collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
         let text: String = (0..12).filter_map(|_| random.choice(&pieces).copied()).collect();
-        let (found, kept) = (in_source_line("a.txt", &text), redacted(&text));
+        let found = in_source_line("a.txt", &text);
+        let kept = redacted(&text);
         assert!(found.is_empty() || kept.contains(MARK), "{text}");
         assert!(!is_secret_pair(&text, "true"), "{text}");
     }

@@ -41,8 +41,11 @@ const SETTINGS: &[&str] = &[
 
 /// The ASCII letters, digits and `marks` that `text` starts with.
 pub fn leading<'a>(text: &'a str, marks: &str) -> &'a str {
-    let belongs = |byte: &u8| byte.is_ascii_alphanumeric() || marks.as_bytes().contains(byte);
-    &text[..text.bytes().take_while(belongs).count()]
+    let length = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || marks.as_bytes().contains(byte))
+        .count();
+    &text[..length]
 }
 
 /// Whether `value` is a literal, and not a variable, a placeholder or a setting such as `true`.
@@ -56,22 +59,25 @@ pub fn is_literal(value: &str) -> bool {
 }
 
 fn is_variable(value: &str) -> bool {
-    value.strip_prefix('$').is_some_and(|name| {
-        let is_name = leading(name, "_") == name && !name.starts_with(|c: char| c.is_ascii_digit());
-        let is_upper_case = !name.contains(|c: char| c.is_ascii_lowercase());
-        name.starts_with(['{', '('])
-            || (is_name && (is_upper_case || (name.contains('_') && !is_random(name))))
-    })
+    let Some(name) = value.strip_prefix('$') else { return false };
+    if name.starts_with(['{', '(']) {
+        return true;
+    }
+    let is_name =
+        leading(name, "_") == name && !name.starts_with(|first: char| first.is_ascii_digit());
+    let is_upper_case = !name.contains(|character: char| character.is_ascii_lowercase());
+    is_name && (is_upper_case || (name.contains('_') && !is_random(name)))
 }
 
 /// Whether `value` is unlike an ordinary word: it is at least six bytes long, and has a digit, a
 /// symbol or a capital inside.
 pub fn looks_made_up(value: &str) -> bool {
     let word = value.trim_end_matches(['.', ',', ';', ':', ')', '!', '?']);
-    let is_odd = |c: char| c.is_ascii_digit() || "!@#$%^&*+=".contains(c);
-    let has_inner_capital = word.chars().skip(1).any(|c| c.is_ascii_uppercase())
-        && word.contains(|c: char| c.is_ascii_lowercase());
-    word.len() >= 6 && (word.contains(is_odd) || has_inner_capital)
+    let has_digit_or_symbol = word
+        .contains(|character: char| character.is_ascii_digit() || "!@#$%^&*+=".contains(character));
+    let has_inner_capital = word.chars().skip(1).any(|character| character.is_ascii_uppercase())
+        && word.contains(|character: char| character.is_ascii_lowercase());
+    word.len() >= 6 && (has_digit_or_symbol || has_inner_capital)
 }
 
 /// Whether `value` consists of ordinary words, as `same-origin` does.
@@ -98,13 +104,17 @@ pub fn is_generated(value: &str) -> bool {
 
 /// Whether `value` is generated, or is what a person chooses to meet a password policy.
 pub fn is_password(value: &str) -> bool {
-    let has = |kind: fn(&u8) -> bool| value.as_bytes().iter().any(kind);
+    is_generated(value) || (meets_policy(value) && is_opaque(value))
+}
+
+fn meets_policy(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let has_symbol = bytes.iter().any(|byte| SYMBOLS.contains(byte));
     let ends_in_number = value.bytes().rev().take_while(u8::is_ascii_digit).count() >= 4;
-    let meets_policy = has(u8::is_ascii_digit)
-        && has(u8::is_ascii_lowercase)
-        && (has(|byte| SYMBOLS.contains(byte)) || (ends_in_number && leading(value, "") == value))
-        && !holds_any(value, &["pass", "secret", "test"]);
-    is_generated(value) || (meets_policy && is_opaque(value))
+    bytes.iter().any(u8::is_ascii_digit)
+        && bytes.iter().any(u8::is_ascii_lowercase)
+        && (has_symbol || (ends_in_number && leading(value, "") == value))
+        && !holds_any(value, &["pass", "secret", "test"])
 }
 
 /// Whether `value` is long enough for a secret, and has no form that explains it in another way.
@@ -122,7 +132,7 @@ fn is_opaque(value: &str) -> bool {
 /// Whether a part of `value` is filled in later. A random password can hold the same marks, but not
 /// around a name.
 fn is_template(value: &str) -> bool {
-    let fields = [
+    const FIELDS: [(&str, &str); 8] = [
         ("${", "}"),
         ("{{", "}}"),
         ("$(", ")"),
@@ -132,16 +142,19 @@ fn is_template(value: &str) -> bool {
         ("%", "%"),
         ("$", ""),
     ];
-    fields.iter().any(|(open, close)| {
-        value.match_indices(open).any(|(at, _)| {
+    for (open, close) in FIELDS {
+        for (at, _) in value.match_indices(open) {
             let inside = value[at + open.len()..].trim_start_matches(['@', '$', '.']);
             let name = leading(inside, "_.-");
             let is_closed = !close.is_empty() && inside[name.len()..].starts_with(close);
             let is_word = name.len() >= 4 && randomness(name) <= -3;
             let is_whole = at == 0 && open.len() == 2 && inside.ends_with(close);
-            is_whole || (is_word && (is_closed || at == 0 || name.contains('_')))
-        })
-    }) || is_variable(value)
+            if is_whole || (is_word && (is_closed || at == 0 || name.contains('_'))) {
+                return true;
+            }
+        }
+    }
+    is_variable(value)
 }
 
 /// Whether `value` is a call, a subscript, a regex or a format string.
@@ -149,21 +162,24 @@ fn is_expression(value: &str) -> bool {
     let callee = leading(value, "_.:!");
     let is_call = value[callee.len()..].starts_with(['(', '[']) && randomness(callee) <= -2;
     let has_class =
-        value.contains('[') && ["a-z", "A-Z", "0-9"].iter().any(|it| value.contains(it));
+        value.contains('[') && ["a-z", "A-Z", "0-9"].iter().any(|range| value.contains(range));
     let is_mostly_marks =
         5 * value.bytes().filter(u8::is_ascii_alphanumeric).count() < 2 * value.len();
     is_call || has_class || is_mostly_marks
 }
 
 fn is_path(value: &str) -> bool {
-    let is_plain = |word: &str| word.len() >= 3 && word.bytes().all(|it| it.is_ascii_lowercase());
-    let has_extension = value
-        .rsplit_once('.')
-        .is_some_and(|(stem, extension)| is_plain(extension) && leading(stem, "_-./") == stem);
+    let has_extension = value.rsplit_once('.').is_some_and(|(stem, extension)| {
+        is_lower_case_word(extension) && leading(stem, "_-./") == stem
+    });
     let folder = value.trim_start_matches(['/', '.', '~']).split_once('/');
     has_extension
         || value.contains("://")
-        || folder.is_some_and(|(first, _)| is_plain(first) && is_words(first))
+        || folder.is_some_and(|(first, _)| is_lower_case_word(first) && is_words(first))
+}
+
+fn is_lower_case_word(word: &str) -> bool {
+    word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 fn holds_any(value: &str, pieces: &[&str]) -> bool {
@@ -175,17 +191,21 @@ fn holds_any(value: &str, pieces: &[&str]) -> bool {
 /// roughly the number of bits by which it is likelier in a random string than in an identifier.
 /// Entropy would not do, because it is the same for both at these lengths.
 fn randomness(value: &str) -> i32 {
-    let weight = |pair: &[u8]| match (pair[0], pair[1]) {
+    let pairs = value.as_bytes().array_windows();
+    pairs.map(|&[left, right]| weight_of_pair(left, right)).fold(0, i32::saturating_add)
+}
+
+fn weight_of_pair(left: u8, right: u8) -> i32 {
+    match (left, right) {
         (b'a'..=b'z', b'A'..=b'Z') => 2,
-        (left @ (b'a'..=b'z' | b'A'..=b'Z'), right @ (b'a'..=b'z' | b'A'..=b'Z')) => {
+        (b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z' | b'A'..=b'Z') => {
             let followers = FOLLOWERS[usize::from(left.to_ascii_lowercase() - b'a')];
             if followers.as_bytes().contains(&right.to_ascii_lowercase()) { -1 } else { 3 }
         }
         (b'0'..=b'9', b'0'..=b'9') => 0,
-        (left, right) if left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric() => 2,
-        (left, right) if SYMBOLS.contains(&left) != SYMBOLS.contains(&right) => 2,
+        _ if left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric() => 2,
+        _ if SYMBOLS.contains(&left) != SYMBOLS.contains(&right) => 2,
         (_, b'_' | b'-' | b'.') => -2,
         _ => 0,
-    };
-    value.as_bytes().windows(2).map(weight).fold(0, i32::saturating_add)
+    }
 }
