@@ -3,8 +3,8 @@
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::some_of;
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::settings::store::{self, BACKLOG_FILE, Contents};
-use ghost_runtime::settings::{Parsed, StoreKind, sqlite};
+use ghost_runtime::settings::store::{self, BACKLOG_FILE};
+use ghost_runtime::settings::{Contents, Parsed, StoreKind, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};

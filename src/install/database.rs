@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::CONFIG_FILE;
+use ghost_runtime::settings::backlog::Task;
 use ghost_runtime::settings::document::Document;
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::sqlite::{self, Database};
-use ghost_runtime::settings::store::{self, BACKLOG_FILE, Contents, DEFAULT_DATABASE, Task};
-use ghost_runtime::settings::{self, Config, RuleSource, StoreKind};
+use ghost_runtime::settings::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
+use ghost_runtime::settings::{self, Config, Contents, RuleSource, StoreKind, yaml};
+use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
@@ -21,7 +23,9 @@ use crate::{takeover, templates};
 /// Where the YAML config stays when the database takes over.
 pub const SOURCE_CONFIG: &str = "startup-config.before-sqlite.yaml";
 
-/// The database that the config itself names, if it is the store.
+const NAMES_THE_DATABASE: &str = "names the database";
+
+/// The database that the config itself names, if it is the store. A config that does not load names none.
 pub fn named_in_config(plan: &Plan) -> Option<String> {
     let parsed = content::parsed(plan).ok()?.filter(|parsed| parsed.store == StoreKind::Sqlite)?;
     Some(parsed.database.unwrap_or_else(|| DEFAULT_DATABASE.to_owned()))
@@ -34,45 +38,77 @@ pub(super) fn in_effect(plan: &Plan, environment: &Environment) -> Result<String
     Ok(named.map_or(DEFAULT_DATABASE.to_owned(), |path| plan.project.display(&path)))
 }
 
+fn config_that_names(database: Option<&str>) -> String {
+    let written = match database {
+        None | Some(DEFAULT_DATABASE) => DEFAULT_DATABASE.to_owned(),
+        // A JSON string is valid YAML, whatever the name holds.
+        Some(name) => Value::from(name).to_string(),
+    };
+    templates::fill(templates::DATABASE_CONFIG, &[("database", written)], &[])
+}
+
 /// What the database cannot take of the tasks as they are `written` in the backlog file.
-fn task_changes(tasks: &[Task], written: &serde_json::Value) -> Vec<String> {
+fn task_changes(tasks: &[Task], written: &Value) -> Vec<String> {
+    let mut warnings = Vec::new();
     let renumbered = tasks.iter().filter(|task| task.number().is_none()).count();
-    let keys =
-        written["tasks"].as_array().into_iter().flatten().filter_map(|task| task.as_object());
-    let known = serde_json::json!(Task::default());
-    let own: BTreeSet<_> =
-        keys.flat_map(|task| task.keys()).filter(|key| known.get(key).is_none()).cloned().collect();
-    let own = Vec::from_iter(own).join("`, `");
-    let warnings = [
-        (renumbered > 0).then(|| format!("{renumbered} task(s) get a new id, as theirs is not a number.")),
-        (!own.is_empty()).then(|| format!("The tasks' `{own}` has no column in the database, and stays only in {BACKLOG_FILE}.")),
-    ];
-    warnings.into_iter().flatten().collect()
+    if renumbered > 0 {
+        warnings.push(format!("{renumbered} task(s) get a new id, as theirs is not a number."));
+    }
+
+    let own_keys = keys_without_column(written);
+    if !own_keys.is_empty() {
+        warnings.push(format!(
+            "The tasks' `{own_keys}` has no column in the database, and stays only in {BACKLOG_FILE}."
+        ));
+    }
+    warnings
+}
+
+/// The keys that the user has added to the `written` tasks, joined for a place between backticks.
+fn keys_without_column(written: &Value) -> String {
+    let Some(tasks) = written["tasks"].as_array() else { return String::new() };
+    let known = json!(Task::default());
+    let mut own = BTreeSet::new();
+    for task in tasks.iter().filter_map(Value::as_object) {
+        own.extend(task.keys().map(String::as_str).filter(|key| known.get(key).is_none()));
+    }
+    own.into_iter().collect::<Vec<_>>().join("`, `")
 }
 
 impl Draft<'_> {
     pub(super) fn database(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
-        let named = named_in_config(&self.plan);
-        let is_new = origin.store != Some(StoreKind::Sqlite) && origin.harness.is_none();
-        let harness_database = origin.harness.and_then(|harness| harness.database.as_deref());
-        self.name_database(named.as_deref().or(harness_database), named.is_none())?;
-        let name = in_effect(&self.plan, self.environment)?;
-        let path = self.plan.project.path(&name);
-        if is_new || !path.exists() {
-            if !is_new {
-                let advice = "If yours is elsewhere, copy it here or set AGENT_DB_PATH.";
-                self.plan.warnings.push(format!(
-                    "{name} is missing, so it starts over with the starter rules. {advice}"
-                ));
+        match named_in_config(&self.plan) {
+            Some(name) => self.name_database(Some(&name))?,
+            None => {
+                let of_harness = origin.harness.and_then(|harness| harness.database.as_deref());
+                self.replace_yaml_config(of_harness)?;
             }
-            // A database that is already there keeps all it holds, and gains only what it lacks.
-            let purpose = "rules, checks, settings and backlog";
-            return self.write_database(&name, purpose, &self.starter(choices)?, &Settings::new());
         }
+
+        let name = in_effect(&self.plan, self.environment)?;
+        let is_new = origin.store != Some(StoreKind::Sqlite) && origin.harness.is_none();
+        if !is_new {
+            if self.plan.project.path(&name).exists() {
+                return self.update_database(&name, origin, choices);
+            }
+            let advice = "If yours is elsewhere, copy it here or set AGENT_DB_PATH.";
+            self.plan.warnings.push(format!(
+                "{name} is missing, so it starts over with the starter rules. {advice}"
+            ));
+        }
+        // A database that is already there keeps all it holds, and gains only what it lacks.
+        let purpose = "rules, checks, settings and backlog";
+        self.write_database(&name, purpose, &self.starter(choices)?, &Settings::new())
+    }
+
+    /// Gives the database what a takeover or a change of level calls for.
+    fn update_database(&mut self, name: &str, origin: Origin, choices: &Choices) -> Result<Config> {
+        let path = self.plan.project.path(name);
         let database = Database::read(&path)?;
         let stored = keys::one_per_key(database.settings()?);
         let mut loaded = database.load()?;
         let mut current = keys::flatten(&loaded.config);
+
         let mut defaults = Contents::default();
         let mut changes = Settings::new();
         if let Some(harness) = origin.harness {
@@ -88,13 +124,14 @@ impl Draft<'_> {
             current.extend(changes.clone());
         }
         changes.extend(self.level_change(&current, origin.level, choices.level));
+
         if self.mode == Mode::Upgrade {
             if origin.harness.is_some() || !changes.is_empty() {
                 let purpose = format!("level {} settings", choices.level);
-                self.write_database(&name, &purpose, &defaults, &changes)?;
+                self.write_database(name, &purpose, &defaults, &changes)?;
             }
-            takeover::mend_database(&mut self.plan, &name, &stored)?;
-            if let Some(bytes) = self.planned_bytes(&name)? {
+            takeover::mend_database(&mut self.plan, name, &stored)?;
+            if let Some(bytes) = self.planned_bytes(name)? {
                 loaded = sqlite::load_bytes(&path, &bytes)?;
             }
         }
@@ -111,41 +148,47 @@ impl Draft<'_> {
         let mut contents = Contents::of_config(config);
         if let Some(text) = self.plan.read_text(BACKLOG_FILE)? {
             let path = self.plan.project.path(BACKLOG_FILE);
-            contents = contents.with_backlog(&path, &text)?;
+            contents = yaml::with_backlog(contents, &path, &text)?;
             self.plan.keep(BACKLOG_FILE, "copied into the database, and no longer read");
             let written = Document::of_json(&path, &text)?.read()?;
             self.plan.warnings.extend(task_changes(&contents.tasks, &written));
         }
+
         let facts_database = content::parsed(&self.plan)?.and_then(|parsed| parsed.database);
         let left_database = self.left.database_name().map(str::to_owned);
-        self.name_database(facts_database.or(left_database).as_deref(), true)?;
+        self.replace_yaml_config(facts_database.or(left_database).as_deref())?;
+
         let name = in_effect(&self.plan, self.environment)?;
         let path = self.plan.project.path(&name);
         let changes = self.left.changes_in_database(&self.plan, self.environment, &name, config)?;
         left_store::refuse_changes(&path, &changes, DATABASE_ADVICE)?;
         self.left = Left::backlog(&self.plan)?;
+
         let existing = self.plan.read_large(&name)?;
         let bytes = sqlite::refilled_bytes(&path, existing.as_deref(), &contents)?;
         self.put_database(&name, "all that the YAML store held", bytes)
     }
 
     /// Puts a config that only names the database in the place of a YAML one, which is kept.
-    pub(super) fn name_database(&mut self, name: Option<&str>, was_yaml: bool) -> Result<()> {
-        let other_name = name.filter(|name| *name != DEFAULT_DATABASE);
-        let quoted = other_name
-            .map_or(DEFAULT_DATABASE.to_owned(), |name| serde_json::Value::from(name).to_string());
-        let text = templates::fill(templates::DATABASE_CONFIG, &[("database", quoted)], &[]);
-        match self.plan.read(CONFIG_FILE)? {
-            Some(source) if was_yaml => {
-                let target =
-                    Target::new(SOURCE_CONFIG, "your YAML config, no longer read", Stage::Content);
-                self.plan.put(target, Some(source))?;
-                self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
-            }
-            Some(bytes) if !self.may_write(CONFIG_FILE, &bytes, &text) => return Ok(()),
-            _ => {}
+    fn replace_yaml_config(&mut self, database: Option<&str>) -> Result<()> {
+        if let Some(source) = self.plan.read(CONFIG_FILE)? {
+            let target =
+                Target::new(SOURCE_CONFIG, "your YAML config, no longer read", Stage::Content);
+            self.plan.put(target, Some(source))?;
+            self.plan.kept.retain(|kept| kept.path != CONFIG_FILE);
         }
-        self.write_config(text, "names the database")
+        self.write_config(config_that_names(database), NAMES_THE_DATABASE)
+    }
+
+    /// Writes a config that only names the database, unless the user has edited the one that is there.
+    pub(super) fn name_database(&mut self, database: Option<&str>) -> Result<()> {
+        let text = config_that_names(database);
+        if let Some(bytes) = self.plan.read(CONFIG_FILE)?
+            && !self.may_write(CONFIG_FILE, &bytes, &text)
+        {
+            return Ok(());
+        }
+        self.write_config(text, NAMES_THE_DATABASE)
     }
 
     /// The starter config, with the text of its rules in the place of their files.
@@ -159,6 +202,8 @@ impl Draft<'_> {
             {
                 rule.source =
                     RuleSource::Text(templates::text(name).unwrap_or_default().to_owned());
+                // In a category of its own, it is still read as a file with its name.
+                rule.category.clone_from(&rule.name);
             }
         }
         Ok(Contents::of_config(&config))
@@ -183,8 +228,12 @@ impl Draft<'_> {
         let named = named_in_config(&self.plan).unwrap_or_default();
         let is_elsewhere = path != self.environment.resolve(&self.plan.project.root, &named);
         if is_elsewhere && !self.plan.changes_file(name) {
-            self.plan.warnings.push(format!("AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as {CONFIG_FILE} says."));
+            self.plan.warnings.push(format!(
+                "AGENT_DB_PATH is set, so this writes {name}. Where it is not set, hooks look for {named}, as \
+                 {CONFIG_FILE} says."
+            ));
         }
+
         let config = sqlite::load_bytes(&path, &bytes)?.config;
         self.plan.put(Target::new(name, purpose, Stage::Content), Some(bytes))?;
         Ok(config)

@@ -3,8 +3,8 @@
 
 use ghost_runtime::project::Project;
 use ghost_runtime::settings::keys::{self, Settings};
-use ghost_runtime::settings::store::{RuleKind, StoredRule};
 use ghost_runtime::settings::{Config, StoreKind};
+use ghost_runtime::settings::{Rule, RuleSource};
 use serde_json::{Value, json};
 
 use super::Harness;
@@ -58,17 +58,12 @@ impl Harness {
     }
 
     /// The rule files that the harness's SQLite wizard wrote and never put into the database.
-    pub fn unloaded_rules(&self, project: &Project) -> Vec<StoredRule> {
+    pub fn unloaded_rules(&self, project: &Project) -> Vec<Rule> {
         let files = [
             ("core-rules", "rules/core-rules.md"),
             ("ah-rules", "rules/anti-hallucination-rules.md"),
         ];
         let present = files.into_iter().filter(|(_, file)| project.path(file).is_file());
-        present
-            .map(|(name, file)| StoredRule {
-                source: file.to_owned(),
-                ..StoredRule::new(name, RuleKind::File)
-            })
-            .collect()
+        present.map(|(name, file)| Rule::new(name, RuleSource::File(file.to_owned()))).collect()
     }
 }

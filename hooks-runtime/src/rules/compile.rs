@@ -85,7 +85,7 @@ impl Compiled {
     ) -> Result<()> {
         let mut rules = Vec::new();
         for (position, triggered) in selection.tier2.iter().enumerate() {
-            match sources.resolve(&triggered.rule, 2, position) {
+            match sources.resolve(triggered, 2, position) {
                 Ok((file, text)) => {
                     self.catalogue.tier2.push(&file, &triggered.triggers, &triggered.paths);
                     rules.push(Tier2Rule { file, text });

@@ -11,12 +11,12 @@ use crate::project::rule_files::launch::{Launch, Loaded, Supposition};
 use crate::project::rule_files::scope::{Applies, Place};
 use crate::project::rule_files::search::Tree;
 use crate::session::context::HookContext;
-use crate::settings::{Config, Rule, RuleSource, TriggeredRule, UniqueNames};
+use crate::settings::{Config, Rule, RuleSource, Tier, UniqueNames};
 
 #[derive(Debug, Default)]
 pub struct Selection {
     pub tier1: Vec<Rule>,
-    pub tier2: Vec<TriggeredRule>,
+    pub tier2: Vec<Rule>,
     pub on_request: Vec<ImportedRule>,
     /// The name and path of each rule that is left out because the client has it.
     pub loaded_at_start: Vec<(String, PathBuf)>,
@@ -58,25 +58,20 @@ impl Selection {
         }
         // There can be thousands of these, so they are not opened.
         let whole = Vec::from_iter(loaded.iter().filter(|it| it.cut.is_none()).map(|it| &it.path));
-        let is_needed = |it: &&TriggeredRule| {
-            config.gates.tier2_keyword_scan
-                && path_of(&it.rule).is_none_or(|it| !whole.contains(&&it))
+        let is_needed = |it: &&Rule| {
+            config.gates.tier2_keyword_scan && path_of(it).is_none_or(|it| !whole.contains(&&it))
         };
         chosen.tier2.extend(config.tier2.iter().filter(is_needed).cloned());
 
         let sources = chosen.tier2.iter().enumerate().take_while(|_| !imports.rules.is_empty());
-        let configured =
-            HashMap::<_, _>::from_iter(sources.filter_map(|(number, it)| {
-                Some((files::without_dots(&path_of(&it.rule)?), number))
-            }));
+        let configured = HashMap::<_, _>::from_iter(
+            sources.filter_map(|(number, it)| Some((files::without_dots(&path_of(it)?), number))),
+        );
         let mut needless = Vec::new();
         let mut on_read = globs_that_load(context, &launch, &imports.rules);
         for imported in imports::distinct(imports.rules.clone(), &known) {
-            let rule = Rule {
-                name: names.claim(&text::printable(&imported.name)),
-                description: String::new(),
-                source: RuleSource::File(format!("./{}", imported.name)),
-            };
+            let name = names.claim(&text::printable(&imported.name));
+            let rule = Rule::new(name, RuleSource::File(format!("./{}", imported.name)));
             // A file that `tiers.tier2` names as well becomes one rule, with all of its triggers.
             let twin = configured.get(&imported.path).copied();
             match (imported.applies.clone(), held.0.get(&imported.body)) {
@@ -88,16 +83,16 @@ impl Selection {
                     chosen
                         .loaded_on_read
                         .extend(on_read.remove(&imported.body).map(|it| (rule.name.clone(), it)));
-                    chosen.tier2.push(TriggeredRule { rule, triggers: Vec::new(), paths });
+                    chosen.tier2.push(Rule { tier: Tier::Two, paths, ..rule });
                 }
                 (Applies::OnRequest, None) => chosen.on_request.push(imported),
                 (_, cut_off) => {
-                    needless.extend(twin.map(|twin| chosen.tier2[twin].rule.name.clone()));
+                    needless.extend(twin.map(|twin| chosen.tier2[twin].name.clone()));
                     chosen.add_to_tier1(rule, imported.path, cut_off)
                 }
             }
         }
-        chosen.tier2.retain(|it| !needless.contains(&it.rule.name));
+        chosen.tier2.retain(|it| !needless.contains(&it.name));
         chosen
     }
 

@@ -136,6 +136,7 @@ impl Entry {
             cwd: self.cwd,
             timeout: self.timeout,
             paths: Vec::new(),
+            active: true,
         })
     }
 }

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::check::written::{self, CheckEntry, ProofEntry};
+use super::config::{Edits, Gates, Stop};
 use super::document::parse_whole;
 use super::guard::{GUARDS, Guard};
-use super::model::{Edits, Gates, Stop};
+
 use crate::base::problem::Result;
 
 pub(super) const PROOFS: &str = "proofs";

@@ -5,18 +5,21 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::config::{Config, ConsolidatedFiles, Loaded};
 use super::document::{self, Document};
 use super::file::{IMPORT, PROOFS, SECTIONS};
 use super::guard::GUARDS;
-use super::model::{Config, ConsolidatedFiles};
-use super::{Loaded, resolve};
+use super::resolve::resolve;
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 
 pub type Settings = BTreeMap<String, Value>;
 
+const CROSS_CHECK: &str = "cross_check";
+const EXPECTED_COUNTS: &str = "cross_check.expected_counts";
+const CONSOLIDATED_FILES: &str = "rule_zero.consolidated_files";
 /// The maps whose keys the user chooses. Those keys may contain dots.
-const OPEN_MAPS: [&str; 2] = ["cross_check.expected_counts", "rule_zero.consolidated_files"];
+const OPEN_MAPS: [&str; 2] = [EXPECTED_COUNTS, CONSOLIDATED_FILES];
 const SEE_LIST: &str = "See `ghost-runtime config list`.";
 const COUNT_FIELDS: [&str; 4] = ["command", "expected", "auto_heal", "heal_command"];
 
@@ -27,17 +30,15 @@ pub fn flatten(config: &Config) -> Settings {
         (GUARDS.to_owned(), json!(config.guards)),
         (IMPORT.to_owned(), json!(config.import)),
         ("startup.parallel_checks".to_owned(), config.parallel_checks.into()),
-        ("rule_zero.consolidated_files".to_owned(), consolidated_files(&config.rule_zero)),
+        (CONSOLIDATED_FILES.to_owned(), consolidated_files(&config.rule_zero)),
     ]);
-    let (gates, edits, stop) = (json!(config.gates), json!(config.edits), json!(config.stop));
-    for (section, values) in [("gates", gates), ("edits", edits), ("stop", stop)] {
-        let values = values.as_object().into_iter().flatten();
-        settings.extend(values.map(|(key, value)| (format!("{section}.{key}"), value.clone())));
-    }
+    insert_split(&mut settings, "gates".to_owned(), json!(config.gates));
+    insert_split(&mut settings, "edits".to_owned(), json!(config.edits));
+    insert_split(&mut settings, "stop".to_owned(), json!(config.stop));
     for check in &config.cross_check {
         let mut value = json!(check.expected_count());
         value["command"] = check.command.as_str().into();
-        settings.insert(format!("cross_check.expected_counts.{}", check.name), value);
+        settings.insert(format!("{EXPECTED_COUNTS}.{}", check.name), value);
     }
     settings
 }
@@ -56,28 +57,45 @@ fn consolidated_files(files: &[ConsolidatedFiles]) -> Value {
 /// Parses a setting's value as JSON, or else as a one-line YAML list or map. Anything else is taken
 /// as plain text.
 pub fn parse_value(text: &str) -> Value {
-    let is_nested = text.trim_start().starts_with(['[', '{']);
-    let as_yaml =
-        || is_nested.then(|| document::read_yaml(Path::new(""), text, |it| it.read()).ok())?;
-    serde_json::from_str(text).ok().or_else(as_yaml).unwrap_or_else(|| text.into())
+    if let Ok(value) = serde_json::from_str(text) {
+        return value;
+    }
+    if text.trim_start().starts_with(['[', '{'])
+        && let Ok(value) = document::read_yaml(Path::new(""), text, |document| document.read())
+    {
+        return value;
+    }
+    text.into()
 }
 
 /// A config with these settings, and no rules or checks. `path` names the store in messages.
 pub fn load(path: &Path, settings: &Settings) -> Result<Loaded> {
-    let is_known = |key: &str| SECTIONS.contains(&steps(key)[0]) || key == IMPORT;
-    let (known, strays): (Settings, Settings) =
-        settings.clone().into_iter().partition(|(key, _)| is_known(key));
-    let strays = Vec::from_iter(strays.keys().map(|key| unknown(path, key)));
+    let mut known = Settings::new();
+    let mut warnings = Vec::new();
+    for (key, value) in settings {
+        if SECTIONS.contains(&steps(key)[0]) || key == IMPORT {
+            known.insert(key.clone(), value.clone());
+        } else {
+            warnings.push(unknown(path, key));
+        }
+    }
+
     let tree = nested(&known);
-    let parsed = resolve::resolve(&Document::of_value(path, &tree)?)?;
-    Ok(Loaded { config: parsed.config, warnings: [strays, parsed.warnings].concat() })
+    let document = Document::of_value(path, &tree)?;
+    let config = resolve(&document, document.read()?)?;
+    warnings.extend(document.take_warnings());
+    Ok(Loaded { config, warnings })
 }
 
 /// The settings in the shape that they have in a config file.
 pub fn nested(settings: &Settings) -> Value {
     let mut tree = Value::Object(Map::new());
     for (key, value) in settings {
-        *steps(key).iter().fold(&mut tree, |node, step| entry(node, step)) = value.clone();
+        let mut node = &mut tree;
+        for step in steps(key) {
+            node = entry(node, step);
+        }
+        *node = value.clone();
     }
     tree
 }
@@ -95,12 +113,14 @@ pub fn one_per_key(settings: Settings) -> Settings {
 fn insert_split(settings: &mut Settings, key: String, value: Value) {
     let is_section = SECTIONS.contains(&key.as_str()) && key != PROOFS && key != GUARDS;
     match value {
-        Value::Object(parts) if is_section || key == OPEN_MAPS[0] => {
+        Value::Object(parts) if is_section || key == EXPECTED_COUNTS => {
             for (name, part) in parts {
                 insert_split(settings, format!("{key}.{name}"), part);
             }
         }
-        value => drop(settings.insert(key, value)),
+        value => {
+            settings.insert(key, value);
+        }
     }
 }
 
@@ -115,14 +135,22 @@ pub fn holds(settings: &Settings, key: &str) -> bool {
 
 /// The value of `key`, or an object of the settings below it.
 pub fn get(mut settings: Settings, key: &str) -> Option<Value> {
-    settings.remove(key).or_else(|| {
-        let prefix = format!("{key}.");
-        let below = settings
-            .into_iter()
-            .filter_map(|(stored, value)| Some((stored.strip_prefix(&prefix)?.to_owned(), value)));
-        let below: Map<_, _> = below.collect();
-        (!below.is_empty() || key == OPEN_MAPS[0]).then_some(below.into())
-    })
+    if let Some(value) = settings.remove(key) {
+        return Some(value);
+    }
+
+    let prefix = format!("{key}.");
+    let mut below = Map::new();
+    for (stored, value) in settings {
+        if let Some(rest) = stored.strip_prefix(&prefix) {
+            below.insert(rest.to_owned(), value);
+        }
+    }
+    // The counts have no setting of their own, so they are there even when there are none.
+    if below.is_empty() && key != EXPECTED_COUNTS {
+        return None;
+    }
+    Some(below.into())
 }
 
 /// Replaces `key` and all the settings below it, without checking that `value` is valid.
@@ -135,19 +163,21 @@ pub fn put(settings: &mut Settings, key: &str, value: Value) {
 /// that they can be repaired one by one.
 pub fn set(path: &Path, settings: &mut Settings, key: &str, value: Value) -> Result<()> {
     put(settings, key, value);
-    let is_count = |key| is_within(key, "cross_check");
+
+    let is_count = is_within(key, CROSS_CHECK);
     let mut related = settings.clone();
     related.retain(|stored, _| {
         is_within(stored, key)
-            || (is_count(key) && is_within(stored, "cross_check"))
+            || (is_count && is_within(stored, CROSS_CHECK))
             || (key == GUARDS && stored == PROOFS)
     });
     let loaded = load(path, &related)?;
     if let Some(warning) = loaded.warnings.into_iter().next() {
         return Err(Problem { next_step: SEE_LIST.to_owned(), ..warning });
     }
+
     // The value is stored in its normal form: `yes` as `true`, and a lone value as a list.
-    if let Some(normal) = flatten(&loaded.config).remove(key).filter(|_| !is_count(key)) {
+    if !is_count && let Some(normal) = flatten(&loaded.config).remove(key) {
         put(settings, key, normal);
     }
     Ok(())
@@ -157,11 +187,15 @@ pub fn remove(path: &Path, settings: &mut Settings, key: &str) -> Result<()> {
     if !holds(settings, key) && !holds(&flatten(&Config::default()), key) {
         return Err(unknown(path, key));
     }
+
     let loaded_before = load(path, settings).is_ok();
     settings.retain(|stored, _| !is_within(stored, key));
     // A removal must not break settings that loaded before. An expected count may depend on what
     // was removed, such as `verify_command`.
-    if loaded_before { load(path, settings).map(drop) } else { Ok(()) }
+    if loaded_before {
+        load(path, settings)?;
+    }
+    Ok(())
 }
 
 pub fn unknown(path: &Path, key: &str) -> Problem {
@@ -170,19 +204,23 @@ pub fn unknown(path: &Path, key: &str) -> Problem {
         return Problem::new(cause, "Look there.");
     }
     let known = flatten(&Config::default());
-    let nearest = text::nearest(key, known.keys().map(String::as_str)).unwrap_or_default();
+    let nearest = text::nearest(key, known.keys().map(String::as_str)).unwrap_or("");
     let cause = format!("`{key}`: unknown key; the nearest valid one is `{nearest}`");
     Problem::in_file(path, cause, SEE_LIST)
 }
 
+/// The keys that lead to a setting in a config file.
 fn steps(key: &str) -> Vec<&str> {
     for map in OPEN_MAPS {
-        let Some(name) = key.strip_prefix(map).and_then(|it| it.strip_prefix('.')) else {
+        let Some(rest) = key.strip_prefix(map).and_then(|rest| rest.strip_prefix('.')) else {
             continue;
         };
-        let field = name.rsplit_once('.').filter(|(_, field)| COUNT_FIELDS.contains(field));
-        let rest = field.map_or(vec![name], |(name, field)| vec![name, field]);
-        return map.split('.').chain(rest).collect();
+        let mut steps: Vec<_> = map.split('.').collect();
+        match rest.rsplit_once('.') {
+            Some((name, field)) if COUNT_FIELDS.contains(&field) => steps.extend([name, field]),
+            _ => steps.push(rest),
+        }
+        return steps;
     }
     key.split('.').collect()
 }

@@ -1,55 +1,39 @@
-//! A project's settings, the same whichever store they came from.
+//! A project's rules, checks, settings and backlog.
+//!
+//! There is one model, made of a [`Rule`], a [`Check`], a guard, a task and so on. [`Contents`] is all of them
+//! that a store holds, and [`Config`] is the part that is in effect, which hooks act on.
+//!
+//! There are two stores. [`yaml`] and [`sqlite`] each read and write the model, so a move between them is a read
+//! and a write. Most code needs only [`store::open`], which picks the store that the project uses.
+//!
+//! Both stores spell a setting in the same way: `file` has the keys as they are written, `resolve` turns them into
+//! a `Config`, and [`keys`] has their dotted form. [`document`] is the forgiving parser below all of these.
 
 pub mod audit_file;
 pub mod backlog;
 pub mod check;
-pub mod contents;
+mod config;
+mod contents;
 pub mod document;
 pub mod facts;
 mod file;
 pub mod guard;
 pub mod keys;
-mod model;
 pub mod own_files;
 mod resolve;
+mod rule;
 pub mod schema;
 pub mod sqlite;
 pub mod store;
 mod timeout;
+mod unique_names;
 pub mod yaml;
 
-use std::path::Path;
-
-use crate::base::problem::{Problem, Result};
-
 pub use check::{Check, CheckKind};
+pub use config::{Config, ConsolidatedFiles, Edits, Gates, Loaded, Stop};
+pub use contents::Contents;
 pub use file::{IMPORT, MapOr, StoreKind};
-pub use model::*;
-pub use resolve::UniqueNames;
+pub use rule::{Rule, RuleSource, Tier, UnusedColumns};
 pub use timeout::Timeout;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Loaded {
-    pub config: Config,
-    /// What was ignored, such as unknown keys. The rest is in `config`.
-    pub warnings: Vec<Problem>,
-}
-
-/// The whole of a `startup-config.yaml`.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Parsed {
-    pub store: StoreKind,
-    pub database: Option<String>,
-    /// The settings in the file. With `store: sqlite` they have no effect, as the database holds
-    /// the settings.
-    pub config: Config,
-    pub warnings: Vec<Problem>,
-}
-
-/// Reads `text`, already decoded, as a config file. `path` only names it in messages.
-pub fn parse(path: &Path, text: &str) -> Result<Parsed> {
-    document::read_yaml(path, text, resolve::resolve)
-}
-
-#[cfg(test)]
-mod tests;
+pub use unique_names::UniqueNames;
+pub use yaml::{Parsed, parse};

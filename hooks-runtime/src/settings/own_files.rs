@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::audit_file::AUDIT_FILE;
-use super::model::{Config, RuleSource};
+use super::config::Config;
 use super::store::{self, Store};
 use crate::base::environment::Environment;
 use crate::base::files::{self, Stamp};
@@ -61,7 +61,7 @@ impl OwnFiles<'_> {
         let opened = self.open();
         let mut names: Vec<_> = imported.map(str::to_owned).collect();
         for rule in opened.config.rules() {
-            if let RuleSource::File(name) = &rule.source {
+            if let Some(name) = rule.source.file() {
                 names.push(self.project.display(&self.project.path(name)));
             }
         }

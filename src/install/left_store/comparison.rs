@@ -42,18 +42,20 @@ pub fn differences(left: &Entries, in_use: &Entries, baseline: Baseline) -> Vec<
                 found.push(format!("{key} is at its default there"));
             }
             (None, _) => found.push(format!("{key} is not there")),
-            (Some(there), Some(here)) => {
-                let names: BTreeSet<&String> = there.keys().chain(here.keys()).collect();
-                for name in names {
-                    if there.get(name) != here.get(name) && !ignored.contains(&name.as_str()) {
-                        found.push(format!(
-                            "{key}: `{name}` is {} there, and {} here",
-                            shown(there.get(name)),
-                            shown(here.get(name))
-                        ));
-                    }
-                }
-            }
+            (Some(there), Some(here)) => found.extend(differing_fields(key, there, here, ignored)),
+        }
+    }
+    found
+}
+
+fn differing_fields(key: &Key, there: &Fields, here: &Fields, ignored: &[&str]) -> Vec<String> {
+    let names: BTreeSet<&String> = there.keys().chain(here.keys()).collect();
+    let mut found = Vec::new();
+    for name in names {
+        if there.get(name) != here.get(name) && !ignored.contains(&name.as_str()) {
+            let value_there = shown(there.get(name));
+            let value_here = shown(here.get(name));
+            found.push(format!("{key}: `{name}` is {value_there} there, and {value_here} here"));
         }
     }
     found

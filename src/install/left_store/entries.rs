@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use ghost_runtime::base::text::{printable, short_digest, shortened};
-use ghost_runtime::settings::store::{Contents, RuleKind, StoredRule};
-use ghost_runtime::settings::{Config, keys};
+use ghost_runtime::settings::{Config, Contents, RuleSource, keys};
 use serde_json::{Map, Value, json};
 
 const MOST_NAME_CHARS: usize = 80;
@@ -84,39 +83,15 @@ pub fn is_disabled(fields: &Fields) -> bool {
 
 /// Whether this is the infrastructure report or the backlog, which a database has without a row.
 pub fn is_built_in_rule(fields: &Fields) -> bool {
-    let built_in = [RuleKind::Checks, RuleKind::Backlog];
-    built_in.iter().any(|kind| fields.get("type") == Some(&json!(kind)))
+    let Some(type_name) = fields.get("type") else { return false };
+    type_name == RuleSource::Checks.type_name() || type_name == RuleSource::Backlog.type_name()
 }
 
-/// A setting at its default is no entry.
+/// Install records hold digests of these entries, so their form must not change.
 pub fn entries_of(contents: &Contents) -> Entries {
-    let mut records = Vec::new();
-    for rule in &contents.rules {
-        let content = rule.content.replace("\r\n", "\n").trim_end().to_owned();
-        records.push((Kind::Rule, &*rule.name, json!(StoredRule { content, ..rule.clone() })));
-    }
-    for stored in &contents.checks {
-        records.push((Kind::Check, &stored.check.name, json!(stored)));
-    }
-    let defaults = keys::flatten(&Config::default());
-    for (key, value) in &contents.settings {
-        if defaults.get(key) != Some(value) {
-            records.push((Kind::Setting, key, json!({"value": value})));
-        }
-    }
-    // A database lists its tasks by their numbers.
-    let mut tasks = Vec::from_iter(&contents.tasks);
-    tasks.sort_by_key(|task| task.number().unwrap_or(i64::MAX));
-    for task in tasks {
-        records.push((Kind::Task, &task.item, json!(task)));
-    }
-    for handoff in contents.handoffs.iter().rev() {
-        records.push((Kind::Handoff, handoff.topic.as_deref().unwrap_or(""), json!(handoff)));
-    }
-
     let mut entries = Entries::new();
     let mut counts = HashMap::new();
-    for (kind, name, record) in records {
+    for (kind, name, record) in records_of(contents) {
         let Value::Object(mut fields) = record else { continue };
         // An empty field is left out, so that one which a later version adds changes no digest.
         fields.retain(|_, value| !(value.is_null() || *value == "" || is_empty_list(kind, value)));
@@ -125,6 +100,39 @@ pub fn entries_of(contents: &Contents) -> Entries {
         entries.insert(Key { kind, name: name.to_owned(), occurrence: *occurrence }, fields);
     }
     entries
+}
+
+/// The kind, name and JSON of each thing in the store. A setting at its default is left out.
+fn records_of(contents: &Contents) -> Vec<(Kind, &str, Value)> {
+    let mut records = Vec::new();
+    for rule in &contents.rules {
+        let mut record = json!(rule);
+        record["content"] = rule.written_content().replace("\r\n", "\n").trim_end().into();
+        records.push((Kind::Rule, rule.name.as_str(), record));
+    }
+    for check in &contents.checks {
+        let mut record = json!(check);
+        record["active"] = check.active.into();
+        records.push((Kind::Check, &check.name, record));
+    }
+
+    let defaults = keys::flatten(&Config::default());
+    for (key, value) in &contents.settings {
+        if defaults.get(key) != Some(value) {
+            records.push((Kind::Setting, key, json!({"value": value})));
+        }
+    }
+
+    // A database lists its tasks by their numbers.
+    let mut tasks: Vec<_> = contents.tasks.iter().collect();
+    tasks.sort_by_key(|task| task.number().unwrap_or(i64::MAX));
+    for task in tasks {
+        records.push((Kind::Task, &task.item, json!(task)));
+    }
+    for handoff in contents.handoffs.iter().rev() {
+        records.push((Kind::Handoff, handoff.topic.as_deref().unwrap_or(""), json!(handoff)));
+    }
+    records
 }
 
 fn is_empty_list(kind: Kind, value: &Value) -> bool {

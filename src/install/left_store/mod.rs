@@ -13,8 +13,8 @@ use entries::{Entries, Key, digest_of, entries_of};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::install_record::{InstallRecord, LeftStore};
-use ghost_runtime::settings::store::{BACKLOG_FILE, Contents, DEFAULT_DATABASE, RuleKind};
-use ghost_runtime::settings::{Config, keys, sqlite};
+use ghost_runtime::settings::store::{BACKLOG_FILE, DEFAULT_DATABASE};
+use ghost_runtime::settings::{Config, Contents, keys, sqlite, yaml};
 
 use crate::plan::Plan;
 
@@ -92,6 +92,7 @@ impl Left {
         let Some(bytes) = plan.read_large(name)? else { return Ok(Vec::new()) };
         let path = plan.project.path(name);
         let (database, _) = sqlite::contents_of_bytes(&path, &bytes)?;
+
         let baseline = match self {
             Self::Store(store) if !self.is_backlog() => Baseline::Recorded(&store.entries),
             Self::OldDigest(digest) if old_digest::of(&database) != *digest => {
@@ -105,6 +106,7 @@ impl Left {
             }
             Self::Store(_) | Self::Nothing => Baseline::NeverMoved,
         };
+
         let in_use = yaml_entries(plan, config, &database, baseline)?;
         let left = database_entries(database, &path, &bytes)?;
         Ok(comparison::differences(&left, &in_use, baseline))
@@ -131,7 +133,8 @@ impl Left {
 
 /// What a config that names the database has besides, as after a merge, and the database lacks.
 pub fn changes_in_config(written: &Config, database: &Config) -> Vec<String> {
-    let [left, in_use] = [written, database].map(|config| entries_of(&Contents::of_config(config)));
+    let left = entries_of(&Contents::of_config(written));
+    let in_use = entries_of(&Contents::of_config(database));
     comparison::differences(&left, &in_use, Baseline::NeverMoved)
 }
 
@@ -157,28 +160,36 @@ fn yaml_entries(
     database: &Contents,
     baseline: Baseline,
 ) -> Result<Entries> {
-    let is_rule = |name: &str| {
-        let was_rule = matches!(baseline, Baseline::Recorded(digests)
-            if digests.contains_key(&Key::of_rule(name).digest()));
-        was_rule || database.rules.iter().any(|row| row.name == name)
-    };
-    let mut contents = with_backlog(Contents::of_config(config), plan)?;
-    for rule in std::mem::take(&mut contents.rules) {
+    let mut rules = Vec::new();
+    for rule in config.rules() {
         // A rule whose file cannot be read stays a reference, and so differs from any text.
-        if rule.kind == RuleKind::File
-            && let Ok(Some(text)) = plan.read_text(&rule.source)
+        if let Some(file) = rule.source.file()
+            && let Ok(Some(text)) = plan.read_text(file)
         {
-            contents.rules.extend(text_rules::as_rows(rule, &text, &database.rules, is_rule));
+            rules.extend(text_rules::as_rows(rule, &text, &database.rules, |name| {
+                is_or_was_rule(name, database, baseline)
+            }));
         } else {
-            contents.rules.push(rule);
+            rules.push(rule.clone());
         }
     }
-    Ok(entries_of(&contents))
+    let contents = Contents { rules, ..Contents::of_config(config) };
+    Ok(entries_of(&with_backlog(contents, plan)?))
+}
+
+/// Whether the database has a rule of this name, or had one at the move.
+fn is_or_was_rule(name: &str, database: &Contents, baseline: Baseline) -> bool {
+    if let Baseline::Recorded(digests) = baseline
+        && digests.contains_key(&Key::of_rule(name).digest())
+    {
+        return true;
+    }
+    database.rules.iter().any(|rule| rule.name == name)
 }
 
 fn with_backlog(contents: Contents, plan: &Plan) -> Result<Contents> {
     match plan.read_text(BACKLOG_FILE)? {
-        Some(text) => contents.with_backlog(&plan.project.path(BACKLOG_FILE), &text),
+        Some(text) => yaml::with_backlog(contents, &plan.project.path(BACKLOG_FILE), &text),
         None => Ok(contents),
     }
 }

@@ -4,7 +4,7 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::git;
 use ghost_runtime::base::text::sha256_hex;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
-use ghost_runtime::settings::store::Contents;
+use ghost_runtime::settings::Contents;
 use serde_json::{Value, json};
 
 use super::entries::Kind;
@@ -13,10 +13,16 @@ use super::entries::Kind;
 pub fn of(contents: &Contents) -> String {
     let mut parts = Vec::new();
     for rule in &contents.rules {
-        parts.push(json!([rule.name, rule.source, rule.content, rule.triggers, rule.active]));
+        parts.push(json!([
+            rule.name,
+            rule.written_source(),
+            rule.written_content(),
+            rule.triggers,
+            rule.active
+        ]));
     }
-    for stored in &contents.checks {
-        parts.push(json!([stored.check.name, stored.check.command, stored.active]));
+    for check in &contents.checks {
+        parts.push(json!([check.name, check.command, check.active]));
     }
     for task in &contents.tasks {
         parts.push(json!([task.item, task.status]));
@@ -43,18 +49,27 @@ pub fn is_as_committed(
     database: &str,
     digest: &str,
 ) -> bool {
-    let ask = |arguments: &[&str]| {
-        let answer = git::answer(environment, &project.root, arguments, "").ok()?;
-        answer.lines().next().map(str::to_owned)
-    };
     let search = format!("-S{digest}");
-    let Some(commit) = ask(&["log", "-1", "--format=%H", &search, "--", INSTALL_RECORD]) else {
-        return false;
-    };
+    let log = ["log", "-1", "--format=%H", &search, "--", INSTALL_RECORD];
+    let Some(commit) = ask_git(environment, project, &log) else { return false };
+
     // In a shallow clone, the oldest commit seems to have brought everything.
-    if ask(&["rev-parse", "--is-shallow-repository"]).as_deref() != Some("false") {
+    let is_shallow = ask_git(environment, project, &["rev-parse", "--is-shallow-repository"]);
+    if is_shallow.as_deref() != Some("false") {
         return false;
     }
-    let at_the_move = ask(&["rev-parse", "--verify", &format!("{commit}:./{database}")]);
-    at_the_move.is_some() && at_the_move == ask(&["hash-object", "--no-filters", "--", database])
+
+    let committed = format!("{commit}:./{database}");
+    let Some(at_the_move) = ask_git(environment, project, &["rev-parse", "--verify", &committed])
+    else {
+        return false;
+    };
+    let now = ask_git(environment, project, &["hash-object", "--no-filters", "--", database]);
+    now == Some(at_the_move)
+}
+
+/// The first line of git's answer. Without one nothing is shown, and the stores are compared entry by entry.
+fn ask_git(environment: &Environment, project: &Project, arguments: &[&str]) -> Option<String> {
+    let answer = git::answer(environment, &project.root, arguments, "").ok()?;
+    answer.lines().next().map(str::to_owned)
 }

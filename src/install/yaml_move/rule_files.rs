@@ -2,8 +2,7 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::base::text::safe_name;
-use ghost_runtime::settings::store::{Contents, RuleKind, StoredRule};
-use ghost_runtime::settings::{Config, RuleSource};
+use ghost_runtime::settings::{Config, Rule, RuleSource, Tier};
 
 use crate::install::Draft;
 use crate::plan::{Stage, Target};
@@ -11,25 +10,21 @@ use crate::templates;
 
 impl Draft<'_> {
     /// The rules that `config` loads, and then those among `stored` that are not in use. None is a text rule.
-    pub(super) fn rules_as_files(
-        &mut self,
-        config: &Config,
-        stored: &[StoredRule],
-    ) -> Result<Vec<StoredRule>> {
-        let mut rules = Contents::of_config(config).rules;
-        for (rule, loaded) in rules.iter_mut().zip(&config.tier1) {
-            if let RuleSource::Text(text) = &loaded.source {
-                take_over_category(rule, text, stored);
+    pub(super) fn rules_as_files(&mut self, config: &Config, stored: &[Rule]) -> Result<Vec<Rule>> {
+        let mut rules: Vec<_> =
+            config.tier1.iter().map(|rule| ready_for_editing(rule, stored)).collect();
+        rules.extend_from_slice(&config.tier2);
+        for rule in stored {
+            let is_in_use = rule.active && matches!(rule.tier, Tier::One | Tier::Two);
+            if !is_in_use && !rule.source.is_built_in() {
+                rules.push(Rule { active: false, ..rule.clone() });
             }
         }
-        let is_in_use = |it: &StoredRule| it.active && [1, 2].contains(&it.tier);
-        let is_unused = |it: &&StoredRule| !is_in_use(it) && !it.kind.is_built_in();
-        rules.extend(
-            stored.iter().filter(is_unused).map(|it| StoredRule { active: false, ..it.clone() }),
-        );
-        for rule in rules.iter_mut().filter(|rule| rule.kind == RuleKind::Text) {
-            (rule.source, rule.kind) =
-                (self.write_rule(&rule.name, &rule.content)?, RuleKind::File);
+
+        for rule in &mut rules {
+            if let Some(text) = rule.source.text() {
+                rule.source = RuleSource::File(self.write_rule(&rule.name, text)?);
+            }
         }
         Ok(rules)
     }
@@ -41,18 +36,12 @@ impl Draft<'_> {
         // Some file systems take names that differ in case for one.
         let stem = safe_name(&name.to_lowercase(), "rule");
         let mut file = starter.map_or(format!("rules/{stem}.md"), str::to_owned);
-        for number in 2.. {
-            let is_free = match self.plan.read(&file) {
-                Ok(Some(present)) => present == text.as_bytes() && !self.plan.is_claimed(&file),
-                Ok(None) => true,
-                Err(_) if self.plan.project.path(&file).exists() => false,
-                Err(problem) => return Err(problem),
-            };
-            if is_free {
-                break;
-            }
+        let mut number = 1;
+        while !self.is_free_for_rule(&file, text)? {
+            number += 1;
             file = format!("rules/{stem}-{number}.md");
         }
+
         // A starter is left unclaimed, so that it goes on record as one.
         if starter != Some(file.as_str()) {
             self.plan.claim(&file);
@@ -63,27 +52,47 @@ impl Draft<'_> {
         )?;
         Ok(file)
     }
-}
 
-/// The tier 1 text rules of one category are read as one `text`, and so become one file.
-fn take_over_category(rule: &mut StoredRule, text: &str, stored: &[StoredRule]) {
-    let is_member = |it: &&StoredRule| {
-        it.active
-            && it.tier == 1
-            && it.kind == RuleKind::Text
-            && text.starts_with(&format!("# Rules: {}\n", it.category))
-    };
-    match Vec::from_iter(stored.iter().filter(is_member)).as_slice() {
-        [only] if only.name == only.category => rule.content.clone_from(&only.content),
-        members => {
-            // The count would be wrong after the first edit.
-            rule.content = text.replacen(&format!("Count: {}\n", members.len()), "", 1);
-            let described = members.iter().filter(|it| !it.description.is_empty());
-            let descriptions =
-                Vec::from_iter(described.map(|it| format!("{}: {}", it.name, it.description)));
-            if members.len() > 1 {
-                rule.description = descriptions.join("; ");
-            }
+    fn is_free_for_rule(&self, file: &str, text: &str) -> Result<bool> {
+        match self.plan.read(file) {
+            Ok(Some(present)) => Ok(present == text.as_bytes() && !self.plan.is_claimed(file)),
+            Ok(None) => Ok(true),
+            Err(_) if self.plan.project.path(file).exists() => Ok(false),
+            Err(problem) => Err(problem),
         }
     }
+}
+
+/// The tier 1 text rules of one category are loaded as one `rule`, and so become one file. This takes out of
+/// its text what only made sense while the text was generated from the `stored` rules.
+fn ready_for_editing(rule: &Rule, stored: &[Rule]) -> Rule {
+    let mut rule = rule.clone();
+    let RuleSource::Text(text) = &mut rule.source else { return rule };
+    let members: Vec<_> = stored.iter().filter(|member| is_part_of(member, text)).collect();
+
+    if let [only] = members[..]
+        && only.name == only.category
+    {
+        *text = only.written_content().to_owned();
+        return rule;
+    }
+
+    // The count would be wrong after the first edit.
+    *text = text.replacen(&format!("Count: {}\n", members.len()), "", 1);
+    if members.len() > 1 {
+        let descriptions: Vec<_> = members
+            .iter()
+            .filter(|member| !member.description.is_empty())
+            .map(|member| format!("{}: {}", member.name, member.description))
+            .collect();
+        rule.description = descriptions.join("; ");
+    }
+    rule
+}
+
+fn is_part_of(member: &Rule, category_text: &str) -> bool {
+    member.active
+        && member.tier == Tier::One
+        && member.source.text().is_some()
+        && category_text.starts_with(&format!("# Rules: {}\n", member.category))
 }

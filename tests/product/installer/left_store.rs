@@ -38,7 +38,13 @@ fn record_old_digest(sandbox: &Sandbox) {
     let (stored, _) = ghost_runtime::settings::sqlite::contents_of_bytes(&path, &bytes).unwrap();
     let mut parts = Vec::new();
     for rule in stored.rules {
-        parts.push(json!([rule.name, rule.source, rule.content, rule.triggers, rule.active]));
+        parts.push(json!([
+            rule.name,
+            rule.written_source(),
+            rule.written_content(),
+            rule.triggers,
+            rule.active
+        ]));
     }
     parts.push(json!(["node", "node -v", true]));
     parts.push(json!(["Retry", "active"]));

@@ -67,10 +67,7 @@ fn everything_in_the_database_arrives_and_stays_through_an_upgrade() {
         (&*first.triggers[0], &*first.paths[0], &*second.triggers[0]),
         ("yes", "*.tf", "3.10")
     );
-    assert_eq!(
-        third.rule.source,
-        ghost_runtime::settings::RuleSource::Generated("git log -1".into())
-    );
+    assert_eq!(third.source, ghost_runtime::settings::RuleSource::Generated("git log -1".into()));
     for (file, wanted) in [
         ("git", "Someone else's file"),
         (

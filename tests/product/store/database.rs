@@ -5,8 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use ghost_runtime::project::Project;
+use ghost_runtime::settings::Contents;
 use ghost_runtime::settings::sqlite::{health, load_bytes, load_facts};
-use ghost_runtime::settings::store::Contents;
 use ghost_runtime::settings::{RuleSource, facts};
 use serde_json::json;
 
@@ -28,7 +28,7 @@ fn an_old_database_reads_whole() {
     let style =
         "# Rules: style\nCount: 2\n\n## commas\nUse trailing commas.\n\n## tabs\nUse spaces.\n";
     assert_eq!(config.tier1[2].source, RuleSource::Text(style.into()));
-    assert_eq!(config.tier2[0].rule.description, "Tier 2: ops");
+    assert_eq!(config.tier2[0].description, "Tier 2: ops");
     assert_eq!(config.tier2[1].triggers, ["migration", "alter table"]);
     let validators: Vec<_> = config.checks.iter().map(|it| it.validator.as_deref()).collect();
     assert_eq!(validators, [Some("empty_output"), None]);
@@ -179,7 +179,7 @@ fn planned_bytes_respect_what_is_there() {
     assert!(snapshot(&sandbox) == before);
 
     let mut wanted = open(&sandbox).load().unwrap().config;
-    wanted.tier1.insert(3, defaults.rules[1].rule());
+    wanted.tier1.insert(3, defaults.rules[1].clone());
     wanted.gates.tier2_keyword_scan = true;
     assert_eq!(load_bytes(&path, &bytes).unwrap().config, wanted);
     sandbox.write("project.db", &bytes);

@@ -49,7 +49,7 @@ fn a_source_typed_in_a_subfolder_is_stored_from_the_root() {
     let mut command = sandbox.command(sandbox.runtime_path());
     command.current_dir(sandbox.path("docs")).args(["rule", "add", "s", "--source", "./style.md"]);
     run(&mut command, "").success();
-    assert_eq!(open(&sandbox).rules().unwrap().pop().unwrap().source, "docs/style.md");
+    assert_eq!(open(&sandbox).rules().unwrap().pop().unwrap().source.file(), Some("docs/style.md"));
 }
 
 #[test]
@@ -413,4 +413,17 @@ fn each_change_of_a_setting_a_fact_or_the_backlog_is_confirmed() {
     Saved the handoff for the next session.
     ----- exit code 0
     ");
+}
+
+#[test]
+fn a_column_that_a_rule_does_not_use_is_listed_and_survives_a_change() {
+    let sandbox = sqlite_store("tiers: {tier1: [{name: style, source: style.md}]}");
+    let by_hand = "UPDATE rules SET content = 'Old text' WHERE name = 'style'";
+    super::connect(&sandbox).execute(by_hand, []).unwrap();
+
+    let config = after(&sandbox, "rule set style --description Ours");
+    assert_eq!(config.tier1[0].source, RuleSource::File("style.md".into()));
+    let shown = ghost(&sandbox, "rule show style --json").success().json();
+    assert_eq!(shown["source"], "style.md");
+    assert_eq!(shown["content"], "Old text");
 }

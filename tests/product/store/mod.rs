@@ -12,8 +12,8 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::settings::keys::Settings;
 use ghost_runtime::settings::sqlite::{database_bytes, refilled_bytes};
-use ghost_runtime::settings::store::{self, Contents, Store};
-use ghost_runtime::settings::{self, Config, schema};
+use ghost_runtime::settings::store::{self, Store};
+use ghost_runtime::settings::{self, Config, Contents, schema, yaml};
 
 use crate::support::{Sandbox, fixture};
 
@@ -49,7 +49,7 @@ fn moved_to_sqlite(sandbox: Sandbox) -> Sandbox {
     let backlog = sandbox.path("backlog.json");
     let text = fs::read_to_string(&backlog).unwrap_or_default();
     let contents = Contents::of_config(&open(&sandbox).load().unwrap().config);
-    let contents = contents.with_backlog(&backlog, &text).unwrap();
+    let contents = yaml::with_backlog(contents, &backlog, &text).unwrap();
     let bytes = refilled_bytes(&sandbox.path("project.db"), None, &contents);
     sandbox.write("project.db", bytes.unwrap()).write("startup-config.yaml", "store: sqlite\n");
     sandbox

@@ -1,9 +1,11 @@
 //! `ghost-runtime check`.
 
+use serde::Serialize;
+
 use super::{Format, Opened, Switch, already_exists, not_blank};
 use crate::base::problem::Result;
 use crate::checks::Validator;
-use crate::settings::contents::StoredCheck;
+
 use crate::settings::{Check, CheckKind, Timeout};
 
 /// List the startup checks and, on the SQLite store, add, change and remove them
@@ -90,9 +92,9 @@ fn valid_timeout(text: &str) -> Result<Timeout, String> {
 }
 
 impl Fields {
-    fn applied_to(self, StoredCheck { check, mut active }: StoredCheck) -> StoredCheck {
-        self.switch.apply(&mut active);
-        let check = Check {
+    fn applied_to(self, mut check: Check) -> Check {
+        self.switch.apply(&mut check.active);
+        Check {
             command: self.command.unwrap_or(check.command),
             validator: self.validator.or(check.validator),
             fail_message: self.fail_message.or(check.fail_message),
@@ -100,8 +102,7 @@ impl Fields {
             timeout: self.timeout.or(check.timeout),
             optional: (check.optional || self.optional) && !self.required,
             ..check
-        };
-        StoredCheck { check, active }
+        }
     }
 }
 
@@ -109,16 +110,19 @@ impl CheckCommand {
     pub(super) fn run(self, opened: &Opened) -> Result<()> {
         match self.action.unwrap_or(Action::List) {
             Action::List => {
-                self.format.list(&opened.store.checks()?, "checks", cells);
+                let checks = opened.store.checks()?;
+                let listed: Vec<_> =
+                    checks.iter().map(|check| Listed { check, active: check.active }).collect();
+                self.format.list(&listed, "checks", cells);
                 opened.name_the_file_to_edit();
                 Ok(())
             }
             Action::Add { name, fields } => opened.edit(|database| {
-                if database.checks()?.iter().any(|stored| stored.check.name == name) {
+                if database.checks()?.iter().any(|check| check.name == name) {
                     return Err(already_exists("check", &name));
                 }
                 let check = Check { name: name.clone(), ..Check::of_kind(CheckKind::Startup) };
-                database.add_check(&fields.applied_to(StoredCheck { check, active: true }))?;
+                database.add_check(&fields.applied_to(check))?;
                 Ok(format!("Added check `{name}`."))
             }),
             Action::Set { name, fields } => opened.edit(|database| {
@@ -133,7 +137,15 @@ impl CheckCommand {
     }
 }
 
-fn cells(StoredCheck { check, active }: &StoredCheck) -> [String; 4] {
+/// The written form of a check does not say whether it is active.
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    check: &'a Check,
+    active: bool,
+}
+
+fn cells(Listed { check, active }: &Listed) -> [String; 4] {
     let role = match (active, check.optional) {
         (false, _) => "disabled",
         (true, true) => "optional",

@@ -8,17 +8,18 @@ mod fact;
 mod handoff;
 mod rule;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde::Serialize;
 
 use crate::base::environment::Environment;
-use crate::base::output;
 use crate::base::problem::{Problem, Result};
 use crate::base::text::printable;
+use crate::base::{files, output};
 use crate::project::Project;
 use crate::proofs;
-use crate::settings::contents::{RuleKind, StoredRule};
+use crate::settings::RuleSource;
 use crate::settings::sqlite::{self, Database};
 use crate::settings::store::{self, Store};
 use crate::worktree::Worktree;
@@ -36,16 +37,15 @@ pub enum StoreCommand {
 
 impl StoreCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let open = || Opened::new(environment);
         match self {
             Self::Audit(command) => return command.run(environment),
-            Self::Backlog(command) => command.run(&open()?),
-            Self::Handoff(command) => command.run(&open()?),
-            Self::Rule(command) => command.run(&open()?),
-            Self::Check(command) => command.run(&open()?),
-            Self::Config(command) => command.run(&open()?),
-            Self::Fact(command) => command.run(&open()?),
-        }?;
+            Self::Backlog(command) => command.run(&Opened::new(environment)?)?,
+            Self::Handoff(command) => command.run(&Opened::new(environment)?)?,
+            Self::Rule(command) => command.run(&Opened::new(environment)?)?,
+            Self::Check(command) => command.run(&Opened::new(environment)?)?,
+            Self::Config(command) => command.run(&Opened::new(environment)?)?,
+            Self::Fact(command) => command.run(&Opened::new(environment)?)?,
+        }
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -89,16 +89,17 @@ impl<'a> Opened<'a> {
         if typed.starts_with('~') {
             return typed.to_owned();
         }
-        let folder = crate::base::files::canonical(&self.environment.working_dir);
+        let folder = files::canonical(&self.environment.working_dir);
         let path = folder.join(typed);
         let is_plain = path.starts_with(&self.project.root) && !typed.contains("..");
-        let path = if is_plain { path } else { crate::base::files::canonical(&path) };
-        self.project.display(&path.components().collect::<std::path::PathBuf>())
+        let path = if is_plain { path } else { files::canonical(&path) };
+        self.project.display(&path.components().collect::<PathBuf>())
     }
 
     fn note_if_backlog_is_unread(&self) {
-        let is_read = |rule: &StoredRule| rule.active && rule.kind == RuleKind::Backlog;
-        if self.store.rules().is_ok_and(|rules| !rules.iter().any(is_read)) {
+        // The change is saved by now, so rules that cannot be read only cost the note.
+        let Ok(rules) = self.store.rules() else { return };
+        if !rules.iter().any(|rule| rule.active && rule.source == RuleSource::Backlog) {
             output::remark(
                 "note: no session is shown this until tier 1 has a rule of type `backlog`.",
             );
@@ -128,18 +129,31 @@ impl Format {
         cells: impl Fn(&T) -> [String; N],
     ) {
         if self.json {
-            return output::json(&items);
+            output::json(&items);
+        } else if items.is_empty() {
+            output::remark(format_args!("There are no {noun}."));
+        } else {
+            let rows: Vec<_> =
+                items.iter().map(|item| cells(item).map(|cell| printable(&cell))).collect();
+            print_columns(&rows);
         }
-        if items.is_empty() {
-            return output::remark(format_args!("There are no {noun}."));
+    }
+}
+
+fn print_columns<const N: usize>(rows: &[[String; N]]) {
+    /// A longer cell is printed whole, but does not widen its column for the other rows.
+    const WIDEST_COLUMN: usize = 48;
+
+    let mut widths = [0; N];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().clamp(*width, WIDEST_COLUMN);
         }
-        let rows: Vec<_> = items.iter().map(|item| cells(item).map(|it| printable(&it))).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-        let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(48));
-        for row in &rows {
-            let padded = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
-            output::line(padded.collect::<Vec<_>>().join("  ").trim_end());
-        }
+    }
+    for row in rows {
+        let padded: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        output::line(padded.join("  ").trim_end());
     }
 }
 
@@ -156,19 +170,30 @@ struct Switch {
 
 impl Switch {
     fn apply(&self, active: &mut bool) {
-        *active = (*active || self.enable) && !self.disable;
+        if self.disable {
+            *active = false;
+        } else if self.enable {
+            *active = true;
+        }
     }
 }
 
 fn not_blank(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it is empty")
+    match text.trim() {
+        "" => Err("it is empty"),
+        trimmed => Ok(trimmed.to_owned()),
+    }
 }
 
 /// Given values replace the list; one empty value clears it.
 fn replace_list(list: &mut Vec<String>, given: Vec<String>) {
     if !given.is_empty() {
-        *list = given.iter().filter_map(|value| not_blank(value).ok()).collect();
+        *list = without_blanks(&given);
     }
+}
+
+fn without_blanks(values: &[String]) -> Vec<String> {
+    values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect()
 }
 
 fn already_exists(noun: &str, name: &str) -> Problem {

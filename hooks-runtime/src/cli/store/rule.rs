@@ -7,7 +7,8 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, output, text};
 use crate::cli::standard_input::StandardInput;
 use crate::patterns::globs::Globs;
-use crate::settings::contents::{RuleKind, StoredRule};
+use crate::settings::sqlite::Database;
+use crate::settings::{Rule, RuleSource, Tier, UnusedColumns};
 
 /// List rules and, on the SQLite store, add, change and remove them
 ///
@@ -113,84 +114,91 @@ impl RuleCommand {
                 Ok(())
             }
             Action::Show { name } => show(opened, &name, &self.format),
-            Action::Add { name, fields } => {
-                let body = fields.body.read(opened)?;
-                opened.edit(|database| {
-                    if database.rules()?.iter().any(|rule| rule.name == name) {
-                        return Err(already_exists("rule", &name));
-                    }
-                    let is_triggered = !(fields.triggers.is_empty() && fields.paths.is_empty());
-                    let tier = if is_triggered { 2 } else { 1 };
-                    let new = StoredRule { tier, ..StoredRule::new(&name, RuleKind::Text) };
-                    let rule = fields.applied_to(new, body)?;
-                    database.put_rule(&rule)?;
-                    remark_if_inert(&rule, database);
-                    Ok(format!("Added rule `{name}` to tier {}.", rule.tier))
-                })
-            }
-            Action::Set { name, fields } => {
-                let body = fields.body.read(opened)?;
-                opened.edit(|database| {
-                    let rule = fields.applied_to(database.rule(&name)?, body)?;
-                    database.put_rule(&rule)?;
-                    remark_if_inert(&rule, database);
-                    Ok(format!("Changed rule `{name}`."))
-                })
-            }
-            Action::Remove { name } => opened.edit(|database| {
-                let is_kept = database.remove_rule(&name)?.kind.is_built_in();
-                Ok(format!(
-                    "{} rule `{name}`.",
-                    if is_kept { "Disabled built-in" } else { "Removed" }
-                ))
-            }),
+            Action::Add { name, fields } => add(opened, &name, fields),
+            Action::Set { name, fields } => set(opened, &name, fields),
+            Action::Remove { name } => remove(opened, &name),
         }
     }
 }
 
-impl Body {
-    /// The rule's kind and its text or source, if a flag gives them. Call this before the database
-    /// is locked, since reading standard input can take a long time.
-    fn read(&self, opened: &Opened) -> Result<Option<(RuleKind, String)>> {
-        opened.store.editable()?;
-        if let Some(typed) = &self.source {
-            read_file(opened, &opened.environment.working_dir, Path::new(typed))?;
-            return Ok(Some((RuleKind::File, opened.stored_path(typed))));
+fn add(opened: &Opened, name: &str, fields: Fields) -> Result<()> {
+    let source = fields.body.read(opened)?;
+    opened.edit(|database| {
+        if database.rules()?.iter().any(|rule| rule.name == name) {
+            return Err(already_exists("rule", name));
         }
-        let text = match &self.from {
-            Some(path) if path == Path::new("-") => {
-                Some(StandardInput::default().text(limits::FILE_BYTES)?)
+
+        let mut blank = Rule::new(name, RuleSource::Text(String::new()));
+        if !fields.triggers.is_empty() || !fields.paths.is_empty() {
+            blank.tier = Tier::Two;
+        }
+        let rule = fields.applied_to(blank, source)?;
+        database.put_rule(&rule)?;
+        remark_if_inert(&rule, database);
+        Ok(format!("Added rule `{name}` to tier {}.", rule.tier.number()))
+    })
+}
+
+fn set(opened: &Opened, name: &str, fields: Fields) -> Result<()> {
+    let source = fields.body.read(opened)?;
+    opened.edit(|database| {
+        let rule = fields.applied_to(database.rule(name)?, source)?;
+        database.put_rule(&rule)?;
+        remark_if_inert(&rule, database);
+        Ok(format!("Changed rule `{name}`."))
+    })
+}
+
+fn remove(opened: &Opened, name: &str) -> Result<()> {
+    opened.edit(|database| {
+        if database.remove_rule(name)?.source.is_built_in() {
+            Ok(format!("Disabled built-in rule `{name}`."))
+        } else {
+            Ok(format!("Removed rule `{name}`."))
+        }
+    })
+}
+
+impl Body {
+    /// The rule's source, if a flag gives one. Call this before the database is locked, since reading
+    /// standard input can take a long time.
+    fn read(&self, opened: &Opened) -> Result<Option<RuleSource>> {
+        opened.store.editable()?;
+        let working_dir = &opened.environment.working_dir;
+        if let Some(typed) = &self.source {
+            read_file(opened, working_dir, Path::new(typed))?;
+            return Ok(Some(RuleSource::File(opened.stored_path(typed))));
+        }
+        if let Some(command) = &self.command {
+            return Ok(Some(RuleSource::Generated(command.clone())));
+        }
+
+        let text = match (&self.from, &self.text) {
+            (Some(path), _) if path == Path::new("-") => {
+                StandardInput::default().text(limits::FILE_BYTES)?
             }
-            Some(path) => Some(read_file(opened, &opened.environment.working_dir, path)?),
-            None => self.text.clone(),
+            (Some(path), _) => read_file(opened, working_dir, path)?,
+            (None, Some(text)) => text.clone(),
+            (None, None) => return Ok(None),
         };
-        if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        if text.trim().is_empty() {
             return Err(Problem::new("the rule's text is empty", "Give it some text."));
         }
-        let generated = || Some((RuleKind::Generated, self.command.clone()?));
-        Ok(text.map(|text| (RuleKind::Text, text)).or_else(generated))
+        Ok(Some(RuleSource::Text(text)))
     }
 }
 
 impl Fields {
-    fn applied_to(
-        self,
-        mut rule: StoredRule,
-        body: Option<(RuleKind, String)>,
-    ) -> Result<StoredRule> {
-        if let Some((kind, value)) = body {
-            if rule.kind.is_built_in() {
+    fn applied_to(self, mut rule: Rule, source: Option<RuleSource>) -> Result<Rule> {
+        if let Some(source) = source {
+            if rule.source.is_built_in() {
                 let cause = format!("`{}` is built in, so it takes no text", rule.name);
                 return Err(Problem::new(cause, "Add a rule of your own instead."));
             }
-            rule.kind = kind;
-            (rule.content, rule.source) = if kind == RuleKind::Text {
-                (value, String::new())
-            } else {
-                (String::new(), value)
-            };
+            rule.source = source;
+            rule.unused = UnusedColumns::default();
         }
-        rule.tier = self.tier.unwrap_or(rule.tier);
+        rule.tier = self.tier.map_or(rule.tier, Tier::from_number);
         rule.category = self.category.unwrap_or(rule.category);
         rule.description = self.description.unwrap_or(rule.description);
         replace_list(&mut rule.triggers, self.triggers);
@@ -200,55 +208,75 @@ impl Fields {
     }
 }
 
-fn remark_if_inert(rule: &StoredRule, database: &crate::settings::sqlite::Database) {
-    let is_triggered = !(rule.triggers.is_empty() && rule.paths.is_empty());
-    let scan_is_off = || database.load().is_ok_and(|it| !it.config.gates.tier2_keyword_scan);
-    output::remark(match (rule.tier, is_triggered) {
-        (1, true) => "note: triggers and paths only work in tier 2; add --tier 2.",
-        (2, false) => "note: nothing calls for this rule until it has a --trigger or --path.",
-        (2, true) if scan_is_off() => {
+fn remark_if_inert(rule: &Rule, database: &Database) {
+    let note = match rule.tier {
+        Tier::One if rule.is_triggered() => {
+            "note: triggers and paths only work in tier 2; add --tier 2."
+        }
+        Tier::Two if !rule.is_triggered() => {
+            "note: nothing calls for this rule until it has a --trigger or --path."
+        }
+        Tier::Two if is_tier2_off(database) => {
             "note: tier 2 is off until you run `ghost-runtime config set gates.tier2_keyword_scan true`."
         }
         _ => return,
-    });
+    };
+    output::remark(note);
 }
 
-fn cells(rule: &StoredRule) -> [String; 4] {
-    let mut notes = Vec::from_iter((!rule.active).then(|| "disabled".to_owned()));
-    notes.push(match rule.kind {
-        RuleKind::Text => format!("category {}", rule.category),
-        _ => rule.source.clone(),
-    });
-    for (label, values) in [("triggers", &rule.triggers), ("paths", &rule.paths)] {
-        notes.extend((!values.is_empty()).then(|| format!("{label}: {}", values.join(", "))));
+/// Settings that do not load are no reason to refuse a change of a rule, and give no note.
+fn is_tier2_off(database: &Database) -> bool {
+    database.load().is_ok_and(|loaded| !loaded.config.gates.tier2_keyword_scan)
+}
+
+fn cells(rule: &Rule) -> [String; 4] {
+    let mut notes = Vec::new();
+    if !rule.active {
+        notes.push("disabled".to_owned());
     }
-    notes.retain(|note| !note.is_empty());
-    [rule.name.clone(), format!("tier {}", rule.tier), rule.kind.name().into(), notes.join("; ")]
+    if rule.source.text().is_some() {
+        notes.push(format!("category {}", rule.category));
+    } else if !rule.written_source().is_empty() {
+        notes.push(rule.written_source().to_owned());
+    }
+    if !rule.triggers.is_empty() {
+        notes.push(format!("triggers: {}", rule.triggers.join(", ")));
+    }
+    if !rule.paths.is_empty() {
+        notes.push(format!("paths: {}", rule.paths.join(", ")));
+    }
+
+    let tier = format!("tier {}", rule.tier.number());
+    [rule.name.clone(), tier, rule.source.type_name().to_owned(), notes.join("; ")]
 }
 
 fn show(opened: &Opened, name: &str, format: &Format) -> Result<()> {
     let rules = opened.store.rules()?;
-    let rule = rules.iter().find(|rule| rule.name == name).ok_or_else(|| {
-        let nearest = text::nearest(name, rules.iter().map(|rule| rule.name.as_str()));
-        let nearest = nearest.map(|it| format!("; the nearest is `{it}`")).unwrap_or_default();
-        Problem::new(
-            format!("there is no rule `{name}`{nearest}"),
-            "See `ghost-runtime rule list`.",
-        )
-    })?;
+    let Some(rule) = rules.iter().find(|rule| rule.name == name) else {
+        return Err(no_such_rule(name, &rules));
+    };
     if format.json {
         output::json(rule);
         return Ok(());
     }
-    let text = match rule.kind {
-        RuleKind::Text => rule.content.clone(),
-        RuleKind::File => read_file(opened, &opened.project.root, Path::new(&rule.source))?,
-        RuleKind::Backlog => opened.store.backlog_text()?,
-        RuleKind::Generated => format!("What this command prints: {}", rule.source),
-        RuleKind::Checks => "The report of the startup checks.".to_owned(),
+
+    let text = match &rule.source {
+        RuleSource::Text(text) => text.clone(),
+        RuleSource::File(file) => read_file(opened, &opened.project.root, Path::new(file))?,
+        RuleSource::Backlog => opened.store.backlog_text()?,
+        RuleSource::Generated(command) => format!("What this command prints: {command}"),
+        RuleSource::Checks => "The report of the startup checks.".to_owned(),
     };
     output::line(text.strip_suffix('\n').unwrap_or(&text));
     Ok(())
+}
+
+fn no_such_rule(name: &str, rules: &[Rule]) -> Problem {
+    let cause = match text::nearest(name, rules.iter().map(|rule| rule.name.as_str())) {
+        Some(nearest) => format!("there is no rule `{name}`; the nearest is `{nearest}`"),
+        None => format!("there is no rule `{name}`"),
+    };
+    Problem::new(cause, "See `ghost-runtime rule list`.")
 }
 
 fn read_file(opened: &Opened, base: &Path, name: &Path) -> Result<String> {

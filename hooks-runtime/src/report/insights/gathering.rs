@@ -107,7 +107,7 @@ fn prohibitions(ledgers: &[Ledger]) -> Vec<Prohibition> {
 }
 
 fn tier2_names(config: &Config, rules: &Catalogue, imported: &[&str]) -> BTreeSet<String> {
-    let configured = config.tier2.iter().map(|entry| text::one_line(&entry.rule.name));
+    let configured = config.tier2.iter().map(|rule| text::one_line(&rule.name));
     let imported = rules.tier2.names().filter(|name| imported.contains(name)).map(str::to_owned);
     configured.chain(imported).collect()
 }

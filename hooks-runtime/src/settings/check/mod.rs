@@ -28,6 +28,8 @@ pub struct Check {
     pub timeout: Option<Timeout>,
     /// Globs of the files that the result depends on. Without any, it depends on all.
     pub paths: Vec<String>,
+    /// A check that is not active is kept, and never run. Only a database can hold one.
+    pub active: bool,
 }
 
 /// When a check is made.
@@ -106,6 +108,7 @@ impl Check {
             cwd: None,
             timeout: None,
             paths: Vec::new(),
+            active: true,
         }
     }
 
@@ -163,7 +166,7 @@ impl ExpectedCount {
 
     /// The command that is run when the count has drifted.
     pub fn automatic_heal(&self) -> Option<&str> {
-        self.heal_command.as_deref().filter(|_| self.auto_heal)
+        if self.auto_heal { self.heal_command.as_deref() } else { None }
     }
 }
 

@@ -130,6 +130,7 @@ impl Serialize for Check {
             fail_message,
             cwd,
             timeout,
+            active: _,
         } = self.clone();
         match (kind, method) {
             (_, Method::Count(count)) => CountEntry { name, command, count }.serialize(serializer),

@@ -2,13 +2,14 @@
 
 use rusqlite::params;
 
-use super::database::{Database, json_list};
+use super::database::Database;
+use super::row::json_list;
 use crate::base::clock;
 use crate::base::problem::Result;
 use crate::settings::backlog::{self, ACTIVE, COMPLETED, Handoff, Task, TaskId};
 
 impl Database {
-    pub(super) fn tasks(&self) -> Result<Vec<Task>> {
+    pub fn tasks(&self) -> Result<Vec<Task>> {
         self.all("backlog", |row| Task {
             id: row.number("id").map(TaskId::Number),
             item: row.text_or_empty("item"),
@@ -21,7 +22,7 @@ impl Database {
     }
 
     /// Inserts a task. It keeps its number if that is free, and otherwise gets a new one.
-    pub(super) fn add_task(&self, task: Task) -> Result<Task> {
+    pub fn add_task(&self, task: Task) -> Result<Task> {
         let insert = "INSERT INTO backlog (id, item, status, priority, category, created_at, \
             completed_at) VALUES ((SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM backlog WHERE id = \
             ?1)), ?2, ?3, ?4, ?5, ?6, ?7)";
@@ -32,17 +33,20 @@ impl Database {
         Ok(Task { id: Some(TaskId::Number(self.connection.last_insert_rowid())), ..task })
     }
 
-    pub(super) fn complete_task(&self, id: &str) -> Result<Task> {
-        let mut task = backlog::find(&self.tasks()?, id)?.1.clone();
+    pub fn complete_task(&self, id: &str) -> Result<Task> {
+        let tasks = self.tasks()?;
+        let (_, found) = backlog::find(&tasks, id)?;
+        let mut task = found.clone();
         if task.status != COMPLETED {
-            (task.status, task.completed_at) = (COMPLETED.into(), Some(clock::local_date()));
+            task.status = COMPLETED.to_owned();
+            task.completed_at = Some(clock::local_date());
             let update = "UPDATE backlog SET status = ?2, completed_at = ?3 WHERE id = ?1";
             self.execute(update, params![task.number(), task.status, task.completed_at])?;
         }
         Ok(task)
     }
 
-    pub(super) fn handoffs(&self) -> Result<Vec<Handoff>> {
+    pub fn handoffs(&self) -> Result<Vec<Handoff>> {
         let mut handoffs = self.all("session_summaries", |row| Handoff {
             topic: row.text("topic"),
             completed: row.list("completed_items"),
@@ -56,12 +60,14 @@ impl Database {
         Ok(handoffs)
     }
 
-    pub(super) fn add_handoff(&self, handoff: &Handoff) -> Result<()> {
+    pub fn add_handoff(&self, handoff: &Handoff) -> Result<()> {
         let insert = "INSERT INTO session_summaries (topic, completed_items, next_items, \
             session_date, session_id, saved_at, prompt_count) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
         let Handoff { topic, date, session_id, saved_at, prompt_count, .. } = handoff;
-        let (completed, next) = (json_list(&handoff.completed), json_list(&handoff.next_items));
+        let completed = json_list(&handoff.completed);
+        let next = json_list(&handoff.next_items);
         let values = params![topic, completed, next, date, session_id, saved_at, prompt_count];
-        self.execute(insert, values).map(drop)
+        self.execute(insert, values)?;
+        Ok(())
     }
 }

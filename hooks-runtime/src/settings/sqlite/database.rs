@@ -1,18 +1,16 @@
 //! Opens the file, runs statements, and puts SQLite's errors into words.
 
-use std::fmt::Write;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params};
 
+use super::row::Row;
 use crate::base::git::index;
 use crate::base::problem::{Problem, Result};
 use crate::base::{conflict, files};
-use crate::settings::document::{self, parse_flag};
 
 /// Outlasts a commit by one of our commands, without a hook keeping the agent waiting.
 const READ_WAIT: Duration = Duration::from_millis(500);
@@ -43,6 +41,7 @@ impl Database {
         if require_file(path)?.permissions().readonly() {
             return Err(read_only(path));
         }
+
         let opened = files::identity(path);
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
         let database = Self::begin(path, connection, WRITE_WAIT, "BEGIN IMMEDIATE")?;
@@ -50,6 +49,7 @@ impl Database {
         if files::identity(path) != opened {
             return Err(files::changed_meanwhile(path));
         }
+
         database.require_our_tables()?;
         database.migrate()?;
         let result = change(&database)?;
@@ -72,8 +72,8 @@ impl Database {
         wait: Duration,
         statements: &str,
     ) -> Result<Self> {
-        let connection = connection.and_then(|it| it.busy_timeout(wait).map(|()| it));
         let connection = connection.map_err(|error| explain(path, &error))?;
+        connection.busy_timeout(wait).map_err(|error| explain(path, &error))?;
         let database = Self { path: path.to_owned(), connection };
         database.run(statements)?;
         Ok(database)
@@ -92,15 +92,10 @@ impl Database {
         &self,
         statement: &str,
         values: impl Params,
-        mut convert: impl FnMut(&Row) -> T,
+        convert: impl FnMut(&Row) -> T,
     ) -> Result<Vec<T>> {
-        let run = || {
-            let mut statement = self.connection.prepare(statement)?;
-            let columns: Vec<_> = statement.column_names().map(str::to_lowercase).collect();
-            let convert = |row: &rusqlite::Row| Ok(convert(&Row { columns: &columns, row }));
-            statement.query_map(values, convert)?.collect::<rusqlite::Result<_>>()
-        };
-        run().map_err(|error| explain(&self.path, &error))
+        converted_rows(&self.connection, statement, values, convert)
+            .map_err(|error| explain(&self.path, &error))
     }
 
     /// Every row, oldest first. Early databases lack some tables, which count as empty.
@@ -130,55 +125,15 @@ impl Database {
     }
 }
 
-/// A row whose columns may be absent, in an old schema, or hold any type, as SQLite allows.
-pub(super) struct Row<'a> {
-    columns: &'a [String],
-    row: &'a rusqlite::Row<'a>,
-}
-
-impl Row<'_> {
-    pub fn text(&self, column: &str) -> Option<String> {
-        let index = self.columns.iter().position(|name| name == column)?;
-        match self.row.get_ref(index).ok()? {
-            ValueRef::Null => None,
-            ValueRef::Integer(number) => Some(number.to_string()),
-            ValueRef::Real(number) => Some(number.to_string()),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
-                Some(String::from_utf8_lossy(bytes).into_owned())
-            }
-        }
-    }
-
-    pub fn text_or_empty(&self, column: &str) -> String {
-        self.text(column).unwrap_or_default()
-    }
-
-    pub fn filled(&self, column: &str) -> Option<String> {
-        self.text(column).filter(|text| !text.trim().is_empty())
-    }
-
-    pub fn number(&self, column: &str) -> Option<i64> {
-        self.text(column)?.trim().parse().ok()
-    }
-
-    pub fn flag(&self, column: &str) -> Option<bool> {
-        parse_flag(&self.text(column)?)
-    }
-
-    /// A JSON array, or a list or lone value as people type them.
-    pub fn list(&self, column: &str) -> Vec<String> {
-        let Some(text) = self.filled(column).filter(|it| it != "null") else { return Vec::new() };
-        let typed = || document::read_yaml(Path::new(column), &text, |it| it.read()).ok();
-        let parsed = serde_json::from_str(&text).ok();
-        let parsed = parsed.or_else(|| text.starts_with(['[', '"']).then(typed)?);
-        let mut items: Vec<String> = parsed.unwrap_or_else(|| vec![text.clone()]);
-        items.retain(|item| !item.trim().is_empty());
-        items
-    }
-}
-
-pub(super) fn json_list(items: &[String]) -> String {
-    serde_json::Value::from(items).to_string()
+fn converted_rows<T>(
+    connection: &Connection,
+    statement: &str,
+    values: impl Params,
+    mut convert: impl FnMut(&Row) -> T,
+) -> rusqlite::Result<Vec<T>> {
+    let mut statement = connection.prepare(statement)?;
+    let columns: Vec<_> = statement.column_names().map(str::to_lowercase).collect();
+    statement.query_map(values, |row| Ok(convert(&Row { columns: &columns, row })))?.collect()
 }
 
 /// Git leaves one side of the database in place, with no marker in it. A change to that side would be lost
@@ -195,10 +150,17 @@ pub fn require_merged(path: &Path) -> Result<()> {
 
 fn require_file(path: &Path) -> Result<fs::Metadata> {
     // SQLite would wait forever on a named pipe in the place of one of these.
-    let side_files = ["-journal", "-wal", "-shm"].map(|suffix| side_file(path, suffix));
-    if let Some(odd) = side_files.iter().find(|it| it.metadata().is_ok_and(|it| !it.is_file())) {
-        return Err(Problem::in_file(odd, "this is not a regular file", "Move it away."));
+    for suffix in ["-journal", "-wal", "-shm"] {
+        let side_file = side_file(path, suffix);
+        if side_file.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(Problem::in_file(
+                &side_file,
+                "this is not a regular file",
+                "Move it away.",
+            ));
+        }
     }
+
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => Ok(metadata),
         Ok(_) => Err(Problem::in_file(path, "the database is not a regular file", RESTORE)),
@@ -220,17 +182,19 @@ pub(super) fn side_file(path: &Path, suffix: &str) -> PathBuf {
 
 /// Even a read-only connection to such a file would leave `-wal` and `-shm` files behind.
 fn is_idle_in_wal_mode(path: &Path) -> bool {
+    const READ_FORMAT_AT: usize = 19;
     const WAL_FORMAT: u8 = 2;
-    let mut header = [0; 20];
+
+    let mut header = [0; READ_FORMAT_AT + 1];
     let is_read =
         files::open_to_read(path).and_then(|mut file| file.read_exact(&mut header)).is_ok();
-    is_read && header[19] == WAL_FORMAT && !side_file(path, "-wal").exists()
+    is_read && header[READ_FORMAT_AT] == WAL_FORMAT && !side_file(path, "-wal").exists()
 }
 
 fn immutable_uri(path: &Path) -> String {
     let mut uri = "file:".to_owned();
     for byte in path.as_os_str().as_encoded_bytes() {
-        let _ = write!(uri, "%{byte:02X}");
+        uri += &format!("%{byte:02X}");
     }
     uri + "?immutable=1"
 }

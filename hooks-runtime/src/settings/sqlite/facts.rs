@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use clap::ValueEnum;
 use rusqlite::params;
 
-use super::database::{Database, json_list};
+use super::database::Database;
+use super::row::{Row, json_list};
 use crate::base::problem::Result;
 use crate::settings::facts::{Fact, FactStatus};
-use clap::ValueEnum;
 
 /// Reads the facts in the order of their keys. A database with no fact tables has no facts.
 pub fn load_facts(database: &Path) -> Result<Vec<Fact>> {
@@ -22,17 +23,13 @@ impl Database {
             let referring = files.entry(row.text_or_empty("fact_key")).or_default();
             referring.extend(row.filled("file_name"));
         })?;
+
         self.all("system_facts", |row| {
             let key = row.text_or_empty("fact_key");
-            // A row with no status is from before facts had one, when every fact was taken to be
-            // true.
-            let status = row.filled("status").map_or(FactStatus::Verified, |status| {
-                FactStatus::from_str(status.trim(), true).unwrap_or(FactStatus::Unverified)
-            });
             Fact {
                 value: row.text_or_empty("fact_value"),
                 display_forms: row.list("display_forms"),
-                status,
+                status: status_in(row),
                 files: files.remove(&key).unwrap_or_default(),
                 key,
             }
@@ -49,8 +46,9 @@ impl Database {
         let put = "INSERT INTO system_facts (fact_key, fact_value, display_forms, status) \
             VALUES (?1, ?2, ?3, ?4) ON CONFLICT (fact_key) DO UPDATE SET fact_value = ?2, \
             display_forms = ?3, status = ?4, updated_at = CURRENT_TIMESTAMP";
-        let (forms, status) = (json_list(&fact.display_forms), fact.status.to_string());
-        self.execute(put, params![fact.key, fact.value, forms, status])?;
+        let forms = json_list(&fact.display_forms);
+        self.execute(put, params![fact.key, fact.value, forms, fact.status.to_string()])?;
+
         self.remove_references(&fact.key)?;
         for file in &fact.files {
             let refer = "INSERT INTO fact_references (fact_key, file_name) VALUES (?1, ?2)";
@@ -71,5 +69,13 @@ impl Database {
 
     fn remove_references(&self, key: &str) -> Result<usize> {
         self.execute("DELETE FROM fact_references WHERE fact_key = ?1", [key])
+    }
+}
+
+fn status_in(row: &Row) -> FactStatus {
+    match row.filled("status") {
+        Some(status) => FactStatus::from_str(status.trim(), true).unwrap_or(FactStatus::Unverified),
+        // Such a row is from before facts had a status, when every fact was taken to be true.
+        None => FactStatus::Verified,
     }
 }

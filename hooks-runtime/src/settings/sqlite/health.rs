@@ -1,10 +1,13 @@
 //! A read-only look at a database, for `doctor` and the audit.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::Path;
 
 use super::database::Database;
 use super::schema::CORE_TABLES;
 use crate::base::problem::Result;
+use crate::base::text;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Health {
@@ -23,20 +26,23 @@ pub struct Health {
 pub fn health(path: &Path) -> Result<Health> {
     let database = Database::read(path)?;
     let findings = database
-        .query("PRAGMA integrity_check(3)", [], |it| it.text_or_empty("integrity_check"))?;
+        .query("PRAGMA integrity_check(3)", [], |row| row.text_or_empty("integrity_check"))?;
     if findings != ["ok"] {
-        let findings = crate::base::text::one_line(&findings.join("; "));
+        let findings = text::one_line(&findings.join("; "));
         return Err(database.damaged(&format!("the database is damaged ({findings})")));
     }
     database.require_our_tables()?;
+
     let mut missing_tables = Vec::new();
     for table in CORE_TABLES {
-        missing_tables.extend((!database.has_table(table)?).then_some(table));
+        if !database.has_table(table)? {
+            missing_tables.push(table);
+        }
     }
     Ok(Health {
         schema_version: database.version()?,
         is_too_new: database.refuse_newer_schema().is_err(),
-        is_read_only: std::fs::metadata(path).is_ok_and(|it| it.permissions().readonly()),
+        is_read_only: fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly()),
         missing_tables,
         orphans: orphans(&database)?,
     })
@@ -46,13 +52,13 @@ fn orphans(database: &Database) -> Result<Vec<String>> {
     let mut orphans = database.query("PRAGMA foreign_key_check", [], |row| {
         format!("row {} of `{}`", row.text_or_empty("rowid"), row.text_or_empty("table"))
     })?;
+
     let facts = database.facts()?;
-    let keys: std::collections::HashSet<_> = facts.iter().map(|fact| &fact.key).collect();
-    database.all("fact_references", |row| {
-        let key = row.text_or_empty("fact_key");
+    let keys: HashSet<_> = facts.iter().map(|fact| &fact.key).collect();
+    for key in database.all("fact_references", |row| row.text_or_empty("fact_key"))? {
         if !keys.contains(&key) {
             orphans.push(format!("a reference to the missing fact `{key}`"));
         }
-    })?;
+    }
     Ok(orphans)
 }

@@ -11,10 +11,10 @@ use tempfile::TempDir;
 use super::database::{Database, require_merged, side_file};
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
-use crate::settings::Loaded;
+
 use crate::settings::backlog::Task;
-use crate::settings::contents::{Contents, StoredRule};
 use crate::settings::keys::{self, Settings};
+use crate::settings::{Contents, Loaded, Rule};
 
 const COPY: &str = "copy.db";
 
@@ -58,11 +58,11 @@ pub fn refilled_bytes(
         ))?;
         database.start_with(&contents.rules)?;
         // A disabled check that comes back as an active one must not be there twice.
-        for stored in &contents.checks {
-            database.execute("DELETE FROM checks WHERE name = ?1", [&stored.check.name])?;
+        for check in &contents.checks {
+            database.execute("DELETE FROM checks WHERE name = ?1", [&check.name])?;
         }
-        for stored in &contents.checks {
-            database.add_check(stored)?;
+        for check in &contents.checks {
+            database.add_check(check)?;
         }
         database.put_settings(&contents.settings)?;
         database.add_backlog(contents)
@@ -75,7 +75,7 @@ fn changed_bytes(
     change: impl FnOnce(&Database) -> Result<()>,
 ) -> Result<Vec<u8>> {
     require_settled(path)?;
-    let (folder, database) = working_copy(path, existing.unwrap_or_default())?;
+    let (folder, database) = working_copy(path, existing.unwrap_or(&[]))?;
     if existing.is_some() {
         database.require_our_tables()?;
     }
@@ -83,6 +83,7 @@ fn changed_bytes(
     change(&database)?;
     database.run("COMMIT")?;
     drop(database);
+
     let copy = folder.path().join(COPY);
     fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
 }
@@ -105,14 +106,17 @@ pub fn contents_of_bytes(path: &Path, bytes: &[u8]) -> Result<(Contents, bool)> 
 
 /// Fails if the file alone is not the whole database.
 pub fn require_settled(path: &Path) -> Result<()> {
-    let is_pending = |suffix| fs::metadata(side_file(path, suffix)).is_ok_and(|it| it.len() > 0);
-    if ["-wal", "-journal"].into_iter().any(is_pending) {
+    if has_pending_writes(path, "-wal") || has_pending_writes(path, "-journal") {
         let cause = "the database is open in another program, or a write to it was interrupted";
         let next_step =
             "Close that program, or run `ghost-runtime rule list` to roll the write back.";
         return Err(Problem::in_file(path, cause, next_step));
     }
     require_merged(path)
+}
+
+fn has_pending_writes(path: &Path, suffix: &str) -> bool {
+    fs::metadata(side_file(path, suffix)).is_ok_and(|metadata| metadata.len() > 0)
 }
 
 /// The config that a database with these `bytes` would load. `path` only names it in messages.
@@ -122,8 +126,8 @@ pub fn load_bytes(path: &Path, bytes: &[u8]) -> Result<Loaded> {
 }
 
 fn working_copy(path: &Path, bytes: &[u8]) -> Result<(TempDir, Database)> {
-    let failed = |error| Problem::io(path, "copy it to the temp folder", &error);
-    let folder = tempfile::tempdir().map_err(failed)?;
+    let folder = tempfile::tempdir()
+        .map_err(|error| Problem::io(path, "copy it to the temp folder", &error))?;
     let copy = folder.path().join(COPY);
     files::write_private(&copy, bytes)?;
     let begin = "PRAGMA synchronous = OFF; BEGIN";
@@ -133,7 +137,7 @@ fn working_copy(path: &Path, bytes: &[u8]) -> Result<(TempDir, Database)> {
 
 impl Database {
     /// Adds the rules, and disables the built-in ones that are not among them.
-    fn start_with(&self, rules: &[StoredRule]) -> Result<()> {
+    fn start_with(&self, rules: &[Rule]) -> Result<()> {
         for rule in rules {
             self.put_rule(rule)?;
         }
@@ -153,12 +157,14 @@ impl Database {
                 self.put_rule(rule)?;
             }
         }
+
         let checks = self.checks()?;
-        for stored in &defaults.checks {
-            if checks.iter().all(|present| present.check.name != stored.check.name) {
-                self.add_check(stored)?;
+        for check in &defaults.checks {
+            if checks.iter().all(|present| present.name != check.name) {
+                self.add_check(check)?;
             }
         }
+
         let stored = keys::one_per_key(self.settings()?);
         let mut lacking = defaults.settings.clone();
         lacking.retain(|key, _| !keys::holds(&stored, key));

@@ -8,32 +8,38 @@ pub(super) const CORE_TABLES: [&str; 5] =
     ["rules", "checks", "backlog", "session_summaries", "config"];
 const FACT_TABLE: &str = "system_facts";
 
-/// The table, name and type of a new column.
-type Column = (&'static str, &'static str, &'static str);
+struct Column {
+    table: &'static str,
+    name: &'static str,
+    definition: &'static str,
+}
 
 /// Entry `n` takes `user_version` from `n` to `n + 1`. Append to this; never change an entry.
 const MIGRATIONS: [&[Column]; 2] = [
     &[
-        ("rules", "description", "TEXT"),
-        ("rules", "type", "TEXT DEFAULT 'text'"),
-        ("rules", "source", "TEXT"),
-        ("rules", "paths", "TEXT"),
-        ("session_summaries", "session_id", "TEXT"),
-        ("session_summaries", "saved_at", "TEXT"),
-        ("system_facts", "status", "TEXT DEFAULT 'verified'"),
+        Column { table: "rules", name: "description", definition: "TEXT" },
+        Column { table: "rules", name: "type", definition: "TEXT DEFAULT 'text'" },
+        Column { table: "rules", name: "source", definition: "TEXT" },
+        Column { table: "rules", name: "paths", definition: "TEXT" },
+        Column { table: "session_summaries", name: "session_id", definition: "TEXT" },
+        Column { table: "session_summaries", name: "saved_at", definition: "TEXT" },
+        Column { table: "system_facts", name: "status", definition: "TEXT DEFAULT 'verified'" },
     ],
-    &[("checks", "cwd", "TEXT"), ("checks", "timeout", "TEXT")],
+    &[
+        Column { table: "checks", name: "cwd", definition: "TEXT" },
+        Column { table: "checks", name: "timeout", definition: "TEXT" },
+    ],
 ];
 pub(super) const VERSION: i64 = MIGRATIONS.len() as i64;
 
 impl Database {
     pub(super) fn version(&self) -> Result<i64> {
         let versions = self.query("PRAGMA user_version", [], |row| row.number("user_version"))?;
-        Ok(versions.into_iter().flatten().next().unwrap_or(0))
+        Ok(versions.first().copied().flatten().unwrap_or(0))
     }
 
     /// Keeps us from taking over a truncated file, or some other program's database.
-    pub(super) fn require_our_tables(&self) -> Result<()> {
+    pub fn require_our_tables(&self) -> Result<()> {
         for table in ["rules", FACT_TABLE] {
             if self.has_table(table)? {
                 return Ok(());
@@ -48,9 +54,14 @@ impl Database {
     /// each `CREATE TABLE`, and only ours is spelled and laid out as in `schema.sql`.
     pub fn was_created_by_us(&self) -> Result<bool> {
         let schema = include_str!("schema.sql").replace("IF NOT EXISTS ", "");
-        let statements = schema.match_indices("CREATE").map(|(start, _)| &schema[start..]);
-        // A migration adds its columns before the closing bracket.
-        let ours: Vec<_> = statements.filter_map(|rest| Some(rest.split_once("\n);")?.0)).collect();
+        let mut ours = Vec::new();
+        for (start, _) in schema.match_indices("CREATE") {
+            // A migration adds its columns before the closing bracket.
+            if let Some((before_bracket, _)) = schema[start..].split_once("\n);") {
+                ours.push(before_bracket);
+            }
+        }
+
         let tables =
             "SELECT sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
         let found = self.query(tables, [], |row| row.text_or_empty("sql"))?;
@@ -77,13 +88,14 @@ impl Database {
         if version == VERSION {
             return Ok(());
         }
+
         self.run(include_str!("schema.sql"))?;
         let pending = MIGRATIONS.into_iter().skip(usize::try_from(version).unwrap_or(0));
-        for (table, column, kind) in pending.flatten() {
+        for Column { table, name, definition } in pending.flatten() {
             // The old documentation led people to add `description` themselves.
             let existing = "SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2 COLLATE NOCASE";
-            if self.query(existing, [table, column], |_| ())?.is_empty() {
-                self.run(&format!("ALTER TABLE {table} ADD COLUMN {column} {kind}"))?;
+            if self.query(existing, [table, name], |_| ())?.is_empty() {
+                self.run(&format!("ALTER TABLE {table} ADD COLUMN {name} {definition}"))?;
             }
         }
         self.run(&format!("PRAGMA user_version = {VERSION}"))

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::database::Database;
-use crate::base::problem::{Problem, Result};
-use crate::settings::Loaded;
+use crate::base::problem::Result;
 use crate::settings::keys::{self, Settings};
 
 impl Database {
@@ -14,13 +13,6 @@ impl Database {
             (row.text_or_empty("key"), keys::parse_value(&row.text_or_empty("value")))
         })?;
         Ok(rows.into_iter().collect())
-    }
-
-    pub(super) fn load_settings(&self) -> Result<Loaded> {
-        keys::load(&self.path, &self.settings()?).map_err(|problem| Problem {
-            next_step: "Correct it with `ghost-runtime config set` or `config remove`.".to_owned(),
-            ..problem
-        })
     }
 
     /// Stores a setting, and refuses a key or value that would not load.
@@ -40,6 +32,7 @@ impl Database {
         let before = self.settings()?;
         let mut after = keys::one_per_key(before.clone());
         change(&mut after)?;
+
         for key in before.keys().filter(|key| !after.contains_key(*key)) {
             self.execute("DELETE FROM config WHERE key = ?1", [key])?;
         }

@@ -1,71 +1,30 @@
-//! The store made of `startup-config.yaml`, rule files and `backlog.json`.
+//! Reads and writes the store that is made of `startup-config.yaml`, rule files and `backlog.json`.
 
 pub mod backlog_file;
+mod read;
+mod write;
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use super::Loaded;
-use super::backlog::{Handoff, Task};
-use super::contents::{Contents, StoredCheck, StoredRule};
-use super::store::Store;
-use crate::base::environment::Environment;
-use crate::base::problem::{Problem, Result};
-use crate::project::{CONFIG_FILE, Project};
+use super::contents::Contents;
+use crate::base::problem::Result;
 use backlog_file::BacklogFile;
 
-pub(super) struct YamlStore {
-    pub environment: Environment,
-    pub project: Project,
-    pub database: Option<PathBuf>,
-    pub loaded: Loaded,
+pub use read::{Parsed, parse};
+pub use write::config_text;
+
+pub const BACKLOG_FILE: &str = "backlog.json";
+
+/// `contents` with the tasks and handoffs in the `text` of a `backlog.json`.
+pub fn with_backlog(contents: Contents, path: &Path, text: &str) -> Result<Contents> {
+    let BacklogFile { tasks, handoffs, .. } = BacklogFile::parse(path, text)?;
+    Ok(Contents { tasks, handoffs, ..contents })
 }
 
-impl Store for YamlStore {
-    fn load(&self) -> Result<Loaded> {
-        Ok(self.loaded.clone())
-    }
-
-    fn settings_files(&self) -> Vec<PathBuf> {
-        vec![self.project.path(CONFIG_FILE)]
-    }
-
-    fn database(&self) -> Option<PathBuf> {
-        self.database.clone()
-    }
-
-    fn editable(&self) -> Result<PathBuf> {
-        Err(Problem::in_file(
-            &self.project.path(CONFIG_FILE),
-            "this project keeps its rules, checks and settings in this file",
-            "Edit it by hand, or move to a database with `ghost-setup upgrade --store sqlite`.",
-        ))
-    }
-
-    fn rules(&self) -> Result<Vec<StoredRule>> {
-        Ok(Contents::of_config(&self.loaded.config).rules)
-    }
-
-    fn checks(&self) -> Result<Vec<StoredCheck>> {
-        Ok(Contents::of_config(&self.loaded.config).checks)
-    }
-
-    fn tasks(&self) -> Result<Vec<Task>> {
-        Ok(BacklogFile::read(&self.project)?.tasks)
-    }
-
-    fn handoffs(&self) -> Result<Vec<Handoff>> {
-        Ok(BacklogFile::read(&self.project)?.handoffs)
-    }
-
-    fn add_task(&self, task: Task) -> Result<Task> {
-        BacklogFile::add_task(&self.environment, &self.project, task)
-    }
-
-    fn complete_task(&self, id: &str) -> Result<Task> {
-        BacklogFile::complete_task(&self.project, id)
-    }
-
-    fn add_handoff(&self, handoff: &Handoff) -> Result<()> {
-        BacklogFile::add_handoff(&self.environment, &self.project, handoff)
-    }
+/// The text of a `backlog.json` with the tasks and handoffs of `contents`, in the place of its `earlier` text.
+pub fn backlog_text(contents: &Contents, path: &Path, earlier: &str) -> Result<String> {
+    backlog_file::rewritten(path, earlier, &contents.tasks, &contents.handoffs)
 }
+
+#[cfg(test)]
+mod tests;

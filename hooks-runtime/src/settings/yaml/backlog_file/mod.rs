@@ -19,7 +19,7 @@ use crate::settings;
 use crate::settings::backlog::{self, COMPLETED, Handoff, Task, TaskId};
 use crate::settings::document::{Document, require_few_values};
 use crate::settings::file::{MapOr, StoreKind};
-use crate::settings::store::BACKLOG_FILE;
+use crate::settings::yaml::BACKLOG_FILE;
 use tree::{EARLIER, LAST, copy, input, list, object, on_one_line, set, task_objects};
 
 pub use rewrite::rewritten;

@@ -1,21 +1,25 @@
 //! Where a project keeps its rules, checks, settings and backlog: YAML files or one SQLite file.
 
-use std::path::PathBuf;
+mod sqlite_store;
+mod yaml_store;
 
+use std::path::{Path, PathBuf};
+
+use super::backlog::{self, Handoff, Task};
+use super::check::Check;
 use super::file::StoreKind;
-use super::{Parsed, backlog, sqlite, yaml};
+use super::rule::Rule;
+use super::yaml::{self, Parsed};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::problem::{Problem, Result};
 use crate::project::{CONFIG_FILE, Project};
-use crate::settings;
+use sqlite_store::SqliteStore;
+use yaml_store::YamlStore;
 
-pub use super::backlog::{Handoff, Task};
-pub use super::contents::{Contents, RuleKind, StoredCheck, StoredRule};
+pub use super::config::Loaded;
+pub use super::yaml::BACKLOG_FILE;
 
-pub use super::Loaded;
-
-pub const BACKLOG_FILE: &str = "backlog.json";
 pub const DEFAULT_DATABASE: &str = "project.db";
 pub const DATABASE_VARIABLE: &str = "AGENT_DB_PATH";
 
@@ -34,10 +38,10 @@ pub trait Store {
     fn editable(&self) -> Result<PathBuf>;
 
     /// This includes the disabled rules.
-    fn rules(&self) -> Result<Vec<StoredRule>>;
+    fn rules(&self) -> Result<Vec<Rule>>;
 
     /// This includes the disabled checks.
-    fn checks(&self) -> Result<Vec<StoredCheck>>;
+    fn checks(&self) -> Result<Vec<Check>>;
 
     /// In the order they were added, each with an id.
     fn tasks(&self) -> Result<Vec<Task>>;
@@ -63,40 +67,45 @@ pub trait Store {
 /// Reads the config file, which names the store. A database is not touched until it is used.
 pub fn open(environment: &Environment, project: &Project) -> Result<Box<dyn Store>> {
     let config_file = project.path(CONFIG_FILE);
-    let mut parsed = match files::read_text(&config_file)? {
-        Some(text) if text.trim().is_empty() => {
-            let next_step = "Restore it from version control, or write `{}` if that is meant.";
-            let warning = Problem::in_file(
-                &config_file,
-                "the file is empty, so every gate is off",
-                next_step,
-            );
-            Parsed { warnings: vec![warning], ..Parsed::default() }
+    let Parsed { store, database, config, mut warnings } = read_config_file(&config_file)?;
+    let named = named_database(environment, project, database.as_deref());
+
+    match store {
+        StoreKind::Sqlite => {
+            let path = named?.unwrap_or_else(|| project.path(DEFAULT_DATABASE));
+            Ok(Box::new(SqliteStore { config_file, path, warnings }))
         }
-        Some(text) => settings::parse(&config_file, &text)?,
-        None => {
-            let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which \
-                writes it anew and keeps any database.";
-            return Err(Problem::in_file(&config_file, "the file is missing", next_step));
-        }
-    };
-    let database = named_database(environment, project, parsed.database.as_deref());
-    Ok(match parsed.store {
-        StoreKind::Sqlite => Box::new(sqlite::SqliteStore {
-            config_file,
-            path: database?.unwrap_or_else(|| project.path(DEFAULT_DATABASE)),
-            warnings: parsed.warnings,
-        }),
         StoreKind::Yaml => {
-            let database = database.map_err(|problem| parsed.warnings.push(problem));
-            Box::new(yaml::YamlStore {
+            // This store needs a database only for facts, so it can do without one that is misnamed.
+            let database = match named {
+                Ok(database) => database,
+                Err(problem) => {
+                    warnings.push(problem);
+                    None
+                }
+            };
+            Ok(Box::new(YamlStore {
                 environment: environment.clone(),
                 project: project.clone(),
-                database: database.unwrap_or_default(),
-                loaded: Loaded { config: parsed.config, warnings: parsed.warnings },
-            })
+                database,
+                loaded: Loaded { config, warnings },
+            }))
         }
-    })
+    }
+}
+
+fn read_config_file(path: &Path) -> Result<Parsed> {
+    let Some(text) = files::read_text(path)? else {
+        let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which \
+            writes it anew and keeps any database.";
+        return Err(Problem::in_file(path, "the file is missing", next_step));
+    };
+    if text.trim().is_empty() {
+        let next_step = "Restore it from version control, or write `{}` if that is meant.";
+        let warning = Problem::in_file(path, "the file is empty, so every gate is off", next_step);
+        return Ok(Parsed { warnings: vec![warning], ..Parsed::default() });
+    }
+    yaml::parse(path, &text)
 }
 
 /// The database that `AGENT_DB_PATH` names, else the one that the config does.
@@ -108,7 +117,10 @@ pub fn named_database(
     refuse_database_url(environment)?;
     let name = match (environment.get_os(DATABASE_VARIABLE), configured) {
         (Some(name), _) => name,
-        (None, Some(name)) => refuse_url(name, "`database` in startup-config.yaml")?.as_ref(),
+        (None, Some(name)) => {
+            refuse_url(name, "`database` in startup-config.yaml")?;
+            name.as_ref()
+        }
         (None, None) => return Ok(None),
     };
     Ok(Some(environment.resolve(&project.root, name)))
@@ -116,13 +128,16 @@ pub fn named_database(
 
 /// The Python harness took a PostgreSQL URL in `AGENT_DB_PATH`.
 pub fn refuse_database_url(environment: &Environment) -> Result<()> {
-    refuse_url(environment.get(DATABASE_VARIABLE).unwrap_or_default(), DATABASE_VARIABLE).map(drop)
+    match environment.get(DATABASE_VARIABLE) {
+        Some(name) => refuse_url(name, DATABASE_VARIABLE),
+        None => Ok(()),
+    }
 }
 
 /// A URL may hold a password, so the message does not repeat it.
-fn refuse_url<'a>(name: &'a str, origin: &str) -> Result<&'a str> {
+fn refuse_url(name: &str, origin: &str) -> Result<()> {
     let cause = match name.trim().to_lowercase().split_once("://") {
-        None => return Ok(name),
+        None => return Ok(()),
         Some((scheme, _)) if scheme.starts_with("postgres") => {
             format!("{origin} is a PostgreSQL URL, and PostgreSQL is not supported")
         }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::*;
+use super::{Parsed, config_text, parse};
+use crate::base::problem::{Problem, Result};
+use crate::settings::{Config, Contents, Edits, RuleSource, keys};
 
-const EVERY_KEY: &str = include_str!("../../../tests/fixtures/config/every-key.yaml");
+const EVERY_KEY: &str = include_str!("../../../../tests/fixtures/config/every-key.yaml");
 
 fn load(text: &str) -> Result<Parsed> {
     parse(Path::new("c.yaml"), text)
@@ -52,7 +54,8 @@ fn every_key_reaches_the_model() {
     );
     assert_eq!(config.stop.shutdown_steps[0].validator, None);
     let defaults = keys::flatten(&Config::default());
-    let untouched = keys::flatten(&config).into_iter().find(|(k, v)| defaults.get(k) == Some(v));
+    let untouched =
+        keys::flatten(&config).into_iter().find(|(key, value)| defaults.get(key) == Some(value));
     assert_eq!(untouched, None, "the fixture must set every key");
 }
 
@@ -98,17 +101,20 @@ fn a_lone_value_is_a_list_of_one() {
     );
     assert_eq!(config.gates.prompt_health_warnings, [50]);
     assert_eq!(config.tier2[0].triggers, ["go"]);
-    assert_eq!(config.tier2[0].rule.source, RuleSource::File("a.md".into()));
+    assert_eq!(config.tier2[0].source, RuleSource::File("a.md".into()));
 }
 
 #[test]
 fn a_tier_2_rule_with_a_type_that_we_do_not_know_is_still_a_file() {
-    let with_type = |kind| format!("tiers: {{tier2: [{{name: a, source: b, type: {kind}}}]}}");
+    fn with_type(kind: &str) -> String {
+        format!("tiers: {{tier2: [{{name: a, source: b, type: {kind}}}]}}")
+    }
+
     let generated = config(&with_type("generated"));
-    assert_eq!(generated.tier2[0].rule.source, RuleSource::Generated("b".into()));
+    assert_eq!(generated.tier2[0].source, RuleSource::Generated("b".into()));
     for kind in ["guide", "[a]", "3"] {
         let parsed = load(&with_type(kind)).unwrap();
-        assert_eq!(parsed.config.tier2[0].rule.source, RuleSource::File("b".into()));
+        assert_eq!(parsed.config.tier2[0].source, RuleSource::File("b".into()));
         assert_eq!(parsed.warnings.len(), 1, "{kind}");
     }
 }
@@ -119,7 +125,7 @@ fn text_that_looks_like_a_number_keeps_its_spelling() {
         "gates: {block_until_tier1: true}\ntiers:\n  tier2:\n    - name: 2024\n      source: a\n      \
          triggers: [3.10, 0x1F, 1e3, True, no, 007]",
     );
-    assert_eq!(config.tier2[0].rule.name, "2024");
+    assert_eq!(config.tier2[0].name, "2024");
     assert_eq!(config.tier2[0].triggers, ["3.10", "0x1F", "1e3", "True", "no", "007"]);
     assert!(config.gates.block_until_tier1);
 }
@@ -131,7 +137,8 @@ fn merged_keys_yield_to_written_ones() {
          checks:\n  - {<<: [*a, *b], name: one}\n  - {command: own, <<: *a, name: two}\n",
     )
     .checks;
-    assert_eq!((checks[0].command.as_str(), checks[0].optional), ("a", true));
+    assert_eq!(checks[0].command, "a");
+    assert!(checks[0].optional);
     assert_eq!(checks[0].validator.as_deref(), Some("not_empty"));
     assert_eq!(checks[1].command, "own");
 }
@@ -144,10 +151,8 @@ fn the_old_documentations_forms_load() {
          checks: [{name: a, command: b, validator: made_up}]",
     );
     assert!(config.rule_zero[0].from_root);
-    assert_eq!(
-        (config.cross_check[0].expected_count().unwrap().expected, &*config.cross_check[0].command),
-        (12, "ls | wc -l")
-    );
+    assert_eq!(config.cross_check[0].expected_count().unwrap().expected, 12);
+    assert_eq!(config.cross_check[0].command, "ls | wc -l");
     assert_eq!(config.checks[0].validator.as_deref(), Some("made_up"));
 }
 
@@ -164,8 +169,10 @@ fn an_unknown_key_warns_and_the_rest_loads() {
 
 #[test]
 fn warnings_are_capped() {
-    let rule = |number| format!("    - {{name: r{number}, source: a, colour: red}}\n");
-    let text = format!("tiers:\n  tier2:\n{}", (0..2000).map(rule).collect::<String>());
+    let mut text = "tiers:\n  tier2:\n".to_owned();
+    for number in 0..2000 {
+        text += &format!("    - {{name: r{number}, source: a, colour: red}}\n");
+    }
     let warnings = warnings(&text);
     assert_eq!(warnings.len(), 21);
     assert!(warnings[20].contains("1980 more"));
@@ -174,7 +181,7 @@ fn warnings_are_capped() {
 #[test]
 fn a_repeated_rule_name_is_numbered() {
     let text = "tiers:\n  tier1: [{name: a, source: x}]\n  tier2: [{name: a, source: y}]";
-    assert_eq!(load(text).unwrap().config.tier2[0].rule.name, "a-2");
+    assert_eq!(load(text).unwrap().config.tier2[0].name, "a-2");
     assert!(warnings(text)[0].starts_with("c.yaml:3:12: `tiers.tier2[0]`: another rule"));
 }
 
@@ -221,7 +228,10 @@ fn a_refusal_names_the_line_and_the_key() {
 
 #[test]
 fn bombs_are_refused_by_their_limit() {
-    let many = |item: &str, count| vec![item; count].join(",");
+    fn many(item: &str, count: usize) -> String {
+        vec![item; count].join(",")
+    }
+
     let wide = format!("x-a: &a [{}]\nx-b: [{}]", many("x", 2000), many("*a", 2000));
     let long = format!("x-a: &a \"\\t{}\"\nx-b: [{}]", "x".repeat(100_000), many("*a", 2000));
     for text in [wide, long, "[".repeat(1_000_000), "{\"a\":".repeat(100_000), "- ".repeat(1000)] {
@@ -237,4 +247,11 @@ fn settings_survive_the_dotted_form() {
     let loaded = keys::load(Path::new("p.db"), &keys::flatten(&written)).unwrap();
     assert_eq!(loaded.warnings, []);
     assert_eq!(loaded.config, Config { tier1: vec![], tier2: vec![], checks: vec![], ..written });
+}
+
+#[test]
+fn a_config_that_is_written_reads_back_the_same() {
+    let original = config(EVERY_KEY);
+    let text = config_text(&Contents::of_config(&original), Path::new("c.yaml"), None).unwrap();
+    assert_eq!(config(&text), original, "{text}");
 }

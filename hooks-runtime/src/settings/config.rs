@@ -1,4 +1,4 @@
-//! Settings after loading: every alternative spelling is already resolved.
+//! The rules, checks and settings that are in effect. Every alternative spelling is already resolved.
 //!
 //! A feature is off unless a key turns it on.
 
@@ -8,16 +8,27 @@ use serde::{Deserialize, Serialize};
 use super::check::written::{self, CheckEntry};
 use super::check::{Check, Requirement};
 use super::guard::Guard;
+use super::rule::Rule;
+use crate::base::problem::Problem;
 use crate::base::text;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Loaded {
+    pub config: Config,
+    /// What was ignored, such as unknown keys. The rest is in `config`.
+    pub warnings: Vec<Problem>,
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Config {
     pub parallel_checks: bool,
     /// The rules that are read at every start. Rule names are unique across both tiers.
     pub tier1: Vec<Rule>,
-    pub tier2: Vec<TriggeredRule>,
+    /// The rules that are read when a tool call first needs them.
+    pub tier2: Vec<Rule>,
     /// From `tiers.import`.
     pub import: Vec<String>,
+    /// The startup checks that are active.
     pub checks: Vec<Check>,
     /// Their names are unique.
     pub proofs: Vec<Check>,
@@ -35,42 +46,13 @@ pub struct Config {
 impl Config {
     /// It changes with any setting or rule, and not with a comment or a task.
     pub fn digest(&self) -> String {
-        text::short_digest(serde_json::json!(self).to_string())
+        text::short_digest(serde_json::to_vec(self).expect("every key in a config is text"))
     }
 
     /// All rules: those of tier 1, then those of tier 2.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.tier1.iter().chain(self.tier2.iter().map(|entry| &entry.rule))
+        self.tier1.iter().chain(&self.tier2)
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Rule {
-    pub name: String,
-    pub description: String,
-    pub source: RuleSource,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub enum RuleSource {
-    /// A path as configured, relative to the project's root.
-    File(String),
-    /// A command whose output is the text.
-    Generated(String),
-    /// The report of the startup checks.
-    Checks,
-    /// Active tasks and the last handoff.
-    Backlog,
-    /// Text kept in the store itself.
-    Text(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct TriggeredRule {
-    pub rule: Rule,
-    pub triggers: Vec<String>,
-    /// Globs, relative to the project's root, for edits that call for this rule.
-    pub paths: Vec<String>,
 }
 
 /// When tools are denied, and when the agent is warned.
