@@ -40,25 +40,42 @@ pub fn examine(install: &Install) -> Vec<Finding> {
         .concat(),
         Err(problem) => Check::new("config").failed(problem),
     };
-    findings.extend(store.database().into_iter().flat_map(|path| database(install, &path)));
+    if let Some(path) = store.database() {
+        findings.extend(database(install, &path));
+    }
     findings
 }
 
 fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Finding> {
     let mut check = Check::new("config");
     // A conflict has a check of its own.
-    for warning in warnings.into_iter().filter(|it| !it.cause.starts_with(conflict::CAUSE)) {
-        check.problem(Status::Warn, warning);
+    for warning in warnings {
+        if !warning.cause.starts_with(conflict::CAUSE) {
+            check.problem(Status::Warn, warning);
+        }
     }
     if !install.is_personal() && *config == Config::default() {
         check.fail("the config turns nothing on", "Restore it from git.");
     }
-    let runner = Runner::new(install.environment, &install.project);
+    examine_checks(install, config, &mut check);
+    examine_adopted_proofs(install, config, &mut check);
+    examine_gates(install, config, &mut check);
 
+    let gate = if config.gates.block_until_tier1 {
+        "tools wait for the rules"
+    } else {
+        "the rules are listed, not enforced"
+    };
+    check.or_ok(format!("{CONFIG_FILE} loads; {gate}"))
+}
+
+/// Looks for startup checks, shutdown steps and proofs that cannot work as they are written.
+fn examine_checks(install: &Install, config: &Config, check: &mut Check) {
+    let runner = Runner::new(install.environment, &install.project);
     for step in config.checks.iter().chain(&config.stop.shutdown_steps).chain(&config.proofs) {
         if let Err(why) = Validator::parse(step.validator.as_deref()) {
-            check
-                .fail(format!("`{}` can never pass: {why}", step.name), "Correct its `validator`.");
+            let message = format!("`{}` can never pass: {why}", step.name);
+            check.fail(message, "Correct its `validator`.");
         }
         let folder = runner.folder(step.cwd.as_deref());
         if !folder.is_dir() {
@@ -67,37 +84,38 @@ fn config(install: &Install, config: &Config, warnings: Vec<Problem>) -> Vec<Fin
             check.fail(message, "Correct its `cwd`.");
         }
     }
-    for problem in proofs::unused_paths(&runner.worktree, &Vec::from_iter(&config.proofs)) {
+
+    let proofs: Vec<_> = config.proofs.iter().collect();
+    for problem in proofs::unused_paths(&runner.worktree, &proofs) {
         check.problem(Status::Warn, problem);
     }
+}
+
+fn examine_adopted_proofs(install: &Install, config: &Config, check: &mut Check) {
     for outdated in adopt::outdated(install.environment, &install.project, config) {
         let next_step = match outdated.remedy {
             Remedy::ByHand => "Correct it in the config.",
             Remedy::Replace(_) | Remedy::Remove => "Run `ghost-setup upgrade`.",
         };
-        check.warn(
-            format!("the proof `{}` {}", config.proofs[outdated.index].name, outdated.fault),
-            next_step,
-        );
+        let name = &config.proofs[outdated.index].name;
+        check.warn(format!("the proof `{name}` {}", outdated.fault), next_step);
     }
+}
+
+fn examine_gates(install: &Install, config: &Config, check: &mut Check) {
     if !config.tier2.is_empty() && !config.gates.tier2_keyword_scan {
-        check.warn(
-            "`gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read",
-            "Set it to true.",
-        );
+        let message = "`gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read";
+        check.warn(message, "Set it to true.");
     }
-    let is_gated = config.gates.block_until_tier1;
-    if !is_gated && install.record.level >= FIRST_GATED_LEVEL {
+    if !config.gates.block_until_tier1 && install.record.level >= FIRST_GATED_LEVEL {
         let message = "`gates.block_until_tier1` is off, so tools do not wait for the rules";
         check.warn(message, "Set it to true, unless that is what you want.");
     }
-    let gate =
-        if is_gated { "tools wait for the rules" } else { "the rules are listed, not enforced" };
-    check.or_ok(format!("{CONFIG_FILE} loads; {gate}"))
 }
 
 fn rules(install: &Install, config: &Config) -> Vec<Finding> {
-    let (mut sources, mut sizes) = (Check::new("rules"), Check::new("rules.size"));
+    let mut sources = Check::new("rules");
+    let mut sizes = Check::new("rules.size");
     if config.tier1.is_empty() && config.import.is_empty() {
         sources.warn("there is no tier 1 rule, so agents have nothing to read", "Add one.");
     }
@@ -110,17 +128,16 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
             Err(problem) => sources.problem(Status::Fail, problem),
         }
     }
-    let (first, second) =
-        (counted(config.tier1.len(), "tier 1 rule"), counted(config.tier2.len(), "tier 2 rule"));
-    [
-        sources.or_ok(format!("{first} and {second}; every source file is there")),
-        sizes.or_ok("each rule file fits in one read"),
-    ]
-    .concat()
+
+    let tier1 = counted(config.tier1.len(), "tier 1 rule");
+    let tier2 = counted(config.tier2.len(), "tier 2 rule");
+    let mut findings = sources.or_ok(format!("{tier1} and {tier2}; every source file is there"));
+    findings.extend(sizes.or_ok("each rule file fits in one read"));
+    findings
 }
 
 fn is_outside(rule: &Rule) -> bool {
-    matches!(&rule.source, RuleSource::File(name) if name.starts_with('~') || Path::new(name).is_absolute())
+    rule.source.file().is_some_and(|name| name.starts_with('~') || Path::new(name).is_absolute())
 }
 
 /// The text of a rule, or `None` if that text exists only once a session has started.
@@ -138,18 +155,21 @@ fn known_text(install: &Install, rule: &Rule) -> Result<Option<String>, Problem>
 }
 
 fn measure(install: &Install, rule: &Rule, text: &str, check: &mut Check) {
-    let (bytes, lines) = (text.len() as u64, text.lines().count());
-    let exceeded = install.agents.iter().filter_map(|agent| {
-        let limit = &agent.dialect?.capabilities().read_limit;
-        let bound = match (bytes > limit.bytes, lines > limit.lines) {
-            (true, _) => format!("{} bytes", limit.bytes),
-            (_, true) => format!("{} lines", limit.lines),
-            _ => return None,
-        };
-        Some(format!("{} ({bound})", agent.title))
-    });
-    let titles = exceeded.collect::<Vec<_>>().join(", ");
-    if !titles.is_empty() {
+    let bytes = text.len() as u64;
+    let lines = text.lines().count();
+    let mut exceeded = Vec::new();
+    for agent in &install.agents {
+        let Some(dialect) = agent.dialect else { continue };
+        let limit = &dialect.capabilities().read_limit;
+        if bytes > limit.bytes {
+            exceeded.push(format!("{} ({} bytes)", agent.title, limit.bytes));
+        } else if lines > limit.lines {
+            exceeded.push(format!("{} ({} lines)", agent.title, limit.lines));
+        }
+    }
+
+    if !exceeded.is_empty() {
+        let titles = exceeded.join(", ");
         let size = format!("{bytes} bytes in {}", counted(lines, "line"));
         check.warn(
             format!("rule `{}` has {size}, more than one read delivers on {titles}", rule.name),
@@ -184,14 +204,16 @@ fn audit_file(install: &Install, config: &Config) -> Vec<Finding> {
 /// clone's hooks do nothing at all.
 fn shared(install: &Install, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("shared");
-    let sources = config.tier1.iter().filter_map(|rule| match &rule.source {
-        RuleSource::File(name) if !name.contains("..") && Path::new(name).is_relative() => {
-            Some(name.as_str())
+    let mut arguments = vec!["check-ignore", "--", INSTALL_RECORD, CONFIG_FILE];
+    for name in config.tier1.iter().filter_map(|rule| rule.source.file()) {
+        if !name.contains("..") && Path::new(name).is_relative() {
+            arguments.push(name);
         }
-        _ => None,
-    });
-    let arguments = ["check-ignore", "--", INSTALL_RECORD, CONFIG_FILE].into_iter().chain(sources);
-    for file in install.git(&Vec::from_iter(arguments)).unwrap_or_default().lines() {
+    }
+
+    // Git also fails when it ignores none of them, and outside a repository.
+    let ignored = install.git(&arguments).unwrap_or_default();
+    for file in ignored.lines() {
         let effect = if [INSTALL_RECORD, CONFIG_FILE].contains(&file) {
             "has no gate"
         } else {
@@ -204,19 +226,26 @@ fn shared(install: &Install, config: &Config) -> Vec<Finding> {
 
 fn commands(install: &Install) -> Vec<Finding> {
     let mut check = Check::new("commands");
-    let commands = project_commands(install.environment, &install.project);
-    let commands = commands.unwrap_or_else(|problem| {
-        check.problem(Status::Fail, problem);
-        Vec::new()
-    });
-    let mut agents = install.agents.iter().filter(|_| install.is_personal());
-    let Some(sandboxed) =
-        agents.find(|it| it.dialect.is_some_and(|it| it.capabilities().has_sandbox))
-    else {
-        return check.faults();
+    let commands = match project_commands(install.environment, &install.project) {
+        Ok(commands) => commands,
+        Err(problem) => {
+            check.problem(Status::Fail, problem);
+            Vec::new()
+        }
     };
+
+    // Approvals are each user's own, and matter only under an agent that has a sandbox.
+    if !install.is_personal() {
+        return check.faults();
+    }
+    let sandboxed = install
+        .agents
+        .iter()
+        .find(|agent| agent.dialect.is_some_and(|dialect| dialect.capabilities().has_sandbox));
+    let Some(sandboxed) = sandboxed else { return check.faults() };
+
     let approvals = Approvals::load(install.environment, &install.project);
-    for unapproved in commands.iter().filter(|it| !approvals.allows(&it.command)) {
+    for unapproved in commands.iter().filter(|entry| !approvals.allows(&entry.command)) {
         let message = format!(
             "{} is not approved, so it is skipped under {}",
             unapproved.purpose, sandboxed.title
@@ -227,11 +256,13 @@ fn commands(install: &Install) -> Vec<Finding> {
 }
 
 fn database(install: &Install, path: &Path) -> Vec<Finding> {
-    let (mut check, name) = (Check::new("database"), install.project.display(path));
+    let mut check = Check::new("database");
+    let name = install.project.display(path);
     let health = match sqlite::health(path) {
         Ok(health) => health,
         Err(problem) => return check.failed(problem),
     };
+
     if health.is_too_new {
         let message = format!("{name} is from a newer version, so commands will not change it");
         check.warn(message, "Install a newer ghost-setup.");

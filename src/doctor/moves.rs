@@ -19,16 +19,21 @@ pub fn examine(install: &Install) -> Vec<Finding> {
     let plan = Plan::new(&install.project);
     // A config that does not load has a check of its own.
     let Ok(Some(parsed)) = content::parsed(&plan) else { return Vec::new() };
+
     let mut check = Check::new("store");
     let named = store_name(parsed.store);
     let recorded = &install.record.store;
     if named != recorded {
         check.warn(
-            format!("{CONFIG_FILE} names the {named} store, and nothing was moved there from the {recorded} store"),
+            format!(
+                "{CONFIG_FILE} names the {named} store, and nothing was moved there from the \
+                 {recorded} store"
+            ),
             format!("Run `ghost-setup upgrade --store {named}`."),
         );
         return check.faults();
     }
+
     let examined = match parsed.store {
         StoreKind::Yaml => left_database(install, &plan, &parsed, &mut check),
         StoreKind::Sqlite => left_backlog(install, &plan, &mut check),
@@ -49,6 +54,7 @@ fn left_database(install: &Install, plan: &Plan, parsed: &Parsed, check: &mut Ch
     if !path.exists() {
         return Ok(());
     }
+
     let changes =
         left.changes_in_database(plan, environment, &project.display(&path), &parsed.config)?;
     if !changes.is_empty() {
@@ -60,6 +66,7 @@ fn left_database(install: &Install, plan: &Plan, parsed: &Parsed, check: &mut Ch
             DATABASE_ADVICE,
         );
     }
+
     if parsed.database.is_none() && !sqlite::load_facts(&path)?.is_empty() {
         check.warn(
             format!("{name} has gained facts since the move to YAML, and they are not read"),
@@ -74,6 +81,7 @@ fn left_backlog(install: &Install, plan: &Plan, check: &mut Check) -> Result<()>
     if !install.project.path(BACKLOG_FILE).exists() {
         return Ok(());
     }
+
     let store = store::open(install.environment, &install.project)?;
     let database =
         Contents { tasks: store.tasks()?, handoffs: store.handoffs()?, ..Contents::default() };
@@ -85,7 +93,10 @@ fn left_backlog(install: &Install, plan: &Plan, check: &mut Check) -> Result<()>
     if !changes.is_empty() {
         let list = some_of(&changes, MOST_LISTED);
         check.warn(
-            format!("{BACKLOG_FILE} has changed since the move to SQLite, as by a merge, and is not read: {list}"),
+            format!(
+                "{BACKLOG_FILE} has changed since the move to SQLite, as by a merge, and is not \
+                 read: {list}"
+            ),
             BACKLOG_ADVICE,
         );
     }

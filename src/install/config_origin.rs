@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::settings::document::read_yaml;
-use ghost_runtime::settings::{Config, Parsed, StoreKind};
+use ghost_runtime::settings::{Gates, Parsed, Stop, StoreKind};
 
 /// One of these stands in the opening comment of every config that any release has written.
 const OPENINGS: [&str; 2] = [
@@ -19,25 +19,34 @@ pub fn began_as_our_template(text: &str) -> bool {
 
 /// Refuses to adopt a config that nothing shows to be meant for us.
 pub fn require_meant_for_us(path: &Path, text: &str, parsed: &Parsed) -> Result<()> {
-    let (config, default) = (&parsed.config, Config::default());
+    let config = &parsed.config;
     let is_certain = config.rules().next().is_some()
-        || (&config.gates, &config.stop) != (&default.gates, &default.stop)
+        || config.gates != Gates::default()
+        || config.stop != Stop::default()
         || began_as_our_template(text);
-    // Other programs have `checks` or a `store` too, so these count against the unknown keys.
+    if is_certain {
+        return Ok(());
+    }
+
+    // Other programs have `checks` or a `store` too, so these only count against the unknown keys.
     let signs = config.checks.len()
         + config.cross_check.len()
         + config.rule_zero.len()
         + usize::from(parsed.store == StoreKind::Sqlite);
-    let keys: Vec<String> = read_yaml(path, text, |it| Ok(it.keys().map(Into::into).collect()))?;
+    let keys: Vec<String> =
+        read_yaml(path, text, |document| Ok(document.keys().map(String::from).collect()))?;
     let is_understood = match keys.as_slice() {
         [] => ["", "{}", "---"].contains(&text.trim()),
         keys => keys.iter().any(|key| key != "database"),
     };
-    let unknown = parsed.warnings.len();
-    if is_certain || (is_understood && unknown <= signs) {
+    if is_understood && parsed.warnings.len() <= signs {
         return Ok(());
     }
-    let first = parsed.warnings.first().map(|it| format!(" ({})", it.cause)).unwrap_or_default();
+
+    let first = match parsed.warnings.first() {
+        Some(warning) => format!(" ({})", warning.cause),
+        None => String::new(),
+    };
     Err(Problem::in_file(
         path,
         format!("this seems to be another program's file: it has no rules and sets no gate{first}"),
@@ -83,8 +92,7 @@ mod tests {
 
     #[test]
     fn both_templates_are_recognised() {
-        assert!(
-            [templates::CONFIG, templates::DATABASE_CONFIG].into_iter().all(began_as_our_template)
-        );
+        assert!(began_as_our_template(templates::CONFIG));
+        assert!(began_as_our_template(templates::DATABASE_CONFIG));
     }
 }

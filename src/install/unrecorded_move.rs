@@ -37,7 +37,7 @@ impl Draft<'_> {
         }
         let name = database::in_effect(&self.plan, self.environment)?;
         let Some(bytes) = self.plan.read_large(&name)? else { return Ok(None) };
-        let (database, _) = sqlite::contents_of_bytes(&self.plan.project.path(&name), &bytes)?;
+        let database = sqlite::contents_of_bytes(&self.plan.project.path(&name), &bytes)?;
         if !self.left.changes_in_backlog(&self.plan, &database)?.is_empty() {
             return Ok(None);
         }

@@ -97,6 +97,7 @@ impl AuditFile {
         if document.is_blank() || (written.checks.is_empty() && has_other_keys) {
             return Err(document.missing_key(&[], "checks", "List the checks under that key."));
         }
+
         let mut checks = Vec::new();
         for (index, entry) in written.checks.into_iter().enumerate() {
             checks.push(entry.into_check(document, index)?);
@@ -120,6 +121,7 @@ impl Entry {
             (Some(_), Some(_)) => return Err(document.problem(&at, "it has both", next_step)),
         };
         Timeout::verify(self.timeout.as_ref(), document, &["checks"], index);
+
         let name = if self.name.is_empty() {
             self.builtin.unwrap_or_else(|| "unnamed".to_owned())
         } else {

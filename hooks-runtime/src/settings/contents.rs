@@ -3,6 +3,7 @@
 use super::backlog::{Handoff, Task};
 use super::check::Check;
 use super::config::Config;
+use super::facts::Fact;
 use super::keys::{self, Settings};
 use super::rule::Rule;
 
@@ -16,6 +17,8 @@ pub struct Contents {
     pub tasks: Vec<Task>,
     /// Newest first.
     pub handoffs: Vec<Handoff>,
+    /// Only a database holds these, and a move leaves them there.
+    pub facts: Vec<Fact>,
 }
 
 impl Contents {

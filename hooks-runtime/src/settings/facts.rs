@@ -58,19 +58,33 @@ pub fn stale_references(project: &Project, facts: &[Fact]) -> Vec<StaleReference
     let mut texts = HashMap::new();
     let mut stale = Vec::new();
     for fact in facts {
-        let forms = match fact.display_forms.as_slice() {
-            [] => std::slice::from_ref(&fact.value),
-            forms => forms,
-        };
         for file in &fact.files {
-            let read = || Some(files::read_text(&project.path(file)).ok()??.to_lowercase());
-            if let Some(text) = texts.entry(file).or_insert_with(read)
-                && !forms.iter().any(|form| text.contains(&form.to_lowercase()))
+            let text = texts.entry(file).or_insert_with(|| lowercase_text(project, file));
+            if let Some(text) = text
+                && !is_stated_in(fact, text)
             {
-                let (key, value) = (fact.key.clone(), fact.value.clone());
-                stale.push(StaleReference { key, value, file: file.clone() });
+                stale.push(StaleReference {
+                    key: fact.key.clone(),
+                    value: fact.value.clone(),
+                    file: file.clone(),
+                });
             }
         }
     }
     stale
+}
+
+/// A file that is missing or cannot be read shows nothing about a fact.
+fn lowercase_text(project: &Project, file: &str) -> Option<String> {
+    match files::read_text(&project.path(file)) {
+        Ok(Some(text)) => Some(text.to_lowercase()),
+        Ok(None) | Err(_) => None,
+    }
+}
+
+fn is_stated_in(fact: &Fact, lowercase_text: &str) -> bool {
+    if fact.display_forms.is_empty() {
+        return lowercase_text.contains(&fact.value.to_lowercase());
+    }
+    fact.display_forms.iter().any(|form| lowercase_text.contains(&form.to_lowercase()))
 }

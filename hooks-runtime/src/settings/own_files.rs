@@ -45,6 +45,7 @@ impl OwnFiles<'_> {
         if config.stop.require_audit_pass {
             names.push(config.stop.audit_checks_path.as_deref().unwrap_or(AUDIT_FILE));
         }
+
         let mut paths: Vec<_> = names.into_iter().map(|name| self.project.path(name)).collect();
         match store {
             Some(store) => paths.extend(store.settings_files()),
@@ -65,6 +66,7 @@ impl OwnFiles<'_> {
                 names.push(self.project.display(&self.project.path(name)));
             }
         }
+
         let mut rules = BTreeMap::new();
         for name in names {
             let digest = self.digest_of_rule(&name);
@@ -97,12 +99,14 @@ impl OwnFiles<'_> {
     }
 
     fn open(&self) -> Opened {
-        let store = store::open(self.environment, self.project).ok();
-        let config = match store.as_ref().map(|store| store.load()) {
-            Some(Ok(loaded)) => loaded.config,
-            Some(Err(_)) | None => Config::default(),
+        let Ok(store) = store::open(self.environment, self.project) else {
+            return Opened { store: None, config: Config::default() };
         };
-        Opened { store, config }
+        let config = match store.load() {
+            Ok(loaded) => loaded.config,
+            Err(_) => Config::default(),
+        };
+        Opened { store: Some(store), config }
     }
 
     fn digests_in(&self, Opened { store, config }: &Opened) -> BTreeMap<String, String> {

@@ -28,7 +28,9 @@ fn match_the_loader(schema: &mut Schema) {
     if schema.get("default").is_some_and(Value::is_null) {
         schema.remove("default");
     }
-    if let Some(kind) = schema.get_mut("type").filter(|it| *it == "array" || *it == "object") {
+    if let Some(kind) = schema.get_mut("type")
+        && (kind == "array" || kind == "object")
+    {
         *kind = json!([kind, "null"]);
     }
 }

@@ -12,7 +12,7 @@ use crate::base::text;
 
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// It is kept as it was written, so that a slip in it costs a warning and not the whole config.
+/// It is kept as it was written, so that a mistake in it costs a warning and not the whole config.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Timeout(pub String);
@@ -24,22 +24,29 @@ impl Timeout {
     /// The error says what is wrong.
     pub fn duration(&self) -> Result<Duration, String> {
         let written = self.0.trim();
-        let seconds = written.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-        let with_unit = || written.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-        let usable = seconds.or_else(with_unit).filter(|it| !it.is_zero() && *it <= LONGEST);
-        usable.ok_or_else(|| {
-            format!("`{}` is not a timeout", text::printable(text::head(written, 40)))
-        })
+        match parse_duration(written) {
+            Some(duration) if !duration.is_zero() && duration <= LONGEST => Ok(duration),
+            _ => Err(format!("`{}` is not a timeout", text::printable(text::head(written, 40)))),
+        }
     }
 
     /// Warns of a timeout that cannot be used, in the entry `index` of the list at `steps`.
     pub fn verify(timeout: Option<&Self>, document: &Document, steps: &[&str], index: usize) {
         if let Some(Err(fault)) = timeout.map(Self::duration) {
-            let (index, cause) = (index.to_string(), format!("{fault}, so the default applies"));
+            let cause = format!("{fault}, so the default applies");
+            let index = index.to_string();
             let steps = [steps, &[&index, "timeout"]].concat();
             document.warn(|| document.problem(&steps, &cause, Self::FORMS));
         }
     }
+}
+
+fn parse_duration(written: &str) -> Option<Duration> {
+    if let Ok(seconds) = written.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let with_unit: jiff::SignedDuration = written.parse().ok()?;
+    with_unit.try_into().ok()
 }
 
 impl JsonSchema for Timeout {
@@ -56,9 +63,12 @@ impl JsonSchema for Timeout {
 mod tests {
     use super::*;
 
+    fn seconds(text: &str) -> Option<f64> {
+        Timeout(text.into()).duration().ok().map(|duration| duration.as_secs_f64())
+    }
+
     #[test]
     fn a_timeout_is_seconds_or_has_a_unit() {
-        let seconds = |text: &str| Timeout(text.into()).duration().ok().map(|it| it.as_secs_f64());
         for (text, wanted) in [
             ("90", 90.0),
             ("0.5", 0.5),

@@ -76,17 +76,15 @@ impl Baseline<'_> {
                 Some(_) => Some(&[]),
                 None => Some(incidental),
             },
-            Self::SameOldDigest => {
-                // That digest only counts the handoffs.
-                let may_have_changed =
-                    there.is_some() && (here.is_some() || key.kind == Kind::Handoff);
-                may_have_changed.then_some(old_digest::settled_fields(key.kind))
-            }
+            Self::SameOldDigest if there.is_none() => None,
+            // That digest only counts the handoffs, so one of those can have been replaced.
+            Self::SameOldDigest if here.is_none() && key.kind != Kind::Handoff => None,
+            Self::SameOldDigest => Some(old_digest::settled_fields(key.kind)),
             Self::OtherOldDigest => Some(incidental),
-            Self::NeverMoved => {
-                there.is_some_and(|fields| !is_built_in_rule(fields)).then_some(incidental)
-            }
-            Self::UnrecordedMove => here.is_none().then_some(&[]),
+            Self::NeverMoved if there.is_none_or(is_built_in_rule) => None,
+            Self::NeverMoved => Some(incidental),
+            Self::UnrecordedMove if here.is_some() => None,
+            Self::UnrecordedMove => Some(&[]),
         }
     }
 }

@@ -53,7 +53,7 @@ impl Left {
 
     /// The database with these `bytes`, which the config knew as `file`.
     pub fn database(file: &str, path: &Path, bytes: &[u8]) -> Result<Self> {
-        let (contents, _) = sqlite::contents_of_bytes(path, bytes)?;
+        let contents = sqlite::contents_of_bytes(path, bytes)?;
         Ok(Self::of(file, &database_entries(contents, path, bytes)?))
     }
 
@@ -91,7 +91,7 @@ impl Left {
     ) -> Result<Vec<String>> {
         let Some(bytes) = plan.read_large(name)? else { return Ok(Vec::new()) };
         let path = plan.project.path(name);
-        let (database, _) = sqlite::contents_of_bytes(&path, &bytes)?;
+        let database = sqlite::contents_of_bytes(&path, &bytes)?;
 
         let baseline = match self {
             Self::Store(store) if !self.is_backlog() => Baseline::Recorded(&store.entries),

@@ -22,7 +22,8 @@ impl Draft<'_> {
         let path = self.plan.project.path(&name);
         // A missing database reads as an empty one, which is refused for having no tables.
         let bytes = self.plan.read_large(&name)?.unwrap_or_default();
-        let (contents, has_facts) = sqlite::contents_of_bytes(&path, &bytes)?;
+        let contents = sqlite::contents_of_bytes(&path, &bytes)?;
+        let has_facts = !contents.facts.is_empty();
 
         self.move_backlog(&contents)?;
         let named = database::named_in_config(&self.plan);

@@ -35,7 +35,7 @@ fn moved_to_yaml() -> Sandbox {
 fn record_old_digest(sandbox: &Sandbox) {
     let path = sandbox.path("project.db");
     let bytes = fs::read(&path).unwrap();
-    let (stored, _) = ghost_runtime::settings::sqlite::contents_of_bytes(&path, &bytes).unwrap();
+    let stored = ghost_runtime::settings::sqlite::contents_of_bytes(&path, &bytes).unwrap();
     let mut parts = Vec::new();
     for rule in stored.rules {
         parts.push(json!([

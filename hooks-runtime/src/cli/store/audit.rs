@@ -55,10 +55,12 @@ impl AuditCommand {
         let project =
             Location::of(environment, here).installed.unwrap_or_else(|| Project::at(here));
         let checks = self.chosen_checks(environment, &project)?;
+
         let runner = Runner::new(environment, &project);
         let session = SessionChoice::default().resolve(environment)?;
         let diff = RunningTurn::of(&session, &runner.worktree).and_then(RunningTurn::into_diff);
         let audit = Audit::new(&runner, diff.as_ref());
+
         let mut outcomes = Vec::new();
         for check in &checks {
             let outcome = audit.run(check);
@@ -70,53 +72,65 @@ impl AuditCommand {
 
         let ok = !outcomes.iter().any(blocks);
         if self.format.json {
-            output::json(
-                &json!({ "ok": ok, "checks": outcomes.iter().map(as_json).collect::<Vec<_>>() }),
-            );
+            let checks: Vec<_> = outcomes.iter().map(as_json).collect();
+            output::json(&json!({ "ok": ok, "checks": checks }));
         } else {
-            let Totals { ok: passed, failed, warned, skipped } = Totals::of(&outcomes);
-            let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
-            output::line(format_args!(
-                "Result: {passed} passed, {failed} failed, {warned} warned{skipped}"
-            ));
-            if failed + warned > 0 && !self.verbose {
-                output::remark("Add --verbose to see what each check found.");
-            }
+            self.print_totals(&outcomes);
         }
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
     fn chosen_checks(&self, environment: &Environment, project: &Project) -> Result<Vec<Check>> {
-        let typed = |path| environment.resolve(&environment.working_dir, path);
-        let first = self.checks.as_ref().map(typed).unwrap_or_else(|| {
-            // A store that fails to load is no error here, since the checks report that.
-            let loaded = store::open(environment, project).and_then(|store| store.load());
-            let configured = loaded.ok().and_then(|it| it.config.stop.audit_checks_path);
-            audit_file::locate(environment, project, configured.as_deref())
-        });
+        let here = &environment.working_dir;
+        let mut paths = match &self.checks {
+            Some(typed) => vec![environment.resolve(here, typed)],
+            None => vec![audit_file_of(environment, project)],
+        };
+        paths.extend(self.merge.iter().map(|typed| environment.resolve(here, typed)));
+
         let mut checks = Vec::new();
-        for path in [first].into_iter().chain(self.merge.iter().map(typed)) {
+        for path in paths {
             let file = AuditFile::require(&path)?;
             output::warnings(&file.warnings);
-            checks.extend(
-                file.checks
-                    .into_iter()
-                    .filter(|it| it.kind == CheckKind::CriticalAudit || !self.critical_only),
-            );
+            checks.extend(file.checks);
+        }
+        if self.critical_only {
+            checks.retain(|check| check.kind == CheckKind::CriticalAudit);
         }
         Ok(checks)
     }
 
     fn line(&self, outcome: &Outcome) -> String {
-        let critical = if blocks(outcome) { " [critical]" } else { "" };
-        let detail =
-            if self.verbose { format!(": {}", outcome.short_detail()) } else { String::new() };
-        format!(
-            "  [{}] {}",
-            outcome.status(),
-            printable(&format!("{}{critical}{detail}", outcome.id))
-        )
+        let mut text = outcome.id.to_string();
+        if blocks(outcome) {
+            text += " [critical]";
+        }
+        if self.verbose {
+            text += &format!(": {}", outcome.short_detail());
+        }
+        format!("  [{}] {}", outcome.status(), printable(&text))
     }
+
+    fn print_totals(&self, outcomes: &[Outcome]) {
+        let Totals { ok: passed, failed, warned, skipped } = Totals::of(outcomes);
+        let mut line = format!("Result: {passed} passed, {failed} failed, {warned} warned");
+        if skipped > 0 {
+            line += &format!(", {skipped} skipped");
+        }
+        output::line(line);
+        if failed + warned > 0 && !self.verbose {
+            output::remark("Add --verbose to see what each check found.");
+        }
+    }
+}
+
+fn audit_file_of(environment: &Environment, project: &Project) -> PathBuf {
+    let configured = match store::open(environment, project).and_then(|store| store.load()) {
+        Ok(loaded) => loaded.config.stop.audit_checks_path,
+        // A store that fails to load is no error here, since the checks report that.
+        Err(_) => None,
+    };
+    audit_file::locate(environment, project, configured.as_deref())
 }
 
 fn is_critical(outcome: &Outcome) -> bool {
@@ -128,5 +142,10 @@ fn blocks(outcome: &Outcome) -> bool {
 }
 
 fn as_json(outcome: &Outcome) -> Value {
-    json!({ "name": outcome.id.name, "status": outcome.status(), "critical": is_critical(outcome), "detail": outcome.detail })
+    json!({
+        "name": outcome.id.name,
+        "status": outcome.status(),
+        "critical": is_critical(outcome),
+        "detail": outcome.detail,
+    })
 }

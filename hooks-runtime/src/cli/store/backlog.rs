@@ -58,44 +58,67 @@ enum Action {
 
 impl BacklogCommand {
     pub(super) fn run(self, opened: &Opened) -> Result<()> {
-        let store = &opened.store;
-        let (verb, task) = match self.action.unwrap_or(Action::List { all: false }) {
-            Action::List { all } => {
-                let mut tasks = store.tasks()?;
-                if let Some(note) = backlog::note_of_odd_statuses(&tasks).filter(|_| !all) {
-                    output::remark(printable(&note));
-                }
-                tasks.retain(|task| all || task.is_active());
-                backlog::sort_by_priority(&mut tasks);
-                let noun = if all { "tasks" } else { "active tasks" };
-                self.format.list(&tasks, noun, |it| [id_of(it), it.status.clone(), it.summary()]);
-                return Ok(());
+        match self.action.unwrap_or(Action::List { all: false }) {
+            Action::List { all: true } => list(opened.store.tasks()?, "tasks", &self.format),
+            Action::List { all: false } => {
+                list(active_tasks(opened)?, "active tasks", &self.format)
             }
             Action::Add { item, priority, category } => {
-                let mut kinds = BTreeSet::new();
-                let item = secrets::redact(&item, &mut kinds);
-                let category = category.map(|name| secrets::redact(&name, &mut kinds));
-                let (priority, created) = (Some(priority), Some(clock::local_date()));
-                let status = ACTIVE.to_owned();
-                let task = Task { item, status, priority, category, created, ..Task::default() };
-                let added = opened.keeping_receipts(|| store.add_task(task))?;
-                output::warnings(secrets::warning(&kinds).as_slice());
-                opened.note_if_backlog_is_unread();
-                ("Added", added)
+                let task = add(opened, &item, priority, category.as_deref())?;
+                confirm("Added", &task, &self.format);
             }
             Action::Done { id } => {
-                ("Completed", opened.keeping_receipts(|| store.complete_task(&id))?)
+                let task = opened.keeping_receipts(|| opened.store.complete_task(&id))?;
+                confirm("Completed", &task, &self.format);
             }
-        };
-        if self.format.json {
-            output::json(&task);
-        } else {
-            output::line(printable(&format!("{verb} task {}: {}", id_of(&task), task.summary())));
         }
         Ok(())
     }
 }
 
+/// Remarks on the tasks that are left out only because their status is unknown.
+fn active_tasks(opened: &Opened) -> Result<Vec<Task>> {
+    let mut tasks = opened.store.tasks()?;
+    if let Some(note) = backlog::note_of_odd_statuses(&tasks) {
+        output::remark(printable(&note));
+    }
+    tasks.retain(Task::is_active);
+    Ok(tasks)
+}
+
+fn list(mut tasks: Vec<Task>, noun: &str, format: &Format) {
+    backlog::sort_by_priority(&mut tasks);
+    format.list(&tasks, noun, |task| [id_of(task), task.status.clone(), task.summary()]);
+}
+
+fn add(opened: &Opened, item: &str, priority: i64, category: Option<&str>) -> Result<Task> {
+    let mut secret_kinds = BTreeSet::new();
+    let task = Task {
+        item: secrets::redact(item, &mut secret_kinds),
+        status: ACTIVE.to_owned(),
+        priority: Some(priority),
+        category: category.map(|name| secrets::redact(name, &mut secret_kinds)),
+        created: Some(clock::local_date()),
+        ..Task::default()
+    };
+
+    let added = opened.keeping_receipts(|| opened.store.add_task(task))?;
+    output::warnings(secrets::warning(&secret_kinds).as_slice());
+    opened.note_if_backlog_is_unread();
+    Ok(added)
+}
+
+fn confirm(verb: &str, task: &Task, format: &Format) {
+    if format.json {
+        output::json(task);
+    } else {
+        output::line(printable(&format!("{verb} task {}: {}", id_of(task), task.summary())));
+    }
+}
+
 fn id_of(task: &Task) -> String {
-    task.id.as_ref().map(ToString::to_string).unwrap_or_default()
+    match &task.id {
+        Some(id) => id.to_string(),
+        None => String::new(),
+    }
 }

@@ -3,6 +3,7 @@
 use super::{Format, Opened};
 use crate::base::output;
 use crate::base::problem::Result;
+use crate::project::CONFIG_FILE;
 use crate::settings::keys::{self, Settings};
 
 /// List settings and, on the SQLite store, change them
@@ -55,12 +56,14 @@ impl ConfigCommand {
         match self.action.unwrap_or(Action::List) {
             Action::List if self.format.json => output::json(&in_effect(opened)?),
             Action::List => {
-                let settings = Vec::from_iter(in_effect(opened)?);
-                self.format.list(&settings, "settings", |(key, it)| [key.clone(), it.to_string()]);
+                let settings: Vec<_> = in_effect(opened)?.into_iter().collect();
+                self.format
+                    .list(&settings, "settings", |(key, value)| [key.clone(), value.to_string()]);
                 opened.name_the_file_to_edit();
             }
             Action::Get { key } => {
-                let file = opened.store.settings_files().pop().unwrap_or_default();
+                let file =
+                    opened.store.editable().unwrap_or_else(|_| opened.project.path(CONFIG_FILE));
                 let value = keys::get(in_effect(opened)?, &key);
                 output::line(value.ok_or_else(|| keys::unknown(&file, &key))?);
             }

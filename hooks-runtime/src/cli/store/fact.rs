@@ -83,9 +83,12 @@ struct Fields {
 
 impl Fields {
     fn applied_to(self, mut fact: Fact, opened: &Opened) -> Fact {
-        let stored = |file: String| if file.is_empty() { file } else { opened.stored_path(&file) };
+        let mut files = self.files;
+        for file in files.iter_mut().filter(|file| !file.is_empty()) {
+            *file = opened.stored_path(file);
+        }
+        replace_list(&mut fact.files, files);
         replace_list(&mut fact.display_forms, self.forms);
-        replace_list(&mut fact.files, self.files.into_iter().map(stored).collect());
         Fact { status: self.status.unwrap_or(fact.status), ..fact }
     }
 }
@@ -93,46 +96,76 @@ impl Fields {
 impl FactCommand {
     pub(super) fn run(self, opened: &Opened) -> Result<()> {
         let path = &database(opened)?;
-        let change = |key: &str, value: Option<String>, fields: Fields| {
-            Database::edit(path, |database| {
-                let mut fact = database.fact(key)?;
-                if let Some(value) = value.filter(|value| *value != fact.value) {
-                    (fact.value, fact.display_forms) = (value, Vec::new());
-                }
-                put(database, fields.applied_to(fact, opened))
-            })
-        };
-        let fact = match self.action.unwrap_or(Action::List) {
-            Action::List => return list(opened, path, &self.format),
-            Action::Add { key, value, fields } => Database::edit(path, |database| {
-                if database.facts()?.iter().any(|fact| fact.key == key) {
-                    return Err(already_exists("fact", &key));
-                }
-                let status = FactStatus::Verified;
-                let new = Fact { key, value, status, display_forms: vec![], files: vec![] };
-                put(database, fields.applied_to(new, opened))
-            })?,
-            Action::Set { key, value, fields } => change(&key, value, fields)?,
+        match self.action.unwrap_or(Action::List) {
+            Action::List => list(opened, path, &self.format),
+            Action::Add { key, value, fields } => add(opened, path, key, value, fields),
+            Action::Set { key, value, fields } => set(opened, path, &key, value, fields),
             Action::Verify { key } => {
-                let status = Some(FactStatus::Verified);
-                change(&key, None, Fields { status, ..Fields::default() })?
+                let fields = Fields { status: Some(FactStatus::Verified), ..Fields::default() };
+                set(opened, path, &key, None, fields)
             }
             Action::Remove { key } => {
                 Database::edit(path, |database| database.remove_fact(&key))?;
                 output::line(format_args!("Removed fact `{key}`."));
-                return Ok(());
+                Ok(())
             }
-        };
-        output::line(format_args!("{} = {} ({})", fact.key, fact.value, fact.status));
-        for stale in facts::stale_references(&opened.project, &[fact]) {
-            output::remark(format_args!("note: {} does not state it.", stale.file));
         }
-        Ok(())
     }
 }
 
-fn put(database: &Database, fact: Fact) -> Result<Fact> {
-    database.put_fact(&fact).map(|()| fact)
+fn add(opened: &Opened, path: &Path, key: String, value: String, fields: Fields) -> Result<()> {
+    let new = Fact {
+        key,
+        value,
+        status: FactStatus::Verified,
+        display_forms: Vec::new(),
+        files: Vec::new(),
+    };
+    let fact = fields.applied_to(new, opened);
+    Database::edit(path, |database| {
+        if database.facts()?.iter().any(|present| present.key == fact.key) {
+            return Err(already_exists("fact", &fact.key));
+        }
+        database.put_fact(&fact)
+    })?;
+    confirm(opened, &fact);
+    Ok(())
+}
+
+fn set(
+    opened: &Opened,
+    path: &Path,
+    key: &str,
+    value: Option<String>,
+    fields: Fields,
+) -> Result<()> {
+    let fact = Database::edit(path, |database| {
+        let mut fact = database.fact(key)?;
+        if let Some(value) = value
+            && value != fact.value
+        {
+            fact.value = value;
+            fact.display_forms.clear();
+        }
+        let fact = fields.applied_to(fact, opened);
+        database.put_fact(&fact)?;
+        Ok(fact)
+    })?;
+    confirm(opened, &fact);
+    Ok(())
+}
+
+fn confirm(opened: &Opened, fact: &Fact) {
+    output::line(format_args!("{} = {} ({})", fact.key, fact.value, fact.status));
+    for file in files_lacking(opened, fact) {
+        output::remark(format_args!("note: {file} does not state it."));
+    }
+}
+
+/// The files that should state the fact and no longer do.
+fn files_lacking(opened: &Opened, fact: &Fact) -> Vec<String> {
+    let stale = facts::stale_references(&opened.project, std::slice::from_ref(fact));
+    stale.into_iter().map(|reference| reference.file).collect()
 }
 
 fn database(opened: &Opened) -> Result<PathBuf> {
@@ -150,22 +183,24 @@ fn database(opened: &Opened) -> Result<PathBuf> {
 struct Listed<'a> {
     #[serde(flatten)]
     fact: &'a Fact,
-    /// The files that should state the fact and no longer do.
     missing_from: Vec<String>,
 }
 
 fn list(opened: &Opened, database: &Path, format: &Format) -> Result<()> {
     let facts = load_facts(database)?;
-    let listed = facts.iter().map(|fact| {
-        let stale = facts::stale_references(&opened.project, std::slice::from_ref(fact));
-        Listed { fact, missing_from: stale.into_iter().map(|stale| stale.file).collect() }
-    });
-    format.list(&listed.collect::<Vec<_>>(), "facts", |Listed { fact, missing_from }| {
-        let note = match missing_from.join(", ") {
-            files if files.is_empty() => files,
-            files => format!("missing from {files}"),
-        };
-        [fact.key.clone(), fact.status.to_string(), fact.value.clone(), note]
-    });
+    let listed: Vec<_> = facts
+        .iter()
+        .map(|fact| Listed { fact, missing_from: files_lacking(opened, fact) })
+        .collect();
+    format.list(&listed, "facts", cells);
     Ok(())
+}
+
+fn cells(Listed { fact, missing_from }: &Listed) -> [String; 4] {
+    let note = if missing_from.is_empty() {
+        String::new()
+    } else {
+        format!("missing from {}", missing_from.join(", "))
+    };
+    [fact.key.clone(), fact.status.to_string(), fact.value.clone(), note]
 }

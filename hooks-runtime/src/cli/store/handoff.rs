@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Format, Opened, not_blank};
+use super::{Format, Opened, not_blank, without_blanks};
 use crate::base::problem::Result;
 use crate::base::{clock, output};
 use crate::cli::ledger::SessionChoice;
@@ -33,26 +33,22 @@ pub struct HandoffCommand {
 
 impl HandoffCommand {
     pub(super) fn run(self, opened: &Opened) -> Result<()> {
-        if self.topic.is_none() {
-            self.format.list(&opened.store.handoffs()?, "handoffs", |handoff| {
-                let next = match handoff.next_items.join("; ") {
-                    items if items.is_empty() => items,
-                    items => format!("next: {items}"),
-                };
-                let [date, topic] = [&handoff.date, &handoff.topic].map(Clone::clone);
-                [date.unwrap_or_default(), topic.unwrap_or_default(), next]
-            });
+        let Some(topic) = &self.topic else {
+            self.format.list(&opened.store.handoffs()?, "handoffs", cells);
             return Ok(());
-        }
+        };
         let session = self.session.resolve(opened.environment)?;
-        let mut kinds = BTreeSet::new();
-        let mut redacted = |text: String| secrets::redact(&text, &mut kinds);
-        let topic = self.topic.map(&mut redacted);
-        let [completed, next_items] = [self.completed, self.next].map(|items| {
-            items.iter().filter_map(|it| not_blank(it).ok()).map(&mut redacted).collect()
-        });
+
+        let mut secret_kinds = BTreeSet::new();
+        let topic = secrets::redact(topic, &mut secret_kinds);
+        let mut completed = without_blanks(&self.completed);
+        let mut next_items = without_blanks(&self.next);
+        for item in completed.iter_mut().chain(&mut next_items) {
+            *item = secrets::redact(item, &mut secret_kinds);
+        }
+
         let handoff = Handoff {
-            topic,
+            topic: Some(topic),
             completed,
             next_items,
             date: Some(clock::local_date()),
@@ -61,8 +57,9 @@ impl HandoffCommand {
             prompt_count: None,
         };
         opened.keeping_receipts(|| opened.store.add_handoff(&handoff))?;
-        output::warnings(secrets::warning(&kinds).as_slice());
+        output::warnings(secrets::warning(&secret_kinds).as_slice());
         opened.note_if_backlog_is_unread();
+
         if self.format.json {
             output::json(&handoff);
         } else {
@@ -70,4 +67,14 @@ impl HandoffCommand {
         }
         Ok(())
     }
+}
+
+fn cells(handoff: &Handoff) -> [String; 3] {
+    let date = handoff.date.as_deref().unwrap_or("");
+    let topic = handoff.topic.as_deref().unwrap_or("");
+    let mut next = handoff.next_items.join("; ");
+    if !next.is_empty() {
+        next.insert_str(0, "next: ");
+    }
+    [date.to_owned(), topic.to_owned(), next]
 }

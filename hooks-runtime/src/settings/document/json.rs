@@ -9,12 +9,12 @@ use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::Value;
 
-use super::{Content, Node};
+use super::node::{Content, Node};
 use crate::base::problem::{Problem, Result};
 
 const MOST_VALUES: usize = 250_000;
 
-/// Parser options that accept the slips that cannot change the meaning, such as a trailing comma.
+/// Parser options that accept the mistakes that cannot change the meaning, such as a trailing comma.
 pub fn json_options() -> ParseOptions {
     ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
 }
@@ -37,7 +37,10 @@ pub fn require_few_values(path: &Path, text: &str) -> Result<()> {
 pub(super) fn parse<'a>(path: &Path, text: &'a str) -> Result<Node<'a>> {
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &json_options())
         .map_err(|error| json_problem(path, &error))?;
-    Ok(parsed.value.map(from_ast).unwrap_or_default())
+    match parsed.value {
+        Some(value) => Ok(from_ast(value)),
+        None => Ok(Node::default()),
+    }
 }
 
 fn from_ast(value: Ast<'_>) -> Node<'_> {

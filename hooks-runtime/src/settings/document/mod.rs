@@ -4,10 +4,10 @@
 //! forgivingly: see `reader`.
 
 mod json;
+mod node;
 mod reader;
 mod yaml;
 
-use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::path::Path;
 
@@ -18,28 +18,9 @@ pub use reader::{parse_flag, parse_whole};
 
 use crate::base::problem::{Problem, Result};
 use crate::base::{conflict, text};
+use node::{Node, Route};
 
 const MOST_WARNINGS: usize = 20;
-
-#[derive(Debug, Clone, Default)]
-struct Node<'a> {
-    /// Byte offset of the node's key, or of the node itself in a list.
-    offset: Option<usize>,
-    content: Content<'a>,
-}
-
-#[derive(Debug, Clone, Default)]
-enum Content<'a> {
-    #[default]
-    Null,
-    Text(Cow<'a, str>),
-    /// A number or boolean whose spelling the YAML parser dropped: `3.10` arrives as `3.1`.
-    Typed(String),
-    List(Vec<Node<'a>>),
-    Map(Vec<Entry<'a>>),
-}
-
-type Entry<'a> = (Cow<'a, str>, Node<'a>);
 
 pub struct Document<'a> {
     path: &'a Path,
@@ -47,6 +28,7 @@ pub struct Document<'a> {
     root: Node<'a>,
     warnings: RefCell<Vec<Problem>>,
     warnings_left_out: Cell<usize>,
+    /// A number or boolean was read as text, so the file must be parsed again for its exact spelling.
     needs_spellings: Cell<bool>,
 }
 
@@ -68,13 +50,16 @@ pub fn read_yaml<T>(
 /// Advice for text that seems to be pasted from a web page or a chat. Such text fails to parse with
 /// errors that do not show their cause.
 fn pasting_advice(text: &str) -> Option<String> {
-    (1..).zip(text.lines()).find_map(|(number, line)| {
+    for (number, line) in (1..).zip(text.lines()) {
         let start = line.trim_start_matches([' ', '-']);
         if start.starts_with('\u{a0}') || line.contains(":\u{a0}") {
             return Some(format!("Line {number} has a no-break space; use plain spaces."));
         }
-        line.starts_with("```").then(|| format!("Remove the code fence on line {number}."))
-    })
+        if line.starts_with("```") {
+            return Some(format!("Remove the code fence on line {number}."));
+        }
+    }
+    None
 }
 
 fn parse_and_convert<T>(
@@ -86,12 +71,14 @@ fn parse_and_convert<T>(
     if looks_like_json && let Ok(root) = json::parse(path, text) {
         return convert(&Document::new(path, text, root)?);
     }
+
     let (root, typed) = yaml::parse(path, text, &[])?;
     let document = Document::new(path, text, root)?;
     let result = convert(&document);
     if !document.needs_spellings.get() {
         return result;
     }
+
     let (root, _) = yaml::parse(path, text, &typed)?;
     convert(&Document::new(path, text, root)?)
 }
@@ -111,7 +98,7 @@ impl<'a> Document<'a> {
     }
 
     fn new(path: &'a Path, text: &'a str, mut root: Node<'a>) -> Result<Self> {
-        settle_keys(&mut root).map_err(|(problem, offset)| place(problem, path, text, offset))?;
+        root.settle_keys().map_err(|key| place(key.problem, path, text, key.offset))?;
         Ok(Self {
             path,
             text,
@@ -153,11 +140,7 @@ impl<'a> Document<'a> {
     }
 
     fn lacking(&self, node: &Node, key: &str, next_step: &str) -> Problem {
-        let is_slip = |(written, _): &&Entry| {
-            (1..=2).contains(&strsim::osa_distance(text::head(written, 40), key))
-                || (written != key && written.eq_ignore_ascii_case(key))
-        };
-        match node.entries().iter().find(is_slip) {
+        match node.entries().iter().find(|(written, _)| is_misspelling(written, key)) {
             Some((_, value)) => self.unknown_key(value, key),
             None => self.problem_with(node, &format!("`{key}` is missing or empty"), next_step),
         }
@@ -168,6 +151,7 @@ impl<'a> Document<'a> {
         self.problem_with(value, &cause, "Rename or remove it.")
     }
 
+    /// A step that leads nowhere is passed over, so that a problem is placed as near as it can be.
     fn node_at(&self, steps: &[&str]) -> &Node<'a> {
         steps.iter().fold(&self.root, |node, step| node.child(step).unwrap_or(node))
     }
@@ -193,8 +177,8 @@ impl<'a> Document<'a> {
     }
 
     fn problem_with(&self, node: &Node, cause: &str, next_step: &str) -> Problem {
-        let (key, offset) = self.root.route_to(node).unwrap_or_default();
-        let cause = match key.strip_prefix('.').unwrap_or(&key) {
+        let Route { keys, offset } = self.root.route_to(node).unwrap_or_default();
+        let cause = match keys.strip_prefix('.').unwrap_or(&keys) {
             "" => cause.to_owned(),
             key => format!("`{key}`: {cause}"),
         };
@@ -202,79 +186,15 @@ impl<'a> Document<'a> {
     }
 }
 
-impl<'a> Node<'a> {
-    fn entries(&self) -> &[Entry<'a>] {
-        match &self.content {
-            Content::Map(entries) => entries,
-            _ => &[],
-        }
-    }
-
-    fn is_null(&self) -> bool {
-        matches!(self.content, Content::Null)
-    }
-
-    fn child(&self, step: &str) -> Option<&Self> {
-        match &self.content {
-            // The reader passes over the empty items of a list, so they have no index.
-            Content::List(items) => items.iter().filter(|it| !it.is_null()).nth(step.parse().ok()?),
-            _ => self.entries().iter().find(|(key, _)| key == step).map(|(_, value)| value),
-        }
-    }
-
-    /// The path of keys from this node down to `target`, and the last byte offset known on the way.
-    fn route_to(&self, target: &Node) -> Option<(String, Option<usize>)> {
-        if std::ptr::addr_eq(self, target) {
-            return Some((String::new(), self.offset));
-        }
-        let (route, offset) = match &self.content {
-            Content::List(items) => items.iter().enumerate().find_map(|(index, item)| {
-                item.route_to(target).map(|(rest, offset)| (format!("[{index}]{rest}"), offset))
-            }),
-            Content::Map(entries) => entries.iter().find_map(|(key, value)| {
-                value.route_to(target).map(|(rest, offset)| (format!(".{key}{rest}"), offset))
-            }),
-            _ => None,
-        }?;
-        Some((route, offset.or(self.offset)))
-    }
+fn is_misspelling(written: &str, key: &str) -> bool {
+    let edits = strsim::osa_distance(text::head(written, 40), key);
+    (1..=2).contains(&edits) || (written != key && written.eq_ignore_ascii_case(key))
 }
 
-/// Refuses repeated keys and applies YAML's `<<` merges, at every depth.
-fn settle_keys(node: &mut Node) -> Result<(), (Problem, Option<usize>)> {
-    let entries = match &mut node.content {
-        Content::List(items) => return items.iter_mut().try_for_each(settle_keys),
-        Content::Map(entries) => entries,
-        _ => return Ok(()),
-    };
-    entries.iter_mut().try_for_each(|(_, value)| settle_keys(value))?;
-    let mut sorted: Vec<&Entry> = entries.iter().collect();
-    sorted.sort_by_key(|(key, _)| key);
-    if let Some([_, (key, second)]) = sorted.array_windows().find(|[a, b]| a.0 == b.0) {
-        let cause = format!("the key `{key}` is given twice");
-        return Err((Problem::new(cause, "Remove one, or join the two."), second.offset));
-    }
-    let Some(index) = entries.iter().position(|(key, _)| key == "<<") else { return Ok(()) };
-    let (_, merged) = entries.remove(index);
-    let offset = merged.offset;
-    let sources = match merged.content {
-        Content::List(sources) => sources,
-        _ => vec![merged],
-    };
-    let mut present: std::collections::HashSet<_> = entries.iter().map(|it| it.0.clone()).collect();
-    for source in sources {
-        let Content::Map(inherited) = source.content else {
-            let problem = Problem::new("`<<` can only merge a mapping", "Write `<<: *anchor`.");
-            return Err((problem, offset));
-        };
-        entries.extend(inherited.into_iter().filter(|(key, _)| present.insert(key.clone())));
-    }
-    Ok(())
-}
-
+/// Gives `problem` the file, and the line and column of the byte at `offset`.
 fn place(problem: Problem, path: &Path, text: &str, offset: Option<usize>) -> Problem {
     let problem = Problem::in_file(path, problem.cause, problem.next_step);
     let Some(before) = offset.and_then(|offset| text.get(..offset)) else { return problem };
-    let line_so_far = before.rsplit('\n').next().unwrap_or_default();
+    let line_so_far = before.rsplit('\n').next().unwrap_or("");
     problem.at(before.matches('\n').count() + 1, line_so_far.chars().count() + 1)
 }

@@ -8,7 +8,8 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use super::{Content, Document, Entry, Node};
+use super::Document;
+use super::node::{Content, Entry, Node};
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 
@@ -19,9 +20,17 @@ pub(super) fn read<T: DeserializeOwned>(document: &Document, node: &Node) -> Res
 
 /// Parses a boolean in any of YAML 1.1's spellings, such as `yes` or `off`, or as `1` or `0`.
 pub fn parse_flag(text: &str) -> Option<bool> {
-    let is_among = |words: [&str; 5]| words.iter().any(|it| it.eq_ignore_ascii_case(text.trim()));
-    let is_true = is_among(["true", "yes", "on", "y", "1"]);
-    (is_true || is_among(["false", "no", "off", "n", "0"])).then_some(is_true)
+    const TRUE: [&str; 5] = ["true", "yes", "on", "y", "1"];
+    const FALSE: [&str; 5] = ["false", "no", "off", "n", "0"];
+
+    let text = text.trim();
+    if TRUE.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+        Some(true)
+    } else if FALSE.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 /// Parses a whole number. `1_000` is accepted, and so is the `3.0` that some tools write.
@@ -59,9 +68,13 @@ impl de::Error for Fault {
     }
 
     fn unknown_variant(value: &str, valid: &'static [&'static str]) -> Self {
-        let nearest = text::nearest(value, valid.iter().copied()).unwrap_or_default();
+        let nearest = nearest_valid(value, valid);
         Self::Wrong(format!("`{}` is not a valid value; the nearest is `{nearest}`", quote(value)))
     }
+}
+
+fn nearest_valid(written: &str, valid: &[&'static str]) -> &'static str {
+    text::nearest(written, valid.iter().copied()).unwrap_or("")
 }
 
 fn quote(value: &str) -> String {
@@ -228,13 +241,16 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         let entries = self.entries()?;
-        let is_known = |entry: &&Entry| valid.contains(&entry.0.as_ref());
-        for (key, value) in entries.iter().filter(|it| !is_known(it) && !is_private(&it.0)) {
-            let nearest = || text::nearest(key, valid.iter().copied()).unwrap_or_default();
-            self.document.warn(|| self.document.unknown_key(value, nearest()));
+        for (key, value) in entries {
+            if !valid.contains(&key.as_ref()) && !is_private(key) {
+                self.document.warn(|| self.document.unknown_key(value, nearest_valid(key, valid)));
+            }
         }
-        let known = entries.iter().filter(is_known).filter(|(_, value)| !value.is_null());
-        let known = known.map(|(key, value)| (key.as_ref(), self.at(value)));
+
+        let known = entries
+            .iter()
+            .filter(|(key, value)| valid.contains(&key.as_ref()) && !value.is_null())
+            .map(|(key, value)| (key.as_ref(), self.at(value)));
         self.placed(visitor.visit_map(MapDeserializer::new(known)))
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, Visitor};
 
-use super::{Content, Node};
+use super::node::{Content, Node};
 use crate::base::limits;
 use crate::base::problem::{Problem, Result};
 
@@ -29,6 +29,7 @@ pub(super) fn parse<'a>(
         let cause = format!("brackets are nested over the limit of {DEEPEST_BRACKETS} levels");
         return Err(Problem::in_file(path, cause, "Close them."));
     }
+
     let mut builder = Builder { text, keep_spelling, typed: Vec::new(), nodes: 0, bytes: 0 };
     let mut root = Node::default();
     for document in serde_yaml::Deserializer::from_str(text) {
@@ -45,14 +46,17 @@ pub(super) fn parse<'a>(
 
 fn has_runaway_brackets(text: &str) -> bool {
     let mut depth = 0_usize;
-    text.bytes().any(|byte| {
+    for byte in text.bytes() {
         match byte {
             b'[' | b'{' => depth += 1,
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        depth > DEEPEST_BRACKETS
-    })
+        if depth > DEEPEST_BRACKETS {
+            return true;
+        }
+    }
+    false
 }
 
 fn describe(path: &Path, text: &str, error: &serde_yaml::Error) -> Problem {
@@ -60,9 +64,11 @@ fn describe(path: &Path, text: &str, error: &serde_yaml::Error) -> Problem {
     let Some(location) = error.location() else {
         return Problem::in_file(path, cause, "Fix the file.");
     };
-    let (line, column) = (location.line(), location.column());
+    let line = location.line();
+    let column = location.column();
     let cause = cause.replacen(&format!(" at line {line} column {column}"), "", 1);
-    let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+
+    let source = text.lines().nth(line.saturating_sub(1)).unwrap_or("");
     let next_step = if text.lines().any(|line| line.starts_with("<<<<<<< ")) {
         "Resolve the merge conflict in this file."
     } else if source.trim_start_matches(' ').starts_with('\t') {
@@ -77,7 +83,9 @@ fn describe(path: &Path, text: &str, error: &serde_yaml::Error) -> Problem {
 struct Builder<'a, 'b> {
     text: &'a str,
     keep_spelling: &'b [usize],
+    /// The ordinals of the nodes that were parsed as numbers or booleans.
     typed: Vec<usize>,
+    /// How many nodes there are so far, which is also the ordinal of the latest.
     nodes: usize,
     bytes: usize,
 }
@@ -90,10 +98,12 @@ impl<'a> Builder<'a, '_> {
 
     fn text<E>(&mut self, text: Cow<'a, str>) -> Result<Node<'a>, E> {
         self.bytes += text.len();
-        // The parser borrows text without escapes straight from the file, so the text's address
-        // gives its position.
-        let offset = text.as_ptr().addr().checked_sub(self.text.as_ptr().addr());
-        let offset = offset.filter(|_| matches!(text, Cow::Borrowed(_)));
+        let offset = match text {
+            // The parser borrows text without escapes straight from the file, so the text's address
+            // gives its position.
+            Cow::Borrowed(part) => part.as_ptr().addr().checked_sub(self.text.as_ptr().addr()),
+            Cow::Owned(_) => None,
+        };
         Ok(Node { offset, content: Content::Text(text) })
     }
 }
@@ -173,7 +183,8 @@ impl<'a> Visitor<'a> for &mut Builder<'a, '_> {
         while let Some(item) = access.next_element_seed(&mut *self)? {
             items.push(item);
         }
-        Ok(Node { offset: items.first().and_then(|it| it.offset), content: Content::List(items) })
+        let offset = items.first().and_then(|item| item.offset);
+        Ok(Node { offset, content: Content::List(items) })
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut access: A) -> Result<Node<'a>, A::Error> {

@@ -1,6 +1,6 @@
 //! A guard's patterns, compiled.
 
-use super::Guard;
+use super::{Guard, Kind};
 use crate::base::problem::Result;
 use crate::patterns::globs::{self, Globs};
 use crate::patterns::lines::LinePattern;
@@ -31,61 +31,45 @@ impl Matcher {
 impl Guard {
     /// The error says why the guard cannot be used, among these `proofs`.
     pub fn verified(&self, proofs: &[Check]) -> Result<Matcher, String> {
-        let is_unknown = |name: &&String| !proofs.iter().any(|proof| proof.name == **name);
-        match self.unless_proven.0.iter().find(is_unknown) {
-            Some(name) => {
-                Err(format!("`unless_proven` names `{name}`, and there is no such proof"))
+        for name in &self.unless_proven.0 {
+            if !proofs.iter().any(|proof| proof.name == *name) {
+                return Err(format!("`unless_proven` names `{name}`, and there is no such proof"));
             }
-            None => self.matcher(),
         }
+        self.matcher()
     }
 
     pub fn matcher(&self) -> Result<Matcher, String> {
-        let (kind, patterns) = match Vec::from_iter(self.kinds())[..] {
-            [(kind, patterns)] => (kind, &patterns.0),
-            [] => return Err("it needs one of `command`, `edit`, `read`, `text` and `tool`".into()),
-            [(first, _), (second, _), ..] => {
-                return Err(format!(
-                    "it has both `{first}` and `{second}`, and a guard has one kind"
-                ));
-            }
-        };
-        if kind != "text" && !self.paths.is_empty() {
+        let (kind, patterns) = self.only_kind()?;
+        if kind != Kind::Text && !self.paths.is_empty() {
             return Err("`paths` goes only with `text`".into());
         }
-        let is_empty = |pattern: &String| match kind {
-            "text" => pattern.trim().is_empty(),
-            _ => typography::unwrapped(pattern).is_empty(),
-        };
-        if patterns.iter().any(is_empty) {
-            return Err(format!("its `{kind}` is empty"));
+        if patterns.iter().any(|pattern| is_blank(kind, pattern)) {
+            return Err(format!("its `{}` is empty", kind.key()));
         }
-        let unusable = |pattern: &str, why: &str| format!("`{pattern}` cannot be used: {why}");
+
         Ok(match kind {
-            "command" => Matcher::Command(
-                CommandPatterns::parse(patterns).map_err(|(it, why)| unusable(it, why))?,
-            ),
-            "edit" => Matcher::Edit(globs(patterns)?),
-            "read" => Matcher::Read(globs(patterns)?),
-            "text" => {
-                let parse = |it: &String| LinePattern::parse(it).map_err(|why| unusable(it, &why));
-                Matcher::Text(
-                    patterns.iter().map(parse).collect::<Result<_, _>>()?,
-                    self.text_scope()?,
-                )
-            }
-            _ => {
-                let names =
-                    Vec::from_iter(patterns.iter().map(|name| typography::plain_name(name)));
-                let is_no_name = |name: &&String| {
-                    name.contains([' ', '(', '^', '$', '`']) || name.contains(".*")
-                };
-                if let Some(name) = names.iter().find(is_no_name) {
-                    return Err(unusable(name, "give a tool's name, with `*` as a wildcard"));
-                }
-                Matcher::Tool(names)
-            }
+            Kind::Command => Matcher::Command(command_patterns(patterns)?),
+            Kind::Edit => Matcher::Edit(globs(patterns)?),
+            Kind::Read => Matcher::Read(globs(patterns)?),
+            Kind::Text => Matcher::Text(line_patterns(patterns)?, self.text_scope()?),
+            Kind::Tool => Matcher::Tool(tool_names(patterns)?),
         })
+    }
+
+    fn only_kind(&self) -> Result<(Kind, &[String]), String> {
+        let mut kinds = self.kinds();
+        let Some((kind, patterns)) = kinds.next() else {
+            return Err("it needs one of `command`, `edit`, `read`, `text` and `tool`".into());
+        };
+        if let Some((other, _)) = kinds.next() {
+            return Err(format!(
+                "it has both `{}` and `{}`, and a guard has one kind",
+                kind.key(),
+                other.key()
+            ));
+        }
+        Ok((kind, &patterns.0))
     }
 
     /// The files to which a text guard applies.
@@ -95,6 +79,41 @@ impl Guard {
         }
         if self.paths.is_empty() { Globs::new(&["*"]) } else { globs(&self.paths.0) }
     }
+}
+
+fn is_blank(kind: Kind, pattern: &str) -> bool {
+    match kind {
+        // Quotes around a regex are part of it.
+        Kind::Text => pattern.trim().is_empty(),
+        _ => typography::unwrapped(pattern).is_empty(),
+    }
+}
+
+fn command_patterns(written: &[String]) -> Result<CommandPatterns, String> {
+    CommandPatterns::parse(written).map_err(|(pattern, why)| unusable(pattern, why))
+}
+
+fn line_patterns(written: &[String]) -> Result<Vec<LinePattern>, String> {
+    written
+        .iter()
+        .map(|pattern| LinePattern::parse(pattern).map_err(|why| unusable(pattern, &why)))
+        .collect()
+}
+
+fn tool_names(written: &[String]) -> Result<Vec<String>, String> {
+    let mut names = Vec::new();
+    for pattern in written {
+        let name = typography::plain_name(pattern);
+        if name.contains([' ', '(', '^', '$', '`']) || name.contains(".*") {
+            return Err(unusable(&name, "give a tool's name, with `*` as a wildcard"));
+        }
+        names.push(name);
+    }
+    Ok(names)
+}
+
+fn unusable(pattern: &str, why: &str) -> String {
+    format!("`{pattern}` cannot be used: {why}")
 }
 
 fn globs(written: &[String]) -> Result<Globs, String> {

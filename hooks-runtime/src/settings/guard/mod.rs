@@ -100,7 +100,10 @@ impl From<OneOrMany> for Texts {
 
 impl From<Texts> for OneOrMany {
     fn from(Texts(texts): Texts) -> Self {
-        <[String; 1]>::try_from(texts).map_or_else(Self::Many, |[text]| Self::One(text))
+        match <[String; 1]>::try_from(texts) {
+            Ok([text]) => Self::One(text),
+            Err(texts) => Self::Many(texts),
+        }
     }
 }
 
@@ -113,69 +116,116 @@ impl Texts {
 /// Each text in backticks, for a message.
 impl fmt::Display for Texts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let listed = |texts: Vec<&str>| {
-            let quoted = texts.iter().map(|it| format!("`{}`", text::shortened(it, 200)));
-            text::some_of(&Vec::from_iter(quoted), 8)
-        };
-        let exceptions = Vec::from_iter(self.0.iter().filter_map(|it| it.strip_prefix('!')));
-        let others =
-            Vec::from_iter(self.0.iter().map(String::as_str).filter(|it| !it.starts_with('!')));
+        let mut exceptions = Vec::new();
+        let mut others = Vec::new();
+        for text in &self.0 {
+            match text.strip_prefix('!') {
+                Some(exception) => exceptions.push(exception),
+                None => others.push(text.as_str()),
+            }
+        }
+
         if exceptions.is_empty() || others.is_empty() {
-            formatter.write_str(&listed(self.0.iter().map(String::as_str).collect()))
+            formatter.write_str(&in_backticks(&self.0))
         } else {
-            write!(formatter, "{} (except {})", listed(others), listed(exceptions))
+            write!(formatter, "{} (except {})", in_backticks(&others), in_backticks(&exceptions))
         }
     }
 }
 
+fn in_backticks(texts: &[impl AsRef<str>]) -> String {
+    let quoted: Vec<_> =
+        texts.iter().map(|text| format!("`{}`", text::shortened(text.as_ref(), 200))).collect();
+    text::some_of(&quoted, 8)
+}
+
 impl Action {
     pub fn name(self) -> &'static str {
-        ["warn", "ask", "deny"][self as usize]
+        match self {
+            Self::Warn => "warn",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// What a guard looks at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Command,
+    Edit,
+    Read,
+    Text,
+    Tool,
+}
+
+impl Kind {
+    /// The key under which such a guard has its patterns.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Edit => "edit",
+            Self::Read => "read",
+            Self::Text => "text",
+            Self::Tool => "tool",
+        }
     }
 }
 
 impl Guard {
-    /// Each kind of guard that this one has a pattern for, by its key.
-    fn kinds(&self) -> impl Iterator<Item = (&'static str, &Texts)> {
-        let Self { command, edit, read, text, tool, .. } = self;
-        let kinds =
-            [("command", command), ("edit", edit), ("read", read), ("text", text), ("tool", tool)];
+    /// Each kind of guard that this one has patterns for. A valid guard has one.
+    fn kinds(&self) -> impl Iterator<Item = (Kind, &Texts)> {
+        let kinds = [
+            (Kind::Command, &self.command),
+            (Kind::Edit, &self.edit),
+            (Kind::Read, &self.read),
+            (Kind::Text, &self.text),
+            (Kind::Tool, &self.tool),
+        ];
         kinds.into_iter().filter(|(_, patterns)| !patterns.is_empty())
     }
 
+    /// The key that holds its patterns, or nothing if it has none.
     pub fn kind(&self) -> &'static str {
-        self.kinds().next().map_or("", |(key, _)| key)
+        self.kinds().next().map_or("", |(kind, _)| kind.key())
     }
 
     /// Its name, or else its pattern.
     pub fn label(&self) -> String {
-        let pattern = || self.kinds().next().map(|(_, it)| it.0.join(", ")).unwrap_or_default();
-        text::printable(&self.name.clone().unwrap_or_else(pattern))
+        match (&self.name, self.kinds().next()) {
+            (Some(name), _) => text::printable(name),
+            (None, Some((_, patterns))) => text::printable(&patterns.0.join(", ")),
+            (None, None) => String::new(),
+        }
     }
 
     /// What it applies to, as the subject of a sentence.
     pub fn subject(&self) -> String {
         let Some((kind, patterns)) = self.kinds().next() else { return String::new() };
         let subject = match kind {
-            "edit" => format!("changing {patterns}"),
-            "read" => format!("reading {patterns}"),
-            "text" if self.paths.is_empty() => format!("adding a line that matches {patterns}"),
-            "text" => format!("adding a line that matches {patterns} to {}", self.paths),
-            "tool" => format!("the tool {patterns}"),
-            _ => patterns.to_string(),
+            Kind::Command => patterns.to_string(),
+            Kind::Edit => format!("changing {patterns}"),
+            Kind::Read => format!("reading {patterns}"),
+            Kind::Text if self.paths.is_empty() => format!("adding a line that matches {patterns}"),
+            Kind::Text => format!("adding a line that matches {patterns} to {}", self.paths),
+            Kind::Tool => format!("the tool {patterns}"),
         };
-        self.name
-            .iter()
-            .fold(subject, |subject, name| format!("{subject} ({})", text::printable(name)))
+        match &self.name {
+            Some(name) => format!("{subject} ({})", text::printable(name)),
+            None => subject,
+        }
     }
 
     /// When it applies, as words that follow a verb. They are empty for a guard that always does.
     pub fn conditions(&self) -> String {
-        let Self { on_branch, unless_proven, .. } = self;
-        let branch = (!on_branch.is_empty()).then(|| format!(" on the branch {on_branch}"));
-        let proof = (!unless_proven.is_empty())
-            .then(|| format!(" until {unless_proven} has passed on the present files"));
-        branch.into_iter().chain(proof).collect()
+        let mut words = String::new();
+        if !self.on_branch.is_empty() {
+            words += &format!(" on the branch {}", self.on_branch);
+        }
+        if !self.unless_proven.is_empty() {
+            words += &format!(" until {} has passed on the present files", self.unless_proven);
+        }
+        words
     }
 }
 

@@ -88,20 +88,20 @@ fn changed_bytes(
     fs::read(&copy).map_err(|error| Problem::io(&copy, "read it", &error))
 }
 
-/// All that a database with these `bytes` holds, and whether it has facts too.
-pub fn contents_of_bytes(path: &Path, bytes: &[u8]) -> Result<(Contents, bool)> {
+/// All that a database with these `bytes` holds.
+pub fn contents_of_bytes(path: &Path, bytes: &[u8]) -> Result<Contents> {
     require_settled(path)?;
     let (_folder, database) = working_copy(path, bytes)?;
     database.require_our_tables()?;
     database.refuse_newer_schema()?;
-    let contents = Contents {
+    Ok(Contents {
         rules: database.rules()?,
         checks: database.checks()?,
         settings: database.settings()?,
         tasks: database.tasks()?,
         handoffs: database.handoffs()?,
-    };
-    Ok((contents, !database.facts()?.is_empty()))
+        facts: database.facts()?,
+    })
 }
 
 /// Fails if the file alone is not the whole database.

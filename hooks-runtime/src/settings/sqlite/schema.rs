@@ -35,7 +35,10 @@ pub(super) const VERSION: i64 = MIGRATIONS.len() as i64;
 impl Database {
     pub(super) fn version(&self) -> Result<i64> {
         let versions = self.query("PRAGMA user_version", [], |row| row.number("user_version"))?;
-        Ok(versions.first().copied().flatten().unwrap_or(0))
+        match versions.as_slice() {
+            [Some(version), ..] => Ok(*version),
+            _ => Ok(0),
+        }
     }
 
     /// Keeps us from taking over a truncated file, or some other program's database.
@@ -46,7 +49,8 @@ impl Database {
             }
         }
         let cause = "this is not a project database, or it is damaged: it has no `rules` table";
-        let next_step = "Restore it; or, if it is another program's, name another file with `database` in startup-config.yaml.";
+        let next_step = "Restore it; or, if it is another program's, name another file with \
+            `database` in startup-config.yaml.";
         Err(Problem::in_file(&self.path, cause, next_step))
     }
 
