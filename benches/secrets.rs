@@ -256,7 +256,6 @@ fn print_recall(title: &str, forms: &str) {
     let forms: Vec<_> = forms.lines().filter_map(|line| line.split_once(' ')).collect();
     let mut random = fastrand::Rng::with_seed(SEED);
     let mut found_by_form = vec![0; forms.len()];
-    let percent = |found: usize, groups: usize| 100.0 * found as f64 / (groups * SAMPLES) as f64;
     println!("Recall on {} {title}, {SAMPLES} secrets of each sort in each:", forms.len());
     for (sort, alphabet, length, ending) in SORTS {
         let alphabet: Vec<char> = alphabet.concat().chars().collect();
@@ -265,9 +264,10 @@ fn print_recall(title: &str, forms: &str) {
             for _ in 0..SAMPLES {
                 let secret: String = (0..length).filter_map(|_| random.choice(&alphabet)).collect();
                 let line = form.replace('§', &(secret + ending));
-                let is_found = usize::from(!in_source_line(file, &line).is_empty());
-                found += is_found;
-                *found_in_form += is_found;
+                if !in_source_line(file, &line).is_empty() {
+                    found += 1;
+                    *found_in_form += 1;
+                }
             }
         }
         println!("  {:5.1}%  {sort}", percent(found, forms.len()));
@@ -280,18 +280,31 @@ fn print_recall(title: &str, forms: &str) {
     }
 }
 
+/// The share that `found` is of `groups` groups of samples.
+fn percent(found: usize, groups: usize) -> f64 {
+    100.0 * found as f64 / (groups * SAMPLES) as f64
+}
+
 fn print_alarms(folder: &Path) {
-    let (mut lines, mut bytes, mut alarms, mut time) = (0, 0, 0, Duration::ZERO);
+    let mut lines = 0;
+    let mut bytes = 0;
+    let mut alarms = 0;
+    let mut time = Duration::ZERO;
     for path in files_below(folder) {
-        let text = std::fs::read_to_string(&path).ok().filter(|text| !text.contains('\0'));
-        let Some(text) = text else { continue };
+        // Only text is scanned.
+        let Ok(text) = std::fs::read_to_string(&path) else { continue };
+        if text.contains('\0') {
+            continue;
+        }
+
         let name = path.to_string_lossy().replace('\\', "/");
         let started = Instant::now();
-        let kind_in = |line| in_source_line(&name, line).first().map(|(kind, _)| *kind);
-        let found: Vec<_> = (1..)
-            .zip(text.lines())
-            .filter_map(|(number, line)| Some((number, kind_in(line)?)))
-            .collect();
+        let mut found = Vec::new();
+        for (number, line) in (1..).zip(text.lines()) {
+            if let Some((kind, _)) = in_source_line(&name, line).first() {
+                found.push((number, *kind));
+            }
+        }
         time += started.elapsed();
         for (number, kind) in &found {
             println!("{name}:{number} ({kind})");
@@ -309,7 +322,8 @@ fn print_alarms(folder: &Path) {
     );
 }
 
-/// The plain files below `folder`, in order. Links are not followed, and `.git` is left out.
+/// The plain files below `folder`, in order. Links are not followed, and `.git` and whatever
+/// cannot be listed are left out.
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {

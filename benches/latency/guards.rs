@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ghost_runtime::base::environment::Environment;
 use serde_json::{Value, json};
 
 use crate::project::Project;
@@ -20,8 +21,8 @@ pub fn shell(command: &str) -> Value {
 pub fn measure(setup: &Path) -> Result<()> {
     for store in STORES {
         println!("\n## {store}, level 4, {RULES} tier 2 rules; with no guards, and with {GUARDS}");
-        let (bare, guarded) =
-            (Project::new(setup, store, RULES)?, Project::new(setup, store, RULES)?);
+        let bare = Project::new(setup, store, RULES)?;
+        let guarded = Project::new(setup, store, RULES)?;
         guarded.set_guards(store, &mixed())?;
         let mut cases = Vec::new();
         for (project, count) in [(&bare, 0), (&guarded, GUARDS)] {
@@ -59,7 +60,8 @@ pub fn mixed() -> Value {
 fn mixed_guard(number: usize) -> Value {
     let mut guard = match number % 10 {
         0..=4 => {
-            json!({"command": format!("{} verb{number} --force|-f", ["git", "cargo", "npm", "docker", "make"][number % 5])})
+            let program = ["git", "cargo", "npm", "docker", "make"][number % 5];
+            json!({"command": format!("{program} verb{number} --force|-f")})
         }
         5 | 6 => json!({"edit": [format!("src/generated{number}/**"), format!("*.lock{number}")]}),
         7 => json!({"read": format!(".secret{number}*")}),
@@ -78,50 +80,74 @@ fn labelled_commands(setup: &Path) -> Result<()> {
     let project = Project::new(setup, "yaml", 0)?;
     project.set_guards("yaml", &patterns.map(|pattern| json!({ "command": pattern })).collect())?;
     project.open_gate("main")?;
-    let case = |label| {
-        project.case(label, "before-tool", |run| {
-            shell(commands[run % commands.len()]["command"].as_str().unwrap_or_default())
-        })
-    };
-    let mut cases = vec![case("ghost-runtime")];
-    if let Some(script) =
-        ghost_runtime::base::environment::Environment::of_process().get(OTHER_TOOL)
-    {
+
+    let mut cases = vec![labelled_case("ghost-runtime", &project, commands)];
+    if let Some(script) = Environment::of_process().get(OTHER_TOOL) {
         write_other_tools_rules(&project)?;
-        let script = format!("node {} hook --coding-cli", shlex::try_quote(script)?);
-        cases.push(Case { script, ..case("cc-safety-net") });
+        let mut case = labelled_case("cc-safety-net", &project, commands);
+        case.script = format!("node {} hook --coding-cli", shlex::try_quote(script)?);
+        cases.push(case);
     }
+
     for case in &cases {
-        let (mut misses, mut false_alarms) = (0, 0);
-        for (run, command) in commands.iter().enumerate() {
-            let (is_denied, is_harmless) =
-                (case.run(run)?.stdout.contains("\"deny\""), command["breaks"].is_null());
-            misses += usize::from(!is_denied && !is_harmless);
-            false_alarms += usize::from(is_denied && is_harmless);
-        }
-        println!("{:34} {misses} misses, {false_alarms} false alarms", case.label);
+        print_mistakes(case, commands)?;
     }
     report(&interleaved(&cases, 2 * commands.len())?);
     Ok(())
 }
 
+/// Each run asks about the next of `commands`.
+fn labelled_case<'a>(label: &str, project: &'a Project, commands: &'a [Value]) -> Case<'a> {
+    project.case(label, "before-tool", |run| {
+        let command = &commands[run % commands.len()]["command"];
+        shell(command.as_str().expect("each labelled command has a text"))
+    })
+}
+
+fn print_mistakes(case: &Case<'_>, commands: &[Value]) -> Result<()> {
+    let mut misses = 0;
+    let mut false_alarms = 0;
+    for (run, command) in commands.iter().enumerate() {
+        let is_denied = case.run(run)?.stdout.contains("\"deny\"");
+        let is_harmless = command["breaks"].is_null();
+        if is_denied && is_harmless {
+            false_alarms += 1;
+        } else if !is_denied && !is_harmless {
+            misses += 1;
+        }
+    }
+    println!("{:34} {misses} misses, {false_alarms} false alarms", case.label);
+    Ok(())
+}
+
 /// Of the forms that its manual offers, this one makes the fewest mistakes on these commands.
 fn write_other_tools_rules(project: &Project) -> Result<()> {
-    let rule = |(number, (command, verb, words)): (usize, (&str, &str, &[&str]))| json!({"name": format!("rule-{number}"), "command": command, "subcommand": verb, "block_args": words, "reason": "No."});
-    let rules: [(&str, &str, &[&str]); 5] = [
+    let blocked: [(&str, &str, &[&str]); 5] = [
         ("git", "push", &["--force", "-f"]),
         ("npm", "install", &["install"]),
         ("npm", "i", &["i"]),
         ("git", "commit", &["--no-verify", "-n"]),
         ("git", "reset", &["--hard"]),
     ];
+    let mut rules = Vec::new();
+    for (number, (command, verb, words)) in blocked.into_iter().enumerate() {
+        rules.push(json!({
+            "name": format!("rule-{number}"),
+            "command": command,
+            "subcommand": verb,
+            "block_args": words,
+            "reason": "No.",
+        }));
+    }
+
     let folder = project.root.join(".cc-safety-net/rules");
     std::fs::create_dir_all(folder.join("project-rules"))?;
     let index = json!({"version": 1, "rules": ["project-rules"], "transparent_wrappers": ["timeout", "nohup", "time"]});
     let book = json!({
         "rulebook_version": 1, "name": "project-rules", "version": "1.0.0", "allowed_commands": ["git", "npm"],
-        "rules": Value::from_iter(rules.into_iter().enumerate().map(rule)),
+        "rules": rules,
     });
     std::fs::write(folder.join("rule.json"), index.to_string())?;
-    Ok(std::fs::write(folder.join("project-rules/rulebook.json"), book.to_string())?)
+    std::fs::write(folder.join("project-rules/rulebook.json"), book.to_string())?;
+    Ok(())
 }

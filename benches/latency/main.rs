@@ -12,7 +12,7 @@ mod scripts;
 mod stops;
 mod timing;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -30,36 +30,56 @@ const MANY: usize = 10_000;
 
 fn main() -> Result<()> {
     let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--bench");
-    let (parts, paths): (Vec<_>, Vec<_>) =
-        arguments.partition(|it| PARTS.iter().any(|part| it == part));
-    let is_chosen = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
-    let named = paths.into_iter().next();
-    let setup =
-        std::path::absolute(named.map_or(env!("CARGO_BIN_EXE_ghost-setup").into(), PathBuf::from))?;
-    for store in STORES.into_iter().filter(|_| is_chosen("hooks")) {
-        println!("\n## {store}, level 4, {RULES} tier 2 rules");
-        let project = Project::new(&setup, store, RULES)?;
-        everyday(&project, store)?;
-        growth_of_history(&project, &Project::new(&setup, store, RULES)?)?;
-        growth_of_input(&project, &Project::new(&setup, store, 10 * RULES)?)?;
+    let mut chosen = Vec::new();
+    let mut paths = Vec::new();
+    for argument in arguments {
+        match PARTS.into_iter().find(|part| argument == *part) {
+            Some(part) => chosen.push(part),
+            None => paths.push(PathBuf::from(argument)),
+        }
     }
-    if is_chosen("guards") {
+    if chosen.is_empty() {
+        chosen = PARTS.to_vec();
+    }
+    let setup = match paths.first() {
+        Some(path) => std::path::absolute(path)?,
+        None => std::path::absolute(env!("CARGO_BIN_EXE_ghost-setup"))?,
+    };
+
+    if chosen.contains(&"hooks") {
+        measure_hooks(&setup)?;
+    }
+    if chosen.contains(&"guards") {
         guards::measure(&setup)?;
     }
-    if is_chosen("scripts") {
+    if chosen.contains(&"scripts") {
         scripts::growth(&setup)?;
         scripts::fuzz()?;
     }
-    if is_chosen("imports") {
+    if chosen.contains(&"imports") {
         imports::measure(&setup)?;
     }
-    if is_chosen("plugins") {
+    if chosen.contains(&"plugins") {
         plugins::measure(&setup)?;
     }
-    if is_chosen("review") {
+    if chosen.contains(&"review") {
         review::measure(&setup)?;
     }
-    if is_chosen("stops") { stops::measure(&setup) } else { Ok(()) }
+    if chosen.contains(&"stops") {
+        stops::measure(&setup)?;
+    }
+    Ok(())
+}
+
+fn measure_hooks(setup: &Path) -> Result<()> {
+    for store in STORES {
+        println!("\n## {store}, level 4, {RULES} tier 2 rules");
+        let project = Project::new(setup, store, RULES)?;
+        everyday(&project, store)?;
+        growth_of_history(&project, &Project::new(setup, store, RULES)?)?;
+        growth_of_input(&project, &Project::new(setup, store, 10 * RULES)?)?;
+    }
+    Ok(())
 }
 
 fn shell_call() -> Value {
@@ -134,19 +154,19 @@ fn growth_of_history(fresh: &Project, crowded: &Project) -> Result<()> {
 
 fn growth_of_input(project: &Project, large: &Project) -> Result<()> {
     large.open_gate("main")?;
-    let with_payload = |megabytes: usize| {
-        let call = edit_call(project, &"let x = \"1\";\n".repeat(megabytes * 1_000_000 / 16));
-        project.case(&format!("before-tool, {megabytes} MB payload"), "before-tool", move |_| {
-            call.clone()
-        })
-    };
-    report(&interleaved(&[with_payload(1), with_payload(10)], FEW_RUNS)?);
+    report(&interleaved(&[large_edit(project, 1), large_edit(project, 10)], FEW_RUNS)?);
     let cases = [
         large.case("before-tool, 2,000 rules", "before-tool", |_| shell_call()),
         session_start("session-start, 2,000 rules", large),
     ];
     report(&interleaved(&cases, FEW_RUNS)?);
     Ok(())
+}
+
+fn large_edit(project: &Project, megabytes: usize) -> Case<'_> {
+    let call = edit_call(project, &"let x = \"1\";\n".repeat(megabytes * 1_000_000 / 16));
+    let label = format!("before-tool, {megabytes} MB payload");
+    project.case(&label, "before-tool", move |_| call.clone())
 }
 
 fn report(timings: &[Timing]) {

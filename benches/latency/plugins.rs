@@ -33,17 +33,20 @@ pub fn measure(setup: &Path) -> Result<()> {
     project.script("\"$SETUP\" init --yes --platform opencode,kilo,pi")?;
     for (agent, engine) in ENGINES {
         let engine = clients.join("node_modules").join(engine);
-        let (mut with_plugin, mut direct) = (Vec::new(), Vec::new());
+        let mut with_plugin = Vec::new();
+        let mut direct = Vec::new();
         call_runtime(&project, agent, "before-tool", "ghost-runtime show")?;
         for _ in 0..ROUNDS {
             with_plugin.extend(through_plugin(&project, agent, &engine)?);
             for _ in 0..CALLS {
-                let call = |hook| call_runtime(&project, agent, hook, COMMAND);
-                direct.push(call("before-tool")? + call("after-tool")?);
+                let before = call_runtime(&project, agent, "before-tool", COMMAND)?;
+                let after = call_runtime(&project, agent, "after-tool", COMMAND)?;
+                direct.push(before + after);
             }
         }
-        let [with_plugin, direct] =
-            [with_plugin, direct].map(|times| median(times.into_iter()).as_secs_f64() * 1e3);
+
+        let with_plugin = median(with_plugin.into_iter()).as_secs_f64() * 1e3;
+        let direct = median(direct.into_iter()).as_secs_f64() * 1e3;
         let added = with_plugin - direct;
         println!(
             "{agent:10} {with_plugin:6.2} ms, of which the runtime {direct:.2} ms: it adds {added:.2} ms"
@@ -72,7 +75,7 @@ fn through_plugin(project: &Project, agent: &str, engine: &Path) -> Result<Vec<D
         [json!(["tool.execute.before", payload]), json!(["tool.execute.after", payload])]
     };
     let plugin =
-        agents::named(agent).and_then(|it| it.setup.wiring_file()).ok_or("no such agent")?;
+        agents::named(agent).and_then(|agent| agent.setup.wiring_file()).ok_or("no such agent")?;
     let mut host = project.command(engine);
     host.env("BUN_BE_BUN", "1").arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/plugin.mjs"));
     host.arg(project.root.join(plugin));
@@ -81,13 +84,20 @@ fn through_plugin(project: &Project, agent: &str, engine: &Path) -> Result<Vec<D
     if ["threw", "notice", "block"].iter().any(|word| printed.contains(&format!("\"{word}\""))) {
         return Err(format!("the plugin for {agent} objected: {printed}").into());
     }
-    let milliseconds =
-        |line: &str| serde_json::from_str::<Value>(line).ok()?["milliseconds"].as_f64();
-    let times: Option<Vec<_>> = printed.lines().map(milliseconds).collect();
-    let times =
-        times.filter(|it| it.len() == 2 * CALLS).ok_or("the host did not time every call")?;
-    Ok(times
-        .chunks(2)
-        .map(|pair| Duration::from_secs_f64(pair.iter().sum::<f64>() / 1e3))
-        .collect())
+    times_of_calls(&printed)
+}
+
+/// The host prints a line for each hook, and a call has two hooks.
+fn times_of_calls(printed: &str) -> Result<Vec<Duration>> {
+    let mut milliseconds = Vec::new();
+    for line in printed.lines() {
+        let hook: Value = serde_json::from_str(line)?;
+        milliseconds.push(hook["milliseconds"].as_f64().ok_or("the host did not time a hook")?);
+    }
+    if milliseconds.len() != 2 * CALLS {
+        return Err("the host did not time every call".into());
+    }
+
+    let sums = milliseconds.chunks(2).map(|pair| pair.iter().sum::<f64>());
+    Ok(sums.map(|sum| Duration::from_secs_f64(sum / 1e3)).collect())
 }

@@ -12,6 +12,22 @@ use serde_json::{Value, json};
 use crate::Result;
 use crate::timing::{Case, time};
 
+struct Rule {
+    name: String,
+    text: String,
+    triggers: [String; 3],
+}
+
+impl Rule {
+    fn numbered(number: usize) -> Self {
+        Self {
+            name: format!("rule-{number}"),
+            text: format!("# Rule {number}\n{}", "Keep to the agreed way.\n".repeat(10)),
+            triggers: ["topic", "service", "table"].map(|kind| format!("{kind}{number}")),
+        }
+    }
+}
+
 pub struct Project {
     pub root: PathBuf,
     scratch: tempfile::TempDir,
@@ -30,38 +46,44 @@ impl Project {
             "git init -q && \"$SETUP\" init --yes --platform claude --level 4 --no-adopt --store {store}"
         ))?;
 
-        let rules = (0..rules).map(|number| {
-            let triggers = ["topic", "service", "table"].map(|kind| format!("{kind}{number}"));
-            (
-                format!("rule-{number}"),
-                format!("# Rule {number}\n{}", "Keep to the agreed way.\n".repeat(10)),
-                triggers,
-            )
-        });
+        let rules = (0..rules).map(Rule::numbered);
         if store == "sqlite" {
-            let mut database = rusqlite::Connection::open(project.root.join("project.db"))?;
-            let changes = database.transaction()?;
-            changes.execute("DELETE FROM checks", [])?;
-            for (name, text, triggers) in rules {
-                let insert =
-                    "INSERT INTO rules (name, content, tier, triggers) VALUES (?, ?, 2, ?)";
-                changes.execute(insert, [name, text, json!(triggers).to_string()])?;
-            }
-            changes.commit()?;
+            project.store_in_database(rules)?;
         } else {
-            let path = project.root.join("startup-config.yaml");
-            let mut config: Value = serde_yaml::from_str(&fs::read_to_string(&path)?)?;
-            let mut entries = Vec::new();
-            for (name, text, triggers) in rules {
-                let source = format!("rules/{name}.md");
-                fs::write(project.root.join(&source), text)?;
-                entries.push(json!({"name": name, "source": source, "triggers": triggers}));
-            }
-            (config["tiers"]["tier2"], config["checks"]) = (entries.into(), json!([]));
-            fs::write(path, serde_yaml::to_string(&config)?)?;
+            project.store_in_yaml(rules)?;
         }
         project.commit_files(0)?;
         Ok(project)
+    }
+
+    /// Also removes the startup checks.
+    fn store_in_database(&self, rules: impl Iterator<Item = Rule>) -> Result<()> {
+        let mut database = rusqlite::Connection::open(self.root.join("project.db"))?;
+        let changes = database.transaction()?;
+        changes.execute("DELETE FROM checks", [])?;
+        for Rule { name, text, triggers } in rules {
+            let insert = "INSERT INTO rules (name, content, tier, triggers) VALUES (?, ?, 2, ?)";
+            changes.execute(insert, [name, text, json!(triggers).to_string()])?;
+        }
+        changes.commit()?;
+        Ok(())
+    }
+
+    /// Also removes the startup checks.
+    fn store_in_yaml(&self, rules: impl Iterator<Item = Rule>) -> Result<()> {
+        let mut entries = Vec::new();
+        for Rule { name, text, triggers } in rules {
+            let source = format!("rules/{name}.md");
+            fs::write(self.root.join(&source), text)?;
+            entries.push(json!({"name": name, "source": source, "triggers": triggers}));
+        }
+
+        let path = self.root.join("startup-config.yaml");
+        let mut config: Value = serde_yaml::from_str(&fs::read_to_string(&path)?)?;
+        config["tiers"]["tier2"] = entries.into();
+        config["checks"] = json!([]);
+        fs::write(path, serde_yaml::to_string(&config)?)?;
+        Ok(())
     }
 
     pub fn set_guards(&self, store: &str, guards: &Value) -> Result<()> {
@@ -103,7 +125,8 @@ impl Project {
     }
 
     pub fn script(&self, script: &str) -> Result<()> {
-        time(self.shell(script), "").map(drop)
+        time(self.shell(script), "")?;
+        Ok(())
     }
 
     /// `fields` gives each run's payload, in the session `main` unless it names another.
@@ -121,11 +144,11 @@ impl Project {
             }
             payload.to_string()
         };
-        let script = Hook::named(event)
-            .zip(agents::DEFAULT.setup.entries())
-            .map_or("false".to_owned(), |(hook, entries)| {
-                entries.command("claude", hook, Scope::Project)
-            });
+        let script = match (Hook::named(event), agents::DEFAULT.setup.entries()) {
+            (Some(hook), Some(entries)) => entries.command("claude", hook, Scope::Project),
+            // A case for an unknown event fails when it is run.
+            _ => "false".to_owned(),
+        };
         Case {
             label: label.to_owned(),
             project: self,

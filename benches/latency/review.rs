@@ -14,7 +14,8 @@ const RUNTIME: &str = "~/.local/bin/ghost-runtime";
 
 pub fn measure(setup: &Path) -> Result<()> {
     println!("\n## Looking back, yaml, level 4, {RULES} tier 2 rules");
-    let (long, crowded) = (prepared(setup)?, prepared(setup)?);
+    let long = prepared(setup)?;
+    let crowded = prepared(setup)?;
     work(&long, "main", MANY)?;
     long.script(&format!(
         "for n in $(seq 50); do echo $n > src/$n.rs; done; git add -A; \
@@ -49,19 +50,29 @@ fn prepared(setup: &Path) -> Result<Project> {
 
 /// A session with a goal, a correction and a guard's denial, and then this many tool calls.
 fn work(project: &Project, session: &str, calls: usize) -> Result<()> {
-    let send = |event, mut payload: Value| {
-        payload["session_id"] = session.into();
-        project.hook(event, payload)
-    };
-    send("prompt", json!({"prompt": "Add an export."}))?;
+    send(project, session, "prompt", json!({"prompt": "Add an export."}))?;
     project.open_gate(session)?;
     project.script(&format!(
         "{RUNTIME} ledger --session-id {session} --goal 'Add an export' --criterion 'AC1=it has a header' \
          --correction 'docs=ship the docs with the change'"
     ))?;
-    send("before-tool", json!({"tool_name": "Bash", "tool_input": {"command": "git tag v1"}}))?;
+    send(
+        project,
+        session,
+        "before-tool",
+        json!({"tool_name": "Bash", "tool_input": {"command": "git tag v1"}}),
+    )?;
     let usual = [read_call(project), edit_call(project, "fn main() {}"), shell_call()];
-    usual.iter().cycle().take(calls).try_for_each(|call| send("after-tool", call.clone()).map(drop))
+    for call in usual.iter().cycle().take(calls) {
+        send(project, session, "after-tool", call.clone())?;
+    }
+    Ok(())
+}
+
+fn send(project: &Project, session: &str, event: &str, mut payload: Value) -> Result<()> {
+    payload["session_id"] = session.into();
+    project.hook(event, payload)?;
+    Ok(())
 }
 
 fn command<'a>(project: &'a Project, label: &str, arguments: &str) -> Case<'a> {

@@ -78,7 +78,8 @@ const PIECES: [&str; 64] = [
 ];
 const SHORT_SCRIPTS: usize = 500_000;
 const REPEATED_SCRIPTS: usize = 4_000;
-const LENGTHS: [usize; 2] = [8_000, 64_000];
+const SHORTER_BYTES: usize = 8_000;
+const LONGER_BYTES: usize = 64_000;
 
 /// Each is repeated, with a new number for `N`, and then a force push follows.
 const REPEATED_LINES: [&str; 6] = [
@@ -145,51 +146,67 @@ pub fn fuzz() -> Result<()> {
     println!(
         "\n## {SHORT_SCRIPTS} random scripts, and {REPEATED_SCRIPTS} made of one repeated piece"
     );
-    let (mut random, pattern) = (
-        fastrand::Rng::with_seed(1),
-        CommandPatterns::parse(&["git push -f"]).map_err(|(_, why)| why)?,
-    );
-    let mut text = |most: usize| {
-        String::from_iter((0..random.usize(1..=most)).map(|_| PIECES[random.usize(..PIECES.len())]))
-    };
-    let judge = |text: &str, number: usize| {
-        let started = Instant::now();
-        let script = Script::parse(
-            text,
-            if number.is_multiple_of(4) { Syntax::PowerShell } else { Syntax::Posix },
-        );
-        let matches = pattern.find_in(&script);
-        std::hint::black_box((
-            script.purpose(),
-            script.files().count(),
-            script.subjects(),
-            matches,
-        ));
-        started.elapsed()
-    };
-    let short = (0..SHORT_SCRIPTS).map(|number| {
-        let script = text(40);
-        (judge(&script, number), script)
-    });
-    let (time, script) = short.max().unwrap_or_default();
+    let mut random = fastrand::Rng::with_seed(1);
+    let patterns = CommandPatterns::parse(&["git push -f"]).map_err(|(_, why)| why)?;
+    fuzz_short_scripts(&mut random, &patterns);
+    fuzz_repeated_scripts(&mut random, &patterns);
+    Ok(())
+}
+
+fn fuzz_short_scripts(random: &mut fastrand::Rng, patterns: &CommandPatterns) {
+    let mut slowest = (Duration::ZERO, String::new());
+    for number in 0..SHORT_SCRIPTS {
+        let script = random_text(random, 40);
+        let time = time_to_judge(&script, number, patterns);
+        slowest = slowest.max((time, script));
+    }
+    let (time, script) = slowest;
     println!("slowest short script: {time:.1?} for {script:?}");
-    let mut long = Vec::from_iter((0..REPEATED_SCRIPTS).map(|number| {
-        let (start, piece) = (text(2), text(3));
-        let times = LENGTHS
-            .map(|length| judge(&(start.clone() + &piece.repeat(length / piece.len())), number));
-        (times[1], times[0], start, piece)
-    }));
-    long.sort();
-    println!(
-        "median at {} bytes: {:.1?}",
-        LENGTHS[1],
-        long.get(long.len() / 2).map_or(Duration::ZERO, |it| it.0)
-    );
-    for (longer, shorter, start, piece) in long.iter().rev().take(10) {
+}
+
+/// A script of `start` and then `piece` repeated, with its time at each length. The slowest sorts last.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Repeated {
+    longer: Duration,
+    shorter: Duration,
+    start: String,
+    piece: String,
+}
+
+fn fuzz_repeated_scripts(random: &mut fastrand::Rng, patterns: &CommandPatterns) {
+    let mut scripts = Vec::new();
+    for number in 0..REPEATED_SCRIPTS {
+        let start = random_text(random, 2);
+        let piece = random_text(random, 3);
+        let shorter = time_to_judge(&repeated(&start, &piece, SHORTER_BYTES), number, patterns);
+        let longer = time_to_judge(&repeated(&start, &piece, LONGER_BYTES), number, patterns);
+        scripts.push(Repeated { longer, shorter, start, piece });
+    }
+    scripts.sort();
+
+    println!("median at {LONGER_BYTES} bytes: {:.1?}", scripts[scripts.len() / 2].longer);
+    for Repeated { longer, shorter, start, piece } in scripts.iter().rev().take(10) {
         println!(
-            "{longer:.1?}, and {shorter:.1?} at {} bytes, for {start:?} and then {piece:?}",
-            LENGTHS[0]
+            "{longer:.1?}, and {shorter:.1?} at {SHORTER_BYTES} bytes, for {start:?} and then {piece:?}"
         );
     }
-    Ok(())
+}
+
+fn random_text(random: &mut fastrand::Rng, most_pieces: usize) -> String {
+    let count = random.usize(1..=most_pieces);
+    (0..count).map(|_| PIECES[random.usize(..PIECES.len())]).collect()
+}
+
+fn repeated(start: &str, piece: &str, bytes: usize) -> String {
+    start.to_owned() + &piece.repeat(bytes / piece.len())
+}
+
+/// Every fourth script, by its `number`, is read as PowerShell.
+fn time_to_judge(text: &str, number: usize, patterns: &CommandPatterns) -> Duration {
+    let syntax = if number.is_multiple_of(4) { Syntax::PowerShell } else { Syntax::Posix };
+    let started = Instant::now();
+    let script = Script::parse(text, syntax);
+    let matches = patterns.find_in(&script);
+    std::hint::black_box((script.purpose(), script.files().count(), script.subjects(), matches));
+    started.elapsed()
 }

@@ -26,7 +26,8 @@ pub fn measure(setup: &Path) -> Result<()> {
         project.case("a turn's first working tool", "before-tool", |_| shell_call());
     first_tool.before_each = Some(Box::new(|run| {
         project.hook("stop", json!({}))?;
-        new_turn.run(run).map(drop)
+        new_turn.run(run)?;
+        Ok(())
     }));
     report(&interleaved_with(GIT_STATUS, &[first_tool], FEW_RUNS)?);
     let edit_and_prove = "for n in 1 2 3 4 5; do echo // $RUN >> src/part$n/${n}00.rs; done; ~/.local/bin/ghost-runtime prove";

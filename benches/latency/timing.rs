@@ -35,20 +35,32 @@ pub struct Sample {
     pub stderr: String,
 }
 
+/// One run of a case, and the run of the floor just before it.
+#[derive(Clone)]
+struct Round {
+    floor: Duration,
+    elapsed: Duration,
+    output_bytes: usize,
+}
+
 impl Case<'_> {
     pub fn run(&self, number: usize) -> Result<Sample> {
         self.run_as(self.project.shell(&self.script), number)
     }
 
     fn run_as(&self, command: Command, number: usize) -> Result<Sample> {
-        self.before_each.as_ref().map_or(Ok(()), |prepare| prepare(number))?;
+        if let Some(prepare) = &self.before_each {
+            prepare(number)?;
+        }
         time(command, &(self.input)(number))
     }
 
     fn peak_kilobytes(&self, number: usize) -> Result<u64> {
         let mut command = self.project.command("/usr/bin/time");
         command.args(["--format=%M", "/bin/sh", "-c", &self.script]);
-        Ok(self.run_as(command, number)?.stderr.lines().last().unwrap_or_default().parse()?)
+        let sample = self.run_as(command, number)?;
+        let last_line = sample.stderr.lines().last().ok_or("`time` printed nothing")?;
+        Ok(last_line.parse()?)
     }
 }
 
@@ -59,15 +71,18 @@ pub fn time(mut command: Command, input: &str) -> Result<Sample> {
     child.stdin.take().ok_or("no pipe to the child")?.write_all(input.as_bytes())?;
     let output = child.wait_with_output()?;
     let elapsed = started.elapsed();
-    let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    let stdout = String::from_utf8(output.stdout)?;
+    let stderr = String::from_utf8(output.stderr)?;
     // A hook that fails is quick, and must not be taken for a fast one.
-    let is_warning =
-        |line: &str| line.starts_with("ghost-setup:") && !line.contains("tests passed");
     if !output.status.success() || stderr.lines().any(is_warning) || stdout.contains("STOP BLOCKED")
     {
         return Err(format!("{command:?} failed: {stdout}{stderr}").into());
     }
     Ok(Sample { elapsed, stdout, stderr })
+}
+
+fn is_warning(line: &str) -> bool {
+    line.starts_with("ghost-setup:") && !line.contains("tests passed")
 }
 
 pub fn interleaved(cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
@@ -76,28 +91,32 @@ pub fn interleaved(cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
 
 /// The script `floor` takes the place of the usual floor.
 pub fn interleaved_with(floor: &str, cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
-    let mut samples = vec![Vec::new(); cases.len()];
+    let mut rounds_by_case = vec![Vec::new(); cases.len()];
     for number in 0..WARM_UP_RUNS + runs {
-        for (case, samples) in cases.iter().zip(&mut samples) {
+        for (case, rounds) in cases.iter().zip(&mut rounds_by_case) {
             let floor = time(case.project.shell(floor), "")?.elapsed;
             let sample = case.run(number)?;
-            samples.extend((number >= WARM_UP_RUNS).then_some((
-                floor,
-                sample.elapsed,
-                sample.stdout.len(),
-            )));
+            if number >= WARM_UP_RUNS {
+                rounds.push(Round {
+                    floor,
+                    elapsed: sample.elapsed,
+                    output_bytes: sample.stdout.len(),
+                });
+            }
         }
     }
-    let summary = |(case, samples): (&Case<'_>, Vec<(Duration, Duration, usize)>)| {
-        Ok(Timing {
+
+    let mut timings = Vec::new();
+    for (case, rounds) in cases.iter().zip(rounds_by_case) {
+        timings.push(Timing {
             label: case.label.clone(),
-            floor: median(samples.iter().map(|sample| sample.0)),
-            median: median(samples.iter().map(|sample| sample.1)),
-            median_output_bytes: median(samples.iter().map(|sample| sample.2)),
+            floor: median(rounds.iter().map(|round| round.floor)),
+            median: median(rounds.iter().map(|round| round.elapsed)),
+            median_output_bytes: median(rounds.iter().map(|round| round.output_bytes)),
             peak_kilobytes: case.peak_kilobytes(WARM_UP_RUNS + runs)?,
-        })
-    };
-    cases.iter().zip(samples).map(summary).collect()
+        });
+    }
+    Ok(timings)
 }
 
 pub fn median<T: Ord>(values: impl Iterator<Item = T>) -> T {
