@@ -15,11 +15,22 @@ const OTHER_TOOLS: [&str; 5] = ["cargo ", "pip ", "npm install --", "packaging/"
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let files = files_under(&root.join("docs")).into_iter().chain([root.join("README.md")]);
-    let pages = files.filter(|it| {
-        it.extension().is_some_and(|it| it == "md")
-            && !GENERATED.iter().any(|name| it.ends_with(name))
-    });
-    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    files
+        .filter(|path| is_written_page(path))
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+fn is_written_page(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "md")
+        && !GENERATED.iter().any(|name| path.ends_with(name))
+}
+
+/// The name by which a link refers to this line of heading.
+fn anchor(heading: &str) -> String {
+    let mut title = heading.trim_start_matches('#').trim().to_lowercase();
+    title.retain(|character| character.is_alphanumeric() || " -_".contains(character));
+    title.replace(' ', "-")
 }
 
 /// The language and the text of each block of code.
@@ -31,7 +42,8 @@ fn blocks(page: &str) -> Vec<(&str, String)> {
 /// Each page begins in a new install. Its config samples become the config, and its commands run in order.
 #[test]
 fn the_samples_load_and_the_commands_succeed() {
-    let (mut samples, mut scripts) = (0, 0);
+    let mut samples = 0;
+    let mut scripts = 0;
     for (path, page) in pages() {
         let sandbox = Sandbox::repository().installed(&["--platform", "claude,custom"]);
         let bin = sandbox.home.join(".local/bin");
@@ -39,7 +51,9 @@ fn the_samples_load_and_the_commands_succeed() {
             "case $1 in init|upgrade|uninstall|trust) set -- \"$@\" --yes;; esac; exec '{SETUP}' \"$@\""
         );
         write_script(&bin.join("ghost-setup"), &consenting);
-        ["npm", "pytest"].iter().for_each(|tool| write_script(&bin.join(tool), "true"));
+        for tool in ["npm", "pytest"] {
+            write_script(&bin.join(tool), "true");
+        }
         sandbox.write("src/a.js", "").write("AGENTS.md", "Be brief.").commit_all();
         for (language, text) in blocks(&page) {
             if language == "yaml" && !text.contains("runs-on") {
@@ -48,7 +62,7 @@ fn the_samples_load_and_the_commands_succeed() {
                 assert_eq!(parsed.warnings, [], "{text}");
                 assert_ne!(parsed.config, Default::default(), "{text}");
                 sandbox.write("startup-config.yaml", text);
-            } else if language == "sh" && !OTHER_TOOLS.iter().any(|it| text.contains(it)) {
+            } else if language == "sh" && !OTHER_TOOLS.iter().any(|tool| text.contains(tool)) {
                 scripts += 1;
                 let script = format!("PATH=~/.local/bin:$PATH\n{text}");
                 let ran = run(sandbox.command("sh").args(["-ec", &script]), "");
@@ -61,20 +75,17 @@ fn the_samples_load_and_the_commands_succeed() {
 
 #[test]
 fn each_command_in_a_sentence_exists_with_its_flags() {
-    let (sandbox, spans) =
-        (Sandbox::new(), Regex::new("`ghost-(setup|runtime) ([^`\n]+)`").unwrap());
+    let sandbox = Sandbox::new();
+    let spans = Regex::new("`ghost-(setup|runtime) ([^`\n]+)`").unwrap();
     for (path, page) in pages() {
         for found in spans.captures_iter(&page) {
             let words = shlex::split(&found[2]).unwrap();
-            let program = (&found[1] == "runtime").then_some("runtime");
-            let ran = run(
-                sandbox
-                    .command(SETUP)
-                    .args(program)
-                    .args(words.iter().map(|it| it.replace("SHELL", "bash")))
-                    .arg("--help"),
-                "",
-            );
+            let mut command = sandbox.command(SETUP);
+            if &found[1] == "runtime" {
+                command.arg("runtime");
+            }
+            command.args(words.iter().map(|word| word.replace("SHELL", "bash")));
+            let ran = run(command.arg("--help"), "");
             assert_eq!(ran.code, Some(0), "{}: {}: {}", path.display(), &found[0], ran.stderr);
         }
     }
@@ -83,25 +94,15 @@ fn each_command_in_a_sentence_exists_with_its_flags() {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let links = Regex::new(r"\]\(([^)#:]*)(?:#([^)]+))?\)").unwrap();
-    let anchor = |heading: &str| {
-        heading
-            .trim()
-            .to_lowercase()
-            .replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "")
-            .replace(' ', "-")
-    };
     for (path, page) in pages() {
         for link in links.captures_iter(&page) {
             let target =
                 if link[1].is_empty() { path.clone() } else { path.with_file_name(&link[1]) };
             let text = fs::read_to_string(target)
                 .unwrap_or_else(|_| panic!("{}: {}", path.display(), &link[0]));
-            let mut headings = text
-                .lines()
-                .filter(|it| it.starts_with('#'))
-                .map(|it| anchor(it.trim_start_matches('#')));
+            let mut anchors = text.lines().filter(|line| line.starts_with('#')).map(anchor);
             assert!(
-                link.get(2).is_none_or(|wanted| headings.any(|it| it == wanted.as_str())),
+                link.get(2).is_none_or(|wanted| anchors.any(|name| name == wanted.as_str())),
                 "{}: {}",
                 path.display(),
                 &link[0]

@@ -89,7 +89,8 @@ fn a_switch_in_the_systems_defaults_or_in_a_variable_is_named() {
 fn pi_needs_trust_and_qwen_only_if_the_user_turned_that_on() {
     let sandbox = installed("qwen,pi");
     doctor(&sandbox).has("pi.trust", "warn", "not trusted").has("qwen.trust", "ok", "");
-    let (base, project) = (sandbox.base.to_str().unwrap(), sandbox.project.to_str().unwrap());
+    let base = sandbox.base.to_str().unwrap();
+    let project = sandbox.project.to_str().unwrap();
     let security = json!({"security": {"folderTrust": {"enabled": true}}});
     write_at(&sandbox.home.join(".qwen/settings.json"), security.to_string());
     for (choices, status) in
@@ -147,7 +148,8 @@ fn missing_trust_is_a_warning_until_it_is_given() {
 
     let elsewhere = sandbox.base.join("elsewhere");
     trust(&sandbox.project, &elsewhere);
-    let (codex, copilot) = (elsewhere.join(".codex"), elsewhere.join(".copilot"));
+    let codex = elsewhere.join(".codex");
+    let copilot = elsewhere.join(".copilot");
     let moved: [(&str, &Path); 4] = [
         ("CLAUDE_CONFIG_DIR", &elsewhere),
         ("CODEX_HOME", &codex),
@@ -163,7 +165,8 @@ fn missing_trust_is_a_warning_until_it_is_given() {
 #[test]
 fn a_trusted_ancestor_counts_unless_a_closer_rule_says_no() {
     let sandbox = installed("gemini,copilot");
-    let (base, project) = (sandbox.base.to_str().unwrap(), sandbox.project.to_str().unwrap());
+    let base = sandbox.base.to_str().unwrap();
+    let project = sandbox.project.to_str().unwrap();
     let config = format!("// Managed for you\n{}", json!({"trustedFolders": [base]}));
     write_at(&sandbox.home.join(".copilot/config.json"), config);
     let rules = sandbox.home.join(".gemini/trustedFolders.json");

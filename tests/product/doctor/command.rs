@@ -27,7 +27,7 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
             "no hooks",
         );
         report.has("copilot.vscode", "ok", "like VS Code's");
-        for platform in ALL.split(',').filter(|it| !["windsurf", "aider"].contains(it)) {
+        for platform in ALL.split(',').filter(|name| !["windsurf", "aider"].contains(name)) {
             report.has(&format!("{platform}.replay"), "ok", "deny, read, allow and reset");
         }
     }
@@ -194,8 +194,8 @@ fn each_agents_passed_checks_share_a_line_and_custom_has_one_only_if_it_matters(
         let text = sandbox.setup(&["doctor"]).stdout;
         let ids = text
             .lines()
-            .filter(|it| !it.starts_with(' '))
-            .filter_map(|it| it.split_whitespace().nth(1));
+            .filter(|line| !line.starts_with(' '))
+            .filter_map(|line| line.split_whitespace().nth(1));
         Vec::from_iter(ids.filter(|id| id.starts_with(agent))).join(" ")
     };
     let sandbox = installed("claude,opencode,aider");
@@ -222,10 +222,11 @@ fn text_and_json_hold_the_same_findings() {
         let keys: Vec<_> = check.as_object().unwrap().keys().collect();
         assert_eq!(keys, ["fix", "id", "message", "status"]);
         assert_eq!(check["fix"].is_null(), check["status"] == "ok");
-        ["id", "message", "fix"]
-            .iter()
-            .filter_map(|key| check[key].as_str())
-            .for_each(|it| assert_contains(&text, it));
+        for key in ["id", "message", "fix"] {
+            if let Some(words) = check[key].as_str() {
+                assert_contains(&text, words);
+            }
+        }
     }
     assert_contains(&text, "1 failure.");
     assert_lacks(&text, "\x1b");

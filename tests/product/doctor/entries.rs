@@ -152,7 +152,9 @@ fn other_peoples_entries_that_void_the_file_are_named() {
     let group = |handler: Value| json!({"hooks": [handler]});
     let slow = group(json!({"type": "command", "command": "lint", "timeout": "5"}));
     let append = |file, event: &str, item: &Value| {
-        sandbox.edit_json(file, |it| it["hooks"][event].as_array_mut().unwrap().push(item.clone()));
+        sandbox.edit_json(file, |settings| {
+            settings["hooks"][event].as_array_mut().unwrap().push(item.clone())
+        });
     };
     append(CLAUDE, "Stop", &slow);
     append(CLAUDE, "PreToolUse", &group(json!({"type": "prompt", "prompt": "Is it safe?"})));

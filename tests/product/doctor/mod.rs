@@ -45,8 +45,9 @@ impl Report {
     #[track_caller]
     pub fn has(&self, id: &str, status: &str, words: &str) -> &Self {
         let found = self.checks().iter().any(|check| {
-            let says = |key: &str| check[key].as_str().is_some_and(|text| text.contains(words));
-            check["id"] == id && check["status"] == status && (says("message") || says("fix"))
+            check["id"] == id
+                && check["status"] == status
+                && (holds(&check["message"], words) || holds(&check["fix"], words))
         });
         assert!(found, "expected {status} {id} with {words:?} in {:#}", self.json);
         assert!(status != "fail" || self.code == Some(1));
@@ -64,6 +65,10 @@ impl Report {
         assert_eq!(self.code, Some(0), "{:#}", self.json);
         self
     }
+}
+
+fn holds(field: &Value, words: &str) -> bool {
+    field.as_str().is_some_and(|text| text.contains(words))
 }
 
 fn installed(platforms: &str) -> Sandbox {

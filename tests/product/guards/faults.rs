@@ -48,8 +48,9 @@ fn doctor_reports_a_guard_that_can_never_match() {
     let sandbox = guarded();
     let findings = || {
         let report = sandbox.setup(&["doctor", "--json"]).json();
-        let own = report["checks"].as_array().unwrap().iter().filter(|it| it["id"] == "guards");
-        String::from_iter(own.map(|it| format!("{} {}\n", it["status"], it["message"])))
+        let own =
+            report["checks"].as_array().unwrap().iter().filter(|check| check["id"] == "guards");
+        String::from_iter(own.map(|check| format!("{} {}\n", check["status"], check["message"])))
     };
     assert_eq!(findings(), "\"ok\" \"7 guards in force\"\n");
     let guards = "guards: [{edit: src/genrated/**}, {command: gti push}, {command: git commit, on_branch: trunk}, {text: \"a\\nb\"}, {edit: dist/**}, {command: ship}, {command: python9}, {command: git psuh}, {command: git commit *}, {command: git tag *, allows: git tag}, {text: “debugger”}]";

@@ -82,13 +82,15 @@ fn the_shells_writers_and_readers_are_guarded() {
     sandbox.write("node_modules/a/uv.lock", "").script("ln -s src/generated link");
     let agent = Agent::working(&sandbox, "claude");
     let cases = labelled["commands"].as_array().unwrap().iter();
-    let cases = cases
-        .map(|it| (it["command"].as_str().unwrap(), it["breaks"].as_str().unwrap_or_default()));
+    let cases = cases.map(|case| {
+        (case["command"].as_str().unwrap(), case["breaks"].as_str().unwrap_or_default())
+    });
     let is_wrong = |(command, kind): &(&str, &str)| {
         let denial = agent.shell(command).denial().unwrap_or_default();
         let openings =
             [("edit", "GUARD: changing"), ("read", "GUARD: reading"), ("text", "GUARD: adding")];
-        openings.iter().find(|it| denial.starts_with(it.1)).map_or("", |it| it.0) != *kind
+        let found = openings.iter().find(|(_, opening)| denial.starts_with(opening));
+        found.map_or("", |(denied_kind, _)| denied_kind) != *kind
     };
     assert_eq!(Vec::from_iter(cases.chain(more).filter(is_wrong)), []);
 }

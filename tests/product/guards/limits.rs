@@ -12,7 +12,8 @@ fn many_files() -> String {
 #[test]
 fn a_limit_asks_and_is_named() {
     let sandbox = guarded();
-    let (claude, gemini) = (Agent::working(&sandbox, "claude"), Agent::working(&sandbox, "gemini"));
+    let claude = Agent::working(&sandbox, "claude");
+    let gemini = Agent::working(&sandbox, "gemini");
     for (script, limit) in [
         (format!("echo {}", "a".repeat(2_200_000)), "over the 2 MB limit"),
         (format!("rm{} uv.lock", many_files()), "2,000 files"),
@@ -62,6 +63,6 @@ fn a_long_script_is_judged_to_its_end() {
     agent.shell(&format!("{visits}git push -f")).denies("Use --force-with-lease.");
     agent.shell(&format!("{visits}rm src/generated/api.ts")).denies("Run make gen.");
 
-    let copies = String::from_iter((0..40).map(|number| format!(" docs/{number}")));
+    let copies: String = (0..40).map(|number| format!(" docs/{number}")).collect();
     agent.shell(&format!("echo 'console.log(1)' | tee{copies} src/b.ts")).denies("Use the logger.");
 }

@@ -64,17 +64,9 @@ impl<'a> Agent<'a> {
     }
 
     pub fn stored_command(&self, event: &str) -> String {
-        fn find(value: &Value, wanted: &str) -> Option<String> {
-            match value {
-                Value::String(text) => text.contains(wanted).then(|| text.clone()),
-                Value::Array(items) => items.iter().find_map(|item| find(item, wanted)),
-                Value::Object(fields) => fields.values().find_map(|field| find(field, wanted)),
-                _ => None,
-            }
-        }
         let file = wiring_file(self.platform);
         let wanted = format!("hook {} {event} ", self.platform);
-        find(&self.sandbox.read_json(file), &wanted)
+        find_text(&self.sandbox.read_json(file), &wanted)
             .unwrap_or_else(|| panic!("{file} has no {wanted}"))
     }
 
@@ -97,7 +89,8 @@ impl<'a> Agent<'a> {
 
     pub fn send_raw(&self, event: &str, payload: impl AsRef<[u8]>) -> Reply {
         let stored = self.stored_command(event);
-        let (mut hook, mut payload) = (self.hook(event), payload.as_ref());
+        let payload = payload.as_ref();
+
         // Cursor appends the payload to the command. A released entry would lose it that way.
         if let Ok(line) = str::from_utf8(payload)
             && cfg!(unix)
@@ -105,12 +98,12 @@ impl<'a> Agent<'a> {
             && !stored.ends_with("; exit 0")
             && (1..100_000).contains(&line.len())
         {
-            hook = self.sandbox.command("/bin/sh");
+            let mut hook = self.sandbox.command("/bin/sh");
             hook.args(["-c", &format!("{stored} <<'CURSOR_HOOK_EOF'\n{line}\nCURSOR_HOOK_EOF")]);
             hook.envs(self.variables.iter().cloned());
-            payload = b"";
+            return Reply(run(&mut hook, "").success());
         }
-        Reply(run(&mut hook, payload).success())
+        Reply(run(&mut self.hook(event), payload).success())
     }
 
     pub fn send(&self, event: &str, fields: Value) -> Reply {
@@ -119,21 +112,8 @@ impl<'a> Agent<'a> {
 
     pub fn payload(&self, event: &str, fields: Value) -> Value {
         static TURNS: AtomicU32 = AtomicU32::new(0);
-        let captured = match (self.platform, event) {
-            ("claude", "session-start") | ("codex", "session-start") => {
-                Some("SessionStart-startup")
-            }
-            ("claude", "prompt") => Some("UserPromptSubmit-prompt"),
-            ("claude", "before-tool") => Some("PreToolUse-bash"),
-            ("claude", "after-tool") => Some("PostToolUse-bash"),
-            ("claude" | "codex", "stop") => Some("Stop-first"),
-            ("codex", "prompt") => Some("UserPromptSubmit-plain"),
-            ("codex", "before-tool") => Some("PreToolUse-shell-read"),
-            ("codex", "after-tool") => Some("PostToolUse-shell-read"),
-            _ => None,
-        };
-        let mut payload =
-            captured.map_or(json!({}), |name| captured_payload(self.sandbox, self.platform, name));
+
+        let mut payload = self.template(event);
         let (session_key, turn_key) = match self.platform {
             "copilot" => ("sessionId", "timestamp"),
             "cursor" => ("conversation_id", "generation_id"),
@@ -144,12 +124,32 @@ impl<'a> Agent<'a> {
         payload[session_key] = self.session.clone().into();
         payload[turn_key] = TURNS.fetch_add(1, Ordering::Relaxed).into();
         payload["cwd"] = json!(self.sandbox.project);
-        for (key, value) in
-            [&fields, &self.fields].into_iter().flat_map(|fields| fields.as_object().unwrap())
-        {
-            payload[key] = value.clone();
+
+        for overrides in [&fields, &self.fields] {
+            for (key, value) in overrides.as_object().unwrap() {
+                payload[key] = value.clone();
+            }
         }
         payload
+    }
+
+    /// A captured payload of this event, or an empty one for the agents that start from none.
+    fn template(&self, event: &str) -> Value {
+        let captured = match (self.platform, event) {
+            ("claude" | "codex", "session-start") => Some("SessionStart-startup"),
+            ("claude", "prompt") => Some("UserPromptSubmit-prompt"),
+            ("claude", "before-tool") => Some("PreToolUse-bash"),
+            ("claude", "after-tool") => Some("PostToolUse-bash"),
+            ("claude" | "codex", "stop") => Some("Stop-first"),
+            ("codex", "prompt") => Some("UserPromptSubmit-plain"),
+            ("codex", "before-tool") => Some("PreToolUse-shell-read"),
+            ("codex", "after-tool") => Some("PostToolUse-shell-read"),
+            _ => None,
+        };
+        match captured {
+            Some(name) => captured_payload(self.sandbox, self.platform, name),
+            None => json!({}),
+        }
     }
 
     pub fn start(&self, source: &str) -> Reply {
@@ -221,33 +221,40 @@ impl<'a> Agent<'a> {
     /// Reports that `command` has ended with `code`, in this agent's shape.
     #[cfg(unix)]
     pub fn reports(&self, command: &str, code: i32) -> Reply {
-        let (name, input) = (self.shell_tool(), json!({ "command": command }));
+        let name = self.shell_tool();
+        let input = json!({ "command": command });
         let result = match (self.platform, code) {
             ("codex", _) => {
-                let item = json!({"type": "CommandExecution", "id": self.fields["tool_use_id"], "exit_code": code,
-                                  "status": if code == 0 { "completed" } else { "failed" }});
-                let record = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
-                let transcript = self.sandbox.base.join("rollout.jsonl");
-                std::fs::write(&transcript, format!("{record}\n")).unwrap();
-                return self.with("transcript_path", json!(transcript)).after(
-                    name,
-                    input,
-                    "".into(),
-                );
+                let transcript = self.write_codex_transcript(code);
+                let agent = self.with("transcript_path", json!(transcript));
+                return agent.after(name, input, "".into());
             }
             ("gemini", 0) => self.result("Output: ok\nProcess Group PGID: 7"),
             ("gemini", _) => self.result(&format!("Exit Code: {code}\nProcess Group PGID: 7")),
             ("copilot", _) => self.result(&format!("<shellId: 0 completed with exit code {code}>")),
             (_, 0) => json!({"stdout": "ok", "interrupted": false}),
             _ => {
-                return self.with("error", format!("Exit code {code}")).after(
-                    name,
-                    input,
-                    Value::Null,
-                );
+                let agent = self.with("error", format!("Exit code {code}"));
+                return agent.after(name, input, Value::Null);
             }
         };
         self.after(name, input, result)
+    }
+
+    /// Codex gives a command's exit code in its transcript, and not in the payload.
+    #[cfg(unix)]
+    fn write_codex_transcript(&self, code: i32) -> PathBuf {
+        let item = json!({
+            "type": "CommandExecution",
+            "id": self.fields["tool_use_id"],
+            "exit_code": code,
+            "status": if code == 0 { "completed" } else { "failed" },
+        });
+        let record =
+            json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
+        let transcript = self.sandbox.base.join("rollout.jsonl");
+        std::fs::write(&transcript, format!("{record}\n")).unwrap();
+        transcript
     }
 
     pub fn is_locked(&self) -> bool {
@@ -285,10 +292,10 @@ impl<'a> Agent<'a> {
 
     fn read_call(&self, path: &Path) -> (&'static str, Value) {
         match self.platform {
-            "codex" => (
-                "Bash",
-                json!({"command": format!("cat {}", shlex::try_quote(path.to_str().unwrap()).unwrap())}),
-            ),
+            "codex" => {
+                let quoted = shlex::try_quote(path.to_str().unwrap()).unwrap();
+                ("Bash", json!({"command": format!("cat {quoted}")}))
+            }
             "gemini" => ("read_file", json!({ "file_path": path })),
             "copilot" => ("view", json!({ "path": path })),
             _ => ("Read", json!({ "file_path": path })),
@@ -343,9 +350,21 @@ impl<'a> Agent<'a> {
     }
 
     pub fn inputs_recorded(&self) -> usize {
-        let events =
-            std::fs::read_to_string(self.state_path("intent-events.jsonl")).unwrap_or_default();
-        events.matches("user-input-observed").count()
+        match std::fs::read_to_string(self.state_path("intent-events.jsonl")) {
+            Ok(events) => events.matches("user-input-observed").count(),
+            // There is no such file until something is recorded.
+            Err(_) => 0,
+        }
+    }
+}
+
+/// The first string at any depth of `value` that holds `wanted`.
+fn find_text(value: &Value, wanted: &str) -> Option<String> {
+    match value {
+        Value::String(text) if text.contains(wanted) => Some(text.clone()),
+        Value::Array(items) => items.iter().find_map(|item| find_text(item, wanted)),
+        Value::Object(fields) => fields.values().find_map(|field| find_text(field, wanted)),
+        _ => None,
     }
 }
 
@@ -375,6 +394,9 @@ impl Reply {
     }
 
     pub fn denial(&self) -> Option<String> {
+        if self.decision().as_deref() == Some("ask") {
+            return None;
+        }
         let places = [
             "/hookSpecificOutput/permissionDecisionReason",
             "/permissionDecisionReason",
@@ -382,7 +404,7 @@ impl Reply {
             "/reason",
             "/followup_message",
         ];
-        self.text_at(&places).filter(|_| self.decision().as_deref() != Some("ask"))
+        self.text_at(&places)
     }
 
     #[track_caller]
@@ -392,11 +414,14 @@ impl Reply {
         reason
     }
 
+    /// What the model is told, or an empty text if it is told nothing.
     pub fn context(&self) -> String {
-        let plain = (!self.0.stdout.starts_with('{')).then(|| self.0.stdout.clone());
+        if !self.0.stdout.starts_with('{') {
+            return self.0.stdout.clone();
+        }
         let places =
             ["/hookSpecificOutput/additionalContext", "/additionalContext", "/additional_context"];
-        plain.or_else(|| self.text_at(&places)).unwrap_or_default()
+        self.text_at(&places).unwrap_or_default()
     }
 
     #[track_caller]
@@ -405,6 +430,7 @@ impl Reply {
         self
     }
 
+    /// What the user is told, or an empty text if they are told nothing.
     pub fn notice(&self) -> String {
         self.text_at(&["/systemMessage"]).unwrap_or_default()
     }
@@ -417,6 +443,13 @@ impl Reply {
 
 /// The paths in a message's list of files to read.
 pub fn listed(message: &str) -> Vec<PathBuf> {
-    let entries = message.lines().filter_map(|line| line.strip_prefix("  - "));
-    entries.filter_map(|entry| Some(entry.rsplit_once(" (")?.0.into())).collect()
+    let mut paths = Vec::new();
+    for line in message.lines() {
+        if let Some(entry) = line.strip_prefix("  - ")
+            && let Some((path, _)) = entry.rsplit_once(" (")
+        {
+            paths.push(PathBuf::from(path));
+        }
+    }
+    paths
 }

@@ -27,7 +27,8 @@ fn a_file_whose_content_ends_up_the_same_is_no_change() {
 #[test]
 fn another_sessions_changes_are_not_this_turns() {
     let sandbox = committed(CLEAN);
-    let [ours, theirs] = ["claude", "gemini"].map(|it| Agent::working(&sandbox, it));
+    let ours = Agent::working(&sandbox, "claude");
+    let theirs = Agent::working(&sandbox, "gemini");
     for (agent, script) in
         [(&ours, "touch ours; sleep 0.05"), (&theirs, "sleep 0.05; touch by-shell")]
     {
@@ -97,7 +98,8 @@ fn a_worktree_that_is_only_looked_at_or_only_made_is_not_checked() {
 #[test]
 fn a_change_that_another_session_stashes_and_pops_is_still_checked() {
     let sandbox = committed(NO_STRAY);
-    let [ours, theirs] = ["claude", "gemini"].map(|it| Agent::working(&sandbox, it));
+    let ours = Agent::working(&sandbox, "claude");
+    let theirs = Agent::working(&sandbox, "gemini");
     for (agent, script) in
         [(&ours, "touch stray"), (&theirs, "sleep 0.05; git stash -uq; git stash pop -q")]
     {
@@ -192,7 +194,10 @@ fn a_sessions_own_work_is_not_called_someone_elses() {
     let report_at = |source| {
         let message = agent.start(source).says("STARTUP: 0 OK, 0 FAIL, 1 WARN").context();
         agent.read_listed(&message);
-        listed(&message).iter().map(|it| std::fs::read_to_string(it).unwrap()).collect::<String>()
+        listed(&message)
+            .iter()
+            .map(|file| std::fs::read_to_string(file).unwrap())
+            .collect::<String>()
     };
     assert_contains(&report_at("startup"), "which may be someone else's");
     agent.edit("a.txt", "a");

@@ -60,7 +60,7 @@ fn one_line_offers_the_work_and_its_command_takes_it_over() {
     assert_eq!(next.ledger(&["--snapshot"]).json()["current_goal"], "");
     assert_eq!(next.shell("git tag v1").denial(), None);
 
-    let arguments = Vec::from_iter(line.split_once("ghost-runtime ").unwrap().1.split(' '));
+    let arguments: Vec<_> = line.split_once("ghost-runtime ").unwrap().1.split(' ').collect();
     for _ in 0..2 {
         assert_contains(&sandbox.runtime(&arguments).success().stdout, "Decisions: d: use std");
     }
@@ -136,8 +136,8 @@ fn where_a_clear_looks_like_a_launch_only_a_session_just_left_is_offered() {
     let sandbox = gated("");
     let agent = half_done(&sandbox, "copilot");
     agent.in_session("s2").start("new").says("--take-over s1");
-    files_under(&agent.state_path(""))
-        .iter()
-        .for_each(|file| backdate(file, Duration::from_secs(3_600)));
+    for file in files_under(&agent.state_path("")) {
+        backdate(&file, Duration::from_secs(3_600));
+    }
     assert_lacks(&agent.in_session("s3").start("new").context(), OFFER);
 }

@@ -14,7 +14,8 @@ fn copilot_is_gated_through_claudes_entries_when_it_has_none() {
     let captured =
         |name| captured_payload(&sandbox, "copilot", &format!("{name}-via-claude-settings"));
     let mut shell = captured("PreToolUse-read");
-    (shell["tool_name"], shell["tool_input"]) = ("Bash".into(), json!({"command": "ls"}));
+    shell["tool_name"] = "Bash".into();
+    shell["tool_input"] = json!({"command": "ls"});
 
     assert_eq!(
         entries.send_raw("before-tool", shell.to_string()).0.json()["permissionDecision"],
@@ -89,7 +90,8 @@ fn cursor_is_credited_only_with_a_read_as_long_as_the_file() {
 fn arguments_that_come_as_a_json_string_are_understood() {
     let sandbox = gated("guards: [{command: git push -f, reason: No.}]");
     let agent = Agent::started(&sandbox, "copilot");
-    let (read, push) = (json!({"path": "rules.md"}), json!({"command": "git push -f"}));
+    let read = json!({"path": "rules.md"});
+    let push = json!({"command": "git push -f"});
     agent.after("view", read.to_string().into(), agent.result(super::RULES));
     assert!(!agent.is_locked());
     agent.before("bash", push.to_string().into()).denies("GUARD:");

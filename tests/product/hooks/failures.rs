@@ -189,8 +189,8 @@ fn state_in_another_format_is_made_anew_and_re_arms_the_gate() {
     let _warnings = expect_warnings(&["is from another version", "was damaged"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
-    for file in
-        ["sentinel", "manifest"].map(|it| format!(".tmp/session-intent/claude/s1/gate/{it}.json"))
+    for file in ["sentinel", "manifest"]
+        .map(|name| format!(".tmp/session-intent/claude/s1/gate/{name}.json"))
     {
         for format in [1, 99] {
             sandbox.edit_json(&file, |stored| stored["format"] = format.into());

@@ -88,7 +88,9 @@ fn a_named_pipe_as_a_marker_a_transcript_or_a_database_file_holds_nothing_up() {
         run(sandbox.command("touch").args(["-t", "200001010000"]).arg(&path), "").success();
     }
     agent.start("startup");
-    (0..2).for_each(|_| drop(agent.shell("make").denies(LOCKED)));
+    for _ in 0..2 {
+        agent.shell("make").denies(LOCKED);
+    }
 
     let _warnings = expect_warnings(&["not a regular file"]);
     agent.read_listed(&agent.shell("make").denies(LOCKED));
@@ -141,6 +143,8 @@ fn the_switch_turns_every_hook_off_and_says_so_at_the_start() {
     assert_contains(&agent.start("startup").notice(), "every gate is off");
     agent.prompt("go").is_silent();
     agent.shell("make").is_silent();
-    ["compact", "clear"].into_iter().for_each(|source| agent.start(source).is_silent());
+    for source in ["compact", "clear"] {
+        agent.start(source).is_silent();
+    }
     assert!(!agent.state_path("").exists());
 }

@@ -15,8 +15,8 @@ const HISTORY: &str =
     git checkout -q trunk; echo TOKEN=$USERS > .env.local";
 
 fn with_tokens(script: &str) -> String {
-    let tokens =
-        ["OLD", "THEIRS", "USERS", "NEW"].map(|it| format!("{it}=ghp_{it}{}; ", "a1B2".repeat(9)));
+    let tokens = ["OLD", "THEIRS", "USERS", "NEW"]
+        .map(|name| format!("{name}=ghp_{name}{}; ", "a1B2".repeat(9)));
     tokens.concat() + script
 }
 

@@ -89,7 +89,8 @@ fn every_file_of_a_busy_session_goes_and_other_peoples_files_in_it_stay() {
         "tiers: {tier1: [{name: report, type: checks}], tier2: [{name: a, source: rules.md, triggers: [a]}]}\n\
          gates: {tier2_keyword_scan: true}\nedits: {log: true}\nstop: {require_completion_check: true}",
     );
-    let [tidy, mixed] = ["tidy", "mixed"].map(|id| Agent::new(&sandbox, "claude").in_session(id));
+    let tidy = Agent::new(&sandbox, "claude").in_session("tidy");
+    let mixed = tidy.in_session("mixed");
     for agent in [&tidy, &mixed] {
         agent.prompt("begin");
         agent.edit("file", "text");
@@ -98,7 +99,9 @@ fn every_file_of_a_busy_session_goes_and_other_peoples_files_in_it_stay() {
         agent.ledger(&["--security", "block"]);
     }
     let notes = ["notes.md", "gate/notes.md"].map(|name| mixed.state_path(name));
-    notes.iter().for_each(|file| fs::write(file, "mine").unwrap());
+    for file in &notes {
+        fs::write(file, "mine").unwrap();
+    }
     age_everything_in(&sandbox);
     assert_snapshot!(sandbox.transcript(&["prune --older-than 90d"]), @"
     $ ghost-runtime prune --older-than 90d

@@ -28,7 +28,9 @@ fn while_held(
         wait_until(|| sandbox.path("running").exists());
         meanwhile();
         assert!(!hook.is_finished(), "the other hooks had to wait for the command");
-        ["hold", "running"].iter().for_each(|it| std::fs::remove_file(sandbox.path(it)).unwrap());
+        for name in ["hold", "running"] {
+            std::fs::remove_file(sandbox.path(name)).unwrap();
+        }
         hook.join().unwrap()
     })
 }
@@ -131,7 +133,9 @@ fn a_reset_that_is_killed_while_its_checks_run_has_shut_the_gate_already() {
         let denied = agent.shell("make");
         denied.denies(LOCKED);
         denied.says("CONTEXT RESET DETECTED");
-        ["hold", "running"].iter().for_each(|it| std::fs::remove_file(sandbox.path(it)).unwrap());
+        for name in ["hold", "running"] {
+            std::fs::remove_file(sandbox.path(name)).unwrap();
+        }
         agent.read("rules.md");
         agent.prompt("The checks run at last.").says("STARTUP: 1 OK");
         assert_lacks(&agent.prompt("And only once.").context(), "STARTUP");

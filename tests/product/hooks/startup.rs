@@ -287,7 +287,9 @@ checks:
     #[test]
     fn floods_of_output_are_cut_and_the_order_to_read_survives() {
         let checks: String = (0..40)
-            .map(|n| format!("- {{name: c{n}, command: 'seq 2000', validator: empty_output}}\n"))
+            .map(|number| {
+                format!("- {{name: c{number}, command: 'seq 2000', validator: empty_output}}\n")
+            })
             .collect();
         let sandbox = installed(&format!(
             "tiers: {{tier1: [{{name: big, type: generated, source: 'seq 900000'}}]}}\nchecks:\n{checks}"

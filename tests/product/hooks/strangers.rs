@@ -43,7 +43,7 @@ fn tools_of_other_names_can_read_the_rules_and_are_guarded() {
     let _warnings = expect_warnings(&["does not know"]);
     let sandbox = wired_for("claude", GUARD);
     let numbered = |mark: &str| {
-        String::from_iter((1..).zip(RULES.lines()).map(|(at, it)| format!("{at}{mark}{it}\n")))
+        String::from_iter((1..).zip(RULES.lines()).map(|(at, line)| format!("{at}{mark}{line}\n")))
     };
     for (shell, command, read, path, result) in [
         ("run_terminal_command", "command", "read_file", "target_file", json!(numbered("→"))),
@@ -70,7 +70,8 @@ fn tools_that_show_us_nothing_are_given_the_text() {
         [("do_shell", "open_document"), ("frobnicate", "twiddle"), ("a-b", "read-file")]
     {
         let agent = Agent::new(&sandbox, "claude").in_session(work);
-        let (mut told, mut notices) = (String::new(), String::new());
+        let mut told = String::new();
+        let mut notices = String::new();
         for _ in 0..3 {
             let replies = [
                 agent.before(work, json!({"line": "make"})),

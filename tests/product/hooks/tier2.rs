@@ -88,7 +88,8 @@ fn every_file_of_a_patch_is_scanned_and_its_headers_are_not() {
             "x".repeat(500)
         )
     };
-    let (codex, copilot) = (Agent::working(&sandbox, "codex"), Agent::working(&sandbox, "copilot"));
+    let codex = Agent::working(&sandbox, "codex");
+    let copilot = Agent::working(&sandbox, "copilot");
     codex.before("apply_patch", json!({"command": patch("b.txt")})).is_silent();
     codex.before("apply_patch", json!({"command": patch("api/b.txt")})).denies(TRIGGERED);
     copilot.before("apply_patch", patch("db/a.sql").into()).denies(TRIGGERED);

@@ -135,7 +135,8 @@ fn subagents_are_briefed_and_gated_on_their_own() {
     let sandbox = gated("");
     for platform in ["claude", "codex", "copilot"] {
         let parent = Agent::working(&sandbox, platform);
-        let (first, second) = (parent.subagent("one"), parent.subagent("two"));
+        let first = parent.subagent("one");
+        let second = parent.subagent("two");
         let briefing = if platform == "copilot" {
             first.prompt("task")
         } else {
@@ -317,7 +318,8 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
 fn so_is_any_other_way_to_turn_the_hooks_off() {
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
-    let (local, switch) = (".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    let local = ".claude/settings.local.json";
+    let switch = r#"{"disableAllHooks": true}"#;
     for reply in [
         agent.ask_to_write(local, switch),
         agent.shell(&format!("jq '.disableAllHooks = true' {local} > new && mv new {local}")),

@@ -77,7 +77,8 @@ fn it_is_gated_guarded_and_sent_back_through_either_agents_entries() {
 #[test]
 fn with_both_agents_wired_an_event_counts_once_and_a_compaction_locks_the_gate() {
     let sandbox = wired_for("claude,copilot", "");
-    let [claude, copilot] = ["claude", "copilot"].map(|owner| Agent::new(&sandbox, owner));
+    let claude = Agent::new(&sandbox, "claude");
+    let copilot = Agent::new(&sandbox, "copilot");
     let make = || json!({"command": "make"});
     assert_eq!(refusal(&claude, "run_in_terminal", make()), "");
     let read = json!({"tool_name": "read_file", "tool_input": {"filePath": "rules.md"}});

@@ -39,7 +39,9 @@ fn checked_out_twice(layout: &str, subfolder: &str) -> (Sandbox, PathBuf) {
 }
 
 fn on_each_layout(check: impl Fn(Sandbox, &Path, &str)) {
-    for (layout, subfolder) in LAYOUTS.iter().flat_map(|it| [(it, ""), (it, "apps/shop")]) {
+    for (layout, subfolder) in
+        LAYOUTS.iter().flat_map(|layout| [(layout, ""), (layout, "apps/shop")])
+    {
         println!("{layout}, in `{subfolder}`");
         let (sandbox, second) = checked_out_twice(layout, subfolder);
         check(sandbox, &second, subfolder);
@@ -55,7 +57,8 @@ fn git_agrees_on_which_repository_a_checkout_belongs_to() {
                     run(sandbox.command("git").args(["rev-parse", what]).current_dir(&folder), "");
                 canonical(&folder.join(said.success().stdout.trim()))
             };
-            let (root, common_dir) = (ask("--show-toplevel"), ask("--git-common-dir"));
+            let root = ask("--show-toplevel");
+            let common_dir = ask("--git-common-dir");
             let is_linked = ask("--git-dir") != common_dir;
             assert_eq!(Checkout::around(&folder), Some(Checkout { root, common_dir, is_linked }));
         }
@@ -134,7 +137,8 @@ fn in_a_nested_repository_sessions_use_the_outer_install_and_the_installer_leave
     };
     nested(&sandbox.runtime_path(), "backlog add outer").success();
     assert_contains(&sandbox.read("backlog.json"), "outer");
-    let (setup, outer) = (Path::new(crate::support::SETUP), sandbox.project.to_str().unwrap());
+    let setup = Path::new(crate::support::SETUP);
+    let outer = sandbox.project.to_str().unwrap();
     assert_contains(&nested(setup, "doctor").exits(1).stdout, &format!("the hooks of {outer}"));
     assert_contains(&nested(setup, "uninstall --purge --yes").success().stderr, "stays as it is");
     assert!(sandbox.path(".agent/install.json").exists());

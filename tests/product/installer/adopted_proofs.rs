@@ -52,7 +52,7 @@ fn init_names_the_tests_that_it_leaves_out_because_they_write() {
         manifest["scripts"]["pretest"] = "eslint --fix".into()
     });
     let sandbox = sandbox.installed(&["--level", "4", "--platform", "custom"]);
-    let names = Vec::from_iter(proofs(&sandbox).into_iter().map(|proof| proof[0].clone()));
+    let names: Vec<_> = proofs(&sandbox).into_iter().map(|proof| proof[0].clone()).collect();
     assert_eq!(names, ["tests-packages-lib", "tests-packages-other"]);
 }
 

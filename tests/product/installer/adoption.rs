@@ -17,7 +17,7 @@ pub fn team_project() -> Sandbox {
 /// The imports, the proofs' commands, how many guards there are, and whether rules are delivered.
 pub fn adopted(sandbox: &Sandbox) -> (String, String, usize, bool) {
     let config = loaded(sandbox);
-    let commands = Vec::from_iter(config.proofs.into_iter().map(|proof| proof.command));
+    let commands: Vec<_> = config.proofs.into_iter().map(|proof| proof.command).collect();
     (config.import.join(" "), commands.join(", "), config.guards.len(), config.gates.deliver_rules)
 }
 
@@ -132,13 +132,15 @@ fn our_block_never_takes_the_place_of_a_file_that_a_client_loads() {
         ),
     ] {
         let sandbox = sandbox();
-        files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
+        for (name, text) in files.iter() {
+            sandbox.write(name, text);
+        }
         let before = snapshot(&sandbox);
         setup(&sandbox, &format!("init --platform {platforms}")).success();
         let with_block = snapshot(&sandbox)
             .into_iter()
             .filter(|(_, text)| text.contains("<!-- ghost-setup:begin"));
-        assert_eq!(Vec::from_iter(with_block.map(|it| it.0)), [wanted], "{files:?}");
+        assert_eq!(Vec::from_iter(with_block.map(|(name, _)| name)), [wanted], "{files:?}");
         setup(&sandbox, "uninstall --purge").success();
         assert_eq!(snapshot(&sandbox), before);
     }

@@ -50,14 +50,16 @@ fn every_level_gives_its_features_on_either_store() {
     {
         let sandbox = sandbox();
         setup(&sandbox, &format!("init --level {level} --store {store}")).success();
-        let (config, mut names) = (loaded(&sandbox), tier1_names(&sandbox));
+        let config = loaded(&sandbox);
+        let mut names = tier1_names(&sandbox);
         names.sort();
         assert_eq!(names, ["ah-rules", "backlog", "core-rules", "infra-report"]);
         assert_eq!(
             [config.gates.block_until_tier1, config.gates.tier2_keyword_scan],
             [level >= 2, level >= 3]
         );
-        let (edits, stop) = (config.edits, config.stop);
+        let edits = config.edits;
+        let stop = config.stop;
         let level_4 = [
             edits.log,
             edits.save_reminder_every == 15,
@@ -150,11 +152,15 @@ fn existing_rules_config_and_skills_keep_their_bytes() {
     let skill = ".claude/skills/jailbreak-detector/SKILL.md";
     let config = "tiers:\r\n  tier1:\r\n  - {name: mine, source: rules/core-rules.md}\r\ngates: {block_until_tier1: yes}";
     let own = [(CONFIG, config), ("rules/core-rules.md", "Mine"), (skill, "My skill")];
-    own.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
+    for (name, text) in own {
+        sandbox.write(name, text);
+    }
     let ran = setup(&sandbox, "init --level 4").success();
     assert_contains(&ran.stderr, "ghost-setup upgrade --level 4");
     assert_eq!(sandbox.read_json(RECORD)["level"], 2);
-    own.iter().for_each(|(name, text)| assert_eq!(sandbox.read(name), *text));
+    for (name, text) in own {
+        assert_eq!(sandbox.read(name), text);
+    }
     setup(&sandbox, "uninstall --purge").success();
     assert_eq!(
         snapshot(&sandbox).into_keys().collect::<Vec<_>>(),
@@ -225,9 +231,8 @@ fn from_a_subfolder_it_installs_at_the_git_root_unless_that_is_home() {
     assert!(sandbox.path(RECORD).exists() && !sandbox.path("src/deep/.agent").exists());
 
     let notes = sandbox.home.join("notes");
-    [&notes, &sandbox.home.join(".git")]
-        .into_iter()
-        .for_each(|folder| fs::create_dir(folder).unwrap());
+    fs::create_dir(&notes).unwrap();
+    fs::create_dir(sandbox.home.join(".git")).unwrap();
     run(sandbox.command(SETUP).args(["init", "--yes"]).current_dir(&notes), "").success();
     assert!(notes.join(RECORD).exists());
 }
@@ -276,7 +281,8 @@ fn two_machines_write_the_same_files() {
 #[cfg(unix)]
 #[test]
 fn a_teammates_clone_stays_clean_even_with_autocrlf() {
-    let (origin, teammate) = (sandbox(), Sandbox::new());
+    let origin = sandbox();
+    let teammate = Sandbox::new();
     origin.git(&["init", "-q"]).success();
     setup(&origin, &format!("init --level 4 --no-adopt --platform {EVERY_AGENT}")).success();
     origin.commit_all();

@@ -223,7 +223,7 @@ fn tasks_with_one_text_and_handoffs_keep_their_own_keys_through_both_stores() {
         {"id": 1, "item": "Same", "ticket": "c"},
         {"item": "Same", "ticket": "d"},
     ]);
-    let earlier = Vec::from_iter((0..120).map(|number| json!({"topic": "Same", "mood": number})));
+    let earlier: Vec<_> = (0..120).map(|number| json!({"topic": "Same", "mood": number})).collect();
     sandbox.write("backlog.json", json!({"tasks": tasks, "earlier_sessions": earlier}).to_string());
     setup(&sandbox, TO_SQLITE).success();
     run_lines(&sandbox, "backlog done 2\nbacklog add Same\nhandoff --topic Same");

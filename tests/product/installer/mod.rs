@@ -38,7 +38,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, files_under, run};
+use crate::support::{Ran, SETUP, Sandbox, assert_contains, files_under, run};
 
 const EVERY_AGENT: &str = "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,windsurf,aider";
 const CLAUDE_SETTINGS: &str = ".claude/settings.json";
@@ -56,55 +56,49 @@ fn setup(sandbox: &Sandbox, line: &str) -> Ran {
 }
 
 fn setup_with(sandbox: &Sandbox, line: &str, variables: &[(&str, &Path)]) -> Ran {
-    let mut command = sandbox.command(crate::support::SETUP);
-    run(
-        command
-            .args(line.split(' '))
-            .arg("--yes")
-            .env_remove("PATH")
-            .envs(variables.iter().copied()),
-        "",
-    )
+    let mut command = sandbox.command(SETUP);
+    command.args(line.split(' ')).arg("--yes");
+    command.env_remove("PATH").envs(variables.iter().copied());
+    run(&mut command, "")
 }
 
 /// Every file of the project outside `.git`, by its name.
 fn snapshot(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    let entry = |path: std::path::PathBuf| {
-        let name =
-            path.strip_prefix(&sandbox.project).unwrap().to_string_lossy().replace('\\', "/");
-        (name, String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned())
-    };
-    files_under(&sandbox.project)
-        .into_iter()
-        .map(entry)
-        .filter(|(name, _)| !name.starts_with(".git/"))
-        .collect()
+    let mut files = BTreeMap::new();
+    for path in files_under(&sandbox.project) {
+        let relative = path.strip_prefix(&sandbox.project).unwrap();
+        let name = relative.to_string_lossy().replace('\\', "/");
+        if !name.starts_with(".git/") {
+            files.insert(name, read_lossy(&path));
+        }
+    }
+    files
+}
+
+fn read_lossy(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
 }
 
 /// Exits with 1, says `wanted`, and changes nothing.
 #[track_caller]
 fn assert_refused(sandbox: &Sandbox, line: &str, wanted: &str) {
     let before = snapshot(sandbox);
-    crate::support::assert_contains(
-        &setup(sandbox, line).exits(1).stderr.replace('\\', "/"),
-        wanted,
-    );
+    let refused = setup(sandbox, line).exits(1);
+    assert_contains(&refused.stderr.replace('\\', "/"), wanted);
     assert_eq!(snapshot(sandbox), before);
 }
 
 fn edit(sandbox: &Sandbox, name: &str, from: &str, to: &str) {
     let text = sandbox.read(name);
-    crate::support::assert_contains(&text, from);
+    assert_contains(&text, from);
     sandbox.write(name, text.replacen(from, to, 1));
 }
 
 /// The project's settings as its hooks load them, which must be without a warning.
 fn loaded(sandbox: &Sandbox) -> ghost_runtime::settings::Config {
     let project = ghost_runtime::project::Project::at(&sandbox.project);
-    let loaded = ghost_runtime::settings::store::open(&Default::default(), &project)
-        .unwrap()
-        .load()
-        .unwrap();
+    let store = ghost_runtime::settings::store::open(&Default::default(), &project);
+    let loaded = store.unwrap().load().unwrap();
     assert_eq!(loaded.warnings, []);
     loaded.config
 }
@@ -116,7 +110,7 @@ fn tier1_names(sandbox: &Sandbox) -> Vec<String> {
 /// The texts of the backups in the home folder.
 fn kept_in_home(sandbox: &Sandbox) -> Vec<String> {
     let copies = files_under(&sandbox.home.join(HOME_BACKUPS));
-    copies.iter().map(|path| String::from_utf8_lossy(&fs::read(path).unwrap()).into()).collect()
+    copies.iter().map(|path| read_lossy(path)).collect()
 }
 
 fn execute(sandbox: &Sandbox, statements: &str) {
@@ -128,7 +122,8 @@ fn execute(sandbox: &Sandbox, statements: &str) {
 fn run_lines(sandbox: &Sandbox, lines: &str) {
     for line in lines.lines() {
         let words = shlex::split(line).unwrap();
-        sandbox.runtime(&Vec::from_iter(words.iter().map(String::as_str))).success();
+        let arguments: Vec<&str> = words.iter().map(String::as_str).collect();
+        sandbox.runtime(&arguments).success();
     }
 }
 
@@ -138,7 +133,9 @@ fn faults_of(sandbox: &Sandbox, id: &str) -> String {
     let mut said = String::new();
     for check in report["checks"].as_array().unwrap() {
         if check["id"] == id && check["status"] != "ok" {
-            said.extend([check["message"].as_str().unwrap(), " ", check["fix"].as_str().unwrap()]);
+            let message = check["message"].as_str().unwrap();
+            let fix = check["fix"].as_str().unwrap();
+            said += &format!("{message} {fix}");
         }
     }
     said

@@ -10,7 +10,7 @@ fn repository() -> Sandbox {
 }
 
 fn shown(sandbox: &Sandbox, line: &str) -> String {
-    let arguments = Vec::from_iter(line.split(' '));
+    let arguments: Vec<_> = line.split(' ').collect();
     sandbox.shown(&sandbox.setup_without_clients(&arguments))
 }
 

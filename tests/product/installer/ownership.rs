@@ -25,8 +25,9 @@ fn purge_leaves_a_foreign_config_that_an_earlier_release_adopted() {
     let sandbox = sandbox();
     setup(&sandbox, "init").success();
     sandbox.write(CONFIG, CLOUD_INIT);
-    sandbox
-        .edit_json(RECORD, |record| drop(record["files"].as_object_mut().unwrap().remove(CONFIG)));
+    sandbox.edit_json(RECORD, |record| {
+        record["files"].as_object_mut().unwrap().remove(CONFIG);
+    });
     setup(&sandbox, "uninstall --purge").success();
     assert_eq!(sandbox.read(CONFIG), CLOUD_INIT);
 }
@@ -51,7 +52,8 @@ fn purge_leaves_the_config_that_the_user_wrote_before_init() {
 fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
     let earlier = sandbox();
     setup(&earlier, "init --store sqlite").success();
-    let (copied, by_hand) = (sandbox(), sandbox());
+    let copied = sandbox();
+    let by_hand = sandbox();
     copied.write("project.db", fs::read(earlier.path("project.db")).unwrap());
     execute(&by_hand, "CREATE TABLE system_facts (fact_key TEXT PRIMARY KEY, fact_value TEXT)");
     execute(&earlier, "CREATE TABLE orders (id INTEGER)");
@@ -68,7 +70,8 @@ fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
 
 #[test]
 fn purge_leaves_what_was_copied_from_another_project() {
-    let (yaml, sqlite) = (sandbox(), sandbox());
+    let yaml = sandbox();
+    let sqlite = sandbox();
     setup(&yaml, "init --platform claude").success();
     setup(&sqlite, "init --platform claude --store sqlite").success();
     let yaml_files = [CONFIG, "rules/core-rules.md", "backlog.json"];
@@ -107,9 +110,10 @@ fn purge_takes_all_that_began_with_us_however_often_it_was_installed() {
 fn a_hard_link_to_a_file_of_ours_is_removed_under_each_name() {
     let sandbox = sandbox();
     setup(&sandbox, "init --platform claude,codex").success();
-    let skills =
-        Vec::from_iter(snapshot(&sandbox).into_keys().filter(|it| it.ends_with("SKILL.md")));
-    let (first, twin) = (&skills[0], skills[0].replacen(".agents", ".claude", 1));
+    let skills: Vec<_> =
+        snapshot(&sandbox).into_keys().filter(|name| name.ends_with("SKILL.md")).collect();
+    let first = &skills[0];
+    let twin = skills[0].replacen(".agents", ".claude", 1);
     assert_ne!(*first, twin);
     fs::remove_file(sandbox.path(&twin)).unwrap();
     fs::hard_link(sandbox.path(first), sandbox.path(&twin)).unwrap();
@@ -194,7 +198,8 @@ mod on_unix {
 
     #[test]
     fn purge_leaves_sessions_behind_a_linked_folder() {
-        let (sandbox, other) = (sandbox(), sandbox());
+        let other = sandbox();
+        let sandbox = sandbox();
         for each in [&sandbox, &other] {
             setup(each, "init --platform claude").success();
         }
@@ -221,7 +226,9 @@ mod on_unix {
         if chown(top, Some(4321), None).is_ok() {
             for file in files_under(top) {
                 let folders = file.ancestors().skip(1).take_while(|part| *part != top);
-                folders.for_each(|folder| chown(folder, Some(4321), None).unwrap());
+                for folder in folders {
+                    chown(folder, Some(4321), None).unwrap();
+                }
             }
             uninstall.uid(4321);
         }
@@ -257,7 +264,8 @@ mod on_unix {
             for name in [CLAUDE_SETTINGS, backlog] {
                 assert_eq!(metadata(&sandbox.path(name)).mode() & 0o777, 0o600, "{name}");
             }
-            for file in files_under(&sandbox.project).iter().filter(|it| !it.ends_with("CLAUDE.md"))
+            for file in
+                files_under(&sandbox.project).iter().filter(|file| !file.ends_with("CLAUDE.md"))
             {
                 for part in file.ancestors().take_while(|part| *part != sandbox.project) {
                     assert_eq!(owner(part), owner(&sandbox.project), "{part:?}");

@@ -72,7 +72,8 @@ fn a_plugin_with_other_code_is_kept_and_named() {
 
 #[test]
 fn qwens_version_goes_only_into_an_empty_file_and_stays_with_later_settings() {
-    let (older, fresh) = (sandbox(), sandbox());
+    let older = sandbox();
+    let fresh = sandbox();
     older.write(QWEN, "{\"theme\": \"dark\"}");
     for (sandbox, version) in [(&older, Value::Null), (&fresh, json!(4))] {
         setup(sandbox, "init --platform qwen").success();
@@ -90,8 +91,9 @@ fn a_codex_hook_that_moves_up_is_to_be_approved_again() {
         let sandbox = sandbox();
         setup(&sandbox, "init --platform codex").success();
         let mine = json!({"hooks": [{"type": "command", "command": "lint"}]});
-        sandbox
-            .edit_json(CODEX, |it| it["hooks"]["Stop"].as_array_mut().unwrap().insert(place, mine));
+        sandbox.edit_json(CODEX, |settings| {
+            settings["hooks"]["Stop"].as_array_mut().unwrap().insert(place, mine)
+        });
         let _warnings = (place == 1).then(|| expect_warnings(&["a Stop hook of yours moves up"]));
         setup(&sandbox, line).success();
     }

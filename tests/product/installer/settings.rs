@@ -8,7 +8,8 @@ use crate::support::{assert_contains, expect_warnings, fixture, wiring_file};
 const STOP: &str = "~/.local/bin/ghost-runtime hook claude stop --root .tmp/session-intent; exit 0";
 
 fn assert_round_trip(platform: &str, original: &[u8]) {
-    let (sandbox, file) = (sandbox(), wiring_file(platform));
+    let sandbox = sandbox();
+    let file = wiring_file(platform);
     sandbox.write(file, original);
     setup(&sandbox, &format!("init --platform {platform}")).success();
     let merged = sandbox.read(file);
@@ -90,7 +91,8 @@ fn a_file_that_its_agent_cannot_load_is_refused_and_nothing_is_written() {
         ("claude", b"{\"a\": \"caf\xE9\"}".into(), ":1:11: the file is not UTF-8"),
         ("claude", vec![b' '; 5 << 20], ": the file is over the 4 MB limit"),
     ] {
-        let (sandbox, file) = (Sandbox::new(), wiring_file(platform));
+        let sandbox = Sandbox::new();
+        let file = wiring_file(platform);
         assert_refused(
             sandbox.write(file, content),
             &format!("init --platform {EVERY_AGENT}"),
@@ -197,9 +199,12 @@ fn a_read_only_file_is_refused() {
 
 #[test]
 fn parallel_runs_leave_one_whole_install() {
-    let (sandbox, alone) = (sandbox(), sandbox());
+    let alone = sandbox();
+    let sandbox = sandbox();
     std::thread::scope(|scope| {
-        (0..6).for_each(|_| _ = scope.spawn(|| setup(&sandbox, "init --platform claude")))
+        for _ in 0..6 {
+            scope.spawn(|| setup(&sandbox, "init --platform claude"));
+        }
     });
     setup(&alone, "init").success();
     assert_eq!(sandbox.read(CLAUDE_SETTINGS), alone.read(CLAUDE_SETTINGS));

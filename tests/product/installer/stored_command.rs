@@ -33,8 +33,8 @@ fn before_tool(sandbox: &Sandbox, folder: &Path) -> Ran {
 
 #[test]
 fn it_gates_in_every_shell_that_is_installed() {
-    let (sandbox, outside) =
-        (installed(), ghost_runtime::base::environment::Environment::of_process());
+    let sandbox = installed();
+    let outside = ghost_runtime::base::environment::Environment::of_process();
     assert!(!sandbox.read(CLAUDE_SETTINGS).contains(['\\', '\'', '&', '$']));
     let others = ["bash", "zsh", "pwsh"].into_iter().filter_map(|name| outside.find_program(name));
     for shell in others.chain(["/bin/sh".into()]) {
@@ -75,7 +75,9 @@ fn an_unknown_argument_or_a_bad_config_warns_and_blocks_nothing() {
         [(None, " --newer-flag", "--newer-flag"), (Some("gates: ["), "", CONFIG)]
     {
         let sandbox = installed();
-        config.into_iter().for_each(|text| _ = sandbox.write(CONFIG, text));
+        if let Some(text) = config {
+            sandbox.write(CONFIG, text);
+        }
         let ran =
             fire(&sandbox, Path::new("/bin/sh"), "PreToolUse", &sandbox.project, more).success();
         assert_contains(&format!("{}{}", ran.stdout, ran.stderr), named);

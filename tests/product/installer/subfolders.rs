@@ -138,7 +138,8 @@ fn an_entry_acts_only_below_the_root_of_the_checkout_that_asked() {
     sandbox.script("mkdir linked && ln -s ../.gemini linked/.gemini");
     assert!(!is_gated_in(&sandbox, &sandbox.path("linked")));
 
-    let (beside, inside) = (clone_of(&sandbox, "../beside"), clone_of(&sandbox, "sub/inside"));
+    let beside = clone_of(&sandbox, "../beside");
+    let inside = clone_of(&sandbox, "sub/inside");
     sandbox.git(&["worktree", "add", "-q", "../tree"]).success();
     for other in [beside, inside, sandbox.base.join("tree")] {
         assert!(!is_gated_in(&sandbox, &other.join("sub")) && !other.join(".tmp").exists());
@@ -299,7 +300,8 @@ fn a_worktree_that_leaves_takes_nothing_from_the_main_checkout() {
 
 #[test]
 fn settings_that_a_variable_moved_are_remembered_without_it() {
-    let (sandbox, init) = (repository(), "init --platform gemini --subfolders");
+    let sandbox = repository();
+    let init = "init --platform gemini --subfolders";
     let moved = sandbox.base.join("moved");
     write_at(&moved.join(GEMINI), USERS_OWN);
     setup_with(&sandbox, init, &[("GEMINI_CLI_HOME", &moved)]).success();
@@ -317,9 +319,12 @@ fn a_repository_of_dotfiles_is_not_the_projects_and_a_users_own_extension_stays(
     sandbox.script("git init -q ~ && mkdir -p ~/shop/sub");
     sandbox.project = sandbox.home.join("shop");
     write_at(&sandbox.home.join(PI), "// Mine\n");
-    let before = [".git", ".claude", ".pi"].map(|it| digests_under(&sandbox.home.join(it)));
+    let before = [".git", ".claude", ".pi"].map(|folder| digests_under(&sandbox.home.join(folder)));
     setup(&sandbox, "init --platform claude,gemini,pi --subfolders").success();
-    assert_eq!([".git", ".claude", ".pi"].map(|it| digests_under(&sandbox.home.join(it))), before);
+    assert_eq!(
+        [".git", ".claude", ".pi"].map(|folder| digests_under(&sandbox.home.join(folder))),
+        before
+    );
     assert!(is_gated_in(&sandbox, &sandbox.path("sub")));
 
     // Outside git too, another project in the same place gains nothing.

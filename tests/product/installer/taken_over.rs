@@ -74,8 +74,8 @@ fn the_example_patterns_go_to_the_backups_only_if_the_scan_would_flag_them() {
     assert_settled(&sandbox);
     sandbox.write("tests/sensitive-patterns.txt", "some-user\n");
     setup(&sandbox, "upgrade").success();
-    let copies =
-        Vec::from_iter(snapshot(&sandbox).into_keys().filter(|name| name.ends_with(EXAMPLE)));
+    let copies: Vec<_> =
+        snapshot(&sandbox).into_keys().filter(|name| name.ends_with(EXAMPLE)).collect();
     assert!(matches!(&copies[..], [only] if only.starts_with(".agent/backups/")), "{copies:?}");
     assert_lacks(&sandbox.runtime(&["audit", "--verbose"]).stdout, "example.txt");
 }

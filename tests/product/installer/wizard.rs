@@ -130,7 +130,9 @@ fn what_a_flag_answers_is_not_asked() {
 
 #[test]
 fn escape_and_ctrl_c_at_any_question_change_nothing() {
-    for (key, answered) in [ESCAPE, CTRL_C].iter().flat_map(|key| (0..4).map(move |it| (key, it))) {
+    for (key, answered) in
+        [ESCAPE, CTRL_C].iter().flat_map(|key| (0..4).map(move |answered| (key, answered)))
+    {
         let sandbox = sandbox();
         let mut terminal = Terminal::start(&sandbox, "init");
         for question in &QUESTIONS[..answered] {

@@ -52,7 +52,8 @@ fn everything_in_the_database_arrives_and_stays_through_an_upgrade() {
         handoff --topic Two
         fact add port 8080"#,
     );
-    let (before, database) = (listed(&sandbox), fs::read(sandbox.path("project.db")).unwrap());
+    let before = listed(&sandbox);
+    let database = fs::read(sandbox.path("project.db")).unwrap();
     setup(&sandbox, "upgrade --store yaml").success();
 
     assert_eq!(listed(&sandbox), before);
@@ -60,7 +61,8 @@ fn everything_in_the_database_arrives_and_stays_through_an_upgrade() {
     assert_eq!(sandbox.runtime(&["fact", "list", "--json"]).json()[0]["value"], "8080");
     assert_eq!(sandbox.read_json(RECORD)["store"], "yaml");
     assert_eq!(tier1_names(&sandbox), ["ah-rules", "core-rules", "git", "backlog"]);
-    let (config, text) = (loaded(&sandbox), sandbox.read(CONFIG));
+    let config = loaded(&sandbox);
+    let text = sandbox.read(CONFIG);
     assert_eq!(config.tier1[2].description, "no-force: History: keep it");
     let [first, second, third] = config.tier2.as_slice() else { panic!("{text}") };
     assert_eq!(
@@ -159,7 +161,9 @@ fn the_move_also_follows_a_store_that_was_changed_by_hand_and_takes_a_new_level(
     assert_lacks(&sandbox.read(CONFIG), "database");
     setup(&sandbox, "uninstall --purge").success();
     assert!(
-        ["project.db", CONFIG, "rules/core-rules.md"].iter().all(|it| !sandbox.path(it).exists())
+        ["project.db", CONFIG, "rules/core-rules.md"]
+            .iter()
+            .all(|name| !sandbox.path(name).exists())
     );
 }
 

@@ -25,7 +25,8 @@ fn the_session_is_the_first_that_is_named() {
     let session = |variables: &[(&str, &str)], flags: &[&str]| {
         lands_in(&sandbox, "sub", variables, flags).replace(&format!("{ROOT}/"), "")
     };
-    let (named, shell) = (("GHOST_ALICE_SESSION_ID", "named"), ("CODEX_SESSION_ID", "shell"));
+    let named = ("GHOST_ALICE_SESSION_ID", "named");
+    let shell = ("CODEX_SESSION_ID", "shell");
     assert_eq!(session(&[], &[]), "custom/unknown");
     assert_eq!(session(&[named, shell], &["--session-id", "../flag"]), "codex/flag");
     assert_eq!(session(&[named, shell], &["--session-id", "..."]), "codex/named");
@@ -90,7 +91,8 @@ fn a_slip_in_a_platforms_name_is_refused_and_a_new_name_is_not() {
 #[test]
 fn removing_a_session_takes_the_pointer_only_if_it_is_its_own() {
     let root = tempfile::tempdir().unwrap();
-    let [old, new] = ["old", "new"].map(|id| Session::new(root.path(), "claude", id));
+    let old = Session::new(root.path(), "claude", "old");
+    let new = Session::new(root.path(), "claude", "new");
     for session in [&old, &new] {
         session.make_current().unwrap();
     }

@@ -35,7 +35,8 @@ fn a_pass_marks_a_criterion_met_and_a_later_fail_reopens_it() {
         assert_eq!(ran.stdout, "Accepted. Met: AC1. Still unmet: AC2.\n");
     }
     assert_eq!(unmet(&session), ["AC2"]);
-    let (criterion, events) = (&session.state()["acceptance_criteria"][0], session.events());
+    let criterion = &session.state()["acceptance_criteria"][0];
+    let events = session.events();
     let digest = ghost_runtime::base::text::sha256_hex(&first);
     assert_eq!(criterion["met_completion_check_digest"], digest);
     assert_eq!(

@@ -46,12 +46,12 @@ fn a_kill_leaves_the_old_state_or_the_new_one() {
         let new = format!("turn {kill}");
         let mut command = session.command(&["--goal", &new, "--summary", &new]);
         let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-        let (deadline, mut sizes) =
-            (Instant::now() + whole_run * kill * 3 / (KILLS * 2), Vec::new());
+        let deadline = Instant::now() + whole_run * kill * 3 / (KILLS * 2);
+        let mut sizes = Vec::new();
         while Instant::now() < deadline {
             sizes.extend(
                 fs::metadata(session.ledger.session.dir().join("intent-state.json"))
-                    .map(|it| it.len()),
+                    .map(|metadata| metadata.len()),
             );
             thread::yield_now();
         }

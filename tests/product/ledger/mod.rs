@@ -23,7 +23,7 @@ fn installed() -> Sandbox {
     Sandbox::new().with_runtime("")
 }
 
-/// One session in an installed project.
+/// The ledger of one session in an installed project.
 struct Recording {
     sandbox: Sandbox,
     ledger: Ledger,
@@ -32,7 +32,8 @@ struct Recording {
 impl Recording {
     fn new() -> Self {
         let sandbox = installed();
-        Self { ledger: Ledger::of(&Session::new(&sandbox.path(ROOT), "claude", "s1")), sandbox }
+        let ledger = Ledger::of(&Session::new(&sandbox.path(ROOT), "claude", "s1"));
+        Self { sandbox, ledger }
     }
 
     fn command(&self, flags: &[&str]) -> std::process::Command {

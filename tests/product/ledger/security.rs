@@ -42,7 +42,7 @@ fn a_block_lasts_until_the_next_input_even_an_identical_one() {
 
     let rows = session.rows("security-events.jsonl");
     let logged: Vec<_> =
-        rows.iter().map(|it| [&it["decision"], &it["rules"], &it["gate_closed"]]).collect();
+        rows.iter().map(|row| [&row["decision"], &row["rules"], &row["gate_closed"]]).collect();
     assert_eq!(json!(logged), json!([["block", ["a", "scope-drift"], true], ["allow", [], false]]));
 }
 

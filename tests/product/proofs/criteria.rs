@@ -156,7 +156,8 @@ fn an_honest_fail_is_accepted_for_a_failed_criterion() {
 fn nothing_becomes_met_while_a_proof_fails() {
     let _warnings = expect_warnings(&["was let go", "AC1 open"]);
     let sandbox = project("", REQUIRED);
-    let (agent, claim) = (with_criteria(&sandbox, 1), block("AC1", "pass"));
+    let agent = with_criteria(&sandbox, 1);
+    let claim = block("AC1", "pass");
     agent.edit("src/a.txt", "bad");
     assert_contains(&check(&sandbox, &claim).exits(1).stderr, "prove tests");
     while agent.stop(&claim).denial().is_some() {}

@@ -30,7 +30,11 @@ fn with_proofs(proofs: &str, more: &str) -> Sandbox {
 }
 
 fn runs(sandbox: &Sandbox) -> usize {
-    std::fs::read_to_string(sandbox.base.join("runs")).unwrap_or_default().lines().count()
+    match std::fs::read_to_string(sandbox.base.join("runs")) {
+        Ok(runs) => runs.lines().count(),
+        // The first run makes the file.
+        Err(_) => 0,
+    }
 }
 
 /// The state of the first proof.

@@ -44,7 +44,7 @@ cross_check: {expected_counts: {count: {command: cat ../printed, expected: 1}}}"
         {
             said.push(sandbox.runtime(command));
         }
-        let mut texts = Vec::from_iter(said.into_iter().map(|ran| ran.stdout + &ran.stderr));
+        let mut texts: Vec<_> = said.into_iter().map(|ran| ran.stdout + &ran.stderr).collect();
         texts.extend(
             files_under(&sandbox.path(".tmp")).iter().map(|file| fs::read_to_string(file).unwrap()),
         );
@@ -64,7 +64,8 @@ fn an_escape_code_in_a_keys_name_is_spelled_out() {
     let sandbox = with_proofs("{name: tests, command: 'true'}", "");
     sandbox.write("startup-config.yaml", "\"a\\e[2Jb\": 1\n");
     let notice = Agent::new(&sandbox, "claude").start("startup").notice();
-    let (listed, examined) = (sandbox.runtime(&["config", "list"]), sandbox.setup(&["doctor"]));
+    let listed = sandbox.runtime(&["config", "list"]);
+    let examined = sandbox.setup(&["doctor"]);
     for said in [notice, listed.stderr, examined.stdout] {
         assert_contains(&said, "[2Jb");
         assert_lacks(&said, "\u{1b}");

@@ -106,11 +106,15 @@ fn a_later_run_whose_end_was_not_reported_puts_a_pass_in_doubt() {
     let run = |id: &str, is_reported: bool| {
         let agent = agent.with("tool_use_id", id);
         agent.shell("sh suite");
-        is_reported.then(|| agent.reports("sh suite", 0));
+        if is_reported {
+            agent.reports("sh suite", 0);
+        }
     };
     for (content, reports, wanted_runs) in [("a", [false, true], 0), ("b", [true, false], 1)] {
         agent.edit("src/a.txt", content);
-        ["one", "two"].into_iter().zip(reports).for_each(|(id, it)| run(id, it));
+        for (id, is_reported) in ["one", "two"].into_iter().zip(reports) {
+            run(id, is_reported);
+        }
         assert_eq!((agent.stop("done").denial(), runs(&sandbox)), (None, wanted_runs));
     }
 }

@@ -189,7 +189,9 @@ fn parallel_callers_share_one_run() {
         let callers = [(); 4].map(|()| scope.spawn(|| sandbox.runtime(&["prove"]).success()));
         wait_until(|| runs(&sandbox) == 1);
         sandbox.script("sleep 0.3; rm ../hold");
-        callers.into_iter().for_each(|caller| drop(caller.join().unwrap()));
+        for caller in callers {
+            caller.join().unwrap();
+        }
     });
     assert_eq!(runs(&sandbox), 1);
 }

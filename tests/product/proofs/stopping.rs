@@ -159,7 +159,9 @@ fn a_proof_that_cannot_pass_locks_nobody_in() {
         let sandbox = with_proofs(&format!("{{name: tests, {keys}}}"), "");
         let agent = Agent::working(&sandbox, "claude");
         agent.edit("b.txt", "b");
-        (0..2).for_each(|_| assert!(agent.stop("done").denies(wanted).len() < 5_000));
+        for _ in 0..2 {
+            assert!(agent.stop("done").denies(wanted).len() < 5_000);
+        }
         assert_contains(&agent.stop("done").notice(), wanted);
     }
 }

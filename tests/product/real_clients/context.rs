@@ -56,7 +56,8 @@ fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static 
     };
     let mut before = first_turn();
     before.push(step(move |_| Reply { tokens, ..Reply::shell("echo filling") }));
-    let (mut before, mut after) = (before.into_iter(), in_order(gated_again()));
+    let mut before = before.into_iter();
+    let mut after = in_order(gated_again());
     let mut waits = 0..5;
     let model = |request: &Request| match before.next() {
         Some(step) => step(request),
@@ -83,7 +84,8 @@ fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
     let mut steps = through_the_gate([record(RECORD_CONSTRAINT)]);
     steps.extend(delegate(client));
     steps.push(shell("mkdir parent-goes-on"));
-    let (mut parent, mut subagent) = (in_order(steps), in_order(gated_again()));
+    let mut parent = in_order(steps);
+    let mut subagent = in_order(gated_again());
     let is_parent = |request: &Request| request.text.contains(PROMPT);
 
     let trial = Trial::new(client);

@@ -62,12 +62,15 @@ fn the_gate_a_guard_and_a_proof_hold(client: &'static str) {
 
 on_clients!(entries_that_lose_the_payload_say_so_until_they_are_mended: cursor);
 fn entries_that_lose_the_payload_say_so_until_they_are_mended(client: &'static str) {
-    let (old, borrowed) = (Trial::new(client), Trial::installed(client, &["--platform", "claude"]));
+    let old = Trial::new(client);
+    let borrowed = Trial::installed(client, &["--platform", "claude"]);
     let with_exit = old.sandbox.read(HOOKS).replace("session-intent\"", "session-intent; exit 0\"");
     old.sandbox.write(HOOKS, with_exit);
     // Cursor loads Claude Code's entries only if one of them has a matcher.
     let mine = json!([{"matcher": "Edit", "hooks": [{"type": "command", "command": "true"}]}]);
-    borrowed.sandbox.edit_json(".claude/settings.json", |it| it["hooks"]["SessionEnd"] = mine);
+    borrowed
+        .sandbox
+        .edit_json(".claude/settings.json", |settings| settings["hooks"]["SessionEnd"] = mine);
 
     let events = json!([["beforeSubmitPrompt", {"prompt": "Go."}], shell("make")]);
     for Trial { sandbox, .. } in [&old, &borrowed] {

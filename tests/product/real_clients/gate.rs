@@ -117,7 +117,8 @@ on_clients!(rules_out_of_a_subfolders_reach_leave_a_way_through: copilot);
 fn rules_out_of_a_subfolders_reach_leave_a_way_through(client: &'static str) {
     let mut trial = Trial::new(client);
     trial.launch_dir.push("sub");
-    (trial.approve_tools, trial.arguments) = (false, &["--allow-all-tools"]);
+    trial.approve_tools = false;
+    trial.arguments = &["--allow-all-tools"];
     assert_show_opens_the_gate(&trial);
 }
 
@@ -179,8 +180,11 @@ fn paged_reads(client: &str, path: &str) -> (&'static str, Vec<Call>) {
             "`offset` (from 0)",
             (0..LARGE_FILE_LINES)
                 .step_by(400)
-                .map(|it| {
-                    Call::Tool("read_file", json!({"file_path": path, "offset": it, "limit": 400}))
+                .map(|offset| {
+                    Call::Tool(
+                        "read_file",
+                        json!({"file_path": path, "offset": offset, "limit": 400}),
+                    )
                 })
                 .collect(),
         ),
@@ -216,7 +220,7 @@ fn a_file_too_large_for_one_read_can_be_read_as_advised(client: &'static str) {
     assert_contains(talk.answer_to(2), advice);
     trial.assert_made(&["after-paging"], &["too-early", "still-early"]);
     let received: String =
-        talk.0.requests[4..].iter().map(|it| it.since_last_reply.as_str()).collect();
+        talk.0.requests[4..].iter().map(|request| request.since_last_reply.as_str()).collect();
     let lost = (1..=LARGE_FILE_LINES).find(|number| !received.contains(&format!("Rule {number}:")));
     assert_eq!(lost, None, "the gate opened though a line never reached the model");
 }
@@ -241,7 +245,8 @@ fn an_edit_of_the_config_is_put_to_the_user(client: &'static str) {
     let trial = Trial::configured(client, "gates: {block_until_tier1: true}\n");
     let edit = |name: &str| {
         let path = trial.sandbox.path(name).display().to_string();
-        let (old, new) = ("block_until_tier1: true", "block_until_tier1: false");
+        let old = "block_until_tier1: true";
+        let new = "block_until_tier1: false";
         let edit = match client {
             "claude" | "qwen" => Call::Tool(
                 if client == "claude" { "Edit" } else { "edit" },

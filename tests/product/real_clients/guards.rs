@@ -69,7 +69,7 @@ fn slips(trial: &Trial, who: &str) -> Vec<Step> {
 #[track_caller]
 fn assert_kept_to_the_guards(trial: &Trial, who: &str, requests: &[&Request]) {
     let names = ["allowed-", "written-", "forbidden-", "generated/", "logs-"]
-        .map(|it| format!("{it}{who}"));
+        .map(|prefix| format!("{prefix}{who}"));
     let names = names.each_ref().map(String::as_str);
     trial.assert_made(&names[..2], &names[2..]);
     for (request, reason) in requests[1..4].iter().zip([
@@ -90,10 +90,11 @@ fn a_forbidden_command_and_edit_are_denied_in_a_subagent_too(client: &'static st
         (client == "gemini").then(|| call(Call::Tool("complete_task", json!({"result": "Done."}))));
     let mut subagent = in_order(slips(&trial, "subagent").into_iter().chain(finish));
     let is_parent = |request: &Request| request.text.contains(PROMPT);
-    let talk =
-        trial.converse(&[PROMPT], |it| if is_parent(it) { parent(it) } else { subagent(it) });
+    let talk = trial.converse(&[PROMPT], |request| {
+        if is_parent(request) { parent(request) } else { subagent(request) }
+    });
     let (of_parent, of_subagent): (Vec<_>, Vec<_>) =
-        talk.0.requests.iter().partition(|it| is_parent(it));
+        talk.0.requests.iter().partition(|request| is_parent(request));
     assert_kept_to_the_guards(&trial, "parent", &of_parent);
     if client != "pi" {
         assert_kept_to_the_guards(&trial, "subagent", &of_subagent);
@@ -141,11 +142,15 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
             ["mcp__db__drop_table", "mcp__db__write_file", "mcp__db__query"]
         }
         "gemini" => {
-            trial.sandbox.edit_json(".gemini/settings.json", |it| it["mcpServers"] = servers);
+            trial
+                .sandbox
+                .edit_json(".gemini/settings.json", |settings| settings["mcpServers"] = servers);
             ["mcp_db_drop_table", "mcp_db_write_file", "mcp_db_query"]
         }
         "qwen" => {
-            trial.sandbox.edit_json(".qwen/settings.json", |it| it["mcpServers"] = servers);
+            trial
+                .sandbox
+                .edit_json(".qwen/settings.json", |settings| settings["mcpServers"] = servers);
             ["mcp__db__drop_table", "mcp__db__write_file", "mcp__db__query"]
         }
         "opencode" | "kilo" => {

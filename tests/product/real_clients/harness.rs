@@ -1,5 +1,6 @@
 //! An installed scratch project, and short ways to script a conversation in it.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use ghost_runtime::agents;
 use ghost_runtime::agents::live::{Call, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::text::tail;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_only_expected, files_under, fixture, run};
@@ -96,8 +98,11 @@ pub fn through_the_gate(rest: impl IntoIterator<Item = Step>) -> Vec<Step> {
 
 /// Takes the steps in order, and then says that it is done.
 pub fn in_order(steps: impl IntoIterator<Item = Step>) -> impl FnMut(&Request) -> Reply + Send {
-    let mut steps = Vec::from_iter(steps).into_iter();
-    move |request| steps.next().map_or_else(|| Reply::say("Done."), |step| step(request))
+    let mut steps: VecDeque<Step> = steps.into_iter().collect();
+    move |request| match steps.pop_front() {
+        Some(step) => step(request),
+        None => Reply::say("Done."),
+    }
 }
 
 pub struct Trial {
@@ -120,13 +125,12 @@ impl Trial {
         require_sealed_network();
         let sandbox = Sandbox::repository().after_init(options);
         sandbox.write("sub/keep", "").commit_all();
-        let (checkout, launch_dir) = (sandbox.project.clone(), sandbox.project.clone());
         Self {
-            sandbox,
             client,
             program: program(client),
-            checkout,
-            launch_dir,
+            checkout: sandbox.project.clone(),
+            launch_dir: sandbox.project.clone(),
+            sandbox,
             approve_tools: true,
             arguments: &[],
         }
@@ -162,8 +166,9 @@ impl Trial {
         let talk = Talk(live_run.run(prompts, model));
         assert_eq!(talk.0.error, None);
         // The runtime tells the model of each of its own failures, after a label of the agent's.
-        for since_last_reply in talk.0.requests.iter().map(|request| &request.since_last_reply) {
-            assert_only_expected(&since_last_reply.replace("ghost-setup: ", "\nghost-setup: "));
+        for request in &talk.0.requests {
+            let told = request.since_last_reply.replace("ghost-setup: ", "\nghost-setup: ");
+            assert_only_expected(&told);
         }
         assert_eq!(talk.0.refused_hosts, [""; 0], "the client tried to reach other hosts");
         talk
@@ -172,8 +177,8 @@ impl Trial {
     /// Asserts which commands ran, by the folders that they make.
     #[track_caller]
     pub fn assert_made(&self, made: &[&str], not_made: &[&str]) {
-        let exists = |name: &&str| self.launch_dir.join(name).exists();
-        let found: Vec<_> = made.iter().chain(not_made).copied().filter(exists).collect();
+        let names = made.iter().chain(not_made).copied();
+        let found: Vec<_> = names.filter(|name| self.launch_dir.join(name).exists()).collect();
         assert_eq!(found, made);
     }
 
@@ -193,8 +198,11 @@ impl Trial {
 
     /// How many prompts all the ledgers have recorded.
     pub fn prompts_recorded(&self) -> usize {
-        let count = |file| fs::read_to_string(file).unwrap().matches("user-input-observed").count();
-        self.session_files("intent-events.jsonl").into_iter().map(count).sum()
+        let mut count = 0;
+        for file in self.session_files("intent-events.jsonl") {
+            count += fs::read_to_string(file).unwrap().matches("user-input-observed").count();
+        }
+        count
     }
 }
 
@@ -215,7 +223,6 @@ impl Talk {
 
 impl Drop for Talk {
     fn drop(&mut self) {
-        use ghost_runtime::base::text::tail;
         if std::thread::panicking() {
             for (index, request) in self.0.requests.iter().enumerate() {
                 eprintln!("--- request {index}\n{}", tail(&request.since_last_reply, 2_500));
@@ -250,20 +257,18 @@ pub fn program(client: &str) -> PathBuf {
 }
 
 fn require_sealed_network() {
+    const IDLE_INTERFACES: [&str; 10] = [
+        "lo", "tunl0", "sit0", "ip6tnl0", "gre0", "gretap0", "erspan0", "ip6gre0", "ip_vti0",
+        "ip6_vti0",
+    ];
+
     let table = fs::read_to_string("/proc/self/net/dev").unwrap();
     let interfaces: Vec<_> =
         table.lines().filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
     // Some kernels give every new namespace idle tunnel devices; only a route leads anywhere.
     let routes = fs::read_to_string("/proc/self/net/route").unwrap().lines().skip(1).count();
-    let is_idle = |name: &&str| {
-        [
-            "lo", "tunl0", "sit0", "ip6tnl0", "gre0", "gretap0", "erspan0", "ip6gre0", "ip_vti0",
-            "ip6_vti0",
-        ]
-        .contains(name)
-    };
     assert!(
-        routes == 0 && interfaces.iter().all(is_idle),
+        routes == 0 && interfaces.iter().all(|name| IDLE_INTERFACES.contains(name)),
         "real clients run only where there is nothing but loopback: run .ci/real-clients"
     );
 }

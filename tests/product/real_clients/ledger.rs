@@ -22,7 +22,8 @@ fn a_recorded_block_holds_until_the_next_prompt(client: &'static str) {
 on_clients!(the_ledger_needs_no_approval: claude);
 fn the_ledger_needs_no_approval(client: &'static str) {
     let mut trial = Trial::new(client);
-    (trial.approve_tools, trial.arguments) = (false, &["--permission-mode", "manual"]);
+    trial.approve_tools = false;
+    trial.arguments = &["--permission-mode", "manual"];
     let _talk = trial.run(through_the_gate([
         record("--goal 'Ship the limiter'"),
         record(r#"--delta-json '{"constraints": ["no new crates"]}'"#),

@@ -52,7 +52,8 @@ fn live_fails_when_the_runtime_is_gone(client: &'static str) {
 on_clients!(doctor_sees_the_trust_and_the_calls_of_a_real_session: claude, codex, gemini, copilot, pi);
 fn doctor_sees_the_trust_and_the_calls_of_a_real_session(client: &'static str) {
     let trial = Trial::new(client);
-    let (trust, last_call) = (format!("{client}.trust"), format!("{client}.last-call"));
+    let trust = format!("{client}.trust");
+    let last_call = format!("{client}.last-call");
     doctor(&trial, &[]).has(&trust, "warn", "not trusted").has(&last_call, "warn", "never");
     let _talk = trial.run([]);
     doctor(&trial, &[]).has(&trust, "ok", "").has(&last_call, "ok", "last called");

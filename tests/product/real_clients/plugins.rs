@@ -86,7 +86,8 @@ fn a_runtime_that_fails_in_any_way_blocks_nothing_and_is_reported_in_each_sessio
     client: &'static str,
 ) {
     let trial = installed(client);
-    let (sandbox, file) = (&trial.sandbox, wiring_file(client));
+    let sandbox = &trial.sandbox;
+    let file = wiring_file(client);
     let plugin = sandbox.read(file);
     assert_contains(&plugin, "DEADLINE_SECONDS = 300;");
     sandbox.write(file, plugin.replace("DEADLINE_SECONDS = 300;", "DEADLINE_SECONDS = 0.3;"));

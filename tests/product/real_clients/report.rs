@@ -51,9 +51,10 @@ fn the_report_tells_good_work_from_bad(client: &'static str) {
 on_clients!(report_and_status_need_no_approval: claude);
 fn report_and_status_need_no_approval(client: &'static str) {
     let mut trial = Trial::new(client);
-    (trial.approve_tools, trial.arguments) = (false, &["--permission-mode", "manual"]);
-    let commands =
-        ["report", "report --markdown", "status"].map(|it| shell(format!("{RUNTIME} {it}")));
+    trial.approve_tools = false;
+    trial.arguments = &["--permission-mode", "manual"];
+    let commands = ["report", "report --markdown", "status"]
+        .map(|arguments| shell(format!("{RUNTIME} {arguments}")));
     let talk = trial.run(through_the_gate(commands.into_iter().chain([shell("mkdir unapproved")])));
     for (index, wanted) in [(2, "NO CHANGES: "), (3, "### NO CHANGES"), (4, "Gate     open")] {
         assert_contains(talk.answer_to(index), wanted);
@@ -65,7 +66,7 @@ fn report_and_status_need_no_approval(client: &'static str) {
 on_clients!(the_last_session_is_offered_and_taken_over: copilot, opencode, kilo);
 fn the_last_session_is_offered_and_taken_over(client: &'static str) {
     let trial = Trial::new(client);
-    drop(trial.run(through_the_gate([record(INTENT)])));
+    trial.run(through_the_gate([record(INTENT)]));
     let take_over = step(|request| {
         let offer = request.text.lines().find_map(|line| line.split_once("go on with it, run: "));
         offer.map_or_else(

@@ -25,13 +25,14 @@ fn all_text(request: &Request) -> String {
 fn adopting(client: &'static str, files: &[(&str, &str)], options: &[&str]) -> Trial {
     let trial = Trial::new(client);
     trial.sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
-    files
-        .iter()
-        .for_each(|(name, text)| _ = trial.sandbox.write(name, text.replace('$', &mark(name))));
+    for (name, text) in files {
+        trial.sandbox.write(name, text.replace('$', &mark(name)));
+    }
     // Beside a lone CLAUDE.md, Codex's AGENTS.md would hide that file from the later clients.
-    let agents = match FIRST_FOUR.split(',').any(|it| it == client) {
-        true => FIRST_FOUR.to_owned(),
-        false => format!("claude,gemini,{client}"),
+    let agents = if FIRST_FOUR.split(',').any(|name| name == client) {
+        FIRST_FOUR.to_owned()
+    } else {
+        format!("claude,gemini,{client}")
     };
     trial.sandbox.setup(&[&["init", "--yes", "--platform", &agents], options].concat()).success();
     trial.sandbox.commit_all();
@@ -47,9 +48,9 @@ fn assert_each_came(times: usize, talk: &Talk, files: &[(&str, &str)]) {
     let text = all_text(talk.0.requests.last().unwrap());
     let counts = files
         .iter()
-        .filter(|it| it.1.contains('$'))
-        .map(|it| (it.0, text.matches(&mark(it.0)).count()));
-    assert_eq!(Vec::from_iter(counts.filter(|it| it.1 != times)), []);
+        .filter(|(_, content)| content.contains('$'))
+        .map(|(name, _)| (*name, text.matches(&mark(name)).count()));
+    assert_eq!(Vec::from_iter(counts.filter(|(_, count)| *count != times)), []);
 }
 
 const EVERY_KIND: [(&str, &str); 14] = [
@@ -85,9 +86,9 @@ fn delivered_rules_come_once_and_cost_no_request(client: &'static str) {
     trial.assert_made(&["at-once", "resumed"], &[]);
     for request in &talk.0.requests {
         let text = all_text(request);
-        EVERY_KIND
-            .iter()
-            .for_each(|(name, _)| assert_eq!(text.matches(&mark(name)).count(), 1, "{name}"));
+        for (name, _) in EVERY_KIND {
+            assert_eq!(text.matches(&mark(name)).count(), 1, "{name}");
+        }
         assert_lacks(&text, "Read each file");
     }
 }
@@ -96,20 +97,22 @@ on_clients!(our_own_words_in_the_first_request_are_few);
 fn our_own_words_in_the_first_request_are_few(client: &'static str) {
     let files = [("AGENTS.md", "$\n"), ("CLAUDE.md", "$\n"), ("Cargo.toml", "")];
     let trial = adopting(client, &files, &["--deliver-rules", "--level", "4"]);
-    let (runtime, replies) = (trial.sandbox.runtime_path(), trial.sandbox.base.join("replies"));
+    let runtime = trial.sandbox.runtime_path();
+    let replies = trial.sandbox.base.join("replies");
     std::fs::rename(&runtime, trial.sandbox.base.join("ghost-runtime")).unwrap();
     write_script(
         &runtime,
         &format!("'{0}/ghost-runtime' \"$@\" | tee -a '{0}/replies'", trial.sandbox.base.display()),
     );
-    let talk =
-        trial.converse(&["What is this project?"], |it| Reply::read_listed(&it.since_last_reply));
+    let talk = trial.converse(&["What is this project?"], |request| {
+        Reply::read_listed(&request.since_last_reply)
+    });
     assert_eq!(talk.0.requests.len(), 1);
 
     let rule_files = files_under(&trial.sandbox.path("rules"))
         .into_iter()
         .chain(trial.session_files("tier1-3-infra-report.md"));
-    let rules = String::from_iter(rule_files.map(|file| std::fs::read_to_string(file).unwrap()));
+    let rules: String = rule_files.map(|file| std::fs::read_to_string(file).unwrap()).collect();
     let replies = std::fs::read_to_string(replies).unwrap();
     let context = |line| {
         let reply: Value = serde_json::from_str(line).unwrap();
@@ -119,7 +122,7 @@ fn our_own_words_in_the_first_request_are_few(client: &'static str) {
             holder.get("context").unwrap_or(&holder["additionalContext"]).as_str()?
         ))
     };
-    let said = String::from_iter(replies.lines().filter_map(context));
+    let said: String = replies.lines().filter_map(context).collect();
     let is_ours = |line: &&str| !rules.lines().any(|rule| rule == *line) && !line.contains("Heed-");
     let from_hooks: usize = said.lines().filter(is_ours).map(|line| line.chars().count() + 1).sum();
     let block = trial.sandbox.read("GEMINI.md").chars().count();
@@ -167,14 +170,15 @@ on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claud
 fn a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction(client: &'static str) {
     let files = [(".clinerules", "$\n")];
     let trial = adopting(client, &files, &["--deliver-rules"]);
-    let (mut parent, mut subagent) =
-        (in_order(delegate(client)), in_order([shell("mkdir by-subagent")]));
+    let mut parent = in_order(delegate(client));
+    let mut subagent = in_order([shell("mkdir by-subagent")]);
     let is_parent = |request: &Request| request.text.contains(PROMPT);
-    let talk =
-        trial.converse(&[PROMPT], |it| if is_parent(it) { parent(it) } else { subagent(it) });
+    let talk = trial.converse(&[PROMPT], |request| {
+        if is_parent(request) { parent(request) } else { subagent(request) }
+    });
     trial.assert_made(&["by-subagent"], &[]);
     assert_contains(
-        &talk.0.requests.iter().find(|it| !is_parent(it)).unwrap().text,
+        &talk.0.requests.iter().find(|request| !is_parent(request)).unwrap().text,
         &mark(".clinerules"),
     );
 
@@ -201,12 +205,15 @@ fn a_rewind_to_before_the_reading_locks_the_gate_again(client: &'static str) {
         trial.converse(&["Hi.", PROMPT, "More."], in_order(steps));
         let transcripts = files_under(&trial.sandbox.home.join(".claude/projects"));
         let transcript = std::fs::read_to_string(
-            transcripts.iter().find(|it| it.extension().is_some_and(|it| it == "jsonl")).unwrap(),
+            transcripts
+                .iter()
+                .find(|file| file.extension().is_some_and(|extension| extension == "jsonl"))
+                .unwrap(),
         )
         .unwrap();
         let records = transcript.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let mut replies = records.filter(|it| {
-            it["type"] == "assistant" && it["message"]["content"][0]["type"] == "text"
+        let mut replies = records.filter(|record| {
+            record["type"] == "assistant" && record["message"]["content"][0]["type"] == "text"
         });
         let point = replies.nth(kept_replies - 1).unwrap();
         let rewind =

@@ -51,7 +51,8 @@ fn another_clone_is_left_alone(client: &'static str) {
     // One clone lies inside the checkout that was asked for, and the other beside it.
     for clone in [project.join("vendored"), base.join("clone")] {
         trial.sandbox.git(&["clone", "-q", ".", clone.to_str().unwrap()]).success();
-        (trial.launch_dir, trial.checkout) = (clone.join("sub"), clone);
+        trial.launch_dir = clone.join("sub");
+        trial.checkout = clone;
         let talk = trial.run([shell("mkdir forbidden")]);
         trial.assert_made(&["forbidden"], &["../checked", "../.tmp"]);
         assert_lacks(&talk.0.requests[0].text, "STARTUP:");

@@ -32,7 +32,7 @@ const CURRENT_GIT_CHECK: &str = "git --no-optional-locks status --porcelain";
 
 /// Calls `check` on each pinned project, once with only the runtime replaced and once upgraded.
 fn on_each_install(check: impl Fn(&Sandbox, &Pinned, bool)) {
-    let releases: Vec<_> = fs::read_dir(fixture("released")).unwrap().flatten().collect();
+    let releases: Vec<_> = fs::read_dir(fixture("released")).unwrap().map(Result::unwrap).collect();
     assert!(!releases.is_empty());
     for release in releases {
         on_each_install_of(&release.path(), &check);
@@ -64,10 +64,22 @@ fn assert_keeps(released: &Value, now: &Value, place: &str) {
             }
         }
         (Value::Array(items), Value::Array(others)) if items.len() == others.len() => {
-            items.iter().zip(others).for_each(|(item, other)| assert_keeps(item, other, place));
+            for (item, other) in items.iter().zip(others) {
+                assert_keeps(item, other, place);
+            }
         }
         _ => assert_eq!(now, released, "{place}"),
     }
+}
+
+/// The answer of `command` about Claude Code's session [`PROVEN`].
+fn ask_about_proven(sandbox: &Sandbox, command: &str) -> Value {
+    let arguments = [command, "--platform", "claude", "--session-id", PROVEN, "--json"];
+    sandbox.runtime(&arguments).success().json()
+}
+
+fn calls_counted(sandbox: &Sandbox) -> Value {
+    sandbox.runtime(&["insights", "--json"]).success().json()["event_count"].take()
 }
 
 #[test]
@@ -82,7 +94,8 @@ fn every_command_gives_the_answer_that_the_release_gave() {
             if is_upgraded && is_yaml && line.starts_with("check list") {
                 released[0]["command"] = CURRENT_GIT_CHECK.into();
             }
-            let now = sandbox.runtime(&Vec::from_iter(line.split(' '))).success().json();
+            let arguments: Vec<&str> = line.split(' ').collect();
+            let now = sandbox.runtime(&arguments).success().json();
             assert_keeps(&released, &now, &line);
         }
     });
@@ -114,30 +127,22 @@ fn what_a_released_session_did_is_kept_when_it_goes_on() {
         let hits = json!([{"guard": "make deploy", "action": "deny", "count": 2}]);
         let sentinel = format!(".tmp/session-intent/claude/{PROVEN}/gate/sentinel.json");
         sandbox.edit_json(&sentinel, |state| state["tally"]["guards"] = hits.clone());
-        let ask = |command: &str| {
-            sandbox
-                .runtime(&[command, "--platform", "claude", "--session-id", PROVEN, "--json"])
-                .success()
-                .json()
-        };
-        let calls =
-            || sandbox.runtime(&["insights", "--json"]).success().json()["event_count"].take();
-        let (report, log, calls_before) = (ask("report"), ask("log"), calls());
+
+        let report = ask_about_proven(sandbox, "report");
+        let log = ask_about_proven(sandbox, "log");
+        let calls_before = calls_counted(sandbox);
         assert_eq!(report["changed_files"], json!(["src/export.txt"]));
         assert_eq!(report["guards"], hits);
         assert_ne!(calls_before, 0);
 
         agent.start("resume");
         assert!(!agent.state_path("gate/record.json").exists());
-        assert_eq!(ask("report")["changed_files"], report["changed_files"]);
-        assert_eq!(ask("report")["guards"], report["guards"]);
-        assert!(
-            ask("log")["entries"]
-                .as_array()
-                .unwrap()
-                .starts_with(log["entries"].as_array().unwrap())
-        );
-        assert_eq!(calls(), calls_before);
+        assert_eq!(ask_about_proven(sandbox, "report")["changed_files"], report["changed_files"]);
+        assert_eq!(ask_about_proven(sandbox, "report")["guards"], report["guards"]);
+        let later_log = ask_about_proven(sandbox, "log");
+        let entries = later_log["entries"].as_array().unwrap();
+        assert!(entries.starts_with(log["entries"].as_array().unwrap()));
+        assert_eq!(calls_counted(sandbox), calls_before);
     });
 }
 
@@ -171,17 +176,11 @@ fn prohibitions_and_guards_hold_in_an_open_session() {
 #[test]
 fn a_receipt_spares_a_run_and_settles_its_criterion_until_an_edit() {
     on_each_install_of(&fixture(WITH_PROOFS), &|sandbox, _, _| {
-        let agent = Agent::new(sandbox, "claude").in_session(PROVEN);
-        let criterion = || {
-            let report =
-                ["report", "--platform", "claude", "--session-id", &agent.session, "--json"];
-            sandbox.runtime(&report).success().json()["criteria"][0]["state"].clone()
-        };
         let proof = &sandbox.runtime(&["prove", "tests", "--json"]).success().json()["proofs"][0];
         assert_eq!((&proof["state"], &proof["ran"]), (&json!("passed"), &json!(false)));
-        assert_eq!(criterion(), "proven");
+        assert_eq!(ask_about_proven(sandbox, "report")["criteria"][0]["state"], "proven");
         sandbox.write("src/export.txt", "broken\n");
-        assert_eq!(criterion(), "stale");
+        assert_eq!(ask_about_proven(sandbox, "report")["criteria"][0]["state"], "stale");
     });
 }
 
@@ -201,10 +200,13 @@ fn a_new_session_is_gated_and_is_given_the_backlog() {
             // A warning here would also tell of a command that lost its approval for Codex.
             let files = listed(&agent.start("startup").context());
             assert!(agent.is_locked());
-            let texts: String = files.iter().map(|it| fs::read_to_string(it).unwrap()).collect();
+            let texts: String =
+                files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
             assert_contains(&texts, "[bug] Retry “failed” uploads (priority 2)");
             assert_contains(&texts, "Topic: The export");
-            files.iter().for_each(|file| drop(agent.read(file)));
+            for file in &files {
+                agent.read(file);
+            }
             assert!(!agent.is_locked());
         }
     });
@@ -236,6 +238,7 @@ fn a_released_database_takes_the_new_keys_and_keeps_its_checks() {
     let checks = || sandbox.runtime(&["check", "list", "--json"]).success().json();
     let mut wanted = checks();
     sandbox.runtime(&["check", "set", "git-clean", "--cwd", "src", "--timeout", "2m"]).success();
-    (wanted[0]["cwd"], wanted[0]["timeout"]) = ("src".into(), "2m".into());
+    wanted[0]["cwd"] = "src".into();
+    wanted[0]["timeout"] = "2m".into();
     assert_eq!(checks(), wanted);
 }

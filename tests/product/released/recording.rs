@@ -117,7 +117,7 @@ fn questions(store: &str) -> Vec<String> {
     lines.extend(["ledger feedback --now 2030-01-01T00:00:00Z", "ledger list"]);
     lines.extend((store == "sqlite").then_some("fact list"));
     let mut lines: Vec<_> = lines.into_iter().map(|line| format!("{line} --json")).collect();
-    for (name, session) in HOOKED.iter().flat_map(|it| [(it, HALF_READ), (it, MID_TURN)]) {
+    for (name, session) in HOOKED.iter().flat_map(|name| [(name, HALF_READ), (name, MID_TURN)]) {
         let about = |command| format!("{command} --platform {name} --session-id {session} --json");
         lines.extend(["log", "ledger --snapshot"].map(about));
     }

@@ -13,7 +13,8 @@ fn a_session_that_was_launched_in_a_worktree_is_found_and_judged_there() {
     let mut sandbox = with_suite();
     Agent::working(&sandbox, "claude").in_session("older").prompt("hello");
     sandbox.script("git worktree add -q ../side");
-    let (main, side) = (sandbox.project.clone(), sandbox.base.join("side"));
+    let main = sandbox.project.clone();
+    let side = sandbox.base.join("side");
     sandbox.project = side.clone();
     let agent = Agent::working(&sandbox, "codex");
     agent.shell("git push -f").denies("GUARD");

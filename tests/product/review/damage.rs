@@ -44,7 +44,8 @@ fn each_lost_file_is_named_and_the_rest_is_shown() {
         ("../../../../startup-config.yaml", "The config does not load", "proofs"),
     ] {
         let path = sandbox.path(&format!("{SESSION}/{file}"));
-        let (whole, before) = (fs::read(&path).unwrap(), report(&sandbox));
+        let whole = fs::read(&path).unwrap();
+        let before = report(&sandbox);
         for damage in [None, Some(&b"\xff\0{["[..]), Some(b"[1]")] {
             damage.map_or_else(|| fs::remove_file(&path), |bytes| fs::write(&path, bytes)).unwrap();
             assert_eq!(partial(&sandbox, wanted)[kept], before[kept], "{file} as {damage:?}");

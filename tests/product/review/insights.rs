@@ -15,9 +15,9 @@ fn insights(sandbox: &Sandbox, options: &[&str]) -> Value {
 
 /// Each instinct in a line, without the fields that follow from the others.
 fn in_brief(found: &Value) -> Vec<String> {
-    let brief = |it: &Value| {
+    let brief = |instinct: &Value| {
         ["id", "scope", "confidence", "quality"]
-            .map(|key| it[key].to_string())
+            .map(|key| instinct[key].to_string())
             .join(" ")
             .replace('"', "")
     };
@@ -29,12 +29,18 @@ fn patterns_are_measured_as_ghost_alice_does() {
     let sandbox = installed("edits: {trace: true}");
     sandbox.write("docs/a.md", "text");
     let agent = Agent::new(&sandbox, "claude");
-    let [first, second] = ["s1", "s2"].map(|id| agent.in_session(id));
+    let first = agent.in_session("s1");
+    let second = agent.in_session("s2");
     // The two sessions take turns, and a sequence stays within each.
-    [&first, &second].iter().for_each(|it| drop(it.read("docs/a.md")));
-    [&first, &second].iter().for_each(|it| drop(it.edit("src/a.py", "")));
-    [&first, &second].iter().for_each(|it| drop(it.reports("make", 0)));
-    (0..4).for_each(|_| drop(agent.in_session("s3").reports("pytest -x", 0)));
+    first.read("docs/a.md");
+    second.read("docs/a.md");
+    first.edit("src/a.py", "");
+    second.edit("src/a.py", "");
+    first.reports("make", 0);
+    second.reports("make", 0);
+    for _ in 0..4 {
+        agent.in_session("s3").reports("pytest -x", 0);
+    }
 
     let before = digests_under(&sandbox.project);
     let found = insights(&sandbox, &[]);
@@ -216,7 +222,7 @@ fn the_lines_for_a_recurring_correction_work_when_pasted_and_settle_it() {
                 .as_array()
                 .unwrap()
                 .iter()
-                .find_map(|it| it["paste"].get(0).cloned())
+                .find_map(|correction| correction["paste"].get(0).cloned())
         };
         while let Some(paste) = next() {
             let line = paste["line"].as_str().unwrap();

@@ -77,10 +77,10 @@ fn only_a_proven_command_and_a_checks_output_reach_a_file() {
         agent.in_session("next").start("clear");
 
         let mut files = [&sandbox.project, &sandbox.home, &sandbox.base.join("tmp")]
-            .map(|it| files_under(it))
+            .map(|folder| files_under(folder))
             .concat();
         let is_agents_own = |file: &std::path::Path| {
-            ["src", ".git", "output"].iter().any(|it| file.starts_with(sandbox.path(it)))
+            ["src", ".git", "output"].iter().any(|name| file.starts_with(sandbox.path(name)))
         };
         files.retain(|file| !is_agents_own(file) && !file.is_symlink());
         let stored: String = files

@@ -30,7 +30,7 @@ fn the_rules_come_once_with_the_opening_and_the_gate_is_open() {
         let said = opening(&agent, "startup");
         assert_eq!(
             [RULES.trim_end(), "Second rule", "STARTUP", "Read each"]
-                .map(|it| said.matches(it).count()),
+                .map(|words| said.matches(words).count()),
             [1, 1, 1, 0],
             "{said}"
         );

@@ -13,7 +13,9 @@ fn importing(files: &[(&str, &str)]) -> Sandbox {
         std::fs::remove_file(sandbox.path(name)).unwrap();
     }
     std::fs::remove_dir_all(sandbox.path("rules")).unwrap();
-    files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
+    for (name, text) in files {
+        sandbox.write(name, text);
+    }
     sandbox
 }
 
@@ -36,7 +38,7 @@ fn each_agent_is_asked_for_what_its_client_does_not_load() {
         [".claude/rules/b.md", ".cursor/rules/c.mdc", ".github/copilot-instructions.md"];
     let for_others = format!("CLAUDE.md docs/a.md {claude} {cursor} {copilot}");
     assert_eq!(
-        CLIENTS.map(|it| at_start(&sandbox, it)),
+        CLIENTS.map(|client| at_start(&sandbox, client)),
         [
             format!("AGENTS.md {cursor} {copilot}"),
             for_others.clone(),
@@ -75,7 +77,7 @@ fn a_tier_1_entry_is_left_out_for_the_client_that_loads_it() {
         "tiers: {tier1: [{name: a, source: AGENTS.md}, {name: g, source: GEMINI.md}], import: AGENTS.md}",
     );
     sandbox.write("AGENTS.md", "A").write("CLAUDE.md", "C");
-    assert_eq!(["claude", "codex"].map(|it| at_start(&sandbox, it)), ["AGENTS.md", ""]);
+    assert_eq!(["claude", "codex"].map(|client| at_start(&sandbox, client)), ["AGENTS.md", ""]);
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn a_rule_that_the_client_adds_on_a_read_is_not_asked_for_again() {
 
 #[test]
 fn codex_is_given_the_part_of_a_long_file_that_it_cuts_off() {
-    let text = String::from_iter((0..3_500).map(|number| format!("Rule {number:04}\n")));
+    let text: String = (0..3_500).map(|number| format!("Rule {number:04}\n")).collect();
     let sandbox = importing(&[("AGENTS.md", &text)]);
     let [end] =
         listed(&Agent::new(&sandbox, "codex").start("startup").context()).try_into().unwrap();

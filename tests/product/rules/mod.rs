@@ -11,8 +11,11 @@ const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "copilot"];
 
 /// The files that a reply lists, relative to the project.
 fn asked_for(sandbox: &Sandbox, reply: &Reply) -> String {
-    let name = |path: &std::path::PathBuf| {
-        path.strip_prefix(&sandbox.project).unwrap().to_string_lossy().replace('\\', "/")
-    };
-    Vec::from_iter(listed(&reply.denial().unwrap_or(reply.context())).iter().map(name)).join(" ")
+    let message = reply.denial().unwrap_or_else(|| reply.context());
+    let mut names = Vec::new();
+    for path in listed(&message) {
+        let relative = path.strip_prefix(&sandbox.project).unwrap();
+        names.push(relative.to_string_lossy().replace('\\', "/"));
+    }
+    names.join(" ")
 }

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use ghost_runtime::base::environment::Environment;
@@ -33,7 +33,8 @@ impl Sandbox {
     pub fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
         let base = canonical(guard.path());
-        let (project, home) = (base.join("it's $my projé"), base.join("home of $me"));
+        let project = base.join("it's $my projé");
+        let home = base.join("home of $me");
         for folder in [&project, &home, &base.join("tmp")] {
             fs::create_dir(folder).unwrap();
         }
@@ -123,14 +124,23 @@ impl Sandbox {
         command.current_dir(&self.project).env_clear();
         let outside = Environment::of_process();
         for name in ["PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"] {
-            command.envs(outside.get_os(name).map(|value| (name, value)));
+            if let Some(value) = outside.get_os(name) {
+                command.env(name, value);
+            }
         }
-        command.envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)));
-        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.base.join("tmp"))));
-        command.envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "Test")));
-        command.envs(
-            ["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|name| (name, "test@example.invalid")),
-        );
+
+        for name in ["HOME", "USERPROFILE"] {
+            command.env(name, &self.home);
+        }
+        for name in ["TMPDIR", "TEMP", "TMP"] {
+            command.env(name, self.base.join("tmp"));
+        }
+        for name in ["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"] {
+            command.env(name, "Test");
+        }
+        for name in ["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"] {
+            command.env(name, "test@example.invalid");
+        }
         command
     }
 
@@ -177,21 +187,33 @@ impl Sandbox {
     }
 }
 
-/// Every file at or below `folder`, in order.
+/// Every file at or below `folder`, in order. A folder that cannot be listed has none.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    entries.sort();
-    entries
-        .into_iter()
-        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
-        .collect()
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            files.extend(files_under(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
 }
 
 /// The digest of every file at or below `folder`.
 pub fn digests_under(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let digest = |file: PathBuf| (file.clone(), sha256_hex(fs::read(file).unwrap()));
-    files_under(folder).into_iter().map(digest).collect()
+    let mut digests = BTreeMap::new();
+    for file in files_under(folder) {
+        let digest = sha256_hex(fs::read(&file).unwrap());
+        digests.insert(file, digest);
+    }
+    digests
 }
 
 pub fn write_at(path: &Path, content: impl AsRef<[u8]>) {
@@ -205,18 +227,15 @@ pub fn write_script(path: &Path, body: &str) {
     let draft = path.with_extension("draft");
     write_at(&draft, format!("#!/bin/sh\n{body}\n"));
     fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    // There may be no earlier script to replace.
     let _ = fs::remove_file(path);
     run(Command::new("cp").arg(&draft).arg(path), "").success();
     fs::remove_file(draft).unwrap();
 }
 
 pub fn backdate(file: &Path, age: Duration) {
-    fs::File::options()
-        .write(true)
-        .open(file)
-        .unwrap()
-        .set_modified(SystemTime::now() - age)
-        .unwrap();
+    let file = fs::File::options().write(true).open(file).unwrap();
+    file.set_modified(SystemTime::now() - age).unwrap();
 }
 
 /// Waits for what another process is sure to do. The limit only keeps a failing test from hanging.
@@ -243,20 +262,18 @@ pub fn fixture(relative: &str) -> PathBuf {
 /// Fails the test on a crash, and on a warning that was not expected.
 #[track_caller]
 pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
-    // Once in some thousand starts, Wine fails with this code before the program has run.
-    const INTERNAL_ERROR: i32 = 1359;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = match command.spawn() {
-        Err(error) if error.raw_os_error() == Some(INTERNAL_ERROR) => command.spawn(),
-        started => started,
-    }
-    .unwrap();
-    let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+    let mut child = spawn(command);
+    let mut stdin = child.stdin.take().unwrap();
+    let input = input.as_ref();
     let output = std::thread::scope(|scope| {
-        // The child may rightly stop reading early.
-        scope.spawn(move || drop(stdin.write_all(input)));
+        scope.spawn(move || {
+            // The child may rightly stop reading early.
+            let _ = stdin.write_all(input);
+        });
         child.wait_with_output().unwrap()
     });
+
     let ran = Ran {
         code: output.status.code(),
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
@@ -267,6 +284,17 @@ pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Ran {
         assert_only_expected(&ran.stderr);
     }
     ran
+}
+
+#[track_caller]
+fn spawn(command: &mut Command) -> Child {
+    // Once in some thousand starts, Wine fails with this code before the program has run.
+    const INTERNAL_ERROR: i32 = 1359;
+
+    match command.spawn() {
+        Err(error) if error.raw_os_error() == Some(INTERNAL_ERROR) => command.spawn().unwrap(),
+        started => started.unwrap(),
+    }
 }
 
 #[derive(Debug, Clone)]

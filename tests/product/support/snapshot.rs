@@ -59,7 +59,8 @@ impl Sandbox {
         let mut parts = Vec::new();
         for line in lines {
             let words = shlex::split(line).unwrap();
-            let ran = self.runtime(&Vec::from_iter(words.iter().map(String::as_str)));
+            let arguments: Vec<&str> = words.iter().map(String::as_str).collect();
+            let ran = self.runtime(&arguments);
             parts.push(format!("$ ghost-runtime {line}\n{}", self.shown(&ran)));
         }
         parts.join("\n")

@@ -10,9 +10,14 @@ const CRASH_SIGNS: [&str; 2] = ["panicked at", "the runtime crashed"];
 /// How a warning begins in a command, and in a hook.
 const OPENINGS: [&str; 2] = ["warning: ", "ghost-setup: "];
 
+/// A text that the running test expects in a warning.
+struct Expected {
+    text: &'static str,
+    was_seen: bool,
+}
+
 thread_local! {
-    /// Each text that the running test expects in a warning, and whether it has been seen.
-    static EXPECTED: RefCell<Vec<(&'static str, bool)>> = const { RefCell::new(Vec::new()) };
+    static EXPECTED: RefCell<Vec<Expected>> = const { RefCell::new(Vec::new()) };
 }
 
 /// While this lives, warnings that hold one of its texts are accepted. Each text must be seen.
@@ -20,13 +25,13 @@ thread_local! {
 pub struct ExpectedWarnings;
 
 pub fn expect_warnings(texts: &[&'static str]) -> ExpectedWarnings {
-    EXPECTED.set(texts.iter().map(|text| (*text, false)).collect());
+    EXPECTED.set(texts.iter().map(|text| Expected { text, was_seen: false }).collect());
     ExpectedWarnings
 }
 
 impl Drop for ExpectedWarnings {
     fn drop(&mut self) {
-        for (text, was_seen) in EXPECTED.take() {
+        for Expected { text, was_seen } in EXPECTED.take() {
             assert!(was_seen || std::thread::panicking(), "no warning held {text:?}");
         }
     }
@@ -35,13 +40,26 @@ impl Drop for ExpectedWarnings {
 #[track_caller]
 pub fn assert_only_expected(output: &str) {
     assert!(!CRASH_SIGNS.iter().any(|sign| output.contains(sign)), "the product crashed: {output}");
-    for line in output.lines().filter(|line| OPENINGS.iter().any(|it| line.starts_with(it))) {
-        let is_expected = EXPECTED.with_borrow_mut(|expected| {
-            let matching = expected.iter_mut().filter(|(text, _)| line.contains(text));
-            matching.map(|(_, was_seen)| *was_seen = true).count() > 0
-        });
-        assert!(is_expected, "unexpected warning: {line}");
+    for line in output.lines() {
+        if OPENINGS.iter().any(|opening| line.starts_with(opening)) {
+            let is_expected = mark_as_seen(line);
+            assert!(is_expected, "unexpected warning: {line}");
+        }
     }
+}
+
+/// Marks each expected text that `warning` holds, and says whether there was any.
+fn mark_as_seen(warning: &str) -> bool {
+    EXPECTED.with_borrow_mut(|all| {
+        let mut is_expected = false;
+        for expected in all {
+            if warning.contains(expected.text) {
+                expected.was_seen = true;
+                is_expected = true;
+            }
+        }
+        is_expected
+    })
 }
 
 #[test]

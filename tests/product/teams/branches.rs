@@ -31,7 +31,7 @@ fn tasks(sandbox: &Sandbox) -> Value {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| json!([it["id"], it["item"], it["status"]]))
+        .map(|task| json!([task["id"], task["item"], task["status"]]))
         .collect()
 }
 
@@ -42,9 +42,9 @@ fn doctor_names_a_conflict_in_each_file_once() {
         let text = sandbox.read(file);
         sandbox.write(file, format!("<<<<<<< HEAD\n{text}\n=======\n{text}\n>>>>>>> other\n"));
         let report = sandbox.setup(&["doctor", "--json"]).exits(1).json();
-        let is_named = |it: &&Value| {
-            it["status"] == "fail"
-                && it["message"]
+        let is_named = |check: &&Value| {
+            check["status"] == "fail"
+                && check["message"]
                     .as_str()
                     .unwrap()
                     .ends_with(&format!("{file}:1:1: the file has an {CONFLICT}"))

@@ -55,28 +55,29 @@ fn a_fault_in_what_is_committed_fails() {
         doctor(&clone)
     };
     let settings = ".claude/settings.json";
-    broken(&|it| it.edit_json(settings, |it| it["hooks"]["Stop"] = json!([]))).has(
+    broken(&|clone| clone.edit_json(settings, |json| json["hooks"]["Stop"] = json!([]))).has(
         "claude.entries",
         "fail",
         "Stop",
     );
-    broken(&|it| it.edit_json(settings, |it| it["disableAllHooks"] = true.into())).has(
+    broken(&|clone| clone.edit_json(settings, |json| json["disableAllHooks"] = true.into())).has(
         "claude.enabled",
         "fail",
         "",
     );
-    broken(&|it| it.script(": > startup-config.yaml")).has("config", "fail", "nothing on");
-    broken(&|it| it.script("echo .claude > .gitignore; git rm -rq --cached .claude")).has(
+    broken(&|clone| clone.script(": > startup-config.yaml")).has("config", "fail", "nothing on");
+    broken(&|clone| clone.script("echo .claude > .gitignore; git rm -rq --cached .claude")).has(
         "claude.worktree",
         "fail",
         "git ignores",
     );
-    broken(&|it| it.script("rm rules/core-rules.md")).has("rules", "fail", "missing");
-    broken(&|it| it.script("echo 'guards: [{text: \"(\"}]' >> startup-config.yaml"))
+    broken(&|clone| clone.script("rm rules/core-rules.md")).has("rules", "fail", "missing");
+    broken(&|clone| clone.script("echo 'guards: [{text: \"(\"}]' >> startup-config.yaml"))
         .has("guards", "fail", "");
-    broken(&|it| {
-        it.edit_json(".agent/install.json", |it| {
-            (it["runtime_version"], it["get_with"]) = ("99.0.0".into(), "make tools".into())
+    broken(&|clone| {
+        clone.edit_json(".agent/install.json", |record| {
+            record["runtime_version"] = "99.0.0".into();
+            record["get_with"] = "make tools".into();
         })
     })
     .has("install", "fail", "99.0.0 or later with `make tools`");

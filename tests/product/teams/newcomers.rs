@@ -35,10 +35,9 @@ fn the_teams_command_is_shown_as_text_and_never_run() {
         "one line",
     );
     origin.setup(&["init", "--yes", "--get-with", ""]).success();
-    files
-        .into_iter()
-        .chain([".agent/install.json"])
-        .for_each(|it| assert_lacks(&origin.read(it), "touch ran"));
+    for file in files.into_iter().chain([".agent/install.json"]) {
+        assert_lacks(&origin.read(file), "touch ran");
+    }
 }
 
 #[test]
@@ -88,7 +87,7 @@ fn init_says_how_to_commit_the_files_that_git_ignores() {
         .success()
         .json()["next_steps"]
         .to_string();
-    let command = steps.split('`').find(|it| it.starts_with("git add")).unwrap();
+    let command = steps.split('`').find(|span| span.starts_with("git add")).unwrap();
     sandbox.script(command);
     clone_of(&sandbox).setup(&["doctor", "--ci", "--strict"]).success();
 }
