@@ -69,7 +69,8 @@ pub fn named(id: &str) -> Option<&'static Agent> {
 
 /// The title of the unsupported agent that seems to have started this process.
 pub fn stranger(environment: &Environment) -> Option<&'static str> {
-    STRANGERS.iter().find(|(_, variable)| environment.get(variable).is_some()).map(|it| it.0)
+    let (title, _) = STRANGERS.iter().find(|(_, variable)| environment.get(variable).is_some())?;
+    Some(title)
 }
 
 /// The file in which each agent with hooks keeps them, relative to the project.
@@ -83,8 +84,14 @@ pub fn hook_switches() -> Vec<(&'static str, &'static str)> {
 
 /// The agents whose shell this process seems to run in, each with the session id it exports.
 pub fn shell_sessions(environment: &Environment) -> Vec<(&'static Agent, &str)> {
-    let session_of = |agent: &'static Agent| {
-        Some((agent, environment.get(agent.dialect?.capabilities().shell_session_variable?)?))
-    };
-    ALL.into_iter().filter_map(session_of).collect()
+    let mut sessions = Vec::new();
+    for agent in ALL {
+        if let Some(dialect) = agent.dialect
+            && let Some(variable) = dialect.capabilities().shell_session_variable
+            && let Some(session) = environment.get(variable)
+        {
+            sessions.push((agent, session));
+        }
+    }
+    sessions
 }

@@ -13,18 +13,23 @@ const KEYS: &str = "tool_name toolName tool_input toolArgs tool_response toolRes
     textResultForLlm prompt source trigger error transcript role session_id parentAgentId";
 const WORDS: &str = "Read Bash Edit Shell view bash read_file apply_patch success manual user";
 
+fn word_of(words: &str) -> impl Strategy<Value = String> + use<> {
+    select(words.split(' ').map(String::from).collect::<Vec<_>>())
+}
+
+fn object(values: BoxedStrategy<Value>, most_keys: usize) -> impl Strategy<Value = Value> {
+    proptest::collection::btree_map(word_of(KEYS), values, 0..most_keys)
+        .prop_map(|fields| json!(fields))
+}
+
 /// Payloads with the keys that agents really use, and values of any type.
 fn payload() -> impl Strategy<Value = Value> {
-    let word_of = |words: &'static str| select(Vec::from_iter(words.split(' ').map(String::from)));
-    let object = move |values, most| {
-        proptest::collection::btree_map(word_of(KEYS), values, 0..most).prop_map(|it| json!(it))
-    };
     let leaf = prop_oneof![
         3 => word_of(WORDS).prop_map(Value::from),
         1 => ".{0,12}".prop_map(Value::from),
         1 => select(vec![json!(null), json!(0), json!(-1), json!(u64::MAX), json!(0.5), json!([[]])]),
     ];
-    object(leaf.prop_recursive(2, 200, 20, move |inner| object(inner, 20)).boxed(), 40)
+    object(leaf.prop_recursive(2, 200, 20, |inner| object(inner, 20)).boxed(), 40)
 }
 
 fn captured(name: &str) -> Value {
@@ -108,10 +113,13 @@ fn each_edit_tool_gives_the_text_that_it_adds() {
     ] {
         let payload = captured(name);
         let [edit] = edits_in(name, &payload).try_into().unwrap();
-        let text_at = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str);
-        let new = text_at(pointer).unwrap();
-        let old = text_at(&pointer.replace("new_s", "old_s")).filter(|_| pointer.contains("new_s"));
-        assert_eq!(edit.added, old.map_or(Added::Text(new), |old| Added::Replacement { old, new }));
+        let new = payload.pointer(pointer).unwrap().as_str().unwrap();
+        let old = payload.pointer(&pointer.replace("new_s", "old_s")).and_then(Value::as_str);
+        let wanted = match old {
+            Some(old) if pointer.contains("new_s") => Added::Replacement { old, new },
+            _ => Added::Text(new),
+        };
+        assert_eq!(edit.added, wanted, "{name}");
     }
 }
 
@@ -125,12 +133,11 @@ fn the_edits_that_plugins_pass_on_give_their_text_too() {
         ("pi/tool_call-write", Added::Text("new\n")),
         ("pi/tool_call-edit", replacement),
     ] {
-        let it = captured(name);
-        let payload = match it["event"].is_null() {
-            true => json!({"tool_name": it["input"]["tool"], "tool_input": it["output"]["args"]}),
-            false => {
-                json!({"tool_name": it["event"]["toolName"], "tool_input": it["event"]["input"]})
-            }
+        let raw = captured(name);
+        let payload = if raw["event"].is_null() {
+            json!({"tool_name": raw["input"]["tool"], "tool_input": raw["output"]["args"]})
+        } else {
+            json!({"tool_name": raw["event"]["toolName"], "tool_input": raw["event"]["input"]})
         };
         assert_eq!(edits_in(name, &payload), [FileEdit { path: "n.txt", added }], "{name}");
     }
@@ -168,7 +175,7 @@ proptest! {
     #[test]
     fn any_reason_reaches_the_agent_as_a_refusal(reason in "(?s).{1,40}") {
         let verdict = Verdict { decision: Decision::Deny(reason.clone()), ..Verdict::default() };
-        for (dialect, health) in ALL.iter().filter_map(|it| it.dialect.zip(it.health)) {
+        for (dialect, health) in ALL.iter().filter_map(|agent| agent.dialect.zip(agent.health)) {
             let reply = serde_json::from_str(&dialect.encode(Hook::BeforeTool, &verdict)).unwrap();
             prop_assert_eq!(health.refusal(&reply), Some(reason.as_str()));
             prop_assert_eq!(dialect.encode(Hook::BeforeTool, &Verdict::default()), "");

@@ -79,7 +79,7 @@ fn exit_code(payload: &Value) -> Option<i32> {
         return error.lines().next()?.strip_prefix("Exit code ")?.parse().ok();
     }
     let response = &payload["tool_response"];
-    let doubts = ["returnCodeInterpretation", "backgroundTaskId"];
-    let is_certain = doubts.iter().all(|key| response[key].is_null());
+    let signs_of_doubt = ["returnCodeInterpretation", "backgroundTaskId"];
+    let is_certain = signs_of_doubt.iter().all(|key| response[key].is_null());
     (is_certain && response["interrupted"] == false).then_some(0)
 }

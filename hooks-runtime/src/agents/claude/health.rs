@@ -1,6 +1,6 @@
 //! What keeps Claude Code from running our hooks, and sample payloads, for `doctor`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -60,7 +60,9 @@ fn main_key(handler_type: &str) -> Option<&'static str> {
 
 impl Health for Claude {
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
-        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        let root = Node::root(settings);
+        let mut inspection = Inspection::new();
+
         for (key, expected) in SETTINGS {
             inspection.allow(&root.get(key), expected);
         }
@@ -69,6 +71,7 @@ impl Health for Claude {
             inspection.allow(&permissions.get(key), LIST);
         }
         inspection.allow(&permissions.get("defaultMode"), PERMISSION_MODE);
+
         for (event, groups) in root.get("hooks").members() {
             inspection.fatal = GUARDING_EVENTS.contains(&event);
             for group in inspection.objects_in(&groups) {
@@ -81,9 +84,11 @@ impl Health for Claude {
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let own =
             [local_settings(site), site.project.path(".claude/settings.json"), user_settings(site)];
-        let mut obstacles = switches::in_settings(&switches::managed_folder(), &own);
+        let mut obstacles = switches::in_settings(&switches::MANAGED_FOLDER.path(), &own);
         obstacles.extend(site.switched_off_by(&[switches::BARE_MODE]));
-        obstacles.extend(git_bash::lacks_runtime(site.environment).filter(|_| cfg!(windows)));
+        if cfg!(windows) {
+            obstacles.extend(git_bash::lacks_runtime(site.environment));
+        }
         obstacles.extend(missing_trust(site));
         obstacles
     }
@@ -93,8 +98,13 @@ impl Health for Claude {
     }
 
     fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
-        let git_bash = git_bash::program(environment).filter(|_| cfg!(windows));
-        git_bash.into_iter().chain(health::usual_shells("/bin/sh")).collect()
+        let mut shells = health::usual_shells("/bin/sh");
+        if cfg!(windows)
+            && let Some(git_bash) = git_bash::program(environment)
+        {
+            shells.insert(0, git_bash);
+        }
+        shells
     }
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
@@ -125,17 +135,20 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
     let trusted = state["projects"].as_object().into_iter().flatten().any(|(folder, project)| {
         project["hasTrustDialogAccepted"] == true && (site.lies_in(folder) || checkout == *folder)
     });
+    if trusted {
+        return None;
+    }
+
     let cause =
         "this folder is not trusted yet, and an interactive session runs no hooks until it is";
-    (!trusted)
-        .then(|| Obstacle::untrusted(&file, cause, "Start `claude` here and trust the folder."))
+    Some(Obstacle::untrusted(&file, cause, "Start `claude` here and trust the folder."))
 }
 
 /// The path of `settings.local.json`. A linked worktree without one uses the main checkout's.
 fn local_settings(site: &Site) -> PathBuf {
-    let in_folder = |folder: &std::path::Path| folder.join(".claude").join("settings.local.json");
-    let own = in_folder(&site.project.root);
-    if own.exists() { own } else { in_folder(&checkout::in_main_checkout(&site.project.root)) }
+    let file = Path::new(".claude").join("settings.local.json");
+    let own = site.project.root.join(&file);
+    if own.exists() { own } else { checkout::in_main_checkout(&site.project.root).join(file) }
 }
 
 fn user_settings(site: &Site) -> PathBuf {

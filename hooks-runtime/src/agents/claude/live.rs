@@ -36,7 +36,10 @@ impl Driver for Claude {
     }
 
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
-        command.args(resume.then_some("--continue")).args(["--", prompt]);
+        if resume {
+            command.arg("--continue");
+        }
+        command.args(["--", prompt]);
     }
 
     fn api(&self) -> &dyn ModelApi {
@@ -46,9 +49,11 @@ impl Driver for Claude {
 
 impl ModelApi for Claude {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
-        let Some(messages) = body["messages"].as_array().filter(|_| path == "/v1/messages") else {
+        if path != "/v1/messages" {
             return ParsedRequest::Unknown;
-        };
+        }
+        let Some(messages) = body["messages"].as_array() else { return ParsedRequest::Unknown };
+
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
             ParsedRequest::Conversation { since_last_reply, .. }
@@ -67,17 +72,20 @@ impl ModelApi for Claude {
             "id": fresh_id("msg"), "type": "message", "role": "assistant",
             "model": body["model"], "content": [], "usage": usage,
         }})];
-        let words = (!reply.text.is_empty()).then(|| {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": reply.text}))
-        });
-        let blocks = words.into_iter().chain(reply.calls.iter().map(tool_use));
-        for (index, (block, delta)) in blocks.enumerate() {
+
+        let mut blocks = Vec::new();
+        if !reply.text.is_empty() {
+            blocks.push(text_block(&reply.text));
+        }
+        blocks.extend(reply.calls.iter().map(tool_use_block));
+        for (index, Block { start, delta }) in blocks.into_iter().enumerate() {
             events.extend([
-                json!({"type": "content_block_start", "index": index, "content_block": block}),
+                json!({"type": "content_block_start", "index": index, "content_block": start}),
                 json!({"type": "content_block_delta", "index": index, "delta": delta}),
                 json!({"type": "content_block_stop", "index": index}),
             ]);
         }
+
         let reason = if reply.calls.is_empty() { "end_turn" } else { "tool_use" };
         events.extend([
             json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}),
@@ -87,15 +95,27 @@ impl ModelApi for Claude {
     }
 }
 
-/// A tool call as the API streams it: a content block with no input, and the delta that fills it.
-fn tool_use(call: &Call) -> (Value, Value) {
+/// A content block as the API streams it: first empty, and then the delta that fills it.
+struct Block {
+    start: Value,
+    delta: Value,
+}
+
+fn text_block(text: &str) -> Block {
+    Block {
+        start: json!({"type": "text", "text": ""}),
+        delta: json!({"type": "text_delta", "text": text}),
+    }
+}
+
+fn tool_use_block(call: &Call) -> Block {
     let (name, input) = match call {
         Call::Shell(command) => ("Bash", json!({"command": command})),
         Call::Read(path) => ("Read", json!({"file_path": path})),
         Call::Tool(name, input) => (*name, input.clone()),
     };
-    (
-        json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": {}}),
-        json!({"type": "input_json_delta", "partial_json": input.to_string()}),
-    )
+    Block {
+        start: json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": {}}),
+        delta: json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+    }
 }

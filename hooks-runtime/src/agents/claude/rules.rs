@@ -33,8 +33,8 @@ fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
         Format::Claude if place.owner.is_empty() && place.inside.ends_with(".md") => {
             folder.join(RULES_FOLDER).join(place.inside)
         }
-        Format::Unconditional if has_own_file(launch, &folder) => folder.join(OWN_FILES[0]),
-        Format::Unconditional => folder.join(FALLBACKS[0]),
+        Format::Unconditional if has_own_file(launch, &folder) => folder.join("CLAUDE.md"),
+        Format::Unconditional => folder.join("AGENTS.md"),
         _ => return Vec::new(),
     };
     unless_excluded(launch, vec![path])
@@ -43,24 +43,41 @@ fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
 /// Folders above the repository count too, but not the user's own file.
 fn has_own_file(launch: &Launch<'_>, folder: &Path) -> bool {
     let users_file =
-        launch.environment.home().map(|home| files::canonical(&home).join(OWN_FILES[1]));
+        launch.environment.home().map(|home| files::canonical(&home).join(".claude/CLAUDE.md"));
     let mut paths = folder.ancestors().flat_map(|folder| OWN_FILES.map(|name| folder.join(name)));
     paths.any(|path| Some(&path) != users_file.as_ref() && launch.has_text(&path))
 }
 
-fn unless_excluded(launch: &Launch<'_>, paths: Vec<PathBuf>) -> Vec<Loaded> {
-    let of_user = SETUP.user_settings_path(launch.environment).map(|it| it.join("settings.json"));
-    let of_project =
-        [".claude/settings.json", ".claude/settings.local.json"].map(|it| launch.project.path(it));
-    let settings =
-        Vec::from_iter(of_project.into_iter().chain(of_user).map(|it| read_settings(&it)));
-    let lists = settings.iter().filter_map(|settings| settings["claudeMdExcludes"].as_array());
-    let excluded = Vec::from_iter(lists.flatten().filter_map(|glob| glob.as_str()));
-    let is_kept = |path: &Path| {
-        let absolute = path.to_string_lossy().replace('\\', "/");
-        !globs::cover(&excluded, absolute.trim_start_matches('/'))
-    };
-    let mut loaded = Loaded::with_imports(paths.into_iter().filter(|it| is_kept(it)), REACH);
-    loaded.retain(|it| is_kept(&it.path));
+fn unless_excluded(launch: &Launch<'_>, mut paths: Vec<PathBuf>) -> Vec<Loaded> {
+    let excluded = excluded_globs(launch);
+    let excluded: Vec<&str> = excluded.iter().map(String::as_str).collect();
+    paths.retain(|path| !is_excluded(path, &excluded));
+
+    let mut loaded = Loaded::with_imports(paths, REACH);
+    loaded.retain(|file| !is_excluded(&file.path, &excluded));
     loaded
+}
+
+/// The lists of all the settings files count together.
+fn excluded_globs(launch: &Launch<'_>) -> Vec<String> {
+    let mut files = vec![
+        launch.project.path(".claude/settings.json"),
+        launch.project.path(".claude/settings.local.json"),
+    ];
+    files.extend(
+        SETUP.user_settings_path(launch.environment).map(|folder| folder.join("settings.json")),
+    );
+
+    let mut excluded = Vec::new();
+    for file in files {
+        if let Some(list) = read_settings(&file)["claudeMdExcludes"].as_array() {
+            excluded.extend(list.iter().filter_map(|glob| glob.as_str()).map(str::to_owned));
+        }
+    }
+    excluded
+}
+
+fn is_excluded(path: &Path, excluded: &[&str]) -> bool {
+    let absolute = path.to_string_lossy().replace('\\', "/");
+    globs::cover(excluded, absolute.trim_start_matches('/'))
 }

@@ -4,19 +4,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agents::common::health::{self, Obstacle};
+use crate::agents::common::health::{self, Obstacle, SystemFolder};
 use crate::checks::{SWITCH_VARIABLE, switches_off};
 
 pub const BARE_MODE: &str = "CLAUDE_CODE_SIMPLE";
 const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
 
-pub fn managed_folder() -> PathBuf {
-    health::system_path([
-        "/etc/claude-code",
-        "/Library/Application Support/ClaudeCode",
-        r"C:\Program Files\ClaudeCode",
-    ])
-}
+pub const MANAGED_FOLDER: SystemFolder = SystemFolder {
+    linux: "/etc/claude-code",
+    macos: "/Library/Application Support/ClaudeCode",
+    windows: r"C:\Program Files\ClaudeCode",
+};
 
 /// `own` holds the project's and the user's files, in order of precedence.
 pub fn in_settings(managed_folder: &Path, own: &[PathBuf]) -> Vec<Obstacle> {
@@ -28,26 +26,34 @@ pub fn in_settings(managed_folder: &Path, own: &[PathBuf]) -> Vec<Obstacle> {
 
     let mut found = Vec::new();
     for (key, layers) in [("disableAllHooks", &all), ("allowManagedHooksOnly", &managed)] {
-        let file = health::file_that_sets(layers, &format!("/{key}"), true);
-        found.extend(file.map(|file| Obstacle::switched_off(file, &format!("\"{key}\": true"))));
+        if let Some(file) = health::file_that_sets(layers, &format!("/{key}"), true) {
+            found.push(Obstacle::switched_off(file, &format!("\"{key}\": true")));
+        }
     }
-    let bars_hooks = |file: &&PathBuf| match &health::read_settings(file)[PLUGINS_ONLY] {
-        Value::Array(kinds) => kinds.iter().any(|kind| kind == "hooks"),
-        every_kind => *every_kind == true,
-    };
-    found
-        .extend(managed.iter().find(bars_hooks).map(|it| Obstacle::switched_off(it, PLUGINS_ONLY)));
+    if let Some(file) = managed.iter().find(|file| allows_only_plugin_hooks(file)) {
+        found.push(Obstacle::switched_off(file, PLUGINS_ONLY));
+    }
     found.extend(variable(&all, SWITCH_VARIABLE, switches_off));
     found.extend(variable(&all, BARE_MODE, health::is_on));
     found
 }
 
+fn allows_only_plugin_hooks(file: &Path) -> bool {
+    match &health::read_settings(file)[PLUGINS_ONLY] {
+        Value::Array(kinds) => kinds.iter().any(|kind| kind == "hooks"),
+        every_kind => *every_kind == true,
+    }
+}
+
 /// Claude Code applies the `env` of its settings to itself, and passes it on to hooks.
 fn variable(layers: &[PathBuf], name: &str, is_off: fn(&str) -> bool) -> Option<Obstacle> {
-    let in_file = |file| Some((file, health::read_settings(file)["env"].get(name)?.clone()));
-    let (file, value) = layers.iter().map(PathBuf::as_path).find_map(in_file)?;
-    is_off(value.to_string().trim_matches('"'))
-        .then(|| Obstacle::switched_off(file, &format!("\"{name}\": {value}")))
+    for file in layers {
+        if let Some(value) = health::read_settings(file)["env"].get(name) {
+            return is_off(value.to_string().trim_matches('"'))
+                .then(|| Obstacle::switched_off(file, &format!("\"{name}\": {value}")));
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -59,8 +65,8 @@ mod tests {
         const MAIN: &str = "managed-settings.json";
         const FIRST: &str = "managed-settings.d/10-a.json";
         const LAST: &str = "managed-settings.d/20-b.json";
-        let (only, not_only) =
-            (r#"{"allowManagedHooksOnly": true}"#, r#"{"allowManagedHooksOnly": false}"#);
+        let only = r#"{"allowManagedHooksOnly": true}"#;
+        let not_only = r#"{"allowManagedHooksOnly": false}"#;
         for (files, named) in [
             (vec![(MAIN, only)], Some(MAIN)),
             (vec![(MAIN, not_only), (FIRST, only)], Some(FIRST)),
@@ -76,9 +82,11 @@ mod tests {
             for (name, text) in &files {
                 std::fs::write(folder.path().join(name), text).unwrap();
             }
-            let found = in_settings(folder.path(), &[]).into_iter().map(|it| it.file);
+
+            let found: Vec<_> =
+                in_settings(folder.path(), &[]).into_iter().map(|obstacle| obstacle.file).collect();
             let wanted = named.map(|name| folder.path().join(name));
-            assert_eq!(Vec::from_iter(found), Vec::from_iter(wanted), "{files:?}");
+            assert_eq!(found, wanted.as_slice(), "{files:?}");
         }
     }
 }

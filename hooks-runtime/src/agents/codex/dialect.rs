@@ -64,14 +64,18 @@ impl Dialect for Codex {
 
 /// Codex does not document this record. It writes none for a command that its sandbox stopped.
 fn exit_in_transcript(origin: &Origin<'_>) -> Option<i32> {
-    let (path, call_id) = (Path::new(origin.transcript?), origin.call_id?);
+    let path = Path::new(origin.transcript?);
+    let call_id = origin.call_id?;
     transcript::last_record(path, |record| {
         let item = &record["payload"]["item"];
         let is_this_call = record["type"] == "event_msg"
             && record["payload"]["type"] == "item_completed"
             && item["type"] == "CommandExecution"
             && item["id"] == call_id;
-        let code = i32::try_from(item["exit_code"].as_i64().filter(|_| is_this_call)?).ok()?;
+        if !is_this_call {
+            return None;
+        }
+        let code = i32::try_from(item["exit_code"].as_i64()?).ok()?;
         (code > 0 || (code == 0 && item["status"] == "completed")).then_some(code)
     })
 }
@@ -79,7 +83,7 @@ fn exit_in_transcript(origin: &Origin<'_>) -> Option<i32> {
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
         "apply_patch" => {
-            return payload::patch_call(name, input["command"].as_str().unwrap_or_default());
+            return payload::patch_call(name, input["command"].as_str().unwrap_or(""));
         }
         "Bash" => payload::shell(input),
         "view_image"
@@ -103,19 +107,25 @@ fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {
 /// gets only the two ends of a result, and then only the first is counted. Lengths are measured
 /// with JSON escapes, because the model's script may print the output as JSON.
 fn surely_shown(output: &str) -> &str {
-    let escaped = |byte: u8| match byte {
+    let mut length = 0;
+    let mut first_half_end = None;
+    for (index, byte) in output.bytes().enumerate() {
+        length += escaped_length(byte);
+        match first_half_end {
+            None if length > OUTPUT_BYTES / 2 => first_half_end = Some(index),
+            Some(end) if length > OUTPUT_BYTES => {
+                return &output[..output.floor_char_boundary(end)];
+            }
+            _ => {}
+        }
+    }
+    output
+}
+
+fn escaped_length(byte: u8) -> usize {
+    match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
         ..b' ' => 6,
         _ => 1,
-    };
-    let mut lengths = output.bytes().scan(0, |length, byte| {
-        *length += escaped(byte);
-        Some(*length)
-    });
-    match lengths.position(|length| length > OUTPUT_BYTES / 2) {
-        Some(half) if lengths.any(|length| length > OUTPUT_BYTES) => {
-            &output[..output.floor_char_boundary(half)]
-        }
-        _ => output,
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::setup::SETUP;
 use super::trust;
 use crate::agents::common::health::{
-    self, Flaw, Health, Obstacle, ObstacleKind, Sample, SampleSession, Site, Step,
+    self, Flaw, Health, Obstacle, ObstacleKind, Sample, SampleRead, SampleSession, Site, Step,
 };
 use crate::agents::common::shape::{Expected, Inspection, Node, SWITCH, TEXT};
 use crate::base::environment::Environment;
@@ -39,7 +39,9 @@ const HANDLER_TYPE: Expected = Expected {
 
 impl Health for Codex {
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
-        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        let root = Node::root(settings);
+        let mut inspection = Inspection::new();
+
         inspection.allow(&root.get("description").unless_null(), TEXT);
         for event in EVENTS {
             for group in inspection.objects_in(&root.get("hooks").get(event)) {
@@ -76,10 +78,17 @@ impl Health for Codex {
     }
 
     fn shells(&self, environment: &Environment) -> Vec<PathBuf> {
-        let own = environment.get_os("SHELL").filter(|_| cfg!(unix)).map(PathBuf::from);
+        let mut shells = health::usual_shells("/bin/sh");
+        if cfg!(unix)
+            && let Some(own) = environment.get_os("SHELL")
+        {
+            shells.insert(0, PathBuf::from(own));
+        }
         // Without PowerShell, Codex falls back to a shell that does not know `~`.
-        let fallback = cfg!(windows).then(|| "cmd".into());
-        own.into_iter().chain(health::usual_shells("/bin/sh")).chain(fallback).collect()
+        if cfg!(windows) {
+            shells.push("cmd".into());
+        }
+        shells
     }
 
     fn after_entries_moved(&self) -> Option<&'static str> {
@@ -92,7 +101,8 @@ impl Health for Codex {
         let path = Path::new(sample.rule_path);
         let name = path.strip_prefix(sample.folder).unwrap_or(path);
         let input = json!({"command": format!("cat {}", name.display())});
-        sample.standard(step, "Bash", ("Bash", input, sample.rule_text.into()))
+        let read = SampleRead { tool: "Bash", input, response: sample.rule_text.into() };
+        sample.standard(step, "Bash", read)
     }
 }
 
@@ -114,22 +124,29 @@ fn inspect_handler(handler: &Node, inspection: &mut Inspection) {
 }
 
 fn system_folder(site: &Site) -> PathBuf {
-    let on_windows = site.path_in("ProgramData").filter(|_| cfg!(windows));
-    on_windows.map_or("/etc/codex".into(), |data| data.join("OpenAI").join("Codex"))
+    match site.path_in("ProgramData") {
+        Some(data) if cfg!(windows) => data.join("OpenAI").join("Codex"),
+        _ => PathBuf::from("/etc/codex"),
+    }
 }
 
 /// `own` holds the project's and the user's config, in order of precedence.
 fn switches(system_folder: &Path, own: &[PathBuf]) -> Vec<Obstacle> {
     let requirements = [system_folder.join("requirements.toml")];
     let layers = [&requirements, own, &[system_folder.join("config.toml")]].concat();
-    let is_set = |file: &PathBuf| health::read_settings(file)["features"]["hooks"].is_boolean();
     // The older name counts only where the newer one is not used.
-    let feature = if layers.iter().any(is_set) { "hooks" } else { "codex_hooks" };
-    let off = health::file_that_sets(&layers, &format!("/features/{feature}"), false)
-        .map(|file| Obstacle::switched_off(file, &format!("{feature} = false")));
-    let managed_only = health::file_that_sets(&requirements, "/allow_managed_hooks_only", true)
-        .map(|file| Obstacle::switched_off(file, "allow_managed_hooks_only = true"));
-    off.into_iter().chain(managed_only).collect()
+    let uses_newer_name =
+        layers.iter().any(|file| health::read_settings(file)["features"]["hooks"].is_boolean());
+    let feature = if uses_newer_name { "hooks" } else { "codex_hooks" };
+
+    let mut obstacles = Vec::new();
+    if let Some(file) = health::file_that_sets(&layers, &format!("/features/{feature}"), false) {
+        obstacles.push(Obstacle::switched_off(file, &format!("{feature} = false")));
+    }
+    if let Some(file) = health::file_that_sets(&requirements, "/allow_managed_hooks_only", true) {
+        obstacles.push(Obstacle::switched_off(file, "allow_managed_hooks_only = true"));
+    }
+    obstacles
 }
 
 fn user_config(site: &Site) -> PathBuf {
@@ -157,8 +174,19 @@ fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value
             fix: "Run `ghost-setup init --platform codex` in the main checkout.".into(),
         }];
     }
-    let (mut disabled, mut unapproved, mut changed) = (Vec::new(), Vec::new(), Vec::new());
-    for approval in &approvals {
+    approval_obstacles(&approvals, user_file, config)
+}
+
+/// Compares the approvals that our hooks need with those in `config`, which is the content of `user_file`.
+fn approval_obstacles(
+    approvals: &[trust::Approval],
+    user_file: &Path,
+    config: &Value,
+) -> Vec<Obstacle> {
+    let mut disabled = Vec::new();
+    let mut unapproved = Vec::new();
+    let mut changed = Vec::new();
+    for approval in approvals {
         let state = &config["hooks"]["state"][&approval.key];
         match state["trusted_hash"].as_str() {
             _ if state["enabled"] == false => disabled.push(approval.event),
@@ -167,6 +195,7 @@ fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value
             Some(_) => {}
         }
     }
+
     let approve = "Start `codex` here and approve the hooks, at the start or with `/hooks`.";
     let findings = [
         (
@@ -188,15 +217,18 @@ fn hook_obstacles(site: &Site, checkout: &Path, user_file: &Path, config: &Value
             approve,
         ),
     ];
-    let found = findings.into_iter().filter(|(events, ..)| !events.is_empty());
-    found
-        .map(|(events, kind, state, fix)| Obstacle {
-            kind,
-            file: user_file.to_owned(),
-            cause: format!("our hooks for {} {state}", events.join(", ")),
-            fix: fix.to_owned(),
-        })
-        .collect()
+    let mut obstacles = Vec::new();
+    for (events, kind, state, fix) in findings {
+        if !events.is_empty() {
+            obstacles.push(Obstacle {
+                kind,
+                file: user_file.to_owned(),
+                cause: format!("our hooks for {} {state}", events.join(", ")),
+                fix: fix.to_owned(),
+            });
+        }
+    }
+    obstacles
 }
 
 #[cfg(test)]
@@ -205,25 +237,30 @@ mod tests {
 
     #[test]
     fn each_switch_is_named_with_its_file() {
-        let [off, on, older] = ["hooks = false", "hooks = true", "codex_hooks = false"]
-            .map(|it| format!("features.{it}"));
+        let off = "features.hooks = false";
+        let on = "features.hooks = true";
+        let older = "features.codex_hooks = false";
         for (files, named) in [
             (
                 vec![("requirements.toml", "allow_managed_hooks_only = true")],
                 Some("requirements.toml"),
             ),
-            (vec![("config.toml", &off)], Some("config.toml")),
-            (vec![("config.toml", &off), ("user.toml", &on)], None),
-            (vec![("user.toml", &older)], Some("user.toml")),
+            (vec![("config.toml", off)], Some("config.toml")),
+            (vec![("config.toml", off), ("user.toml", on)], None),
+            (vec![("user.toml", older)], Some("user.toml")),
             (vec![("user.toml", "allow_managed_hooks_only = true")], None),
         ] {
             let folder = tempfile::tempdir().unwrap();
             for (name, text) in &files {
                 std::fs::write(folder.path().join(name), text).unwrap();
             }
-            let found = switches(folder.path(), &[folder.path().join("user.toml")]);
+
+            let found: Vec<_> = switches(folder.path(), &[folder.path().join("user.toml")])
+                .into_iter()
+                .map(|obstacle| obstacle.file)
+                .collect();
             let wanted = named.map(|name| folder.path().join(name));
-            assert_eq!(Vec::from_iter(found.into_iter().map(|it| it.file)), Vec::from_iter(wanted));
+            assert_eq!(found, wanted.as_slice(), "{files:?}");
         }
     }
 }

@@ -43,6 +43,7 @@ impl Driver for Codex {
             "projects": {checkout.to_string_lossy(): {"trust_level": "trusted"}},
             "hooks": {"state": approved},
         });
+        // TOML has a form for every value above, since none is null.
         vec![(".codex/config.toml", toml::to_string(&config).unwrap_or_default())]
     }
 
@@ -66,13 +67,11 @@ impl Driver for Codex {
 
 impl ModelApi for Codex {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
-        let Some(items) = body["input"].as_array().filter(|_| path == "/v1/responses") else {
+        if path != "/v1/responses" {
             return ParsedRequest::Unknown;
-        };
-        let is_from_model = |item: &Value| {
-            item["role"] == "assistant"
-                || item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
-        };
+        }
+        let Some(items) = body["input"].as_array() else { return ParsedRequest::Unknown };
+
         match ParsedRequest::conversation(items, is_from_model) {
             ParsedRequest::Conversation { since_last_reply, .. }
                 if since_last_reply.contains(SUMMARY_REQUEST) =>
@@ -86,19 +85,27 @@ impl ModelApi for Codex {
     fn answer(&self, body: &Value, reply: &Reply) -> Answer {
         let mut tools = body["tools"].as_array().into_iter().flatten();
         let from_script = !tools.any(|tool| tool["name"] == "exec_command");
-        let words = (!reply.text.is_empty()).then(|| {
+        let mut items = Vec::new();
+        if !reply.text.is_empty() {
             let content = json!([{"type": "output_text", "text": reply.text}]);
-            json!({"type": "message", "role": "assistant", "content": content})
-        });
-        let items = words.into_iter().chain(reply.calls.iter().map(|call| item(call, from_script)));
+            items.push(json!({"type": "message", "role": "assistant", "content": content}));
+        }
+        items.extend(reply.calls.iter().map(|call| item(call, from_script)));
+
         let response = json!({"id": fresh_id("resp"), "usage": {
             "input_tokens": reply.tokens, "output_tokens": 1, "total_tokens": reply.tokens + 1,
         }});
         let mut events = vec![json!({"type": "response.created", "response": response})];
-        events.extend(items.map(|item| json!({"type": "response.output_item.done", "item": item})));
+        for item in items {
+            events.push(json!({"type": "response.output_item.done", "item": item}));
+        }
         events.push(json!({"type": "response.completed", "response": response}));
         Answer::events(events)
     }
+}
+
+fn is_from_model(item: &Value) -> bool {
+    item["role"] == "assistant" || item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
 }
 
 /// A tool call as an output item of the API. With `from_script` the call is wrapped in JavaScript,
@@ -113,16 +120,18 @@ fn item(call: &Call, from_script: bool) -> Value {
         }
         Call::Tool(name, arguments) => (*name, arguments.clone()),
     };
+    let (namespace, name) = match name.split_once('.') {
+        Some((namespace, name)) => (Some(namespace), name),
+        None => (None, name),
+    };
+
     let id = fresh_id("call");
-    match name.split_once('.') {
-        None if from_script => {
-            let script = format!("text((await tools.{name}({arguments})).output);");
-            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": script})
-        }
-        parts => json!({
-            "type": "function_call", "call_id": id, "arguments": arguments.to_string(),
-            "namespace": parts.map(|(namespace, _)| namespace),
-            "name": parts.map_or(name, |(_, name)| name),
-        }),
+    if from_script && namespace.is_none() {
+        let script = format!("text((await tools.{name}({arguments})).output);");
+        return json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": script});
     }
+    json!({
+        "type": "function_call", "call_id": id, "arguments": arguments.to_string(),
+        "namespace": namespace, "name": name,
+    })
 }

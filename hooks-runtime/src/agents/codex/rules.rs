@@ -13,23 +13,31 @@ const USUAL_BYTES: u64 = 32 * 1024;
 const REMEDY: &str = "Shorten the file, or raise `project_doc_max_bytes` in .codex/config.toml.";
 
 fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
-    let of_user = SETUP.user_settings_path(launch.environment).map(|it| it.join("config.toml"));
-    let files = [launch.project.path(".codex/config.toml")].into_iter().chain(of_user);
-    let layers = Vec::from_iter(files.map(|file| read_settings(&file)));
-    let fallbacks = layers.iter().find_map(|it| it["project_doc_fallback_filenames"].as_array());
-    let fallbacks = fallbacks.into_iter().flatten().filter_map(|name| name.as_str());
-    let names = Vec::from_iter(NAMES.into_iter().chain(fallbacks));
-    let mut room =
-        layers.iter().find_map(|it| it["project_doc_max_bytes"].as_u64()).unwrap_or(USUAL_BYTES);
+    let mut layers = vec![read_settings(&launch.project.path(".codex/config.toml"))];
+    if let Some(folder) = SETUP.user_settings_path(launch.environment) {
+        layers.push(read_settings(&folder.join("config.toml")));
+    }
+
+    let mut names = NAMES.to_vec();
+    if let Some(fallbacks) =
+        layers.iter().find_map(|layer| layer["project_doc_fallback_filenames"].as_array())
+    {
+        names.extend(fallbacks.iter().filter_map(|name| name.as_str()));
+    }
+    let mut room = layers
+        .iter()
+        .find_map(|layer| layer["project_doc_max_bytes"].as_u64())
+        .unwrap_or(USUAL_BYTES);
+
     let mut loaded = Vec::new();
     for folder in launch.folders() {
-        if let Some(path) = names.iter().map(|name| folder.join(name)).find(|it| launch.exists(it))
-        {
-            let size = path.metadata().map_or(0, |it| it.len());
-            let cut = (size > room).then_some(Cut { at_byte: room as usize, remedy: REMEDY });
-            room = room.saturating_sub(size);
-            loaded.push(Loaded { path, cut });
-        }
+        let mut candidates = names.iter().map(|name| folder.join(name));
+        let Some(path) = candidates.find(|path| launch.exists(path)) else { continue };
+        // A file that the launch only supposes is not on the disk, and takes no room.
+        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        let cut = (size > room).then_some(Cut { at_byte: room as usize, remedy: REMEDY });
+        room = room.saturating_sub(size);
+        loaded.push(Loaded { path, cut });
     }
     loaded
 }

@@ -23,22 +23,26 @@ pub fn hooks_file(checkout: &Path) -> PathBuf {
 /// The approval that each command in `settings` needs. `settings` is the content of the hooks file
 /// at `path`.
 pub fn approvals<'a>(path: &Path, settings: &'a Value) -> Vec<Approval<'a>> {
-    let items = |list: &'a Value| list.as_array().into_iter().flatten().enumerate();
     let mut approvals = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         let name = snake_case(event);
-        for (group_index, group) in items(groups) {
-            for (index, handler) in items(&group["hooks"]) {
-                approvals.extend(handler["command"].as_str().map(|command| Approval {
+        for (group_index, group) in numbered(groups) {
+            for (index, handler) in numbered(&group["hooks"]) {
+                let Some(command) = handler["command"].as_str() else { continue };
+                approvals.push(Approval {
                     key: format!("{}:{name}:{group_index}:{index}", path.display()),
                     hash: hash(&name, group, handler),
                     event,
                     command,
-                }));
+                });
             }
         }
     }
     approvals
+}
+
+fn numbered(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
+    list.as_array().into_iter().flatten().enumerate()
 }
 
 fn hash(event: &str, group: &Value, handler: &Value) -> String {

@@ -53,9 +53,10 @@ pub trait Health: Sync {
     /// The reason in a before-tool reply, if this agent would take the reply as a refusal.
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
         let output = &reply["hookSpecificOutput"];
-        let refuses =
-            output["hookEventName"] == "PreToolUse" && output["permissionDecision"] == "deny";
-        output["permissionDecisionReason"].as_str().filter(|_| refuses)
+        if output["hookEventName"] != "PreToolUse" || output["permissionDecision"] != "deny" {
+            return None;
+        }
+        output["permissionDecisionReason"].as_str()
     }
 }
 
@@ -118,12 +119,17 @@ impl Obstacle {
     }
 
     pub(in crate::agents) fn untrusted(file: &Path, cause: impl Into<String>, fix: &str) -> Self {
-        let (file, cause, fix) = (file.to_owned(), cause.into(), fix.to_owned());
-        Self { kind: ObstacleKind::Untrusted, file, cause, fix }
+        Self {
+            kind: ObstacleKind::Untrusted,
+            file: file.to_owned(),
+            cause: cause.into(),
+            fix: fix.to_owned(),
+        }
     }
 }
 
 impl Site<'_> {
+    /// Without a home folder this is the empty path.
     pub(in crate::agents) fn user_folder(&self, setup: &Setup) -> PathBuf {
         setup.user_settings_path(self.environment).unwrap_or_default()
     }
@@ -135,14 +141,19 @@ impl Site<'_> {
 
     /// An obstacle for each of these variables that is on in the environment of `doctor` itself.
     pub(in crate::agents) fn switched_off_by(&self, variables: &[&str]) -> Vec<Obstacle> {
-        let set = variables.iter().filter(|name| self.environment.get(name).is_some_and(is_on));
-        set.map(|name| Obstacle {
-            fix: format!("Run `unset {name}`."),
-            ..Obstacle::switched_off("the environment".as_ref(), name)
-        })
-        .collect()
+        let mut obstacles = Vec::new();
+        for name in variables {
+            if self.environment.get(name).is_some_and(is_on) {
+                obstacles.push(Obstacle {
+                    fix: format!("Run `unset {name}`."),
+                    ..Obstacle::switched_off("the environment".as_ref(), name)
+                });
+            }
+        }
+        obstacles
     }
 
+    /// Without a home folder this is the empty path.
     pub(in crate::agents) fn home(&self) -> PathBuf {
         self.environment.home().unwrap_or_default()
     }
@@ -156,24 +167,29 @@ impl Site<'_> {
 
 /// Whether a client takes this value of an environment variable for "yes".
 pub(in crate::agents) fn is_on(value: &str) -> bool {
-    ["1", "true", "yes", "on"].iter().any(|it| value.trim().eq_ignore_ascii_case(it))
+    ["1", "true", "yes", "on"].iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }
 
-/// The path for this system, out of the ones for Linux, macOS and Windows.
-pub(in crate::agents) fn system_path([linux, macos, windows]: [&str; 3]) -> PathBuf {
-    match std::env::consts::OS {
-        "macos" => macos,
-        "windows" => windows,
-        _ => linux,
+/// The folder in which an administrator keeps a client's settings, on each system.
+pub(in crate::agents) struct SystemFolder {
+    pub linux: &'static str,
+    pub macos: &'static str,
+    pub windows: &'static str,
+}
+
+impl SystemFolder {
+    pub fn path(&self) -> PathBuf {
+        PathBuf::from(match std::env::consts::OS {
+            "macos" => self.macos,
+            "windows" => self.windows,
+            _ => self.linux,
+        })
     }
-    .into()
 }
 
 /// The JSON files in `folder`, in the order of their names.
 pub(in crate::agents) fn json_files(folder: &Path) -> Vec<PathBuf> {
-    let mut files = files::named_in(folder, |name| name.ends_with(".json"));
-    files.sort();
-    files
+    files::named_in(folder, |name| name.ends_with(".json"))
 }
 
 /// The settings file that makes the boolean at `pointer` equal `value`, if any does. `layers` is in
@@ -183,28 +199,33 @@ pub(in crate::agents) fn file_that_sets<'a>(
     pointer: &str,
     value: bool,
 ) -> Option<&'a Path> {
-    let decision =
-        |file: &'a PathBuf| Some((file, read_settings(file).pointer(pointer)?.as_bool()?));
-    let (file, decided) = layers.iter().find_map(decision)?;
-    (decided == value).then_some(file.as_path())
+    for file in layers {
+        if let Some(decided) = read_settings(file).pointer(pointer).and_then(Value::as_bool) {
+            return (decided == value).then_some(file.as_path());
+        }
+    }
+    None
 }
 
 /// Reads one of an agent's own files, in TOML or in JSON with comments. A file that is missing or
 /// damaged gives `Null`.
 pub fn read_settings(path: &Path) -> Value {
-    let parse = || {
-        let text = files::decode(path, files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
-        if path.extension().is_some_and(|extension| extension == "toml") {
-            return toml::from_str(&text).ok();
-        }
-        if let Ok(plain) = serde_json::from_str(&text) {
-            return Some(plain);
-        }
-        require_few_values(path, &text).ok()?;
-        let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
-        parsed.ok()?.value.map(Value::from)
-    };
-    parse().unwrap_or_default()
+    parse_settings(path).unwrap_or(Value::Null)
+}
+
+fn parse_settings(path: &Path) -> Option<Value> {
+    let Ok(Some(bytes)) = files::read_bytes(path, limits::STATE_BYTES) else { return None };
+    let text = files::decode(path, bytes).ok()?;
+    if path.extension().is_some_and(|extension| extension == "toml") {
+        return toml::from_str(&text).ok();
+    }
+    if let Ok(plain) = serde_json::from_str(&text) {
+        return Some(plain);
+    }
+
+    require_few_values(path, &text).ok()?;
+    let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+    parsed.ok()?.value.map(Value::from)
 }
 
 pub(in crate::agents) fn usual_shells(on_unix: &str) -> Vec<PathBuf> {
@@ -237,6 +258,13 @@ pub struct SampleSession<'a> {
     pub command: &'a str,
 }
 
+/// The tool call with which an agent reads the rule file of a [`SampleSession`].
+pub(in crate::agents) struct SampleRead {
+    pub tool: &'static str,
+    pub input: Value,
+    pub response: Value,
+}
+
 impl SampleSession<'_> {
     /// Adds to `fields` the ones that most agents send with every event.
     pub(in crate::agents) fn payload(&self, mut fields: Value) -> Value {
@@ -247,14 +275,9 @@ impl SampleSession<'_> {
     }
 
     /// The hook call for `step` in the protocol that Claude Code defined. `shell` names the agent's shell
-    /// tool. `read` holds the name, the input and the response of the tool with which it reads the rule.
-    pub(in crate::agents) fn standard(
-        &self,
-        step: Step,
-        shell: &str,
-        read: (&str, Value, Value),
-    ) -> Sample {
-        let (tool, input, response) = read;
+    /// tool.
+    pub(in crate::agents) fn standard(&self, step: Step, shell: &str, read: SampleRead) -> Sample {
+        let SampleRead { tool, input, response } = read;
         let (hook, fields) = match step {
             Step::Start => (Hook::SessionStart, json!({"source": "startup"})),
             Step::TryCommand => (
@@ -271,13 +294,17 @@ impl SampleSession<'_> {
         Sample::Call(hook, self.payload(fields))
     }
 
-    /// The name, input and response of Claude Code's `Read`.
-    pub(in crate::agents) fn standard_read(&self) -> (&'static str, Value, Value) {
+    /// A call of Claude Code's `Read`.
+    pub(in crate::agents) fn standard_read(&self) -> SampleRead {
         let lines = self.rule_text.split('\n').count();
         let file = json!({
             "filePath": self.rule_path, "content": self.rule_text,
             "startLine": 1, "numLines": lines, "totalLines": lines,
         });
-        ("Read", json!({"file_path": self.rule_path}), json!({"type": "text", "file": file}))
+        SampleRead {
+            tool: "Read",
+            input: json!({"file_path": self.rule_path}),
+            response: json!({"type": "text", "file": file}),
+        }
     }
 }

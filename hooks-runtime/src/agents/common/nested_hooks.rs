@@ -17,7 +17,7 @@ pub fn decode<'a>(
     let kind = match (hook, call) {
         (Hook::SessionStart, _) => payload::start(payload),
         (Hook::SubagentStart, _) => Kind::SubagentStart,
-        (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+        (Hook::Prompt, _) => payload::submitted_prompt(payload),
         (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
         (Hook::AfterTool, Some(call)) => {
             let response = &payload["tool_response"];
@@ -67,7 +67,7 @@ pub fn standard_outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'
             if file["truncatedByTokenCap"] == true {
                 return Received::Text {
                     first_line: first,
-                    text: file["content"].as_str().unwrap_or_default(),
+                    text: file["content"].as_str().unwrap_or(""),
                 };
             }
             Received::Lines(first..=first.saturating_add(count - 1))
@@ -89,26 +89,32 @@ pub fn event_name(hook: Hook) -> &'static str {
 }
 
 pub fn encode(hook: Hook, verdict: &Verdict) -> String {
-    let notice = ("systemMessage", verdict.notice().map(Value::from));
     if hook == Hook::Compact {
         return String::new();
     }
+
+    let notice = ("systemMessage", verdict.notice().map(Value::from));
     if hook == Hook::Stop {
-        let reason = verdict.denial();
-        let decision = reason.map(|_| "block".into());
-        return reply([("decision", decision), ("reason", reason.map(Value::from)), notice]);
+        let Some(reason) = verdict.denial() else { return reply([notice]) };
+        return reply([
+            ("decision", Some("block".into())),
+            ("reason", Some(reason.into())),
+            notice,
+        ]);
     }
+
     let (decision, reason) = match &verdict.decision {
         Decision::NoObjection => (None, None),
         Decision::Deny(reason) => (Some("deny".into()), Some(reason.as_str().into())),
         Decision::Ask(reason) => (Some("ask".into()), Some(reason.as_str().into())),
     };
     let context = verdict.context().map(Value::from);
+    if decision.is_none() && context.is_none() {
+        return reply([notice]);
+    }
+
     let specific = object([
-        (
-            "hookEventName",
-            (decision.is_some() || context.is_some()).then(|| event_name(hook).into()),
-        ),
+        ("hookEventName", Some(event_name(hook).into())),
         ("permissionDecision", decision),
         ("permissionDecisionReason", reason),
         ("additionalContext", context),

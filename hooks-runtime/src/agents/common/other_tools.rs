@@ -36,70 +36,127 @@ const MOVING_VERBS: &str = "move rename";
 const WRITING_VERBS: &str = "write edit create update delete remove replace insert append patch save \
                              put copy apply modify format";
 
-/// The files that the call seems to read, and those that it seems to write.
-pub fn files<'a>(
-    name: &str,
-    input: &'a Value,
-    action: &Action<'_>,
-) -> (Vec<&'a str>, Vec<FileEdit<'a>>) {
-    let named = |keys: &str| {
-        let fields = input.as_object().into_iter().flatten();
-        let values = fields.filter(|(key, _)| is_among(&key.to_lowercase().replace('_', ""), keys));
-        let items =
-            values.flat_map(|(_, it)| it.as_array().map_or(std::slice::from_ref(it), |it| it));
-        Vec::from_iter(items.filter_map(Value::as_str).filter(|path| !path.is_empty()))
-    };
-    if !matches!(action, Action::Search | Action::Other) {
-        return Default::default();
+/// What a word in a tool's name says that the tool does.
+#[derive(Clone, Copy, PartialEq)]
+enum Verb {
+    Read,
+    Look,
+    Move,
+    Write,
+}
+
+impl Verb {
+    fn of(word: &str) -> Option<Self> {
+        let lists = [
+            (READING_VERBS, Self::Read),
+            (LOOKING_VERBS, Self::Look),
+            (MOVING_VERBS, Self::Move),
+            (WRITING_VERBS, Self::Write),
+        ];
+        lists.into_iter().find(|(list, _)| is_among(word, list)).map(|(_, verb)| verb)
     }
+}
+
+/// The files that a call seems to read and to write.
+#[derive(Default)]
+pub struct UsedFiles<'a> {
+    pub reads: Vec<&'a str>,
+    pub writes: Vec<FileEdit<'a>>,
+}
+
+pub fn files<'a>(name: &str, input: &'a Value, action: &Action<'_>) -> UsedFiles<'a> {
+    let mut used = UsedFiles::default();
+    if !matches!(action, Action::Search | Action::Other) {
+        return used;
+    }
+
     let words = words_of(name);
-    let verbs = [READING_VERBS, LOOKING_VERBS, MOVING_VERBS, WRITING_VERBS];
-    let verbs_of = |word: &String| verbs.into_iter().find(|list| is_among(word, list));
     let has_text = NEW_TEXT_KEYS.iter().any(|key| input[key].is_string());
-    let writes_text = has_text && words.iter().any(|word| is_among(word, WRITING_VERBS));
-    let verb = if writes_text { Some(WRITING_VERBS) } else { words.iter().find_map(verbs_of) };
-    let written = match verb {
-        Some(READING_VERBS) if !words.iter().any(|it| it == "info") => {
-            return (named(PATH_KEYS), Vec::new());
-        }
-        _ if *action == Action::Search => Vec::new(),
-        _ if words.first().is_some_and(|it| it == "create")
-            && words.iter().any(|it| is_among(it, "directory folder dir")) =>
-        {
-            Vec::new()
-        }
-        Some(MOVING_VERBS) => [PATH_KEYS, SOURCE_KEYS, TARGET_KEYS].map(named).concat(),
-        Some(WRITING_VERBS) if !named(TARGET_KEYS).is_empty() => named(TARGET_KEYS),
-        Some(WRITING_VERBS) => named(PATH_KEYS),
-        None if has_text => named(PATH_KEYS),
-        _ => Vec::new(),
+    let verb = if has_text && words.iter().any(|word| is_among(word, WRITING_VERBS)) {
+        Some(Verb::Write)
+    } else {
+        words.iter().find_map(|word| Verb::of(word))
     };
-    (Vec::new(), written.into_iter().flat_map(|path| edits(path, input, &NEW_TEXT_KEYS)).collect())
+
+    if verb == Some(Verb::Read) && !words.iter().any(|word| word == "info") {
+        used.reads = paths_under(input, PATH_KEYS);
+        return used;
+    }
+    if *action == Action::Search || creates_folder(&words) {
+        return used;
+    }
+
+    let written = match verb {
+        Some(Verb::Move) => [PATH_KEYS, SOURCE_KEYS, TARGET_KEYS]
+            .iter()
+            .flat_map(|keys| paths_under(input, keys))
+            .collect(),
+        Some(Verb::Write) => {
+            let targets = paths_under(input, TARGET_KEYS);
+            if targets.is_empty() { paths_under(input, PATH_KEYS) } else { targets }
+        }
+        None if has_text => paths_under(input, PATH_KEYS),
+        Some(Verb::Read | Verb::Look) | None => Vec::new(),
+    };
+    for path in written {
+        used.writes.extend(edits(path, input, &NEW_TEXT_KEYS));
+    }
+    used
+}
+
+fn creates_folder(words: &[String]) -> bool {
+    words.first().is_some_and(|word| word == "create")
+        && words.iter().any(|word| is_among(word, "directory folder dir"))
+}
+
+/// The paths in the arguments that `keys` name. Such an argument is one path or a list of them.
+fn paths_under<'a>(input: &'a Value, keys: &str) -> Vec<&'a str> {
+    let mut paths = Vec::new();
+    for (key, value) in input.as_object().into_iter().flatten() {
+        if !is_among(&key.to_lowercase().replace('_', ""), keys) {
+            continue;
+        }
+        let items = match value {
+            Value::Array(items) => items.as_slice(),
+            one => std::slice::from_ref(one),
+        };
+        paths.extend(items.iter().filter_map(Value::as_str).filter(|path| !path.is_empty()));
+    }
+    paths
 }
 
 /// One edit of `path` for the call, or one for each item of its `edits`.
 pub fn edits<'a>(path: &'a str, input: &'a Value, new_keys: &[&str]) -> Vec<FileEdit<'a>> {
-    let edit = |step: &'a Value| {
-        let text_at = |keys: &[&str]| keys.iter().find_map(|key| step[key].as_str());
-        let added = match (text_at(&OLD_TEXT_KEYS), text_at(new_keys)) {
-            (Some(old), Some(new)) => Added::Replacement { old, new },
-            (_, new) => new.map_or(Added::Unknown, Added::Text),
-        };
-        FileEdit { path, added }
+    let steps = match input["edits"].as_array() {
+        Some(steps) if !steps.is_empty() => steps.as_slice(),
+        _ => std::slice::from_ref(input),
     };
-    let steps = input["edits"].as_array().filter(|steps| !steps.is_empty());
-    steps.map_or(std::slice::from_ref(input), |it| it).iter().map(edit).collect()
+    steps.iter().map(|step| FileEdit { path, added: added_by(step, new_keys) }).collect()
+}
+
+fn added_by<'a>(step: &'a Value, new_keys: &[&str]) -> Added<'a> {
+    let Some(new) = new_keys.iter().find_map(|key| step[key].as_str()) else {
+        return Added::Unknown;
+    };
+    match OLD_TEXT_KEYS.iter().find_map(|key| step[key].as_str()) {
+        Some(old) => Added::Replacement { old, new },
+        None => Added::Text(new),
+    }
 }
 
 /// The words of the tool's own name, in lower case. The server's name is left out where it can be told.
 fn words_of(name: &str) -> Vec<String> {
-    let own = match name.strip_prefix("mcp_").filter(|_| !name.contains("__")) {
-        Some(with_server) => with_server.split_once('_'),
-        None => name.rsplit_once("__").or(name.split_once(['-', ':'])),
+    let server_and_tool = match name.strip_prefix("mcp_") {
+        Some(with_server) if !name.contains("__") => with_server.split_once('_'),
+        _ => name.rsplit_once("__").or(name.split_once(['-', ':'])),
     };
+    let tool = server_and_tool.map_or(name, |(_, tool)| tool);
+
     let mut spaced = String::new();
-    for character in own.map_or(name, |(_, own)| own).chars() {
-        spaced.extend(character.is_uppercase().then_some(' '));
+    for character in tool.chars() {
+        if character.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(if character.is_alphanumeric() { character.to_ascii_lowercase() } else { ' ' });
     }
     spaced.split_whitespace().map(String::from).collect()
@@ -113,7 +170,8 @@ mod tests {
 
     #[test]
     fn a_tools_name_says_what_it_does_with_its_paths() {
-        let (plain, moving) = (json!({"path": "a"}), json!({"source": "a", "destination": "b"}));
+        let plain = json!({"path": "a"});
+        let moving = json!({"source": "a", "destination": "b"});
         for (name, input, read, written) in [
             ("mcp__fs__write_file", &plain, "", "a"),
             ("mcp_search_deleteFile", &json!({"filePath": "a"}), "", "a"),
@@ -128,9 +186,10 @@ mod tests {
             ("mcp__x__frobnicate", &plain, "", ""),
             ("mcp__x__frobnicate", &json!({"path": "a", "content": ""}), "", "a"),
         ] {
-            let (reads, writes) = files(name, input, &Action::Other);
-            let writes = String::from_iter(writes.iter().map(|edit| edit.path));
-            assert_eq!((reads.concat().as_str(), writes.as_str()), (read, written), "{name}");
+            let used = files(name, input, &Action::Other);
+            let writes: String = used.writes.iter().map(|edit| edit.path).collect();
+            assert_eq!(used.reads.concat(), read, "{name}");
+            assert_eq!(writes, written, "{name}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::other_tools;
+use super::other_tools::{self, UsedFiles};
 use crate::patterns::patch;
 use crate::protocol::event::{
     Action, Added, Exit, FileEdit, Kind, Origin, Prompt, Received, StartReason, ToolCall,
@@ -12,6 +12,15 @@ use crate::protocol::event::{
 /// messages from other agents.
 const AUTOMATIC_OPENINGS: [&str; 3] =
     ["<task-notification>", "<system_notification>", "<agent-message "];
+
+/// Agents have different names for these arguments. Each is also listed under its usual name, so that a
+/// config does not have to give every spelling.
+const USUAL_NAMES: [(&str, &[&str]); 4] = [
+    ("file_path", &["path", "filePath"]),
+    ("command", &["cmd", "command_line", "commandLine"]),
+    ("prompt", &["message"]),
+    ("cwd", &["dir_path", "directory", "workdir"]),
+];
 
 /// The first non-empty string under any of `keys`.
 pub fn text_at<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {
@@ -27,6 +36,10 @@ pub fn count(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
+pub fn background_tasks(payload: &Value) -> impl Iterator<Item = &Value> {
+    payload["background_tasks"].as_array().into_iter().flatten()
+}
+
 pub fn origin(payload: &Value) -> Origin<'_> {
     Origin {
         session: text_at(payload, &["session_id", "sessionId", "conversation_id", "thread_id"]),
@@ -37,7 +50,7 @@ pub fn origin(payload: &Value) -> Origin<'_> {
         transcript: text_at(payload, &["transcript_path", "transcriptPath"]),
         call_id: text_at(payload, &["tool_use_id"]),
         plan_mode: payload["permission_mode"] == "plan",
-        has_busy_subagent: (payload["background_tasks"].as_array().into_iter().flatten())
+        has_busy_subagent: background_tasks(payload)
             .any(|task| task["type"] == "subagent" && task["status"] == "running"),
     }
 }
@@ -51,27 +64,30 @@ pub fn start(payload: &Value) -> Kind<'_> {
     })
 }
 
-pub fn prompt(text: Option<&str>) -> Kind<'_> {
-    let text = text.unwrap_or_default();
+pub fn prompt(text: &str) -> Prompt<'_> {
     let is_automatic = AUTOMATIC_OPENINGS.iter().any(|opening| text.starts_with(opening));
-    Kind::Prompt(Prompt { text, is_automatic, start_context: None, messages_seen: None })
+    Prompt { text, is_automatic, start_context: None, messages_seen: None }
+}
+
+/// The prompt under the key that most agents use. One without text is a prompt all the same.
+pub fn submitted_prompt(payload: &Value) -> Kind<'_> {
+    Kind::Prompt(prompt(payload["prompt"].as_str().unwrap_or("")))
 }
 
 pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> ToolCall<'a> {
     let arguments = input.as_object().into_iter().flatten();
     let mut fields: Vec<_> =
         arguments.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect();
-    // Agents have different names for these arguments. Each is also listed under its usual name, so
-    // that a config does not have to give every spelling.
-    fields.extend(text_at(input, &["path", "filePath"]).map(|path| ("file_path", path)));
-    fields
-        .extend(text_at(input, &["cmd", "command_line", "commandLine"]).map(|it| ("command", it)));
-    fields.extend(text_at(input, &["message"]).map(|message| ("prompt", message)));
-    fields.extend(text_at(input, &["dir_path", "directory", "workdir"]).map(|path| ("cwd", path)));
+    for (usual_name, spellings) in USUAL_NAMES {
+        if let Some(text) = text_at(input, spellings) {
+            fields.push((usual_name, text));
+        }
+    }
     if let Action::Edit(edits) = &action {
         fields.extend(edits.iter().map(|edit| ("file_path", edit.path)));
     }
-    let (reads, writes) = other_tools::files(name, input, &action);
+
+    let UsedFiles { reads, writes } = other_tools::files(name, input, &action);
     ToolCall { fields, reads, writes, ..ToolCall::new(name, action) }
 }
 
@@ -85,20 +101,18 @@ pub fn after_tool<'a>(
     // How the clients report PowerShell's several kinds of failure has not been measured.
     let is_known =
         matches!(call.action, Action::Shell(_)) && !call.name.eq_ignore_ascii_case("powershell");
-    let code = is_known.then(exit_code).flatten();
+    let code = if is_known { exit_code() } else { None };
     Kind::AfterTool(call, outcome, code.map_or(Exit::Unknown, Exit::Code))
 }
 
 /// The text in a result of no known shape, which is taken to be the longest string in it.
 pub fn longest_text(result: &Value) -> &str {
-    let longest =
-        |texts: &mut dyn Iterator<Item = _>| texts.map(longest_text).max_by_key(|it| it.len());
-    match result {
-        Value::Array(items) => longest(&mut items.iter()),
-        Value::Object(fields) => longest(&mut fields.values()),
+    let longest = match result {
+        Value::Array(items) => items.iter().map(longest_text).max_by_key(|text| text.len()),
+        Value::Object(fields) => fields.values().map(longest_text).max_by_key(|text| text.len()),
         other => other.as_str(),
-    }
-    .unwrap_or_default()
+    };
+    longest.unwrap_or("")
 }
 
 /// What one agent's file tools call their arguments.
@@ -114,7 +128,7 @@ impl FileKeys {
     pub fn read<'a>(&self, input: &'a Value) -> Action<'a> {
         let starts_at_top = count(&input["offset"]).is_none_or(|offset| offset <= 1);
         let whole = starts_at_top && value_at(input, self.range).is_none();
-        Action::Read { path: text_at(input, self.path).unwrap_or_default(), whole }
+        Action::Read { path: text_at(input, self.path).unwrap_or(""), whole }
     }
 
     pub fn edit<'a>(&self, input: &'a Value) -> Action<'a> {
@@ -123,23 +137,34 @@ impl FileKeys {
 
     /// For a tool that takes a list of edits, each with a path of its own.
     pub fn edit_each<'a>(&self, inputs: impl IntoIterator<Item = &'a Value>) -> Action<'a> {
-        let edits = |input| Some(other_tools::edits(text_at(input, self.path)?, input, self.added));
-        Action::Edit(inputs.into_iter().filter_map(edits).flatten().collect())
+        let mut edits = Vec::new();
+        for input in inputs {
+            if let Some(path) = text_at(input, self.path) {
+                edits.extend(other_tools::edits(path, input, self.added));
+            }
+        }
+        Action::Edit(edits)
     }
 }
 
 pub fn shell(input: &Value) -> Action<'_> {
-    Action::Shell(text_at(input, &["command"]).unwrap_or_default())
+    Action::Shell(text_at(input, &["command"]).unwrap_or(""))
 }
 
 pub fn patch_call<'a>(name: &'a str, patch: &'a str) -> ToolCall<'a> {
-    let edit = |(path, hunks)| FileEdit { path, added: Added::Hunks(hunks) };
-    tool_call(name, &Value::Null, Action::Edit(patch::files(patch).into_iter().map(edit).collect()))
+    let edits = patch::files(patch)
+        .into_iter()
+        .map(|(path, hunks)| FileEdit { path, added: Added::Hunks(hunks) })
+        .collect();
+    tool_call(name, &Value::Null, Action::Edit(edits))
 }
 
 /// A JSON object of the fields that have a value, or nothing at all when none has.
 pub fn reply<const N: usize>(fields: [(&str, Option<Value>); N]) -> String {
-    object(fields).map(|object| format!("{object}\n")).unwrap_or_default()
+    match object(fields) {
+        Some(object) => format!("{object}\n"),
+        None => String::new(),
+    }
 }
 
 pub fn object<const N: usize>(fields: [(&str, Option<Value>); N]) -> Option<Value> {

@@ -28,8 +28,9 @@ impl Dialect for PluginDialect {
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
-        let exit = |it: &Value| (self.exit_code)(&it["tool_response"])?.try_into().ok();
-        let mut event = nested_hooks::decode(hook, payload, self.call, self.outcome, exit);
+        let mut event = nested_hooks::decode(hook, payload, self.call, self.outcome, |payload| {
+            (self.exit_code)(&payload["tool_response"])?.try_into().ok()
+        });
         match &mut event.kind {
             // A subagent has no start event; its task arrives as a prompt.
             Kind::Prompt(_) if event.origin.subagent.is_some() => event.kind = Kind::SubagentStart,

@@ -215,7 +215,7 @@ impl Entries {
         // Some agents refuse all work when a hook fails, as it does while the runtime is missing. A
         // project's session start alone may fail, so that the agent reports it once.
         let may_fail =
-            self.appends_payload || (hook, scope) == (Hook::SessionStart, Scope::Project);
+            self.appends_payload || (hook == Hook::SessionStart && scope == Scope::Project);
         let ending = if may_fail { "" } else { "; exit 0" };
         let options = scope.options().join(" ");
         format!("{RUNTIME_COMMAND} hook {agent} {} {options}{ending}", hook.name())

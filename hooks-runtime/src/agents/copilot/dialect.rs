@@ -64,11 +64,12 @@ impl Dialect for Copilot {
             Some(parent) => Origin { session: Some(parent), subagent: own.session, ..own },
             None => own,
         };
+
         let kind = match (hook, call) {
             (Hook::SessionStart, _) => payload::start(payload),
             // A subagent has no start event; its task arrives as a prompt.
             (Hook::Prompt, _) if origin.subagent.is_some() => Kind::SubagentStart,
-            (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+            (Hook::Prompt, _) => payload::submitted_prompt(payload),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let result =
@@ -100,7 +101,8 @@ impl Dialect for Copilot {
             (Decision::Ask(reason), _) => (Some("ask"), Some(reason.as_str())),
             (Decision::NoObjection, _) => (None, None),
         };
-        let context = verdict.context().filter(|_| CAPABILITIES.context_hooks.contains(&hook));
+        let context =
+            if CAPABILITIES.context_hooks.contains(&hook) { verdict.context() } else { None };
         reply([
             ("permissionDecision", decision.map(Value::from)),
             ("permissionDecisionReason", reason.map(Value::from)),
@@ -152,13 +154,16 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 }
 
 fn text_of_success(result: &Value) -> Option<&str> {
-    (text_at(result, &["resultType", "result_type"]) == Some("success"))
-        .then(|| text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default())
+    if text_at(result, &["resultType", "result_type"]) != Some("success") {
+        return None;
+    }
+    Some(text_at(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or(""))
 }
 
 /// The exit code from the status line that ends a shell result. Only the last line counts, since
 /// the command's own output can imitate a status line.
 fn exit_code(result: &str) -> Option<i32> {
     let status = result.lines().next_back()?.strip_prefix("<shellId: ")?.strip_suffix('>')?;
-    status.split_once(" completed with exit code ")?.1.parse().ok()
+    let (_, code) = status.split_once(" completed with exit code ")?;
+    code.parse().ok()
 }

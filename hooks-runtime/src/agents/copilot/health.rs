@@ -28,7 +28,9 @@ const PROJECT_SETTINGS: [&str; 4] = [
 
 impl Health for Copilot {
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
-        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        let root = Node::root(settings);
+        let mut inspection = Inspection::new();
+
         inspection.allow(&root.get("version"), VERSION);
         for (_, handlers) in root.get("hooks").members() {
             inspection.require(&handlers, LIST);
@@ -37,13 +39,17 @@ impl Health for Copilot {
     }
 
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
-        let own = Vec::from_iter(SETUP.wiring_file().map(|file| site.project.path(file)));
+        let own = SETUP.wiring_file().map(|file| site.project.path(file));
         let shared = PROJECT_SETTINGS.map(|file| site.project.path(file));
-        let switched_off = [&own[..], &shared[..]]
-            .into_iter()
-            .filter_map(|layers| health::file_that_sets(layers, "/disableAllHooks", true))
-            .map(|file| Obstacle::switched_off(file, "\"disableAllHooks\": true"));
-        switched_off.chain(missing_trust(site)).collect()
+
+        let mut obstacles = Vec::new();
+        for layers in [own.as_slice(), &shared] {
+            if let Some(file) = health::file_that_sets(layers, "/disableAllHooks", true) {
+                obstacles.push(Obstacle::switched_off(file, "\"disableAllHooks\": true"));
+            }
+        }
+        obstacles.extend(missing_trust(site));
+        obstacles
     }
 
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
@@ -86,40 +92,46 @@ impl Health for Copilot {
     }
 
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
-        reply["permissionDecisionReason"].as_str().filter(|_| reply["permissionDecision"] == "deny")
+        if reply["permissionDecision"] == "deny" {
+            reply["permissionDecisionReason"].as_str()
+        } else {
+            None
+        }
     }
 }
 
 /// Whether Copilot runs someone else's command at a prompt.
 pub(super) fn has_other_prompt_hook(launch: &Launch<'_>) -> bool {
-    fn has_other_command(value: &Value) -> bool {
-        match value {
-            Value::Array(handlers) => handlers.iter().any(has_other_command),
-            Value::Object(group) if group.contains_key("hooks") => {
-                has_other_command(&group["hooks"])
-            }
-            Value::Object(_) => !value.to_string().contains(RUNTIME_COMMAND),
-            _ => false,
-        }
-    }
     let site =
         Site { project: launch.project, environment: launch.environment, is_ours: &|_| false };
     let of_project =
-        PROJECT_SETTINGS.into_iter().chain(SETUP.wiring_file()).map(|it| site.project.path(it));
+        PROJECT_SETTINGS.into_iter().chain(SETUP.wiring_file()).map(|file| site.project.path(file));
     of_project.chain(Copilot.other_hook_files(&site)).any(|file| {
         let hooks = &health::read_settings(&file)["hooks"];
-        ["userPromptSubmitted", "UserPromptSubmit"]
-            .iter()
-            .any(|event| has_other_command(&hooks[event]))
+        has_other_command(&hooks["userPromptSubmitted"])
+            || has_other_command(&hooks["UserPromptSubmit"])
     })
+}
+
+/// `entry` is a handler, a group of handlers, or a list of either.
+fn has_other_command(entry: &Value) -> bool {
+    match entry {
+        Value::Array(entries) => entries.iter().any(has_other_command),
+        Value::Object(group) if group.contains_key("hooks") => has_other_command(&group["hooks"]),
+        Value::Object(_) => !entry.to_string().contains(RUNTIME_COMMAND),
+        _ => false,
+    }
 }
 
 fn missing_trust(site: &Site) -> Option<Obstacle> {
     let file = site.user_folder(&SETUP).join("config.json");
     let config = health::read_settings(&file);
     let folders = config["trustedFolders"].as_array().into_iter().flatten();
-    let trusted = folders.filter_map(Value::as_str).any(|folder| site.lies_in(folder));
+    if folders.filter_map(Value::as_str).any(|folder| site.lies_in(folder)) {
+        return None;
+    }
+
     let cause = "this folder is not trusted yet, so `copilot -p` runs no hooks and does not say so";
     let fix = "Start `copilot` here, and have it remember the folder as trusted.";
-    (!trusted).then(|| Obstacle::untrusted(&file, cause, fix))
+    Some(Obstacle::untrusted(&file, cause, fix))
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
+use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi, SummaryRequest};
 
 pub struct Copilot;
 
@@ -14,7 +14,7 @@ static CHAT: Chat = Chat {
         (name, json!({"command": command, "description": "Run it"}))
     },
     read: |path| ("view", json!({"path": path})),
-    summary: Some(("<checkpoint_title>", "overview")),
+    summary: Some(SummaryRequest { words: "<checkpoint_title>", answer_tag: "overview" }),
 };
 
 impl Driver for Copilot {
@@ -39,7 +39,10 @@ impl Driver for Copilot {
     }
 
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
-        command.args(resume.then_some("--continue")).args(["--prompt", prompt]);
+        if resume {
+            command.arg("--continue");
+        }
+        command.args(["--prompt", prompt]);
     }
 
     fn api(&self) -> &dyn ModelApi {

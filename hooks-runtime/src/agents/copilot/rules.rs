@@ -11,20 +11,37 @@ use crate::project::rule_files::scope::{FOLDER_FILES, Format, Place};
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 
 const OWN_FILE: &str = ".github/copilot-instructions.md";
-/// Each rule folder, with the ending of the files that count there. Their imports are not followed.
-const RULE_FOLDERS: [(Format, &str, &str); 2] = [
-    (Format::Claude, ".claude/rules", ".md"),
-    (Format::Copilot, ".github/instructions", ".instructions.md"),
+const RULE_FOLDERS: [RuleFolder; 2] = [
+    RuleFolder { format: Format::Claude, path: ".claude/rules", ending: ".md" },
+    RuleFolder {
+        format: Format::Copilot,
+        path: ".github/instructions",
+        ending: ".instructions.md",
+    },
 ];
 const REACH: Reach = Reach { spelling: Spelling::Punctuated, hops: 8 };
 
+/// A folder of rule files. Their imports are not followed.
+struct RuleFolder {
+    format: Format,
+    path: &'static str,
+    /// Only the files with this ending count.
+    ending: &'static str,
+}
+
 fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
     let mut paths = launch.named(&FOLDER_FILES);
-    paths.extend(Some(launch.project.path(OWN_FILE)).filter(|path| launch.exists(path)));
-    let in_folders =
-        RULE_FOLDERS.iter().flat_map(|(_, folder, ending)| launch.always_in(folder, ending));
-    let in_folders = in_folders.filter(|path| is_for_every_agent(path)).map(Loaded::whole);
-    with_imports(paths).into_iter().chain(in_folders).collect()
+    let own_file = launch.project.path(OWN_FILE);
+    if launch.exists(&own_file) {
+        paths.push(own_file);
+    }
+
+    let mut loaded = with_imports(paths);
+    for folder in RULE_FOLDERS {
+        let paths = launch.always_in(folder.path, folder.ending).into_iter();
+        loaded.extend(paths.filter(|path| is_for_every_agent(path)).map(Loaded::whole));
+    }
+    loaded
 }
 
 fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
@@ -32,26 +49,30 @@ fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
     if place.format == Format::Unconditional {
         return with_imports(FOLDER_FILES.map(|name| owner.join(name)).into());
     }
-    let holds_it = |(format, _, ending): &&(Format, &str, &str)| {
-        *format == place.format && place.owner.is_empty() && place.inside.ends_with(ending)
-    };
-    let paths = RULE_FOLDERS
+    if !place.owner.is_empty() {
+        return Vec::new();
+    }
+
+    RULE_FOLDERS
         .iter()
-        .filter(holds_it)
-        .map(|(_, folder, _)| owner.join(folder).join(place.inside));
-    paths.filter(|path| is_for_every_agent(path)).map(Loaded::whole).collect()
+        .filter(|folder| folder.format == place.format && place.inside.ends_with(folder.ending))
+        .map(|folder| owner.join(folder.path).join(place.inside))
+        .filter(|path| is_for_every_agent(path))
+        .map(Loaded::whole)
+        .collect()
 }
 
 /// Copilot follows no import in a `GEMINI.md`.
 fn with_imports(paths: Vec<PathBuf>) -> Vec<Loaded> {
     let (plain, importing): (Vec<_>, _) =
-        paths.into_iter().partition(|it| it.ends_with("GEMINI.md"));
-    Loaded::with_imports(importing, REACH)
-        .into_iter()
-        .chain(plain.into_iter().map(Loaded::whole))
-        .collect()
+        paths.into_iter().partition(|path| path.ends_with("GEMINI.md"));
+    let mut loaded = Loaded::with_imports(importing, REACH);
+    loaded.extend(plain.into_iter().map(Loaded::whole));
+    loaded
 }
 
 fn is_for_every_agent(path: &Path) -> bool {
-    FrontMatter::split(&body::text_at(path)).0.list("excludeAgent").is_empty()
+    let text = body::text_at(path);
+    let (front_matter, _) = FrontMatter::split(&text);
+    front_matter.list("excludeAgent").is_empty()
 }

@@ -22,7 +22,7 @@ pub fn last_reply(origin: &Origin<'_>) -> Option<String> {
     transcript::last_record(Path::new(origin.transcript?), |record| {
         match record["type"].as_str()? {
             "assistant.message" => {
-                Some(record["data"]["content"].as_str().unwrap_or_default().to_owned())
+                Some(record["data"]["content"].as_str().unwrap_or("").to_owned())
             }
             // Any reply before this belongs to an earlier turn.
             "user.message" => Some(String::new()),
@@ -35,11 +35,17 @@ pub fn last_reply(origin: &Origin<'_>) -> Option<String> {
 /// late. It records the start of this hook too, so a record as new as `stopped_at` will come.
 fn wait_for_transcript(path: &Path, stopped_at: Timestamp) {
     let deadline = Instant::now() + TRANSCRIPT_WAIT;
-    let last_time = || transcript::last_record(path, |record| Some(time_in(&record["timestamp"])));
-    let is_behind = || last_time().is_none_or(|time| time.is_some_and(|time| time < stopped_at));
-    while is_behind() && Instant::now() < deadline {
+    while !has_caught_up(path, stopped_at) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+fn has_caught_up(path: &Path, stopped_at: Timestamp) -> bool {
+    // Where the records have no time, waiting would tell nothing.
+    let is_recent = transcript::last_record(path, |record| {
+        Some(time_in(&record["timestamp"]).is_none_or(|time| time >= stopped_at))
+    });
+    is_recent == Some(true)
 }
 
 fn time_in(value: &Value) -> Option<Timestamp> {

@@ -4,9 +4,10 @@
 use serde_json::{Value, json};
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::common::health::{Health, Sample, SampleSession, Step};
+use crate::agents::common::health::{Health, Sample, SampleRead, SampleSession, Step};
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, count, object, reply};
+use crate::base::clock;
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
@@ -45,12 +46,12 @@ impl Dialect for VsCode {
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
-        let outcome = |call: &ToolCall<'a>, _| match call.action {
-            Action::Read { .. } => lines_asked_for(&payload["tool_input"]),
-            _ => Received::Ran,
-        };
-        let event = nested_hooks::decode(hook, payload, call, outcome, |_| None);
-        if hook == Hook::Compact { Event { kind: Kind::Compacting, ..event } } else { event }
+        let mut event =
+            nested_hooks::decode(hook, payload, call, |call, _| outcome(call, payload), |_| None);
+        if hook == Hook::Compact {
+            event.kind = Kind::Compacting;
+        }
+        event
     }
 
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
@@ -71,7 +72,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "read_file" => KEYS.read(input),
         "run_in_terminal" => payload::shell(input),
         "apply_patch" => {
-            return payload::patch_call(name, input["input"].as_str().unwrap_or_default());
+            return payload::patch_call(name, input["input"].as_str().unwrap_or(""));
         }
         "create_file"
         | "replace_string_in_file"
@@ -99,6 +100,13 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     payload::tool_call(name, input, action)
 }
 
+fn outcome<'a>(call: &ToolCall<'_>, payload: &Value) -> Received<'a> {
+    match call.action {
+        Action::Read { .. } => lines_asked_for(&payload["tool_input"]),
+        _ => Received::Ran,
+    }
+}
+
 /// A read's text is not in the payload, but the hook runs only after a read that succeeded.
 fn lines_asked_for<'a>(input: &Value) -> Received<'a> {
     let first = count(&input["startLine"]).or(count(&input["offset"])).unwrap_or(1).max(1);
@@ -110,15 +118,17 @@ fn lines_asked_for<'a>(input: &Value) -> Received<'a> {
 impl Health for VsCode {
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let input = json!({"filePath": sample.rule_path, "startLine": 1, "endLine": 100});
+        let read = SampleRead { tool: "read_file", input, response: "".into() };
         let call = match step {
             Step::LoseContext => {
                 Sample::Call(Hook::Compact, sample.payload(json!({"trigger": "auto"})))
             }
-            _ => sample.standard(step, "run_in_terminal", ("read_file", input, "".into())),
+            _ => sample.standard(step, "run_in_terminal", read),
         };
+
         let Sample::Call(hook, mut payload) = call else { return call };
         payload["hook_event_name"] = nested_hooks::event_name(hook).into();
-        payload["timestamp"] = crate::base::clock::utc_now().into();
+        payload["timestamp"] = clock::utc_now().into();
         Sample::Call(hook, payload)
     }
 }

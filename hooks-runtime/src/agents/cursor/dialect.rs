@@ -50,7 +50,7 @@ impl Dialect for Cursor {
         let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
         let kind = match (hook, call) {
             (Hook::SessionStart, _) => payload::start(payload),
-            (Hook::Prompt, _) => payload::prompt(text_at(payload, &["prompt"])),
+            (Hook::Prompt, _) => payload::submitted_prompt(payload),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let outcome = outcome(&call, &payload["tool_output"]);
@@ -66,6 +66,7 @@ impl Dialect for Cursor {
             }
             _ => Kind::Other,
         };
+
         let common = payload::origin(payload);
         let origin = Origin {
             session: text_at(payload, &["conversation_id"]).or(common.session),
@@ -76,7 +77,7 @@ impl Dialect for Cursor {
     }
 
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
-        let (reason, context) = (verdict.denial().map(Value::from), verdict.context());
+        let reason = verdict.denial().map(Value::from);
         match hook {
             Hook::Stop => reply([("followup_message", reason)]),
             Hook::Compact => String::new(),
@@ -85,7 +86,7 @@ impl Dialect for Cursor {
                 ("permission", reason.as_ref().map(|_| "deny".into())),
                 ("agent_message", reason.clone()),
                 ("user_message", reason),
-                ("additional_context", context.map(Value::from)),
+                ("additional_context", verdict.context().map(Value::from)),
             ]),
         }
     }
@@ -97,16 +98,19 @@ impl Dialect for Cursor {
         environment: &Environment,
         payload: &Value,
     ) -> Option<&'static dyn Dialect> {
-        let has_lost_it = payload.is_null() && environment.get("CURSOR_PROJECT_DIR").is_some();
-        (has_lost_it || !payload["cursor_version"].is_null()).then_some(&Self)
+        let has_lost_payload = payload.is_null() && environment.get("CURSOR_PROJECT_DIR").is_some();
+        (has_lost_payload || !payload["cursor_version"].is_null()).then_some(&Self)
     }
 }
 
 fn reply_in_transcript(origin: &Origin<'_>) -> Option<String> {
     transcript::last_record(Path::new(origin.transcript?), |record| {
-        let parts =
-            record["message"]["content"].as_array().filter(|_| record["role"] == "assistant")?;
-        Some(parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"))
+        if record["role"] != "assistant" {
+            return None;
+        }
+        let parts = record["message"]["content"].as_array()?;
+        let texts: Vec<_> = parts.iter().filter_map(|part| part["text"].as_str()).collect();
+        Some(texts.join("\n"))
     })
 }
 
@@ -125,6 +129,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 /// client that gives no length is taken at its word, or nothing could ever be read.
 fn outcome<'a>(call: &ToolCall<'a>, output: &Value) -> Received<'a> {
     let Action::Read { whole, .. } = call.action else { return Received::Ran };
+    // The output is an object, or its JSON in a string.
     let parsed = output.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     match payload::count(&parsed.as_ref().unwrap_or(output)["content_length"]) {
         Some(length) => Received::Length(length),

@@ -9,6 +9,7 @@ use crate::agents::common::health::{
     Flaw, Health, Obstacle, ObstacleKind, Sample, SampleSession, Site, Step,
 };
 use crate::agents::common::shape::{Expected, Inspection, NUMBER, Node, TIMEOUT};
+use crate::base::text::is_among;
 use crate::protocol::event::Hook;
 
 pub struct Cursor;
@@ -28,16 +29,19 @@ const NO_COMMENT: Expected = Expected {
 
 impl Health for Cursor {
     fn flaws(&self, settings: &Value) -> Vec<Flaw> {
-        let (root, mut inspection) = (Node::root(settings), Inspection::new());
+        let root = Node::root(settings);
+        let mut inspection = Inspection::new();
+
         inspection.require(&root.get("version"), NUMBER);
         for (event, handlers) in root.get("hooks").members() {
-            if !EVENTS.split(' ').any(|known| known == event) {
+            if !is_among(event, EVENTS) {
                 inspection.require(&handlers, KNOWN_EVENT);
             }
             for handler in inspection.objects_in(&handlers) {
                 inspection.allow(&handler.get("timeout"), TIMEOUT);
             }
         }
+
         let mut pending = vec![root];
         while let Some(node) = pending.pop() {
             inspection.allow(&node, NO_COMMENT);
@@ -48,13 +52,15 @@ impl Health for Cursor {
 
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let paths = [".cursor", ".cursor/hooks.json"].map(|name| site.project.path(name));
-        let link = paths.into_iter().find(|path| path.is_symlink());
-        Vec::from_iter(link.map(|file| Obstacle {
+        let Some(link) = paths.into_iter().find(|path| path.is_symlink()) else {
+            return Vec::new();
+        };
+        vec![Obstacle {
             kind: ObstacleKind::SwitchedOff,
-            file,
+            file: link,
             cause: "Cursor loads no hooks through a symbolic link".to_owned(),
             fix: "Put a copy in its place.".to_owned(),
-        }))
+        }]
     }
 
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
@@ -85,6 +91,6 @@ impl Health for Cursor {
     }
 
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
-        reply["user_message"].as_str().filter(|_| reply["permission"] == "deny")
+        if reply["permission"] == "deny" { reply["user_message"].as_str() } else { None }
     }
 }

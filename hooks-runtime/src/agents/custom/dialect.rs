@@ -50,10 +50,9 @@ impl Dialect for Custom {
         match hook {
             Hook::Compact => event.kind = Kind::Compacting,
             Hook::Prompt => {
-                if let Kind::Prompt(prompt) = payload::prompt(prompt_text(payload)) {
-                    event.kind =
-                        Kind::Prompt(Prompt { messages_seen: user_messages(payload), ..prompt });
-                }
+                let prompt = payload::prompt(prompt_text(payload).unwrap_or(""));
+                event.kind =
+                    Kind::Prompt(Prompt { messages_seen: user_messages(payload), ..prompt });
             }
             _ => {}
         }
@@ -61,11 +60,12 @@ impl Dialect for Custom {
     }
 
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
-        match hook {
-            Hook::SessionStart => {
-                verdict.context().map(|summary| summary + "\n").unwrap_or_default()
-            }
-            _ => nested_hooks::encode(hook, verdict),
+        if hook != Hook::SessionStart {
+            return nested_hooks::encode(hook, verdict);
+        }
+        match verdict.context() {
+            Some(summary) => summary + "\n",
+            None => String::new(),
         }
     }
 }
@@ -92,7 +92,7 @@ fn user_messages(payload: &Value) -> Option<usize> {
         return count_user_messages(messages);
     }
     let path = Path::new(text_at(payload, &["transcript_path"])?);
-    let bytes = files::read_bytes(path, WIPED_TRANSCRIPT_BYTES).ok()??;
+    let Ok(Some(bytes)) = files::read_bytes(path, WIPED_TRANSCRIPT_BYTES) else { return None };
     let records: Vec<Value> =
         serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>().ok()?;
     match records.as_slice() {
@@ -105,7 +105,7 @@ fn count_user_messages(messages: &[Value]) -> Option<usize> {
     let speakers: Vec<_> =
         messages.iter().filter_map(|message| text_at(message, &["role", "type"])).collect();
     let from_user = speakers.iter().filter(|speaker| matches!(**speaker, "user" | "human")).count();
-    let understood = from_user > 0
-        || speakers.iter().filter(|speaker| **speaker == "system").count() == messages.len();
-    understood.then_some(from_user)
+    let from_system = speakers.iter().filter(|speaker| **speaker == "system").count();
+    // Any other messages without a user's among them are in a form that we do not understand.
+    (from_user > 0 || from_system == messages.len()).then_some(from_user)
 }

@@ -57,7 +57,7 @@ impl Dialect for Gemini {
         let call = text_at(payload, &["tool_name"]).map(|name| call(name, &payload["tool_input"]));
         let kind = match (hook, call) {
             (Hook::SessionStart, _) => payload::start(payload),
-            (Hook::Prompt, _) => prompt(text_at(payload, &["prompt"]).unwrap_or_default()),
+            (Hook::Prompt, _) => Kind::Prompt(prompt(payload["prompt"].as_str().unwrap_or(""))),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let response = &payload["tool_response"];
@@ -80,12 +80,13 @@ impl Dialect for Gemini {
             Hook::AfterTool => Some("AfterTool"),
             _ => None,
         };
-        let specific = event_name.zip(verdict.context()).and_then(|(name, context)| {
-            object([
+        let specific = match (event_name, verdict.context()) {
+            (Some(name), Some(context)) => object([
                 ("hookEventName", Some(name.into())),
                 ("additionalContext", Some(context.into())),
-            ])
-        });
+            ]),
+            _ => None,
+        };
         reply([
             ("decision", verdict.denial().map(|_| "deny".into())),
             ("reason", verdict.denial().map(Value::from)),
@@ -99,21 +100,20 @@ impl Dialect for Gemini {
 /// reply, in the model's name, after each summary.
 fn follows_compression(line: &[u8]) -> bool {
     const REPLY: &str = "Got it. Thanks for the additional context!";
-    let is_reply =
-        |record: Value| record["type"] == "gemini" && record["content"][0]["text"] == REPLY;
-    memchr::memmem::find(line, REPLY.as_bytes()).is_some()
-        && serde_json::from_slice(line).is_ok_and(is_reply)
+    if memchr::memmem::find(line, REPLY.as_bytes()).is_none() {
+        return false;
+    }
+    serde_json::from_slice::<Value>(line)
+        .is_ok_and(|record| record["type"] == "gemini" && record["content"][0]["text"] == REPLY)
 }
 
 /// In headless mode, Gemini pastes the context from session start in front of the user's words.
-fn prompt(text: &str) -> Kind<'_> {
+fn prompt(text: &str) -> Prompt<'_> {
     let pasted =
-        text.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"));
-    let Some((context, words)) = pasted else { return payload::prompt(Some(text)) };
-    match payload::prompt(Some(words.strip_prefix("\n\n").unwrap_or(words))) {
-        Kind::Prompt(prompt) => Kind::Prompt(Prompt { start_context: Some(context), ..prompt }),
-        other => other,
-    }
+        text.strip_prefix("<hook_context>").and_then(|rest| rest.split_once("</hook_context>"));
+    let Some((context, words)) = pasted else { return payload::prompt(text) };
+    let words = words.strip_prefix("\n\n").unwrap_or(words);
+    Prompt { start_context: Some(context), ..payload::prompt(words) }
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
@@ -139,26 +139,35 @@ fn outcome(response: &Value) -> Received<'_> {
     if !response["error"].is_null() {
         return Received::Failed;
     }
-    let Some(content) =
-        response["llmContent"].as_str().filter(|content| content.len() <= RESULT_BYTES)
-    else {
-        return Received::Ran;
-    };
-    let partial = || {
-        let (notice, text) = content.strip_prefix(PARTIAL_NOTICE)?.split_once(PARTIAL_CONTENT)?;
-        let first_line = notice.split_once("Showing lines ")?.1.split_once('-')?.0.parse().ok()?;
-        Some(Received::Text { first_line, text })
-    };
-    partial().unwrap_or(Received::Text { first_line: 1, text: content })
+    match response["llmContent"].as_str() {
+        Some(content) if content.len() <= RESULT_BYTES => {
+            partial_read(content).unwrap_or(Received::Text { first_line: 1, text: content })
+        }
+        _ => Received::Ran,
+    }
+}
+
+/// A result that holds only a part of a file begins with a notice that says which.
+fn partial_read(content: &str) -> Option<Received<'_>> {
+    let (notice, text) = content.strip_prefix(PARTIAL_NOTICE)?.split_once(PARTIAL_CONTENT)?;
+    let (_, range) = notice.split_once("Showing lines ")?;
+    let (first_line, _) = range.split_once('-')?;
+    Some(Received::Text { first_line: first_line.parse().ok()?, text })
 }
 
 /// The exit code in a shell result, where it is certain. The result of a command that ran to its
 /// end has a last line with its process group. The line before that gives the exit code unless it
 /// is 0. Only these two lines count, since the command's own output can imitate them.
 fn exit_code(response: &Value) -> Option<i32> {
-    let content = response["llmContent"].as_str().filter(|_| response["error"].is_null())?;
+    if !response["error"].is_null() {
+        return None;
+    }
+
+    let content = response["llmContent"].as_str()?;
     let mut lines = content.trim_end_matches("\n</untrusted_context>").lines().rev();
-    lines.next().filter(|line| line.starts_with("Process Group PGID: "))?;
+    if !lines.next()?.starts_with("Process Group PGID: ") {
+        return None;
+    }
     let status = lines.next()?;
     if status.starts_with("Signal: ") || status.starts_with("Background PIDs") {
         return None;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::setup::SETUP;
 use crate::agents::common::health::{
-    self, Flaw, Health, Obstacle, Sample, SampleSession, Site, Step,
+    self, Flaw, Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step, SystemFolder,
 };
 use crate::agents::common::layered_settings::Layers;
 use crate::agents::common::shape::{Inspection, Node, TEXT};
@@ -17,11 +17,11 @@ pub struct Gemini;
 static LAYERS: Layers = Layers {
     setup: &SETUP,
     variable_prefix: "GEMINI_CLI",
-    system_folders: [
-        "/etc/gemini-cli",
-        "/Library/Application Support/GeminiCli",
-        r"C:\ProgramData\gemini-cli",
-    ],
+    system_folder: SystemFolder {
+        linux: "/etc/gemini-cli",
+        macos: "/Library/Application Support/GeminiCli",
+        windows: r"C:\ProgramData\gemini-cli",
+    },
 };
 
 const COMPRESSION_RECORD: &str =
@@ -42,18 +42,24 @@ impl Health for Gemini {
 
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let layers = LAYERS.all(site);
-        let switch = health::file_that_sets(&layers, "/hooksConfig/enabled", false)
-            .map(|file| Obstacle::switched_off(file, "hooksConfig.enabled: false"));
-        let lists_ours = |file: &&PathBuf| {
+        let mut obstacles = Vec::new();
+        if let Some(file) = health::file_that_sets(&layers, "/hooksConfig/enabled", false) {
+            obstacles.push(Obstacle::switched_off(file, "hooksConfig.enabled: false"));
+        }
+
+        for file in &layers {
             let settings = health::read_settings(file);
             let disabled = settings["hooksConfig"]["disabled"].as_array().into_iter().flatten();
-            disabled.filter_map(Value::as_str).any(site.is_ours)
-        };
-        let listed = layers.iter().filter(lists_ours).map(|file| Obstacle {
-            fix: "Take our commands out of that list.".to_owned(),
-            ..Obstacle::switched_off(file, "hooksConfig.disabled")
-        });
-        switch.into_iter().chain(listed).chain(missing_trust(site)).collect()
+            if disabled.filter_map(Value::as_str).any(site.is_ours) {
+                obstacles.push(Obstacle {
+                    fix: "Take our commands out of that list.".to_owned(),
+                    ..Obstacle::switched_off(file, "hooksConfig.disabled")
+                });
+            }
+        }
+
+        obstacles.extend(missing_trust(site));
+        obstacles
     }
 
     fn other_hook_files(&self, site: &Site) -> Vec<PathBuf> {
@@ -66,7 +72,8 @@ impl Health for Gemini {
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let response = json!({"llmContent": sample.rule_text, "returnDisplay": ""});
-        let read = ("read_file", json!({"file_path": sample.rule_path}), response);
+        let input = json!({"file_path": sample.rule_path});
+        let read = SampleRead { tool: "read_file", input, response };
         match step {
             Step::LoseContext => Sample::Record(COMPRESSION_RECORD),
             _ => sample.standard(step, "run_shell_command", read),
@@ -74,7 +81,7 @@ impl Health for Gemini {
     }
 
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
-        reply["reason"].as_str().filter(|_| reply["decision"] == "deny")
+        if reply["decision"] == "deny" { reply["reason"].as_str() } else { None }
     }
 }
 

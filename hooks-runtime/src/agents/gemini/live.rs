@@ -82,8 +82,12 @@ impl ModelApi for Gemini {
 }
 
 fn response(reply: &Reply) -> Value {
-    let words = (!reply.text.is_empty()).then(|| json!({"text": reply.text}));
-    let parts: Vec<_> = words.into_iter().chain(reply.calls.iter().map(function_call)).collect();
+    let mut parts = Vec::new();
+    if !reply.text.is_empty() {
+        parts.push(json!({"text": reply.text}));
+    }
+    parts.extend(reply.calls.iter().map(function_call));
+
     json!({
         "candidates": [{"index": 0, "finishReason": "STOP", "content": {"role": "model", "parts": parts}}],
         "usageMetadata": {

@@ -31,7 +31,11 @@ static CAPABILITIES: Capabilities = Capabilities {
 
 fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
     let folder = launch.folder.join(".kilo").join("rules");
-    let in_folder = launch.always_in(".kilo/rules", ".md").into_iter();
-    let in_folder = in_folder.filter(|path| path.parent() == Some(&folder)).map(Loaded::whole);
-    rules::at_start(launch).into_iter().chain(in_folder).collect()
+    let mut loaded = rules::at_start(launch);
+    for path in launch.always_in(".kilo/rules", ".md") {
+        if path.parent() == Some(&folder) {
+            loaded.push(Loaded::whole(path));
+        }
+    }
+    loaded
 }

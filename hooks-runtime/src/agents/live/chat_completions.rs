@@ -13,26 +13,30 @@ pub struct Chat {
     /// The name and the arguments of its tool for a shell command, and for reading a file.
     pub shell: fn(&str) -> (&'static str, Value),
     pub read: fn(&str) -> (&'static str, Value),
-    /// For a client that offers tools even when it asks for a summary: the words by which that request is
-    /// known, and the tag that must surround the answer.
-    pub summary: Option<(&'static str, &'static str)>,
+    /// For a client that offers tools even when it asks for a summary.
+    pub summary: Option<SummaryRequest>,
+}
+
+pub struct SummaryRequest {
+    /// The words by which the request is known.
+    pub words: &'static str,
+    /// The tag that must surround the answer.
+    pub answer_tag: &'static str,
 }
 
 impl ModelApi for Chat {
     fn parse_request(&self, path: &str, body: &Value) -> ParsedRequest {
-        let Some(messages) = body["messages"].as_array().filter(|_| path == "/v1/chat/completions")
-        else {
+        if path != "/v1/chat/completions" {
             return ParsedRequest::Unknown;
-        };
+        }
+        let Some(messages) = body["messages"].as_array() else { return ParsedRequest::Unknown };
+
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
             ParsedRequest::Conversation { since_last_reply, .. }
-                if !has_tools
-                    || self.summary.is_some_and(|(words, _)| since_last_reply.contains(words)) =>
+                if !has_tools || self.asks_for_summary(&since_last_reply) =>
             {
-                let tagged = self.summary.map(|(_, tag)| format!("<{tag}>{SUMMARY}</{tag}>"));
-                let summary = Reply::say(tagged.unwrap_or(SUMMARY.to_owned()));
-                ParsedRequest::Housekeeping(self.answer(body, &summary))
+                ParsedRequest::Housekeeping(self.answer(body, &self.summary_reply()))
             }
             parsed => parsed,
         }
@@ -47,25 +51,38 @@ impl ModelApi for Chat {
                 calls.map(|(index, call)| self.tool_call(index, call)).collect();
             reason = "tool_calls";
         }
-        let completion = |object: &str, holder: &str| {
-            json!({
-                "id": fresh_id("chat"), "object": object, "created": 0, "model": body["model"],
-                "choices": [{"index": 0, holder: message, "finish_reason": reason}],
-                "usage": {
-                    "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1,
-                },
-            })
-        };
-        if body["stream"] != true {
-            return Answer::json(&completion("chat.completion", "message"));
+
+        let is_streamed = body["stream"] == true;
+        let object = if is_streamed { "chat.completion.chunk" } else { "chat.completion" };
+        let message_key = if is_streamed { "delta" } else { "message" };
+        let completion = json!({
+            "id": fresh_id("chat"), "object": object, "created": 0, "model": body["model"],
+            "choices": [{"index": 0, message_key: message, "finish_reason": reason}],
+            "usage": {
+                "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1,
+            },
+        });
+        if !is_streamed {
+            return Answer::json(&completion);
         }
-        let mut answer = Answer::events([completion("chat.completion.chunk", "delta")]);
+
+        let mut answer = Answer::events([completion]);
         answer.body.push_str("data: [DONE]\n\n");
         answer
     }
 }
 
 impl Chat {
+    fn asks_for_summary(&self, text: &str) -> bool {
+        self.summary.as_ref().is_some_and(|request| text.contains(request.words))
+    }
+
+    fn summary_reply(&self) -> Reply {
+        let Some(request) = &self.summary else { return Reply::say(SUMMARY) };
+        let tag = request.answer_tag;
+        Reply::say(format!("<{tag}>{SUMMARY}</{tag}>"))
+    }
+
     fn tool_call(&self, index: usize, call: &Call) -> Value {
         let (name, arguments) = match call {
             Call::Shell(command) => (self.shell)(command),

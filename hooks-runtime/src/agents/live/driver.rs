@@ -81,29 +81,43 @@ impl Answer {
 
     /// Server-sent events, each named after its `type` where it has one.
     pub fn events(events: impl IntoIterator<Item = Value>) -> Self {
-        let frame = |event: Value| match event["type"].as_str() {
-            Some(name) => format!("event: {name}\ndata: {event}\n\n"),
-            None => format!("data: {event}\n\n"),
-        };
-        Self { content_type: "text/event-stream", body: events.into_iter().map(frame).collect() }
+        let mut body = String::new();
+        for event in events {
+            if let Some(name) = event["type"].as_str() {
+                body += &format!("event: {name}\n");
+            }
+            body += &format!("data: {event}\n\n");
+        }
+        Self { content_type: "text/event-stream", body }
     }
 }
 
 /// The text of messages in the format of any of the model APIs, without the model's tool calls.
 fn text_of(messages: &[Value]) -> String {
-    const HOLDERS: [&str; 7] =
-        ["text", "content", "output", "error", "parts", "functionResponse", "response"];
-    fn collect<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
-        match value {
-            Value::String(text) => texts.push(text),
-            Value::Array(items) => items.iter().for_each(|item| collect(item, texts)),
-            Value::Object(_) => HOLDERS.iter().for_each(|key| collect(&value[key], texts)),
-            _ => {}
-        }
-    }
     let mut texts = Vec::new();
-    messages.iter().for_each(|message| collect(message, &mut texts));
+    for message in messages {
+        collect_texts(message, &mut texts);
+    }
     texts.join("\n")
+}
+
+fn collect_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+    const TEXT_KEYS: [&str; 7] =
+        ["text", "content", "output", "error", "parts", "functionResponse", "response"];
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => {
+            for item in items {
+                collect_texts(item, texts);
+            }
+        }
+        Value::Object(_) => {
+            for key in TEXT_KEYS {
+                collect_texts(&value[key], texts);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// An id that no other call or reply from this process has.

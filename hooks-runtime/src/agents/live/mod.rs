@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub(super) use chat_completions::{Chat, MODEL};
+pub(super) use chat_completions::{Chat, MODEL, SummaryRequest};
 pub use driver::{Answer, DUMMY_KEY, Driver, Launch, ModelApi, ParsedRequest, SUMMARY, fresh_id};
 pub use script::{Call, Reply, Request, listed_files};
 
@@ -113,6 +113,7 @@ impl LiveRun<'_> {
             self.driver.configure(&mut command, launch);
             command.args(self.arguments);
             self.driver.add_prompt(&mut command, prompt, turn > 0);
+
             let time_left = deadline.saturating_duration_since(Instant::now());
             let finished = process::run(command, time_left, limits::COMMAND_OUTPUT_BYTES)
                 .map_err(LiveError::Run)?;
@@ -145,14 +146,23 @@ impl LiveRun<'_> {
     fn sealed_command(&self, launch: &Launch) -> Command {
         let mut command = bare_command(&self.program, self.outside, self.home);
         command.current_dir(self.launch_dir).env("LANG", "C.UTF-8");
-        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.temp_dir())));
-        if cfg!(windows) {
-            command.envs(["APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home.join(name))));
+        for name in ["TMPDIR", "TEMP", "TMP"] {
+            command.env(name, self.temp_dir());
         }
+        if cfg!(windows) {
+            for name in ["APPDATA", "LOCALAPPDATA"] {
+                command.env(name, self.home.join(name));
+            }
+        }
+
         // The stand-in is also the proxy, so it gets whatever else the real client tries to fetch,
         // and refuses it.
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, launch.url));
-        for (name, value) in proxies.into_iter().chain([("NO_PROXY", "127.0.0.1")]) {
+        for (name, value) in [
+            ("HTTP_PROXY", launch.url),
+            ("HTTPS_PROXY", launch.url),
+            ("ALL_PROXY", launch.url),
+            ("NO_PROXY", "127.0.0.1"),
+        ] {
             command.env(name, value).env(name.to_lowercase(), value);
         }
         command
@@ -163,9 +173,11 @@ impl LiveRun<'_> {
 /// to start programs.
 pub fn bare_command(program: &Path, outside: &Environment, home: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env_clear().envs(["HOME", "USERPROFILE"].map(|name| (name, home)));
+    command.env_clear().env("HOME", home).env("USERPROFILE", home);
     for name in ["PATH", "PATHEXT", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PROGRAMFILES"] {
-        command.envs(outside.get_os(name).map(|value| (name, value)));
+        if let Some(value) = outside.get_os(name) {
+            command.env(name, value);
+        }
     }
     command
 }

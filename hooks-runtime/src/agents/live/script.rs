@@ -1,5 +1,7 @@
 //! What the scripted model sees and does, in a form that is the same for every agent.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 /// An agent's request for the model's next reply. Subagents' requests arrive the same way.
@@ -67,11 +69,15 @@ pub fn listed_files(text: &str) -> Vec<String> {
 
 fn listed_file(line: &str) -> Option<&str> {
     let entry = line.trim_start().strip_prefix("- ")?;
-    let is_size = |rest: &str| {
-        rest.split_once(" line").is_some_and(|(count, _)| count.parse::<usize>().is_ok())
-    };
-    let (end, _) = entry.rmatch_indices(" (").find(|(at, _)| is_size(&entry[at + 2..]))?;
-    Some(&entry[..end]).filter(|path| std::path::Path::new(path).is_absolute())
+    let (end, _) = entry
+        .rmatch_indices(" (")
+        .find(|(at, opening)| begins_with_line_count(&entry[at + opening.len()..]))?;
+    let path = &entry[..end];
+    Path::new(path).is_absolute().then_some(path)
+}
+
+fn begins_with_line_count(text: &str) -> bool {
+    text.split_once(" line").is_some_and(|(count, _)| count.parse::<usize>().is_ok())
 }
 
 #[cfg(all(test, unix))]

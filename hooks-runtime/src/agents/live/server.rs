@@ -68,6 +68,8 @@ fn answer(
         log.refused_hosts.push(target);
         return None;
     }
+
+    // A request that cannot be read as JSON is refused, like one for an unknown path.
     let mut bytes = Vec::new();
     incoming.as_reader().take(limits::PAYLOAD_BYTES).read_to_end(&mut bytes).ok()?;
     let body: Value = serde_json::from_slice(&bytes).ok()?;

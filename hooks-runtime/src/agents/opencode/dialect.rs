@@ -46,7 +46,7 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "bash" => payload::shell(input),
         "write" | "edit" | "multiedit" => KEYS.edit(input),
         "apply_patch" => {
-            return payload::patch_call(name, input["patchText"].as_str().unwrap_or_default());
+            return payload::patch_call(name, input["patchText"].as_str().unwrap_or(""));
         }
         "glob" | "grep" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
         "skill" | "todowrite" | "todoread" | "question" | "plan_enter" | "plan_exit"

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::agents::common::health::{
-    Health, Obstacle, Sample, SampleSession, Site, Step, VersionLimit,
+    Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step, VersionLimit,
 };
 use crate::agents::common::plugin;
 
@@ -33,7 +33,8 @@ impl Health for OpenCode {
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let result = json!({"output": format!("<content>\n1: {}</content>", sample.rule_text)});
-        sample.standard(step, "bash", ("read", json!({"filePath": sample.rule_path}), result))
+        let input = json!({"filePath": sample.rule_path});
+        sample.standard(step, "bash", SampleRead { tool: "read", input, response: result })
     }
 
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {

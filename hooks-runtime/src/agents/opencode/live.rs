@@ -41,15 +41,22 @@ impl Driver for OpenCode {
         if launch.approve_tools {
             config["permission"] = "allow".into();
         }
-        let named = |ending: &str| format!("{}_{ending}", self.program.to_uppercase());
-        command.arg("run").env(named("CONFIG_CONTENT"), config.to_string());
-        command.envs(["DISABLE_AUTOUPDATE", "DISABLE_MODELS_FETCH"].map(|it| (named(it), "1")));
+
+        let prefix = self.program.to_uppercase();
+        command
+            .arg("run")
+            .env(format!("{prefix}_CONFIG_CONTENT"), config.to_string())
+            .env(format!("{prefix}_DISABLE_AUTOUPDATE"), "1")
+            .env(format!("{prefix}_DISABLE_MODELS_FETCH"), "1");
         // A plugin makes the start wait for a package from npm, which this makes fail at once.
         command.env("npm_config_offline", "true").envs(self.variables.iter().copied());
     }
 
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
-        command.args(resume.then_some("--continue")).arg(prompt);
+        if resume {
+            command.arg("--continue");
+        }
+        command.arg(prompt);
     }
 
     fn api(&self) -> &dyn ModelApi {

@@ -9,13 +9,20 @@ pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 const FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 pub fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
-    let found = FILES.into_iter().map(|name| launch.named(&[name])).find(|it| !it.is_empty());
-    found.into_iter().flatten().map(Loaded::whole).collect()
+    for name in FILES {
+        let paths = launch.named(&[name]);
+        if !paths.is_empty() {
+            return paths.into_iter().map(Loaded::whole).collect();
+        }
+    }
+    Vec::new()
 }
 
 fn on_read(launch: &Launch<'_>, place: Place<'_>) -> Vec<Loaded> {
     let folder = launch.project.path(place.owner);
-    let is_added = place.format == Format::Unconditional && folder.starts_with(&launch.folder);
+    if place.format != Format::Unconditional || !folder.starts_with(&launch.folder) {
+        return Vec::new();
+    }
     let found = FILES.into_iter().map(|name| folder.join(name)).find(|path| launch.exists(path));
-    Vec::from_iter(found.filter(|_| is_added).map(Loaded::whole))
+    found.into_iter().map(Loaded::whole).collect()
 }

@@ -42,21 +42,28 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "grep" | "find" | "ls" => Action::Search,
         _ => Action::Other,
     };
-    // Pi drops the `@` with which people mention a file, and which models copy.
     match &mut action {
-        Action::Read { path, .. } => *path = path.strip_prefix('@').unwrap_or(path),
+        Action::Read { path, .. } => *path = without_mention(path),
         Action::Edit(edits) => {
-            edits.iter_mut().for_each(|it| it.path = it.path.strip_prefix('@').unwrap_or(it.path))
+            for edit in edits {
+                edit.path = without_mention(edit.path);
+            }
         }
         _ => {}
     }
     payload::tool_call(name, input, action)
 }
 
+/// Pi drops the `@` with which people mention a file, and which models copy.
+fn without_mention(path: &str) -> &str {
+    path.strip_prefix('@').unwrap_or(path)
+}
+
 fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {
-    let first_line = payload::count(&result["input"]["offset"]).unwrap_or(1);
-    match result["content"][0]["text"].as_str() {
-        _ if result["isError"] == true => Received::Failed,
-        text => text.map_or(Received::Ran, |text| Received::Text { first_line, text }),
+    if result["isError"] == true {
+        return Received::Failed;
     }
+    let Some(text) = result["content"][0]["text"].as_str() else { return Received::Ran };
+    let first_line = payload::count(&result["input"]["offset"]).unwrap_or(1);
+    Received::Text { first_line, text }
 }

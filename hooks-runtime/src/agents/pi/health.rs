@@ -3,20 +3,23 @@
 use serde_json::{Value, json};
 
 use super::setup::SETUP;
-use crate::agents::common::health::{self, Health, Obstacle, Sample, SampleSession, Site, Step};
+use crate::agents::common::health::{
+    self, Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step,
+};
 use crate::agents::common::plugin;
 
 pub struct Pi;
 
 impl Health for Pi {
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
-        Vec::from_iter(missing_trust(site))
+        missing_trust(site).into_iter().collect()
     }
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let result =
             json!({"content": [{"type": "text", "text": sample.rule_text}], "isError": false});
-        sample.standard(step, "bash", ("read", json!({"path": sample.rule_path}), result))
+        let input = json!({"path": sample.rule_path});
+        sample.standard(step, "bash", SampleRead { tool: "read", input, response: result })
     }
 
     fn refusal<'a>(&self, reply: &'a Value) -> Option<&'a str> {
@@ -33,11 +36,17 @@ fn missing_trust(site: &Site) -> Option<Obstacle> {
     let nearest = choices
         .filter(|(path, choice)| choice.is_boolean() && site.lies_in(path))
         .max_by_key(|(path, _)| path.len());
-    let by_default =
-        || health::read_settings(&folder.join("settings.json"))["defaultProjectTrust"] == "always";
-    let is_trusted = nearest.map_or_else(by_default, |(_, choice)| *choice == true);
+    let is_trusted = match nearest {
+        Some((_, choice)) => *choice == true,
+        None => {
+            health::read_settings(&folder.join("settings.json"))["defaultProjectTrust"] == "always"
+        }
+    };
+    if is_trusted {
+        return None;
+    }
+
     let cause =
         "this folder is not trusted yet, so `pi --print` loads no extension and does not say so";
-    (!is_trusted)
-        .then(|| Obstacle::untrusted(&file, cause, "Start `pi` here and trust the folder."))
+    Some(Obstacle::untrusted(&file, cause, "Start `pi` here and trust the folder."))
 }

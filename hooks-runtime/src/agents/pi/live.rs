@@ -36,7 +36,10 @@ impl Driver for Pi {
     }
 
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
-        command.args(resume.then_some("--continue")).arg(prompt);
+        if resume {
+            command.arg("--continue");
+        }
+        command.arg(prompt);
     }
 
     fn api(&self) -> &dyn ModelApi {

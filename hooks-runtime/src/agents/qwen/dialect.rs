@@ -49,13 +49,13 @@ impl Dialect for Qwen {
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
         let mut event = nested_hooks::decode(hook, payload, call, outcome, exit_code);
-        let tasks = payload["background_tasks"].as_array().into_iter().flatten();
-        event.origin.has_busy_subagent = tasks.into_iter().any(|task| task["status"] == "running");
+        event.origin.has_busy_subagent =
+            payload::background_tasks(payload).any(|task| task["status"] == "running");
         if hook == Hook::Prompt {
             // The event also follows each batch of tools, with no text. `submitted_prompt` alone cannot
             // tell the two apart, since a prompt from the history or from an editor lacks it.
             let text = text_at(payload, &["submitted_prompt", "prompt"]);
-            event.kind = text.map_or(Kind::Other, |text| payload::prompt(Some(text)));
+            event.kind = text.map_or(Kind::Other, |text| Kind::Prompt(payload::prompt(text)));
         }
         event
     }
@@ -82,20 +82,27 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 
 fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {
     let Some(content) = response["llmContent"].as_str() else { return Received::Ran };
-    let partial = || {
-        let (notice, text) = content.strip_prefix("Showing lines ")?.split_once("\n\n---\n\n")?;
-        Some(Received::Text { first_line: notice.split_once('-')?.0.parse().ok()?, text })
-    };
-    partial().unwrap_or(Received::Text { first_line: 1, text: content })
+    partial_read(content).unwrap_or(Received::Text { first_line: 1, text: content })
+}
+
+/// A result that holds only a part of a file begins with a notice that says which.
+fn partial_read(content: &str) -> Option<Received<'_>> {
+    let (range, text) = content.strip_prefix("Showing lines ")?.split_once("\n\n---\n\n")?;
+    let (first_line, _) = range.split_once('-')?;
+    Some(Received::Text { first_line: first_line.parse().ok()?, text })
 }
 
 /// The exit code from the three lines that end the result of a finished command. Only those count, since
 /// the command's own output can imitate them.
 fn exit_code(payload: &Value) -> Option<i32> {
-    let result = payload["error"].as_str().or(payload["tool_response"]["llmContent"].as_str());
-    let mut lines =
-        result.filter(|_| payload["tool_input"]["is_background"] != true)?.lines().rev();
-    lines.next().filter(|line| line.starts_with("Process Group PGID: "))?;
-    lines.next().filter(|line| *line == "Signal: (none)")?;
+    if payload["tool_input"]["is_background"] == true {
+        return None;
+    }
+
+    let result = payload["error"].as_str().or(payload["tool_response"]["llmContent"].as_str())?;
+    let mut lines = result.lines().rev();
+    if !lines.next()?.starts_with("Process Group PGID: ") || lines.next()? != "Signal: (none)" {
+        return None;
+    }
     lines.next()?.strip_prefix("Exit Code: ")?.parse().ok()
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::setup::SETUP;
-use crate::agents::common::health::{self, Health, Obstacle, Sample, SampleSession, Site, Step};
+use crate::agents::common::health::{
+    self, Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step, SystemFolder,
+};
 use crate::agents::common::layered_settings::Layers;
 use crate::base::environment::Environment;
 
@@ -14,20 +16,21 @@ pub struct Qwen;
 static LAYERS: Layers = Layers {
     setup: &SETUP,
     variable_prefix: "QWEN_CODE",
-    system_folders: [
-        "/etc/qwen-code",
-        "/Library/Application Support/QwenCode",
-        r"C:\ProgramData\qwen-code",
-    ],
+    system_folder: SystemFolder {
+        linux: "/etc/qwen-code",
+        macos: "/Library/Application Support/QwenCode",
+        windows: r"C:\ProgramData\qwen-code",
+    },
 };
 
 impl Health for Qwen {
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         let mut obstacles = site.switched_off_by(&["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"]);
-        let (all, outside) = (LAYERS.all(site), LAYERS.outside_project(site));
-        let switch = health::file_that_sets(&all, "/disableAllHooks", true);
-        obstacles
-            .extend(switch.map(|file| Obstacle::switched_off(file, "\"disableAllHooks\": true")));
+        if let Some(file) = health::file_that_sets(&LAYERS.all(site), "/disableAllHooks", true) {
+            obstacles.push(Obstacle::switched_off(file, "\"disableAllHooks\": true"));
+        }
+
+        let outside = LAYERS.outside_project(site);
         if health::file_that_sets(&outside, "/security/folderTrust/enabled", true).is_some() {
             obstacles.extend(LAYERS.missing_trust(site, "Start `qwen` here and trust the folder."));
         }
@@ -44,7 +47,8 @@ impl Health for Qwen {
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {
         let response = json!({"llmContent": sample.rule_text, "returnDisplay": ""});
-        let read = ("read_file", json!({"file_path": sample.rule_path}), response);
+        let input = json!({"file_path": sample.rule_path});
+        let read = SampleRead { tool: "read_file", input, response };
         sample.standard(step, "run_shell_command", read)
     }
 }

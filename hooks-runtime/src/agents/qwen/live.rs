@@ -4,14 +4,14 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
+use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi, SummaryRequest};
 
 pub struct Qwen;
 
 static CHAT: Chat = Chat {
     shell: |command| ("run_shell_command", json!({"command": command})),
     read: |path| ("read_file", json!({"file_path": path})),
-    summary: Some(("<state_snapshot>", "state_snapshot")),
+    summary: Some(SummaryRequest { words: "<state_snapshot>", answer_tag: "state_snapshot" }),
 };
 
 impl Driver for Qwen {
@@ -35,11 +35,16 @@ impl Driver for Qwen {
     fn configure(&self, command: &mut Command, launch: &Launch) {
         command.env("OPENAI_BASE_URL", format!("{}/v1", launch.url));
         command.envs([("OPENAI_API_KEY", DUMMY_KEY), ("OPENAI_MODEL", MODEL)]);
-        command.args(launch.approve_tools.then_some("--yolo"));
+        if launch.approve_tools {
+            command.arg("--yolo");
+        }
     }
 
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool) {
-        command.args(resume.then_some("--continue")).args(["--prompt", prompt]);
+        if resume {
+            command.arg("--continue");
+        }
+        command.args(["--prompt", prompt]);
     }
 
     fn api(&self) -> &dyn ModelApi {
