@@ -27,11 +27,11 @@ impl Approvals {
         };
         // An ordinary repository goes by its main checkout, and any other by its git folder.
         let common_dir = &checkout.common_dir;
-        let repository = common_dir.parent().filter(|_| common_dir.ends_with(".git"));
-        path_for(
-            environment,
-            &checkout.same_folder_in(repository.unwrap_or(common_dir), &project.root),
-        )
+        let repository = match common_dir.parent() {
+            Some(main_checkout) if common_dir.ends_with(".git") => main_checkout,
+            _ => common_dir,
+        };
+        path_for(environment, &checkout.same_folder_in(repository, &project.root))
     }
 
     /// The file for this checkout alone. In an ordinary main checkout it is the shared one. Elsewhere
@@ -42,13 +42,16 @@ impl Approvals {
 
     /// A missing or damaged file approves nothing.
     pub fn load(environment: &Environment, project: &Project) -> Self {
-        let read = |path: PathBuf| {
-            serde_json::from_slice::<Self>(&files::read_bytes(&path, limits::FILE_BYTES).ok()??)
-                .ok()
-        };
         let paths = [Self::shared_path(environment, project), Self::own_path(environment, project)];
-        let stored = paths.into_iter().flatten().filter_map(read);
-        Self { digests: stored.flat_map(|approvals| approvals.digests).collect() }
+        let mut approvals = Self::default();
+        for path in paths.iter().flatten() {
+            if let Ok(Some(bytes)) = files::read_bytes(path, limits::FILE_BYTES)
+                && let Ok(stored) = serde_json::from_slice::<Self>(&bytes)
+            {
+                approvals.digests.extend(stored.digests);
+            }
+        }
+        approvals
     }
 
     pub fn allows(&self, command: &str) -> bool {

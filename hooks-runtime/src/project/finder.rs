@@ -1,6 +1,6 @@
 //! Finds the project that a folder belongs to. Hooks, commands and the installer all ask here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{INSTALL_RECORD, Project};
 use crate::base::environment::Environment;
@@ -29,35 +29,41 @@ impl Location {
         folder: &Path,
         has_traces: impl Fn(&Path) -> bool,
     ) -> Self {
-        let nearest = folder.ancestors().find(|it| it.join(INSTALL_RECORD).is_file());
+        let nearest = folder.ancestors().find(|above| above.join(INSTALL_RECORD).is_file());
         let installed = nearest.map(Project::at);
-        if let Some(project) = installed.as_ref().filter(|_| nearest == Some(folder)) {
+        if let Some(project) = &installed
+            && nearest == Some(folder)
+        {
             return Self { own: project.clone(), installed };
         }
+
+        // The search stays inside the repository. Without one, it stays below the home folder.
         let repository = Self::repository(environment, folder);
-        let home = || environment.home().map(|home| files::canonical(&home));
-        let home = repository.is_none().then(home).flatten();
-        let is_within_reach = |above: &&Path| match repository {
-            Some(root) => above.starts_with(root),
-            None => !home.as_ref().is_some_and(|home| home.starts_with(above)),
-        };
-        let is_root = |it: &&Path| Some(*it) == nearest || has_traces(it);
-        let root = folder.ancestors().take_while(is_within_reach).find(is_root);
+        let home = if repository.is_none() { real_home(environment) } else { None };
+        let root = folder
+            .ancestors()
+            .take_while(|above| match repository {
+                Some(root) => above.starts_with(root),
+                None => !home.as_ref().is_some_and(|home| home.starts_with(above)),
+            })
+            .find(|above| Some(*above) == nearest || has_traces(above));
         Self { own: Project::at(root.or(repository).unwrap_or(folder)), installed }
     }
 
     /// The root of the repository around `folder`. A home folder is never the project of something
     /// inside it, so it does not count even when it is a repository.
     pub fn repository<'a>(environment: &Environment, folder: &'a Path) -> Option<&'a Path> {
-        let is_home =
-            |root: &Path| environment.home().is_some_and(|it| files::canonical(&it) == root);
-        checkout::root(folder).filter(|root| !is_home(root))
+        checkout::root(folder).filter(|root| real_home(environment).as_deref() != Some(root))
     }
 
     /// The install around the folder's own project, when that project has none itself.
     pub fn surrounding_install(&self) -> Option<&Project> {
         self.installed.as_ref().filter(|installed| **installed != self.own)
     }
+}
+
+fn real_home(environment: &Environment) -> Option<PathBuf> {
+    environment.home().map(|home| files::canonical(&home))
 }
 
 impl Project {
@@ -88,7 +94,7 @@ mod tests {
     fn each_folder_has_its_own_project_and_the_install_that_gates_it() {
         let scratch = tempfile::tempdir().unwrap();
         let home = files::canonical(scratch.path());
-        let records = ["shop", "shop/api", "loose"].map(|it| format!("{it}/{INSTALL_RECORD}"));
+        let records = ["shop", "shop/api", "loose"].map(|root| format!("{root}/{INSTALL_RECORD}"));
         let others = [".git/HEAD", "shop/.git/HEAD", "shop/lib/.git", "shop/old/trace", "new/.git"];
         for name in records.iter().map(String::as_str).chain(others) {
             files::create_private_dir(home.join(name).parent().unwrap()).unwrap();
@@ -105,13 +111,12 @@ mod tests {
             ("loose/src", "loose", Some("loose")),
             ("notes/today", "notes/today", None),
         ] {
-            let has_traces = |folder: &Path| folder.join("trace").exists();
-            let project = |name| Project::at(&home.join(name));
-            assert_eq!(
-                Location::with_traces(&environment, &home.join(folder), has_traces),
-                Location { own: project(own), installed: installed.map(project) },
-                "{folder}"
-            );
+            let location = Location::with_traces(&environment, &home.join(folder), |above| {
+                above.join("trace").exists()
+            });
+            assert_eq!(location.own, Project::at(&home.join(own)), "{folder}");
+            let installed = installed.map(|name| Project::at(&home.join(name)));
+            assert_eq!(location.installed, installed, "{folder}");
         }
     }
 }

@@ -75,19 +75,7 @@ impl InstallRecord {
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let Some(text) = files::read_text(path)? else { return Ok(None) };
         conflict::refuse_markers(path, &text)?;
-        serde_json::from_str(&text).map(Some).map_err(|error| {
-            // A newer format may have another shape, and is not damaged for that.
-            let loose: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-            match loose.get("format_version").and_then(serde_json::Value::as_u64) {
-                Some(format) if format > FORMAT_VERSION.into() => newer_format(path, format),
-                _ => Problem::in_file(
-                    path,
-                    error.to_string(),
-                    "Restore the file from version control.",
-                )
-                .at(error.line(), error.column()),
-            }
-        })
+        serde_json::from_str(&text).map(Some).map_err(|error| unreadable(path, &text, &error))
     }
 
     /// Only a version that knows the format may change an install.
@@ -100,8 +88,13 @@ impl InstallRecord {
 
     /// The next step for someone whose ghost-setup is too old for this install.
     pub fn how_to_update(&self) -> String {
-        let how = self.get_with.as_deref().map(|it| format!(" with {}", code_span(it)));
-        format!("Install ghost-setup {} or later{}.", self.runtime_version, how.unwrap_or_default())
+        let version = &self.runtime_version;
+        match &self.get_with {
+            Some(command) => {
+                format!("Install ghost-setup {version} or later with {}.", code_span(command))
+            }
+            None => format!("Install ghost-setup {version} or later."),
+        }
     }
 
     /// Fails if this executable is older than the install.
@@ -118,9 +111,9 @@ impl InstallRecord {
     }
 
     pub fn needs_newer_runtime(&self) -> bool {
-        let (needed, ours) =
-            (semver::Version::parse(&self.runtime_version), semver::Version::parse(crate::VERSION));
-        matches!((needed, ours), (Ok(needed), Ok(ours)) if needed > ours)
+        // A version that cannot be understood asks for nothing.
+        let Ok(needed) = semver::Version::parse(&self.runtime_version) else { return false };
+        semver::Version::parse(crate::VERSION).is_ok_and(|ours| needed > ours)
     }
 }
 
@@ -128,6 +121,18 @@ impl InstallRecord {
 /// `autocrlf` does not count as an edit.
 pub fn fingerprint(bytes: &[u8]) -> String {
     sha256_hex(String::from_utf8_lossy(bytes).replace("\r\n", "\n"))
+}
+
+fn unreadable(path: &Path, text: &str, error: &serde_json::Error) -> Problem {
+    // A newer format may have another shape, and is not damaged for that.
+    if let Ok(loose) = serde_json::from_str::<serde_json::Value>(text)
+        && let Some(format) = loose["format_version"].as_u64()
+        && format > u64::from(FORMAT_VERSION)
+    {
+        return newer_format(path, format);
+    }
+    Problem::in_file(path, error.to_string(), "Restore the file from version control.")
+        .at(error.line(), error.column())
 }
 
 fn newer_format(path: &Path, format: u64) -> Problem {

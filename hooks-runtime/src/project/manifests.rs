@@ -29,6 +29,46 @@ pub enum Registry {
     Other,
 }
 
+/// What one manifest says.
+struct Manifest {
+    registry: Registry,
+    name: Option<String>,
+    /// The names that it may depend on.
+    dependencies: Vec<String>,
+}
+
+impl Manifest {
+    fn parse(file: &str, text: &str) -> Option<Self> {
+        Some(match file {
+            "package.json" => {
+                let manifest: Value = serde_json::from_str(text).ok()?;
+                Self {
+                    registry: Registry::JavaScript,
+                    name: manifest["name"].as_str().map(str::to_owned),
+                    dependencies: javascript_dependencies(&manifest),
+                }
+            }
+            "go.mod" => {
+                let module = text.lines().find_map(|line| line.strip_prefix("module "));
+                Self {
+                    registry: Registry::Go,
+                    name: module.map(|name| name.trim().trim_matches('"').to_owned()),
+                    dependencies: text.split_whitespace().map(str::to_owned).collect(),
+                }
+            }
+            // Each tool has its own tables, so any word may be a dependency.
+            _ => Self {
+                registry: Registry::Other,
+                name: text.lines().find_map(name_in),
+                dependencies: text
+                    .split(|character| !is_in_name(character))
+                    .map(normalized)
+                    .collect(),
+            },
+        })
+    }
+}
+
 impl Manifests {
     /// `names` are the project's files. A manifest that cannot be read declares nothing.
     pub fn among<'a>(project: &Project, names: impl Iterator<Item = &'a str>) -> Self {
@@ -40,44 +80,22 @@ impl Manifests {
             if is_manifest
                 && let Ok(Some(bytes)) = files::read_bytes(&project.path(name), limits::FILE_BYTES)
             {
-                manifests.add(
-                    folder,
-                    file,
-                    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'),
-                );
+                let text = String::from_utf8_lossy(&bytes);
+                if let Some(manifest) = Manifest::parse(file, text.trim_start_matches('\u{feff}')) {
+                    manifests.add(folder, manifest);
+                }
             }
         }
         manifests
     }
 
-    fn add(&mut self, folder: &str, file: &str, text: &str) {
-        let (registry, name, wanted) = match file {
-            "package.json" => {
-                let Ok(manifest) = serde_json::from_str::<Value>(text) else { return };
-                (
-                    Registry::JavaScript,
-                    manifest["name"].as_str().map(str::to_owned),
-                    javascript_dependencies(&manifest),
-                )
-            }
-            "go.mod" => {
-                let module = text.lines().find_map(|line| line.strip_prefix("module "));
-                let words = text.split_whitespace().map(str::to_owned).collect();
-                (Registry::Go, module.map(|name| name.trim().trim_matches('"').to_owned()), words)
-            }
-            // Each tool has its own tables, so any word may be a dependency.
-            _ => {
-                let words = text.split(|character| !is_in_name(character)).map(normal).collect();
-                (Registry::Other, text.lines().find_map(name_in), words)
-            }
-        };
+    fn add(&mut self, folder: &str, manifest: Manifest) {
+        let Manifest { registry, name, dependencies } = manifest;
         if let Some(name) = name {
             self.folders.entry((registry, name)).or_default().push(folder.to_owned());
         }
-        self.wanted
-            .entry(folder.to_owned())
-            .or_default()
-            .extend(wanted.into_iter().map(|name| (registry, name)));
+        let wanted = self.wanted.entry(folder.to_owned()).or_default();
+        wanted.extend(dependencies.into_iter().map(|name| (registry, name)));
     }
 
     pub fn folders_named(&self, registry: Registry, name: &str) -> &[String] {
@@ -115,9 +133,8 @@ impl Manifests {
 
 fn javascript_dependencies(manifest: &Value) -> Vec<String> {
     let mut names = Vec::new();
-    for (name, version) in
-        DEPENDENCY_TABLES.iter().filter_map(|table| manifest[table].as_object()).flatten()
-    {
+    let tables = DEPENDENCY_TABLES.iter().filter_map(|table| manifest[table].as_object());
+    for (name, version) in tables.flatten() {
         names.push(name.clone());
         // An alias is written `npm:NAME@VERSION` or `workspace:NAME@VERSION`.
         if let Some((_, aliased)) = version.as_str().and_then(|version| version.split_once(':')) {
@@ -140,7 +157,7 @@ fn name_in(line: &str) -> Option<String> {
         .split(|character| !is_in_name(character))
         .next()
         .filter(|name| !name.is_empty())
-        .map(normal)
+        .map(normalized)
 }
 
 fn is_in_name(character: char) -> bool {
@@ -148,6 +165,6 @@ fn is_in_name(character: char) -> bool {
 }
 
 /// Cargo also writes `NAME.workspace = true`.
-fn normal(name: &str) -> String {
+fn normalized(name: &str) -> String {
     name.trim_end_matches(".workspace").to_lowercase().replace(['_', '.'], "-")
 }

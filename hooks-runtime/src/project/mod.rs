@@ -51,9 +51,14 @@ impl Project {
         }
         let ours = Checkout::around(&self.root)?;
         // The folder may be in a submodule of the other checkout.
-        let outer = |inner: &Checkout| Checkout::around(inner.root.parent()?);
-        let mut around = std::iter::successors(Checkout::around(folder), outer);
-        let theirs = around.find(|it| it.common_dir == ours.common_dir).filter(|it| *it != ours)?;
+        let mut around = std::iter::successors(Checkout::around(folder), |inner| {
+            Checkout::around(inner.root.parent()?)
+        });
+        let theirs = around.find(|checkout| checkout.common_dir == ours.common_dir)?;
+        if theirs == ours {
+            return None;
+        }
+
         let project = Self::at(&ours.same_folder_in(&theirs.root, &self.root));
         project.path(INSTALL_RECORD).is_file().then_some(project)
     }

@@ -52,7 +52,11 @@ impl Identity {
     pub fn of(environment: &Environment, root: &Path) -> Self {
         let repository = Location::repository(environment, root);
         let token_path = repository.map_or(root.join(".agent"), checkout::git_dir).join(TOKEN_FILE);
-        let token = files::read_text(&token_path).ok().flatten().filter(|it| !it.is_empty());
+        let token = match files::read_text(&token_path) {
+            Ok(Some(token)) if !token.is_empty() => Some(token),
+            // A token that cannot be read grants nothing.
+            _ => None,
+        };
         let top = repository.unwrap_or(root).to_owned();
         Self { top, is_repository: repository.is_some(), token_path, token }
     }
@@ -76,9 +80,9 @@ impl PersonalRecord {
     /// damaged one troubles no other project.
     pub fn grant_for(environment: &Environment, root: &Path) -> Result<Option<Grant>> {
         let identity = Identity::of(environment, root);
-        let Some((token, path)) = identity.token.as_ref().zip(Self::path(environment)) else {
-            return Ok(None);
-        };
+        let Some(token) = &identity.token else { return Ok(None) };
+        let Some(path) = Self::path(environment) else { return Ok(None) };
+
         let mut record = Self::parse(&path, files::read_bytes(&path, limits::FILE_BYTES)?)?;
         record.follow_move(environment, &identity);
         Ok(record.checkouts.remove(root).filter(|grant| grant.token == *token))
@@ -96,26 +100,30 @@ impl PersonalRecord {
     /// Gives every path the checkout's present place, if it was moved. A copy leaves the original where it
     /// was, and so gains nothing.
     pub fn follow_move(&mut self, environment: &Environment, now: &Identity) {
-        let has_moved = |grant: &&Grant| {
+        let moved_grant = self.checkouts.values().find(|grant| {
             now.token.as_ref() == Some(&grant.token)
                 && grant.top != now.top
                 && !grant.is_alive(environment)
-        };
-        let Some(before) = self.checkouts.values().find(has_moved).map(|it| it.top.clone()) else {
-            return;
-        };
-        let moved = |path: PathBuf| match path.strip_prefix(&before) {
-            Ok(inside) => now.top.join(inside).components().collect(),
-            Err(_) => path,
-        };
-        let move_grant = |(root, Grant { token, top, agents })| {
-            let agents = agents.into_iter().map(|(id, file)| (id, moved(file))).collect();
-            (moved(root), Grant { token, top: moved(top), agents })
-        };
-        self.checkouts = std::mem::take(&mut self.checkouts).into_iter().map(move_grant).collect();
-        self.files = std::mem::take(&mut self.files)
-            .into_iter()
-            .map(|(file, it)| (moved(file), it))
-            .collect();
+        });
+        let Some(old_top) = moved_grant.map(|grant| grant.top.clone()) else { return };
+
+        for (root, mut grant) in std::mem::take(&mut self.checkouts) {
+            grant.top = relocated(&grant.top, &old_top, &now.top);
+            for file in grant.agents.values_mut() {
+                *file = relocated(file, &old_top, &now.top);
+            }
+            self.checkouts.insert(relocated(&root, &old_top, &now.top), grant);
+        }
+        for (file, additions) in std::mem::take(&mut self.files) {
+            self.files.insert(relocated(&file, &old_top, &now.top), additions);
+        }
+    }
+}
+
+/// Where `path` is after the folder `from` has moved to `to`.
+fn relocated(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    match path.strip_prefix(from) {
+        Ok(inside) => to.join(inside).components().collect(),
+        Err(_) => path.to_owned(),
     }
 }

@@ -33,16 +33,21 @@ pub fn prepare_state_root(root: &Path) -> Result<()> {
         return Ok(());
     }
     files::create_private_dir(root)?;
-    let mut entries = std::fs::read_dir(root).into_iter().flatten().flatten();
-    if entries.all(|entry| is_ours(&entry.path())) {
+    // A folder that cannot be listed may hold other people's files.
+    if entries_of(root).is_ok_and(|entries| entries.iter().all(|entry| is_ours(entry))) {
         files::write_private(&ignore_file, IGNORE_EVERYTHING.as_bytes())?;
     }
     Ok(())
 }
 
+fn entries_of(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
 /// An agent's folder of sessions, or a parallel hook's write in progress.
 fn is_ours(entry: &Path) -> bool {
-    let name = entry.file_name().unwrap_or_default().to_string_lossy();
+    let Some(name) = entry.file_name() else { return false };
+    let name = name.to_string_lossy();
     files::is_temporary(&name) || name == ".gitignore" || entry.join(POINTER_FILE).is_file()
 }
 
@@ -51,8 +56,7 @@ pub fn is_state_root(folder: &Path) -> bool {
     if !folder.join(".gitignore").is_file() {
         return false;
     }
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let paths = Vec::from_iter(entries.map(|entry| entry.path()));
+    let Ok(paths) = entries_of(folder) else { return false };
     paths.iter().any(|path| path.join(POINTER_FILE).is_file())
         && paths.iter().all(|path| is_ours(path) || path.ends_with(SHARED_FOLDER))
 }
