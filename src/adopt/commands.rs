@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
+use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::settings::check::with_folder;
 use ghost_runtime::settings::{Check, CheckKind, UniqueNames};
 
-use super::packages::{Files, GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_for_tests};
+use super::packages::{Files, GRADLE_FILES, Package, Task, is_aside, is_in_test_folder};
 use super::recipes::{Recipes, TaskRunner};
 use super::workspace::Workspace;
-use super::{Addition, Offer, node, writing};
+use super::{Addition, Offer, node, python, writing};
 
 /// Where a team writes down its commands. These only choose among commands that we know.
 const GUIDES: [&str; 5] = [
@@ -34,64 +35,87 @@ const DELEGATING_WORDS: [&str; 11] = [
     "--ws",
     "-ws",
 ];
+/// The stricter ways to run Clippy that a guide may ask for, the most specific first.
+const CLIPPY_COMMANDS: [&str; 5] = [
+    "cargo clippy --workspace --all-targets --all-features -- -D warnings",
+    "cargo clippy --workspace --all-targets -- -D warnings",
+    "cargo clippy --all-targets --all-features -- -D warnings",
+    "cargo clippy --all-targets -- -D warnings",
+    "cargo clippy -- -D warnings",
+];
 /// Up to this many packages each get a line of their own in the wizard.
 const MOST_LISTED: usize = 5;
 
 pub struct Finder<'a> {
     environment: &'a Environment,
+    root: Package<'a>,
     guides: String,
     packages: Vec<Package<'a>>,
     workspace: Workspace<'a>,
 }
 
-/// The root's tests and lint, and those of each package, less what `present` has.
-pub fn offers<'a>(
-    environment: &'a Environment,
-    files: &'a Files<'a>,
-    present: &[Check],
-) -> Vec<Offer> {
+/// Runs `search` with a finder for the project's files as they are now.
+pub fn with_finder<T>(
+    environment: &Environment,
+    tree: &Tree<'_>,
+    search: impl FnOnce(&Finder<'_>) -> T,
+) -> T {
+    let files = Files::of(tree);
     let root = files.root();
-    let finder = Finder::new(environment, files);
+    search(&Finder {
+        environment,
+        root,
+        guides: GUIDES.map(|name| root.text(name)).join("\n"),
+        packages: files.packages(),
+        workspace: Workspace::of(&files),
+    })
+}
+
+/// The root's tests and lint, and those of each package, less what `present` has.
+pub fn offers(finder: &Finder<'_>, present: &[Check]) -> Vec<Offer> {
+    let root = finder.root;
     let mut names = UniqueNames::default();
-    let mut proofs = |package: Package<'a>, task| {
-        let mut proofs = Vec::new();
-        for command in finder.commands(package, task) {
-            let name = names.claim(&name_for(package, task));
-            proofs.push(Check { name, ..finder.proof(package, &command) });
-        }
-        proofs
-    };
-    let mut of_packages =
-        Vec::from_iter(finder.packages.iter().flat_map(|it| proofs(*it, Task::Test)));
-    let has_own_tests = of_packages.is_empty() || !finder.only_delegates(root, of_packages.len());
-    let mut of_root = if has_own_tests { proofs(root, Task::Test) } else { Vec::new() };
-    let root_lint = proofs(root, Task::Lint);
+    let mut of_packages = finder.proofs(&finder.packages, Task::Test, &mut names);
+    let mut of_root = Vec::new();
+    if of_packages.is_empty() || !finder.root_only_delegates(of_packages.len()) {
+        of_root = finder.proofs(&[root], Task::Test, &mut names);
+    }
+
     // A linter in the root looks at the packages too.
+    let root_lint = finder.proofs(&[root], Task::Lint, &mut names);
     if root_lint.is_empty() {
-        of_packages.extend(finder.packages.iter().flat_map(|it| proofs(*it, Task::Lint)));
+        of_packages.extend(finder.proofs(&finder.packages, Task::Lint, &mut names));
     }
     of_root.extend(root_lint);
-    let is_new = |new: &Check| {
-        let folder = |proof: &Check| {
-            proof.cwd.clone().unwrap_or_default().trim_matches(['.', '/']).to_owned()
-        };
-        !present.iter().any(|it| {
-            it.name == new.name || (it.command == new.command && folder(it) == folder(new))
-        })
-    };
-    of_root.retain(is_new);
-    of_packages.retain(is_new);
+
+    of_root.retain(|proof| !is_present(proof, present));
+    of_packages.retain(|proof| !is_present(proof, present));
+
+    let mut groups: Vec<_> = of_root.into_iter().map(|proof| vec![proof]).collect();
     if of_packages.len() <= MOST_LISTED {
-        of_root.append(&mut of_packages);
+        groups.extend(of_packages.into_iter().map(|proof| vec![proof]));
+    } else {
+        groups.push(of_packages);
     }
-    let groups = of_root.into_iter().map(|proof| vec![proof]).chain([of_packages]);
-    groups.filter_map(offer).collect()
+    groups.into_iter().filter_map(offer).collect()
+}
+
+fn is_present(new: &Check, present: &[Check]) -> bool {
+    present.iter().any(|old| {
+        old.name == new.name || (old.command == new.command && folder_of(old) == folder_of(new))
+    })
+}
+
+/// The same for `web`, `./web` and `web/`.
+fn folder_of(proof: &Check) -> &str {
+    proof.cwd.as_deref().unwrap_or("").trim_matches(['.', '/'])
 }
 
 fn offer(proofs: Vec<Check>) -> Option<Offer> {
-    let mut commands = Vec::from_iter(proofs.iter().map(|proof| last_step(&proof.command)));
+    let mut commands: Vec<_> = proofs.iter().map(|proof| last_step(&proof.command)).collect();
     commands.sort_unstable();
     commands.dedup();
+
     let mut detail = match proofs.as_slice() {
         [] => return None,
         [Check { cwd: None, .. }] => "must pass after a change".to_owned(),
@@ -99,7 +123,7 @@ fn offer(proofs: Vec<Check>) -> Option<Offer> {
             format!("after a change in {} or what it uses", text::printable(folder))
         }
         many => {
-            let folders = BTreeSet::from_iter(many.iter().map(|proof| &proof.cwd));
+            let folders: BTreeSet<_> = many.iter().map(|proof| &proof.cwd).collect();
             format!("in each of {} packages, after a change that reaches it", folders.len())
         }
     };
@@ -114,16 +138,26 @@ pub fn last_step(command: &str) -> &str {
     command.rsplit(" && ").next().unwrap_or(command)
 }
 
-/// Where this is taken, a number follows it.
+/// The name of a proof. Where the name is taken already, a number is put after it.
 pub fn name_for(package: Package<'_>, task: Task) -> String {
     let word = if task == Task::Test { "tests" } else { "lint" };
     text::safe_name(&format!("{word} {}", package.folder.trim_end_matches('/')), word)
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(environment: &'a Environment, files: &'a Files<'a>) -> Self {
-        let guides = GUIDES.map(|name| files.root().text(name)).join("\n");
-        Self { environment, guides, packages: files.packages(), workspace: Workspace::of(files) }
+    pub fn root(&self) -> Package<'a> {
+        self.root
+    }
+
+    fn proofs(&self, packages: &[Package<'a>], task: Task, names: &mut UniqueNames) -> Vec<Check> {
+        let mut proofs = Vec::new();
+        for &package in packages {
+            for command in self.commands(package, task) {
+                let name = names.claim(&name_for(package, task));
+                proofs.push(Check { name, ..self.proof(package, &command) });
+            }
+        }
+        proofs
     }
 
     /// The proof that runs `command` in `package`, as yet without a name.
@@ -152,136 +186,77 @@ impl<'a> Finder<'a> {
             self.gradle(package, task),
             maven(package, task),
             node::command(package, task),
+            python::command(package, task, &self.packages),
         ];
-        let mut commands = Vec::from_iter(by_language.into_iter().flatten());
-        commands.extend(self.python(package, task));
+        let mut commands: Vec<_> = by_language.into_iter().flatten().collect();
         commands.retain(|command| !writing::writes(package, command));
         commands
     }
 
     /// Whether the root's test command would add nothing to the `count` commands of the packages.
-    fn only_delegates(&self, root: Package<'_>, count: usize) -> bool {
-        let is_outside = |name: &&str| self.packages.iter().all(|it| !name.starts_with(it.folder));
-        let mut unowned = root.names().filter(|name| !is_aside(name)).filter(is_outside);
+    fn root_only_delegates(&self, count: usize) -> bool {
+        let root = self.root;
+        let mut unowned = root
+            .names()
+            .filter(|name| !is_aside(name))
+            .filter(|name| !self.packages.iter().any(|package| name.starts_with(package.folder)));
         if !root.has_manifest() {
-            return count > 1 && !unowned.any(|name| name.split('/').any(is_for_tests));
+            return count > 1 && !unowned.any(is_in_test_folder);
         }
-        let delegates = |command: &str| {
-            let words = Vec::from_iter(command.split([' ', '=']));
-            (words.contains(&"pnpm") && words.contains(&"-r"))
-                || words.iter().any(|word| DELEGATING_WORDS.contains(word))
-        };
+
         let manifest = root.package_json();
-        let script = manifest["scripts"]["test"].as_str().unwrap_or_default();
-        let is_python_workspace = root.text("pyproject.toml").contains("[tool.uv.workspace");
+        let script = manifest["scripts"]["test"].as_str().unwrap_or("");
+        let script_only_delegates = delegates(script)
+            && script.split("&&").all(|step| delegates(step) || step.contains("build"));
         // Nx also runs projects that have no `package.json`.
-        (delegates(script)
-            && script.split("&&").all(|it| delegates(it) || it.contains("build"))
-            && !unowned.any(|name| name.ends_with("/project.json")))
-            || (is_python_workspace && self.python_tests(root).is_empty())
+        if script_only_delegates && !unowned.any(|name| name.ends_with("/project.json")) {
+            return true;
+        }
+
+        let is_python_workspace = root.text("pyproject.toml").contains("[tool.uv.workspace");
+        is_python_workspace && python::own_tests(root, &self.packages).is_empty()
     }
 
     /// The first of `commands` that the guides mention, or else `usual`.
     fn as_in_guides(&self, commands: &[&str], usual: &str) -> String {
-        (*commands.iter().find(|it| self.guides.contains(*it)).unwrap_or(&usual)).to_owned()
+        let mentioned = commands.iter().copied().find(|command| self.guides.contains(command));
+        mentioned.unwrap_or(usual).to_owned()
     }
 
     fn cargo(&self, package: Package<'_>, task: Task) -> Option<String> {
-        let manifest =
-            is_top_of_build(package, &["Cargo.toml"]).then(|| package.text("Cargo.toml"))?;
+        if !is_top_of_build(package, &["Cargo.toml"]) {
+            return None;
+        }
+
         // In a workspace that is a package too, Cargo takes that package alone unless it is told otherwise.
-        let all = if manifest.contains("[workspace") && manifest.contains("[package") {
-            " --workspace"
-        } else {
-            ""
-        };
+        let manifest = package.text("Cargo.toml");
+        let is_both = manifest.contains("[workspace") && manifest.contains("[package");
+        let scope = if is_both { " --workspace" } else { "" };
         let has_nextest = self.guides.contains("cargo nextest run")
             && self.environment.find_program("cargo-nextest").is_some();
         Some(match task {
-            Task::Test if has_nextest => format!("cargo nextest run{all}"),
-            Task::Test => format!("cargo test{all}"),
-            Task::Lint => self.as_in_guides(
-                &[
-                    "cargo clippy --workspace --all-targets --all-features -- -D warnings",
-                    "cargo clippy --workspace --all-targets -- -D warnings",
-                    "cargo clippy --all-targets --all-features -- -D warnings",
-                    "cargo clippy --all-targets -- -D warnings",
-                    "cargo clippy -- -D warnings",
-                ],
-                &format!("cargo clippy{all}"),
-            ),
+            Task::Test if has_nextest => format!("cargo nextest run{scope}"),
+            Task::Test => format!("cargo test{scope}"),
+            Task::Lint => self.as_in_guides(&CLIPPY_COMMANDS, &format!("cargo clippy{scope}")),
         })
     }
 
     fn gradle(&self, package: Package<'_>, task: Task) -> Option<String> {
+        if task != Task::Test || !is_top_of_build(package, &GRADLE_FILES) {
+            return None;
+        }
         let program = if package.has("gradlew") { "./gradlew" } else { "gradle" };
-        let [test, check] = ["test", "check"].map(|task| format!("{program} {task}"));
-        (task == Task::Test && is_top_of_build(package, &GRADLE_FILES))
-            .then(|| self.as_in_guides(&[&test, &check], &test))
+        let test = format!("{program} test");
+        let check = format!("{program} check");
+        Some(self.as_in_guides(&[&test, &check], &test))
     }
+}
 
-    fn python(&self, package: Package<'_>, task: Task) -> Option<String> {
-        let manifest = package.text("pyproject.toml");
-        let names_pytest = package.has_any(&["pytest.ini", "conftest.py"])
-            || PYTHON_FILES.iter().any(|name| package.text(name).contains("pytest"));
-        let tests = self.python_tests(package);
-        let has_tests = !tests.is_empty();
-        let has_other_language =
-            package.has_any(&["Cargo.toml", "go.mod", "pom.xml", "package.json"])
-                || package.has_any(&GRADLE_FILES);
-        // Projects in other languages keep a manifest for their Python tools.
-        let is_tested = match (has_other_language, package.folder.is_empty()) {
-            (true, _) => has_tests && names_pytest,
-            (false, true) => has_tests || names_pytest,
-            // A stray test file does not tell a package from the sample project that a test works on.
-            (false, false) => {
-                manifest.contains("[tool.pytest")
-                    || (has_tests && names_pytest)
-                    || tests.iter().any(|name| name.split('/').any(is_for_tests))
-            }
-        };
-        let has_ruff =
-            manifest.contains("[tool.ruff") || package.has_any(&["ruff.toml", ".ruff.toml"]);
-        let is_unittest = |name: &&str| {
-            let text = package.text(name);
-            text.contains("unittest") && !text.contains("pytest")
-        };
-        let tool = match task {
-            Task::Test if !names_pytest && package.has("manage.py") => "python manage.py test",
-            // Its search does not enter a folder that is no Python package.
-            Task::Test
-                if is_tested && !names_pytest && has_tests && tests.iter().all(is_unittest) =>
-            {
-                match package.has("tests/__init__.py") || !tests[0].starts_with("tests/") {
-                    true => "python -m unittest",
-                    false => "python -m unittest discover -s tests",
-                }
-            }
-            Task::Test if is_tested && (names_pytest || package.has_any(&PYTHON_FILES)) => "pytest",
-            Task::Lint if has_ruff && (is_tested || !has_other_language) => {
-                match writing::fixes_by_config(package, "ruff") {
-                    true => "ruff check --no-fix --no-fix-only",
-                    false => "ruff check",
-                }
-            }
-            _ => return None,
-        };
-        let manager = package.and_above().find_map(Package::python_manager);
-        Some(manager.map_or(tool.to_owned(), |manager| format!("{manager} run {tool}")))
-    }
-
-    /// Those in side folders and in the packages inside it do not count.
-    fn python_tests<'b>(&self, package: Package<'b>) -> Vec<&'b str> {
-        let inner = self.packages.iter().filter_map(|it| it.folder.strip_prefix(package.folder));
-        let inner = Vec::from_iter(inner.filter(|folder| !folder.is_empty()));
-        let is_own_test = |name: &&str| {
-            let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
-            ((file.starts_with("test_") && file.ends_with(".py")) || file.ends_with("_test.py"))
-                && !is_aside(folders)
-                && !inner.iter().any(|folder| name.starts_with(folder))
-        };
-        package.names().filter(is_own_test).collect()
-    }
+/// Whether a root script runs the scripts of the packages.
+fn delegates(command: &str) -> bool {
+    let words: Vec<_> = command.split([' ', '=']).collect();
+    (words.contains(&"pnpm") && words.contains(&"-r"))
+        || words.iter().any(|word| DELEGATING_WORDS.contains(word))
 }
 
 /// The modules of a Cargo, Gradle or Maven build depend on each other, so it is tested as a whole.
@@ -297,20 +272,24 @@ fn by_task_runner(package: Package<'_>, task: Task) -> Option<String> {
         let defined = targets.iter().filter(|target| recipes.has(target));
         commands.extend(defined.map(|target| format!("{} {target}", runner.program())));
     }
-    let scripts = ["script", "scripts"].map(|folder| format!("{folder}/{}", targets[0]));
-    commands.extend(
-        scripts.into_iter().filter(|script| package.has(script) && package.can_run(script)),
-    );
+    for folder in ["script", "scripts"] {
+        let script = format!("{folder}/{}", targets[0]);
+        if package.has(&script) && package.can_run(&script) {
+            commands.push(script);
+        }
+    }
     commands.into_iter().find(|command| !writing::writes(package, command))
 }
 
 fn go(package: Package<'_>, task: Task) -> Option<String> {
+    if !package.has("go.mod") {
+        return None;
+    }
+
+    let is_tested =
+        package.folder.is_empty() || package.names().any(|name| name.ends_with("_test.go"));
     let command = match task {
-        Task::Test
-            if package.folder.is_empty() || package.names().any(|it| it.ends_with("_test.go")) =>
-        {
-            "go test ./..."
-        }
+        Task::Test if is_tested => "go test ./...",
         Task::Test => return None,
         Task::Lint if writing::fixes_by_config(package, "golangci-lint") => {
             "golangci-lint run --fix=false"
@@ -320,20 +299,21 @@ fn go(package: Package<'_>, task: Task) -> Option<String> {
         }
         Task::Lint => "go vet ./...",
     };
-    package.has("go.mod").then(|| command.to_owned())
+    Some(command.to_owned())
 }
 
 fn maven(package: Package<'_>, task: Task) -> Option<String> {
+    if task != Task::Test || !is_top_of_build(package, &["pom.xml"]) {
+        return None;
+    }
     let program = if package.has("mvnw") { "./mvnw" } else { "mvn" };
-    (task == Task::Test && is_top_of_build(package, &["pom.xml"]))
-        .then(|| format!("{program} test"))
+    Some(format!("{program} test"))
 }
 
 /// What the user is told of each package whose tests get no proof because their command writes.
-pub fn left_out(environment: &Environment, files: &Files<'_>) -> Vec<String> {
-    let finder = Finder::new(environment, files);
+pub fn left_out(finder: &Finder<'_>) -> Vec<String> {
     let mut notes = Vec::new();
-    for package in finder.packages.iter().copied().chain([files.root()]) {
+    for package in finder.packages.iter().copied().chain([finder.root]) {
         // The root's command most likely writes because it runs that of a package.
         if package.folder.is_empty() && !notes.is_empty() {
             break;

@@ -35,60 +35,78 @@ fn offer(title: &str, detail: &str, reason: &str, guard: Guard) -> Offer {
     }
 }
 
-fn of_commands(patterns: &[&str]) -> Guard {
+fn for_commands(patterns: &[&str]) -> Guard {
     Guard { command: texts(patterns), ..Guard::default() }
 }
 
 /// The guards that suit the project, less those whose patterns `present` has.
 pub fn offers<'a>(files: &'a Files<'a>, present: &[Guard]) -> Vec<Offer> {
-    let mut offers = Vec::from_iter(
-        checkout::root(&files.project.root).map(|_| for_git()).into_iter().flatten(),
-    );
-    let secrets =
-        Guard { read: texts(&[".env", ".env.local", ".env.*.local"]), ..Guard::default() };
+    let mut offers = Vec::new();
+    if checkout::root(&files.project.root).is_some() {
+        offers.extend(for_git());
+    }
     // Some people keep a Python environment in a folder of that name.
     if !files.project.path(".env").is_dir() {
-        offers.push(offer(
-            "reading .env",
-            "is denied",
-            "It holds secrets. Ask the user for what you need of it.",
-            secrets,
-        ));
+        offers.push(for_secrets());
     }
-    let locked_node = |package: Package<'_>| {
-        package.node_manager().filter(|_| NODE_MANAGERS.iter().any(|it| package.has_any(it.1)))
-    };
-    let locked_python = |package: Package<'_>| {
-        package.python_manager().filter(|it| package.has(&format!("{it}.lock")))
-    };
-    offers.extend(against_other_managers(files, &NODE_COMMANDS, &["package.json"], locked_node));
-    offers.extend(against_other_managers(files, &PYTHON_COMMANDS, &PIP_FILES, locked_python));
-    offers.retain(|offer| {
-        let Addition::Guard(new) = &offer.addition else { return true };
-        let overlap =
-            |a: &Texts, b: &Texts| a.0.iter().any(|it| !it.starts_with('!') && b.0.contains(it));
-        !present
-            .iter()
-            .any(|old| overlap(&old.command, &new.command) || overlap(&old.read, &new.read))
+    offers.extend(against_other_managers(
+        files,
+        &NODE_COMMANDS,
+        &["package.json"],
+        locked_node_manager,
+    ));
+    offers.extend(against_other_managers(files, &PYTHON_COMMANDS, &PIP_FILES, |package| {
+        package.locked_python_manager()
+    }));
+
+    offers.retain(|offer| match &offer.addition {
+        Addition::Guard(new) => !present.iter().any(|old| overlap(old, new)),
+        _ => true,
     });
     offers
 }
 
+fn overlap(old: &Guard, new: &Guard) -> bool {
+    share_pattern(&old.command, &new.command) || share_pattern(&old.read, &new.read)
+}
+
+/// A shared exception does not count.
+fn share_pattern(Texts(old): &Texts, Texts(new): &Texts) -> bool {
+    old.iter().any(|pattern| !pattern.starts_with('!') && new.contains(pattern))
+}
+
+fn locked_node_manager(package: Package<'_>) -> Option<&'static str> {
+    let has_lock_file = NODE_MANAGERS.iter().any(|(_, locks)| package.has_any(locks));
+    if has_lock_file { package.node_manager() } else { None }
+}
+
+fn for_secrets() -> Offer {
+    let guard = Guard { read: texts(&[".env", ".env.local", ".env.*.local"]), ..Guard::default() };
+    offer(
+        "reading .env",
+        "is denied",
+        "It holds secrets. Ask the user for what you need of it.",
+        guard,
+    )
+}
+
 fn for_git() -> [Offer; 3] {
-    let discarding =
-        Guard { action: Action::Ask, ..of_commands(&["git reset --hard", "git clean --force|-f"]) };
+    let discarding = Guard {
+        action: Action::Ask,
+        ..for_commands(&["git reset --hard", "git clean --force|-f"])
+    };
     [
         offer(
             "git push --force",
             "is denied",
             "Use --force-with-lease.",
-            of_commands(&["git push --force|-f"]),
+            for_commands(&["git push --force|-f"]),
         ),
         offer(
             "git commit --no-verify",
             "is denied",
             "Mend what the git hook reports, and do not skip it.",
-            of_commands(&[
+            for_commands(&[
                 "git commit --no-verify|-n",
                 "git push --no-verify",
                 "git config core.hooksPath /dev/null",
@@ -111,22 +129,40 @@ fn against_other_managers<'a>(
     manifests: &[&str],
     manager_of: impl Fn(Package<'_>) -> Option<&'static str>,
 ) -> Option<Offer> {
-    let packages = Vec::from_iter(files.packages().into_iter().chain([files.root()]));
-    let mut used = Vec::from_iter(packages.iter().copied().filter_map(&manager_of));
-    let is_unlocked =
-        |it: &Package<'_>| it.has_any(manifests) && it.and_above().find_map(&manager_of).is_none();
-    if !used.is_empty() && packages.iter().any(is_unlocked) {
-        used.push(commands[0].0);
+    let mut packages = files.packages();
+    packages.push(files.root());
+    let mut used: Vec<_> = packages.iter().copied().filter_map(&manager_of).collect();
+    if used.is_empty() {
+        return None;
+    }
+
+    let has_unlocked_package = packages.iter().any(|package| {
+        package.has_any(manifests) && package.and_above().find_map(&manager_of).is_none()
+    });
+    if has_unlocked_package {
+        let (default_manager, _) = commands[0];
+        used.push(default_manager);
     }
     used.sort_unstable();
     used.dedup();
-    let others = Vec::from_iter(commands.iter().filter(|(name, _)| !used.contains(name)));
-    let patterns = Vec::from_iter(others.iter().flat_map(|(_, patterns)| patterns.iter().copied()));
-    let (names, used) =
-        (Vec::from_iter(others.iter().map(|it| it.0)).join(", "), used.join(" and "));
-    (!used.is_empty() && !others.is_empty()).then(|| {
-        let (title, reason) =
-            (format!("installing with {names}"), format!("This project uses {used}."));
-        offer(&title, &format!("is denied: this uses {used}"), &reason, of_commands(&patterns))
-    })
+
+    let mut others = Vec::new();
+    let mut patterns = Vec::new();
+    for (manager, its_patterns) in commands {
+        if !used.contains(manager) {
+            others.push(*manager);
+            patterns.extend_from_slice(its_patterns);
+        }
+    }
+    if others.is_empty() {
+        return None;
+    }
+
+    let used = used.join(" and ");
+    Some(offer(
+        &format!("installing with {}", others.join(", ")),
+        &format!("is denied: this uses {used}"),
+        &format!("This project uses {used}."),
+        for_commands(&patterns),
+    ))
 }

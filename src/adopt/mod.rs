@@ -6,6 +6,7 @@ mod guards;
 mod node;
 mod outdated;
 mod packages;
+mod python;
 mod recipes;
 mod references;
 pub mod rules;
@@ -18,9 +19,9 @@ mod writing;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::search::Tree;
-use ghost_runtime::settings::CheckKind;
+
 use ghost_runtime::settings::guard::{GUARDS, Guard};
-use ghost_runtime::settings::{Check, Config, IMPORT};
+use ghost_runtime::settings::{Check, CheckKind, Config, IMPORT};
 use serde_yaml::Value;
 
 pub use outdated::{Outdated, Remedy, outdated};
@@ -46,15 +47,21 @@ pub enum Addition {
 /// All that `config` lacks.
 pub fn offers(environment: &Environment, project: &Project, config: &Config) -> Vec<Offer> {
     let tree = Tree::new(environment, project);
-    let files = packages::Files::of(&tree);
-    let rules = rules::unimported(environment, &tree, config).into_iter().map(rules::Source::offer);
-    let proofs = commands::offers(environment, &files, &config.proofs);
-    let delivery = (!config.gates.deliver_rules).then(Offer::delivery);
-    rules.chain(proofs).chain(guards::offers(&files, &config.guards)).chain(delivery).collect()
+    let sources = rules::unimported(environment, &tree, config);
+    let mut offers: Vec<_> = sources.into_iter().map(rules::Source::offer).collect();
+    commands::with_finder(environment, &tree, |finder| {
+        offers.extend(commands::offers(finder, &config.proofs));
+        offers.extend(guards::offers(finder.root().files, &config.guards));
+    });
+    if !config.gates.deliver_rules {
+        offers.push(Offer::delivery());
+    }
+    offers
 }
 
+/// A note for each package whose tests get no proof because their command writes.
 pub fn left_out(environment: &Environment, project: &Project) -> Vec<String> {
-    commands::left_out(environment, &packages::Files::of(&Tree::new(environment, project)))
+    commands::with_finder(environment, &Tree::new(environment, project), commands::left_out)
 }
 
 impl Offer {
@@ -112,8 +119,9 @@ pub fn proof_as_written(proof: &Check) -> Value {
 
 /// The value as a person would write it.
 fn without_defaults<T: serde::Serialize>(value: &T, default: &T) -> Value {
-    let [mut value, default] =
-        [value, default].map(|it| serde_yaml::to_value(it).unwrap_or_default());
+    // Checks and guards hold only texts, numbers, switches and lists, so neither conversion can fail.
+    let mut value = serde_yaml::to_value(value).unwrap_or(Value::Null);
+    let default = serde_yaml::to_value(default).unwrap_or(Value::Null);
     if let Some(keys) = value.as_mapping_mut() {
         keys.retain(|key, value| default.get(key) != Some(value));
     }

@@ -8,8 +8,8 @@ use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::settings::{Check, Config};
 
-use super::commands::{Finder, last_step, name_for};
-use super::packages::{Files, Package, Task};
+use super::commands::{Finder, last_step, name_for, with_finder};
+use super::packages::{Package, Task};
 use super::{writers, writing};
 
 pub struct Outdated {
@@ -32,92 +32,80 @@ pub fn outdated(environment: &Environment, project: &Project, config: &Config) -
     if config.proofs.is_empty() {
         return Vec::new();
     }
-    let tree = Tree::new(environment, project);
-    let files = Files::of(&tree);
-    let finder = Finder::new(environment, &files);
-    let mut found = Vec::new();
-    for (index, proof) in config.proofs.iter().enumerate() {
-        let Some(package) = files.root().at(proof.cwd.as_deref().unwrap_or_default()) else {
-            continue;
-        };
-        let Some(task) = task_of(proof, package) else { continue };
-        let fit = finder.commands(package, task);
-        if is_of_our_form(last_step(&proof.command))
-            && writing::writes(package, last_step(&proof.command))
-        {
-            let is_taken = |command: &str| {
-                config
-                    .proofs
-                    .iter()
-                    .any(|other| other.cwd == proof.cwd && last_step(&other.command) == command)
-            };
-            let is_needed =
-                config.guards.iter().any(|guard| guard.unless_proven.0.contains(&proof.name));
-            let remedy = match fit.iter().find(|command| !is_taken(command)) {
-                Some(command) => {
-                    let wanted = finder.proof(package, command);
-                    let paths = paths_for(proof, &wanted).to_vec();
-                    Remedy::Replace(Box::new(Check {
-                        command: wanted.command,
-                        paths,
-                        ..proof.clone()
-                    }))
-                }
-                None if is_needed => Remedy::ByHand,
-                None => Remedy::Remove,
-            };
-            let fault = format!("runs {}, which changes files", text::code_span(&proof.command));
-            found.push(Outdated { index, fault, remedy });
-            continue;
-        }
-
-        let wanted = finder.proof(package, last_step(&proof.command));
-        let is_our_command = fit.iter().any(|command| command == last_step(&proof.command))
-            && proof
-                .command
-                .split(" && ")
-                .all(|step| wanted.command.split(" && ").any(|ours| ours == step));
-        let command = if is_our_command { &wanted.command } else { &proof.command };
-        let updated = Check {
-            command: command.clone(),
-            paths: paths_for(proof, &wanted).to_vec(),
-            ..proof.clone()
-        };
-        if updated != *proof {
-            let fault = "misses some of what its package depends on".to_owned();
-            found.push(Outdated { index, fault, remedy: Remedy::Replace(Box::new(updated)) });
-        } else if let Some(missed) = first_missed(proof, &wanted) {
-            let fault = format!(
-                "leaves {} out of its `paths`, though its package uses that",
-                text::code_span(missed)
-            );
-            found.push(Outdated { index, fault, remedy: Remedy::ByHand });
-        }
-    }
-    found
+    with_finder(environment, &Tree::new(environment, project), |finder| {
+        (0..config.proofs.len()).filter_map(|index| review(finder, config, index)).collect()
+    })
 }
 
-fn task_of(proof: &Check, package: Package<'_>) -> Option<Task> {
-    [Task::Test, Task::Lint].into_iter().find(|task| {
-        match proof.name.strip_prefix(&name_for(package, *task)) {
-            Some(rest) => {
-                rest.is_empty()
-                    || rest.strip_prefix('-').is_some_and(|number| number.parse::<u8>().is_ok())
+/// What is wrong with the proof at `index`, if it is ours and anything is.
+fn review(finder: &Finder<'_>, config: &Config, index: usize) -> Option<Outdated> {
+    let proof = &config.proofs[index];
+    let package = finder.root().at(proof.cwd.as_deref().unwrap_or(""))?;
+    let task =
+        [Task::Test, Task::Lint].into_iter().find(|task| is_named_for(proof, package, *task))?;
+    let adoptable = finder.commands(package, task);
+    let command = last_step(&proof.command);
+
+    if is_of_our_form(command) && writing::writes(package, command) {
+        let fault = format!("runs {}, which changes files", text::code_span(&proof.command));
+        let remedy = match adoptable.iter().find(|other| !is_taken(config, proof, other)) {
+            Some(other) => {
+                let wanted = finder.proof(package, other);
+                Remedy::Replace(Box::new(updated(proof, &wanted.command, &wanted)))
             }
-            None => false,
-        }
-    })
+            None if is_needed_by_guard(config, proof) => Remedy::ByHand,
+            None => Remedy::Remove,
+        };
+        return Some(Outdated { index, fault, remedy });
+    }
+
+    let wanted = finder.proof(package, command);
+    let is_our_command =
+        adoptable.iter().any(|ours| ours == command) && has_only_steps_of(proof, &wanted);
+    let whole_command = if is_our_command { &wanted.command } else { &proof.command };
+    let replacement = updated(proof, whole_command, &wanted);
+    if replacement != *proof {
+        let fault = "misses some of what its package depends on".to_owned();
+        return Some(Outdated { index, fault, remedy: Remedy::Replace(Box::new(replacement)) });
+    }
+
+    let missed = text::code_span(first_missed(proof, &wanted)?);
+    let fault = format!("leaves {missed} out of its `paths`, though its package uses that");
+    Some(Outdated { index, fault, remedy: Remedy::ByHand })
+}
+
+/// Whether the proof has the name that we would give it, with or without a number.
+fn is_named_for(proof: &Check, package: Package<'_>, task: Task) -> bool {
+    let Some(rest) = proof.name.strip_prefix(&name_for(package, task)) else { return false };
+    rest.is_empty() || rest.strip_prefix('-').is_some_and(|number| number.parse::<u8>().is_ok())
+}
+
+/// Whether any proof runs `command` in the folder of `proof`.
+fn is_taken(config: &Config, proof: &Check, command: &str) -> bool {
+    config.proofs.iter().any(|other| other.cwd == proof.cwd && last_step(&other.command) == command)
+}
+
+fn is_needed_by_guard(config: &Config, proof: &Check) -> bool {
+    config.guards.iter().any(|guard| guard.unless_proven.0.contains(&proof.name))
+}
+
+fn has_only_steps_of(proof: &Check, wanted: &Check) -> bool {
+    proof.command.split(" && ").all(|step| wanted.command.split(" && ").any(|ours| ours == step))
+}
+
+fn updated(proof: &Check, command: &str, wanted: &Check) -> Check {
+    Check { command: command.to_owned(), paths: paths_for(proof, wanted).to_vec(), ..proof.clone() }
 }
 
 /// We never adopt a command that says itself that it writes. Whoever typed one meant it.
 fn is_of_our_form(command: &str) -> bool {
-    let words = Vec::from_iter(command.split(' ').map(str::to_owned));
+    let words: Vec<_> = command.split(' ').map(str::to_owned).collect();
     !command.contains([';', '|', '&', '\n']) && !writers::writes(&words)
 }
 
 /// `paths` that hold anything which we would not write are the user's, and stay.
 fn paths_for<'a>(proof: &'a Check, wanted: &'a Check) -> &'a [String] {
-    let own_folder = globs::literal(proof.cwd.as_deref().unwrap_or_default()) + "/**";
+    let own_folder = globs::literal(proof.cwd.as_deref().unwrap_or("")) + "/**";
     let are_ours = proof.paths.contains(&own_folder)
         && proof.paths.iter().all(|path| *path == own_folder || wanted.paths.contains(path));
     if are_ours { &wanted.paths } else { &proof.paths }
@@ -125,9 +113,15 @@ fn paths_for<'a>(proof: &'a Check, wanted: &'a Check) -> &'a [String] {
 
 /// Another package that the proof's own depends on, and that its `paths` do not reach.
 fn first_missed<'a>(proof: &Check, wanted: &'a Check) -> Option<&'a str> {
-    let globs = Globs::new(&proof.paths).ok().filter(|_| !proof.paths.is_empty())?;
-    let folders = wanted.paths.iter().skip(1).filter_map(|path| path.strip_suffix("/**"));
-    folders.into_iter().find(|folder| {
+    // Without `paths` a proof depends on every file.  Of faulty ones nothing can be said.
+    if proof.paths.is_empty() {
+        return None;
+    }
+    let globs = Globs::new(&proof.paths).ok()?;
+
+    // The first path is the package's own folder.
+    let mut folders = wanted.paths.iter().skip(1).filter_map(|path| path.strip_suffix("/**"));
+    folders.find(|folder| {
         !globs.cover(&format!("{folder}/any"))
             && !proof.paths.iter().any(|path| path.starts_with(folder))
     })

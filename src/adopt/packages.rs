@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound;
+use std::path::PathBuf;
 
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::body;
@@ -13,7 +14,9 @@ pub const PYTHON_FILES: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
 /// A Python service often has no manifest.
 const PYTHON_MARKS: [&str; 4] = ["pytest.ini", "manage.py", "Pipfile", "requirements.txt"];
-const OTHER_MANIFESTS: [&str; 4] = ["package.json", "Cargo.toml", "go.mod", "pom.xml"];
+const OTHER_MANIFESTS: [&str; 6] =
+    ["pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml"];
+const PYTHON_MANAGERS: [&str; 3] = ["uv", "poetry", "pdm"];
 /// Each of the JavaScript package managers, with its lock files.
 pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
     ("pnpm", &["pnpm-lock.yaml"]),
@@ -58,7 +61,7 @@ impl<'a> Files<'a> {
     }
 
     /// The names in order, beginning at `first`.
-    fn from(&self, first: &str) -> impl Iterator<Item = &'a str> {
+    fn names_from(&self, first: &str) -> impl Iterator<Item = &'a str> {
         self.names.range::<str, _>((Bound::Included(first), Bound::Unbounded)).copied()
     }
 
@@ -71,51 +74,71 @@ impl<'a> Files<'a> {
 
     /// The packages below the root, in order.
     pub fn packages(&'a self) -> Vec<Package<'a>> {
-        let folders = self.names.iter().filter_map(|name| {
-            let (folder, file) = name.split_at(name.rfind('/')? + 1);
+        let mut folders = BTreeSet::new();
+        for name in &self.names {
+            let (folder, file) = split_folder(name);
             let marks_package = is_manifest(file) || PYTHON_MARKS.contains(&file);
-            (marks_package && !is_aside(folder) && !folder.split('/').any(is_for_tests))
-                .then_some(folder)
-        });
-        BTreeSet::from_iter(folders)
-            .into_iter()
-            .map(|folder| Package { files: self, folder })
-            .collect()
+            if marks_package
+                && !folder.is_empty()
+                && !is_aside(folder)
+                && !is_in_test_folder(folder)
+            {
+                folders.insert(folder);
+            }
+        }
+        folders.into_iter().map(|folder| Package { files: self, folder }).collect()
     }
+}
+
+/// Splits a name into its folder, which ends in `/` or is empty, and its file.
+pub fn split_folder(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// Whether the folder at this path holds what is no part of the project's own code.
 pub fn is_aside(folder: &str) -> bool {
     let path = folder.to_lowercase();
-    let mut with_parents = path.split('/').zip([""].into_iter().chain(path.split('/')));
-    with_parents.any(|(name, parent)| {
-        let word = name.trim_end_matches('s');
-        name.starts_with('.')
-            || SIDE_WORDS.iter().any(|it| word.ends_with(it))
-            || (SIDE_FOLDERS.contains(&word) && !PACKAGE_HOLDERS.contains(&parent))
-    })
+    let mut parent = "";
+    for name in path.split('/') {
+        let singular = name.trim_end_matches('s');
+        if name.starts_with('.')
+            || SIDE_WORDS.iter().any(|word| singular.ends_with(word))
+            || (SIDE_FOLDERS.contains(&singular) && !PACKAGE_HOLDERS.contains(&parent))
+        {
+            return true;
+        }
+        parent = name;
+    }
+    false
 }
 
-pub fn is_for_tests(folder: &str) -> bool {
-    ["test", "tests"].iter().any(|it| folder.eq_ignore_ascii_case(it))
+pub fn is_in_test_folder(path: &str) -> bool {
+    path.split('/')
+        .any(|name| name.eq_ignore_ascii_case("test") || name.eq_ignore_ascii_case("tests"))
+}
+
+/// The part of `text` before the first of `ends`, or all of it.
+pub fn up_to<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    text.split_once(ends).map_or(text, |(start, _)| start)
 }
 
 pub fn is_manifest(file: &str) -> bool {
-    [&GRADLE_FILES[..], &PYTHON_FILES[..2], &OTHER_MANIFESTS]
-        .iter()
-        .any(|names| names.contains(&file))
+    GRADLE_FILES.contains(&file) || OTHER_MANIFESTS.contains(&file)
 }
 
 impl<'a> Package<'a> {
+    fn path(self, name: &str) -> PathBuf {
+        self.files.project.path(&[self.folder, name].concat())
+    }
+
     /// A lock file counts even where git ignores it.
     pub fn has(self, name: &str) -> bool {
-        self.files.project.path(&[self.folder, name].concat()).is_file()
+        self.path(name).is_file()
     }
 
     pub fn can_run(self, name: &str) -> bool {
         // Windows keeps no such mark.
-        cfg!(windows)
-            || which::which(self.files.project.path(&[self.folder, name].concat())).is_ok()
+        cfg!(windows) || which::which(self.path(name)).is_ok()
     }
 
     pub fn has_any(self, names: &[&str]) -> bool {
@@ -128,7 +151,7 @@ impl<'a> Package<'a> {
 
     /// The file's text, which is empty if it cannot be read.
     pub fn text(self, name: &str) -> String {
-        body::text_at(&self.files.project.path(&[self.folder, name].concat()))
+        body::text_at(&self.path(name))
     }
 
     /// The names below this folder, relative to it.
@@ -142,9 +165,11 @@ impl<'a> Package<'a> {
         let Ok(pattern) = glob::Pattern::new(glob.trim_start_matches("./")) else {
             return Vec::new();
         };
-        let start = pattern.as_str().split(['*', '?', '[']).next().unwrap_or_default();
+
+        // Only the names that begin with the glob's fixed part can match.
+        let start = up_to(pattern.as_str(), &['*', '?', '[']);
         let first = format!("{}{start}", self.folder);
-        let near = self.files.from(&first).take_while(|name| name.starts_with(&first));
+        let near = self.files.names_from(&first).take_while(|name| name.starts_with(&first));
         let near = near.map(|name| &name[self.folder.len()..]);
         near.filter(|name| pattern.matches_with(name, options)).collect()
     }
@@ -152,11 +177,13 @@ impl<'a> Package<'a> {
     /// The name from the project's root for `path`, which is relative to this folder. `None` if it leads
     /// out of the project.
     pub fn resolve(self, path: &str) -> Option<String> {
-        let mut parts = Vec::from_iter(self.folder.split_terminator('/'));
+        let mut parts: Vec<_> = self.folder.split_terminator('/').collect();
         for part in path.split('/') {
             match part {
                 "" | "." => {}
-                ".." => drop(parts.pop()?),
+                ".." => {
+                    parts.pop()?;
+                }
                 name => parts.push(name),
             }
         }
@@ -169,7 +196,7 @@ impl<'a> Package<'a> {
             root if root.is_empty() => return Some(self.files.root()),
             name => name + "/",
         };
-        let first = self.files.from(&folder).next()?;
+        let first = self.files.names_from(&folder).next()?;
         first.starts_with(&folder).then(|| Self { folder: &first[..folder.len()], ..self })
     }
 
@@ -181,24 +208,41 @@ impl<'a> Package<'a> {
         })
     }
 
+    /// It is `Null` if the file is missing or damaged, and so declares nothing.
     pub fn package_json(self) -> serde_json::Value {
-        serde_json::from_str(&self.text("package.json")).unwrap_or_default()
+        serde_json::from_str(&self.text("package.json")).unwrap_or(serde_json::Value::Null)
     }
 
     /// The JavaScript package manager that this very folder declares, or else has the lock file of.
     pub fn node_manager(self) -> Option<&'static str> {
         let manifest = self.package_json();
-        let declared = manifest["packageManager"].as_str().and_then(|it| it.split('@').next());
-        let named = NODE_MANAGERS.iter().find(|(name, _)| Some(*name) == declared);
-        named.or_else(|| NODE_MANAGERS.iter().find(|(_, locks)| self.has_any(locks))).map(|it| it.0)
+        let declared =
+            manifest["packageManager"].as_str().map(|with_version| up_to(with_version, &['@']));
+        let (name, _) = NODE_MANAGERS
+            .iter()
+            .find(|(name, _)| Some(*name) == declared)
+            .or_else(|| NODE_MANAGERS.iter().find(|(_, locks)| self.has_any(locks)))?;
+        Some(name)
     }
 
-    /// The same for Python.
+    /// The package manager that runs this folder's scripts.
+    pub fn nearest_node_manager(self) -> &'static str {
+        self.and_above().find_map(Self::node_manager).unwrap_or("npm")
+    }
+
+    /// The Python package manager that this very folder has the lock file of, or else declares.
     pub fn python_manager(self) -> Option<&'static str> {
-        let (managers, manifest) = (["uv", "poetry", "pdm"], self.text("pyproject.toml"));
-        let locked = managers.into_iter().find(|name| self.has(&format!("{name}.lock")));
-        locked.or(self.has("Pipfile").then_some("pipenv")).or_else(|| {
-            managers.into_iter().find(|name| manifest.contains(&format!("[tool.{name}")))
-        })
+        if let Some(locked) = self.locked_python_manager() {
+            return Some(locked);
+        }
+        if self.has("Pipfile") {
+            return Some("pipenv");
+        }
+        let manifest = self.text("pyproject.toml");
+        PYTHON_MANAGERS.into_iter().find(|name| manifest.contains(&format!("[tool.{name}")))
+    }
+
+    pub fn locked_python_manager(self) -> Option<&'static str> {
+        PYTHON_MANAGERS.into_iter().find(|name| self.has(&format!("{name}.lock")))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::packages::Package;
+use super::packages::{Package, up_to};
 
 /// Variables that are defined by each other are followed this far.
 const MOST_EXPANSIONS: usize = 6;
@@ -89,9 +89,11 @@ impl Recipes {
     pub fn script(&self, name: &str) -> String {
         let Some(recipe) = self.recipes.get(name) else { return String::new() };
         let expanded = self.expanded(&recipe.lines);
-        let lines =
-            expanded.lines().map(|line| line.trim_start().trim_start_matches(['@', '-', '+']));
-        Vec::from_iter(lines).join("\n")
+        let lines: Vec<_> = expanded
+            .lines()
+            .map(|line| line.trim_start().trim_start_matches(['@', '-', '+']))
+            .collect();
+        lines.join("\n")
     }
 
     /// Returns the files that `text` includes. Both sides of a condition count.
@@ -103,7 +105,7 @@ impl Recipes {
         while let Some(line) = lines.next() {
             let is_body = line.starts_with('\t')
                 || (self.runner == TaskRunner::Just && line.starts_with(' '));
-            let words = Vec::from_iter(line.split_whitespace());
+            let words: Vec<_> = line.split_whitespace().collect();
             if is_body {
                 self.add_line(&current, line);
             } else if line.trim_start().starts_with('#') {
@@ -111,8 +113,9 @@ impl Recipes {
             } else if let ["include" | "-include" | "import" | "import?", files @ ..] = &words[..] {
                 included.extend(files.iter().map(|file| self.expanded(unquoted(file))));
             } else if let ["define", name, ..] = words[..] {
-                let body = lines.by_ref().take_while(|line| line.trim() != "endef");
-                self.define(name, &Vec::from_iter(body).join("\n"));
+                let body: Vec<_> =
+                    lines.by_ref().take_while(|line| line.trim() != "endef").collect();
+                self.define(name, &body.join("\n"));
             } else if let Some(names) = self.read_definition(line) {
                 current = names;
             }
@@ -122,21 +125,19 @@ impl Recipes {
 
     /// Reads a variable or the head of a recipe, and returns the names of the latter.
     fn read_definition(&mut self, line: &str) -> Option<Vec<String>> {
-        let colon =
-            line.find(':').filter(|at| !line[*at..].trim_start_matches(':').starts_with('='));
-        let Some(colon) =
-            colon.filter(|at| self.runner == TaskRunner::Just || !line[..*at].contains('='))
-        else {
+        let Some(colon) = self.recipe_colon(line) else {
             self.read_variable(line);
             return None;
         };
-        let after = line[colon..].trim_start_matches(':');
-        let after = after.split('#').next().unwrap_or_default();
+
+        let after = up_to(line[colon..].trim_start_matches(':'), &['#']);
         let (prerequisites, inline) = after.split_once(';').unwrap_or((after, ""));
         let head = self.expanded(line[..colon].trim_start_matches('@'));
-        let mut names = Vec::from_iter(head.split_whitespace().map(str::to_owned));
+        let mut names: Vec<_> = head.split_whitespace().map(str::to_owned).collect();
+
         let mut needs_argument = false;
         if self.runner == TaskRunner::Just {
+            // The words after the name of a recipe are its parameters.
             for parameter in names.split_off(names.len().min(1)) {
                 needs_argument |= !parameter.starts_with('*') && !parameter.contains('=');
                 self.read_variable(parameter.trim_start_matches(['*', '+', '$']));
@@ -146,6 +147,7 @@ impl Recipes {
             self.read_variable(prerequisites);
             return None;
         }
+
         for name in &names {
             let recipe = self.recipes.entry(name.clone()).or_default();
             recipe.prerequisites += &format!(" {prerequisites}");
@@ -158,19 +160,21 @@ impl Recipes {
         Some(names)
     }
 
+    /// The place of the colon that ends the head of a recipe. A variable's line may have a colon too, in
+    /// `:=` or in its value.
+    fn recipe_colon(&self, line: &str) -> Option<usize> {
+        let colon = line.find(':')?;
+        let is_assignment = line[colon..].trim_start_matches(':').starts_with('=');
+        let is_in_value = self.runner == TaskRunner::Make && line[..colon].contains('=');
+        (!is_assignment && !is_in_value).then_some(colon)
+    }
+
     fn read_variable(&mut self, line: &str) {
         let Some((before, value)) = line.split_once('=') else { return };
-        if let Some(name) = before.trim_end_matches([':', '?', '+', '!']).split_whitespace().last()
-        {
-            let value = unquoted(value.trim());
-            let looked_up = ["$(shell which ", "$(shell command -v "]
-                .iter()
-                .find_map(|start| value.strip_prefix(start));
-            self.define(
-                name,
-                looked_up.and_then(|rest| rest.split([' ', ')']).next()).unwrap_or(value),
-            );
-        }
+        let before = before.trim_end_matches([':', '?', '+', '!']);
+        let Some(name) = before.split_whitespace().last() else { return };
+        let value = unquoted(value.trim());
+        self.define(name, looked_up_program(value).unwrap_or(value));
     }
 
     /// A variable that is set twice has both values, since either may be the one in use.
@@ -209,7 +213,15 @@ impl Recipes {
     }
 }
 
+/// The program in a value such as `$(shell which black)`.
+fn looked_up_program(value: &str) -> Option<&str> {
+    let rest = value.strip_prefix("$(shell which ").or(value.strip_prefix("$(shell command -v "))?;
+    Some(up_to(rest, &[' ', ')']))
+}
+
 fn unquoted(text: &str) -> &str {
-    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-    inside('"').or(inside('\'')).unwrap_or(text)
+    ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
 }

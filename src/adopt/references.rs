@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ghost_runtime::project::manifests::{Manifests, Registry};
+use serde_json::Value;
 
-use super::packages::{Files, Package, is_manifest};
+use super::packages::{Files, Package, is_manifest, split_folder, up_to};
 
 const JAVASCRIPT: [&str; 11] =
     ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"];
@@ -36,7 +37,7 @@ impl<'a> Names<'a> {
             folders: BTreeSet::new(),
         };
         for name in &files.names {
-            let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+            let (folder, file) = split_folder(name);
             if is_manifest(file) {
                 names.folders.insert(folder);
             }
@@ -52,27 +53,18 @@ impl<'a> Names<'a> {
 
     fn add_typescript_aliases(&mut self, root: Package<'a>) {
         for file in root.matching("tsconfig*.json") {
-            let text = root.text(file);
-            let Ok(parsed) =
-                jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default())
-            else {
-                continue;
-            };
-            let Some(config) = parsed.value.map(serde_json::Value::from) else { continue };
+            // A config that is damaged gives TypeScript no aliases either.
+            let Some(config) = parse_with_comments(&root.text(file)) else { continue };
             let options = &config["compilerOptions"];
             let base = options["baseUrl"].as_str().unwrap_or(".");
             for (alias, targets) in options["paths"].as_object().into_iter().flatten() {
-                for target in
-                    targets.as_array().into_iter().flatten().filter_map(|target| target.as_str())
-                {
-                    let fixed_part = target.split('*').next().unwrap_or_default();
-                    let place = root.resolve(&format!("{base}/{fixed_part}"));
-                    let folders = self
-                        .typescript_aliases
-                        .entry(alias.trim_end_matches("/*").to_owned())
-                        .or_default();
-                    folders
-                        .extend(place.and_then(|place| self_or_owner(&self.folders, root, &place)));
+                let targets = targets.as_array().into_iter().flatten();
+                for target in targets.filter_map(Value::as_str) {
+                    let path = format!("{base}/{}", up_to(target, &['*']));
+                    if let Some(place) = root.resolve(&path).and_then(|name| self.place_of(&name)) {
+                        let alias = alias.trim_end_matches("/*").to_owned();
+                        self.typescript_aliases.entry(alias).or_default().push(place);
+                    }
                 }
             }
         }
@@ -91,10 +83,11 @@ impl<'a> Names<'a> {
                 || JAVASCRIPT.contains(&extension)
                 || OTHER_SOURCES.contains(&extension)
                 || ["Makefile", "justfile"].contains(&file);
-            let Some(folder) = package.at(inner).filter(|_| is_read && !file.contains("-lock."))
-            else {
+            if !is_read || file.contains("-lock.") {
                 continue;
-            };
+            }
+            let Some(folder) = package.at(inner) else { continue };
+
             let text = folder.text(file);
             places.extend(self.by_path(folder, &text, lists_dependencies));
             if lists_dependencies {
@@ -104,10 +97,7 @@ impl<'a> Names<'a> {
             } else if extension == "py" {
                 places.extend(self.imported_by_python(package, &text));
             } else if JAVASCRIPT.contains(&extension) {
-                places.extend(
-                    imported_by_javascript(&text)
-                        .flat_map(|path| self.imported(Registry::JavaScript, path)),
-                );
+                places.extend(self.imported_by_javascript(&text));
             }
         }
         places.retain(|place| !place.starts_with(package.folder));
@@ -118,20 +108,17 @@ impl<'a> Names<'a> {
     /// such a file names are more likely those that it serves.
     pub fn loaded_by(&self, name: &str) -> BTreeSet<&'a str> {
         let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
-        let Some(folder) =
-            self.files.root().at(folder).filter(|_| JAVASCRIPT.contains(&extension_of(file)))
-        else {
+        if !JAVASCRIPT.contains(&extension_of(file)) {
             return BTreeSet::new();
-        };
+        }
+        let Some(folder) = self.files.root().at(folder) else { return BTreeSet::new() };
+
         let text = folder.text(file).replace("<rootDir>", ".");
         let mut places = BTreeSet::new();
         for path in words(&text).filter(|word| word.starts_with("./") || word.starts_with("../")) {
             places.extend(folder.resolve(path).and_then(|name| file_named(self.files, &name)));
         }
-        places.extend(
-            imported_by_javascript(&text)
-                .flat_map(|path| self.imported(Registry::JavaScript, path)),
-        );
+        places.extend(self.imported_by_javascript(&text));
         places
     }
 
@@ -165,56 +152,69 @@ impl<'a> Names<'a> {
         let mut places = Vec::new();
         for word in words(text) {
             let Some(path) = word.find("..").map(|start| &word[start..]) else { continue };
-            let path = path.split('*').next().unwrap_or_default();
-            let Some(name) =
-                folder.resolve(path).filter(|_| path == ".." || path.starts_with("../"))
-            else {
+            let path = up_to(path, &['*']);
+            if path != ".." && !path.starts_with("../") {
                 continue;
-            };
+            }
+            let Some(name) = folder.resolve(path) else { continue };
+
             let is_above = name.is_empty() || folder.folder.starts_with(&format!("{name}/"));
             if is_manifest || !is_above {
-                places.extend(self_or_owner(&self.folders, folder.files.root(), &name));
+                places.extend(self.place_of(&name));
             }
         }
         places
     }
 
+    fn imported_by_javascript(&self, text: &str) -> Vec<&'a str> {
+        javascript_imports(text)
+            .flat_map(|path| self.imported(Registry::JavaScript, path))
+            .collect()
+    }
+
     fn imported_by_python(&self, package: Package<'_>, text: &str) -> Vec<&'a str> {
-        let imports = text.lines().filter_map(|line| {
-            let line = line.trim_start();
-            line.strip_prefix("from ")
-                .or(line.strip_prefix("import "))?
-                .split([' ', '.', ','])
-                .next()
-        });
-        let providers = imports.filter_map(|module| self.python_modules.get(module));
+        let modules = text.lines().filter_map(python_import);
+        let providers = modules.filter_map(|module| self.python_modules.get(module));
         providers.filter(|folders| !folders.contains(&package.folder)).flatten().copied().collect()
+    }
+
+    /// The package that holds `name`. Outside any but the root's, it is the folder or the file itself.
+    fn place_of(&self, name: &str) -> Option<&'a str> {
+        let as_folder = format!("{name}/");
+        let owner = self
+            .folders
+            .iter()
+            .rfind(|folder| !folder.is_empty() && as_folder.starts_with(**folder));
+        if let Some(owner) = owner {
+            return Some(owner);
+        }
+        file_named(self.files, name).or_else(|| Some(self.files.root().at(name)?.folder))
     }
 }
 
-/// The package that holds `name`. Outside any but the root's, it is the folder or the file itself.
-fn self_or_owner<'a>(
-    packages: &BTreeSet<&'a str>,
-    root: Package<'a>,
-    name: &str,
-) -> Option<&'a str> {
-    let file = file_named(root.files, name);
-    let as_folder = format!("{name}/");
-    let owner =
-        packages.iter().rfind(|folder| !folder.is_empty() && as_folder.starts_with(**folder));
-    owner.copied().or(file).or(root.at(name).map(|folder| folder.folder))
+fn parse_with_comments(text: &str) -> Option<Value> {
+    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
+    parsed.ok()?.value.map(Value::from)
+}
+
+/// The top-level module that a line of Python imports.
+fn python_import(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let rest = line.strip_prefix("from ").or(line.strip_prefix("import "))?;
+    Some(up_to(rest, &[' ', '.', ',']))
 }
 
 /// An import leaves out the file's ending, or gives the one that it has once it is compiled.
 fn file_named<'a>(files: &Files<'a>, name: &str) -> Option<&'a str> {
-    let stem = name
-        .rsplit_once('.')
-        .filter(|(_, ending)| JAVASCRIPT.contains(ending))
-        .map_or(name, |(stem, _)| stem);
-    let endings = JAVASCRIPT.iter().chain(&["json"]);
-    let mut spellings =
-        [name.to_owned()].into_iter().chain(endings.map(|ending| format!("{stem}.{ending}")));
-    spellings.find_map(|spelling| files.names.get(spelling.as_str()).copied())
+    if let Some(exact) = files.names.get(name) {
+        return Some(exact);
+    }
+    let stem = match name.rsplit_once('.') {
+        Some((stem, ending)) if JAVASCRIPT.contains(&ending) => stem,
+        _ => name,
+    };
+    let mut endings = JAVASCRIPT.into_iter().chain(["json"]);
+    endings.find_map(|ending| files.names.get(format!("{stem}.{ending}").as_str()).copied())
 }
 
 fn extension_of(file: &str) -> &str {
@@ -226,13 +226,13 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What stands in quotes after `from`, `import`, `require(` or the like.
-fn imported_by_javascript(text: &str) -> impl Iterator<Item = &str> {
+fn javascript_imports(text: &str) -> impl Iterator<Item = &str> {
     text.match_indices(['"', '\'', '`']).filter_map(|(quote, _)| {
         let before = text[..quote].trim_end().trim_end_matches('(');
         let is_import = ["from", "import", "require", "resolve", "mock"]
             .iter()
             .any(|word| before.ends_with(word));
-        text[quote + 1..].split(['"', '\'', '`', '\n']).next().filter(|_| is_import)
+        is_import.then(|| up_to(&text[quote + 1..], &['"', '\'', '`', '\n']))
     })
 }
 

@@ -20,12 +20,14 @@ pub struct Source {
 
 /// Each text that agents get already, with the scopes in which they do.
 #[derive(Default)]
-struct Covered(HashMap<String, Vec<Applies>>);
+struct Covered {
+    scopes: HashMap<String, Vec<Applies>>,
+}
 
 impl Covered {
     /// Returns whether the rule was not covered before.
     fn add(&mut self, body: &str, applies: &Applies) -> bool {
-        let scopes = self.0.entry(body.to_owned()).or_default();
+        let scopes = self.scopes.entry(body.to_owned()).or_default();
         let is_new = !scopes.contains(&Applies::Always) && !scopes.contains(applies);
         scopes.push(applies.clone());
         is_new && !body.is_empty()
@@ -44,54 +46,76 @@ pub fn unimported(environment: &Environment, tree: &Tree<'_>, config: &Config) -
             covered.add(&body::of(&text), &Applies::Always);
         }
     }
-    let exceptions = config.import.iter().filter(|entry| entry.starts_with('!'));
-    let source = |entry: String| {
-        let entries = Vec::from_iter(exceptions.clone().cloned().chain([entry.clone()]));
+
+    let exceptions: Vec<_> =
+        config.import.iter().filter(|entry| entry.starts_with('!')).cloned().collect();
+    let mut sources = Vec::new();
+    for entry in usual_entries(tree) {
+        let mut entries = exceptions.clone();
+        entries.push(entry.clone());
         let Imports { mut rules, problems, .. } = Imports::read(tree, &entries);
         rules.retain(|rule| covered.add(&rule.body, &rule.applies));
         // A file that cannot be understood is named once its entry is taken.
-        let has_faulty_file =
-            problems.iter().any(|it| it.place.is_some() && !current.problems.contains(it));
-        (!rules.is_empty() || has_faulty_file).then_some(Source { entry, rules })
-    };
-    usual_entries(tree).into_iter().filter_map(source).collect()
+        let has_faulty_file = problems
+            .iter()
+            .any(|problem| problem.place.is_some() && !current.problems.contains(problem));
+        if !rules.is_empty() || has_faulty_file {
+            sources.push(Source { entry, rules });
+        }
+    }
+    sources
 }
 
 /// An entry for each usual place that has a file. One that git ignores gets a glob, which does not
 /// count as missing in a teammate's clone.
 fn usual_entries(tree: &Tree<'_>) -> Vec<String> {
-    let hidden = Vec::from_iter(tree.names().filter(|it| it.starts_with('.') || it.contains("/.")));
-    let hidden = Vec::from_iter(hidden.into_iter().map(|name| format!("/{name}/")));
-    let entry = |place: &str| {
-        let step = format!("/{place}/");
-        match hidden.iter().filter_map(|name| name.find(&step)).max() {
-            Some(0) => Some(place.to_owned()),
-            None if !tree.project.path(place).exists() => None,
-            _ => Some(format!("**/{place}")),
-        }
-    };
+    let mut entries: Vec<_> = FOLDER_FILES.iter().map(|name| format!("**/{name}")).collect();
     // Where git ignores this one, it is one person's own.
-    let shared_override =
-        tree.names().any(|it| it.ends_with(OVERRIDE_FILE)).then_some(OVERRIDE_FILE);
-    let at_any_depth =
-        FOLDER_FILES.into_iter().chain(shared_override).map(|name| format!("**/{name}"));
-    at_any_depth.chain(PLACES.iter().filter_map(|(place, _)| entry(place))).collect()
+    if tree.names().any(|name| name.ends_with(OVERRIDE_FILE)) {
+        entries.push(format!("**/{OVERRIDE_FILE}"));
+    }
+
+    let hidden: Vec<_> = tree
+        .names()
+        .filter(|name| name.starts_with('.') || name.contains("/."))
+        .map(|name| format!("/{name}/"))
+        .collect();
+    for (place, _) in PLACES {
+        let between_slashes = format!("/{place}/");
+        let deepest_start = hidden.iter().filter_map(|name| name.find(&between_slashes)).max();
+        match deepest_start {
+            Some(0) => entries.push(place.to_owned()),
+            None if !tree.project.path(place).exists() => {}
+            _ => entries.push(format!("**/{place}")),
+        }
+    }
+    entries
 }
 
 impl Source {
     pub(super) fn offer(self) -> Offer {
-        let with = |is_wanted: fn(&Applies) -> bool| {
-            self.rules.iter().filter(move |it| is_wanted(&it.applies))
-        };
-        let lines = with(|it| *it == Applies::Always).map(|it| it.body.lines().count()).sum();
-        let scoped = with(|it| matches!(it, Applies::ToPaths(_))).count();
-        let on_request = with(|it| *it == Applies::OnRequest).count();
-        let parts = [
-            (lines > 0).then(|| format!("{} at the start", counted(lines, "line"))),
-            (scoped > 0).then(|| format!("{} by path", counted(scoped, "file"))),
-            (on_request > 0).then(|| format!("{} on request", counted(on_request, "file"))),
-        ];
-        let detail = Vec::from_iter(parts.into_iter().flatten()).join(", ");
+        let mut lines_at_start = 0;
+        let mut by_path = 0;
+        let mut on_request = 0;
+        for rule in &self.rules {
+            match rule.applies {
+                Applies::Always => lines_at_start += rule.body.lines().count(),
+                Applies::ToPaths(_) => by_path += 1,
+                Applies::OnRequest => on_request += 1,
+            }
+        }
+
+        let mut parts = Vec::new();
+        for (count, unit, when) in [
+            (lines_at_start, "line", "at the start"),
+            (by_path, "file", "by path"),
+            (on_request, "file", "on request"),
+        ] {
+            if count > 0 {
+                parts.push(format!("{} {when}", counted(count, unit)));
+            }
+        }
+        let detail = parts.join(", ");
         Offer { title: self.entry.clone(), detail, addition: Addition::Import(self.entry) }
     }
 }

@@ -20,18 +20,47 @@ fn offered(files: &str, config: &Config) -> Vec<Offer> {
 }
 
 fn proofs(files: &str) -> Vec<Check> {
-    let proofs_in = |offer: Offer| match offer.addition {
-        Addition::Proofs(proofs) => proofs,
-        _ => Vec::new(),
-    };
-    offered(files, &Config::default()).into_iter().flat_map(proofs_in).collect()
+    let mut proofs = Vec::new();
+    for offer in offered(files, &Config::default()) {
+        if let Addition::Proofs(more) = offer.addition {
+            proofs.extend(more);
+        }
+    }
+    proofs
 }
 
 fn commands(files: &str) -> String {
-    let proofs = proofs(files).into_iter();
-    let describe =
-        |it: Check| it.cwd.map_or(it.command.clone(), |folder| format!("{folder}: {}", it.command));
-    Vec::from_iter(proofs.map(describe)).join("; ")
+    let mut commands = Vec::new();
+    for proof in proofs(files) {
+        commands.push(match proof.cwd {
+            Some(folder) => format!("{folder}: {}", proof.command),
+            None => proof.command,
+        });
+    }
+    commands.join("; ")
+}
+
+/// A `Makefile` whose `lint` target runs `recipe`.
+fn in_make(recipe: &str) -> String {
+    format!("Makefile=lint:|\t@{recipe}")
+}
+
+/// A `package.json` with these members in its `scripts`.
+fn scripts(members: &str) -> String {
+    format!("package.json={{\"scripts\": {{{members}}}}}")
+}
+
+/// The `package.json` of the package `p/app`, with a test script and then `more`.
+fn app(more: &str) -> String {
+    format!(r#"p/app/package.json={{"scripts": {{"test": "t"}}{more}}}"#)
+}
+
+fn rule_rows(files: &str, config: &Config) -> Vec<String> {
+    offered(files, config)
+        .iter()
+        .map(|offer| offer.row().join(" "))
+        .filter(|row| row.starts_with("rules"))
+        .collect()
 }
 
 const SCRIPTS: &str = r#"package.json={"scripts": {"test": "jest", "lint": "eslint ."}}"#;
@@ -141,7 +170,6 @@ fn each_package_of_a_monorepo_gets_a_proof_of_its_own() {
 
 #[test]
 fn nothing_that_writes_is_adopted() {
-    let in_make = |recipe: &str| format!("Makefile=lint:|\t@{recipe}");
     for recipe in [
         "ruff check --fix .",
         "black .",
@@ -165,6 +193,10 @@ fn nothing_that_writes_is_adopted() {
     ] {
         assert_eq!(commands(&in_make(recipe)), "", "{recipe}");
     }
+}
+
+#[test]
+fn a_tool_that_only_checks_is_adopted() {
     for recipe in [
         "black --check .",
         "ruff format --diff && ruff check --no-fix",
@@ -180,7 +212,10 @@ fn nothing_that_writes_is_adopted() {
     ] {
         assert_eq!(commands(&in_make(recipe)), "make lint", "{recipe}");
     }
-    let scripts = |scripts: &str| format!("package.json={{\"scripts\": {{{scripts}}}}}");
+}
+
+#[test]
+fn a_writer_is_found_behind_scripts_recipes_and_configs() {
     for (files, wanted) in [
         ("Makefile=lint: tidy|\ttrue|tidy:|\tblack .|test:".to_owned(), "make test"),
         ("Makefile=BLACK := $(shell which black)|lint:|\t$(BLACK) .".into(), ""),
@@ -227,7 +262,6 @@ fn nothing_that_writes_is_adopted() {
 
 #[test]
 fn a_packages_proof_depends_on_what_the_package_uses() {
-    let app = |more: &str| format!(r#"p/app/package.json={{"scripts": {{"test": "t"}}{more}}}"#);
     let others = r#"p/lib/package.json={"name": "@a/lib", "devDependencies": {"core": "*"}}
         p/core/package.json={"name": "core"}
         p/other/package.json={"name": "other"}"#;
@@ -299,25 +333,21 @@ fn only_the_package_managers_without_a_lock_file_are_guarded_against() {
         ("requirements.txt\ntool/pyproject.toml\ntool/uv.lock", "installing with poetry, pdm"),
         ("package.json\ndocs/package.json\ndocs/yarn.lock", "installing with pnpm, bun"),
     ] {
-        let titles = offered(files, &Config::default()).into_iter().map(|it| it.title);
-        assert_eq!(String::from_iter(titles.filter(|it| it.starts_with("installing"))), wanted);
+        let titles: String = offered(files, &Config::default())
+            .into_iter()
+            .map(|offer| offer.title)
+            .filter(|title| title.starts_with("installing"))
+            .collect();
+        assert_eq!(titles, wanted, "{files}");
     }
 }
 
 #[test]
 fn rules_are_offered_with_the_reading_that_they_add() {
     let files = "AGENTS.md=a||b\nCLAUDE.md=@AGENTS.md\napi/AGENTS.md=c\nweb/.cursor/rules/a.mdc=d\n.clinerules=e";
-    let rows = |config| {
-        Vec::from_iter(
-            offered(files, config)
-                .iter()
-                .map(|it| it.row().join(" "))
-                .filter(|it| it.starts_with("rules")),
-        )
-    };
     let fresh = Config::default();
     assert_eq!(
-        rows(&fresh),
+        rule_rows(files, &fresh),
         [
             "rules **/AGENTS.md 2 lines at the start, 1 file by path",
             "rules **/.cursor/rules 1 file on request",
@@ -328,5 +358,5 @@ fn rules_are_offered_with_the_reading_that_they_add() {
         import: ["AGENTS.md", "!web", ".clinerules"].map(String::from).into(),
         ..Config::default()
     };
-    assert_eq!(rows(&chosen), ["rules **/AGENTS.md 1 file by path"]);
+    assert_eq!(rule_rows(files, &chosen), ["rules **/AGENTS.md 1 file by path"]);
 }

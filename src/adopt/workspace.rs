@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use ghost_runtime::base::text;
 use ghost_runtime::patterns::globs;
 use ghost_runtime::shell::testing;
 use serde_json::Value;
 
-use super::packages::{Files, Package};
+use super::packages::{Files, Package, up_to};
 use super::references::Names;
 use super::writing;
 
@@ -46,24 +47,30 @@ impl<'a> Workspace<'a> {
         if places.contains("") {
             return Vec::new();
         }
-        let folders = Vec::from_iter(places.iter().copied().filter(|place| place.ends_with('/')));
-        let mut others = places.clone();
-        others.retain(|place| {
-            *place != package.folder
-                && !folders.iter().any(|outer| outer != place && place.starts_with(outer))
-        });
-        [package.folder].into_iter().chain(others).map(glob_for).collect()
+
+        let folders: Vec<_> = places.iter().copied().filter(|place| place.ends_with('/')).collect();
+        let mut paths = vec![glob_for(package.folder)];
+        for place in places {
+            let is_inside_another =
+                folders.iter().any(|outer| *outer != place && place.starts_with(outer));
+            if place != package.folder && !is_inside_another {
+                paths.push(glob_for(place));
+            }
+        }
+        paths
     }
 
     /// The commands that build what `package` imports from a build's output, in order. Without them its
     /// tests would pass on an old build.
     pub fn builds(&self, package: Package<'a>) -> Vec<String> {
-        let needed = self.names.known(self.names.manifests.needed_by(package.folder));
-        let needed =
-            needed.into_iter().map(|folder| Package { files: self.files, folder }).collect();
-        let mut commands = builds_of(needed, package);
+        let manager = package.nearest_node_manager();
+        let mut commands = Vec::new();
+        for folder in self.names.known(self.names.manifests.needed_by(package.folder)) {
+            if is_used_through_its_build(Package { files: self.files, folder }) {
+                commands.push(build_command(manager, &relative_path(package.folder, folder)));
+            }
+        }
         if is_used_through_its_build(package) && tests_own_old_build(package) {
-            let manager = package.and_above().find_map(Package::node_manager).unwrap_or("npm");
             commands.push(format!("{manager} run build"));
         }
         commands
@@ -77,62 +84,53 @@ impl<'a> Workspace<'a> {
             if !needed.insert(place) || place.is_empty() {
                 continue;
             }
-            let read = || match place.ends_with('/') {
-                true => {
-                    let package = Package { files: self.files, folder: place };
-                    self.names
-                        .referred_to_by(package)
-                        .into_iter()
-                        .chain(shared_files(package))
-                        .collect()
-                }
-                false => self.names.loaded_by(place),
-            };
-            due.extend(references.entry(place).or_insert_with(read).iter());
+            let referred = references.entry(place).or_insert_with(|| self.read_references(place));
+            due.extend(referred.iter());
         }
         needed
     }
+
+    /// `place` is a file, or a folder that ends in `/`.
+    fn read_references(&self, place: &'a str) -> BTreeSet<&'a str> {
+        if !place.ends_with('/') {
+            return self.names.loaded_by(place);
+        }
+        let package = Package { files: self.files, folder: place };
+        let mut places = self.names.referred_to_by(package);
+        places.extend(shared_files(package));
+        places
+    }
 }
 
-/// The commands that build `needed`, as they are typed in `package`.
-fn builds_of(needed: Vec<Package<'_>>, package: Package<'_>) -> Vec<String> {
-    let way_up = "../".repeat(package.folder.matches('/').count());
-    let mut commands = Vec::new();
-    for dependency in needed.into_iter().filter(|dependency| is_used_through_its_build(*dependency))
-    {
-        let shared =
-            package.folder.split_inclusive('/').zip(dependency.folder.split_inclusive('/'));
-        let shared = Vec::from_iter(
-            shared.take_while(|(ours, theirs)| ours == theirs).map(|(part, _)| part),
-        );
-        let way = format!(
-            "{}{}",
-            &way_up[3 * shared.len()..],
-            &dependency.folder[shared.concat().len()..]
-        );
-        let Ok(way) = shlex::try_quote(way.trim_end_matches('/')) else { continue };
-        commands.push(match package.and_above().find_map(Package::node_manager) {
-            Some("pnpm") => format!("pnpm -C {way} run build"),
-            Some("yarn") => format!("yarn --cwd {way} run build"),
-            Some("bun") => format!("bun run --cwd {way} build"),
-            _ => format!("npm --prefix {way} run build"),
-        });
+/// The command that builds the package at `path`.
+fn build_command(manager: &str, path: &str) -> String {
+    let path = text::shell_word(path);
+    match manager {
+        "pnpm" => format!("pnpm -C {path} run build"),
+        "yarn" => format!("yarn --cwd {path} run build"),
+        "bun" => format!("bun run --cwd {path} build"),
+        _ => format!("npm --prefix {path} run build"),
     }
-    commands
+}
+
+/// The path that leads from one of the project's folders to another.
+fn relative_path(from: &str, to: &str) -> String {
+    let from: Vec<_> = from.split_terminator('/').collect();
+    let to: Vec<_> = to.split_terminator('/').collect();
+    let shared = from.iter().zip(&to).take_while(|(ours, theirs)| ours == theirs).count();
+
+    let mut parts = vec![".."; from.len() - shared];
+    parts.extend(&to[shared..]);
+    parts.join("/")
 }
 
 fn shared_files(package: Package<'_>) -> Vec<&str> {
     let mut shared = Vec::new();
     for (_, patterns) in SHARED_FILES.iter().filter(|(marks, _)| package.has_any(marks)) {
         for above in package.and_above().skip(1) {
-            for pattern in patterns.split_whitespace() {
-                let names = above
-                    .matching(pattern)
-                    .into_iter()
-                    .map(|name| format!("{}{name}", above.folder));
-                shared.extend(
-                    names.filter_map(|name| package.files.names.get(name.as_str()).copied()),
-                );
+            for name in patterns.split_whitespace().flat_map(|pattern| above.matching(pattern)) {
+                let from_root = format!("{}{name}", above.folder);
+                shared.extend(package.files.names.get(from_root.as_str()).copied());
             }
         }
     }
@@ -161,44 +159,47 @@ fn is_used_through_its_build(package: Package<'_>) -> bool {
 /// Whether the package's tests load its build, which its own scripts do not make first.
 fn tests_own_old_build(package: Package<'_>) -> bool {
     let manifest = package.package_json();
-    let builds = |script: &str| {
-        manifest["scripts"][script]
-            .as_str()
-            .is_some_and(|text| text.contains("build") || text.contains("tsc"))
-    };
-    if builds("pretest") || builds("test") {
+    let builds_first = ["pretest", "test"]
+        .iter()
+        .filter_map(|name| manifest["scripts"][name].as_str())
+        .any(|script| script.contains("build") || script.contains("tsc"));
+    if builds_first {
         return false;
     }
-    let mut signs = Vec::from_iter(
-        manifest["name"]
-            .as_str()
-            .into_iter()
-            .flat_map(|name| [format!("'{name}'"), format!("\"{name}\"")]),
-    );
-    for entry in built_entries(package) {
-        signs.extend(entry.split_once('/').map(|(folder, _)| format!("./{folder}")));
+
+    // A test reaches the build through the package's folder, its name, or the folder of an entry point.
+    let mut signs = ["'..'", "\"..\"", "'../'", "\"../\""].map(str::to_owned).to_vec();
+    if let Some(name) = manifest["name"].as_str() {
+        signs.push(format!("'{name}'"));
+        signs.push(format!("\"{name}\""));
     }
-    signs.extend(["'..'", "\"..\"", "'../'", "\"../\""].map(str::to_owned));
-    let loads_build = |line: &str| {
-        ["from", "require", "import"].iter().any(|word| line.contains(word))
-            && signs.iter().any(|sign| line.contains(sign))
-    };
+    for entry in built_entries(package) {
+        if let Some((folder, _)) = entry.split_once('/') {
+            signs.push(format!("./{folder}"));
+        }
+    }
+
     let mut tests = package.names().filter(|name| testing::is_test_file(name));
-    tests.any(|name| package.text(name).lines().any(loads_build))
+    tests.any(|name| package.text(name).lines().any(|line| imports_any(line, &signs)))
+}
+
+fn imports_any(line: &str, signs: &[String]) -> bool {
+    ["from", "require", "import"].iter().any(|word| line.contains(word))
+        && signs.iter().any(|sign| line.contains(sign))
 }
 
 /// The entry points in `package.json` that git does not have.
 fn built_entries(package: Package<'_>) -> Vec<String> {
     let manifest = package.package_json();
-    let mut entries =
-        Vec::from_iter(["main", "module", "exports", "bin"].map(|key| &manifest[key]));
+    let mut entries: Vec<_> =
+        ["main", "module", "exports", "bin"].iter().map(|key| &manifest[key]).collect();
     let mut built = Vec::new();
     while let Some(entry) = entries.pop() {
         match entry {
             Value::Object(conditions) => entries.extend(conditions.values()),
             Value::Array(choices) => entries.extend(choices),
             Value::String(path) => {
-                let start = path.trim_start_matches("./").split('*').next().unwrap_or_default();
+                let start = up_to(path.trim_start_matches("./"), &['*']);
                 if !package.names().any(|name| name.starts_with(start)) {
                     built.push(start.to_owned());
                 }

@@ -1,6 +1,10 @@
 //! Knows the commands that change a project's own files. A proof runs unasked over the user's uncommitted
 //! work, so it must only judge.
 
+use ghost_runtime::base::text::is_among;
+
+use super::packages::up_to;
+
 /// These ask any program to change what it looks at.
 const WRITING_OPTIONS: &str = "--fix --fix-only --fix-type --fix-layout --fixit --autofix --auto-fix --write \
     --write-changes --in-place --inplace --apply --apply-unsafe --auto-correct --autocorrect --auto-correct-all \
@@ -68,14 +72,18 @@ pub fn writes(words: &[String]) -> bool {
     if is_among(program, CONTAINERS) || !program.contains(char::is_alphabetic) {
         return any_word_writes(words);
     }
-    let is_launched = |word: &String| {
-        !word.starts_with('-') && !word.contains('=') && !is_among(word, LAUNCHING_VERBS)
-    };
-    let launched =
-        words.iter().skip(1).position(is_launched).filter(|_| is_among(program, LAUNCHERS));
+
     words.iter().any(|word| is_writing_option(word) || is_among(word, WRITING_TARGETS))
         || begins_with_writer(words)
-        || launched.is_some_and(|place| begins_with_writer(&words[place + 1..]))
+        || (is_among(program, LAUNCHERS) && launches_writer(&words[1..]))
+}
+
+/// `arguments` are those of one of the [`LAUNCHERS`].
+fn launches_writer(arguments: &[String]) -> bool {
+    let program = arguments.iter().position(|word| {
+        !word.starts_with('-') && !word.contains('=') && !is_among(word, LAUNCHING_VERBS)
+    });
+    program.is_some_and(|start| begins_with_writer(&arguments[start..]))
 }
 
 /// For words of which any may be the program.
@@ -85,31 +93,45 @@ pub fn any_word_writes(words: &[String]) -> bool {
 }
 
 fn begins_with_writer(words: &[String]) -> bool {
-    let Some((first, rest)) = words.split_first() else { return false };
+    let Some((first, arguments)) = words.split_first() else { return false };
     let program = program_name(first);
-    let operands = rest.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+']));
-    let operands = Vec::from_iter(operands);
-    let is_run = |command: &&str| {
-        let mut wanted = command.split(' ');
-        wanted.next() == Some(program) && operands.starts_with(&Vec::from_iter(wanted))
-    };
-    let only_checks = rest.iter().any(|word| is_among(word, CHECKING_OPTIONS));
-    let has_word =
-        |(option, of): &(&str, &str)| *of == program && rest.iter().any(|word| word == option);
-    (program == "git" && rest.first().is_some_and(|verb| is_among(verb, GIT_WRITERS)))
-        || has_writing_letter(program, rest)
-        || WRITING_WORDS.iter().any(has_word)
-        || HOOK_RUNNERS.iter().any(is_run)
-        || (!only_checks && FORMATTERS.iter().any(is_run))
+    if program == "git" && arguments.first().is_some_and(|verb| is_among(verb, GIT_WRITERS)) {
+        return true;
+    }
+    if has_writing_letter(program, arguments) || has_writing_word(program, arguments) {
+        return true;
+    }
+
+    let operands =
+        arguments.iter().map(String::as_str).filter(|word| !word.starts_with(['-', '+']));
+    let command: Vec<_> = std::iter::once(program).chain(operands).collect();
+    let only_checks = arguments.iter().any(|word| is_among(word, CHECKING_OPTIONS));
+    begins_with_any(&command, &HOOK_RUNNERS)
+        || (!only_checks && begins_with_any(&command, FORMATTERS))
+}
+
+/// Each of `beginnings` is a program, and perhaps its verbs.
+fn begins_with_any(command: &[&str], beginnings: &[&str]) -> bool {
+    beginnings.iter().any(|beginning| {
+        beginning.split(' ').enumerate().all(|(index, word)| command.get(index) == Some(&word))
+    })
+}
+
+fn has_writing_word(program: &str, arguments: &[String]) -> bool {
+    WRITING_WORDS
+        .iter()
+        .any(|(option, owner)| *owner == program && arguments.iter().any(|word| word == option))
 }
 
 /// Whether `text` sets a variable such as `UPDATE_SNAPSHOTS=1`.
 pub fn sets_updating_variable(text: &str) -> bool {
     text.split_whitespace().filter_map(|word| word.split_once('=')).any(|(name, value)| {
-        let has = |parts: &str| name.split('_').any(|part| is_among(part, parts));
         let is_on =
             is_among(value.trim_matches(['"', '\'', ';']), "1 true yes always all overwrite");
-        is_on && has("UPDATE BLESS SNAPSHOTS FIX") && !has("NO SKIP DISABLE")
+        let asks_for_update =
+            name.split('_').any(|part| is_among(part, "UPDATE BLESS SNAPSHOTS FIX"));
+        let is_negated = name.split('_').any(|part| is_among(part, "NO SKIP DISABLE"));
+        is_on && asks_for_update && !is_negated
     })
 }
 
@@ -131,11 +153,7 @@ fn has_writing_letter(program: &str, arguments: &[String]) -> bool {
 /// Without its folder and its version, as in `mvdan.cc/gofumpt@latest` and `clang-format-14`.
 fn program_name(word: &str) -> &str {
     let name = word.rsplit('/').next().unwrap_or(word);
-    let name = name.split('@').next().unwrap_or(name);
+    let name = up_to(name, &['@']);
     let name = name.strip_suffix(".js").or(name.strip_suffix(".cjs")).unwrap_or(name);
     name.trim_end_matches(|character: char| character.is_ascii_digit() || "-.".contains(character))
-}
-
-fn is_among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|item| item == word)
 }

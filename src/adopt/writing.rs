@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ghost_runtime::shell::{Access, Command, Script, Syntax};
 
-use super::packages::{NODE_MANAGERS, Package};
+use super::packages::{NODE_MANAGERS, Package, up_to};
 use super::recipes::{Recipes, TaskRunner};
 use super::writers;
 
@@ -49,13 +49,15 @@ pub fn fixes_by_config(package: Package<'_>, linter: &str) -> bool {
         "golangci-lint" => &[".golangci.yml", ".golangci.yaml", ".golangci.toml"],
         _ => return false,
     };
-    let is_switch = |line: &str| {
-        let setting = line.split('#').next().unwrap_or_default().replace(':', "=").replace(' ', "");
-        ["fix=true", "fix-only=true"].contains(&setting.trim())
-    };
     package
         .and_above()
-        .any(|folder| files.iter().any(|file| folder.text(file).lines().any(is_switch)))
+        .any(|folder| files.iter().any(|file| folder.text(file).lines().any(turns_fixing_on)))
+}
+
+/// `line` is TOML or YAML.
+fn turns_fixing_on(line: &str) -> bool {
+    let setting = up_to(line, &['#']).replace(':', "=").replace(' ', "");
+    ["fix=true", "fix-only=true"].contains(&setting.trim())
 }
 
 #[derive(Default)]
@@ -72,6 +74,7 @@ impl Search {
         if self.seen.len() > MOST_STEPS || writers::sets_updating_variable(text) {
             return true;
         }
+
         let script = Script::parse(text, Syntax::Posix);
         if script.has_unparsed_part() && any_line_writes(text) {
             return true;
@@ -87,8 +90,7 @@ impl Search {
 
     fn in_what_it_calls(&mut self, package: Package<'_>, command: &Command) -> bool {
         let program = command.program.as_str();
-        let words = command.words.get(1..).unwrap_or_default();
-        let has = |wanted: &str| words.iter().any(|word| word == wanted);
+        let words = command.words.get(1..).unwrap_or(&[]);
         if let Some(runner) = TaskRunner::ALL.into_iter().find(|runner| runner.program() == program)
         {
             return self.in_recipes(package, runner, words);
@@ -96,25 +98,31 @@ impl Search {
         if let Some((_, files)) = CONFIGURED_RUNNERS.iter().find(|(name, _)| *name == program) {
             return files.iter().any(|file| any_line_writes(&package.text(file)));
         }
+
         let is_manager = NODE_MANAGERS.iter().any(|(name, _)| *name == program);
         if WORKSPACE_RUNNERS.contains(&program)
-            || (is_manager && WORKSPACE_WORDS.into_iter().any(has))
+            || (is_manager && WORKSPACE_WORDS.iter().any(|word| has(words, word)))
         {
             let mut packages = package.files.packages();
             packages.push(package);
             return packages.into_iter().any(|package| self.in_node_scripts(package, words));
         }
-        if (is_manager || SCRIPT_RUNNERS.contains(&program) || has("--run"))
+        if (is_manager || SCRIPT_RUNNERS.contains(&program) || has(words, "--run"))
             && self.in_node_scripts(package, words)
         {
             return true;
         }
+
         match program {
             "docker" | "podman" | "docker-compose" => {
                 words.iter().any(|word| word.contains(' ') && self.in_script(package, word))
             }
-            "ruff" => !has("--no-fix") && !has("format") && fixes_by_config(package, program),
-            "golangci-lint" => !has("--fix=false") && fixes_by_config(package, program),
+            "ruff" => {
+                !has(words, "--no-fix")
+                    && !has(words, "format")
+                    && fixes_by_config(package, program)
+            }
+            "golangci-lint" => !has(words, "--fix=false") && fixes_by_config(package, program),
             "pytest" => has_writing_pytest_option(package),
             "mvn" | "mvnw" | "gradle" | "gradlew" => formats_in_build(package),
             "poe" | "pdm" | "hatch" | "rye" if in_python_tasks(package, words) => true,
@@ -127,19 +135,16 @@ impl Search {
         let manifest = package.package_json();
         let Some(scripts) = manifest["scripts"].as_object() else { return false };
         for word in words {
-            // `concurrently` takes whole commands, and `npm:NAME`.
+            // `concurrently` takes whole commands.
             if word.contains(' ') && self.in_script(package, word) {
                 return true;
             }
-            let wanted = NODE_MANAGERS
-                .iter()
-                .find_map(|(name, _)| word.strip_prefix(name)?.strip_prefix(':'));
-            let wanted = wanted.or(word.strip_prefix("--target=")).unwrap_or(word);
+            let wanted = script_name(word);
             for (name, script) in scripts {
                 let mut names =
                     ["", "pre", "post"].into_iter().filter_map(|hook| name.strip_prefix(hook));
                 if names.any(|name| names_script(wanted, name))
-                    && (self.in_script(package, script.as_str().unwrap_or_default())
+                    && (self.in_script(package, script.as_str().unwrap_or(""))
                         || self.in_wireit(package, &manifest["wireit"][name]))
                 {
                     return true;
@@ -152,17 +157,13 @@ impl Search {
     fn in_wireit(&mut self, package: Package<'_>, task: &serde_json::Value) -> bool {
         let before =
             task["dependencies"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
-        let mut scripts = Vec::from_iter(before.map(|name| format!("npm run {name}")));
+        let mut scripts: Vec<_> = before.map(|name| format!("npm run {name}")).collect();
         scripts.extend(task["command"].as_str().map(str::to_owned));
         scripts.iter().any(|script| self.in_script(package, script))
     }
 
     fn in_recipes(&mut self, package: Package<'_>, runner: TaskRunner, words: &[String]) -> bool {
-        let value_of = |options: [&str; 2]| {
-            let pair = words.windows(2).find(|pair| options.contains(&pair[0].as_str()));
-            pair.map(|pair| pair[1].as_str())
-        };
-        let package = match value_of(["-C", "--directory"]) {
+        let package = match option_value(words, ["-C", "--directory"]) {
             None => package,
             Some(folder) => match package.at(folder) {
                 Some(named) => named,
@@ -170,7 +171,7 @@ impl Search {
                 None => return self.in_any_folders_recipes(package, runner, words),
             },
         };
-        let recipes = match value_of(["-f", "--file"]) {
+        let recipes = match option_value(words, ["-f", "--file"]) {
             Some(file) => Some(Recipes::in_file(package, runner, file)),
             None => Recipes::of(package, runner),
         };
@@ -190,7 +191,7 @@ impl Search {
     }
 
     fn in_targets(&mut self, package: Package<'_>, recipes: &Recipes, words: &[String]) -> bool {
-        let mut due = Vec::from_iter(words.iter().filter(|word| recipes.defines(word)).cloned());
+        let mut due: Vec<_> = words.iter().filter(|word| recipes.defines(word)).cloned().collect();
         if due.is_empty() {
             due.extend(recipes.first.clone());
         }
@@ -213,17 +214,36 @@ impl Search {
             return false;
         }
         let text = package.text(word);
-        let is_shell = word.ends_with(".sh")
-            || text
-                .lines()
-                .next()
-                .is_some_and(|line| line.starts_with("#!") && line.trim_end().ends_with("sh"));
-        if is_shell {
+        if word.ends_with(".sh") || has_shell_shebang(&text) {
             return self.in_script(package, &text);
         }
         let is_helper = text.starts_with("#!") || word.contains("script") || word.contains("tool");
         is_helper && any_line_writes(&text)
     }
+}
+
+fn has(words: &[String], wanted: &str) -> bool {
+    words.iter().any(|word| word == wanted)
+}
+
+/// The word after the first option that has one of these spellings.
+fn option_value<'a>(words: &'a [String], spellings: [&str; 2]) -> Option<&'a str> {
+    let option = words.iter().position(|word| spellings.contains(&word.as_str()))?;
+    words.get(option + 1).map(String::as_str)
+}
+
+/// The name in `npm:NAME`, as `concurrently` takes it, or in Nx's `--target=NAME`, or else the word itself.
+fn script_name(word: &str) -> &str {
+    NODE_MANAGERS
+        .iter()
+        .find_map(|(manager, _)| word.strip_prefix(manager)?.strip_prefix(':'))
+        .or(word.strip_prefix("--target="))
+        .unwrap_or(word)
+}
+
+fn has_shell_shebang(text: &str) -> bool {
+    let first_line = up_to(text, &['\n']);
+    first_line.starts_with("#!") && first_line.trim_end().ends_with("sh")
 }
 
 /// Whether a redirection, `cp`, `sed -i` or the like reaches a file that git does not ignore. An editor that
@@ -234,8 +254,10 @@ fn changes_own_file(package: Package<'_>, script: &Script) -> bool {
         if !used.path.contains("{}") {
             edited_commands.insert(used.command);
         }
-        let name = package.resolve(&used.path).filter(|_| !used.path.starts_with(['/', '~']));
-        if name.is_some_and(|name| !package.files.root().matching(&name).is_empty()) {
+        if !used.path.starts_with(['/', '~'])
+            && let Some(name) = package.resolve(&used.path)
+            && !package.files.root().matching(&name).is_empty()
+        {
             return true;
         }
     }
@@ -248,11 +270,7 @@ fn changes_own_file(package: Package<'_>, script: &Script) -> bool {
 
 /// `wanted` is a name, a list of names, a glob, or pnpm's `/regex/`.
 fn names_script(wanted: &str, name: &str) -> bool {
-    let start = wanted
-        .trim_start_matches(['/', '^'])
-        .split(['*', '.', '(', '/'])
-        .next()
-        .unwrap_or_default();
+    let start = up_to(wanted.trim_start_matches(['/', '^']), &['*', '.', '(', '/']);
     let is_pattern = wanted.contains('*') || wanted.starts_with('/');
     wanted.split(',').any(|one| one == name)
         || (is_pattern && !start.is_empty() && name.starts_with(start))
@@ -264,7 +282,7 @@ fn any_line_writes(text: &str) -> bool {
         let words = line.split(|character: char| {
             character.is_whitespace() || "\"'`,[](){}".contains(character)
         });
-        let words = Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
         // A program's name alone is more likely a dependency.
         words.len() > 1
             && !line.trim_start().starts_with('#')
@@ -277,35 +295,41 @@ fn has_writing_pytest_option(package: Package<'_>) -> bool {
     ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"].iter().any(|file| {
         let text = package.text(file);
         let Some((_, after)) = text.split_once("addopts") else { return false };
-        let setting = after.split("\n[").next().unwrap_or_default();
+        let setting = after.split_once("\n[").map_or(after, |(rest_of_table, _)| rest_of_table);
         setting.split([' ', '\n', '\r', '"', '\'', ',']).any(writers::is_writing_option)
     })
 }
 
 fn formats_in_build(package: Package<'_>) -> bool {
     let pom = package.text("pom.xml");
-    let is_hooked = |line: &str| {
-        line.contains("dependsOn")
-            && (line.contains("spotlessApply") || line.contains("ktlintFormat"))
-    };
-    ["<goal>apply</goal>", "<goal>format</goal>"].iter().any(|goal| pom.contains(goal))
-        || ["build.gradle", "build.gradle.kts"]
-            .iter()
-            .any(|file| package.text(file).lines().any(is_hooked))
+    if pom.contains("<goal>apply</goal>") || pom.contains("<goal>format</goal>") {
+        return true;
+    }
+    ["build.gradle", "build.gradle.kts"]
+        .iter()
+        .any(|file| package.text(file).lines().any(depends_on_formatter))
+}
+
+fn depends_on_formatter(line: &str) -> bool {
+    line.contains("dependsOn") && (line.contains("spotlessApply") || line.contains("ktlintFormat"))
 }
 
 /// Tasks that `pyproject.toml` defines by name, wherever its tool keeps them.
 fn in_python_tasks(package: Package<'_>, words: &[String]) -> bool {
     let Ok(manifest) = package.text("pyproject.toml").parse::<toml::Table>() else { return false };
-    let mut due = vec![(&manifest, false)];
-    while let Some((table, holds_tasks)) = due.pop() {
+    let mut due = vec![("", &manifest)];
+    while let Some((table_name, table)) = due.pop() {
+        let holds_tasks = table_name == "scripts" || table_name == "tasks";
         for (name, value) in table {
             let is_wanted =
                 holds_tasks && words.iter().any(|word| word.rsplit(':').next() == Some(name));
+            // Each command of a list gets a line of its own.
             if is_wanted && any_line_writes(&value.to_string().replace("\", ", "\"\n")) {
                 return true;
             }
-            due.extend(value.as_table().map(|inner| (inner, name == "scripts" || name == "tasks")));
+            if let Some(inner) = value.as_table() {
+                due.push((name, inner));
+            }
         }
     }
     false
