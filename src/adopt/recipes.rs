@@ -192,10 +192,15 @@ impl Recipes {
     fn expanded(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for _ in 0..MOST_EXPANSIONS {
-            if !text.contains(['$', '{']) || text.len() > MOST_EXPANDED_BYTES {
+            if !text.contains(['$', '{']) {
                 break;
             }
             for (name, value) in &self.variables {
+                // One round can follow a whole chain of variables, each of which multiplies the text.
+                if text.len() > MOST_EXPANDED_BYTES {
+                    break;
+                }
+
                 let spellings = match self.runner {
                     TaskRunner::Just => {
                         vec![format!("{{{{{name}}}}}"), format!("{{{{ {name} }}}}")]
@@ -224,4 +229,26 @@ fn unquoted(text: &str) -> &str {
         .into_iter()
         .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
         .unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_that_double_each_other_are_expanded_only_up_to_the_limit() {
+        let mut recipes = Recipes {
+            runner: TaskRunner::Make,
+            variables: BTreeMap::new(),
+            recipes: BTreeMap::new(),
+            first: None,
+        };
+        for number in 10..30 {
+            let next = number + 1;
+            recipes.define(&format!("V{number}"), &format!("$(V{next}) $(V{next})"));
+        }
+
+        let length = recipes.expanded("$(V10)").len();
+        assert!(length < 4 * MOST_EXPANDED_BYTES, "{length}");
+    }
 }
