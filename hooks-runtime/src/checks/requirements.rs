@@ -85,7 +85,7 @@ pub fn clean_repos(
 
 pub fn transcript(environment: &Environment, project: &Project) -> Option<Objection> {
     let folder = environment
-        .resolve(&project.root, environment.get_os("TRANSCRIPT_DIR").unwrap_or_default());
+        .resolve(&project.root, environment.get_os("TRANSCRIPT_DIR").unwrap_or("".as_ref()));
     let start = format!("chat-{}", clock::local_date());
     // A folder that cannot be listed holds no transcript that anyone could find.
     for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {

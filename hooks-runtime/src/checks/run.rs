@@ -54,10 +54,10 @@ impl Runner<'_> {
             Err(why) => return failed(check, &why, &Finished::default(), &transcript),
         };
         let accepts_exit_1 = accepts_exit_1(check, &validator);
-        let judging = match (accepts_exit_1, check.kind) {
-            (true, _) => Judging::AnyError,
-            (false, CheckKind::Proof | CheckKind::ShutdownStep) => Judging::AnyFailure,
-            (false, _) => Judging::LastCommand,
+        let judging = match check.kind {
+            _ if accepts_exit_1 => Judging::AnyError,
+            CheckKind::Proof | CheckKind::ShutdownStep => Judging::AnyFailure,
+            _ => Judging::LastCommand,
         };
         let ran =
             self.run_in(check.cwd.as_deref(), &check.command, judging, time_limit, &transcript);
@@ -135,10 +135,13 @@ fn first_line(text: &str) -> &str {
 
 /// The end of the output is kept, since that is where a failing program says why.
 fn bad_ending(shown: &Finished) -> String {
-    let said = [&shown.stdout, &shown.stderr].map(|said| text::tail(said.trim(), 200));
+    let stdout = text::tail(shown.stdout.trim(), 200);
+    let stderr = text::tail(shown.stderr.trim(), 200);
+    let said = format!("{stdout}\n{stderr}");
+
     let code = shown.exit_code.unwrap_or(-1);
     let hint = if code == 141 { " (a stage of a pipe was cut off, as by `head`)" } else { "" };
-    format!("exit code {code}{hint}\n{}", said.join("\n").trim()).trim_end().to_owned()
+    format!("exit code {code}{hint}\n{}", said.trim()).trim_end().to_owned()
 }
 
 fn with_message(check: &Check, detail: &str) -> String {
@@ -155,23 +158,32 @@ fn last_lines(output: &str) -> String {
 }
 
 fn from_first_failure(output: &str) -> Option<String> {
+    let lines = output.lines().skip_while(|line| !tells_of_failure(line));
+    let fitting = as_many_as_fit(lines, TAIL_LINES / 2, TAIL_BYTES / 2);
+    if fitting.is_empty() { None } else { Some(fitting.join("\n")) }
+}
+
+fn tells_of_failure(line: &str) -> bool {
     const SIGNS: [&str; 8] = ["not ok", "FAIL", "--- FAIL", "---- ", "✖", "●", "E  ", "error"];
-    let is_sign = |line: &&str| {
-        let is_exception = line.split_whitespace().take(2).any(|word| word.ends_with("Error:"));
-        is_exception || SIGNS.iter().any(|sign| line.trim_start().starts_with(sign))
-    };
-    let lines = output.lines().skip_while(|line| !is_sign(line));
-    Some(as_many_as_fit(lines, TAIL_LINES / 2, TAIL_BYTES / 2).join("\n"))
-        .filter(|it| !it.is_empty())
+    let is_exception = line.split_whitespace().take(2).any(|word| word.ends_with("Error:"));
+    is_exception || SIGNS.iter().any(|sign| line.trim_start().starts_with(sign))
 }
 
 fn as_many_as_fit<'a>(
     lines: impl Iterator<Item = &'a str>,
-    count: usize,
-    mut bytes: usize,
+    most_lines: usize,
+    most_bytes: usize,
 ) -> Vec<String> {
-    let fits = |line: &String| bytes.checked_sub(line.len()).map(|left| bytes = left).is_some();
-    lines.map(readable).filter(|line| !line.is_empty()).take(count).take_while(fits).collect()
+    let mut fitting = Vec::new();
+    let mut bytes = 0;
+    for line in lines.map(readable).filter(|line| !line.is_empty()).take(most_lines) {
+        bytes += line.len();
+        if bytes > most_bytes {
+            break;
+        }
+        fitting.push(line);
+    }
+    fitting
 }
 
 /// A line of bounded length.

@@ -92,9 +92,7 @@ impl<'a> Runner<'a> {
 
     /// The folder that a check's `cwd` names.
     pub fn folder(&self, cwd: Option<&str>) -> PathBuf {
-        self.worktree
-            .environment
-            .resolve(&self.worktree.project.root, cwd.unwrap_or_default().trim())
+        self.worktree.environment.resolve(&self.worktree.project.root, cwd.unwrap_or("").trim())
     }
 
     /// Says why the command would not be started, if it takes longer than `expected`.
@@ -119,7 +117,7 @@ impl<'a> Runner<'a> {
     }
 
     fn running(&self) -> &str {
-        self.worktree.environment.get(RUNNING_VARIABLE).unwrap_or_default()
+        self.worktree.environment.get(RUNNING_VARIABLE).unwrap_or("")
     }
 
     fn digest(&self, command: &str, cwd: Option<&str>) -> String {
@@ -150,8 +148,7 @@ impl<'a> Runner<'a> {
         transcript: &Transcript,
     ) -> Result<Finished, RunFailure> {
         self.may_run(command, cwd, Duration::ZERO)?;
-        let (folder, running, digest) =
-            (self.folder(cwd), self.running(), self.digest(command, cwd));
+        let folder = self.folder(cwd);
         if !folder.is_dir() {
             let cause = format!(
                 "its `cwd`, {}, is not a folder; correct it in the config",
@@ -166,7 +163,7 @@ impl<'a> Runner<'a> {
             .envs(self.worktree.environment.variables.iter().cloned())
             // A command that starts an agent, or calls `ghost-runtime verify`, must not run again.
             .env(SWITCH_VARIABLE, OFF)
-            .env(RUNNING_VARIABLE, format!("{running}{digest} "))
+            .env(RUNNING_VARIABLE, format!("{}{} ", self.running(), self.digest(command, cwd)))
             // `git status` would take the index's lock, and could make the user's own git fail.
             .env("GIT_OPTIONAL_LOCKS", "0");
         self.commands_run.fetch_add(1, Ordering::Relaxed);
@@ -178,6 +175,7 @@ impl<'a> Runner<'a> {
             failure => failure,
         })?;
         match finished.exit_code {
+            // `sh` gives the first two for a program that it cannot run or find, and `cmd` the third.
             Some(126 | 127 | 9009) | None => Err(could_not_run(&finished)),
             Some(_) => Ok(finished),
         }

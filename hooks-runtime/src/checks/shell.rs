@@ -44,10 +44,13 @@ pub fn running(
         return Ok(command);
     }
     // Debian's `sh` cannot tell how the stages of a pipe ended. Git's on Windows is Bash itself.
-    let bash = match has_pipe || judging == Judging::AnyError {
-        true if cfg!(windows) => Some(sh.clone()),
-        true => environment.find_program("bash"),
-        false => None,
+    let needs_bash = has_pipe || judging == Judging::AnyError;
+    let bash = if !needs_bash {
+        None
+    } else if cfg!(windows) {
+        Some(sh.clone())
+    } else {
+        environment.find_program("bash")
     };
     let mut command = Command::new(bash.as_ref().unwrap_or(&sh));
     if bash.is_some() {
@@ -70,11 +73,12 @@ fn find_sh(environment: &Environment) -> Option<PathBuf> {
     if !cfg!(windows) {
         return Some("/bin/sh".into());
     }
-    let beside_git = || {
-        let git = environment.find_program("git")?;
-        Some(git.parent()?.parent()?.join("bin").join("sh.exe")).filter(|sh| sh.is_file())
-    };
-    environment.find_program("sh").or_else(beside_git)
+    if let Some(sh) = environment.find_program("sh") {
+        return Some(sh);
+    }
+    let git = environment.find_program("git")?;
+    let beside_git = git.parent()?.parent()?.join("bin").join("sh.exe");
+    beside_git.is_file().then_some(beside_git)
 }
 
 fn in_cmd(environment: &Environment, script: &str) -> Command {

@@ -24,7 +24,7 @@ pub struct Standing {
 
 impl fmt::Display for Standing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = time_taken(self.seconds.unwrap_or_default());
+        let time = time_taken(self.seconds.unwrap_or(0.0));
         match self.state {
             ProofState::Passed => write!(formatter, "passed ({time})"),
             ProofState::Failed => write!(formatter, "failed ({time})"),

@@ -31,14 +31,17 @@ pub fn presentable(output: &str) -> String {
     let mut plain = String::with_capacity(output.len());
     for line in output.split_inclusive('\n') {
         let drawn = line.trim_end_matches(['\r', '\n']);
-        let last_drawn = drawn.rsplit('\r').next().unwrap_or_default();
-        let acts = |character: char| character.is_control() && character != '\t';
-        plain += &console::strip_ansi_codes(last_drawn).replace(acts, " ");
+        let last_drawn = drawn.rsplit_once('\r').map_or(drawn, |(_, last)| last);
+        plain += &console::strip_ansi_codes(last_drawn).replace(acts_on_terminal, " ");
         if line.ends_with('\n') {
             plain.push('\n');
         }
     }
     secrets::redact(&plain, &mut BTreeSet::new())
+}
+
+fn acts_on_terminal(character: char) -> bool {
+    character.is_control() && character != '\t'
 }
 
 /// Follows one run of a command.
@@ -51,9 +54,19 @@ pub struct Transcript {
 #[derive(Debug, Default)]
 struct Heard {
     /// What each stream has printed that may be the start of a secret.
-    unfinished: [Vec<u8>; 2],
+    unfinished_output: Vec<u8>,
+    unfinished_error: Vec<u8>,
     /// The end of both streams, in the order in which their lines arrived.
     window: Vec<u8>,
+}
+
+impl Heard {
+    fn unfinished(&mut self, stream: Stream) -> &mut Vec<u8> {
+        match stream {
+            Stream::Output => &mut self.unfinished_output,
+            Stream::Error => &mut self.unfinished_error,
+        }
+    }
 }
 
 impl Transcript {
@@ -75,7 +88,7 @@ impl Transcript {
     pub fn finish(&self) {
         for stream in [Stream::Output, Stream::Error] {
             let mut heard = self.heard();
-            let mut rest = std::mem::take(&mut heard.unfinished[stream as usize]);
+            let mut rest = std::mem::take(heard.unfinished(stream));
             if rest.is_empty() {
                 continue;
             }
@@ -94,7 +107,7 @@ impl Transcript {
 
     fn hear(&self, stream: Stream, bytes: &[u8]) {
         let mut heard = self.heard();
-        let unfinished = &mut heard.unfinished[stream as usize];
+        let unfinished = heard.unfinished(stream);
         unfinished.extend_from_slice(bytes);
         // Output that nobody watches is redacted only at its end, which keeps a flood cheap.
         let length = match self.echo {
@@ -110,13 +123,15 @@ impl Transcript {
     }
 
     fn pass_on(&self, heard: &mut Heard, stream: Stream, lines: &[u8]) {
-        let shown = || presentable(&String::from_utf8_lossy(lines));
-        // A reader that has gone away is no reason to end the command.
-        let _ = match (self.echo, stream) {
-            (Echo::Off, _) => Ok(()),
-            (Echo::On, Stream::Output) => io::stdout().write_all(shown().as_bytes()),
-            _ => io::stderr().write_all(shown().as_bytes()),
-        };
+        if self.echo != Echo::Off {
+            let shown = presentable(&String::from_utf8_lossy(lines));
+            // A reader that has gone away is no reason to end the command.
+            let _ = if self.echo == Echo::On && stream == Stream::Output {
+                io::stdout().write_all(shown.as_bytes())
+            } else {
+                io::stderr().write_all(shown.as_bytes())
+            };
+        }
         heard.window.extend_from_slice(lines);
         if heard.window.len() > 2 * WINDOW_BYTES {
             heard.window.drain(..heard.window.len() - WINDOW_BYTES);
@@ -147,8 +162,10 @@ fn finished_length(output: &[u8]) -> usize {
         return length;
     }
     // Memory is bounded, so an endless line is parted between words.
-    let is_gap = |byte: &u8| byte.is_ascii_whitespace() || b"\",".contains(byte);
-    output[length..].iter().rposition(is_gap).map_or(output.len(), |gap| length + gap + 1)
+    let last_gap = output[length..]
+        .iter()
+        .rposition(|byte| byte.is_ascii_whitespace() || b"\",".contains(byte));
+    last_gap.map_or(output.len(), |gap| length + gap + 1)
 }
 
 #[cfg(test)]

@@ -27,8 +27,10 @@ impl Validator {
         let Some(spec) = spec.filter(|spec| !spec.trim().is_empty()) else {
             return Ok(Self::ExitCode);
         };
-        let (name, argument) =
-            spec.split_once(':').map_or((spec, None), |(name, rest)| (name, Some(rest)));
+        let (name, argument) = match spec.split_once(':') {
+            Some((name, argument)) => (name, Some(argument)),
+            None => (spec, None),
+        };
         match (name.trim(), argument) {
             ("exit_code", _) => Ok(Self::ExitCode),
             ("empty_output", _) => Ok(Self::EmptyOutput),
@@ -45,7 +47,7 @@ impl Validator {
                 Err(format!("validator `{name}` needs a value, as in `{name}:VALUE`"))
             }
             (name, _) => {
-                let nearest = text::nearest(name, NAMES).unwrap_or_default();
+                let nearest = text::nearest(name, NAMES).unwrap_or("");
                 Err(format!("unknown validator `{name}`; the nearest is `{nearest}`"))
             }
         }
@@ -56,49 +58,64 @@ impl Validator {
     pub fn judge(&self, printed: &str, shown: &Finished) -> Result<String, String> {
         let output = printed.trim();
         let quoted = shown.stdout.trim();
-        let head = if quoted.is_empty() { "no output" } else { text::head(quoted, DETAIL_CHARS) };
-        let expect = |passed: bool, wanted: String| {
-            if passed {
-                Ok(head.to_owned())
-            } else if shown.cut {
-                let limit = limits::describe(limits::COMMAND_OUTPUT_BYTES);
-                Err(format!("expected {wanted} within the first {limit} of output, got: {head}"))
-            } else {
-                Err(format!("expected {wanted}, got: {head}"))
-            }
-        };
         match self {
-            Self::ExitCode => Ok(head.to_owned()),
+            Self::ExitCode => Ok(beginning(shown).to_owned()),
             Self::EmptyOutput if shown.cut && output.is_empty() => Err(format!(
-                "it printed over {}: {head}",
-                limits::describe(limits::COMMAND_OUTPUT_BYTES)
+                "it printed over {}: {}",
+                limits::describe(limits::COMMAND_OUTPUT_BYTES),
+                beginning(shown)
             )),
             Self::EmptyOutput if output.is_empty() => Ok("clean".to_owned()),
             Self::EmptyOutput => Err(quoted.to_owned()),
             Self::NotEmpty if output.is_empty() => Err("empty".to_owned()),
             Self::NotEmpty => Ok(quoted.to_owned()),
-            Self::Contains(wanted) => {
-                expect(output.to_lowercase().contains(wanted), format!("`{wanted}`"))
+            Self::Contains(wanted) if output.to_lowercase().contains(wanted) => {
+                Ok(beginning(shown).to_owned())
             }
-            Self::Equals(wanted) => expect(output == wanted, format!("exactly `{wanted}`")),
-            Self::AtLeast(least) => expect(
-                number(output).is_some_and(|value| value >= *least),
-                format!("a number >= {least}"),
-            ),
-            Self::Matches(regex) => {
-                // Configs use Python's regex syntax, in which `$` also matches before a final
-                // newline. So the output is also tried without that newline.
-                let found =
-                    |text| regex.find(text).map_err(|error| format!("the regex gave up: {error}"));
-                match found(printed)?.or(found(printed.trim_end_matches(['\r', '\n']))?) {
-                    Some(found) if shown.stdout.contains(found.as_str()) => {
-                        Ok(found.as_str().to_owned())
-                    }
-                    Some(_) => Ok(head.to_owned()),
-                    None => expect(false, format!("a match for `{}`", regex.as_str())),
-                }
+            Self::Contains(wanted) => Err(expected(&format!("`{wanted}`"), shown)),
+            Self::Equals(wanted) if output == wanted => Ok(beginning(shown).to_owned()),
+            Self::Equals(wanted) => Err(expected(&format!("exactly `{wanted}`"), shown)),
+            Self::AtLeast(least) if number(output).is_some_and(|value| value >= *least) => {
+                Ok(beginning(shown).to_owned())
             }
+            Self::AtLeast(least) => Err(expected(&format!("a number >= {least}"), shown)),
+            Self::Matches(regex) => match first_match(regex, printed) {
+                Ok(Some(found)) if shown.stdout.contains(found) => Ok(found.to_owned()),
+                Ok(Some(_)) => Ok(beginning(shown).to_owned()),
+                Ok(None) => Err(expected(&format!("a match for `{}`", regex.as_str()), shown)),
+                Err(why) => Err(why),
+            },
         }
+    }
+}
+
+/// Configs use Python's regex syntax, in which `$` also matches before a final newline. So the output is also tried
+/// without that newline.
+fn first_match<'p>(regex: &Regex, printed: &'p str) -> Result<Option<&'p str>, String> {
+    for text in [printed, printed.trim_end_matches(['\r', '\n'])] {
+        if let Some(found) =
+            regex.find(text).map_err(|error| format!("the regex gave up: {error}"))?
+        {
+            return Ok(Some(found.as_str()));
+        }
+    }
+    Ok(None)
+}
+
+fn beginning(shown: &Finished) -> &str {
+    match shown.stdout.trim() {
+        "" => "no output",
+        output => text::head(output, DETAIL_CHARS),
+    }
+}
+
+fn expected(wanted: &str, shown: &Finished) -> String {
+    let got = beginning(shown);
+    if shown.cut {
+        let limit = limits::describe(limits::COMMAND_OUTPUT_BYTES);
+        format!("expected {wanted} within the first {limit} of output, got: {got}")
+    } else {
+        format!("expected {wanted}, got: {got}")
     }
 }
 

@@ -81,7 +81,7 @@ fn changed_file(
     if let Some(file) = switched_off_in(context, call) {
         return Some(file);
     }
-    let [real_runtime, _] = &runtime;
+    let [real_runtime, _as_named] = &runtime;
     disables_runtime(context, call, &runtime).then(|| real_runtime.clone())
 }
 

@@ -26,11 +26,14 @@ use crate::worktree::scope::Scope;
 const CREATING: [&str; 7] = ["-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"];
 
 pub fn applies_on(guard: &Guard, branch: Option<&str>) -> bool {
-    let Some(branch) = branch else { return guard.on_branch.is_empty() };
+    if guard.on_branch.is_empty() {
+        return true;
+    }
+    let Some(branch) = branch else { return false };
+
     let lists = guard.on_branch.0.iter().map(|list| typography::unwrapped(list));
     let mut names = lists.flat_map(|list| list.split(['|', ',']));
-    guard.on_branch.is_empty()
-        || names.any(|name| words::matches_wildcard(&typography::plain_name(name), branch))
+    names.any(|name| words::matches_wildcard(&typography::plain_name(name), branch))
 }
 
 /// Whether `on_branch` holds for the checkout around `folder`. It does if git cannot name the branch.
@@ -69,9 +72,14 @@ struct ProofEvents {
     changes: Vec<usize>,
 }
 
-/// For each checkout's root, the numbers of the commands that switch it, with their branches.
-type Switches = HashMap<PathBuf, Vec<(usize, String)>>;
+/// A command that puts a checkout on a branch.
+struct Switch {
+    command: usize,
+    branch: String,
+}
 
+/// By the checkout's root, and in the order of the commands.
+type Switches = HashMap<PathBuf, Vec<Switch>>;
 pub(super) struct Circumstances<'a> {
     call: &'a Call<'a>,
     set: &'a GuardSet,
@@ -147,17 +155,21 @@ impl<'a> Circumstances<'a> {
             self.switches = Some(self.find_switches());
         }
         if let Some(switches) = self.switches.as_ref().and_then(|switches| switches.get(root)) {
-            let earlier = &switches[..switches.partition_point(|(at, _)| *at < number)];
+            let earlier = &switches[..switches.partition_point(|switch| switch.command < number)];
             // `-` goes back, most often to the branch on which the script began.
-            if let Some((_, branch)) =
-                earlier.last().filter(|(_, name)| name != "-" && name != "HEAD")
+            if let Some(Switch { branch, .. }) = earlier.last()
+                && branch != "-"
+                && branch != "HEAD"
             {
                 return Ok(Some(branch.clone()));
             }
         }
+
         let environment = self.call.site.environment;
-        let present = || branch::of_checkout(environment, root).map_err(|_| Limit::Git);
-        self.branches.entry(root.clone()).or_insert_with(present).clone()
+        self.branches
+            .entry(root.clone())
+            .or_insert_with(|| branch::of_checkout(environment, root).map_err(|_| Limit::Git))
+            .clone()
     }
 
     fn find_switches(&mut self) -> Switches {
@@ -167,7 +179,10 @@ impl<'a> Circumstances<'a> {
             if let Some(branch) = branch_chosen_by(call, command)
                 && let Some(root) = self.place_of(command).root
             {
-                switches.entry(root).or_default().push((number, branch.to_owned()));
+                switches
+                    .entry(root)
+                    .or_default()
+                    .push(Switch { command: number, branch: branch.to_owned() });
             }
         }
         switches
@@ -195,13 +210,14 @@ impl<'a> Circumstances<'a> {
         if last_before(&events.changes, number).is_some_and(|at| at >= proven_at.unwrap_or(0)) {
             return false;
         }
-        let has_receipt =
-            || (self.has_passed)(&Worktree::new(call.site.environment, project), &proof);
-        proven_at.is_some()
-            || *self
-                .passed
-                .entry((project.root.clone(), proof.name.clone()))
-                .or_insert_with(has_receipt)
+        proven_at.is_some() || self.has_receipt(&proof, project)
+    }
+
+    fn has_receipt(&mut self, proof: &Check, project: &Project) -> bool {
+        let key = (project.root.clone(), proof.name.clone());
+        *self.passed.entry(key).or_insert_with(|| {
+            (self.has_passed)(&Worktree::new(self.call.site.environment, project), proof)
+        })
     }
 
     fn find_events(&mut self, proof: &Check) -> ProofEvents {
@@ -226,11 +242,11 @@ impl<'a> Circumstances<'a> {
             let now = Worktree::new(call.site.environment, call.site.project).snapshot().ok()?;
             Some(Scope::of(&proof.paths, &now))
         });
-        let is_in_scope = |name: &String| {
-            proof.paths.is_empty() || scope.as_ref().is_none_or(|scope| scope.covers(name))
-        };
         for written in &call.written {
-            if call.site.names_in_project(&written.file).iter().any(is_in_scope) {
+            let is_in_scope = call.site.names_in_project(&written.file).iter().any(|name| {
+                proof.paths.is_empty() || scope.as_ref().is_none_or(|scope| scope.covers(name))
+            });
+            if is_in_scope {
                 events.changes.extend(written.file.command);
             }
         }

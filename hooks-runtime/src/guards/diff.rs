@@ -15,8 +15,8 @@ use crate::protocol::verdict::Verdict;
 use crate::session::turn::TurnDiff;
 use crate::settings::Check;
 use crate::settings::guard::{Action, Guard, Matcher};
-use crate::worktree::scan::Sought;
-use crate::worktree::scan::{NewHit, Scanner, Search};
+
+use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Sought};
 use crate::worktree::{Diff, Worktree};
 
 const MOST_NAMED: usize = 10;
@@ -57,7 +57,8 @@ pub fn added_lines<'g>(
     let Some(sought) = GuardedLines::among(guards) else { return Ok(Vec::new()) };
     let scanner = Scanner::new(&sought, SCAN_TIME_LIMIT);
     let search = Search { worktree, diff, scanner: &scanner };
-    let hits = search.new_hits(|name| sought.concerns(name), false).map_err(ScanFault::Git)?;
+    let hits =
+        search.new_hits(|name| sought.concerns(name), Extent::Files).map_err(ScanFault::Git)?;
     if scanner.is_out_of_time() {
         return Err(ScanFault::OutOfTime);
     }

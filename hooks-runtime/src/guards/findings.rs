@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::conditions::{Circumstances, Match};
-use super::set::GuardSet;
+use super::set::{GuardSet, Kind};
 use super::subject::Subject;
 use super::{HasPassed, searches};
 use crate::base::problem::Result;
@@ -37,8 +37,8 @@ pub struct Findings {
 impl Findings {
     /// What happens to the call, if anything does.
     pub fn action(&self) -> Option<Action> {
-        let actions = self.hits.iter().map(|hit| hit.guard.action);
-        actions.chain(self.limit.map(|_| Action::Ask)).max()
+        let strictest = self.hits.iter().map(|hit| hit.guard.action).max();
+        if self.limit.is_some() { strictest.max(Some(Action::Ask)) } else { strictest }
     }
 }
 
@@ -50,7 +50,7 @@ pub fn examine(
 ) -> Findings {
     let mut read = Lookup { found: Vec::new(), limit: None };
     let mut printed = Lookup { found: Vec::new(), limit: None };
-    if set.has("read") {
+    if set.has(Kind::Read) {
         read = call.read();
         printed = searches::printed_files(call, || globs_of_read_guards(set));
     }
@@ -66,68 +66,88 @@ pub fn examine(
     let mut findings = Findings::default();
     let mut circumstances = Circumstances::new(call, set, has_passed);
     for (guard, constraint) in of_project.chain(of_user) {
-        match first_hit(&guard, &subject, &mut circumstances) {
-            Ok(Some((matched, exclusions))) => {
-                findings.hits.push(Hit { guard, constraint, matched, exclusions });
-            }
+        let matches = subject.matches(&guard);
+        match first_that_applies(&guard, &matches, call, &mut circumstances) {
+            Ok(Some(found)) => findings.hits.push(Hit {
+                guard,
+                constraint,
+                matched: text::printable(&text::shortened(&found.text, SHOWN_CHARS)),
+                exclusions: exclusions_beside(found, &matches.found),
+            }),
             Err(limit) if guard.action > Action::Warn => findings.limit = Some(limit),
-            _ => {}
+            Ok(None) | Err(_) => {}
         }
     }
-    for kind in ["command", "edit", "text", "read"] {
-        let on_files = match kind {
-            "command" => None,
-            "read" => read.limit.or(printed.limit),
-            _ => call.limit_on_written,
-        };
-        // What could not be parsed has been read roughly, and has met its guards that way.
-        let on_script = call.script.limits.iter().copied().filter(|limit| *limit != Limit::Syntax);
-        for limit in on_script.chain(on_files) {
-            let of_user = prohibitions.iter().map(|entry| &entry.guard);
-            let of_project: Vec<Guard> = set.all(kind);
-            let mut guards = of_project.iter().chain(of_user.filter(|guard| guard.kind() == kind));
-            if guards.any(|guard| is_hindered(guard, limit)) {
-                findings.limit = findings.limit.or(Some(limit));
-            }
-        }
+
+    if findings.limit.is_none() {
+        findings.limit = hindering_limit(set, prohibitions, call, read.limit.or(printed.limit));
     }
     findings
 }
 
-/// What matched, and the exclusions that go with it.
-fn first_hit(
+/// The first of `matches` at which the guard's conditions hold. With none, the error is what kept one from being
+/// found or judged.
+fn first_that_applies<'m, 'a>(
     guard: &Guard,
-    subject: &Subject<'_>,
+    matches: &'m Lookup<Match<'a>>,
+    call: &Call<'_>,
     circumstances: &mut Circumstances<'_>,
-) -> Result<Option<(String, Vec<String>)>, Limit> {
-    let Lookup { found: matches, mut limit } = subject.matches(guard);
-    for found in &matches {
-        let is_guess =
-            found.command.is_some_and(|number| subject.call.script.commands[number].is_guess);
+) -> Result<Option<&'m Match<'a>>, Limit> {
+    let mut limit = matches.limit;
+    for found in &matches.found {
+        let is_guess = found.command.is_some_and(|number| call.script.commands[number].is_guess);
         match circumstances.apply(guard, found) {
             Ok(false) => {}
             Ok(true) if is_guess => limit = Some(Limit::Syntax),
-            Ok(true) => {
-                let matched = text::printable(&text::shortened(&found.text, SHOWN_CHARS));
-                return Ok(Some((matched, exclusions_beside(found, &matches))));
-            }
+            Ok(true) => return Ok(Some(found)),
             Err(met) => limit = Some(met),
         }
     }
     limit.map_or(Ok(None), Err)
 }
 
+/// A limit in reading the call that may have hidden a match from a guard.
+fn hindering_limit(
+    set: &GuardSet,
+    prohibitions: &[Prohibition],
+    call: &Call<'_>,
+    limit_on_read: Option<Limit>,
+) -> Option<Limit> {
+    for (kind, on_files) in [
+        (Kind::Command, None),
+        (Kind::Edit, call.limit_on_written),
+        (Kind::Text, call.limit_on_written),
+        (Kind::Read, limit_on_read),
+    ] {
+        // What could not be parsed has been read roughly, and has met its guards that way.
+        let on_script = call.script.limits.iter().copied().filter(|limit| *limit != Limit::Syntax);
+        for limit in on_script.chain(on_files) {
+            let of_user =
+                prohibitions.iter().map(|entry| &entry.guard).filter(|guard| kind.is_of(guard));
+            if set.all(kind).iter().chain(of_user).any(|guard| is_hindered(guard, limit)) {
+                return Some(limit);
+            }
+        }
+    }
+    None
+}
+
 /// All that the search of `found` has to leave out, so that one more try is enough.
 fn exclusions_beside(found: &Match<'_>, matches: &[Match<'_>]) -> Vec<String> {
-    let of_same_search =
-        matches.iter().filter(|other| found.exclusion.is_some() && other.command == found.command);
-    let distinct = BTreeSet::from_iter(of_same_search.filter_map(|other| other.exclusion));
+    if found.exclusion.is_none() {
+        return Vec::new();
+    }
+    let distinct: BTreeSet<_> = matches
+        .iter()
+        .filter(|other| other.command == found.command)
+        .filter_map(|other| other.exclusion)
+        .collect();
     distinct.into_iter().map(text::printable).collect()
 }
 
 fn is_hindered(guard: &Guard, limit: Limit) -> bool {
     // Where a command runs matters only to a condition, or to a pattern with a folder in it.
-    let ignores_folders = guard.kind() == "command"
+    let ignores_folders = Kind::Command.is_of(guard)
         && guard.conditions().is_empty()
         && !guard.command.0.iter().any(|pattern| pattern.contains("/*"));
     guard.action > Action::Warn && !(limit == Limit::PathLength && ignores_folders)
@@ -135,7 +155,7 @@ fn is_hindered(guard: &Guard, limit: Limit) -> bool {
 
 fn globs_of_read_guards(set: &GuardSet) -> Vec<Globs> {
     let mut all = Vec::new();
-    for guard in set.all::<Guard>("read") {
+    for guard in set.all(Kind::Read) {
         if let Ok(Matcher::Read(globs)) = guard.matcher() {
             all.push(globs);
         }

@@ -1,4 +1,4 @@
-//! What the model and the user are told of a guard. The first line goes into the log, so it holds only
+//! What the model and the user are told of a guard. The first line goes into the journal, so it holds only
 //! the guard's own words, and nothing of the call.
 
 use super::findings::Hit;
@@ -18,16 +18,15 @@ pub fn sentence(Hit { guard, constraint, .. }: &Hit) -> String {
         Action::Ask => ("GUARD:", "needs the user's approval"),
         Action::Warn => ("GUARD WARNING:", "is discouraged"),
     };
-    let by_user = constraint.as_ref().map(|it| format!("The user's constraint: {it}"));
-    let reason = by_user.as_ref().or(guard.reason.as_ref());
-    let reason =
-        reason.map(|it| format!(" {}", text::shortened(&text::printable(it), REASON_CHARS)));
-    format!(
-        "{opening} {} {verb}{}.{}",
-        guard.subject(),
-        guard.conditions(),
-        reason.unwrap_or_default()
-    )
+    let mut sentence = format!("{opening} {} {verb}{}.", guard.subject(), guard.conditions());
+
+    let by_user =
+        constraint.as_ref().map(|constraint| format!("The user's constraint: {constraint}"));
+    if let Some(reason) = by_user.as_ref().or(guard.reason.as_ref()) {
+        sentence.push(' ');
+        sentence += &text::shortened(&text::printable(reason), REASON_CHARS);
+    }
+    sentence
 }
 
 pub fn on_limit(limit: Limit) -> String {
@@ -36,20 +35,24 @@ pub fn on_limit(limit: Limit) -> String {
 
 /// How a search can do its work without the guarded files.
 pub fn way_round(hit: &Hit) -> Option<String> {
+    if hit.exclusions.is_empty() {
+        return None;
+    }
     let (named, rest) = hit.exclusions.split_at(hit.exclusions.len().min(MOST_EXCLUSIONS_NAMED));
     let more = if rest.is_empty() { "" } else { ", and likewise for the other guarded files" };
-    (!named.is_empty()).then(|| {
-        format!(
-            "The search would print from a guarded file. Run it again with {}{more}",
-            named.join(" ")
-        )
-    })
+    Some(format!(
+        "The search would print from a guarded file. Run it again with {}{more}",
+        named.join(" ")
+    ))
 }
 
 pub(super) fn question(hits: &[&Hit], limit: Option<Limit>) -> String {
-    let named = hits.iter().take(MOST_GUARDS_NAMED);
-    let each = named.map(|hit| format!("{}\nIt matched: {}", sentence(hit), hit.matched));
-    Vec::from_iter(each.chain(limit.map(on_limit))).join("\n")
+    let mut parts = Vec::new();
+    for hit in hits.iter().take(MOST_GUARDS_NAMED) {
+        parts.push(format!("{}\nIt matched: {}", sentence(hit), hit.matched));
+    }
+    parts.extend(limit.map(on_limit));
+    parts.join("\n")
 }
 
 /// For a client that cannot ask.
@@ -59,18 +62,8 @@ pub(super) fn denial_at(limit: Limit) -> String {
 
 /// All of `hits` have the same action. `session_flags` choose the session in a command.
 pub(super) fn denial(hits: &[&Hit], session_flags: &str) -> String {
-    let way_on = |hit: &&Hit| match (&hit.constraint, hit.guard.unless_proven.0.as_slice()) {
-        (Some(constraint), _) => Some(format!(
-            "Only the user can lift this. If they have, run: {RUNTIME_COMMAND} ledger{session_flags} --withdraw-constraint {}",
-            text::shell_word(constraint)
-        )),
-        (None, []) => way_round(hit),
-        (None, proofs) => Some(format!(
-            "Run `{RUNTIME_COMMAND} prove {}` after your last change, and try again once it has passed.",
-            Vec::from_iter(proofs.iter().map(|name| text::shell_word(name))).join(" ")
-        )),
-    };
-    let ways_on = Vec::from_iter(hits.iter().take(MOST_GUARDS_NAMED).filter_map(way_on));
+    let ways_on: Vec<_> =
+        hits.iter().take(MOST_GUARDS_NAMED).filter_map(|hit| way_on(hit, session_flags)).collect();
     let ending = if !ways_on.is_empty() {
         ways_on.join("\n")
     } else if hits.iter().all(|hit| hit.guard.action == Action::Ask) {
@@ -81,4 +74,24 @@ pub(super) fn denial(hits: &[&Hit], session_flags: &str) -> String {
             .to_owned()
     };
     format!("{}\nNothing in this call was run. {ending}", question(hits, None))
+}
+
+/// What would let the call through, if anything would.
+fn way_on(hit: &Hit, session_flags: &str) -> Option<String> {
+    if let Some(constraint) = &hit.constraint {
+        return Some(format!(
+            "Only the user can lift this. If they have, run: {RUNTIME_COMMAND} ledger{session_flags} --withdraw-constraint {}",
+            text::shell_word(constraint)
+        ));
+    }
+    if hit.guard.unless_proven.is_empty() {
+        return way_round(hit);
+    }
+
+    let proofs: Vec<_> =
+        hit.guard.unless_proven.0.iter().map(|name| text::shell_word(name)).collect();
+    Some(format!(
+        "Run `{RUNTIME_COMMAND} prove {}` after your last change, and try again once it has passed.",
+        proofs.join(" ")
+    ))
 }

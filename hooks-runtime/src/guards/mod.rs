@@ -2,8 +2,9 @@
 //!
 //! [`judge`] is asked before each tool call, and before the session's lock is taken, so that nothing which goes wrong
 //! with its state turns the guards off. The [`set`] picks those that may match, `subject` tries their patterns on
-//! the call, `conditions` tells whether one applies now, and `message` words the result. [`diff`] judges what no
-//! call showed, and [`built_in`] has the guards of our own files. All three ask `cover` about a file.
+//! the call, `conditions` tells whether one applies now, `findings` gathers the hits, and `message` words the result.
+//! [`diff`] judges what no call showed, and [`built_in`] has the guards of our own files. Whether a guard covers a
+//! file is always the answer of `cover`.
 
 pub mod built_in;
 pub mod conditions;
@@ -42,14 +43,14 @@ pub fn judge(
     has_passed: HasPassed,
     verdict: &mut Verdict,
 ) -> Vec<Guard> {
-    let set = GuardSet::in_force(context);
-    if set.is_empty() && by_user.is_empty() {
-        return Vec::new();
-    }
+    let examined = GuardSet::ask_in_force(context, |set| {
+        let has_guards = !set.is_empty() || !by_user.is_empty();
+        has_guards.then(|| examine(set, by_user, call, has_passed))
+    });
+    let Some(findings) = examined else { return Vec::new() };
     if call.script.has_unparsed_part() {
         verdict.for_log.push(UNPARSED);
     }
-    let findings = examine(&set, by_user, call, has_passed);
     let Some(strictest) = findings.action() else { return Vec::new() };
     let decision = decide(context, &findings, strictest);
 

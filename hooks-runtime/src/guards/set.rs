@@ -3,6 +3,7 @@
 //! A session's start writes them to its own folder, and to a copy that belongs to the checkout. So they
 //! outlast both damaged session state and a config that no longer loads.
 
+use std::cell::{Cell, LazyCell};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -27,102 +28,187 @@ const NEXT_PATTERN: char = '\u{1d}';
 const NEXT_LIST: char = '\u{1e}';
 const NEXT_TEXT: char = '\u{1f}';
 
-/// One line for each guard that is valid: its kind, the texts that a call needs to match it, and its
-/// JSON, with tabs between them. Most calls lack those texts, so most lines are never parsed.
-#[derive(Debug, Clone, PartialEq)]
-pub struct GuardSet(String);
+/// What a guard looks at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Command,
+    Edit,
+    Read,
+    Text,
+    Tool,
+}
+
+impl Kind {
+    /// The word that begins such a guard's line.
+    fn key(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Edit => "edit",
+            Self::Read => "read",
+            Self::Text => "text",
+            Self::Tool => "tool",
+        }
+    }
+
+    pub fn is_of(self, guard: &Guard) -> bool {
+        guard.kind() == self.key()
+    }
+}
+
+#[derive(Debug)]
+pub struct GuardSet {
+    /// One line for each guard that is valid: its kind, the texts that a call needs to match it, and its
+    /// JSON, with tabs between them. Most calls lack those texts, so most lines are never parsed.
+    text: String,
+    /// A line was needed and did not parse. Looking for such lines in advance would cost every call.
+    has_met_damage: Cell<bool>,
+}
+
+struct Line<'a> {
+    needs: &'a str,
+    json: &'a str,
+}
 
 impl GuardSet {
+    fn new(text: String) -> Self {
+        Self { text, has_met_damage: Cell::new(false) }
+    }
+
     pub fn of(config: &Config) -> Self {
-        let line = |guard: &Guard| {
-            let needs = needs_of(&guard.verified(&config.proofs).ok()?);
-            Some(format!("{}\t{needs}\t{}\n", guard.kind(), serde_json::to_string(guard).ok()?))
-        };
-        let mut text: String = config.guards.iter().filter_map(line).collect();
+        let mut text = String::new();
+        for guard in &config.guards {
+            // One that is not valid was reported when it was loaded.
+            if let Ok(matcher) = guard.verified(&config.proofs)
+                && let Ok(json) = serde_json::to_string(guard)
+            {
+                text += &format!("{}\t{}\t{json}\n", guard.kind(), needs_of(&matcher));
+            }
+        }
         if config.guards.iter().any(|guard| !guard.unless_proven.is_empty()) {
             text += &format!("{PROOFS}\t\t{}\n", serde_json::json!(config.proofs));
         }
-        Self(text + END)
+        Self::new(text + END)
     }
 
-    /// Those of the session. Before its start, or without its file, they are read from the store.
-    pub fn in_force(context: &HookContext<'_>) -> Self {
-        Self::read(&context.session.path(GUARDS_FILE)).unwrap_or_else(|| {
-            let loaded = store::open(context.environment, context.project).and_then(|it| it.load());
-            Self::after_loading(context.project, loaded.as_ref().ok())
-        })
+    /// Puts a question to the session's guards. Before its start, without its file, or if the answer met a damaged
+    /// line, they are read from the store.
+    pub fn ask_in_force<T>(context: &HookContext<'_>, question: impl Fn(&Self) -> T) -> T {
+        if let Some(set) = Self::read(&context.session.path(GUARDS_FILE)) {
+            let answer = question(&set);
+            if !set.has_met_damage.get() {
+                return answer;
+            }
+        }
+        let loaded =
+            store::open(context.environment, context.project).and_then(|store| store.load());
+        question(&Self::after_loading(context.project, loaded.as_ref().ok()))
+    }
+
+    /// The guards of edits and of text that are in force, which a stop judges by too.
+    pub fn about_changes(context: &HookContext<'_>) -> Vec<Guard> {
+        Self::ask_in_force(context, |set| [set.all(Kind::Edit), set.all(Kind::Text)].concat())
     }
 
     /// Puts the guards of a config that has just been loaded in force. `None` is one that failed to.
     pub fn renew(context: &HookContext<'_>, loaded: Option<&Loaded>) -> Result<Self> {
-        let (set, copy) = (Self::after_loading(context.project, loaded), copy_of(context.project));
-        files::write_expendable(&context.session.path(GUARDS_FILE), set.0.as_bytes())?;
-        if Self::read(&copy).map_or(!set.is_empty(), |copied| copied != set) {
+        let set = Self::after_loading(context.project, loaded);
+        files::write_expendable(&context.session.path(GUARDS_FILE), set.text.as_bytes())?;
+
+        let copy = copy_of(context.project);
+        let is_copy_outdated = match Self::read(&copy) {
+            Some(copied) => copied.text != set.text,
+            None => !set.is_empty(),
+        };
+        if is_copy_outdated {
             prepare_shared_folder(&context.project.path(STATE_ROOT))?;
-            files::write_private(&copy, set.0.as_bytes())?;
+            files::write_private(&copy, set.text.as_bytes())?;
         }
         Ok(set)
     }
 
     fn after_loading(project: &Project, loaded: Option<&Loaded>) -> Self {
-        // A config that gave nothing but warnings, as an emptied file does, has not really loaded.
-        let usable = loaded.filter(|it| it.warnings.is_empty() || it.config != Config::default());
-        let earlier = || Self::read(&copy_of(project)).unwrap_or(Self(END.to_owned()));
-        usable.map_or_else(earlier, |loaded| Self::of(&loaded.config))
+        match loaded {
+            // A config that gave nothing but warnings, as an emptied file does, has not really loaded.
+            Some(loaded) if loaded.warnings.is_empty() || loaded.config != Config::default() => {
+                Self::of(&loaded.config)
+            }
+            _ => Self::read(&copy_of(project)).unwrap_or_else(|| Self::new(END.to_owned())),
+        }
     }
 
+    /// `None` if the file is absent, cut short or in another format.
     fn read(path: &Path) -> Option<Self> {
-        let text = String::from_utf8(files::read_bytes(path, limits::STATE_BYTES).ok()??).ok()?;
-        text.ends_with(END).then_some(Self(text))
+        let Ok(Some(bytes)) = files::read_bytes(path, limits::STATE_BYTES) else { return None };
+        let text = String::from_utf8(bytes).ok()?;
+        text.ends_with(END).then(|| Self::new(text))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0 == END
+        self.text == END
     }
 
-    pub fn has(&self, kind: &str) -> bool {
-        self.lines(kind).next().is_some()
+    pub fn has(&self, kind: Kind) -> bool {
+        self.lines(kind.key()).next().is_some()
     }
 
-    pub fn all<T: DeserializeOwned>(&self, kind: &str) -> Vec<T> {
-        self.lines(kind).filter_map(|(_, json)| serde_json::from_str(json).ok()).collect()
+    pub fn all(&self, kind: Kind) -> Vec<Guard> {
+        self.parse(self.lines(kind.key()))
     }
 
     pub fn proofs(&self) -> Vec<Check> {
-        self.all::<Vec<ProofEntry>>(PROOFS).into_iter().flatten().map(Check::from).collect()
-    }
-
-    /// The guards of edits and of text, which a stop judges by too.
-    pub fn about_changes(&self) -> Vec<Guard> {
-        [self.all("edit"), self.all("text")].concat()
+        let lists: Vec<Vec<ProofEntry>> = self.parse(self.lines(PROOFS));
+        lists.into_iter().flatten().map(Check::from).collect()
     }
 
     /// The guards of this kind that may match a call with `text` in it.
-    pub fn candidates(&self, kind: &str, text: &str) -> Vec<Guard> {
-        let text = std::cell::LazyCell::new(|| lines::folded(text));
-        let is_met = |list: &str| list.split(NEXT_TEXT).any(|needed| text.contains(needed));
-        let may_match =
-            |needs: &str| needs.split(NEXT_PATTERN).any(|it| it.split(NEXT_LIST).all(is_met));
-        let chosen = self.lines(kind).filter(|(needs, _)| may_match(needs));
-        chosen.filter_map(|(_, json)| serde_json::from_str(json).ok()).collect()
+    pub fn candidates(&self, kind: Kind, text: &str) -> Vec<Guard> {
+        let folded = LazyCell::new(|| lines::folded(text));
+        self.parse(self.lines(kind.key()).filter(|line| line.may_match(&folded)))
     }
 
     /// The same guards with no needs, so that every call is tried on all of them.
     #[cfg(test)]
     pub fn without_needs(&self) -> Self {
-        let without = |line: &str| match Vec::from_iter(line.splitn(3, '\t'))[..] {
-            [kind, _, json] => format!("{kind}\t\t{json}"),
-            _ => line.to_owned(),
-        };
-        Self(self.0.split_inclusive('\n').map(without).collect())
+        let mut text = String::new();
+        for line in self.text.split_inclusive('\n') {
+            let fields: Vec<_> = line.splitn(3, '\t').collect();
+            match fields[..] {
+                [kind, _needs, json] => text += &format!("{kind}\t\t{json}"),
+                _ => text += line,
+            }
+        }
+        Self::new(text)
     }
 
-    /// The needs and the JSON in each line of this kind.
-    fn lines(&self, kind: &str) -> impl Iterator<Item = (&str, &str)> {
+    fn lines(&self, key: &'static str) -> impl Iterator<Item = Line<'_>> {
         let mut start = 0;
-        let lines = memchr::memchr_iter(b'\n', self.0.as_bytes())
-            .map(move |end| &self.0[std::mem::replace(&mut start, end + 1)..end]);
-        lines.filter_map(move |line| line.strip_prefix(kind)?.strip_prefix('\t')?.split_once('\t'))
+        memchr::memchr_iter(b'\n', self.text.as_bytes()).filter_map(move |end| {
+            let line = &self.text[start..end];
+            start = end + 1;
+            let (needs, json) = line.strip_prefix(key)?.strip_prefix('\t')?.split_once('\t')?;
+            Some(Line { needs, json })
+        })
+    }
+
+    fn parse<'a, T: DeserializeOwned>(&self, lines: impl Iterator<Item = Line<'a>>) -> Vec<T> {
+        let mut parsed = Vec::new();
+        for line in lines {
+            match serde_json::from_str(line.json) {
+                Ok(value) => parsed.push(value),
+                Err(_) => self.has_met_damage.set(true),
+            }
+        }
+        parsed
+    }
+}
+
+impl Line<'_> {
+    fn may_match(&self, folded_text: &str) -> bool {
+        self.needs.split(NEXT_PATTERN).any(|pattern| {
+            pattern
+                .split(NEXT_LIST)
+                .all(|list| list.split(NEXT_TEXT).any(|needed| folded_text.contains(needed)))
+        })
     }
 }
 
@@ -133,22 +219,44 @@ fn copy_of(project: &Project) -> PathBuf {
 /// An empty list, like an empty text, is always met.
 fn needs_of(matcher: &Matcher) -> String {
     let patterns: Vec<Vec<Vec<String>>> = match matcher {
-        Matcher::Command(patterns) => patterns.wanted.iter().map(|it| it.needed_texts()).collect(),
+        Matcher::Command(patterns) => {
+            patterns.wanted.iter().map(|pattern| pattern.needed_texts()).collect()
+        }
         Matcher::Edit(globs) | Matcher::Read(globs) => vec![vec![globs.needed_texts()]],
         Matcher::Text(patterns, _) => {
-            patterns.iter().map(|it| vec![it.needed_texts().to_vec()]).collect()
+            patterns.iter().map(|pattern| vec![pattern.needed_texts().to_vec()]).collect()
         }
         Matcher::Tool(patterns) => {
-            patterns.iter().map(|it| vec![tool_names::needed_texts(it)]).collect()
+            patterns.iter().map(|pattern| vec![tool_names::needed_texts(pattern)]).collect()
         }
     };
-    // Any part of a needed text is needed too, so one can be cut short at a separator.
-    let usable =
-        |text: &String| lines::folded(text.split(char::is_control).next().unwrap_or_default());
-    let join = |parts: Vec<String>, separator: char| parts.join(&separator.to_string());
-    let list = |texts: &Vec<String>| join(texts.iter().map(usable).collect(), NEXT_TEXT);
-    join(
-        patterns.iter().map(|lists| join(lists.iter().map(list).collect(), NEXT_LIST)).collect(),
-        NEXT_PATTERN,
-    )
+    joined(&patterns, NEXT_PATTERN, |lists| {
+        joined(lists, NEXT_LIST, |texts| joined(texts, NEXT_TEXT, |text| as_need(text)))
+    })
+}
+
+/// Any part of a needed text is needed too, so one can be cut short at a separator.
+fn as_need(text: &str) -> String {
+    lines::folded(text.split_once(char::is_control).map_or(text, |(start, _)| start))
+}
+
+fn joined<T>(items: &[T], separator: char, write: impl Fn(&T) -> String) -> String {
+    let parts: Vec<_> = items.iter().map(write).collect();
+    parts.join(&separator.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_line_is_noticed_once_it_is_needed() {
+        let set = GuardSet::new(format!("command\tpush\t{{broken\n{END}"));
+
+        assert_eq!(set.candidates(Kind::Command, "git status"), []);
+        assert!(!set.has_met_damage.get());
+
+        assert_eq!(set.candidates(Kind::Command, "git push"), []);
+        assert!(set.has_met_damage.get());
+    }
 }

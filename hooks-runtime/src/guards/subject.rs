@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::conditions::Match;
 use super::cover::{Cover, Target};
 use super::searches::PrintedFile;
-use super::set::GuardSet;
+use super::set::{GuardSet, Kind};
 use crate::base::problem::Result;
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::{Limit, TEXT_BYTES};
@@ -39,43 +40,59 @@ struct Names {
     in_home: Option<String>,
 }
 
+/// Naming a file costs several looks at the disk, and a script can use one again and again.
+struct NameCache<'a> {
+    call: &'a Call<'a>,
+    /// By the real path and the given one.
+    known: HashMap<(&'a PathBuf, &'a PathBuf), Rc<Names>>,
+}
+
+impl<'a> NameCache<'a> {
+    fn named(&mut self, file: &'a NamedFile, exclusion: Option<&'a str>) -> Named<'a> {
+        let site = &self.call.site;
+        let names = self.known.entry((&file.real, &file.given)).or_insert_with(|| {
+            Rc::new(Names {
+                in_project: site.names_in_project(file),
+                in_home: site.name_in_home(file),
+            })
+        });
+        Named { file, names: Rc::clone(names), exclusion }
+    }
+}
+
 impl<'a> Subject<'a> {
     pub fn new(call: &'a Call<'a>, read: &'a [NamedFile], printed: &'a [PrintedFile]) -> Self {
-        // Naming a file costs several looks at the disk, and a script can use one again and again.
-        let mut known = HashMap::new();
-        let mut named = |file: &'a NamedFile, exclusion| {
-            let names = known.entry((&file.real, &file.given)).or_insert_with(|| {
-                let in_project = call.site.names_in_project(file);
-                Rc::new(Names { in_project, in_home: call.site.name_in_home(file) })
-            });
-            Named { file, names: Rc::clone(names), exclusion }
-        };
-        let written = call.written.iter().map(|written| named(&written.file, None)).collect();
-        let mut read = Vec::from_iter(read.iter().map(|file| named(file, None)));
-        read.extend(printed.iter().map(|found| named(&found.file, Some(&found.exclusion))));
+        let mut cache = NameCache { call, known: HashMap::new() };
+        let written = call.written.iter().map(|written| cache.named(&written.file, None)).collect();
+        let mut read: Vec<_> = read.iter().map(|file| cache.named(file, None)).collect();
+        for found in printed {
+            read.push(cache.named(&found.file, Some(&found.exclusion)));
+        }
         Self { call, written, read }
     }
 
     /// The guards that may match. Each text below holds all that [`Self::matches`] looks at.
     pub fn candidates(&self, set: &GuardSet) -> Vec<Guard> {
-        let tools =
-            Vec::from_iter(self.tool_names().iter().map(|name| tool_names::searchable(name)));
-        let mut found = set.candidates("tool", &tools.join(" "));
-        if !self.call.script.commands.is_empty() && set.has("command") {
-            found.extend(set.candidates("command", &self.call.script.searchable()));
+        let tools: Vec<_> =
+            self.tool_names().iter().map(|name| tool_names::searchable(name)).collect();
+        let mut found = set.candidates(Kind::Tool, &tools.join(" "));
+
+        if !self.call.script.commands.is_empty() && set.has(Kind::Command) {
+            found.extend(set.candidates(Kind::Command, &self.call.script.searchable()));
         }
         if !self.read.is_empty() {
-            found.extend(set.candidates("read", &all_names(&self.read)));
+            found.extend(set.candidates(Kind::Read, &all_names(&self.read)));
         }
+        // A folder's name says nothing of the files that go with it.
         if self.call.written.iter().any(|written| written.removes_folder) {
-            found.extend(set.all("edit"));
+            found.extend(set.all(Kind::Edit));
         } else if !self.written.is_empty() {
-            found.extend(set.candidates("edit", &all_names(&self.written)));
+            found.extend(set.candidates(Kind::Edit, &all_names(&self.written)));
         }
-        if !self.written.is_empty() && set.has("text") {
+        if !self.written.is_empty() && set.has(Kind::Text) {
             found.extend(match self.all_new_lines() {
-                Ok(text) => set.candidates("text", &text),
-                Err(_) => set.all("text"),
+                Ok(text) => set.candidates(Kind::Text, &text),
+                Err(_) => set.all(Kind::Text),
             });
         }
         found
@@ -94,64 +111,85 @@ impl<'a> Subject<'a> {
 
     /// Every agent has a shell and a read tool, and a guard can call them by Claude Code's names.
     fn tool_names(&self) -> Vec<Cow<'a, str>> {
-        let usual = match self.call.tool.action {
-            Action::Shell(_) => Some("Bash"),
-            Action::Read { .. } => Some("Read"),
-            _ => None,
-        };
         let tool = self.call.tool;
-        let with_mark = tool.has_bare_server_name.then(|| format!("mcp_{}", tool.name).into());
-        usual.into_iter().chain([tool.name]).map(Cow::from).chain(with_mark).collect()
+        let mut names = vec![Cow::from(tool.name)];
+        match tool.action {
+            Action::Shell(_) => names.insert(0, "Bash".into()),
+            Action::Read { .. } => names.insert(0, "Read".into()),
+            _ => {}
+        }
+        if tool.has_bare_server_name {
+            names.push(format!("mcp_{}", tool.name).into());
+        }
+        names
     }
 
     pub fn matches(&self, guard: &Guard) -> Lookup<Match<'a>> {
-        let mut lookup = Lookup { found: Vec::new(), limit: None };
         // Compiling a regex costs more than all the rest, so the files are asked first.
-        let has_file_in = |scope: Globs| self.written.iter().any(|named| named.is_in_scope(&scope));
-        if !guard.text.is_empty() && !guard.text_scope().is_ok_and(has_file_in) {
-            return lookup;
+        if !guard.text.is_empty() && !self.writes_in_scope_of(guard) {
+            return Lookup { found: Vec::new(), limit: None };
         }
-        let matches = &mut lookup.found;
-        match guard.matcher() {
-            Ok(Matcher::Command(patterns)) => {
-                for number in patterns.find_in(&self.call.script) {
-                    let text = self.call.script.commands[number].words.join(" ");
-                    matches.push(Match {
-                        text,
-                        command: Some(number),
-                        file: None,
-                        exclusion: None,
-                    });
-                }
-            }
-            Ok(Matcher::Edit(globs)) => {
-                for (named, written) in self.written.iter().zip(&self.call.written) {
-                    if Cover::Globs(&globs).includes(&named.as_target(written.removes_folder)) {
-                        matches.push(named.as_match(""));
-                    }
-                }
-            }
-            Ok(Matcher::Read(globs)) => {
-                let covered = self
-                    .read
-                    .iter()
-                    .filter(|named| Cover::Globs(&globs).includes(&named.as_target(false)));
-                matches.extend(covered.map(|named| named.as_match("")));
-            }
+
+        let found = match guard.matcher() {
+            Ok(Matcher::Command(patterns)) => patterns
+                .find_in(&self.call.script)
+                .into_iter()
+                .map(|number| self.command_as_match(number))
+                .collect(),
+            Ok(Matcher::Edit(globs)) => self.written_files(&globs),
+            Ok(Matcher::Read(globs)) => self.read_files(&globs),
             Ok(Matcher::Text(patterns, scope)) => return self.added_lines(&patterns, &scope),
-            Ok(Matcher::Tool(patterns)) => {
-                let names = self.tool_names();
-                let is_named =
-                    |pattern: &String| names.iter().any(|name| tool_names::matches(pattern, name));
-                if patterns.iter().any(is_named) {
-                    let text = self.call.tool.name.to_owned();
-                    matches.push(Match { text, command: None, file: None, exclusion: None });
-                }
-            }
+            Ok(Matcher::Tool(patterns)) => self.named_tool(&patterns),
             // It was reported when it was loaded or recorded.
-            Err(_) => {}
+            Err(_) => Vec::new(),
+        };
+        Lookup { found, limit: None }
+    }
+
+    fn writes_in_scope_of(&self, text_guard: &Guard) -> bool {
+        text_guard
+            .text_scope()
+            .is_ok_and(|scope| self.written.iter().any(|named| named.is_in_scope(&scope)))
+    }
+
+    fn command_as_match(&self, number: usize) -> Match<'a> {
+        let text = self.call.script.commands[number].words.join(" ");
+        Match { text, command: Some(number), file: None, exclusion: None }
+    }
+
+    fn written_files(&self, globs: &Globs) -> Vec<Match<'a>> {
+        let mut matches = Vec::new();
+        for (named, written) in self.written.iter().zip(&self.call.written) {
+            let target = Target { is_removed_folder: written.removes_folder, ..named.as_target() };
+            if Cover::Globs(globs).includes(&target) {
+                matches.push(named.as_match(""));
+            }
         }
-        lookup
+        matches
+    }
+
+    fn read_files(&self, globs: &Globs) -> Vec<Match<'a>> {
+        self.read
+            .iter()
+            .filter(|named| Cover::Globs(globs).includes(&named.as_target()))
+            .map(|named| named.as_match(""))
+            .collect()
+    }
+
+    fn named_tool(&self, patterns: &[String]) -> Vec<Match<'a>> {
+        let names = self.tool_names();
+        if !patterns
+            .iter()
+            .any(|pattern| names.iter().any(|name| tool_names::matches(pattern, name)))
+        {
+            return Vec::new();
+        }
+        vec![Match {
+            text: self.call.tool.name.to_owned(),
+            command: None,
+            file: None,
+            exclusion: None,
+        }]
     }
 
     fn added_lines(&self, patterns: &[LinePattern], scope: &Globs) -> Lookup<Match<'a>> {
@@ -188,12 +226,12 @@ impl<'a> Named<'a> {
         self.names.in_project.iter().any(|name| name != CONFIG_FILE && scope.cover(name))
     }
 
-    fn as_target(&self, is_removed_folder: bool) -> Target<'_> {
+    fn as_target(&self) -> Target<'_> {
         Target {
             names: &self.names.in_project,
             name_in_home: self.names.in_home.as_deref(),
             path: &self.file.real,
-            is_removed_folder,
+            is_removed_folder: false,
         }
     }
 

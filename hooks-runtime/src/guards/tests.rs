@@ -1,5 +1,8 @@
 //! The prefilter only saves time: with it or without it, the guards find the same.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -30,8 +33,11 @@ const OLD_TEXTS: [&str; 5] = ["info", "(1)", "Key", "1)\nlet", "absent"];
 const NEW_TEXTS: [&str; 6] = ["log", "warn", "", "\u{212a}ey", "\u{17f}", "É\nlog("];
 const TOOLS: [&str; 6] = ["mcp__db__drop", "mcp_db_drop", "db-drop", "Drop", "É_db", "M"];
 
+fn texts(regex: &'static str) -> impl Strategy<Value = Texts> {
+    proptest::collection::vec(regex, 1..3).prop_map(Texts)
+}
+
 fn guard() -> impl Strategy<Value = Guard> {
-    let texts = |regex: &'static str| proptest::collection::vec(regex, 1..3).prop_map(Texts);
     prop_oneof![
         texts(COMMAND_PATTERNS).prop_map(|command| Guard { command, ..Guard::default() }),
         texts(GLOBS).prop_map(|edit| Guard { edit, ..Guard::default() }),
@@ -41,16 +47,31 @@ fn guard() -> impl Strategy<Value = Guard> {
     ]
 }
 
+fn edit(path: &'static str, added: Added<'static>) -> ToolCall<'static> {
+    ToolCall::new("Edit", Action::Edit(vec![FileEdit { path, added }]))
+}
+
 fn other_call() -> impl Strategy<Value = ToolCall<'static>> {
-    let edit = |path, added| ToolCall::new("Edit", Action::Edit(vec![FileEdit { path, added }]));
-    let (file, old, new) = (select(&FILES[..]), select(&OLD_TEXTS[..]), select(&NEW_TEXTS[..]));
+    let file = select(&FILES[..]);
+    let old = select(&OLD_TEXTS[..]);
+    let new = select(&NEW_TEXTS[..]);
     prop_oneof![
         (file.clone(), old, new.clone())
-            .prop_map(move |(path, old, new)| edit(path, Added::Replacement { old, new })),
-        (file.clone(), new).prop_map(move |(path, text)| edit(path, Added::Text(text))),
+            .prop_map(|(path, old, new)| edit(path, Added::Replacement { old, new })),
+        (file.clone(), new).prop_map(|(path, text)| edit(path, Added::Text(text))),
         file.prop_map(|path| ToolCall::new("Read", Action::Read { path, whole: true })),
         select(&TOOLS[..]).prop_map(|name| ToolCall::new(name, Action::Other)),
     ]
+}
+
+fn findings(
+    set: &GuardSet,
+    tool: &ToolCall<'_>,
+    environment: &Environment,
+    project: &Project,
+) -> Findings {
+    let site = Site { environment, project, folder: project.root.clone() };
+    examine(set, &[], &Call::new(site, tool, &Capabilities::USUAL), |_, _| false)
 }
 
 #[test]
@@ -62,12 +83,8 @@ fn the_prefilter_never_changes_a_result() {
         std::fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
         std::fs::write(project.path(name), CONTENT).unwrap();
     }
-    let findings = |set: &GuardSet, tool: &ToolCall<'_>| -> Findings {
-        let site =
-            Site { environment: &environment, project: &project, folder: project.root.clone() };
-        examine(set, &[], &Call::new(site, tool, &Capabilities::USUAL), |_, _| false)
-    };
-    let kinds_met = std::cell::RefCell::new(std::collections::BTreeSet::new());
+
+    let kinds_met = RefCell::new(BTreeSet::new());
     proptest!(ProptestConfig { cases: 150, ..crate::seeded() }, |(
         guards in proptest::collection::vec(guard(), 20),
         scripts in proptest::collection::vec(SCRIPTS, 10),
@@ -77,10 +94,10 @@ fn the_prefilter_never_changes_a_result() {
         let unfiltered = filtered.without_needs();
         let shell_calls = scripts.iter().map(|script| ToolCall::new("Bash", Action::Shell(script)));
         for tool in others.iter().cloned().chain(shell_calls) {
-            let found = findings(&filtered, &tool);
-            prop_assert_eq!(&found, &findings(&unfiltered, &tool), "{:?}", tool);
+            let found = findings(&filtered, &tool, &environment, &project);
+            prop_assert_eq!(&found, &findings(&unfiltered, &tool, &environment, &project), "{:?}", tool);
             kinds_met.borrow_mut().extend(found.hits.iter().map(|hit| hit.guard.kind()));
         }
     });
-    assert_eq!(Vec::from_iter(kinds_met.take()), ["command", "edit", "read", "text", "tool"]);
+    assert_eq!(kinds_met.take(), BTreeSet::from(["command", "edit", "read", "text", "tool"]));
 }

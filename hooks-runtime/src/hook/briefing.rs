@@ -150,13 +150,15 @@ fn about_rules(
 /// The main agent's briefing, if this event is to carry it.
 fn take_briefing(state: &mut State, carrier: &Carrier<'_>, due: &Due<'_>) -> Option<Briefing> {
     if carrier.context.is_subagent() {
-        None
-    } else if is_said_again(carrier) {
-        // An order to read would be wrong by the time that the prompt brings the text.
-        state.context.briefing.filter(|_| !carrier.catalogue.gates.deliver_rules)
-    } else {
-        state.context.briefing.take().filter(|_| !due.follows_briefing())
+        return None;
     }
+    if is_said_again(carrier) {
+        // An order to read would be wrong by the time that the prompt brings the text.
+        return if carrier.catalogue.gates.deliver_rules { None } else { state.context.briefing };
+    }
+
+    let briefing = state.context.briefing.take();
+    if due.follows_briefing() { None } else { briefing }
 }
 
 impl Opening {

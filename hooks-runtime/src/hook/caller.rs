@@ -41,15 +41,24 @@ impl Caller {
         if !owner.dialect.capabilities().others_run_its_entries {
             return Ok(owner);
         }
-        let recognised = |agent: &'static Agent| {
-            Some(Self { agent, dialect: agent.dialect?.of_caller(environment, payload)? })
-        };
+
         // A guest is known only by the look of its payloads, so any other sign counts for more.
-        let found = agents::ALL.into_iter().filter_map(recognised).min_by_key(|it| it.is_guest());
+        let found = agents::ALL
+            .into_iter()
+            .filter_map(|agent| Self::recognised(agent, environment, payload))
+            .min_by_key(|caller| caller.is_guest());
         match agents::stranger(environment) {
             Some(title) if found.is_none_or(Self::is_guest) => Err(title),
             _ => Ok(found.unwrap_or(owner)),
         }
+    }
+
+    fn recognised(
+        agent: &'static Agent,
+        environment: &Environment,
+        payload: &Value,
+    ) -> Option<Self> {
+        Some(Self { agent, dialect: agent.dialect?.of_caller(environment, payload)? })
     }
 
     /// Whether this is a second client of its agent, with a dialect of its own.
@@ -61,32 +70,43 @@ impl Caller {
     /// An agent with entries of its own sends each event through those too, so the copy that comes
     /// through another agent's entry is dropped.
     pub fn has_own_entries(self, project: &Project) -> bool {
-        let is_recorded = || {
-            let record = InstallRecord::load(project).ok().flatten();
-            record.is_some_and(|record| record.platforms.iter().any(|id| id == self.agent.id))
-        };
-        self.agent.setup.wiring_file().is_some_and(|file| project.path(file).is_file())
-            && is_recorded()
+        if !self.agent.setup.wiring_file().is_some_and(|file| project.path(file).is_file()) {
+            return false;
+        }
+        match InstallRecord::load(project) {
+            Ok(Some(record)) => record.platforms.iter().any(|id| id == self.agent.id),
+            // It is better to handle an event twice than not at all.
+            Ok(None) | Err(_) => false,
+        }
     }
 
     /// Personal wiring fires in every folder, also where the user never trusted anything. It acts only in a
     /// checkout where they asked for it, and only if the project's own wiring is not loaded beside it.
     pub fn needs_personal_wiring(self, environment: &Environment, project: &Project) -> bool {
-        let launched_in = files::canonical(&self.folders(environment).next().unwrap_or_default());
+        let launched_in = files::canonical(
+            &self.launch_folder(environment).unwrap_or_else(|| environment.working_dir.clone()),
+        );
         let loads_own =
-            self.agent.setup.wiring_file().is_some_and(|it| calls_us(&launched_in.join(it)));
-        let grant = || PersonalRecord::grant_for(environment, &project.root).ok().flatten();
-        !loads_own
-            && checkout::root(&launched_in) == checkout::root(&project.root)
-            && grant().is_some_and(|grant| grant.agents.contains_key(self.agent.id))
+            self.agent.setup.wiring_file().is_some_and(|file| calls_us(&launched_in.join(file)));
+        if loads_own || checkout::root(&launched_in) != checkout::root(&project.root) {
+            return false;
+        }
+        match PersonalRecord::grant_for(environment, &project.root) {
+            Ok(Some(grant)) => grant.agents.contains_key(self.agent.id),
+            // A grant that cannot be read allows nothing.
+            Ok(None) | Err(_) => false,
+        }
     }
 
     /// Where to look for the project: where the agent was launched, and then where the hook runs.
     pub fn folders(self, environment: &Environment) -> impl Iterator<Item = PathBuf> {
-        let variable = self.dialect.capabilities().project_variable;
-        let launched_in = variable.and_then(|name| environment.get_os(name));
-        let here = &environment.working_dir;
-        launched_in.map(|folder| here.join(folder)).into_iter().chain([here.clone()])
+        self.launch_folder(environment).into_iter().chain([environment.working_dir.clone()])
+    }
+
+    /// `None` if the agent does not say.
+    fn launch_folder(self, environment: &Environment) -> Option<PathBuf> {
+        let variable = self.dialect.capabilities().project_variable?;
+        Some(environment.working_dir.join(environment.get_os(variable)?))
     }
 
     /// The payload's session, or else a variable's, or else the one that wrote last.
@@ -94,9 +114,12 @@ impl Caller {
         let variables =
             [Some(session::SESSION_VARIABLE), self.dialect.capabilities().hook_session_variable];
         let in_variables = variables.into_iter().filter_map(|name| environment.get(name?));
-        let mut named = origin.session.into_iter().chain(in_variables);
-        let usable = named.find(|id| !text::safe_name(id, "").is_empty()).map(str::to_owned);
-        usable.or_else(|| session::current_session(root, self.agent.id)).unwrap_or_default()
+        for id in origin.session.into_iter().chain(in_variables) {
+            if !text::safe_name(id, "").is_empty() {
+                return id.to_owned();
+            }
+        }
+        session::current_session(root, self.agent.id).unwrap_or_else(|| session::UNKNOWN.to_owned())
     }
 
     pub fn reply(self, hook: Hook, verdict: &Verdict) {
@@ -110,5 +133,5 @@ impl Caller {
 
 /// Whether this wiring file holds our entries, or is our plugin.
 pub fn calls_us(file: &Path) -> bool {
-    files::read_text(file).ok().flatten().is_some_and(|text| text.contains(WIRING_MARK))
+    matches!(files::read_text(file), Ok(Some(text)) if text.contains(WIRING_MARK))
 }

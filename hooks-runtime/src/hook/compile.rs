@@ -8,7 +8,7 @@ use super::manifest::Manifest;
 use crate::base::files::Stamp;
 use crate::base::problem::{Problem, Result};
 use crate::checks::{Outcome, Runner, Status};
-use crate::guards::set::GuardSet;
+use crate::guards::set::{GuardSet, Kind};
 use crate::project::CONFIG_FILE;
 use crate::project::install_record::InstallRecord;
 use crate::project::rule_files::search::Tree;
@@ -56,7 +56,7 @@ pub fn manifest(
     manifest.session_id = context.session.id().to_owned();
     manifest.store_stamps = store_stamps;
     manifest.watches_files =
-        guards.has("edit") || guards.has("text") || manifest.rules.tier2.has_globs();
+        guards.has(Kind::Edit) || guards.has(Kind::Text) || manifest.rules.tier2.has_globs();
     // Each order to read would fail or put a question to the user.
     if context.capabilities.reads_only_below_launch
         && context.launch().folder != context.project.root

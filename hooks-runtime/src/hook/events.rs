@@ -74,14 +74,29 @@ fn handle_locked(
     record(&mut session, &met.into_iter().map(Event::RuleMet).collect::<Vec<_>>(), &mut verdict);
     session.save()?;
     // Only now is it certain that this is what the agent will be told.
+    record_remarks(&mut session, hook, kind, &mut verdict);
+    Ok(verdict)
+}
+
+/// The state has been saved, and is saved again only if this has shortened the journal. Otherwise a journal that
+/// cannot be made small would be shortened at every remark.
+fn record_remarks(
+    session: &mut LockedSession<'_>,
+    hook: Hook,
+    kind: &Kind<'_>,
+    verdict: &mut Verdict,
+) {
     let tool = match kind {
         Kind::BeforeTool(tool) | Kind::AfterTool(tool, ..) => Some(tool.name),
         _ => None,
     };
-    record(
-        &mut session,
-        &Event::remarks_in(&verdict, hook, tool, context.origin.subagent),
-        &mut verdict,
-    );
-    Ok(verdict)
+    let remarks = Event::remarks_in(verdict, hook, tool, session.context.origin.subagent);
+
+    let bookmark = session.state.lasting.journal.clone();
+    record(session, &remarks, verdict);
+    if session.state.lasting.journal != bookmark
+        && let Err(problem) = session.save()
+    {
+        verdict.tell_user(problem);
+    }
 }

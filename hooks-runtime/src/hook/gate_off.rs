@@ -18,7 +18,9 @@ pub fn by_switch<'a>(
     environment: &Environment,
     kind: impl FnOnce() -> Kind<'a>,
 ) -> Option<Verdict> {
-    environment.get(SWITCH_VARIABLE).filter(|value| switches_off(value))?;
+    if !environment.get(SWITCH_VARIABLE).is_some_and(switches_off) {
+        return None;
+    }
     let mut verdict = Verdict::default();
     if matches!(kind(), Kind::Start(StartReason::New | StartReason::Resume)) {
         verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so every gate is off."));
@@ -30,12 +32,13 @@ pub fn by_switch<'a>(
 /// our hooks, or have lost its config with them, as to `git stash -u`. `uninstall` keeps the config, or else
 /// removes the sessions too, and an agent that still calls is then told nothing.
 pub fn wired_project(environment: &Environment, folder: &Path) -> Option<Project> {
-    let is_wired = |root: &Path| {
-        agents::wiring_files().iter().any(|file| calls_us(&root.join(file)))
-            || (!root.join(CONFIG_FILE).exists() && has_been_called(&root.join(STATE_ROOT)))
-    };
-    Some(Location::with_traces(environment, folder, is_wired).own)
-        .filter(|project| is_wired(&project.root))
+    let project = Location::with_traces(environment, folder, is_wired).own;
+    is_wired(&project.root).then_some(project)
+}
+
+fn is_wired(root: &Path) -> bool {
+    agents::wiring_files().iter().any(|file| calls_us(&root.join(file)))
+        || (!root.join(CONFIG_FILE).exists() && has_been_called(&root.join(STATE_ROOT)))
 }
 
 fn has_been_called(state_root: &Path) -> bool {
@@ -47,7 +50,7 @@ fn has_been_called(state_root: &Path) -> bool {
 pub fn for_missing_record(project: &Project, session: &Session, kind: &Kind<'_>) -> Verdict {
     let mut verdict = Verdict::default();
     // No reply to a compaction is shown to anyone.
-    let is_first = *kind != Kind::Compacting && session.note_gate_off().unwrap_or(true);
+    let is_first = *kind != Kind::Compacting && is_first_to_notice(session);
     if is_first || matches!(kind, Kind::Start(_) | Kind::Prompt(_)) {
         verdict.warn(Problem::in_file(
             &project.path(INSTALL_RECORD),
@@ -63,8 +66,13 @@ pub fn for_missing_record(project: &Project, session: &Session, kind: &Kind<'_>)
 pub fn for_agent(session: &Session, hook: Hook, message: &str) -> Verdict {
     let mut verdict = Verdict::default();
     let is_shown = [Hook::Prompt, Hook::BeforeTool, Hook::AfterTool].contains(&hook);
-    if hook == Hook::SessionStart || (is_shown && session.note_gate_off().unwrap_or(true)) {
+    if hook == Hook::SessionStart || (is_shown && is_first_to_notice(session)) {
         verdict.warn(message);
     }
     verdict
+}
+
+/// Where that cannot be noted, the user is told each time.
+fn is_first_to_notice(session: &Session) -> bool {
+    session.note_gate_off().unwrap_or(true)
 }

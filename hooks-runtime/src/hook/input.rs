@@ -67,17 +67,22 @@ fn parse(text: &str) -> Result<Option<Value>> {
 /// Some clients send a tool's arguments as a string that holds JSON.
 fn with_parsed_arguments(mut payload: Value) -> Value {
     for key in ["toolArgs", "tool_input"] {
-        let text = payload[key].as_str().filter(|text| text.trim_start().starts_with('{'));
-        let is_modest = |text: &&str| {
-            let mut extent = Extent::default();
-            extent.end_within(text.as_bytes());
-            extent.values <= MAX_VALUES
-        };
-        if let Some(Ok(Some(arguments))) = text.filter(is_modest).map(parse) {
+        let Some(text) = payload[key].as_str() else { continue };
+        // Any other string is the tool's own business, and stays as it is.
+        if text.trim_start().starts_with('{')
+            && has_few_enough_values(text)
+            && let Ok(Some(arguments)) = parse(text)
+        {
             payload[key] = arguments;
         }
     }
     payload
+}
+
+fn has_few_enough_values(json: &str) -> bool {
+    let mut extent = Extent::default();
+    extent.end_within(json.as_bytes());
+    extent.values <= MAX_VALUES
 }
 
 pub fn unusable(cause: String) -> Problem {
@@ -89,21 +94,29 @@ pub fn unusable(cause: String) -> Problem {
 
 /// JavaScript agents write half a surrogate pair when they cut text inside an emoji.
 fn without_lone_surrogates(json: &str) -> String {
-    let unit_at = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(json.len());
+    let mut repaired = String::with_capacity(json.len());
     let mut rest = json;
     while let Some(start) = rest.find('\\') {
-        mended.push_str(&rest[..start]);
+        repaired.push_str(&rest[..start]);
         rest = &rest[start..];
-        let (length, replacement) = match (unit_at(rest), rest.get(6..).and_then(unit_at)) {
+
+        let (length, replacement) = match (escaped_unit(rest), rest.get(6..).and_then(escaped_unit))
+        {
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => (12, None),
             (Some(0xD800..=0xDFFF), _) => (6, Some("\u{fffd}")),
-            _ => (if rest.starts_with("\\\\") { 2 } else { 1 }, None),
+            _ if rest.starts_with("\\\\") => (2, None),
+            _ => (1, None),
         };
-        mended.push_str(replacement.unwrap_or(&rest[..length]));
+        repaired.push_str(replacement.unwrap_or(&rest[..length]));
         rest = &rest[length..];
     }
-    mended + rest
+    repaired + rest
+}
+
+/// The UTF-16 unit of the `\uXXXX` with which `text` begins.
+fn escaped_unit(text: &str) -> Option<u16> {
+    let digits = text.strip_prefix("\\u")?.get(..4)?;
+    u16::from_str_radix(digits, 16).ok()
 }
 
 /// Follows brackets and strings across chunks, to notice where the first value ends.
@@ -123,7 +136,10 @@ impl Extent {
                 b'"' => self.in_string = !self.in_string,
                 _ if self.in_string => self.escaped = *byte == b'\\',
                 b',' => self.values += 1,
-                b'{' | b'[' => (self.depth, self.values) = (self.depth + 1, self.values + 1),
+                b'{' | b'[' => {
+                    self.depth += 1;
+                    self.values += 1;
+                }
                 b'}' | b']' if self.depth <= 1 => return Some(index + 1),
                 b'}' | b']' => self.depth -= 1,
                 _ => {}
@@ -187,6 +203,7 @@ impl Read for TimedStdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.current.position() == self.current.get_ref().len() as u64 {
             let wait = self.deadline.saturating_duration_since(Instant::now());
+            // A pipe that is closed or silent has ended the payload.
             self.current = io::Cursor::new(self.chunks.recv_timeout(wait).unwrap_or_default());
         }
         self.current.read(buffer)
@@ -206,7 +223,7 @@ mod tests {
     }
 
     #[test]
-    fn broken_text_is_mended() {
+    fn broken_text_is_repaired() {
         let payload = b"\xEF\xBB\xBF{\"a\": \"\\ud83d \\ud83d\\ude00 \\\\ud83d \\udc00 \xFF\"}";
         assert_eq!(
             read_from(&payload[..]).unwrap(),

@@ -19,7 +19,7 @@ pub mod running_turn;
 mod start;
 mod stop;
 mod sweep;
-pub mod terms;
+mod turn_settings;
 mod vocabulary;
 mod work;
 
@@ -188,7 +188,7 @@ impl Invocation<'_> {
 fn reply_on_panic(caller: Caller, hook: Hook) {
     std::panic::set_hook(Box::new(move |panic| {
         // The panic's message is left out, as it could quote the payload.
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let place = panic.location().map_or_else(String::new, ToString::to_string);
         let cause = format!("the runtime crashed at {place}, so this event was not checked");
         caller.reply(hook, &failure(&Problem::new(cause, "Please report this bug.")));
         std::process::exit(0);
@@ -217,7 +217,7 @@ fn state_root(
     environment: &Environment,
     project: &Project,
 ) -> Result<PathBuf> {
-    let root = match arguments.get(2..).unwrap_or_default() {
+    let root = match arguments.get(2..).unwrap_or(&[]) {
         [] => environment.get_os(session::ROOT_VARIABLE).unwrap_or(STATE_ROOT.as_ref()),
         [flag, root] if flag == "--root" => root,
         [joined]

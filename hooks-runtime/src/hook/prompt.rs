@@ -41,7 +41,11 @@ pub fn handle(
     let ledger = Ledger::of(context.session);
     if !prompt.text.is_empty() {
         match ledger.record_input(prompt.text) {
-            Ok(notices) => notices.iter().for_each(|notice| verdict.warn(notice)),
+            Ok(notices) => {
+                for notice in notices {
+                    verdict.warn(notice);
+                }
+            }
             Err(problem) => verdict.warn(problem),
         }
     }

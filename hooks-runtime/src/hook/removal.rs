@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::features::Features;
-use super::terms::TERMS_FILE;
+use super::turn_settings::TURN_SETTINGS_FILE;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::checks::requirements::VERIFIED_FILE;
@@ -140,7 +140,7 @@ fn is_gate_file(name: &str) -> bool {
         LOCK,
         TOLD_OF_NO_INSTALL,
         JOURNAL_FILE,
-        TERMS_FILE,
+        TURN_SETTINGS_FILE,
         GUARDS_FILE,
         catalogue::TIER2,
         catalogue::LOADED,
@@ -163,13 +163,17 @@ fn is_root_file(root: &Path, name: &str) -> bool {
     let path = root.join(name);
     match name {
         VERIFIED_FILE => {
-            matches!(files::read_text(&path), Ok(Some(text)) if text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            matches!(files::read_text(&path), Ok(Some(text)) if is_digest(&text))
         }
         ".gitignore" => {
             matches!(files::read_text(&path), Ok(Some(text)) if text == IGNORE_EVERYTHING)
         }
         _ => name.starts_with(".ghost-") && is_empty_file(&path),
     }
+}
+
+fn is_digest(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn is_empty_file(path: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use super::features::Features;
 use super::manifest::Manifest;
-use super::terms::Terms;
+use super::turn_settings::TurnSettings;
 use crate::agents;
 use crate::proofs::ProofMemory;
 use crate::session::Session;
@@ -12,7 +12,7 @@ use crate::settings::Check;
 use crate::worktree::{Diff, Worktree};
 
 pub struct RunningTurn {
-    terms: Terms,
+    settings: TurnSettings,
     proofs: ProofMemory,
     changes: TurnDiff,
 }
@@ -26,7 +26,7 @@ impl RunningTurn {
             return None;
         }
         Some(Self {
-            terms: Terms::of_turn(session, &manifest, &state.turn),
+            settings: TurnSettings::of_turn(session, &manifest, &state.turn),
             proofs: features.proofs,
             changes: TurnDiff::find(session, &state.turn, worktree, &agents::wiring_files()),
         })
@@ -43,6 +43,10 @@ impl RunningTurn {
         if self.changes.basis == Basis::EditsOnly {
             self.changes.basis = Basis::Baseline;
         }
-        self.proofs.due(&self.terms.proofs, &self.changes, worktree).into_iter().cloned().collect()
+        self.proofs
+            .due(&self.settings.proofs, &self.changes, worktree)
+            .into_iter()
+            .cloned()
+            .collect()
     }
 }

@@ -6,7 +6,7 @@ mod findings;
 
 use super::features::{Features, LockedSession, record};
 use super::manifest::Manifest;
-use super::terms::Terms;
+use super::turn_settings::TurnSettings;
 use super::work;
 use crate::base::problem::Result;
 use crate::checks::Runner;
@@ -26,7 +26,7 @@ use findings::Findings;
 struct Stop<'a> {
     context: &'a HookContext<'a>,
     manifest: &'a Manifest,
-    terms: Terms,
+    settings: TurnSettings,
     turn: Turn,
     turn_id: Option<String>,
     features: Features,
@@ -95,7 +95,7 @@ pub fn handle(
         failures: &found.failures,
         memory: &session.features.proofs,
         blocked_before: session.state.turn.blocked_stops,
-        max_retries: stop.terms.stop.max_retries,
+        max_retries: stop.settings.stop.max_retries,
         are_tools_denied: ledger.active_block(context.environment).is_some(),
         reminders: &found.reminders(),
         room: context.capabilities.context_bytes,
@@ -133,7 +133,7 @@ impl<'a> Stop<'a> {
         Self {
             context,
             manifest,
-            terms: Terms::of_turn(context.session, manifest, turn),
+            settings: TurnSettings::of_turn(context.session, manifest, turn),
             turn: turn.clone(),
             turn_id: session.state.turn_id.clone(),
             features: session.features.clone(),
@@ -163,6 +163,7 @@ impl<'a> Stop<'a> {
         found
     }
 
+    /// Makes each check that the settings turn on, and then asks the guards and the rules about the turn's changes.
     fn examine_checkout(
         &self,
         checkout: Checkout<'_>,
@@ -174,7 +175,7 @@ impl<'a> Stop<'a> {
         }
         let files_before = checkout.files_if_changed();
         let mut objections = Vec::new();
-        for check in self.terms.stop.checks(!self.terms.proofs.is_empty()) {
+        for check in self.settings.stop.checks(!self.settings.proofs.is_empty()) {
             let made = match check.method {
                 Method::Requirement(requirement)
                     if requirement.is_about_session() && !checkout.is_the_agents() =>
@@ -186,7 +187,9 @@ impl<'a> Stop<'a> {
                 Method::Requirement(Requirement::Completion) => {
                     Ok(checkout.criteria(found, verdict))
                 }
-                _ => checkout.check(&check, found, verdict).map(Vec::from_iter),
+                _ => checkout
+                    .check(&check, found, verdict)
+                    .map(|objection| objection.into_iter().collect()),
             };
             match made {
                 Ok(more) => objections.extend(more),
@@ -196,7 +199,7 @@ impl<'a> Stop<'a> {
         }
         objections.extend(checkout.guards(found, verdict));
         objections.extend(checkout.unread_rules(verdict));
-        checkout.conclude(objections, files_before.as_deref(), found, verdict);
+        checkout.add_failures(objections, files_before.as_deref(), found, verdict);
     }
 }
 

@@ -9,7 +9,8 @@ use crate::session::state::State;
 
 /// Every client has more tools than its dialect lists. With a path or a command, one of these words marks
 /// a tool that does what the listed ones should.
-const BASIC_WORDS: &str = "read view write edit file run exec bash terminal command";
+const BASIC_WORDS: [&str; 10] =
+    ["read", "view", "write", "edit", "file", "run", "exec", "bash", "terminal", "command"];
 
 /// The first tool of a session that reads, writes or runs something settles the matter. So does an unknown
 /// one that the gate has to be opened for, because the agent `cannot_read`.
@@ -19,15 +20,16 @@ pub fn notice_unknown(
     state: &mut State,
     verdict: &mut Verdict,
 ) {
-    let is_basic = matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_));
-    let is_strange = || {
-        (cannot_read && call.action == Action::Other) || (call.is_unknown() && seems_basic(call))
-    };
-    if state.has_shown_its_tools || !(is_basic || is_strange()) {
+    if state.has_shown_its_tools {
         return;
     }
-    state.has_shown_its_tools = true;
-    if !is_basic {
+
+    if matches!(call.action, Action::Read { .. } | Action::Shell(_) | Action::Edit(_)) {
+        state.has_shown_its_tools = true;
+    } else if (cannot_read && call.action == Action::Other)
+        || (call.is_unknown() && seems_basic(call))
+    {
+        state.has_shown_its_tools = true;
         verdict.warn(format_args!(
             "this agent has tools that runtime {} does not know, such as `{}`. The gates go by their names and arguments, so a guard may miss a call. Update ghost-setup, or see `ghost-setup init --help` for the supported agents.",
             crate::VERSION,
@@ -40,6 +42,6 @@ fn seems_basic(call: &ToolCall<'_>) -> bool {
     let name = call.name.to_lowercase();
     let has_subject = ["command", "file_path"].iter().any(|field| call.field(field).is_some())
         || !(call.reads.is_empty() && call.writes.is_empty());
-    let has_word = BASIC_WORDS.split(' ').any(|word| name.contains(word));
+    let has_word = BASIC_WORDS.iter().any(|word| name.contains(word));
     name.contains("shell") || (has_word && has_subject)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::features::{LockedSession, record};
 use super::manifest::Manifest;
-use super::terms::Terms;
+use super::turn_settings::TurnSettings;
 use crate::base::problem::Result;
 use crate::base::{clock, text};
 use crate::checks::builtin::SecretLines;
@@ -232,7 +232,7 @@ fn write_baseline(
         sought.push(secrets);
     }
     let guards = if manifest.watches_files {
-        Terms::fixed(context.session, manifest).guards
+        TurnSettings::load(context.session, manifest).guards
     } else {
         Vec::new()
     };
@@ -279,7 +279,7 @@ fn prepare_turn(session: &LockedSession<'_>, manifest: &Manifest) -> Result<i64>
         return Ok(began_at);
     }
     let began_at = clock::micros_now();
-    Terms::fix(session.context, manifest)?;
+    TurnSettings::save(session.context, manifest)?;
     activity::shorten(session.context.session);
     Ok(began_at)
 }

@@ -1,10 +1,13 @@
 //! Proofs: checks whose results are kept as receipts, for the content that they ran on.
 //!
-//! A receipt is stale when the fingerprint of its proof's files is no longer the one that it was earned on, and
-//! [`standing`] tells that. The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the
-//! agent made itself. At a [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has
-//! failed sends the agent back.
-
+//! A receipt belongs to a proof's [`definition`], and holds the fingerprint of the files in the proof's `paths`. It is
+//! stale when those files have another fingerprint now, and [`standing`] tells that. So an edit makes it stale, an
+//! undo makes it fresh again, and a commit does neither. A proof with another command, folder, validator or `paths`
+//! has not run at all. A pass is withdrawn when a later run may have failed unseen, or when
+//! [`missed_dependencies`] finds a change that its `paths` should have covered.
+//!
+//! The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the agent made itself. At a
+//! [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has failed sends the agent back.
 mod memory;
 mod outputs;
 pub mod own_runs;

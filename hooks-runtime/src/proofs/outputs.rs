@@ -4,6 +4,7 @@
 //! taken for the proof's own only on evidence, and never if git tracks the file. After any other,
 //! the proof runs once more.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
 use crate::worktree::scope::Scope;
@@ -23,38 +24,44 @@ pub struct Written {
 impl Written {
     /// `known` are the proof's known outputs, and `previous` is from the run just before this one.
     pub fn between(
-        [before, after]: [&Snapshot; 2],
+        before: &Snapshot,
+        after: &Snapshot,
         scope: &Scope,
         known: &BTreeSet<String>,
         previous: &Self,
     ) -> Self {
         let mut changes = after.changes_since(before);
         changes.retain(|change| scope.covers(&change.name));
-        let inputs = before.files().filter(|file| !known.contains(file.name));
-        let input_kinds = std::cell::LazyCell::new(|| -> HashSet<_> {
-            inputs.map(|file| kind(file.name)).collect()
+        let input_kinds = LazyCell::new(|| {
+            let inputs = before.files().filter(|file| !known.contains(file.name));
+            inputs.map(|file| kind(file.name)).collect::<HashSet<_>>()
         });
+
         let mut written = Self::default();
         for change in changes {
-            let is_untracked = change
-                .after
-                .as_ref()
-                .or(change.before.as_ref())
-                .is_some_and(|it| it.tracking == Tracking::Untracked);
+            let shape = shape_of(&change);
             // A cache or a report is unlike the project's own files.
             let is_unlike_inputs =
                 change.before.is_none() && !input_kinds.contains(kind(&change.name));
             let is_repeated =
-                [&change.name, &shape_of(&change)].iter().any(|it| previous.shapes.contains(*it));
-            if is_untracked && (known.contains(&change.name) || is_unlike_inputs || is_repeated) {
-                written.outputs.insert(change.name.to_owned());
+                previous.shapes.contains(&change.name) || previous.shapes.contains(&shape);
+
+            if is_untracked(&change)
+                && (known.contains(&change.name) || is_unlike_inputs || is_repeated)
+            {
+                written.outputs.insert(change.name.clone());
             } else {
-                written.doubtful.push(change.name.to_owned());
+                written.doubtful.push(change.name.clone());
             }
-            written.shapes.extend([change.name.to_owned(), shape_of(&change)]);
+            written.shapes.extend([change.name, shape]);
         }
         written
     }
+}
+
+fn is_untracked(change: &Change) -> bool {
+    let latest = change.after.as_ref().or(change.before.as_ref());
+    latest.is_some_and(|version| version.tracking == Tracking::Untracked)
 }
 
 /// A new file can have another name in each run, so its folder and its kind stand for it.
@@ -93,12 +100,15 @@ mod tests {
             ("a.py=s1 > a.py=s1 o/1.py=u1 > a.py=s1 o/1.py=u1 o/2.py=u1", "", "o/2.py", ""),
         ] {
             let known = known.split_whitespace().map(String::from).collect();
-            let snapshots = Vec::from_iter(states.split('>').map(Snapshot::of_words));
-            let last = snapshots.windows(2).fold(Written::default(), |previous, pair| {
-                Written::between([&pair[0], &pair[1]], &Scope::of(&[], &pair[0]), &known, &previous)
-            });
-            let found = (Vec::from_iter(last.outputs).join(" "), last.doubtful.join(" "));
-            assert_eq!(found, (outputs.into(), doubtful.into()), "{states}");
+            let snapshots: Vec<_> = states.split('>').map(Snapshot::of_words).collect();
+            let mut last = Written::default();
+            for run in snapshots.windows(2) {
+                last = Written::between(&run[0], &run[1], &Scope::AllFiles, &known, &last);
+            }
+
+            let found_outputs: Vec<_> = last.outputs.into_iter().collect();
+            assert_eq!(found_outputs.join(" "), outputs, "{states}");
+            assert_eq!(last.doubtful.join(" "), doubtful, "{states}");
         }
     }
 }

@@ -101,9 +101,8 @@ impl<'a> OwnRun<'a> {
                 context.capabilities.exit_in_transcript.and_then(|find| find(&context.origin))
             }
         };
-        let (Some(proof), Some(code)) = (start.proof_among(self.proofs), code) else {
-            return Vec::new();
-        };
+        let Some(code) = code else { return Vec::new() };
+        let Some(proof) = start.proof_among(self.proofs) else { return Vec::new() };
         let milliseconds = (context.called_at - start.at).max(0) / 1_000;
         let project = Project { root: start.checkout };
         let runner = Runner::new(context.environment, &project);
@@ -147,7 +146,11 @@ fn proof_run_by<'a>(
 ) -> Option<(&'a Check, Project)> {
     let Action::Shell(script) = call.action else { return None };
     // On Windows an agent's shell is often PowerShell, in which the command may mean something else.
-    proofs.iter().filter(|_| cfg!(unix)).find_map(|proof| {
+    if !cfg!(unix) {
+        return None;
+    }
+
+    proofs.iter().find_map(|proof| {
         let entered = shell::folder_of_run(script, &proof.command)?;
         // Clients cut and decorate the output, and the agent's shell hides a failure in a pipe.
         if !is_told_by_exit_code(proof) {

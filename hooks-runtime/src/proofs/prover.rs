@@ -89,7 +89,8 @@ impl<'a> Prover<'a> {
     pub fn rewrites(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (proof, files) in &self.rewritten {
-            let files = text::some_of(&Vec::from_iter(files), MOST_REWRITES_NAMED);
+            let files: Vec<_> = files.iter().collect();
+            let files = text::some_of(&files, MOST_REWRITES_NAMED);
             lines.push(format!("{files} changed while {proof} ran"));
         }
         lines
@@ -288,7 +289,7 @@ impl<'a> Prover<'a> {
     fn record(&mut self, proof: &Check, run: &EndedRun<'_>, previous: &Written) -> Written {
         let scope = Scope::of(&proof.paths, run.before);
         let written =
-            Written::between([run.before, run.after], &scope, &self.known_outputs(proof), previous);
+            Written::between(run.before, run.after, &scope, &self.known_outputs(proof), previous);
         self.save(|receipts| {
             let record = receipts.of(proof);
             record.cut_short = None;
@@ -383,12 +384,12 @@ mod tests {
     }
 
     #[test]
-    fn a_hang_that_was_mended_is_forgotten() {
+    fn a_hang_that_was_fixed_is_forgotten() {
         let folder = tempfile::tempdir().unwrap();
         let environment = Environment::default().with("PATH", "/usr/bin:/bin");
         let project = Project::at(folder.path());
         let proof = Check { command: ". ./suite".into(), ..Check::of_kind(CheckKind::Proof) };
-        for (suite, passes) in [("true", true), ("sleep 600", false), (": mended", true)] {
+        for (suite, passes) in [("true", true), ("sleep 600", false), (": fixed", true)] {
             std::fs::write(folder.path().join("suite"), suite).unwrap();
             let runner =
                 Runner::new(&environment, &project).until(Instant::now() + Duration::from_secs(3));

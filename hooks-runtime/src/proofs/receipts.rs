@@ -41,7 +41,7 @@ pub struct Record {
     pub outputs: BTreeSet<String>,
     /// If a hook ran out of time for its last run: the fingerprint, and how many seconds it had.
     pub cut_short: Option<(String, f64)>,
-    /// When the record last changed, in microseconds since the Unix epoch.
+    /// When it last changed, in microseconds since the Unix epoch.
     changed_at: i64,
     /// Oldest first, and at most one for each fingerprint.
     receipts: Vec<Receipt>,
@@ -95,17 +95,18 @@ impl Record {
     /// minutes to learn that a proof takes too long. A hang says nothing about other content, if an
     /// earlier run has ended.
     pub fn expected_time(&self, snapshot: Option<&Snapshot>) -> Duration {
-        let last = self.newest().map(|receipt| receipt.seconds);
-        let seconds = match (&self.cut_short, last) {
-            (Some((on, cut)), _)
-                if last.is_none()
-                    || snapshot.is_none_or(|now| *on == fingerprint(&self.paths, now)) =>
+        let seconds = match (&self.cut_short, self.newest()) {
+            (Some((_, allowed)), None) => *allowed,
+            (Some((content, allowed)), Some(_))
+                if snapshot.is_none_or(|now| *content == fingerprint(&self.paths, now)) =>
             {
-                *cut
+                *allowed
             }
-            _ => last.unwrap_or_default(),
+            (_, Some(last)) => last.seconds,
+            (None, None) => 0.0,
         };
-        Duration::try_from_secs_f64(seconds).unwrap_or_default()
+        // The file is open to the agent, and may hold a time that cannot be.
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::ZERO)
     }
 
     pub fn newest(&self) -> Option<&Receipt> {
@@ -114,7 +115,7 @@ impl Record {
 
     /// One receipt for each run that is remembered. A run can leave receipts for several contents.
     pub fn runs(&self) -> Vec<&Receipt> {
-        let mut runs = Vec::from_iter(&self.receipts);
+        let mut runs: Vec<_> = self.receipts.iter().collect();
         runs.sort_by_key(|receipt| receipt.ended_at);
         runs.dedup_by_key(|receipt| receipt.ended_at);
         runs
@@ -122,14 +123,17 @@ impl Record {
 
     pub fn withdraw_pass(&mut self, snapshot: &Snapshot, if_before: i64) {
         let fingerprint = fingerprint(&self.paths, snapshot);
-        self.receipts
-            .retain(|it| !(it.passed && it.fingerprint == fingerprint && it.ended_at < if_before));
+        self.receipts.retain(|receipt| {
+            !(receipt.passed && receipt.fingerprint == fingerprint && receipt.ended_at < if_before)
+        });
     }
 
     /// A later result on the same content replaces the earlier one.
     pub fn add(&mut self, receipt: Receipt) {
         self.receipts.retain(|older| older.fingerprint != receipt.fingerprint);
-        self.receipts.iter_mut().for_each(|older| older.failure = None);
+        for older in &mut self.receipts {
+            older.failure = None;
+        }
         self.receipts.drain(..self.receipts.len().saturating_sub(MOST_RECEIPTS_EACH - 1));
         self.receipts.push(receipt);
     }
@@ -144,17 +148,21 @@ impl Receipts {
         Self::path(project).exists()
     }
 
+    /// A file that cannot be read holds no receipts, and [`Self::fault`] tells why.
     pub fn load(project: &Project) -> Self {
-        let bytes = files::read_bytes(&Self::path(project), limits::STATE_BYTES).ok().flatten();
-        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        Self::read(project).unwrap_or_else(|_| Self::default())
     }
 
     /// Why the file gives no receipts, unless it can be read.
     pub fn fault(project: &Project) -> Option<ReceiptsFault> {
+        Self::read(project).err()
+    }
+
+    fn read(project: &Project) -> Result<Self, ReceiptsFault> {
         match files::read_bytes(&Self::path(project), limits::STATE_BYTES) {
-            Ok(None) => Some(ReceiptsFault::Absent),
-            Ok(Some(bytes)) if serde_json::from_slice::<Self>(&bytes).is_ok() => None,
-            _ => Some(ReceiptsFault::Damaged),
+            Ok(Some(bytes)) => serde_json::from_slice(&bytes).map_err(|_| ReceiptsFault::Damaged),
+            Ok(None) => Err(ReceiptsFault::Absent),
+            Err(_) => Err(ReceiptsFault::Damaged),
         }
     }
 
@@ -164,7 +172,8 @@ impl Receipts {
 
     pub fn of(&mut self, proof: &Check) -> &mut Record {
         let record = self.0.entry(definition(proof)).or_default();
-        (record.name, record.paths) = (proof.name.clone(), proof.paths.clone());
+        record.name.clone_from(&proof.name);
+        record.paths.clone_from(&proof.paths);
         record.changed_at = clock::micros_now();
         record
     }
@@ -172,7 +181,8 @@ impl Receipts {
     /// Lets every pass on `before` hold for `after` too.
     pub fn carry_over(&mut self, before: &Snapshot, after: &Snapshot) {
         for record in self.0.values_mut() {
-            if let Some(pass) = record.receipt_for(before).filter(|it| it.passed).cloned() {
+            if let Some(pass) = record.receipt_for(before).filter(|receipt| receipt.passed).cloned()
+            {
                 record.add(Receipt { fingerprint: fingerprint(&record.paths, after), ..pass });
             }
         }
@@ -181,15 +191,23 @@ impl Receipts {
     pub fn change(project: &Project, change: impl FnOnce(&mut Self)) -> Result<()> {
         let folder = prepare_shared_folder(&project.path(STATE_ROOT))?;
         let _lock = Lock::acquire(&folder.join("receipts.lock"), Lock::USUAL_WAIT)?;
-        let (mut receipts, path) = (Self::load(project), Self::path(project));
+
+        let mut receipts = Self::load(project);
         change(&mut receipts);
-        let mut times = Vec::from_iter(receipts.0.values().map(|record| record.changed_at));
-        times.sort_unstable();
-        let oldest_kept = times.iter().nth_back(MOST_PROOFS - 1).copied().unwrap_or(i64::MIN);
-        let oldest_kept = oldest_kept.min(clock::micros_now() - UNUSED_MICROS);
-        receipts.0.retain(|_, record| record.changed_at >= oldest_kept);
+        receipts.drop_unused();
+
+        let path = Self::path(project);
         let bytes = serde_json::to_vec(&receipts)
             .map_err(|error| Problem::in_file(&path, error.to_string(), "Delete the file."))?;
         files::write_private(&path, &bytes)
+    }
+
+    fn drop_unused(&mut self) {
+        let mut times: Vec<_> = self.0.values().map(|record| record.changed_at).collect();
+        times.sort_unstable();
+        let Some(&oldest_with_room) = times.iter().nth_back(MOST_PROOFS - 1) else { return };
+
+        let oldest_kept = oldest_with_room.min(clock::micros_now() - UNUSED_MICROS);
+        self.0.retain(|_, record| record.changed_at >= oldest_kept);
     }
 }

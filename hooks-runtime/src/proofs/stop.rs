@@ -53,15 +53,16 @@ impl ProofsAtStop<'_> {
         if self.memory.is_concerned_by(self.turn) {
             owed = self.memory.due(self.proofs, self.turn, worktree);
         }
-        let mut blind = Vec::new();
+        // No receipt of these proofs can speak for the change, so they run again whatever is known of them.
+        let mut with_missed_files = Vec::new();
         for (proof, package) in missed_dependencies(worktree, self.proofs, &self.turn.diff) {
             if let Ok(now) = worktree.snapshot() {
                 prover.withdraw_pass(proof, &now, clock::micros_now());
             }
             proven.results.push(format!("the `paths` of {} miss {package}, which `ghost-setup upgrade` adds to an adopted proof", proof.name));
-            blind.push(proof);
+            with_missed_files.push(proof);
         }
-        owed.extend(&blind);
+        owed.extend(&with_missed_files);
         proven.owed = owed.iter().map(|proof| proof.name.clone()).collect();
 
         let mut due = Vec::new();
@@ -69,7 +70,7 @@ impl ProofsAtStop<'_> {
             if !owed.contains(&proof) && !self.linked.contains(&definition(proof)) {
                 continue;
             }
-            if !blind.contains(&proof) && self.is_known_failure(proof) {
+            if !with_missed_files.contains(&proof) && self.is_known_failure(proof) {
                 proven.known_failures.push(self.id_of(proof));
             } else {
                 due.push(proof);

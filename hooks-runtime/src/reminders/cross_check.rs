@@ -68,10 +68,10 @@ impl CrossCheck<'_> {
     }
 
     fn heal(&self, measured: &mut Measured<'_>) -> Result<(), String> {
-        let (Some(_), Some(command)) = (measured.drifted_to(), measured.count.automatic_heal())
-        else {
+        let Some(command) = measured.count.automatic_heal() else { return Ok(()) };
+        if measured.drifted_to().is_none() {
             return Ok(());
-        };
+        }
         self.runner
             .measure(command, self.time_for(measured.check)?)
             .map_err(|failure| failure.to_string())?;

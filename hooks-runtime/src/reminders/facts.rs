@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,9 +21,15 @@ const MOST_REFERENCES_NAMED: usize = 5;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct FactWatch {
     database_stamp: Option<DatabaseStamp>,
-    /// Facts that are not verified, each with whether the agent was told.
-    doubtful: Vec<(Fact, bool)>,
+    doubtful: Vec<DoubtfulFact>,
     references_checked: bool,
+}
+
+/// A fact that is not verified.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct DoubtfulFact {
+    fact: Fact,
+    was_told: bool,
 }
 
 pub fn report_stale_references(
@@ -58,42 +64,63 @@ pub fn warn_of_doubtful(
     verdict: &mut Verdict,
 ) {
     refresh(database, watch, verdict);
-    if watch.doubtful.iter().all(|(_, told)| *told) {
+    if watch.doubtful.iter().all(|doubtful| doubtful.was_told) {
         return;
     }
-    let mut texts: Vec<&str> = call.fields.iter().map(|(_, value)| *value).collect();
-    if let Action::Edit(edits) = &call.action {
-        texts.extend(edits.iter().filter_map(|edit| edit.added.hunks()));
-    }
-    let said = texts
-        .join(
-            "
-",
-        )
-        .to_lowercase();
-    let touched: Vec<_> = match &call.action {
-        Action::Read { path, .. } => vec![context.locate(path)],
-        _ => context.edited_files(call),
-    };
-    let is_touched = |file: &String| match call.action {
-        Action::Shell(_) => words::occurs(&said, &file.to_lowercase()),
-        _ => touched.contains(&files::canonical(&context.project.path(file))),
-    };
-    let is_involved = |fact: &Fact| {
-        let mut forms = std::iter::once(&fact.key).chain(&fact.display_forms);
-        forms.any(|form| words::occurs(&said, &form.to_lowercase()))
-            || fact.files.iter().any(is_touched)
-    };
-    for (fact, told) in watch.doubtful.iter_mut().filter(|(fact, told)| !told && is_involved(fact))
-    {
-        *told = true;
-        let key = shlex::try_quote(&fact.key).unwrap_or_default();
+
+    let mentions = Mentions::of(context, call);
+    for DoubtfulFact { fact, was_told } in &mut watch.doubtful {
+        if *was_told || !mentions.involve(context, fact) {
+            continue;
+        }
+        *was_told = true;
         verdict.tell_model(format!(
-            "STALE FACTS: {}={} is {}. Verify it at its source before you rely on it, then run: {RUNTIME_COMMAND} fact verify {key}",
+            "STALE FACTS: {}={} is {}. Verify it at its source before you rely on it, then run: {RUNTIME_COMMAND} fact verify {}",
             fact.key,
             text::cut(&fact.value, 200),
             fact.status,
+            text::shell_word(&fact.key),
         ));
+    }
+}
+
+/// What a tool call says, and the files that it touches.
+struct Mentions {
+    /// In lower case.
+    text: String,
+    /// It is `None` for a shell command, whose files are sought in its text.
+    files: Option<Vec<PathBuf>>,
+}
+
+impl Mentions {
+    fn of(context: &HookContext<'_>, call: &ToolCall<'_>) -> Self {
+        let mut texts: Vec<&str> = call.fields.iter().map(|(_, value)| *value).collect();
+        if let Action::Edit(edits) = &call.action {
+            texts.extend(edits.iter().filter_map(|edit| edit.added.hunks()));
+        }
+        let files = match &call.action {
+            Action::Shell(_) => None,
+            Action::Read { path, .. } => Some(vec![context.locate(path)]),
+            _ => Some(context.edited_files(call)),
+        };
+        Self { text: texts.join("\n").to_lowercase(), files }
+    }
+
+    fn involve(&self, context: &HookContext<'_>, fact: &Fact) -> bool {
+        self.has_words(&fact.key)
+            || fact.display_forms.iter().any(|form| self.has_words(form))
+            || fact.files.iter().any(|file| self.has_file(context, file))
+    }
+
+    fn has_words(&self, wanted: &str) -> bool {
+        words::occurs(&self.text, &wanted.to_lowercase())
+    }
+
+    fn has_file(&self, context: &HookContext<'_>, name: &str) -> bool {
+        match &self.files {
+            Some(touched) => touched.contains(&files::canonical(&context.project.path(name))),
+            None => self.has_words(name),
+        }
     }
 }
 
@@ -106,11 +133,12 @@ fn refresh(database: &Path, watch: &mut FactWatch, verdict: &mut Verdict) {
     watch.database_stamp = stamp;
     match load_facts(database) {
         Ok(all) => {
-            let was_told = |fact: &Fact| {
-                watch.doubtful.iter().any(|(known, told)| *told && known.key == fact.key)
-            };
-            let doubtful = all.into_iter().filter(|fact| fact.status != FactStatus::Verified);
-            watch.doubtful = doubtful.map(|fact| (fact.clone(), was_told(&fact))).collect();
+            let earlier = std::mem::take(&mut watch.doubtful);
+            for fact in all.into_iter().filter(|fact| fact.status != FactStatus::Verified) {
+                let was_told =
+                    earlier.iter().any(|known| known.was_told && known.fact.key == fact.key);
+                watch.doubtful.push(DoubtfulFact { fact, was_told });
+            }
         }
         Err(problem) => verdict.warn(format!("{problem} Until then facts are not checked.")),
     }

@@ -89,14 +89,12 @@ const END: char = '\x7f';
 
 impl Tier2Index {
     pub fn push(&mut self, file: &RuleFile, triggers: &[String], globs: &[String]) {
-        let entry = |items: &[String], separator: &str| {
-            let items = items.iter().map(|item| text::one_line(item).replace(END, ""));
-            format!("{}{END}", Vec::from_iter(items).join(separator))
-        };
-        self.names += &entry(std::slice::from_ref(&file.name), "");
         // People write `deploy, release` for a list of two.
-        let triggers = triggers.iter().flat_map(|it| it.split(',')).map(str::to_lowercase);
-        self.triggers += &entry(&Vec::from_iter(triggers), ",");
+        let triggers: Vec<_> =
+            triggers.iter().flat_map(|trigger| trigger.split(',')).map(str::to_lowercase).collect();
+
+        self.names += &entry(&[&file.name], "");
+        self.triggers += &entry(&triggers, ",");
         self.globs += &entry(globs, "\t");
         self.file_names += &entry(&[file_name(&file.path)], "");
     }
@@ -111,14 +109,21 @@ impl Tier2Index {
 
     /// The names of the rules that have a trigger in `text`, which is in lower case.
     pub fn triggered_by(&self, text: &str) -> Vec<&str> {
-        let (sieve, bytes) = (words::Sieve::of(text), self.triggers.as_bytes());
-        let (mut names, mut start, mut rule) = (Vec::new(), 0, 0);
+        let sieve = words::Sieve::of(text);
+        let bytes = self.triggers.as_bytes();
+
+        let mut names = Vec::new();
+        let mut start = 0;
+        let mut rule_number = 0;
         for end in memchr::memchr2_iter(b',', END as u8, bytes) {
             if sieve.may_hold(&bytes[start..end]) && words::occurs(text, &self.triggers[start..end])
             {
-                names.extend(self.names().nth(rule));
+                names.extend(self.names().nth(rule_number));
             }
-            (start, rule) = (end + 1, rule + usize::from(bytes[end] == END as u8));
+            if bytes[end] == END as u8 {
+                rule_number += 1;
+            }
+            start = end + 1;
         }
         names
     }
@@ -129,18 +134,27 @@ impl Tier2Index {
 
     /// The names of the rules whose `paths` cover the file `name`.
     pub fn covering(&self, name: &str) -> Vec<&str> {
-        let covers =
-            |line: &str| !line.is_empty() && globs::cover(&Vec::from_iter(line.split('\t')), name);
-        let rules = self.names().zip(self.globs.split_terminator(END));
-        rules.filter(|(_, line)| covers(line)).map(|(rule, _)| rule).collect()
+        let mut rules = Vec::new();
+        for (rule, entry) in self.names().zip(self.globs.split_terminator(END)) {
+            if !entry.is_empty() && globs::cover(&entry.split('\t').collect::<Vec<_>>(), name) {
+                rules.push(rule);
+            }
+        }
+        rules
     }
 
     /// Whether `path` may be a tier 2 rule's file. Only file names are compared, so only `false` is
     /// certain.
     pub fn may_hold(&self, path: &Path) -> bool {
-        let name = text::one_line(&file_name(path)).replace(END, "");
-        self.file_names.contains(&format!("{name}{END}"))
+        self.file_names.contains(&entry(&[file_name(path)], ""))
     }
+}
+
+/// One rule's part of a field of the index.
+fn entry(items: &[impl AsRef<str>], separator: &str) -> String {
+    let items: Vec<_> =
+        items.iter().map(|item| text::one_line(item.as_ref()).replace(END, "")).collect();
+    format!("{}{END}", items.join(separator))
 }
 
 /// The file in the session's folder that holds a rule's text. The position in the tier keeps names
@@ -156,5 +170,5 @@ pub fn is_generated_rule(name: &str) -> bool {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name().map_or_else(String::new, |name| name.to_string_lossy().into_owned())
 }

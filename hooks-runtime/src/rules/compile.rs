@@ -109,7 +109,8 @@ impl Compiled {
 
 /// One line for each rule, after a line break. What does not fit goes to a file, which the last line names.
 fn offer(context: &HookContext<'_>, rules: &[ImportedRule]) -> Result<String> {
-    let (mut shown, mut rest) = (String::new(), String::new());
+    let mut shown = String::new();
+    let mut rest = String::new();
     for rule in rules {
         let list = if shown.len() < ON_REQUEST_BYTES { &mut shown } else { &mut rest };
         list.extend(["\n  ", &text::printable(&rule.name), ": ", &rule.description]);

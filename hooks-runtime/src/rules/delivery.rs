@@ -4,7 +4,7 @@
 
 use super::catalogue::Catalogue;
 use super::gate::{Demand, Hold};
-use super::memory::RuleProgress;
+use super::memory::{Lifetime, RuleProgress};
 use super::parcel::Parcel;
 use super::unread::{self, Unread};
 use crate::project::RUNTIME_COMMAND;
@@ -80,7 +80,11 @@ impl Carrier<'_> {
             let room = room.saturating_sub(self.order_to_read(unread, progress).len());
             parcel = Parcel::of_whole_rules(IN_CONTEXT, unread, room, delivery.alters)?;
         }
-        parcel.credit(progress, is_pasted || delivery.lost_at_resume.contains(&self.hook));
+        let is_lost_at_resume = is_pasted || delivery.lost_at_resume.contains(&self.hook);
+        parcel.credit(
+            progress,
+            if is_lost_at_resume { Lifetime::UntilResume } else { Lifetime::WholeContext },
+        );
         unread.retain(|rule| !parcel.holds(rule));
         Some(parcel.text)
     }
@@ -117,7 +121,7 @@ impl Carrier<'_> {
         };
         let room = self.context.capabilities.context_bytes.saturating_sub(used);
         let parcel = Parcel::of_next_part(&hold.rules, progress, room, again);
-        parcel.credit(progress, false);
+        parcel.credit(progress, Lifetime::WholeContext);
         parcel.text
     }
 
@@ -128,7 +132,7 @@ impl Carrier<'_> {
         let Some(parcel) = Parcel::of_whole_rules(IN_DENIAL, rules, room, |_| false) else {
             return order;
         };
-        parcel.credit(progress, false);
+        parcel.credit(progress, Lifetime::WholeContext);
         let rest: Vec<_> = rules.iter().filter(|rule| !parcel.holds(rule)).cloned().collect();
         if rest.is_empty() {
             parcel.text

@@ -1,5 +1,6 @@
 //! Makes a rule due again when what the model has of it is out of date or gone.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use super::catalogue::{Catalogue, LOADED, LoadedRule, RuleFile, Tier2Rule};
@@ -22,14 +23,23 @@ pub fn revoke_changed(
     verdict: &mut Verdict,
 ) -> Result<()> {
     for Tier2Rule { file, text } in received(context, catalogue, progress)? {
-        let name = file.name.clone();
-        let now =
-            text.map(|text| Unread { file: file.clone(), text }).or_else(|| Unread::load(&file));
-        if now.zip(progress.versions.get(&name)).is_some_and(|(now, then)| now.version() != *then) {
-            changed.push(name);
+        let now = match text {
+            Some(text) => Some(Unread { file, text }),
+            None => Unread::load(&file),
+        };
+        if let Some(now) = now
+            && progress
+                .versions
+                .get(&now.file.name)
+                .is_some_and(|received| *received != now.version())
+        {
+            changed.push(now.file.name);
         }
     }
-    changed.iter().for_each(|name| progress.revoke(name));
+
+    for name in &changed {
+        progress.revoke(name);
+    }
     if !changed.is_empty() {
         let names = text::some_of(&changed, 10);
         verdict.tell_model(format!(
@@ -102,11 +112,11 @@ fn signs_of(rule: &RuleFile) -> Vec<String> {
     let mut signs = vec![parcel::heading(&rule.name), rule.path.display().to_string()];
     // The name of an imported rule is that of a file too, and can be that of a link to its own.
     for path in [&rule.path, Path::new(&rule.name)] {
-        signs.extend(
-            path.file_name()
-                .map(|name| name.to_string_lossy().into_owned())
-                .filter(|name| name.contains('.')),
-        );
+        if let Some(name) = path.file_name().map(OsStr::to_string_lossy)
+            && name.contains('.')
+        {
+            signs.push(name.into_owned());
+        }
     }
     signs
 }
@@ -117,11 +127,17 @@ fn received(
     catalogue: &Catalogue,
     progress: &RuleProgress,
 ) -> Result<Vec<Tier2Rule>> {
-    let is_received = |rule: &Tier2Rule| progress.completed_reads.contains(&rule.file.name);
-    let tier1 = catalogue.tier1.iter().map(|file| Tier2Rule { file: file.clone(), text: None });
-    let mut rules = Vec::from_iter(tier1.filter(is_received));
-    if rules.len() < progress.completed_reads.len() && !catalogue.tier2.is_empty() {
-        rules.extend(tier2::load(context)?.into_iter().filter(is_received));
+    let names = &progress.completed_reads;
+    let mut rules: Vec<_> = catalogue
+        .tier1
+        .iter()
+        .filter(|file| names.contains(&file.name))
+        .map(|file| Tier2Rule { file: file.clone(), text: None })
+        .collect();
+    if rules.len() < names.len() && !catalogue.tier2.is_empty() {
+        rules.extend(
+            tier2::load(context)?.into_iter().filter(|rule| names.contains(&rule.file.name)),
+        );
     }
     Ok(rules)
 }

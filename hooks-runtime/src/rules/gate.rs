@@ -10,9 +10,9 @@ use crate::protocol::call::{Call, Class};
 use crate::protocol::event::{Action, Received};
 use crate::session::context::HookContext;
 
-/// From this much doubt that an agent can read, its denial carries the text of the rules. That is the
-/// third denial of one call or of a subagent, and else the fifth, since several different calls may
-/// have been made at once.
+/// From this count of [`RuleProgress::unread_denials`] on, the agent is taken to be unable to read, and its denial
+/// carries the text of the rules. That is the third denial of one call or of a subagent, and else the fifth, since
+/// several different calls may have been made at once.
 const CANNOT_READ: u32 = 5;
 
 /// A call that must wait for rules. Its denial is worded when the rules are delivered.
@@ -75,12 +75,19 @@ pub fn hold(
         progress.note_reading();
         return Ok(Some(Hold { demand, rules: unread, cannot_read: true }));
     }
-    let subject = ["command", "file_path"].map(|field| call.tool.field(field).unwrap_or_default());
-    let digest = text::short_digest([call.tool.name, &subject.concat()].concat());
-    let is_repeat = std::mem::replace(&mut progress.last_held_call, digest.clone()) == digest;
-    let doubt = if is_repeat || context.is_subagent() { 2 } else { 1 };
-    progress.unread_denials = progress.unread_denials.saturating_add(doubt);
+
+    count_denial(context, progress, call);
     Ok(Some(Hold { demand, rules: unread, cannot_read: progress.unread_denials >= CANNOT_READ }))
+}
+
+fn count_denial(context: &HookContext<'_>, progress: &mut RuleProgress, call: &Call<'_>) {
+    let command = call.tool.field("command").unwrap_or("");
+    let file = call.tool.field("file_path").unwrap_or("");
+    let digest = text::short_digest([call.tool.name, command, file].concat());
+
+    let weight = if progress.last_held_call == digest || context.is_subagent() { 2 } else { 1 };
+    progress.unread_denials = progress.unread_denials.saturating_add(weight);
+    progress.last_held_call = digest;
 }
 
 /// Takes note of a call that no gate has denied.
@@ -128,7 +135,8 @@ mod tests {
             let text = if let Action::Shell(text) = action { text } else { "" };
             let class =
                 Class::of(&action, &Script::parse(text, Syntax::Posix), reads_through_shell);
-            assert_eq!((demand(class, true), demand(class, false)), (locked, open), "{action:?}");
+            assert_eq!(demand(class, true), locked, "{action:?}");
+            assert_eq!(demand(class, false), open, "{action:?}");
         }
     }
 }

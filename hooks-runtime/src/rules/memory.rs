@@ -44,9 +44,15 @@ impl RuleMemory {
 
     /// The tier 2 rules that were triggered or read since this was last asked.
     pub fn newly_met(&mut self, context: &HookContext<'_>, catalogue: &Catalogue) -> Vec<String> {
-        let subagents = self.subagents.values().filter(|_| context.is_subagent());
+        // Only a subagent's own event can change its progress.
+        let mut all = Vec::new();
+        if context.is_subagent() {
+            all.extend(self.subagents.values());
+        }
+        all.push(&self.main_agent);
+
         let mut names = Vec::new();
-        for progress in subagents.chain([&self.main_agent]) {
+        for progress in all {
             for name in progress.completed_reads.iter().chain(&progress.triggered) {
                 if !self.recorded.contains(name)
                     && catalogue.tier1.iter().all(|rule| rule.name != *name)
@@ -58,6 +64,13 @@ impl RuleMemory {
         }
         names
     }
+}
+
+/// How long a rule's text stays with the model, which depends on the way that it came.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lifetime {
+    WholeContext,
+    UntilResume,
 }
 
 /// What the main agent or one subagent has received of the rules, by rule name.
@@ -132,10 +145,10 @@ impl Pages {
     pub fn add(&mut self, ranges: impl IntoIterator<Item = RangeInclusive<usize>>) {
         self.0.extend(ranges.into_iter().map(RangeInclusive::into_inner));
         self.0.sort_unstable();
-        self.0.dedup_by(|next, kept| {
-            let touches = next.0 <= kept.1.saturating_add(1);
+        self.0.dedup_by(|(next_first, next_last), (_, last)| {
+            let touches = *next_first <= last.saturating_add(1);
             if touches {
-                kept.1 = kept.1.max(next.1);
+                *last = (*last).max(*next_last);
             }
             touches
         });

@@ -1,6 +1,6 @@
 //! The text of rules, packed to fit into one message.
 
-use super::memory::RuleProgress;
+use super::memory::{Lifetime, RuleProgress};
 use super::unread::Unread;
 use crate::base::text;
 use crate::project::rule_files::body;
@@ -33,7 +33,7 @@ impl Parcel {
         let mut parcel = Self { text: opening.to_owned(), ..Self::default() };
         for rule in rules {
             let words = body::without_our_block(&rule.text);
-            let is_repeat = parcel.whole.iter().any(|it| it.text == rule.text);
+            let is_repeat = parcel.whole.iter().any(|earlier| earlier.text == rule.text);
             let section = if is_repeat {
                 String::new()
             } else {
@@ -82,11 +82,13 @@ impl Parcel {
     }
 
     pub fn holds(&self, rule: &Unread) -> bool {
-        self.whole.iter().any(|it| it.file.name == rule.file.name)
+        self.whole.iter().any(|held| held.file.name == rule.file.name)
     }
 
-    pub fn credit(&self, progress: &mut RuleProgress, is_lost_at_resume: bool) {
-        self.whole.iter().for_each(|rule| rule.credit(progress, is_lost_at_resume));
+    pub fn credit(&self, progress: &mut RuleProgress, lifetime: Lifetime) {
+        for rule in &self.whole {
+            rule.credit(progress, lifetime);
+        }
         progress.bytes_sent_in_denials.extend(self.part.clone());
     }
 }

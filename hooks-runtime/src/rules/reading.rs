@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::catalogue::Catalogue;
-use super::memory::RuleProgress;
+use super::memory::{Lifetime, RuleProgress};
 use super::tier2;
 use super::unread::{self, Unread};
 use crate::base::problem::Result;
@@ -13,7 +13,7 @@ use crate::protocol::call::parse_shell;
 use crate::protocol::event::{Action, Received, ToolCall};
 use crate::session::context::HookContext;
 use crate::session::state::State;
-use crate::shell::{FileRead, Purpose};
+use crate::shell::Purpose;
 
 pub fn credit(
     context: &HookContext<'_>,
@@ -41,7 +41,8 @@ pub fn credit(
                 progress.note_reading();
             }
             if rule.missing_lines(progress).is_none() {
-                rule.credit(progress, false);
+                rule.credit(progress, Lifetime::WholeContext);
+                // This marks tier 1 complete if the rule was its last.
                 unread::unread_tier1(catalogue, progress);
             }
         }
@@ -72,7 +73,7 @@ pub fn credit_added_by_client(
         catalogue.loaded_on_read.covering(&context.project.display(&context.locate(path)));
     names.retain(|name| !progress.completed_reads.contains(*name));
     for rule in tier2::unread_among(context, progress, &names.into_iter().collect())? {
-        rule.credit(progress, true);
+        rule.credit(progress, Lifetime::UntilResume);
     }
     Ok(())
 }
@@ -95,10 +96,15 @@ fn deliveries<'a>(
             let Purpose::Reading(reads) = parse_shell(call, context.capabilities).purpose() else {
                 return Vec::new();
             };
-            let delivery = |read: FileRead| {
-                (context.locate(read.path), Received::Text { first_line: read.first_line, text })
-            };
-            reads.into_iter().map(delivery).collect()
+            reads
+                .into_iter()
+                .map(|read| {
+                    (
+                        context.locate(read.path),
+                        Received::Text { first_line: read.first_line, text },
+                    )
+                })
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -124,35 +130,56 @@ fn lines_received(file: &str, outcome: &Received<'_>) -> Vec<RangeInclusive<usiz
 /// The numbers of the file's lines that `output` shows whole. Each output line counts once, so
 /// repeated text cannot stand in for a part that was cut away.
 fn matching_lines(file: &str, first_line: usize, output: &str) -> Vec<usize> {
-    let mut places: HashMap<&str, Vec<usize>> = HashMap::new();
+    // A byte order mark can follow a line number, or the text of another file.
     let file = file.replace('\u{feff}', "");
+    let output = output.replace('\u{feff}', "");
+
+    let mut places = Places::new();
     for (number, line) in (1..).zip(file.lines()) {
         places.entry(line.trim_end()).or_default().push(number);
     }
+
+    let mut matched = Vec::new();
     let mut next = first_line;
-    let mut find = |line: &str| {
-        let numbered = || {
-            let (number, rest) = line.split_once(['\t', ':', '|', '→'])?;
-            let unpadded = || places.get(rest.strip_prefix(' ')?);
-            let is_padded = line[number.len()..].starts_with(':');
-            let found = if is_padded { unpadded() } else { None };
-            Some((number.trim().parse().ok()?, found.or(places.get(rest)).or_else(unpadded)?))
-        };
-        let (from, candidates) =
-            places.get(line).map(|candidates| (next, candidates)).or_else(numbered)?;
-        // Plain `nl` skips blank lines, so its numbers can be too low.
-        let from =
-            if from < next && candidates.binary_search(&from).is_err() { next } else { from };
-        let found = *candidates
-            .get(candidates.partition_point(|place| *place < from))
-            .or(candidates.first())?;
-        next = found + 1;
-        Some(found)
+    for line in output.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        if let Some(number) = place_of(line, next, &places) {
+            matched.push(number);
+            next = number + 1;
+        }
+    }
+    matched
+}
+
+/// The numbers of the lines at which a file has each text, in order.
+type Places<'a> = HashMap<&'a str, Vec<usize>>;
+
+/// Which line of the file a line of output shows, if the one with the number `next` was to be expected.
+fn place_of(line: &str, next: usize, places: &Places<'_>) -> Option<usize> {
+    let (mut from, candidates) = match places.get(line) {
+        Some(candidates) => (next, candidates.as_slice()),
+        None => numbered(line, places)?,
     };
-    // A byte order mark can follow a line number, or the text of another file.
-    let output = output.replace('\u{feff}', "");
-    let lines = output.lines().map(str::trim_end);
-    lines.filter(|line| !line.is_empty()).filter_map(&mut find).collect()
+    // Plain `nl` skips blank lines, so its numbers can be too low.
+    if from < next && candidates.binary_search(&from).is_err() {
+        from = next;
+    }
+    let first_from_there = candidates.get(candidates.partition_point(|place| *place < from));
+    first_from_there.or(candidates.first()).copied()
+}
+
+/// For a line that begins with a number: that number, and the places of the text after it.
+fn numbered<'p>(line: &str, places: &'p Places<'_>) -> Option<(usize, &'p [usize])> {
+    let (number, rest) = line.split_once(['\t', ':', '|', '→'])?;
+    let as_it_is = places.get(rest);
+    let without_space = rest.strip_prefix(' ').and_then(|text| places.get(text));
+
+    // A space mostly follows a colon, and seldom the other marks.
+    let candidates = if line[number.len()..].starts_with(':') {
+        without_space.or(as_it_is)
+    } else {
+        as_it_is.or(without_space)
+    };
+    Some((number.trim().parse().ok()?, candidates?))
 }
 
 #[cfg(test)]

@@ -24,8 +24,11 @@ pub struct Selection {
     pub loaded_on_read: Vec<(String, Vec<String>)>,
 }
 
-/// The bodies of the files that the client has loaded, each with the text that it cut off.
-struct Held(HashMap<String, String>);
+/// What the client has loaded by itself.
+struct Held {
+    /// For each body, the text that the client cut off. That is empty if it has all of it.
+    cut_off: HashMap<String, String>,
+}
 
 impl Selection {
     pub fn of(context: &HookContext<'_>, config: &Config, imports: &mut Imports) -> Self {
@@ -33,72 +36,118 @@ impl Selection {
         let loaded = (context.capabilities.own_rules.at_start)(&launch);
         add_hidden_by_us(context, &launch, &loaded, imports);
         let held = Held::of(&loaded);
-        let (mut chosen, mut names, mut known) =
-            (Self::default(), UniqueNames::default(), HashSet::new());
-        config.rules().for_each(|rule| drop(names.claim(&rule.name)));
 
-        let path_of = |rule: &Rule| match &rule.source {
-            RuleSource::File(source) => {
-                Some(context.environment.resolve(&context.project.root, source))
-            }
-            _ => None,
-        };
+        let mut chosen = Self::default();
+        let bodies = chosen.add_configured_tier1(context, config, &held);
+        if config.gates.tier2_keyword_scan {
+            chosen.add_configured_tier2(context, config, &loaded);
+        }
+        if !imports.rules.is_empty() {
+            let on_read = globs_that_load(context, &launch, &imports.rules);
+            let imported = imports::distinct(imports.rules.clone(), &bodies);
+            chosen.add_imported(context, config, imported, &held, on_read);
+        }
+        chosen
+    }
+
+    /// Returns the bodies of their files.
+    fn add_configured_tier1(
+        &mut self,
+        context: &HookContext<'_>,
+        config: &Config,
+        held: &Held,
+    ) -> HashSet<String> {
+        let mut bodies = HashSet::new();
         for rule in &config.tier1 {
-            match path_of(rule).map(|path| (body::text_at(&path), path)) {
-                Some((text, _)) if body::is_only_our_block(&text) => {}
-                Some((text, path)) => {
-                    let body = body::of(&text);
-                    let cut_off = held.0.get(&body);
-                    if known.insert(body) || text.trim().is_empty() {
-                        chosen.add_to_tier1(rule.clone(), path, cut_off);
-                    }
-                }
-                None => chosen.tier1.push(rule.clone()),
+            let Some(path) = path_of(context, rule) else {
+                self.tier1.push(rule.clone());
+                continue;
+            };
+            let text = body::text_at(&path);
+            if body::is_only_our_block(&text) {
+                continue;
+            }
+
+            let body = body::of(&text);
+            let cut_off = held.cut_off.get(&body);
+            // A file that gave no text is no repeat of another, and what is wrong with it is reported later.
+            if bodies.insert(body) || text.trim().is_empty() {
+                self.add_to_tier1(rule.clone(), path, cut_off);
             }
         }
-        // There can be thousands of these, so they are not opened.
-        let whole = Vec::from_iter(loaded.iter().filter(|it| it.cut.is_none()).map(|it| &it.path));
-        let is_needed = |it: &&Rule| {
-            config.gates.tier2_keyword_scan && path_of(it).is_none_or(|it| !whole.contains(&&it))
-        };
-        chosen.tier2.extend(config.tier2.iter().filter(is_needed).cloned());
+        bodies
+    }
 
-        let sources = chosen.tier2.iter().enumerate().take_while(|_| !imports.rules.is_empty());
-        let configured = HashMap::<_, _>::from_iter(
-            sources.filter_map(|(number, it)| Some((files::without_dots(&path_of(it)?), number))),
-        );
-        let mut needless = Vec::new();
-        let mut on_read = globs_that_load(context, &launch, &imports.rules);
-        for imported in imports::distinct(imports.rules.clone(), &known) {
+    /// There can be thousands of these, so they are not opened.
+    fn add_configured_tier2(
+        &mut self,
+        context: &HookContext<'_>,
+        config: &Config,
+        loaded: &[Loaded],
+    ) {
+        for rule in &config.tier2 {
+            let is_loaded_whole = path_of(context, rule).is_some_and(|path| {
+                loaded.iter().any(|file| file.cut.is_none() && file.path == path)
+            });
+            if !is_loaded_whole {
+                self.tier2.push(rule.clone());
+            }
+        }
+    }
+
+    /// `on_read` is what [`globs_that_load`] gave.
+    fn add_imported(
+        &mut self,
+        context: &HookContext<'_>,
+        config: &Config,
+        rules: Vec<ImportedRule>,
+        held: &Held,
+        mut on_read: HashMap<String, Vec<String>>,
+    ) {
+        let mut names = UniqueNames::default();
+        for rule in config.rules() {
+            names.claim(&rule.name);
+        }
+        let mut tier2_positions = HashMap::new();
+        for (position, rule) in self.tier2.iter().enumerate() {
+            if let Some(path) = path_of(context, rule) {
+                tier2_positions.insert(files::without_dots(&path), position);
+            }
+        }
+
+        let mut moved_to_tier1 = Vec::new();
+        for imported in rules {
             let name = names.claim(&text::printable(&imported.name));
             let rule = Rule::new(name, RuleSource::File(format!("./{}", imported.name)));
             // A file that `tiers.tier2` names as well becomes one rule, with all of its triggers.
-            let twin = configured.get(&imported.path).copied();
-            match (imported.applies.clone(), held.0.get(&imported.body)) {
-                (Applies::ToPaths(paths), None) if let Some(twin) = twin => {
-                    chosen.tier2[twin].paths.extend(paths)
+            let twin =
+                tier2_positions.get(&imported.path).map(|position| &mut self.tier2[*position]);
+
+            match (imported.applies.clone(), held.cut_off.get(&imported.body), twin) {
+                (Applies::ToPaths(paths), None, Some(twin)) => twin.paths.extend(paths),
+                (Applies::ToPaths(paths), None, None) => {
+                    if let Some(globs) = on_read.remove(&imported.body) {
+                        self.loaded_on_read.push((rule.name.clone(), globs));
+                    }
+                    self.tier2.push(Rule { tier: Tier::Two, paths, ..rule });
                 }
-                (Applies::OnRequest, None) if twin.is_some() => {}
-                (Applies::ToPaths(paths), None) => {
-                    chosen
-                        .loaded_on_read
-                        .extend(on_read.remove(&imported.body).map(|it| (rule.name.clone(), it)));
-                    chosen.tier2.push(Rule { tier: Tier::Two, paths, ..rule });
-                }
-                (Applies::OnRequest, None) => chosen.on_request.push(imported),
-                (_, cut_off) => {
-                    needless.extend(twin.map(|twin| chosen.tier2[twin].name.clone()));
-                    chosen.add_to_tier1(rule, imported.path, cut_off)
+                (Applies::OnRequest, None, Some(_)) => {}
+                (Applies::OnRequest, None, None) => self.on_request.push(imported),
+                (_, cut_off, twin) => {
+                    moved_to_tier1.extend(twin.map(|twin| twin.name.clone()));
+                    self.add_to_tier1(rule, imported.path, cut_off);
                 }
             }
         }
-        chosen.tier2.retain(|it| !needless.contains(&it.name));
-        chosen
+        self.tier2.retain(|rule| !moved_to_tier1.contains(&rule.name));
     }
 
     /// `cut_off` is there if the client has loaded this text, and holds what it left out.
     fn add_to_tier1(&mut self, rule: Rule, path: PathBuf, cut_off: Option<&String>) {
-        let Some(cut_off) = cut_off else { return self.tier1.push(rule) };
+        let Some(cut_off) = cut_off else {
+            self.tier1.push(rule);
+            return;
+        };
         if !cut_off.trim().is_empty() {
             let name = format!("the end of {}", rule.name);
             self.tier1.push(Rule {
@@ -113,18 +162,36 @@ impl Selection {
 
 impl Held {
     fn of(loaded: &[Loaded]) -> Self {
-        let entry = |file: &Loaded| {
+        let mut held = Self { cut_off: HashMap::new() };
+        for file in loaded {
+            let Ok(Some(bytes)) = files::read_bytes(&file.path, limits::FILE_BYTES) else {
+                continue;
+            };
             // A client takes every file for UTF-8, so one in another encoding has not really arrived.
-            let bytes = files::read_bytes(&file.path, limits::FILE_BYTES).ok()??;
-            let text = String::from_utf8(bytes).ok()?;
-            let cut_off = file.cut.map(|cut| {
-                let kept = &text[..text.floor_char_boundary(cut.at_byte)];
-                body::from_byte(&text, kept.rfind('\n').map_or(0, |end| end + 1))
-            });
+            let Ok(text) = String::from_utf8(bytes) else { continue };
             let body = body::of(text.trim_start_matches('\u{feff}'));
-            (!body.is_empty()).then(|| (body, cut_off.unwrap_or_default()))
-        };
-        Self(loaded.iter().filter_map(entry).collect())
+            if body.is_empty() {
+                continue;
+            }
+
+            let mut cut_off = String::new();
+            if let Some(cut) = file.cut {
+                let kept = &text[..text.floor_char_boundary(cut.at_byte)];
+                cut_off = body::from_byte(&text, kept.rfind('\n').map_or(0, |end| end + 1));
+            }
+            held.cut_off.insert(body, cut_off);
+        }
+        held
+    }
+}
+
+/// `None` for a rule that has no file of the user's.
+fn path_of(context: &HookContext<'_>, rule: &Rule) -> Option<PathBuf> {
+    match &rule.source {
+        RuleSource::File(source) => {
+            Some(context.environment.resolve(&context.project.root, source))
+        }
+        _ => None,
     }
 }
 
@@ -143,7 +210,7 @@ fn add_hidden_by_us(
     let tree = Tree::new(context.environment, context.project);
     for file in (context.capabilities.own_rules.at_start)(&without_us) {
         let is_inside = files::canonical(&file.path).starts_with(&context.project.root);
-        if is_inside && loaded.iter().all(|it| it.path != file.path) {
+        if is_inside && loaded.iter().all(|other| other.path != file.path) {
             imports.add(&tree, &context.project.display(&file.path), Some(Applies::Always));
         }
     }
@@ -163,7 +230,7 @@ fn globs_that_load(
             && !globs.concat().contains('!')
         {
             let loaded = (context.capabilities.own_rules.on_read)(launch, Place::of(&rule.origin));
-            if Held::of(&loaded).0.contains_key(&rule.body) {
+            if Held::of(&loaded).cut_off.contains_key(&rule.body) {
                 found.entry(rule.body.clone()).or_default().extend_from_slice(globs);
             }
         }

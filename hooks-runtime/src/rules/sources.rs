@@ -1,8 +1,8 @@
 //! Gives each rule a file from which the agent can read it.
 
 use std::collections::HashMap;
-use std::fmt::Write;
-use std::io::Read;
+use std::fmt::Display;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use crate::settings::store::Store;
 use crate::settings::{Rule, RuleSource};
 
 const GENERATOR_TIME_LIMIT: Duration = Duration::from_secs(60);
+const MISSING: &str = "the file is missing";
 
 pub struct Sources<'a> {
     context: &'a HookContext<'a>,
@@ -45,30 +46,24 @@ impl<'a> Sources<'a> {
         position: usize,
     ) -> Result<(RuleFile, Option<String>)> {
         let name = text::one_line(&rule.name);
-        let is_regenerated = !matches!(rule.source, RuleSource::File(_) | RuleSource::Text(_));
-        let file = |path| RuleFile {
+        let mut file = RuleFile {
             name: name.clone(),
-            path,
+            path: PathBuf::new(),
             description: rule.description.clone(),
-            is_regenerated,
+            is_regenerated: !matches!(rule.source, RuleSource::File(_) | RuleSource::Text(_)),
         };
+
         let text = match &rule.source {
             RuleSource::File(source) => {
                 let path = self.context.environment.resolve(&self.context.project.root, source);
-                let left_out = |cause: String| {
-                    let next_step = "Put the rule there, or correct its `source` in the config.";
-                    Problem::in_file(
-                        &path,
-                        format!("rule `{name}` is left out: {cause}"),
-                        next_step,
-                    )
-                };
-                let real = self.real_file(&path).map_err(left_out)?;
+                file.path = self.real_file(&path).map_err(|cause| left_out(&name, &path, cause))?;
                 // Agents take UTF-16 for binary data, so they get a converted copy.
-                if tier != 1 || !is_utf16(&real).map_err(|error| left_out(error.to_string()))? {
-                    return Ok((file(real), None));
+                let needs_copy = tier == 1
+                    && is_utf16(&file.path).map_err(|error| left_out(&name, &path, error))?;
+                if !needs_copy {
+                    return Ok((file, None));
                 }
-                files::read_text(&real)?.unwrap_or_default()
+                files::read_text(&file.path)?.ok_or_else(|| left_out(&name, &path, MISSING))?
             }
             RuleSource::Generated(command) => self.generate(command).map_err(|cause| {
                 Problem::new(
@@ -81,36 +76,36 @@ impl<'a> Sources<'a> {
             RuleSource::Text(text) => text.clone(),
         };
         let file_name = generated_rule_name(tier, position, &name);
-        Ok((file(self.in_real_folder(&self.context.session.path(&file_name))), Some(text)))
+        file.path = self.in_real_folder(&self.context.session.path(&file_name));
+        Ok((file, Some(text)))
     }
 
     fn real_file(&mut self, path: &Path) -> Result<PathBuf, String> {
-        let unreadable = |error: std::io::Error| match error.kind() {
-            std::io::ErrorKind::NotFound => "the file is missing".to_owned(),
-            _ => error.to_string(),
-        };
-        let mut metadata = path.symlink_metadata().map_err(unreadable)?;
+        let mut metadata = path.symlink_metadata().map_err(why_unreadable)?;
         // On a file system that ignores case, only resolving the whole path gives the file name's
         // real spelling.
         let real = if metadata.is_symlink() || !cfg!(target_os = "linux") {
-            metadata = path.metadata().map_err(unreadable)?;
+            metadata = path.metadata().map_err(why_unreadable)?;
             files::canonical(path)
         } else {
             self.in_real_folder(path)
         };
-        match (metadata.is_file(), metadata.len() <= limits::FILE_BYTES) {
-            (false, _) => Err("this is not a file".to_owned()),
-            (_, false) => {
-                Err(format!("the file is over the {} limit", limits::describe(limits::FILE_BYTES)))
-            }
-            _ => Ok(real),
+
+        if !metadata.is_file() {
+            return Err("this is not a file".to_owned());
         }
+        if metadata.len() > limits::FILE_BYTES {
+            return Err(format!(
+                "the file is over the {} limit",
+                limits::describe(limits::FILE_BYTES)
+            ));
+        }
+        Ok(real)
     }
 
     fn in_real_folder(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return path.to_owned();
-        };
+        let Some(folder) = path.parent() else { return path.to_owned() };
+        let Some(name) = path.file_name() else { return path.to_owned() };
         self.real_folders
             .entry(folder.to_owned())
             .or_insert_with(|| files::canonical(folder))
@@ -137,7 +132,22 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn is_utf16(path: &Path) -> std::io::Result<bool> {
+fn left_out(name: &str, path: &Path, cause: impl Display) -> Problem {
+    Problem::in_file(
+        path,
+        format!("rule `{name}` is left out: {cause}"),
+        "Put the rule there, or correct its `source` in the config.",
+    )
+}
+
+fn why_unreadable(error: io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => MISSING.to_owned(),
+        _ => error.to_string(),
+    }
+}
+
+fn is_utf16(path: &Path) -> io::Result<bool> {
     let mut mark = Vec::new();
     files::open_to_read(path)?.take(2).read_to_end(&mut mark)?;
     Ok(files::utf16_units(&mark).is_some())
@@ -146,7 +156,7 @@ fn is_utf16(path: &Path) -> std::io::Result<bool> {
 fn report(checks: &[Outcome]) -> String {
     let mut report = format!("# Infrastructure Report\n\nTime: {}\n\n", clock::local_minute());
     for check in checks {
-        let _ = writeln!(report, "- {}", check.line());
+        report += &format!("- {}\n", check.line());
     }
     let Totals { ok, failed, warned, .. } = Totals::of(checks);
     format!("{report}\n**Result: {ok} OK, {failed} FAIL, {warned} WARN**\n")

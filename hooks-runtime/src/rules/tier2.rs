@@ -22,40 +22,63 @@ const COMMAND_FIELD: &str = "command";
 /// The names of the rules that a call's words or written files trigger, whether or not they have
 /// been read.
 pub fn called_for<'m>(catalogue: &'m Catalogue, call: &Call<'_>) -> BTreeSet<&'m str> {
-    let (gates, mut names) = (&catalogue.gates, BTreeSet::new());
+    let mut names = BTreeSet::new();
     if catalogue.tier2.is_empty() {
         return names;
     }
-    let mut texts = Vec::new();
-    let mut add = |field: &str, value: &str| {
-        if gates.keyword_scan_fields.iter().any(|scanned| scanned == field) {
-            texts.push(searchable(call.site.project, value, gates.keyword_scan_max_chars));
-        }
-    };
-    // A script that was understood is judged by each of its commands, and not by its text.
-    let is_parsed =
-        matches!(call.tool.action, Action::Shell(_)) && !call.script.has_unparsed_part();
-    call.script.subjects().iter().for_each(|subject| add(COMMAND_FIELD, subject));
-    // The description of a commit is prose, like its message.
-    for (field, value) in call.tool.fields.iter().filter(|_| call.class != Class::Saving) {
-        if !(is_parsed && *field == COMMAND_FIELD) {
-            add(field, value);
-        }
-    }
-    if let Action::Edit(edits) = &call.tool.action {
-        edits.iter().filter_map(|edit| edit.added.hunks()).for_each(|it| add(COMMAND_FIELD, it));
-    }
+
+    let gates = &catalogue.gates;
+    let subjects = call.script.subjects();
+    let commands = subjects.iter().map(|subject| (COMMAND_FIELD, subject.as_str()));
+    let texts: Vec<_> = commands
+        .chain(other_texts(call))
+        .filter(|(field, _)| gates.keyword_scan_fields.iter().any(|scanned| scanned == field))
+        .map(|(_, value)| searchable(call.site.project, value, gates.keyword_scan_max_chars))
+        .collect();
     // No trigger has a line break in it, so none can match across two texts.
     names.extend(catalogue.tier2.triggered_by(&texts.join("\n")));
-    for written in call.written.iter().filter(|_| catalogue.tier2.has_globs()) {
+
+    if !call.written.is_empty() && catalogue.tier2.has_globs() {
+        names.extend(covering_written_files(catalogue, call));
+    }
+    names
+}
+
+/// What a call says beside its parsed commands, each text with the name of its field.
+fn other_texts<'c>(call: &'c Call<'_>) -> Vec<(&'c str, &'c str)> {
+    let mut texts = Vec::new();
+    // The description of a commit is prose, like its message.
+    if call.class != Class::Saving {
+        // A script that was understood is judged by each of its commands, and not by its text.
+        let is_parsed =
+            matches!(call.tool.action, Action::Shell(_)) && !call.script.has_unparsed_part();
+        texts.extend(
+            call.tool
+                .fields
+                .iter()
+                .copied()
+                .filter(|(field, _)| !(is_parsed && *field == COMMAND_FIELD)),
+        );
+    }
+    if let Action::Edit(edits) = &call.tool.action {
+        for hunks in edits.iter().filter_map(|edit| edit.added.hunks()) {
+            texts.push((COMMAND_FIELD, hunks));
+        }
+    }
+    texts
+}
+
+fn covering_written_files<'m>(catalogue: &'m Catalogue, call: &Call<'_>) -> Vec<&'m str> {
+    let mut rules = Vec::new();
+    for written in &call.written {
         for name in call.site.names_in_project(&written.file) {
-            names.extend(catalogue.tier2.covering(&name));
+            rules.extend(catalogue.tier2.covering(&name));
             if written.removes_folder {
-                names.extend(catalogue.tier2.covering(&any_file_in(&name)));
+                rules.extend(catalogue.tier2.covering(&any_file_in(&name)));
             }
         }
     }
-    names
+    rules
 }
 
 /// Returns those of the named rules that are unread, and notes them as triggered, so that
@@ -104,7 +127,9 @@ pub fn unread_among(
     for rule in load(context)?.iter().filter(|rule| names.contains(rule.file.name.as_str())) {
         // The text is written only into the session's own folder. A sandboxed agent can edit the
         // stored path, and must not be able to make us write outside its sandbox.
-        if let Some(text) = rule.text.as_ref().filter(|_| is_own_file(context, &rule.file.path)) {
+        if let Some(text) = &rule.text
+            && is_own_file(context, &rule.file.path)
+        {
             files::write_private(&rule.file.path, text.as_bytes())?;
         }
         match Unread::load(&rule.file) {
@@ -119,8 +144,8 @@ pub fn unread_among(
 }
 
 fn is_own_file(context: &HookContext<'_>, path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("tier2-") && path == files::canonical(&context.session.path("")).join(&*name)
+    let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
+    name.starts_with("tier2-") && path == files::canonical(&context.session.path("")).join(name)
 }
 
 /// The first `chars` characters of `value`, in lower case. The project's own path is removed: it says
@@ -150,18 +175,22 @@ mod tests {
             ("ship", "deploy, force", "lib/**/*.{c,h} !lib/gen"),
         ] {
             let file = RuleFile { name: name.into(), ..RuleFile::default() };
-            let globs = Vec::from_iter(globs.split_whitespace().map(String::from));
+            let globs: Vec<_> = globs.split_whitespace().map(String::from).collect();
             catalogue.tier2.push(&file, &[trigger.into()], &globs);
         }
-        let (project, environment) = (Project { root: "/api".into() }, Environment::default());
+        let project = Project { root: "/api".into() };
+        let environment = Environment::default();
         let site = Site { environment: &environment, project: &project, folder: "/api".into() };
         let tool = ToolCall { fields: vec![field], ..ToolCall::new("tool", action) };
-        String::from_iter(called_for(&catalogue, &Call::new(site, &tool, &Capabilities::USUAL)))
+        called_for(&catalogue, &Call::new(site, &tool, &Capabilities::USUAL)).into_iter().collect()
+    }
+
+    fn edit<'a>(path: &'a str, added: Added<'a>) -> Action<'a> {
+        Action::Edit(vec![FileEdit { path, added }])
     }
 
     #[test]
     fn a_rule_is_called_for_by_its_words_and_its_paths() {
-        let edit = |path, added| Action::Edit(vec![FileEdit { path, added }]);
         let past_the_limit = format!("{} api", "x".repeat(120));
         for (action, field, wanted) in [
             (Action::Other, ("command", "curl api.test"), "api"),

@@ -1,10 +1,9 @@
 //! Rule files as they are on disk now, and how messages list them.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use super::catalogue::{Catalogue, RuleFile};
-use super::memory::RuleProgress;
+use super::memory::{Lifetime, RuleProgress};
 use crate::base::problem::Problem;
 use crate::base::{files, limits, text};
 use crate::protocol::capabilities::Capabilities;
@@ -37,21 +36,24 @@ impl Unread {
     }
 
     /// Notes that all of the rule has reached the model.
-    pub fn credit(&self, progress: &mut RuleProgress, is_lost_at_resume: bool) {
+    pub fn credit(&self, progress: &mut RuleProgress, lifetime: Lifetime) {
         let name = &self.file.name;
         progress.complete(name);
         progress.versions.insert(name.clone(), self.version());
-        progress.lost_at_resume.extend(is_lost_at_resume.then(|| name.clone()));
+        if lifetime == Lifetime::UntilResume {
+            progress.lost_at_resume.insert(name.clone());
+        }
     }
 
     /// The numbers of the first and last non-blank lines that the model has not received, counted
     /// from 1.
     pub fn missing_lines(&self, progress: &RuleProgress) -> Option<(usize, usize)> {
         let pages = progress.pages.get(&self.file.name);
-        let is_missing = |(number, line): &(usize, &str)| {
-            !line.trim().is_empty() && !pages.is_some_and(|pages| pages.contains(*number))
-        };
-        let mut missing = (1..).zip(self.text.lines()).filter(is_missing).map(|(number, _)| number);
+        let mut missing = (1..)
+            .zip(self.text.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+            .map(|(number, _)| number)
+            .filter(|number| !pages.is_some_and(|pages| pages.contains(*number)));
         let first = missing.next()?;
         Some((first, missing.last().unwrap_or(first)))
     }
@@ -61,10 +63,10 @@ fn text_of(path: &Path) -> Option<String> {
     let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
     // Agents show an invalid byte as a replacement character, so decoding it the same way keeps the
     // texts comparable.
-    let text = files::utf16_units(&bytes).map_or_else(
-        || String::from_utf8_lossy(&bytes).into_owned(),
-        |units| String::from_utf16_lossy(&units),
-    );
+    let text = match files::utf16_units(&bytes) {
+        Some(units) => String::from_utf16_lossy(&units),
+        None => String::from_utf8_lossy(&bytes).into_owned(),
+    };
     Some(text.trim_start_matches('\u{feff}').to_owned())
 }
 
@@ -116,22 +118,20 @@ pub fn list(rules: &[Unread], progress: &RuleProgress, capabilities: &Capabiliti
     let mut list = String::new();
     for (position, rule) in rules.iter().enumerate() {
         if list.len() > LIST_BYTES {
-            let _ =
-                write!(list, "\n  and {} more, listed once these are read", rules.len() - position);
+            list += &format!("\n  and {} more, listed once these are read", rules.len() - position);
             break;
         }
         let lines = rule.text.lines().count();
-        let _ =
-            write!(list, "\n  - {} ({lines} lines, {})", rule.file.path.display(), rule.file.name);
+        list += &format!("\n  - {} ({lines} lines, {})", rule.file.path.display(), rule.file.name);
+
         let limit = &capabilities.read_limit;
         if rule.text.len() as u64 > limit.bytes || lines > limit.lines {
-            let _ = write!(list, "\n    Too large for one read: read it {}.", limit.advice);
+            list += &format!("\n    Too large for one read: read it {}.", limit.advice);
         }
-        if let Some((first, last)) =
-            rule.missing_lines(progress).filter(|_| progress.pages.contains_key(&rule.file.name))
+        if progress.pages.contains_key(&rule.file.name)
+            && let Some((first, last)) = rule.missing_lines(progress)
         {
-            let _ =
-                write!(list, "\n    Part of it has not reached you: read lines {first}-{last}.");
+            list += &format!("\n    Part of it has not reached you: read lines {first}-{last}.");
         }
     }
     list

@@ -41,13 +41,14 @@ impl<'a> HookContext<'a> {
 
     /// The folder that the agent is in.
     pub fn folder(&self) -> PathBuf {
-        self.environment.working_dir.join(self.origin.working_dir.unwrap_or_default())
+        self.environment.working_dir.join(self.origin.working_dir.unwrap_or(""))
     }
 
     /// The client as it was started, which can be in another folder than the agent is in now.
     pub fn launch(&self) -> Launch<'a> {
-        let named = self.capabilities.project_variable.and_then(|it| self.environment.get_os(it));
-        Launch::new(self.environment, self.project, &self.locate(named.unwrap_or_default()))
+        let named =
+            self.capabilities.project_variable.and_then(|name| self.environment.get_os(name));
+        Launch::new(self.environment, self.project, &self.locate(named.unwrap_or("".as_ref())))
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -81,7 +82,9 @@ impl<'a> HookContext<'a> {
 
     pub fn call(&self, tool: &'a ToolCall<'a>) -> Call<'a> {
         let mut folder = self.folder();
-        if let (Action::Shell(_), Some(own_folder)) = (&tool.action, tool.field("cwd")) {
+        if matches!(tool.action, Action::Shell(_))
+            && let Some(own_folder) = tool.field("cwd")
+        {
             folder = self.environment.resolve(&folder, own_folder);
         }
         let site = Site {

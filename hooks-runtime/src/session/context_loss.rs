@@ -28,11 +28,13 @@ pub fn unannounced_loss(
     kind: &Kind<'_>,
     state: &mut State,
 ) -> Option<StartReason> {
-    let previous =
-        context.origin.conversation.and_then(|id| state.conversation.replace(id.to_owned()));
-    let conversation_changed = previous.is_some() && previous != state.conversation;
-    let transcript_wiped = matches!(kind, Kind::Prompt(prompt) if prompt.messages_seen.is_some_and(|seen| seen <= 1))
-        && state.context.prompt_count >= PROMPTS_OF_A_LONG_SESSION;
+    let mut conversation_changed = false;
+    if let Some(id) = context.origin.conversation {
+        conversation_changed = state.conversation.as_ref().is_some_and(|previous| previous != id);
+        state.conversation = Some(id.to_owned());
+    }
+    let transcript_wiped =
+        state.context.prompt_count >= PROMPTS_OF_A_LONG_SESSION && is_first_message(kind);
     if conversation_changed || transcript_wiped {
         return Some(StartReason::Clear);
     }
@@ -42,12 +44,18 @@ pub fn unannounced_loss(
     (compressed && !just_reset).then_some(StartReason::Compact)
 }
 
+fn is_first_message(kind: &Kind<'_>) -> bool {
+    match kind {
+        Kind::Prompt(prompt) => prompt.messages_seen.is_some_and(|seen| seen <= 1),
+        _ => false,
+    }
+}
+
 fn transcript_shows_loss(context: &HookContext<'_>, state: &mut State) -> bool {
-    let (Some(marks_loss), Some(path)) =
-        (context.capabilities.marks_context_loss, context.origin.transcript)
-    else {
-        return false;
-    };
+    let Some(marks_loss) = context.capabilities.marks_context_loss else { return false };
+    let Some(path) = context.origin.transcript else { return false };
+
+    // A transcript that is not there yet is an empty one.
     let length = transcript::length(Path::new(path)).unwrap_or(0);
     let known = state
         .transcript

@@ -34,14 +34,23 @@ impl Session {
 }
 
 fn newest_file_in(folder: &Path) -> Option<SystemTime> {
-    let entries = fs::read_dir(folder).ok()?.flatten().filter_map(|entry| entry.metadata().ok());
-    entries.filter(fs::Metadata::is_file).filter_map(|metadata| metadata.modified().ok()).max()
+    let mut newest = None;
+    // An entry that vanishes while we look has no time to give.
+    for entry in fs::read_dir(folder).ok()?.flatten() {
+        if let Ok(metadata) = entry.metadata()
+            && metadata.is_file()
+        {
+            newest = newest.max(metadata.modified().ok());
+        }
+    }
+    newest
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
 }
 
+/// What never happened is older than any age, and a time in the future is not.
 pub fn is_older(time: Option<SystemTime>, age: Duration) -> bool {
     time.is_none_or(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }

@@ -34,16 +34,22 @@ struct Signs {
     needs_another_start: bool,
 }
 
+impl Signs {
+    /// Whether an earlier event has done the work of this start.
+    fn is_late(self, reason: StartReason) -> bool {
+        match reason {
+            StartReason::New | StartReason::Resume => self.awaits_start,
+            StartReason::Clear => self.awaits_start && self.drops_start_context,
+            StartReason::Compact => self.confirms_compaction,
+        }
+    }
+}
+
 fn next_step(signs: Signs) -> Step {
-    let is_late = |reason| match reason {
-        StartReason::New | StartReason::Resume => signs.awaits_start,
-        StartReason::Clear => signs.awaits_start && signs.drops_start_context,
-        StartReason::Compact => signs.confirms_compaction,
-    };
     match (signs.announced, signs.unannounced) {
         (Some(_), _) if signs.is_subagent => Step::ResetSubagent,
         (None, _) if signs.is_subagent => Step::Continue,
-        (Some(reason), _) if is_late(reason) => Step::LateStart(reason),
+        (Some(reason), _) if signs.is_late(reason) => Step::LateStart(reason),
         (Some(_), _) if signs.is_duplicate => Step::Continue,
         (Some(reason), _) | (None, Some(reason)) => Step::Restart(reason),
         // Each prompt tries again, so that the user need not restart the agent after a fix.

@@ -49,7 +49,7 @@ pub struct Locked<'a, F> {
     lock: Option<Lock>,
 }
 
-/// Shows that the lock is free, and gives the terms on which a hook may run the project's commands.
+/// Shows that the lock is free, and gives the conditions on which a hook may run the project's commands.
 pub struct Unlocked<'a> {
     pub environment: &'a Environment,
     pub needs_approval: bool,

@@ -208,8 +208,10 @@ impl Session {
 
 /// The names of the platforms in a root, or of the sessions in a platform's folder, in order. Links are left out.
 pub fn folders_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    // A folder that cannot be listed has no session that anyone could use.
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
     let mut names: Vec<String> = entries
+        .flatten()
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
         .filter_map(|entry| entry.file_name().into_string().ok())
         .filter(|name| !name.starts_with('.'))

@@ -70,8 +70,10 @@ mod tests {
             ("a", 10, "", "a"),
             ("aaaaaaaaaaaa", 0, "aaaaaa…", ""),
         ] {
-            let packed = pack(&Vec::from_iter(queue.split(' ').map(String::from)), 10, taken);
-            assert_eq!((packed.0.join(" "), packed.1.join(" ")), (sent.into(), left_over.into()));
+            let queue: Vec<_> = queue.split(' ').map(String::from).collect();
+            let (fitting, waiting) = pack(&queue, 10, taken);
+            assert_eq!(fitting.join(" "), sent);
+            assert_eq!(waiting.join(" "), left_over);
         }
     }
 }

@@ -26,33 +26,36 @@ pub fn tool_use(
         }
         _ => edited.first().cloned(),
     };
-    let run = match call.action {
-        Action::Shell(script)
-            if testing::may_run_tests(script)
-                && testing::runs_tests(&parse_shell(call, context.capabilities)) =>
-        {
-            Run::Tests
-        }
-        Action::Shell(_) => Run::Command,
-        _ => Run::Nothing,
-    };
-    let tool_use = ToolUse {
+
+    let mut tool_use = ToolUse {
         at: context.called_at,
         tool: call.name.to_owned(),
-        extension: file.as_deref().and_then(extension_of).unwrap_or_default(),
-        folder: file.and_then(|file| top_folder(&context.project.root, &file)).unwrap_or_default(),
-        run,
+        extension: String::new(),
+        folder: String::new(),
+        run: run_by(context, call),
     };
+    if let Some(file) = &file {
+        tool_use.extension = extension_of(file).unwrap_or("").to_ascii_lowercase();
+        tool_use.folder = top_folder(&context.project.root, file).unwrap_or("").to_owned();
+    }
     tool_use.tidied()
 }
 
-fn extension_of(file: &Path) -> Option<String> {
-    let extension = file.extension()?.to_str()?;
-    let is_usual = extension.len() <= EXTENSION_CHARS
-        && extension.bytes().all(|it| it.is_ascii_alphanumeric());
-    is_usual.then(|| extension.to_ascii_lowercase())
+fn run_by(context: &HookContext<'_>, call: &ToolCall<'_>) -> Run {
+    let Action::Shell(script) = call.action else { return Run::Nothing };
+    let runs_tests = testing::may_run_tests(script)
+        && testing::runs_tests(&parse_shell(call, context.capabilities));
+    if runs_tests { Run::Tests } else { Run::Command }
 }
 
-fn top_folder(root: &Path, file: &Path) -> Option<String> {
-    Some(file.parent()?.strip_prefix(root).ok()?.iter().next()?.to_str()?.to_owned())
+fn extension_of(file: &Path) -> Option<&str> {
+    let extension = file.extension()?.to_str()?;
+    let is_usual = extension.len() <= EXTENSION_CHARS
+        && extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    is_usual.then_some(extension)
+}
+
+fn top_folder<'f>(root: &Path, file: &'f Path) -> Option<&'f str> {
+    let folders = file.parent()?.strip_prefix(root).ok()?;
+    folders.iter().next()?.to_str()
 }

@@ -4,21 +4,26 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use crate::base::files;
 use serde_json::Value;
+
+use crate::base::files;
 
 /// The end of a turn is always this close to the end of the file.
 const TAIL_BYTES: u64 = 4 * 1024 * 1024;
 
 /// What `pick` makes of the last JSON line that it accepts.
 pub fn last_record<T>(path: &Path, pick: impl Fn(&Value) -> Option<T>) -> Option<T> {
+    let start = length(path)?.saturating_sub(TAIL_BYTES);
     let mut tail = Vec::new();
-    open_at(path, length(path)?.saturating_sub(TAIL_BYTES))?.read_to_end(&mut tail).ok()?;
+    open_at(path, start)?.read_to_end(&mut tail).ok()?;
+
+    // The first line may lack its start, and the last its end.
     tail.rsplit(|byte| *byte == b'\n').find_map(|line| pick(&serde_json::from_slice(line).ok()?))
 }
 
 pub fn length(path: &Path) -> Option<u64> {
-    path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+    let metadata = path.metadata().ok()?;
+    metadata.is_file().then_some(metadata.len())
 }
 
 /// Hands `visit` each line from `offset` on, and returns where the last complete one ends.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Worktree;
+use super::history::one_on_each_line;
 use super::snapshot::{Change, Version};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
@@ -19,61 +20,81 @@ pub struct Commits {
 
 impl Commits {
     pub fn look_up(worktree: &Worktree<'_>, ids: &[String]) -> Result<Self, RunFailure> {
-        // The agent can write to the record, and git would take any other text for a revision or an option.
-        let mut kept = Vec::from_iter(
-            ids.iter().filter(|id| id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit())),
-        );
-        let ask = |arguments: &[&str], ids: &[&String]| match ids {
-            [] => Ok(String::new()),
-            ids => {
-                let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
-                worktree.ask_git(arguments, input)
-            }
-        };
-        let beyond = |ends: &[&str], ids: &[&String]| {
-            let listing =
-                [&["rev-list", "--ignore-missing", "--stdin", "--not"], ends, &["--"]].concat();
-            ask(&listing, ids)
-                .map(|answer| answer.lines().map(str::to_owned).collect::<HashSet<_>>())
-        };
+        // The agent can write to the journal, and git would take any other text for a revision or an option.
+        let mut kept: Vec<_> =
+            ids.iter().map(String::as_str).filter(|id| is_commit_id(id)).collect();
 
-        let outside = beyond(&["HEAD"], &kept)?;
-        let mut elsewhere = Vec::from_iter(kept.iter().copied().filter(|id| outside.contains(*id)));
-        let dropped = beyond(&["--branches", "--tags", "--remotes"], &elsewhere)?;
-        [&mut kept, &mut elsewhere]
-            .into_iter()
-            .for_each(|ids| ids.retain(|id| !dropped.contains(*id)));
+        let outside = not_reached_from(worktree, &["HEAD"], &kept)?;
+        let mut elsewhere = kept.clone();
+        elsewhere.retain(|id| outside.contains(*id));
 
-        let listing = [
-            "rev-list",
-            "--ignore-missing",
-            "--no-walk=unsorted",
-            "--format=oneline",
-            "--stdin",
-            "--",
-        ];
-        let kept = ask(&listing, &kept)?.lines().map(str::to_owned).collect();
-        let listing = [
-            "diff-tree",
-            "--stdin",
-            "-r",
-            "-z",
-            "--root",
-            "--no-renames",
-            "--relative",
-            "--name-status",
-            "--no-commit-id",
-        ];
-        let answer = ask(&listing, &elsewhere)?;
-        let fields = Vec::from_iter(answer.split_terminator('\0'));
-        let mut changes_elsewhere = Vec::new();
-        for [letter, name] in fields.as_chunks().0 {
-            changes_elsewhere.push(Change {
-                name: (*name).to_owned(),
-                before: (*letter != "A").then(Version::unknown),
-                after: (*letter != "D").then(Version::unknown),
-            });
-        }
-        Ok(Self { kept, elsewhere: elsewhere.len(), changes_elsewhere })
+        let dropped =
+            not_reached_from(worktree, &["--branches", "--tags", "--remotes"], &elsewhere)?;
+        kept.retain(|id| !dropped.contains(*id));
+        elsewhere.retain(|id| !dropped.contains(*id));
+
+        Ok(Self {
+            kept: with_subjects(worktree, &kept)?,
+            elsewhere: elsewhere.len(),
+            changes_elsewhere: changes_in(worktree, &elsewhere)?,
+        })
     }
+}
+
+fn is_commit_id(text: &str) -> bool {
+    text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The commits that `ids` lead to, and that none of `ends` does.
+fn not_reached_from(
+    worktree: &Worktree<'_>,
+    ends: &[&str],
+    ids: &[&str],
+) -> Result<HashSet<String>, RunFailure> {
+    let listing = [&["rev-list", "--ignore-missing", "--stdin", "--not"], ends, &["--"]].concat();
+    Ok(ask_about(worktree, &listing, ids)?.lines().map(str::to_owned).collect())
+}
+
+fn with_subjects(worktree: &Worktree<'_>, ids: &[&str]) -> Result<Vec<String>, RunFailure> {
+    let listing =
+        ["rev-list", "--ignore-missing", "--no-walk=unsorted", "--format=oneline", "--stdin", "--"];
+    Ok(ask_about(worktree, &listing, ids)?.lines().map(str::to_owned).collect())
+}
+
+fn changes_in(worktree: &Worktree<'_>, ids: &[&str]) -> Result<Vec<Change>, RunFailure> {
+    let listing = [
+        "diff-tree",
+        "--stdin",
+        "-r",
+        "-z",
+        "--root",
+        "--no-renames",
+        "--relative",
+        "--name-status",
+        "--no-commit-id",
+    ];
+    let answer = ask_about(worktree, &listing, ids)?;
+    let fields: Vec<_> = answer.split_terminator('\0').collect();
+
+    let mut changes = Vec::new();
+    for [status, name] in fields.as_chunks().0 {
+        changes.push(Change {
+            name: (*name).to_owned(),
+            before: (*status != "A").then(Version::unknown),
+            after: (*status != "D").then(Version::unknown),
+        });
+    }
+    Ok(changes)
+}
+
+/// With no commit to ask about, git is not started.
+fn ask_about(
+    worktree: &Worktree<'_>,
+    arguments: &[&str],
+    ids: &[&str],
+) -> Result<String, RunFailure> {
+    if ids.is_empty() {
+        return Ok(String::new());
+    }
+    worktree.ask_git(arguments, one_on_each_line(ids))
 }

@@ -1,6 +1,6 @@
 //! What has changed in a checkout, by content.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::Worktree;
 use super::baseline::Baseline;
@@ -68,9 +68,16 @@ impl Diff {
     }
 
     /// It is `None` if `HEAD` has surely not moved, which is found without starting git.
-    pub fn history<'a>(&'a self, worktree: &'a Worktree<'a>) -> Option<History<'a>> {
-        let mark = self.before.mark.as_ref().filter(|mark| !mark.is_current(worktree))?;
-        Some(History::since(worktree, Some(mark)))
+    pub fn history<'a>(
+        &'a self,
+        worktree: &'a Worktree<'a>,
+    ) -> Result<Option<History<'a>>, RunFailure> {
+        match &self.before.mark {
+            Some(mark) if !mark.is_current(worktree) => {
+                History::since(worktree, Some(mark)).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Those of `names` that were written here. The others came with a checkout, a merge or a pull. If git fails,
@@ -82,9 +89,8 @@ impl Diff {
     ) -> Vec<&'n str> {
         let Some(mark) = &self.before.mark else { return names };
         let Ok(uncommitted) = worktree.uncommitted() else { return names };
-        let Ok(committed) = History::since(worktree, Some(mark)).committed_files() else {
-            return names;
-        };
+        let Ok(history) = History::since(worktree, Some(mark)) else { return names };
+        let Ok(committed) = history.committed_files() else { return names };
         let mut written: HashSet<String> = uncommitted.into_iter().collect();
         written.extend(committed.into_iter().map(|file| file.name));
         names.retain(|name| {
@@ -101,7 +107,8 @@ fn names_since(worktree: &Worktree<'_>, commit: Option<&str>) -> Result<Vec<Stri
         let listing = ["diff-tree", "-r", "-z", "--name-only", "--relative", commit, "HEAD"];
         let committed = worktree.ask_git(&listing, "")?;
         names.extend(committed.split_terminator('\0').map(str::to_owned));
-        names = BTreeSet::from_iter(names).into_iter().collect();
+        names.sort_unstable();
+        names.dedup();
     }
     Ok(names)
 }

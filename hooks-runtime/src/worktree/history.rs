@@ -2,6 +2,9 @@
 //!
 //! The commits themselves cannot tell: a pulled one may be new, and one of the turn's own may be
 //! pushed already. The log that git keeps of the moves of `HEAD` can.
+//!
+//! A failure of git never lets a change off. A question that finds the turn's work passes the failure on. One that
+//! could only excuse some of that work goes through [`lines_if_any`].
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::BufRead;
@@ -40,6 +43,7 @@ pub struct CommittedFile {
     pub blob: String,
 }
 
+/// An entry in the log of `HEAD`.
 struct Move {
     digest: String,
     commit: String,
@@ -47,25 +51,42 @@ struct Move {
     makes_commit: bool,
 }
 
+/// A version of a file in a commit.
+pub struct StoredFile {
+    pub name: String,
+    pub blob: String,
+}
+
 impl Mark {
+    /// Whatever git cannot tell is left out, and then only more of the history counts as the turn's.
     pub fn now(worktree: &Worktree<'_>) -> Self {
-        let list = |arguments: &[&str]| lines(worktree, arguments, String::new());
+        let stashes = ["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"];
         Self {
             log_stamp: log_stamp(worktree),
-            head: head(worktree),
-            branches: list(&["rev-parse", "--branches"]),
-            stashes: list(&["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"]),
-            last_move: moves(worktree, 1).pop().map(|it| it.digest),
+            head: head(worktree).unwrap_or(None),
+            branches: lines_if_any(worktree, &["rev-parse", "--branches"], ""),
+            stashes: lines_if_any(worktree, &stashes, ""),
+            last_move: match moves(worktree, 1).as_deref() {
+                Ok([newest]) => Some(newest.digest.clone()),
+                _ => None,
+            },
         }
     }
 
     /// Moves the mark back to when its worktree was made, and returns the commit that it had then.
-    pub fn go_back_to_creation(&mut self, worktree: &Worktree<'_>) -> Option<String> {
-        let first = moves(worktree, MOST_MOVES).pop()?;
+    pub fn go_back_to_creation(
+        &mut self,
+        worktree: &Worktree<'_>,
+    ) -> Result<Option<String>, RunFailure> {
+        if head(worktree)?.is_none() {
+            return Ok(None);
+        }
+        let Some(first) = moves(worktree, MOST_MOVES)?.pop() else { return Ok(None) };
+
         self.head = Some(first.commit);
         self.last_move = Some(first.digest);
         self.log_stamp = None;
-        self.head.clone()
+        Ok(self.head.clone())
     }
 
     /// The ends of the history that was there, each on a line of its own after `prefix`.
@@ -78,9 +99,16 @@ impl Mark {
         self.log_stamp.is_some() && self.log_stamp == log_stamp(worktree)
     }
 
-    /// Whether `HEAD` has moved since, or a commit was made on another branch.
+    /// Whether `HEAD` has moved since, or a commit was made on another branch. If git fails, that may be so.
     pub fn is_behind(&self, worktree: &Worktree<'_>) -> bool {
-        head(worktree) != self.head || !History::since(worktree, Some(self)).made.is_empty()
+        match head(worktree) {
+            Ok(head) if head != self.head => true,
+            Ok(_) => match History::since(worktree, Some(self)) {
+                Ok(history) => !history.made.is_empty(),
+                Err(_) => !self.is_current(worktree),
+            },
+            Err(_) => !self.is_current(worktree),
+        }
     }
 }
 
@@ -94,25 +122,40 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     /// Without a mark, no commit counts as the turn's.
-    pub fn since(worktree: &'a Worktree<'a>, mark: Option<&'a Mark>) -> Self {
+    pub fn since(worktree: &'a Worktree<'a>, mark: Option<&'a Mark>) -> Result<Self, RunFailure> {
         let mut history = Self { worktree, mark, moves: Vec::new(), made: Vec::new() };
-        let Some(mark) = mark else { return history };
-        let is_new = |it: &Move| Some(&it.digest) != mark.last_move.as_ref();
-        history.moves = moves(worktree, MOST_MOVES).into_iter().take_while(is_new).collect();
-        let making = history.moves.iter().rev().filter(|it| it.makes_commit);
-        history.made.extend(making.map(|it| it.commit.clone()));
-        // A commit that is new and did not come from a remote was made here too. The log lacks it if
+        let Some(mark) = mark else { return Ok(history) };
+        // Before the first commit there is no history, and git refuses to be asked for it.
+        let Some(head) = head(worktree)? else { return Ok(history) };
+
+        history.moves = moves(worktree, MOST_MOVES)?
+            .into_iter()
+            .take_while(|entry| Some(&entry.digest) != mark.last_move.as_ref())
+            .collect();
+        for entry in history.moves.iter().rev().filter(|entry| entry.makes_commit) {
+            history.made.push(entry.commit.clone());
+        }
+
+        // A commit that is new and did not come from a remote was made here too. Git's log lacks it if
         // that happened in another worktree, or if git keeps no log.
-        if head(worktree) != mark.head {
-            let listing = ["rev-list", "--reverse", "--ignore-missing", "HEAD", "--stdin"];
-            let listing =
-                [listing.as_slice(), &["--not", "--remotes", "--tags", "FETCH_HEAD", "--"]]
-                    .concat();
-            let mut unlogged = lines(worktree, &listing, mark.ends("^"));
+        if Some(&head) != mark.head.as_ref() {
+            let listing = [
+                "rev-list",
+                "--reverse",
+                "--ignore-missing",
+                "HEAD",
+                "--stdin",
+                "--not",
+                "--remotes",
+                "--tags",
+                "FETCH_HEAD",
+                "--",
+            ];
+            let mut unlogged = lines(worktree, &listing, &mark.ends("^"))?;
             unlogged.retain(|commit| !history.made.contains(commit));
             history.made.extend(unlogged.into_iter().take(MOST_MOVES));
         }
-        history
+        Ok(history)
     }
 
     pub fn commits_made(&self) -> &[String] {
@@ -121,9 +164,13 @@ impl<'a> History<'a> {
 
     /// Whether `HEAD` went to a commit that the turn did not make, which brings other people's changes.
     pub fn has_visited_others(&self) -> bool {
-        let is_elsewhere = |it: &Move| Some(it.commit.as_str()) != self.first_commit();
-        let is_visit = |it: &Move| it.parents.len() > 1 || (!it.makes_commit && is_elsewhere(it));
-        self.moves.is_empty() || self.moves.iter().any(is_visit)
+        self.moves.is_empty() || self.moves.iter().any(|entry| self.is_visit(entry))
+    }
+
+    fn is_visit(&self, entry: &Move) -> bool {
+        let is_merge = entry.parents.len() > 1;
+        let is_elsewhere = Some(entry.commit.as_str()) != self.first_commit();
+        is_merge || (is_elsewhere && !entry.makes_commit)
     }
 
     /// The commit at which the turn began, if there was one.
@@ -131,25 +178,37 @@ impl<'a> History<'a> {
         self.mark.map_or(Some("HEAD"), |mark| mark.head.as_deref())
     }
 
-    /// The name and the blob of each of the files `names` that `commit` has.
-    pub fn blobs_in(&self, commit: &str, names: &HashSet<&str>) -> Vec<(String, String)> {
+    /// Those of the files `names` that `commit` has.
+    pub fn files_in(
+        &self,
+        commit: &str,
+        names: &HashSet<&str>,
+    ) -> Result<Vec<StoredFile>, RunFailure> {
         let mut listing = vec!["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
         // Git compares each file with each name, so with many names it is faster to list all files.
         if names.len() <= MOST_NAMES_ASKED && names.iter().all(|name| name.is_ascii()) {
             listing.extend(names);
         }
-        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
-        let listed = git::stream(environment, root, &listing, "", |output| {
-            let read = |entry: Vec<u8>| {
-                // An entry is `MODE TYPE ID`, a tab and the name.
-                let entry = names::from_bytes(&entry);
-                let (head, name) = entry.split_once('\t')?;
-                let blob = head.rsplit(' ').next().filter(|_| names.contains(name))?;
-                Some((name.to_owned(), blob.to_owned()))
-            };
-            Ok(output.split(0).map_while(Result::ok).filter_map(read).collect())
-        });
-        listed.unwrap_or_default()
+
+        git::stream(
+            self.worktree.environment,
+            &self.worktree.project.root,
+            &listing,
+            "",
+            |output| {
+                let mut files = Vec::new();
+                for entry in output.split(0) {
+                    // An entry is `MODE TYPE ID`, a tab and the name.
+                    if let Some((details, name)) = names::from_bytes(&entry?).split_once('\t')
+                        && names.contains(name)
+                        && let Some((_, blob)) = details.rsplit_once(' ')
+                    {
+                        files.push(StoredFile { name: name.to_owned(), blob: blob.to_owned() });
+                    }
+                }
+                Ok(files)
+            },
+        )
     }
 
     /// The files in the turn's commits. A commit that was amended or reset away no longer counts.
@@ -157,27 +216,33 @@ impl<'a> History<'a> {
         if self.made.is_empty() {
             return Ok(Vec::new());
         }
-        let as_lines = |commits: &[&String]| commits.iter().map(|it| format!("{it}\n")).collect();
-        let mut kept = Vec::from_iter(&self.made);
         let unreachable =
             ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
         let dropped: HashSet<_> =
-            lines(self.worktree, &unreachable, as_lines(&kept)).into_iter().collect();
-        kept.retain(|commit| !dropped.contains(*commit));
+            lines_if_any(self.worktree, &unreachable, &one_on_each_line(&self.made))
+                .into_iter()
+                .collect();
+        let kept = self.made.iter().filter(|commit| !dropped.contains(*commit));
+
         let listing =
             ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--relative"];
-        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
-        let answer = git::answer(environment, root, &listing, as_lines(&kept))?;
-        let (mut fields, mut commit, mut files) = (answer.split_terminator('\0'), "", Vec::new());
+        let answer = self.worktree.ask_git(&listing, one_on_each_line(kept))?;
+
+        let mut fields = answer.split_terminator('\0');
+        let mut commit = "";
+        let mut files = Vec::new();
         while let Some(field) = fields.next() {
             // A change ends in its new blob and its status, and the name follows it.
-            match field.rsplit(' ').nth(1) {
-                Some(blob) => files.extend(fields.next().map(|name| CommittedFile {
+            let Some(blob) = field.rsplit(' ').nth(1) else {
+                commit = field.trim();
+                continue;
+            };
+            if let Some(name) = fields.next() {
+                files.push(CommittedFile {
                     commit: commit.to_owned(),
                     name: name.to_owned(),
                     blob: blob.to_owned(),
-                })),
-                None => commit = field.trim(),
+                });
             }
         }
         Ok(files)
@@ -186,32 +251,48 @@ impl<'a> History<'a> {
     /// Commits that are not the turn's own, from which a checkout, a merge, a cherry-pick, a rebase or a
     /// stash may have brought lines.
     pub fn other_commits(&self) -> BTreeSet<String> {
-        let count = format!("--count={MOST_BRANCHES}");
-        let not_ours = Vec::from_iter(
-            self.made.iter().take(MOST_BRANCHES).map(|it| format!("--no-contains={it}")),
-        );
-        let mut listing =
-            vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", &count];
-        listing.extend(not_ours.iter().map(String::as_str).chain(["refs/heads", "refs/remotes"]));
-        let mut commits = BTreeSet::from_iter(lines(self.worktree, &listing, String::new()));
+        let mut commits: BTreeSet<_> = self.ends_of_other_branches().into_iter().collect();
+
         let mut names = String::from("MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n");
         if let Some(mark) = self.mark {
             // A stash keeps its untracked files in its third parent.
             names.extend(mark.stashes.iter().map(|stash| format!("{stash}\n{stash}^3\n")));
             let count = format!("--max-count={MOST_BRANCHES}");
             let rewritten = ["rev-list", &count, "--stdin", "--not", "--branches", "--"];
-            commits.extend(lines(self.worktree, &rewritten, mark.ends("")));
+            commits.extend(lines_if_any(self.worktree, &rewritten, &mark.ends("")));
         }
-        commits.extend(resolved(self.worktree, &names).into_iter().flatten());
-        let visited = self.moves.iter().flat_map(|it| it.parents.iter().chain([&it.commit]));
-        commits.extend(visited.cloned());
+        if let Ok(named) = commits_named(self.worktree, &names) {
+            commits.extend(named);
+        }
+
+        for entry in &self.moves {
+            commits.extend(entry.parents.iter().cloned());
+            commits.insert(entry.commit.clone());
+        }
         commits.retain(|commit| !self.made.contains(commit));
         commits
     }
+
+    /// The newest of the branches that hold none of the turn's commits.
+    fn ends_of_other_branches(&self) -> Vec<String> {
+        let count = format!("--count={MOST_BRANCHES}");
+        let not_ours: Vec<_> = self
+            .made
+            .iter()
+            .take(MOST_BRANCHES)
+            .map(|commit| format!("--no-contains={commit}"))
+            .collect();
+
+        let mut listing =
+            vec!["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", &count];
+        listing.extend(not_ours.iter().map(String::as_str));
+        listing.extend(["refs/heads", "refs/remotes"]);
+        lines_if_any(self.worktree, &listing, "")
+    }
 }
 
-/// The newest moves of `HEAD`, newest first.
-fn moves(worktree: &Worktree<'_>, count: usize) -> Vec<Move> {
+/// The newest moves of `HEAD`, newest first. This fails before the first commit.
+fn moves(worktree: &Worktree<'_>, count: usize) -> Result<Vec<Move>, RunFailure> {
     let count = format!("--max-count={count}");
     let format = "--format=%H %P%x09%gd%x09%gs";
     let log = [
@@ -224,17 +305,19 @@ fn moves(worktree: &Worktree<'_>, count: usize) -> Vec<Move> {
         "HEAD",
         "--",
     ];
-    let read = |line: String| {
-        let mut fields = line.splitn(3, '\t');
-        let mut commits = fields.next()?.split_whitespace().map(str::to_owned);
-        Some(Move {
-            digest: text::short_digest(&line),
-            commit: commits.next()?,
-            parents: commits.collect(),
-            makes_commit: makes_commit(fields.nth(1)?),
-        })
-    };
-    lines(worktree, &log, String::new()).into_iter().filter_map(read).collect()
+    Ok(worktree.ask_git(&log, "")?.lines().filter_map(move_in).collect())
+}
+
+/// `line` holds the commit with its parents, the time and a description, with tabs between them.
+fn move_in(line: &str) -> Option<Move> {
+    let mut fields = line.splitn(3, '\t');
+    let mut commits = fields.next()?.split_whitespace().map(str::to_owned);
+    Some(Move {
+        digest: text::short_digest(line),
+        commit: commits.next()?,
+        parents: commits.collect(),
+        makes_commit: makes_commit(fields.nth(1)?),
+    })
 }
 
 /// Whether the move that git describes in these words made a commit.
@@ -246,7 +329,10 @@ fn makes_commit(description: &str) -> bool {
         Some("commit" | "revert" | "am") => true,
         _ if result.eq_ignore_ascii_case("fast-forward") => false,
         Some("cherry-pick") => true,
-        _ => result.starts_with("Merge made") || REBASE_STEPS.iter().any(|it| action.ends_with(it)),
+        _ => {
+            result.starts_with("Merge made")
+                || REBASE_STEPS.iter().any(|step| action.ends_with(step))
+        }
     }
 }
 
@@ -255,25 +341,63 @@ fn log_stamp(worktree: &Worktree<'_>) -> Option<Stamp> {
     Stamp::at(&log)
 }
 
-fn head(worktree: &Worktree<'_>) -> Option<String> {
-    resolved(worktree, "HEAD\n").pop().flatten()
+/// It is `None` before the first commit.
+fn head(worktree: &Worktree<'_>) -> Result<Option<String>, RunFailure> {
+    Ok(commits_named(worktree, "HEAD\n")?.pop())
 }
 
-/// The commit that each line of `names` stands for.
-fn resolved(worktree: &Worktree<'_>, names: &str) -> Vec<Option<String>> {
-    let answers = lines(worktree, &["cat-file", "--batch-check"], names.to_owned()).into_iter();
-    answers.map(|answer| Some(answer.split_once(" commit ")?.0.to_owned())).collect()
+/// The commits that the lines of `names` stand for. A name that stands for none is no failure.
+fn commits_named(worktree: &Worktree<'_>, names: &str) -> Result<Vec<String>, RunFailure> {
+    let answer = worktree.ask_git(&["cat-file", "--batch-check"], names)?;
+    Ok(answer
+        .lines()
+        .filter_map(|line| line.split_once(" commit "))
+        .map(|(id, _size)| id.to_owned())
+        .collect())
 }
 
-/// Git fails at these questions in a repository with no commit, which simply has no answers.
-fn lines(worktree: &Worktree<'_>, arguments: &[&str], input: String) -> Vec<String> {
-    let answer = worktree.ask_git(arguments, input);
-    answer.unwrap_or_default().lines().map(str::to_owned).collect()
+fn lines(
+    worktree: &Worktree<'_>,
+    arguments: &[&str],
+    input: &str,
+) -> Result<Vec<String>, RunFailure> {
+    Ok(worktree.ask_git(arguments, input)?.lines().map(str::to_owned).collect())
+}
+
+/// Only for a question whose answer lets something off, so that no answer is the safe one.
+fn lines_if_any(worktree: &Worktree<'_>, arguments: &[&str], input: &str) -> Vec<String> {
+    lines(worktree, arguments, input).unwrap_or_else(|_| Vec::new())
+}
+
+/// Commits as git reads them from its standard input.
+pub(super) fn one_on_each_line(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    ids.into_iter().map(|id| format!("{}\n", id.as_ref())).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::makes_commit;
+    use super::*;
+    use crate::base::environment::Environment;
+    use crate::project::Project;
+
+    #[test]
+    #[cfg(unix)]
+    fn no_commit_yet_is_an_empty_history_and_a_failure_of_git_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment =
+            Environment::default().with("PATH", Environment::of_process().get("PATH").unwrap());
+        let project = Project::at(folder.path());
+        let worktree = Worktree::new(&environment, &project);
+        worktree.ask_git(&["init", "--quiet"], "").unwrap();
+
+        let mark = Mark::now(&worktree);
+        assert!(History::since(&worktree, Some(&mark)).unwrap().commits_made().is_empty());
+        assert!(!mark.is_behind(&worktree));
+
+        std::fs::write(project.path(".git/config"), "[broken").unwrap();
+        assert!(History::since(&worktree, Some(&mark)).is_err());
+        assert!(mark.is_behind(&worktree));
+    }
 
     #[test]
     fn only_some_moves_make_a_commit() {

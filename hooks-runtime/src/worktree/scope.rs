@@ -3,21 +3,29 @@
 use super::snapshot::Snapshot;
 use crate::patterns::globs::Globs;
 
-pub struct Scope(Option<Globs>);
+pub enum Scope {
+    AllFiles,
+    Only(Globs),
+}
 
 impl Scope {
-    /// A glob that matches no file may be a slip of the hand, and would make a pass last for ever. So then
+    /// A glob that matches no file may be a typing error, and would make a pass last for ever. So then
     /// the proof depends on every file.
     pub fn of(paths: &[String], snapshot: &Snapshot) -> Self {
         if paths.is_empty() || !unused_globs(paths, snapshot).is_empty() {
-            return Self(None);
+            return Self::AllFiles;
         }
-        let is_used = |globs: &Globs| snapshot.files().any(|file| globs.cover(file.name));
-        Self(Globs::new(paths).ok().filter(is_used))
+        match Globs::new(paths) {
+            Ok(globs) if snapshot.files().any(|file| globs.cover(file.name)) => Self::Only(globs),
+            _ => Self::AllFiles,
+        }
     }
 
     pub fn covers(&self, name: &str) -> bool {
-        self.0.as_ref().is_none_or(|globs| globs.cover(name))
+        match self {
+            Self::AllFiles => true,
+            Self::Only(globs) => globs.cover(name),
+        }
     }
 }
 
@@ -34,7 +42,8 @@ pub fn unused_globs<'a>(paths: &'a [String], snapshot: &Snapshot) -> Vec<&'a str
     unused
 }
 
+/// A digest of the names and contents of the files in the scope. It is empty in a checkout with no files.
 pub fn fingerprint(paths: &[String], snapshot: &Snapshot) -> String {
     let scope = Scope::of(paths, snapshot);
-    snapshot.fingerprint(|name| scope.covers(name)).unwrap_or_default()
+    snapshot.fingerprint(|name| scope.covers(name))
 }

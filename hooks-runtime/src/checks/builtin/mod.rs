@@ -26,34 +26,50 @@ const MB: u64 = 1024 * 1024;
 
 type Judge = fn(&Subject, &Options) -> Finding;
 
-/// Each one's name, and when it fails.
+/// A row in the table of built-ins.
+struct Entry {
+    name: &'static str,
+    judge: Judge,
+    /// It completes "fails when …".
+    fails_when: &'static str,
+}
+
+const fn entry(name: &'static str, judge: Judge, fails_when: &'static str) -> Entry {
+    Entry { name, judge, fails_when }
+}
+
+/// A new built-in needs its function, and a row here.
 #[rustfmt::skip]
-const BUILTINS: [(&str, Judge, &str); 20] = [
-    ("config-valid", settings::config_valid, "the config or the store does not load"),
-    ("install-valid", settings::install_valid, "the install record is damaged, or needs a newer runtime"),
-    ("tier1-files-exist", settings::tier1_files_exist, "a tier 1 rule's file is missing"),
-    ("no-dead-file-paths", settings::no_dead_file_paths, "any rule's file is missing"),
-    ("no-hardcoded-paths", settings::no_hardcoded_paths, "a rule's file is named by an absolute path"),
-    ("rules-not-empty", settings::rules_not_empty, "a rule has no text"),
-    ("cross-check-clean", settings::cross_check_clean, "a count has drifted; nothing is healed"),
-    ("git-clean", repository::clean, "a file is uncommitted"),
-    ("git-pushed", repository::pushed, "a commit is on no remote"),
-    ("no-sensitive-data", sensitive::anywhere, "a file of up to 4 MB that git does not ignore holds a secret"),
-    ("no-new-sensitive-data", sensitive::new_lines, "a line that the running turn added holds one, or with no turn an uncommitted line"),
-    ("no-todo-fixme", tree::no_todo_fixme, "a source file holds TODO or FIXME"),
-    ("memory-index-under-limit", tree::memory_index_under_limit, "a MEMORY.md in the top three levels has over `limit` lines (200)"),
-    ("no-large-temp-files", tree::no_large_temp_files, "a .tmp, .log or .bak file in the top three levels is over `limit` MB (50)"),
-    ("disk-space-sufficient", tree::disk_space_sufficient, "less than `limit` MB is free (500)"),
-    ("db-integrity", database::integrity, "the database is damaged"),
-    ("schema-tables-exist", database::tables_exist, "the database lacks a table"),
-    ("no-empty-critical-tables", database::has_rules, "the database has no active rule"),
-    ("no-orphaned-records", database::no_orphans, "a row refers to one that is gone"),
-    ("db-size-reasonable", database::size_reasonable, "the database is over `limit` MB (100)"),
+const BUILTINS: &[Entry] = &[
+    entry("config-valid", settings::config_valid, "the config or the store does not load"),
+    entry("install-valid", settings::install_valid, "the install record is damaged, or needs a newer runtime"),
+    entry("tier1-files-exist", settings::tier1_files_exist, "a tier 1 rule's file is missing"),
+    entry("no-dead-file-paths", settings::no_dead_file_paths, "any rule's file is missing"),
+    entry("no-hardcoded-paths", settings::no_hardcoded_paths, "a rule's file is named by an absolute path"),
+    entry("rules-not-empty", settings::rules_not_empty, "a rule has no text"),
+    entry("cross-check-clean", settings::cross_check_clean, "a count has drifted; nothing is healed"),
+    entry("git-clean", repository::clean, "a file is uncommitted"),
+    entry("git-pushed", repository::pushed, "a commit is on no remote"),
+    entry("no-sensitive-data", sensitive::anywhere, "a file of up to 4 MB that git does not ignore holds a secret"),
+    entry("no-new-sensitive-data", sensitive::new_lines, "a line that the running turn added holds one, or with no turn an uncommitted line"),
+    entry("no-todo-fixme", tree::no_todo_fixme, "a source file holds TODO or FIXME"),
+    entry("memory-index-under-limit", tree::memory_index_under_limit, "a MEMORY.md in the top three levels has over `limit` lines (200)"),
+    entry("no-large-temp-files", tree::no_large_temp_files, "a .tmp, .log or .bak file in the top three levels is over `limit` MB (50)"),
+    entry("disk-space-sufficient", tree::disk_space_sufficient, "less than `limit` MB is free (500)"),
+    entry("db-integrity", database::integrity, "the database is damaged"),
+    entry("schema-tables-exist", database::tables_exist, "the database lacks a table"),
+    entry("no-empty-critical-tables", database::has_rules, "the database has no active rule"),
+    entry("no-orphaned-records", database::no_orphans, "a row refers to one that is gone"),
+    entry("db-size-reasonable", database::size_reasonable, "the database is over `limit` MB (100)"),
 ];
 
 /// One line for each, for `--help`.
 pub fn list_builtins() -> String {
-    BUILTINS.map(|(name, _, fails)| format!("- `{name}` fails when {fails}.")).join("\n")
+    let lines: Vec<_> = BUILTINS
+        .iter()
+        .map(|entry| format!("- `{}` fails when {}.", entry.name, entry.fails_when))
+        .collect();
+    lines.join("\n")
 }
 
 /// The built-in that does the job of one of the Python harness's stock checks.
@@ -70,16 +86,16 @@ pub fn is_about_new_lines(check: &Check) -> bool {
 }
 
 fn names() -> impl Iterator<Item = &'static str> {
-    BUILTINS.into_iter().map(|(name, ..)| name)
+    BUILTINS.iter().map(|entry| entry.name)
 }
 
 pub(super) fn run(subject: &Subject, check: &Check, wanted: &Builtin) -> Outcome {
     let options =
         Options { limit: wanted.limit, exclude: &wanted.exclude, time_limit: check.time_limit() };
-    let finding = match BUILTINS.into_iter().find(|(name, ..)| *name == wanted.name) {
-        Some((_, judge, _)) => judge(subject, &options),
+    let finding = match BUILTINS.iter().find(|entry| entry.name == wanted.name) {
+        Some(entry) => (entry.judge)(subject, &options),
         None => {
-            let nearest = text::nearest(&wanted.name, names()).unwrap_or_default();
+            let nearest = text::nearest(&wanted.name, names()).unwrap_or("");
             Err(Fault::Failed(format!(
                 "unknown built-in `{}`; the nearest is `{nearest}`",
                 wanted.name
@@ -124,10 +140,11 @@ impl From<Problem> for Fault {
 
 /// Passes when there are no `offenders`, and otherwise names the first few.
 fn none_of(offenders: impl IntoIterator<Item = String>, what: &str) -> Finding {
-    match Vec::from_iter(offenders).as_slice() {
-        [] => Ok("none found".to_owned()),
-        offenders => Err(Fault::Failed(format!("{what}: {}", text::some_of(offenders, 5)))),
+    let offenders: Vec<_> = offenders.into_iter().collect();
+    if offenders.is_empty() {
+        return Ok("none found".to_owned());
     }
+    Err(Fault::Failed(format!("{what}: {}", text::some_of(&offenders, 5))))
 }
 
 /// The project under audit.
@@ -135,7 +152,13 @@ pub(super) struct Subject<'a> {
     pub runner: &'a Runner<'a>,
     /// What the turn changed. It is `None` when no turn is under way.
     pub diff: Option<&'a Diff>,
-    store: OnceCell<(Result<Loaded>, Option<PathBuf>)>,
+    store: OnceCell<StoreContents>,
+}
+
+/// What one reading of the store gave.
+struct StoreContents {
+    loaded: Result<Loaded>,
+    database: Option<PathBuf>,
 }
 
 impl<'a> Subject<'a> {
@@ -143,20 +166,20 @@ impl<'a> Subject<'a> {
         Self { runner, diff, store: OnceCell::new() }
     }
 
-    fn store(&self) -> &(Result<Loaded>, Option<PathBuf>) {
-        self.store.get_or_init(|| {
-            match store::open(self.runner.worktree.environment, self.runner.worktree.project) {
-                Ok(store) => (store.load(), store.database()),
-                Err(problem) => (Err(problem), None),
-            }
+    fn store(&self) -> &StoreContents {
+        let worktree = &self.runner.worktree;
+        self.store.get_or_init(|| match store::open(worktree.environment, worktree.project) {
+            Ok(store) => StoreContents { loaded: store.load(), database: store.database() },
+            Err(problem) => StoreContents { loaded: Err(problem), database: None },
         })
     }
 
     fn loaded(&self) -> Result<&Loaded, Fault> {
-        match self.store() {
-            (Ok(loaded), _) => Ok(loaded),
-            (Err(problem), Some(_database)) => Err(Fault::Unreadable(problem.clone())),
-            (Err(problem), None) => Err(problem.clone().into()),
+        let store = self.store();
+        match &store.loaded {
+            Ok(loaded) => Ok(loaded),
+            Err(problem) if store.database.is_some() => Err(Fault::Unreadable(problem.clone())),
+            Err(problem) => Err(problem.clone().into()),
         }
     }
 
@@ -166,7 +189,7 @@ impl<'a> Subject<'a> {
 
     fn database(&self) -> Result<&PathBuf, Fault> {
         self.store()
-            .1
+            .database
             .as_ref()
             .ok_or_else(|| Fault::NothingToCheck("there is no database".to_owned()))
     }

@@ -4,7 +4,6 @@
 use super::{Fault, Finding, Options, Subject, none_of};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, git};
 
 pub fn clean(subject: &Subject, _: &Options) -> Finding {
     require_git(subject)?;
@@ -25,13 +24,7 @@ pub fn pushed(subject: &Subject, _: &Options) -> Finding {
 /// Runs git in the project's root and returns what it prints.
 pub(super) fn ask(subject: &Subject, arguments: &[&str]) -> Result<String, Fault> {
     require_git(subject)?;
-    git::answer(
-        subject.runner.worktree.environment,
-        &subject.runner.worktree.project.root,
-        arguments,
-        "",
-    )
-    .map_err(git_failed)
+    subject.runner.worktree.ask_git(arguments, "").map_err(git_failed)
 }
 
 pub(super) fn git_failed(failure: RunFailure) -> Fault {
@@ -39,9 +32,12 @@ pub(super) fn git_failed(failure: RunFailure) -> Fault {
 }
 
 pub(super) fn require_git(subject: &Subject) -> Result<(), Fault> {
-    if checkout::root(&subject.runner.worktree.project.root).is_none() {
+    let worktree = &subject.runner.worktree;
+    if !worktree.is_in_git() {
         return Err(Fault::NothingToCheck("this is not a git repository".to_owned()));
     }
-    let git = subject.runner.worktree.environment.find_program("git");
-    git.map(drop).ok_or_else(|| Fault::NothingToCheck("git is not on PATH".to_owned()))
+    if worktree.environment.find_program("git").is_none() {
+        return Err(Fault::NothingToCheck("git is not on PATH".to_owned()));
+    }
+    Ok(())
 }

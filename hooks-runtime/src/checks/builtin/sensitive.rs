@@ -5,7 +5,7 @@ use super::secret_lines::{ALLOW_MARK, SecretLines};
 use super::{Fault, Finding, Options, Subject, none_of, tree};
 use crate::base::{limits, text};
 use crate::worktree::Diff;
-use crate::worktree::scan::{Hit, Scanner, Search};
+use crate::worktree::scan::{Extent, Hit, Scanner, Search};
 
 pub fn anywhere(subject: &Subject, options: &Options) -> Finding {
     let secrets = SecretLines::of(subject.runner.worktree.project)?;
@@ -32,7 +32,10 @@ pub fn new_lines(subject: &Subject, options: &Options) -> Finding {
     let excluded = tree::excluded_by(options)?;
     let search = Search { worktree, diff, scanner: &scanner };
     let mut places = Vec::new();
-    for new in search.new_hits(|name| !excluded.cover(name), true).map_err(git_failed)? {
+    for new in search
+        .new_hits(|name| !excluded.cover(name), Extent::FilesAndCommits)
+        .map_err(git_failed)?
+    {
         let place = place(&new.name, &new.hit);
         places.push(match &new.commit {
             Some(commit) => format!("{place} in commit {}", text::head(commit, 10)),

@@ -40,21 +40,29 @@ fn files_exist<'a>(subject: &Subject, rules: impl Iterator<Item = &'a Rule>) -> 
 }
 
 pub fn no_hardcoded_paths(subject: &Subject, _: &Options) -> Finding {
-    // The absolute paths of every operating system count, since a team shares the config.
-    let is_absolute = |name: &&str| name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
-    let absolute = subject.config()?.rules().filter_map(file_name).filter(is_absolute);
+    let absolute = subject.config()?.rules().filter_map(file_name).filter(|name| is_absolute(name));
     none_of(absolute.map(String::from), "rule files named by an absolute path")
 }
 
+/// The absolute paths of every operating system count, since a team shares the config.
+fn is_absolute(name: &str) -> bool {
+    name.starts_with(['/', '\\']) || name.get(1..2) == Some(":")
+}
+
 pub fn rules_not_empty(subject: &Subject, _: &Options) -> Finding {
-    let is_empty = |rule: &&Rule| match &rule.source {
-        RuleSource::Text(text) => text.trim().is_empty(),
-        RuleSource::File(name) => files::read_text(&locate(subject, name))
-            .is_ok_and(|text| text.is_some_and(|text| text.trim().is_empty())),
-        _ => false,
-    };
-    let empty = subject.config()?.rules().filter(is_empty);
+    let empty = subject.config()?.rules().filter(|rule| is_empty(subject, rule));
     none_of(empty.map(|rule| rule.name.clone()), "empty rules")
+}
+
+/// A file that is missing is not empty, and has a check of its own.
+fn is_empty(subject: &Subject, rule: &Rule) -> bool {
+    match &rule.source {
+        RuleSource::Text(text) => text.trim().is_empty(),
+        RuleSource::File(name) => {
+            matches!(files::read_text(&locate(subject, name)), Ok(Some(text)) if text.trim().is_empty())
+        }
+        _ => false,
+    }
 }
 
 /// Measures the expected counts, and never runs a `heal_command`.

@@ -129,7 +129,8 @@ impl<'a> Checkout<'a> {
     }
 
     fn audit(&self, found: &mut Findings, verdict: &mut Verdict) -> Result<Option<Objection>> {
-        let file = self.stop.terms.audit(self.worktree().environment, self.worktree().project)?;
+        let file =
+            self.stop.settings.audit(self.worktree().environment, self.worktree().project)?;
         let audit = Audit::new(&self.runner, Some(&self.turn.diff));
         let outcomes: Vec<_> = file.critical_checks().map(|check| audit.run(check)).collect();
         for outcome in &outcomes {
@@ -147,7 +148,7 @@ impl<'a> Checkout<'a> {
         let proofs = ProofsAtStop {
             session: stop.context.session,
             memory: &stop.features.proofs,
-            proofs: &stop.terms.proofs,
+            proofs: &stop.settings.proofs,
             runner: &self.runner,
             turn: &self.turn,
             place: self.place,
@@ -171,7 +172,7 @@ impl<'a> Checkout<'a> {
             context: self.stop.context,
             memory: &self.stop.features.ledger,
             reply: self.stop.reply,
-            is_required: self.stop.terms.stop.require_completion_check,
+            is_required: self.stop.settings.stop.require_completion_check,
             changed_files: found.has_changes,
             state_of: &|link| criteria::state_of(link, self.worktree()),
         });
@@ -186,15 +187,17 @@ impl<'a> Checkout<'a> {
         if !self.turn.has_changes {
             return Vec::new();
         }
-        let terms = &self.stop.terms;
+        let settings = &self.stop.settings;
         let changes = TurnUnderGuard {
             turn: &self.turn,
             worktree: self.worktree(),
             place: self.place,
-            proofs: &terms.proofs,
+            proofs: &settings.proofs,
             has_passed: proofs::has_passed,
         };
-        found.results.extend(terms.guards.iter().filter_map(|guard| changes.changed_files(guard)));
+        found
+            .results
+            .extend(settings.guards.iter().filter_map(|guard| changes.changed_files(guard)));
         match Ledger::of(self.stop.context.session).prohibitions() {
             Ok(by_user) => found.results.extend(
                 by_user.iter().filter_map(|prohibition| changes.changed_files(&prohibition.guard)),
@@ -206,7 +209,7 @@ impl<'a> Checkout<'a> {
         }
 
         let mut objections = Vec::new();
-        for (guard, breach) in changes.breaches(&terms.guards, verdict) {
+        for (guard, breach) in changes.breaches(&settings.guards, verdict) {
             match breach {
                 Breach::Reported(line) => {
                     found.events.push(Event::hit_of(guard));
@@ -244,7 +247,7 @@ impl<'a> Checkout<'a> {
     }
 
     /// `files_before` are from before the checks, which can write files too.
-    pub fn conclude(
+    pub fn add_failures(
         &self,
         objections: Vec<Objection>,
         files_before: Option<&Snapshot>,

@@ -56,14 +56,17 @@ fn ask_to_decide(name: &str) -> String {
 }
 
 fn has_text_extension(path: &Path) -> bool {
-    let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
-    extension.is_none_or(|it| TEXT_EXTENSIONS.contains(&it.as_str()))
+    path.extension().is_none_or(|extension| {
+        TEXT_EXTENSIONS.contains(&extension.to_string_lossy().to_lowercase().as_str())
+    })
 }
 
 impl Imports {
     fn excepting(entries: &[String]) -> Self {
-        let compile = |entry: &String| Globs::new(&[entry.strip_prefix('!')?]).ok();
-        Self { exceptions: entries.iter().filter_map(compile).collect(), ..Self::default() }
+        let globs = entries.iter().filter_map(|entry| entry.strip_prefix('!'));
+        // An exception that is not valid takes nothing out, so no rule is lost through it.
+        let exceptions = globs.filter_map(|glob| Globs::new(&[glob]).ok()).collect();
+        Self { exceptions, ..Self::default() }
     }
 
     fn is_excepted(&self, name: &str) -> bool {
@@ -71,7 +74,8 @@ impl Imports {
     }
 
     pub fn read(tree: &Tree<'_>, entries: &[String]) -> Self {
-        let (mut imports, mut seen) = (Self::excepting(entries), HashSet::new());
+        let mut imports = Self::excepting(entries);
+        let mut seen = HashSet::new();
         for entry in entries.iter().filter(|entry| !entry.starts_with('!')) {
             for path in imports.matches(tree, entry) {
                 let is_inside = files::canonical(&path).starts_with(&tree.project.root);
@@ -87,10 +91,13 @@ impl Imports {
                 }
             }
         }
-        let is_taken = |note: &Problem| {
-            note.place.as_ref().is_some_and(|it| seen.contains(&tree.project.display(it.as_ref())))
-        };
-        imports.passed_over.retain(|note| !is_taken(note));
+
+        // A later entry may have named a file that an earlier one passed over.
+        imports.passed_over.retain(|note| {
+            note.place
+                .as_ref()
+                .is_none_or(|place| !seen.contains(&tree.project.display(place.as_ref())))
+        });
         imports
     }
 
@@ -99,14 +106,14 @@ impl Imports {
         let path = files::without_dots(&project.path(entry));
         // As in a glob, a leading slash can stand for the project's root.
         let mut places = [path, project.path(entry.trim_start_matches('/'))].into_iter();
-        if let Some(path) = places.find(|it| it.symlink_metadata().is_ok()) {
+        if let Some(path) = places.find(|path| path.symlink_metadata().is_ok()) {
             return vec![path];
         }
         let cause = match Globs::new(&[entry]) {
             Ok(glob) if entry.contains(['*', '?', '[', '{', ',']) => {
-                let mut names = Vec::from_iter(tree.names().filter(|name| glob.cover(name)));
+                let mut names: Vec<_> = tree.names().filter(|name| glob.cover(name)).collect();
                 // People keep a root file out of git, and their agent loads it all the same.
-                let at_root = entry.strip_prefix("**/").filter(|it| project.path(it).exists());
+                let at_root = entry.strip_prefix("**/").filter(|name| project.path(name).exists());
                 names.extend(at_root);
                 names.sort_unstable_by_key(|name| (name.matches('/').count(), *name));
                 let paths = names.into_iter().map(|name| project.path(name));
@@ -121,7 +128,8 @@ impl Imports {
 
     /// Rule folders also hold images, scripts and the hidden files of other programs.
     fn may_be_rule(&mut self, name: &str, path: &Path) -> bool {
-        let (place, file_name) = (Place::of(name), name.rsplit('/').next().unwrap_or(name));
+        let place = Place::of(name);
+        let file_name = name.rsplit('/').next().unwrap_or(name);
         let is_other_feature = place.format == Format::Cline
             && ["hooks/", "skills/"].iter().any(|folder| place.inside.starts_with(folder));
         let is_hidden = file_name.starts_with('.') && !place.inside.is_empty();
@@ -144,21 +152,19 @@ impl Imports {
         let project = tree.project;
         let (path, text) = match load(tree, &project.path(name)) {
             Ok(loaded) => loaded,
-            Err(problem) => return self.problems.push(problem),
+            Err(problem) => {
+                self.problems.push(problem);
+                return;
+            }
         };
         let place = Place::of_link(name, &project.display(&path));
         let (front_matter, rest) = FrontMatter::split(&text);
         let applies = applies.map_or_else(|| place.applies(&front_matter), Ok);
         let applies = self.or_on_request(&project.path(name), applies);
-        let description = match front_matter.text("description") {
-            described if !described.is_empty() => described,
-            _ => rest
-                .trim_start_matches(['#', ' ', '\r', '\n'])
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .into(),
-        };
+        let mut description = front_matter.text("description");
+        if description.is_empty() {
+            description = first_words(rest).to_owned();
+        }
         let rule = ImportedRule {
             name: name.to_owned(),
             path,
@@ -168,7 +174,7 @@ impl Imports {
             description: text::shortened(&text::printable(&description), DESCRIPTION_CHARS),
             origin: name.to_owned(),
         };
-        let has_no_prose = rule.body.split_whitespace().all(|it| it.starts_with('@'));
+        let has_no_prose = rule.body.split_whitespace().all(|word| word.starts_with('@'));
         // In the other tools' rules for certain files, an `@` amid prose mostly points to an example.
         let follows = rule.applies == Applies::Always
             || place.format == Format::Unconditional
@@ -186,60 +192,48 @@ impl Imports {
 
     /// A rule that cannot be placed is reported, and stays within the agent's reach.
     fn or_on_request(&mut self, path: &Path, applies: Result<Applies, String>) -> Applies {
-        let mut report = |cause: String| {
-            self.problems.push(Problem::in_file(
-                path,
-                text::printable(&cause),
-                "Correct its front matter.",
-            ));
-        };
-        match applies {
-            Ok(Applies::ToPaths(mut globs)) => {
-                globs.retain(|glob| {
-                    Globs::new(&[glob])
-                        .map_err(|fault| report(format!("{fault}, so it is ignored")))
-                        .is_ok()
-                });
-                if globs.is_empty() { Applies::OnRequest } else { Applies::ToPaths(globs) }
-            }
-            Ok(applies) => applies,
+        let globs = match applies {
+            Ok(Applies::ToPaths(globs)) => globs,
+            Ok(applies) => return applies,
             Err(cause) => {
-                report(format!("{cause}, so this rule is only offered on request"));
-                Applies::OnRequest
+                self.report_front_matter(
+                    path,
+                    &format!("{cause}, so this rule is only offered on request"),
+                );
+                return Applies::OnRequest;
+            }
+        };
+
+        let mut valid = Vec::new();
+        for glob in globs {
+            match Globs::new(&[&glob]) {
+                Ok(_) => valid.push(glob),
+                Err(fault) => self.report_front_matter(path, &format!("{fault}, so it is ignored")),
             }
         }
+        if valid.is_empty() { Applies::OnRequest } else { Applies::ToPaths(valid) }
+    }
+
+    fn report_front_matter(&mut self, path: &Path, cause: &str) {
+        self.problems.push(Problem::in_file(
+            path,
+            text::printable(cause),
+            "Correct its front matter.",
+        ));
     }
 
     fn imported_by(&mut self, tree: &Tree<'_>, rule: &ImportedRule) -> Vec<ImportedRule> {
-        let (project, mut imported) = (tree.project, Vec::new());
-        let mut texts = HashMap::new();
+        let mut bodies = HashMap::new();
         let paths = REACH.imports(&rule.path, |importer, target| {
-            // Some tools take the path from the project's root.
-            let path = references::beside(importer, target)
-                .or_else(|| references::beside(&project.path(CONFIG_FILE), target))?;
-            let holds_secrets = path.file_name()?.to_string_lossy().starts_with(".env");
-            let name = project.display(&path);
-            if holds_secrets || self.is_excepted(&name) {
-                return None;
-            }
-            let (path, text) = load(tree, &path).map_err(|it| self.passed_over.push(it)).ok()?;
-            // Data that git ignores may be private, and a lock file is too long for anyone to read.
-            if !has_text_extension(&path)
-                && (text.len() > DATA_FILE_BYTES || tree.names().all(|it| it != name))
-            {
-                self.passed_over.push(Problem::in_file(
-                    &path,
-                    "a rule names this with `@`, but it is data that is large or that git ignores, so it is not imported",
-                    ask_to_decide(&name),
-                ));
-                return None;
-            }
-            texts.insert(path.clone(), text);
+            let (path, text) = self.follow(tree, importer, target)?;
+            bodies.insert(path.clone(), body::of(&text));
             Some(path)
         });
+
+        let mut imported = Vec::new();
         for path in paths {
-            let body = texts.get(&path).map(|text| body::of(text)).unwrap_or_default();
-            let name = project.display(&path);
+            let Some(body) = bodies.get(&path).cloned() else { continue };
+            let name = tree.project.display(&path);
             imported.push(ImportedRule {
                 name,
                 path,
@@ -250,30 +244,76 @@ impl Imports {
         }
         imported
     }
+
+    /// The canonical path and the text of the file that `importer` names as `@target`, if it may be imported.
+    fn follow(
+        &mut self,
+        tree: &Tree<'_>,
+        importer: &Path,
+        target: &str,
+    ) -> Option<(PathBuf, String)> {
+        // Some tools take the path from the project's root.
+        let path = references::beside(importer, target)
+            .or_else(|| references::beside(&tree.project.path(CONFIG_FILE), target))?;
+        let holds_secrets = path.file_name()?.to_string_lossy().starts_with(".env");
+        let name = tree.project.display(&path);
+        if holds_secrets || self.is_excepted(&name) {
+            return None;
+        }
+
+        let (path, text) = match load(tree, &path) {
+            Ok(loaded) => loaded,
+            Err(problem) => {
+                self.passed_over.push(problem);
+                return None;
+            }
+        };
+        // Data that git ignores may be private, and a lock file is too long for anyone to read.
+        if !has_text_extension(&path)
+            && (text.len() > DATA_FILE_BYTES || tree.names().all(|listed| listed != name))
+        {
+            self.passed_over.push(Problem::in_file(
+            &path,
+            "a rule names this with `@`, but it is data that is large or that git ignores, so it is not imported",
+            ask_to_decide(&name),
+        ));
+            return None;
+        }
+        Some((path, text))
+    }
 }
 
 /// The canonical path and the text of a file that may be a rule.
 fn load(tree: &Tree<'_>, path: &Path) -> Result<(PathBuf, String), Problem> {
-    let left_out = |problem: Problem| Problem {
-        cause: format!("this is not imported: {}", problem.cause),
-        ..problem
-    };
-    let refused = |cause, next_step| left_out(Problem::in_file(path, cause, next_step));
     let real = files::canonical(path);
     if !real.starts_with(&tree.project.root) {
         return Err(refused(
+            path,
             "it leads out of the project",
             "Copy it into the project, or name it in `tiers.tier1`.",
         ));
     }
     match files::read_text(path).map_err(left_out)? {
-        None => Err(refused("it is a link to nothing", "Mend the link, or remove it.")),
+        None => Err(refused(path, "it is a link to nothing", "Mend the link, or remove it.")),
         Some(text) if text.contains('\0') => {
-            Err(refused("it is not text", "Save it as UTF-8, or move it away."))
+            Err(refused(path, "it is not text", "Save it as UTF-8, or move it away."))
         }
         Some(text) if !text.contains('\n') => Ok((real, text.replace('\r', "\n"))),
         Some(text) => Ok((real, text)),
     }
+}
+
+fn left_out(problem: Problem) -> Problem {
+    Problem { cause: format!("this is not imported: {}", problem.cause), ..problem }
+}
+
+fn refused(path: &Path, cause: &str, next_step: &str) -> Problem {
+    left_out(Problem::in_file(path, cause, next_step))
+}
+
+/// The first line of a rule, which is mostly its heading.
+fn first_words(text: &str) -> &str {
+    text.trim_start_matches(['#', ' ', '\r', '\n']).lines().next().unwrap_or("")
 }
 
 /// Each text once, in its widest scope, and none of the `known` ones.
@@ -284,15 +324,20 @@ pub fn distinct(mut rules: Vec<ImportedRule>, known: &HashSet<String>) -> Vec<Im
         Applies::ToPaths(_) => 1,
         Applies::OnRequest => 2,
     });
-    let (mut kept, mut positions) = (Vec::<ImportedRule>::new(), HashMap::new());
+
+    let mut kept: Vec<ImportedRule> = Vec::new();
+    let mut positions = HashMap::<String, usize>::new();
     for rule in rules {
-        let position = *positions.entry(rule.body.clone()).or_insert(kept.len());
-        match (kept.get_mut(position).map(|first| &mut first.applies), &rule.applies) {
-            (None, _) => kept.push(rule),
-            (Some(Applies::ToPaths(globs)), Applies::ToPaths(more)) if !globs.ends_with(more) => {
-                globs.extend_from_slice(more)
-            }
-            _ => {}
+        let Some(&position) = positions.get(&rule.body) else {
+            positions.insert(rule.body.clone(), kept.len());
+            kept.push(rule);
+            continue;
+        };
+        if let Applies::ToPaths(globs) = &mut kept[position].applies
+            && let Applies::ToPaths(more) = &rule.applies
+            && !globs.ends_with(more)
+        {
+            globs.extend_from_slice(more);
         }
     }
     kept

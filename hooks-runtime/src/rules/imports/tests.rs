@@ -23,13 +23,14 @@ fn imported(files: &[(&str, &str)], entries: &[&str]) -> Imports {
         fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
         fs::write(project.path(name), text).unwrap();
     }
-    let entries = Vec::from_iter(entries.iter().map(|&it| it.to_owned()));
+    let entries: Vec<_> = entries.iter().map(|&entry| entry.to_owned()).collect();
     Imports::read(&Tree::new(&Environment::default(), &project), &entries)
 }
 
 fn names(imports: Imports) -> String {
-    Vec::from_iter(imports::distinct(imports.rules, &HashSet::new()).into_iter().map(|it| it.name))
-        .join(" ")
+    let rules = imports::distinct(imports.rules, &HashSet::new());
+    let names: Vec<_> = rules.into_iter().map(|rule| rule.name).collect();
+    names.join(" ")
 }
 
 fn applies(name: &str, front_matter: &str) -> Result<Applies, String> {
@@ -48,13 +49,20 @@ fn as_labelled(sample: &Value) -> Applies {
 fn each_sample_file_applies_as_labelled() {
     let samples = samples();
     let samples = samples["files"].as_object().unwrap();
-    let files = Vec::from_iter(
-        samples.iter().map(|(name, it)| (name.as_str(), it["text"].as_str().unwrap())),
-    );
-    let places =
-        PLACES.iter().map(|it| it.0).filter(|place| samples.keys().any(|it| it.starts_with(place)));
-    let imports = imported(&files, &Vec::from_iter(places.chain(["CLAUDE.md", "**/AGENTS.md"])));
-    assert_eq!((imports.problems, imports.rules.len()), (vec![], samples.len()));
+    let files: Vec<_> = samples
+        .iter()
+        .map(|(name, sample)| (name.as_str(), sample["text"].as_str().unwrap()))
+        .collect();
+    let mut entries: Vec<_> = PLACES
+        .iter()
+        .map(|(place, ..)| *place)
+        .filter(|place| samples.keys().any(|name| name.starts_with(place)))
+        .collect();
+    entries.extend(["CLAUDE.md", "**/AGENTS.md"]);
+
+    let imports = imported(&files, &entries);
+    assert_eq!(imports.problems, []);
+    assert_eq!(imports.rules.len(), samples.len());
     for rule in imports.rules {
         assert_eq!(rule.applies, as_labelled(&samples[&rule.name]), "{}", rule.name);
     }
@@ -65,7 +73,7 @@ fn each_further_shape_applies_as_labelled() {
     for shape in samples()["more_shapes"].as_array().unwrap() {
         let text = shape["front_matter"]
             .as_str()
-            .map_or("Text".into(), |it| format!("---\n{it}\n---\nText"));
+            .map_or("Text".into(), |front_matter| format!("---\n{front_matter}\n---\nText"));
         let name = format!("{}/a.md", shape["folder"].as_str().unwrap());
         assert_eq!(
             Place::of(&name).applies(&FrontMatter::split(&text).0),
@@ -158,9 +166,8 @@ fn what_is_no_rule_is_left_out_and_named() {
     ];
     let imports =
         imported(&files, &["r", "!d.md", "gone", "../out.md", "none/**", "[", "r/f.json"]);
-    let said = Vec::from_iter(
-        imports.problems.iter().chain(&imports.passed_over).map(ToString::to_string),
-    );
+    let said: Vec<_> =
+        imports.problems.iter().chain(&imports.passed_over).map(ToString::to_string).collect();
     let wanted = [
         "b.md: this is not imported",
         "`gone`, which is missing",
@@ -168,10 +175,10 @@ fn what_is_no_rule_is_left_out_and_named() {
         "`[` is not valid",
         "c.png",
     ];
-    assert!(
-        said.len() == wanted.len() && said.iter().zip(wanted).all(|(it, part)| it.contains(part)),
-        "{said:#?}"
-    );
+    assert_eq!(said.len(), wanted.len(), "{said:#?}");
+    for (message, part) in said.iter().zip(wanted) {
+        assert!(message.contains(part), "{said:#?}");
+    }
     assert_eq!(names(imports), "r/a.md r/target/e.md r/f.json");
 }
 

@@ -54,7 +54,9 @@ impl Journal {
         let mut journal = Self::default();
         let Some(bytes) = files::read_bytes(&session.path(JOURNAL_FILE), limits::STATE_BYTES)?
         else {
-            released::events(session).into_iter().for_each(|event| journal.add(event));
+            for event in released::events(session) {
+                journal.add(event);
+            }
             return Ok(journal);
         };
         for line in bytes.split(|byte| *byte == b'\n') {

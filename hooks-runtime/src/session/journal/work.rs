@@ -48,31 +48,30 @@ impl Work {
             names.retain(|name| own.contains(&files::without_dots(&worktree.project.path(name))));
         }
         let mut commits = Vec::new();
-        if let Some(history) = turn.diff.history(worktree) {
-            if history.has_visited_others() {
-                names = turn.diff.written_among(worktree, names);
+        let mut has_gap = !is_exact;
+        match turn.diff.history(worktree) {
+            Ok(None) => {}
+            Ok(Some(history)) => {
+                if history.has_visited_others() {
+                    names = turn.diff.written_among(worktree, names);
+                }
+                commits = history.commits_made().to_vec();
             }
-            commits = history.commits_made().to_vec();
+            // The turn may have made commits that we cannot name.
+            Err(_) => has_gap = true,
         }
-
         let names: HashSet<_> = names.into_iter().collect();
         let mut files = BTreeMap::new();
         for change in turn.diff.changes.iter().filter(|change| names.contains(change.name.as_str()))
         {
-            let [before, after] = [&change.before, &change.after]
-                .map(|side| side.as_ref().map(|version| version.content.clone()));
+            let before = change.before.as_ref().map(|version| version.content.clone());
+            let after = change.after.as_ref().map(|version| version.content.clone());
             files.insert(change.name.clone(), Contents { before, after });
         }
         let settings = turn.settings.iter().chain(&turn.rules).cloned().collect();
         // Adding it holds it to the limits.
         let mut work = Self::default();
-        work.add(Self {
-            files,
-            commits,
-            settings,
-            start: turn.diff.before.clone(),
-            has_gap: !is_exact,
-        });
+        work.add(Self { files, commits, settings, start: turn.diff.before.clone(), has_gap });
         Some(work)
     }
 
@@ -133,16 +132,17 @@ impl Work {
     /// Without `now`, each counts as changed.
     pub fn diff(&self, now: Option<&Snapshot>) -> Diff {
         let mut changes = Diff::since_unknown(self.files.keys().cloned().collect(), now).changes;
-        for (change, Contents { before: first, .. }) in changes.iter_mut().zip(self.files.values())
-        {
-            change.before = first.clone().map(|content| Version { content, ..Version::unknown() });
+        for (change, contents) in changes.iter_mut().zip(self.files.values()) {
+            change.before =
+                contents.before.clone().map(|content| Version { content, ..Version::unknown() });
         }
         if now.is_some() {
             changes.retain(Change::alters_content);
         }
-        let existing = self.files.iter().filter_map(|(name, Contents { before: first, .. })| {
-            Some((name.as_str(), first.as_deref()?))
-        });
+        let existing = self
+            .files
+            .iter()
+            .filter_map(|(name, contents)| Some((name.as_str(), contents.before.as_deref()?)));
         let before =
             Baseline { files: Arc::new(Snapshot::of_contents(existing)), ..self.start.clone() };
         Diff { before, changes, own_commits: Some(self.commits.clone()) }
@@ -153,18 +153,22 @@ impl Work {
 mod tests {
     use super::*;
 
+    fn content(letter: &str) -> Option<String> {
+        (letter != "-").then(|| letter.to_owned())
+    }
+
     /// Each turn is the content of one file before and after it, where `-` is no file.
     fn first_content(turns: &[&str]) -> Option<Option<String>> {
         let mut work = Work::default();
         for turn in turns {
-            let [before, after] = [&turn[..1], &turn[1..]]
-                .map(|content| (content != "-").then(|| content.to_owned()));
+            let before = content(&turn[..1]);
+            let after = content(&turn[1..]);
             work.add(Work {
                 files: [("a".into(), Contents { before, after })].into(),
                 ..Work::default()
             });
         }
-        work.files.remove("a").map(|Contents { before: first, .. }| first)
+        work.files.remove("a").map(|contents| contents.before)
     }
 
     #[test]

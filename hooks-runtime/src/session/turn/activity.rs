@@ -1,6 +1,6 @@
 //! Tells one session's changes from those of the other sessions in the same checkout.
 //!
-//! The sessions share a log. It notes the digest of each file that an edit tool wrote, and when each
+//! The sessions share an activity log. It notes the digest of each file that an edit tool wrote, and when each
 //! other tool began and ended. A file that was changed while only another session's tool was running
 //! is that session's. In any doubt it is ours.
 
@@ -13,10 +13,12 @@ use crate::base::{clock, limits, text};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::session::Session;
 
-/// The older part of the log, and the part that is being written.
-pub const FILES: [&str; 2] = ["earlier-activity", "activity"];
+/// The older part of the activity log, and the part that is being written.
+const EARLIER: &str = "earlier-activity";
+const CURRENT: &str = "activity";
+pub const FILES: [&str; 2] = [EARLIER, CURRENT];
 const ROTATE_BYTES: u64 = 256 * 1024;
-/// The clock that dates a file can be a tick behind the one that dates the log.
+/// The clock that dates a file can be a tick behind the one that dates a line.
 const TICK_MICROS: i64 = 10_000;
 
 /// Each variant holds a digest: of the tool call, or of the file's path.
@@ -42,16 +44,17 @@ pub fn note(session: &Session, activity: &Activity) {
         Activity::Wrote(file) => ("wrote", file),
     };
     let line = format!("{} {} {kind} {digest}\n", clock::micros_now(), signature(session));
-    let _ = files::append_private(&path(session, FILES[1]), line.as_bytes());
+    let _ = files::append_private(&path(session, CURRENT), line.as_bytes());
 }
 
-/// Makes sure that the log can be written, and keeps it from growing without end.
+/// Makes sure that the activity log can be written, and keeps it from growing without end.
 pub fn shorten(session: &Session) {
-    let [earlier, current] = FILES.map(|name| path(session, name));
+    let current = path(session, CURRENT);
     if prepare_shared_folder(session.root()).is_ok()
         && current.metadata().is_ok_and(|log| log.len() > ROTATE_BYTES)
     {
-        let _ = std::fs::rename(current, earlier);
+        // If this fails, it only grows until the next turn.
+        let _ = std::fs::rename(current, path(session, EARLIER));
     }
 }
 
@@ -75,25 +78,31 @@ pub(super) struct Others {
 impl Others {
     pub fn since(session: &Session, began_at: Option<i64>) -> Self {
         let Some(began_at) = began_at else { return Self::default() };
-        let read =
-            |name| files::read_bytes(&path(session, name), limits::STATE_BYTES).ok().flatten();
-        let log = FILES.map(read).map(Option::unwrap_or_default).concat();
+        let mut log = Vec::new();
+        for name in FILES {
+            // Without a part, more changes only count as ours.
+            if let Ok(Some(bytes)) = files::read_bytes(&path(session, name), limits::STATE_BYTES) {
+                log.extend(bytes);
+            }
+        }
         Self::in_log(&String::from_utf8_lossy(&log), &signature(session), began_at)
     }
 
     fn in_log(log: &str, us: &str, began_at: i64) -> Self {
-        let (mut others, mut running) = (Self::default(), HashMap::<_, Vec<i64>>::new());
-        let mut tools = Vec::new();
+        let mut others = Self::default();
+        let mut running = HashMap::<_, Vec<i64>>::new();
         for line in log.lines() {
-            let [time, session, kind, digest] = line.split(' ').collect::<Vec<_>>()[..] else {
-                continue;
-            };
+            let fields: Vec<_> = line.split(' ').collect();
+            let [time, session, kind, digest] = fields[..] else { continue };
             let Ok(time) = time.parse::<i64>() else { continue };
             match kind {
                 "began" => running.entry((session, digest)).or_default().push(time),
                 "ended" => {
-                    let start = running.get_mut(&(session, digest)).and_then(Vec::pop);
-                    tools.extend(start.map(|start| (session, start, time)));
+                    if let Some(start) = running.get_mut(&(session, digest)).and_then(Vec::pop)
+                        && time >= began_at
+                    {
+                        others.tools_of(session, us).push(start - TICK_MICROS..=time);
+                    }
                 }
                 _ if session != us && time >= began_at => {
                     others.wrote.insert(digest.into(), time);
@@ -101,16 +110,18 @@ impl Others {
                 _ => {}
             }
         }
+
         // Some agents report no end of a command that failed, so one from an earlier turn is over.
-        for ((session, _), starts) in running {
-            let recent = starts.into_iter().filter(|start| *start >= began_at);
-            tools.extend(recent.map(|start| (session, start, i64::MAX)));
-        }
-        for (session, start, end) in tools.into_iter().filter(|(_, _, end)| *end >= began_at) {
-            let whose = if session == us { &mut others.our_tools } else { &mut others.their_tools };
-            whose.push(start - TICK_MICROS..=end);
+        for ((session, _call), starts) in running {
+            for start in starts.into_iter().filter(|start| *start >= began_at) {
+                others.tools_of(session, us).push(start - TICK_MICROS..=i64::MAX);
+            }
         }
         others
+    }
+
+    fn tools_of(&mut self, session: &str, us: &str) -> &mut Vec<RangeInclusive<i64>> {
+        if session == us { &mut self.our_tools } else { &mut self.their_tools }
     }
 
     pub fn author_of(&self, path: &Path) -> Author {
@@ -118,24 +129,33 @@ impl Others {
             return Author::Us;
         }
         // A deleted file has no time of change, so that of the nearest folder stands in for it.
-        let found = path.ancestors().find_map(|it| Some((it == path, it.symlink_metadata().ok()?)));
-        let Some((exists, metadata)) = found else { return Author::Us };
-        let written_at =
-            self.wrote.get(&text::path_digest(path)).map(|it| if exists { *it } else { i64::MAX });
-        self.author(written_at, (Stamp::of(&metadata).changed_at / 1_000) as i64)
+        for place in path.ancestors() {
+            let Ok(metadata) = place.symlink_metadata() else { continue };
+            let mut written_at = self.wrote.get(&text::path_digest(path)).copied();
+            if place != path && written_at.is_some() {
+                // The folder's time says nothing about the order of their edit and the deletion.
+                written_at = Some(i64::MAX);
+            }
+            return self.author(written_at, (Stamp::of(&metadata).changed_at / 1_000) as i64);
+        }
+        Author::Us
     }
 
     fn author(&self, written_at: Option<i64>, changed_at: i64) -> Author {
-        let is_during =
-            |tools: &[RangeInclusive<i64>]| tools.iter().any(|it| it.contains(&changed_at));
         if written_at.is_some_and(|written_at| changed_at <= written_at) {
             Author::TheirEdit
-        } else if is_during(&self.their_tools) && !is_during(&self.our_tools) {
+        } else if is_during(&self.their_tools, changed_at)
+            && !is_during(&self.our_tools, changed_at)
+        {
             Author::TheirCommand
         } else {
             Author::Us
         }
     }
+}
+
+fn is_during(tools: &[RangeInclusive<i64>], time: i64) -> bool {
+    tools.iter().any(|run| run.contains(&time))
 }
 
 #[cfg(test)]
@@ -160,7 +180,7 @@ mod tests {
             ("0 we began a, 4 they began b", TheirCommand),
         ] {
             let log: String =
-                events.split(", ").map(|it| it.replacen(' ', "000000 ", 1) + "\n").collect();
+                events.split(", ").map(|event| event.replacen(' ', "000000 ", 1) + "\n").collect();
             let others = Others::in_log(&log, "we", 1_000_000);
             assert_eq!(
                 others.author(others.wrote.get("f").copied(), 5_000_000),

@@ -44,9 +44,8 @@ pub fn prelude_in(turn: &Turn, project: &Project) -> Option<Prelude> {
 
 /// Git writes a worktree's `.git` file once, when it makes the worktree.
 pub fn was_made_in(turn: &Turn, project: &Project) -> bool {
-    let (Some(began_at), Some(root)) = (turn.began_at, checkout::root(&project.root)) else {
-        return false;
-    };
+    let Some(began_at) = turn.began_at else { return false };
+    let Some(root) = checkout::root(&project.root) else { return false };
     let pointer = root.join(".git");
     pointer.is_file()
         && Stamp::at(&pointer).is_some_and(|stamp| stamp.modified_at / 1_000 >= began_at.into())
@@ -108,7 +107,8 @@ pub fn take(
 /// Moves `baseline` back to when `git worktree add` made the checkout.
 fn go_back_to_creation(baseline: &mut Baseline, worktree: &Worktree<'_>) -> Result<()> {
     let Some(mark) = &mut baseline.mark else { return Ok(()) };
-    let first_commit = mark.go_back_to_creation(worktree);
+    let first_commit =
+        mark.go_back_to_creation(worktree).map_err(|failure| worktree.git_problem(&failure))?;
     let diff = Diff::since_commit(worktree, first_commit.as_deref())?;
     baseline.files = Arc::new(baseline.files.with_unknown_content(&diff.names().collect()));
     Ok(())

@@ -1,7 +1,5 @@
 //! A snapshot in a session's folder: one line of JSON with notes about it, and then its own text.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -21,7 +19,7 @@ impl Session {
         notes: &impl Serialize,
         snapshot: &Snapshot,
     ) -> Result<()> {
-        let name = format!("{name}{SNAPSHOT_ENDING}");
+        let name = file_name(name);
         let mut bytes = self.encode(&name, notes)?;
         bytes.push(b'\n');
         bytes.extend(snapshot.as_text().as_bytes());
@@ -31,25 +29,33 @@ impl Session {
 
     /// `None` if the file is absent or damaged.
     pub fn load_snapshot<T: DeserializeOwned>(&self, name: &str) -> Option<(T, Snapshot)> {
-        let path = self.path(&format!("{name}{SNAPSHOT_ENDING}"));
-        let mut text =
-            String::from_utf8(files::read_bytes(&path, limits::BINARY_BYTES).ok()??).ok()?;
-        text.pop().filter(|last| *last == END_MARK)?;
-        let end = text.find('\n')?;
-        let notes = serde_json::from_str(text.drain(..=end).as_str()).ok()?;
+        let path = self.path(&file_name(name));
+        let Ok(Some(bytes)) = files::read_bytes(&path, limits::BINARY_BYTES) else { return None };
+        let mut text = String::from_utf8(bytes).ok()?;
+        if text.pop() != Some(END_MARK) {
+            return None;
+        }
+
+        let end_of_notes = text.find('\n')?;
+        let notes = serde_json::from_str(&text[..end_of_notes]).ok()?;
+        text.drain(..=end_of_notes);
         Some((notes, Snapshot::from_text(text)))
     }
 
     pub fn snapshot_names(&self, start: &str) -> Vec<String> {
-        let paths = files::named_in(self.gate_dir(), |name| name.starts_with(start));
-        let name_of = |path: &PathBuf| {
-            Some(path.file_name()?.to_str()?.strip_suffix(SNAPSHOT_ENDING)?.to_owned())
-        };
-        paths.iter().filter_map(name_of).collect()
+        files::named_in(self.gate_dir(), |name| name.starts_with(start))
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str()?.strip_suffix(SNAPSHOT_ENDING))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// One that cannot be removed goes with the session.
     pub fn remove_snapshot(&self, name: &str) {
-        let _ = std::fs::remove_file(self.path(&format!("{name}{SNAPSHOT_ENDING}")));
+        let _ = std::fs::remove_file(self.path(&file_name(name)));
     }
+}
+
+fn file_name(snapshot_name: &str) -> String {
+    format!("{snapshot_name}{SNAPSHOT_ENDING}")
 }

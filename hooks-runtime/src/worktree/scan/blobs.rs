@@ -1,14 +1,15 @@
 //! Scans the versions of files that git has stored, each once and as a stream.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 
 use super::filters;
 use super::scanner::{Hit, Scanner};
+use crate::base::git;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, git};
 use crate::worktree::Worktree;
+use crate::worktree::history::one_on_each_line;
 
 /// Git maps a whole blob into memory to read it.
 const MOST_BLOB_BYTES: u64 = 64 * 1024 * 1024;
@@ -46,49 +47,69 @@ impl<'a> Blobs<'a> {
         &mut self,
         wanted: impl Iterator<Item = (&'b str, &'b str)>,
     ) -> Result<(), RunFailure> {
-        let mut names = HashMap::new();
+        let mut unfiltered = HashMap::new();
         for (name, id) in wanted {
             if self.hits.contains_key(id) {
                 continue;
             }
             let in_project = format!("{}{name}", self.prefix);
-            let checked_out = self.filters.get(name).and_then(|filter| {
-                let scan = |content: &mut dyn BufRead| self.scanner.stream(&in_project, content);
-                filters::read_checked_out(self.worktree, name, filter, id, scan)
-            });
-            match checked_out {
-                Some(hits) => drop(self.hits.insert(id.to_owned(), hits)),
-                None => drop(names.insert(id, in_project)),
+            if let Some(hits) = self.scan_checked_out(name, &in_project, id) {
+                self.hits.insert(id.to_owned(), hits);
+            } else {
+                unfiltered.insert(id, in_project);
             }
         }
-        if names.is_empty() || checkout::root(&self.worktree.project.root).is_none() {
+
+        if unfiltered.is_empty() || !self.worktree.is_in_git() {
             return Ok(());
         }
-        let (environment, root) = (self.worktree.environment, &self.worktree.project.root);
-        let asked: String = names.keys().map(|id| format!("{id}\n")).collect();
-        let sizes = git::answer(environment, root, &["cat-file", "--batch-check"], asked)?;
-        let asked: String =
-            sizes.lines().filter_map(blob_in).map(|(id, _)| format!("{id}\n")).collect();
-        git::stream(environment, root, &["cat-file", "--batch"], asked, |output| {
-            let mut header = String::new();
-            while output.read_line(&mut header)? > 0 {
-                let (id, size) = blob_in(header.trim_end()).ok_or(io::ErrorKind::InvalidData)?;
-                // A line break follows each blob.
-                let mut content = (&mut *output).take(size + 1);
-                let hits = self
-                    .scanner
-                    .stream(names.get(id).ok_or(io::ErrorKind::InvalidData)?, &mut content)?;
-                self.hits.insert(id.to_owned(), hits);
-                io::copy(&mut content, &mut io::sink())?;
-                header.clear();
-            }
-            Ok(())
+        self.scan_as_stored(&unfiltered)
+    }
+
+    /// `None` if the file has no filter, or if that cannot be undone.
+    fn scan_checked_out(&self, name: &str, in_project: &str, id: &str) -> Option<Vec<Hit>> {
+        let filter = self.filters.get(name)?;
+        filters::read_checked_out(self.worktree, name, filter, id, |content| {
+            self.scanner.stream(in_project, content)
         })
+    }
+
+    /// `names` has the name in the project for each blob's id.
+    fn scan_as_stored(&mut self, names: &HashMap<&str, String>) -> Result<(), RunFailure> {
+        let worktree = self.worktree;
+        let sizes =
+            worktree.ask_git(&["cat-file", "--batch-check"], one_on_each_line(names.keys()))?;
+        let readable = one_on_each_line(sizes.lines().filter_map(blob_in).map(|(id, _size)| id));
+
+        git::stream(
+            worktree.environment,
+            &worktree.project.root,
+            &["cat-file", "--batch"],
+            readable,
+            |output| {
+                let mut header = String::new();
+                while output.read_line(&mut header)? > 0 {
+                    let (id, size) =
+                        blob_in(header.trim_end()).ok_or(io::ErrorKind::InvalidData)?;
+                    let name = names.get(id).ok_or(io::ErrorKind::InvalidData)?;
+
+                    // A line break follows each blob.
+                    let mut content = (&mut *output).take(size + 1);
+                    let hits = self.scanner.stream(name, &mut content)?;
+                    self.hits.insert(id.to_owned(), hits);
+
+                    io::copy(&mut content, &mut io::sink())?;
+                    header.clear();
+                }
+                Ok(())
+            },
+        )
     }
 }
 
-/// The id and the size in a line such as `ID blob SIZE`.
+/// The id and the size in a line such as `ID blob SIZE`, unless the blob is too large to read.
 fn blob_in(line: &str) -> Option<(&str, u64)> {
     let (id, size) = line.split_once(" blob ")?;
-    Some((id, size.parse().ok().filter(|size| *size <= MOST_BLOB_BYTES)?))
+    let size = size.parse().ok()?;
+    (size <= MOST_BLOB_BYTES).then_some((id, size))
 }

@@ -1,6 +1,7 @@
 //! Reads old versions of the files that git stores through a filter, which may encrypt them.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
 use crate::base::checkout::Checkout;
@@ -9,7 +10,7 @@ use crate::base::process::RunFailure;
 use crate::base::{files, git, names};
 use crate::worktree::Worktree;
 
-/// The filter of each of the files `names` that has one.
+/// The filter of each of the `files` that has one.
 pub fn of<'a>(
     worktree: &Worktree<'_>,
     files: impl Iterator<Item = &'a str>,
@@ -21,7 +22,7 @@ pub fn of<'a>(
     }
     let arguments = ["check-attr", "-z", "--stdin", "filter"];
     let answer = worktree.ask_git(&arguments, asked)?;
-    let fields = Vec::from_iter(answer.split_terminator('\0'));
+    let fields: Vec<_> = answer.split_terminator('\0').collect();
     let mut filters = HashMap::new();
     for [name, _attribute, filter] in fields.as_chunks().0 {
         if !["unspecified", "unset", "set"].contains(filter) {
@@ -39,20 +40,25 @@ pub fn read_checked_out<T>(
     id: &str,
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Option<T> {
-    let (environment, root) = (worktree.environment, &worktree.project.root);
-    if filter != "lfs" {
-        let prefix = git::answer(environment, root, &["rev-parse", "--show-prefix"], "").ok()?;
-        let path = format!("--path={}{name}", prefix.trim_end_matches('\n'));
-        return git::stream(environment, root, &["cat-file", "--filters", &path, id], "", read)
-            .ok();
-    }
     // The filter of git-lfs would download a version that it lacks.
-    let pointer = git::answer(environment, root, &["cat-file", "blob", id], "").ok()?;
+    if filter == "lfs" {
+        return read(&mut BufReader::new(lfs_object(worktree, id)?)).ok();
+    }
+
+    let prefix = worktree.ask_git(&["rev-parse", "--show-prefix"], "").ok()?;
+    let path = format!("--path={}{name}", prefix.trim_end_matches('\n'));
+    let arguments = ["cat-file", "--filters", &path, id];
+    git::stream(worktree.environment, &worktree.project.root, &arguments, "", read).ok()
+}
+
+/// The file in the store of git-lfs that the blob `id` points to.
+fn lfs_object(worktree: &Worktree<'_>, id: &str) -> Option<File> {
+    let pointer = worktree.ask_git(&["cat-file", "blob", id], "").ok()?;
     let digest = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
     if !digest.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return None;
     }
-    let objects = Checkout::around(root)?.common_dir.join("lfs/objects");
+    let objects = Checkout::around(&worktree.project.root)?.common_dir.join("lfs/objects");
     let path = objects.join(digest.get(..2)?).join(digest.get(2..4)?).join(digest);
-    read(&mut BufReader::new(files::open_to_read(&path).ok()?)).ok()
+    files::open_to_read(&path).ok()
 }

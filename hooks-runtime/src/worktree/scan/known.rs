@@ -1,5 +1,6 @@
 //! Notes the hits that are in uncommitted files as a turn begins.
 
+use std::collections::btree_map::Entry;
 use std::time::Duration;
 
 use super::scanner::{Scanner, Sought};
@@ -28,10 +29,10 @@ pub fn known_hits(
         let key = sought.key_for(&file);
         if let Some(identities) = earlier.get(&key) {
             known.insert(key, identities.clone());
-        } else if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
+        } else if let Entry::Vacant(entry) = known.entry(key) {
             let hits = scanner.file(file.name, &project.path(file.name), limits::FILE_BYTES);
             if !scanner.is_out_of_time() {
-                e.insert(hits.into_iter().map(|hit| hit.identity).collect());
+                entry.insert(hits.into_iter().map(|hit| hit.identity).collect());
             }
         }
     }

@@ -8,5 +8,5 @@ mod new_lines;
 mod scanner;
 
 pub use known::known_hits;
-pub use new_lines::{NewHit, Search};
+pub use new_lines::{Extent, NewHit, Search};
 pub use scanner::{Hit, LineMatcher, Scanner, Sought};

@@ -27,6 +27,15 @@ pub struct NewHit {
     pub commit: Option<String>,
 }
 
+/// Where a hit has to be, to count.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// In a file as it is now.
+    Files,
+    /// There or in one of the turn's commits, even if the file has lost it since.
+    FilesAndCommits,
+}
+
 pub struct Search<'a> {
     pub worktree: &'a Worktree<'a>,
     pub diff: &'a Diff,
@@ -39,14 +48,25 @@ struct Repository<'a> {
     /// What makes the name of a file in it relative to the project.
     prefix: &'a str,
     mark: Option<&'a Mark>,
+    /// It is `None` until it is needed, since most scans find nothing.
+    history: Option<History<'a>>,
+}
+
+impl<'a> Repository<'a> {
+    fn history(&mut self) -> Result<&History<'a>, RunFailure> {
+        let history = match self.history.take() {
+            Some(history) => history,
+            None => History::since(self.worktree, self.mark)?,
+        };
+        Ok(self.history.insert(history))
+    }
 }
 
 impl Search<'_> {
-    /// With `counts_commits`, a hit in one of the turn's commits counts even if the file has lost it.
     pub fn new_hits(
         &self,
         is_chosen: impl Fn(&str) -> bool,
-        counts_commits: bool,
+        extent: Extent,
     ) -> Result<Vec<NewHit>, RunFailure> {
         let project = self.worktree.project;
         let own_root = checkout::root(&project.root);
@@ -61,83 +81,90 @@ impl Search<'_> {
             }
         }
 
-        let own = Repository {
+        let mut own = Repository {
             worktree: self.worktree,
             prefix: "",
             mark: self.diff.before.mark.as_ref(),
+            history: None,
         };
-        let counts_file = |name: &str| is_inside(name) && is_chosen(name);
-        let counts_file = counts_commits.then_some(&counts_file as &dyn Fn(&str) -> bool);
-        let mut hits = self.in_repository(&own, &own_files, counts_file)?;
+        let mut committed = Vec::new();
+        if extent == Extent::FilesAndCommits {
+            committed = own.history()?.committed_files()?;
+            committed.retain(|file| {
+                is_inside(&file.name) && is_chosen(&file.name) && self.may_have_committed(file)
+            });
+        }
+
+        let mut hits = self.in_repository(own, &own_files, &committed)?;
         for (root, names) in inner_files {
-            let prefix = format!("{}/", project.display(&root));
-            let names = Vec::from_iter(names.iter().filter_map(|name| name.strip_prefix(&prefix)));
-            let inner_project = Project { root };
-            // We have no mark of where it stood, so only its remotes' commits count as other people's.
-            let inner = Repository {
-                worktree: &Worktree::new(self.worktree.environment, &inner_project),
-                prefix: &prefix,
-                mark: Some(&Mark::default()),
-            };
-            for hit in self.in_repository(&inner, &names, None)? {
-                hits.push(NewHit { name: format!("{prefix}{}", hit.name), ..hit });
-            }
+            hits.extend(self.in_inner_repository(root, &names)?);
         }
         Ok(hits)
     }
 
-    /// With `counts_file`, the versions of those files in the turn's commits are scanned too.
+    /// `names`, and those of the hits, are relative to the project.
+    fn in_inner_repository(
+        &self,
+        root: PathBuf,
+        names: &[&str],
+    ) -> Result<Vec<NewHit>, RunFailure> {
+        let prefix = format!("{}/", self.worktree.project.display(&root));
+        let names: Vec<_> = names.iter().filter_map(|name| name.strip_prefix(&prefix)).collect();
+        let project = Project { root };
+        // We have no mark of where it stood, so only its remotes' commits count as other people's.
+        let inner = Repository {
+            worktree: &Worktree::new(self.worktree.environment, &project),
+            prefix: &prefix,
+            mark: Some(&Mark::default()),
+            history: None,
+        };
+
+        let mut hits = self.in_repository(inner, &names, &[])?;
+        for hit in &mut hits {
+            hit.name.insert_str(0, &prefix);
+        }
+        Ok(hits)
+    }
+
     fn in_repository(
         &self,
-        repository: &Repository<'_>,
+        mut repository: Repository<'_>,
         names: &[&str],
-        counts_file: Option<&dyn Fn(&str) -> bool>,
+        committed: &[CommittedFile],
     ) -> Result<Vec<NewHit>, RunFailure> {
-        let Repository { worktree, prefix, mark } = *repository;
-        let project = worktree.project;
-        let history = std::cell::LazyCell::new(|| History::since(worktree, mark));
-        let mut committed = Vec::new();
-        if let Some(counts_file) = counts_file {
-            committed = history.committed_files()?;
-            committed.retain(|file| counts_file(&file.name) && self.may_have_committed(file));
-        }
+        let Repository { worktree, prefix, .. } = repository;
         let mut touched = Touched::new();
         for name in names.iter().copied().chain(committed.iter().map(|file| file.name.as_str())) {
-            let scan =
-                || self.scanner.file(&format!("{prefix}{name}"), &project.path(name), u64::MAX);
-            touched.entry(name.to_owned()).or_insert_with(scan);
-        }
-        let suspect = |name: &String, hit: &Hit, commit: Option<&String>| NewHit {
-            name: name.clone(),
-            hit: hit.clone(),
-            commit: commit.cloned(),
-        };
-        let mut suspects = Vec::new();
-        for (name, hits) in &touched {
-            suspects.extend(hits.iter().map(|hit| suspect(name, hit, None)));
+            touched.entry(name.to_owned()).or_insert_with(|| {
+                self.scanner.file(
+                    &format!("{prefix}{name}"),
+                    &worktree.project.path(name),
+                    u64::MAX,
+                )
+            });
         }
         let mut blobs = Blobs::new(worktree, self.scanner, prefix);
         blobs.read(committed.iter().map(|file| (&*file.name, &*file.blob)))?;
-        for file in &committed {
-            let hits = blobs.hits(&file.blob).iter();
-            suspects.extend(hits.map(|hit| suspect(&file.name, hit, Some(&file.commit))));
-        }
+
+        let mut suspects = all_hits(&touched, committed, &blobs);
         if suspects.is_empty() {
             return Ok(suspects);
         }
-
         blobs.undo_filters_of(&suspects.iter().map(|suspect| suspect.name.as_str()).collect());
+
         // A secret that was only in the user's files before is still new to the history.
         let old = self.in_baseline(prefix, &touched, &mut blobs)?;
         suspects.retain(|suspect| suspect.commit.is_some() || !old.has(suspect));
         if !suspects.is_empty() {
             // Where git cannot look back, as in a clone without blobs, the suspects stand.
-            let _ = clear_by_history(&mut suspects, &history, &touched, worktree, &mut blobs);
+            let _ = clear_by_history(&mut suspects, &mut repository, &touched, &mut blobs);
         }
+
+        // A hit in a commit is named only if no file and no earlier commit shows the same.
         let mut reported = HashSet::new();
         suspects.retain(|suspect| {
-            reported.insert((suspect.name.clone(), suspect.hit.identity.clone()))
-                || suspect.commit.is_none()
+            let is_first = reported.insert((suspect.name.clone(), suspect.hit.identity.clone()));
+            is_first || suspect.commit.is_none()
         });
         Ok(suspects)
     }
@@ -165,18 +192,33 @@ impl Search<'_> {
         blobs.read(stored.map(|(name, file)| (*name, file.hash())))?;
         let mut old = Old::default();
         for (name, file) in files {
-            let noted = self
-                .diff
-                .before
-                .known_hits
-                .get(&self.scanner.sought.key_for(&file))
-                .into_iter()
-                .flatten();
+            let key = self.scanner.sought.key_for(&file);
+            let noted = self.diff.before.known_hits.get(&key).into_iter().flatten();
             let in_git = blobs.hits(file.hash()).iter().map(|hit| &hit.identity);
             old.add(name, noted.chain(in_git), touched.get(name));
         }
         Ok(old)
     }
+}
+
+/// Those in the files come first. `blobs` has read the committed ones.
+fn all_hits(touched: &Touched, committed: &[CommittedFile], blobs: &Blobs<'_>) -> Vec<NewHit> {
+    let mut all = Vec::new();
+    for (name, hits) in touched {
+        for hit in hits {
+            all.push(NewHit { name: name.clone(), hit: hit.clone(), commit: None });
+        }
+    }
+    for file in committed {
+        for hit in blobs.hits(&file.blob) {
+            all.push(NewHit {
+                name: file.name.clone(),
+                hit: hit.clone(),
+                commit: Some(file.commit.clone()),
+            });
+        }
+    }
+    all
 }
 
 fn is_inside(name: &str) -> bool {
@@ -202,7 +244,9 @@ impl Old {
     ) {
         let kept: HashSet<_> = now.into_iter().flatten().map(|hit| &hit.identity).collect();
         for identity in identities {
-            self.moved.extend((!kept.contains(identity)).then(|| identity.clone()));
+            if !kept.contains(identity) {
+                self.moved.insert(identity.clone());
+            }
             self.by_file.insert((name.to_owned(), identity.clone()));
         }
     }
@@ -216,24 +260,27 @@ impl Old {
 /// Looks in the commit at which the turn began, and then in those that it may have taken lines from.
 fn clear_by_history(
     suspects: &mut Vec<NewHit>,
-    history: &History<'_>,
+    repository: &mut Repository<'_>,
     touched: &Touched,
-    worktree: &Worktree<'_>,
     blobs: &mut Blobs<'_>,
 ) -> Result<(), RunFailure> {
     // A file that came with a checkout and was then moved is not among the turn's changes.
-    let mut deleted = worktree.uncommitted()?;
-    deleted.retain(|name| !worktree.project.path(name).exists());
-    let others = std::iter::once_with(|| history.other_commits()).flatten();
-    let commits = history.first_commit().map(str::to_owned).into_iter().chain(others);
+    let mut deleted = repository.worktree.uncommitted()?;
+    deleted.retain(|name| !repository.worktree.project.path(name).exists());
     let names = touched.keys().chain(&deleted).map(String::as_str).collect();
-    for commit in commits {
-        let versions = history.blobs_in(&commit, &names);
-        blobs.read(versions.iter().map(|(name, blob)| (&**name, &**blob)))?;
+
+    // The other commits take several calls of git to find, and the first one mostly settles it.
+    let history = repository.history()?;
+    let others = std::iter::once_with(|| history.other_commits()).flatten();
+    for commit in history.first_commit().map(str::to_owned).into_iter().chain(others) {
+        // A commit that git cannot list clears nothing.
+        let Ok(files) = history.files_in(&commit, &names) else { continue };
+        blobs.read(files.iter().map(|file| (&*file.name, &*file.blob)))?;
+
         let mut old = Old::default();
-        for (name, blob) in &versions {
-            let identities = blobs.hits(blob).iter().map(|hit| &hit.identity);
-            old.add(name, identities, touched.get(name));
+        for file in &files {
+            let identities = blobs.hits(&file.blob).iter().map(|hit| &hit.identity);
+            old.add(&file.name, identities, touched.get(&file.name));
         }
         suspects.retain(|suspect| !old.has(suspect));
         if suspects.is_empty() {

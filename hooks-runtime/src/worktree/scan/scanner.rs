@@ -51,15 +51,14 @@ impl<'a> Scanner<'a> {
 
     /// A link, a file over `most_bytes` and a file that cannot be read have no hits.
     pub fn file(&self, name: &str, path: &Path, most_bytes: u64) -> Vec<Hit> {
-        if !path
+        let is_scanned = path
             .symlink_metadata()
-            .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= most_bytes)
-        {
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= most_bytes);
+        if !is_scanned {
             return Vec::new();
         }
-        let hits =
-            files::open_to_read(path).and_then(|file| self.stream(name, &mut BufReader::new(file)));
-        hits.unwrap_or_default()
+        let Ok(file) = files::open_to_read(path) else { return Vec::new() };
+        self.stream(name, &mut BufReader::new(file)).unwrap_or_else(|_| Vec::new())
     }
 
     /// Binary content has no hits, and is not read to its end.
@@ -73,7 +72,8 @@ impl<'a> Scanner<'a> {
         }
         let mut bytes = Vec::new();
         content.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
-        let text = String::from_utf16_lossy(&files::utf16_units(&bytes).unwrap_or_default());
+        let units = files::utf16_units(&bytes).ok_or(io::ErrorKind::InvalidData)?;
+        let text = String::from_utf16_lossy(&units);
         self.lines(name, &mut text.as_bytes())
     }
 

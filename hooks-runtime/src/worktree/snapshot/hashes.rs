@@ -37,9 +37,9 @@ impl Unhashed {
         marks: &'static str,
         is_tracked: bool,
     ) -> Self {
-        let key =
-            text::short_digest(format!("{} {}", names::from_path(&path), Stamp::of(metadata)));
-        let age = i128::from(clock::micros_now()) * 1_000 - Stamp::of(metadata).changed_at;
+        let stamp = Stamp::of(metadata);
+        let key = text::short_digest(format!("{} {stamp}", names::from_path(&path)));
+        let age = i128::from(clock::micros_now()) * 1_000 - stamp.changed_at;
         let is_settled = age > SETTLING_NANOS;
         Self {
             name: name.to_owned(),
@@ -65,8 +65,11 @@ impl<'a> Hashes<'a> {
     pub fn load(environment: &'a Environment, project: &Project) -> Self {
         let state_root = project.path(STATE_ROOT);
         let path = state_root.join(SHARED_FOLDER).join(CACHE_FILE);
-        let bytes = files::read_bytes(&path, limits::STATE_BYTES).ok().flatten();
-        let remembered = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+        // Without the cache, the files are only hashed again.
+        let remembered = match files::read_bytes(&path, limits::STATE_BYTES) {
+            Ok(Some(bytes)) => String::from_utf8(bytes).unwrap_or_else(|_| String::new()),
+            Ok(None) | Err(_) => String::new(),
+        };
         Self { environment, state_root, remembered, to_remember: String::new() }
     }
 
@@ -75,10 +78,13 @@ impl<'a> Hashes<'a> {
     pub fn of(&mut self, files: &[&Unhashed], repository: Option<&Path>) -> Vec<String> {
         // The two kinds of hash are kept apart, since a folder can become a repository.
         let separator = if repository.is_some() { ' ' } else { '=' };
-        let lines = self.remembered.lines();
-        let known: HashMap<_, _> = lines.filter_map(|line| line.split_once(separator)).collect();
+        let known: HashMap<_, _> =
+            self.remembered.lines().filter_map(|line| line.split_once(separator)).collect();
+
         let mut unknown = files.to_vec();
-        unknown.retain(|it| !known.contains_key(&*it.key) && files::open_to_read(&it.path).is_ok());
+        unknown.retain(|file| {
+            !known.contains_key(&*file.key) && files::open_to_read(&file.path).is_ok()
+        });
         let computed = match repository {
             Some(root) => by_git(self.environment, root, &unknown),
             None => unknown.iter().map(|file| by_reading(&file.path).ok()).collect(),
@@ -88,7 +94,9 @@ impl<'a> Hashes<'a> {
         for file in files {
             let hash =
                 known.get(&*file.key).copied().or_else(|| computed.get(&file.key)?.as_deref());
-            if let Some(hash) = hash.filter(|_| file.is_settled) {
+            if file.is_settled
+                && let Some(hash) = hash
+            {
                 self.to_remember += &format!("{}{separator}{hash}\n", file.key);
             }
             hashes.push(hash.unwrap_or(&file.key).to_owned());
@@ -119,7 +127,9 @@ fn by_git(environment: &Environment, root: &Path, files: &[&Unhashed]) -> Vec<Op
     let mut hashes = Vec::new();
     for file in files {
         let is_kept = kept.contains(&*names::from_bytes(&file.name));
-        hashes.push(if is_kept { as_they_are.next() } else { converted.next() }.flatten());
+        let answers = if is_kept { &mut as_they_are } else { &mut converted };
+        // There are fewer answers than files if git gave up.
+        hashes.push(answers.next().unwrap_or(None));
     }
     hashes
 }
@@ -131,9 +141,11 @@ fn committed_with_crlf(
     files: &[&Unhashed],
 ) -> HashSet<String> {
     const MOST_NAMES_ASKED: usize = 200;
-    let suspects =
-        files.iter().filter(|file| file.is_tracked && begins_with_crlf_lines(&file.path));
-    let suspects = Vec::from_iter(suspects.map(|file| names::from_bytes(&file.name)));
+    let suspects: Vec<_> = files
+        .iter()
+        .filter(|file| file.is_tracked && begins_with_crlf_lines(&file.path))
+        .map(|file| names::from_bytes(&file.name))
+        .collect();
     if suspects.is_empty() {
         return HashSet::new();
     }
@@ -141,10 +153,14 @@ fn committed_with_crlf(
     if suspects.len() <= MOST_NAMES_ASKED {
         arguments.extend(suspects.iter().map(|name| &**name));
     }
-    let listed = git::answer(environment, root, &arguments, "").unwrap_or_default();
-    let entries = listed.split('\0').filter_map(|entry| entry.split_once('\t'));
-    let has_crlf = |endings: &str| endings.starts_with("i/crlf") || endings.starts_with("i/mixed");
-    entries.filter(|(endings, _)| has_crlf(endings)).map(|(_, name)| name.to_owned()).collect()
+    let Ok(listed) = git::answer(environment, root, &arguments, "") else { return HashSet::new() };
+
+    listed
+        .split('\0')
+        .filter_map(|entry| entry.split_once('\t'))
+        .filter(|(endings, _)| endings.starts_with("i/crlf") || endings.starts_with("i/mixed"))
+        .map(|(_, name)| name.to_owned())
+        .collect()
 }
 
 fn begins_with_crlf_lines(path: &Path) -> bool {
@@ -172,18 +188,23 @@ fn hash_objects(
             hashes.extend(output.lines().map_while(io::Result::ok).map(Some));
             Ok(())
         });
-        hashes.extend(hashed.is_err().then_some(None));
+        if hashed.is_err() {
+            hashes.push(None);
+        }
     }
     hashes
 }
 
 /// A name as git reads it, whichever bytes it holds.
 fn quoted_line(name: &[u8]) -> String {
-    let escaped = name.iter().map(|&byte| match byte {
-        b'"' | b'\\' | ..b' ' | 0x7f.. => format!("\\{byte:03o}"),
-        _ => char::from(byte).to_string(),
-    });
-    format!("\"{}\"\n", escaped.collect::<String>())
+    let mut line = String::from('"');
+    for &byte in name {
+        match byte {
+            b'"' | b'\\' | ..b' ' | 0x7f.. => line += &format!("\\{byte:03o}"),
+            _ => line.push(char::from(byte)),
+        }
+    }
+    line + "\"\n"
 }
 
 fn by_reading(path: &Path) -> io::Result<String> {

@@ -48,25 +48,43 @@ pub struct File<'a> {
 }
 
 impl Tracking {
-    const ALL: [Self; 3] = [Self::Stored, Self::Modified, Self::Untracked];
-
     fn letter(self) -> &'static str {
-        ["s", "m", "u"][self as usize]
+        match self {
+            Self::Stored => "s",
+            Self::Modified => "m",
+            Self::Untracked => "u",
+        }
+    }
+
+    fn of_letter(letter: u8) -> Option<Self> {
+        match letter {
+            b's' => Some(Self::Stored),
+            b'm' => Some(Self::Modified),
+            b'u' => Some(Self::Untracked),
+            _ => None,
+        }
     }
 }
 
 /// Each record in `text`, with the NUL that ends it.
 fn records(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
-    memchr::memchr_iter(0, text.as_bytes())
-        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..=end])
+    memchr::memchr_iter(0, text.as_bytes()).map(move |end| {
+        let record = &text[start..=end];
+        start = end + 1;
+        record
+    })
+}
+
+/// The record of a file that git is taken to have.
+fn stored_record(name: &str, content: &str) -> String {
+    format!("{name}\t{}{content}\0", Tracking::Stored.letter())
 }
 
 impl<'a> File<'a> {
     fn of(record: &'a str) -> Option<Self> {
         let tab = memchr::memrchr(b'\t', record.as_bytes())?;
-        let letter = record.as_bytes().get(tab + 1)?;
-        let tracking = Tracking::ALL.into_iter().find(|it| it.letter().as_bytes()[0] == *letter)?;
+        let tracking = Tracking::of_letter(*record.as_bytes().get(tab + 1)?)?;
         Some(Self {
             name: &record[..tab],
             content: record.get(tab + 2..record.len() - 1)?,
@@ -76,7 +94,7 @@ impl<'a> File<'a> {
 
     /// In a repository, this is the id of the file's blob.
     pub fn hash(&self) -> &'a str {
-        self.content.split(':').next().unwrap_or_default()
+        self.content.split_once(':').map_or(self.content, |(hash, _)| hash)
     }
 }
 
@@ -86,9 +104,11 @@ impl Snapshot {
     }
 
     fn sorted(texts: &[String]) -> Self {
-        let named = |record| Some((File::of(record)?.name, record));
-        let mut named: Vec<_> =
-            texts.iter().flat_map(|text| records(text)).filter_map(named).collect();
+        let mut named: Vec<_> = texts
+            .iter()
+            .flat_map(|text| records(text))
+            .filter_map(|record| Some((File::of(record)?.name, record)))
+            .collect();
         named.sort_by_key(|(name, _)| *name);
         let mut text = String::with_capacity(texts.iter().map(String::len).sum());
         text.extend(named.into_iter().map(|(_, record)| record));
@@ -97,20 +117,17 @@ impl Snapshot {
 
     /// A snapshot that differs from any real one in the files `names`.
     pub fn with_unknown_content(&self, names: &HashSet<&str>) -> Self {
-        let is_kept =
-            |record: &&str| File::of(record).is_some_and(|file| !names.contains(file.name));
-        let unknown = names
-            .iter()
-            .map(|name| format!("{name}\t{}{UNKNOWN_CONTENT}\0", Tracking::Stored.letter()));
-        Self::sorted(&[records(&self.0).filter(is_kept).collect(), unknown.collect()])
+        let kept = records(&self.0)
+            .filter(|record| File::of(record).is_some_and(|file| !names.contains(file.name)))
+            .collect();
+        let unknown = names.iter().map(|name| stored_record(name, UNKNOWN_CONTENT)).collect();
+        Self::sorted(&[kept, unknown])
     }
 
     /// The files with these names and contents, which are taken to be in git.
     pub fn of_contents<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let letter = Tracking::Stored.letter();
-        Self::sorted(&[files
-            .map(|(name, content)| format!("{name}\t{letter}{content}\0"))
-            .collect()])
+        let text = files.map(|(name, content)| stored_record(name, content)).collect();
+        Self::sorted(&[text])
     }
 
     /// The snapshot that [`Self::as_text`] gave.
@@ -126,19 +143,26 @@ impl Snapshot {
         records(&self.0).filter_map(File::of)
     }
 
-    /// A digest of the names and contents of the chosen files, or `None` if no file is chosen.
-    pub fn fingerprint(&self, is_chosen: impl Fn(&str) -> bool) -> Option<String> {
+    /// A digest of the names and contents of the chosen files. It is empty if no file is chosen.
+    pub fn fingerprint(&self, is_chosen: impl Fn(&str) -> bool) -> String {
         let mut chosen = self.files().filter(|file| is_chosen(file.name)).peekable();
-        chosen.peek()?;
+        if chosen.peek().is_none() {
+            return String::new();
+        }
+
         let mut digest = Sha256::new();
         for file in chosen {
-            [file.name, "\0", file.content, "\0"].iter().for_each(|part| digest.update(part));
+            digest.update(file.name);
+            digest.update("\0");
+            digest.update(file.content);
+            digest.update("\0");
         }
-        Some(text::hex(&digest.finalize()))
+        text::hex(&digest.finalize())
     }
 
     pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
-        let (mut old, mut new) = (earlier.files().peekable(), self.files().peekable());
+        let mut old = earlier.files().peekable();
+        let mut new = self.files().peekable();
         let mut changes = Vec::new();
         loop {
             let (name, order) = match (old.peek(), new.peek()) {
@@ -147,8 +171,9 @@ impl Snapshot {
                 (None, Some(new)) => (new.name, Ordering::Greater),
                 (None, None) => return changes,
             };
-            let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
-            if before.map(|it| it.content) != after.map(|it| it.content) {
+            let before = if order.is_le() { old.next() } else { None };
+            let after = if order.is_ge() { new.next() } else { None };
+            if before.map(|file| file.content) != after.map(|file| file.content) {
                 changes.push(Change {
                     name: name.to_owned(),
                     before: before.map(Version::from),
@@ -161,8 +186,8 @@ impl Snapshot {
     /// Each word of `files` is a name, `=`, the letter of a tracking and a content, as in `a.rs=s1`.
     #[cfg(test)]
     pub fn of_words(files: &str) -> Self {
-        let records = files.split_whitespace().map(|word| word.replace('=', "\t") + "\0");
-        Self::sorted(&Vec::from_iter(records))
+        let text = files.split_whitespace().map(|word| word.replace('=', "\t") + "\0").collect();
+        Self::sorted(&[text])
     }
 }
 
@@ -180,12 +205,11 @@ mod tests {
             ("", "a a.b b c"),
         ] {
             let after = Snapshot::of_words(after);
-            let names = Vec::from_iter(
-                after.changes_since(&before).iter().map(|change| change.name.clone()),
-            );
+            let names: Vec<_> =
+                after.changes_since(&before).into_iter().map(|change| change.name).collect();
             assert_eq!(names.join(" "), changed);
-            let [old, new] = [&before, &after].map(|it| it.fingerprint(|_| true));
-            assert_eq!(old == new, changed.is_empty());
+            let is_same = before.fingerprint(|_| true) == after.fingerprint(|_| true);
+            assert_eq!(is_same, changed.is_empty());
         }
     }
 }

@@ -14,30 +14,36 @@ pub struct Naming {
 
 impl Naming {
     pub fn new(folder: &Path, project: &Path) -> Self {
-        let parts = |path: &Path, skipped| -> Vec<String> {
-            path.iter()
-                .skip(skipped)
-                .map(|part| format!("{}/", names::from_path(part.as_ref())))
-                .collect()
-        };
-        let shared = folder.iter().zip(project).take_while(|(a, b)| a == b).count();
-        let (to_folder, down) = (parts(folder, shared), parts(project, shared));
+        let shared = folder.iter().zip(project).take_while(|(one, other)| one == other).count();
+        let to_folder = parts_after(folder, shared);
+        let down = parts_after(project, shared);
         if to_folder.is_empty() {
             return Self { down, prefix: String::new() };
         }
         Self { prefix: "../".repeat(down.len()) + &to_folder.concat(), down: Vec::new() }
     }
 
+    /// Adds to `text` the project's name for the file that the first folder calls `name`.
     pub fn write(&self, mut name: &str, text: &mut String) {
         let mut down = self.down.as_slice();
         while let [part, below @ ..] = down
             && let Some(rest) = name.strip_prefix(part)
         {
-            (name, down) = (rest, below);
+            name = rest;
+            down = below;
         }
-        text.extend(down.iter().map(|_| "../").chain([self.prefix.as_str()]));
+
+        for _ in down {
+            text.push_str("../");
+        }
+        text.push_str(&self.prefix);
         if cfg!(windows) { text.push_str(&name.replace('\\', "/")) } else { text.push_str(name) }
     }
+}
+
+/// Each part ends with a `/`.
+fn parts_after(path: &Path, skipped: usize) -> Vec<String> {
+    path.iter().skip(skipped).map(|part| format!("{}/", names::from_path(part.as_ref()))).collect()
 }
 
 #[cfg(test)]

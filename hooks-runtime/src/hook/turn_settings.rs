@@ -18,10 +18,10 @@ use crate::settings::check::written;
 use crate::settings::guard::Guard;
 use crate::settings::{Check, Stop};
 
-pub(super) const TERMS_FILE: &str = "terms.json";
+pub(super) const TURN_SETTINGS_FILE: &str = "terms.json";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Terms {
+pub struct TurnSettings {
     pub stop: Stop,
     #[serde(deserialize_with = "written::proofs")]
     pub proofs: Vec<Check>,
@@ -31,31 +31,33 @@ pub struct Terms {
     audit_file: Option<(PathBuf, String)>,
 }
 
-impl Terms {
-    pub(super) fn fix(context: &HookContext<'_>, manifest: &Manifest) -> Result<()> {
-        let mut terms = Self::in_manifest(manifest);
+impl TurnSettings {
+    /// Saves the settings that are in force, as those of the turn that begins.
+    pub(super) fn save(context: &HookContext<'_>, manifest: &Manifest) -> Result<()> {
+        let mut settings = Self::in_manifest(manifest);
         if manifest.watches_files {
-            terms.guards = GuardSet::in_force(context).about_changes();
+            settings.guards = GuardSet::about_changes(context);
         }
-        if terms.stop.require_audit_pass {
-            let path = terms.audit_path(context.environment, context.project);
+        if settings.stop.require_audit_pass {
+            let path = settings.audit_path(context.environment, context.project);
             if let Ok(Some(text)) = files::read_text(&path) {
-                terms.audit_file = Some((path, text));
+                settings.audit_file = Some((path, text));
             }
         }
-        context.session.save(TERMS_FILE, &terms)
+        context.session.save(TURN_SETTINGS_FILE, &settings)
     }
 
     /// A turn that has not begun to work has had no chance to change the manifest's settings.
     pub fn of_turn(session: &Session, manifest: &Manifest, turn: &Turn) -> Self {
         match turn.began_at {
-            Some(_) => Self::fixed(session, manifest),
+            Some(_) => Self::load(session, manifest),
             None => Self::in_manifest(manifest),
         }
     }
 
-    pub(super) fn fixed(session: &Session, manifest: &Manifest) -> Self {
-        session.load(TERMS_FILE).found().unwrap_or_else(|| Self::in_manifest(manifest))
+    /// If their file is lost, those in the manifest stand in for them.
+    pub(super) fn load(session: &Session, manifest: &Manifest) -> Self {
+        session.load(TURN_SETTINGS_FILE).found().unwrap_or_else(|| Self::in_manifest(manifest))
     }
 
     fn in_manifest(manifest: &Manifest) -> Self {
