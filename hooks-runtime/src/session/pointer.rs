@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::{Session, UNKNOWN, folders_in, housekeeping};
 use crate::base::problem::Result;
 use crate::base::{clock, files, text};
-use crate::ledger::STATE_FILE;
-use crate::project::sessions::POINTER_FILE;
+use crate::project::sessions::{POINTER_FILE, STATE_FILE};
 
 const SCHEMA: &str = "session-intent-current.v1";
 
