@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::PathBuf;
 
+use ghost_runtime::patterns::wildcards::{Options, Pattern};
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::body;
 use ghost_runtime::project::rule_files::search::Tree;
@@ -161,17 +162,18 @@ impl<'a> Package<'a> {
 
     /// The names below this folder that `glob` matches, as a shell would.
     pub fn matching(self, glob: &str) -> Vec<&'a str> {
-        let options = glob::MatchOptions { require_literal_separator: true, ..Default::default() };
-        let Ok(pattern) = glob::Pattern::new(glob.trim_start_matches("./")) else {
+        let glob = glob.trim_start_matches("./");
+        let options = Options { ignores_case: true, ..Options::default() };
+        let Ok(pattern) = Pattern::new(glob, options) else {
             return Vec::new();
         };
 
         // Only the names that begin with the glob's fixed part can match.
-        let start = up_to(pattern.as_str(), &['*', '?', '[']);
+        let start = up_to(glob, &['*', '?', '[']);
         let first = format!("{}{start}", self.folder);
         let near = self.files.names_from(&first).take_while(|name| name.starts_with(&first));
         let near = near.map(|name| &name[self.folder.len()..]);
-        near.filter(|name| pattern.matches_with(name, options)).collect()
+        near.filter(|name| pattern.matches(name)).collect()
     }
 
     /// The name from the project's root for `path`, which is relative to this folder. `None` if it leads

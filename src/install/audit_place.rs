@@ -12,10 +12,13 @@ use crate::takeover;
 impl Draft<'_> {
     /// An upgrade sets `stop.audit_checks_path` to it. Returns the config that results.
     pub(super) fn name_audit_file(&mut self, config: Config, store: StoreKind) -> Result<Config> {
-        let misplaced = takeover::misplaced_audit_file(&self.plan.project, &config);
-        let Some(name) = misplaced.filter(|_| self.mode == Mode::Upgrade) else {
+        if self.mode != Mode::Upgrade {
+            return Ok(config);
+        }
+        let Some(name) = takeover::misplaced_audit_file(&self.plan.project, &config) else {
             return Ok(config);
         };
+
         let changes = Settings::from([("stop.audit_checks_path".to_owned(), name.into())]);
         let purpose = format!("settings, which now name {name}");
         match store {
@@ -28,8 +31,9 @@ impl Draft<'_> {
 
     /// `init` changes no config that exists, and its stock file must not take this one's place.
     pub(super) fn warn_of_misplaced_audit_file(&mut self, config: &Config) {
-        let misplaced = takeover::misplaced_audit_file(&self.plan.project, config);
-        if let Some(name) = misplaced.filter(|_| config.stop.require_audit_pass) {
+        if config.stop.require_audit_pass
+            && let Some(name) = takeover::misplaced_audit_file(&self.plan.project, config)
+        {
             self.plan.claim(AUDIT_FILE);
             self.plan.warnings.push(format!(
                 "{name} is not read until the config names it. Run `ghost-setup upgrade`, which does that."

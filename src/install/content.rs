@@ -56,6 +56,7 @@ pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8,
         ..problem
     })?;
     config_origin::require_meant_for_us(&path, &text, &parsed)?;
+
     let store = store::open(environment, project)?;
     let lacks_database =
         parsed.store == StoreKind::Sqlite && store.database().is_some_and(|path| !path.exists());
@@ -74,10 +75,11 @@ pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
         .collect();
     // These keys are comments unless something is about to be added to them.
     for key in [IMPORT, "guards", "proofs"] {
-        let is_used =
-            choices.adopted.iter().any(|it| it.addition.items().is_some_and(|it| it.0 == key));
+        let mut lists = choices.adopted.iter().filter_map(|offer| offer.addition.items());
+        let is_used = lists.any(|(list, _)| list == key);
         values.push((key, if is_used { "" } else { "# " }.to_owned()));
     }
+
     let is_in_git = checkout::root(&project.root).is_some();
     let sections =
         [("ah_rules", choices.ah_rules), ("backlog", choices.backlog), ("git", is_in_git)];
@@ -85,8 +87,9 @@ pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
 }
 
 fn names_file(config: &Config, name: &str) -> bool {
-    config.rules().any(|rule| {
-        matches!(&rule.source, RuleSource::File(source) if Path::new(source.trim_start_matches("./")) == Path::new(name))
+    config.rules().any(|rule| match &rule.source {
+        RuleSource::File(source) => Path::new(source.trim_start_matches("./")) == Path::new(name),
+        _ => false,
     })
 }
 
@@ -99,23 +102,53 @@ impl Draft<'_> {
     pub(super) fn content(&mut self, existing: &Existing, choices: &Choices) -> Result<Config> {
         self.provide(&whole_files::schema_file(), Stage::Content)?;
         if self.mode == Mode::Repair {
-            // A config that does not load is the user's to mend, and must not hold up the rest.
             let loaded =
                 store::open(self.environment, &existing.project).and_then(|store| store.load());
-            return Ok(loaded.unwrap_or_default().config);
+            return Ok(match loaded {
+                Ok(loaded) => loaded.config,
+                // A config that does not load is the user's to mend, and must not hold up the rest.
+                Err(_) => Config::default(),
+            });
         }
-        let harness = existing.harness.as_ref().filter(|_| existing.record.is_none());
-        let level = existing
-            .record
-            .as_ref()
-            .map(|record| record.level)
-            .or(harness.map(|harness| harness.level));
-        let in_use = match harness {
+
+        let origin = self.origin(existing, choices)?;
+        let (mut config, store) = self.settle_store(origin, choices)?;
+        if self.mode == Mode::Upgrade {
+            config = self.update_adopted_proofs(config, store)?;
+        }
+        let config = self.name_audit_file(config, store)?;
+        let config = self.adopt_offers(&choices.adopted, config, store)?;
+
+        if self.mode == Mode::Upgrade {
+            self.record_left_store(&config, store);
+            takeover::retire_example_patterns(&mut self.plan)?;
+        } else if origin.store.is_some() {
+            self.warn_of_misplaced_audit_file(&config);
+        }
+        if let Some(parsed) = parsed(&self.plan)? {
+            self.plan.warnings.extend(parsed.warnings.iter().map(ToString::to_string));
+        }
+        self.starter_files(&config, store, origin.harness)?;
+        Ok(config)
+    }
+
+    fn origin<'e>(&mut self, existing: &'e Existing, choices: &Choices) -> Result<Origin<'e>> {
+        // Once there is a record, the harness's config has been carried over.
+        let (level, harness) = match (&existing.record, &existing.harness) {
+            (Some(record), _) => (record.level, None),
+            (None, Some(harness)) => (harness.level, Some(harness)),
+            (None, None) => (choices.level, None),
+        };
+        let store = match harness {
             Some(harness) if harness.store == StoreKind::Sqlite => Some(harness.store),
             _ => self.store_in_use(existing)?,
         };
-        let origin = Origin { level: level.unwrap_or(choices.level), store: in_use, harness };
-        let (config, store) = match (in_use, choices.store) {
+        Ok(Origin { level, store, harness })
+    }
+
+    /// Plans the config, in the store that it ends up in. Only an upgrade moves it to another.
+    fn settle_store(&mut self, origin: Origin, choices: &Choices) -> Result<(Config, StoreKind)> {
+        Ok(match (origin.store, choices.store) {
             (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
                 (self.move_to_yaml(origin, choices)?, StoreKind::Yaml)
             }
@@ -127,24 +160,7 @@ impl Draft<'_> {
                 (self.move_to_database(&config)?, StoreKind::Sqlite)
             }
             _ => (self.yaml_config(origin, choices)?, StoreKind::Yaml),
-        };
-        let config = match self.mode {
-            Mode::Upgrade => self.update_adopted_proofs(config, store)?,
-            Mode::Init | Mode::Repair => config,
-        };
-        let config = self.name_audit_file(config, store)?;
-        let config = self.adopt_offers(&choices.adopted, config, store)?;
-        if self.mode == Mode::Upgrade {
-            self.record_left_store(&config, store);
-            takeover::retire_example_patterns(&mut self.plan)?;
-        } else if in_use.is_some() {
-            self.warn_of_misplaced_audit_file(&config);
-        }
-        self.plan.warnings.extend(
-            parsed(&self.plan)?.iter().flat_map(|parsed| &parsed.warnings).map(ToString::to_string),
-        );
-        self.starter_files(&config, store, harness)?;
-        Ok(config)
+        })
     }
 
     /// A `store` that was changed by hand has not moved anything yet.
@@ -153,23 +169,27 @@ impl Draft<'_> {
         let Some(parsed) = parsed(&self.plan)? else {
             // A database that has lost its config is still the store.
             let has_database = self.plan.project.path(DEFAULT_DATABASE).is_file();
-            return Ok(recorded.filter(|store| *store == StoreKind::Sqlite && has_database));
+            let is_still_in_use = recorded == Some(StoreKind::Sqlite) && has_database;
+            return Ok(if is_still_in_use { recorded } else { None });
         };
         let is_bare = parsed.config == Config::default();
         if recorded == Some(StoreKind::Yaml) && !is_bare {
             return Ok(recorded);
         }
-        if (recorded, parsed.store, self.mode)
-            == (Some(StoreKind::Sqlite), StoreKind::Yaml, Mode::Upgrade)
-        {
-            let name = parsed.database.as_deref().or(Some(DEFAULT_DATABASE));
-            match store::named_database(self.environment, &self.plan.project, name)?.filter(|it| it.exists()) {
-                Some(_) if is_bare => return Ok(recorded),
-                Some(path) => self.plan.warnings.push(format!(
+
+        let was_changed_to_yaml =
+            recorded == Some(StoreKind::Sqlite) && parsed.store == StoreKind::Yaml;
+        if was_changed_to_yaml && self.mode == Mode::Upgrade {
+            let name = parsed.database.as_deref().unwrap_or(DEFAULT_DATABASE);
+            let database = store::named_database(self.environment, &self.plan.project, Some(name))?;
+            if let Some(path) = database.filter(|path| path.exists()) {
+                if is_bare {
+                    return Ok(recorded);
+                }
+                self.plan.warnings.push(format!(
                     "Nothing was moved out of {}, because {CONFIG_FILE} has settings of its own. To move it all, restore that file and {INSTALL_RECORD}, and run `ghost-setup upgrade --store yaml`.",
                     self.plan.project.display(&path)
-                )),
-                None => {}
+                ));
             }
         }
         Ok(Some(parsed.store))
@@ -178,15 +198,18 @@ impl Draft<'_> {
     pub(super) fn write_config(&mut self, text: String, purpose: &str) -> Result<()> {
         let hash = fingerprint(text.as_bytes());
         if self.plan.read(CONFIG_FILE)?.is_none_or(|bytes| fingerprint(&bytes) != hash) {
-            self.plan
-                .put(Target::new(CONFIG_FILE, purpose, Stage::Config), Some(text.into_bytes()))?;
+            let target = Target::new(CONFIG_FILE, purpose, Stage::Config);
+            self.plan.put(target, Some(text.into_bytes()))?;
         }
         self.files.insert(CONFIG_FILE.to_owned(), hash);
         Ok(())
     }
 
     pub(super) fn planned_config(&self) -> Result<Config> {
-        Ok(parsed(&self.plan)?.unwrap_or_default().config)
+        Ok(match parsed(&self.plan)? {
+            Some(parsed) => parsed.config,
+            None => Config::default(),
+        })
     }
 
     fn yaml_config(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
@@ -195,6 +218,8 @@ impl Draft<'_> {
             self.write_config(starter_config(&self.plan.project, choices), &purpose)?;
             return self.planned_config();
         };
+
+        // A starter config that nobody edited is refreshed as a whole.
         let config = self.planned_config()?;
         let alike = Choices {
             ah_rules: names_file(&config, AH_RULES_FILE),
@@ -210,13 +235,26 @@ impl Draft<'_> {
             self.reworded_commands.retain(|command| !earlier_commands.contains(command));
             return Ok(refreshed);
         }
+
+        self.edit_own_config(&config, origin, choices)?;
+        self.planned_config()
+    }
+
+    /// Changes no more of the user's own `config` than a take-over or a new level calls for.
+    fn edit_own_config(
+        &mut self,
+        config: &Config,
+        origin: Origin,
+        choices: &Choices,
+    ) -> Result<()> {
         if let Some(harness) = origin.harness {
-            takeover::carry_over_config(harness, &mut self.plan, &config)?;
+            takeover::carry_over_config(harness, &mut self.plan, config)?;
         } else if self.mode == Mode::Upgrade {
             takeover::mend_config(&mut self.plan)?;
         }
-        let changes =
-            self.level_change(&keys::flatten(&self.planned_config()?), origin.level, choices.level);
+
+        let current = keys::flatten(&self.planned_config()?);
+        let changes = self.level_change(&current, origin.level, choices.level);
         if !changes.is_empty() {
             let purpose = format!("level {} settings", choices.level);
             self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {
@@ -227,15 +265,16 @@ impl Draft<'_> {
         {
             self.plan.keep(CONFIG_FILE, "your config");
         }
-        self.planned_config()
+        Ok(())
     }
 
     pub(super) fn level_change(&mut self, current: &Settings, from: u8, to: u8) -> Settings {
         let (changes, own) = choices::level_change(current, from, to);
-        let warnings = own.iter().map(|key| {
-            format!("`{key}` has a value of your own, which level {to} leaves as it is.")
-        });
-        self.plan.warnings.extend(warnings);
+        for key in own {
+            self.plan.warnings.push(format!(
+                "`{key}` has a value of your own, which level {to} leaves as it is."
+            ));
+        }
         changes
     }
 
@@ -254,6 +293,7 @@ impl Draft<'_> {
         if harness.is_some() {
             takeover::carry_over_audits(&mut self.plan, &audit_path)?;
         }
+
         for name in starter_names() {
             let (is_wanted, purpose) = match name {
                 BACKLOG_FILE => {
@@ -262,11 +302,9 @@ impl Draft<'_> {
                 AUDIT_FILE => (wants_audit, "checks before a stop"),
                 _ => (names_file(config, name), "starter rules"),
             };
-            if let Some(text) = templates::text(name).filter(|_| is_wanted) {
-                self.provide(
-                    &WholeFile { name: name.to_owned(), purpose, text: text.to_owned() },
-                    Stage::Content,
-                )?;
+            if is_wanted && let Some(text) = templates::text(name) {
+                let file = WholeFile { name: name.to_owned(), purpose, text: text.to_owned() };
+                self.provide(&file, Stage::Content)?;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ mod adopted_proofs;
 mod adoption;
 mod agent_files;
 pub mod approvals;
+mod audit_excludes;
 mod audit_place;
 mod block_place;
 pub mod choices;
@@ -141,6 +142,7 @@ impl Existing {
         if draft.refreshes_instructions()
             || before.is_none_or(|before| before.agent_ids() != choices.agent_ids())
         {
+            draft.rewrite_old_excludes(self.record.as_ref(), &config);
             draft.record(choices, self.record.as_ref())?;
         }
         Ok(draft.plan)

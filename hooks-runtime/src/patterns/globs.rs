@@ -1,14 +1,9 @@
 //! The one dialect of globs, which every key of the config uses.
 
-use glob::{MatchOptions, Pattern};
-
 use super::typography;
+use super::wildcards::{Options, Pattern};
 
-const OPTIONS: MatchOptions = MatchOptions {
-    case_sensitive: cfg!(target_os = "linux"),
-    require_literal_separator: true,
-    require_literal_leading_dot: false,
-};
+const IGNORES_CASE: bool = !cfg!(target_os = "linux");
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 const MOST_ALTERNATIVES: usize = 1_000;
 const TOO_MANY_ALTERNATIVES: &str = "its braces give over 1,000 alternatives";
@@ -22,34 +17,44 @@ pub struct Globs(Vec<Glob>);
 #[derive(Debug, Clone)]
 struct Glob {
     pattern: Pattern,
+    /// The pattern without its escapes, from which the place that it names is read.
+    unescaped: String,
+    /// It has to match from the start of a path.
     is_anchored: bool,
     is_negated: bool,
-    /// Text that every match holds, which rules out most paths before the pattern is tried.
-    literal: String,
+    /// Text that every match holds. It is empty where case does not matter.
+    needed_text: String,
 }
 
 impl Globs {
     /// The error says what is wrong, and with which glob.
     pub fn new(globs: &[impl AsRef<str>]) -> Result<Self, String> {
-        let mut compiled = Vec::new();
+        let mut list = Self(Vec::new());
         for written in globs.iter().map(AsRef::as_ref) {
-            let fault = |why| format!("the glob `{written}` is not valid: {why}");
             for item in items(typography::unwrapped(written)) {
-                let item = typography::unwrapped(item);
-                let is_negated = item.starts_with('!');
-                let glob = typography::unwrapped(item.strip_prefix('!').unwrap_or(item));
-                let expanded = alternatives(glob).ok_or(TOO_MANY_ALTERNATIVES).map_err(fault)?;
-                for alternative in expanded {
-                    let usual = with_slashes(&alternative);
-                    compiled.push(Glob::new(&usual, is_negated).map_err(fault)?);
-                    for other in other_readings(&alternative, &usual) {
-                        // The glob is valid, so a reading that is not valid was not meant.
-                        compiled.extend(Glob::new(&other, is_negated));
-                    }
+                list.add(item)
+                    .map_err(|why| format!("the glob `{written}` is not valid: {why}"))?;
+            }
+        }
+        Ok(list)
+    }
+
+    fn add(&mut self, item: &str) -> Result<(), &'static str> {
+        let item = typography::unwrapped(item);
+        let is_negated = item.starts_with('!');
+        let glob = typography::unwrapped(item.strip_prefix('!').unwrap_or(item));
+
+        for alternative in alternatives(glob).ok_or(TOO_MANY_ALTERNATIVES)? {
+            let usual = with_slashes(&alternative);
+            self.0.push(Glob::new(&usual, is_negated)?);
+            for reading in other_readings(&alternative, &usual) {
+                // The glob is valid, so a reading that is not valid was not meant.
+                if let Ok(glob) = Glob::new(&reading, is_negated) {
+                    self.0.push(glob);
                 }
             }
         }
-        Ok(Self(compiled))
+        Ok(())
     }
 
     /// A list that begins by leaving something out starts from every path.
@@ -62,17 +67,21 @@ impl Globs {
 
     /// `path` has the form `~/…`. Only a glob of that form reaches outside the project.
     pub fn cover_in_home(&self, path: &str) -> bool {
-        let mut for_home = self.0.iter().filter(|glob| glob.pattern.as_str().starts_with("~/"));
+        let mut for_home = self.0.iter().filter(|glob| glob.unescaped.starts_with("~/"));
         for_home.rfind(|glob| glob.covers(path)).is_some_and(|glob| !glob.is_negated)
     }
 
     /// A path can be covered only if it holds one of these.
     pub fn needed_texts(&self) -> Vec<String> {
-        let needed = |(number, glob): (usize, &Glob)| match glob.is_negated {
-            true => (number == 0).then(String::new),
-            false => Some(glob.literal.clone()),
-        };
-        self.0.iter().enumerate().filter_map(needed).collect()
+        let mut texts = Vec::new();
+        if self.0.first().is_some_and(|glob| glob.is_negated) {
+            // The list starts from every path, and every path holds the empty text.
+            texts.push(String::new());
+        }
+        for glob in self.0.iter().filter(|glob| !glob.is_negated) {
+            texts.push(glob.needed_text.clone());
+        }
+        texts
     }
 
     /// For each glob that names a place, the file or folder in which all its matches lie.
@@ -90,7 +99,7 @@ impl Globs {
     fn placed(&self) -> impl Iterator<Item = &str> {
         let placed = self.0.iter().filter(|glob| glob.is_anchored && !glob.is_negated);
         // A list with commas is also kept whole, and names no place.
-        placed.map(|glob| glob.pattern.as_str()).filter(|glob| !glob.contains(','))
+        placed.map(|glob| glob.unescaped.as_str()).filter(|glob| !glob.contains(','))
     }
 }
 
@@ -143,47 +152,61 @@ fn other_readings(written: &str, usual: &str) -> Vec<String> {
     readings
 }
 
+/// The folder that `glob` names before its first wildcard.
 fn leading_folder(glob: &str) -> Option<&str> {
-    Some(glob.split(WILDCARDS).next()?.rsplit_once('/')?.0)
+    let (folder, _) = before_first(glob, &WILDCARDS).rsplit_once('/')?;
+    Some(folder)
+}
+
+/// All of `text` if it has none of the marks.
+fn before_first<'a>(text: &'a str, marks: &[char]) -> &'a str {
+    text.split_once(marks).map_or(text, |(before, _)| before)
 }
 
 impl Glob {
     fn new(glob: &str, is_negated: bool) -> Result<Self, &'static str> {
         let (glob, is_anchored) = plain(glob);
-        let before_classes = glob.split(['[', '\\']).next().unwrap_or_default();
-        let literal = before_classes.split(['*', '?', '/']).max_by_key(|part| part.len());
-        let literal = literal.filter(|_| OPTIONS.case_sensitive).unwrap_or_default().to_owned();
-        let pattern = Pattern::new(&in_crates_syntax(glob)?).map_err(|error| error.msg)?;
-        Ok(Self { pattern, is_anchored, is_negated, literal })
+        let options = Options { ignores_case: IGNORES_CASE, ..Options::default() };
+        let needed_text = if IGNORES_CASE { "" } else { longest_fixed_text(glob) };
+        Ok(Self {
+            pattern: Pattern::new(glob, options)?,
+            unescaped: unescaped(glob),
+            is_anchored,
+            is_negated,
+            needed_text: needed_text.to_owned(),
+        })
     }
 
+    /// Whether it matches `path`, or a folder that `path` lies in.
     fn covers(&self, path: &str) -> bool {
-        let matches = |part: &str| self.pattern.matches_with(part, OPTIONS);
-        if !path.contains(&self.literal) {
-            false
-        } else if self.is_anchored {
-            matches(path) || path.match_indices('/').any(|(end, _)| matches(&path[..end]))
+        if !self.pattern.may_match_within(path) {
+            return false;
+        }
+        if self.is_anchored {
+            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            self.pattern.matches(path) || folders.any(|folder| self.pattern.matches(folder))
         } else {
-            path.rsplit('/').any(matches)
+            path.rsplit('/').any(|name| self.pattern.matches(name))
         }
     }
 }
 
-/// The `glob` crate has no backslash or `[^…]`, and refuses a `**` that is not a whole folder.
-pub(super) fn in_crates_syntax(glob: &str) -> Result<String, &'static str> {
-    let (mut translated, mut characters) = (String::new(), glob.chars());
+fn unescaped(glob: &str) -> String {
+    let mut text = String::with_capacity(glob.len());
+    let mut characters = glob.chars();
     while let Some(character) = characters.next() {
-        match (character == '\\').then(|| characters.next()) {
-            None => translated.push(character),
-            Some(Some(escaped)) if !escaped.is_alphanumeric() => {
-                translated += &Pattern::escape(&escaped.to_string());
-            }
-            Some(_) => return Err("a backslash escapes only a wildcard or a mark"),
+        if character == '\\' {
+            text.extend(characters.next());
+        } else {
+            text.push(character);
         }
     }
-    let within_folder =
-        |part: &str| if part == "**" { part.into() } else { part.replace("**", "*") };
-    Ok(Vec::from_iter(translated.split('/').map(within_folder)).join("/").replace("[^", "[!"))
+    text
+}
+
+fn longest_fixed_text(glob: &str) -> &str {
+    let texts = before_first(glob, &['[', '\\']).split(['*', '?', '/']);
+    texts.max_by_key(|text| text.len()).unwrap_or("")
 }
 
 /// The parts of `written` between those of its commas that are outside braces and brackets.
@@ -202,15 +225,22 @@ pub fn between_commas(written: &str) -> impl Iterator<Item = &str> {
 
 /// A glob that matches only the path `name`.
 pub fn literal(name: &str) -> String {
-    let escaped = ['*', '?', '[']
-        .iter()
-        .fold(name.to_owned(), |name, wildcard| name.replace(*wildcard, &format!("\\{wildcard}")));
-    if name.starts_with('!') { format!("/{escaped}") } else { escaped }
+    let mut glob = String::new();
+    if name.starts_with('!') {
+        glob.push('/');
+    }
+    for character in name.chars() {
+        if WILDCARDS.contains(&character) {
+            glob.push('\\');
+        }
+        glob.push(character);
+    }
+    glob
 }
 
 /// The globs that `written` lists with commas. It stays among them, in case a name has a comma.
 fn items(written: &str) -> Vec<&str> {
-    let mut items = Vec::from_iter(between_commas(written));
+    let mut items: Vec<_> = between_commas(written).collect();
     if items.len() > 1 {
         items.insert(0, written);
     }
@@ -220,11 +250,15 @@ fn items(written: &str) -> Vec<&str> {
 /// The glob in its plainest spelling, and whether it has to match from the start of a path.
 fn plain(glob: &str) -> (&str, bool) {
     let glob = glob.trim_end_matches('/');
-    match glob.strip_prefix("**/") {
-        _ if glob == "." => ("*", false),
-        Some(name) if !name.contains('/') => (name, false),
-        _ => (glob.trim_start_matches("./").trim_start_matches('/'), glob.contains('/')),
+    if glob == "." {
+        return ("*", false);
     }
+    if let Some(name) = glob.strip_prefix("**/")
+        && !name.contains('/')
+    {
+        return (name, false);
+    }
+    (glob.trim_start_matches("./").trim_start_matches('/'), glob.contains('/'))
 }
 
 /// `*.{js,ts}` becomes `*.js` and `*.ts`. Braces without a comma stay as they are. It is `None` when
@@ -233,39 +267,58 @@ pub fn alternatives(glob: &str) -> Option<Vec<String>> {
     let mut open = vec![glob.to_owned()];
     let mut done = Vec::new();
     while let Some(glob) = open.pop() {
-        let innermost = glob.match_indices('}').find_map(|(end, _)| {
-            let start = glob[..end].rfind(['{', '}']).filter(|at| glob[*at..].starts_with('{'))?;
-            let inside = &glob[start + 1..end];
-            inside.contains(',').then_some((start, inside, end))
-        });
-        let Some((start, inside, end)) = innermost else {
+        let Some(Braces { before, choices, after }) = innermost_braces(&glob) else {
             done.push(glob);
             continue;
         };
-        for choice in inside.rsplit(',') {
+        for choice in choices.rsplit(',') {
             if open.len() + done.len() == MOST_ALTERNATIVES {
                 return None;
             }
-            open.push(format!("{}{choice}{}", &glob[..start], &glob[end + 1..]));
+            open.push(format!("{before}{choice}{after}"));
         }
     }
     Some(done)
 }
 
-/// Whether the list covers `path`. It is made for trying hundreds of lists on one path, and compiles only
-/// those whose literal start fits.
+struct Braces<'a> {
+    before: &'a str,
+    choices: &'a str,
+    after: &'a str,
+}
+
+/// The first pair of braces that holds a comma and no other brace.
+fn innermost_braces(glob: &str) -> Option<Braces<'_>> {
+    for (end, _) in glob.match_indices('}') {
+        let Some(start) = glob[..end].rfind(['{', '}']) else { continue };
+        let choices = &glob[start + 1..end];
+        if glob[start..].starts_with('{') && choices.contains(',') {
+            return Some(Braces { before: &glob[..start], choices, after: &glob[end + 1..] });
+        }
+    }
+    None
+}
+
+/// Whether the list covers `path`. It is made for trying hundreds of lists on one path, and parses only
+/// those whose literal start fits. A list that is not valid covers nothing.
 pub fn cover(globs: &[&str], path: &str) -> bool {
-    let may_match = |glob: &&str| {
-        let (plain, is_anchored) = plain(glob.trim());
-        let is_special =
-            |character: char| !character.is_ascii() || "*?[{!\\`'\"".contains(character);
-        let literal_start = &plain[..plain.find(is_special).unwrap_or(plain.len())];
-        let start = path.as_bytes().get(..literal_start.len());
-        !is_anchored
-            || glob.contains([',', '\\'])
-            || start.is_some_and(|it| it.eq_ignore_ascii_case(literal_start.as_bytes()))
-    };
-    globs.iter().any(may_match) && Globs::new(globs).is_ok_and(|it| it.cover(path))
+    globs.iter().any(|glob| start_fits(glob, path))
+        && Globs::new(globs).is_ok_and(|list| list.cover(path))
+}
+
+/// It is false only if `glob` begins with plain text that `path` does not begin with.
+fn start_fits(glob: &str, path: &str) -> bool {
+    let (plain, is_anchored) = plain(glob.trim());
+    if !is_anchored || glob.contains([',', '\\']) {
+        return true;
+    }
+    let length = plain.find(is_special).unwrap_or(plain.len());
+    let start = path.as_bytes().get(..length);
+    start.is_some_and(|start| start.eq_ignore_ascii_case(&plain.as_bytes()[..length]))
+}
+
+fn is_special(character: char) -> bool {
+    !character.is_ascii() || "*?[{!\\`'\"".contains(character)
 }
 
 #[cfg(test)]
@@ -326,15 +379,24 @@ mod tests {
     }
 
     #[test]
+    fn a_class_may_hold_a_backslash() {
+        assert!(Globs::new(&[r"*[\\]*"]).is_ok());
+    }
+
+    #[test]
     fn too_many_alternatives_are_refused() {
         assert!(Globs::new(&["{a,b}".repeat(10)]).is_err_and(|why| why.contains("1,000")));
     }
 
     #[test]
     fn a_name_with_brackets_or_a_comma_matches_itself() {
-        for (glob, path) in
-            [("app/[id]/**", "app/[id]/a"), (r"app/\[id\]", "app/[id]/a"), ("a,b", "a,b")]
-        {
+        for (glob, path) in [
+            ("app/[id]/**", "app/[id]/a"),
+            ("app/[post-id]/*", "app/[post-id]/a"),
+            ("{{name}}/*.{a,b}", "{{name}}/x.a"),
+            (r"app/\[id\]", "app/[id]/a"),
+            ("a,b", "a,b"),
+        ] {
             assert!(cover(&[glob], path), "{glob}");
         }
     }
@@ -349,9 +411,17 @@ mod tests {
             ("../lib/**", "../lib/c.rs"),
             (".", "a.js src/b.tsx src/b.md ../lib/c.rs"),
         ] {
-            let list = Globs::new(&Vec::from_iter(globs.split(' '))).unwrap();
-            let paths = ["a.js", "src/b.tsx", "src/b.md", "../lib/c.rs"].into_iter();
-            assert_eq!(Vec::from_iter(paths.filter(|it| list.cover(it))).join(" "), covered);
+            let globs: Vec<_> = globs.split(' ').collect();
+            let list = Globs::new(&globs).unwrap();
+            let mut paths = vec!["a.js", "src/b.tsx", "src/b.md", "../lib/c.rs"];
+            paths.retain(|path| list.cover(path));
+            assert_eq!(paths.join(" "), covered);
         }
+    }
+
+    #[test]
+    fn a_place_is_named_without_its_escapes() {
+        let list = Globs::new(&[r"my\ docs/*.md", "a/b", "*.rs", "!c/d"]).unwrap();
+        assert_eq!(list.places().collect::<Vec<_>>(), ["my docs", "a/b"]);
     }
 }

@@ -1,7 +1,6 @@
 //! Recognises things in text. Nothing here reads a file or starts a process.
 
 pub mod globs;
-pub mod ignore_rules;
 pub mod limits;
 pub mod lines;
 pub mod patch;
@@ -9,4 +8,5 @@ pub mod search_pattern;
 pub mod secrets;
 pub mod tool_names;
 pub mod typography;
+pub mod wildcards;
 pub mod words;

@@ -13,12 +13,13 @@ const MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 const BUILT_INTO_TARGET: [&str; 3] = ["Cargo.toml", "pom.xml", "build.sbt"];
 
 pub fn is_generated(folder: &Path) -> bool {
-    let is_build_output = || {
-        folder.ends_with("target")
-            && BUILT_INTO_TARGET.iter().any(|name| folder.with_file_name(name).is_file())
-    };
     NAMES.iter().any(|name| folder.ends_with(name))
         || MARKS.iter().any(|name| folder.join(name).is_file())
-        || is_build_output()
+        || is_build_output(folder)
         || is_state_root(folder)
+}
+
+fn is_build_output(folder: &Path) -> bool {
+    folder.ends_with("target")
+        && BUILT_INTO_TARGET.iter().any(|name| folder.with_file_name(name).is_file())
 }

@@ -1,7 +1,8 @@
 //! What follows an edit: save reminders, and Rule Zero, which points out files that
 //! overlap. None of these denies anything.
 
-use std::path::Path;
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 
 use super::ReminderMemory;
 use crate::base::{files, text};
@@ -14,6 +15,7 @@ use crate::settings::ConsolidatedFiles;
 const SHORTEST_COMPARED_CHARS: usize = 50;
 const HEADINGS_AS_KEYWORDS: usize = 10;
 const HITS_FOR_OVERLAP: usize = 3;
+const MOST_HITS_SHOWN: usize = 4;
 /// Bounds the work after one edit in a folder of thousands of notes.
 const MOST_FILES_COMPARED: usize = 200;
 
@@ -37,29 +39,24 @@ pub fn rule_zero(
     verdict: &mut Verdict,
 ) {
     let reported = &mut memory.context.overlaps;
-    let lowered = |path: &Path| Some(files::read_text(path).ok()??.to_lowercase());
+    let content = LazyCell::new(|| {
+        lowercase_text(edited).filter(|text| text.chars().count() >= SHORTEST_COMPARED_CHARS)
+    });
     let candidates = consolidated.iter().flat_map(|group| {
         let folder =
             if group.from_root { &context.project.root } else { edited.parent().unwrap_or(edited) };
-        let expanded = globs::alternatives(&group.glob).unwrap_or_else(|| vec![group.glob.clone()]);
-        let found = expanded.into_iter().map(|glob| globs::with_slashes(&glob));
-        let found = found.flat_map(|glob| matches_on_disk(folder, glob.trim_start_matches('/')));
-        found.map(move |other| (group, files::canonical(&other)))
+        files_of(group, folder).map(move |other| (group, other))
     });
-    let content = std::cell::LazyCell::new(|| {
-        lowered(edited).filter(|text| text.chars().count() >= SHORTEST_COMPARED_CHARS)
-    });
-    for (group, other) in candidates.filter(|(_, other)| other != edited).take(MOST_FILES_COMPARED)
-    {
-        let mut pair = [edited, &other].map(text::path_digest);
-        pair.sort();
-        let pair = pair.concat();
+    let others = candidates.filter(|(_, other)| other != edited);
+
+    for (group, other) in others.take(MOST_FILES_COMPARED) {
         let Some(content) = content.as_ref() else { return };
-        let Some(existing) =
-            Some(&other).filter(|_| !reported.contains(&pair)).and_then(|other| lowered(other))
-        else {
+        let pair = pair_id(edited, &other);
+        if reported.contains(&pair) {
             continue;
-        };
+        }
+        let Some(existing) = lowercase_text(&other) else { continue };
+
         let hits = shared_keywords(&group.keywords, &existing, content);
         if hits.len() >= HITS_FOR_OVERLAP {
             reported.insert(pair);
@@ -67,10 +64,34 @@ pub fn rule_zero(
                 "RULE ZERO: {} overlaps with {} ({}). If they cover one subject, keep it in one file.",
                 context.project.display(edited),
                 context.project.display(&other),
-                hits[..hits.len().min(4)].join(", "),
+                hits[..hits.len().min(MOST_HITS_SHOWN)].join(", "),
             ));
         }
     }
+}
+
+/// The canonical paths of what the group's glob names, starting from `folder`.
+fn files_of(group: &ConsolidatedFiles, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let alternatives = globs::alternatives(&group.glob).unwrap_or_else(|| vec![group.glob.clone()]);
+    alternatives
+        .into_iter()
+        .flat_map(|glob| {
+            matches_on_disk(folder, globs::with_slashes(&glob).trim_start_matches('/'))
+        })
+        .map(|path| files::canonical(&path))
+}
+
+/// It is the same whichever of the two files was edited.
+fn pair_id(one: &Path, other: &Path) -> String {
+    let mut digests = [text::path_digest(one), text::path_digest(other)];
+    digests.sort();
+    digests.concat()
+}
+
+/// What cannot be read as text overlaps with nothing.
+fn lowercase_text(path: &Path) -> Option<String> {
+    let Ok(Some(text)) = files::read_text(path) else { return None };
+    Some(text.to_lowercase())
 }
 
 /// The configured keywords and the headings of `existing` that occur in `edited`. Both texts must

@@ -47,6 +47,55 @@ fn untouched_files_are_refreshed_and_edited_ones_kept() {
     assert_contains(&sandbox.read("GEMINI.md"), "My startup");
 }
 
+const AUDIT: &str = "checks/audit-checks.yaml";
+const OLD_EXCLUDES: &str = "\
+checks:
+  # Test data.
+  - builtin: no-todo-fixme
+    exclude:
+      - '*/fixtures/*' # on purpose
+      - vendor/*
+  - builtin: no-sensitive-data
+    exclude: ['*.lock', docs/*.md]
+  - builtin: no-large-temp-files
+    exclude: logs/*.log
+";
+
+fn with_old_excludes(version: &str) -> Sandbox {
+    let sandbox = installed("--platform claude");
+    sandbox.write(AUDIT, OLD_EXCLUDES).write("a/b/fixtures/sample.py", "# TODO\n");
+    sandbox.edit_json(RECORD, |record| record["runtime_version"] = version.into());
+    sandbox
+}
+
+#[test]
+fn the_excludes_of_an_old_install_go_on_leaving_out_the_same_files() {
+    let rewritten = OLD_EXCLUDES
+        .replace("*/fixtures/*", "*/**/fixtures/*")
+        .replace("docs/*.md", "\"docs/**/*.md\"")
+        .replace("logs/*.log", "logs/**/*.log");
+    // Adding an agent also brings the record up to date.
+    for command in ["upgrade", "init --platform gemini"] {
+        let sandbox = with_old_excludes("0.1.0");
+        assert_contains(&sandbox.runtime(&["audit", "--verbose"]).stdout, "sample.py");
+
+        setup(&sandbox, command).success();
+        assert_eq!(sandbox.read(AUDIT), rewritten);
+        assert_lacks(&sandbox.runtime(&["audit", "--verbose"]).stdout, "sample.py");
+
+        let upgraded = snapshot(&sandbox);
+        setup(&sandbox, "upgrade").success();
+        assert_eq!(snapshot(&sandbox), upgraded);
+    }
+}
+
+#[test]
+fn an_exclude_that_was_written_later_is_never_widened() {
+    let sandbox = with_old_excludes("0.2.0");
+    setup(&sandbox, "upgrade").success();
+    assert_eq!(sandbox.read(AUDIT), OLD_EXCLUDES);
+}
+
 #[test]
 fn a_change_of_level_keeps_comments_own_values_and_the_wiring() {
     let _warnings = expect_warnings(&["has a value of your own"]);

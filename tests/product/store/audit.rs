@@ -200,12 +200,14 @@ fn each_database_built_in_can_fail() {
 }
 
 #[test]
-fn exclude_takes_every_glob_and_still_leaves_out_what_it_did() {
+fn exclude_takes_the_same_globs_as_the_config() {
     let sandbox = yaml_store("");
     sandbox.write("a/b/fixtures/key.txt", token());
     for (globs, is_left_out) in [
-        ("'*/fixtures/*'", true),
-        ("'a/*.txt'", true),
+        ("'*/fixtures/*'", false),
+        ("'*/**/fixtures/*'", true),
+        ("'a/*.txt'", false),
+        ("'a/**/*.txt'", true),
         ("'*.{txt,md}'", true),
         ("'a/*.md'", false),
         ("'a/*', '!key.txt'", false),

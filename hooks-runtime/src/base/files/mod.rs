@@ -5,10 +5,11 @@ mod owner;
 mod private;
 mod shared;
 mod stamp;
+mod walk;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use lock::Lock;
 pub use owner::give_to_folders_owner;
@@ -17,40 +18,43 @@ pub use private::{
 };
 pub use shared::{changed_meanwhile, create, identity, other_name_among, remove, replace};
 pub use stamp::Stamp;
+pub use walk::Walk;
 
 use super::limits;
 use super::problem::{Problem, Result};
 
 /// The name of a write in progress is this, and then six random letters and digits.
 const TEMPORARY_PREFIX: &str = ".ghost-";
+const NOT_REGULAR: &str = "this is not a regular file";
 
 pub fn is_temporary(name: &str) -> bool {
-    let is_random =
-        |rest: &str| rest.len() == 6 && rest.bytes().all(|it| it.is_ascii_alphanumeric());
-    name.strip_prefix(TEMPORARY_PREFIX).is_some_and(is_random)
+    name.strip_prefix(TEMPORARY_PREFIX).is_some_and(|rest| {
+        rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
 }
 
 /// The regular files in `folder` whose names are wanted, in order. No link is followed, not even
-/// one that stands in the folder's own place.
+/// one that stands in the folder's own place. A folder that cannot be listed has none.
 pub fn named_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).ok().filter(|_| !folder.is_symlink());
-    let mut found: Vec<_> = (entries.into_iter().flatten().flatten())
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
-        .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
-        .map(|entry| entry.path())
-        .collect();
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
+    if folder.is_symlink() {
+        return Vec::new();
+    }
+
+    let mut found = Vec::new();
+    for entry in entries.filter_map(io::Result::ok) {
+        let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+        if is_file && entry.file_name().to_str().is_some_and(&is_wanted) {
+            found.push(entry.path());
+        }
+    }
     found.sort();
     found
 }
 
 /// Everything below `folder` that is not a folder itself. No link below it is followed.
 pub fn all_below(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let contents = |entry: fs::DirEntry| match entry.file_type() {
-        Ok(kind) if kind.is_dir() => all_below(&entry.path()),
-        _ => vec![entry.path()],
-    };
-    entries.flat_map(contents).collect()
+    Walk::below(folder).paths()
 }
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
@@ -60,7 +64,8 @@ pub fn open_to_read(path: &Path) -> io::Result<File> {
 fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(options, WITHOUT_WAITING);
-    Ok(require_regular(options.open(path))?.0)
+    let (file, _) = require_regular(options.open(path))?;
+    Ok(file)
 }
 
 /// Without this flag, opening a named pipe waits until some process opens its other end.
@@ -68,76 +73,72 @@ fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
 const WITHOUT_WAITING: i32 = rustix::fs::OFlags::NONBLOCK.bits() as i32;
 
 fn require_regular(opened: io::Result<File>) -> io::Result<(File, fs::Metadata)> {
-    let irregular = || io::Error::other("this is not a regular file");
+    // A socket, or a named pipe that nobody reads, fails to open in this way.
     #[cfg(unix)]
-    if opened
-        .as_ref()
-        .is_err_and(|it| it.raw_os_error() == Some(rustix::io::Errno::NXIO.raw_os_error()))
+    if let Err(error) = &opened
+        && error.raw_os_error() == Some(rustix::io::Errno::NXIO.raw_os_error())
     {
-        return Err(irregular());
+        return Err(io::Error::other(NOT_REGULAR));
     }
     let file = opened?;
     let metadata = file.metadata()?;
-    if metadata.is_file() { Ok((file, metadata)) } else { Err(irregular()) }
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other(NOT_REGULAR)) }
 }
 
 /// The path with links resolved as far as it exists, so that a file about to be created has one too.
 pub fn canonical(path: &Path) -> PathBuf {
-    let mut resolved = None;
     for existing in path.ancestors() {
-        if let (Ok(real), Ok(rest)) = (dunce::canonicalize(existing), path.strip_prefix(existing)) {
-            resolved = Some((real, rest));
-            break;
+        if let Ok(real) = dunce::canonicalize(existing)
+            && let Ok(rest) = path.strip_prefix(existing)
+        {
+            return joined_without_dots(real, rest);
         }
     }
-    let Some((mut real, rest)) = resolved else { return path.to_owned() };
-    for component in rest.components() {
-        if component == std::path::Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(component);
-        }
-    }
-    real
+    path.to_owned()
 }
 
 /// The path without `..`, found without asking the file system.
 pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == std::path::Component::ParentDir {
-            plain.pop();
+    joined_without_dots(PathBuf::new(), path)
+}
+
+fn joined_without_dots(mut start: PathBuf, rest: &Path) -> PathBuf {
+    for component in rest.components() {
+        if component == Component::ParentDir {
+            start.pop();
         } else {
-            plain.push(part)
+            start.push(component);
         }
     }
-    plain
+    start
 }
 
 /// `None` when the file is absent.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    let failed = |error: io::Error| Problem::io(path, "read it", &error);
     // The file is looked at first, so that a named pipe or a device is never opened.
     let metadata = match fs::metadata(path) {
         Ok(metadata) => metadata,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Err(error) => return Err(failed(error)),
+        Err(error) => return Err(unreadable(path, &error)),
     };
     if !metadata.is_file() {
-        return Err(Problem::in_file(
-            path,
-            "this is not a regular file",
-            "Put a file in its place.",
-        ));
+        return Err(Problem::in_file(path, NOT_REGULAR, "Put a file in its place."));
     }
     if metadata.len() > limit {
         let cause = format!("the file is over the {} limit", limits::describe(limit));
         return Err(Problem::in_file(path, cause, "Make it smaller."));
     }
+
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    let file = File::options().read(true).open(path).map_err(failed)?;
-    file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
+    let opened = File::options().read(true).open(path);
+    opened
+        .and_then(|file| file.take(limit).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, &error))?;
     Ok(Some(bytes))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::io(path, "read it", error)
 }
 
 /// Reads a file that a person saved: UTF-8 or UTF-16, with the byte order mark dropped.
@@ -153,7 +154,7 @@ pub fn decode(path: &Path, bytes: Vec<u8>) -> Result<String> {
     }
     let mut text = String::from_utf8(bytes).map_err(|error| {
         let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        let last_line = valid.rsplit('\n').next().unwrap_or_default();
+        let last_line = valid.rsplit('\n').next().unwrap_or("");
         Problem::in_file(path, "the file is not UTF-8", SAVE_AS_UTF8)
             .at(valid.matches('\n').count() + 1, last_line.chars().count() + 1)
     })?;
@@ -170,16 +171,20 @@ pub fn utf16_units(bytes: &[u8]) -> Option<Vec<u16>> {
         [0xFE, 0xFF, ..] => u16::from_be_bytes,
         _ => return None,
     };
-    Some(bytes[2..].as_chunks::<2>().0.iter().copied().map(unit).collect())
+    let (pairs, _odd_byte) = bytes[2..].as_chunks::<2>();
+    Some(pairs.iter().copied().map(unit).collect())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn decoded(bytes: &[u8]) -> Result<String> {
+        decode(Path::new("a.md"), bytes.to_vec())
+    }
+
     #[test]
     fn text_is_decoded_as_people_save_it() {
-        let decoded = |bytes: &[u8]| decode(Path::new("a.md"), bytes.to_vec());
         assert_eq!(decoded(b"\xEF\xBB\xBFcaf\xC3\xA9").unwrap(), "café");
         assert_eq!(decoded(b"\xFF\xFEa\0\xE9\0").unwrap(), "aé");
         assert_eq!(decoded(b"\xFE\xFF\0a\0\xE9").unwrap(), "aé");

@@ -1,11 +1,11 @@
 //! Built-ins that look through the project's files.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Fault, Finding, MB, Options, Subject, none_of, repository};
+use crate::base::files::{self, Walk};
+use crate::base::limits;
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, limits};
 use crate::patterns::globs::Globs;
 use crate::project::generated::is_generated;
 
@@ -13,43 +13,58 @@ use crate::project::generated::is_generated;
 const SHALLOW: usize = 3;
 
 pub fn no_todo_fixme(subject: &Subject, options: &Options) -> Finding {
-    let is_marked = |text: String| {
-        text.split(|it: char| !it.is_alphanumeric()).any(|word| ["TODO", "FIXME"].contains(&word))
-    };
-    let is_prose = |path: &Path| has_extension(path, &["md", "txt", "rst", "yaml", "yml", "json"]);
-    let files = chosen(subject, options, project_files(subject)?)?.into_iter();
-    let marked = files.filter(|(_, path)| !is_prose(path) && text_of(path).is_some_and(is_marked));
-    none_of(marked.map(|(name, _)| name), "files with markers")
+    let mut marked = Vec::new();
+    for (name, path) in chosen(subject, options, project_files(subject)?)? {
+        let is_prose = has_extension(&path, &["md", "txt", "rst", "yaml", "yml", "json"]);
+        if !is_prose && text_of(&path).is_some_and(|text| has_marker(&text)) {
+            marked.push(name);
+        }
+    }
+    none_of(marked, "files with markers")
+}
+
+fn has_marker(text: &str) -> bool {
+    let mut words = text.split(|character: char| !character.is_alphanumeric());
+    words.any(|word| word == "TODO" || word == "FIXME")
 }
 
 pub fn memory_index_under_limit(subject: &Subject, options: &Options) -> Finding {
     let limit = options.limit.unwrap_or(200);
-    let is_long = |text: String| text.lines().count() as u64 > limit;
-    let files =
-        chosen(subject, options, walk(&subject.runner.worktree.project.root, SHALLOW))?.into_iter();
-    let long =
-        files.filter(|(_, it)| it.ends_with("MEMORY.md") && text_of(it).is_some_and(is_long));
-    none_of(long.map(|(name, _)| name), &format!("over {limit} lines"))
+    let mut long = Vec::new();
+    for (name, path) in chosen(subject, options, shallow_files(subject))? {
+        if path.ends_with("MEMORY.md")
+            && text_of(&path).is_some_and(|text| text.lines().count() as u64 > limit)
+        {
+            long.push(name);
+        }
+    }
+    none_of(long, &format!("over {limit} lines"))
 }
 
 pub fn no_large_temp_files(subject: &Subject, options: &Options) -> Finding {
     let limit = options.limit.unwrap_or(50);
-    let is_large =
-        |path: &Path| path.metadata().is_ok_and(|it| it.len() > limit.saturating_mul(MB));
-    let files =
-        chosen(subject, options, walk(&subject.runner.worktree.project.root, SHALLOW))?.into_iter();
-    let large = files.filter(|(_, it)| has_extension(it, &["tmp", "log", "bak"]) && is_large(it));
-    none_of(large.map(|(name, _)| name), &format!("over {limit} MB"))
+    let mut large = Vec::new();
+    for (name, path) in chosen(subject, options, shallow_files(subject))? {
+        if has_extension(&path, &["tmp", "log", "bak"])
+            && path.metadata().is_ok_and(|file| file.len() > limit.saturating_mul(MB))
+        {
+            large.push(name);
+        }
+    }
+    none_of(large, &format!("over {limit} MB"))
 }
 
 pub fn disk_space_sufficient(subject: &Subject, options: &Options) -> Finding {
-    let (root, limit) = (&subject.runner.worktree.project.root, options.limit.unwrap_or(500));
-    let free =
-        fs4::available_space(root).map_err(|it| Problem::io(root, "measure the disk", &it))?;
-    match free / MB {
-        free if free < limit => Err(Fault::Failed(format!("{free} MB free, under {limit} MB"))),
-        free => Ok(format!("{free} MB free")),
+    let root = &subject.runner.worktree.project.root;
+    let limit = options.limit.unwrap_or(500);
+    let bytes = fs4::available_space(root)
+        .map_err(|error| Problem::io(root, "measure the disk", &error))?;
+
+    let free = bytes / MB;
+    if free < limit {
+        return Err(Fault::Failed(format!("{free} MB free, under {limit} MB")));
     }
+    Ok(format!("{free} MB free"))
 }
 
 /// All the project's files that git does not ignore. Without git, the folders are walked instead.
@@ -58,7 +73,7 @@ pub(super) fn project_files(subject: &Subject) -> Result<Vec<PathBuf>, Fault> {
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
     match repository::ask(subject, &list) {
         Ok(names) => Ok(names.split_terminator('\0').map(|name| project.path(name)).collect()),
-        Err(Fault::NothingToCheck(_)) => Ok(walk(&project.root, usize::MAX)),
+        Err(Fault::NothingToCheck(_)) => Ok(walk(subject).paths()),
         Err(failure) => Err(failure),
     }
 }
@@ -80,46 +95,35 @@ pub(super) fn chosen(
     Ok(named)
 }
 
-/// Released audit files rely on a `*` here reaching into subfolders, as in `*/fixtures/*`.
 pub(super) fn excluded_by(options: &Options) -> Result<Globs, Fault> {
-    let reaching = |glob: &String| {
-        let is_plain = glob.trim_end_matches('/').contains('/') && !glob.contains(['!', '\\', '[']);
-        let parts = glob.split("**").map(|part| part.replace('*', "{*,*/**/*}"));
-        is_plain.then(|| Vec::from_iter(parts).join("**"))
-    };
-    let globs = options.exclude.iter().flat_map(|it| [Some(it.clone()), reaching(it)]).flatten();
-    Globs::new(&Vec::from_iter(globs))
-        .map_err(|fault| Fault::Failed(format!("in `exclude`, {fault}")))
+    Globs::new(options.exclude).map_err(|fault| Fault::Failed(format!("in `exclude`, {fault}")))
 }
 
-/// The text of a file, or `None` for a link, a binary file or a file over the size limit.
+/// The text of a file. It is `None` for a link, and for a file that is binary, over the size limit or
+/// not readable.
 fn text_of(path: &Path) -> Option<String> {
-    path.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-    let bytes = files::read_bytes(path, limits::FILE_BYTES).ok()??;
+    if path.is_symlink() {
+        return None;
+    }
+    let Ok(Some(bytes)) = files::read_bytes(path, limits::FILE_BYTES) else { return None };
     match files::utf16_units(&bytes) {
         Some(units) => Some(String::from_utf16_lossy(&units)),
-        None => (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()),
+        None if bytes.contains(&0) => None,
+        None => Some(String::from_utf8_lossy(&bytes).into_owned()),
     }
 }
 
-fn walk(root: &Path, depth: usize) -> Vec<PathBuf> {
-    let (mut found, mut folders) = (Vec::new(), vec![(root.to_owned(), 1)]);
-    while let Some((folder, level)) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                found.push(entry.path());
-            } else if level < depth && !is_left_out(&entry) {
-                folders.push((entry.path(), level + 1));
-            }
-        }
-    }
-    found
+/// The files near the project's root, whether or not git ignores them.
+fn shallow_files(subject: &Subject) -> Vec<PathBuf> {
+    walk(subject).down_to_level(SHALLOW).paths()
 }
 
-fn is_left_out(folder: &fs::DirEntry) -> bool {
-    folder.file_name() == ".agent" || is_generated(&folder.path())
+fn walk(subject: &Subject) -> Walk {
+    Walk::below(&subject.runner.worktree.project.root)
+        .skipping(|folder| folder.ends_with(".agent") || is_generated(folder))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
+    let Some(found) = path.extension() else { return false };
+    extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension))
 }

@@ -4,6 +4,7 @@ mod ignores;
 mod output;
 mod walk;
 
+use std::ffi::OsStr;
 use std::time::Instant;
 
 use crate::base::problem::Result;
@@ -32,6 +33,7 @@ pub(super) fn printed_files(
     if searches.peek().is_none() {
         return lookup;
     }
+
     let guarded = guarded();
     let deadline = Instant::now() + SEARCH_TIME;
     for search in searches.filter(|search| !search.folder.starts_with(UNKNOWN)) {
@@ -39,31 +41,43 @@ pub(super) fn printed_files(
             lookup.limit = Some(Limit::SearchTime);
             break;
         }
-        let site = Site { folder: call.site.file(&search.folder, None).real, ..call.site };
-        let output = Output::new(&site, &search);
+
         let mut files = Vec::new();
-        let result = match &search.method {
-            Method::AskGit { arguments, operands } => {
-                listed_by_git(&site, arguments, operands, &guarded, &output)
-                    .map(|found| files = found)
-            }
-            Method::Walk { roots, selection, printed } => {
-                Walk::new(&site, selection, &guarded, deadline).run(roots, |found| {
-                    if output.shows(printed, roots, found)? {
-                        files.push(site.file(found.path, None));
-                    }
-                    Ok(())
-                })
-            }
-        };
+        let result = add_printed(&mut files, &call.site, &search, &guarded, deadline);
         lookup.limit = lookup.limit.or(result.err());
         lookup.found.extend(files.into_iter().map(|file| printed_file(&search, file)));
     }
     lookup
 }
 
+/// What was found before a limit was reached stays in `files`.
+fn add_printed(
+    files: &mut Vec<NamedFile>,
+    call_site: &Site<'_>,
+    search: &Search,
+    guarded: &[Globs],
+    deadline: Instant,
+) -> Result<(), Limit> {
+    let site = Site { folder: call_site.file(&search.folder, None).real, ..*call_site };
+    let output = Output::new(&site, search);
+    match &search.method {
+        Method::AskGit { arguments, operands } => {
+            files.extend(listed_by_git(&site, arguments, operands, guarded, &output)?);
+            Ok(())
+        }
+        Method::Walk { roots, selection, printed } => {
+            Walk::new(&site, selection, guarded, deadline).run(roots, |found| {
+                if output.shows(printed, roots, found)? {
+                    files.push(site.file(found.path, None));
+                }
+                Ok(())
+            })
+        }
+    }
+}
+
 fn printed_file(search: &Search, file: NamedFile) -> PrintedFile {
-    let name = file.given.file_name().unwrap_or_default().to_string_lossy();
+    let name = file.given.file_name().unwrap_or(OsStr::new("")).to_string_lossy();
     let exclusion = search.program.exclusion(&name);
     PrintedFile { file: NamedFile { command: Some(search.command), ..file }, exclusion }
 }
@@ -79,12 +93,14 @@ fn listed_by_git(
     if !site.folder.is_dir() || (needs_repository && checkout::root(&site.folder).is_none()) {
         return Ok(Vec::new());
     }
+
     let mut question = vec!["-c", "grep.fullName=false", "-c", "color.grep=never"];
     question.extend(arguments.iter().map(String::as_str));
     let answer = git::run(site.environment, &site.folder, &question).map_err(|_| Limit::Git)?;
     if answer.cut || answer.exit_code.is_none() {
         return Err(Limit::Git);
     }
+
     // Where git refuses the question, it refuses the agent's search too, and that prints nothing.
     let mut files = Vec::new();
     for listed in answer.stdout.split_terminator('\0') {
@@ -92,8 +108,9 @@ fn listed_by_git(
             operands.iter().find_map(|revision| listed.strip_prefix(revision)?.strip_prefix(':'));
         let path = files::without_dots(&site.folder.join(in_revision.unwrap_or(listed)));
         let file = NamedFile { real: path.clone(), given: path, command: None };
-        let is_covered = |name: &String| guarded.iter().any(|globs| globs.cover(name));
-        if site.names_in_project(&file).iter().any(is_covered) && output.may_show_lines_of(listed) {
+        let names = site.names_in_project(&file);
+        let is_guarded = names.iter().any(|name| guarded.iter().any(|globs| globs.cover(name)));
+        if is_guarded && output.may_show_lines_of(listed) {
             files.push(file);
         }
     }

@@ -35,29 +35,20 @@ impl<'a> Output<'a> {
         found: &Found<'_>,
     ) -> Result<bool, Limit> {
         // What we cannot read, the search cannot read either.
-        let Some(bytes) = start_of(found.path).filter(|bytes| !bytes.is_empty()) else {
+        let Some(bytes) = start_of(found.path) else { return Ok(false) };
+        if bytes.is_empty() {
             return Ok(false);
-        };
-        let is_binary = files::utf16_units(&bytes).is_none()
-            && bytes.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0);
+        }
+
         let is_shown = match printed {
             Printed::Everything => self.lets_through(found.shown, &text_in(&bytes), |_| true),
             Printed::Lines { reads_binary: false, .. } | Printed::Differences { .. }
-                if is_binary =>
+                if is_binary(&bytes) =>
             {
                 return Ok(false);
             }
             Printed::Lines { pattern, has_context, .. } => {
-                let selector = self.selector.get_or_init(|| self.compile(pattern));
-                let text = text_in(&bytes);
-                if pattern.spans_lines && !pattern.is_inverted {
-                    selector.selects(&text) && self.lets_through(found.shown, &text, |_| true)
-                } else if *has_context {
-                    lines_of(&text).any(|line| selector.selects(line))
-                        && self.lets_through(found.shown, &text, |_| true)
-                } else {
-                    self.lets_through(found.shown, &text, |line| selector.selects(line))
-                }
+                self.shows_lines(pattern, *has_context, found.shown, &text_in(&bytes))
             }
             Printed::Differences { includes_new_files } => {
                 let below = found.path.strip_prefix(found.root).unwrap_or(found.path);
@@ -69,10 +60,29 @@ impl<'a> Output<'a> {
                 })
             }
         };
+
+        // The part that was not read might have been shown.
         if !is_shown && bytes.len() as u64 > TEXT_BYTES {
-            Err(Limit::TextSize)
+            return Err(Limit::TextSize);
+        }
+        Ok(is_shown)
+    }
+
+    fn shows_lines(
+        &self,
+        pattern: &SearchPattern,
+        has_context: bool,
+        shown: &str,
+        text: &str,
+    ) -> bool {
+        let selector = self.selector.get_or_init(|| self.compile(pattern));
+        if pattern.spans_lines && !pattern.is_inverted {
+            selector.selects(text) && self.lets_through(shown, text, |_| true)
+        } else if has_context {
+            lines_of(text).any(|line| selector.selects(line))
+                && self.lets_through(shown, text, |_| true)
         } else {
-            Ok(is_shown)
+            self.lets_through(shown, text, |line| selector.selects(line))
         }
     }
 
@@ -87,13 +97,21 @@ impl<'a> Output<'a> {
     /// Whether a line that `is_printed` passes the rest of the pipeline.
     fn lets_through(&self, shown: &str, text: &str, is_printed: impl Fn(&str) -> bool) -> bool {
         let prefix = self.search.prefix;
-        lines_of(text).enumerate().filter(|(_, line)| is_printed(line)).any(|(index, line)| {
-            let path = if prefix.has_path { format!("{shown}:") } else { String::new() };
-            let number =
-                if prefix.has_line_number { format!("{}:", index + 1) } else { String::new() };
-            let printed = format!("{path}{number}{line}");
-            self.filters().iter().all(|filter| filter.selects(&printed))
-        })
+        let path = if prefix.has_path { format!("{shown}:") } else { String::new() };
+        for (index, line) in lines_of(text).enumerate() {
+            if !is_printed(line) {
+                continue;
+            }
+            let printed = if prefix.has_line_number {
+                format!("{path}{}:{line}", index + 1)
+            } else {
+                format!("{path}{line}")
+            };
+            if self.filters().iter().all(|filter| filter.selects(&printed)) {
+                return true;
+            }
+        }
+        false
     }
 
     fn filters(&self) -> &[LineSelector] {
@@ -106,6 +124,7 @@ impl<'a> Output<'a> {
         for path in std::mem::take(&mut pattern.files) {
             match files::read_text(&self.site.file(&path, None).real) {
                 Ok(Some(text)) => pattern.texts.extend(text.lines().map(str::to_owned)),
+                // The script may write that file first, with any pattern in it.
                 _ => return LineSelector::EVERY_LINE,
             }
         }
@@ -118,6 +137,10 @@ fn start_of(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     files::open_to_read(path).ok()?.take(TEXT_BYTES + 1).read_to_end(&mut bytes).ok()?;
     Some(bytes)
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    files::utf16_units(bytes).is_none() && bytes.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0)
 }
 
 fn text_in(bytes: &[u8]) -> String {

@@ -1,7 +1,11 @@
 //! Goes down the folders as a search would, and stops at each guarded file that it would take up.
+//!
+//! `files::Walk` cannot do this. Whether a folder is entered depends on the search's options, on the ignore
+//! files on the way and on each name that links give it, and the time is checked at every entry.
 
 use std::collections::HashSet;
 use std::fs::{self, DirEntry};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -80,9 +84,11 @@ impl<'a> Walk<'a> {
         let site = self.site;
         for written in roots.iter().filter(|root| !root.starts_with(UNKNOWN)) {
             for path in site.expanded(written) {
-                let shown =
-                    path.strip_prefix(&site.folder).ok().filter(|_| path != Path::new(written));
-                let shown = shown.unwrap_or(&path).to_string_lossy().replace('\\', "/");
+                // A glob's matches are absolute, and the search would print them as the shell gives them.
+                let shown = match path.strip_prefix(&site.folder) {
+                    Ok(relative) if path != Path::new(written) => with_slashes(relative),
+                    _ => with_slashes(&path),
+                };
                 self.start_at(&site.file(&path, None), shown, &mut visit)?;
             }
         }
@@ -100,12 +106,14 @@ impl<'a> Walk<'a> {
         let names = self.site.names_in_project(root);
         let path = if is_folder { root.real.clone() } else { root.given.clone() };
         let step = Step { path, shown, names, depth: 0 };
+
         // No rule is tried on `.`, or on a folder that is written with a last slash.
         let has_own_name =
             Path::new(&step.shown).file_name().is_some() && !step.shown.ends_with('/');
         if self.selection.rules_apply_to_roots && has_own_name && !self.admits(&step, is_folder) {
             return Ok(());
         }
+
         self.root = step.path.clone();
         if is_folder {
             self.ignore_files.start_at(&step.path);
@@ -123,8 +131,9 @@ impl<'a> Walk<'a> {
         }
         // What we cannot list, the search cannot list either.
         let Ok(entries) = fs::read_dir(&folder.path) else { return Ok(()) };
-        let mut entries = Vec::from_iter(entries.flatten());
+        let mut entries: Vec<_> = entries.filter_map(io::Result::ok).collect();
         entries.sort_by_cached_key(DirEntry::file_name);
+
         // A worktree can lie within the project, and names its files from its own root.
         if self.checkouts.contains(&folder.path) {
             folder.names = vec![String::new()];
@@ -144,6 +153,7 @@ impl<'a> Walk<'a> {
         entry: &DirEntry,
         visit: &mut Visitor<'_>,
     ) -> Result<(), Limit> {
+        // It has gone since the folder was listed.
         let Ok(kind) = entry.file_type() else { return Ok(()) };
         let name = entry.file_name();
         let name = name.to_string_lossy();
@@ -153,6 +163,7 @@ impl<'a> Walk<'a> {
             names: folder.names.iter().map(|folder| joined(folder, &name)).collect(),
             depth: folder.depth + 1,
         };
+
         let mut is_folder = kind.is_dir();
         if kind.is_symlink() {
             let target = self.site.file(&step.path, None);
@@ -166,6 +177,7 @@ impl<'a> Walk<'a> {
             step.names.sort();
             step.names.dedup();
         }
+
         if is_folder && self.may_hold_guarded(&step) && self.admits(&step, true) {
             self.enter(step, visit)
         } else if !is_folder && self.is_guarded(&step) && self.admits(&step, false) {
@@ -177,37 +189,39 @@ impl<'a> Walk<'a> {
 
     fn admits(&self, step: &Step, is_folder: bool) -> bool {
         let path = files::without_dots(&step.path);
-        let below = path
-            .strip_prefix(&self.site.folder)
-            .map(|below| below.to_string_lossy().replace('\\', "/"));
+        let below = path.strip_prefix(&self.site.folder).map(with_slashes);
         self.selection.admits(&Entry {
             path: &step.shown,
             relative: below.as_deref().unwrap_or(&step.shown),
             is_folder,
-            by_ignore_files: self.ignore_files.admit(&step.path, is_folder),
+            by_ignore_files: self.ignore_files.effect_on(&step.path, is_folder),
         })
     }
 
     fn may_hold_guarded(&self, folder: &Step) -> bool {
-        let leads_to =
-            |place: &PathBuf| place.starts_with(&folder.path) || folder.path.starts_with(place);
-        !folder.names.is_empty() || self.checkouts.iter().chain(&self.places_in_home).any(leads_to)
+        let mut places = self.checkouts.iter().chain(&self.places_in_home);
+        !folder.names.is_empty()
+            || places.any(|place| place.starts_with(&folder.path) || folder.path.starts_with(place))
     }
 
     fn is_guarded(&self, file: &Step) -> bool {
         if file.names.iter().any(|name| self.guarded.iter().any(|globs| globs.cover(name))) {
             return true;
         }
-        self.places_in_home.iter().any(|place| file.path.starts_with(place))
-            && self
-                .site
-                .name_in_home(&self.site.file(&file.path, None))
-                .is_some_and(|name| self.guarded.iter().any(|globs| globs.cover_in_home(&name)))
+        if !self.places_in_home.iter().any(|place| file.path.starts_with(place)) {
+            return false;
+        }
+        let name = self.site.name_in_home(&self.site.file(&file.path, None));
+        name.is_some_and(|name| self.guarded.iter().any(|globs| globs.cover_in_home(&name)))
     }
 
     fn check_time(&self) -> Result<(), Limit> {
         if Instant::now() > self.deadline { Err(Limit::SearchTime) } else { Ok(()) }
     }
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
 }
 
 fn joined(folder: &str, name: &str) -> String {

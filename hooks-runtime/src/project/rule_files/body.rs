@@ -1,5 +1,6 @@
 //! The part of a rule file that is the team's own words.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::front_matter::FrontMatter;
@@ -18,35 +19,52 @@ pub fn without_our_block(text: &str) -> String {
 
 /// What the team wrote from `start` on, which must be the start of a line.
 pub fn from_byte(text: &str, start: usize) -> String {
-    let block = || {
-        let begin = text.find(BLOCK_BEGIN).filter(|at| *at == 0 || text[..*at].ends_with('\n'))?;
-        let mut ends = text[begin..].match_indices(BLOCK_END).map(|(at, _)| begin + at);
-        Some((begin, ends.find(|at| text[..*at].ends_with('\n'))? + BLOCK_END.len()))
-    };
-    let (begin, end) = block().unwrap_or_default();
-    [&text[start.min(begin)..begin], &text[start.max(end)..]].concat()
+    let Some(block) = our_block(text) else { return text[start..].to_owned() };
+    let before = &text[start.min(block.start)..block.start];
+    let after = &text[start.max(block.end)..];
+    format!("{before}{after}")
+}
+
+/// Each of its marks counts only at the start of a line.
+fn our_block(text: &str) -> Option<Range<usize>> {
+    let begin = text.find(BLOCK_BEGIN)?;
+    if begin > 0 && !text[..begin].ends_with('\n') {
+        return None;
+    }
+    let mut ends = text[begin..].match_indices(BLOCK_END).map(|(at, _)| begin + at);
+    let end = ends.find(|at| text[..*at].ends_with('\n'))?;
+    Some(begin..end + BLOCK_END.len())
 }
 
 /// The text by which two rules are compared. Front matter, our block, line endings and empty lines
 /// make no difference.
 pub fn of(text: &str) -> String {
-    let text = without_our_block(FrontMatter::split(text).1);
-    let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-    Vec::from_iter(lines).join("\n")
+    let (_, text) = FrontMatter::split(text);
+    let text = without_our_block(text);
+    let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    lines.join("\n")
 }
 
 /// A merge conflict in the file. Markers inside a code block may be an example, unless git is merging it.
 pub fn conflict_in(path: &Path) -> Option<Problem> {
     let text = text_at(path);
-    let any = conflict::refuse_all_markers(path, &text).err()?;
-    conflict::refuse_markers(path, &text).err().or_else(|| index::is_unmerged(path).then_some(any))
+    let anywhere = conflict::refuse_all_markers(path, &text).err()?;
+    match conflict::refuse_markers(path, &text) {
+        Err(outside_code) => Some(outside_code),
+        Ok(()) if index::is_unmerged(path) => Some(anywhere),
+        Ok(()) => None,
+    }
 }
 
 pub fn is_only_our_block(text: &str) -> bool {
     text.contains(BLOCK_BEGIN) && of(text).is_empty()
 }
 
-/// The file's text, which is empty if it cannot be read.
+/// The file's text, for a look at what it holds. One that cannot be read holds nothing, and the problem
+/// is reported where the rule itself is loaded.
 pub fn text_at(path: &Path) -> String {
-    files::read_text(path).ok().flatten().unwrap_or_default()
+    match files::read_text(path) {
+        Ok(Some(text)) => text,
+        Ok(None) | Err(_) => String::new(),
+    }
 }

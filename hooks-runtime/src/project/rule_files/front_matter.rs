@@ -6,57 +6,65 @@ use crate::patterns::globs;
 const FENCE: &str = "---";
 pub(super) const QUOTES_AND_SPACE: [char; 4] = ['"', '\'', '`', ' '];
 
-/// Each key in lower case, with the lines of its value.
 #[derive(Debug, Default)]
 pub struct FrontMatter<'a> {
-    entries: Vec<(String, Vec<&'a str>)>,
+    entries: Vec<Entry<'a>>,
     /// It has keys and no closing line, so nothing tells where the rule's text begins.
     pub is_unclosed: bool,
+}
+
+#[derive(Debug)]
+struct Entry<'a> {
+    /// In lower case.
+    key: String,
+    /// The lines of its value.
+    lines: Vec<&'a str>,
 }
 
 impl<'a> FrontMatter<'a> {
     /// The front matter of `text`, and the text that follows it.
     pub fn split(text: &'a str) -> (Self, &'a str) {
-        let mut found = Self::default();
-        // A licence or a linter's switch can stand above it.
-        let below_comment =
-            text.trim_start().strip_prefix("<!--").and_then(|it| it.split_once("-->"));
-        let mut rest = below_comment.map_or(text, |(_, below)| below).trim_start();
-        let mut lines = rest.split_inclusive('\n').map(|line| {
-            rest = &rest[line.len()..];
-            (line.trim_end(), rest)
-        });
-        if lines.next().is_none_or(|(first, _)| first != FENCE) {
-            return (found, text);
+        let mut rest = below_comment(text).trim_start();
+        if take_line(&mut rest) != Some(FENCE) {
+            return (Self::default(), text);
         }
+
+        let mut entries: Vec<Entry<'a>> = Vec::new();
+        // The indentation of the first key, which an editor may have given to all of them.
         let mut margin = None;
-        for (line, rest) in lines {
-            let indentation = &line[..line.len() - line.trim_start().len()];
-            let is_blank = line.is_empty() || line.trim_start().starts_with('#');
-            margin = margin.or((!is_blank).then_some(indentation));
-            let line = line.strip_prefix(margin.unwrap_or_default()).unwrap_or(line);
-            match (key_and_value(line), found.entries.last_mut()) {
-                _ if [FENCE, "..."].contains(&line) => return (found, rest),
-                _ if is_blank => {}
-                (Some((key, value)), _) => found.entries.push((key.to_lowercase(), vec![value])),
-                (None, Some((_, lines))) => lines.push(line.trim()),
+        while let Some(line) = take_line(&mut rest) {
+            let content = line.trim_start();
+            if content.is_empty() || content.starts_with('#') {
+                continue;
+            }
+            let margin = *margin.get_or_insert(&line[..line.len() - content.len()]);
+            let line = line.strip_prefix(margin).unwrap_or(line);
+
+            if line == FENCE || line == "..." {
+                return (Self { entries, is_unclosed: false }, rest);
+            } else if let Some((key, value)) = key_and_value(line) {
+                entries.push(Entry { key: key.to_lowercase(), lines: vec![value] });
+            } else if let Some(entry) = entries.last_mut() {
+                entry.lines.push(content);
+            } else {
                 // Prose follows the opening line, which is therefore only a horizontal rule.
-                (None, None) => break,
+                break;
             }
         }
-        (Self { is_unclosed: !found.entries.is_empty(), ..Self::default() }, text)
+        (Self { entries: Vec::new(), is_unclosed: !entries.is_empty() }, text)
     }
 
     /// The value's lines, without the mark that opens a block of text.
     fn lines(&self, key: &str) -> impl Iterator<Item = &'a str> {
-        let entry = self.entries.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(key));
-        let lines = entry.into_iter().flat_map(|(_, lines)| lines.iter().copied());
+        let entry = self.entries.iter().rfind(|entry| entry.key.eq_ignore_ascii_case(key));
+        let lines = entry.into_iter().flat_map(|entry| entry.lines.iter().copied());
         lines.filter(|line| !["", ">", ">-", ">+", "|", "|-", "|+", "~", "null"].contains(line))
     }
 
     /// A value that is prose, on one line. It is empty if the key is absent.
     pub fn text(&self, key: &str) -> String {
-        unquoted(&Vec::from_iter(self.lines(key)).join(" ")).to_owned()
+        let lines: Vec<_> = self.lines(key).collect();
+        unquoted(&lines.join(" ")).to_owned()
     }
 
     /// A value that is one word, in lower case.
@@ -67,9 +75,9 @@ impl<'a> FrontMatter<'a> {
 
     /// A value that is a list, whether it has dashes, brackets or only commas.
     pub fn list(&self, key: &str) -> Vec<String> {
-        let item = |line: &'a str| without_comment(line.strip_prefix("- ").unwrap_or(line).trim());
-        let joined = Vec::from_iter(self.lines(key).map(item)).join(",");
-        let inside = joined.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+        let lines: Vec<_> = self.lines(key).map(list_item).collect();
+        let joined = lines.join(",");
+        let inside = joined.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
         let items = globs::between_commas(inside.unwrap_or(&joined));
         // One pair of quotes can span several items.
         let bare = items.map(|item| item.trim_matches(QUOTES_AND_SPACE));
@@ -77,17 +85,38 @@ impl<'a> FrontMatter<'a> {
     }
 }
 
+/// A licence or a linter's switch can stand above the front matter.
+fn below_comment(text: &str) -> &str {
+    let Some(comment) = text.trim_start().strip_prefix("<!--") else { return text };
+    comment.split_once("-->").map_or(text, |(_, below)| below)
+}
+
+/// Takes the first line off `text`, and gives it without the space at its end.
+fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let line = text.split_inclusive('\n').next()?;
+    *text = &text[line.len()..];
+    Some(line.trim_end())
+}
+
+fn list_item(line: &str) -> &str {
+    without_comment(line.strip_prefix("- ").unwrap_or(line).trim())
+}
+
 fn key_and_value(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let key = unquoted(key.trim_end());
     let is_key = key.starts_with(char::is_alphabetic)
-        && key.chars().all(|it| it.is_alphanumeric() || "_-".contains(it));
+        && key.chars().all(|character| character.is_alphanumeric() || "_-".contains(character));
     is_key.then_some((key, value.trim()))
 }
 
 fn unquoted(text: &str) -> &str {
-    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+    for quote in ['"', '\''] {
+        if let Some(inside) = text.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)) {
+            return inside;
+        }
+    }
+    text
 }
 
 fn without_comment(line: &str) -> &str {
@@ -122,7 +151,8 @@ mod tests {
             [("---\nBe kind.\n---\nb", false), ("---\n", false), ("---\nglobs: a\nb", true)]
         {
             let (front_matter, body) = FrontMatter::split(text);
-            assert_eq!((front_matter.is_unclosed, body), (is_unclosed, text));
+            assert_eq!(front_matter.is_unclosed, is_unclosed);
+            assert_eq!(body, text);
         }
     }
 }

@@ -72,7 +72,8 @@ impl<'a> Launch<'a> {
     /// The folders from the repository's root down to the one of the launch.
     pub fn folders(&self) -> Vec<&Path> {
         let top = checkout::root(&self.project.root).unwrap_or(&self.project.root);
-        let mut folders = Vec::from_iter(self.folder.ancestors().filter(|it| it.starts_with(top)));
+        let mut folders: Vec<_> =
+            self.folder.ancestors().filter(|folder| folder.starts_with(top)).collect();
         folders.reverse();
         folders
     }
@@ -92,21 +93,35 @@ impl<'a> Launch<'a> {
 
     /// The files with one of these names, in each of [`Self::folders`].
     pub fn named(&self, names: &[&str]) -> Vec<PathBuf> {
-        let in_folder = |folder: &'_ Path| Vec::from_iter(names.iter().map(|it| folder.join(it)));
-        self.folders().into_iter().flat_map(in_folder).filter(|it| self.exists(it)).collect()
+        let mut found = Vec::new();
+        for folder in self.folders() {
+            let paths = names.iter().map(|name| folder.join(name));
+            found.extend(paths.filter(|path| self.exists(path)));
+        }
+        found
     }
 
     /// The files that always apply, among those in the rule folder `place` of each of
     /// [`Self::folders`] whose names have this `ending`.
     pub fn always_in(&self, place: &str, ending: &str) -> Vec<PathBuf> {
-        let is_always = |path: &PathBuf| {
-            let applies =
-                |name: &str| Place::of(name).applies(&FrontMatter::split(&body::text_at(path)).0);
-            path.to_string_lossy().ends_with(ending) && applies(place) == Ok(Applies::Always)
-        };
-        let folders = self.folders().into_iter().map(|folder| folder.join(place));
-        folders.flat_map(|folder| search::walk(self.project, &folder)).filter(is_always).collect()
+        let mut found = Vec::new();
+        for folder in self.folders() {
+            for path in search::walk(self.project, &folder.join(place)) {
+                if path.to_string_lossy().ends_with(ending)
+                    && always_applies(&path, Place::of(place))
+                {
+                    found.push(path);
+                }
+            }
+        }
+        found
     }
+}
+
+fn always_applies(path: &Path, place: Place<'_>) -> bool {
+    let text = body::text_at(path);
+    let (front_matter, _) = FrontMatter::split(&text);
+    place.applies(&front_matter) == Ok(Applies::Always)
 }
 
 impl Loaded {
@@ -116,10 +131,12 @@ impl Loaded {
 
     /// Each of the files, and those that it imports.
     pub fn with_imports(paths: impl IntoIterator<Item = PathBuf>, reach: Reach) -> Vec<Self> {
-        let with_imports = |path: PathBuf| {
+        let mut loaded = Vec::new();
+        for path in paths {
             let imports = reach.imports(&path, references::beside);
-            [path].into_iter().chain(imports)
-        };
-        paths.into_iter().flat_map(with_imports).map(Self::whole).collect()
+            loaded.push(Self::whole(path));
+            loaded.extend(imports.into_iter().map(Self::whole));
+        }
+        loaded
     }
 }

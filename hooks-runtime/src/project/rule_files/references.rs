@@ -3,7 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::body;
 use crate::base::files;
+
+/// This stands for an escaped space while a text is split into words.
+const ESCAPED_SPACE: &str = "\0";
 
 /// The ways to write an import. An agent that follows one also follows those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +28,12 @@ pub struct Reach {
     pub hops: usize,
 }
 
+#[derive(Debug, PartialEq, Eq)]
+struct Import {
+    target: String,
+    spelling: Spelling,
+}
+
 impl Reach {
     /// The canonical paths of the files that `file` imports, directly or through others. `locate` is
     /// given an importing file and what it wrote, and says which file that is, if one is to be followed.
@@ -32,14 +42,20 @@ impl Reach {
         file: &Path,
         mut locate: impl FnMut(&Path, &str) -> Option<PathBuf>,
     ) -> Vec<PathBuf> {
-        let (mut found, mut level) = (Vec::new(), vec![files::canonical(file)]);
-        let mut seen = HashSet::<PathBuf>::from_iter(level.clone());
+        let start = files::canonical(file);
+        let mut seen = HashSet::from([start.clone()]);
+        let mut level = vec![start];
+        let mut found = Vec::new();
         for _ in 0..self.hops {
             for importer in std::mem::take(&mut level) {
-                let text = files::read_text(&importer).ok().flatten().unwrap_or_default();
-                let followed = written_in(&text).into_iter().filter(|it| it.1 <= self.spelling);
-                let located = followed.filter_map(|(target, _)| locate(&importer, &target));
-                level.extend(located.filter(|path| seen.insert(path.clone())));
+                for import in written_in(&body::text_at(&importer)) {
+                    if import.spelling <= self.spelling
+                        && let Some(path) = locate(&importer, &import.target)
+                        && seen.insert(path.clone())
+                    {
+                        level.push(path);
+                    }
+                }
             }
             found.extend_from_slice(&level);
         }
@@ -55,50 +71,66 @@ pub fn beside(importer: &Path, target: &str) -> Option<PathBuf> {
 
 /// Each word outside code and comments that has the form of an import. A handle such as
 /// `@maintainers` is among them, and only the lack of such a file tells it apart.
-fn written_in(text: &str) -> Vec<(String, Spelling)> {
+fn written_in(text: &str) -> Vec<Import> {
     if !text.contains('@') {
         return Vec::new();
     }
-    let prose = prose(text).replace("\\ ", "\0");
-    let import = |word: &str| {
-        let (before, rest) = word.split_once('@')?;
-        let unpunctuated = rest.trim_end_matches([',', '.']);
-        let target =
-            rest.split('#').next()?.trim_end_matches([',', '.', ';', ':', '!', '?', '*', ']', ')']);
-        let spelling = match before {
-            "" if target.contains('\0') || rest.contains('#') => Spelling::Marked,
-            "" if target == rest => Spelling::Bare,
-            "" if target == unpunctuated => Spelling::Punctuated,
-            "**" | "[" => Spelling::Marked,
-            "" | "*" | "(" => Spelling::Any,
-            _ => return None,
-        };
-        let is_plain = target.starts_with(|it: char| it.is_ascii_alphabetic() || it == '.');
-        Some((target.replace('\0', " "), if is_plain { spelling } else { Spelling::Any }))
-    };
-    prose.split_whitespace().filter_map(import).collect()
+    let prose = without_comments(&without_code(text)).replace("\\ ", ESCAPED_SPACE);
+    prose.split_whitespace().filter_map(import_in).collect()
 }
 
-fn prose(text: &str) -> String {
-    let (mut prose, mut open_fence) = (String::new(), None::<&str>);
+fn import_in(word: &str) -> Option<Import> {
+    let (before, rest) = word.split_once('@')?;
+    let without_fragment = rest.split_once('#').map_or(rest, |(path, _)| path);
+    let target = without_fragment.trim_end_matches([',', '.', ';', ':', '!', '?', '*', ']', ')']);
+
+    let spelling = match before {
+        "" if target.contains(ESCAPED_SPACE) || rest.contains('#') => Spelling::Marked,
+        "" if target == rest => Spelling::Bare,
+        "" if target == rest.trim_end_matches([',', '.']) => Spelling::Punctuated,
+        "**" | "[" => Spelling::Marked,
+        "" | "*" | "(" => Spelling::Any,
+        _ => return None,
+    };
+    let is_plain = target.starts_with(|first: char| first.is_ascii_alphabetic() || first == '.');
+    Some(Import {
+        target: target.replace(ESCAPED_SPACE, " "),
+        spelling: if is_plain { spelling } else { Spelling::Any },
+    })
+}
+
+/// The text outside code blocks and backticks.
+fn without_code(text: &str) -> String {
+    let mut prose = String::new();
+    let mut open_fence: Option<&str> = None;
     for line in text.lines().map(str::trim_start) {
-        let fence = &line[..line.len() - line.trim_start_matches(['`', '~']).len()];
+        let after_fence = line.trim_start_matches(['`', '~']);
+        let fence = &line[..line.len() - after_fence.len()];
         match open_fence {
             Some(open) if fence.starts_with(open) && line.trim_end() == fence => open_fence = None,
             Some(_) => {}
-            None if fence.len() >= 3 && !line[fence.len()..].contains('`') => {
-                open_fence = Some(fence)
-            }
+            None if fence.len() >= 3 && !after_fence.contains('`') => open_fence = Some(fence),
             None => {
-                let line = line.replace("``", "`");
-                prose.extend(line.split('`').step_by(2).flat_map(|outside| [outside, "\n"]));
+                for outside in line.replace("``", "`").split('`').step_by(2) {
+                    prose.push_str(outside);
+                    prose.push('\n');
+                }
             }
         }
     }
-    let mut parts = prose.split("<!--");
-    let first = parts.next();
-    let after_comments = parts.filter_map(|part| Some(part.split_once("-->")?.1));
-    Vec::from_iter(first.into_iter().chain(after_comments)).join("\n")
+    prose
+}
+
+fn without_comments(text: &str) -> String {
+    let mut parts = text.split("<!--");
+    let mut kept = parts.next().unwrap_or("").to_owned();
+    for part in parts {
+        if let Some((_, after_comment)) = part.split_once("-->") {
+            kept.push('\n');
+            kept.push_str(after_comment);
+        }
+    }
+    kept
 }
 
 #[cfg(test)]
@@ -117,7 +149,11 @@ mod tests {
             ("(@a.md)", "a.md", Any),
             ("````\n```\n@b\n````\n`@b` <!-- @b\n--> @a", "a", Bare),
         ] {
-            assert_eq!(written_in(text), [(target.to_owned(), spelling)], "{text}");
+            assert_eq!(
+                written_in(text),
+                [Import { target: target.to_owned(), spelling }],
+                "{text}"
+            );
         }
         assert_eq!(written_in("me@example.com ``@a`` \n~~~py\n@pytest.fixture\n"), []);
     }

@@ -47,6 +47,14 @@ pub enum Format {
     General,
 }
 
+/// How a tool's own key, such as `trigger` or `alwaysApply`, says that the rule is applied.
+enum Mode {
+    Unstated,
+    /// `alwaysApply` is true, and then the globs are not even read.
+    AlwaysApply,
+    Named(String),
+}
+
 /// Where a rule file lies.
 #[derive(Debug, Clone, Copy)]
 pub struct Place<'a> {
@@ -60,32 +68,45 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     /// `name` is relative to the project's root.
     pub fn of(name: &'a str) -> Self {
-        let in_tools_place = PLACES.iter().find_map(|(place, format)| {
-            name.match_indices(place).find_map(|(at, _)| {
-                let (owner, rest) = (&name[..at], &name[at + place.len()..]);
-                let inside = rest.strip_prefix('/').or(rest.is_empty().then_some(""))?;
-                let place = Self { format: *format, owner, inside };
-                (owner.is_empty() || owner.ends_with('/')).then_some(place)
-            })
-        });
-        let (folder, file) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
-        let elsewhere = |format, owner| Self { format, owner, inside: file };
-        match in_tools_place {
-            Some(place) => place,
-            None if FOLDER_FILES.contains(&file) || VARIANTS.contains(&file) => {
-                let above = [".claude/", ".gemini/"].iter().find_map(|it| folder.strip_suffix(it));
-                elsewhere(Format::Unconditional, above.unwrap_or(folder))
-            }
-            None if file.ends_with(".mdc") => {
-                elsewhere(Format::Cursor, folder.strip_suffix(".cursor/").unwrap_or_default())
-            }
-            None => elsewhere(Format::General, ""),
+        if let Some(place) = Self::in_tools_place(name) {
+            return place;
         }
+
+        let (folder, file) = name.split_at(name.rfind('/').map_or(0, |at| at + 1));
+        if FOLDER_FILES.contains(&file) || VARIANTS.contains(&file) {
+            let above = folder.strip_suffix(".claude/").or(folder.strip_suffix(".gemini/"));
+            Self { format: Format::Unconditional, owner: above.unwrap_or(folder), inside: file }
+        } else if file.ends_with(".mdc") {
+            let owner = folder.strip_suffix(".cursor/").unwrap_or("");
+            Self { format: Format::Cursor, owner, inside: file }
+        } else {
+            Self { format: Format::General, owner: "", inside: file }
+        }
+    }
+
+    fn in_tools_place(name: &'a str) -> Option<Self> {
+        for (place, format) in PLACES {
+            for (at, _) in name.match_indices(place) {
+                let owner = &name[..at];
+                let rest = &name[at + place.len()..];
+                let begins_name = owner.is_empty() || owner.ends_with('/');
+                let ends_name = rest.is_empty() || rest.starts_with('/');
+                if begins_name && ends_name {
+                    return Some(Self {
+                        format,
+                        owner,
+                        inside: rest.strip_prefix('/').unwrap_or(rest),
+                    });
+                }
+            }
+        }
+        None
     }
 
     /// Teams link one tool's folder to another's. The files keep the format of the one that `real` is in.
     pub fn of_link(name: &'a str, real: &str) -> Self {
-        let (place, format) = (Self::of(name), Place::of(real).format);
+        let place = Self::of(name);
+        let format = Place::of(real).format;
         let is_telling = ![Format::Unconditional, Format::General].contains(&format);
         if is_telling && place.format != Format::Unconditional {
             Self { format, ..place }
@@ -96,68 +117,67 @@ impl<'a> Place<'a> {
 
     /// The error says what cannot be understood.
     pub fn applies(self, front_matter: &FrontMatter<'_>) -> Result<Applies, String> {
-        let owner = globs::literal(self.owner);
-        let from_root = |glob: &String| {
-            let (mark, glob) = glob.strip_prefix('!').map_or(("", glob.as_str()), |it| ("!", it));
-            // The rules of a package give their globs from that package, or else from the root.
-            match glob.trim_start_matches("./").trim_start_matches('/') {
-                plain if plain.starts_with(self.owner) => format!("{mark}{glob}"),
-                plain if glob.trim_end_matches('/').contains('/') => {
-                    format!("{mark}{owner}{plain}")
-                }
-                plain => format!("{mark}{owner}**/{plain}"),
-            }
-        };
         Ok(match self.within_owner(front_matter)? {
-            Applies::Always if !owner.is_empty() => Applies::ToPaths(vec![format!("{owner}**")]),
-            Applies::ToPaths(globs) => Applies::ToPaths(globs.iter().map(from_root).collect()),
+            Applies::Always if !self.owner.is_empty() => {
+                Applies::ToPaths(vec![globs::literal(self.owner) + "**"])
+            }
+            Applies::ToPaths(globs) => {
+                Applies::ToPaths(globs.iter().map(|glob| self.glob_from_root(glob)).collect())
+            }
             applies => applies,
         })
     }
 
+    /// The rules of a package give their globs from that package, or else from the root.
+    fn glob_from_root(self, written: &str) -> String {
+        let (mark, glob) = match written.strip_prefix('!') {
+            Some(glob) => ("!", glob),
+            None => ("", written),
+        };
+        let plain = glob.trim_start_matches("./").trim_start_matches('/');
+        if plain.starts_with(self.owner) {
+            return written.to_owned();
+        }
+
+        let owner = globs::literal(self.owner);
+        if glob.trim_end_matches('/').contains('/') {
+            format!("{mark}{owner}{plain}")
+        } else {
+            format!("{mark}{owner}**/{plain}")
+        }
+    }
+
     fn within_owner(self, front_matter: &FrontMatter<'_>) -> Result<Applies, String> {
-        let is_for_reviews = |it: &String| ["coding-agent", "cloud-agent"].contains(&it.as_str());
-        let items = match self.format {
-            Format::Unconditional => return Ok(Applies::Always),
-            _ if front_matter.list("excludeAgent").iter().any(is_for_reviews) => {
-                return Ok(Applies::OnRequest);
-            }
-            _ if front_matter.is_unclosed => {
-                return Err("its front matter has no closing `---` line".to_owned());
-            }
-            Format::Claude => front_matter.list("paths"),
-            Format::Copilot => front_matter.list("applyTo"),
-            _ => GLOB_KEYS.iter().flat_map(|key| front_matter.list(key)).collect(),
+        if self.format == Format::Unconditional {
+            return Ok(Applies::Always);
+        }
+        if is_only_for_reviews(front_matter) {
+            return Ok(Applies::OnRequest);
+        }
+        if front_matter.is_unclosed {
+            return Err("its front matter has no closing `---` line".to_owned());
+        }
+
+        let items = self.format.listed_globs(front_matter);
+        let mode = match self.format.mode(front_matter, &items)? {
+            Mode::AlwaysApply => return Ok(Applies::Always),
+            Mode::Named(mode) => Some(mode),
+            Mode::Unstated => None,
         };
-        let globs = items.iter().map(|item| spelling::globs(item)).collect::<Result<Vec<_>, _>>();
-        let mode = ["trigger", "inclusion"].iter().find_map(|key| front_matter.word(key));
-        let mode = match (self.format, mode, front_matter.word("alwaysApply").as_deref()) {
-            (Format::Claude | Format::Copilot, ..) => None,
-            (_, Some(mode), _) => Some(mode),
-            (_, None, Some("true" | "yes" | "on")) => return Ok(Applies::Always),
-            (_, None, Some("false" | "no" | "off")) if items.is_empty() => Some("manual".into()),
-            (_, None, None | Some("false" | "no" | "off")) => None,
-            (_, None, Some(other)) => {
-                return Err(format!("`alwaysApply` is `{other}`, and not true or false"));
-            }
-        };
-        let globs = globs?.concat();
-        let covers_all = |glob: &String| match self.format {
-            Format::Claude => glob == "**",
-            Format::Copilot => ["**", "**/*", "*"].contains(&glob.as_str()),
-            _ => false,
-        };
-        let is_asked_for = match self.format {
-            Format::Cursor => true,
-            Format::Windsurf => !front_matter.text("description").is_empty(),
-            Format::Cline => self.inside.starts_with("workflows/"),
-            _ => false,
-        };
+        let mut globs = Vec::new();
+        for item in &items {
+            globs.extend(spelling::globs(item)?);
+        }
+
         match mode.as_deref() {
             Some("always" | "always_on") => Ok(Applies::Always),
             Some("manual" | "auto" | "model_decision") => Ok(Applies::OnRequest),
-            None if globs.is_empty() && is_asked_for => Ok(Applies::OnRequest),
-            None if globs.iter().all(covers_all) => Ok(Applies::Always),
+            None if globs.is_empty() && self.waits_for_request(front_matter) => {
+                Ok(Applies::OnRequest)
+            }
+            None if globs.iter().all(|glob| self.format.takes_for_always(glob)) => {
+                Ok(Applies::Always)
+            }
             Some("glob" | "filematch") if globs.is_empty() => {
                 Err("it is meant for certain files, and names none".to_owned())
             }
@@ -165,4 +185,56 @@ impl<'a> Place<'a> {
             Some(other) => Err(format!("`{other}` is not a known way to apply a rule")),
         }
     }
+
+    /// Whether a rule without a mode or globs is loaded only when it is asked for.
+    fn waits_for_request(self, front_matter: &FrontMatter<'_>) -> bool {
+        match self.format {
+            Format::Cursor => true,
+            Format::Windsurf => !front_matter.text("description").is_empty(),
+            Format::Cline => self.inside.starts_with("workflows/"),
+            _ => false,
+        }
+    }
+}
+
+impl Format {
+    fn listed_globs(self, front_matter: &FrontMatter<'_>) -> Vec<String> {
+        match self {
+            Self::Claude => front_matter.list("paths"),
+            Self::Copilot => front_matter.list("applyTo"),
+            _ => GLOB_KEYS.iter().flat_map(|key| front_matter.list(key)).collect(),
+        }
+    }
+
+    fn mode(self, front_matter: &FrontMatter<'_>, globs: &[String]) -> Result<Mode, String> {
+        if matches!(self, Self::Claude | Self::Copilot) {
+            return Ok(Mode::Unstated);
+        }
+        if let Some(mode) = front_matter.word("trigger").or_else(|| front_matter.word("inclusion"))
+        {
+            return Ok(Mode::Named(mode));
+        }
+        match front_matter.word("alwaysApply").as_deref() {
+            Some("true" | "yes" | "on") => Ok(Mode::AlwaysApply),
+            Some("false" | "no" | "off") if globs.is_empty() => {
+                Ok(Mode::Named("manual".to_owned()))
+            }
+            None | Some("false" | "no" | "off") => Ok(Mode::Unstated),
+            Some(other) => Err(format!("`alwaysApply` is `{other}`, and not true or false")),
+        }
+    }
+
+    /// Whether the tool loads a rule with this glob at the start, as it does one without any.
+    fn takes_for_always(self, glob: &str) -> bool {
+        match self {
+            Self::Claude => glob == "**",
+            Self::Copilot => ["**", "**/*", "*"].contains(&glob),
+            _ => false,
+        }
+    }
+}
+
+fn is_only_for_reviews(front_matter: &FrontMatter<'_>) -> bool {
+    let excluded = front_matter.list("excludeAgent");
+    excluded.iter().any(|agent| agent == "coding-agent" || agent == "cloud-agent")
 }

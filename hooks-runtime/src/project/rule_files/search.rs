@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::environment::Environment;
-use crate::base::{files, git};
+use crate::base::files::{self, Walk};
+use crate::base::git;
 use crate::project::generated::is_generated;
 use crate::project::{Location, Project};
 
@@ -28,20 +28,26 @@ impl<'a> Tree<'a> {
     /// The files that git does not ignore, relative to the project's root and in no order. A tracked
     /// file that was deleted is among them.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let (environment, project) = (self.environment, self.project);
-        let from_git = || {
-            Location::repository(environment, &project.root)?;
-            let arguments = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-            // A repository that ignores the whole project says nothing about its files.
-            git::answer(environment, &project.root, &arguments, "").ok().filter(|it| !it.is_empty())
-        };
-        let walked = || {
-            let found = walk_past(project, &project.root, is_generated);
-            found.iter().map(|it| project.display(it) + "\0").collect()
-        };
-        let listing = self.listing.get_or_init(|| from_git().unwrap_or_else(walked));
+        let listing =
+            self.listing.get_or_init(|| self.listed_by_git().unwrap_or_else(|| self.walked()));
         // Git lists another repository inside this one as a folder.
         listing.split_terminator('\0').filter(|name| !name.ends_with('/'))
+    }
+
+    /// It is `None` where git gives no answer, and the folders have to be walked.
+    fn listed_by_git(&self) -> Option<String> {
+        Location::repository(self.environment, &self.project.root)?;
+        let arguments = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+        let listing = git::answer(self.environment, &self.project.root, &arguments, "").ok()?;
+        // A repository that ignores the whole project says nothing about its files.
+        if listing.is_empty() { None } else { Some(listing) }
+    }
+
+    fn walked(&self) -> String {
+        let found = walk_past(self.project, &self.project.root, |folder| {
+            is_generated(folder) || is_repository(folder)
+        });
+        found.iter().map(|path| self.project.display(path) + "\0").collect()
     }
 
     /// The files below a folder that the user named. If git ignores that very folder, the user still
@@ -51,40 +57,59 @@ impl<'a> Tree<'a> {
         if found.iter().all(|file| file.parent() == Some(folder)) {
             return found;
         }
-        let known =
-            HashSet::<&str>::from_iter(self.names().filter_map(|it| Some(it.rsplit_once('/')?.0)));
-        let is_known =
-            |folder: &Path| known.contains(&*self.project.display(&files::canonical(folder)));
-        if found.iter().filter_map(|file| file.parent()).any(is_known) {
-            found.retain(|file| file.parent().is_some_and(|it| it == folder || is_known(it)));
+
+        let known: HashSet<_> = self
+            .names()
+            .filter_map(|name| name.rsplit_once('/'))
+            .map(|(folder, _)| folder)
+            .collect();
+        if found.iter().any(|file| self.lies_in_one_of(&known, file)) {
+            found.retain(|file| file.parent() == Some(folder) || self.lies_in_one_of(&known, file));
         }
         found
+    }
+
+    fn lies_in_one_of(&self, folders: &HashSet<&str>, file: &Path) -> bool {
+        let Some(folder) = file.parent() else { return false };
+        folders.contains(self.project.display(&files::canonical(folder)).as_str())
     }
 }
 
 /// What lies in a folder of rules. A subfolder named `target` or `build` can hold rules about those.
 pub(super) fn walk(project: &Project, top: &Path) -> Vec<PathBuf> {
-    walk_past(project, top, |folder| folder.ends_with("node_modules") || folder.ends_with(".git"))
+    walk_past(project, top, |folder| {
+        folder.ends_with("node_modules") || folder.ends_with(".git") || is_repository(folder)
+    })
 }
 
-/// What lies below `top`, in order, apart from the skipped folders and other repositories. A link that
-/// leads out of the project is listed, and not followed.
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// What lies below `top`, in order, apart from the skipped folders. A link to a folder is followed once.
+/// One that leads out of the project is listed, and not followed.
 fn walk_past(project: &Project, top: &Path, is_skipped: fn(&Path) -> bool) -> Vec<PathBuf> {
-    let (mut found, mut folders, mut followed) = (Vec::new(), vec![top.to_owned()], HashSet::new());
-    while let Some(folder) = folders.pop().filter(|_| found.len() < MOST_FILES_WALKED) {
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let (path, kind) = (entry.path(), entry.file_type());
-            if kind.as_ref().is_ok_and(|kind| kind.is_symlink()) && path.is_dir() {
-                let real = files::canonical(&path);
-                if !real.starts_with(&project.root) {
-                    found.push(path);
-                } else if !files::canonical(&folder).starts_with(&real) && followed.insert(real) {
-                    folders.push(path);
-                }
-            } else if !kind.is_ok_and(|kind| kind.is_dir()) {
-                found.push(path);
-            } else if !is_skipped(&path) && !path.join(".git").exists() {
-                folders.push(path);
+    let mut found = Vec::new();
+    let mut tops = vec![top.to_owned()];
+    let mut followed = HashSet::new();
+    while let Some(top) = tops.pop() {
+        for entry in Walk::below(&top).skipping(is_skipped).files() {
+            if found.len() == MOST_FILES_WALKED {
+                break;
+            }
+            if !entry.path_is_symlink() || !entry.path().is_dir() {
+                found.push(entry.into_path());
+                continue;
+            }
+
+            let link = entry.into_path();
+            let target = files::canonical(&link);
+            let leads_back =
+                link.parent().is_some_and(|folder| files::canonical(folder).starts_with(&target));
+            if !target.starts_with(&project.root) {
+                found.push(link);
+            } else if !leads_back && followed.insert(target) {
+                tops.push(link);
             }
         }
     }

@@ -4,46 +4,52 @@ use super::front_matter::QUOTES_AND_SPACE;
 
 /// The globs that one item of a list stands for. The error says what cannot be understood.
 pub fn globs(item: &str) -> Result<Vec<String>, String> {
-    let is_for_windows = item.split('\\').skip(1).any(|it| it.starts_with(char::is_alphanumeric));
+    let is_for_windows =
+        item.split('\\').skip(1).any(|name| name.starts_with(char::is_alphanumeric));
     // Markdown formatters escape the stars.
     let item = if is_for_windows { item.to_owned() } else { item.replace("\\*", "*") };
-    let parts = item.split(';').flat_map(|part| {
-        let words = Vec::from_iter(part.split_whitespace());
-        // Otherwise the space is part of a name.
-        if words.iter().all(|word| word.contains('*')) && !part.contains('{') {
-            words
-        } else {
-            vec![part]
+
+    let mut globs = Vec::new();
+    for part in item.split(';').flat_map(between_spaces) {
+        let part = part.trim_matches(QUOTES_AND_SPACE);
+        if !part.is_empty() {
+            globs.push(with_star(with_braces(part)?));
         }
-    });
-    let parts = parts.map(|it| it.trim_matches(QUOTES_AND_SPACE)).filter(|it| !it.is_empty());
-    parts.map(|part| with_braces(part).map(with_star)).collect()
+    }
+    Ok(globs)
+}
+
+/// Spaces part globs only if each word has a star. Otherwise they are part of a name.
+fn between_spaces(text: &str) -> Vec<&str> {
+    let words: Vec<_> = text.split_whitespace().collect();
+    if words.iter().all(|word| word.contains('*')) && !text.contains('{') {
+        words
+    } else {
+        vec![text]
+    }
 }
 
 /// `*.+(c|h)` becomes `*.{c,h}`. Other round brackets are part of a name, as in `app/(shop)`.
 fn with_braces(glob: &str) -> Result<String, String> {
-    let group = glob.match_indices('(').find_map(|(at, _)| {
-        let before = glob[..at].strip_suffix(['@', '+', '?', '!'])?;
-        let (inside, after) = glob[at + 1..].split_once(')')?;
-        Some((before, &glob[before.len()..at], inside.replace('|', ","), after))
-    });
-    match group {
-        None => Ok(glob.to_owned()),
-        Some((_, "!", ..)) => Err(format!("`!(…)` in the glob `{glob}` is not understood")),
-        Some((before, mark, inside, after)) => {
-            let choice = match mark {
-                "?" => format!("{{{inside},}}"),
-                _ if inside.contains(',') => format!("{{{inside}}}"),
-                _ => inside,
-            };
-            Ok(format!("{before}{choice}{}", with_braces(after)?))
-        }
+    for (at, _) in glob.match_indices('(') {
+        let Some(before) = glob[..at].strip_suffix(['@', '+', '?', '!']) else { continue };
+        let Some((inside, after)) = glob[at + 1..].split_once(')') else { continue };
+
+        let choices = inside.replace('|', ",");
+        let group = match &glob[before.len()..at] {
+            "!" => return Err(format!("`!(…)` in the glob `{glob}` is not understood")),
+            "?" => format!("{{{choices},}}"),
+            _ if choices.contains(',') => format!("{{{choices}}}"),
+            _ => choices,
+        };
+        return Ok(format!("{before}{group}{}", with_braces(after)?));
     }
+    Ok(glob.to_owned())
 }
 
 /// `.py` means the files with that ending. A name such as `.env` is still covered.
 fn with_star(glob: String) -> String {
-    let ending = glob.strip_prefix('.').unwrap_or_default();
+    let Some(ending) = glob.strip_prefix('.') else { return glob };
     let is_ending = !ending.is_empty() && ending.chars().all(char::is_alphanumeric);
     if is_ending { format!("*{glob}") } else { glob }
 }

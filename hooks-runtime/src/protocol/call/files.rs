@@ -1,10 +1,10 @@
 //! Finds the files that a call names on the disk, and the names that globs are matched against.
 
 use std::collections::HashMap;
+use std::iter;
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
-
+use super::expansion::matches_on_disk;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::patterns::limits::{Limit, MOST_FILE_USES, MOST_FILES};
@@ -49,8 +49,10 @@ impl Site<'_> {
 
     /// The folder that `path` starts from, and the rest of it.
     fn start_of<'p>(&self, path: &'p Path) -> (&Path, &'p Path) {
-        let below_root = path.strip_prefix(ROOT.to_string());
-        below_root.map_or((&self.folder, path), |rest| (&self.project.root, rest))
+        match path.strip_prefix(ROOT.to_string()) {
+            Ok(rest) => (&self.project.root, rest),
+            Err(_) => (&self.folder, path),
+        }
     }
 
     /// The files of each use. A path that is named again is not looked up again.
@@ -70,14 +72,13 @@ impl Site<'_> {
             }
             let files = known.entry(&used.path).or_insert_with(|| {
                 let paths = self.expanded(&used.path).take(MOST_FILES + 1 - count);
-                let files = Vec::from_iter(paths.map(|path| self.file(path, None)));
+                let files: Vec<_> = paths.map(|path| self.file(path, None)).collect();
                 count += files.len();
                 files
             });
             for file in files.iter() {
-                lookup
-                    .found
-                    .push((NamedFile { command: Some(used.command), ..file.clone() }, used));
+                let named = NamedFile { command: Some(used.command), ..file.clone() };
+                lookup.found.push((named, used));
             }
             if count > MOST_FILES || lookup.found.len() > MOST_FILE_USES {
                 lookup.limit = Some(Limit::Files);
@@ -89,15 +90,17 @@ impl Site<'_> {
 
     /// A word with wildcards stands for the files that match it. With none, it stands for itself.
     pub fn expanded(&self, word: &str) -> impl Iterator<Item = PathBuf> {
-        let matches = word.contains(['*', '?', '[']).then(|| {
+        let mut matches = None;
+        if word.contains(['*', '?', '[']) {
             let (start, rest) = self.start_of(word.as_ref());
             let rest = self.environment.resolve(Path::new(""), rest);
             // Without an option of its own, a shell takes `**` for `*`.
-            matches_on_disk(start, &rest.to_string_lossy().replace("**", "*"))
-        });
-        let mut matches = matches.into_iter().flatten().peekable();
-        let itself = matches.peek().is_none().then(|| PathBuf::from(word));
-        matches.chain(itself)
+            matches = Some(matches_on_disk(start, &rest.to_string_lossy().replace("**", "*")));
+        }
+
+        let mut matches = matches.into_iter().flatten();
+        let first = matches.next().unwrap_or_else(|| PathBuf::from(word));
+        iter::once(first).chain(matches)
     }
 
     /// The file's names relative to the project, in this checkout or in another worktree. A file outside
@@ -105,18 +108,23 @@ impl Site<'_> {
     pub fn names_in_project(&self, file: &NamedFile) -> Vec<String> {
         let mut paths = vec![&file.real, &file.given];
         paths.dedup();
-        let name_of = |path: &PathBuf| {
+
+        let mut names = Vec::new();
+        for path in paths {
             let worktree = path.parent().and_then(|folder| self.project.in_worktree_at(folder));
             let project = worktree.as_ref().unwrap_or(self.project);
-            path.starts_with(&project.root).then(|| project.display(path))
-        };
-        paths.into_iter().filter_map(name_of).collect()
+            if path.starts_with(&project.root) {
+                names.push(project.display(path));
+            }
+        }
+        names
     }
 
     /// The file's name in the form `~/…`, if it lies in the home folder.
     pub fn name_in_home(&self, file: &NamedFile) -> Option<String> {
         let home = Project { root: self.environment.home()? };
-        let inside = [&file.given, &file.real].into_iter().find(|it| it.starts_with(&home.root))?;
+        let inside =
+            [&file.given, &file.real].into_iter().find(|path| path.starts_with(&home.root))?;
         Some(format!("~/{}", home.display(inside)))
     }
 }
@@ -124,22 +132,4 @@ impl Site<'_> {
 /// A name that only a glob for all of `folder` matches.
 pub fn any_file_in(folder: &str) -> String {
     format!("{folder}/\u{1}")
-}
-
-/// The files and folders that `glob` names, starting from `folder`. As in a shell, a wildcard does not
-/// match a leading dot.
-pub fn matches_on_disk(folder: &Path, glob: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    // The search looks at every folder from the root down, which a plain name does not need.
-    if !glob.contains(['*', '?', '[', '/', '\\']) && folder.join(glob).symlink_metadata().is_err() {
-        return None.into_iter().flatten().flatten();
-    }
-    let start = if Path::new(glob).has_root() {
-        String::new()
-    } else {
-        Pattern::escape(&folder.to_string_lossy()) + "/"
-    };
-    let names_dot_files = glob.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-    let options =
-        MatchOptions { require_literal_leading_dot: !names_dot_files, ..MatchOptions::new() };
-    glob::glob_with(&(start + glob), options).ok().into_iter().flatten().flatten()
 }

@@ -1,5 +1,6 @@
 //! A tool call as the features see it.
 
+mod expansion;
 mod files;
 mod sweeps;
 mod written;
@@ -11,7 +12,8 @@ use super::event::{Action, ToolCall};
 use crate::patterns::limits::{Limit, MOST_FILE_USES};
 use crate::shell::{Access, Command, FileUse, Purpose, Script, Syntax, UNKNOWN};
 
-pub use files::{Lookup, NamedFile, Site, any_file_in, matches_on_disk};
+pub use expansion::matches_on_disk;
+pub use files::{Lookup, NamedFile, Site, any_file_in};
 pub use sweeps::Sweep;
 pub use written::Written;
 

@@ -1,8 +1,8 @@
 //! `find`, where it hands its files to a program that prints from them.
 
-use glob::{MatchOptions, Pattern};
-
-use super::{Entry, Method, Prefix, Printed, Program, Selection, grep, hands_on_files};
+use super::file_options::{last_number, selection_of_grep};
+use super::{Entry, Method, Prefix, Printed, Program, Reading, Selection, grep, hands_on_files};
+use crate::patterns::wildcards::{Options, Pattern};
 use crate::shell::option_tables::PRINTERS;
 use crate::shell::{Command, UNKNOWN, is_among};
 
@@ -15,8 +15,8 @@ pub enum Expression {
     All(Vec<Self>),
     Any(Vec<Self>),
     Not(Box<Self>),
-    Name(Pattern, MatchOptions),
-    Path(Pattern, MatchOptions),
+    Name(Box<Pattern>),
+    Path(Box<Pattern>),
     IsFolder(bool),
     Prune,
     /// It prints the file's name, or runs a command on it.
@@ -35,31 +35,37 @@ struct Effects {
 pub(super) fn printer_after(commands: &[Command], number: usize) -> Option<usize> {
     let next = commands.get(number + 1)?;
     if commands[number].own_words.is_some() {
-        return next.words.iter().any(|word| word.ends_with("/{}")).then_some(number + 1);
+        let is_given_file = next.words.iter().any(|word| word.ends_with("/{}"));
+        return is_given_file.then_some(number + 1);
     }
-    (next.is_piped && hands_on_files(next) && number + 2 < commands.len()).then_some(number + 2)
+    let is_handed_on = next.is_piped && hands_on_files(next) && number + 2 < commands.len();
+    is_handed_on.then_some(number + 2)
 }
 
-pub(super) fn search(find: &Command, printer: &Command) -> Option<(Program, Method, Prefix)> {
+pub(super) fn search(find: &Command, printer: &Command) -> Option<Reading> {
     let arguments = printer.arguments();
     let (printed, prefix) = match grep::program_named(&printer.program) {
         Some(program) => (grep::printed(printer, &arguments)?, grep::prefix(program, &arguments)),
         None if is_among(&printer.program, PRINTERS) => (Printed::Everything, Prefix::default()),
         None => return None,
     };
+
     let words = &find.words[1..];
-    let words = &words[words.iter().take_while(|word| is_among(word, "-H -L -P -E")).count()..];
-    let count = words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count();
-    let (roots, tests) = words.split_at(count);
+    let option_count = words.iter().take_while(|word| is_among(word, "-H -L -P -E")).count();
+    let words = &words[option_count..];
+    let root_count = words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count();
+    let (roots, tests) = words.split_at(root_count);
+
     let selection = Selection {
         expression: Some(Expression::of(tests)),
-        depth: grep::last_number(&find.arguments(), "-maxdepth"),
+        depth: last_number(&find.arguments(), "-maxdepth"),
         follows_links: find.words.iter().any(|word| word == "-L"),
         rules_apply_to_roots: false,
-        ..grep::selection_of_grep(&arguments)
+        ..selection_of_grep(&arguments)
     };
     let roots = if roots.is_empty() { vec![".".to_owned()] } else { roots.to_vec() };
-    Some((Program::Find, Method::Walk { roots, selection: Box::new(selection), printed }, prefix))
+    let method = Method::Walk { roots, selection: Box::new(selection), printed };
+    Some(Reading { program: Program::Find, method, prefix })
 }
 
 impl Expression {
@@ -80,6 +86,7 @@ impl Expression {
     fn test(&self, entry: &Entry<'_>, is_certain: bool, effects: &mut Effects) -> Option<bool> {
         match self {
             Self::All(parts) | Self::Any(parts) => {
+                // One part that is true decides `Any`, and one that is false decides `All`.
                 let deciding = matches!(self, Self::Any(_));
                 let mut result = Some(!deciding);
                 for part in parts {
@@ -92,8 +99,8 @@ impl Expression {
                 result
             }
             Self::Not(inner) => inner.test(entry, is_certain, effects).map(|value| !value),
-            Self::Name(pattern, options) => Some(pattern.matches_with(entry.name(), *options)),
-            Self::Path(pattern, options) => Some(pattern.matches_with(entry.path, *options)),
+            Self::Name(pattern) => Some(pattern.matches(entry.name())),
+            Self::Path(pattern) => Some(pattern.matches(entry.path)),
             Self::IsFolder(wanted) => Some(entry.is_folder == *wanted),
             Self::Prune => {
                 effects.is_pruned |= is_certain;
@@ -119,8 +126,9 @@ impl<'a> Reader<'a> {
         let mut alternatives = Vec::new();
         let mut parts = Vec::new();
         let mut is_negated = false;
-        while let Some(word) = self.next().filter(|word| *word != ")") {
+        while let Some(word) = self.next() {
             match word {
+                ")" => break,
                 "-o" | "-or" => alternatives.push(Expression::All(std::mem::take(&mut parts))),
                 "-a" | "-and" => {}
                 "!" | "-not" => is_negated = !is_negated,
@@ -138,18 +146,11 @@ impl<'a> Reader<'a> {
     fn primary(&mut self, word: &str, depth: usize) -> Expression {
         match word {
             "(" if depth < DEEPEST => self.alternatives(depth + 1),
-            "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
-                let glob = self.next().filter(|glob| !glob.contains(UNKNOWN));
-                let pattern = glob.and_then(|glob| Pattern::new(&glob.replace("**", "*")).ok());
-                let options =
-                    MatchOptions { case_sensitive: !word.starts_with("-i"), ..MatchOptions::new() };
-                match pattern {
-                    Some(pattern) if is_among(word, "-name -iname") => {
-                        Expression::Name(pattern, options)
-                    }
-                    Some(pattern) => Expression::Path(pattern, options),
-                    None => Expression::Unknown,
-                }
+            "-name" | "-iname" => {
+                self.pattern_of(word).map_or(Expression::Unknown, Expression::Name)
+            }
+            "-path" | "-ipath" | "-wholename" => {
+                self.pattern_of(word).map_or(Expression::Unknown, Expression::Path)
             }
             "-type" => match self.next() {
                 Some(kind @ ("f" | "d")) => Expression::IsFolder(kind == "d"),
@@ -160,14 +161,34 @@ impl<'a> Reader<'a> {
                 Expression::All(Vec::new())
             }
             "-prune" => Expression::Prune,
-            "-print" | "-print0" | "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                if !word.starts_with("-print") {
-                    while self.next().is_some_and(|word| !is_among(word, "; +")) {}
-                }
+            "-print" | "-print0" => {
+                self.has_action = true;
+                Expression::Action
+            }
+            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                self.skip_command();
                 self.has_action = true;
                 Expression::Action
             }
             _ => Expression::Unknown,
+        }
+    }
+
+    /// Reads the glob of this test. It is `None` if the script does not show it, or if it is not valid.
+    fn pattern_of(&mut self, test: &str) -> Option<Box<Pattern>> {
+        let glob = self.next()?;
+        if glob.contains(UNKNOWN) {
+            return None;
+        }
+        let options = Options { ignores_case: test.starts_with("-i"), crosses_folders: true };
+        Pattern::new(&glob.replace("**", "*"), options).ok().map(Box::new)
+    }
+
+    fn skip_command(&mut self) {
+        while let Some(word) = self.next() {
+            if word == ";" || word == "+" {
+                break;
+            }
         }
     }
 

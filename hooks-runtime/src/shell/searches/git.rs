@@ -1,6 +1,6 @@
 //! `git grep`. Git itself is asked which files match, since only it knows its revisions and pathspecs.
 
-use super::{Method, Prefix, Program, grep, owned};
+use super::{Method, Program, Reading, grep, owned};
 use crate::shell::{Command, UNKNOWN, is_among};
 
 const WITHOUT_LINES: &str =
@@ -11,18 +11,19 @@ const CHOOSING_LINES: &str = "-i -w -v -E -G -F -P --ignore-case --word-regexp -
 const CHOOSING_FILES: &str = "--cached --untracked --no-index --exclude-standard \
                               --no-exclude-standard --recurse-submodules --no-recursive";
 
-pub(super) fn search(command: &Command) -> Option<(Program, Method, Prefix)> {
+pub(super) fn search(command: &Command) -> Option<Reading> {
     let arguments = command.arguments();
     if arguments.operand(0) != "grep" || arguments.has(WITHOUT_LINES) {
         return None;
     }
     let verb_at = arguments.operands[0].position;
-    let options =
-        Vec::from_iter(arguments.options.iter().filter(|option| option.position > verb_at));
-    let mut operands = Vec::from_iter(arguments.operands.iter().skip(1));
+    let options: Vec<_> =
+        arguments.options.iter().filter(|option| option.position > verb_at).collect();
+    let mut operands: Vec<_> = arguments.operands.iter().skip(1).collect();
     let has_groups = operands.iter().any(|operand| operand.text == "(");
     operands.retain(|operand| !is_among(operand.text, "( )"));
 
+    // The words that choose the lines are kept apart from those that choose the files.
     let mut lines = Vec::new();
     let mut files = vec!["grep", "-l", "-z"];
     if !arguments.has("-a --text") {
@@ -44,20 +45,24 @@ pub(super) fn search(command: &Command) -> Option<(Program, Method, Prefix)> {
         lines.extend(["-e", pattern.text]);
     }
     if has_groups || lines.iter().any(|word| word.contains(UNKNOWN)) {
+        // What it looks for cannot be told, so any line may match.
         lines = vec!["-e", "."];
     }
 
     // Before a `--` an operand may be a revision. After it, one could pass for an option.
     let dashes = options.iter().find(|option| option.name == "--").map(|option| option.position);
     operands.retain(|operand| !operand.text.contains(UNKNOWN));
-    let mut words = [files, lines].concat();
     let count = operands.partition_point(|operand| dashes.is_none_or(|at| operand.position < at));
-    let operands = Vec::from_iter(operands.iter().map(|operand| operand.text));
-    words.extend(&operands[..count]);
-    if count < operands.len() {
+    let operands: Vec<_> = operands.iter().map(|operand| operand.text).collect();
+    let (before_dashes, after_dashes) = operands.split_at(count);
+
+    let mut words = files;
+    words.extend(lines);
+    words.extend(before_dashes);
+    if !after_dashes.is_empty() {
         words.push("--");
-        words.extend(&operands[count..]);
+        words.extend(after_dashes);
     }
     let method = Method::AskGit { arguments: owned(words), operands: owned(operands) };
-    Some((Program::Git, method, grep::prefix(Program::Git, &arguments)))
+    Some(Reading { program: Program::Git, method, prefix: grep::prefix(Program::Git, &arguments) })
 }

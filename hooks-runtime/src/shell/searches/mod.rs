@@ -1,18 +1,22 @@
 //! Commands that print from files without naming them, such as `grep -r`. This says what each would look
 //! through and look for. Only the disk can say what it would then print.
 
+mod file_options;
 mod find;
 mod git;
 mod grep;
 mod pipeline;
+mod rule;
 mod selection;
 
+use self::grep::Operands;
 use super::option_tables::PRINTERS;
 use super::{Command, Script, is_among};
 use crate::patterns::search_pattern::SearchPattern;
 
 pub use find::Expression;
 pub(super) use grep::{files_named, prints_no_lines};
+pub use rule::Effect;
 pub use selection::{Entry, Ignores, Selection};
 
 #[derive(Debug)]
@@ -71,6 +75,13 @@ pub struct Prefix {
     pub has_line_number: bool,
 }
 
+/// What a search's own words say, apart from its place in the script.
+struct Reading {
+    program: Program,
+    method: Method,
+    prefix: Prefix,
+}
+
 impl Script {
     /// Those searches that can print a file's content.
     pub fn searches(&self) -> impl Iterator<Item = Search> {
@@ -80,11 +91,10 @@ impl Script {
 
 fn search_at(commands: &[Command], number: usize) -> Option<Search> {
     let command = &commands[number];
-    // `xargs` adds operands that the script does not show.
-    let wrapper = number.checked_sub(1).map(|before| &commands[before]);
-    let is_given_files = wrapper.is_some_and(hands_on_files);
+    let is_given_files = commands[..number].last().is_some_and(hands_on_files);
+    let operands = if is_given_files { Operands::HandedOn } else { Operands::AsWritten };
     let mut printer = number;
-    let (program, method, prefix) = match command.program.as_str() {
+    let Reading { program, method, prefix } = match command.program.as_str() {
         "git" => git::search(command)?,
         "diff" => comparison(command)?,
         "find" => {
@@ -96,9 +106,10 @@ fn search_at(commands: &[Command], number: usize) -> Option<Search> {
                 printer = reader;
                 grep::search_for_names(command)?
             }
-            None => grep::search(command, is_given_files)?,
+            None => grep::search(command, operands)?,
         },
     };
+
     let is_silent = command.only_rehearses()
         || commands[number..=printer].iter().any(|stage| stage.discards_output);
     if is_silent {
@@ -122,19 +133,21 @@ fn reader_of_names(commands: &[Command], number: usize) -> Option<usize> {
     let reader = find::printer_after(commands, number)?;
     let prints = grep::printed(&commands[reader], &commands[reader].arguments()).is_some()
         || is_among(&commands[reader].program, PRINTERS);
-    (prints && search.arguments().has("-l --files-with-matches")).then_some(reader)
+    let lists_names = search.arguments().has("-l --files-with-matches");
+    if prints && lists_names { Some(reader) } else { None }
 }
 
 fn hands_on_files(command: &Command) -> bool {
     command.own_words.is_some() && matches!(command.program.as_str(), "xargs" | "parallel")
 }
 
-fn comparison(command: &Command) -> Option<(Program, Method, Prefix)> {
+fn comparison(command: &Command) -> Option<Reading> {
     let arguments = command.arguments();
     let roots = arguments.operands_from(0);
     if roots.len() != 2 || arguments.has("-q --brief") {
         return None;
     }
+
     let mut selection = Selection { follows_links: true, ..Selection::default() };
     if !arguments.has("-r --recursive") {
         selection.depth = Some(1);
@@ -143,9 +156,10 @@ fn comparison(command: &Command) -> Option<(Program, Method, Prefix)> {
         selection.exclude(glob);
     }
     selection.exclusion_files = owned(arguments.values("-X --exclude-from"));
+
     let printed = Printed::Differences { includes_new_files: arguments.has("-N --new-file") };
     let method = Method::Walk { roots: owned(roots), selection: Box::new(selection), printed };
-    Some((Program::Diff, method, Prefix::default()))
+    Some(Reading { program: Program::Diff, method, prefix: Prefix::default() })
 }
 
 fn owned(texts: Vec<&str>) -> Vec<String> {
@@ -155,11 +169,7 @@ fn owned(texts: Vec<&str>) -> Vec<String> {
 impl Program {
     /// The arguments that make it pass over the files with this name.
     pub fn exclusion(self, name: &str) -> String {
-        let quoted = |text: &str| match shlex::try_quote(text) {
-            Ok(word) if word == text => text.to_owned(),
-            _ => format!("'{}'", text.replace('\'', r"'\''")),
-        };
-        let glob = glob::Pattern::escape(name);
+        let glob = globset::escape(name);
         match self {
             Self::Grep | Self::Diff => format!("--exclude={}", quoted(&glob)),
             Self::Ripgrep => format!("--glob {}", quoted(&format!("!{glob}"))),
@@ -168,5 +178,13 @@ impl Program {
             Self::Git => quoted(&format!(":(exclude,glob)**/{glob}")),
             Self::Find => format!("! -name {}", quoted(&glob)),
         }
+    }
+}
+
+/// Always in single quotes where it needs any, since a shell may expand a `!` between double ones.
+fn quoted(text: &str) -> String {
+    match shlex::try_quote(text) {
+        Ok(word) if word == text => text.to_owned(),
+        _ => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -3,8 +3,10 @@
 use fancy_regex::Regex;
 
 use super::Expression;
+use super::rule::{self, Effect, Rule, Target};
 use crate::patterns::globs;
-use crate::patterns::ignore_rules::{self, Rule, Target};
+use crate::patterns::wildcards::Options;
+use crate::shell::is_among;
 
 /// The file types that have other endings than their own name, or more. Each is as wide as the widest
 /// that ripgrep, ag or ack gives it.
@@ -41,9 +43,9 @@ const TYPES: &[(&str, &str)] = &[
 #[derive(Debug, Default)]
 pub struct Selection {
     /// The rules of its options. The last one that matches overrides everything else.
-    pub rules: Vec<Rule>,
+    pub(super) rules: Vec<Rule>,
     /// A file that none of them matches is left out.
-    pub needs_rule: bool,
+    pub(super) needs_rule: bool,
     /// They also apply to a file or folder that the command line names.
     pub rules_apply_to_roots: bool,
     /// Each line of these files is a glob to leave out.
@@ -72,6 +74,8 @@ pub struct Ignores {
     pub of_parents: bool,
     /// A `!` line also brings back a hidden file.
     pub can_unhide: bool,
+    /// Braces in a line give alternatives. Otherwise they are part of a name.
+    pub expands_braces: bool,
 }
 
 /// A file or folder below the root of a search.
@@ -81,22 +85,25 @@ pub struct Entry<'a> {
     /// Relative to the folder in which the command runs, where it lies below that.
     pub relative: &'a str,
     pub is_folder: bool,
-    /// Whether the ignore files admit it, if any has a line for it.
-    pub by_ignore_files: Option<bool>,
+    /// What the ignore files say, if any has a line for it.
+    pub by_ignore_files: Option<Effect>,
 }
 
 impl Selection {
-    pub fn exclude(&mut self, glob: &str) {
-        self.rules.extend(Rule::new(glob, false));
+    /// A glob that is not valid leaves nothing out.
+    pub(super) fn exclude(&mut self, glob: &str) {
+        self.rules.extend(Rule::new(glob, Effect::Exclude, Options::default()));
     }
 
     /// A type that is not listed is taken for an ending.
-    pub(super) fn add_type(&mut self, name: &str, admits: bool) {
+    pub(super) fn add_type(&mut self, name: &str, effect: Effect) {
         let listed = globs_of_type(name).map_or_else(|| format!("*.{name}"), str::to_owned);
         for glob in globs::alternatives(&listed).into_iter().flatten() {
-            self.types.extend(Rule::new(&glob, admits).map(|rule| rule.only_for(Target::Files)));
+            if let Some(rule) = Rule::new(&glob, effect, Options::default()) {
+                self.types.push(rule.only_for(Target::Files));
+            }
         }
-        self.needs_type |= admits;
+        self.needs_type |= effect == Effect::Include;
     }
 
     /// Whether the search reads this file, or enters this folder.
@@ -104,22 +111,28 @@ impl Selection {
         if self.expression.as_ref().is_some_and(|expression| !expression.admits(entry)) {
             return false;
         }
-        match ignore_rules::admit(&self.rules, entry.relative, entry.is_folder) {
-            Some(admits) => return admits,
+        match rule::effect_on(entry, &self.rules) {
+            Some(effect) => return effect == Effect::Include,
             None if self.needs_rule && !entry.is_folder => return false,
             None => {}
         }
-        let by_type = ignore_rules::admit(&self.types, entry.relative, entry.is_folder);
-        let lacks_type = self.needs_type && by_type.is_none();
-        let has_other_path = |regex: &Regex| matches!(regex.is_match(entry.path), Ok(false));
-        let is_other_file = lacks_type || self.path_regex.as_ref().is_some_and(has_other_path);
-        if [entry.by_ignore_files, by_type].contains(&Some(false))
-            || (is_other_file && !entry.is_folder)
-        {
+
+        let by_type = rule::effect_on(entry, &self.types);
+        if entry.by_ignore_files == Some(Effect::Exclude) || by_type == Some(Effect::Exclude) {
             return false;
         }
+        let lacks_type = self.needs_type && by_type.is_none();
+        if !entry.is_folder && (lacks_type || self.regex_rules_out(entry.path)) {
+            return false;
+        }
+
         let is_asked_for = self.ignores.can_unhide && entry.by_ignore_files.or(by_type).is_some();
         !self.skips_hidden || !entry.name().starts_with('.') || is_asked_for
+    }
+
+    /// A regex that gives up rules nothing out.
+    fn regex_rules_out(&self, path: &str) -> bool {
+        self.path_regex.as_ref().is_some_and(|regex| matches!(regex.is_match(path), Ok(false)))
     }
 }
 
@@ -130,6 +143,6 @@ impl Entry<'_> {
 }
 
 pub(super) fn globs_of_type(name: &str) -> Option<&'static str> {
-    let row = TYPES.iter().find(|(names, _)| names.split(' ').any(|listed| listed == name));
+    let row = TYPES.iter().find(|(names, _)| is_among(name, names));
     row.map(|(_, globs)| *globs)
 }
