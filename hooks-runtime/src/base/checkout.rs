@@ -11,8 +11,10 @@ use super::files;
 /// The nearest folder at or above `start` with a `.git`, which is a file in a worktree. An empty
 /// `.git` folder, as a sandbox puts in its working folder, does not count.
 pub fn root(start: &Path) -> Option<&Path> {
-    let is_repository = |git: PathBuf| git.is_file() || git.join("HEAD").exists();
-    start.ancestors().find(|folder| is_repository(folder.join(".git")))
+    start.ancestors().find(|folder| {
+        let dot_git = folder.join(".git");
+        dot_git.is_file() || dot_git.join("HEAD").exists()
+    })
 }
 
 /// The folder with the index and the `HEAD` of the checkout at `root`.
@@ -24,9 +26,13 @@ pub fn git_dir(root: &Path) -> PathBuf {
 /// Whether the repository around `folder` may have other checkouts. It costs far less than listing
 /// them.
 pub fn may_have_others(folder: &Path) -> bool {
-    let kind_of = |it: &Path| it.join(".git").metadata().ok().map(|git| (it.to_owned(), git));
-    let nearest = folder.ancestors().find_map(kind_of);
-    nearest.is_some_and(|(root, git)| git.is_file() || root.join(".git/worktrees").exists())
+    for ancestor in folder.ancestors() {
+        let dot_git = ancestor.join(".git");
+        if let Ok(metadata) = dot_git.metadata() {
+            return metadata.is_file() || dot_git.join("worktrees").exists();
+        }
+    }
+    false
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,10 +48,10 @@ impl Checkout {
     pub fn around(folder: &Path) -> Option<Self> {
         let root = files::canonical(root(folder)?);
         let git_dir = git_dir(&root);
-        // The place of a worktree's git folder still tells its repository after it was pruned.
-        let by_place = || git_dir.parent().filter(|it| it.ends_with(".git/worktrees"))?.parent();
-        let shared = path_in(&git_dir.join("commondir"), "").or(by_place().map(Path::to_owned));
-        Some(Self { root, is_linked: shared.is_some(), common_dir: shared.unwrap_or(git_dir) })
+        Some(match common_dir_of_worktree(&git_dir) {
+            Some(common_dir) => Self { root, common_dir, is_linked: true },
+            None => Self { root, common_dir: git_dir, is_linked: false },
+        })
     }
 
     /// The root of the checkout that was not made by `git worktree add`. A bare repository has
@@ -54,37 +60,55 @@ impl Checkout {
         if !self.is_linked {
             return Some(&self.root);
         }
-        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"))
+        if self.common_dir.ends_with(".git") { self.common_dir.parent() } else { None }
     }
 
     /// The roots of the repository's other checkouts that still exist.
     pub fn others(&self) -> Vec<PathBuf> {
-        let records =
-            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let dot_gits = records.filter_map(|record| path_in(&record.path().join("gitdir"), ""));
-        let mut roots: Vec<_> = dot_gits.filter_map(|it| Some(it.parent()?.to_owned())).collect();
-        roots.retain(|root| root.join(".git").exists());
-        roots.sort();
-        roots.splice(0..0, self.main_root().map(Path::to_owned));
+        let mut roots = self.linked_roots();
+        if let Some(main_root) = self.main_root() {
+            roots.insert(0, main_root.to_owned());
+        }
         roots.retain(|root| *root != self.root);
+        roots
+    }
+
+    /// The checkouts that `git worktree add` made and that still exist, in order.
+    fn linked_roots(&self) -> Vec<PathBuf> {
+        // A repository that never had a worktree has no such folder.
+        let Ok(records) = fs::read_dir(self.common_dir.join("worktrees")) else {
+            return Vec::new();
+        };
+        let mut roots = Vec::new();
+        for record in records.flatten() {
+            if let Some(dot_git) = path_in(&record.path().join("gitdir"), "")
+                && let Some(root) = dot_git.parent()
+                && root.join(".git").exists()
+            {
+                roots.push(root.to_owned());
+            }
+        }
+        roots.sort();
         roots
     }
 
     /// Where `folder`, which is in this checkout, lies below `other_root`.
     pub fn same_folder_in(&self, other_root: &Path, folder: &Path) -> PathBuf {
         let folder = files::canonical(folder);
-        other_root
-            .join(folder.strip_prefix(&self.root).unwrap_or(Path::new("")))
-            .components()
-            .collect()
+        let inside = folder.strip_prefix(&self.root).unwrap_or(Path::new(""));
+        other_root.join(inside).components().collect()
     }
 }
 
 /// Where `folder` lies in its repository's main checkout. Without one, it is `folder` itself.
 pub fn in_main_checkout(folder: &Path) -> PathBuf {
-    let checkout = Checkout::around(folder).filter(|checkout| checkout.is_linked);
-    let in_main = checkout.and_then(|it| Some(it.same_folder_in(it.main_root()?, folder)));
-    in_main.unwrap_or_else(|| folder.to_owned())
+    if let Some(checkout) = Checkout::around(folder)
+        && checkout.is_linked
+        && let Some(main_root) = checkout.main_root()
+    {
+        return checkout.same_folder_in(main_root, folder);
+    }
+    folder.to_owned()
 }
 
 /// Where `folder` lies in each of its repository's other checkouts.
@@ -93,8 +117,18 @@ pub fn in_other_checkouts(folder: &Path) -> Vec<PathBuf> {
     checkout.others().iter().map(|root| checkout.same_folder_in(root, folder)).collect()
 }
 
+/// `None` if `git_dir` is not that of a linked worktree.
+fn common_dir_of_worktree(git_dir: &Path) -> Option<PathBuf> {
+    if let Some(named) = path_in(&git_dir.join("commondir"), "") {
+        return Some(named);
+    }
+    // The place of a worktree's git folder still tells its repository after it was pruned.
+    let worktrees = git_dir.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
+    worktrees.parent().map(Path::to_owned)
+}
+
 /// The path that one of git's pointer files holds after `label`. It may be relative to that file.
 fn path_in(file: &Path, label: &str) -> Option<PathBuf> {
-    let text = files::read_text(file).ok()??;
+    let Ok(Some(text)) = files::read_text(file) else { return None };
     Some(files::canonical(&file.parent()?.join(text.strip_prefix(label)?.trim())))
 }

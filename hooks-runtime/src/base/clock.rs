@@ -21,3 +21,8 @@ pub fn local_minute() -> String {
 pub fn micros_now() -> i64 {
     Timestamp::now().as_microsecond()
 }
+
+/// A time that a file system gives in two parts, as one number.
+pub fn nanoseconds(seconds: impl Into<i128>, nanoseconds: impl Into<i128>) -> i128 {
+    seconds.into() * 1_000_000_000 + nanoseconds.into()
+}

@@ -6,33 +6,49 @@ use super::problem::{Problem, Result};
 
 pub const CAUSE: &str = "the file has an unresolved merge conflict";
 
+/// In these formats nothing is an example.
+const DATA_EXTENSIONS: [&str; 4] = ["json", "yaml", "yml", "js"];
+
 /// Fails at the first line that opens or closes a conflict. Markdown may show such lines as an example,
 /// so there they do not count inside a code block.
 pub fn refuse_markers(path: &Path, text: &str) -> Result<()> {
     let is_data = path
         .extension()
-        .is_some_and(|it| ["json", "yaml", "yml", "js"].iter().any(|data| it == *data));
-    refuse(path, text, is_data)
+        .is_some_and(|extension| DATA_EXTENSIONS.iter().any(|data| extension == *data));
+    refuse(path, text, if is_data { CodeBlocks::Searched } else { CodeBlocks::Skipped })
 }
 
 /// The same, but a line inside a code block counts too.
 pub fn refuse_all_markers(path: &Path, text: &str) -> Result<()> {
-    refuse(path, text, true)
+    refuse(path, text, CodeBlocks::Searched)
 }
 
-fn refuse(path: &Path, text: &str, is_data: bool) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CodeBlocks {
+    Searched,
+    Skipped,
+}
+
+fn refuse(path: &Path, text: &str, code_blocks: CodeBlocks) -> Result<()> {
     if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
         return Ok(());
     }
     let mut is_example = false;
     for (number, line) in (1..).zip(text.lines()) {
-        is_example ^= !is_data && ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));
-        if !is_example && ['<', '>'].into_iter().any(|sign| is_marker(line, sign)) {
+        if code_blocks == CodeBlocks::Skipped && is_fence(line) {
+            is_example = !is_example;
+        }
+        if !is_example && (is_marker(line, '<') || is_marker(line, '>')) {
             let next_step = "Keep what you need of each side, and remove the `<<<<<<<`, `=======` and `>>>>>>>` lines.";
             return Err(Problem::in_file(path, CAUSE, next_step).at(number, 1));
         }
     }
     Ok(())
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with("```") || line.starts_with("~~~")
 }
 
 /// Git writes seven signs, or more if it is set to, and then the name of that side.
@@ -60,7 +76,8 @@ mod tests {
             ("a.md", "Title\n=======\nNever commit <<<<<<< lines.\n>>>>>>>\n", None),
             ("a.yaml", "guards:\n  - text: '^<<<<<<< '\n", None),
         ] {
-            let found = refuse_markers(Path::new(name), text).err().and_then(|it| it.place);
+            let found =
+                refuse_markers(Path::new(name), text).err().and_then(|problem| problem.place);
             assert_eq!(found.as_deref(), place, "{text}");
         }
     }

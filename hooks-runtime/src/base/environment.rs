@@ -12,6 +12,7 @@ pub struct Environment {
 impl Environment {
     pub fn of_process() -> Self {
         Self {
+            // The folder may have been deleted, and a hook must still answer.
             working_dir: std::env::current_dir().unwrap_or_default(),
             variables: std::env::vars_os().collect(),
         }
@@ -19,9 +20,10 @@ impl Environment {
 
     /// An empty variable counts as unset.
     pub fn get_os(&self, name: &str) -> Option<&OsStr> {
-        let is_named =
-            |key: &OsStr| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name));
-        let (_, value) = self.variables.iter().rfind(|(key, _)| is_named(key))?;
+        let (_, value) = self
+            .variables
+            .iter()
+            .rfind(|(key, _)| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name)))?;
         (!value.is_empty()).then_some(value.as_os_str())
     }
 
@@ -36,19 +38,22 @@ impl Environment {
 
     /// The folder that `~` means in the stored hook command.
     pub fn home(&self) -> Option<PathBuf> {
-        let profile = cfg!(windows).then(|| self.get_os("USERPROFILE")).flatten();
-        profile.or_else(|| self.get_os("HOME")).map(PathBuf::from)
+        if cfg!(windows)
+            && let Some(profile) = self.get_os("USERPROFILE")
+        {
+            return Some(profile.into());
+        }
+        self.get_os("HOME").map(PathBuf::from)
     }
 
     /// Expands a leading `~`, and anchors a relative path at `base`.
     pub fn resolve(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        match (path.strip_prefix("~"), self.home()) {
+        let anchored = match (path.strip_prefix("~"), self.home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => base.join(path),
-        }
-        .components()
-        .collect()
+        };
+        anchored.components().collect()
     }
 
     /// A path as people would write it, with `~` for the home folder.

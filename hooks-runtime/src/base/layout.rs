@@ -18,18 +18,17 @@ pub fn hanging(label: &str, text: &str) -> String {
 /// The rows and columns of standard output, if that is a terminal.
 pub fn terminal_size() -> Option<(usize, usize)> {
     let terminal = Term::stdout();
-    let (rows, columns) = terminal.size_checked().filter(|_| terminal.is_term())?;
+    if !terminal.is_term() {
+        return None;
+    }
+    let (rows, columns) = terminal.size_checked()?;
     Some((rows.into(), columns.into()))
 }
 
 /// One line for each row, with the cells of a column under each other.
 pub fn columns(rows: &[[String; 3]]) -> Vec<String> {
-    let width = rows
-        .iter()
-        .map(|[_, title, _]| measure_text_width(title))
-        .filter(|it| *it <= WIDEST_COLUMN)
-        .max();
-    let width = width.unwrap_or(0);
+    let title_widths = rows.iter().map(|[_, title, _]| measure_text_width(title));
+    let width = title_widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
     rows.iter().map(|[kind, title, detail]| format!("{kind}  {title:width$}  {detail}")).collect()
 }
 

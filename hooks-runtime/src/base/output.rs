@@ -26,7 +26,7 @@ pub fn remark(text: impl Display) {
 /// Whatever text has found its way into a line, it cannot move the cursor, hide words or set a title.
 fn harmless(line: &str, has_colours: fn() -> bool) -> String {
     let mut parts = line.split(STYLE_START);
-    let mut shown = text::visible(parts.next().unwrap_or_default());
+    let mut shown = text::visible(parts.next().unwrap_or(""));
     for part in parts {
         if has_colours() && STYLES.iter().any(|style| part.starts_with(style)) {
             shown += STYLE_START;
@@ -39,7 +39,9 @@ fn harmless(line: &str, has_colours: fn() -> bool) -> String {
 }
 
 pub fn warnings(warnings: &[impl Display]) {
-    warnings.iter().for_each(|warning| remark(format_args!("warning: {warning}")));
+    for warning in warnings {
+        remark(format_args!("warning: {warning}"));
+    }
 }
 
 pub fn json(value: &impl Serialize) {

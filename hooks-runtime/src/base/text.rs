@@ -28,7 +28,7 @@ pub fn hex(bytes: &[u8]) -> String {
     for (pair, byte) in digits.as_chunks_mut().0.iter_mut().zip(bytes) {
         *pair = [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]];
     }
-    String::from_utf8(digits).unwrap_or_default()
+    String::from_utf8(digits).expect("hex digits are ASCII")
 }
 
 /// Turns outside text into one path component or id, by the ledger format's rule.
@@ -91,8 +91,13 @@ pub fn one_line(text: &str) -> String {
 /// On one line and without control characters, so that stored text cannot act on a terminal or pose
 /// as anything else. The marks that override the direction of writing go too.
 pub fn printable(text: &str) -> String {
-    let reorders = |it: char| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    visible(&one_line(&text.replace(|it: char| it.is_control() || reorders(it), " ")))
+    let spaced =
+        text.replace(|character: char| character.is_control() || sets_direction(character), " ");
+    visible(&one_line(&spaced))
+}
+
+fn sets_direction(character: char) -> bool {
+    matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text with its lines and tabs, and with all that a terminal would act on spelled out. The spelling
@@ -117,19 +122,26 @@ pub fn visible(text: &str) -> String {
 /// The text as Markdown code on one line, with a fence that nothing in it can close.
 pub fn code_span(text: &str) -> String {
     let text = text.replace(char::is_control, " ");
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
-    let (fence, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let gap = if longest_run > 0 { " " } else { "" };
     format!("{fence}{gap}{text}{gap}{fence}")
 }
 
 /// `list` has a space between its items. Such lists keep tables short.
 pub fn is_among(word: &str, list: &str) -> bool {
-    let (word, list) = (word.as_bytes(), list.as_bytes());
-    let is_gap = |at: usize| list.get(at).is_none_or(|byte| *byte == b' ');
+    let word = word.as_bytes();
+    let list = list.as_bytes();
+    let Some(&last) = word.last() else { return false };
+    if word.contains(&b' ') {
+        return false;
+    }
+
     // Every shell call asks this of dozens of lists, so only the places of the last byte are tried.
-    let Some(last) = word.last().filter(|_| !word.contains(&b' ')) else { return false };
-    memchr::memchr_iter(*last, list).any(|at| {
-        is_gap(at + 1) && list[..=at].ends_with(word) && is_gap(at.wrapping_sub(word.len()))
+    memchr::memchr_iter(last, list).any(|at| {
+        let (through, after) = list.split_at(at + 1);
+        matches!(after, [] | [b' ', ..])
+            && matches!(through.strip_suffix(word), Some([] | [.., b' ']))
     })
 }
 
@@ -153,8 +165,10 @@ pub fn shortened(text: &str, count: usize) -> String {
 /// The candidate that `typo` most resembles.
 pub fn nearest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typo = head(typo, MAX_NAME_CHARS).to_lowercase();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&typo, candidate);
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    let scored =
+        candidates.into_iter().map(|candidate| (candidate, strsim::jaro_winkler(&typo, candidate)));
+    let (best, _) = scored.max_by(|(_, one), (_, other)| one.total_cmp(other))?;
+    Some(best)
 }
 
 #[cfg(test)]
@@ -176,8 +190,21 @@ mod tests {
 
     #[test]
     fn head_and_tail_count_characters() {
-        assert_eq!((head("éàü", 2), tail("éàü", 2)), ("éà", "àü"));
-        assert_eq!((head("é", 5), tail("é", 5), tail("é", 0)), ("é", "é", ""));
+        assert_eq!(head("éàü", 2), "éà");
+        assert_eq!(head("é", 5), "é");
+        assert_eq!(tail("éàü", 2), "àü");
+        assert_eq!(tail("é", 5), "é");
+        assert_eq!(tail("é", 0), "");
+    }
+
+    #[test]
+    fn only_a_whole_item_is_among_a_list() {
+        for word in ["rm", "rmdir", "mv"] {
+            assert!(is_among(word, "rm rmdir mv"), "{word}");
+        }
+        for word in ["", "m", "dir", "rmd", "rm rmdir"] {
+            assert!(!is_among(word, "rm rmdir mv"), "{word}");
+        }
     }
 
     #[test]

@@ -24,12 +24,12 @@ impl Lock {
 
     /// `None` when another process holds the lock.
     pub fn if_free(path: &Path) -> Result<Option<Self>> {
-        let failed = |error: io::Error| Problem::io(path, "lock it", &error);
-        let file = open_private(path, File::options().write(true)).map_err(failed)?;
+        let file = open_private(path, File::options().write(true))
+            .map_err(|error| cannot_lock(path, &error))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self { _file: Some(file) })),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(failed(error)),
+            Err(TryLockError::Error(error)) => Err(cannot_lock(path, &error)),
         }
     }
 
@@ -38,10 +38,13 @@ impl Lock {
     #[cfg(unix)]
     pub fn on_folder(folder: &Path) -> Result<Self> {
         wait_for(folder, Self::USUAL_WAIT, || {
-            let file = File::options().read(true).open(folder).ok();
-            let is_held =
-                matches!(file.as_ref().map(File::try_lock), Some(Err(TryLockError::WouldBlock)));
-            Ok((!is_held).then_some(Self { _file: file }))
+            let Ok(file) = File::options().read(true).open(folder) else {
+                return Ok(Some(Self { _file: None }));
+            };
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => Ok(None),
+                Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self { _file: Some(file) })),
+            }
         })
     }
 
@@ -61,10 +64,14 @@ impl Lock {
                 // Access is denied for the moment in which the last holder's file is being deleted.
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(None),
                 Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Ok(None),
-                Err(error) => Err(Problem::io(folder, "lock it", &error)),
+                Err(error) => Err(cannot_lock(folder, &error)),
             }
         })
     }
+}
+
+fn cannot_lock(path: &Path, error: &io::Error) -> Problem {
+    Problem::io(path, "lock it", error)
 }
 
 /// Tries again and again until `attempt` gets what another process holds at `path`.
@@ -73,7 +80,8 @@ pub(super) fn wait_for<T>(
     wait: Duration,
     mut attempt: impl FnMut() -> Result<Option<T>>,
 ) -> Result<T> {
-    let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
+    let started = Instant::now();
+    let mut pause = Duration::from_micros(100);
     loop {
         if let Some(held) = attempt()? {
             return Ok(held);

@@ -38,7 +38,7 @@ pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     {
         use std::os::unix::fs::{MetadataExt, fchown};
         let fresh = new.metadata()?;
-        if (fresh.uid(), fresh.gid()) != (metadata.uid(), metadata.gid()) {
+        if fresh.uid() != metadata.uid() || fresh.gid() != metadata.gid() {
             fchown(new, Some(metadata.uid()), Some(metadata.gid()))?;
         }
     }

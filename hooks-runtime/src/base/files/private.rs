@@ -22,17 +22,21 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
 /// file makes ext4 flush it, which doubles what a hook costs; exchanging the two does not.
 pub fn write_expendable(path: &Path, bytes: &[u8]) -> Result<()> {
     #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        let exchange = || {
-            let other = temporary_beside(path, bytes).ok()?;
-            renameat_with(CWD, other.path(), CWD, path, RenameFlags::EXCHANGE).ok()
-        };
-        if path.is_file() && exchange().is_some() {
-            return Ok(());
-        }
+    if path.is_file() && exchange(path, bytes).is_ok() {
+        return Ok(());
     }
+    // Not every file system can exchange files. Any other failure shows again here.
     write_private(path, bytes)
+}
+
+/// The old content ends up under the temporary name, and is deleted with it.
+#[cfg(target_os = "linux")]
+fn exchange(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+    let temporary = temporary_beside(path, bytes)?;
+    renameat_with(CWD, temporary.path(), CWD, path, RenameFlags::EXCHANGE)?;
+    Ok(())
 }
 
 pub(super) fn temporary_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
@@ -76,6 +80,7 @@ pub fn open_private(path: &Path, options: &mut OpenOptions) -> io::Result<File> 
         Err(error) if error.kind() == io::ErrorKind::NotFound => {}
         existing => return Ok(require_regular(existing)?.0),
     }
+
     let (file, metadata) = require_regular(options.create(true).open(path))?;
     // An empty file with one name is as good as new, and cannot be someone else's under an alias.
     #[cfg(unix)]
@@ -96,7 +101,10 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.create(path).map_err(|error| Problem::io(path, "create the folder", &error))?;
-    missing.into_iter().rev().for_each(give_to_folders_owner);
+
+    for folder in missing.into_iter().rev() {
+        give_to_folders_owner(folder);
+    }
     Ok(())
 }
 

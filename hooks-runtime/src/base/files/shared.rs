@@ -19,20 +19,23 @@ pub fn changed_meanwhile(path: &Path) -> Problem {
 /// Creates a file that is absent, with the permissions that the user's umask gives. Nothing is at
 /// stake in a new file, so this does not wait for the disk.
 pub fn create(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = path.parent().unwrap_or(path);
-        let mut temporary = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
-        owner::give_to_folders_owner(temporary.path());
-        temporary.write_all(content)?;
-        temporary.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| match error.kind() {
+    write_new(path, content).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => changed_meanwhile(path),
         _ => Problem::io(path, "create it", &error),
     })
+}
+
+fn write_new(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let folder = path.parent().unwrap_or(path);
+    let mut temporary = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
+    owner::give_to_folders_owner(temporary.path());
+
+    temporary.write_all(content)?;
+    temporary.persist_noclobber(path).map_err(|failed| failed.error)?;
+    Ok(())
 }
 
 /// Durably rewrites a file. It keeps its owner, its permissions, and every link to it.
@@ -40,25 +43,33 @@ pub fn create(path: &Path, content: &[u8]) -> Result<()> {
 /// A new file takes the old one's place in one step, where that keeps all of these. Otherwise, as
 /// for a file with a hard link, the old file is overwritten.
 pub fn replace(path: &Path, before: &[u8], after: &[u8]) -> Result<()> {
-    let (target, failed) = (canonical(path), |error| Problem::io(path, "write it", &error));
-    let (mut file, may_write) = open_to_change(&target)?;
-    let successor = match prepare_successor(&target, &file, after).map_err(failed)? {
-        None if !may_write => Some(take_over_from_root(&target, &file, after).map_err(failed)?),
-        successor => successor,
+    let target = canonical(path);
+    let Opened { mut file, may_write } = open_to_change(&target)?;
+    let successor = match prepare_successor(&target, &file, after) {
+        Ok(None) if !may_write => take_over_from_root(&target, &file, after).map(Some),
+        prepared => prepared,
     };
+    let successor = successor.map_err(|error| cannot_write(path, &error))?;
+
     hold_unchanged(&target, &mut file, before)?;
     let Some(successor) = successor else {
-        return overwrite(&mut file, before, after).map_err(failed);
+        return overwrite(&mut file, before, after).map_err(|error| cannot_write(path, &error));
     };
-    // Windows cannot replace a file that is open.
-    let _held = cfg!(unix).then_some(file);
-    persist(successor, &target).map_err(failed)
+    // Windows cannot replace a file that is open. Elsewhere it stays open, and so locked, to the end.
+    if !cfg!(unix) {
+        drop(file);
+    }
+    persist(successor, &target).map_err(|error| cannot_write(path, &error))
 }
 
 pub fn remove(path: &Path, before: &[u8]) -> Result<()> {
-    let (mut file, _) = open_to_change(path)?;
-    hold_unchanged(path, &mut file, before)?;
+    let mut opened = open_to_change(path)?;
+    hold_unchanged(path, &mut opened.file, before)?;
     fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Problem {
+    Problem::io(path, "write it", error)
 }
 
 /// Tells a file from all others, whichever of its names `path` is. `None` where that is not known.
@@ -72,7 +83,10 @@ pub fn other_name_among<'a>(
     mut others: impl Iterator<Item = &'a PathBuf>,
 ) -> Option<PathBuf> {
     let file = open_to_read(path).ok()?;
-    let wanted = identity(path).filter(|_| link_count(&file).is_ok_and(|count| count > 1))?;
+    if link_count(&file).ok()? <= 1 {
+        return None;
+    }
+    let wanted = identity(path)?;
     others.find(|other| identity(other) == Some(wanted)).cloned()
 }
 
@@ -94,8 +108,13 @@ fn identity_in(_: &fs::Metadata) -> Option<(u64, u64)> {
     None
 }
 
-/// Also returns whether the file may be written. Removing or replacing one needs only its folder.
-fn open_to_change(path: &Path) -> Result<(File, bool)> {
+struct Opened {
+    file: File,
+    /// Without this, the file can still be removed or replaced, which needs only its folder.
+    may_write: bool,
+}
+
+fn open_to_change(path: &Path) -> Result<Opened> {
     // Root could write it all the same.
     if fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly()) {
         let next_step = "Make it writable, then try again.";
@@ -103,13 +122,13 @@ fn open_to_change(path: &Path) -> Result<(File, bool)> {
     }
     let opened = match open_regular(path, File::options().read(true).write(true)) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            open_to_read(path).map(|file| (file, false))
+            open_to_read(path).map(|file| Opened { file, may_write: false })
         }
-        writable => writable.map(|file| (file, true)),
+        writable => writable.map(|file| Opened { file, may_write: true }),
     };
     opened.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => changed_meanwhile(path),
-        _ => Problem::io(path, "write it", &error),
+        _ => cannot_write(path, &error),
     })
 }
 
@@ -146,13 +165,17 @@ fn hold_unchanged(path: &Path, file: &mut File, expected: &[u8]) -> Result<()> {
     super::lock::wait_for(path, std::time::Duration::from_secs(5), || {
         use rustix::fs::{FlockOperation, fcntl_lock};
         use rustix::io::Errno;
-        let locked = fcntl_lock(&*file, FlockOperation::NonBlockingLockExclusive);
-        Ok((!matches!(locked, Err(Errno::AGAIN | Errno::ACCESS))).then_some(()))
+        match fcntl_lock(&*file, FlockOperation::NonBlockingLockExclusive) {
+            Err(Errno::AGAIN | Errno::ACCESS) => Ok(None),
+            // Where the file cannot be locked at all, the comparison below has to do.
+            Ok(()) | Err(_) => Ok(Some(())),
+        }
     })?;
+
     let mut found = Vec::new();
     let read = Read::by_ref(file).take(expected.len() as u64 + 1).read_to_end(&mut found);
     let metadata =
-        read.and_then(|_| file.metadata()).map_err(|it| Problem::io(path, "read it", &it))?;
+        read.and_then(|_| file.metadata()).map_err(|error| Problem::io(path, "read it", &error))?;
     // An editor saves by putting another file in this one's place.
     let is_unchanged = found == expected && identity_in(&metadata) == identity(path);
     if is_unchanged { Ok(()) } else { Err(changed_meanwhile(path)) }
@@ -163,7 +186,8 @@ fn overwrite(file: &mut File, before: &[u8], after: &[u8]) -> io::Result<()> {
     let (start, growth) = after.split_at(before.len().min(after.len()));
     file.seek(SeekFrom::End(0))?;
     if let Err(error) = file.write_all(growth) {
-        return file.set_len(before.len() as u64).and(Err(error));
+        file.set_len(before.len() as u64)?;
+        return Err(error);
     }
     file.rewind()?;
     file.write_all(start)?;
@@ -194,7 +218,8 @@ mod tests {
     #[test]
     fn both_names_of_a_hard_link_get_longer_and_shorter_text() {
         let folder = tempfile::tempdir().unwrap();
-        let [one, other] = ["one", "other"].map(|name| folder.path().join(name));
+        let one = folder.path().join("one");
+        let other = folder.path().join("other");
         fs::write(&one, "first").unwrap();
         fs::hard_link(&one, &other).unwrap();
         for (before, after) in [("first", "the second"), ("the second", "3rd"), ("3rd", "")] {
@@ -216,6 +241,7 @@ mod tests {
         replace(&path, b"old", b"new").unwrap();
         let mut value = [0; 4];
         getxattr(&path, "user.note", &mut value).unwrap();
-        assert_eq!((&value, fs::read(&path).unwrap()), (b"kept", b"new".to_vec()));
+        assert_eq!(&value, b"kept");
+        assert_eq!(fs::read(&path).unwrap(), b"new");
     }
 }

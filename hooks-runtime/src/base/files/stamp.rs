@@ -21,12 +21,13 @@ impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         let modified_at = match metadata.modified().map(|time| time.duration_since(UNIX_EPOCH)) {
             Ok(Ok(since)) => since.as_nanos() as i128,
+            // The system keeps no such time, or it lies before the epoch.
             _ => 0,
         };
         #[cfg(unix)]
         let changed_at = {
             use std::os::unix::fs::MetadataExt;
-            i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+            crate::base::clock::nanoseconds(metadata.ctime(), metadata.ctime_nsec())
         };
         #[cfg(not(unix))]
         let changed_at = modified_at;

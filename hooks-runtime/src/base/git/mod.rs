@@ -34,7 +34,7 @@ const OFFLINE: [(&str, &str); 2] = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROT
 /// The commands that pass files through their filters.
 const FILTERING: [&str; 2] = ["hash-object", "status"];
 
-/// Git, without a shell. It takes no lock on the index.
+/// Git, without a shell. It takes no lock on the index. The caller keeps the folder until git has ended.
 fn command(
     environment: &Environment,
     folder: &Path,
@@ -45,15 +45,22 @@ fn command(
     for setting in SETTINGS {
         command.args(["-c", setting]);
     }
+
     let is_filtering = arguments.first().is_some_and(|verb| FILTERING.contains(verb));
     let filter_folder = is_filtering.then(FilterFolder::new);
-    for setting in filter_folder.iter().flat_map(FilterFolder::settings) {
-        command.arg("-c").arg(setting);
+    if let Some(filter_folder) = &filter_folder {
+        command.arg("-c").arg(filter_folder.as_setting("lfs.storage"));
+        command.arg("-c").arg(filter_folder.as_setting("core.hooksPath"));
     }
-    let variables = environment.variables.iter().cloned();
-    let variables =
-        variables.filter(|(name, _)| !PLACE_VARIABLES.iter().any(|place| name == place));
-    command.args(arguments).current_dir(folder).env_clear().envs(variables).envs(OFFLINE);
+    command.args(arguments).current_dir(folder);
+
+    command.env_clear();
+    for (name, value) in &environment.variables {
+        if !PLACE_VARIABLES.iter().any(|place| name == place) {
+            command.env(name, value);
+        }
+    }
+    command.envs(OFFLINE);
     (command, filter_folder)
 }
 
@@ -69,17 +76,16 @@ impl FilterFolder {
         Self(folder)
     }
 
-    fn settings(&self) -> [OsString; 2] {
-        ["lfs.storage=", "core.hooksPath="].map(|key| {
-            let mut setting = OsString::from(key);
-            setting.push(&self.0);
-            setting
-        })
+    fn as_setting(&self, key: &str) -> OsString {
+        let mut setting = OsString::from(format!("{key}="));
+        setting.push(&self.0);
+        setting
     }
 }
 
 impl Drop for FilterFolder {
     fn drop(&mut self) {
+        // What cannot be removed is left to the system, which clears its temp folder.
         let _ = std::fs::remove_dir_all(&self.0);
     }
 }
@@ -101,7 +107,8 @@ pub fn stream<T>(
     input: impl Into<Vec<u8>>,
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
-    let input = Some(input.into()).filter(|bytes| !bytes.is_empty());
+    let input: Vec<u8> = input.into();
+    let input = if input.is_empty() { None } else { Some(input) };
     let (command, _filter_folder) = command(environment, folder, arguments);
     process::stream(command, input, STREAM_TIME_LIMIT, read)
 }
@@ -132,7 +139,9 @@ pub fn uncommitted(environment: &Environment, folder: &Path) -> Result<Vec<PathB
         "--ignore-submodules=untracked",
     ];
     let status = answer(environment, root, &arguments, "")?;
+
     let mut paths = Vec::new();
+    // Each entry has two letters of status and a space before the name.
     for name in status.split('\0').filter_map(|entry| entry.get(3..)) {
         let path: PathBuf = root.join(names::to_path(name)).components().collect();
         // A worktree inside the checkout is listed as an untracked folder, and is nothing to commit.

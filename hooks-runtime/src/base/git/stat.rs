@@ -32,7 +32,13 @@ pub struct StatReader<'a> {
     root: &'a Path,
     /// The last file's folder is kept open, which spares the system the walk down to it.
     #[cfg(unix)]
-    folder: Option<(Vec<u8>, rustix::fd::OwnedFd)>,
+    folder: Option<OpenFolder>,
+}
+
+#[cfg(unix)]
+struct OpenFolder {
+    name: Vec<u8>,
+    descriptor: rustix::fd::OwnedFd,
 }
 
 #[cfg(unix)]
@@ -44,20 +50,27 @@ impl<'a> StatReader<'a> {
     pub fn regular_file(&mut self, name: &[u8]) -> Option<Stat> {
         use rustix::fs::{AtFlags, FileType, Mode, OFlags, open, statat};
 
-        let (folder, file) =
-            name.split_at(memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1));
-        if self.folder.as_ref().is_none_or(|(open, _)| open != folder) {
+        use crate::base::clock::nanoseconds;
+
+        let file_start = memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1);
+        let (folder, file) = name.split_at(file_start);
+        if self.folder.as_ref().is_none_or(|last| last.name != folder) {
             let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
-            let opened = open(self.root.join(path_of_bytes(folder)), flags, Mode::empty()).ok()?;
-            self.folder = Some((folder.to_owned(), opened));
+            let descriptor =
+                open(self.root.join(path_of_bytes(folder)), flags, Mode::empty()).ok()?;
+            self.folder = Some(OpenFolder { name: folder.to_owned(), descriptor });
         }
-        let stat = statat(&self.folder.as_ref()?.1, file, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-        let nanos = |seconds, nanos| i128::from(seconds) * 1_000_000_000 + i128::from(nanos);
-        FileType::from_raw_mode(stat.st_mode).is_file().then(|| Stat {
+
+        let stat =
+            statat(&self.folder.as_ref()?.descriptor, file, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        if !FileType::from_raw_mode(stat.st_mode).is_file() {
+            return None;
+        }
+        Some(Stat {
             stamp: Stamp {
                 size: stat.st_size as u64,
-                modified_at: nanos(stat.st_mtime, stat.st_mtime_nsec),
-                changed_at: nanos(stat.st_ctime, stat.st_ctime_nsec),
+                modified_at: nanoseconds(stat.st_mtime, stat.st_mtime_nsec),
+                changed_at: nanoseconds(stat.st_ctime, stat.st_ctime_nsec),
             },
             is_executable: stat.st_mode & 0o100 != 0,
         })

@@ -13,9 +13,32 @@ pub enum Stream {
 /// Hears all that a child prints, as it comes, even if the child floods or hangs.
 pub type Listener = Arc<dyn Fn(Stream, &[u8]) + Send + Sync>;
 
+/// The start of a stream.
+#[derive(Default)]
+struct Kept {
+    bytes: Vec<u8>,
+    /// More came than the limit allows.
+    is_cut: bool,
+}
+
+impl Kept {
+    fn add(&mut self, chunk: &[u8], limit: u64) {
+        let room = (limit as usize).saturating_sub(self.bytes.len());
+        self.bytes.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        if chunk.len() > room {
+            self.is_cut = true;
+        }
+    }
+}
+
+pub(super) struct Captured {
+    pub text: String,
+    pub is_cut: bool,
+}
+
 /// Reads a pipe on its own thread, so that a talkative child never blocks.
 pub(super) struct Capture {
-    kept: Arc<Mutex<(Vec<u8>, bool)>>,
+    kept: Arc<Mutex<Kept>>,
     reader: JoinHandle<()>,
 }
 
@@ -26,7 +49,7 @@ impl Capture {
         stream: Stream,
         listener: Option<Listener>,
     ) -> Self {
-        let kept = Arc::new(Mutex::new((Vec::new(), false)));
+        let kept = Arc::new(Mutex::new(Kept::default()));
         let shared = Arc::clone(&kept);
         let reader = thread::spawn(move || {
             let Some(mut pipe) = pipe else { return };
@@ -35,10 +58,7 @@ impl Capture {
                 if let Some(listener) = &listener {
                     listener(stream, &chunk[..count]);
                 }
-                let (bytes, cut) = &mut *locked(&shared);
-                let room = (limit as usize).saturating_sub(bytes.len());
-                bytes.extend_from_slice(&chunk[..count.min(room)]);
-                *cut |= count > room;
+                locked(&shared).add(&chunk[..count], limit);
             }
         });
         Self { kept, reader }
@@ -48,10 +68,10 @@ impl Capture {
         self.reader.is_finished()
     }
 
-    /// The start of the stream, and whether more came than the limit allows.
-    pub fn take(self) -> (String, bool) {
-        let (bytes, cut) = &*locked(&self.kept);
-        (String::from_utf8_lossy(bytes).into_owned(), *cut)
+    /// What has come so far. The reader may still be waiting for more.
+    pub fn take(self) -> Captured {
+        let kept = locked(&self.kept);
+        Captured { text: String::from_utf8_lossy(&kept.bytes).into_owned(), is_cut: kept.is_cut }
     }
 }
 

@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use super::limits;
 use super::problem::Result;
 use capture::Capture;
+use tree::Tree;
 
 pub use capture::{Listener, Stream};
 pub use interrupt::let_children_clean_up_on_ctrl_c;
-pub use tree::Tree;
 
 /// How long to keep reading after the child ends, in case something it left behind holds a pipe.
 const DRAIN_GRACE: Duration = Duration::from_millis(250);
@@ -65,11 +65,23 @@ impl fmt::Display for RunFailure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::CannotRun(why) => write!(formatter, "the command could not run: {why}"),
-            Self::TimedOut(limit) => write!(formatter, "timed out after {:.0} s", limit.as_secs_f32()),
-            Self::OutOfTime(total) => write!(formatter, "it needs more than the {} s that a hook has for all commands", total.as_secs()),
-            Self::AlreadyRunning => formatter.write_str("skipped, as the command is running already"),
-            Self::NotApproved => formatter
-                .write_str("skipped, as the command is not approved; the user can review it with `ghost-setup trust`"),
+            Self::TimedOut(limit) => {
+                write!(formatter, "timed out after {:.0} s", limit.as_secs_f32())
+            }
+            Self::OutOfTime(total) => {
+                let seconds = total.as_secs();
+                write!(
+                    formatter,
+                    "it needs more than the {seconds} s that a hook has for all commands"
+                )
+            }
+            Self::AlreadyRunning => {
+                formatter.write_str("skipped, as the command is running already")
+            }
+            Self::NotApproved => formatter.write_str(
+                "skipped, as the command is not approved; \
+                 the user can review it with `ghost-setup trust`",
+            ),
         }
     }
 }
@@ -89,8 +101,7 @@ pub fn run_with_input(
     time_limit: Duration,
     output_limit: u64,
 ) -> Result<Finished, RunFailure> {
-    let mut child = start(command, input)?;
-    collect(&mut child, time_limit, output_limit, None)
+    collect(start(command, input)?, time_limit, output_limit, None)
 }
 
 /// For a command that may run for long. It does not outlive this process.
@@ -100,33 +111,35 @@ pub fn run_watched(
     group: Group,
     listener: Listener,
 ) -> Result<Finished, RunFailure> {
-    let finish =
-        |mut child| collect(&mut child, time_limit, limits::COMMAND_OUTPUT_BYTES, Some(listener));
+    let output_limit = limits::COMMAND_OUTPUT_BYTES;
     command.stdin(Stdio::null());
     if group == Group::Ours {
         let child = spawn(command, group)?;
-        return interrupt::while_child_runs(|| finish(child));
+        return interrupt::while_child_runs(|| {
+            collect(child, time_limit, output_limit, Some(listener))
+        });
     }
+
     #[cfg(unix)]
     let watchdog = watchdog::Watchdog::start().map_err(cannot_run)?;
     #[cfg(unix)]
     let command = watchdog.watching(&command).map_err(cannot_run)?;
-    finish(spawn(command, group)?)
+    collect(spawn(command, group)?, time_limit, output_limit, Some(listener))
 }
 
 fn collect(
-    child: &mut Tree,
+    mut child: Tree,
     time_limit: Duration,
     output_limit: u64,
     listener: Option<Listener>,
 ) -> Result<Finished, RunFailure> {
     let stdout =
-        Capture::start(child.0.stdout().take(), output_limit, Stream::Output, listener.clone());
-    let stderr = Capture::start(child.0.stderr().take(), output_limit, Stream::Error, listener);
-    let exit_code = finish(child, time_limit, &[&stdout, &stderr])?;
-    let (stdout, cut) = stdout.take();
-    let (stderr, _) = stderr.take();
-    Ok(Finished { exit_code, stdout, stderr, cut })
+        Capture::start(child.take_stdout(), output_limit, Stream::Output, listener.clone());
+    let stderr = Capture::start(child.take_stderr(), output_limit, Stream::Error, listener);
+    let exit_code = finish(&mut child, time_limit, &[&stdout, &stderr])?;
+
+    let stdout = stdout.take();
+    Ok(Finished { exit_code, stdout: stdout.text, stderr: stderr.take().text, cut: stdout.is_cut })
 }
 
 /// Hands the child's standard output to `read` as it comes, so that none of it is kept. Any exit code
@@ -138,23 +151,27 @@ pub fn stream<T>(
     read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
 ) -> Result<T, RunFailure> {
     let mut child = start(command, input)?;
-    let pipe = child.0.stdout().take().ok_or_else(|| cannot_run("it has no output"))?;
+    let pipe = child.take_stdout().ok_or_else(|| cannot_run("it has no output"))?;
     let limit = limits::COMMAND_OUTPUT_BYTES;
-    let stderr = Capture::start(child.0.stderr().take(), limit, Stream::Error, None);
-    let (is_read, was_read) = mpsc::channel::<()>();
-    let watchdog = thread::spawn(move || {
-        if was_read.recv_timeout(time_limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+    let stderr = Capture::start(child.take_stderr(), limit, Stream::Error, None);
+
+    // `read` may block, so another thread keeps the deadline. It hears that the reading is over when
+    // the sender is dropped.
+    let (still_reading, end_of_reading) = mpsc::channel::<()>();
+    let waiter = thread::spawn(move || {
+        if end_of_reading.recv_timeout(time_limit) == Err(mpsc::RecvTimeoutError::Timeout) {
             child.kill();
             return Err(RunFailure::TimedOut(time_limit));
         }
         match finish(&mut child, time_limit, &[&stderr])? {
             Some(0) => Ok(()),
-            _ => Err(cannot_run(stderr.take().0.trim())),
+            _ => Err(cannot_run(stderr.take().text.trim())),
         }
     });
     let result = read(&mut BufReader::with_capacity(64 * 1024, pipe));
-    drop(is_read);
-    watchdog.join().map_err(|_| cannot_run("it could not be waited for"))??;
+    drop(still_reading);
+
+    waiter.join().map_err(|_| cannot_run("it could not be waited for"))??;
     result.map_err(cannot_run)
 }
 
@@ -164,19 +181,23 @@ fn cannot_run(why: impl fmt::Display) -> RunFailure {
 
 fn spawn(mut command: Command, group: Group) -> Result<Tree, RunFailure> {
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    match group {
+    let spawned = match group {
         Group::Own => Tree::spawn(command),
         Group::Ours => Tree::spawn_attached(command),
-    }
-    .map_err(cannot_run)
+    };
+    spawned.map_err(cannot_run)
 }
 
 fn start(mut command: Command, input: Option<Vec<u8>>) -> Result<Tree, RunFailure> {
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
     let mut child = spawn(command, Group::Own)?;
-    if let Some((input, mut stdin)) = input.zip(child.0.stdin().take()) {
-        // The child is free not to read it.
-        thread::spawn(move || drop(stdin.write_all(&input)));
+    if let Some(input) = input
+        && let Some(mut stdin) = child.take_stdin()
+    {
+        thread::spawn(move || {
+            // The child is free not to read it.
+            let _ = stdin.write_all(&input);
+        });
     }
     Ok(child)
 }
@@ -189,22 +210,22 @@ fn finish(
 ) -> Result<Option<i32>, RunFailure> {
     let mut status = Ok(None);
     wait_until(Instant::now() + time_limit, || {
-        status = child.0.inner_mut().try_wait();
+        status = child.try_wait();
         !matches!(status, Ok(None))
     });
     let Some(status) = status.map_err(cannot_run)? else {
         child.kill();
         return Err(RunFailure::TimedOut(time_limit));
     };
-    wait_until(Instant::now() + DRAIN_GRACE, || output.iter().all(|it| it.is_finished()));
+    wait_until(Instant::now() + DRAIN_GRACE, || output.iter().all(|capture| capture.is_finished()));
     Ok(status.code())
 }
 
 fn wait_until(deadline: Instant, mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() && Instant::now() < deadline {
-        thread::sleep(
-            (started.elapsed() / 16).clamp(Duration::from_micros(100), Duration::from_millis(10)),
-        );
+        // The pause grows with the wait, so that a quick child is noticed soon and a slow one costs little.
+        let pause = started.elapsed() / 16;
+        thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(10)));
     }
 }

@@ -32,9 +32,12 @@ impl Watchdog {
     pub fn watching(&self, command: &Command) -> io::Result<Command> {
         let mut watched = Command::new("/bin/sh");
         watched.args(["-c", ANNOUNCE, "sh"]).arg(command.get_program()).args(command.get_args());
-        watched
-            .env_clear()
-            .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        watched.env_clear();
+        for (name, value) in command.get_envs() {
+            if let Some(value) = value {
+                watched.env(name, value);
+            }
+        }
         if let Some(folder) = command.get_current_dir() {
             watched.current_dir(folder);
         }
