@@ -62,6 +62,10 @@ impl Task {
         self.status.trim().eq_ignore_ascii_case(status)
     }
 
+    fn has_known_status(&self) -> bool {
+        STATUSES.iter().any(|status| self.has_status(status))
+    }
+
     pub fn number(&self) -> Option<i64> {
         match self.id {
             Some(TaskId::Number(number)) => Some(number),
@@ -71,9 +75,13 @@ impl Task {
 
     /// The task on one line, as `[category] item (priority p)`.
     pub fn summary(&self) -> String {
-        let category = self.category.as_deref().filter(|it| !it.is_empty()).unwrap_or("task");
-        let priority = self.priority.map(|it| format!(" (priority {it})")).unwrap_or_default();
-        one_line(&format!("[{category}] {}{priority}", self.item))
+        let category =
+            self.category.as_deref().filter(|category| !category.is_empty()).unwrap_or("task");
+        let mut summary = format!("[{category}] {}", self.item);
+        if let Some(priority) = self.priority {
+            summary += &format!(" (priority {priority})");
+        }
+        one_line(&summary)
     }
 }
 
@@ -100,12 +108,12 @@ pub fn sort_by_priority(tasks: &mut [Task]) {
 /// A note about the tasks with an unknown status, if there are any. A status typed by hand, such as
 /// `in_progress`, must not hide a task silently.
 pub fn note_of_odd_statuses(tasks: &[Task]) -> Option<String> {
-    let mut odd = tasks.iter().filter(|task| !STATUSES.iter().any(|it| task.has_status(it)));
-    let example = one_line(&odd.next()?.status);
+    let odd: Vec<_> = tasks.iter().filter(|task| !task.has_known_status()).collect();
+    let example = one_line(&odd.first()?.status);
     Some(format!(
         "Tasks left out for a status that is not active, completed or deferred, such as \
          `{example}`: {}. See `ghost-runtime backlog list --all`.",
-        odd.count() + 1
+        odd.len()
     ))
 }
 
@@ -128,21 +136,35 @@ pub(super) fn tier_file(mut tasks: Vec<Task>, last: Option<&Handoff>) -> String 
     let note = note_of_odd_statuses(&tasks);
     tasks.retain(Task::is_active);
     sort_by_priority(&mut tasks);
-    let mut lines = vec!["# Active Backlog".to_owned(), String::new()];
-    lines.extend(tasks.iter().map(|task| format!("- {}", task.summary())));
+
+    let mut text = "# Active Backlog\n\n".to_owned();
+    for task in &tasks {
+        text += &format!("- {}\n", task.summary());
+    }
     if tasks.is_empty() {
-        lines.push("No active tasks.".to_owned());
+        text += "No active tasks.\n";
     }
-    lines.extend(note.map(|note| format!("\n{note}")));
+    if let Some(note) = note {
+        text += &format!("\n{note}\n");
+    }
+
     if let Some(handoff) = last {
-        let topic = handoff.topic.as_deref().filter(|it| !it.is_empty()).unwrap_or("unknown");
-        lines.push(format!("\n## Continue From Last Session\n\nTopic: {}", one_line(topic)));
-        for (title, items) in
-            [("Completed:", &handoff.completed), ("Next items:", &handoff.next_items)]
-        {
-            lines.extend((!items.is_empty()).then(|| title.to_owned()));
-            lines.extend(items.iter().map(|item| format!("  - {}", one_line(item))));
-        }
+        let topic = handoff.topic.as_deref().filter(|topic| !topic.is_empty()).unwrap_or("unknown");
+        text += &format!("\n## Continue From Last Session\n\nTopic: {}\n", one_line(topic));
+        text += &titled_list("Completed", &handoff.completed);
+        text += &titled_list("Next items", &handoff.next_items);
     }
-    lines.join("\n") + "\n"
+    text
+}
+
+/// Without items, the title is left out too.
+fn titled_list(title: &str, items: &[String]) -> String {
+    if items.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("{title}:\n");
+    for item in items {
+        text += &format!("  - {}\n", one_line(item));
+    }
+    text
 }

@@ -6,7 +6,7 @@ mod tree;
 use std::collections::HashSet;
 use std::path::Path;
 
-use jsonc_parser::cst::CstObject;
+use jsonc_parser::cst::{CstInputValue, CstObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ use crate::settings::backlog::{self, COMPLETED, Handoff, Task, TaskId};
 use crate::settings::document::{Document, require_few_values};
 use crate::settings::file::{MapOr, StoreKind};
 use crate::settings::yaml::BACKLOG_FILE;
-use tree::{EARLIER, LAST, copy, input, list, object, on_one_line, set, task_objects};
+use tree::{EARLIER, LAST, TASKS};
 
 pub use rewrite::rewritten;
 
@@ -55,48 +55,28 @@ struct Written {
 impl BacklogFile {
     pub fn read(project: &Project) -> Result<Self> {
         let path = project.path(BACKLOG_FILE);
-        Self::parse(&path, &files::read_text(&path)?.unwrap_or_default())
+        let text = files::read_text(&path)?;
+        Self::parse(&path, text.as_deref().unwrap_or(""))
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let document = Document::of_json(path, text)?;
         let Written { mut tasks, last_session, earlier_sessions } = document.read()?;
-        // Other keys are the user's own, but a slip in this one would hide every task.
-        if tasks.is_empty()
-            && document.keys().any(|key| {
-                key != "tasks" && strsim::osa_distance(&key.to_lowercase(), "tasks") <= 1
-            })
-        {
-            return Err(document.missing_key(&[], "tasks", "Rename that key."));
+        // Other keys are the user's own, but a typo in this one would hide every task.
+        if tasks.is_empty() && document.keys().any(is_typo_of_tasks) {
+            return Err(document.missing_key(&[], TASKS, "Rename that key."));
         }
-        let mut next = next_number(&tasks);
-        // Two branches may each have added a task under one id. The first in the file keeps it.
-        let (mut taken, mut numbered) = (HashSet::new(), HashSet::new());
-        for (index, task) in tasks.iter_mut().enumerate() {
-            if !task.id.clone().is_some_and(|id| taken.insert(id)) {
-                task.id = Some(TaskId::Number(next));
-                numbered.insert(index);
-                next = next.saturating_add(1);
-            }
-        }
-        let handoffs = last_session.into_iter().chain(earlier_sessions).map(|it| match it {
-            MapOr::Map(handoff) => handoff,
-            MapOr::Other(date) => Handoff { date: Some(date), ..Handoff::default() },
-        });
-        Ok(Self { tasks, handoffs: handoffs.collect(), numbered })
+
+        let numbered = give_unique_ids(&mut tasks);
+        let handoffs = last_session.into_iter().chain(earlier_sessions).map(into_handoff).collect();
+        Ok(Self { tasks, handoffs, numbered })
     }
 
     pub fn add_task(environment: &Environment, project: &Project, mut task: Task) -> Result<Task> {
         let above_branches = highest_on_other_branches(environment, project).saturating_add(1);
         edit(project, |root, before| {
             task.id = Some(TaskId::Number(next_number(&before.tasks).max(above_branches)));
-            let tasks = list(root, "tasks");
-            if tasks.elements().is_empty() {
-                tasks.ensure_multiline();
-            }
-            let fields = json!(task);
-            let keys = TASK_KEYS.iter().filter(|key| !fields[key].is_null());
-            tasks.append(on_one_line(keys.map(|key| format!("\"{key}\": {}", fields[key]))));
+            append_task(root, &task);
             Ok(task)
         })
     }
@@ -106,17 +86,11 @@ impl BacklogFile {
             let (index, task) = backlog::find(&before.tasks, id)?;
             let mut task = task.clone();
             if task.status != COMPLETED
-                && let Some(written) = task_objects(root).get(index)
+                && let Some(written) = tree::task_objects(root).into_iter().nth(index)
             {
-                (task.status, task.completed_at) = (COMPLETED.into(), Some(clock::local_date()));
-                let was_one_line = !written.to_string().contains('\n');
-                set(written, "status", COMPLETED.into());
-                set(written, "completed_at", input(&json!(task.completed_at)));
-                if was_one_line {
-                    written.clone().replace_with(on_one_line(
-                        written.properties().iter().map(ToString::to_string),
-                    ));
-                }
+                task.status = COMPLETED.to_owned();
+                task.completed_at = Some(clock::local_date());
+                write_status(written, &task);
             }
             Ok(task)
         })
@@ -128,19 +102,91 @@ impl BacklogFile {
         handoff: &Handoff,
     ) -> Result<()> {
         edit(project, |root, _| {
-            let previous = root.get(LAST).and_then(|property| property.value());
-            if let Some(previous) = previous.filter(|node| node.as_null_keyword().is_none()) {
-                list(root, EARLIER).insert(0, copy(&previous));
+            if let Some(previous) = tree::value_of(root, LAST)
+                && !tree::is_null(&previous)
+            {
+                tree::list(root, EARLIER).insert(0, tree::copy(&previous));
                 drop_old_handoffs(environment, project, root);
             }
-            set(root, LAST, object(&json!(handoff), &HANDOFF_KEYS));
+            let properties = tree::filled_properties(&json!(handoff), &HANDOFF_KEYS);
+            tree::set(root, LAST, CstInputValue::Object(properties));
             Ok(())
         })
+    }
+
+    /// Writes down the ids that were only implied, as for a repeated one. They would move to other tasks
+    /// once a task is added.
+    fn write_implied_ids(&self, root: &CstObject) {
+        for (index, (written, task)) in tree::task_objects(root).iter().zip(&self.tasks).enumerate()
+        {
+            let id = tree::input(&json!(task.id));
+            match written.get("id") {
+                Some(property) if self.numbered.contains(&index) => property.set_value(id),
+                Some(_) => {}
+                None => {
+                    written.insert(0, "id", id);
+                }
+            }
+        }
+    }
+}
+
+fn is_typo_of_tasks(key: &str) -> bool {
+    key != TASKS && strsim::osa_distance(&key.to_lowercase(), TASKS) <= 1
+}
+
+fn into_handoff(session: Session) -> Handoff {
+    match session {
+        MapOr::Map(handoff) => handoff,
+        MapOr::Other(date) => Handoff { date: Some(date), ..Handoff::default() },
+    }
+}
+
+/// Returns the positions of the tasks that got a number. Two branches may each have added a task under
+/// one id, and then the first in the file keeps it.
+fn give_unique_ids(tasks: &mut [Task]) -> HashSet<usize> {
+    let mut next = next_number(tasks);
+    let mut taken = HashSet::new();
+    let mut numbered = HashSet::new();
+    for (index, task) in tasks.iter_mut().enumerate() {
+        if let Some(id) = &task.id
+            && taken.insert(id.clone())
+        {
+            continue;
+        }
+        task.id = Some(TaskId::Number(next));
+        numbered.insert(index);
+        next = next.saturating_add(1);
+    }
+    numbered
+}
+
+fn append_task(root: &CstObject, task: &Task) {
+    let fields = json!(task);
+    let filled = TASK_KEYS.iter().filter(|key| !fields[key].is_null());
+    let properties: Vec<_> = filled.map(|key| format!("\"{key}\": {}", fields[key])).collect();
+
+    let tasks = tree::list(root, TASKS);
+    if tasks.elements().is_empty() {
+        tasks.ensure_multiline();
+    }
+    tasks.append(tree::on_one_line(&properties));
+}
+
+fn write_status(written: CstObject, task: &Task) {
+    let was_one_line = !written.to_string().contains('\n');
+    tree::set(&written, "status", task.status.as_str().into());
+    tree::set(&written, "completed_at", tree::input(&json!(task.completed_at)));
+
+    // The editor puts each new key on a line of its own.
+    if was_one_line {
+        let properties: Vec<_> = written.properties().iter().map(ToString::to_string).collect();
+        written.replace_with(tree::on_one_line(&properties));
     }
 }
 
 fn drop_old_handoffs(environment: &Environment, project: &Project, root: &CstObject) {
-    let earlier = list(root, EARLIER).elements();
+    let earlier = tree::list(root, EARLIER).elements();
     if earlier.len() <= MOST_EARLIER {
         return;
     }
@@ -173,14 +219,18 @@ fn next_number(tasks: &[Task]) -> i64 {
 /// it spares a task a new number after the merge.
 fn highest_on_other_branches(environment: &Environment, project: &Project) -> i64 {
     let log = "log --branches --remotes --not HEAD --format= -p -U0 --no-color --no-ext-diff --no-textconv --";
-    let arguments = Vec::from_iter(log.split(' ').chain([BACKLOG_FILE]));
-    let changes =
-        git::run(environment, &project.root, &arguments).map(|it| it.stdout).unwrap_or_default();
-    let number =
-        |rest: &str| rest.trim_start().split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
-    changes.split("\"id\":").skip(1).filter_map(number).max().unwrap_or(0)
+    let arguments: Vec<_> = log.split(' ').chain([BACKLOG_FILE]).collect();
+    // If git cannot tell, the worst that follows is that new number.
+    let Ok(changes) = git::run(environment, &project.root, &arguments) else { return 0 };
+    changes.stdout.split("\"id\":").skip(1).filter_map(leading_number).max().unwrap_or(0)
 }
 
+fn leading_number(text: &str) -> Option<i64> {
+    let digits = text.trim_start().split(|character: char| !character.is_ascii_digit()).next()?;
+    digits.parse().ok()
+}
+
+/// `change` gets the file's syntax tree, and what the file held before.
 fn edit<T>(
     project: &Project,
     change: impl FnOnce(&CstObject, &BacklogFile) -> Result<T>,
@@ -188,24 +238,20 @@ fn edit<T>(
     // The installer holds the same lock while it moves the backlog into a database.
     let _lock = Lock::on_folder(&project.root)?;
     require_yaml_store(project)?;
+
     let path = project.path(BACKLOG_FILE);
     let bytes = files::read_bytes(&path, limits::FILE_BYTES)?;
     let text = bytes.clone().map(|bytes| files::decode(&path, bytes)).transpose()?;
     let text = text.filter(|text| !text.trim().is_empty());
     let text = text.as_deref().unwrap_or(EMPTY);
     let before = BacklogFile::parse(&path, text)?;
-    let tree = tree::parse(&path, text)?;
-    let root = tree.object_value_or_set();
-    // An id that was only implied, as for a repeated one, would move to another task once a task is added.
-    for (index, (written, task)) in task_objects(&root).iter().zip(&before.tasks).enumerate() {
-        match written.get("id") {
-            None => drop(written.insert(0, "id", input(&json!(task.id)))),
-            Some(id) if before.numbered.contains(&index) => id.set_value(input(&json!(task.id))),
-            Some(_) => {}
-        }
-    }
+
+    let parsed = tree::parse(&path, text)?;
+    let root = parsed.object_value_or_set();
+    before.write_implied_ids(&root);
     let result = change(&root, &before)?;
-    let after = require_room(&path, tree.to_string())?;
+
+    let after = require_room(&path, parsed.to_string())?;
     match bytes {
         Some(bytes) => files::replace(&path, &bytes, after.as_bytes())?,
         None => files::create(&files::canonical(&path), after.as_bytes())?,
@@ -231,8 +277,8 @@ fn require_room(path: &Path, text: String) -> Result<String> {
 /// The store may have changed since it was opened, and then nobody would read the file again.
 fn require_yaml_store(project: &Project) -> Result<()> {
     let path = project.path(CONFIG_FILE);
-    let text = files::read_text(&path)?.unwrap_or_default();
-    if settings::parse(&path, &text)?.store == StoreKind::Yaml {
+    let text = files::read_text(&path)?;
+    if settings::parse(&path, text.as_deref().unwrap_or(""))?.store == StoreKind::Yaml {
         return Ok(());
     }
     let cause = "the project has just moved to the SQLite store, so nothing was saved";

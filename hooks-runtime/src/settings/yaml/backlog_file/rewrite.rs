@@ -7,7 +7,7 @@ use std::path::Path;
 use jsonc_parser::cst::{CstInputValue, CstObject};
 use serde_json::json;
 
-use super::tree::{self, EARLIER, LAST};
+use super::tree::{self, EARLIER, LAST, TASKS};
 use super::{BacklogFile, EMPTY, HANDOFF_KEYS, TASK_KEYS, require_room};
 use crate::base::problem::Result;
 use crate::settings::backlog::{Handoff, Task};
@@ -37,31 +37,45 @@ pub fn rewritten(
     let before = BacklogFile::parse(path, earlier)?;
     let parsed = tree::parse(path, earlier)?;
     let root = parsed.object_value_or_set();
+
     if tasks != before.tasks {
-        let written = tree::task_objects(&root);
-        let mut objects = Vec::new();
-        for (task, place) in tasks.iter().zip(places(tasks, &before.tasks, &TASK_IDENTITIES)) {
-            let old = place.and_then(|index| written.get(index).cloned());
-            objects.push(with_own_keys(task, &TASK_KEYS, old));
-        }
-        tree::set(&root, "tasks", CstInputValue::Array(objects));
+        replace_tasks(&root, &before.tasks, tasks);
     }
     if handoffs != before.handoffs {
-        let written = tree::handoff_nodes(&root);
-        // New handoffs come first, so equal ones are paired from the oldest on.
-        let oldest_first = Vec::from_iter(handoffs.iter().rev().cloned());
-        let oldest_before = Vec::from_iter(before.handoffs.iter().rev().cloned());
-        let places = places(&oldest_first, &oldest_before, &HANDOFF_IDENTITIES);
-        let mut objects = Vec::new();
-        for (handoff, place) in oldest_first.iter().zip(places) {
-            let old = place.and_then(|index| written.iter().rev().nth(index)?.as_object());
-            objects.push(with_own_keys(handoff, &HANDOFF_KEYS, old));
-        }
-        tree::set(&root, LAST, objects.pop().unwrap_or(CstInputValue::Null));
-        objects.reverse();
-        tree::set(&root, EARLIER, CstInputValue::Array(objects));
+        replace_handoffs(&root, &before.handoffs, handoffs);
     }
     require_room(path, parsed.to_string())
+}
+
+fn replace_tasks(root: &CstObject, before: &[Task], tasks: &[Task]) {
+    let written = tree::task_objects(root);
+    let mut objects = Vec::new();
+    for (task, place) in tasks.iter().zip(places(tasks, before, &TASK_IDENTITIES)) {
+        let old = place.and_then(|index| written.get(index).cloned());
+        objects.push(with_own_keys(task, &TASK_KEYS, old));
+    }
+    tree::set(root, TASKS, CstInputValue::Array(objects));
+}
+
+fn replace_handoffs(root: &CstObject, before: &[Handoff], handoffs: &[Handoff]) {
+    // New handoffs come first, so equal ones are paired from the oldest on.
+    let written = oldest_first(&tree::handoff_nodes(root));
+    let before = oldest_first(before);
+    let handoffs = oldest_first(handoffs);
+
+    let mut objects = Vec::new();
+    for (handoff, place) in handoffs.iter().zip(places(&handoffs, &before, &HANDOFF_IDENTITIES)) {
+        let old = place.and_then(|index| written.get(index)?.as_object());
+        objects.push(with_own_keys(handoff, &HANDOFF_KEYS, old));
+    }
+
+    tree::set(root, LAST, objects.pop().unwrap_or(CstInputValue::Null));
+    objects.reverse();
+    tree::set(root, EARLIER, CstInputValue::Array(objects));
+}
+
+fn oldest_first<T: Clone>(newest_first: &[T]) -> Vec<T> {
+    newest_first.iter().rev().cloned().collect()
 }
 
 /// For each of `records`, its index among the `earlier` ones. No index is given twice.
@@ -87,12 +101,13 @@ fn places<T>(records: &[T], earlier: &[T], identities: &[Identity<T>]) -> Vec<Op
     places
 }
 
+/// `record`, followed by the user's own keys from the `old` object.
 fn with_own_keys(
     record: &impl serde::Serialize,
     known_keys: &[&str],
     old: Option<CstObject>,
 ) -> CstInputValue {
-    let mut properties = tree::set_keys(&json!(record), known_keys);
+    let mut properties = tree::filled_properties(&json!(record), known_keys);
     if let Some(old) = old {
         let written = tree::properties(&old).into_iter();
         properties.extend(written.filter(|(key, _)| !known_keys.contains(&key.as_str())));

@@ -1,4 +1,4 @@
-//! Reads and changes the syntax tree of `backlog.json`.
+//! Reads and changes the syntax tree of `backlog.json`. The layout of what is added is `jsonc_parser`'s.
 
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::base::problem::Result;
 use crate::settings::document::{json_options, json_problem};
 
+pub const TASKS: &str = "tasks";
 pub const LAST: &str = "last_session";
 pub const EARLIER: &str = "earlier_sessions";
 
@@ -15,55 +16,66 @@ pub fn parse(path: &Path, text: &str) -> Result<CstRootNode> {
     CstRootNode::parse(text, &json_options()).map_err(|error| json_problem(path, &error))
 }
 
+pub fn value_of(object: &CstObject, key: &str) -> Option<CstNode> {
+    object.get(key)?.value()
+}
+
+pub fn is_null(node: &CstNode) -> bool {
+    node.as_null_keyword().is_some()
+}
+
 /// The handoffs as they are written, newest first.
 pub fn handoff_nodes(root: &CstObject) -> Vec<CstNode> {
-    let mut nodes = Vec::from_iter(root.get(LAST).and_then(|property| property.value()));
+    let mut nodes = Vec::new();
+    if let Some(last) = value_of(root, LAST) {
+        nodes.push(last);
+    }
     if root.get(EARLIER).is_some() {
         nodes.extend(list(root, EARLIER).elements());
     }
-    nodes.retain(|node| node.as_null_keyword().is_none());
+    nodes.retain(|node| !is_null(node));
     nodes
 }
 
 pub fn task_objects(root: &CstObject) -> Vec<CstObject> {
-    list(root, "tasks").elements().iter().filter_map(CstNode::as_object).collect()
+    list(root, TASKS).elements().iter().filter_map(CstNode::as_object).collect()
 }
 
 /// The list under `key`, made from a lone value if that is what is there.
 pub fn list(root: &CstObject, key: &str) -> CstArray {
-    let value = root.get(key).and_then(|property| property.value());
-    let is_lone = |value: &CstNode| match value.as_object() {
-        Some(object) => !object.properties().is_empty(),
-        None => value.as_array().is_none() && value.as_null_keyword().is_none(),
-    };
-    if let Some(lone) = value.filter(is_lone) {
+    if let Some(lone) = value_of(root, key).filter(is_lone_item) {
         set(root, key, CstInputValue::Array(vec![copy(&lone)]));
     }
     root.array_value_or_set(key)
 }
 
-pub fn set(object: &CstObject, key: &str, value: CstInputValue) {
-    match object.get(key) {
-        Some(property) => property.set_value(value),
-        None => drop(object.append(key, value)),
+/// Whether `value` stands for a list of one. `null` and `{}` stand for an empty one.
+fn is_lone_item(value: &CstNode) -> bool {
+    match value.as_object() {
+        Some(object) => !object.properties().is_empty(),
+        None => value.as_array().is_none() && !is_null(value),
     }
 }
 
-/// Git would put the conflict between two new tasks of several lines inside one object, where keeping
-/// both sides gives one task with every key twice.
-pub fn on_one_line(pairs: impl Iterator<Item = String>) -> CstInputValue {
+pub fn set(object: &CstObject, key: &str, value: CstInputValue) {
+    if let Some(property) = object.get(key) {
+        property.set_value(value);
+    } else {
+        object.append(key, value);
+    }
+}
+
+/// An object from the texts of its properties. Git would put the conflict between two new tasks of several
+/// lines inside one object, where keeping both sides gives one task with every key twice.
+pub fn on_one_line(properties: &[String]) -> CstInputValue {
     // The text of a number is the only input that the editor writes as it is.
-    CstInputValue::Number(format!("{{{}}}", Vec::from_iter(pairs).join(", ")))
+    CstInputValue::Number(format!("{{{}}}", properties.join(", ")))
 }
 
-pub fn object(value: &Value, order: &[&str]) -> CstInputValue {
-    CstInputValue::Object(set_keys(value, order))
-}
-
-/// The keys of `value` that are set, in `order`.
-pub fn set_keys(value: &Value, order: &[&str]) -> Vec<(String, CstInputValue)> {
-    let keys = order.iter().filter(|key| !value[key].is_null());
-    keys.map(|key| ((*key).to_owned(), input(&value[key]))).collect()
+/// The properties of `record` that are not null, in the order of `keys`.
+pub fn filled_properties(record: &Value, keys: &[&str]) -> Vec<(String, CstInputValue)> {
+    let filled = keys.iter().filter(|key| !record[key].is_null());
+    filled.map(|key| ((*key).to_owned(), input(&record[key]))).collect()
 }
 
 pub fn input(value: &Value) -> CstInputValue {
