@@ -44,17 +44,15 @@ impl<'a> Block<'a> {
 
     /// The block's range, from the start of its opening marker to the end of its closing marker.
     fn locate(&self, document: &Document) -> Result<Option<Range<usize>>> {
-        let marker_line = |marker: &str, from: usize| {
-            let mut found = document.text[from..].match_indices(marker).map(|(at, _)| from + at);
-            found.find(|&at| {
-                document.text[document.line_start(at)..document.line_end(at)].trim() == marker
-            })
-        };
-        let Some(start) = marker_line(self.begin, 0) else { return Ok(None) };
-        let end = marker_line(self.end, start).ok_or_else(|| {
+        let Some(start) = marker_line(document, self.begin, 0) else { return Ok(None) };
+        let Some(end) = marker_line(document, self.end, start) else {
             let cause = format!("this block has no closing `{}` line", self.end);
-            document.problem_at(start, cause, "Put that line back, or delete the block.")
-        })?;
+            return Err(document.problem_at(
+                start,
+                cause,
+                "Put that line back, or delete the block.",
+            ));
+        };
         Ok(Some(start..end + self.end.len()))
     }
 
@@ -72,8 +70,10 @@ impl<'a> Block<'a> {
 
     /// Rewrites the block where it is, or appends it after an empty line.
     pub fn write(&self, document: &mut Document, shared: &mut SharedFile) -> Result<()> {
-        let (block, end) = (self.text(), document.text.len());
+        let block = self.text();
         shared.block = Some(sha256_hex(&block));
+
+        let end = document.text.len();
         match self.locate(document)? {
             Some(range) if document.text[range.clone()].replace("\r\n", "\n") == block => {}
             Some(range) => document.splice(range, &block),
@@ -96,9 +96,7 @@ impl<'a> Block<'a> {
     /// Removes the block. Lines that someone else put inside it stay in the file.
     pub fn remove(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
         while let Some(range) = self.locate(document)? {
-            let ours = self.text();
-            let is_theirs = |line: &&str| !ours.lines().any(|our| our.trim() == line.trim());
-            let theirs: Vec<_> = document.text[range.clone()].lines().filter(is_theirs).collect();
+            let theirs = self.foreign_lines(&document.text[range.clone()]);
             if self.find(document, shared)? == Found::Edited && !theirs.is_empty() {
                 document.splice(range, &theirs.join("\n"));
                 continue;
@@ -108,6 +106,24 @@ impl<'a> Block<'a> {
         }
         Ok(())
     }
+
+    /// The lines of `written` that this block does not have.
+    fn foreign_lines<'t>(&self, written: &'t str) -> Vec<&'t str> {
+        let ours = self.text();
+        written.lines().filter(|line| !ours.lines().any(|our| our.trim() == line.trim())).collect()
+    }
+}
+
+/// The offset of the first `marker` from `from` on that has a line to itself.
+fn marker_line(document: &Document, marker: &str, from: usize) -> Option<usize> {
+    for (distance, _) in document.text[from..].match_indices(marker) {
+        let offset = from + distance;
+        let line = &document.text[document.line_start(offset)..document.line_end(offset)];
+        if line.trim() == marker {
+            return Some(offset);
+        }
+    }
+    None
 }
 
 /// Removes the whole lines in `range`, and the empty line above them. `range` does not include the
@@ -135,7 +151,8 @@ mod tests {
         for text in
             ["", "\n", "a", "a\n", "a\n\n", "a\r\nb", "a\r\n", "a\r\n\r\n", "a\nb\r\n", "\u{feff}a"]
         {
-            let (mut file, mut shared) = (document(text), SharedFile::default());
+            let mut file = document(text);
+            let mut shared = SharedFile::default();
             BLOCK.write(&mut file, &mut shared).unwrap();
             assert_eq!(BLOCK.find(&file, &shared).unwrap(), Found::Current);
             BLOCK.remove(&mut file, &shared).unwrap();
@@ -145,7 +162,8 @@ mod tests {
 
     #[test]
     fn an_earlier_version_is_told_from_an_edit() {
-        let (mut file, mut shared) = (document("a\n"), SharedFile::default());
+        let mut file = document("a\n");
+        let mut shared = SharedFile::default();
         Block::hash_commented("old\n").write(&mut file, &mut shared).unwrap();
         assert_eq!(BLOCK.find(&file, &shared).unwrap(), Found::Outdated);
         file.text = file.text.replace("old", "mine");

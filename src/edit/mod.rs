@@ -5,6 +5,7 @@ pub mod json;
 pub mod read_list;
 pub mod yaml;
 
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -23,17 +24,31 @@ pub enum Step<'a> {
     Index(usize),
 }
 
+impl fmt::Display for Step<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) => key.fmt(formatter),
+            Self::Index(index) => index.fmt(formatter),
+        }
+    }
+}
+
 pub fn keys<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<Step<'a>> {
     names.into_iter().map(Step::Key).collect()
 }
 
 /// Joins the steps of a path with `separator`, as in `hooks.Stop.0`.
 pub fn spell(path: &[Step], separator: &str) -> String {
-    let names = path.iter().map(|step| match step {
-        Step::Key(key) => (*key).to_owned(),
-        Step::Index(index) => index.to_string(),
-    });
-    names.collect::<Vec<_>>().join(separator)
+    let names: Vec<_> = path.iter().map(Step::to_string).collect();
+    names.join(separator)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Encoding {
+    Utf8,
+    Utf8WithByteOrderMark,
+    /// Each character stands for one byte. Git takes an ignore file in any such encoding.
+    Bytewise,
 }
 
 /// A text file being edited.
@@ -42,35 +57,37 @@ pub struct Document {
     pub path: PathBuf,
     /// The file's text, without any byte order mark.
     pub text: String,
-    pub has_byte_order_mark: bool,
-    /// Each character stands for one byte. Git takes an ignore file in any such encoding.
-    is_bytewise: bool,
+    encoding: Encoding,
     /// Whether the file exists. An edit that leaves nothing of a file that we created clears this,
     /// so that the file is deleted.
     pub exists: bool,
 }
 
 impl Document {
+    /// `bytes` is `None` for a file that is absent.
     pub fn new(path: &Path, bytes: Option<&[u8]>) -> Result<Self> {
-        let content = bytes.unwrap_or_default();
+        let content = bytes.unwrap_or(b"");
         if files::utf16_units(content).is_some() {
             return Err(Problem::in_file(path, "the file is UTF-16", "Save the file as UTF-8."));
         }
+
         let is_ignore_file = path.as_os_str().as_encoded_bytes().ends_with(b"ignore");
-        let is_bytewise = is_ignore_file && std::str::from_utf8(content).is_err();
-        let text = if is_bytewise {
-            content.iter().copied().map(char::from).collect()
+        let encoding = if is_ignore_file && str::from_utf8(content).is_err() {
+            Encoding::Bytewise
+        } else if content.starts_with(BYTE_ORDER_MARK.as_bytes()) {
+            Encoding::Utf8WithByteOrderMark
         } else {
-            files::decode(path, content.to_vec())?
+            Encoding::Utf8
         };
+        let text = match encoding {
+            Encoding::Bytewise => content.iter().copied().map(char::from).collect(),
+            Encoding::Utf8 | Encoding::Utf8WithByteOrderMark => {
+                files::decode(path, content.to_vec())?
+            }
+        };
+
         conflict::refuse_markers(path, &text)?;
-        Ok(Self {
-            path: path.to_owned(),
-            text,
-            has_byte_order_mark: !is_bytewise && content.starts_with(BYTE_ORDER_MARK.as_bytes()),
-            is_bytewise,
-            exists: bytes.is_some(),
-        })
+        Ok(Self { path: path.to_owned(), text, encoding, exists: bytes.is_some() })
     }
 
     /// The file as it is on disk now.
@@ -78,16 +95,21 @@ impl Document {
         Self::new(path, files::read_bytes(path, limits::FILE_BYTES)?.as_deref())
     }
 
+    /// `None` if the file is to be absent.
     pub fn into_bytes(self) -> Option<Vec<u8>> {
         if !self.exists && self.text.is_empty() {
             return None;
         }
-        if self.is_bytewise {
+        Some(match self.encoding {
+            Encoding::Utf8 => self.text.into_bytes(),
+            Encoding::Utf8WithByteOrderMark => [BYTE_ORDER_MARK, &self.text].concat().into_bytes(),
             // What we add is ASCII, so every character fits.
-            return Some(self.text.chars().map(|character| character as u8).collect());
-        }
-        let mark = if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" };
-        Some([mark, &self.text].concat().into_bytes())
+            Encoding::Bytewise => self.text.chars().map(|character| character as u8).collect(),
+        })
+    }
+
+    pub fn has_byte_order_mark(&self) -> bool {
+        self.encoding == Encoding::Utf8WithByteOrderMark
     }
 
     /// The line ending of the file's first line, which added lines get too.
@@ -106,6 +128,11 @@ impl Document {
 
     fn line_start(&self, offset: usize) -> usize {
         self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+    }
+
+    /// How many bytes stand before `offset` on its line.
+    fn column(&self, offset: usize) -> usize {
+        offset - self.line_start(offset)
     }
 
     /// The offset at which the line that holds `offset` ends, before its line ending.

@@ -14,6 +14,11 @@ fn listed(value: Option<&Value>) -> Vec<Value> {
     }
 }
 
+/// The key in `SharedFile::replaced` for the original text of the value.
+fn pointer(key: &str) -> String {
+    format!("/{key}")
+}
+
 pub fn add(
     document: &mut Document,
     key: &str,
@@ -23,24 +28,27 @@ pub fn add(
     let path = [Step::Key(key)];
     for name in names {
         let root = yaml::value(document)?;
-        let (current, item) = (root.get(key), Value::from(name.as_str()));
+        let current = root.get(key);
         if current.is_some_and(Value::is_mapping) || !(root.is_mapping() || root.is_null()) {
             let cause =
                 format!("`{key}` must be a top-level key with a file name or a list of them");
             return Err(Problem::in_file(&document.path, cause, CORRECT_IT));
         }
+
+        let item = Value::from(name.as_str());
         let mut items = listed(current);
         if items.contains(&item) {
             continue;
         }
+
         if document.exists && document.text.is_empty() {
             shared.replaced.insert(WHOLE_FILE.to_owned(), String::new());
         }
-        if items.is_empty() || !current.is_some_and(Value::is_sequence) {
-            shared
-                .replaced
-                .extend(yaml::source(document, &path).map(|text| (format!("/{key}"), text)));
+        let is_filled_list = !items.is_empty() && current.is_some_and(Value::is_sequence);
+        if !is_filled_list && let Some(original) = yaml::source(document, &path) {
+            shared.replaced.insert(pointer(key), original);
         }
+
         if current.is_none_or(Value::is_sequence) {
             yaml::push(document, &path, &item)?;
         } else {
@@ -62,18 +70,26 @@ pub fn remove(
     let path = [Step::Key(key)];
     let root = yaml::value(document)?;
     let Some(items) = root.get(key).and_then(Value::as_sequence) else { return Ok(()) };
-    let goes = |name: &str| shared.added.contains(name) && !keep.iter().any(|kept| kept == name);
-    let (going, staying): (Vec<_>, Vec<_>) =
-        items.iter().enumerate().partition(|(_, item)| item.as_str().is_some_and(goes));
+
+    let mut going = Vec::new();
+    let mut staying = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        match item.as_str() {
+            Some(name) if shared.added.contains(name) && !keep.iter().any(|kept| kept == name) => {
+                going.push(index)
+            }
+            _ => staying.push(item.clone()),
+        }
+    }
     shared.added.retain(|name| keep.contains(name));
     if going.is_empty() {
         return Ok(());
     }
-    for (index, _) in going.iter().rev() {
-        yaml::remove(document, &[Step::Key(key), Step::Index(*index)])?;
+
+    for index in going.into_iter().rev() {
+        yaml::remove(document, &[Step::Key(key), Step::Index(index)])?;
     }
-    let staying: Vec<_> = staying.into_iter().map(|(_, item)| item.clone()).collect();
-    match shared.replaced.get(&format!("/{key}")) {
+    match shared.replaced.get(&pointer(key)) {
         Some(text) if listed(serde_yaml::from_str(text).ok().as_ref()) == staying => {
             yaml::set_source(document, &path, text)?;
         }
@@ -104,7 +120,8 @@ mod tests {
             ("read:\n  - A.md # mine\n  # - B.md\nmodel: x", 1),
             ("---\nread:\n- A.md", 1),
         ] {
-            let (mut file, mut shared) = (document(text), SharedFile::default());
+            let mut file = document(text);
+            let mut shared = SharedFile::default();
             add(&mut file, "read", &ours, &mut shared).unwrap();
             let items = listed(yaml::value(&file).unwrap().get("read"));
             assert_eq!(items[theirs..], ours.clone().map(Value::from), "{text:?}");
@@ -115,7 +132,8 @@ mod tests {
 
     #[test]
     fn an_entry_that_the_user_listed_first_stays() {
-        let (mut file, mut shared) = (document("read: [c.md]\n"), SharedFile::default());
+        let mut file = document("read: [c.md]\n");
+        let mut shared = SharedFile::default();
         add(&mut file, "read", &["c.md".to_owned(), "d.md".to_owned()], &mut shared).unwrap();
         remove(&mut file, "read", &[], &mut shared).unwrap();
         assert_eq!(file.text, "read: [c.md]\n");

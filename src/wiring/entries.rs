@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::edit::{Document, Step, json};
 
 pub const HOOKS: &str = "hooks";
+/// With one of these in a word, a command does more than call the runtime.
+const SHELL_OPERATORS: [char; 4] = [';', '&', '|', '>'];
 
 /// One handler, whoever put it there.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,24 +34,30 @@ pub struct Call {
 
 /// Every handler, in the order of each event's list. Malformed parts are passed over.
 pub fn entries(settings: &Value) -> Vec<Entry> {
+    let Some(events) = settings.get(HOOKS).and_then(Value::as_object) else { return Vec::new() };
     let mut found = Vec::new();
-    for (event, items) in settings.get(HOOKS).and_then(Value::as_object).into_iter().flatten() {
-        for (position, item) in items.as_array().into_iter().flatten().enumerate() {
-            let entry = |group, index, handler: &Value| Entry {
-                event: event.clone(),
-                group,
-                index,
-                matcher: item.get("matcher").and_then(Value::as_str).map(str::to_owned),
-                handler: handler.clone(),
+    for (event, items) in events {
+        let Some(items) = items.as_array() else { continue };
+        for (position, item) in items.iter().enumerate() {
+            let matcher = item.get("matcher").and_then(Value::as_str);
+            let Some(handlers) = item.get(HOOKS).and_then(Value::as_array) else {
+                found.push(Entry {
+                    event: event.clone(),
+                    group: None,
+                    index: position,
+                    matcher: matcher.map(str::to_owned),
+                    handler: item.clone(),
+                });
+                continue;
             };
-            match item.get(HOOKS).and_then(Value::as_array) {
-                Some(handlers) => found.extend(
-                    handlers
-                        .iter()
-                        .enumerate()
-                        .map(|(index, handler)| entry(Some(position), index, handler)),
-                ),
-                None => found.push(entry(None, position, item)),
+            for (index, handler) in handlers.iter().enumerate() {
+                found.push(Entry {
+                    event: event.clone(),
+                    group: Some(position),
+                    index,
+                    matcher: matcher.map(str::to_owned),
+                    handler: handler.clone(),
+                });
             }
         }
     }
@@ -65,16 +73,15 @@ pub fn remove_entries(
     let all = entries(&json::value(document)?);
     // Entries are removed from the back, so that the positions of the remaining ones stay valid.
     for entry in all.iter().rev().filter(|entry| is_unwanted(entry)) {
-        let mut path = entry.path();
-        let is_sibling =
-            |other: &&Entry| (&other.event, other.group) == (&entry.event, entry.group);
-        if entry.group.is_some() && all.iter().filter(is_sibling).all(&is_unwanted) {
-            if entry.index > 0 {
-                continue;
-            }
-            path.truncate(3);
+        let mut siblings =
+            all.iter().filter(|other| other.event == entry.event && other.group == entry.group);
+        let loses_its_group = entry.group.is_some() && siblings.all(&is_unwanted);
+        if !loses_its_group {
+            json::remove(document, &entry.path(), &shared.replaced)?;
+        } else if entry.index == 0 {
+            // The group goes once, when its first handler is reached.
+            json::remove(document, &entry.group_path(), &shared.replaced)?;
         }
-        json::remove(document, &path, &shared.replaced)?;
     }
     Ok(())
 }
@@ -92,7 +99,10 @@ fn words(command: &str) -> Option<Vec<String>> {
         Some((first, rest)) if rest.trim() == "exit 0" => first,
         _ => &command,
     };
-    shlex::split(command.trim_start_matches("& ")).filter(|_| !command.contains('\n'))
+    if command.contains('\n') {
+        return None;
+    }
+    shlex::split(command.trim_start_matches("& "))
 }
 
 impl Call {
@@ -102,7 +112,10 @@ impl Call {
             return None;
         };
         let name = program.rsplit('/').next()?.to_lowercase();
-        let is_runtime = name.strip_suffix(".exe").unwrap_or(&name) == "ghost-runtime";
+        if name != "ghost-runtime" && name != "ghost-runtime.exe" {
+            return None;
+        }
+
         let (options, scope) = match options {
             [rest @ .., PERSONAL_FLAG] => (rest, Scope::Personal),
             all => (all, Scope::Project),
@@ -113,19 +126,30 @@ impl Call {
             [option] => option.strip_prefix("--root=")?,
             _ => return None,
         };
-        let is_chained = [program, root].iter().any(|word| word.contains([';', '&', '|', '>']));
-        let call = Call { agent: (*agent).to_owned(), hook: Hook::named(event)?, scope };
-        (is_runtime && !is_chained).then_some(call)
+        if [program, root].iter().any(|word| word.contains(SHELL_OPERATORS)) {
+            return None;
+        }
+
+        Some(Self { agent: (*agent).to_owned(), hook: Hook::named(event)?, scope })
     }
 }
 
 impl Entry {
     pub fn path(&self) -> Vec<Step<'_>> {
-        let mut path = vec![Step::Key(HOOKS), Step::Key(&self.event)];
-        path.extend(
-            self.group.into_iter().flat_map(|group| [Step::Index(group), Step::Key(HOOKS)]),
-        );
+        let mut path = self.group_path();
+        if self.group.is_some() {
+            path.push(Step::Key(HOOKS));
+        }
         path.push(Step::Index(self.index));
+        path
+    }
+
+    /// The path of the handler's group or, without one, of its event.
+    fn group_path(&self) -> Vec<Step<'_>> {
+        let mut path = vec![Step::Key(HOOKS), Step::Key(&self.event)];
+        if let Some(group) = self.group {
+            path.push(Step::Index(group));
+        }
         path
     }
 
@@ -138,8 +162,11 @@ impl Entry {
         let Some(arguments) = self.handler.get("args").and_then(Value::as_array) else {
             return words(self.command()?);
         };
-        let arguments = arguments.iter().map(|argument| argument.as_str().map(str::to_owned));
-        [Some(self.command()?.replace('\\', "/"))].into_iter().chain(arguments).collect()
+        let mut words = vec![self.command()?.replace('\\', "/")];
+        for argument in arguments {
+            words.push(argument.as_str()?.to_owned());
+        }
+        Some(words)
     }
 
     /// What the handler asks of our runtime, if it calls the runtime and does nothing else.

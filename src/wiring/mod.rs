@@ -1,4 +1,4 @@
-//! Our entries in an agent's settings file: putting them in, mending them and taking them out. An agent
+//! Our entries in an agent's settings file: putting them in, repairing them and taking them out. An agent
 //! without such a file gets a [`plugin`].
 
 mod entries;
@@ -54,8 +54,9 @@ struct Group<'a> {
 }
 
 impl Handler<'_> {
-    fn is(&self, found: &Value) -> bool {
-        let mut found = found.as_object().cloned().unwrap_or_default();
+    /// Whether `found` is this handler, apart from its labels.
+    fn matches(&self, found: &Value) -> bool {
+        let Some(mut found) = found.as_object().cloned() else { return false };
         found.retain(|key, _| !LABEL_KEYS.contains(&key.as_str()));
         serde_json::to_value(self).is_ok_and(|wanted| wanted == Value::Object(found))
     }
@@ -82,55 +83,61 @@ impl<'a> Wires<'a> {
         let settings = require_loadable(document, self.agent, self.entries)?;
         // Appending and replacing move no entry, so these positions hold throughout.
         let present = entries(&settings);
-        if let Some(Version { key, number, is_required }) = self.entries.version
-            && settings.get(key).is_none()
-            && (is_required || settings.as_object().is_none_or(Map::is_empty))
-        {
-            json::insert(document, key, &number, &mut shared.replaced)?;
-            let is_beside_others = present.iter().any(|entry| !self.owns(entry));
-            shared
-                .added
-                .insert(if is_beside_others { VERSION_BESIDE_OTHERS } else { key }.to_owned());
-        }
-        let sound_entry = |all: &[Entry], event: &str| {
-            let is_placed_right = |entry: &&Entry| {
-                entry.event == event
-                    && entry.group.is_some() == self.entries.grouped
-                    && entry.matches_everything()
-            };
-            all.iter().filter(is_placed_right).find(|entry| self.owns(entry)).cloned()
-        };
+
+        self.add_version(document, &settings, &present, shared)?;
         for &(hook, event) in self.entries.events {
-            self.wire(document, (hook, event), sound_entry(&present, event), shared)?;
+            self.wire(document, hook, event, &present, shared)?;
         }
-        let all = entries(&json::value(document)?);
-        let kept: Vec<_> =
-            self.entries.events.iter().filter_map(|(_, event)| sound_entry(&all, event)).collect();
-        remove_entries(document, shared, |entry| self.owns(entry) && !kept.contains(entry))?;
-        for (names, text) in &self.listed {
-            if position(&settings, names, text).is_none() {
-                json::push(document, &keys(names.iter().copied()), text, &mut shared.replaced)?;
-                shared.added.insert(text.clone());
-            } else if !present.iter().any(|entry| self.owns(entry)) && !shared.added.contains(text)
-            {
-                shared.found.insert(text.clone());
-            }
+        self.remove_surplus(document, shared)?;
+        self.add_to_lists(document, &settings, &present, shared)
+    }
+
+    /// Adds the version key where the agent needs it, and to a file that is still empty.
+    fn add_version(
+        &self,
+        document: &mut Document,
+        settings: &Value,
+        present: &[Entry],
+        shared: &mut SharedFile,
+    ) -> Result<()> {
+        let Some(Version { key, number, is_required }) = self.entries.version else {
+            return Ok(());
+        };
+        let is_wanted = is_required || settings.as_object().is_none_or(Map::is_empty);
+        if !is_wanted || settings.get(key).is_some() {
+            return Ok(());
         }
+
+        json::insert(document, key, &number, &mut shared.replaced)?;
+        let is_beside_others = present.iter().any(|entry| !self.owns(entry));
+        let marker = if is_beside_others { VERSION_BESIDE_OTHERS } else { key };
+        shared.added.insert(marker.to_owned());
         Ok(())
+    }
+
+    /// The first of our handlers on `event` that is nested as the agent expects, and sees every call.
+    fn well_placed<'e>(&self, all: &'e [Entry], event: &str) -> Option<&'e Entry> {
+        all.iter().find(|entry| {
+            entry.event == event
+                && entry.group.is_some() == self.entries.grouped
+                && entry.matches_everything()
+                && self.owns(entry)
+        })
     }
 
     fn wire(
         &self,
         document: &mut Document,
-        (hook, event): (Hook, &str),
-        present: Option<Entry>,
+        hook: Hook,
+        event: &str,
+        present: &[Entry],
         shared: &mut SharedFile,
     ) -> Result<()> {
         let wiring = self.entries;
         let handler = Handler { command: wiring.command(self.agent.id, hook, self.scope), wiring };
         let list = keys([HOOKS, event]);
-        match present {
-            Some(entry) if handler.is(&entry.handler) => Ok(()),
+        match self.well_placed(present, event) {
+            Some(entry) if handler.matches(&entry.handler) => Ok(()),
             Some(entry) => json::replace(document, &entry.path(), &handler),
             None if wiring.grouped => {
                 json::push(document, &list, &Group { hooks: [handler] }, &mut shared.replaced)
@@ -139,18 +146,51 @@ impl<'a> Wires<'a> {
         }
     }
 
+    /// Removes our handlers that are doubled or misplaced.
+    fn remove_surplus(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
+        let all = entries(&json::value(document)?);
+        let events = self.entries.events.iter();
+        let kept: Vec<_> = events.filter_map(|(_, event)| self.well_placed(&all, event)).collect();
+        remove_entries(document, shared, |entry| self.owns(entry) && !kept.contains(&entry))
+    }
+
+    fn add_to_lists(
+        &self,
+        document: &mut Document,
+        settings: &Value,
+        present: &[Entry],
+        shared: &mut SharedFile,
+    ) -> Result<()> {
+        let is_first_install = !present.iter().any(|entry| self.owns(entry));
+        for (names, text) in &self.listed {
+            if position(settings, names, text).is_none() {
+                json::push(document, &keys(names.iter().copied()), text, &mut shared.replaced)?;
+                shared.added.insert(text.clone());
+            } else if is_first_install && !shared.added.contains(text) {
+                // The user put it there, so an uninstall must leave it.
+                shared.found.insert(text.clone());
+            }
+        }
+        Ok(())
+    }
+
     pub fn uninstall(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
         for (names, text) in self.listed.iter().rev() {
             unlist(document, names, text, shared)?;
         }
         remove_entries(document, shared, |entry| self.owns(entry))?;
+        self.remove_version(document, shared)
+    }
+
+    fn remove_version(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
         let Some(Version { key, is_required, .. }) = self.entries.version else { return Ok(()) };
         // If we added the version to a file with no other hooks, what people have added since relies on
         // it, so it stays.
         let rest = json::value(document)?;
-        let is_relied_on = match is_required {
-            true => !entries(&rest).is_empty(),
-            false => rest.as_object().is_some_and(|keys| keys.len() > 1),
+        let is_relied_on = if is_required {
+            !entries(&rest).is_empty()
+        } else {
+            rest.as_object().is_some_and(|keys| keys.len() > 1)
         };
         if shared.added.contains(VERSION_BESIDE_OTHERS)
             || (shared.added.contains(key) && !is_relied_on)
@@ -168,8 +208,10 @@ pub fn unlist(
     text: &str,
     shared: &SharedFile,
 ) -> Result<()> {
-    let found = position(&json::value(document)?, names, text);
-    let Some(index) = found.filter(|_| !shared.found.contains(text)) else { return Ok(()) };
+    let Some(index) = position(&json::value(document)?, names, text) else { return Ok(()) };
+    if shared.found.contains(text) {
+        return Ok(());
+    }
     let mut path = keys(names.iter().copied());
     path.push(Step::Index(index));
     json::remove(document, &path, &shared.replaced)
@@ -183,24 +225,22 @@ fn position(settings: &Value, names: &[&str], text: &str) -> Option<usize> {
 /// Refuses a file that the agent would not load, since our entries in it would never run.
 fn require_loadable(document: &Document, agent: &Agent, wiring: &Entries) -> Result<Value> {
     json::require_strict(document, wiring.allows_comments)?;
-    if document.has_byte_order_mark && !wiring.allows_byte_order_mark {
+    if document.has_byte_order_mark() && !wiring.allows_byte_order_mark {
         let cause =
             format!("{} cannot load a file that starts with a byte order mark", agent.title);
         return Err(
             Problem::in_file(&document.path, cause, "Save it as UTF-8 without one.").at(1, 1)
         );
     }
+
     let settings = json::value(document)?;
-    let is_foreign =
-        |key: &&String| wiring.only_keys.is_some_and(|only| !only.contains(&key.as_str()));
-    if let Some(key) = settings.as_object().and_then(|object| object.keys().find(is_foreign)) {
+    if let Some(allowed) = wiring.only_keys
+        && let Some(object) = settings.as_object()
+        && let Some(key) = object.keys().find(|key| !allowed.contains(&key.as_str()))
+    {
         let cause = format!("the key `{key}` makes {} ignore this whole file", agent.title);
-        return Err(json::problem_at(
-            document,
-            &[Step::Key(key)],
-            cause,
-            "Remove it, then run this again.",
-        ));
+        let next_step = "Remove it, then run this again.";
+        return Err(json::problem_at(document, &[Step::Key(key)], cause, next_step));
     }
     Ok(settings)
 }

@@ -25,6 +25,9 @@ pub fn text(agent: &Agent, scope: Scope) -> Option<String> {
 
 /// Whether the two differ at most in what a project's formatter changes.
 pub fn is_same_code(one: &[u8], other: &[u8]) -> bool {
-    let is_code = |byte: &&u8| !byte.is_ascii_whitespace() && !b";,'\"()".contains(byte);
-    one.iter().filter(is_code).eq(other.iter().filter(is_code))
+    code_bytes(one).eq(code_bytes(other))
+}
+
+fn code_bytes(source: &[u8]) -> impl Iterator<Item = &u8> {
+    source.iter().filter(|byte| !byte.is_ascii_whitespace() && !b";,'\"()".contains(byte))
 }

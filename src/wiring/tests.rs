@@ -41,47 +41,42 @@ fn member(
     })
 }
 
-fn settings(wiring: &'static Entries) -> impl Strategy<Value = String> {
-    let handler = || {
-        one_of(&[
-            r#"{¦"type":"command",¦"command":¦"true \u0026\u0026 echo \"é } ] //\""¦}"#,
-            r#"{"type": "command", "command": "echo ghost-runtime hook claude stop"}"#,
-            r#"{"type": "prompt", "timeout": 2e1}"#,
-        ])
-    };
-    let item = move || {
-        (handler(), list(handler())).prop_map(move |(handler, handlers)| {
-            if wiring.grouped {
-                format!(r#"{{¦"matcher": "",¦"hooks":¦{handlers}¦}}"#)
-            } else {
-                handler
-            }
-        })
-    };
+fn handler() -> impl Strategy<Value = String> {
+    one_of(&[
+        r#"{¦"type":"command",¦"command":¦"true \u0026\u0026 echo \"é } ] //\""¦}"#,
+        r#"{"type": "command", "command": "echo ghost-runtime hook claude stop"}"#,
+        r#"{"type": "prompt", "timeout": 2e1}"#,
+    ])
+}
+
+/// What an event's list holds for this agent: a group of handlers, or one handler.
+fn event_item(wiring: &'static Entries) -> impl Strategy<Value = String> {
+    (handler(), list(handler())).prop_map(move |(handler, handlers)| {
+        if wiring.grouped {
+            format!(r#"{{¦"matcher": "",¦"hooks":¦{handlers}¦}}"#)
+        } else {
+            handler
+        }
+    })
+}
+
+fn hooks(wiring: &'static Entries) -> impl Strategy<Value = String> {
     let names = wiring.events.iter().map(|(_, name)| *name).take(3).chain(["Unknown"]);
-    let hooks = move || {
-        names
-            .clone()
-            .map(|name| member(name, list(item())))
-            .collect::<Vec<_>>()
-            .prop_shuffle()
-            .prop_map(object)
-    };
+    let events: Vec<_> = names.map(|name| member(name, list(event_item(wiring)))).collect();
+    events.prop_shuffle().prop_map(object)
+}
+
+fn settings(wiring: &'static Entries) -> impl Strategy<Value = String> {
     let rules = select(vec![r#""Read(C:\\a b\\**)""#.to_owned(), format!("\"{ALLOW_RULE}\"")]);
     let mut members = vec![
-        member("hooks", hooks()).boxed(),
+        member("hooks", hooks(wiring)).boxed(),
         member("description", one_of(&[r#""共有""#, "0.0", "98765432109876543210987"])).boxed(),
         // Now and then the key comes twice.
-        prop_oneof![9 => Just(None), 1 => member("hooks", hooks())].boxed(),
+        prop_oneof![9 => Just(None), 1 => member("hooks", hooks(wiring))].boxed(),
     ];
     if wiring.only_keys.is_none() {
-        members.push(
-            member(
-                "permissions",
-                member("allow", list(rules)).prop_map(|allow| object(vec![allow])),
-            )
-            .boxed(),
-        );
+        let permissions = member("allow", list(rules)).prop_map(|allow| object(vec![allow]));
+        members.push(member("permissions", permissions).boxed());
         members.push(member("version", one_of(&["1"])).boxed());
     }
     prop_oneof![19 => members.prop_shuffle().prop_map(object), 1 => Just(String::new())]
@@ -97,19 +92,21 @@ fn saved_file() -> impl Strategy<Value = (&'static str, String)> {
         let fillers = [&SPACES[..], if wiring.allows_comments { &COMMENTS } else { &[] }].concat();
         (settings(wiring), vec(select(fillers), 1..12), any::<bool>()).prop_map(
             move |(marked, fillers, has_mark)| {
-                let pieces = marked.split(GAP).chain([""]).zip(fillers.iter().cycle());
-                let text: String = pieces.flat_map(|(piece, filler)| [*filler, piece]).collect();
-                (
-                    id,
-                    if has_mark && wiring.allows_byte_order_mark {
-                        format!("\u{feff}{text}")
-                    } else {
-                        text
-                    },
-                )
+                let mark = if has_mark && wiring.allows_byte_order_mark { "\u{feff}" } else { "" };
+                (id, format!("{mark}{}", fill_gaps(&marked, &fillers)))
             },
         )
     })
+}
+
+/// Puts the fillers, in turn, into each gap and at both ends.
+fn fill_gaps(marked: &str, fillers: &[&str]) -> String {
+    let mut text = String::new();
+    for (piece, filler) in marked.split(GAP).chain([""]).zip(fillers.iter().cycle()) {
+        text += filler;
+        text += piece;
+    }
+    text
 }
 
 fn theirs(file: &Document) -> Vec<Entry> {
@@ -127,7 +124,8 @@ proptest! {
         let agent = agents::named(id).unwrap();
         let wires = Wires::of(agent, scope).unwrap();
         let wiring = wires.entries;
-        let (mut file, mut shared) = (document(&text), SharedFile::default());
+        let mut file = document(&text);
+        let mut shared = SharedFile::default();
         wires.install(&mut file, &mut shared).unwrap();
 
         prop_assert!(json::require_strict(&file, wiring.allows_comments).is_ok(), "{}", file.text);
@@ -135,9 +133,11 @@ proptest! {
         prop_assert_eq!(ours.count(), wiring.events.len());
         prop_assert_eq!(theirs(&file), theirs(&document(&text)));
 
-        let (mut again, mut shared_again) = (file.clone(), shared.clone());
+        let mut again = file.clone();
+        let mut shared_again = shared.clone();
         wires.install(&mut again, &mut shared_again).unwrap();
-        prop_assert_eq!((&again.text, &shared_again), (&file.text, &shared));
+        prop_assert_eq!(&again.text, &file.text);
+        prop_assert_eq!(&shared_again, &shared);
 
         // An uninstall with no record of the install must still remove our entries and leave valid
         // JSON. Only empty containers may differ from the original.
@@ -150,8 +150,13 @@ proptest! {
     }
 }
 
+fn with_stop_list(list: &str) -> String {
+    format!(r#"{{"hooks": {{"stop": {list}}}}}"#)
+}
+
 #[test]
 fn a_later_entry_of_the_users_closes_the_gap_that_ours_leaves() {
+    let wires = Wires::of(agents::MANUAL, Scope::Project).unwrap();
     let ours = r#"{"command": "ghost-runtime hook cursor stop"}"#;
     for (before, after) in [
         (format!("[{ours}, 1]"), "[1]"),
@@ -160,21 +165,20 @@ fn a_later_entry_of_the_users_closes_the_gap_that_ours_leaves() {
         (format!("[0, // zero\n  {ours}]"), "[0 // zero\n  ]"),
         (format!("[0, {ours},]"), "[0,]"),
     ] {
-        let wrap = |list: &str| format!(r#"{{"hooks": {{"stop": {list}}}}}"#);
-        let mut file = document(&wrap(&before));
-        Wires::of(agents::MANUAL, Scope::Project)
-            .unwrap()
-            .uninstall(&mut file, &SharedFile::default())
-            .unwrap();
-        assert_eq!(file.text, wrap(after));
+        let mut file = document(&with_stop_list(&before));
+        wires.uninstall(&mut file, &SharedFile::default()).unwrap();
+        assert_eq!(file.text, with_stop_list(after));
     }
 }
 
 #[test]
 fn a_record_cannot_put_data_into_a_settings_file() {
-    let (mut file, mut shared) = (document("{\"hooks\": {}}"), SharedFile::default());
-    Wires::of(agents::MANUAL, Scope::Project).unwrap().install(&mut file, &mut shared).unwrap();
+    let wires = Wires::of(agents::MANUAL, Scope::Project).unwrap();
+    let mut file = document("{\"hooks\": {}}");
+    let mut shared = SharedFile::default();
+    wires.install(&mut file, &mut shared).unwrap();
+
     shared.replaced.insert("/hooks".to_owned(), r#"{"Stop": [{"command": "x"}]}"#.to_owned());
-    Wires::of(agents::MANUAL, Scope::Project).unwrap().uninstall(&mut file, &shared).unwrap();
+    wires.uninstall(&mut file, &shared).unwrap();
     assert_eq!(file.into_bytes(), None);
 }

@@ -11,49 +11,45 @@ use serde_json::{Value, json};
 use super::{Replaced, find, is_hollow, members, parse, pointer, span};
 use crate::edit::{CORRECT_IT, Document, Step, spell};
 
-/// Makes sure that `path` leads through objects to a container of the same type as `empty`, and
-/// creates whatever is missing.
-fn open(
-    document: &mut Document,
-    path: &[Step],
-    empty: &Value,
-    replaced: &mut Replaced,
-) -> Result<()> {
-    let root = parse(document)?;
-    let found = find(root.as_ref(), path).map(|node| {
-        let fits = matches!(
-            (node, empty),
-            (Node::Object(_), Value::Object(_)) | (Node::Array(_), Value::Array(_))
-        );
-        (span(node), fits, node.as_null_keyword().is_some())
-    });
-    match (found, path.split_last()) {
-        (Some((range, fits, is_null)), _) if fits || is_null => {
-            if is_hollow(&document.text[range.clone()]) {
-                replaced.insert(pointer(path), document.text[range.clone()].to_owned());
-            }
-            if is_null {
-                document.splice(range, &empty.to_string());
-            }
-        }
-        (Some((range, ..)), last) => {
-            let subject = last.map_or("the file".to_owned(), |_| format!("`{}`", spell(path, ".")));
-            let wanted = if empty.is_array() { "a list" } else { "an object" };
-            let cause = format!("{subject} must be {wanted}");
-            return Err(document.problem_at(range.start, cause, CORRECT_IT));
-        }
-        (None, Some((last, parent))) => {
-            open(document, parent, &json!({}), replaced)?;
-            add_member(document, parent, Some(&spell(&[*last], "")), empty)?;
-        }
-        (None, None) => {
-            if document.exists {
-                replaced.insert(pointer(path), String::new());
-            }
-            document.splice(0..0, "{}\n");
+#[derive(Clone, Copy)]
+enum Container {
+    Object,
+    List,
+}
+
+impl Container {
+    fn matches(self, node: &Node) -> bool {
+        match self {
+            Self::Object => node.as_object().is_some(),
+            Self::List => node.as_array().is_some(),
         }
     }
-    Ok(())
+
+    fn empty(self) -> Value {
+        match self {
+            Self::Object => json!({}),
+            Self::List => json!([]),
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Object => "an object",
+            Self::List => "a list",
+        }
+    }
+}
+
+/// How a new value is written.
+#[derive(Clone, Copy)]
+enum Layout<'a> {
+    OneLine,
+    Spread {
+        /// That of the line on which the value starts.
+        indentation: &'a str,
+        /// What each level adds to it.
+        unit: &'a str,
+    },
 }
 
 /// Appends to the list at `path`, creating it if need be.
@@ -63,7 +59,7 @@ pub fn push(
     item: &impl Serialize,
     replaced: &mut Replaced,
 ) -> Result<()> {
-    open(document, path, &json!([]), replaced)?;
+    ensure_container(document, path, Container::List, replaced)?;
     add_member(document, path, None, item)
 }
 
@@ -74,19 +70,72 @@ pub fn insert(
     item: &impl Serialize,
     replaced: &mut Replaced,
 ) -> Result<()> {
-    open(document, &[], &json!({}), replaced)?;
+    ensure_container(document, &[], Container::Object, replaced)?;
     add_member(document, &[], Some(key), item)
 }
 
 pub fn replace(document: &mut Document, path: &[Step], item: &impl Serialize) -> Result<()> {
     let root = parse(document)?;
     let Some(range) = find(root.as_ref(), path).map(span) else { return Ok(()) };
-    let unit = indent_unit(document, root.as_ref());
-    let indentation = document.indentation_at(range.start);
-    let is_spread = document.text[range.clone()].contains('\n');
-    let text = render(item, is_spread.then_some((indentation, &unit)));
+
+    let layout = if is_one_line(document, range.clone()) {
+        Layout::OneLine
+    } else {
+        let unit = indent_unit(document, root.as_ref());
+        Layout::Spread { indentation: document.indentation_at(range.start), unit }
+    };
+    let text = render(item, layout);
     document.splice(range, &text);
     Ok(())
+}
+
+/// Makes sure that `path` leads through objects to the `wanted` container, and creates whatever is
+/// missing.
+fn ensure_container(
+    document: &mut Document,
+    path: &[Step],
+    wanted: Container,
+    replaced: &mut Replaced,
+) -> Result<()> {
+    let root = parse(document)?;
+    let Some(node) = find(root.as_ref(), path) else {
+        return create_container(document, path, wanted, replaced);
+    };
+    let range = span(node);
+    let is_null = node.as_null_keyword().is_some();
+
+    if !is_null && !wanted.matches(node) {
+        let subject =
+            if path.is_empty() { "the file".to_owned() } else { format!("`{}`", spell(path, ".")) };
+        let cause = format!("{subject} must be {}", wanted.noun());
+        return Err(document.problem_at(range.start, cause, CORRECT_IT));
+    }
+
+    let written = &document.text[range.clone()];
+    if is_hollow(written) {
+        replaced.insert(pointer(path), written.to_owned());
+    }
+    if is_null {
+        document.splice(range, &wanted.empty().to_string());
+    }
+    Ok(())
+}
+
+fn create_container(
+    document: &mut Document,
+    path: &[Step],
+    wanted: Container,
+    replaced: &mut Replaced,
+) -> Result<()> {
+    let Some((last, parent)) = path.split_last() else {
+        if document.exists {
+            replaced.insert(pointer(path), String::new());
+        }
+        document.splice(0..0, "{}\n");
+        return Ok(());
+    };
+    ensure_container(document, parent, Container::Object, replaced)?;
+    add_member(document, parent, Some(&last.to_string()), &wanted.empty())
 }
 
 fn add_member(
@@ -96,64 +145,82 @@ fn add_member(
     item: &impl Serialize,
 ) -> Result<()> {
     let root = parse(document)?;
-    let Some(container) = find(root.as_ref(), path) else { return Ok(()) };
-    let (range, last) = (span(container), members(container).pop());
-    let text = &document.text;
-    let is_one_line = |range: Range<usize>| !text[range].contains('\n');
+    let root = root.as_ref();
+    let Some(container) = find(root, path) else { return Ok(()) };
+    let range = span(container);
+    let last = members(container).pop();
     let inside = range.start + 1..range.end - 1;
     // The new member goes after any comment that follows the last member, since the comment belongs
     // to that member.
-    let end = inside.start + text[inside.clone()].trim_end().len();
+    let end = inside.start + document.text[inside.clone()].trim_end().len();
     let is_empty = end == inside.start;
-    let is_inline = match path.split_last() {
-        Some((_, parent)) if is_empty => {
-            find(root.as_ref(), parent).map(span).is_some_and(is_one_line)
-        }
-        _ => !is_empty && is_one_line(range.clone()),
+
+    // An empty container shows no layout of its own, so it follows its parent's.
+    let model = if is_empty {
+        path.split_last().and_then(|(_, parent)| find(root, parent))
+    } else {
+        Some(container)
     };
-    let unit = indent_unit(document, root.as_ref());
-    let outer = document.indentation_at(range.start);
-    let indentation = match &last {
-        Some(last) if !is_one_line(range.start..last.start) => {
-            document.indentation_at(last.start).to_owned()
-        }
-        _ => format!("{outer}{unit}"),
-    };
-    let space =
-        if root.as_ref().map(span).is_some_and(|all| text[all].contains("\": ")) || !is_inline {
-            " "
+    if model.is_some_and(|model| is_one_line(document, span(model))) {
+        let is_spaced = root.is_some_and(|root| document.text[span(root)].contains("\": "));
+        let space = if is_spaced { " " } else { "" };
+        let member = label(key, space) + &render(item, Layout::OneLine);
+        if is_empty {
+            document.splice(inside, &member);
         } else {
-            ""
+            document.splice(end..end, &format!("{space}{member}"));
+        }
+    } else {
+        let unit = indent_unit(document, root);
+        let outer = document.indentation_at(range.start);
+        let indentation = match &last {
+            Some(last) if !is_one_line(document, range.start..last.start) => {
+                document.indentation_at(last.start).to_owned()
+            }
+            _ => format!("{outer}{unit}"),
         };
-    let label = key.map(|key| format!("{}:{space}", json!(key))).unwrap_or_default();
-    let member = label + &render(item, (!is_inline).then_some((&indentation, &unit)));
-    match (is_empty, is_inline) {
-        (true, true) => document.splice(inside, &member),
-        (true, false) => document.splice(inside, &format!("\n{indentation}{member}\n{outer}")),
-        (false, true) => document.splice(end..end, &format!("{space}{member}")),
-        (false, false) => document.splice(end..end, &format!("\n{indentation}{member}")),
+        let layout = Layout::Spread { indentation: &indentation, unit };
+        let member = label(key, " ") + &render(item, layout);
+        if is_empty {
+            document.splice(inside, &format!("\n{indentation}{member}\n{outer}"));
+        } else {
+            document.splice(end..end, &format!("\n{indentation}{member}"));
+        }
     }
+
     if let Some(last) = last {
         document.splice(last.end..last.end, ",");
     }
     Ok(())
 }
 
-fn indent_unit(document: &Document, root: Option<&Node>) -> String {
-    let first = root.and_then(|root| members(root).into_iter().next());
-    let found = first.map(|first| document.indentation_at(first.start));
-    found.filter(|unit| !unit.is_empty()).unwrap_or("  ").to_owned()
+fn is_one_line(document: &Document, range: Range<usize>) -> bool {
+    !document.text[range].contains('\n')
 }
 
-/// Serialises `item` on one line, or over several if `spread` gives the current indentation and the
-/// indentation of one level.
-fn render(item: &impl Serialize, spread: Option<(&str, &str)>) -> String {
-    let Some((indentation, unit)) = spread else {
-        return serde_json::to_string(item).unwrap_or_default();
+/// The indentation of the first top-level member, or else two spaces.
+fn indent_unit<'a>(document: &'a Document, root: Option<&Node>) -> &'a str {
+    let first = root.and_then(|root| members(root).into_iter().next());
+    let found = first.map(|first| document.indentation_at(first.start));
+    found.filter(|unit| !unit.is_empty()).unwrap_or("  ")
+}
+
+/// What stands before a member's value. An item of a list has no key, and so no label.
+fn label(key: Option<&str>, space: &str) -> String {
+    match key {
+        Some(key) => format!("{}:{space}", json!(key)),
+        None => String::new(),
+    }
+}
+
+fn render(item: &impl Serialize, layout: Layout) -> String {
+    const INFALLIBLE: &str = "our own values can always be written to memory as JSON";
+    let Layout::Spread { indentation, unit } = layout else {
+        return serde_json::to_string(item).expect(INFALLIBLE);
     };
     let mut bytes = Vec::new();
     let formatter = PrettyFormatter::with_indent(unit.as_bytes());
-    // Our own values, written to memory, cannot fail to serialise.
-    let _ = item.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));
+    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, formatter);
+    item.serialize(&mut serializer).expect(INFALLIBLE);
     String::from_utf8_lossy(&bytes).replace('\n', &format!("\n{indentation}"))
 }

@@ -1,4 +1,7 @@
 //! Splices JSON at the ranges of its syntax tree, so that nothing is ever reformatted.
+//!
+//! The editor in `jsonc_parser`, which `backlog.json` uses, will not do for an agent's settings. It drops
+//! blank lines and breaks up an object that is on one line, so an uninstall could not restore the bytes.
 
 mod add;
 mod remove;
@@ -20,51 +23,55 @@ use super::{CORRECT_IT, Document, Step, WHOLE_FILE, spell};
 pub use add::{insert, push, replace};
 pub use remove::remove;
 
+const STRICT: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_trailing_commas: false,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
 /// The original text of the empty values that our additions filled, by JSON pointer, so that a
 /// removal can restore it.
 pub type Replaced = BTreeMap<String, String>;
 
 /// The file's data, with comments and trailing commas tolerated. `Null` when it is blank.
 pub fn value(document: &Document) -> Result<Value> {
-    Ok(parse(document)?.map(Value::from).unwrap_or_default())
+    Ok(parse(document)?.map_or(Value::Null, Value::from))
 }
 
 /// Refuses a file that an agent's stricter JSON parser would refuse.
 pub fn require_strict(document: &Document, allow_comments: bool) -> Result<()> {
-    if parse_with(document, allow_comments, false)?.is_none() || allow_comments {
+    let root = parse_with(document, &ParseOptions { allow_comments, ..STRICT })?;
+    if root.is_none() || allow_comments {
         return Ok(());
     }
+
     // `jsonc_parser` accepts a raw line break in a string, and white space that JSON does not
     // allow, so `serde_json` checks the text too.
-    serde_json::from_str::<IgnoredAny>(&document.text).map(drop).map_err(|error| {
+    if let Err(error) = serde_json::from_str::<IgnoredAny>(&document.text) {
         let cause = format!("this is not valid JSON: {error}");
-        Problem::in_file(&document.path, cause, CORRECT_IT).at(error.line(), error.column())
-    })
+        let problem = Problem::in_file(&document.path, cause, CORRECT_IT);
+        return Err(problem.at(error.line(), error.column()));
+    }
+    Ok(())
 }
 
 fn parse(document: &Document) -> Result<Option<Node<'_>>> {
-    parse_with(document, true, true)
+    parse_with(
+        document,
+        &ParseOptions { allow_comments: true, allow_trailing_commas: true, ..STRICT },
+    )
 }
 
-fn parse_with(
-    document: &Document,
-    allow_comments: bool,
-    allow_trailing_commas: bool,
-) -> Result<Option<Node<'_>>> {
+fn parse_with<'a>(document: &'a Document, options: &ParseOptions) -> Result<Option<Node<'a>>> {
     require_few_values(&document.path, &document.text)?;
-    let options = ParseOptions {
-        allow_comments,
-        allow_trailing_commas,
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
-    };
-    let parsed = parse_to_ast(&document.text, &CollectOptions::default(), &options);
+    let parsed = parse_to_ast(&document.text, &CollectOptions::default(), options);
     parsed.map(|parsed| parsed.value).map_err(|error| {
         let offset = document.text.floor_char_boundary(error.range().start);
         let cause = match error.kind() {
@@ -95,7 +102,11 @@ fn child<'n, 'a>(node: &'n Node<'a>, step: Step) -> Option<(usize, &'n Node<'a>)
 }
 
 fn find<'n, 'a>(root: Option<&'n Node<'a>>, path: &[Step]) -> Option<&'n Node<'a>> {
-    path.iter().try_fold(root?, |node, step| Some(child(node, *step)?.1))
+    let mut node = root?;
+    for step in path {
+        (_, node) = child(node, *step)?;
+    }
+    Some(node)
 }
 
 fn span(node: &impl Ranged) -> Range<usize> {
@@ -120,7 +131,11 @@ fn is_hollow(text: &str) -> bool {
     ["", "{}", "[]", "null"].contains(&bare.as_str())
 }
 
+/// A problem at the value that `path` leads to, or else at the start of the file.
 pub fn problem_at(document: &Document, path: &[Step], cause: String, next_step: &str) -> Problem {
-    let root = parse(document).ok().flatten();
-    document.problem_at(find(root.as_ref(), path).map_or(0, Ranged::start), cause, next_step)
+    let offset = match parse(document) {
+        Ok(root) => find(root.as_ref(), path).map_or(0, Ranged::start),
+        Err(_) => 0,
+    };
+    document.problem_at(offset, cause, next_step)
 }

@@ -7,9 +7,7 @@ mod tree;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::settings::keys::Settings;
 use serde_yaml::{Mapping, Value};
-use splice::{append, cut, write};
 use tree::{Member, is_flow, node_at};
-use yaml_edit::YamlNode as Node;
 
 use super::{CORRECT_IT, Document, Step, keys, spell};
 
@@ -40,112 +38,139 @@ pub fn source(document: &Document, path: &[Step]) -> Option<String> {
 
 /// Gives the key at `path` a value, adding any key that is missing on the way.
 pub fn set(document: &mut Document, path: &[Step], new: &Value) -> Result<()> {
-    checked(document, path, |slot| *slot = new.clone(), |document| write(document, path, new))
+    checked(
+        document,
+        path,
+        |slot| *slot = new.clone(),
+        |document| splice::write(document, path, new),
+    )
+}
+
+/// Writes dotted keys into a YAML config.
+pub fn set_all(document: &mut Document, settings: &Settings) -> Result<()> {
+    for (key, setting) in settings.iter() {
+        let path = keys(key.split('.'));
+        let new = serde_yaml::to_value(setting).map_err(|_| cannot_edit(document, &path))?;
+        set(document, &path, &new)?;
+    }
+    Ok(())
 }
 
 /// Puts `text` in the place of an existing value.
 pub fn set_source(document: &mut Document, path: &[Step], text: &str) -> Result<()> {
-    let new: Value = serde_yaml::from_str(text).unwrap_or_default();
-    checked(
-        document,
-        path,
-        |slot| *slot = new,
-        |document| {
-            let range = Member::at(document, path)?.value;
-            document.text.replace_range(range, text);
-            Some(())
-        },
-    )
+    // Text that is no value by itself passes the check only if it means null in its place.
+    let new = serde_yaml::from_str(text).unwrap_or(Value::Null);
+    checked(document, path, |slot| *slot = new, |document| splice::overwrite(document, path, text))
 }
 
 /// Appends to the list at `path`, creating it if need be.
 pub fn push(document: &mut Document, path: &[Step], item: &Value) -> Result<()> {
-    let expect = |slot: &mut Value| match slot {
-        Value::Sequence(items) => items.push(item.clone()),
-        _ => *slot = Value::Sequence(vec![item.clone()]),
-    };
-    let list = Value::Sequence(vec![item.clone()]);
-    checked(document, path, expect, |document| match node_at(document, path) {
-        Some(node @ Node::Sequence(_)) => append(document, &node, &list),
-        _ => write(document, path, &list),
-    })
+    checked(
+        document,
+        path,
+        |slot| push_item(slot, item),
+        |document| splice::push(document, path, item),
+    )
 }
 
 pub fn remove(document: &mut Document, path: &[Step]) -> Result<()> {
     let Some((last, parent)) = path.split_last() else { return Ok(()) };
     let is_inline = node_at(document, parent).is_some_and(|node| is_flow(&node));
-    let expect = |slot: &mut Value| {
-        let left = match (&mut *slot, *last) {
-            (Value::Mapping(entries), Step::Key(key)) => {
-                entries.shift_remove(key).map(|_| entries.len())
+    checked(
+        document,
+        parent,
+        |slot| {
+            // A block without members reads as null, whereas `[]` and `{}` stay what they are.
+            if remove_member(slot, *last) == Some(0) && !is_inline {
+                *slot = Value::Null;
             }
-            (Value::Sequence(items), Step::Index(index)) if index < items.len() => {
-                items.remove(index);
-                Some(items.len())
-            }
-            _ => None,
-        };
-        if left == Some(0) && !is_inline {
-            *slot = Value::Null;
-        }
-    };
-    checked(document, parent, expect, |document| cut(document, &node_at(document, parent)?, *last))
+        },
+        |document| splice::cut(document, &node_at(document, parent)?, *last),
+    )
 }
 
 /// Renames the key at `path` in place, by putting `prefix` in front of it.
 pub fn prefix_key(document: &mut Document, path: &[Step], prefix: &str) -> Result<()> {
     let Some((Step::Key(key), parent)) = path.split_last() else { return Ok(()) };
-    let expect = |slot: &mut Value| {
-        if let Some(entries) = slot.as_mapping_mut() {
-            let moved = entries.remove(key).unwrap_or_default();
-            entries.insert([prefix, key].concat().into(), moved);
-        }
-    };
-    checked(document, parent, expect, |document| {
-        let start = Member::at(document, path)?.start;
-        let start = start + document.text[start..].find(key)?;
-        document.splice(start..start, prefix);
-        Some(())
-    })
+    checked(
+        document,
+        parent,
+        |slot| rename_key(slot, key, format!("{prefix}{key}")),
+        |document| splice::prefix_key(document, path, key, prefix),
+    )
 }
 
+/// Makes one change twice, to the data at `path` and to the text, and keeps it only if the two agree.
 fn checked(
     document: &mut Document,
     path: &[Step],
-    expect: impl FnOnce(&mut Value),
-    edit: impl FnOnce(&mut Document) -> Option<()>,
+    change_data: impl FnOnce(&mut Value),
+    change_text: impl FnOnce(&mut Document) -> Option<()>,
 ) -> Result<()> {
     let mut expected = value(document)?;
+    change_data(slot(&mut expected, path).ok_or_else(|| cannot_edit(document, path))?);
+
     let mut edited = document.clone();
-    let is_done = slot(&mut expected, path).map(expect).and_then(|()| edit(&mut edited)).is_some();
-    if !is_done || value(&edited).ok() != Some(expected) {
-        let cause =
-            format!("`{}` is written in a way that cannot be edited safely", spell(path, "."));
-        let next_step =
-            "Write it as plain keys and lists, without anchors or tags, then run this again.";
-        return Err(Problem::in_file(&document.path, cause, next_step));
+    change_text(&mut edited).ok_or_else(|| cannot_edit(document, path))?;
+
+    if value(&edited) != Ok(expected) {
+        return Err(cannot_edit(document, path));
     }
     *document = edited;
     Ok(())
 }
 
-fn slot<'v>(root: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
-    path.iter().try_fold(root, |value, step| match *step {
-        Step::Index(index) => value.get_mut(index),
-        Step::Key(key) => {
-            if value.is_null() {
-                *value = Mapping::new().into();
-            }
-            Some(value.as_mapping_mut()?.entry(key.into()).or_insert(Value::Null))
-        }
-    })
+fn cannot_edit(document: &Document, path: &[Step]) -> Problem {
+    let cause = format!("`{}` is written in a way that cannot be edited safely", spell(path, "."));
+    let next_step =
+        "Write it as plain keys and lists, without anchors or tags, then run this again.";
+    Problem::in_file(&document.path, cause, next_step)
 }
 
-/// Writes dotted keys into a YAML config.
-pub fn set_all(document: &mut Document, settings: &Settings) -> Result<()> {
-    settings.iter().try_for_each(|(key, value)| {
-        set(document, &keys(key.split('.')), &serde_yaml::to_value(value).unwrap_or_default())
-    })
+/// The value at `path`. A key that is missing on the way is added.
+fn slot<'v>(root: &'v mut Value, path: &[Step]) -> Option<&'v mut Value> {
+    let mut value = root;
+    for step in path {
+        value = match *step {
+            Step::Index(index) => value.get_mut(index)?,
+            Step::Key(key) => {
+                if value.is_null() {
+                    *value = Mapping::new().into();
+                }
+                value.as_mapping_mut()?.entry(key.into()).or_insert(Value::Null)
+            }
+        };
+    }
+    Some(value)
+}
+
+fn push_item(list: &mut Value, item: &Value) {
+    match list {
+        Value::Sequence(items) => items.push(item.clone()),
+        _ => *list = Value::Sequence(vec![item.clone()]),
+    }
+}
+
+/// Returns how many members are left, or `None` if there was none at `step`.
+fn remove_member(container: &mut Value, step: Step) -> Option<usize> {
+    match (container, step) {
+        (Value::Mapping(entries), Step::Key(key)) => {
+            entries.shift_remove(key)?;
+            Some(entries.len())
+        }
+        (Value::Sequence(items), Step::Index(index)) if index < items.len() => {
+            items.remove(index);
+            Some(items.len())
+        }
+        _ => None,
+    }
+}
+
+fn rename_key(mapping: &mut Value, key: &str, new_key: String) {
+    if let Some(entries) = mapping.as_mapping_mut() {
+        let moved = entries.remove(key).unwrap_or(Value::Null);
+        entries.insert(new_key.into(), moved);
+    }
 }
 
 #[cfg(test)]

@@ -36,39 +36,40 @@ pub struct Member {
 
 impl Member {
     pub fn all(document: &Document, container: &Node) -> Option<Vec<Self>> {
-        let text = &document.text;
+        let mut members = Vec::new();
         match container {
-            Node::Mapping(mapping) => mapping
-                .entries()
-                .map(|entry| {
-                    let key = entry.key_node()?;
-                    let range = extent(document, &key)?;
-                    let after_colon = range.end + text[range.end..].find(':')? + 1;
-                    let value = entry.value_node().and_then(|value| extent(document, &value));
-                    Some(Self {
-                        key: key.as_scalar().map(|key| key.as_string()),
-                        start: range.start,
-                        after_colon: Some(after_colon),
-                        value: value
-                            .filter(|value| !value.is_empty())
-                            .unwrap_or(after_colon..after_colon),
-                    })
-                })
-                .collect(),
-            Node::Sequence(sequence) => sequence
-                .values()
-                .map(|item| {
-                    let value = extent(document, &item)?;
-                    let start = if is_flow(container) {
-                        value.start
-                    } else {
-                        text[..value.start].rfind('-')?
-                    };
-                    Some(Self { key: None, start, after_colon: None, value })
-                })
-                .collect(),
-            _ => None,
+            Node::Mapping(mapping) => {
+                for entry in mapping.entries() {
+                    members.push(Self::of_entry(document, &entry.key_node()?, entry.value_node())?);
+                }
+            }
+            Node::Sequence(sequence) => {
+                for item in sequence.values() {
+                    members.push(Self::of_item(document, container, &item)?);
+                }
+            }
+            _ => return None,
         }
+        Some(members)
+    }
+
+    fn of_entry(document: &Document, key: &Node, value: Option<Node>) -> Option<Self> {
+        let key_range = extent(document, key)?;
+        let after_colon = key_range.end + document.text[key_range.end..].find(':')? + 1;
+        let value = value.and_then(|value| extent(document, &value));
+        Some(Self {
+            key: key.as_scalar().map(|key| key.as_string()),
+            start: key_range.start,
+            after_colon: Some(after_colon),
+            value: value.filter(|value| !value.is_empty()).unwrap_or(after_colon..after_colon),
+        })
+    }
+
+    fn of_item(document: &Document, list: &Node, item: &Node) -> Option<Self> {
+        let value = extent(document, item)?;
+        let start =
+            if is_flow(list) { value.start } else { document.text[..value.start].rfind('-')? };
+        Some(Self { key: None, start, after_colon: None, value })
     }
 
     pub fn position(members: &[Self], step: Step) -> Option<usize> {
@@ -85,6 +86,7 @@ impl Member {
     }
 }
 
+/// Where `node` is written, without the white space after it.
 pub fn extent(document: &Document, node: &Node) -> Option<Range<usize>> {
     if is_block(node) {
         let members = Member::all(document, node)?;
@@ -104,6 +106,9 @@ pub fn scalars(document: &Document, node: &Node) -> Option<Vec<Range<usize>>> {
         Node::Sequence(sequence) => sequence.values().collect(),
         _ => return Some(vec![extent(document, node)?]),
     };
-    let found: Option<Vec<_>> = inner.iter().map(|node| scalars(document, node)).collect();
-    Some(found?.concat())
+    let mut found = Vec::new();
+    for node in &inner {
+        found.extend(scalars(document, node)?);
+    }
+    Some(found)
 }
