@@ -5,7 +5,7 @@ use ghost_runtime::base::files::Lock;
 use ghost_runtime::base::problem::{Problem, Result};
 
 use super::backups::{self, BACKUPS, Backups};
-use super::disk::Disk;
+use super::disk::{Access, Disk};
 use super::{Action, Care, Plan};
 
 impl Plan {
@@ -21,18 +21,19 @@ impl Plan {
         let _lock = Lock::on_folder(&self.project.root)?;
         let mut disk = Disk::new(&self.project.root);
         match self.write_all(&mut disk, environment, before_write) {
-            Ok(backups) => disk.commit().map(|()| backups),
-            Err(problem) => Err(match disk.roll_back() {
-                Ok(()) => Problem {
-                    next_step: format!("Nothing was changed. {}", problem.next_step),
-                    ..problem
-                },
-                Err(second) => {
-                    let next_step =
-                        format!("Undoing the earlier changes failed too; see {BACKUPS}. {second}");
-                    Problem { next_step, ..problem }
-                }
-            }),
+            Ok(backups) => {
+                disk.commit()?;
+                Ok(backups)
+            }
+            Err(problem) => {
+                let next_step = match disk.roll_back() {
+                    Ok(()) => format!("Nothing was changed. {}", problem.next_step),
+                    Err(second) => {
+                        format!("Undoing the earlier changes failed too; see {BACKUPS}. {second}")
+                    }
+                };
+                Err(Problem { next_step, ..problem })
+            }
         }
     }
 
@@ -44,16 +45,14 @@ impl Plan {
     ) -> Result<Backups> {
         self.require_unchanged_inputs()?;
         let backups = backups::write(self, disk, environment, before_write)?;
+
         for change in self.changes() {
             before_write(&change.name)?;
             match &change.action {
                 Action::File { before, after, care } => {
-                    disk.swap(
-                        &change.path,
-                        before.as_deref(),
-                        after.as_deref(),
-                        *care == Care::Private,
-                    )?;
+                    let access =
+                        if *care == Care::Private { Access::OwnerOnly } else { Access::Usual };
+                    disk.swap(&change.path, before.as_deref(), after.as_deref(), access)?;
                 }
                 Action::RemoveFiles { stamped, .. } => disk.remove_at_commit(stamped)?,
                 Action::InstallRuntime { source, replaced, .. } => {
@@ -61,6 +60,7 @@ impl Plan {
                 }
             }
         }
+
         // Another program may have written to one of them while the changes were made.
         self.require_unchanged_inputs()?;
         Ok(backups)

@@ -3,6 +3,7 @@
 //! A project's folder gets shared, packed and mounted into sandboxes. So the copy of a file from outside
 //! it goes into the user's home, as does what a purge takes out of the project.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
@@ -12,7 +13,7 @@ use ghost_runtime::base::text::{path_digest, safe_name};
 use ghost_runtime::base::{clock, files, limits};
 use ghost_runtime::project::{IGNORE_EVERYTHING, Project, USER_STATE, user_state};
 
-use super::disk::Disk;
+use super::disk::{Access, Disk};
 use super::{Action, Care, Change, Plan};
 
 pub const BACKUPS: &str = ".agent/backups";
@@ -28,10 +29,14 @@ pub struct Backups {
 impl Backups {
     /// The folders as people would write them, if there are any.
     pub fn places(&self, project: &Project, environment: &Environment) -> Option<String> {
-        let in_project = self.in_project.iter().map(|folder| project.display(folder));
-        let in_home = self.in_home.iter().map(|folder| environment.display(folder));
-        let places = Vec::from_iter(in_project.chain(in_home).map(|place| place + "/"));
-        (!places.is_empty()).then(|| places.join(" and "))
+        let mut places = Vec::new();
+        if let Some(folder) = &self.in_project {
+            places.push(project.display(folder) + "/");
+        }
+        if let Some(folder) = &self.in_home {
+            places.push(environment.display(folder) + "/");
+        }
+        if places.is_empty() { None } else { Some(places.join(" and ")) }
     }
 }
 
@@ -93,19 +98,27 @@ impl Writer<'_> {
             Some(folder) => folder,
             None => self.start_run_in_project()?,
         };
-        self.disk.swap(&folder.join(place_of(name)), None, Some(content), true)
+        self.disk.swap(&folder.join(place_of(name)), None, Some(content), Access::OwnerOnly)
     }
 
     fn start_run_in_project(&mut self) -> Result<PathBuf> {
         let all = self.project.path(BACKUPS);
-        self.disk.create_folders(all.parent().unwrap_or(&all), false)?;
+        self.disk.create_folders(all.parent().unwrap_or(&all), Access::Usual)?;
         let folder = new_run_in(&all);
+
         // A folder with other people's files is not ours to hide; then this run's folder hides itself.
-        let hidden = if all.exists() && !all.join(IGNORE_FILE).exists() { &folder } else { &all };
+        let is_shared = all.exists() && !all.join(IGNORE_FILE).exists();
+        let hidden = if is_shared { &folder } else { &all };
         let ignore_file = hidden.join(IGNORE_FILE);
         if !ignore_file.exists() {
-            self.disk.swap(&ignore_file, None, Some(IGNORE_EVERYTHING.as_bytes()), true)?;
+            self.disk.swap(
+                &ignore_file,
+                None,
+                Some(IGNORE_EVERYTHING.as_bytes()),
+                Access::OwnerOnly,
+            )?;
         }
+
         self.backups.in_project = Some(folder.clone());
         Ok(folder)
     }
@@ -129,7 +142,7 @@ impl Writer<'_> {
         };
         let folder = self.backups.in_home.get_or_insert_with(|| new_run_in(&all));
         let copy = folder.join(place_of(name));
-        self.disk.swap(&copy, None, Some(content), true)?;
+        self.disk.swap(&copy, None, Some(content), Access::OwnerOnly)?;
         Ok(copy)
     }
 }
@@ -137,11 +150,12 @@ impl Writer<'_> {
 /// The folder that holds a project's runs in the home. `None` without a home folder.
 fn folder_in_home(environment: &Environment, project: &Project) -> Option<PathBuf> {
     let state = user_state(environment).filter(|state| state.is_absolute())?;
-    let name = project.root.file_name().unwrap_or_default().to_string_lossy();
+    let name = project.root.file_name().map_or("".into(), OsStr::to_string_lossy);
     let name = format!("{}-{}", safe_name(&name, "project"), path_digest(&project.root));
     Some(state.join("backups").join(name))
 }
 
+/// A name for this run's folder that no earlier run has taken.
 fn new_run_in(all: &Path) -> PathBuf {
     let stamp = clock::utc_now().replace(':', "");
     let mut folder = all.join(&stamp);
@@ -155,15 +169,18 @@ fn new_run_in(all: &Path) -> PathBuf {
 
 /// Where the copy of the file with this name lies in a run's folder.
 fn place_of(name: &str) -> PathBuf {
-    let parts = Path::new(name).components().filter_map(|part| match part {
-        // Nobody should have to remove a folder named `~` from a shell.
-        Component::Normal(name) if name == "~" => Some("home".as_ref()),
-        // Under its own name, the copy would act on the backups.
-        Component::Normal(name) if name == IGNORE_FILE => Some("gitignore".as_ref()),
-        Component::Normal(name) => Some(name),
-        _ => None,
-    });
-    parts.collect()
+    let mut place = PathBuf::new();
+    for part in Path::new(name).components() {
+        match part {
+            // Nobody should have to remove a folder named `~` from a shell.
+            Component::Normal(name) if name == "~" => place.push("home"),
+            // Under its own name, the copy would act on the backups.
+            Component::Normal(name) if name == IGNORE_FILE => place.push("gitignore"),
+            Component::Normal(name) => place.push(name),
+            _ => {}
+        }
+    }
+    place
 }
 
 /// The copies in a run's folder, each with its name there.
@@ -179,17 +196,18 @@ pub fn copies_in(run: &Path) -> Vec<(String, PathBuf)> {
     copies
 }
 
-/// The folders that earlier runs left in the project, oldest first.
+/// The folders that earlier runs left in the project, oldest first. Those that cannot be listed are left alone.
 pub fn backup_runs(project: &Project) -> Vec<PathBuf> {
-    let entries = fs::read_dir(project.path(BACKUPS)).into_iter().flatten().flatten();
-    let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_run(path)).collect();
+    let Ok(entries) = fs::read_dir(project.path(BACKUPS)) else { return Vec::new() };
+    let mut runs: Vec<_> =
+        entries.flatten().map(|entry| entry.path()).filter(|path| is_run(path)).collect();
     runs.sort();
     runs
 }
 
 /// A run's folder is named after its time, as in `2026-01-31T090000Z`.
 fn is_run(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let shape = name.replace(|character: char| character.is_ascii_digit(), "0");
+    let Some(name) = folder.file_name() else { return false };
+    let shape = name.to_string_lossy().replace(|character: char| character.is_ascii_digit(), "0");
     shape.starts_with("0000-00-00T000000Z") && folder.is_dir() && !folder.is_symlink()
 }

@@ -8,18 +8,37 @@ use ghost_runtime::base::files::Stamp;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 
+use super::StampedFile;
 use super::runtime_copy::Staging;
+
+/// Who may read a new file or folder.
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// Whoever the user's umask allows.
+    Usual,
+    OwnerOnly,
+}
+
+/// A file as it was before we changed it.
+struct Original {
+    content: Vec<u8>,
+    permissions: Permissions,
+}
 
 enum Done {
     CreatedFolder(PathBuf),
-    RemovedFolder(PathBuf, Permissions),
+    RemovedFolder {
+        path: PathBuf,
+        permissions: Permissions,
+    },
+    /// `None` stands for an absent file.
     Swapped {
         path: PathBuf,
-        before: Option<(Vec<u8>, Permissions)>,
+        before: Option<Original>,
         after: Option<Vec<u8>>,
     },
-    /// These files, each with its stamp, go once nothing can fail any more.
-    ToRemove(Vec<(PathBuf, Option<Stamp>)>),
+    /// These files go once nothing can fail any more.
+    ToRemove(Vec<StampedFile>),
     Installed(Staging),
 }
 
@@ -34,15 +53,16 @@ impl Disk {
         Self { root: root.to_owned(), done: Vec::new() }
     }
 
-    pub fn create_folders(&mut self, folder: &Path, private: bool) -> Result<()> {
+    pub fn create_folders(&mut self, folder: &Path, access: Access) -> Result<()> {
         let missing: Vec<_> = folder.ancestors().take_while(|part| !part.exists()).collect();
         for part in missing.into_iter().rev() {
-            if private {
-                files::create_private_dir(part)?;
-            } else {
-                fs::create_dir_all(part)
-                    .map_err(|error| Problem::io(part, "create the folder", &error))?;
-                files::give_to_folders_owner(part);
+            match access {
+                Access::OwnerOnly => files::create_private_dir(part)?,
+                Access::Usual => {
+                    fs::create_dir_all(part)
+                        .map_err(|error| Problem::io(part, "create the folder", &error))?;
+                    files::give_to_folders_owner(part);
+                }
             }
             self.done.push(Done::CreatedFolder(part.to_owned()));
         }
@@ -55,7 +75,7 @@ impl Disk {
         path: &Path,
         before: Option<&[u8]>,
         after: Option<&[u8]>,
-        private: bool,
+        access: Access,
     ) -> Result<()> {
         let current = files::read_bytes(path, limits::BINARY_BYTES)?;
         if current.as_deref() == after {
@@ -64,44 +84,55 @@ impl Disk {
         if current.as_deref() != before {
             return Err(files::changed_meanwhile(path));
         }
-        let permissions = fs::metadata(path).ok().map(|metadata| metadata.permissions());
+        let original = match current {
+            Some(content) => {
+                let metadata = fs::metadata(path).map_err(|_| files::changed_meanwhile(path))?;
+                Some(Original { content, permissions: metadata.permissions() })
+            }
+            None => None,
+        };
+
         if let Some(content) = after {
             let folder = path.parent().unwrap_or(path);
-            self.create_folders(folder, private)?;
+            self.create_folders(folder, access)?;
             sweep_unfinished(folder, content);
         }
-        change(path, before, after, private)?;
-        let (before, after) = (current.zip(permissions), after.map(<[u8]>::to_vec));
-        self.done.push(Done::Swapped { path: path.to_owned(), before, after });
+        change(path, before, after, access)?;
+
+        self.done.push(Done::Swapped {
+            path: path.to_owned(),
+            before: original,
+            after: after.map(<[u8]>::to_vec),
+        });
         self.prune_above(path);
         Ok(())
     }
 
     /// Removes the folders that `path` has left empty, if it is gone.
     fn prune_above(&mut self, path: &Path) {
+        if path.exists() {
+            return;
+        }
         for folder in path.ancestors().skip(1) {
-            let is_below_root = folder.starts_with(&self.root) && folder != self.root;
-            match fs::symlink_metadata(folder) {
-                Ok(found)
-                    if is_below_root
-                        && found.is_dir()
-                        && !path.exists()
-                        && fs::remove_dir(folder).is_ok() =>
-                {
-                    self.done.push(Done::RemovedFolder(folder.to_owned(), found.permissions()));
-                }
-                _ => return,
+            if !folder.starts_with(&self.root) || folder == self.root {
+                return;
             }
+            let Ok(metadata) = fs::symlink_metadata(folder) else { return };
+            // The system refuses to remove a folder that still holds something.
+            if !metadata.is_dir() || fs::remove_dir(folder).is_err() {
+                return;
+            }
+            let permissions = metadata.permissions();
+            self.done.push(Done::RemovedFolder { path: folder.to_owned(), permissions });
         }
     }
 
     /// A removal without a copy cannot be undone, so here it is only checked and noted.
-    pub fn remove_at_commit(&mut self, stamped: &[(PathBuf, Option<Stamp>)]) -> Result<()> {
-        let has_changed = |(path, stamp): &&(PathBuf, Option<Stamp>)| {
-            path.exists() && Stamp::of_entry(path) != *stamp
-        };
-        if let Some((path, _)) = stamped.iter().find(has_changed) {
-            return Err(files::changed_meanwhile(path));
+    pub fn remove_at_commit(&mut self, stamped: &[StampedFile]) -> Result<()> {
+        for file in stamped {
+            if file.path.exists() && !file.is_unchanged() {
+                return Err(files::changed_meanwhile(&file.path));
+            }
         }
         self.done.push(Done::ToRemove(stamped.to_vec()));
         Ok(())
@@ -115,12 +146,15 @@ impl Disk {
         replaced: Option<Stamp>,
         environment: &Environment,
     ) -> Result<()> {
-        self.create_folders(path.parent().unwrap_or(path), false)?;
+        self.create_folders(path.parent().unwrap_or(path), Access::Usual)?;
         let staging = Staging::prepare(source, path, environment)?;
         // A run in another project may have installed this very executable meanwhile, or a newer one.
-        if ![replaced, Stamp::of_entry(source)].contains(&Stamp::of_entry(path)) {
+        let present = Stamp::of_entry(path);
+        if present != replaced && present != Stamp::of_entry(source) {
             return Err(files::changed_meanwhile(path));
         }
+
+        // A swap that failed halfway must be undone too.
         let installed = staging.swap_in();
         self.done.push(Done::Installed(staging));
         installed
@@ -130,10 +164,10 @@ impl Disk {
     pub fn commit(mut self) -> Result<()> {
         for done in std::mem::take(&mut self.done) {
             let Done::ToRemove(stamped) = done else { continue };
-            for (path, _) in stamped.iter().filter(|(path, stamp)| Stamp::of_entry(path) == *stamp)
-            {
-                let remove = if path.is_dir() { fs::remove_dir } else { fs::remove_file };
-                remove(path).map_err(|error| Problem::io(path, "remove it", &error))?;
+            for StampedFile { path, .. } in stamped.iter().filter(|file| file.is_unchanged()) {
+                let removed =
+                    if path.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) };
+                removed.map_err(|error| Problem::io(path, "remove it", &error))?;
                 self.prune_above(path);
             }
         }
@@ -142,51 +176,72 @@ impl Disk {
 
     /// Stops at the first failure, so that the backups, which were written first, outlast it.
     pub fn roll_back(self) -> Result<()> {
-        self.done.into_iter().rev().try_for_each(undo)
+        for done in self.done.into_iter().rev() {
+            undo(done)?;
+        }
+        Ok(())
     }
 }
 
 /// `None` stands for an absent file.
-fn change(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, private: bool) -> Result<()> {
+fn change(path: &Path, before: Option<&[u8]>, after: Option<&[u8]>, access: Access) -> Result<()> {
     match (before, after) {
         (Some(before), Some(after)) => files::replace(path, before, after),
         (Some(before), None) => files::remove(path, before),
-        (None, Some(after)) if private => files::write_private(path, after),
-        (None, Some(after)) => files::create(path, after),
+        (None, Some(after)) => match access {
+            Access::OwnerOnly => files::write_private(path, after),
+            Access::Usual => files::create(path, after),
+        },
         (None, None) => Ok(()),
     }
 }
 
 fn undo(done: Done) -> Result<()> {
-    let failed = |path: &Path, error| Problem::io(path, "restore it", &error);
     match done {
-        // The folder stays if someone else has put a file in it.
-        Done::CreatedFolder(path) => drop(fs::remove_dir(path)),
-        Done::RemovedFolder(path, permissions) => {
+        Done::CreatedFolder(path) => {
+            // The folder stays if someone else has put a file in it.
+            let _ = fs::remove_dir(path);
+            Ok(())
+        }
+        Done::RemovedFolder { path, permissions } => {
             files::create_private_dir(&path)?;
-            fs::set_permissions(&path, permissions).map_err(|error| failed(&path, error))?;
+            restore_permissions(&path, permissions)
         }
-        // What someone else has written since is newer than anything that we could restore.
-        Done::Swapped { path, after, .. }
-            if files::read_bytes(&path, limits::BINARY_BYTES)? != after => {}
-        Done::Swapped { path, before, after } => {
-            let (content, permissions) = before.unzip();
-            change(&path, after.as_deref(), content.as_deref(), true)?;
-            if let (Some(permissions), None) = (permissions, after) {
-                fs::set_permissions(&path, permissions).map_err(|error| failed(&path, error))?;
-            }
-        }
-        Done::ToRemove(_) => {}
-        Done::Installed(staging) => staging.restore()?,
+        Done::Swapped { path, before, after } => swap_back(&path, before, after.as_deref()),
+        Done::ToRemove(_) => Ok(()),
+        Done::Installed(staging) => staging.restore(),
+    }
+}
+
+fn swap_back(path: &Path, original: Option<Original>, written: Option<&[u8]>) -> Result<()> {
+    // What someone else has written since is newer than anything that we could restore.
+    if files::read_bytes(path, limits::BINARY_BYTES)?.as_deref() != written {
+        return Ok(());
+    }
+    let Some(Original { content, permissions }) = original else {
+        return change(path, written, None, Access::OwnerOnly);
+    };
+
+    change(path, written, Some(&content), Access::OwnerOnly)?;
+    // A file that was only rewritten has kept its permissions.
+    if written.is_none() {
+        restore_permissions(path, permissions)?;
     }
     Ok(())
 }
 
+fn restore_permissions(path: &Path, permissions: Permissions) -> Result<()> {
+    fs::set_permissions(path, permissions).map_err(|error| Problem::io(path, "restore it", &error))
+}
+
 /// Removes what a killed run had begun to write of `content`. Its name and its bytes both show that.
+/// This is only tidying, so a file that cannot be read or removed stays.
 fn sweep_unfinished(folder: &Path, content: &[u8]) {
     for path in files::named_in(folder, files::is_temporary) {
-        let begun = files::read_bytes(&path, content.len() as u64).ok().flatten();
-        if begun.is_some_and(|begun| !begun.is_empty() && content.starts_with(&begun)) {
+        if let Ok(Some(begun)) = files::read_bytes(&path, content.len() as u64)
+            && !begun.is_empty()
+            && content.starts_with(&begun)
+        {
             let _ = fs::remove_file(path);
         }
     }

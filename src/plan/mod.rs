@@ -57,8 +57,7 @@ pub enum Action {
     File { before: Option<Vec<u8>>, after: Option<Vec<u8>>, care: Care },
     /// Removes files of ours below the change's folder, and then the folders that this leaves empty.
     RemoveFiles {
-        /// Each file with its stamp.
-        stamped: Vec<(PathBuf, Option<Stamp>)>,
+        stamped: Vec<StampedFile>,
         /// Those of them that are first copied to the home's backups.
         kept_in_home: Vec<PathBuf>,
     },
@@ -69,6 +68,13 @@ pub enum Action {
         /// That file does not answer as our runtime does, so it may be anyone's.
         needs_backup: bool,
     },
+}
+
+/// A file, with the stamp that it had when the plan was made.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StampedFile {
+    pub path: PathBuf,
+    stamp: Option<Stamp>,
 }
 
 #[derive(Debug, Clone)]
@@ -128,6 +134,16 @@ impl<'a> Target<'a> {
     }
 }
 
+impl StampedFile {
+    fn new(path: PathBuf) -> Self {
+        Self { stamp: Stamp::of_entry(&path), path }
+    }
+
+    fn is_unchanged(&self) -> bool {
+        Stamp::of_entry(&self.path) == self.stamp
+    }
+}
+
 impl Change {
     pub fn verb(&self) -> &'static str {
         match &self.action {
@@ -172,8 +188,11 @@ impl Plan {
     }
 
     pub fn changes_file(&self, name: &str) -> bool {
-        let path = self.resolve(name);
-        self.changes.iter().any(|change| change.path == path)
+        self.change_at(&self.resolve(name)).is_some()
+    }
+
+    fn change_at(&self, path: &Path) -> Option<&Change> {
+        self.changes.iter().find(|change| change.path == path)
     }
 
     /// Whether the plan gives some file exactly this content.
@@ -207,13 +226,7 @@ impl Plan {
     fn follow_links(&self, name: &str) -> PathBuf {
         let mut path = files::canonical(&self.project.path(name));
         for _ in 0..MOST_LINKS {
-            let mut missing = path.ancestors().take_while(|part| !part.exists());
-            let Some(followed) = missing.find_map(|link| {
-                let target = link.parent()?.join(fs::read_link(link).ok()?);
-                Some(target.join(path.strip_prefix(link).ok()?).components().collect::<PathBuf>())
-            }) else {
-                break;
-            };
+            let Some(followed) = through_dangling_link(&path) else { break };
             path = files::canonical(&followed);
         }
         path
@@ -222,13 +235,14 @@ impl Plan {
     /// The one path of the file behind `name`. A hard link goes by the first of its names that was read.
     pub fn resolve(&self, name: &str) -> PathBuf {
         let path = self.follow_links(name);
-        // Removing one name of a hard link leaves the file under its others.
-        let is_removed = |other: &PathBuf| {
-            self.changes.iter().any(|change| change.path == *other && change.verb() == "remove")
-        };
         let inputs = self.inputs.borrow();
-        let others = inputs.keys().filter(|other| **other == path || !is_removed(other));
+        // Removing one name of a hard link leaves the file under its others.
+        let others = inputs.keys().filter(|other| **other == path || !self.removes(other));
         files::other_name_among(&path, others).unwrap_or(path)
+    }
+
+    fn removes(&self, path: &Path) -> bool {
+        self.changes.iter().any(|change| change.path == path && change.verb() == "remove")
     }
 
     /// The file as it will be once the plan so far is applied.
@@ -242,16 +256,17 @@ impl Plan {
 
     fn read_within(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let path = self.resolve(name);
-        let change = self.changes.iter().find(|change| change.path == path);
-        if let Some(Action::File { after, .. }) = change.map(|change| &change.action) {
+        if let Some(Change { action: Action::File { after, .. }, .. }) = self.change_at(&path) {
             return Ok(after.clone());
         }
-        Ok(match self.inputs.borrow_mut().entry(path) {
-            Entry::Occupied(read) => read.get().clone(),
-            Entry::Vacant(new) => {
-                new.insert(files::read_bytes(&self.project.path(name), limit)?).clone()
+
+        match self.inputs.borrow_mut().entry(path) {
+            Entry::Occupied(read) => Ok(read.get().clone()),
+            Entry::Vacant(unread) => {
+                let content = files::read_bytes(&self.project.path(name), limit)?;
+                Ok(unread.insert(content).clone())
             }
-        })
+        }
     }
 
     pub fn read_text(&self, name: &str) -> Result<Option<String>> {
@@ -280,8 +295,9 @@ impl Plan {
         } else {
             self.follow_links(target.name)
         };
-        let position = self.changes.iter().position(|change| change.path == path);
-        let (before, stage, care) = match position.map(|position| &self.changes[position]) {
+
+        // A second change to a file takes the place of the first, and starts from the same content.
+        let (before, stage, care) = match self.change_at(&path) {
             Some(Change { action: Action::File { after: planned, .. }, .. })
                 if *planned == after =>
             {
@@ -296,12 +312,12 @@ impl Plan {
         if before == after {
             return Ok(());
         }
+
         require_writable(&path)?;
-        let (name, purpose) = (target.name.to_owned(), target.purpose.to_owned());
         self.add(Change {
-            name,
+            name: target.name.to_owned(),
             path,
-            purpose,
+            purpose: target.purpose.to_owned(),
             stage,
             action: Action::File { before, after, care },
         });
@@ -335,20 +351,20 @@ impl Plan {
         if own_files.is_empty() {
             return;
         }
-        let stamped = own_files.into_iter().map(|path| (path.clone(), Stamp::of_entry(&path)));
+        let stamped = own_files.into_iter().map(StampedFile::new).collect();
         self.add(Change {
             name: format!("{folder}/"),
             path: self.project.path(folder),
             purpose: purpose.to_owned(),
             stage: Stage::Cleanup,
-            action: Action::RemoveFiles { stamped: stamped.collect(), kept_in_home },
+            action: Action::RemoveFiles { stamped, kept_in_home },
         });
     }
 
     /// Fails if a file that the plan read, and does not change itself, holds something else by now.
     fn require_unchanged_inputs(&self) -> Result<()> {
         for (path, read) in self.inputs.borrow().iter() {
-            let is_changed_by_us = self.changes.iter().any(|change| change.path == *path);
+            let is_changed_by_us = self.change_at(path).is_some();
             if !is_changed_by_us && files::read_bytes(path, limits::BINARY_BYTES)? != *read {
                 return Err(files::changed_meanwhile(path));
             }
@@ -357,19 +373,29 @@ impl Plan {
     }
 }
 
-fn require_writable(path: &Path) -> Result<()> {
-    let nearest = path.ancestors().find_map(|part| Some((part, fs::metadata(part).ok()?)));
-    match nearest {
-        // Windows sets the attribute on folders for another purpose.
-        Some((part, metadata))
-            if metadata.permissions().readonly() && (metadata.is_file() || cfg!(unix)) =>
+/// Where `path` leads if a part of it is a link to something that does not exist.
+fn through_dangling_link(path: &Path) -> Option<PathBuf> {
+    for part in path.ancestors().take_while(|part| !part.exists()) {
+        if let Ok(target) = fs::read_link(part)
+            && let Some(folder) = part.parent()
+            && let Ok(rest) = path.strip_prefix(part)
         {
-            Err(Problem::in_file(
-                part,
-                "this is read-only",
-                "Make it writable, then run this again.",
-            ))
+            return Some(folder.join(target).join(rest).components().collect());
         }
-        _ => Ok(()),
     }
+    None
+}
+
+/// Looks at the file or, if that is yet to be created, at the nearest folder above it.
+fn require_writable(path: &Path) -> Result<()> {
+    for part in path.ancestors() {
+        let Ok(metadata) = fs::metadata(part) else { continue };
+        // Windows sets the attribute on folders for another purpose.
+        if metadata.permissions().readonly() && (metadata.is_file() || cfg!(unix)) {
+            let next_step = "Make it writable, then run this again.";
+            return Err(Problem::in_file(part, "this is read-only", next_step));
+        }
+        break;
+    }
+    Ok(())
 }

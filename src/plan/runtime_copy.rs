@@ -1,6 +1,7 @@
 //! Puts a copy of this executable in place as the runtime.
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, DirEntry, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,12 +9,15 @@ use std::time::Duration;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::process::{self, RunFailure};
+use ghost_runtime::base::process::{self, Finished, RunFailure};
 use ghost_runtime::base::{files, limits};
 use semver::Version;
 use tempfile::TempDir;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
+/// A file that was just written can be busy for a moment, as under a virus scanner.
+const RETRIES: usize = 3;
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
 const STAGING_PREFIX: &str = ".ghost-setup-staging-";
 /// A staging folder this old belongs to no run that is still going.
 const STAGING_LIFETIME: Duration = Duration::from_secs(60);
@@ -38,11 +42,13 @@ impl Staging {
         let folder = folder.map_err(|error| cannot_install(path, &error))?;
         files::give_to_folders_owner(folder.path());
         let staging = Self { path: path.to_owned(), folder };
+
         copy_program(source, &staging.successor()).map_err(|error| cannot_install(path, &error))?;
         version_of(&staging.successor(), environment).map_err(|why| {
             let cause = format!("the new runtime does not run from this folder: {why}");
             Problem::in_file(beside, cause, "Allow programs to run there, then try again.")
         })?;
+
         let previous = staging.folder.path().join(PREVIOUS);
         if fs::hard_link(path, &previous).is_err() && path.exists() {
             fs::copy(path, &previous).map_err(|error| cannot_install(path, &error))?;
@@ -71,8 +77,12 @@ impl Staging {
     }
 
     fn successor(&self) -> PathBuf {
-        self.folder.path().join(self.path.file_name().unwrap_or_default())
+        self.folder.path().join(name_of(&self.path))
     }
+}
+
+fn name_of(runtime: &Path) -> &OsStr {
+    runtime.file_name().unwrap_or(OsStr::new(""))
 }
 
 fn cannot_install(path: &Path, error: &io::Error) -> Problem {
@@ -93,37 +103,49 @@ fn copy_program(source: &Path, destination: &Path) -> io::Result<()> {
 }
 
 /// Removes what a killed run left, and on Windows an old runtime that was running at the time.
+/// This is only tidying, so what cannot be listed or removed stays.
 fn sweep_staging(beside: &Path, runtime: &Path) {
-    for entry in fs::read_dir(beside).into_iter().flatten().flatten() {
-        let is_staging = entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX);
-        let folder = entry.metadata().ok().filter(|it| is_staging && it.is_dir());
-        let age = folder.and_then(|it| it.modified().ok()?.elapsed().ok());
-        if age.is_some_and(|age| age > STAGING_LIFETIME) {
-            let names =
-                [runtime.file_name().unwrap_or_default(), PREVIOUS.as_ref(), RUNNING.as_ref()];
-            names.iter().for_each(|name| drop(fs::remove_file(entry.path().join(name))));
-            let _ = fs::remove_dir(entry.path());
+    let Ok(entries) = fs::read_dir(beside) else { return };
+    for entry in entries.flatten() {
+        if staging_age(&entry).is_some_and(|age| age > STAGING_LIFETIME) {
+            let folder = entry.path();
+            for name in [name_of(runtime), PREVIOUS.as_ref(), RUNNING.as_ref()] {
+                let _ = fs::remove_file(folder.join(name));
+            }
+            let _ = fs::remove_dir(folder);
         }
     }
 }
 
+/// `None` for anything but a staging folder.
+fn staging_age(entry: &DirEntry) -> Option<Duration> {
+    let metadata = entry.metadata().ok()?;
+    if !metadata.is_dir() || !entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX) {
+        return None;
+    }
+    metadata.modified().ok()?.elapsed().ok()
+}
+
 /// Runs `program --version`. The error says why that gave no version.
 pub fn version_of(program: &Path, environment: &Environment) -> Result<Version, String> {
-    let ask = || {
-        let mut command = Command::new(program);
-        command.arg("--version").env_clear().envs(environment.variables.iter().cloned());
-        process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES)
-    };
-    let mut answer = ask();
-    // A file that was just written can be busy for a moment, as under a virus scanner.
-    for _ in 0..3 {
-        if matches!(answer, Err(RunFailure::CannotRun(_))) {
-            std::thread::sleep(Duration::from_millis(50));
-            answer = ask();
+    let mut answer = ask_version(program, environment);
+    for _ in 0..RETRIES {
+        if !matches!(answer, Err(RunFailure::CannotRun(_))) {
+            break;
         }
+        std::thread::sleep(RETRY_PAUSE);
+        answer = ask_version(program, environment);
     }
+
     let said = answer.map_err(|failure| failure.to_string())?.stdout;
-    let version =
-        said.trim().strip_prefix("ghost-runtime ").and_then(|version| Version::parse(version).ok());
-    version.ok_or_else(|| "it does not answer `--version` as ghost-runtime does".to_owned())
+    match said.trim().strip_prefix("ghost-runtime ").map(Version::parse) {
+        Some(Ok(version)) => Ok(version),
+        _ => Err("it does not answer `--version` as ghost-runtime does".to_owned()),
+    }
+}
+
+fn ask_version(program: &Path, environment: &Environment) -> Result<Finished, RunFailure> {
+    let mut command = Command::new(program);
+    command.arg("--version").env_clear().envs(environment.variables.iter().cloned());
+    process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES)
 }
