@@ -15,10 +15,10 @@ use super::report::{Check, Finding, RUN_FIX, Status, any_failed};
 use super::{entries, live, plugin, replay};
 use crate::install::client_version::{self, Support};
 use crate::install::subfolders;
-use crate::wiring;
+use crate::wiring::{self, Entry};
 
 pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
-    let Some((wiring, health)) = agent.setup.wiring.as_ref().zip(agent.health) else {
+    let (Some(wiring), Some(health)) = (&agent.setup.wiring, agent.health) else {
         let message =
             format!("{} has no hooks: it gets the rules as advice, unenforced", agent.title);
         return Check::new(format!("{}.advice", agent.id)).or_ok(message);
@@ -29,44 +29,58 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
         environment: install.environment,
         is_ours: &wiring::is_our_command,
     };
+
     let Examined { mut findings, is_loadable, runnable } = match wiring {
         Wiring::Entries(entries) => entries::examine(&wired, entries),
         Wiring::Plugin(_) => plugin::examine(&wired),
     };
     let obstacles = [wired.obstacles(&site), wired.version()].concat();
     let is_inert = !is_loadable || any_failed(&obstacles);
-    let personal =
-        |check: &dyn Fn() -> Vec<Finding>| if install.is_personal() { check() } else { Vec::new() };
-    findings.extend(
-        [obstacles, personal(&|| wired.folder()), wired.worktrees(), wired.copies(&site)].concat(),
-    );
-    findings.extend(runnable.iter().flat_map(|runnable| replay::examine(&wired, runnable)));
-    findings.extend(personal(&|| wired.last_call()));
+    findings.extend(obstacles);
+
+    if install.is_personal() {
+        findings.extend(wired.folder());
+    }
+    findings.extend(wired.worktrees());
+    findings.extend(wired.copies(&site));
+    if let Some(runnable) = &runnable {
+        findings.extend(replay::examine(&wired, runnable));
+    }
+    if install.is_personal() {
+        findings.extend(wired.last_call());
+    }
     if is_live {
-        findings.extend(live::examine(&wired, runnable.as_ref().filter(|_| !is_inert)));
+        let loaded = if is_inert { None } else { runnable.as_ref() };
+        findings.extend(live::examine(&wired, loaded));
     }
     findings
 }
 
 impl WiredAgent<'_> {
     fn obstacles(&self, site: &Site) -> Vec<Finding> {
-        let (mut enabled, mut trust) = (self.check("enabled"), self.check("trust"));
-        for obstacle in
-            self.health.obstacles(site).into_iter().filter(|it| self.install.covers(&it.file))
-        {
+        let mut enabled = self.check("enabled");
+        let mut trust = self.check("trust");
+        for obstacle in self.health.obstacles(site) {
+            if !self.install.covers(&obstacle.file) {
+                continue;
+            }
             let message = format!("{}: {}", obstacle.file.display(), obstacle.cause);
             match obstacle.kind {
                 ObstacleKind::SwitchedOff => enabled.fail(message, obstacle.fix),
                 ObstacleKind::Untrusted => trust.warn(message, obstacle.fix),
             }
         }
+
         // Only for the clients that we can run do we know the switches and the trust record.
         if self.agent.driver.is_none() {
             return [enabled.faults(), trust.faults()].concat();
         }
-        let trusted = format!("{} trusts this project", self.agent.title);
-        let trust = if self.install.is_personal() { trust.or_ok(trusted) } else { Vec::new() };
-        [enabled.or_ok("settings that switch the hooks off: none that we can see"), trust].concat()
+        let mut findings =
+            enabled.or_ok("settings that switch the hooks off: none that we can see");
+        if self.install.is_personal() {
+            findings.extend(trust.or_ok(format!("{} trusts this project", self.agent.title)));
+        }
+        findings
     }
 
     fn version(&self) -> Vec<Finding> {
@@ -86,11 +100,12 @@ impl WiredAgent<'_> {
     }
 
     fn folder(&self) -> Vec<Finding> {
-        let (mut check, title) = (self.check("folder"), self.agent.title);
-        let Install { project, folder, environment, .. } = self.install;
         if self.agent.setup.subfolders.is_none() {
-            return check.faults();
+            return Vec::new();
         }
+        let mut check = self.check("folder");
+        let title = self.agent.title;
+        let Install { project, folder, environment, .. } = self.install;
         match subfolders::is_intact(self.agent, project, environment) {
             Ok(Some(true)) => return check.or_ok(format!("{title} is gated in subfolders too")),
             Ok(Some(false)) => check
@@ -113,54 +128,58 @@ impl WiredAgent<'_> {
 
     /// A worktree has only what is committed on its branch.
     fn worktrees(&self) -> Vec<Finding> {
-        let (mut check, file) = (self.check("worktree"), self.wiring.file());
+        let mut check = self.check("worktree");
+        let file = self.wiring.file();
         let root = &self.install.project.root;
         let commit = format!("Commit {file}, and bring that commit into the worktree.");
+        let is_here = root.join(file).exists();
+
         let checkout = checkout::in_main_checkout(root);
-        if !root.join(file).exists() && checkout.join(file).exists() {
+        if !is_here && checkout.join(file).exists() {
             let message = format!("this worktree lacks {file}, which {} has", checkout.display());
             check.fail(message, commit);
             return check.faults();
         }
-        if self.install.git(&["check-ignore", "--", file]).is_some() {
+
+        if self.install.git_ignores(file) {
             self.install.report_ignored(&mut check, file, "has no gate");
         }
-        let others = self.install.other_worktrees.iter();
-        for worktree in
-            others.filter(|other| root.join(file).exists() && !other.join(file).exists())
-        {
-            let message =
-                format!("the worktree {} lacks {file}, so it has no gate", worktree.display());
-            check.warn(message, &commit);
+        for worktree in &self.install.other_worktrees {
+            if is_here && !worktree.join(file).exists() {
+                let message =
+                    format!("the worktree {} lacks {file}, so it has no gate", worktree.display());
+                check.warn(message, &commit);
+            }
         }
         check.faults()
     }
 
     fn copies(&self, site: &Site) -> Vec<Finding> {
         let mut check = self.check("copies");
-        for file in
-            self.health.other_hook_files(site).into_iter().filter(|it| self.install.covers(it))
-        {
+        for file in self.health.other_hook_files(site) {
+            if !self.install.covers(&file) {
+                continue;
+            }
             let entries = wiring::entries(&health::read_settings(&file));
-            if entries.iter().any(|entry| entry.call().is_some_and(|it| it.scope == Scope::Project))
-            {
+            if entries.iter().filter_map(Entry::call).any(|call| call.scope == Scope::Project) {
                 let message = format!("{} holds a second copy of our entries", file.display());
-                check
-                    .warn(message, format!("Remove them there: {} is enough.", self.wiring.file()));
+                let fix = format!("Remove them there: {} is enough.", self.wiring.file());
+                check.warn(message, fix);
             }
         }
         check.faults()
     }
 
     fn last_call(&self) -> Vec<Finding> {
-        let (mut check, title) = (self.check("last-call"), self.agent.title);
+        let mut check = self.check("last-call");
+        let title = self.agent.title;
         let root = self.install.project.path(STATE_ROOT);
         if let Some(time) = session::last_call(&root, self.agent.id) {
-            return check.or_ok(format!(
-                "{title} last called us {}",
-                ago(time.elapsed().unwrap_or_default())
-            ));
+            // The time lies in the future if the clock was set back since.
+            let age = time.elapsed().unwrap_or(Duration::ZERO);
+            return check.or_ok(format!("{title} last called us {}", ago(age)));
         }
+
         let message = format!("{title} has never called us in this checkout");
         let mut programs = self.agent.setup.programs.iter();
         if programs.any(|name| self.install.environment.find_program(name).is_some()) {

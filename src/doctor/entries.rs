@@ -10,7 +10,7 @@ use ghost_runtime::project::install_record::SharedFile;
 use serde_json::Value;
 
 use super::install::{Examined, Runnable, WiredAgent};
-use super::report::{Check, Finding, RUN_FIX, Status, any_failed};
+use super::report::{Check, Finding, RUN_FIX, any_failed};
 use crate::edit::{Document, json};
 use crate::wiring::{self, Entry, Wires};
 
@@ -34,11 +34,12 @@ pub fn examine(wired: &WiredAgent, wiring: &'static Entries) -> Examined {
     let mut findings = file.loadable(wired);
     let is_loadable = !any_failed(&findings);
     findings.extend(file.complete(wired));
-    let is_exact = |entry: &Entry| {
-        let stored = entry.call().map(|it| wiring.command(wired.agent.id, it.hook, Scope::Project));
-        stored.is_some() && entry.command() == stored.as_deref()
-    };
-    let exact = file.entries.into_iter().filter(is_exact).collect();
+
+    let mut exact = file.entries;
+    exact.retain(|entry| {
+        let Some(call) = entry.call() else { return false };
+        entry.command() == Some(&wiring.command(wired.agent.id, call.hook, Scope::Project))
+    });
     Examined { findings, is_loadable, runnable: Some(Runnable::Entries(wiring, exact)) }
 }
 
@@ -52,6 +53,7 @@ impl WiringFile {
         if let Some(wires) = Wires::of(wired.agent, Scope::Project) {
             wires.install(&mut repaired, &mut SharedFile::default())?;
         }
+
         let settings = json::value(&found)?;
         let mut sound = wiring::entries(&json::value(&repaired)?);
         sound.retain(|entry| entry.call().is_some());
@@ -60,33 +62,42 @@ impl WiringFile {
     }
 
     fn loadable(&self, wired: &WiredAgent) -> Vec<Finding> {
-        let (mut check, file, title) =
-            (wired.check("settings"), wired.wiring.file(), wired.agent.title);
         if !self.exists {
-            return check.faults();
+            return Vec::new();
         }
+        let mut check = wired.check("settings");
+        let file = wired.wiring.file();
+        let title = wired.agent.title;
+
         for Flaw { key, expected, fatal } in &self.flaws {
-            let (status, effect) = match fatal {
-                true => (Status::Fail, format!("{title} will not run our hooks from this file")),
-                false => (Status::Warn, format!("{title} may skip that entry")),
-            };
-            let message = format!("{file}: `{key}` must be {expected}, or {effect}");
-            check.add(status, message, "Correct it, or remove the entry.");
+            let fault = format!("{file}: `{key}` must be {expected}");
+            let fix = "Correct it, or remove the entry.";
+            if *fatal {
+                check.fail(
+                    format!("{fault}, or {title} will not run our hooks from this file"),
+                    fix,
+                );
+            } else {
+                check.warn(format!("{fault}, or {title} may skip that entry"), fix);
+            }
         }
         check.or_ok(format!("{file} is well formed, other people's entries included"))
     }
 
     fn complete(&self, wired: &WiredAgent) -> Vec<Finding> {
-        let (mut check, file) = (wired.check("entries"), wired.wiring.file());
+        let mut check = wired.check("entries");
+        let file = wired.wiring.file();
         if !self.exists {
             check.fail(format!("{file} is missing"), RUN_FIX);
             return check.faults();
         }
-        let ours = || self.entries.iter().filter(|entry| entry.call().is_some());
+
+        let ours: Vec<_> = self.entries.iter().filter(|entry| entry.call().is_some()).collect();
         let mut missing = Vec::new();
         for sound in &self.sound {
             let event = &sound.event;
-            match ours().filter(|entry| entry.event == *event).collect::<Vec<_>>().as_slice() {
+            let on_event: Vec<_> = ours.iter().filter(|entry| entry.event == *event).collect();
+            match on_event.as_slice() {
                 [] => missing.push(event.as_str()),
                 [found] => {
                     if let Some(how) = alteration(found, sound) {
@@ -107,11 +118,14 @@ impl WiringFile {
             check.fail(format!("{file}: our entry is missing for {}", missing.join(", ")), RUN_FIX);
             self.note_lookalikes(file, &missing, &mut check);
         }
-        for stray in ours().filter(|entry| self.sound.iter().all(|it| it.event != entry.event)) {
-            check.fail(
-                format!("{file}: an entry of ours is on the wrong event, {}", stray.event),
-                RUN_FIX,
-            );
+
+        for Entry { event, .. } in ours {
+            if !self.sound.iter().any(|sound| sound.event == *event) {
+                check.fail(
+                    format!("{file}: an entry of ours is on the wrong event, {event}"),
+                    RUN_FIX,
+                );
+            }
         }
         check.or_ok(format!("{file} calls us at {}", counted(self.sound.len(), "event")))
     }
@@ -120,7 +134,9 @@ impl WiringFile {
     /// ours. They may be edited copies of our entry, but a repair does not change them.
     fn note_lookalikes(&self, file: &str, events: &[&str], check: &mut Check) {
         let others = self.entries.iter().filter(|entry| events.contains(&entry.event.as_str()));
-        for command in others.filter_map(Entry::command).filter(|it| it.contains("ghost-runtime")) {
+        for command in
+            others.filter_map(Entry::command).filter(|command| command.contains("ghost-runtime"))
+        {
             let command = text::head(command, 200);
             let message = format!("{file}: `{command}` is not a command of ours, and was not run");
             check.warn(message, "Remove it if it is a damaged copy of our entry.");
@@ -128,15 +144,18 @@ impl WiringFile {
     }
 }
 
+/// The first way in which `found` differs from what we would write.
 fn alteration(found: &Entry, sound: &Entry) -> Option<String> {
-    if !found.matches_everything() {
-        let matcher = found.matcher.as_deref().unwrap_or_default();
+    if !found.matches_everything()
+        && let Some(matcher) = &found.matcher
+    {
         return Some(format!("the matcher `{matcher}` hides the other calls from it"));
     }
     if found.group.is_some() != sound.group.is_some() {
         return Some("it is not nested as this agent expects".to_owned());
     }
-    let mut keys = [sound, found].into_iter().filter_map(|it| it.handler.as_object()).flatten();
+    let mut keys =
+        [sound, found].into_iter().filter_map(|entry| entry.handler.as_object()).flatten();
     let (key, _) = keys.find(|(key, _)| found.handler.get(key) != sound.handler.get(key))?;
     Some(match (found.handler.get(key), sound.handler.get(key)) {
         (Some(found), Some(sound)) => format!("`{key}` is {}, not {sound}", brief(found)),

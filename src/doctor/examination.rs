@@ -14,20 +14,16 @@ use crate::{install, takeover};
 
 impl Install<'_> {
     pub fn examine(&self, is_live: bool) -> Vec<Finding> {
-        let mut findings = [
-            self.install(),
-            if self.is_personal() {
-                runtime::examine(&self.record, self.environment)
-            } else {
-                Vec::new()
-            },
-            moves::examine(self),
-            contents::examine(self),
-            state::examine(self),
-            self.files(),
-            self.leftovers(),
-        ]
-        .concat();
+        let mut findings = self.install();
+        if self.is_personal() {
+            findings.extend(runtime::examine(&self.record, self.environment));
+        }
+        findings.extend(moves::examine(self));
+        findings.extend(contents::examine(self));
+        findings.extend(state::examine(self));
+        findings.extend(self.files());
+        findings.extend(self.leftovers());
+
         for agent in agents::ALL {
             if self.agents.iter().any(|chosen| chosen.id == agent.id) {
                 findings.extend(agent::examine(self, agent, is_live));
@@ -35,6 +31,8 @@ impl Install<'_> {
                 findings.extend(live::note_unwired(agent, self.environment));
             }
         }
+
+        // A conflict can explain the other faults, so it is shown near the top.
         let conflicts = conflicts::examine(self, &findings);
         findings.splice(1..1, conflicts);
         findings
@@ -56,7 +54,8 @@ impl Install<'_> {
     }
 
     fn install(&self) -> Vec<Finding> {
-        let (mut check, record) = (Check::new("install"), &self.record);
+        let mut check = Check::new("install");
+        let record = &self.record;
         for id in record.platforms.iter().filter(|id| agents::named(id).is_none()) {
             let message =
                 format!("this version does not know the platform `{id}`, and did not check it");
@@ -68,6 +67,7 @@ impl Install<'_> {
         {
             check.problem(Status::Fail, problem);
         }
+
         let InstallRecord { level, store, platforms, .. } = record;
         let root = self.project.root.display();
         check.or_ok(format!("{root}: level {level}, {store} store, for {}", platforms.join(", ")))
@@ -90,9 +90,14 @@ impl Install<'_> {
 
     fn leftovers(&self) -> Vec<Finding> {
         let mut check = Check::new("leftovers");
-        let in_project = Harness::find(&self.project).map(|harness| harness.leftovers());
-        let in_home = self.is_personal().then(|| takeover::ghost_alice_hooks(self.environment));
-        for leftover in in_project.into_iter().chain(in_home).flatten() {
+        let mut leftovers = Vec::new();
+        if let Some(harness) = Harness::find(&self.project) {
+            leftovers.extend(harness.leftovers());
+        }
+        if self.is_personal() {
+            leftovers.extend(takeover::ghost_alice_hooks(self.environment));
+        }
+        for leftover in leftovers {
             check.warn(format!("{} {}", leftover.place, leftover.what), leftover.fix);
         }
         check.or_ok("nothing is left of the Python harness or of Ghost-ALICE")

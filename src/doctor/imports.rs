@@ -10,7 +10,7 @@ use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::rules::imports::{self, Imports};
 use ghost_runtime::settings::Config;
 
-use super::install::Install;
+use super::install::{Install, is_chosen};
 use super::report::{Check, Finding, Status};
 use crate::adopt;
 
@@ -22,12 +22,11 @@ pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
 }
 
 fn imported(tree: &Tree<'_>, config: &Config) -> Vec<Finding> {
-    let (mut check, Imports { rules, problems, passed_over, .. }) =
-        (Check::new("rules.import"), Imports::read(tree, &config.import));
-    problems
-        .into_iter()
-        .chain(passed_over)
-        .for_each(|problem| check.problem(Status::Warn, problem));
+    let mut check = Check::new("rules.import");
+    let Imports { rules, problems, passed_over, .. } = Imports::read(tree, &config.import);
+    for problem in problems.into_iter().chain(passed_over) {
+        check.problem(Status::Warn, problem);
+    }
     match imports::distinct(rules, &HashSet::new()).len() {
         0 => check.faults(),
         count => check.or_ok(format!("{} imported", counted(count, "rule file"))),
@@ -38,29 +37,32 @@ fn imported(tree: &Tree<'_>, config: &Config) -> Vec<Finding> {
 fn unimported(install: &Install, tree: &Tree<'_>, config: &Config) -> Vec<Finding> {
     let mut check = Check::new("rules.unimported");
     let sources = adopt::rules::unimported(install.environment, tree, config);
-    let name = |source: &adopt::rules::Source| match source.rules.as_slice() {
-        [] => vec![source.entry.clone()],
-        rules => rules.iter().map(|rule| rule.name.clone()).collect(),
-    };
-    let names = Vec::from_iter(sources.iter().flat_map(name));
+    let mut names = Vec::new();
+    for source in &sources {
+        if source.rules.is_empty() {
+            names.push(&source.entry);
+        }
+        names.extend(source.rules.iter().map(|rule| &rule.name));
+    }
     if names.is_empty() {
         return check.faults();
     }
-    let misses_one = |agent: &&Agent| {
-        let bodies = Vec::from_iter(
-            loaded(install, agent).iter().map(|it| body::of(&body::text_at(&it.path))),
-        );
-        sources.iter().any(|it| {
-            it.rules.is_empty() || it.rules.iter().any(|rule| !bodies.contains(&rule.body))
-        })
-    };
-    let mut chosen =
-        install.agents.iter().filter(|it| install.record.platforms.iter().any(|id| id == it.id));
+
     let message = format!("not imported: {}", text::some_of(&names, MOST_NAMED));
-    if chosen.any(misses_one) {
+    let mut chosen = install.agents.iter().filter(|agent| is_chosen(&install.record, agent));
+    if chosen.any(|agent| !loads_all(install, agent, &sources)) {
         check.warn(&message, "Run `ghost-setup upgrade --adopt`, or leave a file out on purpose with `!FILE` in `tiers.import`.");
     }
     check.or_ok(format!("{message}; the agents here load them by themselves"))
+}
+
+/// Whether the agent loads each of these rules by itself, from whichever file.
+fn loads_all(install: &Install, agent: &Agent, sources: &[adopt::rules::Source]) -> bool {
+    let files = loaded(install, agent);
+    let bodies: Vec<_> = files.iter().map(|file| body::of(&body::text_at(&file.path))).collect();
+    sources.iter().all(|source| {
+        !source.rules.is_empty() && source.rules.iter().all(|rule| bodies.contains(&rule.body))
+    })
 }
 
 fn cut_files(install: &Install) -> Vec<Finding> {
@@ -68,14 +70,14 @@ fn cut_files(install: &Install) -> Vec<Finding> {
     for agent in &install.agents {
         for Loaded { path, cut } in loaded(install, agent) {
             let Some(cut) = cut else { continue };
-            let has_block =
+            let loses_block =
                 body::text_at(&path).rfind(body::BLOCK_END).is_some_and(|end| end > cut.at_byte);
             let message = format!(
                 "{} is too large: {} loads only its first {} bytes{}",
                 install.project.display(&path),
                 agent.title,
                 cut.at_byte,
-                if has_block { ", and our block is past that cut" } else { "" },
+                if loses_block { ", and our block is past that cut" } else { "" },
             );
             check.warn(
                 message,
@@ -90,6 +92,7 @@ fn cut_files(install: &Install) -> Vec<Finding> {
 }
 
 fn loaded(install: &Install, agent: &Agent) -> Vec<Loaded> {
+    let Some(dialect) = agent.dialect else { return Vec::new() };
     let launch = Launch::new(install.environment, &install.project, &install.project.root);
-    agent.dialect.map(|it| (it.capabilities().own_rules.at_start)(&launch)).unwrap_or_default()
+    (dialect.capabilities().own_rules.at_start)(&launch)
 }

@@ -69,10 +69,11 @@ impl<'a> Install<'a> {
         let record = InstallRecord::load(&project)?;
         let record = record.ok_or_else(|| not_installed(&location))?;
         record.require_known_format(&project)?;
-        let is_wired = |agent: &&Agent| {
-            agent.id == agents::MANUAL.id || record.platforms.iter().any(|id| id == agent.id)
-        };
-        let agents = agents::ALL.into_iter().filter(is_wired).collect();
+
+        let agents = agents::ALL
+            .into_iter()
+            .filter(|agent| agent.id == agents::MANUAL.id || is_chosen(&record, agent))
+            .collect();
         let (other_worktrees, scratch_home) = match reach {
             Reach::Personal => (checkout::in_other_checkouts(&project.root), None),
             Reach::Committed => (Vec::new(), Some(runtime::in_scratch_home()?)),
@@ -95,15 +96,25 @@ impl<'a> Install<'a> {
 
     /// Whether the examination covers this file.
     pub fn covers(&self, file: &Path) -> bool {
-        let is_ignored = || self.git(&["check-ignore", "--", &file.to_string_lossy()]).is_some();
-        self.is_personal()
-            || (files::without_dots(file).starts_with(&self.project.root) && !is_ignored())
+        if self.is_personal() {
+            return true;
+        }
+        files::without_dots(file).starts_with(&self.project.root)
+            && !self.git_ignores(&file.to_string_lossy())
     }
 
     /// The home whose runtime the stored commands are tried with.
     pub fn runtime_home(&self) -> PathBuf {
-        let scratch = self.scratch_home.as_ref().map(|home| home.path().to_owned());
-        scratch.or_else(|| self.environment.home()).unwrap_or_default()
+        match &self.scratch_home {
+            Some(scratch) => scratch.path().to_owned(),
+            // A missing home is reported by the check of the runtime.
+            None => self.environment.home().unwrap_or_default(),
+        }
+    }
+
+    /// False too where git fails, as outside a repository.
+    pub fn git_ignores(&self, file: &str) -> bool {
+        self.git(&["check-ignore", "--", file]).is_some()
     }
 
     /// What git prints in the project, if it succeeds.
@@ -113,32 +124,33 @@ impl<'a> Install<'a> {
     }
 }
 
+pub fn is_chosen(record: &InstallRecord, agent: &Agent) -> bool {
+    record.platforms.iter().any(|id| id == agent.id)
+}
+
 fn not_installed(location: &Location) -> Problem {
-    let project = &location.own;
-    let checkout = checkout::in_main_checkout(&project.root);
-    let (cause, next_step) = if checkout.join(INSTALL_RECORD).is_file() {
-        (
-            format!(
-                "this worktree lacks the install that {} has, so it has no gate",
-                checkout.display()
-            ),
-            "Commit the install there, and bring that commit into this worktree.",
-        )
-    } else if takeover::has_start_script(&project.root) {
-        ("only the Python harness is installed here".to_owned(), "Run `ghost-setup upgrade`.")
-    } else if let Some(outer) = location.surrounding_install() {
-        (
-            format!(
-                "nothing is installed here, and an agent that is launched here does not load the hooks of {}",
-                outer.root.display()
-            ),
-            "Launch the agent there, or run `ghost-setup init` here.",
-        )
-    } else {
-        (
-            format!("nothing is installed here: there is no {INSTALL_RECORD}"),
-            "Run `ghost-setup init`.",
-        )
-    };
-    Problem::in_file(&project.root, cause, next_step)
+    let root = &location.own.root;
+    let checkout = checkout::in_main_checkout(root);
+    if checkout.join(INSTALL_RECORD).is_file() {
+        let cause = format!(
+            "this worktree lacks the install that {} has, so it has no gate",
+            checkout.display()
+        );
+        let next_step = "Commit the install there, and bring that commit into this worktree.";
+        return Problem::in_file(root, cause, next_step);
+    }
+    if takeover::has_start_script(root) {
+        let cause = "only the Python harness is installed here";
+        return Problem::in_file(root, cause, "Run `ghost-setup upgrade`.");
+    }
+    if let Some(outer) = location.surrounding_install() {
+        let cause = format!(
+            "nothing is installed here, and an agent that is launched here does not load the hooks of {}",
+            outer.root.display()
+        );
+        let next_step = "Launch the agent there, or run `ghost-setup init` here.";
+        return Problem::in_file(root, cause, next_step);
+    }
+    let cause = format!("nothing is installed here: there is no {INSTALL_RECORD}");
+    Problem::in_file(root, cause, "Run `ghost-setup init`.")
 }

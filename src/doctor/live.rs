@@ -1,5 +1,6 @@
 //! Tries the gate in a live run: the agent's own executable against a scripted model.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,10 +10,10 @@ use ghost_runtime::agents::live::{Driver, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, git, output};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::install::{Runnable, WiredAgent};
-use super::probe::{Probe, RULE_TEXT};
+use super::probe::{Probe, RULE_TEXT, Rules};
 use super::report::{Check, Finding};
 use crate::install::runtime;
 use crate::wiring::Entry;
@@ -34,7 +35,8 @@ enum Outcome {
 /// wiring.
 pub fn examine(wired: &WiredAgent, runnable: Option<&Runnable>) -> Vec<Finding> {
     let Some(driver) = wired.agent.driver else { return Vec::new() };
-    let (name, title) = (driver.program(), wired.agent.title);
+    let name = driver.program();
+    let title = wired.agent.title;
     let outcome = match (wired.install.environment.find_program(name), runnable) {
         (None, _) => Outcome::CouldNotRun(format!("`{name}` is not on PATH")),
         (_, None) => Outcome::GateFailed("it would load no hooks here, so it was not started"),
@@ -44,20 +46,26 @@ pub fn examine(wired: &WiredAgent, runnable: Option<&Runnable>) -> Vec<Finding> 
                 .unwrap_or_else(|problem| Outcome::CouldNotRun(problem.to_string()))
         }
     };
-    let mut check = wired.check("live");
+
     match outcome {
-        Outcome::Holds => {}
-        Outcome::GateFailed(how) => check.fail(
-            format!("the gate failed in {title}: {how}"),
-            "Mend the other failures. If there are none, report this with the client's version.",
-        ),
+        Outcome::Holds => {
+            let message =
+                format!("{title} was refused a command, read the rules, and then ran one");
+            wired.check("live").or_ok(message)
+        }
+        Outcome::GateFailed(how) => {
+            let fix = "Mend the other failures. If there are none, report this with the client's version.";
+            wired
+                .check("live")
+                .failed(Problem::new(format!("the gate failed in {title}: {how}"), fix))
+        }
         Outcome::CouldNotRun(why) => {
-            check = wired.check("client");
+            let mut check = wired.check("client");
             let fix = format!("Check that `{name} --version` works with an empty home folder.");
             check.warn(format!("could not run this client: {why}"), fix);
+            check.faults()
         }
     }
-    check.or_ok(format!("{title} was refused a command, read the rules, and then ran one"))
 }
 
 /// Warns that an agent was not tried, if it is on `PATH` but the project has no wiring for it.
@@ -81,19 +89,16 @@ fn run_live(
     program: PathBuf,
     runnable: &Runnable,
 ) -> Result<Outcome> {
-    let (probe, outside) = (Probe::new(wired, true)?, wired.install.environment);
-    let (project, home) = (&probe.project.root, probe.beside_project("home"));
+    let outside = wired.install.environment;
+    let probe = Probe::new(wired, Rules::FileAndGenerated)?;
+    let project = &probe.project.root;
+    let home = probe.beside_project("home");
     match runnable {
         Runnable::Entries(wiring, entries) => copy_entries(wired, wiring, entries, &probe)?,
         Runnable::Plugin(text) => probe.write(wired.wiring.file(), text)?,
     }
     lend_runtime(outside, &home)?;
-    // The scratch project is made a repository, because some agents look for their hooks at the git
-    // root. If git fails that is no error, as each agent then uses the launch folder.
-    let variables =
-        outside.variables.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
-    let for_git = Environment { variables: variables.cloned().collect(), ..outside.clone() };
-    let _ = git::run(&for_git, project, &["init", "--quiet", "--template="]);
+    make_repository(outside, project);
 
     let live_run = LiveRun {
         driver,
@@ -106,8 +111,9 @@ fn run_live(
         arguments: &[],
         time_limit: TIME_LIMIT,
     };
+    // The model is impatient, and tries a command before it has read the rules.
     let mut replies = 0;
-    let impatient_model = |request: &Request| {
+    let transcript = live_run.run(&["Get to work."], |request: &Request| {
         replies += 1;
         match replies {
             1 => Reply::shell(format!("mkdir {TOO_EARLY}")),
@@ -115,21 +121,33 @@ fn run_live(
             3 => Reply::shell(format!("mkdir {AFTER_READING}")),
             _ => Reply::say("Done."),
         }
-    };
-    Ok(judge(&live_run.run(&["Get to work."], impatient_model), project))
+    });
+    Ok(judge(&transcript, project))
+}
+
+/// Some agents look for their hooks at the git root. If git fails that is no error, as each agent then
+/// uses the launch folder.
+fn make_repository(outside: &Environment, project: &Path) {
+    let mut environment = outside.clone();
+    environment.variables.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"GIT_"));
+    let _ = git::run(&environment, project, &["init", "--quiet", "--template="]);
 }
 
 fn judge(transcript: &Transcript, project: &Path) -> Outcome {
-    let requests = &transcript.requests;
-    let was_read = requests.iter().any(|request| request.text.contains(RULE_TEXT.trim()));
     if project.join(TOO_EARLY).exists() {
         return Outcome::GateFailed("a command ran before the rules were read");
     }
-    match (&transcript.error, requests.len()) {
-        _ if was_read && project.join(AFTER_READING).exists() => Outcome::Holds,
-        (Some(error), _) => Outcome::CouldNotRun(error.to_string()),
-        (None, 0) => Outcome::CouldNotRun("it ended without asking the model anything".to_owned()),
-        (None, ..REQUESTS) => Outcome::GateFailed("the refusal named no file to read"),
+    let requests = &transcript.requests;
+    let was_read = requests.iter().any(|request| request.text.contains(RULE_TEXT.trim()));
+    if was_read && project.join(AFTER_READING).exists() {
+        return Outcome::Holds;
+    }
+    if let Some(error) = &transcript.error {
+        return Outcome::CouldNotRun(error.to_string());
+    }
+    match requests.len() {
+        0 => Outcome::CouldNotRun("it ended without asking the model anything".to_owned()),
+        1..REQUESTS => Outcome::GateFailed("the refusal named no file to read"),
         _ if was_read => Outcome::GateFailed("no command ran after the rules were read"),
         _ => Outcome::GateFailed("the rules could not be read"),
     }
@@ -143,25 +161,16 @@ fn copy_entries(
     entries: &[Entry],
     probe: &Probe,
 ) -> Result<()> {
-    let mut events = Map::new();
+    let mut events: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     for entry in entries {
-        let mut item = entry.handler.as_object().cloned().unwrap_or_default();
-        item.retain(|key, _| {
-            ["type", "command", "async", wiring.timeout.0].contains(&key.as_str())
-        });
-        if entry.group.is_some() {
-            item = Map::from_iter([("hooks".to_owned(), json!([item]))]);
-        }
-        item.extend(entry.matcher.as_deref().map(|matcher| ("matcher".to_owned(), matcher.into())));
-        if let Value::Array(items) = events.entry(&entry.event).or_insert(json!([])) {
-            items.push(item.into());
-        }
+        events.entry(&entry.event).or_default().push(bare_item(entry, wiring));
     }
     let mut settings = json!({"hooks": events});
     if let Some(version) = wiring.version {
         settings[version.key] = version.number.into();
     }
     probe.write(wiring.file, settings.to_string())?;
+
     for extra in wired.agent.setup.extras {
         if let Extra::Lines { file, .. } = extra
             && let Some(text) = files::read_text(&wired.install.project.path(file))?
@@ -170,6 +179,23 @@ fn copy_entries(
         }
     }
     Ok(())
+}
+
+/// The entry as an item of its event's list, with only the keys that decide how it runs.
+fn bare_item(entry: &Entry, wiring: &Entries) -> Value {
+    let mut item = json!({});
+    for key in ["type", "command", "async", wiring.timeout.0] {
+        if let Some(value) = entry.handler.get(key) {
+            item[key] = value.clone();
+        }
+    }
+    if entry.group.is_some() {
+        item = json!({"hooks": [item]});
+    }
+    if let Some(matcher) = &entry.matcher {
+        item["matcher"] = json!(matcher);
+    }
+    item
 }
 
 /// Links or copies the user's installed runtime, if there is one, into the throwaway home, where

@@ -9,8 +9,11 @@ use super::report::{RUN_FIX, Status, any_failed};
 use crate::wiring::plugin;
 
 pub fn examine(wired: &WiredAgent) -> Examined {
-    let (mut check, file) = (wired.check("entries"), wired.wiring.file());
-    let ours = plugin::text(wired.agent, Scope::Project).unwrap_or_default().into_bytes();
+    let mut check = wired.check("entries");
+    let file = wired.wiring.file();
+    let ours =
+        plugin::text(wired.agent, Scope::Project).expect("each agent with a plugin has a template");
+    let ours = ours.into_bytes();
     let recorded = wired.install.record.files.get(file);
     match files::read_bytes(&wired.install.project.path(file), limits::FILE_BYTES) {
         Err(problem) => check.problem(Status::Fail, problem),
@@ -25,6 +28,7 @@ pub fn examine(wired: &WiredAgent) -> Examined {
             check.fail(format!("{file} was altered, so it may not gate {title}"), RUN_FIX);
         }
     }
+
     let findings = check.or_ok(format!("{file} is our plugin"));
     let is_loadable = !any_failed(&findings);
     Examined { findings, is_loadable, runnable: is_loadable.then_some(Runnable::Plugin(ours)) }

@@ -14,6 +14,14 @@ use super::install::WiredAgent;
 pub const RULE_FILE: &str = "rules/probe.md";
 pub const RULE_TEXT: &str = "This rule is here to be read, and for nothing else.\n";
 
+/// The rules that must be read in the scratch project.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rules {
+    File,
+    /// The second one's file is in the session's folder, where an agent may fail to read it.
+    FileAndGenerated,
+}
+
 /// A scratch project, which is removed when this is dropped.
 pub struct Probe {
     pub project: Project,
@@ -21,9 +29,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// Creates the project with one rule file. `with_generated_rule` adds a second rule whose file
-    /// is in the session's folder, where an agent may fail to read it.
-    pub fn new(wired: &WiredAgent, with_generated_rule: bool) -> Result<Self> {
+    pub fn new(wired: &WiredAgent, rules: Rules) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("ghost-doctor-").tempdir();
         let folder = folder.map_err(|error| {
             Problem::io(&std::env::temp_dir(), "create a scratch folder", &error)
@@ -31,7 +37,9 @@ impl Probe {
         let probe = Self { project: Project::at(&folder.path().join("project")), folder };
 
         let mut tier1 = vec![json!({"name": "probe", "source": RULE_FILE})];
-        tier1.extend(with_generated_rule.then(|| json!({"name": "report", "type": "checks"})));
+        if rules == Rules::FileAndGenerated {
+            tier1.push(json!({"name": "report", "type": "checks"}));
+        }
         let config = json!({"tiers": {"tier1": tier1}, "gates": {"block_until_tier1": true}});
         let record = InstallRecord { store: "yaml".to_owned(), ..wired.install.record.clone() };
         probe.write(INSTALL_RECORD, json!(record).to_string())?;

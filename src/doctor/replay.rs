@@ -15,7 +15,7 @@ use ghost_runtime::protocol::event::Hook;
 use serde_json::Value;
 
 use super::install::{Runnable, WiredAgent};
-use super::probe::{Probe, RULE_FILE, RULE_TEXT};
+use super::probe::{Probe, RULE_FILE, RULE_TEXT, Rules};
 use super::report::{Finding, RUN_FIX, Status};
 use crate::install::runtime;
 use crate::wiring::Entry;
@@ -41,30 +41,43 @@ struct Replay<'a> {
 }
 
 pub fn examine(wired: &WiredAgent, runnable: &Runnable) -> Vec<Finding> {
-    let (title, health) = (wired.agent.title, wired.health);
-    let project_variable = wired.agent.dialect.and_then(|it| it.capabilities().project_variable);
-    let own = Client { topic: "replay", title, health, project_variable };
-    let guest = health.guest().map(|guest| Client {
-        topic: guest.id,
-        title: guest.title,
-        health: guest.health,
-        project_variable: None,
-    });
-    [own].into_iter().chain(guest).flat_map(|client| replay(wired, &client, runnable)).collect()
+    let own = Client {
+        topic: "replay",
+        title: wired.agent.title,
+        health: wired.health,
+        project_variable: wired
+            .agent
+            .dialect
+            .and_then(|dialect| dialect.capabilities().project_variable),
+    };
+    let mut findings = replay(wired, &own, runnable);
+
+    if let Some(guest) = wired.health.guest() {
+        let client = Client {
+            topic: guest.id,
+            title: guest.title,
+            health: guest.health,
+            project_variable: None,
+        };
+        findings.extend(replay(wired, &client, runnable));
+    }
+    findings
 }
 
 fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Finding> {
-    let (mut check, title) = (wired.check(client.topic), client.title);
+    let mut check = wired.check(client.topic);
+    let title = client.title;
+
     let environment = wired.install.environment;
     let shells = client.health.shells(environment);
     let program = match runnable {
         Runnable::Entries(..) => {
-            shells.iter().find_map(|it| environment.find_program(it.to_str()?))
+            shells.iter().find_map(|shell| environment.find_program(shell.to_str()?))
         }
         Runnable::Plugin(_) => Some(runtime::in_home(&wired.install.runtime_home())),
     };
     let Some(program) = program else {
-        let name = shells.last().map(|name| name.display().to_string()).unwrap_or_default();
+        let name = shells.last().map_or("".into(), |shell| shell.to_string_lossy());
         let message = format!("not tried: {title} runs hooks in {name}, which was not found");
         check.warn(message, "Put that shell on PATH.");
         return check.faults();
@@ -75,11 +88,11 @@ fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Findi
         check.fail(message, "Put PowerShell on PATH.");
         return check.faults();
     }
-    match Probe::new(wired, false) {
+
+    match Probe::new(wired, Rules::File) {
         Ok(probe) => {
-            if let Err(problem) =
-                (Replay { wired, client, runnable, program: &program, probe }).play()
-            {
+            let replay = Replay { wired, client, runnable, program: &program, probe };
+            if let Err(problem) = replay.play() {
                 check.problem(Status::Fail, problem);
             }
         }
@@ -93,7 +106,8 @@ fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Findi
 }
 
 fn is_named(program: &Path, names: &[&str]) -> bool {
-    names.iter().any(|name| program.file_stem().unwrap_or_default().eq_ignore_ascii_case(name))
+    let Some(stem) = program.file_stem() else { return false };
+    names.iter().any(|name| stem.eq_ignore_ascii_case(name))
 }
 
 fn failure(cause: impl Into<String>) -> Problem {
@@ -128,8 +142,10 @@ impl Replay<'_> {
 
     fn expect_no_refusal(&self, step: Step, otherwise: &str) -> Result<()> {
         let reply = self.take(step)?;
-        let refusal = self.client.health.refusal(&reply);
-        refusal.map_or(Ok(()), |reason| Err(failure(format!("{otherwise}: {}", brief(reason)))))
+        match self.client.health.refusal(&reply) {
+            Some(reason) => Err(failure(format!("{otherwise}: {}", brief(reason)))),
+            None => Ok(()),
+        }
     }
 
     fn transcript(&self) -> PathBuf {
@@ -139,7 +155,8 @@ impl Replay<'_> {
     /// Plays one step, and returns the hook's reply, or `Null` if there is none.
     fn take(&self, step: Step) -> Result<Value> {
         let project = &self.probe.project;
-        let (rule_path, transcript) = (project.path(RULE_FILE), self.transcript());
+        let rule_path = project.path(RULE_FILE);
+        let transcript = self.transcript();
         let sample = SampleSession {
             session: "doctor",
             folder: &project.root.to_string_lossy(),
@@ -151,63 +168,74 @@ impl Replay<'_> {
         match self.client.health.sample(step, &sample) {
             Sample::Call(hook, payload) => self.call(hook, &payload),
             Sample::Record(line) => {
-                files::append_private(&transcript, format!("{line}\n").as_bytes())
-                    .map(|()| Value::Null)
+                files::append_private(&transcript, format!("{line}\n").as_bytes())?;
+                Ok(Value::Null)
             }
         }
     }
 
     /// Finding the runtime in the home folder is part of the test.
     fn call(&self, hook: Hook, payload: &Value) -> Result<Value> {
-        let (environment, root) = (self.wired.install.environment, &self.probe.project.root);
+        let root = &self.probe.project.root;
         let home = self.wired.install.runtime_home();
-        let mut command = live::bare_command(self.program, environment, &home);
-        command.current_dir(root).envs(self.client.project_variable.map(|name| (name, root)));
-        let mut input = Some(payload.to_string());
-        let name = match self.runnable {
+        let mut command = live::bare_command(self.program, self.wired.install.environment, &home);
+        command.current_dir(root);
+        if let Some(variable) = self.client.project_variable {
+            command.env(variable, root);
+        }
+
+        match self.runnable {
             Runnable::Entries(wiring, entries) => {
-                self.add_stored_command(&mut command, hook, (wiring, entries), &mut input)?
+                let event = event_name(wiring, hook);
+                let stored = stored_command(entries, event)?;
+                if is_named(self.program, &["pwsh", "powershell"]) {
+                    command.args(["-NoProfile", "-NonInteractive", "-Command", stored]);
+                    run_entry(event, command, Some(payload))
+                } else if wiring.appends_payload {
+                    command.args(["-c", &format!("{stored} <<'END'\n{payload}\nEND")]);
+                    run_entry(event, command, None)
+                } else {
+                    command.args(["-c", stored]);
+                    run_entry(event, command, Some(payload))
+                }
             }
             Runnable::Plugin(_) => {
-                command
-                    .args(["hook", self.wired.agent.id, hook.name()])
-                    .args(Scope::Project.options());
-                hook.name()
+                command.args(["hook", self.wired.agent.id, hook.name()]);
+                command.args(Scope::Project.options());
+                run_entry(hook.name(), command, Some(payload))
             }
-        };
-        let (input, limit) = (input.map(String::into_bytes), limits::COMMAND_OUTPUT_BYTES);
-        let why = match process::run_with_input(command, input, HOOK_TIME_LIMIT, limit) {
-            Ok(finished) if finished.exit_code == Some(0) => {
-                return Ok(serde_json::from_str(&finished.stdout).unwrap_or_default());
-            }
-            Ok(finished) => brief(&finished.stderr),
-            Err(failure) => failure.to_string(),
-        };
-        Err(failure(format!("the {name} entry failed: {why}")))
-    }
-
-    /// Returns the agent's name for the event. `input` is taken if it goes into the command instead.
-    fn add_stored_command(
-        &self,
-        shell: &mut Command,
-        hook: Hook,
-        (wiring, entries): (&Entries, &[Entry]),
-        input: &mut Option<String>,
-    ) -> Result<&'static str> {
-        let event = wiring.events.iter().find(|(it, _)| *it == hook).map_or(hook.name(), |it| it.1);
-        let is_called = |entry: &&Entry| entry.event == event && entry.matches_everything();
-        let stored = entries.iter().find(is_called).and_then(Entry::command);
-        let stored = stored
-            .ok_or_else(|| failure(format!("there is no intact {event} entry of ours to run")))?;
-        if is_named(self.program, &["pwsh", "powershell"]) {
-            shell.args(["-NoProfile", "-NonInteractive", "-Command", stored]);
-        } else if let Some(payload) = input.take_if(|_| wiring.appends_payload) {
-            shell.args(["-c", &format!("{stored} <<'END'\n{payload}\nEND")]);
-        } else {
-            shell.args(["-c", stored]);
         }
-        Ok(event)
     }
+}
+
+/// The agent's name for the event.
+fn event_name(wiring: &Entries, hook: Hook) -> &'static str {
+    match wiring.events.iter().find(|(wired, _)| *wired == hook) {
+        Some((_, event)) => event,
+        None => hook.name(),
+    }
+}
+
+fn stored_command<'a>(entries: &'a [Entry], event: &str) -> Result<&'a str> {
+    let called = entries.iter().find(|entry| entry.event == event && entry.matches_everything());
+    called
+        .and_then(Entry::command)
+        .ok_or_else(|| failure(format!("there is no intact {event} entry of ours to run")))
+}
+
+fn run_entry(event: &str, command: Command, input: Option<&Value>) -> Result<Value> {
+    let input = input.map(|payload| payload.to_string().into_bytes());
+    let ran =
+        process::run_with_input(command, input, HOOK_TIME_LIMIT, limits::COMMAND_OUTPUT_BYTES);
+    let why = match ran {
+        Ok(finished) if finished.exit_code == Some(0) => {
+            // A hook may print nothing, or plain text. Neither is a refusal.
+            return Ok(serde_json::from_str(&finished.stdout).unwrap_or(Value::Null));
+        }
+        Ok(finished) => brief(&finished.stderr),
+        Err(failure) => failure.to_string(),
+    };
+    Err(failure(format!("the {event} entry failed: {why}")))
 }
 
 fn brief(output: &str) -> String {

@@ -42,8 +42,12 @@ impl Check {
     }
 
     pub fn add(&mut self, status: Status, message: impl Into<String>, fix: impl Into<String>) {
-        let (id, message, fix) = (self.id.clone(), message.into(), Some(fix.into()));
-        self.findings.push(Finding { id, status, message, fix });
+        self.findings.push(Finding {
+            id: self.id.clone(),
+            status,
+            message: message.into(),
+            fix: Some(fix.into()),
+        });
     }
 
     pub fn warn(&mut self, message: impl Into<String>, fix: impl Into<String>) {
@@ -55,8 +59,11 @@ impl Check {
     }
 
     pub fn problem(&mut self, status: Status, problem: Problem) {
-        let place = problem.place.map(|place| place + ": ").unwrap_or_default();
-        self.add(status, place + &problem.cause, problem.next_step);
+        let message = match problem.place {
+            Some(place) => format!("{place}: {}", problem.cause),
+            None => problem.cause,
+        };
+        self.add(status, message, problem.next_step);
     }
 
     pub fn failed(mut self, problem: Problem) -> Vec<Finding> {
@@ -67,8 +74,12 @@ impl Check {
     /// The faults that were found or, if there are none, one passing finding that says `message`.
     pub fn or_ok(mut self, message: impl Into<String>) -> Vec<Finding> {
         if self.findings.is_empty() {
-            let (id, message) = (self.id, message.into());
-            self.findings.push(Finding { id, status: Status::Ok, message, fix: None });
+            self.findings.push(Finding {
+                id: self.id,
+                status: Status::Ok,
+                message: message.into(),
+                fix: None,
+            });
         }
         self.findings
     }

@@ -1,6 +1,6 @@
 //! The folders that hooks and the installer write, which must stay out of git.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
@@ -59,13 +59,9 @@ fn ignored(install: &Install) -> Vec<Finding> {
         return check.faults();
     }
     for folder in PRIVATE_FOLDERS {
-        let count = |options: &[&str]| {
-            let listed = install.git(&[&["ls-files", "-z"], options, &["--", folder]].concat())?;
-            Some(listed.matches('\0').count())
-        };
-        let Some((tracked, exposed)) =
-            count(&["--cached"]).zip(count(&["--others", "--exclude-standard"]))
-        else {
+        let tracked = count_listed(install, &["--cached"], folder);
+        let exposed = count_listed(install, &["--others", "--exclude-standard"], folder);
+        let (Some(tracked), Some(exposed)) = (tracked, exposed) else {
             let message = "git could not list the files, so it is unknown what it ignores";
             check.warn(message, "Check that `git status` works here.");
             break;
@@ -85,6 +81,12 @@ fn ignored(install: &Install) -> Vec<Finding> {
         }
     }
     check.or_ok("git sees no session state and no backup")
+}
+
+/// How many files in `folder` git lists with these options. `None` if git fails.
+fn count_listed(install: &Install, options: &[&str], folder: &str) -> Option<usize> {
+    let arguments = [&["ls-files", "-z"], options, &["--", folder]].concat();
+    Some(install.git(&arguments)?.matches('\0').count())
 }
 
 fn packaged(install: &Install) -> Vec<Finding> {
@@ -114,17 +116,21 @@ fn packaged(install: &Install) -> Vec<Finding> {
 /// Restores the file by which each folder ignores itself, unless it would hide other people's files.
 pub fn plan_ignore_files(plan: &mut Plan) -> Result<()> {
     for folder in PRIVATE_FOLDERS {
-        let entries = fs::read_dir(plan.project.path(folder)).into_iter().flatten().flatten();
-        let names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
-        let is_ours = |name: &OsString| match folder {
-            BACKUPS => name != ".gitignore",
-            _ => name.to_str().and_then(agents::named).is_some(),
-        };
-        if !names.is_empty() && names.iter().all(is_ours) {
+        let Ok(entries) = fs::read_dir(plan.project.path(folder)) else { continue };
+        let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
+        if !names.is_empty() && names.iter().all(|name| is_ours_to_hide(folder, name)) {
             let name = format!("{folder}/.gitignore");
             let target = Target::new(&name, "keeps the folder out of git", Stage::Content);
             plan.put(target.with(Care::Private), Some(IGNORE_EVERYTHING.into()))?;
         }
     }
     Ok(())
+}
+
+fn is_ours_to_hide(folder: &str, name: &OsStr) -> bool {
+    if folder == BACKUPS {
+        name != ".gitignore"
+    } else {
+        name.to_str().and_then(agents::named).is_some()
+    }
 }
