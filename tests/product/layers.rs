@@ -27,7 +27,8 @@ fn modules(root: &str) -> BTreeMap<Module, Vec<Module>> {
     let mut found = BTreeMap::new();
     for file in files_under(&folder_of(root)) {
         let name = file.strip_prefix(folder_of(root)).unwrap().with_extension("");
-        let mut module: Module = name.iter().map(|it| it.to_str().unwrap().to_owned()).collect();
+        let mut module: Module =
+            name.iter().map(|part| part.to_str().unwrap().to_owned()).collect();
         module.retain(|part| !["mod", "lib", "main"].contains(&part.as_str()));
         if file.extension() == Some("rs".as_ref()) && !name.ends_with("tests") {
             let text = fs::read_to_string(file).unwrap();
@@ -64,7 +65,7 @@ fn uses_between_siblings(root: &str) -> BTreeSet<(Module, Module)> {
     let mut uses = BTreeSet::new();
     for (module, paths) in &modules {
         for path in paths {
-            let shared = module.iter().zip(path).take_while(|(a, b)| a == b).count();
+            let shared = module.iter().zip(path).take_while(|(own, other)| own == other).count();
             let siblings = module.get(..=shared).zip(path.get(..=shared));
             if let Some((user, used)) = siblings.filter(|(_, used)| modules.contains_key(*used)) {
                 uses.insert((user.to_vec(), used.to_vec()));
@@ -115,7 +116,7 @@ fn no_feature_uses_another_and_no_agent_uses_any() {
 
 #[test]
 fn a_type_has_its_methods_in_its_own_folder() {
-    let definition = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum) (\w+)").unwrap();
+    let definition = Regex::new(r"(?m)^(?:pub(?:\([^)]*\))? )?(?:struct|enum) (\w+)").unwrap();
     let methods = Regex::new(r"(?m)^impl(?:<[^>]*>)? (\w+)(?:<[^>]*>)? \{").unwrap();
     for folder in [FOUNDATIONS, FEATURES, COMPOSITION].join(" ").split(' ') {
         let files = files_under(&folder_of(RUNTIME).join(folder));

@@ -17,7 +17,7 @@ mod transcript;
 mod validator;
 
 pub use objection::{About, Objection};
-pub use outcome::{CheckId, Ending, Outcome, Source, Status, Totals};
+pub use outcome::{Ending, Outcome, Status, Totals};
 pub use runner::{OFF, OUT_OF_TIME, Runner, SWITCH_VARIABLE, switches_off};
 pub use standing::{ProofState, Standing, time_taken};
 pub use transcript::{Echo, presentable};

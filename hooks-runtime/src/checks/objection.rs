@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::outcome::CheckId;
+use crate::settings::CheckId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Objection {

@@ -6,28 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::process::RunFailure;
 use crate::base::text;
-use crate::settings::{Check, CheckKind};
-
-/// What an outcome or an objection is about.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CheckId {
-    pub source: Source,
-    pub name: String,
-    /// What follows the name in a message, such as ` in ../other-checkout`.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub qualifier: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Source {
-    Check(CheckKind),
-    Guard,
-    Rule,
-    Criterion,
-    /// The completion block in the agent's last reply.
-    Completion,
-}
+use crate::settings::{Check, CheckId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -80,26 +59,6 @@ pub struct Totals {
     pub failed: usize,
     pub warned: usize,
     pub skipped: usize,
-}
-
-impl CheckId {
-    pub fn new(source: Source, name: impl Into<String>) -> Self {
-        Self { source, name: name.into(), qualifier: String::new() }
-    }
-
-    pub fn of(check: &Check) -> Self {
-        Self::new(Source::Check(check.kind), &check.name)
-    }
-
-    pub fn qualified(self, qualifier: &str) -> Self {
-        Self { qualifier: qualifier.to_owned(), ..self }
-    }
-}
-
-impl fmt::Display for CheckId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", self.name, self.qualifier)
-    }
 }
 
 impl Outcome {

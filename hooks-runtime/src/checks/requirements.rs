@@ -8,15 +8,15 @@ use std::fs;
 use serde_json::json;
 
 use super::objection::{About, Objection};
-use super::outcome::{CheckId, Ending, Outcome, Source, Status};
+use super::outcome::{Ending, Outcome, Status};
 use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{clock, files, git, text};
 use crate::project::sessions::prepare_state_root;
 use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT};
 use crate::session::turn::TurnDiff;
-use crate::settings::CheckKind;
 use crate::settings::own_files::OwnFiles;
+use crate::settings::{CheckId, CheckKind, Source};
 use crate::worktree::Worktree;
 
 /// This file in the state root holds a digest of the settings from when the checks last ran. It belongs to the

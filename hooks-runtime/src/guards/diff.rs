@@ -8,13 +8,13 @@ use super::{HasPassed, conditions};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::base::text;
-use crate::checks::{CheckId, Objection, Source};
+use crate::checks::Objection;
 use crate::patterns::globs::Globs;
 use crate::project::Project;
 use crate::protocol::verdict::Verdict;
 use crate::session::turn::TurnDiff;
-use crate::settings::Check;
 use crate::settings::guard::{Action, Guard, Matcher};
+use crate::settings::{Check, CheckId, Source};
 
 use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Sought};
 use crate::worktree::{Diff, Worktree};

@@ -102,7 +102,11 @@ fn let_through(
     let context = session.context;
     gate::note_allowed(context, &manifest.rules, session.features.rules.progress(context), call)?;
     built_in::ask(context, &manifest.settings_files, call, verdict);
-    safe_copy::keep(context, call.may_delete_ignored(context.session.dir()), verdict);
+    if call.may_delete_ignored(context.session.dir()) {
+        safe_copy::keep_before_deletion(context, verdict);
+    } else {
+        safe_copy::keep(context, verdict);
+    }
     lapses::warn_of_lost_setup(context, call, verdict);
     remind(session, manifest, call, verdict)?;
     if call.class.may_change_files() {

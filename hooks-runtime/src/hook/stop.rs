@@ -44,7 +44,7 @@ pub fn handle(
 ) -> Result<()> {
     let context = session.context;
     let ledger = Ledger::of(context.session);
-    safe_copy::keep(context, false, verdict);
+    safe_copy::keep(context, verdict);
     if context.is_subagent() {
         return Ok(());
     }
@@ -111,6 +111,7 @@ pub fn handle(
         Ruling::LetGo(notice) => verdict.tell_user(notice),
         Ruling::Pass => {}
     }
+    record(session, found.ending().as_slice(), verdict);
     found.tell_user(&mut session.features, verdict);
     // If a subagent went to work or a prompt came while the checks ran, the next stop judges that.
     if is_same_turn {

@@ -27,25 +27,31 @@ pub fn exists(context: &HookContext<'_>) -> bool {
     path(context).is_some_and(|path| path.exists())
 }
 
-/// Brings the copy up to date. A home folder that cannot be written is worth a word only when the ledger
-/// `is_at_risk` of being deleted.
-pub fn keep(context: &HookContext<'_>, is_at_risk: bool, verdict: &mut Verdict) {
-    match write(context, is_at_risk) {
-        Ok(()) => {}
-        Err(problem) if is_at_risk => verdict.warn(format!(
-            "{problem} This command deletes the session's ledger, and what was forbidden in it lapses."
-        )),
-        Err(_) => verdict.for_log.push("The copy of the prohibitions could not be kept."),
+/// Brings the copy up to date. Most sessions have no prohibitions, and need none.
+pub fn keep(context: &HookContext<'_>, verdict: &mut Verdict) {
+    let kept = match Ledger::of(context.session).prohibition_entries() {
+        Ok(Some(entries)) => write(context, entries),
+        Ok(None) => Ok(()),
+        Err(problem) => Err(problem),
+    };
+    if kept.is_err() {
+        verdict.for_log.push("The copy of the prohibitions could not be kept.");
     }
 }
 
-/// Most sessions need no copy.
-fn write(context: &HookContext<'_>, is_at_risk: bool) -> Result<()> {
-    let entries = match Ledger::of(context.session).prohibition_entries()? {
-        Some(entries) => entries,
-        None if is_at_risk => Vec::new(),
-        None => return Ok(()),
-    };
+/// Before a command that deletes the ledger. Only now is a home folder that cannot be written worth a word.
+pub fn keep_before_deletion(context: &HookContext<'_>, verdict: &mut Verdict) {
+    let kept = Ledger::of(context.session)
+        .prohibition_entries()
+        .and_then(|entries| write(context, entries.unwrap_or_default()));
+    if let Err(problem) = kept {
+        verdict.warn(format!(
+            "{problem} This command deletes the session's ledger, and what was forbidden in it lapses."
+        ));
+    }
+}
+
+fn write(context: &HookContext<'_>, entries: Vec<Value>) -> Result<()> {
     let Some(path) = path(context) else { return Ok(()) };
     let bytes = Value::Array(entries).to_string().into_bytes();
     if files::read_bytes(&path, limits::STATE_BYTES)?.is_some_and(|kept| kept == bytes) {

@@ -9,9 +9,10 @@ use super::memory::LedgerMemory;
 use super::proof_links::StateOf;
 use crate::base::problem::Result;
 use crate::base::text;
-use crate::checks::{About, CheckId, Objection, Source};
+use crate::checks::{About, Objection};
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
+use crate::settings::{CheckId, Source};
 
 const MOST_CRITERIA_NAMED: usize = 12;
 const MOST_WITHDRAWALS_NAMED: usize = 5;

@@ -6,10 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text;
-use crate::checks::CheckId;
 use crate::session::state::TurnChange;
 use crate::session::turn::TurnDiff;
-use crate::settings::Check;
+use crate::settings::{Check, CheckId};
 use crate::worktree::scope::Scope;
 use crate::worktree::snapshot::Snapshot;
 use crate::worktree::{Diff, Worktree};
@@ -20,8 +19,6 @@ pub struct ProofMemory {
     owed: BTreeSet<String>,
     /// The failures that the user has been told of, each with a digest of its wording.
     pub told_failures: Vec<(CheckId, String)>,
-    /// The names of the checks that could not be made at the last stop with changes.
-    pub unchecked: BTreeSet<String>,
     /// An interrupted turn left changes to this one that no proof has seen.
     inherits_changes: bool,
     /// What has blocked a stop of this turn.

@@ -5,8 +5,9 @@
 
 use super::memory::{ProofMemory, Repeats};
 use crate::base::text;
-use crate::checks::{About, CheckId, Objection};
+use crate::checks::{About, Objection};
 use crate::protocol::verdict::STOP_BLOCKED;
+use crate::settings::CheckId;
 use crate::worktree::scope::fingerprint;
 use crate::worktree::snapshot::Snapshot;
 
@@ -195,8 +196,8 @@ impl Attempt<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::Source;
     use crate::settings::CheckKind;
+    use crate::settings::Source;
 
     fn objection(name: &str, detail: &str) -> Objection {
         Objection::new(CheckId::new(Source::Check(CheckKind::Proof), name), detail)

@@ -8,11 +8,11 @@ use super::{command_to_prove, own_runs, standing, summary};
 use crate::base::clock;
 use crate::base::problem::Problem;
 use crate::base::process::RunFailure;
-use crate::checks::{About, CheckId, Ending, Objection, Outcome, ProofState, Runner};
+use crate::checks::{About, Ending, Objection, Outcome, ProofState, Runner};
 use crate::session::Session;
 use crate::session::turn::TurnDiff;
-use crate::settings::Check;
 use crate::settings::check::with_folder;
+use crate::settings::{Check, CheckId};
 
 pub struct ProofsAtStop<'a> {
     pub session: &'a Session,

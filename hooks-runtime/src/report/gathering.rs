@@ -8,7 +8,6 @@ use super::verdict;
 use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::text;
-use crate::checks::{CheckId, Source};
 use crate::hook::criteria;
 use crate::hook::features::Features;
 use crate::hook::manifest::Manifest;
@@ -20,7 +19,7 @@ use crate::session::state::{Saved, State};
 use crate::session::turn::TurnDiff;
 use crate::session::{SENTINEL, Session, Stored};
 use crate::settings::guard::{Guard, Matcher};
-use crate::settings::{CheckKind, Config, store};
+use crate::settings::{CheckId, CheckKind, Config, Source, store};
 use crate::shell::{Script, Syntax};
 use crate::worktree::Worktree;
 
@@ -207,7 +206,6 @@ impl Gathering<'_> {
         let is_partial = lasting.is_partial;
         let is_unfollowed = *is_too_large_to_record || (*has_worked && !lasting.is_followed);
         let is_inexact = self.journal.has_gap(&lasting.journal)
-            || self.may_lack_anything()
             || self.journal.work.values().any(|work| work.has_gap);
 
         if is_inexact {
@@ -268,14 +266,14 @@ impl Gathering<'_> {
 
     fn add_failing_checks(&mut self) {
         let mut failing = Vec::new();
-        for (id, _) in &self.proofs.told_failures {
+        for id in &self.journal.leftovers.failing {
             if !self.is_judged_afresh(id) {
                 failing.push(id.to_string());
             }
         }
         failing.sort();
         self.report.details.failing_checks = failing;
-        for check in &self.proofs.unchecked {
+        for check in &self.journal.leftovers.unchecked {
             self.report.missing.push(format!("`{check}` could not be checked at the last stop."));
         }
     }

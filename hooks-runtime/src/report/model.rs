@@ -3,9 +3,10 @@
 use serde::{Serialize, Serializer};
 
 use crate::base::problem::Result;
-use crate::checks::{CheckId, Standing};
+use crate::checks::Standing;
 use crate::ledger::Criterion;
 use crate::session::journal::GuardHits;
+use crate::settings::CheckId;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

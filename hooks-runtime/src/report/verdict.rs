@@ -135,9 +135,10 @@ fn how_many(count: usize, noun: &str, words: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::{CheckId, Source, Standing};
+    use crate::checks::Standing;
     use crate::ledger::{Criterion, ProofLink};
     use crate::settings::CheckKind;
+    use crate::settings::{CheckId, Source};
 
     /// A proof that the changes need.
     fn proof(state: ProofState) -> ProofResult {

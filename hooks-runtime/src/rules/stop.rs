@@ -7,9 +7,10 @@ use super::memory::{RuleMemory, RuleProgress};
 use super::{tier2, unread};
 use crate::base::problem::Result;
 use crate::base::text;
-use crate::checks::{CheckId, Objection, Source};
+use crate::checks::Objection;
 use crate::session::context::HookContext;
 use crate::session::turn::TurnDiff;
+use crate::settings::{CheckId, Source};
 use crate::worktree::Worktree;
 
 const MOST_NAMED: usize = 10;

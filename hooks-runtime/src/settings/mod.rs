@@ -29,7 +29,7 @@ mod timeout;
 mod unique_names;
 pub mod yaml;
 
-pub use check::{Check, CheckKind};
+pub use check::{Check, CheckId, CheckKind, Source};
 pub use config::{Config, ConsolidatedFiles, Edits, Gates, Loaded, Stop};
 pub use contents::Contents;
 pub use file::{IMPORT, MapOr, StoreKind};

@@ -384,6 +384,23 @@ fn a_check_that_the_agent_was_let_go_with_still_counts() {
 }
 
 #[test]
+fn clearing_the_conversation_hides_no_failed_check() {
+    let _warnings = expect_warnings(&["tests passed", "was let go"]);
+    let sandbox = committed(
+        "proofs: [{name: tests, command: 'true'}]\nstop: {shutdown_steps: [{name: tidy, command: 'false'}]}",
+    );
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("a.txt", "two");
+    while agent.stop("Done.").denial().is_some() {}
+    let before = report(&sandbox);
+    assert_contains(&before["reasons"][0].to_string(), "tidy");
+
+    agent.start("clear");
+    let after = report(&sandbox);
+    assert_eq!((&after["verdict"], &after["reasons"]), (&before["verdict"], &before["reasons"]));
+}
+
+#[test]
 fn the_files_are_the_sessions_own_over_all_its_turns() {
     let _warnings = expect_warnings(&["tests passed"]);
     for config in ["", "proofs: [{name: tests, command: 'true'}]"] {

@@ -226,7 +226,7 @@ fn every_command_is_offered_for_approval(store: NewStore) {
     assert_eq!(
         column(&json!(commands.unwrap()), "command"),
         ["built", "tidy", "passed", "café", "3", "healed", "formatted", "audit"]
-            .map(|it| format!("echo {it}"))
+            .map(|word| format!("echo {word}"))
     );
 }
 

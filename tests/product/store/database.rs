@@ -30,7 +30,7 @@ fn an_old_database_reads_whole() {
     assert_eq!(config.tier1[2].source, RuleSource::Text(style.into()));
     assert_eq!(config.tier2[0].description, "Tier 2: ops");
     assert_eq!(config.tier2[1].triggers, ["migration", "alter table"]);
-    let validators: Vec<_> = config.checks.iter().map(|it| it.validator.as_deref()).collect();
+    let validators: Vec<_> = config.checks.iter().map(|check| check.validator.as_deref()).collect();
     assert_eq!(validators, [Some("empty_output"), None]);
     assert_eq!((config.stop.max_retries, config.cross_check[1].command.as_str()), (3, "echo 6"));
     assert_contains(
@@ -159,7 +159,8 @@ fn the_variable_supplies_facts_to_the_yaml_store_and_refuses_postgresql() {
     assert_eq!(listed.stdout, "port  verified  8080\n");
 
     let url = "postgresql://me:hunter@db.invalid/x".as_ref();
-    let refused = [with(&other, url, "rule"), with(&sandbox, url, "fact")].map(|it| it.exits(1));
+    let refused =
+        [with(&other, url, "rule"), with(&sandbox, url, "fact")].map(|output| output.exits(1));
     for said in refused.into_iter().chain([with(&sandbox, url, "config").success()]) {
         assert_contains(&said.stderr, "PostgreSQL is not supported");
         assert_lacks(&said.stderr, "hunter");

@@ -55,7 +55,8 @@ fn a_source_typed_in_a_subfolder_is_stored_from_the_root() {
 #[test]
 fn a_built_in_rule_can_be_turned_off_and_on() {
     let sandbox = old_database();
-    let has_backlog = |config: Config| config.rules().any(|it| it.source == RuleSource::Backlog);
+    let has_backlog =
+        |config: Config| config.rules().any(|rule| rule.source == RuleSource::Backlog);
     assert!(!has_backlog(after(&sandbox, "rule remove backlog")));
     assert!(has_backlog(after(&sandbox, "rule set backlog --enable")));
 }

@@ -11,12 +11,12 @@ use crate::base::output;
 use crate::base::problem::Result;
 use crate::base::text::printable;
 use crate::checks::audit::Audit;
-use crate::checks::{Outcome, Runner, Source, Status, Totals, builtin};
+use crate::checks::{Outcome, Runner, Status, Totals, builtin};
 use crate::cli::ledger::SessionChoice;
 use crate::hook::running_turn::RunningTurn;
 use crate::project::{Location, Project};
 use crate::settings::audit_file::{self, AuditFile};
-use crate::settings::{Check, CheckKind, store};
+use crate::settings::{Check, CheckKind, Source, store};
 
 const ABOUT: &str = "Run the project's audit checks; exits 1 if a critical one fails";
 const CHECKS: &str = "An audit check is written like a startup check, and is critical unless it says \

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use crate::base::problem::Problem;
 use crate::base::text;
-use crate::checks::{CheckId, Ending, Outcome};
+use crate::checks::{Ending, Outcome};
 use crate::hook::features::Features;
 use crate::ledger::stop::Completion;
 use crate::proofs::Repeats;
 use crate::proofs::ruling::Failure;
 use crate::protocol::verdict::Verdict;
-use crate::session::journal::Event;
+use crate::session::journal::{Event, Leftovers};
+use crate::settings::CheckId;
 
 const MOST_OWN_FILES_NAMED: usize = 5;
 
@@ -82,6 +83,17 @@ impl Findings {
         }
     }
 
+    /// What the journal keeps of a stop that goes through, so that a cleared conversation hides no failure.
+    pub fn ending(&self) -> Option<Event> {
+        if !self.has_changes && self.failures.is_empty() {
+            return None;
+        }
+        let mut failing = self.known_failures.clone();
+        failing.extend(self.failures.iter().map(|failure| failure.id().clone()));
+        let leftovers = Leftovers { failing, unchecked: self.unchecked.clone() };
+        Some(Event::Stopped { has_changes: self.has_changes, leftovers })
+    }
+
     /// The stop goes through, and the user gets one line on how it went.
     pub fn tell_user(mut self, features: &mut Features, verdict: &mut Verdict) {
         let proofs = &mut features.proofs;
@@ -90,7 +102,6 @@ impl Findings {
             verdict.tell_user(line);
         }
         if self.has_changes {
-            proofs.unchecked = self.unchecked;
             proofs.told_failures.retain(|(id, _)| self.known_failures.contains(id));
         }
         for failure in &self.failures {

@@ -1,5 +1,6 @@
 //! What a session's journal holds. No event has any of a payload's own text.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use crate::base::{clock, text};
 use crate::protocol::event::Hook;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::session::UNKNOWN;
+use crate::settings::CheckId;
 use crate::settings::guard::{Action, Guard};
 
 const NAME_CHARS: usize = 64;
@@ -30,12 +32,26 @@ pub enum Event {
         root: PathBuf,
         work: Work,
     },
+    /// A stop went through. One with changes has made every check anew, and any other only adds failures.
+    Stopped {
+        has_changes: bool,
+        leftovers: Leftovers,
+    },
     /// The journal was shortened here.
     Shortened {
         /// How many lasting events went into others.
         merged_events: u64,
         has_lost_calls: bool,
+        has_lost_events: bool,
     },
+}
+
+/// What a stop that went through has left unsettled.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Leftovers {
+    pub failing: Vec<CheckId>,
+    /// The names of the checks that could not be made.
+    pub unchecked: BTreeSet<String>,
 }
 
 /// The first line of one of our own messages.
@@ -101,7 +117,10 @@ pub struct GuardHits {
 impl Event {
     /// The verdict rests on such an event, so it is never dropped, and its loss is noticed.
     pub(super) fn is_lasting(&self) -> bool {
-        matches!(self, Self::GuardHit(_) | Self::RuleMet(_) | Self::Worked { .. })
+        matches!(
+            self,
+            Self::GuardHit(_) | Self::RuleMet(_) | Self::Worked { .. } | Self::Stopped { .. }
+        )
     }
 
     pub fn hit_of(guard: &Guard) -> Self {

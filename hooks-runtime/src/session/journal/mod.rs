@@ -12,7 +12,7 @@ use super::state::Bookmark;
 use crate::base::problem::Result;
 use crate::base::{files, limits};
 
-pub use event::{Delivered, Edit, Event, GuardHits, Remark, Run, ToolUse};
+pub use event::{Delivered, Edit, Event, GuardHits, Leftovers, Remark, Run, ToolUse};
 pub use work::Work;
 
 pub const JOURNAL_FILE: &str = "journal.jsonl";
@@ -24,6 +24,8 @@ const KEPT_EDITS: usize = 2_000;
 const MOST_GUARDS: usize = 200;
 /// How the line of an [`Event::Called`] begins.
 const CALL_OPENING: &[u8] = br#"{"called":"#;
+/// How the lines begin that no verdict rests on.
+const PASSING_OPENINGS: [&[u8]; 3] = [CALL_OPENING, br#"{"said":"#, br#"{"edited":"#];
 
 /// A journal's events, folded. Each list has its oldest entry first.
 #[derive(Debug, Default)]
@@ -35,10 +37,13 @@ pub struct Journal {
     pub rules: BTreeSet<String>,
     /// By the root of the project in each checkout.
     pub work: BTreeMap<PathBuf, Work>,
+    pub leftovers: Leftovers,
     /// The oldest calls were dropped.
     pub has_lost_calls: bool,
     pub damaged_lines: usize,
     lasting_events: u64,
+    /// A damaged line may have held a lasting event.
+    has_lost_events: bool,
 }
 
 /// The calls are most of a journal, and most readers need none.
@@ -65,7 +70,7 @@ impl Journal {
             }
             match serde_json::from_slice(line) {
                 Ok(event) => journal.add(event),
-                Err(_) => journal.damaged_lines += 1,
+                Err(_) => journal.note_damaged(line),
             }
         }
         Ok(journal)
@@ -73,20 +78,25 @@ impl Journal {
 
     /// What stands for a journal that cannot be read at all.
     pub fn unreadable() -> Self {
-        Self { damaged_lines: 1, ..Self::default() }
+        Self { damaged_lines: 1, has_lost_events: true, ..Self::default() }
     }
 
     pub fn exists(session: &Session) -> bool {
         session.path(JOURNAL_FILE).exists()
     }
 
-    /// Whether it lacks a guard hit or a turn's work that was written to it.
+    /// Whether it lacks a lasting event, such as a guard's hit or a turn's work, that was written to it.
     pub fn has_gap(&self, bookmark: &Bookmark) -> bool {
-        self.lasting_events < bookmark.lasting_events
+        self.has_lost_events || self.lasting_events < bookmark.lasting_events
     }
 
     pub fn add_work(&mut self, root: PathBuf, work: Work) {
         self.work.entry(root).or_default().add(work);
+    }
+
+    fn note_damaged(&mut self, line: &[u8]) {
+        self.damaged_lines += 1;
+        self.has_lost_events |= !PASSING_OPENINGS.iter().any(|opening| line.starts_with(opening));
     }
 
     fn add(&mut self, event: Event) {
@@ -102,7 +112,13 @@ impl Journal {
                 self.rules.insert(name);
             }
             Event::Worked { root, work } => self.add_work(root, work),
-            Event::Shortened { merged_events, has_lost_calls } => {
+            Event::Stopped { has_changes: true, leftovers } => self.leftovers = leftovers,
+            Event::Stopped { has_changes: false, leftovers } => {
+                self.leftovers.failing.retain(|earlier| !leftovers.failing.contains(earlier));
+                self.leftovers.failing.extend(leftovers.failing);
+            }
+            Event::Shortened { merged_events, has_lost_calls, has_lost_events } => {
+                self.has_lost_events |= has_lost_events;
                 self.lasting_events = self.lasting_events.saturating_add(merged_events);
                 self.has_lost_calls |= has_lost_calls;
             }
@@ -126,7 +142,11 @@ impl Journal {
         let mut events: Vec<_> = self.guards.into_iter().map(Event::GuardHit).collect();
         events.extend(self.rules.into_iter().map(Event::RuleMet));
         events.extend(self.work.into_iter().map(|(root, work)| Event::Worked { root, work }));
+        if !self.leftovers.failing.is_empty() || !self.leftovers.unchecked.is_empty() {
+            events.push(Event::Stopped { has_changes: true, leftovers: self.leftovers });
+        }
         events.push(Event::Shortened {
+            has_lost_events: self.has_lost_events,
             merged_events: self.lasting_events.saturating_sub(events.len() as u64),
             has_lost_calls: self.has_lost_calls
                 || self.calls.len() > KEPT_CALLS

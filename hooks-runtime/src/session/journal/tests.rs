@@ -64,6 +64,35 @@ fn a_line_that_was_cut_short_spoils_no_other() {
     append(&session, &mut bookmark, &[hit()]).unwrap();
     let journal = Journal::read(&session, Calls::Read).unwrap();
     assert_eq!((journal.damaged_lines, journal.guards.len()), (1, 1));
+    assert!(!journal.has_gap(&bookmark));
+}
+
+#[test]
+fn a_damaged_line_is_a_gap_even_if_the_state_never_counted_it() {
+    let (_root, session) = scratch_session();
+    let bookmark = Bookmark::default();
+    fs::write(session.path(JOURNAL_FILE), r#"{"guard-hit":{"guard":"no-"#).unwrap();
+    assert!(Journal::read(&session, Calls::Skip).unwrap().has_gap(&bookmark));
+    shorten(&session).unwrap();
+    assert!(Journal::read(&session, Calls::Skip).unwrap().has_gap(&bookmark));
+}
+
+#[test]
+fn what_a_stop_left_holds_until_the_next_stop_with_changes() {
+    let (_root, session) = scratch_session();
+    let mut bookmark = Bookmark::default();
+    let mut stop = |has_changes, unchecked: &[&str]| {
+        let unchecked = unchecked.iter().map(ToString::to_string).collect();
+        let leftovers = Leftovers { failing: Vec::new(), unchecked };
+        append(&session, &mut bookmark, &[Event::Stopped { has_changes, leftovers }]).unwrap();
+        shorten(&session).unwrap();
+        let journal = Journal::read(&session, Calls::Skip).unwrap();
+        assert_eq!(journal.lasting_events, bookmark.lasting_events);
+        Vec::from_iter(journal.leftovers.unchecked)
+    };
+    assert_eq!(stop(true, &["Secrets"]), ["Secrets"]);
+    assert_eq!(stop(false, &[]), ["Secrets"]);
+    assert!(stop(true, &[]).is_empty());
 }
 
 #[test]

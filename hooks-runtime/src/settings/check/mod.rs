@@ -1,6 +1,7 @@
 //! The one definition of a check. The loader makes one of each entry in `checks`, `proofs`, `cross_check`,
 //! `stop.shutdown_steps` and the audit file, and of each `stop.require_*` key.
 
+mod id;
 pub mod written;
 
 use std::time::Duration;
@@ -9,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::timeout::Timeout;
 use crate::base::text;
+
+pub use id::{CheckId, Source};
 
 /// Something that judges the project.
 #[derive(Debug, Clone, PartialEq)]
