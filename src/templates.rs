@@ -12,13 +12,11 @@ pub const ADVICE: &str = include_str!("../templates/instructions/advice.md");
 
 /// The instructions, and then how a user who lacks the runtime gets it, if the team has said so.
 pub fn instructions(template: &str, get_with: Option<&str>) -> String {
-    let advice = |command| {
-        format!(
-            "\nIf that runtime is missing, tell the user to run {}, and then `ghost-setup init`.\nDo not install it yourself.\n",
-            code_span(command)
-        )
-    };
-    template.to_owned() + &get_with.map(advice).unwrap_or_default()
+    let Some(command) = get_with else { return template.to_owned() };
+    format!(
+        "{template}\nIf that runtime is missing, tell the user to run {}, and then `ghost-setup init`.\nDo not install it yourself.\n",
+        code_span(command)
+    )
 }
 
 pub fn text(name: &str) -> Option<&'static str> {
@@ -34,7 +32,11 @@ pub fn under(folder: &str) -> Vec<(&'static str, &'static str)> {
             match entry {
                 DirEntry::Dir(inner) => pending.push(inner),
                 DirEntry::File(file) => {
-                    found.extend(file.path().to_str().zip(file.contents_utf8()))
+                    if let Some(name) = file.path().to_str()
+                        && let Some(text) = file.contents_utf8()
+                    {
+                        found.push((name, text));
+                    }
                 }
             }
         }
@@ -49,12 +51,18 @@ pub fn fill(template: &str, values: &[(&str, String)], sections: &[(&str, bool)]
     let mut text = String::new();
     let mut is_on = true;
     for line in template.lines() {
-        match line.strip_prefix("{{#").and_then(|rest| rest.strip_suffix("}}")) {
-            Some(name) => is_on = sections.contains(&(name, true)),
-            None if line.starts_with("{{/") => is_on = true,
-            None if is_on => text.extend([line, "\n"]),
-            None => {}
+        if let Some(name) = line.strip_prefix("{{#").and_then(|rest| rest.strip_suffix("}}")) {
+            is_on = sections.contains(&(name, true));
+        } else if line.starts_with("{{/") {
+            is_on = true;
+        } else if is_on {
+            text.push_str(line);
+            text.push('\n');
         }
     }
-    values.iter().fold(text, |text, (name, value)| text.replace(&format!("{{{{{name}}}}}"), value))
+
+    for (name, value) in values {
+        text = text.replace(&format!("{{{{{name}}}}}"), value);
+    }
+    text
 }

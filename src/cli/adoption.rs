@@ -28,19 +28,28 @@ impl Wishes {
     ) -> Result<Vec<Offer>> {
         let mut offers =
             if self.adopt { adopt::offers(environment, project, config) } else { Vec::new() };
-        offers.retain(|offer| !(self.deliver_rules && offer.addition == Addition::Delivery));
-        let mut is_taken =
-            Vec::from_iter(offers.iter().map(|it| it.is_preselected(level == TOP_LEVEL)));
-        // A project that has nothing of its own is spared the question, unless Enter would add something.
-        if can_ask && (is_taken.contains(&true) || offers.iter().any(Offer::is_projects_own)) {
-            is_taken = wizard::ask_offers(&offers, &is_taken)?;
+        if self.deliver_rules {
+            // The option has answered that question.
+            offers.retain(|offer| offer.addition != Addition::Delivery);
         }
-        let taken = offers
-            .into_iter()
-            .zip(is_taken)
-            .filter_map(|(offer, is_taken)| is_taken.then_some(offer));
-        Ok(taken
-            .chain((self.deliver_rules && !config.gates.deliver_rules).then(Offer::delivery))
-            .collect())
+
+        let is_top_level = level == TOP_LEVEL;
+        let mut selected: Vec<_> =
+            offers.iter().map(|offer| offer.is_preselected(is_top_level)).collect();
+        // A project that has nothing of its own is spared the question, unless Enter would add something.
+        if can_ask && (selected.contains(&true) || offers.iter().any(Offer::is_projects_own)) {
+            selected = wizard::ask_offers(&offers, &selected)?;
+        }
+
+        let mut taken = Vec::new();
+        for (offer, is_selected) in offers.into_iter().zip(selected) {
+            if is_selected {
+                taken.push(offer);
+            }
+        }
+        if self.deliver_rules && !config.gates.deliver_rules {
+            taken.push(Offer::delivery());
+        }
+        Ok(taken)
     }
 }

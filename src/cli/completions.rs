@@ -24,7 +24,8 @@ impl CompletionsCommand {
     pub fn run(self) -> Result<ExitCode> {
         let mut command =
             if self.runtime { ghost_runtime::cli::Cli::command() } else { super::Cli::command() };
-        let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+        let name = command.get_name().to_owned();
+        let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, name, &mut script);
         output::line(String::from_utf8_lossy(&script).trim_end());
         Ok(ExitCode::SUCCESS)

@@ -61,11 +61,13 @@ impl DoctorCommand {
         let findings = match Install::find(environment, self.dir.as_deref(), reach) {
             Ok(install) => {
                 shows_custom = install.record.platforms.iter().any(|id| id == agents::MANUAL.id);
-                let repair = if self.fix { self.repair(&install) } else { Vec::new() };
-                [repair, install.examine(self.live)].concat()
+                let mut findings = if self.fix { self.repair(&install) } else { Vec::new() };
+                findings.extend(install.examine(self.live));
+                findings
             }
             Err(problem) => Check::new("install").failed(problem),
         };
+
         let report = Report::new(findings, self.strict);
         if self.json {
             output::json(&report);
@@ -76,28 +78,31 @@ impl DoctorCommand {
     }
 
     fn repair(&self, install: &Install) -> Vec<Finding> {
+        let check = Check::new("repair");
+        match self.carry_out_repair(install) {
+            Ok(done) => check.or_ok(done),
+            Err(problem) => check.failed(problem),
+        }
+    }
+
+    /// Returns what was done, in words.
+    fn carry_out_repair(&self, install: &Install) -> Result<String> {
         let mut consent =
             Consent { yes: self.yes, dry_run: self.dry_run, json: self.json, ..Consent::default() };
         // Without a terminal to ask in, `--fix` itself counts as consent.
         consent.yes = !consent.can_ask();
-        let repair = || {
-            let plan = install.plan_repair()?;
-            let names = doctor::changed_names(&plan);
-            Ok(match review::carry_out(&plan, &consent, install.environment)? {
-                Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
-                Outcome::Unchanged => format!("would repair {names}"),
-                Outcome::Applied(backups) => {
-                    match backups.places(&install.project, install.environment) {
-                        Some(places) => format!("repaired {names}; the old files are in {places}"),
-                        None => format!("repaired {names}"),
-                    }
+
+        let plan = install.plan_repair()?;
+        let names = doctor::changed_names(&plan);
+        Ok(match review::carry_out(&plan, &consent, install.environment)? {
+            Outcome::Unchanged if plan.is_empty() => "nothing of ours needs repair".to_owned(),
+            Outcome::Unchanged => format!("would repair {names}"),
+            Outcome::Applied(backups) => {
+                match backups.places(&install.project, install.environment) {
+                    Some(places) => format!("repaired {names}; the old files are in {places}"),
+                    None => format!("repaired {names}"),
                 }
-            })
-        };
-        let check = Check::new("repair");
-        match repair() {
-            Ok(done) => check.or_ok(done),
-            Err(problem) => check.failed(problem),
-        }
+            }
+        })
     }
 }

@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use clap::Args;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::project::{CONFIG_FILE, STATE_ROOT};
+use ghost_runtime::project::{CONFIG_FILE, Project, STATE_ROOT};
 use ghost_runtime::settings::{Config, StoreKind};
 
 use super::adoption::Wishes;
 use super::report::Report;
+use super::upgrade::AskedAs;
 use super::wizard::{self, Questions};
 use super::{RunOptions, Selection, clients, upgrade};
 use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
 use crate::install::subfolders::Wish;
-use crate::install::{Mode, content, locate};
+use crate::install::{Existing, Mode, content, locate};
 
 /// Set up a project, or this machine for a project that is already set up
 ///
@@ -44,92 +45,159 @@ pub struct InitCommand {
     options: RunOptions,
 }
 
+/// What the project has settled before this run.
+enum Start {
+    /// There is no config yet.
+    Fresh,
+    /// There is a config without an install record, as after `uninstall`.
+    Configured {
+        level: u8,
+        store: StoreKind,
+    },
+    Installed(Choices),
+}
+
+impl Start {
+    fn of(existing: &Existing, environment: &Environment) -> Result<Self> {
+        if let Some(recorded) = existing.recorded_choices()? {
+            return Ok(Self::Installed(recorded));
+        }
+        Ok(match content::found(&existing.project, environment)? {
+            Some((level, store)) => Self::Configured { level, store },
+            None => Self::Fresh,
+        })
+    }
+}
+
 impl InitCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let (selection, consent) = (&self.selection, self.options.consent());
+        let consent = self.options.consent();
         let existing = self.options.existing(environment)?;
         let project = &existing.project;
         locate::require_project_scope(environment, project, &[])?;
         consent.require_a_way_to_ask()?;
         if existing.harness.is_some() && existing.record.is_none() {
-            return upgrade::run(&existing, selection, false, Mode::Init, &consent, environment);
+            return upgrade::run(&existing, &self.selection, AskedAs::Init, &consent, environment);
         }
-        let recorded = existing.recorded_choices()?;
-        let settled = match &recorded {
-            Some(choices) => Some((choices.level, choices.store)),
-            None => content::found(project, environment)?,
+
+        let start = Start::of(&existing, environment)?;
+        let conflict = self.require_no_conflict(&start, project, environment);
+        if matches!(start, Start::Installed(_)) {
+            conflict.clone()?;
+        }
+
+        let choices = self.choose(&start, project, environment)?;
+        let mut plan = existing.plan(&choices, Mode::Init, environment)?;
+        if let Err(problem) = conflict {
+            plan.warnings.push(problem.to_string());
+        }
+
+        let support = clients::require_supported(&mut plan, &choices, environment);
+        // The agents are the team's choice, and a teammate still needs the runtime for the others. So
+        // for a teammate, an unsupported client fails the command only after the install.
+        let is_joining =
+            matches!(&start, Start::Installed(team) if team.agent_ids() == choices.agent_ids());
+        if !is_joining {
+            support.clone()?;
+        }
+        let report = Report::of_install(Mode::Init, &plan, &choices, environment);
+        let code = report.carry_out(&consent, environment)?;
+        support?;
+        Ok(code)
+    }
+
+    /// Takes the choices from the project, then from the options, and then from the user's answers.
+    fn choose(
+        &self,
+        start: &Start,
+        project: &Project,
+        environment: &Environment,
+    ) -> Result<Choices> {
+        let selection = &self.selection;
+        let consent = self.options.consent();
+        let is_fresh = matches!(start, Start::Fresh);
+
+        let settled = match start {
+            Start::Fresh => {
+                let level = selection.level.unwrap_or(DEFAULT_LEVEL);
+                Choices::new(&[], level, selection.store.unwrap_or(StoreKind::Yaml))
+            }
+            Start::Configured { level, store } => Choices::new(&[], *level, *store),
+            Start::Installed(recorded) => recorded.clone(),
         };
-        let lacks_delivery = selection.deliver_rules
-            && !upgrade::current_config(project, environment)
-                .is_ok_and(|it| it.gates.deliver_rules);
-        let conflict =
-            settled.and_then(|(level, store)| self.conflict(level, store, lacks_delivery));
-        if let (Some(problem), Some(_)) = (&conflict, &recorded) {
-            return Err(problem.clone());
-        }
-        let (level, store) = settled.unwrap_or((
-            selection.level.unwrap_or(DEFAULT_LEVEL),
-            selection.store.unwrap_or_default(),
-        ));
-        let mut choices =
-            recorded.clone().unwrap_or(Choices::new(&[], level, store)).adding(&selection.agents());
-        (choices.ah_rules, choices.backlog) = (!self.no_ah_rules, !self.no_backlog);
+        let mut choices = settled.adding(&selection.agents());
+        choices.ah_rules = !self.no_ah_rules;
+        choices.backlog = !self.no_backlog;
+        choices.is_reviewed = !consent.yes;
         selection.apply_to(&mut choices);
-        let is_undecided = choices.agents.is_empty();
-        if is_undecided {
+        let lacks_agents = choices.agents.is_empty();
+        if lacks_agents {
             choices = choices.adding(&locate::likely_agents(environment, project));
         }
+
         if consent.can_ask() {
+            // Wiring for subfolders is each user's own choice, so a teammate's first run asks too.
+            let is_first_run =
+                !matches!(start, Start::Installed(_)) || !project.path(STATE_ROOT).exists();
             let questions = Questions {
-                agents: is_undecided,
-                level: settled.is_none() && selection.level.is_none(),
-                store: settled.is_none() && selection.store.is_none(),
-                // The choice is each user's own, so a teammate's first run asks too.
-                subfolders: choices.subfolders == Wish::Keep
-                    && (recorded.is_none() || !project.path(STATE_ROOT).exists()),
+                agents: lacks_agents,
+                level: is_fresh && selection.level.is_none(),
+                store: is_fresh && selection.store.is_none(),
+                subfolders: is_first_run && choices.subfolders == Wish::Keep,
             };
             wizard::ask(&questions, &mut choices, project, environment)?;
         }
         locate::require_project_scope(environment, project, &choices.agents)?;
-        if settled.is_none() {
+
+        if is_fresh {
             let wishes = Wishes { adopt: !self.no_adopt, deliver_rules: selection.deliver_rules };
-            choices.adopted = wishes.choose(
-                &Config::default(),
-                choices.level,
-                consent.can_ask(),
-                project,
-                environment,
-            )?;
+            let config = Config::default();
+            choices.adopted =
+                wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
         }
-        choices.is_reviewed = !consent.yes;
-        let mut plan = existing.plan(&choices, Mode::Init, environment)?;
-        plan.warnings.extend(conflict.map(|problem| problem.to_string()));
-        let support = clients::require_supported(&mut plan, &choices, environment);
-        // The agents are the team's choice, and a teammate still needs the runtime for the others.
-        let is_joining = recorded.is_some_and(|team| team.agent_ids() == choices.agent_ids());
-        if !is_joining {
-            support.clone()?;
-        }
-        let report = Report::of_install("init", &plan, &choices, environment);
-        let code = report.carry_out(&consent, environment)?;
-        support.map(|()| code)
+        Ok(choices)
     }
 
-    /// Only `upgrade` changes a config that exists.
-    fn conflict(&self, level: u8, store: StoreKind, lacks_delivery: bool) -> Option<Problem> {
-        let other_level = self.selection.level.filter(|wanted| *wanted != level);
-        let other_store = self.selection.store.filter(|wanted| *wanted != store);
-        let flags = [
-            other_level.map(|level| format!(" --level {level}")),
-            other_store.map(|store| format!(" --store {}", store_name(store))),
-            lacks_delivery.then(|| " --deliver-rules".to_owned()),
-        ];
-        let flags: String = flags.into_iter().flatten().collect();
+    /// Fails if an option asks to change a config that exists, which only `upgrade` does.
+    fn require_no_conflict(
+        &self,
+        start: &Start,
+        project: &Project,
+        environment: &Environment,
+    ) -> Result<()> {
+        let (level, store) = match *start {
+            Start::Fresh => return Ok(()),
+            Start::Configured { level, store } | Start::Installed(Choices { level, store, .. }) => {
+                (level, store)
+            }
+        };
+
+        let mut flags = Vec::new();
+        if let Some(wanted) = self.selection.level
+            && wanted != level
+        {
+            flags.push(format!("--level {wanted}"));
+        }
+        if let Some(wanted) = self.selection.store
+            && wanted != store
+        {
+            flags.push(format!("--store {}", store_name(wanted)));
+        }
+        if self.selection.deliver_rules && !delivers_rules(project, environment) {
+            flags.push("--deliver-rules".to_owned());
+        }
+        if flags.is_empty() {
+            return Ok(());
+        }
+
         let cause = format!(
             "{CONFIG_FILE} is at level {level} with the {} store, and `init` keeps it so",
             store_name(store)
         );
-        (!flags.is_empty())
-            .then(|| Problem::new(cause, format!("Run `ghost-setup upgrade{flags}`.")))
+        Err(Problem::new(cause, format!("Run `ghost-setup upgrade {}`.", flags.join(" "))))
     }
+}
+
+fn delivers_rules(project: &Project, environment: &Environment) -> bool {
+    upgrade::current_config(project, environment).is_ok_and(|config| config.gates.deliver_rules)
 }

@@ -1,12 +1,14 @@
 //! The commands of `ghost-setup`.
 
 mod adoption;
+mod advice;
 mod clients;
 mod completions;
 mod doctor;
 mod escaping;
 mod findings;
 mod init;
+mod plan_text;
 #[cfg(test)]
 mod reference;
 mod report;
@@ -70,7 +72,7 @@ enum Command {
 // Inlined, its large stack frame would cost every hook a page fault.
 #[inline(never)]
 pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
-    output::exit_with(match Cli::parse_from(arguments).command {
+    let result = match Cli::parse_from(arguments).command {
         Command::Runtime { arguments } => {
             let arguments = ["ghost-runtime".into()].into_iter().chain(arguments);
             Ok(ghost_runtime::cli::main(arguments.collect(), environment))
@@ -81,7 +83,8 @@ pub fn main(arguments: Vec<OsString>, environment: &Environment) -> ExitCode {
         Command::Uninstall(command) => command.run(environment),
         Command::Trust(command) => command.run(environment),
         Command::Completions(command) => command.run(),
-    })
+    };
+    output::exit_with(result)
 }
 
 #[derive(Debug, Args)]
@@ -130,8 +133,8 @@ fn agent_ids() -> PossibleValuesParser {
 }
 
 fn stores() -> impl TypedValueParser<Value = StoreKind> {
-    PossibleValuesParser::new(STORES.map(|(name, _)| name))
-        .map(|name| choices::store_named(&name).unwrap_or_default())
+    PossibleValuesParser::new(STORES.map(choices::store_name))
+        .try_map(|name| choices::store_named(&name).ok_or("there is no such store"))
 }
 
 /// The text goes into the instructions that every session loads.
@@ -151,15 +154,17 @@ impl Selection {
     fn apply_to(&self, choices: &mut Choices) {
         choices.subfolders = self.subfolders();
         if let Some(command) = &self.get_with {
-            choices.get_with = Some(command.clone()).filter(|it| !it.is_empty());
+            choices.get_with = if command.is_empty() { None } else { Some(command.clone()) };
         }
     }
 
     fn subfolders(&self) -> Wish {
-        match (self.subfolders, self.no_subfolders) {
-            (true, _) => Wish::Add,
-            (_, true) => Wish::Remove,
-            _ => Wish::Keep,
+        if self.subfolders {
+            Wish::Add
+        } else if self.no_subfolders {
+            Wish::Remove
+        } else {
+            Wish::Keep
         }
     }
 

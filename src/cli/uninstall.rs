@@ -8,6 +8,7 @@ use ghost_runtime::base::problem::Result;
 
 use super::RunOptions;
 use super::report::Report;
+use crate::install::uninstall::UserData;
 use crate::install::{locate, runtime};
 
 /// Remove the hooks and our files from a project
@@ -31,7 +32,9 @@ impl UninstallCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let existing = self.options.existing(environment)?;
         locate::require_project_scope(environment, &existing.project, &[])?;
-        let mut plan = existing.plan_uninstall(self.purge, environment)?;
+        let user_data = if self.purge { UserData::Purge } else { UserData::Keep };
+        let mut plan = existing.plan_uninstall(user_data, environment)?;
+
         let mut next_steps = Vec::new();
         if !self.purge && !plan.kept.is_empty() {
             next_steps.push(
@@ -44,6 +47,7 @@ impl UninstallCommand {
             next_steps
                 .push(format!("Once no project needs the runtime: rm {}", runtime::spelled()));
         }
+
         let report = Report::new("uninstall", &plan, "Uninstalled.", next_steps);
         report.carry_out(&self.options.consent().with_caution(), environment)
     }

@@ -41,48 +41,56 @@ pub struct UpgradeCommand {
     options: RunOptions,
 }
 
+/// The command that led to an upgrade.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AskedAs {
+    /// `init` has found a Python harness. Its `--platform` drops no agent.
+    Init,
+    Upgrade {
+        adopt: bool,
+    },
+}
+
 impl UpgradeCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        run(
-            &self.options.existing(environment)?,
-            &self.selection,
-            self.adopt,
-            Mode::Upgrade,
-            &self.options.consent(),
-            environment,
-        )
+        let existing = self.options.existing(environment)?;
+        let asked_as = AskedAs::Upgrade { adopt: self.adopt };
+        run(&existing, &self.selection, asked_as, &self.options.consent(), environment)
     }
 }
 
-/// `asked_as` is `Init` when that command led here, and then `--platform` drops no agent.
 pub fn run(
     existing: &Existing,
     selection: &Selection,
-    adopt: bool,
-    asked_as: Mode,
+    asked_as: AskedAs,
     consent: &Consent,
     environment: &Environment,
 ) -> Result<ExitCode> {
+    let project = &existing.project;
     let mut choices = current_choices(existing, environment)?;
-    if asked_as == Mode::Upgrade && !selection.agent_ids.is_empty() {
+    if asked_as != AskedAs::Init && !selection.agent_ids.is_empty() {
         choices.agents.clear();
     }
     choices.level = selection.level.unwrap_or(choices.level);
     choices.store = selection.store.unwrap_or(choices.store);
+    choices.is_reviewed = !consent.yes;
     selection.apply_to(&mut choices);
     let mut choices = choices.adding(&selection.agents());
-    locate::require_project_scope(environment, &existing.project, &choices.agents)?;
-    if adopt || selection.deliver_rules {
-        let (project, wishes) =
-            (&existing.project, Wishes { adopt, deliver_rules: selection.deliver_rules });
+    locate::require_project_scope(environment, project, &choices.agents)?;
+
+    let wishes = Wishes {
+        adopt: matches!(asked_as, AskedAs::Upgrade { adopt: true }),
+        deliver_rules: selection.deliver_rules,
+    };
+    if wishes.adopt || wishes.deliver_rules {
         let config = current_config(project, environment)?;
         choices.adopted =
             wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
     }
-    choices.is_reviewed = !consent.yes;
+
     let mut plan = existing.plan(&choices, Mode::Upgrade, environment)?;
     clients::require_supported(&mut plan, &choices, environment)?;
-    Report::of_install("upgrade", &plan, &choices, environment).carry_out(consent, environment)
+    Report::of_install(Mode::Upgrade, &plan, &choices, environment).carry_out(consent, environment)
 }
 
 /// A config or a database that is missing counts as empty, since the upgrade brings a new one.
@@ -102,26 +110,30 @@ pub fn current_config(project: &Project, environment: &Environment) -> Result<Co
 
 fn current_choices(existing: &Existing, environment: &Environment) -> Result<Choices> {
     let project = &existing.project;
-    let in_use = || locate::likely_agents(environment, project);
     if let Some(recorded) = existing.recorded_choices()? {
         // The config has the last word on the store, as it has for the hooks.
         let store =
             content::parsed(&Plan::new(project))?.map_or(recorded.store, |parsed| parsed.store);
         return Ok(Choices { store, ..recorded });
     }
+
     if let Some(harness) = &existing.harness {
         output::remark("Found the Python harness, which this upgrades.");
-        let choices = Choices::new(&harness.agents, harness.level, harness.store);
+        let mut choices = Choices::new(&harness.agents, harness.level, harness.store);
         // No client reads the wiring of a hand install, so the agents in use are wired too.
-        return Ok(if choices.has(agents::MANUAL) { choices.adding(&in_use()) } else { choices });
+        if choices.has(agents::MANUAL) {
+            choices = choices.adding(&locate::likely_agents(environment, project));
+        }
+        return Ok(choices);
     }
+
     // Ghost-ALICE is installed for a user, so there is nothing of it in the project to replace.
     if takeover::ghost_alice_hooks(environment).is_empty() {
         return Err(not_installed(existing));
     }
     let (level, store) =
         content::found(project, environment)?.unwrap_or((DEFAULT_LEVEL, StoreKind::default()));
-    Ok(Choices::new(&in_use(), level, store))
+    Ok(Choices::new(&locate::likely_agents(environment, project), level, store))
 }
 
 pub fn not_installed(existing: &Existing) -> Problem {

@@ -56,8 +56,8 @@ pub fn ask(
         choices.level = chosen as u8 + 1;
     }
     if questions.store {
-        choices.store =
-            STORES[select("Where should rules and settings be kept?", &STORE_LINES, 0)?].1;
+        let chosen = select("Where should rules and settings be kept?", &STORE_LINES, 0)?;
+        choices.store = STORES[chosen];
     }
     let offers_subfolders = questions.subfolders && needs_subfolders(choices, project, environment);
     if offers_subfolders && ask_subfolders(choices)? {
@@ -73,15 +73,18 @@ fn show_detected(project: &Project, environment: &Environment) {
     let root = escaped(&project.root.to_string_lossy());
     output::remark(style(format!("Setting up {root}")).bold().for_stderr());
     output::remark("Nothing is written until you have seen the plan. Esc cancels.\n");
-    let found = agents::ALL.map(|agent| (agent.title, locate::signs(environment, project, agent)));
-    if found.iter().all(|(_, signs)| signs.is_empty()) {
-        output::remark("No coding agent was found in this project, your home folder or PATH.");
+
+    let mut found_any = false;
+    for agent in agents::ALL {
+        let signs = locate::signs(environment, project, agent);
+        if !signs.is_empty() {
+            found_any = true;
+            let signs = style(escaped(&signs.join(", "))).dim().for_stderr();
+            output::remark(format_args!("Found {}: {signs}", agent.title));
+        }
     }
-    for (title, signs) in found.iter().filter(|(_, signs)| !signs.is_empty()) {
-        output::remark(format_args!(
-            "Found {title}: {}",
-            style(escaped(&signs.join(", "))).dim().for_stderr()
-        ));
+    if !found_any {
+        output::remark("No coding agent was found in this project, your home folder or PATH.");
     }
     output::remark("");
 }
@@ -90,36 +93,57 @@ fn show_detected(project: &Project, environment: &Environment) {
 fn ask_agents(choices: &Choices) -> Result<Vec<&'static Agent>> {
     const QUESTION: &str = "Which agents work here?";
     const ALWAYS_LISTED: usize = 5;
-    let is_listed = |(place, agent): &(usize, &Agent)| *place < ALWAYS_LISTED || choices.has(agent);
-    let mut listed =
-        Vec::from_iter(agents::ALL.into_iter().enumerate().filter(is_listed).map(|it| it.1));
+    let mut listed = Vec::new();
+    for (position, agent) in agents::ALL.into_iter().enumerate() {
+        if position < ALWAYS_LISTED || choices.has(agent) {
+            listed.push(agent);
+        }
+    }
+
     let mut chosen = choices.agents.clone();
     loop {
-        let is_among = |agent: &Agent, all: &[&Agent]| all.iter().any(|it| it.id == agent.id);
-        let mut items = Vec::from_iter(listed.iter().map(|agent| {
-            let remark =
-                if agent.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
-            (format!("{}{remark}", agent.title), is_among(agent, &chosen))
-        }));
-        let rest = agents::ALL.into_iter().filter(|agent| !is_among(agent, &listed));
-        let rest = Vec::from_iter(rest.map(|agent| agent.id)).join(", ");
-        items.extend((!rest.is_empty()).then(|| (fitted(&format!("Others: {rest}")), false)));
-        let picked = answer(|theme| {
-            let prompt = MultiSelect::with_theme(theme)
-                .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
-            prompt.items_checked(items).report(false).interact_opt()
-        })?;
+        let picked = select_several(QUESTION, agent_items(&listed, &chosen))?;
         chosen = picked.iter().filter_map(|index| listed.get(*index).copied()).collect();
-        if picked.contains(&listed.len()) {
+        let wants_others = picked.contains(&listed.len());
+        if wants_others {
             listed = agents::ALL.into();
         } else if chosen.is_empty() {
             output::remark("Select at least one, with Space.");
             chosen.clone_from(&choices.agents);
         } else {
-            echo(QUESTION, &Vec::from_iter(chosen.iter().map(|agent| agent.title)).join(", "));
+            echo(QUESTION, &titles(&chosen));
             return Ok(chosen);
         }
     }
+}
+
+/// A line for each `listed` agent and a last one for all others, each with whether it is checked.
+fn agent_items(listed: &[&Agent], chosen: &[&Agent]) -> Vec<(String, bool)> {
+    let mut items = Vec::new();
+    for agent in listed {
+        let remark =
+            if agent.dialect.is_none() { " (advice only, nothing is enforced)" } else { "" };
+        items.push((format!("{}{remark}", agent.title), includes(chosen, agent)));
+    }
+
+    let others: Vec<_> = agents::ALL
+        .into_iter()
+        .filter(|agent| !includes(listed, agent))
+        .map(|agent| agent.id)
+        .collect();
+    if !others.is_empty() {
+        items.push((fitted(&format!("Others: {}", others.join(", "))), false));
+    }
+    items
+}
+
+fn includes(agents: &[&Agent], wanted: &Agent) -> bool {
+    agents.iter().any(|agent| agent.id == wanted.id)
+}
+
+fn titles(agents: &[&Agent]) -> String {
+    let titles: Vec<_> = agents.iter().map(|agent| agent.title).collect();
+    titles.join(", ")
 }
 
 /// In a monorepo, people start their agent in the package that they work on.
@@ -130,13 +154,14 @@ fn needs_subfolders(choices: &Choices, project: &Project, environment: &Environm
 }
 
 fn ask_subfolders(choices: &Choices) -> Result<bool> {
-    let ungated = choices.agents.iter().filter(|agent| agent.setup.subfolders.is_some());
-    let titles = Vec::from_iter(ungated.map(|agent| agent.title)).join(", ");
+    let mut ungated = choices.agents.clone();
+    ungated.retain(|agent| agent.setup.subfolders.is_some());
+    let question = format!("Gate {} in subfolders too?", titles(&ungated));
     let options = [
         ("No", "I start my agent in the project's root"),
         ("Yes", "add hooks to my own settings, for this checkout only"),
     ];
-    Ok(select(&format!("Gate {titles} in subfolders too?"), &options, 0)? == 1)
+    Ok(select(&question, &options, 0)? == 1)
 }
 
 /// A line of a list that wraps would be drawn again below itself at each key.
@@ -148,19 +173,26 @@ fn fitted(line: &str) -> String {
 /// Returns for each offer whether it is taken.
 pub fn ask_offers(offers: &[Offer], preselected: &[bool]) -> Result<Vec<bool>> {
     const QUESTION: &str = "What should be adopted?";
-    let lines = layout::columns(&Vec::from_iter(offers.iter().map(Offer::row)));
-    let lines = lines.iter().map(|line| fitted(line));
-    let items = Vec::from_iter(lines.zip(preselected.iter().copied()));
-    let picked = answer(|theme| {
-        let prompt = MultiSelect::with_theme(theme)
-            .with_prompt(format!("{QUESTION} Space selects, Enter accepts"));
-        prompt.items_checked(items).report(false).interact_opt()
-    })?;
+    let rows: Vec<_> = offers.iter().map(Offer::row).collect();
+    let lines = layout::columns(&rows).into_iter().map(|line| fitted(&line));
+    let picked = select_several(QUESTION, lines.zip(preselected.iter().copied()).collect())?;
     echo(QUESTION, &format!("{} of {}", picked.len(), offers.len()));
     output::remark("");
     Ok((0..offers.len()).map(|index| picked.contains(&index)).collect())
 }
 
+/// Each item is a line, with whether it starts out checked. Returns the positions of the checked ones.
+fn select_several(question: &str, items: Vec<(String, bool)>) -> Result<Vec<usize>> {
+    answer(|theme| {
+        MultiSelect::with_theme(theme)
+            .with_prompt(format!("{question} Space selects, Enter accepts"))
+            .items_checked(items)
+            .report(false)
+            .interact_opt()
+    })
+}
+
+/// Each option is a name, with what it gives. Returns the position of the chosen one.
 fn select(question: &str, options: &[(&str, &str)], default: usize) -> Result<usize> {
     let width = options.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     let items = options.iter().map(|(name, gives)| format!("{name:width$}  {gives}"));
@@ -172,7 +204,8 @@ fn select(question: &str, options: &[(&str, &str)], default: usize) -> Result<us
             .report(false)
             .interact_opt()
     })?;
-    echo(question, options[chosen].0);
+    let (name, _) = options[chosen];
+    echo(question, name);
     Ok(chosen)
 }
 
@@ -192,22 +225,34 @@ pub fn confirm(question: &str, default: bool) -> Result<()> {
 }
 
 fn answer<T>(prompt: impl FnOnce(&ColorfulTheme) -> dialoguer::Result<Option<T>>) -> Result<T> {
-    static CATCH_INTERRUPTS: Once = Once::new();
-    // Without a handler, Ctrl-C would end the process with the cursor still hidden.
-    CATCH_INTERRUPTS
-        .call_once(|| drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))));
-    let mark = |text: &str| style(text.to_owned()).for_stderr();
+    catch_interrupts();
     let theme = ColorfulTheme {
-        checked_item_prefix: mark("[x]").green(),
-        unchecked_item_prefix: mark("[ ]"),
+        checked_item_prefix: style("[x]".to_owned()).for_stderr().green(),
+        unchecked_item_prefix: style("[ ]".to_owned()).for_stderr(),
         ..ColorfulTheme::default()
     };
+
     let answered = prompt(&theme);
+    // If the terminal has gone, there is no cursor to bring back.
     let _ = Term::stderr().show_cursor();
-    if answered.is_err() {
-        output::remark("");
+    match answered {
+        Ok(Some(answer)) => Ok(answer),
+        Ok(None) => Err(cancelled()),
+        // Ctrl-C arrives as an error, and leaves the question's line open.
+        Err(_) => {
+            output::remark("");
+            Err(cancelled())
+        }
     }
-    answered.ok().flatten().ok_or_else(cancelled)
+}
+
+/// Without a handler, Ctrl-C would end the process with the cursor still hidden. That is no reason
+/// not to ask, so a failure to set it is ignored.
+fn catch_interrupts() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+    });
 }
 
 pub fn require_no_interrupt() -> Result<()> {

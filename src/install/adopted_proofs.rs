@@ -30,6 +30,7 @@ impl Draft<'_> {
             };
             self.plan.warnings.push(format!("The proof `{}` {fault}. {outcome}", proof.name));
         }
+
         outdated.retain(|proof| !matches!(proof.remedy, Remedy::ByHand));
         if outdated.is_empty() {
             return Ok(config);
@@ -38,42 +39,51 @@ impl Draft<'_> {
         outdated.reverse();
         match store {
             StoreKind::Yaml => self.edit_yaml_config(PURPOSE, |document| {
-                outdated.iter().try_for_each(|entry| {
-                    update_in_yaml(document, &config.proofs[entry.index], entry)
-                })
+                for entry in &outdated {
+                    update_in_yaml(document, &config.proofs[entry.index], entry)?;
+                }
+                Ok(())
             }),
             StoreKind::Sqlite => {
-                let mut proofs = config.proofs;
-                for entry in outdated {
-                    match entry.remedy {
-                        Remedy::Replace(new) => proofs[entry.index] = *new,
-                        _ => drop(proofs.remove(entry.index)),
-                    }
-                }
-                let proofs = Vec::from_iter(proofs.iter().map(adopt::proof_as_written));
-                let settings = Settings::from_iter([(KEY.to_owned(), json!(proofs))]);
-                self.set_in_database(PURPOSE, &settings)
+                self.set_in_database(PURPOSE, &updated_settings(config.proofs, outdated))
             }
         }
     }
 }
 
+fn updated_settings(mut proofs: Vec<Check>, outdated: Vec<Outdated>) -> Settings {
+    for entry in outdated {
+        if let Remedy::Replace(new) = entry.remedy {
+            proofs[entry.index] = *new;
+        } else {
+            proofs.remove(entry.index);
+        }
+    }
+    let written: Vec<_> = proofs.iter().map(adopt::proof_as_written).collect();
+    Settings::from_iter([(KEY.to_owned(), json!(written))])
+}
+
 /// Only the keys that change are written, so that comments beside the others stay.
 fn update_in_yaml(document: &mut Document, old: &Check, entry: &Outdated) -> Result<()> {
-    // The config takes a lone value for a list of one.
-    let is_list = yaml::value(document)?[KEY].is_sequence();
     let mut place = vec![Step::Key(KEY)];
-    place.extend(is_list.then_some(Step::Index(entry.index)));
+    // The config takes a lone value for a list of one.
+    if yaml::value(document)?[KEY].is_sequence() {
+        place.push(Step::Index(entry.index));
+    }
     let Remedy::Replace(new) = &entry.remedy else { return yaml::remove(document, &place) };
-    let key = |name| [place.as_slice(), &[Step::Key(name)]].concat();
+
     if new.command != old.command {
-        yaml::set(document, &key("command"), &new.command.as_str().into())?;
+        yaml::set(document, &field(&place, "command"), &new.command.as_str().into())?;
     }
     if new.paths == old.paths {
         Ok(())
     } else if new.paths.is_empty() {
-        yaml::remove(document, &key("paths"))
+        yaml::remove(document, &field(&place, "paths"))
     } else {
-        yaml::set(document, &key("paths"), &new.paths.clone().into())
+        yaml::set(document, &field(&place, "paths"), &new.paths.clone().into())
     }
+}
+
+fn field<'a>(place: &[Step<'a>], key: &'a str) -> Vec<Step<'a>> {
+    [place, &[Step::Key(key)]].concat()
 }

@@ -5,11 +5,11 @@ use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::rules::imports::Imports;
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::{Config, StoreKind};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Draft;
 use crate::adopt::{self, Addition, DELIVER_RULES, Offer};
-use crate::edit::{keys, yaml};
+use crate::edit::{Document, keys, yaml};
 
 const PURPOSE: &str = "settings, and what is adopted";
 
@@ -26,52 +26,62 @@ impl Draft<'_> {
             return Ok(config);
         }
         let config = match store {
-            StoreKind::Yaml => self.add_to_yaml(offers)?,
+            StoreKind::Yaml => {
+                self.edit_yaml_config(PURPOSE, |document| add_to_yaml(document, offers))?
+            }
             StoreKind::Sqlite => self.set_in_database(PURPOSE, &with_offers(&config, offers))?,
         };
+
         let imports =
             Imports::read(&Tree::new(self.environment, &self.plan.project), &config.import);
         self.plan.warnings.extend(imports.problems.iter().map(ToString::to_string));
-        let checks_the_work =
-            |offer: &Offer| matches!(offer.addition, Addition::Proofs(_) | Addition::Guard(_));
-        if offers.iter().any(checks_the_work) {
+        let checks_the_work = offers
+            .iter()
+            .any(|offer| matches!(offer.addition, Addition::Proofs(_) | Addition::Guard(_)));
+        if checks_the_work {
             self.plan.warnings.extend(adopt::left_out(self.environment, &self.plan.project));
         }
         self.plan.adopts = offers.iter().map(Offer::row).collect();
         Ok(config)
     }
+}
 
-    fn add_to_yaml(&mut self, offers: &[Offer]) -> Result<Config> {
-        self.edit_yaml_config(PURPOSE, |document| {
-            offers.iter().try_for_each(|offer| {
-                let Some((key, items)) = offer.addition.items() else {
-                    return yaml::set(document, &keys(DELIVER_RULES.split('.')), &true.into());
-                };
-                let path = keys(key.split('.'));
-                // The config takes a lone value for a list of one, and it must not be lost.
-                let lone = yaml::get(&yaml::value(document)?, &path)
-                    .filter(|it| !it.is_sequence() && !it.is_null())
-                    .cloned();
-                lone.iter().chain(&items).try_for_each(|item| yaml::push(document, &path, item))
-            })
-        })
+fn add_to_yaml(document: &mut Document, offers: &[Offer]) -> Result<()> {
+    for offer in offers {
+        let Some((key, items)) = offer.addition.items() else {
+            yaml::set(document, &keys(DELIVER_RULES.split('.')), &true.into())?;
+            continue;
+        };
+        let path = keys(key.split('.'));
+        // The config takes a lone value for a list of one, and it must not be lost.
+        if let Some(lone) = yaml::get(&yaml::value(document)?, &path)
+            && !lone.is_sequence()
+            && !lone.is_null()
+        {
+            yaml::push(document, &path, lone)?;
+        }
+        for item in &items {
+            yaml::push(document, &path, item)?;
+        }
     }
+    Ok(())
 }
 
 /// The settings that the offers change, with their new values.
 fn with_offers(config: &Config, offers: &[Offer]) -> Settings {
-    let (current, mut changed) = (keys::flatten(config), Settings::new());
+    let current = keys::flatten(config);
+    let mut changed = Settings::new();
     for offer in offers {
         let Some((key, items)) = offer.addition.items() else {
             changed.insert(DELIVER_RULES.to_owned(), true.into());
             continue;
         };
-        let list = changed
+        let value = changed
             .entry(key.to_owned())
-            .or_insert_with(|| current.get(key).cloned().unwrap_or_default());
-        list.as_array_mut()
-            .into_iter()
-            .for_each(|list| list.extend(items.iter().map(|item| json!(item))));
+            .or_insert_with(|| current.get(key).cloned().unwrap_or(Value::Null));
+        if let Value::Array(list) = value {
+            list.extend(items.iter().map(|item| json!(item)));
+        }
     }
     changed
 }

@@ -1,6 +1,6 @@
 //! The user's approval of project commands, for agents that work in a sandbox.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ghost_runtime::base::checkout::{self, Checkout};
 use ghost_runtime::base::environment::Environment;
@@ -33,17 +33,12 @@ pub fn grant(
     environment: &Environment,
 ) -> Result<()> {
     let project = &plan.project;
-    let audit_path =
-        audit_file::locate(environment, project, config.stop.audit_checks_path.as_deref());
-    let audit_text = if config.stop.require_audit_pass {
-        plan.read_text(&project.display(&audit_path))?
-    } else {
-        None
-    };
-    let audit = audit_text.map(|text| AuditFile::parse(&audit_path, &text)).transpose()?;
+    let audit = required_audit(plan, config, environment)?;
     let Some(path) = Approvals::shared_path(environment, project) else { return Ok(()) };
-    // Reading it through the plan makes an approval that is given meanwhile stop the run.
+    // Reading it through the plan makes an approval that is given meanwhile stop the run. A
+    // file that cannot be read approves nothing, and is reported if it has to be written.
     let _ = plan.read(&path.to_string_lossy());
+
     let mut approvals = Approvals::load(environment, project);
     for found in commands_of(config, audit.as_ref()) {
         if approvals.allows(&found.command) {
@@ -57,21 +52,50 @@ pub fn grant(
     if plan.approves.is_empty() {
         return Ok(());
     }
-    plan.approves.iter().for_each(|found| approvals.approve(&found.command));
-    write(plan, environment, &path, Some(super::pretty_json(&approvals)))
+
+    for found in &plan.approves {
+        approvals.approve(&found.command);
+    }
+    write(plan, environment, &path, Some(super::pretty_json(&approvals)?))
+}
+
+/// The audit file as it will be, if a stop runs its checks.
+fn required_audit(
+    plan: &Plan,
+    config: &Config,
+    environment: &Environment,
+) -> Result<Option<AuditFile>> {
+    if !config.stop.require_audit_pass {
+        return Ok(None);
+    }
+    let configured = config.stop.audit_checks_path.as_deref();
+    let path = audit_file::locate(environment, &plan.project, configured);
+    let text = plan.read_text(&plan.project.display(&path))?;
+    text.map(|text| AuditFile::parse(&path, &text)).transpose()
+}
+
+pub fn withdraw(plan: &mut Plan, environment: &Environment) -> Result<()> {
+    if !are_needed_elsewhere(&plan.project.root)
+        && let Some(shared) = Approvals::shared_path(environment, &plan.project)
+    {
+        write(plan, environment, &shared, None)?;
+    }
+    if let Some(own) = Approvals::own_path(environment, &plan.project) {
+        write(plan, environment, &own, None)?;
+    }
+    Ok(())
 }
 
 /// A repository's checkouts share their approvals, so a worktree leaves those to any other
 /// checkout that still has an install, and to a main checkout that cannot be found.
-pub fn withdraw(plan: &mut Plan, environment: &Environment) -> Result<()> {
-    let root = &plan.project.root;
-    let is_installed = |other: &PathBuf| other.join(INSTALL_RECORD).is_file();
-    let are_needed = Checkout::around(root).filter(|it| it.is_linked).is_some_and(|linked| {
-        linked.main_root().is_none() || checkout::in_other_checkouts(root).iter().any(is_installed)
-    });
-    let shared = Approvals::shared_path(environment, &plan.project).filter(|_| !are_needed);
-    let mut paths = shared.into_iter().chain(Approvals::own_path(environment, &plan.project));
-    paths.try_for_each(|path| write(plan, environment, &path, None))
+fn are_needed_elsewhere(root: &Path) -> bool {
+    let Some(worktree) = Checkout::around(root).filter(|checkout| checkout.is_linked) else {
+        return false;
+    };
+    worktree.main_root().is_none()
+        || checkout::in_other_checkouts(root)
+            .iter()
+            .any(|other| other.join(INSTALL_RECORD).is_file())
 }
 
 fn write(

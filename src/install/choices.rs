@@ -13,8 +13,7 @@ use crate::adopt::Offer;
 
 pub const DEFAULT_LEVEL: u8 = 2;
 pub const TOP_LEVEL: u8 = 4;
-pub const STORES: [(&str, StoreKind); 2] =
-    [("yaml", StoreKind::Yaml), ("sqlite", StoreKind::Sqlite)];
+pub const STORES: [StoreKind; 2] = [StoreKind::Yaml, StoreKind::Sqlite];
 
 #[derive(Clone)]
 pub struct Choices {
@@ -77,28 +76,43 @@ impl Preset {
 /// The highest level for which `config` has a boolean preset turned on.
 pub fn level_of(config: &Config) -> u8 {
     let current = keys::flatten(config);
-    let on = PRESETS.iter().filter(|preset| current.get(preset.key) == Some(&Value::Bool(true)));
-    on.map(|preset| preset.level).max().unwrap_or(1)
+    PRESETS
+        .iter()
+        .filter(|preset| current.get(preset.key) == Some(&Value::Bool(true)))
+        .map(|preset| preset.level)
+        .max()
+        .unwrap_or(1)
 }
 
 /// The settings to change when going from one level to another, and the keys that are left alone
 /// because they hold a value of the user's own.
 pub fn level_change(current: &Settings, from: u8, to: u8) -> (Settings, Vec<&'static str>) {
-    let has = |preset: &Preset, level| current.get(preset.key) == Some(&preset.value_at(level));
-    let differing = PRESETS
-        .iter()
-        .filter(|preset| preset.text_at(from) != preset.text_at(to) && !has(preset, to));
-    let (stock, own): (Vec<_>, Vec<_>) = differing.partition(|preset| has(preset, from));
-    let changes = stock.iter().map(|preset| (preset.key.to_owned(), preset.value_at(to)));
-    (changes.collect(), own.iter().map(|preset| preset.key).collect())
+    let mut changes = Settings::new();
+    let mut own_keys = Vec::new();
+    for preset in &PRESETS {
+        let value = current.get(preset.key);
+        let wanted = preset.value_at(to);
+        if preset.text_at(from) == preset.text_at(to) || value == Some(&wanted) {
+            continue;
+        }
+        if value == Some(&preset.value_at(from)) {
+            changes.insert(preset.key.to_owned(), wanted);
+        } else {
+            own_keys.push(preset.key);
+        }
+    }
+    (changes, own_keys)
 }
 
 pub fn store_named(name: &str) -> Option<StoreKind> {
-    STORES.iter().find(|(known, _)| *known == name).map(|(_, store)| *store)
+    STORES.into_iter().find(|store| store_name(*store) == name)
 }
 
 pub fn store_name(store: StoreKind) -> &'static str {
-    STORES.iter().find(|(_, known)| *known == store).map_or("", |(name, _)| name)
+    match store {
+        StoreKind::Yaml => "yaml",
+        StoreKind::Sqlite => "sqlite",
+    }
 }
 
 impl Choices {
@@ -119,33 +133,29 @@ impl Choices {
 
     pub fn recorded(project: &Project, record: &InstallRecord) -> Result<Self> {
         record.require_known_format(project)?;
-        let unknown = |what: String| {
-            let next_step =
-                "Install a newer ghost-setup, or restore the file from version control.";
-            Problem::in_file(
-                &project.path(INSTALL_RECORD),
-                format!("{what} is not known"),
-                next_step,
-            )
+        let Some(store) = store_named(&record.store) else {
+            return Err(unknown_in_record(project, &format!("the store `{}`", record.store)));
         };
-        let agents = record.platforms.iter();
-        let agents = agents
-            .map(|id| agents::named(id).ok_or_else(|| unknown(format!("the platform `{id}`"))));
-        let store = store_named(&record.store)
-            .ok_or_else(|| unknown(format!("the store `{}`", record.store)))?;
         if !(1..=TOP_LEVEL).contains(&record.level) {
-            return Err(unknown(format!("level {}", record.level)));
+            return Err(unknown_in_record(project, &format!("level {}", record.level)));
         }
-        let choices = Self::new(&agents.collect::<Result<Vec<_>>>()?, record.level, store);
-        Ok(Self { get_with: record.get_with.clone(), ..choices })
+        let mut agents = Vec::new();
+        for id in &record.platforms {
+            let Some(agent) = agents::named(id) else {
+                return Err(unknown_in_record(project, &format!("the platform `{id}`")));
+            };
+            agents.push(agent);
+        }
+        Ok(Self { get_with: record.get_with.clone(), ..Self::new(&agents, record.level, store) })
     }
 
     /// Adds agents to the choice. They are kept in one fixed order, so that equal choices give
     /// equal files.
     pub fn adding(mut self, more: &[&'static Agent]) -> Self {
-        let is_in =
-            |agent: &&Agent| self.has(agent) || more.iter().any(|added| added.id == agent.id);
-        self.agents = agents::ALL.into_iter().filter(is_in).collect();
+        self.agents = agents::ALL
+            .into_iter()
+            .filter(|agent| self.has(agent) || more.iter().any(|added| added.id == agent.id))
+            .collect();
         self
     }
 
@@ -169,4 +179,12 @@ impl Choices {
             .filter_map(|agent| agent.dialect)
             .any(|dialect| dialect.capabilities().has_sandbox)
     }
+}
+
+fn unknown_in_record(project: &Project, what: &str) -> Problem {
+    Problem::in_file(
+        &project.path(INSTALL_RECORD),
+        format!("{what} is not known"),
+        "Install a newer ghost-setup, or restore the file from version control.",
+    )
 }

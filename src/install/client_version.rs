@@ -54,7 +54,9 @@ fn version_of(program: &Path, environment: &Environment) -> Option<Version> {
     if let Ok(home) = tempfile::Builder::new().prefix("ghost-doctor-").tempdir() {
         let mut command = live::bare_command(program, environment, home.path());
         command.current_dir(home.path());
-        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, home.path())));
+        for variable in ["TMPDIR", "TEMP", "TMP"] {
+            command.env(variable, home.path());
+        }
         if let Some(version) = ask(command) {
             return Some(version);
         }
@@ -67,14 +69,20 @@ fn version_of(program: &Path, environment: &Environment) -> Option<Version> {
 fn ask(mut command: Command) -> Option<Version> {
     command.arg("--version");
     let finished = process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES).ok()?;
-    version_in(&finished.stdout).filter(|_| finished.exit_code == Some(0))
+    if finished.exit_code != Some(0) {
+        return None;
+    }
+    version_in(&finished.stdout)
 }
 
 /// It reads `1.19.5` and `opencode v2.2.5`, after any lines that a shim has printed. A development
 /// build calls itself 0.0.0, whichever version it is of.
 fn version_in(output: &str) -> Option<Version> {
     let plain = console::strip_ansi_codes(output);
-    let words = plain.lines().rev().flat_map(str::split_whitespace);
-    let mut versions = words.filter_map(|word| Version::parse(word.trim_start_matches('v')).ok());
-    versions.find(|version| (version.major, version.minor, version.patch) != (0, 0, 0))
+    plain
+        .lines()
+        .rev()
+        .flat_map(str::split_whitespace)
+        .filter_map(|word| Version::parse(word.trim_start_matches('v')).ok())
+        .find(|version| (version.major, version.minor, version.patch) != (0, 0, 0))
 }

@@ -45,12 +45,12 @@ pub fn leaves_out(text: &str, folder: &str) -> bool {
         let pattern = line.strip_prefix('!').unwrap_or(line);
         let named = pattern.trim_start_matches("**").trim_matches('/');
         let named = named.trim_end_matches("/**").trim_end_matches("/*");
-        if named == folder || folder.starts_with(&format!("{named}/")) {
-            let is_taken_back = line.starts_with('!');
+        let is_taken_back = line.starts_with('!');
+        if named == folder {
+            is_left_out = !is_taken_back;
+        } else if !is_taken_back && folder.starts_with(&format!("{named}/")) {
             // Taking back a folder above it leaves the lines that name the folder itself in force.
-            if !is_taken_back || named == folder {
-                is_left_out = !is_taken_back;
-            }
+            is_left_out = true;
         }
     }
     is_left_out
@@ -70,19 +70,33 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Takes our block out, unless something that it hides `stays`.
-    pub(super) fn stop_ignoring_private_folders(&mut self, stays: bool) -> Result<()> {
+    /// Takes our block out, except from a file that an outer install needs too.
+    pub(super) fn stop_ignoring_private_folders(&mut self) -> Result<()> {
         let body = body();
-        let block = Block::hash_commented(&body);
         for name in names(&self.plan.project) {
             let path = self.plan.project.path(&name);
             let serves_an_outer_install = name.starts_with("../")
                 && path.parent().is_some_and(|folder| folder.join(INSTALL_RECORD).is_file());
-            if !stays && !serves_an_outer_install {
-                self.remove_block(&name, block)?;
-            } else if block.is_in(&self.bytes_of(&name)?) {
-                self.plan.keep(&name, "our block hides the state and backups that stay");
+            if serves_an_outer_install {
+                self.keep_ignore_block(&name)?;
+            } else {
+                self.remove_block(&name, Block::hash_commented(&body))?;
             }
+        }
+        Ok(())
+    }
+
+    /// Leaves our block in, for an uninstall after which something that it hides stays.
+    pub(super) fn keep_ignoring_private_folders(&mut self) -> Result<()> {
+        for name in names(&self.plan.project) {
+            self.keep_ignore_block(&name)?;
+        }
+        Ok(())
+    }
+
+    fn keep_ignore_block(&mut self, name: &str) -> Result<()> {
+        if Block::hash_commented(&body()).is_in(&self.bytes_of(name)?) {
+            self.plan.keep(name, "our block hides the state and backups that stay");
         }
         Ok(())
     }

@@ -12,9 +12,8 @@ use crate::takeover;
 
 /// The folder named by `--dir`, or else the working directory.
 pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
-    let folder = files::canonical(
-        &environment.resolve(&environment.working_dir, dir.unwrap_or(Path::new("."))),
-    );
+    let named = environment.resolve(&environment.working_dir, dir.unwrap_or(Path::new(".")));
+    let folder = files::canonical(&named);
     if !folder.is_dir() {
         return Err(Problem::in_file(
             &folder,
@@ -29,10 +28,9 @@ pub fn start(environment: &Environment, dir: Option<&Path>) -> Result<PathBuf> {
 /// Outside git they do not, since nothing there bounds the search for so common a file name.
 pub fn project(environment: &Environment, start: &Path) -> Location {
     let is_in_git = Location::repository(environment, start).is_some();
-    let has_traces = |folder: &Path| {
+    Location::with_traces(environment, start, |folder: &Path| {
         is_in_git && (folder.join(CONFIG_FILE).is_file() || takeover::has_start_script(folder))
-    };
-    Location::with_traces(environment, start, has_traces)
+    })
 }
 
 /// Refuses a folder where our entries would become the user's settings for every project.
@@ -49,14 +47,12 @@ pub fn require_project_scope(
             NEXT_STEP,
         ));
     }
+
     for agent in agents {
-        let folder = agent
-            .setup
-            .wiring_file()
-            .and_then(|file| Some(files::canonical(project.path(file).parent()?)));
-        let user_folder =
-            agent.setup.user_settings_path(environment).map(|path| files::canonical(&path));
-        if let Some(folder) = folder.filter(|folder| Some(folder) == user_folder.as_ref()) {
+        if let Some(folder) = wiring_folder(project, agent)
+            && let Some(user_folder) = agent.setup.user_settings_path(environment)
+            && folder == files::canonical(&user_folder)
+        {
             let cause =
                 format!("this is where {} keeps your settings for all projects", agent.title);
             return Err(Problem::in_file(&folder, cause, NEXT_STEP));
@@ -65,23 +61,35 @@ pub fn require_project_scope(
     Ok(())
 }
 
+fn wiring_folder(project: &Project, agent: &Agent) -> Option<PathBuf> {
+    let file = project.path(agent.setup.wiring_file()?);
+    file.parent().map(files::canonical)
+}
+
 /// Why `agent` seems to be in use; empty when nothing suggests it.
 pub fn signs(environment: &Environment, project: &Project, agent: &Agent) -> Vec<String> {
     let setup = agent.setup;
-    let in_project = setup.project_signs.iter().find(|sign| project.path(sign).exists());
-    let in_home = agent.setup.user_settings_path(environment).filter(|path| path.exists());
+    let mut signs = Vec::new();
+    if let Some(sign) = setup.project_signs.iter().find(|sign| project.path(sign).exists()) {
+        signs.push(format!("{sign} in this project"));
+    }
+    if let Some(path) = setup.user_settings_path(environment)
+        && path.exists()
+    {
+        signs.push(environment.display(&path));
+    }
     let on_path = setup.programs.iter().find(|program| environment.find_program(program).is_some());
-    let signs = [
-        in_project.map(|sign| format!("{sign} in this project")),
-        in_home.map(|path| environment.display(&path)),
-        on_path.map(|program| format!("`{program}` on PATH")),
-    ];
-    signs.into_iter().flatten().collect()
+    if let Some(program) = on_path {
+        signs.push(format!("`{program}` on PATH"));
+    }
+    signs
 }
 
 /// The agents in use, or else the default one.
 pub fn likely_agents(environment: &Environment, project: &Project) -> Vec<&'static Agent> {
-    let is_detected = |agent: &&Agent| !signs(environment, project, agent).is_empty();
-    let detected: Vec<_> = agents::ALL.into_iter().filter(is_detected).collect();
+    let detected: Vec<_> = agents::ALL
+        .into_iter()
+        .filter(|agent| !signs(environment, project, agent).is_empty())
+        .collect();
     if detected.is_empty() { vec![agents::DEFAULT] } else { detected }
 }

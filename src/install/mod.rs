@@ -35,10 +35,11 @@ use approvals::Mandate;
 use choices::Choices;
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::problem::Result;
+use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
-use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::settings::Config;
+
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use left_store::Left;
 
@@ -52,8 +53,17 @@ pub enum Mode {
     Init,
     /// Also refreshes what nobody edited.
     Upgrade,
-    /// Mends only what is ours, and approves nothing.
+    /// Repairs only what is ours, and approves nothing.
     Repair,
+}
+
+/// Whose files a repair looks at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Only the files that a team commits.
+    Committed,
+    /// Also this user's runtime and their own wiring.
+    Personal,
 }
 
 /// What a project holds before a command changes it.
@@ -68,6 +78,7 @@ struct Draft<'a> {
     plan: Plan,
     mode: Mode,
     environment: &'a Environment,
+    /// This and the next three fields become those of the [`InstallRecord`].
     files: BTreeMap<String, String>,
     shared: BTreeMap<String, SharedFile>,
     found: BTreeSet<String>,
@@ -108,74 +119,81 @@ impl Existing {
         if let Some(harness) = &self.harness {
             takeover::retire(harness, &mut draft.plan)?;
         }
-        let tree = Tree::new(environment, &self.project);
-        let in_use =
-            choices.clone().adding(&locate::likely_agents(environment, &self.project)).agents;
-        for agent in choices.wired() {
-            draft.add_agent(agent, &in_use, &config, &tree)?;
-        }
-        let recorded = before.iter().flat_map(|before| &before.agents);
-        for agent in recorded.filter(|agent| !choices.has(agent)) {
-            draft.remove_agent(agent)?;
+
+        draft.add_agents(choices, &config)?;
+        if let Some(before) = &before {
+            for agent in before.agents.iter().filter(|agent| !choices.has(agent)) {
+                draft.remove_agent(agent)?;
+            }
         }
         if mode == Mode::Upgrade {
             draft.remove_unclaimed_files()?;
         }
+
         if reach == Reach::Personal {
             subfolders::plan(&mut draft.plan, &choices.agents, choices.subfolders, environment)?;
             outside_backups::move_to_home(&mut draft.plan);
         }
         if choices.needs_approvals() && mode != Mode::Repair {
-            // A script may run this after every pull, and a pull can bring any command. It can also
-            // take the record away, but not the approvals.
-            let is_first = self.record.is_none() && !approvals::exist(&self.project, environment);
-            let mandate = if is_first || choices.is_reviewed {
-                Mandate::All
-            } else {
-                Mandate::Only(&draft.reworded_commands)
-            };
-            approvals::grant(&mut draft.plan, &config, mandate, environment)?;
+            self.approve_commands(&mut draft, choices, &config)?;
         } else if before.as_ref().is_some_and(Choices::needs_approvals) && mode == Mode::Upgrade {
             approvals::withdraw(&mut draft.plan, environment)?;
         }
+
         // A teammate's first run must leave the committed record as it is.
-        if draft.refreshes_instructions()
-            || before.is_none_or(|before| before.agent_ids() != choices.agent_ids())
-        {
+        let has_other_agents =
+            before.is_none_or(|before| before.agent_ids() != choices.agent_ids());
+        if has_other_agents || draft.refreshes_instructions() {
             draft.rewrite_old_excludes(self.record.as_ref(), &config);
             draft.record(choices, self.record.as_ref())?;
         }
         Ok(draft.plan)
     }
 
+    fn approve_commands(
+        &self,
+        draft: &mut Draft,
+        choices: &Choices,
+        config: &Config,
+    ) -> Result<()> {
+        // A script may run this after every pull, and a pull can bring any command. It can also
+        // take the record away, but not the approvals.
+        let is_first = self.record.is_none() && !approvals::exist(&self.project, draft.environment);
+        let mandate = if is_first || choices.is_reviewed {
+            Mandate::All
+        } else {
+            Mandate::Only(&draft.reworded_commands)
+        };
+        approvals::grant(&mut draft.plan, config, mandate, draft.environment)
+    }
+
+    /// Plans the whole install, with the runtime.
     pub fn plan(&self, choices: &Choices, mode: Mode, environment: &Environment) -> Result<Plan> {
-        let behind =
-            self.record.as_ref().and_then(|record| record.require_new_enough(&self.project).err());
-        if let (Some(problem), Mode::Upgrade) = (&behind, mode) {
-            return Err(problem.clone());
+        let version_check = match &self.record {
+            Some(record) => record.require_new_enough(&self.project),
+            None => Ok(()),
+        };
+        if mode == Mode::Upgrade {
+            version_check.clone()?;
         }
+
         let mut plan = self.plan_project(choices, mode, Reach::Personal, environment)?;
-        plan.warnings.extend(behind.map(|problem| problem.to_string()));
-        if mode != Mode::Repair {
-            plan.warnings
-                .extend(takeover::ghost_alice_hooks(environment).iter().map(ToString::to_string));
+        if let Err(problem) = version_check {
+            plan.warnings.push(problem.to_string());
         }
+        if mode != Mode::Repair {
+            for leftover in takeover::ghost_alice_hooks(environment) {
+                plan.warnings.push(leftover.to_string());
+            }
+        }
+
         let comparison = if mode == Mode::Init { Comparison::Quick } else { Comparison::Bytes };
         runtime::plan(&mut plan, environment, comparison)?;
         Ok(plan)
     }
 }
 
-/// Whose files a repair looks at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// Only the files that a team commits.
-    Committed,
-    /// Also this user's runtime and their own wiring.
-    Personal,
-}
-
-/// Plans the mending of the wiring, the runtime and missing files of ours. It leaves alone the
+/// Plans the repair of the wiring, the runtime and missing files of ours. It leaves alone the
 /// user's content and anything of the Python harness.
 pub fn repair(
     project: &Project,
@@ -194,36 +212,43 @@ pub fn repair(
 
 impl<'a> Draft<'a> {
     fn new(existing: &Existing, mode: Mode, environment: &'a Environment) -> Self {
-        let plan = Plan::new(&existing.project);
-        let record = existing.record.as_ref();
-        let (files, shared, found, left) = match record {
-            Some(record) => {
-                let InstallRecord { files, shared, found, .. } = record.clone();
-                (files, shared, found, Left::in_record(record))
-            }
-            None => {
-                let last = ownership::last_record(&existing.project);
-                let left = last.as_ref().map_or(Left::Nothing, Left::in_record);
-                // Our blocks there outlast an uninstall, and so must what it takes to undo them exactly.
-                let ignore_files = ignore_files::names(&existing.project);
-                let mut shared = last.map_or(BTreeMap::new(), |last| last.shared);
-                shared.retain(|name, _| ignore_files.contains(name));
-                (BTreeMap::new(), shared, ownership::found_without_record(&plan), left)
-            }
-        };
-        let get_with = record.and_then(|record| record.get_with.clone());
-        Self {
-            plan,
+        let mut draft = Self {
+            plan: Plan::new(&existing.project),
             mode,
             environment,
-            files,
-            shared,
-            found,
-            left,
+            files: BTreeMap::new(),
+            shared: BTreeMap::new(),
+            found: BTreeSet::new(),
+            left: Left::Nothing,
             reworded_commands: Vec::new(),
-            earlier_get_with: get_with.clone(),
-            get_with,
+            get_with: None,
+            earlier_get_with: None,
+        };
+        match &existing.record {
+            Some(record) => draft.start_from(record),
+            None => draft.start_without_record(),
         }
+        draft
+    }
+
+    fn start_from(&mut self, record: &InstallRecord) {
+        self.files = record.files.clone();
+        self.shared = record.shared.clone();
+        self.found = record.found.clone();
+        self.left = Left::in_record(record);
+        self.get_with = record.get_with.clone();
+        self.earlier_get_with = record.get_with.clone();
+    }
+
+    fn start_without_record(&mut self) {
+        if let Some(last) = ownership::last_record(&self.plan.project) {
+            self.left = Left::in_record(&last);
+            // Our blocks in the ignore files outlast an uninstall, and so must what it takes to undo them exactly.
+            let ignore_files = ignore_files::names(&self.plan.project);
+            self.shared = last.shared;
+            self.shared.retain(|name, _| ignore_files.contains(name));
+        }
+        self.found = ownership::found_without_record(&self.plan);
     }
 
     fn refreshes_instructions(&self) -> bool {
@@ -232,11 +257,14 @@ impl<'a> Draft<'a> {
 
     fn record(&mut self, choices: &Choices, earlier: Option<&InstallRecord>) -> Result<()> {
         self.shared.retain(|_, shared| *shared != SharedFile::default());
-        let newer = earlier.filter(|record| record.needs_newer_runtime());
+        let runtime_version = match earlier {
+            Some(earlier) if earlier.needs_newer_runtime() => earlier.runtime_version.clone(),
+            _ => VERSION.to_owned(),
+        };
         let (left_store, left_database) = self.left.for_record();
         let record = InstallRecord {
             format_version: FORMAT_VERSION,
-            runtime_version: newer.map_or(VERSION, |record| &record.runtime_version).to_owned(),
+            runtime_version,
             level: choices.level,
             store: choices::store_name(choices.store).to_owned(),
             platforms: choices.agent_ids(),
@@ -252,13 +280,17 @@ impl<'a> Draft<'a> {
         }
         let target =
             Target::new(INSTALL_RECORD, "what is installed", Stage::Record).with(Care::NoBackup);
-        self.plan.put(target, Some(pretty_json(&record)))
+        self.plan.put(target, Some(pretty_json(&record)?))
     }
 }
 
-fn pretty_json(value: &impl serde::Serialize) -> Vec<u8> {
-    // Our own records have only text for keys, so they cannot fail to serialise.
-    let mut bytes = serde_json::to_vec_pretty(value).unwrap_or_default();
+fn pretty_json(record: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec_pretty(record).map_err(|error| {
+        Problem::new(
+            format!("a record cannot be written as JSON: {error}"),
+            "Use folders whose paths are valid Unicode.",
+        )
+    })?;
     bytes.push(b'\n');
-    bytes
+    Ok(bytes)
 }

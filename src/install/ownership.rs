@@ -14,7 +14,7 @@ use super::{config_origin, content, whole_files};
 use crate::plan::{Plan, backup_runs};
 use crate::templates;
 
-/// The install record that the last uninstall backed up.
+/// The install record that the last uninstall backed up. A copy that is damaged is passed over.
 pub fn last_record(project: &Project) -> Option<InstallRecord> {
     let runs = backup_runs(project);
     runs.iter().rev().find_map(|run| InstallRecord::read(&run.join(INSTALL_RECORD)).ok()?)
@@ -23,29 +23,52 @@ pub fn last_record(project: &Project) -> Option<InstallRecord> {
 /// The content that is the user's own in a project without an install record. It is all that is
 /// there, but for what an uninstalled or interrupted install has left.
 pub fn found_without_record(plan: &Plan) -> BTreeSet<String> {
-    let (project, runs) = (&plan.project, backup_runs(&plan.project));
+    let project = &plan.project;
+    let mut found = content_names(plan);
+
     // The schema is the first file that an install writes, and `uninstall` leaves a backup.
-    let was_installed = !runs.is_empty() || project.path(whole_files::SCHEMA_FILE).exists();
-    let named_database = content::parsed(plan).ok().flatten().and_then(|parsed| parsed.database);
-    let names = [CONFIG_FILE, SOURCE_CONFIG, DEFAULT_DATABASE].into_iter();
-    let names = names.chain(content::starter_names()).map(str::to_owned).chain(named_database);
-    let found = names.filter(|name| !(was_installed && looks_like_ours(plan, name)));
-    let found = found.chain(last_record(project).into_iter().flat_map(|record| record.found));
-    found.filter(|name| project.path(name).exists()).collect()
+    let was_installed =
+        !backup_runs(project).is_empty() || project.path(whole_files::SCHEMA_FILE).exists();
+    if was_installed {
+        found.retain(|name| !looks_like_ours(plan, name));
+    }
+    if let Some(record) = last_record(project) {
+        found.extend(record.found);
+    }
+
+    found.retain(|name| project.path(name).exists());
+    found
 }
 
-/// Whether the file's content shows that ghost-setup created it, here or in another project.
+/// Every name that the project's content can have.
+fn content_names(plan: &Plan) -> BTreeSet<String> {
+    let mut names: BTreeSet<_> = [CONFIG_FILE, SOURCE_CONFIG, DEFAULT_DATABASE]
+        .into_iter()
+        .chain(content::starter_names())
+        .map(str::to_owned)
+        .collect();
+    // A config that does not load names no database, and must not hold up an uninstall.
+    if let Ok(Some(parsed)) = content::parsed(plan) {
+        names.extend(parsed.database);
+    }
+    names
+}
+
+/// Whether the file's content shows that ghost-setup created it, here or in another project. A file
+/// that cannot be read counts as the user's.
 pub fn looks_like_ours(plan: &Plan, name: &str) -> bool {
-    let text = || plan.read_text(name).ok().flatten().unwrap_or_default();
-    if [CONFIG_FILE, SOURCE_CONFIG].contains(&name) {
-        return config_origin::began_as_our_template(&text());
+    let is_config = name == CONFIG_FILE || name == SOURCE_CONFIG;
+    if !is_config && !content::starter_names().contains(&name) {
+        let database = Database::read(&plan.project.path(name));
+        return database.and_then(|database| database.was_created_by_us()).unwrap_or(false);
     }
-    if content::starter_names().contains(&name) {
-        let template = templates::text(name).unwrap_or_default();
-        return fingerprint(text().as_bytes()) == fingerprint(template.as_bytes());
+
+    let Ok(Some(text)) = plan.read_text(name) else { return false };
+    if is_config {
+        return config_origin::began_as_our_template(&text);
     }
-    let database = Database::read(&plan.project.path(name));
-    database.and_then(|database| database.was_created_by_us()).unwrap_or(false)
+    templates::text(name)
+        .is_some_and(|template| fingerprint(text.as_bytes()) == fingerprint(template.as_bytes()))
 }
 
 /// Whether the file that now has this name is among the `found` ones. The move to SQLite gives

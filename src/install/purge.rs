@@ -34,7 +34,7 @@ enum Content {
 }
 
 impl Content {
-    fn words(self) -> &'static str {
+    fn description(self) -> &'static str {
         match self {
             Self::Own => "your own file",
             Self::AsWritten => "starter content",
@@ -49,23 +49,27 @@ impl Content {
 impl Draft<'_> {
     pub(super) fn keep_content(&mut self) -> Result<()> {
         for (name, content) in self.content_files() {
-            self.plan.keep(&name, content.words());
+            self.plan.keep(&name, content.description());
         }
         for (name, what) in [(STATE_ROOT, LEDGERS), (BACKUPS, "backups")] {
             if self.plan.project.path(name).is_dir() {
                 self.plan.keep(&format!("{name}/"), what);
             }
         }
-        self.stop_ignoring_private_folders(true)
+        self.keep_ignoring_private_folders()
     }
 
     pub(super) fn purge(&mut self) -> Result<()> {
         for (name, content) in self.content_files() {
             self.purge_file(&name, content)?;
         }
-        let project = self.plan.project.clone();
-        let has_link = PRIVATE_FOLDERS.iter().any(|name| is_behind_link(&project.path(name)));
-        self.stop_ignoring_private_folders(has_link)?;
+
+        // A folder behind a link stays, and so must the lines that hide it.
+        if PRIVATE_FOLDERS.iter().any(|name| is_behind_link(&self.plan.project.path(name))) {
+            self.keep_ignoring_private_folders()?;
+        } else {
+            self.stop_ignoring_private_folders()?;
+        }
         self.purge_state();
         self.purge_backups();
         Ok(())
@@ -80,6 +84,7 @@ impl Draft<'_> {
             let content = if is_as_written { Content::AsWritten } else { Content::Edited };
             files.push((name.to_owned(), content));
         }
+
         // A rule can be any file, so only those that we wrote are ever deleted. The rules of a store that
         // does not load are only missing from the list of what stays.
         let store = store::open(self.environment, &self.plan.project);
@@ -92,6 +97,7 @@ impl Draft<'_> {
                 }
             }
         }
+
         let left = self.left.database_name().map(str::to_owned);
         if let Some(name) = database::named_in_config(&self.plan).or(left) {
             files.push((name, Content::Database));
@@ -128,17 +134,17 @@ impl Draft<'_> {
         let is_ours_alone = content == Content::AsWritten
             || (content == Content::Config && self.is_as_recorded(name));
         if is_ours_alone {
-            let target = Target::new(name, Content::AsWritten.words(), Stage::Cleanup);
+            let target = Target::new(name, Content::AsWritten.description(), Stage::Cleanup);
             return self.plan.put(target.with(Care::NoBackup), None);
         }
-        let purpose = format!("{}; moves to {USER_STATE}", content.words());
+        let purpose = format!("{}; moves to {USER_STATE}", content.description());
         self.plan.put(Target::new(name, &purpose, Stage::Cleanup).with(Care::KeepInHome), None)
     }
 
     fn reason_to_keep(&self, name: &str, content: Content) -> Option<String> {
         let project = &self.plan.project;
         if content == Content::Own {
-            return Some(content.words().to_owned());
+            return Some(content.description().to_owned());
         }
         // We write no links, and the file behind one is not the file that we wrote.
         if project.path(name).is_symlink() {
@@ -161,8 +167,12 @@ impl Draft<'_> {
         let sessions = removal::sessions(&root);
         let of_ledgers: HashSet<_> =
             sessions.iter().flat_map(|session| Ledger::of(session).own_files()).collect();
-        let mut kept = own_files.clone();
-        kept.retain(|path| of_ledgers.contains(path) && !is_empty(path));
+        let kept = own_files
+            .iter()
+            .filter(|path| of_ledgers.contains(*path) && !is_empty(path))
+            .cloned()
+            .collect();
+
         // A proof's lock leaves this folder behind, which would keep the one above it in place.
         let shared = root.join(SHARED_FOLDER);
         if shared.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -181,6 +191,7 @@ impl Draft<'_> {
             }
             own_files.push(path);
         }
+
         for folder in runs.iter().chain([&self.plan.project.path(BACKUPS)]) {
             let ignore_file = folder.join(IGNORE_FILE);
             if matches!(files::read_text(&ignore_file), Ok(Some(text)) if text == IGNORE_EVERYTHING)
@@ -209,8 +220,10 @@ impl Draft<'_> {
         let shown = format!("{name}/");
         // Other projects may keep their sessions behind the same link.
         if is_behind_link(&folder) {
-            return self.plan.keep(&shown, "your own link");
+            self.plan.keep(&shown, "your own link");
+            return;
         }
+
         let removed: HashSet<_> = own_files.iter().cloned().collect();
         if files::all_below(&folder).iter().any(|path| !removed.contains(path)) {
             // What stays must stay out of git too.

@@ -1,13 +1,12 @@
 //! The user's one copy of this executable, `~/.local/bin/ghost-runtime`.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::files;
-use ghost_runtime::base::files::Stamp;
+use ghost_runtime::base::files::{self, Stamp};
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::project::RUNTIME_COMMAND;
 use semver::Version;
@@ -38,30 +37,39 @@ pub fn in_home(home: &Path) -> PathBuf {
 
 /// A throwaway home whose runtime is this executable.
 pub fn in_scratch_home() -> Result<TempDir> {
-    #[cfg(not(unix))]
-    use std::fs::copy as place;
-    // A link also works where the temp folder may hold no programs.
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink as place;
-
-    let failed = |error| Problem::io(&std::env::temp_dir(), "create a scratch home", &error);
-    let home = tempfile::Builder::new().prefix("ghost-doctor-").tempdir().map_err(failed)?;
+    let home =
+        tempfile::Builder::new().prefix("ghost-doctor-").tempdir().map_err(no_scratch_home)?;
     let runtime = in_home(home.path());
     files::create_private_dir(runtime.parent().unwrap_or(home.path()))?;
-    std::env::current_exe().and_then(|own| place(own, runtime)).map_err(failed)?;
+    place_this_executable(&runtime).map_err(no_scratch_home)?;
     Ok(home)
 }
 
+fn place_this_executable(path: &Path) -> io::Result<()> {
+    let executable = std::env::current_exe()?;
+    // A link also works where the temp folder may hold no programs.
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(executable, path)?;
+    #[cfg(not(unix))]
+    fs::copy(executable, path)?;
+    Ok(())
+}
+
+fn no_scratch_home(error: io::Error) -> Problem {
+    Problem::io(&std::env::temp_dir(), "create a scratch home", &error)
+}
+
+/// The runtime's path as people write it, from `~`.
 pub fn spelled() -> String {
     format!("{RUNTIME_COMMAND}{EXE_SUFFIX}")
 }
 
 pub fn is_on_path(environment: &Environment) -> bool {
     let Ok(runtime) = path(environment) else { return false };
-    let mut folders = std::env::split_paths(environment.get_os("PATH").unwrap_or_default());
-    folders.any(|folder| {
-        Some(environment.resolve(Path::new(""), folder).as_path()) == runtime.parent()
-    })
+    let Some(search_path) = environment.get_os("PATH") else { return false };
+    std::env::split_paths(search_path)
+        .map(|folder| environment.resolve(Path::new(""), folder))
+        .any(|folder| runtime.parent() == Some(&folder))
 }
 
 /// Plans a copy of this executable, unless that or a later version is in place.
@@ -79,15 +87,22 @@ pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) 
     if is_copy(&path, &source, comparison) {
         return Ok(());
     }
-    let (replaced, exists) = (Stamp::of_entry(&path), path.is_file());
-    let installed = exists.then(|| version_of(&path, environment).ok()).flatten();
-    let needs_backup = exists && installed.is_none();
-    if let Some(newer) =
-        installed.filter(|found| Version::parse(VERSION).is_ok_and(|ours| *found > ours))
-    {
-        plan.keep(&spelled(), &format!("version {newer} is newer than this one, {VERSION}"));
-        return Ok(());
+
+    let replaced = Stamp::of_entry(&path);
+    let mut needs_backup = false;
+    if path.is_file() {
+        match version_of(&path, environment) {
+            Ok(installed) if Version::parse(VERSION).is_ok_and(|ours| installed > ours) => {
+                let reason = format!("version {installed} is newer than this one, {VERSION}");
+                plan.keep(&spelled(), &reason);
+                return Ok(());
+            }
+            Ok(_) => {}
+            // A file that does not answer as our runtime does may be anyone's.
+            Err(_) => needs_backup = true,
+        }
     }
+
     plan.add(Change {
         name: spelled(),
         path,
@@ -99,7 +114,9 @@ pub fn plan(plan: &mut Plan, environment: &Environment, comparison: Comparison) 
 }
 
 fn is_copy(path: &Path, source: &Path, comparison: Comparison) -> bool {
-    let (Ok(copy), Ok(original)) = (fs::metadata(path), fs::metadata(source)) else { return false };
+    let Ok(copy) = fs::metadata(path) else { return false };
+    let Ok(original) = fs::metadata(source) else { return false };
+    // A copy that its owner may not execute is of no use.
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&copy) & 0o100 == 0 {
         return false;
@@ -108,10 +125,15 @@ fn is_copy(path: &Path, source: &Path, comparison: Comparison) -> bool {
     if path.is_symlink() && is_in_a_package(&files::canonical(path)) {
         return false;
     }
-    let same_time = matches!((copy.modified(), original.modified()), (Ok(a), Ok(b)) if a == b);
-    let read = |path| files::read_bytes(path, original.len());
-    copy.len() == original.len()
-        && ((comparison == Comparison::Quick && same_time) || read(path) == read(source))
+    if copy.len() != original.len() {
+        return false;
+    }
+
+    let has_same_time = copy.modified().is_ok_and(|time| original.modified().ok() == Some(time));
+    if comparison == Comparison::Quick && has_same_time {
+        return true;
+    }
+    files::read_bytes(path, original.len()) == files::read_bytes(source, original.len())
 }
 
 fn is_in_a_package(program: &Path) -> bool {

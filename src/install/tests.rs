@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ghost_runtime::agents;
-use ghost_runtime::base::files::Stamp;
-use ghost_runtime::base::problem::Problem;
+
 use ghost_runtime::settings::StoreKind;
 use ghost_runtime::settings::sqlite::Database;
 
+use super::uninstall::UserData;
 use super::*;
 use crate::plan::{BACKUPS, Backups};
 
@@ -19,7 +19,13 @@ struct Site {
 }
 
 type Planner = fn(&Site) -> Plan;
-type Scenario = (&'static str, fn() -> Site, Planner);
+
+struct Scenario {
+    name: &'static str,
+    prepare: fn() -> Site,
+    planner: Planner,
+}
+
 /// Folders have no content. A database is shown by what it holds, which has no times in it.
 type Snapshot = BTreeMap<PathBuf, (Option<String>, fs::Permissions)>;
 
@@ -41,11 +47,7 @@ impl Site {
         let site = Self::with_users_files();
         site.apply(init);
         let state = r#"{"schema_version": "session-intent-ledger.v1"}"#;
-        site.write(
-            ".tmp/session-intent/.gitignore",
-            "*
-",
-        );
+        site.write(".tmp/session-intent/.gitignore", "*\n");
         site.write(".tmp/session-intent/claude/one/intent-state.json", state);
         site.write(".tmp/session-intent/claude/one/ledger.lock", "");
         site
@@ -53,12 +55,8 @@ impl Site {
 
     fn with_python_harness() -> Self {
         let site = Self::with_users_files();
-        let entry = |script| {
-            format!(
-                r#"[{{"hooks": [{{"type": "command", "command": "python3 .claude/hooks/{script}"}}]}}]"#
-            )
-        };
-        let (start, gate) = (entry("on_session_start.py"), entry("gate_check.py"));
+        let start = python_hook("on_session_start.py");
+        let gate = python_hook("gate_check.py");
         site.write(
             ".claude/settings.json",
             &format!(r#"{{"hooks": {{"SessionStart": {start}, "PreToolUse": {gate}}}}}"#),
@@ -84,14 +82,8 @@ impl Site {
 
     fn plan(&self, ids: &[&str], level: u8, store: StoreKind, mode: Mode) -> Plan {
         let agents: Vec<_> = ids.iter().map(|id| agents::named(id).unwrap()).collect();
-        self.existing()
-            .plan_project(
-                &Choices::new(&agents, level, store),
-                mode,
-                Reach::Personal,
-                &self.environment,
-            )
-            .unwrap()
+        let choices = Choices::new(&agents, level, store);
+        self.existing().plan_project(&choices, mode, Reach::Personal, &self.environment).unwrap()
     }
 
     /// Returns the number of writes.
@@ -105,6 +97,7 @@ impl Site {
         writes
     }
 
+    /// Calls `stop` before the write with this number, which counts from 0.
     fn apply_until(
         &self,
         planner: Planner,
@@ -117,32 +110,41 @@ impl Site {
         })
     }
 
-    fn snapshot(&self, root: &Path) -> Snapshot {
-        let mut found = Snapshot::new();
-        let mut pending = vec![root.to_owned()];
-        while let Some(path) = pending.pop() {
-            pending.extend(
-                fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()),
-            );
-            let content = match path.extension() {
-                Some(extension) if extension == "db" => {
-                    Some(format!("{:?}", Database::read(&path).unwrap().load()))
-                }
-                _ => fs::read_to_string(&path).ok(),
-            };
-            found.insert(
-                path.strip_prefix(root).unwrap().to_owned(),
-                (content, fs::metadata(&path).unwrap().permissions()),
-            );
-        }
-        found
+    /// The project and the home.
+    fn snapshot(&self) -> Snapshot {
+        snapshot_of(self.folder.path())
     }
 
+    /// The project without its backups, whose names hold the time.
     fn result(&self) -> Snapshot {
-        let mut found = self.snapshot(&self.project.root);
+        let mut found = snapshot_of(&self.project.root);
         found.retain(|path, _| !path.starts_with(BACKUPS));
         found
     }
+}
+
+fn snapshot_of(root: &Path) -> Snapshot {
+    let mut found = Snapshot::new();
+    let mut pending = vec![root.to_owned()];
+    while let Some(path) = pending.pop() {
+        let content = if path.is_dir() {
+            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+            None
+        } else if path.extension().is_some_and(|extension| extension == "db") {
+            Some(format!("{:?}", Database::read(&path).unwrap().load()))
+        } else {
+            fs::read_to_string(&path).ok()
+        };
+        let permissions = fs::metadata(&path).unwrap().permissions();
+        found.insert(path.strip_prefix(root).unwrap().to_owned(), (content, permissions));
+    }
+    found
+}
+
+fn python_hook(script: &str) -> String {
+    format!(
+        r#"[{{"hooks": [{{"type": "command", "command": "python3 .claude/hooks/{script}"}}]}}]"#
+    )
 }
 
 fn init(site: &Site) -> Plan {
@@ -151,23 +153,42 @@ fn init(site: &Site) -> Plan {
 
 fn scenarios() -> [Scenario; 6] {
     [
-        ("init", Site::with_users_files, init),
-        ("init on SQLite", Site::with_users_files, |site| {
-            site.plan(&["claude"], 4, StoreKind::Sqlite, Mode::Init)
-        }),
-        ("upgrade", Site::installed, |site| {
-            site.plan(&["gemini"], 4, StoreKind::Sqlite, Mode::Upgrade)
-        }),
-        ("Python upgrade", Site::with_python_harness, |site| {
-            site.plan(&["claude"], 3, StoreKind::Yaml, Mode::Upgrade)
-        }),
-        ("uninstall", Site::installed, |site| {
-            site.existing().plan_uninstall(false, &site.environment).unwrap()
-        }),
-        ("purge", Site::installed, |site| {
-            site.existing().plan_uninstall(true, &site.environment).unwrap()
-        }),
+        Scenario { name: "init", prepare: Site::with_users_files, planner: init },
+        Scenario {
+            name: "init on SQLite",
+            prepare: Site::with_users_files,
+            planner: |site| site.plan(&["claude"], 4, StoreKind::Sqlite, Mode::Init),
+        },
+        Scenario {
+            name: "upgrade",
+            prepare: Site::installed,
+            planner: |site| site.plan(&["gemini"], 4, StoreKind::Sqlite, Mode::Upgrade),
+        },
+        Scenario {
+            name: "Python upgrade",
+            prepare: Site::with_python_harness,
+            planner: |site| site.plan(&["claude"], 3, StoreKind::Yaml, Mode::Upgrade),
+        },
+        Scenario {
+            name: "uninstall",
+            prepare: Site::installed,
+            planner: |site| {
+                site.existing().plan_uninstall(UserData::Keep, &site.environment).unwrap()
+            },
+        },
+        Scenario {
+            name: "purge",
+            prepare: Site::installed,
+            planner: |site| {
+                site.existing().plan_uninstall(UserData::Purge, &site.environment).unwrap()
+            },
+        },
     ]
+}
+
+/// Unwinding skips the rollback, as a kill does.
+fn kill() -> Result<()> {
+    std::panic::resume_unwind(Box::new(()))
 }
 
 fn full_disk() -> Result<()> {
@@ -176,31 +197,31 @@ fn full_disk() -> Result<()> {
 
 #[test]
 fn a_failure_at_any_write_leaves_everything_as_it_was() {
-    for (name, prepare, planner) in scenarios() {
+    for Scenario { name, prepare, planner } in scenarios() {
         let site = prepare();
-        let before = site.snapshot(site.folder.path());
+        let before = site.snapshot();
         for write in 0..prepare().apply(planner) {
             let problem = site.apply_until(planner, write, full_disk).unwrap_err();
             assert_eq!(
                 problem.to_string(),
                 "the disk is full. Nothing was changed. Free some space."
             );
-            assert_eq!(site.snapshot(site.folder.path()), before, "{name}, write {write}");
+            assert_eq!(site.snapshot(), before, "{name}, write {write}");
         }
     }
 }
 
 #[test]
 fn after_a_kill_at_any_write_running_again_finishes_the_job() {
-    for (name, prepare, planner) in scenarios() {
+    for Scenario { name, prepare, planner } in scenarios() {
         let undisturbed = prepare();
         for write in 0..undisturbed.apply(planner) {
             let site = prepare();
-            // Unwinding skips the rollback, as a kill does.
-            let kill = || std::panic::resume_unwind(Box::new(()));
             assert!(std::panic::catch_unwind(|| site.apply_until(planner, write, kill)).is_err());
             site.apply(planner);
-            let (found, wanted) = (site.result(), undisturbed.result());
+
+            let found = site.result();
+            let wanted = undisturbed.result();
             for path in found.keys().chain(wanted.keys()) {
                 assert_eq!(found.get(path), wanted.get(path), "{name}, write {write}: {path:?}");
             }
@@ -213,10 +234,10 @@ fn another_writers_change_stops_the_run_and_is_kept() {
     let site = Site::with_users_files();
     let plan = init(&site);
     site.write("CLAUDE.md", "# Mine, and more\n");
-    let before = site.snapshot(site.folder.path());
+    let before = site.snapshot();
     let problem = plan.apply(&site.environment, &mut |_| Ok(())).unwrap_err();
     assert!(problem.to_string().contains("CLAUDE.md: another program changed"), "{problem}");
-    assert_eq!(site.snapshot(site.folder.path()), before);
+    assert_eq!(site.snapshot(), before);
 }
 
 #[test]
@@ -232,11 +253,14 @@ fn what_a_killed_write_had_begun_is_swept_away() {
 #[cfg(unix)]
 #[test]
 fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
+    use ghost_runtime::base::files::Stamp;
+
     use crate::plan::{Action, Change};
 
     fn swap(site: &Site) -> Plan {
         let mut plan = init(site);
-        let (source, path) = (site.project.path("new"), site.project.path("bin/ghost-runtime"));
+        let source = site.project.path("new");
+        let path = site.project.path("bin/ghost-runtime");
         let replaced = Stamp::of_entry(&path);
         let action = Action::InstallRuntime { source, replaced, needs_backup: false };
         plan.add(Change {
@@ -248,15 +272,16 @@ fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
         });
         plan
     }
+
     let site = Site::with_users_files();
     site.write("bin/ghost-runtime", "old");
     for (new, failing_write, cause) in
         [("echo ghost-runtime 1.0.0", 5, "disk is full"), ("exit 1", 99, "does not run")]
     {
         site.write("new", &format!("#!/bin/sh\n{new}\n"));
-        let before = site.snapshot(site.folder.path());
+        let before = site.snapshot();
         let problem = site.apply_until(swap, failing_write, full_disk).unwrap_err();
         assert!(problem.cause.contains(cause), "{problem}");
-        assert_eq!(site.snapshot(site.folder.path()), before);
+        assert_eq!(site.snapshot(), before);
     }
 }

@@ -9,40 +9,37 @@ use ghost_runtime::project::install_record::fingerprint;
 use super::{Draft, Existing, Mode, approvals, outside_backups, subfolders, whole_files};
 use crate::plan::{Plan, Stage, Target};
 
+/// What an uninstall does with the config, the rules, the ledgers and the backups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UserData {
+    Keep,
+    Purge,
+}
+
 impl Existing {
     /// Works without a record too, since our entries and files are known by their content.
-    pub fn plan_uninstall(&self, purge: bool, environment: &Environment) -> Result<Plan> {
+    pub fn plan_uninstall(&self, user_data: UserData, environment: &Environment) -> Result<Plan> {
         let mut draft = Draft::new(self, Mode::Upgrade, environment);
         for agent in agents::ALL {
             draft.remove_agent(agent)?;
         }
-        let ours = agents::ALL
-            .into_iter()
-            .flat_map(|agent| whole_files::files_for(agent, None))
-            .chain(agents::ALL.into_iter().filter_map(whole_files::plugin_file))
-            .chain([whole_files::schema_file()]);
-        for file in ours {
-            draft.adopt(&file.name, &file.text);
-        }
+        draft.recognise_our_files();
         draft.remove_unclaimed_files()?;
-        for plugin in agents::ALL.into_iter().filter_map(|agent| agent.setup.plugin()) {
-            if draft.plan.kept.iter().any(|kept| kept.path == plugin.file) {
-                let advice =
-                    "was edited, so it stays, and goes on calling the runtime. Delete it yourself.";
-                draft.plan.warnings.push(format!("{} {advice}", plugin.file));
-            }
-        }
+        draft.warn_of_kept_plugins();
         subfolders::plan(&mut draft.plan, &[], subfolders::Wish::Keep, environment)?;
         approvals::withdraw(&mut draft.plan, environment)?;
-        if purge {
-            draft.purge()?;
-        } else {
-            draft.keep_content()?;
-            outside_backups::move_to_home(&mut draft.plan);
+
+        match user_data {
+            UserData::Keep => {
+                draft.keep_content()?;
+                outside_backups::move_to_home(&mut draft.plan);
+            }
+            UserData::Purge => draft.purge()?,
         }
+
         // The record's backup tells a later purge or install which files were there before us.
         draft.plan.put(Target::new(INSTALL_RECORD, "", Stage::Last), None)?;
-        if purge {
+        if user_data == UserData::Purge {
             draft.plan.forgo_backups();
         }
         Ok(draft.plan)
@@ -50,11 +47,31 @@ impl Existing {
 }
 
 impl Draft<'_> {
-    /// Counts a file as one that we wrote if it is exactly what we would write.
-    fn adopt(&mut self, name: &str, text: &str) {
-        let wanted = fingerprint(text.as_bytes());
-        if self.plan.read(name).ok().flatten().is_some_and(|bytes| fingerprint(&bytes) == wanted) {
-            self.files.insert(name.to_owned(), wanted);
+    /// Counts each file that is exactly what we would write as one that we wrote.
+    fn recognise_our_files(&mut self) {
+        let mut ours = vec![whole_files::schema_file()];
+        for agent in agents::ALL {
+            ours.extend(whole_files::files_for(agent, None));
+            ours.extend(whole_files::plugin_file(agent));
+        }
+        for file in ours {
+            // For an agent that was never set up, the path may hold anything, such as a folder.
+            let Ok(Some(bytes)) = self.plan.read(&file.name) else { continue };
+            let wanted = fingerprint(file.text.as_bytes());
+            if fingerprint(&bytes) == wanted {
+                self.files.insert(file.name, wanted);
+            }
+        }
+    }
+
+    fn warn_of_kept_plugins(&mut self) {
+        for plugin in agents::ALL.into_iter().filter_map(|agent| agent.setup.plugin()) {
+            if self.plan.kept.iter().any(|kept| kept.path == plugin.file) {
+                self.plan.warnings.push(format!(
+                    "{} was edited, so it stays, and goes on calling the runtime. Delete it yourself.",
+                    plugin.file
+                ));
+            }
         }
     }
 }

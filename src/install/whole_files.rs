@@ -50,11 +50,13 @@ pub fn files_for(agent: &Agent, get_with: Option<&str>) -> Vec<WholeFile> {
         });
     }
     if let Some(folder) = agent.setup.skills_folder {
-        files.extend(templates::under("skills").into_iter().map(|(name, text)| WholeFile {
-            name: name.replacen("skills", folder, 1),
-            purpose: "skill",
-            text: text.to_owned(),
-        }));
+        for (name, text) in templates::under("skills") {
+            files.push(WholeFile {
+                name: name.replacen("skills", folder, 1),
+                purpose: "skill",
+                text: text.to_owned(),
+            });
+        }
     }
     files
 }
@@ -66,23 +68,30 @@ pub fn is_inside(name: &str) -> bool {
 
 /// Whether a recorded file stays ours, unlike the starter content that becomes the user's.
 pub fn is_ours(name: &str) -> bool {
-    let belongs_to = |agent: &Agent| {
-        agent.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
-            || agent.setup.plugin().is_some_and(|plugin| plugin.file == name)
-    };
-    is_inside(name)
-        && (name == SCHEMA_FILE || is_advice(name) || agents::ALL.into_iter().any(belongs_to))
+    is_inside(name) && (name == SCHEMA_FILE || is_advice(name) || is_skill_or_plugin(name))
 }
 
 fn is_advice(name: &str) -> bool {
-    let is_its = |agent: &Agent| matches!(agent.setup.instructions, Instructions::Advice { file, .. } if file == name);
-    agents::ALL.into_iter().any(is_its)
+    agents::ALL.into_iter().any(|agent| match agent.setup.instructions {
+        Instructions::Advice { file, .. } => file == name,
+        _ => false,
+    })
+}
+
+fn is_skill_or_plugin(name: &str) -> bool {
+    agents::ALL.into_iter().any(|agent| {
+        agent.setup.skills_folder.is_some_and(|folder| Path::new(name).starts_with(folder))
+            || agent.setup.plugin().is_some_and(|plugin| plugin.file == name)
+    })
 }
 
 /// A plugin stays ours when the project's formatter has been over it.
 fn is_our_plugin(name: &str, bytes: &[u8]) -> bool {
-    let here = agents::ALL.into_iter().filter(|agent| agent.setup.wiring_file() == Some(name));
-    here.filter_map(plugin_file).any(|it| plugin::is_same_code(bytes, it.text.as_bytes()))
+    agents::ALL
+        .into_iter()
+        .filter(|agent| agent.setup.wiring_file() == Some(name))
+        .filter_map(plugin_file)
+        .any(|file| plugin::is_same_code(bytes, file.text.as_bytes()))
 }
 
 impl Draft<'_> {
@@ -102,29 +111,42 @@ impl Draft<'_> {
         if !self.plan.claim(name) {
             return Ok(());
         }
+
         let wanted = fingerprint(text.as_bytes());
-        let is_reworded = self.refreshes_instructions() && is_advice(name);
-        let target = Target::new(name, purpose, stage).with(Care::NoBackup);
-        match self.plan.read(name)? {
-            None => self.plan.put(target, Some(text.clone().into_bytes()))?,
-            Some(bytes) if fingerprint(&bytes) == wanted || is_our_plugin(name, &bytes) => {}
-            Some(bytes)
-                if self.may_write(name, &bytes, text)
-                    || (is_reworded && self.is_untouched(name, &bytes)) =>
-            {
-                self.plan.put(target, Some(text.clone().into_bytes()))?;
-            }
+        let needs_writing = match self.plan.read(name)? {
+            None => true,
+            Some(bytes) if fingerprint(&bytes) == wanted || is_our_plugin(name, &bytes) => false,
+            Some(bytes) if self.refreshes(name) && self.is_untouched(name, &bytes) => true,
             Some(_) => {
-                match (self.files.contains_key(name), self.mode) {
-                    (true, Mode::Upgrade) => self.plan.keep(name, "edited since it was written"),
-                    (false, Mode::Init | Mode::Upgrade) => self.plan.keep(name, "your own file"),
-                    _ => {}
-                }
+                self.keep_users_version(name);
                 return Ok(());
             }
+        };
+        if needs_writing {
+            let target = Target::new(name, purpose, stage).with(Care::NoBackup);
+            self.plan.put(target, Some(text.clone().into_bytes()))?;
         }
         self.files.insert(name.clone(), wanted);
         Ok(())
+    }
+
+    /// Whether this run brings the file up to date, unless someone has edited it.
+    fn refreshes(&self, name: &str) -> bool {
+        self.mode == Mode::Upgrade || (self.refreshes_instructions() && is_advice(name))
+    }
+
+    /// Says that the file stays, where the user might expect this run to write it.
+    fn keep_users_version(&mut self, name: &str) {
+        let was_written_by_us = self.files.contains_key(name);
+        match self.mode {
+            Mode::Upgrade if was_written_by_us => {
+                self.plan.keep(name, "edited since it was written")
+            }
+            Mode::Init | Mode::Upgrade if !was_written_by_us => {
+                self.plan.keep(name, "your own file")
+            }
+            _ => {}
+        }
     }
 
     /// Removes the recorded files of ours that nothing in the plan wants.
@@ -134,17 +156,14 @@ impl Draft<'_> {
             if self.plan.is_claimed(&name) {
                 continue;
             }
-            match self.plan.read(&name)? {
-                Some(bytes)
-                    if !self.is_untouched(&name, &bytes) && !is_our_plugin(&name, &bytes) =>
-                {
-                    self.plan.keep(&name, "edited since it was written");
-                    continue;
-                }
-                _ => self
-                    .plan
-                    .put(Target::new(&name, "", Stage::Content).with(Care::NoBackup), None)?,
+            let is_edited = self.plan.read(&name)?.is_some_and(|bytes| {
+                !self.is_untouched(&name, &bytes) && !is_our_plugin(&name, &bytes)
+            });
+            if is_edited {
+                self.plan.keep(&name, "edited since it was written");
+                continue;
             }
+            self.plan.put(Target::new(&name, "", Stage::Content).with(Care::NoBackup), None)?;
             self.files.remove(&name);
         }
         Ok(())

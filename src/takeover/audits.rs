@@ -9,7 +9,7 @@ use ghost_runtime::project::Project;
 use ghost_runtime::settings::Config;
 use ghost_runtime::settings::audit_file::{AUDIT_FILE, AuditFile};
 
-use super::published;
+use super::published::{self, SCRIPTS};
 use crate::edit::{Step, yaml};
 use crate::plan::{Plan, Stage, Target};
 use crate::templates;
@@ -37,10 +37,11 @@ pub fn carry_over_audits(plan: &mut Plan, audit_path: &Path) -> Result<()> {
     carry_over(plan, DATABASE_AUDIT_FILE, published::DATABASE_AUDIT_FILE, None)
 }
 
+/// A file with one of the `stock` fingerprints gives way to its `successor`. Any other is converted.
 fn carry_over(plan: &mut Plan, name: &str, stock: &str, successor: Option<&str>) -> Result<()> {
     let Some(text) = plan.read_text(name)? else { return Ok(()) };
     let target = Target::new(name, "stock checks give way to built-in ones", Stage::Content);
-    if published::is_among(stock, text.as_bytes()) {
+    if published::is_unedited(text.as_bytes(), stock) {
         return plan.put(target, successor.map(|text| text.as_bytes().to_vec()));
     }
     convert(plan, target, &text, published::AUDIT_COMMANDS)
@@ -53,22 +54,16 @@ fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) ->
         let command = &check.command;
         let needs_git = GIT_CHECKS.contains(&check.name.as_str()) && command.starts_with("git ");
         let is_stock =
-            published::is_among(stock_commands, command.as_bytes()) || (needs_git && !is_in_git);
-        if let Some(builtin) = builtin::stand_in_for(&check.name).filter(|_| is_stock) {
-            let field = |key| [Step::Key("checks"), Step::Index(index), Step::Key(key)];
+            published::is_unedited(command.as_bytes(), stock_commands) || (needs_git && !is_in_git);
+        if is_stock && let Some(builtin) = builtin::stand_in_for(&check.name) {
             plan.edit(target, |document| {
-                yaml::set(document, &field("builtin"), &builtin.into())?;
+                yaml::set(document, &check_field(index, "builtin"), &builtin.into())?;
                 if check.validator.is_some() {
-                    yaml::remove(document, &field("validator"))?;
+                    yaml::remove(document, &check_field(index, "validator"))?;
                 }
-                yaml::remove(document, &field("command"))
+                yaml::remove(document, &check_field(index, "command"))
             })?;
-        } else if published::SCRIPTS
-            .iter()
-            .map(|(script, _)| *script)
-            .chain(["consistency_check.py"])
-            .any(|script| command.contains(script))
-        {
+        } else if uses_a_script(command) {
             let next_step = "Change it, as those scripts are removed.";
             plan.warnings.push(format!(
                 "{}: your check `{}` uses the harness's scripts. {next_step}",
@@ -77,6 +72,15 @@ fn convert(plan: &mut Plan, target: Target, text: &str, stock_commands: &str) ->
         }
     }
     Ok(())
+}
+
+fn check_field(index: usize, key: &str) -> [Step<'_>; 3] {
+    [Step::Key("checks"), Step::Index(index), Step::Key(key)]
+}
+
+fn uses_a_script(command: &str) -> bool {
+    command.contains("consistency_check.py")
+        || SCRIPTS.iter().any(|script| command.contains(script.name))
 }
 
 #[cfg(test)]
@@ -90,13 +94,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("audit.yaml"), text).unwrap();
         let mut plan = Plan::new(&Project::at(folder.path()));
-        convert(
-            &mut plan,
-            Target::new("audit.yaml", "", Stage::Content),
-            text,
-            &fingerprint(b"python3 -c stock"),
-        )
-        .unwrap();
+        let target = Target::new("audit.yaml", "", Stage::Content);
+
+        convert(&mut plan, target, text, &fingerprint(b"python3 -c stock")).unwrap();
+
         assert_eq!(
             plan.read_text("audit.yaml").unwrap().unwrap(),
             "checks:\n  - name: config-valid\n    critical: true # mine\n    builtin: config-valid\n\n  - name: cross-check-clean\n    command: python3 hooks/cross_check.py --mine\n"

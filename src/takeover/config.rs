@@ -21,33 +21,19 @@ const UNUSED: &str = "x-unused-";
 const PURPOSE: &str = "keeps its meaning without the scripts";
 
 pub fn carry_over_config(harness: &Harness, plan: &mut Plan, config: &Config) -> Result<()> {
-    let lacks_generator = !plan.project.path(BACKLOG_GENERATOR).exists();
-    let is_broken = |source: &RuleSource| {
-        lacks_generator && *source == RuleSource::Generated(BACKLOG_GENERATOR.to_owned())
-    };
-    let broken_backlog = config.tier1.iter().position(|rule| is_broken(&rule.source));
+    let has_generator = plan.project.path(BACKLOG_GENERATOR).exists();
     let is_in_git = checkout::root(&plan.project.root).is_some();
     plan.edit(Target::new(CONFIG_FILE, PURPOSE, Stage::Config), |document| {
         let written = yaml::value(document)?;
-        let is_written = |key: &str| yaml::get(&written, &keys(key.split('.'))).is_some();
-        let mut changes = harness.settings_to_write(&keys::flatten(config), is_written);
-        for key in KEYS_WITH_OWN_TEXT.into_iter().filter(|key| is_written(key)) {
-            if changes.remove(key).is_some() {
-                yaml::prefix_key(document, &keys(key.split('.')), UNUSED)?;
-            }
-        }
-        yaml::set_all(document, &changes)?;
-        if let Some(index) = broken_backlog {
-            let field =
-                |key| [Step::Key("tiers"), Step::Key("tier1"), Step::Index(index), Step::Key(key)];
-            yaml::set(document, &field("type"), &"backlog".into())?;
-            yaml::remove(document, &field("source"))?;
+        write_settings(document, &written, harness, config)?;
+        if !has_generator {
+            use_built_in_backlog(document, config)?;
         }
         write_step_validators(document)?;
         if !is_in_git {
             remove_git_check(document)?;
         }
-        if is_written(PATHS) {
+        if has_key(&written, PATHS) {
             yaml::prefix_key(document, &keys([PATHS]), UNUSED)?;
         }
         point_to_schema(document);
@@ -55,7 +41,41 @@ pub fn carry_over_config(harness: &Harness, plan: &mut Plan, config: &Config) ->
     })
 }
 
-/// Sets the harness's `paths` aside. Any other key of that name is a slip, and keeps its warning.
+fn has_key(written: &Value, dotted_key: &str) -> bool {
+    yaml::get(written, &keys(dotted_key.split('.'))).is_some()
+}
+
+fn write_settings(
+    document: &mut Document,
+    written: &Value,
+    harness: &Harness,
+    config: &Config,
+) -> Result<()> {
+    let mut changes =
+        harness.settings_to_write(&keys::flatten(config), |key| has_key(written, key));
+    for key in KEYS_WITH_OWN_TEXT {
+        if has_key(written, key) && changes.remove(key).is_some() {
+            yaml::prefix_key(document, &keys(key.split('.')), UNUSED)?;
+        }
+    }
+    yaml::set_all(document, &changes)
+}
+
+/// Replaces the rule that names the wizard's backlog generator, if there is one.
+fn use_built_in_backlog(document: &mut Document, config: &Config) -> Result<()> {
+    let generated = RuleSource::Generated(BACKLOG_GENERATOR.to_owned());
+    let Some(index) = config.tier1.iter().position(|rule| rule.source == generated) else {
+        return Ok(());
+    };
+    yaml::set(document, &tier1_field(index, "type"), &"backlog".into())?;
+    yaml::remove(document, &tier1_field(index, "source"))
+}
+
+fn tier1_field(index: usize, key: &str) -> [Step<'_>; 4] {
+    [Step::Key("tiers"), Step::Key("tier1"), Step::Index(index), Step::Key(key)]
+}
+
+/// Sets the harness's `paths` aside. Any other key of that name is a mistake, and keeps its warning.
 pub fn mend_config(plan: &mut Plan) -> Result<()> {
     // A config that the editor cannot read, such as one in UTF-16, keeps the warning too.
     let Ok(written) = plan.document(CONFIG_FILE).and_then(|document| yaml::value(&document)) else {
@@ -96,12 +116,15 @@ fn entries_at<'a>(document: &Document, key: &'a str) -> Result<Vec<(Vec<Step<'a>
     root.apply_merge().map_err(|error| {
         document.problem_at(0, error.to_string(), "Correct the `<<` key, then run this again.")
     })?;
+
     let list = keys(key.split('.'));
     let mut entries = Vec::new();
     match yaml::get(&root, &list) {
         Some(Value::Sequence(items)) => {
             for (index, item) in items.iter().enumerate() {
-                entries.push(([&list[..], &[Step::Index(index)]].concat(), item.clone()));
+                let mut path = list.clone();
+                path.push(Step::Index(index));
+                entries.push((path, item.clone()));
             }
         }
         Some(lone) => entries.push((list, lone.clone())),
@@ -113,10 +136,11 @@ fn entries_at<'a>(document: &Document, key: &'a str) -> Result<Vec<(Vec<Step<'a>
 
 /// A config that is JSON stays JSON, and so gets no comment.
 fn point_to_schema(document: &mut Document) {
-    let line = templates::CONFIG.lines().next().unwrap_or_default();
-    if !document.text.contains("yaml-language-server")
-        && !document.text.trim_start().starts_with('{')
-    {
-        document.text.insert_str(0, &[line, document.newline()].concat());
+    let is_json = document.text.trim_start().starts_with('{');
+    if is_json || document.text.contains("yaml-language-server") {
+        return;
+    }
+    if let Some(schema_comment) = templates::CONFIG.lines().next() {
+        document.text.insert_str(0, &[schema_comment, document.newline()].concat());
     }
 }

@@ -24,6 +24,7 @@ pub fn retire_example_patterns(plan: &mut Plan) -> Result<()> {
             return Ok(());
         }
     };
+
     let scanner = Scanner::new(&secrets, CheckKind::Audit.usual_time_limit());
     if scanner.file(EXAMPLE, &path, limits::FILE_BYTES).is_empty() {
         return Ok(());

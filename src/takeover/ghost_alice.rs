@@ -18,20 +18,26 @@ const GHOST_ALICE_MARKS: [&str; 4] = [
 
 /// A file that cannot be read is skipped.
 pub fn ghost_alice_hooks(environment: &Environment) -> Vec<Leftover> {
-    let in_settings_of = |agent: &Agent| {
-        let path = agent
-            .setup
-            .user_settings_path(environment)?
-            .join(agent.setup.user_settings.as_ref()?.ghost_alice_file?);
-        let document =
-            Document::new(&path, Some(files::read_text(&path).ok()??.as_bytes())).ok()?;
-        let is_marked = |command: &str| GHOST_ALICE_MARKS.iter().any(|mark| command.contains(mark));
-        let entries = wiring::entries(&json::value(&document).ok()?);
-        entries.iter().any(|entry| entry.command().is_some_and(is_marked)).then(|| Leftover {
-            place: environment.display(&path),
-            what: "has Ghost-ALICE's hooks, which run beside ours and keep a ledger of their own".to_owned(),
-            fix: "They are left alone; remove them with Ghost-ALICE's uninstaller if you want only one.",
-        })
-    };
-    agents::ALL.into_iter().filter_map(in_settings_of).collect()
+    agents::ALL.into_iter().filter_map(|agent| hooks_of(agent, environment)).collect()
+}
+
+fn hooks_of(agent: &Agent, environment: &Environment) -> Option<Leftover> {
+    let folder = agent.setup.user_settings_path(environment)?;
+    let path = folder.join(agent.setup.user_settings.as_ref()?.ghost_alice_file?);
+    let text = files::read_text(&path).ok()??;
+    let document = Document::new(&path, Some(text.as_bytes())).ok()?;
+    let entries = wiring::entries(&json::value(&document).ok()?);
+    if !entries.iter().any(|entry| entry.command().is_some_and(is_marked)) {
+        return None;
+    }
+    Some(Leftover {
+        place: environment.display(&path),
+        what: "has Ghost-ALICE's hooks, which run beside ours and keep a ledger of their own"
+            .to_owned(),
+        fix: "They are left alone; remove them with Ghost-ALICE's uninstaller if you want only one.",
+    })
+}
+
+fn is_marked(command: &str) -> bool {
+    GHOST_ALICE_MARKS.iter().any(|mark| command.contains(mark))
 }

@@ -6,12 +6,14 @@ use std::path::Path;
 use ghost_runtime::agents::common::setup::PythonHarness;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::files;
+use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::{CONFIG_FILE, Project};
 use ghost_runtime::settings::store::{DATABASE_VARIABLE, DEFAULT_DATABASE};
-use ghost_runtime::settings::{self, StoreKind};
+use ghost_runtime::settings::{self, Parsed, StoreKind};
 
 use super::published::{
-    CROSS_CHECK_SCRIPT, EDIT_SCRIPT, GATE_SCRIPTS, SCRIPTS, START_SCRIPTS, STOP_SCRIPT,
+    CROSS_CHECK_SCRIPT, DATABASE_START_SCRIPT, EDIT_SCRIPT, GATE_SCRIPT, PROMPT_SCRIPT, SCRIPTS,
+    START_SCRIPT, START_SCRIPTS, STOP_SCRIPT,
 };
 use super::{Leftover, instructions};
 use crate::edit::{Document, json};
@@ -37,10 +39,19 @@ struct ScriptCall {
     database: Option<String>,
 }
 
+/// A call of a script, and where it was found.
+struct WiredCall {
+    agent: &'static Agent,
+    settings_file: &'static str,
+    call: ScriptCall,
+}
+
+/// Where the harness put its files, for each agent that it supported.
 pub fn layouts() -> impl Iterator<Item = (&'static Agent, &'static PythonHarness)> {
     agents::ALL.into_iter().filter_map(|agent| Some((agent, agent.setup.python_harness.as_ref()?)))
 }
 
+/// The text of a file that may be the harness's. One that cannot be read as text is not.
 pub fn text_of(path: &Path) -> Option<String> {
     files::read_text(path).ok()?
 }
@@ -59,136 +70,168 @@ fn holds_start_script(folder: &Path) -> bool {
 
 fn script_call(entry: &Entry) -> Option<ScriptCall> {
     let words = entry.words()?;
-    let (assignments, command) = words.split_at(words.iter().position(|word| !word.contains('='))?);
+    let command_start = words.iter().position(|word| !word.contains('='))?;
+    let (assignments, command) = words.split_at(command_start);
     let [interpreter, path] = command else { return None };
     let (folder, name) = path.rsplit_once('/')?;
+
+    let is_python = interpreter.rsplit('/').next()?.starts_with("py");
     // A path into the home folder names someone's own hooks, whatever the folder is called.
-    let is_python = interpreter.rsplit('/').next()?.starts_with("py")
-        && !folder.starts_with('~')
-        && !folder.contains("HOME");
-    let mut folders = layouts().map(|(_, layout)| layout.scripts_folder);
+    let is_in_home = folder.starts_with('~') || folder.contains("HOME");
+    if !is_python || is_in_home {
+        return None;
+    }
+
+    let folder = layouts()
+        .map(|(_, layout)| layout.scripts_folder)
+        .find(|known| Path::new(folder).ends_with(known))?;
+    let script = SCRIPTS.iter().find(|script| script.name == name)?;
     let database =
         assignments.iter().find_map(|word| word.strip_prefix(DATABASE_VARIABLE)?.strip_prefix('='));
-    Some(ScriptCall {
-        folder: folders.find(|known| is_python && Path::new(folder).ends_with(known))?,
-        script: SCRIPTS.iter().map(|(script, _)| *script).find(|script| *script == name)?,
-        database: database.map(str::to_owned),
-    })
+    Some(ScriptCall { folder, script: script.name, database: database.map(str::to_owned) })
 }
 
 /// The hook entries in a settings file. For one agent the harness's wizard appended its
 /// instructions to that same file, so they are removed before it is parsed.
-fn entries_in(path: &Path) -> Vec<Entry> {
-    let read = |mut document: Document| {
-        instructions::remove_unedited_blocks(&mut document);
-        json::value(&document)
-    };
-    Document::read(path)
-        .and_then(read)
-        .map(|settings| wiring::entries(&settings))
-        .unwrap_or_default()
+fn entries_in(path: &Path) -> Result<Vec<Entry>> {
+    let mut document = Document::read(path)?;
+    instructions::remove_unedited_blocks(&mut document);
+    Ok(wiring::entries(&json::value(&document)?))
+}
+
+fn wired_calls(project: &Project) -> Vec<WiredCall> {
+    let mut calls = Vec::new();
+    for (agent, layout) in layouts() {
+        for settings_file in layout.settings_files {
+            let path = project.path(settings_file);
+            if !path.exists() {
+                continue;
+            }
+            // A file that does not parse runs no script.
+            let Ok(entries) = entries_in(&path) else { continue };
+            for call in entries.iter().filter_map(script_call) {
+                calls.push(WiredCall { agent, settings_file, call });
+            }
+        }
+    }
+    calls
+}
+
+/// Whether the project has a harness's store, and calls a start script that is gone from `folder`.
+fn has_lost_its_scripts(project: &Project, folder: &str, calls: &[WiredCall]) -> bool {
+    let has_store = project.path(CONFIG_FILE).exists() || project.path(DEFAULT_DATABASE).exists();
+    has_store
+        && calls.iter().any(|WiredCall { call, .. }| {
+            call.folder == folder
+                && START_SCRIPTS.contains(&call.script)
+                && !project.path(folder).join(call.script).exists()
+        })
+}
+
+fn read_config(project: &Project) -> Result<Option<Parsed>> {
+    let path = project.path(CONFIG_FILE);
+    files::read_text(&path)?.map(|text| settings::parse(&path, &text)).transpose()
 }
 
 impl Harness {
     pub fn find(project: &Project) -> Option<Self> {
-        let mut calls = Vec::new();
+        let mut calls = wired_calls(project);
+        let mut agents = Vec::new();
+        let mut folders = Vec::new();
         for (agent, layout) in layouts() {
-            for file in layout.settings_files.iter().filter(|file| project.path(file).exists()) {
-                calls.extend(
-                    entries_in(&project.path(file))
-                        .iter()
-                        .filter_map(script_call)
-                        .map(|call| (agent, *file, call)),
-                );
+            let folder = layout.scripts_folder;
+            if holds_start_script(&project.path(folder))
+                || has_lost_its_scripts(project, folder, &calls)
+            {
+                agents.push(agent);
+                folders.push(folder);
             }
         }
-        let has_store =
-            [CONFIG_FILE, DEFAULT_DATABASE].iter().any(|name| project.path(name).exists());
-        let lost_its_scripts = |folder: &str| {
-            let mut starts = calls
-                .iter()
-                .filter(|(.., call)| call.folder == folder && START_SCRIPTS.contains(&call.script));
-            has_store && starts.any(|(.., call)| !project.path(folder).join(call.script).exists())
-        };
-        let is_harness =
-            |folder: &str| holds_start_script(&project.path(folder)) || lost_its_scripts(folder);
-        let (homes, folders): (Vec<_>, Vec<_>) = layouts()
-            .map(|(agent, layout)| (agent, layout.scripts_folder))
-            .filter(|(_, folder)| is_harness(folder))
-            .unzip();
         if folders.is_empty() {
             return None;
         }
-        calls.retain(|(.., call)| folders.contains(&call.folder));
+
+        calls.retain(|wired| folders.contains(&wired.call.folder));
+        agents.extend(calls.iter().map(|wired| wired.agent));
         let mut harness = Self {
             level: 1,
             store: StoreKind::Yaml,
-            database: calls.iter().find_map(|(.., call)| call.database.clone()),
-            agents: homes.into_iter().chain(calls.iter().map(|(agent, ..)| *agent)).collect(),
-            settings_files: calls.iter().map(|(_, file, _)| *file).collect(),
-            wired: calls.iter().map(|(.., call)| call.script).collect(),
+            database: calls.iter().find_map(|wired| wired.call.database.clone()),
+            agents,
+            settings_files: calls.iter().map(|wired| wired.settings_file).collect(),
+            wired: calls.iter().map(|wired| wired.call.script).collect(),
             folders,
         };
-        harness.infer(project);
+        if harness.wired.is_empty() {
+            // If no script is wired, the ones that were copied into the project count as wired.
+            harness.wired = harness.copied_scripts(project);
+        }
+        harness.infer_store_and_level(project);
         Some(harness)
     }
 
-    fn infer(&mut self, project: &Project) {
-        let script = |name: &str| {
-            self.folders.iter().find_map(|folder| text_of(&project.path(folder).join(name)))
+    fn script_text(&self, project: &Project, name: &str) -> Option<String> {
+        self.folders.iter().find_map(|folder| text_of(&project.path(folder).join(name)))
+    }
+
+    fn copied_scripts(&self, project: &Project) -> BTreeSet<&'static str> {
+        SCRIPTS
+            .iter()
+            .map(|script| script.name)
+            .filter(|name| self.script_text(project, name).is_some())
+            .collect()
+    }
+
+    fn infer_store_and_level(&mut self, project: &Project) {
+        let (has_config, parsed) = match read_config(project) {
+            Ok(Some(parsed)) => (true, parsed),
+            Ok(None) => (false, Parsed::default()),
+            // The upgrade reads the config again, and reports what is wrong with it.
+            Err(_) => (true, Parsed::default()),
         };
-        if self.wired.is_empty() {
-            // If no script is wired, the ones that were copied into the project count as wired.
-            self.wired = SCRIPTS
-                .iter()
-                .map(|(name, _)| *name)
-                .filter(|name| script(name).is_some())
-                .collect();
-        }
-        let path = project.path(CONFIG_FILE);
-        let parsed = files::read_text(&path)
-            .and_then(|text| text.map(|text| settings::parse(&path, &text)).transpose());
-        let has_config = !matches!(parsed, Ok(None));
-        let parsed = parsed.ok().flatten().unwrap_or_default();
-        let uses_database = match START_SCRIPTS.map(|name| self.wired.contains(name)) {
-            [true, false] => true,
-            [true, true] => !has_config,
-            _ => script(START_SCRIPTS[1]).map_or(!has_config, |text| text.contains("sqlite3")),
+
+        let uses_database = if self.wired.contains(DATABASE_START_SCRIPT) {
+            !self.wired.contains(START_SCRIPT) || !has_config
+        } else {
+            match self.script_text(project, START_SCRIPT) {
+                Some(text) => text.contains("sqlite3"),
+                None => !has_config,
+            }
         };
         self.store = if uses_database { StoreKind::Sqlite } else { parsed.store };
+
         let has_level_3 = match self.store {
-            StoreKind::Sqlite => script(CROSS_CHECK_SCRIPT).is_some(),
+            StoreKind::Sqlite => self.script_text(project, CROSS_CHECK_SCRIPT).is_some(),
             StoreKind::Yaml => parsed.config.gates.tier2_keyword_scan,
         };
-        self.level = match () {
-            () if self.wired.contains(STOP_SCRIPT) || self.wired.contains(EDIT_SCRIPT) => 4,
-            () if !GATE_SCRIPTS.iter().any(|name| self.wired.contains(name)) => 1,
-            () if has_level_3 => 3,
-            () => 2,
+        self.level = if self.wired.contains(STOP_SCRIPT) || self.wired.contains(EDIT_SCRIPT) {
+            4
+        } else if !self.wired.contains(GATE_SCRIPT) && !self.wired.contains(PROMPT_SCRIPT) {
+            1
+        } else if has_level_3 {
+            3
+        } else {
+            2
         };
     }
 
     pub fn leftovers(&self) -> Vec<Leftover> {
-        let leftover = |place: &str, what: &str| Leftover {
-            place: place.to_owned(),
-            what: what.to_owned(),
-            fix: "Run `ghost-setup upgrade`.",
-        };
-        let entries = self
-            .settings_files
-            .iter()
-            .map(|file| leftover(file, "runs the Python harness's scripts"));
-        entries
-            .chain(
-                self.folders
-                    .iter()
-                    .map(|folder| leftover(folder, "is the Python harness's folder of scripts")),
-            )
-            .collect()
+        let mut leftovers = Vec::new();
+        for file in &self.settings_files {
+            leftovers.push(to_upgrade(file, "runs the Python harness's scripts"));
+        }
+        for folder in &self.folders {
+            leftovers.push(to_upgrade(folder, "is the Python harness's folder of scripts"));
+        }
+        leftovers
     }
 
     /// Whether `entry` runs one of this harness's scripts and nothing else.
     pub fn owns(&self, entry: &Entry) -> bool {
         script_call(entry).is_some_and(|call| self.folders.contains(&call.folder))
     }
+}
+
+fn to_upgrade(place: &str, what: &str) -> Leftover {
+    Leftover { place: place.to_owned(), what: what.to_owned(), fix: "Run `ghost-setup upgrade`." }
 }

@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use super::published;
-use crate::edit::Document;
+use crate::edit::{Document, strip_newline};
 
 const HEADING: &str = "## Startup";
 const PRODUCT_NAMES: [&str; 2] = ["AI Agent Harness", "Tiered Startup Architecture"];
 
 /// Whether `text` holds the wizard's block, edited or not.
 pub fn has_block(text: &str) -> bool {
-    let names_the_product = |line: &str| {
-        line.contains("This project uses") && PRODUCT_NAMES.iter().any(|name| line.contains(name))
-    };
-    text.match_indices(HEADING).any(|(at, _)| text[at..].lines().take(3).any(names_the_product))
+    text.match_indices(HEADING)
+        .any(|(start, _)| text[start..].lines().take(3).any(names_the_product))
+}
+
+fn names_the_product(line: &str) -> bool {
+    line.contains("This project uses") && PRODUCT_NAMES.iter().any(|name| line.contains(name))
 }
 
 pub fn remove_unedited_blocks(document: &mut Document) {
@@ -26,13 +28,14 @@ fn remove_blocks(document: &mut Document, known: &[(usize, &str)]) {
         let text = &document.text;
         // The wizard put two line endings before the block. If text follows the block, one of them
         // has to stay.
-        let mut above = &text[..block.start];
-        for _ in 0..if block.end == text.len() { 2 } else { 1 } {
-            above = crate::edit::strip_newline(above);
+        let mut above = strip_newline(&text[..block.start]);
+        if block.end == text.len() {
+            above = strip_newline(above);
         }
         document.text.replace_range(above.len()..block.end, "");
         removed = true;
     }
+
     let rest = document.text.trim();
     let is_wizards_title =
         rest.starts_with("# ") && rest.ends_with(" Instructions") && !document.text.contains('\n');
@@ -44,13 +47,16 @@ fn remove_blocks(document: &mut Document, known: &[(usize, &str)]) {
 
 /// Finds the last unedited block. There can be several, since the wizard appended one on each run.
 fn find(text: &str, known: &[(usize, &str)]) -> Option<Range<usize>> {
-    text.rmatch_indices(HEADING).find_map(|(start, _)| {
-        known.iter().find_map(|(lines, prefixes)| {
-            let block: String = text[start..].split_inclusive('\n').take(*lines).collect();
-            let ended = format!("{}\n", block.trim_end());
-            published::is_among(prefixes, ended.as_bytes()).then_some(start..start + block.len())
-        })
-    })
+    for (start, _) in text.rmatch_indices(HEADING) {
+        for (line_count, fingerprints) in known {
+            let block: String = text[start..].split_inclusive('\n').take(*line_count).collect();
+            let with_one_newline = format!("{}\n", block.trim_end());
+            if published::is_unedited(with_one_newline.as_bytes(), fingerprints) {
+                return Some(start..start + block.len());
+            }
+        }
+    }
+    None
 }
 
 #[cfg(test)]

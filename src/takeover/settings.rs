@@ -5,15 +5,15 @@ use ghost_runtime::project::Project;
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::{Config, StoreKind};
 use ghost_runtime::settings::{Rule, RuleSource};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Harness;
-use super::published::{EDIT_SCRIPT, GATE_SCRIPTS, STOP_SCRIPT};
+use super::published::{EDIT_SCRIPT, GATE_SCRIPT, PROMPT_SCRIPT, STOP_SCRIPT};
+use super::{Harness, SHUTDOWN_STEPS};
 
 const RULE_ZERO: &str = "rule_zero.consolidated_files";
 /// The settings that hold the user's own text. To turn one off, its key is renamed instead of its
 /// value being emptied, so that the text is kept.
-pub const KEYS_WITH_OWN_TEXT: [&str; 2] = ["stop.shutdown_steps", RULE_ZERO];
+pub const KEYS_WITH_OWN_TEXT: [&str; 2] = [SHUTDOWN_STEPS, RULE_ZERO];
 
 impl Harness {
     /// The settings to write so that the project behaves as it did under the harness. What the
@@ -24,37 +24,53 @@ impl Harness {
         current: &Settings,
         is_written: impl Fn(&str) -> bool,
     ) -> Settings {
-        let (mut implied, mut unused) = (Settings::new(), Vec::new());
-        let mut imply = |key: &str, value: Value| implied.insert(key.to_owned(), value);
+        let mut settings = self.defaults_of_wired_scripts();
+        settings.retain(|key, _| !is_written(key));
+
+        let unused = self.keys_of_unwired_scripts();
+        for (key, default) in keys::flatten(&Config::default()) {
+            if unused.iter().any(|prefix| key.starts_with(prefix)) {
+                settings.insert(key, default);
+            }
+        }
+        if !self.wired.contains(PROMPT_SCRIPT) {
+            settings.insert("gates.prompt_health_warnings".to_owned(), json!([]));
+        }
+
+        settings.retain(|key, value| current.get(key) != Some(value));
+        settings
+    }
+
+    fn defaults_of_wired_scripts(&self) -> Settings {
+        let mut defaults = Settings::new();
         if self.wired.contains(STOP_SCRIPT) {
-            imply("stop.require_self_verification", true.into());
-        } else {
-            unused.extend(["stop.require_", KEYS_WITH_OWN_TEXT[0]]);
+            defaults.insert("stop.require_self_verification".to_owned(), json!(true));
         }
         if self.wired.contains(EDIT_SCRIPT) {
-            imply("edits.save_reminder_every", 15.into());
-            imply("edits.log", (self.store == StoreKind::Sqlite).into());
-            imply(
-                RULE_ZERO,
-                json!({
-                    "MEMORY.md": ["memory", "pointer", "reference", "project state"],
-                    "*.md": ["feedback", "project", "reference", "architecture"],
-                }),
-            );
-        } else {
-            unused.push(RULE_ZERO);
+            let consolidated_files = json!({
+                "MEMORY.md": ["memory", "pointer", "reference", "project state"],
+                "*.md": ["feedback", "project", "reference", "architecture"],
+            });
+            defaults.insert("edits.save_reminder_every".to_owned(), json!(15));
+            defaults.insert("edits.log".to_owned(), json!(self.store == StoreKind::Sqlite));
+            defaults.insert(RULE_ZERO.to_owned(), consolidated_files);
         }
-        if !self.wired.contains(GATE_SCRIPTS[0]) {
-            unused.extend(["gates.block_until_tier1", "gates.tier2_keyword_scan"]);
+        defaults
+    }
+
+    /// The beginnings of the keys that no wired script read.
+    fn keys_of_unwired_scripts(&self) -> Vec<&'static str> {
+        let mut prefixes = Vec::new();
+        if !self.wired.contains(STOP_SCRIPT) {
+            prefixes.extend(["stop.require_", SHUTDOWN_STEPS]);
         }
-        implied.retain(|key, _| !is_written(key));
-        let off = keys::flatten(&Config::default()).into_iter();
-        implied.extend(off.filter(|(key, _)| unused.iter().any(|prefix| key.starts_with(prefix))));
-        if !self.wired.contains(GATE_SCRIPTS[1]) {
-            implied.insert("gates.prompt_health_warnings".to_owned(), json!([]));
+        if !self.wired.contains(EDIT_SCRIPT) {
+            prefixes.push(RULE_ZERO);
         }
-        implied.retain(|key, value| current.get(key) != Some(value));
-        implied
+        if !self.wired.contains(GATE_SCRIPT) {
+            prefixes.extend(["gates.block_until_tier1", "gates.tier2_keyword_scan"]);
+        }
+        prefixes
     }
 
     /// The rule files that the harness's SQLite wizard wrote and never put into the database.

@@ -3,19 +3,25 @@
 
 mod files;
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::Project;
-use ghost_runtime::project::personal::{Grant, Identity, PersonalRecord};
+use ghost_runtime::project::personal::{Grant, PersonalRecord};
 
-use crate::plan::{Care, Plan, Stage};
+use crate::plan::{Care, Plan, Stage, Target};
 use files::Files;
+
+/// Each agent's id, with the file that holds its personal wiring.
+type WiredFiles = BTreeMap<String, PathBuf>;
 
 /// What a run is to do about this checkout's personal wiring.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wish {
-    /// Mends what there is. Each agent's file stays the recorded one, since the variable that moved its
+    /// Repairs what there is. Each agent's file stays the recorded one, since the variable that moved its
     /// settings may not be set in this shell.
     Keep,
     Add,
@@ -53,43 +59,91 @@ pub fn plan(
     if wish == Wish::Keep && !were_asked_for(&plan.project, environment)? {
         return Ok(());
     }
+
     let mut files = Files::open(plan, environment)?;
-    let Identity { top, token, token_path, .. } = files.here.clone();
-    let token = token.unwrap_or_else(|| format!("{:032x}\n", fastrand::u128(..)));
-    let earlier = files.record.checkouts.remove(&root).unwrap_or_default();
-    let mut grant = Grant { token: token.clone(), top, ..Grant::default() };
-    for agent in agents.iter().filter(|it| it.setup.subfolders.is_some() && wish != Wish::Remove) {
-        let recorded = earlier.agents.get(agent.id).filter(|_| wish == Wish::Keep).cloned();
-        match recorded.or_else(|| files.place_for(agent)) {
-            Some(file) if files.wire(agent, &file)? => {
-                _ = grant.agents.insert(agent.id.to_owned(), file)
-            }
-            Some(_) => {}
-            None => files.warn(agent, "that takes a git repository"),
+    let token = files.here.token.clone().unwrap_or_else(new_token);
+    let earlier = match files.record.checkouts.remove(&root) {
+        Some(grant) => grant.agents,
+        None => WiredFiles::new(),
+    };
+    let wired = wire_agents(&mut files, agents, wish, &earlier)?;
+
+    let mut unwanted: Vec<_> =
+        earlier.into_iter().filter(|(id, file)| wired.get(id) != Some(file)).collect();
+    if !unwanted.is_empty() || wish == Wish::Remove {
+        // A checkout that is gone must not keep our entries in the user's settings forever.
+        for (_, gone) in
+            files.record.checkouts.extract_if(.., |_, other| !other.is_alive(environment))
+        {
+            unwanted.extend(gone.agents);
         }
     }
-    let mut left = Vec::from_iter(earlier.agents);
-    left.retain(|(id, file)| grant.agents.get(id) != Some(file));
-    if !left.is_empty() || wish == Wish::Remove {
-        // A checkout that is gone must not keep our entries in the user's settings forever.
-        let gone = files.record.checkouts.extract_if(.., |_, other| !other.is_alive(environment));
-        left.extend(gone.flat_map(|(_, gone)| gone.agents));
+    if !wired.is_empty() {
+        let grant = Grant { token: token.clone(), top: files.here.top.clone(), agents: wired };
+        files.record.checkouts.insert(root, grant);
     }
-    files.record.checkouts.extend((!grant.agents.is_empty()).then_some((root, grant)));
-    for (agent, file) in left.iter().filter_map(|(id, file)| Some((agents::named(id)?, file))) {
-        files.unwire(agent, file)?;
+    for (id, file) in &unwanted {
+        if let Some(agent) = agents::named(id) {
+            files.unwire(agent, file)?;
+        }
     }
 
-    // The token and the record come before new entries, and go after old ones.
-    let is_used = files.record.checkouts.values().any(|grant| grant.token == token);
-    let record = &files.record;
-    let record = (!record.checkouts.is_empty()).then(|| super::pretty_json(record));
-    for (path, purpose, content) in [
-        (token_path, "tells this clone from a later one", is_used.then(|| token.into_bytes())),
-        (record_path, "the checkouts where your own wiring acts", record),
-    ] {
-        let stage = if content.is_some() { Stage::Record } else { Stage::Cleanup };
-        files.put(&path, purpose, (stage, Care::Private), content)?;
+    write_token_and_record(&mut files, token, &record_path)
+}
+
+fn new_token() -> String {
+    format!("{:032x}\n", fastrand::u128(..))
+}
+
+/// Wires those of the `agents` that need it in subfolders.
+fn wire_agents(
+    files: &mut Files,
+    agents: &[&Agent],
+    wish: Wish,
+    earlier: &WiredFiles,
+) -> Result<WiredFiles> {
+    let mut wired = WiredFiles::new();
+    if wish == Wish::Remove {
+        return Ok(wired);
     }
-    Ok(())
+    for agent in agents.iter().filter(|agent| agent.setup.subfolders.is_some()) {
+        let place = match earlier.get(agent.id) {
+            Some(recorded) if wish == Wish::Keep => Some(recorded.clone()),
+            _ => files.place_for(agent),
+        };
+        let Some(file) = place else {
+            files.warn(agent, "that takes a git repository");
+            continue;
+        };
+        if files.wire(agent, &file)? {
+            wired.insert(agent.id.to_owned(), file);
+        }
+    }
+    Ok(wired)
+}
+
+/// Each of the two is removed once no checkout needs it.
+fn write_token_and_record(files: &mut Files, token: String, record_path: &Path) -> Result<()> {
+    let token_path = files.here.token_path.clone();
+    let is_used = files.record.checkouts.values().any(|grant| grant.token == token);
+    let token = is_used.then(|| token.into_bytes());
+    write_private(files, &token_path, "tells this clone from a later one", token)?;
+
+    let record = if files.record.checkouts.is_empty() {
+        None
+    } else {
+        Some(super::pretty_json(&files.record)?)
+    };
+    write_private(files, record_path, "the checkouts where your own wiring acts", record)
+}
+
+fn write_private(
+    files: &mut Files,
+    path: &Path,
+    purpose: &str,
+    content: Option<Vec<u8>>,
+) -> Result<()> {
+    // The token and the record come before new entries, and go after old ones.
+    let stage = if content.is_some() { Stage::Record } else { Stage::Cleanup };
+    files.put(Target::new(&path.to_string_lossy(), purpose, stage).with(Care::Private), content)
 }
