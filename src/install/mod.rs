@@ -38,9 +38,8 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
-use ghost_runtime::settings::Config;
-
 use ghost_runtime::project::{INSTALL_RECORD, Project};
+use ghost_runtime::settings::Config;
 use left_store::Left;
 
 use crate::install::runtime::Comparison;

@@ -2,9 +2,8 @@
 
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::settings::Config;
-use ghost_runtime::settings::Contents;
 use ghost_runtime::settings::keys::Settings;
+use ghost_runtime::settings::{Config, Contents};
 
 use super::{Draft, database};
 use crate::edit::Document;
