@@ -3,8 +3,7 @@
 
 use ghost_runtime::project::Project;
 use ghost_runtime::settings::keys::{self, Settings};
-use ghost_runtime::settings::{Config, StoreKind};
-use ghost_runtime::settings::{Rule, RuleSource};
+use ghost_runtime::settings::{Config, Rule, RuleSource, StoreKind};
 use serde_json::json;
 
 use super::published::{EDIT_SCRIPT, GATE_SCRIPT, PROMPT_SCRIPT, STOP_SCRIPT};

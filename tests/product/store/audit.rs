@@ -2,12 +2,11 @@
 
 use crate::hooks::agent::Agent;
 use crate::hooks::gated;
-use crate::support::expect_warnings;
 use ghost_runtime::settings::audit_file::AUDIT_FILE;
 use insta::assert_snapshot;
 
 use super::{connect, old_database, sqlite_store, yaml_store};
-use crate::support::{Sandbox, assert_contains, assert_lacks, run};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings, run};
 
 const STOCK: &str = include_str!("../../../templates/checks/audit-checks.yaml");
 const ONE_RULE: &str = "tiers: {tier1: {name: core, source: core.md}}";

@@ -5,9 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use ghost_runtime::project::Project;
-use ghost_runtime::settings::Contents;
 use ghost_runtime::settings::sqlite::{health, load_bytes, load_facts};
-use ghost_runtime::settings::{RuleSource, facts};
+use ghost_runtime::settings::{Contents, RuleSource, facts};
 use serde_json::json;
 
 use super::{connect, every_key, old_database, open, parsed, planned, sqlite_store, yaml_store};

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::database::Database;
 use crate::base::problem::{Problem, Result};
-use crate::settings::keys;
-use crate::settings::{Loaded, Rule, RuleSource, Tier, Timeout, UniqueNames};
+use crate::settings::{Loaded, Rule, RuleSource, Tier, Timeout, UniqueNames, keys};
 
 impl Database {
     pub fn load(&self) -> Result<Loaded> {
