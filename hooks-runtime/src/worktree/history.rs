@@ -377,12 +377,13 @@ pub(super) fn one_on_each_line(ids: impl IntoIterator<Item = impl AsRef<str>>) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::environment::Environment;
-    use crate::project::Project;
 
     #[test]
     #[cfg(unix)]
     fn no_commit_yet_is_an_empty_history_and_a_failure_of_git_is_not() {
+        use crate::base::environment::Environment;
+        use crate::project::Project;
+
         let folder = tempfile::tempdir().unwrap();
         let environment =
             Environment::default().with("PATH", Environment::of_process().get("PATH").unwrap());
