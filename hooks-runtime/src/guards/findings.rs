@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::conditions::{Circumstances, Match};
-use super::set::{GuardSet, Kind};
+use super::set::GuardSet;
 use super::subject::Subject;
 use super::{HasPassed, searches};
 use crate::base::problem::Result;
@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::Limit;
 use crate::protocol::call::{Call, Lookup};
-use crate::settings::guard::{Action, Guard, Matcher, Prohibition};
+use crate::settings::guard::{Action, Guard, Kind, Matcher, Prohibition};
 use crate::shell::Purpose;
 
 const SHOWN_CHARS: usize = 160;

@@ -15,7 +15,7 @@ use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 use crate::session::context::HookContext;
 use crate::settings::check::written::ProofEntry;
-use crate::settings::guard::{Guard, Matcher};
+use crate::settings::guard::{Guard, Kind, Matcher};
 use crate::settings::{Check, Config, Loaded, store};
 
 pub const GUARDS_FILE: &str = "guards";
@@ -27,33 +27,6 @@ const PROOFS: &str = "proofs";
 const NEXT_PATTERN: char = '\u{1d}';
 const NEXT_LIST: char = '\u{1e}';
 const NEXT_TEXT: char = '\u{1f}';
-
-/// What a guard looks at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Command,
-    Edit,
-    Read,
-    Text,
-    Tool,
-}
-
-impl Kind {
-    /// The word that begins such a guard's line.
-    fn key(self) -> &'static str {
-        match self {
-            Self::Command => "command",
-            Self::Edit => "edit",
-            Self::Read => "read",
-            Self::Text => "text",
-            Self::Tool => "tool",
-        }
-    }
-
-    pub fn is_of(self, guard: &Guard) -> bool {
-        guard.kind() == self.key()
-    }
-}
 
 #[derive(Debug)]
 pub struct GuardSet {

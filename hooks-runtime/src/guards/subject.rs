@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::conditions::Match;
 use super::cover::{Cover, Target};
 use super::searches::PrintedFile;
-use super::set::{GuardSet, Kind};
+use super::set::GuardSet;
 use crate::base::problem::Result;
 use crate::patterns::globs::Globs;
 use crate::patterns::limits::{Limit, TEXT_BYTES};
@@ -17,7 +17,7 @@ use crate::patterns::tool_names;
 use crate::project::CONFIG_FILE;
 use crate::protocol::call::{Call, Lookup, NamedFile};
 use crate::protocol::event::Action;
-use crate::settings::guard::{Guard, Matcher};
+use crate::settings::guard::{Guard, Kind, Matcher};
 
 pub(super) struct Subject<'a> {
     pub call: &'a Call<'a>,

@@ -8,7 +8,7 @@ use super::manifest::Manifest;
 use crate::base::files::Stamp;
 use crate::base::problem::{Problem, Result};
 use crate::checks::{Outcome, Runner, Status};
-use crate::guards::set::{GuardSet, Kind};
+use crate::guards::set::GuardSet;
 use crate::project::CONFIG_FILE;
 use crate::project::install_record::InstallRecord;
 use crate::project::rule_files::search::Tree;
@@ -19,6 +19,7 @@ use crate::rules::imports::Imports;
 use crate::session::MANIFEST;
 use crate::session::context::HookContext;
 use crate::session::locked::Unlocked;
+use crate::settings::guard::Kind;
 use crate::settings::store::{self, Store};
 use crate::settings::{Config, Loaded};
 

@@ -151,7 +151,7 @@ impl Action {
 
 /// What a guard looks at.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Command,
     Edit,
     Read,
@@ -161,7 +161,7 @@ enum Kind {
 
 impl Kind {
     /// The key under which such a guard has its patterns.
-    fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         match self {
             Self::Command => "command",
             Self::Edit => "edit",
@@ -169,6 +169,10 @@ impl Kind {
             Self::Text => "text",
             Self::Tool => "tool",
         }
+    }
+
+    pub fn is_of(self, guard: &Guard) -> bool {
+        guard.kind() == self.key()
     }
 }
 
