@@ -20,6 +20,7 @@ pub mod rules;
 pub mod session;
 pub mod settings;
 pub mod shell;
+pub mod undo;
 pub mod worktree;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,7 +12,7 @@ const RUNTIME: &str = "hooks-runtime/src";
 const INSTALLER: &str = "src";
 
 const FOUNDATIONS: &str = "base patterns project shell protocol settings worktree session checks";
-const FEATURES: &str = "rules guards proofs ledger reminders";
+const FEATURES: &str = "rules guards proofs ledger reminders undo";
 const COMPOSITION: &str = "agents hook report cli";
 const INSTALLER_LAYERS: &str = "templates edit plan wiring takeover adopt install doctor cli";
 

@@ -1,10 +1,29 @@
 //! The time, in the forms that our files use.
 
+use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 /// `YYYY-MM-DDTHH:MM:SSZ`.
 pub fn utc_now() -> String {
-    Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    utc_at(micros_now())
+}
+
+/// The same, for a time in microseconds since the Unix epoch.
+pub fn utc_at(micros: i64) -> String {
+    timestamp_at(micros).strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}
+
+/// `YYYY-MM-DD HH:MM:SS` in the user's time zone.
+pub fn local_second_at(micros: i64) -> String {
+    timestamp_at(micros)
+        .to_zoned_datetime(TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M:%S")
+        .to_string()
+}
+
+/// A time that no calendar has shows as the epoch.
+fn timestamp_at(micros: i64) -> Timestamp {
+    Timestamp::from_microsecond(micros).unwrap_or(Timestamp::UNIX_EPOCH)
 }
 
 /// `YYYY-MM-DD` in the user's time zone.

@@ -9,6 +9,7 @@ mod review;
 mod standard_input;
 mod status;
 mod store;
+mod undo;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -53,6 +54,7 @@ enum Command {
     Show(manual::ShowCommand),
     Verify(manual::VerifyCommand),
     Prove(prove::ProveCommand),
+    Undo(undo::UndoCommand),
     Guard(guard::GuardCommand),
     Ledger(Box<ledger::LedgerCommand>),
     Prune(prune::PruneCommand),
@@ -103,6 +105,7 @@ fn run_command(arguments: &[OsString], environment: &Environment) -> ExitCode {
         Command::Show(command) => command.run(environment),
         Command::Verify(command) => command.run(environment),
         Command::Prove(command) => command.run(environment),
+        Command::Undo(command) => command.run(environment),
         Command::Guard(command) => command.run(environment),
         Command::Prune(command) => command.run(environment),
         Command::Ledger(command) => command.run(environment),

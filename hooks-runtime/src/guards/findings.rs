@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::conditions::{Circumstances, Match};
 use super::set::GuardSet;
 use super::subject::Subject;
-use super::{HasPassed, searches};
+use super::{HasPassed, searches, unreadable};
 use crate::base::problem::Result;
 use crate::base::text;
-use crate::patterns::globs::Globs;
+
 use crate::patterns::limits::Limit;
 use crate::protocol::call::{Call, Lookup};
-use crate::settings::guard::{Action, Guard, Kind, Matcher, Prohibition};
+use crate::settings::guard::{Action, Guard, Kind, Prohibition};
 use crate::shell::Purpose;
 
 const SHOWN_CHARS: usize = 160;
@@ -52,7 +52,7 @@ pub fn examine(
     let mut printed = Lookup { found: Vec::new(), limit: None };
     if set.has(Kind::Read) {
         read = call.read();
-        printed = searches::printed_files(call, || globs_of_read_guards(set));
+        printed = searches::printed_files(call, || unreadable::globs_of(&set.all(Kind::Read)));
     }
     let subject = Subject::new(call, &read.found, &printed.found);
 
@@ -151,14 +151,4 @@ fn is_hindered(guard: &Guard, limit: Limit) -> bool {
         && guard.conditions().is_empty()
         && !guard.command.0.iter().any(|pattern| pattern.contains("/*"));
     guard.action > Action::Warn && !(limit == Limit::PathLength && ignores_folders)
-}
-
-fn globs_of_read_guards(set: &GuardSet) -> Vec<Globs> {
-    let mut all = Vec::new();
-    for guard in set.all(Kind::Read) {
-        if let Ok(Matcher::Read(globs)) = guard.matcher() {
-            all.push(globs);
-        }
-    }
-    all
 }

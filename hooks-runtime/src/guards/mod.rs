@@ -17,6 +17,7 @@ mod searches;
 pub mod set;
 mod subject;
 mod text_lines;
+mod unreadable;
 
 use crate::protocol::call::Call;
 use crate::protocol::verdict::{Decision, Verdict};
@@ -29,6 +30,7 @@ use set::GuardSet;
 pub use findings::{Findings, Hit, examine};
 pub use message::{on_limit, sentence, way_round};
 pub use text_lines::GuardedLines;
+pub use unreadable::Unreadable;
 
 pub const UNPARSED: &str = "A part of this command could not be parsed, so the guards saw that part roughly or not at all.";
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
+use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::{files, limits};
 use crate::patterns::{lines, tool_names};
@@ -72,9 +73,13 @@ impl GuardSet {
                 return answer;
             }
         }
-        let loaded =
-            store::open(context.environment, context.project).and_then(|store| store.load());
-        question(&Self::after_loading(context.project, loaded.as_ref().ok()))
+        question(&Self::in_store(context.environment, context.project))
+    }
+
+    /// If the store does not load, they are those that last did.
+    pub fn in_store(environment: &Environment, project: &Project) -> Self {
+        let loaded = store::open(environment, project).and_then(|store| store.load());
+        Self::after_loading(project, loaded.as_ref().ok())
     }
 
     /// The guards of edits and of text that are in force, which a stop judges by too.

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::features::{LockedSession, record};
 use super::manifest::Manifest;
-use super::work;
+use super::{undoing, work};
 use crate::base::clock;
 use crate::base::problem::Result;
-use crate::protocol::event::{Exit, Received, ToolCall};
+use crate::protocol::event::{Action, Exit, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::reminders::edits;
 use crate::rules::reading;
@@ -36,6 +36,11 @@ pub fn handle(
 
     let edited =
         if *received == Received::Failed { Vec::new() } else { context.edited_files(tool) };
+    if !manifest.is_undo_off
+        && matches!(tool.action, Action::Shell(_) | Action::Edit(_) | Action::Other)
+    {
+        undoing::after_call(context, &session.state.turn);
+    }
     work::note_end(session, manifest, tool, &edited, exit, verdict)?;
     if manifest.edits.trace {
         // A warning would come with every call. The report says so when the calls are missing.

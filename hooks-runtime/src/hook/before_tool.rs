@@ -1,8 +1,8 @@
-//! Before a tool: the guards, then the gate of the rules, and then all that prepares for a call that goes ahead.
+//! Before a tool: the guards, the gate of the rules, undo, and then all that prepares for a call that goes ahead.
 
 use super::features::{LockedSession, record};
 use super::manifest::Manifest;
-use super::{vocabulary, work};
+use super::{undoing, vocabulary, work};
 use crate::base::problem::Result;
 use crate::checks::Runner;
 use crate::guards::{self, built_in, lapses};
@@ -38,6 +38,19 @@ pub fn ask_guards<'a>(
     });
     let hits = guards::judge(context, &call, &by_user, proofs::has_passed, verdict);
     GuardedCall { call, hits }
+}
+
+/// What still holds when the session's state cannot be used.
+pub fn handle_without_state(
+    context: &HookContext<'_>,
+    guarded: &GuardedCall<'_>,
+    verdict: &mut Verdict,
+) {
+    let is_undo_off =
+        Manifest::load(context.session).found().is_some_and(|manifest| manifest.is_undo_off);
+    if verdict.denial().is_none() && guarded.call.class.may_change_files() && !is_undo_off {
+        undoing::before_call_without_state(context, &guarded.call, verdict);
+    }
 }
 
 /// Returns the rules that the call has to wait for.
@@ -100,6 +113,16 @@ fn let_through(
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
+    remind(session, manifest, call, verdict)?;
+
+    let worktree = context.worktree();
+    if call.class.may_change_files() && !manifest.is_undo_off {
+        undoing::before_call(session, &worktree, call, verdict)?;
+        if verdict.denial().is_some() {
+            return Ok(());
+        }
+    }
+
     gate::note_allowed(context, &manifest.rules, session.features.rules.progress(context), call)?;
     built_in::ask(context, &manifest.settings_files, call, verdict);
     if call.may_delete_ignored(context.session.dir()) {
@@ -108,9 +131,12 @@ fn let_through(
         safe_copy::keep(context, verdict);
     }
     lapses::warn_of_lost_setup(context, call, verdict);
-    remind(session, manifest, call, verdict)?;
+
     if call.class.may_change_files() {
-        work::note_start(session, manifest, call, verdict)?;
+        work::note_start(session, manifest, &worktree, call, verdict)?;
+        if !manifest.is_undo_off {
+            undoing::follow_others(session, verdict)?;
+        }
     }
     Ok(())
 }

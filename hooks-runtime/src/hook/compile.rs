@@ -99,6 +99,7 @@ fn from_store(
         settings_files: context.own_files().settings_paths(Some(store), &config),
         database: store.database(),
         config_digest: config.digest(),
+        is_undo_off: config.is_undo_off,
         edits: config.edits,
         rule_zero: config.rule_zero,
         cross_check: config.cross_check,

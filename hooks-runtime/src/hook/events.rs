@@ -12,7 +12,7 @@ use crate::rules::unread;
 use crate::session::context::HookContext;
 use crate::session::journal::Event;
 
-/// When the event cannot be judged or recorded, only the guards object, because a gate whose progress cannot be
+/// When the event cannot be judged or recorded, only the guards and undo object, because a gate whose progress cannot be
 /// saved could never be met.
 pub fn handle(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<Verdict> {
     let mut restoring = Verdict::default();
@@ -27,20 +27,25 @@ pub fn handle(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<
     verdict.for_model.append(&mut restoring.for_model);
     verdict.for_user.append(&mut restoring.for_user);
 
-    match handle_locked(context, hook, kind, guarded, verdict.clone()) {
-        Err(problem) if verdict != Verdict::default() => {
-            verdict.warn(problem);
-            Ok(verdict)
-        }
-        handled => handled,
+    let problem = match handle_locked(context, hook, kind, guarded.as_ref(), verdict.clone()) {
+        Ok(verdict) => return Ok(verdict),
+        Err(problem) => problem,
+    };
+    if let Some(guarded) = &guarded {
+        before_tool::handle_without_state(context, guarded, &mut verdict);
     }
+    if verdict == Verdict::default() {
+        return Err(problem);
+    }
+    verdict.warn(problem);
+    Ok(verdict)
 }
 
 fn handle_locked(
     context: &HookContext<'_>,
     hook: Hook,
     kind: &Kind<'_>,
-    guarded: Option<GuardedCall<'_>>,
+    guarded: Option<&GuardedCall<'_>>,
     mut verdict: Verdict,
 ) -> Result<Verdict> {
     let mut session = LockedSession::open(context)?;
@@ -59,7 +64,7 @@ fn handle_locked(
             session.features.rules.progress(context).awaits_briefing = true
         }
         (_, Some(guarded)) => {
-            due.hold = before_tool::handle(&mut session, &manifest, &guarded, &mut verdict)?
+            due.hold = before_tool::handle(&mut session, &manifest, guarded, &mut verdict)?
         }
         (Kind::AfterTool(tool, received, exit), _) => {
             after_tool::handle(&mut session, &manifest, tool, received, *exit, &mut verdict)?

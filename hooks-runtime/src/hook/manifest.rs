@@ -35,6 +35,7 @@ pub struct Manifest {
     pub proofs: Vec<Check>,
     /// A guard or a tier 2 rule is about files, so each stop looks at what its turn changed.
     pub watches_files: bool,
+    pub is_undo_off: bool,
     /// The config and the hook wiring, which the built-in guards cover.
     pub settings_files: Vec<PathBuf>,
     pub database: Option<PathBuf>,

@@ -20,6 +20,7 @@ mod start;
 mod stop;
 mod sweep;
 mod turn_settings;
+mod undoing;
 mod vocabulary;
 mod work;
 

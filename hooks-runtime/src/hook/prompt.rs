@@ -2,13 +2,14 @@
 
 use super::features::LockedSession;
 use super::manifest::Manifest;
-use super::work;
+use super::{undoing, work};
 use crate::base::{clock, text};
 use crate::ledger::{Ledger, reminder};
 use crate::protocol::event::Prompt;
 use crate::protocol::verdict::Verdict;
 use crate::reminders::prompts::{self, INFRA_REPORT};
 use crate::rules::unread::{self, Unread};
+use crate::session::state::TurnChange;
 
 /// A prompt with the same text and turn id within this time is a duplicate, which reached us
 /// through a second set of hook entries. A time window is needed because a prompt is handled so
@@ -26,7 +27,7 @@ pub fn handle(
     if !context.is_from_user(prompt, &session.state.turn) {
         return false;
     }
-    work::record_interrupted_turn(session, verdict);
+    let interrupted = work::record_interrupted_turn(session, manifest, verdict);
     let turn_id = context.origin.turn_id.map(|id| text::sha256_hex(id.to_string()));
     if let Some(id) = &turn_id {
         let key = format!("{id}:{}", text::sha256_hex(prompt.text));
@@ -37,6 +38,9 @@ pub fn handle(
     }
     let change = session.state.note_prompt(turn_id);
     session.features.note_prompt(change);
+    if change == TurnChange::Begun {
+        undoing::finish(session, interrupted, verdict);
+    }
 
     let ledger = Ledger::of(context.session);
     if !prompt.text.is_empty() {

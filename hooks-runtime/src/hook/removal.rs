@@ -25,6 +25,7 @@ use crate::session::journal::JOURNAL_FILE;
 use crate::session::locked::Job;
 use crate::session::turn::{SNAPSHOT_ENDING, activity};
 use crate::session::{self, LOCK, MANIFEST, SENTINEL, Session, Stored, TOLD_OF_NO_INSTALL};
+use crate::undo;
 use crate::worktree::snapshot::CACHE_FILE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,6 +63,7 @@ pub fn remove_if(session: &Session, part: Part, is_idle: impl Fn() -> bool) -> R
     for path in &paths {
         fs::remove_file(path).map_err(|error| Problem::io(path, "remove it", &error))?;
     }
+    undo::remove_standby(session);
     drop(locks);
     // Each of these fails when something is left in the folder, which then rightly stays.
     let _ = fs::remove_dir(session.gate_dir());

@@ -7,7 +7,7 @@ mod findings;
 use super::features::{Features, LockedSession, record};
 use super::manifest::Manifest;
 use super::turn_settings::TurnSettings;
-use super::work;
+use super::{undoing, work};
 use crate::base::problem::Result;
 use crate::checks::Runner;
 use crate::ledger::{self, Ledger, safe_copy};
@@ -19,6 +19,7 @@ use crate::session::locked::{Job, Unlocked};
 use crate::session::state::Turn;
 use crate::session::turn::baseline;
 use crate::settings::check::{Method, Requirement};
+use crate::undo::Moment;
 use checkout::Checkout;
 use findings::Findings;
 
@@ -55,7 +56,7 @@ pub fn handle(
     let has_begun = turn.began_at.is_some();
     let is_checked =
         (has_begun && !turn.is_only_recorded) || manifest.has_stop_checks(context.session);
-    if !(is_checked || has_begun) || context.origin.plan_mode {
+    if !(is_checked || has_begun || undoing::is_running(context)) || context.origin.plan_mode {
         return Ok(());
     }
     turn.awaits_subagent = context.origin.has_busy_subagent;
@@ -66,7 +67,7 @@ pub fn handle(
         return Ok(());
     }
     if !is_checked {
-        return end_unchecked(session, verdict);
+        return end_unchecked(session, manifest, verdict);
     }
     // One stop can reach us through two sets of hook entries, and must not count as two blocks.
     let _claim = session.claim(Job::Stop)?;
@@ -76,7 +77,7 @@ pub fn handle(
 
     // 2. Make the checks. They run commands, so other hooks go on meanwhile.
     let stop = Stop::begin(session, context, manifest, reply);
-    let found = session.unlocked(|unlocked| stop.examine(unlocked, verdict))?;
+    let mut found = session.unlocked(|unlocked| stop.examine(unlocked, verdict))?;
     let is_same_turn = session.state.turn == stop.turn && session.state.turn_id == stop.turn_id;
 
     // 3. Keep what was found.
@@ -112,9 +113,11 @@ pub fn handle(
         Ruling::Pass => {}
     }
     record(session, found.ending().as_slice(), verdict);
+    let undo = std::mem::take(&mut found.undo);
     found.tell_user(&mut session.features, verdict);
     // If a subagent went to work or a prompt came while the checks ran, the next stop judges that.
     if is_same_turn {
+        undoing::finish(session, undo, verdict);
         end_turn(session);
     }
     Ok(())
@@ -201,19 +204,26 @@ impl<'a> Stop<'a> {
         objections.extend(checkout.guards(found, verdict));
         objections.extend(checkout.unread_rules(verdict));
         checkout.add_failures(objections, files_before.as_deref(), found, verdict);
+        // The proofs have run by now, and can destroy work too.
+        checkout.losses(found);
     }
 }
 
 /// With no check to make, the turn's work is only recorded for the report.
-fn end_unchecked(session: &mut LockedSession<'_>, verdict: &mut Verdict) -> Result<()> {
+fn end_unchecked(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    verdict: &mut Verdict,
+) -> Result<()> {
     session.state.turn.is_idle = true;
     let ending = session.state.turn.clone();
-    let own_files = work::record_unchecked_turn(session, verdict)?;
-    if let Some(line) = findings::line_on_own_files(&own_files) {
+    let unchecked = work::record_unchecked_turn(session, manifest, Moment::Stop, verdict)?;
+    if let Some(line) = findings::line_on_own_files(&unchecked.own_files) {
         verdict.tell_user(line);
     }
     // Otherwise work has begun meanwhile, and the next stop records it.
     if session.state.turn == ending {
+        undoing::finish(session, unchecked.undo, verdict);
         end_turn(session);
     }
     Ok(())

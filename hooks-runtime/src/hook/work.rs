@@ -1,10 +1,12 @@
 //! Follows the tools that may change files, so that a stop knows what to check and the report what was done.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::features::{LockedSession, record};
 use super::manifest::Manifest;
 use super::turn_settings::TurnSettings;
+use super::undoing;
 use crate::base::problem::Result;
 use crate::base::{clock, text};
 use crate::checks::builtin::SecretLines;
@@ -22,6 +24,7 @@ use crate::session::turn::activity::{self, Activity};
 use crate::session::turn::baseline::{self, Prelude, TurnBaseline};
 use crate::session::turn::{TurnDiff, checkouts};
 use crate::settings::own_files::OwnFiles;
+use crate::undo::Moment;
 use crate::worktree::scan::Sought;
 use crate::worktree::{Diff, Worktree};
 
@@ -31,6 +34,7 @@ const NOTICEABLE_MICROS: i64 = 2_000_000;
 pub fn note_start(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
+    worktree: &Worktree<'_>,
     call: &Call<'_>,
     verdict: &mut Verdict,
 ) -> Result<()> {
@@ -38,9 +42,12 @@ pub fn note_start(
     session.state.has_worked = true;
     session.state.turn.is_idle = false;
     if !manifest.has_stop_checks(context.session) {
-        return follow_for_report(session, manifest, call);
+        if call.edited().is_empty() {
+            note_activity(context, manifest, call.tool, Activity::Began);
+        }
+        return follow_for_report(session, manifest, worktree, call);
     }
-    take_baseline(session, manifest, context.project, verdict)?;
+    take_baseline(session, manifest, worktree, verdict)?;
     follow_others(session, manifest, checkouts::reached_by(context, call), verdict)?;
     if call.edited().is_empty() {
         note_activity(context, manifest, call.tool, Activity::Began);
@@ -90,40 +97,68 @@ pub fn note_end(
     Ok(())
 }
 
+/// What a turn has done whose changes no check looks at.
+#[derive(Default)]
+pub struct Unchecked {
+    /// The settings and the rules that it has changed.
+    pub own_files: Vec<String>,
+    pub undo: Vec<undoing::Outcome>,
+}
+
 /// A prompt from the user that finds a turn at work may end it without a stop.
-pub fn record_interrupted_turn(session: &mut LockedSession<'_>, verdict: &mut Verdict) {
+pub fn record_interrupted_turn(
+    session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    verdict: &mut Verdict,
+) -> Vec<undoing::Outcome> {
     let turn = &session.state.turn;
-    let may_have_worked =
-        turn.began_at.is_some() || turn.checkouts.values().any(|since| !since.has_snapshot());
-    if may_have_worked && let Err(problem) = record_unchecked_turn(session, verdict) {
-        verdict.tell_user(problem);
+    let may_have_worked = turn.began_at.is_some()
+        || turn.checkouts.values().any(|since| !since.has_snapshot())
+        || undoing::is_running(session.context);
+    if !may_have_worked {
+        return Vec::new();
+    }
+    match record_unchecked_turn(session, manifest, Moment::Later, verdict) {
+        Ok(unchecked) => unchecked.undo,
+        Err(problem) => {
+            verdict.tell_user(problem);
+            Vec::new()
+        }
     }
 }
 
-/// Records a turn whose changes no check looks at. Returns the settings and the rules that it has changed.
 pub fn record_unchecked_turn(
     session: &mut LockedSession<'_>,
+    manifest: &Manifest,
+    moment: Moment,
     verdict: &mut Verdict,
-) -> Result<Vec<String>> {
+) -> Result<Unchecked> {
     let context = session.context;
     let turn = session.state.turn.clone();
+    // A config that has changed since the last turn says nothing of that turn.
+    let expects_undo = !manifest.is_undo_off && moment == Moment::Stop;
     let mut events = Vec::new();
-    let mut own_files = Vec::new();
+    let mut unchecked = Unchecked::default();
     session.unlocked(|_| {
-        for root in turn.checkouts.keys().filter(|root| root.is_dir()) {
+        let roots: BTreeSet<_> = turn.checkouts.keys().chain([&context.project.root]).collect();
+        for root in roots.into_iter().filter(|root| root.is_dir()) {
             let project = Project { root: root.clone() };
             let worktree = Worktree::new(context.environment, &project);
-            let changes = TurnDiff::find(context.session, &turn, &worktree, context.wiring_files);
-            events.extend(
-                Work::of(&changes, &worktree)
-                    .map(|work| Event::Worked { root: root.clone(), work }),
-            );
-            own_files.extend(changes.settings);
-            own_files.extend(changes.rules);
+            if turn.checkouts.contains_key(root) {
+                let changes =
+                    TurnDiff::find(context.session, &turn, &worktree, context.wiring_files);
+                events.extend(
+                    Work::of(&changes, &worktree)
+                        .map(|work| Event::Worked { root: root.clone(), work }),
+                );
+                unchecked.own_files.extend(changes.settings);
+                unchecked.own_files.extend(changes.rules);
+            }
+            unchecked.undo.extend(undoing::settle(context, &worktree, &turn, expects_undo, moment));
         }
     })?;
     record(session, &events, verdict);
-    Ok(own_files)
+    Ok(unchecked)
 }
 
 /// Nobody has asked for a check, so this must go unnoticed: it gives no warning, needs git's index to be quick, and
@@ -131,11 +166,15 @@ pub fn record_unchecked_turn(
 fn follow_for_report(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
+    worktree: &Worktree<'_>,
     call: &Call<'_>,
 ) -> Result<()> {
     let context = session.context;
     let is_first = session.state.turn.began_at.is_none();
-    let is_too_slow = if is_first {
+    let is_too_slow = if !manifest.is_undo_off {
+        // Undo has taken the snapshot already.
+        false
+    } else if is_first {
         session.state.is_too_large_to_record
             || Location::repository(context.environment, &context.project.root).is_none()
     } else {
@@ -147,11 +186,11 @@ fn follow_for_report(
         return Ok(());
     }
     let unheard = &mut Verdict::default();
-    take_baseline(session, manifest, context.project, unheard)?;
+    take_baseline(session, manifest, worktree, unheard)?;
     if is_first {
         session.state.turn.is_only_recorded = true;
         session.state.is_too_large_to_record =
-            clock::micros_now() - context.called_at > NOTICEABLE_MICROS;
+            manifest.is_undo_off && clock::micros_now() - context.called_at > NOTICEABLE_MICROS;
     }
     follow_others(session, manifest, checkouts::reached_by(context, call), unheard)
 }
@@ -165,7 +204,12 @@ fn follow_others(
 ) -> Result<()> {
     for project in projects {
         if project.path(INSTALL_RECORD).is_file() {
-            take_baseline(session, manifest, &project, verdict)?;
+            take_baseline(
+                session,
+                manifest,
+                &Worktree::new(session.context.environment, &project),
+                verdict,
+            )?;
         } else {
             session.state.turn.checkouts.insert(project.root, Since::Unknown);
         }
@@ -173,14 +217,15 @@ fn follow_others(
     Ok(())
 }
 
-/// Notes how `project` is now, unless this turn has done so already.
+/// Notes how the checkout is now, unless this turn has done so already.
 fn take_baseline(
     session: &mut LockedSession<'_>,
     manifest: &Manifest,
-    project: &Project,
+    worktree: &Worktree<'_>,
     verdict: &mut Verdict,
 ) -> Result<()> {
     let context = session.context;
+    let project = worktree.project;
     if session.state.turn.began_at.is_some()
         && baseline::prelude_in(&session.state.turn, project).is_none()
     {
@@ -191,9 +236,8 @@ fn take_baseline(
     let prelude = baseline::prelude_in(&session.state.turn, project);
     let began_at = prepare_turn(session, manifest)?;
     if let Some(prelude) = prelude {
-        let worktree = Worktree::new(context.environment, project);
         let since =
-            match session.unlocked(|_| write_baseline(context, manifest, &worktree, prelude))? {
+            match session.unlocked(|_| write_baseline(context, manifest, worktree, prelude))? {
                 Ok(interrupted) => {
                     if !interrupted.is_empty() {
                         session.features.proofs.inherit(
@@ -284,14 +328,14 @@ fn prepare_turn(session: &LockedSession<'_>, manifest: &Manifest) -> Result<i64>
     Ok(began_at)
 }
 
-/// Only the check for uncommitted files asks whose command changed a file, so no other config pays for these lines.
+/// Only undo and the check for uncommitted files ask whose command changed a file.
 fn note_activity(
     context: &HookContext<'_>,
     manifest: &Manifest,
     tool: &ToolCall<'_>,
     kind: fn(String) -> Activity,
 ) {
-    if manifest.stop.require_clean_repos {
+    if manifest.stop.require_clean_repos || !manifest.is_undo_off {
         activity::note(context.session, &kind(context.call_digest(tool)));
     }
 }

@@ -1,7 +1,9 @@
 //! The `*** Begin Patch` format, in which a header line names each file.
 
-const HEADERS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+use std::collections::HashSet;
+
+const DELETE_HEADER: &str = "*** Delete File:";
+const HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", DELETE_HEADER, "*** Move to:"];
 
 /// Each file's path, and its hunks.
 pub fn files(patch: &str) -> Vec<(&str, &str)> {
@@ -21,6 +23,19 @@ pub fn files(patch: &str) -> Vec<(&str, &str)> {
     }
     files.reverse();
     files
+}
+
+pub fn deleted_files(patch: &str) -> HashSet<&str> {
+    patch
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix(DELETE_HEADER))
+        .map(str::trim)
+        .collect()
+}
+
+/// Whether the hunks are those of an added file, which takes the place of any file of its name.
+pub fn is_whole_file(hunks: &str) -> bool {
+    !hunks.is_empty() && hunks.lines().all(|line| line.starts_with('+'))
 }
 
 /// The lines that the hunks add if `mark` is `+`, or remove if it is `-`.

@@ -187,6 +187,8 @@ pub enum Added<'a> {
     },
     /// The file's hunks in a patch, in which each added line starts with `+`.
     Hunks(&'a str),
+    /// The file is deleted.
+    Nothing,
     /// The payload does not show the added text.
     Unknown,
 }

@@ -29,9 +29,14 @@ pub struct Verdict {
 
 impl Verdict {
     /// Keeps the stricter of `decision` and the one so far, so the order of the features does
-    /// not matter.
+    /// not matter. The user answers two questions as one, and so must see both.
     pub fn decide(&mut self, decision: Decision) {
-        self.decision = std::mem::take(&mut self.decision).max(decision);
+        self.decision = match (std::mem::take(&mut self.decision), decision) {
+            (Decision::Ask(first), Decision::Ask(second)) => {
+                Decision::Ask(format!("{first}\n{second}"))
+            }
+            (earlier, later) => earlier.max(later),
+        };
     }
 
     pub fn tell_user(&mut self, message: impl std::fmt::Display) {

@@ -1,10 +1,11 @@
 //! Makes a report from a session's ledger, its journal, its state and its checkouts.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::checkout::Checkout;
 use super::model::Report;
-use super::verdict;
+use super::{losses, verdict};
 use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::text;
@@ -21,6 +22,7 @@ use crate::session::{SENTINEL, Session, Stored};
 use crate::settings::guard::{Guard, Matcher};
 use crate::settings::{CheckId, CheckKind, Config, Source, store};
 use crate::shell::{Script, Syntax};
+use crate::undo::{self, UndoContext};
 use crate::worktree::Worktree;
 
 struct Gathering<'a> {
@@ -63,6 +65,7 @@ impl Report {
             gathering.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why it left none.");
         }
         gathering.add_work(&here);
+        gathering.add_losses(&here);
         gathering.add_calls();
         gathering.add_failing_checks();
 
@@ -175,6 +178,30 @@ impl Gathering<'_> {
             });
         }
         self.report.details.deleted_files.sort();
+    }
+
+    /// Those of a turn that has had no stop are not in the journal yet.
+    fn add_losses(&mut self, here: &Project) {
+        let environment = self.home.environment;
+        let mut all = std::mem::take(&mut self.journal.losses);
+        let followed = self.state.iter().flat_map(|state| state.turn.checkouts.keys());
+        let roots: BTreeSet<_> = followed.chain([&self.home.project.root]).collect();
+        for root in roots.into_iter().filter(|root| root.is_dir()) {
+            let running = in_checkout(self.home, root, |worktree| {
+                // Nothing is copied or shown here, so no guard has to be heeded.
+                undo::losses_so_far(&UndoContext {
+                    worktree,
+                    session: self.session,
+                    is_guarded: &|_| false,
+                })
+            });
+            all.entry(root.clone()).or_default().add(running);
+        }
+
+        for (root, lost) in all {
+            let place = place_of(here, &root);
+            losses::add(&mut self.report, environment, &Project { root }, place.as_deref(), &lost);
+        }
     }
 
     /// A turn that has had no stop is not in the journal yet.

@@ -13,6 +13,7 @@
 mod checkout;
 mod gathering;
 pub mod insights;
+mod losses;
 mod markdown;
 mod model;
 mod outline;

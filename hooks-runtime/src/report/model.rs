@@ -28,10 +28,21 @@ pub struct Report {
     /// Test files that were there before the session, and that it edited or deleted.
     pub changed_tests: Vec<String>,
     pub changed_settings: Vec<String>,
+    /// Uncommitted work from before a turn, which that turn has destroyed.
+    pub losses: Vec<LostFile>,
     /// What could not be read, and what the report lacks for it.
     pub missing: Vec<String>,
     #[serde(skip)]
     pub details: Details,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LostFile {
+    pub file: String,
+    /// It brings the work back.
+    pub command: Option<String>,
+    #[serde(skip)]
+    pub why_no_copy: Option<String>,
 }
 
 /// What only the verdict and the forms for people use.

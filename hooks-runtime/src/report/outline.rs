@@ -113,6 +113,7 @@ impl Outline {
 fn sections_of(report: &Report) -> Vec<Section> {
     let details = &report.details;
     vec![
+        losses(report),
         Section::lines("Goal", goal(report)).or_say("none recorded"),
         Section::lines("Constraints", constraints(report)),
         Section::lines("Criteria", report.criteria.iter().map(criterion)).or_say("none recorded"),
@@ -137,6 +138,20 @@ fn constraints(report: &Report) -> Vec<Item> {
     let withdrawn =
         report.withdrawn.iter().map(|text| Item::new(Tone::Doubtful, "withdrawn", text, ""));
     standing.chain(withdrawn).collect()
+}
+
+fn losses(report: &Report) -> Section {
+    let mut items = Vec::new();
+    for loss in &report.losses {
+        let remark = loss.why_no_copy.as_ref().map(|why| format!("no copy is kept, as {why}"));
+        items.push(Item::new(
+            Tone::Doubtful,
+            &loss.file,
+            remark.as_deref().unwrap_or(""),
+            loss.command.as_deref().unwrap_or(""),
+        ));
+    }
+    Section { label: "Lost work", items, kind: SectionKind::Advice }
 }
 
 fn missing(report: &Report) -> Section {

@@ -68,6 +68,11 @@ fn what_is_unproven(report: &Report) -> Vec<String> {
 fn what_needs_a_look(report: &Report) -> Vec<String> {
     let details = &report.details;
     let mut reasons = Vec::new();
+    let mut lost: Vec<_> = report.losses.iter().map(|loss| &loss.file).collect();
+    lost.dedup();
+    if !lost.is_empty() {
+        reasons.push(format!("uncommitted work in {} is gone", text::some_of(&lost, MOST_NAMED)));
+    }
     if details.are_commits_forbidden {
         let made = report.commits.len() + details.dropped_commits;
         reasons.extend(how_many(made, "commit", "made, though the user forbids committing"));

@@ -1,6 +1,6 @@
 //! The rules, checks and settings that are in effect. Every alternative spelling is already resolved.
 //!
-//! A feature is off unless a key turns it on.
+//! Apart from undo, a feature is off unless a key turns it on.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,9 @@ pub struct Config {
     pub proofs: Vec<Check>,
     /// As they were written. One that is not valid stays here, and guards nothing.
     pub guards: Vec<Guard>,
+    /// From `undo`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_undo_off: bool,
     pub gates: Gates,
     pub edits: Edits,
     /// From `rule_zero.consolidated_files`.

@@ -19,13 +19,14 @@ use super::guard::{GUARDS, Guard};
 use crate::base::problem::Result;
 
 pub(super) const PROOFS: &str = "proofs";
+pub(super) const UNDO: &str = "undo";
 /// The one key of `tiers` that a database keeps as a setting, since the others are its rules.
 pub const IMPORT: &str = "tiers.import";
 /// The top-level keys whose settings a database keeps as dotted keys.
-pub(super) const SECTIONS: [&str; 8] =
-    [PROOFS, GUARDS, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
+pub(super) const SECTIONS: [&str; 9] =
+    [PROOFS, GUARDS, UNDO, "startup", "gates", "edits", "rule_zero", "cross_check", "stop"];
 
-/// What ghost-setup's hooks do in this project. A feature is off unless a key turns it on.
+/// What ghost-setup's hooks do in this project. Apart from undo, a feature is off unless a key turns it on.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(title = "startup-config.yaml")]
@@ -49,6 +50,9 @@ pub(super) struct ConfigFile {
     // Each is read on its own later, so that a fault in one spares the others.
     #[schemars(with = "Vec<Guard>")]
     pub guards: Vec<IgnoredAny>,
+    /// Keep copies of uncommitted work, ask before a command sweeps it away, and tell of any loss.
+    #[schemars(with = "bool", extend("default" = true))]
+    pub undo: Option<bool>,
     pub gates: Gates,
     pub edits: Edits,
     pub rule_zero: RuleZero,

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::config::{Config, ConsolidatedFiles, Loaded};
 use super::document::{self, Document};
-use super::file::{IMPORT, PROOFS, SECTIONS};
+use super::file::{IMPORT, PROOFS, SECTIONS, UNDO};
 use super::guard::GUARDS;
 use super::resolve::resolve;
 use crate::base::problem::{Problem, Result};
@@ -28,6 +28,7 @@ pub fn flatten(config: &Config) -> Settings {
     let mut settings = Settings::from([
         (PROOFS.to_owned(), json!(config.proofs)),
         (GUARDS.to_owned(), json!(config.guards)),
+        (UNDO.to_owned(), json!(!config.is_undo_off)),
         (IMPORT.to_owned(), json!(config.import)),
         ("startup.parallel_checks".to_owned(), config.parallel_checks.into()),
         (CONSOLIDATED_FILES.to_owned(), consolidated_files(&config.rule_zero)),
@@ -111,7 +112,8 @@ pub fn one_per_key(settings: Settings) -> Settings {
 }
 
 fn insert_split(settings: &mut Settings, key: String, value: Value) {
-    let is_section = SECTIONS.contains(&key.as_str()) && key != PROOFS && key != GUARDS;
+    let is_section =
+        SECTIONS.contains(&key.as_str()) && ![PROOFS, GUARDS, UNDO].contains(&key.as_str());
     match value {
         Value::Object(parts) if is_section || key == EXPECTED_COUNTS => {
             for (name, part) in parts {

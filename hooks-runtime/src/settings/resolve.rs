@@ -35,6 +35,7 @@ pub(super) fn resolve(document: &Document, file: ConfigFile) -> Result<Config> {
         checks: file.checks,
         proofs,
         guards,
+        is_undo_off: file.undo == Some(false),
         gates,
         edits: file.edits,
         rule_zero: consolidated_files(file.rule_zero),

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::walk::Walk;
-use super::{Script, Syntax};
+use super::{Script, Syntax, Variables};
 use crate::base::limits;
 use crate::patterns::limits::Limit;
 
@@ -16,14 +16,14 @@ const STACK_BYTES: usize = 32 * 1024 * 1024;
 const LEAST_TIME: Duration = Duration::from_secs(1);
 const TIME_FOR_A_BYTE: Duration = Duration::from_micros(8);
 
-pub(super) fn parse(text: &str, syntax: Syntax) -> Script {
+pub(super) fn parse(text: &str, syntax: Syntax, variables: Variables) -> Script {
     if text.len() as u64 > limits::SCRIPT_BYTES {
         return unparsed(Limit::ScriptSize);
     }
     if is_small(text) {
-        return Walk::whole(text, syntax);
+        return Walk::whole(text, syntax, variables);
     }
-    parse_on_a_thread(text, syntax).unwrap_or_else(|| unparsed(Limit::ParseTime))
+    parse_on_a_thread(text, syntax, variables).unwrap_or_else(|| unparsed(Limit::ParseTime))
 }
 
 fn is_small(text: &str) -> bool {
@@ -33,12 +33,12 @@ fn is_small(text: &str) -> bool {
 
 /// It is `None` if the thread cannot start, or gives no answer in time. A thread that is too slow is left
 /// behind, and ends with this process.
-fn parse_on_a_thread(text: &str, syntax: Syntax) -> Option<Script> {
+fn parse_on_a_thread(text: &str, syntax: Syntax, variables: Variables) -> Option<Script> {
     let time_limit = LEAST_TIME + TIME_FOR_A_BYTE * text.len() as u32;
     let text = text.to_owned();
     let (sender, receiver) = mpsc::channel();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    thread.spawn(move || sender.send(Walk::whole(&text, syntax))).ok()?;
+    thread.spawn(move || sender.send(Walk::whole(&text, syntax, variables))).ok()?;
     receiver.recv_timeout(time_limit).ok()
 }
 

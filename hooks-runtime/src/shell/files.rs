@@ -67,7 +67,7 @@ fn is_known_enough(path: &str, access: &Access) -> bool {
     *access == Access::Read && has_known_name
 }
 
-fn redirected_by(command: &Command) -> Uses<'_> {
+pub(super) fn redirected_by(command: &Command) -> Uses<'_> {
     if command.redirections.is_empty() {
         return Vec::new();
     }
@@ -87,7 +87,7 @@ fn redirected_by(command: &Command) -> Uses<'_> {
 }
 
 /// The files among the arguments of `command`.
-fn named_by(command: &Command) -> Uses<'_> {
+pub(super) fn named_by(command: &Command) -> Uses<'_> {
     let program = command.program.as_str();
     let arguments = command.arguments();
     let named = match program {
@@ -154,7 +154,7 @@ fn named_by(command: &Command) -> Uses<'_> {
 }
 
 /// The operands, after the paths that PowerShell's commands take by an option.
-fn paths_in<'a>(arguments: &Arguments<'a>) -> Vec<&'a str> {
+pub(super) fn paths_in<'a>(arguments: &Arguments<'a>) -> Vec<&'a str> {
     let mut paths = arguments.values(PATH_OPTIONS);
     paths.extend(arguments.operands_from(0));
     paths

@@ -86,7 +86,7 @@ pub(super) fn working_folder(command: &Command) -> Option<String> {
 }
 
 /// `path` as it is seen from where the script begins, for a command that runs in `folder`.
-pub(super) fn within(folder: &str, path: &str) -> String {
+pub fn within(folder: &str, path: &str) -> String {
     if is_rooted(path) || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
 

@@ -6,15 +6,16 @@
 //! as `sudo`. Text that cannot be parsed gets a `rough` reading.
 //!
 //! Each question has its module: `pattern` for whether a guard names a command, `purpose` for whether a
-//! script only looks or saves, `files` for what it reads and writes, `searches` for what a search would
-//! print, and `subjects` for what triggers a rule. They share `arguments`, which tells options from
-//! operands.
+//! script only looks or saves, `files` for what it reads and writes, `destruction` for what it throws
+//! away, `searches` for what a search would print, and `subjects` for what triggers a rule. They share
+//! `arguments`, which tells options from operands.
 //!
 //! The work stays linear in the length of the script. Where that takes a limit, the script records which
 //! one it met.
 
 mod arguments;
 mod bounds;
+pub mod destruction;
 mod exports;
 mod files;
 mod folders;
@@ -41,15 +42,15 @@ mod walk;
 
 mod wrappers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::text::is_among;
 use crate::patterns::limits::Limit;
 use exports::Exports;
-use folders::within;
 
 pub use arguments::Arguments;
 pub use files::{Access, FileUse};
+pub use folders::within;
 pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
@@ -60,6 +61,9 @@ pub use crate::patterns::words::UNKNOWN;
 
 /// This stands at the start of a path for the project's root, which a script can ask git or its client for.
 pub const ROOT: char = '⌂';
+
+/// Values by their names.
+pub type Variables = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -111,7 +115,12 @@ enum Redirection {
 
 impl Script {
     pub fn parse(text: &str, syntax: Syntax) -> Self {
-        bounds::parse(text, syntax)
+        bounds::parse(text, syntax, Variables::new())
+    }
+
+    /// Like [`Self::parse`], for a shell that begins with these variables.
+    pub fn parse_with(text: &str, syntax: Syntax, variables: Variables) -> Self {
+        bounds::parse(text, syntax, variables)
     }
 
     pub fn has_unparsed_part(&self) -> bool {

@@ -26,6 +26,12 @@ impl Command {
             "command" if texts == ["-v", "ghost-runtime"] => {
                 format!("{RUNTIME_COMMAND}{EXE_SUFFIX}")
             }
+            "mktemp"
+                if texts.iter().all(|text| is_among(text, "-d -q -u --directory"))
+                    || texts.contains(&"-t") =>
+            {
+                format!("/tmp/{UNKNOWN}")
+            }
             "" | "tee" => self.input.clone(),
             "cat" if texts.iter().all(|text| *text == "-") => self.input.clone(),
             _ => String::new(),

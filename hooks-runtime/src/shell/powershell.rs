@@ -153,8 +153,13 @@ impl<'a> Rewriter<'a> {
         } else if self.eat("$null") {
             self.literal("/dev/null");
         } else if self.eat("$") {
-            self.rest = self.rest.trim_start_matches(is_in_name);
-            self.literal(&UNKNOWN.to_string());
+            let name = self.rest.split(|character| !is_in_name(character)).next().unwrap_or("");
+            self.rest = &self.rest[name.len()..];
+            match name.to_ascii_lowercase().as_str() {
+                "home" | "env:home" | "env:userprofile" => self.literal("~"),
+                "env:temp" | "env:tmp" => self.literal(&format!("/tmp/{UNKNOWN}")),
+                _ => self.literal(&UNKNOWN.to_string()),
+            }
         } else if self.eat("`n") {
             self.literal("\n");
         } else {

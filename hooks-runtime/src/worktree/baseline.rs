@@ -31,10 +31,9 @@ impl Baseline {
     pub fn now(worktree: &Worktree<'_>) -> Result<Self> {
         // Both wait for git.
         thread::scope(|scope| {
-            let marking = worktree.is_in_git().then(|| scope.spawn(|| Mark::now(worktree)));
+            let marking = scope.spawn(|| worktree.mark());
             let files = worktree.snapshot()?;
-            let mark =
-                marking.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            let mark = marking.join().unwrap_or_else(|panic| resume_unwind(panic));
             Ok(Self { files, mark, known_hits: KnownHits::new() })
         })
     }

@@ -26,10 +26,11 @@ const MOST_NAMES_ASKED: usize = 50;
 #[serde(default)]
 pub struct Mark {
     /// There is none before the first commit.
-    head: Option<String>,
+    pub head: Option<String>,
     /// The commits at the ends of its branches.
     branches: Vec<String>,
-    stashes: Vec<String>,
+    /// The newest comes first.
+    pub stashes: Vec<String>,
     /// A digest of the newest entry in the log of `HEAD`.
     last_move: Option<String>,
     /// A stamp of the file that holds that log, if git keeps one.
@@ -60,7 +61,7 @@ pub struct StoredFile {
 impl Mark {
     /// Whatever git cannot tell is left out, and then only more of the history counts as the turn's.
     pub fn now(worktree: &Worktree<'_>) -> Self {
-        let stashes = ["rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"];
+        let stashes = ["rev-list", "--walk-reflogs", "--max-count=200", "refs/stash", "--"];
         Self {
             log_stamp: log_stamp(worktree),
             head: head(worktree).unwrap_or(None),
@@ -370,7 +371,7 @@ fn lines_if_any(worktree: &Worktree<'_>, arguments: &[&str], input: &str) -> Vec
 }
 
 /// Commits as git reads them from its standard input.
-pub(super) fn one_on_each_line(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub fn one_on_each_line(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     ids.into_iter().map(|id| format!("{}\n", id.as_ref())).collect()
 }
 

@@ -18,6 +18,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{checkout, git};
 use crate::project::Project;
+use history::Mark;
 use snapshot::Snapshot;
 
 pub use baseline::Baseline;
@@ -29,23 +30,30 @@ pub struct Worktree<'a> {
     pub environment: &'a Environment,
     pub project: &'a Project,
     latest: Mutex<Option<Result<Arc<Snapshot>>>>,
+    mark: Mutex<Option<Mark>>,
 }
 
 impl<'a> Worktree<'a> {
     pub fn new(environment: &'a Environment, project: &'a Project) -> Self {
-        Self { environment, project, latest: Mutex::new(None) }
+        Self { environment, project, latest: Mutex::new(None), mark: Mutex::new(None) }
     }
 
     /// The files are looked at once, and again only after [`Self::forget`].
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        self.latest()
+        locked(&self.latest)
             .get_or_insert_with(|| Snapshot::take(self.environment, self.project).map(Arc::new))
             .clone()
     }
 
+    /// Where the repository stands, which is also looked at once. It is `None` outside git.
+    pub fn mark(&self) -> Option<Mark> {
+        self.is_in_git().then(|| locked(&self.mark).get_or_insert_with(|| Mark::now(self)).clone())
+    }
+
     /// Whoever may have changed a file calls this.
     pub fn forget(&self) {
-        *self.latest() = None;
+        *locked(&self.latest) = None;
+        *locked(&self.mark) = None;
     }
 
     /// All that git prints in the project's root, when it is given `input`.
@@ -72,8 +80,8 @@ impl<'a> Worktree<'a> {
     pub fn git_problem(&self, failure: &RunFailure) -> Problem {
         git::problem(&self.project.root, failure)
     }
+}
 
-    fn latest(&self) -> MutexGuard<'_, Option<Result<Arc<Snapshot>>>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
 }

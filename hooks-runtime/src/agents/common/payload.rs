@@ -152,10 +152,13 @@ pub fn shell(input: &Value) -> Action<'_> {
 }
 
 pub fn patch_call<'a>(name: &'a str, patch: &'a str) -> ToolCall<'a> {
-    let edits = patch::files(patch)
-        .into_iter()
-        .map(|(path, hunks)| FileEdit { path, added: Added::Hunks(hunks) })
-        .collect();
+    let deleted = patch::deleted_files(patch);
+    let mut edits = Vec::new();
+    for (path, hunks) in patch::files(patch) {
+        let is_deleted = hunks.is_empty() && deleted.contains(path);
+        let added = if is_deleted { Added::Nothing } else { Added::Hunks(hunks) };
+        edits.push(FileEdit { path, added });
+    }
     tool_call(name, &Value::Null, Action::Edit(edits))
 }
 

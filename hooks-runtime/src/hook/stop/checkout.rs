@@ -9,7 +9,7 @@ use crate::base::problem::Result;
 use crate::checks::audit::Audit;
 use crate::checks::{Objection, Runner, requirements};
 use crate::guards::diff::{Breach, TurnUnderGuard};
-use crate::hook::criteria;
+use crate::hook::{criteria, undoing};
 use crate::ledger::stop::{Completion, CriteriaAtStop};
 use crate::ledger::{self, Ledger};
 use crate::project::INSTALL_RECORD;
@@ -24,6 +24,7 @@ use crate::session::turn::TurnDiff;
 use crate::settings::Check;
 use crate::settings::check::{Method, Requirement};
 use crate::settings::own_files::OwnFiles;
+use crate::undo::Moment;
 use crate::worktree::Worktree;
 use crate::worktree::snapshot::Snapshot;
 
@@ -244,6 +245,17 @@ impl<'a> Checkout<'a> {
             verdict.warn(problem);
             None
         })
+    }
+
+    pub fn losses(&self, found: &mut Findings) {
+        let Stop { context, manifest, turn, .. } = self.stop;
+        found.undo.extend(undoing::settle(
+            context,
+            self.worktree(),
+            turn,
+            !manifest.is_undo_off,
+            Moment::Stop,
+        ));
     }
 
     /// `files_before` are from before the checks, which can write files too.

@@ -8,6 +8,7 @@ use crate::base::problem::Problem;
 use crate::base::text;
 use crate::checks::{Ending, Outcome};
 use crate::hook::features::Features;
+use crate::hook::undoing;
 use crate::ledger::stop::Completion;
 use crate::proofs::Repeats;
 use crate::proofs::ruling::Failure;
@@ -37,6 +38,7 @@ pub struct Findings {
     pub changed_rules: Vec<String>,
     /// For the journal: the turn's work in each checkout, and the guards that it ran into.
     pub events: Vec<Event>,
+    pub undo: Vec<undoing::Outcome>,
 }
 
 impl Findings {

@@ -42,9 +42,14 @@ pub struct Lookup<T> {
 
 impl Site<'_> {
     pub fn file(&self, path: impl AsRef<Path>, command: Option<usize>) -> NamedFile {
-        let (start, path) = self.start_of(path.as_ref());
-        let given = self.environment.resolve(start, path);
+        let given = self.place(path);
         NamedFile { real: files::canonical(&given), given: files::without_dots(&given), command }
+    }
+
+    /// The absolute form of a path in the call, found without a look at the disk.
+    pub fn place(&self, path: impl AsRef<Path>) -> PathBuf {
+        let (start, path) = self.start_of(path.as_ref());
+        self.environment.resolve(start, path)
     }
 
     /// The folder that `path` starts from, and the rest of it.

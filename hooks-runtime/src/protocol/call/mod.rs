@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use super::capabilities::Capabilities;
 use super::event::{Action, ToolCall};
 use crate::patterns::limits::{Limit, MOST_FILE_USES};
+use crate::shell::destruction::Step;
 use crate::shell::{Access, Command, FileUse, Purpose, Script, Syntax, UNKNOWN};
 
 pub use expansion::matches_on_disk;
@@ -24,6 +25,8 @@ pub struct Call<'a> {
     pub class: Class,
     /// It has no commands unless the tool runs some.
     pub script: Script,
+    /// What the script would delete or overwrite.
+    pub destructions: Vec<Step>,
     /// The files that an edit tool, a shell command or an MCP tool writes or deletes.
     pub written: Vec<Written<'a>>,
     /// What kept some of them from being listed.
@@ -70,7 +73,17 @@ impl<'a> Call<'a> {
         let mut written: Vec<_> = edits.iter().map(|edit| site.written_by_tool(edit)).collect();
         let by_shell = site.written_by_shell(&shell_writes);
         written.extend(by_shell.found);
-        Self { tool, site, class, script, written, limit_on_written: by_shell.limit, shell_reads }
+        let destructions = script.destructions();
+        Self {
+            tool,
+            site,
+            class,
+            script,
+            destructions,
+            written,
+            limit_on_written: by_shell.limit,
+            shell_reads,
+        }
     }
 
     /// The files that the call names and reads. Only guards ask, so they are not looked up beforehand.
@@ -102,15 +115,26 @@ impl<'a> Call<'a> {
 }
 
 pub fn parse_shell(tool: &ToolCall<'_>, capabilities: &Capabilities) -> Script {
+    match script_in(tool, capabilities) {
+        Some((text, syntax)) => Script::parse(text, syntax),
+        None => Script::default(),
+    }
+}
+
+/// The script that a tool runs, if it runs one.
+pub fn script_in<'a>(
+    tool: &ToolCall<'a>,
+    capabilities: &Capabilities,
+) -> Option<(&'a str, Syntax)> {
     let text = match (&tool.action, tool.field("command")) {
         (Action::Shell(text), _) => text,
         // Other tools run scripts too, such as one that watches a command, or an MCP server's terminal.
         (Action::Other, Some(text)) => text,
-        _ => return Script::default(),
+        _ => return None,
     };
     let is_powershell = tool.name.eq_ignore_ascii_case("powershell")
         || (cfg!(windows) && capabilities.has_powershell_on_windows);
-    Script::parse(text, if is_powershell { Syntax::PowerShell } else { Syntax::Posix })
+    Some((text, if is_powershell { Syntax::PowerShell } else { Syntax::Posix }))
 }
 
 impl Class {

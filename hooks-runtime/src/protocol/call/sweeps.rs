@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Call;
 use crate::base::{checkout, files};
-use crate::shell::{Arguments, Command};
+use crate::shell::destruction::{Destruction, GitStep, Ignored, Step};
 
 pub struct Sweep {
     /// It takes from these files and folders.
@@ -17,7 +17,7 @@ pub struct Sweep {
 
 impl Call<'_> {
     pub fn sweeps(&self) -> Vec<Sweep> {
-        self.script.commands.iter().filter_map(|command| Sweep::of(self, command)).collect()
+        self.destructions.iter().filter_map(|step| Sweep::of(self, step)).collect()
     }
 
     /// Whether the call may delete `folder`, which git ignores.
@@ -33,54 +33,34 @@ impl Call<'_> {
 }
 
 impl Sweep {
-    fn of(call: &Call<'_>, command: &Command) -> Option<Self> {
-        if command.program != "git" {
+    fn of(call: &Call<'_>, step: &Step) -> Option<Self> {
+        let Destruction::Git(git @ (GitStep::Clean(_) | GitStep::Reset | GitStep::Stash(_))) =
+            &step.destruction
+        else {
             return None;
-        }
-        let arguments = command.arguments();
-        let sweep = match arguments.operand(0) {
-            "clean" => Self::of_clean,
-            "reset" => Self::of_reset,
-            "stash" => Self::of_stash,
-            _ => return None,
         };
-        let folder = call.folder_of(command);
-        sweep(&arguments, if folder.is_dir() { &folder } else { &call.site.project.root })
-    }
+        let named = call.folder_of(&call.script.commands[step.command]);
+        let folder = if named.is_dir() { &named } else { &call.site.project.root };
 
-    fn of_clean(arguments: &Arguments<'_>, folder: &Path) -> Option<Self> {
-        if arguments.has("-n --dry-run") {
-            return None;
-        }
-        Some(Self {
-            places: places(&arguments.operands_from(1), folder, folder),
-            takes_changes: false,
-            takes_untracked: !arguments.has("-X"),
-            takes_ignored: arguments.has("-x -X"),
-        })
-    }
-
-    fn of_reset(arguments: &Arguments<'_>, folder: &Path) -> Option<Self> {
-        if !arguments.has("--hard") {
-            return None;
-        }
-        let places = vec![checkout::root(folder)?.to_owned()];
-        Some(Self { places, takes_changes: true, takes_untracked: false, takes_ignored: false })
-    }
-
-    fn of_stash(arguments: &Arguments<'_>, folder: &Path) -> Option<Self> {
-        let paths = match arguments.operand(1) {
-            "" | "save" => Vec::new(),
-            "push" => arguments.operands_from(2),
-            _ if arguments.has("--") => arguments.operands_from(1),
-            _ => return None,
-        };
-        let takes_ignored = arguments.has("-a --all");
-        Some(Self {
-            places: places(&paths, folder, checkout::root(folder)?),
-            takes_changes: true,
-            takes_untracked: takes_ignored || arguments.has("-u --include-untracked"),
-            takes_ignored,
+        Some(match git {
+            GitStep::Clean(clean) => Self {
+                places: places(&clean.paths, folder, folder),
+                takes_changes: false,
+                takes_untracked: clean.ignored != Ignored::OnlyRemoved,
+                takes_ignored: clean.ignored != Ignored::Kept,
+            },
+            GitStep::Stash(stash) => Self {
+                places: places(&stash.paths, folder, checkout::root(folder)?),
+                takes_changes: true,
+                takes_untracked: stash.takes_untracked,
+                takes_ignored: stash.takes_ignored,
+            },
+            _ => Self {
+                places: vec![checkout::root(folder)?.to_owned()],
+                takes_changes: true,
+                takes_untracked: false,
+                takes_ignored: false,
+            },
         })
     }
 
@@ -90,7 +70,7 @@ impl Sweep {
 }
 
 /// With no paths, or with one that is a pattern, the command reaches the `whole`.
-fn places(paths: &[&str], folder: &Path, whole: &Path) -> Vec<PathBuf> {
+fn places(paths: &[String], folder: &Path, whole: &Path) -> Vec<PathBuf> {
     let mut places: Vec<_> =
         paths.iter().map(|path| files::without_dots(&folder.join(path))).collect();
     if paths.is_empty() || paths.iter().any(|path| path.starts_with([':', '*'])) {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::loss::Losses;
 use super::work::Work;
 use crate::base::{clock, text};
 use crate::protocol::event::Hook;
@@ -31,6 +32,11 @@ pub enum Event {
     Worked {
         root: PathBuf,
         work: Work,
+    },
+    /// Older work that a turn has destroyed in or from the checkout at `root`.
+    Lost {
+        root: PathBuf,
+        losses: Losses,
     },
     /// A stop went through. One with changes has made every check anew, and any other only adds failures.
     Stopped {
@@ -119,7 +125,11 @@ impl Event {
     pub(super) fn is_lasting(&self) -> bool {
         matches!(
             self,
-            Self::GuardHit(_) | Self::RuleMet(_) | Self::Worked { .. } | Self::Stopped { .. }
+            Self::GuardHit(_)
+                | Self::RuleMet(_)
+                | Self::Worked { .. }
+                | Self::Lost { .. }
+                | Self::Stopped { .. }
         )
     }
 

@@ -1,6 +1,7 @@
 //! The journal: what has happened in a session, one event on each line. `log`, `report` and `insights` fold it.
 
 mod event;
+mod loss;
 pub mod released;
 mod work;
 
@@ -13,6 +14,7 @@ use crate::base::problem::Result;
 use crate::base::{files, limits};
 
 pub use event::{Delivered, Edit, Event, GuardHits, Leftovers, Remark, Run, ToolUse};
+pub use loss::{Loss, Losses, Remedy};
 pub use work::Work;
 
 pub const JOURNAL_FILE: &str = "journal.jsonl";
@@ -37,6 +39,8 @@ pub struct Journal {
     pub rules: BTreeSet<String>,
     /// By the root of the project in each checkout.
     pub work: BTreeMap<PathBuf, Work>,
+    /// Likewise.
+    pub losses: BTreeMap<PathBuf, Losses>,
     pub leftovers: Leftovers,
     /// The oldest calls were dropped.
     pub has_lost_calls: bool,
@@ -112,6 +116,7 @@ impl Journal {
                 self.rules.insert(name);
             }
             Event::Worked { root, work } => self.add_work(root, work),
+            Event::Lost { root, losses } => self.losses.entry(root).or_default().add(losses),
             Event::Stopped { has_changes: true, leftovers } => self.leftovers = leftovers,
             Event::Stopped { has_changes: false, leftovers } => {
                 self.leftovers.failing.retain(|earlier| !leftovers.failing.contains(earlier));
@@ -142,6 +147,7 @@ impl Journal {
         let mut events: Vec<_> = self.guards.into_iter().map(Event::GuardHit).collect();
         events.extend(self.rules.into_iter().map(Event::RuleMet));
         events.extend(self.work.into_iter().map(|(root, work)| Event::Worked { root, work }));
+        events.extend(self.losses.into_iter().map(|(root, losses)| Event::Lost { root, losses }));
         if !self.leftovers.failing.is_empty() || !self.leftovers.unchecked.is_empty() {
             events.push(Event::Stopped { has_changes: true, leftovers: self.leftovers });
         }

@@ -60,7 +60,7 @@ pub fn shorten(session: &Session) {
 
 /// Who changed a file last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Author {
+pub enum Author {
     Us,
     TheirEdit,
     TheirCommand,
@@ -68,7 +68,7 @@ pub(super) enum Author {
 
 /// What other sessions did during one of our turns.
 #[derive(Debug, Default)]
-pub(super) struct Others {
+pub struct Others {
     /// When each file was last written by an edit tool of theirs.
     wrote: HashMap<String, i64>,
     their_tools: Vec<RangeInclusive<i64>>,

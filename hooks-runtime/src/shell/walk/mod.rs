@@ -9,10 +9,8 @@ mod running;
 mod tree;
 mod words;
 
-use std::collections::BTreeMap;
-
 use super::folders::Folders;
-use super::{Command, Script, Syntax, parser, powershell, rough};
+use super::{Command, Script, Syntax, Variables, parser, powershell, rough};
 use crate::patterns::limits::Limit;
 
 /// How many times a command may be wrapped in another, or a script in a script.
@@ -26,8 +24,8 @@ const LEAST_ROOM: usize = 2 * 1024 * 1024;
 pub(super) struct Walk {
     script: Script,
     folders: Folders,
-    /// The variables that the script itself has set.
-    variables: BTreeMap<String, String>,
+    /// The variables that the script was given, or has set itself.
+    variables: Variables,
     /// How often the value of one of them has been asked for.
     variable_uses: usize,
     /// The chain that the next command joins.
@@ -46,9 +44,9 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    pub fn whole(text: &str, syntax: Syntax) -> Script {
+    pub fn whole(text: &str, syntax: Syntax, variables: Variables) -> Script {
         let room = LEAST_ROOM + ROOM_FOR_A_BYTE * text.len();
-        let mut walk = Self { room, spare_room: room / 2, ..Self::default() };
+        let mut walk = Self { variables, room, spare_room: room / 2, ..Self::default() };
         walk.text(text, syntax);
         walk.script
     }

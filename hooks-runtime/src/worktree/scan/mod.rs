@@ -2,7 +2,7 @@
 //! secret scan and the text guards both use it.
 
 mod blobs;
-mod filters;
+pub mod filters;
 mod known;
 mod new_lines;
 mod scanner;

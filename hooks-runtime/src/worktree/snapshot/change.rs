@@ -33,6 +33,10 @@ impl Version {
         Self { content: UNKNOWN_CONTENT.to_owned(), tracking: Tracking::Stored }
     }
 
+    pub fn as_file<'a>(&'a self, name: &'a str) -> File<'a> {
+        File { name, content: &self.content, tracking: self.tracking }
+    }
+
     pub fn is_known(&self) -> bool {
         self.content != UNKNOWN_CONTENT
     }

@@ -74,7 +74,7 @@ impl<'a> Hashes<'a> {
     }
 
     /// The hash of each file. In a `repository` it is git's own, so that a commit does not change it.
-    /// A file that cannot be read goes by its stamp.
+    /// A file that cannot be read goes by its stamp. So does a huge untracked one, which would hold up a turn.
     pub fn of(&mut self, files: &[&Unhashed], repository: Option<&Path>) -> Vec<String> {
         // The two kinds of hash are kept apart, since a folder can become a repository.
         let separator = if repository.is_some() { ' ' } else { '=' };
@@ -83,7 +83,8 @@ impl<'a> Hashes<'a> {
 
         let mut unknown = files.to_vec();
         unknown.retain(|file| {
-            !known.contains_key(&*file.key) && files::open_to_read(&file.path).is_ok()
+            let is_huge = !file.is_tracked && file.size > limits::COPIED_FILE_BYTES;
+            !is_huge && !known.contains_key(&*file.key) && files::open_to_read(&file.path).is_ok()
         });
         let computed = match repository {
             Some(root) => by_git(self.environment, root, &unknown),

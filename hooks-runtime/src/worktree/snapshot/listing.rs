@@ -22,6 +22,7 @@ use crate::project::generated::is_generated;
 use crate::project::{Location, Project};
 
 const MOST_FILES_WALKED: usize = 50_000;
+const MOST_FOLDERS_ASKED: usize = 100;
 const LEAST_FILES_PER_THREAD: usize = 2_000;
 
 struct Listing<'a> {
@@ -29,6 +30,20 @@ struct Listing<'a> {
     project: &'a Project,
     hashes: Hashes<'a>,
     records: Vec<String>,
+    untracked_folders: Vec<PathBuf>,
+}
+
+pub struct Listed {
+    /// In any order, and in several texts.
+    pub records: Vec<String>,
+    pub untracked_folders: Vec<PathBuf>,
+}
+
+/// The names of what git neither tracks nor ignores.
+struct Untracked {
+    /// A repository inside is among them, with a `/` at its end.
+    files: Vec<Vec<u8>>,
+    folders: Vec<Vec<u8>>,
 }
 
 /// One folder's files, while they are being found.
@@ -40,6 +55,9 @@ struct Found<'a> {
     records: Vec<String>,
     pending: Vec<Pending>,
     repositories: Vec<PathBuf>,
+    untracked_folders: Vec<PathBuf>,
+    /// A folder has taken the place of a tracked file.
+    has_displaced_file: bool,
 }
 
 /// A file whose record waits for its hash.
@@ -50,10 +68,15 @@ struct Pending {
     indexed: Option<String>,
 }
 
-/// The records of a snapshot, in any order and in several texts.
-pub fn records(environment: &Environment, project: &Project) -> Result<Vec<String>> {
+pub fn list(environment: &Environment, project: &Project) -> Result<Listed> {
     let hashes = Hashes::load(environment, project);
-    let mut listing = Listing { environment, project, hashes, records: Vec::new() };
+    let mut listing = Listing {
+        environment,
+        project,
+        hashes,
+        records: Vec::new(),
+        untracked_folders: Vec::new(),
+    };
     let repository = Location::repository(environment, &project.root);
     if let Some(root) = repository {
         listing.add_repository(root)?;
@@ -64,7 +87,7 @@ pub fn records(environment: &Environment, project: &Project) -> Result<Vec<Strin
         listing.add_folders(&project.root)?;
     }
     listing.hashes.save();
-    Ok(listing.records)
+    Ok(Listed { records: listing.records, untracked_folders: listing.untracked_folders })
 }
 
 impl Listing<'_> {
@@ -104,21 +127,52 @@ impl Listing<'_> {
                 return Err(Problem::in_file(root, cause, "Make it a git repository."));
             }
         }
+        found.untracked_folders.push(root.to_owned());
         found.finish(self, None);
         Ok(())
     }
 }
 
-/// `which` is the option of `git ls-files` that chooses the files.
 fn listed_by_git(
     environment: &Environment,
     root: &Path,
-    which: &str,
+    options: &[&str],
 ) -> Result<Vec<Vec<u8>>, RunFailure> {
-    let arguments = ["ls-files", "-z", which, "--exclude-standard"];
+    let arguments =
+        [&["--literal-pathspecs", "ls-files", "-z", "--exclude-standard"], options].concat();
     git::stream(environment, root, &arguments, "", |output| {
         output.split(0).collect::<io::Result<_>>()
     })
+}
+
+/// Git names an empty folder only when it is told to name folders instead of their files. So it is then asked
+/// again, for the files in those.
+fn untracked_in(environment: &Environment, root: &Path) -> Result<Untracked, RunFailure> {
+    let listed = listed_by_git(environment, root, &["--others", "--directory"])?;
+    let (folders, mut files): (Vec<_>, Vec<_>) =
+        listed.into_iter().partition(|name| name.ends_with(b"/"));
+    if folders.is_empty() {
+        return Ok(Untracked { files, folders });
+    }
+
+    let names: Option<Vec<&str>> = folders.iter().map(|name| str::from_utf8(name).ok()).collect();
+    match names {
+        Some(names) if names.len() <= MOST_FOLDERS_ASKED => {
+            files.extend(listed_by_git(
+                environment,
+                root,
+                &[&["--others", "--"], names.as_slice()].concat(),
+            )?);
+        }
+        _ => files = listed_by_git(environment, root, &["--others"])?,
+    }
+    Ok(Untracked { files, folders })
+}
+
+/// A line of `git ls-files --stage` has a mode, an id, a stage, a tab and a name.
+fn id_and_name(line: &[u8]) -> Option<(&str, &[u8])> {
+    let tab = memchr::memchr(b'\t', line)?;
+    Some((str::from_utf8(&line[..tab]).ok()?.split(' ').nth(1)?, &line[tab + 1..]))
 }
 
 fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
@@ -128,18 +182,33 @@ fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 impl<'a> Found<'a> {
     fn new(root: &'a Path, naming: &'a Naming) -> Self {
         let records = vec![String::new()];
-        Self { root, naming, records, pending: Vec::new(), repositories: Vec::new() }
+        Self {
+            root,
+            naming,
+            records,
+            pending: Vec::new(),
+            repositories: Vec::new(),
+            untracked_folders: Vec::new(),
+            has_displaced_file: false,
+        }
     }
 
     /// Git looks for the untracked files while the tracked ones are added.
     fn add_from_git(&mut self, environment: &Environment) -> Result<(), RunFailure> {
         let root = self.root;
-        let untracked = thread::scope(|scope| {
-            let untracked = scope.spawn(|| listed_by_git(environment, root, "--others"));
+        let mut untracked = thread::scope(|scope| {
+            let untracked = scope.spawn(|| untracked_in(environment, root));
             self.add_tracked(environment)?;
             result_of(untracked)
         })?;
-        for name in &untracked {
+        // Git passes over such a folder when it names folders.
+        if self.has_displaced_file {
+            untracked.files = listed_by_git(environment, root, &["--others"])?;
+        }
+
+        self.untracked_folders =
+            untracked.folders.iter().map(|name| root.join(names::path_of_bytes(name))).collect();
+        for name in &untracked.files {
             self.add(name.strip_suffix(b"/").unwrap_or(name), Tracking::Untracked, None);
         }
         Ok(())
@@ -150,10 +219,11 @@ impl<'a> Found<'a> {
             self.add_index(&index);
             return Ok(());
         }
-        let mut tracked = listed_by_git(environment, self.root, "--cached")?;
-        tracked.dedup();
-        for name in &tracked {
-            self.add(name, Tracking::Modified, None);
+        let listed = listed_by_git(environment, self.root, &["--stage"])?;
+        let mut tracked: Vec<_> = listed.iter().filter_map(|line| id_and_name(line)).collect();
+        tracked.dedup_by_key(|(_, name)| *name);
+        for (id, name) in tracked {
+            self.add(name, Tracking::Modified, Some(id.to_owned()));
         }
         Ok(())
     }
@@ -179,6 +249,7 @@ impl<'a> Found<'a> {
                 self.records.append(&mut part.records);
                 self.pending.append(&mut part.pending);
                 self.repositories.append(&mut part.repositories);
+                self.has_displaced_file |= part.has_displaced_file;
             }
         });
     }
@@ -206,6 +277,10 @@ impl<'a> Found<'a> {
             self.write(name, tracking, &text::path_digest(&target), 0, "l");
         } else if metadata.is_dir() && checkout::root(&path) == Some(&path) {
             self.repositories.push(path);
+        } else if metadata.is_dir() {
+            // A submodule that is not checked out is an empty folder.
+            self.has_displaced_file |=
+                path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
         } else if metadata.is_file() {
             let marks = Stat::of(&metadata).marks();
             let is_tracked = tracking != Tracking::Untracked;
@@ -236,6 +311,7 @@ impl<'a> Found<'a> {
             self.write(&file.name, tracking, &hash, file.size, file.marks);
         }
         listing.records.append(&mut self.records);
+        listing.untracked_folders.append(&mut self.untracked_folders);
         self.repositories
     }
 }

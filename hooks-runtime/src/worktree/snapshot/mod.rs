@@ -11,6 +11,7 @@ mod naming;
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
@@ -19,15 +20,22 @@ use crate::base::problem::Result;
 use crate::base::text;
 use crate::project::Project;
 use change::UNKNOWN_CONTENT;
+use listing::Listed;
 
 pub use change::{Change, Version};
 pub use hashes::CACHE_FILE;
+pub use naming::Naming;
 
 /// One record for each file, in the order of their names. A record is the name, a tab, the letter
 /// of its [`Tracking`], its content and a NUL. One text costs a large repository far less time and
 /// memory than a list of values would.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Snapshot(String);
+#[derive(Debug, Clone, Default)]
+pub struct Snapshot {
+    text: String,
+    /// The topmost folders in which git tracks nothing. Only these can be or hold an empty one. They are not
+    /// part of the text.
+    untracked_folders: Vec<PathBuf>,
+}
 
 /// What the repository that holds a file knows of it. That may be a submodule.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +90,8 @@ fn stored_record(name: &str, content: &str) -> String {
 }
 
 impl<'a> File<'a> {
-    fn of(record: &'a str) -> Option<Self> {
+    /// `record` ends with its NUL.
+    pub fn of(record: &'a str) -> Option<Self> {
         let tab = memchr::memrchr(b'\t', record.as_bytes())?;
         let tracking = Tracking::of_letter(*record.as_bytes().get(tab + 1)?)?;
         Some(Self {
@@ -96,11 +105,29 @@ impl<'a> File<'a> {
     pub fn hash(&self) -> &'a str {
         self.content.split_once(':').map_or(self.content, |(hash, _)| hash)
     }
+
+    /// It is `None` if the content is unknown.
+    pub fn size(&self) -> Option<u64> {
+        self.content.split_once(':')?.1.trim_end_matches(['x', 'l']).parse().ok()
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.content.ends_with('x')
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.content.ends_with('l')
+    }
 }
 
 impl Snapshot {
     pub fn take(environment: &Environment, project: &Project) -> Result<Self> {
-        listing::records(environment, project).map(|records| Self::sorted(&records))
+        let Listed { records, untracked_folders } = listing::list(environment, project)?;
+        Ok(Self { untracked_folders, ..Self::sorted(&records) })
+    }
+
+    pub fn untracked_folders(&self) -> &[PathBuf] {
+        &self.untracked_folders
     }
 
     fn sorted(texts: &[String]) -> Self {
@@ -112,12 +139,12 @@ impl Snapshot {
         named.sort_by_key(|(name, _)| *name);
         let mut text = String::with_capacity(texts.iter().map(String::len).sum());
         text.extend(named.into_iter().map(|(_, record)| record));
-        Self(text)
+        Self { text, untracked_folders: Vec::new() }
     }
 
     /// A snapshot that differs from any real one in the files `names`.
     pub fn with_unknown_content(&self, names: &HashSet<&str>) -> Self {
-        let kept = records(&self.0)
+        let kept = records(&self.text)
             .filter(|record| File::of(record).is_some_and(|file| !names.contains(file.name)))
             .collect();
         let unknown = names.iter().map(|name| stored_record(name, UNKNOWN_CONTENT)).collect();
@@ -132,15 +159,15 @@ impl Snapshot {
 
     /// The snapshot that [`Self::as_text`] gave.
     pub fn from_text(text: String) -> Self {
-        Self(text)
+        Self { text, untracked_folders: Vec::new() }
     }
 
     pub fn as_text(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     pub fn files(&self) -> impl Iterator<Item = File<'_>> {
-        records(&self.0).filter_map(File::of)
+        records(&self.text).filter_map(File::of)
     }
 
     /// A digest of the names and contents of the chosen files. It is empty if no file is chosen.

@@ -1,0 +1,181 @@
+//! The commands of git that throw uncommitted work away, and those that put it in a safe place first.
+
+use super::owned;
+use crate::shell::Arguments;
+
+/// Each list of paths holds git's own pathspecs. An empty one means all.
+#[derive(Debug, Clone, PartialEq)]
+pub enum GitStep {
+    /// Every tracked file loses its changes, staged ones too.
+    Reset,
+    /// These files become as the index has them.
+    RestoreFromIndex(Vec<String>),
+    /// These files become as a commit has them, or are removed.
+    RestoreFromCommit(Vec<String>),
+    /// As in `git checkout name` with no `--`, where only the repository knows whether the first word is a commit.
+    Checkout {
+        words: Vec<String>,
+        is_forced: bool,
+    },
+    Clean(Clean),
+    Stash(Stash),
+    /// A stash is applied or popped.
+    Unstash,
+    /// The stash that is named is dropped.
+    DropStash(String),
+    ClearStashes,
+    RemoveWorktree {
+        path: String,
+        is_forced: bool,
+    },
+    /// Every change is staged, with the untracked files.
+    AddAll,
+    Commit {
+        takes_all_changes: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Clean {
+    pub paths: Vec<String>,
+    pub excluded: Vec<String>,
+    pub ignored: Ignored,
+    pub takes_folders: bool,
+    pub takes_repositories: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stash {
+    pub paths: Vec<String>,
+    pub takes_untracked: bool,
+    pub takes_ignored: bool,
+}
+
+/// What `git clean` does with the files that git ignores.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ignored {
+    Kept,
+    AlsoRemoved,
+    OnlyRemoved,
+}
+
+pub(super) fn step_of(arguments: &Arguments<'_>) -> Option<GitStep> {
+    let operands = owned(arguments.operands_from(1));
+    let is_forced = force_count(arguments) > 0;
+    match arguments.operand(0) {
+        "reset" if has_abbreviated(arguments, "--hard") => Some(GitStep::Reset),
+        "switch" if is_forced || has_abbreviated(arguments, "--discard-changes") => {
+            Some(GitStep::Reset)
+        }
+        "read-tree" if arguments.has("--reset") && arguments.has("-u") => Some(GitStep::Reset),
+        "checkout-index" if is_forced => Some(GitStep::RestoreFromIndex(operands)),
+        "checkout" => checkout(arguments, operands, is_forced),
+        "restore" => restore(arguments, operands),
+        // Without force, git refuses to remove a file with changes.
+        "rm" if is_forced && !arguments.has("--cached") && !operands.is_empty() => {
+            Some(GitStep::RestoreFromCommit(operands))
+        }
+        "clean" if is_forced || arguments.has("-c") => {
+            Some(GitStep::Clean(clean(arguments, operands)))
+        }
+        "stash" => stash(arguments),
+        "worktree" if arguments.operand(1) == "remove" => {
+            Some(GitStep::RemoveWorktree { path: arguments.operand(2).to_owned(), is_forced })
+        }
+        "add" if operands == ["."] || (operands.is_empty() && arguments.has("-A --all")) => {
+            Some(GitStep::AddAll)
+        }
+        "commit" if operands.is_empty() => {
+            Some(GitStep::Commit { takes_all_changes: arguments.has("-a --all") })
+        }
+        _ => None,
+    }
+}
+
+/// Git takes a long option by any start of it.
+fn has_abbreviated(arguments: &Arguments<'_>, whole: &str) -> bool {
+    arguments.options.iter().any(|option| abbreviates(&option.name, whole))
+}
+
+fn abbreviates(option: &str, whole: &str) -> bool {
+    option.len() > "--".len() && whole.starts_with(option)
+}
+
+fn force_count(arguments: &Arguments<'_>) -> usize {
+    let names = arguments.options.iter().map(|option| option.name.as_str());
+    names.filter(|name| *name == "-f" || abbreviates(name, "--force")).count()
+}
+
+fn checkout(arguments: &Arguments<'_>, words: Vec<String>, is_forced: bool) -> Option<GitStep> {
+    if arguments.has("-p --patch") {
+        return None;
+    }
+    let dashes = arguments.options.iter().find(|option| option.name == "--");
+    let mut paths = Vec::new();
+    if let Some(dashes) = dashes {
+        let after = arguments.operands.iter().filter(|operand| operand.position > dashes.position);
+        paths = owned(after.map(|operand| operand.text).collect());
+    }
+
+    let only_switches =
+        dashes.is_some() || words.is_empty() || arguments.has("-b -B --orphan --detach");
+    if paths.is_empty() && only_switches {
+        is_forced.then_some(GitStep::Reset)
+    } else if paths.is_empty() {
+        Some(GitStep::Checkout { words, is_forced })
+    } else if paths.len() == words.len() {
+        Some(GitStep::RestoreFromIndex(paths))
+    } else {
+        Some(GitStep::RestoreFromCommit(paths))
+    }
+}
+
+fn restore(arguments: &Arguments<'_>, paths: Vec<String>) -> Option<GitStep> {
+    let is_staged = arguments.has("-S --staged");
+    if paths.is_empty()
+        || arguments.has("-p --patch")
+        || (is_staged && !arguments.has("-W --worktree"))
+    {
+        return None;
+    }
+    if is_staged || arguments.has("-s --source") {
+        Some(GitStep::RestoreFromCommit(paths))
+    } else {
+        Some(GitStep::RestoreFromIndex(paths))
+    }
+}
+
+fn clean(arguments: &Arguments<'_>, paths: Vec<String>) -> Clean {
+    let ignored = if arguments.has("-X") {
+        Ignored::OnlyRemoved
+    } else if arguments.has("-x") {
+        Ignored::AlsoRemoved
+    } else {
+        Ignored::Kept
+    };
+    Clean {
+        excluded: owned(arguments.values("-e --exclude")),
+        ignored,
+        takes_folders: arguments.has("-d") || !paths.is_empty(),
+        takes_repositories: force_count(arguments) > 1,
+        paths,
+    }
+}
+
+fn stash(arguments: &Arguments<'_>) -> Option<GitStep> {
+    let paths = match arguments.operand(1) {
+        "pop" | "apply" | "branch" => return Some(GitStep::Unstash),
+        "clear" => return Some(GitStep::ClearStashes),
+        "drop" => return Some(GitStep::DropStash(arguments.operand(2).to_owned())),
+        "" | "save" => Vec::new(),
+        "push" => arguments.operands_from(2),
+        _ if arguments.has("--") => arguments.operands_from(1),
+        _ => return None,
+    };
+    let takes_ignored = arguments.has("-a --all");
+    Some(GitStep::Stash(Stash {
+        paths: owned(paths),
+        takes_untracked: takes_ignored || arguments.has("-u --include-untracked"),
+        takes_ignored,
+    }))
+}

@@ -1,0 +1,272 @@
+//! Before a turn's first working call, all older work is copied. So it survives what we cannot read, such as a script.
+
+use std::collections::{BTreeMap, HashMap};
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::UndoContext;
+use super::output::Output;
+use super::paths::{Territory, path_of};
+use super::repository::{Difference, Repository};
+use super::running::{self, Start};
+use super::store::point::{Age, Cause, Content, Entry, Hindrance, Point};
+use super::store::{Copier, Pace, Store};
+use super::wording::on_missing_copies;
+use crate::base::files::Walk;
+use crate::base::problem::{Problem, Result};
+use crate::base::{clock, limits};
+use crate::project::generated::is_generated;
+use crate::protocol::verdict::Verdict;
+use crate::worktree::Baseline;
+use crate::worktree::snapshot::{Snapshot, Tracking};
+
+/// The clock that dates files moves in steps of up to this. The first call waits for one step, so that nothing which
+/// it writes seems older than the turn.
+const CLOCK_STEP: Duration = Duration::from_millis(if cfg!(windows) { 16 } else { 10 });
+const MOST_ENTRIES_WALKED: usize = 50_000;
+const MOST_REASONS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lateness {
+    InTime,
+    /// The turn has already worked here, so the record of its true start was lost.
+    Late,
+}
+
+/// How the checkout is before the turn works in it.
+struct Survey {
+    began_at: i64,
+    baseline: Baseline,
+    /// By name.
+    staged: BTreeMap<String, Difference>,
+    is_unlisted: bool,
+    lateness: Lateness,
+}
+
+/// Whatever goes wrong is told at once, and stops nothing.
+pub fn begin(context: &UndoContext<'_>, lateness: Lateness, verdict: &mut Verdict) {
+    let started = Instant::now();
+    let worktree = context.worktree;
+    let mut survey = Survey {
+        began_at: clock::micros_now(),
+        baseline: Baseline::default(),
+        staged: BTreeMap::new(),
+        is_unlisted: false,
+        lateness,
+    };
+    if let Err(problem) = survey.look(context) {
+        survey.is_unlisted = true;
+        verdict.warn(format!(
+            "{problem} Until then no copy of uncommitted work is made before a turn."
+        ));
+    }
+
+    let no_home = Problem::new("there is no home folder", "Set HOME.");
+    let saved = Store::of(worktree.environment, worktree.project)
+        .ok_or(no_home)
+        .and_then(|store| survey.save(context, &store));
+    match saved {
+        Ok(skipped) => tell_of_skipped(&skipped, verdict),
+        Err(problem) => {
+            verdict.warn(format!("{problem} Until then no copy of uncommitted work is kept, and nothing can be undone."));
+            // If this fails too, the stop says that it cannot tell what was lost.
+            let _ = survey.save(context, &Store::standby(context.session, worktree.project));
+        }
+    }
+    thread::sleep(CLOCK_STEP.saturating_sub(started.elapsed()));
+}
+
+impl Survey {
+    fn look(&mut self, context: &UndoContext<'_>) -> Result<()> {
+        let worktree = context.worktree;
+        let repository = Repository::around(worktree.environment, &worktree.project.root);
+        let (baseline, staged) = thread::scope(|scope| {
+            let staged =
+                scope.spawn(|| repository.as_ref().map_or(Ok(Vec::new()), Repository::staged));
+            (Baseline::now(worktree), staged.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+
+        let territory = Territory::of(worktree.environment, worktree.project);
+        self.staged =
+            staged?.into_iter().map(|file| (territory.name_of(&file.path), file)).collect();
+        self.baseline = baseline?;
+        Ok(())
+    }
+
+    /// Returns the files that were not copied.
+    fn save(&self, context: &UndoContext<'_>, store: &Store) -> Result<Vec<Entry>> {
+        let mut copier = Copier::new(store, context.is_guarded, Pace::Quick)?;
+        // The hook of a parallel call was quicker.
+        if running::file_in(store, context.session).exists() {
+            return Ok(Vec::new());
+        }
+
+        let mut point = Point::new(
+            Cause::Turn,
+            Some(context.session),
+            self.copy_older_work(context, store, &mut copier),
+        );
+        point.head = self.baseline.mark.as_ref().and_then(|mark| mark.head.clone());
+        let turn = copier.save(None, &point)?;
+
+        let staged = Point::new(
+            Cause::Staged,
+            Some(context.session),
+            self.copy_staged_versions(context, &mut copier)?,
+        );
+        if !staged.files.is_empty() {
+            copier.save(Some(&turn), &staged)?;
+        }
+
+        let start = Start {
+            turn,
+            began_at: self.began_at,
+            mark: self.baseline.mark.clone(),
+            staged: self.staged.keys().cloned().collect(),
+            is_unlisted: self.is_unlisted,
+            is_late: self.lateness == Lateness::Late,
+            ..Start::default()
+        };
+        running::save(store, context.session, &start, &self.baseline.files)?;
+        let files = point.files.into_iter().chain(staged.files);
+        Ok(files.filter(|entry| matches!(entry.content, Content::NotCopied(_))).collect())
+    }
+
+    fn copy_older_work(
+        &self,
+        context: &UndoContext<'_>,
+        store: &Store,
+        copier: &mut Copier<'_>,
+    ) -> Vec<Entry> {
+        let worktree = context.worktree;
+        let territory = Territory::of(worktree.environment, worktree.project);
+        let output = Output::around(worktree.environment, &territory);
+        let (last_time, mut last_files) = last_start(store);
+
+        let mut files: Vec<_> = self
+            .baseline
+            .files
+            .files()
+            .filter(|file| file.tracking != Tracking::Stored || self.staged.contains_key(file.name))
+            .collect();
+        // If time runs out, it should be at a folder of data and not at someone's edits.
+        files.sort_by_key(|file| (file.tracking == Tracking::Untracked, file.size()));
+
+        let mut entries = Vec::new();
+        for file in files {
+            let path = path_of(worktree.project, file.name);
+            if file.tracking == Tracking::Untracked && output.includes_file(&path) {
+                continue;
+            }
+            // It has gone since it was listed.
+            let Ok(metadata) = path.symlink_metadata() else { continue };
+            match last_files.remove(file.name) {
+                Some(earlier) if copier.still_has(&earlier, last_time, &path, &metadata) => {
+                    entries.push(earlier)
+                }
+                _ => {
+                    entries.extend(copier.copy(file.name.to_owned(), &path, &metadata, Age::Older))
+                }
+            }
+        }
+
+        for folder in empty_folders(&self.baseline.files) {
+            if !output.includes_folder(&folder) {
+                entries.push(Entry::older(territory.name_of(&folder), Content::Folder));
+            }
+        }
+        entries.sort_by(|one, other| one.name.cmp(&other.name));
+        entries
+    }
+
+    /// Those that differ from the files in the checkout, which have been copied already.
+    fn copy_staged_versions(
+        &self,
+        context: &UndoContext<'_>,
+        copier: &mut Copier<'_>,
+    ) -> Result<Vec<Entry>> {
+        let worktree = context.worktree;
+        let mut wanted =
+            self.staged.iter().filter(|(_, file)| file.after.is_some()).collect::<BTreeMap<_, _>>();
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        for file in self
+            .baseline
+            .files
+            .files()
+            .filter(|file| file.tracking == Tracking::Stored || file.is_link())
+        {
+            wanted.remove(&file.name.to_owned());
+        }
+
+        let mut by_blob = HashMap::<&str, Vec<_>>::new();
+        for (name, file) in wanted {
+            by_blob.entry(file.after.as_deref().unwrap_or("")).or_default().push((name, file));
+        }
+        let mut entries = Vec::new();
+        let Some(repository) = Repository::around(worktree.environment, &worktree.project.root)
+        else {
+            return Ok(entries);
+        };
+        repository.read_blobs(by_blob.keys().copied(), |blob, size, source| {
+            let mut bytes = Vec::new();
+            if size <= limits::COPIED_FILE_BYTES {
+                source.read_to_end(&mut bytes)?;
+            }
+            for (name, file) in by_blob.get(blob).into_iter().flatten() {
+                let mode = if file.is_executable { 0o755 } else { 0o644 };
+                entries.push(Entry::older(
+                    (*name).clone(),
+                    copier.copy_version(&file.path, &bytes, size, mode),
+                ));
+            }
+            Ok(())
+        })?;
+        Ok(entries)
+    }
+}
+
+/// The time and the files of the last turn's start. Without them, every file is only read again.
+fn last_start(store: &Store) -> (i64, HashMap<String, Entry>) {
+    for turn in store.turns() {
+        if let Ok(Point { cause: Cause::Turn, time, files, .. }) = store.point(&turn, &turn) {
+            return (time, files.into_iter().map(|entry| (entry.name.clone(), entry)).collect());
+        }
+    }
+    (0, HashMap::new())
+}
+
+fn empty_folders(snapshot: &Snapshot) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = Vec::new();
+    for top in snapshot.untracked_folders() {
+        let below = Walk::below(top).skipping(is_generated).entries().take(MOST_ENTRIES_WALKED);
+        let below = below.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
+        folders.push(top.components().collect());
+        folders.extend(below.map(|entry| entry.into_path()));
+    }
+    folders.retain(|folder| is_empty(folder));
+    folders
+}
+
+fn is_empty(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+}
+
+/// A file that is too large or guarded is left out in every turn. That is said only when it comes to matter.
+fn tell_of_skipped(skipped: &[Entry], verdict: &mut Verdict) {
+    let mut names = BTreeMap::<_, Vec<_>>::new();
+    for entry in skipped {
+        if let Content::NotCopied(why) = &entry.content
+            && !matches!(why, Hindrance::TooLarge | Hindrance::Guarded)
+        {
+            names.entry(why).or_default().push(entry.name.clone());
+        }
+    }
+    for (why, names) in names.into_iter().take(MOST_REASONS) {
+        verdict.warn(on_missing_copies(&names, why));
+    }
+}

@@ -1,0 +1,114 @@
+//! What is not worth a copy: temporary files, build output and caches.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::paths::Territory;
+use crate::base::environment::Environment;
+use crate::base::text::is_among;
+use crate::base::{checkout, files, git};
+use crate::project::generated::is_generated;
+
+const FOLDERS: &str = "__pycache__ node_modules .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs \
+    htmlcov _build .cache .next .nuxt .svelte-kit .astro .turbo .parcel-cache .angular .docusaurus .nyc_output \
+    .gradle .dart_tool .zig-cache zig-out .stack-work CMakeFiles DerivedData";
+/// People keep their own work under these names too, so they are output only where git ignores them.
+const FOLDERS_IF_IGNORED: &str = "build dist out target obj coverage vendor deps Pods .build .output _site \
+    storybook-static test-results playwright-report";
+const FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache";
+const ENDINGS: [&str; 6] = [".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".egg-info"];
+
+const TEMPORARY_VARIABLES: [&str; 3] = ["TMPDIR", "TEMP", "TMP"];
+const SCRATCH_FOLDERS: [&str; 12] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev",
+    "/proc",
+    "/sys",
+    "/var/cache",
+    "/var/lib/apt/lists",
+    "~/.npm",
+    "~/Library/Caches",
+    "~/.cargo/registry",
+    "~/.m2/repository",
+    "~/go/pkg",
+];
+
+pub fn has_name_of_output(name: &str) -> bool {
+    is_among(name, FOLDERS)
+        || is_among(name, FILES)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+pub struct Output<'a> {
+    environment: &'a Environment,
+    /// The checkouts and the home folder. They hold work, also where they lie in a temporary folder.
+    workplaces: Vec<PathBuf>,
+    scratch_folders: Vec<PathBuf>,
+    known_folders: RefCell<HashMap<PathBuf, bool>>,
+}
+
+impl<'a> Output<'a> {
+    pub fn around(environment: &'a Environment, territory: &Territory) -> Self {
+        let mut workplaces = vec![territory.root.clone()];
+        workplaces.extend(environment.home().map(|home| files::canonical(&home)));
+        if checkout::may_have_others(&territory.root) {
+            workplaces.extend(checkout::in_other_checkouts(&territory.root));
+        }
+
+        let named = TEMPORARY_VARIABLES.iter().filter_map(|name| environment.get_os(name));
+        let scratch_folders = named
+            .chain(SCRATCH_FOLDERS.iter().map(|folder| folder.as_ref()))
+            .map(|folder| files::canonical(&environment.resolve(&territory.root, folder)))
+            .collect();
+        Self { environment, workplaces, scratch_folders, known_folders: RefCell::default() }
+    }
+
+    pub fn includes_file(&self, path: &Path) -> bool {
+        let name = path.file_name().map(|name| name.to_string_lossy());
+        name.is_some_and(|name| has_name_of_output(&name))
+            || path.parent().is_some_and(|folder| self.lies_in(folder))
+    }
+
+    /// Whether all that the folder holds is output.
+    pub fn includes_folder(&self, folder: &Path) -> bool {
+        !self.workplaces.iter().any(|place| place.starts_with(folder)) && self.lies_in(folder)
+    }
+
+    /// The nearest folder that is known for one thing or the other decides.
+    fn lies_in(&self, folder: &Path) -> bool {
+        if let Some(known) = self.known_folders.borrow().get(folder) {
+            return *known;
+        }
+        let is_output = if self.workplaces.iter().any(|place| place == folder) {
+            false
+        } else {
+            self.scratch_folders.iter().any(|scratch| scratch == folder)
+                || folder.parent().is_some_and(|parent| self.lies_in(parent))
+                || self.is_made_by_tools(folder)
+        };
+        self.known_folders.borrow_mut().insert(folder.to_owned(), is_output);
+        is_output
+    }
+
+    fn is_made_by_tools(&self, folder: &Path) -> bool {
+        let Some(name) = folder.file_name().and_then(|name| name.to_str()) else { return false };
+        // No snapshot goes into these two, but neither can be made again.
+        if name == ".git" || folder.ends_with(".agent/backups") {
+            return false;
+        }
+        has_name_of_output(name)
+            || is_generated(folder)
+            || (is_among(name, FOLDERS_IF_IGNORED) && self.is_ignored(folder, name))
+    }
+
+    /// If git cannot tell, the folder is taken for work.
+    fn is_ignored(&self, folder: &Path, name: &str) -> bool {
+        let Some(parent) = folder.parent().filter(|parent| checkout::root(parent).is_some()) else {
+            return false;
+        };
+        let asked = git::run(self.environment, parent, &["check-ignore", "--quiet", name]);
+        asked.is_ok_and(|finished| finished.exit_code == Some(0))
+    }
+}

@@ -1,0 +1,188 @@
+//! Looks for missing work in the other places where it can be: another file, the index, a commit or a stash.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::changes::Changes;
+use super::lines::Lines;
+use super::losses::{Suspect, hash_of};
+use super::paths::{Territory, path_of};
+use super::repository::{self, Repository};
+use super::running::{Note, RunningTurn};
+use super::store::point::Content;
+use super::{UndoContext, stashes};
+use crate::base::files::Walk;
+use crate::base::limits::COPIED_FILE_BYTES;
+use crate::base::problem::Result;
+use crate::worktree::snapshot::Tracking;
+
+const MOST_MOVED_FILES: usize = 100_000;
+
+pub struct Refuges<'a> {
+    pub context: &'a UndoContext<'a>,
+    pub turn: &'a RunningTurn,
+    pub changes: &'a Changes,
+}
+
+/// What the turn has put into files.
+#[derive(Default)]
+struct Arrivals {
+    digests: HashSet<String>,
+    lines: HashSet<u64>,
+    /// Those of the files that are too large to compare.
+    sizes: HashSet<u64>,
+}
+
+impl Refuges<'_> {
+    /// Takes out those whose work is found.
+    pub fn acquit(&self, suspects: &mut Vec<Suspect>) -> Result<()> {
+        let arrivals = self.arrivals(suspects)?;
+        let blobs: HashSet<_> = self
+            .changes
+            .listed
+            .values()
+            .filter(|change| change.before.is_none())
+            .filter_map(|change| hash_of(&change.after))
+            .collect();
+        suspects.retain(|suspect| {
+            let is_moved = match &suspect.work {
+                Some(work) => {
+                    arrivals.digests.contains(work.digest())
+                        || work.is_mostly_among(&arrivals.lines)
+                }
+                None => {
+                    suspect.blob.as_deref().is_some_and(|blob| blobs.contains(blob))
+                        || suspect.size.is_some_and(|size| arrivals.sizes.contains(&size))
+                }
+            };
+            !is_moved
+        });
+
+        let environment = self.context.worktree.environment;
+        let mut held = HashSet::new();
+        for (repository, group) in
+            repository::grouped(environment, suspects.iter().enumerate(), |(_, suspect)| {
+                &suspect.path
+            })
+        {
+            held.extend(self.held_in(&repository, &group)?);
+        }
+        let mut positions = 0..;
+        suspects.retain(|_| positions.next().is_some_and(|position| !held.contains(&position)));
+        Ok(())
+    }
+
+    fn arrivals(&self, suspects: &[Suspect]) -> Result<Arrivals> {
+        let worktree = self.context.worktree;
+        let changed: HashMap<_, _> = self
+            .changes
+            .end
+            .changes
+            .iter()
+            .map(|entry| (path_of(worktree.project, &entry.name), &entry.content))
+            .collect();
+        let mut in_git = HashMap::new();
+        let tracked =
+            changed.iter().filter(|(path, _)| path.exists()).filter_map(|(path, content)| {
+                match content {
+                    Content::InGit { blob, .. } => Some((path, blob.as_str())),
+                    _ => None,
+                }
+            });
+        for (repository, files) in
+            repository::grouped(worktree.environment, tracked, |(path, _)| path)
+        {
+            in_git.extend(Lines::of_blobs(&repository, files.into_iter().map(|(_, blob)| blob))?);
+        }
+
+        // A file that is back at git's version has gained nothing of another's.
+        let emptied: HashSet<_> = suspects.iter().map(|suspect| &suspect.path).collect();
+        let mut arrivals = Arrivals::default();
+        for (path, content) in &changed {
+            let earlier = match content {
+                Content::InGit { blob, .. } => in_git.get(blob).cloned(),
+                _ => Lines::of_copy(&self.turn.store, content).unwrap_or(None),
+            };
+            if !(emptied.contains(path) && self.is_committed(path)) {
+                arrivals.add(path, earlier.as_ref());
+            }
+        }
+        for path in self.moved_files().filter(|path| !changed.contains_key(path)) {
+            arrivals.add(&path, None);
+        }
+        Ok(arrivals)
+    }
+
+    fn is_committed(&self, path: &Path) -> bool {
+        let worktree = self.context.worktree;
+        let name = Territory::of(worktree.environment, worktree.project).name_of(path);
+        let after = self.changes.listed.get(&name).and_then(|change| change.after.as_ref());
+        after.is_some_and(|after| after.tracking == Tracking::Stored)
+    }
+
+    /// A move can take files to where no snapshot looks.
+    fn moved_files(&self) -> impl Iterator<Item = PathBuf> {
+        let mut tops = HashSet::new();
+        for note in self.turn.notes() {
+            if let Note::MovedTo(name) = note {
+                tops.insert(path_of(self.context.worktree.project, &name));
+            }
+        }
+        let files = tops.into_iter().flat_map(|top| {
+            if top.is_dir() && !top.is_symlink() { Walk::below(&top).paths() } else { vec![top] }
+        });
+        files.take(MOST_MOVED_FILES)
+    }
+
+    /// The positions of the suspects whose work git has, in the index, in a stash or in a commit of the turn's.
+    fn held_in(
+        &self,
+        repository: &Repository<'_>,
+        suspects: &[(usize, &Suspect)],
+    ) -> Result<Vec<usize>> {
+        let worktree = self.context.worktree;
+        let is_own = repository.root == Territory::of(worktree.environment, worktree.project).root;
+        let old_head =
+            self.turn.start.mark.as_ref().filter(|_| is_own).and_then(|mark| mark.head.as_deref());
+        let commits = repository.commits_since(old_head, &stashes::all(repository)?)?;
+        let paths: Vec<_> = suspects.iter().map(|(_, suspect)| suspect.path.as_path()).collect();
+
+        let mut versions = HashMap::<PathBuf, Vec<String>>::new();
+        for (path, blob) in repository.blobs_in_index(&paths)? {
+            versions.entry(path).or_default().push(blob);
+        }
+        for difference in repository.differences(&commits, &paths)? {
+            versions.entry(difference.path).or_default().extend(difference.after);
+        }
+        let wanted = paths.iter().filter_map(|path| versions.get(*path)).flatten();
+        let lines = Lines::of_blobs(repository, wanted.map(String::as_str))?;
+
+        let mut held = Vec::new();
+        for (position, suspect) in suspects {
+            let is_held = versions.get(&suspect.path).into_iter().flatten().any(|blob| {
+                let has_work = suspect
+                    .work
+                    .as_ref()
+                    .zip(lines.get(blob))
+                    .is_some_and(|(work, version)| work.is_saved_in(version));
+                has_work || suspect.blob.as_ref() == Some(blob)
+            });
+            if is_held {
+                held.push(*position);
+            }
+        }
+        Ok(held)
+    }
+}
+
+impl Arrivals {
+    fn add(&mut self, path: &Path, earlier: Option<&Lines>) {
+        let size = path.symlink_metadata().map_or(0, |metadata| metadata.len());
+        if size > COPIED_FILE_BYTES {
+            self.sizes.insert(size);
+        } else if let Some(present) = Lines::at(path) {
+            self.lines.extend(present.added_since(earlier));
+            self.digests.insert(present.digest);
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! What undo asks git about one checkout. Paths go in and come out whole.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::base::environment::Environment;
+use crate::base::problem::{Problem, Result};
+use crate::base::{git, names};
+use crate::project::Location;
+use crate::worktree::history::one_on_each_line;
+
+/// For more files than this, git is asked about all.
+const MOST_PATHS_ASKED: usize = 200;
+const MOST_COMMITS: &str = "--max-count=500";
+const SUBMODULE_MODE: &str = "160000";
+
+pub struct Repository<'a> {
+    pub environment: &'a Environment,
+    pub root: PathBuf,
+}
+
+/// A file on the two sides of a change. A side without the file has no blob.
+pub struct Difference {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// That of the later side.
+    pub is_executable: bool,
+}
+
+/// A file with uncommitted changes.
+pub struct Changed {
+    pub path: PathBuf,
+    pub is_only_staged: bool,
+}
+
+/// The items in each repository. Those outside any are left out.
+pub fn grouped<'a, T>(
+    environment: &'a Environment,
+    items: impl IntoIterator<Item = T>,
+    path_of: impl Fn(&T) -> &Path,
+) -> Vec<(Repository<'a>, Vec<T>)> {
+    let mut roots = HashMap::<PathBuf, Option<PathBuf>>::new();
+    let mut groups = BTreeMap::<PathBuf, Vec<T>>::new();
+    for item in items {
+        let Some(folder) = path_of(&item).parent() else { continue };
+        let root = roots
+            .entry(folder.to_owned())
+            .or_insert_with(|| Location::repository(environment, folder).map(Path::to_owned));
+        if let Some(root) = root {
+            groups.entry(root.clone()).or_default().push(item);
+        }
+    }
+    groups.into_iter().map(|(root, items)| (Repository { environment, root }, items)).collect()
+}
+
+impl<'a> Repository<'a> {
+    pub fn around(environment: &'a Environment, folder: &Path) -> Option<Self> {
+        Some(Self { environment, root: Location::repository(environment, folder)?.to_owned() })
+    }
+
+    pub fn ask_in(
+        &self,
+        folder: &Path,
+        arguments: &[&str],
+        input: impl Into<Vec<u8>>,
+    ) -> Result<String> {
+        git::answer(self.environment, folder, arguments, input)
+            .map_err(|failure| git::problem(&self.root, &failure))
+    }
+
+    pub fn ask(&self, arguments: &[&str], input: impl Into<Vec<u8>>) -> Result<String> {
+        self.ask_in(&self.root, arguments, input)
+    }
+
+    /// The answer may be about other files too.
+    fn ask_about(&self, arguments: &[&str], input: &str, paths: &[&Path]) -> Result<String> {
+        let mut pathspecs = Vec::new();
+        for path in paths.iter().take(MOST_PATHS_ASKED) {
+            let name = path.strip_prefix(&self.root).ok().and_then(Path::to_str);
+            pathspecs.extend(
+                name.map(|name| {
+                    format!(":(literal){}", name.replace(std::path::MAIN_SEPARATOR, "/"))
+                }),
+            );
+        }
+        let mut arguments = [arguments, &["--"]].concat();
+        if pathspecs.len() == paths.len() {
+            arguments.extend(pathspecs.iter().map(String::as_str));
+        }
+        self.ask(&arguments, input)
+    }
+
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        self.root.join(names::to_path(name)).components().collect()
+    }
+
+    /// The id of the commit that `name` stands for, if it stands for one.
+    pub fn commit_named(&self, name: &str) -> Result<Option<String>> {
+        let answer = self.ask(&["cat-file", "--batch-check"], format!("{name}^{{commit}}\n"))?;
+        Ok(answer.split_once(" commit ").map(|(id, _)| id.to_owned()))
+    }
+
+    /// The tracked files with changes that `pathspecs` match from `folder`.
+    pub fn changed(&self, folder: &Path, pathspecs: &[&str]) -> Result<Vec<Changed>> {
+        let arguments = [&STATUS[..], &["--"], pathspecs].concat();
+        Ok(self.changed_in(&self.ask_in(folder, &arguments, "")?))
+    }
+
+    fn changed_in(&self, status: &str) -> Vec<Changed> {
+        let mut changed = Vec::new();
+        for entry in status.split_terminator('\0') {
+            // Each has a letter for the index, one for the checkout and a space before its name.
+            if let Some((letters, name)) = entry.split_at_checked(3) {
+                changed.push(Changed {
+                    path: self.path_of(name),
+                    is_only_staged: letters.ends_with("  "),
+                });
+            }
+        }
+        changed
+    }
+
+    /// Those of `paths` that are as the last commit has them.
+    pub fn committed(&self, paths: &[&Path]) -> Result<HashSet<PathBuf>> {
+        let tracked = self.ask_about(&["ls-files", "-z", "-v"], "", paths)?;
+        // Any other letter marks a file whose changes git has been told not to see.
+        let watched = tracked.split_terminator('\0').filter_map(|entry| entry.strip_prefix("H "));
+        let mut committed: HashSet<_> = watched.map(|name| self.path_of(name)).collect();
+        if !committed.is_empty() {
+            for changed in self.changed_in(&self.ask_about(&STATUS, "", paths)?) {
+                committed.remove(&changed.path);
+            }
+        }
+        Ok(committed)
+    }
+
+    /// Those of `paths` that git ignores. Git fails when there are none, so any failure reads as none.
+    pub fn ignored(&self, paths: &[&Path]) -> HashSet<PathBuf> {
+        let mut asked = Vec::new();
+        for name in paths.iter().filter_map(|path| path.strip_prefix(&self.root).ok()) {
+            asked.extend([b"./", name.as_os_str().as_encoded_bytes(), b"\0"].concat());
+        }
+        let Ok(answer) = self.ask(&["check-ignore", "-z", "--stdin"], asked) else {
+            return HashSet::new();
+        };
+        answer.split_terminator('\0').map(|name| self.path_of(name)).collect()
+    }
+
+    /// The blob of each of `paths` in `commit`.
+    pub fn blobs_in(&self, commit: &str, paths: &[&Path]) -> Result<HashMap<PathBuf, String>> {
+        Ok(self.blobs_listed(&self.ask_about(&["ls-tree", "-r", "-z", commit], "", paths)?, 2))
+    }
+
+    pub fn blobs_in_index(&self, paths: &[&Path]) -> Result<HashMap<PathBuf, String>> {
+        Ok(self.blobs_listed(&self.ask_about(&["ls-files", "--stage", "-z"], "", paths)?, 1))
+    }
+
+    /// Each entry has some fields, a tab and a name. `position` is that of the id among the fields.
+    fn blobs_listed(&self, listing: &str, position: usize) -> HashMap<PathBuf, String> {
+        let mut blobs = HashMap::new();
+        for (fields, name) in
+            listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t'))
+        {
+            if let Some(id) = fields.split(' ').nth(position) {
+                blobs.insert(self.path_of(name), id.to_owned());
+            }
+        }
+        blobs
+    }
+
+    /// Between the last commit and the index.
+    pub fn staged(&self) -> Result<Vec<Difference>> {
+        let arguments =
+            [&["diff", "--cached", "--no-relative", "--ignore-submodules"], &RAW[..]].concat();
+        Ok(self.differences_in(&self.ask(&arguments, "")?))
+    }
+
+    /// What each of `commits` has changed against its first parent, or against the commit after it on its line.
+    pub fn differences(&self, commits: &str, paths: &[&Path]) -> Result<Vec<Difference>> {
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let arguments =
+            [&["diff-tree", "--stdin", "-r", "-m", "--root", "--no-commit-id"], &RAW[..]].concat();
+        Ok(self.differences_in(&self.ask_about(&arguments, commits, paths)?))
+    }
+
+    /// The commits, one on each line, that a branch, a tag or one of `stashes` leads to, and none of `old` does.
+    pub fn commits_since(&self, old: Option<&str>, stashes: &[String]) -> Result<String> {
+        let ends =
+            one_on_each_line(stashes.iter().cloned().chain(old.map(|old| format!("^{old}"))));
+        self.ask(&["rev-list", "--ignore-missing", "--all", MOST_COMMITS, "--stdin"], ends)
+    }
+
+    fn differences_in(&self, raw: &str) -> Vec<Difference> {
+        let fields: Vec<_> = raw.split_terminator('\0').collect();
+        let mut differences = Vec::new();
+        for [details, name] in fields.as_chunks().0 {
+            let details: Vec<_> = details.split(' ').collect();
+            if let [_, mode, before, after, _status] = details[..]
+                && mode != SUBMODULE_MODE
+            {
+                differences.push(Difference {
+                    path: self.path_of(name),
+                    before: blob(before),
+                    after: blob(after),
+                    is_executable: mode.ends_with("755"),
+                });
+            }
+        }
+        differences
+    }
+
+    /// Hands `read` the id, the size and the bytes of each of these blobs that git has.
+    pub fn read_blobs<'i>(
+        &self,
+        ids: impl IntoIterator<Item = &'i str>,
+        mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
+    ) -> Result<()> {
+        let asked = one_on_each_line(ids.into_iter().collect::<HashSet<_>>());
+        if asked.is_empty() {
+            return Ok(());
+        }
+        let streamed =
+            git::stream(self.environment, &self.root, &["cat-file", "--batch"], asked, |output| {
+                let mut header = String::new();
+                while output.read_line(&mut header)? > 0 {
+                    if let [id, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] {
+                        let size = size.parse().map_err(|_| io::ErrorKind::InvalidData)?;
+                        let mut content = (&mut *output).take(size);
+                        if kind == "blob" {
+                            read(id, size, &mut content)?;
+                        }
+                        io::copy(&mut content, &mut io::sink())?;
+                        output.skip_until(b'\n')?;
+                    }
+                    header.clear();
+                }
+                Ok(())
+            });
+        streamed.map_err(|failure| {
+            Problem::in_file(
+                &self.root,
+                format!("git cannot give a file's content: {failure}"),
+                "Check that `git fsck` passes there.",
+            )
+        })
+    }
+
+    /// Those of these blobs that git does not have.
+    pub fn missing<'i>(&self, ids: impl IntoIterator<Item = &'i str>) -> Result<HashSet<String>> {
+        let answer = self.ask(&["cat-file", "--batch-check"], one_on_each_line(ids))?;
+        Ok(answer
+            .lines()
+            .filter_map(|line| line.strip_suffix(" missing"))
+            .map(str::to_owned)
+            .collect())
+    }
+}
+
+const STATUS: [&str; 6] =
+    ["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules"];
+const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--no-renames"];
+
+fn blob(id: &str) -> Option<String> {
+    id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
+}

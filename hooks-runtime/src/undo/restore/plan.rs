@@ -1,0 +1,204 @@
+//! What an undo would do to each file. Making the plan changes nothing.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Restorer;
+use super::choice::Choice;
+use super::from_git::{FromGit, Wanted};
+use crate::base::limits::COPIED_FILE_BYTES;
+use crate::base::problem::Result;
+use crate::undo::paths::{is_in_git_folder, look_at, path_of};
+use crate::undo::repository::Repository;
+use crate::undo::store::fingerprint_of;
+use crate::undo::store::point::{Content, Entry, Hindrance};
+
+pub struct Plan {
+    /// In the order of their names.
+    pub steps: Vec<Step>,
+    pub skipped: Vec<Skipped>,
+    /// `HEAD` has moved since the point, and will not be moved back.
+    pub has_later_commits: bool,
+    /// The empty folders of that time, which stay when their files go.
+    pub(super) kept_folders: HashSet<PathBuf>,
+    /// It holds the files that some steps name.
+    _from_git: Option<FromGit>,
+}
+
+pub struct Step {
+    pub name: String,
+    pub action: Action,
+    pub(super) path: PathBuf,
+    pub(super) goal: Goal,
+    /// What was there when the plan was made.
+    pub(super) fingerprint: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Action {
+    /// Nothing is there now.
+    BringBack,
+    Replace,
+    Delete,
+}
+
+/// What a step leaves at its path.
+pub(super) enum Goal {
+    Nothing,
+    Folder,
+    Link(String),
+    Copy {
+        sha256: String,
+        mode: u32,
+    },
+    /// The file at `source` holds the bytes. Git knows no more of a mode than the run bit.
+    FromGit {
+        source: PathBuf,
+        is_executable: bool,
+    },
+}
+
+pub struct Skipped {
+    pub name: String,
+    pub reason: String,
+    /// It should have come back, and cannot.
+    pub is_failure: bool,
+}
+
+impl Skipped {
+    pub(super) fn failure(name: &str, reason: impl ToString) -> Self {
+        Self { name: name.to_owned(), reason: reason.to_string(), is_failure: true }
+    }
+}
+
+impl Restorer<'_> {
+    pub fn plan(&self, choice: &Choice) -> Result<Plan> {
+        let project = self.worktree.project;
+        let from_git = self.fetch(&choice.files)?;
+        let mut steps = Vec::new();
+        let mut skipped = Vec::new();
+        for entry in &choice.files {
+            match self.step_for(entry, choice, from_git.as_ref()) {
+                Ok(step) => steps.extend(step),
+                Err(skip) => skipped.push(skip),
+            }
+        }
+        steps.sort_by(|one, other| one.name.cmp(&other.name));
+
+        let mut has_later_commits = false;
+        if let Some(then) = &choice.point.head
+            && let Some(repository) = Repository::around(self.worktree.environment, &project.root)
+        {
+            has_later_commits = repository.commit_named("HEAD")?.is_some_and(|now| now != *then);
+        }
+        let folders = choice.point.files.iter().filter(|entry| entry.content == Content::Folder);
+        let kept_folders = folders.map(|entry| path_of(project, &entry.name)).collect();
+        Ok(Plan { steps, skipped, has_later_commits, kept_folders, _from_git: from_git })
+    }
+
+    fn fetch(&self, files: &[Entry]) -> Result<Option<FromGit>> {
+        let mut wanted = Vec::new();
+        for entry in files {
+            if let Content::InGit { blob, size, .. } = &entry.content {
+                wanted.push(Wanted {
+                    path: path_of(self.worktree.project, &entry.name),
+                    blob,
+                    size: *size,
+                });
+            }
+        }
+        if wanted.is_empty() {
+            Ok(None)
+        } else {
+            FromGit::fetch(self.worktree.environment, wanted).map(Some)
+        }
+    }
+
+    /// `None` if the file already is as it was.
+    fn step_for(
+        &self,
+        entry: &Entry,
+        choice: &Choice,
+        from_git: Option<&FromGit>,
+    ) -> Result<Option<Step>, Skipped> {
+        let name = &entry.name;
+        let path = path_of(self.worktree.project, name);
+        if is_in_git_folder(&path) {
+            return Err(Skipped::failure(name, "an undo leaves `.git` alone"));
+        }
+        let fingerprint = fingerprint_of(&path, self.is_guarded);
+        let (goal, content) = goal_of(entry, &path, from_git)?;
+        if content.fingerprint().as_ref() == Some(&fingerprint) {
+            return Ok(None);
+        }
+
+        let present = look_at(&path)
+            .map_err(|error| Skipped::failure(name, format!("it cannot be looked at: {error}")))?;
+        if let Some(present) = &present {
+            if choice.left.get(name) != Some(&fingerprint) && !choice.named.contains(&path) {
+                let reason =
+                    "it has changed again since. Name it after `--` to undo it all the same"
+                        .to_owned();
+                return Err(Skipped { name: name.clone(), reason, is_failure: false });
+            }
+            if present.is_file() && (self.is_guarded)(&path) {
+                return Err(without_copy(name, &Hindrance::Guarded));
+            }
+            if present.len() > COPIED_FILE_BYTES && present.is_file() {
+                return Err(without_copy(name, &Hindrance::TooLarge));
+            }
+        }
+        if let Goal::Copy { sha256, .. } = &goal {
+            self.store
+                .read_copy(sha256, &mut io::sink())
+                .map_err(|problem| Skipped::failure(name, problem))?;
+        }
+
+        let action = match (&goal, present) {
+            (Goal::Nothing, _) => Action::Delete,
+            (_, Some(_)) => Action::Replace,
+            (_, None) => Action::BringBack,
+        };
+        Ok(Some(Step { name: name.clone(), action, path, goal, fingerprint }))
+    }
+}
+
+/// Also gives the content in a form that has a fingerprint.
+fn goal_of(
+    entry: &Entry,
+    path: &Path,
+    from_git: Option<&FromGit>,
+) -> Result<(Goal, Content), Skipped> {
+    let goal = match &entry.content {
+        Content::Absent => Goal::Nothing,
+        Content::Folder => Goal::Folder,
+        Content::Link { target } => Goal::Link(target.clone()),
+        Content::Copied { sha256, mode, .. } => Goal::Copy { sha256: sha256.clone(), mode: *mode },
+        Content::NotCopied(why) => {
+            return Err(Skipped::failure(&entry.name, format!("no copy is kept, as {why}")));
+        }
+        Content::InGit { size, is_executable, .. } => {
+            let Some(fetched) = from_git.and_then(|from_git| from_git.files.get(path)) else {
+                return Err(Skipped::failure(
+                    &entry.name,
+                    "git held it, and can no longer give its exact bytes",
+                ));
+            };
+            let mode = if *is_executable { 0o755 } else { 0o644 };
+            let content = Content::Copied { sha256: fetched.sha256.clone(), size: *size, mode };
+            return Ok((
+                Goal::FromGit { source: fetched.path.clone(), is_executable: *is_executable },
+                content,
+            ));
+        }
+    };
+    Ok((goal, entry.content.clone()))
+}
+
+pub(super) fn without_copy(name: &str, why: &Hindrance) -> Skipped {
+    Skipped::failure(
+        name,
+        format!("what is there now would be lost, as {why}. Move it away, then undo again"),
+    )
+}

@@ -1,0 +1,54 @@
+//! The work in a stash.
+
+use std::path::PathBuf;
+
+use super::lines::{Lines, Uncommitted};
+use super::repository::Repository;
+use crate::base::problem::Result;
+
+/// Each file's work in the stash whose commit this is, the untracked files' too.
+pub fn work_in(repository: &Repository<'_>, stash: &str) -> Result<Vec<(PathBuf, Uncommitted)>> {
+    let parents = repository.ask(&["rev-list", "--parents", "--max-count=1", stash, "--"], "")?;
+    // The parents are the commit that was checked out, the index, and perhaps the untracked files.
+    let commits = match parents.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, base, _, untracked] => format!("{stash} {base}\n{untracked}\n"),
+        [_, base, ..] => format!("{stash} {base}\n"),
+        _ => String::new(),
+    };
+    let differences = repository.differences(&commits, &[])?;
+    let ids = differences
+        .iter()
+        .flat_map(|file| [&file.before, &file.after])
+        .filter_map(Option::as_deref);
+    let versions = Lines::of_blobs(repository, ids)?;
+
+    let mut work = Vec::new();
+    for file in differences {
+        let Some(stashed) = file.after.and_then(|id| versions.get(&id)) else { continue };
+        let committed = file.before.and_then(|id| versions.get(&id));
+        if let Some(uncommitted) = Uncommitted::of(stashed.clone(), committed.cloned()) {
+            work.push((file.path, uncommitted));
+        }
+    }
+    Ok(work)
+}
+
+/// The commits of all stashes, newest first.
+pub fn all(repository: &Repository<'_>) -> Result<Vec<String>> {
+    let listed = repository.ask(&["stash", "list", "--format=%H"], "")?;
+    Ok(listed.lines().map(str::to_owned).collect())
+}
+
+/// The commit of the stash that `git stash drop` takes by this name.
+pub fn named(repository: &Repository<'_>, name: &str) -> Result<Option<String>> {
+    match name {
+        "" => repository.commit_named("refs/stash"),
+        _ if name.bytes().all(|byte| byte.is_ascii_digit()) => {
+            Ok(all(repository)?.into_iter().nth(name.parse().unwrap_or(usize::MAX)))
+        }
+        _ => match name.strip_prefix("stash@{").and_then(|rest| rest.strip_suffix('}')) {
+            Some(number) if number.parse::<usize>().is_ok() => named(repository, number),
+            _ => repository.commit_named(name),
+        },
+    }
+}

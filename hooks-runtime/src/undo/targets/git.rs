@@ -1,0 +1,232 @@
+//! What a command of git's would throw away. Git is asked, with the command's own pathspecs.
+
+use std::path::{Path, PathBuf};
+
+use super::{DroppedStash, Fate, Finder, Reach, Saved};
+use crate::base::checkout::{self, Checkout};
+use crate::base::problem::Result;
+use crate::base::{files, names};
+use crate::shell::destruction::{Clean, Depth, GitStep, Ignored};
+use crate::shell::{ROOT, UNKNOWN};
+use crate::undo::repository::Repository;
+use crate::undo::stashes;
+
+/// What the script's earlier commands have done.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub saved: Saved,
+    has_added_all: bool,
+    has_stashed: bool,
+    has_unstashed: bool,
+}
+
+/// What takes the place of a file's changes.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Index,
+    Commit,
+}
+
+/// A step, and where it runs.
+struct Run<'a> {
+    repository: Repository<'a>,
+    folder: PathBuf,
+}
+
+impl Finder<'_> {
+    pub(super) fn add_git_step(&mut self, step: &GitStep) {
+        if self.folder.contains(UNKNOWN) {
+            return;
+        }
+        let folder = files::canonical(&self.place("."));
+        let Some(root) = checkout::root(&folder).filter(|_| folder.is_dir()) else { return };
+        let repository = Repository { environment: self.site.environment, root: root.to_owned() };
+
+        if let Err(problem) = self.add_run(&Run { repository, folder }, step) {
+            self.targets
+                .beyond_copies
+                .push(format!("files that cannot be named ({})", problem.cause));
+        }
+    }
+
+    fn add_run(&mut self, run: &Run<'_>, step: &GitStep) -> Result<()> {
+        match step {
+            GitStep::Reset => self.add_reverted(run, &[], Source::Commit)?,
+            GitStep::RestoreFromIndex(paths) => self.add_reverted(run, paths, Source::Index)?,
+            GitStep::RestoreFromCommit(paths) => self.add_reverted(run, paths, Source::Commit)?,
+            GitStep::Checkout { words, is_forced } => self.add_checkout(run, words, *is_forced)?,
+            GitStep::Clean(clean) => self.add_cleaned(run, clean)?,
+            GitStep::RemoveWorktree { path, is_forced } => {
+                self.add_worktree(run, path, *is_forced)?
+            }
+            GitStep::DropStash(name) if name.is_empty() && self.git.has_stashed => {
+                self.add_stashed_and_dropped(run)?
+            }
+            GitStep::DropStash(_) if self.git.has_unstashed => {}
+            GitStep::DropStash(name) => {
+                self.add_stashes(run, stashes::named(&run.repository, name)?)
+            }
+            GitStep::ClearStashes => {
+                self.add_stashed_and_dropped(run)?;
+                self.add_stashes(run, stashes::all(&run.repository)?);
+            }
+            GitStep::Stash(stash) => {
+                self.git.has_stashed = true;
+                self.git.saved.changes |= stash.paths.is_empty();
+                self.git.saved.untracked |= stash.paths.is_empty() && stash.takes_untracked;
+            }
+            GitStep::Unstash => self.git = Memory { has_unstashed: true, ..Memory::default() },
+            GitStep::AddAll => self.git.has_added_all = true,
+            GitStep::Commit { takes_all_changes } => {
+                self.git.saved.changes |= *takes_all_changes || self.git.has_added_all;
+                self.git.saved.untracked |= self.git.has_added_all;
+            }
+        }
+        Ok(())
+    }
+
+    /// Git takes the first word for a commit if it can.
+    fn add_checkout(&mut self, run: &Run<'_>, words: &[String], is_forced: bool) -> Result<()> {
+        let Some((first, rest)) = words.split_first() else { return Ok(()) };
+        let place = self.place(first);
+        let is_commit = if place.is_dir() {
+            run.repository.commit_named(first)?.is_some()
+        } else {
+            place.symlink_metadata().is_err()
+                && !first.contains(['*', '?', '['])
+                && !first.starts_with(':')
+        };
+
+        if !is_commit {
+            self.add_reverted(run, words, Source::Index)
+        } else if !rest.is_empty() || is_forced {
+            self.add_reverted(run, rest, Source::Commit)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn add_reverted(&mut self, run: &Run<'_>, words: &[String], source: Source) -> Result<()> {
+        let Some(pathspecs) = self.pathspecs(words) else { return Ok(()) };
+        let named: Vec<_> =
+            pathspecs.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
+        let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
+
+        for changed in run.repository.changed(&run.folder, &pathspecs)? {
+            if let Ok(metadata) = changed.path.symlink_metadata()
+                && !metadata.is_dir()
+                && !(changed.is_only_staged && source == Source::Index)
+            {
+                let reach = if named.contains(&changed.path) { Reach::Named } else { Reach::Swept };
+                self.push(changed.path, metadata, reach, Fate::Removed);
+            }
+        }
+        Ok(())
+    }
+
+    /// The words as git would get them. It is `None` if only running the script could tell any of them.
+    fn pathspecs(&self, words: &[String]) -> Option<Vec<String>> {
+        let mut pathspecs = Vec::new();
+        for word in words.iter().filter(|word| !word.contains(UNKNOWN)) {
+            if word.starts_with(['~', ROOT]) {
+                pathspecs.push(self.place(word).to_string_lossy().into_owned());
+            } else {
+                pathspecs.push(word.clone());
+            }
+        }
+        (words.is_empty() || !pathspecs.is_empty()).then_some(pathspecs)
+    }
+
+    fn add_cleaned(&mut self, run: &Run<'_>, clean: &Clean) -> Result<()> {
+        let Some(pathspecs) = self.pathspecs(&clean.paths) else { return Ok(()) };
+        let named: Vec<_> =
+            pathspecs.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
+
+        let mut arguments = vec!["ls-files", "-z", "--others"];
+        match clean.ignored {
+            // A folder may hold ignored files, which stay. So where folders go, their files are listed.
+            Ignored::Kept if clean.takes_folders => arguments.push("--exclude-standard"),
+            Ignored::Kept => arguments.extend(["--exclude-standard", "--directory"]),
+            Ignored::AlsoRemoved => arguments.push("--directory"),
+            Ignored::OnlyRemoved => {
+                arguments.extend(["--exclude-standard", "--ignored", "--directory"])
+            }
+        }
+        for pattern in &clean.excluded {
+            arguments.extend(["--exclude", pattern]);
+        }
+        arguments.push("--");
+        arguments.extend(pathspecs.iter().map(String::as_str));
+
+        let depth = if clean.takes_folders { Depth::Trees } else { Depth::Files };
+        for name in run.repository.ask_in(&run.folder, &arguments, "")?.split_terminator('\0') {
+            let path = files::without_dots(&run.folder.join(names::to_path(name)));
+            if clean.takes_repositories || !path.join(".git").exists() {
+                let reach = if named.contains(&path) { Reach::Named } else { Reach::Swept };
+                self.add_removed(&path, reach, depth);
+            }
+        }
+        Ok(())
+    }
+
+    /// Without force, git removes only a worktree that has no changes. Its ignored files go all the same.
+    fn add_worktree(&mut self, run: &Run<'_>, word: &str, is_forced: bool) -> Result<()> {
+        let Some(root) = worktree_named(&run.folder, &self.place(word), word) else {
+            return Ok(());
+        };
+        if is_forced {
+            self.add_removed(&root, Reach::Swept, Depth::Trees);
+            return Ok(());
+        }
+        let repository = Repository { environment: self.site.environment, root: root.clone() };
+        let ignored = Clean {
+            paths: Vec::new(),
+            excluded: Vec::new(),
+            ignored: Ignored::OnlyRemoved,
+            takes_folders: true,
+            takes_repositories: false,
+        };
+        self.add_cleaned(&Run { repository, folder: root }, &ignored)
+    }
+
+    /// As in `git stash && git stash drop`, which is a way to discard all.
+    fn add_stashed_and_dropped(&mut self, run: &Run<'_>) -> Result<()> {
+        if !self.git.has_stashed {
+            return Ok(());
+        }
+        let Saved { changes, untracked } = std::mem::take(&mut self.git).saved;
+        if changes {
+            self.add_reverted(run, &[], Source::Commit)?;
+        }
+        if untracked {
+            let all = Clean {
+                paths: vec![":/".to_owned()],
+                excluded: Vec::new(),
+                ignored: Ignored::Kept,
+                takes_folders: true,
+                takes_repositories: false,
+            };
+            self.add_cleaned(run, &all)?;
+        }
+        Ok(())
+    }
+
+    fn add_stashes(&mut self, run: &Run<'_>, commits: impl IntoIterator<Item = String>) {
+        for commit in commits {
+            self.targets
+                .stashes
+                .push(DroppedStash { repository: run.repository.root.clone(), commit });
+        }
+    }
+}
+
+/// Git takes a worktree by its path, or by the end of that.
+fn worktree_named(folder: &Path, place: &Path, word: &str) -> Option<PathBuf> {
+    let checkout = Checkout::around(folder)?;
+    let place = files::canonical(place);
+    let mut roots = checkout.others();
+    roots.push(checkout.root);
+    roots.retain(|root| root.join(".git").is_file());
+    let by_path = roots.iter().find(|root| **root == place);
+    by_path.or_else(|| roots.iter().find(|root| !word.is_empty() && root.ends_with(word))).cloned()
+}

@@ -1,0 +1,279 @@
+//! Finds on the disk what a call would destroy.
+
+mod git;
+mod search;
+mod transfer;
+mod variables;
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::paths::entry_at;
+use crate::base::files;
+use crate::protocol::call::{Call, Site};
+use crate::protocol::capabilities::Capabilities;
+use crate::protocol::event::{Action, Added, FileEdit};
+use crate::shell::destruction::{Depth, Destruction, Step};
+use crate::shell::{self, Script, UNKNOWN};
+
+#[derive(Default)]
+pub struct Targets {
+    pub(super) found: Vec<Target>,
+    pub(super) stashes: Vec<DroppedStash>,
+    /// What it would destroy and no copy could hold, each in words that follow "this would destroy".
+    pub(super) beyond_copies: Vec<String>,
+    /// Where it moves files to.
+    pub(super) destinations: Vec<PathBuf>,
+}
+
+/// A file, a link, or a folder with all that it holds.
+pub(super) struct Target {
+    /// No folder above it is a link.
+    pub path: PathBuf,
+    pub metadata: Metadata,
+    pub reach: Reach,
+    pub fate: Fate,
+    pub saved: Saved,
+}
+
+impl Target {
+    /// Something in this folder.
+    pub fn part(&self, path: PathBuf, metadata: Metadata) -> Self {
+        Self { path, metadata, reach: self.reach, fate: self.fate.clone(), saved: self.saved }
+    }
+
+    pub fn is_altered(&self) -> bool {
+        matches!(self.fate, Fate::Altered)
+    }
+}
+
+/// How a call comes to a file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Named,
+    /// Through a folder, a glob or a search, so that the agent may not know of it.
+    Swept,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Fate {
+    Removed,
+    /// As much of the new content as is known.
+    ReplacedByText(Rc<str>),
+    ReplacedByFile(PathBuf),
+    Altered,
+}
+
+/// What the same script has stashed or committed before.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Saved {
+    pub changes: bool,
+    pub untracked: bool,
+}
+
+pub(super) struct DroppedStash {
+    pub repository: PathBuf,
+    pub commit: String,
+}
+
+/// Goes through a call's steps in order.
+struct Finder<'a> {
+    site: &'a Site<'a>,
+    targets: Targets,
+    /// Where the present step's paths start.
+    folder: String,
+    git: git::Memory,
+    /// The variables that the script uses and nothing has set.
+    unset: Vec<String>,
+}
+
+impl Targets {
+    /// This is quick, and true of most calls.
+    pub fn are_surely_none(call: &Call<'_>) -> bool {
+        call.destructions.is_empty() && edits_of(call).is_empty()
+    }
+
+    /// This may run git and `find`.
+    pub fn of(call: &Call<'_>, capabilities: &Capabilities) -> Self {
+        let mut finder = Finder {
+            site: &call.site,
+            targets: Self::default(),
+            folder: String::new(),
+            git: git::Memory::default(),
+            unset: Vec::new(),
+        };
+        for edit in edits_of(call) {
+            finder.add_edit(call.tool.name, edit);
+        }
+        match variables::resolve(call, capabilities) {
+            Some(resolved) => {
+                finder.unset = resolved.unset;
+                finder.add_script(&resolved.script, &resolved.script.destructions());
+            }
+            None => finder.add_script(&call.script, &call.destructions),
+        }
+        finder.targets
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+            && self.stashes.is_empty()
+            && self.beyond_copies.is_empty()
+            && self.destinations.is_empty()
+    }
+}
+
+fn edits_of<'a>(call: &'a Call<'_>) -> &'a [FileEdit<'a>] {
+    if let Action::Edit(edits) = &call.tool.action { edits } else { &call.tool.writes }
+}
+
+impl Finder<'_> {
+    fn add_edit(&mut self, tool: &str, edit: &FileEdit<'_>) {
+        let path = self.site.environment.resolve(&self.site.folder, edit.path);
+        let tool = tool.to_lowercase();
+        let fate = match edit.added {
+            Added::Nothing => Fate::Removed,
+            Added::Unknown if tool.contains("delete") || tool.contains("remove") => Fate::Removed,
+            Added::Text(text) => Fate::ReplacedByText(text.into()),
+            Added::Hunks(hunks) => match Destruction::by_hunks(String::new(), hunks) {
+                Destruction::Overwrite { text, .. } => Fate::ReplacedByText(text),
+                _ => Fate::Altered,
+            },
+            Added::Replacement { .. } | Added::Unknown => Fate::Altered,
+        };
+        match fate {
+            Fate::Removed => self.add_removed(&path, Reach::Named, Depth::Trees),
+            _ => self.add_written(&path, Reach::Named, fate),
+        }
+    }
+
+    fn add_script(&mut self, script: &Script, steps: &[Step]) {
+        for step in steps {
+            self.folder.clone_from(&step.folder);
+            if !step.folder.is_empty()
+                && !step.folder.contains([UNKNOWN, '*'])
+                && step.folder == script.commands[step.command].folder
+                && !self.place("").is_dir()
+                && let Some(earlier) = script.folder_after_failed_cd(step.command)
+            {
+                earlier.clone_into(&mut self.folder);
+            }
+            self.add_step(&step.destruction);
+        }
+    }
+
+    fn add_step(&mut self, destruction: &Destruction) {
+        match destruction {
+            Destruction::Remove { path, depth } => self.add_removed_word(path, *depth),
+            Destruction::Overwrite { path, text } => {
+                self.add_written_word(path, &Fate::ReplacedByText(Rc::clone(text)))
+            }
+            Destruction::Alter { path } => self.add_written_word(path, &Fate::Altered),
+            Destruction::Transfer { sources, target, kind } => {
+                self.add_transfer(sources, target, *kind)
+            }
+            Destruction::Find { roots, expression, depth } => {
+                self.add_found(roots, expression, *depth)
+            }
+            Destruction::Pick { path, names, excluded, depth } => {
+                self.add_picked(path, names, excluded, *depth)
+            }
+            Destruction::Git(step) => self.add_git_step(step),
+        }
+    }
+
+    /// The word as it is seen from where the script begins.
+    fn within(&self, word: &str) -> String {
+        shell::within(&self.folder, word)
+    }
+
+    /// The path that a word spells, with no glob expanded and no link resolved.
+    fn place(&self, word: &str) -> PathBuf {
+        self.site.place(self.within(word))
+    }
+
+    /// What a word stands for. The parser does not keep quotes, so a word that is a file's very name may be either.
+    fn expanded(&self, word: &str) -> Vec<(PathBuf, Reach)> {
+        let whole = self.within(word);
+        if word.is_empty() || whole.contains(UNKNOWN) {
+            return Vec::new();
+        }
+        let literal = self.site.place(&whole);
+        let mut paths = vec![(literal.clone(), Reach::Named)];
+        if whole.contains(['*', '?', '[']) {
+            let matches = self.site.expanded(&whole).map(|path| self.site.place(path));
+            // No command removes what `.*` makes of these two.
+            let is_dots =
+                |path: &PathBuf| path.ends_with("..") || Some(path.as_path()) == literal.parent();
+            paths.extend(
+                matches
+                    .filter(|path| *path != literal && !is_dots(path))
+                    .map(|path| (path, Reach::Swept)),
+            );
+        }
+        paths
+    }
+
+    fn add_removed_word(&mut self, word: &str, depth: Depth) {
+        if let Some(danger) = self.danger_in(word, depth) {
+            return self.targets.beyond_copies.push(danger);
+        }
+        for (path, reach) in self.expanded(word) {
+            // With a final slash, it is the folder behind a link that is emptied.
+            let path = if word.ends_with('/') { files::canonical(&path) } else { path };
+            self.add_removed(&path, reach, depth);
+        }
+    }
+
+    /// A word that stands for all in the home folder, in `/`, or in a folder that may well be `/`.
+    fn danger_in(&self, word: &str, depth: Depth) -> Option<String> {
+        let whole = self.within(word);
+        let folder = match whole.strip_suffix('*') {
+            Some(start) => start.trim_end_matches(['*', '.']).strip_suffix('/')?,
+            None if depth == Depth::Trees => whole.strip_suffix('/')?,
+            None => return None,
+        };
+        if folder.strip_prefix(UNKNOWN).is_some_and(|rest| rest.trim_matches('/').is_empty()) {
+            return Some("all in a folder that the command does not show, which is `/` if its name comes out empty".to_owned());
+        }
+        if folder.trim_matches('/').is_empty() {
+            return Some(match self.unset.first() {
+                Some(name) => format!("all in `/`, since ${name} is not set"),
+                None => "all in `/`".to_owned(),
+            });
+        }
+        let home = files::canonical(&self.site.environment.home()?);
+        let is_home =
+            files::canonical(&self.site.place(folder)) == home && home != self.site.project.root;
+        is_home.then(|| "all in the home folder".to_owned())
+    }
+
+    fn add_removed(&mut self, path: &Path, reach: Reach, depth: Depth) {
+        let Ok(metadata) = path.symlink_metadata() else { return };
+        if !metadata.is_dir() {
+            self.push(entry_at(path), metadata, reach, Fate::Removed);
+        } else if depth == Depth::Trees {
+            self.push(entry_at(path), metadata, Reach::Swept, Fate::Removed);
+        }
+    }
+
+    fn add_written_word(&mut self, word: &str, fate: &Fate) {
+        for (path, reach) in self.expanded(word) {
+            self.add_written(&path, reach, fate.clone());
+        }
+    }
+
+    /// Writing goes through a link.
+    fn add_written(&mut self, path: &Path, reach: Reach, fate: Fate) {
+        if let Ok(metadata) = path.metadata()
+            && metadata.is_file()
+        {
+            self.push(files::canonical(path), metadata, reach, fate);
+        }
+    }
+
+    fn push(&mut self, path: PathBuf, metadata: Metadata, reach: Reach, fate: Fate) {
+        self.targets.found.push(Target { path, metadata, reach, fate, saved: self.git.saved });
+    }
+}

@@ -1,0 +1,68 @@
+//! What a copy or a move would overwrite.
+
+use std::path::Path;
+
+use super::{Fate, Finder, Reach};
+use crate::base::files::{self, Walk};
+use crate::shell::destruction::{Depth, Transfer};
+use crate::undo::output::has_name_of_output;
+use crate::undo::paths::entry_at;
+
+impl Finder<'_> {
+    pub(super) fn add_transfer(&mut self, sources: &[String], target: &str, kind: Transfer) {
+        let Some((target, _)) = self.expanded(target).pop() else { return };
+        for word in sources {
+            let mut found = self.expanded(word);
+            // The script may make the source itself, or alone know its name.
+            if found.is_empty() && !target.is_dir() {
+                self.add_written(&target, Reach::Named, Fate::ReplacedByText("".into()));
+            }
+            if found.len() > 1 {
+                found.retain(|(source, _)| source.symlink_metadata().is_ok());
+            }
+
+            let means_content = word == "." || word.ends_with("/.");
+            for (source, reach) in found {
+                let destination = match source.file_name() {
+                    Some(name) if target.is_dir() && !means_content => target.join(name),
+                    _ => target.clone(),
+                };
+                self.add_arrival(&source, &destination, reach, kind);
+            }
+        }
+    }
+
+    fn add_arrival(&mut self, source: &Path, destination: &Path, reach: Reach, kind: Transfer) {
+        if kind == Transfer::Move {
+            self.targets.destinations.push(entry_at(destination));
+            // A move replaces a link, and no folder that holds anything.
+            if destination.is_symlink() || source.is_dir() {
+                return;
+            }
+        }
+        if !source.is_dir() {
+            return self.add_written(destination, reach, Fate::ReplacedByFile(source.to_owned()));
+        }
+        if !destination.is_dir() {
+            return;
+        }
+
+        let walked = files::canonical(if kind == Transfer::Mirror { destination } else { source });
+        for entry in Walk::below(&walked).skipping(is_never_worth_a_copy).files() {
+            let Ok(name) = entry.path().strip_prefix(&walked) else { continue };
+            if source.join(name).symlink_metadata().is_ok() {
+                self.add_written(
+                    &destination.join(name),
+                    Reach::Swept,
+                    Fate::ReplacedByFile(source.join(name)),
+                );
+            } else if kind == Transfer::Mirror {
+                self.add_removed(entry.path(), Reach::Swept, Depth::Files);
+            }
+        }
+    }
+}
+
+fn is_never_worth_a_copy(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| has_name_of_output(&name.to_string_lossy()))
+}
