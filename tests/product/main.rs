@@ -22,3 +22,5 @@ mod store;
 mod support;
 #[cfg(unix)]
 mod teams;
+#[cfg(unix)]
+mod undo;

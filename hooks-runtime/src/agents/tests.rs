@@ -147,8 +147,13 @@ fn the_edits_that_plugins_pass_on_give_their_text_too() {
 fn a_patch_is_split_into_its_files() {
     let patch = "*** Begin Patch\n*** Add File: a\n+é\n*** Update File: b\n*** Move to: c\n@@\n-old\n\
                  +new\n*** End of File\n*** Delete File: d\n*** End Patch";
-    let files = [("a", "+é\n"), ("b", ""), ("c", "@@\n-old\n+new\n"), ("d", "")];
-    let wanted = files.map(|(path, hunks)| FileEdit { path, added: Added::Hunks(hunks) });
+    let files = [
+        ("a", Added::Hunks("+é\n")),
+        ("b", Added::Hunks("")),
+        ("c", Added::Hunks("@@\n-old\n+new\n")),
+        ("d", Added::Nothing),
+    ];
+    let wanted = files.map(|(path, added)| FileEdit { path, added });
     let codex = json!({"tool_name": "apply_patch", "tool_input": {"command": patch}});
     assert_eq!(edits_in("codex", &codex), wanted);
     assert_eq!(edits_in("copilot", &json!({"toolName": "apply_patch", "toolArgs": patch})), wanted);

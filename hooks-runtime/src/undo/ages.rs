@@ -10,12 +10,12 @@ use super::lines::{Lines, Uncommitted};
 use super::paths::{is_born_since, is_touched_since};
 use super::repository;
 use super::running::{Note, RunningTurn};
-use super::store::point::{Age, Content};
+use super::store::point::{Age, Content, Entry};
 use super::targets::{Fate, Reach, Target};
 use super::threatened::Threats;
-use crate::base::files;
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
+use crate::base::{checkout, files};
 use crate::session::turn::activity::{Author, Others};
 use crate::worktree::snapshot::{Tracking, Version};
 
@@ -124,6 +124,11 @@ impl Ages<'_, '_> {
             }
             _ if is_new => (Age::Own, Question::None),
             _ if target.metadata.is_dir() => (Age::Ignored, Question::None),
+            _ if !target.is_altered()
+                && is_in_other_checkout(&self.threats.territory.root, &target.path) =>
+            {
+                (Age::Older, Question::Committed)
+            }
             (_, Some(_))
                 if !target.is_altered() && (is_touched || target.reach == Reach::Swept) =>
             {
@@ -195,8 +200,8 @@ impl Ages<'_, '_> {
         }
 
         let mut older = HashSet::new();
-        for content in self.older_work()?.into_values() {
-            if let Content::Copied { sha256, .. } = content {
+        for entry in self.older_work()?.into_values() {
+            if let Content::Copied { sha256, .. } = entry.content {
                 older.insert(sha256);
             }
         }
@@ -224,10 +229,10 @@ impl Ages<'_, '_> {
         Ok(())
     }
 
-    fn older_work(&self) -> Result<HashMap<String, Content>> {
+    fn older_work(&self) -> Result<HashMap<String, Entry>> {
         let Some(turn) = self.turn.as_deref() else { return Ok(HashMap::new()) };
         let point = turn.store.point(&turn.start.turn, &turn.start.turn)?;
-        Ok(point.files.into_iter().map(|entry| (entry.name, entry.content)).collect())
+        Ok(point.files.into_iter().map(|entry| (entry.name.clone(), entry)).collect())
     }
 
     fn find_older_work(&self, cases: &mut Vec<Case>) -> Result<()> {
@@ -252,9 +257,8 @@ impl Ages<'_, '_> {
                 return true;
             }
             let in_git = committed.get(&file.target.path);
-            let copy = older
-                .get(&file.name)
-                .and_then(|content| Lines::of_copy(&turn.store, content).ok()?);
+            let entry = older.get(&file.name);
+            let copy = entry.and_then(|entry| Lines::of_copy(&turn.store, &entry.content).ok()?);
             let (Some(copy), Some(present)) = (copy, Lines::at(&file.target.path)) else {
                 // Without a good copy to compare with, it is older work unless it has been committed as it was.
                 let is_committed = in_git
@@ -269,8 +273,11 @@ impl Ages<'_, '_> {
             }
             match Uncommitted::of(copy, in_git.cloned()) {
                 Some(work) if work.digest() == present.digest || work.has_lines_in(&present) => {
-                    file.is_kept |=
-                        new_content(&file.target).is_some_and(|new| work.is_mostly_in(&new));
+                    // A session may write anew what it has written itself.
+                    let is_revision = entry.is_some_and(|entry| entry.age == Age::EarlierTurn)
+                        && file.target.reach == Reach::Named;
+                    file.is_kept |= new_content(&file.target)
+                        .is_some_and(|new| is_revision || work.is_mostly_in(&new));
                 }
                 _ => file.age = Age::Own,
             }
@@ -351,6 +358,11 @@ impl Ages<'_, '_> {
             }
         }
     }
+}
+
+/// A worktree can lie inside the checkout at `root`, and no snapshot goes into it.
+fn is_in_other_checkout(root: &Path, path: &Path) -> bool {
+    checkout::root(path).is_some_and(|inner| inner != root && inner.starts_with(root))
 }
 
 fn has_new_content(target: &Target) -> bool {

@@ -2,20 +2,21 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::UndoContext;
+use super::last_turn::LastTurn;
 use super::output::Output;
-use super::paths::{Territory, path_of};
+use super::paths::{Territory, link_above, path_of};
 use super::repository::{Difference, Repository};
 use super::running::{self, Start};
 use super::store::point::{Age, Cause, Content, Entry, Hindrance, Point};
 use super::store::{Copier, Pace, Store};
 use super::wording::on_missing_copies;
-use crate::base::files::Walk;
+use crate::base::files::{self, Walk};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits};
 use crate::project::generated::is_generated;
@@ -144,7 +145,7 @@ impl Survey {
         let worktree = context.worktree;
         let territory = Territory::of(worktree.environment, worktree.project);
         let output = Output::around(worktree.environment, &territory);
-        let (last_time, mut last_files) = last_start(store);
+        let mut last = LastTurn::of(store, context.session);
 
         let mut files: Vec<_> = self
             .baseline
@@ -163,14 +164,13 @@ impl Survey {
             }
             // It has gone since it was listed.
             let Ok(metadata) = path.symlink_metadata() else { continue };
-            match last_files.remove(file.name) {
-                Some(earlier) if copier.still_has(&earlier, last_time, &path, &metadata) => {
-                    entries.push(earlier)
+            let entry = match last.files.remove(file.name) {
+                Some(earlier) if copier.still_has(&earlier, last.time, &path, &metadata) => {
+                    Some(earlier)
                 }
-                _ => {
-                    entries.extend(copier.copy(file.name.to_owned(), &path, &metadata, Age::Older))
-                }
-            }
+                _ => copier.copy(file.name.to_owned(), &path, &metadata, Age::Older),
+            };
+            entries.extend(entry.map(|entry| Entry { age: last.age_of(&entry), ..entry }));
         }
 
         for folder in empty_folders(&self.baseline.files) {
@@ -230,16 +230,6 @@ impl Survey {
     }
 }
 
-/// The time and the files of the last turn's start. Without them, every file is only read again.
-fn last_start(store: &Store) -> (i64, HashMap<String, Entry>) {
-    for turn in store.turns() {
-        if let Ok(Point { cause: Cause::Turn, time, files, .. }) = store.point(&turn, &turn) {
-            return (time, files.into_iter().map(|entry| (entry.name.clone(), entry)).collect());
-        }
-    }
-    (0, HashMap::new())
-}
-
 fn empty_folders(snapshot: &Snapshot) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = Vec::new();
     for top in snapshot.untracked_folders() {
@@ -248,12 +238,12 @@ fn empty_folders(snapshot: &Snapshot) -> Vec<PathBuf> {
         folders.push(top.components().collect());
         folders.extend(below.map(|entry| entry.into_path()));
     }
-    folders.retain(|folder| is_empty(folder));
+    folders.retain(|folder| {
+        files::is_empty_folder(folder) && !folder.is_symlink() && link_above(folder).is_none()
+    });
+    folders.sort();
+    folders.dedup();
     folders
-}
-
-fn is_empty(folder: &Path) -> bool {
-    folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
 /// A file that is too large or guarded is left out in every turn. That is said only when it comes to matter.

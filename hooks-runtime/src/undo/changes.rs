@@ -16,7 +16,7 @@ use super::store::point::{Age, Cause, Content, End, Entry, Hindrance, Point};
 use crate::base::files::Stamp;
 use crate::base::problem::Result;
 use crate::session::turn::activity::{Author, Others};
-use crate::worktree::snapshot::{Change, Snapshot, Tracking, Version};
+use crate::worktree::snapshot::{Change, Tracking, Version};
 
 /// When a turn is looked at.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +60,7 @@ impl Changes {
         let listed = if turn.start.is_unlisted {
             Vec::new()
         } else {
-            listed_changes(&turn.snapshot()?, &*worktree.snapshot()?)
+            worktree.snapshot()?.changes_since(&turn.snapshot()?)
         };
 
         let comparison = Comparison::of(context, turn.start.began_at, &listed);
@@ -108,28 +108,6 @@ impl Changes {
             listed: listed.into_iter().map(|change| (change.name.clone(), change)).collect(),
         })
     }
-}
-
-/// A folder that a link has replaced still shows its files through that link. They count as deleted.
-fn listed_changes(start: &Snapshot, now: &Snapshot) -> Vec<Change> {
-    let mut changes = now.changes_since(start);
-    let is_new_link = |change: &&Change| {
-        change.before.is_none()
-            && change.after.as_ref().is_some_and(|after| after.as_file("").is_link())
-    };
-    let links: HashSet<_> =
-        changes.iter().filter(is_new_link).map(|change| change.name.clone()).collect();
-    if links.is_empty() {
-        return changes;
-    }
-
-    let is_behind_link =
-        |name: &str| name.match_indices('/').any(|(slash, _)| links.contains(&name[..slash]));
-    changes.retain(|change| !is_behind_link(&change.name));
-    for file in start.files().filter(|file| is_behind_link(file.name)) {
-        changes.push(Change { name: file.name.to_owned(), before: Some(file.into()), after: None });
-    }
-    changes
 }
 
 impl<'a> Comparison<'a> {

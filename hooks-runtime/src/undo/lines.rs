@@ -20,6 +20,8 @@ pub struct Lines {
     pub digest: String,
     /// How often each line that says something occurs, by its key. A file that is not text is one line.
     counts: HashMap<u64, u32>,
+    /// Its size, if its last line has no end. Text that is appended then joins that line.
+    open_ended: Option<u64>,
 }
 
 /// What a content has that git's version of its file lacks.
@@ -50,7 +52,9 @@ impl Lines {
                 }
             }
         }
-        Self { digest: text::sha256_hex(bytes), counts }
+        let open_ended =
+            bytes.last().is_some_and(|last| *last != b'\n').then_some(bytes.len() as u64);
+        Self { digest: text::sha256_hex(bytes), counts, open_ended }
     }
 
     pub fn read(source: &mut dyn Read) -> io::Result<Self> {
@@ -163,6 +167,20 @@ impl Uncommitted {
             Some(committed) => later.counts != committed.counts,
             None => true,
         }
+    }
+
+    /// Whether the file at `path` is this content with more appended to its last line.
+    pub fn is_continued_at(&self, path: &Path) -> bool {
+        let Some(size) = self.whole.open_ended.filter(|_| !self.added.is_empty()) else {
+            return false;
+        };
+        let start = files::open_to_read(path).and_then(|file| Lines::read(&mut file.take(size)));
+        start.is_ok_and(|start| start.digest == self.whole.digest)
+    }
+
+    /// Whether `later` has other uncommitted lines, and so was written anew and not just discarded.
+    pub fn is_revised_in(&self, later: &Lines) -> bool {
+        later.added_since(self.committed.as_ref()).next().is_some()
     }
 
     /// Whether `later` surely has some of it: a line that it adds, or the lack of one that it removes.

@@ -1,5 +1,5 @@
 //! Finds the older work that is gone: its file was deleted or has none of its lines left, and it was not moved,
-//! committed or stashed.
+//! committed or stashed. A session that writes anew what it wrote in an earlier turn loses nothing.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::changes::{Changes, Moment};
 use super::lines::{Lines, Uncommitted};
 use super::paths::{Territory, look_at, path_of};
-use super::refuges::Refuges;
+use super::refuges::{Refuges, Suspect, hash_of};
 use super::repository::{self, Repository};
 use super::running::RunningTurn;
 
@@ -17,7 +17,6 @@ use crate::base::checkout::Checkout;
 use crate::base::problem::{Problem, Result};
 use crate::project::Project;
 use crate::session::journal::{Loss, Losses, Remedy};
-use crate::worktree::snapshot::Version;
 
 const MOST_LOSSES: usize = 2_000;
 const LINES_KEPT: usize = 16;
@@ -29,18 +28,6 @@ pub struct Settled {
     /// The turn's id, if an undo with no id would take it back.
     pub last_turn: Option<String>,
     pub problems: Vec<Problem>,
-}
-
-/// Older work whose file no longer has it.
-pub(super) struct Suspect {
-    pub name: String,
-    pub path: PathBuf,
-    /// `None` if there is no copy to read.
-    pub work: Option<Uncommitted>,
-    /// The id that git would give the content, if that is known.
-    pub blob: Option<String>,
-    pub size: Option<u64>,
-    remedy: Remedy,
 }
 
 struct Search<'a> {
@@ -129,7 +116,15 @@ impl Search<'_> {
             match Lines::of_copy(&self.turn.store, &entry.content) {
                 Ok(Some(copy)) => {
                     let in_git = committed.get(&path).map(|(_, lines)| lines.clone());
-                    self.add_work(entry.name.clone(), path, Uncommitted::of(copy, in_git), remedy)?;
+                    let work = Uncommitted::of(copy, in_git);
+                    let is_revised = entry.age == Age::EarlierTurn
+                        && work
+                            .as_ref()
+                            .zip(Lines::at(&path))
+                            .is_some_and(|(work, present)| work.is_revised_in(&present));
+                    if !is_revised {
+                        self.add_work(entry.name.clone(), path, work, remedy)?;
+                    }
                 }
                 Ok(None) => self.add_uncopied(entry, &committed)?,
                 Err(_) => {
@@ -151,7 +146,9 @@ impl Search<'_> {
         remedy: Remedy,
     ) -> Result<()> {
         let Some(work) = work else { return Ok(()) };
-        if Lines::at(&path).is_none_or(|present| !work.is_left_in(&present)) {
+        if Lines::at(&path)
+            .is_none_or(|present| !work.is_left_in(&present) && !work.is_continued_at(&path))
+        {
             let start = self
                 .turn
                 .find(&name)?
@@ -325,7 +322,7 @@ impl Search<'_> {
 }
 
 fn is_older_work(entry: &Entry) -> bool {
-    entry.age == Age::Older
+    matches!(entry.age, Age::Older | Age::EarlierTurn)
         && !matches!(
             entry.content,
             Content::Absent
@@ -333,10 +330,6 @@ fn is_older_work(entry: &Entry) -> bool {
                 | Content::InGit { .. }
                 | Content::NotCopied(Hindrance::Unseen)
         )
-}
-
-pub(super) fn hash_of(version: &Option<Version>) -> Option<&str> {
-    Some(version.as_ref()?.as_file("").hash())
 }
 
 /// Git keeps a submodule's repository when its files are removed.

@@ -14,6 +14,7 @@ mod ages;
 mod beginning;
 mod changes;
 mod judgement;
+mod last_turn;
 mod lines;
 mod losses;
 mod output;

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::changes::Changes;
-use super::lines::Lines;
-use super::losses::{Suspect, hash_of};
+use super::lines::{Lines, Uncommitted};
+
 use super::paths::{Territory, path_of};
 use super::repository::{self, Repository};
 use super::running::{Note, RunningTurn};
@@ -14,9 +14,22 @@ use super::{UndoContext, stashes};
 use crate::base::files::Walk;
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
-use crate::worktree::snapshot::Tracking;
+use crate::session::journal::Remedy;
+use crate::worktree::snapshot::{Tracking, Version};
 
 const MOST_MOVED_FILES: usize = 100_000;
+
+/// Older work whose file no longer has it.
+pub struct Suspect {
+    pub name: String,
+    pub path: PathBuf,
+    /// `None` if there is no copy to read.
+    pub work: Option<Uncommitted>,
+    /// The id that git would give the content, if that is known.
+    pub blob: Option<String>,
+    pub size: Option<u64>,
+    pub remedy: Remedy,
+}
 
 pub struct Refuges<'a> {
     pub context: &'a UndoContext<'a>,
@@ -185,4 +198,8 @@ impl Arrivals {
             self.digests.insert(present.digest);
         }
     }
+}
+
+pub fn hash_of(version: &Option<Version>) -> Option<&str> {
+    Some(version.as_ref()?.as_file("").hash())
 }

@@ -73,8 +73,8 @@ fn a_withdrawn_prohibition_does_not_come_back() {
 }
 
 #[test]
-fn an_ordinary_session_writes_nothing_to_the_home_folder() {
-    let sandbox = committed("");
+fn without_undo_an_ordinary_session_writes_nothing_to_the_home_folder() {
+    let sandbox = committed("undo: false");
     let before = files_under(&sandbox.home);
     let agent = Agent::working(&sandbox, "claude");
     for script in

@@ -70,7 +70,8 @@ fn a_missing_runtime_blocks_nothing_and_shows_at_session_start() {
 
 #[test]
 fn an_unknown_argument_or_a_bad_config_warns_and_blocks_nothing() {
-    let _warnings = expect_warnings(&["does not understand", "is not valid YAML"]);
+    let _warnings =
+        expect_warnings(&["does not understand", "is not valid YAML", "git cannot list"]);
     for (config, more, named) in
         [(None, " --newer-flag", "--newer-flag"), (Some("gates: ["), "", CONFIG)]
     {

@@ -107,7 +107,7 @@ fn a_loss_is_remembered_after_the_session_has_gone_on() {
 
 #[test]
 fn work_that_nothing_followed_is_not_taken_for_none() {
-    let sandbox = gated("");
+    let sandbox = gated("undo: false");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("a.txt", "");
     agent.stop("Done.").is_silent();

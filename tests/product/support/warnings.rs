@@ -10,6 +10,9 @@ const CRASH_SIGNS: [&str; 2] = ["panicked at", "the runtime crashed"];
 /// How a warning begins in a command, and in a hook.
 const OPENINGS: [&str; 2] = ["warning: ", "ghost-setup: "];
 
+/// This comes whenever an agent overwrites a file that its test has not committed, and tells of no failure.
+const ON_A_COPY: &str = "A copy is kept";
+
 /// A text that the running test expects in a warning.
 struct Expected {
     text: &'static str,
@@ -41,7 +44,7 @@ impl Drop for ExpectedWarnings {
 pub fn assert_only_expected(output: &str) {
     assert!(!CRASH_SIGNS.iter().any(|sign| output.contains(sign)), "the product crashed: {output}");
     for line in output.lines() {
-        if OPENINGS.iter().any(|opening| line.starts_with(opening)) {
+        if OPENINGS.iter().any(|opening| line.starts_with(opening)) && !line.contains(ON_A_COPY) {
             let is_expected = mark_as_seen(line);
             assert!(is_expected, "unexpected warning: {line}");
         }

@@ -57,6 +57,10 @@ pub fn all_below(folder: &Path) -> Vec<PathBuf> {
     Walk::below(folder).paths()
 }
 
+pub fn is_empty_folder(path: &Path) -> bool {
+    fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+}
+
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     open_regular(path, File::options().read(true))
 }

@@ -11,10 +11,10 @@ use crate::base::files::{self, Walk};
 use crate::base::problem::{Problem, Result};
 use crate::base::{names, text};
 use crate::undo::paths::{link_above, look_at};
-use crate::undo::store::point::{Age, Cause, Content, End, Entry, Hindrance, Point};
+use crate::undo::store::point::{
+    ABSENT, Age, Cause, Content, End, Entry, FOLDER, Hindrance, Point,
+};
 use crate::undo::store::{Copier, Pace, fingerprint_of, mode_of, writes};
-
-const ABSENT_OR_FOLDER: [&str; 2] = ["absent", "folder"];
 
 #[derive(Default)]
 pub struct Applied {
@@ -42,7 +42,7 @@ impl Restorer<'_> {
             Err(problem) => {
                 let why = Hindrance::Failed(problem.to_string());
                 plan.keep_steps(|step| {
-                    if step.fingerprint == "absent" {
+                    if step.fingerprint == ABSENT {
                         Ok(())
                     } else {
                         Err(without_copy(&step.name, &why))
@@ -139,7 +139,7 @@ impl Restorer<'_> {
     fn require_unchanged(&self, step: &Step) -> Result<(), Skipped> {
         let now = fingerprint_of(&step.path, self.is_guarded);
         // Earlier steps make and remove folders, which hold nothing of their own.
-        let is_unchanged = now == step.fingerprint || ABSENT_OR_FOLDER.contains(&now.as_str());
+        let is_unchanged = now == step.fingerprint || now == ABSENT || now == FOLDER;
         if is_unchanged { Ok(()) } else { Err(changed_meanwhile(step)) }
     }
 

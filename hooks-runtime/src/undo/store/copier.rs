@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Instant;
 
-use super::point::{Age, Content, Entry, Hindrance, Point};
+use super::point::{ABSENT, Age, Content, Entry, Hindrance, Point};
 use super::room::{POINT_BYTES, POINT_TIME, room_for};
 use super::{OBJECTS, Store, encoded, pour, write, writes};
 use crate::base::files::{self, Lock, Stamp};
@@ -241,7 +241,7 @@ pub fn mode_of(_: &Metadata) -> u32 {
 pub fn fingerprint_of(path: &Path, is_guarded: IsGuarded<'_>) -> String {
     let metadata = match look_at(path) {
         Ok(Some(metadata)) => metadata,
-        Ok(None) => return "absent".to_owned(),
+        Ok(None) => return ABSENT.to_owned(),
         Err(error) => return format!("unknown {}", error.kind()),
     };
     let content = if !metadata.is_file() {

@@ -13,6 +13,10 @@ use crate::session::Session;
 
 pub const FORMAT: u32 = 1;
 
+/// The fingerprints of no file, and of a folder.
+pub const ABSENT: &str = "absent";
+pub const FOLDER: &str = "folder";
+
 /// Reading fails for any format but [`FORMAT`].
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
@@ -84,6 +88,8 @@ pub enum Age {
     /// The turn made it.
     Own,
     Older,
+    /// It is older work, all of which the same session wrote in its earlier turns.
+    EarlierTurn,
     /// It is older work that the turn has given another name.
     Renamed,
     /// It was there before the turn, and git ignores it.
@@ -165,8 +171,8 @@ impl Content {
     /// A text that is the same for two contents if they are. It is `None` where the bytes are not known.
     pub fn fingerprint(&self) -> Option<String> {
         match self {
-            Self::Absent => Some("absent".to_owned()),
-            Self::Folder => Some("folder".to_owned()),
+            Self::Absent => Some(ABSENT.to_owned()),
+            Self::Folder => Some(FOLDER.to_owned()),
             Self::Link { target } => Some(format!("link {target}")),
             Self::Copied { sha256, mode, .. } => {
                 Some(format!("file {sha256} {}", mode & 0o100 != 0))

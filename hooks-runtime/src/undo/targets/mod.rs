@@ -11,11 +11,11 @@ use std::rc::Rc;
 
 use super::paths::entry_at;
 use crate::base::files;
-use crate::protocol::call::{Call, Site};
+use crate::protocol::call::{Call, Site, script_in};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Added, FileEdit};
 use crate::shell::destruction::{Depth, Destruction, Step};
-use crate::shell::{self, Script, UNKNOWN};
+use crate::shell::{self, Script, Syntax, UNKNOWN};
 
 #[derive(Default)]
 pub struct Targets {
@@ -86,6 +86,8 @@ struct Finder<'a> {
     git: git::Memory,
     /// The variables that the script uses and nothing has set.
     unset: Vec<String>,
+    /// As in PowerShell, a backslash parts the names in a path.
+    has_backslashes: bool,
 }
 
 impl Targets {
@@ -102,6 +104,8 @@ impl Targets {
             folder: String::new(),
             git: git::Memory::default(),
             unset: Vec::new(),
+            has_backslashes: script_in(call.tool, capabilities)
+                .is_some_and(|(_, syntax)| syntax == Syntax::PowerShell),
         };
         for edit in edits_of(call) {
             finder.add_edit(call.tool.name, edit);
@@ -185,7 +189,8 @@ impl Finder<'_> {
 
     /// The word as it is seen from where the script begins.
     fn within(&self, word: &str) -> String {
-        shell::within(&self.folder, word)
+        let whole = shell::within(&self.folder, word);
+        if self.has_backslashes { whole.replace('\\', "/") } else { whole }
     }
 
     /// The path that a word spells, with no glob expanded and no link resolved.

@@ -1,5 +1,6 @@
 //! Finds the files of a snapshot, through git or by walking the folders.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::io::{self, BufRead};
 use std::ops::Range;
@@ -7,12 +8,12 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 
-use super::Tracking;
 use super::hashes::{Hashes, Unhashed};
 use super::naming::Naming;
+use super::{Tracking, records};
 use crate::base::checkout::{self, Checkout};
 use crate::base::environment::Environment;
-use crate::base::files::Walk;
+use crate::base::files::{self, Walk};
 use crate::base::git::index::Index;
 use crate::base::git::stat::{Stat, StatReader};
 use crate::base::problem::{Problem, Result};
@@ -58,6 +59,8 @@ struct Found<'a> {
     untracked_folders: Vec<PathBuf>,
     /// A folder has taken the place of a tracked file.
     has_displaced_file: bool,
+    /// The names of the untracked links that lead to folders, each with a `/` at its end.
+    folder_links: Vec<Vec<u8>>,
 }
 
 /// A file whose record waits for its hash.
@@ -175,6 +178,11 @@ fn id_and_name(line: &[u8]) -> Option<(&str, &[u8])> {
     Some((str::from_utf8(&line[..tab]).ok()?.split(' ').nth(1)?, &line[tab + 1..]))
 }
 
+/// Each of `folders` ends with a `/`.
+fn is_below_any(name: &str, folders: &HashSet<String>) -> bool {
+    name.match_indices('/').any(|(slash, _)| folders.contains(&name[..=slash]))
+}
+
 fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
@@ -190,6 +198,7 @@ impl<'a> Found<'a> {
             repositories: Vec::new(),
             untracked_folders: Vec::new(),
             has_displaced_file: false,
+            folder_links: Vec::new(),
         }
     }
 
@@ -206,12 +215,32 @@ impl<'a> Found<'a> {
             untracked.files = listed_by_git(environment, root, &["--others"])?;
         }
 
-        self.untracked_folders =
-            untracked.folders.iter().map(|name| root.join(names::path_of_bytes(name))).collect();
+        self.untracked_folders
+            .extend(untracked.folders.iter().map(|name| root.join(names::path_of_bytes(name))));
         for name in &untracked.files {
             self.add(name.strip_suffix(b"/").unwrap_or(name), Tracking::Untracked, None);
         }
+        self.drop_files_behind_links();
         Ok(())
+    }
+
+    /// A link in the place of a tracked folder shows files that are somewhere else. As for git, they are deleted.
+    fn drop_files_behind_links(&mut self) {
+        if self.folder_links.is_empty() {
+            return;
+        }
+        let mut links = HashSet::new();
+        for link in &self.folder_links {
+            let mut name = String::new();
+            self.naming.write(&names::from_bytes(link), &mut name);
+            links.insert(name);
+        }
+        for text in &mut self.records {
+            *text = records(text).filter(|record| !is_below_any(record, &links)).collect();
+        }
+        self.pending.retain(|waiting| {
+            !self.folder_links.iter().any(|link| waiting.file.name.starts_with(link))
+        });
     }
 
     fn add_tracked(&mut self, environment: &Environment) -> Result<(), RunFailure> {
@@ -249,6 +278,7 @@ impl<'a> Found<'a> {
                 self.records.append(&mut part.records);
                 self.pending.append(&mut part.pending);
                 self.repositories.append(&mut part.repositories);
+                self.untracked_folders.append(&mut part.untracked_folders);
                 self.has_displaced_file |= part.has_displaced_file;
             }
         });
@@ -271,21 +301,37 @@ impl<'a> Found<'a> {
     fn add(&mut self, name: &[u8], tracking: Tracking, indexed: Option<String>) {
         let path = self.root.join(names::path_of_bytes(name));
         // A tracked file may have been deleted, and any file may have gone since it was listed.
-        let Ok(metadata) = path.symlink_metadata() else { return };
+        let Ok(metadata) = path.symlink_metadata() else {
+            return self.note_if_emptied(path.parent());
+        };
         if metadata.is_symlink() {
             let Ok(target) = path.read_link() else { return };
             self.write(name, tracking, &text::path_digest(&target), 0, "l");
+            if tracking == Tracking::Untracked && path.is_dir() {
+                self.folder_links.push([name, b"/"].concat());
+            }
         } else if metadata.is_dir() && checkout::root(&path) == Some(&path) {
             self.repositories.push(path);
         } else if metadata.is_dir() {
             // A submodule that is not checked out is an empty folder.
-            self.has_displaced_file |=
-                path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+            self.has_displaced_file |= !files::is_empty_folder(&path);
+            self.untracked_folders.push(path);
         } else if metadata.is_file() {
             let marks = Stat::of(&metadata).marks();
             let is_tracked = tracking != Tracking::Untracked;
             let file = Unhashed::new(name, path, &metadata, marks, is_tracked);
             self.pending.push(Pending { file, tracking, indexed });
+        }
+    }
+
+    /// Git does not list a folder that is empty because its tracked files were deleted.
+    fn note_if_emptied(&mut self, folder: Option<&Path>) {
+        let nearest = folder.into_iter().flat_map(Path::ancestors).find(|folder| folder.is_dir());
+        if let Some(nearest) = nearest
+            && self.untracked_folders.last().is_none_or(|last| last != nearest)
+            && files::is_empty_folder(nearest)
+        {
+            self.untracked_folders.push(nearest.to_owned());
         }
     }
 

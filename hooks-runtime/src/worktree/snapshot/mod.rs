@@ -32,7 +32,7 @@ pub use naming::Naming;
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     text: String,
-    /// The topmost folders in which git tracks nothing. Only these can be or hold an empty one. They are not
+    /// The topmost folders that hold no tracked file. Only these can be or hold an empty one. They are not
     /// part of the text.
     untracked_folders: Vec<PathBuf>,
 }
