@@ -90,11 +90,16 @@ fn for_secrets() -> Offer {
     )
 }
 
-fn for_git() -> [Offer; 3] {
-    let discarding = Guard {
+/// The starter guard that releases without undo offered, exactly as they wrote it.
+pub fn guard_replaced_by_undo() -> Guard {
+    Guard {
         action: Action::Ask,
+        reason: Some("It discards uncommitted work.".to_owned()),
         ..for_commands(&["git reset --hard", "git clean --force|-f"])
-    };
+    }
+}
+
+fn for_git() -> [Offer; 2] {
     [
         offer(
             "git push --force",
@@ -111,12 +116,6 @@ fn for_git() -> [Offer; 3] {
                 "git push --no-verify",
                 "git config core.hooksPath /dev/null",
             ]),
-        ),
-        offer(
-            "git reset --hard, git clean",
-            "are put to you",
-            "It discards uncommitted work.",
-            discarding,
         ),
     ]
 }

@@ -24,6 +24,7 @@ use ghost_runtime::settings::guard::{GUARDS, Guard};
 use ghost_runtime::settings::{Check, CheckKind, Config, IMPORT};
 use serde_yaml::Value;
 
+pub use guards::guard_replaced_by_undo;
 pub use outdated::{Outdated, Remedy, outdated};
 
 pub const DELIVER_RULES: &str = "gates.deliver_rules";

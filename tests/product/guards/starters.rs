@@ -16,8 +16,9 @@ fn they_hold_however_the_command_is_written_and_spare_what_does_nothing() {
         ("git config --local core.hooksPath /dev/null", "deny"),
         ("yarn", "deny"),
         ("npm rm a", "deny"),
-        ("git clean -fd", "ask"),
-        ("git clean -nfd", "allow"),
+        // Undo judges these by what they would destroy.
+        ("git clean -fd", "allow"),
+        ("git reset --hard", "allow"),
         ("git push --force --dry-run", "allow"),
         ("git config core.hooksPath .githooks", "allow"),
         ("HUSKY=0 pnpm install", "allow"),
