@@ -13,7 +13,7 @@ use super::escaping::escaped;
 use super::review::{self, Consent, Outcome};
 use crate::install::Mode;
 use crate::install::choices::{Choices, store_name};
-use crate::plan::{Backups, Plan};
+use crate::plan::{Action, Backups, Plan};
 
 pub struct Report<'a> {
     command: &'static str,
@@ -97,7 +97,11 @@ impl<'a> Report<'a> {
         let mut changes = Vec::new();
         for change in self.plan.changes() {
             let diff = if dry_run { change.diff() } else { None };
-            changes.push(json!({"path": change.name, "action": change.verb(), "diff": diff}));
+            let mut entry = json!({"path": change.name, "action": change.verb(), "diff": diff});
+            if let Action::RemoveCopies { bytes, .. } = change.action {
+                entry["bytes"] = bytes.into();
+            }
+            changes.push(entry);
         }
         let mut adopts = Vec::new();
         for [kind, title, _] in &self.plan.adopts {

@@ -14,14 +14,14 @@ use crate::install::{locate, runtime};
 /// Remove the hooks and our files from a project
 ///
 /// A file that nobody touched since `init` returns to its exact bytes, and later edits survive.
-/// Rules, config, database and ledgers stay, as do the lines in `.gitignore` that hide our state. So
-/// does the runtime, which other projects share.
+/// Rules, config, database, ledgers and undo's copies stay, as do the lines in `.gitignore` that hide
+/// our state. So does the runtime, which other projects share.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup uninstall
   ghost-setup uninstall --purge --dry-run")]
 pub struct UninstallCommand {
-    /// Also take out the rules, config, database, ledgers and backups that began with the install. What you wrote moves to ~/.local/state/ghost-setup
+    /// Also take out the rules, config, database, ledgers and backups that began with the install. What you wrote moves to ~/.local/state/ghost-setup. Undo's copies are deleted, for every checkout
     #[arg(long)]
     purge: bool,
     #[command(flatten)]

@@ -24,6 +24,7 @@ pub mod subfolders;
 
 #[cfg(test)]
 mod tests;
+pub mod undo_copies;
 pub mod uninstall;
 mod unrecorded_move;
 mod whole_files;

@@ -7,6 +7,7 @@ use ghost_runtime::agents;
 
 use ghost_runtime::settings::StoreKind;
 use ghost_runtime::settings::sqlite::Database;
+use ghost_runtime::undo::store::Store;
 
 use super::uninstall::UserData;
 use super::*;
@@ -176,13 +177,7 @@ fn scenarios() -> [Scenario; 6] {
                 site.existing().plan_uninstall(UserData::Keep, &site.environment).unwrap()
             },
         },
-        Scenario {
-            name: "purge",
-            prepare: Site::installed,
-            planner: |site| {
-                site.existing().plan_uninstall(UserData::Purge, &site.environment).unwrap()
-            },
-        },
+        Scenario { name: "purge", prepare: Site::installed, planner: plan_purge },
     ]
 }
 
@@ -284,4 +279,49 @@ fn the_old_runtime_outlasts_a_failure_and_a_copy_that_does_not_run() {
         assert!(problem.cause.contains(cause), "{problem}");
         assert_eq!(site.snapshot(), before);
     }
+}
+
+/// An install with copies of undo's, and the folder of those.
+fn with_copies() -> (Site, PathBuf) {
+    let site = Site::installed();
+    let store = Store::of(&site.environment, &site.project).unwrap().folder().to_owned();
+    fs::create_dir_all(&store).unwrap();
+    fs::write(store.join("copy"), "Uncommitted work").unwrap();
+    (site, store)
+}
+
+fn plan_purge(site: &Site) -> Plan {
+    site.existing().plan_uninstall(UserData::Purge, &site.environment).unwrap()
+}
+
+#[test]
+fn a_purge_that_fails_at_any_write_keeps_the_copies() {
+    let (site, store) = with_copies();
+    let writes = site.apply(plan_purge);
+    assert!(!store.exists());
+
+    let (site, store) = with_copies();
+    for write in 0..writes {
+        let fail = || Err(Problem::new("the disk is full", "Free some space."));
+        site.apply_until(plan_purge, write, fail).unwrap_err();
+        assert!(store.join("copy").exists(), "write {write}");
+    }
+}
+
+#[test]
+fn copies_that_cannot_be_removed_are_an_error_once_all_else_is_done() {
+    let (site, store) = with_copies();
+    let plan = plan_purge(&site);
+    fs::remove_dir_all(&store).unwrap();
+    fs::write(&store, "Not a folder").unwrap();
+
+    let problem = plan.apply(&site.environment, &mut |_| Ok(())).unwrap_err();
+    let place = undo_copies::place(&site.environment, &store);
+    assert_eq!(
+        problem.next_step,
+        format!(
+            "All else is done, but undo's copies of your files remain. Delete {place} yourself."
+        )
+    );
+    assert!(site.existing().record.is_none());
 }

@@ -6,10 +6,12 @@ use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::INSTALL_RECORD;
 use ghost_runtime::project::install_record::fingerprint;
 
-use super::{Draft, Existing, Mode, approvals, outside_backups, subfolders, whole_files};
+use super::{
+    Draft, Existing, Mode, approvals, outside_backups, subfolders, undo_copies, whole_files,
+};
 use crate::plan::{Plan, Stage, Target};
 
-/// What an uninstall does with the config, the rules, the ledgers and the backups.
+/// What an uninstall does with the config, the rules, the ledgers, the backups and undo's copies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum UserData {
     Keep,
@@ -33,8 +35,12 @@ impl Existing {
             UserData::Keep => {
                 draft.keep_content()?;
                 outside_backups::move_to_home(&mut draft.plan);
+                undo_copies::keep(&mut draft.plan, environment);
             }
-            UserData::Purge => draft.purge()?,
+            UserData::Purge => {
+                draft.purge()?;
+                undo_copies::remove(&mut draft.plan, environment);
+            }
         }
 
         // The record's backup tells a later purge or install which files were there before us.

@@ -23,6 +23,7 @@ impl Plan {
         match self.write_all(&mut disk, environment, before_write) {
             Ok(backups) => {
                 disk.commit()?;
+                self.remove_copies()?;
                 Ok(backups)
             }
             Err(problem) => {
@@ -55,6 +56,8 @@ impl Plan {
                     disk.swap(&change.path, before.as_deref(), after.as_deref(), access)?;
                 }
                 Action::RemoveFiles { stamped, .. } => disk.remove_at_commit(stamped)?,
+                // This waits for the commit.
+                Action::RemoveCopies { .. } => {}
                 Action::InstallRuntime { source, replaced, .. } => {
                     disk.install_runtime(source, &change.path, *replaced, environment)?
                 }
@@ -64,5 +67,26 @@ impl Plan {
         // Another program may have written to one of them while the changes were made.
         self.require_unchanged_inputs()?;
         Ok(backups)
+    }
+
+    /// One checkout's copies that cannot be removed do not keep those of the others.
+    fn remove_copies(&self) -> Result<()> {
+        let mut remaining = Vec::new();
+        let mut first_problem = None;
+        for change in &self.changes {
+            if let Action::RemoveCopies { store, .. } = &change.action
+                && let Err(problem) = store.remove()
+            {
+                remaining.push(change.name.as_str());
+                first_problem.get_or_insert(problem);
+            }
+        }
+
+        let Some(problem) = first_problem else { return Ok(()) };
+        let next_step = format!(
+            "All else is done, but undo's copies of your files remain. Delete {} yourself.",
+            remaining.join(" and ")
+        );
+        Err(Problem { next_step, ..problem })
     }
 }

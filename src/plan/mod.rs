@@ -18,6 +18,7 @@ use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::Project;
+use ghost_runtime::undo::store::Store;
 pub use runtime_copy::version_of;
 
 use crate::edit::Document;
@@ -36,6 +37,8 @@ pub enum Stage {
     Wire,
     Cleanup,
     Last,
+    /// What cannot be taken back waits until all else has succeeded.
+    AfterCommit,
 }
 
 /// What becomes of the content that a change replaces.
@@ -51,7 +54,7 @@ pub enum Care {
     Private,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub enum Action {
     /// `None` stands for an absent file.
     File { before: Option<Vec<u8>>, after: Option<Vec<u8>>, care: Care },
@@ -61,6 +64,8 @@ pub enum Action {
         /// Those of them that are first copied to the home's backups.
         kept_in_home: Vec<PathBuf>,
     },
+    /// Removes undo's copies of one checkout. They can take gigabytes, so they are neither read nor backed up.
+    RemoveCopies { store: Store, bytes: u64 },
     InstallRuntime {
         source: PathBuf,
         /// The stamp of the file that is replaced, if there is one.
@@ -152,7 +157,8 @@ impl Change {
             {
                 "move"
             }
-            Action::File { after: None, .. } | Action::RemoveFiles { .. } => "remove",
+            Action::File { after: None, .. } => "remove",
+            Action::RemoveFiles { .. } | Action::RemoveCopies { .. } => "remove",
             Action::File { before: None, .. } => "create",
             Action::InstallRuntime { replaced: None, .. } => "create",
             Action::File { .. } | Action::InstallRuntime { .. } => "update",
