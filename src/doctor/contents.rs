@@ -15,7 +15,7 @@ use ghost_runtime::settings::{Config, Rule, RuleSource, audit_file, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};
-use super::{guards, imports};
+use super::{guards, imports, undo};
 use crate::adopt::{self, Remedy};
 
 /// From this level on, `init` turns the tool gate on.
@@ -32,6 +32,7 @@ pub fn examine(install: &Install) -> Vec<Finding> {
             rules(install, &loaded.config),
             imports::examine(install, &loaded.config),
             guards::examine(install, &loaded.config),
+            undo::examine(install, store.as_ref(), &loaded.config),
             backlog(store.as_ref(), &loaded.config),
             audit_file(install, &loaded.config),
             commands(install),

@@ -16,6 +16,7 @@ mod replay;
 mod report;
 mod runtime;
 mod state;
+mod undo;
 
 pub use examination::changed_names;
 pub use install::Install;

@@ -40,7 +40,9 @@ impl Probe {
         if rules == Rules::FileAndGenerated {
             tier1.push(json!({"name": "report", "type": "checks"}));
         }
-        let config = json!({"tiers": {"tier1": tier1}, "gates": {"block_until_tier1": true}});
+        // A replay runs with the user's own home, where undo would keep points of this scratch project.
+        let config =
+            json!({"tiers": {"tier1": tier1}, "gates": {"block_until_tier1": true}, "undo": false});
         let record = InstallRecord { store: "yaml".to_owned(), ..wired.install.record.clone() };
         probe.write(INSTALL_RECORD, json!(record).to_string())?;
         probe.write(CONFIG_FILE, config.to_string())?;

@@ -44,7 +44,7 @@ fn writable(install: &Install) -> Vec<Finding> {
     check.or_ok(format!("{STATE_ROOT} is writable"))
 }
 
-fn may_write(folder: &Path) -> bool {
+pub fn may_write(folder: &Path) -> bool {
     #[cfg(unix)]
     if rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_err() {
         return false;

@@ -45,7 +45,8 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    config          startup-config.yaml loads; tools wait for the rules
     ok    rules           4 tier 1 rules and 0 tier 2 rules; every source file is there
     ok    rules.size      each rule file fits in one read
-    ok    guards          4 guards in force
+    ok    guards          3 guards in force
+    ok    undo            no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
     ok    state           .tmp/session-intent is writable
     ok    state.ignored   git sees no session state and no backup
     ok    state.packaged  the ignore files keep session state and backups out of packages
@@ -55,7 +56,7 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     warn  claude.trust    [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
                           Fix: Start `claude` here and trust the folder.
 
-    16 passed, 2 warnings, 0 failures.
+    17 passed, 2 warnings, 0 failures.
     ----- exit code 0
     ");
     assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor", "--verbose"])), @"
@@ -67,7 +68,8 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    config            startup-config.yaml loads; tools wait for the rules
     ok    rules             4 tier 1 rules and 0 tier 2 rules; every source file is there
     ok    rules.size        each rule file fits in one read
-    ok    guards            4 guards in force
+    ok    guards            3 guards in force
+    ok    undo              no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
     ok    state             .tmp/session-intent is writable
     ok    state.ignored     git sees no session state and no backup
     ok    state.packaged    the ignore files keep session state and backups out of packages
@@ -85,7 +87,7 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    custom.replay     deny, read, allow and reset all work in /bin/sh, with payloads like Your own agent's
     ok    custom.last-call  Your own agent has never called us in this checkout
 
-    20 passed, 2 warnings, 0 failures.
+    21 passed, 2 warnings, 0 failures.
     ----- exit code 0
     ");
 }
@@ -132,6 +134,7 @@ stop: {require_audit_pass: true, shutdown_steps: [{name: tidy, command: 'true', 
     ok    rules.size      each rule file fits in one read
     FAIL  guards          the guard `a(` can never match, as it is not valid
                           Fix: Correct it; the warning about the config says how.
+    ok    undo            no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
     FAIL  audit           checks/audit-checks.yaml is missing, so no stop is audited
                           Fix: Restore it, or get the stock file with `ghost-setup upgrade`.
     warn  commands        check `lint` is not approved, so it is skipped under Codex CLI
@@ -157,7 +160,7 @@ stop: {require_audit_pass: true, shutdown_steps: [{name: tidy, command: 'true', 
     warn  codex.trust     [HOME]/.codex/config.toml: our hooks for PostCompact, PostToolUse, PreToolUse, SessionStart, Stop, SubagentStart, UserPromptSubmit are not approved yet, and are skipped in silence
                           Fix: Start `codex` here and approve the hooks, at the start or with `/hooks`.
 
-    16 passed, 14 warnings, 7 failures.
+    17 passed, 14 warnings, 7 failures.
     ----- exit code 1
     "#);
 }

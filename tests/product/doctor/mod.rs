@@ -9,6 +9,7 @@ mod entries;
 mod live;
 mod project;
 mod runtime;
+mod undo;
 
 use std::collections::BTreeMap;
 use std::fs;
