@@ -26,6 +26,9 @@ mod subfolders;
 mod taken_over;
 #[cfg(unix)]
 mod trust;
+#[cfg(unix)]
+mod undo_copies;
+mod undo_key;
 mod uninstall;
 mod upgrade;
 #[cfg(unix)]

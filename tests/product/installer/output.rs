@@ -123,13 +123,12 @@ fn init_at_level_4_in_a_project_with_rules_and_tests() {
       create  .agent/settings.json               hooks for your own agent
 
     This adopts:
-      rules  **/AGENTS.md                 2 lines at the start
-      proof  cargo test                   must pass after a change
-      proof  cargo clippy                 must pass after a change
-      guard  git push --force             is denied
-      guard  git commit --no-verify       is denied
-      guard  git reset --hard, git clean  are put to you
-      guard  reading .env                 is denied
+      rules  **/AGENTS.md            2 lines at the start
+      proof  cargo test              must pass after a change
+      proof  cargo clippy            must pass after a change
+      guard  git push --force        is denied
+      guard  git commit --no-verify  is denied
+      guard  reading .env            is denied
 
     This approves these commands, which hooks run outside the agent's sandbox:
       check `git-clean`: git --no-optional-locks status --porcelain
@@ -195,7 +194,7 @@ fn a_dry_run_of_a_change_of_level() {
 
     --- startup-config.yaml
     +++ startup-config.yaml
-    @@ -74,1 +74,1 @@
+    @@ -76,1 +76,1 @@
     -  tier2_keyword_scan: false  # level 3: rules on demand
     +  tier2_keyword_scan: true  # level 3: rules on demand
 
@@ -221,7 +220,7 @@ fn a_dry_run_of_a_change_of_level() {
       "changes": [
         {
           "action": "update",
-          "diff": "--- startup-config.yaml\n+++ startup-config.yaml\n@@ -74,1 +74,1 @@\n-  tier2_keyword_scan: false  # level 3: rules on demand\n+  tier2_keyword_scan: true  # level 3: rules on demand\n",
+          "diff": "--- startup-config.yaml\n+++ startup-config.yaml\n@@ -76,1 +76,1 @@\n-  tier2_keyword_scan: false  # level 3: rules on demand\n+  tier2_keyword_scan: true  # level 3: rules on demand\n",
           "path": "startup-config.yaml"
         },
         {

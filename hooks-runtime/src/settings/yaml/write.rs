@@ -16,7 +16,7 @@ use crate::settings::rule::{Rule, RuleSource, Tier};
 const DISABLED: &str = "x-disabled";
 /// Keys are written in this order, and any others after them.
 const ORDER: &str = "name type source command edit read text tool path expected description triggers paths \
-    database import tier1 tier2 tiers checks guards proofs startup gates cross_check edits rule_zero stop";
+    database import tier1 tier2 tiers checks guards proofs undo startup gates cross_check edits rule_zero stop";
 
 /// The text of a config that holds `contents`, and names `facts_database`. `path` only names it in messages.
 ///
