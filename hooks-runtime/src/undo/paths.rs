@@ -48,9 +48,11 @@ pub fn entry_at(path: &Path) -> PathBuf {
 
 /// What is at `path` itself. What can only be reached through a link is somewhere else, and so is absent here.
 pub fn look_at(path: &Path) -> io::Result<Option<Metadata>> {
-    if link_above(path).is_some() { return Ok(None); }
-match path.symlink_metadata() {
-Ok(metadata) => Ok(Some(metadata)),
+    if link_above(path).is_some() {
+        return Ok(None);
+    }
+    match path.symlink_metadata() {
+        Ok(metadata) => Ok(Some(metadata)),
         Err(error)
             if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {

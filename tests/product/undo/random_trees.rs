@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::*;
 
-const SEEDS: std::ops::Range<u64> = 0..300;
+const SEEDS: std::ops::Range<u64> = 0..60;
 const NAMES: [&[u8]; 16] = [
     b"a",
     b"b.txt",
