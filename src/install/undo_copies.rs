@@ -59,6 +59,12 @@ fn in_every_checkout(project: &Project, environment: &Environment) -> Vec<Copies
         checkouts.push(Project::at(&root));
     }
 
+    for worktree in Store::worktrees_of(environment, project) {
+        if !checkouts.contains(&worktree) {
+            checkouts.push(worktree);
+        }
+    }
+
     let mut all = Vec::new();
     for checkout in checkouts {
         if let Some(store) = Store::of(environment, &checkout)

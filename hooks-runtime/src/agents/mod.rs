@@ -1,4 +1,13 @@
 //! One folder per agent. Nothing outside this module knows an agent by name.
+//!
+//! To add one:
+//!
+//! 1. Capture the client's payloads into `tests/fixtures/payloads/`. Find out how it treats a denial, added context, a
+//!    failing hook and a missing program.
+//! 2. Add a folder here. It says how to wire the client (`setup.rs`), how to speak to it (`dialect.rs`), which rules it
+//!    loads itself (`rules.rs`), what turns its hooks off (`health.rs`), and how to run it (`live.rs`).
+//! 3. Give each payload its exact reply in `tests/product/hooks/captured.rs`. Pin the client in `.ci/tools`, and name it
+//!    in `tests/product/real_clients/mod.rs`, `.ci/run` and `.ci/choose`.
 
 pub mod common;
 pub mod live;

@@ -10,6 +10,9 @@
 //! away, `searches` for what a search would print, and `subjects` for what triggers a rule. They share
 //! `arguments`, which tells options from operands.
 //!
+//! The tree comes from the `shuck-parser` crate, since `tree-sitter-bash` fails on here-documents that agents often
+//! write. To teach the runtime a program, add a row to `option_tables` or `wrappers`.
+//!
 //! The work stays linear in the length of the script. Where that takes a limit, the script records which
 //! one it met.
 

@@ -105,6 +105,7 @@ impl Survey {
             return Ok(Vec::new());
         }
 
+        store.note_worktree(context.worktree.project)?;
         let mut point = Point::new(
             Cause::Turn,
             Some(context.session),

@@ -52,5 +52,6 @@ pub struct UndoContext<'a> {
     pub is_guarded: IsGuarded<'a>,
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;

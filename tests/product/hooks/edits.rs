@@ -8,7 +8,7 @@ const GUIDE: &str =
 
 #[test]
 fn rule_zero_speaks_once_per_pair_of_files() {
-    let sandbox = gated("rule_zero: {consolidated_files: {'*.md': [deploy]}}");
+    let sandbox = gated("rule_zero: {consolidated_files: {'*.md': [deploy]}}\nundo: false");
     for platform in HOOKED {
         sandbox.write("docs/guide.md", GUIDE);
         let agent = Agent::working(&sandbox, platform);

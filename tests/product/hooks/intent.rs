@@ -107,7 +107,7 @@ fn a_damaged_ledger_is_restored_with_a_notice_and_denies_nothing() {
 
 #[test]
 fn no_prompt_reply_command_or_output_reaches_the_disk() {
-    let _warnings = expect_warnings(&["is not valid JSON", "AC1 on the agent's word"]);
+    let _warnings = expect_warnings(&["is gone", "is not valid JSON", "AC1 on the agent's word"]);
     const MARK: &str = "zebra-7f3a";
     let sandbox = Sandbox::new().installed(&["--level", "4", "--platform", &HOOKED.join(",")]);
     for platform in HOOKED {

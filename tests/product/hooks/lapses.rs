@@ -35,7 +35,8 @@ fn the_stop_tells_once_of_a_withdrawal_even_if_it_was_recorded_again() {
 
 #[test]
 fn the_stop_tells_of_a_rewritten_rule_with_no_check_on() {
-    let _warnings = expect_warnings(&["this turn changed its own rules or settings (rules.md)"]);
+    let _warnings =
+        expect_warnings(&["is gone", "this turn changed its own rules or settings (rules.md)"]);
     let ignored = committed("");
     ignored.script("git rm -q --cached rules.md; echo rules.md >> .gitignore");
     for sandbox in [committed(""), gated(""), ignored] {

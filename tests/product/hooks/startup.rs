@@ -303,7 +303,7 @@ checks:
 
     #[test]
     fn under_codex_a_command_runs_only_once_it_is_approved() {
-        let _warnings = expect_warnings(&["is not approved"]);
+        let _warnings = expect_warnings(&["is gone", "is not approved"]);
         let sandbox = gated(
             "checks: [{name: added, command: touch check}]\n\
              cross_check: {expected_counts: {n: {command: 'touch count; echo 1', expected: 1}}}\n\

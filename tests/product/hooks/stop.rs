@@ -16,7 +16,7 @@ fn repository(settings: &str) -> Sandbox {
 
 #[test]
 fn a_failure_that_the_agent_leaves_blocks_twice_and_in_later_turns_once() {
-    let _warnings = expect_warnings(&["was let go after"]);
+    let _warnings = expect_warnings(&["is gone", "was let go after"]);
     let sandbox = repository(FAILING_STEP);
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);
@@ -59,6 +59,7 @@ fn a_fix_lets_the_stop_through_even_across_compaction() {
 
 #[test]
 fn a_turn_that_changed_nothing_stops_freely() {
+    let _warnings = expect_warnings(&["plan.md is gone"]);
     for sandbox in [repository(FAILING_STEP), gated(&format!("stop: {{{FAILING_STEP}}}"))] {
         sandbox.write("dirty-before", "the user's");
         let agent = Agent::working(&sandbox, "claude");
@@ -307,7 +308,7 @@ fn a_missing_audit_file_is_reported_and_hides_no_other_failure() {
 
 #[test]
 fn unmet_criteria_are_asked_for_once_and_a_valid_block_marks_them_met() {
-    let _warnings = expect_warnings(&["AC1 open", "AC1 on the agent's word"]);
+    let _warnings = expect_warnings(&["is gone", "AC1 open", "AC1 on the agent's word"]);
     let sandbox = repository("require_completion_check: true");
     let block = |id: &str| {
         format!(
@@ -351,7 +352,7 @@ fn a_fresh_level_4_install_forces_nothing() {
             let start = agent.start("startup");
             assert_eq!(start.says(" 0 FAIL").notice(), "");
             agent.read_listed(&start.context());
-            agent.edit("src/main.rs", platform).is_silent();
+            agent.edit(&format!("src/{platform}.rs"), platform).is_silent();
             agent.stop("done").is_silent();
         }
     }

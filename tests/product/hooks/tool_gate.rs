@@ -215,7 +215,7 @@ fn state_is_not_editable_and_the_config_is_put_to_the_user() {
 #[test]
 fn each_kind_of_protected_thing_is_named() {
     let _warnings = expect_warnings(&["editing a protected file"]);
-    let sandbox = gated("");
+    let sandbox = gated("undo: false");
     let agent = Agent::working(&sandbox, "claude");
     assert_snapshot!(agent.shown(&agent.ask_to_edit("startup-config.yaml")), @r#"
     ----- stdout, as JSON
@@ -268,7 +268,7 @@ fn each_kind_of_protected_thing_is_named() {
 #[test]
 fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     let sandbox = gated(
-        "guards: [{edit: '*.yaml'}, {edit: .agent, action: ask}, {edit: .claude, action: warn}]",
+        "guards: [{edit: '*.yaml'}, {edit: .agent, action: ask}, {edit: .claude, action: warn}]\nundo: false",
     );
     let agent = Agent::started(&sandbox, "claude");
     assert_snapshot!(agent.shown(&agent.ask_to_edit(".codex/hooks.json")), @r#"
@@ -300,6 +300,7 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: changing `.agent` needs the user's approval.
       | It matched: .agent/install.json
+      | .agent/install.json controls this project's agent gates. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.ask_to_edit(".claude/settings.json")), @r#"

@@ -8,7 +8,7 @@ use crate::support::expect_warnings;
 
 #[test]
 fn a_certain_exit_code_gives_a_receipt_that_spares_the_stop_its_run() {
-    let _warnings = expect_warnings(&["tests passed"]);
+    let _warnings = expect_warnings(&["is gone", "tests passed"]);
     let sandbox = project("", "");
     for platform in ["claude", "codex", "gemini", "copilot"] {
         let agent = Agent::working(&sandbox, platform).with("tool_use_id", "one");

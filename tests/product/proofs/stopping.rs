@@ -13,7 +13,7 @@ const PASSED: &str = "ghost-setup: tests passed (";
 #[test]
 fn a_broken_test_sends_every_agent_back_until_it_is_mended() {
     let _warnings = expect_warnings(&[PASSED]);
-    let sandbox = project("", "");
+    let sandbox = project("", "undo: false");
     for (done, platform) in HOOKED.into_iter().enumerate() {
         let agent = Agent::working(&sandbox, platform);
         agent.edit("src/a.txt", "bad one");
@@ -48,7 +48,7 @@ fn proofs_work_on_the_database_too() {
 #[test]
 fn a_pass_serves_every_session_and_only_changed_paths_are_due() {
     let _warnings = expect_warnings(&[PASSED]);
-    let sandbox = project("paths: [src]", "");
+    let sandbox = project("paths: [src]", "undo: false");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("README.md", "more");
     agent.runs("echo bad > src/a.txt; git checkout -q src");

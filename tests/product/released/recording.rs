@@ -1,4 +1,8 @@
-//! Pins a release: uses its executable as a team would, and saves all that it stored.
+//! Pins a release: uses its executable as a team would, and saves all that it stored. Before you raise the version, run:
+//!
+//! ```sh
+//! RELEASE_COMMIT=abc1234 RELEASE_EXECUTABLE=/path/to/ghost-setup cargo test -- --ignored pin_a_release
+//! ```
 
 use std::path::Path;
 

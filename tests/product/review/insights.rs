@@ -252,7 +252,7 @@ fn the_lines_for_a_recurring_correction_work_when_pasted_and_settle_it() {
 
 #[test]
 fn guards_proofs_and_idle_rules_are_counted_across_sessions() {
-    let _warnings = expect_warnings(&["tests "]);
+    let _warnings = expect_warnings(&["is gone", "tests "]);
     let sandbox = with_suite();
     let tier2 = "  tier2: [{name: db, source: db.md, triggers: [sql]}, {name: ship, source: ship.md, triggers: [deploy]}]
   import: [.claude/rules]\n  tier1:";

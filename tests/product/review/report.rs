@@ -114,6 +114,7 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
       "commits": [],
       "changed_tests": [],
       "changed_settings": [],
+      "losses": [],
       "missing": []
     }
     ----- exit code 0

@@ -98,6 +98,7 @@ fn listings_show_what_is_stored(store: NewStore) {
         stop.require_transcript                 true
         stop.shutdown_steps                     [{"command":"echo formatted","fail_message":null,"name":"formatted","optional":false,"validator":null}]
         tiers.import                            ["**/AGENTS.md"]
+        undo                                    false
         "#);
     }
 }

@@ -113,6 +113,18 @@ fn the_oldest_turns_of_any_project_make_room_and_without_room_nothing_is_written
     assert!(!other.exists());
 }
 
+#[test]
+fn a_purge_finds_the_copies_of_a_worktree_that_has_been_removed() {
+    let sandbox = repository(CONFIG);
+    sandbox.script("git worktree add -q ../tree; echo mine > ../tree/notes.txt");
+    work_a_turn(&in_turn(&sandbox, "claude"), "cd ../tree && perl -e 1");
+    assert_eq!(objects(&sandbox).len(), 1);
+
+    sandbox.script("git worktree remove --force ../tree");
+    sandbox.setup(&["uninstall", "--purge", "--yes"]).success();
+    assert_eq!(objects(&sandbox), Vec::<PathBuf>::new());
+}
+
 /// The fixture is never changed or made again. A new format gets a folder beside it.
 #[test]
 fn copies_of_format_1_come_back() {

@@ -1,4 +1,7 @@
 //! The journal: what has happened in a session, one event on each line. `log`, `report` and `insights` fold it.
+//!
+//! One over 1 MB loses its oldest messages, calls and edits. It never loses a guard's hit, a turn's work, a loss or what
+//! a stop left failing. The state counts those, so that a report notices when one is missing.
 
 mod event;
 mod loss;

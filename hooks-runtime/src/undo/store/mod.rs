@@ -5,6 +5,7 @@
 //! turns/ID/ID.json      a point. The first has the folder's id, and is the start of a turn or an undo
 //! turns/ID/end.json     what that has changed
 //! running/SESSION       how all files were at the start of a turn that has not ended
+//! worktree              for a worktree, its root and that of the main checkout, with a NUL between them
 //! size                  how much room all this takes
 //! ```
 //!
@@ -27,7 +28,7 @@ use sha2::{Digest, Sha256};
 use crate::base::environment::Environment;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
-use crate::base::{limits, text};
+use crate::base::{checkout, limits, names, text};
 use crate::project::{Project, user_state};
 use crate::session::{Session, folders_in};
 use point::{End, FORMAT, Point};
@@ -39,6 +40,7 @@ const OBJECTS: &str = "objects";
 const TURNS: &str = "turns";
 const RUNNING: &str = "running";
 const END: &str = "end.json";
+const WORKTREE: &str = "worktree";
 const LOCK: &str = "lock";
 pub(super) const STANDBY: &str = "undo";
 
@@ -63,6 +65,32 @@ impl Store {
             home_of_stores(environment)?
                 .join(format!("{name}-{}", text::path_digest(&project.root))),
         ))
+    }
+
+    /// The project in each of its repository's worktrees that has a store, also in those that have been removed.
+    pub fn worktrees_of(environment: &Environment, project: &Project) -> Vec<Project> {
+        let Some(home) = home_of_stores(environment) else { return Vec::new() };
+        let main = checkout::in_main_checkout(&project.root);
+        let mut worktrees = Vec::new();
+        for name in folders_in(&home) {
+            if let Ok(Some(text)) = files::read_text(&home.join(name).join(WORKTREE))
+                && let Some((root, its_main)) = text.split_once('\0')
+                && names::to_path(its_main) == main
+            {
+                worktrees.push(Project { root: names::to_path(root).into_owned() });
+            }
+        }
+        worktrees
+    }
+
+    /// Once a worktree is removed, only this says whose copies these are.
+    pub(super) fn note_worktree(&self, project: &Project) -> Result<()> {
+        let main = checkout::in_main_checkout(&project.root);
+        if main == project.root {
+            return Ok(());
+        }
+        let text = format!("{}\0{}", names::from_path(&project.root), names::from_path(&main));
+        write(&self.folder.join(WORKTREE), text.as_bytes())
     }
 
     fn at(folder: PathBuf) -> Self {

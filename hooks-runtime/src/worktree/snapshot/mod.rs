@@ -1,5 +1,8 @@
 //! The content of every file in a checkout that git does not ignore, at one moment.
 //!
+//! It answers both "what did this turn change?" and "is this receipt fresh?". `git status` would not do, because it
+//! compares whole seconds and trusts flags such as `assume-unchanged`.
+//!
 //! Git's index already names the content of each tracked file, together with the file's times. Where
 //! those still match to the nanosecond, the file is not read. Only the others are hashed, and nothing
 //! is written to the index or to the object store.
