@@ -1,8 +1,10 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [PATH_TO_GHOST_SETUP]`. It needs `sh`,
-//! `git` and GNU `time`, and for the plugins the clients that `.ci/real-clients` installs.
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [undo]
+//! [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins the clients that
+//! `.ci/real-clients` installs, and for the alarms a file of commands. `undo-huge` runs only when it is named.
 
+mod alarms;
 mod guards;
 mod imports;
 mod plugins;
@@ -11,6 +13,7 @@ mod review;
 mod scripts;
 mod stops;
 mod timing;
+mod undo;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +24,10 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 7] = ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops"];
+const PARTS: [&str; 9] =
+    ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "undo", "alarms"];
+/// It writes half a million files.
+const HUGE_PART: &str = "undo-huge";
 const STORES: [&str; 2] = ["yaml", "sqlite"];
 const RULES: usize = 200;
 const RUNS: usize = 500;
@@ -33,7 +39,7 @@ fn main() -> Result<()> {
     let mut chosen = Vec::new();
     let mut paths = Vec::new();
     for argument in arguments {
-        match PARTS.into_iter().find(|part| argument == *part) {
+        match PARTS.into_iter().chain([HUGE_PART]).find(|part| argument == *part) {
             Some(part) => chosen.push(part),
             None => paths.push(PathBuf::from(argument)),
         }
@@ -67,6 +73,15 @@ fn main() -> Result<()> {
     }
     if chosen.contains(&"stops") {
         stops::measure(&setup)?;
+    }
+    if chosen.contains(&"undo") {
+        undo::measure(&setup)?;
+    }
+    if chosen.contains(&HUGE_PART) {
+        undo::growth_of_repository(&setup)?;
+    }
+    if chosen.contains(&"alarms") {
+        alarms::measure(&setup)?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! A scratch level 4 install for Claude Code, with a throwaway home.
+//! A scratch install for Claude Code, with a throwaway home.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -6,11 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ghost_runtime::agents::{self, common::setup::Scope};
+use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::protocol::event::Hook;
+use ghost_runtime::undo::store::Store;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::timing::{Case, time};
+use crate::timing::{Case, Sample, time};
+
+/// Git, ready to commit.
+pub const GIT: &str = "git -c gc.auto=0 -c user.name=b -c user.email=b@example.invalid";
 
 struct Rule {
     name: String,
@@ -35,17 +41,26 @@ pub struct Project {
 }
 
 impl Project {
-    /// With `rules` tier 2 rules of three triggers each, and no startup checks.
-    pub fn new(setup: &Path, store: &str, rules: usize) -> Result<Self> {
+    fn install(setup: &Path, options: &str) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
         let project =
             Self { root: scratch.path().join("project"), scratch, setup: setup.to_owned() };
         fs::create_dir_all(project.root.join("src"))?;
         fs::write(project.root.join("src/main.rs"), "fn main() {}\n")?;
-        project.script(&format!(
-            "git init -q && \"$SETUP\" init --yes --platform claude --level 4 --no-adopt --store {store}"
-        ))?;
+        project
+            .script(&format!("git init -q && \"$SETUP\" init --yes --platform claude {options}"))?;
+        Ok(project)
+    }
 
+    pub fn with_defaults(setup: &Path) -> Result<Self> {
+        let project = Self::install(setup, "")?;
+        project.commit_files(0)?;
+        Ok(project)
+    }
+
+    /// At level 4, with `rules` tier 2 rules of three triggers each, and no startup checks.
+    pub fn new(setup: &Path, store: &str, rules: usize) -> Result<Self> {
+        let project = Self::install(setup, &format!("--level 4 --no-adopt --store {store}"))?;
         let rules = (0..rules).map(Rule::numbered);
         if store == "sqlite" {
             project.store_in_database(rules)?;
@@ -99,13 +114,26 @@ impl Project {
         for number in 0..count {
             let folder = self.root.join(format!("src/part{}", number / 100));
             fs::create_dir_all(&folder)?;
-            fs::write(folder.join(format!("{number}.rs")), format!("// {number}\n"))?;
+            // Contents repeat, which spares git from writing an object for each file.
+            fs::write(folder.join(format!("{number}.rs")), format!("// {}\n", number % 1_000))?;
         }
         // Git reads again every file that is as new as its index, so the index is refreshed later.
-        self.script(
-            "git add -A && git -c gc.auto=0 -c user.name=b -c user.email=b@example.invalid commit -qm Files \
-             && sleep 1 && git status -s",
-        )
+        self.script(&format!("git add -A && {GIT} commit -qm Files && sleep 1 && git status -s"))
+    }
+
+    /// Also makes the folders above the file.
+    pub fn write(&self, name: impl AsRef<Path>, content: &str) -> Result<()> {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
+        fs::write(path, content)?;
+        Ok(())
+    }
+
+    /// Where undo keeps this project's copies.
+    pub fn copies(&self) -> Result<Store> {
+        let environment = Environment::default().with("HOME", self.scratch.path());
+        let project = ghost_runtime::project::Project { root: files::canonical(&self.root) };
+        Ok(Store::of(&environment, &project).ok_or("there is no home folder")?)
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -155,6 +183,7 @@ impl Project {
             script,
             input: Box::new(input),
             before_each: None,
+            check: None,
         }
     }
 
@@ -168,11 +197,19 @@ impl Project {
             ),
             input: Box::new(|_| String::new()),
             before_each: Some(Box::new(|_| self.script("rm -rf ../new && git init -q ../new"))),
+            check: None,
         }
     }
 
     pub fn hook(&self, event: &str, payload: Value) -> Result<String> {
         Ok(self.case("", event, move |_| payload.clone()).run(0)?.stdout)
+    }
+
+    /// For a hook that may well warn.
+    pub fn hook_despite_warnings(&self, event: &str, payload: Value) -> Result<Sample> {
+        let mut case = self.case("", event, move |_| payload.clone());
+        case.check = Some(Box::new(|_| Ok(())));
+        case.run(0)
     }
 
     pub fn open_gate(&self, session: &str) -> Result<()> {

@@ -83,5 +83,6 @@ fn command<'a>(project: &'a Project, label: &str, arguments: &str) -> Case<'a> {
         script,
         input: Box::new(|_| String::new()),
         before_each: None,
+        check: None,
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::project::Project;
 use crate::timing::{Case, interleaved_with};
-use crate::{FEW_RUNS, RULES, Result, prompt, report, shell_call};
+use crate::{FEW_RUNS, RULES, Result, report, shell_call};
 
 pub const FILES: usize = 50_000;
 pub const GIT_STATUS: &str = "git --no-optional-locks status";
@@ -21,14 +21,7 @@ pub fn measure(setup: &Path) -> Result<()> {
     project.commit_files(FILES)?;
     project.open_gate("main")?;
     project.hook("stop", json!({}))?;
-    let new_turn = prompt("", &project, "main");
-    let mut first_tool =
-        project.case("a turn's first working tool", "before-tool", |_| shell_call());
-    first_tool.before_each = Some(Box::new(|run| {
-        project.hook("stop", json!({}))?;
-        new_turn.run(run)?;
-        Ok(())
-    }));
+    let first_tool = first_call("a turn's first working tool", &project, |_| Ok(()));
     report(&interleaved_with(GIT_STATUS, &[first_tool], FEW_RUNS)?);
     let edit_and_prove = "for n in 1 2 3 4 5; do echo // $RUN >> src/part$n/${n}00.rs; done; ~/.local/bin/ghost-runtime prove";
     report(&interleaved_with(
@@ -36,8 +29,29 @@ pub fn measure(setup: &Path) -> Result<()> {
         &[stop_after("stop, fresh receipts", &project, edit_and_prove)],
         FEW_RUNS,
     )?);
-    drop(new_turn);
     large_changes(setup)
+}
+
+/// Times a turn's first working call. `users_work` is done before each turn, and gets the number of the run.
+pub fn first_call<'a>(
+    label: &str,
+    project: &'a Project,
+    users_work: impl Fn(usize) -> Result<()> + 'a,
+) -> Case<'a> {
+    let mut case = project.case(label, "before-tool", |_| shell_call());
+    case.before_each = Some(Box::new(move |run| next_turn(project, || users_work(run))));
+    case
+}
+
+/// Ends the turn, lets the user work, and sends the next prompt.
+pub fn next_turn(project: &Project, users_work: impl FnOnce() -> Result<()>) -> Result<()> {
+    project.hook("stop", json!({}))?;
+    users_work()?;
+    project.hook(
+        "prompt",
+        json!({"prompt_id": fastrand::u64(..).to_string(), "prompt": "Add an export."}),
+    )?;
+    Ok(())
 }
 
 /// Times the stop of a turn that ran `script`, in which `$RUN` is the number of the run.

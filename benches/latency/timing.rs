@@ -8,9 +8,10 @@ use crate::Result;
 use crate::project::Project;
 
 const FLOOR: &str = "/bin/true; exit 0";
-const WARM_UP_RUNS: usize = 5;
+const MOST_WARM_UP_RUNS: usize = 5;
 
 type PerRun<'a, T> = Box<dyn Fn(usize) -> T + 'a>;
+type Check<'a> = Box<dyn Fn(&Sample) -> Result<()> + 'a>;
 
 pub struct Case<'a> {
     pub label: String,
@@ -19,6 +20,8 @@ pub struct Case<'a> {
     pub input: PerRun<'a, String>,
     /// Not timed.
     pub before_each: Option<PerRun<'a, Result<()>>>,
+    /// Says whether a run did what it should, and is not timed. Without it, a run must only give no warning.
+    pub check: Option<Check<'a>>,
 }
 
 pub struct Timing {
@@ -48,11 +51,15 @@ impl Case<'_> {
         self.run_as(self.project.shell(&self.script), number)
     }
 
-    fn run_as(&self, command: Command, number: usize) -> Result<Sample> {
+    fn run_as(&self, mut command: Command, number: usize) -> Result<Sample> {
         if let Some(prepare) = &self.before_each {
             prepare(number)?;
         }
-        time(command, &(self.input)(number))
+        let input = (self.input)(number);
+        let Some(check) = &self.check else { return time(command, &input) };
+        let sample = time_despite_warnings(&mut command, &input)?;
+        check(&sample).map_err(|error| format!("{}, run {number}: {error}", self.label))?;
+        Ok(sample)
     }
 
     fn peak_kilobytes(&self, number: usize) -> Result<u64> {
@@ -65,6 +72,15 @@ impl Case<'_> {
 }
 
 pub fn time(mut command: Command, input: &str) -> Result<Sample> {
+    let sample = time_despite_warnings(&mut command, input)?;
+    // A hook that fails is quick, and must not be taken for a fast one.
+    if sample.stderr.lines().any(is_warning) || sample.stdout.contains("STOP BLOCKED") {
+        return Err(format!("{command:?} failed: {}{}", sample.stdout, sample.stderr).into());
+    }
+    Ok(sample)
+}
+
+fn time_despite_warnings(command: &mut Command, input: &str) -> Result<Sample> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let started = Instant::now();
     let mut child = command.spawn()?;
@@ -73,9 +89,7 @@ pub fn time(mut command: Command, input: &str) -> Result<Sample> {
     let elapsed = started.elapsed();
     let stdout = String::from_utf8(output.stdout)?;
     let stderr = String::from_utf8(output.stderr)?;
-    // A hook that fails is quick, and must not be taken for a fast one.
-    if !output.status.success() || stderr.lines().any(is_warning) || stdout.contains("STOP BLOCKED")
-    {
+    if !output.status.success() {
         return Err(format!("{command:?} failed: {stdout}{stderr}").into());
     }
     Ok(Sample { elapsed, stdout, stderr })
@@ -91,12 +105,13 @@ pub fn interleaved(cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
 
 /// The script `floor` takes the place of the usual floor.
 pub fn interleaved_with(floor: &str, cases: &[Case<'_>], runs: usize) -> Result<Vec<Timing>> {
+    let warm_up_runs = runs.div_ceil(5).min(MOST_WARM_UP_RUNS);
     let mut rounds_by_case = vec![Vec::new(); cases.len()];
-    for number in 0..WARM_UP_RUNS + runs {
+    for number in 0..warm_up_runs + runs {
         for (case, rounds) in cases.iter().zip(&mut rounds_by_case) {
             let floor = time(case.project.shell(floor), "")?.elapsed;
             let sample = case.run(number)?;
-            if number >= WARM_UP_RUNS {
+            if number >= warm_up_runs {
                 rounds.push(Round {
                     floor,
                     elapsed: sample.elapsed,
@@ -113,7 +128,7 @@ pub fn interleaved_with(floor: &str, cases: &[Case<'_>], runs: usize) -> Result<
             floor: median(rounds.iter().map(|round| round.floor)),
             median: median(rounds.iter().map(|round| round.elapsed)),
             median_output_bytes: median(rounds.iter().map(|round| round.output_bytes)),
-            peak_kilobytes: case.peak_kilobytes(WARM_UP_RUNS + runs)?,
+            peak_kilobytes: case.peak_kilobytes(warm_up_runs + runs)?,
         });
     }
     Ok(timings)
