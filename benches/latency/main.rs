@@ -184,7 +184,7 @@ fn large_edit(project: &Project, megabytes: usize) -> Case<'_> {
     project.case(&label, "before-tool", move |_| call.clone())
 }
 
-fn report(timings: &[Timing]) {
+fn report<'a>(timings: impl IntoIterator<Item = &'a Timing>) {
     for Timing { label, median, floor, peak_kilobytes, median_output_bytes } in timings {
         println!(
             "{label:34} {:7.2} ms  {:6.2} x floor ({:.2} ms)  {:5.1} MB  {median_output_bytes} bytes out",

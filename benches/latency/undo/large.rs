@@ -57,13 +57,13 @@ pub fn growth_of_repository(setup: &Path) -> Result<()> {
     println!(
         "\n## the defaults, and {UNCOMMITTED} new uncommitted files; the floor is `git status`"
     );
-    let mut timings = Vec::new();
-    for files in [FILES, 10 * FILES] {
-        let project = repository(setup, files)?;
-        let case = with_new_work(&format!("first call among {files}"), &project);
-        timings.extend(interleaved_with(GIT_STATUS, &[case], SLOW_RUNS)?);
-    }
-    report(&timings);
+    let usual = repository(setup, FILES)?;
+    let tenfold = repository(setup, 10 * FILES)?;
+    let cases = [
+        with_new_work(&format!("first call among {FILES}"), &usual),
+        with_new_work(&format!("first call among {}", 10 * FILES), &tenfold),
+    ];
+    let timings = interleaved_with(GIT_STATUS, &cases, SLOW_RUNS)?;
     report_growth(&timings[0], &timings[1]);
     Ok(())
 }

@@ -7,16 +7,18 @@ mod work;
 
 use std::path::Path;
 
-use crate::Result;
 use crate::guards::shell;
 use crate::project::Project;
 use crate::timing::Timing;
+use crate::{Result, report};
 use outcome::Reply;
 
 pub use large::growth_of_repository;
 
 const CALL_RUNS: usize = 200;
 const SLOW_RUNS: usize = 5;
+/// The version of each file that is committed. No run has this number.
+const COMMITTED: usize = usize::MAX;
 
 pub fn measure(setup: &Path) -> Result<()> {
     calls::harmless(setup)?;
@@ -41,9 +43,6 @@ fn write_all(project: &Project, names: &[String], version: usize) -> Result<()> 
     Ok(())
 }
 
-/// The version of each file that is committed. No run has this number.
-const COMMITTED: usize = usize::MAX;
-
 /// No turn may be running, and the gate has to be opened afterwards.
 fn turn_off(project: &Project) -> Result<()> {
     project.script("echo 'undo: false' >> startup-config.yaml")
@@ -60,9 +59,10 @@ fn require_undo(project: &Project, should_be_on: bool) -> Result<()> {
 }
 
 fn report_growth(small: &Timing, large: &Timing) {
+    report([small, large]);
     println!(
         "{:34} {:7.1} x the time, {:.1} x the memory",
-        large.label,
+        "  at ten times the size",
         large.median.div_duration_f64(small.median),
         large.peak_kilobytes as f64 / small.peak_kilobytes as f64,
     );

@@ -10,8 +10,8 @@ use super::{COMMITTED, SLOW_RUNS, content, report_growth, write_all};
 use crate::guards::shell;
 use crate::project::Project;
 use crate::stops::{first_call, next_turn};
-use crate::timing::{Case, Timing, interleaved};
-use crate::{Result, report, shell_call};
+use crate::timing::{Case, interleaved};
+use crate::{Result, shell_call};
 
 const FILES: usize = 500;
 const FOLDER: &str = "work";
@@ -22,47 +22,40 @@ pub fn growth(setup: &Path) -> Result<()> {
     println!(
         "\n## the defaults, with {FILES} uncommitted files of 1 KB, and with ten times as many"
     );
-    let usual = steps(setup, FILES)?;
-    let tenfold = steps(setup, 10 * FILES)?;
-    for (small, large) in usual.iter().zip(&tenfold) {
-        report_growth(small, large);
+    let usual = Work::new(setup, FILES)?;
+    let tenfold = Work::new(setup, 10 * FILES)?;
+    // Each step goes on from where the one before has left off.
+    for step in [Work::first_call, Work::sweep, Work::stop, Work::undo] {
+        let timings = interleaved(&[step(&usual), step(&tenfold)], SLOW_RUNS)?;
+        report_growth(&timings[0], &timings[1]);
     }
     Ok(())
 }
 
-fn steps(setup: &Path, count: usize) -> Result<Vec<Timing>> {
-    let project = Project::with_defaults(setup)?;
-    let names: Vec<_> =
-        (0..count).map(|number| format!("{FOLDER}/part{}/{number}.rs", number / 100)).collect();
-    write_all(&project, &names[..count / 2], COMMITTED)?;
-    project.commit_files(0)?;
-    project.open_gate("main")?;
-
-    let work = Work { project: &project, names };
-    let mut timings = Vec::new();
-    // Each goes on from where the one before has left off.
-    for case in [work.first_call(), work.sweep(), work.stop(), work.undo()] {
-        let timing = interleaved(&[case], SLOW_RUNS)?;
-        report(&timing);
-        timings.extend(timing);
-    }
-    Ok(timings)
-}
-
-struct Work<'a> {
-    project: &'a Project,
+struct Work {
+    project: Project,
     names: Vec<String>,
 }
 
-impl Work<'_> {
+impl Work {
+    fn new(setup: &Path, count: usize) -> Result<Self> {
+        let project = Project::with_defaults(setup)?;
+        let names: Vec<_> =
+            (0..count).map(|number| format!("{FOLDER}/part{}/{number}.rs", number / 100)).collect();
+        write_all(&project, &names[..count / 2], COMMITTED)?;
+        project.commit_files(0)?;
+        project.open_gate("main")?;
+        Ok(Self { project, names })
+    }
+
     fn label(&self, step: &str) -> String {
         format!("{step}, {} files", self.names.len())
     }
 
     fn first_call(&self) -> Case<'_> {
         let count = self.names.len();
-        let case = first_call(&self.label("first call"), self.project, |run| {
-            write_all(self.project, &self.names, run)
+        let case = first_call(&self.label("first call"), &self.project, |run| {
+            write_all(&self.project, &self.names, run)
         });
         expecting(
             Outcome { reply: Reply::Silence, copied_files: count, written_objects: count },
@@ -89,7 +82,7 @@ impl Work<'_> {
     fn undo(&self) -> Case<'_> {
         Case {
             label: self.label("undo"),
-            project: self.project,
+            project: &self.project,
             script: "~/.local/bin/ghost-runtime undo --yes".to_owned(),
             input: Box::new(|_| String::new()),
             before_each: Some(Box::new(|_| {
@@ -103,7 +96,7 @@ impl Work<'_> {
 
     /// A new turn deletes all the work, as a script would that no hook can read.
     fn lose_unseen(&self) -> Result<()> {
-        next_turn(self.project, || write_all(self.project, &self.names, LOST))?;
+        next_turn(&self.project, || write_all(&self.project, &self.names, LOST))?;
         self.project.hook("before-tool", shell_call())?;
         fs::remove_dir_all(self.project.root.join(FOLDER))?;
         Ok(())
