@@ -1,6 +1,8 @@
 import { AGENT, ask, askNow, safely } from "./pipe.js";
 
 const FILE = import.meta.url.split("?")[0];
+// `opencode run` and `kilo run` show no toast. Anywhere else, printing would spoil the screen.
+const IS_HEADLESS = process.argv[2] === "run";
 
 /**
  * @typedef {object} Session
@@ -38,7 +40,9 @@ async function server({ client, directory }) {
    */
   function take(session, { deny, context, notice: message }) {
     if (context) session.waiting.push(context);
-    if (message) {
+    if (message && IS_HEADLESS) {
+      console.error(message);
+    } else if (message) {
       const body = { message, variant: /** @type {const} */ ("info") };
       void safely(() => client.tui.showToast({ body }));
     }

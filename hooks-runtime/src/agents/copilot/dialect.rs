@@ -97,6 +97,7 @@ impl Dialect for Copilot {
                     ("reason", Some(reason.as_str().into())),
                 ]);
             }
+            (Decision::NoObjection, Hook::Stop) => return last_words(verdict),
             (Decision::Deny(reason), _) => (Some("deny"), Some(reason.as_str())),
             (Decision::Ask(reason), _) => (Some("ask"), Some(reason.as_str())),
             (Decision::NoObjection, _) => (None, None),
@@ -124,6 +125,17 @@ impl Dialect for Copilot {
         (payload["hook_event_name"].is_string() && payload["timestamp"].is_string())
             .then_some(&super::vscode::VsCode)
     }
+}
+
+/// What the user is told when a turn ends. Copilot CLI hides a `systemMessage`, but shows a line of
+/// progress. Both are one object, so that a version which knows no such lines still gets valid JSON.
+fn last_words(verdict: &Verdict) -> String {
+    let Some(notice) = verdict.notice() else { return String::new() };
+    reply([
+        ("type", Some("progress".into())),
+        ("message", Some(notice.as_str().into())),
+        ("systemMessage", Some(notice.into())),
+    ])
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
