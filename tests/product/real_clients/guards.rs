@@ -40,21 +40,6 @@ fn without_permissions(client: &'static str) -> Trial {
     trial
 }
 
-fn write(trial: &Trial, name: &str, text: &str) -> Step {
-    let path = trial.sandbox.path(name);
-    call(match trial.client {
-        "claude" => Call::Tool("Write", json!({"file_path": path, "content": text})),
-        "codex" => Call::Tool(
-            "apply_patch",
-            json!(format!("*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch")),
-        ),
-        "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
-        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": name, "content": text})),
-        "pi" => Call::Tool("write", json!({"path": format!("@{name}"), "content": text})),
-        _ => Call::Tool("create", json!({"path": path, "file_text": text})),
-    })
-}
-
 /// Slips three times, and then does two things that are allowed. `who` ends each name.
 fn slips(trial: &Trial, who: &str) -> Vec<Step> {
     vec![

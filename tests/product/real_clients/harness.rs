@@ -54,6 +54,22 @@ pub fn call(call: Call) -> Step {
     step(|_| Reply::call([call]))
 }
 
+/// Writes a file with the client's own tool.
+pub fn write(trial: &Trial, name: &str, text: &str) -> Step {
+    let path = trial.sandbox.path(name);
+    call(match trial.client {
+        "claude" => Call::Tool("Write", json!({"file_path": path, "content": text})),
+        "codex" => Call::Tool(
+            "apply_patch",
+            json!(format!("*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch")),
+        ),
+        "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
+        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": name, "content": text})),
+        "pi" => Call::Tool("write", json!({"path": format!("@{name}"), "content": text})),
+        _ => Call::Tool("create", json!({"path": path, "file_text": text})),
+    })
+}
+
 /// Hands a task to a subagent, and waits for it. Pi has none.
 pub fn delegate(client: &str) -> Vec<Step> {
     let task = "Do the side task.";

@@ -33,3 +33,4 @@ mod report;
 mod rules;
 mod stop;
 mod subfolders;
+mod undo;
