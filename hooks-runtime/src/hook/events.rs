@@ -3,7 +3,7 @@
 use super::before_tool::{self, GuardedCall};
 use super::briefing::{self, Due};
 use super::features::{LockedSession, record};
-use super::{after_tool, prompt, start, stop};
+use super::{after_tool, prompt, start, stop, undoing};
 use crate::base::problem::Result;
 use crate::ledger::safe_copy;
 use crate::protocol::event::{Hook, Kind};
@@ -33,6 +33,9 @@ pub fn handle(context: &HookContext<'_>, hook: Hook, kind: &Kind<'_>) -> Result<
     };
     if let Some(guarded) = &guarded {
         before_tool::handle_without_state(context, guarded, &mut verdict);
+    }
+    if matches!(kind, Kind::Stop { .. }) {
+        undoing::stop_without_state(context, &mut verdict);
     }
     if verdict == Verdict::default() {
         return Err(problem);

@@ -145,9 +145,6 @@ impl Invocation<'_> {
             _ => {}
         }
         let session = self.session_of(&origin, &root);
-        if !self.is_installed {
-            return Ok(gate_off::for_missing_record(&self.project, &session, &kind));
-        }
 
         // An agent that has entered a worktree keeps its session, and is judged by what it does there.
         let entered = self
@@ -164,6 +161,11 @@ impl Invocation<'_> {
             has_hooks: true,
             called_at: self.called_at,
         };
+        if !self.is_installed {
+            let mut verdict = gate_off::for_missing_record(&self.project, &session, &kind);
+            undoing::without_install(&context, &kind, &mut verdict);
+            return Ok(verdict);
+        }
         let verdict = events::handle(&context, hook, &kind)?;
         session.note_call();
         Ok(verdict)

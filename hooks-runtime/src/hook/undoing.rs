@@ -10,6 +10,7 @@ use crate::guards::set::GuardSet;
 use crate::ledger::Ledger;
 use crate::project::Project;
 use crate::protocol::call::{Call, Site};
+use crate::protocol::event::Kind;
 use crate::protocol::verdict::Verdict;
 use crate::session::context::HookContext;
 use crate::session::journal::{Event, Losses};
@@ -69,6 +70,47 @@ pub fn before_call_without_state(
         in_context(context, &worktree, |undo| undo::begin(undo, Lateness::InTime, verdict));
     }
     judge(context, &worktree, call, None, verdict);
+}
+
+/// A stop that the session's state cannot follow still names what is lost. The turn goes on, so that a later event can
+/// put that into the journal.
+pub fn stop_without_state(context: &HookContext<'_>, verdict: &mut Verdict) {
+    if !context.is_subagent()
+        && let Some(settled) =
+            in_context(context, &context.worktree(), |undo| undo::settle(undo, Moment::Stop))
+    {
+        tell(context, &settled, "", verdict);
+    }
+}
+
+/// A turn that has taken the install away with the user's other files is still followed to its end.
+pub fn without_install(context: &HookContext<'_>, kind: &Kind<'_>, verdict: &mut Verdict) {
+    if !is_running(context) || context.is_subagent() {
+        return;
+    }
+    match kind {
+        Kind::BeforeTool(tool) => {
+            let call = context.call(tool);
+            if call.class.may_change_files() {
+                before_call_without_state(context, &call, verdict);
+            }
+        }
+        Kind::Stop { .. } => {
+            stop_without_state(context, verdict);
+            undo::finish(context.environment, context.project, context.session);
+        }
+        _ => {}
+    }
+}
+
+fn tell(context: &HookContext<'_>, settled: &Settled, place: &str, verdict: &mut Verdict) {
+    for problem in &settled.problems {
+        verdict.tell_user(problem);
+    }
+    let last_turn = settled.last_turn.as_deref().filter(|_| place.is_empty());
+    for line in undo::lines_on(context.environment, &settled.losses, place, last_turn) {
+        verdict.tell_user(line);
+    }
 }
 
 fn judge(
@@ -150,13 +192,7 @@ pub fn finish(session: &mut LockedSession<'_>, outcomes: Vec<Outcome>, verdict: 
         let is_own = root == context.project.root;
         let place =
             if is_own { String::new() } else { format!(" in {}", context.project.display(&root)) };
-        let last_turn = settled.last_turn.as_deref().filter(|_| is_own);
-        for problem in &settled.problems {
-            verdict.tell_user(problem);
-        }
-        for line in undo::lines_on(context.environment, &settled.losses, &place, last_turn) {
-            verdict.tell_user(line);
-        }
+        tell(context, &settled, &place, verdict);
 
         let project = Project { root };
         if !settled.losses.is_empty() {

@@ -10,10 +10,11 @@ use super::lines::{Lines, Uncommitted};
 use super::paths::{is_born_since, is_touched_since};
 use super::repository;
 use super::running::{Note, RunningTurn};
-use super::store::point::{Age, Content, Entry};
+use super::store::point::{Age, Entry};
 use super::targets::{Fate, Reach, Target};
 use super::threatened::Threats;
-use crate::base::limits::COPIED_FILE_BYTES;
+
+use super::moves::Moves;
 use crate::base::problem::Result;
 use crate::base::{checkout, files};
 use crate::session::turn::activity::{Author, Others};
@@ -70,8 +71,14 @@ impl Ages<'_, '_> {
             return Ok(Vec::new());
         }
 
-        self.heed_notes(&mut cases);
-        self.find_moved(&mut cases)?;
+        if let Some(turn) =
+            self.turn.as_deref().filter(|_| cases.iter().any(|case| case.start.is_none()))
+        {
+            let notes = turn.notes();
+            self.follow_moves(&Moves::among(&notes), &mut cases)?;
+            self.heed_edits(notes, &mut cases);
+        }
+        self.find_unseen_moves(&mut cases);
         self.find_older_work(&mut cases)?;
         self.drop_committed(&mut cases);
         self.find_work_of_others(&mut cases);
@@ -102,7 +109,7 @@ impl Ages<'_, '_> {
             }
             (Some(start), Some(turn)) => {
                 if start.tracking == Tracking::Untracked
-                    && self.threats.output().includes_file(&target.path)
+                    && self.threats.output().includes_unignored(&target.path)
                 {
                     return Ok(None);
                 }
@@ -114,7 +121,8 @@ impl Ages<'_, '_> {
                 let is_certain = !is_touched
                     && has_same_head
                     && !target.metadata.is_symlink()
-                    && !has_new_content(&target);
+                    && matches!(target.fate, Fate::Removed)
+                    && !turn.start.unmerged.contains(&name);
                 (Age::Older, if is_certain { Question::None } else { Question::HoldsOlderWork })
             }
             _ if (is_new && target.is_altered())
@@ -148,19 +156,35 @@ impl Ages<'_, '_> {
         Ok(Some(Case { file, question, start }))
     }
 
+    /// A file that a call has moved is what it was under its old name.
+    fn follow_moves(&mut self, moves: &Moves, cases: &mut Vec<Case>) -> Result<()> {
+        let Some(turn) = self.turn.as_deref_mut() else { return Ok(()) };
+        for mut case in std::mem::take(cases) {
+            if case.start.is_none()
+                && case.file.age != Age::Own
+                && let Some(origin) = moves.origin_of(&case.file.name)
+            {
+                // It has been copied already, or git holds it.
+                if case.file.target.is_altered() {
+                    continue;
+                }
+                let was_committed = turn.find(&origin)?.is_some() && !turn.had_work_in(&origin)?;
+                case.file.age = if was_committed { Age::Own } else { Age::Renamed };
+                case.question = Question::None;
+            }
+            cases.push(case);
+        }
+        Ok(())
+    }
+
     /// An edit can give a file a new time of birth, and an overwrite can leave it the old one.
-    fn heed_notes(&self, cases: &mut Vec<Case>) {
-        let Some(turn) =
-            self.turn.as_deref().filter(|_| cases.iter().any(|case| case.start.is_none()))
-        else {
-            return;
-        };
+    fn heed_edits(&self, notes: Vec<Note>, cases: &mut Vec<Case>) {
         let mut is_replaced = HashMap::new();
-        for note in turn.notes() {
+        for note in notes {
             match note {
                 Note::Altered(name) => is_replaced.insert(name, false),
                 Note::Replaced(name) => is_replaced.insert(name, true),
-                Note::MovedTo(_) => None,
+                Note::Moved { .. } => None,
             };
         }
 
@@ -183,50 +207,20 @@ impl Ages<'_, '_> {
         }
     }
 
-    /// A file that was moved here is older work if it has the very content of some.
-    fn find_moved(&self, cases: &mut [Case]) -> Result<()> {
-        let mut moved: Vec<_> =
-            cases.iter_mut().filter(|case| case.question == Question::IgnoredOrMoved).collect();
-        let mut ignored = HashSet::new();
-        let paths = moved.iter().map(|case| case.file.target.path.as_path());
-        for (repository, paths) in
-            repository::grouped(self.context.worktree.environment, paths, |path| path)
+    /// A file that is older than the turn, and that git does not ignore, has been moved here by a script.
+    fn find_unseen_moves(&self, cases: &mut [Case]) {
+        let in_question = cases.iter_mut().filter(|case| case.question == Question::IgnoredOrMoved);
+        let environment = self.context.worktree.environment;
+        for (repository, cases) in
+            repository::grouped(environment, in_question, |case| &case.file.target.path)
         {
-            ignored.extend(repository.ignored(&paths));
-        }
-        moved.retain(|case| !ignored.contains(&case.file.target.path));
-        if moved.is_empty() {
-            return Ok(());
-        }
-
-        let mut older = HashSet::new();
-        for entry in self.older_work()?.into_values() {
-            if let Content::Copied { sha256, .. } = entry.content {
-                older.insert(sha256);
+            let ignored = repository.ignored(
+                &cases.iter().map(|case| case.file.target.path.as_path()).collect::<Vec<_>>(),
+            );
+            for case in cases.into_iter().filter(|case| !ignored.contains(&case.file.target.path)) {
+                case.file.age = Age::Renamed;
             }
         }
-        for Case { file, .. } in moved {
-            let was_moved = file
-                .target
-                .path
-                .ancestors()
-                .take_while(|path| **path != self.threats.territory.root)
-                .any(|path| {
-                    path.symlink_metadata()
-                        .is_ok_and(|metadata| is_touched_since(&metadata, self.began_at))
-                });
-            // Of a file that cannot be compared, it is only known that the turn has not made it.
-            let lines = Lines::at(&file.target.path)
-                .filter(|_| !(self.context.is_guarded)(&file.target.path));
-            let is_older = lines.is_none_or(|lines| older.contains(&lines.digest))
-                || file.target.metadata.len() > COPIED_FILE_BYTES;
-            file.age = match (was_moved, is_older) {
-                (false, _) => Age::Older,
-                (true, true) => Age::Renamed,
-                (true, false) => Age::Own,
-            };
-        }
-        Ok(())
     }
 
     fn older_work(&self) -> Result<HashMap<String, Entry>> {
@@ -275,9 +269,10 @@ impl Ages<'_, '_> {
                 Some(work) if work.digest() == present.digest || work.has_lines_in(&present) => {
                     // A session may write anew what it has written itself.
                     let is_revision = entry.is_some_and(|entry| entry.age == Age::EarlierTurn)
-                        && file.target.reach == Reach::Named;
-                    file.is_kept |= new_content(&file.target)
-                        .is_some_and(|new| is_revision || work.is_mostly_in(&new));
+                        && file.target.reach == Reach::Named
+                        && !matches!(file.target.fate, Fate::Removed);
+                    file.is_kept |= is_revision
+                        || new_content(&file.target).is_some_and(|new| work.is_mostly_in(&new));
                 }
                 _ => file.age = Age::Own,
             }
@@ -354,7 +349,7 @@ impl Ages<'_, '_> {
                 && !file.is_kept
                 && others.author_of(&file.target.path) != Author::Us
             {
-                file.age = Age::Older;
+                file.age = Age::OtherSession;
             }
         }
     }
@@ -369,7 +364,7 @@ fn has_new_content(target: &Target) -> bool {
     match &target.fate {
         Fate::ReplacedByText(text) => !text.is_empty(),
         Fate::ReplacedByFile(source) => source.is_file(),
-        Fate::Removed | Fate::Altered => false,
+        Fate::Removed | Fate::Altered | Fate::Moved => false,
     }
 }
 
@@ -378,7 +373,7 @@ fn new_content(target: &Target) -> Option<Lines> {
         _ if !has_new_content(target) => None,
         Fate::ReplacedByText(text) => Some(Lines::of(text.as_bytes())),
         Fate::ReplacedByFile(source) => Lines::at(&files::canonical(source)),
-        Fate::Removed | Fate::Altered => None,
+        Fate::Removed | Fate::Altered | Fate::Moved => None,
     }
 }
 

@@ -128,6 +128,12 @@ impl Survey {
             began_at: self.began_at,
             mark: self.baseline.mark.clone(),
             staged: self.staged.keys().cloned().collect(),
+            unmerged: self
+                .staged
+                .iter()
+                .filter(|(_, file)| file.is_unmerged)
+                .map(|(name, _)| name.clone())
+                .collect(),
             is_unlisted: self.is_unlisted,
             is_late: self.lateness == Lateness::Late,
             ..Start::default()
@@ -160,7 +166,7 @@ impl Survey {
         let mut entries = Vec::new();
         for file in files {
             let path = path_of(worktree.project, file.name);
-            if file.tracking == Tracking::Untracked && output.includes_file(&path) {
+            if file.tracking == Tracking::Untracked && output.includes_unignored(&path) {
                 continue;
             }
             // It has gone since it was listed.

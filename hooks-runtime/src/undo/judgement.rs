@@ -78,10 +78,11 @@ pub fn judge(
         if let Some(turn) = &turn
             && (can_ask || danger.is_empty())
         {
-            let moves = targets
-                .destinations
-                .iter()
-                .map(|path| Note::MovedTo(threats.territory.name_of(path)));
+            let territory = &threats.territory;
+            let moves = targets.moves.iter().map(|(from, to)| Note::Moved {
+                from: territory.name_of(from),
+                to: territory.name_of(to),
+            });
             turn.add_notes(&notes_on(&at_stake, &danger).chain(moves).collect::<Vec<_>>());
         }
         if danger.is_empty() {
@@ -96,7 +97,7 @@ pub fn judge(
 }
 
 fn is_older_work(file: &AtStake) -> bool {
-    matches!(file.age, Age::Older | Age::Renamed) && !file.is_kept
+    matches!(file.age, Age::Older | Age::Renamed | Age::OtherSession) && !file.is_kept
 }
 
 /// Whether the call takes away something that was there before the turn.
@@ -204,7 +205,7 @@ fn notes_on<'a>(files: &'a [AtStake], danger: &Danger) -> impl Iterator<Item = N
     let will_run = danger.is_empty();
     let unlisted = files.iter().filter(|file| !file.is_listed && file.age != Age::Own);
     unlisted.filter_map(move |file| match file.target.fate {
-        Fate::Removed => None,
+        Fate::Removed | Fate::Moved => None,
         _ if file.is_kept || !will_run => Some(Note::Altered(file.name.clone())),
         _ => Some(Note::Replaced(file.name.clone())),
     })

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use memchr::memmem;
 use sha2::{Digest, Sha256};
 
 use super::paths::look_at;
@@ -14,14 +16,19 @@ use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
 use crate::base::{files, names, text};
 
+/// What a formatter adds or takes away when it wraps a line.
+const LAYOUT: &[u8] = b"'\",;()\\";
+/// A shorter text is found in other lines by chance.
+const SHORTEST_SOUGHT: usize = 8;
+const MOST_SOUGHT: usize = 20;
+
 /// One content of a file.
 #[derive(Debug, Clone, Default)]
 pub struct Lines {
     pub digest: String,
-    /// How often each line that says something occurs, by its key. A file that is not text is one line.
-    counts: HashMap<u64, u32>,
-    /// Its size, if its last line has no end. Text that is appended then joins that line.
-    open_ended: Option<u64>,
+    /// The key of each line that says something, in the order of the keys. A file that is not text is one line.
+    keys: Rc<[u64]>,
+    has_conflict_markers: bool,
 }
 
 /// What a content has that git's version of its file lacks.
@@ -29,32 +36,22 @@ pub struct Lines {
 pub struct Uncommitted {
     whole: Lines,
     committed: Option<Lines>,
-    /// The keys of the lines that occur more often than in git's version.
+    /// The keys of the lines that occur more often than in git's version, in order.
     added: Vec<u64>,
 }
 
 impl Lines {
     pub fn of(bytes: &[u8]) -> Self {
-        let mut counts = HashMap::new();
-        if bytes.contains(&0) {
-            counts.insert(key_of(bytes), 1);
+        let mut keys = if bytes.contains(&0) {
+            vec![key_of(bytes)]
         } else {
-            // A bracket alone is in every file. A formatter changes spaces and quotes, and loses nothing.
-            let mut plain = Vec::new();
-            for line in bytes.split(|byte| *byte == b'\n') {
-                if line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()) {
-                    plain.clear();
-                    plain.extend(
-                        line.iter()
-                            .filter(|byte| !byte.is_ascii_whitespace() && !b"'\"".contains(byte)),
-                    );
-                    *counts.entry(key_of(&plain)).or_default() += 1;
-                }
-            }
-        }
-        let open_ended =
-            bytes.last().is_some_and(|last| *last != b'\n').then_some(bytes.len() as u64);
-        Self { digest: text::sha256_hex(bytes), counts, open_ended }
+            telling_lines(bytes).map(|line| key_of(&line)).collect()
+        };
+        keys.sort_unstable();
+        let has_conflict_markers = [b"<<<<<<< ", b">>>>>>> "].iter().all(|marker| {
+            memmem::find_iter(bytes, marker).any(|at| at == 0 || bytes[at - 1] == b'\n')
+        });
+        Self { digest: text::sha256_hex(bytes), keys: keys.into(), has_conflict_markers }
     }
 
     pub fn read(source: &mut dyn Read) -> io::Result<Self> {
@@ -118,8 +115,13 @@ impl Lines {
         Ok(versions)
     }
 
-    fn count(&self, key: u64) -> u32 {
-        self.counts.get(&key).copied().unwrap_or(0)
+    fn count(&self, key: u64) -> usize {
+        self.keys.partition_point(|other| *other <= key)
+            - self.keys.partition_point(|other| *other < key)
+    }
+
+    fn distinct_keys(&self) -> impl Iterator<Item = u64> {
+        self.keys.chunk_by(u64::eq).map(|same| same[0])
     }
 
     pub fn has(&self, key: u64) -> bool {
@@ -128,9 +130,26 @@ impl Lines {
 
     /// The keys of the lines that occur more often here than in `earlier`.
     pub fn added_since<'a>(&'a self, earlier: Option<&'a Self>) -> impl Iterator<Item = u64> {
-        let keys = self.counts.keys().copied();
-        keys.filter(move |key| self.count(*key) > earlier.map_or(0, |earlier| earlier.count(*key)))
+        self.distinct_keys()
+            .filter(move |key| self.count(*key) > earlier.map_or(0, |earlier| earlier.count(*key)))
     }
+}
+
+/// A bracket alone is in every file. A formatter changes spaces and quotes, and loses nothing.
+fn telling_lines(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let lines = bytes.split(|byte| *byte == b'\n');
+    let telling = lines
+        .filter(|line| line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()));
+    telling.map(|line| without(line, b"'\""))
+}
+
+/// Also without white space.
+fn without(bytes: &[u8], unwanted: &[u8]) -> Vec<u8> {
+    bytes
+        .iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace() && !unwanted.contains(byte))
+        .collect()
 }
 
 fn key_of(bytes: &[u8]) -> u64 {
@@ -141,9 +160,13 @@ fn key_of(bytes: &[u8]) -> u64 {
 }
 
 impl Uncommitted {
-    /// `None` if git has this very content.
+    /// `None` if git has this very content, or has made it out of two versions that it has.
     pub fn of(whole: Lines, committed: Option<Lines>) -> Option<Self> {
-        if committed.as_ref().is_some_and(|committed| committed.digest == whole.digest) {
+        let is_conflict = whole.has_conflict_markers
+            && committed.as_ref().is_some_and(|committed| !committed.has_conflict_markers);
+        if is_conflict
+            || committed.as_ref().is_some_and(|committed| committed.digest == whole.digest)
+        {
             return None;
         }
         let added = whole.added_since(committed.as_ref()).collect();
@@ -161,21 +184,33 @@ impl Uncommitted {
             return self.count_in(later) > 0;
         }
         match &self.committed {
-            Some(committed) if committed.counts == self.whole.counts => {
+            Some(committed) if committed.keys == self.whole.keys => {
                 later.digest != committed.digest
             }
-            Some(committed) => later.counts != committed.counts,
+            Some(committed) => later.keys != committed.keys,
             None => true,
         }
     }
 
-    /// Whether the file at `path` is this content with more appended to its last line.
-    pub fn is_continued_at(&self, path: &Path) -> bool {
-        let Some(size) = self.whole.open_ended.filter(|_| !self.added.is_empty()) else {
+    /// Whether one of its lines is still in `later`, though joined, wrapped or lengthened. `bytes` are its own.
+    pub fn is_reflowed_in(&self, bytes: &[u8], later: &[u8]) -> bool {
+        if self.added.is_empty() || !self.is_revised_in(&Lines::of(later)) {
             return false;
-        };
-        let start = files::open_to_read(path).and_then(|file| Lines::read(&mut file.take(size)));
-        start.is_ok_and(|start| start.digest == self.whole.digest)
+        }
+        if later.starts_with(bytes) {
+            return true;
+        }
+        let before = without(bytes, LAYOUT);
+        let after = without(later, LAYOUT);
+        let added =
+            telling_lines(bytes).filter(|line| self.added.binary_search(&key_of(line)).is_ok());
+        let mut sought = added
+            .map(|line| without(&line, LAYOUT))
+            .filter(|line| line.len() >= SHORTEST_SOUGHT)
+            .take(MOST_SOUGHT);
+        sought.any(|line| {
+            memmem::find_iter(&after, &line).count() >= memmem::find_iter(&before, &line).count()
+        })
     }
 
     /// Whether `later` has other uncommitted lines, and so was written anew and not just discarded.
@@ -212,14 +247,14 @@ impl Uncommitted {
             }
     }
 
-    /// Likewise, for the lines that other files have gained.
+    /// Whether over half of it is among the lines that other files have gained.
     pub fn is_mostly_among(&self, gained: &HashSet<u64>) -> bool {
-        let keys: Vec<_> = if self.added.is_empty() {
-            self.whole.counts.keys().collect()
+        let keys = if self.added.is_empty() {
+            self.whole.distinct_keys().collect()
         } else {
-            self.added.iter().collect()
+            self.added.clone()
         };
-        !keys.is_empty() && 2 * keys.iter().filter(|key| gained.contains(key)).count() >= keys.len()
+        2 * keys.iter().filter(|key| gained.contains(key)).count() > keys.len()
     }
 
     fn count_in(&self, other: &Lines) -> usize {
@@ -227,15 +262,14 @@ impl Uncommitted {
         kept.count()
     }
 
-    fn committed_count(&self, key: u64) -> u32 {
+    fn committed_count(&self, key: u64) -> usize {
         self.committed.as_ref().map_or(0, |committed| committed.count(key))
     }
 
     /// The keys of up to `count` lines that git's version has nowhere.
-    pub fn telling_lines(&self, count: usize) -> Vec<u64> {
+    pub fn sample(&self, count: usize) -> Vec<u64> {
         let mut keys = self.added.clone();
         keys.retain(|key| self.committed_count(*key) == 0);
-        keys.sort_unstable();
         keys.truncate(count);
         keys
     }
@@ -274,7 +308,29 @@ mod tests {
     }
 
     #[test]
+    fn a_line_that_is_wrapped_or_lengthened_is_still_there() {
+        for (work, later, is_there) in [
+            ("a|let total = sum(x, y)", "a|let total = sum(|  x,|  y,|);", true),
+            ("a|my notes", "a|my notes, and more", true),
+            ("a|x", "a|xy", true),
+            ("a|let total = x + y", "a|let total = x - y", false),
+            ("a|x|", "a|max|", false),
+        ] {
+            let uncommitted = Uncommitted::of(lines(work), Some(lines("a"))).unwrap();
+            let found = uncommitted.is_reflowed_in(
+                work.replace('|', "\n").as_bytes(),
+                later.replace('|', "\n").as_bytes(),
+            );
+            assert_eq!(found, is_there, "{work}, then {later}");
+        }
+    }
+
+    #[test]
     fn what_git_has_is_no_work() {
         assert!(Uncommitted::of(lines("a|b"), Some(lines("a|b"))).is_none());
+        assert!(
+            Uncommitted::of(lines("<<<<<<< ours|a|=======|b|>>>>>>> theirs"), Some(lines("a")))
+                .is_none()
+        );
     }
 }

@@ -15,8 +15,10 @@ use super::store::point::{Age, Cause, Content, Entry, Hindrance};
 use super::{UndoContext, stashes};
 use crate::base::checkout::Checkout;
 use crate::base::problem::{Problem, Result};
+use crate::base::{files, limits};
 use crate::project::Project;
 use crate::session::journal::{Loss, Losses, Remedy};
+use crate::worktree::snapshot::Tracking;
 
 const MOST_LOSSES: usize = 2_000;
 const LINES_KEPT: usize = 16;
@@ -92,7 +94,7 @@ fn find(context: &UndoContext<'_>, turn: &mut RunningTurn, changes: &Changes) ->
     }
     for Suspect { name, work, remedy, .. } in suspects {
         let digest = work.as_ref().map(|work| work.digest().to_owned());
-        let lines = work.map_or_else(Vec::new, |work| work.telling_lines(LINES_KEPT));
+        let lines = work.map_or_else(Vec::new, |work| work.sample(LINES_KEPT));
         losses.files.push(Loss { name, remedy, digest, lines });
     }
     losses.files.truncate(MOST_LOSSES);
@@ -117,12 +119,7 @@ impl Search<'_> {
                 Ok(Some(copy)) => {
                     let in_git = committed.get(&path).map(|(_, lines)| lines.clone());
                     let work = Uncommitted::of(copy, in_git);
-                    let is_revised = entry.age == Age::EarlierTurn
-                        && work
-                            .as_ref()
-                            .zip(Lines::at(&path))
-                            .is_some_and(|(work, present)| work.is_revised_in(&present));
-                    if !is_revised {
+                    if !work.as_ref().is_some_and(|work| self.is_rewritten(entry, work, &path)) {
                         self.add_work(entry.name.clone(), path, work, remedy)?;
                     }
                 }
@@ -138,6 +135,20 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Whether the work goes on in other lines: a session's own in any, and anyone's in a new layout.
+    fn is_rewritten(&self, entry: &Entry, work: &Uncommitted, path: &Path) -> bool {
+        let Some(present) = Lines::at(path).filter(|_| !path.is_symlink()) else { return false };
+        if work.is_left_in(&present)
+            || (entry.age == Age::EarlierTurn && work.is_revised_in(&present))
+        {
+            return true;
+        }
+        let Content::Copied { sha256, .. } = &entry.content else { return false };
+        let Ok(Some(later)) = files::read_bytes(path, limits::FILE_BYTES) else { return false };
+        let mut bytes = Vec::new();
+        self.turn.store.read_copy(sha256, &mut bytes).is_ok() && work.is_reflowed_in(&bytes, &later)
+    }
+
     fn add_work(
         &mut self,
         name: String,
@@ -146,13 +157,12 @@ impl Search<'_> {
         remedy: Remedy,
     ) -> Result<()> {
         let Some(work) = work else { return Ok(()) };
-        if Lines::at(&path)
-            .is_none_or(|present| !work.is_left_in(&present) && !work.is_continued_at(&path))
-        {
+        if Lines::at(&path).is_none_or(|present| !work.is_left_in(&present)) {
+            let is_staged_or_stashed = remedy != Remedy::Undo(self.turn.start.turn.clone());
             let start = self
                 .turn
                 .find(&name)?
-                .filter(|_| remedy == Remedy::Undo(self.turn.start.turn.clone()));
+                .filter(|start| start.tracking != Tracking::Stored && !is_staged_or_stashed);
             let blob = start.map(|start| start.as_file("").hash().to_owned());
             self.suspects.push(Suspect { name, path, work: Some(work), blob, size: None, remedy });
         }
@@ -322,7 +332,7 @@ impl Search<'_> {
 }
 
 fn is_older_work(entry: &Entry) -> bool {
-    matches!(entry.age, Age::Older | Age::EarlierTurn)
+    matches!(entry.age, Age::Older | Age::EarlierTurn | Age::OtherSession)
         && !matches!(
             entry.content,
             Content::Absent

@@ -17,6 +17,7 @@ mod judgement;
 mod last_turn;
 mod lines;
 mod losses;
+mod moves;
 mod output;
 mod paths;
 mod refuges;

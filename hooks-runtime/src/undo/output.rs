@@ -16,6 +16,8 @@ const FOLDERS: &str = "__pycache__ node_modules .pytest_cache .mypy_cache .ruff_
 /// People keep their own work under these names too, so they are output only where git ignores them.
 const FOLDERS_IF_IGNORED: &str = "build dist out target obj coverage vendor deps Pods .build .output _site \
     storybook-static test-results playwright-report";
+const IN_ENVIRONMENT: &str = "pyvenv.cfg bin Scripts lib Lib lib64 include Include share etc man src .gitignore .lock \
+    CACHEDIR.TAG .DS_Store";
 const FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache";
 const ENDINGS: [&str; 6] = [".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".egg-info"];
 
@@ -47,6 +49,7 @@ pub struct Output<'a> {
     workplaces: Vec<PathBuf>,
     scratch_folders: Vec<PathBuf>,
     known_folders: RefCell<HashMap<PathBuf, bool>>,
+    ignored_folders: RefCell<HashMap<PathBuf, bool>>,
 }
 
 impl<'a> Output<'a> {
@@ -62,10 +65,22 @@ impl<'a> Output<'a> {
             .chain(SCRATCH_FOLDERS.iter().map(|folder| folder.as_ref()))
             .map(|folder| files::canonical(&environment.resolve(&territory.root, folder)))
             .collect();
-        Self { environment, workplaces, scratch_folders, known_folders: RefCell::default() }
+        Self {
+            environment,
+            workplaces,
+            scratch_folders,
+            known_folders: RefCell::default(),
+            ignored_folders: RefCell::default(),
+        }
     }
 
     pub fn includes_file(&self, path: &Path) -> bool {
+        self.includes_unignored(path)
+            || path.parent().is_some_and(|folder| self.lies_in_ignored(folder))
+    }
+
+    /// For a file that git is known not to ignore, which spares asking it.
+    pub fn includes_unignored(&self, path: &Path) -> bool {
         let name = path.file_name().map(|name| name.to_string_lossy());
         name.is_some_and(|name| has_name_of_output(&name))
             || path.parent().is_some_and(|folder| self.lies_in(folder))
@@ -73,7 +88,8 @@ impl<'a> Output<'a> {
 
     /// Whether all that the folder holds is output.
     pub fn includes_folder(&self, folder: &Path) -> bool {
-        !self.workplaces.iter().any(|place| place.starts_with(folder)) && self.lies_in(folder)
+        !self.workplaces.iter().any(|place| place.starts_with(folder))
+            && (self.lies_in(folder) || self.lies_in_ignored(folder))
     }
 
     /// The nearest folder that is known for one thing or the other decides.
@@ -86,21 +102,24 @@ impl<'a> Output<'a> {
         } else {
             self.scratch_folders.iter().any(|scratch| scratch == folder)
                 || folder.parent().is_some_and(|parent| self.lies_in(parent))
-                || self.is_made_by_tools(folder)
+                || is_made_by_tools(folder)
         };
         self.known_folders.borrow_mut().insert(folder.to_owned(), is_output);
         is_output
     }
 
-    fn is_made_by_tools(&self, folder: &Path) -> bool {
-        let Some(name) = folder.file_name().and_then(|name| name.to_str()) else { return false };
-        // No snapshot goes into these two, but neither can be made again.
-        if name == ".git" || folder.ends_with(".agent/backups") {
-            return false;
+    /// A repository in such a folder is someone's clone, and no output.
+    fn lies_in_ignored(&self, folder: &Path) -> bool {
+        if let Some(known) = self.ignored_folders.borrow().get(folder) {
+            return *known;
         }
-        has_name_of_output(name)
-            || is_generated(folder)
-            || (is_among(name, FOLDERS_IF_IGNORED) && self.is_ignored(folder, name))
+        let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("");
+        let is_output = !self.workplaces.iter().any(|place| place == folder)
+            && !folder.join(".git").exists()
+            && (folder.parent().is_some_and(|parent| self.lies_in_ignored(parent))
+                || (is_among(name, FOLDERS_IF_IGNORED) && self.is_ignored(folder, name)));
+        self.ignored_folders.borrow_mut().insert(folder.to_owned(), is_output);
+        is_output
     }
 
     /// If git cannot tell, the folder is taken for work.
@@ -111,4 +130,22 @@ impl<'a> Output<'a> {
         let asked = git::run(self.environment, parent, &["check-ignore", "--quiet", name]);
         asked.is_ok_and(|finished| finished.exit_code == Some(0))
     }
+}
+
+fn is_made_by_tools(folder: &Path) -> bool {
+    let Some(name) = folder.file_name().and_then(|name| name.to_str()) else { return false };
+    // No snapshot goes into these two, but neither can be made again.
+    if name == ".git" || folder.ends_with(".agent/backups") {
+        return false;
+    }
+    has_name_of_output(name) || (is_generated(folder) && !is_environment_among_other_files(folder))
+}
+
+/// `python -m venv` is content with a folder that holds other files.
+fn is_environment_among_other_files(folder: &Path) -> bool {
+    let Ok(entries) = folder.read_dir() else { return false };
+    folder.join("pyvenv.cfg").is_file()
+        && entries
+            .flatten()
+            .any(|entry| !is_among(&entry.file_name().to_string_lossy(), IN_ENVIRONMENT))
 }

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use super::changes::Changes;
 use super::lines::{Lines, Uncommitted};
 
+use super::moves::Moves;
 use super::paths::{Territory, path_of};
 use super::repository::{self, Repository};
-use super::running::{Note, RunningTurn};
+use super::running::RunningTurn;
 use super::store::point::Content;
 use super::{UndoContext, stashes};
-use crate::base::files::Walk;
+
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
 use crate::session::journal::Remedy;
 use crate::worktree::snapshot::{Tracking, Version};
 
-const MOST_MOVED_FILES: usize = 100_000;
+const MOST_NEW_FILES: usize = 500;
 
 /// Older work whose file no longer has it.
 pub struct Suspect {
@@ -49,7 +50,19 @@ struct Arrivals {
 impl Refuges<'_> {
     /// Takes out those whose work is found.
     pub fn acquit(&self, suspects: &mut Vec<Suspect>) -> Result<()> {
-        let arrivals = self.arrivals(suspects)?;
+        let mut arrivals = self.arrivals(suspects)?;
+        // A move can take a file to where no snapshot looks.
+        let moves = Moves::among(&self.turn.notes());
+        suspects.retain(|suspect| {
+            let Some(name) = moves.destination_of(&suspect.name) else { return true };
+            let path = path_of(self.context.worktree.project, &name);
+            if suspect.work.is_none() {
+                return !path.exists();
+            }
+            arrivals.add(&path, None);
+            true
+        });
+
         let blobs: HashSet<_> = self
             .changes
             .listed
@@ -59,10 +72,7 @@ impl Refuges<'_> {
             .collect();
         suspects.retain(|suspect| {
             let is_moved = match &suspect.work {
-                Some(work) => {
-                    arrivals.digests.contains(work.digest())
-                        || work.is_mostly_among(&arrivals.lines)
-                }
+                Some(work) => arrivals.hold(work),
                 None => {
                     suspect.blob.as_deref().is_some_and(|blob| blobs.contains(blob))
                         || suspect.size.is_some_and(|size| arrivals.sizes.contains(&size))
@@ -120,9 +130,6 @@ impl Refuges<'_> {
                 arrivals.add(path, earlier.as_ref());
             }
         }
-        for path in self.moved_files().filter(|path| !changed.contains_key(path)) {
-            arrivals.add(&path, None);
-        }
         Ok(arrivals)
     }
 
@@ -133,20 +140,6 @@ impl Refuges<'_> {
         after.is_some_and(|after| after.tracking == Tracking::Stored)
     }
 
-    /// A move can take files to where no snapshot looks.
-    fn moved_files(&self) -> impl Iterator<Item = PathBuf> {
-        let mut tops = HashSet::new();
-        for note in self.turn.notes() {
-            if let Note::MovedTo(name) = note {
-                tops.insert(path_of(self.context.worktree.project, &name));
-            }
-        }
-        let files = tops.into_iter().flat_map(|top| {
-            if top.is_dir() && !top.is_symlink() { Walk::below(&top).paths() } else { vec![top] }
-        });
-        files.take(MOST_MOVED_FILES)
-    }
-
     /// The positions of the suspects whose work git has, in the index, in a stash or in a commit of the turn's.
     fn held_in(
         &self,
@@ -155,9 +148,9 @@ impl Refuges<'_> {
     ) -> Result<Vec<usize>> {
         let worktree = self.context.worktree;
         let is_own = repository.root == Territory::of(worktree.environment, worktree.project).root;
-        let old_head =
-            self.turn.start.mark.as_ref().filter(|_| is_own).and_then(|mark| mark.head.as_deref());
-        let commits = repository.commits_since(old_head, &stashes::all(repository)?)?;
+        let mark = self.turn.start.mark.as_ref().filter(|_| is_own);
+        let mut old: Vec<_> = mark.iter().filter_map(|mark| mark.head.clone()).collect();
+        let commits = repository.commits_since(&old, &stashes::all(repository)?)?;
         let paths: Vec<_> = suspects.iter().map(|(_, suspect)| suspect.path.as_path()).collect();
 
         let mut versions = HashMap::<PathBuf, Vec<String>>::new();
@@ -184,6 +177,24 @@ impl Refuges<'_> {
                 held.push(*position);
             }
         }
+
+        // A commit of the turn's own may have it under another name.
+        if let Some(mark) = mark.filter(|_| held.len() < suspects.len()) {
+            old.extend_from_slice(&mark.branches);
+            let differences = repository.differences(&repository.commits_since(&old, &[])?, &[])?;
+            let added = differences
+                .iter()
+                .filter(|file| file.before.is_none())
+                .filter_map(|file| file.after.as_deref());
+            let mut arrivals = Arrivals::default();
+            for version in Lines::of_blobs(repository, added.take(MOST_NEW_FILES))?.into_values() {
+                arrivals.add_version(version, None);
+            }
+            let found = suspects.iter().filter(|(_, suspect)| {
+                suspect.work.as_ref().is_some_and(|work| arrivals.hold(work))
+            });
+            held.extend(found.map(|(position, _)| position));
+        }
         Ok(held)
     }
 }
@@ -194,9 +205,17 @@ impl Arrivals {
         if size > COPIED_FILE_BYTES {
             self.sizes.insert(size);
         } else if let Some(present) = Lines::at(path) {
-            self.lines.extend(present.added_since(earlier));
-            self.digests.insert(present.digest);
+            self.add_version(present, earlier);
         }
+    }
+
+    fn add_version(&mut self, version: Lines, earlier: Option<&Lines>) {
+        self.lines.extend(version.added_since(earlier));
+        self.digests.insert(version.digest);
+    }
+
+    fn hold(&self, work: &Uncommitted) -> bool {
+        self.digests.contains(work.digest()) || work.is_mostly_among(&self.lines)
     }
 }
 

@@ -27,6 +27,7 @@ pub struct Difference {
     pub after: Option<String>,
     /// That of the later side.
     pub is_executable: bool,
+    pub is_unmerged: bool,
 }
 
 /// A file with uncommitted changes.
@@ -136,13 +137,13 @@ impl<'a> Repository<'a> {
         Ok(committed)
     }
 
-    /// Those of `paths` that git ignores. Git fails when there are none, so any failure reads as none.
+    /// Those of `paths` that git would ignore, were they not tracked. Git fails when there are none, so any failure reads as none.
     pub fn ignored(&self, paths: &[&Path]) -> HashSet<PathBuf> {
         let mut asked = Vec::new();
         for name in paths.iter().filter_map(|path| path.strip_prefix(&self.root).ok()) {
             asked.extend([b"./", name.as_os_str().as_encoded_bytes(), b"\0"].concat());
         }
-        let Ok(answer) = self.ask(&["check-ignore", "-z", "--stdin"], asked) else {
+        let Ok(answer) = self.ask(&["check-ignore", "-z", "--no-index", "--stdin"], asked) else {
             return HashSet::new();
         };
         answer.split_terminator('\0').map(|name| self.path_of(name)).collect()
@@ -170,6 +171,22 @@ impl<'a> Repository<'a> {
         blobs
     }
 
+    /// The checked-out submodules that `pathspecs` match from `folder`.
+    pub fn submodules(&self, folder: &Path, pathspecs: &[&str]) -> Result<Vec<Self>> {
+        let listing = self.ask_in(
+            folder,
+            &[&["ls-files", "--stage", "-z", "--full-name", "--"], pathspecs].concat(),
+            "",
+        )?;
+        let entries =
+            listing.split_terminator('\0').filter(|entry| entry.starts_with(SUBMODULE_MODE));
+        let roots = entries.filter_map(|entry| Some(self.path_of(entry.split_once('\t')?.1)));
+        Ok(roots
+            .filter(|root| root.join(".git").exists())
+            .map(|root| Self { environment: self.environment, root })
+            .collect())
+    }
+
     /// Between the last commit and the index.
     pub fn staged(&self) -> Result<Vec<Difference>> {
         let arguments =
@@ -188,9 +205,10 @@ impl<'a> Repository<'a> {
     }
 
     /// The commits, one on each line, that a branch, a tag or one of `stashes` leads to, and none of `old` does.
-    pub fn commits_since(&self, old: Option<&str>, stashes: &[String]) -> Result<String> {
-        let ends =
-            one_on_each_line(stashes.iter().cloned().chain(old.map(|old| format!("^{old}"))));
+    pub fn commits_since(&self, old: &[String], stashes: &[String]) -> Result<String> {
+        let ends = one_on_each_line(
+            stashes.iter().cloned().chain(old.iter().map(|old| format!("^{old}"))),
+        );
         self.ask(&["rev-list", "--ignore-missing", "--all", MOST_COMMITS, "--stdin"], ends)
     }
 
@@ -199,7 +217,7 @@ impl<'a> Repository<'a> {
         let mut differences = Vec::new();
         for [details, name] in fields.as_chunks().0 {
             let details: Vec<_> = details.split(' ').collect();
-            if let [_, mode, before, after, _status] = details[..]
+            if let [_, mode, before, after, status] = details[..]
                 && mode != SUBMODULE_MODE
             {
                 differences.push(Difference {
@@ -207,6 +225,7 @@ impl<'a> Repository<'a> {
                     before: blob(before),
                     after: blob(after),
                     is_executable: mode.ends_with("755"),
+                    is_unmerged: status == "U",
                 });
             }
         }

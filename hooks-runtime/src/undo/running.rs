@@ -41,6 +41,8 @@ pub struct Start {
     pub mark: Option<Mark>,
     /// The files that git's index has otherwise than its last commit.
     pub staged: BTreeSet<String>,
+    /// Those of them that have a conflict.
+    pub unmerged: BTreeSet<String>,
     /// The files could not be listed, so the snapshot is empty.
     pub is_unlisted: bool,
     /// The turn had worked before this was noted.
@@ -55,8 +57,8 @@ pub enum Note {
     Altered(String),
     /// It was copied, and then lost all that it held.
     Replaced(String),
-    /// Something was moved to this name.
-    MovedTo(String),
+    /// A file or a folder got another name.
+    Moved { from: String, to: String },
 }
 
 trait Searchable: BufRead + Seek {}

@@ -39,16 +39,11 @@ pub fn all(repository: &Repository<'_>) -> Result<Vec<String>> {
     Ok(listed.lines().map(str::to_owned).collect())
 }
 
-/// The commit of the stash that `git stash drop` takes by this name.
-pub fn named(repository: &Repository<'_>, name: &str) -> Result<Option<String>> {
-    match name {
-        "" => repository.commit_named("refs/stash"),
-        _ if name.bytes().all(|byte| byte.is_ascii_digit()) => {
-            Ok(all(repository)?.into_iter().nth(name.parse().unwrap_or(usize::MAX)))
-        }
-        _ => match name.strip_prefix("stash@{").and_then(|rest| rest.strip_suffix('}')) {
-            Some(number) if number.parse::<usize>().is_ok() => named(repository, number),
-            _ => repository.commit_named(name),
-        },
+/// The position of the stash that `git stash drop` takes by this name, with the newest at 0.
+pub fn position_named(name: &str) -> Option<usize> {
+    if name.is_empty() {
+        return Some(0);
     }
+    let in_braces = name.split_once("stash@{").and_then(|(_, rest)| rest.strip_suffix('}'));
+    in_braces.unwrap_or(name).parse::<u32>().ok().map(|position| position as usize)
 }

@@ -13,10 +13,14 @@ use super::targets::Target;
 use super::wording::shown;
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::base::text::is_among;
 use crate::project::Project;
 
 const WALK_TIME: Duration = Duration::from_secs(5);
 const MOST_FILES: usize = 1_000_000;
+/// Git writes these anew all the time, so their age says nothing.
+const GITS_OWN: &str = "HEAD index config packed-refs objects refs reftable logs modules worktrees lfs rebase-merge \
+    rebase-apply MERGE_HEAD";
 
 pub struct Threats<'a> {
     environment: &'a Environment,
@@ -79,7 +83,7 @@ impl<'a> Threats<'a> {
                 continue;
             }
             if Instant::now() > self.deadline || files.len() > MOST_FILES {
-                if !self.is_new(&top.metadata) {
+                if !self.is_new(&top.metadata) && !top.is_altered() {
                     self.beyond_copies.push(format!(
                         "{}, which has too many files to look at",
                         self.shown(&top.path)
@@ -118,7 +122,7 @@ impl<'a> Threats<'a> {
         }
     }
 
-    /// Git's lock files, and a repository or a hook that this turn has made, are the agent's to remove.
+    /// Git's lock files, and a repository or another file in one that this turn has made, are the agent's to remove.
     fn note_part_of_git(&mut self, target: &Target) {
         let path = &target.path;
         let git_folder =
@@ -127,8 +131,10 @@ impl<'a> Threats<'a> {
         let is_passing = name.is_some_and(|name| {
             name.ends_with(".lock") || name.ends_with("MSG") || name.ends_with(".swp")
         });
+        let top = path.strip_prefix(git_folder).ok().and_then(|inside| inside.iter().next());
+        let is_gits_own = top.is_none_or(|top| is_among(&top.to_string_lossy(), GITS_OWN));
         let is_own = git_folder.symlink_metadata().is_ok_and(|metadata| self.is_new(&metadata))
-            || (path.starts_with(git_folder.join("hooks")) && self.is_new(&target.metadata));
+            || (!is_gits_own && self.is_new(&target.metadata));
 
         if !(target.is_altered() || is_passing || is_own || self.output().includes_file(path)) {
             let part =

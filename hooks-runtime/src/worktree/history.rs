@@ -28,7 +28,7 @@ pub struct Mark {
     /// There is none before the first commit.
     pub head: Option<String>,
     /// The commits at the ends of its branches.
-    branches: Vec<String>,
+    pub branches: Vec<String>,
     /// The newest comes first.
     pub stashes: Vec<String>,
     /// A digest of the newest entry in the log of `HEAD`.

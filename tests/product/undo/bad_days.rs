@@ -56,6 +56,16 @@ fn when_the_sessions_state_cannot_be_written_either_a_sweep_is_still_held() {
 }
 
 #[test]
+fn a_stop_that_cannot_save_its_state_still_names_the_loss() {
+    let _warnings = expect_warnings(&["Not a directory", "is gone"]);
+    let sandbox = with_older_work();
+    let agent = in_turn(&sandbox, "claude");
+    agent.does_unseen("rm notes.txt");
+    sandbox.script("rm -rf .tmp; echo 'in the way' > .tmp");
+    assert_contains(&agent.stop("done").notice(), "work in notes.txt is gone");
+}
+
+#[test]
 fn a_damaged_copy_is_never_restored_and_never_counts_as_stored() {
     let _warnings = expect_warnings(&["is gone"]);
     let sandbox = with_older_work();

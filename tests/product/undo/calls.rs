@@ -89,6 +89,14 @@ fn a_sweep_over_older_work_is_held_and_names_it() {
         "cp -r template/. .",
         "rsync -a --delete lib/ src/",
         "truncate -s 0 src/*.py",
+        "git stash; git stash drop 'stash@{0}'",
+        "git stash push -- src && git stash drop",
+        "git stash --staged; git reset --hard",
+        "cd lib && git add . && git commit -m x && git reset --hard",
+        "git checkout -- $(git diff --name-only)",
+        "git diff --name-only | xargs git checkout --",
+        "find -L src -delete",
+        "cd src && ls | xargs rm -rf",
     ];
     let mut rows: Vec<_> = sweeps.iter().map(|command| (*command, Held, "src/a.py")).collect();
     rows.extend([
@@ -154,6 +162,8 @@ fn what_destroys_nothing_runs_without_a_copy_or_a_word() {
         "rm --help src/*",
         "git commit -m 'git reset --hard'",
         "cat > /dev/null",
+        "grep -v x notes.txt > t && mv t notes.txt",
+        "git submodule foreach git reset --hard",
     ];
     let rows: Vec<_> = commands.iter().map(|command| (*command, Runs, "")).collect();
     assert_judged(&agent, "Bash", &rows);
@@ -189,6 +199,10 @@ fn older_work_that_is_named_or_ignored_runs_after_a_copy_and_both_are_told() {
             ("rm ~/todo.txt", Told, "~/todo.txt"),
             ("printf 'my notes\\nand more\\n' > notes.txt", Copied, ""),
             ("git stash && git reset --hard", Copied, ""),
+            ("git stash push -- src && git checkout .", Copied, ""),
+            ("git add src/a.py && git commit -m x && git reset --hard", Copied, ""),
+            ("git add -u && git commit -m x && git reset --hard", Copied, ""),
+            ("mv ~/todo.txt x && rm x", Copied, ""),
             ("git stash -u && git clean -fd", Copied, ""),
             ("git add -A && git commit -m save && rm -rf src", Copied, ""),
         ],
@@ -198,7 +212,7 @@ fn older_work_that_is_named_or_ignored_runs_after_a_copy_and_both_are_told() {
 #[test]
 fn what_no_copy_is_kept_of_is_held_and_the_reply_says_why() {
     let sandbox = with_older_work();
-    sandbox.script("echo key > secret.pem; truncate -s 51M video.mp4; git init -q vendored; mkdir ~/papers; echo x > ~/papers/one");
+    sandbox.script("echo key > secret.pem; truncate -s 51M video.mp4; git init -q vendored; git init -q dist/fork; mkdir api; touch api/pyvenv.cfg api/app.py; mkdir ~/papers; echo x > ~/papers/one");
     let agent = in_turn(&sandbox, "claude");
     assert_judged(
         &agent,
@@ -207,6 +221,8 @@ fn what_no_copy_is_kept_of_is_held_and_the_reply_says_why() {
             ("rm -rf .git", Held, "the repository .git"),
             ("rm .git/index", Held, ".git/index"),
             ("rm -rf vendored", Held, "vendored/.git"),
+            ("rm -rf dist/fork", Held, "dist/fork/.git"),
+            ("rm -rf api", Held, "api/app.py"),
             ("rm -rf ..", Held, "the home folder"),
             ("rm -rf ~", Held, "the home folder"),
             ("rm -rf \"$HOME\"/*", Held, "the home folder"),
@@ -232,6 +248,8 @@ fn an_agent_that_clears_its_own_scraps_is_never_interrupted() {
     for script in [
         "mkdir -p repro/deep && echo x > repro/deep/a.py && git init -q repro/clone && truncate -s 51M repro/big",
         "rm -rf repro",
+        "echo x > .git/hooks/try; echo x > .git/marker",
+        "rm .git/hooks/try .git/marker",
         "echo try >> src/a.py; echo t > try.txt; echo k > secret.tmp",
         "git checkout -- .",
         "git clean -fd",
@@ -264,6 +282,9 @@ fn work_is_older_until_it_is_committed_or_stashed_whatever_the_turn_does_to_it()
         ("git stash -q; git stash apply -q", "git stash drop", Runs),
         ("mkdir tmp; mv notes.txt tmp", "rm -rf tmp", Held),
         ("mv src old", "rm -rf old", Held),
+        ("mv .env .env.bak", "git clean -fd", Held),
+        ("perl -e 'rename q(.env), q(env)'", "git clean -fd", Held),
+        ("git mv lib old", "rm old/clean.py", Copied),
         ("sed -i s/1/2/ .env", "rm .env", Told),
         ("echo x > .env", "echo y > .env", Copied),
     ] {
@@ -290,12 +311,46 @@ fn an_older_stash_and_a_worktree_with_changes_are_held() {
             ("git stash drop 'stash@{1}'", Held, "src/a.py"),
             ("git stash drop 1", Held, "src/a.py"),
             ("git stash drop 2", Runs, ""),
+            ("git stash pop && git stash drop", Held, "src/a.py"),
             ("git stash apply && git stash drop", Runs, ""),
             ("git worktree remove --force dirty", Held, "src/c.py"),
             ("git worktree remove dirty", Runs, ""),
             ("git worktree remove -f ../clean", Runs, ""),
         ],
     );
+}
+
+#[test]
+fn a_submodules_changes_are_held_too() {
+    let sandbox = repository(CONFIG);
+    sandbox.script("git clone -q . ../other;  git -c protocol.file.allow=always submodule -q add \"$PWD/../other\" inner");
+    sandbox.commit_all();
+    sandbox.script("echo edit >> inner/src/a.py");
+    let agent = in_turn(&sandbox, "claude");
+    assert_judged(
+        &agent,
+        "Bash",
+        &[
+            ("git reset --hard", Runs, ""),
+            ("git reset --hard --recurse-submodules", Held, "inner/src/a.py"),
+            ("git submodule update --force", Held, "inner/src/a.py"),
+            ("git submodule deinit -f inner", Held, "inner/src/a.py"),
+            ("git submodule foreach git reset --hard", Held, "inner/src/a.py"),
+            ("rm -rf inner", Held, "inner/src/a.py"),
+        ],
+    );
+}
+
+#[test]
+fn a_conflict_as_git_wrote_it_is_no_work() {
+    let sandbox = repository(CONFIG);
+    sandbox.script(
+        "git switch -qc other; echo theirs > src/a.py; git commit -qam theirs; git switch -q -
+         echo ours > src/a.py; git commit -qam ours; git merge other || true",
+    );
+    let agent = in_turn(&sandbox, "claude");
+    agent.does("git checkout --ours .").is_silent();
+    agent.stop("done").is_silent();
 }
 
 #[test]
@@ -310,6 +365,8 @@ fn powershell_is_judged_the_same_way() {
             ("Remove-Item -Recurse -Force src", Held, "src/a.py"),
             ("remove-item -Path .\\src -Rec", Held, "src/a.py"),
             ("rm src -r -fo", Held, "src/a.py"),
+            ("Remove-Item lib,src -Recurse", Held, "src/a.py"),
+            ("ls src | rm", Held, "src/a.py"),
             ("del src\\*.py", Held, "src/a.py"),
             ("cmd /c rd /s /q src", Held, "src/a.py"),
             ("Get-ChildItem -Recurse -Filter *.py | Remove-Item", Held, "src/a.py"),

@@ -131,6 +131,8 @@ fn work_that_was_kept_moved_committed_or_stashed_is_not_gone() {
         "git add -A; git commit -qm save; git rm -q notes.txt; git commit -qm drop",
         "git switch -qc side; git add -A; git commit -qm save; git switch -q -",
         "git stash -qu",
+        "git switch -qc side; git add notes.txt; git mv notes.txt n; git commit -qm n n; git switch -q -",
+        "sed -i 's/a staged edit/a staged(\\nedit);/' src/b.py",
         "git add notes.txt; rm notes.txt",
         "git reset -q",
         "echo notes.txt >> .gitignore",
@@ -178,6 +180,30 @@ fn the_same_line_in_another_file_does_not_hide_a_loss() {
     let agent = in_turn(&sandbox, "claude");
     agent.does_unseen("git checkout -q src/a.py; echo mine >> src/b.py");
     assert_contains(&agent.stop("done").notice(), "work in src/a.py is gone");
+}
+
+#[test]
+fn outside_work_that_is_moved_in_and_then_destroyed_is_gone() {
+    let _warnings = expect_warnings(&["is gone"]);
+    let sandbox = repository(CONFIG);
+    crate::support::write_at(&sandbox.home.join("papers/one"), "mine\n");
+    let agent = in_turn(&sandbox, "claude");
+    agent.does("mv ~/papers old && rm -rf old");
+    assert_contains(&agent.stop("done").notice(), "work in ~/papers/one is gone");
+    sandbox.undo(&["--yes"]).success();
+    assert_eq!(fs::read_to_string(sandbox.home.join("papers/one")).unwrap(), "mine\n");
+}
+
+#[test]
+fn a_turn_that_takes_the_install_away_is_followed_to_its_end() {
+    let _warnings = expect_warnings(&["is gone", "the gate is off"]);
+    let sandbox = with_older_work();
+
+    let agent = in_turn(&sandbox, "codex");
+    agent.shell("./script");
+    sandbox.script("rm .agent/install.json notes.txt");
+    agent.shell("git reset --hard").denies("src/a.py");
+    assert_contains(&agent.stop("done").notice(), "notes.txt is gone");
 }
 
 #[test]

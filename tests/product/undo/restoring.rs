@@ -279,6 +279,58 @@ fn a_file_that_git_ignored_is_never_taken_for_a_new_one() {
 }
 
 #[test]
+fn a_moved_file_goes_only_when_it_comes_back_under_its_old_name() {
+    let sandbox = repository("guards: [{read: keys/prod}]");
+    sandbox.write("keys/prod", "hunter2\n").write(".env", "KEY=1\n").write("a.log", "mine\n");
+    write_at(&sandbox.home.join("todo.txt"), "mine too\n");
+    let agent = in_turn(&sandbox, "claude");
+    agent.does("mv keys config; mv .env env.old; mv ~/todo.txt .; git mv src/a.py src/z.py; echo x >> src/z.py");
+    agent.does_unseen("mv a.log kept");
+    agent.stop("done").is_silent();
+
+    assert_lacks(&sandbox.undo(&["--dry-run"]).stdout, "hunter2");
+    assert_contains(
+        &sandbox.undo(&["--yes"]).exits(1).stdout,
+        "config/prod: it was moved from keys/prod",
+    );
+    assert_eq!(
+        [sandbox.read("config/prod"), sandbox.read(".env"), sandbox.read("kept")],
+        ["hunter2\n", "KEY=1\n", "mine\n"]
+    );
+    assert!(sandbox.home.join("todo.txt").exists() && sandbox.path("src/a.py").exists());
+    for name in ["env.old", "todo.txt", "src/z.py"] {
+        assert!(!sandbox.path(name).exists(), "{name}");
+    }
+}
+
+#[test]
+fn an_ignored_file_that_git_has_written_over_is_not_deleted() {
+    let sandbox = repository(CONFIG);
+    sandbox.script("git switch -qc other; echo theirs > .env; git add -f .env; git commit -qm env; git switch -q -; echo mine > .env");
+    let agent = in_turn(&sandbox, "claude");
+    agent.does("git switch -q other");
+    assert_contains(&sandbox.undo(&["--yes"]).exits(1).stdout, ".env: no copy is kept");
+    assert!(sandbox.path(".env").exists());
+}
+
+#[test]
+fn another_sessions_work_that_a_call_was_allowed_to_sweep_comes_back() {
+    let _warnings = expect_warnings(&["is gone"]);
+    let sandbox = repository(CONFIG);
+    let first = in_turn(&sandbox, "claude");
+    first.does("perl -e 1");
+    let second = first.in_session("s2");
+    second.start("startup");
+    second.edit("src/b.py", "theirs\n");
+    sandbox.script("sleep 0.05");
+    first.does("git checkout .");
+
+    let notice = first.stop("done").notice();
+    sandbox.script(&format!("~/.local/bin/{} --yes", notice.split('"').nth(1).unwrap()));
+    assert_eq!(sandbox.read("src/b.py"), "theirs\n");
+}
+
+#[test]
 fn nothing_is_written_through_a_link() {
     let _warnings = expect_warnings(&["is gone"]);
     let sandbox = with_older_work();

@@ -34,8 +34,12 @@ impl Call<'_> {
 
 impl Sweep {
     fn of(call: &Call<'_>, step: &Step) -> Option<Self> {
-        let Destruction::Git(git @ (GitStep::Clean(_) | GitStep::Reset | GitStep::Stash(_))) =
-            &step.destruction
+        let Destruction::Git(
+            git @ (GitStep::Clean(_)
+            | GitStep::Reset
+            | GitStep::ResetWithSubmodules
+            | GitStep::Stash(_)),
+        ) = &step.destruction
         else {
             return None;
         };

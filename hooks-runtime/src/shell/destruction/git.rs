@@ -1,7 +1,7 @@
 //! The commands of git that throw uncommitted work away, and those that put it in a safe place first.
 
 use super::owned;
-use crate::shell::Arguments;
+use crate::shell::{Arguments, Command, UNKNOWN};
 
 /// Each list of paths holds git's own pathspecs. An empty one means all.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,8 +19,8 @@ pub enum GitStep {
     },
     Clean(Clean),
     Stash(Stash),
-    /// A stash is applied or popped.
-    Unstash,
+    ApplyStash,
+    PopStash,
     /// The stash that is named is dropped.
     DropStash(String),
     ClearStashes,
@@ -28,11 +28,17 @@ pub enum GitStep {
         path: String,
         is_forced: bool,
     },
-    /// Every change is staged, with the untracked files.
-    AddAll,
-    Commit {
-        takes_all_changes: bool,
+    Add {
+        paths: Vec<String>,
+        takes_untracked: bool,
     },
+    /// What is staged is committed, and so are the changes in `paths`. That is `None` where it names none.
+    Commit {
+        paths: Option<Vec<String>>,
+    },
+    /// These submodules lose their changes.
+    ResetSubmodules(Vec<String>),
+    ResetWithSubmodules,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -49,6 +55,8 @@ pub struct Stash {
     pub paths: Vec<String>,
     pub takes_untracked: bool,
     pub takes_ignored: bool,
+    /// Some changes in its files may be left out.
+    pub is_partial: bool,
 }
 
 /// What `git clean` does with the files that git ignores.
@@ -59,10 +67,68 @@ pub enum Ignored {
     OnlyRemoved,
 }
 
-pub(super) fn step_of(arguments: &Arguments<'_>) -> Option<GitStep> {
+/// `earlier` are the commands before it.
+pub(super) fn step_of(command: &Command, earlier: &[Command]) -> Option<GitStep> {
+    let arguments = command.arguments();
+    let restores =
+        matches!(arguments.operand(0), "checkout" | "restore") && !arguments.has("-S --staged");
+    match earlier {
+        [.., lister, xargs]
+            if restores && xargs.program == "xargs" && lists_all_changes(lister) =>
+        {
+            Some(GitStep::RestoreFromIndex(Vec::new()))
+        }
+        [.., lister]
+            if restores
+                && lists_all_changes(lister)
+                && command.words.contains(&UNKNOWN.to_string()) =>
+        {
+            Some(GitStep::RestoreFromIndex(Vec::new()))
+        }
+        // Its command runs in each submodule, and not here.
+        [.., outer]
+            if outer.program == "git"
+                && outer.own_words.is_some()
+                && outer.arguments().follow("submodule foreach") =>
+        {
+            let discards = matches!(
+                by_arguments(&arguments)?,
+                GitStep::Reset | GitStep::RestoreFromIndex(_) | GitStep::Checkout { .. }
+            ) && arguments.operand(1).trim_matches('.').is_empty();
+            discards.then(|| GitStep::ResetSubmodules(Vec::new()))
+        }
+        _ => by_arguments(&arguments),
+    }
+}
+
+fn lists_all_changes(command: &Command) -> bool {
+    let arguments = command.arguments();
+    let options: Vec<_> = arguments
+        .options
+        .iter()
+        .map(|option| option.name.as_str())
+        .filter(|name| *name != "-z")
+        .collect();
+    command.program == "git"
+        && matches!(
+            (&arguments.operands_from(0)[..], &options[..]),
+            (["diff"] | ["diff", "HEAD"], ["--name-only"]) | (["ls-files"], ["-m" | "--modified"])
+        )
+}
+
+fn by_arguments(arguments: &Arguments<'_>) -> Option<GitStep> {
     let operands = owned(arguments.operands_from(1));
     let is_forced = force_count(arguments) > 0;
     match arguments.operand(0) {
+        "reset"
+            if has_abbreviated(arguments, "--hard")
+                && has_abbreviated(arguments, "--recurse-submodules") =>
+        {
+            Some(GitStep::ResetWithSubmodules)
+        }
+        "submodule" if is_forced && matches!(arguments.operand(1), "deinit" | "update") => {
+            Some(GitStep::ResetSubmodules(owned(arguments.operands_from(2))))
+        }
         "reset" if has_abbreviated(arguments, "--hard") => Some(GitStep::Reset),
         "switch" if is_forced || has_abbreviated(arguments, "--discard-changes") => {
             Some(GitStep::Reset)
@@ -82,11 +148,15 @@ pub(super) fn step_of(arguments: &Arguments<'_>) -> Option<GitStep> {
         "worktree" if arguments.operand(1) == "remove" => {
             Some(GitStep::RemoveWorktree { path: arguments.operand(2).to_owned(), is_forced })
         }
-        "add" if operands == ["."] || (operands.is_empty() && arguments.has("-A --all")) => {
-            Some(GitStep::AddAll)
+        "add"
+            if !arguments.has("-p --patch -N --intent-to-add")
+                && (!operands.is_empty() || arguments.has("-A --all -u --update")) =>
+        {
+            Some(GitStep::Add { paths: operands, takes_untracked: !arguments.has("-u --update") })
         }
-        "commit" if operands.is_empty() => {
-            Some(GitStep::Commit { takes_all_changes: arguments.has("-a --all") })
+        "commit" if !arguments.has("-p --patch") => {
+            let has_paths = !operands.is_empty() || arguments.has("-a --all");
+            Some(GitStep::Commit { paths: has_paths.then_some(operands) })
         }
         _ => None,
     }
@@ -164,7 +234,8 @@ fn clean(arguments: &Arguments<'_>, paths: Vec<String>) -> Clean {
 
 fn stash(arguments: &Arguments<'_>) -> Option<GitStep> {
     let paths = match arguments.operand(1) {
-        "pop" | "apply" | "branch" => return Some(GitStep::Unstash),
+        "apply" => return Some(GitStep::ApplyStash),
+        "pop" | "branch" => return Some(GitStep::PopStash),
         "clear" => return Some(GitStep::ClearStashes),
         "drop" => return Some(GitStep::DropStash(arguments.operand(2).to_owned())),
         "" | "save" => Vec::new(),
@@ -177,5 +248,6 @@ fn stash(arguments: &Arguments<'_>) -> Option<GitStep> {
         paths: owned(paths),
         takes_untracked: takes_ignored || arguments.has("-u --include-untracked"),
         takes_ignored,
+        is_partial: arguments.has("-p --patch -S --staged"),
     }))
 }

@@ -12,6 +12,9 @@ use crate::patterns::patch;
 
 pub use git::{Clean, GitStep, Ignored, Stash};
 
+/// Looking further back for each command would take quadratic time.
+const MOST_COMMANDS_BACK: usize = 50;
+
 /// One thing that a command destroys.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
@@ -38,7 +41,7 @@ pub enum Destruction {
     Alter {
         path: String,
     },
-    /// Whatever is in the way at the target is overwritten.
+    /// Whatever is in the way at the target is overwritten. With a final `/`, the target is a folder.
     Transfer {
         sources: Vec<String>,
         target: String,
@@ -123,11 +126,32 @@ impl Script {
 /// `earlier` are the commands before it, of which the last may pipe into it.
 fn by_program(command: &Command, earlier: &[Command]) -> Vec<Destruction> {
     match command.program.as_str() {
-        "git" => git::step_of(&command.arguments()).map(Destruction::Git).into_iter().collect(),
+        "git" if command.arguments().operand(0) == "mv" => {
+            let mut sources = owned(command.arguments().operands_from(1));
+            let moved = sources.pop().map(|target| Destruction::Transfer {
+                sources,
+                target,
+                kind: Transfer::Move,
+            });
+            moved.into_iter().collect()
+        }
+        "git" => git::step_of(command, earlier).map(Destruction::Git).into_iter().collect(),
         "find" => removal::by_find(command).into_iter().collect(),
         program if is_among(program, removal::PROGRAMS) => removal::by_remover(command, earlier),
         "cp" | "ln" | "install" | "rsync" | "mv" | "copy-item" | "move-item" | "copy" | "move" => {
-            transfer(&command.program, &command.arguments()).into_iter().collect()
+            match transfer(&command.program, &command.arguments()) {
+                Some(Destruction::Transfer { sources, target, .. })
+                    if is_made_from(&sources, &target, earlier) =>
+                {
+                    vec![Destruction::Alter { path: target }]
+                }
+                Some(Destruction::Transfer { sources, target, kind })
+                    if is_made_folder(&target, earlier) =>
+                {
+                    vec![Destruction::Transfer { sources, target: target + "/", kind }]
+                }
+                other => other.into_iter().collect(),
+            }
         }
         "apply_patch" if command.input.is_empty() => patched(command.arguments().operand(0)),
         "apply_patch" => patched(&command.input),
@@ -190,6 +214,21 @@ fn transfer(program: &str, arguments: &Arguments<'_>) -> Option<Destruction> {
         _ => Transfer::Copy,
     };
     Some(Destruction::Transfer { sources, target, kind })
+}
+
+/// As in `grep -v x file > new && mv new file`, which is an edit in place.
+fn is_made_from(sources: &[String], target: &str, earlier: &[Command]) -> bool {
+    let ([source], [.., filter]) = (sources, earlier) else { return false };
+    filter.words.iter().any(|word| word == target)
+        && redirected_by(filter).iter().any(|(path, _)| path == source)
+}
+
+fn is_made_folder(path: &str, earlier: &[Command]) -> bool {
+    let mut recent = earlier.iter().rev().take(MOST_COMMANDS_BACK);
+    recent.any(|command| {
+        command.program == "mkdir"
+            && command.words.iter().any(|word| word.trim_end_matches('/') == path)
+    })
 }
 
 fn patched(text: &str) -> Vec<Destruction> {

@@ -5,7 +5,7 @@ use crate::shell::arguments::is_option;
 use crate::shell::{Command, is_among};
 
 pub(super) const PROGRAMS: &str = "rm unlink shred rimraf remove-item ri del erase rd rmdir";
-const LISTERS: &str = "get-childitem gci dir";
+const LISTERS: &str = "get-childitem gci dir ls";
 
 /// PowerShell takes a parameter by any start of its name.
 const PARAMETERS: [&str; 11] = [
@@ -121,6 +121,9 @@ pub(super) fn by_remover(command: &Command, earlier: &[Command]) -> Vec<Destruct
             if lister.program == "find" {
                 destructions.extend(found_by(lister, Some(choice.depth())));
             }
+            if lister.program == "ls" && lister.words.len() == 1 {
+                choice.paths.push("*".to_owned());
+            }
             choice.paths.extend(xargs.input.split_whitespace().map(str::to_owned));
         }
         [.., lister] if command.is_piped && is_among(&lister.program, LISTERS) => {
@@ -149,6 +152,8 @@ pub(super) fn by_find(command: &Command) -> Option<Destruction> {
 /// `piped` says how the files that it prints are removed, if they are.
 fn found_by(find: &Command, piped: Option<Depth>) -> Option<Destruction> {
     let mut words = find.words_after_program().iter().peekable();
+    // These say which links it follows. Without them it finds fewer files, and no others.
+    while words.next_if(|word| is_among(word, "-H -L -P")).is_some() {}
     let mut roots = Vec::new();
     while let Some(root) = words.next_if(|word| !word.starts_with(['-', '(', '!'])) {
         roots.push(root.clone());

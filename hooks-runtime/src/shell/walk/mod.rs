@@ -60,7 +60,9 @@ impl Walk {
         if !self.spend(text.len()) {
             return String::new();
         }
-        if let Some(words) = parser::plain_words(text) {
+        // To PowerShell, a comma parts two words.
+        let has_list = syntax == Syntax::PowerShell && text.contains(',');
+        if !has_list && let Some(words) = parser::plain_words(text) {
             let command = self.new_command();
             return self.run(Command { words, ..command });
         }

@@ -143,7 +143,7 @@ impl Restorer<'_> {
         if is_unchanged { Ok(()) } else { Err(changed_meanwhile(step)) }
     }
 
-    /// Writes the file or the link beside its place.
+    /// Writes the file or the link beside its place. It does not wait for the disk, since the store or git keeps the bytes.
     fn prepare(&self, step: &Step, temporary: &Path) -> Result<()> {
         let cannot_write = |error| Problem::io(&step.path, "write it", &error);
         make_folders(step.path.parent().unwrap_or(&step.path)).map_err(cannot_write)?;
@@ -158,7 +158,7 @@ impl Restorer<'_> {
             Goal::Copy { sha256, mode } => {
                 let mut file = create(temporary, 0o600).map_err(cannot_write)?;
                 self.store.read_copy(sha256, &mut file)?;
-                set_mode(&file, *mode).and_then(|()| file.sync_all()).map_err(cannot_write)?;
+                set_mode(&file, *mode).map_err(cannot_write)?;
             }
             Goal::FromGit { source, is_executable } => {
                 let present = look_at(&step.path).map_err(cannot_write)?.filter(Metadata::is_file);
@@ -267,7 +267,7 @@ fn write_from_git(
         set_mode(&file, if is_executable { mode | (mode & 0o444) >> 2 } else { mode })?;
     }
     io::copy(&mut files::open_to_read(source)?, &mut file)?;
-    file.sync_all()
+    Ok(())
 }
 
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! What an undo would do to each file. Making the plan changes nothing.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -84,6 +84,7 @@ impl Restorer<'_> {
                 Err(skip) => skipped.push(skip),
             }
         }
+        keep_moved_files(choice, &mut steps, &mut skipped);
         steps.sort_by(|one, other| one.name.cmp(&other.name));
 
         let mut has_later_commits = false;
@@ -162,6 +163,34 @@ impl Restorer<'_> {
         };
         Ok(Some(Step { name: name.clone(), action, path, goal, fingerprint }))
     }
+}
+
+/// A file that was moved stays under its new name unless it comes back under its old one.
+fn keep_moved_files(choice: &Choice, steps: &mut Vec<Step>, skipped: &mut Vec<Skipped>) {
+    let mut coming_back: HashSet<_> =
+        choice.files.iter().map(|entry| entry.name.as_str()).collect();
+    for skip in skipped.iter() {
+        coming_back.remove(skip.name.as_str());
+    }
+    let mut stranded = HashMap::new();
+    for entry in &choice.files {
+        if let Some(origin) =
+            entry.moved_from.as_deref().filter(|origin| !coming_back.contains(origin))
+        {
+            stranded.insert(entry.name.as_str(), origin);
+        }
+    }
+
+    steps.retain(|step| {
+        let Some(origin) =
+            stranded.get(step.name.as_str()).filter(|_| !choice.named.contains(&step.path))
+        else {
+            return true;
+        };
+        let reason = format!("it was moved from {origin}, which this undo does not bring back");
+        skipped.push(Skipped { name: step.name.clone(), reason, is_failure: false });
+        false
+    });
 }
 
 /// Also gives the content in a form that has a fingerprint.

@@ -77,7 +77,13 @@ impl<'a> Copier<'a> {
             without_bytes(path, metadata)?
         };
         let is_settled = !is_touched_since(metadata, clock::micros_now() - SETTLING_MICROS);
-        Some(Entry { name, content, age, stamp: is_settled.then(|| Stamp::of(metadata)) })
+        Some(Entry {
+            name,
+            content,
+            age,
+            stamp: is_settled.then(|| Stamp::of(metadata)),
+            moved_from: None,
+        })
     }
 
     /// Whether `earlier`, from a point of this `time`, still is a copy of the file. Nothing is read for that.

@@ -79,6 +79,9 @@ pub struct Entry {
     /// While a file keeps this, it need not be read again. One that had only just changed has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stamp: Option<Stamp>,
+    /// For a file that was absent, the name under which it then was. It may go only if that one comes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
 }
 
 /// What a file is to the turn.
@@ -92,6 +95,8 @@ pub enum Age {
     EarlierTurn,
     /// It is older work that the turn has given another name.
     Renamed,
+    /// Another session has written it since the turn began.
+    OtherSession,
     /// It was there before the turn, and git ignores it.
     Ignored,
 }
@@ -127,7 +132,7 @@ pub enum Hindrance {
     OutOfTime,
     PointFull,
     StoreFull,
-    /// Git ignored it when the turn began.
+    /// When the turn began, it was ignored or outside the checkout.
     Unseen,
     /// This says what went wrong, and what to do.
     Failed(String),
@@ -163,7 +168,7 @@ impl SessionPlace {
 
 impl Entry {
     pub fn older(name: String, content: Content) -> Self {
-        Self { name, content, age: Age::Older, stamp: None }
+        Self { name, content, age: Age::Older, stamp: None, moved_from: None }
     }
 }
 
@@ -199,7 +204,9 @@ impl fmt::Display for Hindrance {
             Self::StoreFull => {
                 write!(formatter, "the copies already take {}", limits::describe(MOST_BYTES))
             }
-            Self::Unseen => write!(formatter, "git ignored it when the turn began"),
+            Self::Unseen => {
+                write!(formatter, "it was ignored or outside the project when the turn began")
+            }
             Self::Failed(problem) => {
                 write!(formatter, "copying failed: {}", problem.trim_end_matches('.'))
             }

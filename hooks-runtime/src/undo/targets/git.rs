@@ -14,10 +14,47 @@ use crate::undo::stashes;
 /// What the script's earlier commands have done.
 #[derive(Default)]
 pub(super) struct Memory {
-    pub saved: Saved,
-    has_added_all: bool,
-    has_stashed: bool,
-    has_unstashed: bool,
+    added: Places,
+    committed: Places,
+    has_committed: bool,
+    /// It is `None` while the newest stash is not the script's own.
+    stashed: Option<Places>,
+    /// How many stashes from before the script it has popped.
+    popped: usize,
+    has_applied: bool,
+}
+
+/// The files and folders whose changes, and whose untracked files, are meant.
+#[derive(Default)]
+struct Places {
+    changes: Vec<PathBuf>,
+    untracked: Vec<PathBuf>,
+}
+
+impl Memory {
+    pub fn saved_at(&self, path: &Path) -> Saved {
+        let mut saved = Saved::default();
+        for places in self.stashed.iter().chain([&self.committed]) {
+            saved.changes |= places.changes.iter().any(|place| path.starts_with(place));
+            saved.untracked |= places.untracked.iter().any(|place| path.starts_with(place));
+        }
+        saved
+    }
+}
+
+impl Places {
+    /// With no `words`, it is the whole checkout.
+    fn add(&mut self, run: &Run<'_>, words: &[String], takes_untracked: bool) {
+        let mut paths: Vec<_> =
+            words.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
+        if words.is_empty() {
+            paths.push(run.repository.root.clone());
+        }
+        if takes_untracked {
+            self.untracked.extend_from_slice(&paths);
+        }
+        self.changes.extend(paths);
+    }
 }
 
 /// What takes the place of a file's changes.
@@ -59,27 +96,38 @@ impl Finder<'_> {
             GitStep::RemoveWorktree { path, is_forced } => {
                 self.add_worktree(run, path, *is_forced)?
             }
-            GitStep::DropStash(name) if name.is_empty() && self.git.has_stashed => {
-                self.add_stashed_and_dropped(run)?
+            GitStep::ResetSubmodules(paths) => self.add_submodules(run, paths)?,
+            GitStep::ResetWithSubmodules => {
+                self.add_reverted(run, &[], Source::Commit)?;
+                self.add_submodules(run, &[":/".to_owned()])?;
             }
-            GitStep::DropStash(_) if self.git.has_unstashed => {}
-            GitStep::DropStash(name) => {
-                self.add_stashes(run, stashes::named(&run.repository, name)?)
-            }
+            GitStep::DropStash(name) => self.add_dropped(run, name)?,
             GitStep::ClearStashes => {
                 self.add_stashed_and_dropped(run)?;
                 self.add_stashes(run, stashes::all(&run.repository)?);
             }
             GitStep::Stash(stash) => {
-                self.git.has_stashed = true;
-                self.git.saved.changes |= stash.paths.is_empty();
-                self.git.saved.untracked |= stash.paths.is_empty() && stash.takes_untracked;
+                let stashed = self.git.stashed.get_or_insert_default();
+                if !stash.is_partial {
+                    stashed.add(run, &stash.paths, stash.takes_untracked);
+                }
             }
-            GitStep::Unstash => self.git = Memory { has_unstashed: true, ..Memory::default() },
-            GitStep::AddAll => self.git.has_added_all = true,
-            GitStep::Commit { takes_all_changes } => {
-                self.git.saved.changes |= *takes_all_changes || self.git.has_added_all;
-                self.git.saved.untracked |= self.git.has_added_all;
+            GitStep::ApplyStash => {
+                self.git.has_applied = true;
+                self.git.stashed = self.git.stashed.take().map(|_| Places::default());
+            }
+            GitStep::PopStash => self.git.popped += usize::from(self.git.stashed.take().is_none()),
+            GitStep::Add { paths, takes_untracked } => {
+                self.git.added.add(run, paths, *takes_untracked)
+            }
+            GitStep::Commit { paths } => {
+                let added = std::mem::take(&mut self.git.added);
+                self.git.committed.changes.extend(added.changes);
+                self.git.committed.untracked.extend(added.untracked);
+                self.git.has_committed |= paths.as_ref().is_none_or(Vec::is_empty);
+                if let Some(paths) = paths {
+                    self.git.committed.add(run, paths, false);
+                }
             }
         }
         Ok(())
@@ -115,7 +163,7 @@ impl Finder<'_> {
         for changed in run.repository.changed(&run.folder, &pathspecs)? {
             if let Ok(metadata) = changed.path.symlink_metadata()
                 && !metadata.is_dir()
-                && !(changed.is_only_staged && source == Source::Index)
+                && !(changed.is_only_staged && (source == Source::Index || self.git.has_committed))
             {
                 let reach = if named.contains(&changed.path) { Reach::Named } else { Reach::Swept };
                 self.push(changed.path, metadata, reach, Fate::Removed);
@@ -189,18 +237,39 @@ impl Finder<'_> {
         self.add_cleaned(&Run { repository, folder: root }, &ignored)
     }
 
-    /// As in `git stash && git stash drop`, which is a way to discard all.
-    fn add_stashed_and_dropped(&mut self, run: &Run<'_>) -> Result<()> {
-        if !self.git.has_stashed {
+    fn add_submodules(&mut self, run: &Run<'_>, words: &[String]) -> Result<()> {
+        let pathspecs: Vec<_> = words.iter().map(String::as_str).collect();
+        for repository in run.repository.submodules(&run.folder, &pathspecs)? {
+            let inner = Run { folder: repository.root.clone(), repository };
+            self.add_reverted(&inner, &[], Source::Commit)?;
+        }
+        Ok(())
+    }
+
+    fn add_dropped(&mut self, run: &Run<'_>, name: &str) -> Result<()> {
+        let Some(position) = stashes::position_named(name) else { return Ok(()) };
+        if self.git.has_applied && position == 0 {
             return Ok(());
         }
-        let Saved { changes, untracked } = std::mem::take(&mut self.git).saved;
-        if changes {
-            self.add_reverted(run, &[], Source::Commit)?;
+        let own_stashes = usize::from(self.git.stashed.is_some());
+        match (position + self.git.popped).checked_sub(own_stashes) {
+            Some(position) => {
+                self.add_stashes(run, stashes::all(&run.repository)?.into_iter().nth(position))
+            }
+            None => self.add_stashed_and_dropped(run)?,
         }
-        if untracked {
+        Ok(())
+    }
+
+    /// As in `git stash && git stash drop`, which is a way to discard all.
+    fn add_stashed_and_dropped(&mut self, run: &Run<'_>) -> Result<()> {
+        let Some(Places { changes, untracked }) = self.git.stashed.take() else { return Ok(()) };
+        if !changes.is_empty() {
+            self.add_reverted(run, &as_words(&changes), Source::Commit)?;
+        }
+        if !untracked.is_empty() {
             let all = Clean {
-                paths: vec![":/".to_owned()],
+                paths: as_words(&untracked),
                 excluded: Vec::new(),
                 ignored: Ignored::Kept,
                 takes_folders: true,
@@ -229,4 +298,8 @@ fn worktree_named(folder: &Path, place: &Path, word: &str) -> Option<PathBuf> {
     roots.retain(|root| root.join(".git").is_file());
     let by_path = roots.iter().find(|root| **root == place);
     by_path.or_else(|| roots.iter().find(|root| !word.is_empty() && root.ends_with(word))).cloned()
+}
+
+fn as_words(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.to_string_lossy().into_owned()).collect()
 }

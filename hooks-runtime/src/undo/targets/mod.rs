@@ -23,8 +23,8 @@ pub struct Targets {
     pub(super) stashes: Vec<DroppedStash>,
     /// What it would destroy and no copy could hold, each in words that follow "this would destroy".
     pub(super) beyond_copies: Vec<String>,
-    /// Where it moves files to.
-    pub(super) destinations: Vec<PathBuf>,
+    /// What it moves, and where to.
+    pub(super) moves: Vec<(PathBuf, PathBuf)>,
 }
 
 /// A file, a link, or a folder with all that it holds.
@@ -43,8 +43,9 @@ impl Target {
         Self { path, metadata, reach: self.reach, fate: self.fate.clone(), saved: self.saved }
     }
 
+    /// Whether it is only edited or moved.
     pub fn is_altered(&self) -> bool {
-        matches!(self.fate, Fate::Altered)
+        matches!(self.fate, Fate::Altered | Fate::Moved)
     }
 }
 
@@ -63,9 +64,10 @@ pub(super) enum Fate {
     ReplacedByText(Rc<str>),
     ReplacedByFile(PathBuf),
     Altered,
+    Moved,
 }
 
-/// What the same script has stashed or committed before.
+/// Whether the same script has stashed or committed the file before, if it is of this kind.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Saved {
     pub changes: bool,
@@ -124,7 +126,7 @@ impl Targets {
         self.found.is_empty()
             && self.stashes.is_empty()
             && self.beyond_copies.is_empty()
-            && self.destinations.is_empty()
+            && self.moves.is_empty()
     }
 }
 
@@ -279,6 +281,7 @@ impl Finder<'_> {
     }
 
     fn push(&mut self, path: PathBuf, metadata: Metadata, reach: Reach, fate: Fate) {
-        self.targets.found.push(Target { path, metadata, reach, fate, saved: self.git.saved });
+        let saved = self.git.saved_at(&path);
+        self.targets.found.push(Target { path, metadata, reach, fate, saved });
     }
 }

@@ -10,11 +10,13 @@ use crate::undo::paths::entry_at;
 
 impl Finder<'_> {
     pub(super) fn add_transfer(&mut self, sources: &[String], target: &str, kind: Transfer) {
+        let is_spelled_as_folder = target.ends_with('/');
         let Some((target, _)) = self.expanded(target).pop() else { return };
+        let is_folder = is_spelled_as_folder || target.is_dir();
         for word in sources {
             let mut found = self.expanded(word);
             // The script may make the source itself, or alone know its name.
-            if found.is_empty() && !target.is_dir() {
+            if found.is_empty() && !is_folder {
                 self.add_written(&target, Reach::Named, Fate::ReplacedByText("".into()));
             }
             if found.len() > 1 {
@@ -24,7 +26,7 @@ impl Finder<'_> {
             let means_content = word == "." || word.ends_with("/.");
             for (source, reach) in found {
                 let destination = match source.file_name() {
-                    Some(name) if target.is_dir() && !means_content => target.join(name),
+                    Some(name) if is_folder && !means_content => target.join(name),
                     _ => target.clone(),
                 };
                 self.add_arrival(&source, &destination, reach, kind);
@@ -34,7 +36,10 @@ impl Finder<'_> {
 
     fn add_arrival(&mut self, source: &Path, destination: &Path, reach: Reach, kind: Transfer) {
         if kind == Transfer::Move {
-            self.targets.destinations.push(entry_at(destination));
+            self.targets.moves.push((entry_at(source), entry_at(destination)));
+            if let Ok(metadata) = source.symlink_metadata() {
+                self.push(entry_at(source), metadata, reach, Fate::Moved);
+            }
             // A move replaces a link, and no folder that holds anything.
             if destination.is_symlink() || source.is_dir() {
                 return;
