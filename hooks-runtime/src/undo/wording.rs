@@ -67,6 +67,11 @@ impl Danger {
         let mut lines = self.lines();
         if !self.is_final() && self.stashed.is_empty() {
             lines.push(format!("If you allow it, `{UNDO}` can bring the work back."));
+            // With nobody there, a client denies the call and gives the agent this text.
+            lines.push(
+                "Otherwise the agent can name the files that it means, or stash the work first."
+                    .to_owned(),
+            );
         }
         lines.join("\n")
     }

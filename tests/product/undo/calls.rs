@@ -440,6 +440,7 @@ fn where_nobody_can_be_asked_the_denial_says_how_to_go_on_and_that_works() {
       | UNDO: this call would destroy uncommitted work from before this turn.
       | The work is in src/a.py, src/b.py.
       | If you allow it, `ghost-runtime undo` can bring the work back.
+      | Otherwise the agent can name the files that it means, or stash the work first.
     ----- exit code 0
     "#);
     assert_snapshot!(claude.shown(&claude.shell("rm notes.txt")), @r#"

@@ -226,8 +226,9 @@ fn goal_of(
 }
 
 pub(super) fn without_copy(name: &str, why: &Hindrance) -> Skipped {
-    Skipped::failure(
-        name,
-        format!("what is there now would be lost, as {why}. Move it away, then undo again"),
-    )
+    let next_step = match why {
+        Hindrance::Failed(_) => "An agent's sandbox can be the cause, so run this yourself",
+        _ => "Move it away, then undo again",
+    };
+    Skipped::failure(name, format!("what is there now would be lost, as {why}. {next_step}"))
 }
