@@ -1,6 +1,6 @@
 //! Before a turn's first working call, all older work is copied. So it survives what we cannot read, such as a script.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 
@@ -22,7 +22,7 @@ use crate::base::{clock, limits};
 use crate::project::generated::is_generated;
 use crate::protocol::verdict::Verdict;
 use crate::worktree::Baseline;
-use crate::worktree::snapshot::{Snapshot, Tracking};
+use crate::worktree::snapshot::{File, Snapshot, Tracking};
 
 /// The clock that dates files moves in steps of up to this. The first call waits for one step, so that nothing which
 /// it writes seems older than the turn.
@@ -106,19 +106,14 @@ impl Survey {
         }
 
         store.note_worktree(context.worktree.project)?;
-        let mut point = Point::new(
-            Cause::Turn,
-            Some(context.session),
-            self.copy_older_work(context, store, &mut copier),
-        );
+        let files = self.uncommitted_files();
+        let entries = self.copy_older_work(context, &files, store, &mut copier);
+        let mut point = Point::new(Cause::Turn, Some(context.session), entries);
         point.head = self.baseline.mark.as_ref().and_then(|mark| mark.head.clone());
         let turn = copier.save(None, &point)?;
 
-        let staged = Point::new(
-            Cause::Staged,
-            Some(context.session),
-            self.copy_staged_versions(context, &mut copier)?,
-        );
+        let entries = self.copy_staged_versions(context, &files, &mut copier)?;
+        let staged = Point::new(Cause::Staged, Some(context.session), entries);
         if !staged.files.is_empty() {
             copier.save(Some(&turn), &staged)?;
         }
@@ -143,9 +138,20 @@ impl Survey {
         Ok(files.filter(|entry| matches!(entry.content, Content::NotCopied(_))).collect())
     }
 
+    fn uncommitted_files(&self) -> Vec<File<'_>> {
+        let all = self.baseline.files.files();
+        let mut files: Vec<_> = all
+            .filter(|file| file.tracking != Tracking::Stored || self.staged.contains_key(file.name))
+            .collect();
+        // If time runs out, it should be at a folder of data and not at someone's edits.
+        files.sort_by_key(|file| (file.tracking == Tracking::Untracked, file.size()));
+        files
+    }
+
     fn copy_older_work(
         &self,
         context: &UndoContext<'_>,
+        files: &[File<'_>],
         store: &Store,
         copier: &mut Copier<'_>,
     ) -> Vec<Entry> {
@@ -153,15 +159,6 @@ impl Survey {
         let territory = Territory::of(worktree.environment, worktree.project);
         let output = Output::around(worktree.environment, &territory);
         let mut last = LastTurn::of(store, context.session);
-
-        let mut files: Vec<_> = self
-            .baseline
-            .files
-            .files()
-            .filter(|file| file.tracking != Tracking::Stored || self.staged.contains_key(file.name))
-            .collect();
-        // If time runs out, it should be at a folder of data and not at someone's edits.
-        files.sort_by_key(|file| (file.tracking == Tracking::Untracked, file.size()));
 
         let mut entries = Vec::new();
         for file in files {
@@ -193,26 +190,19 @@ impl Survey {
     fn copy_staged_versions(
         &self,
         context: &UndoContext<'_>,
+        files: &[File<'_>],
         copier: &mut Copier<'_>,
     ) -> Result<Vec<Entry>> {
         let worktree = context.worktree;
-        let mut wanted =
-            self.staged.iter().filter(|(_, file)| file.after.is_some()).collect::<BTreeMap<_, _>>();
-        if wanted.is_empty() {
-            return Ok(Vec::new());
-        }
-        for file in self
-            .baseline
-            .files
-            .files()
-            .filter(|file| file.tracking == Tracking::Stored || file.is_link())
-        {
-            wanted.remove(&file.name.to_owned());
-        }
+        let copied =
+            files.iter().filter(|file| file.tracking == Tracking::Stored || file.is_link());
+        let copied: HashSet<_> = copied.map(|file| file.name).collect();
 
         let mut by_blob = HashMap::<&str, Vec<_>>::new();
-        for (name, file) in wanted {
-            by_blob.entry(file.after.as_deref().unwrap_or("")).or_default().push((name, file));
+        for (name, file) in self.staged.iter().filter(|(name, _)| !copied.contains(name.as_str())) {
+            if let Some(blob) = &file.after {
+                by_blob.entry(blob).or_default().push((name, file));
+            }
         }
         let mut entries = Vec::new();
         let Some(repository) = Repository::around(worktree.environment, &worktree.project.root)

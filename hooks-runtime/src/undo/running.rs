@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -111,19 +111,13 @@ pub fn note(
     session: &Session,
     activity: Activity,
 ) -> bool {
-    let busy_until = match activity {
-        Activity::CallBegins => SystemTime::now() + LONGEST_CALL,
-        Activity::CallEnded => SystemTime::now(),
-    };
     for (_, path) in places(environment, project, session) {
-        match File::options().write(true).open(path).and_then(|file| file.set_modified(busy_until))
-        {
+        match set_busy_until(&path, activity) {
             Err(error)
                 if matches!(
                     error.kind(),
                     io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
                 ) => {}
-            // Without the time, an undo only asks for more files by name.
             Ok(()) => return true,
             Err(_) => return is_running(environment, project, session),
         }
@@ -153,21 +147,21 @@ pub fn remove_standby(session: &Session) {
 /// The store must be locked.
 pub fn save(store: &Store, session: &Session, start: &Start, snapshot: &Snapshot) -> Result<()> {
     let path = file_in(store, session);
-    write_start(&path, start, snapshot).map_err(|error| Problem::io(&path, "write it", &error))
+    writes::permit().map_err(|error| Problem::io(&path, "write it", &error))?;
+    let parts =
+        [&store::encoded(start), b"\n".as_slice(), snapshot.as_text().as_bytes(), &[END_MARK]];
+    files::write_expendable_parts(&path, &parts)?;
+    // Without the time, an undo only asks for more files by name.
+    let _ = set_busy_until(&path, Activity::CallBegins);
+    Ok(())
 }
 
-fn write_start(path: &Path, start: &Start, snapshot: &Snapshot) -> io::Result<()> {
-    writes::permit()?;
-    let mut temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    files::give_to_folders_owner(temporary.path());
-    for part in
-        [&store::encoded(start), b"\n".as_slice(), snapshot.as_text().as_bytes(), &[END_MARK]]
-    {
-        temporary.write_all(part)?;
-    }
-    temporary.as_file().set_modified(SystemTime::now() + LONGEST_CALL)?;
-    temporary.persist(path).map_err(|failed| failed.error)?;
-    Ok(())
+fn set_busy_until(path: &Path, activity: Activity) -> io::Result<()> {
+    let time = match activity {
+        Activity::CallBegins => SystemTime::now() + LONGEST_CALL,
+        Activity::CallEnded => SystemTime::now(),
+    };
+    File::options().write(true).open(path)?.set_modified(time)
 }
 
 impl RunningTurn {

@@ -14,7 +14,8 @@ use std::path::{Component, Path, PathBuf};
 pub use lock::Lock;
 pub use owner::give_to_folders_owner;
 pub use private::{
-    append_private, create_private_dir, open_private, write_expendable, write_private,
+    append_private, create_private_dir, open_private, write_expendable, write_expendable_parts,
+    write_private,
 };
 pub use shared::{changed_meanwhile, create, identity, other_name_among, remove, replace};
 pub use stamp::Stamp;

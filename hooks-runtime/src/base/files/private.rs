@@ -13,7 +13,11 @@ use crate::base::problem::{Problem, Result};
 
 /// Atomically writes one of our own files, owner-only.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    temporary_beside(path, bytes)
+    write_by_rename(path, &[bytes])
+}
+
+fn write_by_rename(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    temporary_beside(path, parts)
         .and_then(|temporary| persist(temporary, path))
         .map_err(|error| Problem::io(path, "write it", &error))
 }
@@ -21,29 +25,36 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Atomically writes a file whose content we can afford to lose in a power cut. Renaming over a
 /// file makes ext4 flush it, which doubles what a hook costs; exchanging the two does not.
 pub fn write_expendable(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_expendable_parts(path, &[bytes])
+}
+
+/// The same, for a content that is too large to be joined in memory first.
+pub fn write_expendable_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
     #[cfg(target_os = "linux")]
-    if path.is_file() && exchange(path, bytes).is_ok() {
+    if path.is_file() && exchange(path, parts).is_ok() {
         return Ok(());
     }
     // Not every file system can exchange files. Any other failure shows again here.
-    write_private(path, bytes)
+    write_by_rename(path, parts)
 }
 
 /// The old content ends up under the temporary name, and is deleted with it.
 #[cfg(target_os = "linux")]
-fn exchange(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn exchange(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-    let temporary = temporary_beside(path, bytes)?;
+    let temporary = temporary_beside(path, parts)?;
     renameat_with(CWD, temporary.path(), CWD, path, RenameFlags::EXCHANGE)?;
     Ok(())
 }
 
-pub(super) fn temporary_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+pub(super) fn temporary_beside(path: &Path, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let mut temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
     give_to_folders_owner(temporary.path());
-    temporary.as_file_mut().write_all(bytes)?;
+    for part in parts {
+        temporary.as_file_mut().write_all(part)?;
+    }
     Ok(temporary)
 }
 

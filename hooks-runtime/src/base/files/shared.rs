@@ -139,7 +139,7 @@ fn take_over_from_root(path: &Path, old: &File, content: &[u8]) -> io::Result<Na
     if !owner::is_roots(&metadata) || link_count(old)? > 1 {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    let new = temporary_beside(path, content)?;
+    let new = temporary_beside(path, &[content])?;
     new.as_file().set_permissions(metadata.permissions())?;
     new.as_file().sync_all()?;
     Ok(new)
@@ -150,7 +150,7 @@ fn prepare_successor(path: &Path, old: &File, content: &[u8]) -> io::Result<Opti
     if link_count(old)? > 1 {
         return Ok(None);
     }
-    let new = temporary_beside(path, content)?;
+    let new = temporary_beside(path, &[content])?;
     if owner::copy_attributes(old, new.as_file()).is_err() {
         return Ok(None);
     }

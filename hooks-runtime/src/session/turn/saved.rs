@@ -20,11 +20,9 @@ impl Session {
         snapshot: &Snapshot,
     ) -> Result<()> {
         let name = file_name(name);
-        let mut bytes = self.encode(&name, notes)?;
-        bytes.push(b'\n');
-        bytes.extend(snapshot.as_text().as_bytes());
-        bytes.push(END_MARK as u8);
-        files::write_expendable(&self.path(&name), &bytes)
+        let notes = self.encode(&name, notes)?;
+        let parts = [&notes, b"\n".as_slice(), snapshot.as_text().as_bytes(), &[END_MARK as u8]];
+        files::write_expendable_parts(&self.path(&name), &parts)
     }
 
     /// `None` if the file is absent or damaged.

@@ -20,7 +20,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{git, names, text};
 use crate::project::generated::is_generated;
-use crate::project::{Location, Project};
+use crate::project::{Location, Project, STATE_ROOT};
 
 const MOST_FILES_WALKED: usize = 50_000;
 const MOST_FOLDERS_ASKED: usize = 100;
@@ -152,8 +152,9 @@ fn listed_by_git(
 /// again, for the files in those.
 fn untracked_in(environment: &Environment, root: &Path) -> Result<Untracked, RunFailure> {
     let listed = listed_by_git(environment, root, &["--others", "--directory"])?;
-    let (folders, mut files): (Vec<_>, Vec<_>) =
+    let (mut folders, mut files): (Vec<_>, Vec<_>) =
         listed.into_iter().partition(|name| name.ends_with(b"/"));
+    folders.retain(|name| !holds_only_our_state(&root.join(names::path_of_bytes(name))));
     if folders.is_empty() {
         return Ok(Untracked { files, folders });
     }
@@ -170,6 +171,15 @@ fn untracked_in(environment: &Environment, root: &Path) -> Result<Untracked, Run
         _ => files = listed_by_git(environment, root, &["--others"])?,
     }
     Ok(Untracked { files, folders })
+}
+
+/// Every install has such a folder, and it should not cost each snapshot a second question.
+fn holds_only_our_state(folder: &Path) -> bool {
+    let Ok(mut entries) = folder.read_dir() else { return false };
+    let is_our_state = entries
+        .next()
+        .is_some_and(|entry| entry.is_ok_and(|entry| entry.path().ends_with(STATE_ROOT)));
+    is_our_state && entries.next().is_none()
 }
 
 /// A line of `git ls-files --stage` has a mode, an id, a stage, a tab and a name.
