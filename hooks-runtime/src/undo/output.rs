@@ -21,6 +21,9 @@ const IN_ENVIRONMENT: &str = "pyvenv.cfg bin Scripts lib Lib lib64 include Inclu
 const FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache";
 const ENDINGS: [&str; 6] = [".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".egg-info"];
 
+/// In a hidden folder of the home, these are where agents keep their working notes.
+const AGENTS_FOLDERS: &str = "plans todos tmp session-state";
+
 const TEMPORARY_VARIABLES: [&str; 3] = ["TMPDIR", "TEMP", "TMP"];
 const SCRATCH_FOLDERS: [&str; 12] = [
     "/tmp",
@@ -47,6 +50,7 @@ pub struct Output<'a> {
     environment: &'a Environment,
     /// The checkouts and the home folder. They hold work, also where they lie in a temporary folder.
     workplaces: Vec<PathBuf>,
+    home: Option<PathBuf>,
     scratch_folders: Vec<PathBuf>,
     known_folders: RefCell<HashMap<PathBuf, bool>>,
     ignored_folders: RefCell<HashMap<PathBuf, bool>>,
@@ -55,7 +59,8 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn around(environment: &'a Environment, territory: &Territory) -> Self {
         let mut workplaces = vec![territory.root.clone()];
-        workplaces.extend(environment.home().map(|home| files::canonical(&home)));
+        let home = environment.home().map(|home| files::canonical(&home));
+        workplaces.extend(home.clone());
         if checkout::may_have_others(&territory.root) {
             workplaces.extend(checkout::in_other_checkouts(&territory.root));
         }
@@ -68,6 +73,7 @@ impl<'a> Output<'a> {
         Self {
             environment,
             workplaces,
+            home,
             scratch_folders,
             known_folders: RefCell::default(),
             ignored_folders: RefCell::default(),
@@ -103,9 +109,19 @@ impl<'a> Output<'a> {
             self.scratch_folders.iter().any(|scratch| scratch == folder)
                 || folder.parent().is_some_and(|parent| self.lies_in(parent))
                 || is_made_by_tools(folder)
+                || self.holds_agents_notes(folder)
         };
         self.known_folders.borrow_mut().insert(folder.to_owned(), is_output);
         is_output
+    }
+
+    fn holds_agents_notes(&self, folder: &Path) -> bool {
+        let Some(inside) = self.home.as_ref().and_then(|home| folder.strip_prefix(home).ok())
+        else {
+            return false;
+        };
+        let names: Vec<_> = inside.iter().map(|name| name.to_string_lossy()).collect();
+        matches!(&names[..], [hidden, name] if hidden.starts_with('.') && is_among(name, AGENTS_FOLDERS))
     }
 
     /// A repository in such a folder is someone's clone, and no output.

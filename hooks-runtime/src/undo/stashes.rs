@@ -35,7 +35,7 @@ pub fn work_in(repository: &Repository<'_>, stash: &str) -> Result<Vec<(PathBuf,
 
 /// The commits of all stashes, newest first.
 pub fn all(repository: &Repository<'_>) -> Result<Vec<String>> {
-    let listed = repository.ask(&["stash", "list", "--format=%H"], "")?;
+    let listed = repository.ask(&["stash", "list", "--no-show-signature", "--format=%H"], "")?;
     Ok(listed.lines().map(str::to_owned).collect())
 }
 

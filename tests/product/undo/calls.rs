@@ -114,8 +114,8 @@ fn a_sweep_over_older_work_is_held_and_names_it() {
 fn what_destroys_nothing_runs_without_a_copy_or_a_word() {
     let sandbox = with_older_work();
     sandbox.script(
-        "mkdir -p dist node_modules/x src/__pycache__ drafts \"$TMPDIR/old\" ~/.cache/x; git branch lib
-         for f in dist/a.js node_modules/x/i.js src/__pycache__/a.pyc drafts/d \"$TMPDIR/old/f\" ~/.cache/x/y .git/index.lock
+        "mkdir -p dist node_modules/x src/__pycache__ drafts \"$TMPDIR/old\" ~/.cache/x ~/.claude/plans; git branch lib
+         for f in dist/a.js node_modules/x/i.js src/__pycache__/a.pyc drafts/d \"$TMPDIR/old/f\" ~/.cache/x/y ~/.claude/plans/p .git/index.lock
          do echo old > \"$f\"; done",
     );
     let agent = in_turn(&sandbox, "claude");
@@ -133,6 +133,7 @@ fn what_destroys_nothing_runs_without_a_copy_or_a_word() {
         "rm -rf \"$TMPDIR/old\"",
         "rm -rf \"$TMPDIR\"/*",
         "rm -rf ~/.cache/x",
+        "echo x > ~/.claude/plans/p",
         "rm .git/index.lock",
         "rm src",
         "rmdir src",

@@ -110,6 +110,9 @@ impl Script {
     /// Where the command with this number runs if the `cd` before it fails, as in `cd missing; rm -rf *`. It is
     /// `None` if the command would then not run, or if the script may have made that folder.
     pub fn folder_after_failed_cd(&self, number: usize) -> Option<&str> {
+        if number > MOST_COMMANDS_BACK {
+            return None;
+        }
         let command = &self.commands[number];
         let mut last_cd = None;
         for earlier in &self.commands[..number] {
@@ -245,6 +248,20 @@ fn patched(text: &str) -> Vec<Destruction> {
 }
 
 impl Destruction {
+    /// Such a step matters only to the steps after it.
+    pub fn only_saves(&self) -> bool {
+        matches!(
+            self,
+            Self::Git(
+                GitStep::Add { .. }
+                    | GitStep::Commit { .. }
+                    | GitStep::Stash(_)
+                    | GitStep::ApplyStash
+                    | GitStep::PopStash
+            )
+        )
+    }
+
     /// Whether only running the script could tell one of its paths.
     pub fn has_unknown_word(&self) -> bool {
         match self {

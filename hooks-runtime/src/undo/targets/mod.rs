@@ -95,7 +95,8 @@ struct Finder<'a> {
 impl Targets {
     /// This is quick, and true of most calls.
     pub fn are_surely_none(call: &Call<'_>) -> bool {
-        call.destructions.is_empty() && edits_of(call).is_empty()
+        call.destructions.iter().all(|step| step.destruction.only_saves())
+            && edits_of(call).is_empty()
     }
 
     /// This may run git and `find`.
