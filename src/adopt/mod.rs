@@ -19,7 +19,6 @@ mod writing;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::search::Tree;
-
 use ghost_runtime::settings::guard::{GUARDS, Guard};
 use ghost_runtime::settings::{Check, CheckKind, Config, IMPORT};
 use serde_yaml::Value;

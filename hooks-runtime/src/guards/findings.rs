@@ -8,7 +8,6 @@ use super::subject::Subject;
 use super::{HasPassed, searches, unreadable};
 use crate::base::problem::Result;
 use crate::base::text;
-
 use crate::patterns::limits::Limit;
 use crate::protocol::call::{Call, Lookup};
 use crate::settings::guard::{Action, Guard, Kind, Prohibition};

@@ -16,7 +16,7 @@ use crate::session::context::HookContext;
 use crate::session::journal::{Event, Losses};
 use crate::session::state::{Since, Turn};
 use crate::session::turn::baseline;
-use crate::undo::{self, Activity, Lateness, Moment, Settled, Targets, UndoContext};
+use crate::undo::{self, Activity, Hold, Lateness, Moment, Settled, Targets, UndoContext};
 use crate::worktree::Worktree;
 
 /// What a turn has lost in the checkout at `root`.
@@ -107,7 +107,8 @@ fn tell(context: &HookContext<'_>, settled: &Settled, place: &str, verdict: &mut
     for problem in &settled.problems {
         verdict.tell_user(problem);
     }
-    let last_turn = settled.last_turn.as_deref().filter(|_| place.is_empty());
+    // An undo with no id reaches only the checkout in which it is run.
+    let last_turn = if place.is_empty() { settled.last_turn.as_deref() } else { None };
     for line in undo::lines_on(context.environment, &settled.losses, place, last_turn) {
         verdict.tell_user(line);
     }
@@ -121,11 +122,11 @@ fn judge(
     verdict: &mut Verdict,
 ) {
     let targets = Targets::of(call, context.capabilities);
-    if !targets.is_empty() {
-        in_context(context, worktree, |undo| {
-            undo::judge(undo, targets, began_at, context.capabilities.can_ask, verdict)
-        });
+    if targets.is_empty() {
+        return;
     }
+    let hold = if context.capabilities.can_ask { Hold::Ask } else { Hold::Deny };
+    in_context(context, worktree, |undo| undo::judge(undo, targets, began_at, hold, verdict));
 }
 
 /// The other checkouts that the turn has reached into get their copies too.
@@ -165,19 +166,19 @@ pub fn is_running(context: &HookContext<'_>) -> bool {
     undo::is_running(context.environment, context.project, context.session)
 }
 
-/// Saves what the turn has changed in a checkout, and finds what it has lost. `is_on` says that it should have been
-/// followed.
+/// Saves what the turn has changed in a checkout, and finds what it has lost. `is_expected` says that undo is on,
+/// so that a turn of which nothing was noted has unknown losses.
 pub fn settle(
     context: &HookContext<'_>,
     worktree: &Worktree<'_>,
     turn: &Turn,
-    is_on: bool,
+    is_expected: bool,
     moment: Moment,
 ) -> Option<Outcome> {
     let project = worktree.project;
     let settled = match in_context(context, worktree, |undo| undo::settle(undo, moment)) {
         Some(settled) => settled,
-        None if is_on && project == context.project && should_be_running(turn, project) => {
+        None if is_expected && project == context.project && should_be_running(turn, project) => {
             Settled { losses: Losses::unknown(), ..Settled::default() }
         }
         None => return None,
@@ -196,11 +197,8 @@ pub fn finish(session: &mut LockedSession<'_>, outcomes: Vec<Outcome>, verdict: 
 
         let project = Project { root };
         if !settled.losses.is_empty() {
-            record(
-                session,
-                &[Event::Lost { root: project.root.clone(), losses: settled.losses }],
-                verdict,
-            );
+            let lost = Event::Lost { root: project.root.clone(), losses: settled.losses };
+            record(session, &[lost], verdict);
         }
         undo::finish(context.environment, &project, context.session);
     }
@@ -213,7 +211,8 @@ fn in_context<T>(
     work: impl FnOnce(&UndoContext<'_>) -> T,
 ) -> T {
     let unreadable = LazyCell::new(|| {
-        // Each tool call warns of prohibitions that cannot be read.
+        // Each tool call warns of prohibitions that cannot be read. Their files may then be copied, but only into the
+        // user's private store.
         let prohibitions =
             Ledger::of(context.session).prohibitions().unwrap_or_else(|_| Vec::new());
         let by_user: Vec<_> =

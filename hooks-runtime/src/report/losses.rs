@@ -25,8 +25,10 @@ pub fn add(
             file = format!("{file} in {place}");
             command = command.map(|command| format!("cd {} && {command}", text::shell_word(place)));
         }
-        let why_no_copy =
-            if let Remedy::None(why) = &loss.remedy { Some(why.clone()) } else { None };
+        let why_no_copy = match &loss.remedy {
+            Remedy::None(why) => Some(why.clone()),
+            Remedy::Undo(_) | Remedy::Stash(_) => None,
+        };
         if seen.insert((file.clone(), command.clone())) {
             report.losses.push(LostFile { file, command, why_no_copy });
         }

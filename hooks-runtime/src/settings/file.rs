@@ -15,7 +15,6 @@ use super::check::written::{self, CheckEntry, ProofEntry};
 use super::config::{Edits, Gates, Stop};
 use super::document::parse_whole;
 use super::guard::{GUARDS, Guard};
-
 use crate::base::problem::Result;
 
 pub(super) const PROOFS: &str = "proofs";

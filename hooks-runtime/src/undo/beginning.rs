@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::resume_unwind;
 use std::path::PathBuf;
-
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::UndoContext;
 use super::last_turn::LastTurn;
 use super::output::Output;
-use super::paths::{Territory, link_above, path_of};
+use super::paths::{Scope, link_above, path_of};
 use super::repository::{Difference, Repository};
 use super::running::{self, Start};
-use super::store::point::{Age, Cause, Content, Entry, Hindrance, Point};
-use super::store::{Copier, Pace, Store};
+use super::store::point::{Age, Cause, Content, Entry, NoCopyReason, Point};
+use super::store::{Copier, Pace, Store, usual_mode};
 use super::wording::on_missing_copies;
 use crate::base::files::{self, Walk};
 use crate::base::problem::{Problem, Result};
@@ -41,13 +40,13 @@ pub enum Lateness {
 struct Survey {
     began_at: i64,
     baseline: Baseline,
-    /// By name.
+    /// The files in which git's index differs from the last commit, by name.
     staged: BTreeMap<String, Difference>,
     is_unlisted: bool,
     lateness: Lateness,
 }
 
-/// Whatever goes wrong is told at once, and stops nothing.
+/// Notes the turn's start. Whatever goes wrong is told at once, and does not stop the call.
 pub fn begin(context: &UndoContext<'_>, lateness: Lateness, verdict: &mut Verdict) {
     let started = Instant::now();
     let worktree = context.worktree;
@@ -65,14 +64,16 @@ pub fn begin(context: &UndoContext<'_>, lateness: Lateness, verdict: &mut Verdic
         ));
     }
 
-    let no_home = Problem::new("there is no home folder", "Set HOME.");
-    let saved = Store::of(worktree.environment, worktree.project)
-        .ok_or(no_home)
-        .and_then(|store| survey.save(context, &store));
+    let saved = match Store::of(worktree.environment, worktree.project) {
+        Some(store) => survey.save(context, &store),
+        None => Err(Problem::new("there is no home folder", "Set HOME.")),
+    };
     match saved {
         Ok(skipped) => tell_of_skipped(&skipped, verdict),
         Err(problem) => {
-            verdict.warn(format!("{problem} Until then no copy of uncommitted work is kept, and nothing can be undone."));
+            verdict.warn(format!(
+                "{problem} Until then no copy of uncommitted work is kept, and nothing can be undone."
+            ));
             // If this fails too, the stop says that it cannot tell what was lost.
             let _ = survey.save(context, &Store::standby(context.session, worktree.project));
         }
@@ -83,16 +84,16 @@ pub fn begin(context: &UndoContext<'_>, lateness: Lateness, verdict: &mut Verdic
 impl Survey {
     fn look(&mut self, context: &UndoContext<'_>) -> Result<()> {
         let worktree = context.worktree;
-        let repository = Repository::around(worktree.environment, &worktree.project.root);
-        let (baseline, staged) = thread::scope(|scope| {
+        let repository = Repository::of(worktree);
+        let (baseline, staged) = thread::scope(|threads| {
             let staged =
-                scope.spawn(|| repository.as_ref().map_or(Ok(Vec::new()), Repository::staged));
-            (Baseline::now(worktree), staged.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                threads.spawn(|| repository.as_ref().map_or(Ok(Vec::new()), Repository::staged));
+            let baseline = Baseline::now(worktree);
+            (baseline, staged.join().unwrap_or_else(|panic| resume_unwind(panic)))
         });
 
-        let territory = Territory::of(worktree.environment, worktree.project);
-        self.staged =
-            staged?.into_iter().map(|file| (territory.name_of(&file.path), file)).collect();
+        let scope = Scope::of(worktree);
+        self.staged = staged?.into_iter().map(|file| (scope.name_of(&file.path), file)).collect();
         self.baseline = baseline?;
         Ok(())
     }
@@ -118,24 +119,23 @@ impl Survey {
             copier.save(Some(&turn), &staged)?;
         }
 
-        let start = Start {
+        running::save(store, context.session, &self.start_of(turn), &self.baseline.files)?;
+        let files = point.files.into_iter().chain(staged.files);
+        Ok(files.filter(|entry| matches!(entry.content, Content::NotCopied(_))).collect())
+    }
+
+    fn start_of(&self, turn: String) -> Start {
+        let unmerged = self.staged.iter().filter(|(_, file)| file.is_unmerged);
+        Start {
             turn,
             began_at: self.began_at,
             mark: self.baseline.mark.clone(),
             staged: self.staged.keys().cloned().collect(),
-            unmerged: self
-                .staged
-                .iter()
-                .filter(|(_, file)| file.is_unmerged)
-                .map(|(name, _)| name.clone())
-                .collect(),
+            unmerged: unmerged.map(|(name, _)| name.clone()).collect(),
             is_unlisted: self.is_unlisted,
             is_late: self.lateness == Lateness::Late,
             ..Start::default()
-        };
-        running::save(store, context.session, &start, &self.baseline.files)?;
-        let files = point.files.into_iter().chain(staged.files);
-        Ok(files.filter(|entry| matches!(entry.content, Content::NotCopied(_))).collect())
+        }
     }
 
     fn uncommitted_files(&self) -> Vec<File<'_>> {
@@ -156,8 +156,8 @@ impl Survey {
         copier: &mut Copier<'_>,
     ) -> Vec<Entry> {
         let worktree = context.worktree;
-        let territory = Territory::of(worktree.environment, worktree.project);
-        let output = Output::around(worktree.environment, &territory);
+        let scope = Scope::of(worktree);
+        let output = Output::around(worktree.environment, &scope);
         let mut last = LastTurn::of(store, context.session);
 
         let mut entries = Vec::new();
@@ -174,26 +174,27 @@ impl Survey {
                 }
                 _ => copier.copy(file.name.to_owned(), &path, &metadata, Age::Older),
             };
-            entries.extend(entry.map(|entry| Entry { age: last.age_of(&entry), ..entry }));
+            if let Some(entry) = entry {
+                entries.push(Entry { age: last.age_of(&entry), ..entry });
+            }
         }
 
         for folder in empty_folders(&self.baseline.files) {
             if !output.includes_folder(&folder) {
-                entries.push(Entry::older(territory.name_of(&folder), Content::Folder));
+                entries.push(Entry::older(scope.name_of(&folder), Content::Folder));
             }
         }
         entries.sort_by(|one, other| one.name.cmp(&other.name));
         entries
     }
 
-    /// Those that differ from the files in the checkout, which have been copied already.
+    /// Copies the staged versions that differ from their files in the checkout. The others have been copied already.
     fn copy_staged_versions(
         &self,
         context: &UndoContext<'_>,
         files: &[File<'_>],
         copier: &mut Copier<'_>,
     ) -> Result<Vec<Entry>> {
-        let worktree = context.worktree;
         let copied =
             files.iter().filter(|file| file.tracking == Tracking::Stored || file.is_link());
         let copied: HashSet<_> = copied.map(|file| file.name).collect();
@@ -205,21 +206,16 @@ impl Survey {
             }
         }
         let mut entries = Vec::new();
-        let Some(repository) = Repository::around(worktree.environment, &worktree.project.root)
-        else {
-            return Ok(entries);
-        };
+        let Some(repository) = Repository::of(context.worktree) else { return Ok(entries) };
         repository.read_blobs(by_blob.keys().copied(), |blob, size, source| {
             let mut bytes = Vec::new();
             if size <= limits::COPIED_FILE_BYTES {
                 source.read_to_end(&mut bytes)?;
             }
             for (name, file) in by_blob.get(blob).into_iter().flatten() {
-                let mode = if file.is_executable { 0o755 } else { 0o644 };
-                entries.push(Entry::older(
-                    (*name).clone(),
-                    copier.copy_version(&file.path, &bytes, size, mode),
-                ));
+                let content =
+                    copier.copy_version(&file.path, &bytes, size, usual_mode(file.is_executable));
+                entries.push(Entry::older((*name).clone(), content));
             }
             Ok(())
         })?;
@@ -248,7 +244,7 @@ fn tell_of_skipped(skipped: &[Entry], verdict: &mut Verdict) {
     let mut names = BTreeMap::<_, Vec<_>>::new();
     for entry in skipped {
         if let Content::NotCopied(why) = &entry.content
-            && !matches!(why, Hindrance::TooLarge | Hindrance::Guarded)
+            && !matches!(why, NoCopyReason::TooLarge | NoCopyReason::Guarded)
         {
             names.entry(why).or_default().push(entry.name.clone());
         }

@@ -6,15 +6,15 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use super::UndoContext;
-use super::moves::Moves;
+use super::notes::{Moves, Notes};
 use super::output::Output;
 use super::paths::{
-    Territory, is_born_since, is_changed_since, is_touched_since, look_at, path_of,
+    Scope, is_born_since, is_changed_since, is_touched_since, look_at, path_of, regular_file_at,
 };
 use super::repository;
 use super::running::RunningTurn;
-use super::store::fingerprint_of;
-use super::store::point::{Age, Cause, Content, End, Entry, Hindrance, Point};
+use super::store::point::{Age, Cause, Content, End, Entry, NoCopyReason, Point};
+use super::store::{SavedPoint, fingerprint_of};
 use crate::base::files::Stamp;
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
@@ -32,8 +32,8 @@ pub enum Moment {
 
 pub struct Changes {
     pub end: End,
-    /// The turn's points by their ids, oldest first.
-    pub points: Vec<(String, Point)>,
+    /// The turn's points after its first, oldest first.
+    pub later_points: Vec<SavedPoint>,
     /// What the snapshots show, by name.
     pub listed: HashMap<String, Change>,
 }
@@ -41,8 +41,12 @@ pub struct Changes {
 /// Each changed file as it was before, by name.
 type Before = BTreeMap<String, Entry>;
 
-/// Its name, its present version and its path.
-type NewFile<'a> = (&'a String, &'a Version, PathBuf);
+/// A file that only the later snapshot has.
+struct NewFile<'a> {
+    name: &'a str,
+    version: &'a Version,
+    path: PathBuf,
+}
 
 struct Comparison<'a> {
     context: &'a UndoContext<'a>,
@@ -52,55 +56,40 @@ struct Comparison<'a> {
 
 impl Changes {
     pub fn of(context: &UndoContext<'_>, turn: &mut RunningTurn, moment: Moment) -> Result<Self> {
-        let worktree = context.worktree;
-        let first = &turn.start.turn;
-        let mut points = vec![(first.clone(), turn.store.point(first, first)?)];
-        for id in turn.store.points_in(first).into_iter().filter(|id| id != first) {
-            points.push((id.clone(), turn.store.point(first, &id)?));
-        }
+        let first_point = turn.store.first_point(&turn.start.turn)?;
+        let later_points = turn.store.later_points(&turn.start.turn)?;
         let listed = if turn.start.is_unlisted {
             Vec::new()
         } else {
-            worktree.snapshot()?.changes_since(&turn.snapshot()?)
+            context.worktree.snapshot()?.changes_since(&turn.snapshot()?)
         };
 
         let comparison = Comparison { context, began_at: turn.start.began_at, listed: &listed };
-        let mut before = comparison.older_work_changed(&points[0].1);
-        comparison.add_committed_files(&points[0].1, &mut before);
-        for (_, point) in points.iter().filter(|(_, point)| point.cause == Cause::Call) {
-            comparison.add_copies(point, turn, &mut before)?;
-        }
-        comparison.add_new_names(&Moves::among(&turn.notes()), &mut before);
-
-        let others = Others::since(context.session, Some(turn.start.began_at));
-        // A deleted file does not show who deleted it, and bringing it back overwrites nothing.
-        before.retain(|name, _| {
-            let path = path_of(worktree.project, name);
-            !matches!(look_at(&path), Ok(Some(_))) || others.author_of(&path) == Author::Us
-        });
-
-        let busy_until = if moment == Moment::Stop { i64::MAX } else { turn.busy_until };
-        let copied =
-            points[1..].iter().flat_map(|(_, point)| &point.files).map(|entry| &entry.name);
-        let mut left = BTreeMap::new();
-        for name in before.keys().chain(copied).collect::<HashSet<_>>() {
-            let path = path_of(worktree.project, name);
-            if !is_changed_since(&path, busy_until) {
-                left.insert(name.clone(), fingerprint_of(&path, context.is_guarded));
+        let mut before = comparison.older_work_changed(&first_point);
+        comparison.add_committed_files(&first_point, &mut before);
+        for SavedPoint { point, .. } in &later_points {
+            if point.cause == Cause::Call {
+                comparison.add_copies(point, turn, &mut before)?;
             }
         }
+        comparison.add_new_names(&Notes::of(turn).moves(), &mut before);
+        comparison.drop_changes_of_others(&mut before);
 
-        let end = End { changes: before.into_values().collect(), left, ..End::default() };
+        let busy_until = match moment {
+            Moment::Stop => i64::MAX,
+            Moment::Later => turn.busy_until,
+        };
+        let left = comparison.fingerprints_left(&before, &later_points, busy_until);
         Ok(Self {
-            end,
-            points,
+            end: End { changes: before.into_values().collect(), left, ..End::default() },
+            later_points,
             listed: listed.into_iter().map(|change| (change.name.clone(), change)).collect(),
         })
     }
 }
 
 impl Comparison<'_> {
-    /// These are compared by their bytes. A snapshot sees them through git's filters.
+    /// The copied files are compared by their bytes, since a snapshot sees them through git's filters.
     fn older_work_changed(&self, start: &Point) -> Before {
         let changed = start.files.iter().filter(|entry| self.differs(entry));
         changed.map(|entry| (entry.name.clone(), Entry { stamp: None, ..entry.clone() })).collect()
@@ -119,11 +108,11 @@ impl Comparison<'_> {
     }
 
     fn add_committed_files(&self, start: &Point, before: &mut Before) {
-        let staged: HashSet<_> = start.files.iter().map(|entry| entry.name.as_str()).collect();
+        let copied: HashSet<_> = start.files.iter().map(|entry| entry.name.as_str()).collect();
         for Change { name, before: earlier, .. } in self.listed {
-            if let Some(earlier) =
-                earlier.as_ref().filter(|earlier| earlier.tracking == Tracking::Stored)
-                && !staged.contains(name.as_str())
+            if let Some(earlier) = earlier
+                && earlier.tracking == Tracking::Stored
+                && !copied.contains(name.as_str())
                 && let Some(content) = self.in_git(earlier, &self.path_of(name))
             {
                 before.insert(name.clone(), Entry::older(name.clone(), content));
@@ -150,93 +139,129 @@ impl Comparison<'_> {
     }
 
     /// What the start does not list may have been there all the same: ignored, or under another name.
-    fn add_new_names(&self, moves: &Moves, before: &mut Before) {
+    fn add_new_names(&self, moves: &Moves<'_>, before: &mut Before) {
         let new_files = self.new_files(before);
-        let mut vanished = HashMap::new();
-        for change in self
-            .listed
-            .iter()
-            .filter(|change| change.after.is_none() && before.contains_key(&change.name))
-        {
-            vanished
-                .extend(change.before.as_ref().map(|version| (likeness(version), &change.name)));
-        }
+        let deleted = self.deleted_files(before);
         let has_new_ignores = self.listed.iter().any(|change| change.name.ends_with(".gitignore"));
         let forced = self.added_by_force(&new_files);
 
-        for (name, version, path) in new_files {
+        for NewFile { name, version, path } in new_files {
+            // An undo must not delete what cannot be looked at.
             let Ok(Some(metadata)) = look_at(&path) else { continue };
             let is_touched = is_touched_since(&metadata, self.began_at);
             let is_new =
                 is_born_since(&metadata, self.began_at).unwrap_or(is_touched && !has_new_ignores);
             let seen_origin = moves.origin_of(name).filter(|origin| before.contains_key(origin));
-            let moved_from =
-                seen_origin.or_else(|| vanished.get(likeness(version)).map(|name| (*name).clone()));
+            let moved_from = seen_origin
+                .or_else(|| deleted.get(kept_by_move(version)).map(|name| (*name).to_owned()));
 
             let content = if moved_from.is_some() || (is_new && !forced.contains(&path)) {
                 Content::Absent
             } else if is_touched {
-                Content::NotCopied(Hindrance::Unseen)
+                Content::NotCopied(NoCopyReason::Unseen)
             } else {
                 continue;
             };
-            before
-                .insert(name.clone(), Entry { moved_from, ..Entry::older(name.clone(), content) });
+            let entry = Entry { moved_from, ..Entry::older(name.to_owned(), content) };
+            before.insert(name.to_owned(), entry);
         }
     }
 
-    /// Those that only the later snapshot has, apart from output.
+    /// The names of the deleted files, by what a move would have kept of each.
+    fn deleted_files(&self, before: &Before) -> HashMap<&str, &str> {
+        let mut deleted = HashMap::new();
+        for change in self.listed {
+            if let (Some(version), None) = (&change.before, &change.after)
+                && before.contains_key(&change.name)
+            {
+                deleted.insert(kept_by_move(version), change.name.as_str());
+            }
+        }
+        deleted
+    }
+
+    /// Output is left out.
     fn new_files(&self, before: &Before) -> Vec<NewFile<'_>> {
         let worktree = self.context.worktree;
-        let output = LazyCell::new(|| {
-            Output::around(
-                worktree.environment,
-                &Territory::of(worktree.environment, worktree.project),
-            )
-        });
+        let output = LazyCell::new(|| Output::around(worktree.environment, &Scope::of(worktree)));
         let mut files = Vec::new();
-        for change in self
-            .listed
-            .iter()
-            .filter(|change| change.before.is_none() && !before.contains_key(&change.name))
-        {
-            let Some(version) = &change.after else { continue };
+        for change in self.listed {
+            let (None, Some(version)) = (&change.before, &change.after) else { continue };
+            if before.contains_key(&change.name) {
+                continue;
+            }
             let path = self.path_of(&change.name);
             if !(version.tracking == Tracking::Untracked && output.includes_unignored(&path)) {
-                files.push((&change.name, version, path));
+                files.push(NewFile { name: &change.name, version, path });
             }
         }
         files
     }
 
-    /// Git writes a tracked file over an ignored one without a word, and no snapshot has shown that one.
+    /// Git writes a tracked file over an ignored one without a word, and no snapshot has shown that one. If git
+    /// cannot tell, such a file counts as new, and an undo copies it before it deletes it.
     fn added_by_force(&self, new_files: &[NewFile<'_>]) -> HashSet<PathBuf> {
-        let tracked =
-            new_files.iter().filter(|(_, version, _)| version.tracking != Tracking::Untracked);
-        let paths = tracked.map(|(.., path)| path.as_path());
+        let tracked = new_files.iter().filter(|file| file.version.tracking != Tracking::Untracked);
+        let paths = tracked.map(|file| file.path.as_path());
         let groups = repository::grouped(self.context.worktree.environment, paths, |path| path);
         groups.into_iter().flat_map(|(repository, paths)| repository.ignored(&paths)).collect()
+    }
+
+    /// A deleted file stays among the changes. It does not show who deleted it, and bringing it back overwrites
+    /// nothing.
+    fn drop_changes_of_others(&self, before: &mut Before) {
+        let others = Others::since(self.context.session, Some(self.began_at));
+        before.retain(|name, _| {
+            let path = self.path_of(name);
+            let is_present = matches!(look_at(&path), Ok(Some(_)));
+            !is_present || others.author_of(&path) == Author::Us
+        });
+    }
+
+    /// Makes [`End::left`]. A file that has changed since `busy_until` is not as the turn left it.
+    fn fingerprints_left(
+        &self,
+        before: &Before,
+        later_points: &[SavedPoint],
+        busy_until: i64,
+    ) -> BTreeMap<String, String> {
+        let mut names: HashSet<_> = before.keys().collect();
+        for SavedPoint { point, .. } in later_points {
+            names.extend(point.files.iter().map(|entry| &entry.name));
+        }
+
+        let mut left = BTreeMap::new();
+        for name in names {
+            let path = self.path_of(name);
+            if !is_changed_since(&path, busy_until) {
+                left.insert(name.clone(), fingerprint_of(&path, self.context.is_guarded));
+            }
+        }
+        left
     }
 
     fn path_of(&self, name: &str) -> PathBuf {
         path_of(self.context.worktree.project, name)
     }
 
-    /// A snapshot also differs where only git has changed, as when the file is no longer tracked.
+    /// `None` if the file itself is as it was. A snapshot also differs where only git has changed, as when the file
+    /// is no longer tracked.
     fn in_git(&self, earlier: &Version, path: &Path) -> Option<Content> {
-        let file = earlier.as_file("");
-        let size = file.size()?;
-        let present = look_at(path).ok().flatten().filter(|now| now.is_file() && now.len() == size);
-        let is_as_it_was = present.is_some_and(|now| self.has_stayed(path, &now));
-        (!is_as_it_was).then(|| Content::InGit {
-            blob: file.hash().to_owned(),
+        let size = earlier.size()?;
+        if regular_file_at(path).is_some_and(|now| now.len() == size && self.has_stayed(path, &now))
+        {
+            return None;
+        }
+        Some(Content::InGit {
+            blob: earlier.hash().to_owned(),
             size,
-            is_executable: file.is_executable(),
+            is_executable: earlier.is_executable(),
         })
     }
 
     /// A file keeps its times when its folder is moved, so in a folder that has changed it may be another file.
     fn has_stayed(&self, path: &Path, metadata: &Metadata) -> bool {
+        // A folder that cannot be looked at counts as changed.
         let folder = path.parent().and_then(|folder| folder.metadata().ok());
         let is_in_root = path.parent() == Some(&self.context.worktree.project.root);
         !is_touched_since(metadata, self.began_at)
@@ -246,8 +271,7 @@ impl Comparison<'_> {
 }
 
 /// What a file keeps when it is moved. A huge one goes by its stamp in a snapshot, so only its size is left.
-fn likeness(version: &Version) -> &str {
-    let file = version.as_file("");
-    let is_huge = file.size().is_some_and(|size| size > COPIED_FILE_BYTES);
-    if is_huge { &file.content[file.hash().len()..] } else { file.content }
+fn kept_by_move(version: &Version) -> &str {
+    let is_huge = version.size().is_some_and(|size| size > COPIED_FILE_BYTES);
+    if is_huge { version.size_and_marks() } else { &version.content }
 }

@@ -2,27 +2,45 @@
 
 use std::collections::BTreeMap;
 
-use super::ages::{Ages, AtStake};
+use super::ages::{Ages, FileAtRisk};
 use super::lines::Lines;
+use super::notes::{Note, Notes};
 use super::repository::Repository;
-use super::running::{Note, RunningTurn};
-use super::store::point::{Age, Cause, Content, Entry, Hindrance, Point};
+use super::running::RunningTurn;
+use super::store::point::{Age, Cause, Content, Entry, NoCopyReason, Point};
 use super::store::{Copier, Pace};
-use super::targets::{DroppedStash, Fate, Reach, Targets};
-use super::threatened::Threats;
+use super::targets::{DroppedStash, Effect, Move, Reach, Target, Targets};
+use super::walk::TargetWalk;
 use super::wording::{self, Danger};
 use super::{UndoContext, stashes};
 use crate::base::clock;
 use crate::base::problem::Result;
 use crate::protocol::verdict::{Decision, Verdict};
 
+/// What is done with a call that is too dangerous to run unasked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hold {
+    Ask,
+    /// The agent's client cannot put a question to the user.
+    Deny,
+}
+
 /// What has become of the files that were to be copied.
 #[derive(Default)]
-struct Copies {
+struct Copies<'a> {
     /// `None` if no point was made.
     point: Option<String>,
-    /// The positions of the files that have no copy.
-    missing: BTreeMap<Hindrance, Vec<usize>>,
+    missing: BTreeMap<NoCopyReason, Vec<&'a FileAtRisk>>,
+}
+
+/// One call, while it is being judged.
+struct Judgement<'a> {
+    context: &'a UndoContext<'a>,
+    /// `None` if the turn's start is not known.
+    turn: Option<RunningTurn>,
+    began_at: i64,
+    walk: TargetWalk<'a>,
+    danger: Danger,
 }
 
 /// `began_at` is when the session says that its turn began, for when the store does not.
@@ -30,84 +48,176 @@ pub fn judge(
     context: &UndoContext<'_>,
     targets: Targets,
     began_at: Option<i64>,
-    can_ask: bool,
+    hold: Hold,
     verdict: &mut Verdict,
 ) {
-    let worktree = context.worktree;
-    let mut turn = RunningTurn::of(worktree.environment, worktree.project, context.session)
-        .unwrap_or_else(|problem| {
+    let mut judgement = Judgement::new(context, began_at, verdict);
+    let files = judgement.files_at_risk(targets.found, targets.beyond_copies);
+    judgement.check_stashes(&targets.stashes);
+
+    // After the user has agreed we are not asked again, so the copy is made now.
+    if judgement.may_run(hold) {
+        let copies = judgement.copy(&files);
+        judgement.check_copies(&copies, verdict);
+        if judgement.may_run(hold) {
+            judgement.save_notes(&files, &targets.moves);
+        }
+        if judgement.danger.is_empty() {
+            tell_of_copies(context, &files, &copies, verdict);
+            return;
+        }
+    }
+    verdict.decide(match hold {
+        Hold::Ask => Decision::Ask(judgement.danger.question()),
+        Hold::Deny => Decision::Deny(judgement.danger.denial()),
+    });
+}
+
+impl<'a> Judgement<'a> {
+    fn new(context: &'a UndoContext<'a>, began_at: Option<i64>, verdict: &mut Verdict) -> Self {
+        let turn = context.running_turn().unwrap_or_else(|problem| {
             verdict.warn(problem);
             None
         });
-    let began_at = turn
-        .as_ref()
-        .map(|turn| turn.start.began_at)
-        .or(began_at)
-        .unwrap_or_else(clock::micros_now);
+        let began_at = match &turn {
+            Some(turn) => turn.start.began_at,
+            None => began_at.unwrap_or_else(clock::micros_now),
+        };
+        let walk = TargetWalk::new(context.worktree, began_at);
+        Self { context, turn, began_at, walk, danger: Danger::default() }
+    }
 
-    let mut threats = Threats::new(worktree.environment, worktree.project, began_at);
-    let files = threats.files_in(targets.found);
-    let mut danger = Danger::default();
-    let at_stake = Ages { context, threats: &threats, turn: turn.as_mut(), began_at }
-        .of(files)
-        .unwrap_or_else(|problem| {
-            danger
-                .beyond_copies
-                .push(format!("files of which it is not known what they hold ({problem})"));
+    fn may_run(&self, hold: Hold) -> bool {
+        hold == Hold::Ask || self.danger.is_empty()
+    }
+
+    /// Returns the files that need a copy, and adds to the danger what a copy does not make up for.
+    fn files_at_risk(
+        &mut self,
+        targets: Vec<Target>,
+        beyond_copies: Vec<String>,
+    ) -> Vec<FileAtRisk> {
+        let found = self.walk.files_in(targets);
+        let mut ages = Ages {
+            context: self.context,
+            walk: &self.walk,
+            turn: self.turn.as_mut(),
+            began_at: self.began_at,
+        };
+        let files = ages.of(found).unwrap_or_else(|problem| {
+            let unknown = format!("files of which it is not known what they hold ({problem})");
+            self.danger.beyond_copies.push(unknown);
             Vec::new()
         });
-    danger.beyond_copies.extend(targets.beyond_copies);
-    danger.beyond_copies.append(&mut threats.beyond_copies);
-    danger.swept = names_of(
-        context,
-        at_stake.iter().filter(|file| is_older_work(file) && file.target.reach == Reach::Swept),
-    );
-    for stash in &targets.stashes {
-        match older_work_in(context, stash, turn.as_mut(), &threats) {
-            Ok(names) => danger.stashed.extend(names),
-            Err(problem) => {
-                danger.beyond_copies.push(format!("a stash that cannot be read ({problem})"))
+        self.danger.beyond_copies.extend(beyond_copies);
+        self.danger.beyond_copies.append(&mut self.walk.beyond_copies);
+
+        let swept =
+            files.iter().filter(|file| is_older_work(file) && file.target.reach == Reach::Swept);
+        self.danger.swept = names_of(self.context, swept);
+        files
+    }
+
+    fn check_stashes(&mut self, stashes: &[DroppedStash]) {
+        for stash in stashes {
+            match self.older_work_in(stash) {
+                Ok(names) => self.danger.stashed.extend(names),
+                Err(problem) => {
+                    let unknown = format!("a stash that cannot be read ({problem})");
+                    self.danger.beyond_copies.push(unknown);
+                }
             }
         }
     }
 
-    // After the user has agreed we are not asked again, so the copy is made now.
-    if can_ask || danger.is_empty() {
-        let copies = copy(context, turn.as_ref(), &at_stake);
-        note_missing(context, &at_stake, &copies, &mut danger, verdict);
-        if let Some(turn) = &turn
-            && (can_ask || danger.is_empty())
-        {
-            let territory = &threats.territory;
-            let moves = targets.moves.iter().map(|(from, to)| Note::Moved {
-                from: territory.name_of(from),
-                to: territory.name_of(to),
-            });
-            turn.add_notes(&notes_on(&at_stake, &danger).chain(moves).collect::<Vec<_>>());
+    /// The files whose older work only this stash holds.
+    fn older_work_in(&mut self, stash: &DroppedStash) -> Result<Vec<String>> {
+        let environment = self.context.worktree.environment;
+        let repository = Repository { environment, root: stash.repository.clone() };
+        let scope = &self.walk.scope;
+        let mut names = Vec::new();
+        for (path, work) in stashes::work_in(&repository, &stash.commit)? {
+            if Lines::at(&path).is_some_and(|present| work.is_left_in(&present)) {
+                continue;
+            }
+            let name = scope.name_of(&path);
+            let is_older = match &mut self.turn {
+                Some(turn) if stash.repository == scope.root => {
+                    turn.had_stash(&stash.commit) || turn.had_work_in(&name)?
+                }
+                _ => true,
+            };
+            if is_older {
+                names.push(name);
+            }
         }
-        if danger.is_empty() {
-            return tell_of_copies(context, &at_stake, &copies, verdict);
+        Ok(names)
+    }
+
+    fn copy<'f>(&self, files: &'f [FileAtRisk]) -> Copies<'f> {
+        if files.is_empty() {
+            return Copies::default();
+        }
+        let Some(turn) = &self.turn else {
+            return Copies::failed(files, "the start of this turn could not be noted".to_owned());
+        };
+        copy_into(self.context, turn, files)
+            .unwrap_or_else(|problem| Copies::failed(files, problem.to_string()))
+    }
+
+    /// A missing copy holds the call only if its file is a loss. Otherwise a failure is still told.
+    fn check_copies(&mut self, copies: &Copies<'_>, verdict: &mut Verdict) {
+        for (why, files) in &copies.missing {
+            let lost = names_of(self.context, files.iter().copied().filter(|file| is_a_loss(file)));
+            if !lost.is_empty() {
+                self.danger.uncopied.insert(why.clone(), lost);
+            } else if matches!(why, NoCopyReason::Failed(_) | NoCopyReason::StoreFull) {
+                let names = names_of(self.context, files.iter().copied());
+                verdict.warn(wording::on_missing_copies(&names, why));
+            }
         }
     }
-    verdict.decide(if can_ask {
-        Decision::Ask(danger.question())
-    } else {
-        Decision::Deny(danger.denial())
-    });
+
+    fn save_notes(&self, files: &[FileAtRisk], moves: &[Move]) {
+        let Some(turn) = &self.turn else { return };
+        // A call that the user is asked about may never run, so its files may stay what they are.
+        let will_run = self.danger.is_empty();
+        let mut notes = Vec::new();
+        for file in files {
+            let is_written = !matches!(file.target.effect, Effect::Removed | Effect::Moved);
+            if is_written && !file.is_listed && file.age != Age::Own {
+                let name = file.name.clone();
+                let is_replaced = will_run && !file.is_kept;
+                notes.push(if is_replaced { Note::Replaced(name) } else { Note::Altered(name) });
+            }
+        }
+        let scope = &self.walk.scope;
+        for Move { from, to } in moves {
+            notes.push(Note::Moved { from: scope.name_of(from), to: scope.name_of(to) });
+        }
+        Notes::append(turn, &notes);
+    }
 }
 
-fn is_older_work(file: &AtStake) -> bool {
+impl<'a> Copies<'a> {
+    fn failed(files: &'a [FileAtRisk], why: String) -> Self {
+        let missing = BTreeMap::from([(NoCopyReason::Failed(why), files.iter().collect())]);
+        Self { point: None, missing }
+    }
+}
+
+fn is_older_work(file: &FileAtRisk) -> bool {
     matches!(file.age, Age::Older | Age::Renamed | Age::OtherSession) && !file.is_kept
 }
 
 /// Whether the call takes away something that was there before the turn.
-fn is_a_loss(file: &AtStake) -> bool {
+fn is_a_loss(file: &FileAtRisk) -> bool {
     file.age != Age::Own && !file.is_kept
 }
 
 fn names_of<'a>(
     context: &UndoContext<'_>,
-    files: impl Iterator<Item = &'a AtStake>,
+    files: impl Iterator<Item = &'a FileAtRisk>,
 ) -> Vec<String> {
     let mut names: Vec<_> =
         files.map(|file| wording::shown(context.worktree.environment, &file.name)).collect();
@@ -115,110 +225,43 @@ fn names_of<'a>(
     names
 }
 
-/// The files whose older work only this stash holds.
-fn older_work_in(
+fn copy_into<'a>(
     context: &UndoContext<'_>,
-    stash: &DroppedStash,
-    mut turn: Option<&mut RunningTurn>,
-    threats: &Threats<'_>,
-) -> Result<Vec<String>> {
-    let repository =
-        Repository { environment: context.worktree.environment, root: stash.repository.clone() };
-    let mut names = Vec::new();
-    for (path, work) in stashes::work_in(&repository, &stash.commit)? {
-        if Lines::at(&path).is_some_and(|present| work.is_left_in(&present)) {
-            continue;
-        }
-        let name = threats.territory.name_of(&path);
-        let is_older =
-            match turn.as_deref_mut().filter(|_| stash.repository == threats.territory.root) {
-                Some(turn) => turn.had_stash(&stash.commit) || turn.had_work_in(&name)?,
-                None => true,
-            };
-        if is_older {
-            names.push(name);
-        }
-    }
-    Ok(names)
-}
-
-fn copy(context: &UndoContext<'_>, turn: Option<&RunningTurn>, files: &[AtStake]) -> Copies {
-    if files.is_empty() {
-        return Copies::default();
-    }
-    let copied = match turn {
-        Some(turn) => copy_into(context, turn, files).map_err(|problem| problem.to_string()),
-        None => Err("the start of this turn could not be noted".to_owned()),
-    };
-    copied.unwrap_or_else(|why| Copies {
-        point: None,
-        missing: [(Hindrance::Failed(why), (0..files.len()).collect())].into(),
-    })
-}
-
-fn copy_into(context: &UndoContext<'_>, turn: &RunningTurn, files: &[AtStake]) -> Result<Copies> {
+    turn: &RunningTurn,
+    files: &'a [FileAtRisk],
+) -> Result<Copies<'a>> {
     let mut copier = Copier::new(&turn.store, context.is_guarded, Pace::Quick)?;
-    let mut in_order: Vec<_> = files.iter().enumerate().collect();
+    let mut in_order: Vec<_> = files.iter().collect();
     // If a limit is met, it should be at the turn's own work.
-    in_order.sort_by_key(|(_, file)| (file.age == Age::Own, &file.name));
+    in_order.sort_by_key(|file| (file.age == Age::Own, &file.name));
 
     let mut copies = Copies::default();
-    let mut entries: Vec<Entry> = Vec::new();
-    for (position, AtStake { target, name, age, .. }) in in_order {
-        let Some(entry) = copier.copy(name.clone(), &target.path, &target.metadata, *age) else {
+    let mut entries = Vec::new();
+    for file in in_order {
+        let Target { path, metadata, .. } = &file.target;
+        let Some(entry) = copier.copy(file.name.clone(), path, metadata, file.age) else {
             continue;
         };
         if let Content::NotCopied(why) = &entry.content {
-            copies.missing.entry(why.clone()).or_default().push(position);
+            copies.missing.entry(why.clone()).or_default().push(file);
         }
         entries.push(Entry { stamp: None, ..entry });
     }
-    copies.point =
-        Some(copier.save(
-            Some(&turn.start.turn),
-            &Point::new(Cause::Call, Some(context.session), entries),
-        )?);
+    let point = Point::new(Cause::Call, Some(context.session), entries);
+    copies.point = Some(copier.save(Some(&turn.start.turn), &point)?);
     Ok(copies)
-}
-
-/// A file that is no loss holds no call up. That its copy has failed is still said.
-fn note_missing(
-    context: &UndoContext<'_>,
-    files: &[AtStake],
-    copies: &Copies,
-    danger: &mut Danger,
-    verdict: &mut Verdict,
-) {
-    for (why, positions) in &copies.missing {
-        let missing = positions.iter().map(|position| &files[*position]);
-        let lost = names_of(context, missing.clone().filter(|file| is_a_loss(file)));
-        if !lost.is_empty() {
-            danger.uncopied.push((why.clone(), lost));
-        } else if matches!(why, Hindrance::Failed(_) | Hindrance::StoreFull) {
-            verdict.warn(wording::on_missing_copies(&names_of(context, missing), why));
-        }
-    }
-}
-
-/// A call that is put to the user may never run, so its files may stay what they are.
-fn notes_on<'a>(files: &'a [AtStake], danger: &Danger) -> impl Iterator<Item = Note> + use<'a> {
-    let will_run = danger.is_empty();
-    let unlisted = files.iter().filter(|file| !file.is_listed && file.age != Age::Own);
-    unlisted.filter_map(move |file| match file.target.fate {
-        Fate::Removed | Fate::Moved => None,
-        _ if file.is_kept || !will_run => Some(Note::Altered(file.name.clone())),
-        _ => Some(Note::Replaced(file.name.clone())),
-    })
 }
 
 fn tell_of_copies(
     context: &UndoContext<'_>,
-    files: &[AtStake],
-    copies: &Copies,
+    files: &[FileAtRisk],
+    copies: &Copies<'_>,
     verdict: &mut Verdict,
 ) {
     let lost = names_of(context, files.iter().filter(|file| is_a_loss(file)));
-    if let Some(point) = copies.point.as_deref().filter(|_| !lost.is_empty()) {
+    if let Some(point) = &copies.point
+        && !lost.is_empty()
+    {
         verdict.warn(wording::on_copies(&lost, point));
     }
 }

@@ -19,13 +19,15 @@ pub struct LastTurn {
 }
 
 impl LastTurn {
-    /// The session's own, or else the newest of any session.
+    /// Finds the session's own last turn, or else the newest of any session.
     pub fn of(store: &Store, session: &Session) -> Self {
         let mut newest = None;
         for turn in store.turns().take(MOST_TURNS_READ) {
-            let Ok(point @ Point { cause: Cause::Turn, .. }) = store.point(&turn, &turn) else {
+            // Passing over a damaged turn only makes more files the user's.
+            let Ok(point) = store.first_point(&turn) else { continue };
+            if point.cause != Cause::Turn {
                 continue;
-            };
+            }
             if point.session.as_ref().is_some_and(|place| place.session() == *session) {
                 let written = written_in(store, &turn, &point);
                 return Self { written, ..Self::of_start(point) };
@@ -49,13 +51,17 @@ impl LastTurn {
     }
 }
 
+/// Makes [`LastTurn::written`] for the turn that began at `start`.
 fn written_in(store: &Store, turn: &str, start: &Point) -> HashMap<String, String> {
     let mut written = HashMap::new();
-    for entry in start.files.iter().filter(|entry| entry.age == Age::EarlierTurn) {
-        written.extend(
-            entry.content.fingerprint().map(|fingerprint| (entry.name.clone(), fingerprint)),
-        );
+    for entry in &start.files {
+        if entry.age == Age::EarlierTurn
+            && let Some(fingerprint) = entry.content.fingerprint()
+        {
+            written.insert(entry.name.clone(), fingerprint);
+        }
     }
+    // Without its end, what the turn wrote counts as the user's, which is the better protected.
     let Ok(Some(mut end)) = store.end(turn) else { return written };
     // A turn that has made older work vanish may have moved it into any of its files.
     let has_moved_work = end.changes.iter().any(|entry| {

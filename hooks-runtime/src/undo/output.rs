@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::paths::Territory;
+use super::paths::Scope;
 use crate::base::environment::Environment;
 use crate::base::text::is_among;
 use crate::base::{checkout, files, git};
@@ -16,6 +16,7 @@ const FOLDERS: &str = "__pycache__ node_modules .pytest_cache .mypy_cache .ruff_
 /// People keep their own work under these names too, so they are output only where git ignores them.
 const FOLDERS_IF_IGNORED: &str = "build dist out target obj coverage vendor deps Pods .build .output _site \
     storybook-static test-results playwright-report";
+/// What a virtual environment of Python's holds.
 const IN_ENVIRONMENT: &str = "pyvenv.cfg bin Scripts lib Lib lib64 include Include share etc man src .gitignore .lock \
     CACHEDIR.TAG .DS_Store";
 const FILES: &str = ".DS_Store Thumbs.db .coverage .eslintcache";
@@ -52,23 +53,25 @@ pub struct Output<'a> {
     workplaces: Vec<PathBuf>,
     home: Option<PathBuf>,
     scratch_folders: Vec<PathBuf>,
+    /// The answers that `lies_in` has given.
     known_folders: RefCell<HashMap<PathBuf, bool>>,
+    /// The answers that `lies_in_ignored` has given.
     ignored_folders: RefCell<HashMap<PathBuf, bool>>,
 }
 
 impl<'a> Output<'a> {
-    pub fn around(environment: &'a Environment, territory: &Territory) -> Self {
-        let mut workplaces = vec![territory.root.clone()];
+    pub fn around(environment: &'a Environment, scope: &Scope) -> Self {
+        let mut workplaces = vec![scope.root.clone()];
         let home = environment.home().map(|home| files::canonical(&home));
         workplaces.extend(home.clone());
-        if checkout::may_have_others(&territory.root) {
-            workplaces.extend(checkout::in_other_checkouts(&territory.root));
+        if checkout::may_have_others(&scope.root) {
+            workplaces.extend(checkout::in_other_checkouts(&scope.root));
         }
 
         let named = TEMPORARY_VARIABLES.iter().filter_map(|name| environment.get_os(name));
         let scratch_folders = named
             .chain(SCRATCH_FOLDERS.iter().map(|folder| folder.as_ref()))
-            .map(|folder| files::canonical(&environment.resolve(&territory.root, folder)))
+            .map(|folder| files::canonical(&environment.resolve(&scope.root, folder)))
             .collect();
         Self {
             environment,
@@ -98,7 +101,7 @@ impl<'a> Output<'a> {
             && (self.lies_in(folder) || self.lies_in_ignored(folder))
     }
 
-    /// The nearest folder that is known for one thing or the other decides.
+    /// Whether `folder` is output or lies in some. The search upward ends at a checkout or the home folder.
     fn lies_in(&self, folder: &Path) -> bool {
         if let Some(known) = self.known_folders.borrow().get(folder) {
             return *known;
@@ -124,7 +127,7 @@ impl<'a> Output<'a> {
         matches!(&names[..], [hidden, name] if hidden.starts_with('.') && is_among(name, AGENTS_FOLDERS))
     }
 
-    /// A repository in such a folder is someone's clone, and no output.
+    /// Likewise for the folders that are output only where git ignores them. A repository in one is someone's clone.
     fn lies_in_ignored(&self, folder: &Path) -> bool {
         if let Some(known) = self.ignored_folders.borrow().get(folder) {
             return *known;

@@ -5,25 +5,27 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use crate::base::environment::Environment;
 use crate::base::files::{self, Stamp};
 use crate::base::names;
 use crate::project::{Location, Project};
+use crate::worktree::Worktree;
 use crate::worktree::snapshot::Naming;
 
-/// The folder of which a snapshot is taken.
-pub struct Territory {
+/// What a snapshot covers: the checkout around the project, or the project itself outside git.
+pub struct Scope {
     pub root: PathBuf,
     naming: Naming,
 }
 
-impl Territory {
-    pub fn of(environment: &Environment, project: &Project) -> Self {
-        let root = Location::repository(environment, &project.root).unwrap_or(&project.root);
+impl Scope {
+    pub fn of(worktree: &Worktree<'_>) -> Self {
+        let project = worktree.project;
+        let root =
+            Location::repository(worktree.environment, &project.root).unwrap_or(&project.root);
         Self { root: root.to_owned(), naming: Naming::new(root, &project.root) }
     }
 
-    /// As in a snapshot. A file outside has its whole path.
+    /// The name that a snapshot has for `path`. A file outside goes by its whole path.
     pub fn name_of(&self, path: &Path) -> String {
         let Ok(inside) = path.strip_prefix(&self.root) else {
             return names::from_path(path).into_owned();
@@ -53,13 +55,18 @@ pub fn look_at(path: &Path) -> io::Result<Option<Metadata>> {
     }
     match path.symlink_metadata() {
         Ok(metadata) => Ok(Some(metadata)),
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
-        {
-            Ok(None)
-        }
+        Err(error) if means_absent(&error) => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+pub fn means_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// The metadata of the regular file at `path`. It is `None` for anything else, and for what cannot be looked at.
+pub fn regular_file_at(path: &Path) -> Option<Metadata> {
+    look_at(path).ok()?.filter(Metadata::is_file)
 }
 
 pub fn link_above(path: &Path) -> Option<&Path> {
@@ -77,7 +84,8 @@ pub fn is_touched_since(metadata: &Metadata, time: i64) -> bool {
 
 /// Whether there is a file or a link at `path` that has changed since `time`.
 pub fn is_changed_since(path: &Path, time: i64) -> bool {
-    matches!(look_at(path), Ok(Some(metadata)) if !metadata.is_dir() && is_touched_since(&metadata, time))
+    let Ok(Some(metadata)) = look_at(path) else { return false };
+    !metadata.is_dir() && is_touched_since(&metadata, time)
 }
 
 /// A file keeps its time of birth when it is moved. It is `None` where the file system has none.

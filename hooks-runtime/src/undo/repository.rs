@@ -1,19 +1,26 @@
 //! What undo asks git about one checkout. Paths go in and come out whole.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, Read};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{git, names};
 use crate::project::Location;
+use crate::worktree::Worktree;
 use crate::worktree::history::one_on_each_line;
 
 /// For more files than this, git is asked about all.
 const MOST_PATHS_ASKED: usize = 200;
 const MOST_COMMITS: &str = "--max-count=500";
 const SUBMODULE_MODE: &str = "160000";
+const STATUS: [&str; 6] =
+    ["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules"];
+const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--no-renames"];
+/// Which field of an entry has the blob's id, in the answers of `git ls-tree` and `git ls-files --stage`.
+const ID_IN_TREE: usize = 2;
+const ID_IN_INDEX: usize = 1;
 
 pub struct Repository<'a> {
     pub environment: &'a Environment,
@@ -25,7 +32,7 @@ pub struct Difference {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
-    /// That of the later side.
+    /// Whether the later side is executable.
     pub is_executable: bool,
     pub is_unmerged: bool,
 }
@@ -57,8 +64,10 @@ pub fn grouped<'a, T>(
 }
 
 impl<'a> Repository<'a> {
-    pub fn around(environment: &'a Environment, folder: &Path) -> Option<Self> {
-        Some(Self { environment, root: Location::repository(environment, folder)?.to_owned() })
+    /// The repository around the project, if there is one.
+    pub fn of(worktree: &Worktree<'a>) -> Option<Self> {
+        let root = Location::repository(worktree.environment, &worktree.project.root)?;
+        Some(Self { environment: worktree.environment, root: root.to_owned() })
     }
 
     pub fn ask_in(
@@ -75,16 +84,15 @@ impl<'a> Repository<'a> {
         self.ask_in(&self.root, arguments, input)
     }
 
-    /// The answer may be about other files too.
+    /// If there are too many paths, or one cannot be spelled for git, the answer is about all files.
     fn ask_about(&self, arguments: &[&str], input: &str, paths: &[&Path]) -> Result<String> {
         let mut pathspecs = Vec::new();
         for path in paths.iter().take(MOST_PATHS_ASKED) {
-            let name = path.strip_prefix(&self.root).ok().and_then(Path::to_str);
-            pathspecs.extend(
-                name.map(|name| {
-                    format!(":(literal){}", name.replace(std::path::MAIN_SEPARATOR, "/"))
-                }),
-            );
+            if let Ok(inside) = path.strip_prefix(&self.root)
+                && let Some(name) = inside.to_str()
+            {
+                pathspecs.push(format!(":(literal){}", name.replace(MAIN_SEPARATOR, "/")));
+            }
         }
         let mut arguments = [arguments, &["--"]].concat();
         if pathspecs.len() == paths.len() {
@@ -137,7 +145,8 @@ impl<'a> Repository<'a> {
         Ok(committed)
     }
 
-    /// Those of `paths` that git would ignore, were they not tracked. Git fails when there are none, so any failure reads as none.
+    /// Those of `paths` that git would ignore, were they not tracked. Git fails when there are none, so any failure
+    /// reads as none. That is the safe side before a call, where a file that is not ignored counts as work.
     pub fn ignored(&self, paths: &[&Path]) -> HashSet<PathBuf> {
         let mut asked = Vec::new();
         for name in paths.iter().filter_map(|path| path.strip_prefix(&self.root).ok()) {
@@ -151,19 +160,18 @@ impl<'a> Repository<'a> {
 
     /// The blob of each of `paths` in `commit`.
     pub fn blobs_in(&self, commit: &str, paths: &[&Path]) -> Result<HashMap<PathBuf, String>> {
-        Ok(self.blobs_listed(&self.ask_about(&["ls-tree", "-r", "-z", commit], "", paths)?, 2))
+        let listing = self.ask_about(&["ls-tree", "-r", "-z", commit], "", paths)?;
+        Ok(self.blobs_listed(&listing, ID_IN_TREE))
     }
 
     pub fn blobs_in_index(&self, paths: &[&Path]) -> Result<HashMap<PathBuf, String>> {
-        Ok(self.blobs_listed(&self.ask_about(&["ls-files", "--stage", "-z"], "", paths)?, 1))
+        let listing = self.ask_about(&["ls-files", "--stage", "-z"], "", paths)?;
+        Ok(self.blobs_listed(&listing, ID_IN_INDEX))
     }
 
-    /// Each entry has some fields, a tab and a name. `position` is that of the id among the fields.
     fn blobs_listed(&self, listing: &str, position: usize) -> HashMap<PathBuf, String> {
         let mut blobs = HashMap::new();
-        for (fields, name) in
-            listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t'))
-        {
+        for (fields, name) in entries_in(listing) {
             if let Some(id) = fields.split(' ').nth(position) {
                 blobs.insert(self.path_of(name), id.to_owned());
             }
@@ -173,21 +181,22 @@ impl<'a> Repository<'a> {
 
     /// The checked-out submodules that `pathspecs` match from `folder`.
     pub fn submodules(&self, folder: &Path, pathspecs: &[&str]) -> Result<Vec<Self>> {
-        let listing = self.ask_in(
-            folder,
-            &[&["ls-files", "--stage", "-z", "--full-name", "--"], pathspecs].concat(),
-            "",
-        )?;
-        let entries =
-            listing.split_terminator('\0').filter(|entry| entry.starts_with(SUBMODULE_MODE));
-        let roots = entries.filter_map(|entry| Some(self.path_of(entry.split_once('\t')?.1)));
-        Ok(roots
-            .filter(|root| root.join(".git").exists())
-            .map(|root| Self { environment: self.environment, root })
-            .collect())
+        let arguments = [&["ls-files", "--stage", "-z", "--full-name", "--"], pathspecs].concat();
+        let listing = self.ask_in(folder, &arguments, "")?;
+        let mut submodules = Vec::new();
+        for (fields, name) in entries_in(&listing) {
+            if !fields.starts_with(SUBMODULE_MODE) {
+                continue;
+            }
+            let root = self.path_of(name);
+            if root.join(".git").exists() {
+                submodules.push(Self { environment: self.environment, root });
+            }
+        }
+        Ok(submodules)
     }
 
-    /// Between the last commit and the index.
+    /// The differences between the last commit and the index.
     pub fn staged(&self) -> Result<Vec<Difference>> {
         let arguments =
             [&["diff", "--cached", "--no-relative", "--ignore-submodules"], &RAW[..]].concat();
@@ -215,7 +224,8 @@ impl<'a> Repository<'a> {
     fn differences_in(&self, raw: &str) -> Vec<Difference> {
         let fields: Vec<_> = raw.split_terminator('\0').collect();
         let mut differences = Vec::new();
-        for [details, name] in fields.as_chunks().0 {
+        let (pairs, _) = fields.as_chunks();
+        for [details, name] in pairs {
             let details: Vec<_> = details.split(' ').collect();
             if let [_, mode, before, after, status] = details[..]
                 && mode != SUBMODULE_MODE
@@ -236,29 +246,16 @@ impl<'a> Repository<'a> {
     pub fn read_blobs<'i>(
         &self,
         ids: impl IntoIterator<Item = &'i str>,
-        mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
+        read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
     ) -> Result<()> {
         let asked = one_on_each_line(ids.into_iter().collect::<HashSet<_>>());
         if asked.is_empty() {
             return Ok(());
         }
-        let streamed =
-            git::stream(self.environment, &self.root, &["cat-file", "--batch"], asked, |output| {
-                let mut header = String::new();
-                while output.read_line(&mut header)? > 0 {
-                    if let [id, kind, size] = header.split_whitespace().collect::<Vec<_>>()[..] {
-                        let size = size.parse().map_err(|_| io::ErrorKind::InvalidData)?;
-                        let mut content = (&mut *output).take(size);
-                        if kind == "blob" {
-                            read(id, size, &mut content)?;
-                        }
-                        io::copy(&mut content, &mut io::sink())?;
-                        output.skip_until(b'\n')?;
-                    }
-                    header.clear();
-                }
-                Ok(())
-            });
+        let arguments = ["cat-file", "--batch"];
+        let streamed = git::stream(self.environment, &self.root, &arguments, asked, |output| {
+            read_batch(output, read)
+        });
         streamed.map_err(|failure| {
             Problem::in_file(
                 &self.root,
@@ -279,10 +276,35 @@ impl<'a> Repository<'a> {
     }
 }
 
-const STATUS: [&str; 6] =
-    ["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules"];
-const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--no-renames"];
-
+/// Git writes an id of zeros for a side without the file.
 fn blob(id: &str) -> Option<String> {
     id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
+}
+
+/// Each entry of such a listing has some fields, a tab and a name.
+fn entries_in(listing: &str) -> impl Iterator<Item = (&str, &str)> {
+    listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t'))
+}
+
+/// `git cat-file --batch` gives a header, the bytes and a line break for each object. For one that it lacks, it gives
+/// only a shorter header.
+fn read_batch(
+    output: &mut dyn BufRead,
+    mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut header = String::new();
+    while output.read_line(&mut header)? > 0 {
+        let fields: Vec<_> = header.split_whitespace().collect();
+        if let [id, kind, size] = fields[..] {
+            let size = size.parse().map_err(|_| io::ErrorKind::InvalidData)?;
+            let mut content = (&mut *output).take(size);
+            if kind == "blob" {
+                read(id, size, &mut content)?;
+            }
+            io::copy(&mut content, &mut io::sink())?;
+            output.skip_until(b'\n')?;
+        }
+        header.clear();
+    }
+    Ok(())
 }

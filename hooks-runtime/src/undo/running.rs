@@ -5,12 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::paths::means_absent;
+use super::saved_snapshot::SavedSnapshot;
 use super::store::point::Format;
 use super::store::{self, STANDBY, Store, writes};
 use crate::base::environment::Environment;
@@ -20,16 +22,14 @@ use crate::base::text;
 use crate::project::Project;
 use crate::session::Session;
 use crate::worktree::history::Mark;
-use crate::worktree::snapshot::{self, Snapshot, Tracking, Version};
+use crate::worktree::snapshot::{Snapshot, Tracking, Version};
 
 /// A call whose end we never hear of is taken to have run for this long.
 pub const LONGEST_CALL: Duration = Duration::from_secs(10 * 60);
-/// For more names than this, reading the whole snapshot is quicker than searching its file.
-const MOST_SEARCHES: usize = 64;
+/// A search jumps about in the file, and needs only a record or two at each place.
 const SEARCH_BUFFER_BYTES: usize = 512;
 /// This ends the file, and shows that a crash has not cut it short.
 const END_MARK: u8 = b'\n';
-const NOTES: &str = "notes";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Start {
@@ -39,7 +39,7 @@ pub struct Start {
     /// In microseconds since the Unix epoch.
     pub began_at: i64,
     pub mark: Option<Mark>,
-    /// The files that git's index has otherwise than its last commit.
+    /// The files in which git's index differs from the last commit.
     pub staged: BTreeSet<String>,
     /// Those of them that have a conflict.
     pub unmerged: BTreeSet<String>,
@@ -49,31 +49,13 @@ pub struct Start {
     pub is_late: bool,
 }
 
-/// What a call did, where the turn's start does not show it.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Note {
-    /// The file of this name was copied, and then edited.
-    Altered(String),
-    /// It was copied, and then lost all that it held.
-    Replaced(String),
-    /// A file or a folder got another name.
-    Moved { from: String, to: String },
-}
-
-trait Searchable: BufRead + Seek {}
-impl<T: BufRead + Seek> Searchable for T {}
-
 pub struct RunningTurn {
     pub store: Store,
     pub start: Start,
     /// In microseconds since the Unix epoch.
     pub busy_until: i64,
     path: PathBuf,
-    reader: Box<dyn Searchable>,
-    /// Where the snapshot lies in the file.
-    records: std::ops::Range<u64>,
-    searches: usize,
+    snapshot: SavedSnapshot,
 }
 
 #[derive(Clone, Copy)]
@@ -82,18 +64,13 @@ pub enum Activity {
     CallEnded,
 }
 
-/// The stores in which the session's turn in `project` can be, each with the path of its file.
-fn places(
+/// The stores in which the session's turn in `project` can be.
+fn stores_for(
     environment: &Environment,
     project: &Project,
     session: &Session,
-) -> impl Iterator<Item = (Store, PathBuf)> {
-    let stores =
-        Store::of(environment, project).into_iter().chain([Store::standby(session, project)]);
-    stores.map(|store| {
-        let path = file_in(&store, session);
-        (store, path)
-    })
+) -> impl Iterator<Item = Store> {
+    Store::of(environment, project).into_iter().chain([Store::standby(session, project)])
 }
 
 pub fn file_in(store: &Store, session: &Session) -> PathBuf {
@@ -101,24 +78,20 @@ pub fn file_in(store: &Store, session: &Session) -> PathBuf {
 }
 
 pub fn is_running(environment: &Environment, project: &Project, session: &Session) -> bool {
-    places(environment, project, session).any(|(_, path)| path.exists())
+    stores_for(environment, project, session).any(|store| file_in(&store, session).exists())
 }
 
-/// Returns whether a turn is running.
+/// Notes until when the turn may be at work. Returns whether a turn is running.
 pub fn note(
     environment: &Environment,
     project: &Project,
     session: &Session,
     activity: Activity,
 ) -> bool {
-    for (_, path) in places(environment, project, session) {
-        match set_busy_until(&path, activity) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) => {}
+    for store in stores_for(environment, project, session) {
+        match set_busy_until(&file_in(&store, session), activity) {
             Ok(()) => return true,
+            Err(error) if means_absent(&error) => {}
             Err(_) => return is_running(environment, project, session),
         }
     }
@@ -128,18 +101,20 @@ pub fn note(
 /// Ends the turn, whose changes have been saved. If its file cannot be removed, the next turn goes on from the same
 /// start.
 pub fn finish(environment: &Environment, project: &Project, session: &Session) {
-    for (store, path) in places(environment, project, session) {
+    for store in stores_for(environment, project, session) {
+        let path = file_in(&store, session);
         if path.exists() && writes::permit().is_ok() {
             let _ = fs::remove_file(path);
         }
         if store.is_standby() && store.folder().exists() {
+            // A standby holds no copies, so one that stays does no harm. Another checkout's may still be beside it.
             let _ = store.remove();
             let _ = fs::remove_dir(session.path(STANDBY));
         }
     }
 }
 
-/// Removes what a turn that never ended has left in the session's folder. It holds no copies.
+/// Removes what a turn that never ended has left in the session's folder. It holds no copies, so it may as well stay.
 pub fn remove_standby(session: &Session) {
     let _ = fs::remove_dir_all(session.path(STANDBY));
 }
@@ -170,10 +145,13 @@ impl RunningTurn {
         project: &Project,
         session: &Session,
     ) -> Result<Option<Self>> {
-        match places(environment, project, session).find(|(_, path)| path.exists()) {
-            Some((store, path)) => Self::open(store, path).map(Some),
-            None => Ok(None),
+        for store in stores_for(environment, project, session) {
+            let path = file_in(&store, session);
+            if path.exists() {
+                return Self::open(store, path).map(Some);
+            }
         }
+        Ok(None)
     }
 
     fn open(store: Store, path: PathBuf) -> Result<Self> {
@@ -191,6 +169,7 @@ impl RunningTurn {
             .seek(SeekFrom::End(-2))
             .and_then(|_| reader.read_exact(&mut ending))
             .map_err(unreadable)?;
+        // Before the mark comes the end of the last record, or of the first line if the snapshot is empty.
         if !matches!(ending, [0 | b'\n', END_MARK]) {
             return Err(store::damaged(&path, "is cut short"));
         }
@@ -198,69 +177,22 @@ impl RunningTurn {
             store,
             start,
             busy_until: (stamp.modified_at / 1_000) as i64,
-            records: line.len() as u64..stamp.size - 1,
             path,
-            reader: Box::new(reader),
-            searches: 0,
+            snapshot: SavedSnapshot::new(reader, line.len() as u64..stamp.size - 1),
         })
     }
 
+    /// How all files were at the turn's start.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let length = self.records.end.saturating_sub(self.records.start);
-        let mut text = String::with_capacity(length as usize);
-        self.reader
-            .seek(SeekFrom::Start(self.records.start))
-            .and_then(|_| self.reader.by_ref().take(length).read_to_string(&mut text))
-            .map_err(|error| Problem::io(&self.path, "read it", &error))?;
-        Ok(Snapshot::from_text(text))
+        self.snapshot.read_all().map_err(|error| Problem::io(&self.path, "read it", &error))
     }
 
-    /// The file of this name at the turn's start. Each edit asks, so the snapshot is searched without being read.
+    /// How the file of this name was at the turn's start.
     pub fn find(&mut self, name: &str) -> Result<Option<Version>> {
-        self.search(name).map_err(|error| Problem::io(&self.path, "read it", &error))
+        self.snapshot.find(name).map_err(|error| Problem::io(&self.path, "read it", &error))
     }
 
-    fn search(&mut self, name: &str) -> io::Result<Option<Version>> {
-        self.searches += 1;
-        if self.searches == MOST_SEARCHES {
-            let mut bytes = Vec::new();
-            self.reader.rewind()?;
-            self.reader.read_to_end(&mut bytes)?;
-            self.reader = Box::new(Cursor::new(bytes));
-        }
-
-        // The wanted record begins in this range, whose start is always that of a record.
-        let mut range = self.records.clone();
-        let mut record = Vec::new();
-        while !range.is_empty() {
-            let middle = range.start + (range.end - range.start) / 2;
-            let mut at = range.start;
-            if middle == range.start {
-                self.reader.seek(SeekFrom::Start(at))?;
-            } else {
-                self.reader.seek(SeekFrom::Start(middle - 1))?;
-                at = middle - 1 + self.reader.skip_until(0)? as u64;
-            }
-            if at >= range.end {
-                range.end = middle;
-                continue;
-            }
-
-            record.clear();
-            let length = self.reader.read_until(0, &mut record)?;
-            let file = str::from_utf8(&record)
-                .ok()
-                .and_then(snapshot::File::of)
-                .ok_or(io::ErrorKind::InvalidData)?;
-            match name.cmp(file.name) {
-                std::cmp::Ordering::Equal => return Ok(Some(file.into())),
-                std::cmp::Ordering::Less => range.end = middle,
-                std::cmp::Ordering::Greater => range.start = at + length as u64,
-            }
-        }
-        Ok(None)
-    }
-
+    /// Where the stashes of that time are not known, each counts as older than the turn.
     pub fn had_stash(&self, commit: &str) -> bool {
         self.start.mark.as_ref().is_none_or(|mark| mark.stashes.iter().any(|stash| stash == commit))
     }
@@ -269,26 +201,5 @@ impl RunningTurn {
     pub fn had_work_in(&mut self, name: &str) -> Result<bool> {
         let is_modified = self.find(name)?.is_some_and(|file| file.tracking != Tracking::Stored);
         Ok(is_modified || self.start.staged.contains(name))
-    }
-
-    /// A note that is lost only costs a copy more, or names a loss that is none.
-    pub fn notes(&self) -> Vec<Note> {
-        let Ok(Some(text)) = files::read_text(&self.notes_file()) else { return Vec::new() };
-        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-    }
-
-    pub fn add_notes(&self, notes: &[Note]) {
-        let mut lines = Vec::new();
-        for note in notes {
-            lines.push(b'\n');
-            lines.extend(store::encoded(note));
-        }
-        if !lines.is_empty() && writes::permit().is_ok() {
-            let _ = files::append_private(&self.notes_file(), &lines);
-        }
-    }
-
-    fn notes_file(&self) -> PathBuf {
-        self.store.turn_folder(&self.start.turn).join(NOTES)
     }
 }

@@ -88,7 +88,7 @@ impl Scene {
             if !is_running(&self.environment, &self.project, &self.session) {
                 begin(context, Lateness::InTime, &mut verdict);
             }
-            judge(context, targets, None, false, &mut verdict);
+            judge(context, targets, None, Hold::Deny, &mut verdict);
         });
         verdict
     }

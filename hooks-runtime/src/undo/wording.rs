@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::store::point::Hindrance;
+use super::store::point::NoCopyReason;
 use crate::base::environment::Environment;
 use crate::base::text::{self, some_of};
 use crate::session::journal::{Loss, Losses, Remedy};
@@ -19,7 +19,8 @@ pub(super) struct Danger {
     pub swept: Vec<String>,
     /// Those whose older work is only in a stash that it drops.
     pub stashed: Vec<String>,
-    pub uncopied: Vec<(Hindrance, Vec<String>)>,
+    /// Those that would be lost and have no copy.
+    pub uncopied: BTreeMap<NoCopyReason, Vec<String>>,
     /// As in [`super::Targets`].
     pub beyond_copies: Vec<String>,
 }
@@ -34,7 +35,7 @@ impl Danger {
         !self.uncopied.is_empty() || !self.beyond_copies.is_empty()
     }
 
-    /// The first goes into the journal, and so holds nothing of the call.
+    /// The first line goes into the journal, and so holds nothing of the call.
     fn lines(&self) -> Vec<String> {
         let opening = if self.is_final() {
             "UNDO: this call would destroy something that could not be brought back."
@@ -77,14 +78,14 @@ impl Danger {
     }
 
     pub fn denial(&self) -> String {
-        let way_on = if self.is_final() {
+        let next_step = if self.is_final() {
             "Leave that out, or ask the user to do it themselves."
         } else if self.stashed.is_empty() {
             "Name the files that you mean one by one, or stash the work first (`git stash -u`). If it is not yours, ask the user."
         } else {
             "Leave the stash where it is, or ask the user to drop it."
         };
-        format!("{}\nNothing in this call was run. {way_on}", self.lines().join("\n"))
+        format!("{}\nNothing in this call was run. {next_step}", self.lines().join("\n"))
     }
 }
 
@@ -101,7 +102,7 @@ pub(super) fn on_copies(names: &[String], point: &str) -> String {
     )
 }
 
-pub(super) fn on_missing_copies(names: &[String], why: &Hindrance) -> String {
+pub(super) fn on_missing_copies(names: &[String], why: &NoCopyReason) -> String {
     format!("no copy is kept of {}, as {why}.", some_of(names, MOST_NAMED))
 }
 
@@ -123,10 +124,8 @@ pub fn lines_on(
             Remedy::Undo(point) if Some(point.as_str()) == last_turn => {
                 format!("\"{UNDO}\" brings it back")
             }
-            Remedy::Undo(point) => format!(
-                "\"{UNDO} {point}\"{} brings it back",
-                if place.is_empty() { "" } else { " there" }
-            ),
+            Remedy::Undo(point) if place.is_empty() => format!("\"{UNDO} {point}\" brings it back"),
+            Remedy::Undo(point) => format!("\"{UNDO} {point}\" there brings it back"),
             Remedy::Stash(commit) => {
                 format!("its stash was dropped, and \"git stash apply {commit}\" brings it back")
             }

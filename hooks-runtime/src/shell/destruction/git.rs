@@ -70,35 +70,43 @@ pub enum Ignored {
 /// `earlier` are the commands before it.
 pub(super) fn step_of(command: &Command, earlier: &[Command]) -> Option<GitStep> {
     let arguments = command.arguments();
-    let restores =
-        matches!(arguments.operand(0), "checkout" | "restore") && !arguments.has("-S --staged");
-    match earlier {
-        [.., lister, xargs]
-            if restores && xargs.program == "xargs" && lists_all_changes(lister) =>
-        {
-            Some(GitStep::RestoreFromIndex(Vec::new()))
-        }
-        [.., lister]
-            if restores
-                && lists_all_changes(lister)
-                && command.words.contains(&UNKNOWN.to_string()) =>
-        {
-            Some(GitStep::RestoreFromIndex(Vec::new()))
-        }
-        // Its command runs in each submodule, and not here.
-        [.., outer]
-            if outer.program == "git"
-                && outer.own_words.is_some()
-                && outer.arguments().follow("submodule foreach") =>
-        {
-            let discards = matches!(
-                by_arguments(&arguments)?,
-                GitStep::Reset | GitStep::RestoreFromIndex(_) | GitStep::Checkout { .. }
-            ) && arguments.operand(1).trim_matches('.').is_empty();
-            discards.then(|| GitStep::ResetSubmodules(Vec::new()))
-        }
-        _ => by_arguments(&arguments),
+    if restores_listed_changes(command, &arguments, earlier) {
+        return Some(GitStep::RestoreFromIndex(Vec::new()));
     }
+    let step = by_arguments(&arguments)?;
+    if earlier.last().is_some_and(is_submodule_foreach) {
+        // The command runs in each submodule, and not here.
+        return discards_all(&step, &arguments).then(|| GitStep::ResetSubmodules(Vec::new()));
+    }
+    Some(step)
+}
+
+/// As in `git diff --name-only | xargs git checkout`, and in `git restore $(git diff --name-only)`.
+fn restores_listed_changes(
+    command: &Command,
+    arguments: &Arguments<'_>,
+    earlier: &[Command],
+) -> bool {
+    if !matches!(arguments.operand(0), "checkout" | "restore") || arguments.has("-S --staged") {
+        return false;
+    }
+    match earlier {
+        [.., lister, xargs] if xargs.program == "xargs" => lists_all_changes(lister),
+        [.., lister] => lists_all_changes(lister) && command.words.contains(&UNKNOWN.to_string()),
+        [] => false,
+    }
+}
+
+fn is_submodule_foreach(command: &Command) -> bool {
+    command.program == "git"
+        && command.own_words.is_some()
+        && command.arguments().follow("submodule foreach")
+}
+
+fn discards_all(step: &GitStep, arguments: &Arguments<'_>) -> bool {
+    let names_no_file = arguments.operand(1).trim_matches('.').is_empty();
+    names_no_file
+        && matches!(step, GitStep::Reset | GitStep::RestoreFromIndex(_) | GitStep::Checkout { .. })
 }
 
 fn lists_all_changes(command: &Command) -> bool {
@@ -120,22 +128,16 @@ fn by_arguments(arguments: &Arguments<'_>) -> Option<GitStep> {
     let operands = owned(arguments.operands_from(1));
     let is_forced = force_count(arguments) > 0;
     match arguments.operand(0) {
-        "reset"
-            if has_abbreviated(arguments, "--hard")
-                && has_abbreviated(arguments, "--recurse-submodules") =>
-        {
-            Some(GitStep::ResetWithSubmodules)
-        }
+        "reset" => reset(arguments),
         "submodule" if is_forced && matches!(arguments.operand(1), "deinit" | "update") => {
             Some(GitStep::ResetSubmodules(owned(arguments.operands_from(2))))
         }
-        "reset" if has_abbreviated(arguments, "--hard") => Some(GitStep::Reset),
         "switch" if is_forced || has_abbreviated(arguments, "--discard-changes") => {
             Some(GitStep::Reset)
         }
         "read-tree" if arguments.has("--reset") && arguments.has("-u") => Some(GitStep::Reset),
         "checkout-index" if is_forced => Some(GitStep::RestoreFromIndex(operands)),
-        "checkout" => checkout(arguments, operands, is_forced),
+        "checkout" => checkout(arguments, operands),
         "restore" => restore(arguments, operands),
         // Without force, git refuses to remove a file with changes.
         "rm" if is_forced && !arguments.has("--cached") && !operands.is_empty() => {
@@ -148,16 +150,8 @@ fn by_arguments(arguments: &Arguments<'_>) -> Option<GitStep> {
         "worktree" if arguments.operand(1) == "remove" => {
             Some(GitStep::RemoveWorktree { path: arguments.operand(2).to_owned(), is_forced })
         }
-        "add"
-            if !arguments.has("-p --patch -N --intent-to-add")
-                && (!operands.is_empty() || arguments.has("-A --all -u --update")) =>
-        {
-            Some(GitStep::Add { paths: operands, takes_untracked: !arguments.has("-u --update") })
-        }
-        "commit" if !arguments.has("-p --patch") => {
-            let has_paths = !operands.is_empty() || arguments.has("-a --all");
-            Some(GitStep::Commit { paths: has_paths.then_some(operands) })
-        }
+        "add" => add(arguments, operands),
+        "commit" => commit(arguments, operands),
         _ => None,
     }
 }
@@ -176,7 +170,33 @@ fn force_count(arguments: &Arguments<'_>) -> usize {
     names.filter(|name| *name == "-f" || abbreviates(name, "--force")).count()
 }
 
-fn checkout(arguments: &Arguments<'_>, words: Vec<String>, is_forced: bool) -> Option<GitStep> {
+fn reset(arguments: &Arguments<'_>) -> Option<GitStep> {
+    if !has_abbreviated(arguments, "--hard") {
+        None
+    } else if has_abbreviated(arguments, "--recurse-submodules") {
+        Some(GitStep::ResetWithSubmodules)
+    } else {
+        Some(GitStep::Reset)
+    }
+}
+
+fn add(arguments: &Arguments<'_>, paths: Vec<String>) -> Option<GitStep> {
+    let adds_nothing = paths.is_empty() && !arguments.has("-A --all -u --update");
+    if adds_nothing || arguments.has("-p --patch -N --intent-to-add") {
+        return None;
+    }
+    Some(GitStep::Add { paths, takes_untracked: !arguments.has("-u --update") })
+}
+
+fn commit(arguments: &Arguments<'_>, paths: Vec<String>) -> Option<GitStep> {
+    if arguments.has("-p --patch") {
+        return None;
+    }
+    let has_paths = !paths.is_empty() || arguments.has("-a --all");
+    Some(GitStep::Commit { paths: has_paths.then_some(paths) })
+}
+
+fn checkout(arguments: &Arguments<'_>, words: Vec<String>) -> Option<GitStep> {
     if arguments.has("-p --patch") {
         return None;
     }
@@ -187,6 +207,7 @@ fn checkout(arguments: &Arguments<'_>, words: Vec<String>, is_forced: bool) -> O
         paths = owned(after.map(|operand| operand.text).collect());
     }
 
+    let is_forced = force_count(arguments) > 0;
     let only_switches =
         dashes.is_some() || words.is_empty() || arguments.has("-b -B --orphan --detach");
     if paths.is_empty() && only_switches {

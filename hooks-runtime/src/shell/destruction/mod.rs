@@ -2,12 +2,13 @@
 
 mod git;
 mod removal;
+mod transfer;
 
 use std::rc::Rc;
 
-use super::files::{named_by, paths_in, redirected_by};
+use super::files::{named_by, redirected_by};
 use super::purpose::Effect;
-use super::{Access, Arguments, Command, Script, UNKNOWN, is_among};
+use super::{Access, Command, Script, UNKNOWN, is_among};
 use crate::patterns::patch;
 
 pub use git::{Clean, GitStep, Ignored, Stash};
@@ -130,31 +131,13 @@ impl Script {
 fn by_program(command: &Command, earlier: &[Command]) -> Vec<Destruction> {
     match command.program.as_str() {
         "git" if command.arguments().operand(0) == "mv" => {
-            let mut sources = owned(command.arguments().operands_from(1));
-            let moved = sources.pop().map(|target| Destruction::Transfer {
-                sources,
-                target,
-                kind: Transfer::Move,
-            });
-            moved.into_iter().collect()
+            transfer::by_git_mv(command).into_iter().collect()
         }
         "git" => git::step_of(command, earlier).map(Destruction::Git).into_iter().collect(),
         "find" => removal::by_find(command).into_iter().collect(),
         program if is_among(program, removal::PROGRAMS) => removal::by_remover(command, earlier),
         "cp" | "ln" | "install" | "rsync" | "mv" | "copy-item" | "move-item" | "copy" | "move" => {
-            match transfer(&command.program, &command.arguments()) {
-                Some(Destruction::Transfer { sources, target, .. })
-                    if is_made_from(&sources, &target, earlier) =>
-                {
-                    vec![Destruction::Alter { path: target }]
-                }
-                Some(Destruction::Transfer { sources, target, kind })
-                    if is_made_folder(&target, earlier) =>
-                {
-                    vec![Destruction::Transfer { sources, target: target + "/", kind }]
-                }
-                other => other.into_iter().collect(),
-            }
+            transfer::by_copy_or_move(command, earlier).into_iter().collect()
         }
         "apply_patch" if command.input.is_empty() => patched(command.arguments().operand(0)),
         "apply_patch" => patched(&command.input),
@@ -183,72 +166,25 @@ fn written_by(
     written.filter_map(|(path, access)| effect(path.to_owned(), access)).collect()
 }
 
-fn transfer(program: &str, arguments: &Arguments<'_>) -> Option<Destruction> {
-    let keeps_target = match program {
-        "ln" => !arguments.has("-f --force"),
-        "install" => arguments.has("-d --directory"),
-        "rsync" => arguments.has("--ignore-existing"),
-        _ => arguments.has("-n --no-clobber -i --interactive -b --backup"),
-    };
-    if keeps_target {
-        return None;
-    }
-
-    let mut sources = owned(paths_in(arguments));
-    let named = arguments.values("-t --target-directory -destination").pop();
-    let target = named.map(str::to_owned).or_else(|| sources.pop())?;
-    if program == "rsync" {
-        // To rsync, a final slash means the folder's content, as `/.` does to cp.
-        for source in sources.iter_mut().filter(|source| source.ends_with('/')) {
-            source.push('.');
-        }
-    }
-
-    let deletes = arguments.options.iter().any(|option| option.name.starts_with("--del"));
-    // We do not follow rsync's filters. What it would destroy has been copied before the turn.
-    if arguments.has("--exclude --include --filter -f --exclude-from --include-from --files-from")
-        && program == "rsync"
-    {
-        return None;
-    }
-    let kind = match program {
-        "mv" | "move-item" | "move" => Transfer::Move,
-        "rsync" if deletes => Transfer::Mirror,
-        _ => Transfer::Copy,
-    };
-    Some(Destruction::Transfer { sources, target, kind })
-}
-
-/// As in `grep -v x file > new && mv new file`, which is an edit in place.
-fn is_made_from(sources: &[String], target: &str, earlier: &[Command]) -> bool {
-    let ([source], [.., filter]) = (sources, earlier) else { return false };
-    filter.words.iter().any(|word| word == target)
-        && redirected_by(filter).iter().any(|(path, _)| path == source)
-}
-
-fn is_made_folder(path: &str, earlier: &[Command]) -> bool {
-    let mut recent = earlier.iter().rev().take(MOST_COMMANDS_BACK);
-    recent.any(|command| {
-        command.program == "mkdir"
-            && command.words.iter().any(|word| word.trim_end_matches('/') == path)
-    })
-}
-
 fn patched(text: &str) -> Vec<Destruction> {
     let deleted = patch::deleted_files(text);
     let mut destructions = Vec::new();
     for (path, hunks) in patch::files(text) {
-        if deleted.contains(path) {
-            destructions.push(Destruction::Remove { path: path.to_owned(), depth: Depth::Files });
+        let is_deleted = deleted.contains(path);
+        let path = path.to_owned();
+        destructions.push(if is_deleted {
+            Destruction::Remove { path, depth: Depth::Files }
+        } else if patch::is_whole_file(hunks) {
+            Destruction::Overwrite { path, text: patch::added_text(hunks).into() }
         } else {
-            destructions.push(Destruction::by_hunks(path.to_owned(), hunks));
-        }
+            Destruction::Alter { path }
+        });
     }
     destructions
 }
 
 impl Destruction {
-    /// Such a step matters only to the steps after it.
+    /// Whether it destroys nothing, and so matters only to the steps after it.
     pub fn only_saves(&self) -> bool {
         matches!(
             self,
@@ -281,14 +217,6 @@ impl Destruction {
             Self::Git(GitStep::Clean(clean)) => has_unknown(&clean.paths),
             Self::Git(GitStep::RemoveWorktree { path, .. }) => path.contains(UNKNOWN),
             Self::Git(_) => false,
-        }
-    }
-
-    pub fn by_hunks(path: String, hunks: &str) -> Self {
-        if patch::is_whole_file(hunks) {
-            Self::Overwrite { path, text: patch::added_text(hunks).into() }
-        } else {
-            Self::Alter { path }
         }
     }
 }

@@ -38,7 +38,7 @@ struct Choice {
     names: Vec<String>,
     excluded: Vec<String>,
     is_recursive: bool,
-    is_rehearsal: bool,
+    is_dry_run: bool,
 }
 
 impl Choice {
@@ -51,7 +51,7 @@ impl Choice {
                 have_options_ended = true;
             } else if is_option(word) && !have_options_ended {
                 parameter = parameter_named(word);
-                choice.is_rehearsal |= parameter == "-whatif";
+                choice.is_dry_run |= parameter == "-whatif";
                 choice.is_recursive |=
                     parameter == "-recurse" || (parameter.is_empty() && is_recursive_flag(word));
             } else if word.eq_ignore_ascii_case("/s") {
@@ -111,7 +111,7 @@ fn is_recursive_flag(word: &str) -> bool {
 pub(super) fn by_remover(command: &Command, earlier: &[Command]) -> Vec<Destruction> {
     let mut choice = Choice::of(command);
     let only_removes_empty_folders = is_among(&command.program, "rmdir rd") && !choice.is_recursive;
-    if choice.is_rehearsal || only_removes_empty_folders {
+    if choice.is_dry_run || only_removes_empty_folders {
         return Vec::new();
     }
 
@@ -167,8 +167,8 @@ fn found_by(find: &Command, piped: Option<Depth>) -> Option<Destruction> {
     while let Some(word) = words.next() {
         match word.as_str() {
             "-delete" => {
-                depth = depth.or(Some(Depth::Files));
-                // As `-delete` does, this takes the effect from `-prune`.
+                depth.get_or_insert(Depth::Files);
+                // `-delete` implies `-depth`, under which `-prune` has no effect.
                 expression.insert(0, "-depth".to_owned());
                 expression.push(PRINT.to_owned());
             }

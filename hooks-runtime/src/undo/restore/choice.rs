@@ -1,20 +1,14 @@
 //! Finds the point that an undo goes back to, and the files that it is about.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use super::Restorer;
-use crate::base::environment::Environment;
-use crate::base::files;
 use crate::base::problem::{Problem, Result};
 use crate::base::text::printable;
-use crate::project::Project;
-use crate::undo::UndoContext;
-use crate::undo::changes::{Changes, Moment};
-use crate::undo::paths::{entry_at, is_changed_since, path_of};
-use crate::undo::running::{LONGEST_CALL, RunningTurn};
-use crate::undo::store::point::{Age, Cause, Content, End, Entry, Point};
-use crate::undo::store::{Store, fingerprint_of};
+use crate::undo::paths::{entry_at, path_of};
+use crate::undo::store::SavedPoint;
+use crate::undo::store::point::{Cause, End, Entry, Point};
 
 const SEE_LIST: &str = "`ghost-runtime undo list` shows the points that are kept.";
 
@@ -27,61 +21,6 @@ pub struct Choice {
     pub(super) left: BTreeMap<String, String>,
     /// The files that were asked for by name.
     pub(super) named: HashSet<PathBuf>,
-}
-
-/// A point in the list.
-pub struct Listed {
-    pub id: String,
-    pub point: Point,
-    /// Those that it has a copy of, and those that its turn has changed.
-    pub names: BTreeSet<String>,
-}
-
-/// The project around the working folder, and its store. The store outlives the install and the repository, so a
-/// folder that has one counts too.
-pub fn store_around(environment: &Environment) -> Result<(Project, Store)> {
-    let installed = Project::here(environment);
-    let here = files::canonical(&environment.working_dir);
-    let around = here.ancestors().map(|root| Project { root: root.to_owned() });
-    let mut known = around
-        .take_while(|project| project.root.starts_with(&installed.root) || installed.root == here)
-        .chain([installed.clone()]);
-    let project = known.find(|project| {
-        Store::of(environment, project).is_some_and(|store| store.folder().is_dir())
-    });
-    let project = project.unwrap_or(installed.clone());
-    let store = Store::of(environment, &project).ok_or_else(|| {
-        Problem::new("there is no home folder, where undo keeps its copies", "Set HOME.")
-    })?;
-    Ok((project, store))
-}
-
-/// The points, newest first, and a problem for each that cannot be read.
-pub fn list(store: &Store) -> (Vec<Listed>, Vec<Problem>) {
-    let mut listed = Vec::new();
-    let mut problems = Vec::new();
-    for turn in store.turns() {
-        for id in store.points_in(&turn) {
-            match listed_point(store, &turn, id) {
-                Ok(point) => listed.push(point),
-                Err(problem) => problems.push(problem),
-            }
-        }
-    }
-    listed.sort_by(|one, other| other.id.cmp(&one.id));
-    (listed, problems)
-}
-
-fn listed_point(store: &Store, turn: &str, id: String) -> Result<Listed> {
-    let mut point = store.point(turn, &id)?;
-    let mut files = std::mem::take(&mut point.files);
-    files.retain(|entry| !matches!(entry.content, Content::NotCopied(_)));
-    if id == turn
-        && let Some(end) = store.end(turn)?
-    {
-        files.extend(end.changes);
-    }
-    Ok(Listed { id, point, names: files.into_iter().map(|entry| entry.name).collect() })
 }
 
 impl Restorer<'_> {
@@ -125,7 +64,7 @@ impl Restorer<'_> {
             return Err(Problem::new(cause, SEE_LIST));
         };
 
-        let first = self.store.point(&turn, &turn);
+        let first = self.store.first_point(&turn);
         if id == turn {
             let first = first?;
             let end = self.end_of(&turn, &first)?;
@@ -140,7 +79,7 @@ impl Restorer<'_> {
     /// A turn that cannot be read is an error, since an older one must never be taken for it.
     fn last(&self, paths: &[PathBuf]) -> Result<Option<Choice>> {
         for turn in self.store.turns() {
-            let first = self.store.point(&turn, &turn)?;
+            let first = self.store.first_point(&turn)?;
             if first.cause != Cause::Turn {
                 continue;
             }
@@ -156,21 +95,23 @@ impl Restorer<'_> {
             }
 
             // What a turn has made and destroyed again is no change, and can still be asked for.
-            for id in
-                self.store.points_in(&turn).into_iter().skip(1).rev().filter(|_| !paths.is_empty())
+            if !paths.is_empty()
+                && let Some(SavedPoint { id, point }) = self.last_call_with(&turn, paths)?
             {
-                let point = self.store.point(&turn, &id)?;
-                if point.cause == Cause::Call
-                    && point.files.iter().any(|entry| self.is_wanted(entry, paths))
-                {
-                    return Ok(Some(self.narrowed(
-                        id,
-                        point.files.clone(),
-                        point,
-                        end.left,
-                        paths,
-                    )));
-                }
+                return Ok(Some(self.narrowed(id, point.files.clone(), point, end.left, paths)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The point before the turn's last call that has a copy of any of `paths`.
+    fn last_call_with(&self, turn: &str, paths: &[PathBuf]) -> Result<Option<SavedPoint>> {
+        for id in self.store.points_in(turn).into_iter().skip(1).rev() {
+            let point = self.store.point(turn, &id)?;
+            if point.cause == Cause::Call
+                && point.files.iter().any(|entry| self.is_wanted(entry, paths))
+            {
+                return Ok(Some(SavedPoint { id, point }));
             }
         }
         Ok(None)
@@ -200,60 +141,10 @@ impl Restorer<'_> {
     }
 
     fn is_wanted(&self, entry: &Entry, paths: &[PathBuf]) -> bool {
-        paths.is_empty() || {
-            let path = path_of(self.worktree.project, &entry.name);
-            paths.iter().any(|wanted| path.starts_with(wanted))
+        if paths.is_empty() {
+            return true;
         }
-    }
-
-    /// For a turn that is still running, that is what it has changed so far.
-    fn end_of(&self, turn: &str, first: &Point) -> Result<End> {
-        if let Some(place) = &first.session {
-            let session = place.session();
-            let context = UndoContext {
-                worktree: self.worktree,
-                session: &session,
-                is_guarded: self.is_guarded,
-            };
-            let running =
-                RunningTurn::of(self.worktree.environment, self.worktree.project, &session);
-            if let Ok(Some(mut running)) = running
-                && running.start.turn == turn
-            {
-                return Ok(Changes::of(&context, &mut running, Moment::Later)?.end);
-            }
-        }
-        match self.store.end(turn)? {
-            Some(end) => Ok(end),
-            None => self.end_from_copies(turn, first),
-        }
-    }
-
-    /// For a turn or an undo whose end was never saved, only the copies tell what has changed.
-    fn end_from_copies(&self, turn: &str, first: &Point) -> Result<End> {
-        let mut points = vec![first.clone()];
-        for id in self.store.points_in(turn).into_iter().skip(1) {
-            points.push(self.store.point(turn, &id)?);
-        }
-        let busy_until = points.iter().map(|point| point.time).fold(0, i64::max)
-            + LONGEST_CALL.as_micros() as i64;
-
-        let mut end = End::default();
-        let mut seen = HashSet::new();
-        for point in points {
-            for entry in point.files.into_iter().filter(|entry| seen.insert(entry.name.clone())) {
-                let path = path_of(self.worktree.project, &entry.name);
-                let now = fingerprint_of(&path, self.is_guarded);
-                let is_changed =
-                    entry.content.fingerprint().map_or(!path.exists(), |earlier| earlier != now);
-                if !is_changed_since(&path, busy_until) {
-                    end.left.insert(entry.name.clone(), now);
-                }
-                if is_changed && entry.age != Age::Own && point.cause != Cause::Staged {
-                    end.changes.push(entry);
-                }
-            }
-        }
-        Ok(end)
+        let path = path_of(self.worktree.project, &entry.name);
+        paths.iter().any(|wanted| path.starts_with(wanted))
     }
 }

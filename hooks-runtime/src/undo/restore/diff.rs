@@ -28,24 +28,17 @@ impl Restorer<'_> {
         if old == new {
             return header + "(no line differs)\n";
         }
-        header
-            + &TextDiff::configure()
-                .timeout(DIFF_TIME)
-                .diff_lines(&old, &new)
-                .unified_diff()
-                .to_string()
+        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old, &new);
+        format!("{header}{}", diff.unified_diff())
     }
 
+    /// `None` for what cannot be shown. The diff then says so.
     fn goal_text(&self, goal: &Goal) -> Option<String> {
         match goal {
             Goal::Nothing | Goal::Folder => Some(String::new()),
             Goal::Link(target) => Some(link_line(target)),
             Goal::FromGit { source, .. } => as_text(files::read_bytes(source, FILE_BYTES).ok()??),
-            Goal::Copy { sha256, .. } => {
-                let mut bytes = Vec::new();
-                self.store.read_copy(sha256, &mut bytes).ok()?;
-                as_text(bytes)
-            }
+            Goal::Copy { sha256, .. } => as_text(self.store.bytes_of(sha256).ok()?),
         }
     }
 }

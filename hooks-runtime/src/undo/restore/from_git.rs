@@ -9,10 +9,9 @@ use tempfile::TempDir;
 
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-
 use crate::project::Project;
 use crate::undo::repository::{self, Repository};
-use crate::undo::store::pour;
+use crate::undo::store::{Hashed, copy_and_hash};
 use crate::worktree::Worktree;
 use crate::worktree::scan::filters;
 
@@ -27,6 +26,7 @@ pub struct FromGit {
     folder: TempDir,
     /// By the path in the checkout.
     pub files: HashMap<PathBuf, Fetched>,
+    /// How many files the folder has. Each is named by its number.
     written: usize,
 }
 
@@ -90,7 +90,7 @@ impl FromGit {
     fn keep(&mut self, source: &mut dyn Read) -> io::Result<Fetched> {
         self.written += 1;
         let path = self.folder.path().join(self.written.to_string());
-        let (sha256, size) = pour(source, &mut File::create_new(&path)?)?;
+        let Hashed { sha256, size } = copy_and_hash(source, &mut File::create_new(&path)?)?;
         Ok(Fetched { path, sha256, size })
     }
 }

@@ -5,12 +5,16 @@
 mod apply;
 mod choice;
 mod diff;
+mod disk;
+mod ends;
 mod from_git;
 mod plan;
+mod points;
 
 pub use apply::Applied;
-pub use choice::{Choice, Listed, list, store_around};
+pub use choice::Choice;
 pub use plan::{Action, Plan, Skipped};
+pub use points::{Listed, list, store_around};
 
 use super::IsGuarded;
 use super::store::Store;

@@ -1,6 +1,7 @@
 //! What an undo would do to each file. Making the plan changes nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -11,8 +12,8 @@ use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
 use crate::undo::paths::{is_in_git_folder, look_at, path_of};
 use crate::undo::repository::Repository;
-use crate::undo::store::fingerprint_of;
-use crate::undo::store::point::{Content, Entry, Hindrance};
+use crate::undo::store::point::{Content, Entry, NoCopyReason, Point};
+use crate::undo::store::{fingerprint_of, usual_mode};
 
 pub struct Plan {
     /// In the order of their names.
@@ -70,6 +71,10 @@ impl Skipped {
     pub(super) fn failure(name: &str, reason: impl ToString) -> Self {
         Self { name: name.to_owned(), reason: reason.to_string(), is_failure: true }
     }
+
+    fn on_purpose(name: &str, reason: impl ToString) -> Self {
+        Self { name: name.to_owned(), reason: reason.to_string(), is_failure: false }
+    }
 }
 
 impl Restorer<'_> {
@@ -87,15 +92,16 @@ impl Restorer<'_> {
         keep_moved_files(choice, &mut steps, &mut skipped);
         steps.sort_by(|one, other| one.name.cmp(&other.name));
 
-        let mut has_later_commits = false;
-        if let Some(then) = &choice.point.head
-            && let Some(repository) = Repository::around(self.worktree.environment, &project.root)
-        {
-            has_later_commits = repository.commit_named("HEAD")?.is_some_and(|now| now != *then);
-        }
+        let has_later_commits = self.has_commits_since(&choice.point)?;
         let folders = choice.point.files.iter().filter(|entry| entry.content == Content::Folder);
         let kept_folders = folders.map(|entry| path_of(project, &entry.name)).collect();
         Ok(Plan { steps, skipped, has_later_commits, kept_folders, _from_git: from_git })
+    }
+
+    fn has_commits_since(&self, point: &Point) -> Result<bool> {
+        let Some(then) = &point.head else { return Ok(false) };
+        let Some(repository) = Repository::of(self.worktree) else { return Ok(false) };
+        Ok(repository.commit_named("HEAD")?.is_some_and(|now| now != *then))
     }
 
     fn fetch(&self, files: &[Entry]) -> Result<Option<FromGit>> {
@@ -139,16 +145,10 @@ impl Restorer<'_> {
         if let Some(present) = &present {
             if choice.left.get(name) != Some(&fingerprint) && !choice.named.contains(&path) {
                 let reason =
-                    "it has changed again since. Name it after `--` to undo it all the same"
-                        .to_owned();
-                return Err(Skipped { name: name.clone(), reason, is_failure: false });
+                    "it has changed again since. Name it after `--` to undo it all the same";
+                return Err(Skipped::on_purpose(name, reason));
             }
-            if present.is_file() && (self.is_guarded)(&path) {
-                return Err(without_copy(name, &Hindrance::Guarded));
-            }
-            if present.len() > COPIED_FILE_BYTES && present.is_file() {
-                return Err(without_copy(name, &Hindrance::TooLarge));
-            }
+            self.check_can_be_copied(&path, present).map_err(|why| without_copy(name, &why))?;
         }
         if let Goal::Copy { sha256, .. } = &goal {
             self.store
@@ -163,6 +163,17 @@ impl Restorer<'_> {
         };
         Ok(Some(Step { name: name.clone(), action, path, goal, fingerprint }))
     }
+
+    /// An undo replaces nothing that it cannot copy first.
+    fn check_can_be_copied(&self, path: &Path, present: &Metadata) -> Result<(), NoCopyReason> {
+        if present.is_file() && (self.is_guarded)(path) {
+            Err(NoCopyReason::Guarded)
+        } else if present.is_file() && present.len() > COPIED_FILE_BYTES {
+            Err(NoCopyReason::TooLarge)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// A file that was moved stays under its new name unless it comes back under its old one.
@@ -172,23 +183,22 @@ fn keep_moved_files(choice: &Choice, steps: &mut Vec<Step>, skipped: &mut Vec<Sk
     for skip in skipped.iter() {
         coming_back.remove(skip.name.as_str());
     }
-    let mut stranded = HashMap::new();
+    let mut absent_origins = HashMap::new();
     for entry in &choice.files {
-        if let Some(origin) =
-            entry.moved_from.as_deref().filter(|origin| !coming_back.contains(origin))
+        if let Some(origin) = entry.moved_from.as_deref()
+            && !coming_back.contains(origin)
         {
-            stranded.insert(entry.name.as_str(), origin);
+            absent_origins.insert(entry.name.as_str(), origin);
         }
     }
 
     steps.retain(|step| {
-        let Some(origin) =
-            stranded.get(step.name.as_str()).filter(|_| !choice.named.contains(&step.path))
-        else {
+        let Some(origin) = absent_origins.get(step.name.as_str()) else { return true };
+        if choice.named.contains(&step.path) {
             return true;
-        };
+        }
         let reason = format!("it was moved from {origin}, which this undo does not bring back");
-        skipped.push(Skipped { name: step.name.clone(), reason, is_failure: false });
+        skipped.push(Skipped::on_purpose(&step.name, reason));
         false
     });
 }
@@ -214,20 +224,19 @@ fn goal_of(
                     "git held it, and can no longer give its exact bytes",
                 ));
             };
-            let mode = if *is_executable { 0o755 } else { 0o644 };
+            let mode = usual_mode(*is_executable);
             let content = Content::Copied { sha256: fetched.sha256.clone(), size: *size, mode };
-            return Ok((
-                Goal::FromGit { source: fetched.path.clone(), is_executable: *is_executable },
-                content,
-            ));
+            let goal =
+                Goal::FromGit { source: fetched.path.clone(), is_executable: *is_executable };
+            return Ok((goal, content));
         }
     };
     Ok((goal, entry.content.clone()))
 }
 
-pub(super) fn without_copy(name: &str, why: &Hindrance) -> Skipped {
+pub(super) fn without_copy(name: &str, why: &NoCopyReason) -> Skipped {
     let next_step = match why {
-        Hindrance::Failed(_) => "An agent's sandbox can be the cause, so run this yourself",
+        NoCopyReason::Failed(_) => "An agent's sandbox can be the cause, so run this yourself",
         _ => "Move it away, then undo again",
     };
     Skipped::failure(name, format!("what is there now would be lost, as {why}. {next_step}"))

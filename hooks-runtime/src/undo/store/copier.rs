@@ -5,15 +5,17 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Instant;
 
-use super::point::{ABSENT, Age, Content, Entry, Hindrance, Point};
+use super::fingerprint::{link_or_folder, mode_of};
+use super::hashing::{Hashed, copy_and_hash, hash_file};
+use super::point::{Age, Content, Entry, NoCopyReason, Point};
 use super::room::{POINT_BYTES, POINT_TIME, room_for};
-use super::{OBJECTS, Store, encoded, pour, write, writes};
+use super::{OBJECTS, Store, encoded, write, writes};
 use crate::base::files::{self, Lock, Stamp};
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::{Problem, Result};
-use crate::base::{clock, names, text};
+use crate::base::{clock, text};
 use crate::undo::IsGuarded;
-use crate::undo::paths::{is_touched_since, look_at};
+use crate::undo::paths::is_touched_since;
 
 /// The coarsest file systems keep time in steps of two seconds. A younger file could change again and keep its stamp.
 const SETTLING_MICROS: i64 = 2_000_000;
@@ -36,7 +38,7 @@ pub struct Copier<'a> {
     free_bytes: u64,
     written_bytes: u64,
     /// Once the store has refused a write, no other file is tried.
-    failure: Option<Hindrance>,
+    failure: Option<NoCopyReason>,
     _lock: Lock,
 }
 
@@ -55,7 +57,7 @@ impl<'a> Copier<'a> {
         };
         if store.is_standby {
             copier.failure =
-                Some(Hindrance::Failed("the home folder could not be written".to_owned()));
+                Some(NoCopyReason::Failed("the home folder could not be written".to_owned()));
         } else {
             copier.free_bytes = store.make_room();
             copier.began = Instant::now();
@@ -74,7 +76,7 @@ impl<'a> Copier<'a> {
         let content = if metadata.is_file() {
             self.copy_file(path, metadata).unwrap_or_else(Content::NotCopied)
         } else {
-            without_bytes(path, metadata)?
+            link_or_folder(path, metadata)?
         };
         let is_settled = !is_touched_since(metadata, clock::micros_now() - SETTLING_MICROS);
         Some(Entry {
@@ -89,23 +91,25 @@ impl<'a> Copier<'a> {
     /// Whether `earlier`, from a point of this `time`, still is a copy of the file. Nothing is read for that.
     pub fn still_has(&self, earlier: &Entry, time: i64, path: &Path, metadata: &Metadata) -> bool {
         let Content::Copied { sha256, size, .. } = &earlier.content else { return false };
-        earlier.stamp == Some(Stamp::of(metadata))
-            && !(self.is_guarded)(path)
-            && self
-                .store
-                .object(sha256)
-                .metadata()
-                .is_ok_and(|copy| copy.len() == *size && !is_touched_since(&copy, time))
+        if earlier.stamp != Some(Stamp::of(metadata)) || (self.is_guarded)(path) {
+            return false;
+        }
+        let Ok(copy) = self.store.object(sha256).metadata() else { return false };
+        copy.len() == *size && !is_touched_since(&copy, time)
     }
 
     /// Copies a version of the file at `path` that is not on the disk.
     pub fn copy_version(&mut self, path: &Path, bytes: &[u8], size: u64, mode: u32) -> Content {
         let sha256 = text::sha256_hex(bytes);
-        let mut stored = self.admit(path, size);
-        if stored.is_ok() && !self.has_object(&sha256) {
-            stored = self.add_object(&mut &*bytes, size).map(drop);
+        if let Err(why) = self.check_limits(path, size) {
+            return Content::NotCopied(why);
         }
-        stored.map_or_else(Content::NotCopied, |()| Content::Copied { sha256, size, mode })
+        if !self.has_object(&sha256)
+            && let Err(why) = self.add_object(&mut &*bytes, size)
+        {
+            return Content::NotCopied(why);
+        }
+        Content::Copied { sha256, size, mode }
     }
 
     /// A damaged one does not count, and so is written anew.
@@ -113,25 +117,25 @@ impl<'a> Copier<'a> {
         self.store.read_copy(sha256, &mut io::sink()).is_ok()
     }
 
-    fn copy_file(&mut self, path: &Path, metadata: &Metadata) -> Result<Content, Hindrance> {
-        self.admit(path, metadata.len())?;
-        let unreadable = |error| failed(&Problem::io(path, "read it", &error));
+    fn copy_file(&mut self, path: &Path, metadata: &Metadata) -> Result<Content, NoCopyReason> {
+        self.check_limits(path, metadata.len())?;
+        let unreadable = |error| NoCopyReason::failed(&Problem::io(path, "read it", &error));
 
-        let (mut sha256, mut size) = digest_of(path).map_err(unreadable)?;
-        if !self.has_object(&sha256) {
+        let mut hashed = hash_file(path).map_err(unreadable)?;
+        if !self.has_object(&hashed.sha256) {
             let mut file = files::open_to_read(path).map_err(unreadable)?;
-            (sha256, size) = self.add_object(&mut file, size)?;
+            hashed = self.add_object(&mut file, hashed.size)?;
         }
-        Ok(Content::Copied { sha256, size, mode: mode_of(metadata) })
+        Ok(Content::Copied { sha256: hashed.sha256, size: hashed.size, mode: mode_of(metadata) })
     }
 
-    fn admit(&self, path: &Path, size: u64) -> Result<(), Hindrance> {
+    fn check_limits(&self, path: &Path, size: u64) -> Result<(), NoCopyReason> {
         if (self.is_guarded)(path) {
-            Err(Hindrance::Guarded)
+            Err(NoCopyReason::Guarded)
         } else if size > COPIED_FILE_BYTES {
-            Err(Hindrance::TooLarge)
+            Err(NoCopyReason::TooLarge)
         } else if self.pace == Pace::Quick && self.began.elapsed() > POINT_TIME {
-            Err(Hindrance::OutOfTime)
+            Err(NoCopyReason::OutOfTime)
         } else {
             Ok(())
         }
@@ -141,39 +145,41 @@ impl<'a> Copier<'a> {
         &mut self,
         source: &mut dyn Read,
         expected_size: u64,
-    ) -> Result<(String, u64), Hindrance> {
+    ) -> Result<Hashed, NoCopyReason> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         let needed = self.written_bytes + room_for(expected_size);
         if needed > POINT_BYTES {
-            return Err(Hindrance::PointFull);
+            return Err(NoCopyReason::PointFull);
         }
         if needed > self.free_bytes {
-            return Err(Hindrance::StoreFull);
+            return Err(NoCopyReason::StoreFull);
         }
 
         match self.write_object(source) {
-            Ok(Some((sha256, size))) => {
-                self.written_bytes += room_for(size);
-                Ok((sha256, size))
+            Ok(Some(written)) => {
+                self.written_bytes += room_for(written.size);
+                Ok(written)
             }
-            Ok(None) => Err(Hindrance::TooLarge),
+            Ok(None) => Err(NoCopyReason::TooLarge),
             Err(error) => {
-                let failure = failed(&Problem::io(&self.store.folder, "write a copy", &error));
-                Err(self.failure.insert(failure).clone())
+                let failure =
+                    NoCopyReason::failed(&Problem::io(&self.store.folder, "write a copy", &error));
+                self.failure = Some(failure.clone());
+                Err(failure)
             }
         }
     }
 
     /// The object is named by what was really written. It is `None` for a file that has grown over the limit.
-    fn write_object(&self, source: &mut dyn Read) -> io::Result<Option<(String, u64)>> {
+    fn write_object(&self, source: &mut dyn Read) -> io::Result<Option<Hashed>> {
         writes::permit()?;
         let mut temporary = tempfile::NamedTempFile::new_in(self.store.folder.join(OBJECTS))?;
         files::give_to_folders_owner(temporary.path());
-        let (sha256, size) =
-            pour(&mut source.take(COPIED_FILE_BYTES + 1), temporary.as_file_mut())?;
-        if size > COPIED_FILE_BYTES {
+        let written =
+            copy_and_hash(&mut source.take(COPIED_FILE_BYTES + 1), temporary.as_file_mut())?;
+        if written.size > COPIED_FILE_BYTES {
             return Ok(None);
         }
         if self.pace == Pace::Thorough {
@@ -181,8 +187,8 @@ impl<'a> Copier<'a> {
         }
 
         writes::permit()?;
-        temporary.persist(self.store.object(&sha256)).map_err(|failed| failed.error)?;
-        Ok(Some((sha256, size)))
+        temporary.persist(self.store.object(&written.sha256)).map_err(|failed| failed.error)?;
+        Ok(Some(written))
     }
 
     /// Saves `point` in `turn`, or else as the first of a new one. Returns its id, which is its time and so sorts by it.
@@ -212,56 +218,4 @@ impl<'a> Copier<'a> {
         }
         Ok(id)
     }
-}
-
-fn failed(problem: &Problem) -> Hindrance {
-    Hindrance::Failed(problem.to_string())
-}
-
-fn digest_of(path: &Path) -> io::Result<(String, u64)> {
-    pour(&mut files::open_to_read(path)?.take(COPIED_FILE_BYTES + 1), &mut io::sink())
-}
-
-/// A link or a folder.
-fn without_bytes(path: &Path, metadata: &Metadata) -> Option<Content> {
-    if !metadata.is_symlink() {
-        return metadata.is_dir().then_some(Content::Folder);
-    }
-    Some(match path.read_link() {
-        Ok(target) => Content::Link { target: names::from_path(&target).into_owned() },
-        Err(error) => Content::NotCopied(failed(&Problem::io(path, "read it", &error))),
-    })
-}
-
-#[cfg(unix)]
-pub fn mode_of(metadata: &Metadata) -> u32 {
-    std::os::unix::fs::MetadataExt::mode(metadata) & 0o777
-}
-
-#[cfg(not(unix))]
-pub fn mode_of(_: &Metadata) -> u32 {
-    0o644
-}
-
-/// That of [`Content::fingerprint`], for what is at `path` now. What cannot or may not be read goes by its stamp.
-pub fn fingerprint_of(path: &Path, is_guarded: IsGuarded<'_>) -> String {
-    let metadata = match look_at(path) {
-        Ok(Some(metadata)) => metadata,
-        Ok(None) => return ABSENT.to_owned(),
-        Err(error) => return format!("unknown {}", error.kind()),
-    };
-    let content = if !metadata.is_file() {
-        without_bytes(path, &metadata)
-    } else if metadata.len() <= COPIED_FILE_BYTES && !is_guarded(path) {
-        digest_of(path).ok().map(|(sha256, size)| Content::Copied {
-            sha256,
-            size,
-            mode: mode_of(&metadata),
-        })
-    } else {
-        None
-    };
-    content
-        .and_then(|content| content.fingerprint())
-        .unwrap_or_else(|| format!("stamp {}", Stamp::of(&metadata)))
 }

@@ -4,6 +4,7 @@
 //! objects/SHA256        the bytes of a file, once for each content
 //! turns/ID/ID.json      a point. The first has the folder's id, and is the start of a turn or an undo
 //! turns/ID/end.json     what that has changed
+//! turns/ID/notes        what its calls have edited and moved, where its start does not show that
 //! running/SESSION       how all files were at the start of a turn that has not ended
 //! worktree              for a worktree, its root and that of the main checkout, with a NUL between them
 //! size                  how much room all this takes
@@ -13,6 +14,8 @@
 //! [`point`] has its version.
 
 mod copier;
+mod fingerprint;
+mod hashing;
 pub mod point;
 mod room;
 pub mod writes;
@@ -23,7 +26,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
 use crate::base::environment::Environment;
 use crate::base::files::{self, Lock};
@@ -33,7 +35,9 @@ use crate::project::{Project, user_state};
 use crate::session::{Session, folders_in};
 use point::{End, FORMAT, Point};
 
-pub use copier::{Copier, Pace, fingerprint_of, mode_of};
+pub use copier::{Copier, Pace};
+pub use fingerprint::{fingerprint_of, mode_of, usual_mode};
+pub use hashing::{Hashed, copy_and_hash};
 pub use room::{MOST_BYTES, Usage};
 
 const OBJECTS: &str = "objects";
@@ -51,6 +55,11 @@ pub struct Store {
     is_standby: bool,
 }
 
+pub struct SavedPoint {
+    pub id: String,
+    pub point: Point,
+}
+
 /// The folder of all stores. `None` without a home folder.
 pub fn home_of_stores(environment: &Environment) -> Option<PathBuf> {
     Some(user_state(environment)?.join("undo"))
@@ -61,10 +70,8 @@ impl Store {
     pub fn of(environment: &Environment, project: &Project) -> Option<Self> {
         let name = project.root.file_name().map(|name| name.to_string_lossy());
         let name = text::safe_name(name.as_deref().unwrap_or(""), "project");
-        Some(Self::at(
-            home_of_stores(environment)?
-                .join(format!("{name}-{}", text::path_digest(&project.root))),
-        ))
+        let digest = text::path_digest(&project.root);
+        Some(Self::at(home_of_stores(environment)?.join(format!("{name}-{digest}"))))
     }
 
     /// The project in each of its repository's worktrees that has a store, also in those that have been removed.
@@ -157,6 +164,20 @@ impl Store {
         read(&path)?.ok_or_else(|| damaged(&path, "is missing"))
     }
 
+    /// The start of a turn or an undo.
+    pub fn first_point(&self, turn: &str) -> Result<Point> {
+        self.point(turn, turn)
+    }
+
+    /// A turn's points after its first, oldest first.
+    pub fn later_points(&self, turn: &str) -> Result<Vec<SavedPoint>> {
+        let mut points = Vec::new();
+        for id in self.points_in(turn).into_iter().filter(|id| id != turn) {
+            points.push(SavedPoint { point: self.point(turn, &id)?, id });
+        }
+        Ok(points)
+    }
+
     /// `None` if the turn has had no stop.
     pub fn end(&self, turn: &str) -> Result<Option<End>> {
         read(&self.turn_folder(turn).join(END))
@@ -173,9 +194,15 @@ impl Store {
             io::ErrorKind::NotFound => damaged(&path, "is missing"),
             _ => Problem::io(&path, "read it", &error),
         })?;
-        let (found, _) =
-            pour(&mut file, target).map_err(|error| Problem::io(&path, "copy it", &error))?;
-        if found == sha256 { Ok(()) } else { Err(damaged(&path, "is damaged")) }
+        let found = copy_and_hash(&mut file, target)
+            .map_err(|error| Problem::io(&path, "copy it", &error))?;
+        if found.sha256 == sha256 { Ok(()) } else { Err(damaged(&path, "is damaged")) }
+    }
+
+    pub fn bytes_of(&self, sha256: &str) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read_copy(sha256, &mut bytes)?;
+        Ok(bytes)
     }
 
     /// Removes every copy of this checkout's files.
@@ -186,30 +213,6 @@ impl Store {
             }
             _ => Ok(()),
         }
-    }
-}
-
-/// Returns the SHA-256 and the size of what went from `source` to `target`.
-pub(super) fn pour(source: &mut dyn io::Read, target: &mut dyn Write) -> io::Result<(String, u64)> {
-    let mut tee = Tee { digest: Sha256::new(), target };
-    let size = io::copy(source, &mut tee)?;
-    Ok((text::hex(&tee.digest.finalize()), size))
-}
-
-struct Tee<'a> {
-    digest: Sha256,
-    target: &'a mut dyn Write,
-}
-
-impl Write for Tee<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.target.write(bytes)?;
-        self.digest.update(&bytes[..count]);
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.target.flush()
     }
 }
 
@@ -228,10 +231,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 pub(super) fn decoded<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(bytes).map_err(|_| {
-        let format = serde_json::from_slice::<serde_json::Value>(bytes)
-            .ok()
-            .and_then(|record| record["format"].as_u64());
-        if format.is_some_and(|format| format > FORMAT.into()) {
+        if has_newer_format(bytes) {
             Problem::in_file(
                 path,
                 "a newer ghost-setup made this copy",
@@ -241,6 +241,11 @@ pub(super) fn decoded<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<
             damaged(path, "is damaged")
         }
     })
+}
+
+fn has_newer_format(bytes: &[u8]) -> bool {
+    let Ok(record) = serde_json::from_slice::<serde_json::Value>(bytes) else { return false };
+    record["format"].as_u64().is_some_and(|format| format > FORMAT.into())
 }
 
 pub(super) fn damaged(path: &Path, state: &str) -> Problem {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::room::{MOST_BYTES, POINT_BYTES, POINT_TIME};
 use crate::base::files::Stamp;
+use crate::base::problem::Problem;
 use crate::base::{clock, limits, names};
 use crate::session::Session;
 
@@ -17,7 +18,7 @@ pub const FORMAT: u32 = 1;
 pub const ABSENT: &str = "absent";
 pub const FOLDER: &str = "folder";
 
-/// Reading fails for any format but [`FORMAT`].
+/// Reading fails for any format but [`FORMAT`], which is counted apart from that of a session's state.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
 pub struct Format;
@@ -120,13 +121,13 @@ pub enum Content {
         size: u64,
         is_executable: bool,
     },
-    /// There was a file.
-    NotCopied(Hindrance),
+    /// There was a file, and no copy of it is kept.
+    NotCopied(NoCopyReason),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Hindrance {
+pub enum NoCopyReason {
     TooLarge,
     Guarded,
     OutOfTime,
@@ -187,8 +188,14 @@ impl Content {
     }
 }
 
+impl NoCopyReason {
+    pub fn failed(problem: &Problem) -> Self {
+        Self::Failed(problem.to_string())
+    }
+}
+
 /// Each reads as the end of "no copy is kept, as …".
-impl fmt::Display for Hindrance {
+impl fmt::Display for NoCopyReason {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(

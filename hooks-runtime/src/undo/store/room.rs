@@ -33,6 +33,14 @@ pub struct Usage {
     pub points: usize,
 }
 
+/// These sort by age, oldest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TurnFolder {
+    /// The time of the turn's last point or stop.
+    changed_at: Option<SystemTime>,
+    path: PathBuf,
+}
+
 /// The room that a file of this size takes.
 pub fn room_for(size: u64) -> u64 {
     size.next_multiple_of(BLOCK_BYTES)
@@ -51,7 +59,7 @@ impl Store {
         sizes.map(|metadata| room_for(metadata.len())).sum()
     }
 
-    /// As it was last noted, which spares each call a look at every copy.
+    /// The size that was last noted, which spares each call a look at every copy. Without a note, it is measured.
     pub(super) fn size(&self) -> u64 {
         let noted = files::read_text(&self.folder.join(SIZE)).ok().flatten();
         noted.and_then(|text| text.parse().ok()).unwrap_or_else(|| self.measured_size())
@@ -91,26 +99,7 @@ impl Store {
             }
         }
 
-        let mut turns: Vec<_> = free.iter().flat_map(|store| store.turn_folders()).collect();
-        turns.sort();
-        let mut count = turns.partition_point(|(changed_at, _)| is_older(*changed_at, LIFETIME));
-        let mut removable =
-            &turns[..turns.partition_point(|(changed_at, _)| is_older(*changed_at, RECENT))];
-        loop {
-            let (going, staying) = removable.split_at(count);
-            for (_, folder) in going {
-                let _ = fs::remove_dir_all(folder);
-            }
-            for store in &free {
-                store.remove_unused();
-            }
-            if staying.is_empty() || total_size(stores) <= BYTES_AFTER_CLEARING {
-                break;
-            }
-            removable = staying;
-            count = staying.len().div_ceil(4);
-        }
-
+        remove_old_turns(&free, stores);
         for store in free {
             if store.folder != self.folder && store.turn_folders().is_empty() {
                 let _ = store.remove();
@@ -118,13 +107,13 @@ impl Store {
         }
     }
 
-    /// Each with the time of its last point or stop.
-    fn turn_folders(&self) -> Vec<(Option<SystemTime>, PathBuf)> {
-        let folders =
+    fn turn_folders(&self) -> Vec<TurnFolder> {
+        let paths =
             folders_in(&self.folder.join(TURNS)).into_iter().map(|id| self.turn_folder(&id));
-        folders.map(|folder| (modified(&folder), folder)).collect()
+        paths.map(|path| TurnFolder { changed_at: modified(&path), path }).collect()
     }
 
+    /// What cannot be removed now only takes room until the next clearing, which also measures the size again.
     fn remove_unused(&self) {
         for file in files::named_in(&self.folder.join(RUNNING), |_| true) {
             if is_older(modified(&file), LIFETIME) {
@@ -133,13 +122,36 @@ impl Store {
         }
         // A point that cannot be read may need any object.
         if let Ok(used) = digests_below(&self.folder.join(TURNS)) {
-            for file in
-                files::named_in(&self.folder.join(OBJECTS), |name| !used.contains(name.as_bytes()))
-            {
+            let objects = self.folder.join(OBJECTS);
+            for file in files::named_in(&objects, |name| !used.contains(name.as_bytes())) {
                 let _ = fs::remove_file(file);
             }
         }
         let _ = self.note_size(self.measured_size());
+    }
+}
+
+/// Removes from the `free` stores the turns that are too old. Then the oldest quarter of the rest goes, again and
+/// again, until `all` stores together are small enough. A turn that cannot be removed is tried again the next time.
+fn remove_old_turns(free: &[&Store], all: &[Store]) {
+    let mut turns: Vec<_> = free.iter().flat_map(|store| store.turn_folders()).collect();
+    turns.sort();
+    let mut count = turns.partition_point(|turn| is_older(turn.changed_at, LIFETIME));
+    let first_recent = turns.partition_point(|turn| is_older(turn.changed_at, RECENT));
+    let mut removable = &turns[..first_recent];
+    loop {
+        let (going, staying) = removable.split_at(count);
+        for turn in going {
+            let _ = fs::remove_dir_all(&turn.path);
+        }
+        for store in free {
+            store.remove_unused();
+        }
+        if staying.is_empty() || total_size(all) <= BYTES_AFTER_CLEARING {
+            break;
+        }
+        removable = staying;
+        count = staying.len().div_ceil(4);
     }
 }
 

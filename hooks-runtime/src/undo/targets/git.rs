@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{DroppedStash, Fate, Finder, Reach, Saved};
+use super::{DroppedStash, Effect, Finder, Reach, Saved};
 use crate::base::checkout::{self, Checkout};
 use crate::base::problem::Result;
 use crate::base::{files, names};
-use crate::shell::destruction::{Clean, Depth, GitStep, Ignored};
+use crate::shell::destruction::{Clean, Depth, GitStep, Ignored, Stash};
 use crate::shell::{ROOT, UNKNOWN};
 use crate::undo::repository::Repository;
 use crate::undo::stashes;
 
 /// What the script's earlier commands have done.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct EarlierSteps {
     added: Places,
     committed: Places,
+    /// It has committed all that was staged.
     has_committed: bool,
     /// It is `None` while the newest stash is not the script's own.
     stashed: Option<Places>,
@@ -31,7 +32,39 @@ struct Places {
     untracked: Vec<PathBuf>,
 }
 
-impl Memory {
+impl EarlierSteps {
+    fn note_stash(&mut self, run: &Run<'_>, stash: &Stash) {
+        let stashed = self.stashed.get_or_insert_default();
+        if !stash.is_partial {
+            stashed.add(run.places_of(&stash.paths), stash.takes_untracked);
+        }
+    }
+
+    /// The work is in its files again, so the script's own stash no longer counts as saving it.
+    fn note_apply(&mut self) {
+        self.has_applied = true;
+        if let Some(stashed) = &mut self.stashed {
+            *stashed = Places::default();
+        }
+    }
+
+    fn note_pop(&mut self) {
+        let own_stash = self.stashed.take();
+        if own_stash.is_none() {
+            self.popped += 1;
+        }
+    }
+
+    /// `paths` are as in [`GitStep::Commit`].
+    fn note_commit(&mut self, run: &Run<'_>, paths: Option<&[String]>) {
+        self.committed.changes.append(&mut self.added.changes);
+        self.committed.untracked.append(&mut self.added.untracked);
+        self.has_committed |= paths.is_none_or(<[String]>::is_empty);
+        if let Some(paths) = paths {
+            self.committed.changes.extend(run.places_of(paths));
+        }
+    }
+
     pub fn saved_at(&self, path: &Path) -> Saved {
         let mut saved = Saved::default();
         for places in self.stashed.iter().chain([&self.committed]) {
@@ -43,13 +76,7 @@ impl Memory {
 }
 
 impl Places {
-    /// With no `words`, it is the whole checkout.
-    fn add(&mut self, run: &Run<'_>, words: &[String], takes_untracked: bool) {
-        let mut paths: Vec<_> =
-            words.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
-        if words.is_empty() {
-            paths.push(run.repository.root.clone());
-        }
+    fn add(&mut self, paths: Vec<PathBuf>, takes_untracked: bool) {
         if takes_untracked {
             self.untracked.extend_from_slice(&paths);
         }
@@ -64,10 +91,21 @@ enum Source {
     Commit,
 }
 
-/// A step, and where it runs.
+/// Where a step runs.
 struct Run<'a> {
     repository: Repository<'a>,
     folder: PathBuf,
+}
+
+impl Run<'_> {
+    fn paths_of(&self, words: &[String]) -> Vec<PathBuf> {
+        words.iter().map(|word| files::without_dots(&self.folder.join(word))).collect()
+    }
+
+    /// With no `words`, a step is about the whole checkout.
+    fn places_of(&self, words: &[String]) -> Vec<PathBuf> {
+        if words.is_empty() { vec![self.repository.root.clone()] } else { self.paths_of(words) }
+    }
 }
 
 impl Finder<'_> {
@@ -76,7 +114,10 @@ impl Finder<'_> {
             return;
         }
         let folder = files::canonical(&self.place("."));
-        let Some(root) = checkout::root(&folder).filter(|_| folder.is_dir()) else { return };
+        let Some(root) = checkout::root(&folder) else { return };
+        if !folder.is_dir() {
+            return;
+        }
         let repository = Repository { environment: self.site.environment, root: root.to_owned() };
 
         if let Err(problem) = self.add_run(&Run { repository, folder }, step) {
@@ -106,29 +147,13 @@ impl Finder<'_> {
                 self.add_stashed_and_dropped(run)?;
                 self.add_stashes(run, stashes::all(&run.repository)?);
             }
-            GitStep::Stash(stash) => {
-                let stashed = self.git.stashed.get_or_insert_default();
-                if !stash.is_partial {
-                    stashed.add(run, &stash.paths, stash.takes_untracked);
-                }
-            }
-            GitStep::ApplyStash => {
-                self.git.has_applied = true;
-                self.git.stashed = self.git.stashed.take().map(|_| Places::default());
-            }
-            GitStep::PopStash => self.git.popped += usize::from(self.git.stashed.take().is_none()),
+            GitStep::Stash(stash) => self.git.note_stash(run, stash),
+            GitStep::ApplyStash => self.git.note_apply(),
+            GitStep::PopStash => self.git.note_pop(),
             GitStep::Add { paths, takes_untracked } => {
-                self.git.added.add(run, paths, *takes_untracked)
+                self.git.added.add(run.places_of(paths), *takes_untracked);
             }
-            GitStep::Commit { paths } => {
-                let added = std::mem::take(&mut self.git.added);
-                self.git.committed.changes.extend(added.changes);
-                self.git.committed.untracked.extend(added.untracked);
-                self.git.has_committed |= paths.as_ref().is_none_or(Vec::is_empty);
-                if let Some(paths) = paths {
-                    self.git.committed.add(run, paths, false);
-                }
-            }
+            GitStep::Commit { paths } => self.git.note_commit(run, paths.as_deref()),
         }
         Ok(())
     }
@@ -156,17 +181,18 @@ impl Finder<'_> {
 
     fn add_reverted(&mut self, run: &Run<'_>, words: &[String], source: Source) -> Result<()> {
         let Some(pathspecs) = self.pathspecs(words) else { return Ok(()) };
-        let named: Vec<_> =
-            pathspecs.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
+        let named = run.paths_of(&pathspecs);
         let pathspecs: Vec<_> = pathspecs.iter().map(String::as_str).collect();
 
         for changed in run.repository.changed(&run.folder, &pathspecs)? {
-            if let Ok(metadata) = changed.path.symlink_metadata()
+            let is_safe =
+                changed.is_only_staged && (source == Source::Index || self.git.has_committed);
+            if !is_safe
+                && let Ok(metadata) = changed.path.symlink_metadata()
                 && !metadata.is_dir()
-                && !(changed.is_only_staged && (source == Source::Index || self.git.has_committed))
             {
                 let reach = if named.contains(&changed.path) { Reach::Named } else { Reach::Swept };
-                self.push(changed.path, metadata, reach, Fate::Removed);
+                self.push(changed.path, metadata, reach, Effect::Removed);
             }
         }
         Ok(())
@@ -187,8 +213,7 @@ impl Finder<'_> {
 
     fn add_cleaned(&mut self, run: &Run<'_>, clean: &Clean) -> Result<()> {
         let Some(pathspecs) = self.pathspecs(&clean.paths) else { return Ok(()) };
-        let named: Vec<_> =
-            pathspecs.iter().map(|word| files::without_dots(&run.folder.join(word))).collect();
+        let named = run.paths_of(&pathspecs);
 
         let mut arguments = vec!["ls-files", "-z", "--others"];
         match clean.ignored {
@@ -227,13 +252,7 @@ impl Finder<'_> {
             return Ok(());
         }
         let repository = Repository { environment: self.site.environment, root: root.clone() };
-        let ignored = Clean {
-            paths: Vec::new(),
-            excluded: Vec::new(),
-            ignored: Ignored::OnlyRemoved,
-            takes_folders: true,
-            takes_repositories: false,
-        };
+        let ignored = clean_with_folders(Vec::new(), Ignored::OnlyRemoved);
         self.add_cleaned(&Run { repository, folder: root }, &ignored)
     }
 
@@ -268,14 +287,7 @@ impl Finder<'_> {
             self.add_reverted(run, &as_words(&changes), Source::Commit)?;
         }
         if !untracked.is_empty() {
-            let all = Clean {
-                paths: as_words(&untracked),
-                excluded: Vec::new(),
-                ignored: Ignored::Kept,
-                takes_folders: true,
-                takes_repositories: false,
-            };
-            self.add_cleaned(run, &all)?;
+            self.add_cleaned(run, &clean_with_folders(as_words(&untracked), Ignored::Kept))?;
         }
         Ok(())
     }
@@ -287,6 +299,11 @@ impl Finder<'_> {
                 .push(DroppedStash { repository: run.repository.root.clone(), commit });
         }
     }
+}
+
+/// The `git clean -d` that removes the same files as some other command.
+fn clean_with_folders(paths: Vec<String>, ignored: Ignored) -> Clean {
+    Clean { paths, excluded: Vec::new(), ignored, takes_folders: true, takes_repositories: false }
 }
 
 /// Git takes a worktree by its path, or by the end of that.

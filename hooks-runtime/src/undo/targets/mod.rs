@@ -11,11 +11,15 @@ use std::rc::Rc;
 
 use super::paths::entry_at;
 use crate::base::files;
+use crate::patterns::patch;
 use crate::protocol::call::{Call, Site, script_in};
 use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Added, FileEdit};
 use crate::shell::destruction::{Depth, Destruction, Step};
 use crate::shell::{self, Script, Syntax, UNKNOWN};
+
+const UNKNOWN_FOLDER: &str =
+    "all in a folder that the command does not show, which is `/` if its name comes out empty";
 
 #[derive(Default)]
 pub struct Targets {
@@ -23,8 +27,12 @@ pub struct Targets {
     pub(super) stashes: Vec<DroppedStash>,
     /// What it would destroy and no copy could hold, each in words that follow "this would destroy".
     pub(super) beyond_copies: Vec<String>,
-    /// What it moves, and where to.
-    pub(super) moves: Vec<(PathBuf, PathBuf)>,
+    pub(super) moves: Vec<Move>,
+}
+
+pub(super) struct Move {
+    pub from: PathBuf,
+    pub to: PathBuf,
 }
 
 /// A file, a link, or a folder with all that it holds.
@@ -33,19 +41,18 @@ pub(super) struct Target {
     pub path: PathBuf,
     pub metadata: Metadata,
     pub reach: Reach,
-    pub fate: Fate,
+    pub effect: Effect,
     pub saved: Saved,
 }
 
 impl Target {
-    /// Something in this folder.
+    /// The target for something in this folder, which the call treats in the same way.
     pub fn part(&self, path: PathBuf, metadata: Metadata) -> Self {
-        Self { path, metadata, reach: self.reach, fate: self.fate.clone(), saved: self.saved }
+        Self { path, metadata, reach: self.reach, effect: self.effect.clone(), saved: self.saved }
     }
 
-    /// Whether it is only edited or moved.
-    pub fn is_altered(&self) -> bool {
-        matches!(self.fate, Fate::Altered | Fate::Moved)
+    pub fn is_edited_or_moved(&self) -> bool {
+        matches!(self.effect, Effect::Altered | Effect::Moved)
     }
 }
 
@@ -57,8 +64,9 @@ pub(super) enum Reach {
     Swept,
 }
 
+/// What a call does to one file.
 #[derive(Debug, Clone)]
-pub(super) enum Fate {
+pub(super) enum Effect {
     Removed,
     /// As much of the new content as is known.
     ReplacedByText(Rc<str>),
@@ -67,7 +75,7 @@ pub(super) enum Fate {
     Moved,
 }
 
-/// Whether the same script has stashed or committed the file before, if it is of this kind.
+/// What the same script has stashed or committed at a file's place, before it comes to the file.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Saved {
     pub changes: bool,
@@ -85,7 +93,7 @@ struct Finder<'a> {
     targets: Targets,
     /// Where the present step's paths start.
     folder: String,
-    git: git::Memory,
+    git: git::EarlierSteps,
     /// The variables that the script uses and nothing has set.
     unset: Vec<String>,
     /// As in PowerShell, a backslash parts the names in a path.
@@ -105,7 +113,7 @@ impl Targets {
             site: &call.site,
             targets: Self::default(),
             folder: String::new(),
-            git: git::Memory::default(),
+            git: git::EarlierSteps::default(),
             unset: Vec::new(),
             has_backslashes: script_in(call.tool, capabilities)
                 .is_some_and(|(_, syntax)| syntax == Syntax::PowerShell),
@@ -139,29 +147,25 @@ impl Finder<'_> {
     fn add_edit(&mut self, tool: &str, edit: &FileEdit<'_>) {
         let path = self.site.environment.resolve(&self.site.folder, edit.path);
         let tool = tool.to_lowercase();
-        let fate = match edit.added {
-            Added::Nothing => Fate::Removed,
-            Added::Unknown if tool.contains("delete") || tool.contains("remove") => Fate::Removed,
-            Added::Text(text) => Fate::ReplacedByText(text.into()),
-            Added::Hunks(hunks) => match Destruction::by_hunks(String::new(), hunks) {
-                Destruction::Overwrite { text, .. } => Fate::ReplacedByText(text),
-                _ => Fate::Altered,
-            },
-            Added::Replacement { .. } | Added::Unknown => Fate::Altered,
+        let effect = match edit.added {
+            Added::Nothing => Effect::Removed,
+            Added::Unknown if tool.contains("delete") || tool.contains("remove") => Effect::Removed,
+            Added::Text(text) => Effect::ReplacedByText(text.into()),
+            Added::Hunks(hunks) if patch::is_whole_file(hunks) => {
+                Effect::ReplacedByText(patch::added_text(hunks).into())
+            }
+            Added::Hunks(_) | Added::Replacement { .. } | Added::Unknown => Effect::Altered,
         };
-        match fate {
-            Fate::Removed => self.add_removed(&path, Reach::Named, Depth::Trees),
-            _ => self.add_written(&path, Reach::Named, fate),
+        match effect {
+            Effect::Removed => self.add_removed(&path, Reach::Named, Depth::Trees),
+            _ => self.add_written(&path, Reach::Named, effect),
         }
     }
 
     fn add_script(&mut self, script: &Script, steps: &[Step]) {
         for step in steps {
             self.folder.clone_from(&step.folder);
-            if !step.folder.is_empty()
-                && !step.folder.contains([UNKNOWN, '*'])
-                && step.folder == script.commands[step.command].folder
-                && !self.place("").is_dir()
+            if self.follows_failed_cd(script, step)
                 && let Some(earlier) = script.folder_after_failed_cd(step.command)
             {
                 earlier.clone_into(&mut self.folder);
@@ -170,13 +174,21 @@ impl Finder<'_> {
         }
     }
 
+    /// Whether a `cd` was to lead to the folder of `step`, which is the present one, and that does not exist.
+    fn follows_failed_cd(&self, script: &Script, step: &Step) -> bool {
+        !step.folder.is_empty()
+            && !step.folder.contains([UNKNOWN, '*'])
+            && step.folder == script.commands[step.command].folder
+            && !self.place("").is_dir()
+    }
+
     fn add_step(&mut self, destruction: &Destruction) {
         match destruction {
             Destruction::Remove { path, depth } => self.add_removed_word(path, *depth),
             Destruction::Overwrite { path, text } => {
-                self.add_written_word(path, &Fate::ReplacedByText(Rc::clone(text)))
+                self.add_written_word(path, &Effect::ReplacedByText(Rc::clone(text)))
             }
-            Destruction::Alter { path } => self.add_written_word(path, &Fate::Altered),
+            Destruction::Alter { path } => self.add_written_word(path, &Effect::Altered),
             Destruction::Transfer { sources, target, kind } => {
                 self.add_transfer(sources, target, *kind)
             }
@@ -210,22 +222,22 @@ impl Finder<'_> {
         let literal = self.site.place(&whole);
         let mut paths = vec![(literal.clone(), Reach::Named)];
         if whole.contains(['*', '?', '[']) {
-            let matches = self.site.expanded(&whole).map(|path| self.site.place(path));
-            // No command removes what `.*` makes of these two.
-            let is_dots =
-                |path: &PathBuf| path.ends_with("..") || Some(path.as_path()) == literal.parent();
-            paths.extend(
-                matches
-                    .filter(|path| *path != literal && !is_dots(path))
-                    .map(|path| (path, Reach::Swept)),
-            );
+            for found in self.site.expanded(&whole) {
+                let path = self.site.place(found);
+                // `.*` also matches `.` and `..`, which no command removes.
+                let is_dots = path.ends_with("..") || Some(path.as_path()) == literal.parent();
+                if path != literal && !is_dots {
+                    paths.push((path, Reach::Swept));
+                }
+            }
         }
         paths
     }
 
     fn add_removed_word(&mut self, word: &str, depth: Depth) {
         if let Some(danger) = self.danger_in(word, depth) {
-            return self.targets.beyond_copies.push(danger);
+            self.targets.beyond_copies.push(danger);
+            return;
         }
         for (path, reach) in self.expanded(word) {
             // With a final slash, it is the folder behind a link that is emptied.
@@ -234,7 +246,7 @@ impl Finder<'_> {
         }
     }
 
-    /// A word that stands for all in the home folder, in `/`, or in a folder that may well be `/`.
+    /// Describes a word that stands for all in the home folder, in `/`, or in a folder that may well be `/`.
     fn danger_in(&self, word: &str, depth: Depth) -> Option<String> {
         let whole = self.within(word);
         let folder = match whole.strip_suffix('*') {
@@ -243,7 +255,7 @@ impl Finder<'_> {
             None => return None,
         };
         if folder.strip_prefix(UNKNOWN).is_some_and(|rest| rest.trim_matches('/').is_empty()) {
-            return Some("all in a folder that the command does not show, which is `/` if its name comes out empty".to_owned());
+            return Some(UNKNOWN_FOLDER.to_owned());
         }
         if folder.trim_matches('/').is_empty() {
             return Some(match self.unset.first() {
@@ -258,31 +270,32 @@ impl Finder<'_> {
     }
 
     fn add_removed(&mut self, path: &Path, reach: Reach, depth: Depth) {
+        // What is absent or closed to us, the command cannot remove either.
         let Ok(metadata) = path.symlink_metadata() else { return };
         if !metadata.is_dir() {
-            self.push(entry_at(path), metadata, reach, Fate::Removed);
+            self.push(entry_at(path), metadata, reach, Effect::Removed);
         } else if depth == Depth::Trees {
-            self.push(entry_at(path), metadata, Reach::Swept, Fate::Removed);
+            self.push(entry_at(path), metadata, Reach::Swept, Effect::Removed);
         }
     }
 
-    fn add_written_word(&mut self, word: &str, fate: &Fate) {
+    fn add_written_word(&mut self, word: &str, effect: &Effect) {
         for (path, reach) in self.expanded(word) {
-            self.add_written(&path, reach, fate.clone());
+            self.add_written(&path, reach, effect.clone());
         }
     }
 
     /// Writing goes through a link.
-    fn add_written(&mut self, path: &Path, reach: Reach, fate: Fate) {
+    fn add_written(&mut self, path: &Path, reach: Reach, effect: Effect) {
         if let Ok(metadata) = path.metadata()
             && metadata.is_file()
         {
-            self.push(files::canonical(path), metadata, reach, fate);
+            self.push(files::canonical(path), metadata, reach, effect);
         }
     }
 
-    fn push(&mut self, path: PathBuf, metadata: Metadata, reach: Reach, fate: Fate) {
+    fn push(&mut self, path: PathBuf, metadata: Metadata, reach: Reach, effect: Effect) {
         let saved = self.git.saved_at(&path);
-        self.targets.found.push(Target { path, metadata, reach, fate, saved });
+        self.targets.found.push(Target { path, metadata, reach, effect, saved });
     }
 }

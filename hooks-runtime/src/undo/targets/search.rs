@@ -1,7 +1,7 @@
 //! What a search would find and remove.
 
 use std::io::{self, BufRead};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -36,42 +36,35 @@ impl Finder<'_> {
         let start = self.place(".");
         let is_plain = roots.iter().all(|root| folders.contains(&start.join(root)));
         let roots = if is_plain { roots.iter().map(PathBuf::from).collect() } else { folders };
-        match self.run_find(&roots, expression) {
-            Ok(found) => {
-                for name in found {
-                    self.add_removed(&start.join(names::path_of_bytes(&name)), Reach::Swept, depth);
-                }
-            }
-            Err(RunFailure::TimedOut(_)) => {
-                let seconds = SEARCH_TIME.as_secs();
-                self.targets.beyond_copies.push(format!(
-                    "whatever this search finds, which takes over {seconds} s to list"
-                ));
-            }
-            // The agent's own `find` will not start either.
-            Err(_) => {}
+        let Some(found) = self.run_find(&roots, expression) else {
+            let seconds = SEARCH_TIME.as_secs();
+            let unknown =
+                format!("whatever this search finds, which takes over {seconds} s to list");
+            self.targets.beyond_copies.push(unknown);
+            return;
+        };
+        for name in found {
+            self.add_removed(&start.join(names::path_of_bytes(&name)), Reach::Swept, depth);
         }
     }
 
-    fn run_find(
-        &self,
-        roots: &[PathBuf],
-        expression: &[String],
-    ) -> Result<Vec<Vec<u8>>, RunFailure> {
+    /// `None` if it takes too long.
+    fn run_find(&self, roots: &[PathBuf], expression: &[String]) -> Option<Vec<Vec<u8>>> {
         let environment = self.site.environment;
         let mut command =
             Command::new(environment.find_program("find").unwrap_or_else(|| "find".into()));
         command.args(roots).args(expression).current_dir(self.place("."));
 
-        // It also ends in failure when one folder is closed to it, and has listed the others by then.
         let mut found = Vec::new();
         let ended = process::stream(command, None, SEARCH_TIME, |output| {
             found = output.split(0).collect::<io::Result<_>>()?;
             Ok(())
         });
         match ended {
-            Err(failure @ RunFailure::TimedOut(_)) => Err(failure),
-            _ => Ok(found),
+            Err(RunFailure::TimedOut(_)) => None,
+            // It also fails when one folder is closed to it, and has listed the others by then. If it does not start,
+            // the agent's own `find` will not either.
+            _ => Some(found),
         }
     }
 
@@ -84,27 +77,22 @@ impl Finder<'_> {
     ) {
         let names = patterns_of(names);
         let excluded = patterns_of(excluded);
+        let looks_deep = depth == Depth::Trees && !names.is_empty();
         for (top, _) in self.expanded(word) {
-            let mut candidates = vec![top.clone()];
-            if top.is_dir() {
-                let walk = Walk::below(&files::canonical(&top));
-                let walk = if depth == Depth::Trees && !names.is_empty() {
-                    walk
-                } else {
-                    walk.down_to_level(1)
-                };
-                candidates = walk.entries().map(|entry| entry.into_path()).collect();
-            }
+            let candidates = if top.is_dir() {
+                let mut walk = Walk::below(&files::canonical(&top));
+                if !looks_deep {
+                    walk = walk.down_to_level(1);
+                }
+                walk.entries().map(|entry| entry.into_path()).collect()
+            } else {
+                vec![top]
+            };
             for path in candidates {
-                let name = path.file_name().map(|name| name.to_string_lossy());
-                let is_match =
-                    |pattern: &Pattern| name.as_ref().is_some_and(|name| pattern.matches(name));
+                let is_picked = names.is_empty() || has_name_among(&path, &names);
                 // Without `-Force`, PowerShell does not list this hidden folder.
                 let is_hidden = path.iter().any(|part| part == ".git");
-                if (names.is_empty() || names.iter().any(is_match))
-                    && !excluded.iter().any(is_match)
-                    && !is_hidden
-                {
+                if is_picked && !has_name_among(&path, &excluded) && !is_hidden {
                     self.add_removed(&path, Reach::Swept, depth);
                 }
             }
@@ -112,12 +100,20 @@ impl Finder<'_> {
     }
 }
 
+fn has_name_among(path: &Path, patterns: &[Pattern]) -> bool {
+    let Some(name) = path.file_name() else { return false };
+    let name = name.to_string_lossy();
+    patterns.iter().any(|pattern| pattern.matches(&name))
+}
+
 /// As in `find . -name __pycache__ -delete`, which is then spared a second search.
 fn finds_only_output(expression: &[String]) -> bool {
     if expression.iter().any(|word| is_among(word, "-o -or ! -not")) {
         return false;
     }
-    expression.windows(2).any(|pair| pair[0] == "-name" && has_name_of_output(&pair[1]))
+    expression
+        .windows(2)
+        .any(|pair| matches!(pair, [test, name] if test == "-name" && has_name_of_output(name)))
 }
 
 fn patterns_of(globs: &[String]) -> Vec<Pattern> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Fate, Finder, Reach};
+use super::{Effect, Finder, Move, Reach};
 use crate::base::files::{self, Walk};
 use crate::shell::destruction::{Depth, Transfer};
 use crate::undo::output::has_name_of_output;
@@ -17,7 +17,7 @@ impl Finder<'_> {
             let mut found = self.expanded(word);
             // The script may make the source itself, or alone know its name.
             if found.is_empty() && !is_folder {
-                self.add_written(&target, Reach::Named, Fate::ReplacedByText("".into()));
+                self.add_written(&target, Reach::Named, Effect::ReplacedByText("".into()));
             }
             if found.len() > 1 {
                 found.retain(|(source, _)| source.symlink_metadata().is_ok());
@@ -29,16 +29,22 @@ impl Finder<'_> {
                     Some(name) if is_folder && !means_content => target.join(name),
                     _ => target.clone(),
                 };
-                self.add_arrival(&source, &destination, reach, kind);
+                self.add_one_transfer(&source, &destination, reach, kind);
             }
         }
     }
 
-    fn add_arrival(&mut self, source: &Path, destination: &Path, reach: Reach, kind: Transfer) {
+    fn add_one_transfer(
+        &mut self,
+        source: &Path,
+        destination: &Path,
+        reach: Reach,
+        kind: Transfer,
+    ) {
         if kind == Transfer::Move {
-            self.targets.moves.push((entry_at(source), entry_at(destination)));
+            self.targets.moves.push(Move { from: entry_at(source), to: entry_at(destination) });
             if let Ok(metadata) = source.symlink_metadata() {
-                self.push(entry_at(source), metadata, reach, Fate::Moved);
+                self.push(entry_at(source), metadata, reach, Effect::Moved);
             }
             // A move replaces a link, and no folder that holds anything.
             if destination.is_symlink() || source.is_dir() {
@@ -46,20 +52,23 @@ impl Finder<'_> {
             }
         }
         if !source.is_dir() {
-            return self.add_written(destination, reach, Fate::ReplacedByFile(source.to_owned()));
+            self.add_written(destination, reach, Effect::ReplacedByFile(source.to_owned()));
+        } else if destination.is_dir() {
+            self.add_merged_folder(source, destination, kind);
         }
-        if !destination.is_dir() {
-            return;
-        }
+    }
 
+    /// The files in `destination` that `source` has too are overwritten. A mirror removes the others.
+    fn add_merged_folder(&mut self, source: &Path, destination: &Path, kind: Transfer) {
         let walked = files::canonical(if kind == Transfer::Mirror { destination } else { source });
         for entry in Walk::below(&walked).skipping(is_never_worth_a_copy).files() {
             let Ok(name) = entry.path().strip_prefix(&walked) else { continue };
-            if source.join(name).symlink_metadata().is_ok() {
+            let new_file = source.join(name);
+            if new_file.symlink_metadata().is_ok() {
                 self.add_written(
                     &destination.join(name),
                     Reach::Swept,
-                    Fate::ReplacedByFile(source.join(name)),
+                    Effect::ReplacedByFile(new_file),
                 );
             } else if kind == Transfer::Mirror {
                 self.add_removed(entry.path(), Reach::Swept, Depth::Files);

@@ -22,10 +22,10 @@ pub(super) fn resolve(call: &Call<'_>, capabilities: &Capabilities) -> Option<Re
         .destructions
         .iter()
         .any(|step| step.folder.contains(UNKNOWN) || step.destruction.has_unknown_word());
-    let (text, Syntax::Posix) = script_in(call.tool, capabilities).filter(|_| has_unknown_word)?
-    else {
+    if !has_unknown_word {
         return None;
-    };
+    }
+    let (text, Syntax::Posix) = script_in(call.tool, capabilities)? else { return None };
     let may_set_any = call.script.commands.iter().any(|command| {
         is_among(&command.program, SETTING_UNSEEN)
             && (command.program != "printf" || command.words.iter().any(|word| word == "-v"))
@@ -46,8 +46,10 @@ pub(super) fn resolve(call: &Call<'_>, capabilities: &Capabilities) -> Option<Re
             }
         }
     }
-    (!variables.is_empty())
-        .then(|| Resolved { script: Script::parse_with(text, Syntax::Posix, variables), unset })
+    if variables.is_empty() {
+        return None;
+    }
+    Some(Resolved { script: Script::parse_with(text, Syntax::Posix, variables), unset })
 }
 
 /// The names after each `$` or `${`.

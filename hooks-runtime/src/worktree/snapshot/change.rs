@@ -1,6 +1,6 @@
 //! How one file differs between two moments.
 
-use super::{File, Tracking};
+use super::{File, Tracking, hash_in, size_in};
 
 /// The content of a file that may have been anything, or absent. It differs from every real content.
 pub(super) const UNKNOWN_CONTENT: &str = "?";
@@ -26,6 +26,14 @@ impl Change {
         self.before.as_ref().map(|version| &version.content)
             != self.after.as_ref().map(|version| &version.content)
     }
+
+    pub fn hash_before(&self) -> Option<&str> {
+        self.before.as_ref().map(Version::hash)
+    }
+
+    pub fn hash_after(&self) -> Option<&str> {
+        self.after.as_ref().map(Version::hash)
+    }
 }
 
 impl Version {
@@ -33,8 +41,23 @@ impl Version {
         Self { content: UNKNOWN_CONTENT.to_owned(), tracking: Tracking::Stored }
     }
 
-    pub fn as_file<'a>(&'a self, name: &'a str) -> File<'a> {
-        File { name, content: &self.content, tracking: self.tracking }
+    /// In a repository, this is the id of the file's blob.
+    pub fn hash(&self) -> &str {
+        hash_in(&self.content)
+    }
+
+    /// The part of the content that follows the hash.
+    pub fn size_and_marks(&self) -> &str {
+        &self.content[self.hash().len()..]
+    }
+
+    /// It is `None` if the content is unknown.
+    pub fn size(&self) -> Option<u64> {
+        size_in(&self.content)
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.content.ends_with('x')
     }
 
     pub fn is_known(&self) -> bool {

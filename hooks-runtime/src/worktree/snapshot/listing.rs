@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::io::{self, BufRead};
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 
+use super::git_files;
 use super::hashes::{Hashes, Unhashed};
 use super::naming::Naming;
 use super::{Tracking, records};
@@ -20,10 +20,9 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{git, names, text};
 use crate::project::generated::is_generated;
-use crate::project::{Location, Project, STATE_ROOT};
+use crate::project::{Location, Project};
 
 const MOST_FILES_WALKED: usize = 50_000;
-const MOST_FOLDERS_ASKED: usize = 100;
 const LEAST_FILES_PER_THREAD: usize = 2_000;
 
 struct Listing<'a> {
@@ -38,13 +37,6 @@ pub struct Listed {
     /// In any order, and in several texts.
     pub records: Vec<String>,
     pub untracked_folders: Vec<PathBuf>,
-}
-
-/// The names of what git neither tracks nor ignores.
-struct Untracked {
-    /// A repository inside is among them, with a `/` at its end.
-    files: Vec<Vec<u8>>,
-    folders: Vec<Vec<u8>>,
 }
 
 /// One folder's files, while they are being found.
@@ -136,58 +128,6 @@ impl Listing<'_> {
     }
 }
 
-fn listed_by_git(
-    environment: &Environment,
-    root: &Path,
-    options: &[&str],
-) -> Result<Vec<Vec<u8>>, RunFailure> {
-    let arguments =
-        [&["--literal-pathspecs", "ls-files", "-z", "--exclude-standard"], options].concat();
-    git::stream(environment, root, &arguments, "", |output| {
-        output.split(0).collect::<io::Result<_>>()
-    })
-}
-
-/// Git names an empty folder only when it is told to name folders instead of their files. So it is then asked
-/// again, for the files in those.
-fn untracked_in(environment: &Environment, root: &Path) -> Result<Untracked, RunFailure> {
-    let listed = listed_by_git(environment, root, &["--others", "--directory"])?;
-    let (mut folders, mut files): (Vec<_>, Vec<_>) =
-        listed.into_iter().partition(|name| name.ends_with(b"/"));
-    folders.retain(|name| !holds_only_our_state(&root.join(names::path_of_bytes(name))));
-    if folders.is_empty() {
-        return Ok(Untracked { files, folders });
-    }
-
-    let names: Option<Vec<&str>> = folders.iter().map(|name| str::from_utf8(name).ok()).collect();
-    match names {
-        Some(names) if names.len() <= MOST_FOLDERS_ASKED => {
-            files.extend(listed_by_git(
-                environment,
-                root,
-                &[&["--others", "--"], names.as_slice()].concat(),
-            )?);
-        }
-        _ => files = listed_by_git(environment, root, &["--others"])?,
-    }
-    Ok(Untracked { files, folders })
-}
-
-/// Every install has such a folder, and it should not cost each snapshot a second question.
-fn holds_only_our_state(folder: &Path) -> bool {
-    let Ok(mut entries) = folder.read_dir() else { return false };
-    let is_our_state = entries
-        .next()
-        .is_some_and(|entry| entry.is_ok_and(|entry| entry.path().ends_with(STATE_ROOT)));
-    is_our_state && entries.next().is_none()
-}
-
-/// A line of `git ls-files --stage` has a mode, an id, a stage, a tab and a name.
-fn id_and_name(line: &[u8]) -> Option<(&str, &[u8])> {
-    let tab = memchr::memchr(b'\t', line)?;
-    Some((str::from_utf8(&line[..tab]).ok()?.split(' ').nth(1)?, &line[tab + 1..]))
-}
-
 /// Each of `folders` ends with a `/`.
 fn is_below_any(name: &str, folders: &HashSet<String>) -> bool {
     name.match_indices('/').any(|(slash, _)| folders.contains(&name[..=slash]))
@@ -199,11 +139,10 @@ fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 
 impl<'a> Found<'a> {
     fn new(root: &'a Path, naming: &'a Naming) -> Self {
-        let records = vec![String::new()];
         Self {
             root,
             naming,
-            records,
+            records: vec![String::new()],
             pending: Vec::new(),
             repositories: Vec::new(),
             untracked_folders: Vec::new(),
@@ -216,13 +155,13 @@ impl<'a> Found<'a> {
     fn add_from_git(&mut self, environment: &Environment) -> Result<(), RunFailure> {
         let root = self.root;
         let mut untracked = thread::scope(|scope| {
-            let untracked = scope.spawn(|| untracked_in(environment, root));
+            let untracked = scope.spawn(|| git_files::untracked(environment, root));
             self.add_tracked(environment)?;
             result_of(untracked)
         })?;
-        // Git passes over such a folder when it names folders.
+        // When git names folders, it passes over one that stands in the place of a tracked file.
         if self.has_displaced_file {
-            untracked.files = listed_by_git(environment, root, &["--others"])?;
+            untracked.files = git_files::untracked_files(environment, root)?;
         }
 
         self.untracked_folders
@@ -258,8 +197,9 @@ impl<'a> Found<'a> {
             self.add_index(&index);
             return Ok(());
         }
-        let listed = listed_by_git(environment, self.root, &["--stage"])?;
-        let mut tracked: Vec<_> = listed.iter().filter_map(|line| id_and_name(line)).collect();
+        let listed = git_files::index_lines(environment, self.root)?;
+        let mut tracked: Vec<_> =
+            listed.iter().filter_map(|line| git_files::id_and_name(line)).collect();
         tracked.dedup_by_key(|(_, name)| *name);
         for (id, name) in tracked {
             self.add(name, Tracking::Modified, Some(id.to_owned()));
@@ -312,7 +252,8 @@ impl<'a> Found<'a> {
         let path = self.root.join(names::path_of_bytes(name));
         // A tracked file may have been deleted, and any file may have gone since it was listed.
         let Ok(metadata) = path.symlink_metadata() else {
-            return self.note_if_emptied(path.parent());
+            self.note_if_emptied(&path);
+            return;
         };
         if metadata.is_symlink() {
             let Ok(target) = path.read_link() else { return };
@@ -335,8 +276,8 @@ impl<'a> Found<'a> {
     }
 
     /// Git does not list a folder that is empty because its tracked files were deleted.
-    fn note_if_emptied(&mut self, folder: Option<&Path>) {
-        let nearest = folder.into_iter().flat_map(Path::ancestors).find(|folder| folder.is_dir());
+    fn note_if_emptied(&mut self, deleted: &Path) {
+        let nearest = deleted.ancestors().skip(1).find(|folder| folder.is_dir());
         if let Some(nearest) = nearest
             && self.untracked_folders.last().is_none_or(|last| last != nearest)
             && files::is_empty_folder(nearest)

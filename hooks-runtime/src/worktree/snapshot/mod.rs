@@ -8,6 +8,7 @@
 //! is written to the index or to the object store.
 
 mod change;
+mod git_files;
 mod hashes;
 mod listing;
 mod naming;
@@ -92,6 +93,15 @@ fn stored_record(name: &str, content: &str) -> String {
     format!("{name}\t{}{content}\0", Tracking::Stored.letter())
 }
 
+fn hash_in(content: &str) -> &str {
+    content.split_once(':').map_or(content, |(hash, _)| hash)
+}
+
+fn size_in(content: &str) -> Option<u64> {
+    let (_hash, size_and_marks) = content.split_once(':')?;
+    size_and_marks.trim_end_matches(['x', 'l']).parse().ok()
+}
+
 impl<'a> File<'a> {
     /// `record` ends with its NUL.
     pub fn of(record: &'a str) -> Option<Self> {
@@ -106,16 +116,12 @@ impl<'a> File<'a> {
 
     /// In a repository, this is the id of the file's blob.
     pub fn hash(&self) -> &'a str {
-        self.content.split_once(':').map_or(self.content, |(hash, _)| hash)
+        hash_in(self.content)
     }
 
     /// It is `None` if the content is unknown.
     pub fn size(&self) -> Option<u64> {
-        self.content.split_once(':')?.1.trim_end_matches(['x', 'l']).parse().ok()
-    }
-
-    pub fn is_executable(&self) -> bool {
-        self.content.ends_with('x')
+        size_in(self.content)
     }
 
     pub fn is_link(&self) -> bool {

@@ -1,35 +1,16 @@
 //! Tells whether some uncommitted work is still in a file.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use memchr::memmem;
-use sha2::{Digest, Sha256};
 
-use super::paths::look_at;
-use super::repository::Repository;
-use super::store::Store;
-use super::store::point::Content;
-use crate::base::limits::COPIED_FILE_BYTES;
-use crate::base::problem::Result;
-use crate::base::{files, names, text};
+use super::{Lines, key_of, significant_lines, without_spaces_and};
 
 /// What a formatter adds or takes away when it wraps a line.
 const LAYOUT: &[u8] = b"'\",;()\\";
 /// A shorter text is found in other lines by chance.
 const SHORTEST_SOUGHT: usize = 8;
 const MOST_SOUGHT: usize = 20;
-
-/// One content of a file.
-#[derive(Debug, Clone, Default)]
-pub struct Lines {
-    pub digest: String,
-    /// The key of each line that says something, in the order of the keys. A file that is not text is one line.
-    keys: Rc<[u64]>,
-    has_conflict_markers: bool,
-}
 
 /// What a content has that git's version of its file lacks.
 #[derive(Debug)]
@@ -40,134 +21,14 @@ pub struct Uncommitted {
     added: Vec<u64>,
 }
 
-impl Lines {
-    pub fn of(bytes: &[u8]) -> Self {
-        let mut keys = if bytes.contains(&0) {
-            vec![key_of(bytes)]
-        } else {
-            telling_lines(bytes).map(|line| key_of(&line)).collect()
-        };
-        keys.sort_unstable();
-        let has_conflict_markers = [b"<<<<<<< ", b">>>>>>> "].iter().all(|marker| {
-            memmem::find_iter(bytes, marker).any(|at| at == 0 || bytes[at - 1] == b'\n')
-        });
-        Self { digest: text::sha256_hex(bytes), keys: keys.into(), has_conflict_markers }
-    }
-
-    pub fn read(source: &mut dyn Read) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        source.take(COPIED_FILE_BYTES).read_to_end(&mut bytes)?;
-        Ok(Self::of(&bytes))
-    }
-
-    /// `None` if there is no file that can be read. As in git, a link holds its target.
-    pub fn at(path: &Path) -> Option<Self> {
-        if look_at(path).ok()??.is_symlink() {
-            return Some(Self::of(names::from_path(&path.read_link().ok()?).as_bytes()));
-        }
-        Self::read(&mut files::open_to_read(path).ok()?).ok()
-    }
-
-    /// `None` if the store keeps no bytes for `content`.
-    pub fn of_copy(store: &Store, content: &Content) -> Result<Option<Self>> {
-        match content {
-            Content::Link { target } => Ok(Some(Self::of(target.as_bytes()))),
-            Content::Copied { sha256, .. } => {
-                let mut bytes = Vec::new();
-                store.read_copy(sha256, &mut bytes)?;
-                Ok(Some(Self::of(&bytes)))
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// By the blobs' ids.
-    pub fn of_blobs<'a>(
-        repository: &Repository<'_>,
-        ids: impl IntoIterator<Item = &'a str>,
-    ) -> Result<HashMap<String, Self>> {
-        let mut all = HashMap::new();
-        repository.read_blobs(ids, |id, _, source| {
-            all.insert(id.to_owned(), Self::read(source)?);
-            Ok(())
-        })?;
-        Ok(all)
-    }
-
-    /// The blob and the lines of each of `paths` that the commit of this name has.
-    pub fn in_commit(
-        repository: &Repository<'_>,
-        commit: &str,
-        paths: &[&Path],
-    ) -> Result<HashMap<PathBuf, (String, Self)>> {
-        let mut versions = HashMap::new();
-        let Some(commit) = repository.commit_named(commit)? else { return Ok(versions) };
-        let blobs = repository.blobs_in(&commit, paths)?;
-        let lines = Self::of_blobs(
-            repository,
-            paths.iter().filter_map(|path| Some(blobs.get(*path)?.as_str())),
-        )?;
-        for (path, blob) in blobs {
-            if let Some(lines) = lines.get(&blob) {
-                versions.insert(path, (blob, lines.clone()));
-            }
-        }
-        Ok(versions)
-    }
-
-    fn count(&self, key: u64) -> usize {
-        self.keys.partition_point(|other| *other <= key)
-            - self.keys.partition_point(|other| *other < key)
-    }
-
-    fn distinct_keys(&self) -> impl Iterator<Item = u64> {
-        self.keys.chunk_by(u64::eq).map(|same| same[0])
-    }
-
-    pub fn has(&self, key: u64) -> bool {
-        self.count(key) > 0
-    }
-
-    /// The keys of the lines that occur more often here than in `earlier`.
-    pub fn added_since<'a>(&'a self, earlier: Option<&'a Self>) -> impl Iterator<Item = u64> {
-        self.distinct_keys()
-            .filter(move |key| self.count(*key) > earlier.map_or(0, |earlier| earlier.count(*key)))
-    }
-}
-
-/// A bracket alone is in every file. A formatter changes spaces and quotes, and loses nothing.
-fn telling_lines(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let lines = bytes.split(|byte| *byte == b'\n');
-    let telling = lines
-        .filter(|line| line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()));
-    telling.map(|line| without(line, b"'\""))
-}
-
-/// Also without white space.
-fn without(bytes: &[u8], unwanted: &[u8]) -> Vec<u8> {
-    bytes
-        .iter()
-        .copied()
-        .filter(|byte| !byte.is_ascii_whitespace() && !unwanted.contains(byte))
-        .collect()
-}
-
-fn key_of(bytes: &[u8]) -> u64 {
-    Sha256::digest(bytes)
-        .iter()
-        .take(size_of::<u64>())
-        .fold(0, |key, byte| key << 8 | u64::from(*byte))
-}
-
 impl Uncommitted {
     /// `None` if git has this very content, or has made it out of two versions that it has.
     pub fn of(whole: Lines, committed: Option<Lines>) -> Option<Self> {
-        let is_conflict = whole.has_conflict_markers
-            && committed.as_ref().is_some_and(|committed| !committed.has_conflict_markers);
-        if is_conflict
-            || committed.as_ref().is_some_and(|committed| committed.digest == whole.digest)
-        {
-            return None;
+        if let Some(committed) = &committed {
+            let is_conflict = whole.has_conflict_markers && !committed.has_conflict_markers;
+            if is_conflict || committed.digest == whole.digest {
+                return None;
+            }
         }
         let added = whole.added_since(committed.as_ref()).collect();
         Some(Self { whole, committed, added })
@@ -200,12 +61,11 @@ impl Uncommitted {
         if later.starts_with(bytes) {
             return true;
         }
-        let before = without(bytes, LAYOUT);
-        let after = without(later, LAYOUT);
-        let added =
-            telling_lines(bytes).filter(|line| self.added.binary_search(&key_of(line)).is_ok());
-        let mut sought = added
-            .map(|line| without(&line, LAYOUT))
+        let before = without_spaces_and(LAYOUT, bytes);
+        let after = without_spaces_and(LAYOUT, later);
+        let mut sought = significant_lines(bytes)
+            .filter(|line| self.added.binary_search(&key_of(line)).is_ok())
+            .map(|line| without_spaces_and(LAYOUT, &line))
             .filter(|line| line.len() >= SHORTEST_SOUGHT)
             .take(MOST_SOUGHT);
         sought.any(|line| {
@@ -237,14 +97,15 @@ impl Uncommitted {
         }
     }
 
-    /// Likewise for one of git's versions, of which any number may differ from the file for other reasons.
+    /// Whether one of git's versions has it. That takes more than to differ from the commit, as any version may.
     pub fn is_saved_in(&self, version: &Lines) -> bool {
-        version.digest == self.whole.digest
-            || if self.added.is_empty() {
-                self.has_lines_in(version)
-            } else {
-                self.is_mostly_in(version)
-            }
+        if version.digest == self.whole.digest {
+            true
+        } else if self.added.is_empty() {
+            self.has_lines_in(version)
+        } else {
+            self.is_mostly_in(version)
+        }
     }
 
     /// Whether over half of it is among the lines that other files have gained.

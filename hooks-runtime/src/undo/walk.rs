@@ -7,39 +7,36 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::output::Output;
-use super::paths::{Territory, is_born_since, is_in_git_folder};
+use super::paths::{Scope, is_born_since, is_in_git_folder};
 use super::store::home_of_stores;
 use super::targets::Target;
 use super::wording::shown;
-use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::text::is_among;
-use crate::project::Project;
+use crate::worktree::Worktree;
 
 const WALK_TIME: Duration = Duration::from_secs(5);
 const MOST_FILES: usize = 1_000_000;
 /// Git writes these anew all the time, so their age says nothing.
-const GITS_OWN: &str = "HEAD index config packed-refs objects refs reftable logs modules worktrees lfs rebase-merge \
+const KEPT_BY_GIT: &str = "HEAD index config packed-refs objects refs reftable logs modules worktrees lfs rebase-merge \
     rebase-apply MERGE_HEAD";
 
-pub struct Threats<'a> {
-    environment: &'a Environment,
-    project: &'a Project,
-    pub territory: Territory,
+pub struct TargetWalk<'a> {
+    worktree: &'a Worktree<'a>,
+    pub scope: Scope,
     began_at: i64,
-    /// Most edits are settled without it.
+    /// It is made on first use, since most edits are judged without it.
     output: OnceCell<Output<'a>>,
     deadline: Instant,
     /// As in [`super::Targets`].
     pub beyond_copies: Vec<String>,
 }
 
-impl<'a> Threats<'a> {
-    pub fn new(environment: &'a Environment, project: &'a Project, began_at: i64) -> Self {
+impl<'a> TargetWalk<'a> {
+    pub fn new(worktree: &'a Worktree<'a>, began_at: i64) -> Self {
         Self {
-            environment,
-            project,
-            territory: Territory::of(environment, project),
+            worktree,
+            scope: Scope::of(worktree),
             began_at,
             output: OnceCell::new(),
             deadline: Instant::now() + WALK_TIME,
@@ -48,7 +45,7 @@ impl<'a> Threats<'a> {
     }
 
     pub fn output(&self) -> &Output<'a> {
-        self.output.get_or_init(|| Output::around(self.environment, &self.territory))
+        self.output.get_or_init(|| Output::around(self.worktree.environment, &self.scope))
     }
 
     /// The files, links and empty folders, each once. A folder of output is not looked into.
@@ -64,13 +61,14 @@ impl<'a> Threats<'a> {
             }
         }
         let mut seen = HashSet::new();
-        files.retain(|file| file.is_altered() || seen.insert(file.path.clone()));
+        files.retain(|file| file.is_edited_or_moved() || seen.insert(file.path.clone()));
         files
     }
 
     fn add_folder(&mut self, top: Target, files: &mut Vec<Target>) {
-        if let Some(vital) = self.vital_in(&top.path) {
-            return self.beyond_copies.push(vital.to_owned());
+        if let Some(place) = self.never_copied_in(&top.path) {
+            self.beyond_copies.push(place.to_owned());
+            return;
         }
 
         let mut folders = vec![(top.path.clone(), top.metadata.clone())];
@@ -83,12 +81,7 @@ impl<'a> Threats<'a> {
                 continue;
             }
             if Instant::now() > self.deadline || files.len() > MOST_FILES {
-                if !self.is_new(&top.metadata) && !top.is_altered() {
-                    self.beyond_copies.push(format!(
-                        "{}, which has too many files to look at",
-                        self.shown(&top.path)
-                    ));
-                }
+                self.note_too_many_files(&top);
                 return;
             }
 
@@ -106,9 +99,18 @@ impl<'a> Threats<'a> {
         }
     }
 
-    fn vital_in(&self, folder: &Path) -> Option<&'static str> {
-        let home = self.environment.home().map(|home| files::canonical(&home));
-        let stores = home_of_stores(self.environment).map(|stores| files::canonical(&stores));
+    fn note_too_many_files(&mut self, top: &Target) {
+        if !self.is_new(&top.metadata) && !top.is_edited_or_moved() {
+            let name = self.shown(&top.path);
+            self.beyond_copies.push(format!("{name}, which has too many files to look at"));
+        }
+    }
+
+    /// The place that would go with `folder`, if it is one that no copy could stand in for.
+    fn never_copied_in(&self, folder: &Path) -> Option<&'static str> {
+        let environment = self.worktree.environment;
+        let home = environment.home().map(|home| files::canonical(&home));
+        let stores = home_of_stores(environment).map(|stores| files::canonical(&stores));
         if folder.parent().is_none() {
             Some("all in `/`")
         } else if home.is_some_and(|home| home.starts_with(folder)) {
@@ -127,16 +129,16 @@ impl<'a> Threats<'a> {
         let path = &target.path;
         let git_folder =
             path.ancestors().filter(|folder| folder.ends_with(".git")).last().unwrap_or(path);
-        let name = path.file_name().map(|name| name.to_string_lossy());
-        let is_passing = name.is_some_and(|name| {
-            name.ends_with(".lock") || name.ends_with("MSG") || name.ends_with(".swp")
-        });
         let top = path.strip_prefix(git_folder).ok().and_then(|inside| inside.iter().next());
-        let is_gits_own = top.is_none_or(|top| is_among(&top.to_string_lossy(), GITS_OWN));
+        let is_kept_by_git = top.is_none_or(|top| is_among(&top.to_string_lossy(), KEPT_BY_GIT));
         let is_own = git_folder.symlink_metadata().is_ok_and(|metadata| self.is_new(&metadata))
-            || (!is_gits_own && self.is_new(&target.metadata));
+            || (!is_kept_by_git && self.is_new(&target.metadata));
 
-        if !(target.is_altered() || is_passing || is_own || self.output().includes_file(path)) {
+        if !(target.is_edited_or_moved()
+            || is_short_lived(path)
+            || is_own
+            || self.output().includes_file(path))
+        {
             let part =
                 if path == git_folder { "the repository" } else { "a part of the repository," };
             self.beyond_copies.push(format!("{part} {}", self.shown(path)));
@@ -148,14 +150,23 @@ impl<'a> Threats<'a> {
     }
 
     fn shown(&self, path: &Path) -> String {
-        match self.project.display(path) {
-            name if name.is_empty() => "the project's folder".to_owned(),
-            name => shown(self.environment, &name),
+        let name = self.worktree.project.display(path);
+        if name.is_empty() {
+            "the project's folder".to_owned()
+        } else {
+            shown(self.worktree.environment, &name)
         }
     }
 }
 
-/// What we may not list, the command may not remove.
+/// A lock, a draft of a commit's message, or an editor's swap file.
+fn is_short_lived(path: &Path) -> bool {
+    let Some(name) = path.file_name() else { return false };
+    let name = name.to_string_lossy();
+    name.ends_with(".lock") || name.ends_with("MSG") || name.ends_with(".swp")
+}
+
+/// What cannot be listed is passed over, since the command cannot list and remove it either.
 fn entries_of(folder: &Path) -> Vec<(PathBuf, Metadata)> {
     let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
     entries.flatten().filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect()
