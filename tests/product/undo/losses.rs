@@ -173,6 +173,23 @@ fn a_session_may_write_anew_what_it_wrote_itself_but_not_discard_it() {
 }
 
 #[test]
+fn an_earlier_turns_work_that_an_undo_brings_back_is_the_sessions_again() {
+    let _warnings = expect_warnings(&["is gone"]);
+    let sandbox = repository(CONFIG);
+    let agent = in_turn(&sandbox, "claude");
+    agent.edit("src/a.py", "first attempt\n");
+    agent.stop("done");
+    agent.prompt("go on");
+    agent.does_unseen("git checkout -q .");
+    agent.stop("done");
+
+    let changed = || sandbox.runtime(&["report", "--json"]).json()["changed_files"].to_string();
+    assert_eq!(changed(), "[]");
+    sandbox.undo(&["--yes"]).success();
+    assert_eq!(changed(), r#"["src/a.py"]"#);
+}
+
+#[test]
 fn the_same_line_in_another_file_does_not_hide_a_loss() {
     let _warnings = expect_warnings(&["is gone"]);
     let sandbox = repository(CONFIG);

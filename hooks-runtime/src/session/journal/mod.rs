@@ -119,7 +119,7 @@ impl Journal {
                 self.rules.insert(name);
             }
             Event::Worked { root, work } => self.add_work(root, work),
-            Event::Lost { root, losses } => self.losses.entry(root).or_default().add(losses),
+            Event::Lost { root, losses } => self.add_losses(root, losses),
             Event::Stopped { has_changes: true, leftovers } => self.leftovers = leftovers,
             Event::Stopped { has_changes: false, leftovers } => {
                 self.leftovers.failing.retain(|earlier| !leftovers.failing.contains(earlier));
@@ -131,6 +131,15 @@ impl Journal {
                 self.has_lost_calls |= has_lost_calls;
             }
         }
+    }
+
+    fn add_losses(&mut self, root: PathBuf, losses: Losses) {
+        if let Some(work) = self.work.get_mut(&root) {
+            for loss in &losses.files {
+                work.keep_following(&loss.name);
+            }
+        }
+        self.losses.entry(root).or_default().add(losses);
     }
 
     fn add_hits(&mut self, new: GuardHits) {

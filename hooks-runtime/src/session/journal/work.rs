@@ -26,6 +26,9 @@ pub struct Work {
     start: Baseline,
     /// Some of the work is not known exactly.
     pub has_gap: bool,
+    /// The files that were changed, and are again as they were.
+    #[serde(skip)]
+    reverted: BTreeMap<String, Contents>,
 }
 
 /// A file's content before the work and after it. It is `None` where there is no file.
@@ -71,7 +74,14 @@ impl Work {
         let settings = turn.settings.iter().chain(&turn.rules).cloned().collect();
         // Adding it holds it to the limits.
         let mut work = Self::default();
-        work.add(Self { files, commits, settings, start: turn.diff.before.clone(), has_gap });
+        work.add(Self {
+            files,
+            commits,
+            settings,
+            start: turn.diff.before.clone(),
+            has_gap,
+            ..Self::default()
+        });
         Some(work)
     }
 
@@ -86,7 +96,7 @@ impl Work {
         for (name, before) in first {
             files.insert(name, Contents { before, after: Some(Version::unknown().content) });
         }
-        Self { files, commits, settings, start: Baseline::default(), has_gap }
+        Self { files, commits, settings, has_gap, ..Self::default() }
     }
 
     /// Adding a turn twice, as after a blocked stop, does no harm.
@@ -114,13 +124,20 @@ impl Work {
             Some(Contents { before: first, .. })
                 if *first == after && after != Some(Version::unknown().content) =>
             {
-                self.files.remove(&name);
+                self.reverted.extend(self.files.remove_entry(&name));
             }
             Some(Contents { after: last, .. }) => *last = after,
             None if has_room => {
                 self.files.insert(name, Contents { before, after });
             }
             None => self.has_gap = true,
+        }
+    }
+
+    /// Work that was lost can come back by an undo, outside any turn, and is then the session's again.
+    pub fn keep_following(&mut self, name: &str) {
+        if let Some((name, contents)) = self.reverted.remove_entry(name) {
+            self.files.entry(name).or_insert(contents);
         }
     }
 
