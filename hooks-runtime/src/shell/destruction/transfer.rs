@@ -34,6 +34,13 @@ pub(super) fn by_copy_or_move(command: &Command, earlier: &[Command]) -> Option<
         }
     }
 
+    if program == "cp" && arguments.has("-T --no-target-directory") {
+        // The target takes the source's content, and not the source itself.
+        for source in &mut sources {
+            source.push_str("/.");
+        }
+    }
+
     if is_made_from(&sources, &target, earlier) {
         return Some(Destruction::Alter { path: target });
     }

@@ -18,7 +18,7 @@ use super::targets::{Reach, Target};
 use super::walk::TargetWalk;
 use crate::base::problem::Result;
 use crate::session::turn::activity::{Author, Others};
-use crate::worktree::snapshot::Version;
+use crate::worktree::snapshot::{Tracking, Version};
 
 /// Asking git whether it holds them costs less than copying more files than this.
 const MOST_COPIED_UNASKED: usize = 32;
@@ -59,6 +59,10 @@ impl Case {
         &self.file.target.path
     }
 
+    fn is_moved_unseen(&self) -> bool {
+        self.question == Question::IgnoredOrMoved && self.file.age == Age::Renamed
+    }
+
     /// Whether it was there before the turn, though the turn's start does not list it.
     fn is_older_and_unlisted(&self) -> bool {
         self.start.is_none() && self.file.age != Age::Own
@@ -92,6 +96,7 @@ impl Ages<'_, '_> {
             self.follow_edits(&notes, &mut cases);
         }
         self.find_unseen_moves(&mut cases);
+        self.find_backups(&mut cases)?;
         self.find_older_work(&mut cases)?;
         self.drop_committed(&mut cases);
         self.find_work_of_others(&mut cases);
@@ -162,6 +167,36 @@ impl Ages<'_, '_> {
                 }
             }
         }
+    }
+
+    /// A backup, as `sed -i.bak` makes one, is the old file under a new name. It is the turn's own while git holds its
+    /// content, or the file that it came from stays.
+    fn find_backups(&mut self, cases: &mut [Case]) -> Result<()> {
+        let Some(turn) = self.turn.as_deref_mut() else { return Ok(()) };
+        if !cases.iter().any(Case::is_moved_unseen) {
+            return Ok(());
+        }
+        let start = turn.snapshot()?;
+        let now = self.context.worktree.snapshot()?;
+        let mut staying: HashMap<_, _> =
+            now.files().map(|file| (file.name, file.content)).collect();
+        let going: Vec<_> =
+            cases.iter().map(|case| staying.remove(case.file.name.as_str())).collect();
+
+        let mut safe = HashSet::new();
+        for file in start.files() {
+            let is_committed =
+                file.tracking == Tracking::Stored && !turn.start.staged.contains(file.name);
+            if is_committed || staying.contains_key(file.name) {
+                safe.insert(file.content);
+            }
+        }
+        for (case, content) in cases.iter_mut().zip(going) {
+            if case.is_moved_unseen() && content.is_some_and(|content| safe.contains(content)) {
+                case.file.age = Age::Own;
+            }
+        }
+        Ok(())
     }
 
     fn drop_committed(&self, cases: &mut Vec<Case>) {

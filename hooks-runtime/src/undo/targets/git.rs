@@ -187,7 +187,10 @@ impl Finder<'_> {
         for changed in run.repository.changed(&run.folder, &pathspecs)? {
             let is_safe =
                 changed.is_only_staged && (source == Source::Index || self.git.has_committed);
+            let is_added = source == Source::Index
+                && self.git.added.changes.iter().any(|place| changed.path.starts_with(place));
             if !is_safe
+                && !is_added
                 && let Ok(metadata) = changed.path.symlink_metadata()
                 && !metadata.is_dir()
             {
