@@ -1,5 +1,9 @@
 //! A stop: a turn that changed something ends when its checks pass, or when sending the agent back would no longer
 //! help. This is the whole of it, in order. What each check does is in its feature's folder.
+//!
+//! Each checkout that the turn worked in is compared with its baseline, which was taken before the turn's first tool
+//! that may change files. The checks are those of the settings that the turn began with. Whatever fails gives an
+//! objection, and `proofs::ruling` decides whether those send the agent back or the user is told.
 
 mod checkout;
 mod findings;
