@@ -149,7 +149,7 @@ pub fn record_unchecked_turn(
                     TurnDiff::find(context.session, &turn, &worktree, context.wiring_files);
                 events.extend(
                     Work::of(&changes, &worktree)
-                        .map(|work| Event::Worked { root: root.clone(), work }),
+                        .map(|work| Event::Worked { root: root.clone(), work: Box::new(work) }),
                 );
                 unchecked.own_files.extend(changes.settings);
                 unchecked.own_files.extend(changes.rules);

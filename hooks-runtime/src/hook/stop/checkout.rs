@@ -64,7 +64,7 @@ impl<'a> Checkout<'a> {
     pub fn note_changes(&self, found: &mut Findings, verdict: &mut Verdict) -> bool {
         let place = self.place;
         if let Some(work) = Work::of(&self.turn, self.worktree()) {
-            found.events.push(Event::Worked { root: self.root().to_owned(), work });
+            found.events.push(Event::Worked { root: self.root().to_owned(), work: Box::new(work) });
         }
         if !self.is_the_agents() && !self.worktree().project.path(INSTALL_RECORD).is_file() {
             if self.turn.has_changes {

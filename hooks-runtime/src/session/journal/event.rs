@@ -31,7 +31,7 @@ pub enum Event {
     /// What a turn changed in the checkout at `root`. Its baseline is gone once the turn has ended.
     Worked {
         root: PathBuf,
-        work: Work,
+        work: Box<Work>,
     },
     /// Older work that a turn has destroyed in or from the checkout at `root`.
     Lost {

@@ -118,7 +118,7 @@ impl Journal {
             Event::RuleMet(name) => {
                 self.rules.insert(name);
             }
-            Event::Worked { root, work } => self.add_work(root, work),
+            Event::Worked { root, work } => self.add_work(root, *work),
             Event::Lost { root, losses } => self.add_losses(root, losses),
             Event::Stopped { has_changes: true, leftovers } => self.leftovers = leftovers,
             Event::Stopped { has_changes: false, leftovers } => {
@@ -158,7 +158,9 @@ impl Journal {
     fn shortened(self) -> Vec<Event> {
         let mut events: Vec<_> = self.guards.into_iter().map(Event::GuardHit).collect();
         events.extend(self.rules.into_iter().map(Event::RuleMet));
-        events.extend(self.work.into_iter().map(|(root, work)| Event::Worked { root, work }));
+        events.extend(
+            self.work.into_iter().map(|(root, work)| Event::Worked { root, work: Box::new(work) }),
+        );
         events.extend(self.losses.into_iter().map(|(root, losses)| Event::Lost { root, losses }));
         if !self.leftovers.failing.is_empty() || !self.leftovers.unchecked.is_empty() {
             events.push(Event::Stopped { has_changes: true, leftovers: self.leftovers });

@@ -58,7 +58,7 @@ pub fn events(session: &Session) -> Vec<Event> {
         for (root, OldWork { files, commits, settings }) in checkouts {
             events.push(Event::Worked {
                 root,
-                work: Work::from_first_contents(files, commits, settings, has_gap),
+                work: Box::new(Work::from_first_contents(files, commits, settings, has_gap)),
             });
         }
     }
