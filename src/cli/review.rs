@@ -36,7 +36,7 @@ impl Consent {
     }
 
     pub fn can_ask(&self) -> bool {
-        !self.yes && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+        !self.yes && output::has_terminal_to_ask_in()
     }
 
     pub fn require_a_way_to_ask(&self) -> Result<()> {

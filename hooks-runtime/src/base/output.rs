@@ -1,7 +1,7 @@
 //! Results go to standard output and remarks to standard error. A closed pipe is no error.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -21,6 +21,11 @@ pub fn line(text: impl Display) {
 pub fn remark(text: impl Display) {
     let text = harmless(&text.to_string(), console::colors_enabled_stderr);
     let _ = writeln!(std::io::stderr().lock(), "{text}");
+}
+
+/// A question is written to standard error, and its answer read from standard input.
+pub fn has_terminal_to_ask_in() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 /// Whatever text has found its way into a line, it cannot move the cursor, hide words or set a title.

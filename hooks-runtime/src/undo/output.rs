@@ -47,6 +47,10 @@ pub fn has_name_of_output(name: &str) -> bool {
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
+pub fn is_named_as_output(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| has_name_of_output(&name.to_string_lossy()))
+}
+
 pub struct Output<'a> {
     environment: &'a Environment,
     /// The checkouts and the home folder. They hold work, also where they lie in a temporary folder.
@@ -90,9 +94,7 @@ impl<'a> Output<'a> {
 
     /// For a file that git is known not to ignore, which spares asking it.
     pub fn includes_unignored(&self, path: &Path) -> bool {
-        let name = path.file_name().map(|name| name.to_string_lossy());
-        name.is_some_and(|name| has_name_of_output(&name))
-            || path.parent().is_some_and(|folder| self.lies_in(folder))
+        is_named_as_output(path) || path.parent().is_some_and(|folder| self.lies_in(folder))
     }
 
     /// Whether all that the folder holds is output.

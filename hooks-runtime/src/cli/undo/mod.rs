@@ -3,7 +3,6 @@
 mod json;
 mod text;
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -113,7 +112,7 @@ impl UndoCommand {
 
     /// Fails unless the user agrees to the plan.
     fn confirm(&self, restorer: &Restorer<'_>, choice: &Choice, plan: &Plan) -> Result<()> {
-        if !can_ask() {
+        if !output::has_terminal_to_ask_in() {
             self.show(restorer, choice, plan, None);
             return Err(Problem::new(
                 "there is no terminal to ask in, so nothing was changed",
@@ -168,10 +167,6 @@ impl UndoCommand {
         output::warnings(&problems);
         ExitCode::SUCCESS
     }
-}
-
-fn can_ask() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 fn exit_code_of(plan: &Plan) -> ExitCode {

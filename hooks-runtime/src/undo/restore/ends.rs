@@ -37,9 +37,7 @@ impl Restorer<'_> {
     /// For a turn or an undo whose end was never saved, only the copies tell what has changed.
     fn end_from_copies(&self, turn: &str, first: &Point) -> Result<End> {
         let mut points = vec![first.clone()];
-        for id in self.store.points_in(turn).into_iter().skip(1) {
-            points.push(self.store.point(turn, &id)?);
-        }
+        points.extend(self.store.later_points(turn)?.into_iter().map(|saved| saved.point));
         let last_time = points.iter().map(|point| point.time).fold(0, i64::max);
         let busy_until = last_time + LONGEST_CALL.as_micros() as i64;
 

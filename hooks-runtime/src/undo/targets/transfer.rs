@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Effect, Finder, Move, Reach};
 use crate::base::files::{self, Walk};
 use crate::shell::destruction::{Depth, Transfer};
-use crate::undo::output::has_name_of_output;
+use crate::undo::output::is_named_as_output;
 use crate::undo::paths::entry_at;
 
 impl Finder<'_> {
@@ -61,7 +61,7 @@ impl Finder<'_> {
     /// The files in `destination` that `source` has too are overwritten. A mirror removes the others.
     fn add_merged_folder(&mut self, source: &Path, destination: &Path, kind: Transfer) {
         let walked = files::canonical(if kind == Transfer::Mirror { destination } else { source });
-        for entry in Walk::below(&walked).skipping(is_never_worth_a_copy).files() {
+        for entry in Walk::below(&walked).skipping(is_named_as_output).files() {
             let Ok(name) = entry.path().strip_prefix(&walked) else { continue };
             let new_file = source.join(name);
             if new_file.symlink_metadata().is_ok() {
@@ -75,8 +75,4 @@ impl Finder<'_> {
             }
         }
     }
-}
-
-fn is_never_worth_a_copy(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|name| has_name_of_output(&name.to_string_lossy()))
 }
