@@ -13,6 +13,7 @@ mod run;
 mod runner;
 mod shell;
 mod standing;
+mod tally;
 mod transcript;
 mod validator;
 
@@ -20,5 +21,6 @@ pub use objection::{About, Objection};
 pub use outcome::{Ending, Outcome, Status, Totals};
 pub use runner::{OFF, OUT_OF_TIME, Runner, SWITCH_VARIABLE, switches_off};
 pub use standing::{ProofState, Standing, time_taken};
+pub use tally::{FailedTest, Reading, Tally, TallyReader, past_failures};
 pub use transcript::{Echo, presentable};
 pub use validator::Validator;
