@@ -7,9 +7,9 @@ use ghost_runtime::base::text;
 use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::settings::check::with_folder;
 use ghost_runtime::settings::{Check, CheckKind, UniqueNames};
+use ghost_runtime::shell::recipes::TaskRunner;
 
 use super::packages::{Files, GRADLE_FILES, Package, Task, is_aside, is_in_test_folder};
-use super::recipes::{Recipes, TaskRunner};
 use super::workspace::Workspace;
 use super::{Addition, Offer, node, python, writing};
 
@@ -268,7 +268,7 @@ fn by_task_runner(package: Package<'_>, task: Task) -> Option<String> {
     let targets: &[&str] = if task == Task::Test { &["test", "tests"] } else { &["lint"] };
     let mut commands = Vec::new();
     for runner in TaskRunner::ALL {
-        let Some(recipes) = Recipes::of(package, runner) else { continue };
+        let Some(recipes) = package.recipes(runner) else { continue };
         let defined = targets.iter().filter(|target| recipes.has(target));
         commands.extend(defined.map(|target| format!("{} {target}", runner.program())));
     }

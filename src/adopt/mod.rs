@@ -7,7 +7,6 @@ mod node;
 mod outdated;
 mod packages;
 mod python;
-mod recipes;
 mod references;
 pub mod rules;
 #[cfg(test)]

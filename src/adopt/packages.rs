@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::PathBuf;
 
+use ghost_runtime::base::text::up_to;
 use ghost_runtime::patterns::wildcards::{Options, Pattern};
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::body;
 use ghost_runtime::project::rule_files::search::Tree;
+use ghost_runtime::shell::recipes::{Recipes, TaskRunner};
 
 pub const GRADLE_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
@@ -118,11 +120,6 @@ pub fn is_in_test_folder(path: &str) -> bool {
         .any(|name| name.eq_ignore_ascii_case("test") || name.eq_ignore_ascii_case("tests"))
 }
 
-/// The part of `text` before the first of `ends`, or all of it.
-pub fn up_to<'a>(text: &'a str, ends: &[char]) -> &'a str {
-    text.split_once(ends).map_or(text, |(start, _)| start)
-}
-
 pub fn is_manifest(file: &str) -> bool {
     GRADLE_FILES.contains(&file) || OTHER_MANIFESTS.contains(&file)
 }
@@ -153,6 +150,18 @@ impl<'a> Package<'a> {
     /// The file's text, which is empty if it cannot be read.
     pub fn text(self, name: &str) -> String {
         body::text_at(&self.path(name))
+    }
+
+    pub fn recipes(self, runner: TaskRunner) -> Option<Recipes> {
+        let file = runner.files().into_iter().find(|file| self.has(file))?;
+        Some(self.recipes_in(runner, file))
+    }
+
+    pub fn recipes_in(self, runner: TaskRunner, file: &str) -> Recipes {
+        Recipes::in_file(runner, file, |name| {
+            let names = if name == file { vec![name] } else { self.matching(name) };
+            names.into_iter().map(|name| self.text(name)).collect()
+        })
     }
 
     /// The names below this folder, relative to it.

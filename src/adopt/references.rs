@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ghost_runtime::base::text::up_to;
 use ghost_runtime::project::manifests::{Manifests, Registry};
 use serde_json::Value;
 
-use super::packages::{Files, Package, is_manifest, split_folder, up_to};
+use super::packages::{Files, Package, is_manifest, split_folder};
 
 const JAVASCRIPT: [&str; 11] =
     ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro"];

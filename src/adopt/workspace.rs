@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ghost_runtime::base::text;
+use ghost_runtime::base::text::up_to;
 use ghost_runtime::patterns::globs;
 use ghost_runtime::shell::testing;
 use serde_json::Value;
 
-use super::packages::{Files, Package, up_to};
+use super::packages::{Files, Package};
 use super::references::Names;
 use super::writing;
 

@@ -2,8 +2,7 @@
 //! work, so it must only judge.
 
 use ghost_runtime::base::text::is_among;
-
-use super::packages::up_to;
+use ghost_runtime::base::text::up_to;
 
 /// These ask any program to change what it looks at.
 const WRITING_OPTIONS: &str = "--fix --fix-only --fix-type --fix-layout --fixit --autofix --auto-fix --write \

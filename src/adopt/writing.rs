@@ -2,32 +2,14 @@
 
 use std::collections::HashSet;
 
+use ghost_runtime::base::text::up_to;
+use ghost_runtime::shell::node_scripts::{self, Scope};
+use ghost_runtime::shell::recipes::{Recipes, TaskRunner};
 use ghost_runtime::shell::{Access, Command, Script, Syntax};
 
-use super::packages::{NODE_MANAGERS, Package, up_to};
-use super::recipes::{Recipes, TaskRunner};
+use super::packages::Package;
 use super::writers;
 
-/// These run the scripts that their operands name, in one package.
-const SCRIPT_RUNNERS: [&str; 5] = ["run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"];
-/// These run them in any package, as a package manager does with one of the words that follow.
-const WORKSPACE_RUNNERS: [&str; 5] = ["turbo", "lerna", "nx", "moon", "wsrun"];
-const WORKSPACE_WORDS: [&str; 14] = [
-    "-r",
-    "--recursive",
-    "-F",
-    "--filter",
-    "workspace",
-    "workspaces",
-    "--workspace",
-    "--workspaces",
-    "-w",
-    "-ws",
-    "--ws",
-    "--prefix",
-    "--cwd",
-    "-C",
-];
 /// These take their commands from one of the files beside them, which is searched whole.
 const CONFIGURED_RUNNERS: [(&str, &[&str]); 5] = [
     ("tox", &["tox.ini", "tox.toml"]),
@@ -99,18 +81,14 @@ impl Search {
             return files.iter().any(|file| any_line_writes(&package.text(file)));
         }
 
-        let is_manager = NODE_MANAGERS.iter().any(|(name, _)| *name == program);
-        if WORKSPACE_RUNNERS.contains(&program)
-            || (is_manager && WORKSPACE_WORDS.iter().any(|word| has(words, word)))
-        {
-            let mut packages = package.files.packages();
-            packages.push(package);
-            return packages.into_iter().any(|package| self.in_node_scripts(package, words));
-        }
-        if (is_manager || SCRIPT_RUNNERS.contains(&program) || has(words, "--run"))
-            && self.in_node_scripts(package, words)
-        {
-            return true;
+        match node_scripts::scope(command) {
+            Some(Scope::Workspace) => {
+                let mut packages = package.files.packages();
+                packages.push(package);
+                return packages.into_iter().any(|package| self.in_node_scripts(package, words));
+            }
+            Some(Scope::Package) if self.in_node_scripts(package, words) => return true,
+            Some(Scope::Package) | None => {}
         }
 
         match program {
@@ -130,7 +108,6 @@ impl Search {
         }
     }
 
-    /// A script may name others by a glob, and npm runs those with `pre` and `post` before their names too.
     fn in_node_scripts(&mut self, package: Package<'_>, words: &[String]) -> bool {
         let manifest = package.package_json();
         let Some(scripts) = manifest["scripts"].as_object() else { return false };
@@ -139,27 +116,13 @@ impl Search {
             if word.contains(' ') && self.in_script(package, word) {
                 return true;
             }
-            let wanted = script_name(word);
-            for (name, script) in scripts {
-                let mut names =
-                    ["", "pre", "post"].into_iter().filter_map(|hook| name.strip_prefix(hook));
-                if names.any(|name| names_script(wanted, name))
-                    && (self.in_script(package, script.as_str().unwrap_or(""))
-                        || self.in_wireit(package, &manifest["wireit"][name]))
-                {
-                    return true;
-                }
+            let names = scripts.keys().filter(|name| node_scripts::starts(word, name));
+            let mut commands = names.flat_map(|name| node_scripts::commands(&manifest, name));
+            if commands.any(|command| self.in_script(package, &command)) {
+                return true;
             }
         }
         false
-    }
-
-    fn in_wireit(&mut self, package: Package<'_>, task: &serde_json::Value) -> bool {
-        let before =
-            task["dependencies"].as_array().into_iter().flatten().filter_map(|name| name.as_str());
-        let mut scripts: Vec<_> = before.map(|name| format!("npm run {name}")).collect();
-        scripts.extend(task["command"].as_str().map(str::to_owned));
-        scripts.iter().any(|script| self.in_script(package, script))
     }
 
     fn in_recipes(&mut self, package: Package<'_>, runner: TaskRunner, words: &[String]) -> bool {
@@ -172,8 +135,8 @@ impl Search {
             },
         };
         let recipes = match option_value(words, ["-f", "--file"]) {
-            Some(file) => Some(Recipes::in_file(package, runner, file)),
-            None => Recipes::of(package, runner),
+            Some(file) => Some(package.recipes_in(runner, file)),
+            None => package.recipes(runner),
         };
         recipes.is_some_and(|recipes| self.in_targets(package, &recipes, words))
     }
@@ -185,27 +148,12 @@ impl Search {
         words: &[String],
     ) -> bool {
         package.files.folders_with("Makefile").into_iter().any(|folder| {
-            Recipes::of(folder, runner)
-                .is_some_and(|recipes| self.in_targets(folder, &recipes, words))
+            folder.recipes(runner).is_some_and(|recipes| self.in_targets(folder, &recipes, words))
         })
     }
 
     fn in_targets(&mut self, package: Package<'_>, recipes: &Recipes, words: &[String]) -> bool {
-        let mut due: Vec<_> = words.iter().filter(|word| recipes.defines(word)).cloned().collect();
-        if due.is_empty() {
-            due.extend(recipes.first.clone());
-        }
-        let mut done = HashSet::new();
-        while let Some(name) = due.pop() {
-            if !done.insert(name.clone()) {
-                continue;
-            }
-            if self.in_script(package, &recipes.script(&name)) {
-                return true;
-            }
-            due.extend(recipes.prerequisites(&name));
-        }
-        false
+        recipes.scripts_for(words).iter().any(|script| self.in_script(package, script))
     }
 
     /// `word` may name a script of the project's.
@@ -230,15 +178,6 @@ fn has(words: &[String], wanted: &str) -> bool {
 fn option_value<'a>(words: &'a [String], spellings: [&str; 2]) -> Option<&'a str> {
     let option = words.iter().position(|word| spellings.contains(&word.as_str()))?;
     words.get(option + 1).map(String::as_str)
-}
-
-/// The name in `npm:NAME`, as `concurrently` takes it, or in Nx's `--target=NAME`, or else the word itself.
-fn script_name(word: &str) -> &str {
-    NODE_MANAGERS
-        .iter()
-        .find_map(|(manager, _)| word.strip_prefix(manager)?.strip_prefix(':'))
-        .or(word.strip_prefix("--target="))
-        .unwrap_or(word)
 }
 
 fn has_shell_shebang(text: &str) -> bool {
@@ -266,14 +205,6 @@ fn changes_own_file(package: Package<'_>, script: &Script) -> bool {
             && command.arguments().has("-i --in-place")
             && !edited_commands.contains(&number)
     })
-}
-
-/// `wanted` is a name, a list of names, a glob, or pnpm's `/regex/`.
-fn names_script(wanted: &str, name: &str) -> bool {
-    let start = up_to(wanted.trim_start_matches(['/', '^']), &['*', '.', '(', '/']);
-    let is_pattern = wanted.contains('*') || wanted.starts_with('/');
-    wanted.split(',').any(|one| one == name)
-        || (is_pattern && !start.is_empty() && name.starts_with(start))
 }
 
 /// For a text that is no shell, in which a command may be a list of strings.

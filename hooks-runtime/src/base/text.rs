@@ -128,6 +128,11 @@ pub fn code_span(text: &str) -> String {
     format!("{fence}{gap}{text}{gap}{fence}")
 }
 
+/// The part of `text` before the first of `ends`, or all of it.
+pub fn up_to<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    text.split_once(ends).map_or(text, |(start, _)| start)
+}
+
 /// `list` has a space between its items. Such lists keep tables short.
 pub fn is_among(word: &str, list: &str) -> bool {
     let word = word.as_bytes();

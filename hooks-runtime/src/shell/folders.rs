@@ -45,7 +45,7 @@ impl Folders {
 
 /// Where `cd target` leads from `folder`. As in a shell, `..` takes back the name before it, even if
 /// that is a link.
-fn entered(folder: &str, target: &str) -> String {
+pub fn entered(folder: &str, target: &str) -> String {
     let path = within(folder, target);
     if path.starts_with(UNKNOWN) {
         return UNKNOWN.to_string();

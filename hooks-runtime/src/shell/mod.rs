@@ -8,7 +8,8 @@
 //! Each question has its module: `pattern` for whether a guard names a command, `purpose` for whether a
 //! script only looks or saves, `files` for what it reads and writes, `destruction` for what it throws
 //! away, `searches` for what a search would print, and `subjects` for what triggers a rule. They share
-//! `arguments`, which tells options from operands.
+//! `arguments`, which tells options from operands. `recipes` and `node_scripts` give the shell behind
+//! `make test` and `npm test`.
 //!
 //! The tree comes from the `shuck-parser` crate, since `tree-sitter-bash` fails on here-documents that agents often
 //! write. To teach the runtime a program, add a row to `option_tables` or `wrappers`.
@@ -24,6 +25,7 @@ mod files;
 mod folders;
 mod looking;
 mod meaning;
+pub mod node_scripts;
 mod notations;
 mod option_tables;
 mod output;
@@ -33,6 +35,7 @@ mod powershell;
 mod purpose;
 mod readers;
 mod reads;
+pub mod recipes;
 mod rehearsal;
 mod rough;
 mod saving;
@@ -53,7 +56,7 @@ use exports::Exports;
 
 pub use arguments::Arguments;
 pub use files::{Access, FileUse};
-pub use folders::within;
+pub use folders::{entered, within};
 pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;

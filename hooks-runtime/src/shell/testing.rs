@@ -1,9 +1,9 @@
 //! Recognises the files that hold tests, and the commands that run them, by the usual names.
 
-use super::{Command, Script};
+use super::{Command, Script, is_among};
 
-const FOLDERS: [&str; 8] =
-    ["test", "tests", "__tests__", "__snapshots__", "testdata", "e2e", "spec", "specs"];
+const FOLDERS: &str = "test tests __tests__ __test__ __snapshots__ __mocks__ __fixtures__ testdata test-data \
+    test_data test-d e2e spec specs testsuite unittests integration-tests integration_tests";
 /// These programs run tests whatever their arguments are.
 const RUNNERS: [&str; 12] = [
     "pytest",
@@ -56,13 +56,21 @@ pub fn is_test_file(name: &str) -> bool {
     let (folders, file) = name.rsplit_once('/').unwrap_or(("", name));
     let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
     let is_prose = ["md", "rst", "txt"].contains(&extension);
+    // A folder called `spec` holds a specification, or a package that models one, as often as it holds tests.
+    let may_be_specification = is_prose || ["go", "rs"].contains(&extension);
     for folder in folders.split('/') {
         let folder = folder.to_ascii_lowercase();
-        // A folder called `spec` holds a specification as often as it holds tests.
-        let is_specification = is_prose && folder.starts_with("spec");
-        if (FOLDERS.contains(&folder.as_str()) || folder.ends_with(".tests")) && !is_specification {
+        let is_specification = may_be_specification && folder.starts_with("spec");
+        if (is_among(&folder, FOLDERS) || folder.ends_with(".tests")) && !is_specification {
             return true;
         }
+    }
+    if is_among(extension, "snap snapshot ambr golden") {
+        return true;
+    }
+    // Go compiles every other file into the program, `test.go` and `api_spec.go` too.
+    if extension == "go" {
+        return stem.ends_with("_test");
     }
 
     // A workflow or a compose file is often named for the tests that it starts.
@@ -71,8 +79,9 @@ pub fn is_test_file(name: &str) -> bool {
 }
 
 fn is_named_for_tests(stem: &str) -> bool {
-    const ENDINGS: [&str; 8] =
-        ["_test", "_tests", "-test", ".test", "_spec", ".spec", "Test", "Tests"];
+    const ENDINGS: [&str; 10] = [
+        "_test", "_tests", "-test", ".test", ".test-d", "_spec", ".spec", "-spec", "Test", "Tests",
+    ];
     ["test", "tests", "conftest"].contains(&stem)
         || stem.starts_with("test_")
         || ENDINGS.iter().any(|ending| stem.ends_with(ending))
@@ -119,9 +128,10 @@ mod tests {
     #[test]
     fn test_files_are_known_by_their_folder_or_name() {
         let tests = "tests/a.rs src/test/java/A.java a/__tests__/b.js test_a.py a/b_test.go a.test.tsx a.spec.ts \
-                     spec/a.rb a_spec.rb ATest.kt App.Tests/A.cs conftest.py src/a/tests.rs test.sh tests/want.txt";
+                     spec/a.rb a_spec.rb ATest.kt App.Tests/A.cs conftest.py src/a/tests.rs test.sh tests/want.txt \
+                     src/__mocks__/fs.js src/snapshots/a.snap a.ambr out.golden test-d/a.ts index.test-d.ts";
         let others = "src/a.rs latest.py contest/a.py src/attest.rs spec/api.md docs/testing.md testing.py \
-                      .github/workflows/test.yml src/manifest.rs";
+                      .github/workflows/test.yml src/manifest.rs spec/schema.go api_spec.go";
         for name in tests.split_whitespace() {
             assert!(is_test_file(name), "{name}");
         }

@@ -1,8 +1,8 @@
 //! Reads the targets of a Makefile and the recipes of a justfile.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::packages::{Package, up_to};
+use crate::base::text::up_to;
 
 /// Variables that are defined by each other are followed this far.
 const MOST_EXPANSIONS: usize = 6;
@@ -21,7 +21,7 @@ pub struct Recipes {
     variables: BTreeMap<String, String>,
     recipes: BTreeMap<String, Recipe>,
     /// What runs when no name is given.
-    pub first: Option<String>,
+    first: Option<String>,
 }
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl TaskRunner {
         }
     }
 
-    fn files(self) -> [&'static str; 3] {
+    pub fn files(self) -> [&'static str; 3] {
         match self {
             Self::Just => ["justfile", "Justfile", ".justfile"],
             Self::Make => ["GNUmakefile", "Makefile", "makefile"],
@@ -50,27 +50,41 @@ impl TaskRunner {
 }
 
 impl Recipes {
-    pub fn of(package: Package<'_>, runner: TaskRunner) -> Option<Self> {
-        let file = runner.files().into_iter().find(|file| package.has(file))?;
-        Some(Self::in_file(package, runner, file))
-    }
-
-    pub fn in_file(package: Package<'_>, runner: TaskRunner, file: &str) -> Self {
+    /// `texts_of` gives the texts of the files that a name or a glob stands for.
+    pub fn in_file(
+        runner: TaskRunner,
+        file: &str,
+        mut texts_of: impl FnMut(&str) -> Vec<String>,
+    ) -> Self {
         let mut recipes =
             Self { runner, variables: BTreeMap::new(), recipes: BTreeMap::new(), first: None };
         recipes.variables.insert("MAKE".to_owned(), "make".to_owned());
         let mut files = vec![file.to_owned()];
         for _ in 0..MOST_INCLUDES {
             let Some(file) = files.pop() else { break };
-            for included in recipes.read(&package.text(&file)) {
-                files.extend(package.matching(&included).into_iter().map(str::to_owned));
+            for text in texts_of(&file) {
+                files.extend(recipes.read(&text));
             }
         }
         recipes
     }
 
-    pub fn defines(&self, name: &str) -> bool {
-        self.recipes.contains_key(name)
+    /// The shell of every recipe that runs when the program is given `words`.
+    pub fn scripts_for(&self, words: &[String]) -> Vec<String> {
+        let mut due: Vec<_> =
+            words.iter().filter(|word| self.recipes.contains_key(*word)).cloned().collect();
+        if due.is_empty() {
+            due.extend(self.first.clone());
+        }
+        let mut done = BTreeSet::new();
+        let mut scripts = Vec::new();
+        while let Some(name) = due.pop() {
+            if done.insert(name.clone()) {
+                scripts.push(self.script(&name));
+                due.extend(self.prerequisites(&name));
+            }
+        }
+        scripts
     }
 
     /// Whether `name` can be run as it is.
@@ -79,14 +93,14 @@ impl Recipes {
     }
 
     /// The names that run before or after `name`.
-    pub fn prerequisites(&self, name: &str) -> Vec<String> {
+    fn prerequisites(&self, name: &str) -> Vec<String> {
         let Some(recipe) = self.recipes.get(name) else { return Vec::new() };
         let expanded = self.expanded(&recipe.prerequisites).replace(['(', ')'], " ");
         expanded.split_whitespace().map(str::to_owned).collect()
     }
 
     /// The recipe as shell, with the variables that the file defines filled in.
-    pub fn script(&self, name: &str) -> String {
+    fn script(&self, name: &str) -> String {
         let Some(recipe) = self.recipes.get(name) else { return String::new() };
         let expanded = self.expanded(&recipe.lines);
         let lines: Vec<_> = expanded
