@@ -8,6 +8,7 @@
 //!
 //! The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the agent made itself. At a
 //! [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has failed sends the agent back.
+pub mod judges;
 mod memory;
 mod outputs;
 pub mod own_runs;
