@@ -9,6 +9,7 @@ mod diff;
 pub mod history;
 pub mod scan;
 pub mod scope;
+pub mod scratch;
 pub mod snapshot;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,0 +1,150 @@
+//! A private copy of a checkout, in which a proof is run once more with some files as they were.
+//!
+//! The run must never change the checkout, and must never read it in place of the copy. So the copy holds real files,
+//! the ignored ones and the dependencies too, and nothing in it leads back. Where that cannot be arranged, there is
+//! no copy.
+//!
+//! `place` is where a copy lies, and `room` keeps all copies within their limits. `survey` compares the two trees, by
+//! the `record` of the last time and the `kinds` of folders. `writer` carries out what it found, and `repository` adds
+//! a `.git`. `relocation` turns the checkout's paths into the copy's, in files and in the `variables`. `python` deals
+//! with environments outside the checkout, and `escapes` refuses what would still get out.
+
+mod disk;
+mod escapes;
+mod kinds;
+mod place;
+mod python;
+mod record;
+mod relocation;
+mod repository;
+mod room;
+mod staging;
+mod survey;
+mod variables;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use super::Worktree;
+use super::snapshot::{Snapshot, Tracking};
+use crate::base::environment::Environment;
+use crate::base::files::Lock;
+use crate::patterns::words;
+use crate::project::{Location, Project};
+use escapes::Recipes;
+use python::Pythons;
+use record::Record;
+use relocation::Relocation;
+use survey::Survey;
+use writer::Writer;
+
+pub use place::Place;
+pub use room::MOST_BYTES_IN_ALL;
+pub use staging::{Content, Replacement, Staging};
+
+/// Nobody else uses the copy until this is dropped.
+pub struct ScratchCopy {
+    pub project: Project,
+    /// The variables for the run.
+    pub environment: Environment,
+    /// Nothing was built here yet, so the run may take longer.
+    pub is_cold: bool,
+    /// The newest write to an installed dependency, caches apart, in microseconds since the epoch.
+    pub dependencies_changed_at: i64,
+    place: Place,
+    relocation: Relocation,
+    /// The names of the ignored files that were too large to copy.
+    too_large: Vec<String>,
+    /// What the copied files take.
+    bytes: u64,
+    // The fields are dropped in this order, so the guarded files go while the lock is held.
+    _guarded: disk::Temporary,
+    _lock: Lock,
+}
+
+impl ScratchCopy {
+    /// The error tells the user why no faithful copy could be made. This starts the project's Python, so ask first
+    /// whether the proof may run.
+    pub fn make(worktree: &Worktree<'_>, staging: &Staging<'_>) -> Result<Self, String> {
+        let snapshot = worktree.snapshot().map_err(|problem| problem.cause)?;
+        let checkout = top_of(worktree, &snapshot);
+        let place = Place::of(worktree.environment, worktree.project)
+            .ok_or("there is no home folder to keep a copy in")?;
+        let copy = place.copy_of(checkout)?;
+        escapes::check_surroundings(checkout, &copy)?;
+
+        let lock = place.lock(worktree.project, staging.deadline)?;
+        let record = Record::load(&place.record());
+        let mut relocation = Relocation::new(worktree.environment, checkout, &copy);
+        let survey = Survey::take(worktree, &snapshot, staging, &record, checkout, &copy)?;
+        for (outside, inside) in &survey.taken_in {
+            relocation.add(outside, inside);
+        }
+        room::make(&place, survey.bytes, survey.bytes_to_write)?;
+
+        let mut writer = Writer::new(&place, &relocation, staging, &survey);
+        writer.synchronize()?;
+        writer.replace(worktree.project, checkout)?;
+        let guarded = writer.into_guarded();
+        for (original, copied) in &survey.repositories {
+            repository::make(original, copied, &relocation)?;
+        }
+
+        let root =
+            relocation.path(&worktree.project.root).ok_or("the project is not in the copy")?;
+        let folder = worktree.environment.resolve(&root, staging.cwd.unwrap_or("").trim());
+        escapes::check_folder(&folder, &copy)?;
+        let mut environment =
+            variables::for_run(worktree.environment, &relocation, &place, &folder);
+
+        let recipes = Recipes::read(staging.command, &folder, &copy);
+        let mut dependencies_changed_at = survey.dependencies_changed_at;
+        if let Some(pythons) =
+            Pythons::of(worktree, &snapshot, staging.cwd, &relocation, &place, &recipes)
+        {
+            let changed_at = pythons.redirect(&mut environment, &survey.environments)?;
+            dependencies_changed_at = dependencies_changed_at.max(changed_at);
+        }
+        recipes.check(&environment, &relocation)?;
+
+        Ok(Self {
+            project: Project { root },
+            environment,
+            is_cold: !place.has_run(staging),
+            dependencies_changed_at,
+            place,
+            relocation,
+            too_large: survey.too_large,
+            bytes: survey.bytes,
+            _guarded: guarded,
+            _lock: lock,
+        })
+    }
+
+    /// Says why the run that printed `output` cannot be trusted, if it shows a sign of that.
+    pub fn doubt(&self, output: &str) -> Option<String> {
+        if self.relocation.is_named_in(output.as_bytes()) {
+            return Some("the run in the copy reached the checkout's own files".to_owned());
+        }
+        let missed = self.too_large.iter().find(|name| words::occurs(output, name))?;
+        Some(format!("the run needs {missed}, which is too large to copy"))
+    }
+}
+
+impl Drop for ScratchCopy {
+    fn drop(&mut self) {
+        room::note_size(&self.place, self.bytes);
+    }
+}
+
+/// The folder that is copied. It is the whole repository, unless that ignores the project.
+fn top_of<'a>(worktree: &Worktree<'a>, snapshot: &Snapshot) -> &'a Path {
+    let project: &'a PathBuf = &worktree.project.root;
+    let is_part_of_repository = snapshot
+        .files()
+        .any(|file| file.tracking != Tracking::Untracked || file.name.starts_with("../"));
+    match Location::repository(worktree.environment, project) {
+        Some(repository) if is_part_of_repository => repository,
+        _ => project,
+    }
+}

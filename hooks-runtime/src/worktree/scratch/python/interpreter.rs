@@ -1,0 +1,92 @@
+//! What a Python says of itself.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::base::environment::Environment;
+use crate::base::files::{self, Walk};
+use crate::base::limits;
+use crate::base::process::{self, Finished};
+use crate::worktree::scratch::relocation::Relocation;
+
+const PROBE: &str = include_str!("probe.py");
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+
+#[derive(Deserialize)]
+pub struct Interpreter {
+    pub executable: PathBuf,
+    pub prefix: PathBuf,
+    /// Where it installs packages.
+    pub own_site: PathBuf,
+    /// The folders of installed packages that it reads, in its order.
+    pub sites: Vec<PathBuf>,
+    pub script_folders: Vec<PathBuf>,
+    /// Where it imports from, with links resolved.
+    sources: Vec<PathBuf>,
+}
+
+impl Interpreter {
+    /// `packages` are the project's. `None` if `python` does not start, as with a version manager's unused shim.
+    pub fn ask(
+        python: &Path,
+        packages: &[&str],
+        environment: &Environment,
+    ) -> Result<Option<Self>, String> {
+        if !python.is_file() {
+            return Ok(None);
+        }
+        let finished = run(python, [&["-c", PROBE], packages].concat(), environment)?;
+        if matches!(finished.exit_code, Some(126 | 127 | 9009)) {
+            return Ok(None);
+        }
+        // A `.pth` file may print before the probe does.
+        let answer =
+            finished.stdout.lines().last().and_then(|line| serde_json::from_str(line).ok());
+        answer.map(Some).ok_or_else(|| format!("{} does not say what it imports", python.display()))
+    }
+
+    pub fn imports_checkout(&self, relocation: &Relocation) -> bool {
+        self.sources.iter().any(|source| relocation.path(source).is_some())
+    }
+
+    /// Whether the project is installed here, as editable or not.
+    pub fn holds_checkout(&self, relocation: &Relocation) -> bool {
+        self.imports_checkout(relocation)
+            || self.installed().any(|path| is_installed_from_checkout(&path, relocation))
+    }
+
+    /// What lies directly in its folders of packages.
+    pub fn installed(&self) -> impl Iterator<Item = PathBuf> {
+        let entries =
+            self.sites.iter().flat_map(|site| Walk::below(site).down_to_level(1).entries());
+        entries.map(ignore::DirEntry::into_path)
+    }
+}
+
+/// Whether `folder` describes a package that came from the checkout.
+pub fn is_installed_from_checkout(folder: &Path, relocation: &Relocation) -> bool {
+    let origin = files::read_text(&folder.join("direct_url.json"));
+    matches!(origin, Ok(Some(origin)) if relocation.text(&origin).is_some())
+}
+
+/// Runs a tool that is only asked something, or that writes only where it is told to.
+pub fn run(
+    program: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    environment: &Environment,
+) -> Result<Finished, String> {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(&environment.working_dir).env_clear();
+    command.envs(environment.variables.iter().cloned()).env("PYTHONDONTWRITEBYTECODE", "1");
+    process::run(command, TIME_LIMIT, limits::COMMAND_OUTPUT_BYTES)
+        .map_err(|failure| format!("{}: {failure}", program.display()))
+}
+
+/// The Python of the environment at `prefix`.
+pub fn python_in(prefix: &Path) -> PathBuf {
+    prefix.join(if cfg!(windows) { r"Scripts\python.exe" } else { "bin/python" })
+}

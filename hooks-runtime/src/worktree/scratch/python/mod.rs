@@ -1,0 +1,258 @@
+//! Sees to it that each Python that a run may start imports the copy's code.
+//!
+//! An environment in the checkout is copied with it. One outside that has the project installed gets a `stand_in`,
+//! if the run finds it through a variable or a tool. Then each `interpreter` is asked where it would import from.
+
+mod interpreter;
+mod stand_in;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::disk::{self, cannot_copy};
+use super::escapes::Recipes;
+use super::kinds;
+use super::place::Place;
+use super::relocation::{Relocation, mentions};
+use super::survey::written_at;
+use crate::base::environment::Environment;
+use crate::base::files;
+use crate::worktree::Worktree;
+use crate::worktree::snapshot::Snapshot;
+use interpreter::{Interpreter, python_in};
+
+const ACTIVE: &str = "VIRTUAL_ENV";
+const OF_UV: &str = "UV_PROJECT_ENVIRONMENT";
+/// These find a project's environment by its path, so they are asked in the checkout. They heed [`ACTIVE`].
+const MANAGERS: [(&str, &[&str]); 2] =
+    [("poetry", &["env", "info", "--path"]), ("pipenv", &["--venv"])];
+/// These choose an environment by its name, whatever the variables say.
+const CHOOSERS: [&str; 7] = [
+    "conda run",
+    "conda activate",
+    "mamba run",
+    "micromamba run",
+    "mamba activate",
+    "micromamba activate",
+    "workon",
+];
+const MOST_PACKAGES: usize = 200;
+
+pub struct Pythons<'a> {
+    /// The user's variables, with the proof's folder in the checkout.
+    original: Environment,
+    relocation: &'a Relocation,
+    place: &'a Place,
+    recipes: &'a Recipes<'a>,
+    /// The names under which the project's code may be imported.
+    packages: Vec<&'a str>,
+    /// The prefix of each environment that was replaced, and that of its stand-in.
+    stand_ins: Vec<(PathBuf, PathBuf)>,
+    /// The newest change to the packages outside the checkout, in microseconds since the epoch.
+    changed_at: i64,
+}
+
+impl<'a> Pythons<'a> {
+    /// `None` for a project without Python.
+    pub fn of(
+        worktree: &Worktree<'_>,
+        snapshot: &'a Snapshot,
+        cwd: Option<&str>,
+        relocation: &'a Relocation,
+        place: &'a Place,
+        recipes: &'a Recipes<'a>,
+    ) -> Option<Self> {
+        snapshot.files().find(|file| file.name.ends_with(".py"))?;
+        let working_dir =
+            worktree.environment.resolve(&worktree.project.root, cwd.unwrap_or("").trim());
+        Some(Self {
+            original: Environment { working_dir, ..worktree.environment.clone() },
+            relocation,
+            place,
+            recipes,
+            packages: packages_in(snapshot),
+            stand_ins: Vec::new(),
+            changed_at: 0,
+        })
+    }
+
+    /// Changes the variables of the run, and returns the time of the newest change to the packages outside the
+    /// checkout. `copied` are the environments in the copy.
+    pub fn redirect(
+        mut self,
+        environment: &mut Environment,
+        copied: &[PathBuf],
+    ) -> Result<i64, String> {
+        if let Some(chooser) = CHOOSERS.iter().find(|words| self.recipes.has_word(words)) {
+            return Err(format!(
+                "`{chooser}` chooses a Python that may import the checkout's own code"
+            ));
+        }
+        disk::remove(&self.place.python()).map_err(cannot_copy(&self.place.python()))?;
+
+        if let Some(prefix) = self.ask_managers()? {
+            set(environment, ACTIVE, self.relocation.path(&prefix).unwrap_or(prefix));
+        }
+        for name in [ACTIVE, OF_UV] {
+            let Some(prefix) = environment.get_os(name).map(PathBuf::from) else { continue };
+            if let Some(stand_in) = self.stand_in_for(&python_in(&prefix), environment)? {
+                set(environment, name, stand_in);
+            }
+        }
+        self.redirect_search_path(environment)?;
+        if !self.stand_ins.is_empty() && self.recipes.has_word("--system") {
+            return Err("the proof installs into a Python that the checkout uses".to_owned());
+        }
+
+        for prefix in copied {
+            self.check(&python_in(prefix), environment)?;
+        }
+        for python in self.named_pythons(environment) {
+            self.check(&python, environment)?;
+        }
+        Ok(self.changed_at)
+    }
+
+    fn ask_managers(&self) -> Result<Option<PathBuf>, String> {
+        for (name, arguments) in MANAGERS {
+            if self.recipes.has_word(name)
+                && let Some(program) = self.original.find_program(name)
+            {
+                let answer = interpreter::run(&program, arguments, &self.original)?;
+                let prefix = Path::new(answer.stdout.trim());
+                if prefix.is_absolute() {
+                    return Ok(Some(files::canonical(prefix)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn redirect_search_path(&mut self, environment: &mut Environment) -> Result<(), String> {
+        let mut asked = BTreeSet::new();
+        for name in ["python3", "python"] {
+            let Some(python) = environment.find_program(name) else { continue };
+            if !asked.insert(python.with_file_name("")) {
+                continue;
+            }
+            let Some(stand_in) = self.stand_in_for(&python, environment)? else { continue };
+            let mut folders: Vec<_> =
+                environment.get_os("PATH").into_iter().flat_map(std::env::split_paths).collect();
+            folders.insert(0, python_in(&stand_in).with_file_name(""));
+            let joined = std::env::join_paths(folders).map_err(|error| error.to_string())?;
+            set(environment, "PATH", joined);
+            // uv and Poetry would take an active conda environment.
+            if environment.get_os(ACTIVE).is_none() && environment.get_os("CONDA_PREFIX").is_some()
+            {
+                set(environment, ACTIVE, stand_in);
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if `python` needs none.
+    fn stand_in_for(
+        &mut self,
+        python: &Path,
+        environment: &Environment,
+    ) -> Result<Option<PathBuf>, String> {
+        if !python.is_absolute() || python.starts_with(self.place.folder()) {
+            return Ok(None);
+        }
+        let Some(outside) = Interpreter::ask(python, &self.packages, environment)? else {
+            return Ok(None);
+        };
+        self.note_changes(&outside);
+        if let Some((_, stand_in)) =
+            self.stand_ins.iter().find(|(prefix, _)| *prefix == outside.prefix)
+        {
+            return Ok(Some(stand_in.clone()));
+        }
+        if !outside.holds_checkout(self.relocation) {
+            return Ok(None);
+        }
+
+        let stand_in = self.place.python().join(self.stand_ins.len().to_string());
+        stand_in::make(&outside, &stand_in, self.relocation, environment)?;
+        self.check(&python_in(&stand_in), environment)?;
+        self.stand_ins.push((outside.prefix, stand_in.clone()));
+        Ok(Some(stand_in))
+    }
+
+    /// Those that the run would start by their paths, which no variable of ours can change.
+    fn named_pythons(&self, environment: &Environment) -> BTreeSet<PathBuf> {
+        let mut paths = self.recipes.paths(environment);
+        paths.extend(environment.get_os("UV_PYTHON").map(PathBuf::from));
+        if self.recipes.has_word("pytest")
+            && let Some(pytest) = environment.find_program("pytest")
+            && !pytest.starts_with(self.place.folder())
+            && let Some(start) = stand_in::start_of(&pytest)
+        {
+            paths.extend(mentions(&start, environment).into_iter().map(|mention| mention.path));
+        }
+
+        let mut pythons = BTreeSet::new();
+        for path in paths.iter().filter(|path| !path.starts_with(self.place.folder())) {
+            let prefix =
+                path.ancestors().take(3).find(|folder| kinds::is_python_environment(folder));
+            if let Some(prefix) = prefix {
+                pythons.insert(python_in(prefix));
+            } else if kinds::name_of(path).trim_end_matches(|last: char| !last.is_alphabetic())
+                == "python"
+            {
+                pythons.insert(path.clone());
+            }
+        }
+        pythons
+    }
+
+    fn check(&mut self, python: &Path, environment: &Environment) -> Result<(), String> {
+        let Some(interpreter) = Interpreter::ask(python, &self.packages, environment)? else {
+            return Ok(());
+        };
+        let leads_back = if python.starts_with(self.place.folder()) {
+            interpreter.imports_checkout(self.relocation)
+        } else {
+            self.note_changes(&interpreter);
+            interpreter.holds_checkout(self.relocation)
+        };
+        if leads_back {
+            return Err(format!("{} imports the checkout's own code", python.display()));
+        }
+        Ok(())
+    }
+
+    /// Each install writes a package's list of files anew.
+    fn note_changes(&mut self, outside: &Interpreter) {
+        for folder in outside.installed() {
+            if let Ok(metadata) = folder.join("RECORD").metadata() {
+                self.changed_at = self.changed_at.max(written_at(&metadata));
+            }
+        }
+    }
+}
+
+fn set(environment: &mut Environment, name: &str, value: impl Into<std::ffi::OsString>) {
+    environment.variables.push((name.into(), value.into()));
+}
+
+/// The topmost folders with an `__init__.py`, and what lies directly in the project or in a `src`.
+fn packages_in(snapshot: &Snapshot) -> Vec<&str> {
+    let modules: Vec<_> =
+        snapshot.files().filter_map(|file| file.name.strip_suffix(".py")).collect();
+    let folders: BTreeSet<_> =
+        modules.iter().filter_map(|name| name.strip_suffix("/__init__")).collect();
+    let mut names = BTreeSet::new();
+    for folder in &folders {
+        let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
+        if !folders.contains(above) {
+            names.insert(name);
+        }
+    }
+    for module in modules {
+        let inside = module.rsplit_once("src/").map_or(module, |(_, inside)| inside);
+        names.extend(inside.split('/').next());
+    }
+    names.retain(|name| !name.is_empty() && !name.contains(['.', '-']));
+    names.into_iter().take(MOST_PACKAGES).collect()
+}

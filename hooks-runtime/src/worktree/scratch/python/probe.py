@@ -1,0 +1,33 @@
+# Prints where this Python keeps its packages, and where it would import the names in its arguments from.
+import sys
+
+if sys.version_info < (3,):
+    sys.exit(127)
+# The working folder comes first, and would hide what is installed.
+if sys.path[0] == "":
+    del sys.path[0]
+
+import importlib.util, json, os, site, sysconfig
+
+sources = list(sys.path)
+for name in sys.argv[1:]:
+    try:
+        spec = importlib.util.find_spec(name)
+    except Exception:
+        continue
+    if spec:
+        sources += [spec.origin or ""] + list(spec.submodule_search_locations or [])
+
+sites = site.getsitepackages() + [site.getusersitepackages()]
+print(json.dumps({
+    "executable": sys.executable,
+    "prefix": sys.prefix,
+    "own_site": sysconfig.get_path("purelib"),
+    "sites": [path for path in sys.path if path in sites and os.path.isdir(path)],
+    "script_folders": [
+        os.path.dirname(sys.executable),
+        sysconfig.get_path("scripts"),
+        os.path.join(site.getuserbase(), "bin"),
+    ],
+    "sources": [os.path.realpath(path) for path in sources if os.path.isabs(path)],
+}))
