@@ -98,7 +98,9 @@ impl<'a> Report<'a> {
         for change in self.plan.changes() {
             let diff = if dry_run { change.diff() } else { None };
             let mut entry = json!({"path": change.name, "action": change.verb(), "diff": diff});
-            if let Action::RemoveCopies { bytes, .. } = change.action {
+            if let Action::RemoveCopies { bytes, .. } | Action::RemoveScratchCopy { bytes, .. } =
+                change.action
+            {
                 entry["bytes"] = bytes.into();
             }
             changes.push(entry);

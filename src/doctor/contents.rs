@@ -15,7 +15,7 @@ use ghost_runtime::settings::{Config, Rule, RuleSource, audit_file, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};
-use super::{guards, imports, undo};
+use super::{guards, imports, scratch, undo};
 use crate::adopt::{self, Remedy};
 
 /// From this level on, `init` turns the tool gate on.
@@ -33,6 +33,7 @@ pub fn examine(install: &Install) -> Vec<Finding> {
             imports::examine(install, &loaded.config),
             guards::examine(install, &loaded.config),
             undo::examine(install, store.as_ref(), &loaded.config),
+            scratch::examine(install),
             backlog(store.as_ref(), &loaded.config),
             audit_file(install, &loaded.config),
             commands(install),

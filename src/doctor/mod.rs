@@ -15,6 +15,7 @@ mod probe;
 mod replay;
 mod report;
 mod runtime;
+mod scratch;
 mod state;
 mod undo;
 

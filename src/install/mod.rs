@@ -22,6 +22,7 @@ pub mod runtime;
 mod store_edits;
 pub mod subfolders;
 
+mod scratch_copies;
 #[cfg(test)]
 mod tests;
 pub mod undo_copies;

@@ -319,9 +319,7 @@ fn copies_that_cannot_be_removed_are_an_error_once_all_else_is_done() {
     let place = undo_copies::place(&site.environment, &store);
     assert_eq!(
         problem.next_step,
-        format!(
-            "All else is done, but undo's copies of your files remain. Delete {place} yourself."
-        )
+        format!("All else is done, but copies of your files remain. Delete {place} yourself.")
     );
     assert!(site.existing().record.is_none());
 }

@@ -52,8 +52,8 @@ pub(super) fn remove(plan: &mut Plan, environment: &Environment) {
     }
 }
 
-/// The stores that exist, with this checkout's first.
-fn in_every_checkout(project: &Project, environment: &Environment) -> Vec<Copies> {
+/// This one first. Undo also knows of worktrees that have been removed.
+pub(super) fn checkouts(project: &Project, environment: &Environment) -> Vec<Project> {
     let mut checkouts = vec![project.clone()];
     for root in checkout::in_other_checkouts(&project.root) {
         checkouts.push(Project::at(&root));
@@ -64,9 +64,13 @@ fn in_every_checkout(project: &Project, environment: &Environment) -> Vec<Copies
             checkouts.push(worktree);
         }
     }
+    checkouts
+}
 
+/// The stores that exist, with this checkout's first.
+fn in_every_checkout(project: &Project, environment: &Environment) -> Vec<Copies> {
     let mut all = Vec::new();
-    for checkout in checkouts {
+    for checkout in checkouts(project, environment) {
         if let Some(store) = Store::of(environment, &checkout)
             && store.folder().is_dir()
         {

@@ -7,7 +7,8 @@ use ghost_runtime::project::INSTALL_RECORD;
 use ghost_runtime::project::install_record::fingerprint;
 
 use super::{
-    Draft, Existing, Mode, approvals, outside_backups, subfolders, undo_copies, whole_files,
+    Draft, Existing, Mode, approvals, outside_backups, scratch_copies, subfolders, undo_copies,
+    whole_files,
 };
 use crate::plan::{Plan, Stage, Target};
 
@@ -36,10 +37,12 @@ impl Existing {
                 draft.keep_content()?;
                 outside_backups::move_to_home(&mut draft.plan);
                 undo_copies::keep(&mut draft.plan, environment);
+                scratch_copies::keep(&mut draft.plan, environment);
             }
             UserData::Purge => {
                 draft.purge()?;
                 undo_copies::remove(&mut draft.plan, environment);
+                scratch_copies::remove(&mut draft.plan, environment);
             }
         }
 

@@ -57,7 +57,7 @@ impl Plan {
                 }
                 Action::RemoveFiles { stamped, .. } => disk.remove_at_commit(stamped)?,
                 // This waits for the commit.
-                Action::RemoveCopies { .. } => {}
+                Action::RemoveCopies { .. } | Action::RemoveScratchCopy { .. } => {}
                 Action::InstallRuntime { source, replaced, .. } => {
                     disk.install_runtime(source, &change.path, *replaced, environment)?
                 }
@@ -74,9 +74,12 @@ impl Plan {
         let mut remaining = Vec::new();
         let mut first_problem = None;
         for change in &self.changes {
-            if let Action::RemoveCopies { store, .. } = &change.action
-                && let Err(problem) = store.remove()
-            {
+            let removed = match &change.action {
+                Action::RemoveCopies { store, .. } => store.remove(),
+                Action::RemoveScratchCopy { copy, .. } => copy.remove(),
+                _ => continue,
+            };
+            if let Err(problem) = removed {
                 remaining.push(change.name.as_str());
                 first_problem.get_or_insert(problem);
             }
@@ -84,7 +87,7 @@ impl Plan {
 
         let Some(problem) = first_problem else { return Ok(()) };
         let next_step = format!(
-            "All else is done, but undo's copies of your files remain. Delete {} yourself.",
+            "All else is done, but copies of your files remain. Delete {} yourself.",
             remaining.join(" and ")
         );
         Err(Problem { next_step, ..problem })

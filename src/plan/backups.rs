@@ -87,7 +87,10 @@ impl Writer<'_> {
             Action::InstallRuntime { needs_backup: true, .. } => {
                 self.copy_file_to_home(&change.name, &change.path)?;
             }
-            Action::File { .. } | Action::RemoveCopies { .. } | Action::InstallRuntime { .. } => {}
+            Action::File { .. }
+            | Action::RemoveCopies { .. }
+            | Action::RemoveScratchCopy { .. }
+            | Action::InstallRuntime { .. } => {}
         }
         Ok(())
     }

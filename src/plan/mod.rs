@@ -19,6 +19,7 @@ use ghost_runtime::base::{files, limits};
 use ghost_runtime::checks::commands::ProjectCommand;
 use ghost_runtime::project::Project;
 use ghost_runtime::undo::store::Store;
+use ghost_runtime::worktree::scratch::Place;
 pub use runtime_copy::version_of;
 
 use crate::edit::Document;
@@ -66,6 +67,8 @@ pub enum Action {
     },
     /// Removes undo's copies of one checkout. They can take gigabytes, so they are neither read nor backed up.
     RemoveCopies { store: Store, bytes: u64 },
+    /// The same for the copy in which a checkout's proofs run again.
+    RemoveScratchCopy { copy: Place, bytes: u64 },
     InstallRuntime {
         source: PathBuf,
         /// The stamp of the file that is replaced, if there is one.
@@ -158,7 +161,9 @@ impl Change {
                 "move"
             }
             Action::File { after: None, .. } => "remove",
-            Action::RemoveFiles { .. } | Action::RemoveCopies { .. } => "remove",
+            Action::RemoveFiles { .. }
+            | Action::RemoveCopies { .. }
+            | Action::RemoveScratchCopy { .. } => "remove",
             Action::File { before: None, .. } => "create",
             Action::InstallRuntime { replaced: None, .. } => "create",
             Action::File { .. } | Action::InstallRuntime { .. } => "update",

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod copies;
 mod criteria;
 mod exit_codes;
 mod kinds;
