@@ -31,7 +31,7 @@ static PASSING_DETAIL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The lines of an error's message.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Cause {
     start: String,
     /// The rest of a huge message is taken as it is. At worst, the same failure then looks like another.

@@ -90,9 +90,9 @@ impl Package {
         runs.add(tally);
     }
 
-    fn name_failures(mut self, package: &str, tally: &mut Tally) {
+    fn name_failures(&self, package: &str, tally: &mut Tally) {
         for name in &self.failed_tests {
-            let mut cause = self.messages.remove(name).unwrap_or_default();
+            let mut cause = self.messages.get(name).cloned().unwrap_or_default();
             let start_of_subtests = format!("{name}/");
             if self.failed_tests.iter().any(|other| other.starts_with(&start_of_subtests)) {
                 cause.add("a subtest failed");

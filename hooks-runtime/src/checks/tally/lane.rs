@@ -106,10 +106,6 @@ impl Lane {
         self.output.running.is_some() || self.error.running.is_some()
     }
 
-    pub fn has_met_runner(&self) -> bool {
-        self.is_running() || self.runs.count() > 0
-    }
-
     pub fn finish(mut self) -> Reading {
         let runs = &mut self.runs;
         vitest::join(&mut self.output.vitest, &mut self.error.vitest, runs);

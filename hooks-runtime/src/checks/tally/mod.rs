@@ -40,7 +40,7 @@ pub use past_failures::past_failures;
 const MAX_FAILURES: usize = 500;
 const MAX_NAME_BYTES: usize = 300;
 const MAX_PACKAGES: usize = 500;
-/// Output in which no runner has shown itself after so many lines is read no further, which keeps a flood cheap.
+/// Output is read no further after so many lines without a runner, which keeps a flood cheap.
 const MAX_UNKNOWN_LINES: u64 = 500_000;
 
 /// What the runners of one command said, summed.
@@ -55,7 +55,8 @@ pub struct Tally {
     pub skipped: u64,
     /// Fewer than `failed` means that not all are named. Two may have the same name.
     pub failures: Vec<FailedTest>,
-    /// The runner may have left tests unrun after a failure.
+    /// The runner may have left tests unrun after a failure. Mocha's `--bail`, Go's `-failfast` and unittest's `-f`
+    /// leave no trace in the output, so they do not set this.
     pub has_stopped_early: bool,
     /// `passed` counts packages, since a plain `go test` names no passing test.
     pub is_in_packages: bool,
@@ -130,7 +131,9 @@ impl TallyReader {
 struct Lanes {
     plain: Lane,
     by_prefix: BTreeMap<String, Lane>,
+    /// The lines since the last look at whether a runner is still heard, and how many runs had ended then.
     line_count: u64,
+    run_count: u64,
     has_given_up: bool,
 }
 
@@ -138,8 +141,7 @@ impl Lanes {
     fn hear(&mut self, stream: Stream, line: &str) {
         self.line_count += 1;
         if self.line_count == MAX_UNKNOWN_LINES {
-            self.has_given_up =
-                !self.plain.has_met_runner() && !self.by_prefix.values().any(Lane::has_met_runner);
+            self.give_up_on_flood();
         }
 
         if !self.by_prefix.is_empty()
@@ -161,9 +163,17 @@ impl Lanes {
         }
     }
 
+    fn give_up_on_flood(&mut self) {
+        let mut lanes = self.by_prefix.values().chain([&self.plain]);
+        let run_count = lanes.clone().map(|lane| lane.runs.count()).sum();
+        self.has_given_up = run_count == self.run_count && !lanes.any(Lane::is_running);
+        self.run_count = run_count;
+        self.line_count = 0;
+    }
+
     fn finish(self) -> Reading {
         if self.has_given_up {
-            return Reading::Unknown;
+            return if self.run_count == 0 { Reading::Unknown } else { Reading::CutOff };
         }
         let prefixed = self.by_prefix.into_iter().map(|(prefix, lane)| (prefix + ": ", lane));
         let mut sum: Option<Tally> = None;

@@ -39,6 +39,8 @@ impl Reader for Nextest {
                 run.end(summary, runs);
                 self.run = None;
             }
+            // With `--no-capture`, each test prints a run of its own, which looks like `cargo test`.
+            Some(("START", _)) => runs.doubt(),
             Some((status, rest)) => run.hear_status(status, rest),
             None if line.starts_with("    ") || line.is_empty() => {
                 if let Some(cause) = run.shown.as_ref().and_then(|name| run.failing.get_mut(name)) {

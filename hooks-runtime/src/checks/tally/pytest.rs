@@ -142,8 +142,8 @@ impl Run {
             return;
         }
         let mut tally = tally(summary);
-        if !self.has_stopped_early && self.selected.is_some_and(|selected| tally.total() < selected)
-        {
+        let expected = self.selected.unwrap_or(self.marks.total());
+        if !self.has_stopped_early && tally.total() < expected {
             runs.doubt();
         }
         tally.has_stopped_early = self.has_stopped_early;

@@ -105,8 +105,8 @@ fn chunks_line_ends_and_the_order_of_streams_change_nothing() {
 #[test]
 fn no_cut_gives_another_count() {
     // These hold several runs, or what looks like it, and nothing in one says that another follows.
-    const IN_PARTS: &str = "cargo/fail-q go/fail go/fail-json go/fail-v go/prints-v pytest/pytester-qs \
-                            several/make several/npm several/pnpm several/tox several/turbo";
+    const IN_PARTS: &str = "cargo/fail-q go/fail go/fail-json go/fail-v go/prints-v nextest/no-capture \
+                            pytest/pytester-qs several/make several/npm several/pnpm several/tox several/turbo";
     // These have given their summary, and lose only a failed suite that it leaves out.
     const WITH_SUITES: &str = "node/24-spec-hook vitest/fail";
     let mut wrong = BTreeSet::new();
@@ -214,6 +214,7 @@ fn a_flood_is_read_only_within_a_run() {
     let flood = "y\n".repeat(MAX_UNKNOWN_LINES as usize);
     let run = Capture::named("pytest/pass").output;
     assert_eq!(read(&format!("{flood}{run}"), ""), Reading::Unknown);
+    assert_eq!(read(&format!("{run}{flood}{flood}"), ""), Reading::CutOff);
     let noisy_run = run.replace("test_ok.py", &flood);
     assert_eq!(tally_of(read(&noisy_run, "")).passed, 3);
 }
