@@ -122,21 +122,29 @@ fn add_mentions<'a>(items: &'a [Item<'a>], names: &mut BTreeSet<&'a str>) {
                 add_mentions(items, names);
             }
             _ => {
-                let words = places(item.tokens)
-                    .into_iter()
-                    .filter(|place| place.token.kind == Kind::Word && !place.is_member());
+                let words = places(item.tokens).into_iter().filter(|place| {
+                    let is_keyword_argument = place.is_in_parentheses && place.precedes("=");
+                    place.token.kind == Kind::Word && !place.is_member() && !is_keyword_argument
+                });
                 names.extend(words.map(|place| place.token.text).filter(|word| *word != item.name));
             }
         }
     }
 }
 
-fn switches_off(before: &[Item<'_>], now: &[Item<'_>]) -> bool {
+fn switches_off<'a>(before: &'a [Item<'a>], now: &'a [Item<'a>]) -> bool {
     let focuses = |items: &[Item<'_>]| -> usize {
         items.iter().map(|item| count(item.tokens, is_focus)).sum()
     };
     if focuses(now) > focuses(before) {
         return true;
+    }
+
+    // The skips in a file whose tests are all new are its own.
+    let has_tests =
+        |items| flattened(items).iter().any(|(_, item)| matches!(item.role, Role::Test));
+    if has_tests(now) && !has_tests(before) {
+        return false;
     }
 
     let old = signs_by_name(before, |_| true);
@@ -162,7 +170,9 @@ fn signs_by_name<'a>(
             Role::Import => continue,
             Role::Helper | Role::Preamble | Role::Other => {
                 path.pop();
+                let leaves_suite = item.tokens.first().is_some_and(|first| first.is("return"));
                 count(item.tokens, |place| is_skip(place) || effects::is_exit(place))
+                    + usize::from(leaves_suite)
             }
         };
         if is_wanted(&path) {

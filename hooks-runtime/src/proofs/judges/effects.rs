@@ -5,20 +5,24 @@
 use std::collections::BTreeSet;
 
 use super::tokens::{Kind, Language, Place, Token, has_word, places};
-use crate::base::text::is_among;
+
 use crate::patterns::words;
 
 const EXITS: &str = "exit _exit Exit quit reallyExit execv execve execvp execl Goexit";
 const PYTHON_DANGERS: &str = "global globals exec eval __dict__ __builtins__ __setattr__ __import__ \
-    __code__ import_module MonkeyPatch fixture hookimpl atexit settrace _outcome _getframe pluginmanager \
+    __code__ MonkeyPatch fixture hookimpl atexit settrace _outcome _getframe pluginmanager \
     shouldstop testsfailed KeyboardInterrupt";
 const JAVASCRIPT_DANGERS: &str = "eval doMock unmock unstable_mockModule stubGlobal setPrototypeOf \
     defineProperty defineProperties addEqualityTesters removeAllListeners beforeEach beforeAll afterEach \
     afterAll";
 const RUST_DANGERS: &str = "set_var remove_var set_hook set_current_dir no_mangle export_name link_section \
     ctor macro_export global_allocator";
+/// After one of these, a colon begins a block and not a type.
+const BLOCK_KEYWORDS: &str =
+    "if elif else for while with try except finally def async class case default";
 /// These give a value that is not the test's own.
-const LOOKUPS: &str = "require import requireActual importActual getPrototypeOf getattr vars type";
+const LOOKUPS: &str =
+    "require import import_module requireActual importActual getPrototypeOf getattr vars type";
 
 /// `imported` has the names that the file's imports bind.
 pub fn may_outlast(tokens: &[Token<'_>], language: Language, imported: &BTreeSet<&str>) -> bool {
@@ -111,25 +115,34 @@ fn changed_paths<'a>(place: &Place<'a>, language: Language) -> Vec<&'a [Token<'a
     }
 
     let mut paths = Vec::new();
-    let mut rest = place.before;
-    if let [start @ .., operator] = rest
-        && operator.is("?? || &&")
-    {
-        rest = start;
-    }
+    let mut rest = targets(place, language);
     loop {
         let (start, path) = rest.split_at(start_of_path(rest));
-        if path.is_empty()
-            || is_type(start, language)
-            || start.last().is_some_and(|word| word.is("const let var"))
-        {
-            return paths;
+        if !path.is_empty() {
+            paths.push(path);
         }
-        paths.push(path);
         match start {
-            [earlier @ .., comma] if comma.is(",") && !place.is_in_parentheses => rest = earlier,
+            [earlier @ .., comma] if comma.is(",") => rest = earlier,
             _ => return paths,
         }
+    }
+}
+
+/// The part of a statement before the sign at `place`, without a type. It is empty for a declaration.
+fn targets<'a>(place: &Place<'a>, language: Language) -> &'a [Token<'a>] {
+    let line_start = place.before.iter().rposition(|token| token.indent.is_some());
+    let separators = if place.is_in_parentheses { "; ," } else { ";" };
+    let line = &place.before[line_start.unwrap_or(0)..];
+    let statement = line.rsplit(|token| token.is(separators)).next().unwrap_or(line);
+    match statement {
+        [first, rest @ ..]
+            if first.is("const let var type") && !rest.iter().any(|token| token.is("=")) =>
+        {
+            &[]
+        }
+        [start @ .., operator] if operator.is("?? || &&") => start,
+        [first, ..] if language == Language::Go || first.is(BLOCK_KEYWORDS) => statement,
+        _ => statement.split(|token| token.is(":")).next().unwrap_or(statement),
     }
 }
 
@@ -143,30 +156,12 @@ fn start_of_path(tokens: &[Token<'_>]) -> usize {
     while start > 0 && is_in_path(&tokens[start - 1]) {
         start -= 1;
         let token = &tokens[start];
-        let previous = start.checked_sub(1).map(|at| &tokens[at]);
-        let follows_dot = previous.is_some_and(|previous| previous.is(". ?."));
-        let follows_keyword = previous.is_some_and(|previous| previous.is("const let var"));
-        let is_first = token.kind == Kind::Word || token.indent.is_some() || follows_keyword;
-        if is_first && !follows_dot && !token.is(".") {
+        let follows_dot = tokens[..start].last().is_some_and(|previous| previous.is(". ?."));
+        if token.kind == Kind::Word && !follows_dot {
             break;
         }
     }
     start
-}
-
-/// Whether what follows `start` is the type in a declaration, as in `let a: B = c`.
-fn is_type(start: &[Token<'_>], language: Language) -> bool {
-    match start {
-        [.., keyword, name] if keyword.is("var const") && name.kind == Kind::Word => true,
-        [.., bar] if bar.is("| type") => true,
-        [earlier @ .., name, colon]
-            if colon.is(":") && !name.is("else try finally except default") =>
-        {
-            let begins = earlier.last().is_none_or(|token| token.is("const let var ,"));
-            language != Language::Go && (begins || name.indent.is_some())
-        }
-        _ => false,
-    }
 }
 
 /// The variables that the test declares, without those that are just another name for something shared.
@@ -212,13 +207,14 @@ fn declares(place: &Place<'_>, language: Language) -> bool {
     let is_parameters = place.token.is_group('(')
         && place.before.iter().rev().take(2).any(|keyword| keyword.is("def func function"));
     // In `a, b := c`, the sign comes after the whole list.
-    let mut list = place.after.chunks(2).skip_while(|pair| pair[0].is(","));
-    let sign = list.next().map(|pair| pair[0].text).unwrap_or("");
+    let after_list = place.after.chunks(2).find(|pair| !pair[0].is(","));
+    let before_list = place.before.rchunks(2).filter_map(<[_]>::last).find(|token| !token.is(","));
     let signs = if language == Language::Python { "= :=" } else { ":=" };
+    let is_bound = after_list.is_some_and(|pair| pair[0].is(signs));
     is_parameters
-        || place.follows("const let var as for class")
+        || before_list.is_some_and(|keyword| keyword.is("const let var as for class def function"))
         || place.precedes("=>")
-        || (is_among(sign, signs) && place.token.kind == Kind::Word && !place.is_in_parentheses)
+        || (is_bound && place.token.kind == Kind::Word && !place.is_in_parentheses)
         || (language == Language::Python && place.token.indent.is_some() && place.precedes(":"))
 }
 
@@ -230,6 +226,7 @@ fn rest_of_line<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
 fn is_shared(value: &[Token<'_>], own: &BTreeSet<&str>) -> bool {
     let value = match value {
         [first, rest @ ..] if first.is("& await") => rest,
+        [first, ..] if first.is("range new") => return false,
         whole => whole,
     };
     let Some(first) = value.first() else { return false };

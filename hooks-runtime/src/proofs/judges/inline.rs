@@ -116,7 +116,7 @@ fn is_judge(declaration: &Declaration<'_>) -> bool {
                 .any(|place| place.token.is(TESTS_OWN_MACROS) && place.follows("as")));
     declaration.is_test()
         || (declaration.is_only_for_tests() && !declaration.is_inner_attribute())
-        || (declaration.is("mod") && name == "tests")
+        || (declaration.is("mod") && (name == "tests" || name.ends_with("_tests")))
         || makes_tests
         || takes_macros_name
 }
@@ -166,13 +166,20 @@ pub fn is_all_tests(text: &str) -> bool {
         })
 }
 
-/// Whether `parent` declares `module`, which has a file of its own, only for tests.
-pub fn declares_for_tests(parent: &str, module: &str) -> bool {
-    tokens::read(parent, Language::Rust).is_some_and(|tokens| {
-        declarations(&tokens).iter().any(|declaration| {
-            declaration.is("mod") && declaration.name() == module && declaration.is_only_for_tests()
-        })
-    })
+/// What a module is compiled for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Tests,
+    Code,
+}
+
+/// It is `None` if `parent` does not declare `module`.
+pub fn purpose_of_module(parent: &str, module: &str) -> Option<Purpose> {
+    let tokens = tokens::read(parent, Language::Rust)?;
+    let declaration = declarations(&tokens).into_iter().find(|declaration| {
+        declaration.is("mod") && declaration.name() == module && declaration.body().is_none()
+    })?;
+    Some(if is_judge(&declaration) { Purpose::Tests } else { Purpose::Code })
 }
 
 pub fn compare(before: Option<&str>, now: Option<&str>) -> Difference {
@@ -190,7 +197,8 @@ pub fn compare(before: Option<&str>, now: Option<&str>) -> Difference {
     let new = Source::of(new_text, &new_tokens);
     old.drop_helpers_that_are_code_in(&new);
     if !examples::missing(&new.switches, &old.switches).is_empty() {
-        return inseparable;
+        let switches_off = never_compiled(&new_tokens) > never_compiled(&old_tokens);
+        return Difference::Changed { as_it_was: AsItWas::Inseparable, switches_off };
     }
 
     let old_examples = doc_tests(&old_tokens);
@@ -214,6 +222,10 @@ pub fn compare(before: Option<&str>, now: Option<&str>) -> Difference {
         mixed += &format!("#[cfg(doctest)]\npub struct EarlierDocTest{number};\n");
     }
     Difference::Changed { as_it_was: AsItWas::Mixed(mixed.into_bytes()), switches_off }
+}
+
+fn never_compiled(tokens: &[Token<'_>]) -> usize {
+    places(tokens).iter().filter(|place| place.follows("cfg") && is_never(place.token)).count()
 }
 
 pub fn with_tests_of(code: &str, tests: &str) -> Option<String> {

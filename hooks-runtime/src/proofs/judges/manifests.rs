@@ -3,7 +3,7 @@
 use serde_yaml::{Mapping, Value};
 
 use super::{AsItWas, Difference, Judges, names, texts};
-use crate::base::text::is_among;
+use crate::base::text::{is_among, up_to};
 
 /// The keys that count for every proof, for one that runs tests, and for one that runs linters. `/` goes into a table.
 struct Keys {
@@ -18,11 +18,21 @@ const NODE_KEYS: Keys = Keys {
     linters: "eslintConfig eslintIgnore prettier xo standard stylelint remarkConfig typeCoverage",
 };
 const PYTHON_KEYS: Keys = Keys {
-    always: "tool/tox tool/hatch/envs tool/poe tool/pdm/scripts tool/rye/scripts tool/taskipy tool/pixi/tasks",
+    always: "",
     tests: "tool/pytest tool/coverage project/entry-points/pytest11 tool/poetry/plugins/pytest11",
     linters: "tool/ruff tool/mypy tool/pyright tool/basedpyright tool/ty tool/black tool/isort tool/pylint \
         tool/flake8 tool/bandit tool/codespell",
 };
+/// Each is a program, and where in `pyproject.toml` it finds its commands.
+const PYTHON_TASKS: [(&str, &str); 7] = [
+    ("tox", "tool/tox"),
+    ("hatch", "tool/hatch/envs"),
+    ("poe", "tool/poe"),
+    ("pdm", "tool/pdm/scripts"),
+    ("rye", "tool/rye/scripts"),
+    ("task", "tool/taskipy"),
+    ("pixi", "tool/pixi/tasks"),
+];
 const CARGO_KEYS: Keys = Keys {
     always: "workspace/default-members workspace/exclude",
     tests: "test package/autotests package/autolib package/autobins lib/test lib/doctest lib/harness \
@@ -106,7 +116,7 @@ pub fn compare(
 
     let mut mixed = new.clone();
     for key in keys.split_whitespace() {
-        put_back(&mut mixed, &old, &key.split('/').collect::<Vec<_>>());
+        put_back_key(&mut mixed, &old, key);
     }
     if manifest == Manifest::Node {
         for script in judges.reach.scripts_of(name, judges.files) {
@@ -114,9 +124,19 @@ pub fn compare(
             put_back(&mut mixed, &old, &["wireit", &script]);
         }
     }
+    if manifest == Manifest::Python {
+        for (_, key) in
+            PYTHON_TASKS.iter().filter(|(program, _)| judges.reach.programs.contains(*program))
+        {
+            put_back_key(&mut mixed, &old, key);
+        }
+    }
     if manifest == Manifest::Cargo {
         put_back_members(&mut mixed, &old);
-        put_back_targets(&mut mixed, &old);
+        if judges.runs_tests {
+            put_back_features(&mut mixed, &old);
+            put_back_targets(&mut mixed, &old);
+        }
     }
 
     if mixed == new {
@@ -128,6 +148,10 @@ pub fn compare(
 fn changed(mixed: String, now: &str) -> Difference {
     let switches_off = texts::switches_off(&mixed, now);
     Difference::Changed { as_it_was: AsItWas::Mixed(mixed.into_bytes()), switches_off }
+}
+
+fn put_back_key(mixed: &mut Value, old: &Value, key: &str) {
+    put_back(mixed, old, &key.split('/').collect::<Vec<_>>());
 }
 
 /// Gives `mixed` the value that `old` has at `path`, or none if that has none.
@@ -167,6 +191,20 @@ fn put_back_members(mixed: &mut Value, old: &Value) {
     }
 }
 
+/// A feature that another no longer turns on may have tests behind it.
+fn put_back_features(mixed: &mut Value, old: &Value) {
+    let Some(Value::Mapping(features)) = mixed.get_mut("features") else { return };
+    let names: Vec<_> = features.keys().cloned().collect();
+    for (name, enabled) in features {
+        let Value::Sequence(enabled) = enabled else { continue };
+        for feature in old["features"][name].as_sequence().into_iter().flatten() {
+            if names.contains(feature) && !enabled.contains(feature) {
+                enabled.push(feature.clone());
+            }
+        }
+    }
+}
+
 fn put_back_targets(mixed: &mut Value, old: &Value) {
     for kind in ["bin", "example"] {
         let Some(Value::Sequence(targets)) = mixed.get_mut(kind) else { continue };
@@ -199,7 +237,7 @@ fn split_sections(keys: &str, text: &str) -> (String, String) {
     let mut is_judging = false;
     for line in text.lines() {
         if let Some(section) = line.strip_prefix('[') {
-            is_judging = is_among(crate::base::text::up_to(section, &[':', '-', ']']), keys);
+            is_judging = is_among(up_to(section, &[':', '-', ']']), keys);
         }
         let part = if is_judging { &mut judges } else { &mut rest };
         *part += &format!("{line}\n");

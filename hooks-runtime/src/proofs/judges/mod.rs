@@ -21,6 +21,7 @@ mod tokens;
 
 use crate::patterns::words;
 use crate::settings::Check;
+use inline::Purpose;
 use manifests::Manifest;
 use reach::Reach;
 use tokens::Language;
@@ -92,7 +93,7 @@ impl<'a> Judges<'a> {
         self.runs_tests
     }
 
-    /// Only `false` is certain. It spares reading most source files.
+    /// It does not read the file, so only `false` is certain.
     pub fn may_include(&self, name: &str) -> bool {
         self.role(name).is_some()
     }
@@ -138,11 +139,13 @@ impl<'a> Judges<'a> {
             Role::Config => texts::compare(name, before, now),
             Role::Intruder if before.is_some() => Difference::None,
             Role::Intruder | Role::TestData => Difference::whole(),
-            Role::TestCode(language) => compare_test_code(name, before, now, language),
-            Role::RustSource if self.is_test_module(name, old_text) => {
-                compare_test_code(name, before, now, Language::Rust)
+            Role::TestCode(Language::Rust) | Role::RustSource
+                if !self.is_rust_test_file(name, old_text) =>
+            {
+                inline::compare(before, now)
             }
-            Role::RustSource => inline::compare(before, now),
+            Role::RustSource => compare_test_code(name, before, now, Language::Rust),
+            Role::TestCode(language) => compare_test_code(name, before, now, language),
             Role::WithDoctests => examples::compare_doctests(old_text, new_text),
             Role::WithInSourceTests(language) => {
                 examples::compare_in_source(old_text, new_text, language)
@@ -194,14 +197,17 @@ impl<'a> Judges<'a> {
         !self.runs_tests || self.reach.runs_linter
     }
 
-    /// Whether a Rust file with an everyday name is compiled only for tests.
-    fn is_test_module(&self, name: &str, old_text: &str) -> bool {
+    /// Outside a folder of tests, the name says little: `test.rs` may be a command, and `samples.rs` only for tests.
+    fn is_rust_test_file(&self, name: &str, old_text: &str) -> bool {
+        if names::is_in_test_folder(name) || inline::is_all_tests(old_text) {
+            return true;
+        }
         let (module, parents) = names::rust_module_and_parents(name);
-        inline::is_all_tests(old_text)
-            || parents
-                .iter()
-                .filter_map(|parent| self.files.now(parent))
-                .any(|text| inline::declares_for_tests(&text, module))
+        let mut parents = parents.iter().filter_map(|parent| self.files.now(parent));
+        match parents.find_map(|parent| inline::purpose_of_module(&parent, module)) {
+            Some(purpose) => purpose == Purpose::Tests,
+            None => names::is_test(name),
+        }
     }
 }
 

@@ -76,6 +76,10 @@ pub fn is_test(name: &str) -> bool {
     (is_test_file(name) || is_helper) && !is_readme
 }
 
+pub fn is_in_test_folder(name: &str) -> bool {
+    is_test(&format!("{}/any.{}", folder(name), extension(name)))
+}
+
 /// `name` is known to belong to tests.
 pub fn is_fixture(name: &str) -> bool {
     let mut folders =
@@ -114,8 +118,11 @@ pub fn is_tooling(name: &str) -> bool {
 pub fn is_product(name: &str) -> bool {
     let is_in_source =
         folder(name).split('/').any(|part| is_among(part, "src lib app bin cmd dist build target"));
-    (is_in_source || is_among(stem(name), "main __main__ app cli index server"))
-        && !is_tooling(name)
+    (is_in_source || is_entry_point(name)) && !is_tooling(name)
+}
+
+pub fn is_entry_point(name: &str) -> bool {
+    is_among(stem(name), "main __main__ app cli index server")
 }
 
 /// The name of a Rust file's module, and the files that may declare it.

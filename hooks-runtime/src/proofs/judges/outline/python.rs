@@ -89,12 +89,17 @@ fn class<'a>(statement: &'a [Token<'a>], definition: &'a [Token<'a>]) -> Option<
     }
     let inherits =
         between_commas(bases).any(|base| !base.last().is_some_and(|last| last.is(PLAIN_BASES)));
+    let mut items = items(body);
+    // In a class, an import defines a method.
+    for import in items.iter_mut().filter(|item| matches!(item.role, Role::Import)) {
+        import.role = Role::Other;
+    }
     let head = &statement[..statement.len() - body.len()];
     Some(Item {
         tokens: statement,
         spelling: spelling(head, Language::Python),
         name: name.to_owned(),
-        role: Role::Suite { items: items(body), inherits },
+        role: Role::Suite { items, inherits },
     })
 }
 

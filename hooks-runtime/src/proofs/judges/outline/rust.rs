@@ -44,7 +44,8 @@ impl<'a> Declaration<'a> {
     /// What tells it from its neighbours, whatever its attributes and its body are.
     pub fn identity(&self) -> String {
         match self.rest {
-            [head @ .., _] if self.is("impl use") => spelling(head, Language::Rust),
+            [head @ .., _] if self.is("use") => spelling(head, Language::Rust),
+            [head @ .., _] if self.is("impl") => without_generics(head),
             [keyword, ..] if self.is(KEYWORDS) || self.is("const") => {
                 format!("{} {}", keyword.text, self.name())
             }
@@ -74,6 +75,20 @@ impl<'a> Declaration<'a> {
     pub fn is_inner_attribute(&self) -> bool {
         self.tokens.get(1).is_some_and(|token| token.is("!")) && self.rest.is_empty()
     }
+}
+
+fn without_generics(head: &[Token<'_>]) -> String {
+    let mut depth = 0_usize;
+    let mut words = Vec::new();
+    for token in head.iter().take_while(|token| !token.is("where")) {
+        match token.text {
+            "<" => depth += 1,
+            ">" => depth = depth.saturating_sub(1),
+            word if depth == 0 => words.push(word),
+            _ => {}
+        }
+    }
+    words.join(" ")
 }
 
 fn is_in_attribute(token: &Token<'_>) -> bool {

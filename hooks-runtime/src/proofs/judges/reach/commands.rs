@@ -114,12 +114,17 @@ impl<'a> Search<'a> {
         let is_linter = is_among(program, LINTERS)
             || (program == "cargo" && is_among(arguments.operand(0), "clippy fmt"));
         self.reach.runs_linter |= is_linter;
+        self.reach.programs.insert(program.to_owned());
         if is_linter || is_among(program, RUNNERS) {
             for value in arguments.values(CONFIG_OPTIONS) {
                 // pytest's `-p` takes a module.
                 let is_module = program == "pytest"
                     && !value.contains('/')
                     && !is_among(names::extension(value), "ini toml cfg");
+                // Any other plain word is a package or a setting, as in `--reporter json`.
+                if !is_module && !value.contains(['/', '.']) {
+                    continue;
+                }
                 let path = if is_module { value.replace('.', "/") } else { value.to_owned() };
                 for name in resolved(origin, folder, &path) {
                     self.follow_config(&name);
@@ -235,7 +240,8 @@ impl<'a> Search<'a> {
     }
 
     fn follow_config(&mut self, name: &str) {
-        if !name.is_empty() && (!names::is_product(name) || name.contains("setup")) {
+        let is_code = names::is_entry_point(name) && !names::is_tooling(name);
+        if !name.is_empty() && !is_code {
             self.reach.files.insert(name.to_owned());
             self.follow_mentions(name);
         }

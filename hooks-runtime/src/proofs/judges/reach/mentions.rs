@@ -67,7 +67,7 @@ pub fn in_config(name: &str, text: &str) -> Vec<String> {
         if place.precedes(":") {
             let value = place.after.split(|token| token.is(",")).next().unwrap_or(&[]);
             if is_among(key, SETUP_KEYS) {
-                paths.extend(strings(value));
+                paths.extend(strings(value).filter(|path| path.contains(['/', '.'])));
             } else if is_among(key, MAPPER_KEYS) {
                 paths.extend(strings(value).filter(|path| names::is_tooling(path)));
             }

@@ -24,6 +24,7 @@ pub struct Reach {
     pub runs_linter: bool,
     pub runs_doctests: bool,
     pub runs_in_source_tests: bool,
+    pub programs: BTreeSet<String>,
     /// Where its commands run. The project's root is empty.
     folders: BTreeSet<String>,
     /// A name may lack its extension, or have a `*`.
@@ -45,7 +46,10 @@ impl Reach {
     pub fn names(&self, name: &str) -> bool {
         let bare =
             name.strip_suffix(names::extension(name)).and_then(|start| start.strip_suffix('.'));
-        let module = bare.map(|bare| bare.trim_end_matches("/index").trim_end_matches("/__init__"));
+        let package =
+            bare.and_then(|bare| bare.strip_suffix("/index").or(bare.strip_suffix("/__init__")));
+        // A folder such as the one in `tsc -p packages/a` is no module.
+        let module = package.filter(|package| names::is_tooling(package));
         self.files.iter().any(|file| {
             matches_wildcard(file, name)
                 || Some(file.as_str()) == bare
