@@ -2,6 +2,8 @@
 
 mod content;
 mod escapes;
+mod real_tools;
+mod trial;
 mod upkeep;
 
 use std::collections::BTreeMap;
