@@ -1,10 +1,11 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [undo]
-//! [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins the clients that
-//! `.ci/real-clients` installs, and for the alarms a file of commands. `undo-huge` runs only when it is named.
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [copies]
+//! [undo] [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins the clients
+//! that `.ci/real-clients` installs, and for the alarms a file of commands. `undo-huge` runs only when it is named.
 
 mod alarms;
+mod copies;
 mod guards;
 mod imports;
 mod plugins;
@@ -24,8 +25,10 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 9] =
-    ["hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "undo", "alarms"];
+const PARTS: [&str; 10] = [
+    "hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "copies", "undo",
+    "alarms",
+];
 /// It writes half a million files.
 const HUGE_PART: &str = "undo-huge";
 const STORES: [&str; 2] = ["yaml", "sqlite"];
@@ -73,6 +76,9 @@ fn main() -> Result<()> {
     }
     if chosen.contains(&"stops") {
         stops::measure(&setup)?;
+    }
+    if chosen.contains(&"copies") {
+        copies::measure(&setup)?;
     }
     if chosen.contains(&"undo") {
         undo::measure(&setup)?;

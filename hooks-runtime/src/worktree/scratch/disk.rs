@@ -42,7 +42,7 @@ pub fn remove(path: &Path) -> io::Result<()> {
 }
 
 /// Tests leave folders that may not be listed or written.
-pub fn open_up(folder: &Path) -> io::Result<()> {
+fn open_up(folder: &Path) -> io::Result<()> {
     set_mode(folder, 0o700)?;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

@@ -6,13 +6,17 @@
 //!
 //! `place` is where a copy lies, and `room` keeps all copies within their limits. `survey` compares the two trees, by
 //! the `record` of the last time and the `kinds` of folders. `writer` carries out what it found, and `repository` adds
-//! a `.git`. `relocation` turns the checkout's paths into the copy's, in files and in the `variables`. `python` deals
-//! with environments outside the checkout, and `escapes` refuses what would still get out.
+//! a `.git`. `relocation` turns the checkout's paths into the copy's, in files and in the `variables`. `python` and
+//! `programs` deal with what is installed from the checkout but lies outside it. `escapes` refuses the `commands` that
+//! would still get out, and `compiled` doubts a run of what was built from other files.
 
+mod commands;
+mod compiled;
 mod disk;
 mod escapes;
 mod kinds;
 mod place;
+mod programs;
 mod python;
 mod record;
 mod relocation;
@@ -23,7 +27,7 @@ mod survey;
 mod variables;
 mod writer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Worktree;
 use super::snapshot::{Snapshot, Tracking};
@@ -31,7 +35,8 @@ use crate::base::environment::Environment;
 use crate::base::files::Lock;
 use crate::patterns::words;
 use crate::project::{Location, Project};
-use escapes::Recipes;
+use commands::Commands;
+use compiled::Compiled;
 use python::Pythons;
 use record::Record;
 use relocation::Relocation;
@@ -53,6 +58,7 @@ pub struct ScratchCopy {
     pub dependencies_changed_at: i64,
     place: Place,
     relocation: Relocation,
+    compiled: Vec<Compiled>,
     /// The names of the ignored files that were too large to copy.
     too_large: Vec<String>,
     /// What the copied files take.
@@ -97,23 +103,32 @@ impl ScratchCopy {
         let mut environment =
             variables::for_run(worktree.environment, &relocation, &place, &folder);
 
-        let recipes = Recipes::read(staging.command, &folder, &copy);
+        let project = Project { root };
+        let commands = Commands::read(staging.command, &folder, &project, &snapshot);
+        escapes::check_programs(&commands)?;
+        escapes::check_paths(staging.command, &commands, &environment, &relocation)?;
+
         let mut dependencies_changed_at = survey.dependencies_changed_at;
         if let Some(pythons) =
-            Pythons::of(worktree, &snapshot, staging.cwd, &relocation, &place, &recipes)
+            Pythons::of(worktree, &snapshot, staging.cwd, &relocation, &place, &commands)
         {
             let changed_at = pythons.redirect(&mut environment, &survey.environments)?;
             dependencies_changed_at = dependencies_changed_at.max(changed_at);
         }
-        recipes.check(&environment, &relocation)?;
+        programs::hide(&mut environment, &relocation, &place)?;
 
         Ok(Self {
-            project: Project { root },
+            project,
             environment,
             is_cold: !place.has_run(staging),
             dependencies_changed_at,
             place,
             relocation,
+            compiled: survey
+                .compiled
+                .iter()
+                .map(|path| Compiled::at(path, &copy, &commands))
+                .collect(),
             too_large: survey.too_large,
             bytes: survey.bytes,
             _guarded: guarded,
@@ -125,6 +140,12 @@ impl ScratchCopy {
     pub fn doubt(&self, output: &str) -> Option<String> {
         if self.relocation.is_named_in(output.as_bytes()) {
             return Some("the run in the copy reached the checkout's own files".to_owned());
+        }
+        if self.place.mark_of_escape().exists() {
+            return Some("the run calls a program that is installed from the checkout".to_owned());
+        }
+        if let Some(doubt) = self.compiled.iter().find_map(|compiled| compiled.doubt(output)) {
+            return Some(doubt);
         }
         let missed = self.too_large.iter().find(|name| words::occurs(output, name))?;
         Some(format!("the run needs {missed}, which is too large to copy"))
@@ -139,7 +160,7 @@ impl Drop for ScratchCopy {
 
 /// The folder that is copied. It is the whole repository, unless that ignores the project.
 fn top_of<'a>(worktree: &Worktree<'a>, snapshot: &Snapshot) -> &'a Path {
-    let project: &'a PathBuf = &worktree.project.root;
+    let project = &worktree.project.root;
     let is_part_of_repository = snapshot
         .files()
         .any(|file| file.tracking != Tracking::Untracked || file.name.starts_with("../"));

@@ -4,6 +4,7 @@
 //! tree/NAME    the copy, under the checkout's own name
 //! cargo/       what Cargo builds for it
 //! python/      what stands in for Python environments outside the checkout
+//! programs/    the same for programs on `PATH`
 //! record       which files are known to be the same on both sides
 //! project      the root of the project that is copied
 //! proofs       the digests of the commands that have run here
@@ -132,6 +133,15 @@ impl Place {
 
     pub(super) fn python(&self) -> PathBuf {
         self.folder.join("python")
+    }
+
+    pub(super) fn programs(&self) -> PathBuf {
+        self.folder.join("programs")
+    }
+
+    /// A run has made this file if it called a program that would have led to the checkout.
+    pub(super) fn mark_of_escape(&self) -> PathBuf {
+        self.programs().join(".called")
     }
 
     pub(super) fn record(&self) -> PathBuf {

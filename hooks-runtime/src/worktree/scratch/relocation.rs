@@ -1,5 +1,6 @@
 //! Turns the paths of a checkout into those of its copy, however a text spells them.
 
+use std::cmp::Reverse;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -19,6 +20,8 @@ static PATHS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         Regex::new(&format!("{start}({path})")).expect("the pattern is fixed")
     })
 });
+
+const LARGEST_POINTER_FILE: usize = 16 * 1024;
 
 /// The ways in which programs write a path into a file.
 const SPELLINGS: [fn(&str) -> String; 6] = [
@@ -131,6 +134,10 @@ impl Relocation {
             return Some(Vec::new());
         }
         let original = str::from_utf8(bytes).ok()?;
+        // Among the packages lie whole modules, which take too long to search for every name of the checkout.
+        if bytes.len() > LARGEST_POINTER_FILE {
+            return respelled(bytes, &self.respellings);
+        }
         let rewritten = self.text(original)?;
         Some(with_working_first_line(original, rewritten).into_bytes())
     }
@@ -146,15 +153,24 @@ impl Relocation {
                     continue;
                 }
                 let real = files::canonical(expanded);
-                if let Some((_, copy)) = self.moves.iter().find(|(folder, _)| *folder == real)
-                    && real != spelled
-                {
-                    let to = names::from_path(copy).into_owned();
+                if let Some(to) = self.name_in_copy(spelled, &real) {
+                    let to = names::from_path(to).into_owned();
                     aliases.push(Respelling { from: from.into_owned(), to });
                 }
             }
         }
         aliases
+    }
+
+    /// `None` if the copy needs no other word for `spelled`, which is `real`, than the usual ones give.
+    fn name_in_copy<'a>(&'a self, spelled: &Path, real: &'a Path) -> Option<&'a Path> {
+        // A path that goes into the checkout and out again must not come out of the copy.
+        if spelled.ends_with("..") && self.path(spelled).is_some() && self.path(real).is_none() {
+            return Some(real);
+        }
+        let (_, copy) =
+            self.moves.iter().find(|(folder, _)| folder == real && folder != spelled)?;
+        Some(copy)
     }
 }
 
@@ -188,7 +204,7 @@ fn respelled(bytes: &[u8], respellings: &[Respelling]) -> Option<Vec<u8>> {
     if found.is_empty() {
         return None;
     }
-    found.sort_by_key(|(start, _)| *start);
+    found.sort_by_key(|(start, respelling)| (*start, Reverse(respelling.from.len())));
 
     let mut rewritten = Vec::new();
     let mut done = 0;

@@ -7,6 +7,7 @@ use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::compiled;
 use super::disk::{self, cannot_copy};
 use super::kinds::{self, Folder};
 use super::record::{self, Entry, Record};
@@ -57,6 +58,8 @@ pub struct Survey {
     pub environments: Vec<PathBuf>,
     /// The files in the copy that a `read` guard covers.
     pub guarded: Vec<PathBuf>,
+    /// The ignored files in the copy that may have been compiled from a replaced one.
+    pub compiled: Vec<PathBuf>,
     /// The names of the files that were left out for their size.
     pub too_large: Vec<String>,
     pub dependencies_changed_at: i64,
@@ -85,6 +88,7 @@ struct Surveyor<'a> {
     naming: Naming,
     /// The snapshot's names, in order.
     sources: Vec<&'a str>,
+    replaced: compiled::Sources<'a>,
     waiting: Vec<Pair>,
     survey: Survey,
 }
@@ -106,6 +110,7 @@ impl Survey {
             project,
             naming: Naming::new(checkout, project),
             sources: snapshot.files().map(|file| file.name).collect(),
+            replaced: compiled::Sources::among(staging.replacements),
             waiting: Vec::new(),
             survey: Self::default(),
         };
@@ -123,7 +128,7 @@ impl Surveyor<'_> {
     fn begin(&mut self, copy: &Path) -> Result<(), String> {
         let (Some(tree), Some(name)) = (copy.parent(), copy.file_name()) else { return Ok(()) };
         let mut present = entries_in_copy(tree).map_err(cannot_copy(self.checkout))?;
-        let is_new = !present.remove(name).is_some_and(|metadata| metadata.is_dir());
+        let is_new = !present.remove(name).is_some_and(|metadata| is_usable_folder(&metadata));
         let mut steps: Vec<_> = present.into_keys().map(|name| (name, Step::Remove)).collect();
         if is_new {
             steps.push((name.to_owned(), Step::MakeFolder));
@@ -227,7 +232,7 @@ impl Surveyor<'_> {
             Folder::PythonEnvironment => self.survey.environments.push(path.clone()),
             Folder::Plain | Folder::Dependencies => {}
         }
-        let is_new = !copied.is_some_and(Metadata::is_dir);
+        let is_new = !copied.is_some_and(is_usable_folder);
         let is_taken_in = original != pair.original.join(names::to_path(name));
         if is_taken_in {
             self.survey.taken_in.push((original.clone(), path.clone()));
@@ -286,6 +291,10 @@ impl Surveyor<'_> {
             if metadata.len() > LARGEST_IGNORED_FILE {
                 self.survey.too_large.push(name.to_owned());
                 return Ok(Some(Step::Remove));
+            }
+            // For an earlier moment, what is left was built from the earlier files.
+            if self.staging.built_before.is_none() && self.replaced.may_have_given(name) {
+                self.survey.compiled.push(pair.copied.join(names::to_path(name)));
             }
         }
         self.count(metadata.len())?;
@@ -360,13 +369,14 @@ fn entries_in_checkout(folder: &Path) -> io::Result<Vec<DirEntry>> {
     }
 }
 
+/// One that a run has closed is made anew.
+fn is_usable_folder(metadata: &Metadata) -> bool {
+    metadata.is_dir() && !metadata.permissions().readonly()
+}
+
 fn entries_in_copy(folder: &Path) -> io::Result<HashMap<OsString, Metadata>> {
-    let listed = fs::read_dir(folder).or_else(|_| {
-        disk::open_up(folder)?;
-        fs::read_dir(folder)
-    })?;
     let mut entries = HashMap::new();
-    for entry in listed {
+    for entry in fs::read_dir(folder)? {
         let entry = entry?;
         entries.insert(entry.file_name(), entry.metadata()?);
     }

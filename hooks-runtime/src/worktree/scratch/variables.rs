@@ -1,5 +1,6 @@
 //! The variables of a run in a copy.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::place::Place;
@@ -38,4 +39,17 @@ pub fn for_run(
         .with("GIT_CEILING_DIRECTORIES", place.tree())
         // The environment is the one that the proof has just used. uv would build the project into it again.
         .with("UV_NO_SYNC", "1")
+}
+
+pub fn set(environment: &mut Environment, name: &str, value: impl Into<OsString>) {
+    environment.variables.push((name.into(), value.into()));
+}
+
+/// The programs in `folder` are then found before all others.
+pub fn put_on_path(environment: &mut Environment, folder: &Path) -> Result<(), String> {
+    let others = environment.get_os("PATH").into_iter().flat_map(std::env::split_paths);
+    let joined = std::env::join_paths(std::iter::once(folder.to_owned()).chain(others))
+        .map_err(|_| format!("{} cannot be put on PATH", folder.display()))?;
+    set(environment, "PATH", joined);
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The ways by which a run could get from the copy to the checkout.
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, write_script};
 
 #[test]
 fn no_link_leads_back_or_to_what_the_checkout_installs_and_builds_elsewhere() {
@@ -111,4 +111,42 @@ fn output_that_names_the_checkout_is_a_doubt() {
             "the run in the copy reached the checkout's own files"
         );
     }
+}
+
+#[test]
+fn a_program_on_the_path_that_links_to_the_checkout_is_the_copys() {
+    let sandbox = checkout(r#"mkdir ../bin; ln -s "$PWD/tool" ../bin/tool"#);
+    write_script(&sandbox.path("tool"), "echo new");
+    let usual = environment(&sandbox);
+    let path = format!("{}/bin:{}", sandbox.base.display(), usual.get("PATH").unwrap());
+
+    let copy = try_in(&usual.with("PATH", path), &AS_IT_IS).unwrap();
+    assert_eq!(said_in(&copy, "echo 'echo old' >> tool; tool"), "new\nold\n");
+}
+
+#[test]
+fn only_a_proof_that_reaches_a_container_or_a_shared_install_is_refused_for_it() {
+    let sandbox = checkout("");
+    sandbox.write("Makefile", "unit:\n\tpytest\nall: unit\n\tnpm run inside\n");
+    sandbox.write("package.json", r#"{"scripts": {"test": "jest", "inside": "sh run.sh"}}"#);
+    sandbox.write("run.sh", "docker compose exec app pytest\n");
+    for command in ["make unit", "npm test", "mvn verify"] {
+        drop(copy_of(&sandbox, &Staging { command, ..AS_IT_IS }));
+    }
+    for (command, program) in [("make all", "`docker`"), ("./mvnw install", "`mvnw`")] {
+        assert_contains(&refusal(&sandbox, &Staging { command, ..AS_IT_IS }), program);
+    }
+}
+
+#[test]
+fn a_run_of_what_was_compiled_from_a_replaced_file_is_a_doubt_unless_it_builds() {
+    let sandbox = checkout("mkdir dist; touch src/a.test.ts dist/a.test.js");
+    let replacements = [file("src/a.test.ts", "old")];
+    let of_sources = Staging { replacements: &replacements, command: "vitest run src", ..AS_IT_IS };
+    assert_eq!(copy_of(&sandbox, &of_sources).doubt("src/a.test.ts passed"), None);
+
+    let copy = copy_of(&sandbox, &Staging { command: "node --test dist/", ..of_sources });
+    assert_eq!(copy.doubt("").unwrap(), "the proof runs dist/a.test.js without building it");
+    said_in(&copy, "cp src/a.test.ts dist/a.test.js");
+    assert_eq!(copy.doubt(""), None);
 }

@@ -99,5 +99,5 @@ fn assert_untouched(folder: &Path, before: &BTreeMap<PathBuf, String>) {
     let after = state_of(folder);
     let all = before.keys().chain(after.keys());
     let changed: Vec<_> = all.filter(|path| before.get(*path) != after.get(*path)).collect();
-    assert!(changed.is_empty(), "{changed:#?}");
+    assert!(changed.is_empty(), "{changed:?}");
 }

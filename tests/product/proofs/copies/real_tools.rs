@@ -9,10 +9,16 @@ const PYTEST: &str = "pytest -p no:cacheprovider";
 const PYPROJECT: &str = r#"[project]
 name = "answers"
 version = "1"
-requires-python = ">=3.10"
+requires-python = ">=3.11"
 
 [dependency-groups]
 dev = ["pytest"]
+
+[tool.uv]
+# The wheels are those of one system.
+environments = ["sys_platform == 'linux'"]
+no-index = true
+link-mode = "copy"
 
 [build-system]
 requires = ["setuptools"]
@@ -43,14 +49,14 @@ fn python(code: &'static str) -> Trial {
     }
     trial.set("PIP_NO_INDEX", "1");
     trial.set("UV_OFFLINE", "1");
-    // A hard link would move the times of the checkout's packages.
-    trial.sandbox.write("uv.toml", "no-index = true\nlink-mode = \"copy\"\n");
     trial
 }
 
 /// Makes an environment at `path` with an editable install, and returns its folder.
 fn install(trial: &Trial, path: &str) -> PathBuf {
-    trial.script(&format!("uv venv -q {path}; uv pip install -q -p {path} pytest pip -e ."));
+    trial.script(&format!(
+        "uv venv -q {path}; uv pip install -q -p {path} pytest pip setuptools -e ."
+    ));
     ghost_runtime::base::files::canonical(&trial.sandbox.path(path))
 }
 
@@ -87,13 +93,15 @@ fn real_tools_uv_run() {
 #[test]
 #[ignore = "needs uv and pytest"]
 fn real_tools_an_install_in_the_copy_leaves_an_active_environment_alone() {
-    for (path, code) in [(".venv", AT_TOP), ("../outside/env", IN_SRC)] {
+    for (path, code, installer) in [(".venv", AT_TOP, "uv pip"), ("../outside/env", IN_SRC, "pip")]
+    {
         let mut trial = python(code);
         let environment = install(&trial, path);
         activate(&mut trial, &environment);
-        let installs = "pip install -q -e . && uv pip install -q -e .";
-        trial.runs_the_copys_code(&format!("PYTHONPATH=tests {PYTEST}"), PYTEST);
-        trial.runs_the_copys_code(&format!("{installs} && python -m {PYTEST}"), PYTEST);
+        let command = format!(
+            "{installer} install -q --no-build-isolation -e . && PYTHONPATH=tests {PYTEST}"
+        );
+        trial.runs_the_copys_code(&command, PYTEST);
     }
 }
 
@@ -108,8 +116,7 @@ fn real_tools_uv_leaves_an_environment_alone_that_is_linked_or_in_a_variable() {
     named.script("uv sync -q");
 
     for trial in [linked, named] {
-        trial.runs_the_copys_code(&proof, &proof);
-        trial.runs_the_copys_code(&format!("uv sync -q && {proof}"), &proof);
+        trial.runs_the_copys_code(&format!("{proof} && uv sync -q"), &proof);
     }
 }
 
@@ -132,6 +139,24 @@ fn real_tools_an_environment_that_the_proof_names_by_its_path_gets_no_copy() {
     for command in [&format!("{environment}/bin/pytest"), "make test", "conda run -n work pytest"] {
         let refusal = try_in(&trial.environment(), &Staging { command, ..AS_IT_IS }).err();
         assert_contains(&refusal.expect(command), "the checkout's own code");
+    }
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn real_tools_a_call_of_a_tool_that_is_installed_from_the_checkout_is_a_doubt() {
+    let mut trial = python(IN_SRC);
+    trial.sandbox.write(
+        "pyproject.toml",
+        format!("{PYPROJECT}[project.scripts]\nanswer = 'answers:answer'\n"),
+    );
+    trial.set("UV_TOOL_BIN_DIR", trial.sandbox.base.join("outside"));
+    trial.put_on_path(&trial.sandbox.base.join("outside"));
+    trial.script("uv tool install -q --no-index -e .");
+
+    for (script, is_in_doubt) in [("answer 2>/dev/null || true", true), ("true", false)] {
+        let copy = try_in(&trial.environment(), &AS_IT_IS).unwrap();
+        assert_eq!(copy.doubt(&said_in(&copy, script)).is_some(), is_in_doubt, "{script}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a Python says of itself.
 
 use std::ffi::OsStr;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -11,7 +12,8 @@ use crate::base::environment::Environment;
 use crate::base::files::{self, Walk};
 use crate::base::limits;
 use crate::base::process::{self, Finished};
-use crate::worktree::scratch::relocation::Relocation;
+use crate::worktree::scratch::kinds::name_of;
+use crate::worktree::scratch::relocation::{Relocation, mentions};
 
 const PROBE: &str = include_str!("probe.py");
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -89,4 +91,19 @@ pub fn run(
 /// The Python of the environment at `prefix`.
 pub fn python_in(prefix: &Path) -> PathBuf {
     prefix.join(if cfg!(windows) { r"Scripts\python.exe" } else { "bin/python" })
+}
+
+/// As `python` and `python3.12` are.
+pub fn is_named_as_python(path: &Path) -> bool {
+    name_of(path).trim_end_matches(|last: char| !last.is_alphabetic()) == "python"
+}
+
+/// The Python that a script names by its path, in its first line or in the one by which a shell starts it.
+pub fn of_script(path: &Path) -> Option<PathBuf> {
+    let mut start = Vec::new();
+    files::open_to_read(path).ok()?.take(1024).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    let lines = start.lines().take(2);
+    let paths = lines.flat_map(|line| mentions(line, &Environment::default()));
+    paths.map(|mention| mention.path).find(|path| is_named_as_python(path))
 }

@@ -9,33 +9,32 @@ mod stand_in;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::commands::Commands;
 use super::disk::{self, cannot_copy};
-use super::escapes::Recipes;
 use super::kinds;
 use super::place::Place;
-use super::relocation::{Relocation, mentions};
+use super::relocation::Relocation;
 use super::survey::written_at;
+use super::variables::{put_on_path, set};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::worktree::Worktree;
 use crate::worktree::snapshot::Snapshot;
 use interpreter::{Interpreter, python_in};
 
+pub use interpreter::is_installed_from_checkout;
+
 const ACTIVE: &str = "VIRTUAL_ENV";
 const OF_UV: &str = "UV_PROJECT_ENVIRONMENT";
 /// These find a project's environment by its path, so they are asked in the checkout. They heed [`ACTIVE`].
 const MANAGERS: [(&str, &[&str]); 2] =
     [("poetry", &["env", "info", "--path"]), ("pipenv", &["--venv"])];
-/// These choose an environment by its name, whatever the variables say.
-const CHOOSERS: [&str; 7] = [
-    "conda run",
-    "conda activate",
-    "mamba run",
-    "micromamba run",
-    "mamba activate",
-    "micromamba activate",
-    "workon",
-];
+/// With one of the words, these programs choose an environment by its name, whatever the variables say.
+const CHOOSERS: &str = "conda mamba micromamba";
+const CHOOSING: &str = "run activate";
+/// With one of the words, these change an environment.
+const INSTALLERS: &str = "pip pip3 uv poetry pdm pipenv";
+const INSTALLING: &str = "install sync uninstall";
 const MOST_PACKAGES: usize = 200;
 
 pub struct Pythons<'a> {
@@ -43,7 +42,7 @@ pub struct Pythons<'a> {
     original: Environment,
     relocation: &'a Relocation,
     place: &'a Place,
-    recipes: &'a Recipes<'a>,
+    commands: &'a Commands,
     /// The names under which the project's code may be imported.
     packages: Vec<&'a str>,
     /// The prefix of each environment that was replaced, and that of its stand-in.
@@ -60,7 +59,7 @@ impl<'a> Pythons<'a> {
         cwd: Option<&str>,
         relocation: &'a Relocation,
         place: &'a Place,
-        recipes: &'a Recipes<'a>,
+        commands: &'a Commands,
     ) -> Option<Self> {
         snapshot.files().find(|file| file.name.ends_with(".py"))?;
         let working_dir =
@@ -69,7 +68,7 @@ impl<'a> Pythons<'a> {
             original: Environment { working_dir, ..worktree.environment.clone() },
             relocation,
             place,
-            recipes,
+            commands,
             packages: packages_in(snapshot),
             stand_ins: Vec::new(),
             changed_at: 0,
@@ -83,10 +82,14 @@ impl<'a> Pythons<'a> {
         environment: &mut Environment,
         copied: &[PathBuf],
     ) -> Result<i64, String> {
-        if let Some(chooser) = CHOOSERS.iter().find(|words| self.recipes.has_word(words)) {
+        if let Some(chooser) = self.commands.find(CHOOSERS, CHOOSING) {
+            let name = &chooser.program;
             return Err(format!(
-                "`{chooser}` chooses a Python that may import the checkout's own code"
+                "`{name}` chooses a Python that may import the checkout's own code"
             ));
+        }
+        if self.commands.find(INSTALLERS, "--system").is_some() {
+            return Err("the proof installs into a Python that the checkout uses".to_owned());
         }
         disk::remove(&self.place.python()).map_err(cannot_copy(&self.place.python()))?;
 
@@ -100,8 +103,10 @@ impl<'a> Pythons<'a> {
             }
         }
         self.redirect_search_path(environment)?;
-        if !self.stand_ins.is_empty() && self.recipes.has_word("--system") {
-            return Err("the proof installs into a Python that the checkout uses".to_owned());
+
+        if !self.stand_ins.is_empty() {
+            // It would be written beside the packages, which are the user's.
+            set(environment, "PYTHONDONTWRITEBYTECODE", "1");
         }
 
         for prefix in copied {
@@ -109,13 +114,21 @@ impl<'a> Pythons<'a> {
         }
         for python in self.named_pythons(environment) {
             self.check(&python, environment)?;
+            if self.installs()
+                && python.ancestors().nth(2).is_some_and(kinds::is_python_environment)
+            {
+                return Err(format!(
+                    "the proof may install into {}, which the checkout uses",
+                    python.display()
+                ));
+            }
         }
         Ok(self.changed_at)
     }
 
     fn ask_managers(&self) -> Result<Option<PathBuf>, String> {
         for (name, arguments) in MANAGERS {
-            if self.recipes.has_word(name)
+            if self.commands.find(name, "").is_some()
                 && let Some(program) = self.original.find_program(name)
             {
                 let answer = interpreter::run(&program, arguments, &self.original)?;
@@ -136,11 +149,7 @@ impl<'a> Pythons<'a> {
                 continue;
             }
             let Some(stand_in) = self.stand_in_for(&python, environment)? else { continue };
-            let mut folders: Vec<_> =
-                environment.get_os("PATH").into_iter().flat_map(std::env::split_paths).collect();
-            folders.insert(0, python_in(&stand_in).with_file_name(""));
-            let joined = std::env::join_paths(folders).map_err(|error| error.to_string())?;
-            set(environment, "PATH", joined);
+            put_on_path(environment, &python_in(&stand_in).with_file_name(""))?;
             // uv and Poetry would take an active conda environment.
             if environment.get_os(ACTIVE).is_none() && environment.get_os("CONDA_PREFIX").is_some()
             {
@@ -168,7 +177,7 @@ impl<'a> Pythons<'a> {
         {
             return Ok(Some(stand_in.clone()));
         }
-        if !outside.holds_checkout(self.relocation) {
+        if !outside.holds_checkout(self.relocation) && !self.installs() {
             return Ok(None);
         }
 
@@ -181,14 +190,13 @@ impl<'a> Pythons<'a> {
 
     /// Those that the run would start by their paths, which no variable of ours can change.
     fn named_pythons(&self, environment: &Environment) -> BTreeSet<PathBuf> {
-        let mut paths = self.recipes.paths(environment);
+        let mut paths = self.commands.paths(environment);
         paths.extend(environment.get_os("UV_PYTHON").map(PathBuf::from));
-        if self.recipes.has_word("pytest")
+        if self.commands.find("pytest", "").is_some()
             && let Some(pytest) = environment.find_program("pytest")
             && !pytest.starts_with(self.place.folder())
-            && let Some(start) = stand_in::start_of(&pytest)
         {
-            paths.extend(mentions(&start, environment).into_iter().map(|mention| mention.path));
+            paths.extend(interpreter::of_script(&pytest));
         }
 
         let mut pythons = BTreeSet::new();
@@ -197,9 +205,7 @@ impl<'a> Pythons<'a> {
                 path.ancestors().take(3).find(|folder| kinds::is_python_environment(folder));
             if let Some(prefix) = prefix {
                 pythons.insert(python_in(prefix));
-            } else if kinds::name_of(path).trim_end_matches(|last: char| !last.is_alphabetic())
-                == "python"
-            {
+            } else if interpreter::is_named_as_python(path) {
                 pythons.insert(path.clone());
             }
         }
@@ -222,6 +228,10 @@ impl<'a> Pythons<'a> {
         Ok(())
     }
 
+    fn installs(&self) -> bool {
+        self.commands.find(INSTALLERS, INSTALLING).is_some()
+    }
+
     /// Each install writes a package's list of files anew.
     fn note_changes(&mut self, outside: &Interpreter) {
         for folder in outside.installed() {
@@ -230,10 +240,6 @@ impl<'a> Pythons<'a> {
             }
         }
     }
-}
-
-fn set(environment: &mut Environment, name: &str, value: impl Into<std::ffi::OsString>) {
-    environment.variables.push((name.into(), value.into()));
 }
 
 /// The topmost folders with an `__init__.py`, and what lies directly in the project or in a `src`.

@@ -5,7 +5,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::interpreter::{self, Interpreter, is_installed_from_checkout, python_in};
@@ -101,13 +101,17 @@ fn pointer_file(path: &Path, relocation: &Relocation) -> io::Result<Option<Vec<u
 
 /// Each script of the other's, such as `pytest` or `pip`, gets one that runs it with `python`.
 fn add_scripts(outside: &Interpreter, python: &Path) -> io::Result<()> {
-    let its_python = names::from_path(&outside.executable.with_file_name("python")).into_owned();
+    let its_folder = files::canonical(&outside.executable.with_file_name(""));
     for folder in &outside.script_folders {
         for script in files::named_in(&files::canonical(folder), |_| true) {
             let Some(own) = script.file_name().map(|name| python.with_file_name(name)) else {
                 continue;
             };
-            if own.exists() || !start_of(&script).is_some_and(|start| start.contains(&its_python)) {
+            let its_python = interpreter::of_script(&script);
+            if own.exists()
+                || its_python
+                    .is_none_or(|python| files::canonical(&python.with_file_name("")) != its_folder)
+            {
                 continue;
             }
             let [python, script] =
@@ -120,11 +124,4 @@ fn add_scripts(outside: &Interpreter, python: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// As much of a script as names its interpreter. `None` for anything that is not a readable script.
-pub fn start_of(path: &Path) -> Option<String> {
-    let mut start = Vec::new();
-    files::open_to_read(path).ok()?.take(1024).read_to_end(&mut start).ok()?;
-    start.starts_with(b"#!").then(|| String::from_utf8_lossy(&start).into_owned())
 }
