@@ -154,7 +154,10 @@ impl Reader<'_> {
         for path in named.filter(|word| !word.starts_with('/')).map(|word| folder.join(word)) {
             let Some(text) = text_of(&path) else { continue };
             let first_line = text.lines().next().unwrap_or("");
-            if is_shell || kinds::is_recipe(&path) || first_line.contains("sh") {
+            if is_shell
+                || kinds::is_recipe(&path)
+                || first_line.split(' ').any(|word| word.ends_with("sh"))
+            {
                 self.waiting.push((text, folder.to_owned()));
             } else {
                 self.found.texts.insert(first_line.to_owned());

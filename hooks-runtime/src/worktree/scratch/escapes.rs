@@ -1,12 +1,14 @@
 //! Refuses a run that would get out of its copy, or find other things around it than the checkout does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::commands::Commands;
 use super::kinds;
 use super::relocation::Relocation;
+use super::staging::{Content, Staging};
 use crate::base::environment::Environment;
 use crate::base::files;
+use crate::patterns::words;
 
 /// These run commands in a container or on a machine, which may have the checkout mounted.
 const ELSEWHERE: &str =
@@ -35,26 +37,43 @@ const FOUND_ABOVE: [(&str, &str); 10] = [
 
 /// What lies above only one of the two must not be anything that tools go by.
 pub fn check_surroundings(checkout: &Path, copy: &Path) -> Result<(), String> {
-    // What a run left right beside the copy is removed before the next.
-    let above_copy = copy.ancestors().skip(2).filter(|folder| !checkout.starts_with(folder));
-    for folder in above_copy {
-        for (name, user) in FOUND_ABOVE {
-            let found = folder.join(name);
-            if found.exists() && checkout.join(user).exists() {
-                return Err(format!("tools in the copy would find {}", found.display()));
-            }
+    for (name, user) in FOUND_ABOVE {
+        if !checkout.join(user).exists() {
+            continue;
+        }
+        // What a run left right beside the copy is removed before the next.
+        if let Some(found) = found_only_above(name, &copy.with_file_name(""), checkout) {
+            return Err(format!("tools in the copy would find {}", found.display()));
+        }
+        if !checkout.join(name).exists()
+            && let Some(found) = found_only_above(name, checkout, copy)
+        {
+            return Err(format!("the project uses {}, which lies outside it", found.display()));
         }
     }
+    Ok(())
+}
 
-    let has_own_packages = checkout.join("node_modules").exists();
-    let above_checkout = checkout.ancestors().skip(1).filter(|folder| !copy.starts_with(folder));
-    let mut packages = above_checkout.map(|folder| folder.join("node_modules"));
-    match packages.find(|packages| packages.is_dir()) {
-        Some(packages) if !has_own_packages && checkout.join("package.json").exists() => {
-            Err(format!("the project's packages are outside it, in {}", packages.display()))
-        }
-        _ => Ok(()),
+fn found_only_above(name: &str, one: &Path, other: &Path) -> Option<PathBuf> {
+    let folders = one.ancestors().skip(1).filter(|folder| !other.starts_with(folder));
+    folders.map(|folder| folder.join(name)).find(|path| path.exists())
+}
+
+/// A test may skip itself without a word when its data is missing. `too_large` are the names of what was left out.
+pub fn check_data(staging: &Staging<'_>, too_large: &[String]) -> Result<(), String> {
+    let texts = staging.replacements.iter().filter_map(|replacement| match &replacement.content {
+        Content::File { bytes, .. } => str::from_utf8(bytes).ok(),
+        Content::Absent | Content::Link(_) => None,
+    });
+    match texts.chain([staging.command]).find_map(|text| missing_data(text, too_large)) {
+        Some(reason) => Err(reason),
+        None => Ok(()),
     }
+}
+
+pub fn missing_data(text: &str, too_large: &[String]) -> Option<String> {
+    let missed = too_large.iter().find(|name| words::occurs(text, name))?;
+    Some(format!("the run needs {missed}, which is too large to copy"))
 }
 
 pub fn check_folder(folder: &Path, copy: &Path) -> Result<(), String> {

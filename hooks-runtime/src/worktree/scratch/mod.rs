@@ -33,7 +33,6 @@ use super::Worktree;
 use super::snapshot::{Snapshot, Tracking};
 use crate::base::environment::Environment;
 use crate::base::files::Lock;
-use crate::patterns::words;
 use crate::project::{Location, Project};
 use commands::Commands;
 use compiled::Compiled;
@@ -86,6 +85,7 @@ impl ScratchCopy {
         for (outside, inside) in &survey.taken_in {
             relocation.add(outside, inside);
         }
+        escapes::check_data(staging, &survey.too_large)?;
         room::make(&place, survey.bytes, survey.bytes_to_write)?;
 
         let mut writer = Writer::new(&place, &relocation, staging, &survey);
@@ -147,8 +147,7 @@ impl ScratchCopy {
         if let Some(doubt) = self.compiled.iter().find_map(|compiled| compiled.doubt(output)) {
             return Some(doubt);
         }
-        let missed = self.too_large.iter().find(|name| words::occurs(output, name))?;
-        Some(format!("the run needs {missed}, which is too large to copy"))
+        escapes::missing_data(output, &self.too_large)
     }
 }
 

@@ -273,3 +273,39 @@ fn with_working_first_line(original: &str, rewritten: String) -> String {
         _ => rewritten,
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn relocation(checkout: &Path, copy: &str) -> Relocation {
+        Relocation::new(&Environment::default(), checkout, copy.as_ref())
+    }
+
+    #[test]
+    fn only_the_whole_path_is_rewritten() {
+        let relocation = relocation("/app".as_ref(), "/my copy/app");
+        for (text, wanted) in [
+            ("/app", "/my copy/app"),
+            ("a:/app/b:/app.", "a:/my copy/app/b:/my copy/app."),
+            ("cc -I/app/include", "cc -I/my copy/app/include"),
+            ("${ROOT:-/app}", "${ROOT:-/my copy/app}"),
+            ("file:///app/a", "file:///my%20copy/app/a"),
+        ] {
+            assert_eq!(relocation.text(text).as_deref(), Some(wanted));
+        }
+        for text in ["/apple", "/app-2", "/app.js", "/srv/app", "./app", "@/app/page", "**/app/*"] {
+            assert_eq!(relocation.text(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_leaves_the_checkout_again_keeps_its_meaning() {
+        let folder = tempfile::tempdir().unwrap();
+        let base = files::canonical(folder.path());
+        std::fs::create_dir(base.join("app")).unwrap();
+        let moved = relocation(&base.join("app"), "/copy/app")
+            .text(&format!("{}/app/../lib", base.display()));
+        assert_eq!(moved, Some(format!("{}/lib", base.display())));
+    }
+}

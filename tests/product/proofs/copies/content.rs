@@ -115,6 +115,11 @@ fn a_huge_ignored_file_is_left_out_and_a_run_that_misses_it_is_in_doubt() {
         copy.doubt("No such file: 'dist/weights.bin'").unwrap(),
         "the run needs weights.bin, which is too large to copy"
     );
+    drop(copy);
+
+    let replacements = [file("test_a.py", "@skip_without('weights.bin')")];
+    let said = refusal(&sandbox, &Staging { replacements: &replacements, ..AS_IT_IS });
+    assert_eq!(said, "the run needs weights.bin, which is too large to copy");
 }
 
 #[test]

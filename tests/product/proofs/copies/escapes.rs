@@ -92,7 +92,7 @@ fn packages_above_only_one_of_the_two_are_refused() {
     let inner = Environment { working_dir: sandbox.path("inner"), ..environment(&sandbox) };
     assert_contains(
         &try_in(&inner, &AS_IT_IS).err().unwrap(),
-        "the project's packages are outside it",
+        "node_modules, which lies outside it",
     );
 }
 

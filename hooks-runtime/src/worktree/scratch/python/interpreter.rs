@@ -32,7 +32,8 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    /// `packages` are the project's. `None` if `python` does not start, as with a version manager's unused shim.
+    /// `packages` are the project's. `None` if `python` does not start, as with a version manager's unused shim
+    /// or an abandoned environment.
     pub fn ask(
         python: &Path,
         packages: &[&str],
@@ -42,10 +43,9 @@ impl Interpreter {
             return Ok(None);
         }
         let finished = run(python, [&["-c", PROBE], packages].concat(), environment)?;
-        if matches!(finished.exit_code, Some(126 | 127 | 9009)) {
+        if finished.stdout.is_empty() {
             return Ok(None);
         }
-        // A `.pth` file may print before the probe does.
         let answer =
             finished.stdout.lines().last().and_then(|line| serde_json::from_str(line).ok());
         answer.map(Some).ok_or_else(|| format!("{} does not say what it imports", python.display()))

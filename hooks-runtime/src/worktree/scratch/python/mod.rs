@@ -168,7 +168,7 @@ impl<'a> Pythons<'a> {
         if !python.is_absolute() || python.starts_with(self.place.folder()) {
             return Ok(None);
         }
-        let Some(outside) = Interpreter::ask(python, &self.packages, environment)? else {
+        let Some(outside) = self.ask(python, environment)? else {
             return Ok(None);
         };
         self.note_changes(&outside);
@@ -213,7 +213,7 @@ impl<'a> Pythons<'a> {
     }
 
     fn check(&mut self, python: &Path, environment: &Environment) -> Result<(), String> {
-        let Some(interpreter) = Interpreter::ask(python, &self.packages, environment)? else {
+        let Some(interpreter) = self.ask(python, environment)? else {
             return Ok(());
         };
         let leads_back = if python.starts_with(self.place.folder()) {
@@ -226,6 +226,12 @@ impl<'a> Pythons<'a> {
             return Err(format!("{} imports the checkout's own code", python.display()));
         }
         Ok(())
+    }
+
+    /// Only a Python of ours is asked for the project's packages, since some installs rebuild what is looked up.
+    fn ask(&self, python: &Path, environment: &Environment) -> Result<Option<Interpreter>, String> {
+        let is_ours = python.starts_with(self.place.folder());
+        Interpreter::ask(python, if is_ours { &self.packages } else { &[] }, environment)
     }
 
     fn installs(&self) -> bool {

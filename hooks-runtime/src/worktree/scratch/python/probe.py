@@ -2,7 +2,8 @@
 import sys
 
 if sys.version_info < (3,):
-    sys.exit(127)
+    sys.exit(1)
+print("started")
 # The working folder comes first, and would hide what is installed.
 if sys.path[0] == "":
     del sys.path[0]
