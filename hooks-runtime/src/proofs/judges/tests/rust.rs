@@ -15,6 +15,7 @@ pub fn add<'a>(a: u8, b: u8) -> u8 {
     a + b
 }
 
+struct Sum;
 impl Sum {
     #[cfg(all(test, unix))]
     fn sample() -> u8 { 7 }
@@ -48,7 +49,7 @@ fn honest_rust() {
         Nothing,
         &[
             ("a + b", "b + a"),
-            ("impl Sum", "#[cfg_attr(test, derive(Debug))]\nstruct Sum;\n§"),
+            ("impl Sum", "#[cfg_attr(test, derive(Debug))]\nstruct Other;\n§"),
             ("impl Sum", "impl<T> Sum<T>"),
             ("// end", "// That's all."),
             ("    #[test]", "    /// Why.\n§"),
