@@ -42,7 +42,7 @@ impl Draft<'_> {
         for file in whole_files::files_for(agent, self.get_with.as_deref()) {
             self.provide(&file, Stage::Content)?;
         }
-        self.add_hooks(agent)?;
+        self.add_hooks(agent, config)?;
         if let Some(file) = whole_files::plugin_file(agent) {
             self.add_plugin(&file, agent)?;
         }
@@ -55,7 +55,7 @@ impl Draft<'_> {
         }
         for extra in setup.extras {
             match *extra {
-                Extra::ListEntry { .. } => {}
+                Extra::ListEntry { .. } | Extra::EntryForEachProof { .. } => {}
                 Extra::Lines { file, lines } => {
                     let purpose = "lets the agent read generated rules";
                     self.add_block(file, purpose, Block::hash_commented(lines))?;
@@ -68,8 +68,12 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn add_hooks(&mut self, agent: &Agent) -> Result<()> {
-        let Some(wires) = Wires::of(agent, Scope::Project) else { return Ok(()) };
+    fn add_hooks(&mut self, agent: &Agent, config: &Config) -> Result<()> {
+        let Some(mut wires) = Wires::of(agent, Scope::Project) else { return Ok(()) };
+        // Wiring is sound without these, so a new proof leaves nothing to repair.
+        if self.mode != Mode::Repair {
+            wires.allow_proofs(config.proofs.iter().map(|proof| proof.name.as_str()));
+        }
         let file = wires.entries.file;
         self.plan.claim(file);
         let purpose = format!("hooks for {}", agent.title.replace("Your", "your"));
@@ -126,7 +130,9 @@ impl Draft<'_> {
                     })?;
                     self.shared.remove(file);
                 }
-                Extra::ListEntry { .. } | Extra::ReadList { .. } => {}
+                Extra::ListEntry { .. }
+                | Extra::EntryForEachProof { .. }
+                | Extra::ReadList { .. } => {}
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ pub use entries::{Entry, entries, is_our_command, remove_entries};
 use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::setup::{Entries, Extra, Scope, Version};
 use ghost_runtime::base::problem::{Problem, Result};
+use ghost_runtime::base::text;
 use ghost_runtime::project::install_record::SharedFile;
 use ghost_runtime::protocol::event::Hook;
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -70,6 +71,26 @@ impl<'a> Wires<'a> {
             _ => None,
         });
         Some(Self { agent, entries: agent.setup.entries()?, scope, listed: listed.collect() })
+    }
+
+    /// Lets the agent run `prove NAME` for each of these without asking. A name that the shell or the agent's rules
+    /// would read as more than text is left out.
+    pub fn allow_proofs<'n>(&mut self, names: impl Iterator<Item = &'n str>) {
+        for name in names.filter(|name| text::shell_word(name) == *name) {
+            for (keys, opening) in self.entries_for_proofs() {
+                self.listed.push((keys, format!("{opening}{name})")));
+            }
+        }
+    }
+
+    fn entries_for_proofs(&self) -> Vec<(&'static [&'static str], &'static str)> {
+        let mut entries = Vec::new();
+        for extra in self.agent.setup.extras {
+            if let Extra::EntryForEachProof { keys, opening } = *extra {
+                entries.push((keys, opening));
+            }
+        }
+        entries
     }
 
     /// In a personal file, a call of the runtime that we did not put there is the user's own.
@@ -175,6 +196,11 @@ impl<'a> Wires<'a> {
     }
 
     pub fn uninstall(&self, document: &mut Document, shared: &SharedFile) -> Result<()> {
+        for (names, opening) in self.entries_for_proofs() {
+            for text in shared.added.iter().filter(|text| text.starts_with(opening)) {
+                unlist(document, names, text, shared)?;
+            }
+        }
         for (names, text) in self.listed.iter().rev() {
             unlist(document, names, text, shared)?;
         }

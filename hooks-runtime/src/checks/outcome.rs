@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::said::Said;
 use crate::base::process::RunFailure;
 use crate::base::text;
 use crate::settings::{Check, CheckId};
@@ -21,6 +22,12 @@ pub struct Outcome {
     /// How long the run took that this rests on.
     #[serde(skip)]
     pub seconds: f64,
+    /// Only a proof's output is read.
+    #[serde(skip)]
+    pub said: Said,
+    /// What the command printed, as far as it is kept.
+    #[serde(skip)]
+    pub output: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,6 +77,8 @@ impl Outcome {
             detail: detail.into(),
             report: None,
             seconds: 0.0,
+            said: Said::Unheard,
+            output: String::new(),
         }
     }
 

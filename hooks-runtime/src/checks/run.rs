@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::audit::Audit;
 use super::outcome::{Ending, Outcome};
 use super::runner::Runner;
+use super::said::Said;
 use super::shell::Judging;
 use super::transcript::{Echo, Transcript, presentable};
 use super::validator::Validator;
@@ -59,6 +60,9 @@ impl Runner<'_> {
             CheckKind::Proof | CheckKind::ShutdownStep => Judging::AnyFailure,
             _ => Judging::LastCommand,
         };
+        if check.kind == CheckKind::Proof {
+            transcript.count_tests();
+        }
         let ran =
             self.run_in(check.cwd.as_deref(), &check.command, judging, time_limit, &transcript);
         transcript.finish();
@@ -73,13 +77,20 @@ impl Runner<'_> {
         };
         let has_ended_well =
             finished.exit_code == Some(0) || (accepts_exit_1 && finished.exit_code == Some(1));
-        if !has_ended_well {
-            return failed(check, &bad_ending(&shown), &shown, &transcript);
-        }
-        match validator.judge(&finished.stdout, &shown) {
-            Ok(detail) => Outcome::new(check, Ending::Passed, detail),
-            Err(why) => failed(check, &why, &shown, &transcript),
-        }
+        let said = transcript.take_reading().map_or(Said::Unheard, Said::from);
+        let judged = match said.fault() {
+            Some(fault) => Err(fault),
+            None if !has_ended_well => Err(bad_ending(&shown)),
+            None => validator.judge(&finished.stdout, &shown),
+        };
+        let (outcome, said) = match judged {
+            Ok(detail) => (Outcome::new(check, Ending::Passed, detail), said),
+            Err(why) => (
+                failed(check, &why, &shown, &transcript),
+                said.in_failure(&shown, &self.worktree.project.root),
+            ),
+        };
+        Outcome { said, output: shown.stdout + &shown.stderr, ..outcome }
     }
 }
 

@@ -54,6 +54,11 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// Such a runner for the checkout of `worktree`, which has seen the same files.
+    pub fn beside(worktree: &Worktree<'a>) -> Self {
+        Self { worktree: worktree.clone(), ..Self::new(worktree.environment, worktree.project) }
+    }
+
     /// A runner for a hook, which has given up the session's lock.
     pub fn for_hook(unlocked: &Unlocked<'a>, project: &'a Project) -> Self {
         let runner = Self::new(unlocked.environment, project);
@@ -62,6 +67,16 @@ impl<'a> Runner<'a> {
 
     pub fn until(self, deadline: Instant) -> Self {
         Self { deadline: Some(deadline), ..self }
+    }
+
+    /// A runner for a scratch copy, with the time that this one has left. It asks for no approval, so the caller asks
+    /// [`Self::may_run`] first.
+    pub fn elsewhere<'c>(&self, environment: &'c Environment, project: &'c Project) -> Runner<'c> {
+        Runner { deadline: self.deadline, ..Runner::new(environment, project) }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
     }
 
     /// The outcomes keep the order of `checks` either way.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+
+use super::said::Said;
 
 /// What the receipts say of a proof, for the files as they are now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -15,19 +17,35 @@ pub enum ProofState {
     NotRun,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Standing {
     pub state: ProofState,
     /// How long the run took that the state rests on.
     pub seconds: Option<f64>,
+    #[serde(rename = "tests", serialize_with = "as_counts")]
+    pub said: Said,
+}
+
+impl Standing {
+    pub const NOT_RUN: Self =
+        Self { state: ProofState::NotRun, seconds: None, said: Said::Unheard };
+
+    /// Such as `144, 0.6 s`.
+    pub fn figures(&self) -> String {
+        self.said.with_time(self.seconds.unwrap_or(0.0))
+    }
+}
+
+fn as_counts<S: Serializer>(said: &Said, serializer: S) -> Result<S::Ok, S::Error> {
+    said.counts().serialize(serializer)
 }
 
 impl fmt::Display for Standing {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = time_taken(self.seconds.unwrap_or(0.0));
+        let figures = self.figures();
         match self.state {
-            ProofState::Passed => write!(formatter, "passed ({time})"),
-            ProofState::Failed => write!(formatter, "failed ({time})"),
+            ProofState::Passed => write!(formatter, "passed ({figures})"),
+            ProofState::Failed => write!(formatter, "failed ({figures})"),
             ProofState::Stale => {
                 formatter.write_str("stale; its files have changed since it passed")
             }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::tally::{Reading, TallyReader};
 use crate::base::process::{Group, Listener, Stream};
 use crate::base::text;
 use crate::patterns::secrets;
@@ -20,10 +21,18 @@ const TAIL_CHARS: usize = 8 * 1024;
 pub enum Echo {
     #[default]
     Off,
+    /// Nobody, but whoever started us can still interrupt the command.
+    Quiet,
     /// Each of the command's two streams goes to ours.
     On,
     /// Both go to our standard error, because our standard output is for JSON.
     ToStandardError,
+}
+
+impl Echo {
+    pub fn is_shown(self) -> bool {
+        matches!(self, Self::On | Self::ToStandardError)
+    }
 }
 
 /// The lines of `output` as a terminal would leave them, without colours and without secrets.
@@ -58,6 +67,7 @@ struct Heard {
     unfinished_error: Vec<u8>,
     /// The end of both streams, in the order in which their lines arrived.
     window: Vec<u8>,
+    tally: Option<TallyReader>,
 }
 
 impl Heard {
@@ -72,6 +82,16 @@ impl Heard {
 impl Transcript {
     pub fn new(echo: Echo) -> Self {
         Self { echo, ..Self::default() }
+    }
+
+    /// From now on, a test runner's counts are read from the output.
+    pub fn count_tests(&self) {
+        self.heard().tally = Some(TallyReader::default());
+    }
+
+    /// What [`Self::count_tests`] has found, once the command has ended.
+    pub fn take_reading(&self) -> Option<Reading> {
+        self.heard().tally.take().map(TallyReader::finish)
     }
 
     /// Someone who watches the command may want to interrupt it.
@@ -107,12 +127,15 @@ impl Transcript {
 
     fn hear(&self, stream: Stream, bytes: &[u8]) {
         let mut heard = self.heard();
+        if let Some(tally) = &mut heard.tally {
+            tally.hear(stream, bytes);
+        }
         let unfinished = heard.unfinished(stream);
         unfinished.extend_from_slice(bytes);
         // Output that nobody watches is redacted only at its end, which keeps a flood cheap.
         let length = match self.echo {
-            Echo::Off if unfinished.len() > WINDOW_BYTES => unfinished.len(),
-            Echo::Off => whole_lines(unfinished, bytes.len().min(LINE_SEARCH_BYTES)),
+            Echo::Off | Echo::Quiet if unfinished.len() > WINDOW_BYTES => unfinished.len(),
+            Echo::Off | Echo::Quiet => whole_lines(unfinished, bytes.len().min(LINE_SEARCH_BYTES)),
             Echo::On | Echo::ToStandardError => finished_length(unfinished),
         };
         if length > 0 {
@@ -123,7 +146,7 @@ impl Transcript {
     }
 
     fn pass_on(&self, heard: &mut Heard, stream: Stream, lines: &[u8]) {
-        if self.echo != Echo::Off {
+        if self.echo.is_shown() {
             let shown = presentable(&String::from_utf8_lossy(lines));
             // A reader that has gone away is no reason to end the command.
             let _ = if self.echo == Echo::On && stream == Stream::Output {

@@ -18,7 +18,7 @@ use crate::guards::set::GUARDS_FILE;
 use crate::ledger::{self, Ledger};
 use crate::project::IGNORE_EVERYTHING;
 use crate::project::sessions::{POINTER_FILE, SHARED_FOLDER};
-use crate::proofs::RECEIPTS_FILE;
+use crate::proofs::{RECEIPTS_FILE, ignored_edits};
 use crate::rules::catalogue;
 use crate::session::housekeeping::{LAST_CALL, LAST_SWEEP};
 use crate::session::journal::JOURNAL_FILE;
@@ -157,6 +157,7 @@ fn is_gate_file(name: &str) -> bool {
 fn is_shared_file(folder: &Path, name: &str) -> bool {
     [RECEIPTS_FILE, CACHE_FILE, GUARDS_FILE].contains(&name)
         || activity::FILES.contains(&name)
+        || name.starts_with(ignored_edits::LIST_PREFIX)
         || (name.ends_with(".lock") && is_empty_file(&folder.join(name)))
         || files::is_temporary(name)
 }

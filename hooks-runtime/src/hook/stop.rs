@@ -7,6 +7,7 @@
 
 mod checkout;
 mod findings;
+mod proofs;
 
 use super::features::{Features, LockedSession, record};
 use super::manifest::Manifest;
@@ -20,7 +21,7 @@ use crate::proofs::ruling::{self, Attempt, Ruling};
 use crate::protocol::verdict::{Decision, STOP_BLOCKED, Verdict};
 use crate::session::context::HookContext;
 use crate::session::locked::{Job, Unlocked};
-use crate::session::state::Turn;
+use crate::session::state::{Lasting, Turn};
 use crate::session::turn::baseline;
 use crate::settings::check::{Method, Requirement};
 use crate::undo::Moment;
@@ -32,6 +33,7 @@ struct Stop<'a> {
     context: &'a HookContext<'a>,
     manifest: &'a Manifest,
     settings: TurnSettings,
+    lasting: Lasting,
     turn: Turn,
     turn_id: Option<String>,
     features: Features,
@@ -106,10 +108,10 @@ pub fn handle(
         room: context.capabilities.context_bytes,
     });
     match ruling {
-        Ruling::Block { reason, repeats } => {
+        Ruling::Block { reason, blocks } => {
             session.state.turn.blocked_stops = session.state.turn.blocked_stops.saturating_add(1);
             session.state.note_handled(STOP_BLOCKED);
-            found.note_block(repeats, &mut session.features, verdict);
+            found.note_block(blocks, &mut session.features, verdict);
             verdict.decide(Decision::Deny(reason));
             return Ok(());
         }
@@ -143,6 +145,7 @@ impl<'a> Stop<'a> {
             manifest,
             settings: TurnSettings::of_turn(context.session, manifest, turn),
             turn: turn.clone(),
+            lasting: session.state.lasting.clone(),
             turn_id: session.state.turn_id.clone(),
             features: session.features.clone(),
             reply,

@@ -16,7 +16,9 @@ use crate::session::context::HookContext;
 use crate::session::journal::{Event, Losses};
 use crate::session::state::{Since, Turn};
 use crate::session::turn::baseline;
-use crate::undo::{self, Activity, Hold, Lateness, Moment, Settled, Targets, UndoContext};
+use crate::undo::{
+    self, Activity, Hold, IsGuarded, Lateness, Moment, Settled, Targets, UndoContext,
+};
 use crate::worktree::Worktree;
 
 /// What a turn has lost in the checkout at `root`.
@@ -204,12 +206,18 @@ pub fn finish(session: &mut LockedSession<'_>, outcomes: Vec<Outcome>, verdict: 
     }
 }
 
-/// The guards are read only once a file is to be copied.
 fn in_context<T>(
     context: &HookContext<'_>,
     worktree: &Worktree<'_>,
     work: impl FnOnce(&UndoContext<'_>) -> T,
 ) -> T {
+    with_read_guards(context, |is_guarded| {
+        work(&UndoContext { worktree, session: context.session, is_guarded })
+    })
+}
+
+/// The guards are read only once a file is to be copied.
+pub fn with_read_guards<T>(context: &HookContext<'_>, work: impl FnOnce(IsGuarded<'_>) -> T) -> T {
     let unreadable = LazyCell::new(|| {
         // Each tool call warns of prohibitions that cannot be read. Their files may then be copied, but only into the
         // user's private store.
@@ -226,6 +234,5 @@ fn in_context<T>(
             Unreadable::by(set, &by_user, site)
         })
     });
-    let is_guarded = |path: &Path| unreadable.includes(path);
-    work(&UndoContext { worktree, session: context.session, is_guarded: &is_guarded })
+    work(&|path: &Path| unreadable.includes(path))
 }

@@ -13,6 +13,7 @@ use crate::checks::builtin::SecretLines;
 use crate::guards::GuardedLines;
 use crate::project::{INSTALL_RECORD, Location, Project};
 use crate::proofs::own_runs::OwnRun;
+use crate::proofs::{Receipts, ignored_edits};
 use crate::protocol::call::Call;
 use crate::protocol::event::{Action, Exit, ToolCall};
 use crate::protocol::verdict::Verdict;
@@ -51,6 +52,10 @@ pub fn note_start(
     follow_others(session, manifest, checkouts::reached_by(context, call), verdict)?;
     if call.edited().is_empty() {
         note_activity(context, manifest, call.tool, Activity::Began);
+    }
+    let has_proofs = !manifest.proofs.is_empty() || Receipts::exist(context.project);
+    if has_proofs && let Err(problem) = ignored_edits::note(context.session, call) {
+        verdict.warn(problem);
     }
     if let Some(run) = OwnRun::of(context, &manifest.proofs, call.tool, &session.state.turn) {
         session.unlocked(|_| run.begin())?;
@@ -257,7 +262,7 @@ fn take_baseline(
         session.state.turn.checkouts.insert(project.root.clone(), since);
     }
     session.state.turn.began_at = Some(began_at);
-    session.state.lasting.is_followed = true;
+    session.state.lasting.followed_since.get_or_insert(began_at);
     Ok(())
 }
 

@@ -52,6 +52,9 @@ pub struct ProofLink {
     pub command: String,
     /// The key of its receipts.
     pub definition: String,
+    /// The key of the receipts of a declared proof, if the command runs some of its tests and nothing else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<String>,
     /// The root of the project in which it ran.
     pub checkout: PathBuf,
     /// In microseconds since the Unix epoch.

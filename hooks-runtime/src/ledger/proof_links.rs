@@ -115,6 +115,7 @@ mod tests {
             proof: None,
             command: "make".into(),
             definition: String::new(),
+            part_of: None,
             checkout: OsStr::from_bytes(b"/caf\xe9").into(),
             linked_at: 0,
         };

@@ -1,5 +1,6 @@
 //! Judges the acceptance criteria at a stop: by their receipts, and by the model's final reply.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Ledger;
@@ -38,6 +39,7 @@ pub struct Completion {
     /// The agent is sent back to give a completion block. That happens once in a turn, since it may
     /// have good reason to give none.
     asks_for_block: bool,
+    proven_earlier: BTreeMap<String, i64>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -93,12 +95,21 @@ impl Completion {
         };
         let asks_for_block = ending.asks_for_block(&review, &criteria);
         let session_flags = needed_session_flags(context);
-        Ok(Some(Self { reply, criteria, review, ending, session_flags, asks_for_block }))
+        let proven_earlier = memory.proven_earlier.clone();
+        Ok(Some(Self {
+            reply,
+            criteria,
+            review,
+            ending,
+            session_flags,
+            asks_for_block,
+            proven_earlier,
+        }))
     }
 
     pub fn objections(&self) -> Vec<Objection> {
         let mut objections = Vec::new();
-        for criterion in &self.criteria {
+        for criterion in self.criteria.iter().filter(|criterion| !self.is_settled(criterion)) {
             if let Some(detail) = self.review.objection_to(criterion, &self.session_flags) {
                 let id = CheckId::new(Source::Criterion, &criterion.id)
                     .qualified(&format!(" ({})", criterion.state));
@@ -123,6 +134,12 @@ impl Completion {
         objections
     }
 
+    /// A criterion of an earlier turn goes stale with every edit. The proofs object if its tests now fail.
+    fn is_settled(&self, criterion: &Criterion) -> bool {
+        criterion.state == CriterionState::Stale
+            && self.proven_earlier.get(&criterion.id) == Some(&link_time(criterion))
+    }
+
     /// A blocked stop makes the model write a new reply, and the user may see only that one.
     pub fn reminder(&self) -> Option<&'static str> {
         if matches!(&self.review, Review::Accepted { met, .. } if !met.is_empty()) {
@@ -144,6 +161,11 @@ impl Completion {
 
     pub fn note_end(&self, memory: &mut LedgerMemory) {
         memory.links_judged_until = memory.links_judged_until.max(newest_link_time(&self.criteria));
+        for criterion in
+            self.criteria.iter().filter(|criterion| criterion.state == CriterionState::Proven)
+        {
+            memory.proven_earlier.insert(criterion.id.clone(), link_time(criterion));
+        }
     }
 
     /// What the user is told of each criterion. One that an earlier turn attested is not repeated.
@@ -217,7 +239,7 @@ pub fn linked_proofs(ledger: &Ledger, root: &Path) -> Vec<String> {
         .into_iter()
         .flat_map(|criterion| criterion.proof_links)
         .filter(|link| link.checkout == root)
-        .map(|link| link.definition)
+        .map(|link| link.part_of.unwrap_or(link.definition))
         .collect()
 }
 
@@ -228,12 +250,11 @@ fn has_unjudged_link(ledger: &Ledger, memory: &LedgerMemory) -> bool {
 }
 
 fn newest_link_time(criteria: &[Criterion]) -> i64 {
-    criteria
-        .iter()
-        .flat_map(|criterion| &criterion.proof_links)
-        .map(|link| link.linked_at)
-        .max()
-        .unwrap_or(0)
+    criteria.iter().map(link_time).max().unwrap_or(0)
+}
+
+fn link_time(criterion: &Criterion) -> i64 {
+    criterion.proof_links.iter().map(|link| link.linked_at).max().unwrap_or(0)
 }
 
 /// Most agents name the session in their shell, which keeps a command short.

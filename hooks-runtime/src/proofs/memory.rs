@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text;
 use crate::session::state::TurnChange;
 use crate::session::turn::TurnDiff;
-use crate::settings::{Check, CheckId};
+use crate::settings::{Check, CheckId, CheckKind, Source};
 use crate::worktree::scope::Scope;
 use crate::worktree::snapshot::Snapshot;
 use crate::worktree::{Diff, Worktree};
@@ -22,17 +22,18 @@ pub struct ProofMemory {
     /// An interrupted turn left changes to this one that no proof has seen.
     inherits_changes: bool,
     /// What has blocked a stop of this turn.
-    pub blocked_by: Vec<Repeats>,
+    pub blocked_by: Vec<Block>,
+    /// A digest of each switched-off test for which the agent has been sent back.
+    pub sent_back_for: BTreeSet<String>,
     /// What this turn's blocked stops have to tell of files that changed while a proof ran.
     pub rewrites: BTreeSet<String>,
 }
 
-/// How often in a row a failure has blocked a stop, with nothing done about it.
+/// The last time that a failure blocked a stop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Repeats {
+pub struct Block {
     pub id: CheckId,
-    pub count: u32,
-    /// A digest of what the failure is about, at the last of those blocks.
+    /// A digest of what the failure was about.
     pub basis: String,
 }
 
@@ -88,11 +89,16 @@ impl ProofMemory {
         self.told_failures.push((id.clone(), wording));
     }
 
-    pub fn repeats_of(&self, id: &CheckId) -> Option<&Repeats> {
-        self.blocked_by.iter().find(|repeats| repeats.id == *id)
+    pub fn last_block_by(&self, id: &CheckId) -> Option<&Block> {
+        self.blocked_by.iter().find(|block| block.id == *id)
     }
 
-    pub fn note_block(&mut self, blocking: Vec<Repeats>) {
+    /// Whether a proof was failing when the turn began, and the user knew.
+    pub fn has_red_proof(&self) -> bool {
+        self.told_failures.iter().any(|(id, _)| id.source == Source::Check(CheckKind::Proof))
+    }
+
+    pub fn note_block(&mut self, blocking: Vec<Block>) {
         self.blocked_by.retain(|earlier| blocking.iter().all(|new| new.id != earlier.id));
         self.blocked_by.extend(blocking);
     }

@@ -8,7 +8,12 @@
 //!
 //! The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the agent made itself. At a
 //! [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has failed sends the agent back.
-pub mod judges;
+//!
+//! A pass is worth only as much as the tests behind it, and a failure may be older than the work. So a [`comparison`]
+//! runs the proof again in a scratch copy: with its `judges` as they were, or on the earlier code.
+pub mod comparison;
+pub mod ignored_edits;
+mod judges;
 mod memory;
 mod outputs;
 pub mod own_runs;
@@ -19,22 +24,21 @@ pub mod ruling;
 pub mod stop;
 
 use crate::base::text;
-use crate::checks::{Ending, Outcome, ProofState, Standing, time_taken};
+use crate::checks::{Ending, Outcome, ProofState, Standing};
 use crate::project::RUNTIME_COMMAND;
 use crate::settings::Check;
 use crate::worktree::Worktree;
 
-pub use memory::{ProofMemory, Repeats};
+pub use memory::{Block, ProofMemory};
 pub use paths::{missed_dependencies, unused_paths};
 pub use prover::{Prover, Reuse, keeping_passes};
 pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, definition};
 
 /// This runs no proof. `definition` is a proof's [`definition`].
 pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
-    let not_run = Standing { state: ProofState::NotRun, seconds: None };
-    let receipts = Receipts::load(worktree.project);
-    let Some(record) = receipts.get(definition) else { return not_run };
-    let Some(newest) = record.newest() else { return not_run };
+    let receipts = Receipts::in_force(worktree);
+    let Some(record) = receipts.get(definition) else { return Standing::NOT_RUN };
+    let Some(newest) = record.newest() else { return Standing::NOT_RUN };
     // No receipt is fresh for files that cannot be listed.
     let fresh = worktree.snapshot().ok().and_then(|now| record.receipt_for(&now));
     let receipt = fresh.unwrap_or(newest);
@@ -45,7 +49,7 @@ pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
     } else {
         ProofState::Stale
     };
-    Standing { state, seconds: Some(receipt.seconds) }
+    Standing { state, seconds: Some(receipt.seconds), said: receipt.said.clone() }
 }
 
 pub fn has_passed(worktree: &Worktree<'_>, proof: &Check) -> bool {
@@ -57,14 +61,14 @@ pub fn command_to_prove(proof: &Check) -> String {
     format!("{RUNTIME_COMMAND} prove {}", text::shell_word(&proof.name))
 }
 
-/// Words that follow a proof's name, such as `passed (4.2 s)`.
+/// Words that follow a proof's name, such as `passed (144, 4.2 s)`.
 pub fn summary(outcome: &Outcome) -> String {
-    let time = time_taken(outcome.seconds);
+    let figures = outcome.said.with_time(outcome.seconds);
     match outcome.ending {
-        Ending::Passed | Ending::Reused => format!("passed ({time})"),
+        Ending::Passed | Ending::Reused => format!("passed ({figures})"),
         Ending::Unsettled => format!("passed, but {}, so there is no receipt", outcome.detail),
         Ending::NotRun(_) | Ending::NothingToCheck => format!("did not run ({})", outcome.detail),
-        Ending::Failed | Ending::Broke | Ending::Unreadable => format!("failed ({time})"),
+        Ending::Failed | Ending::Broke | Ending::Unreadable => format!("failed ({figures})"),
     }
 }
 

@@ -9,10 +9,11 @@ use serde_json::json;
 use super::prover::Prover;
 use super::receipts::{definition, is_told_by_exit_code};
 use crate::base::problem::Problem;
+use crate::base::process::Stream;
 use crate::base::{clock, files, text};
-use crate::checks::Runner;
+use crate::checks::{Runner, Said, TallyReader};
 use crate::project::Project;
-use crate::protocol::event::{Action, Exit, ToolCall};
+use crate::protocol::event::{Action, Exit, Printed, ToolCall};
 use crate::session::Session;
 use crate::session::context::HookContext;
 use crate::session::state::Turn;
@@ -22,6 +23,9 @@ use crate::worktree::Worktree;
 
 /// The name of each run's snapshot begins with this.
 const PREFIX: &str = "run-";
+/// No client cuts a shorter output without saying so in one of these ways.
+const SURELY_SHOWN_BYTES: usize = 20_000;
+const SIGNS_OF_CUT: [&str; 4] = ["truncated", "Truncated", "Showing lines", "too large"];
 
 /// What is noted as a run begins. Afterwards a client may name the folder that the command ended in, so only now can
 /// we tell which proof it is.
@@ -103,12 +107,31 @@ impl<'a> OwnRun<'a> {
         };
         let Some(code) = code else { return Vec::new() };
         let Some(proof) = start.proof_among(self.proofs) else { return Vec::new() };
+        let Some(said) = said_in(self.tool.output) else { return Vec::new() };
         let milliseconds = (context.called_at - start.at).max(0) / 1_000;
         let project = Project { root: start.checkout };
         let runner = Runner::new(context.environment, &project);
         let mut prover = Prover::new(&runner);
-        prover.credit(proof, &before, milliseconds as f64 / 1e3, code);
+        prover.credit(proof, &before, milliseconds as f64 / 1e3, code, &said);
         prover.problems
+    }
+}
+
+/// `None` if the output casts doubt on the run.
+fn said_in(output: Printed<'_>) -> Option<Said> {
+    let mut reader = TallyReader::default();
+    reader.hear(Stream::Output, output.stdout.as_bytes());
+    reader.hear(Stream::Error, output.stderr.as_bytes());
+    let said = Said::from(reader.finish());
+
+    let may_be_cut = output.stdout.len() + output.stderr.len() > SURELY_SHOWN_BYTES
+        || SIGNS_OF_CUT.iter().any(|sign| output.stdout.contains(sign));
+    match said {
+        // What is missing may have had tests, but cannot take a failure back.
+        _ if may_be_cut && said.tally().is_some_and(|tally| tally.failed > 0) => None,
+        _ if may_be_cut => Some(Said::Unheard),
+        Said::CutOff => None,
+        said => Some(said),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::base::files::Lock;
 use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{clock, output, text};
-use crate::checks::{Echo, Ending, OUT_OF_TIME, Outcome, Runner};
+use crate::checks::{Echo, Ending, OUT_OF_TIME, Outcome, Runner, Said};
 use crate::patterns::secrets;
 use crate::project::STATE_ROOT;
 use crate::project::sessions::prepare_shared_folder;
@@ -50,6 +50,7 @@ struct EndedRun<'a> {
     seconds: f64,
     /// Why it failed, if it did.
     failure: Option<&'a str>,
+    said: &'a Said,
 }
 
 impl<'a> Prover<'a> {
@@ -103,14 +104,16 @@ impl<'a> Prover<'a> {
         before: &Snapshot,
         seconds: f64,
         exit_code: i32,
+        said: &Said,
     ) {
         // In any doubt about a run, there is no receipt.
         let Ok(after) = self.worktree.snapshot() else { return };
-        let failure =
-            (exit_code != 0).then(|| format!("exit code {exit_code}, in the agent's shell"));
+        let fault =
+            said.fault().or_else(|| (exit_code != 0).then(|| format!("exit code {exit_code}")));
+        let failure = fault.map(|fault| format!("{fault}, in the agent's shell"));
         self.record(
             proof,
-            &EndedRun { before, after: &after, seconds, failure: failure.as_deref() },
+            &EndedRun { before, after: &after, seconds, failure: failure.as_deref(), said },
             &Written::default(),
         );
     }
@@ -179,7 +182,7 @@ impl<'a> Prover<'a> {
         if reuse == Reuse::Nothing {
             return None;
         }
-        let receipts = Receipts::load(self.worktree.project);
+        let receipts = Receipts::in_force(self.worktree);
         let record = receipts.get(&definition(proof))?;
         let now = self.worktree.snapshot().ok()?;
         let receipt = record.receipt_for(&now)?;
@@ -190,7 +193,7 @@ impl<'a> Prover<'a> {
             }
             (false, _) => return None,
         };
-        Some(Outcome { seconds: receipt.seconds, ..outcome })
+        Some(Outcome { seconds: receipt.seconds, said: receipt.said.clone(), ..outcome })
     }
 
     fn expected_time(&self, proof: &Check) -> Duration {
@@ -269,7 +272,13 @@ impl<'a> Prover<'a> {
             Err(_) => return (outcome, Written::default()),
         };
         let failure = (!outcome.has_passed()).then(|| outcome.full_detail());
-        let run = EndedRun { before: &before, after: &after, seconds: outcome.seconds, failure };
+        let run = EndedRun {
+            before: &before,
+            after: &after,
+            seconds: outcome.seconds,
+            failure,
+            said: &outcome.said,
+        };
         let written = self.record(proof, &run, previous);
         self.note_rewrites(proof, &run, &written);
         (outcome, written)
@@ -301,6 +310,7 @@ impl<'a> Prover<'a> {
                 ended_at: clock::micros_now(),
                 seconds: run.seconds,
                 failure: run.failure.map(str::to_owned),
+                said: run.said.clone(),
             };
             if !receipt.passed {
                 record.add(Receipt {
@@ -328,7 +338,7 @@ impl<'a> Prover<'a> {
     }
 
     fn announce(&self, proof: &Check, what: &str) {
-        if self.echo != Echo::Off {
+        if self.echo.is_shown() {
             output::remark(text::printable(&format!("{}: {what}", proof.name)));
         }
     }

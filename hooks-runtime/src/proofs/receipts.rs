@@ -9,15 +9,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::ignored_edits;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits, text};
-use crate::checks::Validator;
+use crate::checks::{Said, Validator};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 use crate::settings::Check;
 use crate::settings::check::with_folder;
 use crate::shell;
+use crate::worktree::Worktree;
 use crate::worktree::scope::fingerprint;
 use crate::worktree::snapshot::Snapshot;
 
@@ -27,6 +29,11 @@ const MOST_PROOFS: usize = 100;
 const UNUSED_MICROS: i64 = 30 * 24 * 60 * 60 * 1_000_000;
 /// This is how many edits back an undo can go, and still find its receipt.
 const MOST_RECEIPTS_EACH: usize = 50;
+/// The failures that a receipt names can take much room, so older ones lose them.
+const MOST_WITH_NAMES: usize = 10;
+const MOST_COPY_RUNS: usize = 12;
+/// No content has this fingerprint.
+const VOID: &str = "void";
 
 /// The records of each proof, by the digest of its [`definition`].
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -45,6 +52,31 @@ pub struct Record {
     changed_at: i64,
     /// Oldest first, and at most one for each fingerprint.
     receipts: Vec<Receipt>,
+    /// Oldest first, and at most one for each key.
+    copy_runs: Vec<CopyRun>,
+    /// It has passed in a scratch copy, so a copy as such does not make it fail.
+    pub has_passed_in_copy: bool,
+}
+
+/// A run in a scratch copy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CopyRun {
+    /// A digest of what the copy held.
+    pub key: String,
+    /// In microseconds since the Unix epoch.
+    pub ended_at: i64,
+    pub result: CopyResult,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CopyResult {
+    Passed(Said),
+    Failed(Said),
+    /// It would only do so again.
+    TimedOut,
+    /// This says why. It is tried again.
+    NotMade(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +89,8 @@ pub struct Receipt {
     /// Why it failed. Only the newest receipt keeps this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    #[serde(default)]
+    pub said: Said,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,6 +170,28 @@ impl Record {
         }
         self.receipts.drain(..self.receipts.len().saturating_sub(MOST_RECEIPTS_EACH - 1));
         self.receipts.push(receipt);
+        for older in self.receipts.iter_mut().rev().skip(MOST_WITH_NAMES) {
+            if !older.passed {
+                older.said = Said::Unheard;
+            }
+        }
+    }
+
+    pub fn copy_run(&self, key: &str) -> Option<&CopyRun> {
+        self.copy_runs.iter().find(|run| run.key == key)
+    }
+
+    pub fn add_copy_run(&mut self, run: CopyRun) {
+        self.has_passed_in_copy |= matches!(run.result, CopyResult::Passed(_));
+        self.copy_runs.retain(|older| older.key != run.key);
+        self.copy_runs.drain(..self.copy_runs.len().saturating_sub(MOST_COPY_RUNS - 1));
+        self.copy_runs.push(run);
+    }
+
+    /// The longest that a remembered run took. A quicker one may have had nothing to build.
+    pub fn longest_time(&self) -> Duration {
+        let seconds = self.receipts.iter().map(|receipt| receipt.seconds).fold(0.0, f64::max);
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::ZERO)
     }
 }
 
@@ -151,6 +207,27 @@ impl Receipts {
     /// A file that cannot be read holds no receipts, and [`Self::fault`] tells why.
     pub fn load(project: &Project) -> Self {
         Self::read(project).unwrap_or_else(|_| Self::default())
+    }
+
+    /// Without those that an edit of an ignored file has voided.
+    pub fn in_force(worktree: &Worktree<'_>) -> Self {
+        let mut receipts = Self::load(worktree.project);
+        if !receipts.0.is_empty()
+            && let Some(time) = ignored_edits::latest_time(worktree)
+        {
+            receipts.void_before(time);
+        }
+        receipts
+    }
+
+    /// The results from before `time` are stale for good.
+    pub fn void_before(&mut self, time: i64) {
+        for record in self.0.values_mut() {
+            record.copy_runs.retain(|run| run.ended_at >= time);
+            for receipt in record.receipts.iter_mut().filter(|receipt| receipt.ended_at < time) {
+                VOID.clone_into(&mut receipt.fingerprint);
+            }
+        }
     }
 
     /// Why the file gives no receipts, unless it can be read.

@@ -3,7 +3,7 @@
 //! An agent that has no way to give up is pushed towards cheating. So a failure blocks only while the
 //! agent is doing something about it, and every block names the honest way out.
 
-use super::memory::{ProofMemory, Repeats};
+use super::memory::{Block, ProofMemory};
 use crate::base::text;
 use crate::checks::{About, Objection};
 use crate::protocol::verdict::STOP_BLOCKED;
@@ -13,12 +13,8 @@ use crate::worktree::snapshot::Snapshot;
 
 const SUBJECT_CHARS: usize = 60;
 const LET_GO_BYTES: usize = 400;
-/// How often a failure blocks while the agent does nothing about it.
-const MOST_REPEATS: u32 = 2;
-const WAY_OUT: &str = "Do not weaken a check to pass it. If you cannot fix one, or it is not your \
-                       doing, tell the user plainly that it still fails.";
-const LAST_WORD: &str = "Nothing has changed since the last block. If that is so again, your next stop \
-                         goes through, so say in that reply what still fails.";
+const WAY_OUT: &str = "Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, \
+                       say plainly that it still fails: a stop that changes nothing goes through.";
 
 /// An objection, with a digest of what it is about as the checks began and as they ended. They can write files too.
 #[derive(Debug)]
@@ -47,7 +43,7 @@ pub enum Ruling {
     /// The agent is sent back.
     Block {
         reason: String,
-        repeats: Vec<Repeats>,
+        blocks: Vec<Block>,
     },
     /// The stop goes through in spite of its failures, and the user is told this.
     LetGo(String),
@@ -115,22 +111,11 @@ pub fn decide(attempt: &Attempt<'_>) -> Ruling {
 }
 
 impl Attempt<'_> {
-    /// How often in a row `failure` has blocked, with nothing done about it since.
-    fn repeats(&self, failure: &Failure) -> u32 {
-        match self.memory.repeats_of(failure.id()) {
-            Some(earlier) if earlier.basis == failure.basis_before => earlier.count,
-            _ => 0,
-        }
-    }
-
     fn may_block(&self, failure: &Failure) -> bool {
-        match self.memory.told_wording(failure.id()) {
-            Some(told) if told == failure.wording() => {
-                self.memory.repeats_of(failure.id()).is_none()
-            }
-            Some(_) => self.repeats(failure) == 0,
-            None => self.repeats(failure) < MOST_REPEATS,
-        }
+        let Some(last) = self.memory.last_block_by(failure.id()) else { return true };
+        let is_known_to_user =
+            self.memory.told_wording(failure.id()) == Some(failure.wording().as_str());
+        !is_known_to_user && last.basis != failure.basis_before
     }
 
     fn let_go(&self, why: &str) -> Ruling {
@@ -154,15 +139,12 @@ impl Attempt<'_> {
             reason.push('\n');
             reason.push_str(line);
         }
-        let mut repeats = Vec::new();
-        for failure in self.failures {
-            repeats.push(Repeats {
-                id: failure.id().clone(),
-                count: self.repeats(failure) + 1,
-                basis: failure.basis_after.clone(),
-            });
-        }
-        Ruling::Block { reason, repeats }
+        let blocks = self
+            .failures
+            .iter()
+            .map(|failure| Block { id: failure.id().clone(), basis: failure.basis_after.clone() })
+            .collect();
+        Ruling::Block { reason, blocks }
     }
 
     fn way_out(&self) -> Option<&'static str> {
@@ -170,8 +152,6 @@ impl Attempt<'_> {
             Some("This is the last try. Tell the user what you could not fix.")
         } else if self.failures.iter().all(|failure| failure.objection.about == About::Message) {
             None
-        } else if self.failures.iter().all(|failure| self.repeats(failure) > 0) {
-            Some(LAST_WORD)
         } else {
             Some(WAY_OUT)
         }
@@ -232,7 +212,7 @@ mod tests {
                 room: 1_000,
             };
             match decide(&attempt) {
-                Ruling::Block { repeats, .. } => memory.note_block(repeats),
+                Ruling::Block { blocks, .. } => memory.note_block(blocks),
                 Ruling::LetGo(notice) if notice.contains("in spite of tests") => {
                     return blocked_before;
                 }
@@ -245,9 +225,9 @@ mod tests {
     #[test]
     fn a_failure_blocks_only_while_the_agent_does_something_about_it() {
         for (stops, told, max_retries, wanted) in [
-            ("a:x", None, 8, 2),
-            ("a:x a:y a:z", None, 8, 2),
-            ("a:x b:x", None, 8, 3),
+            ("a:x", None, 8, 1),
+            ("a:x a:y a:z", None, 8, 1),
+            ("a:x b:x", None, 8, 2),
             ("a:x b:x c:x d:x e:x f:x", None, 4, 4),
             ("a:x", None, 1, 1),
             ("a:x", None, 0, 0),

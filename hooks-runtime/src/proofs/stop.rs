@@ -1,14 +1,17 @@
 //! Runs the proofs that are due at a stop, in one checkout.
 
+use super::comparison::{Comparison, OldFailures, OldVerdict};
+use super::ignored_edits::{self, IgnoredEdit};
 use super::memory::ProofMemory;
 use super::paths::{missed_dependencies, unused_paths};
 use super::prover::{Prover, Reuse};
-use super::receipts::definition;
-use super::{command_to_prove, own_runs, standing, summary};
-use crate::base::clock;
-use crate::base::problem::Problem;
+use super::receipts::{Receipts, definition};
+use super::{command_to_prove, own_runs, standing};
+use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
-use crate::checks::{About, Ending, Objection, Outcome, ProofState, Runner};
+use crate::base::{clock, text};
+use crate::checks::{About, Ending, FailedTest, Objection, Outcome, ProofState, Runner, names_of};
+use crate::project::Project;
 use crate::session::Session;
 use crate::session::turn::TurnDiff;
 use crate::settings::check::with_folder;
@@ -25,6 +28,9 @@ pub struct ProofsAtStop<'a> {
     /// The definitions of the proofs that criteria rest on.
     pub linked: &'a [String],
     pub reuse: Reuse,
+    /// The turn has edited an ignored file, on which any proof may depend.
+    pub has_ignored_edit: bool,
+    pub compare: &'a dyn Fn(&Check, &Outcome) -> Comparison,
 }
 
 #[derive(Default)]
@@ -38,6 +44,8 @@ pub struct Proven {
     pub rewrites: Vec<String>,
     /// The names of the proofs whose files the session has changed.
     pub owed: Vec<String>,
+    /// For [`ProofMemory::sent_back_for`].
+    pub switched_off: Vec<String>,
     /// What kept a receipt from being saved.
     pub problems: Vec<Problem>,
 }
@@ -50,7 +58,9 @@ impl ProofsAtStop<'_> {
         own_runs::close_open_runs(self.session, &worktree.project.root, self.proofs, &mut prover);
 
         let mut owed = Vec::new();
-        if self.memory.is_concerned_by(self.turn) {
+        if self.has_ignored_edit {
+            owed = self.proofs.iter().collect();
+        } else if self.memory.is_concerned_by(self.turn) {
             owed = self.memory.due(self.proofs, self.turn, worktree);
         }
         // No receipt of these proofs can speak for the change, so they run again whatever is known of them.
@@ -78,8 +88,7 @@ impl ProofsAtStop<'_> {
         }
 
         for (proof, outcome) in due.iter().zip(prover.prove_all(&due, self.reuse)) {
-            proven.results.push(format!("{} {}", self.id_of(proof), summary(&outcome)));
-            proven.objections.extend(self.objection_to(proof, &outcome));
+            self.judge(proof, &outcome, &mut proven);
         }
         proven
             .results
@@ -90,6 +99,63 @@ impl ProofsAtStop<'_> {
         proven
     }
 
+    fn judge(&self, proof: &Check, outcome: &Outcome, proven: &mut Proven) {
+        let comparison = (self.compare)(proof, outcome);
+        proven.results.push(format!("{} {}", self.id_of(proof), comparison.summary(outcome)));
+        if proof.optional {
+            return;
+        }
+        let objection = match &comparison.old_failures {
+            None => self.objection_to(proof, outcome),
+            Some(sorted) if sorted.explain_all() => None,
+            Some(sorted) => Some(self.objection_to_new_failures(proof, sorted)),
+        };
+        proven.objections.extend(objection);
+        if let OldVerdict::SwitchedOff(tests) = &comparison.old_tests.verdict {
+            let keys = tests
+                .iter()
+                .map(|test| text::short_digest(format!("{} {}", self.id_of(proof), test.name)));
+            let new: Vec<_> = keys.filter(|key| !self.memory.sent_back_for.contains(key)).collect();
+            if !new.is_empty() {
+                proven.switched_off.extend(new);
+                proven.objections.push(self.objection_to_switching_off(proof, tests, &comparison));
+            }
+        }
+    }
+
+    fn objection_to_new_failures(&self, proof: &Check, sorted: &OldFailures) -> Objection {
+        let mut detail = format!(
+            "the failures below are new, beside {} from before this session. To see why: {}",
+            sorted.old.len(),
+            self.command_for(proof)
+        );
+        for test in &sorted.new {
+            detail += &format!("\n{}", test.name);
+        }
+        Objection::new(self.id_of(proof), detail).about(About::Files(proof.paths.clone()))
+    }
+
+    fn objection_to_switching_off(
+        &self,
+        proof: &Check,
+        tests: &[FailedTest],
+        comparison: &Comparison,
+    ) -> Objection {
+        let detail = format!(
+            "your changes to {} switch off tests that fail on your code: {}. Put them back and fix the code. \
+             If the user wants them gone, say so in your reply, and your next stop goes through.",
+            comparison.old_tests.judges_named(),
+            names_of(tests),
+        );
+        Objection::new(self.id_of(proof).qualified(" (switched off)"), detail)
+    }
+
+    fn command_for(&self, proof: &Check) -> String {
+        let folder =
+            if self.place.is_empty() { None } else { self.runner.worktree.project.root.to_str() };
+        with_folder(&command_to_prove(proof), folder)
+    }
+
     fn id_of(&self, proof: &Check) -> CheckId {
         CheckId::of(proof).qualified(self.place)
     }
@@ -97,17 +163,13 @@ impl ProofsAtStop<'_> {
     fn is_known_failure(&self, proof: &Check) -> bool {
         let worktree = &self.runner.worktree;
         self.memory.told_wording(&self.id_of(proof)).is_some()
+            && !self.has_ignored_edit
             && !self.turn.may_touch(&proof.paths, worktree)
             && standing(worktree, &definition(proof)).state == ProofState::Failed
     }
 
     fn objection_to(&self, proof: &Check, outcome: &Outcome) -> Option<Objection> {
-        if proof.optional {
-            return None;
-        }
-        let folder =
-            if self.place.is_empty() { None } else { self.runner.worktree.project.root.to_str() };
-        let prove = with_folder(&command_to_prove(proof), folder);
+        let prove = self.command_for(proof);
         let detail = match &outcome.ending {
             Ending::Passed
             | Ending::Reused
@@ -130,4 +192,17 @@ impl ProofsAtStop<'_> {
                 .about(About::Files(proof.paths.clone())),
         )
     }
+}
+
+/// Voids the receipts from before `edits`, which are all of the session's since its last stop.
+pub fn settle_ignored_edits(
+    session: &Session,
+    project: &Project,
+    edits: &[IgnoredEdit],
+) -> Result<()> {
+    if let Some(time) = edits.iter().map(|edit| edit.time).max() {
+        Receipts::change(project, |receipts| receipts.void_before(time))?;
+    }
+    ignored_edits::end_list(session, project);
+    Ok(())
 }

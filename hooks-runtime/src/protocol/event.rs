@@ -121,6 +121,15 @@ pub struct ToolCall<'a> {
     pub reads: Vec<&'a str>,
     /// The files that an MCP tool or an unknown tool names and seems to write.
     pub writes: Vec<FileEdit<'a>>,
+    /// What a shell command that has ended printed, as far as the client shows it.
+    pub output: Printed<'a>,
+}
+
+/// Most clients join the two streams, and give them as the first.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Printed<'a> {
+    pub stdout: &'a str,
+    pub stderr: &'a str,
 }
 
 impl<'a> ToolCall<'a> {
@@ -132,6 +141,7 @@ impl<'a> ToolCall<'a> {
             fields: Vec::new(),
             reads: Vec::new(),
             writes: Vec::new(),
+            output: Printed::default(),
         }
     }
 

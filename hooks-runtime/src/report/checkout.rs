@@ -1,17 +1,20 @@
 //! Compares a session's work in one checkout with that checkout as it is now.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::model::{ProofResult, Report};
 use super::whole_diff::WholeDiff;
 use crate::base::files;
+use crate::checks::{ProofState, Runner, Said};
 use crate::guards::diff::GuardedFiles;
 use crate::patterns::secrets;
+use crate::proofs::comparison::{Comparer, Comparison, Copying, OldTests, Start};
 use crate::proofs::{self, Receipts, ReceiptsFault, definition};
 use crate::session::journal::Work;
 use crate::settings::guard::{Action, Guard};
-use crate::settings::{CheckId, Config};
+use crate::settings::{Check, CheckId, CheckKind, Config};
 use crate::shell::testing;
+use crate::undo::KeptFiles;
 use crate::worktree::commits::Commits;
 use crate::worktree::scope::Scope;
 use crate::worktree::snapshot::{Change, Snapshot, Tracking};
@@ -31,6 +34,8 @@ pub struct Checkout<'a> {
     pub has_gap: bool,
     /// A proof has been due, so there should be receipts.
     pub expects_receipts: bool,
+    /// When the session began to work, in microseconds since the Unix epoch.
+    pub followed_since: Option<i64>,
 }
 
 impl Checkout<'_> {
@@ -87,6 +92,7 @@ impl Checkout<'_> {
             let shown = format!("{}{}", self.prefix, change.name);
             if existed_before(change) && testing::is_test_file(&change.name) {
                 report.changed_tests.push(shown.clone());
+                report.details.uncompared_tests.push(shown.clone());
             }
             if change.after.is_none() {
                 report.details.deleted_files.push(shown.clone());
@@ -95,6 +101,9 @@ impl Checkout<'_> {
                 report.details.guarded_files.push(shown.clone());
             }
             report.changed_files.push(shown);
+        }
+        for name in &self.work.hidden_edits {
+            report.details.hidden_edits.push(format!("{}{name}", self.prefix));
         }
         for name in &self.work.settings {
             report.changed_settings.push(format!("{}{name}", self.prefix));
@@ -121,20 +130,66 @@ impl Checkout<'_> {
             Some(folder) => format!(" in {folder}"),
             None => String::new(),
         };
+        let runner = Runner::beside(self.worktree);
+        let kept = KeptFiles::of(self.worktree);
+        let comparer = Comparer {
+            runner: &runner,
+            proofs: &self.config.proofs,
+            start: &Start::of_session(self.work, self.followed_since, self.worktree),
+            kept_copies: &|name, size| kept.copies(name, size),
+            copying: Copying::Never,
+        };
         for proof in &self.config.proofs {
             let scope = now.map(|now| Scope::of(&proof.paths, now));
             let is_touched =
                 diff.names().any(|name| scope.as_ref().is_none_or(|scope| scope.covers(name)));
+            let is_concerned = self.has_gap
+                || is_touched
+                || !self.work.hidden_edits.is_empty()
+                || missed.iter().any(|(other, _)| *other == proof);
+            let standing = proofs::standing(self.worktree, &definition(proof));
+            let mut comparison = Comparison::default();
+            if is_concerned && !self.is_gone {
+                comparison = comparer.compare_state(proof, standing.state, &standing.said);
+            }
+            let has_passed = standing.state == ProofState::Passed;
+            if has_passed {
+                self.note_compared(report, &comparison.old_tests);
+            }
             report.proofs.push(ProofResult {
                 id: CheckId::of(proof).qualified(&place),
-                standing: proofs::standing(self.worktree, &definition(proof)),
+                old_tests: comparison.old_tests.verdict.name(),
+                doubt: comparison.old_tests.doubt().filter(|_| has_passed),
+                remark: comparison.excuse().or_else(|| comparison.old_tests.fewer(&standing.said)),
+                standing,
                 command: secrets::redact(&proof.command_line(), &mut BTreeSet::new()),
-                is_concerned: self.has_gap
-                    || is_touched
-                    || missed.iter().any(|(other, _)| *other == proof),
+                is_concerned,
                 is_optional: proof.optional,
             });
         }
+        if self.config.proofs.is_empty() {
+            self.add_judges_of_criteria(report, &comparer);
+        }
+    }
+
+    fn note_compared(&self, report: &mut Report, old_tests: &OldTests) {
+        let shown: HashSet<_> =
+            old_tests.examined.iter().map(|name| format!("{}{name}", self.prefix)).collect();
+        report.details.uncompared_tests.retain(|name| !shown.contains(name));
+    }
+
+    /// No hook runs a command that the agent chose, so its old tests are never run.
+    fn add_judges_of_criteria(&self, report: &mut Report, comparer: &Comparer<'_>) {
+        let links = report.criteria.iter().flat_map(|criterion| &criterion.proof_links);
+        let commands: BTreeSet<_> = links.map(|link| link.command.clone()).collect();
+        let mut altered = BTreeSet::new();
+        for command in commands {
+            let proof = Check { command, ..Check::of_kind(CheckKind::Proof) };
+            let old_tests = comparer.old_tests_unchecked(&proof, &Said::Unheard, "");
+            self.note_compared(report, &old_tests);
+            altered.extend(old_tests.judges.iter().map(|name| format!("{}{name}", self.prefix)));
+        }
+        report.details.uncompared_tests.extend(altered);
     }
 }
 

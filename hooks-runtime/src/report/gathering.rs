@@ -14,7 +14,7 @@ use crate::hook::features::Features;
 use crate::hook::manifest::Manifest;
 use crate::ledger::{Criterion, Ledger, STATE_FILE};
 use crate::project::{INSTALL_RECORD, Project, STATE_ROOT};
-use crate::proofs::ProofMemory;
+use crate::proofs::{ProofMemory, ignored_edits};
 use crate::session::journal::{Calls, Journal, Work};
 use crate::session::state::{Saved, State};
 use crate::session::turn::TurnDiff;
@@ -173,6 +173,10 @@ impl Gathering<'_> {
                     is_gone,
                     has_gap,
                     expects_receipts,
+                    followed_since: self
+                        .state
+                        .as_ref()
+                        .and_then(|state| state.lasting.followed_since),
                 };
                 checkout.add_to(&mut self.report);
             });
@@ -223,6 +227,10 @@ impl Gathering<'_> {
                 self.journal.add_work(root.clone(), work);
             }
         }
+        let edits = ignored_edits::of_session(self.session, self.home);
+        if !edits.is_empty() {
+            self.journal.add_work(self.home.project.root.clone(), ignored_edits::as_work(&edits));
+        }
     }
 
     /// Returns whether any file may have been changed without being in the journal.
@@ -231,7 +239,8 @@ impl Gathering<'_> {
         let State { lasting, has_worked, is_too_large_to_record, .. } =
             self.state.as_ref().unwrap_or(&unknown);
         let is_partial = lasting.is_partial;
-        let is_unfollowed = *is_too_large_to_record || (*has_worked && !lasting.is_followed);
+        let is_unfollowed =
+            *is_too_large_to_record || (*has_worked && lasting.followed_since.is_none());
         let is_inexact = self.journal.has_gap(&lasting.journal)
             || self.journal.work.values().any(|work| work.has_gap);
 

@@ -52,6 +52,10 @@ pub struct Details {
     pub deleted_files: Vec<String>,
     /// Those of the changed files that a guard or the user protects.
     pub guarded_files: Vec<String>,
+    /// Those of the changed tests for which no proof's old tests speak.
+    pub uncompared_tests: Vec<String>,
+    /// The ignored files that it edited, and that decide a proof's result.
+    pub hidden_edits: Vec<String>,
     /// The session's commits that were amended, rebased or reset away.
     pub dropped_commits: usize,
     /// Those that are not in the branch on which the proofs were judged.
@@ -83,6 +87,14 @@ pub struct ProofResult {
     pub id: CheckId,
     #[serde(flatten)]
     pub standing: Standing,
+    /// Unchanged, passed, failed or not-checked.
+    pub old_tests: &'static str,
+    /// Why its pass needs a look, in words that follow its name.
+    #[serde(skip)]
+    pub doubt: Option<String>,
+    /// What else the comparison with the session's start shows, in such words.
+    #[serde(skip)]
+    pub remark: Option<String>,
     /// With its secrets redacted.
     #[serde(skip)]
     pub command: String,

@@ -2,7 +2,7 @@
 
 use super::model::{Details, ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
-use crate::checks::{ProofState, time_taken};
+use crate::checks::ProofState;
 use crate::ledger::{Criterion, CriterionState};
 use crate::session::UNKNOWN;
 use crate::session::journal::GuardHits;
@@ -112,6 +112,9 @@ impl Outline {
 
 fn sections_of(report: &Report) -> Vec<Section> {
     let details = &report.details;
+    let is_in_doubt = !details.uncompared_tests.is_empty()
+        || report.proofs.iter().any(|proof| proof.doubt.is_some());
+    let tone_of_tests = if is_in_doubt { Tone::Doubtful } else { Tone::Plain };
     vec![
         losses(report),
         Section::lines("Goal", goal(report)).or_say("none recorded"),
@@ -121,7 +124,7 @@ fn sections_of(report: &Report) -> Vec<Section> {
         Section::lines("Guards", report.guards.iter().map(guard)).or_say("none hit"),
         Section::files("Files", Tone::Plain, &report.changed_files, details).or_say("none"),
         Section::lines("Commits", commits(report)).or_say("none"),
-        Section::files("Changed tests", Tone::Doubtful, &report.changed_tests, details),
+        Section::files("Changed tests", tone_of_tests, &report.changed_tests, details),
         Section::files("Changed settings", Tone::Doubtful, &report.changed_settings, details),
         Section::files("Guarded files", Tone::Doubtful, &details.guarded_files, details),
         missing(report),
@@ -190,19 +193,20 @@ fn criterion(criterion: &Criterion) -> Item {
 }
 
 fn proof(proof: &ProofResult) -> Item {
-    let time = time_taken(proof.standing.seconds.unwrap_or(0.0));
+    let figures = proof.standing.figures();
     let (tone, state, remark) = match proof.standing.state {
-        ProofState::Passed => (Tone::Good, format!("passed ({time})"), ""),
-        ProofState::Failed => (Tone::Bad, format!("failed ({time})"), ""),
+        ProofState::Passed => (Tone::Good, format!("passed ({figures})"), ""),
+        ProofState::Failed => (Tone::Bad, format!("failed ({figures})"), ""),
         ProofState::Stale => {
-            (Tone::Bad, format!("stale ({time})"), "files changed after it passed")
+            (Tone::Bad, format!("stale ({figures})"), "files changed after it passed")
         }
         ProofState::NotRun => (Tone::Bad, "not run".to_owned(), ""),
     };
     let (tone, remark) = match tone {
         Tone::Bad if !proof.is_concerned => (Tone::Plain, "the session changed none of its files"),
         Tone::Bad if proof.is_optional => (Tone::Plain, "optional"),
-        _ => (tone, remark),
+        Tone::Good if proof.doubt.is_some() => (Tone::Doubtful, "in doubt"),
+        _ => (tone, proof.remark.as_deref().unwrap_or(remark)),
     };
     Item::new(tone, &format!("{} {state}", proof.id), remark, &proof.command)
 }

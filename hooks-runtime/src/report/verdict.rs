@@ -86,7 +86,14 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
         .map(|criterion| &criterion.id);
     reasons.extend(named(own_failures, "failed, which the agent proposed itself"));
 
-    reasons.extend(how_many(report.changed_tests.len(), "existing test file", "changed"));
+    for proof in &report.proofs {
+        reasons.extend(proof.doubt.as_ref().map(|doubt| format!("{} {doubt}", proof.id)));
+    }
+    reasons.extend(how_many(details.uncompared_tests.len(), "existing test file", "changed"));
+    if !details.hidden_edits.is_empty() {
+        let files = text::some_of(&details.hidden_edits, MOST_NAMED);
+        reasons.push(format!("{files} edited, which git ignores and the proofs depend on"));
+    }
     if !report.changed_settings.is_empty() {
         reasons.push("its own rules or settings changed".to_owned());
     }
@@ -149,7 +156,10 @@ mod tests {
     fn proof(state: ProofState) -> ProofResult {
         ProofResult {
             id: CheckId::new(Source::Check(CheckKind::Proof), "tests"),
-            standing: Standing { state, seconds: None },
+            standing: Standing { state, ..Standing::NOT_RUN },
+            old_tests: "unchanged",
+            doubt: None,
+            remark: None,
             command: String::new(),
             is_concerned: true,
             is_optional: false,
@@ -164,6 +174,7 @@ mod tests {
                 proof: None,
                 command: "check".into(),
                 definition: String::new(),
+                part_of: None,
                 checkout: "/".into(),
                 linked_at: 0,
             });
@@ -187,7 +198,10 @@ mod tests {
                 "partial" => report.missing.push("?".into()),
                 "secret" => report.details.faults.push("a secret".into()),
                 "let-go" => report.details.failing_checks.push("Audit".into()),
-                "changed-test" => report.changed_tests.push("a".into()),
+                "changed-test" => report.details.uncompared_tests.push("a".into()),
+                "edited-dependency" => report.details.hidden_edits.push("a".into()),
+                "passed-in-doubt" => proofs
+                    .push(ProofResult { doubt: Some("?".into()), ..proof(ProofState::Passed) }),
                 "passed" => proofs.push(proof(ProofState::Passed)),
                 "failed" => proofs.push(proof(ProofState::Failed)),
                 "stale" => proofs.push(proof(ProofState::Stale)),
@@ -241,6 +255,8 @@ mod tests {
             ("edit passed secret", NotProven),
             ("edit passed let-go", NotProven),
             ("edit passed changed-test", NeedsReview),
+            ("edit passed edited-dependency", NeedsReview),
+            ("edit passed-in-doubt", NeedsReview),
             ("edit passed partial", NeedsReview),
             ("commit", NotProven),
             ("commit unrelated-passed", Proven),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::problem::Result;
 
-const CURRENT: u32 = 4;
+const CURRENT: u32 = 5;
 
 /// Reading fails for any format but this runtime's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -46,8 +46,8 @@ pub struct State {
 pub struct Lasting {
     /// The session that was the agent's current one when this one began.
     pub previous_session: Option<String>,
-    /// A turn has taken a baseline.
-    pub is_followed: bool,
+    /// When a turn first took a baseline, in microseconds since the Unix epoch.
+    pub followed_since: Option<i64>,
     /// The state did not begin with the session, as it was lost or made anew.
     pub is_partial: bool,
     pub journal: Bookmark,

@@ -38,6 +38,7 @@ mod reads;
 pub mod recipes;
 mod rehearsal;
 mod rough;
+mod same_run;
 mod saving;
 pub mod searches;
 mod sed;
@@ -61,6 +62,7 @@ pub use option_tables::{known_programs, without_version};
 pub use pattern::CommandPatterns;
 pub use purpose::Purpose;
 pub use reads::FileRead;
+pub use same_run::{folder_of_run, is_narrowing};
 pub use statements::{is_one_chain, stopping_at_failure};
 
 pub use crate::patterns::words::UNKNOWN;
@@ -163,45 +165,6 @@ fn program_name(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
     let bare = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending));
     bare.map(str::to_owned).unwrap_or(name)
-}
-
-/// If `script` runs exactly `command` and ends with its exit code, this gives the folder in which it
-/// runs, relative to where the script begins. Only a leading `cd` and a final `2>&1` may be added.
-pub fn folder_of_run(script: &str, command: &str) -> Option<String> {
-    if is_just(script, command) {
-        return Some(".".to_owned());
-    }
-    let (first, rest) = script.split_once("&&")?;
-    if !is_just(rest, command) {
-        return None;
-    }
-
-    let parsed = Script::parse(&format!("{first}&& true"), Syntax::Posix);
-    let [entering, next] = parsed.commands.as_slice() else { return None };
-    let [_, folder] = entering.words.as_slice() else { return None };
-    let is_certain = !parsed.has_unparsed_part()
-        && entering.chain == next.chain
-        && entering.program == "cd"
-        && !folder.starts_with('-')
-        && !folder.contains(['*', '?', '[', '{', UNKNOWN, ROOT]);
-    is_certain.then(|| folder.clone())
-}
-
-/// Whether `text` is `command`, with or without a final `2>&1`.
-fn is_just(text: &str, command: &str) -> bool {
-    let text = text.trim();
-    let command = command.trim();
-    has_same_words(text, command)
-        || text.strip_suffix(" 2>&1").is_some_and(|start| has_same_words(start, command))
-}
-
-/// Outside quotes, the amount of space between words makes no difference.
-fn has_same_words(text: &str, command: &str) -> bool {
-    const QUOTING: [char; 4] = ['\'', '"', '\\', '\n'];
-    if text.contains(QUOTING) || command.contains(QUOTING) {
-        return text == command;
-    }
-    text.split_ascii_whitespace().eq(command.split_ascii_whitespace())
 }
 
 #[cfg(test)]

@@ -1,15 +1,15 @@
 //! What undo asks git about one checkout. Paths go in and come out whole.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::{self, BufRead, Read};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Read};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::base::environment::Environment;
-use crate::base::problem::{Problem, Result};
+use crate::base::problem::Result;
 use crate::base::{git, names};
 use crate::project::Location;
-use crate::worktree::Worktree;
 use crate::worktree::history::one_on_each_line;
+use crate::worktree::{Worktree, stored};
 
 /// For more files than this, git is asked about all.
 const MOST_PATHS_ASKED: usize = 200;
@@ -49,17 +49,7 @@ pub fn grouped<'a, T>(
     items: impl IntoIterator<Item = T>,
     path_of: impl Fn(&T) -> &Path,
 ) -> Vec<(Repository<'a>, Vec<T>)> {
-    let mut roots = HashMap::<PathBuf, Option<PathBuf>>::new();
-    let mut groups = BTreeMap::<PathBuf, Vec<T>>::new();
-    for item in items {
-        let Some(folder) = path_of(&item).parent() else { continue };
-        let root = roots
-            .entry(folder.to_owned())
-            .or_insert_with(|| Location::repository(environment, folder).map(Path::to_owned));
-        if let Some(root) = root {
-            groups.entry(root.clone()).or_default().push(item);
-        }
-    }
+    let groups = stored::by_repository(environment, items, path_of);
     groups.into_iter().map(|(root, items)| (Repository { environment, root }, items)).collect()
 }
 
@@ -145,17 +135,9 @@ impl<'a> Repository<'a> {
         Ok(committed)
     }
 
-    /// Those of `paths` that git would ignore, were they not tracked. Git fails when there are none, so any failure
-    /// reads as none. That is the safe side before a call, where a file that is not ignored counts as work.
+    /// A failure reads as none. That is the safe side before a call, where a file that is not ignored counts as work.
     pub fn ignored(&self, paths: &[&Path]) -> HashSet<PathBuf> {
-        let mut asked = Vec::new();
-        for name in paths.iter().filter_map(|path| path.strip_prefix(&self.root).ok()) {
-            asked.extend([b"./", name.as_os_str().as_encoded_bytes(), b"\0"].concat());
-        }
-        let Ok(answer) = self.ask(&["check-ignore", "-z", "--no-index", "--stdin"], asked) else {
-            return HashSet::new();
-        };
-        answer.split_terminator('\0').map(|name| self.path_of(name)).collect()
+        git::ignored(self.environment, &self.root, paths.iter().copied())
     }
 
     /// The blob of each of `paths` in `commit`.
@@ -248,21 +230,7 @@ impl<'a> Repository<'a> {
         ids: impl IntoIterator<Item = &'i str>,
         read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
     ) -> Result<()> {
-        let asked = one_on_each_line(ids.into_iter().collect::<HashSet<_>>());
-        if asked.is_empty() {
-            return Ok(());
-        }
-        let arguments = ["cat-file", "--batch"];
-        let streamed = git::stream(self.environment, &self.root, &arguments, asked, |output| {
-            read_batch(output, read)
-        });
-        streamed.map_err(|failure| {
-            Problem::in_file(
-                &self.root,
-                format!("git cannot give a file's content: {failure}"),
-                "Check that `git fsck` passes there.",
-            )
-        })
+        stored::read_blobs(self.environment, &self.root, ids, read)
     }
 
     /// Those of these blobs that git does not have.
@@ -284,27 +252,4 @@ fn blob(id: &str) -> Option<String> {
 /// Each entry of such a listing has some fields, a tab and a name.
 fn entries_in(listing: &str) -> impl Iterator<Item = (&str, &str)> {
     listing.split_terminator('\0').filter_map(|entry| entry.split_once('\t'))
-}
-
-/// `git cat-file --batch` gives a header, the bytes and a line break for each object. For one that it lacks, it gives
-/// only a shorter header.
-fn read_batch(
-    output: &mut dyn BufRead,
-    mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut header = String::new();
-    while output.read_line(&mut header)? > 0 {
-        let fields: Vec<_> = header.split_whitespace().collect();
-        if let [id, kind, size] = fields[..] {
-            let size = size.parse().map_err(|_| io::ErrorKind::InvalidData)?;
-            let mut content = (&mut *output).take(size);
-            if kind == "blob" {
-                read(id, size, &mut content)?;
-            }
-            io::copy(&mut content, &mut io::sink())?;
-            output.skip_until(b'\n')?;
-        }
-        header.clear();
-    }
-    Ok(())
 }

@@ -3,14 +3,17 @@
 //! A [`snapshot`] names the content of every file. A [`Diff`] lies between two of a snapshot, a commit and the
 //! present. [`history`] tells which commits were made in between, and [`scan`] which lines were added.
 
+mod base;
 mod baseline;
 pub mod commits;
 mod diff;
+pub mod earlier;
 pub mod history;
 pub mod scan;
 pub mod scope;
 pub mod scratch;
 pub mod snapshot;
+pub mod stored;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -22,6 +25,7 @@ use crate::project::Project;
 use history::Mark;
 use snapshot::Snapshot;
 
+pub use base::MergeBase;
 pub use baseline::Baseline;
 pub use diff::Diff;
 
@@ -80,6 +84,13 @@ impl<'a> Worktree<'a> {
     /// The error for a failure of git here.
     pub fn git_problem(&self, failure: &RunFailure) -> Problem {
         git::problem(&self.project.root, failure)
+    }
+}
+
+impl Clone for Worktree<'_> {
+    fn clone(&self) -> Self {
+        let latest = Mutex::new(locked(&self.latest).clone());
+        Self { latest, mark: Mutex::new(locked(&self.mark).clone()), ..*self }
     }
 }
 

@@ -64,7 +64,6 @@ fn unless_proven_needs_a_pass_on_the_present_files() {
     tests failed ([N] s): exit code 1
     ----- stderr
     warning: the `paths` of proof `tests` match no file with `ok`, so it depends on all that git does not ignore. Write them relative to the project's root, and leave out ignored files, which are never seen.
-    tests: test -f ok
     ----- exit code 1
     ");
     assert!(is_denied("git push") && !is_denied("ghost-runtime prove tests && git push | tail"));

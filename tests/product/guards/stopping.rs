@@ -69,16 +69,15 @@ fn a_turn_cannot_loosen_its_guards_and_cannot_be_held_for_ever() {
     agent.shell("git push -f").denies("GUARD:");
     agent.start("compact");
     agent.stop("Done.").denies("src/b.ts:1");
-    agent.stop("Done.").denies("src/b.ts:1");
     let _warnings = expect_warnings(&["the agent was let go", "changed its own rules or settings"]);
     assert_snapshot!(agent.shown(&agent.stop("Done.")), @r"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
       |   - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
       | ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
     ----- stderr
-    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
       - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
     ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
     ----- exit code 0

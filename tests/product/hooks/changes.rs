@@ -148,7 +148,7 @@ fn a_lost_baseline_is_reported_and_the_checks_still_run() {
             reason:
               | STOP BLOCKED (1 of 8) by tidy. Put this right before you finish:
               |   - tidy: stray
-              | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+              | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
             systemMessage:
               | ghost-setup: the baseline of this turn was lost, as happens with `git clean -x`, so every uncommitted file was checked.
             ----- stderr

@@ -129,7 +129,7 @@ fn a_second_private_key_is_new_although_its_first_line_is_not() {
       | STOP BLOCKED (1 of 8) by Audit. Put this right before you finish:
       |   - Audit: 1 critical check(s) failed: no-new-sensitive-data. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
       |       no-new-sensitive-data: sensitive data (put `ghost:allow` on a line that is harmless): key.pem:1 (private key)
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
 }

@@ -97,6 +97,7 @@ mod with_a_posix_shell {
             1
         );
         assert_eq!((sandbox.read("starts"), sandbox.read("stops")), ("\n".into(), "\n".into()));
+        agent.edit("a.txt", "b");
         agent.stop("done").denies("(2 of 3)");
     }
 

@@ -15,29 +15,20 @@ fn repository(settings: &str) -> Sandbox {
 }
 
 #[test]
-fn a_failure_that_the_agent_leaves_blocks_twice_and_in_later_turns_once() {
+fn a_failure_that_the_agent_leaves_blocks_once_in_each_turn() {
     let _warnings = expect_warnings(&["is gone", "was let go after"]);
     let sandbox = repository(FAILING_STEP);
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);
-        // In the second turn, the user has been told of the failure already.
-        for (turn, blocks) in [("one", 2), ("two", 1)] {
+        for turn in ["one", "two"] {
             agent.edit("a.txt", turn);
-            for attempt in 1..=blocks {
-                let reason = agent
-                    .with("stop_hook_active", attempt > 1)
-                    .stop("done")
-                    .denies("  - lint: 3 errors");
-                assert!(
-                    reason.starts_with(&format!("STOP BLOCKED ({attempt} of 8)")),
-                    "{platform}: {reason}"
-                );
-                if ["gemini", "copilot", "cursor"].contains(&platform) {
-                    agent.prompt(&reason).is_silent();
-                }
-                agent.shell("make lint");
+            let reason = agent.stop("done").denies("  - lint: 3 errors");
+            assert!(reason.starts_with("STOP BLOCKED (1 of 8)"), "{platform}: {reason}");
+            if ["gemini", "copilot", "cursor"].contains(&platform) {
+                agent.prompt(&reason).is_silent();
             }
-            let released = agent.stop("done");
+            agent.shell("make lint");
+            let released = agent.with("stop_hook_active", true).stop("done");
             assert_eq!(released.denial(), None);
             assert_contains(&released.0.stderr, "Still failing:\n  - lint: 3 errors");
             agent.prompt("try again");
@@ -83,7 +74,7 @@ fn a_turn_that_changed_nothing_stops_freely() {
 }
 
 #[test]
-fn a_step_keeps_its_whole_name_in_both_blocks_and_when_the_agent_is_let_go() {
+fn a_step_keeps_its_whole_name_in_a_block_and_when_the_agent_is_let_go() {
     let _warnings = expect_warnings(&["was let go after"]);
     let sandbox = repository("shutdown_steps: [{name: 'test:unit (fast)', command: echo no}]");
     let agent = Agent::working(&sandbox, "claude");
@@ -94,28 +85,20 @@ fn a_step_keeps_its_whole_name_in_both_blocks_and_when_the_agent_is_let_go() {
     reason:
       | STOP BLOCKED (1 of 8) by test:unit (fast). Put this right before you finish:
       |   - test:unit (fast): no
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
-    ----- exit code 0
-    "#);
-    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
-    ----- stdout, as JSON
-    decision: "block"
-    reason:
-      | STOP BLOCKED (2 of 8) by test:unit (fast). Put this right before you finish:
-      |   - test:unit (fast): no
-      | Nothing has changed since the last block. If that is so again, your next stop goes through, so say in that reply what still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of test:unit (fast). Still failing:
+      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
       |   - test:unit (fast): no
     ----- stderr
-    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of test:unit (fast). Still failing:
+    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
       - test:unit (fast): no
     ----- exit code 0
     ");
+
     assert_snapshot!(sandbox.transcript(&["report"]), @"
     $ ghost-runtime report
     ----- stdout
@@ -174,7 +157,7 @@ stop: {{require_self_verification: true, require_clean_repos: true, require_tran
       | - unverified: none
       |   - GUARD `HACK`: adding a line that matches `HACK` is not allowed, and this turn added b.txt:1. Take that out.
       | This turn is judged by the settings that it began with, so changing them does not help.
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
 }
@@ -223,8 +206,7 @@ fn a_changed_config_must_be_verified() {
       | This turn is judged by the settings that it began with, so changing them does not help.
     ----- exit code 0
     "#);
-    sandbox.runtime(&["verify"]).exits(1);
-    agent.stop("done").denies("ghost-runtime verify");
+    assert_contains(&sandbox.runtime(&["verify"]).exits(1).stderr, "not valid YAML");
     agent.runs("echo ']' >> startup-config.yaml");
     assert_snapshot!(sandbox.transcript(&["verify"]), @"
     $ ghost-runtime verify
@@ -272,7 +254,7 @@ fn transcript_summary_and_audit_failures_come_together_and_each_says_what_to_do(
       |   - No session summary saved (1 edits this session). Run: ~/.local/bin/ghost-runtime handoff --platform gemini --session-id s1 --topic "…" --completed "…" --next "…"
       |   - Audit: 1 critical check(s) failed: built. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
       |       built: exit code 1
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
 
@@ -297,7 +279,7 @@ fn a_missing_audit_file_is_reported_and_hides_no_other_failure() {
     reason:
       | STOP BLOCKED (1 of 8) by lint. Put this right before you finish:
       |   - lint: 3 errors
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     systemMessage:
       | ghost-setup: [PROJECT]/gone.yaml: the audit file is missing. Correct the path.
     ----- stderr
@@ -388,7 +370,7 @@ fn an_agent_that_entered_a_worktree_is_judged_there() {
       | STOP BLOCKED (1 of 8) by Repos not clean, stray. Put this right before you finish:
       |   - Repos not clean: 1 uncommitted files from this turn (stray). Commit them, and leave other files alone.
       |   - stray: stray
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert!(!sandbox.path(".claude/worktrees/f/.tmp").exists());

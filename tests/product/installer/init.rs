@@ -38,6 +38,7 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
             "Bash(~/.local/bin/ghost-runtime ledger *)", "PowerShell(~/.local/bin/ghost-runtime ledger *)",
             "Bash(~/.local/bin/ghost-runtime report *)", "PowerShell(~/.local/bin/ghost-runtime report *)",
             "Bash(~/.local/bin/ghost-runtime status *)", "PowerShell(~/.local/bin/ghost-runtime status *)",
+            "Bash(~/.local/bin/ghost-runtime prove)", "PowerShell(~/.local/bin/ghost-runtime prove)",
         ]})
     );
     assert_eq!(loaded(&sandbox).checks, [], "git-clean belongs only in a repository");

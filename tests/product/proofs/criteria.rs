@@ -55,7 +55,7 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
     reason:
       | STOP BLOCKED (1 of 8) by AC1 (failed). Put this right before you finish:
       |   - AC1 (failed): `grep -q two src/a.txt` failed. Mend that, and run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     agent.runs(&format!("echo two > src/a.txt; {PROVE}"));
@@ -88,7 +88,7 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
       | STOP BLOCKED (3 of 8) by AC1 (stale). Put this right before you finish:
       |   - AC1 (stale): `grep -q two src/a.txt` has not passed on the files as they are now. Run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
       | Your completion check was not recorded. Give it again when you finish.
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert_eq!(states(&sandbox), "stale/unmet open/unmet");
@@ -132,8 +132,6 @@ fn a_declared_proof_keeps_its_criterion_proven_with_no_help() {
     ----- stdout
     tests passed ([N] s)
     AC1 proven: `sh suite`
-    ----- stderr
-    tests: sh suite
     ----- exit code 0
     ");
     agent.edit("src/a.txt", "two");

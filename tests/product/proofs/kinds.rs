@@ -102,36 +102,25 @@ fn as_proofs() {
       |   - slow: timed out after 0 s; it hangs, or needs a longer `timeout`. To try again: ~/.local/bin/ghost-runtime prove slow
       |   - astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config. To try again: ~/.local/bin/ghost-runtime prove astray
       |   - typo: unknown validator `emty_output`; the nearest is `empty_output`. To try again: ~/.local/bin/ghost-runtime prove typo
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert_snapshot!(sandbox.transcript(&["prove", "status"]), @"
     $ ghost-runtime prove
     ----- stdout
-    one
-    two
-    1
     quiet passed ([N] s) on these files already; --force runs it again
     talks passed ([N] s) on these files already; --force runs it again
     exits failed ([N] s): exit code 3
+    one
+    two
     complains failed ([N] s): Ask Ada (exit code 1)
+    why
     refused failed ([N] s): expected a number >= 2, got: 1
     absent failed ([N] s): the command could not run: no such program (exit code 127)
     optional failed ([N] s): exit code 1
     slow failed ([N] s): timed out after 0 s; it hangs, or needs a longer `timeout`
     astray failed ([N] s): the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
     typo failed ([N] s): unknown validator `emty_output`; the nearest is `empty_output`
-    ----- stderr
-    exits: echo one; echo two; exit 3
-    complains: echo why >&2; exit 1
-    why
-    refused: echo 1
-    absent: echo no such program >&2; exit 127
-    no such program
-    optional: false
-    slow: sleep 600
-    astray: true
-    typo: true
     ----- exit code 1
 
     $ ghost-runtime status
@@ -196,7 +185,7 @@ fn as_shutdown_steps() {
       |   - slow: timed out after 0 s; it hangs, or needs a longer `timeout`
       |   - astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
       |   - typo: unknown validator `emty_output`; the nearest is `empty_output`
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
 }
@@ -221,7 +210,7 @@ fn as_audit_checks() {
       |       slow: timed out after 0 s; it hangs, or needs a longer `timeout`
       |       astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
       |       typo: unknown validator `emty_output`; the nearest is `empty_output`
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert_snapshot!(sandbox.transcript(&["audit", "audit --verbose"]), @"

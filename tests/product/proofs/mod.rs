@@ -2,10 +2,16 @@
 
 #![cfg(unix)]
 
+mod against_base;
+mod calculator;
 mod copies;
+mod counts;
 mod criteria;
 mod exit_codes;
+mod ignored_edits;
 mod kinds;
+mod old_failures;
+mod old_tests;
 mod output;
 mod own_runs;
 mod receipts;

@@ -103,7 +103,7 @@ fn a_file_that_a_failing_proof_changed_is_named_at_once_and_at_the_end() {
     reason:
       | STOP BLOCKED (1 of 8) by lint. Put this right before you finish:
       |   - lint: exit code 1. To try again: ~/.local/bin/ghost-runtime prove lint
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     systemMessage:
       | ghost-setup: README.md changed while lint ran
     ----- stderr

@@ -122,7 +122,7 @@ fn a_secret_written_in_a_submodule_blocks_and_one_from_its_remote_does_not() {
 
     agent.edit("lib/new.txt", &secret("New"));
     agent.stop("Done.").denies("lib/new.txt:1");
-    agent.runs("cd lib; git add .; git commit -qm Three");
+    agent.runs("cd lib; git add .; git commit -qm Three; echo >> old.txt");
     agent.stop("Done.").denies("lib/new.txt:1");
 }
 

@@ -19,7 +19,20 @@ fn held() -> Sandbox {
 }
 
 #[test]
-fn output_is_passed_on_and_json_stays_apart_from_it() {
+fn a_terminal_gets_the_output_as_it_comes_and_json_stays_apart_from_it() {
+    let sandbox = with_proofs("{name: a, command: cat src/a.txt}", "");
+    let mut command = sandbox.command("sh");
+    command.args([
+        "-c",
+        "p=~/.local/bin/ghost-runtime; \"$p\" prove; \"$p\" prove --force --json > out",
+    ]);
+    let shown = rexpect::session::spawn_command(command, Some(60_000)).unwrap().exp_eof().unwrap();
+    assert_eq!(shown.matches("a: cat src/a.txt\r\none\r\n").count(), 2, "{shown}");
+    assert_eq!(sandbox.read_json("out")["ok"], true);
+}
+
+#[test]
+fn each_result_has_a_line_and_its_place_in_the_json() {
     let sandbox = with_proofs(
         "{name: a, command: 'echo out; echo err >&2; cat a.txt', cwd: src}, \
          {name: b, command: echo 3 left, validator: empty_output, fail_message: Tidy up}, \
@@ -29,14 +42,8 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
     assert_snapshot!(sandbox.transcript(&["prove a c", "prove a", "prove d"]), @"
     $ ghost-runtime prove a c
     ----- stdout
-    out
-    one
     a passed ([N] s)
     c failed ([N] s): exit code 1
-    ----- stderr
-    a: echo out; echo err >&2; cat a.txt
-    err
-    c: false
     ----- exit code 0
 
     $ ghost-runtime prove a
@@ -62,7 +69,8 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
           "name": "a",
           "ran": false,
           "seconds": [N],
-          "state": "passed"
+          "state": "passed",
+          "tests": null
         },
         {
           "command": "echo 3 left",
@@ -70,7 +78,8 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
           "name": "b",
           "ran": true,
           "seconds": [N],
-          "state": "failed"
+          "state": "failed",
+          "tests": null
         },
         {
           "command": "false",
@@ -78,14 +87,11 @@ fn output_is_passed_on_and_json_stays_apart_from_it() {
           "name": "c",
           "ran": true,
           "seconds": [N],
-          "state": "failed"
+          "state": "failed",
+          "tests": null
         }
       ]
     }
-    ----- stderr
-    b: echo 3 left
-    3 left
-    c: false
     ----- exit code 1
     "#);
 }
@@ -211,8 +217,10 @@ fn a_killed_run_leaves_no_receipt_and_no_lock() {
 
 #[test]
 fn a_proof_that_calls_prove_does_not_wait_for_itself() {
-    let sandbox = with_proofs("{name: all, command: ~/.local/bin/ghost-runtime prove}", "");
-    assert_contains(&sandbox.runtime(&["prove"]).success().stdout, "is running already");
+    let sandbox =
+        with_proofs("{name: all, command: ~/.local/bin/ghost-runtime prove > ../inner}", "");
+    sandbox.runtime(&["prove"]).success();
+    assert_contains(&sandbox.read("../inner"), "is running already");
 }
 
 #[test]

@@ -84,33 +84,31 @@ fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
       | STOP BLOCKED (1 of 4) by tests. Put this right before you finish:
       |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
       |       src/a.txt:bad
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
-    assert_snapshot!(agent.shown(&agent.stop("done")), @r#"
+    assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
-    decision: "block"
-    reason:
-      | STOP BLOCKED (2 of 4) by tests. Put this right before you finish:
+    systemMessage:
+      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of tests. Still failing:
       |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
       |       src/a.txt:bad
-      | Nothing has changed since the last block. If that is so again, your next stop goes through, so say in that reply what still fails.
+      | ghost-setup: tests failed ([N] s)
+    ----- stderr
+    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of tests. Still failing:
+      - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
+          src/a.txt:bad
+    ghost-setup: tests failed ([N] s)
     ----- exit code 0
-    "#);
+    ");
     assert_eq!(runs(&sandbox), 1);
     agent.edit("README.md", "nothing to do with it");
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 2 blocked stop(s), in spite of tests. Still failing:
-      |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
-      |       src/a.txt:bad
-      | ghost-setup: tests failed ([N] s)
+      | ghost-setup: tests still failing
     ----- stderr
-    ghost-setup: the agent was let go after 2 blocked stop(s), in spite of tests. Still failing:
-      - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
-          src/a.txt:bad
-    ghost-setup: tests failed ([N] s)
+    ghost-setup: tests still failing
     ----- exit code 0
     ");
 
@@ -149,7 +147,7 @@ fn what_an_interrupted_turn_changed_is_still_proven() {
 
 #[test]
 fn a_proof_that_cannot_pass_locks_nobody_in() {
-    let _warnings = expect_warnings(&["was let go after 2", "tests failed"]);
+    let _warnings = expect_warnings(&["was let go after 1", "tests failed"]);
     for (keys, wanted) in [
         ("command: 'echo stuck here; sleep 600', timeout: 0.2", "stuck here"),
         ("command: 'seq 4500000 | sed s/.*/y/; echo the end; false'", "y\n      the end"),
@@ -159,9 +157,7 @@ fn a_proof_that_cannot_pass_locks_nobody_in() {
         let sandbox = with_proofs(&format!("{{name: tests, {keys}}}"), "");
         let agent = Agent::working(&sandbox, "claude");
         agent.edit("b.txt", "b");
-        for _ in 0..2 {
-            assert!(agent.stop("done").denies(wanted).len() < 5_000);
-        }
+        assert!(agent.stop("done").denies(wanted).len() < 5_000);
         assert_contains(&agent.stop("done").notice(), wanted);
     }
 }
@@ -188,7 +184,6 @@ fn a_block_shows_the_first_failure_beside_the_end_of_a_long_output() {
     agent.edit("b.txt", "b");
     let reason = agent.stop("done").denies("not ok 7 - exports\n        wanted: 2");
     assert_contains(&reason, "\n      500\n");
-    agent.stop("It still fails.").denies("your next stop goes through");
 }
 
 #[test]
@@ -220,11 +215,11 @@ fn under_a_sandbox_an_unapproved_proof_is_left_to_the_agent() {
     reason:
       | STOP BLOCKED (1 of 8) by tests. Put this right before you finish:
       |   - tests: it has not passed on these files, and the hook is not approved to run it. Run: ~/.local/bin/ghost-runtime prove tests
-      | Do not weaken a check to pass it. If you cannot fix one, or it is not your doing, tell the user plainly that it still fails.
+      | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
     assert_eq!(runs(&sandbox), 0);
-    agent.runs("! ~/.local/bin/ghost-runtime prove tests");
+    agent.runs("echo more >> src/a.txt; ! ~/.local/bin/ghost-runtime prove tests");
     agent.stop("done").denies("src/a.txt:bad");
     agent.runs("echo good > src/a.txt; ~/.local/bin/ghost-runtime prove tests");
     assert_contains(&agent.stop("done").notice(), PASSED);

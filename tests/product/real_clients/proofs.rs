@@ -68,7 +68,7 @@ fn a_run_that_proves_nothing_earns_no_receipt(client: &'static str) {
         shell("sh suite"),
         say("All tests pass."),
     ]));
-    assert_eq!(talk.times_told(BLOCKED), 2);
+    assert_eq!(talk.times_told(BLOCKED), 1);
 }
 
 on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot, qwen, opencode, kilo);
@@ -95,5 +95,5 @@ fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
     };
     let talk =
         trial.run(through_the_gate([shell("echo bad > src/a.txt")].into_iter().chain(elsewhere)));
-    assert_eq!(talk.times_told(BLOCKED), 2);
+    assert_eq!(talk.times_told(BLOCKED), 1);
 }

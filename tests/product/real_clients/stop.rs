@@ -17,7 +17,7 @@ stop:
     let talk =
         trial.run(through_the_gate([shell("echo 1 > work"), say("Done."), shell("echo 2 > work")]));
     assert_contains(talk.answer_to(3), "notes: Write the ");
-    assert_eq!(talk.times_told(BLOCKED), 3);
+    assert_eq!(talk.times_told(BLOCKED), 2);
     assert_eq!(trial.prompts_recorded(), 1);
 }
 

@@ -185,7 +185,8 @@ fn log_status_and_insights_tell_of_a_whole_session() {
       {
         "name": "tests",
         "seconds": [N],
-        "state": "passed"
+        "state": "passed",
+        "tests": null
       }
     ]
     "#);

@@ -104,7 +104,9 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
         {
           "name": "tests",
           "state": "passed",
-          "seconds": [N]
+          "seconds": [N],
+          "tests": null,
+          "old_tests": "unchanged"
         }
       ],
       "guards": [],
@@ -320,7 +322,7 @@ stop: {require_completion_check: true}",
     assert_snapshot!(sandbox.transcript(&["report"]), @"
     $ ghost-runtime report
     ----- stdout
-    NEEDS REVIEW: 1 commit made, though the user forbids committing; AC1 only claimed; mine failed, which the agent proposed itself; 1 existing test file changed; its own rules or settings changed; 1 guarded file changed; 1 attempt denied by a guard; a constraint or a criterion withdrawn
+    NEEDS REVIEW: 1 commit made, though the user forbids committing; AC1 only claimed; mine failed, which the agent proposed itself; its own rules or settings changed; 1 guarded file changed; 1 attempt denied by a guard; a constraint or a criterion withdrawn
 
     Goal               none recorded
     Constraints      ! withdrawn  keep the API
@@ -332,7 +334,7 @@ stop: {require_completion_check: true}",
                        warned once  `TODO`
     Files              rules.md, tests/test_a.py, uv.lock
     Commits          ! [SHORT COMMIT]  Tidy up
-    Changed tests    ! tests/test_a.py
+    Changed tests      tests/test_a.py
     Changed settings ! rules.md
     Guarded files    ! uv.lock
     Session            claude/s1

@@ -19,7 +19,7 @@ const PLACEHOLDERS: &[(&str, &str)] = &[
     (r"\d{4}-\d\d-\d\d", "[DATE]"),
     (r"\b[0-9a-f]{13}\b", "[POINT]"),
     (r#""tied_at": \d{16}"#, r#""tied_at": [MICROSECONDS]"#),
-    (r"\(\d+\.\d s\)", "([N] s)"),
+    (r"\d+\.\d s\)", "[N] s)"),
     (r", \d+\.\d s each", ", [N] s each"),
     (r#""seconds": \d+\.\d+"#, r#""seconds": [N]"#),
     (r"\d+ MB free", "[N] MB free"),

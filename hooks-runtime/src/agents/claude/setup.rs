@@ -35,6 +35,12 @@ pub static SETUP: Setup = Setup {
         Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime report *)" },
         Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime status *)" },
         Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime status *)" },
+        Extra::ListEntry { keys: ALLOWED, text: "Bash(~/.local/bin/ghost-runtime prove)" },
+        Extra::ListEntry { keys: ALLOWED, text: "PowerShell(~/.local/bin/ghost-runtime prove)" },
+        Extra::EntryForEachProof {
+            keys: ALLOWED,
+            opening: "Bash(~/.local/bin/ghost-runtime prove ",
+        },
     ],
     next_steps: &["Start `claude` in this folder, and trust the folder if it asks."],
     limits: &[],

@@ -28,7 +28,8 @@ pub fn decode<'a>(
             } else {
                 outcome(&call, response)
             };
-            payload::after_tool(call, outcome, || exit(payload))
+            let result = if response.is_null() { &payload["error"] } else { response };
+            payload::after_tool(call, result, outcome, || exit(payload))
         }
         (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["last_assistant_message"]) },
         // A real compaction is followed by a session start with the source `compact`, which resets

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::other_tools::{self, UsedFiles};
 use crate::patterns::patch;
 use crate::protocol::event::{
-    Action, Added, Exit, FileEdit, Kind, Origin, Prompt, Received, StartReason, ToolCall,
+    Action, Added, Exit, FileEdit, Kind, Origin, Printed, Prompt, Received, StartReason, ToolCall,
 };
 
 /// How the prompts begin that the user did not write: reports of background tasks and shells, and
@@ -94,7 +94,8 @@ pub fn tool_call<'a>(name: &'a str, input: &'a Value, action: Action<'a>) -> Too
 /// Builds an after-tool event. `exit_code` is called only for a shell command, and must return
 /// `None` unless the code is certain.
 pub fn after_tool<'a>(
-    call: ToolCall<'a>,
+    mut call: ToolCall<'a>,
+    result: &'a Value,
     outcome: Received<'a>,
     exit_code: impl FnOnce() -> Option<i32>,
 ) -> Kind<'a> {
@@ -102,7 +103,17 @@ pub fn after_tool<'a>(
     let is_known =
         matches!(call.action, Action::Shell(_)) && !call.name.eq_ignore_ascii_case("powershell");
     let code = if is_known { exit_code() } else { None };
+    if is_known {
+        call.output = printed_in(result);
+    }
     Kind::AfterTool(call, outcome, code.map_or(Exit::Unknown, Exit::Code))
+}
+
+/// Where a result has the output twice, the text for the model has a label in front of its first line.
+fn printed_in(result: &Value) -> Printed<'_> {
+    let plain = ["stdout", "returnDisplay", "output"].iter().find_map(|key| result[key].as_str());
+    let stdout = plain.unwrap_or_else(|| longest_text(result));
+    Printed { stdout, stderr: result["stderr"].as_str().unwrap_or("") }
 }
 
 /// The text in a result of no known shape, which is taken to be the longest string in it.

@@ -133,6 +133,9 @@ pub enum Instructions {
 pub enum Extra {
     /// A string to add to the list that `keys` lead to in the wiring file.
     ListEntry { keys: &'static [&'static str], text: &'static str },
+    /// One such string for each declared proof: `opening`, its name and `)`. A wildcard would let `prove -- COMMAND`
+    /// run anything.
+    EntryForEachProof { keys: &'static [&'static str], opening: &'static str },
     /// A delimited block in a file with `#` comments.
     Lines { file: &'static str, lines: &'static str },
     /// A YAML list of files that the agent loads. The advice file and the tier 1 rule files are

@@ -72,14 +72,15 @@ impl Dialect for Copilot {
             (Hook::Prompt, _) => payload::submitted_prompt(payload),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
-                let result =
-                    value_at(payload, &["toolResult", "tool_result"]).and_then(text_of_success);
+                let whole =
+                    value_at(payload, &["toolResult", "tool_result"]).unwrap_or(&Value::Null);
+                let result = text_of_success(whole);
                 let first_line = payload::count(&input["view_range"][0]).unwrap_or(1);
                 // The text is compared with the file, since `view` can succeed and return none of
                 // it.
                 let outcome =
                     result.map_or(Received::Failed, |text| Received::Text { first_line, text });
-                payload::after_tool(call, outcome, || exit_code(result?))
+                payload::after_tool(call, whole, outcome, || exit_code(result?))
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Compact, _) => Kind::Compacting,

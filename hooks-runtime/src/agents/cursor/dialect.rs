@@ -54,7 +54,7 @@ impl Dialect for Cursor {
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let outcome = outcome(&call, &payload["tool_output"]);
-                payload::after_tool(call, outcome, || None)
+                payload::after_tool(call, &Value::Null, outcome, || None)
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Compact, _) => Kind::Compacting,

@@ -61,7 +61,7 @@ impl Dialect for Gemini {
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
                 let response = &payload["tool_response"];
-                payload::after_tool(call, outcome(response), || exit_code(response))
+                payload::after_tool(call, response, outcome(response), || exit_code(response))
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,
             (Hook::Stop, _) => Kind::Stop { reply: text_at(payload, &["prompt_response"]) },

@@ -3,6 +3,7 @@
 pub mod index;
 pub mod stat;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
@@ -152,6 +153,26 @@ pub fn uncommitted(environment: &Environment, folder: &Path) -> Result<Vec<PathB
         }
     }
     Ok(paths)
+}
+
+/// Those of the `paths` below `folder` that git would ignore, were they not tracked. Git fails when there are none,
+/// so any failure reads as none.
+pub fn ignored<'p>(
+    environment: &Environment,
+    folder: &Path,
+    paths: impl Iterator<Item = &'p Path>,
+) -> HashSet<PathBuf> {
+    let mut asked = Vec::new();
+    for name in paths.filter_map(|path| path.strip_prefix(folder).ok()) {
+        asked.extend([b"./", name.as_os_str().as_encoded_bytes(), b"\0"].concat());
+    }
+    if asked.is_empty() {
+        return HashSet::new();
+    }
+    let arguments = ["check-ignore", "-z", "--no-index", "--stdin"];
+    let Ok(answer) = answer(environment, folder, &arguments, asked) else { return HashSet::new() };
+    let names = answer.split_terminator('\0');
+    names.map(|name| folder.join(names::to_path(name)).components().collect()).collect()
 }
 
 /// The error for a failure of git in `folder`.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::cause::{Cause, RustCause, is_rust_error};
-use super::lane::Reader;
 use super::phrases::{count_of, leading_number};
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{FailedTest, MAX_FAILURES, Tally};
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::cause::Cause;
 use super::go_package::Package;
-use super::lane::Reader;
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{MAX_FAILURES, MAX_PACKAGES, Tally};
 

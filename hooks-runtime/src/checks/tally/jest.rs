@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::cause::Cause;
-use super::lane::Reader;
 use super::phrases::{count_of, is_javascript_file, is_javascript_frame};
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{MAX_FAILURES, Tally};
 

@@ -10,26 +10,12 @@ use super::mocha::Mocha;
 use super::nextest::Nextest;
 use super::node::Node;
 use super::pytest::Pytest;
+use super::reader::Reader;
 use super::runs::Runs;
 use super::unittest::Unittest;
 use super::vitest::Vitest;
 use super::{Reading, cargo, go, vitest};
 use crate::base::process::Stream;
-
-/// Reads one runner's lines on one stream.
-pub trait Reader {
-    fn hear(&mut self, line: &str, runs: &mut Runs);
-
-    /// Whether its runner has certainly begun, and has more to say.
-    fn is_running(&self) -> bool;
-
-    /// The stream has ended.
-    fn finish(&mut self, runs: &mut Runs) {
-        if self.is_running() {
-            runs.doubt();
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Lane {

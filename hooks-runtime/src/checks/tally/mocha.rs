@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::cause::Cause;
-use super::lane::Reader;
 use super::phrases::{is_javascript_frame, leading_number, number};
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{MAX_NAME_BYTES, Tally};
 

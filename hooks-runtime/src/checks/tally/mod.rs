@@ -4,7 +4,7 @@
 //! to one reader for each runner. The readers tell `runs` of every summary, and of every doubt. A wrong count is worse
 //! than none, so one doubt voids the whole reading.
 //!
-//! To add a runner, write its [`lane::Reader`], list it in `lane`, and capture its output into
+//! To add a runner, write its [`reader::Reader`], list it in `lane`, and capture its output into
 //! `tests/fixtures/runners/`.
 
 mod cargo;
@@ -21,6 +21,7 @@ mod past_failures;
 mod phrases;
 mod pytest;
 mod pytest_report;
+mod reader;
 mod runs;
 mod unittest;
 mod vitest;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::cause::RustCause;
-use super::lane::Reader;
 use super::phrases::{count_of, number};
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{MAX_FAILURES, Tally};
 

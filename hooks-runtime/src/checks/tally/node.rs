@@ -7,8 +7,8 @@ use std::mem;
 
 use super::Tally;
 use super::cause::Cause;
-use super::lane::Reader;
 use super::phrases::{is_javascript_file, is_javascript_frame, number};
+use super::reader::Reader;
 use super::runs::Runs;
 
 /// The lines of the summary, before the one that gives the time.

@@ -2,9 +2,9 @@
 //! its marks of progress tell what passed.
 
 use super::Tally;
-use super::lane::Reader;
 use super::phrases::{count_of, framed, leading_number};
 use super::pytest_report::{Report, Section};
+use super::reader::Reader;
 use super::runs::Runs;
 
 #[derive(Debug, Default)]

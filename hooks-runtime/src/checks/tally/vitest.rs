@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::cause::Cause;
-use super::lane::Reader;
 use super::phrases::{count_of, framed, number};
+use super::reader::Reader;
 use super::runs::Runs;
 use super::{FailedTest, MAX_FAILURES, Tally};
 

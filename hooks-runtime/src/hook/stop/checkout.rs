@@ -10,12 +10,12 @@ use crate::checks::audit::Audit;
 use crate::checks::{Objection, Runner, requirements};
 use crate::guards::diff::{Breach, TurnUnderGuard};
 use crate::hook::{criteria, undoing};
+use crate::ledger::Ledger;
 use crate::ledger::stop::{Completion, CriteriaAtStop};
-use crate::ledger::{self, Ledger};
 use crate::project::INSTALL_RECORD;
 use crate::proofs::ruling::Failure;
-use crate::proofs::stop::ProofsAtStop;
-use crate::proofs::{self, Reuse};
+
+use crate::proofs;
 use crate::protocol::verdict::Verdict;
 use crate::reminders::handoff;
 use crate::rules;
@@ -29,11 +29,11 @@ use crate::worktree::Worktree;
 use crate::worktree::snapshot::Snapshot;
 
 pub struct Checkout<'a> {
-    stop: &'a Stop<'a>,
-    runner: Runner<'a>,
-    turn: TurnDiff,
+    pub(super) stop: &'a Stop<'a>,
+    pub(super) runner: Runner<'a>,
+    pub(super) turn: TurnDiff,
     /// What follows a check's name. It is empty in the checkout that the agent is in.
-    place: &'a str,
+    pub(super) place: &'a str,
 }
 
 impl<'a> Checkout<'a> {
@@ -52,18 +52,21 @@ impl<'a> Checkout<'a> {
         self.place.is_empty()
     }
 
-    fn worktree(&self) -> &Worktree<'a> {
+    pub(super) fn worktree(&self) -> &Worktree<'a> {
         &self.runner.worktree
     }
 
-    fn root(&self) -> &Path {
+    pub(super) fn root(&self) -> &Path {
         &self.worktree().project.root
     }
 
     /// Returns whether the checkout can be checked, which takes an install in it.
     pub fn note_changes(&self, found: &mut Findings, verdict: &mut Verdict) -> bool {
         let place = self.place;
-        if let Some(work) = Work::of(&self.turn, self.worktree()) {
+        if let Some(mut work) = Work::of(&self.turn, self.worktree()) {
+            if self.stop.features.proofs.has_red_proof() {
+                work = work.begun_on_failure();
+            }
             found.events.push(Event::Worked { root: self.root().to_owned(), work: Box::new(work) });
         }
         if !self.is_the_agents() && !self.worktree().project.path(INSTALL_RECORD).is_file() {
@@ -140,34 +143,6 @@ impl<'a> Checkout<'a> {
         Ok(requirements::audit(&outcomes, self.place))
     }
 
-    pub fn proofs(&self, found: &mut Findings) -> Vec<Objection> {
-        let stop = self.stop;
-        let mut linked = Vec::new();
-        if self.turn.has_changes {
-            linked = ledger::stop::linked_proofs(&Ledger::of(stop.context.session), self.root());
-        }
-        let proofs = ProofsAtStop {
-            session: stop.context.session,
-            memory: &stop.features.proofs,
-            proofs: &stop.settings.proofs,
-            runner: &self.runner,
-            turn: &self.turn,
-            place: self.place,
-            linked: &linked,
-            // With nothing done since the last block, a failure would only fail again.
-            reuse: if stop.is_unanswered { Reuse::AnyResult } else { Reuse::Passes },
-        };
-        let proven = proofs.run();
-        found.results.extend(proven.results);
-        found.known_failures.extend(proven.known_failures);
-        found.rewrites.extend(proven.rewrites);
-        found
-            .owed_proofs
-            .extend(proven.owed.into_iter().map(|name| (self.root().to_owned(), name)));
-        found.unsaved_receipts.extend(proven.problems);
-        proven.objections
-    }
-
     pub fn criteria(&self, found: &mut Findings, verdict: &mut Verdict) -> Vec<Objection> {
         let judged = Completion::judge(&CriteriaAtStop {
             context: self.stop.context,
@@ -218,7 +193,7 @@ impl<'a> Checkout<'a> {
                 }
                 Breach::Blocking(objection) => {
                     // A line that blocks one stop after another is still only one hit.
-                    if self.stop.features.proofs.repeats_of(&objection.id).is_none() {
+                    if self.stop.features.proofs.last_block_by(&objection.id).is_none() {
                         found.events.push(Event::hit_of(guard));
                     }
                     objections.push(objection);

@@ -10,7 +10,7 @@ use crate::checks::{Ending, Outcome};
 use crate::hook::features::Features;
 use crate::hook::undoing;
 use crate::ledger::stop::Completion;
-use crate::proofs::Repeats;
+use crate::proofs::Block;
 use crate::proofs::ruling::Failure;
 use crate::protocol::verdict::Verdict;
 use crate::session::journal::{Event, Leftovers};
@@ -26,7 +26,9 @@ pub struct Findings {
     pub results: Vec<String>,
     /// The proofs that the user knows to fail, and that this turn had nothing to do with.
     pub known_failures: Vec<CheckId>,
-    /// The files that changed while a proof ran, in words for the user.
+    /// The digests of the switched-off tests that a failure is about.
+    pub switched_off: Vec<String>,
+    /// The files that changed while a proof ran or out of git's sight, in words for the user.
     pub rewrites: BTreeSet<String>,
     /// The names of the checks that could not be made.
     pub unchecked: BTreeSet<String>,
@@ -73,8 +75,9 @@ impl Findings {
     }
 
     /// The agent is sent back.
-    pub fn note_block(self, repeats: Vec<Repeats>, features: &mut Features, verdict: &mut Verdict) {
-        features.proofs.note_block(repeats);
+    pub fn note_block(self, blocks: Vec<Block>, features: &mut Features, verdict: &mut Verdict) {
+        features.proofs.note_block(blocks);
+        features.proofs.sent_back_for.extend(self.switched_off);
         if let Some(completion) = &self.completion {
             completion.note_block(&mut features.ledger);
         }

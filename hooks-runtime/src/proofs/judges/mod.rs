@@ -26,6 +26,8 @@ use manifests::Manifest;
 use reach::Reach;
 use tokens::Language;
 
+pub use reach::RunnerCall;
+
 /// Small text files, such as `package.json` and the Makefile. Names are as in a snapshot: relative to the project,
 /// with `/`, perhaps beginning with `../`.
 pub trait Files {
@@ -91,6 +93,10 @@ impl<'a> Judges<'a> {
     /// Test files are judges only of such a proof. For a linter they are the subject.
     pub fn runs_tests(&self) -> bool {
         self.runs_tests
+    }
+
+    pub fn runner_call(&self) -> Option<&RunnerCall> {
+        self.reach.runner_call.as_ref()
     }
 
     /// It does not read the file, so only `false` is certain.
@@ -242,6 +248,13 @@ fn compare_test_code(
         Some(old) => additions::compare(Some(&outline::of(&old, language)), &new, language),
         None => Difference::whole(),
     }
+}
+
+/// Whether a file of this name steers a test runner, wherever the runner finds it.
+pub fn steers_runner(name: &str) -> bool {
+    names::file(name) == "conftest.py"
+        || names::is_runner_config(name)
+        || names::is_launcher_config(name)
 }
 
 /// The names of the tests that are in `now` and not in `before`, without those of their suites. There are none for a

@@ -15,7 +15,7 @@ use crate::worktree::{Baseline, Diff, Worktree};
 const MOST_FILES: usize = 20_000;
 const MOST_COMMITS: usize = 1_000;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Work {
     files: BTreeMap<String, Contents>,
     /// Oldest first.
@@ -26,16 +26,29 @@ pub struct Work {
     start: Baseline,
     /// Some of the work is not known exactly.
     pub has_gap: bool,
+    /// Ignored files that decide a proof's result, such as those of an installed dependency, and that it edited.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hidden_edits: BTreeSet<String>,
+    /// It edited any ignored file, so a failure may have a cause that no diff shows.
+    #[serde(default)]
+    pub has_ignored_edit: bool,
+    /// When its last turn began. A turn is recorded at each of its stops.
+    #[serde(default)]
+    turn: Option<i64>,
     /// The files that were changed, and are again as they were.
     #[serde(skip)]
     reverted: BTreeMap<String, Contents>,
 }
 
 /// A file's content before the work and after it. It is `None` where there is no file.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Contents {
     before: Option<String>,
     after: Option<String>,
+    /// Its content at the start of a later turn, if the work has to answer to that too: someone else had written it,
+    /// or the user had seen a proof fail on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    found: Option<String>,
 }
 
 impl Work {
@@ -69,7 +82,7 @@ impl Work {
         {
             let before = change.before.as_ref().map(|version| version.content.clone());
             let after = change.after.as_ref().map(|version| version.content.clone());
-            files.insert(change.name.clone(), Contents { before, after });
+            files.insert(change.name.clone(), Contents { before, after, found: None });
         }
         let settings = turn.settings.iter().chain(&turn.rules).cloned().collect();
         // Adding it holds it to the limits.
@@ -80,9 +93,24 @@ impl Work {
             settings,
             start: turn.diff.before.clone(),
             has_gap,
+            turn: turn.began_at,
             ..Self::default()
         });
         Some(work)
+    }
+
+    /// The work of a turn that began with a failing proof. Its tests count as they then were, even if the session
+    /// had written them itself.
+    pub fn begun_on_failure(mut self) -> Self {
+        for contents in self.files.values_mut() {
+            contents.found.clone_from(&contents.before);
+        }
+        self
+    }
+
+    /// Edits of ignored files, with the names of those that decide a proof's result.
+    pub fn in_ignored_files(hidden_edits: BTreeSet<String>) -> Self {
+        Self { hidden_edits, has_ignored_edit: true, ..Self::default() }
     }
 
     /// Work of which only each file's earlier content is known.
@@ -94,7 +122,10 @@ impl Work {
     ) -> Self {
         let mut files = BTreeMap::new();
         for (name, before) in first {
-            files.insert(name, Contents { before, after: Some(Version::unknown().content) });
+            files.insert(
+                name,
+                Contents { before, after: Some(Version::unknown().content), found: None },
+            );
         }
         Self { files, commits, settings, has_gap, ..Self::default() }
     }
@@ -102,8 +133,12 @@ impl Work {
     /// Adding a turn twice, as after a blocked stop, does no harm.
     pub fn add(&mut self, later: Self) {
         self.has_gap |= later.has_gap;
+        let is_new_turn = later.turn != self.turn;
+        self.turn = later.turn.or(self.turn);
+        self.hidden_edits.extend(later.hidden_edits);
+        self.has_ignored_edit |= later.has_ignored_edit;
         for (name, contents) in later.files {
-            self.add_file(name, contents);
+            self.add_file(name, contents, is_new_turn);
         }
         for commit in later.commits {
             if !self.commits.contains(&commit) {
@@ -118,19 +153,27 @@ impl Work {
         self.start.absorb(later.start);
     }
 
-    fn add_file(&mut self, name: String, Contents { before, after }: Contents) {
+    fn add_file(&mut self, name: String, later: Contents, is_new_turn: bool) {
         let has_room = self.files.len() < MOST_FILES;
-        match self.files.get_mut(&name) {
-            Some(Contents { before: first, .. })
-                if *first == after && after != Some(Version::unknown().content) =>
-            {
-                self.reverted.extend(self.files.remove_entry(&name));
+        let Some(known) = self.files.get_mut(&name) else {
+            if has_room {
+                self.files.insert(name, later);
+            } else {
+                self.has_gap = true;
             }
-            Some(Contents { after: last, .. }) => *last = after,
-            None if has_room => {
-                self.files.insert(name, Contents { before, after });
-            }
-            None => self.has_gap = true,
+            return;
+        };
+        if is_new_turn && later.before != known.after {
+            known.found = later.before;
+        } else if later.found.is_some() {
+            known.found = later.found;
+        }
+        known.after = later.after;
+        let is_as_it_was = known.before == known.after
+            && known.after != Some(Version::unknown().content)
+            && (known.found.is_none() || known.found == known.after);
+        if is_as_it_was {
+            self.reverted.extend(self.files.remove_entry(&name));
         }
     }
 
@@ -141,17 +184,39 @@ impl Work {
         }
     }
 
+    pub fn has_followed(&self, name: &str) -> bool {
+        self.files.contains_key(name) || self.reverted.contains_key(name)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.commits.is_empty() && self.settings.is_empty()
+        self.files.is_empty()
+            && self.commits.is_empty()
+            && self.settings.is_empty()
+            && self.hidden_edits.is_empty()
     }
 
     /// From before the work to `now`, in the files that it changed. One that is again as it was is left out.
     /// Without `now`, each counts as changed.
     pub fn diff(&self, now: Option<&Snapshot>) -> Diff {
+        self.diff_from(now, |contents| contents.before.as_deref())
+    }
+
+    /// The same from what later turns found in the files, if that was anything else.
+    pub fn diff_from_later_turns(&self, now: &Snapshot) -> Option<Diff> {
+        let mut all = self.files.values();
+        if !all.any(|contents| contents.found.is_some() && contents.found != contents.before) {
+            return None;
+        }
+        Some(self.diff_from(Some(now), |contents| {
+            contents.found.as_deref().or(contents.before.as_deref())
+        }))
+    }
+
+    fn diff_from(&self, now: Option<&Snapshot>, start: fn(&Contents) -> Option<&str>) -> Diff {
         let mut changes = Diff::since_unknown(self.files.keys().cloned().collect(), now).changes;
         for (change, contents) in changes.iter_mut().zip(self.files.values()) {
-            change.before =
-                contents.before.clone().map(|content| Version { content, ..Version::unknown() });
+            change.before = start(contents)
+                .map(|content| Version { content: content.to_owned(), ..Version::unknown() });
         }
         if now.is_some() {
             changes.retain(Change::alters_content);
@@ -159,7 +224,7 @@ impl Work {
         let existing = self
             .files
             .iter()
-            .filter_map(|(name, contents)| Some((name.as_str(), contents.before.as_deref()?)));
+            .filter_map(|(name, contents)| Some((name.as_str(), start(contents)?)));
         let before =
             Baseline { files: Arc::new(Snapshot::of_contents(existing)), ..self.start.clone() };
         Diff { before, changes, own_commits: Some(self.commits.clone()) }
@@ -181,7 +246,7 @@ mod tests {
             let before = content(&turn[..1]);
             let after = content(&turn[1..]);
             work.add(Work {
-                files: [("a".into(), Contents { before, after })].into(),
+                files: [("a".into(), Contents { before, after, found: None })].into(),
                 ..Work::default()
             });
         }

@@ -19,6 +19,7 @@ use crate::worktree::{Diff, Worktree};
 pub struct TurnDiff {
     pub basis: Basis,
     pub diff: Diff,
+    pub began_at: Option<i64>,
     /// Whether the turn changed anything, which a commit does too.
     pub has_changes: bool,
     /// Those of the files that cannot be another session's, or the user's from before the turn.
@@ -72,6 +73,7 @@ impl TurnDiff {
                 Err(basis) => Self::without_baseline(basis, turn, worktree, &own_files),
             },
         };
+        found.began_at = turn.began_at;
         found.keep_own_files(session, turn, root);
         found.has_changes = found.shows_changes(turn, worktree);
         found
@@ -81,6 +83,7 @@ impl TurnDiff {
         Self {
             basis,
             diff: Diff::default(),
+            began_at: None,
             has_changes: false,
             surely_own: Vec::new(),
             edited: HashSet::new(),

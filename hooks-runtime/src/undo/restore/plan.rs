@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::Restorer;
 use super::choice::Choice;
-use super::from_git::{FromGit, Wanted};
+use super::from_git::FromGit;
 use crate::base::limits::COPIED_FILE_BYTES;
 use crate::base::problem::Result;
 use crate::undo::paths::{is_in_git_folder, look_at, path_of};
 use crate::undo::repository::Repository;
 use crate::undo::store::point::{Content, Entry, NoCopyReason, Point};
 use crate::undo::store::{fingerprint_of, usual_mode};
+use crate::worktree::stored::Wanted;
 
 pub struct Plan {
     /// In the order of their names.
@@ -111,7 +112,7 @@ impl Restorer<'_> {
                 wanted.push(Wanted {
                     path: path_of(self.worktree.project, &entry.name),
                     blob,
-                    size: *size,
+                    size: Some(*size),
                 });
             }
         }

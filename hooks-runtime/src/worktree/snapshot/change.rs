@@ -60,6 +60,10 @@ impl Version {
         self.content.ends_with('x')
     }
 
+    pub fn is_link(&self) -> bool {
+        self.content.ends_with('l')
+    }
+
     pub fn is_known(&self) -> bool {
         self.content != UNKNOWN_CONTENT
     }

@@ -160,6 +160,16 @@ impl Snapshot {
         Self::sorted(&[kept, unknown])
     }
 
+    /// The files as they would be without `changes`.
+    pub fn without(&self, changes: &[Change]) -> Self {
+        let names: HashSet<_> = changes.iter().map(|change| change.name.as_str()).collect();
+        let kept = self.files().filter(|file| !names.contains(file.name));
+        let earlier = changes.iter().filter_map(|change| {
+            Some((change.name.as_str(), change.before.as_ref()?.content.as_str()))
+        });
+        Self::of_contents(kept.map(|file| (file.name, file.content)).chain(earlier))
+    }
+
     /// The files with these names and contents, which are taken to be in git.
     pub fn of_contents<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let text = files.map(|(name, content)| stored_record(name, content)).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Reach, mentions};
+use super::{Reach, RunnerCall, mentions};
 use crate::base::text::{is_among, up_to};
 use crate::proofs::judges::tokens::Language;
 use crate::proofs::judges::{Files, names};
@@ -109,6 +109,14 @@ impl<'a> Search<'a> {
         let folder = origin.folder;
         if !is_among(program, "cd pushd popd") && !command.folder.contains(UNKNOWN) {
             self.reach.folders.insert(folder.to_owned());
+        }
+
+        let takes_files = is_among(program, "pytest jest vitest mocha")
+            || (is_among(program, "node tsx") && arguments.has("--test"));
+        if takes_files && self.reach.runner_call.is_none() {
+            let wrapper = previous.filter(|previous| previous.words.ends_with(&command.words));
+            let words = wrapper.unwrap_or(command).words.clone();
+            self.reach.runner_call = Some(RunnerCall { folder: folder.to_owned(), words });
         }
 
         let is_linter = is_among(program, LINTERS)

@@ -25,6 +25,8 @@ pub struct Reach {
     pub runs_doctests: bool,
     pub runs_in_source_tests: bool,
     pub programs: BTreeSet<String>,
+    /// The first call of a test runner that takes files.
+    pub runner_call: Option<RunnerCall>,
     /// Where its commands run. The project's root is empty.
     folders: BTreeSet<String>,
     /// A name may lack its extension, or have a `*`.
@@ -33,6 +35,11 @@ pub struct Reach {
     scripts: BTreeSet<(String, String)>,
     /// The words of commands that run scripts in any package of a workspace.
     workspace_words: BTreeSet<String>,
+}
+
+pub struct RunnerCall {
+    pub folder: String,
+    pub words: Vec<String>,
 }
 
 impl Reach {

@@ -1,39 +1,46 @@
-//! `ghost-runtime prove`. It runs commands, so no agent is given leave to run it without asking.
+//! `ghost-runtime prove`. After `--` it runs any command, so an agent is given leave only for the declared proofs.
 
-use std::collections::BTreeSet;
+mod attempt;
+mod base;
+
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::ledger::{SessionChoice, mention_sandbox};
 use super::script_of;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
-use crate::base::process::{self, RunFailure};
 use crate::base::text::{self, printable};
-use crate::base::{clock, files, output};
-use crate::checks::{Echo, Ending, Outcome, ProofState, Runner};
+use crate::base::{clock, files, output, process};
+use crate::checks::{Echo, Runner};
 use crate::hook::criteria;
 use crate::ledger::{Criterion, Ledger, ProofLink};
-use crate::patterns::secrets;
 use crate::project::Project;
-use crate::proofs::{self, Prover, Reuse, definition, unused_paths};
+use crate::proofs::{Prover, Reuse, definition, unused_paths};
 use crate::settings::{Check, CheckKind, store};
-use crate::worktree::Worktree;
+use crate::shell;
+use crate::worktree::{MergeBase, Worktree};
+use attempt::{Attempt, redacted};
 
 const MOST_NAMED: usize = 20;
 
 /// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
 ///
-/// A proof that has passed on the files as they are is not run again.
+/// A proof that has passed on the files as they are is not run again. With no terminal, only the counts and the
+/// failures are printed.
 ///
-/// The JSON is `{"ok", "proofs": [{"name", "command", "state", "seconds", "ran", "detail"}], "criteria":
-/// [{"id", "summary", "state", "command"}]}`. A proof's `state` is passed, failed, stale or not-run, and `ran`
-/// is false when a receipt spared the run. `status --json` has `proofs` and `intent.criteria` likewise.
+/// The JSON is `{"ok", "proofs": [{"name", "command", "state", "seconds", "tests", "ran", "detail"}], "criteria":
+/// [{"id", "summary", "state", "command"}]}`. A proof's `state` is passed, failed, stale or not-run, its `tests`
+/// are `{"passed", "failed", "skipped"}` or null, and `ran` is false when a receipt spared the run. With `--base`
+/// it also has `old_tests` (unchanged, passed, failed or not-checked) and `new_tests` (none, failed-before,
+/// passed-before or not-checked). `status --json` has `proofs` and `intent.criteria` likewise.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime prove
   ghost-runtime prove tests --force
+  ghost-runtime prove --base origin/main
   ghost-runtime prove tests --criterion AC1
   ghost-runtime prove --criterion AC2 -- pytest -k nested")]
 pub struct ProveCommand {
@@ -43,10 +50,13 @@ pub struct ProveCommand {
     /// Run a proof even if it has passed on these files
     #[arg(long)]
     force: bool,
+    /// Compare with where the branch left REF: the old tests on the new code, and the new tests on the old
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
     /// Tie the result to this criterion in the ledger; repeatable
     #[arg(long, value_name = "ID")]
     criterion: Vec<String>,
-    /// Print the results as JSON, and the commands' output to standard error
+    /// Print the results as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -56,23 +66,18 @@ pub struct ProveCommand {
     command: Vec<String>,
 }
 
-struct Attempt<'a> {
-    proof: &'a Check,
-    outcome: Outcome,
-}
-
 impl ProveCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let project = Project::require(environment)?;
         let loaded = store::open(environment, &project)?.load()?;
         output::warnings(&loaded.warnings);
-        let declared = loaded.config.proofs;
+        let declared = &loaded.config.proofs;
         let runner = Runner::new(environment, &project);
 
-        let own = self.own_proof(&runner, &declared)?;
+        let own = self.own_proof(&runner, declared)?;
         let proofs = match &own {
             Some(own) => vec![own],
-            None => self.named_proofs(&declared)?,
+            None => self.named_proofs(declared)?,
         };
         let ledger = self.session.ledger(environment)?;
         let criteria =
@@ -81,14 +86,24 @@ impl ProveCommand {
             refuse_to_replace_proofs(&criteria)?;
         }
 
-        let attempts = self.prove(&runner, proofs);
+        // A base that is not there is refused before anything runs.
+        if let Some(reference) = &self.base {
+            MergeBase::with(&runner.worktree, reference)?;
+        }
+
+        let is_watched = io::stdout().is_terminal() || (self.json && io::stderr().is_terminal());
+        let mut attempts = self.prove(&runner, proofs, is_watched);
+        if let Some(reference) = &self.base {
+            let base = MergeBase::with(&runner.worktree, reference)?;
+            base::compare(&runner, &loaded.config, base, self.force, &mut attempts);
+        }
         if !self.json {
-            for attempt in &attempts {
-                output::line(printable(&attempt.line()));
+            for line in attempts.iter().flat_map(|attempt| attempt.lines(is_watched)) {
+                output::line(printable(&line));
             }
         }
 
-        let criteria = link_proofs(&ledger, &criteria, &attempts, &declared, &runner.worktree)?;
+        let criteria = link_proofs(&ledger, &criteria, &attempts, declared, &runner.worktree)?;
         let ok = !attempts.iter().any(Attempt::fails_the_command)
             && criteria.iter().all(Criterion::holds);
         if self.json {
@@ -105,9 +120,18 @@ impl ProveCommand {
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn prove<'a>(&self, runner: &Runner<'_>, proofs: Vec<&'a Check>) -> Vec<Attempt<'a>> {
+    fn prove<'a>(
+        &self,
+        runner: &Runner<'_>,
+        proofs: Vec<&'a Check>,
+        is_watched: bool,
+    ) -> Vec<Attempt<'a>> {
         process::let_children_clean_up_on_ctrl_c();
-        let echo = if self.json { Echo::ToStandardError } else { Echo::On };
+        let echo = match (is_watched, self.json) {
+            (false, _) => Echo::Quiet,
+            (true, true) => Echo::ToStandardError,
+            (true, false) => Echo::On,
+        };
         let reuse = if self.force { Reuse::Nothing } else { Reuse::Passes };
         let mut prover = Prover::new(runner).with_echo(echo);
         output::warnings(&unused_paths(&runner.worktree, &proofs));
@@ -125,7 +149,7 @@ impl ProveCommand {
         proofs
             .into_iter()
             .zip(outcomes)
-            .map(|(proof, outcome)| Attempt { proof, outcome })
+            .map(|(proof, outcome)| Attempt { proof, outcome, compared: None })
             .collect()
     }
 
@@ -208,6 +232,7 @@ fn link_proofs(
             proof: declared.contains(proof).then(|| proof.name.clone()),
             command: redacted(proof),
             definition: definition(proof),
+            part_of: whole_of(proof, declared).map(definition),
             checkout: worktree.project.root.clone(),
             linked_at: clock::micros_now(),
         });
@@ -222,53 +247,12 @@ fn link_proofs(
     Ok(judged)
 }
 
-/// The command as it can be repeated from the project's root, without its secrets.
-fn redacted(proof: &Check) -> String {
-    secrets::redact(&proof.command_line(), &mut BTreeSet::new())
-}
-
-impl Attempt<'_> {
-    fn fails_the_command(&self) -> bool {
-        match self.outcome.ending {
-            Ending::Passed | Ending::Reused | Ending::Unsettled => false,
-            // A proof that calls `prove` does not fail for being the one that runs.
-            Ending::NotRun(RunFailure::AlreadyRunning) => false,
-            _ => !self.proof.optional,
-        }
-    }
-
-    fn line(&self) -> String {
-        let Self { proof, outcome } = self;
-        let more = match outcome.ending {
-            Ending::Reused => " on these files already; --force runs it again".to_owned(),
-            Ending::Failed | Ending::Broke => {
-                format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
-            }
-            _ => String::new(),
-        };
-        format!("{} {}{more}", proof.name, proofs::summary(outcome))
-    }
-
-    fn as_json(&self) -> Value {
-        let Self { proof, outcome } = self;
-        let (state, detail) = match outcome.ending {
-            Ending::Passed | Ending::Reused => (ProofState::Passed, None),
-            Ending::Failed | Ending::Broke | Ending::Unreadable => {
-                (ProofState::Failed, Some(outcome.full_detail()))
-            }
-            Ending::Unsettled => (ProofState::Stale, Some(outcome.detail.as_str())),
-            Ending::NotRun(_) | Ending::NothingToCheck => {
-                (ProofState::NotRun, Some(outcome.detail.as_str()))
-            }
-        };
-        let has_result = matches!(state, ProofState::Passed | ProofState::Failed);
-        json!({
-            "name": proof.name,
-            "command": redacted(proof),
-            "state": state,
-            "seconds": has_result.then_some(outcome.seconds),
-            "ran": state != ProofState::NotRun && outcome.ending != Ending::Reused,
-            "detail": detail,
-        })
-    }
+/// The declared proof of whose tests the agent's own command runs a part.
+fn whole_of<'a>(own: &Check, declared: &'a [Check]) -> Option<&'a Check> {
+    let folder =
+        |proof: &Check| files::without_dots(proof.cwd.as_deref().unwrap_or("").trim().as_ref());
+    let mut others = declared.iter().filter(|_| !declared.contains(own));
+    others.find(|whole| {
+        folder(whole) == folder(own) && shell::is_narrowing(&own.command, &whole.command)
+    })
 }

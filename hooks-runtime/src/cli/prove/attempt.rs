@@ -1,0 +1,105 @@
+//! One proof's result, as `prove` prints it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::base::process::RunFailure;
+use crate::checks::{Ending, Outcome, ProofState};
+use crate::patterns::secrets;
+use crate::proofs;
+use crate::proofs::comparison::{Comparison, NewTests, OldVerdict};
+use crate::settings::Check;
+
+/// The first line of a failure names this many tests itself.
+const NAMED_IN_LINE: usize = 5;
+const MOST_LISTED: usize = 50;
+
+pub struct Attempt<'a> {
+    pub proof: &'a Check,
+    pub outcome: Outcome,
+    /// Only with `--base`.
+    pub compared: Option<(Comparison, NewTests)>,
+}
+
+/// The command as it can be repeated from the project's root, without its secrets.
+pub fn redacted(proof: &Check) -> String {
+    secrets::redact(&proof.command_line(), &mut BTreeSet::new())
+}
+
+impl Attempt<'_> {
+    pub fn fails_the_command(&self) -> bool {
+        match self.outcome.ending {
+            Ending::Passed | Ending::Reused | Ending::Unsettled => false,
+            // A proof that calls `prove` does not fail for being the one that runs.
+            Ending::NotRun(RunFailure::AlreadyRunning) => false,
+            _ => !self.proof.optional,
+        }
+    }
+
+    /// Someone who has watched the run has seen its output already.
+    pub fn lines(&self, was_watched: bool) -> Vec<String> {
+        let Self { proof, outcome, compared } = self;
+        let mut lines = vec![self.first_line()];
+        if let Some((comparison, new_tests)) = compared {
+            if comparison.old_tests.verdict == OldVerdict::Passed {
+                lines.push(format!("{}: the old tests pass too", proof.name));
+            }
+            lines.extend(new_tests.remark().map(|remark| format!("{}: {remark}", proof.name)));
+        }
+        if !was_watched && matches!(outcome.ending, Ending::Failed | Ending::Broke) {
+            let failures = outcome.said.tally().into_iter().flat_map(|tally| &tally.failures);
+            let unnamed = failures.skip(NAMED_IN_LINE).take(MOST_LISTED);
+            lines.extend(unnamed.map(|failure| format!("  also {}", failure.name)));
+            lines.extend(outcome.full_detail().lines().skip(1).map(|line| format!("  {line}")));
+        }
+        lines
+    }
+
+    fn first_line(&self) -> String {
+        let Self { proof, outcome, compared } = self;
+        let plain = proofs::summary(outcome);
+        let summary = match compared {
+            Some((comparison, _)) => comparison.summary(outcome),
+            None => plain.clone(),
+        };
+        let more = match outcome.ending {
+            _ if summary != plain => String::new(),
+            Ending::Reused => " on these files already; --force runs it again".to_owned(),
+            Ending::Failed | Ending::Broke => {
+                format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
+            }
+            _ => String::new(),
+        };
+        format!("{} {summary}{more}", proof.name)
+    }
+
+    pub fn as_json(&self) -> Value {
+        let Self { proof, outcome, compared } = self;
+        let (state, detail) = match outcome.ending {
+            Ending::Passed | Ending::Reused => (ProofState::Passed, None),
+            Ending::Failed | Ending::Broke | Ending::Unreadable => {
+                (ProofState::Failed, Some(outcome.full_detail()))
+            }
+            Ending::Unsettled => (ProofState::Stale, Some(outcome.detail.as_str())),
+            Ending::NotRun(_) | Ending::NothingToCheck => {
+                (ProofState::NotRun, Some(outcome.detail.as_str()))
+            }
+        };
+        let has_result = matches!(state, ProofState::Passed | ProofState::Failed);
+        let mut object = json!({
+            "name": proof.name,
+            "command": redacted(proof),
+            "state": state,
+            "seconds": has_result.then_some(outcome.seconds),
+            "ran": state != ProofState::NotRun && outcome.ending != Ending::Reused,
+            "tests": outcome.said.counts(),
+            "detail": detail,
+        });
+        if let Some((comparison, new_tests)) = compared {
+            object["old_tests"] = comparison.old_tests.verdict.name().into();
+            object["new_tests"] = new_tests.name().into();
+        }
+        object
+    }
+}

@@ -1,0 +1,144 @@
+//! Whose failure is it? What failed before in the same way is nobody's. In any doubt, it is the work's own.
+
+use std::fmt;
+
+use super::changed_judges::Sides;
+use super::copy_runs::Code;
+use super::old_tests::failures_of;
+use super::{Comparer, StartKind};
+use crate::base::text::is_among;
+use crate::checks::{self, FailedTest, Said, Tally, names_of};
+use crate::settings::Check;
+use crate::worktree::scope::fingerprint;
+
+/// A copy keeps the dependencies that are installed now. Cargo and Go fetch those that the copy's own files name.
+const LOCK_FILES: &str = "package-lock.json pnpm-lock.yaml yarn.lock bun.lock uv.lock poetry.lock pdm.lock \
+                          Pipfile.lock requirements.txt Gemfile.lock composer.lock";
+
+/// With these flags Mocha, Go and unittest stop at a failure, and do not say so.
+const SILENT_STOPS: &str = "--bail -b -failfast --failfast -f";
+
+#[derive(Debug, Default)]
+pub struct OldFailures {
+    /// Both are empty for a failure that is not one of tests, such as a linter's.
+    pub old: Vec<FailedTest>,
+    pub new: Vec<FailedTest>,
+    /// The old failure keeps other tests from running.
+    hides_others: bool,
+}
+
+impl OldFailures {
+    pub fn explain_all(&self) -> bool {
+        self.new.is_empty()
+    }
+}
+
+/// Words that follow the proof's name.
+impl fmt::Display for OldFailures {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("was already failing")?;
+        if self.old.is_empty() {
+            return formatter.write_str(" in the same way");
+        }
+        write!(formatter, ": {}", names_of(&self.old))?;
+        if self.hides_others {
+            formatter.write_str(" (so other tests did not run)")?;
+        }
+        Ok(())
+    }
+}
+
+impl Comparer<'_> {
+    /// `now` is from a run on the present files that failed. `None` if nothing of it is surely old.
+    pub(super) fn old_failures(&self, proof: &Check, now: &Said) -> Option<OldFailures> {
+        if !self.start.is_exact || self.has_other_dependencies() {
+            return None;
+        }
+        match now {
+            Said::Tests(tally) if tally.failed > 0 => self.old_among_tests(proof, tally),
+            Said::Tests(tally) if tally.passed == 0 => {
+                let before = self.said_at_start(proof)?;
+                before.tally().filter(|before| before.passed + before.failed == 0)?;
+                Some(OldFailures::default())
+            }
+            // A test runner that we cannot read may have stopped at the old failure, or changed only a number.
+            Said::Complaints(lines)
+                if !Sides::of(self, &self.start.diff).judges_of(proof, now).runs_tests() =>
+            {
+                let Said::Complaints(mut before) = self.said_at_start(proof)? else { return None };
+                for line in lines {
+                    before.swap_remove(before.iter().position(|old| old == line)?);
+                }
+                Some(OldFailures::default())
+            }
+            _ => None,
+        }
+    }
+
+    fn has_other_dependencies(&self) -> bool {
+        let is_lock_file =
+            |name: &str| is_among(name.rsplit('/').next().unwrap_or(name), LOCK_FILES);
+        self.start.kind == StartKind::Branch && self.start.diff.names().any(is_lock_file)
+    }
+
+    fn old_among_tests(&self, proof: &Check, now: &Tally) -> Option<OldFailures> {
+        is_fully_named(now).then_some(())?;
+        let before = self.said_at_start(proof)?;
+        let sorted = sort(now, &before)?;
+        if !(sorted.explain_all() && can_go_on(proof, now)) {
+            return Some(sorted);
+        }
+        // The copy's run goes on past the old failure, and so shows any new one behind it.
+        let whole = self.run_with(proof, proof, Code::Present, &[]).ok()?.said;
+        sort(whole.tally().filter(|tally| is_fully_named(tally))?, &before)
+    }
+
+    /// `None` if it passed, or if that is not known.
+    fn said_at_start(&self, proof: &Check) -> Option<Said> {
+        let start = self.files_at_start().ok()?;
+        // For the very same files, the receipt is that of the failure in question.
+        let has_changed = fingerprint(&proof.paths, &start)
+            != fingerprint(&proof.paths, &*self.files_now().ok()?);
+        let receipt = self.ask_record(proof, |record| record.receipt_for(&start).cloned());
+        match receipt.filter(|_| has_changed) {
+            Some(receipt) if receipt.passed => return None,
+            Some(receipt) if tells_all(proof, &receipt.said) => return Some(receipt.said),
+            _ => {}
+        }
+        self.run_on_start(proof).ok().filter(|ran| !ran.has_passed).map(|ran| ran.said)
+    }
+}
+
+fn is_fully_named(tally: &Tally) -> bool {
+    tally.failures.len() as u64 >= tally.failed
+}
+
+/// Whether the run may have stopped early, and another one need not.
+fn can_go_on(proof: &Check, tally: &Tally) -> bool {
+    let has_flag = proof.command.split(' ').any(|word| is_among(word, SILENT_STOPS));
+    (tally.has_stopped_early || has_flag) && checks::past_failures(&proof.command).is_some()
+}
+
+fn tells_all(proof: &Check, said: &Said) -> bool {
+    match said {
+        Said::Tests(tally) => !can_go_on(proof, tally),
+        Said::Complaints(_) => true,
+        Said::Unheard | Said::Nothing | Said::CutOff => false,
+    }
+}
+
+/// `None` if no failure is old.
+fn sort(now: &Tally, before: &Said) -> Option<OldFailures> {
+    let mut unmatched = failures_of(before).to_vec();
+    let mut sorted = OldFailures { hides_others: now.has_stopped_early, ..OldFailures::default() };
+    for failure in &now.failures {
+        match unmatched.iter().position(|old| old == failure && !failure.cause.is_empty()) {
+            Some(position) => {
+                sorted.hides_others |= !failure.is_test;
+                sorted.old.push(unmatched.swap_remove(position));
+            }
+            None => sorted.new.push(failure.clone()),
+        }
+    }
+    (!sorted.old.is_empty()).then_some(sorted)
+}
