@@ -33,7 +33,7 @@ struct Effort {
 
 pub fn measure(setup: &Path) -> Result<()> {
     println!(
-        "\n## the defaults, a test proof and {FILES} files; the floor is `git status`. \
+        "\n## the defaults, a test proof, a `read` guard and {FILES} files; the floor is `git status`. \
          The target for a stop with a warm copy is 10 x floor, in 50 MB"
     );
     let project = Project::with_defaults(setup)?;
@@ -43,6 +43,7 @@ pub fn measure(setup: &Path) -> Result<()> {
     project.script(
         "chmod +x ~/bin/cargo && echo 'proofs: [{name: tests, command: ~/bin/cargo test}]' >> startup-config.yaml",
     )?;
+    project.set_guards("yaml", &json!([{"read": [".env", "**/*.pem"]}]))?;
     project.commit_files(FILES)?;
     project.open_gate("main")?;
 

@@ -13,7 +13,7 @@ use std::process::Command;
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files::Walk;
-use ghost_runtime::project::Project;
+use ghost_runtime::project::{Project, STATE_ROOT};
 use ghost_runtime::worktree::Worktree;
 use ghost_runtime::worktree::scratch::{Content, Place, Replacement, ScratchCopy, Staging};
 
@@ -83,7 +83,7 @@ fn absent(name: &str) -> Replacement {
 /// Each file, link and folder below `folder` but our own state, with all that a write to it would change.
 fn state_of(folder: &Path) -> BTreeMap<PathBuf, String> {
     let mut state = BTreeMap::new();
-    for entry in Walk::below(folder).skipping(|folder| folder.ends_with(".tmp")).entries() {
+    for entry in Walk::below(folder).skipping(|folder| folder.ends_with(STATE_ROOT)).entries() {
         let found = entry.metadata().unwrap();
         let modified = (found.mtime(), found.mtime_nsec());
         // Tools keep hard links to the files of their stores, and a new one moves this time.
