@@ -67,10 +67,14 @@ impl Commands {
         })
     }
 
+    pub fn has_text(&self, part: &str) -> bool {
+        self.texts.iter().any(|text| text.contains(part))
+    }
+
     /// Whether an argument names a folder or a file that is called `name`.
     pub fn has_part_of_path(&self, name: &str) -> bool {
-        let words = self.commands.iter().flat_map(|command| command.words.iter().skip(1));
-        words.flat_map(|word| word.split(['/', '='])).any(|part| part == name)
+        let arguments = self.commands.iter().flat_map(|command| command.words.iter().skip(1));
+        arguments.flat_map(|word| word.split(['/', '='])).any(|part| part == name)
     }
 
     /// The paths from the root that they name.

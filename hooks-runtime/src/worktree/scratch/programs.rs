@@ -40,7 +40,11 @@ pub fn hide(
             }
         }
     }
-    if files::is_empty_folder(&own) { Ok(()) } else { variables::put_on_path(environment, &own) }
+    if files::is_empty_folder(&own) {
+        Ok(())
+    } else {
+        variables::put_first(environment, "PATH", vec![own])
+    }
 }
 
 fn leads_back(link: &Path, relocation: &Relocation) -> bool {

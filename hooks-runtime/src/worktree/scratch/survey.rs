@@ -1,7 +1,7 @@
 //! Compares a checkout with its copy, and lists what it takes to make them the same. It only looks, so that a copy
 //! that would be too large is refused before any of it is written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
@@ -17,7 +17,7 @@ use crate::base::files::{self, Stamp};
 use crate::base::limits::{self, MB};
 use crate::base::names;
 use crate::worktree::Worktree;
-use crate::worktree::snapshot::{Naming, Snapshot};
+use crate::worktree::snapshot::{File, Naming, Snapshot, Tracking};
 
 /// A larger ignored file is taken for data, and is left out unless it is a dependency.
 const LARGEST_IGNORED_FILE: u64 = 200 * MB;
@@ -57,7 +57,7 @@ pub struct Survey {
     /// The Python environments in the copy.
     pub environments: Vec<PathBuf>,
     /// The files in the copy that a `read` guard covers.
-    pub guarded: Vec<PathBuf>,
+    pub guarded: HashSet<PathBuf>,
     /// The ignored files in the copy that may have been compiled from a replaced one.
     pub compiled: Vec<PathBuf>,
     /// The names of the files that were left out for their size.
@@ -86,8 +86,8 @@ struct Surveyor<'a> {
     checkout: &'a Path,
     project: &'a Path,
     naming: Naming,
-    /// The snapshot's names, in order.
-    sources: Vec<&'a str>,
+    /// The snapshot's files, in order.
+    sources: Vec<File<'a>>,
     replaced: compiled::Sources<'a>,
     waiting: Vec<Pair>,
     survey: Survey,
@@ -109,7 +109,7 @@ impl Survey {
             checkout,
             project,
             naming: Naming::new(checkout, project),
-            sources: snapshot.files().map(|file| file.name).collect(),
+            sources: snapshot.files().collect(),
             replaced: compiled::Sources::among(staging.replacements),
             waiting: Vec::new(),
             survey: Self::default(),
@@ -213,8 +213,8 @@ impl Surveyor<'_> {
             return Folder::Plain;
         }
         let start = self.name_in_snapshot(pair, &format!("{name}/"));
-        let first = self.sources.get(self.sources.partition_point(|source| **source < *start));
-        Folder::of(path, name, first.is_none_or(|first| !first.starts_with(&start)))
+        let first = self.sources.get(self.sources.partition_point(|source| *source.name < *start));
+        Folder::of(path, name, first.is_none_or(|first| !first.name.starts_with(&start)))
     }
 
     fn step_for_folder(
@@ -279,7 +279,12 @@ impl Surveyor<'_> {
         metadata: &Metadata,
         copied: Option<&Metadata>,
     ) -> Result<Option<Step>, String> {
-        let role = self.role_of(pair, name);
+        let tracking = self.tracking_of(pair, name);
+        let role = match tracking {
+            Some(_) => Role::Source,
+            None if pair.holds_dependencies => Role::Dependency,
+            None => Role::Ignored,
+        };
         if role == Role::Dependency {
             let newest = &mut self.survey.dependencies_changed_at;
             *newest = written_at(metadata).max(*newest);
@@ -299,13 +304,14 @@ impl Surveyor<'_> {
         }
         self.count(metadata.len())?;
 
-        if role != Role::Dependency && (self.staging.is_guarded)(path) {
-            self.survey.guarded.push(pair.copied.join(names::to_path(name)));
-        }
         let entry = copied.map(|copied| record::entry(path, Stamp::of(metadata), copied));
-        if let Some(entry) = entry
-            && self.record.has(entry)
-        {
+        let recorded = entry.filter(|entry| self.record.has(*entry));
+        // Asking costs more than all the rest. No guard covered a recorded file when it was copied, and the copy's git
+        // can give a stored one in any case.
+        let is_cleared = recorded.is_some() && tracking == Some(Tracking::Stored);
+        if role != Role::Dependency && !is_cleared && (self.staging.is_guarded)(path) {
+            self.survey.guarded.insert(pair.copied.join(names::to_path(name)));
+        } else if let Some(entry) = recorded {
             self.survey.unchanged.push(entry);
             return Ok(None);
         }
@@ -313,14 +319,14 @@ impl Surveyor<'_> {
         Ok(Some(Step::Copy(role)))
     }
 
-    fn role_of(&self, pair: &Pair, name: &str) -> Role {
+    /// `None` for a dependency, and for what the snapshot does not have.
+    fn tracking_of(&self, pair: &Pair, name: &str) -> Option<Tracking> {
         if pair.holds_dependencies {
-            Role::Dependency
-        } else if self.sources.binary_search(&self.name_in_snapshot(pair, name).as_str()).is_ok() {
-            Role::Source
-        } else {
-            Role::Ignored
+            return None;
         }
+        let name = self.name_in_snapshot(pair, name);
+        let position = self.sources.binary_search_by_key(&name.as_str(), |file| file.name).ok()?;
+        Some(self.sources[position].tracking)
     }
 
     fn name_in_snapshot(&self, pair: &Pair, name: &str) -> String {

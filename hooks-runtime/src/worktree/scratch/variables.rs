@@ -1,7 +1,7 @@
 //! The variables of a run in a copy.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::place::Place;
 use super::relocation::Relocation;
@@ -45,11 +45,15 @@ pub fn set(environment: &mut Environment, name: &str, value: impl Into<OsString>
     environment.variables.push((name.into(), value.into()));
 }
 
-/// The programs in `folder` are then found before all others.
-pub fn put_on_path(environment: &mut Environment, folder: &Path) -> Result<(), String> {
-    let others = environment.get_os("PATH").into_iter().flat_map(std::env::split_paths);
-    let joined = std::env::join_paths(std::iter::once(folder.to_owned()).chain(others))
-        .map_err(|_| format!("{} cannot be put on PATH", folder.display()))?;
-    set(environment, "PATH", joined);
+/// Adds `folders` at the start of the list of folders in the variable `name`.
+pub fn put_first(
+    environment: &mut Environment,
+    name: &str,
+    mut folders: Vec<PathBuf>,
+) -> Result<(), String> {
+    folders.extend(environment.get_os(name).into_iter().flat_map(std::env::split_paths));
+    let joined = std::env::join_paths(folders)
+        .map_err(|_| format!("the copy's path cannot stand in {name}"))?;
+    set(environment, name, joined);
     Ok(())
 }

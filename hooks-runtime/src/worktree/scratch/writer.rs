@@ -48,7 +48,7 @@ impl<'a> Writer<'a> {
             survey,
             started_at: SystemTime::now(),
             entries: survey.unchanged.clone(),
-            guarded: Temporary(survey.guarded.clone()),
+            guarded: Temporary(survey.guarded.iter().cloned().collect()),
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
             }
             disk::set_time(copied, self.time_for(role))?;
         }
-        if is_settled {
+        if is_settled && !self.survey.guarded.contains(copied) {
             self.entries.push(record::entry(original, stamp, &copied.symlink_metadata()?));
         }
         Ok(())

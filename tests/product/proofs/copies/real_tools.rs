@@ -132,14 +132,36 @@ fn real_tools_poetry_finds_a_stand_in_for_its_environment() {
 
 #[test]
 #[ignore = "needs uv and pytest"]
-fn real_tools_an_environment_that_the_proof_names_by_its_path_gets_no_copy() {
-    let trial = python(IN_SRC);
-    let environment = install(&trial, "../outside/env").display().to_string();
-    trial.sandbox.write("Makefile", format!("test:\n\t. {environment}/bin/activate; pytest\n"));
-    for command in [&format!("{environment}/bin/pytest"), "make test", "conda run -n work pytest"] {
-        let refusal = try_in(&trial.environment(), &Staging { command, ..AS_IT_IS }).err();
-        assert_contains(&refusal.expect(command), "the checkout's own code");
+fn real_tools_an_environment_that_the_proof_names_by_its_path() {
+    for code in [IN_SRC, AT_TOP] {
+        let trial = python(code);
+        let programs = install(&trial, "../outside/env").join("bin").display().to_string();
+        let proof = format!("{programs}/{PYTEST}");
+        trial.runs_the_copys_code(&proof, &proof);
+
+        trial
+            .sandbox
+            .write("Makefile", format!("test:\n\t. {programs}/activate; pip install -e .\n"));
+        for (command, reason) in [
+            (format!("PYTHONPATH=tests {proof}"), "imports the checkout's own code"),
+            ("make test".to_owned(), "the proof may install into"),
+            ("conda run -n work pytest".to_owned(), "`conda` chooses a Python"),
+        ] {
+            let refusal =
+                try_in(&trial.environment(), &Staging { command: &command, ..AS_IT_IS }).err();
+            assert_contains(&refusal.expect(&command), reason);
+        }
     }
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn real_tools_a_package_that_only_the_checkout_has_is_not_imported_in_the_copy() {
+    let trial = python(IN_SRC);
+    let command = format!("{}/bin/pytest", install(&trial, "../outside/env").display());
+    let staging = Staging { replacements: &[absent(IN_SRC)], command: &command, ..AS_IT_IS };
+    let refusal = try_in(&trial.environment(), &staging).err();
+    assert_contains(&refusal.unwrap(), "imports the checkout's own code");
 }
 
 #[test]

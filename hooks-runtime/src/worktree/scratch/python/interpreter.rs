@@ -27,8 +27,10 @@ pub struct Interpreter {
     /// The folders of installed packages that it reads, in its order.
     pub sites: Vec<PathBuf>,
     pub script_folders: Vec<PathBuf>,
-    /// Where it imports from, with links resolved.
-    sources: Vec<PathBuf>,
+    /// Where it looks for modules. Links are resolved, as in the next.
+    pub search_path: Vec<PathBuf>,
+    /// Where it finds the packages that it was asked for.
+    found: Vec<PathBuf>,
 }
 
 impl Interpreter {
@@ -52,7 +54,12 @@ impl Interpreter {
     }
 
     pub fn imports_checkout(&self, relocation: &Relocation) -> bool {
-        self.sources.iter().any(|source| relocation.path(source).is_some())
+        self.finds_in_checkout(relocation)
+            || self.search_path.iter().any(|folder| relocation.path(folder).is_some())
+    }
+
+    pub fn finds_in_checkout(&self, relocation: &Relocation) -> bool {
+        self.found.iter().any(|path| relocation.path(path).is_some())
     }
 
     /// Whether the project is installed here, as editable or not.

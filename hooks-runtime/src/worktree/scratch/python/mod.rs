@@ -1,12 +1,14 @@
 //! Sees to it that each Python that a run may start imports the copy's code.
 //!
 //! An environment in the checkout is copied with it. One outside that has the project installed gets a `stand_in`,
-//! if the run finds it through a variable or a tool. Then each `interpreter` is asked where it would import from.
+//! if the run finds it through a variable or a tool, and otherwise a `PYTHONPATH`. Then each `interpreter` is asked
+//! where it would import from.
 
 mod interpreter;
 mod stand_in;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::commands::Commands;
@@ -15,7 +17,7 @@ use super::kinds;
 use super::place::Place;
 use super::relocation::Relocation;
 use super::survey::written_at;
-use super::variables::{put_on_path, set};
+use super::variables::{put_first, set};
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::worktree::Worktree;
@@ -35,6 +37,8 @@ const CHOOSING: &str = "run activate";
 /// With one of the words, these change an environment.
 const INSTALLERS: &str = "pip pip3 uv poetry pdm pipenv";
 const INSTALLING: &str = "install sync uninstall";
+/// With any of these, a Python may not heed the `PYTHONPATH` that it is given.
+const PATH_CHANGERS: [&str; 4] = ["PYTHONPATH", " -I ", " -E ", "env -i"];
 const MOST_PACKAGES: usize = 200;
 
 pub struct Pythons<'a> {
@@ -104,6 +108,9 @@ impl<'a> Pythons<'a> {
         }
         self.redirect_search_path(environment)?;
 
+        for python in self.named_pythons(environment) {
+            self.redirect_named(&python, environment)?;
+        }
         if !self.stand_ins.is_empty() {
             // It would be written beside the packages, which are the user's.
             set(environment, "PYTHONDONTWRITEBYTECODE", "1");
@@ -111,17 +118,6 @@ impl<'a> Pythons<'a> {
 
         for prefix in copied {
             self.check(&python_in(prefix), environment)?;
-        }
-        for python in self.named_pythons(environment) {
-            self.check(&python, environment)?;
-            if self.installs()
-                && python.ancestors().nth(2).is_some_and(kinds::is_python_environment)
-            {
-                return Err(format!(
-                    "the proof may install into {}, which the checkout uses",
-                    python.display()
-                ));
-            }
         }
         Ok(self.changed_at)
     }
@@ -149,7 +145,7 @@ impl<'a> Pythons<'a> {
                 continue;
             }
             let Some(stand_in) = self.stand_in_for(&python, environment)? else { continue };
-            put_on_path(environment, &python_in(&stand_in).with_file_name(""))?;
+            put_first(environment, "PATH", vec![python_in(&stand_in).with_file_name("")])?;
             // uv and Poetry would take an active conda environment.
             if environment.get_os(ACTIVE).is_none() && environment.get_os("CONDA_PREFIX").is_some()
             {
@@ -168,7 +164,8 @@ impl<'a> Pythons<'a> {
         if !python.is_absolute() || python.starts_with(self.place.folder()) {
             return Ok(None);
         }
-        let Some(outside) = self.ask(python, environment)? else {
+        // It is not asked for the project's packages, since some installs rebuild what is looked up.
+        let Some(outside) = Interpreter::ask(python, &[], environment)? else {
             return Ok(None);
         };
         self.note_changes(&outside);
@@ -181,7 +178,7 @@ impl<'a> Pythons<'a> {
             return Ok(None);
         }
 
-        let stand_in = self.place.python().join(self.stand_ins.len().to_string());
+        let stand_in = self.next_folder();
         stand_in::make(&outside, &stand_in, self.relocation, environment)?;
         self.check(&python_in(&stand_in), environment)?;
         self.stand_ins.push((outside.prefix, stand_in.clone()));
@@ -192,11 +189,13 @@ impl<'a> Pythons<'a> {
     fn named_pythons(&self, environment: &Environment) -> BTreeSet<PathBuf> {
         let mut paths = self.commands.paths(environment);
         paths.extend(environment.get_os("UV_PYTHON").map(PathBuf::from));
-        if self.commands.find("pytest", "").is_some()
-            && let Some(pytest) = environment.find_program("pytest")
-            && !pytest.starts_with(self.place.folder())
-        {
-            paths.extend(interpreter::of_script(&pytest));
+        for name in ["pytest", "pip", "pip3"] {
+            if self.commands.find(name, "").is_some()
+                && let Some(script) = environment.find_program(name)
+                && !script.starts_with(self.place.folder())
+            {
+                paths.extend(interpreter::of_script(&script));
+            }
         }
 
         let mut pythons = BTreeSet::new();
@@ -212,26 +211,52 @@ impl<'a> Pythons<'a> {
         pythons
     }
 
-    fn check(&mut self, python: &Path, environment: &Environment) -> Result<(), String> {
-        let Some(interpreter) = self.ask(python, environment)? else {
-            return Ok(());
-        };
-        let leads_back = if python.starts_with(self.place.folder()) {
-            interpreter.imports_checkout(self.relocation)
-        } else {
-            self.note_changes(&interpreter);
-            interpreter.holds_checkout(self.relocation)
-        };
-        if leads_back {
-            return Err(format!("{} imports the checkout's own code", python.display()));
+    /// No other can take the place of this Python, so the copy's code is put before the checkout's on its path.
+    fn redirect_named(
+        &mut self,
+        python: &Path,
+        environment: &mut Environment,
+    ) -> Result<(), String> {
+        let Some(outside) = Interpreter::ask(python, &[], environment)? else { return Ok(()) };
+        self.note_changes(&outside);
+        let holds_checkout = outside.holds_checkout(self.relocation);
+        if self.installs() && (holds_checkout || kinds::is_python_environment(&outside.prefix)) {
+            return Err(format!(
+                "the proof may install into {}, which the checkout uses",
+                outside.prefix.display()
+            ));
         }
-        Ok(())
+        if !holds_checkout {
+            return Ok(());
+        }
+        if PATH_CHANGERS.iter().any(|text| self.commands.has_text(text)) {
+            return Err(leads_back(python));
+        }
+
+        let site = self.next_folder();
+        fs::create_dir_all(&site)
+            .and_then(|()| stand_in::add_packages(&outside, &site, self.relocation))
+            .map_err(cannot_copy(&outside.prefix))?;
+        let sources = outside.search_path.iter().filter_map(|folder| self.relocation.path(folder));
+        put_first(environment, "PYTHONPATH", sources.chain([site.clone()]).collect())?;
+        self.stand_ins.push((outside.prefix, site));
+
+        match Interpreter::ask(python, &self.packages, environment)? {
+            Some(redirected) if !redirected.finds_in_checkout(self.relocation) => Ok(()),
+            _ => Err(leads_back(python)),
+        }
     }
 
-    /// Only a Python of ours is asked for the project's packages, since some installs rebuild what is looked up.
-    fn ask(&self, python: &Path, environment: &Environment) -> Result<Option<Interpreter>, String> {
-        let is_ours = python.starts_with(self.place.folder());
-        Interpreter::ask(python, if is_ours { &self.packages } else { &[] }, environment)
+    /// For a Python in the copy, or a stand-in.
+    fn check(&self, python: &Path, environment: &Environment) -> Result<(), String> {
+        match Interpreter::ask(python, &self.packages, environment)? {
+            Some(own) if own.imports_checkout(self.relocation) => Err(leads_back(python)),
+            _ => Ok(()),
+        }
+    }
+
+    fn next_folder(&self) -> PathBuf {
+        self.place.python().join(self.stand_ins.len().to_string())
     }
 
     fn installs(&self) -> bool {
@@ -246,6 +271,10 @@ impl<'a> Pythons<'a> {
             }
         }
     }
+}
+
+fn leads_back(python: &Path) -> String {
+    format!("{} imports the checkout's own code", python.display())
 }
 
 /// The topmost folders with an `__init__.py`, and what lies directly in the project or in a `src`.

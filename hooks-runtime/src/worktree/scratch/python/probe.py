@@ -10,14 +10,14 @@ if sys.path[0] == "":
 
 import importlib.util, json, os, site, sysconfig
 
-sources = list(sys.path)
+found = []
 for name in sys.argv[1:]:
     try:
         spec = importlib.util.find_spec(name)
     except Exception:
         continue
     if spec:
-        sources += [spec.origin or ""] + list(spec.submodule_search_locations or [])
+        found += [spec.origin or ""] + list(spec.submodule_search_locations or [])
 
 sites = site.getsitepackages() + [site.getusersitepackages()]
 print(json.dumps({
@@ -30,5 +30,6 @@ print(json.dumps({
         sysconfig.get_path("scripts"),
         os.path.join(site.getuserbase(), "bin"),
     ],
-    "sources": [os.path.realpath(path) for path in sources if os.path.isabs(path)],
+    "search_path": [os.path.realpath(path) for path in sys.path if os.path.isabs(path)],
+    "found": [os.path.realpath(path) for path in found if os.path.isabs(path)],
 }))

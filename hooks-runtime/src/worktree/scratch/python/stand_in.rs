@@ -47,7 +47,8 @@ pub fn make(
         .map_err(cannot_copy(&outside.prefix))
 }
 
-fn add_packages(outside: &Interpreter, site: &Path, relocation: &Relocation) -> io::Result<()> {
+/// Fills `site` with what leads to the project, for the copy.
+pub fn add_packages(outside: &Interpreter, site: &Path, relocation: &Relocation) -> io::Result<()> {
     let sites: Vec<_> = outside.sites.iter().map(|site| names::from_path(site)).collect();
     fs::write(site.join(PACKAGES_FILE), sites.join("\n"))?;
 
