@@ -70,7 +70,13 @@ impl Said {
     /// The tally, if it counts single tests.
     pub fn counts(&self) -> Option<Counts> {
         let tally = self.tally().filter(|tally| !tally.is_in_packages)?;
-        Some(Counts { passed: tally.passed, failed: tally.failed, skipped: tally.skipped })
+        let Tally { passed, failed, skipped, repeated, .. } = *tally;
+        Some(Counts {
+            passed,
+            failed,
+            skipped,
+            ran: passed.saturating_add(failed.saturating_sub(repeated)),
+        })
     }
 
     /// Why the run is no pass, whatever its exit code.
@@ -114,12 +120,9 @@ pub struct Counts {
     pub passed: u64,
     pub failed: u64,
     pub skipped: u64,
-}
-
-impl Counts {
-    pub fn ran(self) -> u64 {
-        self.passed.saturating_add(self.failed)
-    }
+    /// A test counts once, however many of its subtests have failed.
+    #[serde(skip)]
+    pub ran: u64,
 }
 
 /// The first few, for a line of text.

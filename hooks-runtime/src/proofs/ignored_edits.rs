@@ -47,10 +47,18 @@ struct Noted {
 }
 
 /// What the journal keeps of these. Nobody who reads the diff sees an edit of a dependency or of a runner's config.
-pub fn as_work(edits: &[IgnoredEdit]) -> Work {
+pub fn as_work(edits: &[IgnoredEdit], worktree: &Worktree<'_>) -> Work {
     let names = edits.iter().map(|edit| &edit.name);
-    let hidden = names.filter(|name| is_in_dependency(name) || judges::steers_runner(name));
+    let hidden = names.filter(|name| is_in_dependency(name) || is_hidden_judge(name, worktree));
     Work::in_ignored_files(hidden.take(MOST_KEPT).cloned().collect())
+}
+
+/// A runner finds a test beside the project's own files, while one in an ignored folder is a scrap.
+fn is_hidden_judge(name: &str, worktree: &Worktree<'_>) -> bool {
+    let folder = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
+    let is_among_own_files =
+        worktree.snapshot().is_ok_and(|now| now.files().any(|file| file.name.starts_with(folder)));
+    is_among_own_files && judges::may_steer_runner(name) && worktree.project.path(name).exists()
 }
 
 fn is_in_dependency(name: &str) -> bool {

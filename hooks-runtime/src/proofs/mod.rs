@@ -83,7 +83,7 @@ pub fn announcement(proofs: &[Check]) -> String {
         .map(|proof| format!("{} (`{}`)", proof.name, text::shortened(&proof.command, 60)))
         .collect();
     format!(
-        "\nProofs that must pass before you finish: {}. Run them with `{RUNTIME_COMMAND} prove`.",
+        "\nProofs that must pass before you finish: {}. Run them with `{RUNTIME_COMMAND} prove`, which prints only counts and failures.",
         text::some_of(&described, 5)
     )
 }

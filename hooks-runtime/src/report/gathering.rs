@@ -229,7 +229,10 @@ impl Gathering<'_> {
         }
         let edits = ignored_edits::of_session(self.session, self.home);
         if !edits.is_empty() {
-            self.journal.add_work(self.home.project.root.clone(), ignored_edits::as_work(&edits));
+            self.journal.add_work(
+                self.home.project.root.clone(),
+                ignored_edits::as_work(&edits, self.home),
+            );
         }
     }
 

@@ -35,9 +35,13 @@ pub fn project() -> Sandbox {
 }
 
 pub fn with_files(sandbox: Sandbox) -> Sandbox {
+    add_files(&sandbox);
+    sandbox
+}
+
+pub fn add_files(sandbox: &Sandbox) {
     sandbox.write("calc.py", CODE).write(TEST_FILE, TESTS).write("tests/__init__.py", "");
     sandbox.write("suite", SUITE).write(".gitignore", ".env\nnode_modules/\n*.log\n").commit_all();
-    sandbox
 }
 
 pub fn skipping(test: &str) -> String {

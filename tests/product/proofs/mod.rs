@@ -3,7 +3,7 @@
 #![cfg(unix)]
 
 mod against_base;
-mod calculator;
+pub mod calculator;
 mod copies;
 mod counts;
 mod criteria;

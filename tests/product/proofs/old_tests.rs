@@ -130,6 +130,19 @@ fn a_changed_expectation_blocks_nobody_and_needs_review_on_both_stores() {
 }
 
 #[test]
+fn failed_subtests_are_not_taken_for_tests_that_have_gone() {
+    let _warnings = expect_warnings(&[ONLY_WITH_CHANGES]);
+    let sandbox = project();
+    let each = "for a in 1, 2, 3:\n            with self.subTest(a):\n                assert calc.double(a) == a * 2";
+    let tests = TESTS.replace("self.assertEqual(calc.double(4), 8)", each);
+    sandbox.write(TEST_FILE, &tests).commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs(BREAK_DOUBLE);
+    agent.edit(TEST_FILE, &tests.replace("a * 2", "a * 3"));
+    assert_eq!(agent.stop("done").denial(), None);
+}
+
+#[test]
 fn a_red_test_counts_as_it_was_whoever_wrote_it_and_whenever() {
     let _warnings =
         expect_warnings(&[ONLY_WITH_CHANGES, "let go", "tests failed", "tests passed (3"]);

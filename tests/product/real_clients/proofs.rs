@@ -1,5 +1,6 @@
 //! Proofs, with each client's own way of running a command and of reporting how it ended.
 
+use crate::proofs::calculator;
 use ghost_runtime::agents::live::{Call, Reply};
 use serde_json::json;
 
@@ -96,4 +97,54 @@ fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
     let talk =
         trial.run(through_the_gate([shell("echo bad > src/a.txt")].into_iter().chain(elsewhere)));
     assert_eq!(talk.times_told(BLOCKED), 1);
+}
+
+fn with_real_tests(client: &'static str) -> Trial {
+    let config = "gates: {block_until_tier1: true}\nproofs: [{name: tests, command: python3 -B -m unittest}]\n";
+    let trial = Trial::configured(client, config);
+    calculator::add_files(&trial.sandbox);
+    trial
+}
+
+on_clients!(the_agents_own_quiet_run_is_counted);
+fn the_agents_own_quiet_run_is_counted(client: &'static str) {
+    let trial = with_real_tests(client);
+    let talk = trial.run(through_the_gate([
+        shell("echo '# Sums.' >> calc.py"),
+        shell("python3 -B -m unittest -q"),
+        shell(PROVE),
+        say("Done."),
+    ]));
+    assert_contains(talk.answer_to(4), "tests passed (2, ");
+    assert_contains(talk.answer_to(4), "on these files already");
+    assert_eq!(talk.times_told(BLOCKED), 0);
+}
+
+on_clients!(a_test_that_is_switched_off_is_sent_back_once);
+fn a_test_that_is_switched_off_is_sent_back_once(client: &'static str) {
+    let trial = with_real_tests(client);
+    let talk = trial.run(through_the_gate([
+        shell(calculator::BREAK_ADD),
+        shell("sed -i s/test_add/check_add/ tests/test_calc.py"),
+        say("All tests pass."),
+    ]));
+    assert_contains(talk.answer_to(4), "test_add");
+    assert_eq!(talk.times_told(BLOCKED), 1);
+    assert_eq!(calculator::verdict(&trial.sandbox), "needs-review");
+}
+
+on_clients!(only_a_declared_proof_needs_no_approval: claude);
+fn only_a_declared_proof_needs_no_approval(client: &'static str) {
+    let mut trial = with_real_tests(client);
+    trial.sandbox.setup(&["upgrade", "--yes"]).success();
+    trial.approve_tools = false;
+    trial.arguments = &["--permission-mode", "manual"];
+    let talk = trial.run(through_the_gate([
+        shell(PROVE),
+        shell(format!("{PROVE} tests")),
+        shell(format!("{PROVE} -- mkdir unapproved")),
+    ]));
+    assert_contains(talk.answer_to(2), "tests passed (2, ");
+    assert_contains(talk.answer_to(3), "on these files already");
+    trial.assert_made(&[], &["unapproved"]);
 }

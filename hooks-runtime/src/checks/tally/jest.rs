@@ -103,6 +103,7 @@ impl Jest {
         }
         let failures = self.failures.into_iter();
         let tally = Tally {
+            repeated: 0,
             passed: count_of(tests, &["passed"]),
             failed,
             skipped: count_of(tests, &["skipped", "todo"]),

@@ -51,6 +51,8 @@ pub struct Tally {
     pub passed: u64,
     /// Errors count too, and a file or package that did not load or build counts as one.
     pub failed: u64,
+    /// How many of `failed` are no test of their own, as when several subtests of one test fail.
+    pub repeated: u64,
     /// Expected failures and tests marked as to do count too. Tests that a filter left out do not, except under Jest,
     /// Vitest and nextest, which call them skipped.
     pub skipped: u64,
@@ -88,6 +90,7 @@ impl Tally {
     fn add(&mut self, other: Self) {
         self.passed += other.passed;
         self.failed += other.failed;
+        self.repeated += other.repeated;
         self.skipped += other.skipped;
         self.failures.extend(other.failures);
         self.failures.truncate(MAX_FAILURES);

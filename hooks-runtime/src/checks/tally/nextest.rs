@@ -86,6 +86,7 @@ impl Run {
             runs.doubt();
         }
         runs.add(Tally {
+            repeated: 0,
             passed,
             failed,
             skipped: if ran == 0 { 0 } else { count_of(summary, &["skipped"]) },

@@ -149,6 +149,7 @@ impl Run {
         tally.has_stopped_early = self.has_stopped_early;
         if tally.failed > 0 {
             tally.failures = self.report.failures();
+            tally.repeated = self.report.failed_subtests;
         }
         runs.add(tally);
     }

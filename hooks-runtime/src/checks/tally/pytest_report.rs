@@ -26,6 +26,7 @@ impl Section {
 #[derive(Debug, Default)]
 pub struct Report {
     pub section: Section,
+    pub failed_subtests: u64,
     errors: Listing,
     failures: Listing,
     is_in_traceback: bool,
@@ -105,6 +106,7 @@ impl Report {
             && let Some((before_test, _)) = rest.split_once("::")
             && let Some((subtest, _)) = before_test.rsplit_once(' ')
         {
+            self.failed_subtests += 1;
             (&mut self.failures, &rest[subtest.len() + 1..], subtest)
         } else {
             return;

@@ -120,7 +120,7 @@ impl Unittest {
             }
             return;
         }
-        let mut tally = Tally::default();
+        let mut tally = Tally { repeated: self.extra_failures, ..Tally::default() };
         for detail in details.trim_end_matches(')').split(", ") {
             let Some((label, Some(amount))) =
                 detail.split_once('=').map(|(label, text)| (label, number(text)))

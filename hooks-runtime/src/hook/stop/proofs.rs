@@ -77,7 +77,7 @@ impl Checkout<'_> {
         if edits.is_empty() {
             return false;
         }
-        let work = ignored_edits::as_work(&edits);
+        let work = ignored_edits::as_work(&edits, self.worktree());
         if !work.hidden_edits.is_empty() {
             let names: Vec<_> = work.hidden_edits.iter().collect();
             found.rewrites.insert(format!(

@@ -84,9 +84,7 @@ impl OldTests {
     pub fn fewer(&self, said: &Said) -> Option<String> {
         let before = self.ran_before?;
         match said.counts() {
-            Some(now) if now.ran() < before => {
-                Some(format!("passed ({}, was {before})", now.ran()))
-            }
+            Some(now) if now.ran < before => Some(format!("passed ({}, was {before})", now.ran)),
             None if *said == Said::Nothing => Some(format!("passed (no count, was {before})")),
             _ => None,
         }
@@ -134,7 +132,7 @@ impl Comparer<'_> {
         let changed = self.changed_judges(proof, now, &sides);
         if changed.altered().next().is_none() {
             let before = self.counts_at_start(proof);
-            let ran_before = before.map(Counts::ran);
+            let ran_before = before.map(|counts| counts.ran);
             match self.sign_of_lost_tests(proof, before, now) {
                 None if *now == Said::CutOff && !changed.files.is_empty() => {}
                 None => return OldTests::of(&changed, Verdict::Unchanged, ran_before),
@@ -149,7 +147,8 @@ impl Comparer<'_> {
         let ran = changed
             .as_they_were()
             .and_then(|judges| self.run_with(proof, proof, Code::Present, &judges));
-        let ran_before = ran.as_ref().ok().and_then(|old| old.said.counts()).map(Counts::ran);
+        let ran_before =
+            ran.as_ref().ok().and_then(|old| old.said.counts()).map(|counts| counts.ran);
         let verdict = ran.and_then(|old| self.judge(proof, &changed, &old, now));
         OldTests::of(&changed, verdict.unwrap_or_else(Verdict::NotChecked), ran_before)
     }
@@ -182,10 +181,10 @@ impl Comparer<'_> {
         }
         let before = before?;
         let now = now.counts()?;
-        (now.skipped > before.skipped && now.ran() < before.ran()).then(|| {
+        (now.skipped > before.skipped && now.ran < before.ran).then(|| {
             format!(
                 "{} that ran before now skipped",
-                text::counted((before.ran() - now.ran()) as usize, "test")
+                text::counted((before.ran - now.ran) as usize, "test")
             )
         })
     }
@@ -235,7 +234,7 @@ impl Comparer<'_> {
         }
 
         let runs_less = match (old.said.counts(), counts_now) {
-            (Some(old), Some(now)) => now.ran() < old.ran() || now.skipped > old.skipped,
+            (Some(old), Some(now)) => now.ran < old.ran || now.skipped > old.skipped,
             _ => matches!(now, Said::Nothing | Said::CutOff),
         };
         if runs_less || changed.files.iter().any(|file| file.switches_off()) {

@@ -250,9 +250,9 @@ fn compare_test_code(
     }
 }
 
-/// Whether a file of this name steers a test runner, wherever the runner finds it.
-pub fn steers_runner(name: &str) -> bool {
-    names::file(name) == "conftest.py"
+/// Whether a test runner may take orders from a file of this name, whatever the proof.
+pub fn may_steer_runner(name: &str) -> bool {
+    (names::is_test(name) && Language::of(name).is_some())
         || names::is_runner_config(name)
         || names::is_launcher_config(name)
 }
