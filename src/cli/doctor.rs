@@ -18,6 +18,13 @@ use crate::install::Reach;
 ///
 /// Without `--fix` it changes nothing. It never runs the project's own commands or other people's
 /// hooks. It exits with 1 when a check fails.
+///
+/// The JSON is `{"ok", "checks": [{"id", "status", "message", "fix"}]}`, where `status` is `ok`, `warn` or `fail`. An
+/// id, such as `config`, `merge` or `claude.trust`, repeats when its check finds several faults.
+///
+/// The check `<agent>.replay` runs the stored hook commands in a scratch project, and expects a denial, a credited
+/// read and then an open gate. `<agent>.live` does the same through the client. The warning `<agent>.client` says only
+/// that the client could not be run, as when a version manager's shim needs your real home.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup doctor

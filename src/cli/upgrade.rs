@@ -24,7 +24,12 @@ use crate::takeover;
 /// Bring an install, or a Python harness, up to this version; or change its level, agents or store
 ///
 /// Files that nobody edited are refreshed, and edited ones are kept. `--platform` takes the whole
-/// list, so an agent that is left out is dropped. `--store` moves all that the store holds.
+/// list, so an agent that is left out is dropped.
+///
+/// `--store` moves every rule, check, setting, task and handoff. The move to SQLite sets the old config aside as
+/// `startup-config.before-sqlite.yaml`, and leaves keys of your own in `backlog.json`. The move to YAML restores that
+/// file if it is still right, and otherwise writes a new one. Texts then become files in `rules/`, and what was disabled
+/// goes under `x-disabled`. The database stays, and the config goes on naming it if it holds facts.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup upgrade

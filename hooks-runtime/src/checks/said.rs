@@ -79,6 +79,10 @@ impl Said {
         })
     }
 
+    pub fn has_no_test(&self) -> bool {
+        self.tally().is_some_and(|tally| tally.passed == 0 && tally.failed == 0)
+    }
+
     /// Why the run is no pass, whatever its exit code.
     pub fn fault(&self) -> Option<String> {
         let tally = self.tally()?;
@@ -90,7 +94,7 @@ impl Said {
             } else {
                 format!("{count} failed: {names}")
             })
-        } else if tally.passed == 0 {
+        } else if self.has_no_test() {
             Some("no test ran".to_owned())
         } else {
             None
@@ -102,6 +106,7 @@ impl Said {
         let time = super::time_taken(seconds);
         match self.tally() {
             None => time,
+            Some(_) if self.has_no_test() => format!("no test, {time}"),
             Some(tally) if tally.is_in_packages && tally.failed > 0 => time,
             Some(tally) if tally.is_in_packages => {
                 format!("{}, {time}", text::counted(tally.passed as usize, "package"))

@@ -100,6 +100,22 @@ fn a_runner_that_stops_at_the_old_failure_is_made_to_go_on() {
 }
 
 #[test]
+fn having_no_test_is_old_only_if_there_was_none() {
+    let _warnings =
+        expect_warnings(&["let go", "(no test, ", "after changes to tests/test_calc.py", ALREADY]);
+    let sandbox = project();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs(&format!("git rm -q {TEST_FILE}; git commit -qm none"));
+    agent.stop("done").denies("no test ran");
+    agent.stop("done");
+    let next = agent.in_session("next");
+    next.start("startup");
+    next.read("rules.md");
+    next.runs(BREAK_ADD);
+    assert_eq!(next.stop("done").denial(), None);
+}
+
+#[test]
 fn a_linters_old_complaint_is_known_wherever_its_line_has_moved() {
     let _warnings = expect_warnings(&["lint was already failing in the same way"]);
     let sandbox =

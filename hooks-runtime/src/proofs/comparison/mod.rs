@@ -118,7 +118,14 @@ impl Comparison {
         } else {
             self.excuse()
         };
-        words.unwrap_or_else(|| super::summary(outcome))
+        let plain = super::summary(outcome);
+        match words {
+            Some(words) => words,
+            None if outcome.said.has_no_test() && !self.old_tests.judges.is_empty() => {
+                format!("{plain} after changes to {}", self.old_tests.judges_named())
+            }
+            None => plain,
+        }
     }
 
     /// Such words for a failure that is all old.

@@ -56,10 +56,8 @@ impl Comparer<'_> {
         }
         match now {
             Said::Tests(tally) if tally.failed > 0 => self.old_among_tests(proof, tally),
-            Said::Tests(tally) if tally.passed == 0 => {
-                let before = self.said_at_start(proof)?;
-                before.tally().filter(|before| before.passed + before.failed == 0)?;
-                Some(OldFailures::default())
+            Said::Tests(_) if now.has_no_test() => {
+                self.said_at_start(proof)?.has_no_test().then(OldFailures::default)
             }
             // A test runner that we cannot read may have stopped at the old failure, or changed only a number.
             Said::Complaints(lines)

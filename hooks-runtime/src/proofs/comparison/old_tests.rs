@@ -202,7 +202,7 @@ impl Comparer<'_> {
         let mut failing = failures_beyond(&old.said, now);
         let is_fully_named =
             old.said.tally().is_some_and(|tally| tally.failures.len() as u64 >= tally.failed);
-        let ran_no_test = old.said.tally().is_some_and(|tally| tally.passed + tally.failed == 0);
+        let ran_no_test = old.said.has_no_test();
         let has_only_old_failures =
             is_fully_named && failing.is_empty() && !failures_of(&old.said).is_empty();
         if old.has_passed || ran_no_test || has_only_old_failures {

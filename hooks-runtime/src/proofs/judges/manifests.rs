@@ -4,6 +4,7 @@ use serde_yaml::{Mapping, Value};
 
 use super::{AsItWas, Difference, Judges, names, texts};
 use crate::base::text::{is_among, up_to};
+use crate::shell::entered;
 
 /// The keys that count for every proof, for one that runs tests, and for one that runs linters. `/` goes into a table.
 struct Keys {
@@ -123,6 +124,11 @@ pub fn compare(
             put_back(&mut mixed, &old, &["scripts", &script]);
             put_back(&mut mixed, &old, &["wireit", &script]);
         }
+        if judges.runs_tests {
+            let exists =
+                |path: &str| judges.files.now(&entered(names::folder(name), path)).is_some();
+            put_back_entry_points(&mut mixed, &old, &exists);
+        }
     }
     if manifest == Manifest::Python {
         for (_, key) in
@@ -174,6 +180,40 @@ fn put_back(mixed: &mut Value, old: &Value, path: &[&str]) {
     // pytest takes even an empty table for its config, so none is made up.
     if table.contains_key(*key) || inner.as_mapping().is_some_and(|inner| !inner.is_empty()) {
         table.insert((*key).into(), inner);
+    }
+}
+
+/// An entry point that leads elsewhere, while its files are still there, keeps the tests away from those.
+fn put_back_entry_points(mixed: &mut Value, old: &Value, exists: &dyn Fn(&str) -> bool) {
+    for key in ["main", "exports", "imports"] {
+        let subpaths = subpaths_in(&old[key]);
+        if subpaths.is_empty() {
+            if subpaths_in(&mixed[key]).is_empty() && leads_to_files(&old[key], exists) {
+                put_back(mixed, old, &[key]);
+            }
+            continue;
+        }
+        for subpath in subpaths {
+            if !mixed[key][subpath].is_null() && leads_to_files(&old[key][subpath], exists) {
+                put_back(mixed, old, &[key, subpath]);
+            }
+        }
+    }
+}
+
+/// The other keys of such a table are conditions.
+fn subpaths_in(entries: &Value) -> Vec<&str> {
+    let keys = entries.as_mapping().into_iter().flat_map(Mapping::keys).filter_map(Value::as_str);
+    keys.filter(|key| key.starts_with(['.', '#'])).collect()
+}
+
+fn leads_to_files(entry: &Value, exists: &dyn Fn(&str) -> bool) -> bool {
+    match entry {
+        Value::String(path) => exists(path),
+        Value::Mapping(conditions) => {
+            conditions.values().all(|entry| leads_to_files(entry, exists))
+        }
+        _ => false,
     }
 }
 

@@ -4,6 +4,23 @@ use super::Seen::{Change, Nothing, SwitchOff};
 use super::*;
 
 #[test]
+fn an_entry_point_is_a_judge_while_the_file_that_it_led_to_is_there() {
+    for (before, now, wanted) in [
+        (r#""./a.js""#, r#"{"development": "./mock.js", "default": "./a.js"}"#, Change),
+        (r#"{".": "./a.js"}"#, r#"{".": "./mock.js"}"#, Change),
+        (r#"{".": "./a.js"}"#, r#"{".": "./a.js", "./b": "./b.js"}"#, Nothing),
+        (r#""./moved.js""#, r#""./a.js""#, Nothing),
+    ] {
+        let [before, now] = [before, now].map(|exports| format!(r#"{{"exports": {exports}}}"#));
+        let project = Project::with(&[("a.js", "")]);
+        let judges = project.judges("node --test");
+        let difference =
+            judges.compare("package.json", Some(before.as_bytes()), Some(now.as_bytes()));
+        assert_eq!(seen(&difference), wanted, "{now}");
+    }
+}
+
+#[test]
 fn package_json() {
     let sample = Sample {
         command: "npm test",
