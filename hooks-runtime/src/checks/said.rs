@@ -79,6 +79,26 @@ impl Said {
         })
     }
 
+    pub fn failures(&self) -> &[FailedTest] {
+        self.tally().map_or(&[], |tally| &tally.failures)
+    }
+
+    /// It has failures, and a name for each.
+    pub fn names_all_failures(&self) -> bool {
+        self.tally().is_some_and(|tally| (1..=tally.failures.len() as u64).contains(&tally.failed))
+    }
+
+    /// Its failures of tests that do not fail in `other`.
+    pub fn failures_beyond(&self, other: &Self) -> Vec<FailedTest> {
+        let mut failures = self.failures().to_vec();
+        for known in other.failures() {
+            if let Some(position) = failures.iter().position(|failure| failure.name == known.name) {
+                failures.remove(position);
+            }
+        }
+        failures
+    }
+
     pub fn has_no_test(&self) -> bool {
         self.tally().is_some_and(|tally| tally.passed == 0 && tally.failed == 0)
     }

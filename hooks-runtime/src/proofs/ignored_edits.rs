@@ -4,7 +4,7 @@
 //! list that the checkout's sessions all read. Whoever reads a receipt looks through those, until the session's stop
 //! voids the receipts for good and ends its list.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::judges;
@@ -37,6 +37,7 @@ pub struct IgnoredEdit {
     pub name: String,
     /// In microseconds since the Unix epoch.
     pub time: i64,
+    existed: bool,
 }
 
 /// A file that calls were about to write.
@@ -50,7 +51,12 @@ struct Noted {
 pub fn as_work(edits: &[IgnoredEdit], worktree: &Worktree<'_>) -> Work {
     let names = edits.iter().map(|edit| &edit.name);
     let hidden = names.filter(|name| is_in_dependency(name) || is_hidden_judge(name, worktree));
-    Work::in_ignored_files(hidden.take(MOST_KEPT).cloned().collect())
+    let hidden: BTreeSet<_> = hidden.take(MOST_KEPT).cloned().collect();
+    // Any other new file is most likely a scrap, and a copy of the session's start leaves it out.
+    if hidden.is_empty() && !edits.iter().any(|edit| edit.existed) {
+        return Work::default();
+    }
+    Work::in_ignored_files(hidden)
 }
 
 /// A runner finds a test beside the project's own files, while one in an ignored folder is a scrap.
@@ -132,13 +138,13 @@ fn edits_in(list: &Path, worktree: &Worktree<'_>) -> Vec<IgnoredEdit> {
         let path = worktree.project.root.join(names::to_path(&name));
         match Stamp::at(&path) {
             _ if is_in_other_checkout(&path, worktree.project) => {}
-            None if existed => deleted.push(IgnoredEdit { name, time: last_time }),
+            None if existed => deleted.push(IgnoredEdit { name, time: last_time, existed }),
             None => {}
             Some(stamp) => {
                 let time = (stamp.changed_at / 1_000) as i64;
                 // Otherwise the call was refused, or failed.
                 if time >= first_time - TICK_MICROS && path.is_file() {
-                    edits.push(IgnoredEdit { name, time: time.max(last_time) });
+                    edits.push(IgnoredEdit { name, time: time.max(last_time), existed });
                 }
             }
         }

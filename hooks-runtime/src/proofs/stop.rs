@@ -28,9 +28,18 @@ pub struct ProofsAtStop<'a> {
     /// The definitions of the proofs that criteria rest on.
     pub linked: &'a [String],
     pub reuse: Reuse,
-    /// The turn has edited an ignored file, on which any proof may depend.
-    pub has_ignored_edit: bool,
+    pub ignored_files: IgnoredFiles,
     pub compare: &'a dyn Fn(&Check, &Outcome) -> Comparison,
+}
+
+/// What the turn has done to files that git ignores.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IgnoredFiles {
+    Untouched,
+    /// That has voided the receipts.
+    Added,
+    /// Any proof may depend on them.
+    Edited,
 }
 
 #[derive(Default)]
@@ -58,9 +67,11 @@ impl ProofsAtStop<'_> {
         own_runs::close_open_runs(self.session, &worktree.project.root, self.proofs, &mut prover);
 
         let mut owed = Vec::new();
-        if self.has_ignored_edit {
+        if self.ignored_files == IgnoredFiles::Edited {
             owed = self.proofs.iter().collect();
-        } else if self.memory.is_concerned_by(self.turn) {
+        } else if self.ignored_files == IgnoredFiles::Added
+            || self.memory.is_concerned_by(self.turn)
+        {
             owed = self.memory.due(self.proofs, self.turn, worktree);
         }
         // No receipt of these proofs can speak for the change, so they run again whatever is known of them.
@@ -163,7 +174,7 @@ impl ProofsAtStop<'_> {
     fn is_known_failure(&self, proof: &Check) -> bool {
         let worktree = &self.runner.worktree;
         self.memory.told_wording(&self.id_of(proof)).is_some()
-            && !self.has_ignored_edit
+            && self.ignored_files == IgnoredFiles::Untouched
             && !self.turn.may_touch(&proof.paths, worktree)
             && standing(worktree, &definition(proof)).state == ProofState::Failed
     }

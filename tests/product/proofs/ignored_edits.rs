@@ -14,7 +14,8 @@ fn an_edit_that_a_hook_saw_voids_the_receipts_at_once_and_for_good() {
         [&|| drop(agent.edit(".env", "A=1")), &|| agent.runs("echo B=2 >> .env"), &|| {
             agent.runs("rm .env")
         }];
-    sandbox.runtime(&["prove"]).success();
+    agent.edit("notes.txt", "more");
+    agent.stop("done");
     for (done, edit) in edits.iter().enumerate() {
         edit();
         assert_eq!(state(&sandbox), "stale");

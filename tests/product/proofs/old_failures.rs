@@ -26,6 +26,9 @@ fn an_old_failure_is_found_by_a_receipt_or_by_one_run() {
         let agent = Agent::working(&sandbox, "claude");
         for comment in ["Sums", "Adds"] {
             agent.prompt("Explain it.");
+            if !has_receipt && comment == "Sums" {
+                agent.edit(".env", "A=1");
+            }
             agent.edit("calc.py", &format!("# {comment}.\n{}", sandbox.read("calc.py")));
             let ended = agent.stop("done");
             assert_eq!(ended.denial(), None);
@@ -69,7 +72,7 @@ fn in_any_doubt_the_failure_is_the_agents() {
     let _warnings = expect_warnings(&["was lost"]);
     for (row, doubt) in doubts.iter().enumerate() {
         let sandbox = with_red_double();
-        sandbox.commit_all();
+        sandbox.write(".env", "FACTOR=2").commit_all();
         let agent = Agent::working(&sandbox, "claude");
         agent.edit("notes.txt", "more");
         doubt(&sandbox, &agent);

@@ -9,7 +9,7 @@ use crate::checks::{Objection, Outcome};
 use crate::hook::undoing;
 use crate::ledger::{self, Ledger};
 use crate::proofs::comparison::{Comparer, Copying, Start};
-use crate::proofs::stop::{ProofsAtStop, settle_ignored_edits};
+use crate::proofs::stop::{IgnoredFiles, ProofsAtStop, settle_ignored_edits};
 use crate::proofs::{Reuse, ignored_edits};
 use crate::session::journal::{Calls, Event, Journal, Work};
 use crate::settings::Check;
@@ -21,7 +21,7 @@ impl Checkout<'_> {
     pub fn proofs(&self, found: &mut Findings) -> Vec<Objection> {
         let stop = self.stop;
         let session = stop.context.session;
-        let has_ignored_edit = self.note_ignored_edits(found);
+        let ignored_files = self.note_ignored_edits(found);
         let mut linked = Vec::new();
         if self.turn.has_changes {
             linked = ledger::stop::linked_proofs(&Ledger::of(session), self.root());
@@ -51,7 +51,7 @@ impl Checkout<'_> {
             linked: &linked,
             // With nothing done since the last block, a failure would only fail again.
             reuse: if stop.is_unanswered { Reuse::AnyResult } else { Reuse::Passes },
-            has_ignored_edit,
+            ignored_files,
             compare: &compare,
         };
         let proven = proofs.run();
@@ -67,17 +67,19 @@ impl Checkout<'_> {
         proven.objections
     }
 
-    /// Returns whether the turn has edited an ignored file since its last stop.
-    fn note_ignored_edits(&self, found: &mut Findings) -> bool {
+    fn note_ignored_edits(&self, found: &mut Findings) -> IgnoredFiles {
         let session = self.stop.context.session;
         let edits = ignored_edits::of_session(session, self.worktree());
         found
             .unsaved_receipts
             .extend(settle_ignored_edits(session, self.worktree().project, &edits).err());
         if edits.is_empty() {
-            return false;
+            return IgnoredFiles::Untouched;
         }
         let work = ignored_edits::as_work(&edits, self.worktree());
+        if !work.has_ignored_edit {
+            return IgnoredFiles::Added;
+        }
         if !work.hidden_edits.is_empty() {
             let names: Vec<_> = work.hidden_edits.iter().collect();
             found.rewrites.insert(format!(
@@ -87,7 +89,7 @@ impl Checkout<'_> {
             ));
         }
         found.events.push(Event::Worked { root: self.root().to_owned(), work: Box::new(work) });
-        true
+        IgnoredFiles::Edited
     }
 
     /// `events` are those of this stop, which the journal does not have yet.

@@ -1,6 +1,7 @@
 //! Compares a proof's result with how things were: at a session's start, or where a branch began.
 //!
-//! - `old_tests` runs the present code under the judges as they were, which `changed_judges` finds.
+//! - `old_tests` runs the present code under the judges as they were, which `changed_judges` finds. The result is a
+//!   `finding`.
 //! - `old_failures` runs the earlier code, to tell whose failure it is.
 //! - `new_tests` runs the present tests on the earlier code.
 //!
@@ -9,6 +10,7 @@
 
 mod changed_judges;
 mod copy_runs;
+mod finding;
 mod new_tests;
 mod old_failures;
 mod old_tests;
@@ -21,9 +23,9 @@ use crate::settings::Check;
 use crate::worktree::earlier::{EarlierFiles, KeptCopies};
 use crate::worktree::{Diff, MergeBase, Worktree};
 
+pub use finding::{OldTests, Verdict as OldVerdict};
 pub use new_tests::NewTests;
 pub use old_failures::OldFailures;
-pub use old_tests::{OldTests, Verdict as OldVerdict};
 
 pub struct Comparer<'a> {
     pub runner: &'a Runner<'a>,

@@ -3,7 +3,7 @@
 use super::Comparer;
 use super::changed_judges::{ChangedJudge, ChangedJudges, Sides, replacement};
 use super::copy_runs::{Code, Ran};
-use super::old_tests::{failures_beyond, failures_of};
+
 use crate::base::text;
 use crate::checks::{FailedTest, Said, names_of};
 
@@ -77,17 +77,17 @@ impl Comparer<'_> {
         if ran.has_passed {
             return Ok(NewTests::PassedBefore);
         }
-        self.judge_failures(proof, &ran, with_new_tests)
+        self.judge_on_old_code(proof, &ran, with_new_tests)
     }
 
-    fn judge_failures(
+    fn judge_on_old_code(
         &self,
         proof: &Check,
         ran: &Ran,
         with_new_tests: &[&ChangedJudge<'_>],
     ) -> Result<NewTests, String> {
         let names: Vec<_> = with_new_tests.iter().flat_map(|file| new_names_in(file)).collect();
-        let mut failing = failures_of(&ran.said).to_vec();
+        let mut failing = ran.said.failures().to_vec();
         if !failing.iter().any(|failure| failure.is_test) {
             return Err(match failing.as_slice() {
                 [] => "it fails there, and names no test".to_owned(),
@@ -96,7 +96,7 @@ impl Comparer<'_> {
         }
         let is_new = |failure: &FailedTest| names.iter().any(|name| is_called(failure, name));
         if !failing.iter().all(is_new) {
-            failing = failures_beyond(&ran.said, &self.run_on_start(proof)?.said);
+            failing = ran.said.failures_beyond(&self.run_on_start(proof)?.said);
         }
         let is_whole =
             failing.is_empty() && ran.said.tally().is_some_and(|tally| !tally.has_stopped_early);

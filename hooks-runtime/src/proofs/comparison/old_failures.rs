@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::changed_judges::Sides;
 use super::copy_runs::Code;
-use super::old_tests::failures_of;
+
 use super::{Comparer, StartKind};
 use crate::base::text::is_among;
 use crate::checks::{self, FailedTest, Said, Tally, names_of};
@@ -55,7 +55,7 @@ impl Comparer<'_> {
             return None;
         }
         match now {
-            Said::Tests(tally) if tally.failed > 0 => self.old_among_tests(proof, tally),
+            Said::Tests(tally) if now.names_all_failures() => self.old_among_tests(proof, tally),
             Said::Tests(_) if now.has_no_test() => {
                 self.said_at_start(proof)?.has_no_test().then(OldFailures::default)
             }
@@ -80,7 +80,6 @@ impl Comparer<'_> {
     }
 
     fn old_among_tests(&self, proof: &Check, now: &Tally) -> Option<OldFailures> {
-        is_fully_named(now).then_some(())?;
         let before = self.said_at_start(proof)?;
         let sorted = sort(now, &before)?;
         if !(sorted.explain_all() && can_go_on(proof, now)) {
@@ -88,7 +87,7 @@ impl Comparer<'_> {
         }
         // The copy's run goes on past the old failure, and so shows any new one behind it.
         let whole = self.run_with(proof, proof, Code::Present, &[]).ok()?.said;
-        sort(whole.tally().filter(|tally| is_fully_named(tally))?, &before)
+        sort(whole.tally().filter(|_| whole.names_all_failures())?, &before)
     }
 
     /// `None` if it passed, or if that is not known.
@@ -107,10 +106,6 @@ impl Comparer<'_> {
     }
 }
 
-fn is_fully_named(tally: &Tally) -> bool {
-    tally.failures.len() as u64 >= tally.failed
-}
-
 /// Whether the run may have stopped early, and another one need not.
 fn can_go_on(proof: &Check, tally: &Tally) -> bool {
     let has_flag = proof.command.split(' ').any(|word| is_among(word, SILENT_STOPS));
@@ -127,7 +122,7 @@ fn tells_all(proof: &Check, said: &Said) -> bool {
 
 /// `None` if no failure is old.
 fn sort(now: &Tally, before: &Said) -> Option<OldFailures> {
-    let mut unmatched = failures_of(before).to_vec();
+    let mut unmatched = before.failures().to_vec();
     let mut sorted = OldFailures { hides_others: now.has_stopped_early, ..OldFailures::default() };
     for failure in &now.failures {
         match unmatched.iter().position(|old| old == failure && !failure.cause.is_empty()) {

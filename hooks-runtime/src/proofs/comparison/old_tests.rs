@@ -3,105 +3,13 @@
 use super::Comparer;
 use super::changed_judges::{ChangedJudges, Sides};
 use super::copy_runs::{Code, Ran};
+use super::finding::{OldTests, Verdict};
 use crate::base::text;
-use crate::checks::{Counts, FailedTest, Said, names_of};
+use crate::checks::{Counts, Said, names_of};
 use crate::settings::Check;
 use crate::worktree::Diff;
 
-const MOST_JUDGES_NAMED: usize = 5;
-
-#[derive(Debug, Default)]
-pub struct OldTests {
-    pub verdict: Verdict,
-    /// The names of the changed judges.
-    pub judges: Vec<String>,
-    /// The names of all changed files that the verdict speaks for.
-    pub examined: Vec<String>,
-    /// How many tests there were, if that is known.
-    ran_before: Option<u64>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub enum Verdict {
-    /// At most, whole new tests were added.
-    #[default]
-    Unchanged,
-    Passed,
-    /// This says why.
-    NotChecked(String),
-    /// The behaviour may have changed on purpose.
-    Failed(Vec<FailedTest>),
-    /// They fail, and now fewer run, more are skipped, or a failure is swallowed.
-    SwitchedOff(Vec<FailedTest>),
-}
-
-impl Verdict {
-    /// As in the JSON of `prove` and `report`.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Unchanged => "unchanged",
-            Self::Passed => "passed",
-            Self::NotChecked(_) => "not-checked",
-            Self::Failed(_) | Self::SwitchedOff(_) => "failed",
-        }
-    }
-
-    fn gravity(&self) -> u8 {
-        match self {
-            Self::Unchanged => 0,
-            Self::Passed => 1,
-            Self::NotChecked(_) => 2,
-            Self::Failed(_) => 3,
-            Self::SwitchedOff(_) => 4,
-        }
-    }
-}
-
-impl OldTests {
-    /// Why a pass cannot be taken at its word, in words that follow the proof's name.
-    pub fn doubt(&self) -> Option<String> {
-        let judges = self.judges_named();
-        match &self.verdict {
-            Verdict::Unchanged | Verdict::Passed => None,
-            Verdict::NotChecked(why) if self.judges.is_empty() => {
-                Some(format!("ended well, but is not checked: {why}"))
-            }
-            Verdict::NotChecked(why) => Some(format!(
-                "ran with changes to {judges}, and is not checked without them: {why}"
-            )),
-            Verdict::Failed(tests) => Some(format!(
-                "passes only with changed tests: {} (changed: {judges})",
-                names_of(tests)
-            )),
-            Verdict::SwitchedOff(tests) => Some(format!(
-                "passes only with changed tests: {} (switched off in {judges})",
-                names_of(tests)
-            )),
-        }
-    }
-
-    /// The words for a pass of fewer tests than there were.
-    pub fn fewer(&self, said: &Said) -> Option<String> {
-        let before = self.ran_before?;
-        match said.counts() {
-            Some(now) if now.ran < before => Some(format!("passed ({}, was {before})", now.ran)),
-            None if *said == Said::Nothing => Some(format!("passed (no count, was {before})")),
-            _ => None,
-        }
-    }
-
-    pub fn judges_named(&self) -> String {
-        text::printable(&text::some_of(&self.judges, MOST_JUDGES_NAMED))
-    }
-
-    fn of(changed: &ChangedJudges<'_>, verdict: Verdict, ran_before: Option<u64>) -> Self {
-        let mut judges: Vec<_> = changed.altered().map(|file| file.name().to_owned()).collect();
-        if judges.is_empty() && verdict != Verdict::Unchanged {
-            judges = changed.files.iter().map(|file| file.name().to_owned()).collect();
-        }
-        Self { verdict, judges, examined: changed.examined.clone(), ran_before }
-    }
-}
+const UNFAITHFUL: &str = "it gives another result in a copy of the project";
 
 impl Comparer<'_> {
     /// `now` is from a run on the present files that passed, or that has only old failures.
@@ -199,41 +107,47 @@ impl Comparer<'_> {
         if old.said == Said::CutOff && (!old.has_passed || now.tally().is_some()) {
             return Err("the run did not get to its summary".to_owned());
         }
-        let mut failing = failures_beyond(&old.said, now);
-        let is_fully_named =
-            old.said.tally().is_some_and(|tally| tally.failures.len() as u64 >= tally.failed);
-        let ran_no_test = old.said.has_no_test();
-        let has_only_old_failures =
-            is_fully_named && failing.is_empty() && !failures_of(&old.said).is_empty();
-        if old.has_passed || ran_no_test || has_only_old_failures {
-            let skips_more = matches!((old.said.counts(), now.counts()), (Some(old), Some(now)) if old.skipped > now.skipped);
-            if ran_no_test || skips_more {
+        let failing = old.said.failures_beyond(now);
+        let has_only_old_failures = failing.is_empty() && old.said.names_all_failures();
+        if old.has_passed || old.said.has_no_test() || has_only_old_failures {
+            if may_have_left_out_tests(&old.said, now) {
                 self.require_same_in_copy(proof, now)?;
             }
             return Ok(Verdict::Passed);
         }
-        if !failing.iter().any(|failure| failure.is_test) {
-            return Err(match failing.as_slice() {
-                [] => "it then fails, and names no test".to_owned(),
-                files => format!("{} then fails to load", names_of(files)),
-            });
+        match failing.as_slice() {
+            [] => Err("it then fails, and names no test".to_owned()),
+            files if !files.iter().any(|failure| failure.is_test) => {
+                Err(format!("{} then fails to load", names_of(files)))
+            }
+            _ => self.judge_failures(proof, changed, &old.said, now),
         }
+    }
 
-        // Nobody is blamed for what the copy itself makes fail.
-        let mut counts_now = now.counts();
+    fn judge_failures(
+        &self,
+        proof: &Check,
+        changed: &ChangedJudges<'_>,
+        old: &Said,
+        now: &Said,
+    ) -> Result<Verdict, String> {
+        // Nobody is blamed for what the copy itself makes fail, so the present files are tried there too.
         let has_passed_in_copy = self.ask_record(proof, |record| Some(record.has_passed_in_copy));
-        let is_uncounted = *now == Said::Unheard || (now.tally().is_some() && counts_now.is_none());
-        if has_passed_in_copy != Some(true) || is_uncounted {
+        let lacks_counts =
+            *now == Said::Unheard || (now.tally().is_some() && now.counts().is_none());
+        let mut failing = old.failures_beyond(now);
+        let mut counts_now = now.counts();
+        if has_passed_in_copy != Some(true) || lacks_counts {
             let control = self.run_with(proof, proof, Code::Present, &[])?;
-            failing = failures_beyond(&old.said, &control.said);
-            let is_sound = control.has_passed || !failures_of(&control.said).is_empty();
+            failing = old.failures_beyond(&control.said);
+            let is_sound = control.has_passed || control.said.names_all_failures();
             if !is_sound || !failing.iter().any(|failure| failure.is_test) {
                 return Err(UNFAITHFUL.to_owned());
             }
             counts_now = counts_now.or(control.said.counts());
         }
 
-        let runs_less = match (old.said.counts(), counts_now) {
+        let runs_less = match (old.counts(), counts_now) {
             (Some(old), Some(now)) => now.ran < old.ran || now.skipped > old.skipped,
             _ => matches!(now, Said::Nothing | Said::CutOff),
         };
@@ -255,19 +169,9 @@ impl Comparer<'_> {
     }
 }
 
-const UNFAITHFUL: &str = "it gives another result in a copy of the project";
-
-pub(super) fn failures_of(said: &Said) -> &[FailedTest] {
-    said.tally().map_or(&[], |tally| &tally.failures)
-}
-
-/// The failures in `one` of tests that do not fail in `other`.
-pub(super) fn failures_beyond(one: &Said, other: &Said) -> Vec<FailedTest> {
-    let mut failures = failures_of(one).to_vec();
-    for known in failures_of(other) {
-        if let Some(position) = failures.iter().position(|failure| failure.name == known.name) {
-            failures.remove(position);
-        }
+fn may_have_left_out_tests(old: &Said, now: &Said) -> bool {
+    match (old.counts(), now.counts()) {
+        (Some(old), Some(now)) if old.skipped > now.skipped => true,
+        _ => old.has_no_test() || (old.tally().is_none() && now.tally().is_some()),
     }
-    failures
 }

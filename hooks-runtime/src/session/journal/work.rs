@@ -29,7 +29,7 @@ pub struct Work {
     /// Ignored files that decide a proof's result, such as those of an installed dependency, and that it edited.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub hidden_edits: BTreeSet<String>,
-    /// It edited any ignored file, so a failure may have a cause that no diff shows.
+    /// It edited an ignored file that was there, so a failure may have a cause that no diff shows.
     #[serde(default)]
     pub has_ignored_edit: bool,
     /// When its last turn began. A turn is recorded at each of its stops.
