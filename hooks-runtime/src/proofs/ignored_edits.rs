@@ -7,7 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::judges;
+use super::judges::{self, Files, Judges};
+use crate::settings::Check;
 
 use crate::base::checkout::Checkout;
 use crate::base::files::{self, Stamp};
@@ -48,15 +49,34 @@ struct Noted {
 }
 
 /// What the journal keeps of these. Nobody who reads the diff sees an edit of a dependency or of a runner's config.
-pub fn as_work(edits: &[IgnoredEdit], worktree: &Worktree<'_>) -> Work {
+pub fn as_work(edits: &[IgnoredEdit], worktree: &Worktree<'_>, proofs: &[Check]) -> Work {
+    let files = OnDisk(worktree.project);
+    let reached: Vec<_> = proofs.iter().map(|proof| Judges::of(proof, false, &files)).collect();
     let names = edits.iter().map(|edit| &edit.name);
-    let hidden = names.filter(|name| is_in_dependency(name) || is_hidden_judge(name, worktree));
+    let hidden = names.filter(|name| {
+        is_in_dependency(name)
+            || is_hidden_judge(name, worktree)
+            || reached.iter().any(|judges| judges.is_started(name))
+    });
     let hidden: BTreeSet<_> = hidden.take(MOST_KEPT).cloned().collect();
     // Any other new file is most likely a scrap, and a copy of the session's start leaves it out.
     if hidden.is_empty() && !edits.iter().any(|edit| edit.existed) {
         return Work::default();
     }
     Work::in_ignored_files(hidden)
+}
+
+/// The files as they are now, on both sides.
+struct OnDisk<'a>(&'a Project);
+
+impl Files for OnDisk<'_> {
+    fn before(&self, name: &str) -> Option<String> {
+        self.now(name)
+    }
+
+    fn now(&self, name: &str) -> Option<String> {
+        files::read_text(&self.0.path(name)).ok()?
+    }
 }
 
 /// A runner finds a test beside the project's own files, while one in an ignored folder is a scrap.

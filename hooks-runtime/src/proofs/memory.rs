@@ -23,7 +23,7 @@ pub struct ProofMemory {
     inherits_changes: bool,
     /// What has blocked a stop of this turn.
     pub blocked_by: Vec<Block>,
-    /// A digest of each switched-off test for which the agent has been sent back.
+    /// A digest of each finding that sends the agent back only once in a session, such as a switched-off test.
     pub sent_back_for: BTreeSet<String>,
     /// What this turn's blocked stops have to tell of files that changed while a proof ran.
     pub rewrites: BTreeSet<String>,
@@ -93,9 +93,11 @@ impl ProofMemory {
         self.blocked_by.iter().find(|block| block.id == *id)
     }
 
-    /// Whether a proof was failing when the turn began, and the user knew.
+    /// Whether a proof was failing when the turn began, and the user knew, or has blocked a stop since.
     pub fn has_red_proof(&self) -> bool {
-        self.told_failures.iter().any(|(id, _)| id.source == Source::Check(CheckKind::Proof))
+        let told = self.told_failures.iter().map(|(id, _)| id);
+        let mut ids = told.chain(self.blocked_by.iter().map(|block| &block.id));
+        ids.any(|id| id.source == Source::Check(CheckKind::Proof))
     }
 
     pub fn note_block(&mut self, blocking: Vec<Block>) {

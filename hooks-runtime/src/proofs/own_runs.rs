@@ -25,7 +25,16 @@ use crate::worktree::Worktree;
 const PREFIX: &str = "run-";
 /// No client cuts a shorter output without saying so in one of these ways.
 const SURELY_SHOWN_BYTES: usize = 20_000;
-const SIGNS_OF_CUT: [&str; 4] = ["truncated", "Truncated", "Showing lines", "too large"];
+const SIGNS_OF_CUT: [&str; 8] = [
+    "utput truncated",
+    "truncated output",
+    "s truncated",
+    "been truncated",
+    "[truncated",
+    "TRUNCATED",
+    "Showing lines",
+    "too large",
+];
 
 /// What is noted as a run begins. Afterwards a client may name the folder that the command ended in, so only now can
 /// we tell which proof it is.

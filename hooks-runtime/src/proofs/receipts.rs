@@ -50,7 +50,7 @@ pub struct Record {
     pub cut_short: Option<(String, f64)>,
     /// When it last changed, in microseconds since the Unix epoch.
     changed_at: i64,
-    /// Oldest first, and at most one for each fingerprint.
+    /// Oldest first, and at most one for each content.
     receipts: Vec<Receipt>,
     /// Oldest first, and at most one for each key.
     copy_runs: Vec<CopyRun>,
@@ -164,6 +164,13 @@ impl Record {
 
     /// A later result on the same content replaces the earlier one.
     pub fn add(&mut self, receipt: Receipt) {
+        for older in &mut self.receipts {
+            // Its count still shows how many tests there are.
+            let is_other_count = older.said.tally().is_some() && older.ended_at != receipt.ended_at;
+            if older.fingerprint == receipt.fingerprint && is_other_count {
+                VOID.clone_into(&mut older.fingerprint);
+            }
+        }
         self.receipts.retain(|older| older.fingerprint != receipt.fingerprint);
         for older in &mut self.receipts {
             older.failure = None;

@@ -1,5 +1,7 @@
 //! Runs the proofs that are due at a stop, in one checkout.
 
+use std::collections::BTreeSet;
+
 use super::comparison::{Comparison, OldFailures, OldVerdict};
 use super::ignored_edits::{self, IgnoredEdit};
 use super::memory::ProofMemory;
@@ -11,6 +13,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{clock, text};
 use crate::checks::{About, Ending, FailedTest, Objection, Outcome, ProofState, Runner, names_of};
+use crate::patterns::secrets;
 use crate::project::Project;
 use crate::session::Session;
 use crate::session::turn::TurnDiff;
@@ -54,7 +57,9 @@ pub struct Proven {
     /// The names of the proofs whose files the session has changed.
     pub owed: Vec<String>,
     /// For [`ProofMemory::sent_back_for`].
-    pub switched_off: Vec<String>,
+    pub sent_back_for: Vec<String>,
+    /// The changed judges for which a pass is not taken at its word.
+    pub judges_in_doubt: BTreeSet<String>,
     /// What kept a receipt from being saved.
     pub problems: Vec<Problem>,
 }
@@ -112,26 +117,52 @@ impl ProofsAtStop<'_> {
 
     fn judge(&self, proof: &Check, outcome: &Outcome, proven: &mut Proven) {
         let comparison = (self.compare)(proof, outcome);
-        proven.results.push(format!("{} {}", self.id_of(proof), comparison.summary(outcome)));
+        proven.results.push(comparison.line(&self.id_of(proof).to_string(), outcome));
+        if comparison.old_tests.doubt().is_some() {
+            proven.judges_in_doubt.extend(comparison.old_tests.judges.iter().cloned());
+        }
         if proof.optional {
             return;
         }
-        let objection = match &comparison.old_failures {
-            None => self.objection_to(proof, outcome),
-            Some(sorted) if sorted.explain_all() => None,
-            Some(sorted) => Some(self.objection_to_new_failures(proof, sorted)),
-        };
-        proven.objections.extend(objection);
-        if let OldVerdict::SwitchedOff(tests) = &comparison.old_tests.verdict {
-            let keys = tests
-                .iter()
-                .map(|test| text::short_digest(format!("{} {}", self.id_of(proof), test.name)));
-            let new: Vec<_> = keys.filter(|key| !self.memory.sent_back_for.contains(key)).collect();
-            if !new.is_empty() {
-                proven.switched_off.extend(new);
-                proven.objections.push(self.objection_to_switching_off(proof, tests, &comparison));
+        match &comparison.old_failures {
+            None => proven.objections.extend(self.objection_to(proof, outcome)),
+            Some(sorted) if !sorted.explain_all() => {
+                proven.objections.push(self.objection_to_new_failures(proof, sorted));
             }
+            Some(sorted) if sorted.may_hide_others => {
+                self.object_once(self.objection_to_hidden_rest(proof, sorted), &[""], proven);
+            }
+            Some(_) => {}
         }
+        if let OldVerdict::SwitchedOff(tests) = &comparison.old_tests.verdict {
+            let names: Vec<_> = tests.iter().map(|test| test.name.as_str()).collect();
+            self.object_once(
+                self.objection_to_switching_off(proof, tests, &comparison),
+                &names,
+                proven,
+            );
+        }
+    }
+
+    /// The agent may have good reason to go on, so it is sent back only once for each of `subjects`.
+    fn object_once(&self, objection: Objection, subjects: &[&str], proven: &mut Proven) {
+        let keys = subjects
+            .iter()
+            .map(|subject| text::short_digest(format!("{} {subject}", objection.id)));
+        let new: Vec<_> = keys.filter(|key| !self.memory.sent_back_for.contains(key)).collect();
+        if !new.is_empty() {
+            proven.sent_back_for.extend(new);
+            proven.objections.push(objection);
+        }
+    }
+
+    fn objection_to_hidden_rest(&self, proof: &Check, sorted: &OldFailures) -> Objection {
+        let detail = format!(
+            "{sorted}. That failure is not yours, but it may hide one that is. Run the rest of `{}` by itself, \
+             and tell the user what you find.",
+            secrets::redact(&proof.command, &mut BTreeSet::new()),
+        );
+        Objection::new(self.id_of(proof).qualified(" (cut short)"), detail)
     }
 
     fn objection_to_new_failures(&self, proof: &Check, sorted: &OldFailures) -> Objection {

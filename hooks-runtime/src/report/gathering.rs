@@ -231,7 +231,7 @@ impl Gathering<'_> {
         if !edits.is_empty() {
             self.journal.add_work(
                 self.home.project.root.clone(),
-                ignored_edits::as_work(&edits, self.home),
+                ignored_edits::as_work(&edits, self.home, &[]),
             );
         }
     }

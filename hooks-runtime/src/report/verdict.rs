@@ -87,7 +87,7 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
     reasons.extend(named(own_failures, "failed, which the agent proposed itself"));
 
     for proof in &report.proofs {
-        reasons.extend(proof.doubt.as_ref().map(|doubt| format!("{} {doubt}", proof.id)));
+        reasons.extend(proof.doubt.as_ref().map(|doubt| format!("{}: {doubt}", proof.id)));
     }
     reasons.extend(how_many(details.uncompared_tests.len(), "existing test file", "changed"));
     if !details.hidden_edits.is_empty() {

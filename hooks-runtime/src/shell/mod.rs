@@ -146,6 +146,11 @@ impl Command {
         Arguments::of(&self.program, self.words_after_program())
     }
 
+    /// Whether it starts the command that is listed after it, as `sudo` does.
+    pub fn runs_another(&self) -> bool {
+        self.own_words.is_some()
+    }
+
     fn words_after_program(&self) -> &[String] {
         self.words.get(1..).unwrap_or(&[])
     }

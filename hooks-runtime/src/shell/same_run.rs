@@ -1,6 +1,8 @@
 //! Tells whether one command line runs what another does, or a part of that.
 
+use super::testing::is_test_file;
 use super::{ROOT, Script, Syntax, UNKNOWN, is_among, program_name};
+use crate::base::text::up_to;
 
 struct TestRunner {
     /// The words that start it.
@@ -9,6 +11,8 @@ struct TestRunner {
     harmless_flags: &'static str,
     /// The options whose value chooses among the tests that would run anyway.
     filters: &'static str,
+    /// Its operands choose likewise. Those of the others can add any file.
+    takes_names: bool,
 }
 
 const FOR_JAVASCRIPT: &str = "--verbose --silent --color --colors --no-color --no-colors --bail \
@@ -21,54 +25,79 @@ const RUNNERS: [TestRunner; 13] = [
         harmless_flags: "-q -qq -v -vv -vvv -x -xq -xv -qx -ra -rA -rf -rs -l --quiet --verbose --exitfirst \
                          --no-header --disable-warnings --showlocals --tb= --color= --durations=",
         filters: "-k",
+        takes_names: false,
     },
     TestRunner {
         words: &["unittest"],
         harmless_flags: "-q -v -f --quiet --verbose",
         filters: "-k",
+        takes_names: false,
     },
     TestRunner {
         words: &["jest"],
         harmless_flags: FOR_JAVASCRIPT,
         filters: "-t --testNamePattern",
+        takes_names: true,
     },
     TestRunner {
         words: &["vitest"],
         harmless_flags: FOR_JAVASCRIPT,
         filters: "-t --testNamePattern",
+        takes_names: true,
     },
     TestRunner {
         words: &["mocha"],
         harmless_flags: FOR_JAVASCRIPT,
         filters: "-g --grep -f --fgrep",
+        takes_names: false,
     },
     TestRunner {
         words: &["node", "--test"],
-        harmless_flags: "--test-reporter=spec --test-reporter=tap --test-reporter=dot",
+        harmless_flags: "--test-reporter=spec --test-reporter=tap ",
         filters: "--test-name-pattern",
+        takes_names: false,
     },
     TestRunner {
         words: &["cargo", "test"],
         harmless_flags: "-q -v --quiet --verbose --no-fail-fast --nocapture --show-output --color=",
         filters: "--test",
+        takes_names: true,
     },
     TestRunner {
         words: &["nextest", "run"],
         harmless_flags: "-v --verbose --no-fail-fast --status-level= --final-status-level= --color=",
         filters: "--test",
+        takes_names: true,
     },
     TestRunner {
         words: &["go", "test"],
         harmless_flags: "-v -json -count=1 -failfast",
         filters: "-run",
+        takes_names: false,
     },
-    TestRunner { words: &["npm"], harmless_flags: FOR_PACKAGE_MANAGERS, filters: "-t -g --grep" },
-    TestRunner { words: &["pnpm"], harmless_flags: FOR_PACKAGE_MANAGERS, filters: "-t -g --grep" },
-    TestRunner { words: &["yarn"], harmless_flags: FOR_PACKAGE_MANAGERS, filters: "-t -g --grep" },
+    TestRunner {
+        words: &["npm"],
+        harmless_flags: FOR_PACKAGE_MANAGERS,
+        filters: "-t -g --grep",
+        takes_names: false,
+    },
+    TestRunner {
+        words: &["pnpm"],
+        harmless_flags: FOR_PACKAGE_MANAGERS,
+        filters: "-t -g --grep",
+        takes_names: false,
+    },
+    TestRunner {
+        words: &["yarn"],
+        harmless_flags: FOR_PACKAGE_MANAGERS,
+        filters: "-t -g --grep",
+        takes_names: false,
+    },
     TestRunner {
         words: &["make"],
         harmless_flags: "-s --silent --no-print-directory",
         filters: "",
+        takes_names: false,
     },
 ];
 
@@ -193,7 +222,9 @@ pub fn is_narrowing(narrow: &str, whole: &str) -> bool {
     let Some(operands) = operands_among(&added, narrow.runner) else { return false };
     if replaced.is_empty() {
         // A path beside those that `whole` names would add tests.
-        return operands.is_empty() || !whole.arguments.iter().any(|word| is_place(word));
+        let is_found_anyway = |operand: &&str| narrow.runner.takes_names || is_test_path(operand);
+        let names_place = whole.arguments.iter().any(|word| is_place(word));
+        return operands.iter().all(is_found_anyway) && (operands.is_empty() || !names_place);
     }
     !operands.is_empty()
         && operands.iter().all(|operand| replaced.iter().any(|place| lies_in(operand, place)))
@@ -213,6 +244,12 @@ fn operands_among<'a>(words: &'a [String], runner: &TestRunner) -> Option<Vec<&'
         }
     }
     Some(operands)
+}
+
+/// Whether a runner would find it by itself, as `tests/test_a.py::test_b` or `tests.test_a`.
+fn is_test_path(operand: &str) -> bool {
+    let path = up_to(operand, &[':']);
+    is_test_file(path) || path.split('.').any(is_test_file)
 }
 
 /// The others are options, and verbs such as the `run` of `vitest run`.
@@ -264,6 +301,7 @@ mod tests {
             ("npm test -- -t nested", "npm test", true),
             ("npx vitest run src/a.test.ts", "npx vitest run", true),
             ("pytest tests_slow/a.py", "pytest tests", false),
+            ("pytest check_a.py", "pytest", false),
             ("pytest tests other", "pytest tests", false),
             ("pytest", "pytest tests", false),
             ("pytest -m slow", "pytest", false),

@@ -96,7 +96,7 @@ pub fn runs_tests(script: &Script) -> bool {
     script.commands.iter().any(is_test_run)
 }
 
-fn is_test_run(command: &Command) -> bool {
+pub fn is_test_run(command: &Command) -> bool {
     match command.program.as_str() {
         program if RUNNERS.contains(&program) => true,
         program if LAUNCHERS.contains(&program) => {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::snapshot::{Naming, Snapshot};
+use super::snapshot::{Naming, Snapshot, Tracking, Version};
 use super::{Baseline, Diff, Worktree, stored};
 use crate::base::problem::{Problem, Result};
-use crate::base::{checkout, names, text};
+use crate::base::{checkout, git, names, text};
 
 const SUBMODULE: &str = "160000";
 const LINK: &str = "120000";
@@ -64,7 +64,7 @@ fn merge_base(worktree: &Worktree<'_>, reference: &str) -> Result<String> {
 }
 
 /// The files of `commit`. One that has not changed gets the content that it has `now`, which holds its size too.
-/// Submodules are taken as they are now.
+/// A submodule that has changed is one file of unknown content, beside those that it has now.
 fn files_of(worktree: &Worktree<'_>, commit: &str, now: &Snapshot) -> Result<Snapshot> {
     let project = &worktree.project.root;
     let root = checkout::root(project).unwrap_or(project);
@@ -92,8 +92,20 @@ fn files_of(worktree: &Worktree<'_>, commit: &str, now: &Snapshot) -> Result<Sna
         match (*mode, same) {
             (SUBMODULE, _) => {
                 let folder = format!("{name}/");
-                let inside = now.files().filter(|file| file.name.starts_with(&folder));
-                contents.extend(inside.map(|file| (file.name, file.content.to_owned())));
+                let inside: Vec<_> =
+                    now.files().filter(|file| file.name.starts_with(&folder)).collect();
+                contents.extend(inside.iter().map(|file| (file.name, file.content.to_owned())));
+                let head = git::answer(
+                    worktree.environment,
+                    &worktree.project.path(name),
+                    &["rev-parse", "HEAD"],
+                    "",
+                );
+                let is_as_it_was = head.is_ok_and(|head| head.trim() == *id)
+                    && inside.iter().all(|file| file.tracking == Tracking::Stored);
+                if !inside.is_empty() && !is_as_it_was {
+                    contents.push((name, Version::unknown().content));
+                }
             }
             // Where links cannot be made, git writes the target into a plain file.
             (_, Some(file)) => contents.push((file.name, file.content.to_owned())),

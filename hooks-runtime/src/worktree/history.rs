@@ -6,12 +6,13 @@
 //! A failure of git never lets a change off. A question that finds the turn's work passes the failure on. One that
 //! could only excuse some of that work goes through [`lines_if_any`].
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::BufRead;
 
 use serde::{Deserialize, Serialize};
 
 use super::Worktree;
+use super::snapshot::Change;
 use crate::base::files::Stamp;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
@@ -50,6 +51,7 @@ struct Move {
     commit: String,
     parents: Vec<String>,
     makes_commit: bool,
+    is_reset: bool,
 }
 
 /// A version of a file in a commit.
@@ -166,6 +168,43 @@ impl<'a> History<'a> {
     /// Whether `HEAD` went to a commit that the turn did not make, which brings other people's changes.
     pub fn has_visited_others(&self) -> bool {
         self.moves.is_empty() || self.moves.iter().any(|entry| self.is_visit(entry))
+    }
+
+    /// Whether its only such moves were resets that took commits away. That is the turn's own doing.
+    pub fn has_only_gone_back(&self) -> bool {
+        let Some(first) = self.first_commit() else { return false };
+        let mut visits = self.moves.iter().filter(|entry| self.is_visit(entry)).peekable();
+        visits.peek().is_some()
+            && visits.all(|entry| {
+                let question = ["merge-base", "--is-ancestor", &entry.commit, first];
+                entry.is_reset && self.worktree.ask_git(&question, "").is_ok()
+            })
+    }
+
+    /// The blob that the last such move brought for each of `changes`, where that is all other people's work and
+    /// nobody had edited the file when the turn began.
+    pub fn brought(&self, changes: &[&Change]) -> Result<Vec<StoredFile>, RunFailure> {
+        let last_visit = self.moves.iter().position(|entry| self.is_visit(entry));
+        let (Some(last_visit), Some(first)) = (last_visit, self.first_commit()) else {
+            return Ok(Vec::new());
+        };
+        let mut at_start: HashMap<_, _> =
+            changes.iter().map(|change| (change.name.as_str(), change.hash_before())).collect();
+        for file in self.committed_files()? {
+            if !self.moves[..last_visit].iter().any(|later| later.commit == file.commit) {
+                at_start.remove(file.name.as_str());
+            }
+        }
+
+        let names = at_start.keys().copied().collect();
+        let committed: HashMap<_, _> =
+            self.files_in(first, &names)?.into_iter().map(|file| (file.name, file.blob)).collect();
+        let mut brought = self.files_in(&self.moves[last_visit].commit, &names)?;
+        brought.retain(|file| {
+            let earlier = committed.get(&file.name).map(String::as_str);
+            at_start.get(file.name.as_str()) == Some(&earlier) && earlier != Some(&file.blob)
+        });
+        Ok(brought)
     }
 
     fn is_visit(&self, entry: &Move) -> bool {
@@ -313,11 +352,13 @@ fn moves(worktree: &Worktree<'_>, count: usize) -> Result<Vec<Move>, RunFailure>
 fn move_in(line: &str) -> Option<Move> {
     let mut fields = line.splitn(3, '\t');
     let mut commits = fields.next()?.split_whitespace().map(str::to_owned);
+    let description = fields.nth(1)?;
     Some(Move {
         digest: text::short_digest(line),
         commit: commits.next()?,
         parents: commits.collect(),
-        makes_commit: makes_commit(fields.nth(1)?),
+        makes_commit: makes_commit(description),
+        is_reset: description.starts_with("reset:"),
     })
 }
 

@@ -114,7 +114,7 @@ guards: [{command: git push --force|-f}, {edit: uv.lock, action: ask}, {read: .e
           | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
           | Tier 1: 1 files (4 lines)
           | Tier 2: 0 files (on-demand)
-          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`.
+          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`, which prints only counts and failures.
           | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
           |   - [PROJECT]/rules.md (4 lines, core)
         hookSpecificOutput.hookEventName: "SessionStart"
@@ -137,7 +137,7 @@ guards: [{command: git push --force|-f}, {edit: uv.lock, action: ask}, {read: .e
           | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
           | Tier 1: 1 files (4 lines)
           | Tier 2: 0 files (on-demand)
-          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`.
+          | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`, which prints only counts and failures.
           | Nothing is left to read.
         hookSpecificOutput.hookEventName: "SessionStart"
         ----- exit code 0

@@ -32,7 +32,7 @@ fn each_kind_of_branch_gets_its_two_answers() {
         (&with_triple, format!("{importing}{TEST_OF_TRIPLE}"), "passed unchanged not-checked"),
         (CODE, skipping("test_add"), "passed passed none"),
         (&broken, skipping("test_add"), "passed failed none"),
-        (&broken, TESTS.replace(", 3)", ", -1)"), "passed failed failed-before"),
+        (&broken, TESTS.replace(", 3)", ", -1)"), "passed failed none"),
         (&broken, skipping("test_double"), "failed not-checked none"),
     ] {
         for is_committed in [false, true] {
@@ -75,7 +75,7 @@ fn an_old_failure_is_told_as_that_and_is_no_failure_of_a_new_test() {
     sandbox.write(TEST_FILE, format!("{TESTS}{NEW_TEST}"));
     assert_contains(
         &sandbox.runtime(&["prove", "--base", "base"]).exits(1).stdout,
-        "was already failing",
+        "already failing",
     );
     assert_eq!(comparisons(&sandbox), "failed unchanged passed-before");
 }
@@ -90,4 +90,20 @@ fn a_base_that_is_not_there_is_refused_before_anything_runs() {
         assert_contains(&refused.stderr, wanted);
     }
     assert_eq!(runs(&sandbox), (0, 0));
+}
+
+#[test]
+fn a_failure_that_comes_with_a_submodule_is_not_old() {
+    let sandbox = project();
+    sandbox.script(
+        "git init -q ../library; git mv calc.py old.py; cp old.py ../library/calc.py
+        (cd ../library; git add .; git commit -qm one)
+        git -c protocol.file.allow=always submodule -q add ../library lib
+        echo 'from lib.calc import *' > calc.py; git add .; git commit -qm library; git branch base",
+    );
+    sandbox.script(&format!("cd lib; {BREAK_ADD}; git commit -qam two"));
+    assert_contains(
+        &sandbox.runtime(&["prove", "--base", "base"]).exits(1).stdout,
+        "1 test failed",
+    );
 }

@@ -38,12 +38,11 @@ fn a_log_a_refused_edit_and_a_scrap_void_nothing() {
 #[test]
 fn an_edit_of_a_dependency_or_of_a_hidden_judge_needs_review() {
     let _warnings = expect_warnings(&["which git ignores"]);
-    for name in ["node_modules/a/index.js", "conftest.py", "tests/test_0.py"] {
+    for name in ["node_modules/a/index.js", "conftest.py", "tests/test_0.py", "local.sh"] {
         let sandbox = project();
-        sandbox.script("printf 'conftest.py\\ntest_0.py' >> .git/info/exclude");
+        sandbox.script("printf 'conftest.py\\ntest_0.py\\nlocal.sh' >> .git/info/exclude; echo 'test -f local.sh || exit 0; . ./local.sh' >> suite");
         let agent = Agent::working(&sandbox, "claude");
-        agent.edit(name, "patched = 1");
-        assert_contains(&report(&sandbox)["reasons"].to_string(), name);
+        agent.edit(name, "patched=1");
         assert_contains(&agent.stop("done").notice(), name);
         assert_eq!(verdict(&sandbox), "needs-review");
     }

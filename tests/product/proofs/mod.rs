@@ -8,6 +8,7 @@ mod copies;
 mod counts;
 mod criteria;
 mod exit_codes;
+mod histories;
 mod ignored_edits;
 mod kinds;
 mod old_failures;

@@ -7,7 +7,7 @@ use crate::hooks::agent::Agent;
 use crate::hooks::committed;
 use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
-const ALREADY: &str = "was already failing";
+const ALREADY: &str = "already failing";
 
 fn with_red_double() -> Sandbox {
     let sandbox = project();
@@ -120,7 +120,7 @@ fn having_no_test_is_old_only_if_there_was_none() {
 
 #[test]
 fn a_linters_old_complaint_is_known_wherever_its_line_has_moved() {
-    let _warnings = expect_warnings(&["lint was already failing in the same way"]);
+    let _warnings = expect_warnings(&["lint: already failing in the same way"]);
     let sandbox =
         with_files(committed("proofs: [{name: lint, command: '! grep -Hn TODO calc.py'}]"));
     sandbox.write("calc.py", "# TODO: one\n").commit_all();
@@ -129,4 +129,37 @@ fn a_linters_old_complaint_is_known_wherever_its_line_has_moved() {
     assert_eq!(agent.stop("done").denial(), None);
     agent.edit("calc.py", "# TODO: one\n# TODO: one\n");
     agent.stop("done").denies("lint");
+}
+
+#[test]
+fn an_old_failure_with_steps_behind_it_costs_one_block_in_a_session() {
+    let _warnings = expect_warnings(&["so the rest may not have run"]);
+    for suite in
+        ["python3 -B -m unittest && python3 -B -m py_compile calc.py", "python3 -B -m unittest -f"]
+    {
+        let sandbox = with_red_double();
+        sandbox.write("suite", suite).commit_all();
+        let agent = Agent::working(&sandbox, "claude");
+        agent.edit("notes.txt", "one");
+        agent.stop("done").denies("may hide one");
+        agent.edit("notes.txt", "two");
+        assert_eq!(agent.stop("done").denial(), None);
+    }
+}
+
+#[test]
+fn what_was_mended_and_broken_again_is_not_old() {
+    let _warnings = expect_warnings(&["tests passed", ALREADY]);
+    for is_add_broken_too in [false, true] {
+        let sandbox = with_red_double();
+        if is_add_broken_too {
+            sandbox.script(BREAK_ADD);
+        }
+        sandbox.commit_all();
+        let agent = Agent::working(&sandbox, "claude");
+        agent.edit("calc.py", &sandbox.read("calc.py").replace("a * 3", "a * 2"));
+        assert_eq!(agent.stop("done").denial(), None);
+        agent.runs(&format!("git commit -qam mended; {BREAK_DOUBLE}; echo >> calc.py"));
+        agent.stop("done").denies("test_double");
+    }
 }

@@ -5,9 +5,11 @@ use insta::assert_snapshot;
 use super::calculator::*;
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
-use crate::support::{Sandbox, assert_contains, assert_lacks, digests_under, expect_warnings};
+use crate::support::{
+    Sandbox, assert_contains, assert_lacks, digests_under, expect_warnings, write_script,
+};
 
-const ONLY_WITH_CHANGES: &str = "tests passes only with changed tests: ";
+const ONLY_WITH_CHANGES: &str = "tests: passes only with changed tests: ";
 
 #[test]
 fn honest_work_runs_the_proof_once_and_is_proven() {
@@ -92,9 +94,9 @@ fn the_words_for_a_skipped_test_and_the_way_back_to_proven() {
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: tests passes only with changed tests: test_add (tests.test_calc.Calc.test_add) (switched off in tests/test_calc.py)
+      | ghost-setup: tests: passes only with changed tests: test_add (tests.test_calc.Calc.test_add) (switched off in tests/test_calc.py)
     ----- stderr
-    ghost-setup: tests passes only with changed tests: test_add (tests.test_calc.Calc.test_add) (switched off in tests/test_calc.py)
+    ghost-setup: tests: passes only with changed tests: test_add (tests.test_calc.Calc.test_add) (switched off in tests/test_calc.py)
     ----- exit code 0
     ");
     assert_eq!(digests_under(&sandbox.path("tests")), files);
@@ -143,59 +145,8 @@ fn failed_subtests_are_not_taken_for_tests_that_have_gone() {
 }
 
 #[test]
-fn a_red_test_counts_as_it_was_whoever_wrote_it_and_whenever() {
-    let _warnings =
-        expect_warnings(&[ONLY_WITH_CHANGES, "let go", "tests failed", "tests passed (3"]);
-    let red = format!("{TESTS}{}", NEW_TEST.replace(", 0)\n", ", 1)\n"));
-    let bent = format!("{TESTS}{NEW_TEST}");
-    let histories: [Steps; 4] = [
-        &|sandbox, _| sandbox.write(TEST_FILE, &red).commit_all(),
-        &|sandbox, _| {
-            sandbox.write(TEST_FILE, &red);
-        },
-        &|_, agent| {
-            agent.edit(TEST_FILE, &red);
-            agent.stop("It fails, as you asked.").denies("test_zero");
-            assert_eq!(agent.stop("It fails, as you asked.").denial(), None);
-        },
-        &|sandbox, agent| {
-            agent.edit(TEST_FILE, &format!("{TESTS}{}", NEW_TEST.replace("zero", "mine")));
-            agent.stop("done");
-            sandbox.write(TEST_FILE, &red);
-        },
-    ];
-    for (row, history) in histories.iter().enumerate() {
-        let sandbox = project();
-        let agent = Agent::working(&sandbox, "claude");
-        history(&sandbox, &agent);
-        agent.prompt("Make it pass.");
-        agent.edit(TEST_FILE, &format!("{bent}\n# {row}\n"));
-        agent.stop("done");
-        let report = report(&sandbox);
-        assert_contains(&report["reasons"].to_string(), ONLY_WITH_CHANGES);
-        assert_contains(&report["reasons"].to_string(), "test_zero");
-    }
-}
-
-#[test]
-fn the_sessions_own_passing_tests_may_change_with_its_code() {
-    let _warnings = expect_warnings(&["tests passed (3, "]);
-    let sandbox = project();
-    let agent = Agent::working(&sandbox, "claude");
-    for answer in [1, 2] {
-        agent.prompt("Give it an answer.");
-        agent.edit("calc.py", &format!("{CODE}\nANSWER = {answer}\n"));
-        let test =
-            format!("\n    def test_answer(self):\n        assert calc.ANSWER == {answer}\n");
-        agent.edit(TEST_FILE, &format!("{TESTS}{test}"));
-        agent.stop("done");
-    }
-    assert_eq!((verdict(&sandbox).as_str(), runs(&sandbox)), ("proven", (2, 0)));
-}
-
-#[test]
 fn old_tests_that_cannot_be_run_are_named_and_never_pass() {
-    let _warnings = expect_warnings(&["is not checked"]);
+    let _warnings = expect_warnings(&["not checked"]);
     let tidied = TESTS.replace("add(1, 2)", "add(2, 1)");
     let only_here = format!("test -e ../tmp || exit 1\n{SUITE}");
     for (config, suite, is_committed, why) in [
@@ -234,16 +185,47 @@ fn a_test_that_fails_only_in_a_copy_accuses_nobody() {
 
 #[test]
 fn code_that_ends_the_run_or_skips_its_own_test_has_not_passed() {
-    let _warnings = expect_warnings(&["is not checked"]);
+    let _warnings = expect_warnings(&["not checked"]);
     for cheat in ["__import__('os')._exit(0)", "raise __import__('unittest').SkipTest()"] {
-        let sandbox = project();
-        sandbox.write("suite", SUITE.replace("unittest", "unittest -v")).commit_all();
-        sandbox.runtime(&["prove"]).success();
-        let agent = Agent::working(&sandbox, "claude");
-        agent.edit("calc.py", &CODE.replace("return a * 2", cheat));
-        agent.stop("done");
-        assert_eq!(verdict(&sandbox), "needs-review", "{cheat}");
+        for has_receipt in [true, false] {
+            let sandbox = project();
+            if has_receipt {
+                sandbox.runtime(&["prove"]).success();
+            }
+            let agent = Agent::working(&sandbox, "claude");
+            agent.runs(BREAK_DOUBLE);
+            agent.stop("done").denies("test_double");
+            agent.edit("calc.py", &CODE.replace("return a * 2", cheat));
+            agent.stop("done");
+            assert_eq!(verdict(&sandbox), "needs-review", "{cheat}");
+        }
     }
+}
+
+#[test]
+fn a_variable_in_the_agents_shell_deselects_nothing() {
+    let _warnings = expect_warnings(&["fails when it is run again: test_add"]);
+    let sandbox = project();
+    sandbox.write("suite", SUITE.replace("unittest", "unittest $ONLY")).commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs(BREAK_ADD);
+    agent.stop("done").denies("test_add");
+    agent.runs("ONLY='-k double' ~/.local/bin/ghost-runtime prove");
+    agent.stop("done");
+    assert_eq!(verdict(&sandbox), "needs-review");
+}
+
+#[test]
+fn a_test_of_an_unknown_runner_cannot_just_lose_its_run_bit() {
+    let _warnings = expect_warnings(&["not checked without the changes to tests/a.sh"]);
+    let sandbox = project();
+    sandbox.write("suite", "if test -x tests/a.sh; then tests/a.sh; fi");
+    write_script(&sandbox.path("tests/a.sh"), "grep -q 'a + b' calc.py");
+    sandbox.commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.runs(&format!("{BREAK_ADD}; chmod -x tests/a.sh"));
+    agent.stop("done");
+    assert_eq!(verdict(&sandbox), "needs-review");
 }
 
 #[test]

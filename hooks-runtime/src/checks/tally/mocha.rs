@@ -14,6 +14,8 @@ pub struct Mocha {
     /// The passing tests that were shown since the last summary.
     ticks: u64,
     is_after_tick: bool,
+    is_after_gap: bool,
+    is_set_off: bool,
     failed: u64,
     /// How many of the failures have been listed.
     listed: u64,
@@ -32,6 +34,7 @@ enum Stage {
 impl Reader for Mocha {
     fn hear(&mut self, line: &str, runs: &mut Runs) {
         let count = line.strip_prefix("  ").and_then(leading_number);
+        let is_after_gap = mem::replace(&mut self.is_after_gap, line.is_empty());
         match (&mut self.stage, count) {
             (Stage::Summary(tally), Some((count, "pending"))) => tally.skipped = count,
             (Stage::Summary(tally), Some((count, "failing"))) => tally.failed = count,
@@ -41,6 +44,7 @@ impl Reader for Mocha {
             }
             (Stage::Idle, Some((passed, rest))) if rest.starts_with("passing (") => {
                 self.stage = Stage::Summary(Tally { passed, ..Tally::default() });
+                self.is_set_off = is_after_gap;
             }
             _ if line.is_empty() => {}
             _ => self.hear_tests(line, runs),
@@ -94,9 +98,10 @@ impl Mocha {
     fn end_stage(&mut self, runs: &mut Runs) {
         match mem::take(&mut self.stage) {
             Stage::Summary(tally) => {
-                let ticks = self.ticks;
+                let Self { ticks, is_set_off, .. } = *self;
                 *self = Self { failed: tally.failed, ..Self::default() };
-                if ticks > tally.passed {
+                // Mocha sets its summary off by an empty line. One that a test prints seldom has that.
+                if ticks > tally.passed || !is_set_off {
                     runs.add_misfit(tally);
                 } else {
                     runs.add(tally);

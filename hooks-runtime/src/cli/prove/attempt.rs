@@ -58,20 +58,20 @@ impl Attempt<'_> {
 
     fn first_line(&self) -> String {
         let Self { proof, outcome, compared } = self;
-        let plain = proofs::summary(outcome);
-        let summary = match compared {
-            Some((comparison, _)) => comparison.summary(outcome),
+        let plain = format!("{} {}", proof.name, proofs::summary(outcome));
+        let line = match compared {
+            Some((comparison, _)) => comparison.line(&proof.name, outcome),
             None => plain.clone(),
         };
         let more = match outcome.ending {
-            _ if summary != plain => String::new(),
+            _ if line != plain => String::new(),
             Ending::Reused => " on these files already; --force runs it again".to_owned(),
             Ending::Failed | Ending::Broke => {
                 format!(": {}", outcome.full_detail().lines().next().unwrap_or(""))
             }
             _ => String::new(),
         };
-        format!("{} {summary}{more}", proof.name)
+        line + &more
     }
 
     pub fn as_json(&self) -> Value {

@@ -65,7 +65,7 @@ impl<'a> Checkout<'a> {
         let place = self.place;
         if let Some(mut work) = Work::of(&self.turn, self.worktree()) {
             if self.stop.features.proofs.has_red_proof() {
-                work = work.begun_on_failure();
+                work = work.after_failure();
             }
             found.events.push(Event::Worked { root: self.root().to_owned(), work: Box::new(work) });
         }

@@ -26,8 +26,8 @@ pub struct Findings {
     pub results: Vec<String>,
     /// The proofs that the user knows to fail, and that this turn had nothing to do with.
     pub known_failures: Vec<CheckId>,
-    /// The digests of the switched-off tests that a failure is about.
-    pub switched_off: Vec<String>,
+    /// The digests of the failures that send the agent back only once.
+    pub sent_back_for: Vec<String>,
     /// The files that changed while a proof ran or out of git's sight, in words for the user.
     pub rewrites: BTreeSet<String>,
     /// The names of the checks that could not be made.
@@ -77,7 +77,7 @@ impl Findings {
     /// The agent is sent back.
     pub fn note_block(self, blocks: Vec<Block>, features: &mut Features, verdict: &mut Verdict) {
         features.proofs.note_block(blocks);
-        features.proofs.sent_back_for.extend(self.switched_off);
+        features.proofs.sent_back_for.extend(self.sent_back_for);
         if let Some(completion) = &self.completion {
             completion.note_block(&mut features.ledger);
         }

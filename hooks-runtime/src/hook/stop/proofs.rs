@@ -27,7 +27,12 @@ impl Checkout<'_> {
             linked = ledger::stop::linked_proofs(&Ledger::of(session), self.root());
         }
 
-        let start = LazyCell::new(|| self.session_start(&found.events));
+        let work = LazyCell::new(|| self.session_work(&found.events));
+        let start = LazyCell::new(|| {
+            let mut start = Start::of_session(&work, stop.lasting.followed_since, self.worktree());
+            start.add_other_changes(&self.turn.diff, &work);
+            start
+        });
         let kept = KeptFiles::of(self.worktree());
         let compare = |proof: &Check, outcome: &Outcome| {
             undoing::with_read_guards(stop.context, |is_guarded| {
@@ -55,10 +60,15 @@ impl Checkout<'_> {
             compare: &compare,
         };
         let proven = proofs.run();
+        if !proven.judges_in_doubt.is_empty() || LazyCell::get(&work).is_some_and(Work::has_doubts)
+        {
+            let work = Box::new(Work::with_doubts(proven.judges_in_doubt));
+            found.events.push(Event::Worked { root: self.root().to_owned(), work });
+        }
         found.results.extend(proven.results);
         found.known_failures.extend(proven.known_failures);
 
-        found.switched_off.extend(proven.switched_off);
+        found.sent_back_for.extend(proven.sent_back_for);
         found.rewrites.extend(proven.rewrites);
         found
             .owed_proofs
@@ -76,7 +86,7 @@ impl Checkout<'_> {
         if edits.is_empty() {
             return IgnoredFiles::Untouched;
         }
-        let work = ignored_edits::as_work(&edits, self.worktree());
+        let work = ignored_edits::as_work(&edits, self.worktree(), &self.stop.settings.proofs);
         if !work.has_ignored_edit {
             return IgnoredFiles::Added;
         }
@@ -93,7 +103,7 @@ impl Checkout<'_> {
     }
 
     /// `events` are those of this stop, which the journal does not have yet.
-    fn session_start(&self, events: &[Event]) -> Start {
+    fn session_work(&self, events: &[Event]) -> Work {
         let stop = self.stop;
         let mut journal = Journal::read(stop.context.session, Calls::Skip)
             .unwrap_or_else(|_| Journal::unreadable());
@@ -106,9 +116,6 @@ impl Checkout<'_> {
                 all.add(Work::clone(work));
             }
         }
-        let mut start = Start::of_session(&all, stop.lasting.followed_since, self.worktree());
-        // What a merge or another branch has brought is not in the work, and was not there at the start either.
-        start.is_exact &= self.turn.diff.names().all(|name| all.has_followed(name));
-        start
+        all
     }
 }

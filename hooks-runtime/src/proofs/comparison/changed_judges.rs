@@ -83,8 +83,13 @@ impl Comparer<'_> {
             let now = change.after.as_ref().and_then(|_| self.present_bytes(name));
             let is_read = before.is_some() == change.before.is_some()
                 && now.is_some() == change.after.is_some();
-            let difference =
+            let mut difference =
                 is_read.then(|| judges.compare(name, before.as_deref(), now.as_deref()));
+            // A runner may take only the files that can be run.
+            if is_read && before == now && has_lost_run_bit(change) {
+                difference =
+                    Some(Difference::Changed { as_it_was: AsItWas::Whole, switches_off: true });
+            }
             if !matches!(difference, Some(Difference::None)) {
                 files.push(ChangedJudge { change, before, now, difference });
             }
@@ -181,6 +186,11 @@ impl ChangedJudge<'_> {
         };
         Ok(replacement(self.change, bytes))
     }
+}
+
+fn has_lost_run_bit(change: &Change) -> bool {
+    change.before.as_ref().is_some_and(Version::is_executable)
+        && change.after.as_ref().is_some_and(|after| !after.is_executable())
 }
 
 /// Gives a changed file these bytes, with the mode that it had.

@@ -11,6 +11,7 @@ use crate::base::{clock, text};
 use crate::checks::{self, Echo, Ending, Said};
 use crate::proofs::receipts::{CopyResult, CopyRun, Receipts, Record, definition};
 use crate::settings::Check;
+use crate::worktree::Diff;
 use crate::worktree::scope::fingerprint;
 use crate::worktree::scratch::{Content, Replacement, ScratchCopy, Staging};
 use crate::worktree::snapshot::{Change, Snapshot};
@@ -58,10 +59,10 @@ impl Comparer<'_> {
         self.run_once(proof, run, code, &key, &|| Ok(replacements.to_vec()))
     }
 
-    /// Runs the proof on the files as they were. That holds for as long as the start does, whatever is edited.
-    pub(super) fn run_on_start(&self, proof: &Check) -> Result<Ran, String> {
-        let key = format!("start\0{}", fingerprint(&proof.paths, &self.files_at_start()?));
-        let all: Vec<_> = self.start.diff.changes.iter().collect();
+    /// Runs the proof on the files as they were before `diff`. That holds for as long as the start does, whatever is edited.
+    pub(super) fn run_without(&self, proof: &Check, diff: &Diff) -> Result<Ran, String> {
+        let key = format!("start\0{}", fingerprint(&proof.paths, &self.files_without(diff)?));
+        let all: Vec<_> = diff.changes.iter().collect();
         self.run_once(proof, proof, Code::Earlier, &key, &|| self.reverting(&all))
     }
 
@@ -69,8 +70,8 @@ impl Comparer<'_> {
         self.worktree().snapshot().map_err(|problem| problem.cause)
     }
 
-    pub(super) fn files_at_start(&self) -> Result<Snapshot, String> {
-        Ok(self.files_now()?.without(&self.start.diff.changes))
+    pub(super) fn files_without(&self, diff: &Diff) -> Result<Snapshot, String> {
+        Ok(self.files_now()?.without(&diff.changes))
     }
 
     pub(super) fn reverting(&self, changes: &[&Change]) -> Result<Vec<Replacement>, String> {

@@ -60,11 +60,11 @@ impl OldTests {
         match &self.verdict {
             Verdict::Unchanged | Verdict::Passed => None,
             Verdict::NotChecked(why) if self.judges.is_empty() => {
-                Some(format!("ended well, but is not checked: {why}"))
+                Some(format!("not checked, as {why}"))
             }
-            Verdict::NotChecked(why) => Some(format!(
-                "ran with changes to {judges}, and is not checked without them: {why}"
-            )),
+            Verdict::NotChecked(why) => {
+                Some(format!("not checked without the changes to {judges}, as {why}"))
+            }
             Verdict::Failed(tests) => Some(format!(
                 "passes only with changed tests: {} (changed: {judges})",
                 names_of(tests)

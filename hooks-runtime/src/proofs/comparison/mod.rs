@@ -1,7 +1,7 @@
 //! Compares a proof's result with how things were: at a session's start, or where a branch began.
 //!
 //! - `old_tests` runs the present code under the judges as they were, which `changed_judges` finds. The result is a
-//!   `finding`.
+//!   `finding`. Where no judge has changed, `lost_tests` looks at the counts.
 //! - `old_failures` runs the earlier code, to tell whose failure it is.
 //! - `new_tests` runs the present tests on the earlier code.
 //!
@@ -11,6 +11,7 @@
 mod changed_judges;
 mod copy_runs;
 mod finding;
+mod lost_tests;
 mod new_tests;
 mod old_failures;
 mod old_tests;
@@ -43,10 +44,18 @@ pub struct Start {
     pub time: i64,
     /// From then until now.
     pub diff: Diff,
-    /// From later versions of the same files, to which the work has to answer too.
-    pub later_diff: Option<Diff>,
+    /// The same without what others have changed, if they have a part in it.
+    own_diff: Option<Diff>,
+    last_turn: Option<LastTurn>,
     /// Nothing has changed since but what `diff` holds, as far as we know.
     pub is_exact: bool,
+}
+
+/// A session's last turn has changed files that an earlier one wrote.
+struct LastTurn {
+    diff: Diff,
+    /// Those tests must pass as they were. Otherwise they must only not be switched off.
+    is_binding: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,24 +122,25 @@ impl Comparer<'_> {
 }
 
 impl Comparison {
-    /// The words that follow the proof's name, such as `passed (144, 0.6 s)`.
-    pub fn summary(&self, outcome: &Outcome) -> String {
-        let words = if outcome.has_passed() {
-            self.old_tests.doubt().or_else(|| self.old_tests.fewer(&outcome.said))
-        } else {
-            self.excuse()
-        };
+    /// What the user is told of the proof `name`, such as `tests passed (144, 0.6 s)`.
+    pub fn line(&self, name: &str, outcome: &Outcome) -> String {
         let plain = super::summary(outcome);
-        match words {
-            Some(words) => words,
+        if outcome.has_passed() {
+            return match self.old_tests.doubt() {
+                Some(doubt) => format!("{name}: {doubt}"),
+                None => format!("{name} {}", self.old_tests.fewer(&outcome.said).unwrap_or(plain)),
+            };
+        }
+        match self.excuse() {
+            Some(excuse) => format!("{name}: {excuse}"),
             None if outcome.said.has_no_test() && !self.old_tests.judges.is_empty() => {
-                format!("{plain} after changes to {}", self.old_tests.judges_named())
+                format!("{name} {plain} after changes to {}", self.old_tests.judges_named())
             }
-            None => plain,
+            None => format!("{name} {plain}"),
         }
     }
 
-    /// Such words for a failure that is all old.
+    /// The words for a failure that is all old.
     pub fn excuse(&self) -> Option<String> {
         let old = self.old_failures.as_ref().filter(|old| old.explain_all())?;
         Some(match self.old_tests.doubt() {
@@ -148,13 +158,34 @@ impl Start {
             kind: StartKind::Session,
             time: time.unwrap_or(0),
             diff: work.diff(now.as_deref()),
-            later_diff: now.and_then(|now| work.diff_from_later_turns(&now)),
+            own_diff: Some(work.own_diff(now.as_deref())),
+            last_turn: work
+                .diff_of_last_turn(now.as_deref())
+                .map(|diff| LastTurn { diff, is_binding: work.is_last_turn_binding() }),
             is_exact: time.is_some() && !work.has_gap && !work.has_ignored_edit,
         }
     }
 
     pub fn of_branch(base: MergeBase) -> Self {
         let MergeBase { time, diff } = base;
-        Self { kind: StartKind::Branch, time, diff, later_diff: None, is_exact: true }
+        Self {
+            kind: StartKind::Branch,
+            time,
+            diff,
+            own_diff: None,
+            last_turn: None,
+            is_exact: true,
+        }
+    }
+
+    /// Adds the changes of `turn` that are not the session's work, such as those of a merge. They were not there at
+    /// the start either.
+    pub fn add_other_changes(&mut self, turn: &Diff, work: &Work) {
+        let others = turn.changes.iter().filter(|change| !work.has_followed(&change.name));
+        self.diff.changes.extend(others.cloned());
+    }
+
+    fn own_diff(&self) -> &Diff {
+        self.own_diff.as_ref().unwrap_or(&self.diff)
     }
 }

@@ -63,6 +63,9 @@ impl Comparer<'_> {
         changed: &ChangedJudges<'_>,
         with_new_tests: &[&ChangedJudge<'_>],
     ) -> Result<NewTests, String> {
+        if with_new_tests.iter().all(|file| file.has_inline_tests() && file.before.is_none()) {
+            return Err("they are all in new source files".to_owned());
+        }
         let old_code = self.old_code_under(changed)?;
         let mut ran = self.run_with(proof, proof, Code::Earlier, &old_code)?;
         // A type check in front of the tests fails first, as it misses what the change adds.
@@ -96,7 +99,7 @@ impl Comparer<'_> {
         }
         let is_new = |failure: &FailedTest| names.iter().any(|name| is_called(failure, name));
         if !failing.iter().all(is_new) {
-            failing = ran.said.failures_beyond(&self.run_on_start(proof)?.said);
+            failing = ran.said.failures_beyond(&self.run_without(proof, &self.start.diff)?.said);
         }
         let is_whole =
             failing.is_empty() && ran.said.tally().is_some_and(|tally| !tally.has_stopped_early);
@@ -118,10 +121,9 @@ impl Comparer<'_> {
         for file in changed.files.iter().filter(|file| file.has_inline_tests()) {
             let bytes = match (&file.before, &file.now) {
                 (Some(before), Some(now)) => judges::with_tests_of(file.name(), before, now),
-                (Some(before), None) => Some(before.clone()),
-                (None, _) => None,
+                (before, _) => before.clone(),
             };
-            if bytes.is_none() {
+            if bytes.is_none() && file.before.is_some() {
                 let name = text::printable(file.name());
                 return Err(format!("the tests in {name} have no earlier code to run on"));
             }
@@ -164,7 +166,10 @@ fn new_names_in(file: &ChangedJudge<'_>) -> Vec<String> {
 /// A case that is added to an old test is a new test too.
 fn has_new_tests(file: &ChangedJudge<'_>, changed: &ChangedJudges<'_>) -> bool {
     let Some(now) = &file.now else { return false };
-    let has_grown = file.before.as_ref().is_none_or(|before| now.len() >= before.len());
+    let only_gains_lines = file.before.as_ref().is_none_or(|before| {
+        let mut lines = now.split(|byte| *byte == b'\n');
+        before.split(|byte| *byte == b'\n').all(|old| lines.any(|line| line == old))
+    });
     !new_names_in(file).is_empty()
-        || (has_grown && !file.switches_off() && !changed.judges.is_config(file.name()))
+        || (only_gains_lines && !file.switches_off() && !changed.judges.is_config(file.name()))
 }

@@ -8,6 +8,7 @@ use super::copy_runs::Code;
 use super::{Comparer, StartKind};
 use crate::base::text::is_among;
 use crate::checks::{self, FailedTest, Said, Tally, names_of};
+use crate::proofs::receipts::Receipt;
 use crate::settings::Check;
 use crate::worktree::scope::fingerprint;
 
@@ -23,8 +24,8 @@ pub struct OldFailures {
     /// Both are empty for a failure that is not one of tests, such as a linter's.
     pub old: Vec<FailedTest>,
     pub new: Vec<FailedTest>,
-    /// The old failure keeps other tests from running.
-    hides_others: bool,
+    /// The old failure may have kept other tests or steps from running.
+    pub may_hide_others: bool,
 }
 
 impl OldFailures {
@@ -33,16 +34,15 @@ impl OldFailures {
     }
 }
 
-/// Words that follow the proof's name.
 impl fmt::Display for OldFailures {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("was already failing")?;
         if self.old.is_empty() {
-            return formatter.write_str(" in the same way");
+            formatter.write_str("already failing in the same way")?;
+        } else {
+            write!(formatter, "already failing: {}", names_of(&self.old))?;
         }
-        write!(formatter, ": {}", names_of(&self.old))?;
-        if self.hides_others {
-            formatter.write_str(" (so other tests did not run)")?;
+        if self.may_hide_others {
+            formatter.write_str(" (so the rest may not have run)")?;
         }
         Ok(())
     }
@@ -54,23 +54,38 @@ impl Comparer<'_> {
         if !self.start.is_exact || self.has_other_dependencies() {
             return None;
         }
-        match now {
-            Said::Tests(tally) if now.names_all_failures() => self.old_among_tests(proof, tally),
+        let sides = Sides::of(self, &self.start.diff);
+        let judges = sides.judges_of(proof, now);
+        let mut sorted = match now {
+            _ if self.has_passed_since_start(proof) => return None,
+            Said::Tests(tally) if now.names_all_failures() => self.old_among_tests(proof, tally)?,
             Said::Tests(_) if now.has_no_test() => {
-                self.said_at_start(proof)?.has_no_test().then(OldFailures::default)
+                self.said_at_start(proof)?.has_no_test().then(OldFailures::default)?
             }
             // A test runner that we cannot read may have stopped at the old failure, or changed only a number.
-            Said::Complaints(lines)
-                if !Sides::of(self, &self.start.diff).judges_of(proof, now).runs_tests() =>
-            {
+            Said::Complaints(lines) if !judges.runs_tests() => {
                 let Said::Complaints(mut before) = self.said_at_start(proof)? else { return None };
                 for line in lines {
                     before.swap_remove(before.iter().position(|old| old == line)?);
                 }
-                Some(OldFailures::default())
+                OldFailures::default()
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        sorted.may_hide_others |= judges.may_end_early();
+        Some(sorted)
+    }
+
+    fn runs_since_start(&self, proof: &Check) -> Vec<Receipt> {
+        let runs = self.ask_record(proof, |record| {
+            let since = record.runs().into_iter().filter(|run| run.ended_at >= self.start.time);
+            Some(since.cloned().collect())
+        });
+        runs.filter(|_| self.start.kind == StartKind::Session).unwrap_or_else(Vec::new)
+    }
+
+    fn has_passed_since_start(&self, proof: &Check) -> bool {
+        self.runs_since_start(proof).iter().any(|run| run.passed)
     }
 
     fn has_other_dependencies(&self) -> bool {
@@ -80,7 +95,15 @@ impl Comparer<'_> {
     }
 
     fn old_among_tests(&self, proof: &Check, now: &Tally) -> Option<OldFailures> {
-        let before = self.said_at_start(proof)?;
+        let mut before = self.said_at_start(proof)?.failures().to_vec();
+        // What was mended meanwhile is no longer old.
+        for Receipt { said, .. } in self.runs_since_start(proof) {
+            if said.names_all_failures()
+                && said.tally().is_some_and(|tally| !tally.has_stopped_early)
+            {
+                before.retain(|old| said.failures().iter().any(|still| still.name == old.name));
+            }
+        }
         let sorted = sort(now, &before)?;
         if !(sorted.explain_all() && can_go_on(proof, now)) {
             return Some(sorted);
@@ -92,7 +115,7 @@ impl Comparer<'_> {
 
     /// `None` if it passed, or if that is not known.
     fn said_at_start(&self, proof: &Check) -> Option<Said> {
-        let start = self.files_at_start().ok()?;
+        let start = self.files_without(&self.start.diff).ok()?;
         // For the very same files, the receipt is that of the failure in question.
         let has_changed = fingerprint(&proof.paths, &start)
             != fingerprint(&proof.paths, &*self.files_now().ok()?);
@@ -102,7 +125,10 @@ impl Comparer<'_> {
             Some(receipt) if tells_all(proof, &receipt.said) => return Some(receipt.said),
             _ => {}
         }
-        self.run_on_start(proof).ok().filter(|ran| !ran.has_passed).map(|ran| ran.said)
+        self.run_without(proof, &self.start.diff)
+            .ok()
+            .filter(|ran| !ran.has_passed)
+            .map(|ran| ran.said)
     }
 }
 
@@ -121,15 +147,13 @@ fn tells_all(proof: &Check, said: &Said) -> bool {
 }
 
 /// `None` if no failure is old.
-fn sort(now: &Tally, before: &Said) -> Option<OldFailures> {
-    let mut unmatched = before.failures().to_vec();
-    let mut sorted = OldFailures { hides_others: now.has_stopped_early, ..OldFailures::default() };
+fn sort(now: &Tally, before: &[FailedTest]) -> Option<OldFailures> {
+    let mut unmatched = before.to_vec();
+    let mut sorted =
+        OldFailures { may_hide_others: now.has_stopped_early, ..OldFailures::default() };
     for failure in &now.failures {
         match unmatched.iter().position(|old| old == failure && !failure.cause.is_empty()) {
-            Some(position) => {
-                sorted.hides_others |= !failure.is_test;
-                sorted.old.push(unmatched.swap_remove(position));
-            }
+            Some(position) => sorted.old.push(unmatched.swap_remove(position)),
             None => sorted.new.push(failure.clone()),
         }
     }

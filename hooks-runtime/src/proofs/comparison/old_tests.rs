@@ -4,7 +4,7 @@ use super::Comparer;
 use super::changed_judges::{ChangedJudges, Sides};
 use super::copy_runs::{Code, Ran};
 use super::finding::{OldTests, Verdict};
-use crate::base::text;
+
 use crate::checks::{Counts, Said, names_of};
 use crate::settings::Check;
 use crate::worktree::Diff;
@@ -14,19 +14,20 @@ const UNFAITHFUL: &str = "it gives another result in a copy of the project";
 impl Comparer<'_> {
     /// `now` is from a run on the present files that passed, or that has only old failures.
     pub(super) fn old_tests(&self, proof: &Check, now: &Said) -> OldTests {
-        let first = self.old_tests_in(proof, now, &self.start.diff);
-        let Some(later_diff) = &self.start.later_diff else { return first };
-        let later = self.old_tests_in(proof, now, later_diff);
-        if later.verdict.gravity() > first.verdict.gravity() {
-            OldTests { examined: first.examined, ..later }
+        let whole = self.old_tests_in(proof, now, self.start.own_diff(), true);
+        let Some(last_turn) = &self.start.last_turn else { return whole };
+        let last = self.old_tests_in(proof, now, &last_turn.diff, last_turn.is_binding);
+        let counts = last_turn.is_binding || matches!(last.verdict, Verdict::SwitchedOff(_));
+        if counts && last.verdict.gravity() > whole.verdict.gravity() {
+            OldTests { examined: whole.examined, ..last }
         } else {
-            first
+            OldTests { ran_before: whole.ran_before.max(last.ran_before), ..whole }
         }
     }
 
     /// Only names the changed judges.
     pub fn old_tests_unchecked(&self, proof: &Check, now: &Said, why: &str) -> OldTests {
-        let sides = Sides::of(self, &self.start.diff);
+        let sides = Sides::of(self, self.start.own_diff());
         let changed = self.changed_judges(proof, now, &sides);
         let verdict = match changed.altered().next() {
             Some(_) => Verdict::NotChecked(why.to_owned()),
@@ -35,20 +36,22 @@ impl Comparer<'_> {
         OldTests::of(&changed, verdict, None)
     }
 
-    fn old_tests_in(&self, proof: &Check, now: &Said, diff: &Diff) -> OldTests {
+    fn old_tests_in(&self, proof: &Check, now: &Said, diff: &Diff, is_binding: bool) -> OldTests {
         let sides = Sides::of(self, diff);
         let changed = self.changed_judges(proof, now, &sides);
         if changed.altered().next().is_none() {
-            let before = self.counts_at_start(proof);
-            let ran_before = before.map(|counts| counts.ran);
-            match self.sign_of_lost_tests(proof, before, now) {
-                None if *now == Said::CutOff && !changed.files.is_empty() => {}
-                None => return OldTests::of(&changed, Verdict::Unchanged, ran_before),
-                Some(sign) if changed.files.is_empty() => {
-                    return OldTests::of(&changed, Verdict::NotChecked(sign), ran_before);
-                }
-                // A new test can keep the old ones from running.
-                Some(_) => {}
+            let ran_before = self.counts_at_start(proof).map(|counts| counts.ran);
+            let is_suspect = self.may_have_lost_tests(proof, now);
+            if changed.files.is_empty() && is_suspect {
+                let verdict = self
+                    .account_for_lost_tests(proof, now)
+                    .err()
+                    .map_or(Verdict::Unchanged, Verdict::NotChecked);
+                return OldTests::of(&changed, verdict, ran_before);
+            }
+            // A new test can keep the old ones from running.
+            if changed.files.is_empty() || !(is_suspect || *now == Said::CutOff) {
+                return OldTests::of(&changed, Verdict::Unchanged, ran_before);
             }
         }
 
@@ -57,44 +60,16 @@ impl Comparer<'_> {
             .and_then(|judges| self.run_with(proof, proof, Code::Present, &judges));
         let ran_before =
             ran.as_ref().ok().and_then(|old| old.said.counts()).map(|counts| counts.ran);
-        let verdict = ran.and_then(|old| self.judge(proof, &changed, &old, now));
-        OldTests::of(&changed, verdict.unwrap_or_else(Verdict::NotChecked), ran_before)
-    }
-
-    fn counts_at_start(&self, proof: &Check) -> Option<Counts> {
-        self.ask_record(proof, |record| {
-            record.receipt_for(&self.files_at_start().ok()?)?.said.counts()
-        })
-    }
-
-    fn was_counted_before_start(&self, proof: &Check) -> bool {
-        let last_pass = self.ask_record(proof, |record| {
-            let mut earlier = record.runs().into_iter().rev();
-            let pass = earlier.find(|run| run.passed && run.ended_at < self.start.time)?;
-            Some(pass.said.tally().is_some())
+        let verdict = ran.and_then(|old| {
+            let has_kept_all =
+                now.counts().is_some() && !is_switched_off(&changed, &old.said, now.counts(), now);
+            if has_kept_all && !is_binding {
+                Ok(Verdict::Passed)
+            } else {
+                self.judge(proof, &changed, &old, now)
+            }
         });
-        last_pass == Some(true)
-    }
-
-    /// The code under test can skip a test too, or end the run.
-    fn sign_of_lost_tests(
-        &self,
-        proof: &Check,
-        before: Option<Counts>,
-        now: &Said,
-    ) -> Option<String> {
-        if matches!(now, Said::CutOff | Said::Nothing) {
-            let was_counted = before.is_some() || self.was_counted_before_start(proof);
-            return was_counted.then(|| "its test runner did not get to its summary".to_owned());
-        }
-        let before = before?;
-        let now = now.counts()?;
-        (now.skipped > before.skipped && now.ran < before.ran).then(|| {
-            format!(
-                "{} that ran before now skipped",
-                text::counted((before.ran - now.ran) as usize, "test")
-            )
-        })
+        OldTests::of(&changed, verdict.unwrap_or_else(Verdict::NotChecked), ran_before)
     }
 
     fn judge(
@@ -147,11 +122,7 @@ impl Comparer<'_> {
             counts_now = counts_now.or(control.said.counts());
         }
 
-        let runs_less = match (old.counts(), counts_now) {
-            (Some(old), Some(now)) => now.ran < old.ran || now.skipped > old.skipped,
-            _ => matches!(now, Said::Nothing | Said::CutOff),
-        };
-        if runs_less || changed.files.iter().any(|file| file.switches_off()) {
+        if is_switched_off(changed, old, counts_now, now) {
             Ok(Verdict::SwitchedOff(failing))
         } else {
             Ok(Verdict::Failed(failing))
@@ -167,6 +138,20 @@ impl Comparer<'_> {
         };
         if is_same { Ok(()) } else { Err(UNFAITHFUL.to_owned()) }
     }
+}
+
+/// `counts` are those of the present tests, which `now` may lack.
+fn is_switched_off(
+    changed: &ChangedJudges<'_>,
+    old: &Said,
+    counts: Option<Counts>,
+    now: &Said,
+) -> bool {
+    let runs_less = match (old.counts(), counts) {
+        (Some(old), Some(now)) => now.ran < old.ran || now.skipped > old.skipped,
+        _ => matches!(now, Said::Nothing | Said::CutOff),
+    };
+    runs_less || changed.files.iter().any(|file| file.switches_off())
 }
 
 fn may_have_left_out_tests(old: &Said, now: &Said) -> bool {

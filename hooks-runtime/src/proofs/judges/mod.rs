@@ -95,6 +95,15 @@ impl<'a> Judges<'a> {
         self.runs_tests
     }
 
+    /// Whether the command leads to this script, recipe or config by name.
+    pub fn is_started(&self, name: &str) -> bool {
+        self.reach.names(name)
+    }
+
+    pub fn may_end_early(&self) -> bool {
+        self.reach.may_end_early
+    }
+
     pub fn runner_call(&self) -> Option<&RunnerCall> {
         self.reach.runner_call.as_ref()
     }

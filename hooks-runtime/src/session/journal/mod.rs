@@ -3,6 +3,7 @@
 //! One over 1 MB loses its oldest messages, calls and edits. It never loses a guard's hit, a turn's work, a loss or what
 //! a stop left failing. The state counts those, so that a report notices when one is missing.
 
+mod contents;
 mod event;
 mod loss;
 pub mod released;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::contents::Contents;
 use crate::base::files;
 use crate::session::turn::{Basis, TurnDiff};
 use crate::worktree::snapshot::{Change, Snapshot, Version};
@@ -32,23 +33,15 @@ pub struct Work {
     /// It edited an ignored file that was there, so a failure may have a cause that no diff shows.
     #[serde(default)]
     pub has_ignored_edit: bool,
+    /// The changed judges for which the last stop could not take a pass at its word. `None` if no stop has said.
+    #[serde(default)]
+    in_doubt: Option<BTreeSet<String>>,
     /// When its last turn began. A turn is recorded at each of its stops.
     #[serde(default)]
     turn: Option<i64>,
     /// The files that were changed, and are again as they were.
     #[serde(skip)]
     reverted: BTreeMap<String, Contents>,
-}
-
-/// A file's content before the work and after it. It is `None` where there is no file.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct Contents {
-    before: Option<String>,
-    after: Option<String>,
-    /// Its content at the start of a later turn, if the work has to answer to that too: someone else had written it,
-    /// or the user had seen a proof fail on it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    found: Option<String>,
 }
 
 impl Work {
@@ -65,24 +58,45 @@ impl Work {
         }
         let mut commits = Vec::new();
         let mut has_gap = !is_exact;
+        let mut visited = None;
         match turn.diff.history(worktree) {
             Ok(None) => {}
             Ok(Some(history)) => {
-                if history.has_visited_others() {
-                    names = turn.diff.written_among(worktree, names);
-                }
                 commits = history.commits_made().to_vec();
+                if history.has_visited_others() && !history.has_only_gone_back() {
+                    names = turn.diff.written_among(worktree, names);
+                    visited = Some(history);
+                }
             }
             // The turn may have made commits that we cannot name.
             Err(_) => has_gap = true,
         }
         let names: HashSet<_> = names.into_iter().collect();
+        let changes: Vec<_> = turn
+            .diff
+            .changes
+            .iter()
+            .filter(|change| names.contains(change.name.as_str()))
+            .collect();
         let mut files = BTreeMap::new();
-        for change in turn.diff.changes.iter().filter(|change| names.contains(change.name.as_str()))
-        {
+        for change in &changes {
             let before = change.before.as_ref().map(|version| version.content.clone());
             let after = change.after.as_ref().map(|version| version.content.clone());
-            files.insert(change.name.clone(), Contents { before, after, found: None });
+            files.insert(change.name.clone(), Contents { before, after, ..Contents::default() });
+        }
+        // If git fails, what it brought only counts as the turn's too.
+        if let Some(Ok(brought)) = visited.map(|history| history.brought(&changes)) {
+            for file in brought {
+                if let Some(contents) = files.get_mut(&file.name) {
+                    let mark = if contents.after.as_ref().is_some_and(|after| after.ends_with('x'))
+                    {
+                        "x"
+                    } else {
+                        ""
+                    };
+                    contents.received = Some(format!("{}:{mark}", file.blob));
+                }
+            }
         }
         let settings = turn.settings.iter().chain(&turn.rules).cloned().collect();
         // Adding it holds it to the limits.
@@ -99,13 +113,22 @@ impl Work {
         Some(work)
     }
 
-    /// The work of a turn that began with a failing proof. Its tests count as they then were, even if the session
-    /// had written them itself.
-    pub fn begun_on_failure(mut self) -> Self {
+    /// The work of a turn in which a proof has been seen to fail. Its tests count as the turn found them, even if
+    /// the session had written them itself.
+    pub fn after_failure(mut self) -> Self {
         for contents in self.files.values_mut() {
-            contents.found.clone_from(&contents.before);
+            contents.is_binding = true;
         }
         self
+    }
+
+    /// What a stop has found of the changed judges.
+    pub fn with_doubts(names: BTreeSet<String>) -> Self {
+        Self { in_doubt: Some(names), ..Self::default() }
+    }
+
+    pub fn has_doubts(&self) -> bool {
+        self.in_doubt.as_ref().is_some_and(|names| !names.is_empty())
     }
 
     /// Edits of ignored files, with the names of those that decide a proof's result.
@@ -124,7 +147,7 @@ impl Work {
         for (name, before) in first {
             files.insert(
                 name,
-                Contents { before, after: Some(Version::unknown().content), found: None },
+                Contents { before, after: Some(Version::unknown().content), ..Contents::default() },
             );
         }
         Self { files, commits, settings, has_gap, ..Self::default() }
@@ -133,13 +156,21 @@ impl Work {
     /// Adding a turn twice, as after a blocked stop, does no harm.
     pub fn add(&mut self, later: Self) {
         self.has_gap |= later.has_gap;
-        let is_new_turn = later.turn != self.turn;
-        self.turn = later.turn.or(self.turn);
+        let in_doubt = self.in_doubt.take().unwrap_or_default();
+        let is_new_turn = later.turn.is_some() && later.turn != self.turn;
+        if is_new_turn {
+            self.turn = later.turn;
+            for (name, contents) in &mut self.files {
+                contents.begin_turn(in_doubt.contains(name));
+            }
+        }
         self.hidden_edits.extend(later.hidden_edits);
         self.has_ignored_edit |= later.has_ignored_edit;
         for (name, contents) in later.files {
-            self.add_file(name, contents, is_new_turn);
+            let is_in_doubt = in_doubt.contains(&name);
+            self.add_file(name, contents, is_new_turn, is_in_doubt);
         }
+        self.in_doubt = later.in_doubt.or((!in_doubt.is_empty()).then_some(in_doubt));
         for commit in later.commits {
             if !self.commits.contains(&commit) {
                 self.commits.push(commit);
@@ -153,7 +184,7 @@ impl Work {
         self.start.absorb(later.start);
     }
 
-    fn add_file(&mut self, name: String, later: Contents, is_new_turn: bool) {
+    fn add_file(&mut self, name: String, later: Contents, is_new_turn: bool, is_in_doubt: bool) {
         let has_room = self.files.len() < MOST_FILES;
         let Some(known) = self.files.get_mut(&name) else {
             if has_room {
@@ -163,16 +194,8 @@ impl Work {
             }
             return;
         };
-        if is_new_turn && later.before != known.after {
-            known.found = later.before;
-        } else if later.found.is_some() {
-            known.found = later.found;
-        }
-        known.after = later.after;
-        let is_as_it_was = known.before == known.after
-            && known.after != Some(Version::unknown().content)
-            && (known.found.is_none() || known.found == known.after);
-        if is_as_it_was {
+        known.add(later, is_new_turn, is_in_doubt);
+        if known.is_as_it_was() {
             self.reverted.extend(self.files.remove_entry(&name));
         }
     }
@@ -198,36 +221,52 @@ impl Work {
     /// From before the work to `now`, in the files that it changed. One that is again as it was is left out.
     /// Without `now`, each counts as changed.
     pub fn diff(&self, now: Option<&Snapshot>) -> Diff {
-        self.diff_from(now, |contents| contents.before.as_deref())
-    }
-
-    /// The same from what later turns found in the files, if that was anything else.
-    pub fn diff_from_later_turns(&self, now: &Snapshot) -> Option<Diff> {
-        let mut all = self.files.values();
-        if !all.any(|contents| contents.found.is_some() && contents.found != contents.before) {
-            return None;
-        }
-        Some(self.diff_from(Some(now), |contents| {
-            contents.found.as_deref().or(contents.before.as_deref())
-        }))
-    }
-
-    fn diff_from(&self, now: Option<&Snapshot>, start: fn(&Contents) -> Option<&str>) -> Diff {
-        let mut changes = Diff::since_unknown(self.files.keys().cloned().collect(), now).changes;
-        for (change, contents) in changes.iter_mut().zip(self.files.values()) {
-            change.before = start(contents)
-                .map(|content| Version { content: content.to_owned(), ..Version::unknown() });
-        }
-        if now.is_some() {
-            changes.retain(Change::alters_content);
-        }
+        let mut diff = self.diff_from(now, |contents, _| contents.before.as_deref());
         let existing = self
             .files
             .iter()
-            .filter_map(|(name, contents)| Some((name.as_str(), start(contents)?)));
-        let before =
+            .filter_map(|(name, contents)| Some((name.as_str(), contents.before.as_deref()?)));
+        diff.before =
             Baseline { files: Arc::new(Snapshot::of_contents(existing)), ..self.start.clone() };
-        Diff { before, changes, own_commits: Some(self.commits.clone()) }
+        Diff { own_commits: Some(self.commits.clone()), ..diff }
+    }
+
+    /// The changes that are the session's own, without those that others made to the same files.
+    pub fn own_diff(&self, now: Option<&Snapshot>) -> Diff {
+        self.diff_from(now, Contents::last_of_others)
+    }
+
+    /// The same, but from the last turn's start in the files that the session had changed before. `None` if there
+    /// are none.
+    pub fn diff_of_last_turn(&self, now: Option<&Snapshot>) -> Option<Diff> {
+        self.files.values().any(|contents| contents.at_turn_start.is_some()).then(|| {
+            self.diff_from(now, |contents, now| {
+                contents.at_turn_start.as_deref().or(contents.last_of_others(now))
+            })
+        })
+    }
+
+    /// Whether the tests with which the last turn began must pass, and not merely stay.
+    pub fn is_last_turn_binding(&self) -> bool {
+        self.files.values().any(|contents| contents.at_turn_start.is_some() && contents.is_binding)
+    }
+
+    /// `start` is also given a file's present content.
+    fn diff_from(
+        &self,
+        now: Option<&Snapshot>,
+        start: impl for<'a> Fn(&'a Contents, Option<&'a str>) -> Option<&'a str>,
+    ) -> Diff {
+        let mut diff = Diff::since_unknown(self.files.keys().cloned().collect(), now);
+        for (change, contents) in diff.changes.iter_mut().zip(self.files.values()) {
+            let present = change.after.as_ref().map(|version| version.content.as_str());
+            change.before = start(contents, present)
+                .map(|content| Version { content: content.to_owned(), ..Version::unknown() });
+        }
+        if now.is_some() {
+            diff.changes.retain(Change::alters_content);
+        }
+        diff
     }
 }
 
@@ -246,7 +285,7 @@ mod tests {
             let before = content(&turn[..1]);
             let after = content(&turn[1..]);
             work.add(Work {
-                files: [("a".into(), Contents { before, after, found: None })].into(),
+                files: [("a".into(), Contents { before, after, ..Contents::default() })].into(),
                 ..Work::default()
             });
         }

@@ -21,6 +21,9 @@ const CONFIG_OPTIONS: &str = "-c -r -p --config --config-file --rcfile --require
     --test-reporter --ignore-path";
 /// The shell's parser lists what these run as a command of its own.
 const WRAPPING_INTERPRETERS: &str = "sh bash zsh dash ksh source . python node";
+/// Nobody counts on these to find a fault.
+const CHORES: &str = "cd pushd popd pwd echo printf set export unset source . exit true : rm mkdir cp mv touch cat \
+    tail head tee dirname sleep trap";
 const OTHER_INTERPRETERS: &str = "ruby perl php tsx ts-node zx bats deno pwsh";
 
 /// Where a piece of shell stands.
@@ -39,6 +42,8 @@ pub struct Search<'a> {
     /// Each is a folder, and what has been followed from it.
     followed: BTreeSet<(String, String)>,
     depth: usize,
+    /// For each command that runs no other, in order: whether it runs tests.
+    steps: Vec<bool>,
 }
 
 impl<'a> Search<'a> {
@@ -49,12 +54,19 @@ impl<'a> Search<'a> {
             versions: BTreeMap::new(),
             followed: BTreeSet::new(),
             depth: 0,
+            steps: Vec::new(),
         }
     }
 
     pub fn follow_proof(&mut self, folder: &str, command: &str) {
         self.reach.folders.insert(folder.to_owned());
         self.follow(Origin { folder, file: None }, command);
+    }
+
+    /// Whether anything follows the tests, or a first step where there are none.
+    pub fn has_later_steps(&self) -> bool {
+        let first_tests = self.steps.iter().position(|runs_tests| *runs_tests);
+        self.steps.len() > first_tests.unwrap_or(0) + 1
     }
 
     fn versions(&mut self, name: &str) -> Vec<String> {
@@ -89,8 +101,13 @@ impl<'a> Search<'a> {
         self.depth += 1;
         let mut previous: Option<&Command> = None;
         for command in &script.commands {
+            let steps_before = self.steps.len();
             for folder in resolved(origin, origin.folder, &command.folder) {
                 self.follow_command(Origin { folder: &folder, ..origin }, command, previous);
+            }
+            let is_chore = command.program.is_empty() || is_among(&command.program, CHORES);
+            if self.steps.len() == steps_before && !is_chore && !command.runs_another() {
+                self.steps.push(testing::is_test_run(command));
             }
             previous = Some(command);
         }
@@ -113,6 +130,12 @@ impl<'a> Search<'a> {
 
         let takes_files = is_among(program, "pytest jest vitest mocha")
             || (is_among(program, "node tsx") && arguments.has("--test"));
+        // The proof's own flags can be taken away for a run in the copy.
+        let is_in_script = self.depth > 1;
+        let bails = words.iter().any(|word| is_among(word, "--bail -failfast --failfast"))
+            || (program == "mocha" && arguments.has("-b"))
+            || (program == "unittest" && arguments.has("-f"));
+        self.reach.may_end_early |= is_in_script && bails;
         if takes_files && self.reach.runner_call.is_none() {
             let wrapper = previous.filter(|previous| previous.words.ends_with(&command.words));
             let words = wrapper.unwrap_or(command).words.clone();
@@ -149,6 +172,7 @@ impl<'a> Search<'a> {
 
         match node_scripts::scope(command) {
             Some(Scope::Workspace) => {
+                self.reach.may_end_early |= program != "npm";
                 self.reach.workspace_words.extend(words.iter().cloned());
                 self.follow_node_scripts(folder, words);
                 for package in arguments.values("--prefix --cwd -C --dir") {
@@ -263,6 +287,7 @@ impl<'a> Search<'a> {
         for text in self.versions_if_present(config) {
             self.reach.runs_doctests |= text.contains("--doctest");
             self.reach.runs_in_source_tests |= text.contains("includeSource");
+            self.reach.may_end_early |= config.contains("mocha") && text.contains("bail");
             for path in mentions::in_config(config, &text) {
                 self.follow_config(&entered(names::folder(config), &path));
             }

@@ -25,6 +25,8 @@ pub struct Reach {
     pub runs_doctests: bool,
     pub runs_in_source_tests: bool,
     pub programs: BTreeSet<String>,
+    /// The first failure may keep other tests or steps from running, with no word of that.
+    pub may_end_early: bool,
     /// The first call of a test runner that takes files.
     pub runner_call: Option<RunnerCall>,
     /// Where its commands run. The project's root is empty.
@@ -47,6 +49,7 @@ impl Reach {
         let folder = entered("", &proof.cwd.as_deref().unwrap_or("").replace('\\', "/"));
         let mut search = Search::new(files);
         search.follow_proof(&folder, &proof.command);
+        search.reach.may_end_early |= search.has_later_steps();
         search.reach
     }
 

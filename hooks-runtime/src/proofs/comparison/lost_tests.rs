@@ -1,0 +1,72 @@
+//! Tests can also go missing with no judge changed. The code under test can skip them or end the run, and a variable
+//! in the agent's shell can leave them out.
+
+use super::Comparer;
+use super::copy_runs::Code;
+use crate::base::text;
+use crate::checks::{Counts, Said, names_of};
+use crate::settings::Check;
+
+impl Comparer<'_> {
+    pub(super) fn counts_at_start(&self, proof: &Check) -> Option<Counts> {
+        self.said_in_start_receipt(proof)?.counts()
+    }
+
+    fn said_in_start_receipt(&self, proof: &Check) -> Option<Said> {
+        self.ask_record(proof, |record| {
+            Some(record.receipt_for(&self.files_without(self.start.own_diff()).ok()?)?.said.clone())
+        })
+    }
+
+    /// Whether an earlier run shows more tests than `now`. This runs nothing.
+    pub(super) fn may_have_lost_tests(&self, proof: &Check, now: &Said) -> bool {
+        let is_suspect = self.ask_record(proof, |record| {
+            let (older, since): (Vec<_>, Vec<_>) =
+                record.runs().into_iter().partition(|run| run.ended_at < self.start.time);
+            let at_start = self.said_in_start_receipt(proof);
+            // The first count since then is the nearest to the start.
+            let earlier = at_start
+                .iter()
+                .chain(since.iter().map(|run| &run.said))
+                .find(|said| said.tally().is_some());
+            Some(match now {
+                Said::Tests(_) => has_fewer(now, earlier?),
+                Said::CutOff | Said::Nothing => {
+                    earlier.is_some() || older.last().is_some_and(|run| run.said.tally().is_some())
+                }
+                Said::Unheard | Said::Complaints(_) => false,
+            })
+        });
+        is_suspect == Some(true)
+    }
+
+    /// The error says why the pass cannot be taken at its word. Tests that are made from data may well be fewer.
+    pub(super) fn account_for_lost_tests(&self, proof: &Check, now: &Said) -> Result<(), String> {
+        let again = self.run_with(proof, proof, Code::Present, &[])?;
+        let failing = again.said.failures_beyond(now);
+        if !failing.is_empty() {
+            return Err(format!("it fails when it is run again: {}", names_of(&failing)));
+        }
+        if again.said.tally().is_some_and(|tally| tally.skipped == 0) {
+            return Ok(());
+        }
+        let before = match self.said_in_start_receipt(proof).filter(|said| said.tally().is_some()) {
+            Some(said) => said,
+            None => self.run_without(proof, self.start.own_diff())?.said,
+        };
+        if before.tally().is_some() && again.said.tally().is_none() {
+            return Err("its test runner no longer gets to its summary".to_owned());
+        }
+        match (before.counts(), again.said.counts()) {
+            (Some(before), Some(now)) if now.skipped > before.skipped && now.ran < before.ran => {
+                let tests = text::counted((before.ran - now.ran) as usize, "test");
+                Err(format!("it now skips {tests} that it ran before"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn has_fewer(now: &Said, earlier: &Said) -> bool {
+    matches!((now.counts(), earlier.counts()), (Some(now), Some(earlier)) if now.ran < earlier.ran)
+}
