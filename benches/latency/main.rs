@@ -2,7 +2,8 @@
 //!
 //! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [copies]
 //! [undo] [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins the clients
-//! that `.ci/real-clients` installs, and for the alarms a file of commands. `undo-huge` runs only when it is named.
+//! that `.ci/real-clients` installs in `AGENT_CLIENTS`,
+//! and for the alarms a file of commands. `undo-huge` runs only when it is named.
 
 mod alarms;
 mod copies;

@@ -21,7 +21,7 @@ use crate::install::{locate, runtime};
   ghost-setup uninstall
   ghost-setup uninstall --purge --dry-run")]
 pub struct UninstallCommand {
-    /// Also take out the rules, config, database, ledgers and backups that began with the install. What you wrote moves to ~/.local/state/ghost-setup. The copies for undo and for proofs are deleted, for every checkout
+    /// Also take out the rules, config, database, ledgers and backups that began with the install. What you wrote moves to ~/.local/state/ghost-setup. The copies for undo and for proofs are deleted, for every checkout. What stays is what was there before `init`, what you added yourself, an edited skill, a database that is in use, and anything behind a link
     #[arg(long)]
     purge: bool,
     #[command(flatten)]

@@ -87,3 +87,17 @@ mod tests {
         }
     }
 }
+
+/// The last part of a name with `/`.
+pub fn file(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
+/// It is empty for a file at the root.
+pub fn folder(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn extension(name: &str) -> &str {
+    file(name).rsplit_once('.').map_or("", |(_, extension)| extension)
+}

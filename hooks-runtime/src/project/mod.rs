@@ -22,7 +22,8 @@ pub const CONFIG_FILE: &str = "startup-config.yaml";
 pub const STATE_ROOT: &str = ".tmp/session-intent";
 /// Where we keep what is one user's, and what no project's agent may write.
 pub const USER_STATE: &str = "~/.local/state/ghost-setup";
-/// How hooks and messages spell the runtime. It is the same on every machine and in every shell.
+/// How hooks and messages spell the runtime. It is the same on every machine and in every shell. It lies in the
+/// home folder, since one in the checkout would be absent from every new worktree.
 pub const RUNTIME_COMMAND: &str = "~/.local/bin/ghost-runtime";
 /// The `.gitignore` by which a folder of ours ignores itself.
 pub const IGNORE_EVERYTHING: &str = "*\n";

@@ -7,6 +7,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
+use crate::base::names::{extension, folder};
 use crate::worktree::scope::Scope;
 use crate::worktree::snapshot::{Change, Snapshot, Tracking};
 
@@ -34,7 +35,7 @@ impl Written {
         changes.retain(|change| scope.covers(&change.name));
         let input_kinds = LazyCell::new(|| {
             let inputs = before.files().filter(|file| !known.contains(file.name));
-            inputs.map(|file| kind(file.name)).collect::<HashSet<_>>()
+            inputs.map(|file| extension(file.name)).collect::<HashSet<_>>()
         });
 
         let mut written = Self::default();
@@ -42,7 +43,7 @@ impl Written {
             let shape = shape_of(&change);
             // A cache or a report is unlike the project's own files.
             let is_unlike_inputs =
-                change.before.is_none() && !input_kinds.contains(kind(&change.name));
+                change.before.is_none() && !input_kinds.contains(extension(&change.name));
             let is_repeated =
                 previous.shapes.contains(&change.name) || previous.shapes.contains(&shape);
 
@@ -66,17 +67,11 @@ fn is_untracked(change: &Change) -> bool {
 
 /// A new file can have another name in each run, so its folder and its kind stand for it.
 fn shape_of(change: &Change) -> String {
-    let folder = change.name.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = folder(&change.name);
     match change.before {
-        None => format!("{folder}/*.{}", kind(&change.name)),
+        None => format!("{folder}/*.{}", extension(&change.name)),
         Some(_) => change.name.to_owned(),
     }
-}
-
-/// The extension, which is empty for a file such as `Makefile`.
-fn kind(name: &str) -> &str {
-    let file_name = name.rsplit('/').next().unwrap_or(name);
-    file_name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 #[cfg(test)]

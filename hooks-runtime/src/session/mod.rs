@@ -1,7 +1,9 @@
 //! One session of one agent: its folder, its lock, its state and its journal. Nothing here knows a feature.
 //!
 //! The hooks keep their files in `gate/`, beside the ledger. The manifest holds what the last start compiled from
-//! the store, and the [`state`] what is true now. Both are a cache. The [`journal`] holds what has happened.
+//! the store, so that tool hooks never open that. The [`state`] holds what is true now. The guards have a file of their
+//! own, so that they hold whatever becomes of those two. All three are a cache: a runtime that finds them in another
+//! format makes them anew. The [`journal`] holds what has happened.
 
 pub mod context;
 pub mod context_loss;

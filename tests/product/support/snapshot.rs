@@ -2,6 +2,9 @@
 //!
 //! What differs between runs becomes a placeholder in brackets. A pattern replaces only the value,
 //! so that a change of wording or of format still shows.
+//!
+//! After a change of wording, run `cargo insta test --review` (from `cargo install cargo-insta`), or correct the text
+//! in the test from the diff that the failure prints.
 
 use std::path::Path;
 use std::sync::LazyLock;

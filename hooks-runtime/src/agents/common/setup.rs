@@ -215,7 +215,7 @@ impl Wiring {
 impl Entries {
     /// The command that the agent stores. It is the same on every machine and in every version.
     pub fn command(&self, agent: &str, hook: Hook, scope: Scope) -> String {
-        // Some agents refuse all work when a hook fails, as it does while the runtime is missing. A
+        // A hook fails while the runtime is missing, and then Gemini refuses every prompt and Copilot every tool. A
         // project's session start alone may fail, so that the agent reports it once.
         let may_fail =
             self.appends_payload || (hook == Hook::SessionStart && scope == Scope::Project);

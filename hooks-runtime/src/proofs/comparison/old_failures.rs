@@ -6,6 +6,7 @@ use super::changed_judges::Sides;
 use super::copy_runs::Code;
 
 use super::{Comparer, StartKind};
+use crate::base::names;
 use crate::base::text::is_among;
 use crate::checks::{self, FailedTest, Said, Tally, names_of};
 use crate::proofs::receipts::Receipt;
@@ -89,9 +90,8 @@ impl Comparer<'_> {
     }
 
     fn has_other_dependencies(&self) -> bool {
-        let is_lock_file =
-            |name: &str| is_among(name.rsplit('/').next().unwrap_or(name), LOCK_FILES);
-        self.start.kind == StartKind::Branch && self.start.diff.names().any(is_lock_file)
+        self.start.kind == StartKind::Branch
+            && self.start.diff.names().any(|name| is_among(names::file(name), LOCK_FILES))
     }
 
     fn old_among_tests(&self, proof: &Check, now: &Tally) -> Option<OldFailures> {

@@ -1,5 +1,7 @@
 //! What a file's name says of its part in a proof.
 
+pub use crate::base::names::{extension, file, folder};
+
 use super::tokens::Language;
 use crate::base::text::{is_among, up_to};
 use crate::patterns::words::{self, matches_wildcard};
@@ -24,19 +26,6 @@ const FIXTURE_FOLDERS: &str = "fixture fixtures __fixtures__ testdata test-data 
     snapshots __snapshots__ samples resources ui compile-fail";
 const TOOLING_WORDS: &str = "check checks verify validate lint ci script scripts tool tools hack smoke e2e \
     spec mock mocks stub stubs fake jest vitest mocha";
-
-pub fn file(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or(name)
-}
-
-/// It is empty for a file at the root.
-pub fn folder(name: &str) -> &str {
-    name.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub fn extension(name: &str) -> &str {
-    file(name).rsplit_once('.').map_or("", |(_, extension)| extension)
-}
 
 fn stem(name: &str) -> &str {
     up_to(file(name), &['.'])

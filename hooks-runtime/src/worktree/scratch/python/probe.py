@@ -8,13 +8,17 @@ print("started")
 if sys.path[0] == "":
     del sys.path[0]
 
-import importlib.util, json, os, site, sysconfig
+import importlib.util
+import json
+import os
+import site
+import sysconfig
 
 found = []
 for name in sys.argv[1:]:
     try:
         spec = importlib.util.find_spec(name)
-    except Exception:
+    except (ImportError, ValueError):
         continue
     if spec:
         found += [spec.origin or ""] + list(spec.submodule_search_locations or [])
