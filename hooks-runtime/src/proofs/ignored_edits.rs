@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::judges::{self, Files, Judges};
+use crate::session::housekeeping::{GATE_STATE_LIFETIME, is_older, modified};
 use crate::settings::Check;
 
 use crate::base::checkout::Checkout;
@@ -101,6 +102,10 @@ fn shared_folder(project: &Project) -> PathBuf {
     project.path(STATE_ROOT).join(SHARED_FOLDER)
 }
 
+fn lists(project: &Project) -> Vec<PathBuf> {
+    files::named_in(&shared_folder(project), |name| name.starts_with(LIST_PREFIX))
+}
+
 fn list_of(session: &Session, project: &Project) -> PathBuf {
     shared_folder(project).join(format!("{LIST_PREFIX}{}", text::path_digest(session.dir())))
 }
@@ -125,9 +130,11 @@ pub fn note(session: &Session, call: &Call<'_>) -> Result<()> {
 
 /// The time of the last such edit, by any session, that no stop has dealt with.
 pub(super) fn latest_time(worktree: &Worktree<'_>) -> Option<i64> {
-    let lists =
-        files::named_in(&shared_folder(worktree.project), |name| name.starts_with(LIST_PREFIX));
-    lists.iter().flat_map(|list| edits_in(list, worktree)).map(|edit| edit.time).max()
+    lists(worktree.project)
+        .iter()
+        .flat_map(|list| edits_in(list, worktree))
+        .map(|edit| edit.time)
+        .max()
 }
 
 /// The session's own since its last stop.
@@ -135,10 +142,16 @@ pub fn of_session(session: &Session, worktree: &Worktree<'_>) -> Vec<IgnoredEdit
     edits_in(&list_of(session, worktree.project), worktree)
 }
 
-/// Once the receipts from before its edits are void for good.
-pub(super) fn end_list(session: &Session, project: &Project) {
-    // A list that stays is only read again.
-    let _ = std::fs::remove_file(list_of(session, project));
+/// Ends the session's list, and those of sessions that never came to a stop. The receipts from before their edits
+/// must be void for good.
+pub(super) fn end_lists(session: &Session, project: &Project) {
+    let own = list_of(session, project);
+    for list in lists(project) {
+        if list == own || is_older(modified(&list), GATE_STATE_LIFETIME) {
+            // A list that stays is only read again.
+            let _ = std::fs::remove_file(list);
+        }
+    }
 }
 
 fn edits_in(list: &Path, worktree: &Worktree<'_>) -> Vec<IgnoredEdit> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::comparison::{Comparison, OldFailures, OldVerdict};
-use super::ignored_edits::{self, IgnoredEdit};
+use super::ignored_edits;
 use super::memory::ProofMemory;
 use super::paths::{missed_dependencies, unused_paths};
 use super::prover::{Prover, Reuse};
@@ -14,11 +14,11 @@ use crate::base::process::RunFailure;
 use crate::base::{clock, text};
 use crate::checks::{About, Ending, FailedTest, Objection, Outcome, ProofState, Runner, names_of};
 use crate::patterns::secrets;
-use crate::project::Project;
 use crate::session::Session;
 use crate::session::turn::TurnDiff;
 use crate::settings::check::with_folder;
 use crate::settings::{Check, CheckId};
+use crate::worktree::Worktree;
 
 pub struct ProofsAtStop<'a> {
     pub session: &'a Session,
@@ -236,15 +236,11 @@ impl ProofsAtStop<'_> {
     }
 }
 
-/// Voids the receipts from before `edits`, which are all of the session's since its last stop.
-pub fn settle_ignored_edits(
-    session: &Session,
-    project: &Project,
-    edits: &[IgnoredEdit],
-) -> Result<()> {
-    if let Some(time) = edits.iter().map(|edit| edit.time).max() {
-        Receipts::change(project, |receipts| receipts.void_before(time))?;
+/// Voids for good the receipts from before the last edit of an ignored file.
+pub fn settle_ignored_edits(session: &Session, worktree: &Worktree<'_>) -> Result<()> {
+    if let Some(time) = ignored_edits::latest_time(worktree) {
+        Receipts::change(worktree.project, |receipts| receipts.void_before(time))?;
     }
-    ignored_edits::end_list(session, project);
+    ignored_edits::end_lists(session, worktree.project);
     Ok(())
 }

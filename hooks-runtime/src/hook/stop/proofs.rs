@@ -80,9 +80,7 @@ impl Checkout<'_> {
     fn note_ignored_edits(&self, found: &mut Findings) -> IgnoredFiles {
         let session = self.stop.context.session;
         let edits = ignored_edits::of_session(session, self.worktree());
-        found
-            .unsaved_receipts
-            .extend(settle_ignored_edits(session, self.worktree().project, &edits).err());
+        found.unsaved_receipts.extend(settle_ignored_edits(session, self.worktree()).err());
         if edits.is_empty() {
             return IgnoredFiles::Untouched;
         }

@@ -59,7 +59,7 @@ impl Comparer<'_> {
         self.run_once(proof, run, code, &key, &|| Ok(replacements.to_vec()))
     }
 
-    /// Runs the proof on the files as they were before `diff`. That holds for as long as the start does, whatever is edited.
+    /// Runs the proof on the files as they were before `diff`. The result holds whatever is edited later.
     pub(super) fn run_without(&self, proof: &Check, diff: &Diff) -> Result<Ran, String> {
         let key = format!("start\0{}", fingerprint(&proof.paths, &self.files_without(diff)?));
         let all: Vec<_> = diff.changes.iter().collect();
