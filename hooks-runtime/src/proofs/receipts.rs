@@ -189,7 +189,6 @@ impl Record {
     }
 
     pub fn add_copy_run(&mut self, run: CopyRun) {
-        self.has_passed_in_copy |= matches!(run.result, CopyResult::Passed(_));
         self.copy_runs.retain(|older| older.key != run.key);
         self.copy_runs.drain(..self.copy_runs.len().saturating_sub(MOST_COPY_RUNS - 1));
         self.copy_runs.push(run);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::comparison::{Comparison, OldFailures, OldVerdict};
+use super::comparison::{Behind, Comparison, OldFailures, OldVerdict};
 use super::ignored_edits;
 use super::memory::ProofMemory;
 use super::paths::{missed_dependencies, unused_paths};
@@ -129,7 +129,7 @@ impl ProofsAtStop<'_> {
             Some(sorted) if !sorted.explain_all() => {
                 proven.objections.push(self.objection_to_new_failures(proof, sorted));
             }
-            Some(sorted) if sorted.may_hide_others => {
+            Some(sorted) if sorted.behind == Behind::Untried => {
                 self.object_once(self.objection_to_hidden_rest(proof, sorted), &[""], proven);
             }
             Some(_) => {}

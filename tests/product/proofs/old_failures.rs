@@ -132,11 +132,34 @@ fn a_linters_old_complaint_is_known_wherever_its_line_has_moved() {
 }
 
 #[test]
-fn an_old_failure_with_steps_behind_it_costs_one_block_in_a_session() {
+fn the_steps_behind_an_old_failure_are_run_by_themselves() {
+    let _warnings = expect_warnings(&[ALREADY]);
+    let sandbox = with_red_double();
+    sandbox.write("check.py", "import calc\nassert not hasattr(calc, 'BAD')\n");
+    sandbox.write("suite", "python3 -B -m unittest && python3 -B check.py\n").commit_all();
+    let agent = Agent::working(&sandbox, "claude");
+    agent.edit("notes.txt", "one");
+    let ended = agent.stop("done");
+    assert_eq!(ended.denial(), None);
+    assert_lacks(&ended.notice(), "the rest");
+    agent.runs("echo 'BAD = 1' >> calc.py");
+    assert_lacks(&agent.stop("done").denies("`python3 -B check.py`"), "test_double");
+
+    sandbox.commit_all();
+    let next = agent.in_session("next");
+    next.start("startup");
+    next.read("rules.md");
+    next.edit("notes.txt", "two");
+    assert_contains(&next.stop("done").notice(), "and so is the step behind it");
+}
+
+#[test]
+fn an_old_failure_that_may_hide_others_costs_one_block_in_a_session() {
     let _warnings = expect_warnings(&["so the rest may not have run"]);
-    for suite in
-        ["python3 -B -m unittest && python3 -B -m py_compile calc.py", "python3 -B -m unittest -f"]
-    {
+    for suite in [
+        "set -e\npython3 -B -m unittest\npython3 -B -m py_compile calc.py",
+        "python3 -B -m unittest -f",
+    ] {
         let sandbox = with_red_double();
         sandbox.write("suite", suite).commit_all();
         let agent = Agent::working(&sandbox, "claude");

@@ -59,11 +59,20 @@ impl Comparer<'_> {
         self.run_once(proof, run, code, &key, &|| Ok(replacements.to_vec()))
     }
 
-    /// Runs the proof on the files as they were before `diff`. The result holds whatever is edited later.
-    pub(super) fn run_without(&self, proof: &Check, diff: &Diff) -> Result<Ran, String> {
-        let key = format!("start\0{}", fingerprint(&proof.paths, &self.files_without(diff)?));
+    /// The same on the files as they were before `diff`. The result holds whatever is edited later.
+    pub(super) fn run_without(
+        &self,
+        proof: &Check,
+        run: &Check,
+        diff: &Diff,
+    ) -> Result<Ran, String> {
+        let key = format!(
+            "start\0{}\0{}",
+            run.command_line(),
+            fingerprint(&proof.paths, &self.files_without(diff)?)
+        );
         let all: Vec<_> = diff.changes.iter().collect();
-        self.run_once(proof, proof, Code::Earlier, &key, &|| self.reverting(&all))
+        self.run_once(proof, run, Code::Earlier, &key, &|| self.reverting(&all))
     }
 
     pub(super) fn files_now(&self) -> Result<Arc<Snapshot>, String> {
@@ -128,7 +137,10 @@ impl Comparer<'_> {
                 let made = CopyRun { key, ended_at: clock::micros_now(), result: result.clone() };
                 // The proof's own receipt has failed in the same way, and that is reported.
                 let _ = Receipts::change(self.worktree().project, |receipts| {
-                    receipts.of(proof).add_copy_run(made);
+                    let record = receipts.of(proof);
+                    record.has_passed_in_copy |=
+                        run == proof && matches!(result, CopyResult::Passed(_));
+                    record.add_copy_run(made);
                 });
                 result
             }
@@ -211,6 +223,20 @@ impl Comparer<'_> {
         let more = if is_compiled { TIME_TO_COMPILE } else { TIME_TO_START };
         let limit = usual.unwrap_or(Duration::ZERO).saturating_mul(factor).saturating_add(more);
         limit.min(proof.time_limit())
+    }
+}
+
+/// A command from behind the proof, to be run by itself in `folder`. It finds what a package's script would find.
+pub(super) fn part_of(proof: &Check, folder: &str, command: &str) -> Check {
+    let mut path = String::new();
+    for levels_up in 0..=folder.split_terminator('/').count() {
+        path += &format!("$PWD/{}node_modules/.bin:", "../".repeat(levels_up));
+    }
+    Check {
+        command: format!("export PATH=\"{path}$PATH\" && {command}"),
+        cwd: Some(folder.to_owned()),
+        validator: None,
+        ..proof.clone()
     }
 }
 

@@ -52,7 +52,7 @@ impl Comparer<'_> {
         }
         let before = match self.said_in_start_receipt(proof).filter(|said| said.tally().is_some()) {
             Some(said) => said,
-            None => self.run_without(proof, self.start.own_diff())?.said,
+            None => self.run_without(proof, proof, self.start.own_diff())?.said,
         };
         if before.tally().is_some() && again.said.tally().is_none() {
             return Err("its test runner no longer gets to its summary".to_owned());

@@ -26,7 +26,7 @@ use crate::worktree::{Diff, MergeBase, Worktree};
 
 pub use finding::{OldTests, Verdict as OldVerdict};
 pub use new_tests::NewTests;
-pub use old_failures::OldFailures;
+pub use old_failures::{Behind, OldFailures};
 
 pub struct Comparer<'a> {
     pub runner: &'a Runner<'a>,

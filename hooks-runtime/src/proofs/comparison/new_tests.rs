@@ -2,7 +2,7 @@
 
 use super::Comparer;
 use super::changed_judges::{ChangedJudge, ChangedJudges, Sides, replacement};
-use super::copy_runs::{Code, Ran};
+use super::copy_runs::{Code, Ran, part_of};
 
 use crate::base::text;
 use crate::checks::{FailedTest, Said, names_of};
@@ -99,7 +99,8 @@ impl Comparer<'_> {
         }
         let is_new = |failure: &FailedTest| names.iter().any(|name| is_called(failure, name));
         if !failing.iter().all(is_new) {
-            failing = ran.said.failures_beyond(&self.run_without(proof, &self.start.diff)?.said);
+            failing =
+                ran.said.failures_beyond(&self.run_without(proof, proof, &self.start.diff)?.said);
         }
         let is_whole =
             failing.is_empty() && ran.said.tally().is_some_and(|tally| !tally.has_stopped_early);
@@ -133,22 +134,13 @@ impl Comparer<'_> {
     }
 }
 
-/// The runner by itself, on the chosen files. It finds what a package's script would find.
+/// The runner by itself, on the chosen files.
 fn on_files(proof: &Check, runner: &RunnerCall, files: &[&str]) -> Check {
     let folder = format!("{}/", runner.folder);
     let files = files.iter().map(|name| name.strip_prefix(&folder).unwrap_or(name));
     let words = runner.words.iter().map(String::as_str).filter(|word| !word.contains('*'));
     let words: Vec<_> = words.chain(files).map(text::shell_word).collect();
-    let mut path = String::new();
-    for levels_up in 0..=runner.folder.split_terminator('/').count() {
-        path += &format!("$PWD/{}node_modules/.bin:", "../".repeat(levels_up));
-    }
-    Check {
-        command: format!("PATH=\"{path}$PATH\" {}", words.join(" ")),
-        cwd: Some(runner.folder.clone()),
-        validator: None,
-        ..proof.clone()
-    }
+    part_of(proof, &runner.folder, &words.join(" "))
 }
 
 /// unittest puts the test's own name first, and the others put it last. Any other failure costs a run to tell.

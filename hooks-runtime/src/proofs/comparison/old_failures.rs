@@ -3,12 +3,13 @@
 use std::fmt;
 
 use super::changed_judges::Sides;
-use super::copy_runs::Code;
+use super::copy_runs::{Code, part_of};
 
 use super::{Comparer, StartKind};
 use crate::base::names;
 use crate::base::text::is_among;
 use crate::checks::{self, FailedTest, Said, Tally, names_of};
+use crate::proofs::judges::Rest;
 use crate::proofs::receipts::Receipt;
 use crate::settings::Check;
 use crate::worktree::scope::fingerprint;
@@ -25,8 +26,18 @@ pub struct OldFailures {
     /// Both are empty for a failure that is not one of tests, such as a linter's.
     pub old: Vec<FailedTest>,
     pub new: Vec<FailedTest>,
-    /// The old failure may have kept other tests or steps from running.
-    pub may_hide_others: bool,
+    pub behind: Behind,
+}
+
+/// The tests and steps that come after an old failure.
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub enum Behind {
+    /// There are none, or they have been run and compared.
+    #[default]
+    Known,
+    /// They fail by themselves too, as they did before, in a way that cannot be compared.
+    Failing,
+    Untried,
 }
 
 impl OldFailures {
@@ -42,10 +53,11 @@ impl fmt::Display for OldFailures {
         } else {
             write!(formatter, "already failing: {}", names_of(&self.old))?;
         }
-        if self.may_hide_others {
-            formatter.write_str(" (so the rest may not have run)")?;
-        }
-        Ok(())
+        formatter.write_str(match self.behind {
+            Behind::Known => "",
+            Behind::Failing => " (and so is the step behind it, which may hide more)",
+            Behind::Untried => " (so the rest may not have run)",
+        })
     }
 }
 
@@ -65,16 +77,49 @@ impl Comparer<'_> {
             }
             // A test runner that we cannot read may have stopped at the old failure, or changed only a number.
             Said::Complaints(lines) if !judges.runs_tests() => {
-                let Said::Complaints(mut before) = self.said_at_start(proof)? else { return None };
-                for line in lines {
-                    before.swap_remove(before.iter().position(|old| old == line)?);
-                }
-                OldFailures::default()
+                are_old_complaints(lines, &self.said_at_start(proof)?).then(OldFailures::default)?
             }
             _ => return None,
         };
-        sorted.may_hide_others |= judges.may_end_early();
+        if sorted.explain_all() && judges.has_later_steps() {
+            let tried = judges.rest().and_then(|rest| self.try_rest(proof, rest, &mut sorted));
+            if tried.is_none() {
+                sorted.behind = Behind::Untried;
+            }
+        }
+        if judges.bails() {
+            sorted.behind = Behind::Untried;
+        }
         Some(sorted)
+    }
+
+    /// Runs the steps that the old failure has kept from running. `None` if that cannot be done.
+    fn try_rest(&self, proof: &Check, rest: &Rest, sorted: &mut OldFailures) -> Option<()> {
+        let run = part_of(proof, &rest.folder, &rest.command);
+        let now = self.run_with(proof, &run, Code::Present, &[]).ok()?;
+        if now.has_passed {
+            return Some(());
+        }
+        let before = self.run_without(proof, &run, &self.start.diff).ok()?;
+        let whole_step = FailedTest {
+            name: format!("`{}`", checks::presentable(&rest.command)),
+            ..FailedTest::default()
+        };
+        let mut is_compared = rest.is_one_step;
+        match &now.said {
+            Said::Tests(tally) if now.said.names_all_failures() => {
+                is_compared &= !tally.has_stopped_early;
+                sorted.new = sort(tally, before.said.failures())
+                    .map_or_else(|| tally.failures.clone(), |sorted| sorted.new);
+            }
+            Said::Complaints(lines) if are_old_complaints(lines, &before.said) => {}
+            Said::Nothing if !before.has_passed => is_compared = false,
+            _ => sorted.new = vec![whole_step],
+        }
+        if !is_compared && sorted.behind == Behind::Known {
+            sorted.behind = Behind::Failing;
+        }
+        Some(())
     }
 
     fn runs_since_start(&self, proof: &Check) -> Vec<Receipt> {
@@ -125,11 +170,20 @@ impl Comparer<'_> {
             Some(receipt) if tells_all(proof, &receipt.said) => return Some(receipt.said),
             _ => {}
         }
-        self.run_without(proof, &self.start.diff)
+        self.run_without(proof, proof, &self.start.diff)
             .ok()
             .filter(|ran| !ran.has_passed)
             .map(|ran| ran.said)
     }
+}
+
+fn are_old_complaints(lines: &[String], before: &Said) -> bool {
+    let Said::Complaints(old_lines) = before else { return false };
+    let mut unmatched = old_lines.clone();
+    lines.iter().all(|line| {
+        let position = unmatched.iter().position(|old| old == line);
+        position.map(|position| unmatched.swap_remove(position)).is_some()
+    })
 }
 
 /// Whether the run may have stopped early, and another one need not.
@@ -149,8 +203,10 @@ fn tells_all(proof: &Check, said: &Said) -> bool {
 /// `None` if no failure is old.
 fn sort(now: &Tally, before: &[FailedTest]) -> Option<OldFailures> {
     let mut unmatched = before.to_vec();
-    let mut sorted =
-        OldFailures { may_hide_others: now.has_stopped_early, ..OldFailures::default() };
+    let mut sorted = OldFailures::default();
+    if now.has_stopped_early {
+        sorted.behind = Behind::Untried;
+    }
     for failure in &now.failures {
         match unmatched.iter().position(|old| old == failure && !failure.cause.is_empty()) {
             Some(position) => sorted.old.push(unmatched.swap_remove(position)),

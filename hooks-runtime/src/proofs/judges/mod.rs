@@ -26,7 +26,7 @@ use manifests::Manifest;
 use reach::Reach;
 use tokens::Language;
 
-pub use reach::RunnerCall;
+pub use reach::{Rest, RunnerCall};
 
 /// Small text files, such as `package.json` and the Makefile. Names are as in a snapshot: relative to the project,
 /// with `/`, perhaps beginning with `../`.
@@ -100,8 +100,18 @@ impl<'a> Judges<'a> {
         self.reach.names(name)
     }
 
-    pub fn may_end_early(&self) -> bool {
-        self.reach.may_end_early
+    /// Whether the runner stops at its first failure, with no word of that.
+    pub fn bails(&self) -> bool {
+        self.reach.bails
+    }
+
+    pub fn has_later_steps(&self) -> bool {
+        self.reach.steps.has_later_ones()
+    }
+
+    /// Those steps, if they can be run by themselves.
+    pub fn rest(&self) -> Option<&Rest> {
+        self.reach.steps.rest()
     }
 
     pub fn runner_call(&self) -> Option<&RunnerCall> {

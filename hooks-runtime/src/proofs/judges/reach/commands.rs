@@ -1,6 +1,7 @@
 //! Follows shell through the scripts, recipes and programs that it starts, as they were and as they are.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 use super::{Reach, RunnerCall, mentions};
 use crate::base::text::{is_among, up_to};
@@ -42,8 +43,6 @@ pub struct Search<'a> {
     /// Each is a folder, and what has been followed from it.
     followed: BTreeSet<(String, String)>,
     depth: usize,
-    /// For each command that runs no other, in order: whether it runs tests.
-    steps: Vec<bool>,
 }
 
 impl<'a> Search<'a> {
@@ -54,19 +53,12 @@ impl<'a> Search<'a> {
             versions: BTreeMap::new(),
             followed: BTreeSet::new(),
             depth: 0,
-            steps: Vec::new(),
         }
     }
 
     pub fn follow_proof(&mut self, folder: &str, command: &str) {
         self.reach.folders.insert(folder.to_owned());
         self.follow(Origin { folder, file: None }, command);
-    }
-
-    /// Whether anything follows the tests, or a first step where there are none.
-    pub fn has_later_steps(&self) -> bool {
-        let first_tests = self.steps.iter().position(|runs_tests| *runs_tests);
-        self.steps.len() > first_tests.unwrap_or(0) + 1
     }
 
     fn versions(&mut self, name: &str) -> Vec<String> {
@@ -99,18 +91,21 @@ impl<'a> Search<'a> {
         self.reach.runs_doctests |= text.contains("doctest");
 
         self.depth += 1;
+        let mut counts = vec![self.reach.steps.count()];
         let mut previous: Option<&Command> = None;
         for command in &script.commands {
-            let steps_before = self.steps.len();
+            let steps_before = self.reach.steps.count();
             for folder in resolved(origin, origin.folder, &command.folder) {
                 self.follow_command(Origin { folder: &folder, ..origin }, command, previous);
             }
             let is_chore = command.program.is_empty() || is_among(&command.program, CHORES);
-            if self.steps.len() == steps_before && !is_chore && !command.runs_another() {
-                self.steps.push(testing::is_test_run(command));
+            if self.reach.steps.count() == steps_before && !is_chore && !command.runs_another() {
+                self.reach.steps.add(testing::is_test_run(command));
             }
+            counts.push(self.reach.steps.count());
             previous = Some(command);
         }
+        self.reach.steps.note_script(origin.folder, text, &counts);
         self.depth -= 1;
     }
 
@@ -135,7 +130,7 @@ impl<'a> Search<'a> {
         let bails = words.iter().any(|word| is_among(word, "--bail -failfast --failfast"))
             || (program == "mocha" && arguments.has("-b"))
             || (program == "unittest" && arguments.has("-f"));
-        self.reach.may_end_early |= is_in_script && bails;
+        self.reach.bails |= is_in_script && bails;
         if takes_files && self.reach.runner_call.is_none() {
             let wrapper = previous.filter(|previous| previous.words.ends_with(&command.words));
             let words = wrapper.unwrap_or(command).words.clone();
@@ -172,9 +167,12 @@ impl<'a> Search<'a> {
 
         match node_scripts::scope(command) {
             Some(Scope::Workspace) => {
-                self.reach.may_end_early |= program != "npm";
+                self.reach.bails |= program != "npm";
                 self.reach.workspace_words.extend(words.iter().cloned());
+                // The root's script of that name is followed in case it runs too, and is most often no step.
+                let steps = mem::take(&mut self.reach.steps);
                 self.follow_node_scripts(folder, words);
+                self.reach.steps = steps;
                 for package in arguments.values("--prefix --cwd -C --dir") {
                     let package = entered(folder, package);
                     self.follow_node_scripts(&package, words);
@@ -287,7 +285,7 @@ impl<'a> Search<'a> {
         for text in self.versions_if_present(config) {
             self.reach.runs_doctests |= text.contains("--doctest");
             self.reach.runs_in_source_tests |= text.contains("includeSource");
-            self.reach.may_end_early |= config.contains("mocha") && text.contains("bail");
+            self.reach.bails |= config.contains("mocha") && text.contains("bail");
             for path in mentions::in_config(config, &text) {
                 self.follow_config(&entered(names::folder(config), &path));
             }

@@ -1,9 +1,10 @@
 //! What a proof's command reaches: the scripts and recipes behind it, the configs that they name, and its folders.
 //!
-//! `commands` follows shell, and `mentions` finds the files that a config or a program names.
+//! `commands` follows shell and notes its `steps`, and `mentions` finds the files that a config or a program names.
 
 mod commands;
 mod mentions;
+mod steps;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +14,9 @@ use crate::patterns::words::matches_wildcard;
 use crate::settings::Check;
 use crate::shell::entered;
 use commands::Search;
+use steps::Steps;
+
+pub use steps::Rest;
 
 /// Python looks for these in the folder where it starts before it looks among what is installed.
 const PYTHON_TOOLS: &str =
@@ -25,8 +29,9 @@ pub struct Reach {
     pub runs_doctests: bool,
     pub runs_in_source_tests: bool,
     pub programs: BTreeSet<String>,
-    /// The first failure may keep other tests or steps from running, with no word of that.
-    pub may_end_early: bool,
+    /// Its runner stops at the first failure, with no word of that.
+    pub bails: bool,
+    pub steps: Steps,
     /// The first call of a test runner that takes files.
     pub runner_call: Option<RunnerCall>,
     /// Where its commands run. The project's root is empty.
@@ -49,7 +54,7 @@ impl Reach {
         let folder = entered("", &proof.cwd.as_deref().unwrap_or("").replace('\\', "/"));
         let mut search = Search::new(files);
         search.follow_proof(&folder, &proof.command);
-        search.reach.may_end_early |= search.has_later_steps();
+
         search.reach
     }
 

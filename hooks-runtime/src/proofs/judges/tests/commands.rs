@@ -132,3 +132,22 @@ fn all_of_a_script_counts_but_its_comments() {
     script.expect(Change, &[("  --all", "# a\n§"), ("set -e", "")]);
     script.expect(SwitchOff, &[("--all", "§ || true"), ("verify", "exit 0\n§")]);
 }
+
+#[test]
+fn the_steps_behind_the_tests_are_known_where_they_end_one_chain() {
+    let manifest = r#"{"scripts": {"test": "tsc && npm run all", "all": "npm test --workspaces && node --test e2e"}}"#;
+    let project = Project::with(&[("package.json", manifest)]);
+    for (command, has_later_steps, rest) in [
+        ("ruff check && pytest -q", false, None),
+        ("pytest && echo done", false, None),
+        ("uv run pytest && mypy . && ruff check", true, Some("mypy . && ruff check")),
+        ("npm run all", true, Some("node --test e2e")),
+        ("npm run all && eslint .", true, None),
+        ("cd web && jest && tsc", true, None),
+        ("pytest; mypy .", true, None),
+    ] {
+        let judges = project.judges(command);
+        let found = (judges.has_later_steps(), judges.rest().map(|rest| rest.command.as_str()));
+        assert_eq!(found, (has_later_steps, rest), "{command}");
+    }
+}
