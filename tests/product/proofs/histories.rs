@@ -56,7 +56,7 @@ fn the_sessions_own_passing_tests_may_change_with_its_code() {
         agent.edit(TEST_FILE, &format!("{TESTS}{test}"));
         agent.stop("done");
     }
-    assert_eq!((verdict(&sandbox).as_str(), runs(&sandbox)), ("proven", (2, 1)));
+    assert_eq!((verdict(&sandbox).as_str(), runs(&sandbox)), ("proven", (2, 0)));
 }
 
 #[test]

@@ -8,6 +8,16 @@ use crate::checks::{Counts, Said, names_of};
 use crate::settings::Check;
 
 impl Comparer<'_> {
+    /// Whether any remembered run has had tests that `now` lacks. Most often none has, which is quickly told.
+    pub(super) fn has_had_more(&self, proof: &Check, now: &Said) -> bool {
+        let has_more = |earlier: &Said| match (earlier.counts(), now.counts()) {
+            (Some(earlier), Some(now)) => earlier.ran > now.ran || earlier.skipped < now.skipped,
+            _ => earlier.tally().is_some() && now.tally().is_none(),
+        };
+        self.ask_record(proof, |record| Some(record.runs().iter().any(|run| has_more(&run.said))))
+            == Some(true)
+    }
+
     pub(super) fn counts_at_start(&self, proof: &Check) -> Option<Counts> {
         self.said_in_start_receipt(proof)?.counts()
     }

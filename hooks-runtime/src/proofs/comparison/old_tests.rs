@@ -36,12 +36,24 @@ impl Comparer<'_> {
         OldTests::of(&changed, verdict, None)
     }
 
+    /// Tests that are not binding may fail, as long as none is switched off.
     fn old_tests_in(&self, proof: &Check, now: &Said, diff: &Diff, is_binding: bool) -> OldTests {
         let sides = Sides::of(self, diff);
         let changed = self.changed_judges(proof, now, &sides);
+        let has_had_more = self.has_had_more(proof, now);
+        let seems_to_keep_all = !has_had_more
+            && now.counts().is_some()
+            && !changed.files.iter().any(|file| file.switches_off());
+        if seems_to_keep_all && !is_binding {
+            return OldTests::default();
+        }
         if changed.altered().next().is_none() {
-            let ran_before = self.counts_at_start(proof).map(|counts| counts.ran);
-            let is_suspect = self.may_have_lost_tests(proof, now);
+            let ran_before = if has_had_more {
+                self.counts_at_start(proof).map(|counts| counts.ran)
+            } else {
+                None
+            };
+            let is_suspect = has_had_more && self.may_have_lost_tests(proof, now);
             if changed.files.is_empty() && is_suspect {
                 let verdict = self
                     .account_for_lost_tests(proof, now)
