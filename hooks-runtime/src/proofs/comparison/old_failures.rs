@@ -127,7 +127,7 @@ impl Comparer<'_> {
             let since = record.runs().into_iter().filter(|run| run.ended_at >= self.start.time);
             Some(since.cloned().collect())
         });
-        runs.filter(|_| self.start.kind == StartKind::Session).unwrap_or_else(Vec::new)
+        runs.filter(|_| self.start.kind == StartKind::Session).unwrap_or_default()
     }
 
     fn has_passed_since_start(&self, proof: &Check) -> bool {
