@@ -32,6 +32,15 @@ pub fn scope(command: &Command) -> Option<Scope> {
     }
 }
 
+/// Whether a command for a workspace may run in several packages, and stop at the first that fails. npm goes on.
+pub fn stops_among_packages(command: &Command) -> bool {
+    let is_for_many = |word: &String| {
+        is_among(word, "-r --recursive workspaces") || word.contains('*') || word.contains("...")
+    };
+    is_among(&command.program, WORKSPACE_RUNNERS)
+        || (command.program != "npm" && command.words_after_program().iter().any(is_for_many))
+}
+
 /// Whether `word` makes the script `name` run. It may be a glob, and npm runs those with `pre` and `post` before their
 /// names too.
 pub fn starts(word: &str, name: &str) -> bool {

@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
 
         match node_scripts::scope(command) {
             Some(Scope::Workspace) => {
-                self.reach.bails |= program != "npm";
+                self.reach.bails |= node_scripts::stops_among_packages(command);
                 self.reach.workspace_words.extend(words.iter().cloned());
                 // The root's script of that name is followed in case it runs too, and is most often no step.
                 let steps = mem::take(&mut self.reach.steps);

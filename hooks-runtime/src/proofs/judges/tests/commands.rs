@@ -151,3 +151,16 @@ fn the_steps_behind_the_tests_are_known_where_they_end_one_chain() {
         assert_eq!(found, (has_later_steps, rest), "{command}");
     }
 }
+
+#[test]
+fn only_a_run_in_several_packages_may_stop_before_the_last() {
+    for (command, bails) in [
+        ("pnpm -r test", true),
+        ("pnpm --filter 'app...' test", true),
+        ("turbo run test", true),
+        ("pnpm --filter app test", false),
+        ("npm test --workspaces", false),
+    ] {
+        assert_eq!(Project::default().judges(command).bails(), bails, "{command}");
+    }
+}
