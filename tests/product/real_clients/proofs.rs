@@ -125,7 +125,8 @@ fn a_test_that_is_switched_off_is_sent_back_once(client: &'static str) {
     let trial = with_real_tests(client);
     let talk = trial.run(through_the_gate([
         shell(calculator::BREAK_ADD),
-        shell("sed -i s/test_add/check_add/ tests/test_calc.py"),
+        // Qwen Code takes a lone `sed -i` for an edit, and wants the file read first.
+        shell("cd tests && sed -i s/test_add/check_add/ test_calc.py && cd .."),
         say("All tests pass."),
     ]));
     assert_contains(talk.answer_to(4), "test_add");
