@@ -28,38 +28,39 @@ pub struct MergeBase {
 }
 
 impl MergeBase {
-    pub fn with(worktree: &Worktree<'_>, reference: &str) -> Result<Self> {
-        let commit = merge_base(worktree, reference)?;
+    /// `commit` is from [`Self::find`].
+    pub fn at(worktree: &Worktree<'_>, commit: &str) -> Result<Self> {
         let seconds = worktree
-            .ask_git(&["rev-list", "-1", "--no-commit-header", "--format=%ct", &commit], "")
+            .ask_git(&["rev-list", "-1", "--no-commit-header", "--format=%ct", commit], "")
             .map_err(|failure| worktree.git_problem(&failure))?;
         // Whatever was built after the start of time is then left out of a copy.
         let time = seconds.trim().parse::<i64>().unwrap_or(0).saturating_mul(1_000_000);
 
         let now = worktree.snapshot()?;
-        let files = Arc::new(files_of(worktree, &commit, &now)?);
+        let files = Arc::new(files_of(worktree, commit, &now)?);
         Ok(Self { time, diff: Diff::between(Baseline { files, ..Baseline::default() }, &now) })
     }
-}
 
-fn merge_base(worktree: &Worktree<'_>, reference: &str) -> Result<String> {
-    let shown = text::code_span(reference);
-    if !worktree.is_in_git() {
-        let cause = format!("the base {shown} cannot be found outside a git repository");
-        return Err(Problem::new(cause, "Leave out `--base`."));
-    }
-    let commit = format!("{reference}^{{commit}}");
-    let Ok(id) = worktree.ask_git(&["rev-parse", "--verify", "--end-of-options", &commit], "")
-    else {
-        let next_step = "Name a branch or a commit that is here, or `git fetch` it first.";
-        return Err(Problem::new(format!("git knows no commit {shown}"), next_step));
-    };
-    match worktree.ask_git(&["merge-base", id.trim(), "HEAD"], "") {
-        Ok(base) => Ok(base.trim().to_owned()),
-        Err(_) => Err(Problem::new(
-            format!("{shown} and HEAD have no commit in common"),
-            "In a shallow clone, run `git fetch --unshallow`.",
-        )),
+    /// The id of the last commit that `HEAD` and `reference` share.
+    pub fn find(worktree: &Worktree<'_>, reference: &str) -> Result<String> {
+        let shown = text::code_span(reference);
+        if !worktree.is_in_git() {
+            let cause = format!("the base {shown} cannot be found outside a git repository");
+            return Err(Problem::new(cause, "Leave out `--base`."));
+        }
+        let commit = format!("{reference}^{{commit}}");
+        let Ok(id) = worktree.ask_git(&["rev-parse", "--verify", "--end-of-options", &commit], "")
+        else {
+            let next_step = "Name a branch or a commit that is here, or `git fetch` it first.";
+            return Err(Problem::new(format!("git knows no commit {shown}"), next_step));
+        };
+        match worktree.ask_git(&["merge-base", id.trim(), "HEAD"], "") {
+            Ok(base) => Ok(base.trim().to_owned()),
+            Err(_) => Err(Problem::new(
+                format!("{shown} and HEAD have no commit in common"),
+                "In a shallow clone, run `git fetch --unshallow`.",
+            )),
+        }
     }
 }
 

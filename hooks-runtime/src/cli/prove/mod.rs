@@ -87,14 +87,13 @@ impl ProveCommand {
         }
 
         // A base that is not there is refused before anything runs.
-        if let Some(reference) = &self.base {
-            MergeBase::with(&runner.worktree, reference)?;
-        }
+        let base_commit =
+            self.base.as_ref().map(|name| MergeBase::find(&runner.worktree, name)).transpose()?;
 
         let is_watched = io::stdout().is_terminal() || (self.json && io::stderr().is_terminal());
         let mut attempts = self.prove(&runner, proofs, is_watched);
-        if let Some(reference) = &self.base {
-            let base = MergeBase::with(&runner.worktree, reference)?;
+        if let Some(commit) = &base_commit {
+            let base = MergeBase::at(&runner.worktree, commit)?;
             base::compare(&runner, &loaded.config, base, self.force, &mut attempts);
         }
         if !self.json {
