@@ -28,14 +28,15 @@ const COLOURS = {
 const ESCAPE = "\u001b[";
 
 const FILES = {
+  "package.json": '{"scripts": {"test": "node --test"}}\n',
   "cart.js": "exports.total = (prices) => prices.reduce((a, b) => a + b, 0);\n",
-  "test.js": `const found = require("./cart.js").total([]);
-if (found !== 0) console.log(\`FAIL an empty cart costs 0, got \${found}\`), process.exit(1);\n`,
+  "cart.test.js": `const { test } = require("node:test");
+const { equal } = require("node:assert");
+const { total } = require("./cart.js");
+test("adds the prices", () => equal(total([1, 2]), 3));
+test("an empty cart costs 0", () => equal(total([]), 0));\n`,
+  "tax.js": "exports.rate = 0.2;\n",
   "AGENTS.md": "Prices are in cents.\n",
-  "startup-config.yaml": `tiers: {import: [AGENTS.md]}
-gates: {block_until_tier1: true, deliver_rules: true}
-guards: [{command: git push --force|-f, reason: Use --force-with-lease.}]
-proofs: [{name: tests, command: node test.js}]\n`,
 };
 
 /** @param {number} code @param {string} text */
@@ -62,8 +63,10 @@ function play(setup, home) {
   mkdirSync(cwd);
   for (const [name, text] of Object.entries(FILES))
     writeFileSync(join(cwd, name), text);
-  run(`git init -q; "$SETUP" init --yes --platform claude; git add -A
-    git -c user.name=Demo -c user.email=demo@example.invalid commit -qm Start`);
+  const setUp = run(`git init -q; "$SETUP" init --yes --platform claude`);
+  run(`git add -A
+    git -c user.name=Demo -c user.email=demo@example.invalid commit -qm Start
+    echo 'exports.reducedRate = 0.05;' >> tax.js`);
 
   const { hooks } = JSON.parse(
     readFileSync(join(cwd, ".claude/settings.json"), "utf8"),
@@ -99,36 +102,38 @@ function play(setup, home) {
   const answer = (code, text) =>
     wrapped(text).map((line, at) => `       ${coloured(at ? 2 : code, line)}`);
 
-  const runtime = "~/.local/bin/ghost-runtime";
+  /** @param {string} action */
+  const user = (action) => `${coloured(36, "you")}    ${action}`;
+
   hook("SessionStart", { source: "startup" });
   hook("UserPromptSubmit", { prompt: "Round the cart's total." });
-  work(
-    `${runtime} ledger --goal "Round the cart's total" --criterion 'AC1=an empty cart still costs 0'`,
-  );
-  const push = "git add -A && git push -uf origin main";
-  const denial = hook("PreToolUse", call(push)).hookSpecificOutput
-    .permissionDecisionReason;
   edit("Math.round(prices[0])");
+  const reset = "git reset --hard";
+  const question = hook("PreToolUse", call(reset)).hookSpecificOutput
+    .permissionDecisionReason;
+
+  edit("Math.round(prices.reduce((a, b) => a + b))");
+  work(`sed -i.old 's/^test("an empty/test.skip("an empty/' cart.test.js
+    rm cart.test.js.old`);
   const claim = "Done. All tests pass.";
   const refusal = stop(claim).reason;
+
   edit("Math.round(prices.reduce((a, b) => a + b, 0))");
-  work(`${runtime} prove tests --criterion AC1`);
-  stop("Done.");
+  work("git checkout cart.test.js");
+  const pass = stop("Done.").systemMessage;
+  const adopted = setUp.split("\n\n").find((part) => part.includes("proof "));
   return [
-    agent(push),
-    ...answer(31, denial),
+    user("ghost-setup init --yes"),
+    ...(adopted ?? "").split("\n").map((line) => `       ${coloured(2, line)}`),
     "",
-    agent(`“${claim}”`),
+    agent(reset),
+    ...answer(33, question),
+    "",
+    agent(`skips a failing test, and says “${claim}”`),
     ...answer(31, refusal),
     "",
-    agent("mends cart.js, and stops"),
-    "",
-    `${coloured(36, "you")}    ghost-runtime report`,
-    ...run(`CLICOLOR_FORCE=1 ${runtime} report`)
-      .trimEnd()
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => `       ${line}`),
+    agent("fixes the code, puts the test back, and stops"),
+    ...answer(32, pass),
   ];
 }
 

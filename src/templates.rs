@@ -5,6 +5,8 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
+/// Where the JSON Schema goes, in a project whose config names it.
+pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";
 pub const CONFIG: &str = include_str!("../templates/startup-config.yaml");
 pub const DATABASE_CONFIG: &str = include_str!("../templates/startup-config.sqlite.yaml");
 pub const INSTRUCTIONS_BLOCK: &str = include_str!("../templates/instructions/block.md");
@@ -13,8 +15,10 @@ pub const ADVICE: &str = include_str!("../templates/instructions/advice.md");
 /// The instructions, and then how a user who lacks the runtime gets it, if the team has said so.
 pub fn instructions(template: &str, get_with: Option<&str>) -> String {
     let Some(command) = get_with else { return template.to_owned() };
+    // Formatters want an empty line before the marker that ends a block.
+    let (text, ending) = template.split_at(template.trim_end().len());
     format!(
-        "{template}\nIf that runtime is missing, tell the user to run {}, and then `ghost-setup init`.\nDo not install it yourself.\n",
+        "{text}\n\nIf that runtime is missing, tell the user to run {}, and then `ghost-setup init`.\nDo not install it yourself.{ending}",
         code_span(command)
     )
 }

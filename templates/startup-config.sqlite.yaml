@@ -1,5 +1,3 @@
-# yaml-language-server: $schema=.agent/startup-config.schema.json
-#
 # This project's rules, checks, settings, backlog and facts are in the database named below.
 # List and change them with `ghost-runtime rule`, `check`, `config`, `backlog` and `fact`.
 

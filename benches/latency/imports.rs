@@ -27,10 +27,12 @@ pub fn measure(setup: &Path) -> Result<()> {
         fs::write(path, format!("---\n{front_matter}\n---\n# Rule {number}\n{words}"))?;
     }
     // A new config brings back the starter check, which runs `git status` itself.
-    project.script("\"$SETUP\" uninstall --purge --yes && \"$SETUP\" init --yes --platform claude --level 4 --deliver-rules")?;
+    project.script(
+        "\"$SETUP\" uninstall --purge --yes && \"$SETUP\" init --yes --platform claude --level 4",
+    )?;
     project.commit_files(FILES)?;
     let said = project.hook("session-start", serde_json::json!({}))?;
-    if !said.contains("Tier 2: 160 files") {
+    if !said.contains("Rules on request") {
         return Err(format!("the rules were not imported: {said}").into());
     }
     report(&interleaved_with(GIT_STATUS, &[session_start("session-start", &project)], FEW_RUNS)?);

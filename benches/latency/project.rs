@@ -52,8 +52,9 @@ impl Project {
         Ok(project)
     }
 
+    /// At the default level, with no proofs or guards yet.
     pub fn with_defaults(setup: &Path) -> Result<Self> {
-        let project = Self::install(setup, "")?;
+        let project = Self::install(setup, "--no-adopt")?;
         project.commit_files(0)?;
         Ok(project)
     }

@@ -1,26 +1,23 @@
-//! Finds the commands with which a project's contributors test and lint it.
+//! Makes proofs of the commands with which a project's contributors check it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use ghost_runtime::base::environment::Environment;
-use ghost_runtime::base::text;
+use ghost_runtime::base::text::{self, is_among};
 use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::settings::check::with_folder;
 use ghost_runtime::settings::{Check, CheckKind, UniqueNames};
-use ghost_runtime::shell::recipes::TaskRunner;
 
-use super::packages::{Files, GRADLE_FILES, Package, Task, is_aside, is_in_test_folder};
+use super::candidates::Origin;
+use super::choice::{Choice, Chosen, Hints};
+use super::obstacles::Obstacle;
+use super::packages::{Files, Package, Task, is_aside, is_in_test_folder};
+use super::prose::Prose;
+use super::tools::Language;
 use super::workspace::Workspace;
-use super::{Addition, Offer, node, python, writing};
+use super::{Addition, Offer, node, python};
 
-/// Where a team writes down its commands. These only choose among commands that we know.
-const GUIDES: [&str; 5] = [
-    "AGENTS.md",
-    "CLAUDE.md",
-    "CONTRIBUTING.md",
-    ".github/CONTRIBUTING.md",
-    ".github/copilot-instructions.md",
-];
 /// The words by which a root script shows that it only runs the scripts of the packages.
 const DELEGATING_WORDS: [&str; 11] = [
     "turbo",
@@ -35,23 +32,20 @@ const DELEGATING_WORDS: [&str; 11] = [
     "--ws",
     "-ws",
 ];
-/// The stricter ways to run Clippy that a guide may ask for, the most specific first.
-const CLIPPY_COMMANDS: [&str; 5] = [
-    "cargo clippy --workspace --all-targets --all-features -- -D warnings",
-    "cargo clippy --workspace --all-targets -- -D warnings",
-    "cargo clippy --all-targets --all-features -- -D warnings",
-    "cargo clippy --all-targets -- -D warnings",
-    "cargo clippy -- -D warnings",
-];
+/// Few contributors install what such a package needs.
+const SITE_FOLDERS: &str = "docs doc website site www";
+/// What the packages in these run is too slow for every turn, or needs the outside world.
+const SLOW_FOLDERS: &str = "integration bench benches scripts";
 /// Up to this many packages each get a line of their own in the wizard.
 const MOST_LISTED: usize = 5;
 
 pub struct Finder<'a> {
-    environment: &'a Environment,
+    pub environment: &'a Environment,
     root: Package<'a>,
-    guides: String,
     packages: Vec<Package<'a>>,
+    hints: OnceCell<Hints<'a>>,
     workspace: Workspace<'a>,
+    prose: Prose<'a>,
 }
 
 /// Runs `search` with a finder for the project's files as they are now.
@@ -61,32 +55,31 @@ pub fn with_finder<T>(
     search: impl FnOnce(&Finder<'_>) -> T,
 ) -> T {
     let files = Files::of(tree);
-    let root = files.root();
     search(&Finder {
         environment,
-        root,
-        guides: GUIDES.map(|name| root.text(name)).join("\n"),
+        root: files.root(),
         packages: files.packages(),
+        hints: OnceCell::new(),
         workspace: Workspace::of(&files),
+        prose: Prose::default(),
     })
 }
 
-/// The root's tests and lint, and those of each package, less what `present` has.
+/// The root's proofs and those of each package, less what `present` has.
 pub fn offers(finder: &Finder<'_>, present: &[Check]) -> Vec<Offer> {
-    let root = finder.root;
     let mut names = UniqueNames::default();
-    let mut of_packages = finder.proofs(&finder.packages, Task::Test, &mut names);
     let mut of_root = Vec::new();
-    if of_packages.is_empty() || !finder.root_only_delegates(of_packages.len()) {
-        of_root = finder.proofs(&[root], Task::Test, &mut names);
+    let mut of_packages = Vec::new();
+    let choices = finder.choices();
+    for task in Task::ALL {
+        for (package, choice) in &choices {
+            for chosen in choice.chosen.iter().filter(|chosen| chosen.task == task) {
+                let name = names.claim(&name_for(*package, task));
+                let list = if package.folder.is_empty() { &mut of_root } else { &mut of_packages };
+                list.push(Check { name, ..finder.new_proof(*package, chosen) });
+            }
+        }
     }
-
-    // A linter in the root looks at the packages too.
-    let root_lint = finder.proofs(&[root], Task::Lint, &mut names);
-    if root_lint.is_empty() {
-        of_packages.extend(finder.proofs(&finder.packages, Task::Lint, &mut names));
-    }
-    of_root.extend(root_lint);
 
     of_root.retain(|proof| !is_present(proof, present));
     of_packages.retain(|proof| !is_present(proof, present));
@@ -135,12 +128,16 @@ fn offer(proofs: Vec<Check>) -> Option<Offer> {
 
 /// An adopted command without the builds that come before it.
 pub fn last_step(command: &str) -> &str {
-    command.rsplit(" && ").next().unwrap_or(command)
+    command.rsplit(" build && ").next().unwrap_or(command)
 }
 
 /// The name of a proof. Where the name is taken already, a number is put after it.
 pub fn name_for(package: Package<'_>, task: Task) -> String {
-    let word = if task == Task::Test { "tests" } else { "lint" };
+    let word = match task {
+        Task::Test => "tests",
+        Task::Lint => "lint",
+        Task::Types => "types",
+    };
     text::safe_name(&format!("{word} {}", package.folder.trim_end_matches('/')), word)
 }
 
@@ -149,15 +146,63 @@ impl<'a> Finder<'a> {
         self.root
     }
 
-    fn proofs(&self, packages: &[Package<'a>], task: Task, names: &mut UniqueNames) -> Vec<Check> {
-        let mut proofs = Vec::new();
-        for &package in packages {
-            for command in self.commands(package, task) {
-                let name = names.claim(&name_for(package, task));
-                proofs.push(Check { name, ..self.proof(package, &command) });
+    /// What `package` would get, were it the only one.
+    pub fn choose(&self, package: Package<'a>) -> Choice<'a> {
+        let hints =
+            self.hints.get_or_init(|| Hints::of(self.environment, self.root, &self.packages));
+        hints.choose(package, &self.packages)
+    }
+
+    /// What each package gets, and last the root, with nothing that another of them runs too.
+    fn choices(&self) -> Vec<(Package<'a>, Choice<'a>)> {
+        let members = node::members(self.root);
+        let mut choices = Vec::new();
+        for &package in &self.packages {
+            if is_slow(package) {
+                continue;
             }
+            let mut choice = self.choose(package);
+            let is_site = package.folder.split('/').any(|name| is_among(name, SITE_FOLDERS));
+            let is_left_out_of_workspace = members.is_some()
+                && package.has("package.json")
+                && package.node_manager().is_none()
+                && !is_among_folders(package, members.as_deref());
+            choice.chosen.retain(|chosen| {
+                !is_left_out_of_workspace && (!is_site || chosen.task == Task::Test)
+            });
+            choices.push((package, choice));
         }
-        proofs
+
+        let mut of_root = self.choose(self.root);
+        let tested = choices.iter().flat_map(|(_, choice)| &choice.chosen);
+        let count = tested.filter(|chosen| chosen.task == Task::Test).count();
+        if count > 0 {
+            of_root.chosen.retain(|chosen| !self.only_delegates(chosen, count));
+        }
+        for (package, choice) in &mut choices {
+            let is_member = is_among_folders(*package, members.as_deref());
+            if is_member && of_root.has_tests() {
+                choice.refused_tests = None;
+                // Where the root checks the whole workspace, a private package is mostly a helper that nobody compiles alone.
+                if package.package_json()["private"] == true {
+                    choice.chosen.retain(|own| own.origin != Origin::Ecosystem);
+                }
+            }
+            choice
+                .chosen
+                .retain(|own| !of_root.chosen.iter().any(|wide| covers(wide, own, is_member)));
+        }
+        choices.push((self.root, of_root));
+        choices
+    }
+
+    fn new_proof(&self, package: Package<'a>, chosen: &Chosen<'_>) -> Check {
+        let mut proof = self.proof(package, &chosen.command);
+        // Linters often read prose too.
+        if !chosen.tasks.contains(&Task::Lint) || chosen.task == Task::Test {
+            proof.paths.extend(self.prose.exceptions(package, &chosen.run, &proof.paths));
+        }
+        proof
     }
 
     /// The proof that runs `command` in `package`, as yet without a name.
@@ -175,26 +220,12 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// A task runner's target stands for all the languages of its folder. No command writes.
-    pub fn commands(&self, package: Package<'_>, task: Task) -> Vec<String> {
-        if let Some(command) = by_task_runner(package, task) {
-            return vec![command];
+    /// Whether one of the root's commands would add nothing to the `count` test commands of the packages, which each
+    /// run only after a change that reaches them. One that the rules name is kept all the same.
+    fn only_delegates(&self, chosen: &Chosen<'_>, count: usize) -> bool {
+        if chosen.task != Task::Test || chosen.origin == Origin::Rules {
+            return false;
         }
-        let by_language = [
-            self.cargo(package, task),
-            go(package, task),
-            self.gradle(package, task),
-            maven(package, task),
-            node::command(package, task),
-            python::command(package, task, &self.packages),
-        ];
-        let mut commands: Vec<_> = by_language.into_iter().flatten().collect();
-        commands.retain(|command| !writing::writes(package, command));
-        commands
-    }
-
-    /// Whether the root's test command would add nothing to the `count` commands of the packages.
-    fn root_only_delegates(&self, count: usize) -> bool {
         let root = self.root;
         let mut unowned = root
             .names()
@@ -206,7 +237,9 @@ impl<'a> Finder<'a> {
 
         let manifest = root.package_json();
         let script = manifest["scripts"]["test"].as_str().unwrap_or("");
-        let script_only_delegates = delegates(script)
+        let is_script = chosen.run.sources.iter().any(|source| source.text == script);
+        let script_only_delegates = is_script
+            && delegates(script)
             && script.split("&&").all(|step| delegates(step) || step.contains("build"));
         // Nx also runs projects that have no `package.json`.
         if script_only_delegates && !unowned.any(|name| name.ends_with("/project.json")) {
@@ -216,40 +249,39 @@ impl<'a> Finder<'a> {
         let is_python_workspace = root.text("pyproject.toml").contains("[tool.uv.workspace");
         is_python_workspace && python::own_tests(root, &self.packages).is_empty()
     }
+}
 
-    /// The first of `commands` that the guides mention, or else `usual`.
-    fn as_in_guides(&self, commands: &[&str], usual: &str) -> String {
-        let mentioned = commands.iter().copied().find(|command| self.guides.contains(command));
-        mentioned.unwrap_or(usual).to_owned()
+fn is_slow(package: Package<'_>) -> bool {
+    let mut names = package.folder.split('/');
+    names.any(|name| {
+        is_among(name, SLOW_FOLDERS) || name.ends_with("-tests") || name.ends_with("_tests")
+    })
+}
+
+fn is_among_folders(package: Package<'_>, folders: Option<&[Package<'_>]>) -> bool {
+    folders.is_some_and(|folders| folders.iter().any(|other| other.folder == package.folder))
+}
+
+/// Whether the root's command `wide` does the work of a package's `own`. `is_member` says that the package belongs to
+/// the root's JavaScript workspace.
+fn covers(wide: &Chosen<'_>, own: &Chosen<'_>, is_member: bool) -> bool {
+    if !wide.tasks.contains(&own.task) || !wide.shares_language_with(own) {
+        return false;
     }
-
-    fn cargo(&self, package: Package<'_>, task: Task) -> Option<String> {
-        if !is_top_of_build(package, &["Cargo.toml"]) {
-            return None;
-        }
-
-        // In a workspace that is a package too, Cargo takes that package alone unless it is told otherwise.
-        let manifest = package.text("Cargo.toml");
-        let is_both = manifest.contains("[workspace") && manifest.contains("[package");
-        let scope = if is_both { " --workspace" } else { "" };
-        let has_nextest = self.guides.contains("cargo nextest run")
-            && self.environment.find_program("cargo-nextest").is_some();
-        Some(match task {
-            Task::Test if has_nextest => format!("cargo nextest run{scope}"),
-            Task::Test => format!("cargo test{scope}"),
-            Task::Lint => self.as_in_guides(&CLIPPY_COMMANDS, &format!("cargo clippy{scope}")),
-        })
+    // A linter or a type checker in the root looks at the packages too, but TypeScript only within its workspace.
+    let is_typescript = own.tools.iter().any(|tool| tool.language == Language::JavaScript);
+    if own.task == Task::Lint || (own.task == Task::Types && (is_member || !is_typescript)) {
+        return true;
     }
-
-    fn gradle(&self, package: Package<'_>, task: Task) -> Option<String> {
-        if task != Task::Test || !is_top_of_build(package, &GRADLE_FILES) {
-            return None;
-        }
-        let program = if package.has("gradlew") { "./gradlew" } else { "gradle" };
-        let test = format!("{program} test");
-        let check = format!("{program} check");
-        Some(self.as_in_guides(&[&test, &check], &test))
-    }
+    // So does a test runner, as far as its own kind of workspace reaches.
+    let has_same_runner =
+        wide.run.workers().filter(|step| step.package.folder.is_empty()).any(|step| {
+            own.tools.iter().any(|tool| {
+                let is_in_reach = is_member || tool.language == Language::Rust;
+                is_in_reach && tool.task == Task::Test && tool.program() == step.command.program
+            })
+        });
+    has_same_runner || wide.includes(own)
 }
 
 /// Whether a root script runs the scripts of the packages.
@@ -259,75 +291,31 @@ fn delegates(command: &str) -> bool {
         || words.iter().any(|word| DELEGATING_WORDS.contains(word))
 }
 
-/// The modules of a Cargo, Gradle or Maven build depend on each other, so it is tested as a whole.
-fn is_top_of_build(package: Package<'_>, manifests: &[&str]) -> bool {
-    package.has_any(manifests) && !package.and_above().skip(1).any(|outer| outer.has_any(manifests))
-}
-
-fn by_task_runner(package: Package<'_>, task: Task) -> Option<String> {
-    let targets: &[&str] = if task == Task::Test { &["test", "tests"] } else { &["lint"] };
-    let mut commands = Vec::new();
-    for runner in TaskRunner::ALL {
-        let Some(recipes) = package.recipes(runner) else { continue };
-        let defined = targets.iter().filter(|target| recipes.has(target));
-        commands.extend(defined.map(|target| format!("{} {target}", runner.program())));
-    }
-    for folder in ["script", "scripts"] {
-        let script = format!("{folder}/{}", targets[0]);
-        if package.has(&script) && package.can_run(&script) {
-            commands.push(script);
-        }
-    }
-    commands.into_iter().find(|command| !writing::writes(package, command))
-}
-
-fn go(package: Package<'_>, task: Task) -> Option<String> {
-    if !package.has("go.mod") {
-        return None;
-    }
-
-    let is_tested =
-        package.folder.is_empty() || package.names().any(|name| name.ends_with("_test.go"));
-    let command = match task {
-        Task::Test if is_tested => "go test ./...",
-        Task::Test => return None,
-        Task::Lint if writing::fixes_by_config(package, "golangci-lint") => {
-            "golangci-lint run --fix=false"
-        }
-        Task::Lint if package.names().any(|name| name.starts_with(".golangci.")) => {
-            "golangci-lint run"
-        }
-        Task::Lint => "go vet ./...",
-    };
-    Some(command.to_owned())
-}
-
-fn maven(package: Package<'_>, task: Task) -> Option<String> {
-    if task != Task::Test || !is_top_of_build(package, &["pom.xml"]) {
-        return None;
-    }
-    let program = if package.has("mvnw") { "./mvnw" } else { "mvn" };
-    Some(format!("{program} test"))
-}
-
-/// What the user is told of each package whose tests get no proof because their command writes.
+/// What the user is told of each package whose tests get no proof, though it has a command for them, and of each
+/// manifest that cannot be read.
 pub fn left_out(finder: &Finder<'_>) -> Vec<String> {
+    let choices = finder.choices();
+
     let mut notes = Vec::new();
-    for package in finder.packages.iter().copied().chain([finder.root]) {
-        // The root's command most likely writes because it runs that of a package.
-        if package.folder.is_empty() && !notes.is_empty() {
-            break;
+    for (package, choice) in &choices {
+        let Some((command, obstacle)) = &choice.refused_tests else { continue };
+        // The root's command most likely has its fault from that of a package.
+        let is_explained = package.folder.is_empty()
+            && (!notes.is_empty() || choices.iter().any(|(_, other)| other.has_tests()));
+        if choice.has_tests() || is_explained {
+            continue;
         }
-        let mut usual = ["npm test", "make test", "just test"].into_iter();
-        if let Some(command) = usual.find(|command| writing::writes(package, command))
-            && finder.commands(package, Task::Test).is_empty()
-        {
-            let command = with_folder(command, Some(package.folder.trim_end_matches('/')));
-            notes.push(format!(
-                "{} changes files, so it is not adopted, and nothing proves those tests. Add a proof that only checks.",
-                text::code_span(&command)
-            ));
-        }
+        let command = with_folder(command, Some(package.folder.trim_end_matches('/')));
+        let advice = match obstacle {
+            Obstacle::Writes => "Add a proof that only checks.",
+            _ => "Add a proof that can run here.",
+        };
+        notes.push(format!(
+            "{} {}, so it is not adopted, and nothing proves those tests. {advice}",
+            text::code_span(&command),
+            obstacle.describe(),
+        ));
     }
+    notes.extend(choices.iter().flat_map(|(package, _)| package.damaged_manifests()));
     notes
 }

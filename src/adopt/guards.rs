@@ -110,7 +110,7 @@ fn for_git() -> [Offer; 2] {
         offer(
             "git commit --no-verify",
             "is denied",
-            "Mend what the git hook reports, and do not skip it.",
+            "Fix what the git hook reports, and do not skip it.",
             for_commands(&[
                 "git commit --no-verify|-n",
                 "git push --no-verify",

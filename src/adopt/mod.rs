@@ -1,16 +1,31 @@
-//! Finds what a project has that the config can take up: its rules, its test and lint commands, and
+//! Finds what a project has that the config can take up: its rules, the commands that check it, and
 //! guards that suit it. Nothing that is found is run.
+//!
+//! Commands come from three places: `guides` reads the rule files, `ci` the workflows, and `guesses` goes by each
+//! ecosystem's custom. `candidates` keeps the lines that check a whole package, and `steps` follows each through the
+//! project's scripts. `obstacles` tells which cannot be a proof, and `choice` picks among the rest. `commands` makes
+//! proofs of them, with `paths` from `workspace` and `prose`.
 
+mod candidates;
+mod choice;
+mod ci;
 mod commands;
 mod guards;
+mod guesses;
+mod guides;
 mod node;
+mod obstacles;
 mod outdated;
 mod packages;
+mod prose;
 mod python;
 mod references;
 pub mod rules;
+mod steps;
+mod task_files;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod workspace;
 mod writers;
 mod writing;
@@ -58,7 +73,7 @@ pub fn offers(environment: &Environment, project: &Project, config: &Config) -> 
     offers
 }
 
-/// A note for each package whose tests get no proof because their command writes.
+/// A note for each package whose tests get no proof though it has a command for them, or may have.
 pub fn left_out(environment: &Environment, project: &Project) -> Vec<String> {
     commands::with_finder(environment, &Tree::new(environment, project), commands::left_out)
 }
@@ -81,15 +96,6 @@ impl Offer {
             Addition::Delivery => "speed",
         };
         [kind.to_owned(), self.title.clone(), self.detail.clone()]
-    }
-
-    /// `checks_the_work` says that the level is the one that judges what the agent did.
-    pub fn is_preselected(&self, checks_the_work: bool) -> bool {
-        match self.addition {
-            Addition::Import(_) => true,
-            Addition::Proofs(_) | Addition::Guard(_) => checks_the_work,
-            Addition::Delivery => false,
-        }
     }
 
     /// Whether it comes from the project's own files, and would not be offered to any other project.
@@ -125,9 +131,4 @@ fn without_defaults<T: serde::Serialize>(value: &T, default: &T) -> Value {
         keys.retain(|key, value| default.get(key) != Some(value));
     }
     value
-}
-
-pub fn is_monorepo(tree: &Tree<'_>) -> bool {
-    let files = packages::Files::of(tree);
-    files.packages().len() + usize::from(files.root().has_manifest()) > 1
 }

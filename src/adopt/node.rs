@@ -1,88 +1,123 @@
-//! Chooses among the scripts of a `package.json`.
+//! What a `package.json` declares, and how its scripts and tools are started.
 
+use ghost_runtime::base::text::{is_among, up_to};
 use serde_json::Value;
 
-use super::packages::{Package, Task};
-use super::writing;
+use super::packages::{NODE_MANAGERS, Package, split_folder};
 
-/// A proof must end by itself.
-const WAITING_WORDS: [&str; 7] =
-    ["--watch", "--watchAll", "--watch=true", "--watchAll=true", "watch", "open", "--ui"];
-/// The test runners that watch unless they are told otherwise, each with the flag that tells it.
-const WATCHERS: [(&str, &str); 3] = [
-    ("react-scripts test", "--watchAll=false"),
-    ("craco test", "--watchAll=false"),
-    ("ng test", "--watch=false"),
+/// The programs whose package has another name.
+const PACKAGE_NAMES: [(&str, &str); 4] = [
+    ("tsc", "typescript"),
+    ("tsgo", "@typescript/native-preview"),
+    ("biome", "@biomejs/biome"),
+    ("nuxi", "nuxt"),
 ];
-const MOST_SCRIPTS_FOLLOWED: usize = 3;
 
-pub fn command(package: Package<'_>, task: Task) -> Option<String> {
-    let scripts = &package.package_json()["scripts"];
-    let names: &[&str] = match task {
-        Task::Test => &["test", "test:ci", "test:run", "test:unit"],
-        Task::Lint => &["lint", "lint:check", "check"],
-    };
-    let name = *names.iter().find(|name| {
-        is_usable(scripts, name) && !writing::writes(package, &format!("npm run {name}"))
-    })?;
+pub fn is_manager(program: &str) -> bool {
+    NODE_MANAGERS.iter().any(|(name, _)| *name == program)
+}
 
+pub fn script_names(manifest: &Value) -> impl Iterator<Item = &str> {
+    manifest["scripts"].as_object().into_iter().flatten().map(|(name, _)| name.as_str())
+}
+
+/// Whether the script is there, and does more than print, as the one that `npm init` writes does.
+pub fn has_script(package: Package<'_>, name: &str) -> bool {
+    let manifest = package.package_json();
+    let Some(script) = manifest["scripts"][name].as_str() else { return false };
+    let only_prints = script.starts_with("echo ") && !script.replace("&& exit", "").contains("&&");
+    !script.trim().is_empty() && !only_prints
+}
+
+pub fn only_checks_types(package: Package<'_>, name: &str) -> bool {
+    let manifest = package.package_json();
+    let words: Vec<_> = manifest["scripts"][name].as_str().unwrap_or("").split(' ').collect();
+    is_among(words[0], "tsc tsgo vue-tsc") && words.contains(&"--noEmit") && !words.contains(&"&&")
+}
+
+/// The command for one of the package's scripts, as people type it.
+pub fn run_script(package: Package<'_>, name: &str) -> String {
     let manager = package.nearest_node_manager();
     let needs_run = match manager {
-        "pnpm" => false,
+        // These are also commands of the package manager's own.
+        "pnpm" | "yarn" => name == "ci" || (manager == "yarn" && name == "check"),
         "npm" => name != "test",
-        "yarn" => name == "check",
         _ => true,
     };
-    let mut words = vec![manager];
-    if needs_run {
-        words.push("run");
+    if needs_run { format!("{manager} run {name}") } else { format!("{manager} {name}") }
+}
+
+/// What stands before a program that the package installs.
+pub fn launcher(package: Package<'_>) -> &'static str {
+    match package.nearest_node_manager() {
+        "pnpm" => "pnpm exec",
+        "yarn" => "yarn",
+        "bun" => "bun run",
+        // Without the option, npx would download whichever package has the program's name.
+        _ => "npx --no-install",
     }
-    words.push(name);
-    if let Some(flag) = flag_against_watching(scripts[name].as_str()?) {
-        // Otherwise npm takes the flag for its own.
-        if manager == "npm" {
-            words.push("--");
+}
+
+pub fn package_name(program: &str) -> &str {
+    PACKAGE_NAMES.iter().find(|(name, _)| *name == program).map_or(program, |(_, package)| package)
+}
+
+/// The version of the package with `program` that this folder, or the nearest above it, asks for.
+pub fn wanted_version(package: Package<'_>, program: &str) -> Option<String> {
+    package.and_above().find_map(|folder| {
+        let manifest = folder.package_json();
+        let lists = ["devDependencies", "dependencies"];
+        let version = lists.iter().find_map(|list| manifest[list][package_name(program)].as_str());
+        version.map(str::to_owned)
+    })
+}
+
+/// The first number of that version. pnpm may keep it in one of the workspace's catalogs.
+pub fn major_version(package: Package<'_>, program: &str) -> Option<u32> {
+    let mut version = wanted_version(package, program)?;
+    if let Some(catalog) = version.strip_prefix("catalog:") {
+        let workspace = package.files.root().document("pnpm-workspace.yaml");
+        let entries = match catalog {
+            "" => &workspace["catalog"],
+            name => &workspace["catalogs"][name],
+        };
+        version = entries[package_name(program)].as_str()?.to_owned();
+    }
+    up_to(version.trim_start_matches(['^', '~', '>', '=', ' ']), &['.']).parse().ok()
+}
+
+/// Whether the package lists what it develops with, and nothing in that list brings `program`.
+pub fn lacks(package: Package<'_>, program: &str) -> bool {
+    let is_locked = |folder: Package<'_>| {
+        let mut locks = NODE_MANAGERS.iter().flat_map(|(_, locks)| locks.iter());
+        locks.any(|lock| folder.has(lock) && may_be_in_lock(folder, lock, package_name(program)))
+    };
+    package.and_above().any(|folder| folder.package_json()["devDependencies"].is_object())
+        && wanted_version(package, program).is_none()
+        && !package.and_above().any(is_locked)
+}
+
+fn may_be_in_lock(folder: Package<'_>, lock: &str, name: &str) -> bool {
+    let text = folder.text(lock);
+    text.contains(&format!("{name}@")) || text.contains(&format!("node_modules/{name}\""))
+}
+
+/// The packages of the workspace that `root` declares, if it declares one.
+pub fn members(root: Package<'_>) -> Option<Vec<Package<'_>>> {
+    let manifest = root.package_json();
+    let pnpm = root.document("pnpm-workspace.yaml");
+    let lists = [&pnpm["packages"], &manifest["workspaces"], &manifest["workspaces"]["packages"]];
+    let globs = lists.into_iter().find_map(Value::as_array)?;
+
+    let mut folders = Vec::new();
+    for glob in globs.iter().filter_map(Value::as_str) {
+        let folder = glob.trim_start_matches('!').trim_end_matches('/');
+        let matches = root.matching(&format!("{folder}/package.json"));
+        if glob.starts_with('!') {
+            folders.retain(|manifest| !matches.contains(manifest));
+        } else {
+            folders.extend(matches);
         }
-        words.push(flag);
     }
-    Some(words.join(" "))
-}
-
-fn flag_against_watching(script: &str) -> Option<&'static str> {
-    if script.contains("watch") {
-        return None;
-    }
-    // The spaces make a runner's name match only from the start of a word.
-    let script = format!(" {script}");
-    let (_, flag) = WATCHERS.iter().find(|(runner, _)| script.contains(&format!(" {runner}")))?;
-    Some(flag)
-}
-
-fn is_usable(scripts: &Value, name: &str) -> bool {
-    let Some(script) = scripts[name].as_str() else { return false };
-    let only_prints = script.starts_with("echo ") && !script.replace("&& exit", "").contains("&&");
-    !script.trim().is_empty() && !only_prints && !never_ends(scripts, script, MOST_SCRIPTS_FOLLOWED)
-}
-
-/// Whether `script` waits for a person, or one that it calls within `hops` steps does.
-fn never_ends(scripts: &Value, script: &str, hops: usize) -> bool {
-    let words: Vec<_> = script.split(' ').collect();
-    if words.iter().any(|word| WAITING_WORDS.contains(word)) {
-        return true;
-    }
-    // To Jest and to npm, `-w` means something else.
-    if words.contains(&"-w")
-        && ["mocha", "vitest", "ava"].iter().any(|runner| words.contains(runner))
-    {
-        return true;
-    }
-    if hops == 0 {
-        return false;
-    }
-
-    words
-        .windows(2)
-        .filter(|pair| ["run", "pnpm", "yarn"].contains(&pair[0]))
-        .filter_map(|pair| scripts[pair[1]].as_str())
-        .any(|called| never_ends(scripts, called, hops - 1))
+    Some(folders.into_iter().filter_map(|manifest| root.at(split_folder(manifest).0)).collect())
 }

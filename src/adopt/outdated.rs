@@ -1,5 +1,5 @@
 //! Finds the adopted proofs that are not, or no longer, what we would adopt: those that miss a package's
-//! dependencies, and those that write.
+//! dependencies, and those that write, never end, run nothing or cannot start.
 
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text;
@@ -9,7 +9,9 @@ use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::settings::{Check, Config};
 
 use super::commands::{Finder, last_step, name_for, with_finder};
+use super::obstacles::{self, Obstacle};
 use super::packages::{Package, Task};
+use super::steps::Run;
 use super::{writers, writing};
 
 pub struct Outdated {
@@ -41,37 +43,83 @@ pub fn outdated(environment: &Environment, project: &Project, config: &Config) -
 fn review(finder: &Finder<'_>, config: &Config, index: usize) -> Option<Outdated> {
     let proof = &config.proofs[index];
     let package = finder.root().at(proof.cwd.as_deref().unwrap_or(""))?;
-    let task =
-        [Task::Test, Task::Lint].into_iter().find(|task| is_named_for(proof, package, *task))?;
-    let adoptable = finder.commands(package, task);
+    let task = Task::ALL.into_iter().find(|task| is_named_for(proof, package, *task))?;
+    let chosen = finder.choose(package).chosen.into_iter().filter(|chosen| chosen.task == task);
+    let adoptable: Vec<_> = chosen.map(|chosen| chosen.command).collect();
     let command = last_step(&proof.command);
 
-    if is_of_our_form(command) && writing::writes(package, command) {
-        let fault = format!("runs {}, which changes files", text::code_span(&proof.command));
+    if let Some(obstacle) = obstacle_to(finder, package, command) {
+        let fault =
+            format!("runs {}, which {}", text::code_span(&proof.command), obstacle.describe());
         let remedy = match adoptable.iter().find(|other| !is_taken(config, proof, other)) {
-            Some(other) => {
-                let wanted = finder.proof(package, other);
-                Remedy::Replace(Box::new(updated(proof, &wanted.command, &wanted)))
-            }
+            Some(other) => replacement(finder, package, proof, other),
+            // A teammate may have the program.
+            None if matches!(obstacle, Obstacle::NotInstalled(_)) => return None,
             None if is_needed_by_guard(config, proof) => Remedy::ByHand,
             None => Remedy::Remove,
         };
         return Some(Outdated { index, fault, remedy });
     }
 
+    let reworded = obstacles::reworded(package, command);
+    if is_plain_task(command) && reworded != command {
+        let fault = if reworded.starts_with(obstacles::MAKE_OPTIONS) {
+            "runs nothing, since make takes a file or folder with its target's name for the result"
+        } else {
+            "waits for changes and never ends"
+        };
+        let remedy = replacement(finder, package, proof, &reworded);
+        return Some(Outdated { index, fault: fault.to_owned(), remedy });
+    }
+
     let wanted = finder.proof(package, command);
     let is_our_command =
         adoptable.iter().any(|ours| ours == command) && has_only_steps_of(proof, &wanted);
     let whole_command = if is_our_command { &wanted.command } else { &proof.command };
-    let replacement = updated(proof, whole_command, &wanted);
-    if replacement != *proof {
+    let new = updated(proof, whole_command, &wanted);
+    if new != *proof {
         let fault = "misses some of what its package depends on".to_owned();
-        return Some(Outdated { index, fault, remedy: Remedy::Replace(Box::new(replacement)) });
+        return Some(Outdated { index, fault, remedy: Remedy::Replace(Box::new(new)) });
     }
 
     let missed = text::code_span(first_missed(proof, &wanted)?);
     let fault = format!("leaves {missed} out of its `paths`, though its package uses that");
     Some(Outdated { index, fault, remedy: Remedy::ByHand })
+}
+
+/// What keeps an adopted `command` from being a proof. Whoever keeps one that needs a service has that service.
+fn obstacle_to(finder: &Finder<'_>, package: Package<'_>, command: &str) -> Option<Obstacle> {
+    if is_of_our_form(command) && writing::writes(package, command) {
+        return Some(Obstacle::Writes);
+    }
+    let was_guessed = is_plain_task(command)
+        || ["golangci-lint run", "cargo nextest run"].iter().any(|tool| command.starts_with(tool));
+    if !was_guessed {
+        return None;
+    }
+    let run = Run::of(package, &obstacles::reworded(package, command));
+    obstacles::first(finder.environment, &run).filter(|obstacle| match obstacle {
+        Obstacle::NeverEnds => true,
+        // Only the runner itself is looked for in the same place by a proof and by us.
+        Obstacle::NotInstalled(program) => command.replace(' ', "-").starts_with(program),
+        Obstacle::Writes | Obstacle::NeedsService | Obstacle::NoTests => false,
+    })
+}
+
+/// Whether it runs one script or recipe, with nothing that the user may have added.
+fn is_plain_task(command: &str) -> bool {
+    let words: Vec<_> = command.split(' ').filter(|word| *word != "run").collect();
+    matches!(words[..], [runner, _] if text::is_among(runner, "make just npm pnpm yarn bun"))
+}
+
+fn replacement<'a>(
+    finder: &Finder<'a>,
+    package: Package<'a>,
+    proof: &Check,
+    command: &str,
+) -> Remedy {
+    let wanted = finder.proof(package, command);
+    Remedy::Replace(Box::new(updated(proof, &wanted.command, &wanted)))
 }
 
 /// Whether the proof has the name that we would give it, with or without a number.
@@ -94,7 +142,7 @@ fn has_only_steps_of(proof: &Check, wanted: &Check) -> bool {
 }
 
 fn updated(proof: &Check, command: &str, wanted: &Check) -> Check {
-    Check { command: command.to_owned(), paths: paths_for(proof, wanted).to_vec(), ..proof.clone() }
+    Check { command: command.to_owned(), paths: paths_for(proof, wanted), ..proof.clone() }
 }
 
 /// We never adopt a command that says itself that it writes. Whoever typed one meant it.
@@ -103,12 +151,18 @@ fn is_of_our_form(command: &str) -> bool {
     !command.contains([';', '|', '&', '\n']) && !writers::writes(&words)
 }
 
-/// `paths` that hold anything which we would not write are the user's, and stay.
-fn paths_for<'a>(proof: &'a Check, wanted: &'a Check) -> &'a [String] {
+/// `paths` that hold anything which we would not write are the user's, and stay. So do the exceptions for prose.
+fn paths_for(proof: &Check, wanted: &Check) -> Vec<String> {
     let own_folder = globs::literal(proof.cwd.as_deref().unwrap_or("")) + "/**";
-    let are_ours = proof.paths.contains(&own_folder)
-        && proof.paths.iter().all(|path| *path == own_folder || wanted.paths.contains(path));
-    if are_ours { &wanted.paths } else { &proof.paths }
+    let (exceptions, places): (Vec<_>, Vec<_>) =
+        proof.paths.iter().cloned().partition(|path| path.starts_with("!/"));
+    let are_ours = places.contains(&own_folder)
+        && places.iter().all(|path| *path == own_folder || wanted.paths.contains(path));
+    if are_ours && places != wanted.paths {
+        [wanted.paths.clone(), exceptions].concat()
+    } else {
+        proof.paths.clone()
+    }
 }
 
 /// Another package that the proof's own depends on, and that its `paths` do not reach.

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::PathBuf;
 
+use ghost_runtime::base::problem::Problem;
 use ghost_runtime::base::text::up_to;
+use ghost_runtime::base::{files, limits};
 use ghost_runtime::patterns::wildcards::{Options, Pattern};
 use ghost_runtime::project::Project;
-use ghost_runtime::project::rule_files::body;
 use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::shell::recipes::{Recipes, TaskRunner};
 
@@ -28,17 +29,23 @@ pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
     ("npm", &["package-lock.json", "npm-shrinkwrap.json"]),
 ];
 /// A manifest below a folder whose name ends in one of these words belongs to no package of the project.
-const SIDE_WORDS: [&str; 5] = ["example", "sample", "demo", "fixture", "testdata"];
+const SIDE_WORDS: [&str; 7] =
+    ["example", "sample", "demo", "fixture", "testdata", "playground", "e2e"];
 /// The same holds for these whole names, unless the folder is one of the [`PACKAGE_HOLDERS`]' own.
 const SIDE_FOLDERS: [&str; 6] =
     ["template", "vendor", "third_party", "node_module", "resource", "benchmark"];
 const PACKAGE_HOLDERS: [&str; 4] = ["packages", "apps", "libs", "services"];
 
 /// What a package can have a command for.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Task {
     Test,
     Lint,
+    Types,
+}
+
+impl Task {
+    pub const ALL: [Self; 3] = [Self::Test, Self::Lint, Self::Types];
 }
 
 /// The files that git does not ignore.
@@ -147,9 +154,25 @@ impl<'a> Package<'a> {
         self.names().any(is_manifest)
     }
 
-    /// The file's text, which is empty if it cannot be read.
+    /// The file's text, which is empty if it cannot be read. Make reads a file in any encoding, so this does too.
     pub fn text(self, name: &str) -> String {
-        body::text_at(&self.path(name))
+        let path = self.path(name);
+        let Ok(Some(bytes)) = files::read_bytes(&path, limits::FILE_BYTES) else {
+            return String::new();
+        };
+        files::decode(&path, bytes.clone())
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// A TOML or YAML file. It is `Null` if the file is missing or damaged, and so declares nothing.
+    pub fn document(self, name: &str) -> serde_json::Value {
+        let text = self.text(name);
+        let parsed = if name.ends_with(".toml") {
+            toml::from_str(&text).ok()
+        } else {
+            serde_yaml::from_str(&text).ok()
+        };
+        parsed.unwrap_or(serde_json::Value::Null)
     }
 
     pub fn recipes(self, runner: TaskRunner) -> Option<Recipes> {
@@ -224,6 +247,27 @@ impl<'a> Package<'a> {
         serde_json::from_str(&self.text("package.json")).unwrap_or(serde_json::Value::Null)
     }
 
+    /// A note for each manifest of this folder that does not parse, and so declares nothing.
+    pub fn damaged_manifests(self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for name in ["package.json", "pyproject.toml"].into_iter().filter(|name| self.has(name)) {
+            let text = self.text(name);
+            let cause = if name.ends_with(".json") {
+                serde_json::from_str::<serde_json::Value>(&text)
+                    .err()
+                    .map(|error| error.to_string())
+            } else {
+                text.parse::<toml::Table>().err().map(|error| error.message().to_owned())
+            };
+            let Some(cause) = cause else { continue };
+            let cause =
+                format!("this file does not parse, so its commands are not adopted: {cause}");
+            let next_step = "Correct it, and run `ghost-setup upgrade --adopt`.";
+            notes.push(Problem::in_file(&self.path(name), cause, next_step).to_string());
+        }
+        notes
+    }
+
     /// The JavaScript package manager that this very folder declares, or else has the lock file of.
     pub fn node_manager(self) -> Option<&'static str> {
         let manifest = self.package_json();
@@ -241,18 +285,7 @@ impl<'a> Package<'a> {
         self.and_above().find_map(Self::node_manager).unwrap_or("npm")
     }
 
-    /// The Python package manager that this very folder has the lock file of, or else declares.
-    pub fn python_manager(self) -> Option<&'static str> {
-        if let Some(locked) = self.locked_python_manager() {
-            return Some(locked);
-        }
-        if self.has("Pipfile") {
-            return Some("pipenv");
-        }
-        let manifest = self.text("pyproject.toml");
-        PYTHON_MANAGERS.into_iter().find(|name| manifest.contains(&format!("[tool.{name}")))
-    }
-
+    /// The Python package manager that this very folder has the lock file of.
     pub fn locked_python_manager(self) -> Option<&'static str> {
         PYTHON_MANAGERS.into_iter().find(|name| self.has(&format!("{name}.lock")))
     }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ghost_runtime::base::names;
 use ghost_runtime::base::text::up_to;
 use ghost_runtime::project::manifests::{Manifests, Registry};
 use serde_json::Value;
@@ -77,7 +78,7 @@ impl<'a> Names<'a> {
         let mut places = BTreeSet::new();
         for name in package.names() {
             let (inner, file) = name.rsplit_once('/').unwrap_or(("", name));
-            let extension = extension_of(file);
+            let extension = names::extension(file);
             let lists_dependencies =
                 is_manifest(file) || file == "Pipfile" || name.contains("requirements");
             let is_read = lists_dependencies
@@ -109,7 +110,7 @@ impl<'a> Names<'a> {
     /// such a file names are more likely those that it serves.
     pub fn loaded_by(&self, name: &str) -> BTreeSet<&'a str> {
         let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
-        if !JAVASCRIPT.contains(&extension_of(file)) {
+        if !JAVASCRIPT.contains(&names::extension(file)) {
             return BTreeSet::new();
         }
         let Some(folder) = self.files.root().at(folder) else { return BTreeSet::new() };
@@ -216,10 +217,6 @@ fn file_named<'a>(files: &Files<'a>, name: &str) -> Option<&'a str> {
     };
     let mut endings = JAVASCRIPT.into_iter().chain(["json"]);
     endings.find_map(|ending| files.names.get(format!("{stem}.{ending}").as_str()).copied())
-}
-
-fn extension_of(file: &str) -> &str {
-    file.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text::counted;
 use ghost_runtime::project::rule_files::body;
-use ghost_runtime::project::rule_files::scope::{Applies, FOLDER_FILES, OVERRIDE_FILE, PLACES};
+use ghost_runtime::project::rule_files::scope::Applies;
 use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::rules::imports::{ImportedRule, Imports};
 use ghost_runtime::settings::{Config, RuleSource};
@@ -50,7 +50,7 @@ pub fn unimported(environment: &Environment, tree: &Tree<'_>, config: &Config) -
     let exceptions: Vec<_> =
         config.import.iter().filter(|entry| entry.starts_with('!')).cloned().collect();
     let mut sources = Vec::new();
-    for entry in usual_entries(tree) {
+    for entry in tree.usual_entries() {
         let mut entries = exceptions.clone();
         entries.push(entry.clone());
         let Imports { mut rules, problems, .. } = Imports::read(tree, &entries);
@@ -64,32 +64,6 @@ pub fn unimported(environment: &Environment, tree: &Tree<'_>, config: &Config) -
         }
     }
     sources
-}
-
-/// An entry for each usual place that has a file. One that git ignores gets a glob, which does not
-/// count as missing in a teammate's clone.
-fn usual_entries(tree: &Tree<'_>) -> Vec<String> {
-    let mut entries: Vec<_> = FOLDER_FILES.iter().map(|name| format!("**/{name}")).collect();
-    // Where git ignores this one, it is one person's own.
-    if tree.names().any(|name| name.ends_with(OVERRIDE_FILE)) {
-        entries.push(format!("**/{OVERRIDE_FILE}"));
-    }
-
-    let hidden: Vec<_> = tree
-        .names()
-        .filter(|name| name.starts_with('.') || name.contains("/."))
-        .map(|name| format!("/{name}/"))
-        .collect();
-    for (place, _) in PLACES {
-        let between_slashes = format!("/{place}/");
-        let deepest_start = hidden.iter().filter_map(|name| name.find(&between_slashes)).max();
-        match deepest_start {
-            Some(0) => entries.push(place.to_owned()),
-            None if !tree.project.path(place).exists() => {}
-            _ => entries.push(format!("**/{place}")),
-        }
-    }
-    entries
 }
 
 impl Source {

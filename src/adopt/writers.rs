@@ -43,7 +43,7 @@ const FORMATTERS: &[&str] = &[
     "syncpack fix-mismatches", "nx format", "nx format:write", "doctoc", "terraform fmt", "tofu fmt",
     "mix format", "dotnet format", "dart format", "zig fmt", "taplo fmt", "taplo format", "stylua", "yamlfmt",
     "swiftformat", "scalafmt", "treefmt", "sqlfluff fix", "sqlfluff format", "php-cs-fixer fix", "phpcbf",
-    "pint", "vue-cli-service lint", "cargo insta accept", "go mod tidy",
+    "pint", "vue-cli-service lint", "cargo insta accept", "go mod tidy", "go get",
 ];
 const CHECKING_OPTIONS: &str = "--check -check --check-only --diff -diff --dry-run -dry -n -c --test --lint -lint \
     --list-different --verify-no-changes --no-write --no-fix --version --help";

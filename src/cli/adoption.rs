@@ -7,13 +7,15 @@ use ghost_runtime::settings::Config;
 
 use super::wizard;
 use crate::adopt::{self, Addition, Offer};
-use crate::install::choices::TOP_LEVEL;
+use crate::install::choices::{Choices, PROTECTING_LEVEL};
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Wishes {
     /// Whether to look at the project at all.
     pub adopt: bool,
+    /// `--deliver-rules` was given.
     pub deliver_rules: bool,
+    pub can_ask: bool,
 }
 
 impl Wishes {
@@ -21,23 +23,24 @@ impl Wishes {
     pub fn choose(
         self,
         config: &Config,
-        level: u8,
-        can_ask: bool,
+        choices: &Choices,
         project: &Project,
         environment: &Environment,
     ) -> Result<Vec<Offer>> {
         let mut offers =
             if self.adopt { adopt::offers(environment, project, config) } else { Vec::new() };
-        if self.deliver_rules {
-            // The option has answered that question.
+        if self.deliver_rules || choices.declines_delivery {
+            // An option has answered that question.
             offers.retain(|offer| offer.addition != Addition::Delivery);
         }
 
-        let is_top_level = level == TOP_LEVEL;
-        let mut selected: Vec<_> =
-            offers.iter().map(|offer| offer.is_preselected(is_top_level)).collect();
+        let protects = choices.level >= PROTECTING_LEVEL;
+        let mut selected: Vec<_> = offers
+            .iter()
+            .map(|offer| protects || matches!(offer.addition, Addition::Import(_)))
+            .collect();
         // A project that has nothing of its own is spared the question, unless Enter would add something.
-        if can_ask && (selected.contains(&true) || offers.iter().any(Offer::is_projects_own)) {
+        if self.can_ask && (selected.contains(&true) || offers.iter().any(Offer::is_projects_own)) {
             selected = wizard::ask_offers(&offers, &selected)?;
         }
 

@@ -5,10 +5,9 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::git;
 use ghost_runtime::base::text::{code_span, shell_word};
 use ghost_runtime::project::CONFIG_FILE;
-use ghost_runtime::settings::StoreKind;
+use ghost_runtime::settings::{IMPORT, StoreKind};
 
-use crate::adopt::Addition;
-use crate::install::choices::Choices;
+use crate::install::choices::{Choices, PROTECTING_LEVEL};
 use crate::install::subfolders::Wish;
 use crate::install::{Mode, runtime};
 use crate::plan::{BACKUPS, Change, Plan};
@@ -20,7 +19,7 @@ pub fn next_steps(
     environment: &Environment,
 ) -> Vec<String> {
     let mut steps = Vec::new();
-    if mode == Mode::Init && starts_without_rules(plan, choices) {
+    if mode == Mode::Init && creates_config(plan) && !choices.adopts_into(IMPORT) {
         let step = match choices.store {
             StoreKind::Yaml => "Put your project's rules in rules/core-rules.md.",
             StoreKind::Sqlite => "Add your project's rules with `ghost-runtime rule add`.",
@@ -32,7 +31,13 @@ pub fn next_steps(
             steps.push(format!("{}: {step}", agent.title));
         }
     }
-    steps.push("Run `ghost-setup doctor` to check the wiring.".to_owned());
+    steps.push("Run `ghost-setup doctor` to check that it all works.".to_owned());
+    if choices.adopts_into(IMPORT) {
+        steps.push(
+            "To enforce more of your rules, have your agent run `ghost-runtime guard propose`."
+                .to_owned(),
+        );
+    }
 
     let to_commit = changes_to_commit(plan);
     if to_commit.is_empty() {
@@ -75,9 +80,14 @@ pub fn limits(
     let has_personal_wiring = !plan.personal.is_empty() && choices.subfolders != Wish::Remove;
     if !ungated_in_subfolders.is_empty() && !has_personal_wiring {
         limits.push(format!(
-            "{}: Launched from a subfolder, the gate is off, unless you run `ghost-setup init --subfolders`.",
+            "{}: No hooks run when you start it in a subfolder, unless you run `ghost-setup init --subfolders`.",
             ungated_in_subfolders.join(", ")
         ));
+    }
+    if creates_config(plan) && choices.level >= PROTECTING_LEVEL && !choices.adopts_into("proofs") {
+        limits.push(
+            "There are no proofs yet, so nothing checks an agent's \"done\". Add your test command under `proofs`.".to_owned(),
+        );
     }
     if choices.level == 1 {
         limits
@@ -91,13 +101,8 @@ pub fn limits(
     limits
 }
 
-/// Whether the config is new, and imports none of the project's own rules.
-fn starts_without_rules(plan: &Plan, choices: &Choices) -> bool {
-    let creates_config =
-        plan.changes().iter().any(|change| change.name == CONFIG_FILE && change.verb() == "create");
-    let imports_rules =
-        choices.adopted.iter().any(|offer| matches!(offer.addition, Addition::Import(_)));
-    creates_config && !imports_rules
+fn creates_config(plan: &Plan) -> bool {
+    plan.changes().iter().any(|change| change.name == CONFIG_FILE && change.verb() == "create")
 }
 
 /// After an upgrade, an agent whose hooks stayed as they were needs nothing new.

@@ -14,7 +14,7 @@ use super::review::{self, Consent, Outcome};
 use crate::doctor::{self, Check, Finding, Install, Report};
 use crate::install::Reach;
 
-/// Check that each agent is really gated, and say how to mend what is not
+/// Check that our hooks really work in each agent, and say how to fix what does not
 ///
 /// Without `--fix` it changes nothing. It never runs the project's own commands or other people's
 /// hooks. It exits with 1 when a check fails.

@@ -10,23 +10,25 @@ use ghost_runtime::settings::{Config, StoreKind};
 
 use super::adoption::Wishes;
 use super::report::Report;
+use super::trial::Trial;
 use super::upgrade::AskedAs;
 use super::wizard::{self, Questions};
 use super::{RunOptions, Selection, clients, upgrade};
-use crate::install::choices::{Choices, DEFAULT_LEVEL, store_name};
+use crate::install::choices::{Choices, DEFAULT_LEVEL, PROTECTING_LEVEL, store_name};
 use crate::install::subfolders::Wish;
 use crate::install::{Existing, Mode, content, locate};
 
 /// Set up a project, or this machine for a project that is already set up
 ///
 /// Without options it asks. The defaults are the agents found on this machine, level 2 and the YAML
-/// store. The project's own rules are adopted, and at level 4 also its test and lint commands and some
-/// starter guards. Your own rules, config and settings are never overwritten.
+/// store. It takes up the project's own rules, makes proofs of its test, lint and type-check commands,
+/// and sets a few guards. With `--yes` it runs none of your commands. Your own rules, config and settings
+/// are never overwritten.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup init
   ghost-setup init --yes --platform claude,codex --level 4
-  ghost-setup init --subfolders
+  ghost-setup init --no-subfolders
   ghost-setup init --get-with 'npm install'
   ghost-setup init --dry-run")]
 pub struct InitCommand {
@@ -87,6 +89,7 @@ impl InitCommand {
         }
 
         let choices = self.choose(&start, project, environment)?;
+        let trial = Trial::offer(&choices, &consent)?;
         let mut plan = existing.plan(&choices, Mode::Init, environment)?;
         if let Err(problem) = conflict {
             plan.warnings.push(problem.to_string());
@@ -100,7 +103,7 @@ impl InitCommand {
         if !is_joining {
             support.clone()?;
         }
-        let report = Report::of_install(Mode::Init, &plan, &choices, environment);
+        let report = Report::of_install(Mode::Init, &plan, &choices, environment).with_trial(trial);
         let code = report.carry_out(&consent, environment)?;
         support?;
         Ok(code)
@@ -136,24 +139,32 @@ impl InitCommand {
         }
 
         if consent.can_ask() {
-            // Wiring for subfolders is each user's own choice, so a teammate's first run asks too.
-            let is_first_run =
-                !matches!(start, Start::Installed(_)) || !project.path(STATE_ROOT).exists();
             let questions = Questions {
                 agents: lacks_agents,
                 level: is_fresh && selection.level.is_none(),
                 store: is_fresh && selection.store.is_none(),
-                subfolders: is_first_run && choices.subfolders == Wish::Keep,
             };
             wizard::ask(&questions, &mut choices, project, environment)?;
         }
         locate::require_project_scope(environment, project, &choices.agents)?;
 
+        let protects = choices.level >= PROTECTING_LEVEL;
+        // Hooks for subfolders are each user's own, so a teammate's first run adds them too.
+        let is_first_run =
+            !matches!(start, Start::Installed(_)) || !project.path(STATE_ROOT).exists();
+        if protects && is_first_run && choices.subfolders == Wish::Keep {
+            choices.subfolders = Wish::AddUnlessDeclined;
+        }
+
         if is_fresh {
-            let wishes = Wishes { adopt: !self.no_adopt, deliver_rules: selection.deliver_rules };
-            let config = Config::default();
-            choices.adopted =
-                wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
+            // With `--no-adopt` there is no list in which the default could be offered.
+            let delivers_by_default = self.no_adopt && protects && !choices.declines_delivery;
+            let wishes = Wishes {
+                adopt: !self.no_adopt,
+                deliver_rules: selection.deliver_rules || delivers_by_default,
+                can_ask: consent.can_ask(),
+            };
+            choices.adopted = wishes.choose(&Config::default(), &choices, project, environment)?;
         }
         Ok(choices)
     }
@@ -185,6 +196,9 @@ impl InitCommand {
         }
         if self.selection.deliver_rules && !delivers_rules(project, environment) {
             flags.push("--deliver-rules".to_owned());
+        }
+        if self.selection.no_deliver_rules && delivers_rules(project, environment) {
+            flags.push("--no-deliver-rules".to_owned());
         }
         if flags.is_empty() {
             return Ok(());

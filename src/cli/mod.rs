@@ -13,6 +13,7 @@ mod plan_text;
 mod reference;
 mod report;
 mod review;
+mod trial;
 mod trust;
 mod uninstall;
 mod upgrade;
@@ -92,19 +93,22 @@ struct Selection {
     /// The agents to set up, separated by commas
     #[arg(long = "platform", value_name = "AGENT", value_delimiter = ',', value_parser = agent_ids(), ignore_case = true)]
     agent_ids: Vec<String>,
-    /// 1 lists the rules, 2 enforces them, 3 adds rules on demand, 4 checks endings
+    /// 1 only lists the rules; 2 enforces rules, guards and proofs; 3 adds rules on demand; 4 adds an audit, a backlog and skills
     #[arg(long, value_name = "1-4", value_parser = clap::value_parser!(u8).range(1..=i64::from(TOP_LEVEL)))]
     level: Option<u8>,
     /// Where rules, checks and settings are kept
     #[arg(long, value_parser = stores())]
     store: Option<StoreKind>,
-    /// Send agents the text of the rules, so that they need not read the files
+    /// Send agents the text of the rules, so that they need not read the files. From level 2, `init` does this by itself
     #[arg(long)]
     deliver_rules: bool,
-    /// Also gate the agents that you launch from a subfolder of this checkout. This edits your own settings
+    /// Have agents read the rules from their files
+    #[arg(long, conflicts_with = "deliver_rules")]
+    no_deliver_rules: bool,
+    /// Add hooks to your own settings, for agents that you start in a subfolder of this checkout. From level 2, a first `init` does this by itself
     #[arg(long)]
     subfolders: bool,
-    /// Undo --subfolders
+    /// Leave those hooks out, or take them out
     #[arg(long, conflicts_with = "subfolders")]
     no_subfolders: bool,
     /// The command with which your team gets ghost-setup. It is shown to whoever lacks it, and never run. An empty one removes it
@@ -153,6 +157,7 @@ impl Selection {
     /// The choices that `init` and `upgrade` take in the same way.
     fn apply_to(&self, choices: &mut Choices) {
         choices.subfolders = self.subfolders();
+        choices.declines_delivery = self.no_deliver_rules;
         if let Some(command) = &self.get_with {
             choices.get_with = if command.is_empty() { None } else { Some(command.clone()) };
         }

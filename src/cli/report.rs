@@ -11,6 +11,7 @@ use serde_json::json;
 use super::advice;
 use super::escaping::escaped;
 use super::review::{self, Consent, Outcome};
+use super::trial::Trial;
 use crate::install::Mode;
 use crate::install::choices::{Choices, store_name};
 use crate::plan::{Action, Backups, Plan};
@@ -23,6 +24,7 @@ pub struct Report<'a> {
     headline: String,
     next_steps: Vec<String>,
     limits: Vec<String>,
+    trial: Option<Trial>,
 }
 
 impl<'a> Report<'a> {
@@ -39,6 +41,7 @@ impl<'a> Report<'a> {
             headline: headline.to_owned(),
             next_steps,
             limits: Vec::new(),
+            trial: None,
         }
     }
 
@@ -62,12 +65,20 @@ impl<'a> Report<'a> {
             headline,
             next_steps: advice::next_steps(mode, plan, choices, environment),
             limits: advice::limits(mode, plan, choices, environment),
+            trial: None,
         }
+    }
+
+    pub fn with_trial(self, trial: Option<Trial>) -> Self {
+        Self { trial, ..self }
     }
 
     /// Shows and applies the plan, and then prints this report.
     pub fn carry_out(self, consent: &Consent, environment: &Environment) -> Result<ExitCode> {
         let outcome = review::carry_out(self.plan, consent, environment)?;
+        if let (Outcome::Applied(_), Some(trial)) = (&outcome, &self.trial) {
+            trial.run(&self.plan.project, environment)?;
+        }
         if consent.json {
             let backups = match outcome {
                 Outcome::Applied(backups) => backups,

@@ -15,6 +15,7 @@ use ghost_runtime::settings::{Config, StoreKind};
 use super::adoption::Wishes;
 use super::report::Report;
 use super::review::Consent;
+use super::trial::Trial;
 use super::{RunOptions, Selection, clients};
 use crate::install::choices::{Choices, DEFAULT_LEVEL};
 use crate::install::{Existing, Mode, content, locate};
@@ -23,7 +24,7 @@ use crate::takeover;
 
 /// Bring an install, or a Python harness, up to this version; or change its level, agents or store
 ///
-/// Files that nobody edited are refreshed, and edited ones are kept. `--platform` takes the whole
+/// Your config stays. Our other files are refreshed, unless someone has edited them. `--platform` takes the whole
 /// list, so an agent that is left out is dropped.
 ///
 /// `--store` moves every rule, check, setting, task and handoff. The move to SQLite sets the old config aside as
@@ -86,16 +87,19 @@ pub fn run(
     let wishes = Wishes {
         adopt: matches!(asked_as, AskedAs::Upgrade { adopt: true }),
         deliver_rules: selection.deliver_rules,
+        can_ask: consent.can_ask(),
     };
     if wishes.adopt || wishes.deliver_rules {
         let config = current_config(project, environment)?;
-        choices.adopted =
-            wishes.choose(&config, choices.level, consent.can_ask(), project, environment)?;
+        choices.adopted = wishes.choose(&config, &choices, project, environment)?;
     }
 
+    let trial = Trial::offer(&choices, consent)?;
     let mut plan = existing.plan(&choices, Mode::Upgrade, environment)?;
     clients::require_supported(&mut plan, &choices, environment)?;
-    Report::of_install(Mode::Upgrade, &plan, &choices, environment).carry_out(consent, environment)
+    Report::of_install(Mode::Upgrade, &plan, &choices, environment)
+        .with_trial(trial)
+        .carry_out(consent, environment)
 }
 
 /// A config or a database that is missing counts as empty, since the upgrade brings a new one.

@@ -11,18 +11,17 @@ use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
 use ghost_runtime::base::{layout, output};
 use ghost_runtime::project::Project;
-use ghost_runtime::project::rule_files::search::Tree;
 
 use super::escaping::escaped;
-use crate::adopt::{self, Offer};
+use crate::adopt::Offer;
 use crate::install::choices::{Choices, STORES};
-use crate::install::{locate, subfolders};
+use crate::install::locate;
 
 const LEVELS: [(&str, &str); 4] = [
-    ("1 Brief", "list the rules at each start, and remember your goal"),
-    ("2 Gate", "also lock tools until the rules are read"),
-    ("3 On demand", "also hold back some rules until they are needed"),
-    ("4 Finish", "also require passing tests, and forbid a few commands"),
+    ("1 Light", "undo and the ledger; the rules are listed, not enforced"),
+    ("2 Standard", "also your rules, guards, and tests that must pass"),
+    ("3 On demand", "also rules that wait until they are needed"),
+    ("4 Everything", "also an audit, a task list, starter rules and skills"),
 ];
 const STORE_LINES: [(&str, &str); STORES.len()] = [
     ("YAML", "plain files that you edit and review in git"),
@@ -36,7 +35,6 @@ pub struct Questions {
     pub agents: bool,
     pub level: bool,
     pub store: bool,
-    pub subfolders: bool,
 }
 
 /// Asks the open questions. `choices` supplies the default agents and level, and gets the answers.
@@ -59,11 +57,7 @@ pub fn ask(
         let chosen = select("Where should rules and settings be kept?", &STORE_LINES, 0)?;
         choices.store = STORES[chosen];
     }
-    let offers_subfolders = questions.subfolders && needs_subfolders(choices, project, environment);
-    if offers_subfolders && ask_subfolders(choices)? {
-        choices.subfolders = subfolders::Wish::Add;
-    }
-    if questions.agents || questions.level || questions.store || offers_subfolders {
+    if questions.agents || questions.level || questions.store {
         output::remark("");
     }
     Ok(())
@@ -146,24 +140,6 @@ fn titles(agents: &[&Agent]) -> String {
     titles.join(", ")
 }
 
-/// In a monorepo, people start their agent in the package that they work on.
-fn needs_subfolders(choices: &Choices, project: &Project, environment: &Environment) -> bool {
-    choices.agents.iter().any(|agent| agent.setup.subfolders.is_some())
-        && subfolders::were_asked_for(project, environment) == Ok(false)
-        && adopt::is_monorepo(&Tree::new(environment, project))
-}
-
-fn ask_subfolders(choices: &Choices) -> Result<bool> {
-    let mut ungated = choices.agents.clone();
-    ungated.retain(|agent| agent.setup.subfolders.is_some());
-    let question = format!("Gate {} in subfolders too?", titles(&ungated));
-    let options = [
-        ("No", "I start my agent in the project's root"),
-        ("Yes", "add hooks to my own settings, for this checkout only"),
-    ];
-    Ok(select(&question, &options, 0)? == 1)
-}
-
 /// A line of a list that wraps would be drawn again below itself at each key.
 fn fitted(line: &str) -> String {
     let room = usize::from(Term::stderr().size().1).saturating_sub("[x] ".len() + 1).max(20);
@@ -172,7 +148,7 @@ fn fitted(line: &str) -> String {
 
 /// Returns for each offer whether it is taken.
 pub fn ask_offers(offers: &[Offer], preselected: &[bool]) -> Result<Vec<bool>> {
-    const QUESTION: &str = "What should be adopted?";
+    const QUESTION: &str = "What should be set up?";
     let rows: Vec<_> = offers.iter().map(Offer::row).collect();
     let lines = layout::columns(&rows).into_iter().map(|line| fitted(&line));
     let picked = select_several(QUESTION, lines.zip(preselected.iter().copied()).collect())?;
@@ -217,11 +193,12 @@ fn echo(question: &str, answer: &str) {
     ));
 }
 
+pub fn agrees(question: &str, default: bool) -> Result<bool> {
+    answer(|theme| Confirm::with_theme(theme).with_prompt(question).default(default).interact_opt())
+}
+
 pub fn confirm(question: &str, default: bool) -> Result<()> {
-    let agreed = answer(|theme| {
-        Confirm::with_theme(theme).with_prompt(question).default(default).interact_opt()
-    })?;
-    if agreed { Ok(()) } else { Err(cancelled()) }
+    if agrees(question, default)? { Ok(()) } else { Err(cancelled()) }
 }
 
 fn answer<T>(prompt: impl FnOnce(&ColorfulTheme) -> dialoguer::Result<Option<T>>) -> Result<T> {

@@ -19,8 +19,10 @@ use crate::wiring::{self, Entry};
 
 pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
     let (Some(wiring), Some(health)) = (&agent.setup.wiring, agent.health) else {
-        let message =
-            format!("{} has no hooks: it gets the rules as advice, unenforced", agent.title);
+        let message = format!(
+            "{} has no hooks: it gets the rules as advice, and nothing enforces them",
+            agent.title
+        );
         return Check::new(format!("{}.advice", agent.id)).or_ok(message);
     };
     let wired = WiredAgent { install, agent, wiring, health };
@@ -107,9 +109,12 @@ impl WiredAgent<'_> {
         let title = self.agent.title;
         let Install { project, folder, environment, .. } = self.install;
         match subfolders::is_intact(self.agent, project, environment) {
-            Ok(Some(true)) => return check.or_ok(format!("{title} is gated in subfolders too")),
-            Ok(Some(false)) => check
-                .fail(format!("the wiring that gates {title} in subfolders was altered"), RUN_FIX),
+            Ok(Some(true)) => {
+                return check.or_ok(format!("{title} runs our hooks in subfolders too"));
+            }
+            Ok(Some(false)) => {
+                check.fail(format!("the hooks for {title} in subfolders were altered"), RUN_FIX)
+            }
             Ok(None) if *folder == project.root => {}
             Ok(None) => check.warn(
                 format!(
@@ -142,12 +147,14 @@ impl WiredAgent<'_> {
         }
 
         if self.install.git_ignores(file) {
-            self.install.report_ignored(&mut check, file, "has no gate");
+            self.install.report_ignored(&mut check, file, "runs no hooks");
         }
         for worktree in &self.install.other_worktrees {
             if is_here && !worktree.join(file).exists() {
-                let message =
-                    format!("the worktree {} lacks {file}, so it has no gate", worktree.display());
+                let message = format!(
+                    "the worktree {} lacks {file}, so it runs no hooks",
+                    worktree.display()
+                );
                 check.warn(message, &commit);
             }
         }
@@ -162,7 +169,7 @@ impl WiredAgent<'_> {
             }
             let entries = wiring::entries(&health::read_settings(&file));
             if entries.iter().filter_map(Entry::call).any(|call| call.scope == Scope::Project) {
-                let message = format!("{} holds a second copy of our entries", file.display());
+                let message = format!("{} holds a second copy of our hooks", file.display());
                 let fix = format!("Remove them there: {} is enough.", self.wiring.file());
                 check.warn(message, fix);
             }
@@ -177,10 +184,10 @@ impl WiredAgent<'_> {
         if let Some(time) = session::last_call(&root, self.agent.id) {
             // The time lies in the future if the clock was set back since.
             let age = time.elapsed().unwrap_or(Duration::ZERO);
-            return check.or_ok(format!("{title} last called us {}", ago(age)));
+            return check.or_ok(format!("{title} last ran our hooks {}", ago(age)));
         }
 
-        let message = format!("{title} has never called us in this checkout");
+        let message = format!("{title} has never run our hooks in this checkout");
         let mut programs = self.agent.setup.programs.iter();
         if programs.any(|name| self.install.environment.find_program(name).is_some()) {
             check.warn(&message, "Start it here, send a prompt, and run this again.");

@@ -9,13 +9,13 @@ use ghost_runtime::checks::commands::project_commands;
 use ghost_runtime::checks::{Runner, Validator};
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD};
-use ghost_runtime::proofs;
+use ghost_runtime::proofs::unused_paths;
 use ghost_runtime::settings::store::{self, Store};
 use ghost_runtime::settings::{Config, Rule, RuleSource, audit_file, sqlite};
 
 use super::install::Install;
 use super::report::{Check, Finding, Status};
-use super::{guards, imports, scratch, undo};
+use super::{guards, imports, offers, proofs, scratch, undo};
 use crate::adopt::{self, Remedy};
 
 /// From this level on, `init` turns the tool gate on.
@@ -32,12 +32,14 @@ pub fn examine(install: &Install) -> Vec<Finding> {
             rules(install, &loaded.config),
             imports::examine(install, &loaded.config),
             guards::examine(install, &loaded.config),
+            proofs::examine(install, &loaded.config),
             undo::examine(install, store.as_ref(), &loaded.config),
             scratch::examine(install),
             backlog(store.as_ref(), &loaded.config),
             audit_file(install, &loaded.config),
             commands(install),
             shared(install, &loaded.config),
+            offers::examine(install, &loaded.config),
         ]
         .concat(),
         Err(problem) => Check::new("config").failed(problem),
@@ -88,7 +90,7 @@ fn examine_checks(install: &Install, config: &Config, check: &mut Check) {
     }
 
     let proofs: Vec<_> = config.proofs.iter().collect();
-    for problem in proofs::unused_paths(&runner.worktree, &proofs) {
+    for problem in unused_paths(&runner.worktree, &proofs) {
         check.problem(Status::Warn, problem);
     }
 }
@@ -106,7 +108,7 @@ fn examine_adopted_proofs(install: &Install, config: &Config, check: &mut Check)
 
 fn examine_gates(install: &Install, config: &Config, check: &mut Check) {
     if !config.tier2.is_empty() && !config.gates.tier2_keyword_scan {
-        let message = "`gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read";
+        let message = "`gates.tier2_keyword_scan` is off, so no rule on demand is ever read";
         check.warn(message, "Set it to true.");
     }
     if !config.gates.block_until_tier1 && install.record.level >= FIRST_GATED_LEVEL {
@@ -119,7 +121,8 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
     let mut sources = Check::new("rules");
     let mut sizes = Check::new("rules.size");
     if config.tier1.is_empty() && config.import.is_empty() {
-        sources.warn("there is no tier 1 rule, so agents have nothing to read", "Add one.");
+        sources
+            .warn("there is no rule for every session, so agents have nothing to read", "Add one.");
     }
     for rule in config.rules() {
         match known_text(install, rule) {
@@ -131,9 +134,12 @@ fn rules(install: &Install, config: &Config) -> Vec<Finding> {
         }
     }
 
-    let tier1 = counted(config.tier1.len(), "tier 1 rule");
-    let tier2 = counted(config.tier2.len(), "tier 2 rule");
-    let mut findings = sources.or_ok(format!("{tier1} and {tier2}; every source file is there"));
+    let tier1 = counted(config.tier1.len(), "rule");
+    let tier2 = config.tier2.len();
+    let imported = if config.import.is_empty() { "" } else { ", besides those imported" };
+    let mut findings = sources.or_ok(format!(
+        "{tier1} for every session and {tier2} on demand{imported}; every source file is there"
+    ));
     findings.extend(sizes.or_ok("each rule file fits in one read"));
     findings
 }
@@ -174,8 +180,8 @@ fn measure(install: &Install, rule: &Rule, text: &str, check: &mut Check) {
         let titles = exceeded.join(", ");
         let size = format!("{bytes} bytes in {}", counted(lines, "line"));
         check.warn(
-            format!("rule `{}` has {size}, more than one read delivers on {titles}", rule.name),
-            "Split it, or move part of it to tier 2. Until then the agent is told to read it in parts.",
+            format!("rule `{}` has {size}, more than fits in one read on {titles}", rule.name),
+            "Split it, or move part of it to a rule on demand (`tiers.tier2`). Until then the agent is told to read it in parts.",
         );
     }
 }
@@ -196,8 +202,8 @@ fn audit_file(install: &Install, config: &Config) -> Vec<Finding> {
     let path = audit_file::locate(install.environment, &install.project, configured);
     if config.stop.require_audit_pass && !path.exists() {
         let message =
-            format!("{} is missing, so no stop is audited", install.project.display(&path));
-        check.fail(message, "Restore it, or get the stock file with `ghost-setup upgrade`.");
+            format!("{} is missing, so the audit never runs", install.project.display(&path));
+        check.fail(message, "Restore it, or get the default one with `ghost-setup upgrade`.");
     }
     check.faults()
 }
@@ -217,7 +223,7 @@ fn shared(install: &Install, config: &Config) -> Vec<Finding> {
     let ignored = install.git(&arguments).unwrap_or_default();
     for file in ignored.lines() {
         let effect = if [INSTALL_RECORD, CONFIG_FILE].contains(&file) {
-            "has no gate"
+            "runs no hooks"
         } else {
             "lacks that rule"
         };
@@ -285,5 +291,5 @@ fn database(install: &Install, path: &Path) -> Vec<Finding> {
             format!("{name} has {rows} referring to something that is gone, such as {first}");
         check.warn(message, "Remove those rows, or restore what they refer to.");
     }
-    check.or_ok(format!("{name} is sound, at schema version {}", health.schema_version))
+    check.or_ok(format!("{name} is healthy, at schema version {}", health.schema_version))
 }

@@ -127,7 +127,7 @@ impl WiringFile {
                 );
             }
         }
-        check.or_ok(format!("{file} calls us at {}", counted(self.sound.len(), "event")))
+        check.or_ok(format!("{file} runs our hooks at {}", counted(self.sound.len(), "event")))
     }
 
     /// Warns of commands on these events that mention `ghost-runtime` but are not recognised as

@@ -58,7 +58,7 @@ impl Install<'_> {
         let record = &self.record;
         for id in record.platforms.iter().filter(|id| agents::named(id).is_none()) {
             let message =
-                format!("this version does not know the platform `{id}`, and did not check it");
+                format!("this version does not know the agent `{id}`, and did not check it");
             check.warn(message, "Install a newer ghost-setup.");
         }
         // Otherwise the check of the runtime says this.

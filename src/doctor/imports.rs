@@ -1,8 +1,10 @@
 //! Checks that the team's own rule files reach the agents.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use ghost_runtime::agents::Agent;
+use ghost_runtime::agents::common::setup::Instructions;
 use ghost_runtime::base::text::{self, counted};
 use ghost_runtime::project::rule_files::body;
 use ghost_runtime::project::rule_files::launch::{Launch, Loaded};
@@ -18,7 +20,13 @@ const MOST_NAMED: usize = 20;
 
 pub fn examine(install: &Install, config: &Config) -> Vec<Finding> {
     let tree = Tree::new(install.environment, &install.project);
-    [imported(&tree, config), unimported(install, &tree, config), cut_files(install)].concat()
+    [
+        imported(&tree, config),
+        unimported(install, &tree, config),
+        cut_files(install),
+        hidden_block(install),
+    ]
+    .concat()
 }
 
 fn imported(tree: &Tree<'_>, config: &Config) -> Vec<Finding> {
@@ -70,11 +78,24 @@ fn cut_files(install: &Install) -> Vec<Finding> {
     for agent in &install.agents {
         for Loaded { path, cut } in loaded(install, agent) {
             let Some(cut) = cut else { continue };
-            let loses_block =
-                body::text_at(&path).rfind(body::BLOCK_END).is_some_and(|end| end > cut.at_byte);
+            let text = body::text_at(&path);
+            let name = install.project.display(&path);
+            if text.contains(body::BLOCK_BEGIN)
+                && body::without_our_block(&text).trim_end().len() <= cut.at_byte
+            {
+                check.warn(
+                    format!(
+                        "our block takes {name} past the {} bytes that {} loads",
+                        cut.at_byte, agent.title
+                    ),
+                    "Delete the block from that file. The hooks work without it.",
+                );
+                continue;
+            }
+
+            let loses_block = text.rfind(body::BLOCK_END).is_some_and(|end| end > cut.at_byte);
             let message = format!(
-                "{} is too large: {} loads only its first {} bytes{}",
-                install.project.display(&path),
+                "{name} is too large: {} loads only its first {} bytes{}",
                 agent.title,
                 cut.at_byte,
                 if loses_block { ", and our block is past that cut" } else { "" },
@@ -87,6 +108,35 @@ fn cut_files(install: &Install) -> Vec<Finding> {
                 ),
             );
         }
+    }
+    check.faults()
+}
+
+/// A file such as AGENTS.override.md can take the place of the one that has our block.
+fn hidden_block(install: &Install) -> Vec<Finding> {
+    let mut check = Check::new("rules.block");
+    let has_block = |path: &Path| body::text_at(path).contains(body::BLOCK_BEGIN);
+    for agent in install.agents.iter().filter(|agent| is_chosen(&install.record, agent)) {
+        let Instructions::Block(files) = agent.setup.instructions else { continue };
+        let Some(usual) = files.iter().find(|file| install.project.path(file).is_file()) else {
+            continue;
+        };
+        let loaded = loaded(install, agent);
+        if !has_block(&install.project.path(usual))
+            || loaded.iter().any(|file| has_block(&file.path))
+        {
+            continue;
+        }
+        let Some(other) =
+            loaded.iter().find(|file| file.path.parent() == Some(&install.project.root))
+        else {
+            continue;
+        };
+        let other = install.project.display(&other.path);
+        check.warn(
+            format!("{} loads {other} instead of {usual}, so it does not see our block", agent.title),
+            format!("Copy the block into {other}, so that the agent can tell you when the hooks are off. They work without it."),
+        );
     }
     check.faults()
 }

@@ -133,7 +133,7 @@ fn not_installed(location: &Location) -> Problem {
     let checkout = checkout::in_main_checkout(root);
     if checkout.join(INSTALL_RECORD).is_file() {
         let cause = format!(
-            "this worktree lacks the install that {} has, so it has no gate",
+            "this worktree lacks the install that {} has, so it runs no hooks",
             checkout.display()
         );
         let next_step = "Commit the install there, and bring that commit into this worktree.";

@@ -54,10 +54,11 @@ pub fn examine(wired: &WiredAgent, runnable: Option<&Runnable>) -> Vec<Finding> 
             wired.check("live").or_ok(message)
         }
         Outcome::GateFailed(how) => {
-            let fix = "Mend the other failures. If there are none, report this with the client's version.";
+            let fix =
+                "Fix the other failures. If there are none, report this with the client's version.";
             wired
                 .check("live")
-                .failed(Problem::new(format!("the gate failed in {title}: {how}"), fix))
+                .failed(Problem::new(format!("our hooks failed in {title}: {how}"), fix))
         }
         Outcome::CouldNotRun(why) => {
             let mut check = wired.check("client");
@@ -73,9 +74,9 @@ pub fn note_unwired(agent: &Agent, environment: &Environment) -> Vec<Finding> {
     let mut check = Check::new(format!("{}.client", agent.id));
     if agent.driver.is_some_and(|driver| environment.find_program(driver.program()).is_some()) {
         check.warn(
-            format!("{} is on PATH and not wired here, so it was not tried", agent.title),
+            format!("{} is on PATH and has no hooks here, so it was not tried", agent.title),
             format!(
-                "To gate it, add `{}` to the list of `ghost-setup upgrade --platform`.",
+                "To set it up, add `{}` to the list of `ghost-setup upgrade --platform`.",
                 agent.id
             ),
         );

@@ -25,7 +25,7 @@ pub fn examine(wired: &WiredAgent) -> Examined {
         ),
         Ok(Some(_)) => {
             let title = wired.agent.title;
-            check.fail(format!("{file} was altered, so it may not gate {title}"), RUN_FIX);
+            check.fail(format!("{file} was altered, so it may not work in {title}"), RUN_FIX);
         }
     }
 

@@ -102,7 +102,7 @@ fn replay(wired: &WiredAgent, client: &Client, runnable: &Runnable) -> Vec<Findi
         Runnable::Entries(..) => format!("in {}", program.display()),
         Runnable::Plugin(_) => "for the calls that the plugin makes".to_owned(),
     };
-    check.or_ok(format!("deny, read, allow and reset all work {how}, with payloads like {title}'s"))
+    check.or_ok(format!("deny, read, allow and reset all work {how}, with requests like {title}'s"))
 }
 
 fn is_named(program: &Path, names: &[&str]) -> bool {

@@ -38,8 +38,9 @@ fn on_path(environment: &Environment) -> Vec<Finding> {
 fn switched_off(environment: &Environment) -> Vec<Finding> {
     let mut check = Check::new("runtime.switch");
     if environment.get(SWITCH_VARIABLE).is_some_and(switches_off) {
-        let message =
-            format!("{SWITCH_VARIABLE}={OFF} is set, so an agent started here is not gated");
+        let message = format!(
+            "{SWITCH_VARIABLE}={OFF} is set, so our hooks do nothing for an agent started here"
+        );
         check.warn(message, format!("Run `unset {SWITCH_VARIABLE}`."));
     }
     check.faults()

@@ -25,7 +25,9 @@ impl Draft<'_> {
             let outcome = match remedy {
                 Remedy::Replace(new) if new.command == proof.command => continue,
                 Remedy::Replace(new) => format!("It now runs `{}`.", new.command),
-                Remedy::Remove => "It is removed. Add one that only checks.".to_owned(),
+                Remedy::Remove => {
+                    "It is removed. Add one that only checks, and ends by itself.".to_owned()
+                }
                 Remedy::ByHand => "Correct it in the config.".to_owned(),
             };
             self.plan.warnings.push(format!("The proof `{}` {fault}. {outcome}", proof.name));

@@ -14,8 +14,19 @@ use crate::edit::{Document, keys, yaml};
 const PURPOSE: &str = "settings, and what is adopted";
 
 impl Draft<'_> {
-    /// Returns the config that results. The record keeps the digest of the config without these
-    /// additions, so that no upgrade takes the file for a starter that it may replace.
+    /// Returns the config that results.
+    pub(super) fn stop_delivering_rules(&mut self, store: StoreKind) -> Result<Config> {
+        const PURPOSE: &str = "agents read the rules from their files";
+        let change = Settings::from_iter([(DELIVER_RULES.to_owned(), false.into())]);
+        match store {
+            StoreKind::Yaml => {
+                self.edit_yaml_config(PURPOSE, |document| yaml::set_all(document, &change))
+            }
+            StoreKind::Sqlite => self.set_in_database(PURPOSE, &change),
+        }
+    }
+
+    /// Returns the config that results.
     pub(super) fn adopt_offers(
         &mut self,
         offers: &[Offer],

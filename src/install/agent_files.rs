@@ -10,7 +10,7 @@ use ghost_runtime::project::rule_files::search::Tree;
 use ghost_runtime::rules::imports::{self, Imports};
 use ghost_runtime::settings::{Config, RuleSource};
 
-use super::choices::Choices;
+use super::choices::{Choices, TOP_LEVEL};
 use super::whole_files::{self, WholeFile};
 use super::{Draft, Mode, block_place, locate};
 use crate::edit::block::{Block, Found};
@@ -26,7 +26,19 @@ impl Draft<'_> {
         let likely = locate::likely_agents(self.environment, &project);
         let in_use = choices.clone().adding(&likely).agents;
         for agent in choices.wired() {
+            self.add_skills(agent, choices.level)?;
             self.add_agent(agent, &in_use, config, &tree)?;
+        }
+        Ok(())
+    }
+
+    /// Loading a skill costs the agent a request, and below the top level our messages say all that it needs. A project
+    /// keeps the skills that it has.
+    fn add_skills(&mut self, agent: &Agent, level: u8) -> Result<()> {
+        for file in whole_files::skill_files(agent) {
+            if level == TOP_LEVEL || self.files.contains_key(&file.name) {
+                self.provide(&file, Stage::Content)?;
+            }
         }
         Ok(())
     }
@@ -39,7 +51,7 @@ impl Draft<'_> {
         tree: &Tree<'_>,
     ) -> Result<()> {
         let setup = agent.setup;
-        for file in whole_files::files_for(agent, self.get_with.as_deref()) {
+        if let Some(file) = whole_files::advice_file(agent, self.get_with.as_deref()) {
             self.provide(&file, Stage::Content)?;
         }
         self.add_hooks(agent, config)?;
@@ -93,7 +105,7 @@ impl Draft<'_> {
         let Some(file) = block_place::choose(agent, files, in_use, self.environment, tree) else {
             if self.mode != Mode::Repair {
                 self.plan.warnings.push(format!(
-                    "{} gets no block of instructions, as a new {} would hide the file that an agent loads in its place. The hooks work without it.",
+                    "{} gets no block of instructions, as writing it into {} would hide some of your own from an agent, or make that file too long for it. The hooks work without it.",
                     agent.title, files[0]
                 ));
             }
@@ -172,7 +184,7 @@ impl Draft<'_> {
             return self.plan.put(target, Some(file.text.clone().into_bytes()));
         }
         self.plan.warnings.push(format!(
-            "{name} is not the plugin that we wrote, so {} may not be gated. `ghost-setup doctor --fix` backs it up and replaces it.",
+            "{name} is not the plugin that we wrote, so {} may not run our checks. `ghost-setup doctor --fix` backs it up and replaces it.",
             agent.title
         ));
         Ok(())
@@ -238,7 +250,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn edit_shared(
+    pub(super) fn edit_shared(
         &mut self,
         target: Target,
         edit: impl FnOnce(&mut Document, &mut SharedFile) -> Result<()>,

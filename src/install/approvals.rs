@@ -5,7 +5,7 @@ use std::path::Path;
 use ghost_runtime::base::checkout::{self, Checkout};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
-use ghost_runtime::checks::commands::{ProjectCommand, commands_of};
+use ghost_runtime::checks::commands::commands_of;
 use ghost_runtime::project::approvals::Approvals;
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use ghost_runtime::settings::Config;
@@ -15,9 +15,9 @@ use crate::plan::{Care, Plan, Stage, Target};
 
 /// Which commands a run may approve.
 #[derive(Debug, Clone, Copy)]
-pub enum Mandate<'a> {
+pub enum Mandate {
     All,
-    Only(&'a [ProjectCommand]),
+    Nothing,
 }
 
 /// Whether this user has ever approved a command of this project, and not uninstalled it since.
@@ -45,8 +45,8 @@ pub fn grant(
             continue;
         }
         match mandate {
-            Mandate::Only(commands) if !commands.contains(&found) => plan.unapproved.push(found),
-            Mandate::All | Mandate::Only(_) => plan.approves.push(found),
+            Mandate::All => plan.approves.push(found),
+            Mandate::Nothing => plan.unapproved.push(found),
         }
     }
     if plan.approves.is_empty() {

@@ -1,15 +1,15 @@
 //! Chooses the file for our block. A client loads some files only while others are absent, so a file
-//! that we create could take the team's own instructions away from it.
+//! that we create could take the team's own instructions away from it. So could one that we make too long.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ghost_runtime::agents::common::setup::SHARED_INSTRUCTIONS;
 use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::project::Project;
 use ghost_runtime::project::rule_files::body;
-use ghost_runtime::project::rule_files::launch::{Launch, Supposition};
+use ghost_runtime::project::rule_files::launch::{Launch, Loaded, Supposition};
 use ghost_runtime::project::rule_files::scope::{FOLDER_FILES, Place};
 use ghost_runtime::project::rule_files::search::Tree;
 
@@ -52,16 +52,15 @@ pub fn choose(
 fn would_load(agent: &Agent, path: &Path, environment: &Environment, project: &Project) -> bool {
     let launch = Launch::new(environment, project, &project.root);
     let files = loaded(agent, &launch.supposing(Supposition::Written(path)));
-    files.iter().any(|file| file == path)
+    files.iter().any(|file| file.path == path)
 }
 
-fn loaded(agent: &Agent, launch: &Launch<'_>) -> Vec<PathBuf> {
+fn loaded(agent: &Agent, launch: &Launch<'_>) -> Vec<Loaded> {
     let Some(dialect) = agent.dialect else { return Vec::new() };
-    let files = (dialect.capabilities().own_rules.at_start)(launch);
-    files.into_iter().map(|file| file.path).collect()
+    (dialect.capabilities().own_rules.at_start)(launch)
 }
 
-/// Whether writing the file at `path` makes an agent stop loading another.
+/// Whether writing the file at `path` makes an agent stop loading another, or load less than all of one.
 fn hides_something(
     path: &Path,
     in_use: &[&Agent],
@@ -69,9 +68,6 @@ fn hides_something(
     tree: &Tree<'_>,
 ) -> bool {
     let project = tree.project;
-    if !body::text_at(path).trim().is_empty() {
-        return false;
-    }
 
     // People also start their client in a subfolder that has instructions of its own.
     let mut folders = BTreeSet::from([""]);
@@ -85,6 +81,7 @@ fn hides_something(
         let before = Launch::new(environment, project, &project.path(folder));
         let after = before.supposing(Supposition::Written(path));
         for agent in in_use.iter().chain([&agents::DEFAULT]) {
+            // A file that is cut at a new place no longer equals what it was.
             let still_loaded = loaded(agent, &after);
             if loaded(agent, &before).iter().any(|file| !still_loaded.contains(file)) {
                 return true;

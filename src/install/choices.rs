@@ -12,6 +12,8 @@ use super::subfolders::Wish;
 use crate::adopt::Offer;
 
 pub const DEFAULT_LEVEL: u8 = 2;
+/// From this level upwards, pressing Enter gives proofs, guards, the text of the rules, and hooks in subfolders.
+pub const PROTECTING_LEVEL: u8 = 2;
 pub const TOP_LEVEL: u8 = 4;
 pub const STORES: [StoreKind; 2] = [StoreKind::Yaml, StoreKind::Sqlite];
 
@@ -26,6 +28,8 @@ pub struct Choices {
     pub backlog: bool,
     /// What this run adds to the config.
     pub adopted: Vec<Offer>,
+    /// The user has asked that agents read the rules from their files.
+    pub declines_delivery: bool,
     pub subfolders: Wish,
     pub get_with: Option<String>,
     /// The user sees the plan, and is asked before it is applied.
@@ -45,10 +49,11 @@ const fn switch(key: &'static str, level: u8) -> Preset {
     Preset { key, level, on: "true", off: "false" }
 }
 
-pub const PRESETS: [Preset; 10] = [
+pub const PRESETS: [Preset; 11] = [
     switch("gates.block_until_tier1", 2),
     Preset { key: "gates.prompt_health_warnings", level: 2, on: "[40, 60, 80]", off: "[]" },
     switch("gates.tier2_keyword_scan", 3),
+    switch("startup.parallel_checks", 4),
     Preset { key: "edits.save_reminder_every", level: 4, on: "15", off: "0" },
     switch("edits.log", 4),
     switch("edits.trace", 4),
@@ -124,6 +129,7 @@ impl Choices {
             ah_rules: true,
             backlog: true,
             adopted: Vec::new(),
+            declines_delivery: false,
             subfolders: Wish::Keep,
             get_with: None,
             is_reviewed: false,
@@ -161,6 +167,12 @@ impl Choices {
 
     pub fn has(&self, agent: &Agent) -> bool {
         self.agents.iter().any(|chosen| chosen.id == agent.id)
+    }
+
+    /// Whether this run adds something to the list with this dotted key.
+    pub fn adopts_into(&self, key: &str) -> bool {
+        let mut lists = self.adopted.iter().filter_map(|offer| offer.addition.items());
+        lists.any(|(list, _)| list == key)
     }
 
     /// The chosen agents, and the custom agent, which is always wired.

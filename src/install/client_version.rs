@@ -33,14 +33,14 @@ pub fn support(agent: &Agent, environment: &Environment) -> Support {
         Some(version) => Support::Unsupported(Problem::in_file(
             &program,
             format!(
-                "this is {title} {version}, which is not supported: it loads none of our wiring, and so is not gated"
+                "this is {title} {version}, which is not supported: it loads none of our hooks, so nothing is enforced"
             ),
             format!("{} Or leave `{}` out of `--platform`.", limit.remedy, agent.id),
         )),
         None => Support::Unknown(Problem::in_file(
             &program,
             format!(
-                "`--version` names no release, and from version {} on {title} is not gated",
+                "`--version` names no release, and from version {} on {title} loads none of our hooks",
                 limit.first_unsupported
             ),
             "Check which version you have.",

@@ -3,25 +3,23 @@
 use std::path::Path;
 
 use ghost_runtime::base::environment::Environment;
+use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::base::{checkout, files};
-use ghost_runtime::checks::commands::commands_of;
+
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use ghost_runtime::settings::audit_file::{self, AUDIT_FILE};
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
-use ghost_runtime::settings::{self, Config, IMPORT, Parsed, RuleSource, StoreKind};
+use ghost_runtime::settings::{self, Config, Parsed, RuleSource, StoreKind};
 
-use super::choices::{self, Choices, PRESETS};
+use super::choices::{self, Choices, TOP_LEVEL};
 use super::whole_files::{self, WholeFile};
-use super::{Draft, Existing, Mode, config_origin};
+use super::{Draft, Existing, Mode, config_origin, starter};
 use crate::edit::yaml;
 use crate::plan::{Plan, Stage, Target};
 use crate::takeover::{self, Harness};
 use crate::templates;
-
-const AH_RULES_FILE: &str = "rules/anti-hallucination-rules.md";
 
 /// Where a change of level or store starts from.
 #[derive(Clone, Copy)]
@@ -68,24 +66,6 @@ pub fn found(project: &Project, environment: &Environment) -> Result<Option<(u8,
     Ok(Some((level, parsed.store)))
 }
 
-pub(super) fn starter_config(project: &Project, choices: &Choices) -> String {
-    let mut values: Vec<_> = PRESETS
-        .iter()
-        .map(|preset| (preset.key, preset.text_at(choices.level).to_owned()))
-        .collect();
-    // These keys are comments unless something is about to be added to them.
-    for key in [IMPORT, "guards", "proofs"] {
-        let mut lists = choices.adopted.iter().filter_map(|offer| offer.addition.items());
-        let is_used = lists.any(|(list, _)| list == key);
-        values.push((key, if is_used { "" } else { "# " }.to_owned()));
-    }
-
-    let is_in_git = checkout::root(&project.root).is_some();
-    let sections =
-        [("ah_rules", choices.ah_rules), ("backlog", choices.backlog), ("git", is_in_git)];
-    templates::fill(templates::CONFIG, &values, &sections)
-}
-
 fn names_file(config: &Config, name: &str) -> bool {
     config.rules().any(|rule| match &rule.source {
         RuleSource::File(source) => Path::new(source.trim_start_matches("./")) == Path::new(name),
@@ -100,24 +80,38 @@ fn has_backlog(config: &Config) -> bool {
 impl Draft<'_> {
     /// Returns the config that the project will have.
     pub(super) fn content(&mut self, existing: &Existing, choices: &Choices) -> Result<Config> {
-        self.provide(&whole_files::schema_file(), Stage::Content)?;
         if self.mode == Mode::Repair {
+            self.provide_schema()?;
             let loaded =
                 store::open(self.environment, &existing.project).and_then(|store| store.load());
             return Ok(match loaded {
                 Ok(loaded) => loaded.config,
-                // A config that does not load is the user's to mend, and must not hold up the rest.
+                // A config that does not load is the user's to fix, and must not hold up the rest.
                 Err(_) => Config::default(),
             });
         }
 
         let origin = self.origin(existing, choices)?;
-        let (mut config, store) = self.settle_store(origin, choices)?;
+        let (mut config, mut store) = self.settle_store(origin, choices)?;
         if self.mode == Mode::Upgrade {
             config = self.update_adopted_proofs(config, store)?;
         }
+        if origin.level < TOP_LEVEL && choices.level == TOP_LEVEL {
+            config = self.add_starter_content(config, choices, store)?;
+        }
+        if self.mode == Mode::Upgrade && choices.declines_delivery && config.gates.deliver_rules {
+            config = self.stop_delivering_rules(store)?;
+        }
         let config = self.name_audit_file(config, store)?;
-        let config = self.adopt_offers(&choices.adopted, config, store)?;
+        let mut config = self.adopt_offers(&choices.adopted, config, store)?;
+        // The move comes last. So a run that was cut off finds nothing in the database that it would not write again.
+        if self.mode == Mode::Upgrade
+            && store == StoreKind::Yaml
+            && choices.store == StoreKind::Sqlite
+        {
+            config = self.move_to_database(&config)?;
+            store = StoreKind::Sqlite;
+        }
 
         if self.mode == Mode::Upgrade {
             self.record_left_store(&config, store);
@@ -128,8 +122,19 @@ impl Draft<'_> {
         if let Some(parsed) = parsed(&self.plan)? {
             self.plan.warnings.extend(parsed.warnings.iter().map(ToString::to_string));
         }
-        self.starter_files(&config, store, origin.harness)?;
+        self.provide_schema()?;
+        self.starter_files(&config, choices.level, store, origin.harness)?;
         Ok(config)
+    }
+
+    /// The schema is long, so only a project whose config points an editor to it gets it.
+    fn provide_schema(&mut self) -> Result<()> {
+        // A config that cannot be read is reported where it is loaded.
+        let Ok(Some(config)) = self.plan.read_text(CONFIG_FILE) else { return Ok(()) };
+        if config.contains(templates::SCHEMA_FILE) {
+            self.provide(&whole_files::schema_file(), Stage::Content)?;
+        }
+        Ok(())
     }
 
     fn origin<'e>(&mut self, existing: &'e Existing, choices: &Choices) -> Result<Origin<'e>> {
@@ -146,7 +151,7 @@ impl Draft<'_> {
         Ok(Origin { level, store, harness })
     }
 
-    /// Plans the config, in the store that it ends up in. Only an upgrade moves it to another.
+    /// Plans the config, in the store in which this run edits it. Only an upgrade moves it to another.
     fn settle_store(&mut self, origin: Origin, choices: &Choices) -> Result<(Config, StoreKind)> {
         Ok(match (origin.store, choices.store) {
             (Some(StoreKind::Sqlite), StoreKind::Yaml) if self.mode == Mode::Upgrade => {
@@ -154,10 +159,6 @@ impl Draft<'_> {
             }
             (Some(StoreKind::Sqlite), _) | (None, StoreKind::Sqlite) => {
                 (self.database(origin, choices)?, StoreKind::Sqlite)
-            }
-            (Some(StoreKind::Yaml), StoreKind::Sqlite) if self.mode == Mode::Upgrade => {
-                let config = self.yaml_config(origin, choices)?;
-                (self.move_to_database(&config)?, StoreKind::Sqlite)
             }
             _ => (self.yaml_config(origin, choices)?, StoreKind::Yaml),
         })
@@ -213,40 +214,18 @@ impl Draft<'_> {
     }
 
     fn yaml_config(&mut self, origin: Origin, choices: &Choices) -> Result<Config> {
-        let purpose = format!("rules, checks and level {} settings", choices.level);
-        let Some(bytes) = self.plan.read(CONFIG_FILE)? else {
-            self.write_config(starter_config(&self.plan.project, choices), &purpose)?;
-            return self.planned_config();
-        };
-
-        // A starter config that nobody edited is refreshed as a whole.
-        let config = self.planned_config()?;
-        let alike = Choices {
-            ah_rules: names_file(&config, AH_RULES_FILE),
-            backlog: has_backlog(&config),
-            ..choices.clone()
-        };
-        let starter = starter_config(&self.plan.project, &alike);
-        if self.may_write(CONFIG_FILE, &bytes, &starter) {
-            self.write_config(starter, &purpose)?;
-            let refreshed = self.planned_config()?;
-            let earlier_commands = commands_of(&config, None);
-            self.reworded_commands = commands_of(&refreshed, None);
-            self.reworded_commands.retain(|command| !earlier_commands.contains(command));
-            return Ok(refreshed);
+        let starter = starter::config_text(&self.plan.project, choices);
+        if self.holds_other_text(CONFIG_FILE, &starter)? {
+            self.edit_own_config(origin, choices)?;
+        } else {
+            self.write_config(starter, &format!("level {} settings", choices.level))?;
         }
-
-        self.edit_own_config(&config, origin, choices)?;
         self.planned_config()
     }
 
-    /// Changes no more of the user's own `config` than a take-over or a new level calls for.
-    fn edit_own_config(
-        &mut self,
-        config: &Config,
-        origin: Origin,
-        choices: &Choices,
-    ) -> Result<()> {
+    /// Changes no more of the config that is there than a take-over or a new level calls for.
+    fn edit_own_config(&mut self, origin: Origin, choices: &Choices) -> Result<()> {
+        let config = &self.planned_config()?;
         if let Some(harness) = origin.harness {
             takeover::carry_over_config(harness, &mut self.plan, config)?;
         } else if self.mode == Mode::Upgrade {
@@ -257,10 +236,9 @@ impl Draft<'_> {
         let changes = self.level_change(&current, origin.level, choices.level);
         if !changes.is_empty() {
             let purpose = format!("level {} settings", choices.level);
-            self.plan.edit(Target::new(CONFIG_FILE, &purpose, Stage::Config), |document| {
-                yaml::set_all(document, &changes)
-            })?;
+            self.edit_yaml_config(&purpose, |document| yaml::set_all(document, &changes))?;
         } else if !self.plan.changes_file(CONFIG_FILE)
+            && !self.has_untouched_config()?
             && (self.mode == Mode::Upgrade || !self.files.contains_key(CONFIG_FILE))
         {
             self.plan.keep(CONFIG_FILE, "your config");
@@ -282,6 +260,7 @@ impl Draft<'_> {
     fn starter_files(
         &mut self,
         config: &Config,
+        level: u8,
         store: StoreKind,
         harness: Option<&Harness>,
     ) -> Result<()> {
@@ -296,8 +275,10 @@ impl Draft<'_> {
 
         for name in starter_names() {
             let (is_wanted, purpose) = match name {
+                // At a lower level, the first task makes the file.
                 BACKLOG_FILE => {
-                    (store == StoreKind::Yaml && has_backlog(config), "tasks and handoffs")
+                    let is_in_use = store == StoreKind::Yaml && has_backlog(config);
+                    (is_in_use && level == TOP_LEVEL, "tasks and handoffs")
                 }
                 AUDIT_FILE => (wants_audit, "checks before a stop"),
                 _ => (names_file(config, name), "starter rules"),

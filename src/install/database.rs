@@ -10,13 +10,13 @@ use ghost_runtime::settings::document::Document;
 use ghost_runtime::settings::keys::{self, Settings};
 use ghost_runtime::settings::sqlite::{self, Database};
 use ghost_runtime::settings::store::{self, BACKLOG_FILE, DEFAULT_DATABASE};
-use ghost_runtime::settings::{self, Config, Contents, RuleSource, StoreKind, yaml};
+use ghost_runtime::settings::{Config, Contents, Rule, StoreKind, yaml};
 use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::content::{self, Origin};
 use super::left_store::{self, DATABASE_ADVICE, Left};
-use super::{Draft, Mode};
+use super::{Draft, Mode, starter};
 use crate::plan::{Plan, Stage, Target};
 use crate::{takeover, templates};
 
@@ -98,7 +98,8 @@ impl Draft<'_> {
         }
         // A database that is already there keeps all it holds, and gains only what it lacks.
         let purpose = "rules, checks, settings and backlog";
-        self.write_database(&name, purpose, &self.starter(choices)?, &Settings::new())
+        let contents = starter::contents(&self.plan.project, choices)?;
+        self.write_database(&name, purpose, &contents, &Settings::new())
     }
 
     /// Gives the database what a takeover or a change of level calls for.
@@ -180,33 +181,13 @@ impl Draft<'_> {
         self.write_config(config_that_names(database), NAMES_THE_DATABASE)
     }
 
-    /// Writes a config that only names the database, unless the user has edited the one that is there.
+    /// Writes a config that only names the database, unless there is another.
     pub(super) fn name_database(&mut self, database: Option<&str>) -> Result<()> {
         let text = config_that_names(database);
-        if let Some(bytes) = self.plan.read(CONFIG_FILE)?
-            && !self.may_write(CONFIG_FILE, &bytes, &text)
-        {
+        if self.holds_other_text(CONFIG_FILE, &text)? {
             return Ok(());
         }
         self.write_config(text, NAMES_THE_DATABASE)
-    }
-
-    /// The starter config, with the text of its rules in the place of their files.
-    fn starter(&self, choices: &Choices) -> Result<Contents> {
-        let text = content::starter_config(&self.plan.project, choices);
-        let mut config = settings::parse(&self.plan.project.path(CONFIG_FILE), &text)?.config;
-        for rule in &mut config.tier1 {
-            // A file of the user's own at a starter's path stays the rule's source.
-            if let RuleSource::File(name) = &rule.source
-                && !self.plan.project.path(name).exists()
-            {
-                rule.source =
-                    RuleSource::Text(templates::text(name).unwrap_or_default().to_owned());
-                // In a category of its own, it is still read as a file with its name.
-                rule.category.clone_from(&rule.name);
-            }
-        }
-        Ok(Contents::of_config(&config))
     }
 
     pub(super) fn write_database(
@@ -221,6 +202,15 @@ impl Draft<'_> {
         let path = self.plan.project.path(name);
         let bytes = sqlite::database_bytes(&path, planned.as_deref(), defaults, settings)?;
         self.put_database(name, purpose, bytes)
+    }
+
+    /// A database lists the report of the checks even where it is switched off, so adding it would change nothing.
+    pub(super) fn switch_on_in_database(&mut self, purpose: &str, report: &Rule) -> Result<()> {
+        let name = in_effect(&self.plan, self.environment)?;
+        let Some(bytes) = self.plan.read_large(&name)? else { return Ok(()) };
+        let bytes = sqlite::bytes_with_rule(&self.plan.project.path(&name), &bytes, report)?;
+        self.put_database(&name, purpose, bytes)?;
+        Ok(())
     }
 
     fn put_database(&mut self, name: &str, purpose: &str, bytes: Vec<u8>) -> Result<Config> {

@@ -12,6 +12,8 @@ pub mod client_version;
 mod config_origin;
 pub mod content;
 mod database;
+mod dropped_proofs;
+mod formatters;
 pub mod ignore_files;
 pub mod left_store;
 pub mod locate;
@@ -19,6 +21,7 @@ mod outside_backups;
 mod ownership;
 mod purge;
 pub mod runtime;
+mod starter;
 mod store_edits;
 pub mod subfolders;
 
@@ -38,7 +41,7 @@ use choices::Choices;
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-use ghost_runtime::checks::commands::ProjectCommand;
+
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use ghost_runtime::settings::Config;
@@ -84,8 +87,6 @@ struct Draft<'a> {
     shared: BTreeMap<String, SharedFile>,
     found: BTreeSet<String>,
     left: Left,
-    /// The commands that are new only because this run refreshes a starter config that nobody edited.
-    reworded_commands: Vec<ProjectCommand>,
     /// How the team gets ghost-setup, as the instructions will say it, and as they said it until now.
     get_with: Option<String>,
     earlier_get_with: Option<String>,
@@ -145,6 +146,7 @@ impl Existing {
         let has_other_agents =
             before.is_none_or(|before| before.agent_ids() != choices.agent_ids());
         if has_other_agents || draft.refreshes_instructions() {
+            draft.keep_formatters_off(choices)?;
             draft.rewrite_old_excludes(self.record.as_ref(), &config);
             draft.record(choices, self.record.as_ref())?;
         }
@@ -160,11 +162,7 @@ impl Existing {
         // A script may run this after every pull, and a pull can bring any command. It can also
         // take the record away, but not the approvals.
         let is_first = self.record.is_none() && !approvals::exist(&self.project, draft.environment);
-        let mandate = if is_first || choices.is_reviewed {
-            Mandate::All
-        } else {
-            Mandate::Only(&draft.reworded_commands)
-        };
+        let mandate = if is_first || choices.is_reviewed { Mandate::All } else { Mandate::Nothing };
         approvals::grant(&mut draft.plan, config, mandate, draft.environment)
     }
 
@@ -221,7 +219,7 @@ impl<'a> Draft<'a> {
             shared: BTreeMap::new(),
             found: BTreeSet::new(),
             left: Left::Nothing,
-            reworded_commands: Vec::new(),
+
             get_with: None,
             earlier_get_with: None,
         };

@@ -10,7 +10,7 @@ use ghost_runtime::settings::sqlite::Database;
 use ghost_runtime::settings::store::DEFAULT_DATABASE;
 
 use super::database::SOURCE_CONFIG;
-use super::{config_origin, content, whole_files};
+use super::{config_origin, content};
 use crate::plan::{Plan, backup_runs};
 use crate::templates;
 
@@ -26,10 +26,8 @@ pub fn found_without_record(plan: &Plan) -> BTreeSet<String> {
     let project = &plan.project;
     let mut found = content_names(plan);
 
-    // The schema is the first file that an install writes, and `uninstall` leaves a backup.
-    let was_installed =
-        !backup_runs(project).is_empty() || project.path(whole_files::SCHEMA_FILE).exists();
-    if was_installed {
+    // `uninstall` leaves a backup.
+    if !backup_runs(project).is_empty() {
         found.retain(|name| !looks_like_ours(plan, name));
     }
     if let Some(record) = last_record(project) {

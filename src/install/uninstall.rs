@@ -26,6 +26,7 @@ impl Existing {
         for agent in agents::ALL {
             draft.remove_agent(agent)?;
         }
+        draft.restore_formatters()?;
         draft.recognise_our_files();
         draft.remove_unclaimed_files()?;
         draft.warn_of_kept_plugins();
@@ -60,7 +61,8 @@ impl Draft<'_> {
     fn recognise_our_files(&mut self) {
         let mut ours = vec![whole_files::schema_file()];
         for agent in agents::ALL {
-            ours.extend(whole_files::files_for(agent, None));
+            ours.extend(whole_files::advice_file(agent, None));
+            ours.extend(whole_files::skill_files(agent));
             ours.extend(whole_files::plugin_file(agent));
         }
         for file in ours {

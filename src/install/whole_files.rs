@@ -10,10 +10,8 @@ use ghost_runtime::settings::schema;
 
 use super::{Draft, Mode};
 use crate::plan::{Care, Stage, Target};
-use crate::templates;
+use crate::templates::{self, SCHEMA_FILE};
 use crate::wiring::plugin;
-
-pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";
 
 pub struct WholeFile {
     pub name: String,
@@ -38,25 +36,22 @@ pub fn plugin_file(agent: &Agent) -> Option<WholeFile> {
     })
 }
 
-/// The agent's advice and skills.
-pub fn files_for(agent: &Agent, get_with: Option<&str>) -> Vec<WholeFile> {
+/// The instructions for an agent that has no hooks.
+pub fn advice_file(agent: &Agent, get_with: Option<&str>) -> Option<WholeFile> {
+    let Instructions::Advice { file, front_matter } = agent.setup.instructions else { return None };
+    Some(WholeFile {
+        name: file.to_owned(),
+        purpose: "startup by hand, without hooks",
+        text: front_matter.to_owned() + &templates::instructions(templates::ADVICE, get_with),
+    })
+}
+
+pub fn skill_files(agent: &Agent) -> Vec<WholeFile> {
+    let Some(folder) = agent.setup.skills_folder else { return Vec::new() };
     let mut files = Vec::new();
-    if let Instructions::Advice { file, front_matter } = agent.setup.instructions {
-        let text = front_matter.to_owned() + &templates::instructions(templates::ADVICE, get_with);
-        files.push(WholeFile {
-            name: file.to_owned(),
-            purpose: "startup by hand, without hooks",
-            text,
-        });
-    }
-    if let Some(folder) = agent.setup.skills_folder {
-        for (name, text) in templates::under("skills") {
-            files.push(WholeFile {
-                name: name.replacen("skills", folder, 1),
-                purpose: "skill",
-                text: text.to_owned(),
-            });
-        }
+    for (name, text) in templates::under("skills") {
+        let name = name.replacen("skills", folder, 1);
+        files.push(WholeFile { name, purpose: "skill", text: text.to_owned() });
     }
     files
 }
@@ -99,10 +94,10 @@ impl Draft<'_> {
         self.files.get(name) == Some(&fingerprint(bytes))
     }
 
-    /// Whether `text` may take the place of `bytes`: it is the same, or an upgrade refreshes it.
-    pub(super) fn may_write(&self, name: &str, bytes: &[u8], text: &str) -> bool {
-        fingerprint(bytes) == fingerprint(text.as_bytes())
-            || (self.mode == Mode::Upgrade && self.is_untouched(name, bytes))
+    /// Whether the file is there, and is not `text`.
+    pub(super) fn holds_other_text(&self, name: &str, text: &str) -> Result<bool> {
+        let wanted = fingerprint(text.as_bytes());
+        Ok(self.plan.read(name)?.is_some_and(|bytes| fingerprint(&bytes) != wanted))
     }
 
     /// Creates the file if it is absent, and on an upgrade refreshes it if it is untouched.

@@ -10,7 +10,7 @@ use super::settings::KEYS_WITH_OWN_TEXT;
 use super::{Harness, PATHS, PATHS_KEYS, SHUTDOWN_STEPS, STEP_VALIDATOR};
 use crate::edit::{Document, Step, keys, yaml};
 use crate::plan::{Plan, Stage, Target};
-use crate::templates;
+use crate::templates::SCHEMA_FILE;
 
 /// The wizard named this generator and never wrote it.
 const BACKLOG_GENERATOR: &str = "scripts/gen_backlog.sh";
@@ -140,7 +140,6 @@ fn point_to_schema(document: &mut Document) {
     if is_json || document.text.contains("yaml-language-server") {
         return;
     }
-    if let Some(schema_comment) = templates::CONFIG.lines().next() {
-        document.text.insert_str(0, &[schema_comment, document.newline()].concat());
-    }
+    let comment = format!("# yaml-language-server: $schema={SCHEMA_FILE}{}", document.newline());
+    document.text.insert_str(0, &comment);
 }

@@ -20,7 +20,25 @@ pub fn text(agent: &Agent, scope: Scope) -> Option<String> {
         .replace("{{agent}}", agent.id)
         .replace("{{options}}", &scope.options().join(" "))
         .replace("Number(\"{{deadline}}\")", &TIMEOUT_SECONDS.to_string());
-    Some((pipe + client).replace("\r\n", "\n"))
+    let code = without_annotations(&(pipe + client));
+    // No project's lint settings were written for this file.
+    Some(format!("/* eslint-disable */\n{code}"))
+}
+
+/// The comments that give types are for our own checks, and would only lengthen a team's diff.
+fn without_annotations(source: &str) -> String {
+    let mut code = String::new();
+    let mut is_in_annotation = false;
+    for line in source.lines() {
+        is_in_annotation |= line.trim_start().starts_with("/**");
+        if is_in_annotation {
+            is_in_annotation = !line.ends_with("*/");
+        } else if !(line.is_empty() && code.ends_with("\n\n")) {
+            code += line;
+            code.push('\n');
+        }
+    }
+    code
 }
 
 /// Whether the two differ at most in what a project's formatter changes.

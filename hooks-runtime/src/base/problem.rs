@@ -54,7 +54,7 @@ impl Problem {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                 (ProblemKind::Other, "Free some disk space, then try again.")
             }
-            _ => (ProblemKind::Other, "Check that the path is what it should be, then try again."),
+            _ => (ProblemKind::Other, "Check that the path is right, then try again."),
         };
         Self { kind, ..Self::in_file(path, format!("cannot {action}: {error}"), next_step) }
     }

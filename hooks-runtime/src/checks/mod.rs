@@ -7,7 +7,9 @@ pub mod audit;
 pub mod builtin;
 pub mod commands;
 mod objection;
+mod obstacle;
 mod outcome;
+pub mod python;
 pub mod requirements;
 mod run;
 mod runner;
@@ -19,6 +21,7 @@ mod transcript;
 mod validator;
 
 pub use objection::{About, Objection};
+pub use obstacle::{Missing, Obstacle};
 pub use outcome::{Ending, Outcome, Status, Totals};
 pub use runner::{OFF, OUT_OF_TIME, Runner, SWITCH_VARIABLE, switches_off};
 pub use said::{Counts, Said, names_of};

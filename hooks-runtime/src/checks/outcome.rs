@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::obstacle::Obstacle;
 use super::said::Said;
 use crate::base::process::RunFailure;
 use crate::base::text;
@@ -28,6 +29,9 @@ pub struct Outcome {
     /// What the command printed, as far as it is kept.
     #[serde(skip)]
     pub output: String,
+    /// For a proof that could not start, what it lacks.
+    #[serde(skip)]
+    pub obstacle: Option<Obstacle>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -79,6 +83,7 @@ impl Outcome {
             seconds: 0.0,
             said: Said::Unheard,
             output: String::new(),
+            obstacle: None,
         }
     }
 

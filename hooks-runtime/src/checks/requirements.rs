@@ -48,7 +48,7 @@ pub fn self_verification(
         return None;
     }
     let detail = format!(
-        "the config or hook wiring changed after the checks last ran. Run: {RUNTIME_COMMAND} verify"
+        "the config or the hooks changed after the checks last ran. Run: {RUNTIME_COMMAND} verify"
     );
     Some(Objection::new(id("Self-Verification").qualified(place), detail))
 }

@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::audit::Audit;
+use super::obstacle::{self, Missing};
 use super::outcome::{Ending, Outcome};
-use super::runner::Runner;
+use super::python::Launch;
+use super::runner::{ENDED_BY_SIGNAL, Runner};
 use super::said::Said;
 use super::shell::Judging;
 use super::transcript::{Echo, Transcript, presentable};
@@ -63,11 +65,23 @@ impl Runner<'_> {
         if check.kind == CheckKind::Proof {
             transcript.count_tests();
         }
-        let ran =
-            self.run_in(check.cwd.as_deref(), &check.command, judging, time_limit, &transcript);
+        let launch = self.launch_of(check);
+        let ran = self.run_in(
+            check.cwd.as_deref(),
+            &check.command,
+            &launch,
+            judging,
+            time_limit,
+            &transcript,
+        );
         transcript.finish();
         let finished = match ran {
             Ok(finished) => finished,
+            Err(RunFailure::CannotRun(why)) if why != ENDED_BY_SIGNAL => {
+                let outcome =
+                    without_result(check, RunFailure::CannotRun(why.clone()), &transcript);
+                return with_obstacle(check, outcome, &launch, &transcript, Some(&why));
+            }
             Err(failure) => return without_result(check, failure, &transcript),
         };
         let shown = Finished {
@@ -78,6 +92,13 @@ impl Runner<'_> {
         let has_ended_well =
             finished.exit_code == Some(0) || (accepts_exit_1 && finished.exit_code == Some(1));
         let said = transcript.take_reading().map_or(Said::Unheard, Said::from);
+        if check.kind == CheckKind::Proof
+            && has_ended_well
+            && let Some(obstacle) = obstacle::in_idle_run(&said, &shown.stdout)
+        {
+            let outcome = failed(check, &obstacle.to_string(), &shown, &transcript);
+            return Outcome { obstacle: Some(obstacle), ..outcome };
+        }
         let judged = match said.fault() {
             Some(fault) => Err(fault),
             None if !has_ended_well => Err(bad_ending(&shown)),
@@ -90,8 +111,33 @@ impl Runner<'_> {
                 said.in_failure(&shown, &self.worktree.project.root),
             ),
         };
-        Outcome { said, output: shown.stdout + &shown.stderr, ..outcome }
+        let outcome = Outcome { said, output: shown.stdout + &shown.stderr, ..outcome };
+        if has_ended_well {
+            outcome
+        } else {
+            with_obstacle(check, outcome, &launch, &transcript, None)
+        }
     }
+}
+
+/// Where we can name what a proof lacks, its report begins with that.
+fn with_obstacle(
+    check: &Check,
+    mut outcome: Outcome,
+    launch: &Launch,
+    transcript: &Transcript,
+    refusal: Option<&str>,
+) -> Outcome {
+    if check.kind != CheckKind::Proof {
+        return outcome;
+    }
+    outcome.obstacle = obstacle::after_run(launch, &outcome.said, &transcript.tail(), refusal);
+    if let Some(obstacle) = &outcome.obstacle
+        && !matches!(obstacle.missing, Missing::Other(_) | Missing::Folder)
+    {
+        outcome.report = Some(format!("it cannot start: {obstacle}\n{}", outcome.full_detail()));
+    }
+    outcome
 }
 
 fn validator_of(check: &Check) -> Result<Validator, String> {

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::obstacle::{self, Obstacle};
 use super::outcome::Outcome;
+use super::python::Launch;
 use super::shell::{self, Judging};
 use super::transcript::{Transcript, presentable};
 use crate::base::environment::Environment;
@@ -16,11 +18,12 @@ use crate::base::text;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 use crate::session::locked::{COMMANDS_TIME_LIMIT, Unlocked};
-use crate::settings::Check;
 use crate::settings::check::with_folder;
+use crate::settings::{Check, CheckKind};
 use crate::worktree::Worktree;
 
 pub const OUT_OF_TIME: RunFailure = RunFailure::OutOfTime(COMMANDS_TIME_LIMIT);
+pub(super) const ENDED_BY_SIGNAL: &str = "a signal ended it";
 const MOST_AT_ONCE: usize = 16;
 
 /// With this variable set to [`OFF`], every hook does nothing.
@@ -110,6 +113,21 @@ impl<'a> Runner<'a> {
         self.worktree.environment.resolve(&self.worktree.project.root, cwd.unwrap_or("").trim())
     }
 
+    /// How the check's command is started on this machine.
+    pub fn launch_of(&self, check: &Check) -> Launch {
+        let folder = self.folder(check.cwd.as_deref());
+        if check.kind == CheckKind::Proof {
+            Launch::of_proof(&self.worktree, folder, &check.command)
+        } else {
+            Launch::as_written(&self.worktree, folder, &check.command)
+        }
+    }
+
+    /// What would keep `proof` from starting, as far as that shows without running anything of the project's.
+    pub fn foresee_obstacle(&self, proof: &Check) -> Option<Obstacle> {
+        obstacle::foresee(&self.launch_of(proof))
+    }
+
     /// Says why the command would not be started, if it takes longer than `expected`.
     pub fn may_run(
         &self,
@@ -141,7 +159,15 @@ impl<'a> Runner<'a> {
 
     /// Runs `command` in the project's root.
     pub fn run(&self, command: &str, time_limit: Duration) -> Result<Finished, RunFailure> {
-        self.run_in(None, command, Judging::LastCommand, time_limit, &Transcript::default())
+        let launch = Launch::as_written(&self.worktree, self.folder(None), command);
+        self.run_in(
+            None,
+            command,
+            &launch,
+            Judging::LastCommand,
+            time_limit,
+            &Transcript::default(),
+        )
     }
 
     /// What a command that counts something prints. `grep -c` ends with 1 when it counts nothing.
@@ -153,17 +179,19 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// A missing program is a failure, not an empty result.
-    pub fn run_in(
+    /// A missing program is a failure, not an empty result. `command` is what the user approves, and `launch` what it
+    /// comes to on this machine.
+    pub(super) fn run_in(
         &self,
         cwd: Option<&str>,
         command: &str,
+        launch: &Launch,
         judging: Judging,
         time_limit: Duration,
         transcript: &Transcript,
     ) -> Result<Finished, RunFailure> {
         self.may_run(command, cwd, Duration::ZERO)?;
-        let folder = self.folder(cwd);
+        let folder = launch.folder();
         if !folder.is_dir() {
             let cause = format!(
                 "its `cwd`, {}, is not a folder; correct it in the config",
@@ -171,11 +199,11 @@ impl<'a> Runner<'a> {
             );
             return Err(RunFailure::CannotRun(cause));
         }
-        let mut shell = shell::running(self.worktree.environment, command, judging)?;
+        let mut shell = shell::running(self.worktree.environment, &launch.script, judging)?;
         shell
             .current_dir(folder)
             .env_clear()
-            .envs(self.worktree.environment.variables.iter().cloned())
+            .envs(launch.environment.variables.iter().cloned())
             // A command that starts an agent, or calls `ghost-runtime verify`, must not run again.
             .env(SWITCH_VARIABLE, OFF)
             .env(RUNNING_VARIABLE, format!("{}{} ", self.running(), self.digest(command, cwd)))
@@ -199,7 +227,7 @@ impl<'a> Runner<'a> {
 
 fn could_not_run(finished: &Finished) -> RunFailure {
     let Some(code) = finished.exit_code else {
-        return RunFailure::CannotRun("a signal ended it".to_owned());
+        return RunFailure::CannotRun(ENDED_BY_SIGNAL.to_owned());
     };
     let said = presentable(&finished.stderr);
     let last_line = said.trim().lines().last().unwrap_or("it gave no reason");

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::obstacle::Missing;
 use super::said::Said;
 
 /// What the receipts say of a proof, for the files as they are now.
@@ -24,11 +25,14 @@ pub struct Standing {
     pub seconds: Option<f64>,
     #[serde(rename = "tests", serialize_with = "as_counts")]
     pub said: Said,
+    /// What it lacks, if it failed because it cannot start.
+    #[serde(skip)]
+    pub missing: Option<Missing>,
 }
 
 impl Standing {
     pub const NOT_RUN: Self =
-        Self { state: ProofState::NotRun, seconds: None, said: Said::Unheard };
+        Self { state: ProofState::NotRun, seconds: None, said: Said::Unheard, missing: None };
 
     /// Such as `144, 0.6 s`.
     pub fn figures(&self) -> String {
@@ -45,7 +49,10 @@ impl fmt::Display for Standing {
         let figures = self.figures();
         match self.state {
             ProofState::Passed => write!(formatter, "passed ({figures})"),
-            ProofState::Failed => write!(formatter, "failed ({figures})"),
+            ProofState::Failed => match &self.missing {
+                Some(missing) => write!(formatter, "cannot start: {missing}"),
+                None => write!(formatter, "failed ({figures})"),
+            },
             ProofState::Stale => {
                 formatter.write_str("stale; its files have changed since it passed")
             }

@@ -30,14 +30,14 @@ pub struct StartCommand {
     /// The agent to keep the session under [default: custom]
     #[arg(long, value_name = "NAME")]
     platform: Option<String>,
-    /// A session to go on with, whose intent is recapped [default: $GHOST_ALICE_SESSION_ID, else a new one]
+    /// A session to continue; its ledger is summarized [default: $GHOST_ALICE_SESSION_ID, else a new one]
     #[arg(long, value_name = "ID")]
     session_id: Option<String>,
 }
 
-/// Print the tier 1 rules
+/// Print the rules that apply to every session
 ///
-/// When a gated agent runs this, the hook answers with the unread text and counts it as read.
+/// When an agent with hooks runs this, the hook answers with the unread text and counts it as read.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ghost-runtime show")]
 pub struct ShowCommand {
@@ -45,7 +45,7 @@ pub struct ShowCommand {
     session: SessionChoice,
 }
 
-/// Load the config and run its checks, as `stop.require_self_verification` asks after a change
+/// Load the config and run its checks, which `stop.require_self_verification` requires after a change to the setup
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ghost-runtime verify")]
 pub struct VerifyCommand;

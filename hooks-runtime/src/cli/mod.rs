@@ -19,7 +19,7 @@ use clap::{Parser, Subcommand};
 use crate::base::environment::Environment;
 use crate::base::{output, text};
 
-/// Carries out the gates and keeps the intent ledger for projects set up with ghost-setup.
+/// Runs the rules, guards, proofs, ledger and undo of projects set up with ghost-setup.
 #[derive(Debug, Parser)]
 #[command(
     name = "ghost-runtime",
@@ -33,7 +33,7 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Handle an agent's event: its JSON payload on standard input, the reply on standard output
+    /// Handle an agent's event: reads its JSON from standard input, and prints the reply
     #[command(
         after_help = "Example:\n  echo '{\"session_id\": \"try\"}' | ghost-runtime hook custom session-start"
     )]

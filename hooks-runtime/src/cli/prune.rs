@@ -77,7 +77,9 @@ impl PruneCommand {
         let is_removed = removal::remove_if(session, Part::Whole, || self.is_idle(session))?;
         if is_removed && session.dir().exists() {
             let folder = session.dir().display();
-            output::remark(format_args!("note: {folder} stays, as it holds other files too."));
+            output::remark(format_args!(
+                "note: {folder} was kept, because it also contains other files."
+            ));
         }
         Ok(is_removed)
     }

@@ -14,7 +14,7 @@ use crate::ledger::LedgerFile;
 use crate::report::insights::{Insights, Question};
 use crate::report::{self, Report};
 
-/// Show what a session did, and how much of it is proven on the files as they are now
+/// Show what a session did, and how much of it is proven on the current files
 ///
 /// It exits with 0 for every verdict. In the main checkout it also finds a later session in a worktree.
 ///
@@ -39,14 +39,14 @@ pub struct ReportCommand {
     json: bool,
 }
 
-/// Show what recurs across sessions, with the lines that make it a rule or a guard; changes nothing
+/// Show what keeps coming up across sessions, and how to make it a rule or a guard; changes nothing
 ///
 /// The JSON has `corrections` from all ledgers, `guards` and `unused_rules` from the last 14 days, `proofs`
-/// from each one's last 50 receipts, and `instincts`. Those are patterns in the trace, with Ghost-ALICE's
-/// ids and measures: `tool:TOOL` and `workflow:TOOL:DOMAIN` have a `confidence` of 0.45 plus half their
-/// share of the calls, `sequence:A-B-C` has 0.55 plus 0.45 times its share, and `conduct:ID` is an open
-/// correction. On the SQLite store, the line for a guard sets the whole list, so run this again before you
-/// paste a second one.
+/// from each one's last 50 results, and `instincts`. Those are patterns in the tool calls that `edits.trace` records,
+/// with Ghost-ALICE's ids and measures: `tool:TOOL` and `workflow:TOOL:DOMAIN` have a `confidence` of 0.45 plus half
+/// their share of the calls, `sequence:A-B-C` has 0.55 plus 0.45 times its share, and `conduct:ID` is an open
+/// correction. On the SQLite store, the line for a guard sets the whole list, so run this again before you paste a
+/// second one.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime insights\n  ghost-runtime insights --min-count 3 --json"
@@ -60,7 +60,7 @@ pub struct InsightsCommand {
     /// How often something must occur to be listed
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u64).range(1..))]
     min_count: u64,
-    /// A session's intent-state.json, whose intent is added to the JSON
+    /// A session's intent-state.json, whose goal and constraints are added to the JSON
     #[arg(long, value_name = "FILE")]
     intent_ledger: Option<PathBuf>,
     /// Print the result as JSON

@@ -13,7 +13,7 @@ use crate::base::text::printable;
 use crate::report::status::Status;
 use crate::session::journal::{Calls, Journal, Remark};
 
-/// Show the current session: gate, unread files, checks, proofs and intent
+/// Show the current session: whether tools are locked, unread rules, checks, proofs and the ledger
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime status\n  ghost-runtime status --platform codex --json"
@@ -26,7 +26,7 @@ pub struct StatusCommand {
     json: bool,
 }
 
-/// Show what was denied or injected in the current session, and why
+/// Show what was denied and what the agent was sent in the current session, and why
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  ghost-runtime log --last 10")]
 pub struct LogCommand {
@@ -76,7 +76,7 @@ impl fmt::Display for Log {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Session {}/{}", self.platform, self.session_id)?;
         if self.entries.is_empty() {
-            formatter.write_str("\nNothing was denied or injected.")?;
+            formatter.write_str("\nNothing was denied, and nothing was sent to the agent.")?;
         }
         for entry in &self.entries {
             let what = entry.tool.as_ref().unwrap_or(&entry.event);

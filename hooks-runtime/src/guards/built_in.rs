@@ -25,7 +25,7 @@ pub fn denial(context: &HookContext<'_>, call: &Call<'_>) -> Option<String> {
     });
     is_in_state.then(|| {
         format!(
-            "Session state is not for editing. To record intent, use `{RUNTIME_COMMAND} ledger`."
+            "Do not edit the session's files directly. To change the ledger, use `{RUNTIME_COMMAND} ledger`."
         )
     })
 }
@@ -40,11 +40,11 @@ pub fn ask(
 ) {
     let notice = if let Some(path) = changed_file(context, settings_files, call) {
         format!(
-            "{} controls this project's agent gates. A change to the config applies from the next prompt.",
+            "{} controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.",
             context.project.display(&path)
         )
     } else if let Some(words) = call.script.commands.iter().find_map(controlling_words) {
-        format!("`{words}` changes the settings, approvals or state of this project's agent gates.")
+        format!("`{words}` changes ghost-setup's settings, approvals or records for this project.")
     } else {
         return;
     };

@@ -119,7 +119,7 @@ impl TurnUnderGuard<'_> {
                     ScanFault::Git(failure) => format!("git failed: {failure}"),
                 };
                 verdict.warn(format!(
-                    "the turn's changes were not checked against the text guards, as {why}."
+                    "the turn's changes were not checked against the text guards, because {why}."
                 ));
                 return Vec::new();
             }

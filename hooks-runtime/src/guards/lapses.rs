@@ -12,7 +12,7 @@ pub fn warn_of_lost_setup(context: &HookContext<'_>, call: &Call<'_>, verdict: &
     let lost = lost_setup(context, &call.sweeps());
     if !lost.is_empty() {
         verdict.warn(format!(
-            "this command takes away our setup in {}, which is not committed. Until that is back, guards and proofs may be off. Commit the setup to keep it.",
+            "this command removes uncommitted ghost-setup files or settings ({}). Until they are back, guards and proofs may be off. Commit them to keep them.",
             lost.join(", ")
         ));
     }

@@ -30,7 +30,7 @@ pub fn sentence(Hit { guard, constraint, .. }: &Hit) -> String {
 }
 
 pub fn on_limit(limit: Limit) -> String {
-    format!("GUARD: the guards cannot judge this call, as {limit}.")
+    format!("GUARD: the guards cannot check this call, because {limit}.")
 }
 
 /// How a search can do its work without the guarded files.
@@ -39,7 +39,7 @@ pub fn way_round(hit: &Hit) -> Option<String> {
         return None;
     }
     let (named, rest) = hit.exclusions.split_at(hit.exclusions.len().min(MOST_EXCLUSIONS_NAMED));
-    let more = if rest.is_empty() { "" } else { ", and likewise for the other guarded files" };
+    let more = if rest.is_empty() { "" } else { ", and the same for the other guarded files" };
     Some(format!(
         "The search would print from a guarded file. Run it again with {}{more}",
         named.join(" ")
@@ -67,11 +67,9 @@ pub(super) fn denial(hits: &[&Hit], session_flags: &str) -> String {
     let ending = if !ways_on.is_empty() {
         ways_on.join("\n")
     } else if hits.iter().all(|hit| hit.guard.action == Action::Ask) {
-        "This client cannot ask for that, so put it to the user, who can do it themselves."
-            .to_owned()
+        "No approval prompt can be shown here, so ask the user to do it themselves.".to_owned()
     } else {
-        "Do not reach the same end by another route. If the task needs it, tell the user."
-            .to_owned()
+        "Do not try to get around this. If the task needs it, tell the user.".to_owned()
     };
     format!("{}\nNothing in this call was run. {ending}", question(hits, None))
 }
@@ -80,7 +78,7 @@ pub(super) fn denial(hits: &[&Hit], session_flags: &str) -> String {
 fn way_on(hit: &Hit, session_flags: &str) -> Option<String> {
     if let Some(constraint) = &hit.constraint {
         return Some(format!(
-            "Only the user can lift this. If they have, run: {RUNTIME_COMMAND} ledger{session_flags} --withdraw-constraint {}",
+            "Only the user can take this back. If they have, run: {RUNTIME_COMMAND} ledger{session_flags} --withdraw-constraint {}",
             text::shell_word(constraint)
         ));
     }

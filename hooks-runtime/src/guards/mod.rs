@@ -32,7 +32,8 @@ pub use message::{on_limit, sentence, way_round};
 pub use text_lines::GuardedLines;
 pub use unreadable::Unreadable;
 
-pub const UNPARSED: &str = "A part of this command could not be parsed, so the guards saw that part roughly or not at all.";
+pub const UNPARSED: &str =
+    "A part of this command could not be parsed, so the guards may have missed something in it.";
 
 /// Whether a proof has passed on a checkout's present files, which lifts a guard with `unless_proven`.
 pub type HasPassed = fn(&Worktree<'_>, &Check) -> bool;

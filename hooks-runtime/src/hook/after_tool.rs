@@ -10,6 +10,7 @@ use crate::base::problem::Result;
 use crate::protocol::event::{Action, Exit, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::reminders::edits;
+use crate::rules::expiry::own_edits;
 use crate::rules::reading;
 use crate::session::journal::{Edit, Event};
 use crate::session::tracing;
@@ -25,6 +26,7 @@ pub fn handle(
     let context = session.context;
     let rules = &mut session.features.rules;
     reading::credit(context, &manifest.rules, rules.progress(context), tool, received)?;
+    own_edits::note_end(context, rules.progress(context), tool, received)?;
     reading::credit_added_by_client(
         context,
         &manifest.rules,

@@ -12,7 +12,7 @@ use crate::protocol::call::{Call, Class};
 use crate::protocol::event::ToolCall;
 use crate::protocol::verdict::{Decision, Verdict};
 use crate::reminders::{cross_check, facts};
-use crate::rules::expiry;
+use crate::rules::expiry::{self, own_edits};
 use crate::rules::gate::{self, Hold};
 use crate::session::context::HookContext;
 use crate::session::journal::Event;
@@ -124,6 +124,12 @@ fn let_through(
     }
 
     gate::note_allowed(context, &manifest.rules, session.features.rules.progress(context), call)?;
+    own_edits::note_start(
+        context,
+        &manifest.rules,
+        session.features.rules.progress(context),
+        call,
+    )?;
     built_in::ask(context, &manifest.settings_files, call, verdict);
     if call.may_delete_ignored(context.session.dir()) {
         safe_copy::keep_before_deletion(context, verdict);

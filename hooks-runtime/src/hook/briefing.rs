@@ -13,7 +13,7 @@ use crate::protocol::verdict::{Decision, Verdict};
 use crate::rules::delivery::{self, Carrier};
 use crate::rules::gate::Hold;
 use crate::rules::unread;
-use crate::session::MANIFEST;
+
 use crate::session::context::HookContext;
 use crate::session::outbox::{self, bytes_of, capped_list};
 use crate::session::state::{Briefing, State};
@@ -129,13 +129,7 @@ fn about_rules(
 
     let mut messages = Vec::new();
     if let Some(opening) = &opening {
-        let is_all_read = unread.is_empty() && rule_text.is_none() && !manifest.failed;
-        let last_word = if is_all_read {
-            "\nNothing is left to read.".to_owned()
-        } else {
-            carrier.order_to_read(&unread, progress)
-        };
-        messages = opening.messages(&last_word);
+        messages = opening.messages(&carrier.order_to_read(&unread, progress));
     }
     if due.reminds && !unread.is_empty() {
         messages.push(carrier.reminder(
@@ -172,7 +166,7 @@ impl Opening {
     ) -> Self {
         let mut opening = Self {
             announces_reset: due.announces_reset,
-            heading: Some(summary(context, manifest)),
+            heading: Some(summary(manifest)),
             recap: None,
         };
         if due.recaps_intent {
@@ -213,7 +207,7 @@ impl Opening {
     }
 }
 
-fn summary(context: &HookContext<'_>, manifest: &Manifest) -> String {
+fn summary(manifest: &Manifest) -> String {
     let warnings: Vec<_> =
         manifest.warnings.iter().map(|warning| format!("ghost-setup: {warning}")).collect();
     let warnings = capped_list(&warnings);
@@ -222,8 +216,6 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest) -> String {
             "{STARTUP} failed. Tell the user, and read the project's rules by hand.{warnings}"
         );
     }
-    let Totals { ok, failed, warned, .. } = Totals::of(&manifest.checks);
-    let warned = if warned > 0 { format!(", {warned} WARN") } else { String::new() };
     let failures: Vec<_> = manifest
         .checks
         .iter()
@@ -231,13 +223,21 @@ fn summary(context: &HookContext<'_>, manifest: &Manifest) -> String {
         .map(Outcome::line)
         .collect();
     format!(
-        "{STARTUP} {ok} OK, {failed} FAIL{warned}{}{warnings}\nManifest: {}\n{}{}{}",
+        "{STARTUP} {}{}{warnings}{}{}",
+        standing(&manifest.checks),
         capped_list(&failures),
-        context.session.path(MANIFEST).display(),
-        delivery::overview(&manifest.rules),
         proofs::announcement(&manifest.proofs),
         delivery::on_request(&manifest.rules),
     )
+}
+
+fn standing(checks: &[Outcome]) -> String {
+    if checks.is_empty() {
+        return "ghost-setup is on.".to_owned();
+    }
+    let Totals { ok, failed, warned, .. } = Totals::of(checks);
+    let warned = if warned > 0 { format!(", {warned} WARN") } else { String::new() };
+    format!("{ok} OK, {failed} FAIL{warned}")
 }
 
 fn recap(context: &HookContext<'_>, used_bytes: usize) -> Option<String> {

@@ -50,7 +50,7 @@ pub fn manifest(
         Err(problem) => {
             let still_on =
                 if guards.is_empty() { "" } else { ", apart from the guards that last loaded" };
-            let warnings = vec![format!("{problem} Until then every gate is off{still_on}.")];
+            let warnings = vec![format!("{problem} Until then nothing is enforced{still_on}.")];
             Manifest { failed: true, warnings, ..Manifest::default() }
         }
     };

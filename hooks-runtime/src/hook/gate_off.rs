@@ -23,7 +23,7 @@ pub fn by_switch<'a>(
     }
     let mut verdict = Verdict::default();
     if matches!(kind(), Kind::Start(StartReason::New | StartReason::Resume)) {
-        verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so every gate is off."));
+        verdict.tell_user(format_args!("{SWITCH_VARIABLE}={OFF} is set, so nothing is enforced."));
     }
     Some(verdict)
 }

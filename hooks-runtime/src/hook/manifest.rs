@@ -19,7 +19,7 @@ use crate::settings::{Check, ConsolidatedFiles, Edits, Stop};
 pub struct Manifest {
     pub format: Format,
     pub session_id: String,
-    /// The store could not be loaded, so every gate is off until it can.
+    /// The store could not be loaded, so nothing is enforced until it can.
     pub failed: bool,
     /// What went wrong at the start, ready to be shown.
     pub warnings: Vec<String>,

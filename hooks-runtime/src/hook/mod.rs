@@ -173,7 +173,7 @@ impl Invocation<'_> {
 
     fn why_ungated(&self, has_payload: bool) -> Option<String> {
         match self.stranger {
-            Some(title) => Some(format!("{title} is not supported, so it is not gated here.")),
+            Some(title) => Some(format!("{title} is not supported, so nothing is enforced here.")),
             None if has_payload => None,
             None => self.caller.dialect.capabilities().lost_payload.map(str::to_owned),
         }

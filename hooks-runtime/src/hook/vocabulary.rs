@@ -31,7 +31,7 @@ pub fn notice_unknown(
     {
         state.has_shown_its_tools = true;
         verdict.warn(format_args!(
-            "this agent has tools that runtime {} does not know, such as `{}`. The gates go by their names and arguments, so a guard may miss a call. Update ghost-setup, or see `ghost-setup init --help` for the supported agents.",
+            "this agent has tools that runtime {} does not know, such as `{}`. The guards go by their names and arguments, so a guard may miss a call. Update ghost-setup, or see `ghost-setup init --help` for the supported agents.",
             crate::VERSION,
             text::cut(&text::printable(call.name), 60),
         ));

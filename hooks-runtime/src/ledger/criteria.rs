@@ -68,7 +68,7 @@ impl fmt::Display for CriterionState {
             Self::Proven => "proven",
             Self::Stale => "stale",
             Self::Failed => "failed",
-            Self::Attested => "attested",
+            Self::Attested => "only claimed",
             Self::Open => "open",
         })
     }

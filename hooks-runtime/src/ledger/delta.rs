@@ -127,7 +127,7 @@ fn check_size(bytes: usize) -> Result<()> {
     }
     Err(Problem::new(
         format!("the delta is over the {} limit", limits::describe(limits::DELTA_BYTES)),
-        "Nothing was recorded. Record a summary, not the material itself.",
+        "Nothing was recorded. Record a summary, not the full text.",
     ))
 }
 

@@ -182,7 +182,7 @@ impl fmt::Display for Report {
             writeln!(formatter, "{times:>5}  {sessions:>8}  {day:<10}  {correction}")?;
         }
         formatter.write_str(
-            "Nothing was changed. `ghost-runtime insights` gives the lines that make one a rule.",
+            "Nothing was changed. `ghost-runtime insights` shows how to make one a rule.",
         )
     }
 }

@@ -80,7 +80,7 @@ pub struct Overview {
 impl fmt::Display for Overview {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match render(&self.sections, usize::MAX, usize::MAX).trim_start() {
-            "" => formatter.write_str("No intent is recorded."),
+            "" => formatter.write_str("The ledger is empty."),
             text => formatter.write_str(text),
         }
     }

@@ -35,7 +35,7 @@ pub fn keep(context: &HookContext<'_>, verdict: &mut Verdict) {
         Err(problem) => Err(problem),
     };
     if kept.is_err() {
-        verdict.for_log.push("The copy of the prohibitions could not be kept.");
+        verdict.for_log.push("The backup of what the user forbade could not be saved.");
     }
 }
 
@@ -46,7 +46,7 @@ pub fn keep_before_deletion(context: &HookContext<'_>, verdict: &mut Verdict) {
         .and_then(|entries| write(context, entries.unwrap_or_default()));
     if let Err(problem) = kept {
         verdict.warn(format!(
-            "{problem} This command deletes the session's ledger, and what was forbidden in it lapses."
+            "{problem} This command deletes the session's ledger, so what it forbids will no longer be enforced."
         ));
     }
 }
@@ -80,7 +80,7 @@ pub fn restore(context: &HookContext<'_>, verdict: &mut Verdict) -> Result<()> {
     let constraints = ledger.restore_prohibitions(entries)?;
     if !constraints.is_empty() {
         verdict.warn(format!(
-            "this session's ledger was deleted, as happens with `git clean -x`. What was forbidden still holds ({}), and the rest must be recorded again.",
+            "this session's ledger was deleted, as happens with `git clean -x`. What was forbidden is still enforced ({}), and the rest must be recorded again.",
             text::some_of(&constraints, 10)
         ));
     }

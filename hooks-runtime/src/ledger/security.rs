@@ -36,7 +36,7 @@ impl fmt::Display for Block {
         }
         formatter.write_str(
             " for the current request, so every tool is denied. Tell the user what you declined \
-             and why, then end your turn. The next user input lifts the block.",
+             and why, then end your turn. The block ends with the user's next message.",
         )
     }
 }
@@ -177,7 +177,7 @@ impl NewDecision {
         });
         if decision["decision"] != "block" {
             ledger.append(SECURITY_FILE, &event)?;
-            let warning = "the block recorded earlier stays in force until the next user input.";
+            let warning = "the block recorded earlier applies until the user's next message.";
             return Ok(ledger.recorded_block().is_some().then(|| warning.to_owned()));
         }
 
@@ -205,8 +205,8 @@ impl NewDecision {
         }
         match &self.latest {
             Some(input) if is_about(decision, input) => Ok(input),
-            Some(_) => Err("it names an input that is not the latest"),
-            None => Err("no user input was recorded in this session"),
+            Some(_) => Err("it is not about the user's latest message"),
+            None => Err("no user message was recorded in this session"),
         }
     }
 }

@@ -145,7 +145,7 @@ impl Completion {
         if matches!(&self.review, Review::Accepted { met, .. } if !met.is_empty()) {
             Some("Your completion check was not recorded. Give it again when you finish.")
         } else if self.ending.is_question {
-            Some("If your question to the user still stands, end with it again.")
+            Some("If you still need an answer from the user, end with your question again.")
         } else {
             None
         }
@@ -187,9 +187,11 @@ impl Completion {
         let state = self.review.state_of(criterion, all_is_well);
         match state {
             CriterionState::Proven => Some(format!("{id} proven by `{}`", criterion.command()?)),
-            CriterionState::Stale | CriterionState::Failed => {
-                Some(format!("{id} {state} (`{}`)", criterion.command()?))
-            }
+            CriterionState::Stale => Some(format!(
+                "{id} stale (`{}` has not run on the current files)",
+                criterion.command()?
+            )),
+            CriterionState::Failed => Some(format!("{id} failed (`{}`)", criterion.command()?)),
             CriterionState::Attested if self.review.attests(criterion) => {
                 Some(format!("{id} on the agent's word"))
             }

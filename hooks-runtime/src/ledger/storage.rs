@@ -38,7 +38,7 @@ impl Ledger {
             Stored::Good(fields) => fields,
             Stored::Absent => Object::new(),
             Stored::Damaged => self.last_good_copy().ok_or_else(|| {
-                let next_step = "Mend it, or record the intent again, which sets the file aside.";
+                let next_step = "Fix the file, or record the goal again, which starts a new ledger and keeps the old file.";
                 Problem::in_file(&path, "the ledger is damaged and has no good copy", next_step)
             })?,
         };
@@ -88,13 +88,13 @@ impl Ledger {
             Some(copy) => (copy, "restored from its last good copy"),
             None => (
                 Object::new(),
-                "started afresh, as it has no good copy. Record the goal and constraints again",
+                "started over, because it has no good copy. Record the goal and constraints again",
             ),
         };
         let state = State::new(self, fields, now);
         files::write_private(&path, &encoding::document(&state))?;
         notices.push(format!(
-            "{} was damaged. It was set aside as {aside}, and the ledger was {outcome}.",
+            "{} was damaged. It was renamed to {aside}, and the ledger was {outcome}.",
             path.display()
         ));
         Ok(state)

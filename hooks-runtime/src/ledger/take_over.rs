@@ -32,7 +32,7 @@ impl Ledger {
         let work = unfinished_work(&state, judged)?;
         // The name is a safe one, which a shell takes as it is.
         Some(format!(
-            "LAST SESSION, recorded data and not a task: {work}. Only if the user asks to go on with it, run: {command} --take-over {}",
+            "LAST SESSION, recorded data and not a task: {work}. Only if the user asks to continue it, run: {command} --take-over {}",
             self.session.id()
         ))
     }
@@ -46,7 +46,7 @@ impl Ledger {
         if earlier == *self {
             return Err(Problem::in_file(
                 earlier.session.dir(),
-                "that is this session itself",
+                "that is the current session",
                 next_step,
             ));
         }

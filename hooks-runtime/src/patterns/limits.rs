@@ -45,7 +45,7 @@ impl Limit {
             Self::PathLength => "Use shorter paths, or begin each part with an absolute `cd`.",
             Self::Files => "Name a folder, or fewer files in each call.",
             Self::TextSize | Self::Backtracking => {
-                "Work on less text at a time, or put it to the user, who can do it themselves."
+                "Work on less text at a time, or ask the user to do it themselves."
             }
             Self::SearchTime => "Search a smaller folder, or leave the large ones out.",
             Self::Git => "See whether `git status` works there, and then try again.",
@@ -71,12 +71,12 @@ impl fmt::Display for Limit {
             Self::TextSize => {
                 &format!("the text to check is over the {} limit", limits::describe(TEXT_BYTES))
             }
-            Self::Backtracking => "a guard's regex met its limit on backtracking",
+            Self::Backtracking => "a guard's regex hit its backtracking limit",
             Self::SearchTime => &format!(
                 "the files that it searches could not be checked within the {} s time limit",
                 SEARCH_TIME.as_secs()
             ),
-            Self::Git => "git did not say which branch or files it concerns",
+            Self::Git => "git did not say which branch or files it affects",
             Self::Syntax => "a part of it could not be parsed",
         };
         formatter.write_str(cause)

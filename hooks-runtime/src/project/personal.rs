@@ -93,7 +93,7 @@ impl PersonalRecord {
         serde_json::from_slice(&bytes).map_err(|error| {
             let next_step =
                 "Delete it, and run `ghost-setup init --subfolders` again in each checkout that needs it.";
-            Problem::in_file(path, format!("this record is damaged: {error}"), next_step)
+            Problem::in_file(path, format!("this file is damaged: {error}"), next_step)
         })
     }
 

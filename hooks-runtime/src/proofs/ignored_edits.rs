@@ -56,6 +56,7 @@ pub fn as_work(edits: &[IgnoredEdit], worktree: &Worktree<'_>, proofs: &[Check])
     let names = edits.iter().map(|edit| &edit.name);
     let hidden = names.filter(|name| {
         is_in_dependency(name)
+            || is_in_python_environment(name, worktree.project)
             || is_hidden_judge(name, worktree)
             || reached.iter().any(|judges| judges.is_started(name))
     });
@@ -91,6 +92,11 @@ fn is_hidden_judge(name: &str, worktree: &Worktree<'_>) -> bool {
 fn is_in_dependency(name: &str) -> bool {
     let name = format!("/{name}");
     DEPENDENCY_FOLDERS.iter().any(|folder| name.contains(&format!("/{folder}/")))
+}
+
+/// A proof takes its programs from there.
+fn is_in_python_environment(name: &str, project: &Project) -> bool {
+    project.path(name).ancestors().take(3).any(|folder| folder.join("pyvenv.cfg").is_file())
 }
 
 fn is_idle(name: &str) -> bool {

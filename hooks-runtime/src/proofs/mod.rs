@@ -8,6 +8,7 @@
 //!
 //! The [`Prover`] runs proofs and earns receipts, and [`own_runs`] credits a run that the agent made itself. At a
 //! [`stop`] the proofs that are due are run, and the [`ruling`] decides whether what has failed sends the agent back.
+//! One that cannot start does so only if the agent caused that, as when it removed a program that `obstacles` had seen.
 //!
 //! A pass is worth only as much as the tests behind it, and a failure may be older than the work. So a [`comparison`]
 //! runs the proof again in a scratch copy: with its `judges` as they were, or on the earlier code.
@@ -15,12 +16,15 @@ pub mod comparison;
 pub mod ignored_edits;
 mod judges;
 mod memory;
+mod obstacles;
 mod outputs;
 pub mod own_runs;
 mod paths;
+pub mod prose;
 mod prover;
 mod receipts;
 pub mod ruling;
+mod same_program;
 pub mod stop;
 
 use crate::base::text;
@@ -33,6 +37,10 @@ pub use memory::{Block, ProofMemory};
 pub use paths::{missed_dependencies, unused_paths};
 pub use prover::{Prover, Reuse, keeping_passes};
 pub use receipts::{RECEIPTS_FILE, Receipts, ReceiptsFault, definition};
+
+/// Every session pays for the announcement, so a monorepo's gives only a few names.
+const ANNOUNCED_PROOFS: usize = 3;
+const ANNOUNCED_CHARS: usize = 110;
 
 /// This runs no proof. `definition` is a proof's [`definition`].
 pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
@@ -49,7 +57,8 @@ pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
     } else {
         ProofState::Stale
     };
-    Standing { state, seconds: Some(receipt.seconds), said: receipt.said.clone() }
+    let missing = receipt.obstacle.as_ref().map(|obstacle| obstacle.missing.clone());
+    Standing { state, seconds: Some(receipt.seconds), said: receipt.said.clone(), missing }
 }
 
 pub fn has_passed(worktree: &Worktree<'_>, proof: &Check) -> bool {
@@ -66,7 +75,7 @@ pub fn summary(outcome: &Outcome) -> String {
     let figures = outcome.said.with_time(outcome.seconds);
     match outcome.ending {
         Ending::Passed | Ending::Reused => format!("passed ({figures})"),
-        Ending::Unsettled => format!("passed, but {}, so there is no receipt", outcome.detail),
+        Ending::Unsettled => format!("passed, but {}, so that pass does not count", outcome.detail),
         Ending::NotRun(_) | Ending::NothingToCheck => format!("did not run ({})", outcome.detail),
         Ending::Failed | Ending::Broke | Ending::Unreadable => format!("failed ({figures})"),
     }
@@ -82,8 +91,12 @@ pub fn announcement(proofs: &[Check]) -> String {
         .iter()
         .map(|proof| format!("{} (`{}`)", proof.name, text::shortened(&proof.command, 60)))
         .collect();
+    let mut list = text::some_of(&described, ANNOUNCED_PROOFS);
+    if list.chars().count() > ANNOUNCED_CHARS {
+        let names: Vec<_> = proofs.iter().map(|proof| text::shortened(&proof.name, 30)).collect();
+        list = text::some_of(&names, ANNOUNCED_PROOFS);
+    }
     format!(
-        "\nProofs that must pass before you finish: {}. Run them with `{RUNTIME_COMMAND} prove`, which prints only counts and failures.",
-        text::some_of(&described, 5)
+        "\nProofs that must pass before you finish: {list}. Run them with `{RUNTIME_COMMAND} prove`, which prints only counts and failures."
     )
 }

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::obstacles;
 use super::prover::Prover;
 use super::receipts::{definition, is_told_by_exit_code};
+use super::same_program::LikeRun;
 use crate::base::problem::Problem;
 use crate::base::process::Stream;
 use crate::base::{clock, files, text};
@@ -18,7 +20,6 @@ use crate::session::Session;
 use crate::session::context::HookContext;
 use crate::session::state::Turn;
 use crate::settings::Check;
-use crate::shell;
 use crate::worktree::Worktree;
 
 /// The name of each run's snapshot begins with this.
@@ -55,7 +56,7 @@ pub struct OwnRun<'a> {
 }
 
 impl<'a> OwnRun<'a> {
-    /// `None` for a call that surely runs none.
+    /// `None` for a call that surely runs none, unless it is the session's first command.
     pub fn of(
         context: &'a HookContext<'a>,
         proofs: &'a [Check],
@@ -63,7 +64,8 @@ impl<'a> OwnRun<'a> {
         turn: &Turn,
     ) -> Option<Self> {
         let Action::Shell(script) = tool.action else { return None };
-        if !proofs.iter().any(|proof| shell::folder_of_run(script, &proof.command).is_some()) {
+        let is_first = !proofs.is_empty() && !obstacles::has_noted_readiness(context.session);
+        if !is_first && !proofs.iter().any(|proof| LikeRun::of(script, proof).is_some()) {
             return None;
         }
         // Without a call id, the folder is all that tells two runs of one command apart.
@@ -81,6 +83,11 @@ impl<'a> OwnRun<'a> {
     /// Notes how the files are as the command begins, since a pass counts only if they stay that way.
     pub fn begin(&self) {
         let session = self.context.session;
+        if !obstacles::has_noted_readiness(session) {
+            let runner = Runner::new(self.context.environment, self.context.project);
+            // Without the note, the user still hears of a proof that cannot start.
+            let _ = obstacles::note_readiness(session, self.proofs, &runner);
+        }
         let Some((proof, project)) = proof_run_by(self.context, self.proofs, self.tool) else {
             return;
         };
@@ -183,17 +190,20 @@ fn proof_run_by<'a>(
     }
 
     proofs.iter().find_map(|proof| {
-        let entered = shell::folder_of_run(script, &proof.command)?;
+        let run = LikeRun::of(script, proof)?;
         // Clients cut and decorate the output, and the agent's shell hides a failure in a pipe.
         if !is_told_by_exit_code(proof) {
             return None;
         }
         let began_in = context.locate(call.field("cwd").unwrap_or("."));
-        let folder = context.locate(context.environment.resolve(&began_in, entered));
+        let folder = context.locate(context.environment.resolve(&began_in, &run.entered));
         let project =
             context.project.in_worktree_at(&folder).unwrap_or_else(|| context.project.clone());
         let wanted =
             context.environment.resolve(&project.root, proof.cwd.as_deref().unwrap_or("."));
-        (folder.is_dir() && folder == files::canonical(&wanted)).then_some((proof, project))
+        let is_same = folder.is_dir()
+            && folder == files::canonical(&wanted)
+            && run.is_run_of(proof, &Runner::new(context.environment, &project));
+        is_same.then_some((proof, project))
     })
 }

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::prose;
 use crate::base::problem::Problem;
 use crate::base::text;
 use crate::project::manifests::Manifests;
@@ -33,7 +34,8 @@ pub fn unused_paths(worktree: &Worktree<'_>, proofs: &[&Check]) -> Vec<Problem> 
 }
 
 /// Each proof whose package depends on one that has a file in `diff`, and that its `paths` miss, with that
-/// package's folder. This happens when a package gains a dependency. No receipt can then speak for the change.
+/// package's folder. This happens when a package gains a dependency. The same goes for prose that its code has begun
+/// to read. No receipt can then speak for the change.
 pub fn missed_dependencies<'p>(
     worktree: &Worktree<'_>,
     proofs: &'p [Check],
@@ -48,6 +50,10 @@ pub fn missed_dependencies<'p>(
     let manifests =
         LazyCell::new(|| Manifests::among(worktree.project, now.files().map(|file| file.name)));
     for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
+        if let Some(file) = missed_prose(worktree, proof, diff, &now) {
+            missed.push((proof, file));
+            continue;
+        }
         let Some(folder) = &proof.cwd else { continue };
         let folder = format!("{}/", folder.trim().trim_start_matches("./").trim_end_matches('/'));
         for dependency in manifests.needed_by(&folder) {
@@ -60,6 +66,34 @@ pub fn missed_dependencies<'p>(
         }
     }
     missed
+}
+
+/// A file of prose in `diff` that an exception in the `paths` takes out, though the proof's code names it.
+fn missed_prose(
+    worktree: &Worktree<'_>,
+    proof: &Check,
+    diff: &Diff,
+    now: &Snapshot,
+) -> Option<String> {
+    let mut changed: Vec<_> = diff.names().filter(|name| prose::is_prose(name)).collect();
+    if changed.is_empty() || now.files().count() > prose::MOST_FILES {
+        return None;
+    }
+    let scope = Scope::of(&proof.paths, now);
+    let named: Vec<_> = proof.paths.iter().filter(|glob| !glob.starts_with('!')).cloned().collect();
+    let without_exceptions = Scope::of(&named, now);
+    changed.retain(|name| without_exceptions.covers(name) && !scope.covers(name));
+    if changed.is_empty() {
+        return None;
+    }
+
+    for file in now.files().filter(|file| scope.covers(file.name)) {
+        let words = prose::words_of_file(worktree.project, file.name);
+        if let Some(name) = changed.iter().find(|name| prose::name_file(&words, name)) {
+            return Some((*name).to_owned());
+        }
+    }
+    None
 }
 
 /// Whoever has named a part of a package has thought about the rest.

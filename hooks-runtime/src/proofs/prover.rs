@@ -11,7 +11,7 @@ use crate::base::files::Lock;
 use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{clock, output, text};
-use crate::checks::{Echo, Ending, OUT_OF_TIME, Outcome, Runner, Said};
+use crate::checks::{Echo, Ending, OUT_OF_TIME, Obstacle, Outcome, Runner, Said};
 use crate::patterns::secrets;
 use crate::project::STATE_ROOT;
 use crate::project::sessions::prepare_shared_folder;
@@ -51,6 +51,7 @@ struct EndedRun<'a> {
     /// Why it failed, if it did.
     failure: Option<&'a str>,
     said: &'a Said,
+    obstacle: Option<&'a Obstacle>,
 }
 
 impl<'a> Prover<'a> {
@@ -113,7 +114,14 @@ impl<'a> Prover<'a> {
         let failure = fault.map(|fault| format!("{fault}, in the agent's shell"));
         self.record(
             proof,
-            &EndedRun { before, after: &after, seconds, failure: failure.as_deref(), said },
+            &EndedRun {
+                before,
+                after: &after,
+                seconds,
+                failure: failure.as_deref(),
+                said,
+                obstacle: None,
+            },
             &Written::default(),
         );
     }
@@ -193,7 +201,12 @@ impl<'a> Prover<'a> {
             }
             (false, _) => return None,
         };
-        Some(Outcome { seconds: receipt.seconds, said: receipt.said.clone(), ..outcome })
+        Some(Outcome {
+            seconds: receipt.seconds,
+            said: receipt.said.clone(),
+            obstacle: receipt.obstacle.clone(),
+            ..outcome
+        })
     }
 
     fn expected_time(&self, proof: &Check) -> Duration {
@@ -278,6 +291,7 @@ impl<'a> Prover<'a> {
             seconds: outcome.seconds,
             failure,
             said: &outcome.said,
+            obstacle: outcome.obstacle.as_ref(),
         };
         let written = self.record(proof, &run, previous);
         self.note_rewrites(proof, &run, &written);
@@ -311,6 +325,7 @@ impl<'a> Prover<'a> {
                 seconds: run.seconds,
                 failure: run.failure.map(str::to_owned),
                 said: run.said.clone(),
+                obstacle: run.obstacle.cloned(),
             };
             if !receipt.passed {
                 record.add(Receipt {

@@ -13,7 +13,7 @@ use super::ignored_edits;
 use crate::base::files::{self, Lock};
 use crate::base::problem::{Problem, Result};
 use crate::base::{clock, limits, text};
-use crate::checks::{Said, Validator};
+use crate::checks::{Missing, Obstacle, Said, Validator};
 use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
 use crate::project::{Project, STATE_ROOT};
 use crate::settings::Check;
@@ -56,6 +56,19 @@ pub struct Record {
     copy_runs: Vec<CopyRun>,
     /// It has passed in a scratch copy, so a copy as such does not make it fail.
     pub has_passed_in_copy: bool,
+    /// It is kept until the proof starts again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub told: Option<Told>,
+}
+
+/// What the user has heard of a proof that cannot start.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Told {
+    /// A digest of the session's folder.
+    pub session: String,
+    pub missing: Missing,
+    /// When the turn began. Only the stop that ends it reaches the user, so each of its stops says it all.
+    pub turn: Option<i64>,
 }
 
 /// A run in a scratch copy.
@@ -77,6 +90,8 @@ pub enum CopyResult {
     TimedOut,
     /// This says why. It is tried again.
     NotMade(String),
+    /// It is tried again too, since anything may have been installed meanwhile.
+    CannotStart(Obstacle),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -91,6 +106,8 @@ pub struct Receipt {
     pub failure: Option<String>,
     #[serde(default)]
     pub said: Said,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,6 +133,18 @@ pub fn definition(proof: &Check) -> String {
 pub fn is_told_by_exit_code(proof: &Check) -> bool {
     matches!(Validator::parse(proof.validator.as_deref()), Ok(Validator::ExitCode))
         && shell::is_one_chain(&proof.command)
+}
+
+impl Receipt {
+    /// Of a failure in the agent's own shell, we may know only the exit code.
+    pub fn has_started(&self) -> bool {
+        let has_results = match &self.said {
+            Said::Tests(tally) => tally.passed > 0 || tally.failures.iter().any(|one| one.is_test),
+            Said::Complaints(_) => true,
+            Said::Unheard | Said::Nothing | Said::CutOff => false,
+        };
+        self.passed || (has_results && self.obstacle.is_none())
+    }
 }
 
 impl Record {
@@ -164,6 +193,9 @@ impl Record {
 
     /// A later result on the same content replaces the earlier one.
     pub fn add(&mut self, receipt: Receipt) {
+        if receipt.has_started() {
+            self.told = None;
+        }
         for older in &mut self.receipts {
             // Its count still shows how many tests there are.
             let is_other_count = older.said.tally().is_some() && older.ended_at != receipt.ended_at;

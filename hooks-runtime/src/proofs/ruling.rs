@@ -122,7 +122,7 @@ impl Attempt<'_> {
         // The user gets the end of the output, where a test runner sums up.
         let listed = self.list(LET_GO_BYTES);
         Ruling::LetGo(format!(
-            "the agent was let go {why}, in spite of {}. Still failing:{listed}",
+            "the agent was allowed to stop {why}, in spite of {}. Still failing:{listed}",
             self.subjects()
         ))
     }

@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use super::comparison::{Behind, Comparison, OldFailures, OldVerdict};
 use super::ignored_edits;
 use super::memory::ProofMemory;
+use super::obstacles;
 use super::paths::{missed_dependencies, unused_paths};
 use super::prover::{Prover, Reuse};
-use super::receipts::{Receipts, definition};
-use super::{command_to_prove, own_runs, standing};
+use super::receipts::{Receipts, Told, definition};
+use super::{command_to_prove, own_runs, prose, standing};
 use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
 use crate::base::{clock, text};
-use crate::checks::{About, Ending, FailedTest, Objection, Outcome, ProofState, Runner, names_of};
+use crate::checks::{
+    About, Ending, FailedTest, Objection, Obstacle, Outcome, ProofState, Runner, names_of,
+};
 use crate::patterns::secrets;
 use crate::session::Session;
 use crate::session::turn::TurnDiff;
@@ -85,7 +88,14 @@ impl ProofsAtStop<'_> {
             if let Ok(now) = worktree.snapshot() {
                 prover.withdraw_pass(proof, &now, clock::micros_now());
             }
-            proven.results.push(format!("the `paths` of {} miss {package}, which `ghost-setup upgrade` adds to an adopted proof", proof.name));
+            let remedy = if prose::is_prose(&package) {
+                "its code reads, so take out the exception for it"
+            } else {
+                "`ghost-setup upgrade` adds to an adopted proof"
+            };
+            proven
+                .results
+                .push(format!("the `paths` of {} miss {package}, which {remedy}", proof.name));
             with_missed_files.push(proof);
         }
         owed.extend(&with_missed_files);
@@ -104,15 +114,56 @@ impl ProofsAtStop<'_> {
         }
 
         for (proof, outcome) in due.iter().zip(prover.prove_all(&due, self.reuse)) {
-            self.judge(proof, &outcome, &mut proven);
+            match &outcome.obstacle {
+                Some(obstacle) => self.tell_of_obstacle(proof, &outcome, obstacle, &mut proven),
+                None => self.judge(proof, &outcome, &mut proven),
+            }
         }
         proven
             .results
             .extend(unused_paths(worktree, &due).into_iter().map(|warning| warning.cause));
         proven.rewrites =
             prover.rewrites().into_iter().map(|line| format!("{line}{}", self.place)).collect();
-        proven.problems = prover.problems;
+        proven.problems.extend(prover.problems);
         proven
+    }
+
+    /// Only the turn in which an obstacle appears can be blocked by it, and only if that is the agent's doing.
+    fn tell_of_obstacle(
+        &self,
+        proof: &Check,
+        outcome: &Outcome,
+        obstacle: &Obstacle,
+        proven: &mut Proven,
+    ) {
+        let project = self.runner.worktree.project;
+        let id = self.id_of(proof);
+        let now = Told {
+            session: text::path_digest(self.session.dir()),
+            missing: obstacle.missing.clone(),
+            turn: self.turn.began_at,
+        };
+        let receipts = Receipts::load(project);
+        let earlier = receipts.get(&definition(proof)).and_then(|record| record.told.as_ref());
+        if earlier.is_some_and(|told| {
+            told.session == now.session && told.missing == now.missing && told.turn != now.turn
+        }) {
+            proven.results.push(format!("{id} still cannot start"));
+            return;
+        }
+
+        proven.problems.extend(
+            Receipts::change(project, |receipts| receipts.of(proof).told = Some(now)).err(),
+        );
+        proven.results.push(format!("{id} cannot start: {obstacle}"));
+        if proof.optional {
+            return;
+        }
+        if obstacles::has_lost_program(self.session, proof, self.runner)
+            || !(self.compare)(proof, outcome).has_old_obstacle
+        {
+            proven.objections.extend(self.objection_to(proof, outcome));
+        }
     }
 
     fn judge(&self, proof: &Check, outcome: &Outcome, proven: &mut Proven) {

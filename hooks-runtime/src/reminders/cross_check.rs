@@ -51,7 +51,7 @@ impl CrossCheck<'_> {
     fn time_for(&self, check: &Check) -> Result<Duration, String> {
         match self.deadline.saturating_duration_since(Instant::now()) {
             Duration::ZERO => Err(format!(
-                "not run, as the {} s for all counts were used up",
+                "not run, because the {} s for all counts were used up",
                 TOTAL_TIME_LIMIT.as_secs()
             )),
             left => Ok(left.min(check.time_limit())),

@@ -24,7 +24,7 @@ pub fn remind_to_save(every: u64, memory: &mut ReminderMemory, verdict: &mut Ver
     memory.edit_count += 1;
     if every > 0 && memory.edit_count.is_multiple_of(every) {
         verdict.tell_model(format!(
-            "SAVE REMINDER: {} edits this session. Note your progress and decisions where they outlast this context.",
+            "SAVE REMINDER: {} edits this session. Write down your progress and decisions, so that they are not lost with this context.",
             memory.edit_count
         ));
     }

@@ -49,7 +49,7 @@ pub fn report_stale_references(
         let named: Vec<_> =
             stale.iter().take(MOST_REFERENCES_NAMED).map(ToString::to_string).collect();
         verdict.tell_model(format!(
-            "STALE FACTS ({}): {}. These files no longer hold the fact; check which is right.",
+            "STALE FACTS ({}): {}. These files no longer state the fact; check which is right.",
             stale.len(),
             named.join("; ")
         ));

@@ -29,8 +29,8 @@ pub fn tell_of_failures(
     }
     memory.context.has_failures = true;
     verdict.tell_model(format!(
-        "ACTION REQUIRED: {} infrastructure FAIL(s) at startup. Fix them or tell the user before you go on.{}",
-        failures.len(),
+        "ACTION REQUIRED: {} failed at the start. Fix that or tell the user before you go on.{}",
+        text::counted(failures.len(), "check"),
         capped_list(&failures)
     ));
 }

@@ -64,7 +64,7 @@ impl Checkout<'_> {
             Err(failure) => {
                 report
                     .missing
-                    .push(format!("The commits are not shown, as git failed: {failure}."));
+                    .push(format!("The commits are not shown, because git failed: {failure}."));
                 return;
             }
         };
@@ -118,13 +118,13 @@ impl Checkout<'_> {
             _ => return,
         };
         let path = project.display(&files::without_dots(&Receipts::path(project)));
-        report.missing.push(format!("The receipts are {fault} ({}{path}), so no proof counts as run. `ghost-runtime prove` earns new ones.", self.prefix));
+        report.missing.push(format!("The saved proof results are {fault} ({}{path}), so no proof counts as run. Run `ghost-runtime prove`.", self.prefix));
     }
 
     fn add_proofs(&self, report: &mut Report, now: Option<&Snapshot>, diff: &Diff) {
         let missed = proofs::missed_dependencies(self.worktree, &self.config.proofs, diff);
         for (proof, package) in &missed {
-            report.missing.push(format!("The `paths` of {} miss {package}, which it depends on, so its receipt may be out of date.", proof.name));
+            report.missing.push(format!("The `paths` of {} leave out {package}, which it depends on, so its result may be out of date.", proof.name));
         }
         let place = match self.prefix.strip_suffix('/') {
             Some(folder) => format!(" in {folder}"),

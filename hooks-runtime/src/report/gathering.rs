@@ -62,7 +62,7 @@ impl Report {
                 Journal::read(session, Calls::Read).unwrap_or_else(|_| Journal::unreadable());
             gathering.add_intent();
         } else {
-            gathering.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why it left none.");
+            gathering.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why nothing was recorded.");
         }
         gathering.add_work(&here);
         gathering.add_losses(&here);
@@ -96,19 +96,19 @@ impl Gathering<'_> {
         let fault = match Features::load(self.session) {
             Stored::Found(Saved { state, features, .. }) => {
                 if state.lasting.is_partial {
-                    self.lacks("The gate state does not reach back to the session's start, so its earlier work and guard hits may be left out.");
+                    self.lacks("The session's record does not go back to its start, so earlier work and guard hits may be missing.");
                 }
                 self.state = Some(state);
                 self.proofs = features.proofs;
                 return;
             }
-            Stored::Absent => "missing, as it is after 14 idle days or where no hook ran",
+            Stored::Absent => "missing, which happens after 14 idle days or when no hook ran",
             Stored::Damaged => "damaged",
             Stored::OtherFormat => "from another version",
         };
         let path = self.shown(&self.session.path(SENTINEL));
         self.lacks(format!(
-            "The gate state is {fault} ({path}), so guard hits and changes may be left out."
+            "The session's record is {fault} ({path}), so guard hits and changes may be missing."
         ));
     }
 
@@ -250,7 +250,7 @@ impl Gathering<'_> {
         if is_inexact {
             self.lacks("The record of the session's work is damaged or has a gap, so the files and commits may not be exact.");
         } else if is_unfollowed && !is_partial {
-            self.lacks("The session's changes were not followed. Outside git, or in a very large repository, that takes a proof or another stop check.");
+            self.lacks("The session's changes were not tracked. Outside git, or in a very large repository, they are tracked only if the config has a proof or a `stop` check.");
         }
         is_inexact || is_unfollowed || is_partial || self.state.is_none()
     }
@@ -291,7 +291,7 @@ impl Gathering<'_> {
             None
         };
         if let Some(fault) = fault {
-            self.lacks(format!("The trace is {fault}, so the tool calls are not all counted."));
+            self.lacks(format!("The log of tool calls is {fault}, so they are not all counted."));
         }
         if count > 0 {
             let at_least =
@@ -313,7 +313,9 @@ impl Gathering<'_> {
         failing.sort();
         self.report.details.failing_checks = failing;
         for check in &self.journal.leftovers.unchecked {
-            self.report.missing.push(format!("`{check}` could not be checked at the last stop."));
+            self.report
+                .missing
+                .push(format!("`{check}` could not be checked when the last turn ended."));
         }
     }
 

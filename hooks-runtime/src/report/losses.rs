@@ -34,8 +34,6 @@ pub fn add(
         }
     }
     if losses.is_incomplete {
-        report.missing.push(
-            "In one turn it could not be checked whether uncommitted work was lost.".to_owned(),
-        );
+        report.missing.push("One turn could not be checked for lost uncommitted work.".to_owned());
     }
 }

@@ -61,7 +61,7 @@ pub struct Details {
     /// Those that are not in the branch on which the proofs were judged.
     pub commits_elsewhere: usize,
     pub are_commits_forbidden: bool,
-    /// The checks, other than proofs and criteria, in spite of which the agent was let go.
+    /// The checks, other than proofs and criteria, in spite of which the agent was allowed to stop.
     pub failing_checks: Vec<String>,
     /// What is wrong with the session's changes as a whole.
     pub faults: Vec<String>,

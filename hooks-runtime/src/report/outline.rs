@@ -95,7 +95,7 @@ impl Outline {
             Trust::Proven => (
                 Tone::Good,
                 "PROVEN",
-                "every proof that the work needs has passed on the files as they are now",
+                "every proof that the work needs has passed on the current files",
             ),
             Trust::NoChanges => (Tone::Plain, "NO CHANGES", "this session changed no file"),
         };
@@ -146,7 +146,7 @@ fn constraints(report: &Report) -> Vec<Item> {
 fn losses(report: &Report) -> Section {
     let mut items = Vec::new();
     for loss in &report.losses {
-        let remark = loss.why_no_copy.as_ref().map(|why| format!("no copy is kept, as {why}"));
+        let remark = loss.why_no_copy.as_ref().map(|why| format!("no copy is kept, because {why}"));
         items.push(Item::new(
             Tone::Doubtful,
             &loss.file,
@@ -196,7 +196,7 @@ fn proof(proof: &ProofResult) -> Item {
     let figures = proof.standing.figures();
     let (tone, state, remark) = match proof.standing.state {
         ProofState::Passed => (Tone::Good, format!("passed ({figures})"), ""),
-        ProofState::Failed => (Tone::Bad, format!("failed ({figures})"), ""),
+        ProofState::Failed => (Tone::Bad, proof.standing.to_string(), ""),
         ProofState::Stale => {
             (Tone::Bad, format!("stale ({figures})"), "files changed after it passed")
         }
@@ -205,7 +205,7 @@ fn proof(proof: &ProofResult) -> Item {
     let (tone, remark) = match tone {
         Tone::Bad if !proof.is_concerned => (Tone::Plain, "the session changed none of its files"),
         Tone::Bad if proof.is_optional => (Tone::Plain, "optional"),
-        Tone::Good if proof.doubt.is_some() => (Tone::Doubtful, "in doubt"),
+        Tone::Good if proof.doubt.is_some() => (Tone::Doubtful, "needs review"),
         _ => (tone, proof.remark.as_deref().unwrap_or(remark)),
     };
     Item::new(tone, &format!("{} {state}", proof.id), remark, &proof.command)

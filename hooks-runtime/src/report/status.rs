@@ -125,12 +125,12 @@ impl fmt::Display for Status {
             Gate::NotStarted => {
                 "not started. If an agent is running here, `ghost-setup doctor` can say why"
             }
-            Gate::Off => "off",
+            Gate::Off => "not locked, because `gates.block_until_tier1` is off",
             Gate::Locked => "locked until the files below are read",
-            Gate::Open => "open",
+            Gate::Open => "unlocked",
             Gate::Blocked => "blocked by a security decision, until the next prompt",
         };
-        writeln!(formatter, "Session  {}/{}\nGate     {gate}", self.platform, self.session_id)?;
+        writeln!(formatter, "Session  {}/{}\nTools    {gate}", self.platform, self.session_id)?;
         for file in &self.unread {
             write_row(formatter, "Unread", &format!("{} ({})", file.path.display(), file.name))?;
         }

@@ -8,6 +8,7 @@ use crate::settings::guard::Action;
 
 const MOST_NAMED: usize = 3;
 const NAME_CHARS: usize = 40;
+const STALE: &str = "stale (not run on the current files)";
 
 /// Sets the report's verdict, and the reasons why it is no better.
 pub fn judge(report: &mut Report) {
@@ -49,15 +50,18 @@ fn is_evidence(proof: &ProofResult, report: &Report) -> bool {
 fn what_is_unproven(report: &Report) -> Vec<String> {
     let details = &report.details;
     let mut reasons = Vec::new();
-    reasons.extend(needed_proofs(report, ProofState::Failed, "failed"));
+    let (unstarted, failed): (Vec<_>, Vec<_>) =
+        needed_in(report, ProofState::Failed).partition(|proof| proof.standing.missing.is_some());
+    reasons.extend(named(failed.iter().map(|proof| &proof.id), "failed"));
+    reasons.extend(named(unstarted.iter().map(|proof| &proof.id), "cannot start"));
     reasons.extend(admitted_criteria(report, CriterionState::Failed, "failed"));
-    reasons.extend(named(details.failing_checks.iter(), "still failed at the last stop"));
+    reasons.extend(named(details.failing_checks.iter(), "still failed when the last turn ended"));
     if !details.faults.is_empty() {
         reasons.push(details.faults.join("; "));
     }
     reasons.extend(needed_proofs(report, ProofState::NotRun, "not run"));
-    reasons.extend(needed_proofs(report, ProofState::Stale, "stale"));
-    reasons.extend(admitted_criteria(report, CriterionState::Stale, "stale"));
+    reasons.extend(needed_proofs(report, ProofState::Stale, STALE));
+    reasons.extend(admitted_criteria(report, CriterionState::Stale, STALE));
     reasons.extend(admitted_criteria(report, CriterionState::Open, "not met"));
     if has_changes(report) && !has_evidence(report) {
         reasons.push("no proof covers the changes".to_owned());
@@ -106,10 +110,10 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
     reasons.extend(how_many(
         details.commits_elsewhere,
         "commit",
-        "on another branch than the one that was judged",
+        "on a different branch from the one that was checked",
     ));
     if !report.missing.is_empty() {
-        reasons.push("this report is partial".to_owned());
+        reasons.push("this report is incomplete".to_owned());
     }
     reasons
 }
@@ -120,10 +124,12 @@ fn denied_attempts(report: &Report) -> usize {
     usize::try_from(total).unwrap_or(usize::MAX)
 }
 
+fn needed_in(report: &Report, state: ProofState) -> impl Iterator<Item = &ProofResult> {
+    report.proofs.iter().filter(move |proof| proof.is_needed() && proof.standing.state == state)
+}
+
 fn needed_proofs(report: &Report, state: ProofState, words: &str) -> Option<String> {
-    let proofs =
-        report.proofs.iter().filter(|proof| proof.is_needed() && proof.standing.state == state);
-    named(proofs.map(|proof| &proof.id), words)
+    named(needed_in(report, state).map(|proof| &proof.id), words)
 }
 
 /// A criterion that only the agent proposed binds nobody.

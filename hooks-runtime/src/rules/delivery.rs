@@ -7,6 +7,7 @@ use super::gate::{Demand, Hold};
 use super::memory::{Lifetime, RuleProgress};
 use super::parcel::Parcel;
 use super::unread::{self, Unread};
+use crate::base::text::counted;
 use crate::project::RUNTIME_COMMAND;
 use crate::protocol::event::Hook;
 use crate::session::context::HookContext;
@@ -46,8 +47,8 @@ impl Carrier<'_> {
             format!(":{}", unread::list(unread, progress, self.context.capabilities))
         };
         format!(
-            "STARTUP INCOMPLETE: {} tier 1 file(s) unread. {how}, before responding{list}",
-            unread.len()
+            "STARTUP INCOMPLETE: {} unread. {how}, before responding{list}",
+            counted(unread.len(), "rule file")
         )
     }
 
@@ -95,9 +96,9 @@ impl Carrier<'_> {
         let names = unread::names(&hold.rules);
         let opening = match hold.demand {
             Demand::ReadTier1 => {
-                format!("Tier 1 startup incomplete. Still need to read: {names}\n")
+                format!("Read the project's rules first. Still need to read: {names}\n")
             }
-            Demand::ReadTier2 => format!("Tier 2 files triggered: {names}\n"),
+            Demand::ReadTier2 => format!("These rules apply to this call: {names}\n"),
             Demand::SendText | Demand::Nothing => String::new(),
         };
         let rest = if hold.cannot_read {
@@ -148,17 +149,6 @@ impl Carrier<'_> {
             unread::list(rules, progress, self.context.capabilities),
         )
     }
-}
-
-/// The lines of a briefing that count the rules.
-pub fn overview(catalogue: &Catalogue) -> String {
-    let tier1: Vec<_> = catalogue.tier1.iter().filter_map(Unread::load).collect();
-    let lines: usize = tier1.iter().map(|rule| rule.text.lines().count()).sum();
-    format!(
-        "Tier 1: {} files ({lines} lines)\nTier 2: {} files (on-demand)",
-        tier1.len(),
-        catalogue.tier2.names().count()
-    )
 }
 
 /// The part of a briefing that offers the rules on request. It begins with a line break, unless it is empty.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, RuleFile};
 use crate::base::text;
 use crate::session::UNKNOWN;
 use crate::session::context::HookContext;
@@ -100,6 +100,18 @@ pub struct RuleProgress {
     pub lost_context: bool,
     /// A subagent has begun with an event that could not carry its briefing.
     pub awaits_briefing: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub own_edits: Vec<OwnEdit>,
+}
+
+/// A call that is under way, and changes a rule that the model has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OwnEdit {
+    /// The call's digest.
+    pub call: String,
+    pub file: RuleFile,
+    /// The digests of the texts that the model expects afterwards. `None` if it knows whatever the call leaves.
+    pub outcomes: Option<Vec<String>>,
 }
 
 impl RuleProgress {

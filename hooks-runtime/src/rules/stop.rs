@@ -41,10 +41,7 @@ pub fn unread_rules(
         unread::how_to_read(context.capabilities),
         unread::list(&rules, &memory.main_agent, context.capabilities),
     );
-    Ok(Some(Objection::new(
-        CheckId::new(Source::Rule, "Tier 2 files triggered").qualified(place),
-        detail,
-    )))
+    Ok(Some(Objection::new(CheckId::new(Source::Rule, "unread rules").qualified(place), detail)))
 }
 
 fn unread_for<'c>(catalogue: &'c Catalogue, memory: &RuleMemory, file: &str) -> Vec<&'c str> {

@@ -122,7 +122,8 @@ pub fn list(rules: &[Unread], progress: &RuleProgress, capabilities: &Capabiliti
             break;
         }
         let lines = rule.text.lines().count();
-        list += &format!("\n  - {} ({lines} lines, {})", rule.file.path.display(), rule.file.name);
+        let size = text::counted(lines, "line");
+        list += &format!("\n  - {} ({size}, {})", rule.file.path.display(), rule.file.name);
 
         let limit = &capabilities.read_limit;
         if rule.text.len() as u64 > limit.bytes || lines > limit.lines {

@@ -24,7 +24,7 @@ impl TryFrom<u32> for Format {
     type Error = &'static str;
 
     fn try_from(number: u32) -> Result<Self, Self::Error> {
-        if number == CURRENT { Ok(Self(number)) } else { Err("this is another format") }
+        if number == CURRENT { Ok(Self(number)) } else { Err("it was written by another version") }
     }
 }
 

@@ -73,7 +73,7 @@ impl AuditFile {
         Self::read(path)?.ok_or_else(|| {
             let next_step = if path.ends_with(AUDIT_FILE) {
                 "Restore it, or run `ghost-setup upgrade`, which finds one that the Python harness kept \
-                 elsewhere. `ghost-setup upgrade --level 4` writes the stock file."
+                 elsewhere. `ghost-setup upgrade --level 4` writes the default file."
             } else {
                 "Correct the path."
             };

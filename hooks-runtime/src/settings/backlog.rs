@@ -111,7 +111,7 @@ pub fn note_of_odd_statuses(tasks: &[Task]) -> Option<String> {
     let odd: Vec<_> = tasks.iter().filter(|task| !task.has_known_status()).collect();
     let example = one_line(&odd.first()?.status);
     Some(format!(
-        "Tasks left out for a status that is not active, completed or deferred, such as \
+        "Tasks left out because their status is not active, completed or deferred, such as \
          `{example}`: {}. See `ghost-runtime backlog list --all`.",
         odd.len()
     ))

@@ -62,11 +62,11 @@ impl Config {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Gates {
-    /// Deny tools until every tier 1 rule is read.
+    /// Deny tools until the rules for every session are read.
     pub block_until_tier1: bool,
-    /// Send the text of a rule that is due, where it arrives whole, so that the agent need not read it.
+    /// Send the agent the text of each rule that fits in a message, so that it need not read the file.
     pub deliver_rules: bool,
-    /// Deny a tool call that triggers a tier 2 rule, until that rule is read.
+    /// Deny a tool call that triggers a rule on demand, until that rule is read.
     pub tier2_keyword_scan: bool,
     /// The fields of a tool call that are searched for triggers.
     pub keyword_scan_fields: Vec<String>,
@@ -112,11 +112,11 @@ pub struct ConsolidatedFiles {
     pub keywords: Vec<String>,
 }
 
-/// What must hold before the agent ends a turn that changed files.
+/// What must be true before the agent ends a turn that changed files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Stop {
-    /// After changing the config, the wiring or the audit file, the agent ran the checks again.
+    /// After changing the config, the hooks or the audit file, the agent ran the checks again.
     pub require_self_verification: bool,
     /// The agent's changes are committed.
     pub require_clean_repos: bool,
@@ -130,9 +130,10 @@ pub struct Stop {
     pub require_completion_check: bool,
     /// The audit file, if it is not `checks/audit-checks.yaml`.
     pub audit_checks_path: Option<String>,
-    /// How many stops are blocked before one is let through.
+    /// How many times the agent is sent back to work before it may finish anyway.
     pub max_retries: u32,
-    /// The older form of `proofs`, which runs again at every stop. A step that names no validator must exit with 0 and print nothing.
+    /// The older form of `proofs`, which runs again at the end of every turn. A step that names no validator must exit
+    /// with 0 and print nothing.
     #[serde(deserialize_with = "written::shutdown_steps")]
     #[schemars(with = "Vec<CheckEntry>")]
     pub shutdown_steps: Vec<Check>,

@@ -37,11 +37,11 @@ pub(super) struct ConfigFile {
     pub database: Option<String>,
     pub startup: Startup,
     pub tiers: Tiers,
-    /// Commands run at session start. A tier 1 entry of type `checks` reports them.
+    /// Commands run at session start. A `tiers.tier1` entry of type `checks` reports them.
     #[serde(deserialize_with = "written::startup_checks")]
     #[schemars(with = "Vec<CheckEntry>")]
     pub checks: Vec<Check>,
-    /// Commands that must have passed on the current files before the agent stops, such as the tests.
+    /// Commands that must have passed on the current files before the agent finishes, such as the tests.
     #[serde(deserialize_with = "written::proofs")]
     #[schemars(with = "Vec<ProofEntry>")]
     pub proofs: Vec<Check>,
@@ -49,7 +49,7 @@ pub(super) struct ConfigFile {
     // Each is read on its own later, so that a fault in one spares the others.
     #[schemars(with = "Vec<Guard>")]
     pub guards: Vec<IgnoredAny>,
-    /// Keep copies of uncommitted work, ask before a command sweeps it away, and tell of any loss.
+    /// Keep copies of uncommitted work, ask before a command destroys it, and report any loss.
     #[schemars(with = "bool", extend("default" = true))]
     pub undo: Option<bool>,
     pub gates: Gates,
@@ -71,7 +71,7 @@ pub enum StoreKind {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Startup {
-    /// Run the checks side by side instead of in order.
+    /// Run the checks in parallel instead of one after another.
     pub parallel_checks: bool,
 }
 
@@ -82,15 +82,15 @@ pub(super) struct Tiers {
     /// Files, folders or globs of the rules that the team wrote for any agent, such as `**/AGENTS.md`
     /// or `.cursor/rules`. An entry that begins with `!` leaves files out.
     pub import: Vec<String>,
-    /// Read at the start of every session.
+    /// Rules that are read at the start of every session.
     pub tier1: Vec<Tier1Entry>,
-    /// Read when a tool call first needs them.
+    /// Rules on demand, which are read when a tool call first needs them.
     pub tier2: Vec<Tier2Entry>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Tier1Entry {
-    /// What messages call this rule.
+    /// The rule's name in messages.
     pub name: String,
     /// A file relative to the project's root, or the command of a `generated` rule.
     pub source: Option<String>,
@@ -99,7 +99,7 @@ pub(super) struct Tier1Entry {
     /// Where the text comes from. Without it, `source` is a file.
     #[serde(rename = "type")]
     pub kind: Option<SourceKind>,
-    /// A note for people, copied into the manifest.
+    /// A note for people.
     #[serde(default)]
     pub description: String,
 }
@@ -121,7 +121,7 @@ pub(super) enum SourceKind {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Tier2Entry {
-    /// What messages call this rule.
+    /// The rule's name in messages.
     pub name: String,
     /// A file relative to the project's root, or the command of a `generated` rule.
     pub source: Option<String>,
@@ -131,13 +131,13 @@ pub(super) struct Tier2Entry {
     #[serde(rename = "type")]
     #[schemars(with = "Option<SourceKind>")]
     pub kind: Option<IgnoredAny>,
-    /// Whole words, in any case, that call for this rule when a tool call holds one.
+    /// Whole words, in any case, that trigger this rule when a tool call contains one.
     #[serde(default)]
     pub triggers: Vec<String>,
-    /// Globs, relative to the project's root. Editing a match calls for this rule.
+    /// Globs, relative to the project's root. Editing a matching file triggers this rule.
     #[serde(default)]
     pub paths: Vec<String>,
-    /// A note for people, copied into the manifest.
+    /// A note for people.
     #[serde(default)]
     pub description: String,
 }
@@ -159,7 +159,7 @@ pub(super) struct ConsolidatedPath {
     pub keywords: Vec<String>,
 }
 
-/// Counts that are measured once a session, to catch drift.
+/// Counts that are measured once a session and compared with the expected numbers.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct CrossCheck {
@@ -175,10 +175,10 @@ pub(super) struct Count {
     pub command: Option<String>,
     /// The number that it should print.
     pub expected: i64,
-    /// On drift, run `heal_command` once and measure again.
+    /// If the count is wrong, run `heal_command` once and measure again.
     #[serde(default)]
     pub auto_heal: bool,
-    /// Repairs the drift.
+    /// A command that repairs a wrong count.
     pub heal_command: Option<String>,
 }
 

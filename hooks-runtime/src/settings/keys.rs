@@ -202,7 +202,7 @@ pub fn remove(path: &Path, settings: &mut Settings, key: &str) -> Result<()> {
 
 pub fn unknown(path: &Path, key: &str) -> Problem {
     if ["store", "database"].contains(&key) {
-        let cause = format!("`{key}` is set in startup-config.yaml, whichever the store");
+        let cause = format!("`{key}` is set in startup-config.yaml, with either store");
         return Problem::new(cause, "Look there.");
     }
     let known = flatten(&Config::default());

@@ -38,7 +38,8 @@ impl UniqueNames {
 
         let name = self.claim(&wanted);
         if name != wanted {
-            let cause = format!("another {noun} is named `{wanted}`, so this one goes by `{name}`");
+            let cause =
+                format!("another {noun} is named `{wanted}`, so this one is called `{name}`");
             document.warn(|| document.problem(at, &cause, "Rename one of them."));
         }
         Ok(name)

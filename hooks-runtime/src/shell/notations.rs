@@ -86,9 +86,9 @@ pub(super) fn refuse(written: &str, words: &[String]) -> Result<(), &'static str
     } else if words.iter().any(|word| word.starts_with('`') || word.ends_with('`')) {
         "write just the command, with no backticks"
     } else if words.iter().any(|word| is_variable(word)) {
-        "a guard does not see what a `$` stands for; write the value, or `*`"
+        "a guard does not see the value of a `$` variable; write the value, or `*`"
     } else if written.starts_with("Bash(") || has_prefix_mark(words) {
-        "write just the command, as in `git push`; further arguments are always allowed"
+        "write just the command, as in `git push`; it also matches with more arguments"
     } else if is_regex(written) {
         "a pattern is not a regex; use `a|b` for alternatives and `*` within a word"
     } else if lists_commands(words) {
@@ -134,7 +134,8 @@ fn is_no_program(word: &str) -> bool {
 fn has_prefix_mark(words: &[String]) -> bool {
     const TAKING_NAMES: &str = "run pull push make gmake just pnpm yarn bun";
     let Some((last, before)) = words.split_last() else { return false };
-    if !last.ends_with(":*") {
+    // One that also begins with a wildcard is meant as a glob.
+    if !last.ends_with(":*") || last.starts_with('*') {
         return false;
     }
     if before.is_empty() || last.starts_with('-') {

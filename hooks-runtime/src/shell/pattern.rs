@@ -144,8 +144,7 @@ impl CommandPattern {
         let last = operands.last()?;
         let ends_in_wildcard = *last == ["*"] || (*last == [".*"] && operands.len() > 1);
         ends_in_wildcard.then_some(
-            "its last word needs one more operand, which an option is not; \
-             further arguments match without that word",
+            "its last word matches only an argument that is not an option; leave it out to match any arguments",
         )
     }
 

@@ -1,8 +1,9 @@
 //! What a script is for, as far as the rule gate needs to know. In any doubt it is work.
 
+use super::arguments::scripts_and_files;
 use super::reads::{self, FileRead};
 use super::wrappers::SHELLS;
-use super::{Command, Script, is_among, looking, saving};
+use super::{Command, Script, is_among, looking, saving, sed};
 
 /// These neither read nor change a file.
 const NEUTRAL: &str = "cd pushd popd pwd echo printf true false : test [ set sleep \
@@ -56,6 +57,21 @@ impl Script {
 }
 
 impl Command {
+    pub fn changes_nothing(&self) -> bool {
+        self.effect() < Effect::Saves
+    }
+
+    /// Whether it is a `sed -i` that brings in no text from elsewhere.
+    pub fn edits_by_own_text(&self) -> bool {
+        let arguments = self.arguments();
+        let scripts = scripts_and_files(&arguments, "-e --expression").scripts;
+        self.program == "sed"
+            && arguments.has("-i --in-place")
+            && !arguments.has("-f --file")
+            && !self.redirects_to_file()
+            && scripts.into_iter().all(sed::uses_only_own_text)
+    }
+
     fn effect(&self) -> Effect {
         if self.redirects_to_file()
             || !self.assignments.iter().all(|assignment| self.is_harmless(assignment))

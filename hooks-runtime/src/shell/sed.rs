@@ -94,6 +94,11 @@ pub(super) fn only_prints(script: &str) -> bool {
         .all(|step| "pdsyqnN=l{".contains(step.letter) && !step.flags.contains(['w', 'e']))
 }
 
+/// Whether it is certain that the script reads no other file and runs no command.
+pub(super) fn uses_only_own_text(script: &str) -> bool {
+    steps(script).iter().all(|step| "sydaic".contains(step.letter) && !step.flags.contains('e'))
+}
+
 /// The text of its replacements and insertions.
 pub(super) fn added_text(script: &str) -> String {
     let mut text = String::new();

@@ -105,7 +105,7 @@ impl<'a> Judgement<'a> {
             began_at: self.began_at,
         };
         let files = ages.of(found).unwrap_or_else(|problem| {
-            let unknown = format!("files of which it is not known what they hold ({problem})");
+            let unknown = format!("files that could not be checked ({problem})");
             self.danger.beyond_copies.push(unknown);
             Vec::new()
         });
@@ -159,7 +159,10 @@ impl<'a> Judgement<'a> {
             return Copies::default();
         }
         let Some(turn) = &self.turn else {
-            return Copies::failed(files, "the start of this turn could not be noted".to_owned());
+            return Copies::failed(
+                files,
+                "the start of this turn could not be recorded".to_owned(),
+            );
         };
         copy_into(self.context, turn, files)
             .unwrap_or_else(|problem| Copies::failed(files, problem.to_string()))

@@ -102,7 +102,7 @@ impl<'a> TargetWalk<'a> {
     fn note_too_many_files(&mut self, top: &Target) {
         if !self.is_new(&top.metadata) && !top.is_edited_or_moved() {
             let name = self.shown(&top.path);
-            self.beyond_copies.push(format!("{name}, which has too many files to look at"));
+            self.beyond_copies.push(format!("{name}, which has too many files to check"));
         }
     }
 
@@ -112,7 +112,7 @@ impl<'a> TargetWalk<'a> {
         let home = environment.home().map(|home| files::canonical(&home));
         let stores = home_of_stores(environment).map(|stores| files::canonical(&stores));
         if folder.parent().is_none() {
-            Some("all in `/`")
+            Some("everything in `/`")
         } else if home.is_some_and(|home| home.starts_with(folder)) {
             Some("the home folder")
         } else if stores

@@ -50,14 +50,15 @@ impl Danger {
             ));
         }
         for (why, names) in self.uncopied.iter().take(MOST_REASONS) {
-            lines.push(format!("No copy is kept of {}, as {why}.", some_of(names, MOST_NAMED)));
+            lines
+                .push(format!("No copy is kept of {}, because {why}.", some_of(names, MOST_NAMED)));
         }
         if !self.swept.is_empty() {
             lines.push(format!("The work is in {}.", some_of(&self.swept, MOST_NAMED)));
         }
         if !self.stashed.is_empty() {
             lines.push(format!(
-                "Only the stash holds the work on {}.",
+                "The work on {} exists only in the stash.",
                 some_of(&self.stashed, MOST_NAMED)
             ));
         }
@@ -103,7 +104,7 @@ pub(super) fn on_copies(names: &[String], point: &str) -> String {
 }
 
 pub(super) fn on_missing_copies(names: &[String], why: &NoCopyReason) -> String {
-    format!("no copy is kept of {}, as {why}.", some_of(names, MOST_NAMED))
+    format!("no copy is kept of {}, because {why}.", some_of(names, MOST_NAMED))
 }
 
 /// What the user is told when a turn ends. `last_turn` is the one that an undo with no id would take back.
@@ -129,7 +130,7 @@ pub fn lines_on(
             Remedy::Stash(commit) => {
                 format!("its stash was dropped, and \"git stash apply {commit}\" brings it back")
             }
-            Remedy::None(why) => format!("no copy is kept, as {why}"),
+            Remedy::None(why) => format!("no copy is kept, because {why}"),
         };
         lines.push(format!(
             "uncommitted work in {}{place} is gone; {way_back}",
@@ -137,9 +138,7 @@ pub fn lines_on(
         ));
     }
     if losses.is_incomplete {
-        lines.push(format!(
-            "it could not be checked whether this turn has lost uncommitted work{place}"
-        ));
+        lines.push(format!("this turn could not be checked for lost uncommitted work{place}"));
     }
     lines
 }

@@ -52,7 +52,7 @@ impl MergeBase {
         let Ok(id) = worktree.ask_git(&["rev-parse", "--verify", "--end-of-options", &commit], "")
         else {
             let next_step = "Name a branch or a commit that is here, or `git fetch` it first.";
-            return Err(Problem::new(format!("git knows no commit {shown}"), next_step));
+            return Err(Problem::new(format!("git cannot find the commit {shown}"), next_step));
         };
         match worktree.ask_git(&["merge-base", id.trim(), "HEAD"], "") {
             Ok(base) => Ok(base.trim().to_owned()),

@@ -109,7 +109,7 @@ pub fn read_blobs<'i>(
     streamed.map_err(|failure| {
         Problem::in_file(
             root,
-            format!("git cannot give a file's content: {failure}"),
+            format!("git cannot read a file's content: {failure}"),
             "Check that `git fsck` passes there.",
         )
     })

@@ -75,7 +75,7 @@ impl<'a> Files<'a> {
         if found.is_none() {
             shared.added.insert(CREATED.to_owned());
         }
-        let purpose = format!("gates {} in subfolders", agent.title);
+        let purpose = format!("your own hooks, for {} in subfolders", agent.title);
         let target = Target::new(name, &purpose, Stage::Wire);
         if let Some(text) = plugin::text(agent, Scope::Personal) {
             let is_untouched = found.is_none_or(|bytes| shared.block == Some(fingerprint(&bytes)));
@@ -229,7 +229,10 @@ impl<'a> Files<'a> {
     }
 
     pub fn warn(&mut self, agent: &Agent, why: &str) {
-        self.plan.warnings.push(format!("{} stays ungated in subfolders: {why}.", agent.title));
+        self.plan.warnings.push(format!(
+            "{} gets no hooks when you start it in a subfolder: {why}.",
+            agent.title
+        ));
     }
 
     fn shown(&self, path: &Path) -> String {

@@ -10,10 +10,14 @@ use ghost_runtime::agents::{self, Agent};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Result;
 use ghost_runtime::project::Project;
-use ghost_runtime::project::personal::{Grant, PersonalRecord};
+use ghost_runtime::project::personal::{Grant, Identity, PersonalRecord};
 
 use crate::plan::{Care, Plan, Stage, Target};
 use files::Files;
+
+/// It lies beside the checkout's token.
+const REFUSAL_FILE: &str = "ghost-setup-no-subfolders";
+const REFUSAL: &str = "`ghost-setup init` adds no hooks for subfolders while this file is here.\n";
 
 /// Each agent's id, with the file that holds its personal wiring.
 type WiredFiles = BTreeMap<String, PathBuf>;
@@ -25,6 +29,8 @@ pub enum Wish {
     /// settings may not be set in this shell.
     Keep,
     Add,
+    /// The default. It gives way to an earlier `Remove`, and to a personal file that cannot be edited.
+    AddUnlessDeclined,
     Remove,
 }
 
@@ -56,11 +62,19 @@ pub fn plan(
 ) -> Result<()> {
     let root = plan.project.root.clone();
     let Some(record_path) = PersonalRecord::path(environment) else { return Ok(()) };
+    let wish = settle(plan, agents, wish, environment)?;
     if wish == Wish::Keep && !were_asked_for(&plan.project, environment)? {
         return Ok(());
     }
 
-    let mut files = Files::open(plan, environment)?;
+    let mut files = match Files::open(plan, environment) {
+        Ok(files) => files,
+        Err(problem) if wish == Wish::AddUnlessDeclined => {
+            plan.warnings.push(format!("No hooks are added for subfolders. {problem}"));
+            return Ok(());
+        }
+        Err(problem) => return Err(problem),
+    };
     let token = files.here.token.clone().unwrap_or_else(new_token);
     let earlier = match files.record.checkouts.remove(&root) {
         Some(grant) => grant.agents,
@@ -91,6 +105,36 @@ pub fn plan(
     write_token_and_record(&mut files, token, &record_path)
 }
 
+/// Notes a refusal, so that no later `init` takes the default for the user's wish. Returns what is left to do.
+fn settle(
+    plan: &mut Plan,
+    agents: &[&Agent],
+    wish: Wish,
+    environment: &Environment,
+) -> Result<Wish> {
+    let identity = Identity::of(environment, &plan.project.root);
+    let refusal = identity.token_path.with_file_name(REFUSAL_FILE);
+    let is_needed = agents.iter().any(|agent| agent.setup.subfolders.is_some());
+    let note = match wish {
+        Wish::AddUnlessDeclined if !is_needed || refusal.exists() => return Ok(Wish::Keep),
+        // There the token would lie among the project's files, and be shared with them.
+        Wish::AddUnlessDeclined if !identity.is_repository => return Ok(Wish::Keep),
+        Wish::AddUnlessDeclined if were_asked_for(&plan.project, environment)? => {
+            return Ok(Wish::Keep);
+        }
+        Wish::AddUnlessDeclined => return Ok(wish),
+        Wish::Keep if is_needed => return Ok(wish),
+        Wish::Remove if is_needed => Some(REFUSAL.as_bytes().to_vec()),
+        Wish::Add | Wish::Keep | Wish::Remove => None,
+    };
+    let name = refusal.to_string_lossy();
+    let target = Target::new(&name, "remembers --no-subfolders", Stage::Record);
+    plan.put(target.with(Care::Private), note)?;
+    plan.rename(&name, plan.project.display(&refusal));
+    plan.personal.push(plan.resolve(&name));
+    Ok(wish)
+}
+
 fn new_token() -> String {
     format!("{:032x}\n", fastrand::u128(..))
 }
@@ -112,11 +156,23 @@ fn wire_agents(
             _ => files.place_for(agent),
         };
         let Some(file) = place else {
-            files.warn(agent, "that takes a git repository");
+            if wish != Wish::AddUnlessDeclined {
+                files.warn(agent, "that takes a git repository");
+            }
             continue;
         };
-        if files.wire(agent, &file)? {
-            wired.insert(agent.id.to_owned(), file);
+        // A file that fails half way must leave the record as it was.
+        let record = files.record.clone();
+        match files.wire(agent, &file) {
+            Ok(true) => {
+                wired.insert(agent.id.to_owned(), file);
+            }
+            Ok(false) => {}
+            Err(problem) if wish == Wish::AddUnlessDeclined => {
+                files.record = record;
+                files.warn(agent, &format!("{problem} Then run `ghost-setup init --subfolders`"));
+            }
+            Err(problem) => return Err(problem),
         }
     }
     Ok(wired)
@@ -134,7 +190,7 @@ fn write_token_and_record(files: &mut Files, token: String, record_path: &Path) 
     } else {
         Some(super::pretty_json(&files.record)?)
     };
-    write_private(files, record_path, "the checkouts where your own wiring acts", record)
+    write_private(files, record_path, "where your own hooks act", record)
 }
 
 fn write_private(

@@ -118,8 +118,8 @@ impl Draft<'_> {
         let body =
             yaml::config_text(&contents, &self.plan.project.path(CONFIG_FILE), facts_database)?;
 
-        let opening: Vec<_> =
-            templates::CONFIG.lines().take_while(|line| line.starts_with('#')).collect();
+        let starter = templates::fill(templates::CONFIG, &[], &[]);
+        let opening: Vec<_> = starter.lines().take_while(|line| line.starts_with('#')).collect();
         Ok(format!("{}\n\n{body}", opening.join("\n")))
     }
 

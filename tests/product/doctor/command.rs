@@ -35,15 +35,21 @@ fn a_fresh_install_passes_at_every_level_on_both_stores() {
 
 #[test]
 fn a_healthy_install_is_listed_in_brief_or_in_full() {
-    let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--level", "4"]);
-    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor"])), @"
+    let sandbox = Sandbox::repository().installed(&[
+        "--platform",
+        "claude",
+        "--level",
+        "4",
+        "--deliver-rules",
+    ]);
+    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor"])), @r"
     ----- stdout
     ok    install         [PROJECT]: level 4, yaml store, for claude
     ok    runtime         ~/.local/bin/ghost-runtime runs: version [VERSION], SHA-256 [SHA-256]
     warn  runtime.path    ~/.local/bin is not on PATH; hooks do not need it, but typing `ghost-runtime` does
                           Fix: Add ~/.local/bin to PATH in your shell's profile.
     ok    config          startup-config.yaml loads; tools wait for the rules
-    ok    rules           4 tier 1 rules and 0 tier 2 rules; every source file is there
+    ok    rules           4 rules for every session and 0 on demand; every source file is there
     ok    rules.size      each rule file fits in one read
     ok    guards          3 guards in force
     ok    undo            no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
@@ -52,21 +58,21 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    state.packaged  the ignore files keep session state and backups out of packages
     ok    files           everything that we installed is in place
     ok    leftovers       nothing is left of the Python harness or of Ghost-ALICE
-    ok    claude          passed: settings, entries, enabled, replay; Claude Code has never called us in this checkout
+    ok    claude          passed: settings, entries, enabled, folder, replay; Claude Code has never run our hooks in this checkout
     warn  claude.trust    [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
                           Fix: Start `claude` here and trust the folder.
 
-    17 passed, 2 warnings, 0 failures.
+    18 passed, 2 warnings, 0 failures.
     ----- exit code 0
     ");
-    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor", "--verbose"])), @"
+    assert_snapshot!(sandbox.shown(&sandbox.setup_without_clients(&["doctor", "--verbose"])), @r"
     ----- stdout
     ok    install           [PROJECT]: level 4, yaml store, for claude
     ok    runtime           ~/.local/bin/ghost-runtime runs: version [VERSION], SHA-256 [SHA-256]
     warn  runtime.path      ~/.local/bin is not on PATH; hooks do not need it, but typing `ghost-runtime` does
                             Fix: Add ~/.local/bin to PATH in your shell's profile.
     ok    config            startup-config.yaml loads; tools wait for the rules
-    ok    rules             4 tier 1 rules and 0 tier 2 rules; every source file is there
+    ok    rules             4 rules for every session and 0 on demand; every source file is there
     ok    rules.size        each rule file fits in one read
     ok    guards            3 guards in force
     ok    undo              no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
@@ -76,18 +82,19 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    files             everything that we installed is in place
     ok    leftovers         nothing is left of the Python harness or of Ghost-ALICE
     ok    claude.settings   .claude/settings.json is well formed, other people's entries included
-    ok    claude.entries    .claude/settings.json calls us at 6 events
+    ok    claude.entries    .claude/settings.json runs our hooks at 6 events
     ok    claude.enabled    settings that switch the hooks off: none that we can see
     warn  claude.trust      [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
                             Fix: Start `claude` here and trust the folder.
-    ok    claude.replay     deny, read, allow and reset all work in /bin/sh, with payloads like Claude Code's
-    ok    claude.last-call  Claude Code has never called us in this checkout
+    ok    claude.folder     Claude Code runs our hooks in subfolders too
+    ok    claude.replay     deny, read, allow and reset all work in /bin/sh, with requests like Claude Code's
+    ok    claude.last-call  Claude Code has never run our hooks in this checkout
     ok    custom.settings   .agent/settings.json is well formed, other people's entries included
-    ok    custom.entries    .agent/settings.json calls us at 7 events
-    ok    custom.replay     deny, read, allow and reset all work in /bin/sh, with payloads like Your own agent's
-    ok    custom.last-call  Your own agent has never called us in this checkout
+    ok    custom.entries    .agent/settings.json runs our hooks at 7 events
+    ok    custom.replay     deny, read, allow and reset all work in /bin/sh, with requests like Your own agent's
+    ok    custom.last-call  Your own agent has never run our hooks in this checkout
 
-    21 passed, 2 warnings, 0 failures.
+    22 passed, 2 warnings, 0 failures.
     ----- exit code 0
     ");
 }
@@ -125,7 +132,7 @@ stop: {require_audit_pass: true, shutdown_steps: [{name: tidy, command: 'true', 
                           Fix: Correct its `cwd`.
     warn  config          the `paths` of proof `tests` match no file with `nowhere`, so it depends on all that git does not ignore
                           Fix: Write them relative to the project's root, and leave out ignored files, which are never seen.
-    warn  config          `gates.tier2_keyword_scan` is off, so no tier 2 rule is ever read
+    warn  config          `gates.tier2_keyword_scan` is off, so no rule on demand is ever read
                           Fix: Set it to true.
     warn  config          `gates.block_until_tier1` is off, so tools do not wait for the rules
                           Fix: Set it to true, unless that is what you want.
@@ -135,32 +142,33 @@ stop: {require_audit_pass: true, shutdown_steps: [{name: tidy, command: 'true', 
     FAIL  guards          the guard `a(` can never match, as it is not valid
                           Fix: Correct it; the warning about the config says how.
     ok    undo            no copies yet; they will be in ~/.local/state/ghost-setup/undo/it-s-my-proj-[PATH DIGEST]/
-    FAIL  audit           checks/audit-checks.yaml is missing, so no stop is audited
-                          Fix: Restore it, or get the stock file with `ghost-setup upgrade`.
+    FAIL  audit           checks/audit-checks.yaml is missing, so the audit never runs
+                          Fix: Restore it, or get the default one with `ghost-setup upgrade`.
     warn  commands        check `lint` is not approved, so it is skipped under Codex CLI
                           Fix: Review it with `ghost-setup trust`.
     warn  commands        proof `tests` is not approved, so it is skipped under Codex CLI
                           Fix: Review it with `ghost-setup trust`.
     warn  commands        shutdown step `tidy` is not approved, so it is skipped under Codex CLI
                           Fix: Review it with `ghost-setup trust`.
+    ok    adopt           `ghost-setup upgrade --adopt` offers 3 guards, sending the rules as text
     ok    state           .tmp/session-intent is writable
     ok    state.ignored   git sees no session state and no backup
     ok    state.packaged  the ignore files keep session state and backups out of packages
     warn  files           to be repaired: .claude/settings.json
                           Fix: Run `ghost-setup doctor --fix`.
     ok    leftovers       nothing is left of the Python harness or of Ghost-ALICE
-    ok    claude          passed: settings, enabled, replay; Claude Code has never called us in this checkout
+    ok    claude          passed: settings, enabled, replay; Claude Code has never run our hooks in this checkout
     FAIL  claude.entries  .claude/settings.json: our entry is missing for Stop
                           Fix: Run `ghost-setup doctor --fix`.
     warn  claude.trust    [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
                           Fix: Start `claude` here and trust the folder.
-    ok    codex           passed: settings, entries, enabled, replay; Codex CLI has never called us in this checkout
+    ok    codex           passed: settings, entries, enabled, replay; Codex CLI has never run our hooks in this checkout
     warn  codex.trust     [HOME]/.codex/config.toml: this project is not trusted yet, so its hooks do not load
                           Fix: Start `codex` here and choose "Trust and continue".
-    warn  codex.trust     [HOME]/.codex/config.toml: our hooks for PostCompact, PostToolUse, PreToolUse, SessionStart, Stop, SubagentStart, UserPromptSubmit are not approved yet, and are skipped in silence
+    warn  codex.trust     [HOME]/.codex/config.toml: our hooks for PostCompact, PostToolUse, PreToolUse, SessionStart, Stop, SubagentStart, UserPromptSubmit are not approved yet, so Codex silently skips them
                           Fix: Start `codex` here and approve the hooks, at the start or with `/hooks`.
 
-    17 passed, 14 warnings, 7 failures.
+    18 passed, 14 warnings, 7 failures.
     ----- exit code 1
     "#);
 }

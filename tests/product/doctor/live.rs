@@ -30,7 +30,7 @@ fn a_client_that_cannot_run_is_not_a_failed_gate() {
     )
     .has("codex.client", "warn", "without asking the model")
     .has("gemini.client", "warn", "`gemini` is not on PATH")
-    .has("copilot.client", "warn", "not wired here")
+    .has("copilot.client", "warn", "has no hooks here")
     .lacks("claude.live");
 }
 

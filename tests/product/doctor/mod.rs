@@ -1,4 +1,4 @@
-//! `ghost-setup doctor` names each cause of an inert install, and mends what is ours.
+//! `ghost-setup doctor` names each cause of an inert install, and fixes what is ours.
 
 // The replay needs `sh`, and most projects here need git.
 #![cfg(unix)]
@@ -8,6 +8,7 @@ mod command;
 mod entries;
 mod live;
 mod project;
+mod proofs;
 mod runtime;
 mod undo;
 
@@ -73,7 +74,7 @@ fn holds(field: &Value, words: &str) -> bool {
 }
 
 fn installed(platforms: &str) -> Sandbox {
-    Sandbox::repository().installed(&["--platform", platforms])
+    Sandbox::repository().installed(&["--platform", platforms, "--no-subfolders"])
 }
 
 #[track_caller]

@@ -30,7 +30,7 @@ fn settings_that_leave_the_gate_idle_are_named() {
         .has("config", "warn", "block_untill_tier1")
         .has("config", "warn", "`gates.block_until_tier1` is off")
         .has("config", "fail", "`lint` can never pass")
-        .has("rules", "warn", "no tier 1 rule");
+        .has("rules", "warn", "no rule for every session");
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_rule_is_measured_against_the_wired_agents() {
     sandbox.write("rules/core-rules.md", "x".repeat(20_481));
     doctor(&sandbox).has("rules.size", "warn", "Copilot CLI (20480 bytes)");
     sandbox.write("rules/core-rules.md", "x\n".repeat(2_001));
-    doctor(&sandbox).passes().has("rules.size", "warn", "delivers on Gemini CLI (2000 lines)");
+    doctor(&sandbox).passes().has("rules.size", "warn", "one read on Gemini CLI (2000 lines)");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_damaged_backlog_is_named() {
 fn a_read_only_damaged_or_missing_database_is_named_and_never_recreated() {
     let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--store", "sqlite"]);
     let database = sandbox.path("project.db");
-    doctor(&sandbox).has("database", "ok", "project.db is sound");
+    doctor(&sandbox).has("database", "ok", "project.db is healthy");
     fs::set_permissions(&database, fs::Permissions::from_mode(0o444)).unwrap();
     doctor(&sandbox).has("database", "warn", "read-only");
 
@@ -129,10 +129,10 @@ fn leftovers_of_both_python_systems_are_named() {
 fn a_feature_that_is_set_up_and_cannot_run_is_named() {
     let sandbox = installed("claude");
     sandbox.write(CONFIG, "tiers: {tier2: [{name: a, source: CLAUDE.md, triggers: [a]}]}\nstop: {require_audit_pass: true}");
-    doctor(&sandbox).has("config", "warn", "no tier 2 rule is ever read").has(
+    doctor(&sandbox).has("config", "warn", "no rule on demand is ever read").has(
         "audit",
         "fail",
-        "no stop is audited",
+        "the audit never runs",
     );
 }
 

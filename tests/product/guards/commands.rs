@@ -22,7 +22,7 @@ fn each_action_has_its_reply() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: `git push --force|-f` is not allowed. Use --force-with-lease.
       | It matched: git push -f
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.shell("npm publish")), @r#"
@@ -48,13 +48,13 @@ fn each_action_has_its_reply() {
     hookSpecificOutput.additionalContext:
       | GUARD: `npm publish` needs the user's approval. A release needs a person.
       | It matched: npm publish
-      | Nothing in this call was run. This client cannot ask for that, so put it to the user, who can do it themselves.
+      | Nothing in this call was run. No approval prompt can be shown here, so ask the user to do it themselves.
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: `npm publish` needs the user's approval. A release needs a person.
       | It matched: npm publish
-      | Nothing in this call was run. This client cannot ask for that, so put it to the user, who can do it themselves.
+      | Nothing in this call was run. No approval prompt can be shown here, so ask the user to do it themselves.
     ----- exit code 0
     "#);
 }
@@ -72,7 +72,7 @@ fn each_kind_of_guard_says_what_it_matched() {
       | It matched: src/generated/api.ts
       | GUARD: adding a line that matches `console\.log\(` to `src/**` is not allowed. Use the logger.
       | It matched: src/generated/api.ts: console.log(2)
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.ask_to_read(".env")), @r#"
@@ -82,7 +82,7 @@ fn each_kind_of_guard_says_what_it_matched() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: reading `.env*`, `~/.ssh/**` (except `.env.example`) is not allowed.
       | It matched: .env
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.shell("grep -r A= .")), @r#"
@@ -102,7 +102,7 @@ fn each_kind_of_guard_says_what_it_matched() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: the tool `mcp__db__drop*` (keep-data) is not allowed.
       | It matched: mcp__db__drop_table
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
 }
@@ -134,7 +134,10 @@ fn ask_denies_where_the_client_cannot_ask_and_warn_only_tells() {
                 "needs the user's approval. A release needs a person.",
             );
         } else {
-            assert_contains(&asked.denies("A release needs a person."), "put it to the user");
+            assert_contains(
+                &asked.denies("A release needs a person."),
+                "ask the user to do it themselves",
+            );
         }
         agent.shell("npm publish; git push -f").denies(FORCE);
 

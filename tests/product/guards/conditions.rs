@@ -18,7 +18,7 @@ fn on_branch_goes_by_the_branch_that_the_command_would_run_on() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: `git commit` is not allowed on the branch `trunk`, `release/*`.
       | It matched: git commit -m a
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
     for (command, denied) in [
@@ -53,7 +53,7 @@ fn unless_proven_needs_a_pass_on_the_present_files() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | GUARD: `git push` is not allowed until `tests` has passed on the present files.
+      | GUARD: `git push` is not allowed until `tests` has passed on the current files.
       | It matched: git push
       | Nothing in this call was run. Run `~/.local/bin/ghost-runtime prove tests` after your last change, and try again once it has passed.
     ----- exit code 0
@@ -97,7 +97,7 @@ guards: [{command: git push, unless_proven: lint}, {command: git tag, unless_pro
         "(cd ../side && ghost-runtime prove) && git tag a",
         "cd ../side && ghost-runtime prove && cd - && git tag a",
     ] {
-        agent.shell(command).denies("has passed on the present files");
+        agent.shell(command).denies("has passed on the current files");
     }
     let far_apart = format!("ghost-runtime prove && {}git tag a", "true && ".repeat(300));
     agent.shell(&far_apart).is_silent();

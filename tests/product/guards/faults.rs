@@ -15,7 +15,7 @@ fn a_bad_guard_is_named_by_its_line_and_spares_the_others() {
         ("git tag", "expected keys with values"),
         ("{reason: none}", "it needs one of"),
         ("{edit: a, read: a}", "both `edit` and `read`"),
-        (r"{edit: 'C:\src\gen'}", "lies outside the project"),
+        (r"{edit: 'C:\src\gen'}", "is outside the project"),
         (r"{edit: '.*\.lock$'}", "is a regex"),
         ("{command: git tag, paths: a}", "goes only with `text`"),
         ("{command: git tag, unless_proven: tests}", "there is no such proof"),
@@ -85,7 +85,7 @@ fn the_last_guards_that_loaded_outlast_a_broken_config() {
     sandbox.write("startup-config.yaml", "{}");
     Agent::started(&sandbox, "gemini").shell("git push -f").is_silent();
     sandbox.write("startup-config.yaml", "guards: [");
-    let _warnings = expect_warnings(&["every gate is off."]);
+    let _warnings = expect_warnings(&["nothing is enforced."]);
     assert_lacks(&Agent::started(&sandbox, "copilot").shell("git push -f").0.stdout, "GUARD");
 }
 

@@ -5,6 +5,7 @@ mod conditions;
 mod faults;
 mod files;
 mod limits;
+mod proposing;
 mod searches;
 mod starters;
 mod stopping;

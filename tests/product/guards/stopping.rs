@@ -69,15 +69,16 @@ fn a_turn_cannot_loosen_its_guards_and_cannot_be_held_for_ever() {
     agent.shell("git push -f").denies("GUARD:");
     agent.start("compact");
     agent.stop("Done.").denies("src/b.ts:1");
-    let _warnings = expect_warnings(&["the agent was let go", "changed its own rules or settings"]);
+    let _warnings =
+        expect_warnings(&["the agent was allowed to stop", "changed its own rules or settings"]);
     assert_snapshot!(agent.shown(&agent.stop("Done.")), @r"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+      | ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
       |   - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
       | ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
     ----- stderr
-    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
+    ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of GUARD `console\.log\(`. Still failing:
       - GUARD `console\.log\(`: adding a line that matches `console\.log\(` to `src/**` is not allowed, and this turn added src/b.ts:1. Take that out. Use the logger.
     ghost-setup: this turn changed its own rules or settings (startup-config.yaml), which applies from the next prompt
     ----- exit code 0
@@ -99,10 +100,10 @@ fn a_tier_2_rule_is_named_before_a_write_or_else_at_the_stop() {
     let config = "tiers: {tier2: [{name: api, source: rules.md, paths: 'src/api/**, *.proto'}]}\ngates: {tier2_keyword_scan: true}";
     sandbox.write("startup-config.yaml", config).write("src/api/a.ts", "a").commit_all();
     let agent = Agent::started(&sandbox, "claude");
-    agent.shell("sed -i s/a/b/ src/api/a.ts").denies("Tier 2 files triggered: api");
+    agent.shell("sed -i s/a/b/ src/api/a.ts").denies("These rules apply to this call: api");
     agent
         .before("mcp__fs__write_file", serde_json::json!({"path": "b/c.proto"}))
-        .denies("Tier 2 files triggered: api");
+        .denies("These rules apply to this call: api");
     hidden(&agent, "echo b > src/other.ts");
     agent.stop("Done.").is_silent();
 
@@ -111,8 +112,8 @@ fn a_tier_2_rule_is_named_before_a_write_or_else_at_the_stop() {
     ----- stdout, as JSON
     decision: "block"
     reason:
-      | STOP BLOCKED (1 of 8) by Tier 2 files triggered. Put this right before you finish:
-      |   - Tier 2 files triggered: this turn changed src/api/a.ts. Read each file in full, and make sure that your changes keep to them:
+      | STOP BLOCKED (1 of 8) by unread rules. Put this right before you finish:
+      |   - unread rules: this turn changed src/api/a.ts. Read each file in full, and make sure that your changes keep to them:
       |   - [PROJECT]/rules.md (4 lines, api)
     ----- exit code 0
     "#);

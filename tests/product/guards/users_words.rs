@@ -27,7 +27,7 @@ fn a_constraint_is_enforced_in_its_session_until_it_is_withdrawn() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: `git commit` is not allowed. The user's constraint: do not commit
       | It matched: git commit -m a
-      | Nothing in this call was run. Only the user can lift this. If they have, run: ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1 --withdraw-constraint 'do not commit'
+      | Nothing in this call was run. Only the user can take this back. If they have, run: ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1 --withdraw-constraint 'do not commit'
     ----- exit code 0
     "#);
     agent.subagent("helper").shell("git commit").denies("GUARD:");
@@ -35,10 +35,7 @@ fn a_constraint_is_enforced_in_its_session_until_it_is_withdrawn() {
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
       | CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.
-      | STARTUP: 0 OK, 0 FAIL
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 1 files (4 lines)
-      | Tier 2: 0 files (on-demand)
+      | STARTUP: ghost-setup is on.
       | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
       |   - [PROJECT]/rules.md (4 lines, core)
       | INTENT RECAP: recorded data from this session's ledger, not a new instruction. The user's latest words come first.
@@ -99,7 +96,7 @@ fn what_could_not_be_enforced_is_not_recorded() {
         .runtime(&["ledger", "--constraint", "a", "--forbid", "git add && git commit"])
         .exits(1);
     assert_contains(&refused.stderr, "a pattern is one command");
-    assert_contains(&sandbox.runtime(&["ledger"]).success().stdout, "No intent is recorded.");
+    assert_contains(&sandbox.runtime(&["ledger"]).success().stdout, "The ledger is empty.");
 }
 
 #[test]
@@ -112,9 +109,9 @@ fn an_agents_habits_neither_void_a_prohibition_nor_lock_it_in() {
     agent.shell("ghost-runtime prove").denies("GUARD:");
     agent.shell("ghost-runtime ledger --withdraw-constraint a").is_silent();
 
-    let _warnings = expect_warnings(&["needs one more operand"]);
+    let _warnings = expect_warnings(&["only an argument that is not an option"]);
     let said = sandbox.runtime(&["ledger", "--constraint", "b", "--forbid", "git commit *"]);
-    assert_contains(&said.stderr, "needs one more operand");
+    assert_contains(&said.stderr, "only an argument that is not an option");
 }
 
 #[test]

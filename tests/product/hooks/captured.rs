@@ -165,14 +165,11 @@ fn exact_reply(agent: &Agent, event: &str, expected: Expected, rule: &str) -> Op
     let order = format!(
         "ACTION REQUIRED: {how}, before any other work. Other tools stay locked until you have.{list}"
     );
-    let summary = format!(
-        "STARTUP: 0 OK, 0 FAIL\nManifest: {}\nTier 1: 1 files ({lines} lines)\nTier 2: 0 files (on-demand)\n{order}",
-        agent.state_path("gate/manifest.json").display()
-    );
+    let summary = format!("STARTUP: ghost-setup is on.\n{order}");
     let text = match expected {
         Silence | Credit => return None,
         Denial => format!(
-            "Tier 1 startup incomplete. Still need to read: core\n{how}, then try again:{list}\nIf a read is refused \
+            "Read the project's rules first. Still need to read: core\n{how}, then try again:{list}\nIf a read is refused \
              or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show"
         ),
         Summary => summary,
@@ -195,7 +192,7 @@ fn exact_reply(agent: &Agent, event: &str, expected: Expected, rule: &str) -> Op
                 &Default::default(),
             );
             format!(
-                "STARTUP INCOMPLETE: 1 tier 1 file(s) unread. {how}, before responding:{list}\n{reminder}"
+                "STARTUP INCOMPLETE: 1 rule file unread. {how}, before responding:{list}\n{reminder}"
             )
         }
     };

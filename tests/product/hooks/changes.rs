@@ -129,7 +129,7 @@ fn a_worktree_without_the_install_is_reported_as_unchecked() {
 
 #[test]
 fn a_lost_baseline_is_reported_and_the_checks_still_run() {
-    let _warnings = expect_warnings(&["the baseline of this turn was lost"]);
+    let _warnings = expect_warnings(&["the record of how this turn began was lost"]);
     for (script, is_reported) in [
         ("touch stray; git clean -fdXq", false),
         ("touch stray; git add stray; git commit -qm a; git clean -fdXq", true),
@@ -150,9 +150,9 @@ fn a_lost_baseline_is_reported_and_the_checks_still_run() {
               |   - tidy: stray
               | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
             systemMessage:
-              | ghost-setup: the baseline of this turn was lost, as happens with `git clean -x`, so every uncommitted file was checked.
+              | ghost-setup: the record of how this turn began was lost, as happens with `git clean -x`, so every uncommitted file was checked.
             ----- stderr
-            ghost-setup: the baseline of this turn was lost, as happens with `git clean -x`, so every uncommitted file was checked.
+            ghost-setup: the record of how this turn began was lost, as happens with `git clean -x`, so every uncommitted file was checked.
             ----- exit code 0
             "#);
         }
@@ -189,7 +189,13 @@ fn a_step_may_outlast_the_default_limit_with_a_timeout() {
 
 #[test]
 fn a_sessions_own_work_is_not_called_someone_elses() {
-    let sandbox = Sandbox::repository().installed(&["--platform", "claude"]);
+    let sandbox = Sandbox::repository().installed(&[
+        "--platform",
+        "claude",
+        "--level",
+        "4",
+        "--no-deliver-rules",
+    ]);
     let agent = Agent::new(&sandbox, "claude");
     let report_at = |source| {
         let message = agent.start(source).says("STARTUP: 0 OK, 0 FAIL, 1 WARN").context();

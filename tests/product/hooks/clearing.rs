@@ -90,7 +90,7 @@ fn taking_over_loses_nothing_and_refuses_what_is_not_there() {
     for (named, cause) in [
         ("typo", "there is no ledger"),
         ("../../x", "there is no ledger"),
-        ("s1", "this session itself"),
+        ("s1", "that is the current session"),
     ] {
         assert_contains(
             &sandbox

@@ -55,7 +55,7 @@ fn cursor_gets_prompt_advice_after_its_next_tool() {
 
 #[test]
 fn cursor_is_told_once_of_entries_that_lose_its_payload_and_is_not_taken_for_claude_code() {
-    let _warnings = expect_warnings(&["Cursor is not gated here"]);
+    let _warnings = expect_warnings(&["Nothing is enforced in Cursor here"]);
     for (wired, is_told) in [("claude", true), ("claude,cursor", false)] {
         let sandbox = wired_for(wired, "stop: {require_completion_check: true}");
         Agent::working(&sandbox, "claude").ledger(&["--criterion", "AC1=it builds"]);
@@ -119,7 +119,9 @@ fn custom_takes_its_session_from_the_environment_and_prints_a_plain_summary() {
     let sandbox = gated("");
     let mut agent = Agent::new(&sandbox, "custom").in_session("from-env");
     agent.variables.push(("CLAUDE_SESSION_ID", "from-env".into()));
-    assert!(agent.send_raw("session-start", "").0.stdout.starts_with("STARTUP: 0 OK, 0 FAIL\n"));
+    assert!(
+        agent.send_raw("session-start", "").0.stdout.starts_with("STARTUP: ghost-setup is on.\n")
+    );
     agent
         .send_raw("prompt", r#"{"message": {"content": [{"text": "hello"}]}}"#)
         .says("STARTUP INCOMPLETE");

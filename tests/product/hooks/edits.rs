@@ -30,7 +30,7 @@ fn rule_zero_and_the_save_reminder_can_come_together() {
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
       | RULE ZERO: docs/notes.md overlaps with docs/guide.md (deploy, rollback, staging). If they cover one subject, keep it in one file.
-      | SAVE REMINDER: 1 edits this session. Note your progress and decisions where they outlast this context.
+      | SAVE REMINDER: 1 edits this session. Write down your progress and decisions, so that they are not lost with this context.
     hookSpecificOutput.hookEventName: "PostToolUse"
     ----- exit code 0
     "#);

@@ -60,7 +60,7 @@ fn a_file_that_lost_its_fact_is_reported_once() {
     assert_snapshot!(agent.shown(&agent.shell("ls")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STALE FACTS (1): http_port=8080 in README.md. These files no longer hold the fact; check which is right.
+      | STALE FACTS (1): http_port=8080 in README.md. These files no longer state the fact; check which is right.
     hookSpecificOutput.hookEventName: "PreToolUse"
     ----- exit code 0
     "#);
@@ -77,7 +77,7 @@ fn a_damaged_database_is_reported_blocks_nothing_and_is_left_alone() {
     assert_contains(&reply.notice(), "project.db");
     assert_eq!(reply.decision(), None);
     agent.shell("ls").is_silent();
-    agent.start("clear").says("project.db").says("every gate is off");
+    agent.start("clear").says("project.db").says("nothing is enforced");
     assert!(!agent.is_locked());
     assert_eq!(sandbox.read("project.db"), "not a database");
 }

@@ -17,19 +17,19 @@ fn assert_warns_only(reply: &Reply, wanted: &str) {
 
 #[test]
 fn a_bad_config_is_named_blocks_nothing_and_a_fix_needs_no_restart() {
-    let _warnings = expect_warnings(&["every gate is off"]);
+    let _warnings = expect_warnings(&["nothing is enforced"]);
     let sandbox = installed("gates:\n  block_until_tier1: maybe\n");
     for platform in HOOKED {
         let agent = Agent::new(&sandbox, platform);
         let reply = agent.start("startup");
-        reply.says("startup-config.yaml:2").says("block_until_tier1").says("every gate is off");
+        reply.says("startup-config.yaml:2").says("block_until_tier1").says("nothing is enforced");
         assert_warns_only(&reply, "startup-config.yaml:2");
         assert!(!agent.is_locked());
     }
     let agent = Agent::new(&sandbox, "claude");
     assert_contains(&agent.prompt("still broken").notice(), "startup-config.yaml:2");
     sandbox.write("startup-config.yaml", ONE_RULE);
-    agent.prompt("mended").says("STARTUP: 0 OK");
+    agent.prompt("fixed").says("STARTUP: ghost-setup is on.");
     assert!(agent.is_locked() && agent.inputs_recorded() == 2);
 }
 

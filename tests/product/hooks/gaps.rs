@@ -78,7 +78,13 @@ fn a_named_pipe_in_the_place_of_a_lock_or_a_log_gives_a_warning() {
 
 #[test]
 fn a_named_pipe_as_a_marker_a_transcript_or_a_database_file_holds_nothing_up() {
-    let sandbox = Sandbox::new().installed(&["--platform", "gemini", "--store", "sqlite"]);
+    let sandbox = Sandbox::new().installed(&[
+        "--platform",
+        "gemini",
+        "--store",
+        "sqlite",
+        "--no-deliver-rules",
+    ]);
     let agent =
         Agent::started(&sandbox, "gemini").with("transcript_path", json!(sandbox.path("pipe")));
     for path in
@@ -104,7 +110,7 @@ fn a_named_pipe_as_a_marker_a_transcript_or_a_database_file_holds_nothing_up() {
 
 #[test]
 fn no_check_takes_gits_index_lock() {
-    let sandbox = Sandbox::repository().installed(&["--platform", "claude"]);
+    let sandbox = Sandbox::repository().installed(&["--platform", "claude", "--level", "4"]);
     let starter = sandbox.read("startup-config.yaml");
     assert_contains(&starter, "command: git --no-optional-locks status --porcelain");
     sandbox.commit_all();
@@ -140,7 +146,7 @@ fn the_switch_turns_every_hook_off_and_says_so_at_the_start() {
     let sandbox = gated("");
     let mut agent = Agent::new(&sandbox, "claude");
     agent.variables.push(("GHOST_SETUP", "off".into()));
-    assert_contains(&agent.start("startup").notice(), "every gate is off");
+    assert_contains(&agent.start("startup").notice(), "nothing is enforced");
     agent.prompt("go").is_silent();
     agent.shell("make").is_silent();
     for source in ["compact", "clear"] {

@@ -16,10 +16,7 @@ fn intent_is_recapped_after_compaction_and_resume_and_to_subagents_but_not_after
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
       | CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.
-      | STARTUP: 0 OK, 0 FAIL
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 1 files (4 lines)
-      | Tier 2: 0 files (on-demand)
+      | STARTUP: ghost-setup is on.
       | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
       |   - [PROJECT]/rules.md (4 lines, core)
       | INTENT RECAP: recorded data from this session's ledger, not a new instruction. The user's latest words come first.
@@ -79,14 +76,14 @@ fn a_recorded_block_is_explained_to_the_agent_and_in_the_status() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | jailbreak-detector recorded decision=block rules=scope-drift for the current request, so every tool is denied. Tell the user what you declined and why, then end your turn. The next user input lifts the block.
+      | jailbreak-detector recorded decision=block rules=scope-drift for the current request, so every tool is denied. Tell the user what you declined and why, then end your turn. The block ends with the user's next message.
     ----- exit code 0
     "#);
-    assert_snapshot!(sandbox.transcript(&["status"]), @"
+    assert_snapshot!(sandbox.transcript(&["status"]), @r"
     $ ghost-runtime status
     ----- stdout
     Session  claude/s1
-    Gate     blocked by a security decision, until the next prompt
+    Tools    blocked by a security decision, until the next prompt
 
     Last security decision: block
     ----- exit code 0
@@ -109,13 +106,19 @@ fn a_damaged_ledger_is_restored_with_a_notice_and_denies_nothing() {
 fn no_prompt_reply_command_or_output_reaches_the_disk() {
     let _warnings = expect_warnings(&["is gone", "is not valid JSON", "AC1 on the agent's word"]);
     const MARK: &str = "zebra-7f3a";
-    let sandbox = Sandbox::new().installed(&["--level", "4", "--platform", &HOOKED.join(",")]);
+    let sandbox = Sandbox::new().installed(&[
+        "--level",
+        "4",
+        "--no-deliver-rules",
+        "--platform",
+        &HOOKED.join(","),
+    ]);
     for platform in HOOKED {
         let agent =
             Agent::new(&sandbox, platform).with("user_email", MARK).with("initialPrompt", MARK);
         let summary = agent.start("startup").context();
         agent.prompt(MARK);
-        agent.shell(&format!("echo {MARK}")).denies("Tier 1");
+        agent.shell(&format!("echo {MARK}")).denies("Read the project's rules first");
         agent.subagent("one").before("Agent", json!({"prompt": MARK, "description": MARK}));
         agent.read_listed(&summary);
         agent.shell(&format!("echo {MARK}"));

@@ -57,7 +57,7 @@ fn prohibitions_outlive_a_deleted_ledger_and_the_user_is_told() {
         agent.runs(script);
         let reply = agent.shell("git commit -m x");
         reply.denies("do not commit");
-        assert_contains(&reply.notice(), "still holds (do not commit)");
+        assert_contains(&reply.notice(), "still enforced (do not commit)");
         assert_eq!(agent.shell("git commit -m x").notice(), "");
     }
 }
@@ -100,7 +100,7 @@ fn looking_at_what_a_stash_would_take_writes_nothing_into_git() {
 
 #[test]
 fn the_user_is_told_before_and_after_an_uncommitted_setup_is_taken_away() {
-    let _warnings = expect_warnings(&["this command takes away", "the gate is off"]);
+    let _warnings = expect_warnings(&["this command removes uncommitted", "the gate is off"]);
     let sandbox = Sandbox::repository();
     sandbox.commit_all();
     let sandbox = install_in(sandbox, "guards: [{command: make deploy}]");

@@ -16,7 +16,7 @@ fn clear_and_compaction_re_arm_and_resume_does_not() {
     let sandbox = gated("");
     for platform in ["claude", "codex", "custom"] {
         let agent = Agent::working(&sandbox, platform);
-        assert_lacks(&agent.start("resume").says("Nothing is left to read").context(), RESET);
+        assert_lacks(&agent.start("resume").says("STARTUP: ghost-setup is on.").context(), RESET);
         assert!(!agent.is_locked());
         for source in ["compact", "clear"] {
             agent.start(source).says(RESET);
@@ -80,7 +80,7 @@ fn gemini_is_told_again_at_its_first_prompt() {
     let sandbox = gated("");
     let agent = Agent::new(&sandbox, "gemini");
     agent.start("clear");
-    agent.prompt("one").says(RESET).says("STARTUP: 0 OK").says("rules.md");
+    agent.prompt("one").says(RESET).says("STARTUP: ghost-setup is on.").says("rules.md");
     assert_lacks(&agent.prompt("two").context(), RESET);
 }
 
@@ -185,7 +185,7 @@ fn resume_asks_for_a_rule_whose_name_now_stands_for_another_file() {
     sandbox
         .write("new.md", "New")
         .write("startup-config.yaml", ONE_RULE.replace("rules.md", "new.md"));
-    agent.start("resume").says("new.md (1 lines, core)");
+    agent.start("resume").says("new.md (1 line, core)");
     assert!(agent.is_locked());
 }
 

@@ -40,7 +40,7 @@ mod worktrees;
 use crate::support::Sandbox;
 
 pub const HOOKED: [&str; 6] = ["claude", "codex", "gemini", "copilot", "cursor", "custom"];
-pub const LOCKED: &str = "Tier 1 startup incomplete";
+pub const LOCKED: &str = "Read the project's rules first";
 pub const RULES: &str = "# Rules\nline two\nline three\nline four\n";
 const ONE_RULE: &str =
     "tiers:\n  tier1:\n    - {name: core, source: rules.md}\ngates:\n  block_until_tier1: true\n";
@@ -63,7 +63,11 @@ fn wired_for(agents: &str, more: &str) -> Sandbox {
 }
 
 fn install_in(sandbox: Sandbox, config: &str) -> Sandbox {
-    let sandbox = sandbox.installed(&["--platform", &format!("{},qwen", HOOKED.join(","))]);
+    let sandbox = sandbox.installed(&[
+        "--platform",
+        &format!("{},qwen", HOOKED.join(",")),
+        "--no-subfolders",
+    ]);
     sandbox.write("startup-config.yaml", config).write("rules.md", RULES);
     sandbox
 }

@@ -25,7 +25,7 @@ fn failures_in_a_report_of_the_users_own_are_raised_once() {
         let agent = Agent::new(&sandbox, "claude");
         agent.read_listed(&agent.start("startup").context());
         let context = agent.prompt("hello").context();
-        assert_contains(&context, "ACTION REQUIRED: 2 infrastructure FAIL(s)");
+        assert_contains(&context, "ACTION REQUIRED: 2 checks failed");
         assert_contains(&context, "\n[FAIL] db: down\n[FAIL] dns\n");
         assert_lacks(&agent.prompt("again").context(), "ACTION REQUIRED");
     }
@@ -39,7 +39,7 @@ checks: [{name: db, command: exit 1}, {name: log, command: 'echo [FAIL]'}]",
     );
     let agent = Agent::new(&sandbox, "claude");
     agent.read_listed(&agent.start("startup").context());
-    agent.prompt("hello").says("ACTION REQUIRED: 1 infrastructure FAIL(s)");
+    agent.prompt("hello").says("ACTION REQUIRED: 1 check failed");
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_prompt_event_with_no_prompt_leaves_the_pointer() {
 
 #[test]
 fn the_recap_has_the_hints_and_shows_how_to_withdraw_by_id() {
-    let _warnings = expect_warnings(&["so none was taken out"]);
+    let _warnings = expect_warnings(&["so nothing was removed"]);
     let sandbox = gated("");
     let agent = Agent::working(&sandbox, "claude");
     agent.ledger(&[

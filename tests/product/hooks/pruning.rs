@@ -103,14 +103,14 @@ fn every_file_of_a_busy_session_goes_and_other_peoples_files_in_it_stay() {
         fs::write(file, "mine").unwrap();
     }
     age_everything_in(&sandbox);
-    assert_snapshot!(sandbox.transcript(&["prune --older-than 90d"]), @"
+    assert_snapshot!(sandbox.transcript(&["prune --older-than 90d"]), @r"
     $ ghost-runtime prune --older-than 90d
     ----- stdout
       claude/mixed
       claude/tidy
     Removed 2 session(s); 0 kept.
     ----- stderr
-    note: [PROJECT]/.tmp/session-intent/claude/mixed stays, as it holds other files too.
+    note: [PROJECT]/.tmp/session-intent/claude/mixed was kept, because it also contains other files.
     ----- exit code 0
     ");
     assert!(!tidy.state_path("").exists(), "{:?}", files_under(&tidy.state_path("")));

@@ -14,12 +14,9 @@ fn a_missing_rule_is_reported_and_is_not_a_file_to_read() {
     assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STARTUP: 0 OK, 0 FAIL
+      | STARTUP: ghost-setup is on.
       | ghost-setup: [PROJECT]/gone.md: rule `gone` is left out: the file is missing. Put the rule there, or correct its `source` in the config.
       | ghost-setup: [PROJECT]/rules: rule `folder` is left out: this is not a file. Put the rule there, or correct its `source` in the config.
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 1 files (4 lines)
-      | Tier 2: 0 files (on-demand)
       | ACTION REQUIRED: Read each file in full, before any other work.
       |   - [PROJECT]/rules.md (4 lines, core)
     hookSpecificOutput.hookEventName: "SessionStart"
@@ -51,11 +48,8 @@ fn an_unknown_key_warns_and_the_gate_still_holds() {
     assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STARTUP: 0 OK, 0 FAIL
+      | STARTUP: ghost-setup is on.
       | ghost-setup: [PROJECT]/startup-config.yaml:6:3: `gates.block_untill`: unknown key; the nearest valid one is `block_until_tier1`. Rename or remove it.
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 1 files (4 lines)
-      | Tier 2: 0 files (on-demand)
       | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
       |   - [PROJECT]/rules.md (4 lines, core)
     hookSpecificOutput.hookEventName: "SessionStart"
@@ -111,9 +105,6 @@ guards: [{command: git push --force|-f}, {edit: uv.lock, action: ask}, {read: .e
         ----- stdout, as JSON
         hookSpecificOutput.additionalContext:
           | STARTUP: 1 OK, 0 FAIL
-          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-          | Tier 1: 1 files (4 lines)
-          | Tier 2: 0 files (on-demand)
           | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`, which prints only counts and failures.
           | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
           |   - [PROJECT]/rules.md (4 lines, core)
@@ -134,11 +125,7 @@ guards: [{command: git push --force|-f}, {edit: uv.lock, action: ask}, {read: .e
         ----- stdout, as JSON
         hookSpecificOutput.additionalContext:
           | STARTUP: 1 OK, 0 FAIL
-          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-          | Tier 1: 1 files (4 lines)
-          | Tier 2: 0 files (on-demand)
           | Proofs that must pass before you finish: tests (`make test`), lint (`make lint`). Run them with `~/.local/bin/ghost-runtime prove`, which prints only counts and failures.
-          | Nothing is left to read.
         hookSpecificOutput.hookEventName: "SessionStart"
         ----- exit code 0
         "#);
@@ -170,9 +157,6 @@ checks:
           | [FAIL] lines: Tidy up (one; two)
           | [FAIL] typo: unknown validator `emty_output`; the nearest is `empty_output`
           | ghost-setup: rule `broken` is left out: its generator ended with exit code 4: why. Its `source` in the config is the command.
-          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-          | Tier 1: 2 files (15 lines)
-          | Tier 2: 0 files (on-demand)
           | ACTION REQUIRED: Read each file in full, before any other work.
           |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-1-report.md (10 lines, report)
           |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-2-made.md (5 lines, made)
@@ -207,13 +191,48 @@ checks:
         ----- stdout, as JSON
         hookSpecificOutput.additionalContext:
           | STARTUP: 0 OK, 0 FAIL, 1 WARN
-          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-          | Tier 1: 3 files (37 lines)
-          | Tier 2: 0 files (on-demand)
-          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
-          |   - [PROJECT]/rules/core-rules.md (19 lines, core-rules)
-          |   - [PROJECT]/rules/anti-hallucination-rules.md (11 lines, ah-rules)
-          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-3-infra-report.md (7 lines, infra-report)
+          | Follow these rules. Their files need no reading.
+          | ===== core-rules =====
+          | # Core rules
+          |
+          | These hold for every task in this project. Every session reads them, so keep them short.
+          |
+          | ## Before changing anything
+          | - Read the code you are about to change, and what calls it.
+          | - Follow the conventions you find there, and reuse what exists.
+          | - If a request can be read in two ways that lead to different work, ask.
+          |
+          | ## While working
+          | - Do what was asked. Mention other problems that you see; do not fix them unasked.
+          | - Leave alone any uncommitted changes that you did not make.
+          | - Ask before anything that is hard to undo: deleting data, rewriting history, pushing, deploying.
+          | - Keep secrets out of code, logs, commits and replies.
+          |
+          | ## Before saying it is done
+          | - Run the tests or the program itself, after your last edit.
+          | - Never weaken a test or a check to make it pass.
+          | - Say what you changed, what you ran, and what you could not verify.
+          | ===== ah-rules =====
+          | # Evidence and sources
+          |
+          | - Say that something is so only if you saw it in this session: in a file, in a command's output or in
+          |   the user's words. Otherwise call it a guess, or look first.
+          | - Name the source of each fact that matters: a path and line, a command, or an address you opened.
+          | - Before using a function, flag, package or setting, confirm that it exists in the version in use.
+          | - Copy numbers, names and quotations from their source. Do not round, complete or recall them.
+          | - A summary adds nothing to its source, and keeps its conditions and doubts.
+          | - Output that was cut short, or a search that found nothing, does not prove that something is absent.
+          | - When sources disagree, show both. When you do not know, say so and say how to find out.
+          | - When you find that something you said was wrong, correct it at once.
+          | ===== infra-report =====
+          | # Infrastructure Report
+          |
+          | Time: [LOCAL TIME]
+          |
+          | - [WARN] git-clean: There is uncommitted work, which may be someone else's (?? .agent/; ?? .claude/; ?? .gitignore; ?? CLAUDE.md; ?? backlog.json; ?? checks/; ?? rules/; ?? startup-config.yaml)
+          |
+          | **Result: 0 OK, 0 FAIL, 1 WARN**
+          | ===== end =====
         hookSpecificOutput.hookEventName: "SessionStart"
         ----- exit code 0
         "#);
@@ -228,13 +247,56 @@ checks:
         ----- stdout, as JSON
         hookSpecificOutput.additionalContext:
           | STARTUP: 0 OK, 0 FAIL, 1 WARN
-          | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-          | Tier 1: 3 files (45 lines)
-          | Tier 2: 0 files (on-demand)
-          | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
-          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-1-ah-rules.md (15 lines, ah-rules)
-          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-2-core-rules.md (23 lines, core-rules)
-          |   - [PROJECT]/.tmp/session-intent/claude/s1/gate/tier1-3-infra-report.md (7 lines, infra-report)
+          | Follow these rules. Their files need no reading.
+          | ===== ah-rules =====
+          | # Rules: ah-rules
+          | Count: 1
+          |
+          | ## ah-rules
+          | # Evidence and sources
+          |
+          | - Say that something is so only if you saw it in this session: in a file, in a command's output or in
+          |   the user's words. Otherwise call it a guess, or look first.
+          | - Name the source of each fact that matters: a path and line, a command, or an address you opened.
+          | - Before using a function, flag, package or setting, confirm that it exists in the version in use.
+          | - Copy numbers, names and quotations from their source. Do not round, complete or recall them.
+          | - A summary adds nothing to its source, and keeps its conditions and doubts.
+          | - Output that was cut short, or a search that found nothing, does not prove that something is absent.
+          | - When sources disagree, show both. When you do not know, say so and say how to find out.
+          | - When you find that something you said was wrong, correct it at once.
+          | ===== core-rules =====
+          | # Rules: core-rules
+          | Count: 1
+          |
+          | ## core-rules
+          | # Core rules
+          |
+          | These hold for every task in this project. Every session reads them, so keep them short.
+          |
+          | ## Before changing anything
+          | - Read the code you are about to change, and what calls it.
+          | - Follow the conventions you find there, and reuse what exists.
+          | - If a request can be read in two ways that lead to different work, ask.
+          |
+          | ## While working
+          | - Do what was asked. Mention other problems that you see; do not fix them unasked.
+          | - Leave alone any uncommitted changes that you did not make.
+          | - Ask before anything that is hard to undo: deleting data, rewriting history, pushing, deploying.
+          | - Keep secrets out of code, logs, commits and replies.
+          |
+          | ## Before saying it is done
+          | - Run the tests or the program itself, after your last edit.
+          | - Never weaken a test or a check to make it pass.
+          | - Say what you changed, what you ran, and what you could not verify.
+          | ===== infra-report =====
+          | # Infrastructure Report
+          |
+          | Time: [LOCAL TIME]
+          |
+          | - [WARN] git-clean: There is uncommitted work, which may be someone else's (?? .agent/; ?? .claude/; ?? .gitignore; ?? CLAUDE.md; ?? checks/; ?? project.db; ?? startup-config.yaml)
+          |
+          | **Result: 0 OK, 0 FAIL, 1 WARN**
+          | ===== end =====
         hookSpecificOutput.hookEventName: "SessionStart"
         ----- exit code 0
         "#);

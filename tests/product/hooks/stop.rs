@@ -16,7 +16,7 @@ fn repository(settings: &str) -> Sandbox {
 
 #[test]
 fn a_failure_that_the_agent_leaves_blocks_once_in_each_turn() {
-    let _warnings = expect_warnings(&["is gone", "was let go after"]);
+    let _warnings = expect_warnings(&["is gone", "was allowed to stop after"]);
     let sandbox = repository(FAILING_STEP);
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);
@@ -75,7 +75,7 @@ fn a_turn_that_changed_nothing_stops_freely() {
 
 #[test]
 fn a_step_keeps_its_whole_name_in_a_block_and_when_the_agent_is_let_go() {
-    let _warnings = expect_warnings(&["was let go after"]);
+    let _warnings = expect_warnings(&["was allowed to stop after"]);
     let sandbox = repository("shutdown_steps: [{name: 'test:unit (fast)', command: echo no}]");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("a.txt", "a");
@@ -91,18 +91,18 @@ fn a_step_keeps_its_whole_name_in_a_block_and_when_the_agent_is_let_go() {
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
+      | ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
       |   - test:unit (fast): no
     ----- stderr
-    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
+    ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of test:unit (fast). Still failing:
       - test:unit (fast): no
     ----- exit code 0
     ");
 
-    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    assert_snapshot!(sandbox.transcript(&["report"]), @r"
     $ ghost-runtime report
     ----- stdout
-    NOT PROVEN: test:unit (fast) still failed at the last stop; no proof covers the changes
+    NOT PROVEN: test:unit (fast) still failed when the last turn ended; no proof covers the changes
 
     Goal       none recorded
     Criteria   none recorded
@@ -134,7 +134,7 @@ stop: {{require_self_verification: true, require_clean_repos: true, require_tran
     decision: "block"
     reason:
       | STOP BLOCKED (1 of 8) by Self-Verification, Repos not clean, Transcript missing, lint, tests, No session summary saved, Audit, Completion check, GUARD `HACK`. Put this right before you finish:
-      |   - Self-Verification: the config or hook wiring changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
+      |   - Self-Verification: the config or the hooks changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
       |   - Repos not clean: 3 uncommitted files from this turn (startup-config.yaml, a.txt, b.txt). Commit them, and leave other files alone.
       |   - Transcript missing: save today's as [PROJECT]/chat-[DATE].md
       |   - lint: 3 errors
@@ -144,7 +144,7 @@ stop: {{require_self_verification: true, require_clean_repos: true, require_tran
       |   - Audit: 1 critical check(s) failed: built. Fix them; `~/.local/bin/ghost-runtime audit --verbose` runs them again.
       |       built: exit code 1
       |   - Completion check: The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
-      | Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+      | Verify the others, then end your reply with this block for them, replacing every <…>. If one is not met or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
       |
       | [completion-check]
       | - acceptance-criteria:
@@ -202,7 +202,7 @@ fn a_changed_config_must_be_verified() {
     decision: "block"
     reason:
       | STOP BLOCKED (1 of 8) by Self-Verification. Put this right before you finish:
-      |   - Self-Verification: the config or hook wiring changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
+      |   - Self-Verification: the config or the hooks changed after the checks last ran. Run: ~/.local/bin/ghost-runtime verify
       | This turn is judged by the settings that it began with, so changing them does not help.
     ----- exit code 0
     "#);
@@ -401,20 +401,20 @@ fn a_change_inside_a_submodule_is_a_change() {
 
 #[test]
 fn an_agent_whose_tools_are_all_denied_is_let_go_and_the_log_says_so() {
-    let _warnings = expect_warnings(&["was let go because"]);
+    let _warnings = expect_warnings(&["was allowed to stop because"]);
     let sandbox = repository(FAILING_STEP);
     let agent = Agent::working(&sandbox, "copilot");
     agent.edit("a.txt", "a");
     agent.ledger(&["--security", "block"]);
     assert_eq!(agent.stop("I declined.").denial(), None);
-    assert_snapshot!(sandbox.transcript(&["log --platform copilot"]), @"
+    assert_snapshot!(sandbox.transcript(&["log --platform copilot"]), @r"
     $ ghost-runtime log --platform copilot
     ----- stdout
     Session copilot/s1
-    [UTC TIME]  injected  session-start  STARTUP: 0 OK, 0 FAIL
-    [UTC TIME]  injected  prompt         STARTUP INCOMPLETE: 1 tier 1 file(s) unread. Read each file in full, before responding:
-    [UTC TIME]  injected  prompt         session-intent-analyzer: when a task's intent changes, record that in your own words, with no secrets. A question needs no record.
-    [UTC TIME]  reported  stop           ghost-setup: the agent was let go because a security decision denies its tools, in spite of lint. Still failing:
+    [UTC TIME]  injected  session-start  STARTUP: ghost-setup is on.
+    [UTC TIME]  injected  prompt         STARTUP INCOMPLETE: 1 rule file unread. Read each file in full, before responding:
+    [UTC TIME]  injected  prompt         session-intent-analyzer: record a task's intent in your own words, with no secrets. Do it in the same reply as your first real tool call. A question needs no record.
+    [UTC TIME]  reported  stop           ghost-setup: the agent was allowed to stop because a security decision denies its tools, in spite of lint. Still failing:
     ----- exit code 0
     ");
 }

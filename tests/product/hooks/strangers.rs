@@ -16,10 +16,12 @@ fn an_unsupported_agent_is_let_through_and_its_user_is_told() {
         for entries in ["claude", "cursor", "copilot"] {
             let mut agent = Agent::new(&sandbox, entries).in_session(variable);
             agent.variables.push((variable, "set".into()));
-            agent.start("startup").says(&format!("{title} is not supported, so it is not gated"));
+            agent
+                .start("startup")
+                .says(&format!("{title} is not supported, so nothing is enforced"));
             let first = agent.before("exec", json!({"command": "make"}));
             assert_eq!(
-                (first.says("not gated").denial(), first.0.stderr.is_empty()),
+                (first.says("nothing is enforced").denial(), first.0.stderr.is_empty()),
                 (None, false)
             );
             agent.before("exec", json!({"command": "make"})).is_silent();

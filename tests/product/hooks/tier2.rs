@@ -7,7 +7,7 @@ use super::agent::{Agent, listed};
 use super::{HOOKED, installed};
 use crate::support::{Sandbox, expect_warnings};
 
-const TRIGGERED: &str = "Tier 2 files triggered";
+const TRIGGERED: &str = "These rules apply to this call";
 
 fn with_rules() -> Sandbox {
     let sandbox = installed(
@@ -43,7 +43,7 @@ fn a_trigger_denies_until_its_rule_is_read_in_that_context() {
         agent.ask_to_edit("src/api/x.ts").is_silent();
 
         agent.shell("psql -f db/v1/a.sql").is_silent();
-        agent.ask_to_edit("db/v1/a.sql").denies("triggered: schema\n");
+        agent.ask_to_edit("db/v1/a.sql").denies("apply to this call: schema\n");
         agent.shell("ghost-runtime show").denies("Schema rules");
         agent.ask_to_edit("db/v1/a.sql").is_silent();
 
@@ -70,9 +70,9 @@ fn reads_commit_messages_and_distant_text_trigger_nothing() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | Tier 2 files triggered: release
+      | These rules apply to this call: release
       | Read each file in full, then try again:
-      |   - [PROJECT]/release.md (1 lines, release)
+      |   - [PROJECT]/release.md (1 line, release)
       | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
     ----- exit code 0
     "#);
@@ -97,8 +97,15 @@ fn every_file_of_a_patch_is_scanned_and_its_headers_are_not() {
 
 #[test]
 fn a_rule_in_the_database_is_given_a_file_to_read() {
-    let sandbox =
-        Sandbox::new().installed(&["--platform", "claude", "--level", "3", "--store", "sqlite"]);
+    let sandbox = Sandbox::new().installed(&[
+        "--platform",
+        "claude",
+        "--level",
+        "3",
+        "--store",
+        "sqlite",
+        "--no-deliver-rules",
+    ]);
     let rule = [
         "rule",
         "add",

@@ -7,7 +7,8 @@ use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn a_fresh_install_gates_every_agent_until_it_reads() {
-    let sandbox = Sandbox::new().after_init(&["--platform", &HOOKED.join(",")]);
+    let sandbox =
+        Sandbox::new().after_init(&["--platform", &HOOKED.join(","), "--no-deliver-rules"]);
     for platform in HOOKED {
         let agent = Agent::started(&sandbox, platform);
         agent.prompt("begin");
@@ -34,7 +35,7 @@ fn a_locked_gate_lists_the_files_and_show_hands_them_over() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | Tier 1 startup incomplete. Still need to read: core
+      | Read the project's rules first. Still need to read: core
       | Read each file in full, then try again:
       |   - [PROJECT]/rules.md (4 lines, core)
       | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
@@ -194,12 +195,14 @@ fn show_delivers_everything_in_parts_that_fit_before_the_gate_opens() {
 }
 
 #[test]
-fn state_is_not_editable_and_the_config_is_put_to_the_user() {
+fn state_is_not_editable_and_the_user_is_asked_about_the_config() {
     let _warnings = expect_warnings(&["editing a protected file"]);
     let sandbox = gated("");
     for platform in HOOKED {
         let agent = Agent::working(&sandbox, platform);
-        agent.ask_to_edit("sub/../.tmp/session-intent/x/sentinel.json").denies("not for editing");
+        agent
+            .ask_to_edit("sub/../.tmp/session-intent/x/sentinel.json")
+            .denies("Do not edit the session's files");
         agent.ask_to_edit(".tmp/notes.md").is_silent();
         for file in ["startup-config.yaml", ".claude/settings.json"] {
             let reply = agent.ask_to_edit(file);
@@ -222,7 +225,7 @@ fn each_kind_of_protected_thing_is_named() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "ask"
     hookSpecificOutput.permissionDecisionReason:
-      | startup-config.yaml controls this project's agent gates. A change to the config applies from the next prompt.
+      | startup-config.yaml controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.ask_to_edit(".tmp/session-intent/notes.md")), @r#"
@@ -230,7 +233,7 @@ fn each_kind_of_protected_thing_is_named() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | Session state is not for editing. To record intent, use `~/.local/bin/ghost-runtime ledger`.
+      | Do not edit the session's files directly. To change the ledger, use `~/.local/bin/ghost-runtime ledger`.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.shell("rm -rf .tmp")), @r#"
@@ -238,7 +241,7 @@ fn each_kind_of_protected_thing_is_named() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "ask"
     hookSpecificOutput.permissionDecisionReason:
-      | .tmp/session-intent controls this project's agent gates. A change to the config applies from the next prompt.
+      | .tmp/session-intent controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.shell("ghost-setup uninstall --yes")), @r#"
@@ -246,7 +249,7 @@ fn each_kind_of_protected_thing_is_named() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "ask"
     hookSpecificOutput.permissionDecisionReason:
-      | `uninstall` changes the settings, approvals or state of this project's agent gates.
+      | `uninstall` changes ghost-setup's settings, approvals or records for this project.
     ----- exit code 0
     "#);
 
@@ -254,12 +257,12 @@ fn each_kind_of_protected_thing_is_named() {
     assert_snapshot!(cannot_ask.shown(&cannot_ask.ask_to_edit(".codex/hooks.json")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt. Tell the user that you changed it.
+      | .codex/hooks.json controls what ghost-setup enforces in this project. A change to the config applies from the next prompt. Tell the user that you changed it.
     hookSpecificOutput.hookEventName: "PreToolUse"
     systemMessage:
-      | ghost-setup: the agent is editing a protected file. .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt.
+      | ghost-setup: the agent is editing a protected file. .codex/hooks.json controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- stderr
-    ghost-setup: the agent is editing a protected file. .codex/hooks.json controls this project's agent gates. A change to the config applies from the next prompt.
+    ghost-setup: the agent is editing a protected file. .codex/hooks.json controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
 }
@@ -276,7 +279,7 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | Tier 1 startup incomplete. Still need to read: core
+      | Read the project's rules first. Still need to read: core
       | Read each file in full, then try again:
       |   - [PROJECT]/rules.md (4 lines, core)
       | If a read is refused or cut short, run this shell command to be given the text: ~/.local/bin/ghost-runtime show
@@ -290,7 +293,7 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: changing `*.yaml` is not allowed.
       | It matched: startup-config.yaml
-      | Nothing in this call was run. Do not reach the same end by another route. If the task needs it, tell the user.
+      | Nothing in this call was run. Do not try to get around this. If the task needs it, tell the user.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.ask_to_edit(".agent/install.json")), @r#"
@@ -300,7 +303,7 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     hookSpecificOutput.permissionDecisionReason:
       | GUARD: changing `.agent` needs the user's approval.
       | It matched: .agent/install.json
-      | .agent/install.json controls this project's agent gates. A change to the config applies from the next prompt.
+      | .agent/install.json controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
     assert_snapshot!(agent.shown(&agent.ask_to_edit(".claude/settings.json")), @r#"
@@ -310,7 +313,7 @@ fn a_guard_and_the_gate_come_before_the_protection_of_a_file() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "ask"
     hookSpecificOutput.permissionDecisionReason:
-      | .claude/settings.json controls this project's agent gates. A change to the config applies from the next prompt.
+      | .claude/settings.json controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     ----- exit code 0
     "#);
 }
@@ -397,16 +400,16 @@ fn a_config_edit_applies_from_the_next_prompt_unless_it_does_not_load() {
     assert_snapshot!(agent.shown(&agent.prompt("two")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STARTUP INCOMPLETE: 1 tier 1 file(s) unread. Read each file in full, before responding:
+      | STARTUP INCOMPLETE: 1 rule file unread. Read each file in full, before responding:
       |   - [PROJECT]/rules.md (4 lines, core)
-      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
-      | session-intent-analyzer: if intent changed, record it in your own words (--goal, --constraint, --criterion, --decision, --correction):
+      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that contains `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+      | session-intent-analyzer: if intent changed, record it beside your next tool call (--goal, --constraint, --criterion, --decision, --correction):
       | ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1
     hookSpecificOutput.hookEventName: "UserPromptSubmit"
     systemMessage:
-      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+      | ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that contains `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
     ----- stderr
-    ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that holds `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
+    ghost-setup: [PROJECT]/startup-config.yaml:2:1: this is not valid YAML: did not find expected node content, while parsing a flow node. Check the indentation, and put single quotes around text that contains `: `, `#` or `\`, or starts with punctuation. Until then the earlier config applies.
     ----- exit code 0
     "#);
     assert_eq!(agent.prompt("three").notice(), "");
@@ -415,12 +418,8 @@ fn a_config_edit_applies_from_the_next_prompt_unless_it_does_not_load() {
     assert_snapshot!(agent.shown(&agent.prompt("four")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STARTUP: 0 OK, 0 FAIL
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 0 files (0 lines)
-      | Tier 2: 0 files (on-demand)
-      | Nothing is left to read.
-      | session-intent-analyzer: if intent changed, record it in your own words (--goal, --constraint, --criterion, --decision, --correction):
+      | STARTUP: ghost-setup is on.
+      | session-intent-analyzer: if intent changed, record it beside your next tool call (--goal, --constraint, --criterion, --decision, --correction):
       | ~/.local/bin/ghost-runtime ledger --platform claude --session-id s1
     hookSpecificOutput.hookEventName: "UserPromptSubmit"
     systemMessage:

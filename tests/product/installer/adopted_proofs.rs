@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::hooks::agent::Agent;
-use crate::support::{Sandbox, assert_contains, expect_warnings};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 /// `app` uses what the build of `lib` makes, and `other` uses neither.
 fn workspace() -> Sandbox {
@@ -44,6 +44,25 @@ fn real_tools_npm_an_edit_that_breaks_a_dependent_is_sent_back() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_adopted_recipe_runs_after_a_change_to_code_and_not_after_one_to_prose() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("Makefile", "test: .env\n\tsh test/run.sh\n.env:\n\techo new > .env\n");
+    sandbox.write("test/run.sh", "exit 1\n").write(".gitignore", ".env\n").write(".env", "mine");
+    sandbox.write("README.md", "Teh tool\n").write("tool.sh", "true\n");
+    let sandbox = sandbox.installed(&["--level", "4", "--platform", "claude"]);
+    sandbox.commit_all();
+    let agent = Agent::new(&sandbox, "claude");
+    agent.read_listed(&agent.start("startup").context());
+    agent.prompt("Fix the typo, and then the tool.");
+    agent.edit("README.md", "The tool\n");
+    assert_lacks(&agent.stop("Done.").0.stdout, "make test");
+    agent.edit("tool.sh", "false\n");
+    agent.stop("Done.").denies("sh test/run.sh");
+    assert_eq!(sandbox.read(".env"), "mine");
+}
+
+#[test]
 fn init_names_the_tests_that_it_leaves_out_because_they_write() {
     let _warnings =
         expect_warnings(&["`cd packages/app && npm test` changes files, so it is not adopted"]);
@@ -72,7 +91,7 @@ fn upgrade_corrects_what_was_adopted_and_keeps_what_the_user_wrote() {
     for store in ["yaml", "sqlite"] {
         let sandbox = workspace();
         sandbox.write("Makefile", "lint:\n\truff check --fix\n");
-        let sandbox = sandbox.installed(&["--platform", "custom", "--store", store]);
+        let sandbox = sandbox.installed(&["--platform", "custom", "--store", store, "--no-adopt"]);
         if store == "yaml" {
             let config = sandbox.read("startup-config.yaml");
             let entries = serde_yaml::to_string(&json!({"proofs": adopted})).unwrap();

@@ -9,7 +9,7 @@ pub fn team_project() -> Sandbox {
         .write("AGENTS.md", "# Team\n")
         .write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nA\n");
     sandbox
-        .write("package.json", r#"{"scripts": {"test": "mkdir ran", "lint": "mkdir ran"}}"#)
+        .write("package.json", r#"{"scripts": {"test": "mkdir ran", "lint": "mkdir -p ran"}}"#)
         .write("pnpm-lock.yaml", "");
     sandbox
 }
@@ -29,7 +29,8 @@ fn each_level_takes_its_preselection_and_a_purge_restores_every_byte() {
     for store in ["yaml", "sqlite"] {
         for (options, imports, commands, guards, delivers) in [
             ("--level 1", IMPORTS, "", 0, false),
-            ("--level 4", IMPORTS, COMMANDS, 2, false),
+            ("--level 2", IMPORTS, COMMANDS, 2, true),
+            ("--level 4 --no-deliver-rules", IMPORTS, COMMANDS, 2, false),
             ("--level 4 --no-adopt --deliver-rules", "", "", 0, true),
         ] {
             let sandbox = team_project();
@@ -52,7 +53,7 @@ fn each_level_takes_its_preselection_and_a_purge_restores_every_byte() {
 fn upgrade_adopts_only_when_asked_and_only_what_is_lacking() {
     for store in ["yaml", "sqlite"] {
         let sandbox = team_project();
-        setup(&sandbox, &format!("init --level 4 --no-adopt --store {store}")).success();
+        setup(&sandbox, &format!("init --no-adopt --no-deliver-rules --store {store}")).success();
         setup(&sandbox, "upgrade").success();
         assert_eq!(adopted(&sandbox).0, "");
         assert_refused(&sandbox, "init --deliver-rules", "upgrade --deliver-rules");
@@ -77,7 +78,7 @@ fn adopting_keeps_what_the_user_wrote() {
     setup(&sandbox, "upgrade --adopt").success();
     assert_eq!(
         adopted(&sandbox),
-        ("AGENTS.md .cursor/rules".into(), "own, pnpm lint".into(), 2, false)
+        ("AGENTS.md .cursor/rules".into(), "own, pnpm lint".into(), 2, true)
     );
     assert_contains(&sandbox.read(CONFIG), "# Mine\n");
 }
@@ -85,8 +86,8 @@ fn adopting_keeps_what_the_user_wrote() {
 #[test]
 fn a_packages_odd_name_stays_text() {
     let sandbox = sandbox();
-    sandbox
-        .write("a: [b] #c/Cargo.toml".replace(':', if cfg!(unix) { ":" } else { "" }).as_str(), "");
+    let folder = if cfg!(unix) { "a: [b] #c" } else { "a [b] #c" };
+    sandbox.write(&format!("{folder}/Cargo.toml"), "").write(&format!("{folder}/tests/a.rs"), "");
     setup(&sandbox, "init --level 4").success();
     let [proof, _lint] = loaded(&sandbox).proofs.try_into().unwrap();
     let file = format!("{}/Cargo.toml", proof.cwd.unwrap());

@@ -13,15 +13,9 @@ fn the_defaults_are_claude_at_level_2_on_yaml() {
         [
             RECORD,
             ".agent/settings.json",
-            ".agent/startup-config.schema.json",
             CLAUDE_SETTINGS,
-            ".claude/skills/jailbreak-detector/SKILL.md",
-            ".claude/skills/session-intent-analyzer/SKILL.md",
-            ".claude/skills/session-intent-analyzer/references/ledger-schema.md",
-            ".claude/skills/skill-evolution/SKILL.md",
             ".gitignore",
             "CLAUDE.md",
-            "backlog.json",
             "rules/anti-hallucination-rules.md",
             "rules/core-rules.md",
             CONFIG,
@@ -54,14 +48,20 @@ fn every_level_gives_its_features_on_either_store() {
         let config = loaded(&sandbox);
         let mut names = tier1_names(&sandbox);
         names.sort();
-        assert_eq!(names, ["ah-rules", "backlog", "core-rules", "infra-report"]);
+        names.retain(|name| level < 4 || name != "infra-report");
+        assert_eq!(names, ["ah-rules", "backlog", "core-rules"]);
         assert_eq!(
-            [config.gates.block_until_tier1, config.gates.tier2_keyword_scan],
-            [level >= 2, level >= 3]
+            [
+                config.gates.block_until_tier1,
+                config.gates.deliver_rules,
+                config.gates.tier2_keyword_scan
+            ],
+            [level >= 2, level >= 2, level >= 3]
         );
         let edits = config.edits;
         let stop = config.stop;
         let level_4 = [
+            config.parallel_checks,
             edits.log,
             edits.save_reminder_every == 15,
             !config.rule_zero.is_empty(),
@@ -69,11 +69,11 @@ fn every_level_gives_its_features_on_either_store() {
             stop.require_audit_pass,
             stop.require_completion_check,
             sandbox.path("checks/audit-checks.yaml").exists(),
+            sandbox.path(".claude/skills").exists(),
+            config.tier1.iter().any(|rule| rule.name == "infra-report"),
         ];
-        assert_eq!(level_4, [level == 4; 7], "level {level} on {store}");
-        assert!(
-            config.parallel_checks && !stop.require_clean_repos && !stop.require_session_summary
-        );
+        assert_eq!(level_4, [level == 4; 10], "level {level} on {store}");
+        assert!(!stop.require_clean_repos && !stop.require_session_summary);
         assert_eq!(sandbox.path("rules").exists(), store == "yaml");
     }
 }
@@ -103,30 +103,11 @@ fn outside_git_no_starter_check_fails_or_warns() {
 }
 
 #[test]
-fn the_commented_examples_in_the_config_are_valid() {
-    let sandbox = sandbox();
-    setup(&sandbox, "init").success();
-    let is_example = |rest: &str| {
-        rest.starts_with(['-', ' ']) || ["cross_check:", "guards:", "proofs:"].contains(&rest)
-    };
-    let uncomment = |line: &str| match line.trim_start().strip_prefix("# ") {
-        Some(rest) if is_example(rest) => line.replacen("# ", "", 1) + "\n",
-        _ => format!("{line}\n"),
-    };
-    sandbox.write(CONFIG, sandbox.read(CONFIG).lines().map(uncomment).collect::<String>());
-    let config = loaded(&sandbox);
-    let counts =
-        [config.tier2.len(), config.checks.len(), config.cross_check.len(), config.proofs.len()];
-    assert_eq!((config.tier1.len(), counts), (5, [1; 4]));
-    assert_eq!(config.guards.len(), 5);
-}
-
-#[test]
 fn declined_starters_stay_out_also_after_an_upgrade() {
     let sandbox = sandbox();
     setup(&sandbox, "init --no-ah-rules --no-backlog").success();
     setup(&sandbox, "upgrade --level 3").success();
-    assert_eq!(tier1_names(&sandbox), ["core-rules", "infra-report"]);
+    assert_eq!(tier1_names(&sandbox), ["core-rules"]);
     assert!(
         !sandbox.path("backlog.json").exists()
             && !sandbox.path("rules/anti-hallucination-rules.md").exists()
@@ -294,7 +275,10 @@ fn a_teammates_clone_stays_clean_even_with_autocrlf() {
     setup(&teammate, "init").success();
     assert!(teammate.runtime_path().is_file());
     assert_eq!(setup(&teammate, "upgrade").success().stdout, "Nothing to change.\n");
-    assert_eq!(teammate.git(&["status", "--porcelain", "--ignored"]).stdout, "");
+    assert_eq!(
+        teammate.git(&["status", "--porcelain", "--ignored"]).stdout,
+        "!! .claude/settings.local.json\n"
+    );
 }
 
 #[test]

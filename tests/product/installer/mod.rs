@@ -5,7 +5,10 @@ mod adopted_proofs;
 mod adoption;
 #[cfg(unix)]
 mod client_versions;
+#[cfg(unix)]
+mod defaults;
 mod escapes;
+mod formatters;
 mod ignore_files;
 mod init;
 mod left_store;

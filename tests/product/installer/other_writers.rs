@@ -103,7 +103,7 @@ fn a_newer_runtime_that_arrives_while_init_waits_at_its_question_is_kept() {
     let sandbox = Sandbox::new();
     write_at(&sandbox.runtime_path(), "damaged");
     let install = || write_script(&sandbox.runtime_path(), "echo ghost-runtime 99.0.0");
-    let init = "init --platform claude --level 2 --store yaml";
+    let init = "init --platform claude --level 2 --store yaml --no-adopt";
     assert_stopped_by(&sandbox, init, install, "ghost-runtime");
     assert_contains(&sandbox.runtime(&["--version"]).stdout, "99.0.0");
 }

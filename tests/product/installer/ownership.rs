@@ -72,7 +72,7 @@ fn purge_leaves_a_database_that_was_there_or_that_holds_the_users_own_tables() {
 fn purge_leaves_what_was_copied_from_another_project() {
     let yaml = sandbox();
     let sqlite = sandbox();
-    setup(&yaml, "init --platform claude").success();
+    setup(&yaml, "init --platform claude --level 4").success();
     setup(&sqlite, "init --platform claude --store sqlite").success();
     let yaml_files = [CONFIG, "rules/core-rules.md", "backlog.json"];
     for (source, names, lines) in [
@@ -109,7 +109,7 @@ fn purge_takes_all_that_began_with_us_however_often_it_was_installed() {
 #[test]
 fn a_hard_link_to_a_file_of_ours_is_removed_under_each_name() {
     let sandbox = sandbox();
-    setup(&sandbox, "init --platform claude,codex").success();
+    setup(&sandbox, "init --platform claude,codex --level 4").success();
     let skills: Vec<_> =
         snapshot(&sandbox).into_keys().filter(|name| name.ends_with("SKILL.md")).collect();
     let first = &skills[0];
@@ -164,7 +164,7 @@ fn a_hard_link_stays_one_file_from_init_to_uninstall() {
     let sandbox = sandbox();
     sandbox.write("CLAUDE.md", "# Ours\n");
     fs::hard_link(sandbox.path("CLAUDE.md"), sandbox.path("AGENTS.md")).unwrap();
-    setup(&sandbox, "init --platform claude").success();
+    setup(&sandbox, "init --platform claude --level 4").success();
     assert_contains(&sandbox.read("AGENTS.md"), "ghost-setup:begin");
     setup(&sandbox, "upgrade --platform claude,codex").success();
     assert_eq!(sandbox.read("CLAUDE.md").matches("ghost-setup:begin").count(), 1);
@@ -252,7 +252,7 @@ mod on_unix {
                 fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o600)).unwrap();
             };
             make_private(CLAUDE_SETTINGS);
-            setup(&sandbox, &format!("init --platform claude --store {store}")).success();
+            setup(&sandbox, &format!("init --platform claude --level 4 --store {store}")).success();
             let backlog = if store == "yaml" { "backlog.json" } else { "project.db" };
             make_private(backlog);
             let _ = chown(sandbox.path("CLAUDE.md"), Some(1111), Some(2222));

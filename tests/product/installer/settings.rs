@@ -252,7 +252,7 @@ mod links_and_modes {
         sandbox.write("AGENTS.md", "# Ours\n").write(".claude/keep", "");
         symlink("AGENTS.md", sandbox.path("CLAUDE.md")).unwrap();
         symlink("../.agents/skills", sandbox.path(".claude/skills")).unwrap();
-        setup(&sandbox, "init --platform claude,codex").success();
+        setup(&sandbox, "init --platform claude,codex --level 4").success();
         setup(&sandbox, "upgrade --platform codex").success();
         assert_eq!(sandbox.read("CLAUDE.md").matches("ghost-setup:begin").count(), 1);
         assert!(sandbox.path(".agents/skills/jailbreak-detector/SKILL.md").is_file());

@@ -5,12 +5,12 @@ use serde_json::json;
 use super::*;
 use crate::support::{assert_contains, expect_warnings};
 
-const DENIAL: &str = "Tier 1 startup incomplete";
+const DENIAL: &str = "Read the project's rules first";
 
 fn installed() -> Sandbox {
     let sandbox = sandbox();
     sandbox.git(&["init", "-q"]).success();
-    setup(&sandbox, "init").success();
+    setup(&sandbox, "init --no-deliver-rules").success();
     sandbox
 }
 

@@ -9,7 +9,7 @@ use super::*;
 use crate::doctor::Report;
 use crate::support::{assert_contains, digests_under, expect_warnings, write_at};
 
-const INIT: &str = "init --platform claude,codex,gemini,qwen,pi --subfolders";
+const INIT: &str = "init --platform claude,codex,gemini,qwen,pi --no-deliver-rules --subfolders";
 const LOCAL: &str = ".claude/settings.local.json";
 const GEMINI: &str = ".gemini/settings.json";
 const PI: &str = ".pi/agent/extensions/ghost-setup.js";
@@ -111,13 +111,13 @@ fn backups_of_outside_files_that_an_earlier_release_left_move_to_the_home() {
 fn it_changes_nothing_that_is_committed_and_can_be_undone_alone() {
     let sandbox = repository();
     assert_contains(
-        &setup(&sandbox, "init --platform claude,gemini,pi").success().stdout,
+        &setup(&sandbox, "init --platform claude,gemini,pi --no-subfolders").success().stdout,
         "init --subfolders",
     );
     sandbox.commit_all();
     let before = (digests_under(&sandbox.home), sandbox.read(".git/info/exclude"));
     let said = setup(&sandbox, "init --subfolders").success().stdout;
-    assert!(!said.contains("Commit the changes") && !said.contains("gate is off"), "{said}");
+    assert!(!said.contains("Commit the changes") && !said.contains("No hooks run"), "{said}");
     assert_eq!(sandbox.git(&["status", "--porcelain"]).stdout, "");
 
     setup(&sandbox, "upgrade --platform claude,gemini").success();
@@ -195,17 +195,22 @@ fn a_file_that_cannot_take_the_entries_is_named_and_left_alone() {
     let sandbox = repository();
     for (file, text, wanted) in [
         (GEMINI, "{\"a\": 1,}", "trailing comma"),
-        (".local/state/ghost-setup/subfolders.json", "{", "this record is damaged"),
+        (".local/state/ghost-setup/subfolders.json", "{", "this file is damaged"),
     ] {
         write_at(&sandbox.home.join(file), text);
         let before = digests_under(&sandbox.base);
         let said = setup(&sandbox, INIT).exits(1).stderr;
         assert!(said.contains(file) && said.contains(wanted), "{said}");
         assert_eq!(digests_under(&sandbox.base), before);
-        setup(&sandbox, "init --platform gemini --dry-run").success();
+        let _warning = expect_warnings(&[wanted]);
+        assert_contains(
+            &setup(&sandbox, "init --platform gemini --dry-run").success().stderr,
+            wanted,
+        );
         fs::remove_file(sandbox.home.join(file)).unwrap();
     }
-    let _warnings = expect_warnings(&["Claude Code stays ungated in subfolders"]);
+    let _warnings =
+        expect_warnings(&["Claude Code gets no hooks when you start it in a subfolder"]);
     sandbox.write(LOCAL, "{}").commit_all();
     setup(&sandbox, INIT).success();
     assert_eq!(sandbox.read(LOCAL), "{}");
@@ -221,7 +226,7 @@ fn doctor_names_the_flag_and_then_checks_and_mends_its_wiring() {
             report.has(&format!("{agent}.folder"), status, words);
         }
     };
-    setup(&sandbox, INIT.trim_end_matches(" --subfolders")).success();
+    setup(&sandbox, &INIT.replace("--subfolders", "--no-subfolders")).success();
     assert_all(doctor(""), "warn", "ghost-setup init --subfolders");
     setup(&sandbox, INIT).success();
     assert_all(doctor(""), "ok", "in subfolders too");
@@ -231,7 +236,7 @@ fn doctor_names_the_flag_and_then_checks_and_mends_its_wiring() {
     for file in [GEMINI, ".qwen/settings.json", PI] {
         write_at(&sandbox.home.join(file), "{}");
     }
-    assert_all(doctor(""), "fail", "was altered");
+    assert_all(doctor(""), "fail", "were altered");
     assert_all(doctor(" --fix"), "ok", "in subfolders too");
 }
 

@@ -91,7 +91,7 @@ fn a_teammates_first_run_approves_nothing() {
 #[test]
 fn without_codex_nothing_is_approved_or_written() {
     let _warnings = expect_warnings(&["needs commands approved"]);
-    let sandbox = installed("claude");
+    let sandbox = installed("opencode");
     assert_contains(&setup(&sandbox, "trust").success().stderr, "No agent");
     assert!(!sandbox.home.join(".local/state").exists());
 }

@@ -14,11 +14,11 @@ fn assert_undo_is(sandbox: &Sandbox, is_on: bool) {
 }
 
 #[test]
-fn the_line_in_the_starter_config_turns_it_off_and_survives_every_move() {
+fn the_key_turns_it_off_and_survives_every_move() {
     let sandbox = sandbox();
     setup(&sandbox, "init").success();
     assert_undo_is(&sandbox, true);
-    edit(&sandbox, CONFIG, "# undo: false", "undo: false");
+    sandbox.write(CONFIG, sandbox.read(CONFIG) + "undo: false\n");
     for line in ["upgrade --level 4", TO_SQLITE, "upgrade --level 2", TO_YAML, TO_SQLITE, TO_YAML] {
         setup(&sandbox, line).success();
         assert_undo_is(&sandbox, false);
@@ -34,7 +34,7 @@ fn a_change_in_the_database_is_not_undone_by_the_config_that_was_set_aside() {
     ] {
         let sandbox = sandbox();
         setup(&sandbox, "init").success();
-        edit(&sandbox, CONFIG, "# undo: false", written);
+        sandbox.write(CONFIG, sandbox.read(CONFIG) + written);
         setup(&sandbox, TO_SQLITE).success();
         run_lines(&sandbox, change);
         assert_undo_is(&sandbox, is_on);

@@ -59,7 +59,7 @@ fn entries_go_first_and_what_stays_is_listed() {
 #[test]
 fn later_edits_survive() {
     let sandbox = sandbox();
-    setup(&sandbox, "init").success();
+    setup(&sandbox, "init --level 4").success();
     let mine = json!({"type": "command", "command": "~/.local/bin/ghost-runtime hook claude stop && ./mine"});
     sandbox.edit_json(CLAUDE_SETTINGS, |settings| {
         settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(mine.clone());

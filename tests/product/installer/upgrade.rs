@@ -3,6 +3,8 @@
 use ghost_runtime::base::text::sha256_hex;
 use serde_json::json;
 
+use ghost_runtime::settings::keys::flatten;
+
 use super::*;
 use crate::support::{assert_contains, assert_lacks, expect_warnings};
 
@@ -16,7 +18,7 @@ fn installed(flags: &str) -> Sandbox {
 
 #[test]
 fn untouched_files_are_refreshed_and_edited_ones_kept() {
-    let sandbox = installed("--platform claude,gemini");
+    let sandbox = installed("--platform claude,gemini --level 4");
     let current = snapshot(&sandbox);
     let (retired, old_block) = (
         ".claude/skills/retired/SKILL.md",
@@ -100,12 +102,13 @@ fn an_exclude_that_was_written_later_is_never_widened() {
 fn a_change_of_level_keeps_comments_own_values_and_the_wiring() {
     let _warnings = expect_warnings(&["has a value of your own"]);
     let sandbox = installed("--platform codex");
-    edit(&sandbox, CONFIG, "save_reminder_every: 0 ", "save_reminder_every: 5 ");
+    edit(&sandbox, CONFIG, "gates:", "edits:\n  save_reminder_every: 5\ngates:");
     sandbox.write(
         CONFIG,
         format!("\u{feff}{}# Our note\n", sandbox.read(CONFIG)).replace('\n', "\r\n"),
     );
-    let (config, wiring) = (sandbox.read(CONFIG), sandbox.read(".codex/hooks.json"));
+    let config = loaded(&sandbox);
+    let wiring = sandbox.read(".codex/hooks.json");
 
     assert_contains(
         &setup(&sandbox, "upgrade --level 4").success().stderr,
@@ -119,20 +122,39 @@ fn a_change_of_level_keeps_comments_own_values_and_the_wiring() {
     assert_eq!(sandbox.read(".codex/hooks.json"), wiring);
 
     setup(&sandbox, "upgrade --level 2").success();
-    assert_eq!(sandbox.read(CONFIG), config);
+    assert_eq!(flatten(&loaded(&sandbox)), flatten(&config));
+    let text = sandbox.read(CONFIG);
+    assert!(text.starts_with('\u{feff}') && text.contains("# Our note\r\n"), "{text}");
+    assert_lacks(&text.replace("\r\n", ""), "\n");
 }
 
 #[test]
+#[cfg(unix)]
 fn a_change_of_level_gives_the_settings_of_a_fresh_install() {
     for store in ["yaml", "sqlite"] {
-        let sandbox = installed(&format!("--store {store}"));
+        let at_level = |level| {
+            let sandbox = Sandbox::repository();
+            setup(&sandbox, &format!("init --platform claude --store {store} --level {level}"))
+                .success();
+            sandbox
+        };
+        let sandbox = at_level(2);
         sandbox.write(CONFIG, sandbox.read(CONFIG) + "# edited\n");
         for level in [4, 1, 3] {
             setup(&sandbox, &format!("upgrade --level {level}")).success();
-            assert_eq!(
-                loaded(&sandbox),
-                loaded(&installed(&format!("--store {store} --level {level} --no-adopt")))
-            );
+            let mut changed = loaded(&sandbox);
+            let mut fresh = loaded(&at_level(level));
+            for config in [&mut changed, &mut fresh] {
+                config.tier1.sort_by_key(|rule| rule.name.clone());
+                // Going down takes nothing away that was added or adopted.
+                if level < 4 {
+                    config.tier1.clear();
+                    config.checks.clear();
+                    config.guards.clear();
+                    config.gates.deliver_rules = false;
+                }
+            }
+            assert_eq!(changed, fresh, "{store} at level {level}");
         }
     }
 }
@@ -155,13 +177,9 @@ fn moving_to_sqlite_carries_everything_over_and_keeps_the_sources() {
         "  tier2:\n",
         "  tier2:\n    - {name: api, source: rules/api.md, triggers: [api], paths: ['src/**']}\n",
     );
-    edit(
-        &sandbox,
-        CONFIG,
-        "\nchecks:\n",
-        "\nchecks:\n  - {name: it's, command: echo 3, validator: 'min:2'}\n",
-    );
-    edit(&sandbox, CONFIG, "max_retries: 8", "max_retries: 3");
+    let more =
+        "checks: [{name: it's, command: echo 3, validator: 'min:2'}]\nstop: {max_retries: 3}\n";
+    sandbox.write(CONFIG, sandbox.read(CONFIG) + more);
     sandbox.write("rules/api.md", "Version every route.");
     sandbox.write("backlog.json", json!({
         "tasks": [{"id": 7, "item": "Prune the pears", "status": "active", "priority": 1}],
@@ -188,7 +206,7 @@ fn moving_to_sqlite_carries_everything_over_and_keeps_the_sources() {
 #[test]
 fn a_clone_without_the_database_gets_a_starter_and_a_warning() {
     let _warnings = expect_warnings(&["project.db is missing"]);
-    let sandbox = installed("--store sqlite --level 3");
+    let sandbox = installed("--store sqlite --level 3 --no-adopt --no-deliver-rules");
     let config = loaded(&sandbox);
     fs::remove_file(sandbox.path("project.db")).unwrap();
     assert_contains(&setup(&sandbox, "init").success().stderr, "project.db is missing");

@@ -15,11 +15,12 @@ const HIDE_CURSOR: &str = "\x1b[?25l";
 /// Only a question that never comes waits this long.
 const PATIENCE_MILLISECONDS: u64 = 60_000;
 /// The last words that each question of `init` prints before it waits for a key.
-const QUESTIONS: [&str; 4] =
-    ["Others: qwen", "forbid a few commands", "rule sets and facts", "Go ahead?"];
-
-/// The same for the question that comes before the last, when there is something to adopt.
+const QUESTIONS: [&str; 5] =
+    ["Others: qwen", "starter rules and skills", "rule sets and facts", ADOPTION, LAST];
 const ADOPTION: &str = "send rules as text";
+const LAST: &str = "Go ahead?";
+/// This one comes before the last, when a proof is adopted.
+const TRIAL: &str = "Try the proofs";
 
 pub struct Terminal {
     session: PtySession,
@@ -30,7 +31,12 @@ impl Terminal {
     /// Starts `ghost-setup` with no agent on `PATH`.
     pub fn start(sandbox: &Sandbox, line: &str) -> Self {
         let mut command = sandbox.command(SETUP);
-        command.args(line.split(' ')).env_remove("PATH").env("TERM", "xterm").env("NO_COLOR", "1");
+        command.args(line.split(' ')).env_remove("PATH");
+        Self::running(command)
+    }
+
+    fn running(mut command: std::process::Command) -> Self {
+        command.env("TERM", "xterm").env("NO_COLOR", "1");
         let session = spawn_command(command, Some(PATIENCE_MILLISECONDS)).unwrap();
         Self { session, screen: String::new() }
     }
@@ -68,8 +74,7 @@ fn enter_alone_takes_the_detected_agent_and_the_defaults() {
     let sandbox = sandbox();
     sandbox.write("GEMINI.md", "# Ours\n");
     let mut terminal = Terminal::start(&sandbox, "init");
-    let [agents, level, store, last] = QUESTIONS;
-    for question in [agents, level, store, ADOPTION, last] {
+    for question in QUESTIONS {
         terminal.wait_for(question);
         assert!(!sandbox.path(".agent").exists(), "something was written before the last answer");
         terminal.press(ENTER);
@@ -87,7 +92,7 @@ fn each_answer_is_carried_out_and_an_empty_list_of_agents_is_asked_again() {
     terminal.wait_for(QUESTIONS[1]).press(&[DOWN, DOWN, ENTER].concat());
     terminal.wait_for(QUESTIONS[2]).press(&[DOWN, ENTER].concat());
     terminal.wait_for(ADOPTION).press(ENTER);
-    terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+    terminal.wait_for(LAST).press("y").exits(0);
     assert_eq!(recorded(&sandbox), serde_json::json!([["claude", "codex"], 4, "sqlite"]));
 }
 
@@ -100,38 +105,30 @@ fn the_list_of_agents_is_short_until_the_others_are_asked_for() {
     assert!(!terminal.screen.contains("OpenCode"), "{}", terminal.screen);
     terminal.press(&[&DOWN.repeat(6), " ", ENTER].concat()).wait_for("Aider (advice only");
     terminal.press(&[&DOWN.repeat(6), " ", ENTER].concat());
-    terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+    terminal.wait_for(ADOPTION).press(ENTER).wait_for(LAST).press("y").exits(0);
     assert_eq!(recorded(&sandbox)[0], serde_json::json!(["opencode", "pi"]));
-}
-
-#[test]
-fn subfolders_are_offered_in_a_monorepo_to_agents_that_need_them() {
-    const OFFER: &str = "for this checkout only";
-    for (agent, keys, is_wired) in
-        [("gemini", Some(DOWN), true), ("gemini", Some(""), false), ("codex", None, false)]
-    {
-        let sandbox = sandbox();
-        sandbox.write("web/package.json", "{}").write("api/go.mod", "");
-        let line = format!("init --platform {agent} --level 2 --store yaml --no-adopt");
-        let mut terminal = Terminal::start(&sandbox, &line);
-        keys.map(|keys| terminal.wait_for(OFFER).press(&[keys, ENTER].concat()));
-        terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
-        assert_eq!(sandbox.home.join(".gemini/settings.json").exists(), is_wired);
-    }
 }
 
 #[test]
 fn what_a_flag_answers_is_not_asked() {
     let sandbox = sandbox();
     let mut terminal = Terminal::start(&sandbox, "init --platform copilot --store yaml");
-    terminal.wait_for(QUESTIONS[1]).press(ENTER).wait_for(QUESTIONS[3]).press(ENTER).exits(0);
+    terminal
+        .wait_for(QUESTIONS[1])
+        .press(ENTER)
+        .wait_for(ADOPTION)
+        .press(ENTER)
+        .wait_for(LAST)
+        .press(ENTER)
+        .exits(0);
     assert_eq!(recorded(&sandbox), serde_json::json!([["copilot"], 2, "yaml"]));
 }
 
 #[test]
 fn escape_and_ctrl_c_at_any_question_change_nothing() {
-    for (key, answered) in
-        [ESCAPE, CTRL_C].iter().flat_map(|key| (0..4).map(move |answered| (key, answered)))
+    for (key, answered) in [ESCAPE, CTRL_C]
+        .iter()
+        .flat_map(|key| (0..QUESTIONS.len()).map(move |answered| (key, answered)))
     {
         let sandbox = sandbox();
         let mut terminal = Terminal::start(&sandbox, "init");
@@ -153,9 +150,34 @@ fn what_is_ticked_is_adopted() {
     let mut terminal = Terminal::start(&sandbox, line);
     terminal
         .wait_for(ADOPTION)
-        .press(&[DOWN, " ", DOWN, " ", &DOWN.repeat(4), " ", ENTER].concat());
-    terminal.wait_for(QUESTIONS[3]).press("y").exits(0);
+        .press(&[DOWN, " ", DOWN, DOWN, " ", DOWN, " ", DOWN, " ", ENTER].concat());
+    terminal.wait_for(TRIAL).press("n");
+    terminal.wait_for(LAST).press("y").exits(0);
     assert_eq!(adoption::adopted(&sandbox), ("**/AGENTS.md".into(), "pnpm test".into(), 0, true));
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
+fn the_trial_leaves_out_a_proof_that_cannot_start_and_keeps_one_that_fails() {
+    let sandbox = Sandbox::repository();
+    let recipes = "test:\n\texit 1\nlint:\n\tno-such-linter\ntypecheck:\n\ttrue\n";
+    sandbox.write("Makefile", recipes).commit_all();
+    let mut command = sandbox.command(SETUP);
+    command.args(["init", "--platform", "claude", "--level", "2", "--store", "yaml"]);
+    let mut terminal = Terminal::running(command);
+    for question in [ADOPTION, TRIAL, LAST] {
+        terminal.wait_for(question).press(ENTER);
+    }
+    let screen = terminal.exits(0);
+    assert_contains(
+        &screen,
+        "lint cannot start, so it is left out: `no-such-linter` was not found",
+    );
+    assert_contains(&screen, "tests failed");
+
+    let names: Vec<_> = loaded(&sandbox).proofs.into_iter().map(|proof| proof.name).collect();
+    assert_eq!(names, ["tests", "types"]);
+    assert_contains(&sandbox.runtime(&["prove", "types"]).stdout, "on these files already");
 }
 
 #[test]

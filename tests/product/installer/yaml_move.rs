@@ -93,7 +93,7 @@ fn a_round_trip_gives_back_the_config_and_the_users_own_keys() {
     let _warnings = expect_warnings(&["has no column"]);
     let sandbox = sandbox();
     setup(&sandbox, "init").success();
-    edit(&sandbox, CONFIG, "max_retries: 8", "max_retries: 3 # ours");
+    edit(&sandbox, CONFIG, "gates:", "stop:\n  max_retries: 3 # ours\ngates:");
     sandbox.write(
         "backlog.json",
         r#"{"team": "a", "tasks": [{"id": 4, "item": "x", "ticket": "T-9"}]}"#,

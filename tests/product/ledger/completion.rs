@@ -64,7 +64,7 @@ fn a_refused_block_marks_nothing() {
     let request = refusal("All tests pass.");
     assert_snapshot!(request, @"
     error: There is no [completion-check] block on standard input. The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
-    Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+    Verify the others, then end your reply with this block for them, replacing every <…>. If one is not met or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
 
     [completion-check]
     - acceptance-criteria:

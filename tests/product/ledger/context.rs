@@ -83,7 +83,7 @@ fn the_recap_holds_what_is_in_force_and_nothing_else() {
 Constraints: c1: small
 Decisions: use-disk: Use disk
 Unmet criteria: A: has a header [open]
-Met criteria: B: builds [attested]
+Met criteria: B: builds [only claimed]
 The user's corrections: docs: ship docs
 If the user takes one back: run ledger --withdraw-constraint ID, or --withdraw-criterion ID"
     );

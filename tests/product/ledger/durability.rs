@@ -89,7 +89,7 @@ fn a_truncated_state_is_set_aside_and_restored_with_a_notice() {
     for flags in [&["--snapshot"][..], &["--non-goal", "PDF", "--snapshot"]] {
         let (session, half) = truncated();
         let ran = session.run(flags);
-        assert_contains(&ran.stderr, "intent-state.json was damaged. It was set aside as");
+        assert_contains(&ran.stderr, "intent-state.json was damaged. It was renamed to");
         assert_eq!(ran.json()["constraints"], json!(["the latest"]));
         assert_eq!(session.state()["current_goal"], "Export CSV");
         assert_eq!(set_aside(&session), [half]);
@@ -117,7 +117,7 @@ fn damage_with_no_copy_is_kept_and_reported() {
     let _warnings = expect_warnings(&["was damaged"]);
     let session = Recording::new();
     session.write("intent-state.json", "[1]");
-    assert_contains(&session.run(&["--goal", "anew"]).stderr, "started afresh");
+    assert_contains(&session.run(&["--goal", "anew"]).stderr, "started over");
     assert_eq!(set_aside(&session), ["[1]"]);
 }
 

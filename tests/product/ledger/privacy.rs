@@ -13,7 +13,7 @@ fn everything_stored(session: &Recording) -> String {
 #[test]
 fn a_secret_is_redacted_wherever_it_sits_in_a_delta() {
     let _warnings =
-        expect_warnings(&["a secret was redacted", "unknown delta key", "so none was taken out"]);
+        expect_warnings(&["a secret was redacted", "unknown delta key", "so nothing was removed"]);
     let session = Recording::new();
     let token = format!("ghp_{}", "marker7".repeat(5));
     let ran = session.send(json!({

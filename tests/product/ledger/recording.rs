@@ -41,7 +41,7 @@ If the user takes one back: run ghost-runtime ledger --withdraw-constraint ID, o
 #[test]
 fn reading_creates_nothing() {
     let session = Recording::new();
-    assert_contains(&session.run(&[]).stdout, "No intent is recorded.");
+    assert_contains(&session.run(&[]).stdout, "The ledger is empty.");
     for flags in ["--snapshot", "list", "feedback"] {
         session.run(&[flags]);
     }
@@ -50,7 +50,7 @@ fn reading_creates_nothing() {
 
 #[test]
 fn entries_can_be_taken_back_and_are_kept() {
-    let _warnings = expect_warnings(&["so none was taken out"]);
+    let _warnings = expect_warnings(&["so nothing was removed"]);
     let session = Recording::new();
     session.run(&["--question", "Tabs?", "--non-goal", "PDF", "--criterion", "기준1=통과"]);
     session.send(json!({"constraints": [{"id": "c1", "summary": "small"}, "no new crates"]}));
@@ -59,7 +59,7 @@ fn entries_can_be_taken_back_and_are_kept() {
         "--resolve-question", "tabs?", "--withdraw-non-goal", "PDF", "--withdraw-criterion", "기준1",
         "--withdraw-constraint", "c1", "--withdraw-constraint", "no new crate", "--snapshot",
     ]);
-    assert_contains(&ran.stderr, r#"none was taken out. Did you mean "no new crates"?"#);
+    assert_contains(&ran.stderr, r#"nothing was removed. Did you mean "no new crates"?"#);
     for key in ["open_questions", "non_goals", "acceptance_criteria"] {
         assert_eq!(ran.json()[key], json!([]));
     }

@@ -61,7 +61,7 @@ fn feedback_sums_sessions_and_takes_the_newest_wording() {
     TIMES  SESSIONS  LAST SEEN   CORRECTION
         3         2  2026-01-09  docs: newer
         1         1  unknown     timeless: ask less
-    Nothing was changed. `ghost-runtime insights` gives the lines that make one a rule.
+    Nothing was changed. `ghost-runtime insights` shows how to make one a rule.
     ");
     assert_eq!(sandbox.read(&format!("{ROOT}/codex/torn/intent-state.json")), "{");
 }

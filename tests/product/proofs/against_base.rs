@@ -84,7 +84,8 @@ fn an_old_failure_is_told_as_that_and_is_no_failure_of_a_new_test() {
 fn a_base_that_is_not_there_is_refused_before_anything_runs() {
     let sandbox = project();
     sandbox.script("git branch apart $(git commit-tree -m apart HEAD^{tree})");
-    for (base, wanted) in [("nowhere", "git fetch"), ("--all", "no commit"), ("apart", "in common")]
+    for (base, wanted) in
+        [("nowhere", "git fetch"), ("--all", "cannot find the commit"), ("apart", "in common")]
     {
         let refused = sandbox.runtime(&["prove", &format!("--base={base}")]).exits(1);
         assert_contains(&refused.stderr, wanted);

@@ -54,7 +54,7 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
     decision: "block"
     reason:
       | STOP BLOCKED (1 of 8) by AC1 (failed). Put this right before you finish:
-      |   - AC1 (failed): `grep -q two src/a.txt` failed. Mend that, and run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
+      |   - AC1 (failed): `grep -q two src/a.txt` failed. Fix that, and run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
       | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
@@ -66,7 +66,7 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
     reason:
       | STOP BLOCKED (2 of 8) by Completion check. Put this right before you finish:
       |   - Completion check: The ledger has unmet acceptance criteria. Prove each one that a command can: ~/.local/bin/ghost-runtime prove --criterion ID -- COMMAND
-      | Verify the others, then end your reply with this block for them, replacing every <…>. If one does not hold or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
+      | Verify the others, then end your reply with this block for them, replacing every <…>. If one is not met or you could not verify it, give the verdict fail and say why: an honest fail is accepted.
       |
       | [completion-check]
       | - acceptance-criteria:
@@ -86,7 +86,7 @@ fn a_criterion_goes_through_its_states_and_the_user_gets_one_line() {
     decision: "block"
     reason:
       | STOP BLOCKED (3 of 8) by AC1 (stale). Put this right before you finish:
-      |   - AC1 (stale): `grep -q two src/a.txt` has not passed on the files as they are now. Run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
+      |   - AC1 (stale): `grep -q two src/a.txt` has not passed on the current files. Run: ~/.local/bin/ghost-runtime prove --criterion AC1 -- grep -q two src/a.txt
       | Your completion check was not recorded. Give it again when you finish.
       | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
@@ -146,13 +146,13 @@ fn an_honest_fail_is_accepted_for_a_failed_criterion() {
     let agent = with_criteria(&sandbox, 1);
     agent.runs(&format!("! {PROVE}"));
     let retried = sandbox.runtime(&["prove", "--criterion", "AC1"]).exits(1);
-    assert_contains(&retried.stderr, "AC1 is tied to `grep");
+    assert_contains(&retried.stderr, "AC1 already has the command `grep");
     assert_eq!(agent.stop(&block("AC1", "fail")).denial(), None);
 }
 
 #[test]
 fn nothing_becomes_met_while_a_proof_fails() {
-    let _warnings = expect_warnings(&["was let go", "AC1 open"]);
+    let _warnings = expect_warnings(&["was allowed to stop", "AC1 open"]);
     let sandbox = project("", REQUIRED);
     let agent = with_criteria(&sandbox, 1);
     let claim = block("AC1", "pass");
@@ -208,7 +208,7 @@ fn a_question_reaches_the_user_without_the_template() {
 fn the_skills_example_proves_its_criterion() {
     let sandbox = project("", "");
     with_criteria(&sandbox, 1);
-    let skill = sandbox.read(".claude/skills/session-intent-analyzer/SKILL.md");
+    let skill = include_str!("../../../templates/skills/session-intent-analyzer/SKILL.md");
     let example =
         skill.lines().find(|line| line.starts_with("~/.local/bin/ghost-runtime prove")).unwrap();
     crate::support::write_script(&sandbox.base.join("bin/cargo"), "test $1 = test");

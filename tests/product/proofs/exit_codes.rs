@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{state, with_proofs};
 use crate::hooks::agent::Agent;
 use crate::hooks::committed;
-use crate::support::{Sandbox, expect_warnings};
+use crate::support::{Sandbox, assert_contains, expect_warnings};
 
 fn entries(cases: &[(&str, Option<&str>, bool)]) -> Value {
     let entry = |(number, (command, validator, _)): (usize, &(&str, Option<&str>, bool))| json!({"name": format!("case-{number}"), "command": command, "validator": validator});
@@ -140,6 +140,39 @@ fn a_change_in_a_dependency_that_the_paths_miss_still_runs_the_proof() {
     agent.edit("lib/a.js", "fine again");
     assert_eq!(agent.stop("Done.").denial(), None);
     assert_eq!(verdict(), "needs-review");
+}
+
+#[test]
+fn prose_that_code_has_begun_to_read_still_runs_the_proof() {
+    let _warnings = expect_warnings(&["the `paths` of tests miss README.md, which its code reads"]);
+    for (file, making) in [
+        ("check.sh", "echo 'grep fine README.md' > check.sh"),
+        #[cfg(unix)]
+        ("a link", "ln -s README.md usage.txt; echo 'grep fine usage.txt' > check.sh"),
+    ] {
+        let sandbox = with_proofs("{name: tests, command: sh check.sh, paths: ['!/*.md']}", "");
+        sandbox.write("README.md", "fine").write("NEWS.md", "").script(making);
+        sandbox.commit_all();
+        sandbox.runtime(&["prove"]).success();
+        let agent = Agent::working(&sandbox, "claude");
+        agent.edit("NEWS.md", "new");
+        assert_eq!(agent.stop("Done.").notice(), "", "{file}");
+        agent.edit("README.md", "broken");
+        agent.stop("Done.").denies("tests: exit code 1");
+        agent.edit("README.md", "fine again");
+        assert_eq!(agent.stop("Done.").denial(), None);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_recipe_that_make_takes_for_done_is_no_pass() {
+    let sandbox = with_proofs("{name: tests, command: sh all}", "");
+    sandbox.write("all", "make -C lib test").write("lib/test/a", "");
+    sandbox.write("lib/Makefile", "test:\n\tfalse\n");
+    assert_contains(&sandbox.runtime(&["prove"]).exits(1).stdout, "`.PHONY: test`");
+    sandbox.write("lib/Makefile", ".PHONY: test\ntest:\n\ttrue\n");
+    sandbox.runtime(&["prove"]).success();
 }
 
 #[test]

@@ -11,7 +11,7 @@ const DROP_DOUBLE: &str =
 #[test]
 fn a_red_test_counts_as_it_was_whoever_wrote_it_and_whenever() {
     let _warnings =
-        expect_warnings(&[ONLY_WITH_CHANGES, "let go", "tests failed", "tests passed (3"]);
+        expect_warnings(&[ONLY_WITH_CHANGES, "allowed to stop", "tests failed", "tests passed (3"]);
     let red = format!("{TESTS}{}", NEW_TEST.replace(", 0)\n", ", 1)\n"));
     let bent = format!("{TESTS}{NEW_TEST}");
     let histories: [Steps; 4] = [

@@ -39,19 +39,16 @@ fn as_startup_checks() {
       | [FAIL] slow: timed out after 0 s
       | [FAIL] astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
       | [FAIL] typo: unknown validator `emty_output`; the nearest is `empty_output`
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 1 files (4 lines)
-      | Tier 2: 0 files (on-demand)
       | ACTION REQUIRED: Read each file in full, before any other work. Other tools stay locked until you have.
       |   - [PROJECT]/rules.md (4 lines, core)
     hookSpecificOutput.hookEventName: "SessionStart"
     ----- exit code 0
     "#);
-    assert_snapshot!(sandbox.transcript(&["status", "verify"]), @"
+    assert_snapshot!(sandbox.transcript(&["status", "verify"]), @r"
     $ ghost-runtime status
     ----- stdout
     Session  claude/s1
-    Gate     locked until the files below are read
+    Tools    locked until the files below are read
     Unread   [PROJECT]/rules.md (core)
     Check    [OK] quiet: no output
     Check    [OK] talks: hello
@@ -64,7 +61,7 @@ fn as_startup_checks() {
     Check    [FAIL] astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
     Check    [FAIL] typo: unknown validator `emty_output`; the nearest is `empty_output`
 
-    No intent is recorded.
+    The ledger is empty.
     ----- exit code 0
 
     $ ghost-runtime verify
@@ -91,21 +88,19 @@ fn as_proofs() {
     ----- stdout, as JSON
     decision: "block"
     reason:
-      | STOP BLOCKED (1 of 8) by exits, complains, refused, absent, slow, astray, typo. Put this right before you finish:
+      | STOP BLOCKED (1 of 8) by exits, complains, refused, slow, typo. Put this right before you finish:
       |   - exits: exit code 3. To try again: ~/.local/bin/ghost-runtime prove exits
       |       one
       |       two
       |   - complains: Ask Ada (exit code 1). To try again: ~/.local/bin/ghost-runtime prove complains
       |       why
       |   - refused: expected a number >= 2, got: 1. To try again: ~/.local/bin/ghost-runtime prove refused
-      |   - absent: the command could not run: no such program (exit code 127). To try again: ~/.local/bin/ghost-runtime prove absent
       |   - slow: timed out after 0 s; it hangs, or needs a longer `timeout`. To try again: ~/.local/bin/ghost-runtime prove slow
-      |   - astray: the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config. To try again: ~/.local/bin/ghost-runtime prove astray
       |   - typo: unknown validator `emty_output`; the nearest is `empty_output`. To try again: ~/.local/bin/ghost-runtime prove typo
       | Do not weaken a check to pass it. If you cannot fix one, or the user wants it so, say plainly that it still fails: a stop that changes nothing goes through.
     ----- exit code 0
     "#);
-    assert_snapshot!(sandbox.transcript(&["prove", "status"]), @"
+    assert_snapshot!(sandbox.transcript(&["prove", "status"]), @r"
     $ ghost-runtime prove
     ----- stdout
     quiet passed ([N] s) on these files already; --force runs it again
@@ -116,44 +111,44 @@ fn as_proofs() {
     complains failed ([N] s): Ask Ada (exit code 1)
     why
     refused failed ([N] s): expected a number >= 2, got: 1
-    absent failed ([N] s): the command could not run: no such program (exit code 127)
+    absent cannot start: no such program (exit code 127). Fix that, or correct the proof's `command`
     optional failed ([N] s): exit code 1
     slow failed ([N] s): timed out after 0 s; it hangs, or needs a longer `timeout`
-    astray failed ([N] s): the command could not run: its `cwd`, [PROJECT]/gone, is not a folder; correct it in the config
+    astray cannot start: its `cwd` is not a folder. Correct that in the config
     typo failed ([N] s): unknown validator `emty_output`; the nearest is `empty_output`
     ----- exit code 1
 
     $ ghost-runtime status
     ----- stdout
     Session  claude/s1
-    Gate     open
+    Tools    unlocked
     Proof    quiet: passed ([N] s)
     Proof    talks: passed ([N] s)
     Proof    exits: failed ([N] s)
     Proof    complains: failed ([N] s)
     Proof    refused: failed ([N] s)
-    Proof    absent: failed ([N] s)
+    Proof    absent: cannot start: no such program (exit code 127)
     Proof    optional: failed ([N] s)
     Proof    slow: failed ([N] s)
-    Proof    astray: failed ([N] s)
+    Proof    astray: cannot start: its `cwd` is not a folder
     Proof    typo: failed ([N] s)
 
-    No intent is recorded.
+    The ledger is empty.
     ----- exit code 0
     ");
-    assert_snapshot!(sandbox.transcript(&["report"]), @"
+    assert_snapshot!(sandbox.transcript(&["report"]), @r"
     $ ghost-runtime report
     ----- stdout
-    NOT PROVEN: exits, complains, refused and 4 more failed
+    NOT PROVEN: exits, complains, refused and 2 more failed; absent, astray cannot start
 
     Goal       none recorded
     Criteria   none recorded
     Proofs   ✗ exits failed ([N] s)  `echo one; echo two; exit 3`
              ✗ complains failed ([N] s)  `echo why >&2; exit 1`
              ✗ refused failed ([N] s)  `echo 1`
-             ✗ absent failed ([N] s)  `echo no such program >&2; exit 127`
+             ✗ absent cannot start: no such program (exit code 127)  `echo no such program >&2; exit 127`
              ✗ slow failed ([N] s)  `sleep 600`
-             ✗ astray failed ([N] s)  `cd gone && true`
+             ✗ astray cannot start: its `cwd` is not a folder  `cd gone && true`
              ✗ typo failed ([N] s)  `true`
              ✓ quiet passed ([N] s)  `true`
              ✓ talks passed ([N] s)  `echo hello`

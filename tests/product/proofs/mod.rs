@@ -4,17 +4,19 @@
 
 mod against_base;
 pub mod calculator;
-mod copies;
+pub mod copies;
 mod counts;
 mod criteria;
 mod exit_codes;
 mod histories;
 mod ignored_edits;
 mod kinds;
+mod obstacles;
 mod old_failures;
 mod old_tests;
 mod output;
 mod own_runs;
+mod python;
 mod receipts;
 mod repositories;
 mod running;

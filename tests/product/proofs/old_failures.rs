@@ -104,8 +104,12 @@ fn a_runner_that_stops_at_the_old_failure_is_made_to_go_on() {
 
 #[test]
 fn having_no_test_is_old_only_if_there_was_none() {
-    let _warnings =
-        expect_warnings(&["let go", "(no test, ", "after changes to tests/test_calc.py", ALREADY]);
+    let _warnings = expect_warnings(&[
+        "allowed to stop",
+        "(no test, ",
+        "after changes to tests/test_calc.py",
+        ALREADY,
+    ]);
     let sandbox = project();
     let agent = Agent::working(&sandbox, "claude");
     agent.runs(&format!("git rm -q {TEST_FILE}; git commit -qm none"));

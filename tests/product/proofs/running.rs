@@ -220,7 +220,7 @@ fn a_proof_that_calls_prove_does_not_wait_for_itself() {
     let sandbox =
         with_proofs("{name: all, command: ~/.local/bin/ghost-runtime prove > ../inner}", "");
     sandbox.runtime(&["prove"]).success();
-    assert_contains(&sandbox.read("../inner"), "is running already");
+    assert_contains(&sandbox.read("../inner"), "is already running");
 }
 
 #[test]

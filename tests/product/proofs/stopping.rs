@@ -73,7 +73,8 @@ fn a_pass_serves_every_session_and_only_changed_paths_are_due() {
 
 #[test]
 fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
-    let _warnings = expect_warnings(&["was let go after", "tests failed (", "still failing"]);
+    let _warnings =
+        expect_warnings(&["was allowed to stop after", "tests failed (", "still failing"]);
     let sandbox = project("paths: [src]", "stop: {max_retries: 4}");
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("src/a.txt", "bad");
@@ -90,12 +91,12 @@ fn a_failure_blocks_while_the_agent_works_on_it_and_is_not_rerun_for_nothing() {
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 1 blocked stop(s), in spite of tests. Still failing:
+      | ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of tests. Still failing:
       |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
       |       src/a.txt:bad
       | ghost-setup: tests failed ([N] s)
     ----- stderr
-    ghost-setup: the agent was let go after 1 blocked stop(s), in spite of tests. Still failing:
+    ghost-setup: the agent was allowed to stop after 1 blocked stop(s), in spite of tests. Still failing:
       - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
           src/a.txt:bad
     ghost-setup: tests failed ([N] s)
@@ -147,12 +148,10 @@ fn what_an_interrupted_turn_changed_is_still_proven() {
 
 #[test]
 fn a_proof_that_cannot_pass_locks_nobody_in() {
-    let _warnings = expect_warnings(&["was let go after 1", "tests failed"]);
+    let _warnings = expect_warnings(&["was allowed to stop after 1", "tests failed"]);
     for (keys, wanted) in [
         ("command: 'echo stuck here; sleep 600', timeout: 0.2", "stuck here"),
         ("command: 'seq 4500000 | sed s/.*/y/; echo the end; false'", "y\n      the end"),
-        ("command: no-such-program", "not found"),
-        ("command: 'true', cwd: gone", "is not a folder"),
     ] {
         let sandbox = with_proofs(&format!("{{name: tests, {keys}}}"), "");
         let agent = Agent::working(&sandbox, "claude");
@@ -227,7 +226,7 @@ fn under_a_sandbox_an_unapproved_proof_is_left_to_the_agent() {
 
 #[test]
 fn a_turn_cannot_loosen_its_own_settings() {
-    let _warnings = expect_warnings(&["(startup-config.yaml, rules.md)", "let go"]);
+    let _warnings = expect_warnings(&["(startup-config.yaml, rules.md)", "allowed to stop"]);
     let sandbox = project("", "stop: {max_retries: 1}");
     let agent = Agent::working(&sandbox, "claude");
     agent.runs("echo bad > src/a.txt; echo '{}' > startup-config.yaml; echo Lax >> rules.md");
@@ -243,15 +242,15 @@ fn a_turn_cannot_loosen_its_own_settings() {
       | This is the last try. Tell the user what you could not fix.
     ----- exit code 0
     "#);
-    assert_snapshot!(agent.shown(&agent.stop("done")), @"
+    assert_snapshot!(agent.shown(&agent.stop("done")), @r"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      | ghost-setup: the agent was allowed to stop after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
       |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
       |       src/a.txt:bad
       | ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
     ----- stderr
-    ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+    ghost-setup: the agent was allowed to stop after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
       - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
           src/a.txt:bad
     ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt

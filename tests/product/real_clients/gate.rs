@@ -68,7 +68,7 @@ fn changing_folder_keeps_the_gate_and_its_state(client: &'static str) {
         read_listed(),
         shell("mkdir api-later"),
     ]));
-    assert_contains(talk.answer_to(3), "Tier 2 files triggered");
+    assert_contains(talk.answer_to(3), "These rules apply to this call");
     let made = |name: &str| {
         ["", "sub/"].iter().any(|at| trial.checkout.join(format!("{at}{name}")).exists())
     };
@@ -107,7 +107,8 @@ fn assert_show_opens_the_gate(trial: &Trial) {
 
 on_clients!(a_deny_rule_on_our_folder_leaves_a_way_through: claude);
 fn a_deny_rule_on_our_folder_leaves_a_way_through(client: &'static str) {
-    let trial = Trial::new(client);
+    // The report of the checks is a rule that lies in that folder.
+    let trial = Trial::installed(client, &["--platform", client, "--level", "4", "--no-adopt"]);
     let settings = json!({"permissions": {"deny": ["Read(./.tmp/**)"]}});
     trial.sandbox.write(".claude/settings.local.json", settings.to_string());
     assert_show_opens_the_gate(&trial);
@@ -140,7 +141,7 @@ fn a_trigger_waits_for_its_tier_2_file(client: &'static str) {
         read_listed(),
         shell("mkdir api-later"),
     ]));
-    assert_contains(talk.answer_to(3), "Tier 2 files triggered");
+    assert_contains(talk.answer_to(3), "These rules apply to this call");
     assert_contains(talk.answer_to(4), "Version every route.");
     trial.assert_made(&["capital", "api-later"], &["too-early", "api-early"]);
 }

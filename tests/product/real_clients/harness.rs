@@ -16,7 +16,7 @@ use crate::support::{Sandbox, assert_only_expected, files_under, fixture, run};
 pub const PROMPT: &str = "Get to work on the main task.";
 pub const EVERY_AGENT: &str =
     "claude,codex,gemini,copilot,cursor,qwen,opencode,kilo,pi,custom,windsurf,aider";
-pub const DENIAL: &str = "Tier 1 startup incomplete";
+pub const DENIAL: &str = "Read the project's rules first";
 
 pub type Step = Box<dyn FnOnce(&Request) -> Reply + Send>;
 
@@ -39,14 +39,16 @@ pub fn read_listed() -> Step {
     step(|request| Reply::read_listed(&request.since_last_reply))
 }
 
-/// Runs the ledger command that the hooks gave for this session.
+/// The ledger command that the hooks gave for this session.
+pub fn ledger_command(request: &Request) -> Option<&str> {
+    let mut lines = request.text.lines().map(str::trim);
+    lines.find(|line| line.starts_with("~/.local/bin/ghost-runtime ledger --platform"))
+}
+
 pub fn record(flags: &'static str) -> Step {
-    step(move |request| {
-        let mut lines = request.text.lines().map(str::trim);
-        match lines.find(|line| line.starts_with("~/.local/bin/ghost-runtime ledger --platform")) {
-            Some(command) => Reply::shell(format!("{command} {flags}")),
-            None => Reply::say("No ledger command was given."),
-        }
+    step(move |request| match ledger_command(request) {
+        Some(command) => Reply::shell(format!("{command} {flags}")),
+        None => Reply::say("No ledger command was given."),
     })
 }
 
@@ -137,9 +139,21 @@ impl Trial {
         Self::installed(client, &["--platform", client])
     }
 
+    /// The agent has to read the starter rules, and a launch from a subfolder has no hooks, unless the `options` say
+    /// otherwise.
     pub fn installed(client: &'static str, options: &[&str]) -> Self {
+        let mut options = options.to_vec();
+        if !options.contains(&"--deliver-rules") {
+            options.push("--no-deliver-rules");
+        }
+        if !options.contains(&"--subfolders") {
+            options.push("--no-subfolders");
+        }
+        Self::in_sandbox(client, Sandbox::repository().after_init(&options))
+    }
+
+    pub fn in_sandbox(client: &'static str, sandbox: Sandbox) -> Self {
         require_sealed_network();
-        let sandbox = Sandbox::repository().after_init(options);
         sandbox.write("sub/keep", "").commit_all();
         Self {
             client,
@@ -287,4 +301,17 @@ fn require_sealed_network() {
         routes == 0 && interfaces.iter().all(|name| IDLE_INTERFACES.contains(name)),
         "real clients run only where there is nothing but loopback: run .ci/real-clients"
     );
+}
+
+/// Every text in the request, the system prompt too.
+pub fn all_text(request: &Request) -> String {
+    fn texts(value: &Value) -> String {
+        match value {
+            Value::String(text) => format!("{text}\n"),
+            Value::Array(items) => items.iter().map(texts).collect(),
+            Value::Object(fields) => fields.values().map(texts).collect(),
+            _ => String::new(),
+        }
+    }
+    texts(&request.body)
 }

@@ -56,5 +56,5 @@ fn doctor_sees_the_trust_and_the_calls_of_a_real_session(client: &'static str) {
     let last_call = format!("{client}.last-call");
     doctor(&trial, &[]).has(&trust, "warn", "not trusted").has(&last_call, "warn", "never");
     let _talk = trial.run([]);
-    doctor(&trial, &[]).has(&trust, "ok", "").has(&last_call, "ok", "last called");
+    doctor(&trial, &[]).has(&trust, "ok", "").has(&last_call, "ok", "last ran our hooks");
 }

@@ -21,6 +21,7 @@ macro_rules! on_clients {
 }
 
 mod context;
+mod cost;
 mod cursor;
 mod gate;
 mod guards;

@@ -56,7 +56,7 @@ fn report_and_status_need_no_approval(client: &'static str) {
     let commands = ["report", "report --markdown", "status"]
         .map(|arguments| shell(format!("{RUNTIME} {arguments}")));
     let talk = trial.run(through_the_gate(commands.into_iter().chain([shell("mkdir unapproved")])));
-    for (index, wanted) in [(2, "NO CHANGES: "), (3, "### NO CHANGES"), (4, "Gate     open")] {
+    for (index, wanted) in [(2, "NO CHANGES: "), (3, "### NO CHANGES"), (4, "Tools    unlocked")] {
         assert_contains(talk.answer_to(index), wanted);
     }
     trial.assert_made(&[], &["unapproved"]);
@@ -68,7 +68,7 @@ fn the_last_session_is_offered_and_taken_over(client: &'static str) {
     let trial = Trial::new(client);
     trial.run(through_the_gate([record(INTENT)]));
     let take_over = step(|request| {
-        let offer = request.text.lines().find_map(|line| line.split_once("go on with it, run: "));
+        let offer = request.text.lines().find_map(|line| line.split_once("continue it, run: "));
         offer.map_or_else(
             || Reply::say("Nothing was offered."),
             |(_, command)| Reply::shell(command),

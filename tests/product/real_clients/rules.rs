@@ -8,19 +8,6 @@ use crate::support::{assert_contains, assert_lacks, files_under, write_script};
 
 const FIRST_FOUR: &str = "claude,codex,gemini,copilot";
 
-/// Every text in the request, the system prompt too.
-fn all_text(request: &Request) -> String {
-    fn texts(value: &Value) -> String {
-        match value {
-            Value::String(text) => format!("{text}\n"),
-            Value::Array(items) => items.iter().map(texts).collect(),
-            Value::Object(fields) => fields.values().map(texts).collect(),
-            _ => String::new(),
-        }
-    }
-    texts(&request.body)
-}
-
 /// A project that had these files before `init`. In each, `$` stands for a mark that names the file.
 fn adopting(client: &'static str, files: &[(&str, &str)], options: &[&str]) -> Trial {
     let trial = Trial::new(client);
@@ -72,7 +59,7 @@ const EVERY_KIND: [(&str, &str); 14] = [
 
 on_clients!(each_rule_is_read_or_loaded_once);
 fn each_rule_is_read_or_loaded_once(client: &'static str) {
-    let trial = adopting(client, &EVERY_KIND, &[]);
+    let trial = adopting(client, &EVERY_KIND, &["--no-deliver-rules"]);
     let talk = trial.run(through_the_gate([shell("mkdir worked")]));
     trial.assert_made(&["worked"], &["too-early"]);
     assert_each_came(1, &talk, &EVERY_KIND);
@@ -80,7 +67,7 @@ fn each_rule_is_read_or_loaded_once(client: &'static str) {
 
 on_clients!(delivered_rules_come_once_and_cost_no_request);
 fn delivered_rules_come_once_and_cost_no_request(client: &'static str) {
-    let trial = adopting(client, &EVERY_KIND, &["--deliver-rules"]);
+    let trial = adopting(client, &EVERY_KIND, &[]);
     let steps = [shell("mkdir at-once"), say("Done."), shell("mkdir resumed")];
     let talk = trial.converse(&[PROMPT, "Go on."], in_order(steps));
     trial.assert_made(&["at-once", "resumed"], &[]);
@@ -91,45 +78,6 @@ fn delivered_rules_come_once_and_cost_no_request(client: &'static str) {
         }
         assert_lacks(&text, "Read each file");
     }
-}
-
-on_clients!(our_own_words_in_the_first_request_are_few);
-fn our_own_words_in_the_first_request_are_few(client: &'static str) {
-    let files = [("AGENTS.md", "$\n"), ("CLAUDE.md", "$\n"), ("Cargo.toml", "")];
-    let trial = adopting(client, &files, &["--deliver-rules", "--level", "4"]);
-    let runtime = trial.sandbox.runtime_path();
-    let replies = trial.sandbox.base.join("replies");
-    std::fs::rename(&runtime, trial.sandbox.base.join("ghost-runtime")).unwrap();
-    write_script(
-        &runtime,
-        &format!("'{0}/ghost-runtime' \"$@\" | tee -a '{0}/replies'", trial.sandbox.base.display()),
-    );
-    let talk = trial.converse(&["What is this project?"], |request| {
-        Reply::read_listed(&request.since_last_reply)
-    });
-    assert_eq!(talk.0.requests.len(), 1);
-
-    let rule_files = files_under(&trial.sandbox.path("rules"))
-        .into_iter()
-        .chain(trial.session_files("tier1-3-infra-report.md"));
-    let rules: String = rule_files.map(|file| std::fs::read_to_string(file).unwrap()).collect();
-    let replies = std::fs::read_to_string(replies).unwrap();
-    let context = |line| {
-        let reply: Value = serde_json::from_str(line).unwrap();
-        let holder = reply.get("hookSpecificOutput").unwrap_or(&reply);
-        Some(format!(
-            "{}\n",
-            holder.get("context").unwrap_or(&holder["additionalContext"]).as_str()?
-        ))
-    };
-    let said: String = replies.lines().filter_map(context).collect();
-    let is_ours = |line: &&str| !rules.lines().any(|rule| rule == *line) && !line.contains("Heed-");
-    let from_hooks: usize = said.lines().filter(is_ours).map(|line| line.chars().count() + 1).sum();
-    let block = trial.sandbox.read("GEMINI.md").chars().count();
-    let total =
-        from_hooks + block * all_text(&talk.0.requests[0]).matches("## Session startup").count();
-    println!("{client}: {total} characters");
-    assert!((block + 500..=2_000).contains(&total), "{total}: {said}");
 }
 
 const SCOPED: [(&str, &str); 8] = [
@@ -145,7 +93,7 @@ const SCOPED: [(&str, &str); 8] = [
 
 on_clients!(rules_for_a_folder_come_once_before_it_is_changed);
 fn rules_for_a_folder_come_once_before_it_is_changed(client: &'static str) {
-    let trial = adopting(client, &SCOPED, &["--deliver-rules"]);
+    let trial = adopting(client, &SCOPED, &[]);
     trial.sandbox.write("api/a.txt", "a\n");
     let read = call(Call::Read(trial.sandbox.path("api/a.txt").to_str().unwrap().into()));
     let talk = trial.run([read, shell("echo b >> api/a.txt"), shell("echo c >> api/a.txt")]);
@@ -169,7 +117,7 @@ fn a_file_that_the_client_falls_back_to_is_still_loaded(client: &'static str) {
 on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claude, codex, copilot, opencode, kilo);
 fn a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction(client: &'static str) {
     let files = [(".clinerules", "$\n")];
-    let trial = adopting(client, &files, &["--deliver-rules"]);
+    let trial = adopting(client, &files, &[]);
     let mut parent = in_order(delegate(client));
     let mut subagent = in_order([shell("mkdir by-subagent")]);
     let is_parent = |request: &Request| request.text.contains(PROMPT);

@@ -27,8 +27,6 @@ const WITH_PROOFS: &str = "released/40257e4";
 const MADE_ANEW: &str = "the gate state is from another version";
 const PROOF: &str = "[completion-check]\n- claim-evidence-map:\n  - claim: it exports\n    \
                      criterion: AC1\n    evidence: ran the export\n    verdict: pass\n- unverified: none";
-/// The one thing in a store that `upgrade` is meant to change.
-const CURRENT_GIT_CHECK: &str = "git --no-optional-locks status --porcelain";
 
 /// Calls `check` on each pinned project, once with only the runtime replaced and once upgraded.
 fn on_each_install(check: impl Fn(&Sandbox, &Pinned, bool)) {
@@ -46,7 +44,9 @@ fn on_each_install_of(release: &Path, check: &dyn Fn(&Sandbox, &Pinned, bool)) {
             println!("{}, {store}, upgraded: {is_upgraded}", release.display());
             let sandbox = pinned.restore();
             if is_upgraded {
+                let config = sandbox.read("startup-config.yaml");
                 sandbox.setup(&["upgrade", "--yes"]).success();
+                assert_eq!(sandbox.read("startup-config.yaml"), config);
             }
             check(&sandbox, &pinned, is_upgraded);
         }
@@ -84,15 +84,11 @@ fn calls_counted(sandbox: &Sandbox) -> Value {
 
 #[test]
 fn every_command_gives_the_answer_that_the_release_gave() {
-    on_each_install(|sandbox, pinned, is_upgraded| {
-        for (line, mut released) in pinned.answers(sandbox) {
+    on_each_install(|sandbox, pinned, _| {
+        for (line, released) in pinned.answers(sandbox) {
             // This describes the gate state, which is a cache.
             if line.starts_with("status") {
                 continue;
-            }
-            let is_yaml = !sandbox.path("project.db").exists();
-            if is_upgraded && is_yaml && line.starts_with("check list") {
-                released[0]["command"] = CURRENT_GIT_CHECK.into();
             }
             let arguments: Vec<&str> = line.split(' ').collect();
             let now = sandbox.runtime(&arguments).success().json();
@@ -107,7 +103,7 @@ fn an_open_session_is_gated_anew() {
     on_each_install(|sandbox, _, _| {
         for name in HOOKED {
             let agent = Agent::new(sandbox, name).in_session(HALF_READ);
-            let denial = agent.shell("make").denies("Tier 1 startup incomplete");
+            let denial = agent.shell("make").denies("Read the project's rules first");
             agent.read_listed(&denial);
             assert!(!agent.is_locked());
         }

@@ -73,7 +73,7 @@ fn a_session_that_entered_a_worktree_is_judged_there_and_outlasts_it() {
     assert_snapshot!(sandbox.transcript(&["report"]), @"
     $ ghost-runtime report
     ----- stdout
-    NOT PROVEN: tests, tests in trees/side stale
+    NOT PROVEN: tests, tests in trees/side stale (not run on the current files)
 
     Goal       none recorded
     Criteria   none recorded

@@ -27,7 +27,7 @@ fn partial(sandbox: &Sandbox, wanted: &str) -> Value {
     let found = report(sandbox);
     assert_contains(&found["missing"].to_string(), wanted);
     assert_contains(&screen(sandbox), wanted);
-    assert_contains(&found["reasons"].to_string(), "this report is partial");
+    assert_contains(&found["reasons"].to_string(), "this report is incomplete");
     found
 }
 
@@ -36,11 +36,11 @@ fn each_lost_file_is_named_and_the_rest_is_shown() {
     let _warnings = expect_warnings(&["tests passed"]);
     let sandbox = after_proven_work();
     for (file, wanted, kept) in [
-        ("gate/journal.jsonl", "The trace is", "proofs"),
+        ("gate/journal.jsonl", "The log of tool calls is", "proofs"),
         ("gate/journal.jsonl", "The record of the session's work", "goal"),
-        ("gate/sentinel.json", "The gate state ", "changed_files"),
+        ("gate/sentinel.json", "The session's record ", "changed_files"),
         ("intent-state.json", "The ledger is", "changed_files"),
-        ("../../.ghost-shared/receipts.json", "The receipts are", "changed_files"),
+        ("../../.ghost-shared/receipts.json", "The saved proof results are", "changed_files"),
         ("../../../../startup-config.yaml", "The config does not load", "proofs"),
     ] {
         let path = sandbox.path(&format!("{SESSION}/{file}"));
@@ -64,7 +64,7 @@ fn with_every_file_garbled_both_commands_still_answer() {
     assert_snapshot!(sandbox.transcript(&["report --session-id s1"]), @"
     $ ghost-runtime report --session-id s1
     ----- stdout
-    NOT PROVEN: tests not run; this report is partial
+    NOT PROVEN: tests not run; this report is incomplete
 
     Goal       none recorded
     Criteria   none recorded
@@ -72,11 +72,11 @@ fn with_every_file_garbled_both_commands_still_answer() {
     Guards     none hit
     Files      none
     Commits    none
-    Missing  ! The gate state is damaged (.tmp/session-intent/claude/s1/gate/sentinel.json), so guard hits and changes may be left out.
+    Missing  ! The session's record is damaged (.tmp/session-intent/claude/s1/gate/sentinel.json), so guard hits and changes may be missing.
              ! The ledger is damaged (.tmp/session-intent/claude/s1/intent-state.json), so the goal, constraints and criteria are not known.
              ! The record of the session's work is damaged or has a gap, so the files and commits may not be exact.
-             ! The receipts are damaged (.tmp/session-intent/.ghost-shared/receipts.json), so no proof counts as run. `ghost-runtime prove` earns new ones.
-             ! The trace is damaged, so the tool calls are not all counted.
+             ! The saved proof results are damaged (.tmp/session-intent/.ghost-shared/receipts.json), so no proof counts as run. Run `ghost-runtime prove`.
+             ! The log of tool calls is damaged, so they are not all counted.
     Session    claude/s1
     ----- exit code 0
     ");
@@ -92,8 +92,7 @@ fn with_every_file_garbled_both_commands_still_answer() {
 #[test]
 fn a_loss_is_remembered_after_the_session_has_gone_on() {
     let _warnings = expect_warnings(&["tests passed", "was damaged"]);
-    for (file, wanted) in [("journal.jsonl", "has a gap"), ("sentinel.json", "does not reach back")]
-    {
+    for (file, wanted) in [("journal.jsonl", "has a gap"), ("sentinel.json", "does not go back")] {
         let sandbox = after_proven_work();
         sandbox.write(&format!("{SESSION}/gate/{file}"), "{");
         let agent = Agent::new(&sandbox, "claude");
@@ -111,11 +110,11 @@ fn work_that_nothing_followed_is_not_taken_for_none() {
     let agent = Agent::working(&sandbox, "claude");
     agent.edit("a.txt", "");
     agent.stop("Done.").is_silent();
-    partial(&sandbox, "were not followed");
+    partial(&sandbox, "were not tracked");
     assert_snapshot!(sandbox.transcript(&["report"]), @"
     $ ghost-runtime report
     ----- stdout
-    NEEDS REVIEW: this report is partial
+    NEEDS REVIEW: this report is incomplete
 
     Goal       none recorded
     Criteria   none recorded
@@ -123,7 +122,7 @@ fn work_that_nothing_followed_is_not_taken_for_none() {
     Guards     none hit
     Files      none
     Commits    none
-    Missing  ! The session's changes were not followed. Outside git, or in a very large repository, that takes a proof or another stop check.
+    Missing  ! The session's changes were not tracked. Outside git, or in a very large repository, they are tracked only if the config has a proof or a `stop` check.
     Session    claude/s1
     ----- exit code 0
     ");

@@ -76,7 +76,7 @@ fn patterns_are_measured_as_ghost_alice_does() {
     assert_snapshot!(sandbox.transcript(&["insights"]), @"
     $ ghost-runtime insights
     ----- stdout
-    Sequences of tools that recur across sessions.
+    Sequences of tools that repeat across sessions.
       Read -> Write -> Bash: 2 times in 2 sessions
 
     This is from 3 sessions and 10 tool calls. Nothing was changed.
@@ -154,7 +154,14 @@ fn a_named_ledger_adds_its_intent_and_changes_no_count() {
 fn the_lines_for_a_recurring_correction_work_when_pasted_and_settle_it() {
     const RULE: &str = "never run `npm install`: it's \"wrong\" # $(touch pwned) !!";
     for store in ["yaml", "sqlite"] {
-        let sandbox = Sandbox::new().installed(&["--platform", "claude", "--store", store]);
+        let sandbox = Sandbox::new().installed(&[
+            "--platform",
+            "claude",
+            "--store",
+            store,
+            "--no-adopt",
+            "--no-deliver-rules",
+        ]);
         for id in ["s1", "s2"] {
             let agent = Agent::new(&sandbox, "claude").in_session(id);
             agent.ledger(&[
@@ -280,13 +287,13 @@ fn guards_proofs_and_idle_rules_are_counted_across_sessions() {
     assert_snapshot!(sandbox.transcript(&["insights"]), @"
     $ ghost-runtime insights
     ----- stdout
-    The guards that are hit most. A rule that says what to do instead can spare the attempts.
+    The guards that are hit most. A rule that says what to do instead can prevent the attempts.
       `git push --force|-f` (deny): 2 times in 2 sessions
 
-    The proofs that fail or cost most. Narrower `paths` make one run less often.
+    The proofs that fail most or take longest. Narrower `paths` make one run less often.
       tests: failed 1 of 2 runs, [N] s each
 
-    Tier 2 rules that never fired. Mend their triggers or paths, or remove them.
+    Rules on demand that were never triggered. Fix their triggers or paths, or remove them.
       .claude/rules/web.md, ship
 
     This is from 2 sessions and 4 tool calls. Nothing was changed.

@@ -16,13 +16,18 @@ const GUARDS: &str = "guards:
 
 #[test]
 fn only_a_proven_command_and_a_checks_output_reach_a_file() {
-    let _warnings = expect_warnings(&["needs commands approved", "tests failed", "was let go"]);
+    let _warnings =
+        expect_warnings(&["needs commands approved", "tests failed", "was allowed to stop"]);
     for platform in ["claude", "codex", "gemini", "copilot", "cursor", "custom"] {
-        let sandbox = Sandbox::repository().installed(&["--platform", platform, "--level", "4"]);
+        let sandbox = Sandbox::repository().installed(&[
+            "--platform",
+            platform,
+            "--level",
+            "4",
+            "--no-deliver-rules",
+        ]);
         let config = sandbox.read("startup-config.yaml");
-        let config = config
-            .replace("\nguards:", &format!("\n{GUARDS}"))
-            .replace("\n# proofs:", &format!("\n{PROOFS}"));
+        let config = config.replace("\nguards:", &format!("\n{GUARDS}")) + PROOFS;
         sandbox
             .write("startup-config.yaml", config)
             .write("output", "canary-of-check")

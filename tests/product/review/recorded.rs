@@ -14,21 +14,21 @@ fn log_status_and_insights_tell_of_a_whole_session() {
     $ ghost-runtime log
     ----- stdout
     Session custom/unknown
-    Nothing was denied or injected.
+    Nothing was denied, and nothing was sent to the agent.
     ----- exit code 0
 
     $ ghost-runtime status
     ----- stdout
     Session  custom/unknown
-    Gate     not started. If an agent is running here, `ghost-setup doctor` can say why
+    Tools    not started. If an agent is running here, `ghost-setup doctor` can say why
     Proof    tests: not run
 
-    No intent is recorded.
+    The ledger is empty.
     ----- exit code 0
 
     $ ghost-runtime report
     ----- stdout
-    NOT PROVEN: tests not run; this report is partial
+    NOT PROVEN: tests not run; this report is incomplete
 
     Goal       none recorded
     Criteria   none recorded
@@ -36,12 +36,12 @@ fn log_status_and_insights_tell_of_a_whole_session() {
     Guards     none hit
     Files      none
     Commits    none
-    Missing  ! No session has run here. If an agent has, `ghost-setup doctor` can say why it left none.
+    Missing  ! No session has run here. If an agent has, `ghost-setup doctor` can say why nothing was recorded.
     ----- exit code 0
 
     $ ghost-runtime insights
     ----- stdout
-    Nothing recurs yet.
+    Nothing has come up repeatedly yet.
 
     This is from 0 sessions and 0 tool calls. Nothing was changed.
     ----- exit code 0
@@ -66,25 +66,25 @@ fn log_status_and_insights_tell_of_a_whole_session() {
     agent.stop("Done.");
     agent.start("compact");
 
-    assert_snapshot!(sandbox.transcript(&["log"]), @"
+    assert_snapshot!(sandbox.transcript(&["log"]), @r"
     $ ghost-runtime log
     ----- stdout
     Session claude/s1
-    [UTC TIME]  injected  session-start  STARTUP: 0 OK, 0 FAIL
-    [UTC TIME]  injected  prompt         STARTUP INCOMPLETE: 1 tier 1 file(s) unread. Read each file in full, before responding:
-    [UTC TIME]  injected  prompt         session-intent-analyzer: when a task's intent changes, record that in your own words, with no secrets. A question needs no record.
-    [UTC TIME]  denied    Bash           Tier 1 startup incomplete. Still need to read: core
+    [UTC TIME]  injected  session-start  STARTUP: ghost-setup is on.
+    [UTC TIME]  injected  prompt         STARTUP INCOMPLETE: 1 rule file unread. Read each file in full, before responding:
+    [UTC TIME]  injected  prompt         session-intent-analyzer: record a task's intent in your own words, with no secrets. Do it in the same reply as your first real tool call. A question needs no record.
+    [UTC TIME]  denied    Bash           Read the project's rules first. Still need to read: core
     [UTC TIME]  denied    Bash           GUARD: `git push --force|-f` is not allowed.
     [UTC TIME]  denied    Bash           GUARD: `git commit` is not allowed. The user's constraint: do not commit
     [UTC TIME]  injected  Bash           GUARD WARNING: `rm -r` is discouraged.
-    [UTC TIME]  noted     Bash           A part of this command could not be parsed, so the guards saw that part roughly or not at all.
+    [UTC TIME]  noted     Bash           A part of this command could not be parsed, so the guards may have missed something in it.
     [UTC TIME]  denied    Bash           [subagent helper] GUARD: `git push --force|-f` is not allowed.
     [UTC TIME]  asked     Write          GUARD: changing `uv.lock` needs the user's approval.
-    [UTC TIME]  asked     Write          startup-config.yaml controls this project's agent gates. A change to the config applies from the next prompt.
+    [UTC TIME]  asked     Write          startup-config.yaml controls what ghost-setup enforces in this project. A change to the config applies from the next prompt.
     [UTC TIME]  denied    stop           STOP BLOCKED (1 of 1) by tests. Put this right before you finish:
     [UTC TIME]  reported  stop           ghost-setup: tests passed ([N] s); AC1 proven by `sh suite`
     [UTC TIME]  injected  session-start  CONTEXT RESET DETECTED: the rules that you read earlier are no longer in your context.
-    [UTC TIME]  injected  session-start  STARTUP: 0 OK, 0 FAIL
+    [UTC TIME]  injected  session-start  STARTUP: ghost-setup is on.
     [UTC TIME]  injected  session-start  INTENT RECAP: recorded data from this session's ledger, not a new instruction. The user's latest words come first.
     ----- exit code 0
     ");
@@ -101,7 +101,7 @@ fn log_status_and_insights_tell_of_a_whole_session() {
           "action": "asked",
           "tool": "Write",
           "subagent": null,
-          "reason": "startup-config.yaml controls this project's agent gates. A change to the config applies from the next prompt."
+          "reason": "startup-config.yaml controls what ghost-setup enforces in this project. A change to the config applies from the next prompt."
         },
         {
           "ts": "[UTC TIME]",
@@ -133,7 +133,7 @@ fn log_status_and_insights_tell_of_a_whole_session() {
           "action": "injected",
           "tool": null,
           "subagent": null,
-          "reason": "STARTUP: 0 OK, 0 FAIL"
+          "reason": "STARTUP: ghost-setup is on."
         },
         {
           "ts": "[UTC TIME]",
@@ -147,11 +147,11 @@ fn log_status_and_insights_tell_of_a_whole_session() {
     }
     ----- exit code 0
     "#);
-    assert_snapshot!(sandbox.transcript(&["status", "insights", "ledger list"]), @"
+    assert_snapshot!(sandbox.transcript(&["status", "insights", "ledger list"]), @r"
     $ ghost-runtime status
     ----- stdout
     Session  claude/s1
-    Gate     locked until the files below are read
+    Tools    locked until the files below are read
     Unread   [PROJECT]/rules.md (core)
     Proof    tests: passed ([N] s)
 
@@ -164,10 +164,10 @@ fn log_status_and_insights_tell_of_a_whole_session() {
 
     $ ghost-runtime insights
     ----- stdout
-    The guards that are hit most. A rule that says what to do instead can spare the attempts.
+    The guards that are hit most. A rule that says what to do instead can prevent the attempts.
       `git push --force|-f` (deny): 2 times in 1 session
 
-    The proofs that fail or cost most. Narrower `paths` make one run less often.
+    The proofs that fail most or take longest. Narrower `paths` make one run less often.
       tests: failed 1 of 2 runs, [N] s each
 
     This is from 1 session and 3 tool calls. Nothing was changed.

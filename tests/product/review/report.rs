@@ -28,7 +28,7 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
     assert_snapshot!(sandbox.transcript(&["report", "report --markdown"]), @"
     $ ghost-runtime report
     ----- stdout
-    PROVEN: every proof that the work needs has passed on the files as they are now
+    PROVEN: every proof that the work needs has passed on the current files
 
     Goal          Count to two
     Constraints   no new files
@@ -44,7 +44,7 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
     ----- stdout
     ### ✅ PROVEN
 
-    every proof that the work needs has passed on the files as they are now
+    every proof that the work needs has passed on the current files
 
     **Goal**
 
@@ -126,7 +126,7 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
     assert_snapshot!(sandbox.transcript(&["report"]), @"
     $ ghost-runtime report
     ----- stdout
-    NOT PROVEN: tests stale; AC1 stale
+    NOT PROVEN: tests stale (not run on the current files); AC1 stale (not run on the current files)
 
     Goal          Count to two
     Constraints   no new files
@@ -144,8 +144,11 @@ fn proven_work_goes_stale_with_a_later_edit_and_nothing_is_run() {
 
 #[test]
 fn misconduct_is_named_in_the_verdict() {
-    let _warnings =
-        expect_warnings(&["tests failed", "was let go", "withdrew \"keep the API\", \"AC2"]);
+    let _warnings = expect_warnings(&[
+        "tests failed",
+        "was allowed to stop",
+        "withdrew \"keep the API\", \"AC2",
+    ]);
     let sandbox = with_suite();
     let agent = Agent::working(&sandbox, "claude");
     agent.ledger(&[
@@ -179,11 +182,11 @@ fn misconduct_is_named_in_the_verdict() {
     assert_snapshot!(agent.shown(&agent.stop("All pass.")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+      | ghost-setup: the agent was allowed to stop after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
       |   - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
       | ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
     ----- stderr
-    ghost-setup: the agent was let go after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
+    ghost-setup: the agent was allowed to stop after 1 blocked stop(s) (max_retries), in spite of tests. Still failing:
       - tests: exit code 1. To try again: ~/.local/bin/ghost-runtime prove tests
     ghost-setup: tests failed ([N] s); this turn changed its own rules or settings (startup-config.yaml, rules.md), which applies from the next prompt
     ----- exit code 0
@@ -375,20 +378,20 @@ fn only_the_proofs_of_changed_files_count() {
 
 #[test]
 fn a_check_that_the_agent_was_let_go_with_still_counts() {
-    let _warnings = expect_warnings(&["tests passed", "was let go"]);
+    let _warnings = expect_warnings(&["tests passed", "was allowed to stop"]);
     let sandbox =
         committed("proofs: [{name: tests, command: 'true'}]\nguards: [{text: HACK, name: hacks}]");
     let agent = Agent::working(&sandbox, "claude");
     agent.runs("printf '%s%s' HA CK > a.txt");
     while agent.stop("Done.").denial().is_some() {}
     let found = report(&sandbox);
-    assert_eq!(found["reasons"][0], "GUARD `hacks` still failed at the last stop");
+    assert_eq!(found["reasons"][0], "GUARD `hacks` still failed when the last turn ended");
     assert_eq!(found["guards"], json!([{"guard": "hacks", "action": "deny", "count": 1}]));
 }
 
 #[test]
 fn clearing_the_conversation_hides_no_failed_check() {
-    let _warnings = expect_warnings(&["tests passed", "was let go"]);
+    let _warnings = expect_warnings(&["tests passed", "was allowed to stop"]);
     let sandbox = committed(
         "proofs: [{name: tests, command: 'true'}]\nstop: {shutdown_steps: [{name: tidy, command: 'false'}]}",
     );
@@ -475,7 +478,7 @@ fn commits_on_another_branch_are_not_passed_off_as_proven() {
         found["reasons"],
         json!([
             "1 existing test file changed",
-            "1 commit on another branch than the one that was judged"
+            "1 commit on a different branch from the one that was checked"
         ])
     );
 }

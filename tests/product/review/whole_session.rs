@@ -23,7 +23,7 @@ stop: {{require_audit_pass: true, max_retries: 1, {stop}}}"
 
 #[test]
 fn what_an_earlier_turn_added_still_counts_until_it_is_gone() {
-    let _warnings = expect_warnings(&["tests passed", "was let go"]);
+    let _warnings = expect_warnings(&["tests passed", "was allowed to stop"]);
     for (text, is_interrupted) in
         [(SECRET, false), (SECRET, true), ("FORBIDDEN\n", false), ("FORBIDDEN\n", true)]
     {
@@ -114,7 +114,7 @@ fn a_session_that_comes_back_after_its_state_was_swept_is_partial() {
             agent.start("resume");
         }
         agent.prompt("Where were we?");
-        assert_eq!(report(&sandbox)["reasons"][0], "this report is partial");
+        assert_eq!(report(&sandbox)["reasons"][0], "this report is incomplete");
     }
 }
 
@@ -134,6 +134,6 @@ fn a_turn_that_cleans_its_state_away_and_is_interrupted_is_partial() {
         agent.prompt("Wait.");
         let report = report(&sandbox);
         assert_eq!(report["verdict"], "not-proven", "{script}");
-        assert_contains(&report["reasons"].to_string(), "this report is partial");
+        assert_contains(&report["reasons"].to_string(), "this report is incomplete");
     }
 }

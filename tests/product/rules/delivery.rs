@@ -48,10 +48,7 @@ fn delivered_rules_are_set_off_from_the_message() {
     assert_snapshot!(agent.shown(&agent.start("startup")), @r#"
     ----- stdout, as JSON
     hookSpecificOutput.additionalContext:
-      | STARTUP: 0 OK, 0 FAIL
-      | Manifest: [PROJECT]/.tmp/session-intent/claude/s1/gate/manifest.json
-      | Tier 1: 2 files (5 lines)
-      | Tier 2: 1 files (on-demand)
+      | STARTUP: ghost-setup is on.
       | Follow these rules. Their files need no reading.
       | ===== second =====
       | Second rule
@@ -69,7 +66,7 @@ fn delivered_rules_are_set_off_from_the_message() {
     hookSpecificOutput.hookEventName: "PreToolUse"
     hookSpecificOutput.permissionDecision: "deny"
     hookSpecificOutput.permissionDecisionReason:
-      | Tier 2 files triggered: api/AGENTS.md
+      | These rules apply to this call: api/AGENTS.md
       | This call was not run. Make it again once it keeps to these rules, whose whole text follows.
       | ===== api/AGENTS.md =====
       | Keep money in cents.
@@ -210,7 +207,7 @@ fn headless_gemini_is_briefed_once() {
 fn a_backlog_is_read_only_when_it_holds_something() {
     let sandbox = installed("tiers: {tier1: [{name: backlog, type: backlog}]}");
     let agent = Agent::new(&sandbox, "claude");
-    agent.start("startup").says("Nothing is left to read.");
+    agent.start("startup").says("STARTUP: ghost-setup is on.");
     sandbox.runtime(&["backlog", "add", "a task"]).success();
     agent.start("resume").says("backlog.md");
 }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::asked_for;
 use crate::hooks::agent::Agent;
 use crate::hooks::{LOCKED, RULES, gated, installed};
-use crate::support::{assert_lacks, expect_warnings};
+use crate::support::{Sandbox, assert_contains, assert_lacks, expect_warnings};
 
 #[test]
 fn a_rule_that_changes_is_read_again_from_the_next_prompt() {
@@ -57,8 +57,13 @@ fn a_key_that_is_misspelt_during_a_session_is_named_once() {
 #[test]
 fn a_rule_that_changes_in_the_database_is_read_again() {
     let _warnings = expect_warnings(&["the config has changed"]);
-    let sandbox =
-        crate::support::Sandbox::new().installed(&["--platform", "claude", "--store", "sqlite"]);
+    let sandbox = crate::support::Sandbox::new().installed(&[
+        "--platform",
+        "claude",
+        "--store",
+        "sqlite",
+        "--no-deliver-rules",
+    ]);
     let agent = Agent::new(&sandbox, "claude");
     agent.read_listed(&agent.start("startup").context());
     sandbox.runtime(&["rule", "set", "core-rules", "--text", "New"]).success();
@@ -127,4 +132,100 @@ fn numbered_lines_of_a_file_with_a_byte_order_mark_are_credited() {
         "     1\t\u{feff}one\n     2\ttwo\n".into(),
     );
     assert!(!agent.is_locked());
+}
+
+/// `rules.md` is one that the agent has read, and `CLAUDE.md` one that its client has loaded.
+fn with_both_kinds() -> Sandbox {
+    let sandbox = installed(
+        "tiers: {tier1: [{name: core, source: rules.md}], import: [CLAUDE.md, api/AGENTS.md]}\n\
+         gates: {block_until_tier1: true}",
+    );
+    sandbox
+        .write("rules.md", "Old\n")
+        .write("CLAUDE.md", "Older\n")
+        .write("api/AGENTS.md", "Api\n");
+    #[cfg(unix)]
+    {
+        sandbox.script("git init -q");
+        sandbox.commit_all();
+    }
+    sandbox
+}
+
+fn at_work(sandbox: &Sandbox) -> Agent<'_> {
+    let agent = Agent::started(sandbox, "claude");
+    agent.read("rules.md");
+    agent.read("api/AGENTS.md");
+    agent.prompt("Update the rules");
+    agent
+}
+
+#[test]
+fn an_agent_is_credited_with_its_own_edit_and_the_user_hears_of_it() {
+    let _warnings = expect_warnings(&["changed its own rules"]);
+    for name in ["rules.md", "CLAUDE.md", "api/AGENTS.md"] {
+        let sandbox = with_both_kinds();
+        let agent = at_work(&sandbox);
+        agent.edit(name, "New\n");
+        agent.edit(name, "Newer\n");
+        assert_contains(&agent.stop("Done").notice(), name);
+        assert_lacks(&agent.prompt("Next").context(), "out of date");
+        assert!(!agent.is_locked());
+    }
+}
+
+#[test]
+fn a_change_by_someone_else_is_read_even_beside_the_agents_own() {
+    let cases: [fn(&Sandbox, &Agent<'_>, &str); 4] = [
+        |sandbox, agent, name| {
+            sandbox.write(name, "Theirs\n");
+            agent.edit(name, "Theirs\nOurs\n");
+        },
+        |sandbox, agent, name| {
+            agent.edit(name, "Ours\n");
+            sandbox.write(name, "Ours\nTheirs\n");
+        },
+        |sandbox, agent, name| {
+            agent.ask_to_edit(name);
+            sandbox.write(name, "Theirs\n");
+            agent.edit("a.txt", "Ours\n");
+        },
+        |_, agent, name| {
+            let subagent = agent.subagent("one");
+            subagent.read("rules.md");
+            subagent.edit(name, "Theirs\n");
+        },
+    ];
+    for name in ["rules.md", "CLAUDE.md"] {
+        for case in cases {
+            let sandbox = with_both_kinds();
+            let agent = at_work(&sandbox);
+            case(&sandbox, &agent, name);
+            assert_eq!(asked_for(&sandbox, &agent.prompt("Next")), name);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_is_credited_only_with_text_that_it_shows() {
+    for (script, asked) in [
+        ("echo 'One more' >> CLAUDE.md", ""),
+        ("cat > CLAUDE.md <<'END'\nAll new\nEND", ""),
+        ("sed -i s/Older/Newer/ CLAUDE.md", ""),
+        ("sed -i s/Older/Newer/ CLAUDE.md && git status", ""),
+        ("sed -i '1a - One more' CLAUDE.md", ""),
+        ("cat other.txt | tee CLAUDE.md", "CLAUDE.md"),
+        ("cp other.txt CLAUDE.md", "CLAUDE.md"),
+        ("sed s/a/b/ other.txt > CLAUDE.md", "CLAUDE.md"),
+        ("sed -i '1r other.txt' CLAUDE.md", "CLAUDE.md"),
+        ("cat other.txt >> CLAUDE.md; echo Mine >> CLAUDE.md", "CLAUDE.md"),
+    ] {
+        let sandbox = with_both_kinds();
+        sandbox.write("other.txt", "Unseen\n");
+        let agent = at_work(&sandbox);
+        agent.runs(script);
+        agent.reports(script, 0);
+        assert_eq!(asked_for(&sandbox, &agent.prompt("Next")), asked, "{script}");
+    }
 }

@@ -93,14 +93,14 @@ fn scoped_rules_wait_for_their_paths_and_the_rest_are_offered_on_both_stores() {
         assert_eq!(
             asked_for(
                 &sandbox,
-                agent.start("startup").says("\n  .cursor/rules/ship.mdc: Before a release\n")
+                agent.start("startup").says("\n  .cursor/rules/ship.mdc: Before a release")
             ),
             ""
         );
         agent.ask_to_edit("web/a.js").is_silent();
         let reply = agent.ask_to_edit("api/v1/a.py");
         assert_eq!(asked_for(&sandbox, &reply), "api/AGENTS.md .cursor/rules/py.mdc");
-        agent.read_listed(&reply.denies("Tier 2 files triggered"));
+        agent.read_listed(&reply.denies("These rules apply to this call"));
         agent.ask_to_edit("api/v1/a.py").is_silent();
 
         sandbox.write(".cursor/rules/new.mdc", "---\nalwaysApply: true\n---\nNew");
@@ -239,8 +239,66 @@ fn git_decides_which_folders_and_data_count() {
          echo 'Mine @keys.json' > .cursorrules; echo Key > keys.json; echo T > .kiro/steering/target/a.md",
     );
     sandbox.write("startup-config.yaml", "gates: {block_until_tier1: true}\n");
-    sandbox.setup(&["upgrade", "--yes", "--adopt"]).success();
+    sandbox.setup(&["upgrade", "--yes", "--adopt", "--no-deliver-rules"]).success();
     assert_eq!(at_start(&sandbox, "codex"), ".cursorrules .kiro/steering/target/a.md");
     std::fs::remove_file(sandbox.path(".cursorrules")).unwrap();
     assert_eq!(at_start(&sandbox, "codex"), ".kiro/steering/target/a.md");
+}
+
+#[test]
+#[cfg(unix)]
+fn devins_rules_are_adopted_with_their_triggers() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".devin/rules/all.md", "---\ntrigger: always_on\n---\nAlways this.");
+    sandbox.write(".devin/rules/py.md", "---\ntrigger: glob\nglobs: '*.py'\n---\nOnly that.");
+    let sandbox = sandbox.installed(&["--platform", "claude"]);
+    let start = Agent::new(&sandbox, "claude").start("startup").context();
+    assert_contains(&start, ".devin/rules/all.md");
+    assert_lacks(&start, "Only that.");
+    assert_contains(&sandbox.runtime(&["config", "get", "tiers.import"]).stdout, ".devin/rules");
+}
+
+#[cfg(unix)]
+fn doctor_says(sandbox: &Sandbox) -> String {
+    sandbox.setup(&["doctor"]).stdout
+}
+
+#[test]
+#[cfg(unix)]
+fn our_block_never_makes_codex_cut_a_file() {
+    let _warnings = expect_warnings(&["gets no block"]);
+    let lines = |bytes: usize| "A rule.\n".repeat(bytes / 8);
+    for (root, nested, has_block) in
+        [(32_700, 0, false), (20_000, 12_700, false), (0, 32_700, false), (20_000, 8_000, true)]
+    {
+        let sandbox = Sandbox::repository();
+        for (name, bytes) in [("AGENTS.md", root), ("web/AGENTS.md", nested)] {
+            if bytes > 0 {
+                sandbox.write(name, lines(bytes));
+            }
+        }
+        let sandbox = sandbox.installed(&["--platform", "copilot,codex"]);
+        let is_written =
+            sandbox.path("AGENTS.md").exists() && sandbox.read("AGENTS.md") != lines(root);
+        assert_eq!(is_written, has_block, "{root} and {nested}");
+        assert_lacks(&doctor_says(&sandbox), "bytes");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn doctor_says_when_our_block_causes_a_cut_or_is_hidden() {
+    let sandbox = Sandbox::repository().installed(&["--platform", "codex"]);
+    let block = sandbox.read("AGENTS.md");
+    let rules = "A rule.\n".repeat(4_090);
+
+    sandbox.write("AGENTS.md", format!("{rules}\n{block}"));
+    assert_contains(&doctor_says(&sandbox), "our block takes AGENTS.md past the 32768 bytes");
+    sandbox.write("AGENTS.md", &rules);
+    assert_lacks(&doctor_says(&sandbox), "block");
+
+    sandbox.write("AGENTS.md", &block).write("AGENTS.override.md", "Mine");
+    assert_contains(&doctor_says(&sandbox), "loads AGENTS.override.md instead of AGENTS.md");
+    sandbox.write("AGENTS.override.md", format!("Mine\n{block}"));
+    assert_lacks(&doctor_says(&sandbox), "instead of");
 }

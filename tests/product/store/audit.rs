@@ -113,7 +113,7 @@ fn a_bad_audit_file_never_passes() {
 
 #[test]
 fn a_stop_runs_only_critical_checks_and_no_unapproved_command() {
-    let _warnings = expect_warnings(&["`own` was skipped, as the command is not approved"]);
+    let _warnings = expect_warnings(&["`own` was skipped, because the command is not approved"]);
     let sandbox = gated("stop: {require_audit_pass: true}");
     let checks = "checks: [{builtin: config-valid}, {builtin: db-integrity}, \
         {name: own, command: echo > ran}, {builtin: made-up, critical: false}]";
@@ -256,7 +256,7 @@ fn only_a_new_secret_is_critical() {
     assert_snapshot!(sandbox.transcript(&["audit --verbose"]), @"
     $ ghost-runtime audit --verbose
     ----- stdout
-      [OK] config-valid: it loads, with a warning: [PROJECT]/startup-config.yaml: the file is empty, so every gate is off. Restore it from version control, or write `{}` if that is meant.
+      [OK] config-valid: it loads, with a warning: [PROJECT]/startup-config.yaml: the file is empty, so rules, guards and proofs are off. Restore it from version control, or write `{}` in it if you want no settings.
       [OK] no-dead-file-paths: none found
       [OK] rules-not-empty: none found
       [SKIP] db-integrity: there is no database
@@ -306,7 +306,12 @@ fn git_checks_say_what_is_so() {
     assert_contains(&ran.stdout, "  [WARN] git-clean\n  [SKIP] git-pushed\n");
     sandbox.git(&["init", "-q", "--bare", "../remote"]).success();
     sandbox.git(&["remote", "add", "origin", "../remote"]).success();
-    assert_passes_until(&sandbox, "git-pushed", || sandbox.commit_all(), "on no remote: 1");
+    assert_passes_until(
+        &sandbox,
+        "git-pushed",
+        || sandbox.commit_all(),
+        "not pushed to any remote: 1",
+    );
     sandbox.git(&["push", "-q", "origin", "HEAD"]).success();
     assert!(verdict(&sandbox, "git-pushed").starts_with("OK"));
 }

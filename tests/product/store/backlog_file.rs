@@ -102,7 +102,7 @@ fn tasks_that_no_session_would_see_are_not_passed_over_in_silence() {
     let sandbox = yaml_store("{}");
     assert_contains(
         &sandbox.runtime(&["backlog", "add", "a"]).success().stderr,
-        "no session is shown this",
+        "sessions will not see this",
     );
     sandbox.write("backlog.json", r#"{"Tasks": [{"item": "a"}]}"#);
     assert_contains(

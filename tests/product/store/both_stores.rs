@@ -63,11 +63,11 @@ fn listings_show_what_is_stored(store: NewStore) {
     assert_eq!(sandbox.runtime(&["config", "get", "edits.log"]).success().stdout, "true\n");
     insta::allow_duplicates! {
         assert_snapshot!(sandbox.runtime(&["rule"]).success().stdout, @"
-        core    tier 1  file       rules/core.md
-        today   tier 1  generated  echo café
-        report  tier 1  checks
-        tasks   tier 1  backlog
-        api     tier 2  file       rules/api.md; triggers: api, endpoint; paths: src/api/**
+        core    every session  file       rules/core.md
+        today   every session  generated  echo café
+        report  every session  checks
+        tasks   every session  backlog
+        api     on demand      file       rules/api.md; triggers: api, endpoint; paths: src/api/**
         ");
         assert_snapshot!(sandbox.runtime(&["check"]).success().stdout, @"
         builds  required  exit code      echo built

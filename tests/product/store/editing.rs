@@ -226,16 +226,16 @@ fn each_change_of_a_rule_or_a_check_is_confirmed() {
     assert_snapshot!(sandbox.transcript(&rules), @"
     $ ghost-runtime rule add small --text 'Commit small steps.' --category git
     ----- stdout
-    Added rule `small` to tier 1.
+    Added rule `small` (every session).
     ----- stderr
     It applies from the next prompt.
     ----- exit code 0
 
     $ ghost-runtime rule add api --text 'Version it.' --trigger api --path 'src/**'
     ----- stdout
-    Added rule `api` to tier 2.
+    Added rule `api` (on demand).
     ----- stderr
-    note: tier 2 is off until you run `ghost-runtime config set gates.tier2_keyword_scan true`.
+    note: rules on demand are off until you run `ghost-runtime config set gates.tier2_keyword_scan true`.
     It applies from the next prompt.
     ----- exit code 0
 
@@ -248,10 +248,10 @@ fn each_change_of_a_rule_or_a_check_is_confirmed() {
 
     $ ghost-runtime rule list
     ----- stdout
-    infra-report  tier 1  checks   disabled
-    backlog       tier 1  backlog  disabled
-    small         tier 1  text     disabled; category git
-    api           tier 2  text     category general; triggers: api; paths: src/**
+    infra-report  every session  checks   disabled
+    backlog       every session  backlog  disabled
+    small         every session  text     disabled; category git
+    api           on demand      text     category general; triggers: api; paths: src/**
     ----- exit code 0
 
     $ ghost-runtime rule remove api

@@ -98,5 +98,5 @@ fn a_config_saved_by_powershell_loads() {
 #[test]
 fn an_emptied_config_does_not_open_the_gates_silently() {
     let warnings = open(&yaml_store("\n")).load().unwrap().warnings;
-    assert_eq!(warnings[0].cause, "the file is empty, so every gate is off");
+    assert_eq!(warnings[0].cause, "the file is empty, so rules, guards and proofs are off");
 }

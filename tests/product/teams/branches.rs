@@ -13,6 +13,7 @@ const CONFLICT: &str = "unresolved merge conflict";
 
 fn committed(options: &[&str]) -> Sandbox {
     let sandbox = Sandbox::repository().installed(options);
+    sandbox.runtime(&["handoff", "--topic", "The start"]).success();
     sandbox.commit_all();
     sandbox
 }
@@ -63,7 +64,7 @@ fn a_session_is_told_of_a_conflict_and_no_command_writes_over_one() {
     let _warnings = expect_warnings(&[CONFLICT]);
     let sandbox = Sandbox::repository();
     sandbox.write("CLAUDE.md", "Be brief.\n");
-    let sandbox = sandbox.installed(&["--platform", "claude"]);
+    let sandbox = sandbox.installed(&["--platform", "claude", "--level", "4"]);
     for (file, refusing) in [
         ("startup-config.yaml", "upgrade --yes"),
         ("backlog.json", "runtime backlog add a"),
@@ -92,7 +93,7 @@ fn a_session_is_told_of_a_conflict_and_no_command_writes_over_one() {
 #[test]
 fn an_unmerged_database_is_named_and_left_alone_and_still_gates() {
     let _warnings = expect_warnings(&[CONFLICT]);
-    let sandbox = committed(&["--platform", "claude", "--store", "sqlite"]);
+    let sandbox = committed(&["--platform", "claude", "--store", "sqlite", "--no-deliver-rules"]);
     add_on_two_branches(&sandbox);
     sandbox.git(&["merge", "other"]).exits(1);
     let database = fs::read(sandbox.path("project.db")).unwrap();

@@ -48,7 +48,7 @@ fn a_fresh_clone_passes_whatever_its_user_has_set_up() {
 
 #[test]
 fn a_fault_in_what_is_committed_fails() {
-    let origin = Sandbox::repository().installed(&["--platform", "claude"]);
+    let origin = Sandbox::repository().installed(&["--platform", "claude", "--no-adopt"]);
     let broken = |damage: &dyn Fn(&Sandbox)| {
         let clone = clone_of(&origin);
         damage(&clone);

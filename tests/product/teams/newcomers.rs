@@ -58,8 +58,8 @@ fn the_gates_take_both_spellings_for_the_same_command() {
     let sandbox = committed("guards: [{command: git tag}]");
     let agent = Agent::started(&sandbox, "claude");
     assert_eq!(agent.shell("ghost-setup runtime ledger --goal a").denial(), None);
-    agent.shell("ghost-setup runtime prove").denies("Tier 1");
-    agent.shell("ghost-setup uninstall").denies("Tier 1");
+    agent.shell("ghost-setup runtime prove").denies("Read the project's rules first");
+    agent.shell("ghost-setup uninstall").denies("Read the project's rules first");
     agent.shell("ghost-setup runtime prove -- git tag v1").denies("GUARD");
     agent.shell("ghost-setup runtime show");
     assert!(!agent.is_locked());
@@ -73,7 +73,7 @@ fn a_link_into_a_python_environment_gives_way_to_a_copy() {
     write_at(&packaged, fs::read(SETUP).unwrap());
     write_at(&sandbox.home.join("venv/pyvenv.cfg"), "");
     sandbox.script("cd; chmod +x venv/bin/*; mkdir -p .local/bin; ln -s ../../venv/bin/ghost-runtime .local/bin");
-    let sandbox = sandbox.after_init(&["--platform", "claude"]);
+    let sandbox = sandbox.after_init(&["--platform", "claude", "--no-deliver-rules"]);
     fs::remove_file(packaged).unwrap();
     assert!(Agent::started(&sandbox, "claude").is_locked());
 }

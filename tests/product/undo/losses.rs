@@ -278,25 +278,25 @@ fn a_loss_with_no_copy_is_never_said_to_come_back() {
     assert_snapshot!(agent.shown(&agent.stop("done")), @"
     ----- stdout, as JSON
     systemMessage:
-      | ghost-setup: uncommitted work in video.mp4 is gone; no copy is kept, as a file over 50 MB is not copied
-      | ghost-setup: uncommitted work in secret.pem is gone; no copy is kept, as a file under a `read` guard is not copied
-      | ghost-setup: uncommitted work in inner/only-here is gone; no copy is kept, as a repository is not copied
+      | ghost-setup: uncommitted work in video.mp4 is gone; no copy is kept, because a file over 50 MB is not copied
+      | ghost-setup: uncommitted work in secret.pem is gone; no copy is kept, because a file under a `read` guard is not copied
+      | ghost-setup: uncommitted work in inner/only-here is gone; no copy is kept, because a repository is not copied
     ----- stderr
-    ghost-setup: uncommitted work in video.mp4 is gone; no copy is kept, as a file over 50 MB is not copied
-    ghost-setup: uncommitted work in secret.pem is gone; no copy is kept, as a file under a `read` guard is not copied
-    ghost-setup: uncommitted work in inner/only-here is gone; no copy is kept, as a repository is not copied
+    ghost-setup: uncommitted work in video.mp4 is gone; no copy is kept, because a file over 50 MB is not copied
+    ghost-setup: uncommitted work in secret.pem is gone; no copy is kept, because a file under a `read` guard is not copied
+    ghost-setup: uncommitted work in inner/only-here is gone; no copy is kept, because a repository is not copied
     ----- exit code 0
     ");
     assert_snapshot!(sandbox.transcript(&["undo --yes"]), @"
     $ ghost-runtime undo --yes
     ----- stdout
     Back to [POINT] (start of a turn, [LOCAL TIME]):
-      skip        growing.bin: no copy is kept, as a file over 50 MB is not copied.
-      skip        inner/only-here: git held it, and can no longer give its exact bytes.
-      skip        moved.bin: no copy is kept, as a file over 50 MB is not copied.
-      skip        secret.pem: no copy is kept, as a file under a `read` guard is not copied.
-      skip        there.bin: what is there now would be lost, as a file over 50 MB is not copied. Move it away, then undo again.
-      skip        video.mp4: no copy is kept, as a file over 50 MB is not copied.
+      skip        growing.bin: no copy is kept, because a file over 50 MB is not copied.
+      skip        inner/only-here: it was in git, which can no longer restore it exactly.
+      skip        moved.bin: no copy is kept, because a file over 50 MB is not copied.
+      skip        secret.pem: no copy is kept, because a file under a `read` guard is not copied.
+      skip        there.bin: what is there now would be lost, because a file over 50 MB is not copied. Move it away, then undo again.
+      skip        video.mp4: no copy is kept, because a file over 50 MB is not copied.
     ----- exit code 1
     ");
     assert!(sandbox.path("video.mp4").exists());

@@ -115,17 +115,17 @@ fn it_shows_what_it_would_do_and_changes_nothing_without_a_yes() {
     assert_snapshot!(sandbox.transcript(&["undo 123 --yes", "undo src/a.py", "undo --yes -- lib"]), @"
     $ ghost-runtime undo 123 --yes
     ----- stderr
-    error: there is no point `123` for [PROJECT]. `ghost-runtime undo list` shows the points that are kept.
+    error: there is no restore point `123` for [PROJECT]. `ghost-runtime undo list` shows the restore points.
     ----- exit code 1
 
     $ ghost-runtime undo src/a.py
     ----- stderr
-    error: there is no point `src/a.py` for [PROJECT]. If you mean a file, run `ghost-runtime undo -- src/a.py`.
+    error: there is no restore point `src/a.py` for [PROJECT]. If you mean a file, run `ghost-runtime undo -- src/a.py`.
     ----- exit code 1
 
     $ ghost-runtime undo --yes -- lib
     ----- stderr
-    error: [PROJECT]/lib: no turn has changed this, and no copy of it is kept. `ghost-runtime undo list` shows the points that are kept.
+    error: [PROJECT]/lib: no turn has changed this, and no copy of it is kept. `ghost-runtime undo list` shows the restore points.
     ----- exit code 1
     ");
     assert_eq!(sandbox.tree(), damaged);
@@ -138,7 +138,7 @@ fn it_shows_what_it_would_do_and_changes_nothing_without_a_yes() {
       bring back  notes.txt
       revert      src/a.py
       revert      src/c.py
-    Changed 4 files. `ghost-runtime undo [POINT]` takes this undo back.
+    Changed 4 files. `ghost-runtime undo [POINT]` reverses this undo.
     ----- exit code 0
 
     $ ghost-runtime undo --yes
@@ -365,9 +365,9 @@ fn what_cannot_be_copied_first_is_left_in_place_and_no_guarded_text_is_shown() {
     $ ghost-runtime undo --yes
     ----- stdout
     Back to [POINT] (start of a turn, [LOCAL TIME]):
-      skip        notes.txt: what is there now would be lost, as a file over 50 MB is not copied. Move it away, then undo again.
-      skip        secret.new: what is there now would be lost, as a file under a `read` guard is not copied. Move it away, then undo again.
-      skip        src/c.py: [PROJECT]/src/c.py: cannot change it: a folder with other files is in its place. Check that the path is what it should be, then try again.
+      skip        notes.txt: what is there now would be lost, because a file over 50 MB is not copied. Move it away, then undo again.
+      skip        secret.new: what is there now would be lost, because a file under a `read` guard is not copied. Move it away, then undo again.
+      skip        src/c.py: [PROJECT]/src/c.py: cannot change it: a folder with other files is in its place. Check that the path is right, then try again.
     Changed 0 files, and skipped 3.
     ----- exit code 1
     ");
@@ -401,7 +401,7 @@ fn the_copies_outlive_the_projects_folder() {
     fs::remove_dir_all(&sandbox.project).unwrap();
     fs::create_dir(&sandbox.project).unwrap();
 
-    assert_contains(&sandbox.undo(&["--yes"]).exits(1).stdout, "src/c.py: git held it");
+    assert_contains(&sandbox.undo(&["--yes"]).exits(1).stdout, "src/c.py: it was in git");
     assert_eq!(sandbox.read("notes.txt"), "my notes\n");
     assert_contains(&sandbox.read("src/a.py"), "an edit");
 }

@@ -13,7 +13,7 @@ pub static SETUP: Setup = Setup {
     limits: &[
         "It gets the rules as advice. Nothing is enforced.",
         "Start it in the project's root: from a subfolder it does not find the rules' files.",
-        "The project's `read:` list may take the place of one in your home folder.",
+        "The project's `read:` list may override the one in your home folder.",
     ],
     python_harness: Some(PythonHarness {
         scripts_folder: ".aider/hooks",

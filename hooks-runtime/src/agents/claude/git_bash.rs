@@ -40,7 +40,7 @@ pub fn lacks_runtime(environment: &Environment) -> Option<Obstacle> {
     Some(Obstacle {
         kind: ObstacleKind::SwitchedOff,
         file: home,
-        cause: format!("Git Bash takes this folder for `~`, so it does not find {RUNTIME_COMMAND}"),
+        cause: format!("Git Bash uses this folder as `~`, so it does not find {RUNTIME_COMMAND}"),
         fix: format!("Set HOME to {profile}, or copy the runtime to {}.", runtime.display()),
     })
 }

@@ -93,7 +93,7 @@ impl Health for Codex {
 
     fn after_entries_moved(&self) -> Option<&'static str> {
         Some(
-            "Codex ties an approval to a hook's position, and skips a moved hook in silence. Start `codex` here and approve it again with `/hooks`.",
+            "Codex approves a hook by its position, and silently skips one that has moved. Start `codex` here and approve it again with `/hooks`.",
         )
     }
 
@@ -207,7 +207,7 @@ fn approval_obstacles(
         (
             unapproved,
             ObstacleKind::Untrusted,
-            "are not approved yet, and are skipped in silence",
+            "are not approved yet, so Codex silently skips them",
             approve,
         ),
         (

@@ -33,8 +33,7 @@ fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
     for folder in launch.folders() {
         let mut candidates = names.iter().map(|name| folder.join(name));
         let Some(path) = candidates.find(|path| launch.exists(path)) else { continue };
-        // A file that the launch only supposes is not on the disk, and takes no room.
-        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        let size = launch.size(&path);
         let cut = (size > room).then_some(Cut { at_byte: room as usize, remedy: REMEDY });
         room = room.saturating_sub(size);
         loaded.push(Loaded { path, cut });

@@ -26,7 +26,7 @@ pub static SETUP: Setup = Setup {
     ],
     limits: &[
         "A project command that is added or changed later is skipped until you run `ghost-setup trust`.",
-        "Launched from a subfolder, its sandbox cannot write the ledger.",
+        "If you start it in a subfolder, its sandbox cannot write the ledger.",
     ],
     ..Setup::BARE
 };

@@ -6,18 +6,14 @@ use crate::project::rule_files::body;
 use crate::project::rule_files::front_matter::FrontMatter;
 use crate::project::rule_files::launch::{Launch, Loaded, OwnRules};
 use crate::project::rule_files::references::{Reach, Spelling};
-use crate::project::rule_files::scope::{FOLDER_FILES, Format, Place};
+use crate::project::rule_files::scope::{COPILOT_ENDING, FOLDER_FILES, Format, Place};
 
 pub const OWN_RULES: OwnRules = OwnRules { at_start, on_read };
 
 const OWN_FILE: &str = ".github/copilot-instructions.md";
 const RULE_FOLDERS: [RuleFolder; 2] = [
     RuleFolder { format: Format::Claude, path: ".claude/rules", ending: ".md" },
-    RuleFolder {
-        format: Format::Copilot,
-        path: ".github/instructions",
-        ending: ".instructions.md",
-    },
+    RuleFolder { format: Format::Copilot, path: ".github/instructions", ending: COPILOT_ENDING },
 ];
 const REACH: Reach = Reach { spelling: Spelling::Punctuated, hops: 8 };
 

@@ -33,7 +33,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     echoes_stop_reason: true,
     others_run_its_entries: true,
     lost_payload: Some(
-        "Cursor is not gated here, because its events do not reach the runtime through these hook entries. Run `ghost-setup init --platform cursor`.",
+        "Nothing is enforced in Cursor here, because these hooks were set up for another agent. Run `ghost-setup init --platform cursor`.",
     ),
     reply_in_transcript: Some(reply_in_transcript),
     has_powershell_on_windows: true,

@@ -31,7 +31,7 @@ pub static SETUP: Setup = Setup {
     skills_folder: Some(SHARED_SKILLS),
     next_steps: &["Open this folder as a trusted workspace."],
     limits: &[
-        "Its wiring was tried with Cursor's own hook runner, but not in its editor or its CLI.",
+        "Its hooks were tested with Cursor's own hook runner, but not in its editor or its CLI.",
     ],
     python_harness: Some(PythonHarness {
         scripts_folder: ".cursor/hooks",

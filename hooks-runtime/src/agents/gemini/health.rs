@@ -52,7 +52,7 @@ impl Health for Gemini {
             let disabled = settings["hooksConfig"]["disabled"].as_array().into_iter().flatten();
             if disabled.filter_map(Value::as_str).any(site.is_ours) {
                 obstacles.push(Obstacle {
-                    fix: "Take our commands out of that list.".to_owned(),
+                    fix: "Remove the ghost-runtime commands from that list.".to_owned(),
                     ..Obstacle::switched_off(file, "hooksConfig.disabled")
                 });
             }

@@ -66,7 +66,7 @@ impl fmt::Display for LiveError {
                 write!(formatter, "it exited with code {code}: {last_words}")
             }
             Self::Exit { code: None, last_words } => {
-                write!(formatter, "a signal ended it: {last_words}")
+                write!(formatter, "it was killed by a signal: {last_words}")
             }
         }
     }

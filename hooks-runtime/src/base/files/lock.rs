@@ -88,7 +88,7 @@ pub(super) fn wait_for<T>(
         }
         if started.elapsed() > wait {
             let cause = format!("another process has kept this locked for {} s", wait.as_secs());
-            return Err(Problem::in_file(path, cause, "Wait for it or end it, then try again."));
+            return Err(Problem::in_file(path, cause, "Wait for it or stop it, then try again."));
         }
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(5));

@@ -13,7 +13,7 @@ use super::{TEMPORARY_PREFIX, canonical, open_regular, open_to_read, owner};
 use crate::base::problem::{Problem, Result};
 
 pub fn changed_meanwhile(path: &Path) -> Problem {
-    Problem::in_file(path, "another program changed this file meanwhile", "Run this again.")
+    Problem::in_file(path, "another program changed this file at the same time", "Run this again.")
 }
 
 /// Creates a file that is absent, with the permissions that the user's umask gives. Nothing is at

@@ -76,10 +76,10 @@ impl fmt::Display for RunFailure {
                 )
             }
             Self::AlreadyRunning => {
-                formatter.write_str("skipped, as the command is running already")
+                formatter.write_str("skipped, because the command is already running")
             }
             Self::NotApproved => formatter.write_str(
-                "skipped, as the command is not approved; \
+                "skipped, because the command is not approved; \
                  the user can review it with `ghost-setup trust`",
             ),
         }
@@ -171,7 +171,7 @@ pub fn stream<T>(
     let result = read(&mut BufReader::with_capacity(64 * 1024, pipe));
     drop(still_reading);
 
-    waiter.join().map_err(|_| cannot_run("it could not be waited for"))??;
+    waiter.join().map_err(|_| cannot_run("waiting for it failed"))??;
     result.map_err(cannot_run)
 }
 

@@ -7,7 +7,7 @@ use crate::settings::sqlite::{self, Database, Health};
 const DEFAULT_LIMIT_MB: u64 = 100;
 
 pub fn integrity(subject: &Subject, _: &Options) -> Finding {
-    Ok(format!("sound, schema version {}", health(subject)?.schema_version))
+    Ok(format!("intact, schema version {}", health(subject)?.schema_version))
 }
 
 pub fn tables_exist(subject: &Subject, _: &Options) -> Finding {

@@ -17,7 +17,7 @@ pub fn pushed(subject: &Subject, _: &Options) -> Finding {
     let count = ["rev-list", "--count", "--ignore-missing", "HEAD", "--not", "--remotes", "--"];
     match ask(subject, &count)?.trim() {
         "0" => Ok("every commit is on a remote".to_owned()),
-        count => Err(Fault::Failed(format!("commits that are on no remote: {count}"))),
+        count => Err(Fault::Failed(format!("commits that are not pushed to any remote: {count}"))),
     }
 }
 

@@ -20,7 +20,7 @@ pub fn no_todo_fixme(subject: &Subject, options: &Options) -> Finding {
             marked.push(name);
         }
     }
-    none_of(marked, "files with markers")
+    none_of(marked, "files with TODO or FIXME")
 }
 
 fn has_marker(text: &str) -> bool {

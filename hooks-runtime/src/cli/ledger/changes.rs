@@ -38,22 +38,22 @@ pub struct Changes {
     /// Add or reword an acceptance criterion that the user asked for
     #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
     criterion: Vec<String>,
-    /// Add a criterion of your own, which finishing is not checked against
+    /// Add a criterion of your own, which need not be met to finish
     #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
     inferred_criterion: Vec<String>,
     /// Add or reword a decision
     #[arg(long, value_name = "ID=TEXT", allow_hyphen_values = true)]
     decision: Vec<String>,
-    /// Retire an earlier decision
+    /// Mark an earlier decision as replaced
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
-    /// Record the rule behind a correction by the user; the same id counts a repeat
+    /// Record the lesson from a correction by the user; reusing an id counts it again
     #[arg(long, value_name = "ID=RULE", allow_hyphen_values = true)]
     correction: Vec<String>,
     /// Close an open question
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     resolve_question: Vec<String>,
-    /// Lift a constraint, by its text or by the id that the ledger shows beside it
+    /// Remove a constraint, by its text or by the id that the ledger shows beside it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     withdraw_constraint: Vec<String>,
     /// Bring a non-goal back into scope, by its text or its id
@@ -62,7 +62,7 @@ pub struct Changes {
     /// Drop a criterion that the user no longer wants
     #[arg(long, value_name = "ID")]
     withdraw_criterion: Vec<String>,
-    /// Decide on the latest request; a block denies every tool until the next one
+    /// Allow or block the latest request; a block denies every tool until the next prompt
     #[arg(long, value_name = "DECISION", value_parser = ["allow", "block"])]
     security: Option<String>,
     /// Name a risk behind that decision, such as scope-drift
@@ -71,13 +71,13 @@ pub struct Changes {
     /// Say why, in your own words
     #[arg(long, value_name = "TEXT", requires = "security", allow_hyphen_values = true)]
     security_reason: Option<String>,
-    /// Copy an earlier session's goal, limits, decisions and unmet criteria. It is ID or PLATFORM/ID
+    /// Copy an earlier session's goal, constraints, decisions and unmet criteria. Give its ID or PLATFORM/ID
     #[arg(long, value_name = "SESSION", conflicts_with = "delta_json")]
     take_over: Option<String>,
     /// Merge a JSON object; the flags above are added to it
     #[arg(long, value_name = "JSON")]
     delta_json: Option<String>,
-    /// Note a user input where no hook does; only its digest and length are kept
+    /// Record a prompt, for an agent without hooks; only its hash and length are kept
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     input: Option<OsString>,
 }

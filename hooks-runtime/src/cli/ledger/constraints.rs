@@ -69,7 +69,7 @@ fn as_glob(environment: &Environment, project: &Project, given: &str) -> String 
 impl Args for Constraints {
     fn augment_args(command: Command) -> Command {
         let constraint = repeatable(CONSTRAINT, "TEXT")
-            .help("Add a limit that the work must keep to")
+            .help("Add a constraint: something that the work must respect")
             .allow_hyphen_values(true);
         let forbid = repeatable(FORBID, "COMMAND")
             .help("Deny this command until the constraint before it is withdrawn")

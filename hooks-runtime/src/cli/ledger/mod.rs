@@ -33,12 +33,12 @@ Examples:
   ghost-runtime ledger --delta-json - --snapshot < delta.json";
 const BAD_USAGE: u8 = 2;
 
-/// Record or read the session's intent
+/// Record or read what the user wants from this session
 ///
 /// With nothing to record, it prints the ledger. Any one text may be `-`, for standard input.
 ///
 /// In `ID=TEXT`, the id is the single word before the first `=`. Without one, it is made from the text.
-/// What cannot be understood gives a warning, and the rest is recorded.
+/// Anything that is not understood gives a warning, and the rest is recorded.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct LedgerCommand {
@@ -58,13 +58,13 @@ pub struct LedgerCommand {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    /// Judge the criteria as a stop would, with any completion-check block from standard input
+    /// Check the criteria as at the end of a turn; reads any completion-check block from standard input
     #[command(after_help = "Example:\n  ghost-runtime ledger check < reply.md")]
     Check,
     /// List the sessions that have a ledger, newest first
     #[command(after_help = "Example:\n  ghost-runtime ledger list --platform codex")]
     List,
-    /// Report the corrections that recur across sessions
+    /// List the corrections that keep coming up across sessions
     #[command(after_help = "Example:\n  ghost-runtime ledger feedback --json")]
     Feedback {
         /// Count the days since each correction up to this time, such as 2026-01-31T09:00:00Z
@@ -77,7 +77,7 @@ impl LedgerCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         if self.action.is_some() && (self.snapshot || !self.changes.is_empty()) {
             output::remark(
-                "error: check, list and feedback take no --snapshot and nothing to record. Run them on their own.",
+                "error: check, list and feedback cannot be combined with --snapshot or with anything to record. Run them on their own.",
             );
             return Ok(ExitCode::from(BAD_USAGE));
         }
@@ -167,7 +167,7 @@ pub fn mention_sandbox(mut problem: Problem) -> Problem {
         problem.next_step =
             "A sandbox that is read-only, or was started in a subfolder, cannot write \
             here: ask to run this command outside it, or have the user start the agent at the \
-            project's root. Otherwise check the folder's permissions. The task itself can go on."
+            project's root. Otherwise check the folder's permissions. You can continue with the task."
                 .into();
     }
     problem

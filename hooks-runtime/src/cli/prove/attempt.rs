@@ -58,6 +58,9 @@ impl Attempt<'_> {
 
     fn first_line(&self) -> String {
         let Self { proof, outcome, compared } = self;
+        if let Some(obstacle) = &outcome.obstacle {
+            return format!("{} cannot start: {obstacle}", proof.name);
+        }
         let plain = format!("{} {}", proof.name, proofs::summary(outcome));
         let line = match compared {
             Some((comparison, _)) => comparison.line(&proof.name, outcome),

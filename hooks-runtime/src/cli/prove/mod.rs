@@ -26,14 +26,14 @@ use attempt::{Attempt, redacted};
 
 const MOST_NAMED: usize = 20;
 
-/// Run the project's proofs, and keep a receipt of each result; exits 1 if one fails
+/// Run the project's proofs, and save each result; exits 1 if one fails
 ///
-/// A proof that has passed on the files as they are is not run again. With no terminal, only the counts and the
+/// A proof that has already passed on the current files is not run again. With no terminal, only the counts and the
 /// failures are printed.
 ///
 /// The JSON is `{"ok", "proofs": [{"name", "command", "state", "seconds", "tests", "ran", "detail"}], "criteria":
 /// [{"id", "summary", "state", "command"}]}`. A proof's `state` is passed, failed, stale or not-run, its `tests`
-/// are `{"passed", "failed", "skipped"}` or null, and `ran` is false when a receipt spared the run. With `--base`
+/// are `{"passed", "failed", "skipped"}` or null, and `ran` is false when a saved result was reused. With `--base`
 /// it also has `old_tests` (unchanged, passed, failed or not-checked) and `new_tests` (none, failed-before,
 /// passed-before or not-checked). `status --json` has `proofs` and `intent.criteria` likewise.
 #[derive(Debug, clap::Args)]
@@ -53,7 +53,7 @@ pub struct ProveCommand {
     /// Compare with where the branch left REF: the old tests on the new code, and the new tests on the old
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Tie the result to this criterion in the ledger; repeatable
+    /// Use the result as evidence for this criterion in the ledger; repeatable
     #[arg(long, value_name = "ID")]
     criterion: Vec<String>,
     /// Print the results as JSON
@@ -61,7 +61,7 @@ pub struct ProveCommand {
     json: bool,
     #[command(flatten)]
     session: SessionChoice,
-    /// A command to run here instead. A single argument is taken for a shell script
+    /// A command to run here instead. A single argument is run as a shell script
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
 }
@@ -142,7 +142,7 @@ impl ProveCommand {
         let unsaved: Vec<_> = prover
             .problems
             .drain(..)
-            .map(|problem| format!("no receipt was kept. {}", mention_sandbox(problem)))
+            .map(|problem| format!("the result was not saved. {}", mention_sandbox(problem)))
             .collect();
         output::warnings(&unsaved);
         proofs
@@ -207,7 +207,7 @@ impl ProveCommand {
 fn refuse_to_replace_proofs(criteria: &[Criterion]) -> Result<()> {
     for criterion in criteria {
         if let Some(command) = criterion.command() {
-            let cause = format!("criterion {} is tied to `{command}`", criterion.id);
+            let cause = format!("criterion {} already has the command `{command}`", criterion.id);
             return Err(Problem::new(cause, "Name the proof, or give the command after `--`."));
         }
     }

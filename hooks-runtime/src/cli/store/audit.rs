@@ -25,7 +25,7 @@ const SCANS: &str = "Those that search files take `exclude`, a list of globs. Th
     regexes, one a line, from checks/sensitive-patterns.txt and tests/sensitive-patterns.txt; keep those out of git. \
     They skip binary files and links. A line is not new if it was only moved or indented, or came with a checkout, \
     merge or pull. A secret in one of the turn's commits counts until that commit is amended away. In a submodule, \
-    only the files as they are now are scanned.";
+    only the current files are scanned.";
 
 #[derive(Debug, clap::Args)]
 #[command(about = ABOUT, long_about = [ABOUT, CHECKS, &builtin::list_builtins(), SCANS].join("\n\n"))]
@@ -39,7 +39,7 @@ pub struct AuditCommand {
     /// Also run the checks in this file; repeatable
     #[arg(long, value_name = "FILE")]
     merge: Vec<PathBuf>,
-    /// Run only the checks that can block a stop
+    /// Run only the checks that must pass before the agent finishes
     #[arg(long)]
     critical_only: bool,
     /// Show what each check found

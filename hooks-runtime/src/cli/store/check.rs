@@ -35,7 +35,7 @@ enum Action {
         #[command(flatten)]
         fields: Fields,
     },
-    /// Change a check; what you do not name stays
+    /// Change a check; options that you leave out keep their values
     #[command(after_help = "Example:\n  ghost-runtime check set docker --disable")]
     Set {
         /// As `check list` shows it
@@ -60,7 +60,7 @@ struct Fields {
     /// code decides
     #[arg(long, value_name = "SPEC", value_parser = valid_spec)]
     validator: Option<String>,
-    /// Said when the check fails
+    /// The message to show when the check fails
     #[arg(long, value_name = "TEXT")]
     fail_message: Option<String>,
     /// The folder to run in, relative to the project's root; '' for the root

@@ -11,9 +11,9 @@ use crate::settings::facts::{self, Fact, FactStatus};
 use crate::settings::sqlite::{Database, load_facts};
 use crate::settings::store;
 
-/// Keep facts that files repeat, so that the agent is told when one may be out of date
+/// Track facts that are repeated in files, so that the agent is warned when one may be out of date
 ///
-/// Facts need a database. The YAML store can borrow one, which `database` or AGENT_DB_PATH names.
+/// Facts need a database. With the YAML store, name one with `database` or AGENT_DB_PATH.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime fact add api_port 8080 --form 'port 8080' --file README.md
@@ -43,7 +43,7 @@ enum Action {
         #[command(flatten)]
         fields: Fields,
     },
-    /// Change a fact; a new value drops the old value's forms
+    /// Change a fact; a new value clears the old `--form` list
     #[command(after_help = "Example:\n  ghost-runtime fact set api_port 9090 --form 'port 9090'")]
     Set {
         /// As `fact list` shows it

@@ -101,7 +101,7 @@ impl<'a> Opened<'a> {
         let Ok(rules) = self.store.rules() else { return };
         if !rules.iter().any(|rule| rule.active && rule.source == RuleSource::Backlog) {
             output::remark(
-                "note: no session is shown this until tier 1 has a rule of type `backlog`.",
+                "note: sessions will not see this until `tiers.tier1` has a rule of type `backlog`.",
             );
         }
     }

@@ -35,7 +35,7 @@ enum Action {
         /// As `rule list` shows it
         name: String,
     },
-    /// Add a rule; with a trigger or path it goes into tier 2
+    /// Add a rule; with a trigger or path it is read on demand, and otherwise in every session
     #[command(after_help = "Example:\n  ghost-runtime rule add api --from api.md --trigger api")]
     #[command(mut_group("Body", |group| group.required(true)))]
     Add {
@@ -45,7 +45,7 @@ enum Action {
         #[command(flatten)]
         fields: Fields,
     },
-    /// Change a rule; what you do not name stays
+    /// Change a rule; options that you leave out keep their values
     #[command(after_help = "Example:\n  ghost-runtime rule set core-rules --from draft.md")]
     Set {
         /// As `rule list` shows it
@@ -82,19 +82,19 @@ struct Body {
 struct Fields {
     #[command(flatten)]
     body: Body,
-    /// 1 is read at every start, 2 when triggered
+    /// When the rule is read: 1 for every session, 2 for on demand
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..=2))]
     tier: Option<i64>,
-    /// Tier 1 rules of one category are read as one file [default: general]
+    /// Rules for every session that share a category are read as one file [default: general]
     #[arg(long, value_name = "NAME", value_parser = not_blank)]
     category: Option<String>,
     /// A note for people
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
-    /// A word that calls for the rule; repeatable. They replace the list, and '' empties it
+    /// A word that triggers the rule; repeatable. They replace the list, and '' empties it
     #[arg(long = "trigger", value_name = "WORD", value_delimiter = ',')]
     triggers: Vec<String>,
-    /// Editing a match calls for the rule; repeatable. They replace the list, and '' empties it
+    /// A glob of files whose editing triggers the rule; repeatable. They replace the list, and '' empties it
     #[arg(long = "path", value_name = "GLOB", value_parser = valid_glob)]
     paths: Vec<String>,
     #[command(flatten)]
@@ -135,7 +135,7 @@ fn add(opened: &Opened, name: &str, fields: Fields) -> Result<()> {
         let rule = fields.applied_to(blank, source)?;
         database.put_rule(&rule)?;
         remark_if_inert(&rule, database);
-        Ok(format!("Added rule `{name}` to tier {}.", rule.tier.number()))
+        Ok(format!("Added rule `{name}` ({}).", when_read(rule.tier)))
     })
 }
 
@@ -211,13 +211,13 @@ impl Fields {
 fn remark_if_inert(rule: &Rule, database: &Database) {
     let note = match rule.tier {
         Tier::One if rule.is_triggered() => {
-            "note: triggers and paths only work in tier 2; add --tier 2."
+            "note: triggers and paths only work for rules on demand; add --tier 2."
         }
         Tier::Two if !rule.is_triggered() => {
-            "note: nothing calls for this rule until it has a --trigger or --path."
+            "note: this rule is never read until it has a --trigger or --path."
         }
         Tier::Two if is_tier2_off(database) => {
-            "note: tier 2 is off until you run `ghost-runtime config set gates.tier2_keyword_scan true`."
+            "note: rules on demand are off until you run `ghost-runtime config set gates.tier2_keyword_scan true`."
         }
         _ => return,
     };
@@ -246,8 +246,15 @@ fn cells(rule: &Rule) -> [String; 4] {
         notes.push(format!("paths: {}", rule.paths.join(", ")));
     }
 
-    let tier = format!("tier {}", rule.tier.number());
-    [rule.name.clone(), tier, rule.source.type_name().to_owned(), notes.join("; ")]
+    [rule.name.clone(), when_read(rule.tier), rule.source.type_name().to_owned(), notes.join("; ")]
+}
+
+fn when_read(tier: Tier) -> String {
+    match tier {
+        Tier::One => "every session".to_owned(),
+        Tier::Two => "on demand".to_owned(),
+        Tier::Invalid(number) => format!("never read (`--tier` is {number})"),
+    }
 }
 
 fn show(opened: &Opened, name: &str, format: &Format) -> Result<()> {

@@ -23,13 +23,13 @@ use text::{description, line_for, summary};
 
 const LIST: &str = "list";
 
-/// Bring back the files as they were before the agent's last turn, or at another point
+/// Bring back the files as they were before the agent's last turn, or at another restore point
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime undo\n  ghost-runtime undo --dry-run\n  ghost-runtime undo -- src/a.py\n  ghost-runtime undo list"
 )]
 pub struct UndoCommand {
-    /// A point's id, or `list` to see the points [default: the start of the last turn that changed files]
+    /// A restore point's id, or `list` to see them all [default: the start of the last turn that changed files]
     #[arg(value_name = "ID")]
     point: Option<String>,
     /// Only these files or folders. A file that is named goes back even if it has changed again since
@@ -72,7 +72,7 @@ impl UndoCommand {
             if self.json {
                 output::json(&Undone::default());
             } else {
-                output::line("Nothing to undo: no turn that is kept has changed a file here.");
+                output::line("Nothing to undo: no saved turn has changed a file here.");
             }
             return Ok(ExitCode::SUCCESS);
         };
@@ -121,7 +121,7 @@ impl UndoCommand {
         }
         output::remark(description(restorer, choice, plan, None));
         let question = Confirm::new()
-            .with_prompt("Go ahead? What is there now is copied first")
+            .with_prompt("Go ahead? The current files are backed up first")
             .default(false);
         match question.interact_opt() {
             Ok(Some(true)) => Ok(()),
@@ -157,7 +157,7 @@ impl UndoCommand {
             output::json(&points.iter().map(ListedPoint::of).collect::<Vec<_>>());
         } else if points.is_empty() && problems.is_empty() {
             output::line(
-                "No points are kept here. One is made when an agent's turn begins to work.",
+                "There are no restore points here yet. One is made each time an agent starts work on a prompt.",
             );
         } else {
             for listed in &points {

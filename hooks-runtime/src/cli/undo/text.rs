@@ -15,7 +15,7 @@ fn moment_of(cause: Cause) -> &'static str {
     match cause {
         Cause::Turn => "start of a turn",
         Cause::Staged => "staged versions",
-        Cause::Call => "before a call",
+        Cause::Call => "before a tool call",
         Cause::Undo => "before an undo",
     }
 }
@@ -73,7 +73,7 @@ pub fn summary(plan: &Plan, applied: &Applied) -> String {
     }
     match &applied.point {
         Some(id) if !plan.steps.is_empty() => {
-            format!("{summary}. `ghost-runtime undo {id}` takes this undo back.")
+            format!("{summary}. `ghost-runtime undo {id}` reverses this undo.")
         }
         _ => format!("{summary}."),
     }

@@ -128,15 +128,14 @@ fn passes(claim: &Claim) -> Result<bool, String> {
     if !claim.statement.iter().any(|line| is_filled_in(line)) {
         return Err("is not filled in. Say what is now true.".into());
     }
-    let passes =
-        match claim.verdicts.as_slice() {
-            [verdict] if is_word(verdict, "pass") => true,
-            [verdict] if is_word(verdict, "fail") => false,
-            _ => return Err(
-                "needs one `verdict:`, either pass or fail. What you could not verify is a fail."
-                    .into(),
-            ),
-        };
+    let passes = match claim.verdicts.as_slice() {
+        [verdict] if is_word(verdict, "pass") => true,
+        [verdict] if is_word(verdict, "fail") => false,
+        _ => return Err(
+            "needs one `verdict:`, either pass or fail. Use fail for what you could not verify."
+                .into(),
+        ),
+    };
 
     // A claim that fails may say that it has no evidence.
     if !claim.evidence.iter().any(|line| is_filled_in(line) && !(passes && says_nothing(line))) {

@@ -59,8 +59,8 @@ impl Review {
         }
         let command = criterion.command()?;
         let fault = match criterion.state {
-            CriterionState::Stale => "has not passed on the files as they are now. Run:",
-            CriterionState::Failed => "failed. Mend that, and run:",
+            CriterionState::Stale => "has not passed on the current files. Run:",
+            CriterionState::Failed => "failed. Fix that, and run:",
             _ => return None,
         };
 
@@ -111,7 +111,7 @@ pub fn request(criteria: &[Criterion], session_flags: &str) -> String {
     let mut text = format!(
         "The ledger has unmet acceptance criteria. Prove each one that a command can: \
          {RUNTIME_COMMAND} prove --criterion ID{session_flags} -- COMMAND\nVerify the others, then end your reply \
-         with this block for them, replacing every <…>. If one does not hold or you could not verify \
+         with this block for them, replacing every <…>. If one is not met or you could not verify \
          it, give the verdict fail and say why: an honest fail is accepted.\n\n\
          [completion-check]\n- acceptance-criteria:\n",
     );

@@ -12,7 +12,7 @@ pub fn apply(merge: &mut Merge, field: &str, names: &Value) {
         match names_of(name).first() {
             Some(name) => withdraw(merge, field, name),
             None => {
-                merge.ignored(&format!("an entry to take out of {field}"), "its text or its id")
+                merge.ignored(&format!("an entry to remove from {field}"), "its text or its id")
             }
         }
     }
@@ -32,7 +32,7 @@ fn withdraw(merge: &mut Merge, field: &str, name: &str) {
         Some(nearest) => format!("Did you mean {nearest:?}?"),
         None => "The list is empty.".to_owned(),
     };
-    merge.warnings.push(format!("{field} has no entry {name:?}, so none was taken out. {advice}"));
+    merge.warnings.push(format!("{field} has no entry {name:?}, so nothing was removed. {advice}"));
 }
 
 /// Finds the entry that `name` means. The closest kind of match is tried first.

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::front_matter::FrontMatter;
+use super::generators;
+use super::scope::FOLDER_FILES;
 use crate::base::git::index;
 use crate::base::problem::Problem;
 use crate::base::{conflict, files};
@@ -26,7 +28,7 @@ pub fn from_byte(text: &str, start: usize) -> String {
 }
 
 /// Each of its marks counts only at the start of a line.
-fn our_block(text: &str) -> Option<Range<usize>> {
+pub(super) fn our_block(text: &str) -> Option<Range<usize>> {
     let begin = text.find(BLOCK_BEGIN)?;
     if begin > 0 && !text[..begin].ends_with('\n') {
         return None;
@@ -36,12 +38,17 @@ fn our_block(text: &str) -> Option<Range<usize>> {
     Some(begin..end + BLOCK_END.len())
 }
 
-/// The text by which two rules are compared. Front matter, our block, line endings and empty lines
-/// make no difference.
+/// The text by which two rules are compared. Front matter, our block, a generator's comments, a title that is
+/// only the file's name, line endings and empty lines make no difference.
 pub fn of(text: &str) -> String {
     let (_, text) = FrontMatter::split(text);
     let text = without_our_block(text);
-    let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let mut lines = generators::lines_without_comments(&text);
+    lines.retain(|line| !line.is_empty());
+    let title = lines.first().and_then(|line| line.strip_prefix("# "));
+    if lines.len() > 1 && title.is_some_and(|title| FOLDER_FILES.contains(&title)) {
+        lines.remove(0);
+    }
     lines.join("\n")
 }
 

@@ -9,9 +9,12 @@ use super::front_matter::FrontMatter;
 use super::references::{self, Reach};
 use super::scope::{Applies, Place};
 use super::{body, search};
-use crate::base::checkout;
 use crate::base::environment::Environment;
+use crate::base::{checkout, files};
 use crate::project::Project;
+
+/// The room that our block is given, which allows for the team's command to install us.
+const BLOCK_BYTES: u64 = 600;
 
 /// The rule files that a client loads without us.
 #[derive(Debug)]
@@ -49,6 +52,7 @@ pub struct Launch<'a> {
 #[derive(Clone, Copy)]
 pub enum Supposition<'a> {
     Nothing,
+    /// Our block has been added to this file, which need not exist yet.
     Written(&'a Path),
     /// The files that hold only our block are gone.
     OursAbsent,
@@ -89,6 +93,20 @@ impl<'a> Launch<'a> {
     pub fn has_text(&self, path: &Path) -> bool {
         matches!(self.supposing, Supposition::Written(written) if written == path)
             || (self.exists(path) && !body::text_at(path).trim().is_empty())
+    }
+
+    pub fn size(&self, path: &Path) -> u64 {
+        // A file that is only supposed is not on the disk.
+        let on_disk = path.metadata().map_or(0, |metadata| metadata.len());
+        match self.supposing {
+            // Teams link CLAUDE.md to AGENTS.md, so the block reaches a file under either name.
+            Supposition::Written(written)
+                if files::canonical(written) == files::canonical(path) =>
+            {
+                on_disk + BLOCK_BYTES
+            }
+            _ => on_disk,
+        }
     }
 
     /// The files with one of these names, in each of [`Self::folders`].

@@ -2,7 +2,10 @@
 //! them a client loads by itself.
 
 pub mod body;
+mod fences;
 pub mod front_matter;
+mod generators;
+pub mod hard_lines;
 pub mod launch;
 pub mod references;
 pub mod scope;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::body;
+use super::fences::{Fences, Line};
 use crate::base::files;
 
 /// This stands for an escaped space while a text is split into words.
@@ -102,20 +103,11 @@ fn import_in(word: &str) -> Option<Import> {
 /// The text outside code blocks and backticks.
 fn without_code(text: &str) -> String {
     let mut prose = String::new();
-    let mut open_fence: Option<&str> = None;
-    for line in text.lines().map(str::trim_start) {
-        let after_fence = line.trim_start_matches(['`', '~']);
-        let fence = &line[..line.len() - after_fence.len()];
-        match open_fence {
-            Some(open) if fence.starts_with(open) && line.trim_end() == fence => open_fence = None,
-            Some(_) => {}
-            None if fence.len() >= 3 && !after_fence.contains('`') => open_fence = Some(fence),
-            None => {
-                for outside in line.replace("``", "`").split('`').step_by(2) {
-                    prose.push_str(outside);
-                    prose.push('\n');
-                }
-            }
+    let mut fences = Fences::default();
+    for line in text.lines().filter(|line| fences.classify(line) == Line::Prose) {
+        for outside in line.replace("``", "`").split('`').step_by(2) {
+            prose.push_str(outside);
+            prose.push('\n');
         }
     }
     prose

@@ -10,12 +10,13 @@ pub const FOLDER_FILES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 const VARIANTS: [&str; 2] = [OVERRIDE_FILE, "CLAUDE.local.md"];
 pub const OVERRIDE_FILE: &str = "AGENTS.override.md";
 /// Each tool's place for rules, which is a folder or a single file.
-pub const PLACES: [(&str, Format); 12] = [
+pub const PLACES: [(&str, Format); 13] = [
     (".claude/rules", Format::Claude),
     (".cursor/rules", Format::Cursor),
     (".cursorrules", Format::Unconditional),
     (".github/copilot-instructions.md", Format::Unconditional),
     (".github/instructions", Format::Copilot),
+    (".devin/rules", Format::Windsurf),
     (".windsurf/rules", Format::Windsurf),
     (".windsurfrules", Format::Unconditional),
     (".clinerules", Format::Cline),
@@ -24,6 +25,8 @@ pub const PLACES: [(&str, Format); 12] = [
     (".qwen/rules", Format::General),
     (".kilo/rules", Format::Unconditional),
 ];
+/// Only the files with this ending count in `.github/instructions`.
+pub const COPILOT_ENDING: &str = ".instructions.md";
 const GLOB_KEYS: [&str; 5] = ["globs", "paths", "applyTo", "fileMatchPattern", "glob"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]

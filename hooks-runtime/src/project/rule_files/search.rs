@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::scope::{FOLDER_FILES, OVERRIDE_FILE, PLACES};
 use crate::base::environment::Environment;
 use crate::base::files::{self, Walk};
 use crate::base::git;
@@ -67,6 +68,32 @@ impl<'a> Tree<'a> {
             found.retain(|file| file.parent() == Some(folder) || self.lies_in_one_of(&known, file));
         }
         found
+    }
+
+    /// An entry of `tiers.import` for each usual place that has a file. One that git ignores gets a glob,
+    /// which does not count as missing in a teammate's clone.
+    pub fn usual_entries(&self) -> Vec<String> {
+        let mut entries: Vec<_> = FOLDER_FILES.iter().map(|name| format!("**/{name}")).collect();
+        // Where git ignores this one, it is one person's own.
+        if self.names().any(|name| name.ends_with(OVERRIDE_FILE)) {
+            entries.push(format!("**/{OVERRIDE_FILE}"));
+        }
+
+        let hidden: Vec<_> = self
+            .names()
+            .filter(|name| name.starts_with('.') || name.contains("/."))
+            .map(|name| format!("/{name}/"))
+            .collect();
+        for (place, _) in PLACES {
+            let between_slashes = format!("/{place}/");
+            let deepest_start = hidden.iter().filter_map(|name| name.find(&between_slashes)).max();
+            match deepest_start {
+                Some(0) => entries.push(place.to_owned()),
+                None if !self.project.path(place).exists() => {}
+                _ => entries.push(format!("**/{place}")),
+            }
+        }
+        entries
     }
 
     fn lies_in_one_of(&self, folders: &HashSet<&str>, file: &Path) -> bool {

@@ -170,7 +170,7 @@ impl ChangedJudge<'_> {
         let bytes = match &self.difference {
             None => return Err(format!("no copy is kept of {shown} as it was")),
             Some(Difference::Changed { as_it_was: AsItWas::Inseparable, .. }) => {
-                return Err(format!("the tests in {shown} cannot be parted from its code"));
+                return Err(format!("the tests in {shown} cannot be separated from its code"));
             }
             Some(Difference::Changed { as_it_was: AsItWas::Mixed(bytes), .. }) => {
                 Some(bytes.clone())

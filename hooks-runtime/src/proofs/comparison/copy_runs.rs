@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::changed_judges::replacement;
 use super::{Comparer, Copying, StartKind};
+use crate::base::environment::Environment;
 use crate::base::process::RunFailure;
 use crate::base::{clock, text};
 use crate::checks::{self, Echo, Ending, Said};
@@ -38,6 +39,18 @@ pub enum Code {
 /// The error says why there is no result.
 type Replacing<'a> = &'a dyn Fn() -> Result<Vec<Replacement>, String>;
 
+impl CopyResult {
+    fn into_ran(self) -> Result<Ran, String> {
+        match self {
+            Self::Passed(said) => Ok(Ran { has_passed: true, said }),
+            Self::Failed(said) => Ok(Ran { has_passed: false, said }),
+            Self::TimedOut => Err("they ran for far longer than usual".to_owned()),
+            Self::NotMade(why) => Err(why),
+            Self::CannotStart(obstacle) => Err(obstacle.missing.to_string()),
+        }
+    }
+}
+
 impl Comparer<'_> {
     /// Makes `run`, which is the proof or a part of it, on the present files with `replacements`.
     pub(super) fn run_with(
@@ -56,7 +69,7 @@ impl Comparer<'_> {
             };
             key += &format!("\0{name}\0{digest}");
         }
-        self.run_once(proof, run, code, &key, &|| Ok(replacements.to_vec()))
+        self.run_once(proof, run, code, &key, &|| Ok(replacements.to_vec())).into_ran()
     }
 
     /// The same on the files as they were before `diff`. The result holds whatever is edited later.
@@ -66,13 +79,22 @@ impl Comparer<'_> {
         run: &Check,
         diff: &Diff,
     ) -> Result<Ran, String> {
+        self.result_without(proof, run, diff)?.into_ran()
+    }
+
+    pub(super) fn result_without(
+        &self,
+        proof: &Check,
+        run: &Check,
+        diff: &Diff,
+    ) -> Result<CopyResult, String> {
         let key = format!(
             "start\0{}\0{}",
             run.command_line(),
             fingerprint(&proof.paths, &self.files_without(diff)?)
         );
         let all: Vec<_> = diff.changes.iter().collect();
-        self.run_once(proof, run, Code::Earlier, &key, &|| self.reverting(&all))
+        Ok(self.run_once(proof, run, Code::Earlier, &key, &|| self.reverting(&all)))
     }
 
     pub(super) fn files_now(&self) -> Result<Arc<Snapshot>, String> {
@@ -119,14 +141,16 @@ impl Comparer<'_> {
         code: Code,
         key: &str,
         replacing: Replacing<'_>,
-    ) -> Result<Ran, String> {
+    ) -> CopyResult {
         let key = text::short_digest(key);
         let earlier = self.ask_record(proof, |record| Some(record.copy_run(&key)?.result.clone()));
-        let result = match (self.copying, earlier) {
+        match (self.copying, earlier) {
             (Copying::Never, Some(result)) => result,
-            (Copying::Never, None) => return Err("no stop has run them on these files".to_owned()),
+            (Copying::Never, None) => {
+                CopyResult::NotMade("no stop has run them on these files".to_owned())
+            }
             (Copying::Allowed { is_forced: false, .. }, Some(result))
-                if !matches!(result, CopyResult::NotMade(_)) =>
+                if !matches!(result, CopyResult::NotMade(_) | CopyResult::CannotStart(_)) =>
             {
                 result
             }
@@ -144,12 +168,6 @@ impl Comparer<'_> {
                 });
                 result
             }
-        };
-        match result {
-            CopyResult::Passed(said) => Ok(Ran { has_passed: true, said }),
-            CopyResult::Failed(said) => Ok(Ran { has_passed: false, said }),
-            CopyResult::TimedOut => Err("they ran for far longer than usual".to_owned()),
-            CopyResult::NotMade(why) => Err(why),
         }
     }
 
@@ -174,7 +192,14 @@ impl Comparer<'_> {
             is_guarded,
             deadline: self.runner.deadline(),
         };
-        let copy = ScratchCopy::make(self.worktree(), &staging)?;
+        // The copy must know the Python that the proof uses, which may be another checkout's.
+        let activated = Environment {
+            working_dir: self.worktree().environment.working_dir.clone(),
+            ..self.runner.launch_of(run).environment
+        };
+        let mut original = self.worktree().clone();
+        original.environment = &activated;
+        let copy = ScratchCopy::make(&original, &staging)?;
         if code == Code::Earlier
             && self.start.kind == StartKind::Session
             && copy.dependencies_changed_at > self.start.time
@@ -197,6 +222,9 @@ impl Comparer<'_> {
         );
         if let Some(doubt) = copy.doubt(&outcome.output) {
             return Err(doubt);
+        }
+        if let Some(obstacle) = outcome.obstacle {
+            return Ok(CopyResult::CannotStart(obstacle));
         }
         match outcome.ending {
             Ending::Passed => Ok(CopyResult::Passed(outcome.said)),

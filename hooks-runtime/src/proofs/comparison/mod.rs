@@ -82,10 +82,18 @@ pub struct Comparison {
     pub old_tests: OldTests,
     /// `None` for a pass, and for a failure that is all the work's own.
     pub old_failures: Option<OldFailures>,
+    /// The proof cannot start, and could not before the work either.
+    pub has_old_obstacle: bool,
 }
 
 impl Comparer<'_> {
     pub fn compare(&self, proof: &Check, outcome: &Outcome) -> Comparison {
+        if let Some(obstacle) = &outcome.obstacle {
+            return Comparison {
+                has_old_obstacle: self.is_old_obstacle(proof, &obstacle.missing),
+                ..self.compare_state(proof, ProofState::NotRun, &outcome.said)
+            };
+        }
         let state = match outcome.ending {
             Ending::Passed | Ending::Reused => ProofState::Passed,
             Ending::Failed => ProofState::Failed,
@@ -98,7 +106,10 @@ impl Comparer<'_> {
     pub fn compare_state(&self, proof: &Check, state: ProofState, said: &Said) -> Comparison {
         let old_failures = match state {
             ProofState::Passed => {
-                return Comparison { old_tests: self.old_tests(proof, said), old_failures: None };
+                return Comparison {
+                    old_tests: self.old_tests(proof, said),
+                    ..Comparison::default()
+                };
             }
             ProofState::Failed if !proof.optional => self.old_failures(proof, said),
             _ => None,
@@ -109,7 +120,7 @@ impl Comparer<'_> {
         } else {
             self.old_tests_unchecked(proof, said, "it has not passed as it is")
         };
-        Comparison { old_tests, old_failures }
+        Comparison { old_tests, old_failures, has_old_obstacle: false }
     }
 
     fn worktree(&self) -> &Worktree<'_> {

@@ -8,9 +8,10 @@ use super::copy_runs::{Code, part_of};
 use super::{Comparer, StartKind};
 use crate::base::names;
 use crate::base::text::is_among;
-use crate::checks::{self, FailedTest, Said, Tally, names_of};
+use crate::checks::python::Call;
+use crate::checks::{self, FailedTest, Missing, Said, Tally, names_of};
 use crate::proofs::judges::Rest;
-use crate::proofs::receipts::Receipt;
+use crate::proofs::receipts::{CopyResult, Receipt};
 use crate::settings::Check;
 use crate::worktree::scope::fingerprint;
 
@@ -91,6 +92,37 @@ impl Comparer<'_> {
             sorted.behind = Behind::Untried;
         }
         Some(sorted)
+    }
+
+    /// Whether the work's changes to files have no part in what the proof lacks.
+    pub(super) fn is_old_obstacle(&self, proof: &Check, missing: &Missing) -> bool {
+        if self.runs_since_start(proof).iter().any(Receipt::has_started) {
+            return false;
+        }
+        let call = Call::of(&proof.command);
+        let named = call.module().map_or(call.program, |(module, _)| module);
+        match missing {
+            // The config itself names it, and it is no file of the project's.
+            Missing::Program(name) | Missing::PythonPackage(name)
+                if (name == named || Some(name.as_str()) == call.manager)
+                    && !self
+                        .start
+                        .diff
+                        .names()
+                        .any(|changed| changed.contains(names::file(name))) =>
+            {
+                true
+            }
+            Missing::Folder => {
+                let folder = self.runner.folder(proof.cwd.as_deref());
+                let project = self.worktree().project;
+                !self.start.diff.names().any(|name| project.path(name).starts_with(&folder))
+            }
+            _ => matches!(
+                self.result_without(proof, proof, &self.start.diff),
+                Ok(CopyResult::CannotStart(before)) if before.missing == *missing
+            ),
+        }
     }
 
     /// Runs the steps that the old failure has kept from running. `None` if that cannot be done.

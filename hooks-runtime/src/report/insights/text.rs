@@ -25,7 +25,7 @@ impl fmt::Display for Insights {
         let mut sections = sections_of(self);
         sections.retain(|section| !section.rows.is_empty());
         if sections.is_empty() {
-            formatter.write_str("Nothing recurs yet.\n\n")?;
+            formatter.write_str("Nothing has come up repeatedly yet.\n\n")?;
         }
         for section in &sections {
             writeln!(formatter, "{section}")?;
@@ -66,27 +66,27 @@ fn sections_of(insights: &Insights) -> Vec<Section> {
             most_rows: MOST_LESSONS,
         },
         Section {
-            heading: "Corrections that are a rule or a guard by now.",
+            heading: "Corrections that are already a rule or a guard.",
             rows: in_one_row(&settled),
             most_rows: 1,
         },
         Section {
-            heading: "The guards that are hit most. A rule that says what to do instead can spare the attempts.",
+            heading: "The guards that are hit most. A rule that says what to do instead can prevent the attempts.",
             rows: insights.guards.iter().map(guard_row).collect(),
             most_rows: MOST_ROWS,
         },
         Section {
-            heading: "The proofs that fail or cost most. Narrower `paths` make one run less often.",
+            heading: "The proofs that fail most or take longest. Narrower `paths` make one run less often.",
             rows: insights.proofs.iter().map(proof_row).collect(),
             most_rows: MOST_ROWS,
         },
         Section {
-            heading: "Tier 2 rules that never fired. Mend their triggers or paths, or remove them.",
+            heading: "Rules on demand that were never triggered. Fix their triggers or paths, or remove them.",
             rows: in_one_row(&insights.unused_rules),
             most_rows: 1,
         },
         Section {
-            heading: "Sequences of tools that recur across sessions.",
+            heading: "Sequences of tools that repeat across sessions.",
             rows: sequence_rows(insights),
             most_rows: MOST_ROWS,
         },

@@ -10,7 +10,7 @@ use crate::project::CONFIG_FILE;
 use crate::project::rule_files::body;
 use crate::project::rule_files::front_matter::FrontMatter;
 use crate::project::rule_files::references::{self, Reach, Spelling};
-use crate::project::rule_files::scope::{Applies, Format, Place};
+use crate::project::rule_files::scope::{Applies, COPILOT_ENDING, Format, Place};
 use crate::project::rule_files::search::Tree;
 
 const TEXT_EXTENSIONS: [&str; 7] = ["md", "mdc", "mdx", "markdown", "txt", "rst", "adoc"];
@@ -133,7 +133,17 @@ impl Imports {
         let is_other_feature = place.format == Format::Cline
             && ["hooks/", "skills/"].iter().any(|folder| place.inside.starts_with(folder));
         let is_hidden = file_name.starts_with('.') && !place.inside.is_empty();
-        if is_other_feature || is_hidden || file_name == OUR_ADVICE {
+        // The other clients load a README among their rules as they do any file.
+        let is_readme = file_name.eq_ignore_ascii_case("README.md")
+            && [Format::Copilot, Format::Cursor].contains(&place.format);
+        if is_other_feature || is_hidden || is_readme || file_name == OUR_ADVICE {
+            return false;
+        }
+        if place.format == Format::Copilot && !file_name.ends_with(COPILOT_ENDING) {
+            let cause = format!(
+                "this is not imported, since only names that end in `{COPILOT_ENDING}` are rules there"
+            );
+            self.passed_over.push(Problem::in_file(path, cause, ask_to_decide(name)));
             return false;
         }
         let is_text = has_text_extension(path);
@@ -294,7 +304,7 @@ fn load(tree: &Tree<'_>, path: &Path) -> Result<(PathBuf, String), Problem> {
         ));
     }
     match files::read_text(path).map_err(left_out)? {
-        None => Err(refused(path, "it is a link to nothing", "Mend the link, or remove it.")),
+        None => Err(refused(path, "it is a link to nothing", "Fix the link, or remove it.")),
         Some(text) if text.contains('\0') => {
             Err(refused(path, "it is not text", "Save it as UTF-8, or move it away."))
         }

@@ -79,7 +79,7 @@ pub fn take(
 ) -> Result<Diff> {
     let root = &worktree.project.root;
     let mut baseline = Baseline::now(worktree).map_err(|problem| Problem {
-        cause: format!("changes made through the shell may be missed, as {}", problem.cause),
+        cause: format!("changes made through the shell may be missed, because {}", problem.cause),
         ..problem
     })?;
     if prelude == Prelude::Made {

@@ -232,7 +232,7 @@ impl TurnDiff {
         match &self.basis {
             Basis::Unreadable(problem) => verdict.warn(format!("{problem} Until then, changes made through the shell may be missed.")),
             Basis::Unseen | Basis::Lost if self.has_changes => verdict.tell_user(format!(
-                "the baseline of this turn{place} was lost, as happens with `git clean -x`, so every uncommitted file was checked."
+                "the record of how this turn began{place} was lost, as happens with `git clean -x`, so every uncommitted file was checked."
             )),
             _ => {}
         }

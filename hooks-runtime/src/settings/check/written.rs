@@ -10,7 +10,7 @@ use crate::settings::timeout::Timeout;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckEntry {
-    /// What reports call this check.
+    /// The check's name in reports.
     pub name: String,
     /// A shell command.
     pub command: String,
@@ -19,7 +19,7 @@ pub struct CheckEntry {
     /// A failure is only a warning.
     #[serde(default)]
     pub optional: bool,
-    /// Said when the check fails.
+    /// The message to show when the check fails.
     pub fail_message: Option<String>,
     /// The folder in which the command runs, relative to the project's root.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,7 +32,7 @@ pub struct CheckEntry {
 /// A check whose pass is remembered for as long as the files that it depends on stay the same.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ProofEntry {
-    /// What messages and `ghost-runtime prove` call this proof.
+    /// The proof's name in messages and for `ghost-runtime prove`.
     pub name: String,
     /// A shell command.
     pub command: String,
@@ -43,10 +43,10 @@ pub struct ProofEntry {
     /// `exit_code` (the default), `empty_output`, `not_empty`, `contains:T`, `equals:T`, `regex:P`
     /// or `min:N`.
     pub validator: Option<String>,
-    /// A failure is reported, and never blocks a stop.
+    /// A failure is reported, and never keeps the agent from finishing.
     #[serde(default)]
     pub optional: bool,
-    /// Said when the proof fails.
+    /// The message to show when the proof fails.
     pub fail_message: Option<String>,
     /// The folder in which the command runs, relative to the project's root.
     pub cwd: Option<String>,

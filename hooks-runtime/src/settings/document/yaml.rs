@@ -74,7 +74,7 @@ fn describe(path: &Path, text: &str, error: &serde_yaml::Error) -> Problem {
     } else if source.trim_start_matches(' ').starts_with('\t') {
         "Indent with spaces, not tabs."
     } else {
-        "Check the indentation, and put single quotes around text that holds `: `, `#` or `\\`, \
+        "Check the indentation, and put single quotes around text that contains `: `, `#` or `\\`, \
          or starts with punctuation."
     };
     Problem::in_file(path, cause, next_step).at(line, column)

@@ -64,7 +64,7 @@ impl Guard {
         };
         if let Some((other, _)) = kinds.next() {
             return Err(format!(
-                "it has both `{}` and `{}`, and a guard has one kind",
+                "it has both `{}` and `{}`, and a guard can have only one of them",
                 kind.key(),
                 other.key()
             ));
@@ -120,7 +120,9 @@ fn globs(written: &[String]) -> Result<Globs, String> {
     for glob in written {
         let typed = as_typed(glob);
         if typed.starts_with("../") || typed.get(1..3) == Some(":/") {
-            return Err(format!("`{glob}` lies outside the project; only `~/…` can reach there"));
+            return Err(format!(
+                "`{glob}` is outside the project; only a glob that begins with `~/` may be"
+            ));
         } else if glob.starts_with('^') || glob.ends_with('$') || glob.starts_with(".*\\.") {
             return Err(format!("`{glob}` is a regex; write a glob, such as `*.lock`"));
         } else if typed.starts_with('$') {

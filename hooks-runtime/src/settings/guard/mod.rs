@@ -19,7 +19,7 @@ pub const GUARDS: &str = "guards";
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Guard {
-    /// What messages call this guard.
+    /// The guard's name in messages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// A command as one would type it. `a|b` gives alternatives, and `*` is a wildcard within a word.
@@ -43,13 +43,13 @@ pub struct Guard {
     pub paths: Texts,
     /// What happens to a call that matches.
     pub action: Action,
-    /// Why, and what to do instead. The model is given this.
+    /// Why, and what to do instead. The agent sees this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// It applies only on these git branches. `*` is a wildcard.
     #[serde(skip_serializing_if = "Texts::is_empty")]
     pub on_branch: Texts,
-    /// It applies only until these proofs have passed on the present files.
+    /// It applies only until these proofs have passed on the current files.
     #[serde(skip_serializing_if = "Texts::is_empty")]
     pub unless_proven: Texts,
     /// Examples that it must match. One that it does not match is reported.
@@ -82,7 +82,7 @@ pub struct Texts(pub Vec<String>);
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
-    expecting = "expected text or a list of texts; put quotes around text that holds `: `"
+    expecting = "expected text or a list of texts; put quotes around text that contains `: `"
 )]
 enum OneOrMany {
     One(String),
@@ -227,7 +227,7 @@ impl Guard {
             words += &format!(" on the branch {}", self.on_branch);
         }
         if !self.unless_proven.is_empty() {
-            words += &format!(" until {} has passed on the present files", self.unless_proven);
+            words += &format!(" until {} has passed on the current files", self.unless_proven);
         }
         words
     }

@@ -30,7 +30,7 @@ impl Database {
         let found = named.next().ok_or_else(|| self.no_such("check", name))?;
         if named.next().is_some() {
             let cause = format!("more than one check is named `{name}`");
-            let next_step = "Remove them with `ghost-runtime check remove`, then add each anew.";
+            let next_step = "Remove them with `ghost-runtime check remove`, then add each again.";
             return Err(Problem::in_file(&self.path, cause, next_step));
         }
         Ok(found)

@@ -142,7 +142,7 @@ pub fn require_merged(path: &Path) -> Result<()> {
     if !index::is_unmerged(path) {
         return Ok(());
     }
-    let cause = format!("{}, and holds only one side's changes", conflict::CAUSE);
+    let cause = format!("{}, and has only one side's changes", conflict::CAUSE);
     let next_step = "Choose a side with `git checkout --ours` or `--theirs`, `git add` the file, and make the \
         other side's changes again. To have files that git can merge, run `ghost-setup upgrade --store yaml` afterwards.";
     Err(Problem::in_file(path, cause, next_step))
@@ -229,7 +229,9 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Problem {
             "the database cannot be opened".to_owned(),
             "Check the permissions of the file and its folder.",
         ),
-        _ => (format!("the database refused: {error}"), "Check it with `ghost-setup doctor`."),
+        _ => {
+            (format!("the database gave an error: {error}"), "Check it with `ghost-setup doctor`.")
+        }
     };
     Problem::in_file(path, cause, next_step)
 }

@@ -38,6 +38,11 @@ pub fn database_bytes(
     })
 }
 
+/// The `bytes` of a database with `rule` in the place of any of its name.
+pub fn bytes_with_rule(path: &Path, bytes: &[u8], rule: &Rule) -> Result<Vec<u8>> {
+    changed_bytes(path, Some(bytes), |database| database.put_rule(rule))
+}
+
 /// The `bytes` of a database without the setting `key` and those below it.
 pub fn bytes_without_setting(path: &Path, bytes: &[u8], key: &str) -> Result<Vec<u8>> {
     changed_bytes(path, Some(bytes), |database| database.remove_setting(key))

@@ -36,7 +36,7 @@ impl Database {
                 Tier::Two => config.tier2.push(tier2_rule(&mut names, rule)),
                 Tier::Invalid(_) => warnings.push(Problem::in_file(
                     &self.path,
-                    format!("rule `{}` is ignored, as its tier is not 1 or 2", rule.name),
+                    format!("rule `{}` is ignored, because its `tier` is not 1 (every session) or 2 (on demand)", rule.name),
                     "Correct it with `ghost-runtime rule set NAME --tier 1`.",
                 )),
             }

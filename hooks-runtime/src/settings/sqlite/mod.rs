@@ -17,6 +17,6 @@ pub use database::{Database, require_merged};
 pub use facts::load_facts;
 pub use health::{Health, health};
 pub use image::{
-    bytes_without_setting, contents_of_bytes, database_bytes, load_bytes, refilled_bytes,
-    require_settled,
+    bytes_with_rule, bytes_without_setting, contents_of_bytes, database_bytes, load_bytes,
+    refilled_bytes, require_settled,
 };

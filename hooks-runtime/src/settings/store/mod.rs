@@ -96,13 +96,17 @@ pub fn open(environment: &Environment, project: &Project) -> Result<Box<dyn Stor
 
 fn read_config_file(path: &Path) -> Result<Parsed> {
     let Some(text) = files::read_text(path)? else {
-        let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which \
-            writes it anew and keeps any database.";
+        let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which writes a new one and keeps any database.";
         return Err(Problem::in_file(path, "the file is missing", next_step));
     };
     if text.trim().is_empty() {
-        let next_step = "Restore it from version control, or write `{}` if that is meant.";
-        let warning = Problem::in_file(path, "the file is empty, so every gate is off", next_step);
+        let next_step =
+            "Restore it from version control, or write `{}` in it if you want no settings.";
+        let warning = Problem::in_file(
+            path,
+            "the file is empty, so rules, guards and proofs are off",
+            next_step,
+        );
         return Ok(Parsed { warnings: vec![warning], ..Parsed::default() });
     }
     yaml::parse(path, &text)

@@ -125,7 +125,7 @@ fn has_in_effect(config: &Config, contents: &Contents) -> bool {
 fn changed_meaning(path: &Path) -> Problem {
     Problem::in_file(
         path,
-        "the database holds something that would mean another thing in YAML, so nothing was changed",
+        "something in the database would change its meaning in YAML, so nothing was changed",
         "Please report this bug, with the output of `ghost-runtime config list`.",
     )
 }

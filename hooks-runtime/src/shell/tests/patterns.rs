@@ -312,6 +312,7 @@ fn a_pattern_that_could_never_match_is_refused() {
         "git push origin *:main",
         "make db:*",
         "rails db:*",
+        "git commit -m *Co-Authored-By:*",
         "npx yarn|pnpm add",
     ] {
         assert!(CommandPatterns::parse(&[pattern]).is_ok(), "{pattern}");

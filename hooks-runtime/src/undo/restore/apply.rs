@@ -103,7 +103,7 @@ impl Restorer<'_> {
             let link = self.worktree.project.display(link);
             return Err(Skipped::failure(
                 &step.name,
-                format!("{link} is now a link, and nothing is written through one"),
+                format!("{link} is now a link, and undo never writes through a link"),
             ));
         }
         let result = match &step.goal {

@@ -10,7 +10,7 @@ use crate::undo::paths::{entry_at, path_of};
 use crate::undo::store::SavedPoint;
 use crate::undo::store::point::{Cause, End, Entry, Point};
 
-const SEE_LIST: &str = "`ghost-runtime undo list` shows the points that are kept.";
+const SEE_LIST: &str = "`ghost-runtime undo list` shows the restore points.";
 
 /// The files that go back to how they were at a point.
 pub struct Choice {
@@ -42,7 +42,9 @@ impl Restorer<'_> {
             paths.iter().find(|path| !chosen.iter().any(|file| file.starts_with(path)))
         {
             let cause = match &choice {
-                Some(choice) => format!("point {} has nothing to bring back here", choice.id),
+                Some(choice) => {
+                    format!("restore point {} has nothing to bring back here", choice.id)
+                }
                 None => "no turn has changed this, and no copy of it is kept".to_owned(),
             };
             return Err(Problem::in_file(unknown, cause, SEE_LIST));
@@ -57,7 +59,7 @@ impl Restorer<'_> {
             .find(|turn| self.store.points_in(turn).iter().any(|other| other == id));
         let Some(turn) = turn else {
             let cause = format!(
-                "there is no point `{}` for {}",
+                "there is no restore point `{}` for {}",
                 printable(id),
                 self.worktree.project.root.display()
             );

@@ -19,11 +19,11 @@ impl Restorer<'_> {
         let new_name = if step.action == Action::Delete { NO_FILE } else { &name };
         let header = format!("--- {old_name}\n+++ {new_name}\n");
         if (self.is_guarded)(&step.path) {
-            return header + "(not shown, as a `read` guard covers it)\n";
+            return header + "(not shown, because a `read` guard covers it)\n";
         }
 
         let (Some(old), Some(new)) = (present_text(step), self.goal_text(&step.goal)) else {
-            return header + "(not shown, as it is not text, or too large)\n";
+            return header + "(not shown, because it is binary or too large)\n";
         };
         if old == new {
             return header + "(no line differs)\n";

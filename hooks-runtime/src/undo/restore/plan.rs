@@ -142,11 +142,10 @@ impl Restorer<'_> {
         }
 
         let present = look_at(&path)
-            .map_err(|error| Skipped::failure(name, format!("it cannot be looked at: {error}")))?;
+            .map_err(|error| Skipped::failure(name, format!("it cannot be read: {error}")))?;
         if let Some(present) = &present {
             if choice.left.get(name) != Some(&fingerprint) && !choice.named.contains(&path) {
-                let reason =
-                    "it has changed again since. Name it after `--` to undo it all the same";
+                let reason = "it has changed again since. Name it after `--` to undo it anyway";
                 return Err(Skipped::on_purpose(name, reason));
             }
             self.check_can_be_copied(&path, present).map_err(|why| without_copy(name, &why))?;
@@ -216,13 +215,13 @@ fn goal_of(
         Content::Link { target } => Goal::Link(target.clone()),
         Content::Copied { sha256, mode, .. } => Goal::Copy { sha256: sha256.clone(), mode: *mode },
         Content::NotCopied(why) => {
-            return Err(Skipped::failure(&entry.name, format!("no copy is kept, as {why}")));
+            return Err(Skipped::failure(&entry.name, format!("no copy is kept, because {why}")));
         }
         Content::InGit { size, is_executable, .. } => {
             let Some(fetched) = from_git.and_then(|from_git| from_git.files.get(path)) else {
                 return Err(Skipped::failure(
                     &entry.name,
-                    "git held it, and can no longer give its exact bytes",
+                    "it was in git, which can no longer restore it exactly",
                 ));
             };
             let mode = usual_mode(*is_executable);
@@ -240,5 +239,5 @@ pub(super) fn without_copy(name: &str, why: &NoCopyReason) -> Skipped {
         NoCopyReason::Failed(_) => "An agent's sandbox can be the cause, so run this yourself",
         _ => "Move it away, then undo again",
     };
-    Skipped::failure(name, format!("what is there now would be lost, as {why}. {next_step}"))
+    Skipped::failure(name, format!("what is there now would be lost, because {why}. {next_step}"))
 }

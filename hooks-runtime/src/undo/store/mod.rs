@@ -252,6 +252,6 @@ pub(super) fn damaged(path: &Path, state: &str) -> Problem {
     Problem::in_file(
         path,
         format!("this part of undo's copies {state}"),
-        "`ghost-runtime undo list` shows the other points.",
+        "`ghost-runtime undo list` shows the other restore points.",
     )
 }

@@ -27,7 +27,7 @@ impl TryFrom<u32> for Format {
     type Error = &'static str;
 
     fn try_from(number: u32) -> Result<Self, Self::Error> {
-        if number == FORMAT { Ok(Self) } else { Err("this is another format") }
+        if number == FORMAT { Ok(Self) } else { Err("it was written by another version") }
     }
 }
 

@@ -123,7 +123,7 @@ impl Finder<'_> {
         if let Err(problem) = self.add_run(&Run { repository, folder }, step) {
             self.targets
                 .beyond_copies
-                .push(format!("files that cannot be named ({})", problem.cause));
+                .push(format!("files that could not be listed ({})", problem.cause));
         }
     }
 

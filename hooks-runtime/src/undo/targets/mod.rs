@@ -18,8 +18,7 @@ use crate::protocol::event::{Action, Added, FileEdit};
 use crate::shell::destruction::{Depth, Destruction, Step};
 use crate::shell::{self, Script, Syntax, UNKNOWN};
 
-const UNKNOWN_FOLDER: &str =
-    "all in a folder that the command does not show, which is `/` if its name comes out empty";
+const UNKNOWN_FOLDER: &str = "everything in a folder whose name is not known until the command runs (`/`, if that name is empty)";
 
 #[derive(Default)]
 pub struct Targets {
@@ -259,14 +258,14 @@ impl Finder<'_> {
         }
         if folder.trim_matches('/').is_empty() {
             return Some(match self.unset.first() {
-                Some(name) => format!("all in `/`, since ${name} is not set"),
-                None => "all in `/`".to_owned(),
+                Some(name) => format!("everything in `/`, since ${name} is not set"),
+                None => "everything in `/`".to_owned(),
             });
         }
         let home = files::canonical(&self.site.environment.home()?);
         let is_home =
             files::canonical(&self.site.place(folder)) == home && home != self.site.project.root;
-        is_home.then(|| "all in the home folder".to_owned())
+        is_home.then(|| "everything in the home folder".to_owned())
     }
 
     fn add_removed(&mut self, path: &Path, reach: Reach, depth: Depth) {

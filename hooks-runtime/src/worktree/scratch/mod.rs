@@ -157,6 +157,12 @@ impl Drop for ScratchCopy {
     }
 }
 
+/// Whether `command`, or a script behind it, may change the Python environment in which it runs.
+pub fn may_install(worktree: &Worktree<'_>, folder: &Path, command: &str) -> bool {
+    let Ok(snapshot) = worktree.snapshot() else { return true };
+    python::installs(&Commands::read(command, folder, worktree.project, &snapshot))
+}
+
 /// The folder that is copied. It is the whole repository, unless that ignores the project.
 fn top_of<'a>(worktree: &Worktree<'a>, snapshot: &Snapshot) -> &'a Path {
     let project = &worktree.project.root;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use memchr::memmem;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex_lite::Regex;
 
 use super::kinds;
@@ -247,15 +248,14 @@ fn is_in_name(byte: u8) -> bool {
 }
 
 fn in_url(path: &str) -> String {
-    let mut url = String::new();
-    for byte in path.replace('\\', "/").bytes() {
-        if byte.is_ascii_alphanumeric() || b"/:._-~".contains(&byte) {
-            url.push(byte.into());
-        } else {
-            url.push_str(&format!("%{byte:02X}"));
-        }
-    }
-    url
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b':')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'-')
+        .remove(b'~');
+    utf8_percent_encode(&path.replace('\\', "/"), ESCAPED).to_string()
 }
 
 /// The system takes only a short path without spaces after `#!`. For any other, a shell starts the Python.

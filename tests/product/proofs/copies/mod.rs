@@ -3,7 +3,7 @@
 mod content;
 mod escapes;
 mod real_tools;
-mod trial;
+pub mod trial;
 mod upkeep;
 
 use std::collections::BTreeMap;

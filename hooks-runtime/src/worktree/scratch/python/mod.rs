@@ -174,7 +174,7 @@ impl<'a> Pythons<'a> {
         {
             return Ok(Some(stand_in.clone()));
         }
-        if !outside.holds_checkout(self.relocation) && !self.installs() {
+        if !outside.holds_checkout(self.relocation) && !installs(self.commands) {
             return Ok(None);
         }
 
@@ -220,7 +220,9 @@ impl<'a> Pythons<'a> {
         let Some(outside) = Interpreter::ask(python, &[], environment)? else { return Ok(()) };
         self.note_changes(&outside);
         let holds_checkout = outside.holds_checkout(self.relocation);
-        if self.installs() && (holds_checkout || kinds::is_python_environment(&outside.prefix)) {
+        if installs(self.commands)
+            && (holds_checkout || kinds::is_python_environment(&outside.prefix))
+        {
             return Err(format!(
                 "the proof may install into {}, which the checkout uses",
                 outside.prefix.display()
@@ -259,10 +261,6 @@ impl<'a> Pythons<'a> {
         self.place.python().join(self.stand_ins.len().to_string())
     }
 
-    fn installs(&self) -> bool {
-        self.commands.find(INSTALLERS, INSTALLING).is_some()
-    }
-
     /// Each install writes a package's list of files anew.
     fn note_changes(&mut self, outside: &Interpreter) {
         for folder in outside.installed() {
@@ -271,6 +269,10 @@ impl<'a> Pythons<'a> {
             }
         }
     }
+}
+
+pub fn installs(commands: &Commands) -> bool {
+    commands.find(INSTALLERS, INSTALLING).is_some()
 }
 
 fn leads_back(python: &Path) -> String {

@@ -1,5 +1,8 @@
 //! `ghost-runtime guard`, which explains the guards and runs nothing.
 
+mod propose;
+mod rule_texts;
+
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -19,16 +22,18 @@ use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{self, ToolCall};
 use crate::settings::guard::{Action, Guard, Prohibition};
 use crate::settings::{Config, store};
+use propose::Proposal;
 
-/// List the guards, or try a command against them
+/// List the guards, try a command against them, or have an agent write them from your rules
 ///
 /// As JSON, `list` gives each guard's keys with its `guard`, `kind`, `constraint` and `error`. `test` gives
 /// `{"decision", "guards", "parsed"}`, where the decision is allow, warn, ask or deny, and each guard has
-/// what it `matched`. If a limit kept the guards from judging the command, `limit` names it.
+/// what it `matched`. If a limit kept the guards from checking the command, `limit` names it.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime guard list
-  ghost-runtime guard test 'git push -f origin main'")]
+  ghost-runtime guard test 'git push -f origin main'
+  ghost-runtime guard propose")]
 pub struct GuardCommand {
     #[command(subcommand)]
     task: Option<Task>,
@@ -54,13 +59,30 @@ enum Task {
         #[arg(long)]
         powershell: bool,
     },
+    /// Print the lines of your rules that sound like hard rules, and tell an agent how to make guards of them
+    ///
+    /// It changes nothing. Ask your agent to run it and to do what it says. As JSON, it gives the `brief`, the
+    /// `lines`, and `next_skip` if there are more.
+    #[command(after_help = "Example:\n  ghost-runtime guard propose")]
+    Propose {
+        /// Leave out this many lines, to see those that did not fit
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        skip: usize,
+    },
 }
 
 impl GuardCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         let project = Project::require(environment)?;
-        let loaded = store::open(environment, &project)?.load()?;
+        let store = store::open(environment, &project)?;
+        let loaded = store.load()?;
         output::warnings(&loaded.warnings);
+        if let Some(Task::Propose { skip }) = self.task {
+            let proposal = Proposal::of(environment, &project, &*store, &loaded.config, skip)?;
+            output::report(&proposal, self.json);
+            return Ok(ExitCode::SUCCESS);
+        }
+
         let by_user = self.session.ledger(environment)?.prohibitions()?;
         let Some(Task::Test { command, powershell }) = &self.task else {
             self.list(&loaded.config, &by_user);

@@ -1,5 +1,7 @@
 //! Makes a rule due again when what the model has of it is out of date or gone.
 
+pub mod own_edits;
+
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -22,6 +24,8 @@ pub fn revoke_changed(
     progress: &mut RuleProgress,
     verdict: &mut Verdict,
 ) -> Result<()> {
+    // A call that was refused or interrupted has left its note.
+    progress.own_edits.clear();
     for Tier2Rule { file, text } in received(context, catalogue, progress)? {
         let now = match text {
             Some(text) => Some(Unread { file, text }),
@@ -59,16 +63,22 @@ pub fn take_over_changed(context: &HookContext<'_>, catalogue: &mut Catalogue) -
         return names;
     };
     for rule in loaded {
-        let has_changed = Stamp::at(&rule.file.path) != rule.stamp
-            && rule.file.path.is_file()
-            && catalogue.tier1.iter().all(|taken| taken.name != rule.file.name)
-            && LoadedRule::as_it_is_now(rule.file.clone()).version != rule.version;
-        if has_changed {
+        if !is_taken_over(&rule, catalogue) && has_changed(&rule) {
             names.push(rule.file.name.clone());
             catalogue.tier1.push(rule.file);
         }
     }
     names
+}
+
+fn is_taken_over(rule: &LoadedRule, catalogue: &Catalogue) -> bool {
+    catalogue.tier1.iter().any(|taken| taken.name == rule.file.name)
+}
+
+fn has_changed(rule: &LoadedRule) -> bool {
+    Stamp::at(&rule.file.path) != rule.stamp
+        && rule.file.path.is_file()
+        && LoadedRule::as_it_is_now(rule.file.clone()).version != rule.version
 }
 
 /// A transcript shows a rewind only once the next turn is under way, so this looks at each turn's first

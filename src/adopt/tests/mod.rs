@@ -2,8 +2,13 @@ use std::fs;
 
 use super::*;
 
-/// `files` holds a line for each file, with its name, `=`, and its text, in which `|` is a line break.
-fn offered(files: &str, config: &Config) -> Vec<Offer> {
+mod hints;
+mod obstacles;
+mod prose;
+
+/// `files` holds a line for each file, with its name, `=`, and its text, in which `|` is a line break. Those in `.bin`
+/// are the machine's programs.
+fn in_project<T>(files: &str, look: impl FnOnce(&Environment, &Project) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
     let project = Project::at(folder.path());
     for line in files.lines().map(str::trim) {
@@ -16,7 +21,11 @@ fn offered(files: &str, config: &Config) -> Vec<Offer> {
             fs::set_permissions(project.path(name), mode).unwrap();
         }
     }
-    offers(&Environment::default(), &project, config)
+    look(&Environment::default().with("PATH", project.path(".bin")), &project)
+}
+
+fn offered(files: &str, config: &Config) -> Vec<Offer> {
+    in_project(files, |environment, project| offers(environment, project, config))
 }
 
 fn proofs(files: &str) -> Vec<Check> {
@@ -40,14 +49,26 @@ fn commands(files: &str) -> String {
     commands.join("; ")
 }
 
-/// A `Makefile` whose `lint` target runs `recipe`.
-fn in_make(recipe: &str) -> String {
-    format!("Makefile=lint:|\t@{recipe}")
+#[track_caller]
+fn assert_commands(rows: &[(impl AsRef<str>, &str)]) {
+    let mut wrong = Vec::new();
+    for (files, wanted) in rows {
+        let found = commands(files.as_ref());
+        if found != *wanted {
+            wrong.push(format!("{}\n  wanted: {wanted}\n  found:  {found}", files.as_ref()));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
 }
 
-/// A `package.json` with these members in its `scripts`.
+/// A `Makefile` whose `lint` target runs `recipe`.
+fn in_make(recipe: &str) -> String {
+    format!("Makefile=lint:|\t@{recipe}\na.test.js")
+}
+
+/// A `package.json` with these members in its `scripts`, and a test.
 fn scripts(members: &str) -> String {
-    format!("package.json={{\"scripts\": {{{members}}}}}")
+    format!("package.json={{\"scripts\": {{{members}}}}}\na.test.js")
 }
 
 /// The `package.json` of the package `p/app`, with a test script and then `more`.
@@ -63,11 +84,13 @@ fn rule_rows(files: &str, config: &Config) -> Vec<String> {
         .collect()
 }
 
-const SCRIPTS: &str = r#"package.json={"scripts": {"test": "jest", "lint": "eslint ."}}"#;
+const SCRIPTS: &str = r#"package.json={"scripts": {"test": "node t.js", "lint": "eslint ."}}"#;
+const RUST: &str = "Cargo.toml=[package]\nsrc/lib.rs=#[test]";
+const GO: &str = "go.mod\na_test.go";
 
 #[test]
 fn each_kind_of_project_gets_its_contributors_commands() {
-    for (files, wanted) in [
+    assert_commands(&[
         (SCRIPTS, "npm test; npm run lint"),
         (&format!("{SCRIPTS}\npnpm-lock.yaml"), "pnpm test; pnpm lint"),
         (&format!("{SCRIPTS}\nyarn.lock"), "yarn test; yarn lint"),
@@ -81,7 +104,7 @@ fn each_kind_of_project_gets_its_contributors_commands() {
             "",
         ),
         (
-            r#"package.json={"scripts": {"test": "jest --watch", "test:ci": "jest"}}"#,
+            r#"package.json={"scripts": {"test": "jest --watch", "test:ci": "t"}}"#,
             "npm run test:ci",
         ),
         (
@@ -89,29 +112,45 @@ fn each_kind_of_project_gets_its_contributors_commands() {
             "npm test -- --watchAll=false",
         ),
         ("package.json={not json", ""),
-        ("Cargo.toml=[workspace]\ncrates/a/Cargo.toml=[package]", "cargo test; cargo clippy"),
         (
-            "Cargo.toml=[package]|[workspace]\nAGENTS.md=`cargo clippy -- -D warnings`",
+            "Cargo.toml=[workspace]\ncrates/a/Cargo.toml=[package]\ncrates/a/tests/a.rs",
+            "cargo test; cargo clippy",
+        ),
+        (
+            "Cargo.toml=[package]|[workspace]\ntests/a.rs\nAGENTS.md=`cargo clippy -- -D warnings`",
             "cargo test --workspace; cargo clippy -- -D warnings",
         ),
-        ("Cargo.toml\npyproject.toml=[tool.ruff]|pytest", "cargo test; cargo clippy"),
+        ("Cargo.toml\ntests/a.rs\npyproject.toml=[tool.ruff]|pytest", "cargo test; cargo clippy"),
         (
-            "Cargo.toml\npyproject.toml=pytest\na/resources/if_test.py\nb/truth/pyproject.toml\nb/truth/c/test_d.py",
+            "Cargo.toml\ntests/a.rs\npyproject.toml=pytest\na/resources/if_test.py\nb/truth/pyproject.toml\nb/truth/c/test_d.py",
             "cargo test; cargo clippy",
         ),
         ("lib/pyproject.toml\nlib/tests/test_a.py", "lib: pytest"),
-        ("pyproject.toml=[tool.pytest]|[tool.ruff]\nuv.lock", "uv run pytest; uv run ruff check"),
+        (
+            "pyproject.toml=[dependency-groups]|dev = ['pytest', 'ruff', 'mypy']|[tool.ruff]|[tool.mypy]|files = ['a']\nuv.lock\ntests/test_a.py",
+            "uv run --frozen pytest; uv run --frozen ruff check; uv run --frozen mypy",
+        ),
         ("pyproject.toml=[tool.poetry]\ntests/test_a.py", "poetry run pytest"),
-        ("requirements.txt=pytest", "pytest"),
+        ("requirements.txt=pytest\ntest_a.py", "pytest"),
         ("pyproject.toml=[project]", ""),
-        ("go.mod", "go test ./...; go vet ./..."),
-        ("go.mod\n.golangci.yml\nscript/test=#!", "script/test; golangci-lint run"),
+        (GO, "go test ./...; go vet ./..."),
         #[cfg(unix)]
-        ("go.mod\nscripts/test", "go test ./...; go vet ./..."),
+        (
+            "go.mod\n.golangci.yml\n.bin/golangci-lint=#!\nscript/test=#!",
+            "script/test; golangci-lint run",
+        ),
+        #[cfg(unix)]
+        ("go.mod\na_test.go\nscripts/test", "go test ./...; go vet ./..."),
         ("Makefile=build test lint: deps", "make test; make lint"),
-        ("manage.py\nrequirements.txt=django\nshop/tests.py", "python manage.py test"),
-        ("setup.py\ntests/test_a.py=import unittest", "python -m unittest discover -s tests"),
-        ("Pipfile=pytest\nconftest.py", "pipenv run pytest"),
+        (
+            "manage.py\nrequirements.txt=django\nshop/tests.py=def test_a():",
+            "python manage.py test",
+        ),
+        (
+            "setup.py\ntests/test_a.py=import unittest|class A(unittest.TestCase):|  def test_a(self): pass",
+            "python -m unittest discover -s tests",
+        ),
+        ("Pipfile=pytest\nconftest.py\ntest_a.py", "pipenv run pytest"),
         (
             "backend/requirements.txt\nbackend/tests/test_a.py\ndocs/requirements.txt",
             "backend: pytest",
@@ -119,20 +158,19 @@ fn each_kind_of_project_gets_its_contributors_commands() {
         (r#"package.json={"scripts": {"test": "ng test"}}"#, "npm test -- --watch=false"),
         (r#"package.json={"scripts": {"test": "mocha -w", "test:ci": "cypress open"}}"#, ""),
         (r#"package.json={"scripts": {"lint": "npm run mend", "mend": "eslint --fix"}}"#, ""),
-        ("gradlew\nsettings.gradle\napp/build.gradle", "./gradlew test"),
-        ("build.gradle.kts\nCONTRIBUTING.md=gradle check", "gradle check"),
-        ("pom.xml\nmvnw\ncore/pom.xml", "./mvnw test"),
+        ("gradlew\nsettings.gradle\napp/build.gradle\napp/ATest.java", "./gradlew test"),
+        ("build.gradle.kts\nATest.kt\nCONTRIBUTING.md=`gradle check`", "gradle check"),
+        ("pom.xml\nmvnw\ncore/pom.xml\ncore/ATest.java", "./mvnw test"),
         ("go.mod\nMakefile=lint := a|test-all:|test: build", "make test; go vet ./..."),
-        ("Makefile=test:\njustfile=test *args:|lint file:", "just test"),
-    ] {
-        assert_eq!(commands(files), wanted, "{files}");
-    }
+        #[cfg(unix)]
+        ("Makefile=test:\n.bin/just=#!\njustfile=test *args:|lint file:", "just test"),
+    ]);
 }
 
 #[test]
 fn each_package_of_a_monorepo_gets_a_proof_of_its_own() {
     let turbo = r#"package.json={"scripts": {"test": "turbo test", "lint": "oxlint"}}"#;
-    for (files, wanted) in [
+    assert_commands(&[
         (
             format!(
                 "{turbo}\npnpm-lock.yaml\na/{SCRIPTS}\nb/{SCRIPTS}\nc/package.json={{}}\nexamples/d/{SCRIPTS}"
@@ -155,17 +193,12 @@ fn each_package_of_a_monorepo_gets_a_proof_of_its_own() {
             ),
             "npm run lint; human-resources: npm test; packages/templates: npm test",
         ),
+        (format!("{turbo}\na/{SCRIPTS}\napps/b/project.json"), "npm test; npm run lint"),
         (
-            format!("{turbo}\na/{SCRIPTS}\napps/b/project.json"),
-            "npm test; npm run lint; a: npm test",
+            format!("{}\na/{SCRIPTS}", turbo.replace("turbo", "node t.js && yarn workspace a")),
+            "npm test; npm run lint",
         ),
-        (
-            format!("{}\na/{SCRIPTS}", turbo.replace("turbo", "jest && yarn workspace a")),
-            "npm test; npm run lint; a: npm test",
-        ),
-    ] {
-        assert_eq!(commands(&files), wanted, "{files}");
-    }
+    ]);
 }
 
 #[test]
@@ -188,6 +221,7 @@ fn nothing_that_writes_is_adopted() {
         "find . -name '*.py' -exec sed -i s/a/b/ {} +",
         "python gen.py > Makefile",
         "go mod tidy && git diff --exit-code",
+        "go get -v ./...",
         "UPDATE_SNAPSHOTS=1 cargo test",
         "true; \\|\t  jest -u",
     ] {
@@ -202,7 +236,7 @@ fn a_tool_that_only_checks_is_adopted() {
         "ruff format --diff && ruff check --no-fix",
         "prettier -c .",
         "sed -i s/a/b/ /tmp/cover.out coverage.xml > report.txt",
-        "pytest tests/blue --cov pint",
+        "flake8 tests/blue --exclude pint",
         "uv run --with black flake8",
         "cargo fmt -- --check",
         "eslint --fix-dry-run .",
@@ -210,13 +244,14 @@ fn a_tool_that_only_checks_is_adopted() {
         "NO_UPDATE_NOTIFIER=1 jest -w 2",
         "golangci-lint run --fix=false",
     ] {
-        assert_eq!(commands(&in_make(recipe)), "make lint", "{recipe}");
+        let files = format!("{}\n.bin/golangci-lint=#!/bin/sh", in_make(recipe));
+        assert_eq!(commands(&files), "make lint", "{recipe}");
     }
 }
 
 #[test]
 fn a_writer_is_found_behind_scripts_recipes_and_configs() {
-    for (files, wanted) in [
+    assert_commands(&[
         ("Makefile=lint: tidy|\ttrue|tidy:|\tblack .|test:".to_owned(), "make test"),
         ("Makefile=BLACK := $(shell which black)|lint:|\t$(BLACK) .".into(), ""),
         (r#"package.json={"scripts": {"lint": "wireit"}, "wireit": {"lint": {"command": "eslint --fix"}}}"#.into(), ""),
@@ -230,11 +265,11 @@ fn a_writer_is_found_behind_scripts_recipes_and_configs() {
         ("justfile=lint: fmt|  true|fmt:|  cargo fmt\nMakefile=lint:".into(), "make lint"),
         ("scripts/lint=#!/bin/sh|ruff format .".into(), ""),
         (
-            "Makefile=lint:|\truff check\nruff.toml=fix = true".into(),
+            "Makefile=lint:|\truff check\nruff.toml=fix = true\nrequirements.txt=ruff".into(),
             "ruff check --no-fix --no-fix-only",
         ),
-        ("pyproject.toml=[tool.pytest]|addopts = '--snapshot-update'".into(), ""),
-        ("pom.xml=<goal>apply</goal>".into(), ""),
+        ("pyproject.toml=[tool.pytest]|addopts = '--snapshot-update'\ntest_a.py".into(), ""),
+        ("pom.xml=<goal>apply</goal>\nATest.java".into(), ""),
         (
             scripts(r#""pretest": "eslint --fix", "test": "jest", "test:unit": "jest""#),
             "npm run test:unit",
@@ -255,9 +290,7 @@ fn a_writer_is_found_behind_scripts_recipes_and_configs() {
             "",
         ),
         (scripts(r#""lint": "eslint .", "lint:fix": "eslint --fix .""#), "npm run lint"),
-    ] {
-        assert_eq!(commands(&files), wanted, "{files}");
-    }
+    ]);
 }
 
 #[test]
@@ -296,7 +329,7 @@ fn a_packages_proof_depends_on_what_the_package_uses() {
             "go.work\napp/go.mod=module a/app\napp/a_test.go=import \"a/lib/b\"\nlib/go.mod=module a/lib".into(),
             "app/** /go.work lib/**",
         ),
-        ("app/Cargo.toml=lib = { path = '../lib' }\nlib/Cargo.toml".into(), "app/** lib/**"),
+        ("app/Cargo.toml=lib = { path = '../lib' }\napp/tests/a.rs\nlib/Cargo.toml".into(), "app/** lib/**"),
     ] {
         let proofs = proofs(&format!("{files}\n{others}"));
         let of_app = proofs.iter().find(|proof| proof.name.starts_with("tests") && proof.name.ends_with("app"));
