@@ -32,8 +32,8 @@ pub const NODE_MANAGERS: [(&str, &[&str]); 4] = [
 const SIDE_WORDS: [&str; 7] =
     ["example", "sample", "demo", "fixture", "testdata", "playground", "e2e"];
 /// The same holds for these whole names, unless the folder is one of the [`PACKAGE_HOLDERS`]' own.
-const SIDE_FOLDERS: [&str; 6] =
-    ["template", "vendor", "third_party", "node_module", "resource", "benchmark"];
+const SIDE_FOLDERS: [&str; 7] =
+    ["template", "vendor", "third_party", "node_module", "resource", "bench", "benchmark"];
 const PACKAGE_HOLDERS: [&str; 4] = ["packages", "apps", "libs", "services"];
 
 /// What a package can have a command for.

@@ -1,6 +1,7 @@
 //! Starts a tool through the project's package manager, if it has one.
 
 use ghost_runtime::base::text::shell_word;
+use ghost_runtime::shell::recipes::TaskRunner;
 use toml::Value;
 
 use super::requirements::{Source, sources_of};
@@ -66,18 +67,34 @@ fn choosing(package: Package<'_>, tool: &str) -> String {
             Source::Group(name) | Source::Extra(name) => rank(name),
             Source::Usual => 0,
         });
+        let has_all_extras = tool == "pytest" && tests_with_all_extras(folder);
         let option = match best {
             None => continue,
             Some(_) if sources.iter().any(|source| is_default(folder, source)) => String::new(),
             Some(Source::Usual) => String::new(),
             Some(Source::Group(name)) => format!(" --group {}", shell_word(name)),
+            // uv refuses `--extra` beside `--all-extras`.
+            Some(Source::Extra(_)) if has_all_extras => String::new(),
             Some(Source::Extra(name)) => format!(" --extra {}", shell_word(name)),
         };
         // In a member of a workspace, uv leaves out the tools that the root asks for.
         let scope = if folder.folder == package.folder { "" } else { " --all-packages" };
-        return format!("{scope}{option}");
+        let extras = if has_all_extras { " --all-extras" } else { "" };
+        return format!("{scope}{extras}{option}");
     }
     String::new()
+}
+
+/// Whether the project's own recipes or CI install every extra for the tests, which may then import any of them.
+fn tests_with_all_extras(folder: Package<'_>) -> bool {
+    let mut files = folder.matching(".github/workflows/*.y*ml");
+    for runner in TaskRunner::ALL {
+        files.extend(runner.files());
+    }
+    files.into_iter().any(|file| {
+        let text = folder.text(file);
+        text.contains("--all-extras") && text.contains("pytest")
+    })
 }
 
 fn is_default(folder: Package<'_>, source: &Source) -> bool {

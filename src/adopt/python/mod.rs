@@ -179,7 +179,25 @@ impl<'a> Signs<'a> {
             return None;
         }
         let pytest = if self.imports_from_its_folder() { "python -m pytest" } else { "pytest" };
-        Some(manager::launch(package, "pytest", pytest))
+        let command = match self.folder_for_pytest() {
+            Some(folder) => format!("{pytest} {folder}"),
+            None => pytest.to_owned(),
+        };
+        Some(manager::launch(package, "pytest", &command))
+    }
+
+    /// The folder of the tests, where pytest by itself would also run benchmarks or examples.
+    fn folder_for_pytest(&self) -> Option<&'a str> {
+        if self.pytest_config_has("testpaths") || self.pytest_config_has("--doctest-modules") {
+            return None;
+        }
+        let (folder, _) = self.tests.first()?.split_once('/')?;
+        let is_inside = |name: &str| name.split('/').next() == Some(folder);
+        if !is_in_test_folder(folder) || !self.tests.iter().all(|name| is_inside(name)) {
+            return None;
+        }
+        let mut collected = self.package.names().filter(|name| is_found_by_pytest(name));
+        collected.any(|name| !is_inside(name) && !name.starts_with('.')).then_some(folder)
     }
 
     /// The code of an application is not installed, and only `python -m` lets the tests import it.

@@ -155,7 +155,14 @@ fn is_in_setup_cfg(text: &str, tool: &str) -> bool {
 /// Each of pytest's plugins depends on pytest.
 fn brings(requirement: &str, tool: &str) -> bool {
     let name = name_in(requirement);
-    name == tool || (tool == "pytest" && name.starts_with("pytest-"))
+    let is_named = name == tool || (tool == "pytest" && name.starts_with("pytest-"));
+    is_named && !is_for_one_python(requirement)
+}
+
+/// A teammate with another version of Python would not get it.
+fn is_for_one_python(requirement: &str) -> bool {
+    let Some((_, marker)) = requirement.split_once(';') else { return false };
+    marker.replace(' ', "").contains("python_version==") && !marker.contains(" or ")
 }
 
 /// The package that a requirement such as `My_Lib[fast]>=2` names, in its normal form.

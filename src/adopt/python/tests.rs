@@ -59,6 +59,33 @@ fn uv_is_asked_for_the_group_or_extra_that_has_pytest() {
 }
 
 #[test]
+fn uv_is_asked_for_all_extras_where_the_project_tests_with_them() {
+    let in_group = "[dependency-groups]|test = ['pytest']";
+    let in_extra = "[project.optional-dependencies]|test = ['pytest']";
+    for (manifest, file, options) in [
+        (in_group, "Justfile=test:|  uv run --all-extras pytest", "--all-extras --group test"),
+        (in_extra, ".github/workflows/ci.yml=uv sync --all-extras|uv run pytest", "--all-extras"),
+        (in_extra, ".github/workflows/docs.yml=uv sync --all-extras", "--extra test"),
+    ] {
+        let files = format!("uv.lock\ntests/test_a.py\npyproject.toml={manifest}\n{file}");
+        assert_test_command(&files, &format!("uv run --frozen {options} pytest"));
+    }
+}
+
+#[test]
+fn pytest_is_kept_from_benchmarks_and_examples() {
+    for (files, wanted) in [
+        ("bench/test_speed.py", "pytest tests"),
+        ("examples/shop/test_cart.py", "pytest tests"),
+        ("bench/speed.py\n.github/test_script.py", "pytest"),
+        ("bench/test_speed.py\nshop/test_cart.py\nshop/__init__.py", "pytest"),
+        ("bench/test_speed.py\npytest.ini=testpaths = tests", "pytest"),
+    ] {
+        assert_test_command(&format!("setup.py='pytest'\ntests/test_a.py\n{files}"), wanted);
+    }
+}
+
+#[test]
 fn a_manager_is_known_by_its_whole_name_and_writes_no_lock_file() {
     for (files, wanted) in [
         ("pyproject.toml=[tool.uvicorn]", "pytest"),
@@ -133,6 +160,8 @@ fn a_tool_counts_only_if_the_project_installs_it() {
         ("tox.ini=[testenv]|deps = ruff\nsetup.cfg=[testenv]|deps =|  ruff", false),
         ("pyproject.toml=[tool.ruff]|[tool.hatch.envs.lint]|dependencies = ['ruff']", false),
         ("examples/requirements.txt=ruff", false),
+        ("requirements.txt=ruff; python_version >= '3.9'", true),
+        ("requirements.txt=ruff; python_version == '3.14'", false),
     ] {
         let files = format!("{files}\nruff.toml");
         let lint = ask(&files, |package, packages| command(package, Task::Lint, packages));
