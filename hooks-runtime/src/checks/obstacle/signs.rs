@@ -15,12 +15,15 @@ const LAST_LINES: usize = 5;
 /// Package managers end a failure with many lines that begin so.
 const EPILOGUES: [&str; 4] = ["npm ", "ELIFECYCLE", "info Visit", "WARN"];
 /// A tool has started, and cannot get what it needs.
-const OTHER_SIGNS: [&str; 5] = [
+const OTHER_SIGNS: [&str; 8] = [
     "Failed to download",
     "error: Failed to fetch",
     "error: failed to download",
     "error: unrecognized arguments: --cov",
     "module lookup disabled",
+    "go: -race requires cgo",
+    "-race is not supported on",
+    "cgo: C compiler ",
 ];
 
 /// How shells, make, env, uv, Poetry, pnpm, Yarn and Cargo say so. One group of each pattern is the name.
@@ -161,5 +164,18 @@ mod tests {
         {
             assert_eq!(missing_program(output), None, "{output}");
         }
+    }
+
+    #[test]
+    fn gos_race_detector_cannot_start_without_a_c_compiler() {
+        for line in [
+            "go: -race requires cgo; enable cgo by setting CGO_ENABLED=1",
+            "-race is not supported on linux/386",
+            r#"cgo: C compiler "gcc" not found: exec: "gcc": executable file not found in $PATH"#,
+        ] {
+            let output = format!("go test -race .\n{line}\nmake: *** [Makefile:2: test] Error 2");
+            assert_eq!(other_sign(&output), Some(line));
+        }
+        assert_eq!(other_sign("WARNING: DATA RACE\nFAIL"), None);
     }
 }
