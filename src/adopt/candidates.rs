@@ -3,6 +3,7 @@
 //! Only two forms count: one of the project's own tasks, under a name that says so, and a tool that we know. So no
 //! text can bring in a command of another kind, and an example with a placeholder or a single test is none.
 
+use ghost_runtime::base::names;
 use ghost_runtime::base::text::{is_among, shell_word, up_to};
 use ghost_runtime::shell::recipes::TaskRunner;
 use ghost_runtime::shell::{Command, Script, Syntax};
@@ -220,7 +221,7 @@ fn as_task(
             if !can_start || (is_for_ci && origin != Origin::Rules) {
                 return None;
             }
-            file.rsplit('/').next()?.trim_end_matches(".sh")
+            names::file(file).trim_end_matches(".sh")
         }
         _ => return None,
     };

@@ -32,8 +32,6 @@ const DELEGATING_WORDS: [&str; 11] = [
     "--ws",
     "-ws",
 ];
-/// Few contributors install what such a package needs.
-const SITE_FOLDERS: &str = "docs doc website site www";
 /// What the packages in these run is too slow for every turn, or needs the outside world.
 const SLOW_FOLDERS: &str = "integration bench benches scripts";
 /// Up to this many packages each get a line of their own in the wizard.
@@ -162,7 +160,8 @@ impl<'a> Finder<'a> {
                 continue;
             }
             let mut choice = self.choose(package);
-            let is_site = package.folder.split('/').any(|name| is_among(name, SITE_FOLDERS));
+            // Few contributors install what a site needs.
+            let is_site = package.is_site();
             let is_left_out_of_workspace = members.is_some()
                 && package.has("package.json")
                 && package.node_manager().is_none()

@@ -1,6 +1,7 @@
 //! The commands that a package has by the custom of its ecosystem.
 
 use ghost_runtime::base::text::shell_word;
+use ghost_runtime::shell::recipes::TaskRunner;
 use ghost_runtime::shell::{Script, Syntax, testing};
 
 use super::candidates::{Breadth, Candidate, Form, Origin};
@@ -65,8 +66,8 @@ fn named(package: Package<'_>, names: &str, origin: Origin) -> Vec<Candidate> {
         None => "poe ".to_owned(),
     };
     let starts: [(&[&str], &str); 8] = [
-        (&["justfile", "Justfile", ".justfile"], "just "),
-        (&["GNUmakefile", "Makefile", "makefile"], "make "),
+        (&TaskRunner::Just.files(), "just "),
+        (&TaskRunner::Make.files(), "make "),
         (&["script/test", "script/lint"], "script/"),
         (&["scripts/test", "scripts/lint"], "scripts/"),
         (&["package.json"], "npm run "),

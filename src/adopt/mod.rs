@@ -38,6 +38,7 @@ use ghost_runtime::settings::{Check, CheckKind, Config, IMPORT};
 use serde_yaml::Value;
 
 pub use guards::guard_replaced_by_undo;
+pub use node::dependency_version;
 pub use outdated::{Outdated, Remedy, outdated};
 
 pub const DELIVER_RULES: &str = "gates.deliver_rules";

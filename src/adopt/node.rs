@@ -65,11 +65,13 @@ pub fn package_name(program: &str) -> &str {
 /// The version of the package with `program` that this folder, or the nearest above it, asks for.
 pub fn wanted_version(package: Package<'_>, program: &str) -> Option<String> {
     package.and_above().find_map(|folder| {
-        let manifest = folder.package_json();
-        let lists = ["devDependencies", "dependencies"];
-        let version = lists.iter().find_map(|list| manifest[list][package_name(program)].as_str());
-        version.map(str::to_owned)
+        dependency_version(&folder.package_json(), package_name(program)).map(str::to_owned)
     })
+}
+
+/// The version of the package `name` that a `package.json` asks for.
+pub fn dependency_version<'m>(manifest: &'m Value, name: &str) -> Option<&'m str> {
+    ["devDependencies", "dependencies"].iter().find_map(|list| manifest[list][name].as_str())
 }
 
 /// The first number of that version. pnpm may keep it in one of the workspace's catalogs.

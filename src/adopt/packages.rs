@@ -34,6 +34,7 @@ const SIDE_WORDS: [&str; 7] =
 /// The same holds for these whole names, unless the folder is one of the [`PACKAGE_HOLDERS`]' own.
 const SIDE_FOLDERS: [&str; 7] =
     ["template", "vendor", "third_party", "node_module", "resource", "bench", "benchmark"];
+const SITE_FOLDERS: [&str; 5] = ["docs", "doc", "website", "site", "www"];
 const PACKAGE_HOLDERS: [&str; 4] = ["packages", "apps", "libs", "services"];
 
 /// What a package can have a command for.
@@ -134,6 +135,11 @@ pub fn is_manifest(file: &str) -> bool {
 impl<'a> Package<'a> {
     fn path(self, name: &str) -> PathBuf {
         self.files.project.path(&[self.folder, name].concat())
+    }
+
+    /// Whether it lies in the project's documentation or website.
+    pub fn is_site(self) -> bool {
+        self.folder.split('/').any(|name| SITE_FOLDERS.contains(&name))
     }
 
     /// A lock file counts even where git ignores it.

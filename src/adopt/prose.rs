@@ -6,7 +6,6 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use ghost_runtime::base::text::is_among;
 use ghost_runtime::patterns::globs::{self, Globs};
 use ghost_runtime::proofs::prose::{
     ENDINGS, FOLDERS, MOST_FILES, is_prose, name_file, words_for_prose, words_of_file,
@@ -54,10 +53,8 @@ pub struct Prose<'a> {
 impl<'a> Prose<'a> {
     /// The exceptions to add to `paths`, which are those of the proof that makes `run` in `package`.
     pub fn exceptions(&self, package: Package<'a>, run: &Run<'_>, paths: &[String]) -> Vec<String> {
-        let is_site =
-            package.folder.split('/').any(|name| is_among(name, "docs doc website site www"));
         let has_prose = package.names().any(is_prose);
-        if is_site
+        if package.is_site()
             || !has_prose
             || package.files.names.len() > MOST_FILES
             || reads_prose(package, run)

@@ -5,7 +5,6 @@ use std::path::Path;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::files;
 use ghost_runtime::base::problem::{Problem, Result};
-
 use ghost_runtime::project::install_record::fingerprint;
 use ghost_runtime::project::{CONFIG_FILE, INSTALL_RECORD, Project};
 use ghost_runtime::settings::audit_file::{self, AUDIT_FILE};

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::Draft;
 use super::choices::Choices;
+use crate::adopt::dependency_version;
 use crate::edit::block::Block;
 use crate::edit::{Document, Step, json, keys};
 use crate::plan::{Care, Stage, Target};
@@ -71,14 +72,12 @@ impl Draft<'_> {
         // One that does not parse is reported where commands are adopted.
         let manifest =
             serde_json::from_slice(&self.bytes_of("package.json")?).unwrap_or(Value::Null);
-        let version_of = |name: &str| {
-            manifest["devDependencies"][name].as_str().or(manifest["dependencies"][name].as_str())
-        };
 
         let own_files = self.own_files(choices);
 
         let hooks = self.bytes_of(".pre-commit-config.yaml")?;
-        let uses_prettier = version_of("prettier").or(version_of("oxfmt")).is_some()
+        let uses_prettier = dependency_version(&manifest, "prettier").is_some()
+            || dependency_version(&manifest, "oxfmt").is_some()
             || self.plan.project.path(PRETTIER_FILE).is_file()
             || String::from_utf8_lossy(&hooks).contains("prettier");
         if uses_prettier {
@@ -88,7 +87,7 @@ impl Draft<'_> {
             self.add_block(PRETTIER_FILE, PURPOSE, Block::hash_commented(&lines))?;
         }
 
-        let is_version_1 = version_of("@biomejs/biome")
+        let is_version_1 = dependency_version(&manifest, "@biomejs/biome")
             .is_some_and(|version| version.trim_start_matches(['^', '~']).starts_with("1."));
         let entry = biome_override(&own_files, is_version_1);
         for name in BIOME_FILES {

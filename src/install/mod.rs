@@ -41,7 +41,6 @@ use choices::Choices;
 use ghost_runtime::VERSION;
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::{Problem, Result};
-
 use ghost_runtime::project::install_record::{FORMAT_VERSION, InstallRecord, SharedFile};
 use ghost_runtime::project::{INSTALL_RECORD, Project};
 use ghost_runtime::settings::Config;
@@ -219,7 +218,6 @@ impl<'a> Draft<'a> {
             shared: BTreeMap::new(),
             found: BTreeSet::new(),
             left: Left::Nothing,
-
             get_with: None,
             earlier_get_with: None,
         };

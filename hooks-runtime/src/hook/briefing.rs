@@ -13,7 +13,6 @@ use crate::protocol::verdict::{Decision, Verdict};
 use crate::rules::delivery::{self, Carrier};
 use crate::rules::gate::Hold;
 use crate::rules::unread;
-
 use crate::session::context::HookContext;
 use crate::session::outbox::{self, bytes_of, capped_list};
 use crate::session::state::{Briefing, State};

@@ -12,6 +12,8 @@ mod unittest;
 
 use std::collections::BTreeSet;
 
+use ghost_runtime::base::names;
+
 use super::packages::{GRADLE_FILES, PYTHON_FILES, Package, Task, is_aside, is_in_test_folder};
 use super::writing;
 
@@ -64,7 +66,7 @@ pub fn own_tests<'a>(package: Package<'a>, packages: &[Package<'_>]) -> Vec<&'a 
 }
 
 fn is_found_by_pytest(name: &str) -> bool {
-    let file = name.rsplit('/').next().unwrap_or(name);
+    let file = names::file(name);
     (file.starts_with("test_") && file.ends_with(".py")) || file.ends_with("_test.py")
 }
 

@@ -1,5 +1,6 @@
 //! How a command starts its program. Every shell call of an agent's is read so, which rules out a parser.
 
+use crate::base::names;
 use crate::base::text::is_among;
 
 const MANAGERS: &str = "uv poetry pdm pipenv";
@@ -41,7 +42,7 @@ impl<'a> Call<'a> {
 
     /// The program without its folder. Python has one name.
     pub fn name(&self) -> &'a str {
-        match self.program.rsplit('/').next().unwrap_or(self.program) {
+        match names::file(self.program) {
             "python3" => "python",
             name => name,
         }
