@@ -1,11 +1,12 @@
 //! Times the stored commands against the cost of starting a shell; see `docs/performance.md`.
 //!
-//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [stops] [copies]
-//! [undo] [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins the clients
-//! that `.ci/real-clients` installs in `AGENT_CLIENTS`,
+//! Usage: `cargo bench --bench latency -- [hooks] [guards] [scripts] [imports] [plugins] [review] [branch] [stops]
+//! [copies] [undo] [undo-huge] [alarms] [PATH_TO_GHOST_SETUP]`. It needs `sh`, `git` and GNU `time`, for the plugins
+//! the clients that `.ci/real-clients` installs in `AGENT_CLIENTS`,
 //! and for the alarms a file of commands. `undo-huge` runs only when it is named.
 
 mod alarms;
+mod branch;
 mod copies;
 mod guards;
 mod imports;
@@ -26,9 +27,9 @@ use timing::{Case, Timing, interleaved};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 10] = [
-    "hooks", "guards", "scripts", "imports", "plugins", "review", "stops", "copies", "undo",
-    "alarms",
+const PARTS: [&str; 11] = [
+    "hooks", "guards", "scripts", "imports", "plugins", "review", "branch", "stops", "copies",
+    "undo", "alarms",
 ];
 /// It writes half a million files.
 const HUGE_PART: &str = "undo-huge";
@@ -74,6 +75,9 @@ fn main() -> Result<()> {
     }
     if chosen.contains(&"review") {
         review::measure(&setup)?;
+    }
+    if chosen.contains(&"branch") {
+        branch::measure(&setup)?;
     }
     if chosen.contains(&"stops") {
         stops::measure(&setup)?;

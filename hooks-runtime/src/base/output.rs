@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
+use same_file::Handle;
 use serde::Serialize;
 
 use super::problem::Result;
@@ -26,6 +29,15 @@ pub fn remark(text: impl Display) {
 /// A question is written to standard error, and its answer read from standard input.
 pub fn has_terminal_to_ask_in() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Whether standard output is the file at `path`.
+pub fn goes_to(path: &Path) -> bool {
+    static OUTPUT: LazyLock<Option<Handle>> = LazyLock::new(|| {
+        let output = Handle::stdout().ok()?;
+        output.as_file().metadata().ok()?.is_file().then_some(output)
+    });
+    OUTPUT.as_ref().is_some_and(|output| Handle::from_path(path).is_ok_and(|file| file == *output))
 }
 
 /// Whatever text has found its way into a line, it cannot move the cursor, hide words or set a title.

@@ -150,6 +150,13 @@ pub fn is_among(word: &str, list: &str) -> bool {
     })
 }
 
+/// The number of the first line in `now` that differs from `before`. It is `None` if they are the same.
+pub fn first_changed_line(before: &str, now: &str) -> Option<usize> {
+    let same = before.lines().zip(now.lines()).take_while(|(old, new)| old == new).count();
+    let count = now.lines().count();
+    (same < count.max(before.lines().count())).then(|| (same + 1).min(count.max(1)))
+}
+
 /// The first few of `items`, and how many more there are.
 pub fn some_of(items: &[impl AsRef<str>], count: usize) -> String {
     let (named, rest) = items.split_at(items.len().min(count));

@@ -28,11 +28,19 @@ pub struct Standing {
     /// What it lacks, if it failed because it cannot start.
     #[serde(skip)]
     pub missing: Option<Missing>,
+    /// The run was on the files as they are. A failure stands even if it was not.
+    #[serde(skip)]
+    pub is_current: bool,
 }
 
 impl Standing {
-    pub const NOT_RUN: Self =
-        Self { state: ProofState::NotRun, seconds: None, said: Said::Unheard, missing: None };
+    pub const NOT_RUN: Self = Self {
+        state: ProofState::NotRun,
+        seconds: None,
+        said: Said::Unheard,
+        missing: None,
+        is_current: false,
+    };
 
     /// Such as `144, 0.6 s`.
     pub fn figures(&self) -> String {

@@ -1,4 +1,4 @@
-//! `ghost-runtime report` and `insights`, which look back at one session and at all. Agents may run the
+//! `ghost-runtime report` and `insights`, which look back at a session or a branch, and at all sessions. Agents may run the
 //! first without asking, so neither ever runs a project's command.
 
 use std::path::PathBuf;
@@ -9,28 +9,40 @@ use clap::builder::RangedU64ValueParser;
 use super::ledger::{RootChoice, SessionChoice};
 use crate::base::environment::Environment;
 use crate::base::output;
-use crate::base::problem::Result;
+use crate::base::problem::{Problem, Result};
+use crate::checks::Runner;
 use crate::ledger::LedgerFile;
+use crate::project::Project;
+use crate::proofs::comparison::Copying;
+use crate::report::branch::{Base, Review};
 use crate::report::insights::{Insights, Question};
 use crate::report::{self, Report};
+use crate::worktree::{Worktree, branch};
 
-/// Show what a session did, and how much of it is proven on the current files
+/// Show what a session or a branch has done, and how much of it is proven on the current files
 ///
-/// It exits with 0 for every verdict. In the main checkout it also finds a later session in a worktree.
+/// It runs no proof, and exits with 0 for every verdict. In the main checkout it also finds a later session in a
+/// worktree. On a branch that is ahead of the default one, `--markdown` means that branch, unless a session or a
+/// platform is named.
 ///
 /// The JSON has `verdict` (not-proven, needs-review, proven or no-changes), `reasons`, `platform`,
 /// `session_id`, `goal`, `constraints`, `withdrawn`, `criteria` (each with `id`, `summary`, `state` and
 /// `command`), `proofs` (`name`, `state`, `seconds`), `guards` (`guard`, `action`, `count`), `changed_files`,
-/// `commits`, `changed_tests`, `changed_settings`, and `missing`, which names what could not be read. The
-/// Markdown shows up to 50 entries of each list.
+/// `commits`, `changed_tests`, `changed_settings`, and `missing`, which names what could not be read. That of a
+/// branch also has `base`, `merge_base`, `sessions` (`platform`, `session_id`, `goal`) and `findings` (`weight`,
+/// `kind`, `file`, `line`, `text`, `command`). A `weight` is fault, review or note. The Markdown shows up to 50 entries
+/// of each list.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime report
-  ghost-runtime report --markdown > report.md
+  ghost-runtime report --base origin/main --markdown > report.md
   ghost-runtime report --platform codex --json")]
 pub struct ReportCommand {
     #[command(flatten)]
     session: SessionChoice,
+    /// Judge the whole branch since it left REF, by REF's config
+    #[arg(long, value_name = "REF", conflicts_with_all = ["session_id", "platform"])]
+    base: Option<String>,
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
@@ -70,7 +82,10 @@ pub struct InsightsCommand {
 
 impl ReportCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
-        let report = Report::of(environment, &self.session.resolve_in_any_checkout(environment)?);
+        let report = match &self.base {
+            Some(base) => self.of_branch(environment, base)?,
+            None => self.of_usual_subject(environment)?,
+        };
         if self.json {
             output::json(&report);
         } else if self.markdown {
@@ -79,6 +94,39 @@ impl ReportCommand {
             output::line(report::for_terminal(&report));
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn of_branch(&self, environment: &Environment, base: &str) -> Result<Report> {
+        let base = Base::find(environment, base)?;
+        output::warnings(&base.warnings);
+        let runner = Runner::new(environment, &base.project);
+        let review = Review::of(&base, &runner)?;
+        let proofs = base.config.proofs.iter();
+        let compared: Vec<_> = proofs.map(|proof| review.compare(proof, Copying::Never)).collect();
+        Ok(review.report(&compared, &self.session.sessions_here(environment)?))
+    }
+
+    /// A pull request holds a whole branch, of which the last session may be a small part.
+    fn of_usual_subject(&self, environment: &Environment) -> Result<Report> {
+        let is_named = self.session.session_id.is_some() || self.session.platform.is_some();
+        let mut unjudged = None;
+        if self.markdown && !is_named {
+            let here = Project::here(environment);
+            if let Some(base) = branch::default_behind(&Worktree::new(environment, &here)) {
+                match self.of_branch(environment, &base) {
+                    Ok(report) => return Ok(report),
+                    Err(problem) => unjudged = Some(problem),
+                }
+            }
+        }
+
+        let mut report =
+            Report::of(environment, &self.session.resolve_in_any_checkout(environment)?);
+        if let Some(Problem { cause, next_step, .. }) = unjudged {
+            report.missing.push(format!("This is only the last session, as {cause}. {next_step}"));
+            report.finish();
+        }
+        Ok(report)
     }
 }
 

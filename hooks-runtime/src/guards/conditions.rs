@@ -265,7 +265,8 @@ fn brings_other_files(command: &Command) -> bool {
     command.program == "git" && VERBS.contains(&command.arguments().operand(0))
 }
 
-/// Whether `command` runs `proof`, and fails if that does. An optional proof never makes it fail.
+/// Whether `command` runs `proof`, and fails if that does. An optional proof never makes it fail, and a base may have
+/// other proofs.
 fn fails_unless_passed(command: &Command, proof: &Check) -> bool {
     if command.program != "ghost-runtime" || command.is_guess || proof.optional {
         return false;
@@ -273,7 +274,7 @@ fn fails_unless_passed(command: &Command, proof: &Check) -> bool {
     let arguments = command.arguments();
     let names = arguments.operands_from(1);
     arguments.operand(0) == "prove"
-        && !arguments.has("-- -h --help")
+        && !arguments.has("-- -h --help --base")
         && (names.is_empty() || names.contains(&proof.name.as_str()))
 }
 

@@ -58,7 +58,13 @@ pub fn standing(worktree: &Worktree<'_>, definition: &str) -> Standing {
         ProofState::Stale
     };
     let missing = receipt.obstacle.as_ref().map(|obstacle| obstacle.missing.clone());
-    Standing { state, seconds: Some(receipt.seconds), said: receipt.said.clone(), missing }
+    Standing {
+        state,
+        seconds: Some(receipt.seconds),
+        said: receipt.said.clone(),
+        missing,
+        is_current: fresh.is_some(),
+    }
 }
 
 pub fn has_passed(worktree: &Worktree<'_>, proof: &Check) -> bool {

@@ -80,8 +80,7 @@ fn missed_prose(
         return None;
     }
     let scope = Scope::of(&proof.paths, now);
-    let named: Vec<_> = proof.paths.iter().filter(|glob| !glob.starts_with('!')).cloned().collect();
-    let without_exceptions = Scope::of(&named, now);
+    let without_exceptions = Scope::without_exceptions(&proof.paths, now);
     changed.retain(|name| without_exceptions.covers(name) && !scope.covers(name));
     if changed.is_empty() {
         return None;

@@ -15,6 +15,8 @@ pub const MOST_FILES: usize = 30_000;
 /// The files that tests and their configs are written in.
 const CODE_ENDINGS: &str = "py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro rs go java kt kts gradle scala rb \
     php c h cc cpp cs swift ex exs lua pl sh bash bats ini cfg toml json yaml yml xml";
+/// Those of them that hold settings or data.
+const DATA_ENDINGS: &str = "ini cfg toml json yaml yml xml";
 /// These name prose to pack or publish it. What a proof runs of them is looked at when it is adopted.
 const PACKAGING_FILES: &str = "Cargo.toml setup.py conf.py mkdocs.yml book.toml cliff.toml towncrier.toml \
     Taskfile.yml Taskfile.yaml mise.toml package-lock.json pnpm-lock.yaml pyproject.toml package.json setup.cfg \
@@ -61,6 +63,13 @@ pub fn words_of_file(project: &Project, name: &str) -> BTreeSet<String> {
 pub fn name_file(words: &BTreeSet<String>, name: &str) -> bool {
     let file = names::file(name).to_lowercase();
     words.contains(&file) || (file.starts_with("readme.") && words.contains("readme"))
+}
+
+/// Whether the file is a program's source. The scripts in hidden folders, such as those of CI, are not.
+pub fn is_source(name: &str) -> bool {
+    let ending = names::extension(name);
+    let is_hidden = name.split('/').any(|part| part.starts_with('.') && part != "..");
+    !is_hidden && is_among(ending, CODE_ENDINGS) && !is_among(ending, DATA_ENDINGS)
 }
 
 pub fn is_prose(name: &str) -> bool {

@@ -2,22 +2,19 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::changes::{add_file, touched_proofs};
 use super::model::{ProofResult, Report};
 use super::whole_diff::WholeDiff;
 use crate::base::files;
 use crate::checks::{ProofState, Runner, Said};
 use crate::guards::diff::GuardedFiles;
-use crate::patterns::secrets;
 use crate::proofs::comparison::{Comparer, Comparison, Copying, OldTests, Start};
 use crate::proofs::{self, Receipts, ReceiptsFault, definition};
 use crate::session::journal::Work;
 use crate::settings::guard::{Action, Guard};
 use crate::settings::{Check, CheckId, CheckKind, Config};
-use crate::shell::testing;
 use crate::undo::KeptFiles;
 use crate::worktree::commits::Commits;
-use crate::worktree::scope::Scope;
-use crate::worktree::snapshot::{Change, Snapshot, Tracking};
 use crate::worktree::{Diff, Worktree};
 
 pub struct Checkout<'a> {
@@ -54,7 +51,7 @@ impl Checkout<'_> {
         self.add_commits(report, &mut diff);
         self.add_files(report, &diff);
         self.note_lost_receipts(report);
-        self.add_proofs(report, now.as_deref(), &diff);
+        self.add_proofs(report, &diff);
     }
 
     /// What the commits on other branches change is added to `diff`.
@@ -90,17 +87,10 @@ impl Checkout<'_> {
             .collect();
         for change in &diff.changes {
             let shown = format!("{}{}", self.prefix, change.name);
-            if existed_before(change) && testing::is_test_file(&change.name) {
-                report.changed_tests.push(shown.clone());
-                report.details.uncompared_tests.push(shown.clone());
-            }
-            if change.after.is_none() {
-                report.details.deleted_files.push(shown.clone());
-            }
             if guarded.iter().any(|files| files.include(self.worktree.project, &change.name)) {
                 report.details.guarded_files.push(shown.clone());
             }
-            report.changed_files.push(shown);
+            add_file(report, change, shown);
         }
         for name in &self.work.hidden_edits {
             report.details.hidden_edits.push(format!("{}{name}", self.prefix));
@@ -121,11 +111,8 @@ impl Checkout<'_> {
         report.missing.push(format!("The saved proof results are {fault} ({}{path}), so no proof counts as run. Run `ghost-runtime prove`.", self.prefix));
     }
 
-    fn add_proofs(&self, report: &mut Report, now: Option<&Snapshot>, diff: &Diff) {
-        let missed = proofs::missed_dependencies(self.worktree, &self.config.proofs, diff);
-        for (proof, package) in &missed {
-            report.missing.push(format!("The `paths` of {} leave out {package}, which it depends on, so its result may be out of date.", proof.name));
-        }
+    fn add_proofs(&self, report: &mut Report, diff: &Diff) {
+        let touched = touched_proofs(report, self.worktree, &self.config.proofs, diff);
         let place = match self.prefix.strip_suffix('/') {
             Some(folder) => format!(" in {folder}"),
             None => String::new(),
@@ -139,32 +126,19 @@ impl Checkout<'_> {
             kept_copies: &|name, size| kept.copies(name, size),
             copying: Copying::Never,
         };
-        for proof in &self.config.proofs {
-            let scope = now.map(|now| Scope::of(&proof.paths, now));
-            let is_touched =
-                diff.names().any(|name| scope.as_ref().is_none_or(|scope| scope.covers(name)));
-            let is_concerned = self.has_gap
-                || is_touched
-                || !self.work.hidden_edits.is_empty()
-                || missed.iter().any(|(other, _)| *other == proof);
+        for (proof, is_touched) in self.config.proofs.iter().zip(touched) {
+            let is_concerned = is_touched || self.has_gap || !self.work.hidden_edits.is_empty();
             let standing = proofs::standing(self.worktree, &definition(proof));
             let mut comparison = Comparison::default();
             if is_concerned && !self.is_gone {
                 comparison = comparer.compare_state(proof, standing.state, &standing.said);
             }
-            let has_passed = standing.state == ProofState::Passed;
-            if has_passed {
+            if standing.state == ProofState::Passed {
                 self.note_compared(report, &comparison.old_tests);
             }
             report.proofs.push(ProofResult {
                 id: CheckId::of(proof).qualified(&place),
-                old_tests: comparison.old_tests.verdict.name(),
-                doubt: comparison.old_tests.doubt().filter(|_| has_passed),
-                remark: comparison.excuse().or_else(|| comparison.old_tests.fewer(&standing.said)),
-                standing,
-                command: secrets::redact(&proof.command_line(), &mut BTreeSet::new()),
-                is_concerned,
-                is_optional: proof.optional,
+                ..ProofResult::of(proof, standing, &comparison, is_concerned)
             });
         }
         if self.config.proofs.is_empty() {
@@ -191,11 +165,4 @@ impl Checkout<'_> {
         }
         report.details.uncompared_tests.extend(altered);
     }
-}
-
-/// Where the earlier content is not known, a file that git does not track is taken for a new one.
-fn existed_before(change: &Change) -> bool {
-    let is_untracked =
-        change.after.as_ref().is_some_and(|after| after.tracking == Tracking::Untracked);
-    change.before.as_ref().is_some_and(|before| before.is_known() || !is_untracked)
 }

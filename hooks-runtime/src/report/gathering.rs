@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::Checkout;
 use super::model::Report;
-use super::{losses, verdict};
+use super::{losses, redaction, verdict};
 use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::text;
@@ -38,41 +38,61 @@ struct Gathering<'a> {
     report: Report,
 }
 
+/// What a session has left, for the report of a branch that it may have worked on.
+pub struct Traces {
+    /// It has only the intent, the losses and what could not be read.
+    pub report: Report,
+    pub work: Work,
+}
+
 impl Report {
     pub fn of(environment: &Environment, session: &Session) -> Self {
         let here = Project::here(environment);
         let home = launched_in(session).unwrap_or_else(|| here.clone());
-        let mut gathering = Gathering {
-            session,
-            home: &Worktree::new(environment, &home),
-            state: None,
-            proofs: ProofMemory::default(),
-            journal: Journal::default(),
-            forbidden: Vec::new(),
-            report: Self {
-                platform: session.platform().into(),
-                session_id: session.id().into(),
-                ..Self::default()
-            },
-        };
+        let worktree = Worktree::new(environment, &home);
+        let mut gathering = Gathering::new(session, &worktree);
         if session.dir().is_dir() {
-            gathering.load_state();
-            // A hook writes the journal before the state, so in this order it never seems to lack an event.
-            gathering.journal =
-                Journal::read(session, Calls::Read).unwrap_or_else(|_| Journal::unreadable());
-            gathering.add_intent();
+            gathering.read_session();
         } else {
             gathering.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why nothing was recorded.");
         }
         gathering.add_work(&here);
-        gathering.add_losses(&here);
+        gathering.add_running_losses();
+        gathering.add_journals_losses(&here);
         gathering.add_calls();
         gathering.add_failing_checks();
 
         let mut report = gathering.report;
         report.guards = gathering.journal.guards;
-        verdict::judge(&mut report);
+        report.finish();
         report
+    }
+
+    /// Sums it up, and takes the secrets out.
+    pub fn finish(&mut self) {
+        // A reason may cut a text short, and a part of a secret is no longer recognised.
+        redaction::redact(self);
+        verdict::judge(self);
+    }
+}
+
+impl Traces {
+    /// In the checkout `here`. A turn that has had no stop counts only if the session `is_current`, since all changes
+    /// up to now would be taken for its own.
+    pub fn of(session: &Session, here: &Worktree<'_>, is_current: bool) -> Self {
+        let home = launched_in(session).unwrap_or_else(|| here.project.clone());
+        in_checkout(here, &home.root, |home| {
+            let mut gathering = Gathering::new(session, home);
+            gathering.read_session();
+            if is_current {
+                gathering.add_running_turn();
+                gathering.add_running_losses();
+            }
+            gathering.journal.losses.retain(|root, _| *root == here.project.root);
+            gathering.add_journals_losses(here.project);
+            let work = gathering.journal.work.remove(&here.project.root).unwrap_or_default();
+            Self { report: gathering.report, work }
+        })
     }
 }
 
@@ -82,7 +102,31 @@ fn launched_in(session: &Session) -> Option<Project> {
         .then(|| Project::at(root))
 }
 
-impl Gathering<'_> {
+impl<'a> Gathering<'a> {
+    fn new(session: &'a Session, home: &'a Worktree<'a>) -> Self {
+        Self {
+            session,
+            home,
+            state: None,
+            proofs: ProofMemory::default(),
+            journal: Journal::default(),
+            forbidden: Vec::new(),
+            report: Report {
+                platform: session.platform().into(),
+                session_id: session.id().into(),
+                ..Report::default()
+            },
+        }
+    }
+
+    fn read_session(&mut self) {
+        self.load_state();
+        // A hook writes the journal before the state, so in this order it never seems to lack an event.
+        self.journal =
+            Journal::read(self.session, Calls::Read).unwrap_or_else(|_| Journal::unreadable());
+        self.add_intent();
+    }
+
     fn lacks(&mut self, what: impl Into<String>) {
         self.report.missing.push(what.into());
     }
@@ -181,13 +225,10 @@ impl Gathering<'_> {
                 checkout.add_to(&mut self.report);
             });
         }
-        self.report.details.deleted_files.sort();
     }
 
     /// Those of a turn that has had no stop are not in the journal yet.
-    fn add_losses(&mut self, here: &Project) {
-        let environment = self.home.environment;
-        let mut all = std::mem::take(&mut self.journal.losses);
+    fn add_running_losses(&mut self) {
         let followed = self.state.iter().flat_map(|state| state.turn.checkouts.keys());
         let roots: BTreeSet<_> = followed.chain([&self.home.project.root]).collect();
         for root in roots.into_iter().filter(|root| root.is_dir()) {
@@ -199,10 +240,13 @@ impl Gathering<'_> {
                     is_guarded: &|_| false,
                 })
             });
-            all.entry(root.clone()).or_default().add(running);
+            self.journal.losses.entry(root.clone()).or_default().add(running);
         }
+    }
 
-        for (root, lost) in all {
+    fn add_journals_losses(&mut self, here: &Project) {
+        let environment = self.home.environment;
+        for (root, lost) in std::mem::take(&mut self.journal.losses) {
             let place = place_of(here, &root);
             losses::add(&mut self.report, environment, &Project { root }, place.as_deref(), &lost);
         }

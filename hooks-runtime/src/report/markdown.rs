@@ -1,7 +1,7 @@
 //! Sets a report as Markdown for a pull request. No text in it can become markup, a link or a mention.
 
 use super::model::Report;
-use super::outline::{Item, Outline, Tone};
+use super::outline::{Item, Outline, Rank, Section, Tone};
 use crate::base::text::shortened;
 
 /// These keep a usual report well within the 65,536 characters that GitHub allows.
@@ -10,21 +10,42 @@ const MOST_CHARS: usize = 500;
 /// A forge finds mentions, issues and addresses after it has undone the escapes. A space of no width
 /// inside one is what stops that.
 const BREAK: &str = "&#8203;";
+/// With this many of a section's items above the fold, a branch's report fits one screen.
+const MOST_UNFOLDED: usize = 8;
 
 pub fn as_markdown(report: &Report) -> String {
     let outline = Outline::of(report);
     let mut text =
         format!("### {}{}\n\n{}\n", mark(outline.tone), outline.verdict, escaped(&outline.why));
-    for section in &outline.sections {
-        text += &format!("\n**{}**\n\n", section.label);
-        for item in section.items.iter().take(MOST_ITEMS) {
-            text += &format!("- {}{}\n", mark(item.tone), line(item));
-        }
-        if section.items.len() > MOST_ITEMS {
-            text += &format!("- and {} more\n", section.items.len() - MOST_ITEMS);
+    let mut folded = String::new();
+    for Section { label, items, rank, .. } in &outline.sections {
+        match rank {
+            Rank::Plain => text += &list(label, items, MOST_ITEMS),
+            Rank::Background => folded += &list(label, items, MOST_ITEMS),
+            Rank::Attention | Rank::Evidence => {
+                text += &list(label, items, MOST_UNFOLDED);
+                if items.len() > MOST_UNFOLDED {
+                    let label = format!("{label}, continued");
+                    folded += &list(&label, &items[MOST_UNFOLDED..], MOST_ITEMS);
+                }
+            }
         }
     }
+    if !folded.is_empty() {
+        text += &format!("\n<details><summary>{}</summary>\n{folded}\n</details>", outline.extent);
+    }
     text.trim_end().to_owned()
+}
+
+fn list(label: &str, items: &[Item], most: usize) -> String {
+    let mut text = format!("\n**{label}**\n\n");
+    for item in items.iter().take(most) {
+        text += &format!("- {}{}\n", mark(item.tone), line(item));
+    }
+    if items.len() > most {
+        text += &format!("- and {} more\n", items.len() - most);
+    }
+    text
 }
 
 fn mark(tone: Tone) -> &'static str {
@@ -38,6 +59,9 @@ fn mark(tone: Tone) -> &'static str {
 
 fn line(item: &Item) -> String {
     let mut parts = Vec::new();
+    if !item.place.is_empty() {
+        parts.push(as_code(&shortened(&item.place, MOST_CHARS)));
+    }
     if !item.state.is_empty() {
         parts.push(format!("**{}**", escaped(&shortened(&item.state, MOST_CHARS))));
     }

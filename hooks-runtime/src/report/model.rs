@@ -2,11 +2,13 @@
 
 use serde::{Serialize, Serializer};
 
+use super::finding::Finding;
 use crate::base::problem::Result;
-use crate::checks::Standing;
+use crate::checks::{ProofState, Standing};
 use crate::ledger::Criterion;
+use crate::proofs::comparison::Comparison;
 use crate::session::journal::GuardHits;
-use crate::settings::CheckId;
+use crate::settings::{Check, CheckId};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -32,8 +34,30 @@ pub struct Report {
     pub losses: Vec<LostFile>,
     /// What could not be read, and what the report lacks for it.
     pub missing: Vec<String>,
+    /// It is `None` in the report of a session.
+    #[serde(flatten)]
+    pub branch: Option<BranchParts>,
     #[serde(skip)]
     pub details: Details,
+}
+
+/// What only the report of a branch has.
+#[derive(Debug, Default, Serialize)]
+pub struct BranchParts {
+    /// As the user named it.
+    pub base: String,
+    pub merge_base: String,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    /// Those that worked on the branch, the oldest first.
+    pub sessions: Vec<SessionGoal>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SessionGoal {
+    pub platform: String,
+    pub session_id: String,
+    pub goal: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -89,16 +113,18 @@ pub struct ProofResult {
     pub standing: Standing,
     /// Unchanged, passed, failed or not-checked.
     pub old_tests: &'static str,
+    /// Only for a branch: none, failed-before, passed-before or not-checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_tests: Option<&'static str>,
     /// Why its pass needs a look, in words that follow its name.
     #[serde(skip)]
     pub doubt: Option<String>,
-    /// What else the comparison with the session's start shows, in such words.
+    /// What else the comparison with the start shows, in such words.
     #[serde(skip)]
     pub remark: Option<String>,
-    /// With its secrets redacted.
     #[serde(skip)]
     pub command: String,
-    /// The session changed a file that it depends on, or what it changed is not known.
+    /// The work changed a file that it depends on, or what it changed is not known.
     #[serde(skip)]
     pub is_concerned: bool,
     #[serde(skip)]
@@ -106,6 +132,26 @@ pub struct ProofResult {
 }
 
 impl ProofResult {
+    pub fn of(
+        proof: &Check,
+        standing: Standing,
+        comparison: &Comparison,
+        is_concerned: bool,
+    ) -> Self {
+        let has_passed = standing.state == ProofState::Passed;
+        Self {
+            id: CheckId::of(proof),
+            old_tests: comparison.old_tests.verdict.name(),
+            new_tests: None,
+            doubt: comparison.old_tests.doubt().filter(|_| has_passed),
+            remark: comparison.excuse().or_else(|| comparison.old_tests.fewer(&standing.said)),
+            standing,
+            command: proof.command_line(),
+            is_concerned,
+            is_optional: proof.optional,
+        }
+    }
+
     pub fn is_needed(&self) -> bool {
         self.is_concerned && !self.is_optional
     }

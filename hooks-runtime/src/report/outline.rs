@@ -1,6 +1,7 @@
 //! The words of a report for people. The terminal and Markdown differ only in how they set them.
 
-use super::model::{Details, ProofResult, Report, Trust};
+use super::finding::{Finding, Weight};
+use super::model::{BranchParts, Details, ProofResult, Report, Trust};
 use crate::base::text::{self, counted, printable};
 use crate::checks::ProofState;
 use crate::ledger::{Criterion, CriterionState};
@@ -25,12 +26,25 @@ pub struct Outline {
     pub verdict: &'static str,
     pub why: String,
     pub sections: Vec<Section>,
+    /// What stands for the background where that is folded away. It has nobody's words in it.
+    pub extent: String,
 }
 
 pub struct Section {
     pub label: &'static str,
     pub items: Vec<Item>,
     pub kind: SectionKind,
+    pub rank: Rank,
+}
+
+/// How soon a reviewer wants a section of a branch's report. A session's has only [`Rank::Plain`] ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rank {
+    /// It belongs with the verdict.
+    Attention,
+    Evidence,
+    Background,
+    Plain,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +61,8 @@ pub enum SectionKind {
 #[derive(Debug, Default)]
 pub struct Item {
     pub tone: Tone,
+    /// A file, with its line if that is known.
+    pub place: String,
     /// What the tone is about, such as `AC1 proven`.
     pub state: String,
     pub text: String,
@@ -56,7 +72,13 @@ pub struct Item {
 
 impl Item {
     fn new(tone: Tone, state: &str, text: &str, code: &str) -> Self {
-        Self { tone, state: printable(state), text: printable(text), code: printable(code) }
+        Self {
+            tone,
+            place: String::new(),
+            state: printable(state),
+            text: printable(text),
+            code: printable(code),
+        }
     }
 
     fn plain(text: &str) -> Self {
@@ -69,7 +91,7 @@ impl Section {
         let mut items: Vec<_> = items.into_iter().collect();
         // Where there is no room for all, it is the good news that is left out.
         items.sort_by_key(|item| item.tone);
-        Self { label, items, kind: SectionKind::Lines }
+        Self { label, items, kind: SectionKind::Lines, rank: Rank::Plain }
     }
 
     fn files(label: &'static str, tone: Tone, names: &[String], details: &Details) -> Self {
@@ -78,7 +100,11 @@ impl Section {
             let is_deleted = details.deleted_files.binary_search(name).is_ok();
             items.push(Item::new(tone, "", if is_deleted { "deleted" } else { "" }, name));
         }
-        Self { label, items, kind: SectionKind::Names }
+        Self { label, items, kind: SectionKind::Names, rank: Rank::Plain }
+    }
+
+    fn ranked(self, rank: Rank) -> Self {
+        Self { rank, ..self }
     }
 
     /// Has an empty section say `words`, where it would otherwise be left out.
@@ -97,6 +123,11 @@ impl Outline {
                 "PROVEN",
                 "every proof that the work needs has passed on the current files",
             ),
+            Trust::NoChanges if report.branch.is_some() => (
+                Tone::Plain,
+                "NO CHANGES",
+                "the base has all of this already. For a merge commit, use `--base HEAD^`",
+            ),
             Trust::NoChanges => (Tone::Plain, "NO CHANGES", "this session changed no file"),
         };
         let why = if report.reasons.is_empty() {
@@ -104,13 +135,56 @@ impl Outline {
         } else {
             report.reasons.join("; ")
         };
-        let mut sections = sections_of(report);
+        let mut sections = match &report.branch {
+            Some(branch) => sections_of_branch(report, branch),
+            None => sections_of_session(report),
+        };
         sections.retain(|section| !section.items.is_empty());
-        Self { tone, verdict, why, sections }
+        let commits = counted(report.commits.len(), "commit");
+        let files = counted(report.changed_files.len(), "changed file");
+        Self { tone, verdict, why, sections, extent: format!("{commits}, {files}") }
     }
 }
 
-fn sections_of(report: &Report) -> Vec<Section> {
+fn sections_of_branch(report: &Report, branch: &BranchParts) -> Vec<Section> {
+    let details = &report.details;
+    let items = branch.findings.iter().map(finding).collect();
+    let proofs = report.proofs.iter().map(|result| proof(result, "branch"));
+    let goals = branch.sessions.iter().filter(|session| !session.goal.is_empty());
+    let mut sections = vec![
+        Section { label: "To review", items, kind: SectionKind::Advice, rank: Rank::Attention },
+        missing(report).ranked(Rank::Attention),
+        Section::lines("Proofs", proofs).or_say("none in the config").ranked(Rank::Evidence),
+    ];
+    let background = [
+        Section::lines("Goals", goals.map(|session| Item::plain(&session.goal))),
+        Section::lines("Constraints", constraints(report)),
+        Section::lines("Criteria", report.criteria.iter().map(criterion)),
+        Section::lines("Commits", commits(report)),
+        Section::files("Files", Tone::Plain, &report.changed_files, details),
+        Section::files("Changed tests", Tone::Plain, &report.changed_tests, details),
+        Section::lines("Base", details.notes.iter().map(|note| Item::plain(note))),
+    ];
+    sections.extend(background.map(|section| section.ranked(Rank::Background)));
+    sections
+}
+
+fn finding(finding: &Finding) -> Item {
+    let tone = match finding.weight {
+        Weight::Fault => Tone::Bad,
+        Weight::Review => Tone::Doubtful,
+        Weight::Note => Tone::Plain,
+    };
+    let place = match (&finding.file, finding.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        (Some(file), None) => file.clone(),
+        (None, _) => String::new(),
+    };
+    let command = finding.command.as_deref().unwrap_or("");
+    Item { place: printable(&place), ..Item::new(tone, "", &finding.text, command) }
+}
+
+fn sections_of_session(report: &Report) -> Vec<Section> {
     let details = &report.details;
     let is_in_doubt = !details.uncompared_tests.is_empty()
         || report.proofs.iter().any(|proof| proof.doubt.is_some());
@@ -120,7 +194,8 @@ fn sections_of(report: &Report) -> Vec<Section> {
         Section::lines("Goal", goal(report)).or_say("none recorded"),
         Section::lines("Constraints", constraints(report)),
         Section::lines("Criteria", report.criteria.iter().map(criterion)).or_say("none recorded"),
-        Section::lines("Proofs", report.proofs.iter().map(proof)).or_say("none in the config"),
+        Section::lines("Proofs", report.proofs.iter().map(|result| proof(result, "session")))
+            .or_say("none in the config"),
         Section::lines("Guards", report.guards.iter().map(guard)).or_say("none hit"),
         Section::files("Files", Tone::Plain, &report.changed_files, details).or_say("none"),
         Section::lines("Commits", commits(report)).or_say("none"),
@@ -154,12 +229,12 @@ fn losses(report: &Report) -> Section {
             loss.command.as_deref().unwrap_or(""),
         ));
     }
-    Section { label: "Lost work", items, kind: SectionKind::Advice }
+    Section { label: "Lost work", items, kind: SectionKind::Advice, rank: Rank::Plain }
 }
 
 fn missing(report: &Report) -> Section {
     let items = report.missing.iter().map(|text| Item::new(Tone::Doubtful, "", text, "")).collect();
-    Section { label: "Missing", items, kind: SectionKind::Advice }
+    Section { label: "Missing", items, kind: SectionKind::Advice, rank: Rank::Plain }
 }
 
 fn session(report: &Report) -> Option<Item> {
@@ -192,7 +267,13 @@ fn criterion(criterion: &Criterion) -> Item {
     )
 }
 
-fn proof(proof: &ProofResult) -> Item {
+/// `subject` is what the report is about.
+fn proof(proof: &ProofResult, subject: &str) -> Item {
+    let unconcerned = format!("the {subject} changed none of its files");
+    let in_doubt = match &proof.remark {
+        Some(remark) => format!("needs review; {remark}"),
+        None => "needs review".to_owned(),
+    };
     let figures = proof.standing.figures();
     let (tone, state, remark) = match proof.standing.state {
         ProofState::Passed => (Tone::Good, format!("passed ({figures})"), ""),
@@ -203,9 +284,9 @@ fn proof(proof: &ProofResult) -> Item {
         ProofState::NotRun => (Tone::Bad, "not run".to_owned(), ""),
     };
     let (tone, remark) = match tone {
-        Tone::Bad if !proof.is_concerned => (Tone::Plain, "the session changed none of its files"),
+        Tone::Bad if !proof.is_concerned => (Tone::Plain, unconcerned.as_str()),
         Tone::Bad if proof.is_optional => (Tone::Plain, "optional"),
-        Tone::Good if proof.doubt.is_some() => (Tone::Doubtful, "needs review"),
+        Tone::Good if proof.doubt.is_some() => (Tone::Doubtful, in_doubt.as_str()),
         _ => (tone, proof.remark.as_deref().unwrap_or(remark)),
     };
     Item::new(tone, &format!("{} {state}", proof.id), remark, &proof.command)

@@ -3,7 +3,7 @@
 use console::Style;
 
 use super::model::Report;
-use super::outline::{Item, Outline, Section, SectionKind, Tone};
+use super::outline::{Item, Outline, Rank, Section, SectionKind, Tone};
 use crate::base::layout;
 use crate::base::text::shortened;
 
@@ -45,7 +45,17 @@ struct Row {
 }
 
 pub fn for_terminal(report: &Report) -> String {
-    let outline = Outline::of(report);
+    fitted(&Outline::of(report))
+}
+
+/// Only the verdict on a branch and what it rests on, for someone who has just seen the proofs.
+pub fn verdict_for_terminal(report: &Report) -> String {
+    let mut outline = Outline::of(report);
+    outline.sections.retain(|section| section.rank == Rank::Attention);
+    fitted(&outline).trim_end().to_owned()
+}
+
+fn fitted(outline: &Outline) -> String {
     let (rows, columns) = match layout::terminal_size() {
         // One row is left for the shell's prompt.
         Some((rows, columns)) => (rows.saturating_sub(1), columns.max(1)),
@@ -54,7 +64,7 @@ pub fn for_terminal(report: &Report) -> String {
 
     let mut text = String::new();
     for limits in ATTEMPTS {
-        text = render(&outline, limits);
+        text = render(outline, limits);
         if height(&text, columns) <= rows {
             break;
         }
@@ -118,6 +128,9 @@ fn name(item: &Item, chars: usize) -> String {
 
 fn line(item: &Item, chars: usize) -> String {
     let mut parts = Vec::new();
+    if !item.place.is_empty() {
+        parts.push(Style::new().bold().apply_to(shortened(&item.place, chars)).to_string());
+    }
     if !item.state.is_empty() {
         parts.push(style(item.tone).apply_to(shortened(&item.state, chars)).to_string());
     }

@@ -1,5 +1,8 @@
 //! Sums a report up. This touches no file.
 
+use std::collections::BTreeSet;
+
+use super::finding::{Finding, Weight};
 use super::model::{ProofResult, Report, Trust};
 use crate::base::text::{self, counted};
 use crate::checks::ProofState;
@@ -8,12 +11,24 @@ use crate::settings::guard::Action;
 
 const MOST_NAMED: usize = 3;
 const NAME_CHARS: usize = 40;
+const NO_EVIDENCE: &str = "no proof covers the changes";
 const STALE: &str = "stale (not run on the current files)";
 
 /// Sets the report's verdict, and the reasons why it is no better.
 pub fn judge(report: &mut Report) {
-    let unproven = what_is_unproven(report);
-    let doubts = what_needs_a_look(report);
+    let mut unproven = what_has_failed(report);
+    let mut doubts = Vec::new();
+    if let Some(branch) = &report.branch {
+        unproven.extend(reasons_among(&branch.findings, Weight::Fault));
+        unproven.extend(what_a_branch_lacks(report));
+        doubts.extend(reasons_among(&branch.findings, Weight::Review));
+    } else {
+        unproven.extend(what_is_unproven(report));
+        doubts.extend(what_needs_a_look(report));
+    }
+    if !report.missing.is_empty() {
+        doubts.push("this report is incomplete".to_owned());
+    }
     report.verdict = if !unproven.is_empty() {
         Trust::NotProven
     } else if !doubts.is_empty() {
@@ -47,13 +62,40 @@ fn is_evidence(proof: &ProofResult, report: &Report) -> bool {
     proof.is_needed() || (is_relevant && proof.standing.state == ProofState::Passed)
 }
 
-fn what_is_unproven(report: &Report) -> Vec<String> {
-    let details = &report.details;
+fn what_has_failed(report: &Report) -> Vec<String> {
     let mut reasons = Vec::new();
     let (unstarted, failed): (Vec<_>, Vec<_>) =
         needed_in(report, ProofState::Failed).partition(|proof| proof.standing.missing.is_some());
     reasons.extend(named(failed.iter().map(|proof| &proof.id), "failed"));
     reasons.extend(named(unstarted.iter().map(|proof| &proof.id), "cannot start"));
+    reasons
+}
+
+/// One for each kind of finding with this weight.
+fn reasons_among(findings: &[Finding], weight: Weight) -> Vec<String> {
+    let kinds = findings.iter().filter(|finding| finding.weight == weight);
+    let kinds: BTreeSet<_> = kinds.map(|finding| finding.kind).collect();
+    kinds.into_iter().map(|kind| kind.reason().to_owned()).collect()
+}
+
+/// Any pass speaks for a branch of prose. Other changes that no proof depends on are among the findings.
+fn what_a_branch_lacks(report: &Report) -> Vec<String> {
+    let mut reasons = Vec::new();
+    reasons.extend(needed_proofs(report, ProofState::NotRun, "not run"));
+    reasons.extend(needed_proofs(report, ProofState::Stale, STALE));
+    let has_evidence = report
+        .proofs
+        .iter()
+        .any(|proof| proof.is_needed() || proof.standing.state == ProofState::Passed);
+    if has_changes(report) && !has_evidence {
+        reasons.push(NO_EVIDENCE.to_owned());
+    }
+    reasons
+}
+
+fn what_is_unproven(report: &Report) -> Vec<String> {
+    let details = &report.details;
+    let mut reasons = Vec::new();
     reasons.extend(admitted_criteria(report, CriterionState::Failed, "failed"));
     reasons.extend(named(details.failing_checks.iter(), "still failed when the last turn ended"));
     if !details.faults.is_empty() {
@@ -64,7 +106,7 @@ fn what_is_unproven(report: &Report) -> Vec<String> {
     reasons.extend(admitted_criteria(report, CriterionState::Stale, STALE));
     reasons.extend(admitted_criteria(report, CriterionState::Open, "not met"));
     if has_changes(report) && !has_evidence(report) {
-        reasons.push("no proof covers the changes".to_owned());
+        reasons.push(NO_EVIDENCE.to_owned());
     }
     reasons
 }
@@ -112,9 +154,6 @@ fn what_needs_a_look(report: &Report) -> Vec<String> {
         "commit",
         "on a different branch from the one that was checked",
     ));
-    if !report.missing.is_empty() {
-        reasons.push("this report is incomplete".to_owned());
-    }
     reasons
 }
 
@@ -164,6 +203,7 @@ mod tests {
             id: CheckId::new(Source::Check(CheckKind::Proof), "tests"),
             standing: Standing { state, ..Standing::NOT_RUN },
             old_tests: "unchanged",
+            new_tests: None,
             doubt: None,
             remark: None,
             command: String::new(),

@@ -28,9 +28,7 @@ impl WholeDiff<'_> {
         for judged in [self.new_secrets(), self.forbidden_lines(), self.uncommitted_files()] {
             match judged {
                 Ok(faults) => report.details.faults.extend(faults),
-                Err(problem) => report
-                    .missing
-                    .push(format!("The changes are not fully checked: {}.", problem.cause)),
+                Err(problem) => report.missing.push(not_checked(&problem)),
             }
         }
     }
@@ -60,7 +58,7 @@ impl WholeDiff<'_> {
 
     fn forbidden_lines(&self) -> Result<Vec<String>> {
         let found = diff::added_lines(&self.config.guards, self.worktree, self.diff)
-            .map_err(|fault| self.scan_problem(fault))?;
+            .map_err(|fault| scan_problem(self.worktree, fault))?;
         let mut places = BTreeMap::<String, Vec<String>>::new();
         for (guard, hits) in found {
             // A guard that a proof lifts adds nothing to that proof's own part in the verdict.
@@ -83,16 +81,6 @@ impl WholeDiff<'_> {
             .collect())
     }
 
-    fn scan_problem(&self, fault: ScanFault) -> Problem {
-        match fault {
-            ScanFault::Git(failure) => self.worktree.git_problem(&failure),
-            ScanFault::OutOfTime => Problem::new(
-                "the scan for guarded text ran out of time",
-                "Narrow the guards' `paths`.",
-            ),
-        }
-    }
-
     fn uncommitted_files(&self) -> Result<Vec<String>> {
         if !self.config.stop.require_clean_repos {
             return Ok(Vec::new());
@@ -106,4 +94,17 @@ impl WholeDiff<'_> {
         }
         Ok(vec![format!("{} not committed", text::some_of(&names, MOST_NAMED))])
     }
+}
+
+pub fn scan_problem(worktree: &Worktree<'_>, fault: ScanFault) -> Problem {
+    match fault {
+        ScanFault::Git(failure) => worktree.git_problem(&failure),
+        ScanFault::OutOfTime => {
+            Problem::new("the scan for guarded text ran out of time", "Narrow the guards' `paths`.")
+        }
+    }
+}
+
+pub fn not_checked(problem: &Problem) -> String {
+    format!("The changes are not fully checked: {}.", problem.cause)
 }

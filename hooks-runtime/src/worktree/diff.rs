@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Worktree;
 use super::baseline::Baseline;
-use super::history::History;
+use super::history::{History, Range};
 use super::snapshot::{Change, Snapshot, Version};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
@@ -13,13 +13,22 @@ use crate::base::process::RunFailure;
 pub struct Diff {
     pub before: Baseline,
     pub changes: Vec<Change>,
-    /// Given for a diff over several turns, between which the user may have committed too.
-    pub own_commits: Option<Vec<String>>,
+    pub span: Span,
+}
+
+/// What a diff lies across, which tells whose commits are in it.
+#[derive(Debug, Default)]
+pub enum Span {
+    #[default]
+    Turn,
+    /// The user may have committed between them too, so these are the commits that the turns made.
+    Turns(Vec<String>),
+    Branch(Range),
 }
 
 impl Diff {
     pub fn between(before: Baseline, after: &Snapshot) -> Self {
-        Self { changes: after.changes_since(&before.files), before, own_commits: None }
+        Self { changes: after.changes_since(&before.files), before, span: Span::Turn }
     }
 
     /// Between `commit`, or else the last one, and the present. It is empty outside git. Filters and line

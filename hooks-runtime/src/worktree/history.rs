@@ -38,6 +38,16 @@ pub struct Mark {
     log_stamp: Option<Stamp>,
 }
 
+/// The commits of a branch that its base lacks.
+#[derive(Debug, Clone, Default)]
+pub struct Range {
+    pub merge_base: String,
+    /// Oldest first.
+    pub commits: Vec<String>,
+    /// Those of their parents that the base has: where the branch began, and what it has merged since.
+    pub outside_parents: Vec<String>,
+}
+
 /// A version of a file in one of the turn's commits. The blob of a deleted file is all zeros.
 pub struct CommittedFile {
     pub commit: String,
@@ -117,16 +127,25 @@ impl Mark {
 
 pub struct History<'a> {
     worktree: &'a Worktree<'a>,
-    mark: Option<&'a Mark>,
+    start: Start<'a>,
     moves: Vec<Move>,
     /// The commits that the turn made, oldest first.
     made: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    LastCommit,
+    Mark(&'a Mark),
+    /// The whole branch takes the place of a turn.
+    Branch(&'a Range),
+}
+
 impl<'a> History<'a> {
     /// Without a mark, no commit counts as the turn's.
     pub fn since(worktree: &'a Worktree<'a>, mark: Option<&'a Mark>) -> Result<Self, RunFailure> {
-        let mut history = Self { worktree, mark, moves: Vec::new(), made: Vec::new() };
+        let start = mark.map_or(Start::LastCommit, Start::Mark);
+        let mut history = Self { worktree, start, moves: Vec::new(), made: Vec::new() };
         let Some(mark) = mark else { return Ok(history) };
         // Before the first commit there is no history, and git refuses to be asked for it.
         let Some(head) = head(worktree)? else { return Ok(history) };
@@ -159,6 +178,11 @@ impl<'a> History<'a> {
             history.made.extend(unlogged.into_iter().take(MOST_MOVES));
         }
         Ok(history)
+    }
+
+    pub fn of_branch(worktree: &'a Worktree<'a>, range: &'a Range) -> Self {
+        let made = range.commits.clone();
+        Self { worktree, start: Start::Branch(range), moves: Vec::new(), made }
     }
 
     pub fn commits_made(&self) -> &[String] {
@@ -215,7 +239,11 @@ impl<'a> History<'a> {
 
     /// The commit at which the turn began, if there was one.
     pub fn first_commit(&self) -> Option<&str> {
-        self.mark.map_or(Some("HEAD"), |mark| mark.head.as_deref())
+        match self.start {
+            Start::LastCommit => Some("HEAD"),
+            Start::Mark(mark) => mark.head.as_deref(),
+            Start::Branch(range) => Some(&range.merge_base),
+        }
     }
 
     /// Those of the files `names` that `commit` has.
@@ -291,10 +319,14 @@ impl<'a> History<'a> {
     /// Commits that are not the turn's own, from which a checkout, a merge, a cherry-pick, a rebase or a
     /// stash may have brought lines.
     pub fn other_commits(&self) -> BTreeSet<String> {
+        // Only the base speaks for a branch. Its author can make any other ref.
+        if let Start::Branch(range) = self.start {
+            return range.outside_parents.iter().cloned().collect();
+        }
         let mut commits: BTreeSet<_> = self.ends_of_other_branches().into_iter().collect();
 
         let mut names = String::from("MERGE_HEAD\nCHERRY_PICK_HEAD\nREBASE_HEAD\n");
-        if let Some(mark) = self.mark {
+        if let Start::Mark(mark) = self.start {
             // A stash keeps its untracked files in its third parent.
             names.extend(mark.stashes.iter().map(|stash| format!("{stash}\n{stash}^3\n")));
             let count = format!("--max-count={MOST_BRANCHES}");

@@ -2,9 +2,10 @@
 //!
 //! A [`snapshot`] names the content of every file. A [`Diff`] lies between two of a snapshot, a commit and the
 //! present. [`history`] tells which commits were made in between, and [`scan`] which lines were added.
+//! A [`branch`] has both, since it left its base.
 
-mod base;
 mod baseline;
+pub mod branch;
 pub mod commits;
 mod diff;
 pub mod earlier;
@@ -25,9 +26,8 @@ use crate::project::Project;
 use history::Mark;
 use snapshot::Snapshot;
 
-pub use base::MergeBase;
 pub use baseline::Baseline;
-pub use diff::Diff;
+pub use diff::{Diff, Span};
 
 /// It only looks: nothing here writes to the checkout, or runs a command of the project's.
 #[derive(Debug)]

@@ -21,6 +21,12 @@ impl Scope {
         }
     }
 
+    /// What the `paths` name, before their exceptions take anything out.
+    pub fn without_exceptions(paths: &[String], snapshot: &Snapshot) -> Self {
+        let named: Vec<_> = paths.iter().filter(|glob| !glob.starts_with('!')).cloned().collect();
+        Self::of(&named, snapshot)
+    }
+
     pub fn covers(&self, name: &str) -> bool {
         match self {
             Self::AllFiles => true,

@@ -8,8 +8,8 @@ use super::Worktree;
 use super::history::one_on_each_line;
 use super::scan::filters;
 use crate::base::environment::Environment;
-use crate::base::git;
 use crate::base::problem::{Problem, Result};
+use crate::base::{checkout, files, git, limits};
 use crate::project::{Location, Project};
 
 pub struct Wanted<'a> {
@@ -70,6 +70,29 @@ pub fn read_files<T: Kept>(
         }
     }
     Ok(found)
+}
+
+/// The file at `path` as `commit` has it. A link inside the repository is followed.
+pub fn file_in(worktree: &Worktree<'_>, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+    let path = files::without_dots(path);
+    let Some(root) = checkout::root(&worktree.project.root).filter(|root| path.starts_with(root))
+    else {
+        return Ok(None);
+    };
+    let name = Project { root: root.to_owned() }.display(&path);
+    let answer = worktree
+        .ask_git(&["cat-file", "--batch-check", "--follow-symlinks"], format!("{commit}:{name}\n"))
+        .map_err(|failure| worktree.git_problem(&failure))?;
+    let fields: Vec<_> = answer.split_whitespace().collect();
+    let [blob, "blob", _size] = fields[..] else { return Ok(None) };
+
+    let wanted = vec![Wanted { path: path.clone(), blob, size: None }];
+    let mut read = read_files(worktree.environment, wanted, |source| {
+        let mut bytes = Vec::new();
+        source.take(limits::STATE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    })?;
+    Ok(read.remove(&path))
 }
 
 /// The items in each repository, by its root. Those outside any are left out.

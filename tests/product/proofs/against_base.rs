@@ -54,12 +54,14 @@ fn the_base_is_where_the_branch_left_it_and_no_run_is_made_twice() {
     ));
     sandbox.write("calc.py", format!("{CODE}{TRIPLE}"));
     sandbox.write(TEST_FILE, format!("{}{TEST_OF_TRIPLE}", TESTS.replace("(1, 2)", "(2, 1)")));
+    sandbox.commit_all();
     assert_snapshot!(sandbox.transcript(&["prove --base base"]), @"
     $ ghost-runtime prove --base base
     ----- stdout
     tests passed (3, [N] s)
     tests: the old tests pass too
     tests: fails before the change: test_triple (tests.test_calc.Calc.test_triple)
+    PROVEN: every proof that the work needs has passed on the current files
     ----- exit code 0
     ");
     assert_eq!(
@@ -85,7 +87,7 @@ fn a_base_that_is_not_there_is_refused_before_anything_runs() {
     let sandbox = project();
     sandbox.script("git branch apart $(git commit-tree -m apart HEAD^{tree})");
     for (base, wanted) in
-        [("nowhere", "git fetch"), ("--all", "cannot find the commit"), ("apart", "in common")]
+        [("nowhere", "Name a branch"), ("--all", "cannot find the commit"), ("apart", "in common")]
     {
         let refused = sandbox.runtime(&["prove", &format!("--base={base}")]).exits(1);
         assert_contains(&refused.stderr, wanted);

@@ -1,5 +1,6 @@
 //! `report` and `insights`, after sessions that were played through the stored commands.
 
+mod branch;
 mod checkouts;
 mod damage;
 mod forms;

@@ -20,7 +20,7 @@ use crate::settings::check::{Builtin, Method};
 use crate::settings::{Check, Config, Loaded, store};
 use crate::worktree::Diff;
 
-pub use secret_lines::SecretLines;
+pub use secret_lines::{ALLOW_MARK, PATTERN_FILES, SecretLines};
 
 const MB: u64 = 1024 * 1024;
 

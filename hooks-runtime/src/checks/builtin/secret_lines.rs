@@ -1,5 +1,7 @@
 //! What the scans for sensitive data seek: secrets, and the user's own patterns.
 
+use std::path::Path;
+
 use fancy_regex::Regex;
 
 use crate::base::problem::{Problem, Result};
@@ -10,11 +12,14 @@ use crate::worktree::scan::{Hit, LineMatcher, Sought};
 use crate::worktree::snapshot::File;
 
 /// The files that hold the user's own patterns. The second is where the Python harness kept them.
-const PATTERN_FILES: [&str; 2] = ["checks/sensitive-patterns.txt", "tests/sensitive-patterns.txt"];
-pub(super) const ALLOW_MARK: &str = "ghost:allow";
+pub const PATTERN_FILES: [&str; 2] =
+    ["checks/sensitive-patterns.txt", "tests/sensitive-patterns.txt"];
+pub const ALLOW_MARK: &str = "ghost:allow";
 
 pub struct SecretLines {
     patterns: Vec<UserPattern>,
+    /// A line with the [`ALLOW_MARK`] still has its hits, and that mark is their kind.
+    pub shows_allowed: bool,
 }
 
 struct UserPattern {
@@ -25,10 +30,18 @@ struct UserPattern {
 
 impl SecretLines {
     pub fn of(project: &Project) -> Result<Self> {
+        Self::in_version(project, files::read_text)
+    }
+
+    /// With the patterns of the project's version whose files `read` gives.
+    pub fn in_version(
+        project: &Project,
+        read: impl Fn(&Path) -> Result<Option<String>>,
+    ) -> Result<Self> {
         let mut patterns = Vec::new();
         for name in PATTERN_FILES {
             let path = project.path(name);
-            let Some(text) = files::read_text(&path)? else { continue };
+            let Some(text) = read(&path)? else { continue };
             for (number, line) in (1..).zip(text.lines().map(str::trim)) {
                 if line.is_empty() || line.starts_with('#') {
                     continue;
@@ -40,7 +53,7 @@ impl SecretLines {
                 patterns.push(UserPattern { label: format!("pattern at {name}:{number}"), regex });
             }
         }
-        Ok(Self { patterns })
+        Ok(Self { patterns, shows_allowed: false })
     }
 
     fn hits_in(&self, name: &str, number: usize, line: &str) -> Vec<Hit> {
@@ -59,10 +72,13 @@ impl SecretLines {
             let identity = text::short_digest(text::one_line(line));
             hits.push(Hit { line: number, kind: pattern.label.clone(), identity });
         }
-        if !hits.is_empty() && line.contains(ALLOW_MARK) {
-            hits.clear();
+        if hits.is_empty() || !line.contains(ALLOW_MARK) {
+            return hits;
         }
-        hits
+        if !self.shows_allowed {
+            return Vec::new();
+        }
+        hits.into_iter().map(|hit| Hit { kind: ALLOW_MARK.to_owned(), ..hit }).collect()
     }
 }
 

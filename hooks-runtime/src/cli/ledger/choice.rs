@@ -9,6 +9,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::text;
 use crate::ledger::{self, Ledger};
 use crate::project::{Location, Project, STATE_ROOT};
+use crate::report::branch::Sessions;
 use crate::session::{self, ROOT_VARIABLE, SESSION_VARIABLE, Session, UNKNOWN, housekeeping};
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -129,6 +130,12 @@ impl SessionChoice {
             .filter(|session| session.last_activity().is_some())
             .max_by_key(Session::last_activity);
         Ok(latest.unwrap_or(own))
+    }
+
+    /// Where the sessions are that may have worked on the branch here.
+    pub fn sessions_here(&self, environment: &Environment) -> Result<Sessions> {
+        let roots = self.root.in_all_checkouts(environment);
+        Ok(Sessions { roots, current: self.resolve(environment)? })
     }
 
     /// The root, and those of its ledgers that fit the flags given.

@@ -8,7 +8,8 @@ use crate::base::process::RunFailure;
 use crate::checks::{Ending, Outcome, ProofState};
 use crate::patterns::secrets;
 use crate::proofs;
-use crate::proofs::comparison::{Comparison, NewTests, OldVerdict};
+use crate::proofs::comparison::OldVerdict;
+use crate::report::branch::Compared;
 use crate::settings::Check;
 
 /// The first line of a failure names this many tests itself.
@@ -18,8 +19,6 @@ const MOST_LISTED: usize = 50;
 pub struct Attempt<'a> {
     pub proof: &'a Check,
     pub outcome: Outcome,
-    /// Only with `--base`.
-    pub compared: Option<(Comparison, NewTests)>,
 }
 
 /// The command as it can be repeated from the project's root, without its secrets.
@@ -38,10 +37,10 @@ impl Attempt<'_> {
     }
 
     /// Someone who has watched the run has seen its output already.
-    pub fn lines(&self, was_watched: bool) -> Vec<String> {
-        let Self { proof, outcome, compared } = self;
-        let mut lines = vec![self.first_line()];
-        if let Some((comparison, new_tests)) = compared {
+    pub fn lines(&self, compared: Option<&Compared<'_>>, was_watched: bool) -> Vec<String> {
+        let Self { proof, outcome } = self;
+        let mut lines = vec![self.first_line(compared)];
+        if let Some(Compared { comparison, new_tests, .. }) = compared {
             if comparison.old_tests.verdict == OldVerdict::Passed {
                 lines.push(format!("{}: the old tests pass too", proof.name));
             }
@@ -56,14 +55,14 @@ impl Attempt<'_> {
         lines
     }
 
-    fn first_line(&self) -> String {
-        let Self { proof, outcome, compared } = self;
+    fn first_line(&self, compared: Option<&Compared<'_>>) -> String {
+        let Self { proof, outcome } = self;
         if let Some(obstacle) = &outcome.obstacle {
             return format!("{} cannot start: {obstacle}", proof.name);
         }
         let plain = format!("{} {}", proof.name, proofs::summary(outcome));
         let line = match compared {
-            Some((comparison, _)) => comparison.line(&proof.name, outcome),
+            Some(compared) => compared.comparison.line(&proof.name, outcome),
             None => plain.clone(),
         };
         let more = match outcome.ending {
@@ -77,8 +76,8 @@ impl Attempt<'_> {
         line + &more
     }
 
-    pub fn as_json(&self) -> Value {
-        let Self { proof, outcome, compared } = self;
+    pub fn as_json(&self, compared: Option<&Compared<'_>>) -> Value {
+        let Self { proof, outcome } = self;
         let (state, detail) = match outcome.ending {
             Ending::Passed | Ending::Reused => (ProofState::Passed, None),
             Ending::Failed | Ending::Broke | Ending::Unreadable => {
@@ -99,7 +98,7 @@ impl Attempt<'_> {
             "tests": outcome.said.counts(),
             "detail": detail,
         });
-        if let Some((comparison, new_tests)) = compared {
+        if let Some(Compared { comparison, new_tests, .. }) = compared {
             object["old_tests"] = comparison.old_tests.verdict.name().into();
             object["new_tests"] = new_tests.name().into();
         }

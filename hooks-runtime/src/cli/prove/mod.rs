@@ -1,12 +1,10 @@
 //! `ghost-runtime prove`. After `--` it runs any command, so an agent is given leave only for the declared proofs.
 
 mod attempt;
-mod base;
+mod results;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-
-use serde_json::json;
 
 use super::ledger::{SessionChoice, mention_sandbox};
 use super::script_of;
@@ -15,14 +13,20 @@ use crate::base::problem::{Problem, Result};
 use crate::base::text::{self, printable};
 use crate::base::{clock, files, output, process};
 use crate::checks::{Echo, Runner};
+use crate::guards::Unreadable;
+use crate::guards::set::GuardSet;
 use crate::hook::criteria;
 use crate::ledger::{Criterion, Ledger, ProofLink};
 use crate::project::Project;
+use crate::proofs::comparison::Copying;
 use crate::proofs::{Prover, Reuse, definition, unused_paths};
-use crate::settings::{Check, CheckKind, store};
+use crate::protocol::call::Site;
+use crate::report::branch::{Base, Compared, Review};
+use crate::settings::{Check, CheckKind, Config, store};
 use crate::shell;
-use crate::worktree::{MergeBase, Worktree};
+use crate::worktree::Worktree;
 use attempt::{Attempt, redacted};
+use results::{Form, Results};
 
 const MOST_NAMED: usize = 20;
 
@@ -31,11 +35,14 @@ const MOST_NAMED: usize = 20;
 /// A proof that has already passed on the current files is not run again. With no terminal, only the counts and the
 /// failures are printed.
 ///
+/// With `--base`, the proofs are those in REF's config, and nothing has to be installed. Unless proofs are named, the
+/// verdict of `report --base` follows, and NOT PROVEN exits 1 too.
+///
 /// The JSON is `{"ok", "proofs": [{"name", "command", "state", "seconds", "tests", "ran", "detail"}], "criteria":
 /// [{"id", "summary", "state", "command"}]}`. A proof's `state` is passed, failed, stale or not-run, its `tests`
 /// are `{"passed", "failed", "skipped"}` or null, and `ran` is false when a saved result was reused. With `--base`
 /// it also has `old_tests` (unchanged, passed, failed or not-checked) and `new_tests` (none, failed-before,
-/// passed-before or not-checked). `status --json` has `proofs` and `intent.criteria` likewise.
+/// passed-before or not-checked), and the report's `verdict`, `reasons` and `findings` stand beside `ok`. `status --json` has `proofs` and `intent.criteria` likewise.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime prove
@@ -50,12 +57,15 @@ pub struct ProveCommand {
     /// Run a proof even if it has passed on these files
     #[arg(long)]
     force: bool,
-    /// Compare with where the branch left REF: the old tests on the new code, and the new tests on the old
+    /// Judge the branch since it left REF, with the old tests on the new code, and the new tests on the old
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Use the result as evidence for this criterion in the ledger; repeatable
     #[arg(long, value_name = "ID")]
     criterion: Vec<String>,
+    /// Print the branch's report as Markdown, and the results on standard error
+    #[arg(long, requires = "base", conflicts_with_all = ["json", "names", "command"])]
+    markdown: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -68,68 +78,93 @@ pub struct ProveCommand {
 
 impl ProveCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        if let Some(name) = &self.base {
+            let base = Base::find(environment, name)?;
+            output::warnings(&base.warnings);
+            return self.run_in(
+                &Runner::new(environment, &base.project),
+                &base.config,
+                Some(&base),
+            );
+        }
         let project = Project::require(environment)?;
         let loaded = store::open(environment, &project)?.load()?;
         output::warnings(&loaded.warnings);
-        let declared = &loaded.config.proofs;
-        let runner = Runner::new(environment, &project);
+        self.run_in(&Runner::new(environment, &project), &loaded.config, None)
+    }
 
-        let own = self.own_proof(&runner, declared)?;
+    fn run_in(
+        &self,
+        runner: &Runner<'_>,
+        config: &Config,
+        base: Option<&Base>,
+    ) -> Result<ExitCode> {
+        let declared = &config.proofs;
+        let own = self.own_proof(runner, declared)?;
+        let is_whole = self.names.is_empty() && own.is_none();
         let proofs = match &own {
             Some(own) => vec![own],
+            // The verdict on a branch says so if there are none.
+            None if is_whole && base.is_some() => declared.iter().collect(),
             None => self.named_proofs(declared)?,
         };
-        let ledger = self.session.ledger(environment)?;
+        let ledger = self.session.ledger(runner.worktree.environment)?;
         let criteria =
             self.criterion.iter().map(|id| ledger.criterion(id)).collect::<Result<Vec<_>>>()?;
-        if self.names.is_empty() && own.is_none() {
+        if is_whole {
             refuse_to_replace_proofs(&criteria)?;
         }
 
-        // A base that is not there is refused before anything runs.
-        let base_commit =
-            self.base.as_ref().map(|name| MergeBase::find(&runner.worktree, name)).transpose()?;
-
-        let is_watched = io::stdout().is_terminal() || (self.json && io::stderr().is_terminal());
-        let mut attempts = self.prove(&runner, proofs, is_watched);
-        if let Some(commit) = &base_commit {
-            let base = MergeBase::at(&runner.worktree, commit)?;
-            base::compare(&runner, &loaded.config, base, self.force, &mut attempts);
-        }
-        if !self.json {
-            for line in attempts.iter().flat_map(|attempt| attempt.lines(is_watched)) {
-                output::line(printable(&line));
-            }
-        }
-
+        let attempts = self.prove(runner, proofs);
         let criteria = link_proofs(&ledger, &criteria, &attempts, declared, &runner.worktree)?;
-        let ok = !attempts.iter().any(Attempt::fails_the_command)
-            && criteria.iter().all(Criterion::holds);
-        if self.json {
-            let proofs: Vec<_> = attempts.iter().map(Attempt::as_json).collect();
-            let criteria: Vec<_> = criteria.iter().map(Criterion::as_json).collect();
-            output::json(&json!({"ok": ok, "proofs": proofs, "criteria": criteria}));
-        } else {
-            for criterion in &criteria {
-                let command = criterion.command();
-                let command = command.as_deref().unwrap_or("");
-                output::line(format_args!("{} {}: `{command}`", criterion.id, criterion.state));
+        let mut results = Results { attempts, criteria, compared: Vec::new(), report: None };
+        if let Some(base) = base {
+            let review = Review::of(base, runner)?;
+            results.compared = self.compare(&review, runner, config, &results.attempts);
+            if is_whole {
+                let sessions = self.session.sessions_here(runner.worktree.environment)?;
+                results.report = Some(review.report(&results.compared, &sessions));
             }
         }
-        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        results.print(self.form(), self.is_watched());
+        Ok(if results.are_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn prove<'a>(
+    fn compare<'p>(
         &self,
+        review: &Review<'_>,
         runner: &Runner<'_>,
-        proofs: Vec<&'a Check>,
-        is_watched: bool,
-    ) -> Vec<Attempt<'a>> {
+        config: &Config,
+        attempts: &[Attempt<'p>],
+    ) -> Vec<Compared<'p>> {
+        let Worktree { environment, project, .. } = runner.worktree;
+        let site = Site { environment, project, folder: project.root.clone() };
+        let unreadable = Unreadable::by(&GuardSet::of(config), &[], site);
+        let copying = Copying::Allowed {
+            is_guarded: &|path| unreadable.includes(path),
+            is_forced: self.force,
+        };
+        attempts.iter().map(|attempt| review.compare(attempt.proof, copying)).collect()
+    }
+
+    fn form(&self) -> Form {
+        match (self.json, self.markdown) {
+            (true, _) => Form::Json,
+            (false, true) => Form::Markdown,
+            (false, false) => Form::Text,
+        }
+    }
+
+    fn is_watched(&self) -> bool {
+        io::stdout().is_terminal() || (self.form() != Form::Text && io::stderr().is_terminal())
+    }
+
+    fn prove<'a>(&self, runner: &Runner<'_>, proofs: Vec<&'a Check>) -> Vec<Attempt<'a>> {
         process::let_children_clean_up_on_ctrl_c();
-        let echo = match (is_watched, self.json) {
+        let echo = match (self.is_watched(), self.form()) {
             (false, _) => Echo::Quiet,
-            (true, true) => Echo::ToStandardError,
-            (true, false) => Echo::On,
+            (true, Form::Text) => Echo::On,
+            (true, Form::Json | Form::Markdown) => Echo::ToStandardError,
         };
         let reuse = if self.force { Reuse::Nothing } else { Reuse::Passes };
         let mut prover = Prover::new(runner).with_echo(echo);
@@ -148,7 +183,7 @@ impl ProveCommand {
         proofs
             .into_iter()
             .zip(outcomes)
-            .map(|(proof, outcome)| Attempt { proof, outcome, compared: None })
+            .map(|(proof, outcome)| Attempt { proof, outcome })
             .collect()
     }
 

@@ -26,6 +26,12 @@ impl<'a> Tree<'a> {
         Self { environment, project, listing: OnceCell::new() }
     }
 
+    /// For a caller who has listed the files already.
+    pub fn with_names<'n>(self, names: impl Iterator<Item = &'n str>) -> Self {
+        let listing: String = names.flat_map(|name| [name, "\0"]).collect();
+        Self { listing: listing.into(), ..self }
+    }
+
     /// The files that git does not ignore, relative to the project's root and in no order. A tracked
     /// file that was deleted is among them.
     pub fn names(&self) -> impl Iterator<Item = &str> {

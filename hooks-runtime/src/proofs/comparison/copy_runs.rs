@@ -39,6 +39,16 @@ pub enum Code {
 /// The error says why there is no result.
 type Replacing<'a> = &'a dyn Fn() -> Result<Vec<Replacement>, String>;
 
+impl StartKind {
+    /// Why a report has no result of a run in the copy.
+    pub fn not_yet_run(self) -> &'static str {
+        match self {
+            Self::Session => "no stop has run them on these files",
+            Self::Branch => "`prove --base` has not run on these files",
+        }
+    }
+}
+
 impl CopyResult {
     fn into_ran(self) -> Result<Ran, String> {
         match self {
@@ -146,9 +156,7 @@ impl Comparer<'_> {
         let earlier = self.ask_record(proof, |record| Some(record.copy_run(&key)?.result.clone()));
         match (self.copying, earlier) {
             (Copying::Never, Some(result)) => result,
-            (Copying::Never, None) => {
-                CopyResult::NotMade("no stop has run them on these files".to_owned())
-            }
+            (Copying::Never, None) => CopyResult::NotMade(self.start.kind.not_yet_run().to_owned()),
             (Copying::Allowed { is_forced: false, .. }, Some(result))
                 if !matches!(result, CopyResult::NotMade(_) | CopyResult::CannotStart(_)) =>
             {

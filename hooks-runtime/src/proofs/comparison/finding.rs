@@ -1,6 +1,7 @@
 //! What the old tests say of a pass, and the words for that.
 
 use super::changed_judges::ChangedJudges;
+use super::places::JudgePlace;
 use crate::base::text;
 use crate::checks::{FailedTest, Said, names_of};
 
@@ -13,8 +14,12 @@ pub struct OldTests {
     pub judges: Vec<String>,
     /// The names of all changed files that the verdict speaks for.
     pub examined: Vec<String>,
+    /// Where the changed judges are to be looked at.
+    pub places: Vec<JudgePlace>,
     /// How many tests there were, if that is known.
     pub(super) ran_before: Option<u64>,
+    /// They were run, and the counts do not show that all of them still are.
+    pub may_run_less: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -78,12 +83,19 @@ impl OldTests {
 
     /// The words for a pass of fewer tests than there were.
     pub fn fewer(&self, said: &Said) -> Option<String> {
-        let before = self.ran_before?;
-        match said.counts() {
-            Some(now) if now.ran < before => Some(format!("passed ({}, was {before})", now.ran)),
-            None if *said == Said::Nothing => Some(format!("passed (no count, was {before})")),
-            _ => None,
-        }
+        let before = self.count_if_more_than(said)?;
+        Some(match said.counts() {
+            Some(now) => format!("passed ({}, was {before})", now.ran),
+            None => format!("passed (no count, was {before})"),
+        })
+    }
+
+    /// How many tests there were, if `said` shows fewer or no longer counts them.
+    pub fn count_if_more_than(&self, said: &Said) -> Option<u64> {
+        self.ran_before.filter(|before| match said.counts() {
+            Some(now) => now.ran < *before,
+            None => *said == Said::Nothing,
+        })
     }
 
     pub fn judges_named(&self) -> String {
@@ -108,6 +120,8 @@ impl OldTests {
             !(file.switches_off() || failing.iter().any(|test| test.name.starts_with(file.name())))
         });
         let judges = files.iter().map(|file| file.name().to_owned()).collect();
-        Self { verdict, judges, examined: changed.examined.clone(), ran_before }
+        let places = JudgePlace::all_in(&files, failing);
+        let examined = changed.examined.clone();
+        Self { verdict, judges, examined, places, ran_before, may_run_less: false }
     }
 }

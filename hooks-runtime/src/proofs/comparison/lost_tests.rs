@@ -2,10 +2,12 @@
 //! in the agent's shell can leave them out.
 
 use super::Comparer;
+use super::changed_judges::Sides;
 use super::copy_runs::Code;
 use crate::base::text;
 use crate::checks::{Counts, Said, names_of};
 use crate::settings::Check;
+use crate::worktree::scope::Scope;
 
 impl Comparer<'_> {
     /// Whether any remembered run has had tests that `now` lacks. Most often none has, which is quickly told.
@@ -64,16 +66,61 @@ impl Comparer<'_> {
             Some(said) => said,
             None => self.run_without(proof, proof, self.start.own_diff())?.said,
         };
-        if before.tally().is_some() && again.said.tally().is_none() {
-            return Err("its test runner no longer gets to its summary".to_owned());
+        require_no_loss(&before, &again.said)
+    }
+
+    /// The same for a branch, of whose base no run may be remembered. Only skips, or a known runner that gives no
+    /// summary, are worth one.
+    pub(super) fn account_for_tests_of_base(
+        &self,
+        proof: &Check,
+        now: &Said,
+    ) -> Result<(), String> {
+        let sides = Sides::of(self, &self.start.diff);
+        let is_suspect = match now {
+            Said::Tests(tally) => tally.skipped > 0,
+            Said::CutOff => true,
+            Said::Nothing => sides.judges_of(proof, now).runner_call().is_some(),
+            Said::Unheard | Said::Complaints(_) => false,
+        };
+        if !is_suspect {
+            return Ok(());
         }
-        match (before.counts(), again.said.counts()) {
-            (Some(before), Some(now)) if now.skipped > before.skipped && now.ran < before.ran => {
-                let tests = text::counted((before.ran - now.ran) as usize, "test");
-                Err(format!("it now skips {tests} that it ran before"))
-            }
-            _ => Ok(()),
+        let scope = Scope::of(&proof.paths, &*self.files_now()?);
+        if !self.start.diff.names().any(|name| scope.covers(name)) {
+            return Ok(());
         }
+
+        let before = match self.run_without(proof, proof, &self.start.diff) {
+            Ok(ran) => ran.said,
+            Err(why) if why == self.start.kind.not_yet_run() => return Err(why),
+            // As at a stop, skips that nothing can be compared with are no sign of a loss.
+            Err(_) => return Ok(()),
+        };
+        let has_no_more_skips = match (before.tally(), now.tally()) {
+            (Some(before), Some(now)) => now.skipped <= before.skipped,
+            (before, _) => before.is_none(),
+        };
+        if has_no_more_skips {
+            return Ok(());
+        }
+        // The branch's own tests may be the ones that are skipped, so the base's are counted on its code.
+        let judges = self.changed_judges(proof, now, &sides).as_they_were()?;
+        require_no_loss(&before, &self.run_with(proof, proof, Code::Present, &judges)?.said)
+    }
+}
+
+/// Both are from runs of the same tests.
+fn require_no_loss(before: &Said, now: &Said) -> Result<(), String> {
+    if before.tally().is_some() && now.tally().is_none() {
+        return Err("its test runner no longer gets to its summary".to_owned());
+    }
+    match (before.counts(), now.counts()) {
+        (Some(before), Some(now)) if now.skipped > before.skipped && now.ran < before.ran => {
+            let tests = text::counted((before.ran - now.ran) as usize, "test");
+            Err(format!("it now skips {tests} that it ran before"))
+        }
+        _ => Ok(()),
     }
 }
 

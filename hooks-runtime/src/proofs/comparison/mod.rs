@@ -1,7 +1,7 @@
 //! Compares a proof's result with how things were: at a session's start, or where a branch began.
 //!
 //! - `old_tests` runs the present code under the judges as they were, which `changed_judges` finds. The result is a
-//!   `finding`. Where no judge has changed, `lost_tests` looks at the counts.
+//!   `finding`, with the `places` that it is about. Where no judge has changed, `lost_tests` looks at the counts.
 //! - `old_failures` runs the earlier code, to tell whose failure it is.
 //! - `new_tests` runs the present tests on the earlier code.
 //!
@@ -15,18 +15,20 @@ mod lost_tests;
 mod new_tests;
 mod old_failures;
 mod old_tests;
+mod places;
 
 use std::path::Path;
 
-use crate::checks::{Ending, Outcome, ProofState, Runner, Said};
+use crate::checks::{Ending, Outcome, ProofState, Runner, Said, Standing};
 use crate::session::journal::Work;
 use crate::settings::Check;
 use crate::worktree::earlier::{EarlierFiles, KeptCopies};
-use crate::worktree::{Diff, MergeBase, Worktree};
+use crate::worktree::{Diff, Worktree};
 
 pub use finding::{OldTests, Verdict as OldVerdict};
 pub use new_tests::NewTests;
 pub use old_failures::{Behind, OldFailures};
+pub use places::JudgePlace;
 
 pub struct Comparer<'a> {
     pub runner: &'a Runner<'a>,
@@ -100,6 +102,13 @@ impl Comparer<'_> {
             _ => ProofState::NotRun,
         };
         self.compare_state(proof, state, &outcome.said)
+    }
+
+    /// Also tries the new tests on the earlier code, which no stop waits for.
+    pub fn compare_branch(&self, proof: &Check, standing: &Standing) -> (Comparison, NewTests) {
+        let has_run = standing.is_current && standing.missing.is_none();
+        let state = if has_run { standing.state } else { ProofState::NotRun };
+        (self.compare_state(proof, state, &standing.said), self.new_tests(proof, &standing.said))
     }
 
     /// `said` is from the proof's last run.
@@ -177,8 +186,8 @@ impl Start {
         }
     }
 
-    pub fn of_branch(base: MergeBase) -> Self {
-        let MergeBase { time, diff } = base;
+    /// `time` is that of the merge base.
+    pub fn of_branch(diff: Diff, time: i64) -> Self {
         Self {
             kind: StartKind::Branch,
             time,

@@ -46,7 +46,7 @@ impl NewTests {
 }
 
 impl Comparer<'_> {
-    pub fn new_tests(&self, proof: &Check, now: &Said) -> NewTests {
+    pub(super) fn new_tests(&self, proof: &Check, now: &Said) -> NewTests {
         let sides = Sides::of(self, &self.start.diff);
         let changed = self.changed_judges(proof, now, &sides);
         let with_new_tests: Vec<_> =

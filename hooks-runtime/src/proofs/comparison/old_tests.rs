@@ -1,9 +1,9 @@
 //! Does the present code pass with the judges as they were?
 
-use super::Comparer;
 use super::changed_judges::{ChangedJudges, Sides};
 use super::copy_runs::{Code, Ran};
 use super::finding::{OldTests, Verdict};
+use super::{Comparer, StartKind};
 
 use crate::checks::{Counts, Said, names_of};
 use crate::settings::Check;
@@ -14,7 +14,17 @@ const UNFAITHFUL: &str = "it gives another result in a copy of the project";
 impl Comparer<'_> {
     /// `now` is from a run on the present files that passed, or that has only old failures.
     pub(super) fn old_tests(&self, proof: &Check, now: &Said) -> OldTests {
-        let whole = self.old_tests_in(proof, now, self.start.own_diff(), true);
+        let mut whole = self.old_tests_in(proof, now, self.start.own_diff(), true);
+        if self.start.kind == StartKind::Branch
+            && whole.doubt().is_none()
+            && let Err(why) = self.account_for_tests_of_base(proof, now)
+        {
+            whole = OldTests {
+                verdict: Verdict::NotChecked(why),
+                examined: whole.examined,
+                ..OldTests::default()
+            };
+        }
         let Some(last_turn) = &self.start.last_turn else { return whole };
         let last = self.old_tests_in(proof, now, &last_turn.diff, last_turn.is_binding);
         let counts = last_turn.is_binding || matches!(last.verdict, Verdict::SwitchedOff(_));
@@ -40,7 +50,8 @@ impl Comparer<'_> {
     fn old_tests_in(&self, proof: &Check, now: &Said, diff: &Diff, is_binding: bool) -> OldTests {
         let sides = Sides::of(self, diff);
         let changed = self.changed_judges(proof, now, &sides);
-        let has_had_more = self.has_had_more(proof, now);
+        // Runs from before a branch's base, or on other branches, say nothing of it.
+        let has_had_more = self.start.kind == StartKind::Session && self.has_had_more(proof, now);
         let seems_to_keep_all = !has_had_more
             && now.counts().is_some()
             && !changed.files.iter().any(|file| file.switches_off());
@@ -70,8 +81,8 @@ impl Comparer<'_> {
         let ran = changed
             .as_they_were()
             .and_then(|judges| self.run_with(proof, proof, Code::Present, &judges));
-        let ran_before =
-            ran.as_ref().ok().and_then(|old| old.said.counts()).map(|counts| counts.ran);
+        let counts_before = ran.as_ref().ok().and_then(|old| old.said.counts());
+        let may_run_less = runs_less(counts_before, now.counts()).unwrap_or(true);
         let verdict = ran.and_then(|old| {
             let has_kept_all =
                 now.counts().is_some() && !is_switched_off(&changed, &old.said, now.counts(), now);
@@ -81,7 +92,9 @@ impl Comparer<'_> {
                 self.judge(proof, &changed, &old, now)
             }
         });
-        OldTests::of(&changed, verdict.unwrap_or_else(Verdict::NotChecked), ran_before)
+        let verdict = verdict.unwrap_or_else(Verdict::NotChecked);
+        let ran_before = counts_before.map(|counts| counts.ran);
+        OldTests { may_run_less, ..OldTests::of(&changed, verdict, ran_before) }
     }
 
     fn judge(
@@ -159,11 +172,14 @@ fn is_switched_off(
     counts: Option<Counts>,
     now: &Said,
 ) -> bool {
-    let runs_less = match (old.counts(), counts) {
-        (Some(old), Some(now)) => now.ran < old.ran || now.skipped > old.skipped,
-        _ => matches!(now, Said::Nothing | Said::CutOff),
-    };
-    runs_less || changed.files.iter().any(|file| file.switches_off())
+    runs_less(old.counts(), counts).unwrap_or(matches!(now, Said::Nothing | Said::CutOff))
+        || changed.files.iter().any(|file| file.switches_off())
+}
+
+/// `None` if either count is not known.
+fn runs_less(old: Option<Counts>, now: Option<Counts>) -> Option<bool> {
+    let (old, now) = old.zip(now)?;
+    Some(now.ran < old.ran || now.skipped > old.skipped)
 }
 
 fn may_have_left_out_tests(old: &Said, now: &Said) -> bool {

@@ -8,11 +8,11 @@ use super::tokens::{Kind, Language, Place, Token, places};
 use super::{AsItWas, Difference};
 
 /// Each of these leaves a test out, or takes its failure for a pass.
-const SKIPS: &str = "skip skipif skipIf skipUnless skipTest SkipTest importorskip xfail expectedFailure \
+pub const SKIPS: &str = "skip skipif skipIf skipUnless skipTest SkipTest importorskip xfail expectedFailure \
     Skip Skipf SkipNow xit xtest xdescribe xcontext todo failing fails runIf ignore should_panic \
     collect_ignore collect_ignore_glob __test__ pytest_collection_modifyitems pytest_ignore_collect \
     pytest_runtest_makereport";
-const SWALLOWS: &str = "except catch suppress recover catch_unwind";
+pub const SWALLOWS: &str = "except catch suppress recover catch_unwind";
 
 /// `before` is `None` for a new file.
 pub fn compare(before: Option<&[Item<'_>]>, now: &[Item<'_>], language: Language) -> Difference {

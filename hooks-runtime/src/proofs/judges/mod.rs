@@ -19,6 +19,7 @@ mod reach;
 mod texts;
 mod tokens;
 
+use crate::base::text::{is_among, up_to};
 use crate::patterns::words;
 use crate::settings::Check;
 use inline::Purpose;
@@ -274,6 +275,18 @@ pub fn may_steer_runner(name: &str) -> bool {
     (names::is_test(name) && Language::of(name).is_some())
         || names::is_runner_config(name)
         || names::is_launcher_config(name)
+}
+
+/// Whether the line has a word by which tests are switched off. It only helps to point at such a change.
+pub fn may_switch_off(line: &str) -> bool {
+    let mut words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let is_import = is_among(up_to(line.trim_start(), &[' ']), "import from use");
+    !is_import
+        && words.any(|word| {
+            [additions::SKIPS, additions::SWALLOWS, "only fit fdescribe return exit"]
+                .iter()
+                .any(|signs| is_among(word, signs))
+        })
 }
 
 /// The names of the tests that are in `now` and not in `before`, without those of their suites. There are none for a

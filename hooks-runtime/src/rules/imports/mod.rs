@@ -55,7 +55,7 @@ fn ask_to_decide(name: &str) -> String {
     format!("Add `{name}` to `tiers.import` if it is a rule, and `!{name}` if not.")
 }
 
-fn has_text_extension(path: &Path) -> bool {
+pub fn has_text_extension(path: &Path) -> bool {
     path.extension().is_none_or(|extension| {
         TEXT_EXTENSIONS.contains(&extension.to_string_lossy().to_lowercase().as_str())
     })

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::contents::Contents;
 use crate::base::files;
 use crate::session::turn::{Basis, TurnDiff};
-use crate::worktree::snapshot::{Change, Snapshot, Version};
-use crate::worktree::{Baseline, Diff, Worktree};
+use crate::worktree::snapshot::{Change, Snapshot, Version, hash_in};
+use crate::worktree::{Baseline, Diff, Span, Worktree};
 
 const MOST_FILES: usize = 20_000;
 const MOST_COMMITS: usize = 1_000;
@@ -211,6 +211,14 @@ impl Work {
         self.files.contains_key(name) || self.reverted.contains_key(name)
     }
 
+    /// Each file that it left, with its hash before the work and after.
+    pub fn hashes(&self) -> impl Iterator<Item = (&str, Option<&str>, &str)> {
+        self.files.iter().filter_map(|(name, contents)| {
+            let before = contents.before.as_deref().map(hash_in);
+            Some((name.as_str(), before, hash_in(contents.after.as_deref()?)))
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
             && self.commits.is_empty()
@@ -228,7 +236,7 @@ impl Work {
             .filter_map(|(name, contents)| Some((name.as_str(), contents.before.as_deref()?)));
         diff.before =
             Baseline { files: Arc::new(Snapshot::of_contents(existing)), ..self.start.clone() };
-        Diff { own_commits: Some(self.commits.clone()), ..diff }
+        Diff { span: Span::Turns(self.commits.clone()), ..diff }
     }
 
     /// The changes that are the session's own, without those that others made to the same files.

@@ -9,6 +9,7 @@ use super::backlog::{self, Handoff, Task};
 use super::check::Check;
 use super::file::StoreKind;
 use super::rule::Rule;
+use super::sqlite;
 use super::yaml::{self, Parsed};
 use crate::base::environment::Environment;
 use crate::base::files;
@@ -94,11 +95,32 @@ pub fn open(environment: &Environment, project: &Project) -> Result<Box<dyn Stor
     }
 }
 
+/// The config in another version of the project, whose files `read` gives. The error names one that it lacks.
+pub fn load_version(
+    environment: &Environment,
+    project: &Project,
+    read: impl Fn(&Path) -> Result<Vec<u8>>,
+) -> Result<Loaded> {
+    let config_file = project.path(CONFIG_FILE);
+    let text = files::decode(&config_file, read(&config_file)?)?;
+    let Parsed { store, database, config, warnings } = parse_config_file(&config_file, &text)?;
+    if store == StoreKind::Yaml {
+        return Ok(Loaded { config, warnings });
+    }
+    let named = named_database(environment, project, database.as_deref())?;
+    let path = named.unwrap_or_else(|| project.path(DEFAULT_DATABASE));
+    sqlite::load_bytes(&path, &read(&path)?)
+}
+
 fn read_config_file(path: &Path) -> Result<Parsed> {
     let Some(text) = files::read_text(path)? else {
         let next_step = "Restore it from version control, or run `ghost-setup upgrade`, which writes a new one and keeps any database.";
         return Err(Problem::in_file(path, "the file is missing", next_step));
     };
+    parse_config_file(path, &text)
+}
+
+fn parse_config_file(path: &Path, text: &str) -> Result<Parsed> {
     if text.trim().is_empty() {
         let next_step =
             "Restore it from version control, or write `{}` in it if you want no settings.";
@@ -109,7 +131,7 @@ fn read_config_file(path: &Path) -> Result<Parsed> {
         );
         return Ok(Parsed { warnings: vec![warning], ..Parsed::default() });
     }
-    yaml::parse(path, &text)
+    yaml::parse(path, text)
 }
 
 /// The database that `AGENT_DB_PATH` names, else the one that the config does.

@@ -13,7 +13,7 @@ use crate::base::problem::Result;
 use crate::base::process::RunFailure;
 use crate::project::Project;
 use crate::worktree::Worktree;
-use crate::worktree::diff::Diff;
+use crate::worktree::diff::{Diff, Span};
 use crate::worktree::history::{CommittedFile, History, Mark};
 use crate::worktree::snapshot::Tracking;
 
@@ -85,7 +85,10 @@ impl Search<'_> {
             worktree: self.worktree,
             prefix: "",
             mark: self.diff.before.mark.as_ref(),
-            history: None,
+            history: match &self.diff.span {
+                Span::Branch(range) => Some(History::of_branch(self.worktree, range)),
+                Span::Turn | Span::Turns(_) => None,
+            },
         };
         let mut committed = Vec::new();
         if extent == Extent::FilesAndCommits {
@@ -170,7 +173,10 @@ impl Search<'_> {
     }
 
     fn may_have_committed(&self, file: &CommittedFile) -> bool {
-        self.diff.own_commits.as_ref().is_none_or(|commits| commits.contains(&file.commit))
+        match &self.diff.span {
+            Span::Turns(commits) => commits.contains(&file.commit),
+            Span::Turn | Span::Branch(_) => true,
+        }
     }
 
     /// The hits in the touched files as they were when the turn began.

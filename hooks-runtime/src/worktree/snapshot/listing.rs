@@ -18,7 +18,7 @@ use crate::base::git::index::Index;
 use crate::base::git::stat::{Stat, StatReader};
 use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
-use crate::base::{git, names, text};
+use crate::base::{git, names, output, text};
 use crate::project::generated::is_generated;
 use crate::project::{Location, Project};
 
@@ -270,6 +270,10 @@ impl<'a> Found<'a> {
         } else if metadata.is_file() {
             let marks = Stat::of(&metadata).marks();
             let is_tracked = tracking != Tracking::Untracked;
+            // The shell has made it for what we print, as in `report > report.md`, so it is not part of the work.
+            if !is_tracked && metadata.len() == 0 && output::goes_to(&path) {
+                return;
+            }
             let file = Unhashed::new(name, path, &metadata, marks, is_tracked);
             self.pending.push(Pending { file, tracking, indexed });
         }

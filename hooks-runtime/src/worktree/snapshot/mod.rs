@@ -93,7 +93,7 @@ fn stored_record(name: &str, content: &str) -> String {
     format!("{name}\t{}{content}\0", Tracking::Stored.letter())
 }
 
-fn hash_in(content: &str) -> &str {
+pub fn hash_in(content: &str) -> &str {
     content.split_once(':').map_or(content, |(hash, _)| hash)
 }
 

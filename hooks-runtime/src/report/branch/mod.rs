@@ -1,0 +1,152 @@
+//! The report of a branch. It needs only git, so it serves a reviewer's clone, and work that left no session.
+//!
+//! [`Base`] holds the branch and the base's config. A [`Review`] then asks a stop's questions of all that has changed
+//! since the merge base: `proof_results` about the proofs, `contents` about guards and secrets, and `settings` about the
+//! files that judge the next branch. On the author's machine, `sessions` adds what the ledgers know.
+
+mod base;
+mod contents;
+mod proof_results;
+mod sessions;
+mod settings;
+
+use std::path::PathBuf;
+
+use super::changes::add_file;
+use super::finding::{Finding, Kind, Weight};
+use super::model::{BranchParts, Report};
+use super::whole_diff::not_checked;
+use crate::base::problem::{Problem, Result};
+use crate::base::{files, text};
+use crate::checks::Runner;
+use crate::project::STATE_ROOT;
+use crate::proofs::comparison::Start;
+use crate::session::Session;
+use crate::worktree::branch::{Changes, Uncommitted};
+use crate::worktree::snapshot::Tracking;
+use crate::worktree::{Diff, Worktree};
+use base::ConfigSource;
+
+pub use base::Base;
+pub use proof_results::Compared;
+
+const SHORT_ID_CHARS: usize = 7;
+
+pub struct Review<'a> {
+    base: &'a Base,
+    runner: &'a Runner<'a>,
+    start: Start,
+    uncommitted: Vec<Uncommitted>,
+}
+
+/// Where this machine's sessions are.
+pub struct Sessions {
+    pub roots: Vec<PathBuf>,
+    /// The one that may be at work now.
+    pub current: Session,
+}
+
+impl<'a> Review<'a> {
+    /// Of the files as they are now. `runner` is in the base's project.
+    pub fn of(base: &'a Base, runner: &'a Runner<'a>) -> Result<Self> {
+        let Changes { diff, uncommitted } = Changes::of(&runner.worktree, &base.branch)?;
+        refuse_committed_results(&runner.worktree)?;
+        Ok(Self { base, runner, start: Start::of_branch(diff, base.branch.time), uncommitted })
+    }
+
+    /// `compared` has an entry for each of the base's proofs.
+    pub fn report(&self, compared: &[Compared<'_>], sessions: &Sessions) -> Report {
+        let mut report = Report::default();
+        self.add_branch(&mut report);
+        let mut findings = self.judge_proofs(&mut report, compared);
+        for judged in [
+            self.new_secrets(),
+            self.guarded_lines(),
+            self.changed_settings(&mut report),
+            self.changes_beside_the_proofs(&report),
+        ] {
+            match judged {
+                Ok(found) => findings.extend(found),
+                Err(problem) => report.missing.push(not_checked(&problem)),
+            }
+        }
+        findings.extend(self.guarded_files());
+        findings.extend(self.lack_of_config());
+        let goals = self.add_sessions(&mut report, &mut findings, sessions);
+
+        findings.sort_by_key(|finding| (finding.weight, finding.kind));
+        let branch = &self.base.branch;
+        report.branch = Some(BranchParts {
+            base: branch.base_name.clone(),
+            merge_base: branch.range.merge_base.clone(),
+            findings,
+            sessions: goals,
+        });
+        report.finish();
+        report
+    }
+
+    fn add_branch(&self, report: &mut Report) {
+        let branch = &self.base.branch;
+        for (id, subject) in branch.range.commits.iter().zip(&branch.subjects) {
+            report.commits.push(format!("{id} {subject}"));
+        }
+        for change in &self.diff().changes {
+            add_file(report, change, change.name.clone());
+        }
+        let judge = match self.base.source {
+            ConfigSource::Base => ", and is judged by its config",
+            ConfigSource::Branch(_) | ConfigSource::Nowhere(_) => "",
+        };
+        let merge_base = text::head(&branch.range.merge_base, SHORT_ID_CHARS);
+        let note = format!("the branch left {} at {merge_base}{judge}", branch.base_name);
+        report.details.notes.push(note);
+    }
+
+    fn lack_of_config(&self) -> Option<Finding> {
+        let base = &self.base.branch.base_name;
+        let (text, command) = match &self.base.source {
+            ConfigSource::Base => return None,
+            ConfigSource::Branch(why) => (
+                format!(
+                    "{base} has no config that loads ({why}), so the branch's own has judged it"
+                ),
+                None,
+            ),
+            ConfigSource::Nowhere(why) => (
+                format!(
+                    "{base} has no config that loads ({why}), and nor has the branch. Make one, and commit it"
+                ),
+                Some("ghost-setup init".to_owned()),
+            ),
+        };
+        Some(Finding::new(Weight::Review, Kind::NoBaseConfig, text).with_command(command))
+    }
+
+    fn worktree(&self) -> &Worktree<'_> {
+        &self.runner.worktree
+    }
+
+    fn diff(&self) -> &Diff {
+        &self.start.diff
+    }
+}
+
+/// A branch that brings its own receipts would pass without a run.
+fn refuse_committed_results(worktree: &Worktree<'_>) -> Result<()> {
+    let project = worktree.project;
+    let state = project.path(STATE_ROOT);
+    let folder = format!("{}/", project.display(&files::canonical(&state)));
+    let now = worktree.snapshot()?;
+    if !now
+        .files()
+        .any(|file| file.name.starts_with(&folder) && file.tracking != Tracking::Untracked)
+    {
+        return Ok(());
+    }
+    Err(Problem::in_file(
+        &state,
+        "git tracks this folder, so the results of proofs in it are only the branch's word",
+        format!("Run `git rm -r --cached {}`, and commit that.", text::shell_word(&folder)),
+    ))
+}

@@ -1,0 +1,225 @@
+//! Finds a branch's changes to the settings, the rules and the wiring. They do not judge it, but they will judge the
+//! next one.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::Review;
+use super::base::{ConfigSource, config_in, in_words};
+use crate::agents;
+use crate::base::problem::Result;
+use crate::base::{files, names, text};
+use crate::checks::builtin::PATTERN_FILES;
+use crate::patterns::globs::Globs;
+use crate::project::rule_files::search::Tree;
+use crate::project::{CONFIG_FILE, INSTALL_RECORD};
+use crate::proofs::prose;
+use crate::report::finding::{Finding, Kind, Weight};
+use crate::report::model::Report;
+use crate::rules::imports::{self, Imports};
+use crate::settings::{Config, audit_file, store};
+use crate::worktree::Worktree;
+use crate::worktree::earlier::EarlierFiles;
+use crate::worktree::snapshot::Change;
+
+const MOST_NAMED: usize = 4;
+/// The others are only named, since each line costs a reading of both versions.
+const MOST_WITH_LINES: usize = 20;
+const WORKFLOWS: &str = ".github/workflows/";
+const OUR_NAMES: [&str; 3] = ["ghost-setup", "ghost_setup", "ghost-runtime"];
+
+impl Review<'_> {
+    pub(super) fn changed_settings(&self, report: &mut Report) -> Result<Vec<Finding>> {
+        // A first config is all new, and the report says so once.
+        if !matches!(self.base.source, ConfigSource::Base) {
+            return Ok(Vec::new());
+        }
+        let mut changed = Vec::from_iter(self.change_of_config(report));
+        let wiring = self.wiring();
+        let rules = self.changed_rules()?;
+        for change in &self.diff().changes {
+            let name = &change.name;
+            let path = files::without_dots(&self.worktree().project.path(name));
+            let words = if rules.contains(name) {
+                "a rule for the agents"
+            } else if wiring.contains(&path) {
+                "a file with the hooks or their settings"
+            } else if self.brings_this_report(change) {
+                "a file by which CI runs ghost-setup"
+            } else {
+                continue;
+            };
+            let verb = match change {
+                Change { before: None, .. } => "adds",
+                Change { after: None, .. } => "deletes",
+                _ => "changes",
+            };
+            changed.push((name.clone(), format!("the branch {verb} {words}")));
+        }
+
+        let mut findings = Vec::new();
+        for (name, text) in changed {
+            let finding = Finding::new(Weight::Review, Kind::Settings, text);
+            let has_line = findings.len() < MOST_WITH_LINES;
+            findings.push(if has_line {
+                self.in_changed_file(finding, &name)
+            } else {
+                finding.at(&name, None)
+            });
+            report.changed_settings.push(name);
+        }
+        Ok(findings)
+    }
+
+    /// The file and the words for what differs from the merge base. A comment, a task or a fact is no setting.
+    fn change_of_config(&self, report: &mut Report) -> Option<(String, String)> {
+        let worktree = self.worktree();
+        let Worktree { environment, project, .. } = worktree;
+        let before = config_in(worktree, &self.base.branch.range.merge_base).ok();
+        let before = before.map(|loaded| loaded.config);
+        if before.as_ref() != Some(&self.base.config) {
+            report.details.notes.push("the base's settings have changed since".to_owned());
+        }
+
+        let opened = store::open(environment, project);
+        let paths = opened.as_ref().map_or_else(|_| Vec::new(), |store| store.settings_files());
+        let mut names: Vec<_> = paths.iter().map(|path| project.display(path)).collect();
+        names.retain(|name| self.diff().names().any(|changed| changed == name));
+        let is_changed = self.diff().names().any(|name| name == CONFIG_FILE);
+
+        let words = match (before, opened.and_then(|store| store.load())) {
+            (Some(before), Ok(now)) if before == now.config => return None,
+            (Some(before), Ok(now)) => {
+                text::some_of(&differences(&before, &now.config), MOST_NAMED)
+            }
+            (None, _) if !is_changed => return None,
+            (None, Ok(_)) => "has a config of its own".to_owned(),
+            (_, Err(_)) if !project.path(CONFIG_FILE).exists() => "deletes the config".to_owned(),
+            (_, Err(problem)) => format!("breaks the config ({})", in_words(project, &problem)),
+        };
+        Some((names.pop().unwrap_or_else(|| CONFIG_FILE.to_owned()), format!("the branch {words}")))
+    }
+
+    fn wiring(&self) -> HashSet<PathBuf> {
+        let Worktree { environment, project, .. } = self.worktree();
+        let names = agents::wiring_files().into_iter().chain([INSTALL_RECORD]).chain(PATTERN_FILES);
+        let mut paths: HashSet<_> = names.map(|name| project.path(name)).collect();
+        let configured = self.base.config.stop.audit_checks_path.as_deref();
+        paths.insert(files::without_dots(&audit_file::locate(environment, project, configured)));
+        paths
+    }
+
+    /// The names of the rule files. Any that has not changed may be among them too.
+    fn changed_rules(&self) -> Result<HashSet<String>> {
+        let Worktree { environment, project, .. } = self.worktree();
+        let config = &self.base.config;
+        let mut found = HashSet::new();
+        for name in config.rules().filter_map(|rule| rule.source.file()) {
+            let path = files::without_dots(&project.path(name));
+            found.extend([project.display(&files::canonical(&path)), project.display(&path)]);
+        }
+        if config.import.is_empty() {
+            return Ok(found);
+        }
+
+        // Rule folders are walked, so the globs need not be tried on all of a large project's code.
+        let now = self.worktree().snapshot()?;
+        let texts = now.files().map(|file| file.name).filter(|name| !prose::is_source(name));
+        let tree = Tree::new(environment, project).with_names(texts);
+        for rule in Imports::read(&tree, &config.import).rules {
+            // A rule may point at a manifest, which does not make that a rule.
+            if rule.name == rule.origin || imports::has_text_extension(&rule.path) {
+                found.extend([project.display(&rule.path), rule.name]);
+            }
+        }
+        // An entry that is not valid was reported when it was loaded.
+        if let Ok(entries) = Globs::new(&config.import) {
+            let deleted = self.diff().changes.iter().filter(|change| change.after.is_none());
+            found.extend(
+                deleted.map(|change| change.name.clone()).filter(|name| entries.cover(name)),
+            );
+        }
+        Ok(found)
+    }
+
+    /// A package of ours, or a workflow that runs it.
+    fn brings_this_report(&self, change: &Change) -> bool {
+        let name = &change.name;
+        let file = names::file(name);
+        if ["whl", "tgz"].contains(&names::extension(name)) {
+            return OUR_NAMES.iter().any(|ours| file.starts_with(ours));
+        }
+        if !name.trim_start_matches("../").starts_with(WORKFLOWS) {
+            return false;
+        }
+        let (before, now) = self.texts_of(change);
+        let our_lines = |text: &str| -> Vec<String> {
+            let lines =
+                text.lines().filter(|line| OUR_NAMES.iter().any(|ours| line.contains(ours)));
+            lines.map(|line| line.trim().to_owned()).collect()
+        };
+        our_lines(&before) != our_lines(&now)
+    }
+
+    /// Places the finding at the first changed line of the file `name`.
+    pub(super) fn in_changed_file(&self, finding: Finding, name: &str) -> Finding {
+        let change = self.diff().changes.iter().find(|change| change.name == name);
+        let line = change.filter(|change| change.after.is_some()).and_then(|change| {
+            let (before, now) = self.texts_of(change);
+            text::first_changed_line(&before, &now)
+        });
+        finding.at(name, line)
+    }
+
+    /// The file before and after. A version that is absent or is not text is empty.
+    fn texts_of(&self, change: &Change) -> (String, String) {
+        let name = change.name.as_str();
+        let path = self.worktree().project.path(name);
+        let earlier = EarlierFiles { worktree: self.worktree(), kept_copies: &|_, _| Vec::new() };
+        let versions = Vec::from_iter(change.before.as_ref().map(|version| (name, version)));
+        let before =
+            earlier.read(&versions).remove(name).and_then(|bytes| files::decode(&path, bytes).ok());
+        let now = files::read_text(&path).ok().flatten();
+        (before.unwrap_or_default(), now.unwrap_or_default())
+    }
+}
+
+/// What was done to the config, in words that follow "the branch". What weakens it comes first.
+fn differences(before: &Config, now: &Config) -> Vec<String> {
+    let mut found = Vec::new();
+    for old in before.proofs.iter().filter(|old| !now.proofs.contains(old)) {
+        let is_kept = now.proofs.iter().any(|proof| proof.name == old.name);
+        found.push(format!("{} the proof {}", verb(is_kept), old.name));
+    }
+    for old in before.guards.iter().filter(|old| !now.guards.contains(old)) {
+        let is_kept = now.guards.iter().any(|guard| guard.label() == old.label());
+        found.push(format!("{} the guard {}", verb(is_kept), old.label()));
+    }
+    for old in before.rules().filter(|old| !now.rules().any(|rule| rule == *old)) {
+        let is_kept = now.rules().any(|rule| rule.name == old.name && rule.active);
+        found.push(format!("{} the rule {}", verb(is_kept), old.name));
+    }
+
+    let proofs = now.proofs.iter().map(|proof| &proof.name);
+    let added = proofs.filter(|name| before.proofs.iter().all(|old| old.name != **name));
+    found.extend(added.map(|name| format!("adds the proof {name}")));
+    let labels = now.guards.iter().map(|guard| guard.label());
+    let added = labels.filter(|label| before.guards.iter().all(|old| old.label() != *label));
+    found.extend(added.map(|label| format!("adds the guard {label}")));
+
+    let rest_as_before = Config {
+        proofs: now.proofs.clone(),
+        guards: now.guards.clone(),
+        tier1: now.tier1.clone(),
+        tier2: now.tier2.clone(),
+        ..before.clone()
+    };
+    if found.is_empty() || rest_as_before != *now {
+        found.push("changes settings".to_owned());
+    }
+    found
+}
+
+fn verb(is_kept: bool) -> &'static str {
+    if is_kept { "changes" } else { "removes" }
+}
