@@ -31,6 +31,10 @@ use crate::takeover;
 /// `startup-config.before-sqlite.yaml`, and leaves keys of your own in `backlog.json`. The move to YAML restores that
 /// file if it is still right, and otherwise writes a new one. Texts then become files in `rules/`, and what was disabled
 /// goes under `x-disabled`. The database stays, and the config goes on naming it if it holds facts.
+///
+/// An older branch can still change the store that you left, which is the database or `backlog.json`. `doctor` then
+/// lists each difference, and a move back refuses. Make the same changes in the store in use, or move the other file
+/// away. The same holds for a move onto a database that has rules or tasks of its own.
 #[derive(Debug, Args)]
 #[command(after_help = "Examples:
   ghost-setup upgrade

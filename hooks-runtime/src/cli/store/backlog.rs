@@ -13,7 +13,11 @@ use crate::settings::backlog::{self, ACTIVE, Task};
 ///
 /// In backlog.json a task needs only an `item`, and its `status` is active, completed or deferred. The
 /// newest handoff is `last_session`, and those before it are `earlier_sessions`. Beyond 100 of these, the
-/// oldest are dropped once they are committed.
+/// oldest are dropped once they are committed, while a database holds them all. The commands keep the file's layout
+/// and your own keys.
+///
+/// A new task gets an id that no branch in your clone has used. When two new tasks conflict in a merge, keep both
+/// lines, with a comma between them. If they have one id, the later one is renumbered.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   ghost-runtime backlog add 'Retry failed uploads' --priority 2 --category bug

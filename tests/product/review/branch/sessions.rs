@@ -66,7 +66,7 @@ fn a_session_is_known_by_its_work_and_not_by_its_time() {
 
 #[test]
 fn an_earlier_sessions_loss_and_open_criterion_need_review() {
-    let _warnings = expect_warnings(&["tests"]);
+    let _warnings = expect_warnings(&["tests", "is gone"]);
     let author = author("");
     author.write("notes.txt", "A day's thinking.\n");
     let first = session(
