@@ -3,6 +3,7 @@
 //! This reads the files in which git records its worktrees. Asking git would give the same answers,
 //! and would cost each tool call of an agent that works in a worktree more than all the rest.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,10 +12,25 @@ use super::files;
 /// The nearest folder at or above `start` with a `.git`, which is a file in a worktree. An empty
 /// `.git` folder, as a sandbox puts in its working folder, does not count.
 pub fn root(start: &Path) -> Option<&Path> {
-    start.ancestors().find(|folder| {
-        let dot_git = folder.join(".git");
-        dot_git.is_file() || dot_git.join("HEAD").exists()
-    })
+    start.ancestors().find(|folder| is_root(folder))
+}
+
+fn is_root(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.metadata().is_ok_and(|metadata| metadata.is_file() || dot_git.join("HEAD").exists())
+}
+
+/// Finds the [`root`] of many folders, and looks only once at each that they share.
+#[derive(Default)]
+pub struct Roots(HashMap<PathBuf, bool>);
+
+impl Roots {
+    pub fn of<'a>(&mut self, start: &'a Path) -> Option<&'a Path> {
+        start.ancestors().find(|folder| match self.0.get(*folder) {
+            Some(is_root) => *is_root,
+            None => *self.0.entry(folder.to_path_buf()).or_insert(is_root(folder)),
+        })
+    }
 }
 
 /// The folder with the index and the `HEAD` of the checkout at `root`.

@@ -10,7 +10,6 @@ use super::ledger::{RootChoice, SessionChoice};
 use crate::base::environment::Environment;
 use crate::base::output;
 use crate::base::problem::{Problem, Result};
-use crate::checks::Runner;
 use crate::ledger::LedgerFile;
 use crate::project::Project;
 use crate::proofs::comparison::Copying;
@@ -82,9 +81,11 @@ pub struct InsightsCommand {
 
 impl ReportCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
+        let project = Project::here(environment);
+        let here = Worktree::new(environment, &project);
         let report = match &self.base {
-            Some(base) => self.of_branch(environment, base)?,
-            None => self.of_usual_subject(environment)?,
+            Some(base) => self.of_branch(&here, base)?,
+            None => self.of_usual_subject(&here)?,
         };
         if self.json {
             output::json(&report);
@@ -96,30 +97,29 @@ impl ReportCommand {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn of_branch(&self, environment: &Environment, base: &str) -> Result<Report> {
-        let base = Base::find(environment, base)?;
+    fn of_branch(&self, here: &Worktree<'_>, base: &str) -> Result<Report> {
+        let base = Base::find(here, base)?;
         output::warnings(&base.warnings);
-        let runner = Runner::new(environment, &base.project);
-        let review = Review::of(&base, &runner)?;
-        let proofs = base.config.proofs.iter();
-        let compared: Vec<_> = proofs.map(|proof| review.compare(proof, Copying::Never)).collect();
-        Ok(review.report(&compared, &self.session.sessions_here(environment)?))
+        let sessions = self.session.sessions_here(here.environment)?;
+        let (_, report) = Review::of(&base, &base.runner(here))?.judge(Copying::Never, &sessions);
+        Ok(report)
     }
 
     /// A pull request holds a whole branch, of which the last session may be a small part.
-    fn of_usual_subject(&self, environment: &Environment) -> Result<Report> {
+    fn of_usual_subject(&self, here: &Worktree<'_>) -> Result<Report> {
         let is_named = self.session.session_id.is_some() || self.session.platform.is_some();
         let mut unjudged = None;
-        if self.markdown && !is_named {
-            let here = Project::here(environment);
-            if let Some(base) = branch::default_behind(&Worktree::new(environment, &here)) {
-                match self.of_branch(environment, &base) {
-                    Ok(report) => return Ok(report),
-                    Err(problem) => unjudged = Some(problem),
-                }
+        if self.markdown
+            && !is_named
+            && let Some(base) = branch::default_behind(here)
+        {
+            match self.of_branch(here, &base) {
+                Ok(report) => return Ok(report),
+                Err(problem) => unjudged = Some(problem),
             }
         }
 
+        let environment = here.environment;
         let mut report =
             Report::of(environment, &self.session.resolve_in_any_checkout(environment)?);
         if let Some(Problem { cause, next_step, .. }) = unjudged {

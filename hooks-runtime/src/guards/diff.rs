@@ -57,12 +57,12 @@ pub fn added_lines<'g>(
     let Some(sought) = GuardedLines::among(guards) else { return Ok(Vec::new()) };
     let scanner = Scanner::new(&sought, SCAN_TIME_LIMIT);
     let search = Search { worktree, diff, scanner: &scanner };
-    let hits =
+    let mut hits =
         search.new_hits(|name| sought.concerns(name), Extent::Files).map_err(ScanFault::Git)?;
     if scanner.is_out_of_time() {
         return Err(ScanFault::OutOfTime);
     }
-    Ok(sought.by_guard(hits))
+    Ok(sought.by_guard(&mut hits))
 }
 
 /// Each hit as `FILE:LINE`.

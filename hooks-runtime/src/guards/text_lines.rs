@@ -50,8 +50,8 @@ impl<'a> GuardedLines<'a> {
         Some(Self { guards, digest: text::short_digest(json!(sought).to_string()) })
     }
 
-    /// Each guard that has any of `hits`, with those.
-    pub(super) fn by_guard(&self, mut hits: Vec<NewHit>) -> Vec<(&'a Guard, Vec<NewHit>)> {
+    /// Each guard that has any of `hits`, with those. They are taken out.
+    pub fn by_guard(&self, hits: &mut Vec<NewHit>) -> Vec<(&'a Guard, Vec<NewHit>)> {
         let mut sorted = Vec::new();
         for TextGuard { guard, key, .. } in &self.guards {
             let own: Vec<_> = hits.extract_if(.., |new| new.hit.kind == *key).collect();

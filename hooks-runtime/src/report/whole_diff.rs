@@ -96,7 +96,7 @@ impl WholeDiff<'_> {
     }
 }
 
-pub fn scan_problem(worktree: &Worktree<'_>, fault: ScanFault) -> Problem {
+fn scan_problem(worktree: &Worktree<'_>, fault: ScanFault) -> Problem {
     match fault {
         ScanFault::Git(failure) => worktree.git_problem(&failure),
         ScanFault::OutOfTime => {

@@ -284,12 +284,16 @@ impl<'a> History<'a> {
         if self.made.is_empty() {
             return Ok(Vec::new());
         }
-        let unreachable =
-            ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
-        let dropped: HashSet<_> =
-            lines_if_any(self.worktree, &unreachable, &one_on_each_line(&self.made))
-                .into_iter()
-                .collect();
+        let mut dropped = HashSet::new();
+        if !matches!(self.start, Start::Branch(_)) {
+            let unreachable =
+                ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
+            dropped.extend(lines_if_any(
+                self.worktree,
+                &unreachable,
+                &one_on_each_line(&self.made),
+            ));
+        }
         let kept = self.made.iter().filter(|commit| !dropped.contains(*commit));
 
         let listing =

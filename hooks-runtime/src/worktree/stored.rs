@@ -72,8 +72,8 @@ pub fn read_files<T: Kept>(
     Ok(found)
 }
 
-/// The file at `path` as `commit` has it. A link inside the repository is followed.
-pub fn file_in(worktree: &Worktree<'_>, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+/// The id of the file at `path` in `commit`. A link inside the repository is followed.
+pub fn blob_in(worktree: &Worktree<'_>, commit: &str, path: &Path) -> Result<Option<String>> {
     let path = files::without_dots(path);
     let Some(root) = checkout::root(&worktree.project.root).filter(|root| path.starts_with(root))
     else {
@@ -85,8 +85,14 @@ pub fn file_in(worktree: &Worktree<'_>, commit: &str, path: &Path) -> Result<Opt
         .map_err(|failure| worktree.git_problem(&failure))?;
     let fields: Vec<_> = answer.split_whitespace().collect();
     let [blob, "blob", _size] = fields[..] else { return Ok(None) };
+    Ok(Some(blob.to_owned()))
+}
 
-    let wanted = vec![Wanted { path: path.clone(), blob, size: None }];
+/// The bytes of that file.
+pub fn file_in(worktree: &Worktree<'_>, commit: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(blob) = blob_in(worktree, commit, path)? else { return Ok(None) };
+    let path = files::without_dots(path);
+    let wanted = vec![Wanted { path: path.clone(), blob: &blob, size: None }];
     let mut read = read_files(worktree.environment, wanted, |source| {
         let mut bytes = Vec::new();
         source.take(limits::STATE_BYTES).read_to_end(&mut bytes)?;
@@ -101,17 +107,16 @@ pub fn by_repository<T>(
     items: impl IntoIterator<Item = T>,
     path_of: impl Fn(&T) -> &Path,
 ) -> BTreeMap<PathBuf, Vec<T>> {
-    let mut roots = HashMap::<PathBuf, Option<PathBuf>>::new();
+    let mut roots = checkout::Roots::default();
     let mut groups = BTreeMap::<PathBuf, Vec<T>>::new();
     for item in items {
-        let Some(folder) = path_of(&item).parent() else { continue };
-        let root = roots
-            .entry(folder.to_owned())
-            .or_insert_with(|| Location::repository(environment, folder).map(Path::to_owned));
-        if let Some(root) = root {
-            groups.entry(root.clone()).or_default().push(item);
+        let root = path_of(&item).parent().and_then(|folder| roots.of(folder));
+        if let Some(root) = root.map(Path::to_owned) {
+            groups.entry(root).or_default().push(item);
         }
     }
+    // A home folder does not count as a repository.
+    groups.retain(|root, _| Location::repository(environment, root).is_some());
     groups
 }
 

@@ -21,7 +21,7 @@ use crate::project::Project;
 use crate::proofs::comparison::Copying;
 use crate::proofs::{Prover, Reuse, definition, unused_paths};
 use crate::protocol::call::Site;
-use crate::report::branch::{Base, Compared, Review};
+use crate::report::branch::{Base, Review};
 use crate::settings::{Check, CheckKind, Config, store};
 use crate::shell;
 use crate::worktree::Worktree;
@@ -79,13 +79,11 @@ pub struct ProveCommand {
 impl ProveCommand {
     pub fn run(self, environment: &Environment) -> Result<ExitCode> {
         if let Some(name) = &self.base {
-            let base = Base::find(environment, name)?;
+            let project = Project::here(environment);
+            let here = Worktree::new(environment, &project);
+            let base = Base::find(&here, name)?;
             output::warnings(&base.warnings);
-            return self.run_in(
-                &Runner::new(environment, &base.project),
-                &base.config,
-                Some(&base),
-            );
+            return self.run_in(&base.runner(&here), &base.config, Some(&base));
         }
         let project = Project::require(environment)?;
         let loaded = store::open(environment, &project)?.load()?;
@@ -119,32 +117,38 @@ impl ProveCommand {
         let criteria = link_proofs(&ledger, &criteria, &attempts, declared, &runner.worktree)?;
         let mut results = Results { attempts, criteria, compared: Vec::new(), report: None };
         if let Some(base) = base {
-            let review = Review::of(base, runner)?;
-            results.compared = self.compare(&review, runner, config, &results.attempts);
-            if is_whole {
-                let sessions = self.session.sessions_here(runner.worktree.environment)?;
-                results.report = Some(review.report(&results.compared, &sessions));
-            }
+            self.add_review(&mut results, base, runner, is_whole)?;
         }
         results.print(self.form(), self.is_watched());
         Ok(if results.are_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn compare<'p>(
+    /// Only a run of all the base's proofs gets a verdict.
+    fn add_review<'a>(
         &self,
-        review: &Review<'_>,
-        runner: &Runner<'_>,
-        config: &Config,
-        attempts: &[Attempt<'p>],
-    ) -> Vec<Compared<'p>> {
+        results: &mut Results<'a>,
+        base: &'a Base,
+        runner: &'a Runner<'a>,
+        is_whole: bool,
+    ) -> Result<()> {
         let Worktree { environment, project, .. } = runner.worktree;
         let site = Site { environment, project, folder: project.root.clone() };
-        let unreadable = Unreadable::by(&GuardSet::of(config), &[], site);
+        let unreadable = Unreadable::by(&GuardSet::of(&base.config), &[], site);
         let copying = Copying::Allowed {
             is_guarded: &|path| unreadable.includes(path),
             is_forced: self.force,
         };
-        attempts.iter().map(|attempt| review.compare(attempt.proof, copying)).collect()
+        let review = Review::of(base, runner)?;
+        if is_whole {
+            let (compared, report) =
+                review.judge(copying, &self.session.sessions_here(environment)?);
+            results.compared = compared;
+            results.report = Some(report);
+        } else {
+            let proofs = results.attempts.iter().map(|attempt| attempt.proof);
+            results.compared = proofs.map(|proof| review.compare(proof, copying)).collect();
+        }
+        Ok(())
     }
 
     fn form(&self) -> Form {

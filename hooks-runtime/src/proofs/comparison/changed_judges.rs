@@ -31,14 +31,21 @@ pub struct ChangedJudge<'d> {
 /// Both sides of a diff.
 pub struct Sides<'a> {
     comparer: &'a Comparer<'a>,
-    diff: &'a Diff,
     changes: HashMap<&'a str, &'a Change>,
+    /// Those among which judges are sought.
+    candidates: Vec<&'a Change>,
 }
 
 impl<'a> Sides<'a> {
     pub fn of(comparer: &'a Comparer<'a>, diff: &'a Diff) -> Self {
         let changes = diff.changes.iter().map(|change| (change.name.as_str(), change)).collect();
-        Self { comparer, diff, changes }
+        Self { comparer, changes, candidates: diff.changes.iter().collect() }
+    }
+
+    /// For a second look at the changed judges `names`, which spares reading all other files again.
+    pub fn only(self, names: &[String]) -> Self {
+        let candidates = names.iter().filter_map(|name| self.changes.get(name.as_str()).copied());
+        Self { candidates: candidates.collect(), ..self }
     }
 
     pub fn judges_of(&self, proof: &Check, said: &Said) -> Judges<'_> {
@@ -66,8 +73,8 @@ impl Comparer<'_> {
         sides: &'d Sides<'d>,
     ) -> ChangedJudges<'d> {
         let judges = sides.judges_of(proof, said);
-        let mut candidates: Vec<_> =
-            sides.diff.changes.iter().filter(|change| judges.may_include(&change.name)).collect();
+        let mut candidates = sides.candidates.clone();
+        candidates.retain(|change| judges.may_include(&change.name));
         self.drop_other_proofs_tests(&mut candidates, proof, &judges);
 
         let versions: Vec<_> = candidates

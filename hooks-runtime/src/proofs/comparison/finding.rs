@@ -14,6 +14,8 @@ pub struct OldTests {
     pub judges: Vec<String>,
     /// The names of all changed files that the verdict speaks for.
     pub examined: Vec<String>,
+    /// The same as `judges`, but also those that have only gained tests.
+    pub(super) changed: Vec<String>,
     /// Where the changed judges are to be looked at.
     pub places: Vec<JudgePlace>,
     /// How many tests there were, if that is known.
@@ -122,6 +124,7 @@ impl OldTests {
         let judges = files.iter().map(|file| file.name().to_owned()).collect();
         let places = JudgePlace::all_in(&files, failing);
         let examined = changed.examined.clone();
-        Self { verdict, judges, examined, places, ran_before, may_run_less: false }
+        let changed = changed.files.iter().map(|file| file.name().to_owned()).collect();
+        Self { verdict, judges, examined, changed, places, ran_before, may_run_less: false }
     }
 }

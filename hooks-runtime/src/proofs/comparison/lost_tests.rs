@@ -75,8 +75,9 @@ impl Comparer<'_> {
         &self,
         proof: &Check,
         now: &Said,
+        changed_judges: &[String],
     ) -> Result<(), String> {
-        let sides = Sides::of(self, &self.start.diff);
+        let sides = Sides::of(self, &self.start.diff).only(changed_judges);
         let is_suspect = match now {
             Said::Tests(tally) => tally.skipped > 0,
             Said::CutOff => true,

@@ -108,7 +108,9 @@ impl Comparer<'_> {
     pub fn compare_branch(&self, proof: &Check, standing: &Standing) -> (Comparison, NewTests) {
         let has_run = standing.is_current && standing.missing.is_none();
         let state = if has_run { standing.state } else { ProofState::NotRun };
-        (self.compare_state(proof, state, &standing.said), self.new_tests(proof, &standing.said))
+        let comparison = self.compare_state(proof, state, &standing.said);
+        let new_tests = self.new_tests(proof, &standing.said, &comparison.old_tests.changed);
+        (comparison, new_tests)
     }
 
     /// `said` is from the proof's last run.

@@ -46,8 +46,13 @@ impl NewTests {
 }
 
 impl Comparer<'_> {
-    pub(super) fn new_tests(&self, proof: &Check, now: &Said) -> NewTests {
-        let sides = Sides::of(self, &self.start.diff);
+    pub(super) fn new_tests(
+        &self,
+        proof: &Check,
+        now: &Said,
+        changed_judges: &[String],
+    ) -> NewTests {
+        let sides = Sides::of(self, &self.start.diff).only(changed_judges);
         let changed = self.changed_judges(proof, now, &sides);
         let with_new_tests: Vec<_> =
             changed.files.iter().filter(|file| has_new_tests(file, &changed)).collect();

@@ -17,13 +17,12 @@ impl Comparer<'_> {
         let mut whole = self.old_tests_in(proof, now, self.start.own_diff(), true);
         if self.start.kind == StartKind::Branch
             && whole.doubt().is_none()
-            && let Err(why) = self.account_for_tests_of_base(proof, now)
+            && let Err(why) = self.account_for_tests_of_base(proof, now, &whole.changed)
         {
-            whole = OldTests {
-                verdict: Verdict::NotChecked(why),
-                examined: whole.examined,
-                ..OldTests::default()
-            };
+            whole.verdict = Verdict::NotChecked(why);
+            // No change of a judge is the cause.
+            whole.judges.clear();
+            whole.places.clear();
         }
         let Some(last_turn) = &self.start.last_turn else { return whole };
         let last = self.old_tests_in(proof, now, &last_turn.diff, last_turn.is_binding);

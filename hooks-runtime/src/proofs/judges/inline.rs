@@ -182,9 +182,18 @@ pub fn purpose_of_module(parent: &str, module: &str) -> Option<Purpose> {
     Some(if is_judge(&declaration) { Purpose::Tests } else { Purpose::Code })
 }
 
+/// It spares the parsing of a file that has none of the words by which a judge or a switch is known.
+fn may_have_judges(text: &str) -> bool {
+    let signs = ["test", "quickcheck", "cfg", "assert", "panic", "```", "~~~"];
+    signs.iter().any(|sign| memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
+}
+
 pub fn compare(before: Option<&str>, now: Option<&str>) -> Difference {
     let old_text = before.unwrap_or("");
     let new_text = now.unwrap_or("");
+    if !may_have_judges(old_text) && !may_have_judges(new_text) {
+        return Difference::None;
+    }
     let inseparable = Difference::Changed { as_it_was: AsItWas::Inseparable, switches_off: false };
     let (Some(old_tokens), Some(new_tokens)) =
         (tokens::read(old_text, Language::Rust), tokens::read(new_text, Language::Rust))

@@ -32,7 +32,12 @@ fn stem(name: &str) -> &str {
 }
 
 fn is_listed(name: &str, patterns: &str) -> bool {
-    patterns.split_whitespace().any(|pattern| matches_wildcard(pattern, file(name)))
+    let file = file(name);
+    // Each changed file is asked for in some lists, and the first letter settles nearly all.
+    patterns.split_ascii_whitespace().any(|pattern| {
+        (pattern.starts_with('*') || pattern.as_bytes().first() == file.as_bytes().first())
+            && matches_wildcard(pattern, file)
+    })
 }
 
 pub fn is_launcher_config(name: &str) -> bool {

@@ -1,10 +1,11 @@
 //! Finds a branch's base, and the config by which that judges it. A branch cannot weaken what it does not supply.
 
 use std::path::Path;
+use std::thread;
 
-use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{checkout, files};
+use crate::checks::Runner;
 use crate::project::{CONFIG_FILE, Project};
 use crate::settings::{Config, Loaded, store};
 use crate::worktree::branch::Branch;
@@ -28,13 +29,28 @@ pub(super) enum ConfigSource {
 }
 
 impl Base {
-    /// The base `name` of the branch in the working folder. Nothing has to be installed there.
-    pub fn find(environment: &Environment, name: &str) -> Result<Self> {
-        let here = Project::here(environment);
-        let worktree = Worktree::new(environment, &here);
-        let branch = Branch::find(&worktree, name)?;
-        let project = project_in(&worktree, &branch.base_tip)?.unwrap_or_else(|| here.clone());
+    /// The base `name` of the branch in the working folder, whose usual project is `here`. Nothing has to be
+    /// installed there.
+    pub fn find(here: &Worktree<'_>, name: &str) -> Result<Self> {
+        thread::scope(|scope| {
+            // It is needed next, and keeps any failure for then.
+            scope.spawn(|| here.snapshot());
+            Self::with_config(here, Branch::find(here, name)?)
+        })
+    }
 
+    /// For the base's project, which is nearly always `here`.
+    pub fn runner<'a>(&'a self, here: &Worktree<'a>) -> Runner<'a> {
+        if self.project == *here.project {
+            Runner::beside(here)
+        } else {
+            Runner::new(here.environment, &self.project)
+        }
+    }
+
+    fn with_config(here: &Worktree<'_>, branch: Branch) -> Result<Self> {
+        let environment = here.environment;
+        let project = project_in(here, &branch.base_tip)?.unwrap_or_else(|| here.project.clone());
         let worktree = Worktree::new(environment, &project);
         let (Loaded { config, warnings }, source) = match config_in(&worktree, &branch.base_tip) {
             Ok(loaded) => (loaded, ConfigSource::Base),
@@ -65,7 +81,7 @@ fn project_in(worktree: &Worktree<'_>, commit: &str) -> Result<Option<Project>> 
     let Some(root) = checkout::root(&worktree.project.root) else { return Ok(None) };
     let here = files::canonical(&worktree.environment.working_dir);
     for folder in here.ancestors().take_while(|folder| folder.starts_with(root)) {
-        if stored::file_in(worktree, commit, &folder.join(CONFIG_FILE))?.is_some() {
+        if stored::blob_in(worktree, commit, &folder.join(CONFIG_FILE))?.is_some() {
             return Ok(Some(Project::at(folder)));
         }
     }

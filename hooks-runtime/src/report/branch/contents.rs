@@ -6,16 +6,15 @@ use super::Review;
 use crate::base::problem::{Problem, Result};
 use crate::base::text;
 use crate::checks::builtin::{self, ALLOW_MARK, SecretLines};
-use crate::guards::conditions;
-use crate::guards::diff::{self, GuardedFiles};
+use crate::guards::diff::GuardedFiles;
+use crate::guards::{GuardedLines, conditions};
 use crate::patterns::globs::Globs;
 use crate::proofs;
 use crate::report::finding::{Finding, Kind, Weight};
-use crate::report::whole_diff::scan_problem;
 use crate::settings::audit_file::{self, AuditFile};
 use crate::settings::check::Method;
 use crate::settings::guard::{Action, Guard};
-use crate::worktree::scan::{Extent, NewHit, Scanner, Search};
+use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Several};
 use crate::worktree::{Worktree, branch};
 
 /// Nobody waits for this as for a hook, and a branch can be far larger than a turn.
@@ -23,21 +22,41 @@ const SCAN_TIME_LIMIT: Duration = Duration::from_secs(600);
 const COMMIT_CHARS: usize = 10;
 
 impl Review<'_> {
-    /// They are sought at every level, since a secret that is pushed cannot be taken back.
-    pub(super) fn new_secrets(&self) -> Result<Vec<Finding>> {
+    /// The new secrets and the new lines that a guard matches. Secrets are sought at every level, since one that is
+    /// pushed cannot be taken back.
+    pub(super) fn new_lines(&self) -> Result<Vec<Finding>> {
         let worktree = self.worktree();
         let mut secrets =
             SecretLines::in_version(worktree.project, |path| self.base.text_of(worktree, path))?;
         secrets.shows_allowed = true;
-        let excluded = self.excluded_from_scan()?;
-        let scanner = Scanner::new(&secrets, SCAN_TIME_LIMIT);
-        let hits = Search { worktree, diff: self.diff(), scanner: &scanner }
-            .new_hits(|name| !excluded.cover(name), Extent::FilesAndCommits)
+        let guarded = GuardedLines::among(&self.base.config.guards);
+        let mut sought = Several(vec![&secrets]);
+        if let Some(guarded) = &guarded {
+            sought.0.insert(0, guarded);
+        }
+
+        let scanner = Scanner::new(&sought, SCAN_TIME_LIMIT);
+        let mut hits = Search { worktree, diff: self.diff(), scanner: &scanner }
+            .new_hits(|_| true, Extent::FilesAndCommits)
             .map_err(|failure| worktree.git_problem(&failure))?;
         if scanner.is_out_of_time() {
-            return Err(Problem::new("the scan for secrets ran out of time", "Split the branch."));
+            return Err(Problem::new(
+                "the scan of the new lines ran out of time",
+                "Split the branch.",
+            ));
         }
-        Ok(hits.iter().filter_map(secret_found).collect())
+
+        let mut findings = Vec::new();
+        for (guard, hits) in guarded.iter().flat_map(|guarded| guarded.by_guard(&mut hits)) {
+            findings.extend(self.guarded_lines(guard, &hits));
+        }
+        if !hits.is_empty() {
+            let excluded = self.excluded_from_scan()?;
+            findings.extend(
+                hits.iter().filter(|new| !excluded.cover(&new.name)).filter_map(secret_found),
+            );
+        }
+        Ok(findings)
     }
 
     /// What the audit's own scan leaves out.
@@ -58,19 +77,16 @@ impl Review<'_> {
         Globs::new(&globs).map_err(|fault| Problem::in_file(&path, fault, "Correct it."))
     }
 
-    pub(super) fn guarded_lines(&self) -> Result<Vec<Finding>> {
-        let found = diff::added_lines(&self.base.config.guards, self.worktree(), self.diff())
-            .map_err(|fault| scan_problem(self.worktree(), fault))?;
-        let mut findings = Vec::new();
-        for (guard, hits) in found {
-            let Some(weight) = self.weight_of(guard) else { continue };
-            let text = with_reason(guard, format!("this line matches the guard {}", guard.label()));
-            for NewHit { name, hit, .. } in hits {
-                findings
-                    .push(Finding::new(weight, Kind::GuardedLine, &text).at(&name, Some(hit.line)));
-            }
-        }
-        Ok(findings)
+    /// Unlike a secret, such a line does no harm once a later commit has taken it out.
+    fn guarded_lines(&self, guard: &Guard, hits: &[NewHit]) -> Vec<Finding> {
+        let Some(weight) = self.weight_of(guard) else { return Vec::new() };
+        let text = with_reason(guard, format!("this line matches the guard {}", guard.label()));
+        let in_files = hits.iter().filter(|new| new.commit.is_none());
+        in_files
+            .map(|new| {
+                Finding::new(weight, Kind::GuardedLine, &text).at(&new.name, Some(new.hit.line))
+            })
+            .collect()
     }
 
     /// A generator or a package manager is the right way to change such a file, so that is never a fault.

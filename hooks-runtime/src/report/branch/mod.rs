@@ -10,7 +10,9 @@ mod proof_results;
 mod sessions;
 mod settings;
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::thread;
 
 use super::changes::add_file;
 use super::finding::{Finding, Kind, Weight};
@@ -20,7 +22,7 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{files, text};
 use crate::checks::Runner;
 use crate::project::STATE_ROOT;
-use crate::proofs::comparison::Start;
+use crate::proofs::comparison::{Copying, Start};
 use crate::session::Session;
 use crate::worktree::branch::{Changes, Uncommitted};
 use crate::worktree::snapshot::Tracking;
@@ -54,17 +56,25 @@ impl<'a> Review<'a> {
         Ok(Self { base, runner, start: Start::of_branch(diff, base.branch.time), uncommitted })
     }
 
-    /// `compared` has an entry for each of the base's proofs.
-    pub fn report(&self, compared: &[Compared<'_>], sessions: &Sessions) -> Report {
+    /// Compares each of the base's proofs, and judges the whole branch.
+    pub fn judge(&self, copying: Copying<'_>, sessions: &Sessions) -> (Vec<Compared<'a>>, Report) {
         let mut report = Report::default();
-        self.add_branch(&mut report);
-        let mut findings = self.judge_proofs(&mut report, compared);
-        for judged in [
-            self.new_secrets(),
-            self.guarded_lines(),
-            self.changed_settings(&mut report),
-            self.changes_beside_the_proofs(&report),
-        ] {
+        let mut findings = Vec::new();
+        let (compared, parts) = thread::scope(|scope| {
+            // It reads all changed files, which takes as long as the rest.
+            let scan = scope.spawn(|| self.new_lines());
+            let proofs = self.base.config.proofs.iter();
+            let compared: Vec<_> = proofs.map(|proof| self.compare(proof, copying)).collect();
+            self.add_branch(&mut report);
+            findings = self.judge_proofs(&mut report, &compared);
+            let parts = [
+                self.changed_settings(&mut report),
+                self.changes_beside_the_proofs(&report),
+                scan.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            ];
+            (compared, parts)
+        });
+        for judged in parts {
             match judged {
                 Ok(found) => findings.extend(found),
                 Err(problem) => report.missing.push(not_checked(&problem)),
@@ -83,7 +93,7 @@ impl<'a> Review<'a> {
             sessions: goals,
         });
         report.finish();
-        report
+        (compared, report)
     }
 
     fn add_branch(&self, report: &mut Report) {

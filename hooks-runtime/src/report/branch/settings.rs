@@ -2,7 +2,6 @@
 //! next one.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use super::Review;
 use super::base::{ConfigSource, config_in, in_words};
@@ -13,7 +12,6 @@ use crate::checks::builtin::PATTERN_FILES;
 use crate::patterns::globs::Globs;
 use crate::project::rule_files::search::Tree;
 use crate::project::{CONFIG_FILE, INSTALL_RECORD};
-use crate::proofs::prose;
 use crate::report::finding::{Finding, Kind, Weight};
 use crate::report::model::Report;
 use crate::rules::imports::{self, Imports};
@@ -39,10 +37,9 @@ impl Review<'_> {
         let rules = self.changed_rules()?;
         for change in &self.diff().changes {
             let name = &change.name;
-            let path = files::without_dots(&self.worktree().project.path(name));
             let words = if rules.contains(name) {
                 "a rule for the agents"
-            } else if wiring.contains(&path) {
+            } else if wiring.contains(name) {
                 "a file with the hooks or their settings"
             } else if self.brings_this_report(change) {
                 "a file by which CI runs ghost-setup"
@@ -75,8 +72,12 @@ impl Review<'_> {
     fn change_of_config(&self, report: &mut Report) -> Option<(String, String)> {
         let worktree = self.worktree();
         let Worktree { environment, project, .. } = worktree;
-        let before = config_in(worktree, &self.base.branch.range.merge_base).ok();
-        let before = before.map(|loaded| loaded.config);
+        let merge_base = &self.base.branch.range.merge_base;
+        let before = if *merge_base == self.base.branch.base_tip {
+            Some(self.base.config.clone())
+        } else {
+            config_in(worktree, merge_base).ok().map(|loaded| loaded.config)
+        };
         if before.as_ref() != Some(&self.base.config) {
             report.details.notes.push("the base's settings have changed since".to_owned());
         }
@@ -100,13 +101,14 @@ impl Review<'_> {
         Some((names.pop().unwrap_or_else(|| CONFIG_FILE.to_owned()), format!("the branch {words}")))
     }
 
-    fn wiring(&self) -> HashSet<PathBuf> {
+    fn wiring(&self) -> HashSet<String> {
         let Worktree { environment, project, .. } = self.worktree();
         let names = agents::wiring_files().into_iter().chain([INSTALL_RECORD]).chain(PATTERN_FILES);
-        let mut paths: HashSet<_> = names.map(|name| project.path(name)).collect();
+        let mut names: HashSet<_> = names.map(str::to_owned).collect();
         let configured = self.base.config.stop.audit_checks_path.as_deref();
-        paths.insert(files::without_dots(&audit_file::locate(environment, project, configured)));
-        paths
+        let audit = files::without_dots(&audit_file::locate(environment, project, configured));
+        names.insert(project.display(&audit));
+        names
     }
 
     /// The names of the rule files. Any that has not changed may be among them too.
@@ -122,10 +124,8 @@ impl Review<'_> {
             return Ok(found);
         }
 
-        // Rule folders are walked, so the globs need not be tried on all of a large project's code.
         let now = self.worktree().snapshot()?;
-        let texts = now.files().map(|file| file.name).filter(|name| !prose::is_source(name));
-        let tree = Tree::new(environment, project).with_names(texts);
+        let tree = Tree::new(environment, project).with_names(now.files().map(|file| file.name));
         for rule in Imports::read(&tree, &config.import).rules {
             // A rule may point at a manifest, which does not make that a rule.
             if rule.name == rule.origin || imports::has_text_extension(&rule.path) {

@@ -51,17 +51,15 @@ impl Changes {
         let naming = Naming::new(checkout::root(project).unwrap_or(project), project);
         let committed = Entry::all_changed_in(&since, &naming);
         let earlier = Entry::all_in(&at_merge_base, &naming);
-        let files = Arc::new(files_of(worktree, &earlier, &committed, &now)?);
+        let changes =
+            Comparison { worktree, committed: &committed, now: &now }.changes(&earlier)?;
 
-        let mut diff = Diff::between(Baseline { files, ..Baseline::default() }, &now);
-        diff.span = Span::Branch(branch.range.clone());
-        for change in &mut diff.changes {
-            // A submodule that has moved is still there, though no snapshot has a file of its name.
-            let is_submodule = change.before.as_ref().is_some_and(|before| !before.is_known());
-            if is_submodule && worktree.project.path(&change.name).is_dir() {
-                change.after = Some(Version::unknown());
-            }
-        }
+        let versions = changes.iter().filter_map(|change| {
+            Some((change.name.as_str(), change.before.as_ref()?.content.as_str()))
+        });
+        let before =
+            Baseline { files: Arc::new(Snapshot::of_contents(versions)), ..Baseline::default() };
+        let diff = Diff { before, changes, span: Span::Branch(branch.range.clone()) };
         Ok(Self { uncommitted: uncommitted(&diff.changes, &committed), diff })
     }
 }
@@ -83,42 +81,92 @@ fn list(worktree: &Worktree<'_>, merge_base: &str) -> Result<Listings> {
     Ok(Listings { at_merge_base, since })
 }
 
-/// The `earlier` files. One that has not changed gets the content that it has `now`, which holds its size too.
-/// A submodule that has changed is one file of unknown content, beside those that it has now.
-fn files_of(
-    worktree: &Worktree<'_>,
-    earlier: &[Entry<'_>],
-    committed: &HashMap<String, Entry<'_>>,
-    now: &Snapshot,
-) -> Result<Snapshot> {
-    let link_hashes = link_hashes(worktree, earlier)?;
-    let present: HashMap<_, _> = now.files().map(|file| (file.name, file)).collect();
-    let mut contents = Vec::new();
-    for Entry { name, mode, id } in earlier {
-        let mark = if *mode == EXECUTABLE && cfg!(unix) { "x" } else { "" };
-        let is_committed = committed.contains_key(name);
-        // Not every file system keeps the run bit, so only a commit tells that it has changed.
-        let same = present.get(name.as_str()).filter(|file| file.hash() == *id && !is_committed);
-        match (*mode, same) {
-            (SUBMODULE, _) => {
-                let folder = format!("{name}/");
-                let inside: Vec<_> =
-                    now.files().filter(|file| file.name.starts_with(&folder)).collect();
-                contents.extend(inside.iter().map(|file| (file.name, file.content.to_owned())));
-                if is_committed || has_moved(worktree, name, id, &inside) {
-                    contents.push((name, Version::unknown().content));
-                }
+struct Comparison<'a> {
+    worktree: &'a Worktree<'a>,
+    committed: &'a HashMap<String, Entry<'a>>,
+    now: &'a Snapshot,
+}
+
+impl Comparison<'_> {
+    /// From the `earlier` files to the present ones. Both are in the order of their names. A submodule that has moved
+    /// is one change of unknown content, and its own files are none.
+    fn changes(&self, earlier: &[Entry<'_>]) -> Result<Vec<Change>> {
+        let link_hashes = link_hashes(self.worktree, earlier)?;
+        let mut changes = Vec::new();
+        let mut submodules = HashSet::new();
+        let mut present = self.now.files().peekable();
+        for entry in earlier {
+            while let Some(file) = present.next_if(|file| file.name < entry.name.as_str()) {
+                changes.push(added(file));
             }
-            // Where links cannot be made, git writes the target into a plain file.
-            (_, Some(file)) => contents.push((file.name, file.content.to_owned())),
-            (LINK, None) => {
-                let hash = link_hashes.get(*id).map_or(*id, String::as_str);
-                contents.push((name, format!("{hash}:0l")));
+            let file = present.next_if(|file| file.name == entry.name);
+            if entry.mode == SUBMODULE {
+                submodules.insert(entry.name.as_str());
+                changes.extend(self.of_submodule(entry));
+            } else {
+                changes.extend(self.of_file(entry, file, &link_hashes));
             }
-            (_, None) => contents.push((name, format!("{id}:{mark}"))),
         }
+        changes.extend(present.map(added));
+        changes
+            .retain(|change| !folders_of(&change.name).any(|folder| submodules.contains(folder)));
+        Ok(changes)
     }
-    Ok(Snapshot::of_contents(contents.iter().map(|(name, content)| (*name, content.as_str()))))
+
+    fn of_file(
+        &self,
+        Entry { name, mode, id }: &Entry<'_>,
+        file: Option<File<'_>>,
+        link_hashes: &HashMap<String, String>,
+    ) -> Option<Change> {
+        let hash = link_hashes.get(*id).filter(|_| *mode == LINK).map_or(*id, String::as_str);
+        // Where links cannot be made, git writes the target into a plain file. Nor does every file system keep the
+        // run bit, so only a commit tells that it has changed.
+        let is_same = file.is_some_and(|file| file.hash() == *id || file.hash() == hash);
+        if is_same && !self.committed.contains_key(name) {
+            return None;
+        }
+        let content = match *mode {
+            LINK => format!("{hash}:0l"),
+            EXECUTABLE if cfg!(unix) => format!("{hash}:x"),
+            _ => format!("{hash}:"),
+        };
+        let before = Some(Version { content, tracking: Tracking::Stored });
+        let change = Change { name: name.clone(), before, after: file.map(Version::from) };
+        // The checkout may have taken the commit's change back.
+        let is_back = is_same && self.committed.get(name).is_some_and(|entry| entry.id != *id);
+        (!is_back).then_some(change)
+    }
+
+    fn of_submodule(&self, Entry { name, id, .. }: &Entry<'_>) -> Option<Change> {
+        let committed = self.committed.get(name);
+        if committed.is_none() && !self.is_checked_out_otherwise(name, id) {
+            return None;
+        }
+        let is_there = committed.is_none_or(|entry| entry.mode != ABSENT);
+        let after = is_there.then(Version::unknown);
+        Some(Change { name: name.clone(), before: Some(Version::unknown()), after })
+    }
+
+    fn is_checked_out_otherwise(&self, name: &str, id: &str) -> bool {
+        let prefix = format!("{name}/");
+        let mut inside = self.now.files().filter(|file| file.name.starts_with(&prefix)).peekable();
+        if inside.peek().is_none() {
+            return false;
+        }
+        let folder = self.worktree.project.path(name);
+        let head = git::answer(self.worktree.environment, &folder, &["rev-parse", "HEAD"], "");
+        !head.is_ok_and(|head| head.trim() == id)
+            || inside.any(|file| file.tracking != Tracking::Stored && !file.is_link())
+    }
+}
+
+fn added(file: File<'_>) -> Change {
+    Change { name: file.name.to_owned(), before: None, after: Some(file.into()) }
+}
+
+fn folders_of(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('/').map(|(slash, _)| &name[..slash])
 }
 
 /// The hash that a snapshot has for each link, by the id of its blob.
@@ -132,17 +180,6 @@ fn link_hashes(worktree: &Worktree<'_>, entries: &[Entry<'_>]) -> Result<HashMap
         Ok(())
     })?;
     Ok(hashes)
-}
-
-/// Whether the submodule `name`, which has the files `inside`, is checked out otherwise than at the commit `id`.
-fn has_moved(worktree: &Worktree<'_>, name: &str, id: &str, inside: &[File<'_>]) -> bool {
-    if inside.is_empty() {
-        return false;
-    }
-    let folder = worktree.project.path(name);
-    let head = git::answer(worktree.environment, &folder, &["rev-parse", "HEAD"], "");
-    !head.is_ok_and(|head| head.trim() == id)
-        || inside.iter().any(|file| file.tracking != Tracking::Stored && !file.is_link())
 }
 
 /// Where the present `changes` differ from the `committed` ones.
@@ -174,14 +211,13 @@ fn is_committed(change: &Change, committed: &HashMap<String, Entry<'_>>) -> bool
                 || (entry.mode == LINK && after.is_link())
                 || entry.id == after.hash()
         }
-        (None, _) => name.match_indices('/').any(|(slash, _)| {
-            committed.get(&name[..slash]).is_some_and(|folder| folder.mode == SUBMODULE)
-        }),
+        (None, _) => folders_of(name)
+            .any(|folder| committed.get(folder).is_some_and(|entry| entry.mode == SUBMODULE)),
     }
 }
 
 impl<'a> Entry<'a> {
-    /// Each line of the listing has a mode, a kind, an id, a tab and a name.
+    /// In the order of their names. Each line of the listing has a mode, a kind, an id, a tab and a name.
     fn all_in(listing: &'a str, naming: &Naming) -> Vec<Self> {
         let mut entries = Vec::new();
         for (fields, name) in
@@ -192,6 +228,8 @@ impl<'a> Entry<'a> {
                 entries.push(Self::named(name, naming, mode, id));
             }
         }
+        // Names that begin with `../` change git's order.
+        entries.sort_by(|one, other| one.name.cmp(&other.name));
         entries
     }
 
@@ -211,7 +249,7 @@ impl<'a> Entry<'a> {
     }
 
     fn named(name_in_repository: &str, naming: &Naming, mode: &'a str, id: &'a str) -> Self {
-        let mut name = String::new();
+        let mut name = String::with_capacity(name_in_repository.len());
         naming.write(name_in_repository, &mut name);
         Self { name, mode, id }
     }

@@ -42,6 +42,11 @@ impl<'a> Blobs<'a> {
         self.hits.get(id).map_or(&[], Vec::as_slice)
     }
 
+    /// Spares the reading of a blob whose content was scanned as a file, and had no hits.
+    pub fn note_clean(&mut self, id: &str) {
+        self.hits.insert(id.to_owned(), Vec::new());
+    }
+
     /// Each item is a file's name and a blob's id.
     pub fn read<'b>(
         &mut self,

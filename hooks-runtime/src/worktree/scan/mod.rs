@@ -9,4 +9,4 @@ mod scanner;
 
 pub use known::known_hits;
 pub use new_lines::{Extent, NewHit, Search};
-pub use scanner::{Hit, LineMatcher, Scanner, Sought};
+pub use scanner::{Hit, LineMatcher, Scanner, Several, Sought};

@@ -3,14 +3,14 @@
 //! The changed files and the turn's own commits are scanned. Only if that finds something are older
 //! versions read, to take out what was there before.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::blobs::Blobs;
 use super::scanner::{Hit, Scanner};
-use crate::base::checkout;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
+use crate::base::{checkout, names};
 use crate::project::Project;
 use crate::worktree::Worktree;
 use crate::worktree::diff::{Diff, Span};
@@ -72,12 +72,16 @@ impl Search<'_> {
         let own_root = checkout::root(&project.root);
         let mut own_files = Vec::new();
         let mut inner_files = BTreeMap::<PathBuf, Vec<&str>>::new();
+        let mut roots = checkout::Roots::default();
+        let mut inner_roots = HashMap::new();
         for name in self.diff.names().filter(|name| is_inside(name) && is_chosen(name)) {
-            match checkout::root(&project.path(name)) {
-                Some(root) if Some(root) != own_root => {
-                    inner_files.entry(root.to_owned()).or_default().push(name)
-                }
-                _ => own_files.push(name),
+            let inner_root = inner_roots.entry(names::folder(name)).or_insert_with_key(|folder| {
+                let folder = project.path(folder);
+                roots.of(&folder).filter(|root| Some(*root) != own_root).map(Path::to_owned)
+            });
+            match inner_root {
+                Some(root) => inner_files.entry(root.clone()).or_default().push(name),
+                None => own_files.push(name),
             }
         }
 
@@ -147,6 +151,16 @@ impl Search<'_> {
             });
         }
         let mut blobs = Blobs::new(worktree, self.scanner, prefix);
+        if !committed.is_empty() {
+            for change in &self.diff.changes {
+                if let Some(hash) = change.hash_after()
+                    && touched.get(&change.name).is_some_and(Vec::is_empty)
+                    && self.scanner.sought.concerns(&change.name)
+                {
+                    blobs.note_clean(hash);
+                }
+            }
+        }
         blobs.read(committed.iter().map(|file| (&*file.name, &*file.blob)))?;
 
         let mut suspects = all_hits(&touched, committed, &blobs);
@@ -155,9 +169,10 @@ impl Search<'_> {
         }
         blobs.undo_filters_of(&suspects.iter().map(|suspect| suspect.name.as_str()).collect());
 
-        // A secret that was only in the user's files before is still new to the history.
+        // A secret that was only in the user's files before is still new to the history. A branch began at a commit.
+        let is_from_files = !matches!(self.diff.span, Span::Branch(_));
         let old = self.in_baseline(prefix, &touched, &mut blobs)?;
-        suspects.retain(|suspect| suspect.commit.is_some() || !old.has(suspect));
+        suspects.retain(|suspect| (is_from_files && suspect.commit.is_some()) || !old.has(suspect));
         if !suspects.is_empty() {
             // Where git cannot look back, as in a clone without blobs, the suspects stand.
             let _ = clear_by_history(&mut suspects, &mut repository, &touched, &mut blobs);

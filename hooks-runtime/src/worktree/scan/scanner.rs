@@ -10,6 +10,9 @@ use crate::worktree::snapshot::File;
 
 /// A longer line is read in pieces, so that no file decides how much memory we use.
 const LINE_BYTES: u64 = 1024 * 1024;
+const BATCH_BYTES: usize = 64 * 1024;
+/// A look at the clock costs as much as the scan of a short line.
+const LINES_BETWEEN_TIMINGS: usize = 8;
 
 /// What a scan looks for: secrets, or the lines that text guards forbid.
 pub trait Sought {
@@ -24,6 +27,31 @@ pub trait Sought {
 }
 
 pub type LineMatcher<'a> = Box<dyn FnMut(usize, &str) -> Vec<Hit> + 'a>;
+
+/// Seeks all of these in one reading of each file.
+pub struct Several<'a>(pub Vec<&'a dyn Sought>);
+
+impl Sought for Several<'_> {
+    fn concerns(&self, name: &str) -> bool {
+        self.0.iter().any(|sought| sought.concerns(name))
+    }
+
+    fn key_for(&self, file: &File<'_>) -> String {
+        self.0.iter().map(|sought| sought.key_for(file)).collect()
+    }
+
+    fn matcher_for<'a>(&'a self, name: &'a str) -> LineMatcher<'a> {
+        let concerned = self.0.iter().filter(|sought| sought.concerns(name));
+        let mut matchers: Vec<_> = concerned.map(|sought| sought.matcher_for(name)).collect();
+        Box::new(move |number, line| {
+            let mut hits = Vec::new();
+            for hits_in in &mut matchers {
+                hits.append(&mut hits_in(number, line));
+            }
+            hits
+        })
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Hit {
@@ -83,24 +111,37 @@ impl<'a> Scanner<'a> {
         let mut bytes = Vec::new();
         let mut number = 1;
         let mut follows_key_header = false;
-        while content.take(LINE_BYTES).read_until(b'\n', &mut bytes)? > 0 && !self.is_out_of_time()
-        {
+        while read_lines(content, &mut bytes)? {
             if memchr::memchr(0, &bytes).is_some() {
                 return Ok(Vec::new());
             }
-            let line = String::from_utf8_lossy(&bytes);
-            // Every private key begins with the same line, so the next one tells them apart.
-            if follows_key_header && let Some(header) = hits.last_mut() {
-                header.identity = text::short_digest(format!("{}{}", header.identity, line.trim()));
+            for (index, line) in String::from_utf8_lossy(&bytes).lines().enumerate() {
+                if index % LINES_BETWEEN_TIMINGS == 0 && self.is_out_of_time() {
+                    return Ok(hits);
+                }
+                // Every private key begins with the same line, so the next one tells them apart.
+                if follows_key_header && let Some(header) = hits.last_mut() {
+                    header.identity =
+                        text::short_digest(format!("{}{}", header.identity, line.trim()));
+                }
+                let mut found = hits_in(number + index, line);
+                follows_key_header = !found.is_empty() && line.trim_end().ends_with("KEY-----");
+                hits.append(&mut found);
             }
-            let found = hits_in(number, line.trim_end_matches(['\r', '\n']));
-            follows_key_header = !found.is_empty() && line.trim_end().ends_with("KEY-----");
-            hits.extend(found);
-            if bytes.ends_with(b"\n") {
-                number += 1;
-            }
-            bytes.clear();
+            number += memchr::memchr_iter(b'\n', &bytes).count();
         }
         Ok(hits)
     }
+}
+
+/// Puts the next lines into `bytes`, as many as are at hand. Returns whether there were any.
+fn read_lines(content: &mut dyn BufRead, bytes: &mut Vec<u8>) -> io::Result<bool> {
+    bytes.clear();
+    let at_hand = content.fill_buf()?;
+    bytes.extend_from_slice(&at_hand[..at_hand.len().min(BATCH_BYTES)]);
+    content.consume(bytes.len());
+    if bytes.last().is_some_and(|last| *last != b'\n') {
+        content.take(LINE_BYTES).read_until(b'\n', bytes)?;
+    }
+    Ok(!bytes.is_empty())
 }
