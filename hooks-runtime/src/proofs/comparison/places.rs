@@ -19,6 +19,7 @@ pub struct JudgePlace {
     pub file: String,
     /// It is `None` for a file that is gone or is not text.
     pub line: Option<usize>,
+    pub is_deleted: bool,
     pub switches_off: bool,
     /// The old tests that fail, and that lie in it. The first place also has those that lie in no changed file.
     pub failing: Vec<FailedTest>,
@@ -44,6 +45,7 @@ impl JudgePlace {
             places.push(Self {
                 file: file.name().to_owned(),
                 line: texts.telling_line(own.first(), file.switches_off()),
+                is_deleted: file.change.after.is_none(),
                 switches_off: file.switches_off(),
                 failing: own,
             });

@@ -157,9 +157,13 @@ fn remark_on(compared: &Compared<'_>, known: Option<String>) -> Option<String> {
     if comparison.old_tests.verdict == OldVerdict::Passed {
         remarks.push("the old tests pass too".to_owned());
     }
-    // Most new tests cannot even load on the old code, which tells a reviewer nothing.
-    if !matches!(new_tests, NewTests::NotChecked(_)) {
-        remarks.extend(new_tests.remark());
+    match new_tests {
+        NewTests::FailedBefore(tests) => {
+            remarks.push(format!("{} failed on the old code", text::counted(tests.len(), "test")));
+        }
+        NewTests::PassedBefore => remarks.extend(new_tests.remark()),
+        // Most new tests cannot even load on the old code, which tells a reviewer nothing.
+        NewTests::None | NewTests::NotChecked(_) => {}
     }
     (!remarks.is_empty()).then(|| remarks.join("; "))
 }
@@ -175,13 +179,14 @@ fn in_old_tests(proof: &Check, old_tests: &OldTests) -> Vec<Finding> {
         let name = &proof.name;
         let finding = match old_tests.places.split_first() {
             Some((first, _)) => {
-                let others = match old_tests.judges.len().saturating_sub(1) {
-                    0 => String::new(),
-                    count => format!(" and {}", text::counted(count, "other file")),
-                };
-                let text = format!(
-                    "the proof {name} was not checked without the changes to this{others}, as {why}"
-                );
+                let mut text = if first.is_deleted { "deleted" } else { "changed" }.to_owned();
+                if old_tests.judges.len() > 1 {
+                    text += &format!(
+                        ", with {}",
+                        text::counted(old_tests.judges.len() - 1, "other file")
+                    );
+                }
+                text += &format!(". The proof {name} is not checked without that, as {why}");
                 Finding::new(Weight::Review, Kind::Unchecked, text).at(&first.file, first.line)
             }
             None => Finding::new(
@@ -203,7 +208,12 @@ fn in_old_tests(proof: &Check, old_tests: &OldTests) -> Vec<Finding> {
 
 fn in_place(proof: &Check, old_tests: &OldTests, place: &JudgePlace) -> Option<Finding> {
     let name = &proof.name;
-    let failing = names_of(&place.failing);
+    // The finding stands at the file, so a test's name need not repeat it.
+    let failing = place.failing.iter().map(|test| match test.name.strip_prefix(&place.file) {
+        Some(rest) if !rest.is_empty() => rest.trim_start_matches([':', ' ', '>', '›']),
+        _ => &test.name,
+    });
+    let failing = text::some_of(&Vec::from_iter(failing), MOST_NAMED);
     match &old_tests.verdict {
         OldVerdict::SwitchedOff(_) if !place.failing.is_empty() => {
             let text = format!("switches off what would fail in the proof {name}: {failing}");
