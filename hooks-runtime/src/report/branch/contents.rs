@@ -80,7 +80,7 @@ impl Review<'_> {
     /// Unlike a secret, such a line does no harm once a later commit has taken it out.
     fn guarded_lines(&self, guard: &Guard, hits: &[NewHit]) -> Vec<Finding> {
         let Some(weight) = self.weight_of(guard) else { return Vec::new() };
-        let text = with_reason(guard, format!("this line matches the guard {}", guard.label()));
+        let text = with_reason(guard, format!("this line matches the guard \"{}\"", guard.label()));
         let in_files = hits.iter().filter(|new| new.commit.is_none());
         in_files
             .map(|new| {
@@ -100,7 +100,7 @@ impl Review<'_> {
                 continue;
             }
             let Some(weight) = self.weight_of(guard) else { continue };
-            let text = with_reason(guard, format!("changed under the guard {}", guard.label()));
+            let text = with_reason(guard, format!("changed under the guard \"{}\"", guard.label()));
             for name in names {
                 let finding = Finding::new(weight.max(Weight::Review), Kind::GuardedFile, &text);
                 findings.push(finding.at(name, None));

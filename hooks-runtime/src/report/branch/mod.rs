@@ -105,7 +105,7 @@ impl<'a> Review<'a> {
             add_file(report, change, change.name.clone());
         }
         let judge = match self.base.source {
-            ConfigSource::Base => ", and is judged by its config",
+            ConfigSource::Base => ", and is judged by the base's config",
             ConfigSource::Branch(_) | ConfigSource::Nowhere(_) => "",
         };
         let merge_base = text::head(&branch.range.merge_base, SHORT_ID_CHARS);

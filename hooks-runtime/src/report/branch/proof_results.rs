@@ -159,7 +159,8 @@ fn remark_on(compared: &Compared<'_>, known: Option<String>) -> Option<String> {
     }
     match new_tests {
         NewTests::FailedBefore(tests) => {
-            remarks.push(format!("{} failed on the old code", text::counted(tests.len(), "test")));
+            let count = text::counted(tests.len(), "test");
+            remarks.push(format!("the change makes {count} pass"));
         }
         NewTests::PassedBefore => remarks.extend(new_tests.remark()),
         // Most new tests cannot even load on the old code, which tells a reviewer nothing.
@@ -186,13 +187,13 @@ fn in_old_tests(proof: &Check, old_tests: &OldTests) -> Vec<Finding> {
                         text::counted(old_tests.judges.len() - 1, "other file")
                     );
                 }
-                text += &format!(". The proof {name} is not checked without that, as {why}");
+                text += &format!(". The proof \"{name}\" is not checked without that, as {why}");
                 Finding::new(Weight::Review, Kind::Unchecked, text).at(&first.file, first.line)
             }
             None => Finding::new(
                 Weight::Review,
                 Kind::Unchecked,
-                format!("the proof {name} is in doubt, as {why}"),
+                format!("the proof \"{name}\" is in doubt, as {why}"),
             ),
         };
         findings.push(finding);
@@ -216,17 +217,18 @@ fn in_place(proof: &Check, old_tests: &OldTests, place: &JudgePlace) -> Option<F
     let failing = text::some_of(&Vec::from_iter(failing), MOST_NAMED);
     match &old_tests.verdict {
         OldVerdict::SwitchedOff(_) if !place.failing.is_empty() => {
-            let text = format!("switches off what would fail in the proof {name}: {failing}");
+            let text = format!("switches off what would fail in the proof \"{name}\": {failing}");
             Some(Finding::new(Weight::Fault, Kind::SwitchedOff, text))
         }
         OldVerdict::Failed(_) if !place.failing.is_empty() => {
-            let text = format!("without this change, the proof {name} fails: {failing}");
+            let text = format!("without this change, the proof \"{name}\" fails: {failing}");
             Some(Finding::new(Weight::Review, Kind::ChangedTest, text))
         }
         OldVerdict::Unchanged => None,
         // A skip for another system, or an error that is caught on purpose, leaves the counts as they were.
         OldVerdict::Passed if place.switches_off && !old_tests.may_run_less => {
-            let text = format!("can switch a test off, though the proof {name} still runs as many");
+            let text =
+                format!("can switch a test off, though the proof \"{name}\" still runs as many");
             Some(Finding::new(Weight::Note, Kind::SwitchedOff, text))
         }
         _ if place.switches_off => {

@@ -189,23 +189,23 @@ fn differences(before: &Config, now: &Config) -> Vec<String> {
     let mut found = Vec::new();
     for old in before.proofs.iter().filter(|old| !now.proofs.contains(old)) {
         let is_kept = now.proofs.iter().any(|proof| proof.name == old.name);
-        found.push(format!("{} the proof {}", verb(is_kept), old.name));
+        found.push(format!("{} the proof \"{}\"", verb(is_kept), old.name));
     }
     for old in before.guards.iter().filter(|old| !now.guards.contains(old)) {
         let is_kept = now.guards.iter().any(|guard| guard.label() == old.label());
-        found.push(format!("{} the guard {}", verb(is_kept), old.label()));
+        found.push(format!("{} the guard \"{}\"", verb(is_kept), old.label()));
     }
     for old in before.rules().filter(|old| !now.rules().any(|rule| rule == *old)) {
         let is_kept = now.rules().any(|rule| rule.name == old.name && rule.active);
-        found.push(format!("{} the rule {}", verb(is_kept), old.name));
+        found.push(format!("{} the rule \"{}\"", verb(is_kept), old.name));
     }
 
     let proofs = now.proofs.iter().map(|proof| &proof.name);
     let added = proofs.filter(|name| before.proofs.iter().all(|old| old.name != **name));
-    found.extend(added.map(|name| format!("adds the proof {name}")));
+    found.extend(added.map(|name| format!("adds the proof \"{name}\"")));
     let labels = now.guards.iter().map(|guard| guard.label());
     let added = labels.filter(|label| before.guards.iter().all(|old| old.label() != *label));
-    found.extend(added.map(|label| format!("adds the guard {label}")));
+    found.extend(added.map(|label| format!("adds the guard \"{label}\"")));
 
     let rest_as_before = Config {
         proofs: now.proofs.clone(),

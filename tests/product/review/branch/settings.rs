@@ -58,7 +58,7 @@ fn the_words_say_what_was_taken_out() {
     let report = judged_by(&reviewer(&author), "origin/main");
     assert_eq!(
         report["findings"][0]["text"],
-        "the branch removes the proof tests, removes the guard no-force, adds the proof lint"
+        r#"the branch removes the proof "tests", removes the guard "no-force", adds the proof "lint""#
     );
     assert_eq!(report["changed_settings"], serde_json::json!(["startup-config.yaml"]));
 }
