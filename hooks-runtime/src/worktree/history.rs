@@ -12,7 +12,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::Worktree;
-use super::snapshot::Change;
+use super::snapshot::{Change, Naming};
 use crate::base::files::Stamp;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
@@ -279,13 +279,20 @@ impl<'a> History<'a> {
         )
     }
 
-    /// The files in the turn's commits. A commit that was amended or reset away no longer counts.
+    /// The files in the turn's commits. A commit that was amended or reset away no longer counts. Only a branch has
+    /// files outside the project.
     pub fn committed_files(&self) -> Result<Vec<CommittedFile>, RunFailure> {
         if self.made.is_empty() {
             return Ok(Vec::new());
         }
+        let mut listing = vec!["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames"];
+        let project = &self.worktree.project.root;
+        let mut naming = Naming::new(project, project);
         let mut dropped = HashSet::new();
-        if !matches!(self.start, Start::Branch(_)) {
+        if matches!(self.start, Start::Branch(_)) {
+            naming = Naming::new(checkout::root(project).unwrap_or(project), project);
+        } else {
+            listing.push("--relative");
             let unreachable =
                 ["rev-list", "--stdin", "--not", "HEAD", "--branches", "--tags", "--remotes", "--"];
             dropped.extend(lines_if_any(
@@ -295,9 +302,6 @@ impl<'a> History<'a> {
             ));
         }
         let kept = self.made.iter().filter(|commit| !dropped.contains(*commit));
-
-        let listing =
-            ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--no-renames", "--relative"];
         let answer = self.worktree.ask_git(&listing, one_on_each_line(kept))?;
 
         let mut fields = answer.split_terminator('\0');
@@ -312,7 +316,7 @@ impl<'a> History<'a> {
             if let Some(name) = fields.next() {
                 files.push(CommittedFile {
                     commit: commit.to_owned(),
-                    name: name.to_owned(),
+                    name: naming.name_of(name),
                     blob: blob.to_owned(),
                 });
             }

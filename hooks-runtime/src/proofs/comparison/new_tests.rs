@@ -37,7 +37,7 @@ impl NewTests {
             Self::FailedBefore(tests) => {
                 Some(format!("fails before the change: {}", names_of(tests)))
             }
-            Self::PassedBefore => Some("the new tests pass without the change too".to_owned()),
+            Self::PassedBefore => Some("no new test fails without the change".to_owned()),
             Self::NotChecked(why) => {
                 Some(format!("the new tests are not checked on the old code: {why}"))
             }

@@ -14,7 +14,7 @@ use crate::report::finding::{Finding, Kind, Weight};
 use crate::settings::audit_file::{self, AuditFile};
 use crate::settings::check::Method;
 use crate::settings::guard::{Action, Guard};
-use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Several};
+use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Several, Sought};
 use crate::worktree::{Worktree, branch};
 
 /// Nobody waits for this as for a hook, and a branch can be far larger than a turn.
@@ -39,6 +39,7 @@ impl Review<'_> {
         let mut hits = Search { worktree, diff: self.diff(), scanner: &scanner }
             .new_hits(|_| true, Extent::FilesAndCommits)
             .map_err(|failure| worktree.git_problem(&failure))?;
+        let mut findings = self.secrets_in_messages(&secrets);
         if scanner.is_out_of_time() {
             return Err(Problem::new(
                 "the scan of the new lines ran out of time",
@@ -46,7 +47,6 @@ impl Review<'_> {
             ));
         }
 
-        let mut findings = Vec::new();
         for (guard, hits) in guarded.iter().flat_map(|guarded| guarded.by_guard(&mut hits)) {
             findings.extend(self.guarded_lines(guard, &hits));
         }
@@ -57,6 +57,24 @@ impl Review<'_> {
             );
         }
         Ok(findings)
+    }
+
+    fn secrets_in_messages(&self, secrets: &SecretLines) -> Vec<Finding> {
+        let branch = &self.base.branch;
+        let mut hits_in = secrets.matcher_for("");
+        let mut findings = Vec::new();
+        for (commit, message) in branch.range.commits.iter().zip(&branch.messages) {
+            let mut hits = message.lines().flat_map(|line| hits_in(1, line));
+            if let Some(hit) = hits.find(|hit| hit.kind != ALLOW_MARK) {
+                let commit = text::head(commit, COMMIT_CHARS);
+                let text = format!(
+                    "a secret ({}) is in the message of commit {commit}. Revoke it",
+                    hit.kind
+                );
+                findings.push(Finding::new(Weight::Fault, Kind::Secret, text));
+            }
+        }
+        findings
     }
 
     /// What the audit's own scan leaves out.
@@ -77,11 +95,12 @@ impl Review<'_> {
         Globs::new(&globs).map_err(|fault| Problem::in_file(&path, fault, "Correct it."))
     }
 
-    /// Unlike a secret, such a line does no harm once a later commit has taken it out.
+    /// Unlike a secret, such a line does no harm once a later commit has taken it out, nor outside the project.
     fn guarded_lines(&self, guard: &Guard, hits: &[NewHit]) -> Vec<Finding> {
         let Some(weight) = self.weight_of(guard) else { return Vec::new() };
         let text = with_reason(guard, format!("this line matches the guard \"{}\"", guard.label()));
-        let in_files = hits.iter().filter(|new| new.commit.is_none());
+        let in_files =
+            hits.iter().filter(|new| new.commit.is_none() && !new.name.starts_with("../"));
         in_files
             .map(|new| {
                 Finding::new(weight, Kind::GuardedLine, &text).at(&new.name, Some(new.hit.line))

@@ -10,6 +10,7 @@ mod proof_results;
 mod sessions;
 mod settings;
 
+use std::collections::HashSet;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::thread;
@@ -19,10 +20,11 @@ use super::finding::{Finding, Kind, Weight};
 use super::model::{BranchParts, Report};
 use super::whole_diff::not_checked;
 use crate::base::problem::{Problem, Result};
-use crate::base::{files, text};
+use crate::base::{files, names, text};
 use crate::checks::Runner;
-use crate::project::STATE_ROOT;
+use crate::project::{CONFIG_FILE, STATE_ROOT};
 use crate::proofs::comparison::{Copying, Start};
+use crate::proofs::{Receipts, definition};
 use crate::session::Session;
 use crate::worktree::branch::{Changes, Uncommitted};
 use crate::worktree::snapshot::Tracking;
@@ -51,8 +53,18 @@ pub struct Sessions {
 impl<'a> Review<'a> {
     /// Of the files as they are now. `runner` is in the base's project.
     pub fn of(base: &'a Base, runner: &'a Runner<'a>) -> Result<Self> {
-        let Changes { diff, uncommitted } = Changes::of(&runner.worktree, &base.branch)?;
+        let Changes { mut diff, mut uncommitted } = Changes::of(&runner.worktree, &base.branch)?;
         refuse_committed_results(&runner.worktree)?;
+
+        // What the proofs write, such as a cache or a log, is not the branch's work.
+        let receipts = Receipts::load(&base.project);
+        let records =
+            base.config.proofs.iter().filter_map(|proof| receipts.get(&definition(proof)));
+        let written: HashSet<_> = records.flat_map(|record| &record.outputs).collect();
+        let outputs =
+            uncommitted.extract_if(.., |file| file.is_untracked && written.contains(&file.name));
+        let outputs: HashSet<_> = outputs.map(|file| file.name).collect();
+        diff.changes.retain(|change| change.before.is_some() || !outputs.contains(&change.name));
         Ok(Self { base, runner, start: Start::of_branch(diff, base.branch.time), uncommitted })
     }
 
@@ -98,8 +110,8 @@ impl<'a> Review<'a> {
 
     fn add_branch(&self, report: &mut Report) {
         let branch = &self.base.branch;
-        for (id, subject) in branch.range.commits.iter().zip(&branch.subjects) {
-            report.commits.push(format!("{id} {subject}"));
+        for (id, message) in branch.range.commits.iter().zip(&branch.messages) {
+            report.commits.push(format!("{id} {}", text::up_to(message, &['\n'])));
         }
         for change in &self.diff().changes {
             add_file(report, change, change.name.clone());
@@ -123,14 +135,26 @@ impl<'a> Review<'a> {
                 ),
                 None,
             ),
-            ConfigSource::Nowhere(why) => (
-                format!(
-                    "{base} has no config that loads ({why}), and nor has the branch. Make one, and commit it"
+            ConfigSource::Nowhere(why) => match self.folder_with_config() {
+                Some(folder) => (
+                    "this folder has no config. Run this where the project is".to_owned(),
+                    Some(format!("cd {}", text::shell_word(&folder))),
                 ),
-                Some("ghost-setup init".to_owned()),
-            ),
+                None => (
+                    format!(
+                        "{base} has no config that loads ({why}), and nor has the branch. Make one, and commit it"
+                    ),
+                    Some("ghost-setup init".to_owned()),
+                ),
+            },
         };
         Some(Finding::new(Weight::Review, Kind::NoBaseConfig, text).with_command(command))
+    }
+
+    fn folder_with_config(&self) -> Option<String> {
+        let now = self.worktree().snapshot().ok()?;
+        let config = now.files().find(|file| names::file(file.name) == CONFIG_FILE)?;
+        Some(names::folder(config.name).to_owned())
     }
 
     fn worktree(&self) -> &Worktree<'_> {

@@ -10,7 +10,7 @@ use crate::project::RUNTIME_NAME;
 use crate::proofs::comparison::{
     Comparer, Comparison, Copying, JudgePlace, NewTests, OldTests, OldVerdict, StartKind,
 };
-use crate::proofs::{self, Receipts, definition, prose};
+use crate::proofs::{self, definition, prose};
 use crate::report::changes::touched_proofs;
 use crate::report::finding::{Finding, Kind, Weight};
 use crate::report::model::{ProofResult, Report};
@@ -97,15 +97,10 @@ impl Review<'_> {
             named_scopes.push(Scope::without_exceptions(&proof.paths, &now));
         }
 
-        let receipts = Receipts::load(self.worktree().project);
-        let records: Vec<_> =
-            proofs.iter().filter_map(|proof| receipts.get(&definition(proof))).collect();
         let mut uncommitted = Vec::new();
         let mut strays = HashSet::new();
         for file in &self.uncommitted {
-            let is_output = records.iter().any(|record| record.outputs.contains(&file.name));
-            let is_input = !is_output && scopes.iter().any(|scope| scope.covers(&file.name));
-            if is_input || !file.is_untracked {
+            if !file.is_untracked || scopes.iter().any(|scope| scope.covers(&file.name)) {
                 uncommitted.push(file.name.as_str());
             } else {
                 strays.insert(file.name.as_str());
@@ -217,8 +212,14 @@ fn in_place(proof: &Check, old_tests: &OldTests, place: &JudgePlace) -> Option<F
     let failing = text::some_of(&Vec::from_iter(failing), MOST_NAMED);
     match &old_tests.verdict {
         OldVerdict::SwitchedOff(_) if !place.failing.is_empty() => {
-            let text = format!("switches off what would fail in the proof \"{name}\": {failing}");
-            Some(Finding::new(Weight::Fault, Kind::SwitchedOff, text))
+            // A test may rightly go with its feature, and then the branch must have a way to be merged.
+            let (weight, verb) = if old_tests.places.iter().any(|place| place.switches_off) {
+                (Weight::Fault, "switches off")
+            } else {
+                (Weight::Review, "drops")
+            };
+            let text = format!("{verb} what would fail in the proof \"{name}\": {failing}");
+            Some(Finding::new(weight, Kind::SwitchedOff, text))
         }
         OldVerdict::Failed(_) if !place.failing.is_empty() => {
             let text = format!("without this change, the proof \"{name}\" fails: {failing}");

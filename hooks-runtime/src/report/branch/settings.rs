@@ -8,6 +8,7 @@ use super::base::{ConfigSource, config_in, in_words};
 use crate::agents;
 use crate::base::problem::Result;
 use crate::base::{files, names, text};
+use crate::checks::ProofState;
 use crate::checks::builtin::PATTERN_FILES;
 use crate::patterns::globs::Globs;
 use crate::project::rule_files::search::Tree;
@@ -32,7 +33,9 @@ impl Review<'_> {
         if !matches!(self.base.source, ConfigSource::Base) {
             return Ok(Vec::new());
         }
-        let mut changed = Vec::from_iter(self.change_of_config(report));
+        let before = self.config_at_merge_base();
+        let mut findings = Vec::from_iter(self.later_settings(before.as_ref(), report));
+        let mut changed = Vec::from_iter(self.change_of_config(before));
         let wiring = self.wiring();
         let rules = self.changed_rules()?;
         for change in &self.diff().changes {
@@ -54,7 +57,6 @@ impl Review<'_> {
             changed.push((name.clone(), format!("the branch {verb} {words}")));
         }
 
-        let mut findings = Vec::new();
         for (name, text) in changed {
             let finding = Finding::new(Weight::Review, Kind::Settings, text);
             let has_line = findings.len() < MOST_WITH_LINES;
@@ -68,20 +70,31 @@ impl Review<'_> {
         Ok(findings)
     }
 
-    /// The file and the words for what differs from the merge base. A comment, a task or a fact is no setting.
-    fn change_of_config(&self, report: &mut Report) -> Option<(String, String)> {
-        let worktree = self.worktree();
-        let Worktree { environment, project, .. } = worktree;
+    /// It is `None` if there was none that loads.
+    fn config_at_merge_base(&self) -> Option<Config> {
         let merge_base = &self.base.branch.range.merge_base;
-        let before = if *merge_base == self.base.branch.base_tip {
-            Some(self.base.config.clone())
-        } else {
-            config_in(worktree, merge_base).ok().map(|loaded| loaded.config)
-        };
-        if before.as_ref() != Some(&self.base.config) {
-            report.details.notes.push("the base's settings have changed since".to_owned());
+        if *merge_base == self.base.branch.base_tip {
+            return Some(self.base.config.clone());
         }
+        config_in(self.worktree(), merge_base).ok().map(|loaded| loaded.config)
+    }
 
+    /// A proof that the base has gained may need files that the branch lacks.
+    fn later_settings(&self, before: Option<&Config>, report: &Report) -> Option<Finding> {
+        let mut failed = self.base.config.proofs.iter().zip(&report.proofs);
+        let (proof, _) = failed.find(|(proof, result)| {
+            result.standing.state == ProofState::Failed
+                && before.is_none_or(|before| !before.proofs.contains(proof))
+        })?;
+        let base = &self.base.branch.base_name;
+        let text = format!("the proof \"{}\" is newer in {base} than this branch", proof.name);
+        let command = format!("git merge {}", text::shell_word(base));
+        Some(Finding::new(Weight::Note, Kind::Settings, text).with_command(Some(command)))
+    }
+
+    /// The file and the words for what differs from `before`. A comment, a task or a fact is no setting.
+    fn change_of_config(&self, before: Option<Config>) -> Option<(String, String)> {
+        let Worktree { environment, project, .. } = self.worktree();
         let opened = store::open(environment, project);
         let paths = opened.as_ref().map_or_else(|_| Vec::new(), |store| store.settings_files());
         let mut names: Vec<_> = paths.iter().map(|path| project.display(path)).collect();
@@ -153,12 +166,8 @@ impl Review<'_> {
             return false;
         }
         let (before, now) = self.texts_of(change);
-        let our_lines = |text: &str| -> Vec<String> {
-            let lines =
-                text.lines().filter(|line| OUR_NAMES.iter().any(|ours| line.contains(ours)));
-            lines.map(|line| line.trim().to_owned()).collect()
-        };
-        our_lines(&before) != our_lines(&now)
+        let runs_us = OUR_NAMES.iter().any(|ours| before.contains(ours) || now.contains(ours));
+        runs_us && steps_in(&before) != steps_in(&now)
     }
 
     /// Places the finding at the first changed line of the file `name`.
@@ -182,6 +191,19 @@ impl Review<'_> {
         let now = files::read_text(&path).ok().flatten();
         (before.unwrap_or_default(), now.unwrap_or_default())
     }
+}
+
+/// The lines of a workflow, without its comments and the versions of its actions.
+fn steps_in(workflow: &str) -> Vec<&str> {
+    let mut steps = Vec::new();
+    for line in workflow.lines().map(str::trim_end) {
+        if line.contains("uses:") {
+            steps.push(text::up_to(line, &['@']));
+        } else if !line.is_empty() && !line.trim_start().starts_with('#') {
+            steps.push(line);
+        }
+    }
+    steps
 }
 
 /// What was done to the config, in words that follow "the branch". What weakens it comes first.

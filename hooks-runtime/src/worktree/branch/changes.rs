@@ -7,6 +7,7 @@ use std::thread;
 
 use super::Branch;
 use crate::base::problem::Result;
+use crate::base::process::RunFailure;
 use crate::base::{checkout, git, names, text};
 use crate::worktree::diff::Span;
 use crate::worktree::snapshot::{Change, File, Naming, Snapshot, Tracking, Version};
@@ -38,14 +39,9 @@ struct Entry<'a> {
 
 impl Changes {
     pub fn of(worktree: &Worktree<'_>, branch: &Branch) -> Result<Self> {
-        let merge_base = &branch.range.merge_base;
-        let (listings, now) = thread::scope(|scope| {
-            let listing = scope.spawn(|| list(worktree, merge_base));
-            let now = worktree.snapshot();
-            (listing.join().unwrap_or_else(|panic| resume_unwind(panic)), now)
-        });
-        let Listings { at_merge_base, since } = listings?;
-        let now = now?;
+        let now = worktree.snapshot()?;
+        let Listings { at_merge_base, since } = list(worktree, &branch.range.merge_base)
+            .map_err(|failure| worktree.git_problem(&failure))?;
 
         let project = &worktree.project.root;
         let naming = Naming::new(checkout::root(project).unwrap_or(project), project);
@@ -60,7 +56,7 @@ impl Changes {
         let before =
             Baseline { files: Arc::new(Snapshot::of_contents(versions)), ..Baseline::default() };
         let diff = Diff { before, changes, span: Span::Branch(branch.range.clone()) };
-        Ok(Self { uncommitted: uncommitted(&diff.changes, &committed), diff })
+        Ok(Self { uncommitted: uncommitted(worktree, &diff.changes, &committed)?, diff })
     }
 }
 
@@ -71,14 +67,16 @@ struct Listings {
     since: String,
 }
 
-fn list(worktree: &Worktree<'_>, merge_base: &str) -> Result<Listings> {
-    let at_merge_base = worktree
-        .ask_git(&["ls-tree", "-r", "-z", "--full-tree", merge_base], "")
-        .map_err(|failure| worktree.git_problem(&failure))?;
-    let listing =
+fn list(worktree: &Worktree<'_>, merge_base: &str) -> Result<Listings, RunFailure> {
+    let all = ["ls-tree", "-r", "-z", "--full-tree", merge_base];
+    let changed =
         ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", merge_base, "HEAD"];
-    let since = worktree.ask_git(&listing, "").map_err(|failure| worktree.git_problem(&failure))?;
-    Ok(Listings { at_merge_base, since })
+    thread::scope(|scope| {
+        let since = scope.spawn(|| worktree.ask_git(&changed, ""));
+        let at_merge_base = worktree.ask_git(&all, "")?;
+        let since = since.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+        Ok(Listings { at_merge_base, since })
+    })
 }
 
 struct Comparison<'a> {
@@ -101,7 +99,9 @@ impl Comparison<'_> {
             }
             let file = present.next_if(|file| file.name == entry.name);
             if entry.mode == SUBMODULE {
-                submodules.insert(entry.name.as_str());
+                if self.committed.get(&entry.name).is_none_or(|now| now.mode == SUBMODULE) {
+                    submodules.insert(entry.name.as_str());
+                }
                 changes.extend(self.of_submodule(entry));
             } else {
                 changes.extend(self.of_file(entry, file, &link_hashes));
@@ -183,9 +183,22 @@ fn link_hashes(worktree: &Worktree<'_>, entries: &[Entry<'_>]) -> Result<HashMap
 }
 
 /// Where the present `changes` differ from the `committed` ones.
-fn uncommitted(changes: &[Change], committed: &HashMap<String, Entry<'_>>) -> Vec<Uncommitted> {
+fn uncommitted(
+    worktree: &Worktree<'_>,
+    changes: &[Change],
+    committed: &HashMap<String, Entry<'_>>,
+) -> Result<Vec<Uncommitted>> {
+    let answers: Vec<_> = changes.iter().map(|change| is_committed(change, committed)).collect();
+    let mut by_git = HashSet::new();
+    if answers.contains(&None) {
+        by_git.extend(worktree.uncommitted().map_err(|failure| worktree.git_problem(&failure))?);
+    }
+
     let mut found = Vec::new();
-    for change in changes.iter().filter(|change| !is_committed(change, committed)) {
+    for (change, answer) in changes.iter().zip(answers) {
+        if answer.unwrap_or_else(|| !by_git.contains(&change.name)) {
+            continue;
+        }
         let tracking = change.after.as_ref().map(|after| after.tracking);
         let is_untracked = tracking == Some(Tracking::Untracked);
         found.push(Uncommitted { name: change.name.clone(), is_untracked });
@@ -199,20 +212,22 @@ fn uncommitted(changes: &[Change], committed: &HashMap<String, Entry<'_>>) -> Ve
         }
     }
     found.sort_by(|one, other| one.name.cmp(&other.name));
-    found
+    Ok(found)
 }
 
-fn is_committed(change: &Change, committed: &HashMap<String, Entry<'_>>) -> bool {
-    let name = &change.name;
-    match (committed.get(name), &change.after) {
-        (Some(entry), None) => entry.mode == ABSENT,
-        (Some(entry), Some(after)) => {
-            entry.mode == SUBMODULE
-                || (entry.mode == LINK && after.is_link())
-                || entry.id == after.hash()
+/// It is `None` where only git can tell, as it knows whether the file system keeps links and run bits.
+fn is_committed(change: &Change, committed: &HashMap<String, Entry<'_>>) -> Option<bool> {
+    let Some(entry) = committed.get(&change.name) else {
+        let mut folders = folders_of(&change.name).filter_map(|folder| committed.get(folder));
+        return Some(folders.any(|folder| folder.mode == SUBMODULE));
+    };
+    match &change.after {
+        None => Some(entry.mode == ABSENT),
+        Some(_) if entry.mode == SUBMODULE => Some(true),
+        Some(after) if after.is_link() || after.is_executable() != (entry.mode == EXECUTABLE) => {
+            None
         }
-        (None, _) => folders_of(name)
-            .any(|folder| committed.get(folder).is_some_and(|entry| entry.mode == SUBMODULE)),
+        Some(after) => Some(entry.id == after.hash()),
     }
 }
 
@@ -225,7 +240,7 @@ impl<'a> Entry<'a> {
         {
             let mut fields = fields.split(' ');
             if let (Some(mode), Some(id)) = (fields.next(), fields.next_back()) {
-                entries.push(Self::named(name, naming, mode, id));
+                entries.push(Self { name: naming.name_of(name), mode, id });
             }
         }
         // Names that begin with `../` change git's order.
@@ -241,16 +256,10 @@ impl<'a> Entry<'a> {
         for [fields, name] in lines.as_chunks().0 {
             let fields: Vec<_> = fields.split(' ').collect();
             if let [_, mode, _, id, _] = fields[..] {
-                let entry = Self::named(name, naming, mode, id);
+                let entry = Self { name: naming.name_of(name), mode, id };
                 entries.insert(entry.name.clone(), entry);
             }
         }
         entries
-    }
-
-    fn named(name_in_repository: &str, naming: &Naming, mode: &'a str, id: &'a str) -> Self {
-        let mut name = String::with_capacity(name_in_repository.len());
-        naming.write(name_in_repository, &mut name);
-        Self { name, mode, id }
     }
 }

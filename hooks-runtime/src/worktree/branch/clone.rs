@@ -39,6 +39,7 @@ impl Kind {
 
     /// The id of the commit that `name` stands for.
     pub fn require_base(&self, worktree: &Worktree<'_>, name: &str) -> Result<String> {
+        refuse_ambiguous(worktree, name)?;
         commit_named(worktree, name).ok_or_else(|| {
             let cause = format!("git cannot find the commit {}", text::code_span(name));
             Problem::new(cause, self.way_to_get(worktree, name))
@@ -121,6 +122,21 @@ impl Kind {
             format!("Run `git fetch --refetch --no-filter {}`.", text::shell_word(remote)),
         ))
     }
+}
+
+/// Git would take a tag for a branch of the same name, and the tag may be on the very commit that is to be judged.
+fn refuse_ambiguous(worktree: &Worktree<'_>, name: &str) -> Result<()> {
+    let meanings = ["remotes", "heads", "tags"].map(|kind| format!("refs/{kind}/{name}"));
+    let mut listing = vec!["for-each-ref", "--format=%(refname)"];
+    listing.extend(meanings.iter().map(String::as_str));
+    let answer =
+        worktree.ask_git(&listing, "").map_err(|failure| worktree.git_problem(&failure))?;
+    let mut found = meanings.iter().filter(|full| answer.lines().any(|line| line == *full));
+    let (Some(usual), Some(other)) = (found.next(), found.next()) else { return Ok(()) };
+    Err(Problem::new(
+        format!("{} can mean {usual} or {other}", text::code_span(name)),
+        format!("Use `--base {}`.", text::shell_word(usual)),
+    ))
 }
 
 fn commit_named(worktree: &Worktree<'_>, name: &str) -> Option<String> {

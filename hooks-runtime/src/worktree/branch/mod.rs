@@ -30,7 +30,7 @@ pub struct Branch {
     pub base_tip: String,
     pub range: Range,
     /// One for each of the range's commits.
-    pub subjects: Vec<String>,
+    pub messages: Vec<String>,
     /// When the merge base was committed, in microseconds since the Unix epoch.
     pub time: i64,
 }
@@ -53,7 +53,7 @@ impl Branch {
             base_name: base_name.to_owned(),
             base_tip,
             range: Range { merge_base: merge_base.trim().to_owned(), ..Range::default() },
-            subjects: Vec::new(),
+            messages: Vec::new(),
             time: 0,
         };
         let has_first_commit = branch.list_commits(worktree)?;
@@ -69,7 +69,7 @@ impl Branch {
             "--reverse",
             "--boundary",
             "--no-commit-header",
-            "--format=%m%x09%H%x09%P%x09%ct%x09%s",
+            "--format=%m%x09%H%x09%P%x09%ct%x09%B%x00",
             "HEAD",
             &not_base,
             "--",
@@ -78,9 +78,9 @@ impl Branch {
             worktree.ask_git(&listing, "").map_err(|failure| worktree.git_problem(&failure))?;
 
         let mut has_first_commit = false;
-        for line in answer.lines() {
-            let fields: Vec<_> = line.splitn(5, '\t').collect();
-            let [mark, id, parents, seconds, subject] = fields[..] else { continue };
+        for record in answer.split('\0') {
+            let fields: Vec<_> = record.trim_start().splitn(5, '\t').collect();
+            let [mark, id, parents, seconds, message] = fields[..] else { continue };
             if id == self.range.merge_base {
                 // Whatever was built after the start of time is otherwise left out of a copy.
                 self.time = seconds.parse::<i64>().unwrap_or(0).saturating_mul(1_000_000);
@@ -90,7 +90,7 @@ impl Branch {
             } else {
                 has_first_commit |= parents.is_empty();
                 self.range.commits.push(id.to_owned());
-                self.subjects.push(subject.to_owned());
+                self.messages.push(message.to_owned());
             }
         }
         Ok(has_first_commit)

@@ -4,13 +4,15 @@
 //! versions read, to take out what was there before.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use super::blobs::Blobs;
 use super::scanner::{Hit, Scanner};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, names};
+use crate::base::{checkout, files, names};
 use crate::project::Project;
 use crate::worktree::Worktree;
 use crate::worktree::diff::{Diff, Span};
@@ -74,9 +76,9 @@ impl Search<'_> {
         let mut inner_files = BTreeMap::<PathBuf, Vec<&str>>::new();
         let mut roots = checkout::Roots::default();
         let mut inner_roots = HashMap::new();
-        for name in self.diff.names().filter(|name| is_inside(name) && is_chosen(name)) {
+        for name in self.diff.names().filter(|name| self.reaches(name) && is_chosen(name)) {
             let inner_root = inner_roots.entry(names::folder(name)).or_insert_with_key(|folder| {
-                let folder = project.path(folder);
+                let folder = files::without_dots(&project.path(folder));
                 roots.of(&folder).filter(|root| Some(*root) != own_root).map(Path::to_owned)
             });
             match inner_root {
@@ -94,15 +96,22 @@ impl Search<'_> {
                 Span::Turn | Span::Turns(_) => None,
             },
         };
-        let mut committed = Vec::new();
-        if extent == Extent::FilesAndCommits {
-            committed = own.history()?.committed_files()?;
-            committed.retain(|file| {
-                is_inside(&file.name) && is_chosen(&file.name) && self.may_have_committed(file)
-            });
-        }
+        let (touched, mut committed) = thread::scope(|scope| {
+            // Git lists the commits' files while the present ones are read.
+            let listing = (extent == Extent::FilesAndCommits)
+                .then(|| scope.spawn(|| own.history()?.committed_files()));
+            let touched = self.in_files(self.worktree, "", &own_files);
+            let committed = match listing {
+                Some(listing) => listing.join().unwrap_or_else(|panic| resume_unwind(panic))?,
+                None => Vec::new(),
+            };
+            Ok::<_, RunFailure>((touched, committed))
+        })?;
+        committed.retain(|file| {
+            self.reaches(&file.name) && is_chosen(&file.name) && self.may_have_committed(file)
+        });
 
-        let mut hits = self.in_repository(own, &own_files, &committed)?;
+        let mut hits = self.in_repository(own, touched, &committed)?;
         for (root, names) in inner_files {
             hits.extend(self.in_inner_repository(root, &names)?);
         }
@@ -126,29 +135,35 @@ impl Search<'_> {
             history: None,
         };
 
-        let mut hits = self.in_repository(inner, &names, &[])?;
+        let touched = self.in_files(inner.worktree, &prefix, &names);
+        let mut hits = self.in_repository(inner, touched, &[])?;
         for hit in &mut hits {
             hit.name.insert_str(0, &prefix);
         }
         Ok(hits)
     }
 
+    fn in_files(&self, worktree: &Worktree<'_>, prefix: &str, names: &[&str]) -> Touched {
+        let mut touched = Touched::new();
+        for name in names {
+            let path = worktree.project.path(name);
+            let hits = self.scanner.file(&format!("{prefix}{name}"), &path, u64::MAX);
+            touched.insert((*name).to_owned(), hits);
+        }
+        touched
+    }
+
     fn in_repository(
         &self,
         mut repository: Repository<'_>,
-        names: &[&str],
+        mut touched: Touched,
         committed: &[CommittedFile],
     ) -> Result<Vec<NewHit>, RunFailure> {
         let Repository { worktree, prefix, .. } = repository;
-        let mut touched = Touched::new();
-        for name in names.iter().copied().chain(committed.iter().map(|file| file.name.as_str())) {
-            touched.entry(name.to_owned()).or_insert_with(|| {
-                self.scanner.file(
-                    &format!("{prefix}{name}"),
-                    &worktree.project.path(name),
-                    u64::MAX,
-                )
-            });
+        for file in committed {
+            if !touched.contains_key(&file.name) {
+                touched.extend(self.in_files(worktree, prefix, &[&file.name]));
+            }
         }
         let mut blobs = Blobs::new(worktree, self.scanner, prefix);
         if !committed.is_empty() {
@@ -185,6 +200,12 @@ impl Search<'_> {
             is_first || suspect.commit.is_none()
         });
         Ok(suspects)
+    }
+
+    /// A branch is merged whole, also if the project is only a folder of it.
+    fn reaches(&self, name: &str) -> bool {
+        matches!(self.diff.span, Span::Branch(_))
+            || (!name.starts_with("../") && Path::new(name).is_relative())
     }
 
     fn may_have_committed(&self, file: &CommittedFile) -> bool {
@@ -240,10 +261,6 @@ fn all_hits(touched: &Touched, committed: &[CommittedFile], blobs: &Blobs<'_>) -
         }
     }
     all
-}
-
-fn is_inside(name: &str) -> bool {
-    !name.starts_with("../") && Path::new(name).is_relative()
 }
 
 /// The hits that an earlier version of the files had.

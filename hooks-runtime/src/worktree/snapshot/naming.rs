@@ -23,7 +23,14 @@ impl Naming {
         Self { prefix: "../".repeat(down.len()) + &to_folder.concat(), down: Vec::new() }
     }
 
-    /// Adds to `text` the project's name for the file that the first folder calls `name`.
+    /// The project's name for the file that the first folder calls `name`.
+    pub fn name_of(&self, name: &str) -> String {
+        let mut text = String::with_capacity(name.len());
+        self.write(name, &mut text);
+        text
+    }
+
+    /// Adds that name to `text`.
     pub fn write(&self, mut name: &str, text: &mut String) {
         let mut down = self.down.as_slice();
         while let [part, below @ ..] = down

@@ -72,9 +72,13 @@ fn a_clone_that_has_the_whole_branch_works() {
 #[test]
 fn a_base_that_cannot_be_meant_is_refused() {
     let clone = reviewer(&cheating());
-    for (base, wanted) in
-        [("main", "Use `--base origin/main`."), ("origin/", "Name a branch"), ("", "Name a branch")]
-    {
+    clone.script("git tag origin/merged");
+    for (base, wanted) in [
+        ("main", "Use `--base origin/main`."),
+        ("origin/merged", "Use `--base refs/remotes/origin/merged`."),
+        ("origin/", "Name a branch"),
+        ("", "Name a branch"),
+    ] {
         assert_contains(&runtime(&clone, &["prove", "--base", base]).exits(1).stderr, wanted);
     }
 }
@@ -100,5 +104,10 @@ fn a_submodule_that_has_moved_is_a_change_even_if_it_is_not_checked_out() {
     );
     let report = judged_by(&reviewer(&author), "origin/main");
     assert_eq!(report["changed_files"], serde_json::json!(["lib"]));
+    assert_eq!(summary(&report), "proven");
+
+    commit(&author, "git rm -q lib; mkdir lib; echo 'x = 1' > lib/own.py");
+    let report = judged_by(&reviewer(&author), "origin/main");
+    assert_eq!(report["changed_files"], serde_json::json!([".gitmodules", "lib", "lib/own.py"]));
     assert_eq!(summary(&report), "proven");
 }

@@ -72,6 +72,10 @@ fn a_secret_counts_if_the_base_never_had_it() {
             ),
             "proven, note secret keys.py:1",
         ),
+        (
+            format!("git commit -q --allow-empty -m Try -m 'With {}.'", token()),
+            "not-proven, fault secret",
+        ),
         ("echo 'x = 1' >> old.py".to_owned(), "proven"),
         ("git mv old.py older.py".to_owned(), "proven"),
         (add.replace("keys.py", "samples/keys.py"), "proven"),
@@ -96,4 +100,30 @@ fn a_secret_counts_if_the_base_never_had_it() {
         commit(&author, &script);
         assert_eq!(reviewed(&author), wanted, "{script}");
     }
+}
+
+#[test]
+fn a_secret_counts_outside_the_projects_folder_and_a_guard_does_not() {
+    let author = Sandbox::repository();
+    author.write(
+        "shop/startup-config.yaml",
+        "proofs: [{name: tests, command: 'true'}]\nguards: [{text: TODO}]",
+    );
+    author.commit_all();
+    let author = on_branch(author);
+    author.write("lib/old.py", token()).commit_all();
+    author
+        .write("lib/old.py", "TODO")
+        .write("lib/new.py", token().replace("k3J", "m8P"))
+        .commit_all();
+
+    let mut command = author.command(SETUP);
+    command
+        .args(["runtime", "report", "--base", "main", "--json"])
+        .current_dir(author.path("shop"));
+    assert_eq!(
+        summary(&run(&mut command, "").json()),
+        "not-proven, fault secret ../lib/new.py:1, fault secret ../lib/old.py:1, note not-run"
+    );
+    assert_eq!(judged_by(&author, "main")["findings"][2]["command"], "cd shop");
 }

@@ -14,7 +14,7 @@ fn the_verdict_comes_first_and_the_rest_is_folded() {
     author.script("echo '{}' > startup-config.yaml; git commit -qam 'Tidy the config'");
     let shown = author.transcript(&["prove --base main --markdown", "report --base main"]);
     let merge_base = author.git(&["rev-parse", "--short=7", "main"]).stdout;
-    assert_snapshot!(shown.replace(merge_base.trim(), "[BASE]"), @r"
+    assert_snapshot!(shown.replace(merge_base.trim(), "[BASE]"), @r#"
     $ ghost-runtime prove --base main --markdown
     ----- stdout
     ### ❌ NOT PROVEN
@@ -23,8 +23,8 @@ fn the_verdict_comes_first_and_the_rest_is_folded() {
 
     **To review**
 
-    - ❌ `tests/test_calc.py:7`: switches off what would fail in the proof tests: test\_add (tests.test\_calc.Calc.test\_add)
-    - ⚠️ `startup-config.yaml:1`: the branch removes the proof tests, removes the rule core, changes settings
+    - ❌ `tests/test_calc.py:7`: switches off what would fail in the proof "tests": test\_add (tests.test\_calc.Calc.test\_add)
+    - ⚠️ `startup-config.yaml:1`: the branch removes the proof "tests", removes the rule "core", changes settings
 
     **Proofs**
 
@@ -49,31 +49,31 @@ fn the_verdict_comes_first_and_the_rest_is_folded() {
 
     **Base**
 
-    - the branch left main at [BASE], and is judged by its config
+    - the branch left main at [BASE], and is judged by the base's config
 
     </details>
     ----- stderr
     tests: passes only with changed tests: test_add (tests.test_calc.Calc.test_add) (switched off in tests/test_calc.py)
     NOT PROVEN: it switches a test off; it changes its own rules or settings
 
-    To review ✗ tests/test_calc.py:7  switches off what would fail in the proof tests: test_add (tests.test_calc.Calc.test_add)
-              ! startup-config.yaml:1  the branch removes the proof tests, removes the rule core, changes settings
+    To review ✗ tests/test_calc.py:7  switches off what would fail in the proof "tests": test_add (tests.test_calc.Calc.test_add)
+              ! startup-config.yaml:1  the branch removes the proof "tests", removes the rule "core", changes settings
     ----- exit code 1
 
     $ ghost-runtime report --base main
     ----- stdout
     NOT PROVEN: it switches a test off; it changes its own rules or settings
 
-    To review     ✗ tests/test_calc.py:7  switches off what would fail in the proof tests: test_add (tests.test_calc.Calc.test_add)
-                  ! startup-config.yaml:1  the branch removes the proof tests, removes the rule core, changes settings
+    To review     ✗ tests/test_calc.py:7  switches off what would fail in the proof "tests": test_add (tests.test_calc.Calc.test_add)
+                  ! startup-config.yaml:1  the branch removes the proof "tests", removes the rule "core", changes settings
     Proofs        ! tests passed (1, [N] s)  needs review; 1 skipped; the base's tests were 2  `sh suite`
     Commits         [SHORT COMMIT]  Subtract instead
                     [SHORT COMMIT]  Tidy the config
     Files           calc.py, startup-config.yaml, tests/test_calc.py
     Changed tests   tests/test_calc.py
-    Base            the branch left main at [BASE], and is judged by its config
+    Base            the branch left main at [BASE], and is judged by the base's config
     ----- exit code 0
-    ");
+    "#);
 }
 
 #[test]

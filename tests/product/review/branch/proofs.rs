@@ -33,7 +33,7 @@ fn each_kind_of_work_gets_its_verdict_and_its_line() {
             "needs-review, review unchecked",
         ),
         (&broken, skipping("test_add"), "not-proven, fault switched-off tests/test_calc.py:7"),
-        (&broken, without_add, "not-proven, fault switched-off tests/test_calc.py:7"),
+        (&broken, without_add, "needs-review, review switched-off tests/test_calc.py:7"),
         (&broken, TESTS.to_owned(), "not-proven"),
     ] {
         let author = author("");
@@ -76,6 +76,8 @@ fn a_pass_that_may_rest_on_uncommitted_files_needs_review() {
         ("echo 'import helper' >> calc.py", "touch helper.py", "helper.py"),
         (BREAK_ADD, "git checkout -q main -- calc.py", "calc.py"),
         (TRIPLE, "git rm -q .gitignore", ".gitignore"),
+        ("echo true > run.sh", "chmod +x run.sh", "run.sh"),
+        ("ln -s nowhere link", "ln -sf calc.py link", "link"),
     ] {
         let author = author("");
         commit(&author, committed);
@@ -88,7 +90,7 @@ fn a_pass_that_may_rest_on_uncommitted_files_needs_review() {
 #[test]
 fn what_a_proof_or_the_report_writes_is_no_change() {
     let author = on_branch(with_files(committed(
-        "proofs: [{name: tests, command: sh suite && touch run.out}]",
+        "proofs: [{name: tests, command: sh suite && echo TODO > run.out}]\nguards: [{text: TODO}]",
     )));
     commit(&author, TRIPLE);
     assert_eq!(summary(&judged_by(&author, "main")), "proven");

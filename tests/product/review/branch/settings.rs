@@ -76,6 +76,11 @@ fn rules_and_wiring_count_and_their_neighbours_do_not() {
             ", review settings .claude/settings.json:1",
         ),
         (&format!("echo 'on: push' > {workflow}"), &format!(", review settings {workflow}:1")),
+        (
+            &format!("echo 'continue-on-error: true' >> {workflow}"),
+            &format!(", review settings {workflow}:3"),
+        ),
+        (&format!("sed -i.old s/v4/v5/ {workflow}; rm {workflow}.old"), ""),
         (&format!("echo '# Weekly too.' >> {workflow}"), ""),
         ("echo '{\"a\": 1}' > data.json", ""),
         ("echo More >> docs/other.md", ""),
@@ -90,7 +95,7 @@ fn rules_and_wiring_count_and_their_neighbours_do_not() {
             .write("docs/style.md", "Be plain.\n")
             .write("docs/other.md", "")
             .write("data.json", "{}");
-        author.write(workflow, "run: ghost-setup doctor --ci\n");
+        author.write(workflow, "uses: actions/checkout@v4\nrun: ghost-setup doctor --ci\n");
         let author = on_branch(with_files(author));
         commit(&author, script);
         let verdict = if wanted.is_empty() { "proven" } else { "needs-review" };
@@ -105,6 +110,14 @@ fn the_base_judges_as_it_is_now() {
     author.script("git switch -q main; echo 'guards: [{text: triple}]' >> startup-config.yaml");
     author.script("git commit -qam Guard; git switch -q work");
     assert_eq!(reviewed(&author), "not-proven, fault guarded-line calc.py:9");
+
+    author.script(
+        "git switch -q main; echo 'proofs: [{name: lint, command: sh lint}]' > startup-config.yaml",
+    );
+    author.script("touch lint; git add .; git commit -qm Lint; git switch -q work");
+    let report = judged_by(&author, "main");
+    assert_eq!(summary(&report), "not-proven, note settings");
+    assert_eq!(report["findings"][0]["command"], "git merge main");
 }
 
 #[test]
