@@ -1,6 +1,5 @@
 //! The only place where a command from the store is run.
 
-use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -15,6 +14,7 @@ use crate::base::environment::Environment;
 use crate::base::problem::Result;
 use crate::base::process::{self, Finished, RunFailure};
 use crate::base::text;
+use crate::base::threads::result_of;
 use crate::project::Project;
 use crate::project::approvals::Approvals;
 use crate::session::locked::{COMMANDS_TIME_LIMIT, Unlocked};
@@ -93,7 +93,7 @@ impl<'a> Runner<'a> {
                 let threads: Vec<_> =
                     batch.iter().map(|check| scope.spawn(|| self.check(check))).collect();
                 for thread in threads {
-                    outcomes.push(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                    outcomes.push(result_of(thread));
                 }
             });
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::cover::{Cover, Target};
 use crate::base::files;
-use crate::project::{Project, RUNTIME_COMMAND, STATE_ROOT, USER_STATE};
+use crate::project::{OUR_NAMES, Project, RUNTIME_COMMAND, STATE_ROOT, USER_STATE};
 use crate::protocol::call::{Call, Written};
 use crate::protocol::event::Action;
 use crate::protocol::verdict::{Decision, Verdict};
@@ -157,8 +157,7 @@ fn closed_folder(folder: &Path, project: &Project) -> Option<PathBuf> {
 /// is meant to keep, such as the ledger, the backlog and facts, is not among those.
 fn controlling_words(command: &Command) -> Option<String> {
     // A package runner may be given the launcher's script, or the file of a package.
-    let names = ["ghost-setup", "ghost_setup", "ghost-runtime"];
-    if !names.iter().any(|name| command.program.starts_with(name)) {
+    if !OUR_NAMES.iter().any(|name| command.program.starts_with(name)) {
         return None;
     }
     let arguments = command.arguments();

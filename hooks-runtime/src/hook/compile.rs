@@ -1,12 +1,12 @@
 //! Reads the store, runs the startup checks, and compiles the manifest. Also tells when that has to be done again.
 
-use std::panic::resume_unwind;
 use std::path::Path;
 use std::thread;
 
 use super::manifest::Manifest;
 use crate::base::files::Stamp;
 use crate::base::problem::{Problem, Result};
+use crate::base::threads::result_of;
 use crate::checks::{Outcome, Runner, Status};
 use crate::guards::set::GuardSet;
 use crate::project::CONFIG_FILE;
@@ -123,7 +123,7 @@ fn check_and_import(
         let search =
             scope.spawn(|| Imports::read(&Tree::new(environment, project), &config.import));
         let checks = runner.check_all(&config.checks, config.parallel_checks);
-        (checks, search.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        (checks, result_of(search))
     })
 }
 

@@ -25,7 +25,8 @@ pub const USER_STATE: &str = "~/.local/state/ghost-setup";
 /// How hooks and messages spell the runtime. It is the same on every machine and in every shell. It lies in the
 /// home folder, since one in the checkout would be absent from every new worktree.
 pub const RUNTIME_COMMAND: &str = "~/.local/bin/ghost-runtime";
-pub const RUNTIME_NAME: &str = "ghost-runtime";
+/// How the names of our programs and of our packages' files begin.
+pub const OUR_NAMES: [&str; 3] = ["ghost-setup", "ghost_setup", "ghost-runtime"];
 /// The `.gitignore` by which a folder of ours ignores itself.
 pub const IGNORE_EVERYTHING: &str = "*\n";
 

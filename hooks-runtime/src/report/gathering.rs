@@ -52,7 +52,7 @@ impl Report {
         let worktree = Worktree::new(environment, &home);
         let mut gathering = Gathering::new(session, &worktree);
         if session.dir().is_dir() {
-            gathering.read_session();
+            gathering.read_session(Calls::Read);
         } else {
             gathering.lacks("No session has run here. If an agent has, `ghost-setup doctor` can say why nothing was recorded.");
         }
@@ -83,7 +83,7 @@ impl Traces {
         let home = launched_in(session).unwrap_or_else(|| here.project.clone());
         in_checkout(here, &home.root, |home| {
             let mut gathering = Gathering::new(session, home);
-            gathering.read_session();
+            gathering.read_session(Calls::Skip);
             if is_current {
                 gathering.add_running_turn();
                 gathering.add_running_losses();
@@ -119,11 +119,10 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    fn read_session(&mut self) {
+    fn read_session(&mut self, calls: Calls) {
         self.load_state();
         // A hook writes the journal before the state, so in this order it never seems to lack an event.
-        self.journal =
-            Journal::read(self.session, Calls::Read).unwrap_or_else(|_| Journal::unreadable());
+        self.journal = Journal::read(self.session, calls).unwrap_or_else(|_| Journal::unreadable());
         self.add_intent();
     }
 

@@ -9,7 +9,7 @@ use crate::session::UNKNOWN;
 use crate::session::journal::GuardHits;
 use crate::settings::guard::Action;
 
-const SHORT_ID_CHARS: usize = 7;
+pub(super) const SHORT_ID_CHARS: usize = 7;
 
 /// The gravest comes first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,6 @@
 //! Before a turn's first working call, all older work is copied. So it survives what we cannot read, such as a script.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,6 +16,7 @@ use super::store::{Copier, Pace, Store, usual_mode};
 use super::wording::on_missing_copies;
 use crate::base::files::{self, Walk};
 use crate::base::problem::{Problem, Result};
+use crate::base::threads::result_of;
 use crate::base::{clock, limits};
 use crate::project::generated::is_generated;
 use crate::protocol::verdict::Verdict;
@@ -89,7 +89,7 @@ impl Survey {
             let staged =
                 threads.spawn(|| repository.as_ref().map_or(Ok(Vec::new()), Repository::staged));
             let baseline = Baseline::now(worktree);
-            (baseline, staged.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            (baseline, result_of(staged))
         });
 
         let scope = Scope::of(worktree);

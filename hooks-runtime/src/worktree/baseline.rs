@@ -1,7 +1,6 @@
 //! How a checkout stood at one moment, to compare it with later.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread;
 
@@ -11,6 +10,7 @@ use super::Worktree;
 use super::history::Mark;
 use super::snapshot::Snapshot;
 use crate::base::problem::Result;
+use crate::base::threads::result_of;
 
 /// The identities of the hits in each uncommitted file, by a key for its content. Git cannot give such content
 /// back once the turn has changed it.
@@ -33,7 +33,7 @@ impl Baseline {
         thread::scope(|scope| {
             let marking = scope.spawn(|| worktree.mark());
             let files = worktree.snapshot()?;
-            let mark = marking.join().unwrap_or_else(|panic| resume_unwind(panic));
+            let mark = result_of(marking);
             Ok(Self { files, mark, known_hits: KnownHits::new() })
         })
     }

@@ -290,7 +290,7 @@ impl<'a> History<'a> {
         let mut naming = Naming::new(project, project);
         let mut dropped = HashSet::new();
         if matches!(self.start, Start::Branch(_)) {
-            naming = Naming::new(checkout::root(project).unwrap_or(project), project);
+            naming = Naming::from_checkout(project);
         } else {
             listing.push("--relative");
             let unreachable =

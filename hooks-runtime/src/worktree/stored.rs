@@ -1,7 +1,7 @@
 //! Reads the versions of files that git has stored, each with the bytes that it had in the checkout.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::Worktree;
@@ -125,15 +125,14 @@ pub fn read_blobs<'i>(
     environment: &Environment,
     root: &Path,
     ids: impl IntoIterator<Item = &'i str>,
-    read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
+    mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
 ) -> Result<()> {
     let asked = one_on_each_line(ids.into_iter().collect::<HashSet<_>>());
     if asked.is_empty() {
         return Ok(());
     }
-    let arguments = ["cat-file", "--batch"];
     let streamed =
-        git::stream(environment, root, &arguments, asked, |output| read_batch(output, read));
+        git::blobs::read(environment, root, asked, |id, size, content| read(id, size, content));
     streamed.map_err(|failure| {
         Problem::in_file(
             root,
@@ -141,27 +140,4 @@ pub fn read_blobs<'i>(
             "Check that `git fsck` passes there.",
         )
     })
-}
-
-/// `git cat-file --batch` gives a header, the bytes and a line break for each object. For one that it lacks, it gives
-/// only a shorter header.
-fn read_batch(
-    output: &mut dyn BufRead,
-    mut read: impl FnMut(&str, u64, &mut dyn Read) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut header = String::new();
-    while output.read_line(&mut header)? > 0 {
-        let fields: Vec<_> = header.split_whitespace().collect();
-        if let [id, kind, size] = fields[..] {
-            let size = size.parse().map_err(|_| io::ErrorKind::InvalidData)?;
-            let mut content = (&mut *output).take(size);
-            if kind == "blob" {
-                read(id, size, &mut content)?;
-            }
-            io::copy(&mut content, &mut io::sink())?;
-            output.skip_until(b'\n')?;
-        }
-        header.clear();
-    }
-    Ok(())
 }

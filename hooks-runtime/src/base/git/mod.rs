@@ -1,5 +1,6 @@
 //! What we ask git. No question of ours writes to a repository or reaches a remote.
 
+pub mod blobs;
 pub mod index;
 pub mod stat;
 

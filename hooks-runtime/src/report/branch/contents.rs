@@ -11,11 +11,11 @@ use crate::guards::{GuardedLines, conditions};
 use crate::patterns::globs::Globs;
 use crate::proofs;
 use crate::report::finding::{Finding, Kind, Weight};
-use crate::settings::audit_file::{self, AuditFile};
+use crate::settings::audit_file::AuditFile;
 use crate::settings::check::Method;
 use crate::settings::guard::{Action, Guard};
+use crate::worktree::branch;
 use crate::worktree::scan::{Extent, NewHit, Scanner, Search, Several, Sought};
-use crate::worktree::{Worktree, branch};
 
 /// Nobody waits for this as for a hook, and a branch can be far larger than a turn.
 const SCAN_TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -79,9 +79,7 @@ impl Review<'_> {
 
     /// What the audit's own scan leaves out.
     fn excluded_from_scan(&self) -> Result<Globs> {
-        let Worktree { environment, project, .. } = self.worktree();
-        let configured = self.base.config.stop.audit_checks_path.as_deref();
-        let path = audit_file::locate(environment, project, configured);
+        let path = self.audit_path();
         let mut globs = Vec::new();
         if let Some(text) = self.base.text_of(self.worktree(), &path)? {
             for check in AuditFile::parse(&path, &text)?.checks {

@@ -11,21 +11,23 @@ mod sessions;
 mod settings;
 
 use std::collections::HashSet;
-use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::thread;
 
 use super::changes::add_file;
 use super::finding::{Finding, Kind, Weight};
 use super::model::{BranchParts, Report};
+use super::outline::SHORT_ID_CHARS;
 use super::whole_diff::not_checked;
 use crate::base::problem::{Problem, Result};
+use crate::base::threads::result_of;
 use crate::base::{files, names, text};
 use crate::checks::Runner;
 use crate::project::{CONFIG_FILE, STATE_ROOT};
 use crate::proofs::comparison::{Copying, Start};
 use crate::proofs::{Receipts, definition};
 use crate::session::Session;
+use crate::settings::audit_file;
 use crate::worktree::branch::{Changes, Uncommitted};
 use crate::worktree::snapshot::Tracking;
 use crate::worktree::{Diff, Worktree};
@@ -33,8 +35,6 @@ use base::ConfigSource;
 
 pub use base::Base;
 pub use proof_results::Compared;
-
-const SHORT_ID_CHARS: usize = 7;
 
 pub struct Review<'a> {
     base: &'a Base,
@@ -82,7 +82,7 @@ impl<'a> Review<'a> {
             let parts = [
                 self.changed_settings(&mut report),
                 self.changes_beside_the_proofs(&report),
-                scan.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                result_of(scan),
             ];
             (compared, parts)
         });
@@ -155,6 +155,11 @@ impl<'a> Review<'a> {
         let now = self.worktree().snapshot().ok()?;
         let config = now.files().find(|file| names::file(file.name) == CONFIG_FILE)?;
         Some(names::folder(config.name).to_owned())
+    }
+
+    fn audit_path(&self) -> PathBuf {
+        let Worktree { environment, project, .. } = self.worktree();
+        audit_file::locate(environment, project, self.base.config.stop.audit_checks_path.as_deref())
     }
 
     fn worktree(&self) -> &Worktree<'_> {

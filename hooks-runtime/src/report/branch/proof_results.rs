@@ -6,7 +6,6 @@ use super::Review;
 use crate::base::problem::Result;
 use crate::base::text;
 use crate::checks::{ProofState, Standing, names_of};
-use crate::project::RUNTIME_NAME;
 use crate::proofs::comparison::{
     Comparer, Comparison, Copying, JudgePlace, NewTests, OldTests, OldVerdict, StartKind,
 };
@@ -67,12 +66,11 @@ impl Review<'_> {
             report.proofs.push(result);
         }
 
-        let has_no_pass = !all.iter().any(|compared| compared.standing.is_current);
-        if awaits_run || (has_no_pass && !all.is_empty() && !self.diff().is_empty()) {
+        let has_no_run = !all.iter().any(|compared| compared.standing.is_current);
+        if awaits_run || (has_no_run && !all.is_empty() && !self.diff().is_empty()) {
             let base = text::shell_word(&self.base.branch.base_name);
             let finding = Finding::new(Weight::Note, Kind::NotRun, "this runs what is missing");
-            findings
-                .push(finding.with_command(Some(format!("{RUNTIME_NAME} prove --base {base}"))));
+            findings.push(finding.with_command(Some(format!("ghost-runtime prove --base {base}"))));
         }
 
         let examined = all.iter().flat_map(|compared| &compared.comparison.old_tests.examined);

@@ -12,11 +12,11 @@ use crate::checks::ProofState;
 use crate::checks::builtin::PATTERN_FILES;
 use crate::patterns::globs::Globs;
 use crate::project::rule_files::search::Tree;
-use crate::project::{CONFIG_FILE, INSTALL_RECORD};
+use crate::project::{CONFIG_FILE, INSTALL_RECORD, OUR_NAMES};
 use crate::report::finding::{Finding, Kind, Weight};
 use crate::report::model::Report;
 use crate::rules::imports::{self, Imports};
-use crate::settings::{Config, audit_file, store};
+use crate::settings::{Config, store};
 use crate::worktree::Worktree;
 use crate::worktree::earlier::EarlierFiles;
 use crate::worktree::snapshot::Change;
@@ -25,7 +25,6 @@ const MOST_NAMED: usize = 4;
 /// The others are only named, since each line costs a reading of both versions.
 const MOST_WITH_LINES: usize = 20;
 const WORKFLOWS: &str = ".github/workflows/";
-const OUR_NAMES: [&str; 3] = ["ghost-setup", "ghost_setup", "ghost-runtime"];
 
 impl Review<'_> {
     pub(super) fn changed_settings(&self, report: &mut Report) -> Result<Vec<Finding>> {
@@ -115,12 +114,9 @@ impl Review<'_> {
     }
 
     fn wiring(&self) -> HashSet<String> {
-        let Worktree { environment, project, .. } = self.worktree();
         let names = agents::wiring_files().into_iter().chain([INSTALL_RECORD]).chain(PATTERN_FILES);
         let mut names: HashSet<_> = names.map(str::to_owned).collect();
-        let configured = self.base.config.stop.audit_checks_path.as_deref();
-        let audit = files::without_dots(&audit_file::locate(environment, project, configured));
-        names.insert(project.display(&audit));
+        names.insert(self.worktree().project.display(&files::without_dots(&self.audit_path())));
         names
     }
 

@@ -1,14 +1,14 @@
 //! What has changed since a branch left its base.
 
 use std::collections::{HashMap, HashSet};
-use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread;
 
 use super::Branch;
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
-use crate::base::{checkout, git, names, text};
+use crate::base::threads::result_of;
+use crate::base::{git, names, text};
 use crate::worktree::diff::Span;
 use crate::worktree::snapshot::{Change, File, Naming, Snapshot, Tracking, Version};
 use crate::worktree::{Baseline, Diff, Worktree, stored};
@@ -43,8 +43,7 @@ impl Changes {
         let Listings { at_merge_base, since } = list(worktree, &branch.range.merge_base)
             .map_err(|failure| worktree.git_problem(&failure))?;
 
-        let project = &worktree.project.root;
-        let naming = Naming::new(checkout::root(project).unwrap_or(project), project);
+        let naming = Naming::from_checkout(&worktree.project.root);
         let committed = Entry::all_changed_in(&since, &naming);
         let earlier = Entry::all_in(&at_merge_base, &naming);
         let changes =
@@ -74,7 +73,7 @@ fn list(worktree: &Worktree<'_>, merge_base: &str) -> Result<Listings, RunFailur
     thread::scope(|scope| {
         let since = scope.spawn(|| worktree.ask_git(&changed, ""));
         let at_merge_base = worktree.ask_git(&all, "")?;
-        let since = since.join().unwrap_or_else(|panic| resume_unwind(panic))?;
+        let since = result_of(since)?;
         Ok(Listings { at_merge_base, since })
     })
 }

@@ -1,7 +1,7 @@
 //! Scans the versions of files that git has stored, each once and as a stream.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+use std::io;
 
 use super::filters;
 use super::scanner::{Hit, Scanner};
@@ -84,37 +84,23 @@ impl<'a> Blobs<'a> {
         let worktree = self.worktree;
         let sizes =
             worktree.ask_git(&["cat-file", "--batch-check"], one_on_each_line(names.keys()))?;
-        let readable = one_on_each_line(sizes.lines().filter_map(blob_in).map(|(id, _size)| id));
+        let readable = one_on_each_line(sizes.lines().filter_map(readable_blob_in));
 
-        git::stream(
+        git::blobs::read(
             worktree.environment,
             &worktree.project.root,
-            &["cat-file", "--batch"],
             readable,
-            |output| {
-                let mut header = String::new();
-                while output.read_line(&mut header)? > 0 {
-                    let (id, size) =
-                        blob_in(header.trim_end()).ok_or(io::ErrorKind::InvalidData)?;
-                    let name = names.get(id).ok_or(io::ErrorKind::InvalidData)?;
-
-                    // A line break follows each blob.
-                    let mut content = (&mut *output).take(size + 1);
-                    let hits = self.scanner.stream(name, &mut content)?;
-                    self.hits.insert(id.to_owned(), hits);
-
-                    io::copy(&mut content, &mut io::sink())?;
-                    header.clear();
-                }
+            |id, _, content| {
+                let name = names.get(id).ok_or(io::ErrorKind::InvalidData)?;
+                self.hits.insert(id.to_owned(), self.scanner.stream(name, content)?);
                 Ok(())
             },
         )
     }
 }
 
-/// The id and the size in a line such as `ID blob SIZE`, unless the blob is too large to read.
-fn blob_in(line: &str) -> Option<(&str, u64)> {
+/// The id in a line such as `ID blob SIZE`, unless the blob is too large to read.
+fn readable_blob_in(line: &str) -> Option<&str> {
     let (id, size) = line.split_once(" blob ")?;
-    let size = size.parse().ok()?;
-    (size <= MOST_BLOB_BYTES).then_some((id, size))
+    (size.parse::<u64>().ok()? <= MOST_BLOB_BYTES).then_some(id)
 }

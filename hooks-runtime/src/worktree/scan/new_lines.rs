@@ -4,7 +4,6 @@
 //! versions read, to take out what was there before.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -12,6 +11,7 @@ use super::blobs::Blobs;
 use super::scanner::{Hit, Scanner};
 use crate::base::problem::Result;
 use crate::base::process::RunFailure;
+use crate::base::threads::result_of;
 use crate::base::{checkout, files, names};
 use crate::project::Project;
 use crate::worktree::Worktree;
@@ -102,7 +102,7 @@ impl Search<'_> {
                 .then(|| scope.spawn(|| own.history()?.committed_files()));
             let touched = self.in_files(self.worktree, "", &own_files);
             let committed = match listing {
-                Some(listing) => listing.join().unwrap_or_else(|panic| resume_unwind(panic))?,
+                Some(listing) => result_of(listing)?,
                 None => Vec::new(),
             };
             Ok::<_, RunFailure>((touched, committed))

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 
 use super::git_files;
 use super::hashes::{Hashes, Unhashed};
@@ -18,6 +17,7 @@ use crate::base::git::index::Index;
 use crate::base::git::stat::{Stat, StatReader};
 use crate::base::problem::{Problem, Result};
 use crate::base::process::RunFailure;
+use crate::base::threads::result_of;
 use crate::base::{git, names, output, text};
 use crate::project::generated::is_generated;
 use crate::project::{Location, Project};
@@ -131,10 +131,6 @@ impl Listing<'_> {
 /// Each of `folders` ends with a `/`.
 fn is_below_any(name: &str, folders: &HashSet<String>) -> bool {
     name.match_indices('/').any(|(slash, _)| folders.contains(&name[..=slash]))
-}
-
-fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 impl<'a> Found<'a> {

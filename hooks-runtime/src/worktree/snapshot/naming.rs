@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::names;
+use crate::base::{checkout, names};
 
 /// Names the files below one folder from the point of view of another.
 pub struct Naming {
@@ -13,6 +13,11 @@ pub struct Naming {
 }
 
 impl Naming {
+    /// For the names that git gives from the root of the project's checkout.
+    pub fn from_checkout(project: &Path) -> Self {
+        Self::new(checkout::root(project).unwrap_or(project), project)
+    }
+
     pub fn new(folder: &Path, project: &Path) -> Self {
         let shared = folder.iter().zip(project).take_while(|(one, other)| one == other).count();
         let to_folder = parts_after(folder, shared);
