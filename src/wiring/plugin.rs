@@ -1,28 +1,49 @@
-//! The text of a plugin: the pipe that all share, and then the part that knows one client.
+//! The text of a plugin: a client's template and the parts that it imports, joined into one file.
 
 use ghost_runtime::agents::Agent;
 use ghost_runtime::agents::common::setup::{Scope, TIMEOUT_SECONDS};
 
-const PIPE: &str = include_str!("../../templates/plugins/pipe.js");
-const CLIENTS: [(&str, &str); 2] = [
+const PARTS: [(&str, &str); 7] = [
+    ("pipe.js", include_str!("../../templates/plugins/pipe.js")),
+    ("first-copy.js", include_str!("../../templates/plugins/first-copy.js")),
+    ("opencode1.js", include_str!("../../templates/plugins/opencode1.js")),
+    ("opencode2.js", include_str!("../../templates/plugins/opencode2.js")),
     ("opencode.js", include_str!("../../templates/plugins/opencode.js")),
+    ("kilo.js", include_str!("../../templates/plugins/kilo.js")),
     ("pi.js", include_str!("../../templates/plugins/pi.js")),
 ];
 
 /// `None` for an agent that is not wired by a plugin.
 pub fn text(agent: &Agent, scope: Scope) -> Option<String> {
-    let plugin = agent.setup.plugin()?;
-    let (_, client) = CLIENTS.iter().find(|(name, _)| *name == plugin.template)?;
-    // The two become one file, and a client may take anything that it exports for a plugin.
-    let (_import_of_pipe, client) = client.split_once('\n')?;
-    let pipe = PIPE
-        .replace("\nexport ", "\n")
+    let mut source = String::new();
+    append_part(agent.setup.plugin()?.template, &mut Vec::new(), &mut source)?;
+    let source = source
         .replace("{{agent}}", agent.id)
         .replace("{{options}}", &scope.options().join(" "))
         .replace("Number(\"{{deadline}}\")", &TIMEOUT_SECONDS.to_string());
-    let code = without_annotations(&(pipe + client));
     // No project's lint settings were written for this file.
-    Some(format!("/* eslint-disable */\n{code}"))
+    Some(format!("/* eslint-disable */\n{}", without_annotations(&source).trim_end()) + "\n")
+}
+
+/// Appends the part `name` after the parts that it imports, and each only once.
+fn append_part(name: &str, appended: &mut Vec<String>, source: &mut String) -> Option<()> {
+    if appended.iter().any(|earlier| earlier == name) {
+        return Some(());
+    }
+    appended.push(name.to_owned());
+    let (_, part) = PARTS.iter().find(|(known, _)| *known == name)?;
+    for line in part.lines() {
+        if let Some((_, imported)) = line.split_once(" from \"./") {
+            append_part(imported.strip_suffix("\";")?, appended, source)?;
+            continue;
+        }
+        // A client may take anything that the file exports for a plugin.
+        let unexported = line.strip_prefix("export ").filter(|rest| !rest.starts_with("default "));
+        *source += unexported.unwrap_or(line);
+        source.push('\n');
+    }
+    source.push('\n');
+    Some(())
 }
 
 /// The comments that give types are for our own checks, and would only lengthen a team's diff.

@@ -38,6 +38,9 @@ impl Caller {
         environment: &Environment,
         payload: &Value,
     ) -> Result<Self, &'static str> {
+        if let Some(dialect) = owner.dialect.of_release(payload) {
+            return Ok(Self { dialect, ..owner });
+        }
         if !owner.dialect.capabilities().others_run_its_entries {
             return Ok(owner);
         }

@@ -79,7 +79,7 @@ fn compaction_in_mid_turn_locks_the_gate_and_recaps_the_ledger(client: &'static 
     assert_contains(after_reset.expect("the model was not told of the reset"), CONSTRAINT);
 }
 
-on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot, qwen, opencode, kilo);
+on_clients!(a_subagent_is_gated_and_briefed_on_its_own: claude, codex, copilot, qwen, opencode, opencode2, kilo);
 fn a_subagent_is_gated_and_briefed_on_its_own(client: &'static str) {
     let mut steps = through_the_gate([record(RECORD_CONSTRAINT)]);
     steps.extend(delegate(client));

@@ -27,7 +27,7 @@ fn shop(client: &'static str, install: Install) -> Trial {
         .write("cart.test.js", TEST);
     let sandbox = match install {
         Install::None => sandbox,
-        Install::Defaults => sandbox.after_init(&["--platform", client]),
+        Install::Defaults => sandbox.after_init(&["--platform", platform(client)]),
     };
     Trial::in_sandbox(client, sandbox)
 }

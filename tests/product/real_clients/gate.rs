@@ -31,14 +31,14 @@ fn with_all_platforms_wired_a_prompt_counts_once(client: &'static str) {
     let _talk = trial.converse(&[PROMPT, "And go on."], in_order(steps));
     trial.assert_made(&["first", "second"], &["too-early"]);
     assert_eq!(trial.prompts_recorded(), 2);
-    assert_eq!(trial.ledger()["platform"], client);
+    assert_eq!(trial.ledger()["platform"], platform(client));
 }
 
 on_clients!(a_deleted_runtime_locks_nobody_out);
 fn a_deleted_runtime_locks_nobody_out(client: &'static str) {
     let trial = Trial::installed(client, &["--platform", EVERY_AGENT]);
     // Only a plugin can speak for a runtime that is not there.
-    let _warnings = ["opencode", "kilo", "pi"]
+    let _warnings = ["opencode", "opencode2", "kilo", "pi"]
         .contains(&client)
         .then(|| crate::support::expect_warnings(&["the runtime did not answer"]));
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
@@ -76,7 +76,7 @@ fn changing_folder_keeps_the_gate_and_its_state(client: &'static str) {
     trial.assert_made(&[], &["sub/.tmp"]);
 }
 
-on_clients!(a_launch_from_a_subfolder_is_gated: codex, copilot, opencode, kilo);
+on_clients!(a_launch_from_a_subfolder_is_gated: codex, copilot, opencode, opencode2, kilo);
 fn a_launch_from_a_subfolder_is_gated(client: &'static str) {
     let mut trial = Trial::new(client);
     trial.launch_dir.push("sub");
@@ -108,7 +108,8 @@ fn assert_show_opens_the_gate(trial: &Trial) {
 on_clients!(a_deny_rule_on_our_folder_leaves_a_way_through: claude);
 fn a_deny_rule_on_our_folder_leaves_a_way_through(client: &'static str) {
     // The report of the checks is a rule that lies in that folder.
-    let trial = Trial::installed(client, &["--platform", client, "--level", "4", "--no-adopt"]);
+    let trial =
+        Trial::installed(client, &["--platform", platform(client), "--level", "4", "--no-adopt"]);
     let settings = json!({"permissions": {"deny": ["Read(./.tmp/**)"]}});
     trial.sandbox.write(".claude/settings.local.json", settings.to_string());
     assert_show_opens_the_gate(&trial);
@@ -189,10 +190,10 @@ fn paged_reads(client: &str, path: &str) -> (&'static str, Vec<Call>) {
                 })
                 .collect(),
         ),
-        "opencode" | "kilo" | "pi" => (
+        "opencode" | "opencode2" | "kilo" | "pi" => (
             "`offset`",
             pages(&|first, _| {
-                let key = if client == "pi" { "path" } else { "filePath" };
+                let key = if ["pi", "opencode2"].contains(&client) { "path" } else { "filePath" };
                 Call::Tool("read", json!({key: path, "offset": first, "limit": PAGE_LINES}))
             }),
         ),

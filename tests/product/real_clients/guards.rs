@@ -1,6 +1,6 @@
 //! Guards, in each client's mode that skips its own permission checks.
 
-use ghost_runtime::agents::live::{Call, Request};
+use ghost_runtime::agents::live::{Call, Reply, Request};
 use serde_json::json;
 
 use super::harness::*;
@@ -114,7 +114,7 @@ const SERVER: &str = r#"while read -r line; do
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
 done"#;
 
-on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot, qwen, opencode, kilo);
+on_clients!(one_guard_fits_an_mcp_tool_under_each_of_its_names: claude, gemini, copilot, qwen, opencode, opencode2, kilo);
 fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
     let mut trial = without_permissions(client);
     let server = trial.sandbox.base.join("server");
@@ -138,9 +138,12 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
                 .edit_json(".qwen/settings.json", |settings| settings["mcpServers"] = servers);
             ["mcp__db__drop_table", "mcp__db__write_file", "mcp__db__query"]
         }
-        "opencode" | "kilo" => {
+        "opencode" | "opencode2" | "kilo" => {
             let servers = json!({"db": {"type": "local", "command": [server, trial.checkout]}});
-            trial.sandbox.write(&format!("{client}.json"), json!({ "mcp": servers }).to_string());
+            trial.sandbox.write(
+                &format!("{}.json", platform(client)),
+                json!({ "mcp": servers }).to_string(),
+            );
             ["db_drop_table", "db_write_file", "db_query"]
         }
         _ => {
@@ -148,13 +151,27 @@ fn one_guard_fits_an_mcp_tool_under_each_of_its_names(client: &'static str) {
             ["db-drop_table", "db-write_file", "db-query"]
         }
     };
-    // Qwen Code lists no MCP tool, and reaches each through another.
-    let use_tool = |name| match (client, json!({"path": "generated/a"})) {
+    // Qwen Code and OpenCode 2 list no MCP tool, and reach each through another.
+    let use_tool = |name: &'static str| match (client, json!({"path": "generated/a"})) {
         ("qwen", input) => Call::Tool("tool_call", json!({"name": name, "arguments": input})),
+        ("opencode2", input) => {
+            let tool = name.replacen('_', ".", 1);
+            let code = format!("try {{ await tools.{tool}({input}) }} catch {{}}");
+            Call::Tool("execute", json!({ "code": code }))
+        }
         (_, input) => Call::Tool(name, input),
     };
-    let talk = trial.run(names.map(use_tool).map(call));
+    let mut script = in_order(names.map(use_tool).map(call));
+    let mut waits = 0;
+    // OpenCode 2 does not wait for a server to start.
+    let talk = trial.converse(&[PROMPT], |request| {
+        if client == "opencode2" && waits < 30 && !all_text(request).contains("tools.db.query") {
+            waits += 1;
+            return Reply::shell("sleep 1");
+        }
+        script(request)
+    });
     trial.assert_made(&["query"], &["drop_table", "write_file"]);
-    assert_contains(talk.answer_to(0), "We keep our data.");
-    assert_contains(talk.answer_to(1), "Run the generator.");
+    assert_contains(talk.answer_to(waits), "We keep our data.");
+    assert_contains(talk.answer_to(waits + 1), "Run the generator.");
 }

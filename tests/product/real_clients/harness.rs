@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ghost_runtime::agents;
-use ghost_runtime::agents::live::{Call, LiveRun, Reply, Request, Transcript};
+use ghost_runtime::agents::live::{Call, Driver, LiveRun, Reply, Request, Transcript};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::text::tail;
 use serde_json::{Value, json};
@@ -67,7 +67,8 @@ pub fn write(trial: &Trial, name: &str, text: &str) -> Step {
         ),
         "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
         "opencode" | "kilo" => Call::Tool("write", json!({"filePath": name, "content": text})),
-        "pi" => Call::Tool("write", json!({"path": format!("@{name}"), "content": text})),
+        "opencode2" => Call::Tool("write", json!({"path": name, "content": text})),
+        "pi" => Call::Tool("write", json!({"path": name, "content": text})),
         _ => Call::Tool("create", json!({"path": path, "file_text": text})),
     })
 }
@@ -96,6 +97,10 @@ pub fn delegate(client: &str) -> Vec<Step> {
         "opencode" | "kilo" => vec![Call::Tool(
             "task",
             json!({"description": "Side task", "prompt": task, "subagent_type": "general"}),
+        )],
+        "opencode2" => vec![Call::Tool(
+            "subagent",
+            json!({"description": "Side task", "prompt": task, "agent": "general"}),
         )],
         "pi" => Vec::new(),
         _ => vec![Call::Tool(
@@ -136,7 +141,7 @@ pub struct Trial {
 
 impl Trial {
     pub fn new(client: &'static str) -> Self {
-        Self::installed(client, &["--platform", client])
+        Self::installed(client, &["--platform", platform(client)])
     }
 
     /// The agent has to read the starter rules, and a launch from a subfolder has no hooks, unless the `options` say
@@ -168,7 +173,7 @@ impl Trial {
 
     /// With a config that holds `more` beside one tier 1 rule, and whose commands are approved.
     pub fn configured(client: &'static str, more: &str) -> Self {
-        let trial = Self::installed(client, &["--platform", client, "--level", "4"]);
+        let trial = Self::installed(client, &["--platform", platform(client), "--level", "4"]);
         let tiers = "tiers:\n  tier1:\n    - {name: core-rules, source: rules/core-rules.md}\n";
         trial.sandbox.write("startup-config.yaml", format!("{tiers}{more}")).commit_all();
         if client == "codex" {
@@ -183,7 +188,7 @@ impl Trial {
 
     pub fn converse(&self, prompts: &[&str], model: impl FnMut(&Request) -> Reply + Send) -> Talk {
         let live_run = LiveRun {
-            driver: agents::named(self.client).unwrap().driver.unwrap(),
+            driver: driver(self.client),
             program: self.program.clone(),
             outside: &Environment::of_process(),
             project: &self.checkout,
@@ -276,11 +281,22 @@ pub fn play_host(sandbox: &Sandbox, script: &str, argument: &Path, steps: &Value
     printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// The id of the client's agent. Both major versions of OpenCode have the same.
+pub fn platform(client: &str) -> &str {
+    if client == "opencode2" { "opencode" } else { client }
+}
+
+fn driver(client: &str) -> &'static dyn Driver {
+    let usual = agents::named(platform(client)).unwrap().driver.unwrap();
+    if client == "opencode2" { usual.for_major(2).unwrap() } else { usual }
+}
+
 pub fn program(client: &str) -> PathBuf {
     // Without install scripts, these packages' launchers are placeholders.
     modules().join(match client {
         "claude" => "@anthropic-ai/claude-code-linux-x64/claude".to_owned(),
         "opencode" => "opencode-linux-x64/bin/opencode".to_owned(),
+        "opencode2" => "@opencode/cli-linux-x64/bin/opencode".to_owned(),
         "kilo" => "@kilocode/cli-linux-x64/bin/kilo".to_owned(),
         _ => format!(".bin/{client}"),
     })

@@ -20,7 +20,11 @@ on_clients!(live_passes_and_leaves_nothing_behind);
 fn live_passes_and_leaves_nothing_behind(client: &'static str) {
     let trial = Trial::new(client);
     let before = crate::doctor::snapshot(&trial.sandbox);
-    doctor(&trial, &["--live"]).passes().has(&format!("{client}.live"), "ok", "refused");
+    doctor(&trial, &["--live"]).passes().has(
+        &format!("{}.live", platform(client)),
+        "ok",
+        "refused",
+    );
     assert_eq!(crate::doctor::snapshot(&trial.sandbox), before);
 }
 
@@ -32,18 +36,18 @@ fn live_fails_when_the_tool_hook_is_gone(client: &'static str) {
         hooks.retain(|_, entries| !entries.to_string().contains("before-tool"));
     });
     doctor(&trial, &["--live"]).has(
-        &format!("{client}.live"),
+        &format!("{}.live", platform(client)),
         "fail",
         "ran before the rules were read",
     );
 }
 
-on_clients!(live_fails_when_the_runtime_is_gone: claude, opencode, pi);
+on_clients!(live_fails_when_the_runtime_is_gone: claude, opencode, opencode2, pi);
 fn live_fails_when_the_runtime_is_gone(client: &'static str) {
     let trial = Trial::new(client);
     fs::remove_file(trial.sandbox.runtime_path()).unwrap();
     doctor(&trial, &["--live"]).has(
-        &format!("{client}.live"),
+        &format!("{}.live", platform(client)),
         "fail",
         "ran before the rules were read",
     );

@@ -2,10 +2,10 @@
 
 #![cfg(target_os = "linux")]
 
-/// Makes one test of `scenario` for each named client, or else for all eight.
+/// Makes one test of `scenario` for each named client, or else for all eight and OpenCode 2.
 macro_rules! on_clients {
     ($scenario:ident) => {
-        on_clients!($scenario: claude, codex, gemini, copilot, qwen, opencode, kilo, pi);
+        on_clients!($scenario: claude, codex, gemini, copilot, qwen, opencode, opencode2, kilo, pi);
     };
     ($scenario:ident: $($client:ident),+) => {
         mod $scenario {

@@ -72,7 +72,7 @@ fn a_run_that_proves_nothing_earns_no_receipt(client: &'static str) {
     assert_eq!(talk.times_told(BLOCKED), 1);
 }
 
-on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot, qwen, opencode, kilo);
+on_clients!(a_run_in_another_folder_earns_no_receipt: gemini, copilot, qwen, opencode, opencode2, kilo);
 fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
     let trial = with_suite(client);
     let call = |tool, input| step(move |_| Reply::call([Call::Tool(tool, input)]));
@@ -92,6 +92,7 @@ fn a_run_in_another_folder_earns_no_receipt(client: &'static str) {
                 json!({"command": "sh suite", "description": "Run", "workdir": "sub"}),
             )]
         }
+        "opencode2" => vec![call("shell", json!({"command": "sh suite", "workdir": "sub"}))],
         _ => vec![in_named_shell("cd sub"), in_named_shell("sh suite"), in_named_shell("pwd")],
     };
     let talk =

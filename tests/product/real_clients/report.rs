@@ -63,7 +63,7 @@ fn report_and_status_need_no_approval(client: &'static str) {
 }
 
 // With these clients a second launch looks just like `/clear`.
-on_clients!(the_last_session_is_offered_and_taken_over: copilot, opencode, kilo);
+on_clients!(the_last_session_is_offered_and_taken_over: copilot, opencode, opencode2, kilo);
 fn the_last_session_is_offered_and_taken_over(client: &'static str) {
     let trial = Trial::new(client);
     trial.run(through_the_gate([record(INTENT)]));

@@ -19,7 +19,7 @@ fn adopting(client: &'static str, files: &[(&str, &str)], options: &[&str]) -> T
     let agents = if FIRST_FOUR.split(',').any(|name| name == client) {
         FIRST_FOUR.to_owned()
     } else {
-        format!("claude,gemini,{client}")
+        format!("claude,gemini,{}", platform(client))
     };
     trial.sandbox.setup(&[&["init", "--yes", "--platform", &agents], options].concat()).success();
     trial.sandbox.commit_all();
@@ -114,7 +114,7 @@ fn a_file_that_the_client_falls_back_to_is_still_loaded(client: &'static str) {
     assert_contains(&all_text(&talk.0.requests[0]), "## Session startup");
 }
 
-on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claude, codex, copilot, opencode, kilo);
+on_clients!(a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction: claude, codex, copilot, opencode, opencode2, kilo);
 fn a_delivered_rule_is_sent_to_a_subagent_and_after_a_compaction(client: &'static str) {
     let files = [(".clinerules", "$\n")];
     let trial = adopting(client, &files, &[]);
@@ -183,7 +183,7 @@ fn an_agent_without_a_read_tool_is_given_the_text(client: &'static str) {
     assert_contains(talk.answer_to(2), "# Core rules");
 }
 
-on_clients!(the_briefing_comes_once: claude, codex, gemini, qwen, opencode, kilo, pi);
+on_clients!(the_briefing_comes_once: claude, codex, gemini, qwen, opencode, opencode2, kilo, pi);
 fn the_briefing_comes_once(client: &'static str) {
     assert_eq!(Trial::new(client).run([]).0.requests[0].text.matches("STARTUP:").count(), 1);
 }

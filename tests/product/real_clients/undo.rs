@@ -76,6 +76,9 @@ fn edit(trial: &Trial, name: &str, old: &str, new: &str) -> Step {
         "opencode" | "kilo" => {
             Call::Tool("edit", json!({"filePath": name, "oldString": old, "newString": new}))
         }
+        "opencode2" => {
+            Call::Tool("edit", json!({"path": name, "oldString": old, "newString": new}))
+        }
         "pi" => {
             Call::Tool("edit", json!({"path": name, "edits": [{"oldText": old, "newText": new}]}))
         }
@@ -157,8 +160,8 @@ fn work_lost_to_a_tool_or_a_script_is_named_and_comes_back(client: &'static str)
     let loss = format!("uncommitted work in {NOTES}, {EDITED}, {UNTRACKED} is gone");
     let notice = format!("{loss}; \"ghost-runtime undo\" brings it back");
     assert_contains(&trial.sandbox.runtime(&["log"]).success().stdout, &notice);
-    // `claude --print` and `codex exec` print no hook's notice.
-    if !["claude", "codex"].contains(&client) {
+    // `claude --print`, `codex exec` and the `run` of OpenCode 2 print no hook's notice.
+    if !["claude", "codex", "opencode2"].contains(&client) {
         assert_contains(&one_line(&talk.0.output), &notice);
     }
     assert_contains(&trial.sandbox.runtime(&["report"]).success().stdout, &loss);

@@ -23,4 +23,9 @@ pub trait Dialect: Sync {
     fn of_caller(&self, _: &Environment, _payload: &Value) -> Option<&'static dyn Dialect> {
         None
     }
+
+    /// The dialect of the release that sent `payload`, where a client's major versions differ.
+    fn of_release(&self, _payload: &Value) -> Option<&'static dyn Dialect> {
+        None
+    }
 }

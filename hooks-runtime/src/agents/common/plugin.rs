@@ -20,6 +20,8 @@ pub struct PluginDialect {
     pub outcome: for<'a> fn(&ToolCall<'a>, &'a Value) -> Received<'a>,
     /// A shell command's exit code from the same result, where it is certain.
     pub exit_code: fn(&Value) -> Option<i64>,
+    /// For the payloads in which the plugin gives this number as `client_major`.
+    pub other_major: Option<(u64, &'static PluginDialect)>,
 }
 
 impl Dialect for PluginDialect {
@@ -46,6 +48,11 @@ impl Dialect for PluginDialect {
             ("context", verdict.context().map(Value::from)),
             ("notice", verdict.notice().map(Value::from)),
         ])
+    }
+
+    fn of_release(&self, payload: &Value) -> Option<&'static dyn Dialect> {
+        let (major, dialect) = self.other_major?;
+        (payload["client_major"] == major).then_some(dialect)
     }
 }
 

@@ -14,7 +14,10 @@ static CHAT: Chat = Chat {
         (name, json!({"command": command, "description": "Run it"}))
     },
     read: |path| ("view", json!({"path": path})),
-    summary: Some(SummaryRequest { words: "<checkpoint_title>", answer_tag: "overview" }),
+    summary: Some(SummaryRequest {
+        words: "<checkpoint_title>",
+        frame: ("<overview>", "</overview>"),
+    }),
 };
 
 impl Driver for Copilot {

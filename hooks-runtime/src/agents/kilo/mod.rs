@@ -11,7 +11,11 @@ use crate::protocol::capabilities::Capabilities;
 pub static AGENT: Agent = Agent {
     id: "kilo",
     title: "Kilo CLI",
-    dialect: Some(&PluginDialect { capabilities: &CAPABILITIES, ..dialect::DIALECT }),
+    dialect: Some(&PluginDialect {
+        capabilities: &CAPABILITIES,
+        other_major: None,
+        ..dialect::DIALECT
+    }),
     setup: &setup::SETUP,
     health: Some(&health::OpenCode {
         switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"],
@@ -20,6 +24,7 @@ pub static AGENT: Agent = Agent {
     driver: Some(&live::OpenCode {
         program: "kilo",
         variables: &[("KILO_NO_DAEMON", "1"), ("KILO_TELEMETRY_LEVEL", "off")],
+        ..live::VERSION_1
     }),
 };
 
@@ -31,7 +36,7 @@ static CAPABILITIES: Capabilities = Capabilities {
 
 fn at_start(launch: &Launch<'_>) -> Vec<Loaded> {
     let folder = launch.folder.join(".kilo").join("rules");
-    let mut loaded = rules::at_start(launch);
+    let mut loaded = (rules::OWN_RULES.at_start)(launch);
     for path in launch.always_in(".kilo/rules", ".md") {
         if path.parent() == Some(&folder) {
             loaded.push(Loaded::whole(path));

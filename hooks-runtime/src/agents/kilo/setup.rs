@@ -10,7 +10,7 @@ pub static SETUP: Setup = Setup {
     user_settings: Some(UserSettings::at(".config/kilo")),
     wiring: Some(Wiring::Plugin(Plugin {
         file: ".kilo/plugins/ghost-setup.js",
-        template: "opencode.js",
+        template: "kilo.js",
     })),
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),

@@ -20,8 +20,8 @@ pub struct Chat {
 pub struct SummaryRequest {
     /// The words by which the request is known.
     pub words: &'static str,
-    /// The tag that must surround the answer.
-    pub answer_tag: &'static str,
+    /// What must come before and after the summary.
+    pub frame: (&'static str, &'static str),
 }
 
 impl ModelApi for Chat {
@@ -31,8 +31,9 @@ impl ModelApi for Chat {
         }
         let Some(messages) = body["messages"].as_array() else { return ParsedRequest::Unknown };
 
+        let messages: Vec<_> = messages.iter().map(with_error_unwrapped).collect();
         let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-        match ParsedRequest::conversation(messages, |message| message["role"] == "assistant") {
+        match ParsedRequest::conversation(&messages, |message| message["role"] == "assistant") {
             ParsedRequest::Conversation { since_last_reply, .. }
                 if !has_tools || self.asks_for_summary(&since_last_reply) =>
             {
@@ -72,6 +73,17 @@ impl ModelApi for Chat {
     }
 }
 
+/// OpenCode 2 hands the model a tool's error as JSON, in which our lines are escaped.
+fn with_error_unwrapped(message: &Value) -> Value {
+    let content = message["content"].as_str().unwrap_or("");
+    match serde_json::from_str::<Value>(content) {
+        Ok(result) if result["error"]["message"].is_string() => {
+            json!({"role": message["role"], "content": result["error"]["message"]})
+        }
+        Ok(_) | Err(_) => message.clone(),
+    }
+}
+
 impl Chat {
     fn asks_for_summary(&self, text: &str) -> bool {
         self.summary.as_ref().is_some_and(|request| text.contains(request.words))
@@ -79,8 +91,8 @@ impl Chat {
 
     fn summary_reply(&self) -> Reply {
         let Some(request) = &self.summary else { return Reply::say(SUMMARY) };
-        let tag = request.answer_tag;
-        Reply::say(format!("<{tag}>{SUMMARY}</{tag}>"))
+        let (opening, closing) = request.frame;
+        Reply::say(format!("{opening}{SUMMARY}{closing}"))
     }
 
     fn tool_call(&self, index: usize, call: &Call) -> Value {

@@ -28,6 +28,11 @@ pub trait Driver: Sync {
     fn add_prompt(&self, command: &mut Command, prompt: &str, resume: bool);
 
     fn api(&self) -> &dyn ModelApi;
+
+    /// The driver for this major version of the client, where that needs one of its own.
+    fn for_major(&self, _major: u64) -> Option<&'static dyn Driver> {
+        None
+    }
 }
 
 /// An imitation of the API through which a client reaches its model.

@@ -1,4 +1,4 @@
-//! OpenCode's tools and their results.
+//! The tools of both major versions of OpenCode, and their results.
 
 use serde_json::Value;
 
@@ -8,7 +8,7 @@ use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Received, ToolCall};
 
 const KEYS: FileKeys =
-    FileKeys { path: &["filePath"], added: &["content", "newString"], range: &["limit"] };
+    FileKeys { path: &["filePath", "path"], added: &["content", "newString"], range: &["limit"] };
 
 /// Kilo's tools whose names look like an MCP server's.
 const OTHER_OWN_TOOLS: [&str; 5] =
@@ -37,15 +37,24 @@ pub const DIALECT: PluginDialect = PluginDialect {
     capabilities: &CAPABILITIES,
     call,
     outcome,
-    exit_code: |result| result["metadata"]["exit"].as_i64(),
+    exit_code,
+    other_major: Some((2, &VERSION_2)),
+};
+
+static VERSION_2: PluginDialect = PluginDialect {
+    capabilities: &Capabilities { own_rules: super::rules::OWN_RULES_OF_VERSION_2, ..CAPABILITIES },
+    call,
+    outcome,
+    exit_code,
+    other_major: None,
 };
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
         "read" => KEYS.read(input),
-        "bash" => payload::shell(input),
+        "bash" | "shell" => payload::shell(input),
         "write" | "edit" | "multiedit" => KEYS.edit(input),
-        "apply_patch" => {
+        "apply_patch" | "patch" => {
             return payload::patch_call(name, input["patchText"].as_str().unwrap_or(""));
         }
         "glob" | "grep" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
@@ -60,6 +69,19 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
 
 /// The text is compared with the file, since a long line is cut with no sign of it in the result's fields.
 fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {
-    let first_line = payload::count(&result["metadata"]["display"]["lineStart"]).unwrap_or(1);
-    result["output"].as_str().map_or(Received::Ran, |text| Received::Text { first_line, text })
+    let Some(text) = result["output"].as_str() else { return Received::Ran };
+    let first_line = payload::count(&result["metadata"]["display"]["lineStart"])
+        .or_else(|| first_line_in_heading(text))
+        .unwrap_or(1);
+    Received::Text { first_line, text }
+}
+
+/// Version 2 begins with `Read file NAME, lines FIRST-LAST`.
+fn first_line_in_heading(text: &str) -> Option<usize> {
+    let (_, range) = text.lines().next()?.rsplit_once(", lines ")?;
+    range.split_once('-')?.0.parse().ok()
+}
+
+fn exit_code(result: &Value) -> Option<i64> {
+    result["metadata"]["exit"].as_i64()
 }

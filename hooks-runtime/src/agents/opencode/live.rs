@@ -4,20 +4,39 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi};
+use crate::agents::live::{Chat, DUMMY_KEY, Driver, Launch, MODEL, ModelApi, SummaryRequest};
 
-pub static DRIVER: OpenCode = OpenCode { program: "opencode", variables: &[] };
+pub static DRIVER: OpenCode = OpenCode { version_2: Some(&DRIVER_OF_VERSION_2), ..VERSION_1 };
+
+pub const VERSION_1: OpenCode =
+    OpenCode { program: "opencode", variables: &[], options: &[], chat: &CHAT, version_2: None };
+
+/// Without the option, it would leave its background service running.
+static DRIVER_OF_VERSION_2: OpenCode =
+    OpenCode { options: &["--standalone"], chat: &CHAT_OF_VERSION_2, ..VERSION_1 };
 
 pub struct OpenCode {
     /// In upper case, this also begins the names of the client's variables.
     pub program: &'static str,
     pub variables: &'static [(&'static str, &'static str)],
+    pub options: &'static [&'static str],
+    pub chat: &'static Chat,
+    pub version_2: Option<&'static OpenCode>,
 }
 
 static CHAT: Chat = Chat {
     shell: |command| ("bash", json!({"command": command, "description": "Run it"})),
     read: |path| ("read", json!({"filePath": path})),
     summary: None,
+};
+
+static CHAT_OF_VERSION_2: Chat = Chat {
+    shell: |command| ("shell", json!({"command": command})),
+    read: |path| ("read", json!({"path": path})),
+    summary: Some(SummaryRequest {
+        words: "You MUST summarize the conversation",
+        frame: ("## Objective\n", ""),
+    }),
 };
 
 impl Driver for OpenCode {
@@ -45,6 +64,7 @@ impl Driver for OpenCode {
         let prefix = self.program.to_uppercase();
         command
             .arg("run")
+            .args(self.options)
             .env(format!("{prefix}_CONFIG_CONTENT"), config.to_string())
             .env(format!("{prefix}_DISABLE_AUTOUPDATE"), "1")
             .env(format!("{prefix}_DISABLE_MODELS_FETCH"), "1");
@@ -60,6 +80,11 @@ impl Driver for OpenCode {
     }
 
     fn api(&self) -> &dyn ModelApi {
-        &CHAT
+        self.chat
+    }
+
+    fn for_major(&self, major: u64) -> Option<&'static dyn Driver> {
+        let driver = self.version_2.filter(|_| major >= 2)?;
+        Some(driver)
     }
 }

@@ -32,6 +32,7 @@ pub static DIALECT: PluginDialect = PluginDialect {
     call,
     outcome,
     exit_code: |result| result["structuredContent"]["exit_code"].as_i64(),
+    other_major: None,
 };
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {

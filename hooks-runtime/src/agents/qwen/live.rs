@@ -11,7 +11,10 @@ pub struct Qwen;
 static CHAT: Chat = Chat {
     shell: |command| ("run_shell_command", json!({"command": command})),
     read: |path| ("read_file", json!({"file_path": path})),
-    summary: Some(SummaryRequest { words: "<state_snapshot>", answer_tag: "state_snapshot" }),
+    summary: Some(SummaryRequest {
+        words: "<state_snapshot>",
+        frame: ("<state_snapshot>", "</state_snapshot>"),
+    }),
 };
 
 impl Driver for Qwen {

@@ -1,0 +1,3 @@
+import { server } from "./opencode1.js";
+
+export default { id: "ghost-setup", server };
