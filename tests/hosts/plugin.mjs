@@ -31,6 +31,29 @@ async function asOpenCode() {
   };
 }
 
+async function asOpenCode2() {
+  const handlers = new Map();
+  const hook = async (name, handler) => void handlers.set(name, handler);
+  const session = {
+    hook,
+    get: async () => ({}),
+    context: async () => [],
+    synthetic: record("message"),
+    interrupt: record("interrupt"),
+  };
+  await plugin.setup({
+    location: { directory: process.cwd() },
+    session,
+    tool: { hook },
+    shell: { hook },
+    event: { subscribe: () => [] },
+  });
+  return async (name, payload) => {
+    await handlers.get(name)(payload);
+    return payload;
+  };
+}
+
 function asPi() {
   const handlers = new Map();
   plugin({ on: handlers.set.bind(handlers), sendMessage: record("message") });
@@ -46,7 +69,15 @@ function asPi() {
     });
 }
 
-const fire = plugin.server ? await asOpenCode() : asPi();
+function asClient() {
+  if (!plugin.server) return asPi();
+  const isVersion2 = steps.some(([name]) =>
+    ["execute.before", "context"].includes(name),
+  );
+  return isVersion2 ? asOpenCode2() : asOpenCode();
+}
+
+const fire = await asClient();
 for (const [name, payload] of steps) {
   effects = [];
   const line = { effects };

@@ -28,6 +28,7 @@ mod guards;
 mod harness;
 mod ledger;
 mod live;
+mod opencode_versions;
 mod plugins;
 mod proofs;
 mod report;
