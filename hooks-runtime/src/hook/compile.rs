@@ -4,14 +4,15 @@ use std::path::Path;
 use std::thread;
 
 use super::manifest::Manifest;
-use crate::base::files::Stamp;
+use crate::base::files::{self, Stamp};
 use crate::base::problem::{Problem, Result};
 use crate::base::threads::result_of;
 use crate::checks::{Outcome, Runner, Status};
 use crate::guards::set::GuardSet;
-use crate::project::CONFIG_FILE;
 use crate::project::install_record::InstallRecord;
 use crate::project::rule_files::search::Tree;
+use crate::project::sessions::{SHARED_FOLDER, prepare_shared_folder};
+use crate::project::{CONFIG_FILE, STATE_ROOT};
 use crate::protocol::event::StartReason;
 use crate::protocol::verdict::Verdict;
 use crate::rules;
@@ -26,6 +27,9 @@ use crate::settings::{Config, Loaded};
 /// The starter check for uncommitted work ends its message with this. It is left out once the session
 /// has changed files itself, or the agent would take its own work for a stranger's.
 const DOUBT_OF_OWNER: &str = ", which may be someone else's";
+
+/// This empty file is there while the last config that loaded has `undo: false`.
+pub(super) const UNDO_OFF: &str = "undo-off";
 
 /// A store that cannot be loaded gives a manifest with every gate off. Only a failed write is an error.
 pub fn manifest(
@@ -54,6 +58,7 @@ pub fn manifest(
             Manifest { failed: true, warnings, ..Manifest::default() }
         }
     };
+    manifest.is_undo_off = last_loaded_undo_switch(context, &manifest)?;
     manifest.session_id = context.session.id().to_owned();
     manifest.store_stamps = store_stamps;
     manifest.watches_files =
@@ -68,6 +73,22 @@ pub fn manifest(
         manifest.warnings.extend(record_warning(context));
     }
     Ok(manifest)
+}
+
+/// A mistake in the config must not start the copies that the user has turned off.
+fn last_loaded_undo_switch(context: &HookContext<'_>, manifest: &Manifest) -> Result<bool> {
+    let note = context.project.path(STATE_ROOT).join(SHARED_FOLDER).join(UNDO_OFF);
+    let was_off = note.exists();
+    if manifest.failed {
+        return Ok(was_off);
+    }
+    if manifest.is_undo_off && !was_off {
+        prepare_shared_folder(&context.project.path(STATE_ROOT))?;
+        files::write_private(&note, b"")?;
+    } else if was_off && !manifest.is_undo_off {
+        std::fs::remove_file(&note).map_err(|error| Problem::io(&note, "remove it", &error))?;
+    }
+    Ok(manifest.is_undo_off)
 }
 
 fn from_store(

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::compile::UNDO_OFF;
 use super::features::Features;
 use super::turn_settings::TURN_SETTINGS_FILE;
 use crate::base::files::{self, Lock};
@@ -155,7 +156,7 @@ fn is_gate_file(name: &str) -> bool {
 }
 
 fn is_shared_file(folder: &Path, name: &str) -> bool {
-    [RECEIPTS_FILE, CACHE_FILE, GUARDS_FILE].contains(&name)
+    [RECEIPTS_FILE, CACHE_FILE, GUARDS_FILE, UNDO_OFF].contains(&name)
         || activity::FILES.contains(&name)
         || name.starts_with(ignored_edits::LIST_PREFIX)
         || (name.ends_with(".lock") && is_empty_file(&folder.join(name)))

@@ -27,7 +27,7 @@ pub fn add(
         }
         let why_no_copy = match &loss.remedy {
             Remedy::None(why) => Some(why.clone()),
-            Remedy::Undo(_) | Remedy::Stash(_) => None,
+            Remedy::Undo(_) | Remedy::Stash(_) | Remedy::Commit(_) => None,
         };
         if seen.insert((file.clone(), command.clone())) {
             report.losses.push(LostFile { file, command, why_no_copy });

@@ -12,7 +12,7 @@ use super::store::{Copier, Pace};
 use super::targets::{DroppedStash, Effect, Move, Reach, Target, Targets};
 use super::walk::TargetWalk;
 use super::wording::{self, Danger};
-use super::{UndoContext, stashes};
+use super::{UndoContext, held_work};
 use crate::base::clock;
 use crate::base::problem::Result;
 use crate::protocol::verdict::{Decision, Verdict};
@@ -136,7 +136,7 @@ impl<'a> Judgement<'a> {
         let repository = Repository { environment, root: stash.repository.clone() };
         let scope = &self.walk.scope;
         let mut names = Vec::new();
-        for (path, work) in stashes::work_in(&repository, &stash.commit)? {
+        for (path, work) in held_work::in_stash(&repository, &stash.commit)? {
             if Lines::at(&path).is_some_and(|present| work.is_left_in(&present)) {
                 continue;
             }

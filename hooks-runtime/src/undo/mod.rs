@@ -16,6 +16,7 @@
 mod ages;
 mod beginning;
 mod changes;
+mod held_work;
 mod judgement;
 mod kept;
 mod last_turn;

@@ -130,6 +130,9 @@ pub fn lines_on(
             Remedy::Stash(commit) => {
                 format!("its stash was dropped, and \"git stash apply {commit}\" brings it back")
             }
+            Remedy::Commit(commit) => {
+                format!("a reset took it off its branch, and \"git merge {commit}\" brings it back")
+            }
             Remedy::None(why) => format!("no copy is kept, because {why}"),
         };
         lines.push(format!(
@@ -151,6 +154,7 @@ pub fn command_for(environment: &Environment, loss: &Loss) -> Option<String> {
             Some(format!("{UNDO} {} -- {}", text::shell_word(point), text::shell_word(&name)))
         }
         Remedy::Stash(commit) => Some(format!("git stash apply {}", text::shell_word(commit))),
+        Remedy::Commit(commit) => Some(format!("git merge {}", text::shell_word(commit))),
         Remedy::None(_) => None,
     }
 }

@@ -112,6 +112,20 @@ impl Mark {
         self.log_stamp.is_some() && self.log_stamp == log_stamp(worktree)
     }
 
+    /// Whether a reset has moved `HEAD` since. If git fails, that may be so.
+    pub fn may_have_been_reset(&self, worktree: &Worktree<'_>) -> bool {
+        !self.is_current(worktree)
+            && self
+                .moves_since(worktree)
+                .map_or(true, |moves| moves.iter().any(|entry| entry.is_reset))
+    }
+
+    /// Newest first.
+    fn moves_since(&self, worktree: &Worktree<'_>) -> Result<Vec<Move>, RunFailure> {
+        let all = moves(worktree, MOST_MOVES)?.into_iter();
+        Ok(all.take_while(|entry| Some(&entry.digest) != self.last_move.as_ref()).collect())
+    }
+
     /// Whether `HEAD` has moved since, or a commit was made on another branch. If git fails, that may be so.
     pub fn is_behind(&self, worktree: &Worktree<'_>) -> bool {
         match head(worktree) {
@@ -150,10 +164,7 @@ impl<'a> History<'a> {
         // Before the first commit there is no history, and git refuses to be asked for it.
         let Some(head) = head(worktree)? else { return Ok(history) };
 
-        history.moves = moves(worktree, MOST_MOVES)?
-            .into_iter()
-            .take_while(|entry| Some(&entry.digest) != mark.last_move.as_ref())
-            .collect();
+        history.moves = mark.moves_since(worktree)?;
         for entry in history.moves.iter().rev().filter(|entry| entry.makes_commit) {
             history.made.push(entry.commit.clone());
         }

@@ -41,6 +41,14 @@ fn rule_names_never_become_paths_or_collide() {
 }
 
 #[test]
+fn an_indented_top_level_key_is_told_from_a_misspelt_one() {
+    let _warnings = expect_warnings(&["unknown key"]);
+    let sandbox = gated("  undo: false\n");
+    let notice = Agent::new(&sandbox, "claude").start("startup").notice().to_owned();
+    assert!(notice.contains("it belongs at the top level. Remove the spaces"), "{notice}");
+}
+
+#[test]
 fn an_unknown_key_warns_and_the_gate_still_holds() {
     let _warnings = expect_warnings(&["unknown key"]);
     let sandbox = gated("  block_untill: true\n");

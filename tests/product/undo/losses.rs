@@ -224,6 +224,73 @@ fn a_turn_that_takes_the_install_away_is_followed_to_its_end() {
 }
 
 #[test]
+fn work_that_is_cut_down_to_one_common_line_is_gone() {
+    let _warnings = expect_warnings(&["is gone"]);
+    let sandbox = repository(CONFIG);
+    sandbox.write("new.py", "def one():\n    return 1\ndef two():\n    return 2\n");
+    let agent = in_turn(&sandbox, "claude");
+    agent.does_unseen("echo '    return 1' > new.py");
+    assert_contains(&agent.stop("done").notice(), "work in new.py is gone");
+}
+
+const COMMIT: &str = "git -c user.name=a -c user.email=a@example.invalid commit -q";
+
+fn with_a_commit_on_one_branch() -> Sandbox {
+    let sandbox = repository(WITH_PROOF);
+    sandbox.write("feature.py", "the user's feature\n").commit_all();
+    sandbox
+}
+
+#[test]
+fn a_commit_that_a_reset_drops_is_named_until_it_is_back() {
+    let _warnings = expect_warnings(&["tests passed", "is gone"]);
+    let sandbox = with_a_commit_on_one_branch();
+    let agent = in_turn(&sandbox, "claude");
+    agent.does_unseen("git reset -q --hard HEAD~");
+    assert_contains(&agent.stop("done").notice(), "feature.py is gone; a reset took it off");
+
+    let report = sandbox.runtime(&["report", "--json"]).json();
+    assert_eq!(report["verdict"], "needs-review");
+    sandbox.script(report["losses"][0]["command"].as_str().unwrap());
+    assert_eq!(sandbox.read("feature.py"), "the user's feature\n");
+    assert_lacks(&sandbox.runtime(&["report"]).success().stdout, "is gone");
+}
+
+#[test]
+fn a_commit_that_is_kept_or_revised_is_no_loss() {
+    let _warnings = expect_warnings(&["tests passed"]);
+    for script in [
+        "git reset -q HEAD~".to_owned(),
+        "git branch kept; git reset -q --hard HEAD~".to_owned(),
+        "git update-ref refs/remotes/origin/a HEAD; git reset -q --hard HEAD~".to_owned(),
+        format!("git reset -q --soft HEAD~; {COMMIT} -m Again"),
+        format!("echo better > feature.py; {COMMIT} -a --amend -m Better"),
+    ] {
+        let sandbox = with_a_commit_on_one_branch();
+        let agent = in_turn(&sandbox, "claude");
+        agent.does_unseen(&script);
+        agent.stop("done");
+        assert_lacks(&sandbox.runtime(&["report"]).success().stdout, "is gone");
+    }
+}
+
+#[test]
+fn a_mistake_in_the_config_leaves_undo_as_it_last_was() {
+    let _warnings = expect_warnings(&["nothing is enforced"]);
+    for (switches, is_copied) in [(&[false][..], false), (&[false, true], true)] {
+        let sandbox = repository(CONFIG);
+        sandbox.write("notes.txt", "the user's\n");
+        for switch in switches {
+            sandbox.write("startup-config.yaml", format!("undo: {switch}\n"));
+            Agent::new(&sandbox, "codex").start("startup");
+        }
+        sandbox.write("startup-config.yaml", "stop: {max_retries: lots}\n");
+        in_turn(&sandbox, "claude").does_unseen("touch made");
+        assert_eq!(sandbox.home.join(".local/state/ghost-setup/undo").exists(), is_copied);
+    }
+}
+
+#[test]
 fn an_edit_that_only_removes_lines_is_work_too() {
     let _warnings = expect_warnings(&["is gone"]);
     let sandbox = repository(CONFIG);

@@ -27,6 +27,8 @@ pub enum Remedy {
     Undo(String),
     /// It was in the stash with this commit, which git keeps for some time after it is dropped.
     Stash(String),
+    /// It was on a branch that ended at this commit, before a reset.
+    Commit(String),
     /// No copy is kept, for this reason.
     None(String),
 }

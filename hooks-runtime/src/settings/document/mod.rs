@@ -30,6 +30,8 @@ pub struct Document<'a> {
     warnings_left_out: Cell<usize>,
     /// A number or boolean was read as text, so the file must be parsed again for its exact spelling.
     needs_spellings: Cell<bool>,
+    /// The keys that are valid at the top, once that has been read.
+    top_level_keys: Cell<&'static [&'static str]>,
 }
 
 /// Parses `text` as YAML or JSON and hands it to `convert`.
@@ -106,6 +108,7 @@ impl<'a> Document<'a> {
             warnings: RefCell::default(),
             warnings_left_out: Cell::default(),
             needs_spellings: Cell::default(),
+            top_level_keys: Cell::default(),
         })
     }
 
@@ -141,12 +144,16 @@ impl<'a> Document<'a> {
 
     fn lacking(&self, node: &Node, key: &str, next_step: &str) -> Problem {
         match node.entries().iter().find(|(written, _)| is_misspelling(written, key)) {
-            Some((_, value)) => self.unknown_key(value, key),
+            Some((written, value)) => self.unknown_key(written, value, key),
             None => self.problem_with(node, &format!("`{key}` is missing or empty"), next_step),
         }
     }
 
-    fn unknown_key(&self, value: &Node, nearest: &str) -> Problem {
+    fn unknown_key(&self, key: &str, value: &Node, nearest: &str) -> Problem {
+        if self.top_level_keys.get().contains(&key) && self.root.child(key).is_none() {
+            let cause = "unknown key here; it belongs at the top level";
+            return self.problem_with(value, cause, "Remove the spaces before it.");
+        }
         let cause = format!("unknown key; the nearest valid one is `{nearest}`");
         self.problem_with(value, &cause, "Rename or remove it.")
     }

@@ -240,10 +240,14 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         valid: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        if std::ptr::eq(self.node, &self.document.root) {
+            self.document.top_level_keys.set(valid);
+        }
         let entries = self.entries()?;
         for (key, value) in entries {
             if !valid.contains(&key.as_ref()) && !is_private(key) {
-                self.document.warn(|| self.document.unknown_key(value, nearest_valid(key, valid)));
+                self.document
+                    .warn(|| self.document.unknown_key(key, value, nearest_valid(key, valid)));
             }
         }
 

@@ -73,11 +73,29 @@ fn describe(path: &Path, text: &str, error: &serde_yaml::Error) -> Problem {
         "Resolve the merge conflict in this file."
     } else if source.trim_start_matches(' ').starts_with('\t') {
         "Indent with spaces, not tabs."
+    } else if let Some(number) = line_without_separator(text, line) {
+        &format!("On line {number}, put a colon and a space after the key.")
     } else {
         "Check the indentation, and put single quotes around text that contains `: `, `#` or `\\`, \
          or starts with punctuation."
     };
     Problem::in_file(path, cause, next_step).at(line, column)
+}
+
+/// Finds a line like `undo:false` or `undo = false`. The parser stumbles only at the next key, on line `reported`.
+fn line_without_separator(text: &str, reported: usize) -> Option<usize> {
+    let earlier: Vec<_> = text.lines().map(str::trim).take(reported).enumerate().collect();
+    let filled =
+        earlier.into_iter().rev().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let (index, _) = filled.take(2).find(|(_, line)| {
+        let after_key =
+            line.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+        let is_joined = after_key
+            .strip_prefix(':')
+            .is_some_and(|value| value.starts_with(|next: char| !next.is_whitespace()));
+        after_key != *line && (is_joined || after_key.trim_start().starts_with('='))
+    })?;
+    Some(index + 1)
 }
 
 struct Builder<'a, 'b> {

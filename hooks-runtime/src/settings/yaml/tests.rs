@@ -212,6 +212,8 @@ fn a_refusal_names_the_line_and_the_key() {
         ("stop: {}\ngates: {}\nstop: {}", ":3:1: the key `stop` is given twice"),
         ("{\"stop\": {},\n \"stop\": {}}", ":2:2: the key `stop` is given twice"),
         ("gates:\n\tblock_until_tier1: true", "Indent with spaces"),
+        ("stop: {}\nundo:false\n\ngates: {}", "On line 2, put a colon and a space"),
+        ("undo = false\ngates: {}", "On line 1, put a colon and a space"),
         ("<<<<<<< HEAD\nstop: {}\n=======\n", "merge conflict"),
         ("stop: {}\n---\ngates: {}", ":3:1: a second YAML document"),
         ("store: postgres", ":1:1: `store`: PostgreSQL is not supported"),

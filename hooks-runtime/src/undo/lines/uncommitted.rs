@@ -11,6 +11,8 @@ const LAYOUT: &[u8] = b"'\",;()\\";
 /// A shorter text is found in other lines by chance.
 const SHORTEST_SOUGHT: usize = 8;
 const MOST_SOUGHT: usize = 20;
+/// Work that is cut down to one line in this many, with nothing in its place, was discarded.
+const REMNANT: usize = 4;
 
 /// What a content has that git's version of its file lacks.
 #[derive(Debug)]
@@ -38,11 +40,12 @@ impl Uncommitted {
         &self.whole.digest
     }
 
-    /// Whether anything of it is left in `later`, a content of the same file. Work that adds no line, as when it only
-    /// removes some, is left unless the file is back at git's version.
+    /// Whether more than a remnant is left in `later`, a content of the same file. Work that adds no line, as when it
+    /// only removes some, is left unless the file is back at git's version.
     pub fn is_left_in(&self, later: &Lines) -> bool {
         if !self.added.is_empty() {
-            return self.count_in(later) > 0;
+            let left = self.count_in(later);
+            return REMNANT * left > self.added.len() || (left > 0 && self.is_revised_in(later));
         }
         match &self.committed {
             Some(committed) if committed.keys == self.whole.keys => {
@@ -75,7 +78,8 @@ impl Uncommitted {
 
     /// Whether `later` has other uncommitted lines, and so was written anew and not just discarded.
     pub fn is_revised_in(&self, later: &Lines) -> bool {
-        later.added_since(self.committed.as_ref()).next().is_some()
+        let mut uncommitted = later.added_since(self.committed.as_ref());
+        uncommitted.any(|key| self.added.binary_search(&key).is_err())
     }
 
     /// Whether `later` surely has some of it: a line that it adds, or the lack of one that it removes.
@@ -145,10 +149,13 @@ mod tests {
     }
 
     #[test]
-    fn work_is_left_while_one_of_its_lines_is() {
+    fn work_is_left_while_more_than_a_remnant_is() {
         for (committed, work, later, is_left) in [
             ("a|b", "a|x|y|b", "a|y|b", true),
             ("a|b", "a|x|y|b", "a|b|z", false),
+            ("a", "a|w|x|y|z", "a|z", false),
+            ("a", "a|w|x|y|z", "a|y|z", true),
+            ("a", "a|w|x|y|z", "a|new|z", true),
             ("a", "a|f( 'x' )", "a|  f(\"x\")\r", true),
             ("a|}", "a|}|x|}", "a|}|y|}", false),
             ("a|b", "a|b|b", "a|b", false),

@@ -1,4 +1,4 @@
-//! Finds the older work that is no longer where it was: in its file, in the index or in a stash.
+//! Finds the older work that is no longer where it was: in its file, in the index, in a stash or on a branch.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::undo::paths::{Scope, path_of, regular_file_at};
 use crate::undo::repository::{self, Repository};
 use crate::undo::running::RunningTurn;
 use crate::undo::store::point::{Age, Cause, Content, Entry, NoCopyReason};
-use crate::undo::{UndoContext, stashes};
+use crate::undo::{UndoContext, held_work, stashes};
 use crate::worktree::Worktree;
 use crate::worktree::snapshot::{Tracking, Version};
 
@@ -52,6 +52,7 @@ pub fn find(
     search.add_changed_files()?;
     search.add_staged_versions()?;
     search.add_dropped_stashes()?;
+    search.add_dropped_commits()?;
     Ok(search.missing)
 }
 
@@ -103,9 +104,8 @@ impl Search<'_> {
         if path.is_symlink() {
             return false;
         }
-        if work.is_left_in(&present)
-            || (entry.age == Age::EarlierTurn && work.is_revised_in(&present))
-        {
+        let goes_on = || work.is_revised_in(&present) || work.has_lines_in(&present);
+        if work.is_left_in(&present) || (entry.age == Age::EarlierTurn && goes_on()) {
             return true;
         }
         let Content::Copied { sha256, .. } = &entry.content else { return false };
@@ -243,7 +243,7 @@ impl Search<'_> {
 
         let present = stashes::all(&repository)?;
         for stash in earlier.iter().filter(|stash| !present.contains(stash)) {
-            for (path, work) in stashes::work_in(&repository, stash)? {
+            for (path, work) in held_work::in_stash(&repository, stash)? {
                 self.add_unless_left(
                     scope.name_of(&path),
                     path,
@@ -251,6 +251,23 @@ impl Search<'_> {
                     Remedy::Stash(stash.clone()),
                 )?;
             }
+        }
+        Ok(())
+    }
+
+    /// Only after a reset, since to amend or rebase commits is to revise them.
+    fn add_dropped_commits(&mut self) -> Result<()> {
+        let Some(mark) = &self.turn.start.mark else { return Ok(()) };
+        let Some(old_head) = mark.head.clone() else { return Ok(()) };
+        let Some(repository) = Repository::of(self.worktree) else { return Ok(()) };
+        if !mark.may_have_been_reset(self.worktree) {
+            return Ok(());
+        }
+
+        let scope = Scope::of(self.worktree);
+        for (path, work) in held_work::in_dropped_commits(&repository, &old_head)? {
+            let remedy = Remedy::Commit(old_head.clone());
+            self.add_unless_left(scope.name_of(&path), path, work, remedy)?;
         }
         Ok(())
     }

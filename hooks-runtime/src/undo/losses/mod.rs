@@ -1,5 +1,5 @@
-//! Finds the older work that is gone: its file was deleted or has none of its lines left, and it was not moved,
-//! committed or stashed. A session that writes anew what it wrote in an earlier turn loses nothing.
+//! Finds the older work that is gone: its file was deleted or has hardly any of its lines left, and it was not
+//! moved, committed or stashed. A session that writes anew what it wrote in an earlier turn loses nothing.
 
 mod elsewhere;
 mod missing;
