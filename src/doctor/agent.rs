@@ -13,11 +13,16 @@ use ghost_runtime::session;
 use super::install::{Examined, Install, WiredAgent};
 use super::report::{Check, Finding, RUN_FIX, Status, any_failed};
 use super::{entries, live, plugin, replay};
-use crate::install::client_version::{self, Support};
+use crate::install::client_version::Support;
 use crate::install::subfolders;
 use crate::wiring::{self, Entry};
 
-pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<Finding> {
+pub fn examine(
+    install: &Install,
+    agent: &'static Agent,
+    support: Support,
+    is_live: bool,
+) -> Vec<Finding> {
     let (Some(wiring), Some(health)) = (&agent.setup.wiring, agent.health) else {
         let message = format!(
             "{} has no hooks: it gets the rules as advice, and nothing enforces them",
@@ -36,7 +41,7 @@ pub fn examine(install: &Install, agent: &'static Agent, is_live: bool) -> Vec<F
         Wiring::Entries(entries) => entries::examine(&wired, entries),
         Wiring::Plugin(_) => plugin::examine(&wired),
     };
-    let obstacles = [wired.obstacles(&site), wired.version()].concat();
+    let obstacles = [wired.obstacles(&site), wired.version(support)].concat();
     let is_inert = !is_loadable || any_failed(&obstacles);
     findings.extend(obstacles);
 
@@ -85,18 +90,15 @@ impl WiredAgent<'_> {
         findings
     }
 
-    fn version(&self) -> Vec<Finding> {
+    fn version(&self, support: Support) -> Vec<Finding> {
         let mut check = self.check("version");
-        if !self.install.is_personal() {
-            return check.faults();
-        }
-        match client_version::support(self.agent, self.install.environment) {
+        match support {
             Support::NotInQuestion => {}
-            Support::Supported(version) => {
-                return check.or_ok(format!("{} {version} is supported", self.agent.title));
+            Support::Supported { version, tested } => {
+                return check.or_ok(format!("{} {version}; we tested {tested}", self.agent.title));
             }
+            Support::InDoubt(problem) => check.problem(Status::Warn, problem),
             Support::Unsupported(problem) => check.problem(Status::Fail, problem),
-            Support::Unknown(problem) => check.problem(Status::Warn, problem),
         }
         check.faults()
     }

@@ -8,6 +8,7 @@ use ghost_runtime::project::install_record::InstallRecord;
 use super::install::Install;
 use super::report::{Check, Finding, RUN_FIX, Status};
 use super::{agent, conflicts, contents, live, moves, runtime, state};
+use crate::install::client_version::{self, Support};
 use crate::plan::Plan;
 use crate::takeover::Harness;
 use crate::{install, takeover};
@@ -24,9 +25,13 @@ impl Install<'_> {
         findings.extend(self.files());
         findings.extend(self.leftovers());
 
+        // The clients on a CI machine say nothing about the team's.
+        let asked = if self.is_personal() { self.agents.as_slice() } else { &[] };
+        let mut answers = client_version::support_of_each(asked, self.environment);
         for agent in agents::ALL {
             if self.agents.iter().any(|chosen| chosen.id == agent.id) {
-                findings.extend(agent::examine(self, agent, is_live));
+                let support = answers.remove(agent.id).unwrap_or(Support::NotInQuestion);
+                findings.extend(agent::examine(self, agent, support, is_live));
             } else if is_live {
                 findings.extend(live::note_unwired(agent, self.environment));
             }

@@ -1,88 +1,142 @@
-//! Asks a client for its version, where one that we do not support goes by the same command.
+//! Asks a client for its version, and compares it with the releases that we know.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
 
+use ghost_runtime::agents::common::versions::{Fault, Query, Versions};
 use ghost_runtime::agents::{Agent, live};
 use ghost_runtime::base::environment::Environment;
 use ghost_runtime::base::problem::Problem;
-use ghost_runtime::base::{limits, process};
+use ghost_runtime::base::{limits, process, threads};
 use semver::Version;
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 
 pub enum Support {
-    /// The agent has no such limit, or its client is not on `PATH`.
+    /// There is no client to ask, or it names no version and none would be refused.
     NotInQuestion,
-    Supported(Version),
+    /// Nothing is known against it.
+    Supported {
+        version: Version,
+        tested: String,
+    },
+    /// It may be gated only in part, or not at all.
+    InDoubt(Problem),
     Unsupported(Problem),
-    Unknown(Problem),
+}
+
+/// The answers by agent id. A client can take seconds to start, so all are asked at once.
+pub fn support_of_each(
+    agents: &[&Agent],
+    environment: &Environment,
+) -> BTreeMap<&'static str, Support> {
+    thread::scope(|scope| {
+        let mut questions = Vec::new();
+        for agent in agents {
+            questions.push(scope.spawn(move || (agent.id, support(agent, environment))));
+        }
+        questions.into_iter().map(threads::result_of).collect()
+    })
+}
+
+pub fn has_unsupported_releases(agent: &Agent) -> bool {
+    agent.versions.is_some_and(|versions| !versions.unsupported.is_empty())
 }
 
 pub fn support(agent: &Agent, environment: &Environment) -> Support {
-    let Some(limit) = agent.health.and_then(|health| health.version_limit()) else {
+    let Some(versions @ Versions { query: Some(query), .. }) = agent.versions else {
         return Support::NotInQuestion;
     };
-    let Some(program) = environment.find_program(limit.program) else {
+    let Some(program) = environment.find_program(query.command) else {
         return Support::NotInQuestion;
     };
     let title = agent.title;
-    match version_of(&program, environment) {
-        Some(version) if version.major < limit.first_unsupported => Support::Supported(version),
-        Some(version) => Support::Unsupported(Problem::in_file(
-            &program,
-            format!(
-                "this is {title} {version}, which is not supported: it loads none of our hooks, so nothing is enforced"
-            ),
-            format!("{} Or leave `{}` out of `--platform`.", limit.remedy, agent.id),
-        )),
-        None => Support::Unknown(Problem::in_file(
-            &program,
-            format!(
-                "`--version` names no release, and from version {} on {title} loads none of our hooks",
-                limit.first_unsupported
-            ),
-            "Check which version you have.",
-        )),
+    let Some(version) = version_of(&program, query, environment) else {
+        if !has_unsupported_releases(agent) {
+            return Support::NotInQuestion;
+        }
+        let cause =
+            format!("`{}` names no release, and some of {title} are not supported", query.option);
+        let next_step = format!("Check which version you have. We tested {}.", tested(versions));
+        return Support::InDoubt(Problem::in_file(&program, cause, next_step));
+    };
+
+    if let Some(fault) = fault_of(&version, versions.unsupported) {
+        let cause = format!("this is {title} {version}, which {}", fault.cause);
+        let next_step = format!("{} Or leave `{}` out of `--platform`.", fault.remedy, agent.id);
+        return Support::Unsupported(Problem::in_file(&program, cause, next_step));
     }
+    if let Some(fault) = fault_of(&version, versions.limited) {
+        let cause = format!("this is {title} {version}, which {}", fault.cause);
+        return Support::InDoubt(Problem::in_file(&program, cause, fault.remedy));
+    }
+    if versions.passed.iter().all(|passed| passed.major < version.major) {
+        let cause = format!(
+            "this is {title} {version}, a newer major version than we tested ({})",
+            tested(versions)
+        );
+        let next_step =
+            "Try its gate with `ghost-setup doctor --live`, and look for a newer ghost-setup.";
+        return Support::InDoubt(Problem::in_file(&program, cause, next_step));
+    }
+    Support::Supported { version, tested: tested(versions) }
 }
 
-/// Even this question makes a client write to its home folder, so it first gets a throwaway one. A
-/// version manager's shim works only with the real one.
-fn version_of(program: &Path, environment: &Environment) -> Option<Version> {
-    if let Ok(home) = tempfile::Builder::new().prefix("ghost-doctor-").tempdir() {
-        let mut command = live::bare_command(program, environment, home.path());
-        command.current_dir(home.path());
-        for variable in ["TMPDIR", "TEMP", "TMP"] {
-            command.env(variable, home.path());
-        }
-        if let Some(version) = ask(command) {
-            return Some(version);
-        }
-    }
-    let mut command = Command::new(program);
-    command.env_clear().envs(environment.variables.iter().cloned());
-    ask(command)
+/// The releases that passed, as a phrase.
+fn tested(versions: &Versions) -> String {
+    let passed: Vec<_> = versions.passed.iter().map(Version::to_string).collect();
+    passed.join(" and ")
 }
 
-fn ask(mut command: Command) -> Option<Version> {
-    command.arg("--version");
-    let finished = process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES).ok()?;
-    if finished.exit_code != Some(0) {
+/// A preview counts as the release that it leads to.
+fn fault_of<'a>(version: &Version, faults: &'a [Fault]) -> Option<&'a Fault> {
+    let release = Version::new(version.major, version.minor, version.patch);
+    faults.iter().find(|fault| fault.releases.contains(&release))
+}
+
+/// Even this question makes a client write to its home folder, so it first gets a throwaway one. Only
+/// a program that fails there gets the real one, which a version manager's shim needs.
+fn version_of(program: &Path, query: &Query, environment: &Environment) -> Option<Version> {
+    let home = tempfile::Builder::new().prefix("ghost-doctor-").tempdir().ok()?;
+    let mut command = live::bare_command(program, environment, home.path());
+    command.current_dir(home.path());
+    for variable in ["TMPDIR", "TEMP", "TMP", "APPDATA", "LOCALAPPDATA"] {
+        command.env(variable, home.path());
+    }
+    let mut answer = ask(command, query)?;
+
+    if answer.exit_code != Some(0) {
+        let mut command = Command::new(program);
+        command.env_clear().envs(environment.variables.iter().cloned());
+        answer = ask(command, query)?;
+    }
+    if answer.exit_code != Some(0) {
         return None;
     }
-    version_in(&finished.stdout)
+    version_in(&answer.stdout, query.label)
 }
 
-/// It reads `1.19.5` and `opencode v2.2.5`, after any lines that a shim has printed. A development
+fn ask(mut command: Command, query: &Query) -> Option<process::Finished> {
+    command.arg(query.option).envs(query.variables.iter().copied());
+    process::run(command, ANSWER_TIME, limits::COMMAND_OUTPUT_BYTES).ok()
+}
+
+/// It reads `1.19.6` and `opencode v2.2.5`, after any lines that a shim has printed. A development
 /// build calls itself 0.0.0, whichever version it is of.
-fn version_in(output: &str) -> Option<Version> {
+fn version_in(output: &str, label: Option<&str>) -> Option<Version> {
     let plain = console::strip_ansi_codes(output);
     plain
         .lines()
         .rev()
+        .filter(|line| is_clients_own(line, label))
         .flat_map(str::split_whitespace)
         .filter_map(|word| Version::parse(word.trim_start_matches('v')).ok())
         .find(|version| (version.major, version.minor, version.patch) != (0, 0, 0))
+}
+
+fn is_clients_own(line: &str, label: Option<&str>) -> bool {
+    line.split_whitespace().count() == 1 || label.is_some_and(|label| line.contains(label))
 }

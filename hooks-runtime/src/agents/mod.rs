@@ -6,8 +6,8 @@
 //!    failing hook and a missing program.
 //! 2. Add a folder here. It says how to wire the client (`setup.rs`), how to speak to it (`dialect.rs`), which rules it
 //!    loads itself (`rules.rs`), what turns its hooks off (`health.rs`), and how to run it (`live.rs`).
-//! 3. Give each payload its exact reply in `tests/product/hooks/captured.rs`. Pin the client in `.ci/tools`, and name it
-//!    in `tests/product/real_clients/mod.rs`, `.ci/run` and `.ci/choose`.
+//! 3. Give each payload its exact reply in `tests/product/hooks/captured.rs`. Pin the client in `.ci/tools` and in its
+//!    `versions.rs`, and name it in `tests/product/real_clients/mod.rs`, `.ci/run` and `.ci/choose`.
 
 pub mod common;
 pub mod live;
@@ -30,6 +30,7 @@ mod windsurf;
 use common::dialect::Dialect;
 use common::health::Health;
 use common::setup::Setup;
+use common::versions::Versions;
 use live::Driver;
 
 use crate::base::environment::Environment;
@@ -66,6 +67,8 @@ pub struct Agent {
     /// `None` for an agent without hooks, which gets advice and no enforcement.
     pub dialect: Option<&'static dyn Dialect>,
     pub setup: &'static Setup,
+    /// `None` for an agent of which no client was tried.
+    pub versions: Option<&'static Versions>,
     /// `None` for an agent without hooks.
     pub health: Option<&'static dyn Health>,
     /// `None` for an agent that we cannot run headless.

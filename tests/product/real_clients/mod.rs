@@ -36,3 +36,4 @@ mod rules;
 mod stop;
 mod subfolders;
 mod undo;
+mod versions;

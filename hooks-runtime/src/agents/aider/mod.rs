@@ -9,6 +9,7 @@ pub static AGENT: Agent = Agent {
     title: "Aider",
     dialect: None,
     setup: &setup::SETUP,
+    versions: None,
     health: None,
     driver: None,
 };

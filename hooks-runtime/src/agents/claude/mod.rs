@@ -8,6 +8,7 @@ mod rewind;
 mod rules;
 mod setup;
 mod switches;
+mod versions;
 
 use super::Agent;
 
@@ -16,6 +17,7 @@ pub static AGENT: Agent = Agent {
     title: "Claude Code",
     dialect: Some(&dialect::Claude),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Claude),
     driver: Some(&live::Claude),
 };

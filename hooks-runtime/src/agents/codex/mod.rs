@@ -6,6 +6,7 @@ mod live;
 mod rules;
 mod setup;
 mod trust;
+mod versions;
 
 use super::Agent;
 
@@ -14,6 +15,7 @@ pub static AGENT: Agent = Agent {
     title: "Codex CLI",
     dialect: Some(&dialect::Codex),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Codex),
     driver: Some(&live::Codex),
 };

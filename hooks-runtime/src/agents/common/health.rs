@@ -22,11 +22,6 @@ pub trait Health: Sync {
         Vec::new()
     }
 
-    /// For a client of which a version that we do not support goes by the same command.
-    fn version_limit(&self) -> Option<&VersionLimit> {
-        None
-    }
-
     /// The other files whose hooks the agent runs in this project.
     fn other_hook_files(&self, _site: &Site) -> Vec<PathBuf> {
         Vec::new()
@@ -58,15 +53,6 @@ pub trait Health: Sync {
         }
         output["permissionDecisionReason"].as_str()
     }
-}
-
-/// From one major version on, a client loads none of our wiring.
-pub struct VersionLimit {
-    /// The client's command, which answers `--version`.
-    pub program: &'static str,
-    pub first_unsupported: u64,
-    /// How to get a version that we support.
-    pub remedy: &'static str,
 }
 
 pub struct Guest {

@@ -9,3 +9,4 @@ pub(super) mod payload;
 pub(super) mod plugin;
 pub mod setup;
 pub(super) mod shape;
+pub mod versions;

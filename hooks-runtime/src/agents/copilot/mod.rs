@@ -6,6 +6,7 @@ mod live;
 mod rules;
 mod setup;
 mod transcript;
+mod versions;
 mod vscode;
 
 use super::Agent;
@@ -15,6 +16,7 @@ pub static AGENT: Agent = Agent {
     title: "Copilot CLI",
     dialect: Some(&dialect::Copilot),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Copilot),
     driver: Some(&live::Copilot),
 };

@@ -4,6 +4,7 @@ mod dialect;
 mod health;
 mod rules;
 mod setup;
+mod versions;
 
 use super::Agent;
 
@@ -12,6 +13,7 @@ pub static AGENT: Agent = Agent {
     title: "Cursor",
     dialect: Some(&dialect::Cursor),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Cursor),
     driver: None,
 };

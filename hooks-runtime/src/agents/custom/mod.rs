@@ -11,6 +11,7 @@ pub static AGENT: Agent = Agent {
     title: "Your own agent",
     dialect: Some(&dialect::Custom),
     setup: &setup::SETUP,
+    versions: None,
     health: Some(&health::Custom),
     driver: None,
 };

@@ -1,6 +1,7 @@
 //! Kilo CLI. It is a fork of OpenCode, so only its differences are here.
 
 mod setup;
+mod versions;
 
 use super::Agent;
 use super::common::plugin::PluginDialect;
@@ -17,10 +18,8 @@ pub static AGENT: Agent = Agent {
         ..dialect::DIALECT
     }),
     setup: &setup::SETUP,
-    health: Some(&health::OpenCode {
-        switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"],
-        version_limit: None,
-    }),
+    versions: Some(&versions::VERSIONS),
+    health: Some(&health::OpenCode { switches: &["KILO_PURE", "KILO_DISABLE_PROJECT_CONFIG"] }),
     driver: Some(&live::OpenCode {
         program: "kilo",
         variables: &[("KILO_NO_DAEMON", "1"), ("KILO_TELEMETRY_LEVEL", "off")],

@@ -3,32 +3,21 @@
 use serde_json::{Value, json};
 
 use crate::agents::common::health::{
-    Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step, VersionLimit,
+    Health, Obstacle, Sample, SampleRead, SampleSession, Site, Step,
 };
 use crate::agents::common::plugin;
 
-pub static HEALTH: OpenCode = OpenCode {
-    switches: &["OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"],
-    version_limit: Some(VersionLimit {
-        program: "opencode",
-        first_unsupported: 2,
-        remedy: "Put version 1, the npm package `opencode-ai`, first on PATH.",
-    }),
-};
+pub static HEALTH: OpenCode =
+    OpenCode { switches: &["OPENCODE_PURE", "OPENCODE_DISABLE_PROJECT_CONFIG"] };
 
 pub struct OpenCode {
     /// The environment variables with which it loads none of a project's plugins.
     pub switches: &'static [&'static str],
-    pub version_limit: Option<VersionLimit>,
 }
 
 impl Health for OpenCode {
     fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         site.switched_off_by(self.switches)
-    }
-
-    fn version_limit(&self) -> Option<&VersionLimit> {
-        self.version_limit.as_ref()
     }
 
     fn sample(&self, step: Step, sample: &SampleSession) -> Sample {

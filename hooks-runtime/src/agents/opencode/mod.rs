@@ -5,6 +5,7 @@ pub(super) mod health;
 pub(super) mod live;
 pub(super) mod rules;
 mod setup;
+mod versions;
 
 use super::Agent;
 
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     title: "OpenCode",
     dialect: Some(&dialect::DIALECT),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::HEALTH),
     driver: Some(&live::DRIVER),
 };

@@ -5,6 +5,7 @@ mod health;
 mod live;
 mod rules;
 mod setup;
+mod versions;
 
 use super::Agent;
 
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     title: "Pi",
     dialect: Some(&dialect::DIALECT),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Pi),
     driver: Some(&live::Pi),
 };

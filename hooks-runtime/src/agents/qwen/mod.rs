@@ -5,6 +5,7 @@ mod health;
 mod live;
 mod rules;
 mod setup;
+mod versions;
 
 use super::Agent;
 
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     title: "Qwen Code",
     dialect: Some(&dialect::Qwen),
     setup: &setup::SETUP,
+    versions: Some(&versions::VERSIONS),
     health: Some(&health::Qwen),
     driver: Some(&live::Qwen),
 };
