@@ -169,7 +169,7 @@ impl Draft<'_> {
             sessions.iter().flat_map(|session| Ledger::of(session).own_files()).collect();
         let kept = own_files
             .iter()
-            .filter(|path| of_ledgers.contains(*path) && !is_empty(path))
+            .filter(|path| of_ledgers.contains(*path) && !files::is_empty_file(path))
             .cloned()
             .collect();
 
@@ -241,8 +241,4 @@ impl Draft<'_> {
 
 fn is_behind_link(folder: &Path) -> bool {
     folder.is_dir() && files::canonical(folder) != folder
-}
-
-fn is_empty(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.len() == 0)
 }

@@ -96,7 +96,7 @@ pub fn files_written_below(root: &Path) -> Vec<PathBuf> {
         let folder = root.join(&platform);
         found.extend(files::named_in(&folder, |name| match name {
             POINTER_FILE => is_pointer_ours,
-            LAST_CALL | LAST_SWEEP => is_empty_file(&folder.join(name)),
+            LAST_CALL | LAST_SWEEP => files::is_empty_file(&folder.join(name)),
             _ => false,
         }));
     }
@@ -108,10 +108,10 @@ pub fn files_written_below(root: &Path) -> Vec<PathBuf> {
 
 /// Each pair of keys is one that the state or the manifest has had in some release.
 fn has_gate_state(session: &Session) -> bool {
-    let has_only_locks = is_empty_file(&session.path(LOCK))
+    let has_only_locks = files::is_empty_file(&session.path(LOCK))
         && [Job::Start.lock_file(), TOLD_OF_NO_INSTALL]
             .iter()
-            .any(|name| is_empty_file(&session.path(name)));
+            .any(|name| files::is_empty_file(&session.path(name)));
     // A session that was killed during its first start, or that never had one, has no more than its locks.
     has_only_locks
         || has_keys(session, SENTINEL, &[["state", "features"], ["context", "awaits_start"]])
@@ -159,7 +159,7 @@ fn is_shared_file(folder: &Path, name: &str) -> bool {
     [RECEIPTS_FILE, CACHE_FILE, GUARDS_FILE, UNDO_OFF].contains(&name)
         || activity::FILES.contains(&name)
         || name.starts_with(ignored_edits::LIST_PREFIX)
-        || (name.ends_with(".lock") && is_empty_file(&folder.join(name)))
+        || (name.ends_with(".lock") && files::is_empty_file(&folder.join(name)))
         || files::is_temporary(name)
 }
 
@@ -172,14 +172,10 @@ fn is_root_file(root: &Path, name: &str) -> bool {
         ".gitignore" => {
             matches!(files::read_text(&path), Ok(Some(text)) if text == IGNORE_EVERYTHING)
         }
-        _ => name.starts_with(".ghost-") && is_empty_file(&path),
+        _ => name.starts_with(".ghost-") && files::is_empty_file(&path),
     }
 }
 
 fn is_digest(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn is_empty_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.len() == 0)
 }

@@ -62,6 +62,16 @@ pub fn is_empty_folder(path: &Path) -> bool {
     fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
 }
 
+pub fn is_empty_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.len() == 0)
+}
+
+/// The room that a file of this size takes on a usual disk.
+pub fn room_for(size: u64) -> u64 {
+    const BLOCK_BYTES: u64 = 4096;
+    size.next_multiple_of(BLOCK_BYTES)
+}
+
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     open_regular(path, File::options().read(true))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::{LOCK, OBJECTS, RUNNING, Store, TURNS, write};
-use crate::base::files::{self, Lock};
+use crate::base::files::{self, Lock, room_for};
 use crate::base::limits::{self, MB};
 use crate::base::problem::Result;
 use crate::session::folders_in;
@@ -26,7 +26,6 @@ const SIZE: &str = "size";
 const LAST_CLEARING: &str = "last-clearing";
 const DIGEST_KEY: &[u8] = br#""sha256":""#;
 const DIGEST_LENGTH: usize = 64;
-const BLOCK_BYTES: u64 = 4096;
 
 pub struct Usage {
     pub bytes: u64,
@@ -39,11 +38,6 @@ struct TurnFolder {
     /// The time of the turn's last point or stop.
     changed_at: Option<SystemTime>,
     path: PathBuf,
-}
-
-/// The room that a file of this size takes.
-pub fn room_for(size: u64) -> u64 {
-    size.next_multiple_of(BLOCK_BYTES)
 }
 
 impl Store {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::base::files::Walk;
+use crate::base::files::{Walk, room_for};
 
 /// Files that are removed when this is dropped.
 #[derive(Default)]
@@ -71,10 +71,6 @@ pub fn write_new(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<(
 pub fn size_of(folder: &Path) -> u64 {
     let sizes = Walk::below(folder).files().filter_map(|entry| entry.metadata().ok());
     sizes.map(|metadata| room_for(metadata.len())).sum()
-}
-
-pub fn room_for(size: u64) -> u64 {
-    size.next_multiple_of(4096)
 }
 
 /// It works on a read-only file too.

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::compiled;
-use super::disk::{self, cannot_copy};
+use super::disk::cannot_copy;
 use super::kinds::{self, Folder};
 use super::record::{self, Entry, Record};
 use super::room::{MOST_BYTES, MOST_FILES};
@@ -315,7 +315,7 @@ impl Surveyor<'_> {
             self.survey.unchanged.push(entry);
             return Ok(None);
         }
-        self.survey.bytes_to_write += disk::room_for(metadata.len());
+        self.survey.bytes_to_write += files::room_for(metadata.len());
         Ok(Some(Step::Copy(role)))
     }
 
@@ -337,7 +337,7 @@ impl Surveyor<'_> {
 
     fn count(&mut self, size: u64) -> Result<(), String> {
         self.survey.files += 1;
-        self.survey.bytes += disk::room_for(size);
+        self.survey.bytes += files::room_for(size);
         let limit = if self.survey.files > MOST_FILES {
             format!("{MOST_FILES} files")
         } else if self.survey.bytes > MOST_BYTES {
