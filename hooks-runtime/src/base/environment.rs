@@ -1,5 +1,6 @@
 //! The process's surroundings as a value, so that nothing else reads them behind a test's back.
 
+use std::env::JoinPathsError;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -32,8 +33,23 @@ impl Environment {
     }
 
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
-        self.variables.push((name.into(), value.into()));
+        self.set(name, value);
         self
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.push((name.into(), value.into()));
+    }
+
+    /// Adds `folders` at the start of the list of folders in the variable `name`.
+    pub fn put_first(
+        &mut self,
+        name: &str,
+        mut folders: Vec<PathBuf>,
+    ) -> Result<(), JoinPathsError> {
+        folders.extend(self.get_os(name).into_iter().flat_map(std::env::split_paths));
+        self.set(name, std::env::join_paths(folders)?);
+        Ok(())
     }
 
     /// The folder that `~` means in the stored hook command.

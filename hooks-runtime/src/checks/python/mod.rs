@@ -6,7 +6,6 @@
 mod call;
 mod venv;
 
-use std::env::{join_paths, split_paths};
 use std::path::{Path, PathBuf};
 
 use crate::base::environment::Environment;
@@ -53,7 +52,7 @@ impl Launch {
             put_first(&mut self.environment, "PYTHONPATH", venv.sources.clone());
         }
         if !is_managed && !venv.is_borrowed {
-            self.environment.variables.push(("VIRTUAL_ENV".into(), venv.prefix.clone().into()));
+            self.environment.set("VIRTUAL_ENV", &venv.prefix);
         }
         self.venv = Some(venv);
     }
@@ -85,10 +84,7 @@ impl Launch {
     }
 }
 
-fn put_first(environment: &mut Environment, variable: &str, mut folders: Vec<PathBuf>) {
-    folders.extend(environment.get_os(variable).into_iter().flat_map(split_paths));
+fn put_first(environment: &mut Environment, variable: &str, folders: Vec<PathBuf>) {
     // A path with the separator in it cannot stand in the list, and could not be activated by hand either.
-    if let Ok(joined) = join_paths(folders) {
-        environment.variables.push((variable.into(), joined));
-    }
+    let _ = environment.put_first(variable, folders);
 }

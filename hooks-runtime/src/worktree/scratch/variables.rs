@@ -1,6 +1,5 @@
 //! The variables of a run in a copy.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::place::Place;
@@ -41,19 +40,13 @@ pub fn for_run(
         .with("UV_NO_SYNC", "1")
 }
 
-pub fn set(environment: &mut Environment, name: &str, value: impl Into<OsString>) {
-    environment.variables.push((name.into(), value.into()));
-}
-
-/// Adds `folders` at the start of the list of folders in the variable `name`.
+/// As [`Environment::put_first`], with the reason why no copy can be used.
 pub fn put_first(
     environment: &mut Environment,
     name: &str,
-    mut folders: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
 ) -> Result<(), String> {
-    folders.extend(environment.get_os(name).into_iter().flat_map(std::env::split_paths));
-    let joined = std::env::join_paths(folders)
-        .map_err(|_| format!("the copy's path cannot stand in {name}"))?;
-    set(environment, name, joined);
-    Ok(())
+    environment
+        .put_first(name, folders)
+        .map_err(|_| format!("the copy's path cannot stand in {name}"))
 }

@@ -17,7 +17,7 @@ use super::kinds;
 use super::place::Place;
 use super::relocation::Relocation;
 use super::survey::written_at;
-use super::variables::{put_first, set};
+use super::variables::put_first;
 use crate::base::environment::Environment;
 use crate::base::files;
 use crate::worktree::Worktree;
@@ -98,12 +98,12 @@ impl<'a> Pythons<'a> {
         disk::remove(&self.place.python()).map_err(cannot_copy(&self.place.python()))?;
 
         if let Some(prefix) = self.ask_managers()? {
-            set(environment, ACTIVE, self.relocation.path(&prefix).unwrap_or(prefix));
+            environment.set(ACTIVE, self.relocation.path(&prefix).unwrap_or(prefix));
         }
         for name in [ACTIVE, OF_UV] {
             let Some(prefix) = environment.get_os(name).map(PathBuf::from) else { continue };
             if let Some(stand_in) = self.stand_in_for(&python_in(&prefix), environment)? {
-                set(environment, name, stand_in);
+                environment.set(name, stand_in);
             }
         }
         self.redirect_search_path(environment)?;
@@ -113,7 +113,7 @@ impl<'a> Pythons<'a> {
         }
         if !self.stand_ins.is_empty() {
             // It would be written beside the packages, which are the user's.
-            set(environment, "PYTHONDONTWRITEBYTECODE", "1");
+            environment.set("PYTHONDONTWRITEBYTECODE", "1");
         }
 
         for prefix in copied {
@@ -149,7 +149,7 @@ impl<'a> Pythons<'a> {
             // uv and Poetry would take an active conda environment.
             if environment.get_os(ACTIVE).is_none() && environment.get_os("CONDA_PREFIX").is_some()
             {
-                set(environment, ACTIVE, stand_in);
+                environment.set(ACTIVE, stand_in);
             }
         }
         Ok(())
