@@ -9,6 +9,7 @@ pub mod files;
 pub mod git;
 pub mod layout;
 pub mod limits;
+pub mod lists;
 pub mod names;
 pub mod output;
 pub mod problem;

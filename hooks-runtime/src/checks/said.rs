@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tally::{FailedTest, Reading, Tally};
 use crate::base::process::Finished;
-use crate::base::text;
+use crate::base::{lists, text};
 
 const MOST_COMPLAINTS: usize = 2_000;
 const MOST_TESTS_NAMED: usize = 5;
@@ -90,13 +90,9 @@ impl Said {
 
     /// Its failures of tests that do not fail in `other`.
     pub fn failures_beyond(&self, other: &Self) -> Vec<FailedTest> {
-        let mut failures = self.failures().to_vec();
-        for known in other.failures() {
-            if let Some(position) = failures.iter().position(|failure| failure.name == known.name) {
-                failures.remove(position);
-            }
-        }
-        failures
+        let pairing =
+            lists::pair(self.failures(), other.failures(), |own, known| own.name == known.name);
+        pairing.unpaired.into_iter().cloned().collect()
     }
 
     pub fn has_no_test(&self) -> bool {

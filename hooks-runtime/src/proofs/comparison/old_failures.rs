@@ -6,8 +6,8 @@ use super::changed_judges::Sides;
 use super::copy_runs::{Code, part_of};
 
 use super::{Comparer, StartKind};
-use crate::base::names;
 use crate::base::text::is_among;
+use crate::base::{lists, names};
 use crate::checks::python::Call;
 use crate::checks::{self, FailedTest, Missing, Said, Tally, names_of};
 use crate::proofs::judges::Rest;
@@ -211,11 +211,7 @@ impl Comparer<'_> {
 
 fn are_old_complaints(lines: &[String], before: &Said) -> bool {
     let Said::Complaints(old_lines) = before else { return false };
-    let mut unmatched = old_lines.clone();
-    lines.iter().all(|line| {
-        let position = unmatched.iter().position(|old| old == line);
-        position.map(|position| unmatched.swap_remove(position)).is_some()
-    })
+    lists::missing(lines, old_lines).is_empty()
 }
 
 /// Whether the run may have stopped early, and another one need not.
@@ -234,16 +230,15 @@ fn tells_all(proof: &Check, said: &Said) -> bool {
 
 /// `None` if no failure is old.
 fn sort(now: &Tally, before: &[FailedTest]) -> Option<OldFailures> {
-    let mut unmatched = before.to_vec();
-    let mut sorted = OldFailures::default();
-    if now.has_stopped_early {
-        sorted.behind = Behind::Untried;
+    let pairing = lists::pair(&now.failures, before, |failure, old| {
+        failure == old && !failure.cause.is_empty()
+    });
+    if pairing.paired.is_empty() {
+        return None;
     }
-    for failure in &now.failures {
-        match unmatched.iter().position(|old| old == failure && !failure.cause.is_empty()) {
-            Some(position) => sorted.old.push(unmatched.swap_remove(position)),
-            None => sorted.new.push(failure.clone()),
-        }
-    }
-    (!sorted.old.is_empty()).then_some(sorted)
+    Some(OldFailures {
+        old: pairing.paired.into_iter().cloned().collect(),
+        new: pairing.unpaired.into_iter().cloned().collect(),
+        behind: if now.has_stopped_early { Behind::Untried } else { Behind::Known },
+    })
 }

@@ -2,23 +2,11 @@
 
 use super::tokens::{self, Language, has_word, places, spelling};
 use super::{AsItWas, Difference, additions, outline};
+use crate::base::lists;
 use crate::base::text::is_among;
 
 /// With any other word after its fence, a block is not run.
 const RUST_FENCE_WORDS: &str = "rust should_panic no_run compile_fail standalone_crate edition2015 edition2018 edition2021 edition2024";
-
-/// Those of `wanted` that `present` lacks. Each of `present` stands for only one.
-pub fn missing<'a>(wanted: &'a [String], present: &[String]) -> Vec<&'a String> {
-    let mut unused: Vec<_> = present.iter().collect();
-    let mut missing = Vec::new();
-    for text in wanted {
-        match unused.iter().position(|other| *other == text) {
-            Some(at) => _ = unused.swap_remove(at),
-            None => missing.push(text),
-        }
-    }
-    missing
-}
 
 /// The blocks that rustdoc runs, with their fences, and without blank lines and comments.
 pub fn in_rust_doc(document: &str) -> Vec<String> {
@@ -45,7 +33,7 @@ pub fn compare_doctests(before: &str, now: &str) -> Difference {
     let new = doctests(now);
     let skips = |text: &str| text.matches("+SKIP").count();
     let switches_off = skips(now) > skips(before);
-    if switches_off || !missing(&old, &new).is_empty() {
+    if switches_off || !lists::missing(&old, &new).is_empty() {
         Difference::Changed { as_it_was: AsItWas::Inseparable, switches_off }
     } else if new.len() > old.len() {
         Difference::OnlyNewTests

@@ -7,6 +7,7 @@ use super::outline::rust::{self, Declaration, declarations, marks_test};
 use super::outline::{Item, Role};
 use super::tokens::{self, Kind, Language, Place, Token, has_word, places, spelling};
 use super::{AsItWas, Difference, examples};
+use crate::base::lists;
 
 /// A definition under one of these names changes what every test in the file means.
 const TESTS_OWN_MACROS: &str = "assert assert_eq assert_ne panic";
@@ -205,14 +206,14 @@ pub fn compare(before: Option<&str>, now: Option<&str>) -> Difference {
     let mut old = Source::of(old_text, &old_tokens);
     let new = Source::of(new_text, &new_tokens);
     old.drop_helpers_that_are_code_in(&new);
-    if !examples::missing(&new.switches, &old.switches).is_empty() {
+    if !lists::missing(&new.switches, &old.switches).is_empty() {
         let switches_off = never_compiled(&new_tokens) > never_compiled(&old_tokens);
         return Difference::Changed { as_it_was: AsItWas::Inseparable, switches_off };
     }
 
     let old_examples = doc_tests(&old_tokens);
     let new_examples = doc_tests(&new_tokens);
-    let lost_examples = examples::missing(&old_examples, &new_examples);
+    let lost_examples = lists::missing(&old_examples, &new_examples);
     let switches_off =
         match additions::compare(Some(&old.outline()), &new.outline(), Language::Rust) {
             Difference::Changed { switches_off, .. } => switches_off,
