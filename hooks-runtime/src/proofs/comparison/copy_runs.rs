@@ -75,7 +75,7 @@ impl Comparer<'_> {
         for Replacement { name, content } in replacements {
             let digest = match content {
                 Content::File { bytes, .. } => text::sha256_hex(bytes),
-                Content::Absent | Content::Link(_) => String::new(),
+                Content::Absent => String::new(),
             };
             key += &format!("\0{name}\0{digest}");
         }

@@ -63,7 +63,7 @@ fn found_only_above(name: &str, one: &Path, other: &Path) -> Option<PathBuf> {
 pub fn check_data(staging: &Staging<'_>, too_large: &[String]) -> Result<(), String> {
     let texts = staging.replacements.iter().filter_map(|replacement| match &replacement.content {
         Content::File { bytes, .. } => str::from_utf8(bytes).ok(),
-        Content::Absent | Content::Link(_) => None,
+        Content::Absent => None,
     });
     match texts.chain([staging.command]).find_map(|text| missing_data(text, too_large)) {
         Some(reason) => Err(reason),

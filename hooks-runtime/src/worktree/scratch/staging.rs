@@ -1,6 +1,6 @@
 //! What a copy is asked to be.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 /// How one file in the copy differs from the checkout.
@@ -15,7 +15,6 @@ pub struct Replacement {
 pub enum Content {
     Absent,
     File { bytes: Vec<u8>, is_executable: bool },
-    Link(PathBuf),
 }
 
 pub struct Staging<'a> {

@@ -171,9 +171,6 @@ impl<'a> Writer<'a> {
                 Content::File { bytes, is_executable } => {
                     self.put_file(&original, &copied, bytes, *is_executable)
                 }
-                Content::Link(target) => {
-                    self.clear_way(&copied).and_then(|()| self.link(&original, target, &copied))
-                }
             }
             .map_err(cannot_copy(&original))?;
         }

@@ -49,14 +49,13 @@ fn replacements_last_for_one_run_and_never_write_through_a_link() {
         absent("new/b"),
         absent("linked/a"),
         file("linked/b", ""),
-        Replacement { name: "link".into(), content: Content::Link("src/a.txt".into()) },
         Replacement { name: "run".into(), content: script },
     ];
 
     let copy = copy_of(&sandbox, &Staging { replacements: &replacements, ..AS_IT_IS });
     assert_eq!(
-        said_in(&copy, "cat link; ./run; ls | xargs"),
-        "old\nran\nlink linked run src was-folder\n"
+        said_in(&copy, "cat src/a.txt; ./run; ls | xargs"),
+        "old\nran\nlinked run src was-folder\n"
     );
     drop(copy);
     assert_untouched(&sandbox.base.join("outside"), &before);
