@@ -1,9 +1,8 @@
 //! The files that an install starts from.
 
 use ghost_runtime::base::text::code_span;
-use include_dir::{Dir, DirEntry, include_dir};
-
-static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
+use ghost_runtime::project::TEMPLATES;
+use include_dir::DirEntry;
 
 /// Where the JSON Schema goes, in a project whose config names it.
 pub const SCHEMA_FILE: &str = ".agent/startup-config.schema.json";

@@ -12,10 +12,14 @@ pub mod sessions;
 use std::path::{Path, PathBuf};
 
 pub use finder::Location;
+use include_dir::{Dir, include_dir};
 
 use crate::base::checkout::{self, Checkout};
 use crate::base::environment::Environment;
 use crate::base::{files, names};
+
+/// The files that an install starts from.
+pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 pub const INSTALL_RECORD: &str = ".agent/install.json";
 pub const CONFIG_FILE: &str = "startup-config.yaml";

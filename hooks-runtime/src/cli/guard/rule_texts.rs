@@ -2,23 +2,21 @@
 
 use std::collections::HashSet;
 
-use include_dir::{Dir, include_dir};
+use include_dir::Dir;
 
 use crate::agents;
 use crate::base::environment::Environment;
 use crate::base::problem::{Problem, Result};
 use crate::base::{files, output};
-use crate::project::Project;
 use crate::project::install_record::{InstallRecord, fingerprint};
 use crate::project::rule_files::body;
 use crate::project::rule_files::launch::Launch;
 use crate::project::rule_files::scope::Applies;
 use crate::project::rule_files::search::Tree;
+use crate::project::{Project, TEMPLATES};
 use crate::rules::imports::{self, Imports};
 use crate::settings::store::Store;
 use crate::settings::{Config, RuleSource};
-
-static STARTER_RULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates/rules");
 
 pub struct RuleText {
     /// The file, or `rule NAME` for a text that the database holds.
@@ -112,7 +110,8 @@ fn undeclared(
 
 /// Teams add their rules to a starter's. Its own lines are emptied, so that the others keep their numbers.
 fn without_starter_lines(text: &str) -> String {
-    let mut starters = STARTER_RULES.files().filter_map(|file| file.contents_utf8());
+    let files = TEMPLATES.get_dir("rules").into_iter().flat_map(Dir::files);
+    let mut starters = files.filter_map(|file| file.contents_utf8());
     let Some(starter) = starters.find(|starter| starter.lines().next() == text.lines().next())
     else {
         return text.to_owned();
