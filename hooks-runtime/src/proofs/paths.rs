@@ -1,6 +1,7 @@
 //! Finds the `paths` of a proof that cannot be what their writer meant.
 
 use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 
 use super::prose;
 use crate::base::problem::Problem;
@@ -49,8 +50,9 @@ pub fn missed_dependencies<'p>(
     let Ok(now) = worktree.snapshot() else { return missed };
     let manifests =
         LazyCell::new(|| Manifests::among(worktree.project, now.files().map(|file| file.name)));
+    let mut words_by_file = HashMap::new();
     for proof in proofs.iter().filter(|proof| !proof.paths.is_empty()) {
-        if let Some(file) = missed_prose(worktree, proof, diff, &now) {
+        if let Some(file) = missed_prose(worktree, proof, diff, &now, &mut words_by_file) {
             missed.push((proof, file));
             continue;
         }
@@ -69,11 +71,13 @@ pub fn missed_dependencies<'p>(
 }
 
 /// A file of prose in `diff` that an exception in the `paths` takes out, though the proof's code names it.
-fn missed_prose(
+/// `words_by_file` holds what was read for the proofs before it, since proofs share files.
+fn missed_prose<'s>(
     worktree: &Worktree<'_>,
     proof: &Check,
     diff: &Diff,
-    now: &Snapshot,
+    now: &'s Snapshot,
+    words_by_file: &mut HashMap<&'s str, BTreeSet<String>>,
 ) -> Option<String> {
     let mut changed: Vec<_> = diff.names().filter(|name| prose::is_prose(name)).collect();
     if changed.is_empty() || now.files().count() > prose::MOST_FILES {
@@ -87,8 +91,10 @@ fn missed_prose(
     }
 
     for file in now.files().filter(|file| scope.covers(file.name)) {
-        let words = prose::words_of_file(worktree.project, file.name);
-        if let Some(name) = changed.iter().find(|name| prose::name_file(&words, name)) {
+        let words = words_by_file
+            .entry(file.name)
+            .or_insert_with(|| prose::words_of_file(worktree.project, file.name));
+        if let Some(name) = changed.iter().find(|name| prose::name_file(words, name)) {
             return Some((*name).to_owned());
         }
     }
