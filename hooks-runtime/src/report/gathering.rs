@@ -77,17 +77,34 @@ impl Report {
 }
 
 impl Traces {
-    /// In the checkout `here`. A turn that has had no stop counts only if the session `is_current`, since all changes
-    /// up to now would be taken for its own.
-    pub fn of(session: &Session, here: &Worktree<'_>, is_current: bool) -> Self {
+    /// In the checkout `here`, with the turn that has had no stop yet.
+    pub fn of_current(session: &Session, here: &Worktree<'_>) -> Self {
+        Self::gather(session, here, |gathering| {
+            gathering.read_session(Calls::Skip);
+            gathering.add_running_turn();
+            gathering.add_running_losses();
+        })
+    }
+
+    /// A turn of another session that has had no stop does not count, since all changes up to now would be taken for
+    /// its own.
+    pub fn of_other(session: &Session, journal: Journal, here: &Worktree<'_>) -> Self {
+        Self::gather(session, here, |gathering| {
+            gathering.load_state();
+            gathering.journal = journal;
+            gathering.add_intent();
+        })
+    }
+
+    fn gather(
+        session: &Session,
+        here: &Worktree<'_>,
+        read: impl FnOnce(&mut Gathering<'_>),
+    ) -> Self {
         let home = launched_in(session).unwrap_or_else(|| here.project.clone());
         in_checkout(here, &home.root, |home| {
             let mut gathering = Gathering::new(session, home);
-            gathering.read_session(Calls::Skip);
-            if is_current {
-                gathering.add_running_turn();
-                gathering.add_running_losses();
-            }
+            read(&mut gathering);
             gathering.journal.losses.retain(|root, _| *root == here.project.root);
             gathering.add_journals_losses(here.project);
             let work = gathering.journal.work.remove(&here.project.root).unwrap_or_default();

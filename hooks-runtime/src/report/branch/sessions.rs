@@ -85,11 +85,13 @@ impl Review<'_> {
 
         let mut found = Vec::new();
         for session in &all {
-            let is_current = session.dir() == sessions.current.dir();
-            if !is_current && !self.has_left_mark(session, &marks) {
+            let traces = if session.dir() == sessions.current.dir() {
+                Traces::of_current(session, self.worktree())
+            } else if let Some(journal) = self.journal_with_mark(session, &marks) {
+                Traces::of_other(session, journal, self.worktree())
+            } else {
                 continue;
-            }
-            let traces = Traces::of(session, self.worktree(), is_current);
+            };
             if marks.include(&traces.work) {
                 marks.add_earlier_versions(&traces.work);
                 found.push(traces);
@@ -99,10 +101,11 @@ impl Review<'_> {
         found
     }
 
-    fn has_left_mark(&self, session: &Session, marks: &Marks<'_>) -> bool {
-        let root = &self.worktree().project.root;
-        let journal = Journal::read(session, Calls::Skip);
-        journal.is_ok_and(|journal| journal.work.get(root).is_some_and(|work| marks.include(work)))
+    /// `None` if the session has left no mark in the branch.
+    fn journal_with_mark(&self, session: &Session, marks: &Marks<'_>) -> Option<Journal> {
+        let journal = Journal::read(session, Calls::Skip).ok()?;
+        let work = journal.work.get(&self.worktree().project.root)?;
+        marks.include(work).then_some(journal)
     }
 
     fn marks(&self, report: &mut Report) -> Marks<'_> {
