@@ -21,7 +21,7 @@ pub fn require_supported(
         match client_version::support(agent, environment) {
             Support::NotInQuestion | Support::Supported { .. } => {}
             Support::Unsupported(problem) => return Err(problem),
-            Support::InDoubt(problem) => plan.warnings.push(problem.to_string()),
+            Support::InDoubt { problem, .. } => plan.warnings.push(problem.to_string()),
         }
     }
     Ok(())

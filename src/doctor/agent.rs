@@ -30,7 +30,7 @@ pub fn examine(
         );
         return Check::new(format!("{}.advice", agent.id)).or_ok(message);
     };
-    let wired = WiredAgent { install, agent, wiring, health };
+    let wired = WiredAgent { install, agent, wiring, health, client_major: support.major() };
     let site = Site {
         project: &install.project,
         environment: install.environment,
@@ -97,7 +97,7 @@ impl WiredAgent<'_> {
             Support::Supported { version, tested } => {
                 return check.or_ok(format!("{} {version}; we tested {tested}", self.agent.title));
             }
-            Support::InDoubt(problem) => check.problem(Status::Warn, problem),
+            Support::InDoubt { problem, .. } => check.problem(Status::Warn, problem),
             Support::Unsupported(problem) => check.problem(Status::Fail, problem),
         }
         check.faults()

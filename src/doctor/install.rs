@@ -38,6 +38,8 @@ pub struct WiredAgent<'a> {
     pub agent: &'static Agent,
     pub wiring: &'static Wiring,
     pub health: &'static dyn Health,
+    /// The major version of the client on `PATH`, if that is known.
+    pub client_major: Option<u64>,
 }
 
 /// What was found in an agent's wiring file.

@@ -35,6 +35,7 @@ enum Outcome {
 /// wiring.
 pub fn examine(wired: &WiredAgent, runnable: Option<&Runnable>) -> Vec<Finding> {
     let Some(driver) = wired.agent.driver else { return Vec::new() };
+    let driver = wired.client_major.and_then(|major| driver.for_major(major)).unwrap_or(driver);
     let name = driver.program();
     let title = wired.agent.title;
     let outcome = match (wired.install.environment.find_program(name), runnable) {

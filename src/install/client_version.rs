@@ -24,8 +24,23 @@ pub enum Support {
         tested: String,
     },
     /// It may be gated only in part, or not at all.
-    InDoubt(Problem),
+    InDoubt {
+        version: Option<Version>,
+        problem: Problem,
+    },
     Unsupported(Problem),
+}
+
+impl Support {
+    /// The major version of a client that may work.
+    pub fn major(&self) -> Option<u64> {
+        match self {
+            Self::Supported { version, .. } | Self::InDoubt { version: Some(version), .. } => {
+                Some(version.major)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// The answers by agent id. A client can take seconds to start, so all are asked at once.
@@ -61,7 +76,8 @@ pub fn support(agent: &Agent, environment: &Environment) -> Support {
         let cause =
             format!("`{}` names no release, and some of {title} are not supported", query.option);
         let next_step = format!("Check which version you have. We tested {}.", tested(versions));
-        return Support::InDoubt(Problem::in_file(&program, cause, next_step));
+        let problem = Problem::in_file(&program, cause, next_step);
+        return Support::InDoubt { version: None, problem };
     };
 
     if let Some(fault) = fault_of(&version, versions.unsupported) {
@@ -71,7 +87,8 @@ pub fn support(agent: &Agent, environment: &Environment) -> Support {
     }
     if let Some(fault) = fault_of(&version, versions.limited) {
         let cause = format!("this is {title} {version}, which {}", fault.cause);
-        return Support::InDoubt(Problem::in_file(&program, cause, fault.remedy));
+        let problem = Problem::in_file(&program, cause, fault.remedy);
+        return Support::InDoubt { version: Some(version), problem };
     }
     if versions.passed.iter().all(|passed| passed.major < version.major) {
         let cause = format!(
@@ -80,7 +97,8 @@ pub fn support(agent: &Agent, environment: &Environment) -> Support {
         );
         let next_step =
             "Try its gate with `ghost-setup doctor --live`, and look for a newer ghost-setup.";
-        return Support::InDoubt(Problem::in_file(&program, cause, next_step));
+        let problem = Problem::in_file(&program, cause, next_step);
+        return Support::InDoubt { version: Some(version), problem };
     }
     Support::Supported { version, tested: tested(versions) }
 }

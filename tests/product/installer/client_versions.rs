@@ -1,6 +1,7 @@
 //! What `init`, `upgrade` and `doctor` make of a client's version. The clients are stand-ins.
 
 use ghost_runtime::agents;
+use ghost_runtime::project::install_record::fingerprint;
 
 use super::*;
 use crate::doctor::Report;
@@ -44,6 +45,31 @@ fn nothing_is_wired_for_an_unsupported_release() {
         assert_eq!(snapshot(&sandbox), before);
     }
     assert!(!sandbox.home.join("written").exists());
+}
+
+#[test]
+fn a_plugin_from_before_opencode_2_fails_on_it_until_it_is_upgraded() {
+    const FILE: &str = ".opencode/plugins/ghost-setup.js";
+    const VERSION_2: &str = "echo opencode v2.2.5";
+    let sandbox = sandbox();
+    with_client(&sandbox, SUPPORTED, "init --platform opencode").success();
+    let earlier = sandbox.read(FILE).replace("function setup", "function unused");
+    sandbox.write(FILE, &earlier).edit_json(".agent/install.json", |record| {
+        record["files"][FILE] = fingerprint(earlier.as_bytes()).into();
+    });
+
+    doctor_with(&sandbox, "opencode", SUPPORTED).has("opencode.entries", "warn", "another version");
+    doctor_with(&sandbox, "opencode", VERSION_2).has(
+        "opencode.entries",
+        "fail",
+        "does not load it",
+    );
+    with_client(&sandbox, VERSION_2, "upgrade").success();
+    doctor_with(&sandbox, "opencode", VERSION_2).passes().has(
+        "opencode.entries",
+        "ok",
+        "our plugin",
+    );
 }
 
 #[test]

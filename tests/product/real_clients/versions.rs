@@ -14,19 +14,8 @@ use crate::support::{SETUP, run};
 
 on_clients!(doctor_reads_the_version);
 fn doctor_reads_the_version(client: &'static str) {
-    assert_version_is_read(&Trial::new(client));
-}
-
-#[test]
-#[ignore = "needs the real clients: run .ci/real-clients"]
-fn doctor_reads_the_version_of_opencode_2() {
-    let mut trial = Trial::new("opencode");
-    trial.program = modules().join("@opencode/cli-linux-x64/bin/opencode");
-    assert_version_is_read(&trial);
-}
-
-fn assert_version_is_read(trial: &Trial) {
-    let agent = agents::named(trial.client).unwrap();
+    let trial = Trial::new(client);
+    let agent = agents::named(platform(client)).unwrap();
     let installed = version_of_package(&trial.program);
     let passed = agent.versions.unwrap().passed;
     let is_newer_major = passed.iter().all(|version| version.major < installed.major);

@@ -86,6 +86,8 @@ pub struct Plugin {
     pub file: &'static str,
     /// The part of the plugin that knows this client, by its name in `templates/plugins/`.
     pub template: &'static str,
+    /// From this major version on, the client loads only a plugin that has this text.
+    pub required_since: Option<(u64, &'static str)>,
 }
 
 /// A top-level key that gives the format of a settings file.

@@ -11,6 +11,7 @@ pub static SETUP: Setup = Setup {
     wiring: Some(Wiring::Plugin(Plugin {
         file: ".kilo/plugins/ghost-setup.js",
         template: "kilo.js",
+        required_since: None,
     })),
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),

@@ -11,6 +11,7 @@ pub static SETUP: Setup = Setup {
     wiring: Some(Wiring::Plugin(Plugin {
         file: ".opencode/plugins/ghost-setup.js",
         template: "opencode.js",
+        required_since: Some((2, "function setup")),
     })),
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
     skills_folder: Some(SHARED_SKILLS),

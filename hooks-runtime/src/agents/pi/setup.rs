@@ -15,6 +15,7 @@ pub static SETUP: Setup = Setup {
     wiring: Some(Wiring::Plugin(Plugin {
         file: ".pi/extensions/ghost-setup.js",
         template: "pi.js",
+        required_since: None,
     })),
     subfolders: Some(PersonalFile::InUserSettings("extensions/ghost-setup.js")),
     instructions: Instructions::Block(&[SHARED_INSTRUCTIONS, "CLAUDE.md"]),
