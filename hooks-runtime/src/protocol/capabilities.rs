@@ -27,6 +27,8 @@ pub struct Capabilities {
     pub reads_through_shell: bool,
     /// Its read tool reaches no file above the folder in which it was launched, or asks the user first.
     pub reads_only_below_launch: bool,
+    /// What its file tools may do to a path, in the order in which they do it.
+    pub respellings: &'static [Respelling],
     /// On Windows its shell tool runs PowerShell, whatever the tool is called.
     pub has_powershell_on_windows: bool,
     /// The agent may send no after-tool event, so a read of a whole file is credited as soon as it
@@ -60,6 +62,30 @@ pub struct Capabilities {
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
     /// Finds a shell command's exit code, for an agent whose after-tool payload does not carry it.
     pub exit_in_transcript: Option<fn(&Origin<'_>) -> Option<i32>>,
+}
+
+/// A way in which a tool takes a path for another than the one that is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Respelling {
+    /// A leading `~` is a folder's name, and not the home folder.
+    TildeAsName,
+    /// It drops the `@` with which people mention a file, and which models copy.
+    WithoutMention,
+    /// It drops that `@` and any slashes after it, unless a file or folder has the name with it.
+    WithoutStrayMention,
+    WithoutNul,
+    /// `%20` is a space, even outside a URL.
+    PercentDecoded,
+    /// `\ ` is a space, as in a shell.
+    Unescaped,
+    /// Unicode's other spaces become plain ones.
+    PlainSpaces,
+    /// macOS has these in the names of screenshots.
+    CurlyApostrophes,
+    /// macOS has one before the AM or PM in the name of a screenshot.
+    NarrowSpaceInTime,
+    /// A replacement in a file that is not there is made in one whose path ends in the same way.
+    EndOfLongerPath,
 }
 
 #[derive(Debug)]
@@ -121,6 +147,7 @@ impl Capabilities {
         read_limit: ReadLimit { bytes: u64::MAX, lines: usize::MAX, advice: "in ranges of lines" },
         reads_through_shell: false,
         reads_only_below_launch: false,
+        respellings: &[Respelling::TildeAsName],
         has_powershell_on_windows: false,
         credits_before_tool: false,
         drops_start_context: false,

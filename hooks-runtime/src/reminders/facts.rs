@@ -100,7 +100,7 @@ impl Mentions {
         }
         let files = match &call.action {
             Action::Shell(_) => None,
-            Action::Read { path, .. } => Some(vec![context.locate(path)]),
+            Action::Read { path, .. } => Some(vec![context.locate_read(path)]),
             _ => Some(context.edited_files(call)),
         };
         Self { text: texts.join("\n").to_lowercase(), files }

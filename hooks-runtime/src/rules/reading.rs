@@ -70,7 +70,7 @@ pub fn credit_added_by_client(
     }
 
     let mut names =
-        catalogue.loaded_on_read.covering(&context.project.display(&context.locate(path)));
+        catalogue.loaded_on_read.covering(&context.project.display(&context.locate_read(path)));
     names.retain(|name| !progress.completed_reads.contains(*name));
     for rule in tier2::unread_among(context, progress, &names.into_iter().collect())? {
         rule.credit(progress, Lifetime::UntilResume);
@@ -86,7 +86,7 @@ fn deliveries<'a>(
 ) -> Vec<(PathBuf, Received<'a>)> {
     match (&call.action, outcome) {
         (_, Received::Failed | Received::Ran) => Vec::new(),
-        (Action::Read { path, .. }, _) => vec![(context.locate(path), outcome.clone())],
+        (Action::Read { path, .. }, _) => vec![(context.locate_read(path), outcome.clone())],
         _ if call.seems_to_read() => {
             call.reads.iter().map(|path| (context.locate(path), outcome.clone())).collect()
         }

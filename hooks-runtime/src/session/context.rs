@@ -39,6 +39,22 @@ impl<'a> HookContext<'a> {
         files::canonical(&self.environment.resolve(&self.folder(), path))
     }
 
+    /// The real file that a read tool takes `path` for.
+    pub fn locate_read(&self, path: &str) -> PathBuf {
+        files::canonical(&self.place_read(path))
+    }
+
+    /// The same as an absolute path, whose links are not resolved.
+    pub fn place_read(&self, path: &str) -> PathBuf {
+        let site = self.site();
+        let places = site.meant_to_exist(path, self.capabilities.respellings);
+        places.into_iter().next().unwrap_or_else(|| site.place(path))
+    }
+
+    fn site(&self) -> Site<'a> {
+        Site { environment: self.environment, project: self.project, folder: self.folder() }
+    }
+
     /// The folder that the agent is in.
     pub fn folder(&self) -> PathBuf {
         self.environment.working_dir.join(self.origin.working_dir.unwrap_or(""))
@@ -87,18 +103,23 @@ impl<'a> HookContext<'a> {
         {
             folder = self.environment.resolve(&folder, own_folder);
         }
-        let site = Site {
-            environment: self.environment,
-            project: self.project,
-            folder: folder.components().collect(),
-        };
+        let site = Site { folder: folder.components().collect(), ..self.site() };
         Call::new(site, tool, self.capabilities)
     }
 
     /// The canonical paths of the files that an edit tool changes.
     pub fn edited_files(&self, tool: &ToolCall<'_>) -> Vec<PathBuf> {
         let Action::Edit(edits) = &tool.action else { return Vec::new() };
-        let mut paths: Vec<_> = edits.iter().map(|edit| self.locate(edit.path)).collect();
+        let site = self.site();
+        let mut paths = Vec::new();
+        for edit in edits {
+            let mut places = site.meant_by_edit(edit, self.capabilities.respellings);
+            // Once the tool has run, the disk shows which meanings it did not take.
+            if places.iter().any(|place| place.exists()) {
+                places.retain(|place| place.exists());
+            }
+            paths.extend(places.iter().map(|place| files::canonical(place)));
+        }
         paths.dedup();
         paths
     }

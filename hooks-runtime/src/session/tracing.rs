@@ -22,7 +22,7 @@ pub fn tool_use(
     // The path of a call that failed may be no file's name, and so only the model's text.
     let file = match call.action {
         Action::Read { path, .. } if *outcome != Received::Failed => {
-            Some(files::without_dots(&context.environment.resolve(&context.folder(), path)))
+            Some(files::without_dots(&context.place_read(path)))
         }
         _ => edited.first().cloned(),
     };

@@ -38,6 +38,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     rewinds_in_transcript: Some(super::rewind::find),
     can_ask: true,
     others_run_its_entries: true,
+    respellings: &[],
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };

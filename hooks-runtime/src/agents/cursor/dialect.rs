@@ -37,6 +37,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     ),
     reply_in_transcript: Some(reply_in_transcript),
     has_powershell_on_windows: true,
+    respellings: &[],
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };

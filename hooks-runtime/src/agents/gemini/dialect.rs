@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, object, reply, text_at};
-use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Event, Hook, Kind, Prompt, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
@@ -44,6 +44,13 @@ static CAPABILITIES: Capabilities = Capabilities {
     echoes_stop_reason: true,
     marks_context_loss: Some(follows_compression),
     has_powershell_on_windows: true,
+    respellings: &[
+        Respelling::WithoutNul,
+        Respelling::WithoutStrayMention,
+        Respelling::TildeAsName,
+        Respelling::PercentDecoded,
+        Respelling::EndOfLongerPath,
+    ],
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agents::common::payload::{self, FileKeys};
 use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
-use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Hook, Received, ToolCall};
 
 const KEYS: FileKeys =
@@ -23,6 +23,13 @@ static CAPABILITIES: Capabilities = Capabilities {
         lines: 2_000,
         advice: "in pages of at most 2,000 lines and 50 KB, with `offset` and `limit`",
     },
+    // Older versions drop the `@` of a mention, and newer ones keep it.
+    respellings: &[
+        Respelling::WithoutMention,
+        Respelling::PlainSpaces,
+        Respelling::NarrowSpaceInTime,
+        Respelling::CurlyApostrophes,
+    ],
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };
@@ -36,28 +43,14 @@ pub static DIALECT: PluginDialect = PluginDialect {
 };
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
-    let mut action = match name {
+    let action = match name {
         "read" => KEYS.read(input),
         "bash" | "powershell" => payload::shell(input),
         "write" | "edit" => KEYS.edit(input),
         "grep" | "find" | "ls" => Action::Search,
         _ => Action::Other,
     };
-    match &mut action {
-        Action::Read { path, .. } => *path = without_mention(path),
-        Action::Edit(edits) => {
-            for edit in edits {
-                edit.path = without_mention(edit.path);
-            }
-        }
-        _ => {}
-    }
     payload::tool_call(name, input, action)
-}
-
-/// Pi drops the `@` with which people mention a file, and which models copy.
-fn without_mention(path: &str) -> &str {
-    path.strip_prefix('@').unwrap_or(path)
 }
 
 fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {

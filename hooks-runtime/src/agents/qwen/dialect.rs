@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, text_at};
-use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 
@@ -38,6 +38,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     reads_only_below_launch: true,
     echoes_stop_reason: true,
     can_ask: true,
+    respellings: &[Respelling::Unescaped],
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };

@@ -2,12 +2,13 @@
 
 mod expansion;
 mod files;
+mod spellings;
 mod sweeps;
 mod written;
 
 use std::path::PathBuf;
 
-use super::capabilities::Capabilities;
+use super::capabilities::{Capabilities, Respelling};
 use super::event::{Action, ToolCall};
 use crate::patterns::limits::{Limit, MOST_FILE_USES};
 use crate::shell::destruction::Step;
@@ -31,6 +32,8 @@ pub struct Call<'a> {
     pub written: Vec<Written<'a>>,
     /// What kept some of them from being listed.
     pub limit_on_written: Option<Limit>,
+    /// What the client may do to the paths that the tool is given.
+    pub respellings: &'static [Respelling],
     shell_reads: Vec<FileUse>,
 }
 
@@ -70,7 +73,13 @@ impl<'a> Call<'a> {
         }
 
         let edits = if let Action::Edit(edits) = &tool.action { edits } else { &tool.writes };
-        let mut written: Vec<_> = edits.iter().map(|edit| site.written_by_tool(edit)).collect();
+        let respellings = capabilities.respellings;
+        let mut written = Vec::new();
+        for edit in edits {
+            for path in site.meant_by_edit(edit, respellings) {
+                written.push(site.written_by_tool(&path, &edit.added));
+            }
+        }
         let by_shell = site.written_by_shell(&shell_writes);
         written.extend(by_shell.found);
         let destructions = script.destructions();
@@ -82,17 +91,22 @@ impl<'a> Call<'a> {
             destructions,
             written,
             limit_on_written: by_shell.limit,
+            respellings,
             shell_reads,
         }
     }
 
     /// The files that the call names and reads. Only guards ask, so they are not looked up beforehand.
     pub fn read(&self) -> Lookup<NamedFile> {
-        let mut files = Vec::new();
+        let mut paths = self.tool.reads.clone();
         if let Action::Read { path, .. } = self.tool.action {
-            files.push(self.site.file(path, None));
+            paths.push(path);
         }
-        files.extend(self.tool.reads.iter().map(|path| self.site.file(path, None)));
+        let mut files = Vec::new();
+        for path in paths {
+            let places = self.site.meant_to_exist(path, self.respellings);
+            files.extend(places.iter().map(|place| self.site.file(place, None)));
+        }
 
         let by_shell = self.site.named_by_shell(&self.shell_reads);
         files.extend(by_shell.found.into_iter().map(|(file, _)| file));

@@ -11,7 +11,7 @@ use crate::base::problem::Result;
 use crate::patterns::limits::{Limit, MOST_FILES, TEXT_BYTES};
 use crate::patterns::lines::LinePattern;
 use crate::patterns::patch;
-use crate::protocol::event::{Added, FileEdit};
+use crate::protocol::event::Added;
 use crate::shell::{Access, FileUse};
 
 pub struct Written<'a> {
@@ -35,10 +35,10 @@ struct ReplacedLines {
 }
 
 impl Site<'_> {
-    pub(super) fn written_by_tool<'a>(&self, edit: &FileEdit<'a>) -> Written<'a> {
-        let file = self.file(edit.path, None);
-        let removes_folder = edit.added == Added::Unknown && file.real.is_dir();
-        Written::new(file, removes_folder, Change::ByTool(edit.added.clone()))
+    pub(super) fn written_by_tool<'a>(&self, path: &Path, added: &Added<'a>) -> Written<'a> {
+        let file = self.file(path, None);
+        let removes_folder = *added == Added::Unknown && file.real.is_dir();
+        Written::new(file, removes_folder, Change::ByTool(added.clone()))
     }
 
     pub(super) fn written_by_shell(&self, uses: &[FileUse]) -> Lookup<Written<'static>> {

@@ -118,7 +118,9 @@ impl Targets {
                 .is_some_and(|(_, syntax)| syntax == Syntax::PowerShell),
         };
         for edit in edits_of(call) {
-            finder.add_edit(call.tool.name, edit);
+            for path in call.site.meant_by_edit(edit, call.respellings) {
+                finder.add_edit(call.tool.name, &path, &edit.added);
+            }
         }
         match variables::resolve(call, capabilities) {
             Some(resolved) => {
@@ -143,10 +145,9 @@ fn edits_of<'a>(call: &'a Call<'_>) -> &'a [FileEdit<'a>] {
 }
 
 impl Finder<'_> {
-    fn add_edit(&mut self, tool: &str, edit: &FileEdit<'_>) {
-        let path = self.site.environment.resolve(&self.site.folder, edit.path);
+    fn add_edit(&mut self, tool: &str, path: &Path, added: &Added<'_>) {
         let tool = tool.to_lowercase();
-        let effect = match edit.added {
+        let effect = match *added {
             Added::Nothing => Effect::Removed,
             Added::Unknown if tool.contains("delete") || tool.contains("remove") => Effect::Removed,
             Added::Text(text) => Effect::ReplacedByText(text.into()),
@@ -156,8 +157,8 @@ impl Finder<'_> {
             Added::Hunks(_) | Added::Replacement { .. } | Added::Unknown => Effect::Altered,
         };
         match effect {
-            Effect::Removed => self.add_removed(&path, Reach::Named, Depth::Trees),
-            _ => self.add_written(&path, Reach::Named, effect),
+            Effect::Removed => self.add_removed(path, Reach::Named, Depth::Trees),
+            _ => self.add_written(path, Reach::Named, effect),
         }
     }
 
