@@ -62,6 +62,9 @@ impl Site<'_> {
         for respelling in respellings {
             add_respelled(&mut spellings, |path| self.respelled(path, *respelling));
         }
+        if cfg!(windows) {
+            add_respelled(&mut spellings, on_drive);
+        }
         spellings
     }
 
@@ -112,6 +115,15 @@ fn path_in_url(url: &str) -> Option<String> {
     let from_root = path.strip_prefix('/')?;
     let has_drive = cfg!(windows) && from_root.get(1..2) == Some(":");
     Some(if has_drive { from_root.to_owned() } else { path })
+}
+
+/// The path on Windows that Git Bash, Cygwin or WSL spells as `path`.
+fn on_drive(path: &str) -> Option<String> {
+    let from_drive =
+        ["/mnt/", "/cygdrive/", "/"].iter().find_map(|start| path.strip_prefix(start))?;
+    let (drive, rest) = from_drive.split_once('/').unwrap_or((from_drive, ""));
+    let is_drive = drive.len() == 1 && drive.bytes().all(|letter| letter.is_ascii_alphabetic());
+    is_drive.then(|| format!("{}:/{rest}", drive.to_ascii_uppercase()))
 }
 
 fn percent_decoded(text: &str) -> Option<String> {
@@ -167,4 +179,22 @@ fn files_ending_in(start: &Path, endings: &[String]) -> Vec<PathBuf> {
 fn ends_in(path: &Path, ending: &str) -> bool {
     path.file_name() == Path::new(ending).file_name()
         && path.to_string_lossy().replace('\\', "/").ends_with(&ending.replace('\\', "/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_single_letter_is_a_drive() {
+        for (path, wanted) in [
+            ("/c/shop/a", Some("C:/shop/a")),
+            ("/mnt/d/a", Some("D:/a")),
+            ("/cygdrive/c", Some("C:/")),
+            ("/shop/a", None),
+            ("c/a", None),
+        ] {
+            assert_eq!(on_drive(path).as_deref(), wanted, "{path}");
+        }
+    }
 }
