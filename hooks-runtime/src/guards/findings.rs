@@ -24,6 +24,8 @@ pub struct Hit {
     pub matched: String,
     /// If a search matched, the arguments that make it leave the guarded files out.
     pub exclusions: Vec<String>,
+    /// The search is a tool's, so `exclusions` are the names of those files.
+    pub is_tool_search: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -72,6 +74,7 @@ pub fn examine(
                 constraint,
                 matched: text::printable(&text::shortened(&found.text, SHOWN_CHARS)),
                 exclusions: exclusions_beside(found, &matches.found),
+                is_tool_search: call.tool.search.is_some(),
             }),
             Err(limit) if guard.action > Action::Warn => findings.limit = Some(limit),
             Ok(None) | Err(_) => {}

@@ -39,6 +39,13 @@ pub fn way_round(hit: &Hit) -> Option<String> {
         return None;
     }
     let (named, rest) = hit.exclusions.split_at(hit.exclusions.len().min(MOST_EXCLUSIONS_NAMED));
+    if hit.is_tool_search {
+        let more = if rest.is_empty() { "" } else { ", and the other guarded files" };
+        return Some(format!(
+            "The search would print from a guarded file. Call the tool again with a narrower path or glob, which leaves out {}{more}",
+            named.join(", ")
+        ));
+    }
     let more = if rest.is_empty() { "" } else { ", and the same for the other guarded files" };
     Some(format!(
         "The search would print from a guarded file. Run it again with {}{more}",

@@ -17,7 +17,7 @@ const BAD_ESCAPE: &str = "a backslash escapes only a wildcard or a mark";
 const TOO_MANY_STARS: &str = "wildcards are either regular `*` or recursive `**`";
 const STARS_WITHIN_NAME: &str = "recursive wildcards must form a single path component";
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Options {
     /// This applies to ASCII letters only.
     pub ignores_case: bool,

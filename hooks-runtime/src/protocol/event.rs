@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
+use crate::shell::searches::ToolSearch;
+
 /// The events that the stored hook command names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
@@ -121,6 +123,8 @@ pub struct ToolCall<'a> {
     pub reads: Vec<&'a str>,
     /// The files that an MCP tool or an unknown tool names and seems to write.
     pub writes: Vec<FileEdit<'a>>,
+    /// What a search tool looks through, if it prints the content of files.
+    pub search: Option<ToolSearch<'a>>,
     /// What a shell command that has ended printed, as far as the client shows it.
     pub output: Printed<'a>,
 }
@@ -141,6 +145,7 @@ impl<'a> ToolCall<'a> {
             fields: Vec::new(),
             reads: Vec::new(),
             writes: Vec::new(),
+            search: None,
             output: Printed::default(),
         }
     }

@@ -108,7 +108,8 @@ fn searches_and_mcp_tools_that_name_a_path_are_guarded() {
         json!({"path": "src/app.ts", "edits": [{"oldText": "a()", "newText": "console.log(2)"}]});
     agent.before("mcp__fs__edit_file", edits).denies("GUARD: adding");
     agent.before("mcp__fs__read_file", json!({"path": ".env"})).denies("GUARD: reading");
-    agent.before("Grep", json!({"pattern": "A", "path": ".env"})).denies("GUARD: reading");
+    let search = json!({"pattern": "A", "path": ".env", "output_mode": "content"});
+    agent.before("Grep", search).denies("GUARD: reading");
     agent.before("Grep", json!({"pattern": ".env", "path": "src"})).is_silent();
     agent.before("Monitor", json!({"command": "git push -f"})).denies("GUARD:");
     agent.before("mcp__fs__create_directory", json!({"path": "src"})).is_silent();

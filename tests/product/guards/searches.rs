@@ -102,6 +102,7 @@ fn ripgrep_and_ag_pass_over_hidden_and_ignored_files() {
         ("rg -uu -l TOKEN", false),
         ("rg -uu -g '!.env' TOKEN", false),
         ("rg -g '.env*' TOKEN", true),
+        ("rg -g '*.ts' -g '**.yml' pass:", true),
         ("rg pass:", true),
         ("rg -t ts pass:", false),
         ("rg -t yaml -S PASS:", false),

@@ -7,6 +7,7 @@ pub(super) mod nested_hooks;
 mod other_tools;
 pub(super) mod payload;
 pub(super) mod plugin;
+pub(super) mod search_tools;
 pub mod setup;
 pub(super) mod shape;
 pub mod versions;

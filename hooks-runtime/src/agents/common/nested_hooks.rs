@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::payload::{self, FileKeys, object, reply, text_at};
+use super::search_tools;
+use crate::patterns::globs;
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 
@@ -48,13 +50,24 @@ pub fn standard_call<'a>(keys: &FileKeys, name: &'a str, input: &'a Value) -> To
         "Read" => keys.read(input),
         "Bash" | "PowerShell" => payload::shell(input),
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => keys.edit(input),
-        "Glob" | "Grep" | "WebSearch" | "ListAgents" => Action::Search,
+        "Grep" => return grep_call(name, input),
+        "Glob" | "WebSearch" | "ListAgents" => Action::Search,
         "ToolSearch" | "Skill" | "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode"
         | "TaskCreate" | "TaskUpdate" | "TaskList" | "TaskGet" | "TodoWrite"
         | "StructuredOutput" => Action::Harmless,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
+}
+
+/// Spaces, and commas outside braces, part its globs.
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let Some(mut search) = search_tools::standard_grep(input) else {
+        return search_tools::listing(name, input);
+    };
+    let words = search.globs.iter().flat_map(|glob| glob.split_whitespace());
+    search.globs = words.flat_map(globs::between_commas).map(str::to_owned).collect();
+    search_tools::printing(name, input, search)
 }
 
 /// The lines that a `Read` result says it holds.

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at, value_at};
+use crate::agents::common::search_tools;
 use crate::base::environment::Environment;
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
@@ -147,10 +148,8 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "view" | "Read" => KEYS.read(input),
         "bash" | "powershell" | "Bash" => payload::shell(input),
         "create" | "edit" | "apply_patch" | "Write" | "Edit" => KEYS.edit(input),
-        "grep"
-        | "rg"
-        | "glob"
-        | "Grep"
+        "grep" | "rg" | "Grep" => return grep_call(name, input),
+        "glob"
         | "Glob"
         | "web_fetch"
         | "web_search"
@@ -164,6 +163,18 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         _ => Action::Other,
     };
     ToolCall { has_bare_server_name: name.contains('-'), ..payload::tool_call(name, input, action) }
+}
+
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let Some(mut search) = search_tools::standard_grep(input) else {
+        return search_tools::listing(name, input);
+    };
+    search.file_type = match search.file_type {
+        Some("tsx") => Some("ts"),
+        Some("jsx") => Some("js"),
+        other => other,
+    };
+    search_tools::printing(name, input, search)
 }
 
 fn text_of_success(result: &Value) -> Option<&str> {

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::health::{Health, Sample, SampleRead, SampleSession, Step};
 use crate::agents::common::nested_hooks;
-use crate::agents::common::payload::{self, FileKeys, count, object, reply};
+use crate::agents::common::payload::{self, FileKeys, count, object, reply, text_at};
+use crate::agents::common::search_tools::{self, WITHOUT_GIT, is_on};
 use crate::base::clock;
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
+use crate::shell::searches::{IgnoredFiles, Query, QuerySyntax, ToolSearch};
 
 pub struct VsCode;
 
@@ -81,9 +83,9 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "multi_replace_string_in_file" => {
             KEYS.edit_each(input["replacements"].as_array().into_iter().flatten())
         }
+        "grep_search" => return grep_call(name, input),
         "semantic_search"
         | "file_search"
-        | "grep_search"
         | "list_dir"
         | "get_errors"
         | "get_changed_files"
@@ -98,6 +100,38 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
+}
+
+/// Where the query finds nothing as a regex it is tried as text, and the other way round.
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let text = input["query"].as_str().unwrap_or("");
+    let query = Query {
+        text,
+        syntax: QuerySyntax::Either,
+        ignores_case: true,
+        spans_lines: text.contains('\n') || text.contains(r"\n"),
+    };
+
+    // The pattern may name a file or a folder, by its absolute path or at any depth.
+    let mut globs = Vec::new();
+    if let Some(pattern) = text_at(input, &["includePattern"]) {
+        let pattern = pattern.replace('\\', "/");
+        let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+        for glob in [pattern.to_owned(), format!("**/{pattern}")] {
+            globs.push(format!("{glob}/**"));
+            globs.push(glob);
+        }
+    }
+    globs.push(WITHOUT_GIT.to_owned());
+
+    let mut search =
+        ToolSearch { query: Some(query), globs, follows_links: true, ..ToolSearch::default() };
+    if is_on(&input["includeIgnoredFiles"]) {
+        search.ignored = IgnoredFiles::Searched;
+    } else {
+        search.globs.push("!node_modules/".to_owned());
+    }
+    search_tools::printing(name, input, search)
 }
 
 fn outcome<'a>(call: &ToolCall<'_>, payload: &Value) -> Received<'a> {

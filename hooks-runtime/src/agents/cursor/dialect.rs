@@ -7,11 +7,14 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::payload::{self, FileKeys, reply, text_at};
+use crate::agents::common::search_tools::{self, WITHOUT_GIT};
 use crate::base::environment::Environment;
+use crate::patterns::wildcards::Options;
 use crate::protocol::capabilities::{Capabilities, Delivery};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
+use crate::shell::searches::{Query, ToolSearch};
 
 pub struct Cursor;
 
@@ -120,10 +123,27 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "Read" => KEYS.read(input),
         "Shell" => payload::shell(input),
         "Write" | "Delete" => KEYS.edit(input),
-        "Grep" | "Glob" | "List" | "ReadLints" | "Fetch" | "ListMcpResources" => Action::Search,
+        "Grep" => return grep_call(name, input),
+        "Glob" | "List" | "ReadLints" | "Fetch" | "ListMcpResources" => Action::Search,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
+}
+
+/// The payload does not say whether the search ignores case or spans lines, so it is taken to do both.
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    if matches!(input["output_mode"].as_str(), Some("files_with_matches" | "count")) {
+        return search_tools::listing(name, input);
+    }
+    let search = ToolSearch {
+        query: Some(Query { ignores_case: true, spans_lines: true, ..search_tools::query(input) }),
+        paths: search_tools::texts_at(input, &["file_path", "path"]),
+        globs: search_tools::globs(input, "glob", &[WITHOUT_GIT]),
+        glob_options: Options { ignores_case: true, ..Options::default() },
+        follows_links: true,
+        ..ToolSearch::default()
+    };
+    search_tools::printing(name, input, search)
 }
 
 /// A read's arguments do not show its range, so the length of its result is all there is to go by. A

@@ -7,9 +7,10 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, text_at};
+use crate::agents::common::search_tools;
 use crate::base::files;
 use crate::protocol::capabilities::Capabilities;
-use crate::protocol::event::{Event, Hook, Kind, Prompt};
+use crate::protocol::event::{Event, Hook, Kind, Prompt, ToolCall};
 use crate::protocol::verdict::Verdict;
 
 pub struct Custom;
@@ -33,19 +34,22 @@ static CAPABILITIES: Capabilities = Capabilities {
     ..Capabilities::USUAL
 };
 
+fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    // Unlike Claude Code's, this agent's `Grep` may print lines without being asked to.
+    if name == "Grep" && input["output_mode"].is_null() {
+        return search_tools::printing(name, input, search_tools::standard_search(input));
+    }
+    nested_hooks::standard_call(&KEYS, name, input)
+}
+
 impl Dialect for Custom {
     fn capabilities(&self) -> &'static Capabilities {
         &CAPABILITIES
     }
 
     fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
-        let mut event = nested_hooks::decode(
-            hook,
-            payload,
-            |name, input| nested_hooks::standard_call(&KEYS, name, input),
-            nested_hooks::standard_outcome,
-            |_| None,
-        );
+        let mut event =
+            nested_hooks::decode(hook, payload, call, nested_hooks::standard_outcome, |_| None);
         event.origin.conversation = text_at(payload, &["conversation_id"]);
         match hook {
             Hook::Compact => event.kind = Kind::Compacting,

@@ -128,10 +128,10 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "read_file" => KEYS.read(input),
         "run_shell_command" => payload::shell(input),
         "write_file" | "replace" => KEYS.edit(input),
+        "grep_search" | "search_file_content" => return super::searches::grep(name, input),
+        "read_many_files" => return super::searches::read_many_files(name, input),
         "list_directory"
         | "glob"
-        | "grep_search"
-        | "read_many_files"
         | "google_web_search"
         | "list_background_processes"
         | "read_background_output" => Action::Search,

@@ -4,6 +4,7 @@ mod dialect;
 mod health;
 mod live;
 mod rules;
+mod searches;
 mod setup;
 mod versions;
 

@@ -57,7 +57,8 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "apply_patch" | "patch" => {
             return payload::patch_call(name, input["patchText"].as_str().unwrap_or(""));
         }
-        "glob" | "grep" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
+        "grep" => return super::grep::call(name, input),
+        "glob" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
         "skill" | "todowrite" | "todoread" | "question" | "plan_enter" | "plan_exit"
         | "invalid" => Action::Harmless,
         _ => Action::Other,

@@ -1,6 +1,7 @@
 //! OpenCode. Its fork Kilo shares much of this folder.
 
 pub(super) mod dialect;
+mod grep;
 pub(super) mod health;
 pub(super) mod live;
 pub(super) mod rules;

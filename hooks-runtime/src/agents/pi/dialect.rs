@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use crate::agents::common::payload::{self, FileKeys};
 use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
+use crate::agents::common::search_tools::{self, is_on};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Hook, Received, ToolCall};
+use crate::shell::searches::{Query, QuerySyntax, ToolSearch};
 
 const KEYS: FileKeys =
     FileKeys { path: &["path"], added: &["content", "newText"], range: &["limit"] };
@@ -47,10 +49,27 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "read" => KEYS.read(input),
         "bash" | "powershell" => payload::shell(input),
         "write" | "edit" => KEYS.edit(input),
-        "grep" | "find" | "ls" => Action::Search,
+        "grep" => return grep_call(name, input),
+        "find" | "ls" => Action::Search,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
+}
+
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let query = Query {
+        syntax: if is_on(&input["literal"]) { QuerySyntax::Literal } else { QuerySyntax::Regex },
+        ignores_case: is_on(&input["ignoreCase"]),
+        ..search_tools::query(input)
+    };
+    let search = ToolSearch {
+        query: Some(query),
+        paths: search_tools::texts_at(input, &["path"]),
+        // It does search git's own files, but finds no text in these many.
+        globs: search_tools::globs(input, "glob", &["!**/.git/objects/"]),
+        ..ToolSearch::default()
+    };
+    search_tools::printing(name, input, search)
 }
 
 fn outcome<'a>(_: &ToolCall<'a>, result: &'a Value) -> Received<'a> {

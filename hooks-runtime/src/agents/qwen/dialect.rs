@@ -6,9 +6,11 @@ use serde_json::Value;
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, text_at};
+use crate::agents::common::search_tools::{self, WITHOUT_GIT};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
+use crate::shell::searches::{Query, ToolSearch};
 
 pub struct Qwen;
 
@@ -71,14 +73,23 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
         "read_file" => KEYS.read(input),
         "run_shell_command" => payload::shell(input),
         "write_file" | "edit" | "notebook_edit" => KEYS.edit(input),
-        "glob" | "grep_search" | "list_directory" | "lsp" | "web_search" | "list_agents" => {
-            Action::Search
-        }
+        "grep_search" | "search_file_content" => return grep_call(name, input),
+        "glob" | "list_directory" | "lsp" | "web_search" | "list_agents" => Action::Search,
         "skill" | "tool_search" | "todo_write" | "ask_user_question" | "enter_plan_mode"
         | "exit_plan_mode" | "get_goal" | "update_goal" | "structured_output" => Action::Harmless,
         _ => Action::Other,
     };
     payload::tool_call(name, input, action)
+}
+
+fn grep_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let search = ToolSearch {
+        query: Some(Query { ignores_case: true, ..search_tools::query(input) }),
+        paths: search_tools::texts_at(input, &["path"]),
+        globs: search_tools::globs(input, "glob", &[WITHOUT_GIT]),
+        ..ToolSearch::default()
+    };
+    search_tools::printing(name, input, search)
 }
 
 fn outcome<'a>(_: &ToolCall<'a>, response: &'a Value) -> Received<'a> {

@@ -1,4 +1,5 @@
-//! Finds the guarded files that a search such as `grep -r` would print from, without naming them.
+//! Finds the guarded files that a search would print from without naming them, be it a command such as
+//! `grep -r` or a client's own tool.
 
 mod ignores;
 mod output;
@@ -23,13 +24,13 @@ pub(super) struct PrintedFile {
     pub exclusion: String,
 }
 
-/// `guarded` gives the globs of all read guards. It is called only if the script has a search.
+/// `guarded` gives the globs of all read guards. It is called only if the call has a search.
 pub(super) fn printed_files(
     call: &Call<'_>,
     guarded: impl FnOnce() -> Vec<Globs>,
 ) -> Lookup<PrintedFile> {
     let mut lookup = Lookup { found: Vec::new(), limit: None };
-    let mut searches = call.script.searches().peekable();
+    let mut searches = call.script.searches().chain(searches_of_tool(call)).peekable();
     if searches.peek().is_none() {
         return lookup;
     }
@@ -48,6 +49,22 @@ pub(super) fn printed_files(
         lookup.found.extend(files.into_iter().map(|file| printed_file(&search, file)));
     }
     lookup
+}
+
+fn searches_of_tool(call: &Call<'_>) -> Vec<Search> {
+    let Some(tool) = &call.tool.search else { return Vec::new() };
+    let folder = files::canonical(&call.site.folder);
+    if tool.paths.is_empty() {
+        return tool.searches_of(&folder, &folder);
+    }
+
+    let mut searches = Vec::new();
+    for path in &tool.paths {
+        for place in call.site.meant_to_exist(path, call.respellings) {
+            searches.extend(tool.searches_of(&place, &folder));
+        }
+    }
+    searches
 }
 
 /// What was found before a limit was reached stays in `files`.
@@ -79,7 +96,7 @@ fn add_printed(
 fn printed_file(search: &Search, file: NamedFile) -> PrintedFile {
     let name = file.given.file_name().unwrap_or(OsStr::new("")).to_string_lossy();
     let exclusion = search.program.exclusion(&name);
-    PrintedFile { file: NamedFile { command: Some(search.command), ..file }, exclusion }
+    PrintedFile { file: NamedFile { command: search.command, ..file }, exclusion }
 }
 
 fn listed_by_git(

@@ -83,6 +83,11 @@ impl<'a> Walk<'a> {
     ) -> Result<(), Limit> {
         let site = self.site;
         for written in roots.iter().filter(|root| !root.starts_with(UNKNOWN)) {
+            if self.selection.has_literal_roots {
+                let shown = with_slashes(written.as_ref());
+                self.start_at(&site.file(written, None), shown, &mut visit)?;
+                continue;
+            }
             for path in site.expanded(written) {
                 // A glob's matches are absolute, and the search would print them as the shell gives them.
                 let shown = match path.strip_prefix(&site.folder) {

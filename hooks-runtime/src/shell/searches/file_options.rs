@@ -50,16 +50,17 @@ pub(super) fn selection_of_ripgrep(arguments: &Arguments<'_>) -> Selection {
         .filter(|option| is_among(&option.name, "-u --unrestricted"))
         .count();
     let heeds_ignores = unrestricted == 0 && !arguments.has("--no-ignore");
-    let heeds_own_files = heeds_ignores && !arguments.has("--no-ignore-dot");
+    let mut ignores = Ignores {
+        of_git: heeds_ignores && !arguments.has("--no-ignore-vcs"),
+        of_git_anywhere: arguments.has("--no-require-git"),
+        of_parents: heeds_ignores && !arguments.has("--no-ignore-parent"),
+        ..ignores_of_ripgrep()
+    };
+    if !heeds_ignores || arguments.has("--no-ignore-dot") {
+        ignores.names.clear();
+    }
     let mut selection = Selection {
-        ignores: Ignores {
-            names: if heeds_own_files { vec![".ignore", ".rgignore"] } else { Vec::new() },
-            of_git: heeds_ignores && !arguments.has("--no-ignore-vcs"),
-            of_git_anywhere: arguments.has("--no-require-git"),
-            of_parents: heeds_ignores && !arguments.has("--no-ignore-parent"),
-            can_unhide: true,
-            expands_braces: true,
-        },
+        ignores,
         exclusion_files: owned(arguments.values("--ignore-file")),
         skips_hidden: unrestricted < 2 && !arguments.has("-. --hidden"),
         follows_links: arguments.has("-L --follow"),
@@ -87,7 +88,19 @@ pub(super) fn selection_of_ripgrep(arguments: &Arguments<'_>) -> Selection {
     selection
 }
 
-fn add_ripgrep_glob(selection: &mut Selection, written: &str, options: Options) {
+/// What it heeds unless an option says otherwise.
+pub(super) fn ignores_of_ripgrep() -> Ignores {
+    Ignores {
+        names: vec![".ignore", ".rgignore"],
+        of_git: true,
+        of_parents: true,
+        can_unhide: true,
+        expands_braces: true,
+        ..Ignores::default()
+    }
+}
+
+pub(super) fn add_ripgrep_glob(selection: &mut Selection, written: &str, options: Options) {
     let (glob, effect) = match written.strip_prefix('!') {
         Some(glob) => (glob, Effect::Exclude),
         None => (written, Effect::Include),
@@ -95,11 +108,22 @@ fn add_ripgrep_glob(selection: &mut Selection, written: &str, options: Options) 
     // A glob that cannot be read narrows the search in no way.
     let Some(alternatives) = globs::alternatives(glob) else { return };
     for alternative in alternatives {
-        if let Some(rule) = rule(&alternative, effect, options) {
+        if let Some(rule) = rule(&with_plain_stars(&alternative), effect, options) {
             selection.rules.push(rule);
             selection.needs_rule |= effect == Effect::Include;
         }
     }
+}
+
+/// To ripgrep, the stars of `**.ts` are one, since they are not a whole name.
+fn with_plain_stars(glob: &str) -> String {
+    let mut names: Vec<_> = glob.split('/').map(str::to_owned).collect();
+    for name in names.iter_mut().filter(|name| *name != "**") {
+        while name.contains("**") {
+            *name = name.replace("**", "*");
+        }
+    }
+    names.join("/")
 }
 
 pub(super) fn selection_of_ag(arguments: &Arguments<'_>) -> Selection {

@@ -8,6 +8,7 @@ mod grep;
 mod pipeline;
 mod rule;
 mod selection;
+mod tool;
 
 use self::grep::Operands;
 use super::option_tables::PRINTERS;
@@ -18,11 +19,12 @@ pub use find::Expression;
 pub(super) use grep::{files_named, prints_no_lines};
 pub use rule::Effect;
 pub use selection::{Entry, Ignores, Selection};
+pub use tool::{IgnoredFiles, Query, QuerySyntax, ToolSearch};
 
 #[derive(Debug)]
 pub struct Search {
-    /// The number of the command in its script.
-    pub command: usize,
+    /// The number of the command in its script. A tool's search has none.
+    pub command: Option<usize>,
     /// Its paths start here. It is absolute, or relative to the folder where the script begins.
     pub folder: String,
     pub program: Program,
@@ -42,6 +44,8 @@ pub enum Program {
     Git,
     Find,
     Diff,
+    /// A client's own search tool.
+    Tool,
 }
 
 #[derive(Debug)]
@@ -117,7 +121,7 @@ fn search_at(commands: &[Command], number: usize) -> Option<Search> {
     }
     let filters = pipeline::filters(&commands[printer + 1..], prefix)?;
     Some(Search {
-        command: number,
+        command: Some(number),
         folder: command.working_folder(),
         program,
         method,
@@ -167,7 +171,8 @@ fn owned(texts: Vec<&str>) -> Vec<String> {
 }
 
 impl Program {
-    /// The arguments that make it pass over the files with this name.
+    /// The arguments that make it pass over the files with this name. Not every tool has any, so a tool
+    /// gets just the name.
     pub fn exclusion(self, name: &str) -> String {
         let glob = globset::escape(name);
         match self {
@@ -177,6 +182,7 @@ impl Program {
             Self::Ack => format!("--ignore-file=is:{}", quoted(name)),
             Self::Git => quoted(&format!(":(exclude,glob)**/{glob}")),
             Self::Find => format!("! -name {}", quoted(&glob)),
+            Self::Tool => name.to_owned(),
         }
     }
 }

@@ -48,6 +48,8 @@ pub struct Selection {
     pub(super) needs_rule: bool,
     /// They also apply to a file or folder that the command line names.
     pub rules_apply_to_roots: bool,
+    /// No shell expands the wildcards in its roots.
+    pub has_literal_roots: bool,
     /// Each line of these files is a glob to leave out.
     pub exclusion_files: Vec<String>,
     pub ignores: Ignores,
@@ -72,6 +74,8 @@ pub struct Ignores {
     pub of_git_anywhere: bool,
     /// It heeds those in the folders above its root.
     pub of_parents: bool,
+    /// No rule of its options brings back what they leave out.
+    pub override_rules: bool,
     /// A `!` line also brings back a hidden file.
     pub can_unhide: bool,
     /// Braces in a line give alternatives. Otherwise they are part of a name.
@@ -109,6 +113,9 @@ impl Selection {
     /// Whether the search reads this file, or enters this folder.
     pub fn admits(&self, entry: &Entry<'_>) -> bool {
         if self.expression.as_ref().is_some_and(|expression| !expression.admits(entry)) {
+            return false;
+        }
+        if self.ignores.override_rules && entry.by_ignore_files == Some(Effect::Exclude) {
             return false;
         }
         match rule::effect_on(entry, &self.rules) {
