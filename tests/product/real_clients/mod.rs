@@ -35,5 +35,6 @@ mod report;
 mod rules;
 mod stop;
 mod subfolders;
+mod tool_paths;
 mod undo;
 mod versions;
