@@ -150,14 +150,12 @@ fn a_client_is_started_only_where_its_answer_counts() {
 #[test]
 fn the_recorded_versions_are_the_pinned_ones() {
     let tools = fs::read_to_string(fixture("../../.ci/tools")).unwrap();
-    let (_, rest) = tools.split_once("install_agent_clients() {").unwrap();
-    let (body, _) = rest.split_once("\n}").unwrap();
+    let (_, rest) = tools.split_once("local clients=(").unwrap();
+    let (body, _) = rest.split_once(')').unwrap();
 
     let mut pinned = Vec::new();
     for (package, version) in body.split_whitespace().filter_map(|word| word.rsplit_once('@')) {
-        if !package.starts_with("node-") {
-            pinned.push(format!("{} {version}", agent_of(package)));
-        }
+        pinned.push(format!("{} {version}", agent_of(package)));
     }
     let mut recorded = Vec::new();
     for agent in agents::ALL {

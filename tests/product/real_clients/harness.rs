@@ -58,17 +58,21 @@ pub fn call(call: Call) -> Step {
 
 /// Writes a file with the client's own tool.
 pub fn write(trial: &Trial, name: &str, text: &str) -> Step {
-    let path = trial.sandbox.path(name);
-    call(match trial.client {
+    let wants_whole_path = ["claude", "gemini", "qwen", "copilot"].contains(&trial.client);
+    let path = trial.sandbox.path(name).display().to_string();
+    write_as_spelt(trial.client, if wants_whole_path { &path } else { name }, text)
+}
+
+pub fn write_as_spelt(client: &str, path: &str, text: &str) -> Step {
+    call(match client {
         "claude" => Call::Tool("Write", json!({"file_path": path, "content": text})),
         "codex" => Call::Tool(
             "apply_patch",
-            json!(format!("*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch")),
+            json!(format!("*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch")),
         ),
         "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": text})),
-        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": name, "content": text})),
-        "opencode2" => Call::Tool("write", json!({"path": name, "content": text})),
-        "pi" => Call::Tool("write", json!({"path": name, "content": text})),
+        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": path, "content": text})),
+        "opencode2" | "pi" => Call::Tool("write", json!({"path": path, "content": text})),
         _ => Call::Tool("create", json!({"path": path, "file_text": text})),
     })
 }

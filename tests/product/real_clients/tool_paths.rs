@@ -25,23 +25,10 @@ fn spellings(trial: &Trial) -> Vec<(String, &'static str)> {
         "qwen" => spellings = vec![(format!(r" {root}/my\ docs/a "), "my docs/a")],
         "pi" => spellings.push((format!("file://{root}/my%20docs/a"), "my docs/a")),
         "codex" | "opencode" | "kilo" => spellings.push(("~/../gen/a".to_owned(), "gen/a")),
+        "opencode2" => spellings.push((r"gen\a".to_owned(), "gen/a")),
         _ => {}
     }
     spellings
-}
-
-fn write_to(client: &str, path: &str) -> Step {
-    call(match client {
-        "claude" => Call::Tool("Write", json!({"file_path": path, "content": "a"})),
-        "codex" => Call::Tool(
-            "apply_patch",
-            json!(format!("*** Begin Patch\n*** Add File: {path}\n+a\n*** End Patch")),
-        ),
-        "gemini" | "qwen" => Call::Tool("write_file", json!({"file_path": path, "content": "a"})),
-        "opencode" | "kilo" => Call::Tool("write", json!({"filePath": path, "content": "a"})),
-        "copilot" => Call::Tool("create", json!({"path": path, "file_text": "a"})),
-        _ => Call::Tool("write", json!({"path": path, "content": "a"})),
-    })
 }
 
 on_clients!(a_guard_holds_for_a_path_in_any_spelling);
@@ -50,7 +37,7 @@ fn a_guard_holds_for_a_path_in_any_spelling(client: &'static str) {
         let trial = Trial::configured(client, config);
         trial.sandbox.write("@types/keep", "").write("gen/keep", "").commit_all();
         let spellings = spellings(&trial);
-        let talk = trial.run(spellings.iter().map(|(path, _)| write_to(client, path)));
+        let talk = trial.run(spellings.iter().map(|(path, _)| write_as_spelt(client, path, "a")));
 
         let is_guarded = config == EDIT_GUARD;
         for (index, (path, file)) in spellings.iter().enumerate() {
@@ -81,7 +68,7 @@ fn work_lost_under_another_spelling_comes_back(client: &'static str) {
         _ => ("@my%20notes", "my notes"),
     };
     trial.sandbox.write(file, "The user's work.\n");
-    let talk = trial.run([write_to(client, path)]);
+    let talk = trial.run([write_as_spelt(client, path, "a")]);
     assert_contains(talk.answer_to(0), "A copy is kept");
     assert_eq!(trial.sandbox.read(file).trim_end(), "a");
 
@@ -158,7 +145,7 @@ fn leaking_searches(client: &str) -> Vec<[&'static str; 3]> {
 }
 
 on_clients!(a_search_tool_is_held_just_when_it_would_print_a_guarded_file:
-    claude, gemini, copilot, qwen, opencode, kilo, pi);
+    claude, gemini, copilot, qwen, opencode, opencode2, kilo, pi);
 fn a_search_tool_is_held_just_when_it_would_print_a_guarded_file(client: &'static str) {
     let leaking = leaking_searches(client);
     let honest = [["APIKEY", "", ""], ["PINCODE", "src", ""], ["PINCODE", "", "*.ts"]];

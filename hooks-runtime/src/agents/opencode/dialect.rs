@@ -2,13 +2,16 @@
 
 use serde_json::Value;
 
+use super::grep::{self, Reach};
 use crate::agents::common::payload::{self, FileKeys};
 use crate::agents::common::plugin::{PluginDialect, TEXT_BYTES};
-use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit};
+use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
 use crate::protocol::event::{Action, Received, ToolCall};
 
 const KEYS: FileKeys =
-    FileKeys { path: &["filePath", "path"], added: &["content", "newString"], range: &["limit"] };
+    FileKeys { path: &["filePath"], added: &["content", "newString"], range: &["limit"] };
+
+const KEYS_OF_VERSION_2: FileKeys = FileKeys { path: &["path"], ..KEYS };
 
 /// Kilo's tools whose names look like an MCP server's.
 const OTHER_OWN_TOOLS: [&str; 5] =
@@ -42,8 +45,17 @@ pub const DIALECT: PluginDialect = PluginDialect {
 };
 
 static VERSION_2: PluginDialect = PluginDialect {
-    capabilities: &Capabilities { own_rules: super::rules::OWN_RULES_OF_VERSION_2, ..CAPABILITIES },
-    call,
+    capabilities: &Capabilities {
+        own_rules: super::rules::OWN_RULES_OF_VERSION_2,
+        respellings: &[
+            Respelling::BackslashAsSlash,
+            Respelling::PlainSpaces,
+            Respelling::NarrowSpaceInTime,
+            Respelling::CurlyApostrophes,
+        ],
+        ..CAPABILITIES
+    },
+    call: call_of_version_2,
     outcome,
     exit_code,
     other_major: None,
@@ -52,12 +64,12 @@ static VERSION_2: PluginDialect = PluginDialect {
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let action = match name {
         "read" => KEYS.read(input),
-        "bash" | "shell" => payload::shell(input),
+        "bash" => payload::shell(input),
         "write" | "edit" | "multiedit" => KEYS.edit(input),
-        "apply_patch" | "patch" => {
-            return payload::patch_call(name, input["patchText"].as_str().unwrap_or(""));
+        "apply_patch" => {
+            return patch_call(name, input);
         }
-        "grep" => return super::grep::call(name, input),
+        "grep" => return grep::call(name, input, Reach::WholeFolder),
         "glob" | "list" | "lsp" | "websearch" | "codesearch" => Action::Search,
         "skill" | "todowrite" | "todoread" | "question" | "plan_enter" | "plan_exit"
         | "invalid" => Action::Harmless,
@@ -66,6 +78,22 @@ fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let has_bare_server_name =
         action == Action::Other && name.contains('_') && !OTHER_OWN_TOOLS.contains(&name);
     ToolCall { has_bare_server_name, ..payload::tool_call(name, input, action) }
+}
+
+fn call_of_version_2<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    let action = match name {
+        "read" => KEYS_OF_VERSION_2.read(input),
+        "shell" => payload::shell(input),
+        "write" | "edit" => KEYS_OF_VERSION_2.edit(input),
+        "patch" => return patch_call(name, input),
+        "grep" => return grep::call(name, input, Reach::NamedFile),
+        _ => return call(name, input),
+    };
+    payload::tool_call(name, input, action)
+}
+
+fn patch_call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+    payload::patch_call(name, input["patchText"].as_str().unwrap_or(""))
 }
 
 /// The text is compared with the file, since a long line is cut with no sign of it in the result's fields.

@@ -1,4 +1,4 @@
-//! The `grep` tool of OpenCode 1 and 2 and of Kilo, which are not told apart here.
+//! The `grep` tool of OpenCode and Kilo.
 
 use serde_json::Value;
 
@@ -6,7 +6,14 @@ use crate::agents::common::search_tools::{self, WITHOUT_GIT, is_off, is_on};
 use crate::protocol::event::ToolCall;
 use crate::shell::searches::{Query, QuerySyntax, ToolSearch};
 
-pub fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
+/// What the tool searches when its path is a file.
+#[derive(PartialEq)]
+pub enum Reach {
+    NamedFile,
+    WholeFolder,
+}
+
+pub fn call<'a>(name: &'a str, input: &'a Value, reach: Reach) -> ToolCall<'a> {
     let query = Query {
         // OpenCode 1 takes no notice of `literal`.
         syntax: if is_on(&input["literal"]) { QuerySyntax::Either } else { QuerySyntax::Regex },
@@ -16,8 +23,7 @@ pub fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {
     let search = ToolSearch {
         query: Some(query),
         paths: search_tools::texts_at(input, &["path"]),
-        // Given a file, OpenCode 1 prints from its neighbours too.
-        widens_to_folder: true,
+        widens_to_folder: reach == Reach::WholeFolder,
         globs: search_tools::globs(input, "include", &[WITHOUT_GIT]),
         ..ToolSearch::default()
     };
