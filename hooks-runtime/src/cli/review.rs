@@ -57,7 +57,7 @@ pub struct ReportCommand {
 /// with Ghost-ALICE's ids and measures: `tool:TOOL` and `workflow:TOOL:DOMAIN` have a `confidence` of 0.45 plus half
 /// their share of the calls, `sequence:A-B-C` has 0.55 plus 0.45 times its share, and `conduct:ID` is an open
 /// correction. On the SQLite store, the line for a guard sets the whole list, so run this again before you paste a
-/// second one. Claude Code's failed calls are missing from the trace.
+/// second one.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  ghost-runtime insights\n  ghost-runtime insights --min-count 3 --json"

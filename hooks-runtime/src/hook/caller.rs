@@ -64,6 +64,11 @@ impl Caller {
         Some(Self { agent, dialect: agent.dialect?.of_caller(environment, payload)? })
     }
 
+    /// The same caller, in the dialect of the event that `payload` tells of.
+    pub fn at_event(self, payload: &Value) -> Self {
+        Self { dialect: self.dialect.of_event(payload).unwrap_or(self.dialect), ..self }
+    }
+
     /// Whether this is a second client of its agent, with a dialect of its own.
     fn is_guest(self) -> bool {
         let own = self.agent.dialect.map(Dialect::capabilities);

@@ -77,9 +77,10 @@ pub fn main(arguments: &[OsString], environment: &Environment) {
         Ok(None) | Err(_) => &Value::Null,
     };
     let (caller, stranger) = match Caller::behind(entry, environment, object) {
-        Ok(caller) => (caller, None),
+        Ok(caller) => (caller.at_event(object), None),
         Err(title) => (entry, Some(title)),
     };
+    reply_on_panic(caller, hook);
     let installed =
         caller.folders(environment).find_map(|folder| Location::of(environment, &folder).installed);
     let is_installed = installed.is_some();

@@ -157,8 +157,8 @@ impl Start {
     }
 }
 
-/// A run in `checkout` whose end we never saw may have failed, as Claude Code does not tell our hooks of a command
-/// that did. So an earlier pass on the same files no longer counts.
+/// A run in `checkout` whose end we never saw may have failed, as not every client tells our hooks of every
+/// command's end. So an earlier pass on the same files no longer counts.
 pub(super) fn close_open_runs(
     session: &Session,
     checkout: &Path,

@@ -9,6 +9,8 @@ mod commands;
 mod dialects;
 mod edits;
 mod facts;
+#[cfg(unix)]
+mod failed_calls;
 mod failures;
 #[cfg(unix)]
 mod gaps;

@@ -108,7 +108,12 @@ fn each_agent_gets_its_own_events_shape_and_timeout_unit() {
     setup(&sandbox, &format!("init --level 1 --platform {EVERY_AGENT}")).success();
     let usual = "PostToolUse PreToolUse SessionStart Stop SubagentStart UserPromptSubmit";
     for (platform, events, stop, timeout) in [
-        ("claude", usual, "Stop/0/hooks/0", ("timeout", 300)),
+        (
+            "claude",
+            &*usual.replace("PreToolUse", "PostToolUseFailure PreToolUse"),
+            "Stop/0/hooks/0",
+            ("timeout", 300),
+        ),
         ("codex", &format!("PostCompact {usual}"), "Stop/0/hooks/0", ("timeout", 300)),
         (
             "custom",
@@ -124,13 +129,13 @@ fn each_agent_gets_its_own_events_shape_and_timeout_unit() {
         ),
         (
             "copilot",
-            "agentStop postToolUse preCompact preToolUse sessionStart userPromptSubmitted",
+            "agentStop postToolUse postToolUseFailure preCompact preToolUse sessionStart userPromptSubmitted",
             "agentStop/0",
             ("timeoutSec", 300),
         ),
         (
             "cursor",
-            "beforeSubmitPrompt postToolUse preCompact preToolUse sessionStart stop",
+            "beforeSubmitPrompt postToolUse postToolUseFailure preCompact preToolUse sessionStart stop",
             "stop/0",
             ("timeout", 300),
         ),

@@ -37,12 +37,16 @@ fn the_gate_a_guard_and_a_proof_hold(client: &'static str) {
         ["sessionStart", {}],
         ["beforeSubmitPrompt", {"prompt": "Get to work."}],
         read(sandbox, 40),
+        ["postToolUseFailure", {
+            "tool_name": "Read", "tool_input": {"file_path": "rules/core-rules.md"},
+            "error_message": "File not found", "failure_type": "error",
+        }],
         shell("make"),
         read(sandbox, 0),
         shell("make 'a quote' \"$HOME\"\nCURSOR_HOOK_EOF"),
         shell("git push --force"),
     ]);
-    let [errors, start, _, _, early, _, allowed, guarded] =
+    let [errors, start, _, _, _, early, _, allowed, guarded] =
         play(sandbox, events).try_into().unwrap();
     assert_eq!((errors, allowed), (json!([]), json!({})));
     assert_contains(text(&start, "additional_context"), "STARTUP:");

@@ -23,6 +23,7 @@ macro_rules! on_clients {
 mod context;
 mod cost;
 mod cursor;
+mod failed_calls;
 mod gate;
 mod guards;
 mod harness;

@@ -5,6 +5,7 @@
 
 mod pinned;
 mod recording;
+mod wiring;
 
 use std::fs;
 use std::path::Path;

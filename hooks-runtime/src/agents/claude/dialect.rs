@@ -62,6 +62,10 @@ impl Dialect for Claude {
         nested_hooks::encode(hook, verdict)
     }
 
+    fn of_event(&self, payload: &Value) -> Option<&'static dyn Dialect> {
+        nested_hooks::AfterFailure(Self).if_answering(payload)
+    }
+
     /// Other agents that are started from Claude Code's shell inherit the variable, but not its session.
     fn of_caller(
         &self,
@@ -76,6 +80,10 @@ impl Dialect for Claude {
 /// has no code. Two other cases have none either and must not pass for success: a command that went
 /// on in the background, and one whose exit code 1 Claude Code takes for an answer, as with `grep`.
 fn exit_code(payload: &Value) -> Option<i32> {
+    // The code of a command that the user has interrupted says nothing of the command.
+    if payload["is_interrupt"] == true {
+        return None;
+    }
     if let Some(error) = payload["error"].as_str() {
         return error.lines().next()?.strip_prefix("Exit code ")?.parse().ok();
     }

@@ -1,8 +1,8 @@
 //! How Claude Code is detected and wired.
 
 use crate::agents::common::setup::{
-    COMMON_EVENTS, Entries, Extra, Instructions, PersonalFile, PythonHarness, SHARED_INSTRUCTIONS,
-    Setup, UserSettings, Wiring,
+    COMMON_EVENTS_WITH_FAILURE, Entries, Extra, Instructions, PersonalFile, PythonHarness,
+    SHARED_INSTRUCTIONS, Setup, UserSettings, Wiring,
 };
 
 const ALLOWED: &[&str] = &["permissions", "allow"];
@@ -15,7 +15,10 @@ pub static SETUP: Setup = Setup {
         ghost_alice_file: Some("settings.json"),
         ..UserSettings::at(".claude")
     }),
-    wiring: Some(Wiring::Entries(Entries::usual(".claude/settings.json", &COMMON_EVENTS))),
+    wiring: Some(Wiring::Entries(Entries::usual(
+        ".claude/settings.json",
+        &COMMON_EVENTS_WITH_FAILURE,
+    ))),
     subfolders: Some(PersonalFile::InRepository {
         file: ".claude/settings.local.json",
         ignore_line: "/.claude/settings.local.json\n",

@@ -18,6 +18,11 @@ pub trait Dialect: Sync {
     /// there is nothing to say.
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String;
 
+    /// The dialect in which to answer `payload`, where several events share a hook and each has a reply of its own.
+    fn of_event(&self, _payload: &Value) -> Option<&'static dyn Dialect> {
+        None
+    }
+
     /// The dialect in which to answer, if this agent is the real caller of an entry that several agents
     /// run. That is not always this dialect, since an agent can have more than one client.
     fn of_caller(&self, _: &Environment, _payload: &Value) -> Option<&'static dyn Dialect> {

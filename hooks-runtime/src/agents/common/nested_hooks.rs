@@ -2,9 +2,12 @@
 
 use serde_json::Value;
 
+use super::dialect::Dialect;
 use super::payload::{self, FileKeys, object, reply, text_at};
 use super::search_tools;
 use crate::patterns::globs;
+use super::setup::FAILURE_EVENT;
+use crate::protocol::capabilities::Capabilities;
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::{Decision, Verdict};
 
@@ -102,7 +105,34 @@ pub fn event_name(hook: Hook) -> &'static str {
     }
 }
 
+/// The dialect `D` at the event that follows a failed tool. A reply that names another event is refused.
+pub struct AfterFailure<D>(pub D);
+
+impl<D: Dialect> AfterFailure<D> {
+    pub fn if_answering(&'static self, payload: &Value) -> Option<&'static dyn Dialect> {
+        (payload["hook_event_name"] == FAILURE_EVENT).then_some(self)
+    }
+}
+
+impl<D: Dialect> Dialect for AfterFailure<D> {
+    fn capabilities(&self) -> &'static Capabilities {
+        self.0.capabilities()
+    }
+
+    fn decode<'a>(&self, hook: Hook, payload: &'a Value) -> Event<'a> {
+        self.0.decode(hook, payload)
+    }
+
+    fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
+        encode_for(FAILURE_EVENT, hook, verdict)
+    }
+}
+
 pub fn encode(hook: Hook, verdict: &Verdict) -> String {
+    encode_for(event_name(hook), hook, verdict)
+}
+
+fn encode_for(event: &str, hook: Hook, verdict: &Verdict) -> String {
     if hook == Hook::Compact {
         return String::new();
     }
@@ -128,7 +158,7 @@ pub fn encode(hook: Hook, verdict: &Verdict) -> String {
     }
 
     let specific = object([
-        ("hookEventName", Some(event_name(hook).into())),
+        ("hookEventName", Some(event.into())),
         ("permissionDecision", decision),
         ("permissionDecisionReason", reason),
         ("additionalContext", context),

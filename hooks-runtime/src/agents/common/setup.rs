@@ -253,6 +253,14 @@ pub const COMMON_EVENTS: [(Hook, &str); 6] = [
     (Hook::Stop, "Stop"),
 ];
 
+/// Follows a tool in place of `PostToolUse` when the tool fails, as a command does with any exit code but 0.
+pub const FAILURE_EVENT: &str = "PostToolUseFailure";
+
+pub const COMMON_EVENTS_WITH_FAILURE: [(Hook, &str); 7] = {
+    let [start, subagent, prompt, before_tool, after_tool, stop] = COMMON_EVENTS;
+    [start, subagent, prompt, before_tool, after_tool, (Hook::AfterTool, FAILURE_EVENT), stop]
+};
+
 pub const fn common_events_with_compaction(name: &str) -> [(Hook, &str); 7] {
     let [start, subagent, prompt, before_tool, after_tool, stop] = COMMON_EVENTS;
     [start, subagent, prompt, before_tool, after_tool, (Hook::Compact, name), stop]

@@ -57,7 +57,11 @@ impl Dialect for Cursor {
             (Hook::Prompt, _) => payload::submitted_prompt(payload),
             (Hook::BeforeTool, Some(call)) => Kind::BeforeTool(call),
             (Hook::AfterTool, Some(call)) => {
-                let outcome = outcome(&call, &payload["tool_output"]);
+                let outcome = if payload["error_message"].is_null() {
+                    outcome(&call, &payload["tool_output"])
+                } else {
+                    Received::Failed
+                };
                 payload::after_tool(call, &Value::Null, outcome, || None)
             }
             (Hook::BeforeTool | Hook::AfterTool, None) => Kind::UnnamedTool,

@@ -11,6 +11,7 @@ const EVENTS: &[(Hook, &str)] = &[
     (Hook::Prompt, "beforeSubmitPrompt"),
     (Hook::BeforeTool, "preToolUse"),
     (Hook::AfterTool, "postToolUse"),
+    (Hook::AfterTool, "postToolUseFailure"),
     (Hook::Compact, "preCompact"),
     (Hook::Stop, "stop"),
 ];

@@ -66,6 +66,10 @@ impl Dialect for Qwen {
     fn encode(&self, hook: Hook, verdict: &Verdict) -> String {
         nested_hooks::encode(hook, verdict)
     }
+
+    fn of_event(&self, payload: &Value) -> Option<&'static dyn Dialect> {
+        nested_hooks::AfterFailure(Self).if_answering(payload)
+    }
 }
 
 fn call<'a>(name: &'a str, input: &'a Value) -> ToolCall<'a> {

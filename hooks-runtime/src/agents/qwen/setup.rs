@@ -1,23 +1,8 @@
 //! How Qwen Code is detected and wired.
 
 use crate::agents::common::setup::{
-    COMMON_EVENTS, Entries, Instructions, PersonalFile, SHARED_INSTRUCTIONS, SHARED_SKILLS, Setup,
-    UserSettings, Version, Wiring,
-};
-use crate::protocol::event::Hook;
-
-// A command that exits with any code but 0 has the second event after a tool, and not the first.
-const EVENTS: [(Hook, &str); 7] = {
-    let [start, subagent, prompt, before_tool, after_tool, stop] = COMMON_EVENTS;
-    [
-        start,
-        subagent,
-        prompt,
-        before_tool,
-        after_tool,
-        (Hook::AfterTool, "PostToolUseFailure"),
-        stop,
-    ]
+    COMMON_EVENTS_WITH_FAILURE, Entries, Instructions, PersonalFile, SHARED_INSTRUCTIONS,
+    SHARED_SKILLS, Setup, UserSettings, Version, Wiring,
 };
 
 pub static SETUP: Setup = Setup {
@@ -29,7 +14,7 @@ pub static SETUP: Setup = Setup {
         version: Some(Version { key: "$version", number: 4, is_required: false }),
         allows_comments: true,
         allows_byte_order_mark: false,
-        ..Entries::usual(".qwen/settings.json", &EVENTS)
+        ..Entries::usual(".qwen/settings.json", &COMMON_EVENTS_WITH_FAILURE)
     })),
     subfolders: Some(PersonalFile::InUserSettings("settings.json")),
     hook_switches: &[(".qwen/settings.json", "disableAllHooks")],
