@@ -1,3 +1,5 @@
+import { createReadStream } from "node:fs";
+import { createInterface } from "node:readline";
 import { ask, askNow, safely } from "./pipe.js";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
@@ -31,31 +33,63 @@ function toolOf({ toolName, toolCallId, input }) {
   return { tool_name: toolName, tool_use_id: toolCallId, tool_input: input };
 }
 
+/**
+ * A session's file can have any name, but its first line holds the id.
+ * @param {string} file
+ */
+async function sessionIdIn(file) {
+  const input = createReadStream(file);
+  try {
+    for await (const line of createInterface({ input })) {
+      return JSON.parse(line).id;
+    }
+  } catch {
+    // The runtime then takes the last session for the parent, and says so.
+  } finally {
+    input.destroy();
+  }
+}
+
+/**
+ * `--continue` and `--fork` give the same reason as a first start, so the session's messages tell them apart.
+ * @param {Context} ctx
+ * @param {string} reason
+ */
+async function kindOfStart(ctx, reason) {
+  if (reason === "new") return { source: "clear" };
+  const entries = ctx.sessionManager.getEntries();
+  const lastMessage = entries.findLast((entry) => entry.type === "message");
+  if (!lastMessage) return { source: "startup" };
+
+  // A fork names its parent for ever, and is new while all its messages are older than itself.
+  const header = ctx.sessionManager.getHeader();
+  if (header?.parentSession && lastMessage.timestamp <= header.timestamp) {
+    const forked_from = await sessionIdIn(header.parentSession);
+    return { source: "fork", forked_from };
+  }
+  return { source: reason === "fork" ? "fork" : "resume" };
+}
+
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 function listen(pi) {
   let lastReply = "";
 
   /**
    * @param {Context} ctx
-   * @param {string} source
+   * @param {object} fields
    */
-  async function start(ctx, source) {
-    const { context: content } = await call(ctx, "session-start", { source });
+  async function start(ctx, fields) {
+    const { context: content } = await call(ctx, "session-start", fields);
     if (content) pi.sendMessage({ customType, content, display: false });
   }
 
-  // `--continue` gives the same reason as a first start, so the session's messages tell them apart.
   pi.on("session_start", (event, ctx) =>
-    safely(() => {
-      if (event.reason === "new") return start(ctx, "clear");
-      const entries = ctx.sessionManager.getEntries();
-      const isResumed = entries.some((entry) => entry.type === "message");
-      return start(ctx, isResumed ? "resume" : "startup");
-    }),
+    safely(async () => start(ctx, await kindOfStart(ctx, event.reason))),
   );
-  pi.on("session_compact", (_, ctx) => safely(() => start(ctx, "compact")));
+  const compacted = { source: "compact" };
+  pi.on("session_compact", (_, ctx) => safely(() => start(ctx, compacted)));
   // Another branch of the conversation may not hold the rules.
-  pi.on("session_tree", (_, ctx) => safely(() => start(ctx, "compact")));
+  pi.on("session_tree", (_, ctx) => safely(() => start(ctx, compacted)));
 
   pi.on("before_agent_start", (event, ctx) =>
     safely(async () => {

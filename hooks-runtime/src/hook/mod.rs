@@ -10,6 +10,7 @@ mod compile;
 pub mod criteria;
 pub mod events;
 pub mod features;
+mod fork;
 mod gate_off;
 pub mod input;
 pub mod manifest;

@@ -4,7 +4,7 @@
 
 use super::features::LockedSession;
 use super::manifest::Manifest;
-use super::{compile, removal, sweep};
+use super::{compile, fork, removal, sweep};
 use crate::base::problem::Result;
 use crate::checks::requirements;
 use crate::ledger::{Ledger, previous, safe_copy};
@@ -170,7 +170,16 @@ fn begin(
         None => StartReason::Resume,
     };
     let has_no_state = !session.stored().is_found();
-    let has_lost_state = has_no_state && has_a_past(context, old_manifest, announced);
+    let has_left_traces = has_no_state && has_traces(context, old_manifest);
+    let may_be_fork = has_no_state && !has_left_traces && reason == StartReason::Resume;
+    let parent = if may_be_fork { fork::parent(context) } else { None };
+    // A fork is resumed too, but its past is another session's.
+    let claims_a_past =
+        parent.is_none() && announced.is_some_and(|reason| !lifecycle::is_fresh(reason));
+    let has_lost_state = has_left_traces || (has_no_state && claims_a_past);
+    if let Some(parent) = parent {
+        fork::inherit(context, parent, verdict);
+    }
     let manifest = compile_manifest(session, reason)?;
 
     session.state = std::mem::take(&mut session.state).after_new_beginning();
@@ -192,14 +201,9 @@ fn begin(
     finish(session, kind, manifest, reason, verdict)
 }
 
-/// Whether anything shows that the session began before this event.
-fn has_a_past(
-    context: &HookContext<'_>,
-    old_manifest: &Stored<Manifest>,
-    announced: Option<StartReason>,
-) -> bool {
+/// Whether any file shows that the session began before this event.
+fn has_traces(context: &HookContext<'_>, old_manifest: &Stored<Manifest>) -> bool {
     !matches!(old_manifest, Stored::Absent)
-        || announced.is_some_and(|reason| !lifecycle::is_fresh(reason))
         || Ledger::of(context.session).has_input()
         || safe_copy::exists(context)
 }

@@ -13,14 +13,19 @@ use crate::base::problem::{Problem, Result};
 use crate::base::{files, limits, text};
 use crate::project::user_state;
 use crate::protocol::verdict::Verdict;
+use crate::session::Session;
 use crate::session::context::HookContext;
 use crate::session::housekeeping::{GATE_STATE_LIFETIME, is_older, modified};
 
 const FOLDER: &str = "sessions";
 
 fn path(context: &HookContext<'_>) -> Option<PathBuf> {
+    path_for(context.session, context)
+}
+
+fn path_for(session: &Session, context: &HookContext<'_>) -> Option<PathBuf> {
     let state = user_state(context.environment)?;
-    Some(state.join(FOLDER).join(text::path_digest(context.session.dir()) + ".json"))
+    Some(state.join(FOLDER).join(text::path_digest(session.dir()) + ".json"))
 }
 
 pub fn exists(context: &HookContext<'_>) -> bool {
@@ -66,18 +71,26 @@ fn write(context: &HookContext<'_>, entries: Vec<Value>) -> Result<()> {
 
 /// Puts the prohibitions back if the ledger has been deleted, and says so.
 pub fn restore(context: &HookContext<'_>, verdict: &mut Verdict) -> Result<()> {
-    let ledger = Ledger::of(context.session);
-    if ledger.exists() {
+    if Ledger::of(context.session).exists() {
         return Ok(());
     }
-    let Some(path) = path(context) else { return Ok(()) };
+    restore_from(context.session, context, verdict)
+}
+
+/// The same from the copy of `owner`, which is this session or the one that it was forked from.
+pub fn restore_from(
+    owner: &Session,
+    context: &HookContext<'_>,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let Some(path) = path_for(owner, context) else { return Ok(()) };
     let Some(bytes) = files::read_bytes(&path, limits::STATE_BYTES)? else { return Ok(()) };
     let entries: Vec<Value> = serde_json::from_slice(&bytes).map_err(|_| {
         let cause =
             "this session's ledger was deleted, and this copy of what you forbade is damaged";
         Problem::in_file(&path, cause, "Delete it, and tell the agent again what it must not do.")
     })?;
-    let constraints = ledger.restore_prohibitions(entries)?;
+    let constraints = Ledger::of(context.session).restore_prohibitions(entries)?;
     if !constraints.is_empty() {
         verdict.warn(format!(
             "this session's ledger was deleted, as happens with `git clean -x`. What was forbidden is still enforced ({}), and the rest must be recorded again.",

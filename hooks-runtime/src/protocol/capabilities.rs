@@ -1,6 +1,7 @@
 //! What an agent can and cannot do. The features adapt to an agent only through this.
 
 use super::event::{Hook, Origin};
+use crate::base::environment::Environment;
 use crate::project::rule_files::launch::{Launch, OwnRules};
 
 /// How an agent behaves, as far as the features must adapt to it.
@@ -62,6 +63,15 @@ pub struct Capabilities {
     pub reply_in_transcript: Option<fn(&Origin<'_>) -> Option<String>>,
     /// Finds a shell command's exit code, for an agent whose after-tool payload does not carry it.
     pub exit_in_transcript: Option<fn(&Origin<'_>) -> Option<i32>>,
+    /// Finds the session that this one has just been forked from, for an agent whose payload does not name it.
+    pub parent_in_transcript: Option<fn(&Origin<'_>, &Environment) -> Option<Parent>>,
+}
+
+/// The session whose conversation a fork goes on with.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Parent {
+    Named(String),
+    Unknown,
 }
 
 /// A way in which a tool takes a path for another than the one that is written.
@@ -164,5 +174,6 @@ impl Capabilities {
         rewinds_in_transcript: None,
         reply_in_transcript: None,
         exit_in_transcript: None,
+        parent_in_transcript: None,
     };
 }

@@ -71,6 +71,18 @@ pub struct Origin<'a> {
     pub plan_mode: bool,
     /// A subagent is still at work in the background.
     pub has_busy_subagent: bool,
+    /// The agent says that this session goes on with the conversation of another.
+    pub fork: Option<Fork<'a>>,
+}
+
+/// What a payload tells of the session that was forked.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Fork<'a> {
+    pub parent: Option<&'a str>,
+    /// How long ago the model last replied in that session.
+    pub idle_seconds: Option<i64>,
+    /// The size of the conversation after that reply.
+    pub context_tokens: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

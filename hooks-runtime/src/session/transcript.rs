@@ -21,6 +21,13 @@ pub fn last_record<T>(path: &Path, pick: impl Fn(&Value) -> Option<T>) -> Option
     tail.rsplit(|byte| *byte == b'\n').find_map(|line| pick(&serde_json::from_slice(line).ok()?))
 }
 
+/// The first line, if it is JSON.
+pub fn first_record(path: &Path) -> Option<Value> {
+    let mut line = Vec::new();
+    BufReader::new(open_at(path, 0)?.take(TAIL_BYTES)).read_until(b'\n', &mut line).ok()?;
+    serde_json::from_slice(&line).ok()
+}
+
 pub fn length(path: &Path) -> Option<u64> {
     let metadata = path.metadata().ok()?;
     metadata.is_file().then_some(metadata.len())

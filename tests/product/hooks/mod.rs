@@ -12,6 +12,7 @@ mod facts;
 #[cfg(unix)]
 mod failed_calls;
 mod failures;
+mod forks;
 #[cfg(unix)]
 mod gaps;
 mod intent;

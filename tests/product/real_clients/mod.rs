@@ -24,6 +24,7 @@ mod context;
 mod cost;
 mod cursor;
 mod failed_calls;
+mod forks;
 mod gate;
 mod guards;
 mod harness;

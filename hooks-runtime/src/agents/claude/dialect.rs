@@ -36,6 +36,7 @@ static CAPABILITIES: Capabilities = Capabilities {
         ..Delivery::USUAL
     },
     rewinds_in_transcript: Some(super::rewind::find),
+    parent_in_transcript: Some(super::fork::parent),
     can_ask: true,
     others_run_its_entries: true,
     respellings: &[],

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod dialect;
+mod fork;
 mod git_bash;
 mod health;
 mod live;

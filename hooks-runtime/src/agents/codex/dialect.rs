@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
 use crate::agents::common::{nested_hooks, payload};
-use crate::protocol::capabilities::{Capabilities, ReadLimit};
+use crate::base::environment::Environment;
+use crate::protocol::capabilities::{Capabilities, Parent, ReadLimit};
 use crate::protocol::event::{Action, Event, Hook, Kind, Origin, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::session::transcript;
@@ -28,6 +29,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     starts_after_compaction: true,
     has_sandbox: true,
     exit_in_transcript: Some(exit_in_transcript),
+    parent_in_transcript: Some(parent_in_transcript),
     has_powershell_on_windows: true,
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
@@ -60,6 +62,13 @@ impl Dialect for Codex {
         }
         nested_hooks::encode(hook, &verdict)
     }
+}
+
+/// The transcript names its parent for ever, so only the start that announces the fork asks.
+fn parent_in_transcript(origin: &Origin<'_>, _: &Environment) -> Option<Parent> {
+    origin.fork?;
+    let opening = transcript::first_record(Path::new(origin.transcript?))?;
+    Some(Parent::Named(opening["payload"]["forked_from_id"].as_str()?.to_owned()))
 }
 
 /// Codex does not document this record. It writes none for a command that its sandbox stopped.

@@ -1,6 +1,7 @@
 //! The contracts that each agent fulfils, and the pieces that several agents share.
 
 pub mod dialect;
+pub mod forks;
 pub mod health;
 pub(super) mod layered_settings;
 pub(super) mod nested_hooks;

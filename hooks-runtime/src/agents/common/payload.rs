@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use super::other_tools::{self, UsedFiles};
 use crate::patterns::patch;
 use crate::protocol::event::{
-    Action, Added, Exit, FileEdit, Kind, Origin, Printed, Prompt, Received, StartReason, ToolCall,
+    Action, Added, Exit, FileEdit, Fork, Kind, Origin, Printed, Prompt, Received, StartReason,
+    ToolCall,
 };
 
 /// How the prompts begin that the user did not write: reports of background tasks and shells, and
@@ -52,12 +53,21 @@ pub fn origin(payload: &Value) -> Origin<'_> {
         plan_mode: payload["permission_mode"] == "plan",
         has_busy_subagent: background_tasks(payload)
             .any(|task| task["type"] == "subagent" && task["status"] == "running"),
+        fork: fork(payload),
     }
+}
+
+fn fork(payload: &Value) -> Option<Fork<'_>> {
+    (payload["source"] == "fork").then(|| Fork {
+        parent: text_at(payload, &["forked_from"]),
+        idle_seconds: payload["seconds_since_last_response"].as_i64(),
+        context_tokens: payload["context_tokens"].as_u64(),
+    })
 }
 
 pub fn start(payload: &Value) -> Kind<'_> {
     Kind::Start(match payload["source"].as_str() {
-        Some("resume") => StartReason::Resume,
+        Some("resume" | "fork") => StartReason::Resume,
         Some("clear") => StartReason::Clear,
         Some("compact") => StartReason::Compact,
         _ => StartReason::New,

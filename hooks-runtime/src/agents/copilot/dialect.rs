@@ -46,6 +46,7 @@ static CAPABILITIES: Capabilities = Capabilities {
     others_run_its_entries: true,
     shell_session_can_mislead: true,
     reply_in_transcript: Some(super::transcript::awaited_reply),
+    parent_in_transcript: Some(super::transcript::parent),
     own_rules: super::rules::OWN_RULES,
     ..Capabilities::USUAL
 };

@@ -1,4 +1,4 @@
-//! Finds the model's last reply in the transcript, since Copilot's stop event does not carry it.
+//! Finds in the transcript what Copilot's events do not carry: the model's last reply, and the parent of a fork.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::base::environment::Environment;
+use crate::base::text;
+use crate::protocol::capabilities::Parent;
 use crate::protocol::event::Origin;
 use crate::session::transcript;
 
@@ -29,6 +32,33 @@ pub fn last_reply(origin: &Origin<'_>) -> Option<String> {
             _ => None,
         }
     })
+}
+
+/// Copilot announces a fork as a resume, and names no transcript before a stop. The result is `None` once the model has
+/// replied in the fork, which then has a past of its own.
+pub fn parent(origin: &Origin<'_>, environment: &Environment) -> Option<Parent> {
+    let own_id = origin.session?;
+    let path = super::setup::SETUP
+        .user_settings_path(environment)?
+        .join("session-state")
+        .join(text::safe_name(own_id, ""))
+        .join("events.jsonl");
+    transcript::last_record(&path, |record| {
+        if record["type"] == "assistant.message" {
+            return Some(None);
+        }
+        parent_in_notice(record, own_id).map(Some)
+    })?
+}
+
+/// The notice reads `Forked from "NAME" (ID) as "NAME" (ID).` The parent gets one too, without its own id.
+fn parent_in_notice(record: &Value, own_id: &str) -> Option<Parent> {
+    if record["type"] != "session.info" || record["data"]["infoType"] != "fork" {
+        return None;
+    }
+    let notice = record["data"]["message"].as_str().filter(|notice| notice.contains(own_id))?;
+    let named = notice.split_once(") as \"").and_then(|(source, _)| source.rsplit_once('('));
+    Some(named.map_or(Parent::Unknown, |(_, id)| Parent::Named(id.to_owned())))
 }
 
 /// Waits until the transcript has caught up with the stop. Copilot writes it in batches, some 50 ms

@@ -4,10 +4,10 @@
 use serde_json::Value;
 
 use crate::agents::common::dialect::Dialect;
-use crate::agents::common::nested_hooks;
 use crate::agents::common::payload::{self, FileKeys, text_at};
 use crate::agents::common::search_tools::{self, WITHOUT_GIT};
 use crate::protocol::capabilities::{Capabilities, Delivery, ReadLimit, Respelling};
+use crate::agents::common::{forks, nested_hooks};
 use crate::protocol::event::{Action, Event, Hook, Kind, Received, ToolCall};
 use crate::protocol::verdict::Verdict;
 use crate::shell::searches::{Query, ToolSearch};
@@ -39,6 +39,8 @@ static CAPABILITIES: Capabilities = Capabilities {
     },
     reads_only_below_launch: true,
     echoes_stop_reason: true,
+    // It announces a fork as a resume.
+    parent_in_transcript: Some(|origin, _| forks::marked_parent(origin)),
     can_ask: true,
     respellings: &[Respelling::Unescaped],
     own_rules: super::rules::OWN_RULES,
