@@ -82,7 +82,7 @@ fn a_healthy_install_is_listed_in_brief_or_in_full() {
     ok    files             everything that we installed is in place
     ok    leftovers         nothing is left of the Python harness or of Ghost-ALICE
     ok    claude.settings   .claude/settings.json is well formed, other people's entries included
-    ok    claude.entries    .claude/settings.json runs our hooks at 6 events
+    ok    claude.entries    .claude/settings.json runs our hooks at 7 events
     ok    claude.enabled    settings that switch the hooks off: none that we can see
     warn  claude.trust      [HOME]/.claude.json: this folder is not trusted yet, and an interactive session runs no hooks until it is
                             Fix: Start `claude` here and trust the folder.

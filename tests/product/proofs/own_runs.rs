@@ -23,6 +23,16 @@ fn a_certain_exit_code_gives_a_receipt_that_spares_the_stop_its_run() {
 }
 
 #[test]
+fn a_run_that_the_user_interrupts_has_not_failed() {
+    let sandbox = project("", "");
+    let agent = Agent::working(&sandbox, "claude");
+    let before = state(&sandbox);
+    agent.shell("sh suite");
+    agent.with("is_interrupt", true).reports("sh suite", 137);
+    assert_eq!(state(&sandbox), before);
+}
+
+#[test]
 fn in_any_doubt_there_is_no_receipt() {
     let sandbox = project("", "");
     let agent = Agent::working(&sandbox, "claude");

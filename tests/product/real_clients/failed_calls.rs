@@ -35,6 +35,7 @@ on_clients!(what_is_said_after_a_failed_command_arrives: claude, qwen);
 fn what_is_said_after_a_failed_command_arrives(client: &'static str) {
     let trial = Trial::configured(client, "");
     // Without its state, the session begins anew at the next event, and that carries a briefing.
-    let talk = trial.run(through_the_gate([shell("rm -r .tmp/session-intent; exit 3")]));
-    assert_contains(talk.answer_to(2), "STARTUP:");
+    trial.sandbox.write("clean.sh", "rm -r .tmp; exit 3").commit_all();
+    let talk = trial.run([shell("sh clean.sh")]);
+    assert_contains(talk.answer_to(0), "STARTUP:");
 }
