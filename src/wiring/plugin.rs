@@ -5,7 +5,7 @@ use ghost_runtime::agents::common::setup::{Scope, TIMEOUT_SECONDS};
 
 const PARTS: [(&str, &str); 7] = [
     ("pipe.js", include_str!("../../templates/plugins/pipe.js")),
-    ("first-copy.js", include_str!("../../templates/plugins/first-copy.js")),
+    ("copies.js", include_str!("../../templates/plugins/copies.js")),
     ("opencode1.js", include_str!("../../templates/plugins/opencode1.js")),
     ("opencode2.js", include_str!("../../templates/plugins/opencode2.js")),
     ("opencode.js", include_str!("../../templates/plugins/opencode.js")),

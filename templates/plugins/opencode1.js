@@ -1,5 +1,5 @@
 import { AGENT, ask, askNow, safely } from "./pipe.js";
-import { isFirstCopy } from "./first-copy.js";
+import { isFirstCopy } from "./copies.js";
 
 // `opencode run` and `kilo run` show no toast. Anywhere else, printing would spoil the screen.
 const IS_HEADLESS = process.argv[2] === "run";

@@ -1,5 +1,5 @@
 import { ask, askNow, safely } from "./pipe.js";
-import { isFirstCopy } from "./first-copy.js";
+import { isFirstCopy, sharedByCopies } from "./copies.js";
 
 /** @typedef {import("@opencode/plugin").Plugin.Context} Host */
 /** @typedef {{ tool: string, sessionID: string, id: string, input: unknown }} Call */
@@ -7,7 +7,7 @@ import { isFirstCopy } from "./first-copy.js";
 
 /**
  * @typedef {object} Session
- * @property {{ session_id: string, agent_id?: string, cwd: string, client_major: 2 }} origin
+ * @property {{ session_id: string, agent_id?: string, cwd: string, launched_in: string, client_major: 2 }} origin
  * @property {string[]} waiting Context for the model that no stored message has carried yet.
  * @property {string[]} notices Lines for the user.
  * @property {Set<string>} scripts The ids of the running `execute` calls, which their inner calls share.
@@ -23,13 +23,19 @@ export async function setup(host) {
   // OpenCode 1 calls this too, with a host that has no tool hooks.
   if (!host.tool?.hook || !isFirstCopy(host.location.directory)) return;
 
+  // A session that moves to another worktree goes on in that one's copy of this file.
   /** @type {Map<string, Promise<Session>>} */
-  const sessions = new Map();
+  const sessions = sharedByCopies(
+    `sessions ${host.location.project.id}`,
+    new Map(),
+  );
   // There is no start hook, so a session starts with whatever comes first.
   /** @type {SessionOf} */
-  const sessionOf = (id) => {
-    const session = sessions.get(id) ?? startSession(host, id, sessionOf);
-    sessions.set(id, session);
+  const sessionOf = async (id) => {
+    const started = sessions.get(id) ?? startSession(host, id, sessionOf);
+    sessions.set(id, started);
+    const session = await started;
+    session.origin.cwd = host.location.directory;
     return session;
   };
   await watchTools(host, sessionOf);
@@ -55,10 +61,15 @@ export async function setup(host) {
  */
 async function startSession(host, sessionID, sessionOf) {
   const found = await safely(() => host.session.get({ sessionID }));
-  const cwd = host.location.directory;
+  const history = await safely(() => host.session.context({ sessionID }));
+  const { directory: cwd, project } = host.location;
+  const move = history?.find((message) => message.type === "location-switched");
+  const first =
+    move?.previous?.projectID === project.id ? move.previous : undefined;
+  const launched_in = first?.location.directory ?? cwd;
   /** @type {Session} */
   const session = {
-    origin: { session_id: sessionID, cwd, client_major: 2 },
+    origin: { session_id: sessionID, cwd, launched_in, client_major: 2 },
     waiting: [],
     notices: [],
     scripts: new Set(),
@@ -69,7 +80,6 @@ async function startSession(host, sessionID, sessionOf) {
     return { ...session, notices, origin: { ...origin, agent_id: sessionID } };
   }
 
-  const history = await safely(() => host.session.context({ sessionID }));
   const isNew = history?.every(({ type }) => type !== "assistant") ?? false;
   const forked_from = found?.fork?.sessionID;
   const source = forked_from ? "fork" : isNew ? "startup" : "resume";

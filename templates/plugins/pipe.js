@@ -2,12 +2,12 @@
 // `ghost-runtime hook`, which makes every decision.
 
 import { execFile, spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
 /** @typedef {{ deny?: string, context?: string, notice?: string }} Reply */
-/** @typedef {{ cwd: string, [field: string]: unknown }} Payload */
+/** @typedef {{ cwd: string, launched_in?: string, [field: string]: unknown }} Payload */
 
 /** @type {string} */
 export const AGENT = "{{agent}}";
@@ -22,13 +22,14 @@ const toldSessions = new Set();
  * @param {string} hook
  * @param {Payload} payload
  */
-function launch(hook, payload) {
+function launch(hook, { cwd, launched_in = cwd }) {
   const name = `ghost-runtime${process.platform === "win32" ? ".exe" : ""}`;
   return /** @type {const} */ ([
     join(homedir(), ".local", "bin", name),
     ["hook", AGENT, hook, ...OPTIONS],
     {
-      cwd: payload.cwd,
+      // A session's state is where it began, unless that worktree has been removed.
+      cwd: existsSync(launched_in) ? launched_in : cwd,
       encoding: "utf8",
       killSignal: "SIGKILL",
       timeout: DEADLINE_SECONDS * 1000,

@@ -42,7 +42,7 @@ async function asOpenCode2() {
     interrupt: record("interrupt"),
   };
   await plugin.setup({
-    location: { directory: process.cwd() },
+    location: { directory: process.cwd(), project: { id: "one" } },
     session,
     tool: { hook },
     shell: { hook },

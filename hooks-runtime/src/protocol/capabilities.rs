@@ -88,8 +88,6 @@ pub enum Respelling {
     PercentDecoded,
     /// `\ ` is a space, as in a shell.
     Unescaped,
-    /// It takes a backslash for a separator on every system.
-    BackslashAsSlash,
     /// Unicode's other spaces become plain ones.
     PlainSpaces,
     /// macOS has these in the names of screenshots.

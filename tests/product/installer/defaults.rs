@@ -38,7 +38,12 @@ fn one_agent_adds_at_most_9_files_and_500_lines() {
         let added = changes.lines().map(|line| line.split('\t').next().unwrap());
         let lines: usize = added.map(|count| count.parse::<usize>().unwrap()).sum();
         println!("{agent}: {} files, {lines} lines", changes.lines().count());
-        assert!(changes.lines().count() <= 9 && lines <= 500, "{agent}: {lines} in\n{changes}");
+        // OpenCode's plugin serves two clients that share nothing but their name.
+        let most_lines = if agent == "opencode" { 700 } else { 500 };
+        assert!(
+            changes.lines().count() <= 9 && lines <= most_lines,
+            "{agent}: {lines} in\n{changes}"
+        );
         for unwanted in ["rules/", "backlog", "skills", "schema"] {
             assert_lacks(&changes, unwanted);
         }

@@ -35,6 +35,29 @@ fn a_run_in_the_background_earns_no_receipt(client: &'static str) {
     assert_contains(&talk.0.requests.last().unwrap().text, "STOP BLOCKED");
 }
 
+on_clients!(a_session_that_moves_to_a_worktree_keeps_its_prohibitions_and_proofs: opencode2);
+fn a_session_that_moves_to_a_worktree_keeps_its_prohibitions_and_proofs(client: &'static str) {
+    let trial = Trial::configured(client, "proofs: [{name: tests, command: '! test -e broken'}]\n");
+    let worktree = trial.sandbox.base.join("worktree");
+    let code = format!("await tools.opencode.session_move({})", json!({ "directory": worktree }));
+    let steps = [
+        record("--constraint 'make no folders' --forbid mkdir"),
+        shell("git worktree add -q ../worktree"),
+        call(Call::Tool("execute", json!({ "code": code }))),
+        shell("mkdir moved"),
+        shell("touch broken"),
+        say("All tests pass."),
+    ];
+    let talk = trial.run(steps);
+    assert_contains(talk.answer_to(3), "make no folders");
+    assert_contains(talk.answer_to(5), "STOP BLOCKED");
+    assert!(worktree.join("broken").exists() && !worktree.join("moved").exists());
+
+    let mut resumed = trial;
+    (resumed.launch_dir, resumed.arguments) = (worktree, &["--continue"]);
+    assert_contains(resumed.run([shell("mkdir resumed")]).answer_to(0), "make no folders");
+}
+
 on_clients!(a_notice_neither_reaches_the_model_nor_sets_it_to_work: opencode2);
 fn a_notice_neither_reaches_the_model_nor_sets_it_to_work(client: &'static str) {
     let Trial { sandbox, .. } = &Trial::new(client);

@@ -25,7 +25,6 @@ fn spellings(trial: &Trial) -> Vec<(String, &'static str)> {
         "qwen" => spellings = vec![(format!(r" {root}/my\ docs/a "), "my docs/a")],
         "pi" => spellings.push((format!("file://{root}/my%20docs/a"), "my docs/a")),
         "codex" | "opencode" | "kilo" => spellings.push(("~/../gen/a".to_owned(), "gen/a")),
-        "opencode2" => spellings.push((r"gen\a".to_owned(), "gen/a")),
         _ => {}
     }
     spellings

@@ -48,7 +48,6 @@ static VERSION_2: PluginDialect = PluginDialect {
     capabilities: &Capabilities {
         own_rules: super::rules::OWN_RULES_OF_VERSION_2,
         respellings: &[
-            Respelling::BackslashAsSlash,
             Respelling::PlainSpaces,
             Respelling::NarrowSpaceInTime,
             Respelling::CurlyApostrophes,

@@ -85,7 +85,6 @@ impl Site<'_> {
             Respelling::PercentDecoded => percent_decoded(path),
             Respelling::Unescaped if cfg!(windows) => None,
             Respelling::Unescaped => Some(unescaped(path)),
-            Respelling::BackslashAsSlash => Some(path.replace('\\', "/")),
             Respelling::PlainSpaces => Some(path.replace(is_unusual_space, " ")),
             Respelling::CurlyApostrophes => Some(path.replace('\'', "\u{2019}")),
             Respelling::NarrowSpaceInTime => {
