@@ -13,6 +13,8 @@ fn in_project<T>(files: &str, look: impl FnOnce(&Environment, &Project) -> T) ->
     let project = Project::at(folder.path());
     for line in files.lines().map(str::trim) {
         let (name, text) = line.split_once('=').unwrap_or((line, ""));
+        let ending = if name.starts_with(".bin/") { std::env::consts::EXE_SUFFIX } else { "" };
+        let name = &format!("{name}{ending}");
         fs::create_dir_all(project.path(name).parent().unwrap()).unwrap();
         fs::write(project.path(name), text.replace('|', "\n")).unwrap();
         #[cfg(unix)]

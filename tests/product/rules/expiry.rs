@@ -136,10 +136,10 @@ fn numbered_lines_of_a_file_with_a_byte_order_mark_are_credited() {
 
 /// `rules.md` is one that the agent has read, and `CLAUDE.md` one that its client has loaded.
 fn with_both_kinds() -> Sandbox {
-    let sandbox = installed(
-        "tiers: {tier1: [{name: core, source: rules.md}], import: [CLAUDE.md, api/AGENTS.md]}\n\
-         gates: {block_until_tier1: true}",
-    );
+    let config = "tiers: {tier1: [{name: core, source: rules.md}], import: [CLAUDE.md, api/AGENTS.md]}\n\
+         gates: {block_until_tier1: true}";
+    // Without git the rules are uncommitted work, which an edit would lose.
+    let sandbox = installed(&format!("{config}\nundo: {}", cfg!(unix)));
     sandbox
         .write("rules.md", "Old\n")
         .write("CLAUDE.md", "Older\n")
